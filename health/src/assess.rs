@@ -1,0 +1,207 @@
+//! The one assessment: from what is known of a workload to its health and the states of its probes.
+
+use serde::Serialize;
+
+use crate::field::PerProbe;
+use crate::pod::{ContainerStatus, RunState};
+use crate::state::Subject;
+use crate::time::Clock;
+use crate::{Container, Event, Pod, ProbeKind, ProbeStatus, Time, Workload};
+
+/// Without a startup probe, a pod has this long past its readiness delay to become ready.
+const START_UP_ALLOWANCE: i64 = 60;
+/// A controller has this long to make a pod before it counts as missing.
+const CREATION_ALLOWANCE: i64 = 10;
+
+/// Worst first.
+#[derive(Clone, Copy, Debug, Eq, Hash, Ord, PartialEq, PartialOrd, Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[serde(rename_all = "kebab-case")]
+pub enum Health {
+    Failing,
+    AtRisk,
+    Starting,
+    Unknown,
+    Healthy,
+    Idle,
+}
+
+impl Health {
+    pub const ALL: [Health; 6] =
+        [Health::Failing, Health::AtRisk, Health::Starting, Health::Unknown, Health::Healthy, Health::Idle];
+
+    pub const fn slug(self) -> &'static str {
+        match self {
+            Health::Failing => "failing",
+            Health::AtRisk => "at-risk",
+            Health::Starting => "starting",
+            Health::Unknown => "unknown",
+            Health::Healthy => "healthy",
+            Health::Idle => "idle",
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Evidence<'a> {
+    pub workload: &'a Workload,
+    /// Its own count or, for a CronJob, that of its Jobs.
+    pub wanted: u32,
+    /// `None` while they load, or if they may not be read.
+    pub pods: Option<Vec<ObservedPod<'a>>>,
+    /// Since when it has had fewer pods than it wants, if it was seen to have enough before.
+    pub short_since: Option<Time>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct ObservedPod<'a> {
+    pub pod: &'a Pod,
+    pub events: &'a [Event],
+    /// It was made from an older template.
+    pub outdated: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Assessment {
+    pub health: Health,
+    /// In the order of the evidence.
+    pub pods: Vec<PodAssessment>,
+    /// The next time at which the result could change with no new evidence.
+    pub look_again: Option<Time>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct PodAssessment {
+    pub condition: Condition,
+    /// In the order of the pod's own template.
+    pub probes: Vec<PerProbe<ProbeStatus>>,
+}
+
+/// Worst first.
+#[derive(Clone, Copy, Debug, Eq, Ord, PartialEq, PartialOrd, Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[serde(rename_all = "kebab-case")]
+pub enum Condition {
+    /// Past its start-up.
+    Unready,
+    /// A probe is having one of its containers stopped. It may still count as ready.
+    Condemned,
+    Starting,
+    Ready,
+    Terminating,
+    Finished,
+}
+
+impl<'a> Evidence<'a> {
+    pub fn pods(&self) -> &[ObservedPod<'a>] {
+        self.pods.as_deref().unwrap_or_default()
+    }
+
+    pub fn count(&self, counts: impl Fn(&ObservedPod<'a>) -> bool) -> u32 {
+        u32::try_from(self.pods().iter().filter(|observed| counts(observed)).count()).unwrap_or(u32::MAX)
+    }
+
+    /// From the pods where they are known, else from the controller.
+    pub fn serving(&self) -> u32 {
+        if self.pods.is_some() { self.count(|observed| observed.pod.is_serving()) } else { self.workload.status.ready }
+    }
+
+    pub fn is_short_of_pods(&self) -> bool {
+        self.pods.is_some() && self.count(|observed| observed.pod.is_active()) < self.wanted
+    }
+}
+
+impl ObservedPod<'_> {
+    pub fn subjects(&self) -> impl Iterator<Item = Subject<'_>> {
+        let containers = self.pod.template.containers.iter();
+        containers.map(|container| Subject { observed: self, container, status: self.pod.status(&container.name) })
+    }
+}
+
+pub fn assess(evidence: &Evidence<'_>, now: Time) -> Assessment {
+    let clock = Clock::at(now);
+    let pods: Vec<_> = evidence.pods().iter().map(|observed| assess_pod(observed, &clock)).collect();
+    let health = health(evidence, &pods, &clock);
+    Assessment { health, pods, look_again: clock.next_deadline() }
+}
+
+fn health(evidence: &Evidence<'_>, pods: &[PodAssessment], clock: &Clock) -> Health {
+    let any = |condition: Condition| pods.iter().any(|pod| pod.condition == condition);
+    if evidence.pods.is_none() {
+        Health::Unknown
+    } else if evidence.wanted == 0 {
+        Health::Idle
+    } else if any(Condition::Unready) || any(Condition::Condemned) {
+        Health::Failing
+    } else if evidence.is_short_of_pods() {
+        let coming = evidence.workload.status.create_failure.is_none()
+            && (any(Condition::Starting) || expects_pods(evidence, clock));
+        if coming { Health::Starting } else { Health::Failing }
+    } else if any(Condition::Starting) {
+        Health::Starting
+    } else {
+        Health::Healthy
+    }
+}
+
+/// A controller may be about to make the missing pods, or be waiting for the old ones to go first.
+fn expects_pods(evidence: &Evidence<'_>, clock: &Clock) -> bool {
+    let departures = evidence.pods().iter().filter_map(|observed| observed.pod.deletion_deadline);
+    let mut moments = departures.chain(evidence.short_since).chain([evidence.workload.created]);
+    moments.any(|moment| clock.is_before(moment + CREATION_ALLOWANCE))
+}
+
+fn assess_pod(observed: &ObservedPod<'_>, clock: &Clock) -> PodAssessment {
+    let pod = observed.pod;
+    let is_condemned = |subject: Subject<'_>| ProbeKind::ALL.iter().any(|&kind| subject.condemned_at(kind).is_some());
+    let condition = if pod.is_finished() {
+        Condition::Finished
+    } else if pod.deletion_deadline.is_some() {
+        Condition::Terminating
+    } else if observed.subjects().any(is_condemned) {
+        Condition::Condemned
+    } else if pod.ready {
+        Condition::Ready
+    } else if start_up_deadline(pod).is_some_and(|deadline| clock.is_before(deadline)) {
+        Condition::Starting
+    } else {
+        Condition::Unready
+    };
+    let probes = observed.subjects().map(|subject| PerProbe::from_fn(|kind| subject.probe_status(kind, clock)));
+    PodAssessment { condition, probes: probes.collect() }
+}
+
+/// When an unready pod's start-up ends. `None` if readiness, a restart or a crash has already ended it.
+fn start_up_deadline(pod: &Pod) -> Option<Time> {
+    let crashed = |status: &ContainerStatus| {
+        status.restarts > 0 && !status.ready || status.last_exit().is_some_and(|exit| exit.code != 0 && !status.ready)
+    };
+    if pod.stale || pod.has_been_ready() || pod.statuses.iter().any(crashed) {
+        return None;
+    }
+    let unready_since = |container: &Container| {
+        let status = pod.status(&container.name).filter(|status| !status.ready)?;
+        Some(status.running_since()? + allowance(container, status.started))
+    };
+    // With no running container to wait for, count from the last sign of progress.
+    pod.template.containers.iter().filter_map(unready_since).min().or_else(|| {
+        let progress = pod.statuses.iter().filter_map(|status| match &status.state {
+            RunState::Running { since } => Some(*since),
+            RunState::Exited(exit) => exit.finished,
+            RunState::Waiting { .. } => None,
+        });
+        let longest = pod.template.containers.iter().map(|container| allowance(container, false)).max();
+        Some(progress.max().unwrap_or(pod.created) + longest.unwrap_or(0).max(START_UP_ALLOWANCE))
+    })
+}
+
+fn allowance(container: &Container, started: bool) -> i64 {
+    let readiness = container.probe(ProbeKind::Readiness);
+    let Some(startup) = container.probe(ProbeKind::Startup) else {
+        return readiness.map_or(0, |probe| probe.delay) + START_UP_ALLOWANCE;
+    };
+    let budget = startup.delay + startup.failures * startup.period;
+    // A short budget must not blame a readiness probe that has not had its first run.
+    let first_result = readiness.filter(|_| started).map(|probe| probe.delay + probe.longest_span(probe.successes));
+    budget.max(first_result.unwrap_or(0))
+}

@@ -1,0 +1,17 @@
+//! From what a user asks for to a guarded JSON patch, and what that patch will do.
+
+mod change;
+mod draft;
+mod effect;
+mod form;
+mod merge;
+mod plan;
+mod verify;
+
+pub use self::change::{Change, Changes, Refusal};
+pub use self::draft::{Draft, RowAction};
+pub use self::effect::{Effect, Replacement, effect};
+pub use self::form::{Form, POD_GRACE_PATH, adapt_copy};
+pub use self::merge::rebase;
+pub use self::plan::{Operation, kubectl_command, plan};
+pub use self::verify::{Verified, verify};

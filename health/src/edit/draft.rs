@@ -1,0 +1,248 @@
+//! The text in a form's inputs, and how it is laid over a setting so that only what was typed changes.
+
+use std::collections::{BTreeMap, HashMap};
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use crate::handler::{HANDLER_KEYS, handler_keys};
+use crate::{Field, Timing};
+
+/// The single inputs of each handler. Handlers share an input of the same name, so a port survives a switch.
+const HANDLER_INPUTS: [(&str, &[&str]); 4] = [
+    ("httpGet", &["path", "port", "host", "scheme"]),
+    ("tcpSocket", &["port", "host"]),
+    ("grpc", &["port", "service"]),
+    ("sleep", &["seconds"]),
+];
+
+#[derive(Clone, Debug, Default, Deserialize, PartialEq, Serialize)]
+pub struct Draft {
+    /// By input name: `handler`, `value` for a plain setting, and otherwise the Kubernetes key.
+    inputs: BTreeMap<String, String>,
+    pub arguments: Vec<String>,
+    pub headers: Vec<(String, String)>,
+}
+
+/// What a button beside a list does.
+#[derive(Clone, Copy, Debug, Eq, PartialEq)]
+pub enum RowAction {
+    AddArgument,
+    RemoveArgument(usize),
+    AddHeader,
+    RemoveHeader(usize),
+}
+
+impl RowAction {
+    pub fn parse(action: &str) -> Option<RowAction> {
+        match action.split_once(':') {
+            None if action == "add-argument" => Some(RowAction::AddArgument),
+            None if action == "add-header" => Some(RowAction::AddHeader),
+            Some(("remove-argument", row)) => row.parse().ok().map(RowAction::RemoveArgument),
+            Some(("remove-header", row)) => row.parse().ok().map(RowAction::RemoveHeader),
+            _ => None,
+        }
+    }
+}
+
+impl Draft {
+    pub fn of(field: Field, setting: &Value) -> Draft {
+        let mut draft = Draft::default();
+        if !field.has_handler() {
+            draft.set("value", shown(setting));
+            return draft;
+        }
+        let keys = handler_keys(setting);
+        let handler = keys.iter().find(|key| HANDLER_KEYS.contains(key)).or(keys.first()).copied().unwrap_or_default();
+        let body = &setting[handler];
+        draft.set("handler", handler);
+        for name in inputs_of(handler) {
+            draft.set(name, shown(&body[name]));
+        }
+        for name in number_inputs() {
+            draft.set(name, shown(&setting[name]));
+        }
+        if draft.get("scheme").is_empty() {
+            draft.set("scheme", "HTTP");
+        }
+        draft.arguments = items(&setting["exec"]["command"]).iter().map(shown).collect();
+        let headers = items(&setting["httpGet"]["httpHeaders"]).iter();
+        draft.headers = headers.map(|header| (shown(&header["name"]), shown(&header["value"]))).collect();
+        draft
+    }
+
+    /// From a submitted form, or from the same form read in the browser.
+    pub fn from_pairs<'a>(pairs: impl IntoIterator<Item = (&'a str, &'a str)>) -> Draft {
+        let mut draft = Draft::default();
+        for (name, text) in pairs {
+            match name {
+                "argument" => draft.arguments.push(as_textarea_holds(text)),
+                "header-name" => draft.headers.push((text.to_owned(), String::new())),
+                "header-value" => draft.headers.last_mut().into_iter().for_each(|header| header.1 = text.to_owned()),
+                "context" | "action" => {}
+                _ => draft.set(name, text),
+            }
+        }
+        draft
+    }
+
+    pub fn get(&self, name: &str) -> &str {
+        self.inputs.get(name).map_or("", String::as_str)
+    }
+
+    pub fn set(&mut self, name: &str, text: impl Into<String>) {
+        self.inputs.insert(name.to_owned(), text.into());
+    }
+
+    pub fn act(&mut self, action: RowAction) {
+        match action {
+            RowAction::AddArgument => self.arguments.push(String::new()),
+            RowAction::AddHeader => self.headers.push(Default::default()),
+            RowAction::RemoveArgument(row) if row < self.arguments.len() => _ = self.arguments.remove(row),
+            RowAction::RemoveHeader(row) if row < self.headers.len() => _ = self.headers.remove(row),
+            _ => {}
+        }
+    }
+
+    /// `base` with each input that differs from it written in. Text that makes no sense is kept, for validation to name.
+    pub fn apply(&self, field: Field, base: &Value) -> Value {
+        let initial = Draft::of(field, base);
+        if !field.has_handler() {
+            let name = if field == Field::StopSignal { "signal" } else { "seconds" };
+            return self.typed_over(&initial, "value").map_or_else(|| base.clone(), |text| parse(name, text));
+        }
+        let mut setting = if base.is_object() { base.clone() } else { json!({}) };
+        let handler = self.get("handler");
+        let switched = handler != initial.get("handler");
+        if switched {
+            for old in handler_keys(base) {
+                put(&mut setting, old, Value::Null);
+            }
+        }
+        if HANDLER_KEYS.contains(&handler) {
+            let mut body = if setting[handler].is_object() { setting[handler].take() } else { json!({}) };
+            for name in inputs_of(handler) {
+                if let Some(text) = self.typed_over(&initial, name).or(switched.then(|| self.get(name))) {
+                    put(&mut body, name, parse(name, text));
+                }
+            }
+            match handler {
+                "exec" => put(&mut body, "command", self.command(&initial.arguments).into()),
+                "httpGet" => self.write_headers(&initial.headers, &mut body),
+                _ => {}
+            }
+            setting[handler] = body;
+        }
+        for name in number_inputs() {
+            if let Some(text) = self.typed_over(&initial, name) {
+                put(&mut setting, name, parse(name, text));
+            }
+        }
+        setting
+    }
+
+    /// An input's text, unless the form has no such input or it still holds what the browser made of the original.
+    fn typed_over(&self, initial: &Draft, name: &str) -> Option<&str> {
+        let text = self.inputs.get(name)?;
+        (as_input_holds(text) != as_input_holds(initial.get(name))).then_some(text)
+    }
+
+    fn command(&self, original: &[String]) -> Vec<String> {
+        let originals: HashMap<String, &String> = original.iter().map(|it| (as_textarea_holds(it), it)).collect();
+        let restore = |(row, text): (usize, &String)| {
+            let held = as_textarea_holds(text);
+            let in_place = original.get(row).filter(|it| as_textarea_holds(it) == held);
+            in_place.or(originals.get(&held).copied()).cloned().unwrap_or(held)
+        };
+        let mut command: Vec<String> = self.arguments.iter().enumerate().map(restore).collect();
+        // A row that was added and left blank is no argument.
+        let blanks = |arguments: &[String]| arguments.iter().filter(|argument| argument.is_empty()).count();
+        let trailing = command.iter().rev().take_while(|argument| argument.is_empty()).count();
+        command.truncate(command.len() - trailing.min(blanks(&command).saturating_sub(blanks(original))));
+        command
+    }
+
+    fn write_headers(&self, original: &[(String, String)], http: &mut Value) {
+        let held = |(name, value): &(String, String)| (as_input_holds(name), as_input_holds(value));
+        let stored = items(&http["httpHeaders"]);
+        let originals: HashMap<_, &Value> = original.iter().map(held).zip(stored).collect();
+        let restore = |(row, header): (usize, &(String, String))| {
+            let in_place = stored.get(row).filter(|_| original.get(row).map(held) == Some(held(header)));
+            let typed = || json!({"name": header.0.trim().trim_end_matches(':'), "value": header.1.trim()});
+            in_place.or(originals.get(&held(header)).copied()).cloned().unwrap_or_else(typed)
+        };
+        let headers: Vec<Value> = self.filled_headers().map(restore).collect();
+        if headers != stored {
+            put(http, "httpHeaders", if headers.is_empty() { Value::Null } else { headers.into() });
+        }
+    }
+
+    /// The rows that are not blank, with their numbers in the form.
+    pub fn filled_headers(&self) -> impl Iterator<Item = (usize, &(String, String))> {
+        self.headers.iter().enumerate().filter(|(_, (name, value))| !name.trim().is_empty() || !value.trim().is_empty())
+    }
+}
+
+fn inputs_of(handler: &str) -> &'static [&'static str] {
+    HANDLER_INPUTS.iter().find(|(key, _)| *key == handler).map_or(&[], |(_, names)| names)
+}
+
+fn number_inputs() -> impl Iterator<Item = &'static str> {
+    Timing::ALL.into_iter().map(Timing::key).chain([Field::Grace.key()])
+}
+
+fn items(list: &Value) -> &[Value] {
+    list.as_array().map_or(&[], Vec::as_slice)
+}
+
+fn shown(value: &Value) -> String {
+    match value {
+        Value::Null => String::new(),
+        Value::String(text) => text.clone(),
+        other => other.to_string(),
+    }
+}
+
+fn put(object: &mut Value, key: &str, value: Value) {
+    let Value::Object(entries) = object else { return };
+    if value.is_null() {
+        entries.shift_remove(key);
+    } else {
+        entries.insert(key.to_owned(), value);
+    }
+}
+
+/// Browsers rewrite line ends and NUL in a textarea.
+fn as_textarea_holds(text: &str) -> String {
+    text.replace("\r\n", "\n").replace('\r', "\n").replace('\0', "\u{fffd}")
+}
+
+/// A one-line input drops line ends altogether.
+fn as_input_holds(text: &str) -> String {
+    as_textarea_holds(text).replace('\n', "")
+}
+
+/// Typed text as JSON. It takes `30s`, `2 min`, `:8080` and `quit` as people mean them.
+pub(super) fn parse(input: &str, text: &str) -> Value {
+    let text = text.trim();
+    let number = match input {
+        _ if text.is_empty() => return Value::Null,
+        "signal" => return format!("SIG{}", text.to_ascii_uppercase().trim_start_matches("SIG")).into(),
+        "port" => text.trim_start_matches(':').parse().ok(),
+        _ if input.ends_with("Threshold") => text.parse().ok(),
+        _ if input.to_ascii_lowercase().ends_with("seconds") => parse_seconds(text),
+        _ => None,
+    };
+    number.map_or_else(|| text.into(), Value::from)
+}
+
+fn parse_seconds(text: &str) -> Option<i64> {
+    let digits = text.trim_end_matches(|character: char| character.is_ascii_alphabetic());
+    let unit = match text[digits.len()..].to_ascii_lowercase().as_str() {
+        "" | "s" | "sec" | "secs" | "second" | "seconds" => 1,
+        "m" | "min" | "mins" | "minute" | "minutes" => 60,
+        "h" | "hour" | "hours" => 3_600,
+        _ => return None,
+    };
+    digits.trim_end().parse::<i64>().ok()?.checked_mul(unit)
+}

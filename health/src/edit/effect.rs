@@ -1,0 +1,112 @@
+//! What an edit will do to running pods.
+
+use serde::Serialize;
+
+use super::Change;
+use crate::rollout::{self, Stuck, ordinal};
+use crate::workload::Strategy;
+use crate::{Evidence, Field, ObservedPod, words};
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[serde(rename_all = "camelCase")]
+pub struct Effect {
+    pub strategy: Replacement,
+    pub summary: String,
+    /// The pods that will be replaced, where they can be seen.
+    pub replaces: Vec<String>,
+    /// Pods that are ready now.
+    pub serving: u32,
+    /// The fewest that may be ready meanwhile.
+    pub min_serving: u32,
+    /// It serves now, and may have no pod meanwhile.
+    pub outage: bool,
+    pub stuck: Option<Stuck>,
+}
+
+#[derive(Clone, Copy, Debug, Eq, PartialEq, Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[serde(rename_all = "kebab-case")]
+pub enum Replacement {
+    None,
+    Rolling,
+    Recreate,
+    Partition,
+    Paused,
+    OnDelete,
+    FutureJobs,
+}
+
+pub fn effect(evidence: &Evidence<'_>, changes: &[Change]) -> Effect {
+    let (wanted, serving) = (evidence.wanted, evidence.serving());
+    let untouched = |strategy: Replacement, summary: &str| Effect {
+        strategy,
+        summary: summary.to_owned(),
+        replaces: Vec::new(),
+        serving,
+        min_serving: serving,
+        outage: false,
+        stuck: None,
+    };
+    let replacing = |strategy: Replacement, how: String, first_ordinal: u32, min_serving: u32| {
+        let goes = |observed: &&ObservedPod<'_>| observed.pod.is_active() && ordinal(observed.pod) >= first_ordinal;
+        let meanwhile = match (serving, min_serving) {
+            (0, _) => "None is serving now.".to_owned(),
+            (_, 0) => "No pod may be serving meanwhile.".to_owned(),
+            (_, 1) => "At least 1 pod keeps serving.".to_owned(),
+            (_, least) => format!("At least {least} pods keep serving."),
+        };
+        Effect {
+            strategy,
+            summary: format!("{how} {meanwhile}"),
+            replaces: evidence.pods().iter().filter(goes).map(|observed| observed.pod.name.clone()).collect(),
+            serving,
+            min_serving,
+            outage: serving > 0 && min_serving == 0,
+            stuck: rollout::stuck(evidence, |_| true),
+        }
+    };
+    let pods = words::count(wanted, "pod");
+    match evidence.workload.strategy {
+        _ if changes.iter().all(|change| change.field == Field::ProgressDeadline) => {
+            untouched(Replacement::None, "No pod is replaced.")
+        }
+        Strategy::Immutable => untouched(Replacement::None, "No pod is replaced."),
+        Strategy::FutureJobs => {
+            untouched(Replacement::FutureJobs, "Only future Jobs get the change. No pod is replaced.")
+        }
+        Strategy::Paused => {
+            untouched(Replacement::Paused, "The rollout is paused, so no pod is replaced until it is resumed.")
+        }
+        Strategy::OnDelete => untouched(
+            Replacement::OnDelete,
+            "No pod is replaced. Each keeps its settings until you delete it (OnDelete).",
+        ),
+        _ if wanted == 0 => untouched(Replacement::None, "It wants no pods now. Later ones get the change."),
+        Strategy::Recreate => {
+            replacing(Replacement::Recreate, format!("Recreate stops {pods} before any new one starts."), 0, 0)
+        }
+        Strategy::Rolling { unavailable } => {
+            let least = serving.min(wanted.saturating_sub(unavailable));
+            replacing(Replacement::Rolling, format!("A rolling update replaces {pods}."), 0, least)
+        }
+        Strategy::Ordinal { partition, .. } if partition >= wanted => {
+            untouched(Replacement::Partition, &format!("No pod is replaced: all are below the partition, {partition}."))
+        }
+        Strategy::Ordinal { unavailable, partition, ordered } => {
+            // In parallel, it takes a ready pod down even while others are broken.
+            let before = if ordered { wanted } else { serving };
+            let spared = evidence.count(|observed| observed.pod.is_serving() && ordinal(observed.pod) < partition);
+            let least = serving.min(before.saturating_sub(unavailable)).max(spared);
+            let replaced = words::count(wanted - partition, "pod");
+            let how = format!("A rolling update replaces {replaced}, stopping each before its successor starts.");
+            match partition {
+                0 => replacing(Replacement::Rolling, how, 0, least),
+                _ => {
+                    let how = format!("{how} Those below the partition, {partition}, keep their settings.");
+                    replacing(Replacement::Partition, how, partition, least)
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,155 @@
+//! The editor's model: one setting, what it was when the form opened, and the changes that a draft amounts to.
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::{Change, Draft};
+use crate::template::{DEFAULT_GRACE, NamedPort, resolve_port};
+use crate::{Field, Port, Probe, ProbeKind, Problem, Setting, Timing, Workload, validate};
+
+/// The input for the pod's grace period in a hook's form, since a longer sleep needs both changed in one patch.
+pub const POD_GRACE_PATH: &str = "podGraceSeconds";
+
+/// Travels with the form in a hidden input, so the server keeps nothing between requests.
+#[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
+pub struct Form {
+    pub container: Option<String>,
+    pub field: Field,
+    /// What was stored when the form opened.
+    pub from: Value,
+    /// What the draft is laid over: `from`, a copy of another setting, or a suggestion.
+    pub base: Value,
+    pub pod_grace: Value,
+    pub ports: Vec<NamedPort>,
+}
+
+impl Form {
+    /// Starts from `base` if given, else from what is stored, else from a sensible new setting.
+    pub fn open(workload: &Workload, container: Option<&str>, field: Field, base: Option<Value>) -> (Form, Draft) {
+        let from = Setting::value_of(workload.setting(container, field));
+        let ports = container.and_then(|name| workload.template.container(name)).map(|it| it.ports.clone());
+        let form = Form {
+            container: container.filter(|_| field.is_of_container()).map(str::to_owned),
+            field,
+            base: base.unwrap_or_else(|| if from.is_null() { starter(field, ports.as_deref()) } else { from.clone() }),
+            from,
+            pod_grace: Setting::value_of(workload.template.grace.as_ref()),
+            ports: ports.unwrap_or_default(),
+        };
+        let mut draft = Draft::of(field, &form.base);
+        if field.is_hook() {
+            draft.set(POD_GRACE_PATH, Draft::of(Field::Grace, &form.pod_grace).get("value"));
+        }
+        (form, draft)
+    }
+
+    /// Goes back from a review to the form that would give the same `changes`.
+    pub fn reopen(workload: &Workload, changes: &[Change]) -> Option<(Form, Draft)> {
+        let (change, grace) = Form::editable(changes)?;
+        let (mut form, mut draft) =
+            Form::open(workload, change.container.as_deref(), change.field, Some(change.to.clone()));
+        form.from = change.from.clone();
+        if let Some(grace) = grace {
+            form.pod_grace = grace.from.clone();
+            draft.set(POD_GRACE_PATH, Draft::of(Field::Grace, &grace.to).get("value"));
+        }
+        Some((form, draft))
+    }
+
+    /// Whether one form can hold all of `changes`.
+    pub fn can_reopen(changes: &[Change]) -> bool {
+        Form::editable(changes).is_some()
+    }
+
+    fn editable(changes: &[Change]) -> Option<(&Change, Option<&Change>)> {
+        match changes {
+            [change, ..] if change.to.is_null() && change.field.has_handler() => None,
+            [change] => Some((change, None)),
+            [hook, grace] if hook.field.is_hook() && grace.field == Field::Grace => Some((hook, Some(grace))),
+            _ => None,
+        }
+    }
+
+    pub fn changes(&self, draft: &Draft) -> Vec<Change> {
+        let to = draft.apply(self.field, &self.base);
+        let mut changes =
+            vec![Change { container: self.container.clone(), field: self.field, from: self.from.clone(), to }];
+        let grace = self.drafted_grace(draft);
+        if grace != self.pod_grace {
+            changes.push(Change { container: None, field: Field::Grace, from: self.pod_grace.clone(), to: grace });
+        }
+        changes
+    }
+
+    pub fn drafted_grace(&self, draft: &Draft) -> Value {
+        if self.field.is_hook() {
+            super::draft::parse(POD_GRACE_PATH, draft.get(POD_GRACE_PATH))
+        } else {
+            self.pod_grace.clone()
+        }
+    }
+
+    /// What the API server would refuse, by the input that it concerns.
+    pub fn problems(&self, draft: &Draft) -> Vec<Problem> {
+        let grace = self.drafted_grace(draft);
+        let setting = draft.apply(self.field, &self.base);
+        let own = validate::problems(self.field, &setting, grace.as_i64().unwrap_or(DEFAULT_GRACE));
+        let mut problems: Vec<Problem> =
+            own.into_iter().map(|it| Problem { path: self.input_for(&it.path, draft), ..it }).collect();
+        if grace != self.pod_grace {
+            let of_grace = validate::problems(Field::Grace, &grace, DEFAULT_GRACE).into_iter();
+            problems.extend(of_grace.map(|problem| Problem { path: POD_GRACE_PATH.to_owned(), ..problem }));
+        }
+        problems
+    }
+
+    /// The input that holds `path` of the setting.
+    pub fn input_for(&self, path: &str, draft: &Draft) -> String {
+        let header = path.strip_prefix("httpGet.httpHeaders[").and_then(|rest| rest.split_once(']')?.0.parse().ok());
+        match header.and_then(|index| draft.filled_headers().nth(index)) {
+            Some((row, _)) => format!("header-{row}"),
+            None if !self.field.has_handler() => "value".to_owned(),
+            None if path.is_empty() => "handler".to_owned(),
+            None if path.starts_with("exec") => "command".to_owned(),
+            None => path.rsplit('.').next().unwrap_or(path).to_owned(),
+        }
+    }
+
+    /// What the drafted port name stands for. The API server accepts a name that the container lacks.
+    pub fn port_hint(&self, draft: &Draft) -> Option<Result<String, String>> {
+        let (probe, _) = Probe::read(&draft.apply(self.field, &self.base));
+        let port @ Port::Name(name) = probe.handler.port()? else { return None };
+        Some(match resolve_port(&self.ports, port) {
+            Some(number) => Ok(format!("{name} is port {number}.")),
+            None => Err(format!("This container has no port named {name}, so the kubelet could not run this.")),
+        })
+    }
+}
+
+fn starter(field: Field, ports: Option<&[NamedPort]>) -> Value {
+    let port = ports.and_then(<[_]>::first).map(|port| port.name.as_deref().map_or(port.number.into(), Value::from));
+    let mut http = json!({"path": "/"});
+    if let Some(port) = port {
+        http["port"] = port;
+    }
+    match field {
+        Field::StartupProbe => json!({"httpGet": http, "failureThreshold": 30}),
+        Field::LivenessProbe | Field::ReadinessProbe => json!({"httpGet": http}),
+        Field::PostStart => json!({"exec": {"command": []}}),
+        Field::PreStop => json!({"sleep": {"seconds": 5}}),
+        _ => Value::Null,
+    }
+}
+
+/// `source` without what `target` may not hold.
+pub fn adapt_copy(source: &Value, target: Field) -> Value {
+    let mut copy = source.clone();
+    if let Value::Object(entries) = &mut copy {
+        entries.retain(|key, entry| match target.probe() {
+            None => entry.is_object(),
+            Some(ProbeKind::Readiness) => key != Field::Grace.key(),
+            Some(_) => key != Timing::Successes.key(),
+        });
+    }
+    copy
+}

@@ -1,0 +1,145 @@
+//! The one write: an RFC 6902 patch that tests the uid, the container's name and the old value before it changes anything.
+
+use std::collections::HashSet;
+
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use super::{Change, Refusal};
+use crate::template::DEFAULT_GRACE;
+use crate::{Field, Handler, Key, Workload, validate};
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[serde(tag = "op", rename_all = "lowercase")]
+pub enum Operation {
+    Test { path: String, value: Value },
+    Add { path: String, value: Value },
+    Remove { path: String },
+}
+
+/// JSON pointers to a setting and to the container that holds it.
+pub(super) struct Place {
+    container: Option<String>,
+    pub setting: String,
+}
+
+/// `workload` is the slim form of `object`. The patch is empty if nothing would change.
+pub fn plan(object: &Value, workload: &Workload, changes: &[Change]) -> Result<Vec<Operation>, Refusal> {
+    if let Some(reason) = workload.key.kind.facts().immutable {
+        return Err(Refusal::Invalid { field: None, message: reason.to_owned() });
+    }
+    let mut places = HashSet::new();
+    let mut real = Vec::new();
+    for change in changes {
+        let place = place(workload, change)?;
+        if !places.insert(place.setting.clone()) {
+            return Err(change.invalid("", format!("The {} is changed twice.", change.subject())));
+        }
+        let stored = object.pointer(&place.setting).unwrap_or(&Value::Null);
+        if *stored != change.from {
+            return Err(Refusal::Conflict { change: Box::new(change.clone()), stored: stored.clone() });
+        }
+        if change.to != change.from {
+            real.push((change, place));
+        }
+    }
+    check(workload, &real.iter().map(|(change, _)| *change).collect::<Vec<_>>())?;
+    Ok(operations(object, &workload.uid, &real))
+}
+
+pub(super) fn place(workload: &Workload, change: &Change) -> Result<Place, Refusal> {
+    let (kind, key) = (workload.key.kind, change.field.key());
+    if let Some(reason) = kind.cannot_hold(change.field) {
+        return Err(change.invalid("", reason));
+    }
+    let pod_spec = format!("{}/spec", kind.facts().template);
+    let refuse = |message: String| Refusal::Invalid { field: Some("container".to_owned()), message };
+    match (&change.container, change.field) {
+        (None, Field::Grace) => Ok(Place { container: None, setting: format!("{pod_spec}/{key}") }),
+        (None, Field::ProgressDeadline) => Ok(Place { container: None, setting: format!("/spec/{key}") }),
+        (None, _) => Err(refuse(format!("{key} belongs to a container: name one."))),
+        (Some(_), Field::Grace | Field::ProgressDeadline) => Err(refuse(format!("{key} belongs to no container."))),
+        (Some(name), field) => {
+            let Some(container) = workload.template.container(name) else {
+                return Err(refuse(format!("There is no container or native sidecar named {name}.")));
+            };
+            let list = if container.sidecar { "initContainers" } else { "containers" };
+            let pointer = format!("{pod_spec}/{list}/{}", container.position);
+            let lifecycle = if field.is_under_lifecycle() { "/lifecycle" } else { "" };
+            Ok(Place { setting: format!("{pointer}{lifecycle}/{key}"), container: Some(pointer) })
+        }
+    }
+}
+
+fn check(workload: &Workload, changes: &[&Change]) -> Result<(), Refusal> {
+    let new_grace = changes.iter().find(|change| change.field == Field::Grace);
+    let grace = new_grace.map_or(workload.template.grace_seconds(), |it| it.to.as_i64().unwrap_or(DEFAULT_GRACE));
+    for change in changes {
+        if let Some(problem) = validate::problems(change.field, &change.to, grace).first() {
+            let at = if problem.path.is_empty() { String::new() } else { format!(", {}", problem.path) };
+            return Err(change.invalid(&problem.path, format!("The {}{at}: {}", change.subject(), problem.message)));
+        }
+    }
+    let Some(new_grace) = new_grace else { return Ok(()) };
+    for container in &workload.template.containers {
+        for hook in Field::HOOKS {
+            let replaced = changes.iter().any(|it| it.field == hook && it.container.as_ref() == Some(&container.name));
+            if let Some(Handler::Sleep { seconds }) = container.setting(hook).map(|setting| setting.handler())
+                && *seconds > grace
+                && !replaced
+            {
+                let (hook, name) = (hook.label(), &container.name);
+                let message =
+                    format!("The {hook} of {name} sleeps for {seconds} s, so the grace period cannot be shorter.");
+                return Err(new_grace.invalid("", message));
+            }
+        }
+    }
+    Ok(())
+}
+
+fn operations(object: &Value, uid: &str, changes: &[(&Change, Place)]) -> Vec<Operation> {
+    if changes.is_empty() {
+        return Vec::new();
+    }
+    let test = |path: &str, value: Value| Operation::Test { path: path.to_owned(), value };
+    let mut patch = vec![test("/metadata/uid", uid.into())];
+    let mut lifecycles: Vec<(String, serde_json::Map<String, Value>)> = Vec::new();
+    for (change, place) in changes {
+        if let Some(container) = &place.container {
+            patch.push(test(&format!("{container}/name"), json!(change.container)));
+        }
+        if let Some(container) = place.container.as_ref().filter(|_| change.field.is_under_lifecycle()) {
+            let path = format!("{container}/lifecycle");
+            if lifecycles.iter().all(|(known, _)| *known != path) {
+                let stored = object.pointer(&path).and_then(Value::as_object);
+                if stored.is_none() {
+                    patch.extend([test(&path, Value::Null), Operation::Add { path: path.clone(), value: json!({}) }]);
+                }
+                lifecycles.push((path.clone(), stored.cloned().unwrap_or_default()));
+            }
+            for (_, entries) in lifecycles.iter_mut().filter(|(known, _)| *known == path) {
+                entries.insert(change.field.key().to_owned(), change.to.clone());
+            }
+        }
+        patch.push(test(&place.setting, change.from.clone()));
+        patch.push(match &change.to {
+            Value::Null => Operation::Remove { path: place.setting.clone() },
+            value => Operation::Add { path: place.setting.clone(), value: value.clone() },
+        });
+    }
+    // An empty `lifecycle` would make an undone template differ from the original.
+    for (path, _) in lifecycles.into_iter().filter(|(_, entries)| entries.values().all(Value::is_null)) {
+        patch.extend([test(&path, json!({})), Operation::Remove { path }]);
+    }
+    patch
+}
+
+/// The same patch for a POSIX shell. `cluster_flags` are those that pick the cluster, such as `--context`.
+pub fn kubectl_command(cluster_flags: &[String], key: &Key, patch: &Value) -> String {
+    let patch = patch.to_string();
+    let command =
+        ["--namespace", &key.namespace, "patch", key.kind.slug(), &key.name, "--type", "json", "--patch", &patch];
+    shell_words::join(["kubectl"].into_iter().chain(cluster_flags.iter().map(String::as_str)).chain(command))
+}

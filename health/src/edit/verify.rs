@@ -1,0 +1,56 @@
+//! Compares what was asked for with what the API server made of it.
+
+use serde_json::Value;
+
+use super::plan::place;
+use super::{Change, Refusal};
+use crate::Workload;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Verified {
+    /// With `to` as the cluster stores it, defaults and all. Those that turn out to change nothing are left out.
+    pub changes: Vec<Change>,
+    pub warnings: Vec<String>,
+}
+
+/// `result` is the patched object. A disabled feature or a schema can drop a field with no error.
+pub fn verify(result: &Value, workload: &Workload, changes: &[Change]) -> Result<Verified, Refusal> {
+    let mut verified = Verified::default();
+    for change in changes {
+        let stored = result.pointer(&place(workload, change)?.setting).unwrap_or(&Value::Null);
+        let mut differences = Vec::new();
+        compare(&change.to, stored, String::new(), &mut differences);
+        for (path, kept) in differences {
+            let name = format!("{}{path}", change.field.key());
+            if !kept {
+                let message = format!(
+                    "This cluster would drop {name} without saving it: the field is unknown here, \
+                     or its feature is switched off. Nothing was changed."
+                );
+                return Err(change.invalid(path.trim_start_matches('.'), message));
+            }
+            verified.warnings.push(format!("The cluster stores another value for {name} than the one asked for."));
+        }
+        if *stored != change.from {
+            verified.changes.push(Change { to: stored.clone(), ..change.clone() });
+        }
+    }
+    Ok(verified)
+}
+
+/// Lists the paths of non-zero leaves that differ, and whether anything is stored there. Go omits zeros.
+fn compare(wanted: &Value, stored: &Value, path: String, differences: &mut Vec<(String, bool)>) {
+    match wanted {
+        Value::Object(entries) => {
+            entries.iter().for_each(|(key, entry)| compare(entry, &stored[key], format!("{path}.{key}"), differences));
+        }
+        Value::Array(items) => {
+            items
+                .iter()
+                .enumerate()
+                .for_each(|(i, item)| compare(item, &stored[i], format!("{path}[{i}]"), differences));
+        }
+        _ if wanted == stored || wanted.is_null() || *wanted == 0 || *wanted == "" || *wanted == false => {}
+        _ => differences.push((path, !stored.is_null())),
+    }
+}

@@ -1,0 +1,96 @@
+//! Kubernetes events, and what the kubelet means by their messages.
+
+use crate::{ProbeKind, Time, words};
+
+/// Outputs reach 10 KiB; the start says what is wrong.
+const TEXT_LIMIT: usize = 1_000;
+/// The kubelet sends this many warnings about a pod, and from then on one in every `THROTTLED_INTERVAL` seconds.
+const WARNING_BURST: u32 = 25;
+const THROTTLED_INTERVAL: i64 = 300;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Event {
+    /// The event's own name. Repeats update one object.
+    pub name: String,
+    /// The uid of what it is about, since a StatefulSet reuses pod names.
+    pub subject_uid: String,
+    pub subject_name: String,
+    pub container: Option<String>,
+    pub signal: Signal,
+    pub warning: bool,
+    pub reason: String,
+    /// For a probe, its output alone. Not redacted.
+    pub text: String,
+    /// A lower bound, since the kubelet holds repeats back.
+    pub count: u32,
+    pub first: Time,
+    pub last: Time,
+}
+
+#[derive(Clone, Copy, Debug, Eq, PartialEq)]
+pub enum Signal {
+    ProbeFailed(ProbeKind),
+    /// It could not be run, which counts as neither a pass nor a failure.
+    ProbeErrored(ProbeKind),
+    /// The probe reached its threshold, and the kubelet began to stop the container.
+    Condemned(ProbeKind),
+    Stopping,
+    PostStartFailed,
+    PreStopFailed,
+    /// Any other warning.
+    Other,
+}
+
+impl Signal {
+    /// `None` for routine events. Only the start of a message is read: the rest is a probe's output, which can say anything.
+    pub fn read(reason: &str, message: &str, warning: bool) -> Option<(Signal, String)> {
+        let message = message.strip_prefix("(combined from similar events): ").unwrap_or(message);
+        let (signal, text) = match reason {
+            "Unhealthy" => read_probe_result(message).unwrap_or((Signal::Other, message)),
+            "Killing" => (read_kill(message), message),
+            "FailedPostStartHook" => (Signal::PostStartFailed, message),
+            "FailedPreStopHook" => (Signal::PreStopFailed, message),
+            _ if warning => (Signal::Other, message),
+            _ => return None,
+        };
+        Some((signal, words::shorten(without_command(text).trim(), TEXT_LIMIT)))
+    }
+}
+
+fn read_probe_result(message: &str) -> Option<(Signal, &str)> {
+    let (heading, output) = message.split_once(':')?;
+    let (title, outcome) = heading.split_once(" probe ")?;
+    let kind = ProbeKind::ALL.into_iter().find(|kind| kind.title() == title)?;
+    match outcome.split(' ').next()? {
+        "failed" => Some((Signal::ProbeFailed(kind), output)),
+        "errored" => Some((Signal::ProbeErrored(kind), output)),
+        _ => None,
+    }
+}
+
+fn read_kill(message: &str) -> Signal {
+    let culprit =
+        ProbeKind::ALL.into_iter().find(|kind| message.contains(&format!(" failed {}", kind.field().label())));
+    culprit.map_or(Signal::Stopping, Signal::Condemned)
+}
+
+/// A timeout quotes the command with its `$(VAR)` expanded, and env values must go no further.
+fn without_command(output: &str) -> String {
+    let quoted =
+        output.trim_start().strip_prefix("command timed out: \"").or(output.trim_start().strip_prefix("command \""));
+    match quoted.map(|rest| rest.rsplit_once("\" timed out")) {
+        Some(Some((_, after))) => format!("command timed out{after}"),
+        Some(None) if output.trim_start().starts_with("command timed out") => "command timed out".to_owned(),
+        _ => output.to_owned(),
+    }
+}
+
+/// If the kubelet is holding back warnings about this pod, the time by which it will have sent the next one.
+/// Until then, silence says nothing.
+pub fn throttled_until(events: &[Event]) -> Option<Time> {
+    let warnings = events.iter().filter(|event| event.warning);
+    let sent = warnings.clone().fold(0, |sum: u32, event| sum.saturating_add(event.count));
+    // The kubelet sends when a probe next fails, a little after it may.
+    let last = warnings.map(|event| event.last).max()?;
+    (sent >= WARNING_BURST).then(|| last + THROTTLED_INTERVAL + 30)
+}

@@ -1,0 +1,148 @@
+//! The settings that probescope shows and edits, by their Kubernetes names.
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Copy, Debug, Deserialize, Eq, Hash, Ord, PartialEq, PartialOrd, Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[serde(rename_all = "camelCase")]
+pub enum Field {
+    StartupProbe,
+    LivenessProbe,
+    ReadinessProbe,
+    PostStart,
+    PreStop,
+    StopSignal,
+    #[serde(rename = "terminationGracePeriodSeconds")]
+    Grace,
+    #[serde(rename = "progressDeadlineSeconds")]
+    ProgressDeadline,
+}
+
+impl Field {
+    pub const OF_CONTAINER: [Field; 6] = [
+        Field::StartupProbe,
+        Field::LivenessProbe,
+        Field::ReadinessProbe,
+        Field::PostStart,
+        Field::PreStop,
+        Field::StopSignal,
+    ];
+    pub const HOOKS: [Field; 2] = [Field::PostStart, Field::PreStop];
+
+    pub const fn key(self) -> &'static str {
+        match self {
+            Field::StartupProbe => "startupProbe",
+            Field::LivenessProbe => "livenessProbe",
+            Field::ReadinessProbe => "readinessProbe",
+            Field::PostStart => "postStart",
+            Field::PreStop => "preStop",
+            Field::StopSignal => "stopSignal",
+            Field::Grace => "terminationGracePeriodSeconds",
+            Field::ProgressDeadline => "progressDeadlineSeconds",
+        }
+    }
+
+    /// As it reads inside a sentence.
+    pub const fn label(self) -> &'static str {
+        match self {
+            Field::StartupProbe => "startup probe",
+            Field::LivenessProbe => "liveness probe",
+            Field::ReadinessProbe => "readiness probe",
+            Field::PostStart => "postStart hook",
+            Field::PreStop => "preStop hook",
+            Field::StopSignal => "stop signal",
+            Field::Grace => "grace period",
+            Field::ProgressDeadline => "progress deadline",
+        }
+    }
+
+    pub fn parse(key: &str) -> Option<Field> {
+        Field::OF_CONTAINER.into_iter().chain([Field::Grace, Field::ProgressDeadline]).find(|field| field.key() == key)
+    }
+
+    pub fn probe(self) -> Option<ProbeKind> {
+        ProbeKind::ALL.into_iter().find(|kind| kind.field() == self)
+    }
+
+    pub fn is_hook(self) -> bool {
+        Field::HOOKS.contains(&self)
+    }
+
+    pub fn has_handler(self) -> bool {
+        self.is_hook() || self.probe().is_some()
+    }
+
+    pub fn is_of_container(self) -> bool {
+        Field::OF_CONTAINER.contains(&self)
+    }
+
+    pub fn is_under_lifecycle(self) -> bool {
+        self.is_hook() || self == Field::StopSignal
+    }
+}
+
+#[derive(Clone, Copy, Debug, Eq, Hash, Ord, PartialEq, PartialOrd, Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[serde(rename_all = "lowercase")]
+pub enum ProbeKind {
+    Startup,
+    Liveness,
+    Readiness,
+}
+
+impl ProbeKind {
+    pub const ALL: [ProbeKind; 3] = [ProbeKind::Startup, ProbeKind::Liveness, ProbeKind::Readiness];
+
+    pub const fn field(self) -> Field {
+        match self {
+            ProbeKind::Startup => Field::StartupProbe,
+            ProbeKind::Liveness => Field::LivenessProbe,
+            ProbeKind::Readiness => Field::ReadinessProbe,
+        }
+    }
+
+    /// Capitalised, as the kubelet writes it in events and metrics.
+    pub const fn title(self) -> &'static str {
+        match self {
+            ProbeKind::Startup => "Startup",
+            ProbeKind::Liveness => "Liveness",
+            ProbeKind::Readiness => "Readiness",
+        }
+    }
+
+    /// Whether failing it gets the container killed.
+    pub fn kills(self) -> bool {
+        self != ProbeKind::Readiness
+    }
+}
+
+/// One optional value for each kind of probe.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct PerProbe<T> {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub startup: Option<T>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub liveness: Option<T>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub readiness: Option<T>,
+}
+
+impl<T> PerProbe<T> {
+    pub fn from_fn(value: impl FnMut(ProbeKind) -> Option<T>) -> Self {
+        let [startup, liveness, readiness] = ProbeKind::ALL.map(value);
+        Self { startup, liveness, readiness }
+    }
+
+    pub fn get(&self, kind: ProbeKind) -> Option<&T> {
+        match kind {
+            ProbeKind::Startup => self.startup.as_ref(),
+            ProbeKind::Liveness => self.liveness.as_ref(),
+            ProbeKind::Readiness => self.readiness.as_ref(),
+        }
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (ProbeKind, &T)> {
+        ProbeKind::ALL.into_iter().filter_map(|kind| Some((kind, self.get(kind)?)))
+    }
+}

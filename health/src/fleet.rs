@@ -1,0 +1,216 @@
+//! Searching, filtering, sorting and paging the fleet.
+
+use std::cmp::Ordering;
+use std::sync::Arc;
+
+use crate::view::Summary;
+use crate::{Field, Health, Kind};
+
+pub const DEFAULT_LIMIT: u32 = 50;
+pub const MAX_LIMIT: u32 = 500;
+const MAX_SEARCH_LENGTH: usize = 500;
+
+/// The values of the `lacks` filter.
+pub const LACKS: [(&str, Field); 4] = [
+    ("startup", Field::StartupProbe),
+    ("liveness", Field::LivenessProbe),
+    ("readiness", Field::ReadinessProbe),
+    ("prestop", Field::PreStop),
+];
+
+/// All of the fleet page's view state. It lives in the URL.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Query {
+    pub search: String,
+    pub namespace: Option<String>,
+    pub kind: Option<Kind>,
+    pub health: Option<Health>,
+    pub lacks: Option<Field>,
+    pub sort: Sort,
+    pub reversed: bool,
+    pub limit: u32,
+    pub offset: u32,
+}
+
+#[derive(Clone, Copy, Debug, Eq, PartialEq)]
+pub enum Sort {
+    Health,
+    Name,
+    Pods,
+    Restarts,
+    Grace,
+}
+
+#[derive(Clone, Debug, Eq, PartialEq, thiserror::Error)]
+#[error("{parameter} must be {expected}.")]
+pub struct QueryError {
+    pub parameter: String,
+    expected: String,
+}
+
+/// One page of the fleet.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Listing {
+    pub total: u32,
+    pub items: Vec<Arc<Summary>>,
+    /// In the order of [`Health::ALL`], under every filter but that on health.
+    pub by_health: [u32; 6],
+}
+
+impl Sort {
+    const ALL: [Sort; 5] = [Sort::Health, Sort::Name, Sort::Pods, Sort::Restarts, Sort::Grace];
+
+    pub const fn slug(self) -> &'static str {
+        match self {
+            Sort::Health => "health",
+            Sort::Name => "name",
+            Sort::Pods => "pods",
+            Sort::Restarts => "restarts",
+            Sort::Grace => "grace",
+        }
+    }
+
+    /// Names go from A to Z, and all else from the worst or largest down.
+    fn compare(self, a: &Summary, b: &Summary) -> Ordering {
+        let unready = |row: &Summary| u64::from(row.wanted.saturating_sub(row.ready.unwrap_or(row.wanted)));
+        let by_share = || (unready(b) * u64::from(a.wanted.max(1))).cmp(&(unready(a) * u64::from(b.wanted.max(1))));
+        let first = match self {
+            Sort::Health => a.health.cmp(&b.health).then_with(by_share),
+            Sort::Name => a.key.namespace.cmp(&b.key.namespace),
+            Sort::Pods => b.wanted.cmp(&a.wanted),
+            Sort::Restarts => b.restarts.cmp(&a.restarts),
+            Sort::Grace => b.termination_grace_period_seconds.cmp(&a.termination_grace_period_seconds),
+        };
+        first.then_with(|| a.key.name.cmp(&b.key.name)).then_with(|| a.key.cmp(&b.key))
+    }
+}
+
+impl Default for Query {
+    fn default() -> Self {
+        Self {
+            search: String::new(),
+            namespace: None,
+            kind: None,
+            health: None,
+            lacks: None,
+            sort: Sort::Health,
+            reversed: false,
+            limit: DEFAULT_LIMIT,
+            offset: 0,
+        }
+    }
+}
+
+impl Query {
+    /// An empty value is no filter, and an unknown parameter is passed over.
+    pub fn parse<'a>(pairs: impl IntoIterator<Item = (&'a str, &'a str)>) -> Result<Query, QueryError> {
+        let mut query = Query::default();
+        for (parameter, text) in
+            pairs.into_iter().map(|(name, text)| (name, text.trim())).filter(|(_, text)| !text.is_empty())
+        {
+            let wrong = |expected: String| QueryError { parameter: parameter.to_owned(), expected };
+            let number = || text.parse::<u32>().map_err(|_| wrong("a whole number, 0 or more".to_owned()));
+            match parameter {
+                "q" if text.len() > MAX_SEARCH_LENGTH => {
+                    return Err(wrong(format!("at most {MAX_SEARCH_LENGTH} bytes")));
+                }
+                "q" => query.search = text.to_owned(),
+                "namespace" => query.namespace = Some(text.to_owned()),
+                "kind" => {
+                    let slug = Kind::parse(text).map_or(text, |kind| kind.slug());
+                    query.kind = Some(one_of(slug, &Kind::ALL.map(|kind| (kind.slug(), kind))).map_err(wrong)?);
+                }
+                "health" => query.health = Some(one_of(text, &Health::ALL.map(|it| (it.slug(), it))).map_err(wrong)?),
+                "lacks" => query.lacks = Some(one_of(text, &LACKS).map_err(wrong)?),
+                "sort" => {
+                    query.reversed = text.starts_with('-');
+                    query.sort =
+                        one_of(text.trim_start_matches('-'), &Sort::ALL.map(|it| (it.slug(), it))).map_err(wrong)?;
+                }
+                "limit" => query.limit = number()?.min(MAX_LIMIT),
+                "offset" => query.offset = number()?,
+                _ => {}
+            }
+        }
+        Ok(query)
+    }
+
+    /// The parameters that differ from their defaults.
+    pub fn pairs(&self) -> Vec<(&'static str, String)> {
+        let sort = format!("{}{}", if self.reversed { "-" } else { "" }, self.sort.slug());
+        let pairs = [
+            ("q", Some(self.search.clone()).filter(|search| !search.is_empty())),
+            ("namespace", self.namespace.clone()),
+            ("kind", self.kind.map(|kind| kind.slug().to_owned())),
+            ("health", self.health.map(|health| health.slug().to_owned())),
+            ("lacks", LACKS.iter().find(|(_, field)| Some(*field) == self.lacks).map(|(slug, _)| (*slug).to_owned())),
+            ("sort", Some(sort).filter(|sort| sort != Sort::Health.slug())),
+            ("limit", (self.limit != DEFAULT_LIMIT).then(|| self.limit.to_string())),
+            ("offset", (self.offset != 0).then(|| self.offset.to_string())),
+        ];
+        pairs.into_iter().filter_map(|(name, text)| Some((name, text?))).collect()
+    }
+
+    pub fn is_filtered(&self) -> bool {
+        !self.search.is_empty()
+            || self.namespace.is_some()
+            || self.kind.is_some()
+            || self.health.is_some()
+            || self.lacks.is_some()
+    }
+
+    pub fn run<'a>(&self, rows: impl Iterator<Item = &'a Arc<Summary>>) -> Listing {
+        let search = self.search.to_lowercase();
+        let terms: Vec<&str> = search.split_whitespace().collect();
+        let mut listing = Listing::default();
+        let mut matches: Vec<&Arc<Summary>> = (rows.filter(|row| self.admits(row, &terms)))
+            .inspect(|row| listing.by_health[row.health as usize] += 1)
+            .filter(|row| self.health.is_none_or(|health| row.health == health))
+            .collect();
+        listing.total = u32::try_from(matches.len()).unwrap_or(u32::MAX);
+        let order = |a: &&Arc<Summary>, b: &&Arc<Summary>| {
+            if self.reversed { self.sort.compare(b, a) } else { self.sort.compare(a, b) }
+        };
+        // Only the rows up to the end of the page need to be in order.
+        let end = self.offset.saturating_add(self.limit) as usize;
+        if end < matches.len() {
+            matches.select_nth_unstable_by(end, order);
+            matches.truncate(end);
+        }
+        matches.sort_unstable_by(order);
+        listing.items = matches.into_iter().skip(self.offset as usize).cloned().collect();
+        listing
+    }
+
+    fn admits(&self, row: &Summary, terms: &[&str]) -> bool {
+        self.namespace.as_ref().is_none_or(|namespace| row.key.namespace == *namespace)
+            && self.kind.is_none_or(|kind| row.key.kind == kind)
+            && self.lacks.is_none_or(|field| row.lacks.contains(&field))
+            && terms.iter().all(|term| mentions(row, term))
+    }
+}
+
+/// Besides parts of names, it takes `namespace/name`, kubectl's `kind/name`, and a pod's name pasted from an alert.
+fn mentions(row: &Summary, term: &str) -> bool {
+    let (namespace, name) = (&row.key.namespace, &row.key.name);
+    let names = |term: &str| name.contains(term) || term.strip_prefix(name.as_str()).is_some_and(is_pod_suffix);
+    match term.split_once('/') {
+        Some((scope, rest)) => (namespace.ends_with(scope) || Kind::parse(scope) == Some(row.key.kind)) && names(rest),
+        None => names(term) || namespace.contains(term),
+    }
+}
+
+/// What controllers append: `-<hash>-<five characters>`, or `-<five characters>`. They use no vowels, so no word fits.
+fn is_pod_suffix(suffix: &str) -> bool {
+    let is_generated =
+        |part: &str| part.len() >= 5 && part.bytes().all(|b| b.is_ascii_alphanumeric() && !b"aeiou".contains(&b));
+    suffix.strip_prefix('-').is_some_and(|rest| {
+        rest.split('-').all(is_generated)
+            && rest.rsplit('-').next().is_some_and(|last| last.len() == 5 && !last.bytes().all(|b| b.is_ascii_digit()))
+    })
+}
+
+fn one_of<T: Copy>(text: &str, choices: &[(&str, T)]) -> Result<T, String> {
+    let found = choices.iter().find(|(slug, _)| slug.eq_ignore_ascii_case(text)).map(|(_, choice)| *choice);
+    found.ok_or_else(|| format!("one of {}", choices.iter().map(|(slug, _)| *slug).collect::<Vec<_>>().join(", ")))
+}

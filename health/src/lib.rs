@@ -1,0 +1,42 @@
+//! The domain of probescope. Nothing here does I/O or reads a clock, so it runs on the server and in the browser.
+//!
+//! ```text
+//! JSON ─wire→ Workload, Pod, Event ─assess→ Assessment ─view→ Summary, Detail
+//! form ─edit::Form→ Change ─edit::plan→ JSON patch
+//! ```
+
+pub mod assess;
+pub mod edit;
+pub mod event;
+pub mod field;
+pub mod fleet;
+pub mod handler;
+pub mod kind;
+pub mod pod;
+pub mod probe;
+pub mod reader;
+pub mod redact;
+pub mod rollout;
+pub mod setting;
+pub mod state;
+pub mod template;
+pub mod time;
+pub mod validate;
+pub mod view;
+pub mod wire;
+pub mod words;
+pub mod workload;
+
+pub use assess::{Assessment, Evidence, Health, ObservedPod, assess};
+pub use event::Event;
+pub use field::{Field, ProbeKind};
+pub use handler::{Handler, Port};
+pub use kind::Kind;
+pub use pod::Pod;
+pub use probe::{Probe, Timing};
+pub use reader::Problem;
+pub use setting::Setting;
+pub use state::{ProbeState, ProbeStatus};
+pub use template::{Container, Template};
+pub use time::Time;
+pub use workload::{Key, Workload};

@@ -1,0 +1,58 @@
+//! Tolerant reading of JSON: a wrong value becomes a problem beside the result, never a failure.
+
+use std::ops::RangeInclusive;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+/// Something that the API server would refuse.
+#[derive(Clone, Debug, Deserialize, Eq, PartialEq, Serialize)]
+pub struct Problem {
+    /// Within the setting, such as `httpGet.port`. Empty for the setting as a whole.
+    pub path: String,
+    pub message: String,
+}
+
+pub const INT32_MAX: i64 = i32::MAX as i64;
+
+#[derive(Default)]
+pub(crate) struct Reader {
+    pub problems: Vec<Problem>,
+}
+
+impl Reader {
+    pub fn complain(&mut self, path: &str, message: impl Into<String>) {
+        self.problems.push(Problem { path: path.to_owned(), message: message.into() });
+    }
+
+    pub fn integer(&mut self, path: &str, value: &Value, range: RangeInclusive<i64>) -> Option<i64> {
+        let (least, most) = (range.start(), range.end());
+        let complaint = match value.as_i64() {
+            Some(number) if range.contains(&number) => return Some(number),
+            Some(number) if number < *least => format!("Must be {least} or more."),
+            Some(_) => format!("Must be {most} or less."),
+            None if value.is_null() => return None,
+            None if value.as_str().is_some_and(|text| text.parse::<i64>().is_ok()) => {
+                "Must be a number, without quotes.".to_owned()
+            }
+            None => "Must be a whole number.".to_owned(),
+        };
+        self.complain(path, complaint);
+        None
+    }
+
+    /// Kubernetes treats an empty string as absent.
+    pub fn text(&mut self, path: &str, value: &Value) -> Option<String> {
+        if !value.is_null() && !value.is_string() {
+            self.complain(path, "Must be text: put it in quotes.");
+        }
+        value.as_str().filter(|text| !text.is_empty()).map(str::to_owned)
+    }
+
+    pub fn list<'a>(&mut self, path: &str, value: &'a Value) -> &'a [Value] {
+        if !value.is_null() && !value.is_array() {
+            self.complain(path, "Must be a list.");
+        }
+        value.as_array().map_or(&[], Vec::as_slice)
+    }
+}

@@ -1,0 +1,94 @@
+//! A setting as the cluster stores it.
+
+use std::fmt;
+use std::hash::{Hash, Hasher};
+use std::sync::{Arc, OnceLock};
+
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use serde_json::Value;
+use serde_json::value::RawValue;
+
+use crate::{Handler, Probe, redact};
+
+/// Shared JSON text, so that fields from a newer Kubernetes survive. Its typed view is parsed on first use.
+#[derive(Clone)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema), schema(value_type = Value))]
+pub struct Setting(Arc<Stored>);
+
+struct Stored {
+    json: Box<str>,
+    parsed: OnceLock<Box<Probe>>,
+}
+
+impl Setting {
+    fn from_json(json: Box<str>) -> Self {
+        Self(Arc::new(Stored { json, parsed: OnceLock::new() }))
+    }
+
+    /// `null` is no setting.
+    pub fn from_value(value: &Value) -> Option<Self> {
+        (!value.is_null()).then(|| Self::from_json(value.to_string().into()))
+    }
+
+    pub fn json(&self) -> &str {
+        &self.0.json
+    }
+
+    pub fn value(&self) -> Value {
+        serde_json::from_str(self.json()).unwrap_or_default()
+    }
+
+    /// As the `from` or `to` of a change: an absent setting is `null`.
+    pub fn value_of(setting: Option<&Setting>) -> Value {
+        setting.map(Setting::value).unwrap_or_default()
+    }
+
+    pub fn probe(&self) -> &Probe {
+        self.0.parsed.get_or_init(|| Box::new(Probe::read(&self.value()).0))
+    }
+
+    /// A hook is a handler with nothing around it, so the same parser serves both.
+    pub fn handler(&self) -> &Handler {
+        &self.probe().handler
+    }
+
+    pub fn number(&self) -> Option<i64> {
+        self.json().parse().ok()
+    }
+
+    pub fn redacted(&self) -> Setting {
+        Self::from_json(redact::setting(&self.value()).to_string().into())
+    }
+}
+
+impl PartialEq for Setting {
+    fn eq(&self, other: &Self) -> bool {
+        self.json() == other.json()
+    }
+}
+
+impl Eq for Setting {}
+
+impl Hash for Setting {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.json().hash(state);
+    }
+}
+
+impl fmt::Debug for Setting {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.redacted().json())
+    }
+}
+
+impl Serialize for Setting {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.value().serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for Setting {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Ok(Self::from_json(Box::<RawValue>::deserialize(deserializer)?.into()))
+    }
+}

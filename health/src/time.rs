@@ -1,0 +1,73 @@
+//! Instants, and a clock that remembers which of them were asked about.
+
+use std::cell::Cell;
+use std::fmt;
+use std::ops::{Add, Sub};
+
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+
+/// Whole seconds since the Unix epoch, which is as fine as Kubernetes records.
+#[derive(Clone, Copy, Debug, Default, Eq, Hash, Ord, PartialEq, PartialOrd)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema), schema(value_type = String, format = DateTime))]
+pub struct Time(pub i64);
+
+impl Add<i64> for Time {
+    type Output = Time;
+
+    fn add(self, seconds: i64) -> Time {
+        Time(self.0.saturating_add(seconds))
+    }
+}
+
+impl Sub for Time {
+    type Output = i64;
+
+    fn sub(self, earlier: Time) -> i64 {
+        self.0.saturating_sub(earlier.0)
+    }
+}
+
+impl fmt::Display for Time {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let nearest = if self.0 < 0 { jiff::Timestamp::MIN } else { jiff::Timestamp::MAX };
+        write!(f, "{:.0}", jiff::Timestamp::from_second(self.0).unwrap_or(nearest))
+    }
+}
+
+impl Serialize for Time {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
+impl<'de> Deserialize<'de> for Time {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let stamp: jiff::Timestamp = String::deserialize(deserializer)?.parse().map_err(de::Error::custom)?;
+        Ok(Time(stamp.as_second()))
+    }
+}
+
+/// Every comparison with the present goes through here, so an assessment knows when it could next change.
+#[derive(Debug)]
+pub struct Clock {
+    now: Time,
+    next_deadline: Cell<Option<Time>>,
+}
+
+impl Clock {
+    pub fn at(now: Time) -> Self {
+        Self { now, next_deadline: Cell::new(None) }
+    }
+
+    pub fn is_before(&self, deadline: Time) -> bool {
+        let pending = self.now < deadline;
+        if pending && self.next_deadline.get().is_none_or(|next| deadline < next) {
+            self.next_deadline.set(Some(deadline));
+        }
+        pending
+    }
+
+    pub fn next_deadline(&self) -> Option<Time> {
+        self.next_deadline.get()
+    }
+}

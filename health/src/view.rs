@@ -1,0 +1,9 @@
+//! What pages and the JSON API are given. Neither ever sees a pod or a workload itself.
+
+mod detail;
+mod status;
+mod summary;
+
+pub use self::detail::{Access, ContainerDetail, Detail, PodContainer, PodDetail, Source};
+pub use self::status::{ClusterStatus, Gap, Loading, Outage};
+pub use self::summary::{HookSummary, ProbeSummary, Summary};

@@ -1,0 +1,215 @@
+use serde::Serialize;
+
+use crate::assess::{Condition, PodAssessment};
+use crate::field::PerProbe;
+use crate::pod::{Exit, Phase, RunState};
+use crate::rollout::{self, Progress};
+use crate::state::Subject;
+use crate::template::NamedPort;
+use crate::workload::Manager;
+use crate::{Assessment, Container, Evidence, Field, Health, Key, ObservedPod, ProbeStatus, Setting, Time};
+
+/// Everything about one workload.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[serde(rename_all = "camelCase")]
+pub struct Detail {
+    pub cluster: String,
+    #[serde(flatten)]
+    pub key: Key,
+    pub health: Health,
+    /// The object that an edit patches.
+    pub source: Source,
+    /// A controller of that object which probescope does not follow.
+    pub controlled_by: Option<Source>,
+    pub managed_by: Option<Manager>,
+    pub access: Access,
+    /// Ready pods. `null` if they cannot be seen.
+    pub ready: Option<u32>,
+    pub wanted: u32,
+    pub rollout: Progress,
+    pub termination_grace_period_seconds: Option<Setting>,
+    pub progress_deadline_seconds: Option<Setting>,
+    /// Native sidecars too. Values are as stored, but for credentials when the caller may not edit.
+    pub containers: Vec<ContainerDetail>,
+    /// Worst first.
+    pub pods: Vec<PodDetail>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct Source {
+    pub kind: String,
+    pub name: String,
+}
+
+/// Whether the caller may edit a workload.
+#[derive(Clone, Copy, Debug, Eq, PartialEq, Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[serde(rename_all = "kebab-case")]
+pub enum Access {
+    Edit,
+    ReadOnly,
+    /// RBAC does not let the caller patch it.
+    Forbidden,
+    /// The cluster could not be asked.
+    Unknown,
+    /// The caller may patch it, but Kubernetes lets nobody change these settings.
+    Immutable,
+}
+
+impl Access {
+    pub fn sees_credentials(self) -> bool {
+        matches!(self, Access::Edit | Access::Immutable)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[serde(rename_all = "camelCase")]
+pub struct ContainerDetail {
+    pub name: String,
+    pub image: String,
+    pub sidecar: bool,
+    pub ports: Vec<NamedPort>,
+    pub startup_probe: Option<Setting>,
+    pub liveness_probe: Option<Setting>,
+    pub readiness_probe: Option<Setting>,
+    pub post_start: Option<Setting>,
+    pub pre_stop: Option<Setting>,
+    pub stop_signal: Option<Setting>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[serde(rename_all = "camelCase")]
+pub struct PodDetail {
+    pub name: String,
+    pub node: Option<String>,
+    pub created: Time,
+    pub phase: Phase,
+    pub condition: Condition,
+    pub ready: bool,
+    /// It was made from an older template.
+    pub outdated: bool,
+    /// What holds the pod back, other than its containers.
+    pub message: Option<String>,
+    pub containers: Vec<PodContainer>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[serde(rename_all = "camelCase")]
+pub struct PodContainer {
+    pub name: String,
+    pub ready: bool,
+    pub running_since: Option<Time>,
+    /// Why it is not running.
+    pub waiting: Option<String>,
+    pub restarts: u32,
+    pub last_exit: Option<Exit>,
+    /// The probes that this pod has, which on an older pod may not be those stored.
+    pub probes: PerProbe<ProbeStatus>,
+}
+
+impl Detail {
+    pub fn new(cluster: &str, evidence: &Evidence<'_>, assessment: &Assessment, access: Access) -> Detail {
+        let workload = evidence.workload;
+        let mut pods: Vec<_> = evidence.pods().iter().zip(&assessment.pods).map(PodDetail::new).collect();
+        pods.sort_by(|a, b| (a.condition, a.outdated, &a.name).cmp(&(b.condition, b.outdated, &b.name)));
+        Detail {
+            cluster: cluster.to_owned(),
+            key: workload.key.clone(),
+            health: assessment.health,
+            source: Source { kind: workload.key.kind.name().to_owned(), name: workload.key.name.clone() },
+            controlled_by: workload
+                .owner
+                .as_ref()
+                .map(|it| Source { kind: it.kind_name.clone(), name: it.name.clone() }),
+            managed_by: workload.managed_by,
+            access,
+            ready: evidence.pods.is_some().then(|| evidence.serving()),
+            wanted: evidence.wanted,
+            rollout: rollout::progress(evidence),
+            termination_grace_period_seconds: workload.template.grace.clone(),
+            progress_deadline_seconds: workload.progress_deadline.clone(),
+            containers: workload.template.containers.iter().map(|it| ContainerDetail::new(it, access)).collect(),
+            pods,
+        }
+    }
+}
+
+impl ContainerDetail {
+    fn new(container: &Container, access: Access) -> Self {
+        let shown = |setting: &Setting| if access.sees_credentials() { setting.clone() } else { setting.redacted() };
+        let [startup_probe, liveness_probe, readiness_probe, post_start, pre_stop, stop_signal] =
+            Field::OF_CONTAINER.map(|field| container.setting(field).map(shown));
+        Self {
+            name: container.name.clone(),
+            image: container.image.clone(),
+            sidecar: container.sidecar,
+            ports: container.ports.clone(),
+            startup_probe,
+            liveness_probe,
+            readiness_probe,
+            post_start,
+            pre_stop,
+            stop_signal,
+        }
+    }
+
+    pub fn setting(&self, field: Field) -> Option<&Setting> {
+        match field {
+            Field::StartupProbe => self.startup_probe.as_ref(),
+            Field::LivenessProbe => self.liveness_probe.as_ref(),
+            Field::ReadinessProbe => self.readiness_probe.as_ref(),
+            Field::PostStart => self.post_start.as_ref(),
+            Field::PreStop => self.pre_stop.as_ref(),
+            Field::StopSignal => self.stop_signal.as_ref(),
+            Field::Grace | Field::ProgressDeadline => None,
+        }
+    }
+}
+
+impl PodDetail {
+    fn new((observed, assessed): (&ObservedPod<'_>, &PodAssessment)) -> Self {
+        let pod = observed.pod;
+        let gates =
+            (!pod.unmet_gates.is_empty()).then(|| format!("Readiness gate not met: {}", pod.unmet_gates.join(", ")));
+        let stale = pod.stale.then(|| "Its node has stopped reporting, so these states are stale.".to_owned());
+        Self {
+            name: pod.name.clone(),
+            node: pod.node.clone(),
+            created: pod.created,
+            phase: pod.phase,
+            condition: assessed.condition,
+            ready: pod.ready,
+            outdated: observed.outdated,
+            message: stale.or_else(|| pod.obstacle.clone()).or(gates),
+            containers: observed.subjects().zip(&assessed.probes).map(PodContainer::new).collect(),
+        }
+    }
+}
+
+impl PodContainer {
+    fn new((subject, probes): (Subject<'_>, &PerProbe<ProbeStatus>)) -> Self {
+        let status = subject.status;
+        let waiting = status.and_then(|status| match &status.state {
+            // The message of a back-off only repeats the names.
+            RunState::Waiting { reason, message: Some(message) } if reason != "CrashLoopBackOff" => {
+                Some(format!("{reason}: {message}"))
+            }
+            RunState::Waiting { reason, .. } => Some(reason.clone()),
+            _ => None,
+        });
+        Self {
+            name: subject.container.name.clone(),
+            ready: status.is_some_and(|status| status.ready),
+            running_since: status.and_then(|status| status.running_since()),
+            waiting,
+            restarts: status.map_or(0, |status| status.restarts),
+            last_exit: status.and_then(|status| status.last_exit()).cloned(),
+            probes: probes.clone(),
+        }
+    }
+}

@@ -1,0 +1,50 @@
+use serde::Serialize;
+
+use crate::Time;
+
+/// How far what is shown can be trusted.
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[serde(rename_all = "camelCase")]
+pub struct ClusterStatus {
+    pub name: String,
+    /// This is the demo, and its pods are not real.
+    pub simulated: bool,
+    /// The namespaces that are watched. Empty for all of them.
+    pub namespaces: Vec<String>,
+    /// Lists that have not been read to their end yet.
+    pub loading: Vec<Loading>,
+    /// Set while the data is stale.
+    pub outage: Option<Outage>,
+    /// What cannot be read, and so is not shown.
+    pub gaps: Vec<Gap>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct Loading {
+    pub resource: String,
+    pub loaded: u64,
+    pub total: Option<u64>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[serde(rename_all = "camelCase")]
+pub struct Outage {
+    pub error: String,
+    /// When the data was last known to be current. `null` if the cluster has never answered.
+    pub data_from: Option<Time>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct Gap {
+    pub message: String,
+}
+
+impl ClusterStatus {
+    pub fn is_synced(&self) -> bool {
+        self.loading.is_empty()
+    }
+}

@@ -1,0 +1,35 @@
+//! Reads the API server's JSON straight into slim objects. What is not listed here is skipped, never built:
+//! env values and `managedFields` go no further than the parser.
+
+mod event;
+mod meta;
+mod pod;
+mod template;
+mod workload;
+
+use serde::Deserialize;
+
+pub use self::event::event;
+pub use self::meta::{Identity, identity};
+pub use self::pod::{ReadPod, pod};
+pub use self::workload::workload;
+
+/// Says where the JSON is wrong but never quotes it, since the value could be a secret.
+#[derive(Debug, thiserror::Error)]
+#[error("unexpected JSON at column {column}")]
+pub struct WireError {
+    column: usize,
+}
+
+fn parse<'a, T: Deserialize<'a>>(json: &'a str) -> Result<T, WireError> {
+    serde_json::from_str(json).map_err(|error| WireError { column: error.column() })
+}
+
+/// Go writes an empty list or object as `null` at times.
+fn or_default<'de, D, T>(deserializer: D) -> Result<T, D::Error>
+where
+    D: serde::Deserializer<'de>,
+    T: Default + Deserialize<'de>,
+{
+    Ok(Option::deserialize(deserializer)?.unwrap_or_default())
+}

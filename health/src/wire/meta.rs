@@ -1,0 +1,102 @@
+use std::borrow::Cow;
+
+use serde::Deserialize;
+
+use super::{WireError, or_default, parse};
+use crate::workload::{Manager, Owner};
+use crate::{Kind, Time};
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(super) struct Meta {
+    pub name: String,
+    pub namespace: String,
+    pub uid: String,
+    pub generation: i64,
+    pub creation_timestamp: Option<Time>,
+    pub deletion_timestamp: Option<Time>,
+    #[serde(deserialize_with = "or_default")]
+    pub labels: Labels,
+    #[serde(deserialize_with = "or_default")]
+    pub annotations: Annotations,
+    #[serde(deserialize_with = "or_default")]
+    owner_references: Vec<OwnerReference>,
+}
+
+#[derive(Default, Deserialize)]
+pub(super) struct Labels {
+    #[serde(rename = "pod-template-hash")]
+    pub template_hash: Option<String>,
+    #[serde(rename = "pod-template-generation")]
+    pub template_generation: Option<String>,
+    #[serde(rename = "controller-revision-hash")]
+    pub revision_hash: Option<String>,
+    #[serde(rename = "kustomize.toolkit.fluxcd.io/name")]
+    flux_kustomization: Option<String>,
+    #[serde(rename = "helm.toolkit.fluxcd.io/name")]
+    flux_release: Option<String>,
+}
+
+#[derive(Default, Deserialize)]
+pub(super) struct Annotations {
+    #[serde(rename = "deprecated.daemonset.template.generation")]
+    pub template_generation: Option<String>,
+    #[serde(rename = "meta.helm.sh/release-name")]
+    helm_release: Option<String>,
+    #[serde(rename = "argocd.argoproj.io/tracking-id")]
+    argo_tracking_id: Option<String>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct OwnerReference {
+    api_version: String,
+    kind: String,
+    name: String,
+    controller: Option<bool>,
+}
+
+impl Meta {
+    pub fn owner(&self) -> Option<Owner> {
+        let reference = self.owner_references.iter().find(|reference| reference.controller == Some(true))?;
+        Some(Owner {
+            kind: Kind::of_object(&reference.api_version, &reference.kind),
+            kind_name: reference.kind.clone(),
+            name: reference.name.clone(),
+        })
+    }
+
+    /// Flux and Argo CD come first because they drive Helm, whose marks then appear too.
+    pub fn manager(&self, kind: Kind) -> Option<Manager> {
+        // Annotations get copied to other objects, so the id must name this one.
+        let tracks_this = |id: &String| id.ends_with(&format!("/{}:{}/{}", kind.name(), self.namespace, self.name));
+        if self.labels.flux_kustomization.is_some() || self.labels.flux_release.is_some() {
+            Some(Manager::Flux)
+        } else if self.annotations.argo_tracking_id.as_ref().is_some_and(tracks_this) {
+            Some(Manager::ArgoCd)
+        } else {
+            self.annotations.helm_release.as_ref().map(|_| Manager::Helm)
+        }
+    }
+}
+
+/// Enough to name an object whose body cannot be read, and to resume a watch after it.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Identity<'a> {
+    #[serde(borrow)]
+    pub namespace: Cow<'a, str>,
+    #[serde(borrow)]
+    pub name: Cow<'a, str>,
+    #[serde(borrow)]
+    pub resource_version: Cow<'a, str>,
+}
+
+pub fn identity(json: &str) -> Result<Identity<'_>, WireError> {
+    #[derive(Deserialize)]
+    struct Object<'a> {
+        #[serde(borrow, default)]
+        metadata: Identity<'a>,
+    }
+    Ok(parse::<Object<'_>>(json)?.metadata)
+}

@@ -1,0 +1,192 @@
+use std::sync::Arc;
+
+use serde::Deserialize;
+
+use super::meta::Meta;
+use super::template::PodSpec;
+use super::{WireError, or_default, parse};
+use crate::pod::{ContainerStatus, Exit, Phase, RunState};
+use crate::workload::{ControllerStatus, Owner, Strategy};
+use crate::{Key, Kind, Pod, Template, Time, Workload, redact, words};
+
+const MESSAGE_LIMIT: usize = 500;
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct WirePod {
+    metadata: Meta,
+    spec: PodSpec,
+    status: Status,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Status {
+    phase: String,
+    message: Option<String>,
+    #[serde(deserialize_with = "or_default")]
+    conditions: Vec<Condition>,
+    #[serde(deserialize_with = "or_default")]
+    container_statuses: Vec<WireStatus>,
+    #[serde(deserialize_with = "or_default")]
+    init_container_statuses: Vec<WireStatus>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(super) struct Condition {
+    pub r#type: String,
+    pub status: String,
+    pub reason: Option<String>,
+    pub message: Option<String>,
+    pub last_transition_time: Option<Time>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct WireStatus {
+    name: String,
+    ready: bool,
+    started: Option<bool>,
+    restart_count: u32,
+    state: State,
+    last_state: State,
+}
+
+#[derive(Default, Deserialize)]
+struct State {
+    waiting: Option<StateDetail>,
+    running: Option<StateDetail>,
+    terminated: Option<StateDetail>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct StateDetail {
+    reason: Option<String>,
+    message: Option<String>,
+    exit_code: i32,
+    started_at: Option<Time>,
+    finished_at: Option<Time>,
+}
+
+pub struct ReadPod {
+    pub namespace: String,
+    pub pod: Pod,
+    /// The pod as a workload of its own, when no kind that is listed controls it.
+    pub workload: Option<Workload>,
+}
+
+pub fn pod(json: &str) -> Result<ReadPod, WireError> {
+    let (meta, pod) = read(json)?;
+    let uncontrolled = pod.owner.as_ref().is_none_or(|owner| owner.kind.is_none_or(|kind| kind == Kind::Pod));
+    let workload = uncontrolled.then(|| as_workload(&meta, &pod));
+    Ok(ReadPod { namespace: meta.namespace, pod, workload })
+}
+
+pub(super) fn pod_as_workload(json: &str) -> Result<Workload, WireError> {
+    read(json).map(|(meta, pod)| as_workload(&meta, &pod))
+}
+
+fn read(json: &str) -> Result<(Meta, Pod), WireError> {
+    let WirePod { metadata: meta, mut spec, status } = parse(json)?;
+    let node = spec.node_name.take();
+    let template = Template::from(spec);
+    let condition = |name: &str| status.conditions.iter().find(|condition| condition.r#type == name);
+    let holds = |name: &str| condition(name).is_some_and(Condition::is_true);
+    let phase = match status.phase.as_str() {
+        "Pending" | "" => Phase::Pending,
+        "Running" => Phase::Running,
+        "Succeeded" => Phase::Succeeded,
+        "Failed" => Phase::Failed,
+        _ => Phase::Unknown,
+    };
+    // Only the node controller unreadies a pod whose containers are ready and gives no gate as the reason.
+    let overruled = condition("Ready").is_some_and(|ready| {
+        !ready.is_true() && holds("ContainersReady") && ready.reason.as_deref() != Some("ReadinessGatesNotReady")
+    });
+    let unscheduled = condition("PodScheduled").filter(|scheduled| !scheduled.is_true());
+    let labels = &meta.labels;
+    let pod = Pod {
+        name: meta.name.clone(),
+        uid: meta.uid.clone(),
+        created: meta.creation_timestamp.unwrap_or_default(),
+        deletion_deadline: meta.deletion_timestamp,
+        owner: meta.owner(),
+        revision: [&labels.template_hash, &labels.template_generation, &labels.revision_hash]
+            .into_iter()
+            .find_map(Clone::clone),
+        node,
+        phase,
+        ready: holds("Ready"),
+        ready_changed: condition("Ready").and_then(|ready| ready.last_transition_time),
+        stale: phase == Phase::Unknown || (phase == Phase::Running && overruled),
+        obstacle: unscheduled.and_then(|it| it.message.as_deref()).or(status.message.as_deref()).map(message),
+        unmet_gates: template.readiness_gates.iter().filter(|gate| !holds(gate)).cloned().collect(),
+        template: Arc::new(template),
+        statuses: status.container_statuses.into_iter().chain(status.init_container_statuses).map(Into::into).collect(),
+    };
+    Ok((meta, pod))
+}
+
+fn as_workload(meta: &Meta, pod: &Pod) -> Workload {
+    Workload {
+        key: Key { namespace: meta.namespace.clone(), kind: Kind::Pod, name: pod.name.clone() },
+        uid: pod.uid.clone(),
+        created: pod.created,
+        generation: meta.generation,
+        owner: pod.owner.clone().map(|owner| Owner { kind: None, ..owner }),
+        managed_by: meta.manager(Kind::Pod),
+        template: pod.template.clone(),
+        template_hash: 0,
+        progress_deadline: None,
+        wanted: pod.is_active().into(),
+        strategy: Strategy::Immutable,
+        status: ControllerStatus { current: true, ready: pod.ready.into(), all_updated: true, ..Default::default() },
+    }
+}
+
+pub(super) fn message(text: &str) -> String {
+    words::shorten(&redact::text(text), MESSAGE_LIMIT)
+}
+
+impl Condition {
+    pub fn is_true(&self) -> bool {
+        self.status == "True"
+    }
+}
+
+impl From<WireStatus> for ContainerStatus {
+    fn from(wire: WireStatus) -> Self {
+        let state = match wire.state {
+            State { running: Some(StateDetail { started_at: Some(since), .. }), .. } => RunState::Running { since },
+            State { terminated: Some(detail), .. } => RunState::Exited(detail.exit()),
+            State { waiting, .. } => {
+                let detail = waiting.unwrap_or_default();
+                RunState::Waiting {
+                    reason: detail.reason.unwrap_or_default(),
+                    message: detail.message.as_deref().map(message),
+                }
+            }
+        };
+        ContainerStatus {
+            name: wire.name,
+            ready: wire.ready,
+            started: wire.started.unwrap_or(wire.ready),
+            restarts: wire.restart_count,
+            state,
+            previous_exit: wire.last_state.terminated.map(StateDetail::exit),
+        }
+    }
+}
+
+impl StateDetail {
+    fn exit(self) -> Box<Exit> {
+        Box::new(Exit {
+            code: self.exit_code,
+            reason: self.reason,
+            started: self.started_at,
+            finished: self.finished_at,
+        })
+    }
+}

@@ -1,0 +1,198 @@
+use std::collections::BTreeMap;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::sync::Arc;
+
+use serde::Deserialize;
+use serde_json::Value;
+use serde_json::value::RawValue;
+
+use super::meta::Meta;
+use super::pod::{Condition, message};
+use super::template::PodSpec;
+use super::{WireError, or_default, parse};
+use crate::workload::{ControllerStatus, Strategy};
+use crate::{Key, Kind, Setting, Workload};
+
+/// The fields of every controller kind together. Each kind fills its own.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Controller<'a> {
+    metadata: Meta,
+    #[serde(borrow)]
+    spec: Spec<'a>,
+    #[serde(deserialize_with = "or_default")]
+    status: Status,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Spec<'a> {
+    #[serde(borrow)]
+    template: PodTemplate<'a>,
+    #[serde(borrow)]
+    job_template: Option<Box<Controller<'a>>>,
+    replicas: Option<u32>,
+    paused: bool,
+    #[serde(alias = "updateStrategy")]
+    strategy: WireStrategy,
+    pod_management_policy: Option<String>,
+    progress_deadline_seconds: Option<Setting>,
+    parallelism: Option<u32>,
+    completions: Option<u32>,
+    suspend: Option<bool>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct PodTemplate<'a> {
+    metadata: TemplateMeta,
+    #[serde(borrow)]
+    spec: Option<&'a RawValue>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct TemplateMeta {
+    #[serde(deserialize_with = "or_default")]
+    labels: BTreeMap<String, String>,
+    #[serde(deserialize_with = "or_default")]
+    annotations: BTreeMap<String, String>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct WireStrategy {
+    r#type: String,
+    #[serde(deserialize_with = "or_default")]
+    rolling_update: RollingUpdate,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct RollingUpdate {
+    max_unavailable: Value,
+    max_surge: Value,
+    partition: u32,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Status {
+    observed_generation: Option<i64>,
+    #[serde(alias = "numberReady", alias = "ready")]
+    ready_replicas: u32,
+    #[serde(alias = "currentNumberScheduled")]
+    replicas: u32,
+    #[serde(alias = "updatedNumberScheduled")]
+    updated_replicas: Option<u32>,
+    desired_number_scheduled: u32,
+    update_revision: Option<String>,
+    succeeded: u32,
+    /// A count on a Job, a list on a CronJob.
+    active: Value,
+    #[serde(deserialize_with = "or_default")]
+    conditions: Vec<Condition>,
+}
+
+pub fn workload(kind: Kind, json: &str) -> Result<Workload, WireError> {
+    if kind == Kind::Pod {
+        return super::pod::pod_as_workload(json);
+    }
+    let Controller { metadata: meta, spec, status } = parse(json)?;
+    let template = spec.job_template.as_ref().map_or(&spec.template, |job| &job.spec.template);
+    let pod_spec: PodSpec = parse(template.spec.map_or("{}", RawValue::get))?;
+    let wanted = wanted(kind, &spec, &status);
+    let condition = |name: &str| status.conditions.iter().find(|condition| condition.r#type == name);
+    let current = status.observed_generation.is_none_or(|observed| observed >= meta.generation);
+    Ok(Workload {
+        uid: meta.uid.clone(),
+        created: meta.creation_timestamp.unwrap_or_default(),
+        generation: meta.generation,
+        owner: meta.owner(),
+        managed_by: meta.manager(kind),
+        template: Arc::new(pod_spec.into()),
+        template_hash: template_hash(kind, template),
+        wanted,
+        strategy: strategy(kind, &spec, wanted),
+        progress_deadline: spec.progress_deadline_seconds,
+        status: ControllerStatus {
+            current,
+            ready: status.ready_replicas,
+            all_updated: current && status.updated_replicas == Some(status.replicas),
+            deadline_exceeded: current && condition("Progressing").is_some_and(|progressing| !progressing.is_true()),
+            create_failure: condition("ReplicaFailure")
+                .filter(|it| it.is_true())
+                .and_then(|it| it.message.as_deref())
+                .map(message),
+            revision: status.update_revision.or(meta.annotations.template_generation),
+        },
+        key: Key { namespace: meta.namespace, kind, name: meta.name },
+    })
+}
+
+/// Leaves out the labels that a controller adds to its copy, so that the copy and the original agree.
+fn template_hash(kind: Kind, template: &PodTemplate<'_>) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    template.spec.map(RawValue::get).hash(&mut hasher);
+    template.metadata.annotations.hash(&mut hasher);
+    if !kind.facts().runs_to_completion {
+        template
+            .metadata
+            .labels
+            .iter()
+            .filter(|(key, _)| *key != "pod-template-hash")
+            .for_each(|it| it.hash(&mut hasher));
+    }
+    hasher.finish()
+}
+
+fn wanted(kind: Kind, spec: &Spec<'_>, status: &Status) -> u32 {
+    match kind {
+        Kind::DaemonSet => status.desired_number_scheduled,
+        Kind::CronJob => 0,
+        Kind::Job => {
+            const ENDINGS: [&str; 4] = ["Complete", "Failed", "SuccessCriteriaMet", "FailureTarget"];
+            let over = status.conditions.iter().any(|it| it.is_true() && ENDINGS.contains(&it.r#type.as_str()));
+            let parallelism = spec.parallelism.unwrap_or(1);
+            match spec.completions {
+                _ if over || spec.suspend == Some(true) => 0,
+                Some(completions) => parallelism.min(completions.saturating_sub(status.succeeded)),
+                // A work queue starts no more pods once one has succeeded.
+                None if status.succeeded > 0 => u32::deserialize(&status.active).unwrap_or(0),
+                None => parallelism,
+            }
+        }
+        _ => spec.replicas.unwrap_or(1),
+    }
+}
+
+fn strategy(kind: Kind, spec: &Spec<'_>, wanted: u32) -> Strategy {
+    let RollingUpdate { max_unavailable, max_surge, partition } = &spec.strategy.rolling_update;
+    let up = |share: &Value| pods_of(share, wanted, 99);
+    match (kind, spec.strategy.r#type.as_str()) {
+        (Kind::Job | Kind::Pod, _) => Strategy::Immutable,
+        (Kind::CronJob, _) => Strategy::FutureJobs,
+        (Kind::ReplicaSet | Kind::ReplicationController, _) | (_, "OnDelete") => Strategy::OnDelete,
+        _ if spec.paused => Strategy::Paused,
+        (_, "Recreate") => Strategy::Recreate,
+        (Kind::StatefulSet, _) => Strategy::Ordinal {
+            unavailable: up(max_unavailable).unwrap_or(1).max(1),
+            partition: *partition,
+            ordered: spec.pod_management_policy.as_deref() != Some("Parallel"),
+        },
+        (Kind::DaemonSet, _) if up(max_surge).is_some_and(|surge| surge > 0) => Strategy::Rolling { unavailable: 0 },
+        (Kind::DaemonSet, _) => Strategy::Rolling { unavailable: up(max_unavailable).unwrap_or(1).max(1) },
+        (Kind::Deployment, _) => {
+            let unavailable = pods_of(max_unavailable, wanted, 0).unwrap_or(wanted / 4);
+            // With no room either way, the controller takes one pod down.
+            Strategy::Rolling { unavailable: if up(max_surge) == Some(0) { unavailable.max(1) } else { unavailable } }
+        }
+    }
+}
+
+/// A count, or a percentage of `total`. A `rounding` of 99 rounds up, and of 0 down.
+fn pods_of(share: &Value, total: u32, rounding: u64) -> Option<u32> {
+    let percent = || share.as_str()?.strip_suffix('%')?.parse::<u32>().ok();
+    let pods = share.as_u64().or_else(|| Some((u64::from(percent()?) * u64::from(total) + rounding) / 100))?;
+    u32::try_from(pods).ok()
+}

@@ -1,0 +1,97 @@
+//! Builds the browser half and gathers every static file, so that one binary holds them all.
+
+use std::collections::hash_map::DefaultHasher;
+use std::fmt::Write as _;
+use std::hash::Hasher;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, fs};
+
+use anyhow::{Context, Result, ensure};
+use wasm_bindgen_cli_support::Bindgen;
+
+const WASM_TARGET: &str = "wasm32-unknown-unknown";
+/// Set for checks, which never run the binary.
+const SKIP_WASM: &str = "PROBESCOPE_SKIP_WASM";
+
+fn main() -> Result<()> {
+    let root = PathBuf::from(env::var("CARGO_MANIFEST_DIR")?).join("..");
+    let out = PathBuf::from(env::var("OUT_DIR")?);
+    for input in ["app", "health/src", "style", "public", "Cargo.lock"] {
+        println!("cargo::rerun-if-changed={}", root.join(input).display());
+    }
+    println!("cargo::rerun-if-env-changed={SKIP_WASM}");
+
+    let mut assets = files_in(&root.join("public"))?;
+    assets.push(join_styles(&root, &out)?);
+    if env::var_os(SKIP_WASM).is_none() {
+        let target_libraries = wasm_target_libraries()?;
+        if target_libraries.is_dir() {
+            assets.extend(build_wasm(&root, &out)?);
+        } else {
+            // A missing path counts as changed, so the next build notices a newly added target.
+            println!("cargo::rerun-if-changed={}", target_libraries.display());
+            println!(
+                "cargo::warning=The {WASM_TARGET} target is missing, so this build has no live updates. \
+                 Run `rustup target add {WASM_TARGET}`, or build with `./dev build`."
+            );
+        }
+    }
+    write_asset_table(&assets, &out)
+}
+
+fn files_in(folder: &Path) -> Result<Vec<PathBuf>> {
+    let mut files = fs::read_dir(folder)?.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>()?;
+    files.sort();
+    Ok(files)
+}
+
+/// The sheets are joined in the order of their names.
+fn join_styles(root: &Path, out: &Path) -> Result<PathBuf> {
+    let sheets = files_in(&root.join("style"))?;
+    let joined = sheets.iter().map(fs::read_to_string).collect::<Result<String, _>>()?;
+    let path = out.join("style.css");
+    fs::write(&path, joined)?;
+    Ok(path)
+}
+
+fn wasm_target_libraries() -> Result<PathBuf> {
+    let printed =
+        Command::new(env::var("RUSTC")?).args(["--print", "target-libdir", "--target", WASM_TARGET]).output()?;
+    Ok(String::from_utf8(printed.stdout)?.trim().into())
+}
+
+fn build_wasm(root: &Path, out: &Path) -> Result<[PathBuf; 2]> {
+    let profile = if env::var("PROFILE")? == "release" { "wasm-release" } else { "wasm-dev" };
+    // The outer build holds the lock on its own folder. Beside OUT_DIR, builds of any features share one.
+    let target_dir = out.ancestors().nth(2).context("OUT_DIR has no parent")?.join("probescope-wasm");
+    let status = Command::new(env::var("CARGO")?)
+        .current_dir(root)
+        .args(["rustc", "--locked", "-p", "app", "--lib", "--crate-type", "cdylib", "--features", "hydrate"])
+        .args(["--target", WASM_TARGET, "--profile", profile, "--target-dir"])
+        .arg(&target_dir)
+        .env_remove("CARGO_ENCODED_RUSTFLAGS")
+        .env_remove("RUSTFLAGS")
+        .env_remove("RUSTC_WORKSPACE_WRAPPER")
+        .status()?;
+    ensure!(status.success(), "the browser half did not compile");
+    Bindgen::new()
+        .input_path(target_dir.join(WASM_TARGET).join(profile).join("app.wasm"))
+        .web(true)?
+        .remove_name_section(true)
+        .remove_producers_section(true)
+        .generate(out)?;
+    Ok([out.join("app.js"), out.join("app_bg.wasm")])
+}
+
+fn write_asset_table(assets: &[PathBuf], out: &Path) -> Result<()> {
+    let mut version = DefaultHasher::new();
+    let mut table = String::from("const FILES: &[(&str, &[u8])] = &[\n");
+    for path in assets {
+        version.write(&fs::read(path)?);
+        let name = path.file_name().context("an asset has no name")?;
+        writeln!(table, "    ({name:?}, include_bytes!({path:?})),")?;
+    }
+    writeln!(table, "];\npub const VERSION: &str = \"{:016x}\";", version.finish())?;
+    Ok(fs::write(out.join("assets.rs"), table)?)
+}
