@@ -1,0 +1,261 @@
+//! Finds credentials in text, in one pass. Each rule either yields what it has read or stops before the next word
+//! that could start it again, so no stretch of text is read more than a few times.
+
+use std::ops::Range;
+
+/// Stands between the arguments of a command, so that a flag and its value can be read together.
+pub(super) const NEXT_ARGUMENT: char = '\u{1e}';
+const QUOTES: [char; 2] = ['"', '\''];
+
+const SECRET_ENDINGS: [&str; 16] = [
+    "password",
+    "passwd",
+    "passphrase",
+    "dbpass",
+    "requirepass",
+    "secret",
+    "token",
+    "apikey",
+    "accesskey",
+    "secretkey",
+    "privatekey",
+    "authorization",
+    "credential",
+    "credentials",
+    "cookie",
+    "signature",
+];
+/// Too short to be told from the end of another word.
+const SECRET_WORDS: [&str; 9] = ["pass", "pwd", "pw", "key", "auth", "sig", "jwt", "session", "sessionid"];
+const TOKEN_PREFIXES: [&str; 9] = ["eyJ", "ghp_", "gho_", "github_pat_", "glpat-", "xoxb-", "xoxp-", "AKIA", "sk-"];
+/// What follows `Bearer` or `Basic` in a sentence or a challenge.
+const SCHEME_PROSE: [&str; 4] = ["token", "auth", "authentication", "realm"];
+/// Programs, by part of their name, and the short flag that gives each a password.
+const PASSWORD_FLAGS: [(&str, &str); 11] = [
+    ("mysql", "-p"),
+    ("mariadb", "-p"),
+    ("mongo", "-p"),
+    ("cqlsh", "-p"),
+    ("rabbitmq", "-p"),
+    ("sshpass", "-p"),
+    ("redis-cli", "-a"),
+    ("valkey-cli", "-a"),
+    ("ldap", "-w"),
+    ("sqlcmd", "-P"),
+    ("mosquitto", "-P"),
+];
+
+/// A run of name characters, within the whole text.
+struct Word<'a> {
+    text: &'a str,
+    start: usize,
+    end: usize,
+}
+
+/// What the programs named so far make of later words.
+#[derive(Default)]
+struct Programs {
+    password_flags: Vec<&'static str>,
+    curl: bool,
+}
+
+/// In order, and never overlapping or crossing from one argument to the next.
+pub(super) fn secret_spans(text: &str) -> Vec<Range<usize>> {
+    let mut spans = Vec::new();
+    let mut programs = Programs::default();
+    let (mut cursor, mut previous) = (0, "");
+    while let Some(offset) = text[cursor..].find(is_name_character) {
+        let start = cursor + offset;
+        let word = Word { text, start, end: end_of(text, start, |character| !is_name_character(character)) };
+        cursor = word.end;
+        if let Some(span) = word.secret(&programs).filter(|span| !span.is_empty()) {
+            cursor = span.end.max(cursor);
+            if !is_reference(&text[span.clone()]) {
+                spans.push(span);
+            }
+        }
+        // A host is often named after the program that it runs.
+        if !matches!(previous, "-h" | "--host") {
+            programs.notice(word.name());
+        }
+        previous = word.name();
+    }
+    spans
+}
+
+pub(super) fn is_secret_name(name: &str) -> bool {
+    let lower = name.to_ascii_lowercase();
+    let last_word = lower.rsplit(['-', '_', '.']).next().unwrap_or_default();
+    SECRET_ENDINGS.iter().any(|ending| lower.ends_with(ending)) || SECRET_WORDS.contains(&last_word)
+}
+
+impl Programs {
+    fn notice(&mut self, name: &str) {
+        self.curl |= name.contains("curl");
+        for (program, flag) in PASSWORD_FLAGS {
+            if name.contains(program) && !self.password_flags.contains(&flag) {
+                self.password_flags.push(flag);
+            }
+        }
+    }
+
+    /// curl takes `-u` at the end of a group of flags too, as in `-fsu`.
+    fn takes_login(&self, name: &str) -> bool {
+        let is_group = name.starts_with('-') && !name.starts_with("--");
+        matches!(name, "-u" | "--user" | "--proxy-user") || (self.curl && is_group && name.ends_with(['u', 'U']))
+    }
+}
+
+impl<'a> Word<'a> {
+    fn name(&self) -> &'a str {
+        &self.text[self.start..self.end]
+    }
+
+    fn before(&self) -> &'a str {
+        &self.text[..self.start]
+    }
+
+    fn after(&self) -> &'a str {
+        &self.text[self.end..]
+    }
+
+    /// The secret that this word is, holds or announces.
+    fn secret(&self, programs: &Programs) -> Option<Range<usize>> {
+        let (name, after) = (self.name(), self.after());
+        if after.starts_with("://") {
+            self.url_login()
+        } else if name.len() >= 20 && TOKEN_PREFIXES.iter().any(|prefix| name.starts_with(prefix)) {
+            Some(self.start..self.end)
+        } else if let Some(flag) = programs.password_flags.iter().find(|flag| name.starts_with(*flag)) {
+            let detached = self.next_start().filter(|_| name == *flag);
+            Some(self.value_from(detached.unwrap_or(self.start + flag.len())))
+        } else if name.starts_with("-u") && after.starts_with(':') {
+            Some(self.value_from(self.end + 1))
+        } else if programs.takes_login(name) {
+            self.login_password(if after.starts_with('=') { self.end + 1 } else { self.next_start()? })
+        } else if name.eq_ignore_ascii_case("bearer") || name == "Basic" {
+            let start = self.next_start()?;
+            let next = &self.text[start..end_of(self.text, start, |character| !is_name_character(character))];
+            (!SCHEME_PROSE.contains(&next)).then(|| self.value_from(start))
+        } else if name.ends_with(".auth") && after.starts_with('(') {
+            Some(self.end + 1..end_of(self.text, self.end, |character| matches!(character, ')' | NEXT_ARGUMENT)))
+        } else if is_secret_name(name) && !name.starts_with("--no-") {
+            let is_redis_command = name.eq_ignore_ascii_case("auth") && programs.password_flags.contains(&"-a");
+            self.named_value(name.starts_with('-') || is_redis_command)
+        } else {
+            None
+        }
+    }
+
+    /// What a secret's name is set to. `takes_next` if a gap is enough between them.
+    fn named_value(&self, takes_next: bool) -> Option<Range<usize>> {
+        if self.before().ends_with("${") {
+            let default = self.end + 2;
+            let has_default = self.after().starts_with(":-") || self.after().starts_with(":=");
+            return has_default.then(|| default..end_of(self.text, default, |it| matches!(it, '}' | NEXT_ARGUMENT)));
+        }
+        let separator = end_of(self.text, self.end, |character| !QUOTES.contains(&character) && character != '\\');
+        let value = match self.text[separator..].chars().next()? {
+            '=' => self.value_from(separator + 1),
+            ':' if self.is_host_or_file() => return None,
+            ':' => self.header_value(separator + 1),
+            _ if takes_next => self.value_from(self.next_start()?),
+            _ => return None,
+        };
+        // Base64 can begin with a slash, but has no dot.
+        let path = &self.text[value.clone()];
+        let is_key_file = path.starts_with('/') && path.contains('.') && !path.contains(['=', ':', ' ']);
+        (!(is_key_file && self.name().ends_with("key"))).then_some(value)
+    }
+
+    /// As in `auth:8080` and `open /etc/tls.key: no such file`.
+    fn is_host_or_file(&self) -> bool {
+        let Some(rest) = self.after().strip_prefix(':') else { return false };
+        let has_port = rest[..end_of(rest, 0, |character| !is_name_character(character))].parse::<u16>().is_ok();
+        let could_be_host = !self.name().contains(char::is_uppercase) && !self.name().contains("pass");
+        // A slash that begins a word is how Windows programs write a flag.
+        let is_in_path = self.before().strip_suffix(['/', '@']).is_some_and(|earlier| !earlier.ends_with(is_gap));
+        is_in_path || (has_port && could_be_host)
+    }
+
+    fn header_value(&self, after_colon: usize) -> Range<usize> {
+        let start = end_of(self.text, after_colon, |character| character != ' ');
+        let ends = |character: char| matches!(character, NEXT_ARGUMENT | '\n') || QUOTES.contains(&character);
+        quoted(self.text, start).unwrap_or_else(|| start..end_of(self.text, start, ends))
+    }
+
+    /// The password of `scheme://user:password@host`, or a lone user, which is often a token.
+    fn url_login(&self) -> Option<Range<usize>> {
+        let start = self.end + "://".len();
+        let authority = &self.text[start..end_of(self.text, start, |it| is_gap(it) || "/\"'".contains(it))];
+        let login = &authority[..authority.rfind('@')?];
+        Some(start + login.find(':').map_or(0, |colon| colon + 1)..start + login.len())
+    }
+
+    /// The password of the `user:password` at `start`.
+    fn login_password(&self, start: usize) -> Option<Range<usize>> {
+        let colon = end_of(self.text, start, |character| is_gap(character) || matches!(character, ':' | '='));
+        if !self.text[colon..].starts_with(':') || self.text[colon..].starts_with("://") {
+            return None;
+        }
+        let around = quoted(self.text, start).filter(|login| login.end > colon && !self.is_own_argument());
+        Some(around.map_or_else(|| self.value_from(colon + 1), |login| colon + 1..login.end))
+    }
+
+    /// Where the next word begins, unless it is a flag.
+    fn next_start(&self) -> Option<usize> {
+        let start = end_of(self.text, self.end, |character| !is_gap(character));
+        (start > self.end && !self.text[start..].starts_with('-')).then_some(start)
+    }
+
+    fn value_from(&self, start: usize) -> Range<usize> {
+        if self.is_own_argument() {
+            return start..end_of(self.text, start, |character| character == NEXT_ARGUMENT);
+        }
+        let ends = |character: char| is_gap(character) || "\"'&;".contains(character);
+        quoted(self.text, start).unwrap_or_else(|| start..end_of(self.text, start, ends))
+    }
+
+    /// No shell will split such an argument. One that follows a flag, as in `sh -c`, may be a script.
+    fn is_own_argument(&self) -> bool {
+        let Some(earlier) = self.before().strip_suffix(NEXT_ARGUMENT) else { return false };
+        self.name().starts_with('-') || earlier.rsplit(NEXT_ARGUMENT).next().is_some_and(|it| !it.starts_with('-'))
+    }
+}
+
+/// `$PASSWORD` and `$(cat file)` say where a secret is, not what it is.
+fn is_reference(value: &str) -> bool {
+    let value = ["Bearer ", "Basic "].iter().find_map(|scheme| value.strip_prefix(scheme)).unwrap_or(value).trim_end();
+    let is_variable = |name: &str| {
+        name.starts_with(|first: char| !first.is_ascii_digit())
+            && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
+    };
+    if let Some(command) = value.strip_prefix("$(") {
+        command.split_once(')').map_or(!command.contains(is_gap), |(_, rest)| rest.is_empty())
+    } else if let Some(name) = value.strip_prefix("${").and_then(|rest| rest.strip_suffix('}')) {
+        is_variable(name.strip_suffix(":-").unwrap_or(name))
+    } else {
+        value.strip_prefix('$').is_some_and(|name| is_variable(name) && !name.contains(char::is_lowercase))
+    }
+}
+
+/// What is inside the quotes that open at `start`. They may be escaped, as JSON within a script is.
+fn quoted(text: &str, start: usize) -> Option<Range<usize>> {
+    let escaped = text[start..].starts_with('\\');
+    let opening = start + usize::from(escaped);
+    let quote = text[opening..].chars().next().filter(|character| QUOTES.contains(character))?;
+    let end = end_of(text, opening + 1, |character| character == quote || character == NEXT_ARGUMENT);
+    Some(opening + 1..end - usize::from(escaped && text[..end].ends_with('\\')))
+}
+
+fn is_name_character(character: char) -> bool {
+    character.is_ascii_alphanumeric() || matches!(character, '-' | '_' | '.')
+}
+
+fn is_gap(character: char) -> bool {
+    character.is_whitespace() || character == NEXT_ARGUMENT
+}
+
+fn end_of(text: &str, start: usize, stops: impl Fn(char) -> bool) -> usize {
+    text[start..].find(stops).map_or(text.len(), |offset| start + offset)
+}
