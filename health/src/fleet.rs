@@ -81,7 +81,7 @@ impl Sort {
             Sort::Restarts => b.restarts.cmp(&a.restarts),
             Sort::Grace => b.termination_grace_period_seconds.cmp(&a.termination_grace_period_seconds),
         };
-        first.then_with(|| a.key.name.cmp(&b.key.name)).then_with(|| a.key.cmp(&b.key))
+        first.then_with(|| a.key.name.cmp(&b.key.name)).then_with(|| (&a.key, &a.cluster).cmp(&(&b.key, &b.cluster)))
     }
 }
 
@@ -163,10 +163,13 @@ impl Query {
         let search = self.search.to_lowercase();
         let terms: Vec<&str> = search.split_whitespace().collect();
         let mut listing = Listing::default();
-        let mut matches: Vec<&Arc<Summary>> = (rows.filter(|row| self.admits(row, &terms)))
-            .inspect(|row| listing.by_health[row.health as usize] += 1)
-            .filter(|row| self.health.is_none_or(|health| row.health == health))
-            .collect();
+        let mut matches: Vec<&Arc<Summary>> = Vec::new();
+        for row in rows.filter(|row| self.admits(row, &terms)) {
+            listing.by_health[row.health as usize] += 1;
+            if self.health.is_none_or(|health| row.health == health) {
+                matches.push(row);
+            }
+        }
         listing.total = u32::try_from(matches.len()).unwrap_or(u32::MAX);
         let order = |a: &&Arc<Summary>, b: &&Arc<Summary>| {
             if self.reversed { self.sort.compare(b, a) } else { self.sort.compare(a, b) }
@@ -193,11 +196,18 @@ impl Query {
 /// Besides parts of names, it takes `namespace/name`, kubectl's `kind/name`, and a pod's name pasted from an alert.
 fn mentions(row: &Summary, term: &str) -> bool {
     let (namespace, name) = (&row.key.namespace, &row.key.name);
-    let names = |term: &str| name.contains(term) || term.strip_prefix(name.as_str()).is_some_and(is_pod_suffix);
-    match term.split_once('/') {
-        Some((scope, rest)) => (namespace.ends_with(scope) || Kind::parse(scope) == Some(row.key.kind)) && names(rest),
-        None => names(term) || namespace.contains(term),
-    }
+    let is_suffix = if row.key.kind == Kind::StatefulSet { is_ordinal_suffix } else { is_pod_suffix };
+    let names_its_pod = |term: &str| term.strip_prefix(name.as_str()).is_some_and(is_suffix);
+    let names = |term: &str| name.contains(term) || names_its_pod(term);
+    let Some((scope, rest)) = term.split_once('/') else { return names(term) || namespace.contains(term) };
+    // kubectl prints a kind with its group: `deployment.apps/cart`.
+    let kind = scope.split('.').next().and_then(Kind::parse);
+    ((namespace.ends_with(scope) || kind == Some(row.key.kind)) && names(rest))
+        || (kind == Some(Kind::Pod) && names_its_pod(rest))
+}
+
+fn is_ordinal_suffix(suffix: &str) -> bool {
+    suffix.strip_prefix('-').is_some_and(|ordinal| ordinal.parse::<u32>().is_ok())
 }
 
 /// What controllers append: `-<hash>-<five characters>`, or `-<five characters>`. They use no vowels, so no word fits.

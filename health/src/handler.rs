@@ -56,13 +56,14 @@ impl fmt::Display for Port {
 
 pub const HANDLER_KEYS: [&str; 5] = ["httpGet", "tcpSocket", "grpc", "exec", "sleep"];
 
-/// The keys of `setting` that name a handler. Any nested object does, since all else in a probe is a number.
+/// The keys of `setting` that name a handler. With no known one, any nested object is taken for a newer handler.
 pub fn handler_keys(setting: &Value) -> Vec<&str> {
-    let entries = setting.as_object().into_iter().flatten();
-    entries
-        .filter(|(key, value)| value.is_object() || (HANDLER_KEYS.contains(&key.as_str()) && !value.is_null()))
-        .map(|(key, _)| key.as_str())
-        .collect()
+    let keys_where = |counts: fn(&str, &Value) -> bool| -> Vec<&str> {
+        let entries = setting.as_object().into_iter().flatten();
+        entries.filter(|(key, value)| counts(key, value)).map(|(key, _)| key.as_str()).collect()
+    };
+    let known = keys_where(|key, value| HANDLER_KEYS.contains(&key) && !value.is_null());
+    if known.is_empty() { keys_where(|_, value| value.is_object()) } else { known }
 }
 
 impl Handler {
@@ -84,9 +85,7 @@ impl Handler {
             },
             "grpc" => read_grpc(body, reader),
             "exec" => read_exec(body, reader),
-            _ => {
-                Handler::Sleep { seconds: reader.integer("sleep.seconds", &body["seconds"], 0..=i64::MAX).unwrap_or(0) }
-            }
+            _ => read_sleep(body, reader),
         }
     }
 
@@ -142,6 +141,13 @@ fn read_exec(body: &Value, reader: &mut Reader) -> Handler {
     }
     let read = |(index, argument)| reader.text(&format!("exec.command[{index}]"), argument).unwrap_or_default();
     Handler::Exec { command: arguments.iter().enumerate().map(read).collect() }
+}
+
+fn read_sleep(body: &Value, reader: &mut Reader) -> Handler {
+    if body["seconds"].is_null() {
+        reader.complain("sleep.seconds", "Needs a number of seconds.");
+    }
+    Handler::Sleep { seconds: reader.integer("sleep.seconds", &body["seconds"], 0..=i64::MAX).unwrap_or(0) }
 }
 
 fn read_grpc(body: &Value, reader: &mut Reader) -> Handler {

@@ -77,6 +77,11 @@ impl Probe {
         (Probe { handler, delay, period, timeout, failures, successes, grace }, reader.problems)
     }
 
+    /// Every key that a probe has beside its handler.
+    pub(crate) fn number_keys() -> impl Iterator<Item = &'static str> {
+        Timing::ALL.into_iter().map(Timing::key).chain([Field::Grace.key()])
+    }
+
     pub fn timing(&self, timing: Timing) -> i64 {
         match timing {
             Timing::Delay => self.delay,
@@ -89,6 +94,6 @@ impl Probe {
 
     /// The longest that `runs` runs in a row can take: a run that hangs delays the next.
     pub fn longest_span(&self, runs: i64) -> i64 {
-        runs * self.period.max(self.timeout) + self.timeout
+        runs.saturating_mul(self.period.max(self.timeout)).saturating_add(self.timeout)
     }
 }

@@ -43,6 +43,8 @@ pub struct Stuck {
 /// Whether `pod` comes from an older template of `workload`. `maker` is the ReplicaSet or Job between them, if known.
 pub fn is_outdated(pod: &Pod, maker: Option<&Workload>, workload: &Workload) -> bool {
     match (maker, &workload.status.revision, &pod.revision) {
+        // Whatever differs was put there at admission, since the template cannot have changed.
+        _ if workload.strategy == Strategy::Immutable => false,
         (Some(maker), ..) => maker.template_hash != workload.template_hash,
         // After an undo, a DaemonSet keeps pods whose template is current under an older number.
         (None, Some(current), Some(own)) if workload.status.current => own != current && !workload.status.all_updated,
@@ -85,7 +87,8 @@ pub fn progress(evidence: &Evidence<'_>) -> Progress {
     let workload = evidence.workload;
     let is_old = |observed: &ObservedPod<'_>| observed.outdated && observed.pod.is_active();
     let outdated = evidence.count(is_old);
-    let leaving = evidence.count(|observed| observed.outdated && !observed.pod.is_finished()) - outdated;
+    let lingers = |observed: &ObservedPod<'_>| observed.outdated && !observed.pod.is_finished();
+    let leaving = evidence.count(lingers) - outdated;
     let updated_ready = evidence.count(|observed| !observed.outdated && observed.pod.is_serving());
     let counts = format!("{updated_ready} of {} ready on the current template", words::count(evidence.wanted, "pod"));
     let older = format!("{outdated} on an older one");
@@ -93,7 +96,7 @@ pub fn progress(evidence: &Evidence<'_>) -> Progress {
         Strategy::Paused => Some("The rollout is paused."),
         Strategy::OnDelete => Some("A pod is replaced only when it is deleted."),
         Strategy::FutureJobs => Some("A running Job keeps its settings."),
-        Strategy::Ordinal { partition, .. } => (evidence.count(|it| is_old(it) && ordinal(it.pod) >= partition) == 0)
+        Strategy::Ordinal { partition, .. } => (evidence.count(|it| lingers(it) && ordinal(it.pod) >= partition) == 0)
             .then_some("Pods below the partition keep their settings."),
         _ => None,
     };

@@ -52,23 +52,27 @@ pub fn problems(field: Field, value: &Value, pod_grace: i64) -> Vec<Problem> {
         Field::ProgressDeadline => _ = reader.integer("", value, 1..=INT32_MAX),
         Field::StopSignal if value.as_str().is_some_and(is_signal) => {}
         Field::StopSignal => reader.complain("", "Must be the name of a signal, such as SIGTERM or SIGQUIT."),
-        _ => {
-            let probe;
-            (probe, reader.problems) = Probe::read(value);
-            match field.probe() {
-                Some(kind) => check_probe(kind, &probe, &mut reader),
-                None => check_hook(&probe.handler, pod_grace, &mut reader),
-            }
-        }
+        _ => match field.probe() {
+            Some(kind) => check_probe(kind, value, &mut reader),
+            None => check_hook(value, pod_grace, &mut reader),
+        },
     }
     reader.problems
 }
 
 fn is_signal(name: &str) -> bool {
-    SIGNALS.contains(&name) || name.starts_with("SIGRTMIN") || name.starts_with("SIGRTMAX")
+    let offset_up_to = |prefix: &str, most: u8| {
+        name.strip_prefix(prefix).is_some_and(|offset| (1..=most).any(|number| offset == number.to_string()))
+    };
+    SIGNALS.contains(&name)
+        || matches!(name, "SIGRTMIN" | "SIGRTMAX")
+        || offset_up_to("SIGRTMIN+", 15)
+        || offset_up_to("SIGRTMAX-", 14)
 }
 
-fn check_probe(kind: ProbeKind, probe: &Probe, reader: &mut Reader) {
+fn check_probe(kind: ProbeKind, value: &Value, reader: &mut Reader) {
+    let (probe, problems) = Probe::read(value);
+    reader.problems.extend(problems);
     if matches!(probe.handler, Handler::Sleep { .. }) {
         reader.complain("", "Only a hook can sleep.");
     }
@@ -80,12 +84,15 @@ fn check_probe(kind: ProbeKind, probe: &Probe, reader: &mut Reader) {
     }
 }
 
-fn check_hook(handler: &Handler, pod_grace: i64, reader: &mut Reader) {
-    match handler {
+fn check_hook(value: &Value, pod_grace: i64, reader: &mut Reader) {
+    match Handler::read(value, reader) {
         Handler::Grpc { .. } => reader.complain("", "A hook cannot use gRPC."),
-        Handler::Sleep { seconds } if *seconds > pod_grace => {
+        Handler::Sleep { seconds } if seconds > pod_grace => {
             reader.complain("sleep.seconds", format!("Must fit in the pod's grace period of {pod_grace} s."));
         }
         _ => {}
+    }
+    for key in Probe::number_keys().filter(|key| !value[key].is_null()) {
+        reader.complain(key, "Only a probe can have this, not a hook.");
     }
 }

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::handler::{HANDLER_KEYS, handler_keys};
-use crate::{Field, Timing};
+use crate::{Field, Probe};
 
 /// The single inputs of each handler. Handlers share an input of the same name, so a port survives a switch.
 const HANDLER_INPUTS: [(&str, &[&str]); 4] = [
@@ -52,14 +52,13 @@ impl Draft {
             draft.set("value", shown(setting));
             return draft;
         }
-        let keys = handler_keys(setting);
-        let handler = keys.iter().find(|key| HANDLER_KEYS.contains(key)).or(keys.first()).copied().unwrap_or_default();
+        let handler = handler_keys(setting).first().copied().unwrap_or_default();
         let body = &setting[handler];
         draft.set("handler", handler);
         for name in inputs_of(handler) {
             draft.set(name, shown(&body[name]));
         }
-        for name in number_inputs() {
+        for name in Probe::number_keys() {
             draft.set(name, shown(&setting[name]));
         }
         if draft.get("scheme").is_empty() {
@@ -87,7 +86,12 @@ impl Draft {
     }
 
     pub fn get(&self, name: &str) -> &str {
-        self.inputs.get(name).map_or("", String::as_str)
+        self.input(name).unwrap_or_default()
+    }
+
+    /// `None` if the form has no such input, which is not the same as an input that was cleared.
+    pub(super) fn input(&self, name: &str) -> Option<&str> {
+        self.inputs.get(name).map(String::as_str)
     }
 
     pub fn set(&mut self, name: &str, text: impl Into<String>) {
@@ -112,7 +116,7 @@ impl Draft {
             return self.typed_over(&initial, "value").map_or_else(|| base.clone(), |text| parse(name, text));
         }
         let mut setting = if base.is_object() { base.clone() } else { json!({}) };
-        let handler = self.get("handler");
+        let handler = self.typed_over(&initial, "handler").unwrap_or(initial.get("handler"));
         let switched = handler != initial.get("handler");
         if switched {
             for old in handler_keys(base) {
@@ -127,13 +131,13 @@ impl Draft {
                 }
             }
             match handler {
-                "exec" => put(&mut body, "command", self.command(&initial.arguments).into()),
+                "exec" => self.write_command(&initial.arguments, &mut body),
                 "httpGet" => self.write_headers(&initial.headers, &mut body),
                 _ => {}
             }
             setting[handler] = body;
         }
-        for name in number_inputs() {
+        for name in Probe::number_keys() {
             if let Some(text) = self.typed_over(&initial, name) {
                 put(&mut setting, name, parse(name, text));
             }
@@ -143,11 +147,11 @@ impl Draft {
 
     /// An input's text, unless the form has no such input or it still holds what the browser made of the original.
     fn typed_over(&self, initial: &Draft, name: &str) -> Option<&str> {
-        let text = self.inputs.get(name)?;
+        let text = self.input(name)?;
         (as_input_holds(text) != as_input_holds(initial.get(name))).then_some(text)
     }
 
-    fn command(&self, original: &[String]) -> Vec<String> {
+    fn write_command(&self, original: &[String], exec: &mut Value) {
         let originals: HashMap<String, &String> = original.iter().map(|it| (as_textarea_holds(it), it)).collect();
         let restore = |(row, text): (usize, &String)| {
             let held = as_textarea_holds(text);
@@ -159,7 +163,9 @@ impl Draft {
         let blanks = |arguments: &[String]| arguments.iter().filter(|argument| argument.is_empty()).count();
         let trailing = command.iter().rev().take_while(|argument| argument.is_empty()).count();
         command.truncate(command.len() - trailing.min(blanks(&command).saturating_sub(blanks(original))));
-        command
+        if command != original {
+            put(exec, "command", command.into());
+        }
     }
 
     fn write_headers(&self, original: &[(String, String)], http: &mut Value) {
@@ -167,9 +173,22 @@ impl Draft {
         let stored = items(&http["httpHeaders"]);
         let originals: HashMap<_, &Value> = original.iter().map(held).zip(stored).collect();
         let restore = |(row, header): (usize, &(String, String))| {
-            let in_place = stored.get(row).filter(|_| original.get(row).map(held) == Some(held(header)));
-            let typed = || json!({"name": header.0.trim().trim_end_matches(':'), "value": header.1.trim()});
-            in_place.or(originals.get(&held(header)).copied()).cloned().unwrap_or_else(typed)
+            let (name, value) = held(header);
+            let (old_name, old_value) = original.get(row).map(held).unzip();
+            let (same_name, same_value) = (old_name.as_ref() == Some(&name), old_value.as_ref() == Some(&value));
+            // A row moves up when one above it is removed.
+            if let Some(moved) = originals.get(&(name, value)).filter(|_| !(same_name && same_value)) {
+                return (*moved).clone();
+            }
+            let in_place = stored.get(row).filter(|it| it.is_object() && (same_name || same_value));
+            let mut written = in_place.cloned().unwrap_or_else(|| json!({}));
+            if !same_name {
+                put(&mut written, "name", header.0.trim().trim_end_matches(':').into());
+            }
+            if !same_value {
+                put(&mut written, "value", header.1.trim().into());
+            }
+            written
         };
         let headers: Vec<Value> = self.filled_headers().map(restore).collect();
         if headers != stored {
@@ -185,10 +204,6 @@ impl Draft {
 
 fn inputs_of(handler: &str) -> &'static [&'static str] {
     HANDLER_INPUTS.iter().find(|(key, _)| *key == handler).map_or(&[], |(_, names)| names)
-}
-
-fn number_inputs() -> impl Iterator<Item = &'static str> {
-    Timing::ALL.into_iter().map(Timing::key).chain([Field::Grace.key()])
 }
 
 fn items(list: &Value) -> &[Value] {

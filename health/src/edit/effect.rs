@@ -52,7 +52,7 @@ pub fn effect(evidence: &Evidence<'_>, changes: &[Change]) -> Effect {
         let goes = |observed: &&ObservedPod<'_>| observed.pod.is_active() && ordinal(observed.pod) >= first_ordinal;
         let meanwhile = match (serving, min_serving) {
             (0, _) => "None is serving now.".to_owned(),
-            (_, 0) => "No pod may be serving meanwhile.".to_owned(),
+            (_, 0) => "There may be no pod serving meanwhile.".to_owned(),
             (_, 1) => "At least 1 pod keeps serving.".to_owned(),
             (_, least) => format!("At least {least} pods keep serving."),
         };

@@ -3,7 +3,9 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use super::draft::parse;
 use super::{Change, Draft};
+use crate::handler::handler_keys;
 use crate::template::{DEFAULT_GRACE, NamedPort, resolve_port};
 use crate::{Field, Port, Probe, ProbeKind, Problem, Setting, Timing, Workload, validate};
 
@@ -82,11 +84,8 @@ impl Form {
     }
 
     pub fn drafted_grace(&self, draft: &Draft) -> Value {
-        if self.field.is_hook() {
-            super::draft::parse(POD_GRACE_PATH, draft.get(POD_GRACE_PATH))
-        } else {
-            self.pod_grace.clone()
-        }
+        let typed = draft.input(POD_GRACE_PATH).filter(|_| self.field.is_hook());
+        typed.map_or_else(|| self.pod_grace.clone(), |text| parse(POD_GRACE_PATH, text))
     }
 
     /// What the API server would refuse, by the input that it concerns.
@@ -143,10 +142,11 @@ fn starter(field: Field, ports: Option<&[NamedPort]>) -> Value {
 
 /// `source` without what `target` may not hold.
 pub fn adapt_copy(source: &Value, target: Field) -> Value {
+    let handlers = handler_keys(source);
     let mut copy = source.clone();
     if let Value::Object(entries) = &mut copy {
-        entries.retain(|key, entry| match target.probe() {
-            None => entry.is_object(),
+        entries.retain(|key, _| match target.probe() {
+            None => handlers.contains(&key.as_str()),
             Some(ProbeKind::Readiness) => key != Field::Grace.key(),
             Some(_) => key != Timing::Successes.key(),
         });

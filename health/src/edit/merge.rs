@@ -8,11 +8,14 @@ use crate::handler::handler_keys;
 /// `change` on top of `stored`: the user's value where they changed one, and the stored value elsewhere.
 pub fn rebase(change: &Change, stored: &Value) -> Change {
     let mut to = merge(&change.from, &change.to, stored);
-    if handler_keys(&to).len() > 1
-        && let Value::Object(entries) = &mut to
+    let mine = handler_keys(&change.to);
+    // Where the user's handler came through, one that the other side switched to must go.
+    if let Value::Object(entries) = &mut to
+        && mine.iter().any(|key| entries.contains_key(*key))
     {
-        let mine = handler_keys(&change.to);
-        entries.retain(|key, entry| !entry.is_object() || mine.contains(&key.as_str()));
+        for key in handler_keys(stored).into_iter().filter(|key| !mine.contains(key)) {
+            entries.shift_remove(key);
+        }
     }
     Change { from: stored.clone(), to, ..change.clone() }
 }

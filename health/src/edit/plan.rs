@@ -1,9 +1,9 @@
 //! The one write: an RFC 6902 patch that tests the uid, the container's name and the old value before it changes anything.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 
 use serde::Serialize;
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 use super::{Change, Refusal};
 use crate::template::DEFAULT_GRACE;
@@ -105,23 +105,20 @@ fn operations(object: &Value, uid: &str, changes: &[(&Change, Place)]) -> Vec<Op
     }
     let test = |path: &str, value: Value| Operation::Test { path: path.to_owned(), value };
     let mut patch = vec![test("/metadata/uid", uid.into())];
-    let mut lifecycles: Vec<(String, serde_json::Map<String, Value>)> = Vec::new();
+    // Each `lifecycle` that is touched, as the patch so far leaves it.
+    let mut lifecycles: BTreeMap<String, Map<String, Value>> = BTreeMap::new();
     for (change, place) in changes {
         if let Some(container) = &place.container {
             patch.push(test(&format!("{container}/name"), json!(change.container)));
         }
         if let Some(container) = place.container.as_ref().filter(|_| change.field.is_under_lifecycle()) {
-            let path = format!("{container}/lifecycle");
-            if lifecycles.iter().all(|(known, _)| *known != path) {
-                let stored = object.pointer(&path).and_then(Value::as_object);
-                if stored.is_none() {
-                    patch.extend([test(&path, Value::Null), Operation::Add { path: path.clone(), value: json!({}) }]);
-                }
-                lifecycles.push((path.clone(), stored.cloned().unwrap_or_default()));
-            }
-            for (_, entries) in lifecycles.iter_mut().filter(|(known, _)| *known == path) {
-                entries.insert(change.field.key().to_owned(), change.to.clone());
-            }
+            let entries = lifecycles.entry(format!("{container}/lifecycle")).or_insert_with_key(|path| {
+                object.pointer(path).and_then(Value::as_object).cloned().unwrap_or_else(|| {
+                    patch.extend([test(path, Value::Null), Operation::Add { path: path.clone(), value: json!({}) }]);
+                    Map::new()
+                })
+            });
+            entries.insert(change.field.key().to_owned(), change.to.clone());
         }
         patch.push(test(&place.setting, change.from.clone()));
         patch.push(match &change.to {
