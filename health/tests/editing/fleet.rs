@@ -1,0 +1,101 @@
+use std::sync::Arc;
+
+use health::fleet::Query;
+use health::view::Summary;
+use health::{Evidence, Field, Health, Key, Kind, Time, assess};
+use proptest::prelude::*;
+use proptest::sample::select;
+use serde_json::json;
+
+use crate::support::{object, read, seeded};
+
+fn row(namespace: &str, kind: Kind, name: &str) -> Summary {
+    let workload = read(kind, &object(kind, json!({})));
+    let evidence = Evidence { workload: &workload, wanted: 1, pods: None, short_since: None };
+    let key = Key { namespace: namespace.into(), kind, name: name.into() };
+    Summary { key, ..Summary::new("prod", &evidence, &assess(&evidence, Time(0))) }
+}
+
+fn query(text: &str) -> Query {
+    Query::parse(text.split('&').filter_map(|pair| pair.split_once('='))).unwrap()
+}
+
+fn rows() -> impl Strategy<Value = Vec<Arc<Summary>>> {
+    prop::collection::vec((select(Health::ALL.to_vec()), 0..4u32, 0..4u32, "[ab]"), 0..40).prop_map(|rows| {
+        let base = row("shop", Kind::Deployment, "");
+        let build = |(index, (health, wanted, ready, name))| {
+            let (cluster, key) = (format!("c{index}"), Key { name, ..base.key.clone() });
+            Arc::new(Summary { cluster, key, health, wanted, ready: Some(ready), restarts: ready, ..base.clone() })
+        };
+        rows.into_iter().enumerate().map(build).collect()
+    })
+}
+
+proptest! {
+    #![proptest_config(seeded())]
+
+    #[test]
+    fn pages_add_up_to_a_full_sort(rows in rows(), sort in "-?(health|name|pods|restarts|grace)", limit in 1..9usize) {
+        let page = |offset| query(&format!("sort={sort}&limit={limit}&offset={offset}")).run(rows.iter().rev()).items;
+        let paged: Vec<_> = (0..50).step_by(limit).flat_map(page).collect();
+        prop_assert_eq!(paged, query(&format!("sort={sort}")).run(rows.iter()).items);
+    }
+
+    #[test]
+    fn the_worst_come_first(rows in rows()) {
+        let unready_twelfths = |row: &Summary| 12 * row.wanted.saturating_sub(row.ready.unwrap()) / row.wanted.max(1);
+        let listing = Query::default().run(rows.iter());
+        prop_assert_eq!(listing.items.len(), rows.len());
+        prop_assert!(listing.items.is_sorted_by_key(|row| (row.health, 12 - unready_twelfths(row), row.key.name.clone())));
+    }
+
+    #[test]
+    fn the_counts_by_health_ignore_the_health_filter(rows in rows()) {
+        let listing = query("health=failing").run(rows.iter());
+        let counts = Health::ALL.map(|health| rows.iter().filter(|row| row.health == health).count() as u32);
+        prop_assert_eq!((listing.by_health, listing.total), (counts, counts[0]));
+    }
+}
+
+#[test]
+fn searches_and_filters_find_what_people_paste() {
+    let rows = [
+        row("shop", Kind::Deployment, "cart"),
+        Summary { lacks: vec![Field::PreStop], ..row("data", Kind::StatefulSet, "db") },
+    ]
+    .map(Arc::new);
+    for (text, expected) in [
+        ("q=CAR shop", "cart"),
+        ("q=shop/cart", "cart"),
+        ("q=deployment.apps/cart", "cart"),
+        ("q=cart-7d9c5b6f4-x2k8p", "cart"),
+        ("q=pod/cart-7d9c5b6f4-x2k8p", "cart"),
+        ("q=db-0", "db"),
+        ("q=cart-admin", ""),
+        ("q=data/cart", ""),
+        ("namespace=data", "db"),
+        ("kind=StatefulSets", "db"),
+        ("lacks=liveness", "cart"),
+        ("lacks=prestop&kind=", "cart db"),
+        ("offset=4294967295", ""),
+    ] {
+        let names: Vec<_> = query(text).run(rows.iter()).items.iter().map(|row| row.key.name.clone()).collect();
+        assert_eq!(names.join(" "), expected, "{text}");
+    }
+}
+
+#[test]
+fn a_query_survives_its_url() {
+    let text = "q=a b&namespace=shop&kind=job&health=at-risk&lacks=prestop&sort=-health&limit=5&offset=10";
+    let pairs: Vec<_> = query(text).pairs().iter().map(|(name, value)| format!("{name}={value}")).collect();
+    assert_eq!(pairs.join("&"), text);
+    assert_eq!(Query::default().pairs(), []);
+    assert_eq!(query("limit=501").limit, 500);
+}
+
+#[test]
+fn a_bad_parameter_is_named() {
+    for name in ["kind", "health", "lacks", "sort", "limit", "offset"] {
+        assert_eq!(Query::parse([(name, "-1")]).unwrap_err().parameter, name);
+    }
+}

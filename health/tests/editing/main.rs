@@ -1,0 +1,11 @@
+//! From a stored workload, through a form, to a patch and its effect.
+#![cfg(test)]
+
+mod fleet;
+mod form;
+mod patch;
+mod reading;
+mod redact;
+mod rollout;
+mod support;
+mod validate;
