@@ -21,6 +21,7 @@ pub mod setting;
 pub mod state;
 pub mod template;
 pub mod time;
+pub mod timing;
 pub mod validate;
 pub mod view;
 pub mod wire;

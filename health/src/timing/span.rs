@@ -1,0 +1,44 @@
+use std::fmt;
+use std::ops::Add;
+
+use serde::{Deserialize, Serialize};
+
+use crate::words;
+
+/// A range of seconds, both ends included. A probe's ticker can be at any phase, so few times are exact.
+#[derive(Clone, Copy, Debug, Default, Deserialize, Eq, PartialEq, Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct Span {
+    pub least: i64,
+    pub most: i64,
+}
+
+impl Span {
+    pub const fn exactly(seconds: i64) -> Span {
+        Span { least: seconds, most: seconds }
+    }
+
+    pub const fn contains(self, seconds: i64) -> bool {
+        self.least <= seconds && seconds <= self.most
+    }
+}
+
+/// Saturates, since a grace period may be any 64-bit number.
+impl Add for Span {
+    type Output = Span;
+
+    fn add(self, other: Span) -> Span {
+        Span { least: self.least.saturating_add(other.least), most: self.most.saturating_add(other.most) }
+    }
+}
+
+/// `4–6 s`, or `5 min` when both ends agree.
+impl fmt::Display for Span {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.least == self.most {
+            f.write_str(&words::seconds(self.most))
+        } else {
+            write!(f, "{}–{} s", self.least, self.most)
+        }
+    }
+}
