@@ -1,12 +1,36 @@
 //! What the kubelet will do with a container's settings, and when.
 
+mod draft;
+mod hang;
+mod hook;
 mod span;
+mod start;
+mod stop;
+mod timeline;
 
+pub use self::hang::{Hang, detection, hang, time_to_leave_service};
+pub use self::hook::{HookLength, hook_length};
 pub use self::span::Span;
-use crate::Probe;
+pub use self::start::{Budget, Outcome, WhatIf, kill_window, start_budget, time_to_ready, what_if_start_takes};
+pub use self::stop::{Shutdown, shutdown};
+pub use self::timeline::{Mark, Moment, Phase, Scenario, Segment, Timeline};
+use crate::{Container, Probe, ProbeKind, Template};
 
-/// Seconds after the container starts at which a probe that fails at once, every time, begins the kill.
-pub fn kill_window(probe: &Probe) -> Span {
-    let least = probe.delay.saturating_add(probe.period.saturating_mul(probe.failures.saturating_sub(1)));
-    Span { least, most: least.saturating_add(probe.period) }
+/// Always the same four, in the order of a container's life, so that two versions can be drawn side by side.
+pub fn timelines(template: &Template, container: &Container) -> [Timeline; 4] {
+    [
+        start::timeline(container),
+        hang::traffic_timeline(container),
+        hang::timeline(template, container),
+        stop::timeline(template, container),
+    ]
+}
+
+/// The probe, if the kubelet can run it. One whose port name is unknown neither passes nor fails.
+pub fn working_probe(container: &Container, kind: ProbeKind) -> Option<&Probe> {
+    container.probe(kind).filter(|probe| container.unknown_port_name(probe).is_none())
+}
+
+fn is_stuck(container: &Container, kind: ProbeKind) -> bool {
+    container.probe(kind).is_some() && working_probe(container, kind).is_none()
 }

@@ -1,0 +1,77 @@
+//! A running container stops answering. Times count from that moment.
+
+use super::stop::{Shutdown, sequence};
+use super::{Moment, Phase, Scenario, Span, Timeline, is_stuck, time_to_ready, working_probe};
+use crate::words::seconds;
+use crate::{Container, Probe, ProbeKind, Template};
+
+#[derive(Clone, Copy, Debug, Eq, PartialEq)]
+pub struct Hang {
+    pub noticed: Span,
+    /// Its times count from `noticed`.
+    pub shutdown: Shutdown,
+    /// From a process that obeys the signal at once to one that waits for SIGKILL. Back-off is not included.
+    pub restarted: Span,
+}
+
+/// From runs that fail at once, starting now, to runs that time out, starting a period from now.
+pub fn detection(probe: &Probe) -> Span {
+    let further_runs = probe.failures - 1;
+    Span {
+        least: probe.period.saturating_mul(further_runs),
+        most: probe.longest_span(further_runs).saturating_add(probe.period),
+    }
+}
+
+/// `None` if no readiness probe runs.
+pub fn time_to_leave_service(container: &Container) -> Option<Span> {
+    started_probe(container, ProbeKind::Readiness).map(detection)
+}
+
+/// `None` if no liveness probe runs.
+pub fn hang(template: &Template, container: &Container) -> Option<Hang> {
+    let probe = started_probe(container, ProbeKind::Liveness)?;
+    let noticed = detection(probe);
+    // Only this container is killed, so a sidecar waits for no other.
+    let shutdown = sequence(container, probe.grace.unwrap_or(template.grace_seconds()), Span::default());
+    let restarted = noticed + Span { least: shutdown.signal.least, most: shutdown.kill.most };
+    Some(Hang { noticed, shutdown, restarted })
+}
+
+fn started_probe(container: &Container, kind: ProbeKind) -> Option<&Probe> {
+    working_probe(container, kind).filter(|_| !is_stuck(container, ProbeKind::Startup))
+}
+
+pub(super) fn traffic_timeline(container: &Container) -> Timeline {
+    let Some(leaves) = time_to_leave_service(container) else {
+        let sentence = match time_to_ready(container, 0) {
+            None => "The pod never gets traffic, because a probe cannot run.",
+            Some(_) => "With no readiness probe, a container that stops answering gets traffic for as long as it runs.",
+        };
+        return Timeline::new(Scenario::Traffic, sentence);
+    };
+    Timeline::new(Scenario::Traffic, format!("A container that stops answering leaves its Services in {leaves}."))
+        .until(leaves.least, Phase::Failing, "still gets traffic")
+        .until(leaves.most, Phase::Uncertain, "last run")
+        .mark(leaves, Moment::Unready, format!("unready {leaves}"))
+}
+
+/// Drawn for the slowest case: each step begins when the one before it ends at the latest.
+pub(super) fn timeline(template: &Template, container: &Container) -> Timeline {
+    let Some(Hang { noticed, shutdown, restarted }) = hang(template, container) else {
+        let sentence = match container.probe(ProbeKind::Liveness) {
+            Some(_) => "The liveness probe never runs, so a hang is never noticed.",
+            None => "With no liveness probe, a container that hangs is never restarted.",
+        };
+        return Timeline::new(Scenario::Hang, sentence);
+    };
+    let by = seconds(restarted.most);
+    let latest = Span::exactly(noticed.most) + shutdown.signal;
+    Timeline::new(Scenario::Hang, format!("A hang is noticed in {noticed} and restarted by {by}."))
+        .until(noticed.least, Phase::Failing, "liveness probe fails")
+        .until(noticed.most, Phase::Uncertain, "last run")
+        .until(latest.least, Phase::Hook, "preStop")
+        .until(restarted.most, Phase::Grace, shutdown.rest_label())
+        .mark(noticed, Moment::Condemned, format!("noticed {noticed}"))
+        .mark(Span::exactly(restarted.most), Moment::Kill, format!("restarted by {by}"))
+}

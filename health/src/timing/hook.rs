@@ -1,0 +1,132 @@
+//! Reads how long a hook takes from the hook itself. Where it is in doubt, it counts nothing.
+
+use crate::Handler;
+
+const SHELLS: [&str; 6] = ["sh", "bash", "ash", "dash", "ksh", "zsh"];
+/// After one of these, a later command may run many times or not at all.
+const CONTROL_WORDS: [&str; 10] = ["if", "while", "until", "for", "case", "function", "{", "exit", "return", "exec"];
+
+#[derive(Clone, Copy, Debug, Eq, PartialEq)]
+pub struct HookLength {
+    /// Whole seconds that it sleeps if its other commands succeed.
+    pub least: i64,
+    /// It does nothing else, so it takes no longer.
+    pub exact: bool,
+}
+
+const UNKNOWN: HookLength = HookLength { least: 0, exact: false };
+
+pub fn hook_length(handler: &Handler) -> HookLength {
+    match handler {
+        Handler::Sleep { seconds } => HookLength { least: *seconds, exact: true },
+        // The kubelet fails a TCP hook without trying it.
+        Handler::Tcp { .. } => HookLength { least: 0, exact: true },
+        Handler::Exec { command } => match (sleep_of(command), script_of(command)) {
+            (Some(least), _) => HookLength { least, exact: true },
+            (None, Some(script)) => script_length(script),
+            (None, None) => UNKNOWN,
+        },
+        _ => UNKNOWN,
+    }
+}
+
+/// The program's name without its directory, and its arguments.
+fn program(command: &[String]) -> Option<(&str, &[String])> {
+    let mut rest = command;
+    loop {
+        let (path, arguments) = rest.split_first()?;
+        match path.rsplit('/').next()? {
+            "busybox" | "env" | "exec" => rest = arguments,
+            name => return Some((name, arguments)),
+        }
+    }
+}
+
+fn sleep_of(command: &[String]) -> Option<i64> {
+    let ("sleep", arguments @ [_, ..]) = program(command)? else { return None };
+    // The cast saturates, which suits `sleep infinity`.
+    Some(arguments.iter().map(|argument| duration(argument)).sum::<Option<f64>>()? as i64)
+}
+
+fn duration(text: &str) -> Option<f64> {
+    let units = [('s', 1.0), ('m', 60.0), ('h', 3_600.0), ('d', 86_400.0)];
+    let with_unit = units.into_iter().find_map(|(suffix, unit)| Some((text.strip_suffix(suffix)?, unit)));
+    let (number, unit) = with_unit.unwrap_or((text, 1.0));
+    number.parse::<f64>().ok().filter(|number| *number >= 0.0).map(|number| number * unit)
+}
+
+fn script_of(command: &[String]) -> Option<&str> {
+    let (_, arguments) = program(command).filter(|(name, _)| SHELLS.contains(name))?;
+    let flags = arguments.iter().take_while(|argument| argument.starts_with('-')).count();
+    let inline = arguments.iter().take(flags).any(|flag| !flag.starts_with("--") && flag.contains('c'));
+    arguments.get(flags).filter(|_| inline).map(String::as_str)
+}
+
+#[derive(Clone, Copy, Eq, PartialEq)]
+enum Joint {
+    Then,
+    And,
+    Or,
+    Pipe,
+    Background,
+    /// A subshell, a substitution or a here-document: reading stops.
+    Opaque,
+}
+
+fn script_length(script: &str) -> HookLength {
+    let mut length = HookLength { least: 0, exact: true };
+    // A trailing `&` sends a whole `a && b` chain to the background, so a chain counts only once it has ended.
+    let mut chain = 0_i64;
+    let (mut rest, mut before) = (script, Joint::Then);
+    while !rest.is_empty() {
+        let (text, joint, tail) = next_command(rest);
+        let Some(words) = shell_words::split(text).ok().filter(|_| joint != Joint::Opaque) else {
+            return HookLength { least: length.least.saturating_add(chain), exact: false };
+        };
+        rest = tail;
+        if words.is_empty() {
+            continue;
+        }
+        match sleep_of(&words).filter(|_| matches!(before, Joint::Then | Joint::And | Joint::Background)) {
+            Some(seconds) => chain = chain.saturating_add(seconds),
+            None if words.first().is_some_and(|word| CONTROL_WORDS.contains(&word.as_str())) => {
+                return HookLength { least: length.least.saturating_add(chain), exact: false };
+            }
+            None => length.exact = false,
+        }
+        match joint {
+            Joint::Then => length.least = length.least.saturating_add(std::mem::take(&mut chain)),
+            Joint::Background => (chain, length.exact) = (0, false),
+            _ => {}
+        }
+        before = joint;
+    }
+    length
+}
+
+/// The first simple command, what joins it to the rest, and the rest.
+fn next_command(script: &str) -> (&str, Joint, &str) {
+    let (mut quote, mut escaped, mut previous) = (None, false, ' ');
+    for (index, character) in script.char_indices() {
+        let (head, tail) = script.split_at(index);
+        let cut = |joint, width: usize| (head, joint, tail.get(width..).unwrap_or_default());
+        match character {
+            _ if escaped => escaped = false,
+            '\\' if quote != Some('\'') => escaped = true,
+            _ if quote == Some(character) => quote = None,
+            _ if quote.is_some() => {}
+            '\'' | '"' => quote = Some(character),
+            '#' if previous.is_whitespace() => return cut(Joint::Then, tail.find('\n').unwrap_or(tail.len())),
+            ';' | '\n' => return cut(Joint::Then, 1),
+            '&' if tail.starts_with("&&") => return cut(Joint::And, 2),
+            '&' if previous != '>' && !tail.starts_with("&>") => return cut(Joint::Background, 1),
+            '|' if tail.starts_with("||") => return cut(Joint::Or, 2),
+            '|' => return cut(Joint::Pipe, 1),
+            '(' | '`' => return cut(Joint::Opaque, 1),
+            '<' if previous == '<' => return cut(Joint::Opaque, 1),
+            _ => {}
+        }
+        previous = character;
+    }
+    (script, Joint::Then, "")
+}

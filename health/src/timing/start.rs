@@ -1,0 +1,136 @@
+//! From the start of a container to its first readiness, or to its kill. Times count from the container's start.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Moment, Phase, Scenario, Span, Timeline, is_stuck, working_probe};
+use crate::words::seconds;
+use crate::{Container, Probe, ProbeKind};
+
+/// How long a container may take to answer. Only `kill.least` is guaranteed.
+#[derive(Clone, Copy, Debug, Eq, PartialEq)]
+pub struct Budget {
+    pub probe: ProbeKind,
+    pub delay: i64,
+    /// When the kill begins if every run fails at once, as on a closed port.
+    pub kill: Span,
+    /// When it begins if every run times out.
+    pub kill_if_hanging: Span,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize, Eq, PartialEq, Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[serde(rename_all = "kebab-case")]
+pub enum Outcome {
+    Ready,
+    /// It depends on where the probe's ticker stands when the container starts.
+    MayBeKilled,
+    Killed,
+    NeverReady,
+}
+
+#[derive(Clone, Debug, Deserialize, Eq, PartialEq, Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct WhatIf {
+    pub outcome: Outcome,
+    pub timeline: Timeline,
+}
+
+/// Seconds after the container starts at which a probe that fails at once, every time, begins the kill.
+pub fn kill_window(probe: &Probe) -> Span {
+    let least = probe.delay.saturating_add(probe.period.saturating_mul(probe.failures.saturating_sub(1)));
+    Span { least, most: least.saturating_add(probe.period) }
+}
+
+/// `None` if nothing kills a container that never answers. A startup probe holds liveness back even if it cannot run.
+pub fn start_budget(container: &Container) -> Option<Budget> {
+    let kind = if container.probe(ProbeKind::Startup).is_some() { ProbeKind::Startup } else { ProbeKind::Liveness };
+    let probe = working_probe(container, kind)?;
+    let first_run = Span::exactly(probe.delay) + Span { least: 0, most: probe.period };
+    let kill_if_hanging = first_run + Span::exactly(probe.longest_span(probe.failures - 1));
+    Some(Budget { probe: kind, delay: probe.delay, kill: kill_window(probe), kill_if_hanging })
+}
+
+/// When a container that answers after `start_takes` seconds is first ready, unless it is killed. `None` is never.
+pub fn time_to_ready(container: &Container, start_takes: i64) -> Option<Span> {
+    if is_stuck(container, ProbeKind::Startup) || is_stuck(container, ProbeKind::Readiness) {
+        return None;
+    }
+    let passes = |gate: Span, probe: &Probe| {
+        let earliest = start_takes.max(probe.delay);
+        // The kubelet also runs readiness between ticks, so a success threshold puts off only the latest time.
+        let runs = Span { least: 0, most: probe.period.saturating_mul(probe.successes) };
+        Span { least: gate.least.max(earliest), most: gate.most.max(earliest) } + runs
+    };
+    let gates = [ProbeKind::Startup, ProbeKind::Readiness].into_iter().filter_map(|kind| container.probe(kind));
+    Some(gates.fold(Span::default(), passes))
+}
+
+/// Assumes that every probe is refused until then, and passes from then on.
+pub fn what_if_start_takes(container: &Container, start_takes: i64) -> WhatIf {
+    let takes = start_takes.max(0);
+    let threat = start_budget(container).filter(|budget| takes > budget.kill.least);
+    let ready = time_to_ready(container, takes);
+    let (outcome, fate) = match (threat, ready) {
+        (Some(Budget { probe, kill, .. }), _) if takes >= kill.most => {
+            (Outcome::Killed, format!("the {} kills it after {kill}, every time", probe.field().label()))
+        }
+        (Some(Budget { probe, kill, .. }), _) => {
+            (Outcome::MayBeKilled, format!("the {} may kill it first, after {kill}", probe.field().label()))
+        }
+        (None, None) => (Outcome::NeverReady, "it is never ready, because a probe cannot run".to_owned()),
+        (None, Some(ready)) if ready.most < takes => {
+            (Outcome::Ready, "it counts as ready at once, before it can answer".to_owned())
+        }
+        (None, Some(ready)) => (Outcome::Ready, format!("it is ready {}", after(ready))),
+    };
+    let mut timeline = Timeline::new(Scenario::WhatIf, format!("If it takes {} to start, {fate}.", seconds(takes)));
+    timeline = match (threat, ready) {
+        (Some(budget), _) => draw_budget(timeline, budget),
+        (None, None) => timeline.until(takes, Phase::Waiting, "starting"),
+        (None, Some(ready)) => timeline
+            .until(takes, Phase::Waiting, "starting")
+            .until(ready.least, Phase::Waiting, "initial delay")
+            .until(ready.most, Phase::Uncertain, "next run")
+            .mark(ready, Moment::Ready, format!("ready {ready}")),
+    };
+    WhatIf { outcome, timeline: timeline.mark(Span::exactly(takes), Moment::Answers, "answers") }
+}
+
+pub(super) fn timeline(container: &Container) -> Timeline {
+    let ready = time_to_ready(container, 0);
+    let at_best = match ready {
+        None => "It is never ready, because a probe cannot run.".to_owned(),
+        Some(Span { most: 0, .. }) => "It counts as ready as soon as it runs.".to_owned(),
+        Some(ready) => format!("One that answers at once is ready {}.", after(ready)),
+    };
+    let timeline = match start_budget(container) {
+        Some(budget) => {
+            let (probe, kill) = (budget.probe.field().label(), budget.kill);
+            let sentence = format!("The {probe} kills a container that has not answered after {kill}. {at_best}");
+            draw_budget(Timeline::new(Scenario::Start, sentence), budget)
+        }
+        None => Timeline::new(Scenario::Start, format!("Nothing kills a container that never answers. {at_best}"))
+            .until(ready.map_or(0, |ready| ready.least), Phase::Waiting, "initial delay")
+            .until(ready.map_or(0, |ready| ready.most), Phase::Uncertain, "next run"),
+    };
+    match ready.filter(|ready| ready.most > 0) {
+        Some(ready) => timeline.mark(ready, Moment::Ready, format!("ready {ready} at best")),
+        None => timeline,
+    }
+}
+
+fn draw_budget(timeline: Timeline, Budget { probe, delay, kill, .. }: Budget) -> Timeline {
+    timeline
+        .until(delay, Phase::Waiting, "initial delay")
+        .until(kill.least, Phase::Failing, format!("{} fails", probe.field().label()))
+        .until(kill.most, Phase::Uncertain, "last run")
+        .mark(kill, Moment::Condemned, format!("killed {kill}"))
+}
+
+fn after(span: Span) -> String {
+    match span {
+        Span { most: 0, .. } => "at once".to_owned(),
+        Span { least: 0, most } => format!("within {}", seconds(most)),
+        _ => format!("after {span}"),
+    }
+}

@@ -1,0 +1,74 @@
+//! The shutdown sequence: preStop, the stop signal, SIGKILL. Times count from the start of the kill.
+
+use super::{HookLength, Moment, Phase, Scenario, Span, Timeline, hook_length};
+use crate::words::seconds;
+use crate::{Container, Field, Setting, Template, validate};
+
+/// The kubelet leaves this long between the signal and SIGKILL, even when the grace period is used up.
+const LAST_CHANCE: i64 = 2;
+
+#[derive(Clone, Copy, Debug, Eq, PartialEq)]
+pub struct Shutdown {
+    pub grace: i64,
+    /// When the hook ends or is abandoned. Zero with no hook.
+    pub pre_stop: Span,
+    pub signal: Span,
+    /// When a process that ignores the signal gets SIGKILL.
+    pub kill: Span,
+}
+
+impl Shutdown {
+    pub(super) fn rest_label(&self) -> &'static str {
+        if self.pre_stop.least == self.pre_stop.most { "grace" } else { "preStop, then grace" }
+    }
+}
+
+/// What happens to `container` when its pod is deleted.
+pub fn shutdown(template: &Template, container: &Container) -> Shutdown {
+    let grace = template.grace_seconds().max(1);
+    let goes_first = |other: &&Container| container.sidecar && (!other.sidecar || other.position > container.position);
+    let others = template.containers.iter().filter(goes_first).map(|other| pre_stop(other, grace).least).max();
+    sequence(container, grace, others.map_or(Span::default(), |least| Span { least, most: grace }))
+}
+
+/// `turn` is when the containers that must stop before this one have gone.
+pub(super) fn sequence(container: &Container, grace: i64, turn: Span) -> Shutdown {
+    // A negative grace period becomes 1 on the pod.
+    let grace = if grace < 0 { 1 } else { grace };
+    let pre_stop = pre_stop(container, grace);
+    let signal = Span { least: pre_stop.least.max(turn.least), most: pre_stop.most.max(turn.most) };
+    let soonest = signal + Span::exactly(LAST_CHANCE);
+    Shutdown { grace, pre_stop, signal, kill: Span { least: soonest.least.max(grace), most: soonest.most.max(grace) } }
+}
+
+fn pre_stop(container: &Container, grace: i64) -> Span {
+    let Some(hook) = container.setting(Field::PreStop) else { return Span::default() };
+    let HookLength { least, exact } = hook_length(hook.handler());
+    Span { least: least.min(grace), most: if exact { least.min(grace) } else { grace } }
+}
+
+pub(super) fn timeline(template: &Template, container: &Container) -> Timeline {
+    let stop @ Shutdown { grace, pre_stop, signal, kill } = shutdown(template, container);
+    let chosen = Setting::value_of(container.setting(Field::StopSignal));
+    let valid = validate::problems(Field::StopSignal, &chosen, grace).is_empty();
+    let name = chosen.as_str().filter(|_| valid).unwrap_or("SIGTERM");
+    let hook = match container.setting(Field::PreStop).map(|hook| hook_length(hook.handler())) {
+        Some(length) if length.least > grace => format!("preStop is cut off after {}, then ", seconds(grace)),
+        _ if pre_stop.most == 0 => String::new(),
+        _ if pre_stop.least == 0 => format!("preStop runs for up to {}, then ", seconds(pre_stop.most)),
+        _ => format!("preStop runs for {pre_stop}, then "),
+    };
+    let when = match (container.sidecar, hook.is_empty()) {
+        (true, _) => " once the main containers and later sidecars have gone",
+        (false, true) => " at once",
+        (false, false) => "",
+    };
+    let sentence = format!("On deletion {hook}{name} is sent{when}. SIGKILL comes at {kill} if it still runs.");
+    Timeline::new(Scenario::Stop, sentence)
+        .until(pre_stop.least, Phase::Hook, format!("preStop {}", seconds(pre_stop.least)))
+        .until(signal.least, Phase::Waiting, "waits for the others")
+        .until(kill.least, Phase::Grace, if container.sidecar { "waits, then grace" } else { stop.rest_label() })
+        .until(kill.most, Phase::Uncertain, "overrun")
+        .mark(signal, Moment::Signal, name)
+        .mark(kill, Moment::Kill, format!("SIGKILL {kill}"))
+}
