@@ -6,7 +6,7 @@ use crate::{Field, Port, Probe, ProbeKind, Setting};
 
 pub const DEFAULT_GRACE: i64 = 30;
 
-#[derive(Clone, Debug, Default, Eq, Hash, PartialEq)]
+#[derive(Clone, Debug, Default, Deserialize, Eq, Hash, PartialEq, Serialize)]
 pub struct Template {
     /// Ordinary containers, then native sidecars. Other init containers can have no probes or hooks.
     pub containers: Vec<Container>,
@@ -15,7 +15,7 @@ pub struct Template {
     pub readiness_gates: Vec<String>,
 }
 
-#[derive(Clone, Debug, Default, Eq, Hash, PartialEq)]
+#[derive(Clone, Debug, Default, Deserialize, Eq, Hash, PartialEq, Serialize)]
 pub struct Container {
     pub name: String,
     pub image: String,

@@ -4,6 +4,7 @@
 mod event;
 mod meta;
 mod pod;
+mod service;
 mod template;
 mod workload;
 
@@ -12,6 +13,7 @@ use serde::Deserialize;
 pub use self::event::event;
 pub use self::meta::{Identity, identity};
 pub use self::pod::{ReadPod, pod};
+pub use self::service::service;
 pub use self::workload::workload;
 
 /// Says where the JSON is wrong but never quotes it, since the value could be a secret.

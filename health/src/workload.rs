@@ -4,6 +4,8 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use crate::rules::Waiver;
+use crate::service::Labels;
 use crate::{Field, Kind, Setting, Template, Time};
 
 /// Names a workload within a cluster.
@@ -26,6 +28,10 @@ pub struct Workload {
     pub template: Arc<Template>,
     /// Of the whole pod template, env and all. It differs exactly when a controller would replace pods.
     pub template_hash: u64,
+    /// Those of its pod template, which are what a Service selects.
+    pub labels: Labels,
+    /// Its own, then those of its pod template.
+    pub waivers: Vec<Waiver>,
     pub progress_deadline: Option<Setting>,
     /// The pods that it wants now. A CronJob wants none itself: its Jobs do.
     pub wanted: u32,

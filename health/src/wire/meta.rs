@@ -1,10 +1,14 @@
 use std::borrow::Cow;
+use std::collections::BTreeMap;
+use std::fmt;
 
-use serde::Deserialize;
+use serde::de::{IgnoredAny, MapAccess, Visitor};
+use serde::{Deserialize, Deserializer};
 
 use super::{WireError, or_default, parse};
+use crate::rules::Waiver;
 use crate::workload::{Manager, Owner};
-use crate::{Kind, Time};
+use crate::{Kind, Time, service};
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -37,14 +41,56 @@ pub(super) struct Labels {
     flux_release: Option<String>,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Default)]
 pub(super) struct Annotations {
-    #[serde(rename = "deprecated.daemonset.template.generation")]
     pub template_generation: Option<String>,
-    #[serde(rename = "meta.helm.sh/release-name")]
+    pub waivers: Vec<Waiver>,
     helm_release: Option<String>,
-    #[serde(rename = "argocd.argoproj.io/tracking-id")]
     argo_tracking_id: Option<String>,
+}
+
+/// By hand, because waivers are known by a prefix and `flatten` would copy every other annotation, env values and all.
+impl<'de> Deserialize<'de> for Annotations {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_map(Annotations::default())
+    }
+}
+
+impl<'de> Visitor<'de> for Annotations {
+    type Value = Annotations;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("annotations")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<Annotations, A::Error> {
+        while let Some(key) = map.next_key::<String>()? {
+            match key.as_str() {
+                "deprecated.daemonset.template.generation" => self.template_generation = map.next_value()?,
+                "meta.helm.sh/release-name" => self.helm_release = map.next_value()?,
+                "argocd.argoproj.io/tracking-id" => self.argo_tracking_id = map.next_value()?,
+                _ if key.starts_with(Waiver::PREFIX) => {
+                    let reason: Option<String> = map.next_value()?;
+                    self.waivers.extend(Waiver::read(&key, &reason.unwrap_or_default()));
+                }
+                _ => _ = map.next_value::<IgnoredAny>()?,
+            }
+        }
+        Ok(self)
+    }
+}
+
+/// A second pass over the object, so that the many pods that have a controller never pay for their labels.
+pub(super) fn all_labels(json: &str) -> service::Labels {
+    #[derive(Deserialize)]
+    struct Object {
+        metadata: Labelled,
+    }
+    #[derive(Deserialize)]
+    struct Labelled {
+        labels: BTreeMap<String, String>,
+    }
+    parse::<Object>(json).map(|object| object.metadata.labels.into_iter().collect()).unwrap_or_default()
 }
 
 #[derive(Default, Deserialize)]

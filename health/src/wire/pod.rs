@@ -80,12 +80,12 @@ pub struct ReadPod {
 pub fn pod(json: &str) -> Result<ReadPod, WireError> {
     let (meta, pod) = read(json)?;
     let uncontrolled = pod.owner.as_ref().is_none_or(|owner| owner.kind.is_none_or(|kind| kind == Kind::Pod));
-    let workload = uncontrolled.then(|| as_workload(&meta, &pod));
+    let workload = uncontrolled.then(|| as_workload(&meta, &pod, json));
     Ok(ReadPod { namespace: meta.namespace, pod, workload })
 }
 
 pub(super) fn pod_as_workload(json: &str) -> Result<Workload, WireError> {
-    read(json).map(|(meta, pod)| as_workload(&meta, &pod))
+    read(json).map(|(meta, pod)| as_workload(&meta, &pod, json))
 }
 
 fn read(json: &str) -> Result<(Meta, Pod), WireError> {
@@ -129,7 +129,7 @@ fn read(json: &str) -> Result<(Meta, Pod), WireError> {
     Ok((meta, pod))
 }
 
-fn as_workload(meta: &Meta, pod: &Pod) -> Workload {
+fn as_workload(meta: &Meta, pod: &Pod, json: &str) -> Workload {
     Workload {
         key: Key { namespace: meta.namespace.clone(), kind: Kind::Pod, name: pod.name.clone() },
         uid: pod.uid.clone(),
@@ -139,6 +139,8 @@ fn as_workload(meta: &Meta, pod: &Pod) -> Workload {
         managed_by: meta.manager(Kind::Pod),
         template: pod.template.clone(),
         template_hash: 0,
+        labels: super::meta::all_labels(json),
+        waivers: meta.annotations.waivers.clone(),
         progress_deadline: None,
         wanted: pod.is_active().into(),
         strategy: Strategy::Immutable,

@@ -10,6 +10,7 @@ use super::meta::Meta;
 use super::pod::{Condition, message};
 use super::template::PodSpec;
 use super::{WireError, or_default, parse};
+use crate::rules::Waiver;
 use crate::workload::{ControllerStatus, Strategy};
 use crate::{Key, Kind, Setting, Workload};
 
@@ -104,6 +105,7 @@ pub fn workload(kind: Kind, json: &str) -> Result<Workload, WireError> {
     let wanted = wanted(kind, &spec, &status);
     let condition = |name: &str| status.conditions.iter().find(|condition| condition.r#type == name);
     let current = status.observed_generation.is_none_or(|observed| observed >= meta.generation);
+    let of_template = template.metadata.annotations.iter().filter_map(|(key, reason)| Waiver::read(key, reason));
     Ok(Workload {
         uid: meta.uid.clone(),
         created: meta.creation_timestamp.unwrap_or_default(),
@@ -112,6 +114,8 @@ pub fn workload(kind: Kind, json: &str) -> Result<Workload, WireError> {
         managed_by: meta.manager(kind),
         template: Arc::new(pod_spec.into()),
         template_hash: template_hash(kind, template),
+        labels: template.metadata.labels.clone().into_iter().collect(),
+        waivers: meta.annotations.waivers.iter().cloned().chain(of_template).collect(),
         wanted,
         strategy: strategy(kind, &spec, wanted),
         progress_deadline: spec.progress_deadline_seconds,

@@ -1,0 +1,52 @@
+use serde_json::Value;
+
+use super::{Hit, Needs, Rule, Severity, Subject, fix};
+use crate::timing::kill_window;
+use crate::words::seconds;
+use crate::{Field, ProbeKind, Timing};
+
+pub const RULE: Rule = Rule {
+    name: "delay-instead-of-startup",
+    severity: Severity::Note,
+    summary: "Liveness waits 30 s or more, and there is no startup probe.",
+    explanation: "\
+A fixed delay is too long for a quick start, when a hang goes unnoticed, and too short for a slow one. A startup
+probe hands over to liveness as soon as the container answers.",
+    fix: Some("Adds a startup probe with the liveness check and at least the same budget, and removes the delay."),
+    needs: Needs::Nothing,
+    bad: "
+containers:
+- name: app
+  livenessProbe:
+    httpGet: {path: /healthz, port: 8080}
+    initialDelaySeconds: 120
+",
+    good: "
+containers:
+- name: app
+  startupProbe:
+    httpGet: {path: /healthz, port: 8080}
+    failureThreshold: 16
+  livenessProbe:
+    httpGet: {path: /healthz, port: 8080}
+",
+    check,
+};
+
+const LONG_DELAY: i64 = 30;
+
+fn check(subject: &Subject) -> Vec<Hit> {
+    subject
+        .liveness_probes()
+        .filter(|(container, probe)| probe.delay >= LONG_DELAY && container.probe(ProbeKind::Startup).is_none())
+        .map(|(container, probe)| {
+            let message = format!(
+                "Liveness waits {} after every start, however quick. A startup probe waits only as long as needed.",
+                seconds(probe.delay)
+            );
+            let mut changes = fix::add_startup(subject, container, probe, kill_window(probe).most);
+            changes.push(fix::set(container, Field::LivenessProbe, "", Timing::Delay.key(), Value::Null));
+            Hit::new(container, Field::LivenessProbe, message).fixed_by(changes)
+        })
+        .collect()
+}

@@ -1,0 +1,42 @@
+use super::{Hit, Needs, Rule, Severity, Subject, fix};
+use crate::{Handler, Timing};
+
+pub const RULE: Rule = Rule {
+    name: "exec-default-timeout",
+    severity: Severity::Note,
+    summary: "An exec probe has the default timeout of 1 s.",
+    explanation: "\
+The second covers starting a process in the container, which is slow under a CPU limit or on a busy node. A
+stored probe does not show whether the 1 was chosen.",
+    fix: Some("Raises the timeout to 5 s, or to the period if that is shorter."),
+    needs: Needs::Nothing,
+    bad: "
+containers:
+- name: app
+  readinessProbe:
+    exec: {command: [pg_isready]}
+",
+    good: "
+containers:
+- name: app
+  readinessProbe:
+    exec: {command: [pg_isready]}
+    timeoutSeconds: 5
+",
+    check,
+};
+
+const ROOMY_TIMEOUT: i64 = 5;
+
+fn check(subject: &Subject) -> Vec<Hit> {
+    subject
+        .probes()
+        .filter(|(_, _, it)| matches!(it.handler, Handler::Exec { .. }) && it.timeout == Timing::Timeout.default())
+        .map(|(container, field, probe)| {
+            let message = format!("The {} has 1 s to start a process and finish it, even under load.", field.label());
+            let timeout = probe.period.min(ROOMY_TIMEOUT);
+            let raise = (timeout > probe.timeout).then(|| fix::set_timing(container, field, Timing::Timeout, timeout));
+            Hit::new(container, field, message).fixed_by(raise)
+        })
+        .collect()
+}

@@ -1,0 +1,90 @@
+//! Builds fixes from the stored JSON, so that fields unknown to this version survive them.
+
+use serde_json::{Map, Value};
+
+use super::Subject;
+use crate::edit::Change;
+use crate::handler::handler_keys;
+use crate::template::DEFAULT_GRACE;
+use crate::{Container, Field, Probe, Setting, Timing, validate};
+
+/// Room for scheduling and the image pull, which count against a progress deadline too.
+const DEADLINE_MARGIN: i64 = 120;
+
+/// Whether an edit would accept `changes`.
+pub fn can_apply(subject: &Subject, changes: &[Change]) -> bool {
+    let new_grace = changes.iter().find(|change| change.field == Field::Grace);
+    let grace = new_grace.map_or(subject.template.grace_seconds(), |it| it.to.as_i64().unwrap_or(DEFAULT_GRACE));
+    let fits = |change: &Change| {
+        subject.kind.cannot_hold(change.field).is_none()
+            && validate::problems(change.field, &change.to, grace).is_empty()
+    };
+    subject.kind.facts().immutable.is_none()
+        && changes.iter().any(|change| change.from != change.to)
+        && changes.iter().all(fits)
+}
+
+pub fn replace(container: &Container, field: Field, to: Value) -> Change {
+    Change { container: Some(container.name.clone()), field, from: Setting::value_of(container.setting(field)), to }
+}
+
+/// Sets `key` in the object at the JSON pointer `within`. `null` removes it.
+pub fn set(container: &Container, field: Field, within: &str, key: &str, value: Value) -> Change {
+    let mut to = Setting::value_of(container.setting(field));
+    match to.pointer_mut(within).and_then(Value::as_object_mut) {
+        Some(entries) if value.is_null() => _ = entries.shift_remove(key),
+        Some(entries) => _ = entries.insert(key.to_owned(), value),
+        None => {}
+    }
+    replace(container, field, to)
+}
+
+pub fn set_timing(container: &Container, field: Field, timing: Timing, number: i64) -> Change {
+    set(container, field, "", timing.key(), number.into())
+}
+
+pub fn set_grace(subject: &Subject, seconds: i64) -> Change {
+    let from = Setting::value_of(subject.template.grace.as_ref());
+    Change { container: None, field: Field::Grace, from, to: seconds.into() }
+}
+
+/// Raises the progress deadline, if there is one and a start of `seconds` would outlast it.
+pub fn fit_deadline(subject: &Subject, seconds: i64) -> Option<Change> {
+    subject.deadline().filter(|deadline| seconds > *deadline).map(|_| Change {
+        container: None,
+        field: Field::ProgressDeadline,
+        from: Setting::value_of(subject.progress_deadline.as_ref()),
+        to: seconds.saturating_add(DEADLINE_MARGIN).into(),
+    })
+}
+
+/// The least failure threshold at which runs `period` apart are sure to be borne for `seconds`.
+pub fn failures_to_bear(seconds: i64, period: i64) -> i64 {
+    (seconds.saturating_add(period - 1) / period).saturating_add(1)
+}
+
+/// A new probe with the check and the timeout of `liveness`.
+pub fn like_liveness(container: &Container, liveness: &Probe, field: Field, period: i64, failures: i64) -> Change {
+    let stored = Setting::value_of(container.setting(Field::LivenessProbe));
+    let check = handler_keys(&stored).into_iter().map(|key| (key.to_owned(), stored[key].clone()));
+    let timings = [(Timing::Period, period), (Timing::Timeout, liveness.timeout), (Timing::Failures, failures)];
+    let timings = timings.map(|(timing, number)| (timing.key().to_owned(), number.into()));
+    replace(container, field, check.chain(timings).collect::<Map<_, _>>().into())
+}
+
+/// The period of a probe made by [`like_liveness`]: brisk, but with room for its timeout.
+pub fn brisk_period(liveness: &Probe) -> i64 {
+    liveness.period.min(5).max(liveness.timeout)
+}
+
+/// A startup probe that is sure to allow `budget` seconds, and a progress deadline to match.
+pub fn add_startup(subject: &Subject, container: &Container, liveness: &Probe, budget: i64) -> Vec<Change> {
+    let period = brisk_period(liveness);
+    let failures = failures_to_bear(budget, period);
+    let mut startup = like_liveness(container, liveness, Field::StartupProbe, period, failures);
+    // A failed start was killed under the liveness probe's grace period until now.
+    if let (Some(grace), Some(entries)) = (liveness.grace, startup.to.as_object_mut()) {
+        entries.insert(Field::Grace.key().to_owned(), grace.into());
+    }
+    std::iter::once(startup).chain(fit_deadline(subject, budget.saturating_add(period))).collect()
+}

@@ -1,0 +1,45 @@
+use std::net::IpAddr;
+
+use serde_json::Value;
+
+use super::{Hit, Needs, Rule, Severity, Subject, fix};
+
+pub const RULE: Rule = Rule {
+    name: "loopback-host",
+    severity: Severity::Error,
+    summary: "A probe or hook dials a loopback address, and the pod is not on the host network.",
+    explanation: "\
+The kubelet dials from the node, so `localhost` is the node and not the pod. A server that listens only on the
+pod's loopback needs an exec probe, or another address to listen on.",
+    fix: Some("Removes `host`, so that the pod's address is dialled."),
+    needs: Needs::Nothing,
+    bad: "
+containers:
+- name: app
+  readinessProbe:
+    httpGet: {host: 127.0.0.1, path: /healthz, port: 8080}
+",
+    good: "
+containers:
+- name: app
+  readinessProbe:
+    httpGet: {path: /healthz, port: 8080}
+",
+    check,
+};
+
+fn check(subject: &Subject) -> Vec<Hit> {
+    let hits = subject.handlers().filter_map(|(container, field, handler)| {
+        let host = handler.host().filter(|host| !subject.template.host_network && is_loopback(host))?;
+        let message = format!("The {} dials {host}, which to the kubelet is the node, not the pod.", field.label());
+        let removal = fix::set(container, field, &format!("/{}", handler.key()?), "host", Value::Null);
+        Some(Hit::new(container, field, message).fixed_by([removal]))
+    });
+    hits.collect()
+}
+
+/// Dialling the unspecified address reaches the loopback too.
+pub fn is_loopback(host: &str) -> bool {
+    let address = host.trim_matches(['[', ']']).parse::<IpAddr>();
+    host.eq_ignore_ascii_case("localhost") || address.is_ok_and(|it| it.is_loopback() || it.is_unspecified())
+}

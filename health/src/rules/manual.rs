@@ -1,0 +1,46 @@
+//! `docs/rules.md`, made from the rules themselves.
+
+use super::{Needs, RULES, Rule};
+
+const INTRODUCTION: &str = "\
+# Rules
+
+<!-- Generated from health/src/rules/. To rewrite it: UPDATE_DOCS=1 cargo test -p health --test rules -->
+
+A finding says what in a workload's configuration will hurt. An `error` cannot work, a `warning` hurts under stress,
+and a `note` is advice. A fix is an ordinary edit, with a review and an undo. Jobs and bare Pods are immutable, so
+their findings have none.
+
+These are never findings: a port number that no container declares, the number of another container's port, a check
+shared with readiness where liveness is the more patient, and a Job without probes.
+
+To waive a rule, annotate the workload or its pod template. Its findings are then listed apart, with the reason.
+
+```yaml
+metadata:
+  annotations:
+    probescope/ignore-slow-restart: Compaction must finish, even after a failed probe.
+```
+
+| Rule | Severity | Fires when |
+|---|---|---|
+";
+
+pub fn manual() -> String {
+    let row = |it: &Rule| format!("| [`{0}`](#{0}) | {1} | {2} |\n", it.name, it.severity.name(), it.summary);
+    std::iter::once(INTRODUCTION.to_owned()).chain(RULES.iter().map(row)).chain(RULES.iter().map(section)).collect()
+}
+
+fn section(rule: &Rule) -> String {
+    let Rule { name, summary, explanation, bad, good, .. } = rule;
+    let needs = match rule.needs {
+        Needs::Nothing => "",
+        Needs::Services => "\n\nIt is silent when the namespace's Services cannot be seen.",
+        Needs::MeasuredStart => "\n\nIt is silent until a start has been measured. The examples assume one of 55 s.",
+    };
+    let (severity, fix) = (rule.severity.name(), rule.fix.unwrap_or("None is offered."));
+    format!(
+        "\n## {name}\n\n`{severity}`: {summary}\n\n{explanation}{needs}\n\n\
+         Bad:\n\n```yaml{bad}```\n\nGood:\n\n```yaml{good}```\n\n**Fix.** {fix}\n"
+    )
+}

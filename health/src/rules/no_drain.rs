@@ -1,0 +1,54 @@
+use serde_json::json;
+
+use super::{Hit, Needs, Rule, Severity, Subject, fix};
+use crate::template::DEFAULT_GRACE;
+use crate::{Container, Field};
+
+pub const RULE: Rule = Rule {
+    name: "no-drain",
+    severity: Severity::Note,
+    summary: "A Service selects the pods, and no container has a preStop hook.",
+    explanation: "\
+The stop signal is sent while proxies are still learning that the pod is going, so a process that exits at once
+drops requests in every rollout. Waive this for one that keeps serving for a few seconds after the signal.",
+    fix: Some(
+        "Adds a preStop `sleep` of 5 s to each container with a port, which needs Kubernetes 1.30. \
+         A grace period under 30 s is raised to make room for it.",
+    ),
+    needs: Needs::Services,
+    bad: "
+containers:
+- name: app
+  ports: [{name: http, containerPort: 8080}]
+  readinessProbe:
+    httpGet: {path: /healthz, port: 8080}
+",
+    good: "
+containers:
+- name: app
+  ports: [{name: http, containerPort: 8080}]
+  readinessProbe:
+    httpGet: {path: /healthz, port: 8080}
+  lifecycle:
+    preStop:
+      sleep: {seconds: 5}
+",
+    check,
+};
+
+const DRAIN: i64 = 5;
+
+fn check(subject: &Subject) -> Vec<Hit> {
+    let Some(container) = subject.serving_container() else { return Vec::new() };
+    if subject.handlers().any(|(_, field, _)| field == Field::PreStop) {
+        return Vec::new();
+    }
+    let message = "With no preStop hook, the stop signal can come while a Service still sends requests here.";
+    // Any container with a port may be the one that the Service reaches.
+    let may_serve = |other: &&Container| !other.sidecar && (other.name == container.name || !other.ports.is_empty());
+    let sleep = |other| fix::replace(other, Field::PreStop, json!({"sleep": {"seconds": DRAIN}}));
+    let sleeps = subject.template.containers.iter().filter(may_serve).map(sleep);
+    let grace = subject.template.grace_seconds();
+    let room = (grace < DEFAULT_GRACE).then(|| fix::set_grace(subject, grace.max(DRAIN) + DRAIN));
+    vec![Hit::new(container, Field::PreStop, message.to_owned()).fixed_by(sleeps.chain(room))]
+}

@@ -1,0 +1,58 @@
+use super::{Hit, Needs, Rule, Severity, Subject, fix};
+use crate::template::DEFAULT_GRACE;
+use crate::timing::{HookLength, hook_length};
+use crate::words::seconds;
+use crate::{Container, Field};
+
+pub const RULE: Rule = Rule {
+    name: "prestop-exceeds-grace",
+    severity: Severity::Error,
+    summary: "A preStop hook is known to use up the whole grace period.",
+    explanation: "\
+The hook and the process share one grace period. When it ends the hook is abandoned, and the process has 2 s
+between the stop signal and SIGKILL. The rule reads the `sleep` action and a plain `sleep N` in a command or a
+shell script. Any other hook is a finding only when the grace period is 0.",
+    fix: Some("Raises the pod's grace period to the hook's length plus 30 s."),
+    needs: Needs::Nothing,
+    bad: "
+containers:
+- name: app
+  lifecycle:
+    preStop:
+      exec: {command: [sh, -c, sleep 45]}
+",
+    good: "
+terminationGracePeriodSeconds: 75
+containers:
+- name: app
+  lifecycle:
+    preStop:
+      exec: {command: [sh, -c, sleep 45]}
+",
+    check,
+};
+
+/// A longer sleep is meant to be cut off, and no grace period would fit it.
+const LONGEST_FIXABLE: i64 = 86_400;
+
+fn check(subject: &Subject) -> Vec<Hit> {
+    subject.template.containers.iter().filter_map(|container| inspect(subject, container)).collect()
+}
+
+fn inspect(subject: &Subject, container: &Container) -> Option<Hit> {
+    let HookLength { least, exact } = hook_length(container.setting(Field::PreStop)?.handler());
+    let grace = subject.template.grace_seconds();
+    if least < grace || (least == 0 && exact) {
+        return None;
+    }
+    let (sleep, allowed) = (seconds(least), seconds(grace));
+    let then = "The process then has 2 s to stop.";
+    let message = match least {
+        _ if grace <= 0 => format!("The grace period is {allowed}, so the preStop hook gets no time to run."),
+        i64::MAX => format!("The preStop hook sleeps for ever, and is cut off after {allowed}. {then}"),
+        _ if least == grace => format!("The preStop hook sleeps for the whole grace period of {allowed}. {then}"),
+        _ => format!("The preStop hook sleeps for {sleep}, but the grace period cuts it off after {allowed}. {then}"),
+    };
+    let raise = (least <= LONGEST_FIXABLE).then(|| fix::set_grace(subject, least + DEFAULT_GRACE));
+    Some(Hit::new(container, Field::PreStop, message).fixed_by(raise))
+}

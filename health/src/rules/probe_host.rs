@@ -1,0 +1,46 @@
+use super::loopback_host::is_loopback;
+use super::{Hit, Needs, Rule, Severity, Subject};
+
+pub const RULE: Rule = Rule {
+    name: "probe-host",
+    severity: Severity::Warning,
+    summary: "A probe or hook sets `host`.",
+    explanation: "\
+From Kubernetes 1.34 the baseline and restricted Pod Security levels refuse such a pod. The template is still
+accepted, so the rollout stalls. To choose a virtual host, set a `Host` header. Pods on the host network are
+left alone, since those levels refuse them anyway.",
+    fix: None,
+    needs: Needs::Nothing,
+    bad: "
+containers:
+- name: app
+  readinessProbe:
+    httpGet: {host: shop.example.com, path: /healthz, port: 8080}
+",
+    good: "
+containers:
+- name: app
+  readinessProbe:
+    httpGet:
+      path: /healthz
+      port: 8080
+      httpHeaders: [{name: Host, value: shop.example.com}]
+",
+    check,
+};
+
+fn check(subject: &Subject) -> Vec<Hit> {
+    let dials_elsewhere = |host: &str| !subject.template.host_network && !is_loopback(host);
+    subject
+        .handlers()
+        .filter(|(_, _, handler)| handler.host().is_some_and(dials_elsewhere))
+        .map(|(container, field, _)| {
+            // The host is not quoted: a URL pasted there may hold a login.
+            let message = format!(
+                "The {} dials a host instead of the pod. Pod Security baseline refuses that from Kubernetes 1.34.",
+                field.label()
+            );
+            Hit::new(container, field, message)
+        })
+        .collect()
+}

@@ -1,0 +1,66 @@
+use super::{Hit, Needs, Rule, Severity, Subject};
+use crate::{Handler, redact, words};
+
+pub const RULE: Rule = Rule {
+    name: "secret-in-header",
+    severity: Severity::Warning,
+    summary: "An HTTP header of a probe or hook holds what looks like a credential.",
+    explanation: "\
+A header cannot come from a Secret, so everyone who can read the workload or its pods can read the value. Serve
+the health path without a login, or use an exec probe that reads the credential from the environment.
+Placeholders, and cookies that hold no token, are left alone.",
+    fix: None,
+    needs: Needs::Nothing,
+    bad: "
+containers:
+- name: app
+  readinessProbe:
+    httpGet:
+      path: /healthz
+      port: 8080
+      httpHeaders: [{name: Authorization, value: Bearer example-token}]
+",
+    good: "
+containers:
+- name: app
+  readinessProbe:
+    httpGet: {path: /healthz, port: 8080}
+",
+    check,
+};
+
+/// Anything shorter is a switch, such as `true` or `none`.
+const SHORTEST_SECRET: usize = 6;
+const SHORTEST_COOKIE_TOKEN: usize = 16;
+/// Such a header speaks of a credential without being one.
+const HARMLESS_ENDINGS: [&str; 6] = ["-type", "-mode", "-method", "-name", "-affinity", "-bypass"];
+const NAME_LIMIT: usize = 60;
+
+fn check(subject: &Subject) -> Vec<Hit> {
+    let hits = subject.handlers().filter_map(|(container, field, handler)| {
+        let Handler::Http(http) = handler else { return None };
+        let (name, _) = http.headers.iter().find(|(name, value)| is_credential(name, value))?;
+        let message = format!(
+            "The {} header of the {} looks like a credential. Anyone who can read the pod can read it.",
+            words::shorten(&redact::text(name), NAME_LIMIT),
+            field.label()
+        );
+        Some(Hit::new(container, field, message))
+    });
+    hits.collect()
+}
+
+/// Stricter than redaction, which loses nothing by hiding too much.
+fn is_credential(name: &str, value: &str) -> bool {
+    let name = name.to_ascii_lowercase();
+    let secret = value.split_whitespace().last().unwrap_or_default();
+    let is_placeholder = ["$(", "${", "{{"].iter().any(|opening| value.contains(opening));
+    let is_token = |run: &str| run.len() >= SHORTEST_COOKIE_TOKEN && run.contains(|it: char| it.is_ascii_digit());
+    if name == "cookie" {
+        return value.split(|character: char| !character.is_ascii_alphanumeric()).any(is_token);
+    }
+    secret.len() >= SHORTEST_SECRET
+        && !is_placeholder
+        && !HARMLESS_ENDINGS.iter().any(|ending| name.ends_with(ending))
+        && redact::header_value(&name, value) != value
+}

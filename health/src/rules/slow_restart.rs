@@ -1,0 +1,59 @@
+use super::{Hit, Needs, Rule, Severity, Subject, fix};
+use crate::Field;
+use crate::template::DEFAULT_GRACE;
+use crate::timing::{Hang, hang};
+use crate::words::seconds;
+
+pub const RULE: Rule = Rule {
+    name: "slow-restart",
+    severity: Severity::Warning,
+    summary: "The grace period is 2 minutes or more, and the liveness probe has none of its own.",
+    explanation: "\
+A long grace period is meant for a healthy pod that finishes its work. A hung process ignores the stop signal,
+and so stays down for all of it. Time that the preStop hook is known to sleep does not count towards the 2
+minutes.",
+    fix: Some(
+        "Gives the probe a grace period of 30 s more than the preStop hook. There is no fix when the hook's \
+         length is unknown.",
+    ),
+    needs: Needs::Nothing,
+    bad: "
+terminationGracePeriodSeconds: 600
+containers:
+- name: app
+  livenessProbe:
+    httpGet: {path: /healthz, port: 8080}
+",
+    good: "
+terminationGracePeriodSeconds: 600
+containers:
+- name: app
+  livenessProbe:
+    httpGet: {path: /healthz, port: 8080}
+    terminationGracePeriodSeconds: 30
+",
+    check,
+};
+
+const LONG_WAIT: i64 = 120;
+
+fn check(subject: &Subject) -> Vec<Hit> {
+    let without_grace = subject.liveness_probes().filter(|(_, probe)| probe.grace.is_none());
+    let hits = without_grace.filter_map(|(container, _)| {
+        let Hang { noticed, shutdown, restarted } = hang(&subject.template, container)?;
+        let hook = shutdown.pre_stop;
+        if shutdown.grace - hook.least < LONG_WAIT {
+            return None;
+        }
+        let message = format!(
+            "A hang is noticed in {noticed} but may last {}: the kill waits out the pod's grace period of {}.",
+            seconds(restarted.most),
+            seconds(shutdown.grace)
+        );
+        let own_grace = (hook.least == hook.most).then(|| {
+            fix::set(container, Field::LivenessProbe, "", Field::Grace.key(), (hook.most + DEFAULT_GRACE).into())
+        });
+        Some(Hit::new(container, Field::LivenessProbe, message).fixed_by(own_grace))
+    });
+    hits.collect()
+}

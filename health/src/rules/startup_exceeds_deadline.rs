@@ -1,0 +1,50 @@
+use super::{Hit, Needs, Rule, Severity, Subject, fix};
+use crate::timing::{start_budget, time_to_ready};
+use crate::words::seconds;
+use crate::{Field, ProbeKind};
+
+pub const RULE: Rule = Rule {
+    name: "startup-exceeds-deadline",
+    severity: Severity::Warning,
+    summary: "A start that the probes allow outlasts the Deployment's progress deadline.",
+    explanation: "\
+The rollout is then reported as failed while its pods are still within their budget, and tools that watch it
+give up or roll back. The deadline is 600 s unless it is set. An initial delay that keeps a pod unready for
+longer counts too.",
+    fix: Some("Raises the progress deadline to 2 minutes past the slowest start allowed."),
+    needs: Needs::Nothing,
+    bad: "
+containers:
+- name: app
+  startupProbe:
+    httpGet: {path: /healthz, port: 8080}
+    failureThreshold: 90
+",
+    good: "
+containers:
+- name: app
+  startupProbe:
+    httpGet: {path: /healthz, port: 8080}
+    failureThreshold: 30
+",
+    check,
+};
+
+fn check(subject: &Subject) -> Vec<Hit> {
+    let hits = subject.template.containers.iter().filter_map(|container| {
+        let deadline = subject.deadline()?;
+        let budget = start_budget(container).filter(|it| it.probe == ProbeKind::Startup);
+        let budget = budget.map(|it| it.kill).unwrap_or_default();
+        let ready = time_to_ready(container, 0)?;
+        let (field, cause) = if budget.least > deadline {
+            (Field::StartupProbe, format!("The startup probe allows {budget}"))
+        } else if ready.least > deadline {
+            (Field::ReadinessProbe, format!("The initial delay keeps the pod unready for {ready}"))
+        } else {
+            return None;
+        };
+        let message = format!("{cause}, but a rollout is reported as failed after {}.", seconds(deadline));
+        Some(Hit::new(container, field, message).fixed_by(fix::fit_deadline(subject, budget.most.max(ready.most))))
+    });
+    hits.collect()
+}

@@ -1,0 +1,93 @@
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::Waiver;
+use crate::edit::Change;
+use crate::timing::working_probe;
+use crate::{Container, Field, Handler, Kind, Probe, ProbeKind, Setting, Template, Workload};
+
+const DEFAULT_DEADLINE: i64 = 600;
+
+/// All that the rules look at. It holds settings as stored, so send it only to a caller who may edit them.
+#[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
+pub struct Subject {
+    pub kind: Kind,
+    pub template: Arc<Template>,
+    pub progress_deadline: Option<Setting>,
+    pub waivers: Vec<Waiver>,
+    /// `None` if the Services cannot be seen.
+    pub behind_service: Option<bool>,
+    /// By container, the most seconds seen from its start to its first readiness: an upper bound on its start-up.
+    pub measured_starts: BTreeMap<String, i64>,
+}
+
+impl Subject {
+    /// With nothing known of Services or start-up times.
+    pub fn of(workload: &Workload) -> Subject {
+        Subject {
+            kind: workload.key.kind,
+            template: workload.template.clone(),
+            progress_deadline: workload.progress_deadline.clone(),
+            waivers: workload.waivers.clone(),
+            behind_service: None,
+            measured_starts: BTreeMap::new(),
+        }
+    }
+
+    pub fn with_changes(&self, changes: &[Change]) -> Subject {
+        let deadline = changes.iter().rfind(|change| change.field == Field::ProgressDeadline);
+        Subject {
+            template: Arc::new(self.template.with_changes(changes)),
+            progress_deadline: deadline.map_or(self.progress_deadline.clone(), |it| Setting::from_value(&it.to)),
+            ..self.clone()
+        }
+    }
+
+    pub(super) fn deadline(&self) -> Option<i64> {
+        let seconds = self.progress_deadline.as_ref().and_then(Setting::number).unwrap_or(DEFAULT_DEADLINE);
+        self.kind.facts().has_progress_deadline.then_some(seconds)
+    }
+
+    /// The container that a Service's traffic most likely reaches, if the pods are known to get any.
+    pub(super) fn serving_container(&self) -> Option<&Container> {
+        let ordinary = || self.template.containers.iter().filter(|container| !container.sidecar);
+        let serves = self.behind_service == Some(true) && !self.kind.facts().runs_to_completion;
+        ordinary().find(|container| !container.ports.is_empty()).or(ordinary().next()).filter(|_| serves)
+    }
+
+    /// Of every probe and hook.
+    pub(super) fn handlers(&self) -> impl Iterator<Item = (&Container, Field, &Handler)> {
+        self.template.containers.iter().flat_map(|container| {
+            let fields = Field::OF_CONTAINER.into_iter().filter(|field| field.has_handler());
+            fields.filter_map(move |field| Some((container, field, container.setting(field)?.handler())))
+        })
+    }
+
+    pub(super) fn probes(&self) -> impl Iterator<Item = (&Container, Field, &Probe)> {
+        self.template.containers.iter().flat_map(|container| {
+            ProbeKind::ALL.into_iter().filter_map(move |kind| Some((container, kind.field(), container.probe(kind)?)))
+        })
+    }
+
+    /// Only those that can run: the timing of any other hurts nobody.
+    pub(super) fn liveness_probes(&self) -> impl Iterator<Item = (&Container, &Probe)> {
+        self.template.containers.iter().filter_map(|it| Some((it, working_probe(it, ProbeKind::Liveness)?)))
+    }
+}
+
+/// Whether two handlers of `container` ask the same thing, however each spells its port or path.
+pub(super) fn same_check(container: &Container, one: &Handler, other: &Handler) -> bool {
+    let port = |handler: &Handler| handler.port().and_then(|port| container.resolve(port));
+    let same_address = port(one).is_some() && port(one) == port(other) && one.host() == other.host();
+    match (one, other) {
+        (Handler::Http(a), Handler::Http(b)) => {
+            let same_path = a.path.trim_start_matches('/') == b.path.trim_start_matches('/');
+            same_address && same_path && a.https == b.https && a.headers == b.headers
+        }
+        (Handler::Tcp { .. }, Handler::Tcp { .. }) => same_address,
+        (Handler::Grpc { .. }, Handler::Grpc { .. }) | (Handler::Exec { .. }, Handler::Exec { .. }) => one == other,
+        _ => false,
+    }
+}

@@ -1,0 +1,41 @@
+use serde_json::Value;
+
+use super::{Hit, Needs, Rule, Severity, Subject, fix};
+use crate::{Field, Handler};
+
+pub const RULE: Rule = Rule {
+    name: "tcp-hook",
+    severity: Severity::Error,
+    summary: "A hook uses `tcpSocket`.",
+    explanation: "\
+The API server accepts it, but the kubelet has no TCP hook and fails it every time. A failed postStart hook
+kills the container.",
+    fix: Some("Removes the hook."),
+    needs: Needs::Nothing,
+    bad: "
+containers:
+- name: app
+  lifecycle:
+    preStop:
+      tcpSocket: {port: 8080}
+",
+    good: "
+containers:
+- name: app
+  lifecycle:
+    preStop:
+      httpGet: {path: /drain, port: 8080}
+",
+    check,
+};
+
+fn check(subject: &Subject) -> Vec<Hit> {
+    let hooks = subject.handlers().filter(|(_, field, it)| field.is_hook() && matches!(it, Handler::Tcp { .. }));
+    hooks
+        .map(|(container, field, _)| {
+            let effect = if field == Field::PostStart { "kills the container at every start" } else { "does nothing" };
+            let message = format!("The {} uses tcpSocket, which always fails, so it {effect}.", field.label());
+            Hit::new(container, field, message).fixed_by([fix::replace(container, field, Value::Null)])
+        })
+        .collect()
+}

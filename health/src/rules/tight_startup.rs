@@ -1,0 +1,70 @@
+use super::subject::same_check;
+use super::{Hit, Needs, Rule, Severity, Subject, fix};
+use crate::timing::{Budget, start_budget, time_to_ready};
+use crate::words::seconds;
+use crate::{Container, ProbeKind, Timing};
+
+pub const RULE: Rule = Rule {
+    name: "tight-startup",
+    severity: Severity::Warning,
+    summary: "A measured start took 80% or more of the time that is sure to be allowed.",
+    explanation: "\
+A cold cache or a busy node would get the container killed while it starts. The measure runs to first readiness,
+so it is an upper bound. It is ignored when the probes' own delays explain it, and when the container outlived a
+liveness probe that makes another check than readiness.",
+    fix: Some(
+        "Allows twice the measured time, by raising the startup probe's failure threshold or by adding a \
+         startup probe. The progress deadline is raised if it must be. Nothing is lowered.",
+    ),
+    needs: Needs::MeasuredStart,
+    bad: "
+containers:
+- name: app
+  startupProbe:
+    httpGet: {path: /healthz, port: 8080}
+    failureThreshold: 7
+",
+    good: "
+containers:
+- name: app
+  startupProbe:
+    httpGet: {path: /healthz, port: 8080}
+    failureThreshold: 12
+",
+    check,
+};
+
+/// Pod status has whole seconds, and takes a moment to be written.
+const STATUS_LAG: i64 = 2;
+
+fn check(subject: &Subject) -> Vec<Hit> {
+    subject.template.containers.iter().filter_map(|container| inspect(subject, container)).collect()
+}
+
+fn inspect(subject: &Subject, container: &Container) -> Option<Hit> {
+    let measured = *subject.measured_starts.get(&container.name)?;
+    let Budget { probe: kind, kill, .. } = start_budget(container)?;
+    let (probe, field) = (container.probe(kind)?, kind.field());
+    let is_near = measured.saturating_mul(5) >= kill.least.saturating_mul(4);
+    let only_waited = measured <= time_to_ready(container, 0)?.most.saturating_add(STATUS_LAG);
+    let asks_as_readiness =
+        container.probe(ProbeKind::Readiness).is_some_and(|it| same_check(container, &probe.handler, &it.handler));
+    let answered_earlier = kind == ProbeKind::Liveness && !asks_as_readiness && measured > kill.most;
+    if !is_near || only_waited || answered_earlier {
+        return None;
+    }
+    let message = format!(
+        "A start has taken up to {}, and the {} kills a container that has not answered after {kill}.",
+        seconds(measured),
+        field.label()
+    );
+    let wanted = measured.saturating_mul(2);
+    let changes = if kind == ProbeKind::Startup {
+        let failures = fix::failures_to_bear(wanted.saturating_sub(probe.delay), probe.period).max(probe.failures);
+        let raise = fix::set_timing(container, field, Timing::Failures, failures);
+        std::iter::once(raise).chain(fix::fit_deadline(subject, wanted.saturating_add(probe.period))).collect()
+    } else {
+        fix::add_startup(subject, container, probe, wanted)
+    };
+    Some(Hit::new(container, field, message).fixed_by(changes))
+}
