@@ -170,6 +170,13 @@ fn a_drain_covers_every_container_with_a_port() {
 }
 
 #[test]
+fn a_long_grace_is_no_slow_restart_on_a_job() {
+    let long = app("terminationGracePeriodSeconds: 600", "livenessProbe: {tcpSocket: {port: 80}}");
+    assert_eq!(names(&subject(&long, Needs::Nothing)), ["slow-restart"]);
+    assert!(names(&Subject { kind: Kind::CronJob, ..subject(&long, Needs::Nothing) }).is_empty());
+}
+
+#[test]
 fn a_measure_that_the_probes_own_delay_explains_is_no_slow_start() {
     let liveness = "livenessProbe: {tcpSocket: {port: 80}, periodSeconds: 30}";
     let with_delay = |delay: i64| {

@@ -11,7 +11,7 @@ pub const RULE: Rule = Rule {
     explanation: "\
 A long grace period is meant for a healthy pod that finishes its work. A hung process ignores the stop signal,
 and so stays down for all of it. Time that the preStop hook is known to sleep does not count towards the 2
-minutes.",
+minutes. Jobs are left alone.",
     fix: Some(
         "Gives the probe a grace period of 30 s more than the preStop hook. There is no fix when the hook's \
          length is unknown.",
@@ -38,6 +38,10 @@ containers:
 const LONG_WAIT: i64 = 120;
 
 fn check(subject: &Subject) -> Vec<Hit> {
+    // Under `restartPolicy: Never` the kubelet may stop the whole pod, and then ignores the probe's grace period.
+    if subject.kind.facts().runs_to_completion {
+        return Vec::new();
+    }
     let without_grace = subject.liveness_probes().filter(|(_, probe)| probe.grace.is_none());
     let hits = without_grace.filter_map(|(container, _)| {
         let Hang { noticed, shutdown, restarted } = hang(&subject.template, container)?;
