@@ -1,4 +1,4 @@
-//! The one assessment: from what is known of a workload to its health and the states of its probes.
+//! The one assessment: from what is known of a workload to its health, the states of its probes and its diagnoses.
 
 use serde::Serialize;
 
@@ -6,12 +6,14 @@ use crate::field::PerProbe;
 use crate::pod::{ContainerStatus, RunState};
 use crate::state::Subject;
 use crate::time::Clock;
-use crate::{Container, Event, Pod, ProbeKind, ProbeStatus, Time, Workload};
+use crate::{Container, Diagnosis, Event, History, Pod, ProbeKind, ProbeStatus, Time, Workload, diagnosis};
 
 /// Without a startup probe, a pod has this long past its readiness delay to become ready.
 const START_UP_ALLOWANCE: i64 = 60;
 /// A controller has this long to make a pod before it counts as missing.
 const CREATION_ALLOWANCE: i64 = 10;
+/// How long a failed preStop hook is held against a workload, and so how long a deleted pod is worth keeping.
+pub const DEPARTED_FOR: i64 = 600;
 
 /// Worst first.
 #[derive(Clone, Copy, Debug, Eq, Hash, Ord, PartialEq, PartialOrd, Serialize)]
@@ -51,6 +53,12 @@ pub struct Evidence<'a> {
     pub pods: Option<Vec<ObservedPod<'a>>>,
     /// Since when it has had fewer pods than it wants, if it was seen to have enough before.
     pub short_since: Option<Time>,
+    /// Events about the workload itself and about its ReplicaSets or Jobs.
+    pub events: Vec<&'a Event>,
+    /// Pods deleted within [`DEPARTED_FOR`] seconds, as last seen. Only those with a failed preStop hook are needed.
+    pub departed: Vec<ObservedPod<'a>>,
+    /// Its settings have a finding of severity `error`.
+    pub has_error_finding: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -59,6 +67,7 @@ pub struct ObservedPod<'a> {
     pub events: &'a [Event],
     /// It was made from an older template.
     pub outdated: bool,
+    pub history: Option<&'a History>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -66,6 +75,8 @@ pub struct Assessment {
     pub health: Health,
     /// In the order of the evidence.
     pub pods: Vec<PodAssessment>,
+    /// Root cause first.
+    pub diagnoses: Vec<Diagnosis>,
     /// The next time at which the result could change with no new evidence.
     pub look_again: Option<Time>,
 }
@@ -93,6 +104,12 @@ pub enum Condition {
 }
 
 impl<'a> Evidence<'a> {
+    /// A workload and its pods, with nothing else known.
+    pub fn new(workload: &'a Workload, pods: Option<Vec<ObservedPod<'a>>>) -> Self {
+        let (events, departed) = (Vec::new(), Vec::new());
+        Self { workload, wanted: workload.wanted, pods, short_since: None, events, departed, has_error_finding: false }
+    }
+
     pub fn pods(&self) -> &[ObservedPod<'a>] {
         self.pods.as_deref().unwrap_or_default()
     }
@@ -106,8 +123,30 @@ impl<'a> Evidence<'a> {
         if self.pods.is_some() { self.count(|observed| observed.pod.is_serving()) } else { self.workload.status.ready }
     }
 
+    /// The slowest start of a container that was seen on the current template. An upper bound, in seconds.
+    pub fn started_within(&self, container: &str) -> Option<i64> {
+        let subjects = self.pods().iter().filter(|observed| !observed.outdated).flat_map(ObservedPod::subjects);
+        subjects.filter(|it| it.container.name == container).filter_map(|it| it.started_within()).max()
+    }
+
     pub fn is_short_of_pods(&self) -> bool {
         self.pods.is_some() && self.count(|observed| observed.pod.is_active()) < self.wanted
+    }
+}
+
+impl Assessment {
+    /// One probe of one container, in each active pod that has it.
+    pub fn probe_statuses<'a>(
+        &'a self,
+        evidence: &'a Evidence<'_>,
+        container: &'a str,
+        kind: ProbeKind,
+    ) -> impl Iterator<Item = &'a ProbeStatus> {
+        let pods = evidence.pods().iter().zip(&self.pods).filter(|(observed, _)| observed.pod.is_active());
+        pods.filter_map(move |(observed, assessed)| {
+            let position = observed.pod.template.containers.iter().position(|it| it.name == container)?;
+            assessed.probes.get(position)?.get(kind)
+        })
     }
 }
 
@@ -121,8 +160,12 @@ impl ObservedPod<'_> {
 pub fn assess(evidence: &Evidence<'_>, now: Time) -> Assessment {
     let clock = Clock::at(now);
     let pods: Vec<_> = evidence.pods().iter().map(|observed| assess_pod(observed, &clock)).collect();
-    let health = health(evidence, &pods, &clock);
-    Assessment { health, pods, look_again: clock.next_deadline() }
+    let diagnoses = diagnosis::diagnose(evidence, &pods, &clock);
+    let health = match health(evidence, &pods, &clock) {
+        Health::Healthy if !diagnoses.is_empty() || evidence.has_error_finding => Health::AtRisk,
+        health => health,
+    };
+    Assessment { health, pods, diagnoses, look_again: clock.next_deadline() }
 }
 
 fn health(evidence: &Evidence<'_>, pods: &[PodAssessment], clock: &Clock) -> Health {
@@ -153,7 +196,8 @@ fn expects_pods(evidence: &Evidence<'_>, clock: &Clock) -> bool {
 
 fn assess_pod(observed: &ObservedPod<'_>, clock: &Clock) -> PodAssessment {
     let pod = observed.pod;
-    let is_condemned = |subject: Subject<'_>| ProbeKind::ALL.iter().any(|&kind| subject.condemned_at(kind).is_some());
+    let is_condemned =
+        |subject: Subject<'_>| ProbeKind::ALL.iter().any(|&kind| subject.condemned_at(kind, clock).is_some());
     let condition = if pod.is_finished() {
         Condition::Finished
     } else if pod.deletion_deadline.is_some() {
@@ -195,12 +239,13 @@ fn start_up_deadline(pod: &Pod) -> Option<Time> {
     })
 }
 
-fn allowance(container: &Container, started: bool) -> i64 {
+/// How long after it starts a container may take to become ready.
+pub(crate) fn allowance(container: &Container, started: bool) -> i64 {
     let readiness = container.probe(ProbeKind::Readiness);
     let Some(startup) = container.probe(ProbeKind::Startup) else {
         return readiness.map_or(0, |probe| probe.delay) + START_UP_ALLOWANCE;
     };
-    let budget = startup.delay + startup.failures * startup.period;
+    let budget = startup.delay.saturating_add(startup.failures.saturating_mul(startup.period));
     // A short budget must not blame a readiness probe that has not had its first run.
     let first_result = readiness.filter(|_| started).map(|probe| probe.delay + probe.longest_span(probe.successes));
     budget.max(first_result.unwrap_or(0))

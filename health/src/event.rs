@@ -1,12 +1,14 @@
 //! Kubernetes events, and what the kubelet means by their messages.
 
-use crate::{ProbeKind, Time, words};
+use crate::{Field, Probe, ProbeKind, Template, Time, words};
 
 /// Outputs reach 10 KiB; the start says what is wrong.
 const TEXT_LIMIT: usize = 1_000;
 /// The kubelet sends this many warnings about a pod, and from then on one in every `THROTTLED_INTERVAL` seconds.
 const WARNING_BURST: u32 = 25;
 const THROTTLED_INTERVAL: i64 = 300;
+const CONTAINER_GONE: [&str; 6] =
+    ["CONTAINER_EXITED", "cannot exec in a", "not running", "no running task", "code = NotFound", "code = Canceled"];
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Event {
@@ -35,10 +37,36 @@ pub enum Signal {
     /// The probe reached its threshold, and the kubelet began to stop the container.
     Condemned(ProbeKind),
     Stopping,
+    /// The process began. Its postStart hook runs next.
+    Started,
     PostStartFailed,
     PreStopFailed,
     /// Any other warning.
     Other,
+}
+
+impl Event {
+    /// Whether it can tell anything about a pod with this template. Every pod has `Started` events, and few need them.
+    pub fn matters_to(&self, template: &Template) -> bool {
+        let container = self.container.as_deref().and_then(|name| template.container(name));
+        self.signal != Signal::Started || container.is_some_and(|it| it.setting(Field::PostStart).is_some())
+    }
+
+    /// What happened, in a few words.
+    pub fn heading(&self) -> String {
+        match self.signal {
+            Signal::ProbeFailed(kind) => format!("{} failed", kind.title()),
+            Signal::ProbeErrored(kind) => format!("{} could not run", kind.title()),
+            _ => self.reason.clone(),
+        }
+    }
+
+    /// Whether these failures are too few for their span to have come in a row, so that other results fell between.
+    pub fn has_gaps(&self, probe: &Probe) -> bool {
+        let step = if self.text.contains("time") || self.text.contains("deadline") { probe.timeout } else { 0 };
+        let in_a_row = i64::from(self.count).saturating_mul(probe.period.max(step));
+        self.last - self.first > in_a_row.saturating_add(in_a_row / 10).saturating_add(1)
+    }
 }
 
 impl Signal {
@@ -48,6 +76,7 @@ impl Signal {
         let (signal, text) = match reason {
             "Unhealthy" => read_probe_result(message).unwrap_or((Signal::Other, message)),
             "Killing" => (read_kill(message), message),
+            "Started" => (Signal::Started, message),
             "FailedPostStartHook" => (Signal::PostStartFailed, message),
             "FailedPreStopHook" => (Signal::PreStopFailed, message),
             _ if warning => (Signal::Other, message),
@@ -63,12 +92,17 @@ fn read_probe_result(message: &str) -> Option<(Signal, &str)> {
     let kind = ProbeKind::ALL.into_iter().find(|kind| kind.title() == title)?;
     match outcome.split(' ').next()? {
         "failed" => Some((Signal::ProbeFailed(kind), output)),
+        // A run that meets a container on its way out says nothing about the probe.
+        "errored" if CONTAINER_GONE.iter().any(|phrase| output.contains(phrase)) => None,
         "errored" => Some((Signal::ProbeErrored(kind), output)),
         _ => None,
     }
 }
 
 fn read_kill(message: &str) -> Signal {
+    if message == "FailedPostStartHook" {
+        return Signal::PostStartFailed;
+    }
     let culprit =
         ProbeKind::ALL.into_iter().find(|kind| message.contains(&format!(" failed {}", kind.field().label())));
     culprit.map_or(Signal::Stopping, Signal::Condemned)

@@ -6,11 +6,14 @@
 //! ```
 
 pub mod assess;
+pub mod counters;
+pub mod diagnosis;
 pub mod edit;
 pub mod event;
 pub mod field;
 pub mod fleet;
 pub mod handler;
+pub mod history;
 pub mod kind;
 pub mod pod;
 pub mod probe;
@@ -23,6 +26,7 @@ pub mod setting;
 pub mod state;
 pub mod template;
 pub mod time;
+pub mod timeline;
 pub mod timing;
 pub mod validate;
 pub mod view;
@@ -31,9 +35,11 @@ pub mod words;
 pub mod workload;
 
 pub use assess::{Assessment, Evidence, Health, ObservedPod, assess};
+pub use diagnosis::{Cause, Cure, Diagnosis};
 pub use event::Event;
 pub use field::{Field, ProbeKind};
 pub use handler::{Handler, Port};
+pub use history::History;
 pub use kind::Kind;
 pub use pod::Pod;
 pub use probe::{Probe, Timing};

@@ -99,7 +99,31 @@ impl Pod {
     }
 }
 
+impl Exit {
+    /// How long the run lasted, in seconds.
+    pub fn length(&self) -> Option<i64> {
+        // A container that never ran is said to have started in 1970.
+        let started = self.started.filter(|started| started.0 > 0)?;
+        Some((self.finished? - started).max(0))
+    }
+
+    pub fn is_out_of_memory(&self) -> bool {
+        self.reason.as_deref() == Some("OOMKilled")
+    }
+
+    pub fn never_ran(&self) -> bool {
+        matches!(self.reason.as_deref(), Some("StartError" | "ContainerCannotRun"))
+    }
+}
+
 impl ContainerStatus {
+    pub fn waiting_reason(&self) -> Option<&str> {
+        match &self.state {
+            RunState::Waiting { reason, .. } => Some(reason),
+            _ => None,
+        }
+    }
+
     pub fn running_since(&self) -> Option<Time> {
         match self.state {
             RunState::Running { since } => Some(since),

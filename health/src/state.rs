@@ -1,16 +1,22 @@
-//! The state of one probe of one container, from pod status and events.
+//! The state of one probe of one container, from pod status, events and the kubelet's counters.
 //!
 //! Status is trusted over events: the kubelet stops sending them while a probe still fails, and sends none on recovery.
+//! Counters are trusted over events only while they are fresh and were read later.
+
+mod kill;
 
 use serde::Serialize;
 
+pub use self::kill::Kill;
 use crate::event::{self, Signal};
+use crate::history::{Batch, Latency, Tally};
 use crate::pod::{ContainerStatus, RunState};
 use crate::time::Clock;
-use crate::{Container, Event, ObservedPod, Probe, ProbeKind, Time, redact};
+use crate::{Container, Event, ObservedPod, Probe, ProbeKind, Time, assess, redact};
 
 /// How long a result may take to get from the kubelet into the pod's status.
 const STATUS_LAG: i64 = 3;
+const STRIP_LENGTH: u64 = 30;
 
 /// Worst first.
 #[derive(Clone, Copy, Debug, Eq, Ord, PartialEq, PartialOrd, Serialize)]
@@ -45,6 +51,27 @@ pub struct ProbeStatus {
     /// The kubelet's own counts, if known.
     pub passed: Option<u64>,
     pub failed: Option<u64>,
+    /// When the counts were read.
+    pub counted_at: Option<Time>,
+    /// The latest results, oldest first. Empty without counters.
+    pub recent: Vec<Batch>,
+    pub latency: Option<Latency>,
+}
+
+impl ProbeStatus {
+    /// Up to 30 runs to draw, oldest first, `true` for a pass. A batch has no order, so its failures are spread evenly.
+    pub fn strip(&self) -> Vec<bool> {
+        let mut marks: Vec<bool> = (self.recent.iter().rev())
+            .flat_map(|batch| {
+                let (failed, runs) = (u64::from(batch.failed), u64::from(batch.failed) + u64::from(batch.passed));
+                (0..runs.min(STRIP_LENGTH)).map(move |run| (run + 1) * failed / runs == run * failed / runs)
+            })
+            .zip(0..STRIP_LENGTH)
+            .map(|(passed, _)| passed)
+            .collect();
+        marks.reverse();
+        marks
+    }
 }
 
 /// One container of one pod, with all that is known of it.
@@ -83,36 +110,65 @@ impl<'a> Subject<'a> {
         self.events().filter(|event| signals.contains(&event.signal)).max_by_key(|event| event.last)
     }
 
-    fn last_kill(&self, kind: ProbeKind) -> Option<Time> {
-        self.events().filter(|event| event.signal == Signal::Condemned(kind)).map(|event| event.last).max()
+    pub fn last_event(&self, signal: Signal) -> Option<&'a Event> {
+        self.events().filter(|event| event.signal == signal).max_by_key(|event| event.last)
     }
 
-    /// When the probe condemned the container that is still running.
-    pub fn condemned_at(&self, kind: ProbeKind) -> Option<Time> {
-        let status = self.status?;
-        let (started, killed) = (status.running_since()?, self.last_kill(kind)?);
-        // A quick restart falls in the same second as the kill that caused it.
-        (killed > started || (killed == started && status.restarts == 0)).then_some(killed)
+    pub fn tally(&self, kind: ProbeKind) -> Option<&'a Tally> {
+        self.observed.history?.tally(self.observed.pod, &self.container.name, kind)
     }
 
-    /// Whether the probe ended the run that last exited.
-    pub fn killed_last_run(&self, kind: ProbeKind) -> bool {
-        let run_started = self.status.and_then(ContainerStatus::last_exit).and_then(|exit| exit.started);
-        run_started.zip(self.last_kill(kind)).is_some_and(|(started, killed)| killed > started)
+    /// Whether the counters show that the probe's latest run passed, and came after `moment`.
+    fn passed_after(&self, kind: ProbeKind, moment: Time) -> bool {
+        self.tally(kind).and_then(Tally::latest).is_some_and(|latest| latest.failed == 0 && latest.from >= moment)
+    }
+
+    /// The latest results, if they are of the running container, freshly read, and the probe is still being counted.
+    fn fresh_results(&self, kind: ProbeKind, probe: &Probe, clock: &Clock) -> Option<Batch> {
+        let (status, tally) = self.status.zip(self.tally(kind))?;
+        let (latest, started) = tally.latest().zip(status.running_since())?;
+        let of_this_run = latest.until > started && (latest.from >= started || status.restarts == 0);
+        let moving = tally.read_at() - latest.until <= probe.longest_span(2);
+        (of_this_run && moving && tally.is_fresh(clock)).then_some(latest)
+    }
+
+    /// Whether something recent shows a failure, as opposed to nothing showing a recovery.
+    pub fn is_seen_failing(&self, kind: ProbeKind, probe: &Probe, clock: &Clock) -> bool {
+        let is_recent = |event: &Event| event.count > 2 && clock.is_before(event.last + probe.longest_span(2));
+        self.fresh_results(kind, probe, clock).is_some_and(|latest| latest.passed == 0)
+            || self.last_event(Signal::ProbeFailed(kind)).is_some_and(is_recent)
+    }
+
+    /// At most this many seconds passed from start to ready: readiness includes the probe's own delay and period.
+    pub fn started_within(&self) -> Option<i64> {
+        let pod = self.observed.pod;
+        // With neither probe, a container is ready the moment that it runs.
+        self.container.probe(ProbeKind::Startup).or(self.container.probe(ProbeKind::Readiness))?;
+        let watched = self.observed.history.and_then(|history| history.start_up(pod, &self.container.name));
+        let from_status = || {
+            let took = pod.ready_changed.filter(|_| pod.ready)? - self.status?.running_since()?;
+            // A later change is more likely a recovery than the start.
+            (0..=assess::allowance(self.container, true)).contains(&took).then_some(took)
+        };
+        // Both times are cut to whole seconds.
+        watched.or_else(from_status).map(|took| took + 1)
     }
 
     pub fn probe_status(&self, kind: ProbeKind, clock: &Clock) -> Option<ProbeStatus> {
         let Verdict { state, since, note } = self.verdict(kind, self.container.probe(kind)?, clock);
-        let trouble = self.last_trouble(kind);
+        let (trouble, tally) = (self.last_trouble(kind), self.tally(kind));
         Some(ProbeStatus {
             state,
             since,
             note,
             message: trouble.map(|event| redact::output(&event.text, self.container)),
             message_at: trouble.map(|event| event.last),
-            killed: self.condemned_at(kind).is_some() || self.killed_last_run(kind),
-            passed: None,
-            failed: None,
+            killed: self.condemned_at(kind, clock).is_some() || self.killed_last_run(kind),
+            passed: tally.map(|tally| tally.counts().passed.into()),
+            failed: tally.map(|tally| tally.counts().failed.into()),
+            counted_at: tally.map(Tally::read_at),
+            recent: tally.map(Tally::batches).unwrap_or_default(),
+            latency: tally.and_then(Tally::latency),
         })
     }
 
@@ -129,7 +185,7 @@ impl<'a> Subject<'a> {
             let note = if exited { "the container has exited" } else { "the container is not running" };
             return Verdict::because(ProbeState::Waiting, note);
         };
-        if let Some(killed) = self.condemned_at(kind) {
+        if let Some(killed) = self.condemned_at(kind, clock) {
             return Verdict {
                 since: Some(killed),
                 ..Verdict::because(ProbeState::Failing, "it is stopping the container")
@@ -156,6 +212,7 @@ impl<'a> Subject<'a> {
         let error = self.last_trouble(ProbeKind::Readiness).filter(|event| {
             state_after(event) == ProbeState::Errored
                 && event.last > ready_since.unwrap_or(started)
+                && !self.passed_after(ProbeKind::Readiness, event.last)
                 && self.may_go_on(event, probe.longest_span(2), clock)
         });
         match error {
@@ -185,7 +242,10 @@ impl<'a> Subject<'a> {
                 return Verdict::because(ProbeState::Waiting, "no result yet");
             }
         }
-        Verdict::since(trouble.map_or(ProbeState::Failing, state_after), lost_at.unwrap_or(first_run))
+        // Behind a startup probe, readiness has been failing only since that let it run.
+        let held_until = self.last_trouble(ProbeKind::Startup).filter(|_| kind == ProbeKind::Readiness);
+        let began = held_until.map_or(first_run, |event| event.last.max(first_run));
+        Verdict::since(trouble.map_or(ProbeState::Failing, state_after), lost_at.unwrap_or(began))
     }
 
     fn liveness(&self, probe: &Probe, started: Time, clock: &Clock) -> Verdict {
@@ -199,18 +259,33 @@ impl<'a> Subject<'a> {
                 && event::throttled_until(self.observed.events).is_some()
                 && clock.is_before(started + probe.delay + run_to_kill)
         };
-        let current = self.last_trouble(ProbeKind::Liveness).filter(|event| {
+        let trouble = self.last_trouble(ProbeKind::Liveness);
+        let current = trouble.filter(|event| {
             (event.last > started || self.status.is_some_and(|status| status.restarts == 0) || repeats_last_run())
+                && !self.passed_after(ProbeKind::Liveness, event.last)
                 && self.may_go_on(event, run_to_kill, clock)
         });
-        match current {
-            Some(event) => Verdict::since(state_after(event), event.first.max(started)),
-            None => Verdict::since(ProbeState::NoFailureSeen, None),
+        let counted = self.fresh_results(ProbeKind::Liveness, probe, clock);
+        match (current, counted) {
+            // A batch of passes that ends after the event holds no failure, so it follows the one that is reported.
+            (Some(event), Some(latest))
+                if latest.failed == 0 && latest.until > event.last + 1 && state_after(event) == ProbeState::Failing =>
+            {
+                Verdict::since(ProbeState::Passing, None)
+            }
+            (Some(event), _) => Verdict::since(state_after(event), event.first.max(started)),
+            (None, Some(latest)) if latest.failed == 0 => Verdict::since(ProbeState::Passing, None),
+            (None, Some(latest)) if latest.passed == 0 => {
+                let streak = self.tally(ProbeKind::Liveness).and_then(|tally| tally.batches().pop());
+                Verdict::since(ProbeState::Failing, streak.map(|batch| batch.from.max(started)))
+            }
+            (None, Some(_)) => Verdict::because(ProbeState::NoFailureSeen, "some earlier runs failed"),
+            (None, None) => Verdict::since(ProbeState::NoFailureSeen, None),
         }
     }
 
     /// Whether `event` may still be repeating: it is under `window` seconds old, or its repeats would be held back.
-    fn may_go_on(&self, event: &Event, window: i64, clock: &Clock) -> bool {
+    pub fn may_go_on(&self, event: &Event, window: i64, clock: &Clock) -> bool {
         clock.is_before(event.last + window + STATUS_LAG)
             || event::throttled_until(self.observed.events).is_some_and(|until| clock.is_before(until + window))
     }

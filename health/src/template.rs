@@ -24,6 +24,9 @@ pub struct Container {
     pub position: usize,
     /// TCP only: a probe cannot name any other.
     pub ports: Vec<NamedPort>,
+    /// As written, such as `500m`.
+    pub cpu_limit: Option<Box<str>>,
+    pub memory_limit: Option<Box<str>>,
     /// In the order of [`Field::OF_CONTAINER`].
     pub settings: [Option<Setting>; 6],
 }

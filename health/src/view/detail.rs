@@ -2,12 +2,14 @@ use serde::Serialize;
 
 use crate::assess::{Condition, PodAssessment};
 use crate::field::PerProbe;
+use crate::history::Latency;
 use crate::pod::{Exit, Phase, RunState};
 use crate::rollout::{self, Progress};
 use crate::state::Subject;
 use crate::template::NamedPort;
+use crate::timeline::{self, Moment};
 use crate::workload::Manager;
-use crate::{Assessment, Container, Evidence, Field, Health, Key, ObservedPod, ProbeStatus, Setting, Time};
+use crate::{Assessment, Container, Diagnosis, Evidence, Field, Health, Key, ObservedPod, ProbeStatus, Setting, Time};
 
 /// Everything about one workload.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -34,6 +36,10 @@ pub struct Detail {
     pub containers: Vec<ContainerDetail>,
     /// Worst first.
     pub pods: Vec<PodDetail>,
+    /// Root cause first.
+    pub diagnoses: Vec<Diagnosis>,
+    /// Newest first, and bounded.
+    pub timeline: Vec<Moment>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -78,6 +84,10 @@ pub struct ContainerDetail {
     pub post_start: Option<Setting>,
     pub pre_stop: Option<Setting>,
     pub stop_signal: Option<Setting>,
+    /// The slowest start that was seen, in seconds. An upper bound: readiness includes the probe's own delay.
+    pub started_within: Option<i64>,
+    /// From the pod where each probe is slowest.
+    pub latency: PerProbe<Latency>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -108,6 +118,8 @@ pub struct PodContainer {
     pub waiting: Option<String>,
     pub restarts: u32,
     pub last_exit: Option<Exit>,
+    /// Seconds from start to ready, as an upper bound.
+    pub started_within: Option<i64>,
     /// The probes that this pod has, which on an older pod may not be those stored.
     pub probes: PerProbe<ProbeStatus>,
 }
@@ -117,6 +129,7 @@ impl Detail {
         let workload = evidence.workload;
         let mut pods: Vec<_> = evidence.pods().iter().zip(&assessment.pods).map(PodDetail::new).collect();
         pods.sort_by(|a, b| (a.condition, a.outdated, &a.name).cmp(&(b.condition, b.outdated, &b.name)));
+        let shown = |found: &Diagnosis| if access.sees_credentials() { found.clone() } else { found.redacted() };
         Detail {
             cluster: cluster.to_owned(),
             key: workload.key.clone(),
@@ -133,14 +146,21 @@ impl Detail {
             rollout: rollout::progress(evidence),
             termination_grace_period_seconds: workload.template.grace.clone(),
             progress_deadline_seconds: workload.progress_deadline.clone(),
-            containers: workload.template.containers.iter().map(|it| ContainerDetail::new(it, access)).collect(),
+            containers: workload
+                .template
+                .containers
+                .iter()
+                .map(|it| ContainerDetail::new(it, evidence, assessment, access))
+                .collect(),
             pods,
+            diagnoses: assessment.diagnoses.iter().map(shown).collect(),
+            timeline: timeline::timeline(evidence),
         }
     }
 }
 
 impl ContainerDetail {
-    fn new(container: &Container, access: Access) -> Self {
+    fn new(container: &Container, evidence: &Evidence<'_>, assessment: &Assessment, access: Access) -> Self {
         let shown = |setting: &Setting| if access.sees_credentials() { setting.clone() } else { setting.redacted() };
         let [startup_probe, liveness_probe, readiness_probe, post_start, pre_stop, stop_signal] =
             Field::OF_CONTAINER.map(|field| container.setting(field).map(shown));
@@ -155,6 +175,11 @@ impl ContainerDetail {
             post_start,
             pre_stop,
             stop_signal,
+            started_within: evidence.started_within(&container.name),
+            latency: PerProbe::from_fn(|kind| {
+                let statuses = assessment.probe_statuses(evidence, &container.name, kind);
+                statuses.filter_map(|status| status.latency).max_by_key(|latency| latency.mean_micros)
+            }),
         }
     }
 
@@ -209,6 +234,7 @@ impl PodContainer {
             waiting,
             restarts: status.map_or(0, |status| status.restarts),
             last_exit: status.and_then(|status| status.last_exit()).cloned(),
+            started_within: subject.started_within(),
             probes: probes.clone(),
         }
     }

@@ -1,9 +1,9 @@
 use serde::Serialize;
 
-use crate::assess::Condition;
 use crate::field::PerProbe;
-use crate::pod::RunState;
-use crate::{Assessment, Container, Evidence, Field, Health, Key, ObservedPod, ProbeKind, ProbeState, Setting, words};
+use crate::{
+    Assessment, Cause, Container, Evidence, Field, Health, Key, ProbeKind, ProbeState, ProbeStatus, Setting, words,
+};
 
 const LINE_LIMIT: usize = 240;
 
@@ -26,8 +26,9 @@ pub struct Summary {
     pub termination_grace_period_seconds: i64,
     /// The probes and hooks that at least one ordinary container is without.
     pub lacks: Vec<Field>,
-    /// What is wrong, in a line.
+    /// The sentence of the leading diagnosis.
     pub problem: Option<String>,
+    pub cause: Option<Cause>,
 }
 
 /// Of the containers that have this kind of probe, the one that does worst.
@@ -40,6 +41,9 @@ pub struct ProbeSummary {
     pub state: Option<ProbeState>,
     /// It is why a container is down.
     pub killed: bool,
+    /// The kubelet's counts, summed over the pods that have them. `null` if none has.
+    pub passed: Option<u64>,
+    pub failed: Option<u64>,
     /// How many containers have one.
     pub containers: u32,
 }
@@ -74,7 +78,8 @@ impl Summary {
             hooks: hooks.collect(),
             termination_grace_period_seconds: template.grace_seconds(),
             lacks: Field::OF_CONTAINER.into_iter().filter(|field| field.has_handler()).filter(lacking).collect(),
-            problem: problem(evidence, assessment).map(|problem| words::shorten(&problem, LINE_LIMIT)),
+            problem: assessment.diagnoses.first().map(|leading| leading.summary.clone()),
+            cause: assessment.diagnoses.first().map(|leading| leading.cause),
         }
     }
 }
@@ -86,56 +91,22 @@ fn line(setting: &Setting) -> String {
 fn probe_summary(kind: ProbeKind, evidence: &Evidence<'_>, assessment: &Assessment) -> Option<ProbeSummary> {
     let having = || evidence.workload.template.containers.iter().filter(|it| it.setting(kind.field()).is_some());
     let standing = |container: &Container| {
-        let pods = evidence.pods().iter().zip(&assessment.pods).filter(|(observed, _)| observed.pod.is_active());
-        let statuses = pods.filter_map(|(observed, assessed)| {
-            let position = observed.pod.template.containers.iter().position(|it| it.name == container.name)?;
-            assessed.probes.get(position)?.get(kind)
-        });
+        let statuses = assessment.probe_statuses(evidence, &container.name, kind);
         let spared = |state: ProbeState, killed: bool| !(killed && state <= ProbeState::Waiting);
         statuses.map(|status| (spared(status.state, status.killed), status.state)).min()
     };
     let (container, worst) =
         having().map(|it| (it, standing(it))).min_by_key(|(_, worst)| (worst.is_none(), *worst))?;
+    let sum = |count: fn(&ProbeStatus) -> Option<u64>| {
+        assessment.probe_statuses(evidence, &container.name, kind).filter_map(count).reduce(u64::saturating_add)
+    };
     Some(ProbeSummary {
+        passed: sum(|status| status.passed),
+        failed: sum(|status| status.failed),
         container: container.name.clone(),
         check: line(container.setting(kind.field())?),
         state: worst.map(|(_, state)| state),
         killed: worst.is_some_and(|(spared, _)| !spared),
         containers: u32::try_from(having().count()).unwrap_or(u32::MAX),
     })
-}
-
-/// Only what Kubernetes itself reports about the worst pod.
-fn problem(evidence: &Evidence<'_>, assessment: &Assessment) -> Option<String> {
-    let worst = evidence.pods().iter().zip(&assessment.pods).min_by_key(|(_, assessed)| assessed.condition);
-    let of_pod =
-        worst.filter(|(_, assessed)| assessed.condition <= Condition::Starting).and_then(|(observed, assessed)| {
-            let statuses = observed.subjects().zip(&assessed.probes).flat_map(|(subject, probes)| {
-                probes.iter().map(move |(kind, status)| (subject.container, kind, status))
-            });
-            let culprit = statuses
-                .filter(|(.., it)| it.killed || it.state <= ProbeState::Errored)
-                .min_by_key(|(.., it)| !it.killed);
-            let of_probe = culprit.map(|(container, kind, status)| {
-                let said = status.message.as_ref().or(status.note.as_ref()).map_or("no message", String::as_str);
-                format!("{} of {}: {said}", kind.title(), container.name)
-            });
-            of_probe.or_else(|| (assessed.condition < Condition::Starting).then(|| pod_problem(observed)).flatten())
-        });
-    let shortage = || (assessment.health == Health::Failing).then(|| evidence.workload.status.create_failure.clone());
-    of_pod.or_else(|| shortage().flatten())
-}
-
-fn pod_problem(observed: &ObservedPod<'_>) -> Option<String> {
-    let pod = observed.pod;
-    let of_container = pod.statuses.iter().filter(|status| !status.ready).find_map(|status| {
-        match (&status.state, status.last_exit()) {
-            (_, Some(exit)) => Some(format!("{} last exited with code {}", status.name, exit.code)),
-            (RunState::Waiting { reason, .. }, None) => Some(format!("{} is waiting: {reason}", status.name)),
-            _ => None,
-        }
-    });
-    let gate = || pod.unmet_gates.first().map(|gate| format!("The readiness gate {gate} is not met"));
-    let stale = pod.stale.then(|| "Its node has stopped reporting".to_owned());
-    stale.or_else(|| pod.obstacle.clone()).or(of_container).or_else(gate)
 }

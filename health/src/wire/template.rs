@@ -1,4 +1,5 @@
 use serde::Deserialize;
+use serde_json::Value;
 
 use super::or_default;
 use crate::template::NamedPort;
@@ -31,6 +32,31 @@ struct WireContainer {
     readiness_probe: Option<Setting>,
     #[serde(deserialize_with = "or_default")]
     lifecycle: Lifecycle,
+    #[serde(deserialize_with = "or_default")]
+    resources: Resources,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Resources {
+    #[serde(deserialize_with = "or_default")]
+    limits: Limits,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Limits {
+    cpu: Value,
+    memory: Value,
+}
+
+/// A manifest may write a quantity as a bare number.
+fn quantity(value: Value) -> Option<Box<str>> {
+    match value {
+        Value::String(text) => Some(text.into()),
+        Value::Number(number) => Some(number.to_string().into()),
+        _ => None,
+    }
 }
 
 #[derive(Default, Deserialize)]
@@ -80,6 +106,8 @@ impl WireContainer {
             sidecar,
             position,
             ports: tcp.filter_map(|port| Some(NamedPort { name: port.name, number: port.container_port? })).collect(),
+            cpu_limit: quantity(self.resources.limits.cpu),
+            memory_limit: quantity(self.resources.limits.memory),
             settings: [
                 self.startup_probe,
                 self.liveness_probe,

@@ -1,0 +1,24 @@
+//! The API server refuses the controller's pods: a quota, an admission rule, a missing service account.
+
+use super::{Cause, Diagnosis, case, not_started};
+use crate::{Evidence, redact};
+
+pub fn diagnose(evidence: &Evidence<'_>) -> Option<Diagnosis> {
+    let newest_pod = evidence.pods().iter().map(|observed| observed.pod.created).max();
+    // Only some kinds have a condition for it. An event outlasts its cause, so it counts only while pods are missing.
+    let event = (evidence.events.iter())
+        .filter(|event| event.reason == "FailedCreate" && Some(event.last) >= newest_pod)
+        .max_by_key(|event| event.last)
+        .filter(|_| evidence.is_short_of_pods());
+    let condition = evidence.workload.status.create_failure.clone();
+    let message = condition.clone().or_else(|| event.map(|event| redact::text(&event.text)))?;
+    let reason = message.split_once("forbidden: ").map_or(message.as_str(), |(_, reason)| reason);
+    let (present, wanted) = (evidence.count(|observed| observed.pod.is_active()), evidence.wanted);
+    let summary = format!(
+        "The cluster refuses its new pods ({present} of {wanted} exist), and no probe is at fault: {}.",
+        not_started::gist(reason),
+    );
+    let diagnosis =
+        Diagnosis { pods: wanted.saturating_sub(present), ..Diagnosis::new(Cause::CannotCreatePods, None, summary) };
+    Some(diagnosis.citing(event.copied().map(case::event_line).or(condition)))
+}

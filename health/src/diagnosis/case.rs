@@ -1,0 +1,158 @@
+//! One container under examination, with the wording and the cures that causes share.
+
+use serde_json::Value;
+
+use super::{Cause, Cure, Diagnosis};
+use crate::edit::Change;
+use crate::pod::{ContainerStatus, Exit};
+use crate::state::Subject;
+use crate::time::Clock;
+use crate::{Event, Field, Handler, Pod, Probe, ProbeKind, Setting, Workload, redact, words};
+
+/// A probe or hook that is still within its start-up gets this long before it is blamed.
+pub const PATIENCE: i64 = 60;
+/// A run this long was no part of a crash loop. The kubelet resets its back-off at the same age.
+pub const SETTLED: i64 = 600;
+const QUOTE_LIMIT: usize = 100;
+const LINE_LIMIT: usize = 400;
+
+#[derive(Clone, Copy)]
+pub struct Case<'a> {
+    pub workload: &'a Workload,
+    pub subject: Subject<'a>,
+    pub clock: &'a Clock,
+}
+
+impl<'a> Case<'a> {
+    pub fn name(&self) -> &'a str {
+        &self.subject.container.name
+    }
+
+    pub fn pod(&self) -> &'a Pod {
+        self.subject.observed.pod
+    }
+
+    pub fn probes(&self) -> impl Iterator<Item = (ProbeKind, &'a Probe)> + use<'a> {
+        let container = self.subject.container;
+        ProbeKind::ALL.into_iter().filter_map(move |kind| Some((kind, container.probe(kind)?)))
+    }
+
+    pub fn diagnosis(&self, cause: Cause, probe: Option<ProbeKind>, summary: String) -> Diagnosis {
+        Diagnosis { probe, ..Diagnosis::new(cause, Some(self.name()), summary) }
+    }
+
+    /// What a probe or hook does, redacted: `GET :8080/healthz`.
+    pub fn action(&self, field: Field) -> String {
+        let shown = |setting: &Setting| words::shorten(&setting.redacted().handler().to_string(), QUOTE_LIMIT);
+        self.subject.container.setting(field).map(shown).unwrap_or_default()
+    }
+
+    /// The first line of what a probe printed, redacted.
+    pub fn quote(&self, event: &Event) -> Option<String> {
+        let output = redact::output(&event.text, self.subject.container);
+        output.lines().next().map(|line| words::shorten(line, QUOTE_LIMIT))
+    }
+
+    pub fn event_line(&self, event: &Event) -> String {
+        line(event, &redact::output(&event.text, self.subject.container))
+    }
+
+    pub fn counter_line(&self, kind: ProbeKind) -> Option<String> {
+        let tally = self.subject.tally(kind)?;
+        let (counts, label) = (tally.counts(), kind.field().label());
+        Some(format!("The kubelet's count for the {label}: {} passed, {} failed.", counts.passed, counts.failed))
+    }
+
+    /// Edits each of `fields`, as stored. There is no cure if the owner is immutable, or if the first field is
+    /// no longer what this pod runs: someone has changed it since, or something rewrote it on the way to the pod.
+    pub fn cure(&self, summary: String, fields: &[Field], edit: impl Fn(&mut Value)) -> Option<Cure> {
+        if self.workload.key.kind.facts().immutable.is_some() || !self.runs_stored(*fields.first()?) {
+            return None;
+        }
+        let changes = fields.iter().filter(|&&field| self.runs_stored(field)).filter_map(|&field| {
+            let mut change = Change::of(self.workload, Some(self.name()), field, Value::Null);
+            change.to = if change.from.is_object() { change.from.clone() } else { Value::Object(Default::default()) };
+            edit(&mut change.to);
+            (change.to != change.from).then_some(change)
+        });
+        Some(Cure { summary, changes: changes.collect() }).filter(|cure| !cure.changes.is_empty())
+    }
+
+    pub fn runs_stored(&self, field: Field) -> bool {
+        let running = self.subject.container.setting(field).map(Setting::probe);
+        let stored = self.workload.template.container(self.name());
+        stored.is_some_and(|stored| stored.setting(field).map(Setting::probe) == running)
+    }
+
+    /// The probe of `kind`, then the others that share its fault. Mending one alone would leave the pod down.
+    pub fn with_siblings(&self, kind: ProbeKind, shares_fault: impl Fn(&Handler) -> bool) -> Vec<Field> {
+        let siblings = self.probes().filter(|(other, probe)| *other != kind && shares_fault(&probe.handler));
+        [kind].into_iter().chain(siblings.map(|(other, _)| other)).map(ProbeKind::field).collect()
+    }
+}
+
+/// Sets `key` within whichever network handler `probe` has.
+pub fn set_in_handler(probe: &mut Value, key: &str, value: &Value) {
+    for handler in ["httpGet", "tcpSocket", "grpc"] {
+        if let Some(body) = probe.get_mut(handler).and_then(Value::as_object_mut) {
+            body.insert(key.to_owned(), value.clone());
+        }
+    }
+}
+
+/// The seconds of a hook that does nothing but sleep.
+pub fn sleep_seconds(hook: &Handler) -> Option<i64> {
+    let is = |program: &str, name: &str| program.rsplit('/').next() == Some(name);
+    match hook {
+        Handler::Sleep { seconds } => Some(*seconds),
+        Handler::Exec { command } => {
+            let words: Vec<&str> = command.iter().flat_map(|argument| argument.split_whitespace()).collect();
+            let (program, seconds) = match words[..] {
+                [program, seconds] => (program, seconds),
+                [shell, "-c", program, seconds] if is(shell, "sh") || is(shell, "bash") => (program, seconds),
+                _ => return None,
+            };
+            seconds.trim_end_matches('s').parse::<u32>().ok().filter(|_| is(program, "sleep")).map(i64::from)
+        }
+        _ => None,
+    }
+}
+
+/// For an event that is of no one container.
+pub fn event_line(event: &Event) -> String {
+    line(event, &redact::text(&event.text))
+}
+
+fn line(event: &Event, text: &str) -> String {
+    let times = if event.count > 1 { format!(", at least {} times", event.count) } else { String::new() };
+    let text = if text.is_empty() { "no output".to_owned() } else { words::shorten(text, LINE_LIMIT) };
+    format!("{} on {}{times}, last at {}: {text}", event.heading(), event.subject_name, event.last)
+}
+
+pub fn exit_line(pod: &Pod, status: &ContainerStatus, exit: &Exit) -> String {
+    let reason = exit.reason.as_ref().map(|reason| format!(" ({reason})")).unwrap_or_default();
+    let (name, restarts) = (&status.name, words::count(status.restarts, "restart"));
+    format!("{name} in {} last exited with code {}{reason}{}; {restarts}.", pod.name, exit.code, after(exit))
+}
+
+/// ` after 3 s`, if the length of the run is known.
+pub fn after(exit: &Exit) -> String {
+    exit.length().map(|length| format!(" after {}", words::age(length))).unwrap_or_default()
+}
+
+/// ` (4 restarts)`, if there were any.
+pub fn restarts(status: Option<&ContainerStatus>) -> String {
+    let count = status.map_or(0, |status| status.restarts);
+    if count == 0 { String::new() } else { format!(" ({})", words::count(count, "restart")) }
+}
+
+/// Whether the way in which the last run ended still matters: the container is down, or has yet to outlive it.
+pub fn unsettled_exit<'a>(pod: &Pod, status: &'a ContainerStatus, clock: &Clock) -> Option<&'a Exit> {
+    let exit = status.last_exit()?;
+    let Some(started) = status.running_since() else { return Some(exit) };
+    let length = exit.length().unwrap_or(0);
+    let looping = length <= SETTLED && (status.restarts > 1 || length <= PATIENCE / 2);
+    let outlived = if looping { length + length / 2 + 10 } else { 0 };
+    let coming_up = if status.ready || pod.has_been_ready() { 0 } else { PATIENCE };
+    clock.is_before(started + outlived.max(coming_up)).then_some(exit)
+}

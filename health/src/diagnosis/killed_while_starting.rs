@@ -1,0 +1,62 @@
+//! Liveness or startup kills a container that never answered.
+
+use serde_json::Value;
+
+use super::failure::{Failure, Stage};
+use super::symptom::Symptom;
+use super::{Cause, Cure, Diagnosis, case, connection_refused};
+use crate::reader::INT32_MAX;
+use crate::{Field, ProbeKind, Setting, Timing, timing, words};
+
+/// How long the start takes is unknown, since it never finishes, and a generous budget costs a quick start nothing.
+const BUDGET: i64 = 300;
+const LONGEST_PERIOD: i64 = 5;
+
+pub fn diagnose(failure: &Failure<'_>) -> Option<Diagnosis> {
+    if !failure.symptom.is_silence() || !failure.kills_before_first_pass() {
+        return None;
+    }
+    if failure.symptom == Symptom::Refused && connection_refused::likelier_port(failure).is_some() {
+        return None;
+    }
+    let (case, window) = (&failure.case, timing::kill_window(failure.probe));
+    let kills = if failure.stage == (Stage::Killing { recorded: true }) { "kills" } else { "probably kills" };
+    let before = match failure.symptom {
+        Symptom::Unknown => "before it has passed once",
+        _ => "before it answers",
+    };
+    let summary = format!(
+        "The {} {kills} {} {}–{} s after it starts, {before}{}; it needs longer, or never will answer {}.",
+        failure.kind.field().label(),
+        case.name(),
+        window.least,
+        window.most,
+        case::restarts(case.subject.status),
+        case.action(failure.kind.field()),
+    );
+    let diagnosis = case.diagnosis(Cause::KilledWhileStarting, Some(failure.kind), summary);
+    Some(diagnosis.citing(failure.evidence()).cured_by(cure(failure, BUDGET.max(window.most.saturating_mul(2)))))
+}
+
+fn cure(failure: &Failure<'_>, budget: i64) -> Option<Cure> {
+    let (case, probe) = (&failure.case, failure.probe);
+    // The first run may come at once, so it buys no time.
+    let threshold = |period: i64| (budget.saturating_add(period - 1) / period).saturating_add(1).min(INT32_MAX);
+    if failure.kind == ProbeKind::Startup {
+        let summary = format!("Let the startup probe wait {}.", words::seconds(budget));
+        return case.cure(summary, &[Field::StartupProbe], |startup| {
+            startup[Timing::Failures.key()] = threshold(probe.period).into();
+        });
+    }
+    let liveness = Setting::value_of(case.subject.container.setting(Field::LivenessProbe));
+    let period = probe.period.min(LONGEST_PERIOD).max(probe.timeout);
+    let summary = format!("Add a startup probe that allows {}.", words::seconds(budget));
+    let copy = |startup: &mut Value| {
+        let Some(mut copy) = liveness.as_object().cloned() else { return };
+        copy.shift_remove(Timing::Delay.key());
+        copy.insert(Timing::Period.key().to_owned(), period.into());
+        copy.insert(Timing::Failures.key().to_owned(), threshold(period).into());
+        *startup = copy.into();
+    };
+    case.cure(summary, &[Field::StartupProbe], copy).filter(|_| case.runs_stored(Field::LivenessProbe))
+}

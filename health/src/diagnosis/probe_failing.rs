@@ -1,0 +1,15 @@
+//! A probe fails, and no event says how: they have expired, are held back, or may not be read.
+
+use super::failure::Failure;
+use super::{Cause, Diagnosis, connection_refused};
+
+pub fn diagnose(failure: &Failure<'_>) -> Diagnosis {
+    let what = format!("fails on {}", failure.case.action(failure.kind.field()));
+    let said = failure.event.and_then(|event| failure.case.quote(event));
+    let hint = match (said, connection_refused::likelier_port(failure)) {
+        (Some(said), _) => format!("the kubelet says “{said}”"),
+        (None, Some(port)) => format!("no event says why, but the container declares port {port} instead"),
+        (None, None) => "no recent event says why".to_owned(),
+    };
+    failure.diagnosis(Cause::ProbeFailing, &what, &hint)
+}

@@ -1,0 +1,16 @@
+//! Every container is ready, and a readiness gate keeps the pod from being so.
+
+use super::{Cause, Diagnosis};
+use crate::Pod;
+
+pub fn diagnose(pod: &Pod) -> Option<Diagnosis> {
+    let all_ready = pod.template.containers.iter().all(|it| pod.status(&it.name).is_some_and(|status| status.ready));
+    if pod.unmet_gates.is_empty() || !all_ready {
+        return None;
+    }
+    let gates = pod.unmet_gates.join(" and ");
+    let summary =
+        format!("Every container is ready, but the pod waits for the readiness gate {gates}; no probe is at fault.");
+    let evidence = format!("No controller has set the condition {gates} to True on {}.", pod.name);
+    Some(Diagnosis::new(Cause::ReadinessGate, None, summary).citing([evidence]))
+}

@@ -1,0 +1,132 @@
+//! What is remembered of one pod, since its status holds no past.
+//!
+//! Keep one [`History`] beside each pod. Call [`History::observe`] whenever the pod arrives or changes, and
+//! [`History::record`] with its part of each scrape; then assess again. Drop it with the pod.
+
+mod tally;
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+pub use self::tally::{Batch, Latency, Tally};
+use crate::counters::Series;
+use crate::{Pod, ProbeKind, Time};
+
+const CHANGE_LIMIT: usize = 16;
+
+/// Containers are named by their place in the pod's template, which never changes.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct History {
+    /// A hash of the pod's uid. Another pod under the same name starts afresh.
+    identity: u64,
+    watched_since: Time,
+    /// Oldest first. Empty until a running container loses its readiness.
+    changes: Vec<ReadinessChange>,
+    starts: Vec<Start>,
+    tallies: Vec<Tally>,
+}
+
+#[derive(Clone, Copy, Debug, Eq, PartialEq)]
+pub struct ReadinessChange {
+    container: u16,
+    pub ready: bool,
+    pub at: Time,
+}
+
+/// The latest run of a container that was seen to become ready.
+#[derive(Clone, Copy, Debug, Eq, PartialEq)]
+struct Start {
+    container: u16,
+    began: Time,
+    /// `None` if it was ready before it was first seen.
+    took: Option<u32>,
+}
+
+impl History {
+    /// `old` is the pod as it was last seen, if it was.
+    pub fn observe(&mut self, old: Option<&Pod>, new: &Pod, now: Time) {
+        self.follow(new, now);
+        let Some(old) = old.filter(|old| old.uid == new.uid && new.is_active() && !new.stale) else { return };
+        for (container, spec) in (0..=u16::MAX).zip(&new.template.containers) {
+            let Some((status, began)) = new.status(&spec.name).and_then(|it| Some((it, it.running_since()?))) else {
+                continue;
+            };
+            let before = old.status(&spec.name).filter(|it| it.running_since() == Some(began));
+            if before.is_some_and(|it| it.ready) == status.ready {
+                continue;
+            }
+            let served_before = self.starts.iter().any(|it| it.container == container && it.began == began)
+                || (old.has_been_ready() && before.is_some());
+            if !status.ready || served_before {
+                if self.changes.len() == CHANGE_LIMIT {
+                    self.changes.remove(0);
+                }
+                self.changes.push(ReadinessChange { container, ready: status.ready, at: now });
+            }
+            if !served_before {
+                // The pod's own stamp is on the same clock as `began`, and is right even if this update came late.
+                let ready_at = new.ready_changed.filter(|&at| new.ready && at >= began).unwrap_or(now);
+                let took = u32::try_from(ready_at - began).ok().filter(|_| status.ready);
+                self.starts.retain(|it| it.container != container);
+                self.starts.reserve_exact(1);
+                self.starts.push(Start { container, began, took });
+            }
+        }
+    }
+
+    /// `series` is what [`crate::counters::Scrape::pods`] gives for this pod's name, and `read_at` when it was asked for.
+    pub fn record(&mut self, pod: &Pod, series: &[Series<'_>], read_at: Time) {
+        self.follow(pod, read_at);
+        for series in series {
+            let Some((container, counts)) = place(pod, series.container).zip(series.counts(&pod.uid)) else { continue };
+            if !self.tallies.iter().any(|it| it.is_of(container, series.kind)) {
+                self.tallies.reserve_exact(1);
+                self.tallies.push(Tally::new(container, series.kind, pod.created.min(read_at)));
+            }
+            if let Some(tally) = self.tallies.iter_mut().find(|it| it.is_of(container, series.kind)) {
+                tally.update(counts, series, read_at);
+            }
+        }
+    }
+
+    pub fn watched_since(&self) -> Time {
+        self.watched_since
+    }
+
+    pub fn tally(&self, pod: &Pod, container: &str, kind: ProbeKind) -> Option<&Tally> {
+        let container = self.own_place(pod, container)?;
+        self.tallies.iter().find(|it| it.is_of(container, kind))
+    }
+
+    /// Oldest first. A restart is no change of readiness, nor is the first time that a run becomes ready.
+    pub fn readiness_changes(&self, pod: &Pod, container: &str) -> impl Iterator<Item = ReadinessChange> + use<'_> {
+        let container = self.own_place(pod, container);
+        self.changes.iter().copied().filter(move |change| Some(change.container) == container)
+    }
+
+    /// Seconds from start to ready, for the latest run that was seen to get there.
+    pub fn start_up(&self, pod: &Pod, container: &str) -> Option<i64> {
+        let container = self.own_place(pod, container)?;
+        self.starts.iter().find(|it| it.container == container)?.took.map(i64::from)
+    }
+
+    fn own_place(&self, pod: &Pod, container: &str) -> Option<u16> {
+        place(pod, container).filter(|_| self.identity == identity(pod))
+    }
+
+    fn follow(&mut self, pod: &Pod, now: Time) {
+        let identity = identity(pod);
+        if self.identity != identity {
+            *self = History { identity, watched_since: now, ..History::default() };
+        }
+    }
+}
+
+fn place(pod: &Pod, container: &str) -> Option<u16> {
+    u16::try_from(pod.template.containers.iter().position(|it| it.name == container)?).ok()
+}
+
+fn identity(pod: &Pod) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    pod.uid.hash(&mut hasher);
+    hasher.finish()
+}
