@@ -14,6 +14,7 @@ pub fn diagnose(failure: &Failure<'_>) -> Diagnosis {
         return failure.diagnosis(Cause::BadStatus, &format!("gets a bad answer from {action} (“{said}”)"), "");
     };
     let hint = match code {
+        404 if failure.kind == ProbeKind::Readiness && failure.case.pod().has_been_ready() => "it passed before",
         404 => "the server has no such path",
         401 | 403 => "the path wants a login, and the probe has none that works",
         400 | 421 => "the server may reject the pod's address as a Host header, or expect TLS",

@@ -137,7 +137,11 @@ pub fn exit_line(pod: &Pod, status: &ContainerStatus, exit: &Exit) -> String {
 
 /// ` after 3 s`, if the length of the run is known.
 pub fn after(exit: &Exit) -> String {
-    exit.length().map(|length| format!(" after {}", words::age(length))).unwrap_or_default()
+    match exit.length() {
+        None => String::new(),
+        Some(0) => " at once".to_owned(),
+        Some(length) => format!(" after {}", words::age(length)),
+    }
 }
 
 /// ` (4 restarts)`, if there were any.

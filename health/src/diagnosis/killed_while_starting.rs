@@ -21,19 +21,15 @@ pub fn diagnose(failure: &Failure<'_>) -> Option<Diagnosis> {
     }
     let (case, window) = (&failure.case, timing::kill_window(failure.probe));
     let kills = if failure.stage == (Stage::Killing { recorded: true }) { "kills" } else { "probably kills" };
-    let before = match failure.symptom {
-        Symptom::Unknown => "before it has passed once",
-        _ => "before it answers",
+    let action = case.action(failure.kind.field());
+    let (before, doubt) = match failure.symptom {
+        Symptom::Unknown => {
+            ("it passes", format!("no event says why, so it is slow to start or {action} is the wrong check"))
+        }
+        _ => ("it answers", format!("it needs longer, unless it will never answer {action}")),
     };
-    let summary = format!(
-        "The {} {kills} {} {}–{} s after it starts, {before}{}; it needs longer, or never will answer {}.",
-        failure.kind.field().label(),
-        case.name(),
-        window.least,
-        window.most,
-        case::restarts(case.subject.status),
-        case.action(failure.kind.field()),
-    );
+    let (label, name, restarts) = (failure.kind.field().label(), case.name(), case::restarts(case.subject.status));
+    let summary = format!("The {label} {kills} {name} {window} after it starts, before {before}{restarts}; {doubt}.");
     let diagnosis = case.diagnosis(Cause::KilledWhileStarting, Some(failure.kind), summary);
     Some(diagnosis.citing(failure.evidence()).cured_by(cure(failure, BUDGET.max(window.most.saturating_mul(2)))))
 }

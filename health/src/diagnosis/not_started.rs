@@ -4,7 +4,7 @@ use super::{Cause, Diagnosis, case};
 use crate::event::Signal;
 use crate::pod::{ContainerStatus, Phase, RunState};
 use crate::time::Clock;
-use crate::{Event, ObservedPod, Pod, redact, words};
+use crate::{Event, Field, ObservedPod, Pod, redact, words};
 
 /// The scheduler often turns a pod away once, while a volume is bound or the pod before it leaves.
 const SCHEDULING_ALLOWANCE: i64 = 10;
@@ -50,7 +50,11 @@ pub fn held_up(observed: &ObservedPod<'_>) -> Option<Diagnosis> {
     let pod = observed.pod;
     let running = pod.statuses.iter().filter(|status| status.running_since().is_some() && !status.ready);
     let (probed, init): (Vec<_>, Vec<_>) = running.partition(|status| pod.template.container(&status.name).is_some());
-    if pod.phase != Phase::Pending || !probed.is_empty() {
+    let in_hook = observed.subjects().any(|it| {
+        let is_creating = it.status.and_then(ContainerStatus::waiting_reason) == Some("ContainerCreating");
+        is_creating && it.container.setting(Field::PostStart).is_some() && it.last_event(Signal::Started).is_some()
+    });
+    if pod.phase != Phase::Pending || !probed.is_empty() || in_hook {
         return None;
     }
     let (init, warning) = (init.first().map(|status| status.name.as_str()), pod_warning(observed));

@@ -43,7 +43,22 @@ impl Subject<'_> {
         let started = status.running_since()?;
         // A quick restart falls in the same second as the kill that caused it.
         let recorded = self.last_kill(kind).filter(|&at| at > started || (at == started && status.restarts == 0));
-        recorded.or_else(|| self.condemned_unrecorded(kind, status, clock))
+        recorded
+            .or_else(|| self.condemned_unrecorded(kind, status, clock))
+            .or_else(|| self.condemned_by_count(kind, status, clock))
+    }
+
+    /// The count stopped after enough failures in a row: the kubelet does not probe a container that it is killing.
+    fn condemned_by_count(&self, kind: ProbeKind, status: &ContainerStatus, clock: &Clock) -> Option<Time> {
+        let (probe, tally) = self.container.probe(kind).filter(|_| kind.kills()).zip(self.tally(kind))?;
+        let (latest, started) = tally.latest().zip(status.running_since())?;
+        let stopped = latest.passed == 0
+            && i64::from(latest.failed) >= probe.failures
+            && (latest.from >= started || status.restarts == 0)
+            && latest.until - started >= timing::kill_window(probe).least
+            && tally.read_at() - latest.until > probe.longest_span(3) + STATUS_LAG
+            && !(kind == ProbeKind::Startup && status.started);
+        (stopped && clock.is_before(latest.until + self.grace_after(probe) + STATUS_LAG)).then_some(latest.until)
     }
 
     /// The last run sat out its whole grace period, and this one stopped being probed at the same age.
@@ -92,12 +107,15 @@ impl Subject<'_> {
             return true;
         }
         let counted = self.tally(kind).filter(|tally| Some(tally.read_at()) > exit.finished).map(|it| it.counts());
-        let event_was_due = status.restarts < QUIET_AFTER_RESTARTS && !self.observed.events.is_empty();
-        if event_was_due || counted.is_some_and(|counts| i64::from(counts.failed) < probe.failures) {
-            return false;
-        }
         let failure = self.last_event(Signal::ProbeFailed(kind));
         let on_time = length <= self.longest_doomed_run(probe);
+        // A busy kubelet sends its events many seconds after the status that they explain.
+        let event_may_be_late = on_time && failure.is_some() && SIGNALLED.contains(&exit.code);
+        let event_was_due = status.restarts < QUIET_AFTER_RESTARTS && !self.observed.events.is_empty();
+        let too_few_failures = counted.is_some_and(|counts| i64::from(counts.failed) < probe.failures);
+        if (event_was_due && !event_may_be_late) || too_few_failures {
+            return false;
+        }
         if SIGNALLED.contains(&exit.code) {
             on_time || kill.is_some() || failure.is_some_and(|event| Some(event.last) > exit.started)
         } else {

@@ -1,0 +1,81 @@
+use health::History;
+use health::ProbeKind::Liveness;
+use health::counters::{Counts, parse};
+use health::history::{Latency, Tally};
+use serde_json::json;
+
+use crate::build::*;
+
+fn live() -> TestPod {
+    pod(json!({"livenessProbe": get("/up", 8080)})).ready(1)
+}
+
+fn recorded(text: &str) -> Option<Tally> {
+    let (pod, mut history) = (live().read(), History::default());
+    parse(text).pods().for_each(|(.., series)| history.record(&pod, series, at(10)));
+    history.tally(&pod, "web", Liveness).cloned()
+}
+
+fn histogram(under_a_tenth: u32, under_one: u32, all: u32) -> String {
+    let of = r#"container="web",namespace="ns",pod="shop-1",probe_type="Liveness""#;
+    let buckets = [("0.1", under_a_tenth), ("1", under_one), ("+Inf", all)]
+        .map(|(bound, runs)| format!("prober_probe_duration_seconds_bucket{{{of},le=\"{bound}\"}} {runs}\n"));
+    let totals =
+        format!("prober_probe_duration_seconds_sum{{{of}}} 0.5\nprober_probe_duration_seconds_count{{{of}}} {all}\n");
+    buckets.concat() + &totals + &metrics(Liveness, "u1", all, 0)
+}
+
+#[test]
+fn lines_that_cannot_be_read_are_passed_over() {
+    let text = r#"# HELP prober_probe_total [BETA] Cumulative number
+process_start_time_seconds 1.7e+09
+prober_probe_total{container="web",namespace="ns",pod="shop-1",probe_type="Liveness",result="failed"} NaN
+prober_probe_total{container="web",namespace="ns",pod="shop-1",probe_type="Future",result="failed"} 9
+prober_probe_total{x="a\"}, \\",result="successful",probe_type="Liveness",pod="shop-1",namespace="ns",container="web",} 1.2e+06 17
+prober_probe_total{container="web",namespace="ns",pod="sho"#;
+    assert_eq!(recorded(text).unwrap().counts(), Counts { passed: 1_200_000, failed: 0 });
+}
+
+#[test]
+fn latency_is_a_mean_and_the_first_bucket_that_holds_every_pass() {
+    let latency = |text: String| recorded(&text).unwrap().latency();
+    assert_eq!(latency(histogram(10, 10, 10)), Some(Latency { mean_micros: 50_000, within_millis: Some(100) }));
+    assert_eq!(latency(histogram(9, 10, 10)).unwrap().within_millis, Some(1_000));
+    assert_eq!(latency(histogram(9, 9, 10)).unwrap().within_millis, None);
+    assert_eq!(latency(metrics(Liveness, "u1", 0, 4)), None);
+}
+
+#[test]
+fn the_counts_of_an_earlier_pod_with_the_same_name_are_not_taken() {
+    assert_eq!(recorded(&metrics(Liveness, "u0", 5, 5)), None);
+    let both = metrics(Liveness, "u0", 5, 5) + &metrics(Liveness, "u1", 2, 0);
+    assert_eq!(recorded(&both).unwrap().counts(), Counts { passed: 2, failed: 0 });
+}
+
+#[test]
+fn a_recreated_pod_does_not_inherit_a_history() {
+    let recreated = live().counted(Liveness, 5, 5, 50).patch(json!({"metadata": {"uid": "u2"}}));
+    assert_eq!(recreated.probe(Liveness, 55).failed, None);
+}
+
+#[test]
+fn a_reset_counts_as_new_runs_and_never_as_failures() {
+    let status = live().counted(Liveness, 1, 0, 5).counted(Liveness, 1, 2, 15).counted(Liveness, 2, 0, 25);
+    let status = status.probe(Liveness, 26);
+    assert_eq!(
+        (status.passed, status.failed, status.strip()),
+        (Some(2), Some(0), vec![true, false, false, true, true])
+    );
+}
+
+#[test]
+fn a_reading_that_arrives_late_is_ignored() {
+    assert_eq!(live().counted(Liveness, 9, 0, 50).counted(Liveness, 8, 0, 45).probe(Liveness, 55).passed, Some(9));
+}
+
+#[test]
+fn a_probe_that_only_passes_takes_a_few_dozen_bytes() {
+    assert!(size_of::<Tally>() <= 64);
+    let pod = (1..100).fold(live(), |pod, run| pod.counted(Liveness, run, 0, i64::from(run) * 5));
+    assert_eq!(pod.probe(Liveness, 500).recent.len(), 1);
+}
