@@ -55,7 +55,8 @@ pub struct Evidence<'a> {
     pub short_since: Option<Time>,
     /// Events about the workload itself and about its ReplicaSets or Jobs.
     pub events: Vec<&'a Event>,
-    /// Pods deleted within [`DEPARTED_FOR`] seconds, as last seen. Only those with a failed preStop hook are needed.
+    /// Pods deleted within [`DEPARTED_FOR`] seconds, as last seen. Only those with a preStop hook are needed;
+    /// the event that says it failed can arrive after the pod has gone.
     pub departed: Vec<ObservedPod<'a>>,
     /// Its settings have a finding of severity `error`.
     pub has_error_finding: bool,

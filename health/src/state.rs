@@ -8,6 +8,7 @@ mod kill;
 use serde::Serialize;
 
 pub use self::kill::Kill;
+pub(crate) use self::kill::latest_kill;
 use crate::event::{self, Signal};
 use crate::history::{Batch, Latency, Tally};
 use crate::pod::{ContainerStatus, RunState};

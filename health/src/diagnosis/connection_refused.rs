@@ -67,7 +67,10 @@ pub fn likelier_port(failure: &Failure<'_>) -> Option<u16> {
         of_sibling = of_sibling.or(container.ports.iter().find(|it| it.number == port));
     }
     let named = |name: &str| container.ports.iter().find(|port| port.name.as_deref() == Some(name));
-    let only = container.ports.first().filter(|_| container.ports.len() == 1);
+    // Operators declare their metrics port and leave their health port undeclared.
+    let for_metrics = |name: &str| name.contains("metrics");
+    let only =
+        container.ports.first().filter(|it| container.ports.len() == 1 && !it.name.as_deref().is_some_and(for_metrics));
     let usual = if matches!(handler, Handler::Grpc { .. }) { "grpc" } else { "http" };
     of_sibling.or(only).or_else(|| named("health")).or_else(|| named(usual)).map(|port| port.number)
 }

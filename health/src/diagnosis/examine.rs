@@ -32,7 +32,9 @@ pub fn pod(
             out_of_memory::diagnose(pod, status, exit?).or_else(|| Some(process_exited::diagnose(pod, status, exit?)))
         }));
     }
-    for (subject, probes) in observed.subjects().zip(&assessed.probes) {
+    // The kubelet stops the sidecars of a pod that has failed, which is no fault of theirs.
+    let subjects = observed.subjects().zip(&assessed.probes);
+    for (subject, probes) in subjects.filter(|(subject, _)| !(subject.container.sidecar && pod.is_finished())) {
         found.extend(container(Case { workload: evidence.workload, subject, clock }, probes));
     }
     if found.is_empty() && assessed.condition == Condition::Unready {

@@ -4,8 +4,11 @@ use super::case::{self, Case};
 use super::symptom::Symptom;
 use super::{Cause, Diagnosis};
 use crate::event::{self, Signal};
-use crate::pod::ContainerStatus;
-use crate::{Event, Probe, ProbeKind, Time};
+use crate::history::Tally;
+use crate::{Event, Probe, ProbeKind, Time, state};
+
+/// Seconds that a process which heeds the stop signal is taken to need, preStop included.
+const PROMPT_STOP: i64 = 10;
 
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
 pub enum Stage {
@@ -46,21 +49,34 @@ impl<'a> Failure<'a> {
         if !self.kills() || self.kind == ProbeKind::Startup {
             return self.kills();
         }
-        let exit = subject.status.and_then(ContainerStatus::last_exit);
-        let began = subject.status.and_then(ContainerStatus::running_since);
-        let condemned = subject.condemned_at(self.kind, self.case.clock).zip(began).map(|(at, began)| at - began);
-        let lasted = condemned.map(|age| age.saturating_add(subject.grace_after(self.probe)));
-        let lasted = lasted.or_else(|| exit?.length());
-        let was_ready = subject.container.probe(ProbeKind::Readiness).is_some()
-            && (subject.status.is_some_and(|status| status.ready)
-                || pod.ready_changed.zip(exit.and_then(|it| it.started).or(began)).is_some_and(|(at, it)| at > it + 1));
-        // Passes in runs long gone say nothing about a container that has been looping since.
-        let has_passed = subject.status.is_some_and(|status| status.restarts == 0)
-            && subject.tally(self.kind).is_some_and(|tally| tally.counts().passed > 0);
-        subject.container.probe(ProbeKind::Startup).is_none()
-            && lasted.is_some_and(|lasted| lasted <= subject.longest_doomed_run(self.probe))
-            && !was_ready
-            && !has_passed
+        let Some((began, in_first_window)) = self.doomed_run() else { return false };
+        // A process that ignores the stop signal can become ready while it is being killed, on the port that was refused.
+        let port = |probe: &Probe| probe.handler.port().and_then(|port| subject.container.resolve(port));
+        let tells_apart = |readiness: &Probe| self.symptom != Symptom::Refused || port(readiness) != port(self.probe);
+        let was_ready = subject.container.probe(ProbeKind::Readiness).is_some_and(tells_apart)
+            && (subject.status.is_some_and(|status| status.ready) || pod.ready_changed > Some(began + 1));
+        let first_run = subject.status.is_some_and(|status| status.restarts == 0);
+        let batches = subject.tally(self.kind).map(Tally::batches).unwrap_or_default();
+        let has_passed = batches.iter().any(|batch| batch.passed > 0 && (first_run || batch.from >= began));
+        subject.container.probe(ProbeKind::Startup).is_none() && in_first_window && !was_ready && !has_passed
+    }
+
+    /// When the run that was killed began, and whether the kill came too soon for any run of the probe to have passed.
+    fn doomed_run(&self) -> Option<(Time, bool)> {
+        let (subject, latest) = (self.case.subject, state::latest_kill(self.probe));
+        let status = subject.status?;
+        if let Some((at, began)) = subject.condemned_at(self.kind, self.case.clock).zip(status.running_since()) {
+            return Some((began, at - began <= latest));
+        }
+        let exit = status.last_exit()?;
+        let (began, length) = exit.started.zip(exit.length())?;
+        let age = subject.last_event(Signal::Condemned(self.kind)).map(|event| event.last - began);
+        Some(match age.filter(|age| (1..=length).contains(age)) {
+            Some(age) => (began, age <= latest),
+            // Only a process that had to be killed outright has used its grace period.
+            None if exit.code == 137 => (began, length <= subject.longest_doomed_run(self.probe)),
+            None => (began, length <= latest.saturating_add(PROMPT_STOP)),
+        })
     }
 
     /// `what` goes on from "The readiness probe of app", and `hint` is a clause on what that suggests.

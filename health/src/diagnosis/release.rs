@@ -9,6 +9,7 @@ const LOOSENED: [Cause; 4] = [Cause::KilledWhileStarting, Cause::BadStatus, Caus
 
 pub fn weigh(diagnosis: &mut Diagnosis, evidence: &Evidence<'_>, failing: &ObservedPod<'_>) {
     if failing.outdated {
+        diagnosis.summary.push_str(" This is on pods from an older template.");
         diagnosis.evidence.push(format!("{} was made from an older template.", failing.pod.name));
         return;
     }

@@ -34,7 +34,7 @@ impl Subject<'_> {
 
     /// The longest that a run can last if `probe` never passes.
     pub fn longest_doomed_run(&self, probe: &Probe) -> i64 {
-        latest_kill(probe).saturating_add(self.grace_after(probe).max(2)).saturating_add(STATUS_LAG)
+        latest_kill(probe).saturating_add(self.grace_after(probe).max(2))
     }
 
     /// When the probe condemned the container that is still running.
@@ -126,6 +126,6 @@ impl Subject<'_> {
 }
 
 /// Seconds after the start by which a probe that never passes, and may hang, has begun the kill.
-fn latest_kill(probe: &Probe) -> i64 {
-    probe.delay.saturating_add(probe.longest_span(probe.failures))
+pub(crate) fn latest_kill(probe: &Probe) -> i64 {
+    probe.delay.saturating_add(probe.longest_span(probe.failures)).saturating_add(STATUS_LAG)
 }

@@ -48,6 +48,23 @@ pub fn table() -> Vec<(&'static str, Scene, Vec<Cause>)> {
             pod(live()).exited(143, -3_600, 190, 1).fails(Liveness, REFUSED, 3, 179, 189).killed(Liveness, 189),
             vec![ConnectionRefused],
         ),
+        (
+            "a slow start that comes up while it is being killed",
+            (pod(with(live(), json!({"readinessProbe": up()}))).running(175).ready(195))
+                .fails(Liveness, REFUSED, 3, 177, 187)
+                .killed(Liveness, 187),
+            vec![KilledWhileStarting],
+        ),
+        (
+            "a slow start that declares only a metrics port",
+            looping(with(live(), json!({"ports": [{"name": "metrics", "containerPort": 9100}]})), REFUSED),
+            vec![KilledWhileStarting],
+        ),
+        (
+            "a server that stops listening soon after it starts",
+            pod(live()).exited(143, 150, 188, 2).fails(Liveness, REFUSED, 9, 30, 187).killed(Liveness, 187),
+            vec![ConnectionRefused],
+        ),
         ("an undeclared port", unready(get("/up", 8000), REFUSED), vec![ConnectionRefused]),
         ("a declared port", unready(up(), REFUSED), vec![ConnectionRefused]),
         (
