@@ -78,7 +78,7 @@ fn last_ending(case: Case<'_>, status: &ContainerStatus, probes: &PerProbe<Probe
     let exit = case::unsettled_exit(pod, status, case.clock)?;
     if let Some(kill) = case.subject.last_run_kill() {
         let passes_now = probes.get(kill.by).is_some_and(|probe| probe.state == ProbeState::Passing);
-        let mended = passes_now && (kill.by == ProbeKind::Startup || status.restarts < 3);
+        let mended = passes_now && (kill.by == ProbeKind::Startup || status.restarts < 2);
         let stage = Stage::Killing { recorded: kill.recorded };
         return Failure::new(case, kill.by, stage, None).filter(|_| !mended).map(explain);
     }
