@@ -1,0 +1,7 @@
+export { expect } from "@playwright/test";
+export { may, readRules } from "./accounts";
+export { expectAccessible } from "./browser";
+export { apiPath, pagePath, type Change, type Dashboard, type Ref } from "./dashboard";
+export { test } from "./fixtures";
+export { runAsAdmin, type Json } from "./kubectl";
+export { container, deployment, httpProbe, podSpec, workload } from "./workloads";
