@@ -1,0 +1,102 @@
+# shellcheck shell=bash
+# Finds or installs the tools. Like the rest of `dev`, it keeps to bash 3.2, which macOS has.
+
+CACHE=$HOME/.cache/probescope
+PYTHON_LINTERS=$CACHE/python-linters
+WASM=wasm32-unknown-unknown
+OLDEST_RUST=95
+# conda-forge has no wasm target for 1.95.
+CONDA_RUST=1.96.0
+
+say() { echo "dev: $*" >&2; }
+fail() { say "$*" && exit 1; }
+has() { command -v "$1" >/dev/null; }
+in_ci() { [[ ${CI:-} == true ]]; }
+can_apt() { [[ $EUID == 0 ]] && has apt-get; }
+
+skip() {
+  if in_ci; then fail "CI may skip nothing, but cannot run $*"; fi
+  say "SKIPPED $*"
+}
+
+apt_install() {
+  can_apt || return
+  say "installing $* with apt"
+  apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$@" >/dev/null
+}
+
+rust_is_recent() {
+  has cargo && [[ $(rustc --version | cut -d. -f2) -ge $OLDEST_RUST ]]
+}
+
+rust_has_wasm() {
+  rust_is_recent && [[ -d $(rustc --print target-libdir --target $WASM) ]]
+}
+
+# Puts a toolchain on PATH. Returns 1 if the best to be had lacks the wasm target.
+use_rust() {
+  local own=$CACHE/rust-$CONDA_RUST
+  rust_has_wasm && return
+  if [[ ! -d $own/lib/rustlib/$WASM ]]; then
+    if rust_is_recent && has rustup; then
+      say "adding the $WASM target with rustup"
+      rustup target add $WASM && rust_has_wasm && return
+      say "rustup could not add it"
+    fi
+    if has micromamba; then
+      say "installing Rust $CONDA_RUST and its wasm target in $own with micromamba"
+      micromamba create -y -q -p "$own" -c conda-forge "rust=$CONDA_RUST" "rust-std-$WASM=$CONDA_RUST" >&2
+    fi
+  fi
+  if [[ -d $own/lib/rustlib/$WASM ]]; then
+    say "using the Rust in $own"
+    export PATH=$own/bin:$PATH
+    return
+  fi
+  rust_is_recent || fail "Rust 1.$OLDEST_RUST or later is needed: install rustup or micromamba, and run this again"
+  return 1
+}
+
+need_rust() {
+  use_rust || fail "the $WASM target is needed: install rustup or micromamba, and run this again"
+}
+
+need_node_modules() {
+  if ! has npm; then
+    if [[ ! -x $CACHE/node/bin/npm ]]; then
+      has micromamba || fail "Node.js 20 or later is needed: install it, and run this again"
+      say "installing Node.js in $CACHE/node with micromamba"
+      micromamba create -y -q -p "$CACHE/node" -c conda-forge 'nodejs>=20'
+    fi
+    export PATH=$CACHE/node/bin:$PATH
+  fi
+  local installed=end2end/node_modules/.installed-lock.json
+  if ! cmp -s end2end/package-lock.json $installed; then
+    say "installing the npm packages of end2end/"
+    (cd end2end && npm ci --no-audit --no-fund --loglevel error)
+    cp end2end/package-lock.json $installed
+  fi
+  export PATH=$ROOT/end2end/node_modules/.bin:$PATH
+}
+
+# Playwright's configuration reads CHROMIUM, then looks on PATH, then takes Playwright's own.
+need_chromium() {
+  if [[ -n ${CHROMIUM:-} ]] || has chromium || has chromium-browser; then return; fi
+  if apt_install chromium fonts-liberation && has chromium; then return; fi
+  say "installing Playwright's own Chromium"
+  playwright install chromium
+}
+
+need_shellcheck() {
+  has shellcheck || apt_install shellcheck || fail "shellcheck is needed: install it, and run this again"
+}
+
+need_python_linters() {
+  local venv=$PYTHON_LINTERS wanted=scripts/requirements.txt
+  if ! cmp -s $wanted "$venv/requirements.txt"; then
+    say "installing ruff and mypy in $venv"
+    python3 -m venv --clear "$venv"
+    "$venv/bin/pip" install --quiet --disable-pip-version-check --requirement $wanted
+    cp $wanted "$venv/requirements.txt"
+  fi
+}
