@@ -35,7 +35,7 @@ interface Fixtures {
   kubeconfig: (login: Login) => string;
   account: (rights: Rights) => Promise<ServiceAccount & { kubeconfig: string }>;
   /** Its kubeconfig is the admin's, by way of the proxy. */
-  proxy: TcpProxy & { kubeconfig: string };
+  apiProxy: TcpProxy & { kubeconfig: string };
 }
 
 function launch(demo: boolean, options: Launch): Dashboard {
@@ -130,7 +130,7 @@ export const test = base.extend<Fixtures, WorkerFixtures>({
       return Object.assign(account, { kubeconfig: kubeconfig({ user: { token: account.token }, namespace }) });
     });
   },
-  proxy: async ({ kubeconfig }, use) => {
+  apiProxy: async ({ kubeconfig }, use) => {
     const proxy = new TcpProxy();
     await proxy.loopback.listen();
     await use(Object.assign(proxy, { kubeconfig: kubeconfig({ cluster: { server: proxy.server } }) }));
