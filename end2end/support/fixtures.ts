@@ -2,6 +2,8 @@ import { test as base, expect, type TestInfo } from "@playwright/test";
 import { ServiceAccount, type Rights } from "./accounts";
 import { BrowserProblems } from "./browser";
 import { Dashboard, type Launch, type Ref } from "./dashboard";
+import { ExecPlugin } from "./exec-plugin";
+import { HttpFront } from "./http-front";
 import { writeKubeconfig, type Login } from "./kubeconfig";
 import { applyIn, getIn, kubectl, type Json } from "./kubectl";
 import { createNamespace, deleteNamespace } from "./namespaces";
@@ -36,6 +38,8 @@ interface Fixtures {
   account: (rights: Rights) => Promise<ServiceAccount & { kubeconfig: string }>;
   /** Its kubeconfig is the admin's, by way of the proxy. */
   apiProxy: TcpProxy & { kubeconfig: string };
+  apiFront: HttpFront & { kubeconfig: string };
+  execPlugin: ExecPlugin;
 }
 
 function launch(demo: boolean, options: Launch): Dashboard {
@@ -135,5 +139,14 @@ export const test = base.extend<Fixtures, WorkerFixtures>({
     await proxy.loopback.listen();
     await use(Object.assign(proxy, { kubeconfig: kubeconfig({ cluster: { server: proxy.server } }) }));
     proxy.loopback.close();
+  },
+  apiFront: async ({ kubeconfig }, use) => {
+    const front = new HttpFront();
+    await front.loopback.listen();
+    await use(Object.assign(front, { kubeconfig: kubeconfig({ cluster: { server: front.url }, user: {} }) }));
+    front.loopback.close();
+  },
+  execPlugin: async ({}, use, info) => {
+    await use(new ExecPlugin(info.outputPath("plugin")));
   },
 });

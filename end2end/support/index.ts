@@ -1,6 +1,7 @@
 export { expect } from "@playwright/test";
 export { may, readRules } from "./accounts";
 export { expectAccessible } from "./browser";
+export { answered, change, graceChange } from "./changes";
 export { apiPath, pagePath, type Change, type Dashboard, type Ref } from "./dashboard";
 export { test } from "./fixtures";
 export { runAsAdmin, type Json } from "./kubectl";
