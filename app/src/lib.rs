@@ -1,1 +1,19 @@
+//! The pages of probescope. The server renders all of them; two islands run in the browser as well:
+//! `Live`, which keeps a page current, and `Editor`, which checks a form as the user types.
 
+#![recursion_limit = "256"]
+
+#[cfg(feature = "hydrate")]
+mod browser;
+pub mod editor;
+pub mod links;
+pub mod live;
+#[cfg(feature = "ssr")]
+pub mod pages;
+
+#[cfg(feature = "hydrate")]
+#[wasm_bindgen::prelude::wasm_bindgen]
+pub fn hydrate() {
+    std::panic::set_hook(Box::new(|panic| leptos::logging::error!("{panic}")));
+    leptos::mount::hydrate_islands();
+}

@@ -4,6 +4,7 @@ use serde::Serialize;
 
 use crate::field::PerProbe;
 use crate::pod::{ContainerStatus, RunState};
+use crate::rules::{self, Findings, Severity};
 use crate::state::Subject;
 use crate::time::Clock;
 use crate::{Container, Diagnosis, Event, History, Pod, ProbeKind, ProbeStatus, Time, Workload, diagnosis};
@@ -58,8 +59,8 @@ pub struct Evidence<'a> {
     /// Pods deleted within [`DEPARTED_FOR`] seconds, as last seen. Only those with a preStop hook are needed;
     /// the event that says it failed can arrive after the pod has gone.
     pub departed: Vec<ObservedPod<'a>>,
-    /// Its settings have a finding of severity `error`.
-    pub has_error_finding: bool,
+    /// Whether a Service sends it traffic. `None` if the Services cannot be seen.
+    pub behind_service: Option<bool>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -78,6 +79,7 @@ pub struct Assessment {
     pub pods: Vec<PodAssessment>,
     /// Root cause first.
     pub diagnoses: Vec<Diagnosis>,
+    pub findings: Findings,
     /// The next time at which the result could change with no new evidence.
     pub look_again: Option<Time>,
 }
@@ -108,7 +110,7 @@ impl<'a> Evidence<'a> {
     /// A workload and its pods, with nothing else known.
     pub fn new(workload: &'a Workload, pods: Option<Vec<ObservedPod<'a>>>) -> Self {
         let (events, departed) = (Vec::new(), Vec::new());
-        Self { workload, wanted: workload.wanted, pods, short_since: None, events, departed, has_error_finding: false }
+        Self { workload, wanted: workload.wanted, pods, short_since: None, events, departed, behind_service: None }
     }
 
     pub fn pods(&self) -> &[ObservedPod<'a>] {
@@ -128,6 +130,16 @@ impl<'a> Evidence<'a> {
     pub fn started_within(&self, container: &str) -> Option<i64> {
         let subjects = self.pods().iter().filter(|observed| !observed.outdated).flat_map(ObservedPod::subjects);
         subjects.filter(|it| it.container.name == container).filter_map(|it| it.started_within()).max()
+    }
+
+    pub fn for_rules(&self) -> rules::Subject {
+        let containers = self.workload.template.containers.iter();
+        let measured_starts = containers.filter_map(|it| Some((it.name.clone(), self.started_within(&it.name)?)));
+        rules::Subject {
+            behind_service: self.behind_service,
+            measured_starts: measured_starts.collect(),
+            ..rules::Subject::of(self.workload)
+        }
     }
 
     pub fn is_short_of_pods(&self) -> bool {
@@ -162,11 +174,12 @@ pub fn assess(evidence: &Evidence<'_>, now: Time) -> Assessment {
     let clock = Clock::at(now);
     let pods: Vec<_> = evidence.pods().iter().map(|observed| assess_pod(observed, &clock)).collect();
     let diagnoses = diagnosis::diagnose(evidence, &pods, &clock);
+    let findings = rules::check(&evidence.for_rules());
     let health = match health(evidence, &pods, &clock) {
-        Health::Healthy if !diagnoses.is_empty() || evidence.has_error_finding => Health::AtRisk,
+        Health::Healthy if !diagnoses.is_empty() || findings.worst() == Some(Severity::Error) => Health::AtRisk,
         health => health,
     };
-    Assessment { health, pods, diagnoses, look_again: clock.next_deadline() }
+    Assessment { health, pods, diagnoses, findings, look_again: clock.next_deadline() }
 }
 
 fn health(evidence: &Evidence<'_>, pods: &[PodAssessment], clock: &Clock) -> Health {

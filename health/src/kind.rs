@@ -29,6 +29,8 @@ pub struct KindFacts {
     pub plural: &'static str,
     /// A JSON pointer to the object that holds the pod's `metadata` and `spec`.
     pub template: &'static str,
+    /// The kind that it makes, which in turn makes the pods.
+    pub through: Option<Kind>,
     /// Why none of its settings can be changed.
     pub immutable: Option<&'static str>,
     pub has_progress_deadline: bool,
@@ -57,19 +59,23 @@ impl Kind {
                 version: "v1",
                 plural,
                 template: "/spec/template",
+                through: None,
                 immutable: None,
                 has_progress_deadline: false,
                 runs_to_completion: false,
             }
         }
         match self {
-            Kind::Deployment => {
-                KindFacts { has_progress_deadline: true, ..facts("deployment", "Deployment", "apps", "deployments") }
-            }
+            Kind::Deployment => KindFacts {
+                through: Some(Kind::ReplicaSet),
+                has_progress_deadline: true,
+                ..facts("deployment", "Deployment", "apps", "deployments")
+            },
             Kind::StatefulSet => facts("statefulset", "StatefulSet", "apps", "statefulsets"),
             Kind::DaemonSet => facts("daemonset", "DaemonSet", "apps", "daemonsets"),
             Kind::CronJob => KindFacts {
                 template: "/spec/jobTemplate/spec/template",
+                through: Some(Kind::Job),
                 runs_to_completion: true,
                 ..facts("cronjob", "CronJob", "batch", "cronjobs")
             },

@@ -19,6 +19,7 @@ pub mod pod;
 pub mod probe;
 pub mod reader;
 pub mod redact;
+pub mod review;
 pub mod rollout;
 pub mod rules;
 pub mod service;

@@ -6,4 +6,4 @@ mod summary;
 
 pub use self::detail::{Access, ContainerDetail, Detail, PodContainer, PodDetail, Source};
 pub use self::status::{ClusterStatus, Gap, Loading, Outage};
-pub use self::summary::{HookSummary, ProbeSummary, Summary};
+pub use self::summary::{BrokenRule, HookSummary, ProbeSummary, Summary};

@@ -5,9 +5,11 @@ use crate::field::PerProbe;
 use crate::history::Latency;
 use crate::pod::{Exit, Phase, RunState};
 use crate::rollout::{self, Progress};
+use crate::rules::Findings;
 use crate::state::Subject;
 use crate::template::NamedPort;
 use crate::timeline::{self, Moment};
+use crate::timing::{self, Timeline};
 use crate::workload::Manager;
 use crate::{Assessment, Container, Diagnosis, Evidence, Field, Health, Key, ObservedPod, ProbeStatus, Setting, Time};
 
@@ -38,6 +40,8 @@ pub struct Detail {
     pub pods: Vec<PodDetail>,
     /// Root cause first.
     pub diagnoses: Vec<Diagnosis>,
+    #[serde(flatten)]
+    pub findings: Findings,
     /// Newest first, and bounded.
     pub timeline: Vec<Moment>,
 }
@@ -88,6 +92,8 @@ pub struct ContainerDetail {
     pub started_within: Option<i64>,
     /// From the pod where each probe is slowest.
     pub latency: PerProbe<Latency>,
+    /// What the kubelet will do with these settings, and when.
+    pub timelines: Vec<Timeline>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -154,6 +160,11 @@ impl Detail {
                 .collect(),
             pods,
             diagnoses: assessment.diagnoses.iter().map(shown).collect(),
+            findings: if access.sees_credentials() {
+                assessment.findings.clone()
+            } else {
+                assessment.findings.clone().redacted()
+            },
             timeline: timeline::timeline(evidence),
         }
     }
@@ -176,6 +187,7 @@ impl ContainerDetail {
             pre_stop,
             stop_signal,
             started_within: evidence.started_within(&container.name),
+            timelines: timing::timelines(&evidence.workload.template, container).into(),
             latency: PerProbe::from_fn(|kind| {
                 let statuses = assessment.probe_statuses(evidence, &container.name, kind);
                 statuses.filter_map(|status| status.latency).max_by_key(|latency| latency.mean_micros)

@@ -1,6 +1,7 @@
 use serde::Serialize;
 
 use crate::field::PerProbe;
+use crate::rules::Severity;
 use crate::{
     Assessment, Cause, Container, Evidence, Field, Health, Key, ProbeKind, ProbeState, ProbeStatus, Setting, words,
 };
@@ -29,6 +30,15 @@ pub struct Summary {
     /// The sentence of the leading diagnosis.
     pub problem: Option<String>,
     pub cause: Option<Cause>,
+    /// Each rule that it breaks, once, the most severe first.
+    pub findings: Vec<BrokenRule>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct BrokenRule {
+    pub rule: String,
+    pub severity: Severity,
 }
 
 /// Of the containers that have this kind of probe, the one that does worst.
@@ -66,7 +76,12 @@ impl Summary {
             })
         });
         let active = evidence.pods().iter().filter(|observed| observed.pod.is_active());
+        let found = assessment.findings.findings.iter();
+        let mut findings: Vec<_> =
+            found.map(|it| BrokenRule { rule: it.rule.clone(), severity: it.severity }).collect();
+        findings.dedup();
         Summary {
+            findings,
             cluster: cluster.to_owned(),
             key: evidence.workload.key.clone(),
             health: assessment.health,

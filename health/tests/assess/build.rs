@@ -162,7 +162,6 @@ pub struct Scene {
     pub pods: Vec<TestPod>,
     pub departed: Vec<TestPod>,
     pub events: Vec<Event>,
-    pub has_error_finding: bool,
 }
 
 impl Scene {
@@ -173,7 +172,7 @@ impl Scene {
             "spec": {"template": {"spec": pod.json["spec"]}},
         });
         let workload = health::wire::workload(Kind::Deployment, &json.to_string()).unwrap();
-        Self { workload, pods: vec![pod.clone()], departed: Vec::new(), events: Vec::new(), has_error_finding: false }
+        Self { workload, pods: vec![pod.clone()], departed: Vec::new(), events: Vec::new() }
     }
 
     pub fn look<T>(&self, now: i64, view: impl FnOnce(&Evidence<'_>, &Assessment) -> T) -> T {
@@ -190,7 +189,7 @@ impl Scene {
         let evidence = Evidence {
             departed: pods.split_off(self.pods.len()),
             events: self.events.iter().collect(),
-            has_error_finding: self.has_error_finding,
+            behind_service: None,
             ..Evidence::new(&self.workload, Some(pods))
         };
         view(&evidence, &health::assess(&evidence, at(now)))

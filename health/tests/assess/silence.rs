@@ -67,8 +67,9 @@ fn a_refusal_to_create_pods_is_forgotten_once_they_exist() {
 fn health_is_the_first_that_fits() {
     let well = Scene::of(&pod(json!({})).ready(1));
     assert_eq!(assess(&Evidence::new(&well.workload, None), at(NOW)).health, Unknown);
-    assert_eq!(Scene { has_error_finding: true, ..well.clone() }.assess(NOW).health, AtRisk);
-    let empty = Scene { pods: Vec::new(), has_error_finding: true, ..well };
+    let with_error = Scene::of(&pod(json!({"lifecycle": {"preStop": {"tcpSocket": {"port": 8080}}}})).ready(1));
+    assert_eq!((well.assess(NOW).health, with_error.assess(NOW).health), (Healthy, AtRisk));
+    let empty = Scene { pods: Vec::new(), ..with_error };
     assert_eq!((empty.assess(5).health, empty.assess(NOW).health), (Starting, Failing));
     let mut idle = Scene::of(&slow_start());
     idle.workload.wanted = 0;

@@ -1,0 +1,68 @@
+//! What only a browser does: the event stream, the ages that tick, and the keyboard.
+
+mod morph;
+mod shortcuts;
+mod stream;
+
+use std::time::Duration;
+
+use health::{Time, words};
+use leptos::prelude::*;
+use wasm_bindgen::JsCast;
+use web_sys::{Element, FormData, HtmlFormElement, NodeList};
+
+use crate::live::Connection;
+
+/// The server's time, whatever this machine's clock says.
+#[derive(Clone, Copy)]
+struct ServerClock {
+    ahead_by: i64,
+}
+
+impl ServerClock {
+    fn local_seconds() -> i64 {
+        (js_sys::Date::now() / 1000.0) as i64
+    }
+
+    fn now(self) -> Time {
+        Time(Self::local_seconds() + self.ahead_by)
+    }
+}
+
+pub fn start(stream_path: String, rendered_at: Time, connection: RwSignal<Connection>) {
+    let clock = ServerClock { ahead_by: rendered_at.0 - ServerClock::local_seconds() };
+    stream::follow(stream_path, clock, connection);
+    shortcuts::listen();
+    set_interval(move || tick_ages(clock), Duration::from_secs(1));
+}
+
+fn tick_ages(clock: ServerClock) {
+    for element in select_all("time[data-at]") {
+        let Some(at) = element.get_attribute("data-at").and_then(|at| at.parse().ok()) else { continue };
+        let age = words::age(clock.now() - Time(at));
+        if element.text_content().as_deref() != Some(&age) {
+            element.set_text_content(Some(&age));
+        }
+    }
+}
+
+fn select_all(selector: &str) -> Vec<Element> {
+    document().query_selector_all(selector).map(|found| nodes(&found)).unwrap_or_default()
+}
+
+fn nodes<T: JsCast>(list: &NodeList) -> Vec<T> {
+    (0..list.length()).filter_map(|index| list.get(index)?.dyn_into().ok()).collect()
+}
+
+/// A form's fields, as the browser would submit them.
+pub fn form_pairs(form: &HtmlFormElement) -> Vec<(String, String)> {
+    let Ok(data) = FormData::new_with_form(form) else { return Vec::new() };
+    let entries = data.entries().into_iter().flatten().map(|entry| js_sys::Array::from(&entry));
+    entries.filter_map(|entry| entry.get(0).as_string().zip(entry.get(1).as_string())).collect()
+}
+
+pub fn focus_last(selector: &str) {
+    if let Some(element) = select_all(selector).pop().and_then(|it| it.dyn_into::<web_sys::HtmlElement>().ok()) {
+        _ = element.focus();
+    }
+}

@@ -1,0 +1,96 @@
+//! One event stream for each visible tab.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+use std::time::Duration;
+
+use leptos::ev;
+use leptos::prelude::*;
+use wasm_bindgen::JsCast;
+use wasm_bindgen::closure::Closure;
+use web_sys::{Element, Event, EventSource, HtmlFormElement, MessageEvent};
+
+use super::{ServerClock, form_pairs, morph, tick_ages};
+use crate::links;
+use crate::live::Connection;
+
+const RETRY: Duration = Duration::from_secs(2);
+
+struct Stream {
+    path: String,
+    source: RefCell<Option<EventSource>>,
+    on_message: Closure<dyn Fn(MessageEvent)>,
+    on_error: Closure<dyn Fn(Event)>,
+}
+
+pub fn follow(path: String, clock: ServerClock, connection: RwSignal<Connection>) {
+    let on_message = Closure::new(move |event: MessageEvent| {
+        let regions: Vec<String> =
+            event.data().as_string().and_then(|data| serde_json::from_str(&data).ok()).unwrap_or_default();
+        if let Err(error) = regions.iter().try_for_each(|html| morph::region(html)) {
+            leptos::logging::error!("a live update failed: {error:?}");
+        }
+        tick_ages(clock);
+        connection.set(Connection::Open);
+    });
+    let on_error = Closure::new(move |_| {
+        if !matches!(connection.get_untracked(), Connection::Lost { .. }) {
+            connection.set(Connection::Lost { since: clock.now() });
+        }
+    });
+    let stream = Rc::new(Stream { path, source: RefCell::new(None), on_message, on_error });
+    stream.reopen();
+
+    // A browser allows six connections to a host, so a hidden tab gives its own back.
+    let on_visibility = stream.clone();
+    window_event_listener_untyped("visibilitychange", move |_| on_visibility.reopen());
+    let on_leave = stream.clone();
+    window_event_listener_untyped("beforeunload", move |_| on_leave.close());
+    let on_filter = stream.clone();
+    window_event_listener(ev::input, move |event| {
+        if put_filters_in_url(&event).is_some() {
+            on_filter.reopen();
+        }
+    });
+    // EventSource retries a broken connection by itself, but not an error page from a proxy.
+    set_interval(
+        move || {
+            if stream.is_closed() {
+                stream.reopen()
+            }
+        },
+        RETRY,
+    );
+}
+
+impl Stream {
+    fn is_closed(&self) -> bool {
+        self.source.borrow().as_ref().is_none_or(|source| source.ready_state() == EventSource::CLOSED)
+    }
+
+    fn close(&self) {
+        if let Some(source) = self.source.take() {
+            source.close();
+        }
+    }
+
+    fn reopen(&self) {
+        self.close();
+        let url = format!("{}{}", self.path, location().search().unwrap_or_default());
+        if !document().hidden()
+            && let Ok(source) = EventSource::new(&url)
+        {
+            source.set_onmessage(Some(self.on_message.as_ref().unchecked_ref()));
+            source.set_onerror(Some(self.on_error.as_ref().unchecked_ref()));
+            self.source.replace(Some(source));
+        }
+    }
+}
+
+/// Filters act as they are typed: the URL changes, and the stream for it brings the new rows.
+fn put_filters_in_url(event: &Event) -> Option<()> {
+    let form = event.target()?.dyn_into::<Element>().ok()?.closest("form.filters").ok()??;
+    let pairs = form_pairs(form.dyn_ref::<HtmlFormElement>()?).into_iter().filter(|(_, value)| !value.is_empty());
+    let url = links::with_query(location().pathname().ok()?, pairs);
+    window().history().ok()?.replace_state_with_url(&wasm_bindgen::JsValue::NULL, "", Some(&url)).ok()
+}

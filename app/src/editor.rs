@@ -1,0 +1,81 @@
+//! The form for one setting. It is a plain POST that works by itself; in the browser it also checks each keystroke.
+
+mod handler;
+mod inputs;
+mod rows;
+mod timing;
+
+use health::edit::{Draft, Form, RowAction};
+use health::{Field, Problem};
+use leptos::html;
+use leptos::prelude::*;
+
+/// What the parts of the form share. Inputs hold their own text, and `draft` follows them.
+#[derive(Clone, Copy)]
+struct State {
+    form: StoredValue<Form>,
+    draft: RwSignal<Draft>,
+    problems: Memo<Vec<Problem>>,
+    /// Rises when a row is added or removed, which draws the lists anew.
+    layout: RwSignal<u32>,
+}
+
+impl State {
+    fn field(self) -> Field {
+        self.form.with_value(|form| form.field)
+    }
+
+    fn initial(self, name: &str) -> String {
+        self.draft.with_untracked(|draft| draft.get(name).to_owned())
+    }
+
+    fn problem(self, input: &str) -> Option<String> {
+        self.problems.with(|problems| problems.iter().find(|it| it.path == input).map(|it| it.message.clone()))
+    }
+
+    fn act(self, action: RowAction) {
+        self.draft.update(|draft| draft.act(action));
+        self.layout.update(|layout| *layout += 1);
+    }
+}
+
+/// `refused` is what the cluster said of the draft as it was submitted.
+#[island]
+pub fn Editor(form: Form, draft: Draft, refused: Option<Problem>, action: String, cancel: String) -> impl IntoView {
+    let context = serde_json::to_string(&form).unwrap_or_default();
+    let submitted = form.changes(&draft);
+    let (form, draft) = (StoredValue::new(form), RwSignal::new(draft));
+    let problems = Memo::new(move |_| {
+        let (form, draft) = (form.read_value(), draft.read());
+        let mut problems = form.problems(&draft);
+        problems.extend(refused.clone().filter(|_| form.changes(&draft) == submitted));
+        problems
+    });
+    let state = State { form, draft, problems, layout: RwSignal::new(0) };
+    let element = NodeRef::<html::Form>::new();
+    let read_inputs = move || {
+        #[cfg(feature = "hydrate")]
+        if let Some(element) = element.get_untracked() {
+            let pairs = crate::browser::form_pairs(&element);
+            draft.set(Draft::from_pairs(pairs.iter().map(|(name, text)| (name.as_str(), text.as_str()))));
+        }
+    };
+    // The user may have typed before the wasm arrived.
+    Effect::new(move |_| read_inputs());
+
+    view! {
+        <div class="editor">
+            <form method="post" action=action node_ref=element on:input=move |_| read_inputs() autocomplete="off">
+                // Enter presses a form's first button, which must not be one that removes a row.
+                <button name="action" value="review" hidden></button>
+                <input type="hidden" name="context" value=context />
+                {state.field().has_handler().then(|| handler::fields(state))}
+                {timing::fields(state)}
+                <div class="actions">
+                    <button class="primary" name="action" value="review">"Review change"</button>
+                    <a href=cancel>"Cancel"</a>
+                </div>
+            </form>
+        </div>
+    }
+}

@@ -1,0 +1,85 @@
+//! The numbers of a setting.
+
+use health::edit::POD_GRACE_PATH;
+use health::template::DEFAULT_GRACE;
+use health::validate::SIGNALS;
+use health::{Field, ProbeKind, Timing};
+use leptos::prelude::*;
+
+use super::State;
+use super::inputs::{Input, input};
+
+const POD_GRACE_HINT: &str =
+    "For every container of the pod. It covers preStop and the time to exit, then comes SIGKILL.";
+
+pub fn fields(state: State) -> AnyView {
+    let seconds = |name, label, default: i64, hint| Input {
+        name,
+        label,
+        hint,
+        placeholder: default.to_string(),
+        unit: "s",
+        numeric: true,
+        ..Input::default()
+    };
+    let inputs = match (state.field(), state.field().probe()) {
+        (_, Some(kind)) => of_probe(state, kind),
+        (Field::Grace, _) => vec![seconds("value", "Grace period", DEFAULT_GRACE, POD_GRACE_HINT)],
+        (Field::ProgressDeadline, _) => {
+            vec![seconds(
+                "value",
+                "Progress deadline",
+                600,
+                "A rollout that makes no progress for this long is reported as failed.",
+            )]
+        }
+        (Field::StopSignal, _) => vec![Input {
+            name: "value",
+            label: "Stop signal",
+            placeholder: "the image's, or SIGTERM".into(),
+            hint: "Needs the ContainerStopSignals feature, and os.name in the pod's spec.",
+            choices: SIGNALS.map(String::from).into(),
+            ..Input::default()
+        }],
+        _ => vec![seconds(POD_GRACE_PATH, "Pod's grace period", DEFAULT_GRACE, POD_GRACE_HINT)],
+    };
+    view! { <div class="fields numbers">{inputs.into_iter().map(|it| input(state, it)).collect_view()}</div> }
+        .into_any()
+}
+
+/// An input that this kind of probe may not have is shown only if it holds a value, so that it can be cleared.
+fn of_probe(state: State, kind: ProbeKind) -> Vec<Input> {
+    let allowed = |timing: &Timing| {
+        *timing != Timing::Successes || !kind.kills() || !["", "1"].contains(&state.initial(timing.key()).as_str())
+    };
+    let timings = Timing::ALL.into_iter().filter(allowed).map(|timing| Input {
+        name: timing.key(),
+        label: timing.label(),
+        placeholder: timing.default().to_string(),
+        hint: hint(timing, kind),
+        unit: if timing.is_seconds() { "s" } else { "" },
+        numeric: true,
+        ..Input::default()
+    });
+    let grace = (kind.kills() || !state.initial(Field::Grace.key()).is_empty()).then(|| Input {
+        name: Field::Grace.key(),
+        label: "Grace on failure",
+        placeholder: "the pod's".into(),
+        hint: "Replaces the pod's grace period when this probe stops the container.",
+        unit: "s",
+        numeric: true,
+        ..Input::default()
+    });
+    timings.chain(grace).collect()
+}
+
+fn hint(timing: Timing, kind: ProbeKind) -> &'static str {
+    match timing {
+        Timing::Delay => "From the container's start. Default 0.",
+        Timing::Period => "Between runs. Default 10.",
+        Timing::Timeout => "For each run. Default 1.",
+        Timing::Failures if kind.kills() => "Failures in a row before a restart. Default 3.",
+        Timing::Failures => "Failures in a row before it is unready. Default 3.",
+        Timing::Successes => "Passes in a row before it is ready. Default 1.",
+    }
+}

@@ -1,0 +1,73 @@
+//! Every URL of the dashboard is built here.
+
+use health::fleet::Query;
+use health::{Field, Key};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+
+const PATH_SEGMENT: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.');
+
+pub fn fleet(query: &Query) -> String {
+    with_query("/".to_owned(), query.pairs())
+}
+
+pub fn home() -> String {
+    fleet(&Query::default())
+}
+
+pub fn namespace(name: &str) -> String {
+    fleet(&Query { namespace: Some(name.to_owned()), ..Query::default() })
+}
+
+pub fn workload(key: &Key) -> String {
+    let segment = |text| utf8_percent_encode(text, PATH_SEGMENT);
+    format!("/workloads/{}/{}/{}", segment(&key.namespace), key.kind.slug(), segment(&key.name))
+}
+
+/// The workload's page, with its pods from `offset` on.
+pub fn pods(key: &Key, offset: u32) -> String {
+    with_query(workload(key), [("offset", offset.to_string())]) + "#pods"
+}
+
+/// Where the editor's form is posted.
+pub fn editor(key: &Key) -> String {
+    workload(key) + "/edit"
+}
+
+/// `copy` names the container and setting to start from.
+pub fn edit(key: &Key, container: Option<&str>, field: Field, copy: Option<(&str, Field)>) -> String {
+    let copy = copy.map(|(container, field)| ("copy", format!("{container}/{}", field.key())));
+    let pairs = [container.map(|name| ("container", name.to_owned())), Some(("field", field.key().to_owned())), copy];
+    with_query(editor(key), pairs.into_iter().flatten())
+}
+
+pub fn logs(key: &Key, pod: &str, container: &str, previous: bool) -> String {
+    let pairs = [("pod", pod), ("container", container)].into_iter().chain(previous.then_some(("previous", "true")));
+    with_query(workload(key) + "/logs", pairs)
+}
+
+/// The event stream of a page takes that page's own query.
+pub fn fleet_stream() -> String {
+    "/live/fleet".to_owned()
+}
+
+pub fn workload_stream(key: &Key) -> String {
+    workload(key) + "/live"
+}
+
+/// For pages on which only the cluster's status changes.
+pub fn status_stream() -> String {
+    "/live/status".to_owned()
+}
+
+pub fn asset(version: &str, name: &str) -> String {
+    format!("/assets/{version}/{name}")
+}
+
+pub fn openapi() -> String {
+    "/api/v1/openapi.json".to_owned()
+}
+
+pub fn with_query(path: String, pairs: impl IntoIterator<Item = (impl AsRef<str>, impl AsRef<str>)>) -> String {
+    let query = form_urlencoded::Serializer::new(String::new()).extend_pairs(pairs).finish();
+    if query.is_empty() { path } else { format!("{path}?{query}") }
+}

@@ -1,0 +1,71 @@
+//! Pages, rendered to text on the server. Each takes a finished model, so rendering waits for nothing.
+
+mod edit;
+mod fleet;
+mod logs;
+mod notice;
+mod parts;
+mod review;
+mod shell;
+mod workload;
+
+use std::sync::Arc;
+
+use health::Time;
+use health::view::ClusterStatus;
+use hydration_context::SsrSharedContext;
+use leptos::prelude::*;
+
+pub use self::edit::EditPage;
+pub use self::fleet::FleetPage;
+pub use self::logs::LogsPage;
+pub use self::notice::NoticePage;
+pub use self::review::{ConflictPage, ReviewPage};
+pub use self::workload::{Receipt, WorkloadPage};
+use crate::links;
+
+/// What every page shows around its content.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Frame {
+    pub status: ClusterStatus,
+    pub read_only: bool,
+    /// The binary holds the wasm.
+    pub live: bool,
+    pub assets_version: &'static str,
+    pub now: Time,
+}
+
+pub trait Page {
+    fn title(&self) -> String;
+
+    fn content(&self, frame: &Frame) -> AnyView;
+
+    /// Where the browser hears of changes to [`Page::regions`].
+    fn stream(&self) -> String {
+        links::status_stream()
+    }
+
+    /// The parts of the content that change, each one element with an id. The browser has `shown` already.
+    fn regions(&self, _frame: &Frame, _shown: Option<&Self>) -> Vec<AnyView> {
+        Vec::new()
+    }
+}
+
+pub fn render(frame: &Frame, page: &impl Page) -> String {
+    in_scope(|| {
+        format!("<!DOCTYPE html>{}", shell::document(frame, page.title(), page.stream(), page.content(frame)).to_html())
+    })
+}
+
+pub fn render_regions<P: Page>(frame: &Frame, page: &P, shown: Option<&P>) -> Vec<String> {
+    in_scope(|| [shell::status(frame)].into_iter().chain(page.regions(frame, shown)).map(RenderHtml::to_html).collect())
+}
+
+/// All reactive state is made and freed within this call, so a dropped request leaks none.
+fn in_scope<T>(render: impl FnOnce() -> T) -> T {
+    let owner = Owner::new_root(Some(Arc::new(SsrSharedContext::new_islands())));
+    let rendered = owner.with(render);
+    owner.cleanup();
+    owner.unset();
+    rendered
+}

@@ -1,0 +1,49 @@
+use health::Kind;
+use health::fleet::{LACKS, Query};
+use leptos::prelude::*;
+
+use crate::links;
+
+pub fn form(query: &Query, namespaces: &[String]) -> AnyView {
+    let kinds = Kind::ALL.map(|kind| (kind.slug().to_owned(), kind.name().to_owned(), query.kind == Some(kind)));
+    let lacks =
+        LACKS.map(|(slug, field)| (slug.to_owned(), format!("Lacks a {}", field.label()), query.lacks == Some(field)));
+    let kept = query.pairs().into_iter().filter(|(name, _)| ["health", "sort", "limit"].contains(name));
+    view! {
+        <form class="filters" method="get" action=links::home() role="search" autocomplete="off">
+            <input id="search" type="search" name="q" value=query.search.clone() placeholder="Search  /" aria-label="Search" maxlength="120" spellcheck="false" />
+            {self::namespaces(query, namespaces)}
+            {select("kind", "Kind", "All kinds", kinds)}
+            {select("lacks", "Lacks", "Any probes", lacks)}
+            {kept.map(|(name, value)| view! { <input type="hidden" name=name value=value /> }).collect_view()}
+            <button class="without-script">"Filter"</button>
+        </form>
+    }
+    .into_any()
+}
+
+pub fn namespaces(query: &Query, known: &[String]) -> AnyView {
+    let absent = query.namespace.iter().filter(|chosen| !known.contains(chosen));
+    let options =
+        known.iter().chain(absent).map(|name| (name.clone(), name.clone(), query.namespace.as_ref() == Some(name)));
+    select("namespace", "Namespace", "All namespaces", options)
+}
+
+fn select(
+    name: &'static str,
+    label: &'static str,
+    any: &'static str,
+    options: impl IntoIterator<Item = (String, String, bool)>,
+) -> AnyView {
+    let option = |(value, text, selected): (String, String, bool)| {
+        let id = format!("{name}-{value}");
+        view! { <option id=id value=value selected=selected>{text}</option> }
+    };
+    view! {
+        <select id=name name=name aria-label=label>
+            <option value="">{any}</option>
+            {options.into_iter().map(option).collect_view()}
+        </select>
+    }
+    .into_any()
+}

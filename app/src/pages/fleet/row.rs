@@ -1,0 +1,76 @@
+use health::view::Summary;
+use health::{Key, ProbeKind, words};
+use leptos::prelude::*;
+
+use crate::links;
+use crate::pages::parts::{Tone, badge, health_look, probe_look, ready_count};
+
+fn id(key: &Key) -> String {
+    format!("{}/{}/{}", key.namespace, key.kind.slug(), key.name)
+}
+
+/// Holds a row's place in a live update.
+pub fn unchanged(summary: &Summary) -> AnyView {
+    view! { <tbody id=id(&summary.key) data-keep=""></tbody> }.into_any()
+}
+
+pub fn row(summary: &Summary) -> AnyView {
+    let key = &summary.key;
+    let problem =
+        summary.problem.clone().map(|text| view! { <tr class="problem"><td></td><td colspan="8">{text}</td></tr> });
+    view! {
+        <tbody id=id(key)>
+            <tr>
+                <td class="health">{badge(health_look(summary.health))}</td>
+                <th scope="row" class="name">
+                    <a href=links::workload(key) data-row="">{key.name.clone()}</a>
+                    <small>{format!("{} · {}", key.namespace, key.kind.name())}</small>
+                </th>
+                <td class="pods" data-label="Pods">{ready_count(summary.ready, summary.wanted)}</td>
+                <td class="restarts" class:none=summary.restarts == 0 data-label="Restarts">
+                    {summary.ready.map_or("?".to_owned(), |_| summary.restarts.to_string())}
+                </td>
+                {ProbeKind::ALL.map(|kind| probe(summary, kind))}
+                {hooks(summary)}
+                <td class="grace" data-label="Grace">{words::seconds(summary.termination_grace_period_seconds)}</td>
+            </tr>
+            {problem}
+        </tbody>
+    }
+    .into_any()
+}
+
+fn none(label: &'static str) -> AnyView {
+    view! { <td class="none" data-label=label><span aria-hidden="true">"–"</span><span class="unseen">"none"</span></td> }.into_any()
+}
+
+fn probe(summary: &Summary, kind: ProbeKind) -> AnyView {
+    let Some(probe) = summary.probes.get(kind) else { return none(kind.title()) };
+    let without_pods = if summary.ready.is_some() { (Tone::Idle, "no pod") } else { (Tone::Unknown, "unknown") };
+    let look = probe.state.map_or(without_pods, |state| probe_look(state, probe.killed));
+    let scope = (summary.containers > 1).then(|| match probe.containers {
+        1 => format!(" · {} only", probe.container),
+        _ if matches!(look.0, Tone::Bad | Tone::Risk) => format!(" · {}", probe.container),
+        having => format!(" · {having} of {}", summary.containers),
+    });
+    view! {
+        <td class="probe" data-label=kind.title()>
+            <code title=format!("{}: {}", probe.container, probe.check)>{probe.check.clone()}</code>
+            <small>{badge(look)} {scope}</small>
+        </td>
+    }
+    .into_any()
+}
+
+fn hooks(summary: &Summary) -> AnyView {
+    let lines = health::Field::HOOKS.into_iter().filter_map(|field| {
+        let hook = summary.hooks.iter().find(|hook| hook.field == field)?;
+        let title = format!("{}: {}", hook.container, hook.action);
+        Some(view! { <span title=title>{field.key()} " " <code>{hook.action.clone()}</code></span> })
+    });
+    if summary.hooks.is_empty() {
+        none("Hooks")
+    } else {
+        view! { <td class="hooks" data-label="Hooks">{lines.collect_view()}</td> }.into_any()
+    }
+}

@@ -1,0 +1,50 @@
+//! The end of a container's log, where a hook's output shows up too.
+
+use health::Key;
+use leptos::prelude::*;
+
+use super::parts::subpage_heading;
+use super::{Frame, Page};
+use crate::links;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct LogsPage {
+    pub key: Key,
+    pub pod: String,
+    pub container: String,
+    pub previous: bool,
+    pub line_limit: u32,
+    /// The log, or why there is none.
+    pub text: Result<String, String>,
+}
+
+impl Page for LogsPage {
+    fn title(&self) -> String {
+        format!("Log of {} in {}", self.container, self.pod)
+    }
+
+    fn content(&self, _: &Frame) -> AnyView {
+        let tab = |previous: bool, text: &'static str| {
+            let url = links::logs(&self.key, &self.pod, &self.container, previous);
+            view! { <a href=url aria-current=(previous == self.previous).then_some("page")>{text}</a> }
+        };
+        let log = match &self.text {
+            Ok(text) if text.is_empty() => view! { <p class="empty">"This run has logged nothing."</p> }.into_any(),
+            Ok(text) => {
+                view! { <div class="log" tabindex="0" role="region" aria-label="Log"><pre>{text.clone()}</pre></div> }
+                    .into_any()
+            }
+            Err(reason) => view! { <p class="callout risk" role="alert">{reason.clone()}</p> }.into_any(),
+        };
+        view! {
+            {subpage_heading(&self.key, self.title())}
+            <nav class="tabs" aria-label="Runs">{tab(false, "Current run")} {tab(true, "Previous run")}</nav>
+            {log}
+            <p class="aside">
+                {format!("The last {} lines, as of loading this page. A hook's output is here only if it writes to ", self.line_limit)}
+                <code>"/proc/1/fd/1"</code> "."
+            </p>
+        }
+        .into_any()
+    }
+}

@@ -1,0 +1,168 @@
+//! One workload: its settings beside the live state of its pods.
+
+mod cards;
+mod handler;
+mod pods;
+
+use health::edit::Change;
+use health::rollout::{Progress, Stage};
+use health::view::{Access, Detail};
+use health::{Field, Key, words};
+use leptos::prelude::*;
+
+use super::parts::{Tone, badge, command_block, health_look, ready_count, reveal_switch, review_button};
+use super::{Frame, Page};
+use crate::links;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct WorkloadPage {
+    pub key: Key,
+    /// `None` before it is read, and after it is deleted.
+    pub detail: Option<Detail>,
+    pub pod_offset: u32,
+    pub receipt: Option<Receipt>,
+}
+
+/// An edit that was just applied.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Receipt {
+    pub changes: Vec<Change>,
+    pub warnings: Vec<String>,
+    /// It was in place already, so this request wrote nothing.
+    pub repeated: bool,
+}
+
+impl Page for WorkloadPage {
+    fn title(&self) -> String {
+        format!("{}/{}", self.key.namespace, self.key.name)
+    }
+
+    fn content(&self, frame: &Frame) -> AnyView {
+        let receipt = self.receipt.as_ref().map(|receipt| self.receipt(frame, receipt));
+        view! { {self.heading()} {receipt} {self.body(frame)} }.into_any()
+    }
+
+    fn stream(&self) -> String {
+        links::workload_stream(&self.key)
+    }
+
+    fn regions(&self, frame: &Frame, _: Option<&Self>) -> Vec<AnyView> {
+        vec![self.heading(), self.receipt_progress(), self.body(frame)]
+    }
+}
+
+impl WorkloadPage {
+    fn heading(&self) -> AnyView {
+        let key = &self.key;
+        let origin = self.detail.iter().flat_map(|detail| {
+            let controller =
+                detail.controlled_by.as_ref().map(|it| format!(" · controlled by {} {}", it.kind, it.name));
+            controller.into_iter().chain(detail.managed_by.map(|manager| format!(" · managed by {}", manager.name())))
+        });
+        let standing = self.detail.as_ref().map(|detail| {
+            view! {
+                <p class="standing">
+                    {badge(health_look(detail.health))} <span>{format!("{} ready", ready_count(detail.ready, detail.wanted))}</span>
+                </p>
+            }
+        });
+        view! {
+            <div id="heading" class="heading">
+                <div>
+                    <p class="crumbs">
+                        <a href=links::namespace(&key.namespace)>{key.namespace.clone()}</a>
+                        {format!(" · {}{}", key.kind.name(), origin.collect::<String>())}
+                    </p>
+                    <h1>{key.name.clone()}</h1>
+                </div>
+                {reveal_switch()}
+                {standing}
+            </div>
+        }
+        .into_any()
+    }
+
+    fn receipt(&self, frame: &Frame, receipt: &Receipt) -> AnyView {
+        let subjects = receipt.changes.iter().map(Change::subject).collect::<Vec<_>>().join(" and the ");
+        let verb = if receipt.repeated { "Already in place on" } else { "Applied to" };
+        let undo: Vec<Change> = receipt.changes.iter().map(Change::reversed).collect();
+        view! {
+            <section class="callout good receipt" role="status" aria-label="Result">
+                <div>
+                    <p><strong>{format!("{verb} {}:", frame.status.name)}</strong> {format!(" your change to the {subjects}.")}</p>
+                    {receipt.warnings.iter().map(|warning| view! { <p>{warning.clone()}</p> }).collect_view()}
+                    {self.receipt_progress()}
+                </div>
+                {review_button(&self.key, &undo, "Undo", "Undo".to_owned(), "")}
+            </section>
+        }
+        .into_any()
+    }
+
+    fn receipt_progress(&self) -> AnyView {
+        view! { <div id="receipt-progress">{self.detail.as_ref().map(|detail| progress(&detail.rollout, detail.wanted))}</div> }.into_any()
+    }
+
+    fn body(&self, frame: &Frame) -> AnyView {
+        let Some(detail) = &self.detail else {
+            let text = if frame.status.is_synced() {
+                format!(
+                    "There is no {} of this name that you may read. It may have been deleted.",
+                    self.key.kind.name()
+                )
+            } else {
+                "It has not been read from the cluster yet.".to_owned()
+            };
+            return view! { <div id="workload"><p class="empty">{text} " " <a href=links::home()>"See all workloads"</a></p></div> }.into_any();
+        };
+        let in_motion = matches!(detail.rollout.stage, Stage::Rolling | Stage::Held | Stage::Stalled);
+        view! {
+            <div id="workload">
+                {in_motion.then(|| view! { <div id="rollout" class="callout">{progress(&detail.rollout, detail.wanted)}</div> })}
+                {access_note(detail)}
+                {detail.containers.iter().map(|container| cards::container(detail, container)).collect_view()}
+                {deadline(detail)}
+                {pods::table(detail, self.pod_offset, frame.now)}
+            </div>
+        }
+        .into_any()
+    }
+}
+
+fn progress(rollout: &Progress, wanted: u32) -> AnyView {
+    let look = match rollout.stage {
+        Stage::Complete => (Tone::Good, "Rolled out"),
+        Stage::Unready => (Tone::Pending, "Not all ready"),
+        Stage::Rolling => (Tone::Pending, "Rolling out"),
+        Stage::Held => (Tone::Idle, "Held"),
+        Stage::Stalled => (Tone::Bad, "Stalled"),
+        Stage::Unknown => (Tone::Unknown, "Unknown"),
+    };
+    let bar = (wanted > 0 && rollout.stage != Stage::Unknown)
+        .then(|| view! { <progress aria-label="Rollout" max=wanted value=rollout.updated_ready></progress> });
+    let stuck = rollout
+        .stuck
+        .as_ref()
+        .map(|it| view! { <p>{it.summary.clone()}</p> {command_block(&it.command, &it.command)} });
+    view! { <p class="progress">{badge(look)} {bar} <span>{rollout.summary.clone()}</span></p> {stuck} }.into_any()
+}
+
+fn access_note(detail: &Detail) -> Option<AnyView> {
+    let kind = detail.key.kind;
+    let text = match detail.access {
+        Access::Edit | Access::ReadOnly => return None,
+        Access::Immutable => kind.facts().immutable?.to_owned(),
+        Access::Forbidden => format!("You may view this {} but not change it.", kind.name()),
+        Access::Unknown => "Editing is off until the cluster can be asked what you may change.".to_owned(),
+    };
+    Some(view! { <p id="access" class="callout">{text}</p> }.into_any())
+}
+
+fn deadline(detail: &Detail) -> Option<AnyView> {
+    let seconds = detail.progress_deadline_seconds.as_ref()?.number()?;
+    let edit = (detail.access == Access::Edit).then(|| {
+        view! { <a href=links::edit(&detail.key, None, Field::ProgressDeadline, None) aria-label="Edit the progress deadline">"Edit"</a> }
+    });
+    let text = format!("A rollout is reported as failed after {} without progress. ", words::seconds(seconds));
+    Some(view! { <p id="deadline" class="aside">{text} {edit}</p> }.into_any())
+}

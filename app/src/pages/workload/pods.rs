@@ -1,0 +1,119 @@
+//! Each pod and container, with the state of its probes.
+
+use health::assess::Condition;
+use health::pod::{Exit, Phase};
+use health::view::{Detail, PodContainer, PodDetail};
+use health::{Key, ProbeKind, ProbeState, ProbeStatus, Time};
+use leptos::prelude::*;
+
+use crate::links;
+use crate::pages::parts::{Tone, age, badge, pager, probe_look};
+
+const PAGE_SIZE: u32 = 25;
+
+pub fn table(detail: &Detail, offset: u32, now: Time) -> AnyView {
+    let pods = detail.pods.iter().skip(offset as usize).take(PAGE_SIZE as usize);
+    let total = u32::try_from(detail.pods.len()).unwrap_or(u32::MAX);
+    let empty = match (detail.ready, detail.wanted) {
+        (None, _) => "Its pods cannot be seen.",
+        (_, 0) => "It wants no pods now.",
+        _ => "It has no pods.",
+    };
+    let headings = ["Container", "Startup", "Liveness", "Readiness", "Restarts", "Log"];
+    view! {
+        <section id="pods" aria-label="Pods">
+            <h2>"Pods"</h2>
+            <table class="pods" hidden=total == 0>
+                <thead><tr>{headings.map(|title| view! { <th scope="col">{title}</th> })}</tr></thead>
+                {pods.map(|pod| rows(&detail.key, pod, now)).collect_view()}
+            </table>
+            {(total == 0).then(|| view! { <p class="empty">{empty}</p> })}
+            {pager(offset, PAGE_SIZE, total, |offset| links::pods(&detail.key, offset))}
+        </section>
+    }
+    .into_any()
+}
+
+fn rows(key: &Key, pod: &PodDetail, now: Time) -> AnyView {
+    let look = match pod.condition {
+        Condition::Unready => (Tone::Bad, "not ready"),
+        Condition::Condemned => (Tone::Bad, "being restarted"),
+        Condition::Starting => (Tone::Pending, "starting"),
+        Condition::Ready => (Tone::Good, "ready"),
+        Condition::Terminating => (Tone::Idle, "shutting down"),
+        Condition::Finished if pod.phase == Phase::Failed => (Tone::Risk, "failed"),
+        Condition::Finished => (Tone::Idle, "finished"),
+    };
+    view! {
+        <tbody id=format!("pod-{}", pod.name)>
+            <tr class="pod">
+                <th scope="rowgroup" colspan="6">
+                    <b>{pod.name.clone()}</b>
+                    {badge(look)}
+                    {pod.outdated.then(|| view! { <span class="tag">"older template"</span> })}
+                    <span class="aside">{age(pod.created, now)} " old" {pod.node.as_ref().map(|node| format!(" · {node}"))}</span>
+                </th>
+            </tr>
+            {pod.message.clone().map(|text| view! { <tr class="said"><td colspan="6">{text}</td></tr> })}
+            {pod.containers.iter().map(|it| container(key, pod, it, now)).collect_view()}
+        </tbody>
+    }
+    .into_any()
+}
+
+fn container(key: &Key, pod: &PodDetail, container: &PodContainer, now: Time) -> AnyView {
+    let run = match (container.running_since, &container.waiting) {
+        (Some(since), _) => view! { "running for " {age(since, now)} }.into_any(),
+        (None, Some(reason)) => reason.clone().into_any(),
+        (None, None) => if container.last_exit.is_some() { "exited" } else { "not started" }.into_any(),
+    };
+    let log = |previous: bool, text: &'static str| {
+        let label = format!("{text} log of {} in {}", container.name, pod.name);
+        view! { <a href=links::logs(key, &pod.name, &container.name, previous) aria-label=label>{text}</a> }
+    };
+    let messages = container.probes.iter().filter_map(|(kind, status)| message(kind, status, now));
+    view! {
+        <tr>
+            <th scope="row">{container.name.clone()}<small>{run}</small></th>
+            {ProbeKind::ALL.map(|kind| probe(kind, container.probes.get(kind), now))}
+            <td data-label="Restarts">{container.restarts}{container.last_exit.as_ref().map(|it| exit(it, now))}</td>
+            <td class="logs" data-label="Log">{log(false, "Current")} {(container.restarts > 0).then(|| log(true, "Previous"))}</td>
+        </tr>
+        {messages.collect_view()}
+    }
+    .into_any()
+}
+
+fn probe(kind: ProbeKind, status: Option<&ProbeStatus>, now: Time) -> AnyView {
+    let Some(status) = status else {
+        return view! { <td class="none" data-label=kind.title()><span aria-hidden="true">"–"</span><span class="unseen">"none"</span></td> }.into_any();
+    };
+    let since = status.since.map(|since| view! { <span class="aside">" for " {age(since, now)}</span> });
+    let note = status.note.clone().map(|note| view! { <small>{note}</small> });
+    view! { <td data-label=kind.title()>{badge(probe_look(status.state, status.killed))} {since} {note}</td> }
+        .into_any()
+}
+
+fn message(kind: ProbeKind, status: &ProbeStatus, now: Time) -> Option<AnyView> {
+    let (text, at) = status.message.clone().zip(status.message_at)?;
+    let current = status.killed || status.state <= ProbeState::Errored;
+    let text = if text.is_empty() { "(no output)".to_owned() } else { text };
+    Some(
+        view! {
+            <tr class="said" class:past=!current>
+                <td></td>
+                <td colspan="5">
+                    <span class="aside">{kind.title()} {if current { ", last reported " } else { " last failed " }} {age(at, now)} " ago: "</span>
+                    <samp>{text}</samp>
+                </td>
+            </tr>
+        }
+        .into_any(),
+    )
+}
+
+fn exit(exit: &Exit, now: Time) -> AnyView {
+    let reason = exit.reason.as_ref().map(|reason| format!(" ({reason})")).unwrap_or_default();
+    let when = exit.finished.map(|at| view! { ", " {age(at, now)} " ago" });
+    view! { <small>{format!("exit {}{reason}", exit.code)} {when}</small> }.into_any()
+}

@@ -1,0 +1,92 @@
+//! The command line. Each flag is also a `PROBESCOPE_*` variable.
+
+use std::net::{SocketAddr, ToSocketAddrs};
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+use clap::builder::BoolishValueParser;
+use clap::{Parser, ValueEnum};
+
+/// A dashboard for the probes, lifecycle hooks and grace periods of Kubernetes workloads.
+#[derive(Debug, Parser)]
+#[command(version)]
+pub struct Cli {
+    /// The kubeconfig to use, in place of $KUBECONFIG or ~/.kube/config
+    #[arg(long, env = "PROBESCOPE_KUBECONFIG", value_name = "FILE", global = true)]
+    pub kubeconfig: Option<PathBuf>,
+
+    /// The context to use, in place of the current one
+    #[arg(long, env = "PROBESCOPE_CONTEXT", global = true)]
+    pub context: Option<String>,
+
+    /// Watch only this namespace; may be repeated [default: all, or the context's own if that is forbidden]
+    #[arg(short, long, env = "PROBESCOPE_NAMESPACE", value_delimiter = ',', value_parser = namespace, global = true)]
+    namespace: Vec<String>,
+
+    /// The address to serve on. Any but loopback needs --read-only and --auth none
+    #[arg(long, env = "PROBESCOPE_LISTEN", value_name = "ADDRESS", default_value = "127.0.0.1:8080", value_parser = address)]
+    pub listen: SocketAddr,
+
+    /// A host name to answer to, besides localhost and IP addresses; may be repeated
+    #[arg(long, env = "PROBESCOPE_ALLOW_HOST", value_name = "NAME", value_delimiter = ',')]
+    pub allow_host: Vec<String>,
+
+    /// Do not open a browser
+    #[arg(long, env = "PROBESCOPE_NO_BROWSER", value_parser = BoolishValueParser::new())]
+    pub no_browser: bool,
+
+    /// Refuse every edit, and hide credentials in probes
+    #[arg(long, env = "PROBESCOPE_READ_ONLY", value_parser = BoolishValueParser::new())]
+    pub read_only: bool,
+
+    /// Show a simulated shop in place of a cluster
+    #[arg(long, env = "PROBESCOPE_DEMO", value_parser = BoolishValueParser::new(), global = true)]
+    pub demo: bool,
+
+    /// How visitors sign in
+    #[arg(long, env = "PROBESCOPE_AUTH")]
+    pub auth: Option<Auth>,
+}
+
+#[derive(Clone, Copy, Debug, Eq, PartialEq, ValueEnum)]
+pub enum Auth {
+    /// Nobody signs in: every visitor acts with the kubeconfig's rights
+    None,
+}
+
+impl Cli {
+    pub fn namespaces(&self) -> Vec<String> {
+        let mut namespaces = self.namespace.clone();
+        namespaces.sort();
+        namespaces.dedup();
+        namespaces
+    }
+
+    pub fn check_exposure(&self) -> Result<()> {
+        ensure!(
+            self.listen.ip().is_loopback() || (self.read_only && self.auth == Some(Auth::None)),
+            "{} is not loopback, and anyone who reaches it would act with your rights. \
+             To serve there without sign-in, pass both --read-only and --auth none",
+            self.listen
+        );
+        Ok(())
+    }
+}
+
+fn namespace(text: &str) -> Result<String, String> {
+    let name = text.trim();
+    let valid = !name.is_empty() && name.bytes().all(|b| b.is_ascii_lowercase() || b.is_ascii_digit() || b == b'-');
+    valid
+        .then(|| name.to_owned())
+        .ok_or_else(|| "a namespace has only lower-case letters, digits and hyphens".to_owned())
+}
+
+/// A port alone is on loopback.
+fn address(text: &str) -> Result<SocketAddr, String> {
+    let full = match text.trim().parse::<u16>() {
+        Ok(port) => format!("127.0.0.1:{port}"),
+        Err(_) => text.trim().to_owned(),
+    };
+    let addresses = full.to_socket_addrs().into_iter().flatten();
+    addresses.min_by_key(SocketAddr::is_ipv6).ok_or_else(|| "expected HOST:PORT, such as 127.0.0.1:8080".to_owned())
+}

@@ -1,0 +1,93 @@
+//! The one seam to a cluster. Objects come in through a [`crate::store::Store`]; all else goes through here.
+
+pub mod kubernetes;
+
+use async_trait::async_trait;
+use health::Key;
+use k8s_openapi::api::core::v1::Event;
+use serde_json::Value;
+
+#[async_trait]
+pub trait Cluster: Send + Sync {
+    /// The whole object, fresh from the cluster. It holds env values, so it must never be shown or logged.
+    async fn get(&self, key: &Key) -> Result<Value, ClusterError>;
+
+    /// Sends an RFC 6902 patch exactly once.
+    async fn patch(&self, key: &Key, patch: &[Value], dry_run: bool) -> Result<Patched, ClusterError>;
+
+    async fn may(&self, permission: &Permission) -> Result<bool, ClusterError>;
+
+    async fn user(&self) -> Result<String, ClusterError>;
+
+    async fn logs(&self, request: &LogRequest) -> Result<String, ClusterError>;
+
+    async fn record(&self, namespace: &str, event: &Event) -> Result<(), ClusterError>;
+
+    /// The flags that point kubectl at this cluster.
+    fn kubectl_flags(&self) -> Vec<String>;
+}
+
+pub struct Patched {
+    pub object: Value,
+    pub warnings: Vec<String>,
+}
+
+/// One question for RBAC. An empty namespace or name means all of them.
+#[derive(Clone, Debug, Default, Eq, Hash, PartialEq)]
+pub struct Permission {
+    pub verb: &'static str,
+    pub group: &'static str,
+    pub resource: &'static str,
+    pub subresource: &'static str,
+    pub namespace: String,
+    pub name: String,
+}
+
+#[derive(Clone, Debug)]
+pub struct LogRequest {
+    pub namespace: String,
+    pub pod: String,
+    pub container: String,
+    pub previous: bool,
+    pub lines: u32,
+}
+
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum ClusterError {
+    /// The API server answered, and said no.
+    #[error("{message}")]
+    Refused { code: u16, message: String, causes: Vec<Cause> },
+    /// No answer came, so a write may or may not have happened.
+    #[error("{0}")]
+    NoAnswer(String),
+    /// Nothing was sent.
+    #[error("{0}")]
+    NotSignedIn(String),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Cause {
+    pub field: String,
+    pub message: String,
+}
+
+impl ClusterError {
+    pub fn refused(code: u16, message: impl Into<String>) -> Self {
+        ClusterError::Refused { code, message: message.into(), causes: Vec::new() }
+    }
+
+    pub fn code(&self) -> Option<u16> {
+        match self {
+            ClusterError::Refused { code, .. } => Some(*code),
+            _ => None,
+        }
+    }
+}
+
+impl Permission {
+    pub fn patch(key: &Key) -> Self {
+        let facts = key.kind.facts();
+        let (namespace, name) = (key.namespace.clone(), key.name.clone());
+        Self { verb: "patch", group: facts.group, resource: facts.plural, subresource: "", namespace, name }
+    }
+}

@@ -1,0 +1,116 @@
+//! A real cluster, through kube's client.
+
+mod connection;
+mod kubeconfig;
+mod login_plugin;
+mod request;
+mod watch;
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use axum::http::Method;
+use health::Key;
+use k8s_openapi::api::authentication::v1::SelfSubjectReview;
+use k8s_openapi::api::authorization::v1::{ResourceAttributes, SelfSubjectAccessReview, SelfSubjectAccessReviewSpec};
+use k8s_openapi::api::core::v1::Event;
+use serde_json::Value;
+
+use self::connection::Connection;
+pub use self::kubeconfig::Kubeconfig;
+use self::request::{Call, collection_path};
+use self::watch::Watcher;
+use super::{Cluster, ClusterError, LogRequest, Patched, Permission};
+use crate::index::{Feed, Index, Resource};
+use crate::store::Store;
+
+const FIELD_MANAGER: &str = "probescope";
+const LOG_BYTE_LIMIT: u32 = 2 << 20;
+
+pub struct Kubernetes {
+    connection: Connection,
+    kubectl_flags: Vec<String>,
+}
+
+impl Kubernetes {
+    /// Returns at once. Signing in and the first sync go on behind, and report to the store.
+    pub fn start(kubeconfig: Kubeconfig, namespaces: &[String]) -> (Arc<Self>, Store) {
+        let feeds = Feed::all(namespaces);
+        let store = Store::start(Index::new(kubeconfig.name(), false, &feeds));
+        let (kubectl_flags, own_namespace) = (kubeconfig.kubectl_flags(), kubeconfig.namespace().to_owned());
+        let connection = Connection::start(kubeconfig, store.clone());
+        for feed in feeds {
+            tokio::spawn(Watcher::new(feed, own_namespace.clone(), connection.clone(), store.clone()).run());
+        }
+        (Arc::new(Self { connection, kubectl_flags }), store)
+    }
+
+    async fn call(&self, call: Call) -> Result<request::Reply, ClusterError> {
+        call.send(&self.connection.client()?).await
+    }
+}
+
+fn object_path(key: &Key) -> String {
+    format!("{}/{}", collection_path(Resource::Workload(key.kind), Some(&key.namespace)), request::segment(&key.name))
+}
+
+fn pod_path(namespace: &str, pod: &str) -> String {
+    object_path(&Key { namespace: namespace.to_owned(), kind: health::Kind::Pod, name: pod.to_owned() })
+}
+
+#[async_trait]
+impl Cluster for Kubernetes {
+    async fn get(&self, key: &Key) -> Result<Value, ClusterError> {
+        self.call(Call::get(object_path(key))).await?.json()
+    }
+
+    async fn patch(&self, key: &Key, patch: &[Value], dry_run: bool) -> Result<Patched, ClusterError> {
+        let mut call = Call::get(object_path(key)).query("fieldManager", FIELD_MANAGER);
+        if dry_run {
+            call = call.query("dryRun", "All");
+        }
+        let reply = self.call(call.body(Method::PATCH, "application/json-patch+json", &patch)).await?;
+        Ok(Patched { object: reply.json()?, warnings: reply.warnings })
+    }
+
+    async fn may(&self, permission: &Permission) -> Result<bool, ClusterError> {
+        let attributes = ResourceAttributes {
+            verb: Some(permission.verb.to_owned()),
+            group: Some(permission.group.to_owned()),
+            resource: Some(permission.resource.to_owned()),
+            subresource: Some(permission.subresource.to_owned()),
+            namespace: Some(permission.namespace.clone()),
+            name: Some(permission.name.clone()),
+            ..Default::default()
+        };
+        let spec = SelfSubjectAccessReviewSpec { resource_attributes: Some(attributes), ..Default::default() };
+        let question = SelfSubjectAccessReview { spec, ..Default::default() };
+        let call = Call::post("/apis/authorization.k8s.io/v1/selfsubjectaccessreviews".to_owned(), &question);
+        let answer: SelfSubjectAccessReview = self.call(call).await?.json()?;
+        Ok(answer.status.is_some_and(|status| status.allowed))
+    }
+
+    async fn user(&self) -> Result<String, ClusterError> {
+        let path = "/apis/authentication.k8s.io/v1/selfsubjectreviews".to_owned();
+        let answer: SelfSubjectReview = self.call(Call::post(path, &SelfSubjectReview::default())).await?.json()?;
+        let name = answer.status.and_then(|status| status.user_info?.username);
+        name.ok_or_else(|| ClusterError::NoAnswer("the API server named no user".to_owned()))
+    }
+
+    async fn logs(&self, request: &LogRequest) -> Result<String, ClusterError> {
+        let call = Call::get(pod_path(&request.namespace, &request.pod) + "/log")
+            .query("container", &request.container)
+            .query("previous", request.previous)
+            .query("tailLines", request.lines)
+            .query("limitBytes", LOG_BYTE_LIMIT);
+        Ok(String::from_utf8_lossy(&self.call(call).await?.body).into_owned())
+    }
+
+    async fn record(&self, namespace: &str, event: &Event) -> Result<(), ClusterError> {
+        self.call(Call::post(collection_path(Resource::Event, Some(namespace)), event)).await.map(drop)
+    }
+
+    fn kubectl_flags(&self) -> Vec<String> {
+        self.kubectl_flags.clone()
+    }
+}

@@ -1,0 +1,100 @@
+//! Finds the cluster as kubectl does.
+
+use std::env;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, anyhow, bail};
+use kube::Config;
+use kube::config::{KubeConfigOptions, KubeconfigError};
+
+/// Where the credentials are, to be read again at each sign-in. The context is fixed at the start,
+/// so that `kubectl config use-context` never points an open dashboard at another cluster.
+#[derive(Clone, Debug)]
+pub struct Kubeconfig {
+    /// Empty inside a cluster, where the service account is used.
+    files: Vec<PathBuf>,
+    named_by_flag: bool,
+    context: Option<String>,
+    namespace: String,
+}
+
+impl Kubeconfig {
+    /// `None` if there is no kubeconfig at all.
+    pub async fn find(file: Option<PathBuf>, context: Option<String>) -> Result<Option<Self>> {
+        let named_by_flag = file.is_some();
+        let files = file.map_or_else(usual_files, |file| vec![file]);
+        if files.is_empty() {
+            if let Some(context) = context {
+                bail!("there is no kubeconfig to find the context {context} in");
+            }
+            if env::var_os("KUBERNETES_SERVICE_HOST").is_none() {
+                return Ok(None);
+            }
+        }
+        let mut found = Self { files, named_by_flag, context, namespace: String::new() };
+        if !found.files.is_empty() {
+            let merged = found.read()?;
+            let names = merged.contexts.iter().map(|it| it.name.as_str()).collect::<Vec<_>>();
+            let choices = if names.is_empty() {
+                "it has none, but --demo needs none".to_owned()
+            } else {
+                format!("it has {}", names.join(", "))
+            };
+            match found.context.take().or(merged.current_context.clone()).filter(|name| !name.is_empty()) {
+                Some(name) if names.contains(&name.as_str()) => found.context = Some(name),
+                Some(name) => bail!("the kubeconfig has no context named {name}: {choices}"),
+                None => bail!("the kubeconfig has no current context. Choose one with --context: {choices}"),
+            }
+        }
+        found.namespace = found.load().await?.default_namespace;
+        Ok(Some(found))
+    }
+
+    pub fn name(&self) -> &str {
+        self.context.as_deref().unwrap_or("in-cluster")
+    }
+
+    pub fn namespace(&self) -> &str {
+        &self.namespace
+    }
+
+    pub fn kubectl_flags(&self) -> Vec<String> {
+        let file = self.files.first().filter(|_| self.named_by_flag).and_then(|file| std::path::absolute(file).ok());
+        let file = file.map(|file| ["--kubeconfig".to_owned(), file.display().to_string()]);
+        let context = self.context.clone().map(|context| ["--context".to_owned(), context]);
+        file.into_iter().chain(context).flatten().collect()
+    }
+
+    pub(super) async fn load(&self) -> Result<Config> {
+        let mut config = if self.files.is_empty() {
+            Config::incluster().context("cannot use this pod's service account")?
+        } else {
+            let options = KubeConfigOptions { context: self.context.clone(), ..Default::default() };
+            Config::from_custom_kubeconfig(self.read()?, &options).await.map_err(first_line)?
+        };
+        // kube would repeat a PATCH after a 503 or 504, when the first may have been applied.
+        config.default_retry = false;
+        Ok(config)
+    }
+
+    fn read(&self) -> Result<kube::config::Kubeconfig> {
+        self.files.iter().try_fold(kube::config::Kubeconfig::default(), |merged, file| {
+            let read = kube::config::Kubeconfig::read_from(file).and_then(|next| merged.merge(next));
+            read.map_err(first_line).with_context(|| format!("cannot use the kubeconfig {}", file.display()))
+        })
+    }
+}
+
+/// kubectl passes over files in `$KUBECONFIG` that do not exist.
+fn usual_files() -> Vec<PathBuf> {
+    let listed: Vec<PathBuf> = match env::var_os("KUBECONFIG").filter(|list| !list.is_empty()) {
+        Some(list) => env::split_paths(&list).collect(),
+        None => env::home_dir().map(|home| home.join(".kube").join("config")).into_iter().collect(),
+    };
+    listed.into_iter().filter(|file| file.is_file()).collect()
+}
+
+/// A parse error goes on to quote the file, which holds credentials.
+fn first_line(error: KubeconfigError) -> anyhow::Error {
+    anyhow!("{}", error.to_string().lines().next().unwrap_or_default())
+}

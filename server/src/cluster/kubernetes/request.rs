@@ -1,0 +1,176 @@
+//! One request to the API server, with a deadline. kube's `Api` would hide the warnings and log unreadable bodies.
+
+use std::error::Error;
+use std::fmt::Display;
+use std::time::Duration;
+
+use axum::http::header::{CONTENT_TYPE, WARNING};
+use axum::http::{Method, Request, Response};
+use bytes::Bytes;
+use health::{redact, words};
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::Status;
+use kube::Client;
+use kube::client::Body;
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::cluster::{Cause, ClusterError};
+use crate::index::Resource;
+
+const DEADLINE: Duration = Duration::from_secs(15);
+const MESSAGE_LIMIT: usize = 600;
+
+pub struct Call {
+    method: Method,
+    path: String,
+    query: Vec<(&'static str, String)>,
+    body: Option<(&'static str, Vec<u8>)>,
+    deadline: Duration,
+}
+
+pub struct Reply {
+    pub body: Bytes,
+    pub warnings: Vec<String>,
+}
+
+pub fn segment(text: &str) -> impl Display {
+    const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.');
+    utf8_percent_encode(text, ESCAPED)
+}
+
+pub fn collection_path(resource: Resource, namespace: Option<&str>) -> String {
+    let (api_version, plural) = resource.api();
+    let root = if api_version.contains('/') { "apis" } else { "api" };
+    let scope = namespace.map(|namespace| format!("/namespaces/{}", segment(namespace))).unwrap_or_default();
+    format!("/{root}/{api_version}{scope}/{plural}")
+}
+
+impl Call {
+    pub fn get(path: String) -> Self {
+        Self { method: Method::GET, path, query: Vec::new(), body: None, deadline: DEADLINE }
+    }
+
+    pub fn post(path: String, body: &impl Serialize) -> Self {
+        Self::get(path).body(Method::POST, "application/json", body)
+    }
+
+    pub fn body(self, method: Method, content_type: &'static str, body: &impl Serialize) -> Self {
+        Self { method, body: Some((content_type, serde_json::to_vec(body).unwrap_or_default())), ..self }
+    }
+
+    pub fn query(mut self, name: &'static str, value: impl Display) -> Self {
+        self.query.push((name, value.to_string()));
+        self
+    }
+
+    pub fn within(self, deadline: Duration) -> Self {
+        Self { deadline, ..self }
+    }
+
+    pub async fn send(self, client: &Client) -> Result<Reply, ClusterError> {
+        within(self.deadline, async {
+            let response = self.open(client).await?;
+            let headers = response.headers().get_all(WARNING).iter();
+            let warnings = headers.filter_map(|header| warning_text(header.to_str().ok()?)).collect();
+            Ok(Reply { body: response.into_body().collect_bytes().await.map_err(no_answer)?, warnings })
+        })
+        .await
+    }
+
+    /// The deadline covers the head of the response only.
+    pub async fn open(self, client: &Client) -> Result<Response<Body>, ClusterError> {
+        let mut request = Request::builder().method(self.method).uri(app::links::with_query(self.path, self.query));
+        let mut body = Body::empty();
+        if let Some((content_type, bytes)) = self.body {
+            (request, body) = (request.header(CONTENT_TYPE, content_type), bytes.into());
+        }
+        let request = request.body(body).map_err(|error| ClusterError::refused(400, error.to_string()))?;
+        within(self.deadline, async {
+            let response = client.send(request).await.map_err(no_answer)?;
+            if response.status().is_success() {
+                return Ok(response);
+            }
+            let code = response.status().as_u16();
+            Err(refusal(code, &response.into_body().collect_bytes().await.unwrap_or_default()))
+        })
+        .await
+    }
+}
+
+impl Reply {
+    pub fn json<T: DeserializeOwned>(&self) -> Result<T, ClusterError> {
+        serde_json::from_slice(&self.body).map_err(|_| unreadable())
+    }
+}
+
+/// serde's own message could quote an env value.
+pub fn unreadable() -> ClusterError {
+    ClusterError::NoAnswer("the reply was not the JSON that an API server sends".to_owned())
+}
+
+async fn within<T>(deadline: Duration, work: impl Future<Output = Result<T, ClusterError>>) -> Result<T, ClusterError> {
+    let late = || ClusterError::NoAnswer(format!("the API server did not answer within {} s", deadline.as_secs()));
+    tokio::time::timeout(deadline, work).await.unwrap_or_else(|_| Err(late()))
+}
+
+/// The innermost cause is the one that says what happened, such as "Connection refused".
+pub fn no_answer(error: impl Error + 'static) -> ClusterError {
+    let chain = std::iter::successors(Some(&error as &dyn Error), |error| Error::source(*error));
+    ClusterError::NoAnswer(format!("the API server cannot be reached: {}", chain.last().unwrap_or(&error)))
+}
+
+pub fn refusal(code: u16, body: &[u8]) -> ClusterError {
+    let status: Status = serde_json::from_slice(body).unwrap_or_default();
+    let causes = status.details.and_then(|details| details.causes).unwrap_or_default().into_iter().map(|cause| Cause {
+        field: cause.field.unwrap_or_default(),
+        message: without_objects(&cause.message.unwrap_or_default()),
+    });
+    let message = match status.message {
+        _ if code == 401 => "the API server rejected the credentials (401): sign in to the cluster again".to_owned(),
+        Some(message) => without_objects(&message),
+        None => format!("the API server answered with status {code}"),
+    };
+    ClusterError::Refused { code, message, causes: causes.collect() }
+}
+
+/// A rejection can quote a whole object, env values and all, so everything between the outer braces goes.
+fn without_objects(message: &str) -> String {
+    let quotes_env = ["env\"", "env\\", "Env:", "env:"].iter().any(|mark| message.contains(mark));
+    let trimmed = match (message.find(['{', '[']), message.rfind(['}', ']'])) {
+        (Some(start), end) if quotes_env => {
+            format!("{}…{}", &message[..start], end.filter(|end| *end > start).map_or("", |end| &message[end + 1..]))
+        }
+        _ => message.to_owned(),
+    };
+    words::shorten(&redact::text(&trimmed), MESSAGE_LIMIT)
+}
+
+/// From `299 - "text"`.
+fn warning_text(header: &str) -> Option<String> {
+    let quoted = header.get(header.find('"')?..=header.rfind('"')?)?;
+    serde_json::from_str::<String>(quoted).ok().map(|text| without_objects(&text))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_rejection_that_quotes_the_object_loses_its_env() {
+        let message = r#"patch: Invalid value: "{\"spec\":{\"env\":[{\"name\":\"DB\",\"value\":\"hunter2\"}]}}": strict decoding error"#;
+        assert_eq!(without_objects(message), r#"patch: Invalid value: "…": strict decoding error"#);
+    }
+
+    #[test]
+    fn a_rejection_without_env_is_kept_whole() {
+        let message = "spec.containers[0].livenessProbe.httpGet.port: Invalid value: 0: must be between 1 and 65535";
+        assert_eq!(without_objects(message), message);
+    }
+
+    #[test]
+    fn a_warning_header_is_unquoted() {
+        assert_eq!(warning_text(r#"299 - "unknown field \"a.b\"""#).as_deref(), Some(r#"unknown field "a.b""#));
+        assert_eq!(warning_text("299"), None);
+    }
+}

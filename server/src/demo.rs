@@ -1,0 +1,123 @@
+//! A small shop with no cluster behind it. Its objects go through the same parser and index as real ones,
+//! but its pods are played by a model, so it proves nothing about Kubernetes.
+
+mod api_server;
+mod controller;
+mod kubelet;
+mod program;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::Result;
+use async_trait::async_trait;
+use health::{Key, Time};
+use k8s_openapi::api::core::v1::Event;
+use parking_lot::Mutex;
+use serde_json::Value;
+
+use self::controller::Controller;
+use crate::cluster::{Cluster, ClusterError, LogRequest, Patched, Permission};
+use crate::index::{Feed, FeedState, Index};
+use crate::now;
+use crate::store::Store;
+
+const SHOP: &str = include_str!("demo/shop.yaml");
+/// The shop opens with this much past, so that what is broken already shows.
+const HEAD_START: i64 = 240;
+
+pub struct Demo {
+    controllers: Mutex<Vec<Controller>>,
+    store: Store,
+}
+
+impl Demo {
+    pub fn start(namespaces: &[String]) -> Result<(Arc<Self>, Store)> {
+        let opened = now() + -HEAD_START;
+        let manifests: Vec<Value> = serde_saphyr::from_multiple(SHOP)?;
+        let mut controllers =
+            manifests.into_iter().map(|manifest| Controller::new(manifest, opened)).collect::<Result<Vec<_>>>()?;
+        controllers.retain(|controller| namespaces.is_empty() || namespaces.contains(&controller.key().namespace));
+        let feeds = Feed::all(namespaces);
+        let mut index = Index::new("demo", true, &feeds);
+        for feed in &feeds {
+            let listing = index.begin_listing();
+            index.end_listing(feed, listing, feed.namespace.clone());
+            index.set_feed(feed, FeedState::Live);
+        }
+        let store = Store::start(index);
+        let demo = Arc::new(Self { controllers: Mutex::new(controllers), store: store.clone() });
+        let mut played = demo.play(opened);
+        while store.settle() {}
+        let player = demo.clone();
+        tokio::spawn(async move {
+            loop {
+                tokio::time::sleep(Duration::from_millis(250)).await;
+                played = player.play(played);
+            }
+        });
+        Ok((demo, store))
+    }
+
+    /// Plays each second from `from` to now, and returns the next to play. Time that a laptop slept through is skipped.
+    fn play(&self, from: Time) -> Time {
+        let until = now();
+        let mut controllers = self.controllers.lock();
+        for second in from.max(until + -HEAD_START).0..=until.0 {
+            self.store
+                .update(|index| controllers.iter_mut().for_each(|controller| controller.step(Time(second), index)));
+        }
+        from.max(until + 1)
+    }
+
+    fn with<T>(
+        &self,
+        key: &Key,
+        act: impl FnOnce(&mut Controller) -> Result<T, ClusterError>,
+    ) -> Result<T, ClusterError> {
+        let mut controllers = self.controllers.lock();
+        act(controllers.iter_mut().find(|controller| controller.key() == key).ok_or_else(not_found)?)
+    }
+}
+
+fn not_found() -> ClusterError {
+    ClusterError::refused(404, "the demo has no such object")
+}
+
+#[async_trait]
+impl Cluster for Demo {
+    async fn get(&self, key: &Key) -> Result<Value, ClusterError> {
+        self.with(key, |controller| Ok(controller.object().clone()))
+    }
+
+    async fn patch(&self, key: &Key, patch: &[Value], dry_run: bool) -> Result<Patched, ClusterError> {
+        self.with(key, |controller| {
+            let object = api_server::patched(key.kind, controller.object(), patch)?;
+            if !dry_run {
+                controller.replace(object.clone()).map_err(|error| ClusterError::refused(422, error.to_string()))?;
+            }
+            Ok(Patched { object, warnings: Vec::new() })
+        })
+    }
+
+    async fn may(&self, _: &Permission) -> Result<bool, ClusterError> {
+        Ok(true)
+    }
+
+    async fn user(&self) -> Result<String, ClusterError> {
+        Ok("demo".to_owned())
+    }
+
+    async fn logs(&self, request: &LogRequest) -> Result<String, ClusterError> {
+        self.controllers.lock().iter().find_map(|controller| controller.log(request)).ok_or_else(not_found)
+    }
+
+    async fn record(&self, _: &str, _: &Event) -> Result<(), ClusterError> {
+        Err(ClusterError::refused(403, "the demo keeps no Events"))
+    }
+
+    fn kubectl_flags(&self) -> Vec<String> {
+        // No such context exists, so a copied command cannot reach a real cluster by accident.
+        vec!["--context".to_owned(), "probescope-demo".to_owned()]
+    }
+}

@@ -1,0 +1,51 @@
+//! The little of an API server that the demo needs: patches, and defaults.
+
+use health::template::DEFAULT_GRACE;
+use health::{Field, Kind, ProbeKind, Timing};
+use json_patch::PatchOperation;
+use serde_json::Value;
+
+use crate::cluster::ClusterError;
+
+pub fn patched(kind: Kind, object: &Value, patch: &[Value]) -> Result<Value, ClusterError> {
+    let rejected = || ClusterError::refused(422, "the server rejected our request due to an error in our request");
+    let mut object = object.clone();
+    for operation in patch {
+        match serde_json::from_value(operation.clone()).map_err(|_| rejected())? {
+            // Kubernetes takes a missing key for null.
+            PatchOperation::Test(test) if test.value.is_null() && object.pointer(test.path.as_str()).is_none() => {}
+            operation => json_patch::patch(&mut object, &[operation]).map_err(|_| rejected())?,
+        }
+    }
+    admit(kind, &mut object);
+    Ok(object)
+}
+
+/// Fills in defaults, and counts a new generation.
+pub fn admit(kind: Kind, object: &mut Value) {
+    object["metadata"]["generation"] = (object["metadata"]["generation"].as_i64().unwrap_or(0) + 1).into();
+    if kind.facts().has_progress_deadline {
+        fill(&mut object["spec"], Field::ProgressDeadline.key(), 600);
+    }
+    let Some(spec) = object.pointer_mut(&format!("{}/spec", kind.facts().template)) else { return };
+    fill(spec, Field::Grace.key(), DEFAULT_GRACE);
+    for list in ["containers", "initContainers"] {
+        for container in spec.get_mut(list).and_then(Value::as_array_mut).into_iter().flatten() {
+            for kind in ProbeKind::ALL {
+                let Some(probe) = container.get_mut(kind.field().key()) else { continue };
+                for timing in Timing::ALL.into_iter().filter(|timing| timing.default() != 0) {
+                    fill(probe, timing.key(), timing.default());
+                }
+                if let Some(http) = probe.get_mut("httpGet") {
+                    fill(http, "scheme", "HTTP");
+                }
+            }
+        }
+    }
+}
+
+fn fill(object: &mut Value, key: &str, default: impl Into<Value>) {
+    if let Some(entries) = object.as_object_mut() {
+        entries.entry(key).or_insert(default.into());
+    }
+}

@@ -1,0 +1,176 @@
+//! Plays one workload: keeps its pods in number and on its template, and reports them as the API server would.
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+use health::workload::Strategy;
+use health::{Key, Kind, Template, Time, Workload, wire};
+use serde_json::{Value, json};
+
+use super::api_server;
+use super::kubelet::{Notice, Played};
+use super::program::Program;
+use crate::cluster::LogRequest;
+use crate::index::{Arrival, Index, Resource};
+
+pub struct Controller {
+    object: Value,
+    workload: Workload,
+    published: bool,
+    programs: HashMap<String, Program>,
+    pods: Vec<SimulatedPod>,
+    pods_made: u64,
+}
+
+struct SimulatedPod {
+    name: String,
+    object: Value,
+    template: Arc<Template>,
+    template_hash: u64,
+    containers: Vec<Played>,
+    ready: (bool, Time),
+    /// The count and first time of each event, by container and message.
+    events: BTreeMap<(String, String), (u32, Time)>,
+}
+
+impl Controller {
+    pub fn new(mut manifest: Value, now: Time) -> Result<Self> {
+        let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
+        let kind = Kind::of_object(&text(&manifest["apiVersion"]), &text(&manifest["kind"]))
+            .context("the shop has an unknown kind")?;
+        let programs = serde_json::from_value::<Option<_>>(manifest["behaviour"].take())?.unwrap_or_default();
+        manifest["metadata"]["uid"] = format!("demo-{}", text(&manifest["metadata"]["name"])).into();
+        manifest["metadata"]["creationTimestamp"] = json!(now);
+        api_server::admit(kind, &mut manifest);
+        let workload = wire::workload(kind, &manifest.to_string())?;
+        Ok(Self { object: manifest, workload, published: false, programs, pods: Vec::new(), pods_made: 0 })
+    }
+
+    pub fn key(&self) -> &Key {
+        &self.workload.key
+    }
+
+    pub fn object(&self) -> &Value {
+        &self.object
+    }
+
+    pub fn replace(&mut self, object: Value) -> Result<()> {
+        self.workload = wire::workload(self.key().kind, &object.to_string())?;
+        (self.object, self.published) = (object, false);
+        Ok(())
+    }
+
+    pub fn log(&self, request: &LogRequest) -> Option<String> {
+        let pod = self.pods.iter().find(|pod| pod.name == request.pod)?;
+        let (_, played) =
+            pod.template.containers.iter().zip(&pod.containers).find(|(it, _)| it.name == request.container)?;
+        if request.previous { played.previous_log.clone() } else { Some(played.log.clone()) }
+    }
+
+    pub fn step(&mut self, now: Time, index: &mut Index) {
+        if !std::mem::replace(&mut self.published, true) {
+            index.apply(Arrival::read(Resource::Workload(self.key().kind), &self.object.to_string()), now);
+        }
+        self.roll(now, index);
+        for pod in &mut self.pods {
+            pod.step(&self.programs, now, index);
+        }
+    }
+
+    /// One pod at a time, and the next only when the last is ready.
+    fn roll(&mut self, now: Time, index: &mut Index) {
+        let (hash, wanted) = (self.workload.template_hash, self.workload.wanted as usize);
+        let surges = self.workload.strategy == Strategy::Rolling { unavailable: 0 };
+        let settled = self.pods.iter().all(|pod| pod.template_hash != hash || pod.ready.0);
+        let old = self
+            .pods
+            .iter()
+            .enumerate()
+            .filter(|(_, pod)| pod.template_hash != hash)
+            .min_by_key(|(_, pod)| pod.ready.0);
+        let room = wanted + usize::from(surges && old.is_some());
+        let surplus = self.pods.len() > room || (self.pods.len() == room && settled);
+        if let Some((place, _)) = old.filter(|_| surplus) {
+            index.remove(Resource::POD, &self.workload.key.namespace, &self.pods.remove(place).name, now);
+        } else if self.pods.len() < room {
+            let pod = self.new_pod(now);
+            self.pods.push(pod);
+        }
+    }
+
+    fn new_pod(&mut self, now: Time) -> SimulatedPod {
+        self.pods_made += 1;
+        let Workload { key, template, template_hash, strategy, .. } = &self.workload;
+        let revision = letters(*template_hash, 8);
+        let (owner_kind, owner) = match key.kind.facts().through {
+            Some(maker) => (maker, format!("{}-{revision}", key.name)),
+            None => (key.kind, key.name.clone()),
+        };
+        let free_ordinal = (0..)
+            .map(|ordinal| format!("{owner}-{ordinal}"))
+            .find(|name| self.pods.iter().all(|pod| pod.name != *name));
+        let generated =
+            || format!("{owner}-{}", letters(template_hash.rotate_left(17).wrapping_mul(self.pods_made * 2 + 1), 5));
+        let name = free_ordinal.filter(|_| matches!(strategy, Strategy::Ordinal { .. })).unwrap_or_else(generated);
+        let mut spec = self.object.pointer(&format!("{}/spec", key.kind.facts().template)).cloned().unwrap_or_default();
+        spec["nodeName"] = format!("node-{}", self.pods_made % 3 + 1).into();
+        let metadata = json!({
+            "name": name, "namespace": key.namespace, "uid": format!("{name}-{}", self.pods_made), "creationTimestamp": now,
+            "labels": {"pod-template-hash": revision},
+            "ownerReferences": [{"apiVersion": owner_kind.api_version(), "kind": owner_kind.name(), "name": owner, "controller": true}],
+        });
+        SimulatedPod {
+            name,
+            object: json!({"metadata": metadata, "spec": spec}),
+            containers: template.containers.iter().map(|_| Played::default()).collect(),
+            template: template.clone(),
+            template_hash: *template_hash,
+            ready: (false, now),
+            events: BTreeMap::new(),
+        }
+    }
+}
+
+impl SimulatedPod {
+    fn step(&mut self, programs: &HashMap<String, Program>, now: Time, index: &mut Index) {
+        let template = self.template.clone();
+        for (place, container) in template.containers.iter().enumerate() {
+            let program = programs.get(&container.name).cloned().unwrap_or_default();
+            for notice in self.containers[place].step(container, &program, now) {
+                index.apply(self.event(&container.name, notice, now), now);
+            }
+        }
+        let ready = self.containers.iter().all(|played| played.ready);
+        if ready != self.ready.0 {
+            self.ready = (ready, now);
+        }
+        let statuses: Vec<Value> =
+            template.containers.iter().zip(&self.containers).map(|(it, played)| played.status(&it.name)).collect();
+        let condition = json!({"type": "Ready", "status": if ready { "True" } else { "False" }, "lastTransitionTime": self.ready.1});
+        let status = json!({"phase": "Running", "conditions": [condition], "containerStatuses": statuses});
+        if self.object["status"] != status {
+            self.object["status"] = status;
+            index.apply(Arrival::read(Resource::POD, &self.object.to_string()), now);
+        }
+    }
+
+    fn event(&mut self, container: &str, (kind, reason, message): Notice, now: Time) -> Arrival {
+        let (count, first) = self.events.entry((container.to_owned(), message.clone())).or_insert((0, now));
+        *count += 1;
+        let metadata = &self.object["metadata"];
+        let event = json!({
+            "metadata": {"name": format!("{container} {message}"), "namespace": metadata["namespace"]},
+            "involvedObject": {"name": self.name, "uid": metadata["uid"], "fieldPath": format!("spec.containers{{{container}}}")},
+            "type": kind, "reason": reason, "message": message, "count": count, "firstTimestamp": first, "lastTimestamp": now,
+        });
+        Arrival::read(Resource::Event, &event.to_string())
+    }
+}
+
+/// In the alphabet of Kubernetes' generated names.
+fn letters(seed: u64, length: u32) -> String {
+    const ALPHABET: &[u8] = b"bcdfghjklmnpqrstvwxz2456789";
+    let base = ALPHABET.len() as u64;
+    (0..length).map(|place| char::from(ALPHABET[(seed / base.pow(place) % base) as usize])).collect()
+}

@@ -1,0 +1,82 @@
+//! What runs in a simulated container, and how it answers a probe.
+
+use health::{Container, Handler, Probe};
+use serde::Deserialize;
+
+const POD_ADDRESS: &str = "10.244.1.7";
+
+/// Read from the `behaviour` of a manifest in the shop.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+pub struct Program {
+    /// Seconds until it listens on its declared ports.
+    start: i64,
+    /// Those that answer 200.
+    paths: Vec<String>,
+    /// Those that are in the image, besides a shell.
+    commands: Vec<String>,
+    /// Seconds that each answer takes.
+    latency: i64,
+    /// One run in this many takes two seconds longer.
+    hiccup_every: u64,
+    /// It exits with code 1 after this many seconds.
+    pub crash_after: Option<i64>,
+    /// What it logs on starting.
+    pub log: Vec<String>,
+}
+
+pub enum Answer {
+    Passed,
+    Failed(String),
+    Errored(String),
+}
+
+impl Program {
+    /// `age` is the container's in seconds, and `run` counts this probe's runs.
+    pub fn answer(&self, container: &Container, probe: &Probe, age: i64, run: u64) -> Answer {
+        if let Some(name) = container.unknown_port_name(probe) {
+            return Answer::Errored(format!("strconv.Atoi: parsing \"{name}\": invalid syntax"));
+        }
+        let hiccup = self.hiccup_every > 0 && run % self.hiccup_every == self.hiccup_every - 1;
+        let late = self.latency + if hiccup { 2 } else { 0 } > probe.timeout;
+        let port = probe.handler.port().and_then(|port| container.resolve(port)).unwrap_or(0);
+        let listening = age >= self.start && container.ports.iter().any(|declared| declared.number == port);
+        let refused = format!("dial tcp {POD_ADDRESS}:{port}: connect: connection refused");
+        Answer::Failed(match &probe.handler {
+            Handler::Http(http) => {
+                let get =
+                    format!("Get \"http{}://{POD_ADDRESS}:{port}{}\"", if http.https { "s" } else { "" }, http.path);
+                match () {
+                    () if !listening => format!("{get}: {refused}"),
+                    () if http.https => format!("{get}: http: server gave HTTP response to HTTPS client"),
+                    () if late => {
+                        format!("{get}: context deadline exceeded (Client.Timeout exceeded while awaiting headers)")
+                    }
+                    () if !self.paths.iter().any(|path| http.path.split('?').next() == Some(path)) => {
+                        "HTTP probe failed with statuscode: 404".to_owned()
+                    }
+                    () => return Answer::Passed,
+                }
+            }
+            Handler::Tcp { .. } if !listening => refused,
+            Handler::Grpc { .. } if !listening => format!(
+                "timeout: failed to connect service \"{POD_ADDRESS}:{port}\" within {}s: context deadline exceeded",
+                probe.timeout
+            ),
+            Handler::Exec { command } => {
+                let name = command.first().map_or("", String::as_str);
+                match () {
+                    () if !name.ends_with("sh") && !self.commands.iter().any(|known| known == name) => {
+                        return Answer::Errored(format!(
+                            "OCI runtime exec failed: exec: \"{name}\": executable file not found in $PATH"
+                        ));
+                    }
+                    () if late => format!("command timed out after {}s", probe.timeout),
+                    () if age < self.start => "no response".to_owned(),
+                    () => return Answer::Passed,
+                }
+            }
+            _ => return Answer::Passed,
+        })
+    }
+}

@@ -1,0 +1,86 @@
+//! The route table, and the order of the middleware.
+
+mod api;
+mod assets;
+mod editing;
+mod error;
+mod extract;
+mod guards;
+mod pages;
+mod stream;
+
+use std::sync::Arc;
+
+use app::pages::{Frame, Page};
+use axum::extract::{DefaultBodyLimit, State};
+use axum::http::StatusCode;
+use axum::response::{Html, IntoResponse, Response};
+use axum::routing::get;
+use axum::{Router, middleware};
+use tokio_util::sync::CancellationToken;
+use tower_http::catch_panic::CatchPanicLayer;
+use tower_http::compression::CompressionLayer;
+use tower_http::csrf::CsrfLayer;
+
+use crate::now;
+use crate::service::Service;
+
+/// A form carries a setting three times over, and etcd stores 1.5 MiB at most.
+pub const BODY_LIMIT: usize = 4 << 20;
+
+#[derive(Clone)]
+struct App {
+    service: Arc<Service>,
+    /// Ends the event streams, which would otherwise hold up a shutdown for ever.
+    stopping: CancellationToken,
+}
+
+pub fn router(service: Arc<Service>, allowed_hosts: Vec<String>, stopping: CancellationToken) -> Router {
+    let app = App { service, stopping };
+    Router::new()
+        .route("/", get(pages::fleet))
+        .route("/workloads/{namespace}/{kind}/{name}", get(pages::workload).post(editing::review_or_apply))
+        .route("/workloads/{namespace}/{kind}/{name}/edit", get(editing::open_form).post(editing::submit_form))
+        .route("/workloads/{namespace}/{kind}/{name}/logs", get(pages::logs))
+        .route("/workloads/{namespace}/{kind}/{name}/live", get(stream::workload))
+        .route("/live/fleet", get(stream::fleet))
+        .route("/live/status", get(stream::status))
+        .route("/assets/{version}/{name}", get(assets::serve))
+        .route("/startz", get(synced))
+        .route("/readyz", get(synced))
+        .route("/healthz", get("ok\n"))
+        .merge(api::routes())
+        .layer(DefaultBodyLimit::max(BODY_LIMIT))
+        .layer(CsrfLayer::new())
+        .layer(CatchPanicLayer::new())
+        .layer(middleware::from_fn_with_state(app.clone(), error::present))
+        .layer(middleware::from_fn_with_state(Arc::from(allowed_hosts), guards::allowed_host))
+        .layer(middleware::map_response(guards::security_headers))
+        .layer(CompressionLayer::new())
+        .with_state(app)
+}
+
+/// A lost cluster leaves the dashboard ready: stale data with a banner is worth more than no page.
+async fn synced(State(app): State<App>) -> (StatusCode, &'static str) {
+    if app.service.status().is_synced() {
+        (StatusCode::OK, "ok\n")
+    } else {
+        (StatusCode::SERVICE_UNAVAILABLE, "the first sync is not done\n")
+    }
+}
+
+impl App {
+    fn frame(&self) -> Frame {
+        Frame {
+            status: self.service.status(),
+            read_only: self.service.is_read_only(),
+            live: assets::has_wasm(),
+            assets_version: assets::VERSION,
+            now: now(),
+        }
+    }
+
+    fn show(&self, status: StatusCode, page: &impl Page) -> Response {
+        (status, Html(app::pages::render(&self.frame(), page))).into_response()
+    }
+}

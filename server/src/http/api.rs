@@ -1,0 +1,146 @@
+//! The JSON API. Doc comments here are the text of the OpenAPI document.
+
+use std::sync::Arc;
+
+use axum::extract::State;
+use axum::extract::rejection::JsonRejection;
+use axum::http::StatusCode;
+use axum::routing::get;
+use axum::{Json, Router};
+use health::edit::Changes;
+use health::review::Review;
+use health::view::{ClusterStatus, Detail, Summary};
+use health::{Health, Kind};
+use serde::Serialize;
+use utoipa::{IntoParams, OpenApi, ToSchema};
+use utoipa_axum::router::OpenApiRouter;
+use utoipa_axum::routes;
+
+use super::App;
+use super::error::{ErrorBody, Failure};
+use super::extract::{Editing, Pairs, Target, check_cluster};
+use crate::service::Intent;
+
+#[derive(OpenApi)]
+#[openapi(info(
+    title = "probescope",
+    description = "Probes, lifecycle hooks and grace periods of Kubernetes workloads."
+))]
+struct Document;
+
+pub fn routes() -> Router<App> {
+    let (router, document) = OpenApiRouter::with_openapi(Document::openapi())
+        .routes(routes!(get_status))
+        .routes(routes!(list_workloads))
+        .routes(routes!(get_workload))
+        .routes(routes!(get_logs))
+        .routes(routes!(edit_workload))
+        .split_for_parts();
+    router.route("/api/v1/openapi.json", get(Json(document)))
+}
+
+#[derive(IntoParams)]
+#[into_params(parameter_in = Path)]
+#[expect(dead_code, reason = "it describes what `Target` reads")]
+struct WorkloadPath {
+    namespace: String,
+    kind: Kind,
+    name: String,
+}
+
+/// Whether the data is complete and current.
+#[utoipa::path(get, path = "/api/v1/status", responses((status = OK, description = "The cluster's status", body = ClusterStatus)))]
+async fn get_status(State(app): State<App>) -> Json<ClusterStatus> {
+    Json(app.service.status())
+}
+
+#[derive(Serialize, ToSchema)]
+struct WorkloadList {
+    /// All that match, on any page.
+    total: u32,
+    items: Vec<Arc<Summary>>,
+    /// Says if the list is incomplete or stale.
+    status: ClusterStatus,
+}
+
+/// List workloads, worst first.
+#[utoipa::path(get, path = "/api/v1/workloads",
+    params(
+        ("namespace" = Option<String>, Query),
+        ("kind" = Option<Kind>, Query),
+        ("health" = Option<Health>, Query),
+        ("q" = Option<String>, Query, description = "Words that must each be in the name or the namespace"),
+        ("lacks" = Option<String>, Query, description = "`startup`, `liveness`, `readiness` or `prestop`"),
+        ("sort" = Option<String>, Query, description = "`health`, `name`, `pods`, `restarts` or `grace`; a leading `-` reverses it"),
+        ("limit" = Option<u32>, Query, description = "50 by default, and at most 500"),
+        ("offset" = Option<u32>, Query),
+    ),
+    responses(
+        (status = OK, description = "One page of workloads", body = WorkloadList),
+        (status = BAD_REQUEST, description = "A parameter is wrong", body = ErrorBody),
+    ))]
+async fn list_workloads(State(app): State<App>, query: Pairs) -> Result<Json<WorkloadList>, Failure> {
+    check_cluster(&app, &query)?;
+    let listing = app.service.fleet(&query.fleet_query()?);
+    Ok(Json(WorkloadList { total: listing.total, items: listing.items, status: app.service.status() }))
+}
+
+/// Get a workload's settings, and the state of each probe in each of its pods.
+#[utoipa::path(get, path = "/api/v1/workloads/{namespace}/{kind}/{name}", params(WorkloadPath),
+    responses(
+        (status = OK, description = "The workload", body = Detail),
+        (status = NOT_FOUND, description = "There is no such workload", body = ErrorBody),
+        (status = SERVICE_UNAVAILABLE, description = "The first sync is not done", body = ErrorBody),
+    ))]
+async fn get_workload(State(app): State<App>, Target(key): Target) -> Result<Json<Detail>, Failure> {
+    Ok(Json(app.service.workload(&key).await?))
+}
+
+#[derive(Serialize, ToSchema)]
+struct Log {
+    text: String,
+}
+
+/// Get the end of the log of a container in one of the workload's pods.
+#[utoipa::path(get, path = "/api/v1/workloads/{namespace}/{kind}/{name}/logs",
+    params(
+        WorkloadPath,
+        ("pod" = String, Query),
+        ("container" = String, Query),
+        ("previous" = Option<bool>, Query, description = "The run before the last restart"),
+    ),
+    responses(
+        (status = OK, description = "The last 1,000 lines, redacted", body = Log),
+        (status = FORBIDDEN, description = "RBAC refuses", body = ErrorBody),
+        (status = NOT_FOUND, description = "The workload has no such pod or container", body = ErrorBody),
+    ))]
+async fn get_logs(State(app): State<App>, Target(key): Target, query: Pairs) -> Result<Json<Log>, Failure> {
+    let text =
+        app.service.logs(&key, query.require("pod")?, query.require("container")?, query.flag("previous")?).await?;
+    Ok(Json(Log { text }))
+}
+
+/// Change probes, hooks or grace periods. A dry run always comes first.
+#[utoipa::path(post, path = "/api/v1/workloads/{namespace}/{kind}/{name}/edits", request_body = Changes,
+    params(WorkloadPath, ("dryRun" = Option<bool>, Query, description = "Stop after the dry run")),
+    responses(
+        (status = OK, description = "What changed, or would", body = Review),
+        (status = FORBIDDEN, description = "The dashboard is read-only, or RBAC refuses", body = ErrorBody),
+        (status = NOT_FOUND, description = "There is no such workload", body = ErrorBody),
+        (status = CONFLICT, description = "`from` is no longer what is stored", body = ErrorBody),
+        (status = UNPROCESSABLE_ENTITY, description = "Invalid, or the cluster would drop a field", body = ErrorBody),
+        (status = SERVICE_UNAVAILABLE, description = "The cluster gave no clear answer", body = ErrorBody),
+    ))]
+async fn edit_workload(
+    State(app): State<App>,
+    Editing(_, permit): Editing,
+    query: Pairs,
+    body: Result<Json<Changes>, JsonRejection>,
+) -> Result<Json<Review>, Failure> {
+    let Json(Changes { changes }) = body.map_err(|rejection| match rejection.status() {
+        StatusCode::PAYLOAD_TOO_LARGE => Failure::too_large(),
+        status => Failure::new(status, rejection.body_text()),
+    })?;
+    let intent = if query.flag("dryRun")? { Intent::DryRun } else { Intent::Apply };
+    Ok(Json(app.service.edit(permit, changes, intent).await?.review))
+}

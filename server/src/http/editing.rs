@@ -1,0 +1,161 @@
+//! Form, review, apply. Each step is a plain POST that carries all its state, and a failure gives that state back.
+
+use app::pages::{ConflictPage, EditPage, Receipt, ReviewPage, WorkloadPage};
+use axum::body::Bytes;
+use axum::extract::State;
+use axum::http::StatusCode;
+use axum::response::Response;
+use health::edit::{Change, Draft, Form, POD_GRACE_PATH, Refusal, RowAction, adapt_copy};
+use health::{Field, Key, Problem, Setting};
+use serde::de::DeserializeOwned;
+
+use super::App;
+use super::error::{Failure, status_of};
+use super::extract::{Editing, Pairs, Target};
+use super::pages::load_workload;
+use crate::service::{Intent, Outcome, Permit, ServiceError};
+
+pub async fn open_form(
+    State(app): State<App>,
+    Editing(key, permit): Editing,
+    query: Pairs,
+) -> Result<Response, Failure> {
+    let workload = app.service.editable(&permit)?;
+    let field = parse_field(query.require("field")?)?;
+    let container = field.is_of_container().then(|| query.require("container")).transpose()?;
+    if let Some(name) = container.filter(|name| workload.template.container(name).is_none()) {
+        return Err(Failure::new(StatusCode::NOT_FOUND, format!("{} has no container named {name}.", key.name)));
+    }
+    if let Some(reason) = key.kind.cannot_hold(field) {
+        return Err(ServiceError::invalid(reason).into());
+    }
+    let copy = match query.get("copy").and_then(|source| source.split_once('/')) {
+        Some((container, source)) => workload.setting(Some(container), parse_field(source)?).map(Setting::value),
+        None => None,
+    };
+    let (form, draft) = Form::open(&workload, container, field, copy.map(|source| adapt_copy(&source, field)));
+    Ok(app.show(StatusCode::OK, &EditPage { key, form, draft, refused: None }))
+}
+
+pub async fn submit_form(State(app): State<App>, Target(key): Target, body: Bytes) -> Result<Response, Failure> {
+    let permit = permit_or_outage(&app, &key).await?;
+    let fields = Pairs::parse(&body);
+    let action = fields.get("action").unwrap_or("review");
+    if action == "reopen" {
+        let changes: Vec<Change> = hidden(&fields, "changes")?;
+        let reopened = Form::reopen(&app.service.editable(&permit?)?, &changes);
+        let (form, draft) = reopened.ok_or_else(|| Failure::bad_request("These changes do not fit one form."))?;
+        return Ok(app.show(StatusCode::OK, &EditPage { key, form, draft, refused: None }));
+    }
+    let mut page =
+        EditPage { key, form: hidden(&fields, "context")?, draft: Draft::from_pairs(fields.iter()), refused: None };
+    if let Some(action) = RowAction::parse(action) {
+        page.draft.act(action);
+        return Ok(app.show(StatusCode::OK, &page));
+    }
+    if !page.form.problems(&page.draft).is_empty() {
+        page.refused = Some(Problem {
+            path: String::new(),
+            message: "The cluster would refuse this. See the marked fields.".to_owned(),
+        });
+        return Ok(app.show(StatusCode::UNPROCESSABLE_ENTITY, &page));
+    }
+    let changes = page.form.changes(&page.draft);
+    match edit(&app, permit, &changes, Intent::DryRun).await {
+        result @ (Ok(_) | Err(ServiceError::Refused(Refusal::Conflict { .. }))) => {
+            Ok(show_review(&app, page.key, changes, result))
+        }
+        Err(error) => {
+            page.refused = Some(Problem { path: input_at_fault(&page, &error), message: error.to_string() });
+            Ok(app.show(status_of(&error), &page))
+        }
+    }
+}
+
+/// Posted to the workload's own URL, so that after Apply the address bar holds a link to share.
+pub async fn review_or_apply(State(app): State<App>, Target(key): Target, body: Bytes) -> Result<Response, Failure> {
+    let permit = permit_or_outage(&app, &key).await?;
+    let fields = Pairs::parse(&body);
+    let changes: Vec<Change> = hidden(&fields, "changes")?;
+    let intent = match fields.get("action") {
+        Some("apply") => Intent::ApplyReviewed {
+            template: fields.require("template")?.to_owned(),
+            outage_accepted: fields.get("outage").is_some(),
+        },
+        _ => Intent::DryRun,
+    };
+    let receipt = match edit(&app, permit.clone(), &changes, intent.clone()).await {
+        Ok(Outcome { review, .. }) if review.applied => {
+            Receipt { changes: review.changes(), warnings: review.warnings, repeated: false }
+        }
+        // A reload, or a second press of Apply.
+        Err(conflict @ ServiceError::Refused(Refusal::Conflict { .. })) if intent != Intent::DryRun => {
+            match already_applied(&app, permit, &changes).await {
+                Some(changes) => Receipt { changes, warnings: Vec::new(), repeated: true },
+                None => return Ok(show_review(&app, key, changes, Err(conflict))),
+            }
+        }
+        result => return Ok(show_review(&app, key, changes, result)),
+    };
+    Ok(app.show(StatusCode::OK, &WorkloadPage { receipt: Some(receipt), ..load_workload(&app, key, 0).await }))
+}
+
+/// A refusal ends the request, but a cluster that is away must not cost the user their draft.
+async fn permit_or_outage(app: &App, key: &Key) -> Result<Result<Permit, ServiceError>, Failure> {
+    match app.service.permit(key).await {
+        Err(refusal @ ServiceError::Forbidden(_)) => Err(refusal.into()),
+        other => Ok(other),
+    }
+}
+
+async fn edit(
+    app: &App,
+    permit: Result<Permit, ServiceError>,
+    changes: &[Change],
+    intent: Intent,
+) -> Result<Outcome, ServiceError> {
+    app.service.edit(permit?, changes.to_vec(), intent).await
+}
+
+/// `changes` as they are stored, if making them again from the present values would change nothing.
+async fn already_applied(app: &App, permit: Result<Permit, ServiceError>, changes: &[Change]) -> Option<Vec<Change>> {
+    let workload = app.service.editable(permit.as_ref().ok()?).ok()?;
+    let again: Vec<Change> =
+        changes.iter().map(|it| Change::of(&workload, it.container.as_deref(), it.field, it.to.clone())).collect();
+    let nothing_left = edit(app, permit, &again, Intent::DryRun).await.ok()?.review.patch.is_empty();
+    nothing_left
+        .then(|| changes.iter().zip(again).map(|(asked, now)| Change { to: now.from, ..asked.clone() }).collect())
+}
+
+fn show_review(app: &App, key: Key, changes: Vec<Change>, result: Result<Outcome, ServiceError>) -> Response {
+    match result {
+        Ok(Outcome { review, held_back }) => app.show(
+            StatusCode::OK,
+            &ReviewPage { key, changes, review: Ok(review), alert: held_back.map(str::to_owned) },
+        ),
+        Err(ServiceError::Refused(Refusal::Conflict { change, stored })) => {
+            app.show(StatusCode::CONFLICT, &ConflictPage { key, changes, conflicting: *change, stored })
+        }
+        Err(error) => {
+            app.show(status_of(&error), &ReviewPage { key, changes, review: Err(error.to_string()), alert: None })
+        }
+    }
+}
+
+fn input_at_fault(page: &EditPage, error: &ServiceError) -> String {
+    let ServiceError::Refused(Refusal::Invalid { field: Some(field), .. }) = error else { return String::new() };
+    match field.strip_prefix(page.form.field.key()) {
+        Some(path) => page.form.input_for(path.trim_start_matches('.'), &page.draft),
+        None if field == Field::Grace.key() => POD_GRACE_PATH.to_owned(),
+        None => String::new(),
+    }
+}
+
+fn parse_field(key: &str) -> Result<Field, Failure> {
+    Field::parse(key).ok_or_else(|| Failure::bad_request(format!("There is no setting named {key}.")))
+}
+
+fn hidden<T: DeserializeOwned>(fields: &Pairs, name: &str) -> Result<T, Failure> {
+    serde_json::from_str(fields.require(name)?)
+        .map_err(|_| Failure::bad_request(format!("The form's {name} cannot be read.")))
+}

@@ -1,0 +1,141 @@
+//! One error type for every handler. It becomes JSON under `/api`, and a page elsewhere.
+
+use app::links;
+use app::pages::NoticePage;
+use axum::Json;
+use axum::extract::{Request, State};
+use axum::http::StatusCode;
+use axum::http::header::{ALLOW, CONTENT_TYPE};
+use axum::middleware::Next;
+use axum::response::{IntoResponse, Response};
+use health::edit::Refusal;
+use health::fleet::QueryError;
+use serde::Serialize;
+use serde_json::Value;
+use utoipa::ToSchema;
+
+use super::{App, BODY_LIMIT};
+use crate::service::ServiceError;
+
+#[derive(Clone, Debug)]
+pub struct Failure {
+    pub status: StatusCode,
+    error: Box<ErrorDetail>,
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct ErrorBody {
+    error: ErrorDetail,
+}
+
+#[derive(Clone, Debug, Serialize, ToSchema)]
+struct ErrorDetail {
+    message: String,
+    /// The parameter at fault, or a setting and a path within it, such as `readinessProbe.httpGet.port`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    field: Option<String>,
+    /// On a conflict, what the cluster holds now.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    stored: Option<Value>,
+}
+
+impl Failure {
+    pub fn new(status: StatusCode, message: impl Into<String>) -> Self {
+        Self { status, error: Box::new(ErrorDetail { message: message.into(), field: None, stored: None }) }
+    }
+
+    pub fn bad_request(message: impl Into<String>) -> Self {
+        Self::new(StatusCode::BAD_REQUEST, message)
+    }
+
+    pub fn too_large() -> Self {
+        Self::new(StatusCode::PAYLOAD_TOO_LARGE, explain(StatusCode::PAYLOAD_TOO_LARGE))
+    }
+
+    pub fn at(mut self, field: impl Into<Option<String>>) -> Self {
+        self.error.field = field.into();
+        self
+    }
+
+    pub fn json(self) -> Response {
+        (self.status, Json(ErrorBody { error: *self.error })).into_response()
+    }
+}
+
+pub fn status_of(error: &ServiceError) -> StatusCode {
+    match error {
+        ServiceError::NotFound(_) => StatusCode::NOT_FOUND,
+        ServiceError::Forbidden(_) => StatusCode::FORBIDDEN,
+        ServiceError::Refused(Refusal::Invalid { .. }) => StatusCode::UNPROCESSABLE_ENTITY,
+        ServiceError::Refused(Refusal::Conflict { .. }) => StatusCode::CONFLICT,
+        ServiceError::Unavailable(_) => StatusCode::SERVICE_UNAVAILABLE,
+    }
+}
+
+impl From<ServiceError> for Failure {
+    fn from(error: ServiceError) -> Self {
+        let mut failure = Failure::new(status_of(&error), error.to_string());
+        match error {
+            ServiceError::Refused(Refusal::Invalid { field, .. }) => failure.at(field),
+            ServiceError::Refused(Refusal::Conflict { change, stored }) => {
+                failure.error.stored = Some(stored);
+                failure.at(change.field.key().to_owned())
+            }
+            _ => failure,
+        }
+    }
+}
+
+impl From<QueryError> for Failure {
+    fn from(error: QueryError) -> Self {
+        Failure::bad_request(error.to_string()).at(error.parameter)
+    }
+}
+
+/// The body comes from [`present`], which knows who is asking.
+impl IntoResponse for Failure {
+    fn into_response(self) -> Response {
+        (self.status, axum::Extension(self)).into_response()
+    }
+}
+
+/// Also gives a proper body to the bare refusals of the router and the other middleware.
+pub async fn present(State(app): State<App>, request: Request, next: Next) -> Response {
+    let wants_json = request.uri().path().starts_with("/api/");
+    let mut response = next.run(request).await;
+    let status = response.status();
+    let is_page = response.headers().get(CONTENT_TYPE).is_some_and(|it| it.as_bytes().starts_with(b"text/html"));
+    let failure = match response.extensions_mut().remove::<Failure>() {
+        Some(failure) => failure,
+        None if is_page || !(status.is_client_error() || status == StatusCode::INTERNAL_SERVER_ERROR) => {
+            return response;
+        }
+        None => Failure::new(status, explain(status)),
+    };
+    let mut presented = if wants_json {
+        failure.json()
+    } else {
+        let title = status.canonical_reason().unwrap_or("Error").to_owned();
+        app.show(
+            status,
+            &NoticePage {
+                title,
+                message: failure.error.message,
+                link: ("See all workloads".to_owned(), links::home()),
+            },
+        )
+    };
+    presented.headers_mut().extend(response.headers_mut().remove(ALLOW).map(|methods| (ALLOW, methods)));
+    presented
+}
+
+fn explain(status: StatusCode) -> String {
+    match status {
+        StatusCode::FORBIDDEN => "A write from another site is refused.".to_owned(),
+        StatusCode::NOT_FOUND => "There is nothing at this address.".to_owned(),
+        StatusCode::METHOD_NOT_ALLOWED => "This address does not take that method.".to_owned(),
+        StatusCode::PAYLOAD_TOO_LARGE => format!("A request may hold at most {} MiB.", BODY_LIMIT >> 20),
+        StatusCode::INTERNAL_SERVER_ERROR => "probescope failed on this request. Its log says why.".to_owned(),
+        _ => "The request cannot be read.".to_owned(),
+    }
+}

@@ -1,0 +1,105 @@
+//! What handlers take from a request.
+
+use std::convert::Infallible;
+
+use axum::extract::{FromRequestParts, Path};
+use axum::http::StatusCode;
+use axum::http::request::Parts;
+use health::fleet::{Query, QueryError};
+use health::{Key, Kind};
+
+use super::App;
+use super::error::Failure;
+use crate::service::Permit;
+
+/// The workload that the path names.
+pub struct Target(pub Key);
+
+impl FromRequestParts<App> for Target {
+    type Rejection = Failure;
+
+    async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self, Failure> {
+        let path = Path::<(String, String, String)>::from_request_parts(parts, app).await;
+        let Path((namespace, kind, name)) = path.map_err(|error| Failure::bad_request(error.body_text()))?;
+        let Some(kind) = Kind::parse(&kind) else {
+            let known = Kind::ALL.map(Kind::slug).join(", ");
+            return Err(
+                Failure::new(StatusCode::NOT_FOUND, format!("The kind must be one of {known}.")).at("kind".to_owned())
+            );
+        };
+        check_cluster(app, &Pairs::of_query(parts))?;
+        Ok(Self(Key { namespace, kind, name }))
+    }
+}
+
+/// A request meant for another cluster must not land on this one.
+pub fn check_cluster(app: &App, query: &Pairs) -> Result<(), Failure> {
+    match query.get("cluster") {
+        Some(name) if name != app.service.status().name => {
+            Err(Failure::new(StatusCode::NOT_FOUND, format!("There is no cluster named {name} here."))
+                .at("cluster".to_owned()))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// The workload that the path names, if the caller may edit it. This is settled before the body is read.
+pub struct Editing(pub Key, pub Permit);
+
+impl FromRequestParts<App> for Editing {
+    type Rejection = Failure;
+
+    async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self, Failure> {
+        let Target(key) = Target::from_request_parts(parts, app).await?;
+        let permit = app.service.permit(&key).await?;
+        Ok(Self(key, permit))
+    }
+}
+
+/// A query string or a form, in order and with repeats.
+pub struct Pairs(Vec<(String, String)>);
+
+impl Pairs {
+    pub fn parse(encoded: &[u8]) -> Self {
+        Self(form_urlencoded::parse(encoded).into_owned().collect())
+    }
+
+    fn of_query(parts: &Parts) -> Self {
+        Self::parse(parts.uri.query().unwrap_or_default().as_bytes())
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.0.iter().map(|(name, value)| (name.as_str(), value.as_str()))
+    }
+
+    /// An empty value counts as absent.
+    pub fn get(&self, name: &str) -> Option<&str> {
+        self.iter().find(|(known, value)| *known == name && !value.is_empty()).map(|(_, value)| value)
+    }
+
+    pub fn require(&self, name: &str) -> Result<&str, Failure> {
+        self.get(name).ok_or_else(|| Failure::bad_request(format!("{name} is required.")).at(name.to_owned()))
+    }
+
+    /// A flag that is present with no value is on, and one that is not understood is an error: `dryRun=yes` must not write.
+    pub fn flag(&self, name: &str) -> Result<bool, Failure> {
+        let given = self.iter().find(|(known, _)| known.replace(['-', '_'], "").eq_ignore_ascii_case(name));
+        match given.map(|(_, value)| value.to_ascii_lowercase()).as_deref() {
+            None | Some("false" | "0") => Ok(false),
+            Some("true" | "1" | "all" | "") => Ok(true),
+            Some(_) => Err(Failure::bad_request(format!("{name} must be true or false.")).at(name.to_owned())),
+        }
+    }
+
+    pub fn fleet_query(&self) -> Result<Query, QueryError> {
+        Query::parse(self.iter())
+    }
+}
+
+impl<S: Sync> FromRequestParts<S> for Pairs {
+    type Rejection = Infallible;
+
+    async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self, Infallible> {
+        Ok(Self::of_query(parts))
+    }
+}

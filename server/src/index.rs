@@ -1,0 +1,254 @@
+//! Everything known about one cluster, in slim form. It is synchronous, and gives the same result in whatever order objects arrive.
+//!
+//! ```text
+//! Deployment ← ReplicaSet ← Pod ← Event        a row is the workload at the left of its chain
+//! CronJob    ← Job        ← Pod
+//! any other workload      ← Pod
+//! ```
+
+mod arrival;
+mod departed;
+mod events;
+mod feeds;
+mod local;
+mod namespace;
+mod templates;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use health::view::{ClusterStatus, Gap, Summary};
+use health::wire::ReadPod;
+use health::{Evidence, Key, Kind, Time, assess, words};
+
+pub use self::arrival::{Arrival, Resource};
+pub use self::feeds::{Feed, FeedState, Feeds};
+use self::local::Local;
+use self::namespace::Namespace;
+use self::templates::Templates;
+
+/// Rows assessed under one hold of the lock.
+const BATCH: usize = 200;
+
+/// Rises with each list. What a finished list has not stamped was deleted while nobody watched.
+#[derive(Clone, Copy, Debug, Default, Eq, Ord, PartialEq, PartialOrd)]
+pub struct Listing(u32);
+
+pub struct Index {
+    cluster: String,
+    simulated: bool,
+    pub feeds: Feeds,
+    namespaces: BTreeMap<String, Namespace>,
+    templates: Templates,
+    listing: Listing,
+    unreadable: BTreeMap<(Resource, String, String), Listing>,
+    rows: BTreeMap<Key, Row>,
+    unsettled: BTreeSet<Key>,
+    deadlines: BTreeSet<(Time, Key)>,
+    published: ClusterStatus,
+}
+
+struct Row {
+    summary: Arc<Summary>,
+    look_again: Option<Time>,
+    shortage: Shortage,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Shortage {
+    None,
+    Since(Time),
+    /// It was short of pods when they were first seen, or they have not been.
+    Unknown,
+}
+
+impl Index {
+    pub fn new(cluster: &str, simulated: bool, feeds: &[Feed]) -> Self {
+        Self {
+            cluster: cluster.to_owned(),
+            simulated,
+            feeds: Feeds::new(feeds),
+            namespaces: BTreeMap::new(),
+            templates: Templates::default(),
+            listing: Listing::default(),
+            unreadable: BTreeMap::new(),
+            rows: BTreeMap::new(),
+            unsettled: BTreeSet::new(),
+            deadlines: BTreeSet::new(),
+            published: ClusterStatus::default(),
+        }
+    }
+
+    pub fn cluster(&self) -> &str {
+        &self.cluster
+    }
+
+    pub fn apply(&mut self, arrival: Arrival, now: Time) {
+        let listing = self.listing;
+        match arrival {
+            Arrival::Workload(mut workload) => {
+                let Key { namespace, kind, name } = workload.key.clone();
+                self.forget_unreadable(Resource::Workload(kind), &namespace, &name);
+                self.templates.share(&mut workload.template);
+                self.change(&namespace, |space| space.put_workload(*workload, listing));
+            }
+            Arrival::Pod(read) => {
+                let ReadPod { namespace, mut pod, workload } = *read;
+                self.forget_unreadable(Resource::POD, &namespace, &pod.name);
+                self.templates.share(&mut pod.template);
+                self.change(&namespace, |space| space.put_pod(pod, workload, listing, now));
+            }
+            Arrival::Event(namespace, event) => {
+                // Until the pods are in, any event may turn out to be about one of them.
+                let may_prune = !self.feeds.awaits(Resource::POD);
+                self.change(&namespace, |space| space.put_event(*event, may_prune));
+            }
+            Arrival::Service(service) => {
+                self.forget_unreadable(Resource::Service, &service.namespace, &service.name);
+                self.change(&service.namespace.clone(), |space| space.put_service(service, listing));
+            }
+            Arrival::Routine => {}
+            Arrival::Unreadable { resource, namespace, name } => {
+                self.remove(resource, &namespace, &name, now);
+                self.unreadable.insert((resource, namespace, name), listing);
+            }
+        }
+    }
+
+    pub fn remove(&mut self, resource: Resource, namespace: &str, name: &str, now: Time) {
+        self.forget_unreadable(resource, namespace, name);
+        self.change(namespace, |space| space.remove(resource, name, Some(now)));
+    }
+
+    pub fn begin_listing(&mut self) -> Listing {
+        self.listing.0 += 1;
+        self.listing
+    }
+
+    /// `covered` is the namespace that was really listed, which RBAC may have made narrower than the feed's.
+    pub fn end_listing(&mut self, feed: &Feed, listing: Listing, covered: Option<String>) {
+        self.sweep(feed, listing);
+        self.feeds.loaded(feed, covered);
+    }
+
+    pub fn set_feed(&mut self, feed: &Feed, state: FeedState) {
+        if self.feeds.set(feed, state.clone()) && state == FeedState::Forbidden {
+            let everything = self.begin_listing();
+            self.sweep(feed, everything);
+        }
+    }
+
+    fn sweep(&mut self, feed: &Feed, listing: Listing) {
+        let names: Vec<String> = self.namespaces.keys().filter(|name| feed.includes(name)).cloned().collect();
+        for name in names {
+            self.change(&name, |space| space.sweep(feed.resource, listing));
+        }
+        self.unreadable.retain(|(resource, namespace, _), seen| {
+            *resource != feed.resource || !feed.includes(namespace) || *seen >= listing
+        });
+    }
+
+    fn forget_unreadable(&mut self, resource: Resource, namespace: &str, name: &str) {
+        if !self.unreadable.is_empty() {
+            self.unreadable.remove(&(resource, namespace.to_owned(), name.to_owned()));
+        }
+    }
+
+    /// `change` returns the rows that it may have affected.
+    fn change(&mut self, namespace: &str, change: impl FnOnce(&mut Namespace) -> Vec<Local>) {
+        let space = self.namespaces.entry(namespace.to_owned()).or_default();
+        self.unsettled.extend(change(space).into_iter().map(|local| local.key(namespace)));
+        if space.is_empty() {
+            self.namespaces.remove(namespace);
+        }
+    }
+
+    /// Assesses a batch of the rows that have new evidence or a deadline behind them. Returns whether anything changed.
+    pub fn settle(&mut self, now: Time) -> bool {
+        while self.deadlines.first().is_some_and(|(deadline, _)| *deadline <= now) {
+            self.unsettled.extend(self.deadlines.pop_first().map(|(_, key)| key));
+        }
+        let batch: Vec<Key> = std::iter::from_fn(|| self.unsettled.pop_first()).take(BATCH).collect();
+        batch.iter().for_each(|key| self.assess_row(key, now));
+        // A list counts as loaded only once its rows show it.
+        let mut status = self.current_status();
+        if !self.unsettled.is_empty() && status.is_synced() {
+            status.loading = self.published.loading.clone();
+        }
+        let changed = !batch.is_empty() || status != self.published;
+        self.published = status;
+        changed
+    }
+
+    fn assess_row(&mut self, key: &Key, now: Time) {
+        let previous = self.rows.get(key).map(|row| (row.look_again, row.shortage));
+        if let Some((Some(deadline), _)) = previous {
+            self.deadlines.remove(&(deadline, key.clone()));
+        }
+        if let Some(space) = self.namespaces.get_mut(&key.namespace) {
+            space.forget_departed(now);
+        }
+        let Some(mut evidence) = self.evidence(key) else {
+            self.rows.remove(key);
+            return;
+        };
+        let shortage = match previous.map_or(Shortage::Unknown, |(_, shortage)| shortage) {
+            _ if evidence.pods.is_none() => Shortage::Unknown,
+            _ if !evidence.is_short_of_pods() => Shortage::None,
+            Shortage::None => Shortage::Since(now),
+            known => known,
+        };
+        evidence.short_since = shortage.since();
+        let assessment = assess(&evidence, now);
+        let summary = Arc::new(Summary::new(&self.cluster, &evidence, &assessment));
+        self.deadlines.extend(assessment.look_again.map(|deadline| (deadline, key.clone())));
+        self.rows.insert(key.clone(), Row { summary, look_again: assessment.look_again, shortage });
+    }
+
+    /// `None` if `key` is no row.
+    pub fn evidence(&self, key: &Key) -> Option<Evidence<'_>> {
+        let loaded = |kind: Kind| self.feeds.covers(Resource::Workload(kind), &key.namespace);
+        // A Deployment's pods can be told by name, but what a CronJob wants is only in its Jobs.
+        let makers_known =
+            key.kind.facts().through.is_none_or(|maker| !maker.facts().runs_to_completion || loaded(maker));
+        let space = self.namespaces.get(&key.namespace)?;
+        let mut evidence = space.evidence(&Local::of(key), loaded(Kind::Pod) && makers_known)?;
+        evidence.behind_service =
+            self.feeds.covers(Resource::Service, &key.namespace).then(|| space.is_behind_service(evidence.workload));
+        evidence.short_since = self.rows.get(key).and_then(|row| row.shortage.since());
+        Some(evidence)
+    }
+
+    pub fn rows(&self) -> impl Iterator<Item = &Arc<Summary>> {
+        self.rows.values().map(|row| &row.summary)
+    }
+
+    /// Those that hold a workload.
+    pub fn namespaces(&self) -> Vec<String> {
+        self.namespaces.iter().filter(|(_, space)| space.has_workloads()).map(|(name, _)| name.clone()).collect()
+    }
+
+    pub fn status(&self) -> ClusterStatus {
+        if self.published.name.is_empty() { self.current_status() } else { self.published.clone() }
+    }
+
+    fn current_status(&self) -> ClusterStatus {
+        let mut status = ClusterStatus { name: self.cluster.clone(), simulated: self.simulated, ..self.feeds.status() };
+        if let Some((resource, namespace, name)) = self.unreadable.keys().next() {
+            let count = words::count(i64::try_from(self.unreadable.len()).unwrap_or(i64::MAX), "object");
+            let message =
+                format!("{count} could not be read, such as {namespace}/{name} among the {}.", resource.label());
+            status.gaps.push(Gap { message });
+        }
+        status
+    }
+}
+
+impl Shortage {
+    fn since(self) -> Option<Time> {
+        match self {
+            Shortage::Since(time) => Some(time),
+            _ => None,
+        }
+    }
+}

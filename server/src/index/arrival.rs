@@ -1,0 +1,82 @@
+//! What is watched, and its slim form. Parsing happens here, before the index is locked.
+
+use health::service::Service;
+use health::wire::{self, ReadPod};
+use health::{Event, Kind, Workload};
+
+#[derive(Clone, Copy, Debug, Eq, Hash, Ord, PartialEq, PartialOrd)]
+pub enum Resource {
+    Workload(Kind),
+    Event,
+    Service,
+}
+
+pub enum Arrival {
+    Workload(Box<Workload>),
+    Pod(Box<ReadPod>),
+    Event(String, Box<Event>),
+    Service(Service),
+    /// Of no interest.
+    Routine,
+    Unreadable {
+        resource: Resource,
+        namespace: String,
+        name: String,
+    },
+}
+
+impl Resource {
+    pub const POD: Resource = Resource::Workload(Kind::Pod);
+
+    pub fn all() -> impl Iterator<Item = Resource> {
+        Kind::ALL.into_iter().map(Resource::Workload).chain([Resource::Event, Resource::Service])
+    }
+
+    /// Its API version and plural.
+    pub fn api(self) -> (String, &'static str) {
+        match self {
+            Resource::Workload(kind) => (kind.api_version(), kind.facts().plural),
+            Resource::Event => ("v1".to_owned(), "events"),
+            Resource::Service => ("v1".to_owned(), "services"),
+        }
+    }
+
+    pub fn label(self) -> String {
+        match self {
+            Resource::POD | Resource::Event => self.api().1.to_owned(),
+            Resource::Service => "Services".to_owned(),
+            Resource::Workload(kind) => format!("{}s", kind.name()),
+        }
+    }
+
+    /// What the pages lack without it.
+    pub fn loss(self) -> &'static str {
+        match self {
+            Resource::POD => "health and probe states are unknown",
+            Resource::Event => "probe messages and liveness failures are not shown",
+            Resource::Service => "the rules about traffic are not checked",
+            Resource::Workload(_) => "they are not shown",
+        }
+    }
+}
+
+impl Arrival {
+    pub fn read(resource: Resource, json: &str) -> Arrival {
+        let read = match resource {
+            Resource::POD => wire::pod(json).map(|pod| Arrival::Pod(Box::new(pod))),
+            Resource::Workload(kind) => {
+                wire::workload(kind, json).map(|workload| Arrival::Workload(Box::new(workload)))
+            }
+            Resource::Service => wire::service(json).map(Arrival::Service),
+            Resource::Event => wire::event(json).map(|event| {
+                event.map_or(Arrival::Routine, |(namespace, event)| Arrival::Event(namespace, Box::new(event)))
+            }),
+        };
+        read.unwrap_or_else(|error| {
+            let identity = wire::identity(json).unwrap_or_default();
+            let (namespace, name) = (identity.namespace.into_owned(), identity.name.into_owned());
+            tracing::warn!(resource = resource.label(), namespace, name, %error, "an object could not be read");
+            Arrival::Unreadable { resource, namespace, name }
+        })
+    }
+}

@@ -1,0 +1,37 @@
+//! Pods that were deleted a short while ago. The event that says a preStop hook failed can outlive its pod.
+
+use std::collections::VecDeque;
+
+use health::assess::DEPARTED_FOR;
+use health::{Field, Pod, Time};
+
+use super::local::Local;
+
+/// For each namespace. The oldest go first.
+const CAPACITY: usize = 64;
+
+#[derive(Default)]
+pub struct Departed(VecDeque<(Local, Pod, Time)>);
+
+impl Departed {
+    pub fn add(&mut self, row: Local, pod: Pod, at: Time) {
+        if pod.template.containers.iter().any(|container| container.setting(Field::PreStop).is_some()) {
+            if self.0.len() == CAPACITY {
+                self.0.pop_front();
+            }
+            self.0.push_back((row, pod, at));
+        }
+    }
+
+    pub fn expire(&mut self, now: Time) {
+        self.0.retain(|(.., at)| now - *at <= DEPARTED_FOR);
+    }
+
+    pub fn find(&self, uid: &str) -> Option<&Pod> {
+        self.0.iter().map(|(_, pod, _)| pod).find(|pod| pod.uid == uid)
+    }
+
+    pub fn of(&self, row: &Local) -> impl Iterator<Item = &Pod> {
+        self.0.iter().filter(move |(known, ..)| known == row).map(|(_, pod, _)| pod)
+    }
+}

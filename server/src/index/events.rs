@@ -1,0 +1,73 @@
+//! The events of one namespace, by the object that they are about.
+//!
+//! An event outlives its expiry in the cluster for as long as its subject lives: a pod that has been broken for
+//! two hours still has its last message.
+
+use std::collections::HashMap;
+
+use health::Event;
+
+/// For each subject. The oldest go first.
+const PER_SUBJECT: usize = 32;
+/// Subjects that are not in the index: deleted, not yet arrived, or of another kind.
+const STRANGERS: usize = 200;
+
+#[derive(Default)]
+pub struct Events {
+    by_subject: HashMap<String, Vec<Event>>,
+    /// The number of subjects at which strangers are next dropped.
+    prune_at: usize,
+}
+
+impl Events {
+    pub fn about(&self, uid: &str) -> &[Event] {
+        self.by_subject.get(uid).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.by_subject.is_empty()
+    }
+
+    pub fn put(&mut self, event: Event) {
+        let events = self.by_subject.entry(event.subject_uid.clone()).or_default();
+        events.retain(|known| known.name != event.name);
+        let place = events.partition_point(|known| (known.last, &known.name) < (event.last, &event.name));
+        events.reserve_exact(1);
+        events.insert(place, event);
+        if events.len() > PER_SUBJECT {
+            events.remove(0);
+        }
+    }
+
+    pub fn retain(&mut self, uid: &str, keep: impl Fn(&Event) -> bool) {
+        if let Some(events) = self.by_subject.get_mut(uid) {
+            events.retain(keep);
+            if events.is_empty() {
+                self.by_subject.remove(uid);
+            }
+        }
+    }
+
+    /// Keeps the subjects that `is_known` and the newest strangers.
+    pub fn prune(&mut self, is_known: impl Fn(&Event) -> bool) {
+        if self.by_subject.len() < self.prune_at.max(2 * STRANGERS) {
+            return;
+        }
+        let newest = self.by_subject.values().filter_map(|events| events.last());
+        let mut strangers: Vec<_> =
+            newest.filter(|event| !is_known(event)).map(|it| (it.last, it.subject_uid.clone())).collect();
+        strangers.sort_unstable();
+        for (_, uid) in strangers.iter().rev().skip(STRANGERS) {
+            self.by_subject.remove(uid);
+        }
+        self.prune_at = self.by_subject.len() * 3 / 2;
+    }
+
+    /// When the cluster lets an event go, and its subject is gone too, so do we.
+    pub fn expire(&mut self, event_name: &str, is_known: impl Fn(&Event) -> bool) {
+        if self.by_subject.len() <= 2 * STRANGERS {
+            self.by_subject
+                .retain(|_, events| events.last().is_some_and(|last| last.name != event_name || is_known(last)));
+        }
+    }
+}

@@ -1,0 +1,190 @@
+//! The state of each list and watch, and what they add up to: loading, live, stale or incomplete.
+
+use std::collections::BTreeMap;
+
+use health::Time;
+use health::view::{ClusterStatus, Gap, Loading, Outage};
+
+use super::Resource;
+
+/// One resource, in one namespace or in all of them.
+#[derive(Clone, Debug, Eq, Ord, PartialEq, PartialOrd)]
+pub struct Feed {
+    pub resource: Resource,
+    pub namespace: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum FeedState {
+    #[default]
+    Starting,
+    Live,
+    /// It may be listed but not watched, so it is listed again now and then.
+    Polled,
+    Forbidden,
+    Broken(String),
+}
+
+pub struct Feeds {
+    feeds: BTreeMap<Feed, Standing>,
+    connection_error: Option<String>,
+    /// The last moment at which the server answered and no feed was broken.
+    current_at: Option<Time>,
+}
+
+#[derive(Default)]
+struct Standing {
+    state: FeedState,
+    progress: (u64, Option<u64>),
+    loaded: bool,
+    /// The one namespace that was listed, if not all.
+    covered: Option<String>,
+}
+
+impl Feed {
+    pub fn all(namespaces: &[String]) -> Vec<Feed> {
+        let scopes: Vec<Option<String>> =
+            if namespaces.is_empty() { vec![None] } else { namespaces.iter().cloned().map(Some).collect() };
+        Resource::all()
+            .flat_map(|resource| scopes.iter().map(move |scope| Feed { resource, namespace: scope.clone() }))
+            .collect()
+    }
+
+    pub fn includes(&self, namespace: &str) -> bool {
+        self.namespace.as_deref().is_none_or(|own| own == namespace)
+    }
+}
+
+impl Standing {
+    fn is_loading(&self) -> bool {
+        !self.loaded && self.state != FeedState::Forbidden
+    }
+}
+
+impl Feeds {
+    pub fn new(feeds: &[Feed]) -> Self {
+        let feeds = feeds.iter().map(|feed| (feed.clone(), Standing::default())).collect();
+        Self { feeds, connection_error: None, current_at: None }
+    }
+
+    pub fn heard(&mut self, now: Time) {
+        if self.connection_error.take().is_some() {
+            tracing::info!("the cluster answers again");
+        }
+        if self.broken().is_none() {
+            self.current_at = Some(now);
+        }
+    }
+
+    /// Each watch then stays broken until it has reopened.
+    pub fn lose(&mut self, error: String) {
+        if self.connection_error.as_ref() != Some(&error) {
+            tracing::warn!(error, "the cluster is out of touch");
+        }
+        for standing in self.feeds.values_mut().filter(|standing| standing.state == FeedState::Live) {
+            standing.state = FeedState::Broken("catching up".to_owned());
+        }
+        self.connection_error = Some(error);
+    }
+
+    pub fn progress(&mut self, feed: &Feed, loaded: u64, total: Option<u64>) {
+        self.feeds.entry(feed.clone()).or_default().progress = (loaded, total);
+    }
+
+    pub(super) fn loaded(&mut self, feed: &Feed, covered: Option<String>) {
+        let standing = self.feeds.entry(feed.clone()).or_default();
+        (standing.loaded, standing.covered) = (true, covered);
+    }
+
+    /// Returns whether that is a change.
+    pub(super) fn set(&mut self, feed: &Feed, state: FeedState) -> bool {
+        let standing = self.feeds.entry(feed.clone()).or_default();
+        standing.loaded &= state != FeedState::Forbidden;
+        std::mem::replace(&mut standing.state, state) != standing.state
+    }
+
+    /// Whether all of `resource` in `namespace` has been read.
+    pub fn covers(&self, resource: Resource, namespace: &str) -> bool {
+        let feeds = [None, Some(namespace.to_owned())].map(|namespace| Feed { resource, namespace });
+        let mut standings = feeds.iter().filter_map(|feed| self.feeds.get(feed));
+        standings
+            .any(|standing| standing.loaded && standing.covered.as_deref().is_none_or(|covered| covered == namespace))
+    }
+
+    pub fn awaits(&self, resource: Resource) -> bool {
+        self.feeds.iter().any(|(feed, standing)| feed.resource == resource && standing.is_loading())
+    }
+
+    fn broken(&self) -> Option<String> {
+        self.feeds.iter().find_map(|(feed, standing)| match &standing.state {
+            FeedState::Broken(error) => Some(format!("{}: {error}", feed.resource.label())),
+            _ => None,
+        })
+    }
+
+    pub(super) fn status(&self) -> ClusterStatus {
+        let data_from = self.current_at.filter(|_| self.feeds.values().any(|standing| standing.loaded));
+        let error = self.connection_error.clone().or_else(|| self.broken());
+        let mut namespaces: Vec<String> = self.feeds.keys().filter_map(|feed| feed.namespace.clone()).collect();
+        namespaces.extend(self.only_namespace().cloned());
+        namespaces.sort();
+        namespaces.dedup();
+        ClusterStatus {
+            namespaces,
+            loading: self.loading(),
+            outage: error.map(|error| Outage { error, data_from }),
+            gaps: self.gaps(),
+            ..Default::default()
+        }
+    }
+
+    fn loading(&self) -> Vec<Loading> {
+        let mut by_resource: BTreeMap<Resource, (u64, Option<u64>)> = BTreeMap::new();
+        for (feed, standing) in self.feeds.iter().filter(|(_, it)| it.is_loading()) {
+            let (loaded, total) = by_resource.entry(feed.resource).or_insert((0, Some(0)));
+            *loaded += standing.progress.0;
+            *total = total.zip(standing.progress.1).map(|(sum, more)| sum + more);
+        }
+        by_resource
+            .into_iter()
+            .map(|(resource, (loaded, total))| Loading { resource: resource.label(), loaded, total })
+            .collect()
+    }
+
+    /// The namespace that every readable feed had to fall back to.
+    fn only_namespace(&self) -> Option<&String> {
+        let mut readable = self.feeds.iter().filter(|(feed, standing)| feed.namespace.is_none() && standing.loaded);
+        let first = readable.next()?.1.covered.as_ref();
+        first.filter(|_| readable.all(|(_, standing)| standing.covered.is_some()))
+    }
+
+    fn gaps(&self) -> Vec<Gap> {
+        if self.feeds.values().all(|standing| standing.state == FeedState::Forbidden) {
+            let message = "You may not list any workloads, pods or events here. If you have rights in a namespace, name it with -n.";
+            return vec![Gap { message: message.to_owned() }];
+        }
+        let only = self.only_namespace();
+        // Feeds that lack the same thing in the same place share a sentence.
+        let mut sentences: BTreeMap<(&str, String), Vec<String>> = BTreeMap::new();
+        for (feed, standing) in &self.feeds {
+            let place = feed.namespace.as_ref().map(|namespace| format!(" in {namespace}")).unwrap_or_default();
+            let loss = feed.resource.loss();
+            let sentence = match (&standing.state, &standing.covered) {
+                (FeedState::Forbidden, _) => ("list", format!("{place}, so {loss}")),
+                (FeedState::Polled, _) => ("watch", format!("{place}, so they are refreshed only every 20 s")),
+                (_, Some(covered)) if feed.namespace.is_none() && only.is_none() => {
+                    ("list", format!(" outside {covered}, so elsewhere {loss}"))
+                }
+                _ => continue,
+            };
+            sentences.entry(sentence).or_default().push(feed.resource.label());
+        }
+        let narrowed = only.map(|namespace| {
+            format!("You may not list all namespaces, so only {namespace} is shown. Name others with -n.")
+        });
+        let others = sentences
+            .into_iter()
+            .map(|((verb, rest), resources)| format!("You may not {verb} {}{rest}.", resources.join(", ")));
+        narrowed.into_iter().chain(others).map(|message| Gap { message }).collect()
+    }
+}

@@ -1,0 +1,42 @@
+//! Who owns whom. Owners are followed by kind and name, so a link holds whether or not its other end has arrived.
+
+use health::workload::Owner;
+use health::{Key, Kind, Pod, Workload};
+
+/// Names an object within its namespace.
+#[derive(Clone, Debug, Eq, Ord, PartialEq, PartialOrd)]
+pub struct Local {
+    pub kind: Kind,
+    pub name: String,
+}
+
+impl Local {
+    pub fn of(key: &Key) -> Self {
+        Self { kind: key.kind, name: key.name.clone() }
+    }
+
+    pub fn key(self, namespace: &str) -> Key {
+        Key { namespace: namespace.to_owned(), kind: self.kind, name: self.name }
+    }
+
+    fn of_owner(owner: Option<&Owner>) -> Option<Self> {
+        owner.and_then(|owner| Some(Self { kind: owner.kind?, name: owner.name.clone() }))
+    }
+
+    /// The workload that makes its pods through this one.
+    pub fn above(workload: &Workload) -> Option<Self> {
+        Self::of_owner(workload.owner.as_ref()).filter(|owner| owner.kind.facts().through == Some(workload.key.kind))
+    }
+
+    pub fn holding(pod: &Pod) -> Self {
+        let owner = Self::of_owner(pod.owner.as_ref()).filter(|owner| owner.kind != Kind::Pod);
+        owner.unwrap_or_else(|| Self { kind: Kind::Pod, name: pod.name.clone() })
+    }
+
+    /// A Deployment names its ReplicaSets `<name>-<hash>`, which links a pod to it when they cannot be read.
+    pub fn presumed_above(pod: &Pod) -> Option<Self> {
+        let maker = Self::holding(pod);
+        let kind = Kind::ALL.into_iter().find(|kind| kind.facts().through == Some(maker.kind))?;
+        Some(Self { kind, name: maker.name.strip_suffix(pod.revision.as_deref()?)?.strip_suffix('-')?.to_owned() })
+    }
+}

@@ -1,0 +1,265 @@
+//! The objects of one namespace, and the evidence that they add up to for each row.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::sync::Arc;
+
+use health::service::Service;
+use health::{Event, Evidence, History, Kind, ObservedPod, Pod, Time, Workload, rollout};
+
+use super::departed::Departed;
+use super::events::Events;
+use super::local::Local;
+use super::{Listing, Resource};
+
+struct Seen<T> {
+    object: T,
+    listing: Listing,
+}
+
+struct Tracked {
+    pod: Pod,
+    history: History,
+    listing: Listing,
+}
+
+#[derive(Default)]
+pub struct Namespace {
+    workloads: BTreeMap<Local, Box<Seen<Workload>>>,
+    /// The ReplicaSets of each Deployment, and the Jobs of each CronJob.
+    makers: BTreeMap<Local, BTreeSet<Local>>,
+    pods: HashMap<Arc<str>, Box<Tracked>>,
+    /// The pods of each direct owner. A pod that is a workload of its own is its own owner.
+    members: BTreeMap<Local, BTreeSet<Arc<str>>>,
+    departed: Departed,
+    events: Events,
+    services: BTreeMap<String, Seen<Service>>,
+}
+
+/// Each method that changes something returns the rows that it may have affected.
+impl Namespace {
+    pub fn is_empty(&self) -> bool {
+        self.workloads.is_empty() && self.pods.is_empty() && self.events.is_empty() && self.services.is_empty()
+    }
+
+    pub fn has_workloads(&self) -> bool {
+        !self.workloads.is_empty()
+    }
+
+    pub fn put_workload(&mut self, mut workload: Workload, listing: Listing) -> Vec<Local> {
+        let local = Local::of(&workload.key);
+        let mut affected = self.remove_workload(&local);
+        if let Some(above) = Local::above(&workload) {
+            // A Deployment keeps ten old ReplicaSets, of which only the hash is needed.
+            workload.template = Arc::default();
+            self.makers.entry(above.clone()).or_default().insert(local.clone());
+            affected.push(above);
+        }
+        self.workloads.insert(local, Box::new(Seen { object: workload, listing }));
+        affected
+    }
+
+    fn remove_workload(&mut self, local: &Local) -> Vec<Local> {
+        let above = self.workloads.remove(local).and_then(|seen| Local::above(&seen.object));
+        if let Some(above) = &above {
+            unlink(&mut self.makers, above, local);
+        }
+        let presumed = self.pods_of(local).next().and_then(|it| Local::presumed_above(&it.pod));
+        [Some(local.clone()), above, presumed].into_iter().flatten().collect()
+    }
+
+    pub fn put_pod(&mut self, pod: Pod, as_workload: Option<Workload>, listing: Listing, now: Time) -> Vec<Local> {
+        let (old, mut history) = self.take_pod(&pod.name).map(|it| (Some(it.pod), it.history)).unwrap_or_default();
+        history.observe(old.as_ref(), &pod, now);
+        if let Some(workload) = as_workload {
+            self.put_workload(Workload { template: pod.template.clone(), ..workload }, listing);
+        }
+        self.events.retain(&pod.uid, |event| event.matters_to(&pod.template));
+        let affected = old.iter().chain([&pod]).map(|it| self.row_of(it)).collect();
+        let name: Arc<str> = pod.name.as_str().into();
+        self.members.entry(Local::holding(&pod)).or_default().insert(name.clone());
+        self.pods.insert(name, Box::new(Tracked { pod, history, listing }));
+        affected
+    }
+
+    fn take_pod(&mut self, name: &str) -> Option<Box<Tracked>> {
+        let (name, tracked) = self.pods.remove_entry(name)?;
+        let holder = Local::holding(&tracked.pod);
+        unlink(&mut self.members, &holder, &name);
+        if holder.kind == Kind::Pod {
+            self.workloads.remove(&holder);
+        }
+        Some(tracked)
+    }
+
+    fn remove_pod(&mut self, name: &str, at: Option<Time>) -> Vec<Local> {
+        let Some(tracked) = self.take_pod(name) else { return Vec::new() };
+        let row = self.row_of(&tracked.pod);
+        if let Some(at) = at {
+            self.departed.add(row.clone(), tracked.pod, at);
+        }
+        vec![row]
+    }
+
+    pub fn forget_departed(&mut self, now: Time) {
+        self.departed.expire(now);
+    }
+
+    pub fn put_event(&mut self, event: Event, may_prune: bool) -> Vec<Local> {
+        if self.pod_about(&event).is_some_and(|pod| !event.matters_to(&pod.template)) {
+            return Vec::new();
+        }
+        let affected = self.rows_about(&event);
+        self.events.put(event);
+        if may_prune {
+            self.with_events(|events, space| events.prune(|event| !space.rows_about(event).is_empty()));
+        }
+        affected
+    }
+
+    fn with_events(&mut self, change: impl FnOnce(&mut Events, &Self)) {
+        let mut events = std::mem::take(&mut self.events);
+        change(&mut events, self);
+        self.events = events;
+    }
+
+    pub fn put_service(&mut self, service: Service, listing: Listing) -> Vec<Local> {
+        let old = self.services.insert(service.name.clone(), Seen { object: service.clone(), listing });
+        match old.map(|seen| seen.object) {
+            Some(old) if old == service => Vec::new(),
+            old => old.iter().chain([&service]).flat_map(|it| self.rows_behind(it)).collect(),
+        }
+    }
+
+    fn rows_behind(&self, service: &Service) -> Vec<Local> {
+        self.rows().filter(|(_, workload)| service.routes_to(workload)).map(|(local, _)| local.clone()).collect()
+    }
+
+    pub fn is_behind_service(&self, workload: &Workload) -> bool {
+        self.services.values().any(|seen| seen.object.routes_to(workload))
+    }
+
+    /// `at` is when it went, if that is known.
+    pub fn remove(&mut self, resource: Resource, name: &str, at: Option<Time>) -> Vec<Local> {
+        match resource {
+            Resource::POD => self.remove_pod(name, at),
+            Resource::Workload(kind) => self.remove_workload(&Local { kind, name: name.to_owned() }),
+            Resource::Service => {
+                self.services.remove(name).map(|seen| self.rows_behind(&seen.object)).unwrap_or_default()
+            }
+            Resource::Event => {
+                self.with_events(|events, space| events.expire(name, |event| !space.rows_about(event).is_empty()));
+                Vec::new()
+            }
+        }
+    }
+
+    /// Removes what `listing` did not see. A finished list also changes what may be claimed of the rows that depend on it.
+    pub fn sweep(&mut self, resource: Resource, listing: Listing) -> Vec<Local> {
+        let gone: Vec<String> = match resource {
+            Resource::POD => {
+                self.pods.values().filter(|it| it.listing < listing).map(|it| it.pod.name.clone()).collect()
+            }
+            Resource::Workload(kind) => {
+                let stale = self.workloads.iter().filter(|(local, seen)| local.kind == kind && seen.listing < listing);
+                stale.map(|(local, _)| local.name.clone()).collect()
+            }
+            Resource::Service => {
+                self.services.iter().filter(|(_, it)| it.listing < listing).map(|(name, _)| name.clone()).collect()
+            }
+            Resource::Event => return Vec::new(),
+        };
+        let mut affected: Vec<Local> = gone.iter().flat_map(|name| self.remove(resource, name, None)).collect();
+        let depends = |kind: Kind| {
+            [Resource::POD, Resource::Service].contains(&resource)
+                || kind.facts().through.map(Resource::Workload) == Some(resource)
+        };
+        affected.extend(self.rows().map(|(local, _)| local).filter(|local| depends(local.kind)).cloned());
+        affected
+    }
+
+    fn rows(&self) -> impl Iterator<Item = (&Local, &Workload)> {
+        self.workloads.iter().map(|(local, seen)| (local, &seen.object)).filter(|(_, it)| Local::above(it).is_none())
+    }
+
+    fn workload(&self, local: &Local) -> Option<&Workload> {
+        self.workloads.get(local).map(|seen| &seen.object)
+    }
+
+    fn pods_of<'a>(&'a self, owner: &Local) -> impl Iterator<Item = &'a Tracked> + use<'a> {
+        self.members.get(owner).into_iter().flatten().filter_map(|name| self.pods.get(name).map(Box::as_ref))
+    }
+
+    fn row_of(&self, pod: &Pod) -> Local {
+        let holder = Local::holding(pod);
+        self.workload(&holder).map_or_else(|| Local::presumed_above(pod), Local::above).unwrap_or(holder)
+    }
+
+    fn pod_about(&self, event: &Event) -> Option<&Pod> {
+        let living = self.pods.get(event.subject_name.as_str()).map(|it| &it.pod);
+        living.filter(|pod| pod.uid == event.subject_uid).or_else(|| self.departed.find(&event.subject_uid))
+    }
+
+    fn rows_about(&self, event: &Event) -> Vec<Local> {
+        if let Some(pod) = self.pod_about(event) {
+            return vec![self.row_of(pod)];
+        }
+        let named =
+            Kind::ALL.into_iter().filter_map(|kind| self.workload(&Local { kind, name: event.subject_name.clone() }));
+        named
+            .filter(|it| it.uid == event.subject_uid)
+            .map(|it| Local::above(it).unwrap_or_else(|| Local::of(&it.key)))
+            .collect()
+    }
+
+    /// `None` if `local` is no row.
+    pub fn evidence<'a>(&'a self, local: &Local, pods_known: bool) -> Option<Evidence<'a>> {
+        let workload = self.workload(local).filter(|workload| Local::above(workload).is_none())?;
+        // An old revision under a controller that is not followed, such as a Rollout, is only history.
+        if local.kind == Kind::ReplicaSet && workload.owner.is_some() && workload.wanted == 0 {
+            return None;
+        }
+        let makers: Vec<&Workload> =
+            self.makers.get(local).into_iter().flatten().filter_map(|it| self.workload(it)).collect();
+        let made = makers.iter().flat_map(|maker| self.pods_of(&Local::of(&maker.key)));
+        let observe = |pod: &'a Pod, history: Option<&'a History>| {
+            let maker = self.workload(&Local::holding(pod)).filter(|maker| Local::above(maker).is_some());
+            ObservedPod {
+                pod,
+                history,
+                events: self.events.about(&pod.uid),
+                outdated: rollout::is_outdated(pod, maker, workload),
+            }
+        };
+        let pods = made.chain(self.pods_of(local)).chain(self.presumed_pods(local));
+        let of_jobs = makers.iter().filter(|maker| maker.key.kind.facts().runs_to_completion).map(|job| job.wanted);
+        let controllers = makers.iter().copied().chain([workload]).filter(|it| it.key.kind != Kind::Pod);
+        Some(Evidence {
+            wanted: of_jobs.fold(workload.wanted, u32::saturating_add),
+            events: controllers.flat_map(|it| self.events.about(&it.uid)).collect(),
+            departed: self.departed.of(local).map(|pod| observe(pod, None)).collect(),
+            ..Evidence::new(workload, pods_known.then(|| pods.map(|it| observe(&it.pod, Some(&it.history))).collect()))
+        })
+    }
+
+    fn presumed_pods<'a>(&'a self, local: &Local) -> Vec<&'a Tracked> {
+        let Some(kind) = local.kind.facts().through else { return Vec::new() };
+        // `.` is the character after `-`.
+        let named_alike =
+            Local { kind, name: format!("{}-", local.name) }..Local { kind, name: format!("{}.", local.name) };
+        let unread =
+            self.members.range(named_alike).map(|(maker, _)| maker).filter(|maker| self.workload(maker).is_none());
+        unread
+            .flat_map(|maker| self.pods_of(maker))
+            .filter(|it| Local::presumed_above(&it.pod).as_ref() == Some(local))
+            .collect()
+    }
+}
+
+fn unlink<T: Ord>(links: &mut BTreeMap<Local, BTreeSet<T>>, from: &Local, to: &T) {
+    if let Some(linked) = links.get_mut(from) {
+        linked.remove(to);
+        if linked.is_empty() {
+            links.remove(from);
+        }
+    }
+}

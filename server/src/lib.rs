@@ -1,0 +1,92 @@
+//! The probescope binary.
+//!
+//! ```text
+//! cluster (Kubernetes or the demo) ─objects→ store (index) → service → http (pages, JSON API, event streams)
+//!                                 ←─dry run, patch───────────┘
+//! ```
+
+pub mod cli;
+pub mod cluster;
+pub mod demo;
+pub mod http;
+pub mod index;
+pub mod service;
+pub mod store;
+
+use std::io::{IsTerminal, stderr, stdout};
+use std::sync::Arc;
+use std::time::{SystemTime, UNIX_EPOCH};
+
+use anyhow::{Context, Result};
+use health::Time;
+use tokio::net::TcpListener;
+use tokio_util::sync::CancellationToken;
+use tracing_subscriber::EnvFilter;
+
+use crate::cli::Cli;
+use crate::cluster::kubernetes::{Kubeconfig, Kubernetes};
+use crate::service::Service;
+
+pub fn now() -> Time {
+    let since_epoch = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();
+    Time(i64::try_from(since_epoch.as_secs()).unwrap_or(i64::MAX))
+}
+
+pub async fn run(cli: Cli) -> Result<()> {
+    start_logging();
+    cli.check_exposure()?;
+    let listener = TcpListener::bind(cli.listen)
+        .await
+        .with_context(|| format!("cannot listen on {}; choose another address with --listen", cli.listen))?;
+    let url = format!("http://{}", listener.local_addr()?);
+    let service = Arc::new(connect(&cli).await?);
+    println!("probescope is serving {} at {url}", service.status().name);
+    if !cli.no_browser && stdout().is_terminal() && cli.listen.ip().is_loopback() {
+        // Without a browser, the line above is enough.
+        _ = open::that_detached(&url);
+    }
+    let stopping = CancellationToken::new();
+    let router = http::router(service, cli.allow_host, stopping.clone());
+    let stop = async move {
+        stop_requested().await;
+        stopping.cancel();
+    };
+    Ok(axum::serve(listener, router).with_graceful_shutdown(stop).await?)
+}
+
+async fn connect(cli: &Cli) -> Result<Service> {
+    let kubeconfig =
+        if cli.demo { None } else { Kubeconfig::find(cli.kubeconfig.clone(), cli.context.clone()).await? };
+    let (cluster, store): (Arc<dyn cluster::Cluster>, _) = match kubeconfig {
+        Some(kubeconfig) => {
+            let (cluster, store) = Kubernetes::start(kubeconfig, &cli.namespaces());
+            (cluster, store)
+        }
+        None => {
+            if !cli.demo {
+                eprintln!("No kubeconfig was found, so this is the demo. Its pods are simulated.");
+            }
+            let (cluster, store) = demo::Demo::start(&cli.namespaces())?;
+            (cluster, store)
+        }
+    };
+    Ok(Service::new(cluster, store, cli.read_only))
+}
+
+fn start_logging() {
+    let wanted = std::env::var("RUST_LOG").unwrap_or_else(|_| "info".to_owned());
+    // kube logs whole response bodies when it cannot parse them, env values included.
+    let filter = EnvFilter::new(format!("{wanted},kube_client=off"));
+    tracing_subscriber::fmt().with_env_filter(filter).with_writer(stderr).with_ansi(stderr().is_terminal()).init();
+}
+
+async fn stop_requested() {
+    #[cfg(unix)]
+    if let Ok(mut terminate) = tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate()) {
+        tokio::select! {
+            _ = terminate.recv() => return,
+            _ = tokio::signal::ctrl_c() => return,
+        }
+    }
+    _ = tokio::signal::ctrl_c().await;
+}

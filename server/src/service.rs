@@ -1,0 +1,133 @@
+//! The one door. Pages and the JSON API both come through here, and read-only mode and RBAC are enforced here alone.
+
+mod audit;
+mod edit;
+mod error;
+mod rights;
+mod text;
+
+use std::sync::Arc;
+
+use health::fleet::{Listing, Query};
+use health::view::{Access, ClusterStatus, Detail};
+use health::{Evidence, Key, Workload, assess, redact};
+use tokio::sync::watch;
+
+pub use self::edit::{Intent, Outcome};
+pub use self::error::ServiceError;
+use self::rights::Rights;
+use crate::cluster::{Cluster, LogRequest, Permission};
+use crate::now;
+use crate::store::Store;
+
+pub const LOG_LINES: u32 = 1_000;
+
+pub struct Service {
+    cluster: Arc<dyn Cluster>,
+    store: Store,
+    rights: Rights,
+    read_only: bool,
+}
+
+/// Proof that the caller may edit a workload. Nothing that writes or shows a stored credential can be called without one.
+#[derive(Clone, Debug)]
+pub struct Permit {
+    key: Key,
+}
+
+impl Service {
+    pub fn new(cluster: Arc<dyn Cluster>, store: Store, read_only: bool) -> Self {
+        Self { rights: Rights::new(cluster.clone()), cluster, store, read_only }
+    }
+
+    pub fn is_read_only(&self) -> bool {
+        self.read_only
+    }
+
+    pub fn status(&self) -> ClusterStatus {
+        self.store.read(|index| index.status())
+    }
+
+    pub fn changes(&self) -> watch::Receiver<()> {
+        self.store.changes()
+    }
+
+    pub fn fleet(&self, query: &Query) -> Listing {
+        self.store.read(|index| query.run(index.rows()))
+    }
+
+    pub fn namespaces(&self) -> Vec<String> {
+        self.store.read(|index| index.namespaces())
+    }
+
+    pub async fn workload(&self, key: &Key) -> Result<Detail, ServiceError> {
+        self.with_evidence(key, |_| ())?;
+        let access = self.access(key).await;
+        let cluster = self.status().name;
+        self.with_evidence(key, |evidence| Detail::new(&cluster, evidence, &assess(evidence, now()), access))
+    }
+
+    pub async fn logs(&self, key: &Key, pod: &str, container: &str, previous: bool) -> Result<String, ServiceError> {
+        let spec = self.with_evidence(key, |evidence| {
+            let observed = evidence.pods().iter().find(|observed| observed.pod.name == pod)?;
+            observed.pod.template.container(container).cloned()
+        })?;
+        let missing = || {
+            ServiceError::NotFound(format!(
+                "{} has no pod {pod} with a container {container}. It may have been replaced.",
+                key.name
+            ))
+        };
+        let spec = spec.ok_or_else(missing)?;
+        let (namespace, pod, container) = (key.namespace.clone(), pod.to_owned(), container.to_owned());
+        let text = self.cluster.logs(&LogRequest { namespace, pod, container, previous, lines: LOG_LINES }).await?;
+        Ok(redact::output(&text, &spec))
+    }
+
+    pub async fn permit(&self, key: &Key) -> Result<Permit, ServiceError> {
+        if self.read_only {
+            return Err(ServiceError::Forbidden("This dashboard is read-only.".to_owned()));
+        }
+        if !self.rights.allows(&Permission::patch(key)).await? {
+            let (kind, Key { namespace, name, .. }) = (key.kind.name(), key);
+            return Err(ServiceError::Forbidden(format!("You may not patch the {kind} {namespace}/{name}.")));
+        }
+        Ok(Permit { key: key.clone() })
+    }
+
+    /// With its credentials as stored, for a form.
+    pub fn editable(&self, permit: &Permit) -> Result<Workload, ServiceError> {
+        match permit.key.kind.facts().immutable {
+            Some(reason) => Err(ServiceError::invalid(reason)),
+            None => self.with_evidence(&permit.key, |evidence| evidence.workload.clone()),
+        }
+    }
+
+    async fn access(&self, key: &Key) -> Access {
+        if self.read_only {
+            return Access::ReadOnly;
+        }
+        let reachable = self.status().outage.is_none();
+        match self.rights.for_page(Permission::patch(key), reachable).await {
+            Some(true) if key.kind.facts().immutable.is_some() => Access::Immutable,
+            Some(true) => Access::Edit,
+            Some(false) => Access::Forbidden,
+            None => Access::Unknown,
+        }
+    }
+
+    fn with_evidence<T>(&self, key: &Key, read: impl FnOnce(&Evidence<'_>) -> T) -> Result<T, ServiceError> {
+        self.store.read(|index| match index.evidence(key) {
+            Some(evidence) => Ok(read(&evidence)),
+            None if !index.status().is_synced() => {
+                Err(ServiceError::Unavailable("The cluster has not been read yet.".to_owned()))
+            }
+            None => Err(ServiceError::NotFound(format!(
+                "There is no {} {}/{} here.",
+                key.kind.name(),
+                key.namespace,
+                key.name
+            ))),
+        })
+    }
+}

@@ -1,0 +1,69 @@
+//! The record of an applied edit: a log line always, and a Kubernetes Event where RBAC allows.
+
+use health::edit::Change;
+use health::{Workload, words};
+use k8s_openapi::api::core::v1::{Event, EventSource, ObjectReference};
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::{ObjectMeta, Time};
+use k8s_openapi::jiff::Timestamp;
+use serde_json::Value;
+
+use crate::cluster::Cluster;
+
+const REASON: &str = "HealthSettingsEdited";
+/// Keeps an Event's message within the 1 kB that tools expect.
+const EVENT_VALUE_LIMIT: usize = 400;
+const LOG_VALUE_LIMIT: usize = 4_000;
+
+pub async fn record(cluster: &dyn Cluster, cluster_name: &str, user: &str, workload: &Workload, changes: &[Change]) {
+    let key = &workload.key;
+    for change in changes.iter().map(Change::redacted) {
+        tracing::info!(
+            user,
+            cluster = cluster_name,
+            namespace = key.namespace,
+            kind = key.kind.slug(),
+            name = key.name,
+            container = change.container,
+            field = change.field.key(),
+            before = %words::shorten(&change.from.to_string(), LOG_VALUE_LIMIT),
+            after = %words::shorten(&change.to.to_string(), LOG_VALUE_LIMIT),
+            "edit applied"
+        );
+        if let Err(error) = cluster.record(&key.namespace, &event(user, workload, &change)).await {
+            tracing::info!(%error, "no Event was left for the edit");
+        }
+    }
+}
+
+fn event(user: &str, workload: &Workload, change: &Change) -> Event {
+    let key = &workload.key;
+    let shown = |value: &Value| {
+        if value.is_null() { "none".to_owned() } else { words::shorten(&value.to_string(), EVENT_VALUE_LIMIT) }
+    };
+    let place = change.container.as_ref().map(|name| format!(" of {name}")).unwrap_or_default();
+    let now = Some(Time(Timestamp::now()));
+    Event {
+        metadata: ObjectMeta { generate_name: Some("probescope-".to_owned()), ..Default::default() },
+        involved_object: ObjectReference {
+            api_version: Some(key.kind.api_version()),
+            kind: Some(key.kind.name().to_owned()),
+            namespace: Some(key.namespace.clone()),
+            name: Some(key.name.clone()),
+            uid: Some(workload.uid.clone()),
+            ..Default::default()
+        },
+        type_: Some("Normal".to_owned()),
+        reason: Some(REASON.to_owned()),
+        message: Some(format!(
+            "{user} changed {}{place} from {} to {}",
+            change.field.key(),
+            shown(&change.from),
+            shown(&change.to)
+        )),
+        source: Some(EventSource { component: Some("probescope".to_owned()), host: None }),
+        count: Some(1),
+        first_timestamp: now.clone(),
+        last_timestamp: now,
+        ..Default::default()
+    }
+}

@@ -1,0 +1,74 @@
+//! Shares the index, keeps its rows assessed, and tells open pages when something has changed.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use parking_lot::RwLock;
+use tokio::sync::{Notify, watch};
+use tokio::time::{sleep, timeout};
+
+use crate::index::Index;
+use crate::now;
+
+/// Changes that come within this long of each other are assessed together.
+const COALESCE: Duration = Duration::from_millis(40);
+/// Deadlines are in whole seconds, so nothing is missed by looking this often.
+const TICK: Duration = Duration::from_millis(500);
+
+#[derive(Clone)]
+pub struct Store(Arc<Shared>);
+
+struct Shared {
+    index: RwLock<Index>,
+    touched: Notify,
+    changed: watch::Sender<()>,
+}
+
+impl Store {
+    pub fn start(index: Index) -> Self {
+        let shared = Shared { index: RwLock::new(index), touched: Notify::new(), changed: watch::Sender::new(()) };
+        let store = Self(Arc::new(shared));
+        tokio::spawn(store.clone().keep_settled());
+        store
+    }
+
+    pub fn read<T>(&self, read: impl FnOnce(&Index) -> T) -> T {
+        read(&self.0.index.read())
+    }
+
+    pub fn update<T>(&self, update: impl FnOnce(&mut Index) -> T) -> T {
+        let result = update(&mut self.0.index.write());
+        self.0.touched.notify_one();
+        result
+    }
+
+    pub fn changes(&self) -> watch::Receiver<()> {
+        self.0.changed.subscribe()
+    }
+
+    /// Whether `holds` came true within `deadline`.
+    pub async fn wait_until(&self, deadline: Duration, holds: impl Fn(&Index) -> bool) -> bool {
+        let mut changes = self.changes();
+        let wait = async { while !self.read(&holds) && changes.changed().await.is_ok() {} };
+        timeout(deadline, wait).await.is_ok()
+    }
+
+    /// Assesses one batch, so that readers get their turn during a large sync. Returns whether there was any work.
+    pub fn settle(&self) -> bool {
+        let changed = self.0.index.write().settle(now());
+        if changed {
+            self.0.changed.send_replace(());
+        }
+        changed
+    }
+
+    async fn keep_settled(self) {
+        loop {
+            _ = timeout(TICK, self.0.touched.notified()).await;
+            while self.settle() {
+                tokio::task::yield_now().await;
+            }
+            sleep(COALESCE).await;
+        }
+    }
+}
