@@ -7,10 +7,15 @@ use anyhow::{Result, ensure};
 use clap::builder::BoolishValueParser;
 use clap::{Parser, ValueEnum};
 
+use crate::commands::Command;
+
 /// A dashboard for the probes, lifecycle hooks and grace periods of Kubernetes workloads.
 #[derive(Debug, Parser)]
 #[command(version)]
 pub struct Cli {
+    #[command(subcommand)]
+    pub command: Option<Command>,
+
     /// The kubeconfig to use, in place of $KUBECONFIG or ~/.kube/config
     #[arg(long, env = "PROBESCOPE_KUBECONFIG", value_name = "FILE", global = true)]
     pub kubeconfig: Option<PathBuf>,

@@ -7,6 +7,7 @@
 
 pub mod cli;
 pub mod cluster;
+pub mod commands;
 pub mod demo;
 pub mod http;
 pub mod index;
@@ -14,6 +15,7 @@ pub mod service;
 pub mod store;
 
 use std::io::{IsTerminal, stderr, stdout};
+use std::process::ExitCode;
 use std::sync::Arc;
 use std::time::{SystemTime, UNIX_EPOCH};
 
@@ -32,8 +34,16 @@ pub fn now() -> Time {
     Time(i64::try_from(since_epoch.as_secs()).unwrap_or(i64::MAX))
 }
 
-pub async fn run(cli: Cli) -> Result<()> {
-    start_logging();
+pub async fn run(cli: Cli) -> Result<ExitCode> {
+    // A subcommand says what went wrong in its own output.
+    start_logging(if cli.command.is_some() { "error" } else { "info" });
+    match &cli.command {
+        Some(command) => command.run(&cli).await,
+        None => serve(cli).await.map(|()| ExitCode::SUCCESS),
+    }
+}
+
+async fn serve(cli: Cli) -> Result<()> {
     cli.check_exposure()?;
     let listener = TcpListener::bind(cli.listen)
         .await
@@ -73,8 +83,8 @@ async fn connect(cli: &Cli) -> Result<Service> {
     Ok(Service::new(cluster, store, cli.read_only))
 }
 
-fn start_logging() {
-    let wanted = std::env::var("RUST_LOG").unwrap_or_else(|_| "info".to_owned());
+fn start_logging(level: &str) {
+    let wanted = std::env::var("RUST_LOG").unwrap_or_else(|_| level.to_owned());
     // kube logs whole response bodies when it cannot parse them, env values included.
     let filter = EnvFilter::new(format!("{wanted},kube_client=off"));
     tracing_subscriber::fmt().with_env_filter(filter).with_writer(stderr).with_ansi(stderr().is_terminal()).init();

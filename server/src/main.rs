@@ -6,7 +6,7 @@ use probescope::cli::Cli;
 #[tokio::main]
 async fn main() -> ExitCode {
     match probescope::run(Cli::parse()).await {
-        Ok(()) => ExitCode::SUCCESS,
+        Ok(code) => code,
         Err(error) => {
             eprintln!("probescope: {error:#}");
             ExitCode::from(2)

@@ -1,0 +1,19 @@
+//! The subcommands. With none, probescope serves the dashboard.
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::Subcommand;
+
+use crate::cli::Cli;
+
+/// Each has a module in `commands/`, with its arguments and a `run`.
+#[derive(Debug, Subcommand)]
+pub enum Command {}
+
+impl Command {
+    /// An error is printed by `main`, and exits with 2.
+    pub async fn run(&self, _cli: &Cli) -> Result<ExitCode> {
+        match *self {}
+    }
+}
