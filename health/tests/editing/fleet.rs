@@ -11,7 +11,7 @@ use crate::support::{object, read, seeded};
 
 fn row(namespace: &str, kind: Kind, name: &str) -> Summary {
     let workload = read(kind, &object(kind, json!({})));
-    let evidence = Evidence { workload: &workload, wanted: 1, pods: None, short_since: None };
+    let evidence = Evidence { wanted: 1, ..Evidence::new(&workload, None) };
     let key = Key { namespace: namespace.into(), kind, name: name.into() };
     Summary { key, ..Summary::new("prod", &evidence, &assess(&evidence, Time(0))) }
 }

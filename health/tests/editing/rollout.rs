@@ -32,10 +32,11 @@ fn observe<T>(strategy: Strategy, letters: &str, look: impl Fn(&Evidence<'_>) ->
     let observed = pods.iter().zip(letters.chars()).map(|(pod, it)| ObservedPod {
         pod,
         events: &[],
+        history: None,
         outdated: !"nN".contains(it),
     });
     let wanted = letters.len() as u32;
-    look(&Evidence { workload: &workload(strategy), wanted, pods: Some(observed.collect()), short_since: None })
+    look(&Evidence { wanted, ..Evidence::new(&workload(strategy), Some(observed.collect())) })
 }
 
 fn effect_of(field: Field, strategy: Strategy, letters: &str) -> Effect {
