@@ -37,9 +37,9 @@ pub fn start(stream_path: String, rendered_at: Time, connection: RwSignal<Connec
 }
 
 fn tick_ages(clock: ServerClock) {
-    for element in select_all("time[data-at]") {
-        let Some(at) = element.get_attribute("data-at").and_then(|at| at.parse().ok()) else { continue };
-        let age = words::age(clock.now() - Time(at));
+    for element in select_all("time[data-at], time[data-until]") {
+        let time = |name: &str| element.get_attribute(name)?.parse().ok().map(Time);
+        let age = words::age(time("data-until").unwrap_or(clock.now()) - time("data-at").unwrap_or(clock.now()));
         if element.text_content().as_deref() != Some(&age) {
             element.set_text_content(Some(&age));
         }

@@ -2,6 +2,7 @@
 
 mod handler;
 mod inputs;
+mod preview;
 mod rows;
 mod timing;
 
@@ -9,6 +10,8 @@ use health::edit::{Draft, Form, RowAction};
 use health::{Field, Problem};
 use leptos::html;
 use leptos::prelude::*;
+
+pub use self::preview::{DEFAULT_START, LONGEST_START, Surroundings};
 
 /// What the parts of the form share. Inputs hold their own text, and `draft` follows them.
 #[derive(Clone, Copy)]
@@ -41,7 +44,14 @@ impl State {
 
 /// `refused` is what the cluster said of the draft as it was submitted.
 #[island]
-pub fn Editor(form: Form, draft: Draft, refused: Option<Problem>, action: String, cancel: String) -> impl IntoView {
+pub fn Editor(
+    form: Form,
+    draft: Draft,
+    refused: Option<Problem>,
+    surroundings: Option<Surroundings>,
+    action: String,
+    cancel: String,
+) -> impl IntoView {
     let context = serde_json::to_string(&form).unwrap_or_default();
     let submitted = form.changes(&draft);
     let (form, draft) = (StoredValue::new(form), RwSignal::new(draft));
@@ -76,6 +86,7 @@ pub fn Editor(form: Form, draft: Draft, refused: Option<Problem>, action: String
                     <a href=cancel>"Cancel"</a>
                 </div>
             </form>
+            {surroundings.map(|it| preview::preview(state, it))}
         </div>
     }
 }

@@ -5,7 +5,9 @@
 
 #[cfg(feature = "hydrate")]
 mod browser;
+mod chart;
 pub mod editor;
+mod findings;
 pub mod links;
 pub mod live;
 #[cfg(feature = "ssr")]

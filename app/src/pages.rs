@@ -21,7 +21,7 @@ pub use self::fleet::FleetPage;
 pub use self::logs::LogsPage;
 pub use self::notice::NoticePage;
 pub use self::review::{ConflictPage, ReviewPage};
-pub use self::workload::{Receipt, WorkloadPage};
+pub use self::workload::{Receipt, WorkloadPage, WorkloadView};
 use crate::links;
 
 /// What every page shows around its content.

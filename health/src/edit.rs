@@ -13,5 +13,5 @@ pub use self::draft::{Draft, RowAction};
 pub use self::effect::{Effect, Replacement, effect};
 pub use self::form::{Form, POD_GRACE_PATH, adapt_copy};
 pub use self::merge::rebase;
-pub use self::plan::{Operation, kubectl_command, plan};
+pub use self::plan::{Operation, escape_in_json, kubectl_command, plan};
 pub use self::verify::{Verified, verify};

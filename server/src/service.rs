@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use health::fleet::{Listing, Query};
 use health::view::{Access, ClusterStatus, Detail};
-use health::{Evidence, Key, Workload, assess, redact};
+use health::{Evidence, Key, Workload, assess, redact, rules};
 use tokio::sync::watch;
 
 pub use self::edit::{Intent, Outcome};
@@ -101,6 +101,11 @@ impl Service {
             Some(reason) => Err(ServiceError::invalid(reason)),
             None => self.with_evidence(&permit.key, |evidence| evidence.workload.clone()),
         }
+    }
+
+    /// With its credentials as stored, for the editor to check a draft against.
+    pub fn for_rules(&self, permit: &Permit) -> Result<rules::Subject, ServiceError> {
+        self.with_evidence(&permit.key, |evidence| evidence.for_rules())
     }
 
     async fn access(&self, key: &Key) -> Access {

@@ -1,6 +1,6 @@
 //! One event stream for each visible tab.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 use std::time::Duration;
 
@@ -15,6 +15,7 @@ use crate::links;
 use crate::live::Connection;
 
 const RETRY: Duration = Duration::from_secs(2);
+const TYPING_PAUSE: Duration = Duration::from_millis(60);
 
 struct Stream {
     path: String,
@@ -46,10 +47,12 @@ pub fn follow(path: String, clock: ServerClock, connection: RwSignal<Connection>
     window_event_listener_untyped("visibilitychange", move |_| on_visibility.reopen());
     let on_leave = stream.clone();
     window_event_listener_untyped("beforeunload", move |_| on_leave.close());
-    let on_filter = stream.clone();
+    let (on_filter, pending) = (stream.clone(), Cell::new(None));
     window_event_listener(ev::input, move |event| {
         if put_filters_in_url(&event).is_some() {
-            on_filter.reopen();
+            let stream = on_filter.clone();
+            let handle = set_timeout_with_handle(move || stream.reopen(), TYPING_PAUSE).ok();
+            pending.replace(handle).inspect(TimeoutHandle::clear);
         }
     });
     // EventSource retries a broken connection by itself, but not an error page from a proxy.
@@ -87,9 +90,9 @@ impl Stream {
     }
 }
 
-/// Filters act as they are typed: the URL changes, and the stream for it brings the new rows.
+/// Filters and sliders act as they are moved: the URL changes, and the stream for it brings the new content.
 fn put_filters_in_url(event: &Event) -> Option<()> {
-    let form = event.target()?.dyn_into::<Element>().ok()?.closest("form.filters").ok()??;
+    let form = event.target()?.dyn_into::<Element>().ok()?.closest("form[data-live]").ok()??;
     let pairs = form_pairs(form.dyn_ref::<HtmlFormElement>()?).into_iter().filter(|(_, value)| !value.is_empty());
     let url = links::with_query(location().pathname().ok()?, pairs);
     window().history().ok()?.replace_state_with_url(&wasm_bindgen::JsValue::NULL, "", Some(&url)).ok()

@@ -1,12 +1,15 @@
 //! The page around the editor.
 
 use health::edit::{Draft, Form};
+use health::rules::Subject;
+use health::view::Detail;
 use health::{Key, Problem};
 use leptos::prelude::*;
 
 use super::parts::subpage_heading;
+use super::workload::timing::{observed_latency, observed_start};
 use super::{Frame, Page};
-use crate::editor::Editor;
+use crate::editor::{Editor, Surroundings};
 use crate::links;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -16,6 +19,22 @@ pub struct EditPage {
     pub draft: Draft,
     /// Why the draft did not get to review. Its path is the input at fault, or empty.
     pub refused: Option<Problem>,
+    /// `None` while the workload cannot be read.
+    pub surroundings: Option<Surroundings>,
+}
+
+impl EditPage {
+    /// `workload` is its subject for the rules and its detail.
+    pub fn new(key: Key, form: Form, draft: Draft, workload: Option<(Subject, Detail)>) -> Self {
+        let surroundings = workload.map(|(subject, detail)| {
+            let container = detail.containers.iter().find(|it| Some(&it.name) == form.container.as_ref());
+            let observed = container.zip(form.field.probe()).into_iter().flat_map(|(container, kind)| {
+                observed_start(container).into_iter().chain(container.latency.get(kind).map(observed_latency))
+            });
+            Surroundings { subject, observed: observed.collect() }
+        });
+        Self { key, form, draft, refused: None, surroundings }
+    }
 }
 
 impl Page for EditPage {
@@ -27,12 +46,12 @@ impl Page for EditPage {
     }
 
     fn content(&self, _: &Frame) -> AnyView {
-        let Self { key, form, draft, refused } = self.clone();
+        let Self { key, form, draft, refused, surroundings } = self.clone();
         let alert = refused.as_ref().map(|it| view! { <p class="callout bad" role="alert">{it.message.clone()}</p> });
         view! {
             {subpage_heading(&key, self.title())}
             {alert}
-            <Editor form=form draft=draft refused=refused action=links::editor(&key) cancel=links::workload(&key) />
+            <Editor form=form draft=draft refused=refused surroundings=surroundings action=links::editor(&key) cancel=links::workload(&key) />
         }
         .into_any()
     }

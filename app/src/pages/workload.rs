@@ -2,7 +2,10 @@
 
 mod cards;
 mod handler;
+mod history;
 mod pods;
+pub(super) mod timing;
+mod verdicts;
 
 use health::edit::Change;
 use health::rollout::{Progress, Stage};
@@ -12,6 +15,7 @@ use leptos::prelude::*;
 
 use super::parts::{Tone, badge, command_block, health_look, ready_count, reveal_switch, review_button};
 use super::{Frame, Page};
+use crate::editor::DEFAULT_START;
 use crate::links;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -19,8 +23,22 @@ pub struct WorkloadPage {
     pub key: Key,
     /// `None` before it is read, and after it is deleted.
     pub detail: Option<Detail>,
-    pub pod_offset: u32,
+    pub view: WorkloadView,
     pub receipt: Option<Receipt>,
+}
+
+/// The page's view state. It lives in the URL.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct WorkloadView {
+    pub pod_offset: u32,
+    /// The seconds that the "what if" slider stands at.
+    pub start_takes: i64,
+}
+
+impl Default for WorkloadView {
+    fn default() -> Self {
+        Self { pod_offset: 0, start_takes: DEFAULT_START }
+    }
 }
 
 /// An edit that was just applied.
@@ -118,11 +136,14 @@ impl WorkloadPage {
         let in_motion = matches!(detail.rollout.stage, Stage::Rolling | Stage::Held | Stage::Stalled);
         view! {
             <div id="workload">
+                {verdicts::diagnoses(detail, frame.now)}
                 {in_motion.then(|| view! { <div id="rollout" class="callout">{progress(&detail.rollout, detail.wanted)}</div> })}
                 {access_note(detail)}
-                {detail.containers.iter().map(|container| cards::container(detail, container)).collect_view()}
+                {pods::table(detail, self.view.pod_offset, frame.now)}
+                {verdicts::findings(detail)}
+                {detail.containers.iter().map(|container| cards::container(detail, container, self.view.start_takes)).collect_view()}
                 {deadline(detail)}
-                {pods::table(detail, self.pod_offset, frame.now)}
+                {history::timeline(&detail.timeline, frame.now)}
             </div>
         }
         .into_any()

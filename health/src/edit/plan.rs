@@ -135,8 +135,24 @@ fn operations(object: &Value, uid: &str, changes: &[(&Change, Place)]) -> Vec<Op
 
 /// The same patch for a POSIX shell. `cluster_flags` are those that pick the cluster, such as `--context`.
 pub fn kubectl_command(cluster_flags: &[String], key: &Key, patch: &Value) -> String {
-    let patch = patch.to_string();
+    // kubectl reads the patch as YAML, which refuses or folds these.
+    let patch = escape_in_json(&patch.to_string(), |it| {
+        it.is_control() || matches!(it, '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}')
+    });
     let command =
         ["--namespace", &key.namespace, "patch", key.kind.slug(), &key.name, "--type", "json", "--patch", &patch];
     shell_words::join(["kubectl"].into_iter().chain(cluster_flags.iter().map(String::as_str)).chain(command))
+}
+
+/// Writes some characters as `\uXXXX`. They must be ones that compact JSON has only within strings, and below U+10000.
+pub fn escape_in_json(json: &str, is_escaped: impl Fn(char) -> bool) -> String {
+    let mut escaped = String::with_capacity(json.len());
+    for character in json.chars() {
+        if is_escaped(character) {
+            escaped += &format!("\\u{:04x}", u32::from(character));
+        } else {
+            escaped.push(character);
+        }
+    }
+    escaped
 }

@@ -163,7 +163,7 @@ impl Detail {
             findings: if access.sees_credentials() {
                 assessment.findings.clone()
             } else {
-                assessment.findings.clone().redacted()
+                assessment.findings.redacted()
             },
             timeline: timeline::timeline(evidence),
         }

@@ -27,7 +27,7 @@ pub struct Summary {
     pub termination_grace_period_seconds: i64,
     /// The probes and hooks that at least one ordinary container is without.
     pub lacks: Vec<Field>,
-    /// The sentence of the leading diagnosis.
+    /// The sentence of the leading diagnosis or, with none, of a finding that is an error.
     pub problem: Option<String>,
     pub cause: Option<Cause>,
     /// Each rule that it breaks, once, the most severe first.
@@ -80,6 +80,7 @@ impl Summary {
         let mut findings: Vec<_> =
             found.map(|it| BrokenRule { rule: it.rule.clone(), severity: it.severity }).collect();
         findings.dedup();
+        let error = assessment.findings.findings.iter().find(|it| it.severity == Severity::Error).map(|it| &it.message);
         Summary {
             findings,
             cluster: cluster.to_owned(),
@@ -93,7 +94,7 @@ impl Summary {
             hooks: hooks.collect(),
             termination_grace_period_seconds: template.grace_seconds(),
             lacks: Field::OF_CONTAINER.into_iter().filter(|field| field.has_handler()).filter(lacking).collect(),
-            problem: assessment.diagnoses.first().map(|leading| leading.summary.clone()),
+            problem: assessment.diagnoses.first().map(|leading| &leading.summary).or(error).cloned(),
             cause: assessment.diagnoses.first().map(|leading| leading.cause),
         }
     }

@@ -1,6 +1,6 @@
 //! Form, review, apply. Each step is a plain POST that carries all its state, and a failure gives that state back.
 
-use app::pages::{ConflictPage, EditPage, Receipt, ReviewPage, WorkloadPage};
+use app::pages::{ConflictPage, EditPage, Receipt, ReviewPage, WorkloadPage, WorkloadView};
 use axum::body::Bytes;
 use axum::extract::State;
 use axum::http::StatusCode;
@@ -34,7 +34,7 @@ pub async fn open_form(
         None => None,
     };
     let (form, draft) = Form::open(&workload, container, field, copy.map(|source| adapt_copy(&source, field)));
-    Ok(app.show(StatusCode::OK, &EditPage { key, form, draft, refused: None }))
+    Ok(app.show(StatusCode::OK, &edit_page(&app, key, Some(&permit), form, draft).await))
 }
 
 pub async fn submit_form(State(app): State<App>, Target(key): Target, body: Bytes) -> Result<Response, Failure> {
@@ -43,12 +43,13 @@ pub async fn submit_form(State(app): State<App>, Target(key): Target, body: Byte
     let action = fields.get("action").unwrap_or("review");
     if action == "reopen" {
         let changes: Vec<Change> = hidden(&fields, "changes")?;
-        let reopened = Form::reopen(&app.service.editable(&permit?)?, &changes);
+        let permit = permit?;
+        let reopened = Form::reopen(&app.service.editable(&permit)?, &changes);
         let (form, draft) = reopened.ok_or_else(|| Failure::bad_request("These changes do not fit one form."))?;
-        return Ok(app.show(StatusCode::OK, &EditPage { key, form, draft, refused: None }));
+        return Ok(app.show(StatusCode::OK, &edit_page(&app, key, Some(&permit), form, draft).await));
     }
-    let mut page =
-        EditPage { key, form: hidden(&fields, "context")?, draft: Draft::from_pairs(fields.iter()), refused: None };
+    let (form, draft) = (hidden(&fields, "context")?, Draft::from_pairs(fields.iter()));
+    let mut page = edit_page(&app, key, permit.as_ref().ok(), form, draft).await;
     if let Some(action) = RowAction::parse(action) {
         page.draft.act(action);
         return Ok(app.show(StatusCode::OK, &page));
@@ -97,7 +98,16 @@ pub async fn review_or_apply(State(app): State<App>, Target(key): Target, body: 
         }
         result => return Ok(show_review(&app, key, changes, result)),
     };
-    Ok(app.show(StatusCode::OK, &WorkloadPage { receipt: Some(receipt), ..load_workload(&app, key, 0).await }))
+    Ok(app.show(
+        StatusCode::OK,
+        &WorkloadPage { receipt: Some(receipt), ..load_workload(&app, key, WorkloadView::default()).await },
+    ))
+}
+
+async fn edit_page(app: &App, key: Key, permit: Option<&Permit>, form: Form, draft: Draft) -> EditPage {
+    let subject = permit.and_then(|permit| app.service.for_rules(permit).ok());
+    let detail = app.service.workload(&key).await.ok();
+    EditPage::new(key, form, draft, subject.zip(detail))
 }
 
 /// A refusal ends the request, but a cluster that is away must not cost the user their draft.

@@ -1,6 +1,6 @@
 //! The pages that only read. Their streams load the same models.
 
-use app::pages::{FleetPage, LogsPage, WorkloadPage};
+use app::pages::{FleetPage, LogsPage, WorkloadPage, WorkloadView};
 use axum::extract::State;
 use axum::http::StatusCode;
 use axum::response::Response;
@@ -16,8 +16,8 @@ pub fn load_fleet(app: &App, query: Query) -> FleetPage {
     FleetPage { listing: app.service.fleet(&query), namespaces: app.service.namespaces(), query }
 }
 
-pub async fn load_workload(app: &App, key: Key, pod_offset: u32) -> WorkloadPage {
-    WorkloadPage { detail: app.service.workload(&key).await.ok(), key, pod_offset, receipt: None }
+pub async fn load_workload(app: &App, key: Key, view: WorkloadView) -> WorkloadPage {
+    WorkloadPage { detail: app.service.workload(&key).await.ok(), key, view, receipt: None }
 }
 
 pub async fn fleet(State(app): State<App>, query: Pairs) -> Result<Response, Failure> {
@@ -26,7 +26,7 @@ pub async fn fleet(State(app): State<App>, query: Pairs) -> Result<Response, Fai
 
 /// A missing workload still gets a live page, which fills in when it appears.
 pub async fn workload(State(app): State<App>, Target(key): Target, query: Pairs) -> Result<Response, Failure> {
-    let page = load_workload(&app, key, query.fleet_query()?.offset).await;
+    let page = load_workload(&app, key, query.workload_view()?).await;
     let missing = page.detail.is_none() && app.service.status().is_synced();
     Ok(app.show(if missing { StatusCode::NOT_FOUND } else { StatusCode::OK }, &page))
 }

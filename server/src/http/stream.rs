@@ -30,10 +30,10 @@ pub async fn fleet(State(app): State<App>, query: Pairs) -> Result<Response, Fai
 }
 
 pub async fn workload(State(app): State<App>, Target(key): Target, query: Pairs) -> Result<Response, Failure> {
-    let offset = query.fleet_query()?.offset;
+    let view = query.workload_view()?;
     Ok(follow(app, move |app| {
         let key = key.clone();
-        async move { load_workload(&app, key, offset).await }
+        async move { load_workload(&app, key, view).await }
     }))
 }
 

@@ -10,7 +10,7 @@ pub fn form(query: &Query, namespaces: &[String]) -> AnyView {
         LACKS.map(|(slug, field)| (slug.to_owned(), format!("Lacks a {}", field.label()), query.lacks == Some(field)));
     let kept = query.pairs().into_iter().filter(|(name, _)| ["health", "sort", "limit"].contains(name));
     view! {
-        <form class="filters" method="get" action=links::home() role="search" autocomplete="off">
+        <form class="filters" method="get" action=links::home() role="search" data-live="" autocomplete="off">
             <input id="search" type="search" name="q" value=query.search.clone() placeholder="Search  /" aria-label="Search" maxlength="120" spellcheck="false" />
             {self::namespaces(query, namespaces)}
             {select("kind", "Kind", "All kinds", kinds)}

@@ -21,7 +21,7 @@ pub fn row(summary: &Summary) -> AnyView {
     view! {
         <tbody id=id(key)>
             <tr>
-                <td class="health">{badge(health_look(summary.health))}</td>
+                <td class="health">{badge(health_look(summary.health))} {findings(summary)}</td>
                 <th scope="row" class="name">
                     <a href=links::workload(key) data-row="">{key.name.clone()}</a>
                     <small>{format!("{} · {}", key.namespace, key.kind.name())}</small>
@@ -40,6 +40,18 @@ pub fn row(summary: &Summary) -> AnyView {
     .into_any()
 }
 
+/// Counts those of the worst severity. The names are in the tooltip, and on the workload's page.
+fn findings(summary: &Summary) -> Option<AnyView> {
+    let worst = summary.findings.first()?.severity;
+    let count = summary.findings.iter().filter(|it| it.severity == worst).count();
+    let names = summary.findings.iter().map(|it| it.rule.as_str()).collect::<Vec<_>>().join(", ");
+    let url = links::workload(&summary.key) + "#findings";
+    Some(
+        view! { <small><a href=url title=names>{words::count(u32::try_from(count).ok()?, worst.name())}</a></small> }
+            .into_any(),
+    )
+}
+
 fn none(label: &'static str) -> AnyView {
     view! { <td class="none" data-label=label><span aria-hidden="true">"–"</span><span class="unseen">"none"</span></td> }.into_any()
 }
@@ -53,10 +65,18 @@ fn probe(summary: &Summary, kind: ProbeKind) -> AnyView {
         _ if matches!(look.0, Tone::Bad | Tone::Risk) => format!(" · {}", probe.container),
         having => format!(" · {having} of {}", summary.containers),
     });
+    // A startup probe fails as a matter of course until the container is up.
+    let failures = probe
+        .passed
+        .zip(probe.failed)
+        .filter(|(passed, failed)| *passed > 0 && *failed > 0 && kind != ProbeKind::Startup);
+    let share =
+        failures.map(|(passed, failed)| view! { <small>{format!("{failed} of {} failed", passed + failed)}</small> });
     view! {
         <td class="probe" data-label=kind.title()>
             <code title=format!("{}: {}", probe.container, probe.check)>{probe.check.clone()}</code>
             <small>{badge(look)} {scope}</small>
+            {share}
         </td>
     }
     .into_any()

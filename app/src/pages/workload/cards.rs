@@ -8,11 +8,11 @@ use health::{Field, Handler, Probe, ProbeKind, Setting, Timing, words};
 use leptos::prelude::*;
 use serde_json::Value;
 
-use super::handler;
+use super::{handler, timing};
 use crate::links;
 use crate::pages::parts::{badge, capitalised, probe_look, review_button};
 
-pub fn container(detail: &Detail, container: &ContainerDetail) -> AnyView {
+pub fn container(detail: &Detail, container: &ContainerDetail, start_takes: i64) -> AnyView {
     let port = |port: &health::template::NamedPort| match &port.name {
         Some(name) => format!(" · {name} {}", port.number),
         None => format!(" · port {}", port.number),
@@ -28,6 +28,7 @@ pub fn container(detail: &Detail, container: &ContainerDetail) -> AnyView {
             </header>
             <div class="cards probes">{ProbeKind::ALL.map(|kind| card(kind.field()))}</div>
             <div class="cards lifecycle">{[Field::PostStart, Field::PreStop, Field::StopSignal, Field::Grace].map(card)}</div>
+            {timing::timelines(&detail.key, container, start_takes)}
         </section>
     }
     .into_any()
@@ -91,7 +92,12 @@ impl Card<'_> {
             }
             field => {
                 let timings = field.probe().map(|kind| timings(kind, setting.probe()));
-                view! { {handler::describe(setting, &self.container.ports)} {timings} }.into_any()
+                let latency = field.probe().and_then(|kind| self.container.latency.get(kind)).map(timing::observed_latency);
+                view! {
+                    {handler::describe(setting, &self.container.ports)}
+                    {timings}
+                    {latency.map(|text| view! { <p class="aside">{text}</p> })}
+                }.into_any()
             }
         }
     }

@@ -90,8 +90,18 @@ fn probe(kind: ProbeKind, status: Option<&ProbeStatus>, now: Time) -> AnyView {
     };
     let since = status.since.map(|since| view! { <span class="aside">" for " {age(since, now)}</span> });
     let note = status.note.clone().map(|note| view! { <small>{note}</small> });
-    view! { <td data-label=kind.title()>{badge(probe_look(status.state, status.killed))} {since} {note}</td> }
+    view! { <td data-label=kind.title()>{badge(probe_look(status.state, status.killed))} {since} {note} {counts(status)}</td> }
         .into_any()
+}
+
+/// The kubelet's own results, where its counters can be read.
+fn counts(status: &ProbeStatus) -> Option<AnyView> {
+    let (passed, failed) = status.passed.zip(status.failed)?;
+    let runs = status.strip();
+    let label = format!("{} of the last {} runs failed", runs.iter().filter(|passed| !**passed).count(), runs.len());
+    let bars = runs.iter().map(|passed| view! { <i class:miss=!*passed></i> }).collect_view();
+    let strip = (!runs.is_empty()).then(|| view! { <span class="strip" role="img" aria-label=label>{bars}</span> });
+    Some(view! { {strip} <small>{format!("{passed} passed, {failed} failed")}</small> }.into_any())
 }
 
 fn message(kind: ProbeKind, status: &ProbeStatus, now: Time) -> Option<AnyView> {

@@ -7,6 +7,7 @@ use std::time::Duration;
 use axum::http::header::{CONTENT_TYPE, WARNING};
 use axum::http::{Method, Request, Response};
 use bytes::Bytes;
+use health::edit::escape_in_json;
 use health::{redact, words};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Status;
 use kube::Client;
@@ -56,7 +57,7 @@ impl Call {
     }
 
     pub fn body(self, method: Method, content_type: &'static str, body: &impl Serialize) -> Self {
-        Self { method, body: Some((content_type, serde_json::to_vec(body).unwrap_or_default())), ..self }
+        Self { method, body: Some((content_type, as_go_writes(body).into_bytes())), ..self }
     }
 
     pub fn query(mut self, name: &'static str, value: impl Display) -> Self {
@@ -102,6 +103,12 @@ impl Reply {
     pub fn json<T: DeserializeOwned>(&self) -> Result<T, ClusterError> {
         serde_json::from_slice(&self.body).map_err(|_| unreadable())
     }
+}
+
+/// The API server compares the strings of a `test` as Go escapes them, so a plain `&` would never match.
+fn as_go_writes(body: &impl Serialize) -> String {
+    let json = serde_json::to_string(body).unwrap_or_default();
+    escape_in_json(&json, |character| matches!(character, '&' | '<' | '>' | '\u{2028}' | '\u{2029}'))
 }
 
 /// serde's own message could quote an env value.

@@ -1,0 +1,55 @@
+//! What the kubelet will do with a container's settings, beside what was measured.
+
+use health::history::Latency;
+use health::timing::{Timeline, what_if_start_takes};
+use health::view::ContainerDetail;
+use health::{Container, Field, Key, ProbeKind, words};
+use leptos::prelude::*;
+
+use crate::chart::chart;
+use crate::editor::LONGEST_START;
+use crate::links;
+
+pub fn timelines(key: &Key, container: &ContainerDetail, start_takes: i64) -> AnyView {
+    let draw = |timeline: &Timeline| view! { <p>{timeline.sentence.clone()}</p> {chart(timeline, timeline.total)} };
+    let panels = container.timelines.iter().map(|it| view! { <div><h3>{it.title.clone()}</h3>{draw(it)}</div> });
+    let settings = Field::OF_CONTAINER.map(|field| container.setting(field).cloned());
+    let played = Container { ports: container.ports.clone(), settings, ..Container::default() };
+    let has_probe = ProbeKind::ALL.iter().any(|&kind| played.probe(kind).is_some());
+    let slider = has_probe.then(|| {
+        let id = format!("start-{}", container.name);
+        view! {
+            <form class="what-if" method="get" action=links::workload(key) data-live="">
+                <h3><label for=id.clone()>{format!("What if it takes {} to start?", words::seconds(start_takes))}</label></h3>
+                <input id=id type="range" name="start" min="0" max=LONGEST_START value=start_takes />
+                <button class="without-script">"Show"</button>
+                {draw(&what_if_start_takes(&played, start_takes).timeline)}
+            </form>
+        }
+    });
+    view! {
+        <div class="timing" role="group" aria-label="Timing">
+            {panels.collect_view()}
+            {slider}
+            {observed_start(container).map(|text| view! { <div><h3>"Measured start"</h3><p>{text}</p></div> })}
+        </div>
+    }
+    .into_any()
+}
+
+pub fn observed_start(container: &ContainerDetail) -> Option<String> {
+    let seconds = words::seconds(container.started_within?);
+    Some(format!(
+        "The slowest start seen took at most {seconds}. That is an upper bound, since it includes the wait for a probe."
+    ))
+}
+
+/// The kubelet times only the runs that pass, so the slowest may be missing.
+pub fn observed_latency(latency: &Latency) -> String {
+    let mean = match latency.mean_micros {
+        ..1_000 => "under 1 ms".to_owned(),
+        micros => format!("{} ms", micros / 1_000),
+    };
+    let bound = latency.within_millis.map(|millis| format!(", all within {millis} ms")).unwrap_or_default();
+    format!("Passes took {mean} on average{bound}. Failures are not timed.")
+}
