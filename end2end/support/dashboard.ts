@@ -119,6 +119,15 @@ export class Dashboard {
     return detail;
   }
 
+  /** Posts a form, as a browser without JavaScript would. */
+  submit(path: string, fields: Record<string, string>, headers: Record<string, string> = {}): Promise<Reply> {
+    return this.request(path, {
+      method: "POST",
+      headers: { "content-type": "application/x-www-form-urlencoded", ...headers },
+      body: new URLSearchParams(fields).toString(),
+    });
+  }
+
   edit(ref: Ref, changes: Change[], { dryRun = false, headers = {} } = {}): Promise<Reply> {
     return this.request(`${apiPath(ref)}/edits${dryRun ? "?dryRun=true" : ""}`, {
       method: "POST",

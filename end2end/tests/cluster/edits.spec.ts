@@ -279,14 +279,57 @@ test.describe("between the dry run and the write", () => {
     expect(periods).toEqual([10, reply.status === 200 ? 42 : 10]);
   });
 
-  for (const fate of [429, 503, 504, "lose-reply"]) {
-    racing(`a write that ends in ${fate} is not sent again`, async ({ edit, apiFront, get }) => {
-      const reply = await edit(() => fate);
+  for (const status of [429, 503, 504]) {
+    racing(`a write that is answered with ${status} is not sent again`, async ({ edit, apiFront, get }) => {
+      const reply = await edit(() => status);
       expect(apiFront.patches()).toEqual(["dry run", "write"]);
       expect(reply.json.error.message).toMatch(/\w/);
-      expect(periodOf(await get("deployment", "web"))).toBe(fate === "lose-reply" ? 42 : 10);
+      expect(periodOf(await get("deployment", "web"))).toBe(10);
     });
   }
+
+  racing("a write whose reply is lost is looked up, not sent again", async ({ edit, apiFront, get }) => {
+    const reply = await answered(
+      200,
+      edit(() => "lose-reply"),
+    );
+    expect(reply).toMatchObject({ applied: true, warnings: [expect.stringContaining("lost")] });
+    expect(apiFront.patches()).toEqual(["dry run", "write"]);
+    expect(periodOf(await get("deployment", "web"))).toBe(42);
+  });
+});
+
+test.describe("the review form's Apply is held back by the server", () => {
+  const reviewing = test.extend({
+    /** Posts a grace of 4 s as the last page shown would, and gives the grace that is then stored. */
+    press: async ({ dashboard, get }, use) => {
+      let template = "";
+      await use(async (ref, fields) => {
+        const changes = JSON.stringify([graceChange({ terminationGracePeriodSeconds: 5 }, 4)]);
+        const { text } = await dashboard.submit(pagePath(ref), { changes, template, ...fields });
+        template = /name="template" value="([^"]+)"/.exec(text)?.[1];
+        return podSpec(await get(ref.kind, ref.name)).terminationGracePeriodSeconds;
+      });
+    },
+  });
+
+  reviewing("once if the template changed, but not for scaling", async ({ dashboard, apply, kubectl, press }) => {
+    const ref = await apply(web({ spec: { paused: true } }));
+    await dashboard.detail(ref);
+    expect(await press(ref, { action: "review" })).toBe(5);
+    await kubectl("set", "image", "deployment/web", "app=localhost/busybox:2");
+    expect(await press(ref, { action: "apply" })).toBe(5);
+    await kubectl("scale", "deployment/web", "--replicas=2");
+    expect(await press(ref, { action: "apply" })).toBe(4);
+  });
+
+  reviewing("until an outage is accepted", async ({ dashboard, apply, press }) => {
+    const ref = await apply(deployment("web", { replicas: 1, spec: { strategy: { type: "Recreate" } } }));
+    await dashboard.detail(ref, { ready: 1 });
+    expect(await press(ref, { action: "review" })).toBe(5);
+    expect(await press(ref, { action: "apply" })).toBe(5);
+    expect(await press(ref, { action: "apply", outage: "accepted" })).toBe(4);
+  });
 });
 
 test.describe("the effect on pods", () => {

@@ -6,8 +6,8 @@ const CHANGES = [graceChange({ terminationGracePeriodSeconds: 5 }, 9)];
 
 /** A request to each route that writes. */
 const writes = (dashboard, ref, headers = {}) => {
-  const body = new URLSearchParams({ changes: JSON.stringify({ changes: CHANGES }), action: "apply" }).toString();
-  const post = (path) => dashboard.request(path, { method: "POST", headers: { ...FORM, ...headers }, body });
+  const fields = { changes: JSON.stringify(CHANGES), action: "apply", template: "any" };
+  const post = (path) => dashboard.submit(path, fields, headers);
   return Promise.all([
     dashboard.edit(ref, CHANGES, { headers, dryRun: true }),
     dashboard.edit(ref, CHANGES, { headers }),
