@@ -90,7 +90,7 @@ test("without logs, asking for one is a 403", async ({ startDashboard, account, 
 test("with no rights, the list is empty and says why", async ({ startDashboard, account }) => {
   const dashboard = await startDashboard(await account({}));
   expect((await dashboard.list()).total).toBe(0);
-  expect(await gaps(dashboard)).toMatch(/deployments/i);
+  expect(await gaps(dashboard)).toMatch(/may not list/i);
   await answered(200, dashboard.request("/"));
 });
 
