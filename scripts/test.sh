@@ -52,7 +52,8 @@ stop_cluster() {
 test_rust() {
   need_rust
   say "building, then running the Rust tests"
-  # This builds the binary too, since server/ has integration tests.
+  # With --tests the binary gets the same features as the tests, so they share one build.
+  cargo build --locked --workspace --bins --tests
   if in_ci; then cargo test --locked --workspace -- --include-ignored; else cargo test --locked --workspace; fi
 }
 
