@@ -67,6 +67,19 @@ test.describe("only what was changed is changed", () => {
     });
   }
 
+  // The API server compares the strings of a patch's `test` as Go escapes them, not by their value.
+  test("a setting with characters that Go's JSON escapes can be edited", async ({ dashboard, apply, get }) => {
+    const ref = await apply(web());
+    await dashboard.detail(ref);
+    let from = null;
+    for (const text of ["a&b", "a<b", "a>b", "a\u2028b", "a\u2029b", "last"]) {
+      const to = { exec: { command: ["echo", text] } };
+      await answered(200, dashboard.edit(ref, [{ container: "app", field: "preStop", from, to }]));
+      from = to;
+    }
+    expect(podSpec(await get("deployment", "web")).containers[0].lifecycle.preStop).toEqual(from);
+  });
+
   test("a dry run shows the diff and writes nothing", async ({ dashboard, apply, get }) => {
     const ref = await apply(web());
     const reply = await answered(200, dashboard.edit(ref, [slower(await dashboard.detail(ref))], { dryRun: true }));
