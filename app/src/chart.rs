@@ -64,11 +64,11 @@ fn draw_mark(mark: &Mark, position: f64, line: i32, leftwards: bool) -> AnyView 
         Moment::Unready | Moment::Condemned | Moment::Kill => "mark bad",
         Moment::Answers | Moment::Signal => "mark",
     };
-    let baseline = BAR_HEIGHT + LINE_HEIGHT * (line + 1);
-    let (anchor, gap) = if leftwards { ("end", -5) } else { ("start", 5) };
+    let baseline = BAR_HEIGHT + 1 + LINE_HEIGHT * (line + 1);
+    let (anchor, gap) = if leftwards { ("end", 1) } else { ("start", -1) };
     view! {
         <g class=class>
-            <line x1=at(position) x2=at(position) y1="0" y2=baseline + 2></line>
+            <line x1=at(position) x2=at(position) y1=BAR_HEIGHT - 4 y2=BAR_HEIGHT + 5></line>
             <text x=at(position) dx=gap y=baseline text-anchor=anchor>{mark.label.clone()}</text>
         </g>
     }

@@ -6,7 +6,7 @@ import { ExecPlugin } from "./exec-plugin";
 import { HttpFront } from "./http-front";
 import { writeKubeconfig, type Login } from "./kubeconfig";
 import { applyIn, getIn, kubectl, type Json } from "./kubectl";
-import { createNamespace, deleteNamespace } from "./namespaces";
+import { createNamespace, emptyNamespace } from "./namespaces";
 import { scenarioManifest } from "./scenarios";
 import { clusterFile } from "./settings";
 import { TcpProxy } from "./tcp-proxy";
@@ -18,6 +18,8 @@ export interface Options {
 interface WorkerFixtures extends Options {
   /** The admin's, or the demo. Tests share it, and `page.goto("/")` opens it. */
   dashboard: Dashboard;
+  /** Deleted when the worker ends. */
+  usedNamespaces: string[];
 }
 
 interface Fixtures {
@@ -102,10 +104,19 @@ export const test = base.extend<Fixtures, WorkerFixtures>({
     expect(browserProblems.unexpected(), "problems in the browser").toEqual([]);
   },
 
-  namespace: async ({}, use) => {
+  usedNamespaces: [
+    async ({}, use) => {
+      const used: string[] = [];
+      await use(used);
+      if (used.length > 0) await kubectl(["delete", "namespace", ...used, "--wait=false", "--ignore-not-found"]);
+    },
+    { scope: "worker" },
+  ],
+  namespace: async ({ usedNamespaces }, use) => {
     const namespace = await createNamespace();
+    usedNamespaces.push(namespace);
     await use(namespace);
-    await deleteNamespace(namespace);
+    await emptyNamespace(namespace);
   },
   kubectl: async ({ namespace }, use) => {
     await use((...args) => kubectl(["--namespace", namespace, ...args]));

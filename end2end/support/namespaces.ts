@@ -9,6 +9,13 @@ export async function createNamespace(): Promise<string> {
   return name;
 }
 
+/** The kubelet sends its events one by one, and each for a deleted namespace holds up those of every other test. */
+export async function emptyNamespace(name: string): Promise<void> {
+  const controllers = "deployments,statefulsets,daemonsets,cronjobs,jobs,replicasets,replicationcontrollers";
+  await kubectl(["--namespace", name, "delete", controllers, "--all", "--wait=false"]);
+  await kubectl(["--namespace", name, "delete", "pods", "--all", "--grace-period=1", "--wait=false"]);
+}
+
 export async function deleteNamespace(name: string): Promise<void> {
   await kubectl(["delete", "namespace", name, "--wait=false", "--ignore-not-found"]);
   // Some pods would otherwise take minutes to go.

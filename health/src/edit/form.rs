@@ -7,7 +7,7 @@ use super::draft::parse;
 use super::{Change, Draft};
 use crate::handler::handler_keys;
 use crate::template::{DEFAULT_GRACE, NamedPort, resolve_port};
-use crate::{Field, Port, Probe, ProbeKind, Problem, Setting, Timing, Workload, validate};
+use crate::{Container, Field, Port, Probe, ProbeKind, Problem, Setting, Timing, Workload, validate};
 
 /// The input for the pod's grace period in a hook's form, since a longer sleep needs both changed in one patch.
 pub const POD_GRACE_PATH: &str = "podGraceSeconds";
@@ -29,14 +29,14 @@ impl Form {
     /// Starts from `base` if given, else from what is stored, else from a sensible new setting.
     pub fn open(workload: &Workload, container: Option<&str>, field: Field, base: Option<Value>) -> (Form, Draft) {
         let from = Setting::value_of(workload.setting(container, field));
-        let ports = container.and_then(|name| workload.template.container(name)).map(|it| it.ports.clone());
+        let owner = container.and_then(|name| workload.template.container(name));
         let form = Form {
             container: container.filter(|_| field.is_of_container()).map(str::to_owned),
             field,
-            base: base.unwrap_or_else(|| if from.is_null() { starter(field, ports.as_deref()) } else { from.clone() }),
+            base: base.unwrap_or_else(|| if from.is_null() { starter(field, owner) } else { from.clone() }),
             from,
             pod_grace: Setting::value_of(workload.template.grace.as_ref()),
-            ports: ports.unwrap_or_default(),
+            ports: owner.map(|it| it.ports.clone()).unwrap_or_default(),
         };
         let mut draft = Draft::of(field, &form.base);
         if field.is_hook() {
@@ -125,15 +125,27 @@ impl Form {
     }
 }
 
-fn starter(field: Field, ports: Option<&[NamedPort]>) -> Value {
-    let port = ports.and_then(<[_]>::first).map(|port| port.name.as_deref().map_or(port.number.into(), Value::from));
-    let mut http = json!({"path": "/"});
-    if let Some(port) = port {
-        http["port"] = port;
-    }
+/// A new probe asks what another of the container's probes does, or else its first port.
+fn starter(field: Field, container: Option<&Container>) -> Value {
+    let siblings = [Field::LivenessProbe, Field::ReadinessProbe, Field::StartupProbe];
+    let sibling = siblings.into_iter().find_map(|sibling| container?.setting(sibling));
+    let handler_of = |setting: &Setting| {
+        let stored = setting.value();
+        handler_keys(&stored).into_iter().map(|key| (key.to_owned(), stored[key].clone())).collect::<Value>()
+    };
+    let mut probe = sibling.map(handler_of).unwrap_or_else(|| {
+        let mut http = json!({"path": "/"});
+        if let Some(port) = container.and_then(|it| it.ports.first()) {
+            http["port"] = port.name.as_deref().map_or(port.number.into(), Value::from);
+        }
+        json!({"httpGet": http})
+    });
     match field {
-        Field::StartupProbe => json!({"httpGet": http, "failureThreshold": 30}),
-        Field::LivenessProbe | Field::ReadinessProbe => json!({"httpGet": http}),
+        Field::StartupProbe => {
+            probe[Timing::Failures.key()] = 30.into();
+            probe
+        }
+        Field::LivenessProbe | Field::ReadinessProbe => probe,
         Field::PostStart => json!({"exec": {"command": []}}),
         Field::PreStop => json!({"sleep": {"seconds": 5}}),
         _ => Value::Null,

@@ -63,6 +63,7 @@ fn probe(summary: &Summary, kind: ProbeKind) -> AnyView {
     let scope = (summary.containers > 1).then(|| match probe.containers {
         1 => format!(" · {} only", probe.container),
         _ if matches!(look.0, Tone::Bad | Tone::Risk) => format!(" · {}", probe.container),
+        having if having == summary.containers => String::new(),
         having => format!(" · {having} of {}", summary.containers),
     });
     // A startup probe fails as a matter of course until the container is up.

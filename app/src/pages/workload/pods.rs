@@ -9,7 +9,7 @@ use leptos::prelude::*;
 use crate::links;
 use crate::pages::parts::{Tone, age, badge, pager, probe_look};
 
-const PAGE_SIZE: u32 = 25;
+const PAGE_SIZE: u32 = 10;
 
 pub fn table(detail: &Detail, offset: u32, now: Time) -> AnyView {
     let pods = detail.pods.iter().skip(offset as usize).take(PAGE_SIZE as usize);

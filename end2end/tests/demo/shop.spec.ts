@@ -1,0 +1,35 @@
+// The demo needs no cluster, so these run on any machine. They prove nothing about Kubernetes.
+import { applyChange, card, expect, expectAccessible, live, openForm, openWorkload, review, test } from "../../support";
+
+test("with no kubeconfig at all, the demo starts and says so", async ({ page, startDashboard }) => {
+  const dashboard = await startDashboard({ kubeconfig: null });
+  expect(dashboard.log).toContain("this is the demo");
+  await page.goto(dashboard.url);
+  await live(page);
+  await expect(page.locator("#status")).toContainText("Its pods are simulated");
+  await expect(page.locator("#workloads tbody").first()).toContainText("failing");
+  await expect(page.locator("#counts")).toContainText("healthy");
+  await expectAccessible(page);
+});
+
+test("simulated pods react to an edit and to its undo", async ({ page, startDashboard }) => {
+  await openWorkload(page, await startDashboard(), { namespace: "shop", kind: "deployment", name: "checkout" });
+  await expect(card(page, "Readiness probe")).toContainText("failing");
+  await openForm(page, "Edit the readiness probe of app");
+  await page.getByLabel("Port", { exact: true }).fill("http");
+  await review(page);
+  await applyChange(page);
+  await expect(page.getByRole("status", { name: "Result" })).toContainText("Rolled out");
+  await expect(page.locator(".standing")).toContainText("healthy");
+
+  await page.getByRole("button", { name: "Undo" }).click();
+  await applyChange(page);
+  await expect(card(page, "Readiness probe")).toContainText("failing");
+});
+
+test("a cure brings a simulated workload back", async ({ page, startDashboard }) => {
+  await openWorkload(page, await startDashboard(), { namespace: "shop", kind: "deployment", name: "cart" });
+  await page.getByRole("region", { name: "Diagnoses" }).getByRole("button", { name: "Review fix" }).click();
+  await applyChange(page);
+  await expect(card(page, "Startup probe")).toContainText("passing", { timeout: 60_000 });
+});
