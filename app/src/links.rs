@@ -45,6 +45,10 @@ pub fn logs(key: &Key, pod: &str, container: &str, previous: bool) -> String {
     with_query(workload(key) + "/logs", pairs)
 }
 
+pub fn revisions(key: &Key) -> String {
+    workload(key) + "/revisions"
+}
+
 /// The event stream of a page takes that page's own query.
 pub fn fleet_stream() -> String {
     "/live/fleet".to_owned()

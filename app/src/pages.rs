@@ -6,6 +6,7 @@ mod logs;
 mod notice;
 mod parts;
 mod review;
+mod revisions;
 mod shell;
 mod workload;
 
@@ -21,6 +22,7 @@ pub use self::fleet::FleetPage;
 pub use self::logs::LogsPage;
 pub use self::notice::NoticePage;
 pub use self::review::{ConflictPage, ReviewPage};
+pub use self::revisions::RevisionsPage;
 pub use self::workload::{Receipt, WorkloadPage, WorkloadView};
 use crate::links;
 

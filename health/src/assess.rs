@@ -54,6 +54,8 @@ pub struct Evidence<'a> {
     pub pods: Option<Vec<ObservedPod<'a>>>,
     /// Since when it has had fewer pods than it wants, if it was seen to have enough before.
     pub short_since: Option<Time>,
+    /// Its ReplicaSets or Jobs, without their templates.
+    pub makers: Vec<&'a Workload>,
     /// Events about the workload itself and about its ReplicaSets or Jobs.
     pub events: Vec<&'a Event>,
     /// Pods deleted within [`DEPARTED_FOR`] seconds, as last seen. Only those with a preStop hook are needed;
@@ -109,8 +111,17 @@ pub enum Condition {
 impl<'a> Evidence<'a> {
     /// A workload and its pods, with nothing else known.
     pub fn new(workload: &'a Workload, pods: Option<Vec<ObservedPod<'a>>>) -> Self {
-        let (events, departed) = (Vec::new(), Vec::new());
-        Self { workload, wanted: workload.wanted, pods, short_since: None, events, departed, behind_service: None }
+        let (makers, events, departed) = (Vec::new(), Vec::new(), Vec::new());
+        Self {
+            workload,
+            wanted: workload.wanted,
+            pods,
+            short_since: None,
+            makers,
+            events,
+            departed,
+            behind_service: None,
+        }
     }
 
     pub fn pods(&self) -> &[ObservedPod<'a>] {

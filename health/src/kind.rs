@@ -34,6 +34,8 @@ pub struct KindFacts {
     /// Why none of its settings can be changed.
     pub immutable: Option<&'static str>,
     pub has_progress_deadline: bool,
+    /// Its controller keeps earlier templates in ControllerRevisions.
+    pub has_controller_revisions: bool,
     /// Its pods do a job and exit, rather than serve.
     pub runs_to_completion: bool,
 }
@@ -62,6 +64,7 @@ impl Kind {
                 through: None,
                 immutable: None,
                 has_progress_deadline: false,
+                has_controller_revisions: false,
                 runs_to_completion: false,
             }
         }
@@ -71,8 +74,13 @@ impl Kind {
                 has_progress_deadline: true,
                 ..facts("deployment", "Deployment", "apps", "deployments")
             },
-            Kind::StatefulSet => facts("statefulset", "StatefulSet", "apps", "statefulsets"),
-            Kind::DaemonSet => facts("daemonset", "DaemonSet", "apps", "daemonsets"),
+            Kind::StatefulSet => KindFacts {
+                has_controller_revisions: true,
+                ..facts("statefulset", "StatefulSet", "apps", "statefulsets")
+            },
+            Kind::DaemonSet => {
+                KindFacts { has_controller_revisions: true, ..facts("daemonset", "DaemonSet", "apps", "daemonsets") }
+            }
             Kind::CronJob => KindFacts {
                 template: "/spec/jobTemplate/spec/template",
                 through: Some(Kind::Job),

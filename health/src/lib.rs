@@ -20,6 +20,7 @@ pub mod probe;
 pub mod reader;
 pub mod redact;
 pub mod review;
+pub mod revision;
 pub mod rollout;
 pub mod rules;
 pub mod service;

@@ -1,5 +1,7 @@
 //! What has happened to a workload's pods, newest first.
 
+mod rollouts;
+
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
@@ -61,11 +63,10 @@ pub fn timeline(evidence: &Evidence<'_>) -> Vec<Moment> {
         };
         merged.insert(key, moment);
     }
-    newest(merged.into_values().collect())
+    newest(merged.into_values().chain(rollouts::rollouts(evidence)).collect())
 }
 
-/// Sorts and bounds moments. Add rollouts to a timeline, then call this again.
-pub fn newest(mut moments: Vec<Moment>) -> Vec<Moment> {
+fn newest(mut moments: Vec<Moment>) -> Vec<Moment> {
     moments.sort_by_key(|moment| (Reverse(moment.at), moment.kind));
     moments.truncate(LIMIT);
     moments

@@ -4,6 +4,7 @@
 mod event;
 mod meta;
 mod pod;
+mod revision;
 mod service;
 mod template;
 mod workload;
@@ -13,6 +14,7 @@ use serde::Deserialize;
 pub use self::event::event;
 pub use self::meta::{Identity, identity};
 pub use self::pod::{ReadPod, pod};
+pub use self::revision::revision;
 pub use self::service::service;
 pub use self::workload::workload;
 

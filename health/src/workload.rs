@@ -95,6 +95,8 @@ pub struct ControllerStatus {
     pub ready: u32,
     /// The value of [`crate::Pod::revision`] on an up-to-date pod, where the controller publishes one.
     pub revision: Option<String>,
+    /// The revision number under which a ReplicaSet was made.
+    pub first_revision: Option<i64>,
     /// The controller counts every pod as up to date.
     pub all_updated: bool,
     pub deadline_exceeded: bool,

@@ -23,8 +23,30 @@ pub trait Cluster: Send + Sync {
 
     async fn record(&self, namespace: &str, event: &Event) -> Result<(), ClusterError>;
 
+    /// Objects that are not watched, as JSON. They can hold env values, so they must never be shown or logged.
+    async fn find(&self, lookup: &Lookup) -> Result<Vec<String>, ClusterError> {
+        Err(ClusterError::refused(404, format!("there are no {} here", lookup.plural)))
+    }
+
     /// The flags that point kubectl at this cluster.
     fn kubectl_flags(&self) -> Vec<String>;
+}
+
+/// Some objects of a resource outside the core group.
+#[derive(Clone, Debug)]
+pub struct Lookup {
+    pub api_version: &'static str,
+    pub plural: &'static str,
+    /// `None` for all of them.
+    pub namespace: Option<String>,
+    pub pick: Pick,
+}
+
+#[derive(Clone, Debug)]
+pub enum Pick {
+    Name(String),
+    /// A label selector, which may be empty.
+    Labels(String),
 }
 
 pub struct Patched {

@@ -1,5 +1,7 @@
 //! The subcommands. With none, probescope serves the dashboard.
 
+mod explain;
+
 use std::process::ExitCode;
 
 use anyhow::Result;
@@ -9,11 +11,16 @@ use crate::cli::Cli;
 
 /// Each has a module in `commands/`, with its arguments and a `run`.
 #[derive(Debug, Subcommand)]
-pub enum Command {}
+pub enum Command {
+    /// Say why a workload is unwell, and what would cure it
+    Explain(explain::Explain),
+}
 
 impl Command {
     /// An error is printed by `main`, and exits with 2.
-    pub async fn run(&self, _cli: &Cli) -> Result<ExitCode> {
-        match *self {}
+    pub async fn run(&self, cli: &Cli) -> Result<ExitCode> {
+        match self {
+            Command::Explain(explain) => explain.run(cli).await,
+        }
     }
 }

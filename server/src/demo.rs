@@ -2,6 +2,7 @@
 //! but its pods are played by a model, so it proves nothing about Kubernetes.
 
 mod api_server;
+mod archive;
 mod controller;
 mod kubelet;
 mod program;
@@ -11,13 +12,14 @@ use std::time::Duration;
 
 use anyhow::Result;
 use async_trait::async_trait;
+use health::revision::Archive;
 use health::{Key, Time};
 use k8s_openapi::api::core::v1::Event;
 use parking_lot::Mutex;
 use serde_json::Value;
 
 use self::controller::Controller;
-use crate::cluster::{Cluster, ClusterError, LogRequest, Patched, Permission};
+use crate::cluster::{Cluster, ClusterError, LogRequest, Lookup, Patched, Permission};
 use crate::index::{Feed, FeedState, Index};
 use crate::now;
 use crate::store::Store;
@@ -114,6 +116,12 @@ impl Cluster for Demo {
 
     async fn record(&self, _: &str, _: &Event) -> Result<(), ClusterError> {
         Err(ClusterError::refused(403, "the demo keeps no Events"))
+    }
+
+    /// It has only revisions, and leaves it to the caller to pick those of one owner.
+    async fn find(&self, lookup: &Lookup) -> Result<Vec<String>, ClusterError> {
+        let holds = |key: &Key| Archive::of(key.kind).is_some_and(|archive| archive.plural() == lookup.plural);
+        Ok(self.controllers.lock().iter().filter(|it| holds(it.key())).flat_map(|it| it.revisions.objects()).collect())
     }
 
     fn kubectl_flags(&self) -> Vec<String> {

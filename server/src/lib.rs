@@ -67,16 +67,21 @@ async fn serve(cli: Cli) -> Result<()> {
 async fn connect(cli: &Cli) -> Result<Service> {
     let kubeconfig =
         if cli.demo { None } else { Kubeconfig::find(cli.kubeconfig.clone(), cli.context.clone()).await? };
+    open(cli, kubeconfig, &cli.namespaces())
+}
+
+/// With no kubeconfig, the demo.
+fn open(cli: &Cli, kubeconfig: Option<Kubeconfig>, namespaces: &[String]) -> Result<Service> {
     let (cluster, store): (Arc<dyn cluster::Cluster>, _) = match kubeconfig {
         Some(kubeconfig) => {
-            let (cluster, store) = Kubernetes::start(kubeconfig, &cli.namespaces());
+            let (cluster, store) = Kubernetes::start(kubeconfig, namespaces);
             (cluster, store)
         }
         None => {
             if !cli.demo {
                 eprintln!("No kubeconfig was found, so this is the demo. Its pods are simulated.");
             }
-            let (cluster, store) = demo::Demo::start(&cli.namespaces())?;
+            let (cluster, store) = demo::Demo::start(namespaces)?;
             (cluster, store)
         }
     };

@@ -3,6 +3,8 @@
 mod audit;
 mod edit;
 mod error;
+mod explain;
+mod revisions;
 mod rights;
 mod text;
 
@@ -15,6 +17,7 @@ use tokio::sync::watch;
 
 pub use self::edit::{Intent, Outcome};
 pub use self::error::ServiceError;
+pub use self::explain::Explanation;
 use self::rights::Rights;
 use crate::cluster::{Cluster, LogRequest, Permission};
 use crate::now;

@@ -8,6 +8,7 @@ pub(super) mod timing;
 mod verdicts;
 
 use health::edit::Change;
+use health::revision::Archive;
 use health::rollout::{Progress, Stage};
 use health::view::{Access, Detail};
 use health::{Field, Key, words};
@@ -90,6 +91,7 @@ impl WorkloadPage {
                     <p class="crumbs">
                         <a href=links::namespace(&key.namespace)>{key.namespace.clone()}</a>
                         {format!(" · {}{}", key.kind.name(), origin.collect::<String>())}
+                        {Archive::of(key.kind).map(|_| view! { " · " <a href=links::revisions(key)>"Revisions"</a> })}
                     </p>
                     <h1>{key.name.clone()}</h1>
                 </div>

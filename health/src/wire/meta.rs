@@ -45,8 +45,18 @@ pub(super) struct Labels {
 pub(super) struct Annotations {
     pub template_generation: Option<String>,
     pub waivers: Vec<Waiver>,
+    revision: Option<String>,
+    earlier_revisions: Option<String>,
     helm_release: Option<String>,
     argo_tracking_id: Option<String>,
+}
+
+impl Annotations {
+    /// Every number that a ReplicaSet has had, oldest first.
+    pub fn revision_numbers(&self) -> Vec<i64> {
+        let lists = [&self.earlier_revisions, &self.revision].into_iter().flatten();
+        lists.flat_map(|list| list.split(',')).filter_map(|number| number.parse().ok()).collect()
+    }
 }
 
 /// By hand, because waivers are known by a prefix and `flatten` would copy every other annotation, env values and all.
@@ -67,6 +77,12 @@ impl<'de> Visitor<'de> for Annotations {
         while let Some(key) = map.next_key::<String>()? {
             match key.as_str() {
                 "deprecated.daemonset.template.generation" => self.template_generation = map.next_value()?,
+                "deployment.kubernetes.io/revision" | "rollout.argoproj.io/revision" => {
+                    self.revision = map.next_value()?
+                }
+                "deployment.kubernetes.io/revision-history" | "rollout.argoproj.io/revision-history" => {
+                    self.earlier_revisions = map.next_value()?
+                }
                 "meta.helm.sh/release-name" => self.helm_release = map.next_value()?,
                 "argocd.argoproj.io/tracking-id" => self.argo_tracking_id = map.next_value()?,
                 _ if key.starts_with(Waiver::PREFIX) => {
@@ -99,10 +115,15 @@ struct OwnerReference {
     api_version: String,
     kind: String,
     name: String,
+    uid: String,
     controller: Option<bool>,
 }
 
 impl Meta {
+    pub fn is_controlled_by(&self, uid: &str) -> bool {
+        self.owner_references.iter().any(|reference| reference.controller == Some(true) && reference.uid == uid)
+    }
+
     pub fn owner(&self) -> Option<Owner> {
         let reference = self.owner_references.iter().find(|reference| reference.controller == Some(true))?;
         Some(Owner {

@@ -128,6 +128,7 @@ pub fn workload(kind: Kind, json: &str) -> Result<Workload, WireError> {
                 .filter(|it| it.is_true())
                 .and_then(|it| it.message.as_deref())
                 .map(message),
+            first_revision: meta.annotations.revision_numbers().first().copied(),
             revision: status.update_revision.or(meta.annotations.template_generation),
         },
         key: Key { namespace: meta.namespace, kind, name: meta.name },

@@ -6,6 +6,7 @@ mod form;
 mod patch;
 mod reading;
 mod redact;
+mod revisions;
 mod rollout;
 mod support;
 mod validate;

@@ -30,7 +30,6 @@ fn observe<T>(strategy: Strategy, letters: &str, look: impl Fn(&Evidence<'_>) ->
     };
     let pods: Vec<_> = letters.chars().enumerate().map(build).collect();
     let observed = pods.iter().zip(letters.chars()).map(|(pod, it)| ObservedPod {
-        history: None,
         pod,
         events: &[],
         history: None,

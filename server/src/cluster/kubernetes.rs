@@ -3,6 +3,7 @@
 mod connection;
 mod kubeconfig;
 mod login_plugin;
+mod lookup;
 mod request;
 mod watch;
 
@@ -18,9 +19,10 @@ use serde_json::Value;
 
 use self::connection::Connection;
 pub use self::kubeconfig::Kubeconfig;
+pub use self::login_plugin::AWAITING_LOGIN;
 use self::request::{Call, collection_path};
 use self::watch::Watcher;
-use super::{Cluster, ClusterError, LogRequest, Patched, Permission};
+use super::{Cluster, ClusterError, LogRequest, Lookup, Patched, Permission};
 use crate::index::{Feed, Index, Resource};
 use crate::store::Store;
 
@@ -108,6 +110,10 @@ impl Cluster for Kubernetes {
 
     async fn record(&self, namespace: &str, event: &Event) -> Result<(), ClusterError> {
         self.call(Call::post(collection_path(Resource::Event, Some(namespace)), event)).await.map(drop)
+    }
+
+    async fn find(&self, lookup: &Lookup) -> Result<Vec<String>, ClusterError> {
+        lookup::find(&self.connection.client()?, lookup).await
     }
 
     fn kubectl_flags(&self) -> Vec<String> {

@@ -9,6 +9,7 @@ use health::{Key, Kind, Template, Time, Workload, wire};
 use serde_json::{Value, json};
 
 use super::api_server;
+use super::archive::Revisions;
 use super::kubelet::{Notice, Played};
 use super::program::Program;
 use crate::cluster::LogRequest;
@@ -18,6 +19,7 @@ pub struct Controller {
     object: Value,
     workload: Workload,
     published: bool,
+    pub revisions: Revisions,
     programs: HashMap<String, Program>,
     pods: Vec<SimulatedPod>,
     pods_made: u64,
@@ -43,8 +45,9 @@ impl Controller {
         manifest["metadata"]["uid"] = format!("demo-{}", text(&manifest["metadata"]["name"])).into();
         manifest["metadata"]["creationTimestamp"] = json!(now);
         api_server::admit(kind, &mut manifest);
+        let revisions = Revisions::seeded(kind, &mut manifest, now)?;
         let workload = wire::workload(kind, &manifest.to_string())?;
-        Ok(Self { object: manifest, workload, published: false, programs, pods: Vec::new(), pods_made: 0 })
+        Ok(Self { object: manifest, workload, published: false, revisions, programs, pods: Vec::new(), pods_made: 0 })
     }
 
     pub fn key(&self) -> &Key {
@@ -71,6 +74,8 @@ impl Controller {
     pub fn step(&mut self, now: Time, index: &mut Index) {
         if !std::mem::replace(&mut self.published, true) {
             index.apply(Arrival::read(Resource::Workload(self.key().kind), &self.object.to_string()), now);
+            self.revisions.record(&self.object, &self.workload, now);
+            self.revisions.publish(now, index);
         }
         self.roll(now, index);
         for pod in &mut self.pods {
@@ -169,7 +174,7 @@ impl SimulatedPod {
 }
 
 /// In the alphabet of Kubernetes' generated names.
-fn letters(seed: u64, length: u32) -> String {
+pub(super) fn letters(seed: u64, length: u32) -> String {
     const ALPHABET: &[u8] = b"bcdfghjklmnpqrstvwxz2456789";
     let base = ALPHABET.len() as u64;
     (0..length).map(|place| char::from(ALPHABET[(seed / base.pow(place) % base) as usize])).collect()

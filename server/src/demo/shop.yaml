@@ -1,4 +1,5 @@
 # `behaviour` is not Kubernetes: it says how each container's program acts (see program.rs).
+# Nor is `earlier`, which gives the revisions before this one (see archive.rs).
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -7,6 +8,15 @@ metadata:
   annotations: {meta.helm.sh/release-name: shop}
 behaviour:
   app: {start: 20, paths: [/healthz, /readyz], log: [Starting cart 2.4.0, Loading the price cache…]}
+earlier:
+- hoursAgo: 340
+  patch:
+  - {op: add, path: /spec/template/spec/containers/0/image, value: "shop.example/cart:2.3.0"}
+  - {op: add, path: /spec/template/spec/containers/0/livenessProbe/initialDelaySeconds, value: 30}
+- hoursAgo: 75
+  patch:
+  - {op: add, path: /spec/template/spec/containers/0/image, value: "shop.example/cart:2.3.1"}
+  - {op: add, path: /spec/template/spec/containers/0/livenessProbe/initialDelaySeconds, value: 30}
 spec:
   replicas: 3
   template:
@@ -23,6 +33,11 @@ kind: Deployment
 metadata: {name: checkout, namespace: shop}
 behaviour:
   app: {start: 2, paths: [/healthz, /readyz], log: [Starting checkout 1.9.3, "Listening on :8080"]}
+earlier:
+- hoursAgo: 26
+  patch:
+  - {op: add, path: /spec/template/spec/containers/0/readinessProbe/httpGet/port, value: http}
+  - {op: remove, path: /spec/template/spec/containers/0/lifecycle}
 spec:
   replicas: 2
   template:
@@ -56,6 +71,11 @@ kind: StatefulSet
 metadata: {name: search, namespace: shop}
 behaviour:
   index: {start: 8, hiccupEvery: 4, paths: [/ready, /health], log: [Opening 12 shards, "Listening on :9200"]}
+earlier:
+- hoursAgo: 120
+  patch:
+  - {op: add, path: /spec/template/spec/containers/0/livenessProbe/timeoutSeconds, value: 3}
+  - {op: add, path: /spec/template/spec/terminationGracePeriodSeconds, value: 60}
 spec:
   replicas: 2
   template:

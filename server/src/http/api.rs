@@ -34,6 +34,7 @@ pub fn routes() -> Router<App> {
         .routes(routes!(list_workloads))
         .routes(routes!(get_workload))
         .routes(routes!(get_logs))
+        .routes(routes!(super::revisions::list_revisions))
         .routes(routes!(edit_workload))
         .split_for_parts();
     router.route("/api/v1/openapi.json", get(Json(document)))
@@ -42,7 +43,7 @@ pub fn routes() -> Router<App> {
 #[derive(IntoParams)]
 #[into_params(parameter_in = Path)]
 #[expect(dead_code, reason = "it describes what `Target` reads")]
-struct WorkloadPath {
+pub(super) struct WorkloadPath {
     namespace: String,
     kind: Kind,
     name: String,

@@ -236,6 +236,7 @@ impl Namespace {
         Some(Evidence {
             wanted: of_jobs.fold(workload.wanted, u32::saturating_add),
             events: controllers.flat_map(|it| self.events.about(&it.uid)).collect(),
+            makers: makers.clone(),
             departed: self.departed.of(local).map(|pod| observe(pod, None)).collect(),
             ..Evidence::new(workload, pods_known.then(|| pods.map(|it| observe(&it.pod, Some(&it.history))).collect()))
         })

@@ -170,7 +170,7 @@ impl Service {
     }
 }
 
-fn slim(key: &Key, object: &Value) -> Result<Workload, ServiceError> {
+pub(super) fn slim(key: &Key, object: &Value) -> Result<Workload, ServiceError> {
     wire::workload(key.kind, &object.to_string())
         .map_err(|error| ServiceError::invalid(format!("The workload cannot be read: {error}.")))
 }

@@ -1,0 +1,122 @@
+//! `probescope explain`: why one workload is unwell, without a browser.
+
+mod print;
+mod target;
+
+use std::io::{ErrorKind, IsTerminal, Write, stdout};
+use std::process::ExitCode;
+use std::time::Duration;
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use clap::{Args, ValueEnum};
+use health::Key;
+use health::fleet::Query;
+use tokio::time::{Instant, timeout};
+
+use self::target::Target;
+use crate::cli::Cli;
+use crate::cluster::kubernetes::{AWAITING_LOGIN, Kubeconfig};
+use crate::service::Service;
+
+/// Longer than a login plugin is given.
+const LOGIN_PATIENCE: Duration = Duration::from_secs(35);
+const SYNC_PATIENCE: Duration = Duration::from_secs(120);
+const SUGGESTIONS: u32 = 5;
+
+#[derive(Debug, Args)]
+pub struct Explain {
+    /// A workload or one of its pods, such as cart, deploy/cart or pod/cart-7d9-x2
+    #[arg(value_name = "[KIND/]NAME", value_parser = Target::parse)]
+    target: Target,
+
+    /// The form of the output
+    #[arg(short, long, env = "PROBESCOPE_OUTPUT", default_value = "text")]
+    output: Output,
+}
+
+#[derive(Clone, Copy, Debug, ValueEnum)]
+enum Output {
+    Text,
+    Json,
+}
+
+impl Explain {
+    pub async fn run(&self, cli: &Cli) -> Result<ExitCode> {
+        // An error can quote the cluster too.
+        let text = self.report(cli).await.map_err(|error| anyhow!(print::inert(&format!("{error:#}"))))?;
+        match stdout().write_all(text.as_bytes()) {
+            Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(error.into()),
+            _ => Ok(ExitCode::SUCCESS),
+        }
+    }
+
+    async fn report(&self, cli: &Cli) -> Result<String> {
+        let service = connect(cli).await?;
+        timeout(SYNC_PATIENCE, synced(&service)).await.context("the namespace was not read in time")??;
+        let explanation = service.explain(&self.find(&service)?).await?;
+        let colour = stdout().is_terminal()
+            && std::env::var_os("NO_COLOR").is_none_or(|it| it.is_empty())
+            && std::env::var_os("TERM").is_none_or(|it| it != "dumb");
+        Ok(match self.output {
+            Output::Text => print::text(&explanation, colour),
+            Output::Json => print::json(&explanation),
+        })
+    }
+
+    fn find(&self, service: &Service) -> Result<Key> {
+        let Target { kind, name } = &self.target;
+        let list = |keys: &[Key]| {
+            keys.iter().map(|key| format!("{}/{}", key.kind.slug(), key.name)).collect::<Vec<_>>().join(", ")
+        };
+        match service.named(*kind, name).as_slice() {
+            [] => {}
+            [key] => return Ok(key.clone()),
+            several => bail!("{name} is ambiguous. Name one of {}", list(several)),
+        }
+        let status = service.status();
+        let place = status.namespaces.first().map(|it| format!("the namespace {it} of ")).unwrap_or_default();
+        let noun = kind.map_or("workload", |kind| kind.name());
+        let mut message = format!("found no {noun} named {name} in {place}{}.", status.name);
+        let alike = service.fleet(&Query { search: name.clone(), limit: SUGGESTIONS, ..Query::default() });
+        let alike: Vec<Key> = alike.items.iter().map(|row| row.key.clone()).collect();
+        if !alike.is_empty() {
+            message += &format!(" Did you mean {}?", list(&alike));
+        }
+        message.extend(status.gaps.iter().map(|gap| format!(" {}", gap.message)));
+        bail!(message)
+    }
+}
+
+/// Never the demo, unless it is asked for: a script would take its answer for the cluster's.
+async fn connect(cli: &Cli) -> Result<Service> {
+    let mut namespaces = cli.namespaces();
+    ensure!(namespaces.len() <= 1, "explain reads one namespace, but {} were named", namespaces.join(" and "));
+    if cli.demo {
+        return crate::open(cli, None, &namespaces);
+    }
+    let kubeconfig = Kubeconfig::find(cli.kubeconfig.clone(), cli.context.clone()).await?;
+    let kubeconfig = kubeconfig.context("no kubeconfig was found. Name one with --kubeconfig, or try --demo")?;
+    if namespaces.is_empty() {
+        namespaces.push(kubeconfig.namespace().to_owned());
+    }
+    crate::open(cli, Some(kubeconfig), &namespaces)
+}
+
+async fn synced(service: &Service) -> Result<()> {
+    let (mut changes, began, mut told) = (service.changes(), Instant::now(), false);
+    loop {
+        let status = service.status();
+        match &status.outage {
+            // What it has said so far may be a link to sign in with.
+            Some(outage) if outage.error.contains(AWAITING_LOGIN) && began.elapsed() < LOGIN_PATIENCE => {
+                if !std::mem::replace(&mut told, true) {
+                    eprintln!("probescope: {}", print::inert(&outage.error));
+                }
+            }
+            Some(outage) => bail!("cannot read {}: {}", status.name, outage.error),
+            None if status.is_synced() => return Ok(()),
+            None => {}
+        }
+        _ = timeout(Duration::from_secs(1), changes.changed()).await;
+    }
+}

@@ -1,0 +1,80 @@
+//! A workload, named as kubectl names it.
+
+use health::Kind;
+
+const SHORT_NAMES: [(&str, &str); 10] = [
+    ("deploy", "deployment"),
+    ("sts", "statefulset"),
+    ("ds", "daemonset"),
+    ("cj", "cronjob"),
+    ("rs", "replicaset"),
+    ("rc", "replicationcontroller"),
+    ("po", "pod"),
+    ("ro", "rollout"),
+    ("clone", "cloneset"),
+    ("kservice", "ksvc"),
+];
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Target {
+    pub kind: Option<Kind>,
+    pub name: String,
+}
+
+impl Target {
+    pub fn parse(text: &str) -> Result<Target, String> {
+        let (kind, name) = text.split_once('/').map_or((None, text), |(kind, name)| (Some(kind), name));
+        if name.is_empty() || name.contains('/') {
+            return Err("expected NAME or KIND/NAME. The namespace goes after -n".to_owned());
+        }
+        let unknown = || {
+            let known = Kind::ALL.map(Kind::slug).join(", ");
+            format!("the kind must be one of {known}, or its short name. The namespace goes after -n")
+        };
+        let kind = kind.map(|kind| parse_kind(&kind.to_ascii_lowercase()).ok_or_else(unknown)).transpose()?;
+        Ok(Target { kind, name: name.to_owned() })
+    }
+}
+
+/// `kubectl get -o name` prints the group too, as in `deployment.apps`.
+fn parse_kind(text: &str) -> Option<Kind> {
+    let (word, group) = text.split_once('.').map_or((text, None), |(word, group)| (word, Some(group)));
+    let word = SHORT_NAMES.iter().find(|(short, _)| *short == word).map_or(word, |(_, slug)| slug);
+    Kind::ALL.into_iter().find(|kind| {
+        let facts = kind.facts();
+        match group {
+            None => Kind::parse(word) == Some(*kind),
+            Some(group) => {
+                [facts.slug, facts.plural, facts.name].iter().any(|name| name.eq_ignore_ascii_case(word))
+                    && (group == facts.group || group == format!("{}.{}", facts.version, facts.group))
+            }
+        }
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_kind_is_written_as_for_kubectl() {
+        for (text, kind) in [
+            ("web.v2", None),
+            ("deploy/web.v2", Some(Kind::Deployment)),
+            ("Deployments/web.v2", Some(Kind::Deployment)),
+            ("deployment.apps/web.v2", Some(Kind::Deployment)),
+            ("statefulsets.v1.apps/web.v2", Some(Kind::StatefulSet)),
+            ("CJ/web.v2", Some(Kind::CronJob)),
+            ("po/web.v2", Some(Kind::Pod)),
+        ] {
+            assert_eq!(Target::parse(text), Ok(Target { kind, name: "web.v2".to_owned() }), "{text}");
+        }
+    }
+
+    #[test]
+    fn what_names_no_workload_is_refused() {
+        for text in ["", "deploy/", "/web", "shop/web", "shop/deploy/web", "statefulset.apps.kruise.io/web"] {
+            assert!(Target::parse(text).is_err(), "{text}");
+        }
+    }
+}

@@ -1,0 +1,64 @@
+//! All that is known of one workload, for a terminal. It ends up in tickets and chats, so it is always redacted.
+
+use health::edit::{self, Change, kubectl_command};
+use health::view::{Access, Detail};
+use health::{Evidence, Key, Kind, assess, redact};
+use serde_json::{Value, json};
+
+use super::edit::slim;
+use super::{Service, ServiceError};
+use crate::now;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Explanation {
+    pub detail: Detail,
+    /// For each diagnosis, its cure as a kubectl command.
+    pub commands: Vec<Option<String>>,
+    /// What could not be read.
+    pub gaps: Vec<String>,
+}
+
+impl Service {
+    /// The workloads of that name or, if there is none, those with a pod, a ReplicaSet or a Job of that name.
+    pub fn named(&self, kind: Option<Kind>, name: &str) -> Vec<Key> {
+        let fits = |its_kind: Kind, its_name: &str| its_name == name && kind.is_none_or(|kind| kind == its_kind);
+        let owns = |evidence: Evidence<'_>| {
+            evidence.pods().iter().any(|it| fits(Kind::Pod, &it.pod.name))
+                || evidence.makers.iter().any(|it| fits(it.key.kind, &it.key.name))
+        };
+        self.store.read(|index| {
+            let keys = || index.rows().map(|row| &row.key);
+            let exact: Vec<Key> = keys().filter(|key| fits(key.kind, &key.name)).cloned().collect();
+            if exact.is_empty() {
+                keys().filter(|key| index.evidence(key).is_some_and(owns)).cloned().collect()
+            } else {
+                exact
+            }
+        })
+    }
+
+    pub async fn explain(&self, key: &Key) -> Result<Explanation, ServiceError> {
+        let status = self.status();
+        let (detail, diagnoses) = self.with_evidence(key, |evidence| {
+            let assessment = assess(evidence, now());
+            (Detail::new(&status.name, evidence, &assessment, Access::ReadOnly), assessment.diagnoses)
+        })?;
+        let mut gaps: Vec<String> = status.gaps.into_iter().map(|gap| gap.message).collect();
+        let mut commands = Vec::new();
+        for diagnosis in diagnoses {
+            let command = match &diagnosis.cure {
+                Some(cure) => Some(self.redacted_command(key, &cure.changes).await),
+                None => None,
+            };
+            let failed = |error| gaps.push(format!("No command is given for {}. {error}", diagnosis.cause.slug()));
+            commands.push(command.and_then(|command| command.map_err(failed).ok()));
+        }
+        Ok(Explanation { detail, commands, gaps })
+    }
+
+    async fn redacted_command(&self, key: &Key, changes: &[Change]) -> Result<String, ServiceError> {
+        let object = self.cluster.get(key).await?;
+        let patch: Value = json!(edit::plan(&object, &slim(key, &object)?, changes)?);
+        Ok(kubectl_command(&self.cluster.kubectl_flags(), key, &redact::setting(&patch)))
+    }
+}

@@ -1,0 +1,35 @@
+//! A workload's earlier templates, read when someone asks: the index keeps none.
+
+use health::revision::{Archive, Revision, revisions};
+use health::{Key, wire};
+use serde_json::Value;
+
+use super::{Service, ServiceError};
+use crate::cluster::{Lookup, Pick};
+
+impl Service {
+    /// Newest first. Empty for a kind that keeps none.
+    pub async fn revisions(&self, key: &Key) -> Result<Vec<Revision>, ServiceError> {
+        let workload = self.with_evidence(key, |evidence| evidence.workload.clone())?;
+        let Some(archive) = Archive::of(key.kind) else { return Ok(Vec::new()) };
+        // The selector only narrows the list, so a caller who may not get the object does without.
+        let selector = self.cluster.get(key).await.map(|object| label_selector(&object)).unwrap_or_default();
+        let lookup = Lookup {
+            api_version: "apps/v1",
+            plural: archive.plural(),
+            namespace: Some(key.namespace.clone()),
+            pick: Pick::Labels(selector),
+        };
+        let mut kept = Vec::new();
+        for json in self.cluster.find(&lookup).await? {
+            let read = wire::revision(&json, &workload.uid);
+            kept.extend(read.map_err(|error| ServiceError::invalid(format!("A revision cannot be read: {error}.")))?);
+        }
+        Ok(revisions(&workload, &kept, self.access(key).await))
+    }
+}
+
+fn label_selector(object: &Value) -> String {
+    let labels = object["spec"]["selector"]["matchLabels"].as_object().into_iter().flatten();
+    labels.filter_map(|(name, value)| Some(format!("{name}={}", value.as_str()?))).collect::<Vec<_>>().join(",")
+}
