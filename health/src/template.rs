@@ -12,6 +12,8 @@ pub struct Template {
     pub containers: Vec<Container>,
     pub grace: Option<Setting>,
     pub host_network: bool,
+    /// Its `restartPolicy` is `Never`.
+    pub never_restarts: bool,
     pub readiness_gates: Vec<String>,
 }
 
@@ -45,6 +47,16 @@ impl Template {
 
     pub fn grace_seconds(&self) -> i64 {
         self.grace.as_ref().and_then(Setting::number).unwrap_or(DEFAULT_GRACE)
+    }
+
+    /// With no container left to run, the kubelet answers a failed probe by stopping the whole pod.
+    pub fn ends_with(&self, container: &Container) -> bool {
+        self.never_restarts && !container.sidecar && self.containers.iter().filter(|it| !it.sidecar).count() == 1
+    }
+
+    /// How long `container` has to stop once `probe` condemns it.
+    pub fn grace_after(&self, container: &Container, probe: &Probe) -> i64 {
+        probe.grace.filter(|_| !self.ends_with(container)).unwrap_or(self.grace_seconds())
     }
 }
 

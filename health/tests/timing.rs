@@ -40,6 +40,19 @@ fn the_published_kill_at_89_seconds_is_in_the_window() {
 }
 
 #[test]
+fn a_pod_that_ends_with_its_only_container_ignores_the_grace_of_the_probe() {
+    let mut liveness = probe(0, 10, 1, 3);
+    liveness["terminationGracePeriodSeconds"] = 5.into();
+    let (app, other) = (json!({"name": "app", "livenessProbe": liveness}), json!({"name": "other"}));
+    let hang = |containers: Value| {
+        let never = template(json!({"restartPolicy": "Never", "containers": containers}));
+        timing::timelines(&never, &never.containers[0])[2].sentence.clone()
+    };
+    assert_eq!(hang(json!([app])), "A hang is noticed in 20–31 s and stopped for good by 61 s.");
+    assert_eq!(hang(json!([app, other])), "A hang is noticed in 20–31 s and stopped for good by 36 s.");
+}
+
+#[test]
 fn each_timeline_has_a_plain_sentence() {
     let usual = probe(0, 10, 1, 3);
     let probed = app(30, json!({"livenessProbe": usual, "readinessProbe": usual, "lifecycle": sleeps(5)}));

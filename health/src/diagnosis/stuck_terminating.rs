@@ -28,7 +28,8 @@ pub fn diagnose(case: &Case<'_>, kind: ProbeKind, condemned: Time) -> Option<Dia
     };
     let cure = format!("Give it {} to stop when the {label} kills it.{caveat}", words::seconds(shorter));
     let cure = case.cure(cure, &[kind.field()], |probe| probe[Field::Grace.key()] = shorter.into());
+    let heeded = !case.pod().template.ends_with(case.subject.container);
     let evidence = format!("{} was condemned at {condemned}, and is killed by {until}.", case.pod().name);
     let diagnosis = Diagnosis { until: Some(until), ..case.diagnosis(Cause::StuckTerminating, Some(kind), summary) };
-    Some(diagnosis.citing([evidence]).cured_by(cure.filter(|_| shorter < grace)))
+    Some(diagnosis.citing([evidence]).cured_by(cure.filter(|_| shorter < grace && heeded)))
 }

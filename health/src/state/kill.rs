@@ -24,12 +24,23 @@ pub struct Kill {
 
 impl Subject<'_> {
     fn last_kill(&self, kind: ProbeKind) -> Option<Time> {
-        self.last_event(Signal::Condemned(kind)).map(|event| event.last)
+        self.last_event(Signal::Condemned(kind)).map(|event| event.last).or_else(|| self.pod_stopped_by(kind))
+    }
+
+    /// When a probe ends the whole pod the event names no probe, but it comes on the heels of a failure.
+    fn pod_stopped_by(&self, kind: ProbeKind) -> Option<Time> {
+        let pod = self.observed.pod;
+        let by_itself = pod.deletion_deadline.is_none() && pod.obstacle.is_none();
+        if !(kind.kills() && by_itself && pod.template.ends_with(self.container)) {
+            return None;
+        }
+        let (stopped, failed) = self.last_event(Signal::Stopping).zip(self.last_event(Signal::ProbeFailed(kind)))?;
+        (stopped.first >= failed.first && stopped.first - failed.last <= STATUS_LAG).then_some(stopped.first)
     }
 
     /// How long the container has to stop once `probe` condemns it.
     pub fn grace_after(&self, probe: &Probe) -> i64 {
-        probe.grace.unwrap_or(self.observed.pod.template.grace_seconds())
+        self.observed.pod.template.grace_after(self.container, probe)
     }
 
     /// The longest that a run can last if `probe` never passes.

@@ -33,7 +33,7 @@ pub fn hang(template: &Template, container: &Container) -> Option<Hang> {
     let probe = started_probe(container, ProbeKind::Liveness)?;
     let noticed = detection(probe);
     // Only this container is killed, so a sidecar waits for no other.
-    let shutdown = sequence(container, probe.grace.unwrap_or(template.grace_seconds()), Span::default());
+    let shutdown = sequence(container, template.grace_after(container, probe), Span::default());
     let restarted = noticed + Span { least: shutdown.signal.least, most: shutdown.kill.most };
     Some(Hang { noticed, shutdown, restarted })
 }
@@ -66,12 +66,13 @@ pub(super) fn timeline(template: &Template, container: &Container) -> Timeline {
         return Timeline::new(Scenario::Hang, sentence);
     };
     let by = seconds(restarted.most);
+    let fate = if template.never_restarts && !container.sidecar { "stopped for good" } else { "restarted" };
     let latest = Span::exactly(noticed.most) + shutdown.signal;
-    Timeline::new(Scenario::Hang, format!("A hang is noticed in {noticed} and restarted by {by}."))
+    Timeline::new(Scenario::Hang, format!("A hang is noticed in {noticed} and {fate} by {by}."))
         .until(noticed.least, Phase::Failing, "liveness probe fails")
         .until(noticed.most, Phase::Uncertain, "last run")
         .until(latest.least, Phase::Hook, "preStop")
         .until(restarted.most, Phase::Grace, shutdown.rest_label())
         .mark(noticed, Moment::Condemned, format!("noticed {noticed}"))
-        .mark(Span::exactly(restarted.most), Moment::Kill, format!("restarted by {by}"))
+        .mark(Span::exactly(restarted.most), Moment::Kill, format!("{fate} by {by}"))
 }

@@ -15,6 +15,7 @@ pub(super) struct PodSpec {
     init_containers: Vec<WireContainer>,
     termination_grace_period_seconds: Option<Setting>,
     host_network: Option<bool>,
+    restart_policy: Option<String>,
     #[serde(deserialize_with = "or_default")]
     readiness_gates: Vec<Gate>,
 }
@@ -91,6 +92,7 @@ impl From<PodSpec> for Template {
             containers: ordinary.chain(sidecars).collect(),
             grace: spec.termination_grace_period_seconds,
             host_network: spec.host_network.unwrap_or(false),
+            never_restarts: spec.restart_policy.as_deref() == Some("Never"),
             readiness_gates: spec.readiness_gates.into_iter().map(|gate| gate.condition_type).collect(),
         }
     }

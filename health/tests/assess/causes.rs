@@ -250,3 +250,14 @@ fn the_failed_pre_stop_of_a_departed_pod_counts_until_it_is_old_or_the_hook_chan
     assert_eq!((scene.causes(NOW), scene.causes(700)), (vec![PrestopFailed], vec![]));
     assert_eq!(Scene { departed: vec![gone], ..Scene::of(&pod(json!({})).ready(1)) }.causes(NOW), []);
 }
+
+#[test]
+fn a_probe_that_stops_a_pod_which_never_restarts_is_told_from_an_exit_of_its_own() {
+    let exit = json!({"exitCode": 1, "startedAt": at(0), "finishedAt": at(23)});
+    let ended = pod(json!({"livenessProbe": get("/up", 8080)}))
+        .patch(json!({"spec": {"restartPolicy": "Never"}, "status": {"phase": "Failed"}}))
+        .status(json!({"state": {"running": null, "terminated": exit}}))
+        .fails(Liveness, "HTTP probe failed with statuscode: 500", 3, 2, 22);
+    assert_eq!(ended.causes(30), [Cause::ProcessExited]);
+    assert_eq!(ended.event("Killing", "Stopping container web", 1, 22, 22).causes(30), [Cause::BadStatus]);
+}
