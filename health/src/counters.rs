@@ -2,7 +2,15 @@
 
 use std::collections::BTreeMap;
 
-use crate::ProbeKind;
+use crate::{ProbeKind, Time};
+
+#[derive(Clone, Copy, Debug, Eq, PartialEq)]
+pub struct Reading {
+    /// When it was asked for.
+    pub at: Time,
+    /// The longest that the next is expected to be in coming, in seconds. A sweep of a large cluster takes minutes.
+    pub next_within: u16,
+}
 
 /// One reading of one kubelet. It borrows from the text that it was parsed from.
 #[derive(Clone, Debug, Default, PartialEq)]

@@ -8,7 +8,7 @@ mod tally;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 pub use self::tally::{Batch, Latency, Tally};
-use crate::counters::Series;
+use crate::counters::{Reading, Series};
 use crate::{Pod, ProbeKind, Time};
 
 const CHANGE_LIMIT: usize = 16;
@@ -73,17 +73,17 @@ impl History {
         }
     }
 
-    /// `series` is what [`crate::counters::Scrape::pods`] gives for this pod's name, and `read_at` when it was asked for.
-    pub fn record(&mut self, pod: &Pod, series: &[Series<'_>], read_at: Time) {
-        self.follow(pod, read_at);
+    /// `series` is what [`crate::counters::Scrape::pods`] gives for this pod's name.
+    pub fn record(&mut self, pod: &Pod, series: &[Series<'_>], reading: Reading) {
+        self.follow(pod, reading.at);
         for series in series {
             let Some((container, counts)) = place(pod, series.container).zip(series.counts(&pod.uid)) else { continue };
             if !self.tallies.iter().any(|it| it.is_of(container, series.kind)) {
                 self.tallies.reserve_exact(1);
-                self.tallies.push(Tally::new(container, series.kind, pod.created.min(read_at)));
+                self.tallies.push(Tally::new(container, series.kind, pod.created.min(reading.at)));
             }
             if let Some(tally) = self.tallies.iter_mut().find(|it| it.is_of(container, series.kind)) {
-                tally.update(counts, series, read_at);
+                tally.update(counts, series, reading);
             }
         }
     }

@@ -1,5 +1,6 @@
 //! A pod, cut down to what says how its containers are doing.
 
+use std::net::IpAddr;
 use std::sync::Arc;
 
 use serde::Serialize;
@@ -18,6 +19,7 @@ pub struct Pod {
     /// The label by which its controller tells one template from the next.
     pub revision: Option<String>,
     pub node: Option<String>,
+    pub host_address: Option<IpAddr>,
     /// What it really runs, which may differ from what its workload stores.
     pub template: Arc<Template>,
     pub phase: Phase,

@@ -130,7 +130,9 @@ impl<'a> Subject<'a> {
         let (latest, started) = tally.latest().zip(status.running_since())?;
         let of_this_run = latest.until > started && (latest.from >= started || status.restarts == 0);
         let moving = tally.read_at() - latest.until <= probe.longest_span(2);
-        (of_this_run && moving && tally.is_fresh(clock)).then_some(latest)
+        // Liveness cannot fail every run for long and leave the container running.
+        let stands = || if latest.passed == 0 { tally.is_recent(clock) } else { tally.is_fresh(clock) };
+        (of_this_run && moving && stands()).then_some(latest)
     }
 
     /// Whether something recent shows a failure, as opposed to nothing showing a recovery.

@@ -48,6 +48,14 @@ pub struct Cli {
     #[arg(long, env = "PROBESCOPE_DEMO", value_parser = BoolishValueParser::new(), global = true)]
     pub demo: bool,
 
+    /// Where to read the kubelets' counts of probe passes and failures
+    #[arg(long, env = "PROBESCOPE_PROBE_METRICS", value_name = "SOURCE", default_value = "auto", global = true)]
+    pub probe_metrics: crate::counters::Mode,
+
+    /// Send the credentials to kubelets without checking their certificates against the cluster's CA
+    #[arg(long, env = "PROBESCOPE_KUBELET_INSECURE_TLS", value_parser = BoolishValueParser::new(), global = true)]
+    pub kubelet_insecure_tls: bool,
+
     /// How visitors sign in
     #[arg(long, env = "PROBESCOPE_AUTH")]
     pub auth: Option<Auth>,

@@ -5,6 +5,7 @@ mod api_server;
 mod archive;
 mod controller;
 mod kubelet;
+mod metrics;
 mod program;
 
 use std::sync::Arc;
@@ -20,11 +21,12 @@ use serde_json::Value;
 
 use self::controller::Controller;
 use crate::cluster::{Cluster, ClusterError, LogRequest, Lookup, Patched, Permission};
-use crate::index::{Feed, FeedState, Index};
+use crate::index::{Arrival, Feed, FeedState, Index, Resource};
 use crate::now;
 use crate::store::Store;
 
 const SHOP: &str = include_str!("demo/shop.yaml");
+const SERVICES: &str = include_str!("demo/services.yaml");
 /// The shop opens with this much past, so that what is broken already shows.
 const HEAD_START: i64 = 240;
 
@@ -46,6 +48,11 @@ impl Demo {
             let listing = index.begin_listing();
             index.end_listing(feed, listing, feed.namespace.clone());
             index.set_feed(feed, FeedState::Live);
+        }
+        for service in serde_saphyr::from_multiple::<Value>(SERVICES)? {
+            if namespaces.is_empty() || namespaces.iter().any(|name| service["metadata"]["namespace"] == **name) {
+                index.apply(Arrival::read(Resource::Service, &service.to_string()), opened);
+            }
         }
         let store = Store::start(index);
         let demo = Arc::new(Self { controllers: Mutex::new(controllers), store: store.clone() });

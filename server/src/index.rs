@@ -12,12 +12,13 @@ mod events;
 mod feeds;
 mod local;
 mod namespace;
+mod nodes;
 mod templates;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use health::view::{ClusterStatus, Gap, Summary};
+use health::view::{ClusterStatus, Counters, Gap, Summary};
 use health::wire::ReadPod;
 use health::{Evidence, Key, Kind, Time, assess, words};
 
@@ -25,6 +26,7 @@ pub use self::arrival::{Arrival, Resource};
 pub use self::feeds::{Feed, FeedState, Feeds};
 use self::local::Local;
 use self::namespace::Namespace;
+pub use self::nodes::Node;
 use self::templates::Templates;
 
 /// Rows assessed under one hold of the lock.
@@ -38,6 +40,7 @@ pub struct Index {
     cluster: String,
     simulated: bool,
     pub feeds: Feeds,
+    pub counters: Counters,
     namespaces: BTreeMap<String, Namespace>,
     templates: Templates,
     listing: Listing,
@@ -68,6 +71,7 @@ impl Index {
             cluster: cluster.to_owned(),
             simulated,
             feeds: Feeds::new(feeds),
+            counters: Counters::default(),
             namespaces: BTreeMap::new(),
             templates: Templates::default(),
             listing: Listing::default(),
@@ -234,6 +238,7 @@ impl Index {
 
     fn current_status(&self) -> ClusterStatus {
         let mut status = ClusterStatus { name: self.cluster.clone(), simulated: self.simulated, ..self.feeds.status() };
+        status.counters = self.counters.clone();
         if let Some((resource, namespace, name)) = self.unreadable.keys().next() {
             let count = words::count(i64::try_from(self.unreadable.len()).unwrap_or(i64::MAX), "object");
             let message =

@@ -8,6 +8,7 @@
 pub mod cli;
 pub mod cluster;
 pub mod commands;
+pub mod counters;
 pub mod demo;
 pub mod http;
 pub mod index;
@@ -74,7 +75,9 @@ async fn connect(cli: &Cli) -> Result<Service> {
 fn open(cli: &Cli, kubeconfig: Option<Kubeconfig>, namespaces: &[String]) -> Result<Service> {
     let (cluster, store): (Arc<dyn cluster::Cluster>, _) = match kubeconfig {
         Some(kubeconfig) => {
+            let routes = cli.probe_metrics.routes(kubeconfig.is_in_cluster(), !cli.kubelet_insecure_tls);
             let (cluster, store) = Kubernetes::start(kubeconfig, namespaces);
+            counters::start(cluster.clone(), store.clone(), routes);
             (cluster, store)
         }
         None => {
@@ -82,6 +85,7 @@ fn open(cli: &Cli, kubeconfig: Option<Kubeconfig>, namespaces: &[String]) -> Res
                 eprintln!("No kubeconfig was found, so this is the demo. Its pods are simulated.");
             }
             let (cluster, store) = demo::Demo::start(namespaces)?;
+            counters::start(cluster.clone(), store.clone(), cli.probe_metrics.routes(false, true));
             (cluster, store)
         }
     };

@@ -59,12 +59,18 @@ impl Service {
         self.store.read(|index| query.run(index.rows()))
     }
 
+    /// Has the counters behind these rows read often, for a while.
+    pub fn attend(&self, listing: &Listing) {
+        self.store.attention().pay(listing.items.iter().map(|row| &row.key));
+    }
+
     pub fn namespaces(&self) -> Vec<String> {
         self.store.read(|index| index.namespaces())
     }
 
     pub async fn workload(&self, key: &Key) -> Result<Detail, ServiceError> {
         self.with_evidence(key, |_| ())?;
+        self.store.attention().pay([key]);
         let access = self.access(key).await;
         let cluster = self.status().name;
         self.with_evidence(key, |evidence| Detail::new(&cluster, evidence, &assess(evidence, now()), access))

@@ -7,6 +7,7 @@ use parking_lot::RwLock;
 use tokio::sync::{Notify, watch};
 use tokio::time::{sleep, timeout};
 
+use crate::counters::Attention;
 use crate::index::Index;
 use crate::now;
 
@@ -20,13 +21,19 @@ pub struct Store(Arc<Shared>);
 
 struct Shared {
     index: RwLock<Index>,
+    attention: Attention,
     touched: Notify,
     changed: watch::Sender<()>,
 }
 
 impl Store {
     pub fn start(index: Index) -> Self {
-        let shared = Shared { index: RwLock::new(index), touched: Notify::new(), changed: watch::Sender::new(()) };
+        let shared = Shared {
+            index: RwLock::new(index),
+            attention: Attention::default(),
+            touched: Notify::new(),
+            changed: watch::Sender::new(()),
+        };
         let store = Self(Arc::new(shared));
         tokio::spawn(store.clone().keep_settled());
         store
@@ -40,6 +47,10 @@ impl Store {
         let result = update(&mut self.0.index.write());
         self.0.touched.notify_one();
         result
+    }
+
+    pub fn attention(&self) -> &Attention {
+        &self.0.attention
     }
 
     pub fn changes(&self) -> watch::Receiver<()> {

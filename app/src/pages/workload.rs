@@ -141,7 +141,7 @@ impl WorkloadPage {
                 {verdicts::diagnoses(detail, frame.now)}
                 {in_motion.then(|| view! { <div id="rollout" class="callout">{progress(&detail.rollout, detail.wanted)}</div> })}
                 {access_note(detail)}
-                {pods::table(detail, self.view.pod_offset, frame.now)}
+                {pods::table(detail, self.view.pod_offset, frame.status.counters.note.clone(), frame.now)}
                 {verdicts::findings(detail)}
                 {detail.containers.iter().map(|container| cards::container(detail, container, self.view.start_takes)).collect_view()}
                 {deadline(detail)}

@@ -53,16 +53,14 @@ fn counted(case: &Case<'_>, probe: &Probe, started: Time) -> bool {
     let Some(tally) = case.subject.tally(KIND) else { return false };
     let batches = tally.batches();
     let after_a_pass = batches.iter().skip_while(|it| it.passed == 0 || it.until <= started).skip(1);
-    let recent = |until: Time| tally.read_at() - until <= SETTLED.max(probe.longest_span(20));
+    let recent = |until: Time| tally.read_at() - until <= SETTLED.max(probe.longest_span(20)).max(tally.lifetime());
     let failing: Vec<_> = after_a_pass.filter(|it| it.failed > 0 && recent(it.until)).collect();
     let [first, .., last] = failing[..] else { return false };
     let failures = failing.iter().fold(0, |sum: u32, it| sum.saturating_add(it.failed));
     let gap = (last.until - first.from) / i64::from(failures);
     let seen_until = last.until + quiet(probe, gap);
-    // A slow sweep reads less often than that, and a verdict should last until the next reading.
-    let until =
-        if last.until == tally.read_at() { seen_until + (last.until - last.from).min(SETTLED) } else { seen_until };
-    failures >= LEAST_FAILURES && case.clock.is_before(until)
+    // Only a reading can show that it is over, and in a slow sweep the next is minutes away.
+    failures >= LEAST_FAILURES && tally.read_at() < seen_until && tally.is_fresh(case.clock)
 }
 
 fn reported(case: &Case<'_>, probe: &Probe, started: Time) -> Option<String> {

@@ -2,12 +2,12 @@
 
 use serde::Serialize;
 
-use crate::counters::{Counts, Series};
+use crate::counters::{Counts, Reading, Series};
 use crate::time::Clock;
 use crate::{ProbeKind, Time};
 
 const BATCH_LIMIT: usize = 16;
-/// An older reading still gives counts, but no longer says how a probe is doing.
+/// An older reading still gives counts, but says how a probe is doing only until the next is overdue.
 const FRESH_FOR: i64 = 90;
 const UNKNOWN: u32 = u32::MAX;
 
@@ -19,6 +19,7 @@ pub struct Tally {
     mean_micros: u32,
     within_millis: u32,
     read_at: Time,
+    next_within: u16,
     /// The readings between which the counts last moved.
     moved: (Time, Time),
     /// Oldest first. Empty until a run fails, so that a probe that only passes takes no more room.
@@ -54,6 +55,7 @@ impl Tally {
             mean_micros: UNKNOWN,
             within_millis: UNKNOWN,
             read_at: since,
+            next_within: 0,
             moved: (since, since),
             batches: Box::default(),
         }
@@ -63,7 +65,8 @@ impl Tally {
         self.container == container && self.kind == kind
     }
 
-    pub(super) fn update(&mut self, counts: Counts, series: &Series<'_>, now: Time) {
+    pub(super) fn update(&mut self, counts: Counts, series: &Series<'_>, reading: Reading) {
+        let Reading { at: now, next_within } = reading;
         if now < self.read_at {
             return;
         }
@@ -77,7 +80,7 @@ impl Tally {
             self.moved = (self.read_at, now);
         }
         self.counts = counts;
-        self.read_at = now;
+        (self.read_at, self.next_within) = (now, next_within);
         self.mean_micros = series.mean_micros().unwrap_or(UNKNOWN);
         self.within_millis = series.within_millis().unwrap_or(UNKNOWN);
     }
@@ -106,7 +109,17 @@ impl Tally {
         self.read_at
     }
 
+    /// How long a reading stands: long enough for the next to be lost, and the one after it to be a little late.
+    pub fn lifetime(&self) -> i64 {
+        FRESH_FOR.max(i64::from(self.next_within) * 5 / 2)
+    }
+
     pub fn is_fresh(&self, clock: &Clock) -> bool {
+        clock.is_before(self.read_at + self.lifetime())
+    }
+
+    /// However slow the sweep.
+    pub fn is_recent(&self, clock: &Clock) -> bool {
         clock.is_before(self.read_at + FRESH_FOR)
     }
 

@@ -18,6 +18,17 @@ pub struct ClusterStatus {
     pub outage: Option<Outage>,
     /// What cannot be read, and so is not shown.
     pub gaps: Vec<Gap>,
+    pub counters: Counters,
+}
+
+/// How the reading of the kubelets' probe counters goes. All else works without them.
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct Counters {
+    /// At least one kubelet answers.
+    pub read: bool,
+    /// Why some or all counts are missing, such as the permission that would add them.
+    pub note: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]

@@ -23,6 +23,8 @@ struct WirePod {
 #[serde(default, rename_all = "camelCase")]
 struct Status {
     phase: String,
+    #[serde(rename = "hostIP")]
+    host_ip: Option<String>,
     message: Option<String>,
     #[serde(deserialize_with = "or_default")]
     conditions: Vec<Condition>,
@@ -117,6 +119,7 @@ fn read(json: &str) -> Result<(Meta, Pod), WireError> {
             .into_iter()
             .find_map(Clone::clone),
         node,
+        host_address: status.host_ip.as_deref().and_then(|text| text.parse().ok()),
         phase,
         ready: holds("Ready"),
         ready_changed: condition("Ready").and_then(|ready| ready.last_transition_time),

@@ -134,10 +134,15 @@ impl TestPod {
         self.event("Killing", &message, 1, when, when)
     }
 
-    pub fn counted(mut self, kind: ProbeKind, passed: u32, failed: u32, when: i64) -> Self {
+    pub fn counted(self, kind: ProbeKind, passed: u32, failed: u32, when: i64) -> Self {
+        self.swept(kind, passed, failed, when, 30)
+    }
+
+    pub fn swept(mut self, kind: ProbeKind, passed: u32, failed: u32, when: i64, next_within: u16) -> Self {
+        let reading = health::counters::Reading { at: at(when), next_within };
         let (pod, text) = (self.read(), metrics(kind, "u1", passed, failed));
         for (.., series) in health::counters::parse(&text).pods() {
-            self.history.get_or_insert_default().record(&pod, series, at(when));
+            self.history.get_or_insert_default().record(&pod, series, reading);
         }
         self
     }

@@ -1,7 +1,7 @@
-use health::History;
 use health::ProbeKind::Liveness;
-use health::counters::{Counts, parse};
+use health::counters::{Counts, Reading, parse};
 use health::history::{Latency, Tally};
+use health::{Cause, History, ProbeState};
 use serde_json::json;
 
 use crate::build::*;
@@ -12,7 +12,7 @@ fn live() -> TestPod {
 
 fn recorded(text: &str) -> Option<Tally> {
     let (pod, mut history) = (live().read(), History::default());
-    parse(text).pods().for_each(|(.., series)| history.record(&pod, series, at(10)));
+    parse(text).pods().for_each(|(.., series)| history.record(&pod, series, Reading { at: at(10), next_within: 30 }));
     history.tally(&pod, "web", Liveness).cloned()
 }
 
@@ -78,4 +78,47 @@ fn a_probe_that_only_passes_takes_a_few_dozen_bytes() {
     assert!(size_of::<Tally>() <= 64);
     let pod = (1..100).fold(live(), |pod, run| pod.counted(Liveness, run, 0, i64::from(run) * 5));
     assert_eq!(pod.probe(Liveness, 500).recent.len(), 1);
+}
+
+/// One run in four has failed, at one run in ten seconds.
+fn missing_until(pod: TestPod, when: i64, next_within: u16) -> TestPod {
+    let runs = u32::try_from(when / 10).unwrap();
+    pod.swept(Liveness, runs - runs / 4, runs / 4, when, next_within)
+}
+
+#[test]
+fn a_near_miss_and_its_counts_hold_steady_through_a_slow_sweep() {
+    for sweep in [30, 500, 1_500] {
+        // A page is open at first. Then the sweep takes over, and one of its reads is lost.
+        let mut pod = (3..=300).step_by(3).fold(live(), |pod, when| missing_until(pod, when, sweep));
+        let mut read = 300;
+        for gap in [1, 1, 2, 1].map(|sweeps| sweeps * i64::from(sweep)) {
+            let first = pod.assess(read).diagnoses;
+            assert_eq!(first.iter().map(|it| it.cause).collect::<Vec<_>>(), [Cause::NearMiss], "{sweep} {read}");
+            for now in (read..=read + gap).step_by(10) {
+                assert_eq!(pod.assess(now).diagnoses, first, "{sweep} {now}");
+                assert_eq!(pod.probe(Liveness, now).failed, u64::try_from(read / 40).ok());
+            }
+            read += gap;
+            pod = missing_until(pod, read, sweep);
+        }
+    }
+}
+
+#[test]
+fn a_near_miss_ends_when_a_sweep_shows_only_passes_or_stops_coming() {
+    let pod = [500, 1_000, 1_500].into_iter().fold(live(), |pod, when| missing_until(pod, when, 500));
+    assert_eq!((pod.causes(2_000), pod.causes(2_800)), (vec![Cause::NearMiss], vec![]));
+    assert_eq!(pod.swept(Liveness, 163, 37, 2_000, 500).causes(2_000), []);
+}
+
+#[test]
+fn passes_stand_until_the_next_sweep_and_a_lone_failure_does_not() {
+    let passing = live().swept(Liveness, 10, 0, 100, 500);
+    assert_eq!(passing.probe(Liveness, 700).state, ProbeState::Passing);
+    let failed = passing.swept(Liveness, 10, 1, 110, 500);
+    assert_eq!(
+        [115, 700].map(|now| failed.probe(Liveness, now).state),
+        [ProbeState::Failing, ProbeState::NoFailureSeen]
+    );
 }

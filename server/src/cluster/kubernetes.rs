@@ -2,6 +2,7 @@
 
 mod connection;
 mod kubeconfig;
+mod kubelet;
 mod login_plugin;
 mod lookup;
 mod request;

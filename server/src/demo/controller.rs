@@ -71,6 +71,18 @@ impl Controller {
         if request.previous { played.previous_log.clone() } else { Some(played.log.clone()) }
     }
 
+    pub fn probe_metrics(&self, node: &str) -> String {
+        let mut text = String::new();
+        for pod in self.pods.iter().filter(|pod| pod.object["spec"]["nodeName"] == node) {
+            let [namespace, name, uid] = ["namespace", "name", "uid"].map(|key| &pod.object["metadata"][key]);
+            for (container, played) in pod.template.containers.iter().zip(&pod.containers) {
+                let labels = format!("container={:?},namespace={namespace},pod={name},pod_uid={uid}", container.name);
+                text += &played.probe_metrics(&labels);
+            }
+        }
+        text
+    }
+
     pub fn step(&mut self, now: Time, index: &mut Index) {
         if !std::mem::replace(&mut self.published, true) {
             index.apply(Arrival::read(Resource::Workload(self.key().kind), &self.object.to_string()), now);

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use health::{Container, Field, Probe, ProbeKind, Time};
 use serde_json::{Value, json};
 
+use super::metrics::Runs;
 use super::program::{Answer, Program};
 
 const LONGEST_BACKOFF: i64 = 60;
@@ -25,7 +26,7 @@ pub struct Played {
 
 #[derive(Default)]
 struct Streak {
-    runs: u64,
+    runs: Runs,
     passing: bool,
     length: i64,
 }
@@ -52,8 +53,9 @@ impl Played {
                 age >= probe.delay && age % probe.period == 0 && (kind == ProbeKind::Startup) != self.started
             };
             if let Some(probe) = container.probe(kind).filter(is_due).filter(|_| self.running_since.is_some()) {
-                let answer =
-                    program.answer(container, probe, age, self.probes.get(&kind).map_or(0, |streak| streak.runs));
+                let runs = &mut self.probes.entry(kind).or_default().runs;
+                runs.seconds = program.seconds_to_pass(probe);
+                let answer = program.answer(container, probe, age, runs.passed + runs.failed);
                 notices.extend(self.judge(container, kind, probe, answer, now));
             }
         }
@@ -78,11 +80,9 @@ impl Played {
             Answer::Passed => (true, Vec::new()),
         };
         let streak = self.probes.entry(kind).or_default();
-        *streak = Streak {
-            runs: streak.runs + 1,
-            passing,
-            length: if streak.passing == passing { streak.length + 1 } else { 1 },
-        };
+        *(if passing { &mut streak.runs.passed } else { &mut streak.runs.failed }) += 1;
+        streak.length = if streak.passing == passing { streak.length + 1 } else { 1 };
+        streak.passing = passing;
         if streak.length < if passing { probe.successes } else { probe.failures } {
             return notices;
         }
@@ -124,6 +124,12 @@ impl Played {
         self.previous_log = Some(self.log.clone());
         self.restart_at = now + (5 << self.restarts.min(4)).min(LONGEST_BACKOFF);
         (self.ready, self.started) = (false, false);
+    }
+
+    /// `labels` name the container and its pod. A probe that has only errored has no series.
+    pub fn probe_metrics(&self, labels: &str) -> String {
+        let counted = self.probes.iter().filter(|(_, streak)| streak.runs.passed + streak.runs.failed > 0);
+        counted.map(|(&kind, streak)| streak.runs.text(labels, kind)).collect()
     }
 
     pub fn status(&self, name: &str) -> Value {

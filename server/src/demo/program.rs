@@ -32,6 +32,15 @@ pub enum Answer {
 }
 
 impl Program {
+    pub fn seconds_to_pass(&self, probe: &Probe) -> f64 {
+        let overhead = match probe.handler {
+            Handler::Exec { .. } => 0.042,
+            Handler::Tcp { .. } => 0.0004,
+            _ => 0.003,
+        };
+        self.latency as f64 + overhead
+    }
+
     /// `age` is the container's in seconds, and `run` counts this probe's runs.
     pub fn answer(&self, container: &Container, probe: &Probe, age: i64, run: u64) -> Answer {
         if let Some(name) = container.unknown_port_name(probe) {

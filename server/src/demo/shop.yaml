@@ -20,6 +20,7 @@ earlier:
 spec:
   replicas: 3
   template:
+    metadata: {labels: {app: cart}}
     spec:
       containers:
       - name: app
@@ -41,6 +42,7 @@ earlier:
 spec:
   replicas: 2
   template:
+    metadata: {labels: {app: checkout}}
     spec:
       containers:
       - name: app
@@ -59,6 +61,7 @@ behaviour:
 spec:
   replicas: 1
   template:
+    metadata: {labels: {app: recommendations}}
     spec:
       containers:
       - name: app
@@ -79,6 +82,7 @@ earlier:
 spec:
   replicas: 2
   template:
+    metadata: {labels: {app: search}}
     spec:
       terminationGracePeriodSeconds: 500
       containers:
@@ -100,6 +104,7 @@ behaviour:
 spec:
   replicas: 3
   template:
+    metadata: {labels: {app: storefront}}
     spec:
       initContainers:
       - name: proxy
@@ -125,6 +130,7 @@ behaviour:
 spec:
   replicas: 2
   template:
+    metadata: {labels: {app: payments}}
     spec:
       terminationGracePeriodSeconds: 60
       containers:
@@ -149,6 +155,7 @@ behaviour:
 spec:
   replicas: 1
   template:
+    metadata: {labels: {app: orders-db}}
     spec:
       terminationGracePeriodSeconds: 120
       containers:
@@ -164,6 +171,7 @@ behaviour:
   shipper: {start: 1, paths: [/health], log: [Tailing 41 files]}
 spec:
   template:
+    metadata: {labels: {app: log-shipper}}
     spec:
       containers:
       - name: shipper

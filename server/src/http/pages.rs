@@ -13,7 +13,9 @@ use super::extract::{Pairs, Target};
 use crate::service::LOG_LINES;
 
 pub fn load_fleet(app: &App, query: Query) -> FleetPage {
-    FleetPage { listing: app.service.fleet(&query), namespaces: app.service.namespaces(), query }
+    let listing = app.service.fleet(&query);
+    app.service.attend(&listing);
+    FleetPage { listing, namespaces: app.service.namespaces(), query }
 }
 
 pub async fn load_workload(app: &App, key: Key, view: WorkloadView) -> WorkloadPage {

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
+use health::counters::{Reading, Series};
 use health::service::Service;
 use health::{Event, Evidence, History, Kind, ObservedPod, Pod, Time, Workload, rollout};
 
@@ -98,6 +99,16 @@ impl Namespace {
             self.departed.add(row.clone(), tracked.pod, at);
         }
         vec![row]
+    }
+
+    pub fn pods(&self) -> impl Iterator<Item = &Pod> {
+        self.pods.values().map(|tracked| &tracked.pod)
+    }
+
+    pub fn record(&mut self, node: &str, pod: &str, series: &[Series<'_>], reading: Reading) -> Option<Local> {
+        let tracked = self.pods.get_mut(pod).filter(|tracked| tracked.pod.node.as_deref() == Some(node))?;
+        tracked.history.record(&tracked.pod, series, reading);
+        self.pods.get(pod).map(|tracked| self.row_of(&tracked.pod))
     }
 
     pub fn forget_departed(&mut self, now: Time) {

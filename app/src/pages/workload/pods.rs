@@ -11,7 +11,7 @@ use crate::pages::parts::{Tone, age, badge, pager, probe_look};
 
 const PAGE_SIZE: u32 = 10;
 
-pub fn table(detail: &Detail, offset: u32, now: Time) -> AnyView {
+pub fn table(detail: &Detail, offset: u32, counters_note: Option<String>, now: Time) -> AnyView {
     let pods = detail.pods.iter().skip(offset as usize).take(PAGE_SIZE as usize);
     let total = u32::try_from(detail.pods.len()).unwrap_or(u32::MAX);
     let empty = match (detail.ready, detail.wanted) {
@@ -23,6 +23,7 @@ pub fn table(detail: &Detail, offset: u32, now: Time) -> AnyView {
     view! {
         <section id="pods" aria-label="Pods">
             <h2>"Pods"</h2>
+            {counters_note.filter(|_| total > 0).map(|note| view! { <p id="counters-note" class="aside">{note}</p> })}
             <table class="pods" hidden=total == 0>
                 <thead><tr>{headings.map(|title| view! { <th scope="col">{title}</th> })}</tr></thead>
                 {pods.map(|pod| rows(&detail.key, pod, now)).collect_view()}

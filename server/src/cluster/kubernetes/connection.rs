@@ -1,10 +1,11 @@
 //! Keeps a signed-in client, and notices when the cluster is lost. A watch alone cannot: a stalled one looks idle.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Result;
-use kube::Client;
+use kube::{Client, Config};
 use tokio::sync::watch;
 use tokio::time::sleep;
 
@@ -35,6 +36,8 @@ struct State {
 #[derive(Clone)]
 pub struct Session {
     pub client: Client,
+    /// What the client was built from, credentials included.
+    pub config: Arc<Config>,
     /// Changes when the context is pointed at another server, whose resource versions mean something else.
     pub server: u64,
 }
@@ -48,7 +51,11 @@ impl Connection {
 
     /// For a request that someone is waiting for, so it fails at once.
     pub fn client(&self) -> Result<Client, ClusterError> {
-        self.state.borrow().session.clone().map(|session| session.client).map_err(ClusterError::NotSignedIn)
+        self.session().map(|session| session.client)
+    }
+
+    pub fn session(&self) -> Result<Session, ClusterError> {
+        self.state.borrow().session.clone().map_err(ClusterError::NotSignedIn)
     }
 
     pub async fn reachable(&mut self) -> Session {
@@ -106,9 +113,10 @@ impl Keeper {
         }
         let mut server = DefaultHasher::new();
         (config.cluster_url.to_string(), &config.root_cert).hash(&mut server);
+        let kept = Arc::new(config.clone());
         // A legacy auth provider runs a command while the client is built.
         let client = tokio::task::spawn_blocking(|| Client::try_from(config)).await??;
-        Ok(Session { client, server: server.finish() })
+        Ok(Session { client, config: kept, server: server.finish() })
     }
 
     /// Returns when it is time to sign in again, and says whether the session ever worked.

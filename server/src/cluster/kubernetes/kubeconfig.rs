@@ -54,6 +54,10 @@ impl Kubeconfig {
         self.context.as_deref().unwrap_or("in-cluster")
     }
 
+    pub fn is_in_cluster(&self) -> bool {
+        self.files.is_empty()
+    }
+
     pub fn namespace(&self) -> &str {
         &self.namespace
     }

@@ -1,0 +1,67 @@
+//! A kubelet's `/metrics/probes`, through the API server or from the kubelet's own port.
+
+use std::error::Error;
+use std::net::SocketAddr;
+
+use async_trait::async_trait;
+use axum::http::Request;
+use health::words;
+use http_body_util::{BodyExt, LengthLimitError, Limited};
+use kube::client::Body;
+use kube::{Client, Config};
+
+use super::Kubernetes;
+use super::request::segment;
+use crate::cluster::ClusterError;
+use crate::counters::{Kubelets, Route};
+use crate::index::Node;
+
+const PORT: u16 = 10250;
+const PATH: &str = "/metrics/probes";
+/// Enough for about 3,000 probes on one node.
+const MEBIBYTE_LIMIT: usize = 8;
+const MESSAGE_LIMIT: usize = 160;
+
+#[async_trait]
+impl Kubelets for Kubernetes {
+    async fn probe_metrics(&self, node: &Node, route: Route) -> Result<String, ClusterError> {
+        let session = self.connection.session()?;
+        match route {
+            Route::Proxy => read(&session.client, &format!("/api/v1/nodes/{}/proxy{PATH}", segment(&node.name))).await,
+            Route::Kubelet { verify } => read(&direct_client(&session.config, node, verify).await?, PATH).await,
+        }
+    }
+}
+
+/// It lasts for one read, so that no connection is kept open to each of thousands of nodes.
+async fn direct_client(api_server: &Config, node: &Node, verify: bool) -> Result<Client, ClusterError> {
+    let address = node.address.ok_or_else(|| ClusterError::NoAnswer("its pods have no hostIP".to_owned()))?;
+    let mut config = api_server.clone();
+    config.cluster_url = format!("https://{}", SocketAddr::new(address, PORT)).parse().map_err(|it| failed(&it))?;
+    (config.tls_server_name, config.accept_invalid_certs) = (None, !verify);
+    let built = tokio::task::spawn_blocking(|| Client::try_from(config)).await;
+    built.map_err(|it| failed(&it))?.map_err(|it| failed(&it))
+}
+
+async fn read(client: &Client, path: &str) -> Result<String, ClusterError> {
+    let request = Request::get(path).body(Body::empty()).map_err(|it| failed(&it))?;
+    let response = client.send(request).await.map_err(|it| failed(&it))?;
+    let status = response.status();
+    if !status.is_success() {
+        return Err(ClusterError::refused(status.as_u16(), format!("the answer was {status}")));
+    }
+    match Limited::new(response.into_body(), MEBIBYTE_LIMIT << 20).collect().await {
+        Ok(body) => Ok(String::from_utf8_lossy(&body.to_bytes()).into_owned()),
+        Err(error) if error.is::<LengthLimitError>() => {
+            Err(ClusterError::NoAnswer(format!("the answer was over {MEBIBYTE_LIMIT} MiB")))
+        }
+        Err(error) => Err(failed(error.as_ref())),
+    }
+}
+
+fn failed(error: &(dyn Error + 'static)) -> ClusterError {
+    let innermost = std::iter::successors(Some(error), |error| Error::source(*error)).last().unwrap_or(error);
+    let cause = words::shorten(&innermost.to_string(), MESSAGE_LIMIT);
+    let hint = if cause.contains("peer certificate") { " (--kubelet-insecure-tls skips this check)" } else { "" };
+    ClusterError::NoAnswer(format!("{cause}{hint}"))
+}

@@ -1,0 +1,118 @@
+//! Reads the kubelets' probe counters into the index: often for the nodes that somebody is looking at, slowly for the rest.
+
+mod attention;
+mod routes;
+mod schedule;
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use async_trait::async_trait;
+use health::counters::{self, Reading};
+use health::view::Counters;
+use tokio::task::{self, JoinSet};
+use tokio::time::{Instant, MissedTickBehavior, interval, timeout};
+
+pub use self::attention::Attention;
+pub use self::routes::{Mode, Route};
+use self::schedule::Schedule;
+use crate::cluster::{Cluster, ClusterError};
+use crate::index::Node;
+use crate::now;
+use crate::store::Store;
+
+/// The budgets are per tick.
+const TICK: Duration = Duration::from_secs(1);
+const DEADLINE: Duration = Duration::from_secs(5);
+/// Finding the nodes means a walk over every pod.
+const SURVEY_EVERY: Duration = Duration::from_secs(15);
+
+#[async_trait]
+pub trait Kubelets: Cluster {
+    /// The text of one node's `/metrics/probes`.
+    async fn probe_metrics(&self, node: &Node, route: Route) -> Result<String, ClusterError>;
+}
+
+/// Returns at once. `routes` are in order of preference, and none turns the counters off.
+pub fn start(kubelets: Arc<dyn Kubelets>, store: Store, routes: Vec<Route>) {
+    if routes.is_empty() {
+        let note = "Counts of passes and failures are turned off by --probe-metrics.".to_owned();
+        store.update(|index| index.counters = Counters { read: false, note: Some(note) });
+        return;
+    }
+    let allowed = routes::keep_asking(kubelets.clone(), routes.clone());
+    let reader =
+        Reader { kubelets, store, schedule: Schedule::default(), reads: JoinSet::new(), names: HashMap::new() };
+    tokio::spawn(reader.run(routes, allowed));
+}
+
+struct Reader {
+    kubelets: Arc<dyn Kubelets>,
+    store: Store,
+    schedule: Schedule,
+    reads: JoinSet<Result<(), String>>,
+    /// The node of each read that is under way.
+    names: HashMap<task::Id, String>,
+}
+
+impl Reader {
+    async fn run(mut self, wanted: Vec<Route>, allowed: routes::Allowed) {
+        let mut ticks = interval(TICK);
+        ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
+        let mut surveyed: Option<Instant> = None;
+        loop {
+            let tick = ticks.tick().await;
+            self.collect();
+            let Some(routes) = allowed.borrow().clone() else { continue };
+            if routes.is_empty() {
+                self.publish(Counters { read: false, note: Some(routes::lacking(&wanted)) });
+                continue;
+            }
+            self.publish(self.schedule.standing());
+            let status = self.store.read(|index| index.status());
+            if status.outage.is_some() || !status.is_synced() {
+                continue;
+            }
+            if surveyed.is_none_or(|at| tick - at >= SURVEY_EVERY) {
+                self.schedule.survey(self.store.read(|index| index.probed_nodes()));
+                surveyed = Some(tick);
+            }
+            let rows = self.store.attention().rows(tick);
+            let watched = rows.iter().map(|key| self.store.read(|index| index.probed_nodes_of(key))).collect();
+            for (node, failures) in self.schedule.take_due(watched) {
+                // A route that fails gives way to the next, as when the kubelets' certificates are self-signed.
+                self.begin(node, routes[failures % routes.len()]);
+            }
+        }
+    }
+
+    fn begin(&mut self, node: Node, route: Route) {
+        let (kubelets, store, name) = (self.kubelets.clone(), self.store.clone(), node.name.clone());
+        let reading = Reading { at: now(), next_within: self.schedule.sweep_seconds() };
+        let read = self.reads.spawn(async move {
+            let late = |_| format!("no answer within {} s", DEADLINE.as_secs());
+            let text = timeout(DEADLINE, kubelets.probe_metrics(&node, route)).await.map_err(late)?;
+            let text = text.map_err(|error| error.to_string())?;
+            let scrape = counters::parse(&text);
+            store.update(|index| index.record(&node.name, &scrape, reading));
+            Ok(())
+        });
+        self.names.insert(read.id(), name);
+    }
+
+    fn collect(&mut self) {
+        while let Some(ended) = self.reads.try_join_next_with_id() {
+            let (id, result) = ended.unwrap_or_else(|error| (error.id(), Err(error.to_string())));
+            if let Some(name) = self.names.remove(&id) {
+                self.schedule.end(&name, result);
+            }
+        }
+    }
+
+    fn publish(&self, counters: Counters) {
+        if self.store.read(|index| index.counters != counters) {
+            self.store.update(|index| index.counters = counters);
+        }
+    }
+}

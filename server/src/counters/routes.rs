@@ -1,0 +1,91 @@
+//! The two ways to a kubelet, and which of them the identity may take.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use clap::ValueEnum;
+use tokio::sync::watch;
+use tokio::time::sleep;
+
+use super::Kubelets;
+use crate::cluster::{ClusterError, Permission};
+
+const ASK_EVERY: Duration = Duration::from_secs(20);
+const RETRY_AFTER: Duration = Duration::from_secs(1);
+
+#[derive(Clone, Copy, Debug, Eq, PartialEq, ValueEnum)]
+pub enum Mode {
+    /// What the identity may already do: in a cluster the kubelet, else the proxy
+    Auto,
+    /// Through the API server; needs get on nodes/proxy
+    Proxy,
+    /// From port 10250 of each node; needs get on nodes/metrics
+    Kubelet,
+    /// Read no counters
+    Off,
+}
+
+#[derive(Clone, Copy, Debug, Eq, PartialEq)]
+pub enum Route {
+    Proxy,
+    Kubelet { verify: bool },
+}
+
+/// `None` until the cluster has answered.
+pub type Allowed = watch::Receiver<Option<Vec<Route>>>;
+
+impl Mode {
+    /// In order of preference. From a laptop a node's address may be anybody's, so `auto` sends no credentials there.
+    pub fn routes(self, in_cluster: bool, verify: bool) -> Vec<Route> {
+        match self {
+            Mode::Auto if in_cluster => vec![Route::Kubelet { verify }, Route::Proxy],
+            Mode::Auto | Mode::Proxy => vec![Route::Proxy],
+            Mode::Kubelet => vec![Route::Kubelet { verify }],
+            Mode::Off => Vec::new(),
+        }
+    }
+}
+
+impl Route {
+    fn permission(self) -> Permission {
+        let subresource = if self == Route::Proxy { "proxy" } else { "metrics" };
+        Permission { verb: "get", resource: "nodes", subresource, ..Permission::default() }
+    }
+}
+
+/// Names the permission for the preferred route.
+pub fn lacking(wanted: &[Route]) -> String {
+    let permission = match wanted.first() {
+        Some(Route::Kubelet { .. }) => "get on nodes/metrics",
+        _ => "get on nodes/proxy (which also allows exec), or on nodes/metrics with --probe-metrics kubelet",
+    };
+    format!("Counts of passes and failures need {permission}.")
+}
+
+/// Rights change without any event.
+pub fn keep_asking(cluster: Arc<dyn Kubelets>, wanted: Vec<Route>) -> Allowed {
+    let (sender, allowed) = watch::channel(None);
+    tokio::spawn(async move {
+        loop {
+            let answer = ask(cluster.as_ref(), &wanted).await;
+            let pause = if answer.is_ok() || sender.borrow().is_some() { ASK_EVERY } else { RETRY_AFTER };
+            if let Ok(routes) = answer {
+                sender.send_replace(Some(routes));
+            }
+            sleep(pause).await;
+        }
+    });
+    allowed
+}
+
+async fn ask(cluster: &dyn Kubelets, wanted: &[Route]) -> Result<Vec<Route>, ClusterError> {
+    let mut allowed = Vec::new();
+    for &route in wanted {
+        match cluster.may(&route.permission()).await {
+            Ok(true) => allowed.push(route),
+            Ok(false) | Err(ClusterError::Refused { code: 403, .. }) => {}
+            Err(error) => return Err(error),
+        }
+    }
+    Ok(allowed)
+}

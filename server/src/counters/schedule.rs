@@ -1,0 +1,196 @@
+//! Which nodes to read next. It has no clock: each call of [`Schedule::take_due`] is one second.
+//!
+//! A node has one read at a time and every read has a deadline, so the budgets also bound how many are under way.
+//! No read waits for another, which is why a dead node slows no other.
+
+use std::collections::{BTreeMap, HashMap};
+
+use health::view::Counters;
+
+use crate::index::Node;
+
+/// Requests a second.
+const WATCHED_BUDGET: usize = 20;
+const SWEEP_BUDGET: usize = 10;
+/// The least seconds between two reads of a node.
+const WATCHED_PERIOD: usize = 3;
+const SWEEP_PERIOD: usize = 30;
+/// Requests a second for one workload, so that a DaemonSet on every node leaves room for the others.
+const WORKLOAD_SHARE: usize = 10;
+const NEVER_READ: usize = 60;
+
+#[derive(Default)]
+pub struct Schedule {
+    second: usize,
+    nodes: BTreeMap<String, Standing>,
+}
+
+struct Standing {
+    node: Node,
+    began: Option<usize>,
+    under_way: bool,
+    /// Of the last read that ended.
+    result: Option<Result<(), String>>,
+    failures: usize,
+    failures_in_a_row: usize,
+}
+
+impl Schedule {
+    /// `nodes` are all that run a probe.
+    pub fn survey(&mut self, nodes: Vec<Node>) {
+        let mut known = std::mem::take(&mut self.nodes);
+        for node in nodes {
+            self.nodes.extend(known.remove_entry(&node.name));
+            self.meet(node);
+        }
+        self.nodes.extend(known.into_iter().filter(|(_, standing)| standing.under_way));
+    }
+
+    fn meet(&mut self, node: Node) {
+        if let Some(known) = self.nodes.get_mut(&node.name) {
+            known.node.address = node.address.or(known.node.address);
+        } else {
+            let name = node.name.clone();
+            let new = Standing { node, began: None, under_way: false, result: None, failures: 0, failures_in_a_row: 0 };
+            self.nodes.insert(name, new);
+        }
+    }
+
+    /// How long a node that nobody watches waits for its next read.
+    pub fn sweep_seconds(&self) -> u16 {
+        u16::try_from(self.nodes.len().div_ceil(SWEEP_BUDGET).max(SWEEP_PERIOD)).unwrap_or(u16::MAX)
+    }
+
+    /// `watched` has the nodes of each workload that is being looked at. Each node comes with its failures so far.
+    pub fn take_due(&mut self, watched: Vec<Vec<Node>>) -> Vec<(Node, usize)> {
+        self.second += 1;
+        let mut periods: HashMap<String, usize> = HashMap::new();
+        for nodes in watched {
+            let period = nodes.len().div_ceil(WORKLOAD_SHARE).max(WATCHED_PERIOD);
+            for node in nodes {
+                periods.entry(node.name.clone()).and_modify(|least| *least = period.min(*least)).or_insert(period);
+                self.meet(node);
+            }
+        }
+        let mut due = self.take(WATCHED_BUDGET, |standing| {
+            let backed_off = (WATCHED_PERIOD << standing.failures_in_a_row.min(4)).min(SWEEP_PERIOD);
+            periods.get(&standing.node.name).map(|&period| period.max(backed_off))
+        });
+        due.extend(self.take(SWEEP_BUDGET, |_| Some(SWEEP_PERIOD)));
+        due
+    }
+
+    /// Those that are the most periods behind go first, so that too much demand slows all in proportion.
+    fn take(&mut self, budget: usize, period: impl Fn(&Standing) -> Option<usize>) -> Vec<(Node, usize)> {
+        let second = self.second;
+        let idle = self.nodes.values_mut().filter(|standing| !standing.under_way);
+        let mut due: Vec<(f64, &mut Standing)> = idle
+            .filter_map(|standing| {
+                // One that was never read is behind all that were.
+                let waited = standing.began.map_or(second + NEVER_READ, |began| second - began) as f64;
+                Some((waited / period(standing)? as f64, standing)).filter(|(behind, _)| *behind >= 1.0)
+            })
+            .collect();
+        due.sort_by(|a, b| b.0.total_cmp(&a.0));
+        let begin = |(_, standing): (f64, &mut Standing)| {
+            (standing.began, standing.under_way) = (Some(second), true);
+            (standing.node.clone(), standing.failures)
+        };
+        due.into_iter().take(budget).map(begin).collect()
+    }
+
+    pub fn end(&mut self, name: &str, result: Result<(), String>) {
+        let Some(standing) = self.nodes.get_mut(name) else { return };
+        standing.failures += usize::from(result.is_err());
+        standing.failures_in_a_row = if result.is_err() { standing.failures_in_a_row + 1 } else { 0 };
+        (standing.result, standing.under_way) = (Some(result), false);
+    }
+
+    pub fn standing(&self) -> Counters {
+        let results = || self.nodes.iter().filter_map(|(name, standing)| Some((name, standing.result.as_ref()?)));
+        let mut failed = results().filter_map(|(name, result)| Some((name, result.as_ref().err()?)));
+        let note = failed.next().map(|(name, error)| {
+            let others = match failed.count() {
+                0 => String::new(),
+                more => format!(" and {more} more"),
+            };
+            format!("Counts of passes and failures could not be read from {name}{others}: {error}.")
+        });
+        Counters { read: results().any(|(_, result)| result.is_ok()), note }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::ops::Range;
+
+    use super::*;
+
+    fn nodes(numbers: Range<usize>) -> Vec<Node> {
+        numbers.map(|number| Node { name: format!("n{number}"), address: None }).collect()
+    }
+
+    /// The seconds in which each node was read, and the most reads in one second. A node that `hangs` never answers.
+    fn play(
+        size: usize,
+        watched: &[Range<usize>],
+        hangs: &str,
+        seconds: usize,
+    ) -> (HashMap<String, Vec<usize>>, usize) {
+        let (mut schedule, mut reads, mut busiest) = (Schedule::default(), HashMap::<_, Vec<_>>::new(), 0);
+        schedule.survey(nodes(0..size));
+        for second in 0..seconds {
+            let due = schedule.take_due(watched.iter().cloned().map(nodes).collect());
+            busiest = busiest.max(due.len());
+            for (node, _) in due {
+                if node.name != hangs {
+                    schedule.end(&node.name, Ok(()));
+                }
+                reads.entry(node.name).or_default().push(second);
+            }
+        }
+        (reads, busiest)
+    }
+
+    fn longest_gap(seconds: &[usize]) -> usize {
+        seconds.windows(2).map(|pair| pair[1] - pair[0]).max().unwrap()
+    }
+
+    #[test]
+    fn a_sweep_of_5000_nodes_keeps_to_its_budget_and_to_the_pace_that_it_promises() {
+        let (reads, busiest) = play(5_000, &[], "", 1_000);
+        let mut schedule = Schedule::default();
+        schedule.survey(nodes(0..5_000));
+        assert_eq!((reads.len(), busiest, schedule.sweep_seconds()), (5_000, SWEEP_BUDGET, 500));
+        assert!(reads.values().all(|seconds| longest_gap(seconds) == 500));
+    }
+
+    #[test]
+    fn a_small_workload_is_read_often_beside_one_that_is_on_every_node() {
+        let (reads, busiest) = play(1_000, &[0..1_000, 500..503], "", 120);
+        assert_eq!(reads.len(), 1_000);
+        assert!(busiest <= WATCHED_BUDGET + SWEEP_BUDGET);
+        assert!(longest_gap(&reads["n501"]) <= 2 * WATCHED_PERIOD);
+    }
+
+    #[test]
+    fn a_node_that_hangs_is_asked_once_and_slows_no_other() {
+        let (reads, _) = play(4, &[0..2, 1..3], "n0", 61);
+        assert_eq!((reads["n0"].len(), longest_gap(&reads["n1"]), longest_gap(&reads["n3"])), (1, 3, 30));
+    }
+
+    #[test]
+    fn a_node_that_fails_is_asked_less_and_less_often_and_is_named() {
+        let mut schedule = Schedule::default();
+        let asked = (0..80).filter(|_| {
+            let due = schedule.take_due(vec![nodes(0..1)]);
+            due.iter().for_each(|(node, _)| schedule.end(&node.name, Err("refused".to_owned())));
+            !due.is_empty()
+        });
+        assert_eq!(asked.collect::<Vec<_>>(), [0, 6, 18, 42, 72]);
+        let note = "Counts of passes and failures could not be read from n0: refused.";
+        assert_eq!(schedule.standing(), Counters { read: false, note: Some(note.to_owned()) });
+        schedule.survey(Vec::new());
+        assert_eq!(schedule.standing(), Counters::default());
+    }
+}
