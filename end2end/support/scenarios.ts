@@ -17,3 +17,32 @@ export function scenarioManifest(name: string): Json {
   delete manifest.metadata.namespace;
   return manifest;
 }
+
+/** Every namespaced object of a file of scenarios/, without its namespace. */
+export function scenarioObjects(file: string): Json[] {
+  const objects = parseAllDocuments(readFileSync(join(FOLDER, file), "utf8")).map((it) => it.toJS());
+  const namespaced = objects.filter((it) => it?.metadata.namespace);
+  return namespaced.map((it) => ({ ...it, metadata: { ...it.metadata, namespace: undefined } }));
+}
+
+export interface Truth {
+  name: string;
+  /** The leading ones, in order. None for a workload that is well. */
+  causes: string[];
+  container: string | null;
+  curable: boolean;
+}
+
+/** The rows of a table of scenarios/. */
+export function scenarioTruths(file: string): Truth[] {
+  const rows = readFileSync(join(FOLDER, file), "utf8").trim().split("\n").slice(1);
+  return rows.map((row) => {
+    const [name, causes, container, cure] = row.split("\t");
+    return {
+      name,
+      causes: causes === "-" ? [] : causes.split(","),
+      container: container === "-" ? null : container,
+      curable: cure === "yes",
+    };
+  });
+}
