@@ -1,6 +1,8 @@
 import { apiPath, expect, httpProbe, may, pagePath, readRules, test, workload } from "../../support";
 import { getIn, kubectl } from "../../support/kubectl";
 import { withDashboardOnNode } from "../../support/on-node";
+import { Process } from "../../support/process";
+import { clusterFile } from "../../support/settings";
 
 const NEAR_MISS = { namespace: "scenarios", kind: "deployment", name: "near-miss" };
 const HEALTHY = { ...NEAR_MISS, name: "healthy" };
@@ -44,6 +46,10 @@ test("near-miss shows the kubelet's own counts, in its pod, its sentence and its
   expect(shown.recent.some((batch) => batch.failed > 0)).toBe(true);
   const row = async () => (await dashboard.list({ namespace: "scenarios", q: "near-miss" })).items[0];
   await expect.poll(async () => (await row()).probes.liveness.failed).toBeGreaterThanOrEqual(shown.failed);
+
+  const explain = new Process(["explain", "near-miss", "-n", "scenarios"], { KUBECONFIG: clusterFile("kubeconfig") });
+  expect(await explain.exited).toBe(0);
+  expect(explain.stdout).toMatch(/has failed \d+ of \d+ runs/);
 });
 
 test("a pod that is made again under its name starts its counts afresh", async ({ dashboard, apply, kubectl }) => {

@@ -1,5 +1,7 @@
 //! All that is known of one workload, for a terminal. It ends up in tickets and chats, so it is always redacted.
 
+use std::time::Duration;
+
 use health::edit::{self, Change, kubectl_command};
 use health::view::{Access, Detail};
 use health::{Evidence, Key, Kind, assess, redact};
@@ -7,7 +9,10 @@ use serde_json::{Value, json};
 
 use super::edit::slim;
 use super::{Service, ServiceError};
+use crate::index::Index;
 use crate::now;
+
+const COUNTERS_PATIENCE: Duration = Duration::from_secs(4);
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Explanation {
@@ -38,6 +43,11 @@ impl Service {
     }
 
     pub async fn explain(&self, key: &Key) -> Result<Explanation, ServiceError> {
+        self.store.attention().pay([key]);
+        let tried = |index: &Index| {
+            index.counters.read || index.counters.note.is_some() || index.probed_nodes_of(key).is_empty()
+        };
+        self.store.wait_until(COUNTERS_PATIENCE, tried).await;
         let status = self.status();
         let (detail, diagnoses) = self.with_evidence(key, |evidence| {
             let assessment = assess(evidence, now());
