@@ -1,0 +1,126 @@
+use health::{Health, Kind};
+use probescope::index::{FeedState, Index, Resource};
+use serde_json::json;
+
+use crate::objects::*;
+
+fn rows(index: &Index) -> Vec<(String, Health)> {
+    index.rows().map(|row| (row.key.name.clone(), row.health)).collect()
+}
+
+fn row(name: &str, health: Health) -> (String, Health) {
+    (name.to_owned(), health)
+}
+
+fn orders<T: Clone>(items: &[T]) -> Vec<Vec<T>> {
+    if items.is_empty() {
+        return vec![Vec::new()];
+    }
+    let starting_with = |first: usize| {
+        let rest = [&items[..first], &items[first + 1..]].concat();
+        orders(&rest).into_iter().map(move |order| [&items[first..=first], &order].concat())
+    };
+    (0..items.len()).flat_map(starting_with).collect()
+}
+
+#[test]
+fn a_rollout_reads_the_same_in_whatever_order_its_objects_arrive() {
+    let cart = Some((Kind::Deployment, "cart"));
+    let objects = [
+        workload(Kind::Deployment, "cart", None, &tcp(81)),
+        workload(Kind::ReplicaSet, "cart-old", cart, &tcp(80)),
+        pod("cart", "old", &tcp(80), true),
+        pod("cart", "new", &tcp(81), false),
+        failure("cart-new-x", 1, "dial tcp 10.0.0.1:81: connect: connection refused"),
+    ];
+    for order in orders(&objects) {
+        let mut index = synced();
+        order.iter().for_each(|object| deliver(&mut index, [object]));
+        assert_eq!(rows(&index), [row("cart", Health::Failing)]);
+        assert_eq!(index.rows().next().unwrap().cause, Some(health::Cause::ConnectionRefused));
+        let evidence = index.evidence(&key(Kind::Deployment, "cart")).unwrap();
+        let pods: Vec<_> = evidence.pods().iter().map(|it| (it.pod.name.as_str(), it.outdated)).collect();
+        assert_eq!(pods, [("cart-old-x", true), ("cart-new-x", false)]);
+    }
+}
+
+#[test]
+fn a_deployment_does_not_claim_the_pods_of_one_with_a_longer_name() {
+    let mut index = synced();
+    let named = |name| workload(Kind::Deployment, name, None, &tcp(80));
+    deliver(&mut index, &[named("cart"), named("cart-api"), pod("cart-api", "h", &tcp(80), true)]);
+    assert_eq!(rows(&index), [row("cart", Health::Failing), row("cart-api", Health::Healthy)]);
+}
+
+#[test]
+fn a_new_list_removes_what_was_deleted_while_nobody_watched() {
+    let mut index = synced();
+    let [kept, gone] = ["kept", "gone"].map(|name| workload(Kind::Deployment, name, None, &tcp(80)));
+    deliver(&mut index, [&kept, &gone, &pod("kept", "h", &tcp(80), true)]);
+    let listing = index.begin_listing();
+    deliver(&mut index, [&kept]);
+    assert_eq!(rows(&index).len(), 2, "nothing goes before the list is whole");
+    index.end_listing(&feed(kept.0), listing, None);
+    deliver(&mut index, []);
+    assert_eq!(rows(&index), [row("kept", Health::Healthy)]);
+}
+
+#[test]
+fn health_is_unknown_once_pods_are_forbidden() {
+    let mut index = synced();
+    deliver(&mut index, &[workload(Kind::Deployment, "cart", None, &tcp(80)), pod("cart", "h", &tcp(80), true)]);
+    index.set_feed(&feed(Resource::POD), FeedState::Forbidden);
+    deliver(&mut index, []);
+    assert_eq!(rows(&index), [row("cart", Health::Unknown)]);
+    assert_eq!(index.status().gaps[0].message, "You may not list pods, so health and probe states are unknown.");
+}
+
+#[test]
+fn an_unreadable_object_is_named_and_costs_no_other() {
+    let mut index = synced();
+    let [good, mut odd] = ["good", "odd"].map(|name| workload(Kind::Deployment, name, None, &tcp(80)));
+    let mended = odd.clone();
+    odd.1["spec"]["template"]["spec"]["containers"] = json!("env-value");
+    deliver(&mut index, [&odd, &good]);
+    assert_eq!(rows(&index), [row("good", Health::Failing)]);
+    assert_eq!(index.status().gaps[0].message, "1 object could not be read, such as shop/odd among the Deployments.");
+    deliver(&mut index, [&mended]);
+    assert_eq!((rows(&index).len(), index.status().gaps.len()), (2, 0));
+}
+
+#[test]
+fn a_flood_of_events_keeps_only_the_newest_of_a_pod() {
+    let mut index = synced();
+    deliver(&mut index, &[workload(Kind::Deployment, "cart", None, &tcp(80)), pod("cart", "h", &tcp(80), false)]);
+    let own = (0..100).map(|number| failure("cart-h-x", number, "no"));
+    let strangers = (0..1_000).map(|number| failure(&format!("gone-{number}"), 200 + number, "no"));
+    deliver(&mut index, &own.chain(strangers).collect::<Vec<_>>());
+    let evidence = index.evidence(&key(Kind::Deployment, "cart")).unwrap();
+    let events = evidence.pods()[0].events;
+    assert_eq!((events.len(), events[31].name.as_str()), (32, "cart-h-x.99"));
+}
+
+#[test]
+fn a_row_is_assessed_again_when_a_deadline_passes() {
+    let mut index = synced();
+    deliver(&mut index, &[workload(Kind::Deployment, "cart", None, &tcp(80)), pod("cart", "h", &tcp(80), true)]);
+    index.remove(Resource::POD, "shop", "cart-h-x", NOW);
+    deliver(&mut index, []);
+    assert_eq!(rows(&index), [row("cart", Health::Starting)]);
+    assert!(!index.settle(NOW + 5), "nothing is due yet");
+    assert!(index.settle(NOW + 30));
+    assert_eq!(rows(&index), [row("cart", Health::Failing)]);
+}
+
+#[test]
+fn a_lost_cluster_is_stale_until_every_watch_has_reopened() {
+    let mut index = synced();
+    index.feeds.heard(NOW);
+    index.feeds.lose("connection refused".to_owned());
+    index.feeds.heard(NOW + 60);
+    deliver(&mut index, []);
+    assert_eq!(index.status().outage.unwrap().data_from, Some(NOW));
+    probescope::index::Feed::all(&[]).iter().for_each(|feed| index.set_feed(feed, FeedState::Live));
+    deliver(&mut index, []);
+    assert_eq!(index.status().outage, None);
+}

@@ -1,0 +1,7 @@
+//! The index and the router, with no cluster. What depends on Kubernetes is tested in `end2end`.
+
+#![cfg(test)]
+
+mod index;
+mod objects;
+mod pages;

@@ -1,0 +1,79 @@
+//! Objects as the API server sends them, all in the namespace `shop`.
+
+use health::{Key, Kind, Time};
+use probescope::index::{Arrival, Feed, FeedState, Index, Resource};
+use serde_json::{Value, json};
+
+pub const NOW: Time = Time(1_800_001_000);
+const LONG_AGO: Time = Time(1_800_000_000);
+
+pub type Object = (Resource, Value);
+
+pub fn key(kind: Kind, name: &str) -> Key {
+    Key { namespace: "shop".to_owned(), kind, name: name.to_owned() }
+}
+
+fn metadata(name: &str, owner: Option<(Kind, &str)>) -> Value {
+    let owners = owner.map(|(kind, name)| json!([{"apiVersion": kind.api_version(), "kind": kind.name(), "name": name, "controller": true}]));
+    json!({"namespace": "shop", "name": name, "uid": format!("uid-{name}"), "creationTimestamp": LONG_AGO, "ownerReferences": owners})
+}
+
+fn spec(probe: &Value) -> Value {
+    let env = json!([{"name": "DATABASE", "value": "env-value"}]);
+    json!({"containers": [{"name": "app", "image": "app:1", "env": env, "readinessProbe": probe}]})
+}
+
+pub fn tcp(port: u16) -> Value {
+    json!({"tcpSocket": {"port": port}})
+}
+
+pub fn workload(kind: Kind, name: &str, owner: Option<(Kind, &str)>, probe: &Value) -> Object {
+    let object = json!({"metadata": metadata(name, owner), "spec": {"replicas": 1, "template": {"spec": spec(probe)}}});
+    (Resource::Workload(kind), object)
+}
+
+/// A pod of the ReplicaSet `<deployment>-<hash>`.
+pub fn pod(deployment: &str, hash: &str, probe: &Value, ready: bool) -> Object {
+    let maker = format!("{deployment}-{hash}");
+    let mut metadata = metadata(&format!("{maker}-x"), Some((Kind::ReplicaSet, &maker)));
+    metadata["labels"] = json!({"pod-template-hash": hash});
+    let status = json!({
+        "phase": "Running",
+        "conditions": [{"type": "Ready", "status": if ready { "True" } else { "False" }, "lastTransitionTime": LONG_AGO}],
+        "containerStatuses": [{"name": "app", "ready": ready, "started": true, "state": {"running": {"startedAt": LONG_AGO}}}],
+    });
+    (Resource::POD, json!({"metadata": metadata, "spec": spec(probe), "status": status}))
+}
+
+pub fn failure(pod: &str, number: i64, output: &str) -> Object {
+    let event = json!({
+        "metadata": {"namespace": "shop", "name": format!("{pod}.{number}")},
+        "involvedObject": {"name": pod, "uid": format!("uid-{pod}"), "fieldPath": "spec.containers{app}"},
+        "type": "Warning", "reason": "Unhealthy", "message": format!("Readiness probe failed: {output}"),
+        "lastTimestamp": LONG_AGO + number,
+    });
+    (Resource::Event, event)
+}
+
+pub fn feed(resource: Resource) -> Feed {
+    Feed { resource, namespace: None }
+}
+
+/// An index whose first sync found nothing.
+pub fn synced() -> Index {
+    let feeds = Feed::all(&[]);
+    let mut index = Index::new("test", false, &feeds);
+    for feed in &feeds {
+        let listing = index.begin_listing();
+        index.end_listing(feed, listing, None);
+        index.set_feed(feed, FeedState::Live);
+    }
+    index
+}
+
+pub fn deliver<'a>(index: &mut Index, objects: impl IntoIterator<Item = &'a Object>) {
+    for (resource, object) in objects {
+        index.apply(Arrival::read(*resource, &object.to_string()), NOW);
+    }
+    while index.settle(NOW) {}
+}

@@ -1,0 +1,55 @@
+//! What a real API server of today cannot produce.
+
+use app::pages::{EditPage, Frame, NoticePage, WorkloadPage, WorkloadView, render};
+use health::edit::Form;
+use health::view::{Access, ClusterStatus, Detail};
+use health::{Field, Kind, assess};
+use serde_json::{Value, json};
+
+use crate::objects::*;
+
+fn frame(live: bool) -> Frame {
+    Frame { status: ClusterStatus::default(), read_only: false, live, assets_version: "1", now: NOW }
+}
+
+/// The workload's page, and the editor of its readiness probe.
+fn pages(probe: &Value) -> [String; 2] {
+    let mut index = synced();
+    deliver(&mut index, &[workload(Kind::Deployment, "cart", None, probe)]);
+    let key = key(Kind::Deployment, "cart");
+    let evidence = index.evidence(&key).unwrap();
+    let detail = Detail::new("test", &evidence, &assess(&evidence, NOW), Access::Edit);
+    let (form, draft) = Form::open(evidence.workload, Some("app"), Field::ReadinessProbe, None);
+    let editor = EditPage::new(key.clone(), form, draft, Some((evidence.for_rules(), detail.clone())));
+    let page = WorkloadPage { key, detail: Some(detail), view: WorkloadView::default(), receipt: None };
+    [render(&frame(true), &page), render(&frame(true), &editor)]
+}
+
+#[test]
+fn a_handler_from_a_newer_kubernetes_is_shown_raw_and_can_be_kept() {
+    let [page, editor] = pages(&json!({"quicPing": {"port": 443}, "periodSeconds": 7}));
+    assert!(page.contains("A handler that this version does not know"));
+    assert!(page.contains("\"quicPing\": {\n    \"port\": 443"));
+    assert!(editor.contains("Keep quicPing"));
+}
+
+#[test]
+fn an_unknown_field_of_a_known_handler_is_shown_beside_it() {
+    let [page, _] = pages(&json!({"httpGet": {"port": 80, "path": "/up", "protocol": "HTTP2"}}));
+    assert!(page.contains("GET /up") && page.contains("\"protocol\": \"HTTP2\""));
+}
+
+#[test]
+fn no_page_holds_an_env_value_or_lets_a_command_close_its_textarea() {
+    for page in pages(&json!({"exec": {"command": ["</textarea><script>"]}})) {
+        assert!(page.contains("&lt;/textarea"));
+        assert!(!page.contains("</textarea><script>") && !page.contains("env-value"));
+    }
+}
+
+#[test]
+fn a_build_without_wasm_loads_no_script_and_says_how_to_get_live_updates() {
+    let [with, without] = [true, false].map(|live| render(&frame(live), &NoticePage::default()));
+    assert!(with.contains("<script") && !with.contains("Live updates are off"));
+    assert!(!without.contains("<script") && without.contains("rustup target add wasm32-unknown-unknown"));
+}
