@@ -87,6 +87,16 @@ need_chromium() {
   playwright install chromium
 }
 
+# The end-to-end tests build exported patches with it.
+need_kustomize() {
+  has kustomize && return
+  if [[ ! -x $CACHE/kustomize/bin/kustomize ]]; then
+    has micromamba || fail "kustomize is needed: install it, and run this again"
+    say "installing kustomize in $CACHE/kustomize with micromamba"
+    micromamba create -y -q -p "$CACHE/kustomize" -c conda-forge 'kustomize>=5'
+  fi
+}
+
 need_shellcheck() {
   has shellcheck || apt_install shellcheck || fail "shellcheck is needed: install it, and run this again"
 }

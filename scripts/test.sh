@@ -72,6 +72,7 @@ run_tests() {
     obstacle=$(cluster_obstacle)
     [[ -n $obstacle ]] || start_cluster
   fi
+  [[ -n $obstacle ]] || need_kustomize
   say "running Playwright"
   local status=0
   playwright test --config end2end "$@" || status=$?

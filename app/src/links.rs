@@ -1,6 +1,7 @@
 //! Every URL of the dashboard is built here.
 
 use health::fleet::Query;
+use health::review::Remedy;
 use health::{Field, Key};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
@@ -43,6 +44,15 @@ pub fn edit(key: &Key, container: Option<&str>, field: Field, copy: Option<(&str
 pub fn logs(key: &Key, pod: &str, container: &str, previous: bool) -> String {
     let pairs = [("pod", pod), ("container", container)].into_iter().chain(previous.then_some(("previous", "true")));
     with_query(workload(key) + "/logs", pairs)
+}
+
+/// A cure or a fix as a patch, which needs no right to write.
+pub fn patch(key: &Key, remedy: &Remedy) -> String {
+    with_query(workload(key) + "/patch", remedy.pairs())
+}
+
+pub fn fixes(query: &Query) -> String {
+    with_query("/api/v1/fixes".to_owned(), query.pairs())
 }
 
 pub fn revisions(key: &Key) -> String {

@@ -16,6 +16,8 @@ export const pathWithKubectl = join(K8S_PREFIX || join(homedir(), ".cache/k8s-1.
 /** Undefined for Playwright's own. */
 export const chromium = CHROMIUM ? (onPath(CHROMIUM) ?? CHROMIUM) : (onPath("chromium") ?? onPath("chromium-browser"));
 
+export const kustomizeProgram = onPath("kustomize") ?? join(homedir(), ".cache/probescope/kustomize/bin/kustomize");
+
 /** A file in the folder of `cluster up`, such as `kubeconfig` or `ca.crt`. */
 export function clusterFile(name: string): string {
   if (!E2E_CLUSTER) throw new Error("This test needs a cluster: set E2E_CLUSTER, or use ./dev test.");

@@ -6,6 +6,7 @@ mod effect;
 mod form;
 mod merge;
 mod plan;
+mod preset;
 mod verify;
 
 pub use self::change::{Change, Changes, Refusal};
@@ -14,4 +15,5 @@ pub use self::effect::{Effect, Replacement, effect};
 pub use self::form::{Form, POD_GRACE_PATH, adapt_copy};
 pub use self::merge::rebase;
 pub use self::plan::{Operation, escape_in_json, kubectl_command, plan};
+pub use self::preset::Preset;
 pub use self::verify::{Verified, verify};

@@ -3,6 +3,7 @@
 use std::cmp::Ordering;
 use std::sync::Arc;
 
+use crate::rules::RULES;
 use crate::view::Summary;
 use crate::{Field, Health, Kind};
 
@@ -26,6 +27,8 @@ pub struct Query {
     pub kind: Option<Kind>,
     pub health: Option<Health>,
     pub lacks: Option<Field>,
+    /// The name of a rule that it breaks.
+    pub rule: Option<&'static str>,
     pub sort: Sort,
     pub reversed: bool,
     pub limit: u32,
@@ -93,6 +96,7 @@ impl Default for Query {
             kind: None,
             health: None,
             lacks: None,
+            rule: None,
             sort: Sort::Health,
             reversed: false,
             limit: DEFAULT_LIMIT,
@@ -122,6 +126,10 @@ impl Query {
                 }
                 "health" => query.health = Some(one_of(text, &Health::ALL.map(|it| (it.slug(), it))).map_err(wrong)?),
                 "lacks" => query.lacks = Some(one_of(text, &LACKS).map_err(wrong)?),
+                "rule" => {
+                    let names: Vec<_> = RULES.iter().map(|rule| (rule.name, rule.name)).collect();
+                    query.rule = Some(one_of(text, &names).map_err(wrong)?);
+                }
                 "sort" => {
                     query.reversed = text.starts_with('-');
                     query.sort =
@@ -144,6 +152,7 @@ impl Query {
             ("kind", self.kind.map(|kind| kind.slug().to_owned())),
             ("health", self.health.map(|health| health.slug().to_owned())),
             ("lacks", LACKS.iter().find(|(_, field)| Some(*field) == self.lacks).map(|(slug, _)| (*slug).to_owned())),
+            ("rule", self.rule.map(str::to_owned)),
             ("sort", Some(sort).filter(|sort| sort != Sort::Health.slug())),
             ("limit", (self.limit != DEFAULT_LIMIT).then(|| self.limit.to_string())),
             ("offset", (self.offset != 0).then(|| self.offset.to_string())),
@@ -157,6 +166,7 @@ impl Query {
             || self.kind.is_some()
             || self.health.is_some()
             || self.lacks.is_some()
+            || self.rule.is_some()
     }
 
     pub fn run<'a>(&self, rows: impl Iterator<Item = &'a Arc<Summary>>) -> Listing {
@@ -189,6 +199,7 @@ impl Query {
         self.namespace.as_ref().is_none_or(|namespace| row.key.namespace == *namespace)
             && self.kind.is_none_or(|kind| row.key.kind == kind)
             && self.lacks.is_none_or(|field| row.lacks.contains(&field))
+            && self.rule.is_none_or(|rule| row.findings.iter().any(|broken| broken.rule == rule))
             && terms.iter().all(|term| mentions(row, term))
     }
 }

@@ -4,7 +4,9 @@ use serde::Serialize;
 use serde_json::Value;
 
 use crate::edit::{Change, Changes, Effect};
+use crate::gitops::Management;
 use crate::workload::Manager;
+use crate::{Assessment, Diagnosis, Field, rules};
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
@@ -21,6 +23,8 @@ pub struct Review {
     /// The body of the edit that reverses this one.
     pub undo: Changes,
     pub managed_by: Option<Manager>,
+    /// Whether that manager will revert the edit.
+    pub management: Option<Management>,
     /// `text` with its credentials hidden.
     #[serde(skip)]
     pub masked: ReviewText,
@@ -36,11 +40,81 @@ pub struct ReviewText {
     pub diff: String,
     /// The same patch, for a POSIX shell.
     pub command: String,
+    /// The same patch, as the `patches` of a kustomization.yaml.
+    pub kustomize: String,
+    /// The part of the manifest that changes, as YAML.
+    pub snippet: String,
 }
 
 impl Review {
     /// The changes as the cluster stores them.
     pub fn changes(&self) -> Vec<Change> {
         self.undo.changes.iter().map(Change::reversed).collect()
+    }
+}
+
+/// A cure or a fix, for a repository. No dry run has checked it.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct Proposal {
+    pub summary: String,
+    #[serde(flatten)]
+    pub text: ReviewText,
+    pub management: Option<Management>,
+    #[serde(skip)]
+    pub masked: ReviewText,
+}
+
+/// Names a cure or a fix in a URL. What is `None` matches any.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Remedy {
+    Cure { cause: String, container: Option<String> },
+    Fix { rule: String, container: Option<String>, field: Option<String> },
+}
+
+impl Remedy {
+    pub fn cure(diagnosis: &Diagnosis) -> Remedy {
+        Remedy::Cure { cause: diagnosis.cause.slug().to_owned(), container: diagnosis.container.clone() }
+    }
+
+    pub fn fix(finding: &rules::Finding) -> Remedy {
+        let (rule, container) = (finding.rule.clone(), finding.container.clone());
+        Remedy::Fix { rule, container, field: Some(finding.field.key().to_owned()) }
+    }
+
+    pub fn parse<'a>(parameter: impl Fn(&str) -> Option<&'a str>) -> Option<Remedy> {
+        let [cause, rule, container, field] =
+            ["cause", "rule", "container", "field"].map(|name| parameter(name).map(str::to_owned));
+        match (cause, rule) {
+            (Some(cause), None) => Some(Remedy::Cure { cause, container }),
+            (None, Some(rule)) => Some(Remedy::Fix { rule, container, field }),
+            _ => None,
+        }
+    }
+
+    pub fn pairs(&self) -> impl Iterator<Item = (&'static str, &String)> {
+        let pairs = match self {
+            Remedy::Cure { cause, container } => {
+                [("cause", Some(cause)), ("container", container.as_ref()), ("field", None)]
+            }
+            Remedy::Fix { rule, container, field } => {
+                [("rule", Some(rule)), ("container", container.as_ref()), ("field", field.as_ref())]
+            }
+        };
+        pairs.into_iter().filter_map(|(name, value)| Some((name, value?)))
+    }
+
+    /// What it does, and its changes with their credentials.
+    pub fn find(&self, assessment: &Assessment) -> Option<(String, Vec<Change>)> {
+        let fits = |wanted: &Option<String>, own: &Option<String>| wanted.is_none() || wanted == own;
+        match self {
+            Remedy::Cure { cause, container } => (assessment.diagnoses.iter())
+                .filter(|it| it.cause.slug() == cause && fits(container, &it.container))
+                .find_map(|it| it.cure.clone().map(|cure| (cure.summary, cure.changes))),
+            Remedy::Fix { rule, container, field } => (assessment.findings.findings.iter())
+                .filter(|it| it.rule == *rule && fits(container, &it.container))
+                .filter(|it| field.as_deref().is_none_or(|key| Field::parse(key) == Some(it.field)))
+                .find_map(|it| Some((it.message.clone(), it.fix.clone()?.changes))),
+        }
     }
 }

@@ -14,6 +14,7 @@ mod liveness_before_readiness;
 mod loopback_host;
 mod missing_readiness;
 mod no_drain;
+mod operator_without_startup;
 mod prestop_exceeds_grace;
 mod probe_host;
 mod secret_in_header;
@@ -74,6 +75,7 @@ pub static RULES: &[Rule] = &[
     exec_default_timeout::RULE,
     timeout_exceeds_period::RULE,
     no_drain::RULE,
+    operator_without_startup::RULE,
 ];
 
 pub fn rule(name: &str) -> Option<&'static Rule> {

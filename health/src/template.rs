@@ -29,6 +29,8 @@ pub struct Container {
     /// As written, such as `500m`.
     pub cpu_limit: Option<Box<str>>,
     pub memory_limit: Option<Box<str>>,
+    /// Its command line has [`crate::operator::PROBE_FLAG`].
+    pub has_probe_flag: bool,
     /// In the order of [`Field::OF_CONTAINER`].
     pub settings: [Option<Setting>; 6],
 }

@@ -4,6 +4,7 @@ mod api;
 mod assets;
 mod editing;
 mod error;
+mod export;
 mod extract;
 mod guards;
 mod pages;
@@ -43,6 +44,7 @@ pub fn router(service: Arc<Service>, allowed_hosts: Vec<String>, stopping: Cance
         .route("/workloads/{namespace}/{kind}/{name}", get(pages::workload).post(editing::review_or_apply))
         .route("/workloads/{namespace}/{kind}/{name}/edit", get(editing::open_form).post(editing::submit_form))
         .route("/workloads/{namespace}/{kind}/{name}/logs", get(pages::logs))
+        .route("/workloads/{namespace}/{kind}/{name}/patch", get(export::page))
         .route("/workloads/{namespace}/{kind}/{name}/revisions", get(revisions::page))
         .route("/workloads/{namespace}/{kind}/{name}/live", get(stream::workload))
         .route("/live/fleet", get(stream::fleet))

@@ -4,6 +4,9 @@ mod audit;
 mod edit;
 mod error;
 mod explain;
+mod export;
+mod gitops;
+mod kustomize;
 mod revisions;
 mod rights;
 mod text;
@@ -18,6 +21,7 @@ use tokio::sync::watch;
 pub use self::edit::{Intent, Outcome};
 pub use self::error::ServiceError;
 pub use self::explain::Explanation;
+use self::gitops::Journal;
 use self::rights::Rights;
 use crate::cluster::{Cluster, LogRequest, Permission};
 use crate::now;
@@ -29,6 +33,7 @@ pub struct Service {
     cluster: Arc<dyn Cluster>,
     store: Store,
     rights: Rights,
+    journal: Journal,
     read_only: bool,
 }
 
@@ -40,7 +45,7 @@ pub struct Permit {
 
 impl Service {
     pub fn new(cluster: Arc<dyn Cluster>, store: Store, read_only: bool) -> Self {
-        Self { rights: Rights::new(cluster.clone()), cluster, store, read_only }
+        Self { rights: Rights::new(cluster.clone()), journal: Journal::default(), cluster, store, read_only }
     }
 
     pub fn is_read_only(&self) -> bool {
@@ -73,7 +78,10 @@ impl Service {
         self.store.attention().pay([key]);
         let access = self.access(key).await;
         let cluster = self.status().name;
-        self.with_evidence(key, |evidence| Detail::new(&cluster, evidence, &assess(evidence, now()), access))
+        self.with_evidence(key, |evidence| Detail {
+            reverted: self.journal.reverted(evidence.workload),
+            ..Detail::new(&cluster, evidence, &assess(evidence, now()), access)
+        })
     }
 
     pub async fn logs(&self, key: &Key, pod: &str, container: &str, previous: bool) -> Result<String, ServiceError> {

@@ -1,5 +1,6 @@
 //! What a probe or hook does. Every handler's inputs are in the form, and the style sheet shows those of the chosen one.
 
+use health::edit::Preset;
 use leptos::prelude::*;
 
 use super::inputs::{Input, input, message};
@@ -45,12 +46,22 @@ pub fn fields(state: State) -> AnyView {
         group("sleep", Input { name: "seconds", label: "Sleep for", unit: "s", numeric: true, ..Input::default() }),
     ];
     view! {
+        {presets(state)}
         {choice(state)}
         <div class="fields">{inputs}</div>
         {rows::arguments(state)}
         {rows::headers(state)}
     }
     .into_any()
+}
+
+/// Each submits the form, and the server draws the draft again with the preset in it.
+fn presets(state: State) -> Option<AnyView> {
+    let offered = Preset::offered(state.field());
+    let buttons = offered.iter().map(|it| view! { <button name="action" value=it.action()>{it.label()}</button> });
+    (!offered.is_empty()).then(|| {
+        view! { <fieldset><legend>"Presets"</legend><div class="segments">{buttons.collect_view()}</div></fieldset> }.into_any()
+    })
 }
 
 fn choice(state: State) -> AnyView {

@@ -4,7 +4,7 @@ mod filters;
 mod row;
 
 use health::fleet::{Listing, Query, Sort};
-use health::{Health, words};
+use health::{Health, rules, words};
 use leptos::prelude::*;
 
 use super::parts::{health_look, pager};
@@ -88,6 +88,7 @@ impl FleetPage {
         ];
         view! {
             <div id="fleet">
+                {self.fixes()}
                 <table id="workloads" class="fleet" hidden=self.listing.items.is_empty()>
                     <thead><tr>{headings}</tr></thead>
                     {rows.collect_view()}
@@ -97,6 +98,17 @@ impl FleetPage {
             </div>
         }
         .into_any()
+    }
+
+    /// There is no bulk apply: a bad liveness probe or hook shows too late for any brake.
+    fn fixes(&self) -> Option<AnyView> {
+        let fix = self.query.rule.and_then(rules::rule)?.fix.filter(|_| self.listing.total > 0)?;
+        let text = format!(
+            " for {} as Kustomize patches. {}",
+            words::count(self.listing.total, "workload"),
+            fix.replace('`', "")
+        );
+        Some(view! { <p id="fixes" class="callout"><a href=links::fixes(&self.query)>"Download the fixes"</a>{text}</p> }.into_any())
     }
 
     fn sorter(&self, title: &'static str, sort: Sort) -> AnyView {

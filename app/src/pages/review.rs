@@ -2,13 +2,12 @@
 
 use health::edit::{Change, Effect, Form, rebase};
 use health::review::Review;
-use health::workload::Manager;
 use health::{Key, redact};
 use leptos::prelude::*;
 use serde_json::Value;
 
 use super::parts::{changes_input, command_block, secret, subpage_heading};
-use super::{Frame, Page};
+use super::{Frame, Page, repository};
 use crate::links;
 
 const PODS_NAMED: usize = 6;
@@ -44,7 +43,10 @@ impl Page for ReviewPage {
             view! { <button formaction=links::editor(&self.key) formnovalidate name="action" value="reopen">"Edit in the form"</button> }
         });
         let command = self.review.as_ref().ok().filter(|review| !review.patch.is_empty()).map(|review| {
-            view! { <section><h2>"The same change with kubectl"</h2>{command_block(&review.text.command, &review.masked.command)}</section> }
+            view! {
+                {repository::exports(&review.text, &review.masked, review.management.is_some())}
+                <section><h2>"The same change with kubectl"</h2>{command_block(&review.text.command, &review.masked.command)}</section>
+            }
         });
         view! {
             {subpage_heading(&self.key, "Review the change".to_owned())}
@@ -65,7 +67,7 @@ impl Page for ReviewPage {
 }
 
 fn details(review: &Review) -> AnyView {
-    let warnings = review.warnings.iter().cloned().chain(review.managed_by.map(may_revert));
+    let warnings = review.warnings.iter().cloned();
     view! {
         <input type="hidden" name="template" value=review.template.clone() />
         <section>
@@ -73,21 +75,14 @@ fn details(review: &Review) -> AnyView {
             {secret(review.text.diff.as_str(), review.masked.diff.as_str(), diff)}
             <p class="aside">"The API server accepted this in a dry run. Nothing is saved yet."</p>
             {warnings.map(|warning| view! { <p class="callout risk">{warning}</p> }).collect_view()}
+            {review.management.as_ref().map(repository::verdict)}
         </section>
         {effect(&review.effect)}
     }
     .into_any()
 }
 
-fn may_revert(manager: Manager) -> String {
-    let when = if manager == Manager::Helm { "next upgrade" } else { "next sync" };
-    format!(
-        "{} manages this workload, and its {when} may revert the change. Make it in the repository too.",
-        manager.name()
-    )
-}
-
-fn diff(text: &str) -> AnyView {
+pub(super) fn diff(text: &str) -> AnyView {
     if text.is_empty() {
         return view! { <p class="callout">"Only hidden values change. Reveal the credentials to see them."</p> }
             .into_any();

@@ -138,6 +138,7 @@ impl WorkloadPage {
         let in_motion = matches!(detail.rollout.stage, Stage::Rolling | Stage::Held | Stage::Stalled);
         view! {
             <div id="workload">
+                {verdicts::reverted(detail, frame.now)}
                 {verdicts::diagnoses(detail, frame.now)}
                 {in_motion.then(|| view! { <div id="rollout" class="callout">{progress(&detail.rollout, detail.wanted)}</div> })}
                 {access_note(detail)}

@@ -198,7 +198,7 @@ test("a new image after the review is shown again, scaling is not, and a reload 
   await page.getByLabel("Period").fill("7");
   await review(page);
   await expect(page.locator("main")).toContainText("The rollout is paused");
-  await expect(page.locator(".command pre")).toContainText("patch deployment moving");
+  await expect(page.locator(".command pre").last()).toContainText("patch deployment moving");
   await expectAccessible(page);
 
   await kubectl("set", "image", "deployment/moving", "app=localhost/busybox:2");

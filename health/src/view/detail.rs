@@ -2,6 +2,7 @@ use serde::Serialize;
 
 use crate::assess::{Condition, PodAssessment};
 use crate::field::PerProbe;
+use crate::gitops::Reverted;
 use crate::history::Latency;
 use crate::pod::{Exit, Phase, RunState};
 use crate::rollout::{self, Progress};
@@ -27,6 +28,8 @@ pub struct Detail {
     /// A controller of that object which probescope does not follow.
     pub controlled_by: Option<Source>,
     pub managed_by: Option<Manager>,
+    /// Edits that this process applied in the last day, and that are no longer in place.
+    pub reverted: Vec<Reverted>,
     pub access: Access,
     /// Ready pods. `null` if they cannot be seen.
     pub ready: Option<u32>,
@@ -146,6 +149,7 @@ impl Detail {
                 .as_ref()
                 .map(|it| Source { kind: it.kind_name.clone(), name: it.name.clone() }),
             managed_by: workload.managed_by,
+            reverted: Vec::new(),
             access,
             ready: evidence.pods.is_some().then(|| evidence.serving()),
             wanted: evidence.wanted,

@@ -1,9 +1,10 @@
 use serde::Deserialize;
 use serde_json::Value;
+use serde_json::value::RawValue;
 
 use super::or_default;
 use crate::template::NamedPort;
-use crate::{Container, Setting, Template};
+use crate::{Container, Setting, Template, operator};
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -25,6 +26,8 @@ pub(super) struct PodSpec {
 struct WireContainer {
     name: String,
     image: String,
+    command: ProbeFlag,
+    args: ProbeFlag,
     restart_policy: Option<String>,
     #[serde(deserialize_with = "or_default")]
     ports: Vec<WirePort>,
@@ -35,6 +38,17 @@ struct WireContainer {
     lifecycle: Lifecycle,
     #[serde(deserialize_with = "or_default")]
     resources: Resources,
+}
+
+/// All that is kept of a command line, which can hold credentials.
+#[derive(Default, Deserialize)]
+#[serde(from = "Box<RawValue>")]
+struct ProbeFlag(bool);
+
+impl From<Box<RawValue>> for ProbeFlag {
+    fn from(words: Box<RawValue>) -> Self {
+        Self(words.get().contains(operator::PROBE_FLAG))
+    }
 }
 
 #[derive(Default, Deserialize)]
@@ -110,6 +124,7 @@ impl WireContainer {
             ports: tcp.filter_map(|port| Some(NamedPort { name: port.name, number: port.container_port? })).collect(),
             cpu_limit: quantity(self.resources.limits.cpu),
             memory_limit: quantity(self.resources.limits.memory),
+            has_probe_flag: self.command.0 || self.args.0,
             settings: [
                 self.startup_probe,
                 self.liveness_probe,

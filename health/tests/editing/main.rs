@@ -3,6 +3,7 @@
 
 mod fleet;
 mod form;
+mod gitops;
 mod patch;
 mod reading;
 mod redact;

@@ -11,6 +11,8 @@ const POD_ADDRESS: &str = "10.244.1.7";
 pub struct Program {
     /// Seconds until it listens on its declared ports.
     start: i64,
+    /// Ports that it listens on without declaring them.
+    listens: Vec<u16>,
     /// Those that answer 200.
     paths: Vec<String>,
     /// Those that are in the image, besides a shell.
@@ -49,7 +51,8 @@ impl Program {
         let hiccup = self.hiccup_every > 0 && run % self.hiccup_every == self.hiccup_every - 1;
         let late = self.latency + if hiccup { 2 } else { 0 } > probe.timeout;
         let port = probe.handler.port().and_then(|port| container.resolve(port)).unwrap_or(0);
-        let listening = age >= self.start && container.ports.iter().any(|declared| declared.number == port);
+        let listening = age >= self.start
+            && (self.listens.contains(&port) || container.ports.iter().any(|declared| declared.number == port));
         let refused = format!("dial tcp {POD_ADDRESS}:{port}: connect: connection refused");
         Answer::Failed(match &probe.handler {
             Handler::Http(http) => {

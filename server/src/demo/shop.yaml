@@ -191,3 +191,24 @@ spec:
         spec:
           containers:
           - {name: report, image: "shop.example/report:1.2.0"}
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: cache-operator-controller-manager
+  namespace: platform
+  annotations:
+    argocd.argoproj.io/tracking-id: "platform:apps/Deployment:platform/cache-operator-controller-manager"
+behaviour:
+  manager: {start: 6, listens: [8081], paths: [/healthz, /readyz], log: [starting manager, successfully acquired lease]}
+spec:
+  replicas: 1
+  template:
+    spec:
+      terminationGracePeriodSeconds: 10
+      containers:
+      - name: manager
+        image: shop.example/cache-operator:0.4.0
+        args: [--leader-elect, "--health-probe-bind-address=:8081"]
+        livenessProbe: {httpGet: {path: /healthz, port: 8081}, initialDelaySeconds: 15, periodSeconds: 20}
+        readinessProbe: {httpGet: {path: /readyz, port: 8081}, initialDelaySeconds: 5, periodSeconds: 10}

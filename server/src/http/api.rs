@@ -36,6 +36,8 @@ pub fn routes() -> Router<App> {
         .routes(routes!(get_logs))
         .routes(routes!(super::revisions::list_revisions))
         .routes(routes!(edit_workload))
+        .routes(routes!(super::export::get_patch))
+        .routes(routes!(super::export::download_fixes))
         .split_for_parts();
     router.route("/api/v1/openapi.json", get(Json(document)))
 }
@@ -72,6 +74,7 @@ struct WorkloadList {
         ("health" = Option<Health>, Query),
         ("q" = Option<String>, Query, description = "Words that must each be in the name or the namespace"),
         ("lacks" = Option<String>, Query, description = "`startup`, `liveness`, `readiness` or `prestop`"),
+        ("rule" = Option<String>, Query, description = "The name of a rule that it breaks"),
         ("sort" = Option<String>, Query, description = "`health`, `name`, `pods`, `restarts` or `grace`; a leading `-` reverses it"),
         ("limit" = Option<u32>, Query, description = "50 by default, and at most 500"),
         ("offset" = Option<u32>, Query),

@@ -5,7 +5,7 @@ use axum::body::Bytes;
 use axum::extract::State;
 use axum::http::StatusCode;
 use axum::response::Response;
-use health::edit::{Change, Draft, Form, POD_GRACE_PATH, Refusal, RowAction, adapt_copy};
+use health::edit::{Change, Draft, Form, POD_GRACE_PATH, Preset, Refusal, RowAction, adapt_copy};
 use health::{Field, Key, Problem, Setting};
 use serde::de::DeserializeOwned;
 
@@ -50,6 +50,10 @@ pub async fn submit_form(State(app): State<App>, Target(key): Target, body: Byte
     }
     let (form, draft) = (hidden(&fields, "context")?, Draft::from_pairs(fields.iter()));
     let mut page = edit_page(&app, key, permit.as_ref().ok(), form, draft).await;
+    if let Some(preset) = Preset::parse(action, page.form.field) {
+        preset.fill(&page.form, &mut page.draft);
+        return Ok(app.show(StatusCode::OK, &page));
+    }
     if let Some(action) = RowAction::parse(action) {
         page.draft.act(action);
         return Ok(app.show(StatusCode::OK, &page));

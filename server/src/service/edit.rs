@@ -4,12 +4,14 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use health::edit::{self, Change, Changes, Refusal};
+use health::gitops::Applied;
 use health::review::Review;
 use health::{Evidence, Key, Workload, wire};
 use serde_json::{Value, json};
 
 use super::{Permit, Service, ServiceError, audit, text};
 use crate::cluster::{ClusterError, Patched};
+use crate::now;
 
 /// A failed guard means that nothing was written, so the edit is planned again from a fresh read, this many times.
 const ATTEMPTS: u32 = 4;
@@ -104,6 +106,9 @@ impl Service {
         }
         audit::record(&*self.cluster, &self.status().name, &user, &workload, &review.changes()).await;
         let generation = object["metadata"]["generation"].as_i64().unwrap_or(0);
+        for change in review.changes() {
+            self.journal.record(key, Applied { change, at: now(), uid: workload.uid.clone(), generation });
+        }
         self.store
             .wait_until(ECHO_PATIENCE, |index| {
                 index.evidence(key).is_none_or(|it| it.workload.generation >= generation)
@@ -120,7 +125,7 @@ impl Service {
         let mut patch: Vec<Value> =
             edit::plan(&object, &workload, changes)?.iter().map(|operation| json!(operation)).collect();
         let tried = match patch.is_empty() {
-            true => Patched { object, warnings: Vec::new() },
+            true => Patched { object: object.clone(), warnings: Vec::new() },
             false => match self.cluster.patch(key, &patch, true).await {
                 Ok(tried) => tried,
                 Err(error) if is_failed_guard(&error) => return Ok(None),
@@ -135,7 +140,8 @@ impl Service {
             let wanted = if key.kind.facts().runs_to_completion { seen.wanted } else { workload.wanted };
             edit::effect(&Evidence { workload: &workload, wanted, ..seen.clone() }, &verified.changes)
         })?;
-        let (text, masked) = text::describe(&self.cluster.kubectl_flags(), key, &verified.changes, &patch);
+        let (text, masked) = text::describe(&self.cluster.kubectl_flags(), key, &object, &verified.changes, &patch);
+        let management = self.management(&object, &patch).await;
         let review = Review {
             applied: false,
             patch,
@@ -144,7 +150,8 @@ impl Service {
             warnings: tried.warnings.into_iter().chain(verified.warnings).collect(),
             effect,
             undo: Changes { changes: verified.changes.iter().map(Change::reversed).collect() },
-            managed_by: workload.managed_by,
+            managed_by: management.as_ref().map(|it| it.manager),
+            management,
             template: format!("{}-{:x}", workload.uid, workload.template_hash),
         };
         Ok(Some(Prepared { workload, review }))

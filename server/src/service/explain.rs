@@ -2,13 +2,11 @@
 
 use std::time::Duration;
 
-use health::edit::{self, Change, kubectl_command};
+use health::edit::Change;
 use health::view::{Access, Detail};
-use health::{Evidence, Key, Kind, assess, redact};
-use serde_json::{Value, json};
+use health::{Evidence, Key, Kind, assess};
 
-use super::edit::slim;
-use super::{Service, ServiceError};
+use super::{Service, ServiceError, text};
 use crate::index::Index;
 use crate::now;
 
@@ -67,8 +65,8 @@ impl Service {
     }
 
     async fn redacted_command(&self, key: &Key, changes: &[Change]) -> Result<String, ServiceError> {
-        let object = self.cluster.get(key).await?;
-        let patch: Value = json!(edit::plan(&object, &slim(key, &object)?, changes)?);
-        Ok(kubectl_command(&self.cluster.kubectl_flags(), key, &redact::setting(&patch)))
+        let (object, patch) = self.planned(key, changes).await?;
+        let (_, masked) = text::describe(&self.cluster.kubectl_flags(), key, &object, changes, &patch);
+        Ok(masked.command)
     }
 }

@@ -1,12 +1,14 @@
-//! An edit as people read it: a diff, and a kubectl command.
+//! An edit as people read it: a diff, a kubectl command, and YAML for a repository.
 
 use std::time::Duration;
 
 use health::edit::{Change, kubectl_command};
 use health::review::ReviewText;
-use health::{Key, redact};
+use health::{Key, gitops, redact};
 use serde_json::{Value, json};
 use similar::TextDiff;
+
+use super::kustomize::{self, Aim};
 
 /// Enough to show a setting whole.
 const CONTEXT_LINES: usize = 40;
@@ -14,16 +16,24 @@ const CONTEXT_LINES: usize = 40;
 const DIFF_PATIENCE: Duration = Duration::from_millis(500);
 
 /// As stored, and with credentials hidden.
-pub fn describe(kubectl_flags: &[String], key: &Key, changes: &[Change], patch: &[Value]) -> (ReviewText, ReviewText) {
+pub fn describe(
+    kubectl_flags: &[String],
+    key: &Key,
+    object: &Value,
+    changes: &[Change],
+    patch: &[Value],
+) -> (ReviewText, ReviewText) {
     if patch.is_empty() {
         return Default::default();
     }
-    let text = |changes: &[Change], patch: &Value| ReviewText {
+    let text = |changes: &[Change], patch: &[Value]| ReviewText {
         diff: changes.iter().map(diff).collect(),
-        command: kubectl_command(kubectl_flags, key, patch),
+        command: kubectl_command(kubectl_flags, key, &json!(patch)),
+        kustomize: format!("patches:\n{}", kustomize::entry(object, patch, Aim::Loose)),
+        snippet: kustomize::yaml(&gitops::snippet(object, patch)),
     };
     let masked: Vec<Change> = changes.iter().map(Change::redacted).collect();
-    (text(changes, &json!(patch)), text(&masked, &redact::setting(&json!(patch))))
+    (text(changes, patch), text(&masked, &patch.iter().map(redact::setting).collect::<Vec<_>>()))
 }
 
 fn diff(change: &Change) -> String {

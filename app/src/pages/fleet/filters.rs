@@ -1,5 +1,6 @@
 use health::Kind;
 use health::fleet::{LACKS, Query};
+use health::rules::RULES;
 use leptos::prelude::*;
 
 use crate::links;
@@ -8,6 +9,7 @@ pub fn form(query: &Query, namespaces: &[String]) -> AnyView {
     let kinds = Kind::ALL.map(|kind| (kind.slug().to_owned(), kind.name().to_owned(), query.kind == Some(kind)));
     let lacks =
         LACKS.map(|(slug, field)| (slug.to_owned(), format!("Lacks a {}", field.label()), query.lacks == Some(field)));
+    let rules = RULES.iter().map(|rule| (rule.name.to_owned(), rule.name.to_owned(), query.rule == Some(rule.name)));
     let kept = query.pairs().into_iter().filter(|(name, _)| ["health", "sort", "limit"].contains(name));
     view! {
         <form class="filters" method="get" action=links::home() role="search" data-live="" autocomplete="off">
@@ -15,6 +17,7 @@ pub fn form(query: &Query, namespaces: &[String]) -> AnyView {
             {self::namespaces(query, namespaces)}
             {select("kind", "Kind", "All kinds", kinds)}
             {select("lacks", "Lacks", "Any probes", lacks)}
+            {select("rule", "Finding", "Any findings", rules)}
             {kept.map(|(name, value)| view! { <input type="hidden" name=name value=value /> }).collect_view()}
             <button class="without-script">"Filter"</button>
         </form>

@@ -1,13 +1,14 @@
 //! Why a workload is unwell, and what in its settings will hurt.
 
+use health::review::Remedy;
 use health::rules::{self, Finding, Waived};
 use health::view::{Access, Detail};
-use health::{Cause, Diagnosis, Health, Time, words};
+use health::{Cause, Diagnosis, Field, Health, Time, redact, words};
 use leptos::prelude::*;
 
 use crate::findings::finding;
 use crate::links;
-use crate::pages::parts::{command_block, review_button};
+use crate::pages::parts::{age, command_block, review_button};
 
 pub fn diagnoses(detail: &Detail, now: Time) -> Option<AnyView> {
     let cards = detail.diagnoses.iter().map(|it| diagnosis(detail, it, now)).collect_view();
@@ -27,6 +28,7 @@ fn diagnosis(detail: &Detail, diagnosis: &Diagnosis, now: Time) -> AnyView {
         let button = (detail.access == Access::Edit).then(|| {
             review_button(&detail.key, &cure.changes, "Review fix", format!("Review fix: {}", cure.summary), look)
         });
+        let button = button.unwrap_or_else(|| patch_link(detail, &Remedy::cure(diagnosis), diagnosis.cause.slug()));
         view! { <div class="cure"><p>{cure.summary.clone()}</p>{button}</div> }
     });
     let evidence = diagnosis.evidence.iter().map(|line| view! { <li>{line.clone()}</li> }).collect_view();
@@ -62,6 +64,7 @@ pub fn findings(detail: &Detail) -> Option<AnyView> {
         let fix = it.fix.as_ref().filter(|_| detail.access == Access::Edit).map(|fix| {
             review_button(&detail.key, &fix.changes, "Review fix", format!("Review fix for {}", it.rule), "quiet")
         });
+        let fix = fix.or_else(|| has_fix(detail, it).then(|| patch_link(detail, &Remedy::fix(it), &it.rule)));
         finding(it, explanation(it).into_any(), fix.into_any())
     });
     let waived = detail.findings.waived.iter().map(|Waived { finding, reason }| {
@@ -70,6 +73,32 @@ pub fn findings(detail: &Detail) -> Option<AnyView> {
     });
     let lines: Vec<AnyView> = open.chain(waived).collect();
     (!lines.is_empty()).then(|| view! { <section id="findings" aria-label="Findings"><h2>"Findings"</h2><ul class="findings">{lines}</ul></section> }.into_any())
+}
+
+/// A fix that holds a credential is withheld from those who may not see it, but can be had as a redacted patch.
+fn has_fix(detail: &Detail, finding: &Finding) -> bool {
+    let container = detail.containers.iter().find(|it| Some(&it.name) == finding.container.as_ref());
+    let mut settings = Field::OF_CONTAINER.into_iter().filter_map(|field| container?.setting(field));
+    let fixable = rules::rule(&finding.rule).is_some_and(|rule| rule.fix.is_some())
+        && detail.key.kind.facts().immutable.is_none();
+    finding.fix.is_some() || (fixable && settings.any(|setting| setting.json().contains(redact::MASK)))
+}
+
+fn patch_link(detail: &Detail, remedy: &Remedy, name: &str) -> AnyView {
+    view! { <a href=links::patch(&detail.key, remedy) aria-label=format!("Get the patch for {name}")>"Get the patch"</a> }.into_any()
+}
+
+pub fn reverted(detail: &Detail, now: Time) -> Option<AnyView> {
+    let lines = detail
+        .reverted
+        .iter()
+        .map(|it| view! { <p>{it.summary.clone()} " It was applied " {age(it.applied_at, now)} " ago."</p> });
+    let advice = detail
+        .managed_by
+        .map(|it| format!("{} manages this workload, so make the change in the repository.", it.name()));
+    (!detail.reverted.is_empty()).then(|| {
+        view! { <div id="reverted" class="callout risk">{lines.collect_view()} {advice.map(|text| view! { <p>{text}</p> })}</div> }.into_any()
+    })
 }
 
 fn explanation(finding: &Finding) -> Option<AnyView> {

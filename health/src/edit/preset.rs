@@ -1,0 +1,65 @@
+//! Hooks that many people want, filled into the form at one press.
+
+use super::{Draft, Form, POD_GRACE_PATH};
+use crate::Field;
+use crate::template::DEFAULT_GRACE;
+
+/// Long enough for most proxies and load balancers to stop sending new requests.
+const DRAIN_SECONDS: i64 = 10;
+/// What the program should still have after the sleep.
+const STOP_SECONDS: i64 = 10;
+
+#[derive(Clone, Copy, Debug, Eq, PartialEq)]
+pub enum Preset {
+    Drain,
+    LogLine,
+}
+
+impl Preset {
+    pub fn offered(field: Field) -> &'static [Preset] {
+        match field {
+            Field::PreStop => &[Preset::Drain, Preset::LogLine],
+            Field::PostStart => &[Preset::LogLine],
+            _ => &[],
+        }
+    }
+
+    /// The value of its button.
+    pub const fn action(self) -> &'static str {
+        match self {
+            Preset::Drain => "preset-drain",
+            Preset::LogLine => "preset-log-line",
+        }
+    }
+
+    pub const fn label(self) -> &'static str {
+        match self {
+            Preset::Drain => "Sleep while traffic drains",
+            Preset::LogLine => "Write a line to the log",
+        }
+    }
+
+    pub fn parse(action: &str, field: Field) -> Option<Preset> {
+        Preset::offered(field).iter().copied().find(|preset| preset.action() == action)
+    }
+
+    pub fn fill(self, form: &Form, draft: &mut Draft) {
+        match self {
+            Preset::Drain => {
+                draft.set("handler", "sleep");
+                draft.set("seconds", DRAIN_SECONDS.to_string());
+                // The sleep is spent out of the grace period, so a short one grows by as much.
+                let grace = form.drafted_grace(draft).as_i64().unwrap_or(DEFAULT_GRACE);
+                if grace < DRAIN_SECONDS + STOP_SECONDS {
+                    draft.set(POD_GRACE_PATH, (grace.max(1) + DRAIN_SECONDS).to_string());
+                }
+            }
+            // A hook's own output is thrown away. That of process 1 is the container's log.
+            Preset::LogLine => {
+                let script = format!("echo \"$(date) {} ran\" > /proc/1/fd/1", form.field.label());
+                draft.set("handler", "exec");
+                draft.arguments = vec!["/bin/sh".to_owned(), "-c".to_owned(), script];
+            }
+        }
+    }
+}

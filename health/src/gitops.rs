@@ -1,0 +1,71 @@
+//! Helm, Argo CD and Flux: who manages an object, whether an edit will last, and the edit as a repository holds it.
+
+mod argo_cd;
+mod claim;
+mod export;
+mod flux;
+mod reverted;
+
+use serde::Serialize;
+use serde_json::Value;
+
+pub use self::claim::{Claim, Driver};
+pub use self::export::{combine, portable, snippet};
+pub use self::reverted::{Applied, Reverted};
+use crate::workload::Manager;
+
+/// Who manages the object that an edit patches.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct Management {
+    pub manager: Manager,
+    pub revert: Revert,
+    pub summary: String,
+}
+
+/// When the manager takes an edit back.
+#[derive(Clone, Copy, Debug, Eq, PartialEq, Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[serde(rename_all = "kebab-case")]
+pub enum Revert {
+    /// It corrects drift by itself.
+    Soon,
+    /// At its next sync or upgrade, or when it is resumed.
+    Later,
+    /// The object has opted out.
+    Never,
+    /// What would tell cannot be read.
+    Maybe,
+}
+
+/// None of these tools takes back a field that its manifests do not mention.
+const SCOPE: &str = "A field that the repository does not set can outlast that, until the object is made anew.";
+
+/// `driver` is the Application, Kustomization or HelmRelease that `claim` names, if it could be read.
+pub fn judge(claim: &Claim, driver: Option<&Value>, object: &Value, patch: &[Value]) -> Management {
+    let paths: Vec<&str> = patch.iter().filter(|it| it["op"] != "test").filter_map(|it| it["path"].as_str()).collect();
+    let verdict = match claim.driver {
+        Driver::Helm => Some((Revert::Later, "The edit may be reverted by the next upgrade or rollback.".to_owned())),
+        Driver::Application => driver.and_then(|application| argo_cd::verdict(application, object, &paths)),
+        Driver::Kustomization => flux::kustomization(driver, object),
+        Driver::HelmRelease => driver.map(|release| flux::helm_release(release, object, &paths)),
+    };
+    let (revert, sentence) =
+        verdict.unwrap_or_else(|| (Revert::Maybe, "That cannot be read here, so the edit may be reverted.".to_owned()));
+    let manager = claim.driver.manager();
+    let scope = if revert == Revert::Soon { format!(" {SCOPE}") } else { String::new() };
+    let summary = format!("{} manages this workload, through {}. {sentence}{scope}", manager.name(), claim.describe());
+    Management { manager, revert, summary }
+}
+
+fn items(list: &Value) -> impl Iterator<Item = &Value> {
+    list.as_array().into_iter().flatten()
+}
+
+/// Whether a list of JSON pointers names one of `paths`, or something above or within one.
+fn touches(pointers: &Value, paths: &[&str]) -> bool {
+    let within =
+        |inner: &str, outer: &str| inner.strip_prefix(outer).is_some_and(|it| it.is_empty() || it.starts_with('/'));
+    let mut pointers = items(pointers).filter_map(Value::as_str);
+    pointers.any(|pointer| paths.iter().any(|path| within(path, pointer) || within(pointer, path)))
+}

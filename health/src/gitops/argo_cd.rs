@@ -1,0 +1,37 @@
+use serde_json::Value;
+
+use super::{Revert, items, touches};
+
+/// `None` if the Application lists its objects and this is not among them: it is a namesake, perhaps for another cluster.
+pub(super) fn verdict(application: &Value, object: &Value, paths: &[&str]) -> Option<(Revert, String)> {
+    let resources = &application["status"]["resources"];
+    if resources.is_array() && !items(resources).any(|resource| names(resource, object)) {
+        return None;
+    }
+    let automated = &application["spec"]["syncPolicy"]["automated"];
+    // What a jq expression or a field manager covers cannot be told from here.
+    let may_cover = |rule: &Value| {
+        touches(&rule["jsonPointers"], paths)
+            || ["jqPathExpressions", "managedFieldsManagers"].iter().any(|list| items(&rule[list]).next().is_some())
+    };
+    let ignored = items(&application["spec"]["ignoreDifferences"]).any(|rule| names(rule, object) && may_cover(rule));
+    let (revert, sentence) = if application["metadata"]["annotations"]["argocd.argoproj.io/skip-reconcile"] == "true" {
+        (Revert::Later, "It is paused, so the edit stays until it is resumed and synced.")
+    } else if !automated.is_object() || automated["enabled"] == false {
+        (Revert::Later, "It syncs only on request, so the edit stays until the next sync.")
+    } else if automated["selfHeal"] != true {
+        (Revert::Later, "It does not self-heal, so the edit stays until the next sync, which any commit can start.")
+    } else if ignored {
+        (Revert::Maybe, "It self-heals, but its ignoreDifferences may cover this, so the edit may be reverted.")
+    } else {
+        (Revert::Soon, "It self-heals, so the edit will be reverted within moments.")
+    };
+    Some((revert, sentence.to_owned()))
+}
+
+fn names(reference: &Value, object: &Value) -> bool {
+    let meta = &object["metadata"];
+    [("kind", &object["kind"]), ("name", &meta["name"]), ("namespace", &meta["namespace"])]
+        .into_iter()
+        .all(|(key, own)| reference[key].is_null() || reference[key] == "*" || reference[key] == *own)
+}

@@ -1,0 +1,183 @@
+use health::edit::{self, Change, Form, POD_GRACE_PATH, Preset};
+use health::gitops::{self, Applied, Claim, Driver, Revert};
+use health::{Field, Kind, Time, Workload, operator};
+use proptest::prelude::*;
+use serde_json::{Value, json};
+
+use crate::support::{holding, object, read, seeded, stored_setting, with};
+
+const PROBE: &str = "/spec/template/spec/containers/0/livenessProbe";
+
+fn yaml(text: &str) -> Value {
+    serde_saphyr::from_str(&format!("{{{text}}}")).unwrap()
+}
+
+fn marked(marks: &str) -> Value {
+    json!({"kind": "Deployment", "metadata": with(json!({"namespace": "shop", "name": "cart"}), yaml(marks))})
+}
+
+const ARGO: &str = "annotations: {argocd.argoproj.io/tracking-id: 'shop:apps/Deployment:shop/cart'}";
+const KUSTOMIZATION: &str =
+    "labels: {kustomize.toolkit.fluxcd.io/name: shop, kustomize.toolkit.fluxcd.io/namespace: flux}";
+const RELEASE: &str = "labels: {helm.toolkit.fluxcd.io/name: shop}, annotations: {meta.helm.sh/release-name: x}";
+const HELM: &str = "annotations: {meta.helm.sh/release-name: shop}";
+
+#[test]
+fn a_manager_is_known_by_its_marks_and_not_by_copies_of_them() {
+    let instance = "labels: {app.kubernetes.io/instance: shop}";
+    for (marks, expected) in [
+        (ARGO, Some((Driver::Application, None))),
+        (&ARGO.replace("'shop", "'team_shop"), Some((Driver::Application, Some("team")))),
+        (&ARGO.replace("/cart", "/other"), None),
+        (instance, None),
+        (&format!("{instance}, managedFields: [{{manager: argocd-controller}}]"), Some((Driver::Application, None))),
+        (KUSTOMIZATION, Some((Driver::Kustomization, Some("flux")))),
+        (RELEASE, Some((Driver::HelmRelease, None))),
+        (HELM, Some((Driver::Helm, None))),
+        ("labels: {app.kubernetes.io/managed-by: Helm}", None),
+    ] {
+        let expected = expected.map(|(driver, namespace)| Claim {
+            driver,
+            namespace: namespace.map(Into::into),
+            name: "shop".into(),
+        });
+        assert_eq!(Claim::of(&marked(marks)), expected, "{marks}");
+    }
+}
+
+#[test]
+fn whether_an_edit_is_reverted_follows_from_the_managers_own_object() {
+    let heals = "syncPolicy: {automated: {selfHeal: true}}";
+    let ignoring = |rule: &str| format!("spec: {{{heals}, ignoreDifferences: [{{{rule}}}]}}");
+    let opted_out = format!("{KUSTOMIZATION}, annotations: {{kustomize.toolkit.fluxcd.io/ssa: ifnotpresent}}");
+    for (marks, driver, expected) in [
+        (HELM, "", Revert::Later),
+        (ARGO, "", Revert::Maybe),
+        (ARGO, "spec: {}", Revert::Later),
+        (ARGO, "spec: {syncPolicy: {automated: {}}}", Revert::Later),
+        (ARGO, "spec: {syncPolicy: {automated: {selfHeal: true, enabled: false}}}", Revert::Later),
+        (ARGO, &format!("spec: {{{heals}}}"), Revert::Soon),
+        (ARGO, &format!("spec: {{{heals}}}, status: {{resources: [{{kind: Deployment, name: x}}]}}"), Revert::Maybe),
+        (ARGO, &ignoring("kind: Deployment, jsonPointers: [/spec/replicas, /spec/temp]"), Revert::Soon),
+        (ARGO, &ignoring("kind: Deployment, jsonPointers: [/spec/template]"), Revert::Maybe),
+        (ARGO, &ignoring("kind: '*', jqPathExpressions: [.spec]"), Revert::Maybe),
+        (ARGO, &ignoring("kind: StatefulSet, jsonPointers: [/spec]"), Revert::Soon),
+        (KUSTOMIZATION, "", Revert::Maybe),
+        (KUSTOMIZATION, "spec: {interval: 5m}", Revert::Soon),
+        (KUSTOMIZATION, "spec: {suspend: true}", Revert::Later),
+        (&opted_out, "", Revert::Never),
+        (RELEASE, "", Revert::Maybe),
+        (RELEASE, "spec: {driftDetection: {mode: warn}}", Revert::Later),
+        (RELEASE, "spec: {driftDetection: {mode: enabled}}", Revert::Soon),
+        (RELEASE, "spec: {driftDetection: {mode: enabled, ignore: [{paths: ['']}]}}", Revert::Maybe),
+    ] {
+        let (object, found) = (marked(marks), (!driver.is_empty()).then(|| yaml(driver)));
+        let patch = [json!({"op": "add", "path": PROBE})];
+        let judged = gitops::judge(&Claim::of(&object).unwrap(), found.as_ref(), &object, &patch);
+        assert_eq!(judged.revert, expected, "{marks} {driver}");
+    }
+}
+
+fn planned(object: &Value, changes: &[Change]) -> Vec<Value> {
+    edit::plan(object, &read(Kind::Deployment, object), changes).unwrap().iter().map(|it| json!(it)).collect()
+}
+
+#[test]
+fn a_snippet_holds_the_changed_settings_and_only_names_besides() {
+    let settings = yaml("env: [{name: A, value: b}], lifecycle: {preStop: {sleep: {seconds: 1}}}");
+    let stored = with(object(Kind::Deployment, settings), yaml("apiVersion: apps/v1, kind: Deployment"));
+    let workload = read(Kind::Deployment, &stored);
+    let changes = [
+        Change::of(&workload, Some("app"), Field::PreStop, Value::Null),
+        Change::of(&workload, Some("proxy"), Field::PreStop, yaml("sleep: {seconds: 2}")),
+        Change::of(&workload, None, Field::Grace, json!(9)),
+    ];
+    let expected = "apiVersion: apps/v1, kind: Deployment, metadata: {name: cart}, spec: {template: {spec: {
+        containers: [{name: app, lifecycle: {preStop: null}}],
+        initContainers: [{name: proxy, lifecycle: {preStop: {sleep: {seconds: 2}}}}],
+        terminationGracePeriodSeconds: 9}}}";
+    assert_eq!(gitops::snippet(&stored, &planned(&stored, &changes)), yaml(expected));
+}
+
+#[test]
+fn fixes_of_one_setting_are_combined() {
+    let change = |field, from: Value, to: Value| Change { container: None, field, from, to };
+    let probe = |to| change(Field::LivenessProbe, yaml("a: 1, b: 1"), yaml(to));
+    let grace = |to: i64| change(Field::Grace, json!(30), json!(to));
+    let combined = gitops::combine([grace(90), probe("a: 2, b: 1"), grace(60), probe("a: 1, b: 3")]);
+    assert_eq!(combined, [grace(90), probe("a: 2, b: 3")]);
+}
+
+#[test]
+fn an_edit_counts_as_reverted_only_in_a_later_version_of_the_object() {
+    let workload = read(Kind::Deployment, &object(Kind::Deployment, json!({})));
+    // 30 is stored.
+    for (from, to, uid, generation, entirely) in [
+        (30, 60, "u1", 6, Some(true)),
+        (20, 60, "u1", 6, Some(false)),
+        (30, 60, "u2", 1, Some(true)),
+        (30, 60, "u1", 4, None),
+        (20, 30, "u1", 6, None),
+    ] {
+        let change = Change { container: None, field: Field::Grace, from: json!(from), to: json!(to) };
+        let applied = Applied { change, at: Time(0), uid: "u1".into(), generation: 5 };
+        let seen = Workload { uid: uid.into(), generation, ..workload.clone() };
+        assert_eq!(applied.reverted(&seen).map(|it| it.entirely), entirely, "{from} {to} {uid} {generation}");
+    }
+}
+
+#[test]
+fn a_preset_replaces_the_handler_and_leaves_room_to_stop() {
+    let old = yaml("httpGet: {port: 80}");
+    let line = |hook| json!({"exec": {"command": ["/bin/sh", "-c", format!("echo \"$(date) {hook} hook ran\" > /proc/1/fd/1")]}});
+    for (field, preset, grace, expected) in [
+        (Field::PreStop, Preset::Drain, "30", vec![yaml("sleep: {seconds: 10}")]),
+        (Field::PreStop, Preset::Drain, "10", vec![yaml("sleep: {seconds: 10}"), json!(20)]),
+        (Field::PreStop, Preset::LogLine, "30", vec![line("preStop")]),
+        (Field::PostStart, Preset::LogLine, "30", vec![line("postStart")]),
+    ] {
+        let workload = read(Kind::Deployment, &object(Kind::Deployment, holding(field, &old)));
+        let (form, mut draft) = Form::open(&workload, Some("app"), field, None);
+        draft.set(POD_GRACE_PATH, grace);
+        Preset::parse(preset.action(), field).unwrap().fill(&form, &mut draft);
+        assert_eq!(form.problems(&draft), []);
+        assert_eq!(form.changes(&draft).into_iter().map(|it| it.to).collect::<Vec<_>>(), expected);
+    }
+    assert_eq!(Preset::parse(Preset::Drain.action(), Field::PostStart), None);
+}
+
+#[test]
+fn an_operators_manager_is_told_from_other_servers() {
+    let probes = |port| {
+        format!(
+            "livenessProbe: {{httpGet: {{path: /healthz, port: {port}}}}}, readinessProbe: {{httpGet: {{path: /readyz, port: {port}}}}}"
+        )
+    };
+    for (container, port, expected) in [
+        ("name: manager", 8081, true),
+        ("name: manager", 6789, true),
+        ("args: ['--health-probe-bind-address=:9440']", 9440, true),
+        ("command: [/manager, --health-probe-bind-address, ':8081']", 8081, true),
+        ("name: manager", 8080, false),
+        ("args: [--leader-elect]", 8081, false),
+        ("args: null", 8081, false),
+    ] {
+        let workload =
+            read(Kind::Deployment, &object(Kind::Deployment, yaml(&format!("{container}, {}", probes(port)))));
+        assert_eq!(operator::is_manager(&workload.template.containers[0]), expected, "{container} {port}");
+    }
+}
+
+proptest! {
+    #![proptest_config(seeded())]
+
+    #[test]
+    fn an_exported_patch_applies_to_a_manifest_without_a_uid((other, old) in stored_setting(), (field, new) in stored_setting()) {
+        let stored = object(Kind::Deployment, holding(other, &old));
+        let change = Change::of(&read(Kind::Deployment, &stored), Some("app"), field, new.clone());
+        let patch: json_patch::Patch = serde_json::from_value(gitops::portable(&planned(&stored, &[change])).into()).unwrap();
+        let mut manifest = with(stored, json!({"metadata": {}}));
+        json_patch::patch(&mut manifest, &patch).unwrap();
+        prop_assert_eq!(read(Kind::Deployment, &manifest).setting(Some("app"), field).unwrap().value(), new);
+    }
+}
