@@ -276,6 +276,15 @@ impl<'a> Subject<'a> {
             {
                 Verdict::since(ProbeState::Passing, None)
             }
+            // Passes fell between these failures, so it has not been failing since the first.
+            (Some(event), _)
+                if state_after(event) == ProbeState::Failing
+                    && event.first >= started
+                    && event.count > 2
+                    && event.has_gaps(probe) =>
+            {
+                Verdict::because(ProbeState::Failing, "on and off")
+            }
             (Some(event), _) => Verdict::since(state_after(event), event.first.max(started)),
             (None, Some(latest)) if latest.failed == 0 => Verdict::since(ProbeState::Passing, None),
             (None, Some(latest)) if latest.passed == 0 => {

@@ -122,3 +122,9 @@ fn passes_stand_until_the_next_sweep_and_a_lone_failure_does_not() {
         [ProbeState::Failing, ProbeState::NoFailureSeen]
     );
 }
+
+#[test]
+fn liveness_that_fails_now_and_then_is_not_said_to_have_failed_all_along() {
+    let status = live().fails(Liveness, "", 10, 20, 900).probe(Liveness, 901);
+    assert_eq!((status.state, status.since, status.note.as_deref()), (ProbeState::Failing, None, Some("on and off")));
+}
