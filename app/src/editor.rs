@@ -75,7 +75,7 @@ pub fn Editor(
 
     view! {
         <div class="editor">
-            <form method="post" action=action node_ref=element on:input=move |_| read_inputs() autocomplete="off">
+            <form id="draft" method="post" action=action node_ref=element on:input=move |_| read_inputs() autocomplete="off">
                 // Enter presses a form's first button, which must not be one that removes a row.
                 <button name="action" value="review" hidden></button>
                 <input type="hidden" name="context" value=context />
@@ -83,6 +83,7 @@ pub fn Editor(
                 {timing::fields(state)}
                 <div class="actions">
                     <button class="primary" name="action" value="review">"Review change"</button>
+                    {state.field().probe().map(|_| view! { <button name="action" value="try">"Try on a pod"</button> })}
                     <a href=cancel>"Cancel"</a>
                 </div>
             </form>

@@ -41,6 +41,11 @@ pub fn edit(key: &Key, container: Option<&str>, field: Field, copy: Option<(&str
     with_query(editor(key), pairs.into_iter().flatten())
 }
 
+/// Opening it runs nothing; a POST does.
+pub fn trial(key: &Key, container: &str, field: Field) -> String {
+    with_query(workload(key) + "/try", [("container", container), ("field", field.key())])
+}
+
 pub fn logs(key: &Key, pod: &str, container: &str, previous: bool) -> String {
     let pairs = [("pod", pod), ("container", container)].into_iter().chain(previous.then_some(("previous", "true")));
     with_query(workload(key) + "/logs", pairs)

@@ -9,6 +9,7 @@ mod repository;
 mod review;
 mod revisions;
 mod shell;
+mod trial;
 mod workload;
 
 use std::sync::Arc;
@@ -25,6 +26,7 @@ pub use self::notice::NoticePage;
 pub use self::repository::ProposalPage;
 pub use self::review::{ConflictPage, ReviewPage};
 pub use self::revisions::RevisionsPage;
+pub use self::trial::{TrialPage, TrialPanel};
 pub use self::workload::{Receipt, WorkloadPage, WorkloadView};
 use crate::links;
 

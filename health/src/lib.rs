@@ -32,6 +32,7 @@ pub mod template;
 pub mod time;
 pub mod timeline;
 pub mod timing;
+pub mod trial;
 pub mod validate;
 pub mod view;
 pub mod wire;

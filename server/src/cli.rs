@@ -44,6 +44,10 @@ pub struct Cli {
     #[arg(long, env = "PROBESCOPE_READ_ONLY", value_parser = BoolishValueParser::new())]
     pub read_only: bool,
 
+    /// Let Try run the command of an exec probe in a pod
+    #[arg(long, env = "PROBESCOPE_ALLOW_EXEC", value_parser = BoolishValueParser::new())]
+    pub allow_exec: bool,
+
     /// Show a simulated shop in place of a cluster
     #[arg(long, env = "PROBESCOPE_DEMO", value_parser = BoolishValueParser::new(), global = true)]
     pub demo: bool,

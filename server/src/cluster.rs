@@ -2,8 +2,11 @@
 
 pub mod kubernetes;
 
+use std::time::Duration;
+
 use async_trait::async_trait;
 use health::Key;
+use health::trial::{Answer, Call, Transport};
 use k8s_openapi::api::core::v1::Event;
 use serde_json::Value;
 
@@ -26,6 +29,11 @@ pub trait Cluster: Send + Sync {
     /// Objects that are not watched, as JSON. They can hold env values, so they must never be shown or logged.
     async fn find(&self, lookup: &Lookup) -> Result<Vec<String>, ClusterError> {
         Err(ClusterError::refused(404, format!("there are no {} here", lookup.plural)))
+    }
+
+    /// Sends one request of a probe to a pod, and follows no redirect. An error is the cluster's, never the pod's.
+    async fn attempt(&self, _attempt: &Attempt<'_>) -> Result<Attempted, ClusterError> {
+        Err(ClusterError::refused(400, "there are no running pods here"))
     }
 
     /// The flags that point kubectl at this cluster.
@@ -72,6 +80,23 @@ pub struct LogRequest {
     pub container: String,
     pub previous: bool,
     pub lines: u32,
+}
+
+pub struct Attempt<'a> {
+    pub namespace: &'a str,
+    pub pod: &'a str,
+    pub container: &'a str,
+    /// What the kubelet would put in the Host header, without the port. It is never dialled.
+    pub host: &'a str,
+    pub call: &'a Call,
+    pub transport: Transport,
+    pub patience: Duration,
+}
+
+pub struct Attempted {
+    pub answer: Answer,
+    /// Without the time that it took to open a tunnel.
+    pub took: Duration,
 }
 
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]

@@ -20,7 +20,7 @@ use parking_lot::Mutex;
 use serde_json::Value;
 
 use self::controller::Controller;
-use crate::cluster::{Cluster, ClusterError, LogRequest, Lookup, Patched, Permission};
+use crate::cluster::{Attempt, Attempted, Cluster, ClusterError, LogRequest, Lookup, Patched, Permission};
 use crate::index::{Arrival, Feed, FeedState, Index, Resource};
 use crate::now;
 use crate::store::Store;
@@ -129,6 +129,10 @@ impl Cluster for Demo {
     async fn find(&self, lookup: &Lookup) -> Result<Vec<String>, ClusterError> {
         let holds = |key: &Key| Archive::of(key.kind).is_some_and(|archive| archive.plural() == lookup.plural);
         Ok(self.controllers.lock().iter().filter(|it| holds(it.key())).flat_map(|it| it.revisions.objects()).collect())
+    }
+
+    async fn attempt(&self, attempt: &Attempt<'_>) -> Result<Attempted, ClusterError> {
+        self.controllers.lock().iter().find_map(|controller| controller.attempt(attempt, now())).ok_or_else(not_found)
     }
 
     fn kubectl_flags(&self) -> Vec<String> {

@@ -10,6 +10,7 @@ mod guards;
 mod pages;
 mod revisions;
 mod stream;
+mod trying;
 
 use std::sync::Arc;
 
@@ -47,6 +48,7 @@ pub fn router(service: Arc<Service>, allowed_hosts: Vec<String>, stopping: Cance
         .route("/workloads/{namespace}/{kind}/{name}/patch", get(export::page))
         .route("/workloads/{namespace}/{kind}/{name}/revisions", get(revisions::page))
         .route("/workloads/{namespace}/{kind}/{name}/live", get(stream::workload))
+        .route("/workloads/{namespace}/{kind}/{name}/try", get(trying::open).post(trying::run))
         .route("/live/fleet", get(stream::fleet))
         .route("/live/status", get(stream::status))
         .route("/assets/{version}/{name}", get(assets::serve))

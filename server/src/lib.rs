@@ -89,7 +89,7 @@ fn open(cli: &Cli, kubeconfig: Option<Kubeconfig>, namespaces: &[String]) -> Res
             (cluster, store)
         }
     };
-    Ok(Service::new(cluster, store, cli.read_only))
+    Ok(Service::new(cluster, store, cli.read_only).allowing_exec(cli.allow_exec))
 }
 
 fn start_logging(level: &str) {

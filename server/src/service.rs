@@ -10,6 +10,7 @@ mod kustomize;
 mod revisions;
 mod rights;
 mod text;
+mod trial;
 
 use std::sync::Arc;
 
@@ -35,6 +36,7 @@ pub struct Service {
     rights: Rights,
     journal: Journal,
     read_only: bool,
+    allow_exec: bool,
 }
 
 /// Proof that the caller may edit a workload. Nothing that writes or shows a stored credential can be called without one.
@@ -45,7 +47,14 @@ pub struct Permit {
 
 impl Service {
     pub fn new(cluster: Arc<dyn Cluster>, store: Store, read_only: bool) -> Self {
-        Self { rights: Rights::new(cluster.clone()), journal: Journal::default(), cluster, store, read_only }
+        Self {
+            rights: Rights::new(cluster.clone()),
+            journal: Journal::default(),
+            cluster,
+            store,
+            read_only,
+            allow_exec: false,
+        }
     }
 
     pub fn is_read_only(&self) -> bool {

@@ -8,7 +8,7 @@ use leptos::prelude::*;
 
 use super::parts::subpage_heading;
 use super::workload::timing::{observed_latency, observed_start};
-use super::{Frame, Page};
+use super::{Frame, Page, TrialPanel};
 use crate::editor::{Editor, Surroundings};
 use crate::links;
 
@@ -19,6 +19,8 @@ pub struct EditPage {
     pub draft: Draft,
     /// Why the draft did not get to review. Its path is the input at fault, or empty.
     pub refused: Option<Problem>,
+    /// The result of trying the draft on a pod.
+    pub tried: Option<TrialPanel>,
     /// `None` while the workload cannot be read.
     pub surroundings: Option<Surroundings>,
 }
@@ -33,7 +35,7 @@ impl EditPage {
             });
             Surroundings { subject, observed: observed.collect() }
         });
-        Self { key, form, draft, refused: None, surroundings }
+        Self { key, form, draft, refused: None, tried: None, surroundings }
     }
 }
 
@@ -46,12 +48,16 @@ impl Page for EditPage {
     }
 
     fn content(&self, _: &Frame) -> AnyView {
-        let Self { key, form, draft, refused, surroundings } = self.clone();
+        let Self { key, form, draft, refused, tried, surroundings } = self.clone();
+        let has_trial = tried.is_some();
         let alert = refused.as_ref().map(|it| view! { <p class="callout bad" role="alert">{it.message.clone()}</p> });
         view! {
             {subpage_heading(&key, self.title())}
             {alert}
-            <Editor form=form draft=draft refused=refused surroundings=surroundings action=links::editor(&key) cancel=links::workload(&key) />
+            <div class:with-trial=has_trial>
+                <Editor form=form draft=draft refused=refused surroundings=surroundings action=links::editor(&key) cancel=links::workload(&key) />
+                {tried.map(|panel| panel.beside_form())}
+            </div>
         }
         .into_any()
     }

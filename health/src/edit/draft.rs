@@ -78,7 +78,7 @@ impl Draft {
                 "argument" => draft.arguments.push(as_textarea_holds(text)),
                 "header-name" => draft.headers.push((text.to_owned(), String::new())),
                 "header-value" => draft.headers.last_mut().into_iter().for_each(|header| header.1 = text.to_owned()),
-                "context" | "action" => {}
+                "context" | "action" | "pod" => {}
                 _ => draft.set(name, text),
             }
         }

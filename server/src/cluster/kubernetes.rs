@@ -6,6 +6,7 @@ mod kubelet;
 mod login_plugin;
 mod lookup;
 mod request;
+mod trial;
 mod watch;
 
 use std::sync::Arc;
@@ -23,7 +24,7 @@ pub use self::kubeconfig::Kubeconfig;
 pub use self::login_plugin::AWAITING_LOGIN;
 use self::request::{Call, collection_path};
 use self::watch::Watcher;
-use super::{Cluster, ClusterError, LogRequest, Lookup, Patched, Permission};
+use super::{Attempt, Attempted, Cluster, ClusterError, LogRequest, Lookup, Patched, Permission};
 use crate::index::{Feed, Index, Resource};
 use crate::store::Store;
 
@@ -115,6 +116,10 @@ impl Cluster for Kubernetes {
 
     async fn find(&self, lookup: &Lookup) -> Result<Vec<String>, ClusterError> {
         lookup::find(&self.connection.client()?, lookup).await
+    }
+
+    async fn attempt(&self, attempt: &Attempt<'_>) -> Result<Attempted, ClusterError> {
+        trial::attempt(self.connection.client()?, attempt).await
     }
 
     fn kubectl_flags(&self) -> Vec<String> {

@@ -12,7 +12,7 @@ use super::api_server;
 use super::archive::Revisions;
 use super::kubelet::{Notice, Played};
 use super::program::Program;
-use crate::cluster::LogRequest;
+use crate::cluster::{Attempt, Attempted, LogRequest};
 use crate::index::{Arrival, Index, Resource};
 
 pub struct Controller {
@@ -62,6 +62,14 @@ impl Controller {
         self.workload = wire::workload(self.key().kind, &object.to_string())?;
         (self.object, self.published) = (object, false);
         Ok(())
+    }
+
+    pub fn attempt(&self, attempt: &Attempt<'_>, now: Time) -> Option<Attempted> {
+        let pod = self.pods.iter().find(|pod| pod.name == attempt.pod)?;
+        let (container, played) =
+            pod.template.containers.iter().zip(&pod.containers).find(|(it, _)| it.name == attempt.container)?;
+        let program = self.programs.get(&container.name).cloned().unwrap_or_default();
+        Some(program.attempt(container, attempt, now - played.running_since?))
     }
 
     pub fn log(&self, request: &LogRequest) -> Option<String> {

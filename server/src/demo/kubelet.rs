@@ -13,7 +13,7 @@ const LONGEST_BACKOFF: i64 = 60;
 #[derive(Default)]
 pub struct Played {
     /// `None` while it waits to be restarted.
-    running_since: Option<Time>,
+    pub running_since: Option<Time>,
     restart_at: Time,
     restarts: u32,
     started: bool,

@@ -1,7 +1,12 @@
 //! What runs in a simulated container, and how it answers a probe.
 
+use std::time::Duration;
+
+use health::trial::{self, Call, Fault};
 use health::{Container, Handler, Probe};
 use serde::Deserialize;
+
+use crate::cluster::{Attempt, Attempted};
 
 const POD_ADDRESS: &str = "10.244.1.7";
 
@@ -41,6 +46,36 @@ impl Program {
             _ => 0.003,
         };
         self.latency as f64 + overhead
+    }
+
+    /// How it answers Try, `age` seconds after its start.
+    pub fn attempt(&self, container: &Container, attempt: &Attempt<'_>, age: i64) -> Attempted {
+        let took = Duration::from_secs(self.latency.unsigned_abs()) + Duration::from_millis(4);
+        let started = age >= self.start;
+        let listens_on = |port: u16| started && container.ports.iter().any(|declared| declared.number == port);
+        let can_run = |name: &String| name.ends_with("sh") || self.commands.contains(name);
+        let answer = match attempt.call {
+            call if call.port().is_some_and(|port| !listens_on(port)) => trial::Answer::Fault(Fault::Refused),
+            Call::Tcp { .. } => trial::Answer::Connected,
+            Call::Http(request) if request.https => trial::Answer::Fault(Fault::NotTls),
+            Call::Exec { command } if !command.first().is_some_and(can_run) => {
+                trial::Answer::Fault(Fault::CannotStart("executable file not found in $PATH".to_owned()))
+            }
+            _ if took > attempt.patience => trial::Answer::Fault(Fault::TimedOut),
+            Call::Http(request) => {
+                let known = self.paths.iter().any(|path| path == request.path());
+                let (status, body) = match () {
+                    () if !known => (404, "404 page not found\n"),
+                    () if request.target.ends_with("?verbose") => (200, "[+]ping ok\nhealthz check passed\n"),
+                    () => (200, "ok\n"),
+                };
+                trial::Answer::Http { status, location: None, body: body.into() }
+            }
+            Call::Grpc { .. } => trial::Answer::Serving(1),
+            Call::Exec { .. } if started => trial::Answer::Exited { code: 0, output: Vec::new() },
+            Call::Exec { .. } => trial::Answer::Exited { code: 1, output: "no response\n".into() },
+        };
+        Attempted { answer, took }
     }
 
     /// `age` is the container's in seconds, and `run` counts this probe's runs.

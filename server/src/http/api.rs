@@ -38,6 +38,7 @@ pub fn routes() -> Router<App> {
         .routes(routes!(edit_workload))
         .routes(routes!(super::export::get_patch))
         .routes(routes!(super::export::download_fixes))
+        .routes(routes!(super::trying::try_probe))
         .split_for_parts();
     router.route("/api/v1/openapi.json", get(Json(document)))
 }

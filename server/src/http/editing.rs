@@ -65,6 +65,9 @@ pub async fn submit_form(State(app): State<App>, Target(key): Target, body: Byte
         });
         return Ok(app.show(StatusCode::UNPROCESSABLE_ENTITY, &page));
     }
+    if action == "try" {
+        return super::trying::beside_form(&app, page, &fields).await;
+    }
     let changes = page.form.changes(&page.draft);
     match edit(&app, permit, &changes, Intent::DryRun).await {
         result @ (Ok(_) | Err(ServiceError::Refused(Refusal::Conflict { .. }))) => {
@@ -165,7 +168,7 @@ fn input_at_fault(page: &EditPage, error: &ServiceError) -> String {
     }
 }
 
-fn parse_field(key: &str) -> Result<Field, Failure> {
+pub fn parse_field(key: &str) -> Result<Field, Failure> {
     Field::parse(key).ok_or_else(|| Failure::bad_request(format!("There is no setting named {key}.")))
 }
 

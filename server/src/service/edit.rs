@@ -80,6 +80,9 @@ impl Service {
             ),
             _ => None,
         };
+        if *intent == Intent::DryRun {
+            review.warnings.extend(self.warn_of_failures(key, &review.changes()).await);
+        }
         if *intent == Intent::DryRun || held_back.is_some() || review.patch.is_empty() {
             return Ok(Some(Outcome { review, held_back }));
         }

@@ -11,6 +11,7 @@ use serde_json::Value;
 use super::{handler, timing};
 use crate::links;
 use crate::pages::parts::{badge, capitalised, probe_look, review_button};
+use crate::pages::trial;
 
 pub fn container(detail: &Detail, container: &ContainerDetail, start_takes: i64) -> AnyView {
     let port = |port: &health::template::NamedPort| match &port.name {
@@ -59,7 +60,7 @@ impl Card<'_> {
             <article class="card" class:unset=self.setting().is_none() aria-label=capitalised(self.field.label())>
                 <header><h3>{title}</h3>{self.state()}</header>
                 {self.body()}
-                {(self.detail.access == Access::Edit).then(|| self.actions())}
+                {if self.detail.access == Access::Edit { Some(self.actions()) } else { self.try_footer() }}
             </article>
         }
         .into_any()
@@ -114,11 +115,17 @@ impl Card<'_> {
         view! {
             <footer>
                 <a href=links::edit(key, container, field, None) aria-label=format!("{verb} the {subject}")>{verb}</a>
+                {trial::button(self.detail, self.container, field)}
                 {self.copy_menu(&subject)}
                 {remove}
             </footer>
         }
         .into_any()
+    }
+
+    /// Trying a probe takes other rights than editing it.
+    fn try_footer(&self) -> Option<AnyView> {
+        trial::button(self.detail, self.container, self.field).map(|it| view! { <footer>{it}</footer> }.into_any())
     }
 
     fn copy_menu(&self, subject: &str) -> Option<AnyView> {

@@ -116,7 +116,10 @@ pub fn unreadable() -> ClusterError {
     ClusterError::NoAnswer("the reply was not the JSON that an API server sends".to_owned())
 }
 
-async fn within<T>(deadline: Duration, work: impl Future<Output = Result<T, ClusterError>>) -> Result<T, ClusterError> {
+pub async fn within<T>(
+    deadline: Duration,
+    work: impl Future<Output = Result<T, ClusterError>>,
+) -> Result<T, ClusterError> {
     let late = || ClusterError::NoAnswer(format!("the API server did not answer within {} s", deadline.as_secs()));
     tokio::time::timeout(deadline, work).await.unwrap_or_else(|_| Err(late()))
 }

@@ -1,0 +1,78 @@
+//! A container's env, held only for the length of a trial: to expand a command, and to keep its values off the page.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde_json::Value;
+
+use crate::redact::MASK;
+
+/// A shorter value, such as `true` or a port, would match innocent parts of an output.
+const SHORTEST_MASKED: usize = 6;
+
+/// It has no `Debug`, so that it cannot be logged. The default is an env that could not be read.
+#[derive(Clone, Default)]
+pub struct Env {
+    /// A value that comes from elsewhere is empty, as it is for the kubelet's expansion.
+    values: BTreeMap<String, String>,
+    known: bool,
+    /// It has `envFrom`, so not even all the names are known.
+    imports: bool,
+}
+
+impl Env {
+    pub fn of(pod: &Value, container: &str) -> Env {
+        let containers = ["containers", "initContainers"].into_iter().filter_map(|list| pod["spec"][list].as_array());
+        let Some(spec) = containers.flatten().find(|it| it["name"] == container) else { return Env::default() };
+        let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
+        let values = spec["env"].as_array().into_iter().flatten().map(|it| (text(&it["name"]), text(&it["value"])));
+        Env { values: values.collect(), known: true, imports: !spec["envFrom"].is_null() }
+    }
+
+    /// As the kubelet does: `$(NAME)` if it is declared, and `$$` to `$`. `None` if that needs an env that is unknown.
+    pub fn expand(&self, argument: &str) -> Option<String> {
+        let (mut expanded, mut rest) = (String::new(), argument);
+        while let Some((before, after)) = rest.split_once('$') {
+            expanded.push_str(before);
+            rest = match after.strip_prefix('(').map(|reference| reference.split_once(')')) {
+                Some(Some(_)) if !self.known => return None,
+                Some(Some((name, tail))) => {
+                    expanded.push_str(&self.values.get(name).cloned().unwrap_or_else(|| format!("$({name})")));
+                    tail
+                }
+                Some(None) => return Some(format!("{expanded}${}", after.replace("$$", "$"))),
+                None => {
+                    expanded.push('$');
+                    after.strip_prefix('$').unwrap_or(after)
+                }
+            };
+        }
+        Some(expanded + rest)
+    }
+
+    /// Whether `command` refers to a variable, by `$(NAME)` or through a shell. It may then print the value in any form.
+    pub fn is_used_by(&self, command: &[String]) -> bool {
+        command.iter().flat_map(|argument| argument.split('$').skip(1)).any(|after| {
+            let name = after.trim_start_matches(['(', '{']);
+            let may_be_imported =
+                (self.imports || !self.known) && name.starts_with(|it: char| it.is_ascii_alphabetic());
+            may_be_imported || self.values.keys().any(|declared| name.starts_with(declared.as_str()))
+        })
+    }
+
+    /// Hides the values that are known, and every value in a listing such as `env` prints.
+    pub fn mask(&self, text: String) -> String {
+        let is_variable = |name: &str| {
+            let is_usual = |byte: u8| byte.is_ascii_uppercase() || byte.is_ascii_digit() || byte == b'_';
+            self.values.contains_key(name) || (!name.is_empty() && name.bytes().all(is_usual))
+        };
+        let line = |line: &str| match line.split_once('=') {
+            Some((name, _)) if is_variable(name) => format!("{name}={MASK}"),
+            _ => line.to_owned(),
+        };
+        let listed = text.split('\n').map(line).collect::<Vec<_>>().join("\n");
+        let distinct = self.values.values().filter(|it| it.len() >= SHORTEST_MASKED && !MASK.contains(it.as_str()));
+        let longest_first: BTreeSet<_> = distinct.map(|value| (Reverse(value.len()), value)).collect();
+        longest_first.iter().fold(listed, |masked, (_, value)| masked.replace(*value, MASK))
+    }
+}

@@ -1,0 +1,146 @@
+//! What the kubelet would make of an answer.
+
+use std::time::Duration;
+
+use super::Outcome;
+use crate::words;
+
+/// What the way through the API server may add. An answer that is late by less than this proves nothing.
+const DETOUR: Duration = Duration::from_millis(750);
+/// No trial waits more seconds than this, whatever the probe's timeout.
+const LONGEST_WAIT: i64 = 30;
+
+#[derive(Clone, Debug, Eq, PartialEq)]
+pub enum Answer {
+    Http {
+        status: u16,
+        location: Option<String>,
+        body: Vec<u8>,
+    },
+    Connected,
+    /// The `status` of a `HealthCheckResponse`.
+    Serving(u64),
+    GrpcError {
+        code: u32,
+        message: String,
+    },
+    Exited {
+        code: i32,
+        output: Vec<u8>,
+    },
+    Fault(Fault),
+}
+
+#[derive(Clone, Debug, Eq, PartialEq)]
+pub enum Fault {
+    Refused,
+    TimedOut,
+    /// Something is there, but did not answer in this protocol.
+    Broken(String),
+    NotTls,
+    /// The head of the response came, and its body broke off or ran out of time.
+    BodyCutOff,
+    TooManyRedirects,
+    CannotStart(String),
+    /// The way from here to the pod failed, which says nothing of the kubelet's.
+    NoWay(String),
+}
+
+#[derive(Clone, Debug, Eq, PartialEq)]
+pub struct Judgement {
+    pub outcome: Outcome,
+    pub summary: String,
+}
+
+impl Answer {
+    /// Nothing took the request, which a network policy can cause as well as the container.
+    pub fn is_silence(&self) -> bool {
+        matches!(self, Answer::Fault(Fault::Refused | Fault::TimedOut))
+    }
+
+    /// Where the kubelet would be sent next.
+    pub fn redirect(&self) -> Option<&str> {
+        match self {
+            Answer::Http { status: 301..=303 | 307 | 308, location, .. } => location.as_deref(),
+            _ => None,
+        }
+    }
+}
+
+impl Judgement {
+    pub fn new(outcome: Outcome, summary: impl Into<String>) -> Self {
+        Self { outcome, summary: summary.into() }
+    }
+
+    /// For a failure here, when a saved probe that the kubelet passes fails here too.
+    pub fn doubted(self, label: &str) -> Self {
+        let summary = format!(
+            "{} But the saved {label} also fails from here, and the kubelet reports no failure of it, so the way \
+             to the pod may be at fault: a network policy, a mesh, or the address that it listens on.",
+            self.summary
+        );
+        Self::new(Outcome::Inconclusive, summary)
+    }
+}
+
+fn limit(timeout: i64) -> Duration {
+    Duration::from_secs(timeout.clamp(1, LONGEST_WAIT).unsigned_abs())
+}
+
+/// How long to wait for a probe with this `timeoutSeconds`.
+pub fn patience(timeout: i64) -> Duration {
+    limit(timeout) + DETOUR
+}
+
+pub fn judge(answer: &Answer, took: Duration, timeout: i64) -> Judgement {
+    use Outcome::{Errored, Failed, Inconclusive, Passed};
+    let allowed = words::seconds(timeout);
+    let (outcome, summary) = match answer {
+        Answer::Http { status: status @ 200..=299, .. } => (Passed, format!("It answered {status}.")),
+        Answer::Http { status: status @ 300..=399, .. } => (
+            Passed,
+            format!(
+                "It answered {status}, with no redirect within the pod. The kubelet warns, and counts that as a pass."
+            ),
+        ),
+        Answer::Http { status, .. } => (Failed, format!("It answered {status}, and only 200 to 399 pass.")),
+        Answer::Connected => (Passed, "The port accepted a connection.".to_owned()),
+        Answer::Serving(1) => (Passed, "It answered SERVING.".to_owned()),
+        Answer::Serving(status) => {
+            let name = match status {
+                2 => "NOT_SERVING",
+                3 => "SERVICE_UNKNOWN",
+                _ => "UNKNOWN",
+            };
+            (Failed, format!("It answered {name}, and only SERVING passes."))
+        }
+        Answer::GrpcError { code: 12, .. } => (Failed, "The server does not implement gRPC health checks.".to_owned()),
+        Answer::GrpcError { code: 5, .. } => (Failed, "The server knows no service of that name.".to_owned()),
+        Answer::GrpcError { code, message } => (Failed, format!("It answered with gRPC error {code}: {message}")),
+        Answer::Exited { code: 0, .. } => (Passed, "The command exited with 0.".to_owned()),
+        Answer::Exited { code, .. } => (Failed, format!("The command exited with {code}, and only 0 passes.")),
+        Answer::Fault(fault) => match fault {
+            Fault::Refused => (Failed, "The connection was refused.".to_owned()),
+            Fault::TimedOut if timeout > LONGEST_WAIT => {
+                (Inconclusive, format!("No answer came in {LONGEST_WAIT} s. The kubelet would wait for {allowed}."))
+            }
+            Fault::TimedOut => (Failed, format!("No answer came within its timeout of {allowed}.")),
+            Fault::Broken(why) => (Failed, format!("It gave no valid answer: {why}.")),
+            Fault::NotTls => (Failed, "The probe uses HTTPS, and the port does not speak TLS.".to_owned()),
+            Fault::BodyCutOff => {
+                (Errored, "The body did not arrive whole. The kubelet discards such a run.".to_owned())
+            }
+            Fault::TooManyRedirects => (Failed, "It redirected 10 times, where the kubelet gives up.".to_owned()),
+            Fault::CannotStart(why) => (Errored, format!("The command could not start: {why}")),
+            Fault::NoWay(why) => (Inconclusive, format!("The pod could not be reached from here: {why}.")),
+        },
+    };
+    if outcome == Passed && *answer != Answer::Connected && timeout <= LONGEST_WAIT && took > limit(timeout) {
+        let late = format!(
+            "{summary} But that took {} ms, just over its timeout of {allowed}, and some of it was the way through the API server.",
+            took.as_millis()
+        );
+        return Judgement::new(Inconclusive, late);
+    }
+    Judgement { outcome, summary }
+}

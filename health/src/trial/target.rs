@@ -1,0 +1,103 @@
+//! The pod that a probe is tried on, and what the kubelet has seen there.
+
+use crate::assess::Condition;
+use crate::{Assessment, Container, Evidence, Field, ObservedPod, Probe, ProbeKind, ProbeState, Setting, Time};
+
+#[derive(Clone, Debug, Default)]
+pub struct Target {
+    pub pod: String,
+    pub uid: String,
+    /// The pod's IP address, once it is known.
+    pub address: Option<String>,
+    /// As the workload stores it.
+    pub container: Container,
+    /// As the pod runs it.
+    pub running: Container,
+    pub outdated: bool,
+    pub host_network: bool,
+    /// Those that the pod declares or probes.
+    pub ports: Vec<u16>,
+    /// Seconds since the container started.
+    pub age: i64,
+    pub starting: bool,
+    pub witnesses: Vec<Witness>,
+}
+
+/// A probe of the container that the kubelet runs with no failure.
+#[derive(Clone, Debug)]
+pub struct Witness {
+    pub field: Field,
+    pub setting: Setting,
+}
+
+/// The pods in which `container` runs now, with the best to try on first.
+pub fn running_pods<'a>(evidence: &'a Evidence<'a>, container: &str) -> Vec<&'a ObservedPod<'a>> {
+    let runs = |it: &&ObservedPod<'_>| {
+        it.pod.is_active() && !it.pod.stale && it.pod.status(container).is_some_and(|it| it.running_since().is_some())
+    };
+    let mut pods: Vec<_> = evidence.pods().iter().filter(runs).collect();
+    pods.sort_by_key(|it| (it.outdated, !it.pod.ready, &it.pod.name));
+    pods
+}
+
+impl Target {
+    /// `None` unless the workload has `container`, and a pod of that name that runs it.
+    pub fn new(
+        evidence: &Evidence<'_>,
+        assessment: &Assessment,
+        pod: &str,
+        container: &str,
+        now: Time,
+    ) -> Option<Target> {
+        let (observed, assessed) = evidence.pods().iter().zip(&assessment.pods).find(|(it, _)| it.pod.name == pod)?;
+        let template = &observed.pod.template;
+        let (running, states) =
+            template.containers.iter().zip(&assessed.probes).find(|(it, _)| it.name == container)?;
+        // A startup probe's pass is history: the kubelet no longer runs it.
+        let witnesses = [ProbeKind::Readiness, ProbeKind::Liveness].into_iter().filter_map(|kind| {
+            states.get(kind).filter(|it| matches!(it.state, ProbeState::Passing | ProbeState::NoFailureSeen))?;
+            Some(Witness { field: kind.field(), setting: running.setting(kind.field())?.clone() })
+        });
+        let ports = template.containers.iter().flat_map(|it| {
+            let probed = ProbeKind::ALL.into_iter().filter_map(|kind| it.resolve(it.probe(kind)?.handler.port()?));
+            it.ports.iter().map(|port| port.number).chain(probed)
+        });
+        Some(Target {
+            pod: pod.to_owned(),
+            uid: observed.pod.uid.clone(),
+            address: None,
+            container: evidence.workload.template.container(container)?.clone(),
+            running: running.clone(),
+            outdated: observed.outdated,
+            host_network: template.host_network,
+            ports: ports.collect(),
+            age: now - observed.pod.status(container)?.running_since()?,
+            starting: assessed.condition == Condition::Starting,
+            witnesses: witnesses.collect(),
+        })
+    }
+
+    /// On the node's network, any other port may belong to another program.
+    pub fn owns(&self, port: u16) -> bool {
+        !self.host_network || self.ports.contains(&port)
+    }
+
+    /// Whether silence is still to be expected of the container, under `probe` as its `field`.
+    pub fn is_early_for(&self, field: Field, probe: &Probe) -> bool {
+        let budget = if field == Field::StartupProbe { probe.period.saturating_mul(probe.failures) } else { 0 };
+        self.starting || self.age < probe.delay.saturating_add(budget)
+    }
+
+    /// The witness that asks what `probe` asks, and waits no longer.
+    pub fn twin_of(&self, probe: &Probe) -> Option<&Witness> {
+        let is_twin = |seen: &Probe| seen.handler == probe.handler && seen.timeout <= probe.timeout;
+        self.witnesses.iter().find(|it| is_twin(it.setting.probe()))
+    }
+
+    /// The witness that best shows whether the way to `port` is open.
+    pub fn control_for(&self, port: u16) -> Option<&Witness> {
+        let ports =
+            self.witnesses.iter().filter_map(|it| Some((it, self.running.resolve(it.setting.handler().port()?)?)));
+        ports.min_by_key(|(_, probed)| *probed != port).map(|(witness, _)| witness)
+    }
+}

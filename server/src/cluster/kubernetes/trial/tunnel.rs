@@ -1,0 +1,84 @@
+//! A port-forward, which the container runtime connects to the pod's loopback.
+
+use std::pin::pin;
+use std::time::Duration;
+
+use futures::FutureExt;
+use health::trial::{Answer, Fault};
+use k8s_openapi::api::core::v1::Pod;
+use kube::api::Portforwarder;
+use kube::{Api, Client};
+use tokio::io::{AsyncReadExt, DuplexStream};
+use tokio::time::{Instant, sleep_until, timeout};
+
+use super::super::request::within;
+use super::{OPENING_DEADLINE, not_opened};
+use crate::cluster::{Attempt, Attempted, ClusterError};
+
+/// A port-forward reports a failure to connect, and never a success: this long with no failure is taken for one.
+const SETTLE: Duration = Duration::from_secs(1);
+/// Lets a conversation that watches the deadline itself say how far it got.
+const LAST_WORD: Duration = Duration::from_millis(20);
+
+pub struct Stream {
+    pub io: DuplexStream,
+    pub deadline: Instant,
+}
+
+/// kube leaves the forwarding task running when its handle is dropped.
+struct Closing(Portforwarder);
+
+impl Drop for Closing {
+    fn drop(&mut self) {
+        self.0.abort();
+    }
+}
+
+pub async fn through<Talk: Future<Output = Answer>>(
+    client: Client,
+    attempt: &Attempt<'_>,
+    port: u16,
+    talk: impl FnOnce(Stream) -> Talk,
+) -> Result<Attempted, ClusterError> {
+    let pods = Api::<Pod>::namespaced(client, attempt.namespace);
+    let opening = async { pods.portforward(attempt.pod, &[port]).await.map_err(not_opened) };
+    let mut forward = Closing(within(OPENING_DEADLINE, opening).await?);
+    let (Some(io), Some(error)) = (forward.0.take_stream(port), forward.0.take_error(port)) else {
+        return Err(ClusterError::NoAnswer("the port-forward has no stream".to_owned()));
+    };
+    let start = Instant::now();
+    let deadline = start + attempt.patience;
+    let mut error = pin!(error.fuse());
+    let answer = tokio::select! {
+        biased;
+        answer = talk(Stream { io, deadline }) => match answer {
+            // The stream may close just before the reason for it arrives.
+            Answer::Fault(Fault::Broken(_) | Fault::NoWay(_)) => {
+                timeout(SETTLE, &mut error).await.ok().flatten().map_or(answer, |message| fault(&message))
+            }
+            answer => answer,
+        },
+        Some(message) = &mut error => fault(&message),
+        () = sleep_until(deadline + LAST_WORD) => Answer::Fault(Fault::TimedOut),
+    };
+    Ok(Attempted { answer, took: start.elapsed() })
+}
+
+/// A TCP probe. The port accepted if it says something, closes in good order, or is not reported to have failed.
+pub async fn stays_open(mut stream: Stream) -> Answer {
+    let settled = Instant::now() + SETTLE;
+    if !matches!(timeout(SETTLE, stream.io.read(&mut [0])).await, Ok(Ok(1))) {
+        sleep_until(settled).await;
+    }
+    Answer::Connected
+}
+
+fn fault(message: &str) -> Answer {
+    Answer::Fault(if message.to_ascii_lowercase().contains("connection refused") {
+        Fault::Refused
+    } else if message.contains("connection reset") || message.contains("broken pipe") {
+        Fault::Broken("the connection was reset".to_owned())
+    } else {
+        Fault::NoWay(message.to_owned())
+    })
+}

@@ -1,0 +1,116 @@
+//! Try: one run of a saved or drafted probe on one of the workload's own pods, with the caller's rights.
+
+mod run;
+
+use std::time::Duration;
+
+use futures::future::join_all;
+use health::edit::{Change, Refusal};
+use health::template::DEFAULT_GRACE;
+use health::trial::{Outcome, Target, Trial, TrialRequest, running_pods};
+use health::{Handler, Key, Probe, Setting, assess, validate};
+use tokio::time::timeout;
+
+use self::run::Run;
+use super::{Service, ServiceError};
+use crate::now;
+
+/// A review waits no longer for its trials. It is enough to see a probe with the default timeout run out of time.
+const REVIEW_PATIENCE: Duration = Duration::from_millis(2_500);
+const REVIEW_TRIALS: usize = 6;
+
+impl Service {
+    pub fn allowing_exec(self, allow_exec: bool) -> Self {
+        Self { allow_exec, ..self }
+    }
+
+    pub fn check_may_try(&self) -> Result<(), ServiceError> {
+        match self.read_only {
+            true => {
+                Err(ServiceError::Forbidden("This dashboard is read-only, so it sends nothing to pods.".to_owned()))
+            }
+            false => Ok(()),
+        }
+    }
+
+    /// The pods that a probe of `container` can be tried on, the default first.
+    pub fn pods_to_try(&self, key: &Key, container: &str) -> Result<Vec<String>, ServiceError> {
+        self.check_may_try()?;
+        self.with_evidence(key, |evidence| {
+            evidence.workload.template.container(container)?;
+            Some(running_pods(evidence, container).iter().map(|it| it.pod.name.clone()).collect())
+        })?
+        .ok_or_else(|| ServiceError::NotFound(format!("{} has no container named {container}.", key.name)))
+    }
+
+    pub async fn try_probe(&self, key: &Key, request: &TrialRequest) -> Result<Trial, ServiceError> {
+        Ok(self.prepare_run(key, request)?.finish().await?.0)
+    }
+
+    /// A warning for each of `changes` that fails on a live pod. It runs no command, and says nothing when in doubt.
+    pub(super) async fn warn_of_failures(&self, key: &Key, changes: &[Change]) -> Vec<String> {
+        let trials = changes.iter().filter(|change| is_worth_trying(change)).take(REVIEW_TRIALS).map(|change| async {
+            let (container, probe) = (change.container.clone()?, Some(change.to.clone()));
+            let run = self.prepare_run(key, &TrialRequest { container, field: change.field, probe, pod: None }).ok()?;
+            let (trial, excused) = timeout(REVIEW_PATIENCE, run.finish()).await.ok()?.ok()?;
+            let verb = match trial.result {
+                Outcome::Failed if !excused => "fails",
+                Outcome::Errored => "cannot run",
+                _ => return None,
+            };
+            Some(format!("The new {} {verb} on the live pod {}. {}", change.subject(), trial.pod, trial.summary))
+        });
+        join_all(trials).await.into_iter().flatten().collect()
+    }
+
+    fn prepare_run<'a>(&'a self, key: &'a Key, request: &TrialRequest) -> Result<Run<'a>, ServiceError> {
+        let TrialRequest { container, field, probe, pod } = request;
+        let pods = self.pods_to_try(key, container)?;
+        if field.probe().is_none() {
+            return Err(invalid("field", format!("Only a probe can be tried, and not the {}.", field.label())));
+        }
+        let draft = probe.as_ref().and_then(Setting::from_value);
+        if let Some(problem) = draft.iter().flat_map(|it| validate::problems(*field, &it.value(), DEFAULT_GRACE)).next()
+        {
+            return Err(invalid(format!("probe.{}", problem.path).trim_end_matches('.'), problem.message));
+        }
+        let saved = self.with_evidence(key, |evidence| evidence.workload.setting(Some(container), *field).cloned())?;
+        let setting =
+            draft.or(saved).ok_or_else(|| ServiceError::NotFound(format!("{container} has no {}.", field.label())))?;
+        if matches!(setting.handler(), Handler::Exec { .. }) && !self.allow_exec {
+            let message =
+                "Trying an exec probe runs its command in the pod. To allow that, start probescope with --allow-exec.";
+            return Err(ServiceError::Forbidden(message.to_owned()));
+        }
+        let gone = |pod: &str| {
+            ServiceError::NotFound(format!("{} has no pod {pod} in which {container} is running.", key.name))
+        };
+        let pod = match pod {
+            Some(pod) => pods.iter().find(|known| *known == pod).ok_or_else(|| gone(pod))?,
+            None => pods
+                .first()
+                .ok_or_else(|| invalid("pod", format!("{container} is running in no pod of {} now.", key.name)))?,
+        };
+        let target =
+            self.with_evidence(key, |evidence| Target::new(evidence, &assess(evidence, now()), pod, container, now()))?;
+        Ok(Run {
+            service: self,
+            namespace: &key.namespace,
+            field: *field,
+            setting,
+            target: target.ok_or_else(|| gone(pod))?,
+        })
+    }
+}
+
+/// One run can show only what a new handler or a shorter timeout does.
+fn is_worth_trying(change: &Change) -> bool {
+    let ((before, _), (after, _)) = (Probe::read(&change.from), Probe::read(&change.to));
+    change.field.probe().is_some()
+        && after.handler.port().is_some()
+        && (before.handler != after.handler || after.timeout < before.timeout)
+}
+
+fn invalid(field: &str, message: String) -> ServiceError {
+    Refusal::Invalid { field: Some(field.to_owned()), message }.into()
+}

@@ -1,0 +1,196 @@
+//! The steps of one trial: read the pod, send, follow redirects, cross-check a failure, and redact what came back.
+
+use std::time::Duration;
+
+use health::trial::{self, Answer, Call, Env, Fault, Hop, Outcome, REDIRECT_LIMIT, Target, Transport, Trial, Witness};
+use health::{Container, Field, Handler, Key, Kind, Setting, words};
+
+use crate::cluster::{Attempt, Permission};
+use crate::service::{Service, ServiceError};
+
+const SENTENCE_LIMIT: usize = 600;
+const LOOPBACK_NOTE: &str = "This went through a port-forward, which reaches the pod's loopback. The kubelet dials the \
+                             pod's IP address, so a server that listens on only one of the two answers them differently.";
+
+pub struct Run<'a> {
+    pub service: &'a Service,
+    pub namespace: &'a str,
+    pub field: Field,
+    pub setting: Setting,
+    pub target: Target,
+}
+
+struct Journey {
+    answer: Answer,
+    took: Duration,
+    transport: Transport,
+    redirects: Vec<String>,
+}
+
+impl Run<'_> {
+    /// Also says whether a failure is only the silence of a container that may still be starting.
+    pub async fn finish(mut self) -> Result<(Trial, bool), ServiceError> {
+        let env = self.read_pod().await?;
+        let probe = self.setting.probe();
+        let tried =
+            Container { settings: [Some(self.setting.clone()), None, None, None, None, None], ..Default::default() };
+        let containers = [tried, self.target.container.clone(), self.target.running.clone()];
+        let conceal = |text: &str| trial::conceal(text, &containers, &env);
+        let (call, transport) = match trial::plan(&self.setting, &self.target, &env) {
+            Ok(planned) => planned,
+            Err(judgement) => return Ok((self.report(judgement.outcome, judgement.summary), false)),
+        };
+        let mut journey = self.send(&self.setting, call.clone(), transport).await?;
+        let withheld = matches!(&probe.handler, Handler::Exec { command } if env.is_used_by(command));
+        let clean = |text: &str| {
+            if withheld { "the reason is withheld".to_owned() } else { words::shorten(&conceal(text), SENTENCE_LIMIT) }
+        };
+        if let Answer::GrpcError { message: text, .. }
+        | Answer::Fault(Fault::Broken(text) | Fault::CannotStart(text) | Fault::NoWay(text)) = &mut journey.answer
+        {
+            *text = clean(text);
+        }
+        let mut judgement = trial::judge(&journey.answer, journey.took, probe.timeout);
+        if judgement.outcome == Outcome::Failed
+            && let Some(witness) = self.witness_against(&call, &journey, &env).await
+        {
+            judgement = judgement.doubted(witness.field.label());
+        }
+        let mut report = self.report(judgement.outcome, judgement.summary);
+        let output: &[u8] = match &journey.answer {
+            Answer::Http { status, body, .. } => {
+                report.status = Some(*status);
+                body
+            }
+            Answer::Exited { code, output } => {
+                report.exit_code = Some(*code);
+                if withheld { &[] } else { output }
+            }
+            _ => &[],
+        };
+        (report.body, report.truncated) = trial::excerpt(output, conceal);
+        report.checks = trial::checks(&report.body);
+        report.transport = Some(journey.transport);
+        report.redirects = journey.redirects.iter().map(|path| clean(path)).collect();
+        report.latency_ms = (!matches!(journey.answer, Answer::Fault(_) | Answer::Connected))
+            .then(|| u32::try_from(journey.took.as_millis()).unwrap_or(u32::MAX));
+        let early = journey.answer.is_silence() && self.target.is_early_for(self.field, probe);
+        let left_running = transport == Transport::Exec && journey.answer == Answer::Fault(Fault::TimedOut);
+        let notes = [
+            (journey.transport == Transport::PortForward, LOOPBACK_NOTE),
+            (withheld, "The command uses an env variable, so its output is not shown."),
+            (left_running, "The kubelet would kill the command. Try cannot, so it may still be running."),
+            (early, "The container may still be starting."),
+            (self.target.outdated, "This pod was made from an older template."),
+        ];
+        report.notes = notes.into_iter().filter(|(applies, _)| *applies).map(|(_, note)| note.to_owned()).collect();
+        Ok((report, early))
+    }
+
+    /// For its address and env, which the index does not keep. Most probes can be tried without the right to read it.
+    async fn read_pod(&mut self) -> Result<Env, ServiceError> {
+        let key = Key { namespace: self.namespace.to_owned(), kind: Kind::Pod, name: self.target.pod.clone() };
+        let pod = match self.service.cluster.get(&key).await {
+            Ok(pod) => pod,
+            Err(error) if matches!(error.code(), Some(403 | 404)) => return Ok(Env::default()),
+            Err(error) => return Err(error.into()),
+        };
+        if pod["metadata"]["uid"] != self.target.uid {
+            return Err(ServiceError::NotFound(format!("The pod {} has just been replaced.", key.name)));
+        }
+        self.target.address = pod["status"]["podIP"].as_str().map(str::to_owned);
+        Ok(Env::of(&pod, &self.target.container.name))
+    }
+
+    async fn send(&self, setting: &Setting, mut call: Call, mut transport: Transport) -> Result<Journey, ServiceError> {
+        let own_host = setting.handler().host().filter(|host| !host.is_empty()).or(self.target.address.as_deref());
+        let host = own_host.unwrap_or("localhost");
+        let host = if host.contains(':') { format!("[{host}]") } else { host.to_owned() };
+        let (mut took, mut redirects, mut permitted) = (Duration::ZERO, Vec::new(), None);
+        loop {
+            if permitted.replace(transport) != Some(transport) {
+                self.check_right(transport).await?;
+            }
+            let attempt = Attempt {
+                namespace: self.namespace,
+                pod: &self.target.pod,
+                container: &self.target.container.name,
+                host: &host,
+                call: &call,
+                transport,
+                patience: trial::patience(setting.probe().timeout).saturating_sub(took),
+            };
+            let attempted = self.service.cluster.attempt(&attempt).await?;
+            took += attempted.took;
+            let hop = match (&call, attempted.answer.redirect()) {
+                (Call::Http(request), Some(location)) => request.follow(location, own_host),
+                _ => Hop::Elsewhere,
+            };
+            let answer = match hop {
+                Hop::Elsewhere => attempted.answer,
+                Hop::Within(_) if redirects.len() + 1 >= REDIRECT_LIMIT => Answer::Fault(Fault::TooManyRedirects),
+                Hop::Within(next) if !self.target.owns(next.port) => {
+                    Answer::Fault(Fault::NoWay("it redirects to another port on its node's network".to_owned()))
+                }
+                Hop::Within(next) => {
+                    redirects.push(next.path().to_owned());
+                    if transport == Transport::Proxy {
+                        transport = next.transport();
+                    }
+                    call = Call::Http(next);
+                    continue;
+                }
+            };
+            return Ok(Journey { answer, took, transport, redirects });
+        }
+    }
+
+    /// A probe that the kubelet passes and that fails from here too, so that this failure proves nothing.
+    async fn witness_against(&self, call: &Call, journey: &Journey, env: &Env) -> Option<&Witness> {
+        if let Some(twin) = self.target.twin_of(self.setting.probe()) {
+            return Some(twin);
+        }
+        let control = self.target.control_for(call.port()?).filter(|_| journey.answer.is_silence())?;
+        let (call, own_way) = trial::plan(&control.setting, &self.target, env).ok()?;
+        let transport = if journey.transport == Transport::Proxy { own_way } else { journey.transport };
+        self.send(&control.setting, call, transport).await.ok()?.answer.is_silence().then_some(control)
+    }
+
+    async fn check_right(&self, transport: Transport) -> Result<(), ServiceError> {
+        let (subresource, namespace, name) =
+            (transport.subresource(), self.namespace.to_owned(), self.target.pod.clone());
+        let mut permission = Permission { verb: "get", group: "", resource: "pods", subresource, namespace, name };
+        // Older API servers ask only `get` of a WebSocket, which would let a mere reader run commands.
+        let verbs: &[&str] = if transport == Transport::Proxy { &["get"] } else { &["get", "create"] };
+        for verb in verbs {
+            permission.verb = verb;
+            if !self.service.rights.allows(&permission).await? {
+                return Err(ServiceError::Forbidden(format!(
+                    "Trying this probe needs the right to {} pods/{subresource} in {}.",
+                    verbs.join(" and "),
+                    self.namespace
+                )));
+            }
+        }
+        Ok(())
+    }
+
+    fn report(&self, result: Outcome, summary: String) -> Trial {
+        Trial {
+            result,
+            summary,
+            pod: self.target.pod.clone(),
+            probe: self.setting.redacted().handler().to_string(),
+            transport: None,
+            status: None,
+            exit_code: None,
+            latency_ms: None,
+            timeout_seconds: self.setting.probe().timeout,
+            redirects: Vec::new(),
+            body: String::new(),
+            truncated: false,
+            checks: Vec::new(),
+            notes: Vec::new(),
+        }
+    }
+}
