@@ -13,16 +13,18 @@ impl Service {
         let workload = self.with_evidence(key, |evidence| evidence.workload.clone())?;
         let Some(archive) = Archive::of(key.kind) else { return Ok(Vec::new()) };
         // The selector only narrows the list, so a caller who may not get the object does without.
-        let selector = self.cluster.get(key).await.map(|object| label_selector(&object)).unwrap_or_default();
+        let object = self.cluster.get(key).await.unwrap_or_default();
+        // A workload's `uid` is that of the object which holds its template, and that can be another.
+        let owner = object["metadata"]["uid"].as_str().unwrap_or(&workload.uid);
         let lookup = Lookup {
             api_version: "apps/v1",
             plural: archive.plural(),
             namespace: Some(key.namespace.clone()),
-            pick: Pick::Labels(selector),
+            pick: Pick::Labels(label_selector(&object)),
         };
         let mut kept = Vec::new();
         for json in self.cluster.find(&lookup).await? {
-            let read = wire::revision(&json, &workload.uid);
+            let read = wire::revision(&json, owner);
             kept.extend(read.map_err(|error| ServiceError::invalid(format!("A revision cannot be read: {error}.")))?);
         }
         Ok(revisions(&workload, &kept, self.access(key).await))
