@@ -1,9 +1,12 @@
 //! The manager of an operator made with operator-sdk or Kubebuilder.
 
-use crate::{Container, Handler, ProbeKind};
+use crate::edit::Change;
+use crate::{Container, Field, Handler, ProbeKind};
 
 /// The scaffold's flag for the address of `/healthz` and `/readyz`.
 pub const PROBE_FLAG: &str = "--health-probe-bind-address";
+/// What users ask for, and controller-runtime does not serve. Some operators add it themselves.
+pub const STARTZ: &str = "/startz";
 /// For Go and Helm, and for Ansible.
 const SCAFFOLD_PORTS: [u16; 2] = [8081, 6789];
 
@@ -19,4 +22,19 @@ pub fn is_manager(container: &Container) -> bool {
             && port_of(ProbeKind::Readiness, "/readyz") == Some(port);
         container.has_probe_flag || as_scaffolded
     })
+}
+
+/// `fix` with its startup probe on `/startz`.
+pub fn on_startz(fix: &[Change]) -> Vec<Change> {
+    let mut changes = fix.to_vec();
+    let startup = changes.iter_mut().filter(|change| change.field == Field::StartupProbe);
+    startup.filter_map(|change| change.to.pointer_mut("/httpGet/path")).for_each(|path| *path = STARTZ.into());
+    changes
+}
+
+/// What to add when `handler` was answered with `status`.
+pub fn startz_advice(container: &Container, handler: &Handler, status: Option<u16>) -> Option<&'static str> {
+    let asks_startz = matches!(handler, Handler::Http(http) if http.path.split('?').next() == Some(STARTZ));
+    (asks_startz && status == Some(404) && is_manager(container))
+        .then_some("This operator does not serve /startz, which controller-runtime lacks. Ask /healthz instead.")
 }

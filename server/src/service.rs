@@ -7,6 +7,7 @@ mod explain;
 mod export;
 mod gitops;
 mod kustomize;
+mod operator;
 mod revisions;
 mod rights;
 mod text;

@@ -168,6 +168,25 @@ fn an_operators_manager_is_told_from_other_servers() {
     }
 }
 
+#[test]
+fn only_a_managers_404_on_startz_is_put_down_to_controller_runtime() {
+    let flag = "args: [--health-probe-bind-address]";
+    for (marks, path, status, expected) in [
+        (flag, "/startz", 404, true),
+        (flag, "/startz", 500, false),
+        (flag, "/up", 404, false),
+        ("args: []", "/startz", 404, false),
+    ] {
+        let probes = format!(
+            "livenessProbe: {{httpGet: {{path: /healthz, port: 1}}}}, startupProbe: {{httpGet: {{path: {path}, port: 1}}}}"
+        );
+        let workload = read(Kind::Deployment, &object(Kind::Deployment, yaml(&format!("{marks}, {probes}"))));
+        let handler = workload.setting(Some("app"), Field::StartupProbe).unwrap().handler();
+        let advice = operator::startz_advice(&workload.template.containers[0], handler, Some(status));
+        assert_eq!(advice.is_some(), expected, "{marks} {path} {status}");
+    }
+}
+
 proptest! {
     #![proptest_config(seeded())]
 

@@ -92,6 +92,15 @@ pub async fn review_or_apply(State(app): State<App>, Target(key): Target, body: 
         },
         _ => Intent::DryRun,
     };
+    if let (Intent::DryRun, Ok(granted)) = (&intent, &permit)
+        && let Some((changes, reason)) = app.service.prefer_startz(granted, &changes).await
+    {
+        let mut result = edit(&app, permit, &changes, Intent::DryRun).await;
+        if let Ok(outcome) = &mut result {
+            outcome.review.warnings.push(reason);
+        }
+        return Ok(show_review(&app, key, changes, result));
+    }
     let receipt = match edit(&app, permit.clone(), &changes, intent.clone()).await {
         Ok(Outcome { review, .. }) if review.applied => {
             Receipt { changes: review.changes(), warnings: review.warnings, repeated: false }

@@ -16,7 +16,7 @@ use super::{Service, ServiceError};
 use crate::now;
 
 /// A review waits no longer for its trials. It is enough to see a probe with the default timeout run out of time.
-const REVIEW_PATIENCE: Duration = Duration::from_millis(2_500);
+pub(super) const REVIEW_PATIENCE: Duration = Duration::from_millis(2_500);
 const REVIEW_TRIALS: usize = 6;
 
 impl Service {

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use health::trial::{self, Answer, Call, Env, Fault, Hop, Outcome, REDIRECT_LIMIT, Target, Transport, Trial, Witness};
-use health::{Container, Field, Handler, Key, Kind, Setting, words};
+use health::{Container, Field, Handler, Key, Kind, Setting, operator, words};
 
 use crate::cluster::{Attempt, Permission};
 use crate::service::{Service, ServiceError};
@@ -68,6 +68,9 @@ impl Run<'_> {
             }
             _ => &[],
         };
+        if let Some(advice) = operator::startz_advice(&self.target.container, &probe.handler, report.status) {
+            report.summary = format!("{} {advice}", report.summary);
+        }
         (report.body, report.truncated) = trial::excerpt(output, conceal);
         report.checks = trial::checks(&report.body);
         report.transport = Some(journey.transport);
