@@ -7,6 +7,7 @@ use crate::edit::Change;
 use crate::pod::{ContainerStatus, Exit};
 use crate::state::Subject;
 use crate::time::Clock;
+use crate::timing::{HookLength, hook_length};
 use crate::{Event, Field, Handler, Pod, Probe, ProbeKind, Setting, Workload, redact, words};
 
 /// A probe or hook that is still within its start-up gets this long before it is blamed.
@@ -102,20 +103,8 @@ pub fn set_in_handler(probe: &mut Value, key: &str, value: &Value) {
 
 /// The seconds of a hook that does nothing but sleep.
 pub fn sleep_seconds(hook: &Handler) -> Option<i64> {
-    let is = |program: &str, name: &str| program.rsplit('/').next() == Some(name);
-    match hook {
-        Handler::Sleep { seconds } => Some(*seconds),
-        Handler::Exec { command } => {
-            let words: Vec<&str> = command.iter().flat_map(|argument| argument.split_whitespace()).collect();
-            let (program, seconds) = match words[..] {
-                [program, seconds] => (program, seconds),
-                [shell, "-c", program, seconds] if is(shell, "sh") || is(shell, "bash") => (program, seconds),
-                _ => return None,
-            };
-            seconds.trim_end_matches('s').parse::<u32>().ok().filter(|_| is(program, "sleep")).map(i64::from)
-        }
-        _ => None,
-    }
+    let HookLength { least, exact } = hook_length(hook);
+    (exact && !matches!(hook, Handler::Tcp { .. })).then_some(least)
 }
 
 /// For an event that is of no one container.

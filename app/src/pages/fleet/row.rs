@@ -5,6 +5,9 @@ use leptos::prelude::*;
 use crate::links;
 use crate::pages::parts::{Tone, badge, health_look, probe_look, ready_count};
 
+/// With this many passes or more to each failure, the share is not worth a line.
+const PASSES_PER_STRAY_FAILURE: u64 = 20;
+
 fn id(key: &Key) -> String {
     format!("{}/{}/{}", key.namespace, key.kind.slug(), key.name)
 }
@@ -66,11 +69,10 @@ fn probe(summary: &Summary, kind: ProbeKind) -> AnyView {
         having if having == summary.containers => String::new(),
         having => format!(" · {having} of {}", summary.containers),
     });
-    // A startup probe fails as a matter of course until the container is up.
-    let failures = probe
-        .passed
-        .zip(probe.failed)
-        .filter(|(passed, failed)| *passed > 0 && *failed > 0 && kind != ProbeKind::Startup);
+    // Every probe fails as a matter of course until its container is up, a startup probe most of all.
+    let failures = probe.passed.zip(probe.failed).filter(|(passed, failed)| {
+        *passed > 0 && *failed > passed / PASSES_PER_STRAY_FAILURE && kind != ProbeKind::Startup
+    });
     let share =
         failures.map(|(passed, failed)| view! { <small>{format!("{failed} of {} failed", passed + failed)}</small> });
     view! {

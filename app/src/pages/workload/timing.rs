@@ -50,6 +50,10 @@ pub fn observed_latency(latency: &Latency) -> String {
         ..1_000 => "under 1 ms".to_owned(),
         micros => format!("{} ms", micros / 1_000),
     };
-    let bound = latency.within_millis.map(|millis| format!(", all within {millis} ms")).unwrap_or_default();
+    let bound = match latency.within_millis {
+        None => String::new(),
+        Some(millis @ ..1_000) => format!(", all within {millis} ms"),
+        Some(millis) => format!(", all within {} s", f64::from(millis) / 1_000.0),
+    };
     format!("Passes took {mean} on average{bound}. Failures are not timed.")
 }
