@@ -1,19 +1,23 @@
 //! From what a user asks for to a guarded JSON patch, and what that patch will do.
 
+mod cautions;
 mod change;
 mod draft;
 mod effect;
 mod form;
 mod merge;
+mod place;
 mod plan;
 mod preset;
 mod verify;
 
+pub use self::cautions::cautions;
 pub use self::change::{Change, Changes, Refusal};
 pub use self::draft::{Draft, RowAction};
 pub use self::effect::{Effect, Replacement, effect};
 pub use self::form::{Form, POD_GRACE_PATH, adapt_copy};
 pub use self::merge::rebase;
+pub use self::place::{Place, place};
 pub use self::plan::{Operation, escape_in_json, kubectl_command, plan};
 pub use self::preset::Preset;
 pub use self::verify::{Verified, verify};

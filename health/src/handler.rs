@@ -119,14 +119,20 @@ impl Handler {
 impl fmt::Display for Handler {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let host = self.host().unwrap_or_default();
+        // An owner may fill the port in.
+        let address = match self.port() {
+            None | Some(Port::Missing) => host.to_owned(),
+            Some(port) => format!("{host}:{port}"),
+        };
+        let gap = if address.is_empty() { "" } else { " " };
         match self {
-            Handler::Http(Http { path, port, https, .. }) => {
+            Handler::Http(Http { path, https, .. }) => {
                 let verb = if *https { "HTTPS" } else { "GET" };
-                write!(f, "{verb} {host}:{port}/{}", path.strip_prefix('/').unwrap_or(path))
+                write!(f, "{verb} {address}/{}", path.strip_prefix('/').unwrap_or(path))
             }
-            Handler::Tcp { port, .. } => write!(f, "TCP {host}:{port}"),
-            Handler::Grpc { port, service: Some(service) } => write!(f, "gRPC :{port} {service}"),
-            Handler::Grpc { port, service: None } => write!(f, "gRPC :{port}"),
+            Handler::Tcp { .. } => write!(f, "TCP{gap}{address}"),
+            Handler::Grpc { service: Some(service), .. } => write!(f, "gRPC{gap}{address} {service}"),
+            Handler::Grpc { service: None, .. } => write!(f, "gRPC{gap}{address}"),
             Handler::Exec { command } => write!(f, "exec {}", shell_words::join(command)),
             Handler::Sleep { seconds } => write!(f, "sleep {seconds} s"),
             Handler::Unknown => f.write_str("unknown handler"),

@@ -1,8 +1,17 @@
 //! The one table of kinds: where each keeps its pod template, and what may be changed in it.
+//! A custom kind says all that is particular to it in its own file.
+
+mod argo;
+mod clowder;
+mod knative;
+mod kruise;
+mod olm;
 
 use serde::{Deserialize, Serialize};
 
-use crate::Field;
+use crate::schema::Part;
+use crate::wire::WireError;
+use crate::{Field, Workload};
 
 #[derive(Clone, Copy, Debug, Deserialize, Eq, Hash, Ord, PartialEq, PartialOrd, Serialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
@@ -16,6 +25,11 @@ pub enum Kind {
     ReplicaSet,
     ReplicationController,
     Pod,
+    Ksvc,
+    ClowdApp,
+    Csv,
+    Rollout,
+    CloneSet,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -24,10 +38,13 @@ pub struct KindFacts {
     pub slug: &'static str,
     /// As in a manifest.
     pub name: &'static str,
+    /// As in a sentence.
+    pub title: &'static str,
     pub group: &'static str,
     pub version: &'static str,
     pub plural: &'static str,
-    /// A JSON pointer to the object that holds the pod's `metadata` and `spec`.
+    /// A JSON pointer to the object that holds the pod's `metadata` and `spec`. For a custom kind, ask
+    /// [`crate::edit::place`].
     pub template: &'static str,
     /// The kind that it makes, which in turn makes the pods.
     pub through: Option<Kind>,
@@ -38,10 +55,66 @@ pub struct KindFacts {
     pub has_controller_revisions: bool,
     /// Its pods do a job and exit, rather than serve.
     pub runs_to_completion: bool,
+    pub custom: Option<&'static CustomFacts>,
+}
+
+/// Of a kind that a CRD adds.
+#[derive(Debug)]
+pub struct CustomFacts {
+    pub(crate) read: fn(&str) -> Result<Vec<Workload>, WireError>,
+    /// The name of the workload of this kind that a child is made from.
+    pub(crate) parent: fn(&Workload) -> Option<String>,
+    /// The built-in kinds that its controller makes. Empty if it makes pods itself.
+    pub children: &'static [Kind],
+    /// It controls its children without saying so in their owner references.
+    pub(crate) controls_unmarked: bool,
+    /// The label of a child's template that tells one revision from the next.
+    pub(crate) revision_label: Option<&'static str>,
+    /// A label selector for the objects that are worth reading.
+    pub selector: Option<&'static str>,
+    /// Where its schema describes a pod's settings and a container's. `*` stands for the items of a list.
+    pub(crate) pod_path: &'static str,
+    pub(crate) container_path: &'static str,
+    /// What its released CRDs prune, for when no cluster can be asked.
+    pub(crate) released_drops: &'static [Part],
+}
+
+impl KindFacts {
+    const fn new(slug: &'static str, name: &'static str, group: &'static str, plural: &'static str) -> KindFacts {
+        KindFacts {
+            slug,
+            name,
+            title: name,
+            group,
+            version: "v1",
+            plural,
+            template: "/spec/template",
+            through: None,
+            immutable: None,
+            has_progress_deadline: false,
+            has_controller_revisions: false,
+            runs_to_completion: false,
+            custom: None,
+        }
+    }
+}
+
+impl CustomFacts {
+    const PLAIN: CustomFacts = CustomFacts {
+        read: |_| Ok(Vec::new()),
+        parent: |_| None,
+        children: &[],
+        controls_unmarked: false,
+        revision_label: None,
+        selector: None,
+        pod_path: "/spec/template/spec",
+        container_path: "/spec/template/spec/containers/*",
+        released_drops: &[],
+    };
 }
 
 impl Kind {
-    pub const ALL: [Kind; 8] = [
+    pub const BUILT_IN: [Kind; 8] = [
         Kind::Deployment,
         Kind::StatefulSet,
         Kind::DaemonSet,
@@ -51,60 +124,59 @@ impl Kind {
         Kind::ReplicationController,
         Kind::Pod,
     ];
+    pub const CUSTOM: [Kind; 5] = [Kind::Ksvc, Kind::ClowdApp, Kind::Csv, Kind::Rollout, Kind::CloneSet];
+    pub const ALL: [Kind; 13] = {
+        let mut all = [Kind::Pod; 13];
+        let (built_in, custom) = all.split_at_mut(Kind::BUILT_IN.len());
+        built_in.copy_from_slice(&Kind::BUILT_IN);
+        custom.copy_from_slice(&Kind::CUSTOM);
+        all
+    };
 
     pub const fn facts(self) -> KindFacts {
-        const fn facts(slug: &'static str, name: &'static str, group: &'static str, plural: &'static str) -> KindFacts {
-            KindFacts {
-                slug,
-                name,
-                group,
-                version: "v1",
-                plural,
-                template: "/spec/template",
-                through: None,
-                immutable: None,
-                has_progress_deadline: false,
-                has_controller_revisions: false,
-                runs_to_completion: false,
-            }
-        }
         match self {
             Kind::Deployment => KindFacts {
                 through: Some(Kind::ReplicaSet),
                 has_progress_deadline: true,
-                ..facts("deployment", "Deployment", "apps", "deployments")
+                ..KindFacts::new("deployment", "Deployment", "apps", "deployments")
             },
             Kind::StatefulSet => KindFacts {
                 has_controller_revisions: true,
-                ..facts("statefulset", "StatefulSet", "apps", "statefulsets")
+                ..KindFacts::new("statefulset", "StatefulSet", "apps", "statefulsets")
             },
-            Kind::DaemonSet => {
-                KindFacts { has_controller_revisions: true, ..facts("daemonset", "DaemonSet", "apps", "daemonsets") }
-            }
+            Kind::DaemonSet => KindFacts {
+                has_controller_revisions: true,
+                ..KindFacts::new("daemonset", "DaemonSet", "apps", "daemonsets")
+            },
             Kind::CronJob => KindFacts {
                 template: "/spec/jobTemplate/spec/template",
                 through: Some(Kind::Job),
                 runs_to_completion: true,
-                ..facts("cronjob", "CronJob", "batch", "cronjobs")
+                ..KindFacts::new("cronjob", "CronJob", "batch", "cronjobs")
             },
             Kind::Job => KindFacts {
                 immutable: Some(
                     "A Job's probes, hooks and grace period are immutable. Change its manifest and create it again.",
                 ),
                 runs_to_completion: true,
-                ..facts("job", "Job", "batch", "jobs")
+                ..KindFacts::new("job", "Job", "batch", "jobs")
             },
-            Kind::ReplicaSet => facts("replicaset", "ReplicaSet", "apps", "replicasets"),
+            Kind::ReplicaSet => KindFacts::new("replicaset", "ReplicaSet", "apps", "replicasets"),
             Kind::ReplicationController => {
-                facts("replicationcontroller", "ReplicationController", "", "replicationcontrollers")
+                KindFacts::new("replicationcontroller", "ReplicationController", "", "replicationcontrollers")
             }
             Kind::Pod => KindFacts {
                 template: "",
                 immutable: Some(
                     "A Pod's probes, hooks and grace period are immutable. Change its manifest and create it again.",
                 ),
-                ..facts("pod", "Pod", "", "pods")
+                ..KindFacts::new("pod", "Pod", "", "pods")
             },
+            Kind::Ksvc => knative::FACTS,
+            Kind::ClowdApp => clowder::FACTS,
+            Kind::Csv => olm::FACTS,
+            Kind::Rollout => argo::FACTS,
+            Kind::CloneSet => kruise::FACTS,
         }
     }
 
@@ -116,11 +188,25 @@ impl Kind {
         self.facts().name
     }
 
+    pub const fn title(self) -> &'static str {
+        self.facts().title
+    }
+
+    pub const fn is_custom(self) -> bool {
+        self.facts().custom.is_some()
+    }
+
+    /// As kubectl takes it. A custom kind's short name could be another project's too.
+    pub fn kubectl_name(self) -> String {
+        let KindFacts { slug, plural, group, .. } = self.facts();
+        if self.is_custom() { format!("{plural}.{group}") } else { slug.to_owned() }
+    }
+
     /// Takes the singular or the plural, in any case, as kubectl does.
     pub fn parse(text: &str) -> Option<Kind> {
         Kind::ALL
             .into_iter()
-            .find(|kind| [kind.slug(), kind.facts().plural].iter().any(|n| n.eq_ignore_ascii_case(text)))
+            .find(|kind| [kind.slug(), kind.title(), kind.facts().plural].iter().any(|n| n.eq_ignore_ascii_case(text)))
     }
 
     /// The group matters: OpenKruise has a `StatefulSet` too.
@@ -139,6 +225,6 @@ impl Kind {
     /// Why this kind has no place for `field`, if it has none.
     pub fn cannot_hold(self, field: Field) -> Option<String> {
         (field == Field::ProgressDeadline && !self.facts().has_progress_deadline)
-            .then(|| format!("A {} has no progress deadline.", self.name()))
+            .then(|| format!("A {} has no progress deadline.", self.title()))
     }
 }

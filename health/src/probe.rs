@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use crate::reader::{INT32_MAX, Reader};
-use crate::{Field, Handler, Problem};
+use crate::{Field, Handler, Port, Problem};
 
 /// The numbers in force: defaults are filled in, as the API server fills them.
 #[derive(Clone, Debug, Eq, PartialEq)]
@@ -90,6 +90,23 @@ impl Probe {
             Timing::Failures => self.failures,
             Timing::Successes => self.successes,
         }
+    }
+
+    /// Whether the two differ in nothing but their ports and the headers that Knative adds.
+    pub fn is_like(&self, other: &Probe) -> bool {
+        let bare = |probe: &Probe| {
+            let mut probe = probe.clone();
+            match &mut probe.handler {
+                Handler::Http(http) => {
+                    http.port = Port::Missing;
+                    http.headers.retain(|(name, _)| name != "K-Kubelet-Probe");
+                }
+                Handler::Tcp { port, .. } | Handler::Grpc { port, .. } => *port = Port::Missing,
+                _ => {}
+            }
+            probe
+        };
+        bare(self) == bare(other)
     }
 
     /// The longest that `runs` runs in a row can take: a run that hangs delays the next.

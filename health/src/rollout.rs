@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use crate::workload::Strategy;
-use crate::{Evidence, ObservedPod, Pod, Template, Workload, words};
+use crate::{Container, Evidence, Field, ObservedPod, Pod, Port, Setting, Template, Workload, words};
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
@@ -47,21 +47,59 @@ pub fn is_outdated(pod: &Pod, maker: Option<&Workload>, workload: &Workload) -> 
         _ if workload.strategy == Strategy::Immutable => false,
         (Some(maker), ..) => maker.template_hash != workload.template_hash,
         // After an undo, a DaemonSet keeps pods whose template is current under an older number.
-        (None, Some(current), Some(own)) if workload.status.current => own != current && !workload.status.all_updated,
-        _ => differs(&pod.template, &workload.template),
+        (None, Some(current), Some(own)) if workload.status.current => {
+            !is_revision(own, current) && !workload.status.all_updated
+        }
+        _ => differs(&pod.template, workload),
     }
 }
 
+/// A CloneSet labels its pods with only the hash that ends the name of its revision.
+fn is_revision(label: &str, revision: &str) -> bool {
+    label == revision || revision.rsplit_once('-').is_some_and(|(_, hash)| hash == label)
+}
+
 /// Containers that were injected into the pod are no difference.
-fn differs(running: &Template, stored: &Template) -> bool {
-    running.grace_seconds() != stored.grace_seconds()
-        || stored.containers.iter().any(|wanted| {
-            running.container(&wanted.name).is_none_or(|it| it.settings != wanted.settings || it.image != wanted.image)
+fn differs(running: &Template, workload: &Workload) -> bool {
+    let other_image = |stored: &Container| running.container(&stored.name).is_some_and(|it| it.image != stored.image);
+    !runs_settings(running, workload) || workload.template.containers.iter().any(other_image)
+}
+
+/// Whether a pod has the settings that `workload` stores, but for those that its owner decides.
+pub(crate) fn runs_settings(running: &Template, workload: &Workload) -> bool {
+    let limits = workload.origin.as_ref().map(|origin| &origin.limits);
+    let is_owners = |field: Field| limits.is_some_and(|limits| limits.reason(None, field, None).is_some());
+    (is_owners(Field::Grace) || running.grace_seconds() == workload.template.grace_seconds())
+        && workload.template.containers.iter().all(|stored| {
+            running.container(&stored.name).is_some_and(|running| {
+                Field::OF_CONTAINER.into_iter().all(|field| is_owners(field) || runs(running, workload, field))
+            })
         })
 }
 
-pub(crate) fn ordinal(pod: &Pod) -> u32 {
-    pod.name.rsplit('-').next().and_then(|digits| digits.parse().ok()).unwrap_or(0)
+/// Whether `running` has `field` as `workload` stores it. On the way to a pod, defaults and ports are filled in.
+pub(crate) fn runs(running: &Container, workload: &Workload, field: Field) -> bool {
+    let Some(stored) = workload.template.container(&running.name) else { return false };
+    let is_proxied =
+        field == Field::ReadinessProbe && workload.origin.as_ref().is_some_and(|it| it.limits.aggressive_readiness);
+    match (stored.in_force(field), running.setting(field)) {
+        (wanted, found) if wanted == found => true,
+        (Some(wanted), Some(found)) if field.has_handler() => {
+            let port = |container: &Container, setting: &Setting| container.resolve(setting.handler().port()?);
+            let (asked, dialled) = (wanted.handler().port(), found.handler().port());
+            let is_filled_in = stored.default_port.is_some() || asked == Some(&Port::Missing);
+            let same_number = port(stored, wanted).is_some_and(|number| Some(number) == port(running, found));
+            wanted.probe().is_like(found.probe()) && (asked == dialled || is_filled_in || same_number)
+        }
+        // The proxy has a check of its own for a container with none, and cannot always say whose a probe is.
+        _ => is_proxied,
+    }
+}
+
+/// Its place in a StatefulSet, from 0.
+pub(crate) fn ordinal(evidence: &Evidence<'_>, pod: &Pod) -> u32 {
+    let number: Option<u32> = pod.name.rsplit('-').next().and_then(|digits| digits.parse().ok());
+    number.unwrap_or(0).saturating_sub(evidence.workload.first_ordinal)
 }
 
 /// An ordered StatefulSet waits for every pod to be ready before it replaces any, the broken one included.
@@ -69,11 +107,14 @@ pub(crate) fn stuck(evidence: &Evidence<'_>, is_old: impl Fn(&ObservedPod<'_>) -
     let Strategy::Ordinal { ordered: true, partition, .. } = evidence.workload.strategy else { return None };
     let broken = (evidence.pods().iter())
         .filter(|observed| is_old(observed) && observed.pod.is_active() && !observed.pod.ready)
-        .min_by_key(|observed| ordinal(observed.pod))?
+        .min_by_key(|observed| ordinal(evidence, observed.pod))?
         .pod;
     let name = &broken.name;
-    let remedy =
-        if ordinal(broken) < partition { "Lower the partition to include it, then delete it" } else { "Delete it" };
+    let remedy = if ordinal(evidence, broken) < partition {
+        "Lower the partition to include it, then delete it"
+    } else {
+        "Delete it"
+    };
     Some(Stuck {
         summary: format!(
             "{name} is not ready, and this StatefulSet replaces no pod until all are. \
@@ -96,8 +137,10 @@ pub fn progress(evidence: &Evidence<'_>) -> Progress {
         Strategy::Paused => Some("The rollout is paused."),
         Strategy::OnDelete => Some("A pod is replaced only when it is deleted."),
         Strategy::FutureJobs => Some("A running Job keeps its settings."),
-        Strategy::Ordinal { partition, .. } => (evidence.count(|it| lingers(it) && ordinal(it.pod) >= partition) == 0)
-            .then_some("Pods below the partition keep their settings."),
+        Strategy::Ordinal { partition, .. } => {
+            (evidence.count(|it| lingers(it) && ordinal(evidence, it.pod) >= partition) == 0)
+                .then_some("Pods below the partition keep their settings.")
+        }
         _ => None,
     };
     let (stage, summary) = match held_by {

@@ -24,6 +24,7 @@ mod tcp_hook;
 mod tight_startup;
 mod timeout_exceeds_period;
 mod unknown_port_name;
+mod unsupported_field;
 
 use self::finding::Hit;
 pub use self::finding::{Finding, Findings, Severity, Waived, Waiver};
@@ -53,6 +54,7 @@ pub enum Needs {
     Nothing,
     Services,
     MeasuredStart,
+    CustomOwner,
 }
 
 /// The most severe first.
@@ -63,6 +65,7 @@ pub static RULES: &[Rule] = &[
     tcp_hook::RULE,
     loopback_host::RULE,
     prestop_exceeds_grace::RULE,
+    unsupported_field::RULE,
     liveness_before_readiness::RULE,
     hair_trigger_liveness::RULE,
     missing_readiness::RULE,

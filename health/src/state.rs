@@ -101,8 +101,14 @@ impl Verdict {
 
 impl<'a> Subject<'a> {
     pub fn events(&self) -> impl Iterator<Item = &'a Event> + use<'a> {
-        let name = self.container.name.as_str();
-        self.observed.events.iter().filter(move |event| event.container.as_deref() == Some(name))
+        let container = self.container;
+        self.observed.events.iter().filter(move |event| {
+            let name = match event.signal {
+                Signal::ProbeFailed(kind) | Signal::ProbeErrored(kind) => container.reporter(kind),
+                _ => &container.name,
+            };
+            event.container.as_deref() == Some(name)
+        })
     }
 
     /// The latest failure or error of a probe, in any run of the container.
@@ -116,7 +122,7 @@ impl<'a> Subject<'a> {
     }
 
     pub fn tally(&self, kind: ProbeKind) -> Option<&'a Tally> {
-        self.observed.history?.tally(self.observed.pod, &self.container.name, kind)
+        self.observed.history?.tally(self.observed.pod, self.container.reporter(kind), kind)
     }
 
     /// Whether the counters show that the probe's latest run passed, and came after `moment`.

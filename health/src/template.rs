@@ -1,6 +1,7 @@
 //! The part of a pod spec that bears on health. Workloads and their pods share equal ones.
 
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use crate::{Field, Port, Probe, ProbeKind, Setting};
 
@@ -33,6 +34,41 @@ pub struct Container {
     pub has_probe_flag: bool,
     /// In the order of [`Field::OF_CONTAINER`].
     pub settings: [Option<Setting>; 6],
+    /// What its owner puts in the place of a setting that is absent.
+    pub injected: Vec<(Field, Setting)>,
+    /// The settings that a proxy runs for it. `settings` holds the originals.
+    pub relays: Vec<(Field, Relay)>,
+    /// The port that its owner gives to a probe that names none.
+    pub default_port: Option<u16>,
+    /// Its owner declares ports for it, which have not been seen.
+    pub has_unknown_ports: bool,
+}
+
+/// A proxy in the pod that the kubelet asks in place of the container.
+#[derive(Clone, Copy, Debug, Deserialize, Eq, Hash, PartialEq, Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[serde(rename_all = "kebab-case")]
+pub enum Relay {
+    Istio,
+    QueueProxy,
+}
+
+impl Relay {
+    pub const ALL: [Relay; 2] = [Relay::Istio, Relay::QueueProxy];
+
+    pub const fn name(self) -> &'static str {
+        match self {
+            Relay::Istio => "Istio",
+            Relay::QueueProxy => "Knative",
+        }
+    }
+
+    pub const fn container(self) -> &'static str {
+        match self {
+            Relay::Istio => "istio-proxy",
+            Relay::QueueProxy => "queue-proxy",
+        }
+    }
 }
 
 #[derive(Clone, Debug, Deserialize, Eq, Hash, PartialEq, Serialize)]
@@ -67,18 +103,51 @@ impl Container {
         self.settings[Field::OF_CONTAINER.iter().position(|&known| known == field)?].as_ref()
     }
 
+    pub(crate) fn slot(&mut self, field: Field) -> Option<&mut Option<Setting>> {
+        self.settings.get_mut(Field::OF_CONTAINER.iter().position(|&known| known == field)?)
+    }
+
+    /// What is stored or, failing that, what its owner injects.
+    pub fn in_force(&self, field: Field) -> Option<&Setting> {
+        self.setting(field).or_else(|| self.injected.iter().find(|(it, _)| *it == field).map(|(_, setting)| setting))
+    }
+
     pub fn probe(&self, kind: ProbeKind) -> Option<&Probe> {
-        self.setting(kind.field()).map(Setting::probe)
+        self.in_force(kind.field()).map(Setting::probe)
+    }
+
+    pub fn relay(&self, field: Field) -> Option<Relay> {
+        self.relays.iter().find(|(it, _)| *it == field).map(|(_, relay)| *relay)
+    }
+
+    /// The container under whose name the kubelet reports on this probe.
+    pub fn reporter(&self, kind: ProbeKind) -> &str {
+        match self.relay(kind.field()) {
+            Some(relay @ Relay::QueueProxy) => relay.container(),
+            _ => &self.name,
+        }
     }
 
     pub fn resolve(&self, port: &Port) -> Option<u16> {
-        resolve_port(&self.ports, port)
+        resolve_port(&self.ports, port).or(self.default_port.filter(|_| *port == Port::Missing))
+    }
+
+    /// Writes the default port into `probe`, for a kind of probe that its owner would leave without one.
+    pub(crate) fn spell_out_port(&self, probe: &mut Value) {
+        let Some(number) = self.default_port else { return };
+        for handler in ["httpGet", "tcpSocket", "grpc"] {
+            if let Some(body @ Value::Object(_)) = probe.get_mut(handler)
+                && body["port"].as_u64().is_none_or(|port| port == 0)
+            {
+                body["port"] = number.into();
+            }
+        }
     }
 
     /// The name that `probe` asks for, if this container declares no such port. The kubelet then never runs it.
     pub fn unknown_port_name<'a>(&self, probe: &'a Probe) -> Option<&'a str> {
         match probe.handler.port()? {
-            port @ Port::Name(name) if self.resolve(port).is_none() => Some(name),
+            port @ Port::Name(name) if self.resolve(port).is_none() && !self.has_unknown_ports => Some(name),
             _ => None,
         }
     }

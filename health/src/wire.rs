@@ -4,6 +4,7 @@
 mod event;
 mod meta;
 mod pod;
+mod relay;
 mod revision;
 mod service;
 mod template;
@@ -16,7 +17,8 @@ pub use self::meta::{Identity, identity};
 pub use self::pod::{ReadPod, pod};
 pub use self::revision::revision;
 pub use self::service::service;
-pub use self::workload::workload;
+pub(crate) use self::workload::{lone_container, pods_of, without_template};
+pub use self::workload::{workload, workloads};
 
 /// Says where the JSON is wrong but never quotes it, since the value could be a secret.
 #[derive(Debug, thiserror::Error)]
@@ -25,12 +27,12 @@ pub struct WireError {
     column: usize,
 }
 
-fn parse<'a, T: Deserialize<'a>>(json: &'a str) -> Result<T, WireError> {
+pub(crate) fn parse<'a, T: Deserialize<'a>>(json: &'a str) -> Result<T, WireError> {
     serde_json::from_str(json).map_err(|error| WireError { column: error.column() })
 }
 
 /// Go writes an empty list or object as `null` at times.
-fn or_default<'de, D, T>(deserializer: D) -> Result<T, D::Error>
+pub(crate) fn or_default<'de, D, T>(deserializer: D) -> Result<T, D::Error>
 where
     D: serde::Deserializer<'de>,
     T: Default + Deserialize<'de>,

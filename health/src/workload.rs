@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use crate::owner::Origin;
 use crate::rules::Waiver;
 use crate::service::Labels;
 use crate::{Field, Kind, Setting, Template, Time};
@@ -20,6 +21,9 @@ pub struct Key {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Workload {
     pub key: Key,
+    /// `None` for a built-in kind, which is its own source.
+    pub origin: Option<Box<Origin>>,
+    /// Of [`Workload::source`], as is `generation`.
     pub uid: String,
     pub created: Time,
     pub generation: i64,
@@ -36,6 +40,8 @@ pub struct Workload {
     /// The pods that it wants now. A CronJob wants none itself: its Jobs do.
     pub wanted: u32,
     pub strategy: Strategy,
+    /// The number in the name of a StatefulSet's first pod. Its partition counts from there.
+    pub first_ordinal: u32,
     pub status: ControllerStatus,
 }
 
@@ -81,6 +87,10 @@ pub enum Strategy {
         ordered: bool,
     },
     Recreate,
+    /// The change makes a revision beside the old one, and traffic moves once that is ready.
+    NewRevision,
+    /// Canary or blue-green steps, which may wait to be promoted.
+    Stepped,
     Paused,
     /// Only a pod made later gets the change.
     OnDelete,

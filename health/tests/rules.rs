@@ -28,7 +28,10 @@ fn subject(object: &Value, needs: Needs) -> Subject {
     Subject {
         behind_service: (needs == Needs::Services).then_some(true),
         measured_starts: (needs == Needs::MeasuredStart).then(|| ("app".to_owned(), 55)).into_iter().collect(),
-        ..Subject::of(&read(object))
+        ..Subject::of(&match needs {
+            Needs::CustomOwner => wire::workloads(Kind::Ksvc, &object.to_string()).unwrap().remove(0),
+            _ => read(object),
+        })
     }
 }
 

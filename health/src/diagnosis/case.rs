@@ -8,7 +8,7 @@ use crate::pod::{ContainerStatus, Exit};
 use crate::state::Subject;
 use crate::time::Clock;
 use crate::timing::{HookLength, hook_length};
-use crate::{Event, Field, Handler, Pod, Probe, ProbeKind, Setting, Workload, redact, words};
+use crate::{Event, Field, Handler, Pod, Probe, ProbeKind, Setting, Workload, redact, rollout, words};
 
 /// A probe or hook that is still within its start-up gets this long before it is blamed.
 pub const PATIENCE: i64 = 60;
@@ -64,25 +64,32 @@ impl<'a> Case<'a> {
         Some(format!("The kubelet's count for the {label}: {} passed, {} failed.", counts.passed, counts.failed))
     }
 
-    /// Edits each of `fields`, as stored. There is no cure if the owner is immutable, or if the first field is
-    /// no longer what this pod runs: someone has changed it since, or something rewrote it on the way to the pod.
+    /// Edits each of `fields`, as stored. There is no cure if the owner cannot hold the result, or if the first
+    /// field is no longer what this pod runs: someone has changed it since, or something unknown rewrote it.
     pub fn cure(&self, summary: String, fields: &[Field], edit: impl Fn(&mut Value)) -> Option<Cure> {
         if self.workload.key.kind.facts().immutable.is_some() || !self.runs_stored(*fields.first()?) {
             return None;
         }
         let changes = fields.iter().filter(|&&field| self.runs_stored(field)).filter_map(|&field| {
             let mut change = Change::of(self.workload, Some(self.name()), field, Value::Null);
-            change.to = if change.from.is_object() { change.from.clone() } else { Value::Object(Default::default()) };
+            change.to =
+                Some(self.in_force(field)).filter(Value::is_object).unwrap_or(Value::Object(Default::default()));
             edit(&mut change.to);
             (change.to != change.from).then_some(change)
         });
-        Some(Cure { summary, changes: changes.collect() }).filter(|cure| !cure.changes.is_empty())
+        let changes: Vec<Change> = changes.collect();
+        let (limits, grace) = (self.workload.limits(), self.workload.template.grace_seconds());
+        let fits = !changes.is_empty() && changes.iter().all(|change| limits.accepts(change, grace));
+        fits.then_some(Cure { summary, changes })
+    }
+
+    /// As the workload has it, whatever became of it on the way to this pod.
+    pub fn in_force(&self, field: Field) -> Value {
+        Setting::value_of(self.workload.template.container(self.name()).and_then(|it| it.in_force(field)))
     }
 
     pub fn runs_stored(&self, field: Field) -> bool {
-        let running = self.subject.container.setting(field).map(Setting::probe);
-        let stored = self.workload.template.container(self.name());
-        stored.is_some_and(|stored| stored.setting(field).map(Setting::probe) == running)
+        rollout::runs(self.subject.container, self.workload, field)
     }
 
     /// The probe of `kind`, then the others that share its fault. Mending one alone would leave the pod down.

@@ -5,7 +5,8 @@ use super::symptom::Symptom;
 use super::{Cause, Diagnosis};
 use crate::event::{self, Signal};
 use crate::history::Tally;
-use crate::{Event, Probe, ProbeKind, Time, state};
+use crate::template::Relay;
+use crate::{Event, Handler, Probe, ProbeKind, Time, state};
 
 /// Seconds that a process which heeds the stop signal is taken to need, preStop included.
 const PROMPT_STOP: i64 = 10;
@@ -36,7 +37,20 @@ impl<'a> Failure<'a> {
         let probe = case.subject.container.probe(kind)?;
         let event = telling_event(&case, kind, probe, stage).filter(|event| Some(event.last) >= not_before);
         let symptom = event.map_or(Symptom::Unknown, |event| Symptom::of(&probe.handler, event));
-        Some(Self { case, kind, probe, stage, symptom, event })
+        let failure = Self { case, kind, probe, stage, symptom, event };
+        Some(Self { symptom: failure.behind_relay(), ..failure })
+    }
+
+    /// A relay that gets no answer gives a status of its own, which then tells little.
+    fn behind_relay(&self) -> Symptom {
+        match (self.case.subject.container.relay(self.kind.field()), &self.probe.handler, self.symptom) {
+            (Some(_), Handler::Tcp { .. }, Symptom::Status(_)) => Symptom::Refused,
+            (Some(Relay::Istio), Handler::Http(_), Symptom::Status(500)) if !self.kills_before_first_pass() => {
+                self.symptom
+            }
+            (Some(Relay::Istio), _, Symptom::Status(500)) | (Some(Relay::QueueProxy), ..) => Symptom::Unknown,
+            _ => self.symptom,
+        }
     }
 
     pub fn kills(&self) -> bool {
@@ -120,7 +134,10 @@ impl<'a> Failure<'a> {
         let action = case.action(self.kind.field());
         let setting = format!("It runs {action} every {period} s, with timeout {timeout} s and threshold {failures}.");
         let events = self.event.into_iter().chain(kill).map(|event| case.event_line(event));
-        events.chain(exit).chain(case.counter_line(self.kind)).chain([setting]).collect()
+        let relay = case.subject.container.relay(self.kind.field()).map(|relay| {
+            format!("{} relays it, and answers with an error of its own when it cannot connect.", relay.container())
+        });
+        events.chain(exit).chain(case.counter_line(self.kind)).chain([setting]).chain(relay).collect()
     }
 }
 

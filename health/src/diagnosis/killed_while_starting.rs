@@ -6,7 +6,7 @@ use super::failure::{Failure, Stage};
 use super::symptom::Symptom;
 use super::{Cause, Cure, Diagnosis, case, connection_refused};
 use crate::reader::INT32_MAX;
-use crate::{Field, ProbeKind, Setting, Timing, timing, words};
+use crate::{Field, ProbeKind, Timing, timing, words};
 
 /// How long the start takes is unknown, since it never finishes, and a generous budget costs a quick start nothing.
 const BUDGET: i64 = 300;
@@ -44,7 +44,17 @@ fn cure(failure: &Failure<'_>, budget: i64) -> Option<Cure> {
             startup[Timing::Failures.key()] = threshold(probe.period).into();
         });
     }
-    let liveness = Setting::value_of(case.subject.container.setting(Field::LivenessProbe));
+    if case.workload.limits().reason(Some(case.name()), Field::StartupProbe, None).is_some() {
+        let summary = format!(
+            "Delay the liveness probe by {}, since this {} can hold no startup probe.",
+            words::seconds(budget),
+            case.workload.key.kind.title()
+        );
+        let delay = |liveness: &mut Value| liveness[Timing::Delay.key()] = budget.min(INT32_MAX).into();
+        return case.cure(summary, &[Field::LivenessProbe], delay);
+    }
+    let mut liveness = case.in_force(Field::LivenessProbe);
+    case.workload.template.container(case.name())?.spell_out_port(&mut liveness);
     let period = probe.period.min(LONGEST_PERIOD).max(probe.timeout);
     let summary = format!("Add a startup probe that allows {}.", words::seconds(budget));
     let copy = |startup: &mut Value| {

@@ -21,7 +21,8 @@ pub fn weigh(diagnosis: &mut Diagnosis, evidence: &Evidence<'_>, failing: &Obser
     let Some(old) = older.find(|old| old.image != new.image) else { return };
     let key = &evidence.workload.key;
     let target = format!("{}/{}", key.kind.slug(), key.name);
-    let keeps_revisions = matches!(evidence.workload.strategy, Strategy::Rolling { .. } | Strategy::Ordinal { .. });
+    let keeps_revisions = !key.kind.is_custom()
+        && matches!(evidence.workload.strategy, Strategy::Rolling { .. } | Strategy::Ordinal { .. });
     diagnosis.rollback =
         keeps_revisions.then(|| shell_words::join(["kubectl", "-n", &key.namespace, "rollout", "undo", &target]));
     let how = diagnosis.rollback.as_ref().map_or_else(|| "restore that image".to_owned(), |it| format!("run “{it}”"));

@@ -31,6 +31,8 @@ pub enum Replacement {
     None,
     Rolling,
     Recreate,
+    NewRevision,
+    Stepped,
     Partition,
     Paused,
     OnDelete,
@@ -49,7 +51,8 @@ pub fn effect(evidence: &Evidence<'_>, changes: &[Change]) -> Effect {
         stuck: None,
     };
     let replacing = |strategy: Replacement, how: String, first_ordinal: u32, min_serving: u32| {
-        let goes = |observed: &&ObservedPod<'_>| observed.pod.is_active() && ordinal(observed.pod) >= first_ordinal;
+        let goes =
+            |observed: &&ObservedPod<'_>| observed.pod.is_active() && ordinal(evidence, observed.pod) >= first_ordinal;
         let meanwhile = match (serving, min_serving) {
             (0, _) => "None is serving now.".to_owned(),
             (_, 0) => "There may be no pod serving meanwhile.".to_owned(),
@@ -83,6 +86,20 @@ pub fn effect(evidence: &Evidence<'_>, changes: &[Change]) -> Effect {
             "No pod is replaced. Each keeps its settings until you delete it (OnDelete).",
         ),
         _ if wanted == 0 => untouched(Replacement::None, "It wants no pods now. Later ones get the change."),
+        Strategy::NewRevision => replacing(
+            Replacement::NewRevision,
+            "A new Revision starts beside the old one, and takes the traffic that is not pinned once it is ready."
+                .to_owned(),
+            0,
+            serving,
+        ),
+        // What the steps leave serving depends on their weights and on a traffic router, so only a floor is claimed.
+        Strategy::Stepped => replacing(
+            Replacement::Stepped,
+            format!("The change starts the rollout's steps, which replace {pods} and may wait to be promoted."),
+            0,
+            serving.min(1),
+        ),
         Strategy::Recreate => {
             replacing(Replacement::Recreate, format!("Recreate stops {pods} before any new one starts."), 0, 0)
         }
@@ -96,7 +113,8 @@ pub fn effect(evidence: &Evidence<'_>, changes: &[Change]) -> Effect {
         Strategy::Ordinal { unavailable, partition, ordered } => {
             // In parallel, it takes a ready pod down even while others are broken.
             let before = if ordered { wanted } else { serving };
-            let spared = evidence.count(|observed| observed.pod.is_serving() && ordinal(observed.pod) < partition);
+            let spared =
+                evidence.count(|observed| observed.pod.is_serving() && ordinal(evidence, observed.pod) < partition);
             let least = serving.min(before.saturating_sub(unavailable)).max(spared);
             let replaced = words::count(wanted - partition, "pod");
             let how = format!("A rolling update replaces {replaced}, stopping each before its successor starts.");

@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 use super::draft::parse;
 use super::{Change, Draft};
 use crate::handler::handler_keys;
+use crate::limits::Limits;
 use crate::template::{DEFAULT_GRACE, NamedPort, resolve_port};
 use crate::{Container, Field, Port, Probe, ProbeKind, Problem, Setting, Timing, Workload, validate};
 
@@ -23,6 +24,9 @@ pub struct Form {
     pub base: Value,
     pub pod_grace: Value,
     pub ports: Vec<NamedPort>,
+    /// For the form's sake only: an edit is checked against the workload's own.
+    #[serde(default)]
+    pub limits: Limits,
 }
 
 impl Form {
@@ -30,13 +34,18 @@ impl Form {
     pub fn open(workload: &Workload, container: Option<&str>, field: Field, base: Option<Value>) -> (Form, Draft) {
         let from = Setting::value_of(workload.setting(container, field));
         let owner = container.and_then(|name| workload.template.container(name));
+        let base = base.or_else(|| owner?.in_force(field).map(Setting::value));
+        let mut limits = workload.limits();
+        limits.bars.retain(|bar| bar.concerns(container, field) || bar.field == Field::Grace);
+        let can_sleep = limits.reason(container, field, Some("sleep")).is_none();
         let form = Form {
             container: container.filter(|_| field.is_of_container()).map(str::to_owned),
             field,
-            base: base.unwrap_or_else(|| if from.is_null() { starter(field, owner) } else { from.clone() }),
+            base: base.unwrap_or_else(|| if from.is_null() { starter(field, owner, can_sleep) } else { from.clone() }),
             from,
             pod_grace: Setting::value_of(workload.template.grace.as_ref()),
             ports: owner.map(|it| it.ports.clone()).unwrap_or_default(),
+            limits,
         };
         let mut draft = Draft::of(field, &form.base);
         if field.is_hook() {
@@ -92,7 +101,12 @@ impl Form {
     pub fn problems(&self, draft: &Draft) -> Vec<Problem> {
         let grace = self.drafted_grace(draft);
         let setting = draft.apply(self.field, &self.base);
-        let own = validate::problems(self.field, &setting, grace.as_i64().unwrap_or(DEFAULT_GRACE));
+        let container = self.container.as_deref();
+        let mut own = self.limits.problems(container, self.field, &setting, grace.as_i64().unwrap_or(DEFAULT_GRACE));
+        own.extend(self.limits.bar(container, self.field, &setting).map(|bar| Problem {
+            path: bar.part.clone().filter(|part| !setting[part].is_object()).unwrap_or_default(),
+            message: bar.reason.clone(),
+        }));
         let mut problems: Vec<Problem> =
             own.into_iter().map(|it| Problem { path: self.input_for(&it.path, draft), ..it }).collect();
         if grace != self.pod_grace {
@@ -100,6 +114,14 @@ impl Form {
             problems.extend(of_grace.map(|problem| Problem { path: POD_GRACE_PATH.to_owned(), ..problem }));
         }
         problems
+    }
+
+    /// Why the input or the handler of this name is disabled.
+    pub fn barred(&self, input: &str) -> Option<&str> {
+        match input {
+            POD_GRACE_PATH => self.limits.reason(None, Field::Grace, None),
+            part => self.limits.reason(self.container.as_deref(), self.field, Some(part)),
+        }
     }
 
     /// The input that holds `path` of the setting.
@@ -126,7 +148,7 @@ impl Form {
 }
 
 /// A new probe asks what another of the container's probes does, or else its first port.
-fn starter(field: Field, container: Option<&Container>) -> Value {
+fn starter(field: Field, container: Option<&Container>, can_sleep: bool) -> Value {
     let siblings = [Field::LivenessProbe, Field::ReadinessProbe, Field::StartupProbe];
     let sibling = siblings.into_iter().find_map(|sibling| container?.setting(sibling));
     let handler_of = |setting: &Setting| {
@@ -135,7 +157,7 @@ fn starter(field: Field, container: Option<&Container>) -> Value {
     };
     let mut probe = sibling.map(handler_of).unwrap_or_else(|| {
         let mut http = json!({"path": "/"});
-        if let Some(port) = container.and_then(|it| it.ports.first()) {
+        if let Some(port) = container.filter(|it| it.default_port.is_none()).and_then(|it| it.ports.first()) {
             http["port"] = port.name.as_deref().map_or(port.number.into(), Value::from);
         }
         json!({"httpGet": http})
@@ -143,11 +165,13 @@ fn starter(field: Field, container: Option<&Container>) -> Value {
     match field {
         Field::StartupProbe => {
             probe[Timing::Failures.key()] = 30.into();
+            container.inspect(|it| it.spell_out_port(&mut probe));
             probe
         }
         Field::LivenessProbe | Field::ReadinessProbe => probe,
         Field::PostStart => json!({"exec": {"command": []}}),
-        Field::PreStop => json!({"sleep": {"seconds": 5}}),
+        Field::PreStop if can_sleep => json!({"sleep": {"seconds": 5}}),
+        Field::PreStop => json!({"exec": {"command": ["sleep", "5"]}}),
         _ => Value::Null,
     }
 }

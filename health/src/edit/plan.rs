@@ -5,9 +5,10 @@ use std::collections::{BTreeMap, HashSet};
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
-use super::{Change, Refusal};
+use super::{Change, Place, Refusal, place};
+use crate::limits::{Limits, Why};
 use crate::template::DEFAULT_GRACE;
-use crate::{Field, Handler, Key, Workload, validate};
+use crate::{Field, Handler, Key, Workload};
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
@@ -18,12 +19,6 @@ pub enum Operation {
     Remove { path: String },
 }
 
-/// JSON pointers to a setting and to the container that holds it.
-pub(super) struct Place {
-    container: Option<String>,
-    pub setting: String,
-}
-
 /// `workload` is the slim form of `object`. The patch is empty if nothing would change.
 pub fn plan(object: &Value, workload: &Workload, changes: &[Change]) -> Result<Vec<Operation>, Refusal> {
     if let Some(reason) = workload.key.kind.facts().immutable {
@@ -31,7 +26,13 @@ pub fn plan(object: &Value, workload: &Workload, changes: &[Change]) -> Result<V
     }
     let mut places = HashSet::new();
     let mut real = Vec::new();
+    let limits = workload.limits();
     for change in changes {
+        // What a schema drops is left to the dry run, which is never out of date.
+        let bar = limits.bar(change.container.as_deref(), change.field, &change.to);
+        if let Some(bar) = bar.filter(|bar| bar.why != Why::Dropped) {
+            return Err(change.invalid("", &bar.reason));
+        }
         let place = place(workload, change)?;
         if !places.insert(place.setting.clone()) {
             return Err(change.invalid("", format!("The {} is changed twice.", change.subject())));
@@ -44,39 +45,20 @@ pub fn plan(object: &Value, workload: &Workload, changes: &[Change]) -> Result<V
             real.push((change, place));
         }
     }
-    check(workload, &real.iter().map(|(change, _)| *change).collect::<Vec<_>>())?;
-    Ok(operations(object, &workload.uid, &real))
+    check(workload, &limits, &real.iter().map(|(change, _)| *change).collect::<Vec<_>>())?;
+    Ok(operations(object, workload, &real))
 }
 
-pub(super) fn place(workload: &Workload, change: &Change) -> Result<Place, Refusal> {
-    let (kind, key) = (workload.key.kind, change.field.key());
-    if let Some(reason) = kind.cannot_hold(change.field) {
-        return Err(change.invalid("", reason));
-    }
-    let pod_spec = format!("{}/spec", kind.facts().template);
-    let refuse = |message: String| Refusal::Invalid { field: Some("container".to_owned()), message };
-    match (&change.container, change.field) {
-        (None, Field::Grace) => Ok(Place { container: None, setting: format!("{pod_spec}/{key}") }),
-        (None, Field::ProgressDeadline) => Ok(Place { container: None, setting: format!("/spec/{key}") }),
-        (None, _) => Err(refuse(format!("{key} belongs to a container: name one."))),
-        (Some(_), Field::Grace | Field::ProgressDeadline) => Err(refuse(format!("{key} belongs to no container."))),
-        (Some(name), field) => {
-            let Some(container) = workload.template.container(name) else {
-                return Err(refuse(format!("There is no container or native sidecar named {name}.")));
-            };
-            let list = if container.sidecar { "initContainers" } else { "containers" };
-            let pointer = format!("{pod_spec}/{list}/{}", container.position);
-            let lifecycle = if field.is_under_lifecycle() { "/lifecycle" } else { "" };
-            Ok(Place { setting: format!("{pointer}{lifecycle}/{key}"), container: Some(pointer) })
-        }
-    }
-}
-
-fn check(workload: &Workload, changes: &[&Change]) -> Result<(), Refusal> {
+fn check(workload: &Workload, limits: &Limits, changes: &[&Change]) -> Result<(), Refusal> {
     let new_grace = changes.iter().find(|change| change.field == Field::Grace);
     let grace = new_grace.map_or(workload.template.grace_seconds(), |it| it.to.as_i64().unwrap_or(DEFAULT_GRACE));
     for change in changes {
-        if let Some(problem) = validate::problems(change.field, &change.to, grace).first() {
+        if is_istio_relay(&change.to) {
+            let message = "This is the address of Istio's relay, which Istio puts into each pod by itself. \
+                           Give the container's own path and port.";
+            return Err(change.invalid("httpGet.path", message));
+        }
+        if let Some(problem) = limits.problems(change.container.as_deref(), change.field, &change.to, grace).first() {
             let at = if problem.path.is_empty() { String::new() } else { format!(", {}", problem.path) };
             return Err(change.invalid(&problem.path, format!("The {}{at}: {}", change.subject(), problem.message)));
         }
@@ -99,17 +81,28 @@ fn check(workload: &Workload, changes: &[&Change]) -> Result<(), Refusal> {
     Ok(())
 }
 
-fn operations(object: &Value, uid: &str, changes: &[(&Change, Place)]) -> Vec<Operation> {
+fn is_istio_relay(setting: &Value) -> bool {
+    let path = setting["httpGet"]["path"].as_str().unwrap_or_default();
+    setting["httpGet"]["port"] == 15020 && (path.starts_with("/app-health/") || path.starts_with("/app-lifecycle/"))
+}
+
+fn operations(object: &Value, workload: &Workload, changes: &[(&Change, Place)]) -> Vec<Operation> {
     if changes.is_empty() {
         return Vec::new();
     }
     let test = |path: &str, value: Value| Operation::Test { path: path.to_owned(), value };
-    let mut patch = vec![test("/metadata/uid", uid.into())];
+    let mut patch = vec![test("/metadata/uid", workload.uid.as_str().into())];
+    let origin = workload.origin.as_deref();
+    if let Some((entry, name)) = origin.and_then(|origin| origin.entry.as_ref()) {
+        patch.push(test(&format!("{entry}/name"), name.as_str().into()));
+    }
     // Each `lifecycle` that is touched, as the patch so far leaves it.
     let mut lifecycles: BTreeMap<String, Map<String, Value>> = BTreeMap::new();
     for (change, place) in changes {
         if let Some(container) = &place.container {
-            patch.push(test(&format!("{container}/name"), json!(change.container)));
+            // An owner may let a container go without a name, and its image is then all that tells it apart.
+            let mut marks = ["name", "image"].into_iter().map(|key| format!("{container}/{key}"));
+            patch.extend(marks.find_map(|path| Some(test(&path, object.pointer(&path)?.clone()))));
         }
         if let Some(container) = place.container.as_ref().filter(|_| change.field.is_under_lifecycle()) {
             let entries = lifecycles.entry(format!("{container}/lifecycle")).or_insert_with_key(|path| {
@@ -130,17 +123,22 @@ fn operations(object: &Value, uid: &str, changes: &[(&Change, Place)]) -> Vec<Op
     for (path, _) in lifecycles.into_iter().filter(|(_, entries)| entries.values().all(Value::is_null)) {
         patch.extend([test(&path, json!({})), Operation::Remove { path }]);
     }
+    if let Some(rename) = origin.and_then(|origin| origin.rename.as_ref()) {
+        let set = Operation::Add { path: rename.pointer.to_owned(), value: rename.to.as_str().into() };
+        patch.extend([test(rename.pointer, rename.from.as_str().into()), set]);
+    }
     patch
 }
 
-/// The same patch for a POSIX shell. `cluster_flags` are those that pick the cluster, such as `--context`.
+/// The same patch for a POSIX shell. `key` names the source object.
+/// `cluster_flags` are those that pick the cluster, such as `--context`.
 pub fn kubectl_command(cluster_flags: &[String], key: &Key, patch: &Value) -> String {
     // kubectl reads the patch as YAML, which refuses or folds these.
     let patch = escape_in_json(&patch.to_string(), |it| {
         it.is_control() || matches!(it, '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}')
     });
-    let command =
-        ["--namespace", &key.namespace, "patch", key.kind.slug(), &key.name, "--type", "json", "--patch", &patch];
+    let kind = key.kind.kubectl_name();
+    let command = ["--namespace", &key.namespace, "patch", &kind, &key.name, "--type", "json", "--patch", &patch];
     shell_words::join(["kubectl"].into_iter().chain(cluster_flags.iter().map(String::as_str)).chain(command))
 }
 

@@ -2,8 +2,7 @@
 
 use serde_json::Value;
 
-use super::plan::place;
-use super::{Change, Refusal};
+use super::{Change, Refusal, place};
 use crate::Workload;
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -23,6 +22,11 @@ pub fn verify(result: &Value, workload: &Workload, changes: &[Change]) -> Result
         for (path, kept) in differences {
             let name = format!("{}{path}", change.field.key());
             if !kept {
+                let limits = workload.limits();
+                if let Some(bar) = limits.bar(change.container.as_deref(), change.field, &change.to) {
+                    let message = format!("{} Nothing was changed.", bar.reason);
+                    return Err(change.invalid(bar.part.as_deref().unwrap_or_default(), message));
+                }
                 let message = format!(
                     "This cluster would drop {name} without saving it: the field is unknown here, \
                      or its feature is switched off. Nothing was changed."
@@ -41,6 +45,8 @@ pub fn verify(result: &Value, workload: &Workload, changes: &[Change]) -> Result
 /// Lists the paths of non-zero leaves that differ, and whether anything is stored there. Go omits zeros.
 fn compare(wanted: &Value, stored: &Value, path: String, differences: &mut Vec<(String, bool)>) {
     match wanted {
+        // A handler such as `tcpSocket: {}` says something by being there.
+        Value::Object(entries) if entries.is_empty() && stored.is_null() => differences.push((path, false)),
         Value::Object(entries) => {
             entries.iter().for_each(|(key, entry)| compare(entry, &stored[key], format!("{path}.{key}"), differences));
         }

@@ -39,6 +39,7 @@ fn check(subject: &Subject) -> Vec<Hit> {
     subject
         .liveness_probes()
         .filter(|(container, probe)| probe.delay >= LONG_DELAY && container.probe(ProbeKind::Startup).is_none())
+        .filter(|(container, _)| subject.can_hold(container, Field::StartupProbe))
         .map(|(container, probe)| {
             let message = format!(
                 "Liveness waits {} after every start, however quick. A startup probe waits only as long as needed.",

@@ -6,7 +6,7 @@ use super::Subject;
 use crate::edit::Change;
 use crate::handler::handler_keys;
 use crate::template::DEFAULT_GRACE;
-use crate::{Container, Field, Probe, Setting, Timing, validate};
+use crate::{Container, Field, Probe, Setting, Timing};
 
 /// Room for scheduling and the image pull, which count against a progress deadline too.
 const DEADLINE_MARGIN: i64 = 120;
@@ -15,10 +15,8 @@ const DEADLINE_MARGIN: i64 = 120;
 pub fn can_apply(subject: &Subject, changes: &[Change]) -> bool {
     let new_grace = changes.iter().find(|change| change.field == Field::Grace);
     let grace = new_grace.map_or(subject.template.grace_seconds(), |it| it.to.as_i64().unwrap_or(DEFAULT_GRACE));
-    let fits = |change: &Change| {
-        subject.kind.cannot_hold(change.field).is_none()
-            && validate::problems(change.field, &change.to, grace).is_empty()
-    };
+    let fits =
+        |change: &Change| subject.kind.cannot_hold(change.field).is_none() && subject.limits.accepts(change, grace);
     subject.kind.facts().immutable.is_none()
         && changes.iter().any(|change| change.from != change.to)
         && changes.iter().all(fits)
@@ -30,7 +28,7 @@ pub fn replace(container: &Container, field: Field, to: Value) -> Change {
 
 /// Sets `key` in the object at the JSON pointer `within`. `null` removes it.
 pub fn set(container: &Container, field: Field, within: &str, key: &str, value: Value) -> Change {
-    let mut to = Setting::value_of(container.setting(field));
+    let mut to = Setting::value_of(container.in_force(field));
     match to.pointer_mut(within).and_then(Value::as_object_mut) {
         Some(entries) if value.is_null() => _ = entries.shift_remove(key),
         Some(entries) => _ = entries.insert(key.to_owned(), value),
@@ -65,7 +63,7 @@ pub fn failures_to_bear(seconds: i64, period: i64) -> i64 {
 
 /// A new probe with the check and the timeout of `liveness`.
 pub fn like_liveness(container: &Container, liveness: &Probe, field: Field, period: i64, failures: i64) -> Change {
-    let stored = Setting::value_of(container.setting(Field::LivenessProbe));
+    let stored = Setting::value_of(container.in_force(Field::LivenessProbe));
     let check = handler_keys(&stored).into_iter().map(|key| (key.to_owned(), stored[key].clone()));
     let timings = [(Timing::Period, period), (Timing::Timeout, liveness.timeout), (Timing::Failures, failures)];
     let timings = timings.map(|(timing, number)| (timing.key().to_owned(), number.into()));
@@ -78,10 +76,15 @@ pub fn brisk_period(liveness: &Probe) -> i64 {
 }
 
 /// A startup probe that is sure to allow `budget` seconds, and a progress deadline to match.
+/// Where the owner can hold none, an initial delay on liveness does the job.
 pub fn add_startup(subject: &Subject, container: &Container, liveness: &Probe, budget: i64) -> Vec<Change> {
+    if !subject.can_hold(container, Field::StartupProbe) {
+        return vec![set_timing(container, Field::LivenessProbe, Timing::Delay, budget.max(liveness.delay))];
+    }
     let period = brisk_period(liveness);
     let failures = failures_to_bear(budget, period);
     let mut startup = like_liveness(container, liveness, Field::StartupProbe, period, failures);
+    container.spell_out_port(&mut startup.to);
     // A failed start was killed under the liveness probe's grace period until now.
     if let (Some(grace), Some(entries)) = (liveness.grace, startup.to.as_object_mut()) {
         entries.insert(Field::Grace.key().to_owned(), grace.into());

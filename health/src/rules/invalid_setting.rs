@@ -1,5 +1,5 @@
 use super::{Hit, Needs, Rule, Severity, Subject};
-use crate::{Container, Field, Problem, Setting, validate};
+use crate::{Container, Field, Problem, Setting};
 
 pub const RULE: Rule = Rule {
     name: "invalid-setting",
@@ -31,7 +31,9 @@ fn check(subject: &Subject) -> Vec<Hit> {
     let grace = subject.template.grace_seconds();
     let mut hits = Vec::new();
     let mut inspect = |container: Option<&Container>, field: Field, setting: Option<&Setting>| {
-        for Problem { path, message } in validate::problems(field, &Setting::value_of(setting), grace) {
+        for Problem { path, message } in
+            subject.limits.problems(container.map(|it| it.name.as_str()), field, &Setting::value_of(setting), grace)
+        {
             let at = if path.is_empty() { path } else { format!(" at {path}") };
             let message = format!("The {} is invalid{at}. {message}", field.label());
             hits.push(Hit { container: container.map(|it| it.name.clone()), field, message, fix: Vec::new() });

@@ -37,6 +37,7 @@ fn section(rule: &Rule) -> String {
         Needs::Nothing => "",
         Needs::Services => "\n\nIt is silent when the namespace's Services cannot be seen.",
         Needs::MeasuredStart => "\n\nIt is silent until a start has been measured. The examples assume one of 55 s.",
+        Needs::CustomOwner => "\n\nThe examples are the template of a Knative Service.",
     };
     let (severity, fix) = (rule.severity.name(), rule.fix.unwrap_or("None is offered."));
     format!(

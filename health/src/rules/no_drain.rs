@@ -40,7 +40,7 @@ const DRAIN: i64 = 5;
 
 fn check(subject: &Subject) -> Vec<Hit> {
     let Some(container) = subject.serving_container() else { return Vec::new() };
-    if subject.handlers().any(|(_, field, _)| field == Field::PreStop) {
+    if !subject.can_hold(container, Field::PreStop) || subject.handlers().any(|(_, field, _)| field == Field::PreStop) {
         return Vec::new();
     }
     let message = "With no preStop hook, the stop signal can come while a Service still sends requests here.";

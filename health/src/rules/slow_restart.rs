@@ -39,7 +39,7 @@ const LONG_WAIT: i64 = 120;
 
 fn check(subject: &Subject) -> Vec<Hit> {
     // Under `restartPolicy: Never` the kubelet may stop the whole pod, and then ignores the probe's grace period.
-    if subject.kind.facts().runs_to_completion || subject.template.never_restarts {
+    if subject.runs_to_completion() || subject.template.never_restarts {
         return Vec::new();
     }
     let without_grace = subject.liveness_probes().filter(|(_, probe)| probe.grace.is_none());

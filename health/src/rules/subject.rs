@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Waiver;
 use crate::edit::Change;
+use crate::limits::Limits;
 use crate::timing::working_probe;
 use crate::{Container, Field, Handler, Kind, Probe, ProbeKind, Setting, Template, Workload};
 
@@ -14,6 +15,7 @@ const DEFAULT_DEADLINE: i64 = 600;
 #[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
 pub struct Subject {
     pub kind: Kind,
+    pub limits: Limits,
     pub template: Arc<Template>,
     pub progress_deadline: Option<Setting>,
     pub waivers: Vec<Waiver>,
@@ -28,6 +30,7 @@ impl Subject {
     pub fn of(workload: &Workload) -> Subject {
         Subject {
             kind: workload.key.kind,
+            limits: workload.limits(),
             template: workload.template.clone(),
             progress_deadline: workload.progress_deadline.clone(),
             waivers: workload.waivers.clone(),
@@ -45,6 +48,14 @@ impl Subject {
         }
     }
 
+    pub(super) fn runs_to_completion(&self) -> bool {
+        self.kind.facts().runs_to_completion || self.limits.runs_to_completion
+    }
+
+    pub(super) fn can_hold(&self, container: &Container, field: Field) -> bool {
+        self.limits.reason(Some(&container.name), field, None).is_none()
+    }
+
     pub(super) fn deadline(&self) -> Option<i64> {
         let seconds = self.progress_deadline.as_ref().and_then(Setting::number).unwrap_or(DEFAULT_DEADLINE);
         self.kind.facts().has_progress_deadline.then_some(seconds)
@@ -53,7 +64,7 @@ impl Subject {
     /// The container that a Service's traffic most likely reaches, if the pods are known to get any.
     pub(super) fn serving_container(&self) -> Option<&Container> {
         let ordinary = || self.template.containers.iter().filter(|container| !container.sidecar);
-        let serves = self.behind_service == Some(true) && !self.kind.facts().runs_to_completion;
+        let serves = self.behind_service == Some(true) && !self.runs_to_completion();
         ordinary().find(|container| !container.ports.is_empty()).or(ordinary().next()).filter(|_| serves)
     }
 

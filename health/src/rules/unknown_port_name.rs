@@ -39,6 +39,9 @@ fn check(subject: &Subject) -> Vec<Hit> {
 
 fn inspect(subject: &Subject, container: &Container, field: Field, handler: &Handler) -> Option<Hit> {
     let port = handler.port().filter(|port| matches!(port, Port::Name(_)) && container.resolve(port).is_none())?;
+    if container.has_unknown_ports {
+        return None;
+    }
     let elsewhere = subject.template.containers.iter().find_map(|other| Some((other, other.resolve(port)?)));
     let effect = match field {
         Field::LivenessProbe => "It never runs, so mending it turns restarts on.",

@@ -20,6 +20,6 @@ impl Template {
             return Some(&mut self.grace);
         }
         let container = self.containers.iter_mut().find(|it| Some(&it.name) == change.container.as_ref())?;
-        container.settings.get_mut(Field::OF_CONTAINER.iter().position(|&field| field == change.field)?)
+        container.slot(change.field)
     }
 }

@@ -69,7 +69,7 @@ pub struct HookSummary {
 impl Summary {
     pub fn new(cluster: &str, evidence: &Evidence<'_>, assessment: &Assessment) -> Summary {
         let template = &evidence.workload.template;
-        let lacking = |field: &Field| template.containers.iter().any(|it| !it.sidecar && it.setting(*field).is_none());
+        let lacking = |field: &Field| template.containers.iter().any(|it| !it.sidecar && it.in_force(*field).is_none());
         let hooks = template.containers.iter().flat_map(|container| {
             Field::HOOKS.into_iter().filter_map(|field| {
                 Some(HookSummary { container: container.name.clone(), field, action: line(container.setting(field)?) })
@@ -105,7 +105,7 @@ fn line(setting: &Setting) -> String {
 }
 
 fn probe_summary(kind: ProbeKind, evidence: &Evidence<'_>, assessment: &Assessment) -> Option<ProbeSummary> {
-    let having = || evidence.workload.template.containers.iter().filter(|it| it.setting(kind.field()).is_some());
+    let having = || evidence.workload.template.containers.iter().filter(|it| it.in_force(kind.field()).is_some());
     let standing = |container: &Container| {
         let statuses = assessment.probe_statuses(evidence, &container.name, kind);
         let spared = |state: ProbeState, killed: bool| !(killed && state <= ProbeState::Waiting);
@@ -120,7 +120,7 @@ fn probe_summary(kind: ProbeKind, evidence: &Evidence<'_>, assessment: &Assessme
         passed: sum(|status| status.passed),
         failed: sum(|status| status.failed),
         container: container.name.clone(),
-        check: line(container.setting(kind.field())?),
+        check: line(container.in_force(kind.field())?),
         state: worst.map(|(_, state)| state),
         killed: worst.is_some_and(|(spared, _)| !spared),
         containers: u32::try_from(having().count()).unwrap_or(u32::MAX),

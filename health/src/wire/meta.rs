@@ -125,7 +125,13 @@ impl Meta {
     }
 
     pub fn owner(&self) -> Option<Owner> {
-        let reference = self.owner_references.iter().find(|reference| reference.controller == Some(true))?;
+        let controls_unmarked = |reference: &&OwnerReference| {
+            let custom = Kind::of_object(&reference.api_version, &reference.kind).and_then(|kind| kind.facts().custom);
+            custom.is_some_and(|custom| custom.controls_unmarked)
+        };
+        let references = || self.owner_references.iter();
+        let reference =
+            references().find(|it| it.controller == Some(true)).or_else(|| references().find(controls_unmarked))?;
         Some(Owner {
             kind: Kind::of_object(&reference.api_version, &reference.kind),
             kind_name: reference.kind.clone(),

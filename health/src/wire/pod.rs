@@ -1,13 +1,14 @@
 use std::sync::Arc;
 
 use serde::Deserialize;
+use serde_json::value::RawValue;
 
 use super::meta::Meta;
 use super::template::PodSpec;
 use super::{WireError, or_default, parse};
 use crate::pod::{ContainerStatus, Exit, Phase, RunState};
 use crate::workload::{ControllerStatus, Owner, Strategy};
-use crate::{Key, Kind, Pod, Template, Time, Workload, redact, words};
+use crate::{Key, Kind, Pod, ProbeKind, Template, Time, Workload, redact, words};
 
 const MESSAGE_LIMIT: usize = 500;
 
@@ -72,6 +73,12 @@ struct StateDetail {
     finished_at: Option<Time>,
 }
 
+#[derive(Deserialize)]
+struct RawSpec<'a> {
+    #[serde(borrow)]
+    spec: &'a RawValue,
+}
+
 pub struct ReadPod {
     pub namespace: String,
     pub pod: Pod,
@@ -81,9 +88,14 @@ pub struct ReadPod {
 
 pub fn pod(json: &str) -> Result<ReadPod, WireError> {
     let (meta, pod) = read(json)?;
-    let uncontrolled = pod.owner.as_ref().is_none_or(|owner| owner.kind.is_none_or(|kind| kind == Kind::Pod));
+    let uncontrolled = pod.owner.as_ref().is_none_or(|owner| owner.kind.is_none_or(|kind| !makes_pods(kind)));
     let workload = uncontrolled.then(|| as_workload(&meta, &pod, json));
     Ok(ReadPod { namespace: meta.namespace, pod, workload })
+}
+
+/// A custom kind that works through other workloads has no row for a pod that it makes directly.
+fn makes_pods(kind: Kind) -> bool {
+    kind != Kind::Pod && kind.facts().custom.is_none_or(|custom| custom.children.is_empty())
 }
 
 pub(super) fn pod_as_workload(json: &str) -> Result<Workload, WireError> {
@@ -93,7 +105,11 @@ pub(super) fn pod_as_workload(json: &str) -> Result<Workload, WireError> {
 fn read(json: &str) -> Result<(Meta, Pod), WireError> {
     let WirePod { metadata: meta, mut spec, status } = parse(json)?;
     let node = spec.node_name.take();
-    let template = Template::from(spec);
+    let mut template = Template::from(spec);
+    super::relay::restore(&mut template, || parse::<RawSpec<'_>>(json).ok().map(|pod| pod.spec.get()));
+    let mut statuses: Vec<ContainerStatus> =
+        status.container_statuses.into_iter().chain(status.init_container_statuses).map(Into::into).collect();
+    credit_readiness(&template, &mut statuses);
     let condition = |name: &str| status.conditions.iter().find(|condition| condition.r#type == name);
     let holds = |name: &str| condition(name).is_some_and(Condition::is_true);
     let phase = match status.phase.as_str() {
@@ -114,7 +130,7 @@ fn read(json: &str) -> Result<(Meta, Pod), WireError> {
         uid: meta.uid.clone(),
         created: meta.creation_timestamp.unwrap_or_default(),
         deletion_deadline: meta.deletion_timestamp,
-        owner: meta.owner(),
+        owner: meta.owner().map(|owner| Owner { kind: owner.kind.filter(|kind| makes_pods(*kind)), ..owner }),
         revision: [&labels.template_hash, &labels.template_generation, &labels.revision_hash]
             .into_iter()
             .find_map(Clone::clone),
@@ -127,14 +143,25 @@ fn read(json: &str) -> Result<(Meta, Pod), WireError> {
         obstacle: unscheduled.and_then(|it| it.message.as_deref()).or(status.message.as_deref()).map(message),
         unmet_gates: template.readiness_gates.iter().filter(|gate| !holds(gate)).cloned().collect(),
         template: Arc::new(template),
-        statuses: status.container_statuses.into_iter().chain(status.init_container_statuses).map(Into::into).collect(),
+        statuses,
     };
     Ok((meta, pod))
+}
+
+/// A container whose readiness probe runs on a proxy is ready only when that proxy is.
+fn credit_readiness(template: &Template, statuses: &mut [ContainerStatus]) {
+    for container in template.containers.iter().filter(|it| !it.relays.is_empty()) {
+        let reporter = container.reporter(ProbeKind::Readiness);
+        let passes = statuses.iter().any(|status| status.name == reporter && status.ready);
+        statuses.iter_mut().filter(|status| status.name == container.name).for_each(|status| status.ready &= passes);
+    }
 }
 
 fn as_workload(meta: &Meta, pod: &Pod, json: &str) -> Workload {
     Workload {
         key: Key { namespace: meta.namespace.clone(), kind: Kind::Pod, name: pod.name.clone() },
+        origin: None,
+        first_ordinal: 0,
         uid: pod.uid.clone(),
         created: pod.created,
         generation: meta.generation,

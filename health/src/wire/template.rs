@@ -23,7 +23,7 @@ pub(super) struct PodSpec {
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-struct WireContainer {
+pub(super) struct WireContainer {
     name: String,
     image: String,
     command: ProbeFlag,
@@ -113,7 +113,7 @@ impl From<PodSpec> for Template {
 }
 
 impl WireContainer {
-    fn slim(self, position: usize, sidecar: bool) -> Container {
+    pub fn slim(self, position: usize, sidecar: bool) -> Container {
         let tcp = self.ports.into_iter().filter(|port| port.protocol.as_deref().is_none_or(|name| name == "TCP"));
         let Lifecycle { post_start, pre_stop, stop_signal } = self.lifecycle;
         Container {
@@ -133,6 +133,7 @@ impl WireContainer {
                 pre_stop,
                 stop_signal,
             ],
+            ..Container::default()
         }
     }
 }

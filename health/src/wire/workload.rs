@@ -8,11 +8,11 @@ use serde_json::value::RawValue;
 
 use super::meta::Meta;
 use super::pod::{Condition, message};
-use super::template::PodSpec;
+use super::template::{PodSpec, WireContainer};
 use super::{WireError, or_default, parse};
 use crate::rules::Waiver;
 use crate::workload::{ControllerStatus, Strategy};
-use crate::{Key, Kind, Setting, Workload};
+use crate::{Key, Kind, Setting, Template, Workload};
 
 /// The fields of every controller kind together. Each kind fills its own.
 #[derive(Default, Deserialize)]
@@ -28,7 +28,7 @@ struct Controller<'a> {
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 struct Spec<'a> {
-    #[serde(borrow)]
+    #[serde(borrow, deserialize_with = "or_default")]
     template: PodTemplate<'a>,
     #[serde(borrow)]
     job_template: Option<Box<Controller<'a>>>,
@@ -41,11 +41,20 @@ struct Spec<'a> {
     parallelism: Option<u32>,
     completions: Option<u32>,
     suspend: Option<bool>,
+    #[serde(deserialize_with = "or_default")]
+    ordinals: Ordinals,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Ordinals {
+    start: u32,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct PodTemplate<'a> {
+    #[serde(deserialize_with = "or_default")]
     metadata: TemplateMeta,
     #[serde(borrow)]
     spec: Option<&'a RawValue>,
@@ -73,13 +82,14 @@ struct WireStrategy {
 struct RollingUpdate {
     max_unavailable: Value,
     max_surge: Value,
-    partition: u32,
+    partition: Value,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 struct Status {
-    observed_generation: Option<i64>,
+    /// Text on a Rollout.
+    observed_generation: Value,
     #[serde(alias = "numberReady", alias = "ready")]
     ready_replicas: u32,
     #[serde(alias = "currentNumberScheduled")]
@@ -95,24 +105,60 @@ struct Status {
     conditions: Vec<Condition>,
 }
 
+/// Every workload that an object holds: one for most kinds, one for each entry for some, and none for a mere copy.
+pub fn workloads(kind: Kind, json: &str) -> Result<Vec<Workload>, WireError> {
+    match kind.facts().custom {
+        Some(custom) => (custom.read)(json),
+        None => Ok(vec![workload(kind, json)?]),
+    }
+}
+
+/// An object of a built-in kind. For any kind, use [`workloads`].
 pub fn workload(kind: Kind, json: &str) -> Result<Workload, WireError> {
     if kind == Kind::Pod {
         return super::pod::pod_as_workload(json);
     }
-    let Controller { metadata: meta, spec, status } = parse(json)?;
+    slim(kind, parse(json)?)
+}
+
+/// All that an object's metadata says.
+pub(crate) fn without_template(kind: Kind, json: &str) -> Result<Workload, WireError> {
+    #[derive(Deserialize)]
+    struct Object {
+        #[serde(default)]
+        metadata: Meta,
+    }
+    slim(kind, Controller { metadata: parse::<Object>(json)?.metadata, ..Controller::default() })
+}
+
+/// From an object that holds one container's settings and the pod's together. Gives its hash too.
+pub(crate) fn lone_container(name: &str, json: &str) -> Result<(Template, u64), WireError> {
+    let mut container = parse::<WireContainer>(json)?.slim(0, false);
+    container.name = name.to_owned();
+    let mut hasher = DefaultHasher::new();
+    json.hash(&mut hasher);
+    Ok((Template { containers: vec![container], ..parse::<PodSpec>(json)?.into() }, hasher.finish()))
+}
+
+fn slim(kind: Kind, Controller { metadata: meta, spec, status }: Controller<'_>) -> Result<Workload, WireError> {
     let template = spec.job_template.as_ref().map_or(&spec.template, |job| &job.spec.template);
-    let pod_spec: PodSpec = parse(template.spec.map_or("{}", RawValue::get))?;
+    let pod_spec = template.spec.map_or("{}", RawValue::get);
+    let mut slim_template = Template::from(parse::<PodSpec>(pod_spec)?);
+    super::relay::restore(&mut slim_template, || Some(pod_spec));
     let wanted = wanted(kind, &spec, &status);
     let condition = |name: &str| status.conditions.iter().find(|condition| condition.r#type == name);
-    let current = status.observed_generation.is_none_or(|observed| observed >= meta.generation);
+    let observed = status.observed_generation.as_i64().or_else(|| status.observed_generation.as_str()?.parse().ok());
+    let current = observed.is_none_or(|observed| observed >= meta.generation);
     let of_template = template.metadata.annotations.iter().filter_map(|(key, reason)| Waiver::read(key, reason));
     Ok(Workload {
+        origin: None,
+        first_ordinal: spec.ordinals.start,
         uid: meta.uid.clone(),
         created: meta.creation_timestamp.unwrap_or_default(),
         generation: meta.generation,
         owner: meta.owner(),
         managed_by: meta.manager(kind),
-        template: Arc::new(pod_spec.into()),
+        template: Arc::new(slim_template),
         template_hash: template_hash(kind, template),
         labels: template.metadata.labels.clone().into_iter().collect(),
         waivers: meta.annotations.waivers.iter().cloned().chain(of_template).collect(),
@@ -182,12 +228,12 @@ fn strategy(kind: Kind, spec: &Spec<'_>, wanted: u32) -> Strategy {
         (_, "Recreate") => Strategy::Recreate,
         (Kind::StatefulSet, _) => Strategy::Ordinal {
             unavailable: up(max_unavailable).unwrap_or(1).max(1),
-            partition: *partition,
+            partition: up(partition).unwrap_or(0),
             ordered: spec.pod_management_policy.as_deref() != Some("Parallel"),
         },
         (Kind::DaemonSet, _) if up(max_surge).is_some_and(|surge| surge > 0) => Strategy::Rolling { unavailable: 0 },
         (Kind::DaemonSet, _) => Strategy::Rolling { unavailable: up(max_unavailable).unwrap_or(1).max(1) },
-        (Kind::Deployment, _) => {
+        _ => {
             let unavailable = pods_of(max_unavailable, wanted, 0).unwrap_or(wanted / 4);
             // With no room either way, the controller takes one pod down.
             Strategy::Rolling { unavailable: if up(max_surge) == Some(0) { unavailable.max(1) } else { unavailable } }
@@ -196,7 +242,7 @@ fn strategy(kind: Kind, spec: &Spec<'_>, wanted: u32) -> Strategy {
 }
 
 /// A count, or a percentage of `total`. A `rounding` of 99 rounds up, and of 0 down.
-fn pods_of(share: &Value, total: u32, rounding: u64) -> Option<u32> {
+pub(crate) fn pods_of(share: &Value, total: u32, rounding: u64) -> Option<u32> {
     let percent = || share.as_str()?.strip_suffix('%')?.parse::<u32>().ok();
     let pods = share.as_u64().or_else(|| Some((u64::from(percent()?) * u64::from(total) + rounding) / 100))?;
     u32::try_from(pods).ok()

@@ -50,7 +50,7 @@ proptest! {
 
     #[test]
     fn a_patch_and_its_undo_restore_the_object(
-        kind in select(Kind::ALL.into_iter().filter(|kind| kind.facts().immutable.is_none()).collect::<Vec<_>>()),
+        kind in select(Kind::BUILT_IN.into_iter().filter(|kind| kind.facts().immutable.is_none()).collect::<Vec<_>>()),
         (field, from, to) in handler_field().prop_flat_map(|it| (Just(it), setting_or_none(it), setting_or_none(it))),
         hooks in prop::collection::vec(setting_or_none(Field::PreStop), 2),
     ) {
@@ -141,7 +141,7 @@ fn a_refusal_names_its_cause() {
     ];
     insta::assert_snapshot!(refusals.map(|changes| planned(&stored, &changes).unwrap_err().to_string()).join("\n"), @r"
     livenessProbe belongs to a container: name one.
-    There is no container or native sidecar named migrate.
+    There is no container or native sidecar named migrate. One that is injected into the pods cannot be edited.
     The liveness probe of app, tcpSocket.port: Must be between 1 and 65535.
     The liveness probe of app is changed twice.
     terminationGracePeriodSeconds belongs to no container.

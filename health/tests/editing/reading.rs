@@ -9,7 +9,7 @@ use crate::support::{handler_field, holding, object, odd_text, read, seeded, wit
 
 #[test]
 fn every_kind_gives_its_containers_and_sidecars_but_no_env() {
-    for kind in Kind::ALL {
+    for kind in Kind::BUILT_IN {
         let settings = json!({"env": [{"name": "A", "value": "hunter2"}], "livenessProbe": {"quic": {}}});
         let workload = read(kind, &object(kind, settings));
         let names: Vec<_> = workload.template.containers.iter().map(|container| &container.name).collect();
@@ -66,7 +66,7 @@ fn a_handler_reads_as_one_line() {
     for (setting, line) in [
         (json!({"httpGet": {"port": "http", "path": "healthz"}}), "GET :http/healthz"),
         (json!({"httpGet": {"port": 443, "scheme": "HTTPS", "host": "db"}}), "HTTPS db:443/"),
-        (json!({"tcpSocket": {}}), "TCP :?"),
+        (json!({"tcpSocket": {}}), "TCP"),
         (json!({"grpc": {"port": 9, "service": "api"}}), "gRPC :9 api"),
         (json!({"exec": {"command": ["sh", "-c", "a b"]}}), "exec sh -c 'a b'"),
         (json!({"quic": {}}), "unknown handler"),
@@ -116,7 +116,7 @@ proptest! {
         prop_assert!(validate::problems(field, &value, 30).iter().all(|problem| problem.message.ends_with('.')));
         prop_assert!(Draft::of(field, &value).apply(field, &adapt_copy(&value, field)).is_object());
         prop_assert_eq!(redact::setting(&value).is_object(), value.is_object());
-        if let Err(error) = wire::workload(kind, &value.to_string()) {
+        if let Err(error) = wire::workloads(kind, &value.to_string()) {
             prop_assert!(error.to_string().starts_with("unexpected JSON"));
         }
     }

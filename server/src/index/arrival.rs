@@ -29,7 +29,7 @@ impl Resource {
     pub const POD: Resource = Resource::Workload(Kind::Pod);
 
     pub fn all() -> impl Iterator<Item = Resource> {
-        Kind::ALL.into_iter().map(Resource::Workload).chain([Resource::Event, Resource::Service])
+        Kind::BUILT_IN.into_iter().map(Resource::Workload).chain([Resource::Event, Resource::Service])
     }
 
     /// Its API version and plural.
