@@ -36,6 +36,11 @@ impl State {
         self.problems.with(|problems| problems.iter().find(|it| it.path == input).map(|it| it.message.clone()))
     }
 
+    /// Why the owner cannot hold this input or handler.
+    fn barred(self, input: &str) -> Option<String> {
+        self.form.with_value(|form| form.barred(input).map(str::to_owned))
+    }
+
     fn act(self, action: RowAction) {
         self.draft.update(|draft| draft.act(action));
         self.layout.update(|layout| *layout += 1);

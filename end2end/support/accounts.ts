@@ -15,7 +15,11 @@ const GROUPS: Record<string, string[]> = {
   replicationcontrollers: [""],
   pods: [""],
   "pods/log": [""],
-  services: [""],
+  services: ["", "serving.knative.dev"],
+  clowdapps: ["cloud.redhat.com"],
+  clusterserviceversions: ["operators.coreos.com"],
+  rollouts: ["argoproj.io"],
+  clonesets: ["apps.kruise.io"],
   events: ["", "events.k8s.io"],
 };
 

@@ -8,6 +8,8 @@ use crate::edit::Change;
 use crate::{Field, Problem, Timing, validate};
 
 #[derive(Clone, Debug, Default, Deserialize, PartialEq, Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[serde(rename_all = "camelCase")]
 pub struct Limits {
     pub bars: Vec<Bar>,
     /// The container whose probes may leave their port out.

@@ -169,6 +169,11 @@ impl Workload {
         revisions.is_some_and(|(current, own)| current != own) || !rollout::runs_settings(&pod.template, self)
     }
 
+    /// Why `field` cannot be set at all, if it cannot.
+    pub fn cannot_hold(&self, container: Option<&str>, field: Field) -> Option<String> {
+        self.key.kind.cannot_hold(field).or_else(|| self.limits().reason(container, field, None).map(str::to_owned))
+    }
+
     /// All that it may not hold.
     pub fn limits(&self) -> Limits {
         let mut limits = self.origin.as_ref().map(|origin| origin.limits.clone()).unwrap_or_default();

@@ -5,6 +5,7 @@ use serde_json::Value;
 
 use crate::edit::{Change, Changes, Effect};
 use crate::gitops::Management;
+use crate::view::Source;
 use crate::workload::Manager;
 use crate::{Assessment, Diagnosis, Field, rules};
 
@@ -22,6 +23,10 @@ pub struct Review {
     pub effect: Effect,
     /// The body of the edit that reverses this one.
     pub undo: Changes,
+    /// The object that is patched.
+    pub source: Source,
+    /// A controller of that object, which may undo the edit. The review page asks for an acknowledgement.
+    pub controlled_by: Option<Source>,
     pub managed_by: Option<Manager>,
     /// Whether that manager will revert the edit.
     pub management: Option<Management>,

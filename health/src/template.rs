@@ -132,8 +132,8 @@ impl Container {
         resolve_port(&self.ports, port).or(self.default_port.filter(|_| *port == Port::Missing))
     }
 
-    /// Writes the default port into `probe`, for a kind of probe that its owner would leave without one.
-    pub(crate) fn spell_out_port(&self, probe: &mut Value) {
+    /// Writes the default port into `probe`, for where its owner will not fill it in.
+    pub fn spell_out_port(&self, probe: &mut Value) {
         let Some(number) = self.default_port else { return };
         for handler in ["httpGet", "tcpSocket", "grpc"] {
             if let Some(body @ Value::Object(_)) = probe.get_mut(handler)

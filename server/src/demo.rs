@@ -6,6 +6,7 @@ mod archive;
 mod controller;
 mod kubelet;
 mod metrics;
+mod owner;
 mod program;
 
 use std::sync::Arc;
@@ -20,18 +21,21 @@ use parking_lot::Mutex;
 use serde_json::Value;
 
 use self::controller::Controller;
+use self::owner::Owner;
 use crate::cluster::{Attempt, Attempted, Cluster, ClusterError, LogRequest, Lookup, Patched, Permission};
 use crate::index::{Arrival, Feed, FeedState, Index, Resource};
 use crate::now;
 use crate::store::Store;
 
-const SHOP: &str = include_str!("demo/shop.yaml");
+const SHOP: &str = concat!(include_str!("demo/shop.yaml"), "---\n", include_str!("demo/owners.yaml"));
 const SERVICES: &str = include_str!("demo/services.yaml");
 /// The shop opens with this much past, so that what is broken already shows.
 const HEAD_START: i64 = 240;
 
 pub struct Demo {
     controllers: Mutex<Vec<Controller>>,
+    /// Locked after `controllers`, if both are.
+    owners: Mutex<Vec<Owner>>,
     store: Store,
 }
 
@@ -39,6 +43,9 @@ impl Demo {
     pub fn start(namespaces: &[String]) -> Result<(Arc<Self>, Store)> {
         let opened = now() + -HEAD_START;
         let manifests: Vec<Value> = serde_saphyr::from_multiple(SHOP)?;
+        let (owners, manifests): (Vec<_>, Vec<_>) = manifests.into_iter().partition(|it| Owner::kind_of(it).is_some());
+        let mut owners = owners.into_iter().map(|object| Owner::new(object, opened)).collect::<Result<Vec<_>>>()?;
+        owners.retain(|owner| namespaces.is_empty() || namespaces.contains(&owner.key.namespace));
         let mut controllers =
             manifests.into_iter().map(|manifest| Controller::new(manifest, opened)).collect::<Result<Vec<_>>>()?;
         controllers.retain(|controller| namespaces.is_empty() || namespaces.contains(&controller.key().namespace));
@@ -55,7 +62,8 @@ impl Demo {
             }
         }
         let store = Store::start(index);
-        let demo = Arc::new(Self { controllers: Mutex::new(controllers), store: store.clone() });
+        let demo =
+            Arc::new(Self { controllers: Mutex::new(controllers), owners: Mutex::new(owners), store: store.clone() });
         let mut played = demo.play(opened);
         while store.settle() {}
         let player = demo.clone();
@@ -72,6 +80,9 @@ impl Demo {
     fn play(&self, from: Time) -> Time {
         let until = now();
         let mut controllers = self.controllers.lock();
+        for owner in self.owners.lock().iter_mut() {
+            self.store.update(|index| owner.step(from, &mut controllers, index));
+        }
         for second in from.max(until + -HEAD_START).0..=until.0 {
             self.store
                 .update(|index| controllers.iter_mut().for_each(|controller| controller.step(Time(second), index)));
@@ -96,10 +107,16 @@ fn not_found() -> ClusterError {
 #[async_trait]
 impl Cluster for Demo {
     async fn get(&self, key: &Key) -> Result<Value, ClusterError> {
+        if let Some(owner) = self.owners.lock().iter().find(|owner| owner.key == *key) {
+            return Ok(owner.object.clone());
+        }
         self.with(key, |controller| Ok(controller.object().clone()))
     }
 
     async fn patch(&self, key: &Key, patch: &[Value], dry_run: bool) -> Result<Patched, ClusterError> {
+        if let Some(owner) = self.owners.lock().iter_mut().find(|owner| owner.key == *key) {
+            return Ok(Patched { object: owner.patch(patch, dry_run)?, warnings: Vec::new() });
+        }
         self.with(key, |controller| {
             let object = api_server::patched(key.kind, controller.object(), patch)?;
             if !dry_run {

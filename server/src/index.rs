@@ -5,6 +5,8 @@
 //! CronJob    ← Job        ← Pod
 //! any other workload      ← Pod
 //! ```
+//!
+//! A row of a custom kind takes in the chains that are made from it, which are then no rows of their own.
 
 mod arrival;
 mod departed;
@@ -18,6 +20,7 @@ mod templates;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use health::schema::Schema;
 use health::view::{ClusterStatus, Counters, Gap, Summary};
 use health::wire::ReadPod;
 use health::{Evidence, Key, Kind, Time, assess, words};
@@ -43,6 +46,7 @@ pub struct Index {
     pub counters: Counters,
     namespaces: BTreeMap<String, Namespace>,
     templates: Templates,
+    schemas: BTreeMap<Kind, Arc<Schema>>,
     listing: Listing,
     unreadable: BTreeMap<(Resource, String, String), Listing>,
     rows: BTreeMap<Key, Row>,
@@ -74,6 +78,7 @@ impl Index {
             counters: Counters::default(),
             namespaces: BTreeMap::new(),
             templates: Templates::default(),
+            schemas: BTreeMap::new(),
             listing: Listing::default(),
             unreadable: BTreeMap::new(),
             rows: BTreeMap::new(),
@@ -95,6 +100,12 @@ impl Index {
                 self.forget_unreadable(Resource::Workload(kind), &namespace, &name);
                 self.templates.share(&mut workload.template);
                 self.change(&namespace, |space| space.put_workload(*workload, listing));
+            }
+            Arrival::Custom(key, workloads) => {
+                self.forget_unreadable(Resource::Workload(key.kind), &key.namespace, &key.name);
+                let schema = self.schemas.get(&key.kind);
+                let workloads = workloads.into_iter().map(|it| it.with_schema(schema.cloned())).collect();
+                self.change(&key.namespace, |space| space.put_custom(Local::of(&key), workloads, listing));
             }
             Arrival::Pod(read) => {
                 let ReadPod { namespace, mut pod, workload } = *read;
@@ -136,9 +147,27 @@ impl Index {
     }
 
     pub fn set_feed(&mut self, feed: &Feed, state: FeedState) {
-        if self.feeds.set(feed, state.clone()) && state == FeedState::Forbidden {
+        if self.feeds.set(feed, state.clone()) && state.is_closed() {
             let everything = self.begin_listing();
             self.sweep(feed, everything);
+        }
+    }
+
+    /// A kind that is installed later loads quietly: the dashboard does not go back to starting for it.
+    pub fn discovered(&mut self, feed: &Feed, installed: bool) {
+        if !installed {
+            self.set_feed(feed, FeedState::Absent);
+        } else if self.feeds.is_undiscovered(feed) {
+            self.set_feed(feed, FeedState::Starting);
+        }
+    }
+
+    pub fn set_schema(&mut self, kind: Kind, schema: Option<Schema>) {
+        let schema = schema.map(Arc::new);
+        self.schemas.remove(&kind);
+        self.schemas.extend(schema.clone().map(|schema| (kind, schema)));
+        for name in self.namespaces.keys().cloned().collect::<Vec<_>>() {
+            self.change(&name, |space| space.set_schema(kind, schema.as_ref()));
         }
     }
 
@@ -161,7 +190,9 @@ impl Index {
     /// `change` returns the rows that it may have affected.
     fn change(&mut self, namespace: &str, change: impl FnOnce(&mut Namespace) -> Vec<Local>) {
         let space = self.namespaces.entry(namespace.to_owned()).or_default();
-        self.unsettled.extend(change(space).into_iter().map(|local| local.key(namespace)));
+        for local in change(space) {
+            self.unsettled.extend(space.adopters(&local).chain([local]).map(|row| row.key(namespace)));
+        }
         if space.is_empty() {
             self.namespaces.remove(namespace);
         }
@@ -213,8 +244,10 @@ impl Index {
     pub fn evidence(&self, key: &Key) -> Option<Evidence<'_>> {
         let loaded = |kind: Kind| self.feeds.covers(Resource::Workload(kind), &key.namespace);
         // A Deployment's pods can be told by name, but what a CronJob wants is only in its Jobs.
-        let makers_known =
-            key.kind.facts().through.is_none_or(|maker| !maker.facts().runs_to_completion || loaded(maker));
+        let knows_makers =
+            |kind: Kind| kind.facts().through.is_none_or(|maker| !maker.facts().runs_to_completion || loaded(maker));
+        let children = key.kind.facts().custom.map(|custom| custom.children).unwrap_or_default();
+        let makers_known = knows_makers(key.kind) && children.iter().all(|&kind| loaded(kind) && knows_makers(kind));
         let space = self.namespaces.get(&key.namespace)?;
         let mut evidence = space.evidence(&Local::of(key), loaded(Kind::Pod) && makers_known)?;
         evidence.behind_service =

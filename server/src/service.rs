@@ -115,8 +115,9 @@ impl Service {
         if self.read_only {
             return Err(ServiceError::Forbidden("This dashboard is read-only.".to_owned()));
         }
-        if !self.rights.allows(&Permission::patch(key)).await? {
-            let (kind, Key { namespace, name, .. }) = (key.kind.name(), key);
+        let source = self.source(key);
+        if !self.rights.allows(&Permission::patch(&source)).await? {
+            let (kind, Key { namespace, name, .. }) = (source.kind.title(), source);
             return Err(ServiceError::Forbidden(format!("You may not patch the {kind} {namespace}/{name}.")));
         }
         Ok(Permit { key: key.clone() })
@@ -140,12 +141,17 @@ impl Service {
             return Access::ReadOnly;
         }
         let reachable = self.status().outage.is_none();
-        match self.rights.for_page(Permission::patch(key), reachable).await {
+        match self.rights.for_page(Permission::patch(&self.source(key)), reachable).await {
             Some(true) if key.kind.facts().immutable.is_some() => Access::Immutable,
             Some(true) => Access::Edit,
             Some(false) => Access::Forbidden,
             None => Access::Unknown,
         }
+    }
+
+    /// The object that an edit of this row patches.
+    fn source(&self, key: &Key) -> Key {
+        self.with_evidence(key, |evidence| evidence.workload.source()).unwrap_or_else(|_| key.clone())
     }
 
     fn with_evidence<T>(&self, key: &Key, read: impl FnOnce(&Evidence<'_>) -> T) -> Result<T, ServiceError> {
@@ -156,7 +162,7 @@ impl Service {
             }
             None => Err(ServiceError::NotFound(format!(
                 "There is no {} {}/{} here.",
-                key.kind.name(),
+                key.kind.title(),
                 key.namespace,
                 key.name
             ))),

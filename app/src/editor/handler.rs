@@ -13,6 +13,7 @@ pub fn fields(state: State) -> AnyView {
     let ports = state.form.with_value(|form| {
         form.ports.iter().flat_map(|port| port.name.clone().into_iter().chain([port.number.to_string()])).collect()
     });
+    let port_optional = state.form.with_value(|form| form.limits.is_port_optional(form.container.as_deref()));
     let group = move |handlers: &'static str, field: Input| {
         view! { <div data-for=handlers>{input(state, field)}</div> }.into_any()
     };
@@ -24,6 +25,7 @@ pub fn fields(state: State) -> AnyView {
                 name: "port",
                 label: "Port",
                 hint: "A number, or the name of one of this container's ports.",
+                placeholder: if port_optional { "the serving port".into() } else { String::new() },
                 choices: ports,
                 ..Input::default()
             },
@@ -74,15 +76,18 @@ fn choice(state: State) -> AnyView {
         options.push((stored.clone(), format!("Keep {stored}")));
     }
     let chosen = state.initial("handler");
+    let reasons: Vec<_> = options.iter().filter_map(|(key, _)| state.barred(key)).collect();
     let radio = |(key, label): (String, String)| {
         let checked = key == chosen;
-        view! { <label><input type="radio" name="handler" value=key checked=checked />{label}</label> }
+        let disabled = !checked && state.barred(&key).is_some();
+        view! { <label><input type="radio" name="handler" value=key checked=checked disabled=disabled />{label}</label> }
     };
     view! {
         <fieldset class="handlers">
             <legend>"Handler"</legend>
             <div class="segments">{options.into_iter().map(radio).collect_view()}</div>
             {message(state, "handler".to_owned(), "")}
+            {reasons.into_iter().map(|reason| view! { <p class="message">{reason}</p> }).collect_view()}
         </fieldset>
     }
     .into_any()

@@ -1,5 +1,6 @@
 //! Inputs with their labels and messages.
 
+use health::edit::POD_GRACE_PATH;
 use health::redact;
 use leptos::prelude::*;
 
@@ -20,6 +21,8 @@ pub struct Input {
 pub fn input(state: State, input: Input) -> AnyView {
     let Input { name, label, placeholder, hint, unit, numeric, choices } = input;
     let value = state.initial(name);
+    // One that holds a value stays open, so that it can be cleared. The pod's grace period is only shown.
+    let disabled = state.barred(name).is_some() && (value.is_empty() || name == POD_GRACE_PATH);
     let list = (!choices.is_empty()).then(|| format!("{name}-choices"));
     let offers = list.clone().map(|id| {
         view! { <datalist id=id>{choices.into_iter().map(|choice| view! { <option value=choice></option> }).collect_view()}</datalist> }
@@ -35,6 +38,7 @@ pub fn input(state: State, input: Input) -> AnyView {
                     value=value
                     placeholder=placeholder
                     list=list
+                    disabled=disabled
                     inputmode=numeric.then_some("numeric")
                     spellcheck="false"
                     autocapitalize="none"
@@ -59,7 +63,7 @@ pub fn message(state: State, input: String, hint: &'static str) -> AnyView {
             (Some(problem), _) => ("message error", problem),
             (None, Some(Err(warning))) => ("message warning", warning),
             (None, Some(Ok(resolved))) => ("message", resolved),
-            (None, None) => ("message", hint.to_owned()),
+            (None, None) => ("message", state.barred(&input).unwrap_or_else(|| hint.to_owned())),
         }
     });
     view! { <p id=id class=move || look.read().0 aria-live="polite">{move || look.get().1}</p> }.into_any()

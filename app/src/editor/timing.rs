@@ -52,11 +52,13 @@ fn of_probe(state: State, kind: ProbeKind) -> Vec<Input> {
     let allowed = |timing: &Timing| {
         *timing != Timing::Successes || !kind.kills() || !["", "1"].contains(&state.initial(timing.key()).as_str())
     };
+    let may_be_aggressive = !kind.kills() && state.form.with_value(|form| form.limits.aggressive_readiness);
+    let of_aggressive = |timing: Timing| aggressive_hint(timing).filter(|_| may_be_aggressive);
     let timings = Timing::ALL.into_iter().filter(allowed).map(|timing| Input {
         name: timing.key(),
         label: timing.label(),
-        placeholder: timing.default().to_string(),
-        hint: hint(timing, kind),
+        placeholder: if of_aggressive(timing).is_some() { String::new() } else { timing.default().to_string() },
+        hint: of_aggressive(timing).unwrap_or(hint(timing, kind)),
         unit: if timing.is_seconds() { "s" } else { "" },
         numeric: true,
         ..Input::default()
@@ -71,6 +73,15 @@ fn of_probe(state: State, kind: ProbeKind) -> Vec<Input> {
         ..Input::default()
     });
     timings.chain(grace).collect()
+}
+
+fn aggressive_hint(timing: Timing) -> Option<&'static str> {
+    match timing {
+        Timing::Period => Some("Empty is aggressive: tried every 50 ms until it passes."),
+        Timing::Timeout => Some("For each run. Only with a period, and then 1 by default."),
+        Timing::Failures => Some("Failures in a row. Only with a period, and then 3 by default."),
+        _ => None,
+    }
 }
 
 fn hint(timing: Timing, kind: ProbeKind) -> &'static str {

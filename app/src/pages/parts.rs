@@ -101,7 +101,7 @@ pub fn subpage_heading(key: &Key, title: String) -> AnyView {
             <div>
                 <p class="crumbs">
                     <a href=links::namespace(&key.namespace)>{key.namespace.clone()}</a> " / "
-                    <a href=links::workload(key)>{key.name.clone()}</a> {format!(" · {}", key.kind.name())}
+                    <a href=links::workload(key)>{key.name.clone()}</a> {format!(" · {}", key.kind.title())}
                 </p>
                 <h1>{title}</h1>
             </div>

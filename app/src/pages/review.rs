@@ -2,6 +2,7 @@
 
 use health::edit::{Change, Effect, Form, rebase};
 use health::review::Review;
+use health::view::Source;
 use health::{Key, redact};
 use leptos::prelude::*;
 use serde_json::Value;
@@ -76,8 +77,19 @@ fn details(review: &Review) -> AnyView {
             <p class="aside">"The API server accepted this in a dry run. Nothing is saved yet."</p>
             {warnings.map(|warning| view! { <p class="callout risk">{warning}</p> }).collect_view()}
             {review.management.as_ref().map(repository::verdict)}
+            {review.controlled_by.as_ref().map(acknowledge_controller)}
         </section>
         {effect(&review.effect)}
+    }
+    .into_any()
+}
+
+fn acknowledge_controller(controller: &Source) -> AnyView {
+    view! {
+        <label class="callout risk acknowledge">
+            <input type="checkbox" name="controller" value="accepted" required />
+            {format!("I understand that the {} {} may undo this change.", controller.kind, controller.name)}
+        </label>
     }
     .into_any()
 }

@@ -76,7 +76,13 @@ impl WorkloadPage {
         let origin = self.detail.iter().flat_map(|detail| {
             let controller =
                 detail.controlled_by.as_ref().map(|it| format!(" · controlled by {} {}", it.kind, it.name));
-            controller.into_iter().chain(detail.managed_by.map(|manager| format!(" · managed by {}", manager.name())))
+            let source = &detail.source;
+            let stored_in = (source.name != key.name || source.kind != key.kind.name())
+                .then(|| format!(" · stored in {} {}", source.kind, source.name));
+            stored_in
+                .into_iter()
+                .chain(controller)
+                .chain(detail.managed_by.map(|manager| format!(" · managed by {}", manager.name())))
         });
         let standing = self.detail.as_ref().map(|detail| {
             view! {
@@ -90,7 +96,7 @@ impl WorkloadPage {
                 <div>
                     <p class="crumbs">
                         <a href=links::namespace(&key.namespace)>{key.namespace.clone()}</a>
-                        {format!(" · {}{}", key.kind.name(), origin.collect::<String>())}
+                        {format!(" · {}{}", key.kind.title(), origin.collect::<String>())}
                         {Archive::of(key.kind).map(|_| view! { " · " <a href=links::revisions(key)>"Revisions"</a> })}
                     </p>
                     <h1>{key.name.clone()}</h1>
@@ -128,7 +134,7 @@ impl WorkloadPage {
             let text = if frame.status.is_synced() {
                 format!(
                     "There is no {} of this name that you may read. It may have been deleted.",
-                    self.key.kind.name()
+                    self.key.kind.title()
                 )
             } else {
                 "It has not been read from the cluster yet.".to_owned()
@@ -145,6 +151,7 @@ impl WorkloadPage {
                 {pods::table(detail, self.view.pod_offset, frame.status.counters.note.clone(), frame.now)}
                 {verdicts::findings(detail)}
                 {detail.containers.iter().map(|container| cards::container(detail, container, self.view.start_takes)).collect_view()}
+                {detail.injected_containers.iter().map(|container| cards::injected(detail, container)).collect_view()}
                 {deadline(detail)}
                 {history::timeline(&detail.timeline, frame.now)}
             </div>
@@ -176,7 +183,7 @@ fn access_note(detail: &Detail) -> Option<AnyView> {
     let text = match detail.access {
         Access::Edit | Access::ReadOnly => return None,
         Access::Immutable => kind.facts().immutable?.to_owned(),
-        Access::Forbidden => format!("You may view this {} but not change it.", kind.name()),
+        Access::Forbidden => format!("You may view this {} but not change it.", kind.title()),
         Access::Unknown => "Editing is off until the cluster can be asked what you may change.".to_owned(),
     };
     Some(view! { <p id="access" class="callout">{text}</p> }.into_any())
@@ -184,7 +191,8 @@ fn access_note(detail: &Detail) -> Option<AnyView> {
 
 fn deadline(detail: &Detail) -> Option<AnyView> {
     let seconds = detail.progress_deadline_seconds.as_ref()?.number()?;
-    let edit = (detail.access == Access::Edit).then(|| {
+    let is_barred = detail.limits.reason(None, Field::ProgressDeadline, None).is_some();
+    let edit = (detail.access == Access::Edit && !is_barred).then(|| {
         view! { <a href=links::edit(&detail.key, None, Field::ProgressDeadline, None) aria-label="Edit the progress deadline">"Edit"</a> }
     });
     let text = format!("A rollout is reported as failed after {} without progress. ", words::seconds(seconds));

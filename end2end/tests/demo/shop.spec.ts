@@ -33,3 +33,17 @@ test("a cure brings a simulated workload back", async ({ page, startDashboard })
   await applyChange(page);
   await expect(card(page, "Startup probe")).toContainText("passing", { timeout: 60_000 });
 });
+
+test("an edit of a ClowdApp reaches its simulated pods", async ({ page, startDashboard }) => {
+  const dashboard = await startDashboard();
+  await dashboard.detail({ namespace: "shop", kind: "ksvc", name: "thumbnails" }, { health: "healthy" });
+  await dashboard.detail(
+    { namespace: "platform", kind: "csv", name: "queue-operator-controller-manager" },
+    { ready: 1 },
+  );
+  await openWorkload(page, dashboard, { namespace: "shop", kind: "clowdapp", name: "invoices-mailer" });
+  await page.getByRole("region", { name: "Diagnoses" }).getByRole("button", { name: "Review fix" }).click();
+  await applyChange(page);
+  await expect(page.getByRole("status", { name: "Result" })).toContainText("Rolled out");
+  await expect(card(page, "Liveness probe", "invoices-mailer")).toContainText("5 min");
+});

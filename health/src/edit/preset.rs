@@ -46,11 +46,16 @@ impl Preset {
     pub fn fill(self, form: &Form, draft: &mut Draft) {
         match self {
             Preset::Drain => {
-                draft.set("handler", "sleep");
-                draft.set("seconds", DRAIN_SECONDS.to_string());
+                if form.barred("sleep").is_some() {
+                    draft.set("handler", "exec");
+                    draft.arguments = vec!["sleep".to_owned(), DRAIN_SECONDS.to_string()];
+                } else {
+                    draft.set("handler", "sleep");
+                    draft.set("seconds", DRAIN_SECONDS.to_string());
+                }
                 // The sleep is spent out of the grace period, so a short one grows by as much.
                 let grace = form.drafted_grace(draft).as_i64().unwrap_or(DEFAULT_GRACE);
-                if grace < DRAIN_SECONDS + STOP_SECONDS {
+                if grace < DRAIN_SECONDS + STOP_SECONDS && form.barred(POD_GRACE_PATH).is_none() {
                     draft.set(POD_GRACE_PATH, (grace.max(1) + DRAIN_SECONDS).to_string());
                 }
             }

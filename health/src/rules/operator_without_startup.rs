@@ -45,6 +45,7 @@ fn check(subject: &Subject) -> Vec<Hit> {
     subject
         .liveness_probes()
         .filter(|(container, _)| container.probe(ProbeKind::Startup).is_none() && operator::is_manager(container))
+        .filter(|(container, _)| subject.can_hold(container, Field::StartupProbe))
         .map(|(container, liveness)| {
             let window = kill_window(liveness);
             let message = format!(

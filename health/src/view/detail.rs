@@ -1,17 +1,20 @@
+use std::collections::BTreeMap;
+
 use serde::Serialize;
 
 use crate::assess::{Condition, PodAssessment};
 use crate::field::PerProbe;
 use crate::gitops::Reverted;
 use crate::history::Latency;
+use crate::limits::Limits;
 use crate::pod::{Exit, Phase, RunState};
 use crate::rollout::{self, Progress};
 use crate::rules::Findings;
 use crate::state::Subject;
-use crate::template::NamedPort;
+use crate::template::{NamedPort, Relay};
 use crate::timeline::{self, Moment};
 use crate::timing::{self, Timeline};
-use crate::workload::Manager;
+use crate::workload::{Manager, Owner};
 use crate::{Assessment, Container, Diagnosis, Evidence, Field, Health, Key, ObservedPod, ProbeStatus, Setting, Time};
 
 /// Everything about one workload.
@@ -39,6 +42,10 @@ pub struct Detail {
     pub progress_deadline_seconds: Option<Setting>,
     /// Native sidecars too. Values are as stored, but for credentials when the caller may not edit.
     pub containers: Vec<ContainerDetail>,
+    /// Those that are in its pods but not in its template. They cannot be edited.
+    pub injected_containers: Vec<ContainerDetail>,
+    /// What its owner cannot hold.
+    pub limits: Limits,
     /// Worst first.
     pub pods: Vec<PodDetail>,
     /// Root cause first.
@@ -54,6 +61,16 @@ pub struct Detail {
 pub struct Source {
     pub kind: String,
     pub name: String,
+}
+
+impl Source {
+    pub fn of(key: &Key) -> Source {
+        Source { kind: key.kind.name().to_owned(), name: key.name.clone() }
+    }
+
+    pub fn of_owner(owner: &Owner) -> Source {
+        Source { kind: owner.kind_name.clone(), name: owner.name.clone() }
+    }
 }
 
 /// Whether the caller may edit a workload.
@@ -91,6 +108,10 @@ pub struct ContainerDetail {
     pub post_start: Option<Setting>,
     pub pre_stop: Option<Setting>,
     pub stop_signal: Option<Setting>,
+    /// What its owner puts in the place of a setting that is `null`.
+    pub injected: BTreeMap<Field, Setting>,
+    /// The settings that a proxy in the pod runs on its behalf.
+    pub relays: BTreeMap<Field, Relay>,
     /// The slowest start that was seen, in seconds. An upper bound: readiness includes the probe's own delay.
     pub started_within: Option<i64>,
     /// From the pod where each probe is slowest.
@@ -143,11 +164,8 @@ impl Detail {
             cluster: cluster.to_owned(),
             key: workload.key.clone(),
             health: assessment.health,
-            source: Source { kind: workload.key.kind.name().to_owned(), name: workload.key.name.clone() },
-            controlled_by: workload
-                .owner
-                .as_ref()
-                .map(|it| Source { kind: it.kind_name.clone(), name: it.name.clone() }),
+            source: Source::of(&workload.source()),
+            controlled_by: workload.owner.as_ref().map(Source::of_owner),
             managed_by: workload.managed_by,
             reverted: Vec::new(),
             access,
@@ -162,6 +180,10 @@ impl Detail {
                 .iter()
                 .map(|it| ContainerDetail::new(it, evidence, assessment, access))
                 .collect(),
+            injected_containers: injected(evidence)
+                .map(|it| ContainerDetail::new(it, evidence, assessment, access))
+                .collect(),
+            limits: workload.limits(),
             pods,
             diagnoses: assessment.diagnoses.iter().map(shown).collect(),
             findings: if access.sees_credentials() {
@@ -174,12 +196,27 @@ impl Detail {
     }
 }
 
+/// Of a pod on the current template, since an older one may have a container that has been removed.
+fn injected<'a>(evidence: &Evidence<'a>) -> impl Iterator<Item = &'a Container> {
+    let current = evidence.pods().iter().filter(|observed| !observed.outdated).map(|observed| observed.pod);
+    let (newest, stored) = (current.max_by_key(|pod| (pod.created, &pod.name)), &evidence.workload.template);
+    newest.into_iter().flat_map(|pod| &pod.template.containers).filter(|it| stored.container(&it.name).is_none())
+}
+
 impl ContainerDetail {
     fn new(container: &Container, evidence: &Evidence<'_>, assessment: &Assessment, access: Access) -> Self {
         let shown = |setting: &Setting| if access.sees_credentials() { setting.clone() } else { setting.redacted() };
         let [startup_probe, liveness_probe, readiness_probe, post_start, pre_stop, stop_signal] =
             Field::OF_CONTAINER.map(|field| container.setting(field).map(shown));
+        let running = evidence.pods().iter().filter_map(|observed| observed.pod.template.container(&container.name));
         Self {
+            injected: container
+                .injected
+                .iter()
+                .filter(|(field, _)| container.setting(*field).is_none())
+                .map(|(field, it)| (*field, shown(it)))
+                .collect(),
+            relays: running.chain([container]).flat_map(|it| it.relays.iter().copied()).collect(),
             name: container.name.clone(),
             image: container.image.clone(),
             sidecar: container.sidecar,

@@ -4,6 +4,7 @@
 mod fleet;
 mod form;
 mod gitops;
+mod owners;
 mod patch;
 mod reading;
 mod redact;

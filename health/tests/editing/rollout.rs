@@ -103,3 +103,16 @@ fn a_pod_that_differs_is_outdated_unless_its_template_cannot_change() {
     assert!(is_outdated(&mirrored, None, &workload(Strategy::OnDelete)));
     assert!(!is_outdated(&mirrored, None, &workload(Strategy::Immutable)));
 }
+
+#[test]
+fn a_partition_counts_from_the_first_ordinal() {
+    let mut stored = object(Kind::StatefulSet, json!({}));
+    stored["spec"]["replicas"] = 3.into();
+    stored["spec"]["ordinals"] = json!({"start": 5});
+    stored["spec"]["updateStrategy"] = json!({"rollingUpdate": {"partition": 2}});
+    let workload = read(Kind::StatefulSet, &stored);
+    let pods: Vec<_> = (5..8).map(|number| Pod { name: format!("cart-{number}"), ready: true, ..pod() }).collect();
+    let observed = pods.iter().map(|pod| ObservedPod { pod, events: &[], history: None, outdated: false });
+    let change = Change::of(&workload, None, Field::Grace, json!(9));
+    assert_eq!(effect(&Evidence::new(&workload, Some(observed.collect())), &[change]).replaces, ["cart-7"]);
+}

@@ -1,6 +1,7 @@
 //! A real cluster, through kube's client.
 
 mod connection;
+mod discovery;
 mod kubeconfig;
 mod kubelet;
 mod login_plugin;
@@ -20,6 +21,7 @@ use k8s_openapi::api::core::v1::Event;
 use serde_json::Value;
 
 use self::connection::Connection;
+use self::discovery::Discovery;
 pub use self::kubeconfig::Kubeconfig;
 pub use self::login_plugin::AWAITING_LOGIN;
 use self::request::{Call, collection_path};
@@ -43,7 +45,9 @@ impl Kubernetes {
         let store = Store::start(Index::new(kubeconfig.name(), false, &feeds));
         let (kubectl_flags, own_namespace) = (kubeconfig.kubectl_flags(), kubeconfig.namespace().to_owned());
         let connection = Connection::start(kubeconfig, store.clone());
-        for feed in feeds {
+        let (custom, built_in): (Vec<_>, Vec<_>) = feeds.into_iter().partition(|it| it.resource.custom().is_some());
+        tokio::spawn(Discovery::new(custom, own_namespace.clone(), connection.clone(), store.clone()).run());
+        for feed in built_in {
             tokio::spawn(Watcher::new(feed, own_namespace.clone(), connection.clone(), store.clone()).run());
         }
         (Arc::new(Self { connection, kubectl_flags }), store)

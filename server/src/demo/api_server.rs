@@ -24,6 +24,9 @@ pub fn patched(kind: Kind, object: &Value, patch: &[Value]) -> Result<Value, Clu
 /// Fills in defaults, and counts a new generation.
 pub fn admit(kind: Kind, object: &mut Value) {
     object["metadata"]["generation"] = (object["metadata"]["generation"].as_i64().unwrap_or(0) + 1).into();
+    if kind.is_custom() {
+        return;
+    }
     if kind.facts().has_progress_deadline {
         fill(&mut object["spec"], Field::ProgressDeadline.key(), 600);
     }

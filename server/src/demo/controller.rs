@@ -54,6 +54,10 @@ impl Controller {
         &self.workload.key
     }
 
+    pub fn workload(&self) -> &Workload {
+        &self.workload
+    }
+
     pub fn object(&self) -> &Value {
         &self.object
     }

@@ -26,7 +26,7 @@ pub async fn open_form(
     if let Some(name) = container.filter(|name| workload.template.container(name).is_none()) {
         return Err(Failure::new(StatusCode::NOT_FOUND, format!("{} has no container named {name}.", key.name)));
     }
-    if let Some(reason) = key.kind.cannot_hold(field) {
+    if let Some(reason) = workload.cannot_hold(container, field) {
         return Err(ServiceError::invalid(reason).into());
     }
     let copy = match query.get("copy").and_then(|source| source.split_once('/')) {
@@ -89,6 +89,7 @@ pub async fn review_or_apply(State(app): State<App>, Target(key): Target, body: 
         Some("apply") => Intent::ApplyReviewed {
             template: fields.require("template")?.to_owned(),
             outage_accepted: fields.get("outage").is_some(),
+            controller_accepted: fields.get("controller").is_some(),
         },
         _ => Intent::DryRun,
     };

@@ -1,8 +1,9 @@
 //! What is watched, and its slim form. Parsing happens here, before the index is locked.
 
+use health::kind::CustomFacts;
 use health::service::Service;
 use health::wire::{self, ReadPod};
-use health::{Event, Kind, Workload};
+use health::{Event, Key, Kind, Workload};
 
 #[derive(Clone, Copy, Debug, Eq, Hash, Ord, PartialEq, PartialOrd)]
 pub enum Resource {
@@ -13,6 +14,8 @@ pub enum Resource {
 
 pub enum Arrival {
     Workload(Box<Workload>),
+    /// A custom resource, and the workloads in it.
+    Custom(Key, Vec<Workload>),
     Pod(Box<ReadPod>),
     Event(String, Box<Event>),
     Service(Service),
@@ -29,7 +32,14 @@ impl Resource {
     pub const POD: Resource = Resource::Workload(Kind::Pod);
 
     pub fn all() -> impl Iterator<Item = Resource> {
-        Kind::BUILT_IN.into_iter().map(Resource::Workload).chain([Resource::Event, Resource::Service])
+        Kind::ALL.into_iter().map(Resource::Workload).chain([Resource::Event, Resource::Service])
+    }
+
+    pub fn custom(self) -> Option<&'static CustomFacts> {
+        match self {
+            Resource::Workload(kind) => kind.facts().custom,
+            _ => None,
+        }
     }
 
     /// Its API version and plural.
@@ -45,7 +55,7 @@ impl Resource {
         match self {
             Resource::POD | Resource::Event => self.api().1.to_owned(),
             Resource::Service => "Services".to_owned(),
-            Resource::Workload(kind) => format!("{}s", kind.name()),
+            Resource::Workload(kind) => format!("{}s", kind.title()),
         }
     }
 
@@ -55,6 +65,7 @@ impl Resource {
             Resource::POD => "health and probe states are unknown",
             Resource::Event => "probe messages and liveness failures are not shown",
             Resource::Service => "the rules about traffic are not checked",
+            Resource::Workload(kind) if kind.is_custom() => "only the built-in workloads made from them are shown",
             Resource::Workload(_) => "they are not shown",
         }
     }
@@ -64,6 +75,10 @@ impl Arrival {
     pub fn read(resource: Resource, json: &str) -> Arrival {
         let read = match resource {
             Resource::POD => wire::pod(json).map(|pod| Arrival::Pod(Box::new(pod))),
+            Resource::Workload(kind) if kind.is_custom() => wire::identity(json).and_then(|identity| {
+                let key = Key { namespace: identity.namespace.into_owned(), kind, name: identity.name.into_owned() };
+                Ok(Arrival::Custom(key, wire::workloads(kind, json)?))
+            }),
             Resource::Workload(kind) => {
                 wire::workload(kind, json).map(|workload| Arrival::Workload(Box::new(workload)))
             }

@@ -22,6 +22,10 @@ pub enum FeedState {
     /// It may be listed but not watched, so it is listed again now and then.
     Polled,
     Forbidden,
+    /// Whether its CRD is installed is not known yet.
+    Undiscovered,
+    /// Its CRD is not installed.
+    Absent,
     Broken(String),
 }
 
@@ -55,9 +59,15 @@ impl Feed {
     }
 }
 
+impl FeedState {
+    pub fn is_closed(&self) -> bool {
+        matches!(self, FeedState::Forbidden | FeedState::Absent)
+    }
+}
+
 impl Standing {
     fn is_loading(&self) -> bool {
-        !self.loaded && self.state != FeedState::Forbidden
+        !self.loaded && !self.state.is_closed()
     }
 }
 
@@ -87,6 +97,14 @@ impl Feeds {
         self.connection_error = Some(error);
     }
 
+    pub fn await_discovery(&mut self, feed: &Feed) {
+        self.set(feed, FeedState::Undiscovered);
+    }
+
+    pub(super) fn is_undiscovered(&self, feed: &Feed) -> bool {
+        self.feeds.get(feed).is_some_and(|standing| standing.state == FeedState::Undiscovered)
+    }
+
     pub fn progress(&mut self, feed: &Feed, loaded: u64, total: Option<u64>) {
         self.feeds.entry(feed.clone()).or_default().progress = (loaded, total);
     }
@@ -99,7 +117,7 @@ impl Feeds {
     /// Returns whether that is a change.
     pub(super) fn set(&mut self, feed: &Feed, state: FeedState) -> bool {
         let standing = self.feeds.entry(feed.clone()).or_default();
-        standing.loaded &= state != FeedState::Forbidden;
+        standing.loaded &= !state.is_closed();
         std::mem::replace(&mut standing.state, state) != standing.state
     }
 
@@ -140,14 +158,16 @@ impl Feeds {
 
     fn loading(&self) -> Vec<Loading> {
         let mut by_resource: BTreeMap<Resource, (u64, Option<u64>)> = BTreeMap::new();
-        for (feed, standing) in self.feeds.iter().filter(|(_, it)| it.is_loading()) {
+        for (feed, standing) in self.feeds.iter().filter(|(feed, it)| it.is_loading() && !self.is_undiscovered(feed)) {
             let (loaded, total) = by_resource.entry(feed.resource).or_insert((0, Some(0)));
             *loaded += standing.progress.0;
             *total = total.zip(standing.progress.1).map(|(sum, more)| sum + more);
         }
+        let discovering = self.feeds.values().any(|standing| standing.state == FeedState::Undiscovered);
         by_resource
             .into_iter()
             .map(|(resource, (loaded, total))| Loading { resource: resource.label(), loaded, total })
+            .chain(discovering.then(|| Loading { resource: "installed kinds".to_owned(), loaded: 0, total: None }))
             .collect()
     }
 
@@ -159,7 +179,7 @@ impl Feeds {
     }
 
     fn gaps(&self) -> Vec<Gap> {
-        if self.feeds.values().all(|standing| standing.state == FeedState::Forbidden) {
+        if self.feeds.values().all(|standing| standing.state.is_closed()) {
             let message = "You may not list any workloads, pods or events here. If you have rights in a namespace, name it with -n.";
             return vec![Gap { message: message.to_owned() }];
         }

@@ -1,5 +1,7 @@
 //! The objects of one namespace, and the evidence that they add up to for each row.
 
+mod owners;
+
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
@@ -7,6 +9,7 @@ use health::counters::{Reading, Series};
 use health::service::Service;
 use health::{Event, Evidence, History, Kind, ObservedPod, Pod, Time, Workload, rollout};
 
+use self::owners::Owners;
 use super::departed::Departed;
 use super::events::Events;
 use super::local::Local;
@@ -31,6 +34,7 @@ pub struct Namespace {
     pods: HashMap<Arc<str>, Box<Tracked>>,
     /// The pods of each direct owner. A pod that is a workload of its own is its own owner.
     members: BTreeMap<Local, BTreeSet<Arc<str>>>,
+    owners: Owners,
     departed: Departed,
     events: Events,
     services: BTreeMap<String, Seen<Service>>,
@@ -55,17 +59,19 @@ impl Namespace {
             self.makers.entry(above.clone()).or_default().insert(local.clone());
             affected.push(above);
         }
-        self.workloads.insert(local, Box::new(Seen { object: workload, listing }));
+        self.workloads.insert(local.clone(), Box::new(Seen { object: workload, listing }));
+        affected.extend(self.relink(&local, None));
         affected
     }
 
     fn remove_workload(&mut self, local: &Local) -> Vec<Local> {
-        let above = self.workloads.remove(local).and_then(|seen| Local::above(&seen.object));
+        let old = self.workloads.remove(local).map(|seen| seen.object);
+        let above = old.as_ref().and_then(Local::above);
         if let Some(above) = &above {
             unlink(&mut self.makers, above, local);
         }
         let presumed = self.pods_of(local).next().and_then(|it| Local::presumed_above(&it.pod));
-        [Some(local.clone()), above, presumed].into_iter().flatten().collect()
+        [Some(local.clone()), above, presumed].into_iter().flatten().chain(self.relink(local, old.as_ref())).collect()
     }
 
     pub fn put_pod(&mut self, pod: Pod, as_workload: Option<Workload>, listing: Listing, now: Time) -> Vec<Local> {
@@ -153,6 +159,9 @@ impl Namespace {
     pub fn remove(&mut self, resource: Resource, name: &str, at: Option<Time>) -> Vec<Local> {
         match resource {
             Resource::POD => self.remove_pod(name, at),
+            Resource::Workload(kind) if kind.is_custom() => {
+                self.put_custom(Local { kind, name: name.to_owned() }, Vec::new(), Listing::default())
+            }
             Resource::Workload(kind) => self.remove_workload(&Local { kind, name: name.to_owned() }),
             Resource::Service => {
                 self.services.remove(name).map(|seen| self.rows_behind(&seen.object)).unwrap_or_default()
@@ -170,6 +179,7 @@ impl Namespace {
             Resource::POD => {
                 self.pods.values().filter(|it| it.listing < listing).map(|it| it.pod.name.clone()).collect()
             }
+            Resource::Workload(kind) if kind.is_custom() => self.customs_unseen_by(kind, listing),
             Resource::Workload(kind) => {
                 let stale = self.workloads.iter().filter(|(local, seen)| local.kind == kind && seen.listing < listing);
                 stale.map(|(local, _)| local.name.clone()).collect()
@@ -182,6 +192,7 @@ impl Namespace {
         let mut affected: Vec<Local> = gone.iter().flat_map(|name| self.remove(resource, name, None)).collect();
         let depends = |kind: Kind| {
             [Resource::POD, Resource::Service].contains(&resource)
+                || kind.is_custom()
                 || kind.facts().through.map(Resource::Workload) == Some(resource)
         };
         affected.extend(self.rows().map(|(local, _)| local).filter(|local| depends(local.kind)).cloned());
@@ -225,10 +236,14 @@ impl Namespace {
     /// `None` if `local` is no row.
     pub fn evidence<'a>(&'a self, local: &Local, pods_known: bool) -> Option<Evidence<'a>> {
         let workload = self.workload(local).filter(|workload| Local::above(workload).is_none())?;
-        // An old revision under a controller that is not followed, such as a Rollout, is only history.
-        if local.kind == Kind::ReplicaSet && workload.owner.is_some() && workload.wanted == 0 {
-            return None;
-        }
+        // An old revision under a controller that is not followed is only history.
+        let is_history = local.kind == Kind::ReplicaSet && workload.owner.is_some() && workload.wanted == 0;
+        let is_row = !is_history && self.adopters(local).next().is_none();
+        is_row.then(|| self.with_adopted(self.own_evidence(workload, pods_known)))
+    }
+
+    fn own_evidence<'a>(&'a self, workload: &'a Workload, pods_known: bool) -> Evidence<'a> {
+        let local = &Local::of(&workload.key);
         let makers: Vec<&Workload> =
             self.makers.get(local).into_iter().flatten().filter_map(|it| self.workload(it)).collect();
         let made = makers.iter().flat_map(|maker| self.pods_of(&Local::of(&maker.key)));
@@ -244,13 +259,13 @@ impl Namespace {
         let pods = made.chain(self.pods_of(local)).chain(self.presumed_pods(local));
         let of_jobs = makers.iter().filter(|maker| maker.key.kind.facts().runs_to_completion).map(|job| job.wanted);
         let controllers = makers.iter().copied().chain([workload]).filter(|it| it.key.kind != Kind::Pod);
-        Some(Evidence {
+        Evidence {
             wanted: of_jobs.fold(workload.wanted, u32::saturating_add),
             events: controllers.flat_map(|it| self.events.about(&it.uid)).collect(),
             makers: makers.clone(),
             departed: self.departed.of(local).map(|pod| observe(pod, None)).collect(),
             ..Evidence::new(workload, pods_known.then(|| pods.map(|it| observe(&it.pod, Some(&it.history))).collect()))
-        })
+        }
     }
 
     fn presumed_pods<'a>(&'a self, local: &Local) -> Vec<&'a Tracked> {

@@ -36,7 +36,7 @@ pub async fn record(cluster: &dyn Cluster, cluster_name: &str, user: &str, workl
 }
 
 fn event(user: &str, workload: &Workload, change: &Change) -> Event {
-    let key = &workload.key;
+    let key = workload.source();
     let shown = |value: &Value| {
         if value.is_null() { "none".to_owned() } else { words::shorten(&value.to_string(), EVENT_VALUE_LIMIT) }
     };

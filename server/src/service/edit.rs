@@ -6,6 +6,7 @@ use std::time::Duration;
 use health::edit::{self, Change, Changes, Refusal};
 use health::gitops::Applied;
 use health::review::Review;
+use health::view::Source;
 use health::{Evidence, Key, Workload, wire};
 use serde_json::{Value, json};
 
@@ -27,6 +28,7 @@ pub enum Intent {
     ApplyReviewed {
         template: String,
         outage_accepted: bool,
+        controller_accepted: bool,
     },
 }
 
@@ -78,6 +80,9 @@ impl Service {
             Intent::ApplyReviewed { outage_accepted: false, .. } if review.effect.outage => Some(
                 "Nothing was applied: this change may leave the workload with no pod, which you must accept below.",
             ),
+            Intent::ApplyReviewed { controller_accepted: false, .. } if review.controlled_by.is_some() => {
+                Some("Nothing was applied: a controller may undo this change, which you must acknowledge below.")
+            }
             _ => None,
         };
         if *intent == Intent::DryRun {
@@ -92,7 +97,7 @@ impl Service {
             // Closes the gap between the comparison above and the write.
             patch.insert(0, json!({"op": "test", "path": "/metadata/generation", "value": workload.generation}));
         }
-        let object = match self.cluster.patch(key, &patch, false).await {
+        let object = match self.cluster.patch(&workload.source(), &patch, false).await {
             Ok(patched) => patched.object,
             Err(error) if is_failed_guard(&error) => return Ok(None),
             Err(error @ (ClusterError::NoAnswer(_) | ClusterError::Refused { code: 500.., .. })) => {
@@ -120,16 +125,22 @@ impl Service {
         Ok(Some(Outcome { review, held_back: None }))
     }
 
-    async fn prepare(&self, key: &Key, changes: &[Change]) -> Result<Option<Prepared>, ServiceError> {
+    /// The source object of a row, fresh from the cluster, and the workload that it holds now.
+    pub(super) async fn fetch(&self, key: &Key) -> Result<(Value, Workload), ServiceError> {
         // Only a row can be edited: not a Deployment's ReplicaSet, nor anything outside the watched namespaces.
-        self.with_evidence(key, |_| ())?;
-        let object = self.cluster.get(key).await?;
-        let workload = slim(key, &object)?;
+        let row = self.with_evidence(key, |evidence| evidence.workload.clone())?;
+        let object = self.cluster.get(&row.source()).await?;
+        let workload = slim(&row, &object)?;
+        Ok((object, workload))
+    }
+
+    async fn prepare(&self, key: &Key, changes: &[Change]) -> Result<Option<Prepared>, ServiceError> {
+        let (object, workload) = self.fetch(key).await?;
         let mut patch: Vec<Value> =
             edit::plan(&object, &workload, changes)?.iter().map(|operation| json!(operation)).collect();
         let tried = match patch.is_empty() {
             true => Patched { object: object.clone(), warnings: Vec::new() },
-            false => match self.cluster.patch(key, &patch, true).await {
+            false => match self.cluster.patch(&workload.source(), &patch, true).await {
                 Ok(tried) => tried,
                 Err(error) if is_failed_guard(&error) => return Ok(None),
                 Err(error) => return Err(rejection(error, changes)),
@@ -140,19 +151,31 @@ impl Service {
             patch.clear();
         }
         let effect = self.with_evidence(key, |seen| {
+            // What an owner wants, and how it replaces pods, is in its children.
+            if key.kind.is_custom() {
+                return edit::effect(seen, &verified.changes);
+            }
             let wanted = if key.kind.facts().runs_to_completion { seen.wanted } else { workload.wanted };
             edit::effect(&Evidence { workload: &workload, wanted, ..seen.clone() }, &verified.changes)
         })?;
-        let (text, masked) = text::describe(&self.cluster.kubectl_flags(), key, &object, &verified.changes, &patch);
+        let (text, masked) =
+            text::describe(&self.cluster.kubectl_flags(), &workload, &object, &verified.changes, &patch);
         let management = self.management(&object, &patch).await;
         let review = Review {
             applied: false,
             patch,
             text,
             masked,
-            warnings: tried.warnings.into_iter().chain(verified.warnings).collect(),
+            warnings: tried
+                .warnings
+                .into_iter()
+                .chain(verified.warnings)
+                .chain(edit::cautions(&workload, &verified.changes))
+                .collect(),
             effect,
             undo: Changes { changes: verified.changes.iter().map(Change::reversed).collect() },
+            source: Source::of(&workload.source()),
+            controlled_by: workload.owner.as_ref().map(Source::of_owner),
             managed_by: management.as_ref().map(|it| it.manager),
             management,
             template: format!("{}-{:x}", workload.uid, workload.template_hash),
@@ -167,8 +190,9 @@ impl Service {
                 "The write got no clear answer ({error}), and was not sent again. {finding}"
             ))
         };
-        let object = self.cluster.get(&before.key).await.map_err(|_| unsure("Whether it was applied is unknown."))?;
-        let after = slim(&before.key, &object)?;
+        let object =
+            self.cluster.get(&before.source()).await.map_err(|_| unsure("Whether it was applied is unknown."))?;
+        let after = slim(before, &object)?;
         let in_place = |change: &Change| {
             Change::of(&after, change.container.as_deref(), change.field, Value::Null).from == change.to
         };
@@ -180,9 +204,15 @@ impl Service {
     }
 }
 
-pub(super) fn slim(key: &Key, object: &Value) -> Result<Workload, ServiceError> {
-    wire::workload(key.kind, &object.to_string())
-        .map_err(|error| ServiceError::invalid(format!("The workload cannot be read: {error}.")))
+fn slim(row: &Workload, source: &Value) -> Result<Workload, ServiceError> {
+    let read = wire::workloads(row.source().kind, &source.to_string())
+        .map_err(|error| ServiceError::invalid(format!("The workload cannot be read: {error}.")))?;
+    let fresh = match row.reference() {
+        Some(_) => read.first().map(|holder| row.with_template_of(holder)),
+        None => read.into_iter().find(|it| it.key == row.key && it.reference().is_none()),
+    };
+    let gone = || ServiceError::NotFound(format!("{} no longer holds {}.", row.source().name, row.key.name));
+    Ok(fresh.ok_or_else(gone)?.with_schema(row.origin.as_ref().and_then(|origin| origin.schema.clone())))
 }
 
 /// A failed `test` is a 422 that names no cause. A 409 is the API server losing a race of its own.

@@ -65,8 +65,8 @@ impl Service {
     }
 
     async fn redacted_command(&self, key: &Key, changes: &[Change]) -> Result<String, ServiceError> {
-        let (object, patch) = self.planned(key, changes).await?;
-        let (_, masked) = text::describe(&self.cluster.kubectl_flags(), key, &object, changes, &patch);
+        let (object, workload, patch) = self.planned(key, changes).await?;
+        let (_, masked) = text::describe(&self.cluster.kubectl_flags(), &workload, &object, changes, &patch);
         Ok(masked.command)
     }
 }

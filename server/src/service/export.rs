@@ -7,10 +7,9 @@ use futures::{StreamExt, stream};
 use health::edit::{self, Change};
 use health::fleet::Query;
 use health::review::{Proposal, Remedy};
-use health::{Key, assess, gitops, redact, rules, words};
+use health::{Key, Workload, assess, gitops, redact, rules, words};
 use serde_json::{Value, json};
 
-use super::edit::slim;
 use super::kustomize::{self, Aim};
 use super::{Service, ServiceError, text};
 use crate::now;
@@ -24,8 +23,8 @@ impl Service {
         let found = self.with_evidence(key, |evidence| remedy.find(&assess(evidence, now())))?;
         let gone = || format!("{} has no such cure or fix now. It may have been mended.", key.name);
         let (summary, changes) = found.ok_or_else(|| ServiceError::NotFound(gone()))?;
-        let (object, patch) = self.planned(key, &changes).await?;
-        let (stored, masked) = text::describe(&self.cluster.kubectl_flags(), key, &object, &changes, &patch);
+        let (object, workload, patch) = self.planned(key, &changes).await?;
+        let (stored, masked) = text::describe(&self.cluster.kubectl_flags(), &workload, &object, &changes, &patch);
         let text = if self.access(key).await.sees_credentials() { stored } else { masked.clone() };
         Ok(Proposal { summary, text, masked, management: self.management(&object, &patch).await })
     }
@@ -85,16 +84,20 @@ impl Service {
         if changes.iter().any(|it| it.redacted().to != it.to) && !self.access(key).await.sees_credentials() {
             return Err(ServiceError::invalid("Its fix holds a credential that you may not see."));
         }
-        let (object, patch) = self.planned(key, &changes).await?;
+        let (object, _, patch) = self.planned(key, &changes).await?;
         Ok(kustomize::entry(&object, &patch, aim))
     }
 
-    /// The object, and the patch that an edit would send, with no dry run. An error holds nothing that is stored.
-    pub(super) async fn planned(&self, key: &Key, changes: &[Change]) -> Result<(Value, Vec<Value>), ServiceError> {
-        let object = self.cluster.get(key).await?;
-        let patch = edit::plan(&object, &slim(key, &object)?, changes);
+    /// The source object, its workload, and the patch that an edit would send, with no dry run. An error holds nothing that is stored.
+    pub(super) async fn planned(
+        &self,
+        key: &Key,
+        changes: &[Change],
+    ) -> Result<(Value, Workload, Vec<Value>), ServiceError> {
+        let (object, workload) = self.fetch(key).await?;
+        let patch = edit::plan(&object, &workload, changes);
         let patch = patch.map_err(|refusal| ServiceError::invalid(redact::text(&refusal.to_string())))?;
-        Ok((object, patch.iter().map(|operation| json!(operation)).collect()))
+        Ok((object, workload, patch.iter().map(|operation| json!(operation)).collect()))
     }
 }
 

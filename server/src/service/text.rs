@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use health::edit::{Change, kubectl_command};
 use health::review::ReviewText;
-use health::{Key, gitops, redact};
+use health::{Workload, gitops, redact};
 use serde_json::{Value, json};
 use similar::TextDiff;
 
@@ -18,7 +18,7 @@ const DIFF_PATIENCE: Duration = Duration::from_millis(500);
 /// As stored, and with credentials hidden.
 pub fn describe(
     kubectl_flags: &[String],
-    key: &Key,
+    workload: &Workload,
     object: &Value,
     changes: &[Change],
     patch: &[Value],
@@ -26,9 +26,11 @@ pub fn describe(
     if patch.is_empty() {
         return Default::default();
     }
+    let rename = workload.origin.as_ref().and_then(|origin| origin.rename.as_ref());
+    let renamed = rename.map(|it| lines("revision", &format!("name: {}\n", it.from), &format!("name: {}\n", it.to)));
     let text = |changes: &[Change], patch: &[Value]| ReviewText {
-        diff: changes.iter().map(diff).collect(),
-        command: kubectl_command(kubectl_flags, key, &json!(patch)),
+        diff: changes.iter().map(diff).chain(renamed.clone()).collect(),
+        command: kubectl_command(kubectl_flags, &workload.source(), &json!(patch)),
         kustomize: format!("patches:\n{}", kustomize::entry(object, patch, Aim::Loose)),
         snippet: kustomize::yaml(&gitops::snippet(object, patch)),
     };
@@ -45,6 +47,10 @@ fn diff(change: &Change) -> String {
     };
     let (before, after) = (yaml(&change.from), yaml(&change.to));
     let place = change.container.as_ref().map_or("workload".to_owned(), |name| format!("container {name}"));
-    let lines = TextDiff::configure().timeout(DIFF_PATIENCE).diff_lines(&before, &after);
-    lines.unified_diff().context_radius(CONTEXT_LINES).header(&place, &place).to_string()
+    lines(&place, &before, &after)
+}
+
+fn lines(place: &str, before: &str, after: &str) -> String {
+    let lines = TextDiff::configure().timeout(DIFF_PATIENCE).diff_lines(before, after);
+    lines.unified_diff().context_radius(CONTEXT_LINES).header(place, place).to_string()
 }

@@ -69,12 +69,17 @@ impl Service {
         if field.probe().is_none() {
             return Err(invalid("field", format!("Only a probe can be tried, and not the {}.", field.label())));
         }
-        let draft = probe.as_ref().and_then(Setting::from_value);
+        let stored = self.with_evidence(key, |evidence| evidence.workload.template.container(container).cloned())?;
+        let with_port = |mut probe: serde_json::Value| {
+            stored.iter().for_each(|it| it.spell_out_port(&mut probe));
+            Setting::from_value(&probe)
+        };
+        let draft = probe.clone().and_then(with_port);
         if let Some(problem) = draft.iter().flat_map(|it| validate::problems(*field, &it.value(), DEFAULT_GRACE)).next()
         {
             return Err(invalid(format!("probe.{}", problem.path).trim_end_matches('.'), problem.message));
         }
-        let saved = self.with_evidence(key, |evidence| evidence.workload.setting(Some(container), *field).cloned())?;
+        let saved = stored.as_ref().and_then(|it| with_port(it.in_force(*field)?.value()));
         let setting =
             draft.or(saved).ok_or_else(|| ServiceError::NotFound(format!("{container} has no {}.", field.label())))?;
         if matches!(setting.handler(), Handler::Exec { .. }) && !self.allow_exec {

@@ -4,4 +4,5 @@
 
 mod index;
 mod objects;
+mod owners;
 mod pages;

@@ -6,7 +6,7 @@ use leptos::prelude::*;
 use crate::links;
 
 pub fn form(query: &Query, namespaces: &[String]) -> AnyView {
-    let kinds = Kind::ALL.map(|kind| (kind.slug().to_owned(), kind.name().to_owned(), query.kind == Some(kind)));
+    let kinds = Kind::ALL.map(|kind| (kind.slug().to_owned(), kind.title().to_owned(), query.kind == Some(kind)));
     let lacks =
         LACKS.map(|(slug, field)| (slug.to_owned(), format!("Lacks a {}", field.label()), query.lacks == Some(field)));
     let rules = RULES.iter().map(|rule| (rule.name.to_owned(), rule.name.to_owned(), query.rule == Some(rule.name)));

@@ -27,7 +27,7 @@ pub fn row(summary: &Summary) -> AnyView {
                 <td class="health">{badge(health_look(summary.health))} {findings(summary)}</td>
                 <th scope="row" class="name">
                     <a href=links::workload(key) data-row="">{key.name.clone()}</a>
-                    <small>{format!("{} · {}", key.namespace, key.kind.name())}</small>
+                    <small>{format!("{} · {}", key.namespace, key.kind.title())}</small>
                 </th>
                 <td class="pods" data-label="Pods">{ready_count(summary.ready, summary.wanted)}</td>
                 <td class="restarts" class:none=summary.restarts == 0 data-label="Restarts">

@@ -19,7 +19,7 @@ pub fn container(detail: &Detail, container: &ContainerDetail, start_takes: i64)
         None => format!(" · port {}", port.number),
     };
     let facts = format!("{}{}", container.image, container.ports.iter().map(port).collect::<String>());
-    let card = |field: Field| Card { detail, container, field }.draw();
+    let card = |field: Field| Card { detail, container, field, editable: detail.access == Access::Edit }.draw();
     view! {
         <section id=format!("container-{}", container.name) class="container" aria-label=format!("Container {}", container.name)>
             <header>
@@ -35,18 +35,57 @@ pub fn container(detail: &Detail, container: &ContainerDetail, start_takes: i64)
     .into_any()
 }
 
+/// A container that only the pods have, with just the settings that it came with.
+pub fn injected(detail: &Detail, container: &ContainerDetail) -> AnyView {
+    let fields = Field::OF_CONTAINER.into_iter().filter(|field| container.setting(*field).is_some());
+    let cards: Vec<_> = fields.map(|field| Card { detail, container, field, editable: false }.draw()).collect();
+    view! {
+        <section id=format!("container-{}", container.name) class="container" aria-label=format!("Container {}", container.name)>
+            <header>
+                <h2>{container.name.clone()}</h2>
+                <span class="tag">"injected"</span>
+                <span class="aside">{format!("{} · added to the pods, so it cannot be edited here", container.image)}</span>
+            </header>
+            {(!cards.is_empty()).then(|| view! { <div class="cards probes">{cards}</div> })}
+        </section>
+    }
+    .into_any()
+}
+
 struct Card<'a> {
     detail: &'a Detail,
     container: &'a ContainerDetail,
     field: Field,
+    editable: bool,
 }
 
 impl Card<'_> {
     fn setting(&self) -> Option<&Setting> {
         match self.field {
             Field::Grace => self.detail.termination_grace_period_seconds.as_ref(),
-            field => self.container.setting(field),
+            field => self.container.setting(field).or(self.container.injected.get(&field)),
         }
+    }
+
+    fn is_injected(&self) -> bool {
+        self.container.injected.contains_key(&self.field)
+    }
+
+    /// Why the owner cannot hold this setting.
+    fn barred(&self) -> Option<&str> {
+        self.detail.limits.reason(Some(&self.container.name), self.field, None)
+    }
+
+    /// What becomes of the setting on its way to a pod.
+    fn notes(&self) -> AnyView {
+        let owner = self.detail.key.kind.title();
+        let injected =
+            self.is_injected().then(|| format!("Injected, because the {owner} has none. One of your own replaces it."));
+        let relayed = self.container.relays.get(&self.field).map(|relay| {
+            format!("{} relays it: the kubelet asks {}, which makes this check.", relay.name(), relay.container())
+        });
+        let notes = [injected, relayed, self.barred().map(str::to_owned)].into_iter().flatten();
+        notes.map(|note| view! { <p class="aside">{note}</p> }).collect_view().into_any()
     }
 
     fn draw(&self) -> AnyView {
@@ -58,9 +97,10 @@ impl Card<'_> {
         };
         view! {
             <article class="card" class:unset=self.setting().is_none() aria-label=capitalised(self.field.label())>
-                <header><h3>{title}</h3>{self.state()}</header>
+                <header><h3>{title}</h3>{self.is_injected().then(|| view! { <span class="tag">"injected"</span> })}{self.state()}</header>
                 {self.body()}
-                {if self.detail.access == Access::Edit { Some(self.actions()) } else { self.try_footer() }}
+                {self.notes()}
+                {if self.editable && self.barred().is_none() { Some(self.actions()) } else { self.try_footer() }}
             </article>
         }
         .into_any()
@@ -81,7 +121,8 @@ impl Card<'_> {
 
     fn body(&self) -> AnyView {
         let Some(setting) = self.setting() else {
-            return view! { <p class="absent">{when_absent(self.field)}</p> }.into_any();
+            let text = self.barred().is_none().then(|| when_absent(self.field));
+            return text.map(|text| view! { <p class="absent">{text}</p> }).into_any();
         };
         match self.field {
             Field::Grace => {
@@ -92,7 +133,10 @@ impl Card<'_> {
                 view! { <p class="check"><code>{setting.value().as_str().unwrap_or(setting.json()).to_owned()}</code></p> }.into_any()
             }
             field => {
-                let timings = field.probe().map(|kind| timings(kind, setting.probe()));
+                let timings = match self.detail.limits.is_aggressive(field, &setting.value()) {
+                    true => Some(view! { <p class="aside">"Aggressive: with no period, it is tried every 50 ms until it passes."</p> }.into_any()),
+                    false => field.probe().map(|kind| timings(kind, setting.probe())),
+                };
                 let latency = field.probe().and_then(|kind| self.container.latency.get(kind)).map(timing::observed_latency);
                 view! {
                     {handler::describe(setting, &self.container.ports)}
@@ -106,11 +150,12 @@ impl Card<'_> {
     fn actions(&self) -> AnyView {
         let (key, field) = (&self.detail.key, self.field);
         let container = field.is_of_container().then_some(self.container.name.as_str());
-        let from = Setting::value_of(self.setting());
+        let stored = self.setting().filter(|_| !self.is_injected());
+        let from = Setting::value_of(stored);
         let removal = Change { container: container.map(str::to_owned), field, from, to: Value::Null };
         let subject = removal.subject();
-        let verb = if self.setting().is_some() || field == Field::Grace { "Edit" } else { "Add" };
-        let remove = (self.setting().is_some() && field.is_of_container())
+        let verb = if stored.is_some() || field == Field::Grace { "Edit" } else { "Add" };
+        let remove = (stored.is_some() && field.is_of_container())
             .then(|| review_button(key, &[removal], "Remove", format!("Remove the {subject}"), "quiet"));
         view! {
             <footer>
@@ -129,7 +174,9 @@ impl Card<'_> {
     }
 
     fn copy_menu(&self, subject: &str) -> Option<AnyView> {
-        self.setting().filter(|it| self.field.has_handler() && *it.handler() != Handler::Unknown)?;
+        self.container
+            .setting(self.field)
+            .filter(|it| self.field.has_handler() && *it.handler() != Handler::Unknown)?;
         let alike =
             Field::OF_CONTAINER.into_iter().filter(|it| it.has_handler() && it.is_hook() == self.field.is_hook());
         let source = (self.container.name.as_str(), self.field);
@@ -138,7 +185,9 @@ impl Card<'_> {
             let url = links::edit(&self.detail.key, Some(container), field, Some(source));
             view! { <li><a href=url>{format!("To the {} of {container}", field.label())}</a></li> }
         };
-        let links = targets.filter(|target| *target != source).map(link).collect_view();
+        let can_hold =
+            |(container, field): &(&str, Field)| self.detail.limits.reason(Some(container), *field, None).is_none();
+        let links = targets.filter(|target| *target != source).filter(can_hold).map(link).collect_view();
         Some(view! { <details class="menu"><summary aria-label=format!("Copy the {subject}")>"Copy"</summary><ul>{links}</ul></details> }.into_any())
     }
 }

@@ -29,6 +29,7 @@ fn known(setting: &Setting, ports: &[NamedPort]) -> AnyView {
                 view! { <span>{format!(" on {host}{name} ")}</span><span class="state risk">"no such port"</span> }
                     .into_any()
             }
+            (Port::Missing, _) => view! { <span>" on the default port"</span> }.into_any(),
             _ => view! { <span>{format!(" on {host}port {port}")}</span> }.into_any(),
         }
     };

@@ -30,6 +30,7 @@ const SHORTEST_PAUSE: Duration = Duration::from_millis(500);
 const LONGEST_PAUSE: Duration = Duration::from_secs(15);
 /// How often to try again what RBAC has refused.
 const RIGHTS_PAUSE: Duration = Duration::from_secs(20);
+const REINSTALL_PAUSE: Duration = Duration::from_secs(2);
 
 pub struct Watcher {
     feed: Feed,
@@ -84,6 +85,12 @@ impl Watcher {
                     backoff = SHORTEST_PAUSE;
                     SHORTEST_PAUSE
                 }
+                // Discovery ends this watcher, unless the CRD is back by then.
+                Err(error) if error.code() == Some(404) && self.feed.resource.custom().is_some() => {
+                    self.position = None;
+                    self.set(FeedState::Absent);
+                    REINSTALL_PAUSE
+                }
                 Err(error) if matches!(error.code(), Some(403 | 404)) => {
                     // With a position, the list was allowed and only the watch is not.
                     let listed = self.position.take().is_some();
@@ -128,11 +135,14 @@ impl Watcher {
     }
 
     async fn list(&self, session: &Session, namespace: Option<String>) -> Result<Position, ClusterError> {
-        let path = collection_path(self.feed.resource, namespace.as_deref());
         let listing = self.store.update(|index| index.begin_listing());
         let (mut next, mut loaded) = (String::new(), 0);
         loop {
-            let call = Call::get(path.clone()).query("limit", PAGE_SIZE).query("continue", &next).within(PAGE_DEADLINE);
+            let call = self
+                .collection(namespace.as_deref())
+                .query("limit", PAGE_SIZE)
+                .query("continue", &next)
+                .within(PAGE_DEADLINE);
             let body = call.send(&session.client).await?.body;
             let page: Page<'_> = serde_json::from_slice(&body).map_err(|_| unreadable())?;
             let items = page.items.unwrap_or_default();
@@ -155,7 +165,8 @@ impl Watcher {
     /// `Ok` when the stream ends, for whatever reason: reopening it will tell if something is wrong.
     async fn watch(&mut self, client: &Client) -> Result<(), ClusterError> {
         let Some(position) = &self.position else { return Ok(()) };
-        let call = Call::get(collection_path(self.feed.resource, position.namespace.as_deref()))
+        let call = self
+            .collection(position.namespace.as_deref())
             .query("watch", true)
             .query("resourceVersion", &position.version)
             .query("allowWatchBookmarks", true)
@@ -192,6 +203,12 @@ impl Watcher {
             position.version = identity.resource_version.into_owned();
         }
         Ok(())
+    }
+
+    fn collection(&self, namespace: Option<&str>) -> Call {
+        let selector = self.feed.resource.custom().and_then(|custom| custom.selector);
+        let call = Call::get(collection_path(self.feed.resource, namespace));
+        selector.into_iter().fold(call, |call, selector| call.query("labelSelector", selector))
     }
 
     fn set(&self, state: FeedState) {

@@ -1,0 +1,135 @@
+//! Finds out which custom kinds are installed and what their schemas hold, and watches each for as long as it is there.
+//! Any user may read discovery and OpenAPI, whereas watching CRDs takes rights that few have.
+
+use std::collections::{BTreeMap, HashMap};
+use std::time::Duration;
+
+use health::Kind;
+use health::schema::Schema;
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::{APIGroupList, APIResourceList};
+use kube::Client;
+use serde::Deserialize;
+use tokio::task::JoinSet;
+
+use super::connection::Connection;
+use super::request::Call;
+use super::watch::Watcher;
+use crate::cluster::ClusterError;
+use crate::index::{Feed, Resource};
+use crate::store::Store;
+
+const PAUSE: Duration = Duration::from_secs(5);
+
+pub struct Discovery {
+    /// Those of every custom kind.
+    feeds: Vec<Feed>,
+    own_namespace: String,
+    connection: Connection,
+    store: Store,
+    installed: BTreeMap<Kind, Installed>,
+}
+
+#[derive(Default)]
+struct Installed {
+    watchers: JoinSet<()>,
+    /// Where its schema was read. The address holds a hash of the document.
+    schema_at: Option<String>,
+}
+
+#[derive(Default, Deserialize)]
+struct Documents {
+    paths: HashMap<String, Document>,
+}
+
+#[derive(Deserialize)]
+struct Document {
+    #[serde(rename = "serverRelativeURL")]
+    address: String,
+}
+
+impl Discovery {
+    pub fn new(feeds: Vec<Feed>, own_namespace: String, connection: Connection, store: Store) -> Self {
+        store.update(|index| feeds.iter().for_each(|feed| index.feeds.await_discovery(feed)));
+        Self { feeds, own_namespace, connection, store, installed: BTreeMap::new() }
+    }
+
+    pub async fn run(mut self) {
+        loop {
+            let client = self.connection.reachable().await.client;
+            let served = served_kinds(&client).await;
+            // The schemas come first, so that no row is ever judged by another than its own.
+            for kind in served.iter().flatten() {
+                self.installed.entry(*kind).or_default();
+            }
+            self.read_schemas(&client).await;
+            match served {
+                Ok(served) => self.follow(&served).await,
+                // What is known stands, and the built-in kinds do not wait for what is not.
+                Err(error) => {
+                    tracing::debug!(%error, "discovery failed");
+                    self.follow(&self.installed.keys().copied().collect::<Vec<_>>()).await;
+                }
+            }
+            tokio::select! {
+                () = tokio::time::sleep(PAUSE) => {}
+                () = self.connection.lost() => {}
+            }
+        }
+    }
+
+    async fn follow(&mut self, served: &[Kind]) {
+        for kind in Kind::CUSTOM {
+            let is_served = served.contains(&kind);
+            if !is_served && let Some(mut gone) = self.installed.remove(&kind) {
+                gone.watchers.shutdown().await;
+            }
+            let mut idle = self.installed.get_mut(&kind).filter(|it| it.watchers.is_empty());
+            for feed in self.feeds.iter().filter(|feed| feed.resource == Resource::Workload(kind)) {
+                self.store.update(|index| index.discovered(feed, is_served));
+                if let Some(Installed { watchers, .. }) = &mut idle {
+                    let (connection, store) = (self.connection.clone(), self.store.clone());
+                    watchers.spawn(Watcher::new(feed.clone(), self.own_namespace.clone(), connection, store).run());
+                }
+            }
+        }
+    }
+
+    /// A schema that cannot be had is asked for again next time. Until then, the dry run alone guards an edit.
+    async fn read_schemas(&mut self, client: &Client) {
+        if self.installed.is_empty() {
+            return;
+        }
+        let documents: Documents = get(client, "/openapi/v3").await.and_then(|it| it.json()).unwrap_or_default();
+        for (kind, installed) in &mut self.installed {
+            let path = format!("apis/{}", kind.api_version());
+            let address = documents.paths.get(&path).map(|it| &it.address);
+            let Some(address) = address.filter(|it| Some(*it) != installed.schema_at.as_ref()) else { continue };
+            let Ok(reply) = get(client, &format!("/openapi/v3/{path}")).await else { continue };
+            let schema = Schema::read(*kind, &String::from_utf8_lossy(&reply.body));
+            self.store.update(|index| index.set_schema(*kind, schema));
+            installed.schema_at = Some(address.clone());
+        }
+    }
+}
+
+async fn get(client: &Client, path: &str) -> Result<super::request::Reply, ClusterError> {
+    Call::get(path.to_owned()).send(client).await
+}
+
+/// A group is not enough: Argo CD shares its own with Argo Rollouts.
+async fn served_kinds(client: &Client) -> Result<Vec<Kind>, ClusterError> {
+    let list: APIGroupList = get(client, "/apis").await?.json()?;
+    let mut served = Vec::new();
+    for kind in Kind::CUSTOM {
+        let api_version = kind.api_version();
+        if !list.groups.iter().flat_map(|group| &group.versions).any(|it| it.group_version == api_version) {
+            continue;
+        }
+        let list: APIResourceList = match get(client, &format!("/apis/{api_version}")).await {
+            Err(error) if error.code() == Some(404) => continue,
+            reply => reply?.json()?,
+        };
+        served.extend(list.resources.iter().any(|it| it.name == kind.facts().plural).then_some(kind));
+    }
+    Ok(served)
+}

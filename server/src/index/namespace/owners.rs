@@ -1,0 +1,146 @@
+//! The rows of custom kinds. Each is worked out afresh from its custom resource and the built-in workloads around it,
+//! so the order in which those arrive cannot matter.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use health::schema::Schema;
+use health::{Evidence, Kind, ObservedPod, Workload};
+
+use super::{Listing, Local, Namespace, Seen, unlink};
+
+type Links = BTreeMap<Local, BTreeSet<Local>>;
+
+#[derive(Default)]
+pub struct Owners {
+    /// The workloads in each custom resource.
+    objects: BTreeMap<Local, Seen<Vec<Workload>>>,
+    /// The custom resources that hold each row. During an upgrade, two ClusterServiceVersions do.
+    holders: Links,
+    /// The built-in workloads that claim to be made from each row, which need not exist.
+    children: Links,
+    /// The rows that take their template from each built-in workload.
+    referrers: Links,
+}
+
+fn linked<'a>(links: &'a Links, from: &Local) -> impl Iterator<Item = &'a Local> + use<'a> {
+    links.get(from).into_iter().flatten()
+}
+
+fn parent_of(workload: &Workload) -> Option<Local> {
+    workload.parent().as_ref().map(Local::of)
+}
+
+fn reference_of(workload: &Workload) -> Option<Local> {
+    workload.reference().as_ref().map(Local::of)
+}
+
+impl Namespace {
+    /// With no `workloads`, the object is forgotten.
+    pub fn put_custom(&mut self, object: Local, workloads: Vec<Workload>, listing: Listing) -> Vec<Local> {
+        let owners = &mut self.owners;
+        let mut rows = BTreeSet::new();
+        for old in owners.objects.remove(&object).into_iter().flat_map(|seen| seen.object) {
+            let row = Local::of(&old.key);
+            unlink(&mut owners.holders, &row, &object);
+            rows.insert(row);
+        }
+        for row in workloads.iter().map(|new| Local::of(&new.key)) {
+            owners.holders.entry(row.clone()).or_default().insert(object.clone());
+            rows.insert(row);
+        }
+        if !workloads.is_empty() {
+            owners.objects.insert(object, Seen { object: workloads, listing });
+        }
+        rows.iter().flat_map(|row| self.resolve(row)).collect()
+    }
+
+    pub fn set_schema(&mut self, kind: Kind, schema: Option<&Arc<Schema>>) -> Vec<Local> {
+        for (_, seen) in self.owners.objects.iter_mut().filter(|(object, _)| object.kind == kind) {
+            seen.object = seen.object.drain(..).map(|it| it.with_schema(schema.cloned())).collect();
+        }
+        let rows: Vec<Local> = self.owners.holders.keys().filter(|row| row.kind == kind).cloned().collect();
+        rows.iter().flat_map(|row| self.resolve(row)).collect()
+    }
+
+    pub(super) fn customs_unseen_by(&self, kind: Kind, listing: Listing) -> Vec<String> {
+        let stale = self.owners.objects.iter().filter(|(object, seen)| object.kind == kind && seen.listing < listing);
+        stale.map(|(object, _)| object.name.clone()).collect()
+    }
+
+    /// Call it once the built-in workload `local` has been put or removed. `old` is what was there before.
+    pub(super) fn relink(&mut self, local: &Local, old: Option<&Workload>) -> Vec<Local> {
+        let (left, joined) = (old.and_then(parent_of), self.workload(local).and_then(parent_of));
+        if let Some(parent) = &left {
+            unlink(&mut self.owners.children, parent, local);
+        }
+        if let Some(parent) = &joined {
+            self.owners.children.entry(parent.clone()).or_default().insert(local.clone());
+        }
+        let rows: Vec<Local> = linked(&self.owners.referrers, local).cloned().chain(left).chain(joined).collect();
+        rows.iter().flat_map(|row| self.resolve(row)).collect()
+    }
+
+    /// Returns the row, and the built-in workloads that it may have hidden or uncovered.
+    fn resolve(&mut self, row: &Local) -> Vec<Local> {
+        let old = self.workloads.remove(row);
+        let new = self.resolved(row);
+        let mut affected = vec![row.clone()];
+        if old.is_some() != new.is_some() {
+            affected.extend(linked(&self.owners.children, row).cloned());
+        }
+        if let Some(holder) = old.and_then(|seen| reference_of(&seen.object)) {
+            unlink(&mut self.owners.referrers, &holder, row);
+            affected.push(holder);
+        }
+        if let Some(holder) = new.as_ref().and_then(reference_of) {
+            self.owners.referrers.entry(holder.clone()).or_default().insert(row.clone());
+            affected.push(holder);
+        }
+        if let Some(object) = new {
+            self.workloads.insert(row.clone(), Box::new(Seen { object, listing: Listing::default() }));
+        }
+        affected
+    }
+
+    fn resolved(&self, row: &Local) -> Option<Workload> {
+        let children: Vec<&Workload> = linked(&self.owners.children, row).filter_map(|it| self.workload(it)).collect();
+        let makes_them = |name: &str| children.iter().any(|it| it.owner.as_ref().is_some_and(|it| it.name == name));
+        let candidates = linked(&self.owners.holders, row).filter_map(|object| {
+            let workloads = &self.owners.objects.get(object)?.object;
+            Some((object, workloads.iter().find(|it| it.key.name == row.name)?))
+        });
+        let (_, stored) = candidates.max_by_key(|(object, it)| (makes_them(&object.name), it.created, &object.name))?;
+        let holder = reference_of(stored).and_then(|holder| self.workload(&holder));
+        Some(holder.map_or_else(|| stored.clone(), |holder| stored.with_template_of(holder)).with_children(&children))
+    }
+
+    /// The rows that show the built-in workload `local` as a part of their own.
+    pub fn adopters(&self, local: &Local) -> impl Iterator<Item = Local> + use<'_> {
+        let parent = self.workload(local).and_then(parent_of).filter(|parent| self.workloads.contains_key(parent));
+        linked(&self.owners.referrers, local).cloned().chain(parent)
+    }
+
+    /// Adds the pods of its children, and of the workload that holds its template.
+    pub(super) fn with_adopted<'a>(&'a self, mut evidence: Evidence<'a>) -> Evidence<'a> {
+        let (row, reference) = (evidence.workload, reference_of(evidence.workload));
+        let parts = linked(&self.owners.children, &Local::of(&row.key)).chain(&reference);
+        for part in parts.filter_map(|part| Some(self.own_evidence(self.workload(part)?, true))) {
+            let holds_template = reference == Some(Local::of(&part.workload.key));
+            let against_row = |observed: ObservedPod<'a>| ObservedPod {
+                outdated: observed.outdated || (!holds_template && row.has_moved_on_from(part.workload, observed.pod)),
+                ..observed
+            };
+            // What a child wants is in the row already, but for the Jobs of a CronJob.
+            let counted = if holds_template { 0 } else { part.workload.wanted };
+            evidence.wanted = evidence.wanted.saturating_add(part.wanted.saturating_sub(counted));
+            if let Some(pods) = &mut evidence.pods {
+                pods.extend(part.pods().iter().copied().map(against_row));
+            }
+            evidence.departed.extend(part.departed.iter().copied().map(against_row));
+            evidence.events.extend(&part.events);
+            evidence.makers.extend(part.makers.iter().chain([&part.workload]));
+        }
+        evidence
+    }
+}
