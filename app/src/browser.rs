@@ -17,6 +17,7 @@ use crate::live::Connection;
 #[derive(Clone, Copy)]
 struct ServerClock {
     ahead_by: i64,
+    stopped_at: Option<Time>,
 }
 
 impl ServerClock {
@@ -25,12 +26,15 @@ impl ServerClock {
     }
 
     fn now(self) -> Time {
-        Time(Self::local_seconds() + self.ahead_by)
+        self.stopped_at.unwrap_or(Time(Self::local_seconds() + self.ahead_by))
     }
 }
 
-pub fn start(stream_path: String, rendered_at: Time, connection: RwSignal<Connection>) {
-    let clock = ServerClock { ahead_by: rendered_at.0 - ServerClock::local_seconds() };
+pub fn start(stream_path: String, rendered_at: Time, still: bool, connection: RwSignal<Connection>) {
+    let clock = ServerClock {
+        ahead_by: rendered_at.0 - ServerClock::local_seconds(),
+        stopped_at: still.then_some(rendered_at),
+    };
     stream::follow(stream_path, clock, connection);
     shortcuts::listen();
     set_interval(move || tick_ages(clock), Duration::from_secs(1));

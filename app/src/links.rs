@@ -19,6 +19,20 @@ pub fn namespace(name: &str) -> String {
     fleet(&Query { namespace: Some(name.to_owned()), ..Query::default() })
 }
 
+pub fn report(query: &Query) -> String {
+    with_query("/report".to_owned(), query.pairs())
+}
+
+/// Of all that `query` matches, on any page.
+pub fn export(query: &Query, format: &str) -> String {
+    let filters = query.pairs().into_iter().filter(|(name, _)| !["sort", "limit", "offset"].contains(name));
+    with_query("/api/v1/report".to_owned(), [("format", format.to_owned())].into_iter().chain(filters))
+}
+
+pub fn snapshot() -> String {
+    "/api/v1/snapshot".to_owned()
+}
+
 pub fn workload(key: &Key) -> String {
     let segment = |text| utf8_percent_encode(text, PATH_SEGMENT);
     format!("/workloads/{}/{}/{}", segment(&key.namespace), key.kind.slug(), segment(&key.name))

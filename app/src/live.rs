@@ -13,15 +13,17 @@ pub enum Connection {
     },
 }
 
+/// On a page that is `still`, time does not pass.
 #[island]
-pub fn Live(stream: String, now: Time) -> impl IntoView {
+pub fn Live(stream: String, now: Time, still: bool) -> impl IntoView {
     let connection = RwSignal::new(Connection::NotStarted);
     #[cfg(feature = "hydrate")]
-    Effect::new(move |_| crate::browser::start(stream.clone(), now, connection));
+    Effect::new(move |_| crate::browser::start(stream.clone(), now, still, connection));
     #[cfg(not(feature = "hydrate"))]
     let _ = (stream, now);
     let look = move || match connection.get() {
         Connection::NotStarted => ("connection", "not live"),
+        Connection::Open if still => ("connection still", "from files"),
         Connection::Open => ("connection open", "live"),
         Connection::Lost { .. } => ("connection lost", "not live"),
     };

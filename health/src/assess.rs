@@ -7,7 +7,7 @@ use crate::pod::{ContainerStatus, RunState};
 use crate::rules::{self, Findings, Severity};
 use crate::state::Subject;
 use crate::time::Clock;
-use crate::{Container, Diagnosis, Event, History, Pod, ProbeKind, ProbeStatus, Time, Workload, diagnosis};
+use crate::{Container, Diagnosis, Event, Field, History, Pod, ProbeKind, ProbeStatus, Time, Workload, diagnosis};
 
 /// Without a startup probe, a pod has this long past its readiness delay to become ready.
 const START_UP_ALLOWANCE: i64 = 60;
@@ -63,6 +63,10 @@ pub struct Evidence<'a> {
     pub departed: Vec<ObservedPod<'a>>,
     /// Whether a Service sends it traffic. `None` if the Services cannot be seen.
     pub behind_service: Option<bool>,
+    /// The house policy.
+    pub required: &'a [Field],
+    /// What its manifest shows, if it was read from one.
+    pub remarks: Option<&'a rules::Remarks>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -121,6 +125,8 @@ impl<'a> Evidence<'a> {
             events,
             departed,
             behind_service: None,
+            required: &[],
+            remarks: None,
         }
     }
 
@@ -148,6 +154,8 @@ impl<'a> Evidence<'a> {
         let measured_starts = containers.filter_map(|it| Some((it.name.clone(), self.started_within(&it.name)?)));
         rules::Subject {
             behind_service: self.behind_service,
+            required: self.required.to_vec(),
+            remarks: self.remarks.cloned().unwrap_or_default(),
             measured_starts: measured_starts.collect(),
             ..rules::Subject::of(self.workload)
         }

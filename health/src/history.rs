@@ -3,10 +3,12 @@
 //! Keep one [`History`] beside each pod. Call [`History::observe`] whenever the pod arrives or changes, and
 //! [`History::record`] with its part of each scrape; then assess again. Drop it with the pod.
 
+mod saved;
 mod tally;
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
+pub use self::saved::SavedHistory;
 pub use self::tally::{Batch, Latency, Tally};
 use crate::counters::{Reading, Series};
 use crate::{Pod, ProbeKind, Time};

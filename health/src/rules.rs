@@ -3,6 +3,7 @@
 mod finding;
 mod fix;
 mod manual;
+mod remarks;
 mod subject;
 
 mod command_not_split;
@@ -17,6 +18,7 @@ mod no_drain;
 mod operator_without_startup;
 mod prestop_exceeds_grace;
 mod probe_host;
+mod required_missing;
 mod secret_in_header;
 mod slow_restart;
 mod startup_exceeds_deadline;
@@ -28,7 +30,10 @@ mod unsupported_field;
 
 use self::finding::Hit;
 pub use self::finding::{Finding, Findings, Severity, Waived, Waiver};
+pub use self::invalid_setting::invalid_path;
 pub use self::manual::manual;
+pub use self::remarks::{Remarks, Stray, Unknown};
+pub use self::secret_in_header::is_credential;
 pub use self::subject::Subject;
 use crate::edit::Changes;
 
@@ -54,6 +59,7 @@ pub enum Needs {
     Nothing,
     Services,
     MeasuredStart,
+    Policy,
     CustomOwner,
 }
 
@@ -66,6 +72,7 @@ pub static RULES: &[Rule] = &[
     loopback_host::RULE,
     prestop_exceeds_grace::RULE,
     unsupported_field::RULE,
+    required_missing::RULE,
     liveness_before_readiness::RULE,
     hair_trigger_liveness::RULE,
     missing_readiness::RULE,
@@ -88,8 +95,9 @@ pub fn rule(name: &str) -> Option<&'static Rule> {
 pub fn check(subject: &Subject) -> Findings {
     let mut found = Findings::default();
     for rule in RULES {
-        let waiver = subject.waivers.iter().find(|waiver| waiver.rule == rule.name);
-        for Hit { container, field, message, fix } in (rule.check)(subject) {
+        let waiver = subject.waivers.iter().find(|waiver| waiver.rule == rule.name && rule.needs != Needs::Policy);
+        let hits = (rule.check)(subject).into_iter().filter(|hit| !subject.remarks.doubts(rule, hit));
+        for Hit { container, field, message, fix } in hits {
             let fix = fix::can_apply(subject, &fix).then_some(Changes { changes: fix });
             let finding =
                 Finding { rule: rule.name.to_owned(), severity: rule.severity, container, field, message, fix };

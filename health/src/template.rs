@@ -83,6 +83,12 @@ impl Template {
         self.containers.iter().find(|container| container.name == name)
     }
 
+    /// The probes and hooks that at least one ordinary container is without.
+    pub fn lacks(&self) -> Vec<Field> {
+        let lacking = |field: &Field| self.containers.iter().any(|it| !it.sidecar && it.in_force(*field).is_none());
+        Field::OF_CONTAINER.into_iter().filter(|field| field.has_handler()).filter(lacking).collect()
+    }
+
     pub fn grace_seconds(&self) -> i64 {
         self.grace.as_ref().and_then(Setting::number).unwrap_or(DEFAULT_GRACE)
     }

@@ -26,6 +26,7 @@ fn app(pod: &str, container: &str) -> Value {
 
 fn subject(object: &Value, needs: Needs) -> Subject {
     Subject {
+        required: Vec::from_iter((needs == Needs::Policy).then_some(health::Field::ReadinessProbe)),
         behind_service: (needs == Needs::Services).then_some(true),
         measured_starts: (needs == Needs::MeasuredStart).then(|| ("app".to_owned(), 55)).into_iter().collect(),
         ..Subject::of(&match needs {

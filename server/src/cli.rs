@@ -6,6 +6,8 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 use clap::builder::BoolishValueParser;
 use clap::{Parser, ValueEnum};
+use health::Field;
+use health::fleet::LACKS;
 
 use crate::commands::Command;
 
@@ -60,6 +62,14 @@ pub struct Cli {
     #[arg(long, env = "PROBESCOPE_KUBELET_INSECURE_TLS", value_parser = BoolishValueParser::new(), global = true)]
     pub kubelet_insecure_tls: bool,
 
+    /// Show a snapshot, a dump or manifests in place of a cluster, read-only; may be repeated
+    #[arg(long, env = "PROBESCOPE_FROM", value_name = "PATH", conflicts_with = "demo", global = true)]
+    pub from: Vec<PathBuf>,
+
+    /// What every serving container must have: any of startup, liveness, readiness, prestop
+    #[arg(long, env = "PROBESCOPE_REQUIRE", value_name = "SETTINGS", value_delimiter = ',', value_parser = requirement, global = true)]
+    require: Vec<Field>,
+
     /// How visitors sign in
     #[arg(long, env = "PROBESCOPE_AUTH")]
     pub auth: Option<Auth>,
@@ -79,9 +89,17 @@ impl Cli {
         namespaces
     }
 
+    pub fn required(&self) -> Vec<Field> {
+        LACKS.into_iter().map(|(_, field)| field).filter(|field| self.require.contains(field)).collect()
+    }
+
+    pub fn is_read_only(&self) -> bool {
+        self.read_only || !self.from.is_empty()
+    }
+
     pub fn check_exposure(&self) -> Result<()> {
         ensure!(
-            self.listen.ip().is_loopback() || (self.read_only && self.auth == Some(Auth::None)),
+            self.listen.ip().is_loopback() || (self.is_read_only() && self.auth == Some(Auth::None)),
             "{} is not loopback, and anyone who reaches it would act with your rights. \
              To serve there without sign-in, pass both --read-only and --auth none",
             self.listen
@@ -96,6 +114,11 @@ fn namespace(text: &str) -> Result<String, String> {
     valid
         .then(|| name.to_owned())
         .ok_or_else(|| "a namespace has only lower-case letters, digits and hyphens".to_owned())
+}
+
+fn requirement(text: &str) -> Result<Field, String> {
+    let known = LACKS.into_iter().find(|(slug, _)| slug.eq_ignore_ascii_case(text.trim()));
+    known.map(|(_, field)| field).ok_or_else(|| format!("expected any of {}", LACKS.map(|(slug, _)| slug).join(", ")))
 }
 
 /// A port alone is on loopback.

@@ -1,5 +1,6 @@
 //! The one seam to a cluster. Objects come in through a [`crate::store::Store`]; all else goes through here.
 
+pub mod files;
 pub mod kubernetes;
 
 use std::time::Duration;
@@ -10,10 +11,15 @@ use health::trial::{Answer, Call, Transport};
 use k8s_openapi::api::core::v1::Event;
 use serde_json::Value;
 
+use crate::index::Feed;
+
 #[async_trait]
 pub trait Cluster: Send + Sync {
     /// The whole object, fresh from the cluster. It holds env values, so it must never be shown or logged.
     async fn get(&self, key: &Key) -> Result<Value, ClusterError>;
+
+    /// One page of whole objects, from the token `from` on. They hold env values, as those of `get` do.
+    async fn list(&self, feed: &Feed, from: &str) -> Result<Page, ClusterError>;
 
     /// Sends an RFC 6902 patch exactly once.
     async fn patch(&self, key: &Key, patch: &[Value], dry_run: bool) -> Result<Patched, ClusterError>;
@@ -55,6 +61,12 @@ pub enum Pick {
     Name(String),
     /// A label selector, which may be empty.
     Labels(String),
+}
+
+pub struct Page {
+    pub items: Vec<Value>,
+    /// `None` on the last page.
+    pub next: Option<String>,
 }
 
 pub struct Patched {

@@ -1,6 +1,9 @@
 //! The subcommands. With none, probescope serves the dashboard.
 
+mod check;
 mod explain;
+mod reach;
+mod snapshot;
 
 use std::process::ExitCode;
 
@@ -14,6 +17,10 @@ use crate::cli::Cli;
 pub enum Command {
     /// Say why a workload is unwell, and what would cure it
     Explain(explain::Explain),
+    /// Check manifests, or the cluster, against the rules
+    Check(check::Check),
+    /// Save all that the dashboard needs to standard output, redacted, for --from
+    Snapshot,
 }
 
 impl Command {
@@ -21,6 +28,8 @@ impl Command {
     pub async fn run(&self, cli: &Cli) -> Result<ExitCode> {
         match self {
             Command::Explain(explain) => explain.run(cli).await,
+            Command::Check(check) => check.run(cli).await,
+            Command::Snapshot => snapshot::run(cli).await,
         }
     }
 }

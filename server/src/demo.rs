@@ -22,7 +22,7 @@ use serde_json::Value;
 
 use self::controller::Controller;
 use self::owner::Owner;
-use crate::cluster::{Attempt, Attempted, Cluster, ClusterError, LogRequest, Lookup, Patched, Permission};
+use crate::cluster::{Attempt, Attempted, Cluster, ClusterError, LogRequest, Lookup, Page, Patched, Permission};
 use crate::index::{Arrival, Feed, FeedState, Index, Resource};
 use crate::now;
 use crate::store::Store;
@@ -111,6 +111,19 @@ impl Cluster for Demo {
             return Ok(owner.object.clone());
         }
         self.with(key, |controller| Ok(controller.object().clone()))
+    }
+
+    async fn list(&self, feed: &Feed, _: &str) -> Result<Page, ClusterError> {
+        let mut items = match feed.resource {
+            Resource::Service => serde_saphyr::from_multiple(SERVICES).map_err(|_| not_found())?,
+            resource => self.controllers.lock().iter().flat_map(|it| it.objects(resource)).collect::<Vec<_>>(),
+        };
+        let owners = self.owners.lock();
+        items.extend(
+            owners.iter().filter(|it| Resource::Workload(it.key.kind) == feed.resource).map(|it| it.object.clone()),
+        );
+        items.retain(|item| feed.includes(item["metadata"]["namespace"].as_str().unwrap_or_default()));
+        Ok(Page { items, next: None })
     }
 
     async fn patch(&self, key: &Key, patch: &[Value], dry_run: bool) -> Result<Patched, ClusterError> {

@@ -8,6 +8,7 @@ mod export;
 mod extract;
 mod guards;
 mod pages;
+mod report;
 mod revisions;
 mod stream;
 mod trying;
@@ -25,7 +26,6 @@ use tower_http::catch_panic::CatchPanicLayer;
 use tower_http::compression::CompressionLayer;
 use tower_http::csrf::CsrfLayer;
 
-use crate::now;
 use crate::service::Service;
 
 /// A form carries a setting three times over, and etcd stores 1.5 MiB at most.
@@ -49,6 +49,7 @@ pub fn router(service: Arc<Service>, allowed_hosts: Vec<String>, stopping: Cance
         .route("/workloads/{namespace}/{kind}/{name}/revisions", get(revisions::page))
         .route("/workloads/{namespace}/{kind}/{name}/live", get(stream::workload))
         .route("/workloads/{namespace}/{kind}/{name}/try", get(trying::open).post(trying::run))
+        .route("/report", get(report::page))
         .route("/live/fleet", get(stream::fleet))
         .route("/live/status", get(stream::status))
         .route("/assets/{version}/{name}", get(assets::serve))
@@ -82,7 +83,7 @@ impl App {
             read_only: self.service.is_read_only(),
             live: assets::has_wasm(),
             assets_version: assets::VERSION,
-            now: now(),
+            now: self.service.now(),
         }
     }
 

@@ -15,21 +15,24 @@ mod feeds;
 mod local;
 mod namespace;
 mod nodes;
+mod recording;
 mod templates;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use health::rules::Remarks;
 use health::schema::Schema;
 use health::view::{ClusterStatus, Counters, Gap, Summary};
 use health::wire::ReadPod;
-use health::{Evidence, Key, Kind, Time, assess, words};
+use health::{Evidence, Field, Key, Kind, Time, assess, words};
 
 pub use self::arrival::{Arrival, Resource};
 pub use self::feeds::{Feed, FeedState, Feeds};
 use self::local::Local;
 use self::namespace::Namespace;
 pub use self::nodes::Node;
+pub use self::recording::Recording;
 use self::templates::Templates;
 
 /// Rows assessed under one hold of the lock.
@@ -53,6 +56,10 @@ pub struct Index {
     unsettled: BTreeSet<Key>,
     deadlines: BTreeSet<(Time, Key)>,
     published: ClusterStatus,
+    required: Vec<Field>,
+    /// These two are of files.
+    recording: Option<Recording>,
+    remarks: BTreeMap<Key, Remarks>,
 }
 
 struct Row {
@@ -85,11 +92,26 @@ impl Index {
             unsettled: BTreeSet::new(),
             deadlines: BTreeSet::new(),
             published: ClusterStatus::default(),
+            required: Vec::new(),
+            recording: None,
+            remarks: BTreeMap::new(),
         }
     }
 
     pub fn cluster(&self) -> &str {
         &self.cluster
+    }
+
+    /// Sets the house policy.
+    pub fn require(&mut self, required: Vec<Field>) {
+        if required != self.required {
+            self.required = required;
+            self.unsettled.extend(self.rows.keys().cloned());
+        }
+    }
+
+    pub fn required(&self) -> &[Field] {
+        &self.required
     }
 
     pub fn apply(&mut self, arrival: Arrival, now: Time) {
@@ -252,6 +274,7 @@ impl Index {
         let mut evidence = space.evidence(&Local::of(key), loaded(Kind::Pod) && makers_known)?;
         evidence.behind_service =
             self.feeds.covers(Resource::Service, &key.namespace).then(|| space.is_behind_service(evidence.workload));
+        (evidence.required, evidence.remarks) = (&self.required, self.remarks.get(key));
         evidence.short_since = self.rows.get(key).and_then(|row| row.shortage.since());
         Some(evidence)
     }
@@ -270,7 +293,8 @@ impl Index {
     }
 
     fn current_status(&self) -> ClusterStatus {
-        let mut status = ClusterStatus { name: self.cluster.clone(), simulated: self.simulated, ..self.feeds.status() };
+        let read = self.recording.as_ref().map_or_else(|| self.feeds.status(), Recording::status);
+        let mut status = ClusterStatus { name: self.cluster.clone(), simulated: self.simulated, ..read };
         status.counters = self.counters.clone();
         if let Some((resource, namespace, name)) = self.unreadable.keys().next() {
             let count = words::count(i64::try_from(self.unreadable.len()).unwrap_or(i64::MAX), "object");

@@ -1,7 +1,7 @@
 //! The probescope binary.
 //!
 //! ```text
-//! cluster (Kubernetes or the demo) ─objects→ store (index) → service → http (pages, JSON API, event streams)
+//! cluster (Kubernetes, files, demo) ─objects→ store (index) → service → http (pages, JSON API, event streams)
 //!                                 ←─dry run, patch───────────┘
 //! ```
 
@@ -10,9 +10,12 @@ pub mod cluster;
 pub mod commands;
 pub mod counters;
 pub mod demo;
+pub mod export;
 pub mod http;
 pub mod index;
+pub mod manifest;
 pub mod service;
+pub mod snapshot;
 pub mod store;
 
 use std::io::{IsTerminal, stderr, stdout};
@@ -66,18 +69,25 @@ async fn serve(cli: Cli) -> Result<()> {
 }
 
 async fn connect(cli: &Cli) -> Result<Service> {
-    let kubeconfig =
-        if cli.demo { None } else { Kubeconfig::find(cli.kubeconfig.clone(), cli.context.clone()).await? };
+    let kubeconfig = if cli.demo || !cli.from.is_empty() {
+        None
+    } else {
+        Kubeconfig::find(cli.kubeconfig.clone(), cli.context.clone()).await?
+    };
     open(cli, kubeconfig, &cli.namespaces())
 }
 
-/// With no kubeconfig, the demo.
+/// With no kubeconfig, the files of `--from` or else the demo.
 fn open(cli: &Cli, kubeconfig: Option<Kubeconfig>, namespaces: &[String]) -> Result<Service> {
     let (cluster, store): (Arc<dyn cluster::Cluster>, _) = match kubeconfig {
         Some(kubeconfig) => {
             let routes = cli.probe_metrics.routes(kubeconfig.is_in_cluster(), !cli.kubelet_insecure_tls);
             let (cluster, store) = Kubernetes::start(kubeconfig, namespaces);
             counters::start(cluster.clone(), store.clone(), routes);
+            (cluster, store)
+        }
+        None if !cli.from.is_empty() => {
+            let (cluster, store) = cluster::files::Files::start(&cli.from, namespaces)?;
             (cluster, store)
         }
         None => {
@@ -89,7 +99,9 @@ fn open(cli: &Cli, kubeconfig: Option<Kubeconfig>, namespaces: &[String]) -> Res
             (cluster, store)
         }
     };
-    Ok(Service::new(cluster, store, cli.read_only).allowing_exec(cli.allow_exec))
+    store.update(|index| index.require(cli.required()));
+    while store.settle() {}
+    Ok(Service::new(cluster, store, cli.is_read_only()).allowing_exec(cli.allow_exec))
 }
 
 fn start_logging(level: &str) {

@@ -8,8 +8,10 @@ mod export;
 mod gitops;
 mod kustomize;
 mod operator;
+mod report;
 mod revisions;
 mod rights;
+mod snapshot;
 mod text;
 mod trial;
 
@@ -26,7 +28,6 @@ pub use self::explain::Explanation;
 use self::gitops::Journal;
 use self::rights::Rights;
 use crate::cluster::{Cluster, LogRequest, Permission};
-use crate::now;
 use crate::store::Store;
 
 pub const LOG_LINES: u32 = 1_000;
@@ -62,6 +63,10 @@ impl Service {
         self.read_only
     }
 
+    pub fn now(&self) -> health::Time {
+        self.store.now()
+    }
+
     pub fn status(&self) -> ClusterStatus {
         self.store.read(|index| index.status())
     }
@@ -90,7 +95,7 @@ impl Service {
         let cluster = self.status().name;
         self.with_evidence(key, |evidence| Detail {
             reverted: self.journal.reverted(evidence.workload),
-            ..Detail::new(&cluster, evidence, &assess(evidence, now()), access)
+            ..Detail::new(&cluster, evidence, &assess(evidence, self.now()), access)
         })
     }
 

@@ -3,13 +3,13 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use health::Time;
 use parking_lot::RwLock;
 use tokio::sync::{Notify, watch};
 use tokio::time::{sleep, timeout};
 
 use crate::counters::Attention;
 use crate::index::Index;
-use crate::now;
 
 /// Changes that come within this long of each other are assessed together.
 const COALESCE: Duration = Duration::from_millis(40);
@@ -22,6 +22,8 @@ pub struct Store(Arc<Shared>);
 struct Shared {
     index: RwLock<Index>,
     attention: Attention,
+    /// Set for files, which are of one moment.
+    stopped_at: Option<Time>,
     touched: Notify,
     changed: watch::Sender<()>,
 }
@@ -29,6 +31,7 @@ struct Shared {
 impl Store {
     pub fn start(index: Index) -> Self {
         let shared = Shared {
+            stopped_at: index.status().saved.map(|saved| saved.time),
             index: RwLock::new(index),
             attention: Attention::default(),
             touched: Notify::new(),
@@ -37,6 +40,11 @@ impl Store {
         let store = Self(Arc::new(shared));
         tokio::spawn(store.clone().keep_settled());
         store
+    }
+
+    /// The present, as its cluster has it. Every assessment and age is of this time.
+    pub fn now(&self) -> Time {
+        self.0.stopped_at.unwrap_or_else(crate::now)
     }
 
     pub fn read<T>(&self, read: impl FnOnce(&Index) -> T) -> T {
@@ -66,7 +74,7 @@ impl Store {
 
     /// Assesses one batch, so that readers get their turn during a large sync. Returns whether there was any work.
     pub fn settle(&self) -> bool {
-        let changed = self.0.index.write().settle(now());
+        let changed = self.0.index.write().settle(self.now());
         if changed {
             self.0.changed.send_replace(());
         }

@@ -8,6 +8,7 @@ use health::{Health, rules, words};
 use leptos::prelude::*;
 
 use super::parts::{health_look, pager};
+use super::report::export_links;
 use super::{Frame, Page};
 use crate::links;
 
@@ -26,7 +27,7 @@ impl Page for FleetPage {
     fn content(&self, frame: &Frame) -> AnyView {
         view! {
             <h1 class="unseen">"Workloads"</h1>
-            <div class="toolbar">{self.counts()} {filters::form(&self.query, &self.namespaces)}</div>
+            <div class="toolbar">{self.counts()} {filters::form(&self.query, &self.namespaces)} {export_links(&self.query)}</div>
             {self.table(frame, None)}
         }
         .into_any()
@@ -37,7 +38,12 @@ impl Page for FleetPage {
     }
 
     fn regions(&self, frame: &Frame, shown: Option<&Self>) -> Vec<AnyView> {
-        vec![self.counts(), filters::namespaces(&self.query, &self.namespaces), self.table(frame, shown)]
+        vec![
+            self.counts(),
+            export_links(&self.query),
+            filters::namespaces(&self.query, &self.namespaces),
+            self.table(frame, shown),
+        ]
     }
 }
 

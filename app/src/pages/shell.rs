@@ -1,6 +1,6 @@
 //! The document around every page, and the banners that say how far it can be trusted.
 
-use health::view::{ClusterStatus, Loading, Outage};
+use health::view::{ClusterStatus, Loading, Outage, Saved, SavedFrom};
 use leptos::prelude::*;
 
 use super::Frame;
@@ -33,14 +33,14 @@ pub fn document(frame: &Frame, title: String, stream: String, content: AnyView) 
 }
 
 fn header(frame: &Frame, stream: String) -> AnyView {
-    let now = frame.now;
+    let (now, still) = (frame.now, frame.status.saved.is_some());
     view! {
         <header class="bar">
             <a class="brand" href=links::home()>"probescope"</a>
             <span class="cluster"><span class="unseen">"Cluster "</span>{frame.status.name.clone()}</span>
-            <nav aria-label="Main"><a href=links::home()>"Workloads"</a></nav>
+            <nav aria-label="Main"><a href=links::home()>"Workloads"</a><a href=links::report(&Default::default())>"Report"</a></nav>
             {frame.read_only.then(|| view! { <span class="tag">"read-only"</span> })}
-            {frame.live.then(|| view! { <Live stream=stream now=now /> })}
+            {frame.live.then(|| view! { <Live stream=stream now=now still=still /> })}
         </header>
     }
     .into_any()
@@ -69,13 +69,25 @@ fn footer(frame: &Frame) -> AnyView {
 }
 
 pub fn status(frame: &Frame) -> AnyView {
-    let ClusterStatus { simulated, outage, loading, gaps, .. } = &frame.status;
-    let demo = simulated.then(|| {
+    let ClusterStatus { simulated, outage, loading, gaps, saved, .. } = &frame.status;
+    let demo = (*simulated && saved.is_none()).then(|| {
         view! { <p class="banner">"This is the demo. Its pods are simulated, and react to your edits."</p> }
     });
     let gaps = gaps.iter().map(|gap| view! { <p class="banner gap">{gap.message.clone()}</p> }).collect_view();
     let first_sync = (outage.is_none() && !loading.is_empty()).then(|| progress(loading));
-    view! { <section id="status" aria-label="Cluster status">{demo} {outage.as_ref().map(|it| lost(frame, it))} {first_sync} {gaps}</section> }.into_any()
+    view! { <section id="status" aria-label="Cluster status">{demo} {saved.map(|it| origin(it, *simulated))} {outage.as_ref().map(|it| lost(frame, it))} {first_sync} {gaps}</section> }.into_any()
+}
+
+fn origin(Saved { from, time }: Saved, simulated: bool) -> AnyView {
+    let text = match from {
+        SavedFrom::Snapshot if simulated => format!("This is a snapshot of the simulated demo, taken at {time}."),
+        SavedFrom::Snapshot => format!("This is a snapshot, taken at {time}. All states and ages are as of then."),
+        SavedFrom::Dump => {
+            format!("This is a dump. All states and ages are as of {time}, the latest time that it records.")
+        }
+        SavedFrom::Manifests => "These are manifests. They say what is configured, and not what is running.".to_owned(),
+    };
+    view! { <p class="banner">{text}</p> }.into_any()
 }
 
 fn lost(frame: &Frame, outage: &Outage) -> AnyView {

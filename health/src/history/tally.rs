@@ -1,7 +1,8 @@
 //! The kubelet's counts for one probe, and how they have moved from one reading to the next.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
+use super::saved::SavedCounter;
 use crate::counters::{Counts, Reading, Series};
 use crate::time::Clock;
 use crate::{ProbeKind, Time};
@@ -27,7 +28,7 @@ pub struct Tally {
 }
 
 /// Runs that fell between two readings. If it has both passes and failures, their order is not known.
-#[derive(Clone, Copy, Debug, Eq, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, Deserialize, Eq, PartialEq, Serialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Batch {
     pub from: Time,
@@ -59,6 +60,35 @@ impl Tally {
             moved: (since, since),
             batches: Box::default(),
         }
+    }
+
+    pub(super) fn save(&self, name: impl Fn(u16) -> Option<String>) -> Option<SavedCounter> {
+        Some(SavedCounter {
+            container: name(self.container)?,
+            probe: self.kind.field(),
+            passed: self.counts.passed,
+            failed: self.counts.failed,
+            mean_micros: self.latency().map(|latency| latency.mean_micros),
+            within_millis: self.latency().and_then(|latency| latency.within_millis),
+            read_at: self.read_at,
+            next_within_seconds: self.next_within,
+            moved_between: self.moved,
+            batches: self.batches.to_vec(),
+        })
+    }
+
+    pub(super) fn restore(container: u16, saved: &SavedCounter) -> Option<Self> {
+        Some(Self {
+            container,
+            kind: saved.probe.probe()?,
+            counts: Counts { passed: saved.passed, failed: saved.failed },
+            mean_micros: saved.mean_micros.unwrap_or(UNKNOWN),
+            within_millis: saved.within_millis.unwrap_or(UNKNOWN),
+            read_at: saved.read_at,
+            next_within: saved.next_within_seconds,
+            moved: saved.moved_between,
+            batches: saved.batches.iter().copied().take(BATCH_LIMIT).collect(),
+        })
     }
 
     pub(super) fn is_of(&self, container: u16, kind: ProbeKind) -> bool {

@@ -1,5 +1,5 @@
-use super::{Hit, Needs, Rule, Severity, Subject};
-use crate::{Container, Field, Problem, Setting};
+use super::{Finding, Hit, Needs, Rule, Severity, Subject};
+use crate::{Container, Field, Problem, Setting, spelling};
 
 pub const RULE: Rule = Rule {
     name: "invalid-setting",
@@ -8,7 +8,8 @@ pub const RULE: Rule = Rule {
     explanation: "\
 A probe needs exactly one handler, a valid port and whole numbers that are not negative. Liveness and startup
 need a success threshold of 1, and readiness can have no grace period. A stored Deployment has passed these
-checks; a draft or a file has not.",
+checks; a draft or a file has not. In a file, a key that is misspelt or at the wrong level is named with its likely
+intent.",
     fix: None,
     needs: Needs::Nothing,
     bad: "
@@ -31,9 +32,9 @@ fn check(subject: &Subject) -> Vec<Hit> {
     let grace = subject.template.grace_seconds();
     let mut hits = Vec::new();
     let mut inspect = |container: Option<&Container>, field: Field, setting: Option<&Setting>| {
-        for Problem { path, message } in
-            subject.limits.problems(container.map(|it| it.name.as_str()), field, &Setting::value_of(setting), grace)
-        {
+        let Some(value) = setting.map(Setting::value) else { return };
+        let refused = subject.limits.problems(container.map(|it| it.name.as_str()), field, &value, grace);
+        for Problem { path, message } in spelling::problems(field, &value).into_iter().chain(refused) {
             let at = if path.is_empty() { path } else { format!(" at {path}") };
             let message = format!("The {} is invalid{at}. {message}", field.label());
             hits.push(Hit { container: container.map(|it| it.name.clone()), field, message, fix: Vec::new() });
@@ -47,5 +48,18 @@ fn check(subject: &Subject) -> Vec<Hit> {
     // The API server only warns of a negative grace period.
     inspect(None, Field::Grace, subject.template.grace.as_ref().filter(|_| grace >= 0));
     inspect(None, Field::ProgressDeadline, subject.progress_deadline.as_ref());
+    let strays = subject.remarks.strays.iter().cloned();
+    hits.extend(strays.map(|it| Hit {
+        container: it.container,
+        field: it.field,
+        message: it.message,
+        fix: Vec::new(),
+    }));
     hits
+}
+
+/// The place within its setting that a finding of this rule names, such as `httpGet.port`.
+pub fn invalid_path(finding: &Finding) -> Option<&str> {
+    let (_, rest) = finding.message.split_once(" is invalid at ").filter(|_| finding.rule == RULE.name)?;
+    rest.split_once(". ").map(|(path, _)| path)
 }

@@ -35,6 +35,7 @@ fn section(rule: &Rule) -> String {
     let Rule { name, summary, explanation, bad, good, .. } = rule;
     let needs = match rule.needs {
         Needs::Nothing => "",
+        Needs::Policy => "\n\nIt is silent without `--require`. The examples assume `--require readiness`.",
         Needs::Services => "\n\nIt is silent when the namespace's Services cannot be seen.",
         Needs::MeasuredStart => "\n\nIt is silent until a start has been measured. The examples assume one of 55 s.",
         Needs::CustomOwner => "\n\nThe examples are the template of a Knative Service.",

@@ -51,7 +51,7 @@ fn check(subject: &Subject) -> Vec<Hit> {
 }
 
 /// Stricter than redaction, which loses nothing by hiding too much.
-fn is_credential(name: &str, value: &str) -> bool {
+pub fn is_credential(name: &str, value: &str) -> bool {
     let name = name.to_ascii_lowercase();
     let secret = value.split_whitespace().last().unwrap_or_default();
     let is_placeholder = ["$(", "${", "{{"].iter().any(|opening| value.contains(opening));

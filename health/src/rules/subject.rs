@@ -3,7 +3,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::Waiver;
+use super::{Remarks, Waiver};
 use crate::edit::Change;
 use crate::limits::Limits;
 use crate::timing::working_probe;
@@ -23,6 +23,9 @@ pub struct Subject {
     pub behind_service: Option<bool>,
     /// By container, the most seconds seen from its start to its first readiness: an upper bound on its start-up.
     pub measured_starts: BTreeMap<String, i64>,
+    /// The house policy.
+    pub required: Vec<Field>,
+    pub remarks: Remarks,
 }
 
 impl Subject {
@@ -36,6 +39,8 @@ impl Subject {
             waivers: workload.waivers.clone(),
             behind_service: None,
             measured_starts: BTreeMap::new(),
+            required: Vec::new(),
+            remarks: Remarks::default(),
         }
     }
 

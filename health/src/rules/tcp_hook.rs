@@ -31,7 +31,9 @@ containers:
 
 fn check(subject: &Subject) -> Vec<Hit> {
     let hooks = subject.handlers().filter(|(_, field, it)| field.is_hook() && matches!(it, Handler::Tcp { .. }));
+    // Istio turns such a hook into an HTTP call to its agent, which makes the connection.
     hooks
+        .filter(|(container, field, _)| container.relay(*field).is_none())
         .map(|(container, field, _)| {
             let effect = if field == Field::PostStart { "kills the container at every start" } else { "does nothing" };
             let message = format!("The {} uses tcpSocket, which always fails, so it {effect}.", field.label());

@@ -19,6 +19,26 @@ pub struct ClusterStatus {
     /// What cannot be read, and so is not shown.
     pub gaps: Vec<Gap>,
     pub counters: Counters,
+    /// Set when files stand in for the cluster.
+    pub saved: Option<Saved>,
+}
+
+#[derive(Clone, Copy, Debug, Eq, PartialEq, Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct Saved {
+    pub from: SavedFrom,
+    /// The moment as of which everything is assessed.
+    pub time: Time,
+}
+
+#[derive(Clone, Copy, Debug, Eq, PartialEq, Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[serde(rename_all = "lowercase")]
+pub enum SavedFrom {
+    Snapshot,
+    /// Objects with their status, pods among them.
+    Dump,
+    Manifests,
 }
 
 /// How the reading of the kubelets' probe counters goes. All else works without them.

@@ -69,7 +69,6 @@ pub struct HookSummary {
 impl Summary {
     pub fn new(cluster: &str, evidence: &Evidence<'_>, assessment: &Assessment) -> Summary {
         let template = &evidence.workload.template;
-        let lacking = |field: &Field| template.containers.iter().any(|it| !it.sidecar && it.in_force(*field).is_none());
         let hooks = template.containers.iter().flat_map(|container| {
             Field::HOOKS.into_iter().filter_map(|field| {
                 Some(HookSummary { container: container.name.clone(), field, action: line(container.setting(field)?) })
@@ -93,7 +92,7 @@ impl Summary {
             probes: PerProbe::from_fn(|kind| probe_summary(kind, evidence, assessment)),
             hooks: hooks.collect(),
             termination_grace_period_seconds: template.grace_seconds(),
-            lacks: Field::OF_CONTAINER.into_iter().filter(|field| field.has_handler()).filter(lacking).collect(),
+            lacks: template.lacks(),
             problem: assessment.diagnoses.first().map(|leading| &leading.summary).or(error).cloned(),
             cause: assessment.diagnoses.first().map(|leading| leading.cause),
         }

@@ -26,11 +26,12 @@ pub use self::kubeconfig::Kubeconfig;
 pub use self::login_plugin::AWAITING_LOGIN;
 use self::request::{Call, collection_path};
 use self::watch::Watcher;
-use super::{Attempt, Attempted, Cluster, ClusterError, LogRequest, Lookup, Patched, Permission};
+use super::{Attempt, Attempted, Cluster, ClusterError, LogRequest, Lookup, Page, Patched, Permission};
 use crate::index::{Feed, Index, Resource};
 use crate::store::Store;
 
 const FIELD_MANAGER: &str = "probescope";
+const PAGE_SIZE: u32 = 250;
 const LOG_BYTE_LIMIT: u32 = 2 << 20;
 
 pub struct Kubernetes {
@@ -70,6 +71,15 @@ fn pod_path(namespace: &str, pod: &str) -> String {
 impl Cluster for Kubernetes {
     async fn get(&self, key: &Key) -> Result<Value, ClusterError> {
         self.call(Call::get(object_path(key))).await?.json()
+    }
+
+    async fn list(&self, feed: &Feed, from: &str) -> Result<Page, ClusterError> {
+        let call = Call::get(collection_path(feed.resource, feed.namespace.as_deref()));
+        let call = call.query("limit", PAGE_SIZE).query("continue", from).within(watch::PAGE_DEADLINE);
+        let mut page: Value = self.call(call).await?.json()?;
+        let next = page["metadata"]["continue"].as_str().filter(|next| !next.is_empty()).map(str::to_owned);
+        let items = page.get_mut("items").and_then(Value::as_array_mut).map(std::mem::take);
+        Ok(Page { items: items.unwrap_or_default(), next })
     }
 
     async fn patch(&self, key: &Key, patch: &[Value], dry_run: bool) -> Result<Patched, ClusterError> {

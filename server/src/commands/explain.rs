@@ -11,15 +11,13 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use clap::{Args, ValueEnum};
 use health::Key;
 use health::fleet::Query;
-use tokio::time::{Instant, timeout};
+use tokio::time::timeout;
 
 use self::target::Target;
+use super::reach::{self, Unnamed};
 use crate::cli::Cli;
-use crate::cluster::kubernetes::{AWAITING_LOGIN, Kubeconfig};
 use crate::service::Service;
 
-/// Longer than a login plugin is given.
-const LOGIN_PATIENCE: Duration = Duration::from_secs(35);
 const SYNC_PATIENCE: Duration = Duration::from_secs(120);
 const SUGGESTIONS: u32 = 5;
 
@@ -51,8 +49,10 @@ impl Explain {
     }
 
     async fn report(&self, cli: &Cli) -> Result<String> {
-        let service = connect(cli).await?;
-        timeout(SYNC_PATIENCE, synced(&service)).await.context("the namespace was not read in time")??;
+        let namespaces = cli.namespaces();
+        ensure!(namespaces.len() <= 1, "explain reads one namespace, but {} were named", namespaces.join(" and "));
+        let service = reach::open(cli, Unnamed::Own).await?;
+        timeout(SYNC_PATIENCE, reach::synced(&service)).await.context("the namespace was not read in time")??;
         let explanation = service.explain(&self.find(&service)?).await?;
         let colour = stdout().is_terminal()
             && std::env::var_os("NO_COLOR").is_none_or(|it| it.is_empty())
@@ -84,39 +84,5 @@ impl Explain {
         }
         message.extend(status.gaps.iter().map(|gap| format!(" {}", gap.message)));
         bail!(message)
-    }
-}
-
-/// Never the demo, unless it is asked for: a script would take its answer for the cluster's.
-async fn connect(cli: &Cli) -> Result<Service> {
-    let mut namespaces = cli.namespaces();
-    ensure!(namespaces.len() <= 1, "explain reads one namespace, but {} were named", namespaces.join(" and "));
-    if cli.demo {
-        return crate::open(cli, None, &namespaces);
-    }
-    let kubeconfig = Kubeconfig::find(cli.kubeconfig.clone(), cli.context.clone()).await?;
-    let kubeconfig = kubeconfig.context("no kubeconfig was found. Name one with --kubeconfig, or try --demo")?;
-    if namespaces.is_empty() {
-        namespaces.push(kubeconfig.namespace().to_owned());
-    }
-    crate::open(cli, Some(kubeconfig), &namespaces)
-}
-
-async fn synced(service: &Service) -> Result<()> {
-    let (mut changes, began, mut told) = (service.changes(), Instant::now(), false);
-    loop {
-        let status = service.status();
-        match &status.outage {
-            // What it has said so far may be a link to sign in with.
-            Some(outage) if outage.error.contains(AWAITING_LOGIN) && began.elapsed() < LOGIN_PATIENCE => {
-                if !std::mem::replace(&mut told, true) {
-                    eprintln!("probescope: {}", print::inert(&outage.error));
-                }
-            }
-            Some(outage) => bail!("cannot read {}: {}", status.name, outage.error),
-            None if status.is_synced() => return Ok(()),
-            None => {}
-        }
-        _ = timeout(Duration::from_secs(1), changes.changed()).await;
     }
 }

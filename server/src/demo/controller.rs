@@ -62,6 +62,13 @@ impl Controller {
         &self.object
     }
 
+    /// Those of `resource` among the workload and its pods.
+    pub fn objects(&self, resource: Resource) -> Vec<Value> {
+        let pods = self.pods.iter().map(|pod| (Resource::POD, &pod.object));
+        let all = pods.chain([(Resource::Workload(self.key().kind), &self.object)]);
+        all.filter(|(its, _)| *its == resource).map(|(_, object)| object.clone()).collect()
+    }
+
     pub fn replace(&mut self, object: Value) -> Result<()> {
         self.workload = wire::workload(self.key().kind, &object.to_string())?;
         (self.object, self.published) = (object, false);

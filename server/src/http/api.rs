@@ -39,6 +39,8 @@ pub fn routes() -> Router<App> {
         .routes(routes!(super::export::get_patch))
         .routes(routes!(super::export::download_fixes))
         .routes(routes!(super::trying::try_probe))
+        .routes(routes!(super::report::export_report))
+        .routes(routes!(super::report::take_snapshot))
         .split_for_parts();
     router.route("/api/v1/openapi.json", get(Json(document)))
 }

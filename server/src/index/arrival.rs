@@ -51,6 +51,25 @@ impl Resource {
         }
     }
 
+    /// Of an object in a file. A Deployment of the retired group `extensions` keeps its probes in the same place.
+    pub fn of_object(api_version: &str, kind: &str) -> Option<Resource> {
+        match (api_version, kind) {
+            ("v1" | "events.k8s.io/v1", "Event") => Some(Resource::Event),
+            ("v1", "Service") => Some(Resource::Service),
+            ("extensions/v1beta1", _) => Kind::of_object("apps/v1", kind).map(Resource::Workload),
+            _ => Kind::of_object(api_version, kind).map(Resource::Workload),
+        }
+    }
+
+    /// As in a manifest.
+    pub fn kind_name(self) -> &'static str {
+        match self {
+            Resource::Workload(kind) => kind.name(),
+            Resource::Event => "Event",
+            Resource::Service => "Service",
+        }
+    }
+
     pub fn label(self) -> String {
         match self {
             Resource::POD | Resource::Event => self.api().1.to_owned(),

@@ -129,6 +129,12 @@ impl Feeds {
             .any(|standing| standing.loaded && standing.covered.as_deref().is_none_or(|covered| covered == namespace))
     }
 
+    /// What has been read, in the namespace that was really listed.
+    pub fn listed(&self) -> Vec<Feed> {
+        let loaded = self.feeds.iter().filter(|(_, standing)| standing.loaded);
+        loaded.map(|(feed, standing)| Feed { resource: feed.resource, namespace: standing.covered.clone() }).collect()
+    }
+
     pub fn awaits(&self, resource: Resource) -> bool {
         self.feeds.iter().any(|(feed, standing)| feed.resource == resource && standing.is_loading())
     }

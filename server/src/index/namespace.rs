@@ -6,6 +6,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
 use health::counters::{Reading, Series};
+use health::history::SavedHistory;
 use health::service::Service;
 use health::{Event, Evidence, History, Kind, ObservedPod, Pod, Time, Workload, rollout};
 
@@ -115,6 +116,20 @@ impl Namespace {
         let tracked = self.pods.get_mut(pod).filter(|tracked| tracked.pod.node.as_deref() == Some(node))?;
         tracked.history.record(&tracked.pod, series, reading);
         self.pods.get(pod).map(|tracked| self.row_of(&tracked.pod))
+    }
+
+    pub fn pod(&self, name: &str) -> Option<(&Pod, &History)> {
+        self.pods.get(name).map(|tracked| (&tracked.pod, &tracked.history))
+    }
+
+    pub fn events_about(&self, uid: &str) -> &[Event] {
+        self.events.about(uid)
+    }
+
+    pub fn restore_history(&mut self, pod: &str, saved: &SavedHistory) {
+        if let Some(tracked) = self.pods.get_mut(pod) {
+            tracked.history = History::restore(&tracked.pod, saved);
+        }
     }
 
     pub fn forget_departed(&mut self, now: Time) {

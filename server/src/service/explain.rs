@@ -8,7 +8,6 @@ use health::{Evidence, Key, Kind, assess};
 
 use super::{Service, ServiceError, text};
 use crate::index::Index;
-use crate::now;
 
 const COUNTERS_PATIENCE: Duration = Duration::from_secs(4);
 
@@ -48,7 +47,7 @@ impl Service {
         self.store.wait_until(COUNTERS_PATIENCE, tried).await;
         let status = self.status();
         let (detail, diagnoses) = self.with_evidence(key, |evidence| {
-            let assessment = assess(evidence, now());
+            let assessment = assess(evidence, self.now());
             (Detail::new(&status.name, evidence, &assessment, Access::ReadOnly), assessment.diagnoses)
         })?;
         let mut gaps: Vec<String> = status.gaps.into_iter().map(|gap| gap.message).collect();

@@ -12,7 +12,6 @@ use serde_json::{Value, json};
 
 use super::kustomize::{self, Aim};
 use super::{Service, ServiceError, text};
-use crate::now;
 
 /// Each workload costs the API server one read.
 const MOST_WORKLOADS: u32 = 5_000;
@@ -20,7 +19,7 @@ const READS_AT_ONCE: usize = 8;
 
 impl Service {
     pub async fn proposal(&self, key: &Key, remedy: &Remedy) -> Result<Proposal, ServiceError> {
-        let found = self.with_evidence(key, |evidence| remedy.find(&assess(evidence, now())))?;
+        let found = self.with_evidence(key, |evidence| remedy.find(&assess(evidence, self.now())))?;
         let gone = || format!("{} has no such cure or fix now. It may have been mended.", key.name);
         let (summary, changes) = found.ok_or_else(|| ServiceError::NotFound(gone()))?;
         let (object, workload, patch) = self.planned(key, &changes).await?;
@@ -74,7 +73,7 @@ impl Service {
     }
 
     async fn fix_entry(&self, key: &Key, rule: &str, aim: Aim) -> Result<String, ServiceError> {
-        let findings = self.with_evidence(key, |evidence| assess(evidence, now()).findings.findings)?;
+        let findings = self.with_evidence(key, |evidence| assess(evidence, self.now()).findings.findings)?;
         let fixes = findings.into_iter().filter(|finding| finding.rule == rule).filter_map(|finding| finding.fix);
         let changes = gitops::combine(fixes.flat_map(|fix| fix.changes));
         if changes.is_empty() {

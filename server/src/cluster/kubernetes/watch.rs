@@ -21,7 +21,7 @@ use crate::now;
 use crate::store::Store;
 
 const PAGE_SIZE: u32 = 500;
-const PAGE_DEADLINE: Duration = Duration::from_secs(60);
+pub const PAGE_DEADLINE: Duration = Duration::from_secs(60);
 /// The server ends each watch after this long, so one that lasts longer has stalled.
 const WATCH_LIFETIME: Duration = Duration::from_secs(240);
 /// Far above the 1.5 MiB that etcd stores by default.

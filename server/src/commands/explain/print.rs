@@ -4,6 +4,7 @@ use health::rules::{Finding, Severity};
 use health::{Diagnosis, Health, redact, words};
 use serde_json::json;
 
+pub use crate::export::inert;
 use crate::service::Explanation;
 
 const PLAIN: &str = "";
@@ -12,16 +13,6 @@ const DIM: &str = "2";
 const RED: &str = "1;31";
 const GREEN: &str = "1;32";
 const YELLOW: &str = "1;33";
-
-/// Writes what a terminal would obey, or reorder text for, as JSON escapes it. So JSON keeps its meaning.
-pub fn inert(text: &str) -> String {
-    let reorders = |c| matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-    let escape = |c: char| match c.is_control() || reorders(c) {
-        true => format!("\\u{:04x}", u32::from(c)),
-        false => c.to_string(),
-    };
-    text.chars().map(escape).collect()
-}
 
 /// The workload as the HTTP API gives it, with each cure's `command`, and `gaps`.
 pub fn json(explanation: &Explanation) -> String {

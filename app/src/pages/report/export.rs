@@ -1,0 +1,91 @@
+//! The report as one file that needs no server, script or network.
+
+use health::report::{Entry, Located, Report, Settings, advice, place};
+use health::{ProbeKind, Setting, words};
+use leptos::prelude::*;
+
+use super::findings::severity;
+use super::{body, table};
+use crate::pages::in_scope;
+
+const STYLE: &str =
+    concat!(include_str!("../../../../style/1-base.css"), include_str!("../../../../style/7-report.css"));
+const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'";
+const HEADINGS: [&str; 6] = ["Container", "Startup", "Liveness", "Readiness", "Hooks", "Grace"];
+
+pub fn render_export(report: &Report) -> String {
+    in_scope(|| {
+        let title = format!("Probe report · {} · {}", report.cluster.as_deref().unwrap_or("files"), report.time);
+        let rows = report.workloads.iter().map(workload).collect();
+        let workloads = (!report.workloads.is_empty()).then(
+            || view! { <section class="inventory"><h2>"Workloads"</h2>{table("Workloads", &HEADINGS, rows)}</section> },
+        );
+        let document = view! {
+            <html lang="en">
+                <head>
+                    <meta charset="utf-8" />
+                    <meta http-equiv="Content-Security-Policy" content=POLICY />
+                    <meta name="viewport" content="width=device-width, initial-scale=1" />
+                    <title>{title}</title>
+                    <style>{STYLE}</style>
+                </head>
+                <body><main class="report filed"><h1>"Probe report"</h1>{body(report, None)}{workloads}</main></body>
+            </html>
+        };
+        format!("<!DOCTYPE html>{}\n", document.to_html())
+    })
+}
+
+fn workload(entry: &Entry) -> AnyView {
+    let origin = place(entry.file.as_deref(), entry.line).or(entry.health.map(|health| health.slug().to_owned()));
+    let containers = entry.containers.iter().map(|it| container(it, entry.termination_grace_period_seconds));
+    view! {
+        <tbody>
+            <tr><th scope="rowgroup" colspan="6">{entry.title()} " " <span class="aside">{origin}</span></th></tr>
+            {containers.collect_view()}
+            {entry.findings.iter().map(finding).collect_view()}
+        </tbody>
+    }
+    .into_any()
+}
+
+fn container(settings: &Settings, grace: i64) -> AnyView {
+    let probes = ProbeKind::ALL.into_iter().zip(settings.probes());
+    let probes =
+        probes.map(|(kind, setting)| view! { <td>{setting.map_or("–".into_any(), |it| probe(kind, it))}</td> });
+    let hooks = health::Field::HOOKS.into_iter().zip(settings.hooks()).filter_map(|(field, setting)| {
+        let action = setting?.handler().to_string();
+        Some(view! { <div>{field.key()} " " <code>{action}</code></div> })
+    });
+    let name = format!("{}{}", settings.name, if settings.sidecar { " (sidecar)" } else { "" });
+    view! {
+        <tr>
+            <td>{name}</td>
+            {probes.collect_view()}
+            <td>{hooks.collect_view()}</td>
+            <td>{words::seconds(grace)}<small>{settings.signal()}</small></td>
+        </tr>
+    }
+    .into_any()
+}
+
+fn probe(kind: ProbeKind, setting: &Setting) -> AnyView {
+    let probe = setting.probe();
+    let mut timings = format!(
+        "after {} s, every {} s, timeout {} s, fails at {}",
+        probe.delay, probe.period, probe.timeout, probe.failures
+    );
+    timings.extend((!kind.kills()).then(|| format!(", passes at {}", probe.successes)));
+    timings.extend(probe.grace.map(|grace| format!(", grace {grace} s")));
+    view! { <code>{probe.handler.to_string()}</code><small>{timings}</small> }.into_any()
+}
+
+fn finding(Located { finding, line, .. }: &Located) -> AnyView {
+    let place = [finding.container.clone(), line.map(|line| format!("line {line}"))].into_iter().flatten();
+    let heading = [finding.rule.clone()].into_iter().chain(place).collect::<Vec<_>>().join(", ");
+    let steps = advice(finding).into_iter().map(|step| view! { <small>"Fix: " <code>{step}</code></small> });
+    view! {
+        <tr><td>{severity(finding.severity)}</td><td colspan="5"><b>{heading}</b> ": " {finding.message.clone()} {steps.collect_view()}</td></tr>
+    }
+    .into_any()
+}

@@ -1,0 +1,80 @@
+//! A history as a snapshot holds it. These names are part of that format, so they stay when the history changes.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Batch, CHANGE_LIMIT, History, ReadinessChange, Start, Tally, identity, place};
+use crate::{Field, Pod, Time};
+
+#[derive(Clone, Debug, Default, Deserialize, PartialEq, Serialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct SavedHistory {
+    watched_since: Time,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    readiness_changes: Vec<SavedChange>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    starts: Vec<SavedStart>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    counters: Vec<SavedCounter>,
+}
+
+#[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
+struct SavedChange {
+    container: String,
+    ready: bool,
+    at: Time,
+}
+
+#[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+struct SavedStart {
+    container: String,
+    began: Time,
+    took_seconds: Option<u32>,
+}
+
+#[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct SavedCounter {
+    pub container: String,
+    pub probe: Field,
+    pub passed: u32,
+    pub failed: u32,
+    pub mean_micros: Option<u32>,
+    pub within_millis: Option<u32>,
+    pub read_at: Time,
+    pub next_within_seconds: u16,
+    pub moved_between: (Time, Time),
+    pub batches: Vec<Batch>,
+}
+
+impl History {
+    pub fn save(&self, pod: &Pod) -> SavedHistory {
+        let name = |place: u16| Some(pod.template.containers.get(usize::from(place))?.name.clone());
+        let change =
+            |it: &ReadinessChange| Some(SavedChange { container: name(it.container)?, ready: it.ready, at: it.at });
+        let start =
+            |it: &Start| Some(SavedStart { container: name(it.container)?, began: it.began, took_seconds: it.took });
+        SavedHistory {
+            watched_since: self.watched_since,
+            readiness_changes: self.changes.iter().filter_map(change).collect(),
+            starts: self.starts.iter().filter_map(start).collect(),
+            counters: self.tallies.iter().filter_map(|tally| tally.save(name)).collect(),
+        }
+    }
+
+    pub fn restore(pod: &Pod, saved: &SavedHistory) -> History {
+        let change = |it: &SavedChange| {
+            Some(ReadinessChange { container: place(pod, &it.container)?, ready: it.ready, at: it.at })
+        };
+        let start = |it: &SavedStart| {
+            Some(Start { container: place(pod, &it.container)?, began: it.began, took: it.took_seconds })
+        };
+        History {
+            identity: identity(pod),
+            watched_since: saved.watched_since,
+            changes: saved.readiness_changes.iter().filter_map(change).take(CHANGE_LIMIT).collect(),
+            starts: saved.starts.iter().filter_map(start).collect(),
+            tallies: saved.counters.iter().filter_map(|it| Tally::restore(place(pod, &it.container)?, it)).collect(),
+        }
+    }
+}

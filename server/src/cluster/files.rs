@@ -1,0 +1,65 @@
+//! `--from`: a snapshot, a dump or manifests in the place of a cluster. Time stands still, and nothing can be asked.
+
+mod load;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use anyhow::Result;
+use async_trait::async_trait;
+use health::Key;
+use k8s_openapi::api::core::v1::Event;
+use serde_json::Value;
+
+use super::{Cluster, ClusterError, LogRequest, Page, Patched, Permission};
+use crate::index::Feed;
+use crate::store::Store;
+
+pub struct Files;
+
+impl Files {
+    pub fn start(paths: &[PathBuf], namespaces: &[String]) -> Result<(Arc<Self>, Store)> {
+        let store = Store::start(load::index(paths, namespaces)?);
+        while store.settle() {}
+        Ok((Arc::new(Self), store))
+    }
+}
+
+fn absent<T>() -> Result<T, ClusterError> {
+    Err(ClusterError::refused(404, "this is read from files, which do not hold that"))
+}
+
+#[async_trait]
+impl Cluster for Files {
+    async fn get(&self, _: &Key) -> Result<Value, ClusterError> {
+        absent()
+    }
+
+    async fn list(&self, _: &Feed, _: &str) -> Result<Page, ClusterError> {
+        absent()
+    }
+
+    async fn patch(&self, _: &Key, _: &[Value], _: bool) -> Result<Patched, ClusterError> {
+        absent()
+    }
+
+    async fn may(&self, _: &Permission) -> Result<bool, ClusterError> {
+        Ok(false)
+    }
+
+    async fn user(&self) -> Result<String, ClusterError> {
+        absent()
+    }
+
+    async fn logs(&self, _: &LogRequest) -> Result<String, ClusterError> {
+        absent()
+    }
+
+    async fn record(&self, _: &str, _: &Event) -> Result<(), ClusterError> {
+        absent()
+    }
+
+    fn kubectl_flags(&self) -> Vec<String> {
+        Vec::new()
+    }
+}

@@ -1,0 +1,233 @@
+//! Fills an index from files, and works out what they do not hold.
+
+use std::collections::{BTreeSet, HashSet};
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use anyhow::{Result, bail, ensure};
+use health::history::SavedHistory;
+use health::report::Unread;
+use health::view::{Counters, Gap, Saved, SavedFrom};
+use health::wire::{self, ReadPod};
+use health::{Kind, Template, Time, Workload, words};
+
+use crate::export::inert;
+use crate::index::{Arrival, Feed, Index, Recording, Resource};
+use crate::manifest::check::Present;
+use crate::manifest::{self, Fault, Found, Node, Object};
+use crate::now;
+use crate::snapshot::{HISTORY, Header};
+
+/// On the page, where each is a banner.
+const MOST_FAULTS: usize = 5;
+/// The keys of the times that lie in the past. A `deletionTimestamp` does not.
+const STAMPS: [&str; 7] = [
+    "creationTimestamp",
+    "lastTransitionTime",
+    "lastUpdateTime",
+    "startedAt",
+    "finishedAt",
+    "lastTimestamp",
+    "lastObservedTime",
+];
+
+struct Loader {
+    index: Index,
+    present: Present,
+    /// Pods wait until it is known which owners are here, and events until the pods are in.
+    pods: Vec<(ReadPod, Workload, Option<SavedHistory>)>,
+    events: Vec<Arrival>,
+    templates: HashSet<Arc<Template>>,
+    kinds: BTreeSet<Resource>,
+    /// The namespaces of objects that were read from a cluster.
+    dumped: BTreeSet<String>,
+    latest: Option<Time>,
+    repeats: u32,
+    files: BTreeSet<String>,
+    headers: Vec<Header>,
+    unread: Vec<Unread>,
+}
+
+pub fn index(paths: &[PathBuf], namespaces: &[String]) -> Result<Index> {
+    let mut loader = Loader {
+        index: Index::new("files", false, &[]),
+        present: Present::default(),
+        pods: Vec::new(),
+        events: Vec::new(),
+        templates: HashSet::new(),
+        kinds: BTreeSet::new(),
+        dumped: BTreeSet::new(),
+        latest: None,
+        repeats: 0,
+        files: BTreeSet::new(),
+        headers: Vec::new(),
+        unread: Vec::new(),
+    };
+    let mut fatal = None;
+    manifest::read_paths(paths, namespaces, &mut |file, found| {
+        let is_snapshot = matches!(found, Found::Snapshot(_));
+        if let Err(fault) = loader.take(file, found) {
+            // A whole file that cannot be read is more likely a slip on the command line than a gap.
+            let is_whole =
+                is_snapshot || (fault.line.is_none() && paths.iter().any(|it| manifest::name_of(it) == file));
+            let unread = fault.in_file(file);
+            if is_whole { fatal = Some(unread) } else { loader.unread.push(unread) }
+        }
+    });
+    let is_empty = loader.headers.is_empty() && !loader.kinds.iter().any(|it| matches!(it, Resource::Workload(_)));
+    if let Some(unread) = fatal.as_ref().or(loader.unread.first().filter(|_| is_empty)) {
+        bail!(inert(&unread.describe()));
+    }
+    let names: Vec<String> = paths.iter().map(|path| manifest::name_of(path)).collect();
+    ensure!(!is_empty, "no workload was found in {}", names.join(", "));
+    let is_alone = loader.headers.len() == 1 && loader.files.len() == 1;
+    ensure!(
+        loader.headers.is_empty() || is_alone,
+        "a snapshot is of one moment, so it cannot be opened with other files"
+    );
+    loader.unread.iter().for_each(|unread| eprintln!("probescope: {}", inert(&unread.describe())));
+    Ok(loader.finish(&names, namespaces))
+}
+
+impl Loader {
+    fn take(&mut self, file: &str, found: Found) -> Result<(), Fault> {
+        match found {
+            Found::Object(object) => self.take_object(&object)?,
+            Found::Snapshot(node) => self.headers.push(Header::read(&node)?),
+            Found::Fault(fault) => return Err(fault),
+        }
+        self.files.insert(file.to_owned());
+        Ok(())
+    }
+
+    fn take_object(&mut self, object: &Object) -> Result<(), Fault> {
+        let mut resource = object.resource;
+        match object.resource {
+            Resource::Event => {
+                let read = object.read(wire::event)?;
+                self.events.extend(read.map(|(namespace, event)| Arrival::Event(namespace, Box::new(event))));
+            }
+            Resource::POD if object.node.at("/status/phase").is_some() => self.take_pod(object)?,
+            Resource::Workload(kind) => {
+                for (workload, source) in object.workloads(kind)? {
+                    self.repeats += u32::from(!self.present.add(&workload));
+                    self.index.remark(&workload.key, source.remarks);
+                    // The manifest of a Pod is a workload, and says nothing of a pod that runs.
+                    if kind == Kind::Pod {
+                        resource = Resource::Workload(Kind::Deployment);
+                        self.index.apply(Arrival::Workload(Box::new(workload)), now());
+                    }
+                }
+                if kind != Kind::Pod {
+                    self.index.apply(Arrival::read(object.resource, &object.json), now());
+                }
+            }
+            _ => self.index.apply(Arrival::Service(object.read(wire::service)?), now()),
+        }
+        self.kinds.insert(resource);
+        if object.is_stored() || object.resource == Resource::Event {
+            self.dumped.extend(object.node.at("/metadata/namespace").and_then(Node::spelt));
+            self.latest = self.latest.max(latest_stamp(&object.node));
+        }
+        Ok(())
+    }
+
+    fn take_pod(&mut self, object: &Object) -> Result<(), Fault> {
+        let mut read = object.read(wire::pod)?;
+        let mut workload = object.read(|json| wire::workload(Kind::Pod, json))?;
+        let shared = self.templates.get(&read.pod.template).unwrap_or(&read.pod.template).clone();
+        self.templates.insert(shared.clone());
+        (read.pod.template, workload.template) = (shared.clone(), shared);
+        let history = object.node.get(HISTORY).map(|history| {
+            let message = "The history of this pod cannot be read.".to_owned();
+            serde_json::from_str(&history.json()).map_err(|_| Fault { line: Some(history.line), message })
+        });
+        self.pods.push((read, workload, history.transpose()?));
+        Ok(())
+    }
+
+    fn finish(mut self, names: &[String], namespaces: &[String]) -> Index {
+        let header = self.headers.pop();
+        let (mut recording, feeds) = match &header {
+            Some(header) => (of_snapshot(header, namespaces), header.feeds()),
+            None => (self.of_objects(names, namespaces), self.feeds()),
+        };
+        let more = self.unread.len().saturating_sub(MOST_FAULTS);
+        let faults = self.unread.iter().take(MOST_FAULTS).map(Unread::describe);
+        let more = (more > 0).then(|| format!("{more} more could not be read. probescope check lists them all."));
+        let repeats = (self.repeats > 0).then(|| {
+            format!("{} had the name of an earlier one, and took its place.", words::count(self.repeats, "workload"))
+        });
+        recording.gaps.extend(faults.chain(more).chain(repeats).map(|message| Gap { message }));
+        let (mut index, time) = (self.index, recording.saved.time);
+        for (mut read, workload, history) in self.pods {
+            // In a dump of pods alone, each stands for itself.
+            if header.is_none() && read.workload.is_none() && !self.present.owns(&workload) {
+                (read.pod.owner, read.workload) = (workload.owner.clone(), Some(workload));
+            }
+            let (namespace, name) = (read.namespace.clone(), read.pod.name.clone());
+            index.apply(Arrival::Pod(Box::new(read)), time);
+            history.into_iter().for_each(|history| index.restore_history(&namespace, &name, &history));
+        }
+        self.events.into_iter().for_each(|event| index.apply(event, time));
+        index.counters = header.map_or_else(Counters::default, |header| header.counters());
+        index.freeze(recording, &feeds);
+        index
+    }
+
+    fn of_objects(&self, names: &[String], namespaces: &[String]) -> Recording {
+        let has_pods = self.kinds.contains(&Resource::POD);
+        let saved = match self.latest.filter(|_| has_pods) {
+            Some(time) => Saved { from: SavedFrom::Dump, time },
+            None => Saved { from: SavedFrom::Manifests, time: now() },
+        };
+        let absent =
+            [Resource::POD, Resource::Event, Resource::Service].into_iter().filter(|it| !self.kinds.contains(it));
+        let gap = |resource: Resource| Gap {
+            message: format!("The files hold no {}, so {}.", resource.label(), resource.loss()),
+        };
+        Recording {
+            name: words::shorten(&names.join(", "), 60),
+            simulated: false,
+            namespaces: namespaces.to_vec(),
+            gaps: absent.filter(|resource| has_pods || *resource != Resource::Event).map(gap).collect(),
+            saved,
+        }
+    }
+
+    /// A manifest beside a dump is not missing its pods, so pods count as read only where something was dumped.
+    fn feeds(&self) -> Vec<Feed> {
+        let scopes = |resource| match resource {
+            Resource::POD => self.dumped.iter().cloned().map(Some).collect(),
+            _ => vec![None],
+        };
+        let feeds = |&resource| scopes(resource).into_iter().map(move |namespace| Feed { resource, namespace });
+        // With no CronJob here, no Job of one is missing.
+        let scheduled = [Kind::CronJob, Kind::Job].map(Resource::Workload);
+        let unneeded = scheduled.iter().filter(|_| !self.kinds.contains(&scheduled[0]));
+        self.kinds.iter().chain(unneeded).flat_map(feeds).collect()
+    }
+}
+
+fn of_snapshot(header: &Header, namespaces: &[String]) -> Recording {
+    let outside = namespaces.iter().filter(|name| !header.namespaces.is_empty() && !header.namespaces.contains(name));
+    let gaps = header
+        .unread
+        .iter()
+        .cloned()
+        .chain(outside.map(|name| format!("The namespace {name} is not in the snapshot.")));
+    Recording {
+        name: header.cluster.clone(),
+        simulated: header.simulated,
+        namespaces: if namespaces.is_empty() { header.namespaces.clone() } else { namespaces.to_vec() },
+        gaps: gaps.map(|message| Gap { message }).collect(),
+        saved: Saved { from: SavedFrom::Snapshot, time: header.time },
+    }
+}
+
+/// A dump does not say when it was made, but it was no earlier than this.
+fn latest_stamp(node: &Node) -> Option<Time> {
+    let stamps = node.entries().iter().filter(|(key, _)| STAMPS.contains(&key.as_str()));
+    let own = stamps.filter_map(|(_, stamp)| serde_json::from_str(&stamp.json()).ok());
+    own.chain(node.children().filter_map(latest_stamp)).max()
+}

@@ -1,0 +1,54 @@
+//! How a subcommand gets to the cluster.
+
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail};
+use tokio::time::{Instant, timeout};
+
+use crate::cli::Cli;
+use crate::cluster::kubernetes::{AWAITING_LOGIN, Kubeconfig};
+use crate::export::inert;
+use crate::service::Service;
+
+/// Longer than a login plugin is given.
+const LOGIN_PATIENCE: Duration = Duration::from_secs(35);
+
+/// The namespaces to read when `-n` names none.
+#[derive(PartialEq)]
+pub enum Unnamed {
+    Own,
+    All,
+}
+
+/// Never the demo, unless it is asked for: a script would take its answer for the cluster's.
+pub async fn open(cli: &Cli, unnamed: Unnamed) -> Result<Service> {
+    let mut namespaces = cli.namespaces();
+    if cli.demo || !cli.from.is_empty() {
+        return crate::open(cli, None, &namespaces);
+    }
+    let kubeconfig = Kubeconfig::find(cli.kubeconfig.clone(), cli.context.clone()).await?;
+    let kubeconfig = kubeconfig.context("no kubeconfig was found. Name one with --kubeconfig, or try --demo")?;
+    if namespaces.is_empty() && unnamed == Unnamed::Own {
+        namespaces.push(kubeconfig.namespace().to_owned());
+    }
+    crate::open(cli, Some(kubeconfig), &namespaces)
+}
+
+pub async fn synced(service: &Service) -> Result<()> {
+    let (mut changes, began, mut told) = (service.changes(), Instant::now(), false);
+    loop {
+        let status = service.status();
+        match &status.outage {
+            // What it has said so far may be a link to sign in with.
+            Some(outage) if outage.error.contains(AWAITING_LOGIN) && began.elapsed() < LOGIN_PATIENCE => {
+                if !std::mem::replace(&mut told, true) {
+                    eprintln!("probescope: {}", inert(&outage.error));
+                }
+            }
+            Some(outage) => bail!("cannot read {}: {}", status.name, inert(&outage.error)),
+            None if status.is_synced() => return Ok(()),
+            None => {}
+        }
+        _ = timeout(Duration::from_secs(1), changes.changed()).await;
+    }
+}

@@ -1,0 +1,29 @@
+//! `probescope snapshot`: all that the dashboard needs, on standard output.
+
+use std::io::{IsTerminal, Write, stdout};
+use std::process::ExitCode;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+use futures::StreamExt;
+
+use super::reach::{self, Unnamed};
+use crate::cli::Cli;
+use crate::export::inert;
+
+/// For the kubelets' counters, which a snapshot can do without.
+const COUNTERS_PATIENCE: Duration = Duration::from_secs(5);
+
+pub async fn run(cli: &Cli) -> Result<ExitCode> {
+    ensure!(!stdout().is_terminal(), "a snapshot is a file: run probescope snapshot > FILE");
+    let service = Arc::new(reach::open(cli, Unnamed::All).await?);
+    reach::synced(&service).await?;
+    service.await_counters(COUNTERS_PATIENCE).await;
+    let mut pieces = service.snapshot()?;
+    while let Some(piece) = pieces.next().await {
+        stdout().write_all(piece.as_bytes()).context("the snapshot could not be written")?;
+    }
+    service.status().gaps.iter().for_each(|gap| eprintln!("probescope: {}", inert(&gap.message)));
+    Ok(ExitCode::SUCCESS)
+}

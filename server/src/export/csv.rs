@@ -1,0 +1,107 @@
+//! A row for each container. Every row says where it came from, so that it still does when it is pasted elsewhere.
+
+use std::io::{self, Write};
+
+use health::report::{Entry, Report, Settings};
+use health::rules::Finding;
+use health::{Field, Handler, ProbeKind, Setting, Timing};
+
+const OF_REPORT: [&str; 5] = ["cluster", "time", "scope", "probescope", "complete"];
+const OF_CONTAINER: [&str; 8] = ["namespace", "kind", "name", "file", "line", "health", "container", "sidecar"];
+
+pub fn write(report: &Report, out: &mut impl Write) -> io::Result<()> {
+    let mut table = csv::Writer::from_writer(out);
+    let headings = headings();
+    table.write_record(&headings)?;
+    let of_report = [
+        report.cluster.clone().unwrap_or_default(),
+        report.time.to_string(),
+        report.scope.describe(),
+        report.probescope.to_owned(),
+        report.unread.is_empty().to_string(),
+    ];
+    let mut write_row = |mut cells: Vec<String>, unread: String| {
+        cells.resize(headings.len() - OF_REPORT.len() - 1, String::new());
+        table.write_record(of_report.iter().cloned().chain(cells).chain([unread]).map(defused))
+    };
+    for entry in &report.workloads {
+        entry.containers.iter().try_for_each(|container| write_row(row(entry, container), String::new()))?;
+    }
+    report.unread.iter().try_for_each(|unread| write_row(Vec::new(), unread.describe()))?;
+    if report.workloads.is_empty() && report.unread.is_empty() {
+        write_row(Vec::new(), String::new())?;
+    }
+    table.flush()
+}
+
+fn headings() -> Vec<String> {
+    let mut headings: Vec<String> = OF_REPORT.into_iter().chain(OF_CONTAINER).map(str::to_owned).collect();
+    for key in ProbeKind::ALL.map(|kind| kind.field().key()) {
+        let parts = ["httpHeaders"].into_iter().chain(Timing::ALL.map(Timing::key)).chain([Field::Grace.key()]);
+        headings.push(key.to_owned());
+        headings.extend(parts.map(|part| format!("{key}.{part}")));
+    }
+    headings
+        .extend(Field::HOOKS.iter().flat_map(|hook| [hook.key().to_owned(), format!("{}.httpHeaders", hook.key())]));
+    let rest = [Field::StopSignal, Field::Grace, Field::ProgressDeadline].map(Field::key);
+    headings.extend(rest.into_iter().chain(["findings", "waived", "unread"]).map(str::to_owned));
+    headings
+}
+
+fn row(entry: &Entry, container: &Settings) -> Vec<String> {
+    let mut cells = vec![
+        entry.key.namespace.clone(),
+        entry.key.kind.slug().to_owned(),
+        entry.key.name.clone(),
+        cell(entry.file.as_ref()),
+        cell(entry.line),
+        cell(entry.health.map(|health| health.slug())),
+        container.name.clone(),
+        container.sidecar.to_string(),
+    ];
+    for setting in container.probes() {
+        let probe = setting.map(Setting::probe);
+        cells.extend(handler(setting));
+        cells.extend(Timing::ALL.map(|timing| cell(probe.map(|probe| probe.timing(timing)))));
+        cells.push(cell(probe.and_then(|probe| probe.grace)));
+    }
+    cells.extend(container.hooks().into_iter().flat_map(handler));
+    // A finding about no listed container is on each of the workload's rows.
+    let concerns = |finding: &Finding| {
+        let named = entry.containers.iter().find(|it| Some(&it.name) == finding.container.as_ref());
+        named.is_none_or(|named| named.name == container.name)
+    };
+    let findings = entry.findings.iter().map(|found| &found.finding).filter(|finding| concerns(finding));
+    let waived = entry.waived.iter().filter(|waived| concerns(&waived.finding));
+    cells.extend([
+        container.signal(),
+        entry.termination_grace_period_seconds.to_string(),
+        cell(entry.progress_deadline_seconds),
+        findings.map(|it| format!("{}: {}", it.severity.name(), it.rule)).collect::<Vec<_>>().join(" | "),
+        waived.map(|it| format!("{}: {}", it.finding.rule, it.reason)).collect::<Vec<_>>().join(" | "),
+    ]);
+    cells
+}
+
+/// What it does, and its headers.
+fn handler(setting: Option<&Setting>) -> [String; 2] {
+    let handler = setting.map(Setting::handler);
+    let headers = match handler {
+        Some(Handler::Http(http)) => http.headers.iter().map(|(name, value)| format!("{name}: {value}")).collect(),
+        _ => Vec::new(),
+    };
+    [cell(handler), headers.join(" | ")]
+}
+
+fn cell(value: Option<impl ToString>) -> String {
+    value.map(|value| value.to_string()).unwrap_or_default()
+}
+
+/// A spreadsheet runs a cell that begins like a formula. Where the list separator is a semicolon, a cell begins after each.
+fn defused(cell: String) -> String {
+    let defuse = |part: &str| {
+        let start = part.trim_start_matches(|it: char| it.is_whitespace() || it == '"');
+        if start.starts_with(['=', '+', '-', '@']) { format!("'{part}") } else { part.to_owned() }
+    };
+    cell.replace(char::is_control, " ").split(';').map(defuse).collect::<Vec<_>>().join(";")
+}

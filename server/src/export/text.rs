@@ -1,0 +1,59 @@
+//! Findings as a compiler prints them.
+
+use std::io::{self, Write};
+
+use anstyle::{AnsiColor, Style};
+use health::report::{Entry, Located, Report, Totals, advice, place};
+use health::rules::Severity;
+use health::words;
+
+const BOLD: Style = Style::new().bold();
+const DIM: Style = Style::new().dimmed();
+
+pub fn write(report: &Report, out: &mut impl Write) -> io::Result<()> {
+    for entry in &report.workloads {
+        entry.findings.iter().try_for_each(|found| write_finding(entry, found, out))?;
+        for waived in &entry.waived {
+            let (rule, subject) = (&waived.finding.rule, entry.subject(&waived.finding));
+            writeln!(out, "{DIM}waived[{rule}]: {}: {}{DIM:#}\n", inert(&subject), inert(&waived.reason))?;
+        }
+    }
+    let totals = Totals::of(report);
+    let cluster = report.cluster.as_ref().map(|name| format!(" in {} ({})", inert(name), report.scope.describe()));
+    let (workloads, cluster) = (words::count(totals.all.workloads, "workload"), cluster.unwrap_or_default());
+    let partial = if report.unread.is_empty() { "" } else { " Not everything could be read." };
+    writeln!(out, "{BOLD}Checked {workloads}{cluster}: {}.{partial}{BOLD:#}", totals.by_severity())
+}
+
+fn write_finding(entry: &Entry, Located { finding, line, excerpt }: &Located, out: &mut impl Write) -> io::Result<()> {
+    let colour = match finding.severity {
+        Severity::Error => AnsiColor::Red,
+        Severity::Warning => AnsiColor::Yellow,
+        Severity::Note => AnsiColor::Cyan,
+    };
+    let (tone, severity, rule) = (colour.on_default().bold(), finding.severity.name(), &finding.rule);
+    if let Some(place) = place(entry.file.as_deref(), *line) {
+        write!(out, "{BOLD}{}:{BOLD:#} ", inert(&place))?;
+    }
+    writeln!(out, "{tone}{severity}[{rule}]{tone:#}: {}", inert(&entry.subject(finding)))?;
+    let width = excerpt.iter().map(|shown| shown.number).max().unwrap_or(0).to_string().len();
+    for shown in excerpt {
+        let mark = if Some(shown.number) == *line { '>' } else { ' ' };
+        writeln!(out, "  {tone}{mark}{tone:#} {DIM}{:>width$} |{DIM:#} {}", shown.number, inert(&shown.text))?;
+    }
+    writeln!(out, "  {}", inert(&finding.message))?;
+    for step in advice(finding) {
+        writeln!(out, "  {BOLD}fix:{BOLD:#} {}", inert(&step))?;
+    }
+    writeln!(out)
+}
+
+/// Writes what a terminal would obey, or reorder text for, as JSON escapes it. So JSON keeps its meaning.
+pub fn inert(text: &str) -> String {
+    let reorders = |c| matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    let escape = |c: char| match c.is_control() || reorders(c) {
+        true => format!("\\u{:04x}", u32::from(c)),
+        false => c.to_string(),
+    };
+    text.chars().map(escape).collect()
+}

@@ -1,0 +1,85 @@
+//! The report page, and the files that can be saved from it.
+
+use std::convert::Infallible;
+
+use app::pages::ReportPage;
+use axum::body::Body;
+use axum::extract::State;
+use axum::http::StatusCode;
+use axum::http::header::{CONTENT_DISPOSITION, CONTENT_TYPE};
+use axum::response::{IntoResponse, Response};
+use futures::StreamExt;
+use health::report::Report;
+use health::{Health, Kind};
+
+use super::App;
+use super::error::{ErrorBody, Failure};
+use super::extract::{Pairs, check_cluster};
+use crate::export::Format;
+
+pub async fn page(State(app): State<App>, query: Pairs) -> Result<Response, Failure> {
+    let query = query.fleet_query()?;
+    aside(move || app.show(StatusCode::OK, &ReportPage { report: app.service.report(&query), query })).await
+}
+
+/// Export the report, with every setting and finding of each workload that the filters match.
+#[utoipa::path(get, path = "/api/v1/report",
+    params(
+        ("format" = Option<String>, Query, description = "json (the default), csv or html"),
+        ("namespace" = Option<String>, Query),
+        ("kind" = Option<Kind>, Query),
+        ("health" = Option<Health>, Query),
+        ("lacks" = Option<String>, Query, description = "startup, liveness, readiness or prestop"),
+        ("rule" = Option<String>, Query, description = "A rule that the workload breaks"),
+        ("q" = Option<String>, Query),
+    ),
+    responses(
+        (status = OK, description = "The report, with credentials hidden", body = Report),
+        (status = BAD_REQUEST, description = "A parameter is not valid", body = ErrorBody),
+    ))]
+pub async fn export_report(State(app): State<App>, pairs: Pairs) -> Result<Response, Failure> {
+    check_cluster(&app, &pairs)?;
+    let (query, extension) = (pairs.fleet_query()?, pairs.get("format").unwrap_or("json").to_ascii_lowercase());
+    let (format, content_type) = match extension.as_str() {
+        "json" => (Format::Json, "application/json"),
+        "csv" => (Format::Csv, "text/csv; charset=utf-8"),
+        "html" => (Format::Html, "text/html; charset=utf-8"),
+        _ => return Err(Failure::bad_request("format must be one of json, csv, html.").at("format".to_owned())),
+    };
+    aside(move || {
+        let mut body = Vec::new();
+        format.write(&app.service.report(&query), &mut body).map_err(|_| failed())?;
+        Ok(attachment(&app, "report", &extension, content_type, body.into()))
+    })
+    .await?
+}
+
+/// Save all that the dashboard needs, trimmed and redacted, for `probescope --from`.
+#[utoipa::path(get, path = "/api/v1/snapshot",
+    responses(
+        (status = OK, description = "A snapshot of version 1", body = Object),
+        (status = UNPROCESSABLE_ENTITY, description = "The dashboard is read from files", body = ErrorBody),
+        (status = SERVICE_UNAVAILABLE, description = "The cluster has not been read, or is out of touch", body = ErrorBody),
+    ))]
+pub async fn take_snapshot(State(app): State<App>, pairs: Pairs) -> Result<Response, Failure> {
+    check_cluster(&app, &pairs)?;
+    let pieces = app.service.snapshot()?.map(Ok::<_, Infallible>);
+    Ok(attachment(&app, "snapshot", "json", "application/json", Body::from_stream(pieces)))
+}
+
+fn attachment(app: &App, what: &str, extension: &str, content_type: &str, body: Body) -> Response {
+    let name =
+        format!("probescope-{what}-{}-{}", app.service.status().name, app.service.now().to_string().replace(':', ""));
+    let name = name.replace(|it: char| !it.is_ascii_alphanumeric(), "-");
+    let disposition = format!("attachment; filename=\"{name}.{extension}\"");
+    ([(CONTENT_TYPE, content_type), (CONTENT_DISPOSITION, &disposition)], body).into_response()
+}
+
+/// A report on a large cluster would hold up other requests.
+async fn aside<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Result<T, Failure> {
+    tokio::task::spawn_blocking(work).await.map_err(|_| failed())
+}
+
+fn failed() -> Failure {
+    Failure::new(StatusCode::INTERNAL_SERVER_ERROR, "The report could not be made.")
+}

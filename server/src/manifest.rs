@@ -1,0 +1,80 @@
+//! Reads the files that people have: manifests, dumps and snapshots, in YAML or JSON.
+//!
+//! ```text
+//! bytes ─split→ documents ─parse→ nodes, one list item at a time ─→ objects ─wire→ workloads
+//! ```
+
+pub mod check;
+mod culprit;
+mod excerpt;
+mod files;
+mod limits;
+mod node;
+mod object;
+mod parse;
+mod scalar;
+mod source;
+mod split;
+mod strays;
+mod template;
+
+use std::io::Read;
+
+use health::report::Unread;
+
+pub use self::files::{name_of, read_paths};
+pub use self::node::Node;
+pub use self::object::Object;
+
+pub enum Found {
+    Object(Object),
+    /// All of a snapshot but its items, which came before.
+    Snapshot(Node),
+    Fault(Fault),
+}
+
+/// What could not be read. It never quotes a value, which could be a secret.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Fault {
+    pub line: Option<u32>,
+    pub message: String,
+}
+
+impl Fault {
+    fn unrendered(line: u32) -> Fault {
+        let message = "This is a Helm template that has not been rendered. Check the output of `helm template`.";
+        Fault { line: Some(line), message: message.to_owned() }
+    }
+
+    pub fn in_file(self, file: &str) -> Unread {
+        Unread { file: Some(file.to_owned()), line: self.line, message: self.message }
+    }
+}
+
+/// Keeps the objects in `namespaces`, or all if there are none. One that names no namespace is in the first, or in `default`.
+pub fn read(input: impl Read, namespaces: &[String], take: &mut dyn FnMut(Found)) {
+    parse::parse(input, &mut |parsed| match parsed {
+        Ok(node) => unpack(node, false, namespaces, take),
+        Err(fault) => take(Found::Fault(fault)),
+    });
+}
+
+/// A Template within one is passed over, as any other kind is. That also bounds what parameters can expand to.
+fn unpack(mut node: Node, in_template: bool, namespaces: &[String], take: &mut dyn FnMut(Found)) {
+    if crate::snapshot::is_snapshot(node.text_of("apiVersion"), node.text_of("kind")) {
+        take(Found::Snapshot(node));
+    } else if template::is_template(&node) && !in_template {
+        match template::objects(node) {
+            Ok(objects) => objects.into_iter().for_each(|object| unpack(object, true, namespaces, take)),
+            Err(fault) => take(Found::Fault(fault)),
+        }
+    } else if node.text_of("kind").ends_with("List") {
+        // The parser takes apart only the outermost list.
+        for mut item in node.take("items").map(Node::into_items).unwrap_or_default() {
+            parse::give_kind(&mut item, &node);
+            unpack(item, in_template, namespaces, take);
+        }
+    } else if let Some(read) = Object::new(node, namespaces).transpose() {
+        take(read.map_or_else(Found::Fault, Found::Object));
+    }
+}

@@ -1,0 +1,139 @@
+//! The report on files. Unlike the index, it keeps two workloads of one name apart, as a base and its overlay are.
+
+use std::collections::{HashMap, HashSet};
+use std::path::PathBuf;
+
+use health::report::{Entry, Report, Scope, Unread};
+use health::rules::{self, Subject};
+use health::{Field, Kind, Service, Time, Workload, wire};
+
+use super::source::Source;
+use super::{Fault, Found, Object, name_of, read_paths};
+use crate::index::Resource;
+use crate::snapshot::Header;
+
+#[derive(Default)]
+pub struct Checker {
+    workloads: Vec<(Workload, Source, String)>,
+    services: Vec<Service>,
+    /// The controllers of which a pod has been kept. Its other pods would only repeat its findings.
+    sampled: HashSet<(String, String, String)>,
+    unread: Vec<Unread>,
+}
+
+pub fn check_paths(paths: &[PathBuf], namespaces: &[String], required: &[Field], now: Time) -> Report {
+    let mut checker = Checker::default();
+    read_paths(paths, namespaces, &mut |file, found| checker.take(file, found));
+    let paths = paths.iter().map(|path| name_of(path)).collect();
+    checker.finish(Report::new(now, Scope { namespaces: namespaces.to_vec(), paths, ..Scope::default() }, required))
+}
+
+impl Checker {
+    pub fn take(&mut self, file: &str, found: Found) {
+        let taken = match found {
+            Found::Object(object) => self.take_object(file, &object),
+            Found::Snapshot(node) => Header::read(&node).map(|header| {
+                self.unread
+                    .extend(header.unread.into_iter().map(|message| Fault { line: None, message }.in_file(file)));
+            }),
+            Found::Fault(fault) => Err(fault),
+        };
+        self.unread.extend(taken.err().map(|fault| fault.in_file(file)));
+    }
+
+    fn take_object(&mut self, file: &str, object: &Object) -> Result<(), Fault> {
+        match object.resource {
+            Resource::Service => self.services.push(object.read(wire::service)?),
+            Resource::Workload(kind) => {
+                for (workload, source) in object.workloads(kind)? {
+                    let owner =
+                        workload.owner.as_ref().filter(|it| kind == Kind::Pod && Kind::parse(&it.kind_name).is_some());
+                    let namespace = &workload.key.namespace;
+                    if owner.is_none_or(|it| {
+                        self.sampled.insert((namespace.clone(), it.kind_name.clone(), it.name.clone()))
+                    }) {
+                        self.workloads.push((workload, source, file.to_owned()));
+                    }
+                }
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    /// Adds the workloads to `report`, in the order in which they were read.
+    pub fn finish(self, mut report: Report) -> Report {
+        let present: Present = self.workloads.iter().map(|(workload, ..)| workload).collect();
+        let selectors = Selectors::new(&self.services);
+        for (workload, source, file) in self.workloads.iter().filter(|(workload, ..)| !present.owns(workload)) {
+            let subject = Subject {
+                behind_service: selectors.route_to(workload).then_some(true),
+                required: report.required.clone(),
+                remarks: source.remarks.clone(),
+                ..Subject::of(workload)
+            };
+            let mut entry = Entry::new(workload, &rules::check(&subject));
+            entry.findings = entry.findings.into_iter().map(|found| source.locate(found.finding)).collect();
+            report.workloads.push(Entry { file: Some(file.clone()), line: Some(source.line), ..entry });
+        }
+        Report { unread: self.unread, ..report }
+    }
+}
+
+/// The workloads that were read, by namespace, kind and name.
+#[derive(Default)]
+pub struct Present(HashSet<(String, &'static str, String)>);
+
+impl Present {
+    /// Returns whether it is new.
+    pub fn add(&mut self, workload: &Workload) -> bool {
+        self.0.insert((workload.key.namespace.clone(), workload.key.kind.name(), workload.key.name.clone()))
+    }
+
+    /// Whether `workload` is made by one of them, and so is no workload of its own.
+    pub fn owns(&self, workload: &Workload) -> bool {
+        let Some(owner) = &workload.owner else { return false };
+        let has =
+            |kind: Kind, name: &str| self.0.contains(&(workload.key.namespace.clone(), kind.name(), name.to_owned()));
+        let kind = Kind::ALL.into_iter().find(|kind| kind.name() == owner.kind_name);
+        // A ReplicaSet that is not here is still named after its Deployment.
+        let above = owner.name.rsplit_once('-').filter(|_| kind == Some(Kind::ReplicaSet));
+        workload.parent().is_some_and(|parent| has(parent.kind, &parent.name))
+            || kind.is_some_and(|kind| has(kind, &owner.name))
+            || above.is_some_and(|(name, _)| has(Kind::Deployment, name))
+    }
+}
+
+impl<'a> FromIterator<&'a Workload> for Present {
+    fn from_iter<T: IntoIterator<Item = &'a Workload>>(workloads: T) -> Self {
+        let mut present = Present::default();
+        workloads.into_iter().for_each(|workload| _ = present.add(workload));
+        present
+    }
+}
+
+type Label<'a> = (&'a str, &'a (String, String));
+
+/// Each Service under the rarest label of its selector, so that a workload is tried against few of them.
+struct Selectors<'a>(HashMap<Label<'a>, Vec<&'a Service>>);
+
+impl<'a> Selectors<'a> {
+    fn new(services: &'a [Service]) -> Self {
+        let labels = |service: &'a Service| service.selector.iter().map(|label| (service.namespace.as_str(), label));
+        let mut uses: HashMap<Label<'a>, usize> = HashMap::new();
+        services.iter().flat_map(labels).for_each(|label| *uses.entry(label).or_default() += 1);
+        let mut by_label: HashMap<Label<'a>, Vec<&Service>> = HashMap::new();
+        for service in services {
+            if let Some(rarest) = labels(service).min_by_key(|label| uses.get(label)) {
+                by_label.entry(rarest).or_default().push(service);
+            }
+        }
+        Self(by_label)
+    }
+
+    fn route_to(&self, workload: &'a Workload) -> bool {
+        let candidates =
+            workload.labels.iter().filter_map(|label| self.0.get(&(workload.key.namespace.as_str(), label)));
+        candidates.flatten().any(|service| service.routes_to(workload))
+    }
+}

@@ -1,0 +1,42 @@
+//! The lines of a setting, for a finding to show. They are drawn from the parsed value and not cut from the file,
+//! where a line could also hold an env value or a credential.
+
+use health::report::{Line, flow};
+use health::{redact, words};
+use serde_json::Value;
+
+use super::node::{Data, Node};
+
+const LINE_LIMIT: usize = 160;
+const MOST_LINES: usize = 16;
+
+pub fn of(key: &str, node: &Node) -> Vec<Line> {
+    let mut lines = Vec::new();
+    let masked = redact::setting(&serde_json::to_value(node).unwrap_or_default());
+    draw(format!("{key}:"), 1, node, &masked, &mut lines);
+    if let Some(first_cut) = lines.get(MOST_LINES).map(|line| line.number) {
+        lines.truncate(MOST_LINES);
+        lines.push(Line { number: first_cut, text: "  …".to_owned() });
+    }
+    lines
+}
+
+fn draw(lead: String, depth: usize, node: &Node, masked: &Value, lines: &mut Vec<Line>) {
+    let mut push = |text: String| lines.push(Line { number: node.line, text: words::shorten(&text, LINE_LIMIT) });
+    if node.children().all(|child| child.line == node.line) {
+        return push(format!("{lead} {}", flow(masked)));
+    }
+    // A mapping in a list begins on the line of its dash.
+    let mut dash = Some(lead.clone()).filter(|lead| lead.ends_with('-') && matches!(node.data, Data::Map(_)));
+    if dash.is_none() {
+        push(lead);
+    }
+    for (item, masked) in node.items().iter().zip(masked.as_array().into_iter().flatten()) {
+        draw(format!("{}-", "  ".repeat(depth - 1)), depth, item, masked, lines);
+    }
+    for (key, entry) in node.entries() {
+        let Some(masked) = masked.get(key) else { continue };
+        let margin = dash.take().map_or_else(|| "  ".repeat(depth), |dash| dash + " ");
+        draw(format!("{margin}{key}:"), depth + 1, entry, masked, lines);
+    }
+}

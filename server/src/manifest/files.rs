@@ -1,0 +1,64 @@
+//! Files, folders and standard input.
+
+use std::collections::HashSet;
+use std::fs::File;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use walkdir::{DirEntry, WalkDir};
+
+use super::{Fault, Found, limits, read};
+
+const EXTENSIONS: [&str; 3] = ["yaml", "yml", "json"];
+
+pub fn name_of(path: &Path) -> String {
+    if path == Path::new("-") { "<stdin>".to_owned() } else { path.to_string_lossy().into_owned() }
+}
+
+/// `take` is given the name of the file too. A file that is reached twice is read once.
+pub fn read_paths(paths: &[PathBuf], namespaces: &[String], take: &mut dyn FnMut(&str, Found)) {
+    let mut seen = HashSet::new();
+    for path in paths {
+        if path == Path::new("-") {
+            let name = name_of(path);
+            read(io::stdin().lock(), namespaces, &mut |found| take(&name, found));
+            continue;
+        }
+        for entry in WalkDir::new(path).follow_links(true).sort_by_file_name().into_iter().filter_entry(is_wanted) {
+            let (file, opened) = match &entry {
+                Ok(entry) if entry.file_type().is_dir() => continue,
+                Ok(entry) if !seen.insert(entry.path().canonicalize().unwrap_or(entry.path().to_owned())) => continue,
+                Ok(entry) => (entry.path(), open(entry.path())),
+                Err(error) => match (error.path().unwrap_or(path), error.io_error()) {
+                    (file, Some(cause)) if error.depth() == 0 || file.is_dir() || has_extension(file) => {
+                        (file, Err(format!("Cannot be read: {cause}.")))
+                    }
+                    // A loop of links, or a dead link to what would not have been read.
+                    _ => continue,
+                },
+            };
+            let name = name_of(file);
+            match opened {
+                Ok(input) => read(input, namespaces, &mut |found| take(&name, found)),
+                Err(message) => take(&name, Found::Fault(Fault { line: None, message })),
+            }
+        }
+    }
+}
+
+/// What is named on the command line is read whatever it is called.
+fn is_wanted(entry: &DirEntry) -> bool {
+    let name = entry.file_name().to_string_lossy();
+    let is_manifest = entry.file_type().is_file() && has_extension(entry.path());
+    entry.depth() == 0
+        || (!name.starts_with('.') && name != "node_modules" && (entry.file_type().is_dir() || is_manifest))
+}
+
+fn has_extension(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| EXTENSIONS.iter().any(|known| extension.eq_ignore_ascii_case(known)))
+}
+
+fn open(path: &Path) -> Result<File, String> {
+    let file = File::open(path).map_err(|cause| format!("Cannot be read: {cause}."))?;
+    if file.metadata().is_ok_and(|it| it.len() > limits::INPUT) { Err(limits::input_exceeded()) } else { Ok(file) }
+}

@@ -1,0 +1,144 @@
+//! A YAML or JSON value that knows its line.
+
+use std::collections::HashSet;
+
+use serde::{Serialize, Serializer};
+use serde_json::Number;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Node {
+    /// For an entry of a mapping, the line of its key.
+    pub line: u32,
+    pub data: Data,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum Data {
+    #[default]
+    Null,
+    Bool(bool),
+    Number(Number),
+    Text(String),
+    /// Text that names a Template's parameter which has no value.
+    Unknown(String),
+    List(Vec<Node>),
+    Map(Vec<(String, Node)>),
+}
+
+/// Under these keys any text will do, so an unknown value can stand as it is written.
+const FREE_TEXT: [&str; 5] = ["name", "namespace", "image", "path", "value"];
+
+impl Node {
+    /// Of a key that is given twice, the last counts, as it does for kubectl.
+    pub fn map(line: u32, mut entries: Vec<(String, Node)>) -> Node {
+        let repeats = |place: usize| entries[..place].iter().any(|(key, _)| *key == entries[place].0);
+        if entries.len() > 16 || (1..entries.len()).any(repeats) {
+            let mut seen = HashSet::new();
+            entries.reverse();
+            entries.retain(|(key, _)| seen.insert(key.clone()));
+            entries.reverse();
+        }
+        Node { line, data: Data::Map(entries) }
+    }
+
+    /// A key whose value is null is absent, as it is to Kubernetes.
+    pub fn get(&self, key: &str) -> Option<&Node> {
+        self.entries().iter().find(|(known, node)| known == key && node.data != Data::Null).map(|(_, node)| node)
+    }
+
+    pub fn get_mut(&mut self, key: &str) -> Option<&mut Node> {
+        let Data::Map(entries) = &mut self.data else { return None };
+        entries.iter_mut().find(|(known, _)| known == key).map(|(_, node)| node)
+    }
+
+    pub fn take(&mut self, key: &str) -> Option<Node> {
+        self.get_mut(key).map(std::mem::take).filter(|node| node.data != Data::Null)
+    }
+
+    pub fn set_text(&mut self, key: &str, text: &str) {
+        let data = Data::Text(text.to_owned());
+        if let Some(node) = self.get_mut(key) {
+            node.data = data;
+        } else if let Data::Map(entries) = &mut self.data {
+            entries.push((key.to_owned(), Node { line: self.line, data }));
+        }
+    }
+
+    /// The nodes along a JSON pointer, from this one for as far as they exist.
+    pub fn trail<'a>(&'a self, pointer: &str) -> impl Iterator<Item = &'a Node> {
+        let mut steps = pointer.split('/').skip(1);
+        std::iter::successors(Some(self), move |node| {
+            let step = steps.next()?;
+            node.get(step).or_else(|| node.items().get(step.parse::<usize>().ok()?))
+        })
+    }
+
+    pub fn at(&self, pointer: &str) -> Option<&Node> {
+        self.trail(pointer).nth(pointer.matches('/').count())
+    }
+
+    /// Empty unless `key` holds text.
+    pub fn text_of(&self, key: &str) -> &str {
+        self.get(key).and_then(Node::text).unwrap_or_default()
+    }
+
+    pub fn text(&self) -> Option<&str> {
+        match &self.data {
+            Data::Text(text) | Data::Unknown(text) => Some(text),
+            _ => None,
+        }
+    }
+
+    /// Any scalar, as text.
+    pub fn spelt(&self) -> Option<String> {
+        match &self.data {
+            Data::Bool(flag) => Some(flag.to_string()),
+            Data::Number(number) => Some(number.to_string()),
+            _ => self.text().map(str::to_owned),
+        }
+    }
+
+    pub fn entries(&self) -> &[(String, Node)] {
+        if let Data::Map(entries) = &self.data { entries } else { &[] }
+    }
+
+    pub fn items(&self) -> &[Node] {
+        if let Data::List(items) = &self.data { items } else { &[] }
+    }
+
+    pub fn into_items(self) -> Vec<Node> {
+        if let Data::List(items) = self.data { items } else { Vec::new() }
+    }
+
+    pub fn children(&self) -> impl Iterator<Item = &Node> {
+        self.items().iter().chain(self.entries().iter().map(|(_, node)| node))
+    }
+
+    pub fn has_unknown(&self) -> bool {
+        matches!(self.data, Data::Unknown(_)) || self.children().any(Node::has_unknown)
+    }
+
+    pub fn json(&self) -> String {
+        serde_json::to_string(self).unwrap_or_default()
+    }
+}
+
+impl Serialize for Node {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match &self.data {
+            Data::Null => serializer.serialize_unit(),
+            Data::Bool(flag) => flag.serialize(serializer),
+            Data::Number(number) => number.serialize(serializer),
+            Data::Text(text) | Data::Unknown(text) => text.serialize(serializer),
+            Data::List(items) => items.serialize(serializer),
+            Data::Map(entries) => {
+                let present = entries.iter().filter(|(key, node)| match node.data {
+                    Data::Null => false,
+                    Data::Unknown(_) => FREE_TEXT.contains(&key.as_str()),
+                    _ => true,
+                });
+                serializer.collect_map(present.map(|(key, node)| (key, node)))
+            }
+        }
+    }
+}

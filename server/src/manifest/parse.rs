@@ -1,0 +1,294 @@
+//! Builds nodes from the parser's events, and hands over a list's items one at a time.
+
+use std::cell::Cell;
+use std::collections::HashMap;
+use std::io::Read;
+
+use granit_parser::{ErrorKind, Event, ParseResult, Parser, ScalarStyle, StructureStyle};
+
+use super::node::{Data, Node};
+use super::split::Documents;
+use super::{Fault, limits, scalar};
+
+/// A document up to this size is parsed from memory, which is quicker.
+const HELD: usize = 1 << 20;
+
+/// An item of a list, or a document less the items that came before it.
+pub type Parsed = Result<Node, Fault>;
+
+pub fn parse(input: impl Read, take: &mut dyn FnMut(Parsed)) {
+    let mut documents = Documents::new(input);
+    let (mut head, mut budget) = (String::new(), Budget::default());
+    while let Some(first_line) = documents.next_document() {
+        head.clear();
+        while head.len() < HELD && documents.next_piece(|piece| head.push_str(piece)) {}
+        let options = granit_parser::options! { emit_comments: false };
+        // The parser holds a scalar whole before it tells of it, so the bytes of an object are counted on the way in.
+        let fed = Cell::new(head.len());
+        let result = if head.len() < HELD {
+            Builder::new(&mut Parser::new_from_str_with_options(&head, options), first_line, &mut budget, &fed)
+                .run(take)
+        } else {
+            let pieces = std::iter::from_fn(|| {
+                let mut characters: Vec<char> = Vec::new();
+                let more = fed.get() <= limits::OBJECT
+                    && documents.next_piece(|piece| {
+                        fed.set(fed.get() + piece.len());
+                        characters.extend(piece.chars());
+                    });
+                more.then_some(characters)
+            });
+            let mut parser = Parser::new_from_iter_with_options(head.chars().chain(pieces.flatten()), options);
+            Builder::new(&mut parser, first_line, &mut budget, &fed).run(take)
+        };
+        match (result, documents.helm_line) {
+            (Err(_), _) if documents.fault.is_some() => {}
+            (Err(_), Some(line)) if head.len() < HELD => take(Err(Fault::unrendered(line))),
+            // The parser names the line before one that is indented with a tab.
+            (Err(Fault { line: Some(line), message }), _) if message.contains(" tab") => {
+                let mut near =
+                    (first_line..=u32::MAX).zip(head.lines()).skip_while(|(number, _)| *number < line).take(2);
+                let tabbed = near.find(|(_, text)| text.trim_start_matches(' ').starts_with('\t'));
+                take(Err(Fault { line: Some(tabbed.map_or(line, |(number, _)| number)), message }));
+            }
+            (Err(fault), _) => take(Err(fault)),
+            (Ok(()), _) => {}
+        }
+    }
+    documents.fault.into_iter().for_each(|fault| take(Err(fault)));
+}
+
+/// For a whole file, so that many small documents cannot each spend it.
+#[derive(Default)]
+struct Budget {
+    read: usize,
+    expanded: usize,
+}
+
+struct Anchored {
+    node: Node,
+    weight: usize,
+    height: usize,
+}
+
+struct Builder<'a, 'input> {
+    events: &'a mut dyn Iterator<Item = ParseResult<'input>>,
+    first_line: u32,
+    /// Of the latest event.
+    line: u32,
+    budget: &'a mut Budget,
+    fed: &'a Cell<usize>,
+    /// Of the object that is being built.
+    weight: usize,
+    anchors: HashMap<usize, Anchored>,
+    anchored_weight: usize,
+}
+
+impl<'a, 'input> Builder<'a, 'input> {
+    fn new(
+        events: &'a mut dyn Iterator<Item = ParseResult<'input>>,
+        first_line: u32,
+        budget: &'a mut Budget,
+        fed: &'a Cell<usize>,
+    ) -> Self {
+        Self {
+            events,
+            first_line,
+            line: first_line,
+            budget,
+            fed,
+            weight: 0,
+            anchors: HashMap::new(),
+            anchored_weight: 0,
+        }
+    }
+
+    fn run(mut self, take: &mut dyn FnMut(Parsed)) -> Result<(), Fault> {
+        loop {
+            match self.next()? {
+                Event::StreamEnd => return Ok(()),
+                Event::SequenceStart(..) => _ = self.items(None, take)?,
+                Event::MappingStart(..) => self.document(take)?,
+                _ => {}
+            }
+        }
+    }
+
+    fn document(&mut self, take: &mut dyn FnMut(Parsed)) -> Result<(), Fault> {
+        let (line, mut entries, mut waiting) = (self.line, Vec::new(), None);
+        while let Some((key, key_line)) = self.key()? {
+            match self.next()? {
+                Event::SequenceStart(..) if key == "items" && waiting.is_none() => {
+                    waiting = Some(self.items(Some(&Node::map(line, entries.clone())), take)?);
+                }
+                event => entries.push((key, Node { line: key_line, ..self.node(event, 1)? })),
+            }
+        }
+        let document = merged(line, entries);
+        for mut item in waiting.unwrap_or_default() {
+            give_kind(&mut item, &document);
+            take(Ok(item));
+        }
+        take(Ok(document));
+        Ok(())
+    }
+
+    /// Returns the items whose kind is not known yet: with sorted keys, a typed list names it after them.
+    fn items(&mut self, list: Option<&Node>, take: &mut dyn FnMut(Parsed)) -> Result<Vec<Node>, Fault> {
+        let mut waiting = Vec::new();
+        loop {
+            let before = self.weight;
+            let mut item = match self.next()? {
+                Event::SequenceEnd => return Ok(waiting),
+                event => self.node(event, 2)?,
+            };
+            self.fed.set(0);
+            if list.is_some_and(|list| !give_kind(&mut item, list)) {
+                waiting.push(item);
+            } else {
+                self.weight = before;
+                take(Ok(item));
+            }
+        }
+    }
+
+    fn node(&mut self, event: Event<'input>, depth: usize) -> Result<Node, Fault> {
+        let (line, before, anchor) = (self.line, self.weight, event.anchor_id());
+        if depth > limits::NESTING {
+            return Err(self.fault(limits::nesting_exceeded()));
+        }
+        self.count(event.scalar().map_or(0, |(text, _)| text.len()))?;
+        let node = match event {
+            Event::Scalar(text, ScalarStyle::Plain, _, tag) if tag.as_ref().is_none_or(|it| it.suffix() != "str") => {
+                Node { line, data: scalar::plain(text.into_owned()) }
+            }
+            Event::Scalar(text, ..) => Node { line, data: Data::Text(text.into_owned()) },
+            Event::Alias(id) => Node { line, ..self.expand(id, depth)? },
+            Event::SequenceStart(..) => {
+                let mut items = Vec::new();
+                loop {
+                    match self.next()? {
+                        Event::SequenceEnd => break Node { line, data: Data::List(items) },
+                        event => items.push(self.node(event, depth + 1)?),
+                    }
+                }
+            }
+            _ => {
+                let mut entries = Vec::new();
+                while let Some((key, line)) = self.key()? {
+                    let event = self.next()?;
+                    entries.push((key, Node { line, ..self.node(event, depth + 1)? }));
+                }
+                merged(line, entries)
+            }
+        };
+        if let Some(id) = anchor {
+            self.remember(id, &node, self.weight - before)?;
+        }
+        Ok(node)
+    }
+
+    /// `None` at the end of the mapping.
+    fn key(&mut self) -> Result<Option<(String, u32)>, Fault> {
+        let key = match self.next()? {
+            Event::MappingEnd => return Ok(None),
+            Event::Scalar(text, _, 0, _) => {
+                self.count(text.len())?;
+                Some(text.into_owned())
+            }
+            // `{{ name }}` is a mapping whose key is a mapping.
+            Event::MappingStart(StructureStyle::Flow, ..) => return Err(Fault::unrendered(self.line)),
+            event @ (Event::Scalar(..) | Event::Alias(_)) => self.node(event, 0)?.spelt(),
+            _ => None,
+        };
+        key.map(|key| Some((key, self.line))).ok_or_else(|| self.fault("A key must be text.".to_owned()))
+    }
+
+    fn remember(&mut self, id: usize, node: &Node, weight: usize) -> Result<(), Fault> {
+        self.anchored_weight += weight;
+        if self.anchored_weight > limits::OBJECT {
+            return Err(self.fault(limits::expansion_exceeded()));
+        }
+        self.anchors.insert(id, Anchored { node: node.clone(), weight, height: height(node) });
+        Ok(())
+    }
+
+    fn expand(&mut self, id: usize, depth: usize) -> Result<Node, Fault> {
+        let Some(Anchored { node, weight, height }) = self.anchors.get(&id) else {
+            return Err(self.fault("An alias names a value that contains it.".to_owned()));
+        };
+        let allowed = self.budget.read.saturating_mul(limits::EXPANSION_RATIO).saturating_add(limits::EXPANSION);
+        if self.budget.expanded + weight > allowed {
+            return Err(self.fault(limits::expansion_exceeded()));
+        }
+        if depth + height > limits::NESTING {
+            return Err(self.fault(limits::nesting_exceeded()));
+        }
+        self.budget.expanded += weight;
+        self.weight += weight;
+        Ok(node.clone())
+    }
+
+    fn count(&mut self, length: usize) -> Result<(), Fault> {
+        self.weight += length + limits::VALUE_WEIGHT;
+        self.budget.read = self.budget.read.saturating_add(length + 1);
+        if self.weight > limits::OBJECT { Err(self.fault(limits::object_exceeded())) } else { Ok(()) }
+    }
+
+    fn next(&mut self) -> Result<Event<'input>, Fault> {
+        let first_line = self.first_line;
+        let place = |line: usize| first_line.saturating_add(u32::try_from(line.saturating_sub(1)).unwrap_or(u32::MAX));
+        match self.events.next() {
+            _ if self.fed.get() > limits::OBJECT => Err(self.fault(limits::object_exceeded())),
+            Some(Ok((event, span))) => {
+                self.line = place(span.start.line());
+                Ok(event)
+            }
+            Some(Err(error)) => {
+                self.line = place(error.marker().line());
+                Err(self.fault(match error.kind() {
+                    ErrorKind::RecursionLimitExceeded => limits::nesting_exceeded(),
+                    _ => format!("This is not valid YAML or JSON: {}.", error.info()),
+                }))
+            }
+            None => Err(self.fault("The document ends too soon.".to_owned())),
+        }
+    }
+
+    fn fault(&self, message: String) -> Fault {
+        Fault { line: Some(self.line), message }
+    }
+}
+
+fn height(node: &Node) -> usize {
+    node.children().map(|child| height(child) + 1).max().unwrap_or(0)
+}
+
+/// A mapping's own keys win over those under `<<`, and an earlier merged mapping wins over a later one.
+fn merged(line: u32, entries: Vec<(String, Node)>) -> Node {
+    if entries.iter().all(|(key, _)| key != "<<") {
+        return Node::map(line, entries);
+    }
+    let (merges, own): (Vec<_>, Vec<_>) = entries.into_iter().partition(|(key, _)| key == "<<");
+    let sources = merges.into_iter().flat_map(|(_, node)| match node.data {
+        Data::List(sources) => sources,
+        _ => vec![node],
+    });
+    let inherited =
+        sources.rev().flat_map(|source| if let Data::Map(entries) = source.data { entries } else { Vec::new() });
+    Node::map(line, inherited.chain(own).collect())
+}
+
+/// The API server leaves the kind out of the items of a `DeploymentList`. Returns whether that is settled.
+pub fn give_kind(item: &mut Node, list: &Node) -> bool {
+    if item.get("kind").is_some() {
+        return true;
+    }
+    let (kind, api_version) = (list.text_of("kind"), list.text_of("apiVersion"));
+    let settled = !kind.is_empty() && !api_version.is_empty();
+    if let Some(kind) = kind.strip_suffix("List").filter(|_| settled) {
+        item.set_text("kind", kind);
+        item.set_text("apiVersion", api_version);
+    }
+    settled
+}

@@ -1,0 +1,92 @@
+//! Settings that are at the wrong level or under a misspelt key. The API server refuses them, or drops them unseen.
+
+use health::handler::HANDLER_KEYS;
+use health::report::Line;
+use health::rules::Stray;
+use health::{Field, ProbeKind, Timing, spelling};
+
+use super::node::Node;
+
+const LIFECYCLE: &str = "lifecycle";
+const PROBES: [Field; 3] = [Field::StartupProbe, Field::LivenessProbe, Field::ReadinessProbe];
+
+type Found = (Stray, Line);
+
+fn stray(container: Option<&str>, field: Field, (key, node): &(String, Node), complaint: &str) -> Found {
+    let stray = Stray { container: container.map(str::to_owned), field, message: format!("{key} {complaint}") };
+    (stray, Line { number: node.line, text: format!("{key}: …") })
+}
+
+/// The field among `fields` that `key` is, or is a slip for.
+fn meant(key: &str, fields: &[Field]) -> Option<Field> {
+    let keys = || fields.iter().map(|field| field.key());
+    keys().find(|known| *known == key).or_else(|| spelling::intended(key, keys())).and_then(Field::parse)
+}
+
+fn misspelt(intended: &str) -> String {
+    format!("is no field: did you mean {intended}?")
+}
+
+/// `is_lone` if the pod's own settings are kept beside the container's.
+pub fn in_container(name: &str, container: &Node, is_lone: bool) -> Vec<Found> {
+    let (mut found, mut last_probe) = (Vec::new(), None);
+    for entry @ (key, value) in container.entries() {
+        let mut add = |field, entry, complaint: &str| found.push(stray(Some(name), field, entry, complaint));
+        let is_part = HANDLER_KEYS.contains(&key.as_str()) || Timing::ALL.iter().any(|timing| timing.key() == key);
+        if let Some(field) = meant(key, &PROBES) {
+            last_probe = Some(field);
+            if field.key() != key {
+                add(field, entry, &misspelt(field.key()));
+            }
+        } else if let Some(field) = meant(key, &[Field::PostStart, Field::PreStop, Field::StopSignal]) {
+            add(field, entry, &format!("is no field of a container: it belongs under lifecycle, as {}.", field.key()));
+        } else if key == Field::Grace.key() && !is_lone {
+            add(Field::Grace, entry, "is no field of a container: it belongs in the pod's spec, or in a probe.");
+        } else if let Some(field) = last_probe.filter(|_| is_part) {
+            add(field, entry, &format!("is no field of a container: indent it under {}.", field.key()));
+        } else if spelling::intended(key, [LIFECYCLE]).is_some() {
+            add(Field::PreStop, entry, &misspelt(LIFECYCLE));
+        }
+        for inner @ (inner_key, _) in value.entries().iter().chain(value.items().iter().flat_map(Node::entries)) {
+            let hook =
+                (key == LIFECYCLE).then(|| meant(inner_key, &[Field::PostStart, Field::PreStop, Field::StopSignal]));
+            if let Some(field) = hook.flatten().filter(|field| field.key() != inner_key) {
+                add(field, inner, &misspelt(field.key()));
+            } else if let Some(kind) = ProbeKind::ALL.into_iter().find(|kind| kind.field().key() == inner_key) {
+                add(kind.field(), inner, "is indented too far: it belongs directly in the container.");
+            }
+        }
+    }
+    found
+}
+
+/// `pod` is a JSON pointer to the pod's spec.
+pub fn above_containers(object: &Node, pod: &str, is_lone: bool) -> Vec<Found> {
+    let mut found = Vec::new();
+    let depth = pod.matches('/').count();
+    for (level, node) in object.trail(pod).enumerate() {
+        let is_pod = level == depth;
+        for entry @ (key, _) in node.entries() {
+            let hook = || (key == LIFECYCLE).then_some(Field::PreStop).or_else(|| meant(key, &Field::HOOKS));
+            let of_container = meant(key, &PROBES).or_else(|| hook().filter(|_| is_pod));
+            if let Some(field) = of_container.filter(|_| !(is_pod && is_lone)) {
+                let level = if is_pod { "at the level of the pod" } else { "outside the pod's spec" };
+                found.push(stray(None, field, entry, &format!("is {level}: it belongs in a container.")));
+            } else if meant(key, &[Field::Grace]).is_some() && !(is_pod && key == Field::Grace.key()) {
+                let complaint =
+                    if is_pod { misspelt(Field::Grace.key()) } else { "belongs in the pod's spec.".to_owned() };
+                found.push(stray(None, Field::Grace, entry, &complaint));
+            }
+        }
+    }
+    let initial = object.at(pod).and_then(|pod| pod.get("initContainers")).map_or(&[][..], Node::items);
+    for container in initial.iter().filter(|container| container.get("restartPolicy").is_none()) {
+        for entry @ (key, _) in container.entries().iter().filter(|(_, value)| !value.entries().is_empty()) {
+            let field =
+                PROBES.into_iter().find(|field| field.key() == key).or((key == LIFECYCLE).then_some(Field::PreStop));
+            let complaint = "is not allowed on an init container, unless restartPolicy: Always makes it a sidecar.";
+            found.extend(field.map(|field| stray(Some(container.text_of("name")), field, entry, complaint)));
+        }
+    }
+    found
+}

@@ -1,0 +1,129 @@
+//! Cuts an object down to what the dashboard reads. A key is kept only if it is listed here, so that nothing
+//! which Kubernetes or a CRD adds can carry a secret out.
+
+use std::hash::{BuildHasher, RandomState};
+
+use health::operator::PROBE_FLAG;
+use health::rules::{self, Waiver};
+use health::{Field, redact};
+use serde_json::{Map, Value, json};
+
+/// At any depth, of any kind.
+const KEPT: &str = "\
+    apiVersion kind metadata name namespace uid generation creationTimestamp deletionTimestamp ownerReferences controller \
+    deletionGracePeriodSeconds spec jobTemplate replicas paused strategy updateStrategy type rollingUpdate maxUnavailable \
+    maxSurge partition podManagementPolicy ordinals start parallelism completions suspend progressDeadlineSeconds \
+    minReadySeconds nodeName hostIP hostNetwork readinessGates conditionType terminationGracePeriodSeconds restartPolicy \
+    containers initContainers image ports containerPort protocol lifecycle resources limits cpu memory \
+    publishNotReadyAddresses \
+    status phase conditions reason lastTransitionTime containerStatuses initContainerStatuses ready started restartCount \
+    state lastState waiting running terminated exitCode startedAt finishedAt observedGeneration readyReplicas numberReady \
+    currentNumberScheduled updatedReplicas updatedNumberScheduled desiredNumberScheduled updateRevision succeeded active \
+    workloadRef currentPodHash deployments jobs podSpec minReplicas disabled web webServices public enabled install \
+    timeoutSeconds traffic revisionName percent latestCreatedRevisionName";
+const KEPT_ANNOTATIONS: [&str; 7] = [
+    "deprecated.daemonset.template.generation",
+    "deployment.kubernetes.io/revision",
+    "deployment.kubernetes.io/revision-history",
+    "rollout.argoproj.io/revision",
+    "rollout.argoproj.io/revision-history",
+    "meta.helm.sh/release-name",
+    "argocd.argoproj.io/tracking-id",
+];
+/// These hold the probes that a proxy has rewritten, as JSON.
+const KEPT_VARIABLES: [&str; 2] = ["ISTIO_KUBE_APP_PROBERS", "SERVING_READINESS_PROBE"];
+/// It takes the place of a credential in a header, and is as much a finding as that was.
+const STAND_IN: &str = "redacted0000000000";
+
+pub struct Trimmer {
+    kept: std::collections::HashSet<&'static str>,
+    /// Its key is never saved, so a digest cannot be used to test a guess at an env value.
+    hasher: RandomState,
+}
+
+impl Default for Trimmer {
+    fn default() -> Self {
+        Self { kept: KEPT.split_whitespace().collect(), hasher: RandomState::new() }
+    }
+}
+
+impl Trimmer {
+    pub fn trim(&self, object: &Value) -> Value {
+        self.value("", object)
+    }
+
+    fn value(&self, parent: &str, value: &Value) -> Value {
+        match value {
+            Value::Array(items) => items.iter().map(|item| self.value(parent, item)).collect(),
+            Value::Object(entries) => {
+                let kept =
+                    entries.iter().filter_map(|(key, entry)| Some((key.clone(), self.entry(parent, key, entry)?)));
+                Value::Object(kept.collect())
+            }
+            _ => value.clone(),
+        }
+    }
+
+    fn entry(&self, parent: &str, key: &str, value: &Value) -> Option<Value> {
+        match key {
+            _ if value.is_null() => None,
+            _ if Field::parse(key).is_some_and(Field::is_of_container) => Some(setting(value)),
+            "labels" | "selector" => Some(value.clone()),
+            "annotations" => annotations(value),
+            "command" | "args" => value.to_string().contains(PROBE_FLAG).then(|| json!([PROBE_FLAG])),
+            "env" => variables(value),
+            // A process writes its own last words, and may put anything in them.
+            "message" if parent != "terminated" => value.as_str().map(|text| redact::text(text).into()),
+            "template" => Some(self.template(value)),
+            _ => self.kept.contains(key).then(|| self.value(key, value)),
+        }
+    }
+
+    /// Two templates that differed only in what is cut must still differ, or old pods would pass for current.
+    fn template(&self, template: &Value) -> Value {
+        let mut trimmed = self.trim(template);
+        let annotations = template["metadata"]["annotations"].as_object().filter(|it| !it.is_empty());
+        let digest = self.hasher.hash_one(json!([template["spec"], annotations]).to_string());
+        if let Some(spec) = trimmed.get_mut("spec").and_then(Value::as_object_mut) {
+            spec.insert("digest".to_owned(), format!("d{digest:016x}").into());
+        }
+        trimmed
+    }
+}
+
+fn setting(stored: &Value) -> Value {
+    const HEADERS: &str = "/httpGet/httpHeaders";
+    let mut masked = redact::setting(stored);
+    let headers = stored.pointer(HEADERS).and_then(Value::as_array).into_iter().flatten();
+    for (header, masked) in headers.zip(masked.pointer_mut(HEADERS).and_then(Value::as_array_mut).into_iter().flatten())
+    {
+        if header["name"]
+            .as_str()
+            .zip(header["value"].as_str())
+            .is_some_and(|(name, value)| rules::is_credential(name, value))
+        {
+            masked["value"] = STAND_IN.into();
+        }
+    }
+    masked
+}
+
+fn annotations(all: &Value) -> Option<Value> {
+    let is_kept = |key: &str| key.starts_with(Waiver::PREFIX) || KEPT_ANNOTATIONS.contains(&key);
+    let kept = all.as_object()?.iter().filter(|(key, _)| is_kept(key));
+    let masked =
+        |key: &str, text: &str| if key.starts_with(Waiver::PREFIX) { redact::text(text) } else { text.to_owned() };
+    let kept: Map<String, Value> =
+        kept.filter_map(|(key, text)| Some((key.clone(), masked(key, text.as_str()?).into()))).collect();
+    (!kept.is_empty()).then(|| kept.into())
+}
+
+fn variables(all: &Value) -> Option<Value> {
+    let probes = |variable: &Value| {
+        let name = variable["name"].as_str().filter(|name| KEPT_VARIABLES.contains(name))?;
+        let probes: Value = serde_json::from_str(variable["value"].as_str()?).ok()?;
+        Some(json!({"name": name, "value": redact::setting(&probes).to_string()}))
+    };
+    let kept: Vec<Value> = all.as_array()?.iter().filter_map(probes).collect();
+    (!kept.is_empty()).then(|| kept.into())
+}

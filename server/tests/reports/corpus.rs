@@ -1,0 +1,71 @@
+//! Other projects' manifests, which are read from `../shared/corpus` beside the checkout.
+
+use std::fs;
+use std::path::Path;
+
+use health::report::Report;
+use health::rules::Severity;
+use serde_json::{Value, json};
+
+use crate::support::{check, outcome};
+
+/// Each file's name and text. Empty where there is no corpus, which in CI is a failure.
+pub fn files() -> Vec<(String, String)> {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../shared/corpus");
+    let Ok(entries) = fs::read_dir(&folder) else {
+        assert!(std::env::var_os("CI").is_none(), "{} is missing", folder.display());
+        eprintln!("skipped: {} is missing", folder.display());
+        return Vec::new();
+    };
+    let mut names = Vec::from_iter(entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()));
+    names.retain(|name| name.ends_with(".yaml"));
+    names.sort();
+    names.into_iter().map(|name| (name.clone(), fs::read_to_string(folder.join(name)).unwrap())).collect()
+}
+
+fn describe(report: &Report) -> String {
+    let mut text = String::new();
+    for entry in &report.workloads {
+        text += &format!("  {}\n", entry.title());
+        for found in &entry.findings {
+            let (finding, line) = (&found.finding, found.line.unwrap());
+            let message = if finding.severity == Severity::Note { "" } else { &finding.message };
+            text += format!("    {line}: {} {} {message}", finding.severity.name(), finding.rule).trim_end();
+            text += "\n";
+        }
+    }
+    text
+}
+
+#[test]
+fn every_workload_is_found_and_the_findings_are_those_that_were_judged_true() {
+    let mut all = String::new();
+    for (name, text) in files() {
+        let report = check(&text);
+        assert!(report.unread.is_empty() && !report.workloads.is_empty(), "{name}: {:?}", report.unread);
+        all += &format!("{name}\n{}", describe(&report));
+    }
+    if !all.is_empty() {
+        insta::assert_snapshot!("corpus", all);
+    }
+}
+
+#[test]
+fn ordinary_variations_give_the_same_findings() {
+    for (name, text) in files() {
+        let documents: Vec<Value> = serde_saphyr::from_multiple(&text).unwrap();
+        let mut sorted = json!({"apiVersion": "v1", "items": documents, "kind": "List"});
+        sorted.sort_all_objects();
+        let variations = [
+            format!("\u{feff}{}", text.replace('\n', "\r\n")),
+            format!("---\n# nothing\n---\n{}\n---", text.trim_end()),
+            String::from_iter(documents.iter().map(|document| format!("{document:#}\n"))),
+            sorted.to_string(),
+            serde_saphyr::to_string(&sorted).unwrap(),
+        ];
+        let expected = outcome(&check(&text));
+        for (number, variation) in variations.iter().enumerate() {
+            assert_eq!(outcome(&check(variation)), expected, "{name}, variation {number}");
+        }
+    }
+}

@@ -1,0 +1,10 @@
+#![allow(clippy::unwrap_used, reason = "helpers of tests")]
+
+mod binary;
+mod corpus;
+mod formats;
+mod limits;
+mod mistakes;
+mod reading;
+mod saved;
+mod support;

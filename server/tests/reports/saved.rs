@@ -1,0 +1,158 @@
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use health::fleet::Query;
+use health::view::SavedFrom;
+use health::{Health, Kind, Time, Workload, wire};
+use probescope::cluster::files::Files;
+use probescope::index::Resource;
+use probescope::manifest::{self, Found};
+use probescope::service::Service;
+use probescope::snapshot::Trimmer;
+use serde_json::{Value, json};
+
+use crate::binary::run;
+use crate::corpus;
+use crate::support::{CART, app, as_json, check, outcome};
+
+/// Taken from a real cluster that ran end2end/scenarios/faults.yaml. It must never be rewritten.
+const VERSION_1: &str = "tests/reports/fixtures/faults-v1.json";
+/// What the dashboard said of each workload as it was taken.
+const LIVE_CAUSES: &str = "tests/reports/fixtures/faults-v1.tsv";
+
+fn in_crate(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+}
+
+fn open(text: &str) -> anyhow::Result<Service> {
+    let file = tempfile::NamedTempFile::new()?;
+    fs::write(&file, text)?;
+    let (cluster, store) = Files::start(&[file.path().to_owned()], &[])?;
+    Ok(Service::new(cluster, store, true))
+}
+
+fn fixture() -> Value {
+    serde_json::from_str(&fs::read_to_string(in_crate(VERSION_1)).unwrap()).unwrap()
+}
+
+/// The fixture as `kubectl get` would have given these kinds.
+fn dump(kinds: &[&str]) -> String {
+    let mut items = fixture()["items"].as_array().unwrap().clone();
+    items.retain(|item| kinds.iter().any(|kind| item["kind"] == *kind));
+    items.iter_mut().for_each(|item| _ = item.as_object_mut().unwrap().remove("history"));
+    serde_saphyr::to_string(&json!({"apiVersion": "v1", "items": items, "kind": "List"})).unwrap()
+}
+
+async fn causes(service: &Service, name: &str) -> Vec<String> {
+    let rows = service.fleet(&Query { limit: 500, ..Query::default() }).items;
+    let key = &rows.iter().find(|row| row.key.name == name).unwrap().key;
+    let detail = json!(service.workload(key).await.unwrap());
+    detail["diagnoses"].as_array().unwrap().iter().map(|it| it["cause"].as_str().unwrap().to_owned()).collect()
+}
+
+#[tokio::test]
+async fn a_snapshot_of_version_1_still_gives_the_causes_that_the_live_cluster_did() {
+    let service = open(&fs::read_to_string(in_crate(VERSION_1)).unwrap()).unwrap();
+    assert_eq!(json!(service.now()), fixture()["time"]);
+    assert!(service.status().gaps.is_empty() && service.status().counters.read);
+    let table = fs::read_to_string(in_crate(LIVE_CAUSES)).unwrap();
+    assert_eq!(table.lines().count(), service.fleet(&Query::default()).items.len());
+    for (name, live) in table.lines().map(|line| line.split_once('\t').unwrap()) {
+        assert_eq!(causes(&service, name).await.join(","), live.trim_matches(['-']), "{name}");
+    }
+}
+
+#[tokio::test]
+async fn a_snapshot_from_a_newer_release_is_refused_by_name() {
+    let mut newer = fixture();
+    newer["version"] = 2.into();
+    assert!(open(&newer.to_string()).err().unwrap().to_string().contains("needs a newer probescope"));
+}
+
+#[tokio::test]
+async fn a_snapshot_that_was_cut_short_does_not_pass_for_whole() {
+    let text = fs::read_to_string(in_crate(VERSION_1)).unwrap();
+    let status = open(&text[..text.floor_char_boundary(text.len() / 2)]).unwrap().status();
+    assert!(status.gaps.iter().any(|gap| gap.message.contains("not valid YAML or JSON")));
+}
+
+#[tokio::test]
+async fn a_dump_is_assessed_as_of_its_latest_stamp_and_says_which_kinds_it_lacks() {
+    let service = open(&dump(&["Pod", "Event", "Deployment", "ReplicaSet"])).unwrap();
+    let taken: Time = serde_json::from_value(fixture()["time"].clone()).unwrap();
+    assert!((0..60).contains(&(taken - service.now())));
+    assert_eq!(causes(&service, "wrong-port").await, ["connection-refused"]);
+    let status = service.status();
+    assert_eq!(status.saved.unwrap().from, SavedFrom::Dump);
+    assert!(status.gaps.iter().any(|gap| gap.message.starts_with("The files hold no Services")));
+}
+
+#[tokio::test]
+async fn in_a_dump_of_pods_alone_each_pod_is_a_row() {
+    let pods = fixture()["items"].as_array().unwrap().iter().filter(|item| item["kind"] == "Pod").count();
+    assert_eq!(open(&dump(&["Pod"])).unwrap().fleet(&Query::default()).total as usize, pods);
+}
+
+#[tokio::test]
+async fn manifests_have_unknown_health_and_the_findings_that_check_gives() {
+    let pod = "{apiVersion: v1, kind: Pod, metadata: {name: lone}, spec: {containers: [{name: a}], livenessProbe: {}}}";
+    let text = format!("{pod}\n---\n{CART}");
+    let mut report = open(&text).unwrap().report(&Query::default());
+    assert!(report.workloads.iter().all(|entry| entry.health == Some(Health::Unknown)));
+    assert!(report.unread.drain(..).any(|unread| unread.message.starts_with("The files hold no pods")));
+    assert_eq!(outcome(&report), outcome(&check(text)));
+}
+
+#[test]
+fn the_demo_can_be_saved_and_explained_from_the_file() {
+    let folder = tempfile::tempdir().unwrap();
+    let saved = run(folder.path(), "snapshot --demo", "").out;
+    let explained = run(folder.path(), "explain cart --from -", &saved);
+    assert!(explained.out.contains("killed-while-starting"), "{}{}", explained.out, explained.err);
+}
+
+#[test]
+fn trimming_keeps_all_that_is_read_of_a_workload() {
+    let own = ["../end2end/scenarios/owners.yaml", "../end2end/scenarios/more-faults.yaml"];
+    let texts = own.map(|path| fs::read_to_string(in_crate(path)).unwrap());
+    // A setting is printed with its credentials hidden.
+    let read = |kind: Kind, json: &str| {
+        Vec::from_iter(
+            wire::workloads(kind, json)
+                .unwrap()
+                .into_iter()
+                .map(|it| format!("{:?}", Workload { template_hash: 0, ..it })),
+        )
+    };
+    for text in texts.into_iter().chain(corpus::files().into_iter().map(|(_, text)| text)) {
+        manifest::read(text.as_bytes(), &[], &mut |found| {
+            if let Found::Object(object) = found
+                && let Resource::Workload(kind) = object.resource
+            {
+                let trimmed = Trimmer::default().trim(&serde_json::from_str(&object.json).unwrap());
+                assert_eq!(read(kind, &trimmed.to_string()), read(kind, &object.json));
+            }
+        });
+    }
+}
+
+#[test]
+fn trimming_drops_secrets_but_keeps_their_finding_and_tells_revisions_apart() {
+    let trimmer = Trimmer::default();
+    let trimmed = |secret: &str| {
+        let mut object = as_json(&app(
+            "",
+            &format!(
+                "env: [{{name: A, value: {secret}}}], args: [{secret}], \
+                 readinessProbe: {{httpGet: {{port: 80, httpHeaders: [{{name: Authorization, value: Bearer hunter2}}]}}}}"
+            ),
+        ));
+        object["metadata"]["annotations"] = json!({"kubectl.kubernetes.io/last-applied-configuration": secret});
+        trimmer.trim(&object).to_string()
+    };
+    let hash = |json: &str| wire::workload(Kind::Deployment, json).unwrap().template_hash;
+    assert!(!trimmed("hunter2").contains("hunter2"));
+    assert_eq!(outcome(&check(trimmed("hunter2"))), ["cart secret-in-header"]);
+    assert_eq!(hash(&trimmed("one")), hash(&trimmed("one")));
+    assert_ne!(hash(&trimmed("one")), hash(&trimmed("two")));
+}
