@@ -16,10 +16,11 @@ pub enum Archive {
 impl Archive {
     /// `None` if nothing keeps this kind's revisions.
     pub fn of(kind: Kind) -> Option<Archive> {
-        match kind.facts() {
-            facts if facts.through == Some(Kind::ReplicaSet) => Some(Archive::ReplicaSets),
-            facts => facts.has_controller_revisions.then_some(Archive::ControllerRevisions),
+        let facts = kind.facts();
+        if facts.through == Some(Kind::ReplicaSet) || facts.custom.is_some_and(|it| it.children == [Kind::ReplicaSet]) {
+            return Some(Archive::ReplicaSets);
         }
+        facts.has_controller_revisions.then_some(Archive::ControllerRevisions)
     }
 
     pub const fn plural(self) -> &'static str {

@@ -24,6 +24,7 @@ import {
   type Ref,
 } from "../../support";
 import { ApiServer } from "../../support/api-server";
+import { kustomize } from "../../support/kustomize";
 import { getIn, kubectl } from "../../support/kubectl";
 import { controlledBy, crd, createLinked, install, ownerObjects } from "../../support/owners";
 
@@ -52,11 +53,13 @@ async function editAndUndo(
   expected: (spec: Json) => void,
 ): Promise<Json> {
   const stored = async (): Promise<Json> => (await getIn(ref.namespace, ...source)).spec;
-  const before = await stored();
+  const { apiVersion, kind, spec: before } = await getIn(ref.namespace, ...source);
   const reply = await answered(200, dashboard.edit(ref, edits));
   const wanted = structuredClone(before);
   expected(wanted);
   expect(await stored()).toEqual(wanted);
+  const built = await kustomize([{ apiVersion, kind, metadata: { name: source[1] }, spec: before }], reply.kustomize);
+  expect(built[source[1]].spec, "what kustomize builds from the exported patch").toEqual(wanted);
   await answered(200, dashboard.edit(ref, reply.undo.changes));
   const undone = await stored();
   // A revision's name is never used twice.

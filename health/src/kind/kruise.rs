@@ -11,6 +11,7 @@ use crate::{Kind, Workload, words};
 
 pub const FACTS: KindFacts = KindFacts {
     version: "v1alpha1",
+    has_controller_revisions: true,
     custom: Some(&CustomFacts { read, ..CustomFacts::PLAIN }),
     ..KindFacts::new("cloneset", "CloneSet", "apps.kruise.io", "clonesets")
 };
