@@ -12,7 +12,6 @@ use crate::{Handler, Probe, redact};
 
 /// Shared JSON text, so that fields from a newer Kubernetes survive. Its typed view is parsed on first use.
 #[derive(Clone)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema), schema(value_type = Value))]
 pub struct Setting(Arc<Stored>);
 
 struct Stored {
@@ -58,6 +57,19 @@ impl Setting {
 
     pub fn redacted(&self) -> Setting {
         Self::from_json(redact::setting(&self.value()).to_string().into())
+    }
+}
+
+#[cfg(feature = "openapi")]
+impl utoipa::ToSchema for Setting {}
+
+/// Not "any value", which would include the `null` that stands for no setting.
+#[cfg(feature = "openapi")]
+impl utoipa::PartialSchema for Setting {
+    fn schema() -> utoipa::openapi::RefOr<utoipa::openapi::schema::Schema> {
+        use utoipa::openapi::schema::{ObjectBuilder, SchemaType, Type};
+        let types = SchemaType::from_iter([Type::Object, Type::Integer, Type::String]);
+        ObjectBuilder::new().schema_type(types).description(Some("A setting, as Kubernetes stores it.")).into()
     }
 }
 

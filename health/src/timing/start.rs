@@ -18,7 +18,7 @@ pub struct Budget {
 }
 
 #[derive(Clone, Copy, Debug, Deserialize, Eq, PartialEq, Serialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema), schema(as = StartOutcome))]
 #[serde(rename_all = "kebab-case")]
 pub enum Outcome {
     Ready,

@@ -43,7 +43,7 @@ pub struct Segment {
 }
 
 #[derive(Clone, Copy, Debug, Deserialize, Eq, PartialEq, Serialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema), schema(as = SegmentPhase))]
 #[serde(rename_all = "kebab-case")]
 pub enum Phase {
     Waiting,
@@ -63,7 +63,7 @@ pub struct Mark {
 }
 
 #[derive(Clone, Copy, Debug, Deserialize, Eq, PartialEq, Serialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema), schema(as = MarkMoment))]
 #[serde(rename_all = "kebab-case")]
 pub enum Moment {
     Answers,
