@@ -7,6 +7,7 @@ use serde::Serialize;
 
 pub use self::advice::{advice, flow};
 pub use self::totals::{Coverage, RuleTotal, Totals};
+use crate::limits::Limits;
 use crate::rules::{Finding, Findings, Severity, Waived};
 use crate::view::ClusterStatus;
 use crate::{Field, Health, Key, Setting, Time, Workload};
@@ -66,6 +67,8 @@ pub struct Entry {
     pub lacks: Vec<Field>,
     pub findings: Vec<Located>,
     pub waived: Vec<Waived>,
+    #[serde(skip)]
+    pub limits: Limits,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -201,6 +204,7 @@ impl Entry {
             }
         });
         Entry {
+            limits: workload.limits(),
             key: workload.key.clone(),
             file: None,
             line: None,

@@ -3,7 +3,7 @@
 use super::case::set_in_handler;
 use super::failure::Failure;
 use super::symptom::Symptom;
-use super::{Cause, Cure, Diagnosis};
+use super::{Cause, Cure, Diagnosis, killed_while_starting};
 use crate::event::Signal;
 use crate::{Handler, ProbeKind, redact};
 
@@ -14,7 +14,7 @@ pub fn diagnose(failure: &Failure<'_>) -> Diagnosis {
         return failure.diagnosis(Cause::BadStatus, &format!("gets a bad answer from {action} (“{said}”)"), "");
     };
     let hint = match code {
-        404 if failure.kind == ProbeKind::Readiness && failure.case.pod().has_been_ready() => "it passed before",
+        404 if failure.has_passed() => "it passed before",
         404 => "the server has no such path",
         401 | 403 => "the path wants a login, and the probe has none that works",
         400 | 421 => "the server may reject the pod's address as a Host header, or expect TLS",
@@ -25,7 +25,12 @@ pub fn diagnose(failure: &Failure<'_>) -> Diagnosis {
         500.. => "the check fails inside the server",
         _ => "only 200 to 399 pass",
     };
-    let cure = if code == 404 { sibling_path(failure) } else { None };
+    let cure = match code {
+        404 => sibling_path(failure),
+        503 if failure.kills_before_first_pass() => killed_while_starting::cure(failure)
+            .map(|cure| Cure { summary: format!("If it is only slow to start: {}", cure.summary), ..cure }),
+        _ => None,
+    };
     failure.diagnosis(Cause::BadStatus, &format!("gets {code} from {action}"), hint).cured_by(cure)
 }
 
@@ -39,7 +44,7 @@ fn sibling_path(failure: &Failure<'_>) -> Option<Cure> {
         _ => None,
     };
     // A path that has answered before exists: its 404 is the application's way of saying no.
-    if failure.kind == ProbeKind::Readiness && case.pod().has_been_ready() {
+    if failure.has_passed() {
         return None;
     }
     let (kind, path) =

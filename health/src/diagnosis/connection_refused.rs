@@ -31,7 +31,9 @@ pub fn diagnose(failure: &Failure<'_>) -> Diagnosis {
         (_, Some(other), _) => format!("that port belongs to the container {}", other.name),
         _ if failure.symptom == Symptom::Dropped => "the server is overloaded, or expects another protocol".to_owned(),
         _ if failure.symptom == Symptom::Unreachable => "the node has no route to the pod".to_owned(),
-        _ if failure.stage != Stage::StartingUp && case.pod().has_been_ready() && !failure.kills() => {
+        _ if failure.stage != Stage::StartingUp
+            && (failure.has_passed() || case.pod().has_been_ready() && !failure.kills()) =>
+        {
             "the process has stopped listening".to_owned()
         }
         _ => "nothing listens there, or it listens on 127.0.0.1 only".to_owned(),
@@ -49,9 +51,7 @@ pub fn likelier_port(failure: &Failure<'_>) -> Option<u16> {
     let (subject, container) = (case.subject, case.subject.container);
     let asked = container.resolve(handler.port()?)?;
     let mut declared = case.pod().template.containers.iter().flat_map(|it| &it.ports);
-    let has_answered = subject.tally(failure.kind).is_some_and(|tally| tally.counts().passed > 0)
-        || (failure.kind == ProbeKind::Readiness && case.pod().has_been_ready());
-    if handler.host().is_some() || has_answered || declared.any(|port| port.number == asked) {
+    if handler.host().is_some() || failure.has_passed() || declared.any(|port| port.number == asked) {
         return None;
     }
     let mut of_sibling = None;

@@ -57,6 +57,12 @@ impl<'a> Failure<'a> {
         matches!(self.stage, Stage::Killing { .. })
     }
 
+    /// Whether the kubelet has counted a pass, which rules out a wrong port, path or bind address.
+    pub fn has_passed(&self) -> bool {
+        self.case.subject.tally(self.kind).is_some_and(|tally| tally.counts().passed > 0)
+            || (self.kind == ProbeKind::Readiness && self.case.pod().has_been_ready())
+    }
+
     /// Whether it kills a container that, for all that is known, had not come up.
     pub fn kills_before_first_pass(&self) -> bool {
         let (subject, pod) = (self.case.subject, self.case.pod());

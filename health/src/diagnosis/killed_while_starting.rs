@@ -31,10 +31,11 @@ pub fn diagnose(failure: &Failure<'_>) -> Option<Diagnosis> {
     let (label, name, restarts) = (failure.kind.field().label(), case.name(), case::restarts(case.subject.status));
     let summary = format!("The {label} {kills} {name} {window} after it starts, before {before}{restarts}; {doubt}.");
     let diagnosis = case.diagnosis(Cause::KilledWhileStarting, Some(failure.kind), summary);
-    Some(diagnosis.citing(failure.evidence()).cured_by(cure(failure, BUDGET.max(window.most.saturating_mul(2)))))
+    Some(diagnosis.citing(failure.evidence()).cured_by(cure(failure)))
 }
 
-fn cure(failure: &Failure<'_>, budget: i64) -> Option<Cure> {
+pub fn cure(failure: &Failure<'_>) -> Option<Cure> {
+    let budget = BUDGET.max(timing::kill_window(failure.probe).most.saturating_mul(2));
     let (case, probe) = (&failure.case, failure.probe);
     // The first run may come at once, so it buys no time.
     let threshold = |period: i64| (budget.saturating_add(period - 1) / period).saturating_add(1).min(INT32_MAX);

@@ -7,10 +7,19 @@ use crate::reader::INT32_MAX;
 use crate::{Probe, Timing, words};
 
 const SHORTEST_CURE: i64 = 5;
+/// A pass within a twentieth of the timeout was nowhere near it.
+const QUICK_MICROS_PER_SECOND: i64 = 50_000;
 
 pub fn diagnose(failure: &Failure<'_>) -> Diagnosis {
     let (case, probe) = (&failure.case, failure.probe);
     let what = format!("gets no result from {} within {} s", case.action(failure.kind.field()), probe.timeout);
+    let passes_took = case.subject.tally(failure.kind).and_then(|tally| tally.latency()).map(|it| it.mean_micros);
+    let was_quick = passes_took.is_some_and(|micros| i64::from(micros) < probe.timeout * QUICK_MICROS_PER_SECOND);
+    // A longer timeout would only make each outage longer. A CPU limit, though, can slow any run down.
+    if was_quick && case.subject.container.cpu_limit.is_none() && !failure.kills_before_first_pass() {
+        let hint = "it answered quickly until then, so it has probably hung";
+        return failure.diagnosis(Cause::ProbeTimeout, &what, hint).citing(latency_line(case, failure));
+    }
     let starting = if failure.kills_before_first_pass() { "still starting, " } else { "" };
     let hint = match &case.subject.container.cpu_limit {
         Some(limit) => format!("it is {starting}slow or hung, and its CPU limit of {limit} may be throttling it"),

@@ -42,6 +42,9 @@ pub fn plan(object: &Value, workload: &Workload, changes: &[Change]) -> Result<V
             return Err(Refusal::Conflict { change: Box::new(change.clone()), stored: stored.clone() });
         }
         if change.to != change.from {
+            if lacks_os_for_signal(object, workload, change, &place) {
+                return Err(change.invalid("", "A stop signal needs os.name in the pod's spec, which this has not."));
+            }
             real.push((change, place));
         }
     }
@@ -79,6 +82,15 @@ fn check(workload: &Workload, limits: &Limits, changes: &[&Change]) -> Result<()
         }
     }
     Ok(())
+}
+
+/// The API server checks this for its own kinds. A CRD stores the signal, and the pods then lose it or are refused.
+fn lacks_os_for_signal(object: &Value, workload: &Workload, change: &Change, place: &Place) -> bool {
+    let pod_spec = place.container.as_deref().and_then(|container| container.rsplitn(3, '/').nth(2));
+    change.field == Field::StopSignal
+        && !change.to.is_null()
+        && workload.source().kind.facts().custom.is_some()
+        && pod_spec.is_none_or(|spec| object.pointer(&format!("{spec}/os/name")).is_none())
 }
 
 fn is_istio_relay(setting: &Value) -> bool {

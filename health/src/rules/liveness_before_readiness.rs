@@ -1,7 +1,7 @@
 use super::subject::same_check;
 use super::{Hit, Needs, Rule, Severity, Subject, fix};
 use crate::timing::detection;
-use crate::{Field, ProbeKind, Timing};
+use crate::{Field, ProbeKind, Setting, Timing};
 
 pub const RULE: Rule = Rule {
     name: "liveness-before-readiness",
@@ -35,6 +35,11 @@ containers:
 fn check(subject: &Subject) -> Vec<Hit> {
     let hits = subject.liveness_probes().filter_map(|(container, liveness)| {
         let readiness = container.probe(ProbeKind::Readiness)?;
+        // Knative then asks every 50 ms, so readiness always gives up first.
+        let stored = Setting::value_of(container.setting(Field::ReadinessProbe));
+        if subject.limits.is_aggressive(Field::ReadinessProbe, &stored) {
+            return None;
+        }
         let (kills, unready) = (detection(liveness), detection(readiness));
         if kills.most > unready.most || !same_check(container, &liveness.handler, &readiness.handler) {
             return None;

@@ -128,3 +128,40 @@ fn liveness_that_fails_now_and_then_is_not_said_to_have_failed_all_along() {
     let status = live().fails(Liveness, "", 10, 20, 900).probe(Liveness, 901);
     assert_eq!((status.state, status.since, status.note.as_deref()), (ProbeState::Failing, None, Some("on and off")));
 }
+
+#[test]
+fn a_timeout_after_quick_passes_is_a_hang_and_gets_no_longer_timeout() {
+    let diagnose = |timeout: i64| {
+        let probe = with(get("/up", 8080), json!({"timeoutSeconds": timeout}));
+        let late = r#"Get "http://10.0.0.7:8080/up": context deadline exceeded"#;
+        let mut hung =
+            pod(json!({"livenessProbe": probe})).ready(1).fails(Liveness, late, 3, 200, 210).killed(Liveness, 210);
+        let text = histogram(10, 10, 10);
+        let (read, scrape) = (hung.read(), parse(&text));
+        for (.., series) in scrape.pods() {
+            let reading = Reading { at: at(190), next_within: 3 };
+            hung.history.get_or_insert_default().record(&read, series, reading);
+        }
+        let found = hung.assess(211).diagnoses.remove(0);
+        (found.cause, found.summary.contains("probably hung"), found.cure.is_some())
+    };
+    assert_eq!(diagnose(3), (Cause::ProbeTimeout, true, false));
+    assert_eq!(diagnose(1), (Cause::ProbeTimeout, false, true));
+}
+
+#[test]
+fn a_probe_that_has_passed_is_not_said_to_have_the_wrong_path() {
+    let probes = json!({"livenessProbe": get("/live", 8080), "readinessProbe": get("/ready", 8080)});
+    let killed = pod(probes).ready(1).fails(Liveness, NOT_FOUND, 3, 200, 210).killed(Liveness, 210);
+    let found = killed.counted(Liveness, 38, 0, 195).assess(211).diagnoses.remove(0);
+    assert!(found.summary.ends_with("it passed before.") && found.cure.is_none(), "{found:?}");
+}
+
+#[test]
+fn a_503_that_kills_before_any_pass_is_offered_a_startup_probe() {
+    let warming = "HTTP probe failed with statuscode: 503";
+    let killed =
+        pod(json!({"livenessProbe": get("/up", 8080)})).fails(Liveness, warming, 3, 2, 12).killed(Liveness, 12);
+    let found = killed.assess(13).diagnoses.remove(0);
+    assert_eq!((found.cause, found.cure.unwrap().changes[0].field), (Cause::BadStatus, health::Field::StartupProbe));
+}

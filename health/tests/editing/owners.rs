@@ -185,3 +185,27 @@ fn a_probe_that_istio_rewrote_in_a_template_is_shown_as_the_original_and_never_w
     let copied = refusal(&object, &app, Some("app"), Field::StartupProbe, relay);
     assert_eq!(copied.as_deref(), Some("startupProbe.httpGet.path"));
 }
+
+#[test]
+fn a_stop_signal_on_a_custom_owner_needs_the_pods_os() {
+    let mut object = stored(Kind::Rollout, "canary");
+    let refused = |object: &Value| {
+        let workload = read(Kind::Rollout, object).remove(0);
+        refusal(object, &workload, Some("app"), Field::StopSignal, json!("SIGINT"))
+    };
+    assert_eq!(refused(&object).as_deref(), Some("stopSignal"));
+    object["spec"]["template"]["spec"]["os"] = json!({"name": "linux"});
+    assert_eq!(refused(&object), None);
+}
+
+#[test]
+fn aggressive_readiness_always_gives_up_before_liveness() {
+    let warns = |readiness: Value| {
+        let container =
+            json!({"livenessProbe": {"httpGet": {"path": "/h", "port": 8080}}, "readinessProbe": readiness});
+        let (_, workload) = knative(json!({"template": {"spec": {"containers": [container]}}}));
+        findings(&workload).iter().any(|(rule, _)| rule == "liveness-before-readiness")
+    };
+    assert!(!warns(json!({"httpGet": {"path": "/h", "port": 8080}})));
+    assert!(warns(json!({"httpGet": {"path": "/h", "port": 8080}, "periodSeconds": 10})));
+}

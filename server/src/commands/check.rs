@@ -52,7 +52,7 @@ impl Check {
         // Whoever closed the pipe still gets the exit code.
         self.print(&report).or_else(|error| if error.kind() == ErrorKind::BrokenPipe { Ok(()) } else { Err(error) })?;
         report.unread.iter().for_each(|unread| eprintln!("{}", inert(&unread.describe())));
-        if report.workloads.is_empty() {
+        if report.workloads.is_empty() && report.unread.is_empty() {
             eprintln!("probescope: no workload was found ({}).", inert(&report.scope.describe()));
         }
         Ok(self.exit_code(&report))

@@ -59,10 +59,13 @@ fn row(entry: &Entry, container: &Settings) -> Vec<String> {
         container.name.clone(),
         container.sidecar.to_string(),
     ];
-    for setting in container.probes() {
+    for (kind, setting) in health::ProbeKind::ALL.into_iter().zip(container.probes()) {
         let probe = setting.map(Setting::probe);
+        // Kubernetes' defaults are not in force for a probe that Knative polls itself.
+        let polled = setting.is_some_and(|it| entry.limits.is_aggressive(kind.field(), &it.value()));
+        let applies = |timing: Timing| !polled || matches!(timing, Timing::Delay | Timing::Successes);
         cells.extend(handler(setting));
-        cells.extend(Timing::ALL.map(|timing| cell(probe.map(|probe| probe.timing(timing)))));
+        cells.extend(Timing::ALL.map(|timing| cell(probe.filter(|_| applies(timing)).map(|it| it.timing(timing)))));
         cells.push(cell(probe.and_then(|probe| probe.grace)));
     }
     cells.extend(container.hooks().into_iter().flat_map(handler));

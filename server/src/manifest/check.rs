@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use health::report::{Entry, Report, Scope, Unread};
 use health::rules::{self, Subject};
-use health::{Field, Kind, Service, Time, Workload, wire};
+use health::{Field, Key, Kind, Service, Time, Workload, wire};
 
 use super::source::Source;
 use super::{Fault, Found, Object, name_of, read_paths};
@@ -65,7 +65,14 @@ impl Checker {
     pub fn finish(self, mut report: Report) -> Report {
         let present: Present = self.workloads.iter().map(|(workload, ..)| workload).collect();
         let selectors = Selectors::new(&self.services);
+        let mut children: HashMap<Key, Vec<&Workload>> = HashMap::new();
+        for (child, ..) in &self.workloads {
+            child.parent().into_iter().for_each(|parent| children.entry(parent).or_default().push(child));
+        }
         for (workload, source, file) in self.workloads.iter().filter(|(workload, ..)| !present.owns(workload)) {
+            // Only what a custom owner made tells the ports of the probes that it injects.
+            let joined = children.get(&workload.key).map(|children| workload.clone().with_children(children));
+            let workload = joined.as_ref().unwrap_or(workload);
             let subject = Subject {
                 behind_service: selectors.route_to(workload).then_some(true),
                 required: report.required.clone(),
@@ -131,7 +138,7 @@ impl<'a> Selectors<'a> {
         Self(by_label)
     }
 
-    fn route_to(&self, workload: &'a Workload) -> bool {
+    fn route_to(&self, workload: &Workload) -> bool {
         let candidates =
             workload.labels.iter().filter_map(|label| self.0.get(&(workload.key.namespace.as_str(), label)));
         candidates.flatten().any(|service| service.routes_to(workload))

@@ -8,7 +8,7 @@ pub const COMPONENT: &str = "apiVersion: kustomize.config.k8s.io/v1alpha1\nkind:
 /// Which manifests a patch is aimed at.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Aim {
-    /// Also one with no namespace, as most have until Kustomize or their deployer sets it.
+    /// In any namespace: most manifests have none, or a placeholder, until their deployer sets it.
     Loose,
     Exact,
 }
@@ -18,10 +18,9 @@ pub fn entry(object: &Value, patch: &[Value], aim: Aim) -> String {
     let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
     let (api_version, meta) = (text(&object["apiVersion"]), &object["metadata"]);
     let group = api_version.split_once('/').map(|(group, _)| group);
-    let namespace = match text(&meta["namespace"]) {
-        // Kustomize takes no namespace for `default`.
-        namespace if aim == Aim::Loose && namespace != "default" => format!("({namespace}|default)"),
-        namespace => namespace,
+    let namespace = match aim {
+        Aim::Loose => String::new(),
+        Aim::Exact => format!("    namespace: \"{}\"\n", text(&meta["namespace"])),
     };
     // These are regular expressions.
     let name = text(&meta["name"]).replace('.', "[.]");
@@ -29,9 +28,7 @@ pub fn entry(object: &Value, patch: &[Value], aim: Aim) -> String {
     let operations = yaml(&gitops::portable(patch).into());
     let operations: String = operations.lines().map(|line| format!("    {line}\n")).collect();
     let kind = text(&object["kind"]);
-    format!(
-        "- target:\n{group}    kind: {kind}\n    name: \"{name}\"\n    namespace: \"{namespace}\"\n  patch: |\n{operations}"
-    )
+    format!("- target:\n{group}    kind: {kind}\n    name: \"{name}\"\n{namespace}  patch: |\n{operations}")
 }
 
 pub fn yaml(value: &Value) -> String {
