@@ -34,7 +34,7 @@ pub trait Cluster: Send + Sync {
 
     /// Objects that are not watched, as JSON. They can hold env values, so they must never be shown or logged.
     async fn find(&self, lookup: &Lookup) -> Result<Vec<String>, ClusterError> {
-        Err(ClusterError::refused(404, format!("{} are read only from a live cluster", lookup.plural)))
+        Err(ClusterError::refused(404, format!("there are no {} here", lookup.plural)))
     }
 
     /// Sends one request of a probe to a pod, and follows no redirect. An error is the cluster's, never the pod's.

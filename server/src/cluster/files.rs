@@ -7,21 +7,24 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use async_trait::async_trait;
-use health::Key;
+use health::{Key, Kind};
 use k8s_openapi::api::core::v1::Event;
 use serde_json::Value;
 
-use super::{Cluster, ClusterError, LogRequest, Page, Patched, Permission};
+use super::{Cluster, ClusterError, LogRequest, Lookup, Page, Patched, Permission};
 use crate::index::Feed;
 use crate::store::Store;
 
-pub struct Files;
+pub struct Files {
+    replica_sets: load::ReplicaSets,
+}
 
 impl Files {
     pub fn start(paths: &[PathBuf], namespaces: &[String]) -> Result<(Arc<Self>, Store)> {
-        let store = Store::start(load::index(paths, namespaces)?);
+        let (index, replica_sets) = load::index(paths, namespaces)?;
+        let store = Store::start(index);
         while store.settle() {}
-        Ok((Arc::new(Self), store))
+        Ok((Arc::new(Self { replica_sets }), store))
     }
 }
 
@@ -37,6 +40,13 @@ impl Cluster for Files {
 
     async fn list(&self, _: &Feed, _: &str) -> Result<Page, ClusterError> {
         absent()
+    }
+
+    async fn find(&self, lookup: &Lookup) -> Result<Vec<String>, ClusterError> {
+        match lookup.namespace.as_ref().and_then(|namespace| self.replica_sets.get(namespace)) {
+            Some(found) if lookup.plural == Kind::ReplicaSet.facts().plural => Ok(found.clone()),
+            _ => absent(),
+        }
     }
 
     async fn patch(&self, _: &Key, _: &[Value], _: bool) -> Result<Patched, ClusterError> {

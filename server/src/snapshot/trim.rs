@@ -118,11 +118,22 @@ fn annotations(all: &Value) -> Option<Value> {
     (!kept.is_empty()).then(|| kept.into())
 }
 
+/// Istio keeps a map of probes, and Knative one probe or a list of them.
+fn each_probe(probes: &Value) -> Value {
+    match probes {
+        Value::Array(list) => list.iter().map(setting).collect(),
+        Value::Object(map) if map.keys().all(|path| path.starts_with('/')) => {
+            map.iter().map(|(path, probe)| (path.clone(), setting(probe))).collect()
+        }
+        probe => setting(probe),
+    }
+}
+
 fn variables(all: &Value) -> Option<Value> {
     let probes = |variable: &Value| {
         let name = variable["name"].as_str().filter(|name| KEPT_VARIABLES.contains(name))?;
         let probes: Value = serde_json::from_str(variable["value"].as_str()?).ok()?;
-        Some(json!({"name": name, "value": redact::setting(&probes).to_string()}))
+        Some(json!({"name": name, "value": each_probe(&probes).to_string()}))
     };
     let kept: Vec<Value> = all.as_array()?.iter().filter_map(probes).collect();
     (!kept.is_empty()).then(|| kept.into())

@@ -156,3 +156,22 @@ fn trimming_drops_secrets_but_keeps_their_finding_and_tells_revisions_apart() {
     assert_eq!(hash(&trimmed("one")), hash(&trimmed("one")));
     assert_ne!(hash(&trimmed("one")), hash(&trimmed("two")));
 }
+
+#[tokio::test]
+async fn revisions_come_from_the_replica_sets_in_the_files() {
+    let key = health::Key { namespace: "scenarios".to_owned(), kind: Kind::Deployment, name: "wrong-port".to_owned() };
+    for text in [fixture().to_string(), dump(&["Deployment", "ReplicaSet"])] {
+        assert_eq!(open(&text).unwrap().revisions(&key).await.unwrap().len(), 1);
+    }
+    let error = open(&dump(&["Deployment"])).unwrap().revisions(&key).await.unwrap_err();
+    assert!(error.to_string().contains("read from files"), "{error}");
+}
+
+#[test]
+fn a_credential_in_a_probe_that_istio_rewrote_is_saved_as_a_stand_in() {
+    let header = json!({"name": "Authorization", "value": "Bearer 9f8e7d6c5b4a39281706f5e4"});
+    let probers = json!({"/app-health/app/livez": {"httpGet": {"port": 80, "httpHeaders": [header]}}});
+    let env = json!([{"name": "ISTIO_KUBE_APP_PROBERS", "value": probers.to_string()}]);
+    let saved = Trimmer::default().trim(&json!({"spec": {"containers": [{"env": env}]}})).to_string();
+    assert!(saved.contains("redacted0000000000") && !saved.contains("9f8e7d"), "{saved}");
+}

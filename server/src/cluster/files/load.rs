@@ -1,6 +1,6 @@
 //! Fills an index from files, and works out what they do not hold.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -31,7 +31,11 @@ const STAMPS: [&str; 7] = [
     "lastObservedTime",
 ];
 
+/// By namespace, as JSON: the revisions view needs the templates that the index lets go.
+pub type ReplicaSets = HashMap<String, Vec<String>>;
+
 struct Loader {
+    replica_sets: ReplicaSets,
     index: Index,
     present: Present,
     /// Pods wait until it is known which owners are here, and events until the pods are in.
@@ -48,8 +52,9 @@ struct Loader {
     unread: Vec<Unread>,
 }
 
-pub fn index(paths: &[PathBuf], namespaces: &[String]) -> Result<Index> {
+pub fn index(paths: &[PathBuf], namespaces: &[String]) -> Result<(Index, ReplicaSets)> {
     let mut loader = Loader {
+        replica_sets: ReplicaSets::new(),
         index: Index::new("files", false, &[]),
         present: Present::default(),
         pods: Vec::new(),
@@ -86,7 +91,8 @@ pub fn index(paths: &[PathBuf], namespaces: &[String]) -> Result<Index> {
         "a snapshot is of one moment, so it cannot be opened with other files"
     );
     loader.unread.iter().for_each(|unread| eprintln!("probescope: {}", inert(&unread.describe())));
-    Ok(loader.finish(&names, namespaces))
+    let replica_sets = std::mem::take(&mut loader.replica_sets);
+    Ok((loader.finish(&names, namespaces), replica_sets))
 }
 
 impl Loader {
@@ -112,6 +118,9 @@ impl Loader {
                 for (workload, source) in object.workloads(kind)? {
                     self.repeats += u32::from(!self.present.add(&workload));
                     self.index.remark(&workload.key, source.remarks);
+                    if kind == Kind::ReplicaSet && workload.owner.is_some() {
+                        self.replica_sets.entry(workload.key.namespace.clone()).or_default().push(object.json.clone());
+                    }
                     // The manifest of a Pod is a workload, and says nothing of a pod that runs.
                     if kind == Kind::Pod {
                         resource = Resource::Workload(Kind::Deployment);
