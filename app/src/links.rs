@@ -34,7 +34,6 @@ pub fn snapshot() -> String {
 }
 
 pub fn workload(key: &Key) -> String {
-    let segment = |text| utf8_percent_encode(text, PATH_SEGMENT);
     format!("/workloads/{}/{}/{}", segment(&key.namespace), key.kind.slug(), segment(&key.name))
 }
 
@@ -98,6 +97,10 @@ pub fn asset(version: &str, name: &str) -> String {
 
 pub fn openapi() -> String {
     "/api/v1/openapi.json".to_owned()
+}
+
+pub fn segment(text: &str) -> impl std::fmt::Display {
+    utf8_percent_encode(text, PATH_SEGMENT)
 }
 
 pub fn with_query(path: String, pairs: impl IntoIterator<Item = (impl AsRef<str>, impl AsRef<str>)>) -> String {

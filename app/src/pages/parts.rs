@@ -65,6 +65,10 @@ pub fn age(at: Time, now: Time) -> AnyView {
     view! { <time datetime=at.to_string() title=at.to_string() data-at=at.0>{words::age(now - at)}</time> }.into_any()
 }
 
+pub fn empty_cell(label: &'static str) -> AnyView {
+    view! { <td class="none" data-label=label><span aria-hidden="true">"–"</span><span class="unseen">"none"</span></td> }.into_any()
+}
+
 pub fn ready_count(ready: Option<u32>, wanted: u32) -> String {
     format!("{}/{wanted}", ready.map_or("?".to_owned(), |ready| ready.to_string()))
 }

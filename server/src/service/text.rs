@@ -41,9 +41,7 @@ pub fn describe(
 fn diff(change: &Change) -> String {
     let yaml = |value: &Value| match value {
         Value::Null => String::new(),
-        value => {
-            serde_saphyr::to_string(&json!({change.field.key(): value})).unwrap_or_else(|_| format!("{value:#}\n"))
-        }
+        value => super::kustomize::yaml(&json!({change.field.key(): value})),
     };
     let (before, after) = (yaml(&change.from), yaml(&change.to));
     let place = change.container.as_ref().map_or("workload".to_owned(), |name| format!("container {name}"));

@@ -3,7 +3,7 @@ use health::{Key, ProbeKind, words};
 use leptos::prelude::*;
 
 use crate::links;
-use crate::pages::parts::{Tone, badge, health_look, probe_look, ready_count};
+use crate::pages::parts::{Tone, badge, empty_cell, health_look, probe_look, ready_count};
 
 /// With this many passes or more to each failure, the share is not worth a line.
 const PASSES_PER_STRAY_FAILURE: u64 = 20;
@@ -55,12 +55,8 @@ fn findings(summary: &Summary) -> Option<AnyView> {
     )
 }
 
-fn none(label: &'static str) -> AnyView {
-    view! { <td class="none" data-label=label><span aria-hidden="true">"–"</span><span class="unseen">"none"</span></td> }.into_any()
-}
-
 fn probe(summary: &Summary, kind: ProbeKind) -> AnyView {
-    let Some(probe) = summary.probes.get(kind) else { return none(kind.title()) };
+    let Some(probe) = summary.probes.get(kind) else { return empty_cell(kind.title()) };
     let without_pods = if summary.ready.is_some() { (Tone::Idle, "no pod") } else { (Tone::Unknown, "unknown") };
     let look = probe.state.map_or(without_pods, |state| probe_look(state, probe.killed));
     let scope = (summary.containers > 1).then(|| match probe.containers {
@@ -92,7 +88,7 @@ fn hooks(summary: &Summary) -> AnyView {
         Some(view! { <span title=title>{field.key()} " " <code>{hook.action.clone()}</code></span> })
     });
     if summary.hooks.is_empty() {
-        none("Hooks")
+        empty_cell("Hooks")
     } else {
         view! { <td class="hooks" data-label="Hooks">{lines.collect_view()}</td> }.into_any()
     }

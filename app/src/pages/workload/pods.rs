@@ -7,7 +7,7 @@ use health::{Key, ProbeKind, ProbeState, ProbeStatus, Time};
 use leptos::prelude::*;
 
 use crate::links;
-use crate::pages::parts::{Tone, age, badge, pager, probe_look};
+use crate::pages::parts::{Tone, age, badge, empty_cell, pager, probe_look};
 
 const PAGE_SIZE: u32 = 10;
 
@@ -87,7 +87,7 @@ fn container(key: &Key, pod: &PodDetail, container: &PodContainer, now: Time) ->
 
 fn probe(kind: ProbeKind, status: Option<&ProbeStatus>, now: Time) -> AnyView {
     let Some(status) = status else {
-        return view! { <td class="none" data-label=kind.title()><span aria-hidden="true">"–"</span><span class="unseen">"none"</span></td> }.into_any();
+        return empty_cell(kind.title());
     };
     let since = status.since.map(|since| view! { <span class="aside">" for " {age(since, now)}</span> });
     let note = status.note.clone().map(|note| view! { <small>{note}</small> });

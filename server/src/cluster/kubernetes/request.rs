@@ -4,6 +4,7 @@ use std::error::Error;
 use std::fmt::Display;
 use std::time::Duration;
 
+pub use app::links::segment;
 use axum::http::header::{CONTENT_TYPE, WARNING};
 use axum::http::{Method, Request, Response};
 use bytes::Bytes;
@@ -12,7 +13,6 @@ use health::{redact, words};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Status;
 use kube::Client;
 use kube::client::Body;
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -33,11 +33,6 @@ pub struct Call {
 pub struct Reply {
     pub body: Bytes,
     pub warnings: Vec<String>,
-}
-
-pub fn segment(text: &str) -> impl Display {
-    const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.');
-    utf8_percent_encode(text, ESCAPED)
 }
 
 pub fn collection_path(resource: Resource, namespace: Option<&str>) -> String {
