@@ -12,6 +12,7 @@ pub mod links;
 pub mod live;
 #[cfg(feature = "ssr")]
 pub mod pages;
+pub mod site;
 
 #[cfg(feature = "hydrate")]
 #[wasm_bindgen::prelude::wasm_bindgen]

@@ -1,14 +1,24 @@
-//! Every URL of the dashboard is built here.
+//! Every URL of the dashboard is built here, under the base path and for the cluster of the [`Site`].
 
 use health::fleet::Query;
 use health::review::Remedy;
+use health::view::Summary;
 use health::{Field, Key};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
+use crate::site::Site;
+
 const PATH_SEGMENT: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.');
 
+type Pair = (&'static str, String);
+
 pub fn fleet(query: &Query) -> String {
-    with_query("/".to_owned(), query.pairs())
+    url("/", query.pairs())
+}
+
+/// The fleet of one of several clusters, or of them all.
+pub fn fleet_of(cluster: Option<&str>, query: &Query) -> String {
+    url_in(cluster, "/", query.pairs())
 }
 
 pub fn home() -> String {
@@ -20,83 +30,96 @@ pub fn namespace(name: &str) -> String {
 }
 
 pub fn report(query: &Query) -> String {
-    with_query("/report".to_owned(), query.pairs())
+    url("/report", query.pairs())
+}
+
+pub fn report_of(cluster: Option<&str>, query: &Query) -> String {
+    url_in(cluster, "/report", query.pairs())
 }
 
 /// Of all that `query` matches, on any page.
 pub fn export(query: &Query, format: &str) -> String {
     let filters = query.pairs().into_iter().filter(|(name, _)| !["sort", "limit", "offset"].contains(name));
-    with_query("/api/v1/report".to_owned(), [("format", format.to_owned())].into_iter().chain(filters))
+    url("/api/v1/report", [("format", format.to_owned())].into_iter().chain(filters))
 }
 
 pub fn snapshot() -> String {
-    "/api/v1/snapshot".to_owned()
+    url("/api/v1/snapshot", [])
 }
 
 pub fn workload(key: &Key) -> String {
-    format!("/workloads/{}/{}/{}", segment(&key.namespace), key.kind.slug(), segment(&key.name))
+    under(key, "", [])
+}
+
+/// The workload of a row, in that row's own cluster.
+pub fn row(row: &Summary) -> String {
+    workload_in(&row.cluster, &row.key)
+}
+
+pub fn workload_in(cluster: &str, key: &Key) -> String {
+    url_in(Site::read(|site| !site.clusters.is_empty()).then_some(cluster), &workload_path(key), [])
 }
 
 /// The workload's page, with its pods from `offset` on.
 pub fn pods(key: &Key, offset: u32) -> String {
-    with_query(workload(key), [("offset", offset.to_string())]) + "#pods"
+    under(key, "", [("offset", offset.to_string())]) + "#pods"
 }
 
 /// Where the editor's form is posted.
 pub fn editor(key: &Key) -> String {
-    workload(key) + "/edit"
+    under(key, "/edit", [])
 }
 
 /// `copy` names the container and setting to start from.
 pub fn edit(key: &Key, container: Option<&str>, field: Field, copy: Option<(&str, Field)>) -> String {
     let copy = copy.map(|(container, field)| ("copy", format!("{container}/{}", field.key())));
     let pairs = [container.map(|name| ("container", name.to_owned())), Some(("field", field.key().to_owned())), copy];
-    with_query(editor(key), pairs.into_iter().flatten())
+    under(key, "/edit", pairs.into_iter().flatten())
 }
 
 /// Opening it runs nothing; a POST does.
 pub fn trial(key: &Key, container: &str, field: Field) -> String {
-    with_query(workload(key) + "/try", [("container", container), ("field", field.key())])
+    under(key, "/try", [("container", container.to_owned()), ("field", field.key().to_owned())])
 }
 
 pub fn logs(key: &Key, pod: &str, container: &str, previous: bool) -> String {
     let pairs = [("pod", pod), ("container", container)].into_iter().chain(previous.then_some(("previous", "true")));
-    with_query(workload(key) + "/logs", pairs)
+    under(key, "/logs", pairs.map(|(name, value)| (name, value.to_owned())))
 }
 
 /// A cure or a fix as a patch, which needs no right to write.
 pub fn patch(key: &Key, remedy: &Remedy) -> String {
-    with_query(workload(key) + "/patch", remedy.pairs())
+    under(key, "/patch", remedy.pairs().map(|(name, value)| (name, value.clone())))
 }
 
 pub fn fixes(query: &Query) -> String {
-    with_query("/api/v1/fixes".to_owned(), query.pairs())
+    url("/api/v1/fixes", query.pairs())
 }
 
 pub fn revisions(key: &Key) -> String {
-    workload(key) + "/revisions"
+    under(key, "/revisions", [])
 }
 
-/// The event stream of a page takes that page's own query.
+/// The event stream of a page takes that page's own query, the cluster included.
 pub fn fleet_stream() -> String {
-    "/live/fleet".to_owned()
+    path("/live/fleet")
 }
 
 pub fn workload_stream(key: &Key) -> String {
-    workload(key) + "/live"
+    path(&(workload_path(key) + "/live"))
 }
 
 /// For pages on which only the cluster's status changes.
 pub fn status_stream() -> String {
-    "/live/status".to_owned()
+    path("/live/status")
 }
 
 pub fn asset(version: &str, name: &str) -> String {
-    format!("/assets/{version}/{name}")
+    path(&format!("/assets/{version}/{name}"))
 }
 
 pub fn openapi() -> String {
-    "/api/v1/openapi.json".to_owned()
+    path("/api/v1/openapi.json")
 }
 
 pub fn segment(text: &str) -> impl std::fmt::Display {
@@ -106,4 +129,24 @@ pub fn segment(text: &str) -> impl std::fmt::Display {
 pub fn with_query(path: String, pairs: impl IntoIterator<Item = (impl AsRef<str>, impl AsRef<str>)>) -> String {
     let query = form_urlencoded::Serializer::new(String::new()).extend_pairs(pairs).finish();
     if query.is_empty() { path } else { format!("{path}?{query}") }
+}
+
+fn workload_path(key: &Key) -> String {
+    format!("/workloads/{}/{}/{}", segment(&key.namespace), key.kind.slug(), segment(&key.name))
+}
+
+fn under(key: &Key, page: &str, pairs: impl IntoIterator<Item = Pair>) -> String {
+    url(&(workload_path(key) + page), pairs)
+}
+
+fn url(route: &str, pairs: impl IntoIterator<Item = Pair>) -> String {
+    url_in(Site::read(|site| site.cluster.clone()).as_deref(), route, pairs)
+}
+
+fn url_in(cluster: Option<&str>, route: &str, pairs: impl IntoIterator<Item = Pair>) -> String {
+    with_query(path(route), cluster.map(|name| ("cluster", name.to_owned())).into_iter().chain(pairs))
+}
+
+fn path(route: &str) -> String {
+    Site::read(|site| format!("{}{route}", site.base_path))
 }

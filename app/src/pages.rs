@@ -31,6 +31,7 @@ pub use self::revisions::RevisionsPage;
 pub use self::trial::{TrialPage, TrialPanel};
 pub use self::workload::{Receipt, WorkloadPage, WorkloadView};
 use crate::links;
+use crate::site::Site;
 
 /// What every page shows around its content.
 #[derive(Clone, Debug, PartialEq)]
@@ -60,19 +61,32 @@ pub trait Page {
 }
 
 pub fn render(frame: &Frame, page: &impl Page) -> String {
-    in_scope(|| {
+    render_at(&Site::default(), frame, page)
+}
+
+pub fn render_at(site: &Site, frame: &Frame, page: &impl Page) -> String {
+    in_scope(site, || {
         format!("<!DOCTYPE html>{}", shell::document(frame, page.title(), page.stream(), page.content(frame)).to_html())
     })
 }
 
 pub fn render_regions<P: Page>(frame: &Frame, page: &P, shown: Option<&P>) -> Vec<String> {
-    in_scope(|| [shell::status(frame)].into_iter().chain(page.regions(frame, shown)).map(RenderHtml::to_html).collect())
+    render_regions_at(&Site::default(), frame, page, shown)
+}
+
+pub fn render_regions_at<P: Page>(site: &Site, frame: &Frame, page: &P, shown: Option<&P>) -> Vec<String> {
+    in_scope(site, || {
+        [shell::status(frame)].into_iter().chain(page.regions(frame, shown)).map(RenderHtml::to_html).collect()
+    })
 }
 
 /// All reactive state is made and freed within this call, so a dropped request leaks none.
-fn in_scope<T>(render: impl FnOnce() -> T) -> T {
+pub fn in_scope<T>(site: &Site, render: impl FnOnce() -> T) -> T {
     let owner = Owner::new_root(Some(Arc::new(SsrSharedContext::new_islands())));
-    let rendered = owner.with(render);
+    let rendered = owner.with(|| {
+        provide_context(site.clone());
+        render()
+    });
     owner.cleanup();
     owner.unset();
     rendered

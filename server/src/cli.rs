@@ -38,6 +38,10 @@ pub struct Cli {
     #[arg(long, env = "PROBESCOPE_ALLOW_HOST", value_name = "NAME", value_delimiter = ',')]
     pub allow_host: Vec<String>,
 
+    /// The path under which a proxy or an ingress serves the dashboard, such as /probes
+    #[arg(long, env = "PROBESCOPE_BASE_PATH", value_name = "PATH", default_value = "", hide_default_value = true, value_parser = base_path)]
+    pub base_path: String,
+
     /// Do not open a browser
     #[arg(long, env = "PROBESCOPE_NO_BROWSER", value_parser = BoolishValueParser::new())]
     pub no_browser: bool,
@@ -119,6 +123,18 @@ fn namespace(text: &str) -> Result<String, String> {
 fn requirement(text: &str) -> Result<Field, String> {
     let known = LACKS.into_iter().find(|(slug, _)| slug.eq_ignore_ascii_case(text.trim()));
     known.map(|(_, field)| field).ok_or_else(|| format!("expected any of {}", LACKS.map(|(slug, _)| slug).join(", ")))
+}
+
+/// Empty, or with a slash at the start and none at the end.
+fn base_path(text: &str) -> Result<String, String> {
+    let segments = || text.trim().split('/').filter(|segment| !segment.is_empty());
+    let is_plain = |segment: &str| {
+        !segment.starts_with('.') && segment.bytes().all(|b| b.is_ascii_alphanumeric() || b"-._~".contains(&b))
+    };
+    match segments().all(is_plain) {
+        true => Ok(segments().map(|segment| format!("/{segment}")).collect()),
+        false => Err("expected a path of letters, digits, hyphens and slashes, such as /probes".to_owned()),
+    }
 }
 
 /// A port alone is on loopback.

@@ -2,6 +2,7 @@
 
 mod api;
 mod assets;
+mod base_path;
 mod editing;
 mod error;
 mod export;
@@ -16,16 +17,18 @@ mod trying;
 use std::sync::Arc;
 
 use app::pages::{Frame, Page};
+use app::site::Site;
 use axum::extract::{DefaultBodyLimit, State};
 use axum::http::StatusCode;
 use axum::response::{Html, IntoResponse, Response};
 use axum::routing::get;
-use axum::{Router, middleware};
+use axum::{Extension, Router, middleware};
 use tokio_util::sync::CancellationToken;
 use tower_http::catch_panic::CatchPanicLayer;
 use tower_http::compression::CompressionLayer;
 use tower_http::csrf::CsrfLayer;
 
+use crate::identity::Caller;
 use crate::service::Service;
 
 /// A form carries a setting three times over, and etcd stores 1.5 MiB at most.
@@ -36,11 +39,24 @@ struct App {
     service: Arc<Service>,
     /// Ends the event streams, which would otherwise hold up a shutdown for ever.
     stopping: CancellationToken,
+    base_path: Arc<str>,
+}
+
+#[derive(Clone, Default)]
+pub struct Options {
+    pub allowed_hosts: Vec<String>,
+    /// Empty, or a path such as `/probes`.
+    pub base_path: String,
+    pub stopping: CancellationToken,
 }
 
 pub fn router(service: Arc<Service>, allowed_hosts: Vec<String>, stopping: CancellationToken) -> Router {
-    let app = App { service, stopping };
-    Router::new()
+    router_with(service, Options { allowed_hosts, stopping, ..Options::default() })
+}
+
+pub fn router_with(service: Arc<Service>, Options { allowed_hosts, base_path, stopping }: Options) -> Router {
+    let app = App { service, stopping, base_path: base_path.into() };
+    let routes = Router::new()
         .route("/", get(pages::fleet))
         .route("/workloads/{namespace}/{kind}/{name}", get(pages::workload).post(editing::review_or_apply))
         .route("/workloads/{namespace}/{kind}/{name}/edit", get(editing::open_form).post(editing::submit_form))
@@ -59,12 +75,14 @@ pub fn router(service: Arc<Service>, allowed_hosts: Vec<String>, stopping: Cance
         .merge(api::routes())
         .layer(DefaultBodyLimit::max(BODY_LIMIT))
         .layer(CsrfLayer::new())
+        .layer(Extension(Caller::Anyone))
         .layer(CatchPanicLayer::new())
         .layer(middleware::from_fn_with_state(app.clone(), error::present))
         .layer(middleware::from_fn_with_state(Arc::from(allowed_hosts), guards::allowed_host))
         .layer(middleware::map_response(guards::security_headers))
         .layer(CompressionLayer::new())
-        .with_state(app)
+        .with_state(app.clone());
+    base_path::mount(app.base_path, routes)
 }
 
 /// A lost cluster leaves the dashboard ready: stale data with a banner is worth more than no page.
@@ -87,7 +105,11 @@ impl App {
         }
     }
 
+    fn site(&self) -> Site {
+        Site { base_path: self.base_path.to_string(), ..Site::default() }
+    }
+
     fn show(&self, status: StatusCode, page: &impl Page) -> Response {
-        (status, Html(app::pages::render(&self.frame(), page))).into_response()
+        (status, Html(app::pages::render_at(&self.site(), &self.frame(), page))).into_response()
     }
 }

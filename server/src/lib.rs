@@ -12,6 +12,7 @@ pub mod counters;
 pub mod demo;
 pub mod export;
 pub mod http;
+pub mod identity;
 pub mod index;
 pub mod manifest;
 pub mod service;
@@ -19,6 +20,7 @@ pub mod snapshot;
 pub mod store;
 
 use std::io::{IsTerminal, stderr, stdout};
+use std::net::SocketAddr;
 use std::process::ExitCode;
 use std::sync::Arc;
 use std::time::{SystemTime, UNIX_EPOCH};
@@ -52,7 +54,7 @@ async fn serve(cli: Cli) -> Result<()> {
     let listener = TcpListener::bind(cli.listen)
         .await
         .with_context(|| format!("cannot listen on {}; choose another address with --listen", cli.listen))?;
-    let url = format!("http://{}", listener.local_addr()?);
+    let url = format!("http://{}{}", listener.local_addr()?, cli.base_path);
     let service = Arc::new(connect(&cli).await?);
     println!("probescope is serving {} at {url}", service.status().name);
     if !cli.no_browser && stdout().is_terminal() && cli.listen.ip().is_loopback() {
@@ -60,7 +62,8 @@ async fn serve(cli: Cli) -> Result<()> {
         _ = open::that_detached(&url);
     }
     let stopping = CancellationToken::new();
-    let router = http::router(service, cli.allow_host, stopping.clone());
+    let options = http::Options { allowed_hosts: cli.allow_host, base_path: cli.base_path, stopping: stopping.clone() };
+    let router = http::router_with(service, options).into_make_service_with_connect_info::<SocketAddr>();
     let stop = async move {
         stop_requested().await;
         stopping.cancel();

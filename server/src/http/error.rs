@@ -121,7 +121,7 @@ pub async fn present(State(app): State<App>, request: Request, next: Next) -> Re
             &NoticePage {
                 title,
                 message: failure.error.message,
-                link: ("See all workloads".to_owned(), links::home()),
+                link: ("See all workloads".to_owned(), app::pages::in_scope(&app.site(), links::home)),
             },
         )
     };

@@ -6,7 +6,7 @@ use std::convert::Infallible;
 use std::hash::{BuildHasher, RandomState};
 use std::time::Duration;
 
-use app::pages::{NoticePage, Page, render_regions};
+use app::pages::{NoticePage, Page, render_regions_at};
 use axum::extract::State;
 use axum::response::sse::{Event, KeepAlive, Sse};
 use axum::response::{IntoResponse, Response};
@@ -83,7 +83,7 @@ impl<P: Page + PartialEq, L> Follower<P, L> {
         if self.shown.as_ref().is_some_and(|(shown, status)| *shown == page && *status == frame.status) {
             return Vec::new();
         }
-        let regions = render_regions(&frame, &page, self.shown.as_ref().map(|(shown, _)| shown));
+        let regions = render_regions_at(&self.app.site(), &frame, &page, self.shown.as_ref().map(|(shown, _)| shown));
         let hashes = regions.iter().map(|html| self.hasher.hash_one(html)).collect();
         let before = std::mem::replace(&mut self.sent, hashes);
         self.shown = Some((page, frame.status));

@@ -7,6 +7,7 @@ use leptos::prelude::*;
 use super::findings::severity;
 use super::{body, table};
 use crate::pages::in_scope;
+use crate::site::Site;
 
 const STYLE: &str =
     concat!(include_str!("../../../../style/1-base.css"), include_str!("../../../../style/7-report.css"));
@@ -14,7 +15,7 @@ const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'";
 const HEADINGS: [&str; 6] = ["Container", "Startup", "Liveness", "Readiness", "Hooks", "Grace"];
 
 pub fn render_export(report: &Report) -> String {
-    in_scope(|| {
+    in_scope(&Site::default(), || {
         let title = format!("Probe report · {} · {}", report.cluster.as_deref().unwrap_or("files"), report.time);
         let rows = report.workloads.iter().map(workload).collect();
         let workloads = (!report.workloads.is_empty()).then(

@@ -1,0 +1,33 @@
+//! Where a page is served, and to whom. It is the context of a render, from which [`crate::links`] completes each URL.
+
+use health::view::ClusterStatus;
+use leptos::prelude::with_context;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Site {
+    /// Empty, or a path such as `/probes`.
+    pub base_path: String,
+    /// Empty unless several are served.
+    pub clusters: Vec<ClusterStatus>,
+    /// The one of `clusters` that the page is about, and that its links name.
+    pub cluster: Option<String>,
+    pub visitor: Option<Visitor>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Visitor {
+    pub name: String,
+    /// Where a sign-out is posted, if there is such a place.
+    pub sign_out: Option<String>,
+}
+
+impl Site {
+    pub fn read<T>(read: impl Fn(&Site) -> T) -> T {
+        with_context(&read).unwrap_or_else(|| read(&Site::default()))
+    }
+
+    /// The page is about every cluster, and there are several.
+    pub fn spans_clusters(&self) -> bool {
+        self.cluster.is_none() && !self.clusters.is_empty()
+    }
+}

@@ -1,0 +1,101 @@
+//! Who is asking. Sign-in makes a [`Caller`] of each request, and the service limits what it does to that caller's rights.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+/// Kubernetes gives names that start so to its own parts, `system:masters` among them.
+const RESERVED: &str = "system:";
+pub const NAME_LIMIT: usize = 1_024;
+pub const GROUP_LIMIT: usize = 1_000;
+
+/// A person, as RBAC knows them. No value of this type holds a `system:` name.
+#[derive(Clone, Debug, Eq, Hash, PartialEq)]
+pub struct Identity {
+    user: String,
+    groups: Vec<String>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Caller {
+    /// Nobody signs in, and every visitor acts with the kubeconfig's rights.
+    Anyone,
+    Person {
+        identity: Arc<Identity>,
+        /// An event stream ends at this time, so that the browser must show again who it is.
+        until: Instant,
+        /// Where a sign-out is posted, if there is such a place.
+        sign_out: Option<String>,
+    },
+}
+
+#[derive(Clone, Debug, Eq, PartialEq, thiserror::Error)]
+pub enum IdentityError {
+    #[error("The sign-in names no user.")]
+    NoUser,
+    #[error("A user whose name starts with system: cannot sign in.")]
+    Reserved,
+    #[error("A user or group name may hold at most {NAME_LIMIT} bytes, and no control characters.")]
+    Malformed,
+    #[error("A user may be in at most {GROUP_LIMIT} groups.")]
+    TooManyGroups,
+}
+
+impl Identity {
+    /// Takes names with their prefixes. Groups that are empty or reserved are left out.
+    pub fn new<'a>(user: &str, groups: impl IntoIterator<Item = &'a str>) -> Result<Self, IdentityError> {
+        let user = user.trim();
+        let groups = groups.into_iter().map(str::trim).filter(|group| !group.is_empty() && !is_reserved(group));
+        let mut groups: Vec<String> = groups.map(str::to_owned).collect();
+        groups.sort();
+        groups.dedup();
+        let is_malformed = |name: &str| name.len() > NAME_LIMIT || name.contains(char::is_control);
+        if user.is_empty() {
+            Err(IdentityError::NoUser)
+        } else if is_reserved(user) {
+            Err(IdentityError::Reserved)
+        } else if groups.len() > GROUP_LIMIT {
+            Err(IdentityError::TooManyGroups)
+        } else if is_malformed(user) || groups.iter().any(|group| is_malformed(group)) {
+            Err(IdentityError::Malformed)
+        } else {
+            Ok(Self { user: user.to_owned(), groups })
+        }
+    }
+
+    pub fn user(&self) -> &str {
+        &self.user
+    }
+
+    pub fn groups(&self) -> &[String] {
+        &self.groups
+    }
+}
+
+fn is_reserved(name: &str) -> bool {
+    name.get(..RESERVED.len()).is_some_and(|start| start.eq_ignore_ascii_case(RESERVED))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_system_user_is_refused_however_it_is_spaced() {
+        for user in ["system:admin", " system:serviceaccount:a:b", "\tSystem:node:x"] {
+            assert_eq!(Identity::new(user, []), Err(IdentityError::Reserved));
+        }
+    }
+
+    #[test]
+    fn system_groups_are_left_out_and_the_rest_are_kept_once() {
+        let identity = Identity::new("ana", ["sre", " system:masters", "", "dev ", "sre"]).unwrap();
+        assert_eq!(identity.groups(), ["dev", "sre"]);
+    }
+
+    #[test]
+    fn a_name_that_could_not_stand_in_a_header_is_refused() {
+        assert_eq!(Identity::new("ana", ["dev\r\nImpersonate-Group: x"]), Err(IdentityError::Malformed));
+        assert_eq!(Identity::new(&"a".repeat(NAME_LIMIT + 1), []), Err(IdentityError::Malformed));
+        assert_eq!(Identity::new(" ", []), Err(IdentityError::NoUser));
+    }
+}
