@@ -1,9 +1,10 @@
-// An API server of a test's own, with no nodes, for what would disturb other tests: swapping and removing CRDs.
-import { mkdtempSync, rmSync } from "node:fs";
+// An API server of a test's own, for what would disturb other tests, or needs a second cluster. It has no
+// controllers and no kubelet, so a test writes pods and statuses itself.
+import { existsSync, mkdtempSync, rmSync } from "node:fs";
 import { createServer, type AddressInfo } from "node:net";
 import { homedir, tmpdir } from "node:os";
 import { join } from "node:path";
-import { kubectl, runAsAdmin } from "./kubectl";
+import { kubectl, runAsAdmin, type Json } from "./kubectl";
 import { end2end } from "./settings";
 
 const SCRIPT = join(end2end, "cluster/cluster");
@@ -20,8 +21,11 @@ function tryPort(port: number): Promise<number | undefined> {
 }
 
 /** Below the range that the kernel hands out, so that no connection takes one meanwhile. */
+let nextPort = 21_000 + (process.pid % 300) * 30;
+
 async function threeFreePorts(): Promise<number> {
-  for (let port = 21_000 + (process.pid % 3_000) * 3; ; port += 3) {
+  for (;;) {
+    const port = (nextPort += 3);
     if ((await Promise.all([port, port + 1, port + 2].map(tryPort))).every(Boolean)) return port;
   }
 }
@@ -29,6 +33,7 @@ async function threeFreePorts(): Promise<number> {
 export class ApiServer {
   private readonly folder = mkdtempSync(join(tmpdir(), "probescope-api-"));
   readonly kubeconfig = join(this.folder, "cluster/kubeconfig");
+  readonly caFile = join(this.folder, "cluster/ca.crt");
   readonly kubectl = (args: string[], input?: string): Promise<string> =>
     kubectl(["--kubeconfig", this.kubeconfig, "--cache-dir", mkdtempSync(join(this.folder, "cache-")), ...args], input);
 
@@ -36,8 +41,21 @@ export class ApiServer {
     await this.script("up-api", `PORT=${await threeFreePorts()}`);
   }
 
+  /** Into the namespace that each names, else `default`. */
+  async apply(...items: Json[]): Promise<void> {
+    const list = JSON.stringify({ apiVersion: "v1", kind: "List", items });
+    await this.kubectl(["apply", "--server-side", "--force-conflicts", "--filename", "-"], list);
+  }
+
+  /** Kills kube-apiserver, and starts it again on the same port and etcd once `meanwhile` is done. */
+  async restart(meanwhile: () => Promise<unknown> = async () => {}): Promise<void> {
+    await this.script("stop-api");
+    await meanwhile();
+    await this.script("start-api");
+  }
+
   async stop(): Promise<void> {
-    await this.script("down");
+    if (existsSync(join(this.folder, "cluster/host-pids"))) await this.script("down");
     rmSync(this.folder, { recursive: true, force: true, maxRetries: 5 });
   }
 

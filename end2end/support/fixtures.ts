@@ -1,5 +1,6 @@
 import { test as base, expect, type TestInfo } from "@playwright/test";
 import { ServiceAccount, type Rights } from "./accounts";
+import { ApiServer } from "./api-server";
 import { BrowserProblems } from "./browser";
 import { Dashboard, type Launch, type Ref } from "./dashboard";
 import { ExecPlugin } from "./exec-plugin";
@@ -42,6 +43,8 @@ interface Fixtures {
   apiProxy: TcpProxy & { kubeconfig: string };
   apiFront: HttpFront & { kubeconfig: string };
   execPlugin: ExecPlugin;
+  /** A second, empty cluster, which ends with the test. */
+  spareApi: ApiServer;
 }
 
 function launch(demo: boolean, options: Launch): Dashboard {
@@ -156,6 +159,15 @@ export const test = base.extend<Fixtures, WorkerFixtures>({
     await front.loopback.listen();
     await use(Object.assign(front, { kubeconfig: kubeconfig({ cluster: { server: front.url }, user: {} }) }));
     front.loopback.close();
+  },
+  spareApi: async ({}, use) => {
+    const server = new ApiServer();
+    try {
+      await server.start();
+      await use(server);
+    } finally {
+      await server.stop();
+    }
   },
   execPlugin: async ({}, use, info) => {
     await use(new ExecPlugin(info.outputPath("plugin")));
