@@ -15,20 +15,18 @@ pub mod http;
 pub mod identity;
 pub mod index;
 pub mod manifest;
+mod serve;
 pub mod service;
 pub mod snapshot;
 pub mod store;
 
-use std::io::{IsTerminal, stderr, stdout};
-use std::net::SocketAddr;
+use std::io::{IsTerminal, stderr};
 use std::process::ExitCode;
 use std::sync::Arc;
 use std::time::{SystemTime, UNIX_EPOCH};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use health::Time;
-use tokio::net::TcpListener;
-use tokio_util::sync::CancellationToken;
 use tracing_subscriber::EnvFilter;
 
 use crate::cli::Cli;
@@ -45,30 +43,8 @@ pub async fn run(cli: Cli) -> Result<ExitCode> {
     start_logging(if cli.command.is_some() { "error" } else { "info" });
     match &cli.command {
         Some(command) => command.run(&cli).await,
-        None => serve(cli).await.map(|()| ExitCode::SUCCESS),
+        None => serve::run(cli).await.map(|()| ExitCode::SUCCESS),
     }
-}
-
-async fn serve(cli: Cli) -> Result<()> {
-    cli.check_exposure()?;
-    let listener = TcpListener::bind(cli.listen)
-        .await
-        .with_context(|| format!("cannot listen on {}; choose another address with --listen", cli.listen))?;
-    let url = format!("http://{}{}", listener.local_addr()?, cli.base_path);
-    let service = Arc::new(connect(&cli).await?);
-    println!("probescope is serving {} at {url}", service.status().name);
-    if !cli.no_browser && stdout().is_terminal() && cli.listen.ip().is_loopback() {
-        // Without a browser, the line above is enough.
-        _ = open::that_detached(&url);
-    }
-    let stopping = CancellationToken::new();
-    let options = http::Options { allowed_hosts: cli.allow_host, base_path: cli.base_path, stopping: stopping.clone() };
-    let router = http::router_with(service, options).into_make_service_with_connect_info::<SocketAddr>();
-    let stop = async move {
-        stop_requested().await;
-        stopping.cancel();
-    };
-    Ok(axum::serve(listener, router).with_graceful_shutdown(stop).await?)
 }
 
 async fn connect(cli: &Cli) -> Result<Service> {
@@ -112,15 +88,4 @@ fn start_logging(level: &str) {
     // kube logs whole response bodies when it cannot parse them, env values included.
     let filter = EnvFilter::new(format!("{wanted},kube_client=off"));
     tracing_subscriber::fmt().with_env_filter(filter).with_writer(stderr).with_ansi(stderr().is_terminal()).init();
-}
-
-async fn stop_requested() {
-    #[cfg(unix)]
-    if let Ok(mut terminate) = tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate()) {
-        tokio::select! {
-            _ = terminate.recv() => return,
-            _ = tokio::signal::ctrl_c() => return,
-        }
-    }
-    _ = tokio::signal::ctrl_c().await;
 }
