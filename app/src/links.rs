@@ -122,6 +122,29 @@ pub fn openapi() -> String {
     path("/api/v1/openapi.json")
 }
 
+/// `then` is the route to come back to, without the base path.
+pub fn sign_in(then: &str) -> String {
+    with_query(path("/auth/sign-in"), [("then", then)])
+}
+
+/// For a tab that is opened only to sign in again.
+pub fn signed_in() -> String {
+    path("/auth/signed-in")
+}
+
+/// Answers 204 for as long as the session lasts.
+pub fn session() -> String {
+    path("/auth/session")
+}
+
+pub fn sign_out() -> String {
+    path("/auth/sign-out")
+}
+
+pub fn signed_out() -> String {
+    path("/auth/signed-out")
+}
+
 pub fn segment(text: &str) -> impl std::fmt::Display {
     utf8_percent_encode(text, PATH_SEGMENT)
 }

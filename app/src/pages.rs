@@ -10,6 +10,7 @@ mod repository;
 mod review;
 mod revisions;
 mod shell;
+mod sign_in;
 mod trial;
 mod workload;
 
@@ -28,6 +29,7 @@ pub use self::report::{ReportPage, render_export};
 pub use self::repository::ProposalPage;
 pub use self::review::{ConflictPage, ReviewPage};
 pub use self::revisions::RevisionsPage;
+pub use self::sign_in::{SignInPage, WayOn};
 pub use self::trial::{TrialPage, TrialPanel};
 pub use self::workload::{Receipt, WorkloadPage, WorkloadView};
 use crate::links;

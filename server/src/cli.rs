@@ -1,5 +1,7 @@
 //! The command line. Each flag is also a `PROBESCOPE_*` variable.
 
+mod sign_in;
+
 use std::net::{SocketAddr, ToSocketAddrs};
 use std::path::PathBuf;
 
@@ -30,7 +32,7 @@ pub struct Cli {
     #[arg(short, long, env = "PROBESCOPE_NAMESPACE", value_delimiter = ',', value_parser = namespace, global = true)]
     namespace: Vec<String>,
 
-    /// The address to serve on. Any but loopback needs --read-only and --auth none
+    /// The address to serve on. Any but loopback needs sign-in, or --read-only and --auth none
     #[arg(long, env = "PROBESCOPE_LISTEN", value_name = "ADDRESS", default_value = "127.0.0.1:8080", value_parser = address)]
     pub listen: SocketAddr,
 
@@ -77,12 +79,17 @@ pub struct Cli {
     /// How visitors sign in
     #[arg(long, env = "PROBESCOPE_AUTH")]
     pub auth: Option<Auth>,
+
+    #[command(flatten)]
+    pub sign_in: sign_in::SignInFlags,
 }
 
 #[derive(Clone, Copy, Debug, Eq, PartialEq, ValueEnum)]
 pub enum Auth {
     /// Nobody signs in: every visitor acts with the kubeconfig's rights
     None,
+    /// A proxy in front signs users in, and names them in headers
+    Proxy,
 }
 
 impl Cli {
@@ -102,10 +109,11 @@ impl Cli {
     }
 
     pub fn check_exposure(&self) -> Result<()> {
+        let signs_in = self.auth.is_some_and(|auth| auth != Auth::None);
         ensure!(
-            self.listen.ip().is_loopback() || (self.is_read_only() && self.auth == Some(Auth::None)),
+            self.listen.ip().is_loopback() || signs_in || (self.is_read_only() && self.auth == Some(Auth::None)),
             "{} is not loopback, and anyone who reaches it would act with your rights. \
-             To serve there without sign-in, pass both --read-only and --auth none",
+             Use --auth oidc or --auth proxy or, to serve there without sign-in, pass both --read-only and --auth none",
             self.listen
         );
         Ok(())

@@ -11,6 +11,7 @@ mod guards;
 mod pages;
 mod report;
 mod revisions;
+pub mod sign_in;
 mod stream;
 mod trying;
 
@@ -22,13 +23,12 @@ use axum::extract::{DefaultBodyLimit, State};
 use axum::http::StatusCode;
 use axum::response::{Html, IntoResponse, Response};
 use axum::routing::get;
-use axum::{Extension, Router, middleware};
+use axum::{Router, middleware};
 use tokio_util::sync::CancellationToken;
 use tower_http::catch_panic::CatchPanicLayer;
 use tower_http::compression::CompressionLayer;
 use tower_http::csrf::CsrfLayer;
 
-use crate::identity::Caller;
 use crate::service::Service;
 
 /// A form carries a setting three times over, and etcd stores 1.5 MiB at most.
@@ -48,13 +48,15 @@ pub struct Options {
     /// Empty, or a path such as `/probes`.
     pub base_path: String,
     pub stopping: CancellationToken,
+    pub sign_in: sign_in::SignIn,
 }
 
 pub fn router(service: Arc<Service>, allowed_hosts: Vec<String>, stopping: CancellationToken) -> Router {
     router_with(service, Options { allowed_hosts, stopping, ..Options::default() })
 }
 
-pub fn router_with(service: Arc<Service>, Options { allowed_hosts, base_path, stopping }: Options) -> Router {
+pub fn router_with(service: Arc<Service>, Options { allowed_hosts, base_path, stopping, sign_in }: Options) -> Router {
+    let gate = sign_in::Gate::new(sign_in, &base_path);
     let app = App { service, stopping, base_path: base_path.into() };
     let routes = Router::new()
         .route("/", get(pages::fleet))
@@ -68,16 +70,22 @@ pub fn router_with(service: Arc<Service>, Options { allowed_hosts, base_path, st
         .route("/report", get(report::page))
         .route("/live/fleet", get(stream::fleet))
         .route("/live/status", get(stream::status))
+        .merge(api::routes())
+        .layer(DefaultBodyLimit::max(BODY_LIMIT))
+        .layer(CatchPanicLayer::new())
+        .layer(middleware::from_fn_with_state(app.clone(), error::present))
+        .layer(middleware::from_fn_with_state(gate.clone(), sign_in::admit));
+    // Only these are open to all. The others are merged last, so that an unknown address needs a caller too.
+    let routes = Router::new()
         .route("/assets/{version}/{name}", get(assets::serve))
         .route("/startz", get(synced))
         .route("/readyz", get(synced))
         .route("/healthz", get("ok\n"))
-        .merge(api::routes())
-        .layer(DefaultBodyLimit::max(BODY_LIMIT))
+        .merge(sign_in::routes(&gate))
+        .merge(routes)
         .layer(CsrfLayer::new())
-        .layer(Extension(Caller::Anyone))
         .layer(CatchPanicLayer::new())
-        .layer(middleware::from_fn_with_state(app.clone(), error::present))
+        .layer(middleware::from_fn_with_state(gate, sign_in::present))
         .layer(middleware::from_fn_with_state(Arc::from(allowed_hosts), guards::allowed_host))
         .layer(middleware::map_response(guards::security_headers))
         .layer(CompressionLayer::new())

@@ -13,6 +13,7 @@ use crate::{connect, http};
 
 pub async fn run(cli: Cli) -> Result<()> {
     cli.check_exposure()?;
+    let sign_in = cli.sign_in.settle(cli.auth)?;
     let listener = TcpListener::bind(cli.listen)
         .await
         .with_context(|| format!("cannot listen on {}; choose another address with --listen", cli.listen))?;
@@ -24,7 +25,8 @@ pub async fn run(cli: Cli) -> Result<()> {
         _ = open::that_detached(&url);
     }
     let stopping = CancellationToken::new();
-    let options = http::Options { allowed_hosts: cli.allow_host, base_path: cli.base_path, stopping: stopping.clone() };
+    let options =
+        http::Options { allowed_hosts: cli.allow_host, base_path: cli.base_path, stopping: stopping.clone(), sign_in };
     let router = http::router_with(service, options).into_make_service_with_connect_info::<SocketAddr>();
     let stop = async move {
         stop_requested().await;

@@ -129,7 +129,7 @@ pub async fn present(State(app): State<App>, request: Request, next: Next) -> Re
     presented
 }
 
-fn explain(status: StatusCode) -> String {
+pub fn explain(status: StatusCode) -> String {
     match status {
         StatusCode::FORBIDDEN => "A write from another site is refused.".to_owned(),
         StatusCode::NOT_FOUND => "There is nothing at this address.".to_owned(),

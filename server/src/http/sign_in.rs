@@ -1,0 +1,119 @@
+//! Gives each request its [`Caller`], or turns it away. Nothing here can reach a cluster, so no stranger hears of one.
+
+mod names;
+mod proxy;
+mod refusal;
+
+use std::sync::Arc;
+
+use app::links;
+use app::pages::{SignInPage, WayOn, in_scope};
+use app::site::Site;
+use axum::Router;
+use axum::extract::{Request, State};
+use axum::http::StatusCode;
+use axum::http::header::REFRESH;
+use axum::middleware::{self, Next};
+use axum::response::{Html, IntoResponse, Redirect, Response};
+use axum::routing::{get, post};
+
+pub use self::names::Prefixes;
+pub use self::proxy::Proxy;
+pub(super) use self::refusal::present;
+use super::assets;
+use crate::identity::Caller;
+
+#[derive(Clone, Default)]
+pub struct SignIn {
+    pub method: Method,
+    /// Where the browser goes after signing out, to end the proxy's or the provider's session.
+    pub sign_out_url: Option<String>,
+}
+
+#[derive(Clone, Default)]
+pub enum Method {
+    /// Every visitor is [`Caller::Anyone`].
+    #[default]
+    None,
+    Proxy(Proxy),
+}
+
+pub(super) struct Gate {
+    sign_in: SignIn,
+    site: Site,
+    sign_out: Option<String>,
+}
+
+impl Gate {
+    pub fn new(sign_in: SignIn, base_path: &str) -> Arc<Self> {
+        let site = Site { base_path: base_path.to_owned(), ..Site::default() };
+        let can_sign_out = sign_in.sign_out_url.is_some();
+        let sign_out = can_sign_out.then(|| in_scope(&site, links::sign_out));
+        Arc::new(Self { sign_in, site, sign_out })
+    }
+
+    /// The error says why the caller is unknown.
+    fn identify(&self, request: &Request) -> Result<Caller, String> {
+        let (identity, until) = match &self.sign_in.method {
+            Method::None => return Ok(Caller::Anyone),
+            Method::Proxy(proxy) => proxy.identify(request).map_err(|error| error.to_string())?,
+        };
+        Ok(Caller::Person { identity: Arc::new(identity), until, sign_out: self.sign_out.clone() })
+    }
+
+    fn link(&self, text: &'static str, url: impl FnOnce() -> String) -> WayOn {
+        WayOn::Link { text, url: in_scope(&self.site, url) }
+    }
+
+    fn show(&self, status: StatusCode, title: &str, message: &str, way_on: WayOn) -> Response {
+        let page = SignInPage { title: title.to_owned(), message: message.to_owned(), way_on };
+        (status, Html(page.render(&self.site, assets::VERSION))).into_response()
+    }
+}
+
+pub(super) async fn admit(State(gate): State<Arc<Gate>>, mut request: Request, next: Next) -> Response {
+    match gate.identify(&request) {
+        Ok(caller) => {
+            request.extensions_mut().insert(caller);
+            next.run(request).await
+        }
+        Err(reason) => refusal::turn_away(&gate, request, &reason).await,
+    }
+}
+
+pub(super) fn routes<S: Clone + Send + Sync + 'static>(gate: &Arc<Gate>) -> Router<S> {
+    if matches!(gate.sign_in.method, Method::None) {
+        return Router::new();
+    }
+    Router::new()
+        .route("/auth/session", get(StatusCode::NO_CONTENT))
+        .route("/auth/signed-in", get(signed_in))
+        .route_layer(middleware::from_fn_with_state(gate.clone(), admit))
+        .route("/auth/sign-out", post(sign_out))
+        .route("/auth/signed-out", get(signed_out))
+        .with_state(gate.clone())
+}
+
+/// It needs a session, so opening it starts whichever sign-in there is.
+async fn signed_in(State(gate): State<Arc<Gate>>) -> Response {
+    let message = "Close this tab, and carry on in the one that you came from.";
+    gate.show(StatusCode::OK, "You are signed in", message, gate.link("See all workloads", links::home))
+}
+
+async fn sign_out(State(gate): State<Arc<Gate>>) -> Response {
+    let Some(url) = &gate.sign_in.sign_out_url else {
+        return Redirect::to(&in_scope(&gate.site, links::signed_out)).into_response();
+    };
+    let page = gate.show(StatusCode::OK, "Signing out", "One step is left.", gate.link("Continue", || url.clone()));
+    leave_for(url, page)
+}
+
+async fn signed_out(State(gate): State<Arc<Gate>>) -> Response {
+    let message = "You may still be signed in at your identity provider. On a shared computer, sign out there too.";
+    gate.show(StatusCode::OK, "You are signed out", message, gate.link("Sign in again", links::home))
+}
+
+/// In place of a redirect, which the content security policy stops when it takes a form to another site.
+fn leave_for(url: &str, page: Response) -> Response {
+    ([(REFRESH, format!("0; url={url}"))], page).into_response()
+}

@@ -1,0 +1,80 @@
+//! The answers to a request whose caller is unknown.
+
+use std::sync::Arc;
+
+use app::links;
+use app::pages::WayOn;
+use axum::extract::{Request, State};
+use axum::http::header::{ALLOW, CONTENT_TYPE};
+use axum::http::{Method as Verb, StatusCode};
+use axum::middleware::Next;
+use axum::response::Response;
+
+use super::Gate;
+use crate::http::BODY_LIMIT;
+use crate::http::error::{Failure, explain};
+
+/// Far more than any form has. It bounds the page that a stranger can have drawn.
+const FIELD_LIMIT: usize = 50_000;
+
+pub async fn turn_away(gate: &Gate, request: Request, reason: &str) -> Response {
+    if is_api(&request) {
+        Failure::new(StatusCode::UNAUTHORIZED, reason).json()
+    } else if is_form(&request) {
+        keep_draft(gate, request).await
+    } else {
+        gate.show(StatusCode::UNAUTHORIZED, "You are not signed in", reason, WayOn::None)
+    }
+}
+
+/// The draft goes back into the user's own page, so no replica has to remember it.
+async fn keep_draft(gate: &Gate, request: Request) -> Response {
+    let action = format!("{}{}", gate.site.base_path, route_of(&request));
+    let Ok(body) = axum::body::to_bytes(request.into_body(), BODY_LIMIT).await else {
+        return plain(gate, StatusCode::PAYLOAD_TOO_LARGE);
+    };
+    // Without this field an Apply is a review, which whoever signs in must confirm again.
+    let fields = form_urlencoded::parse(&body).filter(|(name, value)| !(name == "action" && value == "apply"));
+    let fields: Vec<_> = fields.map(|(name, value)| (name.into(), value.into())).take(FIELD_LIMIT + 1).collect();
+    if fields.len() > FIELD_LIMIT {
+        return plain(gate, StatusCode::PAYLOAD_TOO_LARGE);
+    }
+    let message = "Your session has ended, so nothing was changed. This page holds your draft: \
+                   leave it open, sign in, and come back to it.";
+    gate.show(StatusCode::UNAUTHORIZED, "Sign in to continue", message, WayOn::Draft { action, fields })
+}
+
+/// Gives a body to the bare refusals that come about before anyone is identified.
+pub async fn present(State(gate): State<Arc<Gate>>, request: Request, next: Next) -> Response {
+    let wants_json = is_api(&request);
+    let mut response = next.run(request).await;
+    let status = response.status();
+    let is_failure = status.is_client_error() || status == StatusCode::INTERNAL_SERVER_ERROR;
+    let content_type = response.headers().get(CONTENT_TYPE);
+    if !is_failure || content_type.is_some_and(|it| !it.as_bytes().starts_with(b"text/plain")) {
+        return response;
+    }
+    let mut presented = if wants_json { Failure::new(status, explain(status)).json() } else { plain(&gate, status) };
+    presented.headers_mut().extend(response.headers_mut().remove(ALLOW).map(|methods| (ALLOW, methods)));
+    presented
+}
+
+fn plain(gate: &Gate, status: StatusCode) -> Response {
+    let title = status.canonical_reason().unwrap_or("Error");
+    gate.show(status, title, &explain(status), gate.link("See all workloads", links::home))
+}
+
+fn route_of(request: &Request) -> &str {
+    request.uri().path_and_query().map_or("/", |route| route.as_str())
+}
+
+fn is_api(request: &Request) -> bool {
+    request.uri().path().starts_with("/api/")
+}
+
+fn is_form(request: &Request) -> bool {
+    let content_type = request.headers().get(CONTENT_TYPE);
+    request.method() == Verb::POST
+        && request.uri().path().starts_with("/workloads/")
+        && content_type.is_some_and(|it| it.as_bytes().starts_with(b"application/x-www-form-urlencoded"))
+}
