@@ -33,10 +33,6 @@ pub fn report(query: &Query) -> String {
     url("/report", query.pairs())
 }
 
-pub fn report_of(cluster: Option<&str>, query: &Query) -> String {
-    url_in(cluster, "/report", query.pairs())
-}
-
 /// Of all that `query` matches, on any page.
 pub fn export(query: &Query, format: &str) -> String {
     let filters = query.pairs().into_iter().filter(|(name, _)| !["sort", "limit", "offset"].contains(name));
@@ -45,6 +41,10 @@ pub fn export(query: &Query, format: &str) -> String {
 
 pub fn snapshot() -> String {
     url("/api/v1/snapshot", [])
+}
+
+pub fn snapshot_of(cluster: &str) -> String {
+    url_in(Some(cluster), "/api/v1/snapshot", [])
 }
 
 pub fn workload(key: &Key) -> String {

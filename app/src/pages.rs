@@ -1,5 +1,6 @@
 //! Pages, rendered to text on the server. Each takes a finished model, so rendering waits for nothing.
 
+mod banners;
 mod edit;
 mod fleet;
 mod logs;
@@ -78,7 +79,11 @@ pub fn render_regions<P: Page>(frame: &Frame, page: &P, shown: Option<&P>) -> Ve
 
 pub fn render_regions_at<P: Page>(site: &Site, frame: &Frame, page: &P, shown: Option<&P>) -> Vec<String> {
     in_scope(site, || {
-        [shell::status(frame)].into_iter().chain(page.regions(frame, shown)).map(RenderHtml::to_html).collect()
+        [banners::status(frame), shell::whereabouts(frame)]
+            .into_iter()
+            .chain(page.regions(frame, shown))
+            .map(RenderHtml::to_html)
+            .collect()
     })
 }
 

@@ -8,7 +8,9 @@ pub struct Site {
     /// Empty, or a path such as `/probes`.
     pub base_path: String,
     /// Empty unless several are served.
-    pub clusters: Vec<ClusterStatus>,
+    pub clusters: Vec<String>,
+    /// Of each of `clusters`, on a page that is about them all.
+    pub statuses: Vec<ClusterStatus>,
     /// The one of `clusters` that the page is about, and that its links name.
     pub cluster: Option<String>,
     pub visitor: Option<Visitor>,
@@ -29,5 +31,9 @@ impl Site {
     /// The page is about every cluster, and there are several.
     pub fn spans_clusters(&self) -> bool {
         self.cluster.is_none() && !self.clusters.is_empty()
+    }
+
+    pub fn is_stale(&self, cluster: &str) -> bool {
+        self.statuses.iter().any(|status| status.name == cluster && status.outage.is_some())
     }
 }

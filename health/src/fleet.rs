@@ -195,6 +195,16 @@ impl Query {
         listing
     }
 
+    /// One page of several fleets. Each of `parts` must run from its first row to the end of this page.
+    pub fn merge(&self, parts: &[Listing]) -> Listing {
+        let sum = |count: &dyn Fn(&Listing) -> u32| parts.iter().map(count).fold(0, u32::saturating_add);
+        Listing {
+            total: sum(&|part| part.total),
+            by_health: std::array::from_fn(|place| sum(&|part| part.by_health[place])),
+            ..self.run(parts.iter().flat_map(|part| &part.items))
+        }
+    }
+
     fn admits(&self, row: &Summary, terms: &[&str]) -> bool {
         self.namespace.as_ref().is_none_or(|namespace| row.key.namespace == *namespace)
             && self.kind.is_none_or(|kind| row.key.kind == kind)

@@ -9,7 +9,7 @@ pub use self::advice::{advice, flow};
 pub use self::totals::{Coverage, RuleTotal, Totals};
 use crate::limits::Limits;
 use crate::rules::{Finding, Findings, Severity, Waived};
-use crate::view::ClusterStatus;
+use crate::view::{ClusterStatus, in_any};
 use crate::{Field, Health, Key, Setting, Time, Workload};
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -19,7 +19,7 @@ pub struct Report {
     pub version: u32,
     /// The version that made it.
     pub probescope: &'static str,
-    /// `null` for files.
+    /// `null` for files. Several are joined by commas.
     pub cluster: Option<String>,
     pub time: Time,
     pub scope: Scope,
@@ -54,6 +54,9 @@ pub struct Unread {
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema), schema(as = ReportEntry))]
 #[serde(rename_all = "camelCase")]
 pub struct Entry {
+    /// Only in a report of several clusters.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cluster: Option<String>,
     #[serde(flatten)]
     pub key: Key,
     pub file: Option<String>,
@@ -135,6 +138,20 @@ impl Report {
         }
     }
 
+    /// One report of several clusters, in which each workload and each gap names its own.
+    pub fn joined(self, others: impl Iterator<Item = Report>) -> Report {
+        let mut all = Report::new(self.time, self.scope.clone(), &self.required);
+        let parts: Vec<Report> = [self].into_iter().chain(others).collect();
+        all.scope.namespaces = in_any(parts.iter().map(|part| &part.scope.namespaces));
+        all.cluster = Some(parts.iter().filter_map(|part| part.cluster.as_deref()).collect::<Vec<_>>().join(", "));
+        for Report { cluster, unread, workloads, .. } in parts {
+            let name = cluster.as_deref().unwrap_or_default();
+            all.unread.extend(unread.into_iter().map(|it| Unread { message: format!("{name}: {}", it.message), ..it }));
+            all.workloads.extend(workloads.into_iter().map(|entry| Entry { cluster: cluster.clone(), ..entry }));
+        }
+        all
+    }
+
     /// A namespace that is not watched must not pass for an empty one.
     pub fn narrow_to(&mut self, namespace: &str) {
         let watched = std::mem::replace(&mut self.scope.namespaces, vec![namespace.to_owned()]);
@@ -204,6 +221,7 @@ impl Entry {
             }
         });
         Entry {
+            cluster: None,
             limits: workload.limits(),
             key: workload.key.clone(),
             file: None,
@@ -223,7 +241,8 @@ impl Entry {
 
     /// Such as `Deployment shop/cart`.
     pub fn title(&self) -> String {
-        format!("{} {}/{}", self.key.kind.title(), self.key.namespace, self.key.name)
+        let cluster = self.cluster.as_ref().map(|name| format!(" on {name}")).unwrap_or_default();
+        format!("{} {}/{}{cluster}", self.key.kind.title(), self.key.namespace, self.key.name)
     }
 
     /// The title, and the container that `finding` is about.

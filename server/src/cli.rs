@@ -1,5 +1,6 @@
 //! The command line. Each flag is also a `PROBESCOPE_*` variable.
 
+mod contexts;
 mod sign_in;
 
 use std::net::{SocketAddr, ToSocketAddrs};
@@ -7,11 +8,13 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use clap::builder::BoolishValueParser;
-use clap::{Parser, ValueEnum};
+use clap::{ArgAction, Parser, ValueEnum};
 use health::Field;
 use health::fleet::LACKS;
 
+use self::contexts::Contexts;
 use crate::commands::Command;
+use crate::service::GroupPolicy;
 
 /// A dashboard for the probes, lifecycle hooks and grace periods of Kubernetes workloads.
 #[derive(Debug, Parser)]
@@ -24,8 +27,11 @@ pub struct Cli {
     #[arg(long, env = "PROBESCOPE_KUBECONFIG", value_name = "FILE", global = true)]
     pub kubeconfig: Option<PathBuf>,
 
-    /// The context to use, in place of the current one
-    #[arg(long, env = "PROBESCOPE_CONTEXT", global = true)]
+    #[command(flatten)]
+    contexts: Contexts,
+
+    /// The context to use, in place of the current one; may be repeated, for one fleet of several clusters
+    #[arg(long, env = "PROBESCOPE_CONTEXT", action = ArgAction::Append, global = true)]
     pub context: Option<String>,
 
     /// Watch only this namespace; may be repeated [default: all, or the context's own if that is forbidden]
@@ -51,6 +57,14 @@ pub struct Cli {
     /// Refuse every edit, and hide credentials in probes
     #[arg(long, env = "PROBESCOPE_READ_ONLY", value_parser = BoolishValueParser::new())]
     pub read_only: bool,
+
+    /// Make the signed-in members of this group read-only, whatever RBAC allows them; may be repeated
+    #[arg(long, env = "PROBESCOPE_READ_ONLY_GROUP", value_name = "GROUP", value_delimiter = ',')]
+    read_only_group: Vec<String>,
+
+    /// Impersonate only these of a user's groups, where probescope may impersonate no others; may be repeated
+    #[arg(long, env = "PROBESCOPE_IMPERSONATE_GROUP", value_name = "GROUP", value_delimiter = ',')]
+    impersonate_group: Vec<String>,
 
     /// Let Try run the command of an exec probe in a pod
     #[arg(long, env = "PROBESCOPE_ALLOW_EXEC", value_parser = BoolishValueParser::new())]
@@ -100,6 +114,17 @@ impl Cli {
         namespaces
     }
 
+    /// Empty for the current one.
+    pub fn contexts(&self) -> Vec<String> {
+        if self.contexts.0.len() > 1 { self.contexts.0.clone() } else { self.context.iter().cloned().collect() }
+    }
+
+    pub fn group_policy(&self) -> GroupPolicy {
+        let trimmed =
+            |names: &[String]| names.iter().map(|it| it.trim().to_owned()).filter(|it| !it.is_empty()).collect();
+        GroupPolicy { read_only: trimmed(&self.read_only_group), impersonated: trimmed(&self.impersonate_group) }
+    }
+
     pub fn required(&self) -> Vec<Field> {
         LACKS.into_iter().map(|(_, field)| field).filter(|field| self.require.contains(field)).collect()
     }
@@ -110,6 +135,10 @@ impl Cli {
 
     pub fn check_exposure(&self) -> Result<()> {
         let signs_in = self.auth.is_some_and(|auth| auth != Auth::None);
+        ensure!(
+            self.group_policy().read_only.is_empty() || signs_in,
+            "--read-only-group would have no effect, since nobody signs in. Pass --auth proxy or --auth oidc"
+        );
         ensure!(
             self.listen.ip().is_loopback() || signs_in || (self.is_read_only() && self.auth == Some(Auth::None)),
             "{} is not loopback, and anyone who reaches it would act with your rights. \

@@ -3,6 +3,7 @@
 pub mod files;
 pub mod kubernetes;
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use async_trait::async_trait;
@@ -11,7 +12,8 @@ use health::trial::{Answer, Call, Transport};
 use k8s_openapi::api::core::v1::Event;
 use serde_json::Value;
 
-use crate::index::Feed;
+use crate::identity::Identity;
+use crate::index::{Feed, Resource};
 
 #[async_trait]
 pub trait Cluster: Send + Sync {
@@ -42,8 +44,20 @@ pub trait Cluster: Send + Sync {
         Err(ClusterError::refused(400, "there are no running pods here"))
     }
 
+    /// This cluster, with no right that `person` lacks. `None` if it has no RBAC, and so is the same for everyone.
+    fn for_person(&self, _person: Person) -> Option<Arc<dyn Cluster>> {
+        None
+    }
+
     /// The flags that point kubectl at this cluster.
     fn kubectl_flags(&self) -> Vec<String>;
+}
+
+#[derive(Debug)]
+pub struct Person {
+    pub identity: Arc<Identity>,
+    /// Those of their groups that may be impersonated.
+    pub acting_groups: Vec<String>,
 }
 
 /// Some objects of a resource outside the core group.
@@ -148,5 +162,29 @@ impl Permission {
         let facts = key.kind.facts();
         let (namespace, name) = (key.namespace.clone(), key.name.clone());
         Self { verb: "patch", group: facts.group, resource: facts.plural, subresource: "", namespace, name }
+    }
+
+    pub fn get(key: &Key) -> Self {
+        Self { verb: "get", ..Self::patch(key) }
+    }
+
+    pub fn list(resource: Resource, namespace: &str) -> Self {
+        let (group, resource) = match resource {
+            Resource::Workload(kind) => (kind.facts().group, kind.facts().plural),
+            core => ("", core.api().1),
+        };
+        Self { verb: "list", group, resource, namespace: namespace.to_owned(), ..Self::default() }
+    }
+}
+
+impl Lookup {
+    pub fn permission(&self) -> Permission {
+        let group = self.api_version.split_once('/').map_or("", |(group, _)| group);
+        let (verb, name) = match &self.pick {
+            Pick::Name(name) if self.namespace.is_some() => ("get", name.clone()),
+            _ => ("list", String::new()),
+        };
+        let namespace = self.namespace.clone().unwrap_or_default();
+        Permission { verb, group, resource: self.plural, subresource: "", namespace, name }
     }
 }

@@ -14,14 +14,12 @@ mod revisions;
 pub mod sign_in;
 mod stream;
 mod trying;
+mod visit;
 
 use std::sync::Arc;
 
-use app::pages::{Frame, Page};
-use app::site::Site;
 use axum::extract::{DefaultBodyLimit, State};
 use axum::http::StatusCode;
-use axum::response::{Html, IntoResponse, Response};
 use axum::routing::get;
 use axum::{Router, middleware};
 use tokio_util::sync::CancellationToken;
@@ -29,14 +27,15 @@ use tower_http::catch_panic::CatchPanicLayer;
 use tower_http::compression::CompressionLayer;
 use tower_http::csrf::CsrfLayer;
 
-use crate::service::Service;
+use crate::service::{Clusters, Service};
 
 /// A form carries a setting three times over, and etcd stores 1.5 MiB at most.
 pub const BODY_LIMIT: usize = 4 << 20;
 
 #[derive(Clone)]
 struct App {
-    service: Arc<Service>,
+    /// With the server's own rights. Handlers get theirs from a [`visit::Visit`].
+    clusters: Clusters,
     /// Ends the event streams, which would otherwise hold up a shutdown for ever.
     stopping: CancellationToken,
     base_path: Arc<str>,
@@ -52,12 +51,12 @@ pub struct Options {
 }
 
 pub fn router(service: Arc<Service>, allowed_hosts: Vec<String>, stopping: CancellationToken) -> Router {
-    router_with(service, Options { allowed_hosts, stopping, ..Options::default() })
+    router_with(service.into(), Options { allowed_hosts, stopping, ..Options::default() })
 }
 
-pub fn router_with(service: Arc<Service>, Options { allowed_hosts, base_path, stopping, sign_in }: Options) -> Router {
+pub fn router_with(clusters: Clusters, Options { allowed_hosts, base_path, stopping, sign_in }: Options) -> Router {
     let gate = sign_in::Gate::new(sign_in, &base_path);
-    let app = App { service, stopping, base_path: base_path.into() };
+    let app = App { clusters, stopping, base_path: base_path.into() };
     let routes = Router::new()
         .route("/", get(pages::fleet))
         .route("/workloads/{namespace}/{kind}/{name}", get(pages::workload).post(editing::review_or_apply))
@@ -95,29 +94,9 @@ pub fn router_with(service: Arc<Service>, Options { allowed_hosts, base_path, st
 
 /// A lost cluster leaves the dashboard ready: stale data with a banner is worth more than no page.
 async fn synced(State(app): State<App>) -> (StatusCode, &'static str) {
-    if app.service.status().is_synced() {
+    if app.clusters.have_started() {
         (StatusCode::OK, "ok\n")
     } else {
         (StatusCode::SERVICE_UNAVAILABLE, "the first sync is not done\n")
-    }
-}
-
-impl App {
-    fn frame(&self) -> Frame {
-        Frame {
-            status: self.service.status(),
-            read_only: self.service.is_read_only(),
-            live: assets::has_wasm(),
-            assets_version: assets::VERSION,
-            now: self.service.now(),
-        }
-    }
-
-    fn site(&self) -> Site {
-        Site { base_path: self.base_path.to_string(), ..Site::default() }
-    }
-
-    fn show(&self, status: StatusCode, page: &impl Page) -> Response {
-        (status, Html(app::pages::render_at(&self.site(), &self.frame(), page))).into_response()
     }
 }

@@ -16,6 +16,7 @@ mod local;
 mod namespace;
 mod nodes;
 mod recording;
+mod sight;
 mod templates;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -33,6 +34,8 @@ use self::local::Local;
 use self::namespace::Namespace;
 pub use self::nodes::Node;
 pub use self::recording::Recording;
+use self::sight::Veiled;
+pub use self::sight::{EVIDENCE, Resources, Sight};
 use self::templates::Templates;
 
 /// Rows assessed under one hold of the lock.
@@ -66,6 +69,9 @@ struct Row {
     summary: Arc<Summary>,
     look_again: Option<Time>,
     shortage: Shortage,
+    /// The kind of the object that holds its template.
+    source: Kind,
+    veiled: Veiled,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -258,8 +264,10 @@ impl Index {
         evidence.short_since = shortage.since();
         let assessment = assess(&evidence, now);
         let summary = Arc::new(Summary::new(&self.cluster, &evidence, &assessment));
-        self.deadlines.extend(assessment.look_again.map(|deadline| (deadline, key.clone())));
-        self.rows.insert(key.clone(), Row { summary, look_again: assessment.look_again, shortage });
+        let (look_again, source) =
+            (assessment.look_again, evidence.workload.reference().map_or(key.kind, |it| it.kind));
+        self.deadlines.extend(look_again.map(|deadline| (deadline, key.clone())));
+        self.rows.insert(key.clone(), Row { summary, look_again, shortage, source, veiled: Veiled::default() });
     }
 
     /// `None` if `key` is no row.
@@ -296,13 +304,16 @@ impl Index {
         let read = self.recording.as_ref().map_or_else(|| self.feeds.status(), Recording::status);
         let mut status = ClusterStatus { name: self.cluster.clone(), simulated: self.simulated, ..read };
         status.counters = self.counters.clone();
-        if let Some((resource, namespace, name)) = self.unreadable.keys().next() {
-            let count = words::count(i64::try_from(self.unreadable.len()).unwrap_or(i64::MAX), "object");
-            let message =
-                format!("{count} could not be read, such as {namespace}/{name} among the {}.", resource.label());
-            status.gaps.push(Gap { message });
-        }
+        status.gaps.extend(self.unreadable_gap(|_, _| true));
         status
+    }
+
+    fn unreadable_gap(&self, shown: impl Fn(Resource, &str) -> bool) -> Option<Gap> {
+        let mut objects = self.unreadable.keys().filter(|(resource, namespace, _)| shown(*resource, namespace));
+        let (resource, namespace, name) = objects.next()?;
+        let count = words::count(i64::try_from(objects.count() + 1).unwrap_or(i64::MAX), "object");
+        let message = format!("{count} could not be read, such as {namespace}/{name} among the {}.", resource.label());
+        Some(Gap { message })
     }
 }
 

@@ -31,7 +31,7 @@ use tracing_subscriber::EnvFilter;
 
 use crate::cli::Cli;
 use crate::cluster::kubernetes::{Kubeconfig, Kubernetes};
-use crate::service::Service;
+use crate::service::{Clusters, Service};
 
 pub fn now() -> Time {
     let since_epoch = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();
@@ -47,13 +47,13 @@ pub async fn run(cli: Cli) -> Result<ExitCode> {
     }
 }
 
-async fn connect(cli: &Cli) -> Result<Service> {
-    let kubeconfig = if cli.demo || !cli.from.is_empty() {
-        None
-    } else {
-        Kubeconfig::find(cli.kubeconfig.clone(), cli.context.clone()).await?
-    };
-    open(cli, kubeconfig, &cli.namespaces())
+async fn connect(cli: &Cli) -> Result<Clusters> {
+    let is_stand_in = cli.demo || !cli.from.is_empty();
+    let found =
+        if is_stand_in { Vec::new() } else { Kubeconfig::find_each(cli.kubeconfig.clone(), &cli.contexts()).await? };
+    let start = |kubeconfig| Ok(Arc::new(open(cli, kubeconfig, &cli.namespaces())?.with_groups(cli.group_policy())));
+    let mut found = found.into_iter();
+    Ok(Clusters::new(start(found.next())?, found.map(Some).map(start).collect::<Result<_>>()?))
 }
 
 /// With no kubeconfig, the files of `--from` or else the demo.

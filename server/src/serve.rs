@@ -2,7 +2,6 @@
 
 use std::io::{IsTerminal, stdout};
 use std::net::SocketAddr;
-use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use tokio::net::TcpListener;
@@ -18,8 +17,8 @@ pub async fn run(cli: Cli) -> Result<()> {
         .await
         .with_context(|| format!("cannot listen on {}; choose another address with --listen", cli.listen))?;
     let url = format!("http://{}{}", listener.local_addr()?, cli.base_path);
-    let service = Arc::new(connect(&cli).await?);
-    println!("probescope is serving {} at {url}", service.status().name);
+    let clusters = connect(&cli).await?;
+    println!("probescope is serving {} at {url}", clusters.names().join(", "));
     if !cli.no_browser && stdout().is_terminal() && cli.listen.ip().is_loopback() {
         // Without a browser, the line above is enough.
         _ = open::that_detached(&url);
@@ -27,7 +26,7 @@ pub async fn run(cli: Cli) -> Result<()> {
     let stopping = CancellationToken::new();
     let options =
         http::Options { allowed_hosts: cli.allow_host, base_path: cli.base_path, stopping: stopping.clone(), sign_in };
-    let router = http::router_with(service, options).into_make_service_with_connect_info::<SocketAddr>();
+    let router = http::router_with(clusters, options).into_make_service_with_connect_info::<SocketAddr>();
     let stop = async move {
         stop_requested().await;
         stopping.cancel();

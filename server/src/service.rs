@@ -1,6 +1,7 @@
 //! The one door. Pages and the JSON API both come through here, and read-only mode and RBAC are enforced here alone.
 
 mod audit;
+mod clusters;
 mod edit;
 mod error;
 mod explain;
@@ -8,6 +9,7 @@ mod export;
 mod gitops;
 mod kustomize;
 mod operator;
+mod people;
 mod report;
 mod revisions;
 mod rights;
@@ -22,21 +24,29 @@ use health::view::{Access, ClusterStatus, Detail};
 use health::{Evidence, Key, Workload, assess, redact, rules};
 use tokio::sync::watch;
 
+pub use self::clusters::{Changes, Clusters};
 pub use self::edit::{Intent, Outcome};
 pub use self::error::ServiceError;
 pub use self::explain::Explanation;
 use self::gitops::Journal;
+use self::people::People;
+pub use self::people::{Focus, GroupPolicy};
 use self::rights::Rights;
 use crate::cluster::{Cluster, LogRequest, Permission};
+use crate::index::{Index, Sight};
 use crate::store::Store;
 
 pub const LOG_LINES: u32 = 1_000;
 
+#[derive(Clone)]
 pub struct Service {
     cluster: Arc<dyn Cluster>,
     store: Store,
-    rights: Rights,
-    journal: Journal,
+    rights: Arc<Rights>,
+    /// `None` if the caller has the rights with which the index was filled.
+    sight: Option<Arc<Sight>>,
+    people: Arc<People>,
+    journal: Arc<Journal>,
     read_only: bool,
     allow_exec: bool,
 }
@@ -51,7 +61,9 @@ impl Service {
     pub fn new(cluster: Arc<dyn Cluster>, store: Store, read_only: bool) -> Self {
         Self {
             rights: Rights::new(cluster.clone()),
-            journal: Journal::default(),
+            sight: None,
+            people: Arc::default(),
+            journal: Arc::default(),
             cluster,
             store,
             read_only,
@@ -68,7 +80,11 @@ impl Service {
     }
 
     pub fn status(&self) -> ClusterStatus {
-        self.store.read(|index| index.status())
+        self.store.read(|index| self.sight.as_ref().map_or_else(|| index.status(), |sight| index.status_within(sight)))
+    }
+
+    pub fn name(&self) -> String {
+        self.store.read(|index| index.cluster().to_owned())
     }
 
     pub fn changes(&self) -> watch::Receiver<()> {
@@ -76,23 +92,30 @@ impl Service {
     }
 
     pub fn fleet(&self, query: &Query) -> Listing {
-        self.store.read(|index| query.run(index.rows()))
+        self.store.read(|index| match self.limited_sight() {
+            Some(sight) => query.run(index.rows_within(sight, self.now()).iter()),
+            None => query.run(index.rows()),
+        })
     }
 
     /// Has the counters behind these rows read often, for a while.
     pub fn attend(&self, listing: &Listing) {
-        self.store.attention().pay(listing.items.iter().map(|row| &row.key));
+        let name = self.name();
+        self.store.attention().pay(listing.items.iter().filter(|row| row.cluster == name).map(|row| &row.key));
     }
 
     pub fn namespaces(&self) -> Vec<String> {
-        self.store.read(|index| index.namespaces())
+        match self.limited_sight() {
+            Some(sight) => sight.namespaces.keys().cloned().collect(),
+            None => self.store.read(|index| index.namespaces()),
+        }
     }
 
     pub async fn workload(&self, key: &Key) -> Result<Detail, ServiceError> {
         self.with_evidence(key, |_| ())?;
         self.store.attention().pay([key]);
         let access = self.access(key).await;
-        let cluster = self.status().name;
+        let cluster = self.name();
         self.with_evidence(key, |evidence| Detail {
             reverted: self.journal.reverted(evidence.workload),
             ..Detail::new(&cluster, evidence, &assess(evidence, self.now()), access)
@@ -120,6 +143,7 @@ impl Service {
         if self.read_only {
             return Err(ServiceError::Forbidden("This dashboard is read-only.".to_owned()));
         }
+        self.check_may_see(key)?;
         let source = self.source(key);
         if !self.rights.allows(&Permission::patch(&source)).await? {
             let (kind, Key { namespace, name, .. }) = (source.kind.title(), source);
@@ -145,8 +169,7 @@ impl Service {
         if self.read_only {
             return Access::ReadOnly;
         }
-        let reachable = self.status().outage.is_none();
-        match self.rights.for_page(Permission::patch(&self.source(key)), reachable).await {
+        match self.rights.for_page(Permission::patch(&self.source(key)), self.is_reachable()).await {
             Some(true) if key.kind.facts().immutable.is_some() => Access::Immutable,
             Some(true) => Access::Edit,
             Some(false) => Access::Forbidden,
@@ -156,11 +179,29 @@ impl Service {
 
     /// The object that an edit of this row patches.
     fn source(&self, key: &Key) -> Key {
-        self.with_evidence(key, |evidence| evidence.workload.source()).unwrap_or_else(|_| key.clone())
+        self.store.read(|index| index.evidence(key).map_or_else(|| key.clone(), |evidence| evidence.workload.source()))
+    }
+
+    fn is_reachable(&self) -> bool {
+        self.store.read(|index| index.feeds.is_connected())
+    }
+
+    fn limited_sight(&self) -> Option<&Sight> {
+        self.sight.as_deref().filter(|sight| !sight.is_whole)
+    }
+
+    /// Without what the caller may not list. `None` if `key` is no row of theirs.
+    fn evidence<'a>(&self, index: &'a Index, key: &Key) -> Option<Evidence<'a>> {
+        let mut evidence = index.evidence(key)?;
+        if let Some(sight) = self.limited_sight() {
+            sight.shows(key, &evidence.workload.source()).then(|| sight.narrow(&mut evidence))?;
+        }
+        Some(evidence)
     }
 
     fn with_evidence<T>(&self, key: &Key, read: impl FnOnce(&Evidence<'_>) -> T) -> Result<T, ServiceError> {
-        self.store.read(|index| match index.evidence(key) {
+        self.check_may_see(key)?;
+        self.store.read(|index| match self.evidence(index, key) {
             Some(evidence) => Ok(read(&evidence)),
             None if !index.status().is_synced() => {
                 Err(ServiceError::Unavailable("The cluster has not been read yet.".to_owned()))

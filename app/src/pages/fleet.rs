@@ -11,6 +11,7 @@ use super::parts::{health_look, pager};
 use super::report::export_links;
 use super::{Frame, Page};
 use crate::links;
+use crate::site::Site;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct FleetPage {
@@ -81,7 +82,7 @@ impl FleetPage {
         let rows =
             self.listing.items.iter().map(|item| if is_shown(item) { row::unchanged(item) } else { row::row(item) });
         let plain = |title: &'static str| view! { <th scope="col">{title}</th> }.into_any();
-        let headings = vec![
+        let mut headings = vec![
             self.sorter("Health", Sort::Health),
             self.sorter("Workload", Sort::Name),
             self.sorter("Pods", Sort::Pods),
@@ -92,6 +93,9 @@ impl FleetPage {
             plain("Hooks"),
             self.sorter("Grace", Sort::Grace),
         ];
+        if Site::read(Site::spans_clusters) {
+            headings.insert(2, view! { <th scope="col" class="of-cluster">"Cluster"</th> }.into_any());
+        }
         view! {
             <div id="fleet">
                 {self.fixes()}
@@ -109,6 +113,9 @@ impl FleetPage {
     /// There is no bulk apply: a bad liveness probe or hook shows too late for any brake.
     fn fixes(&self) -> Option<AnyView> {
         let fix = self.query.rule.and_then(rules::rule)?.fix.filter(|_| self.listing.total > 0)?;
+        if Site::read(Site::spans_clusters) {
+            return Some(view! { <p id="fixes" class="callout">"Choose a cluster to download the fixes as Kustomize patches."</p> }.into_any());
+        }
         let text = format!(
             " for {} as Kustomize patches. {}",
             words::count(self.listing.total, "workload"),
@@ -130,7 +137,9 @@ impl FleetPage {
         let text = match self.listing.total {
             0 if !status.is_synced() => "No workloads have been read yet.".to_owned(),
             0 if self.query.is_filtered() => "No workload matches.".to_owned(),
-            0 if !status.gaps.is_empty() => "There are no workloads that you may read.".to_owned(),
+            0 if !status.gaps.is_empty() || Site::read(|site| site.visitor.is_some()) => {
+                "There are no workloads that you may read.".to_owned()
+            }
             0 if status.namespaces.is_empty() => "This cluster has no workloads.".to_owned(),
             0 => format!("There are no workloads in {}.", status.namespaces.join(", ")),
             total => format!("This page is past the end of {}.", words::count(total, "workload")),

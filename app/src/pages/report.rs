@@ -12,6 +12,7 @@ use leptos::prelude::*;
 pub use self::export::render_export;
 use super::{Frame, Page};
 use crate::links;
+use crate::site::Site;
 
 pub struct ReportPage {
     pub query: Query,
@@ -26,7 +27,14 @@ impl Page for ReportPage {
     fn content(&self, frame: &Frame) -> AnyView {
         let snapshot = frame.status.saved.is_none().then(|| {
             let hint = "All that this dashboard shows, in one file for probescope --from";
-            view! { <a class="snapshot" href=links::snapshot() download="" title=hint>"Save a snapshot"</a> }
+            let link =
+                |url: String, text: String| view! { <a class="snapshot" href=url download="" title=hint>{text}</a> };
+            Site::read(|site| match site.spans_clusters() {
+                true => {
+                    site.clusters.iter().map(|it| link(links::snapshot_of(it), format!("Snapshot of {it}"))).collect()
+                }
+                false => vec![link(links::snapshot(), "Save a snapshot".to_owned())],
+            })
         });
         let widen = self
             .query

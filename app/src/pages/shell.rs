@@ -1,12 +1,13 @@
-//! The document around every page, and the banners that say how far it can be trusted.
+//! The document around every page.
 
-use health::view::{ClusterStatus, Loading, Outage, Saved, SavedFrom};
+use health::fleet::Query;
 use leptos::prelude::*;
 
 use super::Frame;
-use super::parts::age;
+use super::banners::status;
 use crate::links;
 use crate::live::Live;
+use crate::site::{Site, Visitor};
 
 const SHORTCUTS: [(&str, &str); 5] =
     [("/", "Search"), ("j", "Next row"), ("k", "Previous row"), ("Enter", "Open the row"), ("?", "This help")];
@@ -36,14 +37,52 @@ fn header(frame: &Frame, stream: String) -> AnyView {
     let (now, still) = (frame.now, frame.status.saved.is_some());
     view! {
         <header class="bar">
-            <a class="brand" href=links::home()>"probescope"</a>
-            <span class="cluster"><span class="unseen">"Cluster "</span>{frame.status.name.clone()}</span>
-            <nav aria-label="Main"><a href=links::home()>"Workloads"</a><a href=links::report(&Default::default())>"Report"</a></nav>
+            <a class="brand" href=links::fleet_of(None, &Query::default())>"probescope"</a>
+            {whereabouts(frame)}
             {frame.read_only.then(|| view! { <span class="tag">"read-only"</span> })}
             {frame.live.then(|| view! { <Live stream=stream now=now still=still /> })}
+            {Site::read(|site| site.visitor.as_ref().map(visitor))}
         </header>
     }
     .into_any()
+}
+
+/// A region, since the fleet's filter on clusters changes it.
+pub fn whereabouts(frame: &Frame) -> AnyView {
+    let name = frame.status.name.clone();
+    let cluster = Site::read(|site| match site.clusters.as_slice() {
+        [] => view! { <span class="cluster"><span class="unseen">"Cluster "</span>{name.clone()}</span> }.into_any(),
+        _ => switcher(site),
+    });
+    view! {
+        <div id="whereabouts">
+            {cluster}
+            <nav aria-label="Main"><a href=links::home()>"Workloads"</a><a href=links::report(&Query::default())>"Report"</a></nav>
+        </div>
+    }
+    .into_any()
+}
+
+fn switcher(site: &Site) -> AnyView {
+    let label = |cluster: Option<&str>| cluster.unwrap_or("All clusters").to_owned();
+    let choices = [None].into_iter().chain(site.clusters.iter().map(|name| Some(name.as_str()))).map(|cluster| {
+        let is_current = cluster == site.cluster.as_deref();
+        view! { <a href=links::fleet_of(cluster, &Query::default()) aria-current=is_current.then_some("true")>{label(cluster)}</a> }
+    });
+    view! {
+        <details class="switcher">
+            <summary class="cluster"><span class="unseen">"Cluster "</span>{label(site.cluster.as_deref())}</summary>
+            <div>{choices.collect_view()}</div>
+        </details>
+    }
+    .into_any()
+}
+
+fn visitor(Visitor { name, sign_out }: &Visitor) -> AnyView {
+    let sign_out = sign_out
+        .clone()
+        .map(|url| view! { <form method="post" action=url><button class="quiet">"Sign out"</button></form> });
+    view! { <div class="visitor"><span class="unseen">"Signed in as "</span><span>{name.clone()}</span>{sign_out}</div> }.into_any()
 }
 
 fn footer(frame: &Frame) -> AnyView {
@@ -64,60 +103,6 @@ fn footer(frame: &Frame) -> AnyView {
             {without_wasm}
             <div id="help" popover="auto"><h2>"Keys"</h2><dl>{shortcuts}</dl></div>
         </footer>
-    }
-    .into_any()
-}
-
-pub fn status(frame: &Frame) -> AnyView {
-    let ClusterStatus { simulated, outage, loading, gaps, saved, .. } = &frame.status;
-    let demo = (*simulated && saved.is_none()).then(|| {
-        view! { <p class="banner">"This is the demo. Its pods are simulated, and react to your edits."</p> }
-    });
-    let gaps = gaps.iter().map(|gap| view! { <p class="banner gap">{gap.message.clone()}</p> }).collect_view();
-    let first_sync = (outage.is_none() && !loading.is_empty()).then(|| progress(loading));
-    view! { <section id="status" aria-label="Cluster status">{demo} {saved.map(|it| origin(it, *simulated))} {outage.as_ref().map(|it| lost(frame, it))} {first_sync} {gaps}</section> }.into_any()
-}
-
-fn origin(Saved { from, time }: Saved, simulated: bool) -> AnyView {
-    let text = match from {
-        SavedFrom::Snapshot if simulated => format!("This is a snapshot of the simulated demo, taken at {time}."),
-        SavedFrom::Snapshot => format!("This is a snapshot, taken at {time}. All states and ages are as of then."),
-        SavedFrom::Dump => {
-            format!("This is a dump. All states and ages are as of {time}, the latest time that it records.")
-        }
-        SavedFrom::Manifests => "These are manifests. They say what is configured, and not what is running.".to_owned(),
-    };
-    view! { <p class="banner">{text}</p> }.into_any()
-}
-
-fn lost(frame: &Frame, outage: &Outage) -> AnyView {
-    let name = &frame.status.name;
-    let heading = match outage.data_from {
-        Some(time) => view! { <strong>{format!("Stale: {name} is out of touch.")}</strong> " This data is " {age(time, frame.now)} " old. " }.into_any(),
-        None => view! { <strong>{format!("Cannot read {name}.")}</strong> " " }.into_any(),
-    };
-    view! {
-        <div class="banner outage" role="alert">
-            <p>{heading} "probescope keeps trying."</p>
-            <p class="output">{outage.error.clone()}</p>
-        </div>
-    }
-    .into_any()
-}
-
-fn progress(loading: &[Loading]) -> AnyView {
-    let line = |list: &Loading| match list.total {
-        Some(total) => format!("{} {} of {total}", list.resource, list.loaded),
-        None if list.loaded > 0 => format!("{} {}", list.resource, list.loaded),
-        None => list.resource.clone(),
-    };
-    let total: u64 = loading.iter().filter_map(|list| list.total).sum();
-    let loaded: u64 = loading.iter().filter(|list| list.total.is_some()).map(|list| list.loaded).sum();
-    view! {
-        <p class="banner loading">
-            <progress aria-label="First sync" max=total.max(1) value=(total > 0).then_some(loaded)></progress>
-            {format!("Reading the cluster: {}", loading.iter().map(line).collect::<Vec<_>>().join(", "))}
-        </p>
     }
     .into_any()
 }

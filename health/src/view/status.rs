@@ -1,3 +1,5 @@
+use std::collections::BTreeSet;
+
 use serde::Serialize;
 
 use crate::Time;
@@ -75,7 +77,31 @@ pub struct Gap {
 }
 
 impl ClusterStatus {
+    /// Several as one, in which each sentence names its cluster. It has an outage if any has.
+    pub fn of_all(statuses: &[ClusterStatus]) -> ClusterStatus {
+        let mut all = ClusterStatus::default();
+        for ClusterStatus { name, loading, outage, gaps, counters, .. } in statuses {
+            let named = |text: &String| format!("{name}: {text}");
+            all.name += &if all.name.is_empty() { name.clone() } else { format!(", {name}") };
+            all.loading.extend(loading.iter().map(|it| Loading { resource: named(&it.resource), ..it.clone() }));
+            all.gaps.extend(gaps.iter().map(|gap| Gap { message: named(&gap.message) }));
+            all.outage = all.outage.or(outage.as_ref().map(|it| Outage { error: named(&it.error), ..it.clone() }));
+            all.counters.read |= counters.read;
+            all.counters.note = all.counters.note.or(counters.note.as_ref().map(named));
+        }
+        all.namespaces = in_any(statuses.iter().map(|status| &status.namespaces));
+        all
+    }
+
     pub fn is_synced(&self) -> bool {
         self.loading.is_empty()
     }
+}
+
+/// The union of lists of namespaces, where an empty one stands for all.
+pub(crate) fn in_any<'a>(lists: impl Iterator<Item = &'a Vec<String>> + Clone) -> Vec<String> {
+    if lists.clone().any(Vec::is_empty) {
+        return Vec::new();
+    }
+    lists.flatten().cloned().collect::<BTreeSet<_>>().into_iter().collect()
 }

@@ -6,6 +6,7 @@ mod kubeconfig;
 mod kubelet;
 mod login_plugin;
 mod lookup;
+mod person;
 mod request;
 mod trial;
 mod watch;
@@ -18,6 +19,7 @@ use health::Key;
 use k8s_openapi::api::authentication::v1::SelfSubjectReview;
 use k8s_openapi::api::authorization::v1::{ResourceAttributes, SelfSubjectAccessReview, SelfSubjectAccessReviewSpec};
 use k8s_openapi::api::core::v1::Event;
+use kube::Client;
 use serde_json::Value;
 
 use self::connection::Connection;
@@ -26,7 +28,7 @@ pub use self::kubeconfig::Kubeconfig;
 pub use self::login_plugin::AWAITING_LOGIN;
 use self::request::{Call, collection_path};
 use self::watch::Watcher;
-use super::{Attempt, Attempted, Cluster, ClusterError, LogRequest, Lookup, Page, Patched, Permission};
+use super::{Attempt, Attempted, Cluster, ClusterError, LogRequest, Lookup, Page, Patched, Permission, Person};
 use crate::index::{Feed, Index, Resource};
 use crate::store::Store;
 
@@ -37,6 +39,8 @@ const LOG_BYTE_LIMIT: u32 = 2 << 20;
 pub struct Kubernetes {
     connection: Connection,
     kubectl_flags: Vec<String>,
+    /// Reads are made only if RBAC would let them, and all else is done in their name.
+    person: Option<Person>,
 }
 
 impl Kubernetes {
@@ -51,12 +55,37 @@ impl Kubernetes {
         for feed in built_in {
             tokio::spawn(Watcher::new(feed, own_namespace.clone(), connection.clone(), store.clone()).run());
         }
-        (Arc::new(Self { connection, kubectl_flags }), store)
+        (Arc::new(Self { connection, kubectl_flags, person: None }), store)
     }
 
     async fn call(&self, call: Call) -> Result<request::Reply, ClusterError> {
         call.send(&self.connection.client()?).await
     }
+
+    async fn act(&self, call: Call) -> Result<request::Reply, ClusterError> {
+        call.send(&self.acting_client()?).await.map_err(person::explain)
+    }
+
+    fn acting_client(&self) -> Result<Client, ClusterError> {
+        match &self.person {
+            Some(person) => person::impersonating(self.connection.session()?, person),
+            None => self.connection.client(),
+        }
+    }
+
+    async fn check_may_read(&self, permission: Permission) -> Result<(), ClusterError> {
+        if self.person.is_none() || self.may(&permission).await? {
+            return Ok(());
+        }
+        let Permission { verb, resource, namespace, .. } = permission;
+        let place = if namespace.is_empty() { "all namespaces" } else { &namespace };
+        Err(ClusterError::refused(403, format!("you may not {verb} {resource} in {place}")))
+    }
+}
+
+/// The server's own kubeconfig is no file on a visitor's machine.
+fn without_kubeconfig(flags: Vec<String>) -> Vec<String> {
+    flags.chunks(2).filter(|pair| pair[0] != "--kubeconfig").flatten().cloned().collect()
 }
 
 fn object_path(key: &Key) -> String {
@@ -70,10 +99,12 @@ fn pod_path(namespace: &str, pod: &str) -> String {
 #[async_trait]
 impl Cluster for Kubernetes {
     async fn get(&self, key: &Key) -> Result<Value, ClusterError> {
+        self.check_may_read(Permission::get(key)).await?;
         self.call(Call::get(object_path(key))).await?.json()
     }
 
     async fn list(&self, feed: &Feed, from: &str) -> Result<Page, ClusterError> {
+        self.check_may_read(Permission::list(feed.resource, feed.namespace.as_deref().unwrap_or_default())).await?;
         let call = Call::get(collection_path(feed.resource, feed.namespace.as_deref()));
         let call = call.query("limit", PAGE_SIZE).query("continue", from).within(watch::PAGE_DEADLINE);
         let mut page: Value = self.call(call).await?.json()?;
@@ -87,7 +118,7 @@ impl Cluster for Kubernetes {
         if dry_run {
             call = call.query("dryRun", "All");
         }
-        let reply = self.call(call.body(Method::PATCH, "application/json-patch+json", &patch)).await?;
+        let reply = self.act(call.body(Method::PATCH, "application/json-patch+json", &patch)).await?;
         Ok(Patched { object: reply.json()?, warnings: reply.warnings })
     }
 
@@ -101,6 +132,9 @@ impl Cluster for Kubernetes {
             name: Some(permission.name.clone()),
             ..Default::default()
         };
+        if let Some(person) = &self.person {
+            return person::may(&self.connection.client()?, person, attributes).await;
+        }
         let spec = SelfSubjectAccessReviewSpec { resource_attributes: Some(attributes), ..Default::default() };
         let question = SelfSubjectAccessReview { spec, ..Default::default() };
         let call = Call::post("/apis/authorization.k8s.io/v1/selfsubjectaccessreviews".to_owned(), &question);
@@ -109,6 +143,9 @@ impl Cluster for Kubernetes {
     }
 
     async fn user(&self) -> Result<String, ClusterError> {
+        if let Some(person) = &self.person {
+            return Ok(person.identity.user().to_owned());
+        }
         let path = "/apis/authentication.k8s.io/v1/selfsubjectreviews".to_owned();
         let answer: SelfSubjectReview = self.call(Call::post(path, &SelfSubjectReview::default())).await?.json()?;
         let name = answer.status.and_then(|status| status.user_info?.username);
@@ -121,19 +158,25 @@ impl Cluster for Kubernetes {
             .query("previous", request.previous)
             .query("tailLines", request.lines)
             .query("limitBytes", LOG_BYTE_LIMIT);
-        Ok(String::from_utf8_lossy(&self.call(call).await?.body).into_owned())
+        Ok(String::from_utf8_lossy(&self.act(call).await?.body).into_owned())
     }
 
     async fn record(&self, namespace: &str, event: &Event) -> Result<(), ClusterError> {
-        self.call(Call::post(collection_path(Resource::Event, Some(namespace)), event)).await.map(drop)
+        self.act(Call::post(collection_path(Resource::Event, Some(namespace)), event)).await.map(drop)
     }
 
     async fn find(&self, lookup: &Lookup) -> Result<Vec<String>, ClusterError> {
+        self.check_may_read(lookup.permission()).await?;
         lookup::find(&self.connection.client()?, lookup).await
     }
 
     async fn attempt(&self, attempt: &Attempt<'_>) -> Result<Attempted, ClusterError> {
-        trial::attempt(self.connection.client()?, attempt).await
+        trial::attempt(self.acting_client()?, attempt).await.map_err(person::explain)
+    }
+
+    fn for_person(&self, person: Person) -> Option<Arc<dyn Cluster>> {
+        let (connection, kubectl_flags) = (self.connection.clone(), self.kubectl_flags.clone());
+        Some(Arc::new(Self { connection, kubectl_flags: without_kubeconfig(kubectl_flags), person: Some(person) }))
     }
 
     fn kubectl_flags(&self) -> Vec<String> {

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use tokio::time::{Instant, timeout};
 
 use crate::cli::Cli;
@@ -26,8 +26,9 @@ pub async fn open(cli: &Cli, unnamed: Unnamed) -> Result<Service> {
     if cli.demo || !cli.from.is_empty() {
         return crate::open(cli, None, &namespaces);
     }
-    let kubeconfig = Kubeconfig::find(cli.kubeconfig.clone(), cli.context.clone()).await?;
-    let kubeconfig = kubeconfig.context("no kubeconfig was found. Name one with --kubeconfig, or try --demo")?;
+    let mut found = Kubeconfig::find_each(cli.kubeconfig.clone(), &cli.contexts()).await?;
+    ensure!(found.len() <= 1, "this command reads one cluster, but --context names {}", found.len());
+    let kubeconfig = found.pop().context("no kubeconfig was found. Name one with --kubeconfig, or try --demo")?;
     if namespaces.is_empty() && unnamed == Unnamed::Own {
         namespaces.push(kubeconfig.namespace().to_owned());
     }

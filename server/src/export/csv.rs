@@ -14,22 +14,25 @@ pub fn write(report: &Report, out: &mut impl Write) -> io::Result<()> {
     let headings = headings();
     table.write_record(&headings)?;
     let of_report = [
-        report.cluster.clone().unwrap_or_default(),
         report.time.to_string(),
         report.scope.describe(),
         report.probescope.to_owned(),
         report.unread.is_empty().to_string(),
     ];
-    let mut write_row = |mut cells: Vec<String>, unread: String| {
+    let mut write_row = |cluster: Option<&String>, mut cells: Vec<String>, unread: String| {
+        let cluster = cell(cluster.or(report.cluster.as_ref()));
         cells.resize(headings.len() - OF_REPORT.len() - 1, String::new());
-        table.write_record(of_report.iter().cloned().chain(cells).chain([unread]).map(defused))
+        table.write_record([cluster].into_iter().chain(of_report.clone()).chain(cells).chain([unread]).map(defused))
     };
     for entry in &report.workloads {
-        entry.containers.iter().try_for_each(|container| write_row(row(entry, container), String::new()))?;
+        entry
+            .containers
+            .iter()
+            .try_for_each(|container| write_row(entry.cluster.as_ref(), row(entry, container), String::new()))?;
     }
-    report.unread.iter().try_for_each(|unread| write_row(Vec::new(), unread.describe()))?;
+    report.unread.iter().try_for_each(|unread| write_row(None, Vec::new(), unread.describe()))?;
     if report.workloads.is_empty() && report.unread.is_empty() {
-        write_row(Vec::new(), String::new())?;
+        write_row(None, Vec::new(), String::new())?;
     }
     table.flush()
 }

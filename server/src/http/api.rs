@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use axum::extract::State;
 use axum::extract::rejection::JsonRejection;
 use axum::http::StatusCode;
 use axum::routing::get;
@@ -18,7 +17,8 @@ use utoipa_axum::routes;
 
 use super::App;
 use super::error::{ErrorBody, Failure};
-use super::extract::{Editing, Pairs, Target, check_cluster};
+use super::extract::{Editing, Pairs, Target};
+use super::visit::Visit;
 use crate::service::Intent;
 
 #[derive(OpenApi)]
@@ -54,10 +54,33 @@ pub(super) struct WorkloadPath {
     name: String,
 }
 
+#[derive(IntoParams)]
+#[into_params(parameter_in = Query)]
+#[expect(dead_code, reason = "it describes what `Visit` reads")]
+pub(super) struct InCluster {
+    /// One of several clusters. The routes of one workload, the fixes and the snapshot then need it.
+    cluster: Option<String>,
+}
+
+#[derive(Serialize, ToSchema)]
+struct Status {
+    #[serde(flatten)]
+    of_all: ClusterStatus,
+    /// Each cluster's own, if the request is about several.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    clusters: Vec<ClusterStatus>,
+}
+
+impl Status {
+    fn of(visit: &Visit) -> Self {
+        Self { of_all: visit.clusters.status(), clusters: visit.site().statuses }
+    }
+}
+
 /// Whether the data is complete and current.
-#[utoipa::path(get, path = "/api/v1/status", responses((status = OK, description = "The cluster's status", body = ClusterStatus)))]
-async fn get_status(State(app): State<App>) -> Json<ClusterStatus> {
-    Json(app.service.status())
+#[utoipa::path(get, path = "/api/v1/status", params(InCluster), responses((status = OK, description = "The cluster's status", body = Status)))]
+async fn get_status(visit: Visit) -> Json<Status> {
+    Json(Status::of(&visit))
 }
 
 #[derive(Serialize, ToSchema)]
@@ -66,12 +89,13 @@ struct WorkloadList {
     total: u32,
     items: Vec<Arc<Summary>>,
     /// Says if the list is incomplete or stale.
-    status: ClusterStatus,
+    status: Status,
 }
 
 /// List workloads, worst first.
 #[utoipa::path(get, path = "/api/v1/workloads",
     params(
+        InCluster,
         ("namespace" = Option<String>, Query),
         ("kind" = Option<Kind>, Query),
         ("health" = Option<Health>, Query),
@@ -86,21 +110,21 @@ struct WorkloadList {
         (status = OK, description = "One page of workloads", body = WorkloadList),
         (status = BAD_REQUEST, description = "A parameter is wrong", body = ErrorBody),
     ))]
-async fn list_workloads(State(app): State<App>, query: Pairs) -> Result<Json<WorkloadList>, Failure> {
-    check_cluster(&app, &query)?;
-    let listing = app.service.fleet(&query.fleet_query()?);
-    Ok(Json(WorkloadList { total: listing.total, items: listing.items, status: app.service.status() }))
+async fn list_workloads(visit: Visit, query: Pairs) -> Result<Json<WorkloadList>, Failure> {
+    let listing = visit.clusters.fleet(&query.fleet_query()?);
+    Ok(Json(WorkloadList { total: listing.total, items: listing.items, status: Status::of(&visit) }))
 }
 
 /// Get a workload's settings, and the state of each probe in each of its pods.
-#[utoipa::path(get, path = "/api/v1/workloads/{namespace}/{kind}/{name}", params(WorkloadPath),
+#[utoipa::path(get, path = "/api/v1/workloads/{namespace}/{kind}/{name}", params(WorkloadPath, InCluster),
     responses(
         (status = OK, description = "The workload", body = Detail),
+        (status = FORBIDDEN, description = "The caller may not read it, whether or not it exists", body = ErrorBody),
         (status = NOT_FOUND, description = "There is no such workload", body = ErrorBody),
-        (status = SERVICE_UNAVAILABLE, description = "The first sync is not done", body = ErrorBody),
+        (status = SERVICE_UNAVAILABLE, description = "The first sync is not done, or rights cannot be checked", body = ErrorBody),
     ))]
-async fn get_workload(State(app): State<App>, Target(key): Target) -> Result<Json<Detail>, Failure> {
-    Ok(Json(app.service.workload(&key).await?))
+async fn get_workload(Target(visit, key): Target) -> Result<Json<Detail>, Failure> {
+    Ok(Json(visit.service.workload(&key).await?))
 }
 
 #[derive(Serialize, ToSchema)]
@@ -111,7 +135,7 @@ struct Log {
 /// Get the end of the log of a container in one of the workload's pods.
 #[utoipa::path(get, path = "/api/v1/workloads/{namespace}/{kind}/{name}/logs",
     params(
-        WorkloadPath,
+        WorkloadPath, InCluster,
         ("pod" = String, Query),
         ("container" = String, Query),
         ("previous" = Option<bool>, Query, description = "The run before the last restart"),
@@ -121,15 +145,15 @@ struct Log {
         (status = FORBIDDEN, description = "RBAC refuses", body = ErrorBody),
         (status = NOT_FOUND, description = "The workload has no such pod or container", body = ErrorBody),
     ))]
-async fn get_logs(State(app): State<App>, Target(key): Target, query: Pairs) -> Result<Json<Log>, Failure> {
+async fn get_logs(Target(visit, key): Target, query: Pairs) -> Result<Json<Log>, Failure> {
     let text =
-        app.service.logs(&key, query.require("pod")?, query.require("container")?, query.flag("previous")?).await?;
+        visit.service.logs(&key, query.require("pod")?, query.require("container")?, query.flag("previous")?).await?;
     Ok(Json(Log { text }))
 }
 
 /// Change probes, hooks or grace periods. A dry run always comes first.
 #[utoipa::path(post, path = "/api/v1/workloads/{namespace}/{kind}/{name}/edits", request_body = Changes,
-    params(WorkloadPath, ("dryRun" = Option<bool>, Query, description = "Stop after the dry run")),
+    params(WorkloadPath, InCluster, ("dryRun" = Option<bool>, Query, description = "Stop after the dry run")),
     responses(
         (status = OK, description = "What changed, or would", body = Review),
         (status = FORBIDDEN, description = "The dashboard is read-only, or RBAC refuses", body = ErrorBody),
@@ -139,8 +163,7 @@ async fn get_logs(State(app): State<App>, Target(key): Target, query: Pairs) -> 
         (status = SERVICE_UNAVAILABLE, description = "The cluster gave no clear answer", body = ErrorBody),
     ))]
 async fn edit_workload(
-    State(app): State<App>,
-    Editing(_, permit): Editing,
+    Editing(visit, _, permit): Editing,
     query: Pairs,
     body: Result<Json<Changes>, JsonRejection>,
 ) -> Result<Json<Review>, Failure> {
@@ -149,5 +172,5 @@ async fn edit_workload(
         status => Failure::new(status, rejection.body_text()),
     })?;
     let intent = if query.flag("dryRun")? { Intent::DryRun } else { Intent::Apply };
-    Ok(Json(app.service.edit(permit, changes, intent).await?.review))
+    Ok(Json(visit.service.edit(permit, changes, intent).await?.review))
 }

@@ -14,8 +14,10 @@ use serde::Serialize;
 use serde_json::Value;
 use utoipa::ToSchema;
 
+use super::visit::Origin;
 use super::{App, BODY_LIMIT};
-use crate::service::ServiceError;
+use crate::identity::Caller;
+use crate::service::{Focus, ServiceError};
 
 #[derive(Clone, Debug)]
 pub struct Failure {
@@ -102,7 +104,11 @@ impl IntoResponse for Failure {
 /// Also gives a proper body to the bare refusals of the router and the other middleware.
 pub async fn present(State(app): State<App>, request: Request, next: Next) -> Response {
     let wants_json = request.uri().path().starts_with("/api/");
-    let mut response = next.run(request).await;
+    let (parts, body) = request.into_parts();
+    let caller = parts.extensions.get::<Caller>().cloned();
+    let origin = Origin::of(&parts, &app, Focus::Status).ok();
+    let origin = origin.or_else(|| Origin::new(&app, caller?, None, Focus::Status).ok());
+    let mut response = next.run(Request::from_parts(parts, body)).await;
     let status = response.status();
     let is_page = response.headers().get(CONTENT_TYPE).is_some_and(|it| it.as_bytes().starts_with(b"text/html"));
     let failure = match response.extensions_mut().remove::<Failure>() {
@@ -112,18 +118,13 @@ pub async fn present(State(app): State<App>, request: Request, next: Next) -> Re
         }
         None => Failure::new(status, explain(status)),
     };
-    let mut presented = if wants_json {
-        failure.json()
-    } else {
-        let title = status.canonical_reason().unwrap_or("Error").to_owned();
-        app.show(
-            status,
-            &NoticePage {
-                title,
-                message: failure.error.message,
-                link: ("See all workloads".to_owned(), app::pages::in_scope(&app.site(), links::home)),
-            },
-        )
+    let mut presented = match origin.filter(|_| !wants_json) {
+        Some(origin) => {
+            let (visit, title) = (origin.visit().await, status.canonical_reason().unwrap_or("Error").to_owned());
+            let link = ("See all workloads".to_owned(), app::pages::in_scope(&visit.site(), links::home));
+            visit.show(status, &NoticePage { title, message: failure.error.message, link })
+        }
+        None => failure.json(),
     };
     presented.headers_mut().extend(response.headers_mut().remove(ALLOW).map(|methods| (ALLOW, methods)));
     presented

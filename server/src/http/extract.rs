@@ -12,10 +12,41 @@ use health::{Key, Kind};
 
 use super::App;
 use super::error::Failure;
-use crate::service::Permit;
+use super::visit::{Origin, Visit};
+use crate::identity::Caller;
+use crate::service::{Focus, Permit, ServiceError};
 
-/// The workload that the path names.
-pub struct Target(pub Key);
+impl Origin {
+    pub fn of(parts: &Parts, app: &App, focus: Focus) -> Result<Self, Failure> {
+        let nobody = || Failure::new(StatusCode::UNAUTHORIZED, "The request names nobody.");
+        let caller = parts.extensions.get::<Caller>().cloned().ok_or_else(nobody)?;
+        Origin::new(app, caller, Pairs::of_query(parts).get("cluster"), focus)
+    }
+}
+
+impl FromRequestParts<App> for Visit {
+    type Rejection = Failure;
+
+    async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self, Failure> {
+        Ok(Origin::of(parts, app, Focus::Fleet)?.visit().await)
+    }
+}
+
+/// For what cannot be done for several clusters at once.
+pub struct OneCluster(pub Visit);
+
+impl FromRequestParts<App> for OneCluster {
+    type Rejection = Failure;
+
+    async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self, Failure> {
+        let origin = Origin::of(parts, app, Focus::Fleet)?;
+        origin.require_one_cluster()?;
+        Ok(Self(origin.visit().await))
+    }
+}
+
+/// The workload that the path names, unless the caller is forbidden to read it.
+pub struct Target(pub Visit, pub Key);
 
 impl FromRequestParts<App> for Target {
     type Rejection = Failure;
@@ -29,32 +60,28 @@ impl FromRequestParts<App> for Target {
                 Failure::new(StatusCode::NOT_FOUND, format!("The kind must be one of {known}.")).at("kind".to_owned())
             );
         };
-        check_cluster(app, &Pairs::of_query(parts))?;
-        Ok(Self(Key { namespace, kind, name }))
-    }
-}
-
-/// A request meant for another cluster must not land on this one.
-pub fn check_cluster(app: &App, query: &Pairs) -> Result<(), Failure> {
-    match query.get("cluster") {
-        Some(name) if name != app.service.status().name => {
-            Err(Failure::new(StatusCode::NOT_FOUND, format!("There is no cluster named {name} here."))
-                .at("cluster".to_owned()))
+        let key = Key { namespace, kind, name };
+        let origin = Origin::of(parts, app, Focus::Workload(key.clone()))?;
+        origin.require_one_cluster()?;
+        let visit = origin.visit().await;
+        // If rights cannot be checked the service shows nothing, but a form's handler still gives the draft back.
+        match visit.service.check_may_see(&key) {
+            Err(refusal @ ServiceError::Forbidden(_)) => Err(refusal.into()),
+            _ => Ok(Self(visit, key)),
         }
-        _ => Ok(()),
     }
 }
 
 /// The workload that the path names, if the caller may edit it. This is settled before the body is read.
-pub struct Editing(pub Key, pub Permit);
+pub struct Editing(pub Visit, pub Key, pub Permit);
 
 impl FromRequestParts<App> for Editing {
     type Rejection = Failure;
 
     async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self, Failure> {
-        let Target(key) = Target::from_request_parts(parts, app).await?;
-        let permit = app.service.permit(&key).await?;
-        Ok(Self(key, permit))
+        let Target(visit, key) = Target::from_request_parts(parts, app).await?;
+        let permit = visit.service.permit(&key).await?;
+        Ok(Self(visit, key, permit))
     }
 }
 
@@ -66,7 +93,7 @@ impl Pairs {
         Self(form_urlencoded::parse(encoded).into_owned().collect())
     }
 
-    fn of_query(parts: &Parts) -> Self {
+    pub fn of_query(parts: &Parts) -> Self {
         Self::parse(parts.uri.query().unwrap_or_default().as_bytes())
     }
 

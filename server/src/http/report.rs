@@ -4,7 +4,6 @@ use std::convert::Infallible;
 
 use app::pages::ReportPage;
 use axum::body::Body;
-use axum::extract::State;
 use axum::http::StatusCode;
 use axum::http::header::{CONTENT_DISPOSITION, CONTENT_TYPE};
 use axum::response::{IntoResponse, Response};
@@ -12,19 +11,21 @@ use futures::StreamExt;
 use health::report::Report;
 use health::{Health, Kind};
 
-use super::App;
+use super::api::InCluster;
 use super::error::{ErrorBody, Failure};
-use super::extract::{Pairs, check_cluster};
+use super::extract::{OneCluster, Pairs};
+use super::visit::Visit;
 use crate::export::Format;
 
-pub async fn page(State(app): State<App>, query: Pairs) -> Result<Response, Failure> {
+pub async fn page(visit: Visit, query: Pairs) -> Result<Response, Failure> {
     let query = query.fleet_query()?;
-    aside(move || app.show(StatusCode::OK, &ReportPage { report: app.service.report(&query), query })).await
+    aside(move || visit.show(StatusCode::OK, &ReportPage { report: visit.clusters.report(&query), query })).await
 }
 
 /// Export the report, with every setting and finding of each workload that the filters match.
 #[utoipa::path(get, path = "/api/v1/report",
     params(
+        InCluster,
         ("format" = Option<String>, Query, description = "json (the default), csv or html"),
         ("namespace" = Option<String>, Query),
         ("kind" = Option<Kind>, Query),
@@ -37,8 +38,7 @@ pub async fn page(State(app): State<App>, query: Pairs) -> Result<Response, Fail
         (status = OK, description = "The report, with credentials hidden", body = Report),
         (status = BAD_REQUEST, description = "A parameter is not valid", body = ErrorBody),
     ))]
-pub async fn export_report(State(app): State<App>, pairs: Pairs) -> Result<Response, Failure> {
-    check_cluster(&app, &pairs)?;
+pub async fn export_report(visit: Visit, pairs: Pairs) -> Result<Response, Failure> {
     let (query, extension) = (pairs.fleet_query()?, pairs.get("format").unwrap_or("json").to_ascii_lowercase());
     let (format, content_type) = match extension.as_str() {
         "json" => (Format::Json, "application/json"),
@@ -48,28 +48,30 @@ pub async fn export_report(State(app): State<App>, pairs: Pairs) -> Result<Respo
     };
     aside(move || {
         let mut body = Vec::new();
-        format.write(&app.service.report(&query), &mut body).map_err(|_| failed())?;
-        Ok(attachment(&app, "report", &extension, content_type, body.into()))
+        format.write(&visit.clusters.report(&query), &mut body).map_err(|_| failed())?;
+        Ok(attachment(&visit, "report", &extension, content_type, body.into()))
     })
     .await?
 }
 
 /// Save all that the dashboard needs, trimmed and redacted, for `probescope --from`.
-#[utoipa::path(get, path = "/api/v1/snapshot",
+#[utoipa::path(get, path = "/api/v1/snapshot", params(InCluster),
     responses(
         (status = OK, description = "A snapshot of version 1", body = Object),
         (status = UNPROCESSABLE_ENTITY, description = "The dashboard is read from files", body = ErrorBody),
         (status = SERVICE_UNAVAILABLE, description = "The cluster has not been read, or is out of touch", body = ErrorBody),
     ))]
-pub async fn take_snapshot(State(app): State<App>, pairs: Pairs) -> Result<Response, Failure> {
-    check_cluster(&app, &pairs)?;
-    let pieces = app.service.snapshot()?.map(Ok::<_, Infallible>);
-    Ok(attachment(&app, "snapshot", "json", "application/json", Body::from_stream(pieces)))
+pub async fn take_snapshot(OneCluster(visit): OneCluster) -> Result<Response, Failure> {
+    let pieces = visit.service.snapshot()?.map(Ok::<_, Infallible>);
+    Ok(attachment(&visit, "snapshot", "json", "application/json", Body::from_stream(pieces)))
 }
 
-fn attachment(app: &App, what: &str, extension: &str, content_type: &str, body: Body) -> Response {
-    let name =
-        format!("probescope-{what}-{}-{}", app.service.status().name, app.service.now().to_string().replace(':', ""));
+fn attachment(visit: &Visit, what: &str, extension: &str, content_type: &str, body: Body) -> Response {
+    let name = format!(
+        "probescope-{what}-{}-{}",
+        visit.clusters.names().join("-"),
+        visit.service.now().to_string().replace(':', "")
+    );
     let name = name.replace(|it: char| !it.is_ascii_alphanumeric(), "-");
     let disposition = format!("attachment; filename=\"{name}.{extension}\"");
     ([(CONTENT_TYPE, content_type), (CONTENT_DISPOSITION, &disposition)], body).into_response()

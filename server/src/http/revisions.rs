@@ -2,15 +2,13 @@
 
 use app::pages::RevisionsPage;
 use axum::Json;
-use axum::extract::State;
 use axum::http::StatusCode;
 use axum::response::Response;
 use health::revision::Revision;
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::App;
-use super::api::WorkloadPath;
+use super::api::{InCluster, WorkloadPath};
 use super::error::{ErrorBody, Failure, status_of};
 use super::extract::Target;
 
@@ -21,19 +19,19 @@ pub struct RevisionList {
 }
 
 /// List a workload's revisions, and the images and health settings that each changed.
-#[utoipa::path(get, path = "/api/v1/workloads/{namespace}/{kind}/{name}/revisions", params(WorkloadPath),
+#[utoipa::path(get, path = "/api/v1/workloads/{namespace}/{kind}/{name}/revisions", params(WorkloadPath, InCluster),
     responses(
         (status = OK, description = "The revisions that the cluster still keeps", body = RevisionList),
         (status = FORBIDDEN, description = "RBAC refuses to list ReplicaSets or ControllerRevisions", body = ErrorBody),
         (status = NOT_FOUND, description = "There is no such workload", body = ErrorBody),
         (status = SERVICE_UNAVAILABLE, description = "The cluster cannot be asked", body = ErrorBody),
     ))]
-pub async fn list_revisions(State(app): State<App>, Target(key): Target) -> Result<Json<RevisionList>, Failure> {
-    Ok(Json(RevisionList { items: app.service.revisions(&key).await? }))
+pub async fn list_revisions(Target(visit, key): Target) -> Result<Json<RevisionList>, Failure> {
+    Ok(Json(RevisionList { items: visit.service.revisions(&key).await? }))
 }
 
-pub async fn page(State(app): State<App>, Target(key): Target) -> Response {
-    let revisions = app.service.revisions(&key).await;
+pub async fn page(Target(visit, key): Target) -> Response {
+    let revisions = visit.service.revisions(&key).await;
     let status = revisions.as_ref().map_or_else(status_of, |_| StatusCode::OK);
-    app.show(status, &RevisionsPage { key, revisions: revisions.map_err(|error| error.to_string()) })
+    visit.show(status, &RevisionsPage { key, revisions: revisions.map_err(|error| error.to_string()) })
 }

@@ -8,66 +8,71 @@ use std::time::Duration;
 
 use app::pages::{NoticePage, Page, render_regions_at};
 use axum::extract::State;
+use axum::http::request::Parts;
 use axum::response::sse::{Event, KeepAlive, Sse};
 use axum::response::{IntoResponse, Response};
 use futures::StreamExt;
 use health::view::ClusterStatus;
-use tokio::sync::watch;
+use tokio_util::sync::CancellationToken;
 
 use super::App;
 use super::error::Failure;
 use super::extract::{Pairs, Target};
 use super::pages::{load_fleet, load_workload};
+use super::visit::{Origin, Visit};
+use crate::identity::Caller;
+use crate::service::{Changes, Focus};
 
 /// A page is redrawn no more often than this.
 const PACE: Duration = Duration::from_millis(200);
 /// Rights change without any event, so a page is looked at this often even when nothing happens.
-const RECHECK: Duration = Duration::from_secs(20);
+const RECHECK: Duration = Duration::from_secs(5);
 
-pub async fn fleet(State(app): State<App>, query: Pairs) -> Result<Response, Failure> {
+pub async fn fleet(visit: Visit, query: Pairs) -> Result<Response, Failure> {
     let query = query.fleet_query()?;
-    Ok(follow(app, move |app| std::future::ready(load_fleet(&app, query.clone()))))
+    Ok(follow(visit.origin, move |visit| std::future::ready(load_fleet(&visit, query.clone()))))
 }
 
-pub async fn workload(State(app): State<App>, Target(key): Target, query: Pairs) -> Result<Response, Failure> {
+pub async fn workload(Target(visit, key): Target, query: Pairs) -> Result<Response, Failure> {
     let view = query.workload_view()?;
-    Ok(follow(app, move |app| {
+    Ok(follow(visit.origin, move |visit| {
         let key = key.clone();
-        async move { load_workload(&app, key, view).await }
+        async move { load_workload(&visit, key, view).await }
     }))
 }
 
-pub async fn status(State(app): State<App>) -> Response {
-    follow(app, |_| std::future::ready(NoticePage::default()))
+pub async fn status(State(app): State<App>, parts: Parts) -> Result<Response, Failure> {
+    Ok(follow(Origin::of(&parts, &app, Focus::Status)?, |_| std::future::ready(NoticePage::default())))
 }
 
 struct Follower<P, L> {
-    app: App,
+    origin: Origin,
     load: L,
-    changes: watch::Receiver<()>,
-    shown: Option<(P, ClusterStatus)>,
+    changes: Changes,
+    shown: Option<(P, Vec<ClusterStatus>)>,
     /// A hash of each region as last sent.
     sent: Vec<u64>,
     hasher: RandomState,
 }
 
-fn follow<P, L, F>(app: App, load: L) -> Response
+fn follow<P, L, F>(origin: Origin, load: L) -> Response
 where
     P: Page + PartialEq + Send + 'static,
-    L: Fn(App) -> F + Send + 'static,
+    L: Fn(Visit) -> F + Send + 'static,
     F: Future<Output = P> + Send,
 {
-    let stopped = app.stopping.clone().cancelled_owned();
-    let changes = app.service.changes();
-    let follower = Follower { app, load, changes, shown: None, sent: Vec::new(), hasher: RandomState::new() };
+    let stopped = ended(origin.app.stopping.clone(), origin.caller.clone());
+    let changes = origin.chosen.changes();
+    let follower = Follower { origin, load, changes, shown: None, sent: Vec::new(), hasher: RandomState::new() };
     let messages = futures::stream::unfold(follower, |mut follower| async move {
         loop {
             if follower.shown.is_some() {
                 tokio::time::sleep(PACE).await;
-                _ = tokio::time::timeout(RECHECK, follower.changes.changed()).await;
+                _ = tokio::time::timeout(RECHECK, follower.changes.next()).await;
             }
-            let page = (follower.load)(follower.app.clone()).await;
-            let regions = follower.changed_regions(page);
+            let visit = follower.origin.clone().visit().await;
+            let page = (follower.load)(visit.clone()).await;
+            let regions = follower.changed_regions(&visit, page);
             if !regions.is_empty() {
                 let event = Event::default().retry(Duration::from_secs(1)).json_data(regions).ok()?;
                 return Some((Ok::<_, Infallible>(event), follower));
@@ -77,16 +82,27 @@ where
     Sse::new(messages.take_until(stopped)).keep_alive(KeepAlive::default()).into_response()
 }
 
+async fn ended(stopping: CancellationToken, caller: Caller) {
+    match caller {
+        Caller::Anyone => stopping.cancelled().await,
+        Caller::Person { until, .. } => _ = tokio::time::timeout_at(until.into(), stopping.cancelled()).await,
+    }
+}
+
 impl<P: Page + PartialEq, L> Follower<P, L> {
-    fn changed_regions(&mut self, page: P) -> Vec<String> {
-        let frame = self.app.frame();
-        if self.shown.as_ref().is_some_and(|(shown, status)| *shown == page && *status == frame.status) {
+    fn changed_regions(&mut self, visit: &Visit, page: P) -> Vec<String> {
+        let statuses = visit.clusters.statuses();
+        if self.shown.as_ref().is_some_and(|(shown, before)| *shown == page && *before == statuses) {
             return Vec::new();
         }
-        let regions = render_regions_at(&self.app.site(), &frame, &page, self.shown.as_ref().map(|(shown, _)| shown));
+        // A row is marked when its cluster goes stale, though it has not changed itself.
+        let is_stale = |status: &ClusterStatus| status.outage.is_some();
+        let kept =
+            self.shown.as_ref().filter(|(_, before)| before.iter().map(is_stale).eq(statuses.iter().map(is_stale)));
+        let regions = render_regions_at(&visit.site(), &visit.frame(), &page, kept.map(|(shown, _)| shown));
         let hashes = regions.iter().map(|html| self.hasher.hash_one(html)).collect();
         let before = std::mem::replace(&mut self.sent, hashes);
-        self.shown = Some((page, frame.status));
+        self.shown = Some((page, statuses));
         let changed = regions.into_iter().enumerate().filter(|(place, _)| before.get(*place) != self.sent.get(*place));
         changed.map(|(_, html)| html).collect()
     }

@@ -3,22 +3,21 @@
 use app::pages::{EditPage, TrialPage, TrialPanel};
 use axum::Json;
 use axum::body::Bytes;
-use axum::extract::State;
 use axum::extract::rejection::JsonRejection;
 use axum::http::StatusCode;
 use axum::response::Response;
 use health::Key;
 use health::trial::{Trial, TrialRequest};
 
-use super::App;
-use super::api::WorkloadPath;
+use super::api::{InCluster, WorkloadPath};
 use super::editing::parse_field;
 use super::error::{ErrorBody, Failure, status_of};
 use super::extract::{Pairs, Target};
+use super::visit::Visit;
 
 /// Run a saved or drafted probe once on a running pod, and judge it as the kubelet would.
 #[utoipa::path(post, path = "/api/v1/workloads/{namespace}/{kind}/{name}/try", request_body = TrialRequest,
-    params(WorkloadPath),
+    params(WorkloadPath, InCluster),
     responses(
         (status = OK, description = "The result, whether the probe passed or not", body = Trial),
         (status = FORBIDDEN, description = "The dashboard is read-only, exec is not allowed, or RBAC refuses", body = ErrorBody),
@@ -27,46 +26,45 @@ use super::extract::{Pairs, Target};
         (status = SERVICE_UNAVAILABLE, description = "The cluster gave no answer", body = ErrorBody),
     ))]
 pub async fn try_probe(
-    State(app): State<App>,
-    Target(key): Target,
+    Target(visit, key): Target,
     body: Result<Json<TrialRequest>, JsonRejection>,
 ) -> Result<Json<Trial>, Failure> {
-    app.service.check_may_try()?;
+    visit.service.check_may_try()?;
     let Json(request) = body.map_err(|rejection| Failure::new(rejection.status(), rejection.body_text()))?;
-    Ok(Json(app.service.try_probe(&key, &request).await?))
+    Ok(Json(visit.service.try_probe(&key, &request).await?))
 }
 
-pub async fn open(State(app): State<App>, Target(key): Target, query: Pairs) -> Result<Response, Failure> {
-    let TrialRequest { container, field, .. } = saved(&app, &query)?;
-    let panel = TrialPanel { pods: app.service.pods_to_try(&key, &container)?, chosen: None, result: None };
-    Ok(app.show(StatusCode::OK, &TrialPage { key, container, field, panel }))
+pub async fn open(Target(visit, key): Target, query: Pairs) -> Result<Response, Failure> {
+    let TrialRequest { container, field, .. } = saved(&visit, &query)?;
+    let panel = TrialPanel { pods: visit.service.pods_to_try(&key, &container)?, chosen: None, result: None };
+    Ok(visit.show(StatusCode::OK, &TrialPage { key, container, field, panel }))
 }
 
-pub async fn run(State(app): State<App>, Target(key): Target, query: Pairs, body: Bytes) -> Result<Response, Failure> {
-    let request = TrialRequest { pod: chosen_pod(&Pairs::parse(&body)), ..saved(&app, &query)? };
-    let (status, panel) = panel(&app, &key, &request).await;
-    Ok(app.show(status, &TrialPage { key, container: request.container, field: request.field, panel }))
+pub async fn run(Target(visit, key): Target, query: Pairs, body: Bytes) -> Result<Response, Failure> {
+    let request = TrialRequest { pod: chosen_pod(&Pairs::parse(&body)), ..saved(&visit, &query)? };
+    let (status, panel) = panel(&visit, &key, &request).await;
+    Ok(visit.show(status, &TrialPage { key, container: request.container, field: request.field, panel }))
 }
 
 /// Draws the form again with its draft, whatever comes of the trial.
-pub async fn beside_form(app: &App, page: EditPage, fields: &Pairs) -> Result<Response, Failure> {
+pub async fn beside_form(visit: &Visit, page: EditPage, fields: &Pairs) -> Result<Response, Failure> {
     let container = page.form.container.clone().ok_or_else(|| Failure::bad_request("Only a probe can be tried."))?;
     let probe = Some(page.draft.apply(page.form.field, &page.form.base));
     let request = TrialRequest { container, field: page.form.field, probe, pod: chosen_pod(fields) };
-    let (status, panel) = panel(app, &page.key, &request).await;
-    Ok(app.show(status, &EditPage { tried: Some(panel), ..page }))
+    let (status, panel) = panel(visit, &page.key, &request).await;
+    Ok(visit.show(status, &EditPage { tried: Some(panel), ..page }))
 }
 
-async fn panel(app: &App, key: &Key, request: &TrialRequest) -> (StatusCode, TrialPanel) {
-    let result = app.service.try_probe(key, request).await;
+async fn panel(visit: &Visit, key: &Key, request: &TrialRequest) -> (StatusCode, TrialPanel) {
+    let result = visit.service.try_probe(key, request).await;
     let status = result.as_ref().map_or_else(status_of, |_| StatusCode::OK);
     let chosen = result.as_ref().map_or_else(|_| request.pod.clone(), |trial| Some(trial.pod.clone()));
-    let pods = app.service.pods_to_try(key, &request.container).unwrap_or_default();
+    let pods = visit.service.pods_to_try(key, &request.container).unwrap_or_default();
     (status, TrialPanel { pods, chosen, result: Some(result.map_err(|error| error.to_string())) })
 }
 
-fn saved(app: &App, query: &Pairs) -> Result<TrialRequest, Failure> {
-    app.service.check_may_try()?;
+fn saved(visit: &Visit, query: &Pairs) -> Result<TrialRequest, Failure> {
+    visit.service.check_may_try()?;
     let (container, field) = (query.require("container")?.to_owned(), parse_field(query.require("field")?)?);
     Ok(TrialRequest { container, field, probe: None, pod: None })
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use health::Time;
 use health::view::{ClusterStatus, Gap, Loading, Outage};
 
-use super::Resource;
+use super::{Resource, Resources};
 
 /// One resource, in one namespace or in all of them.
 #[derive(Clone, Debug, Eq, Ord, PartialEq, PartialOrd)]
@@ -133,6 +133,15 @@ impl Feeds {
     pub fn listed(&self) -> Vec<Feed> {
         let loaded = self.feeds.iter().filter(|(_, standing)| standing.loaded);
         loaded.map(|(feed, standing)| Feed { resource: feed.resource, namespace: standing.covered.clone() }).collect()
+    }
+
+    /// Those of which the index may hold objects.
+    pub fn open_resources(&self) -> Resources {
+        self.feeds.iter().filter(|(_, standing)| !standing.state.is_closed()).map(|(feed, _)| feed.resource).collect()
+    }
+
+    pub fn is_connected(&self) -> bool {
+        self.connection_error.is_none()
     }
 
     pub fn awaits(&self, resource: Resource) -> bool {

@@ -112,7 +112,7 @@ impl Service {
         if let Ok(verified) = edit::verify(&object, &workload, changes) {
             review.undo.changes = verified.changes.iter().map(Change::reversed).collect();
         }
-        audit::record(&*self.cluster, &self.status().name, &user, &workload, &review.changes()).await;
+        audit::record(&*self.cluster, &self.name(), &user, &workload, &review.changes()).await;
         let generation = object["metadata"]["generation"].as_i64().unwrap_or(0);
         for change in review.changes() {
             self.journal.record(key, Applied { change, at: now(), uid: workload.uid.clone(), generation });

@@ -29,10 +29,10 @@ impl Service {
                 || evidence.makers.iter().any(|it| fits(it.key.kind, &it.key.name))
         };
         self.store.read(|index| {
-            let keys = || index.rows().map(|row| &row.key);
+            let keys = || index.rows().map(|row| &row.key).filter(|key| self.evidence(index, key).is_some());
             let exact: Vec<Key> = keys().filter(|key| fits(key.kind, &key.name)).cloned().collect();
             if exact.is_empty() {
-                keys().filter(|key| index.evidence(key).is_some_and(owns)).cloned().collect()
+                keys().filter(|key| self.evidence(index, key).is_some_and(owns)).cloned().collect()
             } else {
                 exact
             }

@@ -1,7 +1,7 @@
 //! Reports only read, and are redacted for every caller.
 
 use health::fleet::Query;
-use health::report::{Entry, Report};
+use health::report::{Entry, Report, Unread};
 use health::rules;
 
 use super::Service;
@@ -21,17 +21,23 @@ impl Service {
         if let Some(namespace) = &query.namespace {
             report.narrow_to(namespace);
         }
+        report.unread.extend(self.limit_note().map(|message| Unread { message, ..Unread::default() }));
         let mut rows = self.fleet(&Query { offset: 0, limit: u32::MAX, ..query.clone() }).items;
         rows.sort_by(|a, b| a.key.cmp(&b.key));
         for batch in rows.chunks(BATCH) {
             self.store.read(|index| {
                 report.workloads.extend(batch.iter().filter_map(|row| {
-                    let evidence = index.evidence(&row.key)?;
+                    let evidence = self.evidence(index, &row.key)?;
                     let entry = Entry::new(evidence.workload, &rules::check(&evidence.for_rules()));
                     Some(Entry { health: Some(row.health), ..entry })
                 }));
             });
         }
         report
+    }
+
+    /// It does not say whether anything is left out, since that too would tell of what is hidden.
+    pub(super) fn limit_note(&self) -> Option<String> {
+        self.limited_sight().map(|_| "Only what your own rights in the cluster let you list is included.".to_owned())
     }
 }

@@ -1,46 +1,124 @@
-//! Asks RBAC what the caller may do, and remembers the answers briefly for pages.
+//! Asks RBAC what one caller may do, and remembers the answers briefly for pages.
 
 use std::collections::HashMap;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
+use futures::future::{BoxFuture, Shared};
+use futures::stream::FuturesUnordered;
+use futures::{FutureExt, StreamExt};
 use parking_lot::Mutex;
+use tokio::sync::Semaphore;
+use tokio::time::{Instant, timeout};
 
 use crate::cluster::{Cluster, ClusterError, Permission};
 
-const LIFETIME: Duration = Duration::from_secs(20);
-const CAPACITY: usize = 2_000;
-/// A page does not wait longer than this for an answer.
+/// An open page looks again within 5 s, so a right that is withdrawn is gone from it within 30 s.
+const LIFETIME: Duration = Duration::from_secs(24);
+/// An answer this old is asked again behind the page that uses it, so that the next page need not wait.
+const RENEWAL_AGE: Duration = Duration::from_secs(14);
+const FAILURE_LIFETIME: Duration = Duration::from_secs(2);
+/// Enough for every kind in several thousand namespaces.
+const CAPACITY: usize = 50_000;
+const AT_ONCE: usize = 24;
+/// A page stops waiting when no answer has come for this long.
 const PATIENCE: Duration = Duration::from_secs(3);
+
+pub type Answer = Result<bool, ClusterError>;
+type Asking = Shared<BoxFuture<'static, Answer>>;
 
 pub struct Rights {
     cluster: Arc<dyn Cluster>,
-    answers: Mutex<HashMap<Permission, (Instant, bool)>>,
+    known: Mutex<HashMap<Permission, Known>>,
+    turns: Semaphore,
+}
+
+#[derive(Default)]
+struct Known {
+    /// With when it was asked.
+    answer: Option<(Instant, Answer)>,
+    asking: Option<Asking>,
+}
+
+impl Known {
+    fn recent(&self) -> Option<&(Instant, Answer)> {
+        let lifetime = |answer: &Answer| if answer.is_ok() { LIFETIME } else { FAILURE_LIFETIME };
+        self.answer.as_ref().filter(|(asked, answer)| asked.elapsed() < lifetime(answer))
+    }
 }
 
 impl Rights {
-    pub fn new(cluster: Arc<dyn Cluster>) -> Self {
-        Self { cluster, answers: Mutex::default() }
+    pub fn new(cluster: Arc<dyn Cluster>) -> Arc<Self> {
+        Arc::new(Self { cluster, known: Mutex::default(), turns: Semaphore::new(AT_ONCE) })
+    }
+
+    pub fn cluster(&self) -> Arc<dyn Cluster> {
+        self.cluster.clone()
     }
 
     /// Always asks, as is right before a write.
-    pub async fn allows(&self, permission: &Permission) -> Result<bool, ClusterError> {
-        let allowed = self.cluster.may(permission).await?;
-        let mut answers = self.answers.lock();
-        if answers.len() >= CAPACITY {
-            answers.clear();
+    pub async fn allows(&self, permission: &Permission) -> Answer {
+        let asked = Instant::now();
+        let answer = self.cluster.may(permission).await;
+        let mut known = self.known.lock();
+        make_room(&mut known);
+        let entry = known.entry(permission.clone()).or_default();
+        if entry.answer.as_ref().is_none_or(|(earlier, _)| *earlier <= asked) {
+            entry.answer = Some((if answer.is_ok() { asked } else { Instant::now() }, answer.clone()));
         }
-        answers.insert(permission.clone(), (Instant::now(), allowed));
-        Ok(allowed)
+        answer
     }
 
     /// `None` if there is no recent answer and none can be had in time.
-    pub async fn for_page(&self, permission: Permission, reachable: bool) -> Option<bool> {
-        let recent = self.answers.lock().get(&permission).copied().filter(|(asked, _)| asked.elapsed() < LIFETIME);
-        match recent {
-            Some((_, allowed)) => Some(allowed),
-            None if reachable => tokio::time::timeout(PATIENCE, self.allows(&permission)).await.ok()?.ok(),
-            None => None,
+    pub async fn for_page(self: &Arc<Self>, permission: Permission, reachable: bool) -> Option<bool> {
+        self.recent(vec![permission], reachable).await.pop()?.ok()
+    }
+
+    /// An answer to each of `permissions`, in their order. Pages that ask the same at once share one review.
+    pub async fn recent(self: &Arc<Self>, permissions: Vec<Permission>, reachable: bool) -> Vec<Answer> {
+        let mut awaited = FuturesUnordered::new();
+        let mut answers: Vec<Option<Answer>> = Vec::new();
+        {
+            let mut known = self.known.lock();
+            make_room(&mut known);
+            for (place, permission) in permissions.into_iter().enumerate() {
+                let entry = known.entry(permission.clone()).or_default();
+                let recent = entry.recent().cloned();
+                if reachable && recent.as_ref().is_none_or(|(asked, _)| asked.elapsed() > RENEWAL_AGE) {
+                    let asking = entry.asking.get_or_insert_with(|| self.ask(permission));
+                    awaited.extend(recent.is_none().then(|| asking.clone().map(move |answer| (place, answer))));
+                }
+                answers.push(recent.map(|(_, answer)| answer));
+            }
         }
+        while let Ok(Some((place, answer))) = timeout(PATIENCE, awaited.next()).await {
+            answers[place] = Some(answer);
+        }
+        answers.into_iter().map(|answer| answer.unwrap_or_else(|| Err(silence()))).collect()
+    }
+
+    /// On a task of its own, so that the answer is kept even if its page has gone.
+    fn ask(self: &Arc<Self>, permission: Permission) -> Asking {
+        let rights = self.clone();
+        let task = tokio::spawn(async move {
+            let _turn = rights.turns.acquire().await;
+            let answer = rights.allows(&permission).await;
+            rights.known.lock().entry(permission).or_default().asking = None;
+            answer
+        });
+        task.map(|answer| answer.unwrap_or_else(|_| Err(silence()))).boxed().shared()
+    }
+}
+
+fn silence() -> ClusterError {
+    ClusterError::NoAnswer("the API server is not answering".to_owned())
+}
+
+fn make_room(known: &mut HashMap<Permission, Known>) {
+    if known.len() >= known.capacity() {
+        known.retain(|_, entry| entry.asking.is_some() || entry.recent().is_some());
+    }
+    if known.len() >= CAPACITY {
+        known.clear();
     }
 }

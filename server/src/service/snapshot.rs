@@ -9,7 +9,7 @@ use health::report::Report;
 use serde_json::{Value, json};
 
 use super::{Service, ServiceError};
-use crate::cluster::ClusterError;
+use crate::cluster::{ClusterError, Permission};
 use crate::index::{Feed, Index, Resource};
 use crate::snapshot::{self, HISTORY, Header, Trimmer};
 
@@ -46,7 +46,7 @@ impl Service {
 
     async fn write_snapshot(&self, mut writer: Writer) {
         _ = writer.out.send(snapshot::opening()).await;
-        let mut feeds = self.store.read(|index| index.feeds.listed());
+        let mut feeds = self.feeds_in_reach().await;
         // Pods change most, so they are read nearest to the time that is saved.
         feeds.sort_by_key(|feed| feed.resource == Resource::POD);
         let (mut lists, mut failures) = (Vec::new(), Vec::new());
@@ -65,10 +65,24 @@ impl Service {
             simulated: status.simulated,
             namespaces: status.namespaces,
             lists,
-            unread: unread.chain(failures).collect(),
+            unread: unread.chain(self.limit_note()).chain(failures).collect(),
             counters_read: status.counters.read,
         };
         _ = writer.out.send(header.closing()).await;
+    }
+
+    async fn feeds_in_reach(&self) -> Vec<Feed> {
+        let listed = self.store.read(|index| index.feeds.listed());
+        let Some(sight) = self.limited_sight() else { return listed };
+        let (mut feeds, rest): (Vec<_>, Vec<_>) = listed.into_iter().partition(|it| sight.everywhere.has(it.resource));
+        let pairs = || rest.iter().flat_map(|feed| sight.namespaces.keys().map(move |name| (feed, name)));
+        let pairs = || pairs().filter(|(feed, name)| feed.includes(name));
+        let questions = pairs().map(|(feed, name)| Permission::list(feed.resource, name)).collect();
+        let answers = self.rights.recent(questions, true).await;
+        // After a failed review the list is tried, and is either checked then or reported as not saved.
+        let kept = pairs().zip(answers).filter(|(_, answer)| *answer != Ok(false));
+        feeds.extend(kept.map(|((feed, name), _)| Feed { resource: feed.resource, namespace: Some(name.clone()) }));
+        feeds
     }
 
     async fn write_list(&self, feed: &Feed, writer: &mut Writer) -> Result<(), ClusterError> {
@@ -79,7 +93,12 @@ impl Service {
             let mut text = String::new();
             for object in &page.items {
                 let trimmed = writer.trimmer.trim(object);
-                for item in self.store.read(|index| with_memory(index, feed.resource, trimmed)) {
+                let namespace = object["metadata"]["namespace"].as_str().unwrap_or_default();
+                let mut items = self.store.read(|index| with_memory(index, feed.resource, trimmed));
+                if !self.may_list(Resource::Event, namespace) {
+                    items.truncate(1);
+                }
+                for item in items {
                     text += if std::mem::take(&mut writer.is_empty) { "\n" } else { ",\n" };
                     text += &item.to_string();
                 }

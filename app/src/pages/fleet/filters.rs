@@ -4,6 +4,7 @@ use health::rules::RULES;
 use leptos::prelude::*;
 
 use crate::links;
+use crate::site::Site;
 
 pub fn form(query: &Query, namespaces: &[String]) -> AnyView {
     let kinds = Kind::ALL.map(|kind| (kind.slug().to_owned(), kind.title().to_owned(), query.kind == Some(kind)));
@@ -14,6 +15,7 @@ pub fn form(query: &Query, namespaces: &[String]) -> AnyView {
     view! {
         <form class="filters" method="get" action=links::home() role="search" data-live="" autocomplete="off">
             <input id="search" type="search" name="q" value=query.search.clone() placeholder="Search  /" aria-label="Search" maxlength="120" spellcheck="false" />
+            {clusters()}
             {self::namespaces(query, namespaces)}
             {select("kind", "Kind", "All kinds", kinds)}
             {select("lacks", "Lacks", "Any probes", lacks)}
@@ -23,6 +25,14 @@ pub fn form(query: &Query, namespaces: &[String]) -> AnyView {
         </form>
     }
     .into_any()
+}
+
+fn clusters() -> Option<AnyView> {
+    Site::read(|site| {
+        let options =
+            site.clusters.iter().map(|name| (name.clone(), name.clone(), site.cluster.as_ref() == Some(name)));
+        (!site.clusters.is_empty()).then(|| select("cluster", "Cluster", "All clusters", options))
+    })
 }
 
 pub fn namespaces(query: &Query, known: &[String]) -> AnyView {

@@ -1,34 +1,43 @@
 use health::view::Summary;
-use health::{Key, ProbeKind, words};
+use health::{ProbeKind, words};
 use leptos::prelude::*;
 
 use crate::links;
 use crate::pages::parts::{Tone, badge, empty_cell, health_look, probe_look, ready_count};
+use crate::site::Site;
 
 /// With this many passes or more to each failure, the share is not worth a line.
 const PASSES_PER_STRAY_FAILURE: u64 = 20;
 
-fn id(key: &Key) -> String {
-    format!("{}/{}/{}", key.namespace, key.kind.slug(), key.name)
+fn id(Summary { cluster, key, .. }: &Summary) -> String {
+    let cluster = if Site::read(Site::spans_clusters) { format!("{cluster}/") } else { String::new() };
+    format!("{cluster}{}/{}/{}", key.namespace, key.kind.slug(), key.name)
 }
 
 /// Holds a row's place in a live update.
 pub fn unchanged(summary: &Summary) -> AnyView {
-    view! { <tbody id=id(&summary.key) data-keep=""></tbody> }.into_any()
+    view! { <tbody id=id(summary) data-keep=""></tbody> }.into_any()
 }
 
 pub fn row(summary: &Summary) -> AnyView {
     let key = &summary.key;
+    let (spans_clusters, is_stale) = Site::read(|site| (site.spans_clusters(), site.is_stale(&summary.cluster)));
+    let cluster = spans_clusters.then(|| {
+        let mark = is_stale.then(|| view! { <small class="stale-mark">"stale"</small> });
+        view! { <td class="of-cluster" data-label="Cluster"><span title=summary.cluster.clone()>{summary.cluster.clone()}</span>{mark}</td> }
+    });
+    let width = 8 + u8::from(spans_clusters);
     let problem =
-        summary.problem.clone().map(|text| view! { <tr class="problem"><td></td><td colspan="8">{text}</td></tr> });
+        summary.problem.clone().map(|text| view! { <tr class="problem"><td></td><td colspan=width>{text}</td></tr> });
     view! {
-        <tbody id=id(key)>
+        <tbody id=id(summary) class=is_stale.then_some("stale")>
             <tr>
                 <td class="health">{badge(health_look(summary.health))} {findings(summary)}</td>
                 <th scope="row" class="name">
-                    <a href=links::workload(key) data-row="">{key.name.clone()}</a>
+                    <a href=links::row(summary) data-row="">{key.name.clone()}</a>
                     <small>{format!("{} · {}", key.namespace, key.kind.title())}</small>
                 </th>
+                {cluster}
                 <td class="pods" data-label="Pods">{ready_count(summary.ready, summary.wanted)}</td>
                 <td class="restarts" class:none=summary.restarts == 0 data-label="Restarts">
                     {summary.ready.map_or("?".to_owned(), |_| summary.restarts.to_string())}
@@ -48,7 +57,7 @@ fn findings(summary: &Summary) -> Option<AnyView> {
     let worst = summary.findings.first()?.severity;
     let count = summary.findings.iter().filter(|it| it.severity == worst).count();
     let names = summary.findings.iter().map(|it| it.rule.as_str()).collect::<Vec<_>>().join(", ");
-    let url = links::workload(&summary.key) + "#findings";
+    let url = links::row(summary) + "#findings";
     Some(
         view! { <small><a href=url title=names>{words::count(u32::try_from(count).ok()?, worst.name())}</a></small> }
             .into_any(),

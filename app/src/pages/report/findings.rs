@@ -43,9 +43,11 @@ pub fn waivers(report: &Report, query: Option<&Query>) -> AnyView {
     let (count, most) = (all.clone().count(), query.map_or(usize::MAX, |_| MOST_WAIVERS));
     let rows = all.take(most).map(|(entry, waived)| {
         let reason = if waived.reason.is_empty() { "No reason is given.".to_owned() } else { waived.reason.clone() };
+        let url =
+            entry.cluster.as_ref().map_or_else(|| links::workload(&entry.key), |it| links::workload_in(it, &entry.key));
         view! {
             <tbody><tr>
-                <th scope="row">{linked(query.map(|_| links::workload(&entry.key)), entry.subject(&waived.finding))}</th>
+                <th scope="row">{linked(query.map(|_| url), entry.subject(&waived.finding))}</th>
                 <td data-label="Rule">{waived.finding.rule.clone()}</td>
                 <td data-label="Severity">{severity(waived.finding.severity)}</td>
                 <td data-label="Reason">{reason}</td>

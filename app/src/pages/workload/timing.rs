@@ -9,6 +9,7 @@ use leptos::prelude::*;
 use crate::chart::chart;
 use crate::editor::LONGEST_START;
 use crate::links;
+use crate::site::Site;
 
 pub fn timelines(key: &Key, container: &ContainerDetail, start_takes: i64) -> AnyView {
     let draw = |timeline: &Timeline| view! { <p>{timeline.sentence.clone()}</p> {chart(timeline, timeline.total)} };
@@ -22,6 +23,7 @@ pub fn timelines(key: &Key, container: &ContainerDetail, start_takes: i64) -> An
             <form class="what-if" method="get" action=links::workload(key) data-live="">
                 <h3><label for=id.clone()>{format!("What if it takes {} to start?", words::seconds(start_takes))}</label></h3>
                 <input id=id type="range" name="start" min="0" max=LONGEST_START value=start_takes />
+                {cluster_input()}
                 <button class="without-script">"Show"</button>
                 {draw(&what_if_start_takes(&played, start_takes).timeline)}
             </form>
@@ -35,6 +37,12 @@ pub fn timelines(key: &Key, container: &ContainerDetail, start_takes: i64) -> An
         </div>
     }
     .into_any()
+}
+
+/// A form that is sent by GET drops the query of its action.
+fn cluster_input() -> Option<AnyView> {
+    Site::read(|site| site.cluster.clone())
+        .map(|name| view! { <input type="hidden" name="cluster" value=name /> }.into_any())
 }
 
 pub fn observed_start(container: &ContainerDetail) -> Option<String> {

@@ -1,9 +1,10 @@
 //! Finds the cluster as kubectl does.
 
+use std::collections::HashSet;
 use std::env;
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use kube::Config;
 use kube::config::{KubeConfigOptions, KubeconfigError};
 
@@ -19,6 +20,29 @@ pub struct Kubeconfig {
 }
 
 impl Kubeconfig {
+    /// One for each of `contexts`, or for the current one. Empty if there is no kubeconfig at all.
+    pub async fn find_each(file: Option<PathBuf>, contexts: &[String]) -> Result<Vec<Self>> {
+        if contexts.is_empty() {
+            return Ok(Self::find(file, None).await?.into_iter().collect());
+        }
+        let mut found = Vec::new();
+        for given in contexts {
+            // A variable cannot be repeated, so it lists contexts with commas. A name that holds one comes first.
+            let whole = Self::find(file.clone(), Some(given.clone())).await;
+            if whole.is_ok() || !given.contains(',') {
+                found.extend(whole?);
+                continue;
+            }
+            for name in given.split(',').map(str::trim).filter(|name| !name.is_empty()) {
+                found.extend(Self::find(file.clone(), Some(name.to_owned())).await?);
+            }
+        }
+        let mut names = HashSet::new();
+        found.retain(|it: &Self| names.insert(it.context.clone()));
+        ensure!(!found.is_empty(), "--context names no context");
+        Ok(found)
+    }
+
     /// `None` if there is no kubeconfig at all.
     pub async fn find(file: Option<PathBuf>, context: Option<String>) -> Result<Option<Self>> {
         let named_by_flag = file.is_some();

@@ -48,11 +48,12 @@ fn said_by_api_server(code: u16, body: &[u8]) -> Result<Option<Fault>, ClusterEr
     else {
         return Ok(None);
     };
-    let is_about_pods = details.is_some_and(|details| details.kind.as_deref() == Some("pods"));
+    // Users and groups are named when impersonation is refused.
+    let is_about_rights = details.is_some_and(|it| matches!(it.kind.as_deref(), Some("pods" | "users" | "groups")));
     match (code, message.strip_prefix(UNREACHED)) {
         _ if status != "Failure" => Ok(None),
         (500.., Some(cause)) => Ok(Some(fault(cause))),
-        (403 | 404, _) if is_about_pods => Err(refusal(code, body)),
+        (403 | 404, _) if is_about_rights => Err(refusal(code, body)),
         (400 | 429 | 500.., _) => Ok(Some(Fault::NoWay(message))),
         _ => Ok(None),
     }

@@ -1,0 +1,69 @@
+//! Asking about a signed-in person, and acting as them.
+
+use axum::http::{HeaderValue, Request};
+use k8s_openapi::api::authorization::v1::{ResourceAttributes, SubjectAccessReview, SubjectAccessReviewSpec};
+use kube::Client;
+use kube::client::Body;
+
+use super::connection::Session;
+use super::request::Call;
+use crate::cluster::{ClusterError, Person};
+
+const USER: &str = "impersonate-user";
+const GROUP: &str = "impersonate-group";
+/// The API server puts everyone whom it knows in this group, an impersonated user too.
+const AUTHENTICATED: &str = "system:authenticated";
+
+/// Needs no right to impersonate, so a read-only installation can do without that.
+pub async fn may(client: &Client, person: &Person, attributes: ResourceAttributes) -> Result<bool, ClusterError> {
+    let is_read = matches!(attributes.verb.as_deref(), Some("get" | "list"))
+        && attributes.subresource.as_ref().is_none_or(String::is_empty);
+    let groups = if is_read { person.identity.groups() } else { &person.acting_groups };
+    let spec = SubjectAccessReviewSpec {
+        user: Some(person.identity.user().to_owned()),
+        groups: Some(groups.iter().cloned().chain([AUTHENTICATED.to_owned()]).collect()),
+        resource_attributes: Some(attributes),
+        ..Default::default()
+    };
+    let question = SubjectAccessReview { spec, ..Default::default() };
+    let call = Call::post("/apis/authorization.k8s.io/v1/subjectaccessreviews".to_owned(), &question);
+    // A refusal of the review is not one of the person, and must not be shown as theirs.
+    let reply = call.send(client).await.map_err(|error| ClusterError::NoAnswer(error.to_string()))?;
+    Ok(reply.json::<SubjectAccessReview>()?.status.is_some_and(|status| status.allowed))
+}
+
+/// A client over the session's own connections, whose every request names the person, a WebSocket's too.
+pub fn impersonating(session: Session, person: &Person) -> Result<Client, ClusterError> {
+    let own = &session.config.auth_info;
+    if own.impersonate.is_some() || own.impersonate_groups.is_some() {
+        // kube would add its groups to the person's.
+        return Err(ClusterError::refused(403, "probescope cannot act as you: its kubeconfig impersonates someone"));
+    }
+    let groups = person.acting_groups.iter().map(|group| (GROUP, group.as_str()));
+    let headers = [(USER, person.identity.user())].into_iter().chain(groups).map(|(name, text)| {
+        let value = HeaderValue::from_bytes(text.as_bytes());
+        Ok((name, value.map_err(|_| ClusterError::refused(403, "your name cannot be sent to the cluster"))?))
+    });
+    let headers = headers.collect::<Result<Vec<_>, ClusterError>>()?;
+    let service = tower::service_fn(move |mut request: Request<Body>| {
+        for (name, value) in &headers {
+            request.headers_mut().append(*name, value.clone());
+        }
+        let client = session.client.clone();
+        async move { client.send(request).await }
+    });
+    Ok(Client::new(service, ""))
+}
+
+/// The API server blames probescope's own account, which means nothing to the person.
+pub fn explain(error: ClusterError) -> ClusterError {
+    match &error {
+        ClusterError::Refused { code: 403, message, .. } if message.contains("cannot impersonate") => {
+            let refused = message.split(" is forbidden").next().unwrap_or_default();
+            let text =
+                format!("probescope is not allowed to act as you ({refused}). Use kubectl, or ask its installer");
+            ClusterError::refused(403, text)
+        }
+        _ => error,
+    }
+}
