@@ -38,6 +38,10 @@ export class Process {
     });
   }
 
+  signal(name: NodeJS.Signals): void {
+    this.child.kill(name);
+  }
+
   async stop(): Promise<void> {
     this.child.kill("SIGTERM");
     const patience = setTimeout(() => this.child.kill("SIGKILL"), 3000);

@@ -42,6 +42,14 @@ pub struct Cli {
     #[arg(long, env = "PROBESCOPE_LISTEN", value_name = "ADDRESS", default_value = "127.0.0.1:8080", value_parser = address)]
     pub listen: SocketAddr,
 
+    /// A second address, for kubelets and Prometheus: /startz, /readyz, /healthz and /metrics, with no sign-in
+    #[arg(long, env = "PROBESCOPE_OPS_LISTEN", value_name = "ADDRESS", value_parser = address)]
+    pub ops_listen: Option<SocketAddr>,
+
+    /// The form of the log, which goes to standard error
+    #[arg(long, env = "PROBESCOPE_LOG_FORMAT", value_name = "FORMAT", default_value = "text")]
+    pub log_format: crate::logging::LogFormat,
+
     /// A host name to answer to, besides localhost and IP addresses; may be repeated
     #[arg(long, env = "PROBESCOPE_ALLOW_HOST", value_name = "NAME", value_delimiter = ',')]
     pub allow_host: Vec<String>,

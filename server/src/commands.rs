@@ -1,6 +1,7 @@
 //! The subcommands. With none, probescope serves the dashboard.
 
 mod check;
+mod completions;
 mod explain;
 mod reach;
 mod snapshot;
@@ -21,6 +22,8 @@ pub enum Command {
     Check(check::Check),
     /// Save all that the dashboard needs to standard output, redacted, for --from
     Snapshot,
+    /// Print a script that makes a shell complete this command line
+    Completions(completions::Completions),
 }
 
 impl Command {
@@ -30,6 +33,7 @@ impl Command {
             Command::Explain(explain) => explain.run(cli).await,
             Command::Check(check) => check.run(cli).await,
             Command::Snapshot => snapshot::run(cli).await,
+            Command::Completions(completions) => completions.run(),
         }
     }
 }

@@ -8,6 +8,7 @@ mod error;
 mod export;
 mod extract;
 mod guards;
+pub mod operations;
 mod pages;
 mod report;
 mod revisions;
@@ -66,10 +67,11 @@ pub fn router_with(clusters: Clusters, Options { allowed_hosts, base_path, stopp
         .route("/workloads/{namespace}/{kind}/{name}/revisions", get(revisions::page))
         .route("/workloads/{namespace}/{kind}/{name}/live", get(stream::workload))
         .route("/workloads/{namespace}/{kind}/{name}/try", get(trying::open).post(trying::run))
+        .route("/metrics", get(operations::metrics))
         .route("/report", get(report::page))
         .route("/live/fleet", get(stream::fleet))
         .route("/live/status", get(stream::status))
-        .merge(api::routes())
+        .merge(api::routes(&app.base_path))
         .layer(DefaultBodyLimit::max(BODY_LIMIT))
         .layer(CatchPanicLayer::new())
         .layer(middleware::from_fn_with_state(app.clone(), error::present))
@@ -87,14 +89,15 @@ pub fn router_with(clusters: Clusters, Options { allowed_hosts, base_path, stopp
         .layer(middleware::from_fn_with_state(gate, sign_in::present))
         .layer(middleware::from_fn_with_state(Arc::from(allowed_hosts), guards::allowed_host))
         .layer(middleware::map_response(guards::security_headers))
+        .layer(middleware::from_fn(operations::measure))
         .layer(CompressionLayer::new())
         .with_state(app.clone());
     base_path::mount(app.base_path, routes)
 }
 
 /// A lost cluster leaves the dashboard ready: stale data with a banner is worth more than no page.
-async fn synced(State(app): State<App>) -> (StatusCode, &'static str) {
-    if app.clusters.have_started() {
+async fn synced(State(clusters): State<Clusters>) -> (StatusCode, &'static str) {
+    if clusters.have_started() {
         (StatusCode::OK, "ok\n")
     } else {
         (StatusCode::SERVICE_UNAVAILABLE, "the first sync is not done\n")

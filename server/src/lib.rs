@@ -14,20 +14,21 @@ pub mod export;
 pub mod http;
 pub mod identity;
 pub mod index;
+pub mod logging;
 pub mod manifest;
+mod metrics;
 mod serve;
 pub mod service;
+mod shutdown;
 pub mod snapshot;
 pub mod store;
 
-use std::io::{IsTerminal, stderr};
 use std::process::ExitCode;
 use std::sync::Arc;
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use anyhow::Result;
 use health::Time;
-use tracing_subscriber::EnvFilter;
 
 use crate::cli::Cli;
 use crate::cluster::kubernetes::{Kubeconfig, Kubernetes};
@@ -40,7 +41,7 @@ pub fn now() -> Time {
 
 pub async fn run(cli: Cli) -> Result<ExitCode> {
     // A subcommand says what went wrong in its own output.
-    start_logging(if cli.command.is_some() { "error" } else { "info" });
+    logging::start(if cli.command.is_some() { "error" } else { "info" }, cli.log_format);
     match &cli.command {
         Some(command) => command.run(&cli).await,
         None => serve::run(cli).await.map(|()| ExitCode::SUCCESS),
@@ -81,11 +82,4 @@ fn open(cli: &Cli, kubeconfig: Option<Kubeconfig>, namespaces: &[String]) -> Res
     store.update(|index| index.require(cli.required()));
     while store.settle() {}
     Ok(Service::new(cluster, store, cli.is_read_only()).allowing_exec(cli.allow_exec))
-}
-
-fn start_logging(level: &str) {
-    let wanted = std::env::var("RUST_LOG").unwrap_or_else(|_| level.to_owned());
-    // kube logs whole response bodies when it cannot parse them, env values included.
-    let filter = EnvFilter::new(format!("{wanted},kube_client=off"));
-    tracing_subscriber::fmt().with_env_filter(filter).with_writer(stderr).with_ansi(stderr().is_terminal()).init();
 }

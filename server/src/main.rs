@@ -1,15 +1,38 @@
+use std::path::Path;
 use std::process::ExitCode;
+use std::time::Duration;
 
-use clap::Parser;
+use anyhow::Result;
+use clap::{CommandFactory, FromArgMatches};
 use probescope::cli::Cli;
+use probescope::logging::LogFormat;
 
-#[tokio::main]
-async fn main() -> ExitCode {
-    match probescope::run(Cli::parse()).await {
-        Ok(code) => code,
-        Err(error) => {
-            eprintln!("probescope: {error:#}");
-            ExitCode::from(2)
+/// A blocking task, such as a stalled name lookup, would otherwise hold up the exit for as long as it likes.
+const LAST_PATIENCE: Duration = Duration::from_secs(1);
+
+fn main() -> ExitCode {
+    let name = name_as_typed();
+    let cli = Cli::from_arg_matches(&Cli::command().bin_name(name).get_matches()).unwrap_or_else(|error| error.exit());
+    let log_format = cli.log_format;
+    run(cli).unwrap_or_else(|error| {
+        match log_format {
+            LogFormat::Text => eprintln!("{name}: {error:#}"),
+            LogFormat::Json => tracing::error!("{error:#}"),
         }
-    }
+        ExitCode::from(2)
+    })
+}
+
+fn run(cli: Cli) -> Result<ExitCode> {
+    let runtime = tokio::runtime::Runtime::new()?;
+    let result = runtime.block_on(probescope::run(cli));
+    runtime.shutdown_timeout(LAST_PATIENCE);
+    result
+}
+
+/// For `kubectl probescope`, kubectl runs the program named `kubectl-probescope`.
+fn name_as_typed() -> &'static str {
+    let program = std::env::args_os().next().unwrap_or_default();
+    let is_plugin = Path::new(&program).file_stem().is_some_and(|name| name == "kubectl-probescope");
+    if is_plugin { "kubectl probescope" } else { "probescope" }
 }

@@ -4,43 +4,69 @@ use std::io::{IsTerminal, stdout};
 use std::net::SocketAddr;
 
 use anyhow::{Context, Result};
+use axum::Router;
 use tokio::net::TcpListener;
+use tokio::task::JoinHandle;
 use tokio_util::sync::CancellationToken;
 
 use crate::cli::Cli;
+use crate::logging::LogFormat;
+use crate::shutdown::{self, Signals};
 use crate::{connect, http};
 
 pub async fn run(cli: Cli) -> Result<()> {
     cli.check_exposure()?;
     let sign_in = cli.sign_in.settle(cli.auth)?;
-    let listener = TcpListener::bind(cli.listen)
-        .await
-        .with_context(|| format!("cannot listen on {}; choose another address with --listen", cli.listen))?;
-    let url = format!("http://{}{}", listener.local_addr()?, cli.base_path);
+    let listener = listen(cli.listen, "--listen").await?;
+    let ops_listener = match cli.ops_listen {
+        Some(address) => Some(listen(address, "--ops-listen").await?),
+        None => None,
+    };
     let clusters = connect(&cli).await?;
-    println!("probescope is serving {} at {url}", clusters.names().join(", "));
+    let mut signals = Signals::listen()?;
+
+    let url = format!("http://{}{}", listener.local_addr()?, cli.base_path);
+    announce(&cli, &format!("probescope is serving {} at {url}", clusters.names().join(", ")));
     if !cli.no_browser && stdout().is_terminal() && cli.listen.ip().is_loopback() {
         // Without a browser, the line above is enough.
         _ = open::that_detached(&url);
     }
+    if let Some(listener) = ops_listener {
+        announce(&cli, &format!("Its probes and metrics are at http://{}", listener.local_addr()?));
+        // It is never stopped, so that the last requests and edits can still be scraped.
+        spawn_server(listener, http::operations::router(clusters.clone(), &cli.allow_host), CancellationToken::new());
+    }
     let stopping = CancellationToken::new();
     let options =
         http::Options { allowed_hosts: cli.allow_host, base_path: cli.base_path, stopping: stopping.clone(), sign_in };
-    let router = http::router_with(clusters, options).into_make_service_with_connect_info::<SocketAddr>();
-    let stop = async move {
-        stop_requested().await;
-        stopping.cancel();
-    };
-    Ok(axum::serve(listener, router).with_graceful_shutdown(stop).await?)
+    let requests = spawn_server(listener, http::router_with(clusters, options), stopping.clone());
+
+    signals.next().await;
+    stopping.cancel();
+    tokio::select! {
+        () = shutdown::drain(requests) => {}
+        () = signals.next() => tracing::warn!("stopping at once, on a second signal"),
+    }
+    Ok(())
 }
 
-async fn stop_requested() {
-    #[cfg(unix)]
-    if let Ok(mut terminate) = tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate()) {
-        tokio::select! {
-            _ = terminate.recv() => return,
-            _ = tokio::signal::ctrl_c() => return,
-        }
+async fn listen(address: SocketAddr, flag: &str) -> Result<TcpListener> {
+    let bound = TcpListener::bind(address).await;
+    bound.with_context(|| format!("cannot listen on {address}; choose another address with {flag}"))
+}
+
+/// The task ends once `stopping` is cancelled and the requests under way have been answered.
+fn spawn_server(listener: TcpListener, router: Router, stopping: CancellationToken) -> JoinHandle<()> {
+    let service = router.into_make_service_with_connect_info::<SocketAddr>();
+    tokio::spawn(
+        async move { _ = axum::serve(listener, service).with_graceful_shutdown(stopping.cancelled_owned()).await },
+    )
+}
+
+/// A container's log mixes both output streams, so a plain line would spoil a log in JSON.
+fn announce(cli: &Cli, message: &str) {
+    match cli.log_format {
+        LogFormat::Text => println!("{message}"),
+        LogFormat::Json => tracing::info!("{message}"),
     }
-    _ = tokio::signal::ctrl_c().await;
 }

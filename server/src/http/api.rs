@@ -28,8 +28,8 @@ use crate::service::Intent;
 ))]
 struct Document;
 
-pub fn routes() -> Router<App> {
-    let (router, document) = OpenApiRouter::with_openapi(Document::openapi())
+pub fn routes(base_path: &str) -> Router<App> {
+    let (router, mut document) = OpenApiRouter::with_openapi(Document::openapi())
         .routes(routes!(get_status))
         .routes(routes!(list_workloads))
         .routes(routes!(get_workload))
@@ -42,6 +42,7 @@ pub fn routes() -> Router<App> {
         .routes(routes!(super::report::export_report))
         .routes(routes!(super::report::take_snapshot))
         .split_for_parts();
+    document.servers = (!base_path.is_empty()).then(|| vec![utoipa::openapi::Server::new(base_path)]);
     router.route("/api/v1/openapi.json", get(Json(document)))
 }
 

@@ -57,7 +57,7 @@ impl Service {
             return Err(ServiceError::invalid(format!("An edit may hold at most {MAX_CHANGES} changes.")));
         }
         let service = self.clone();
-        let task = tokio::spawn(async move {
+        let task = crate::shutdown::spawn_edit(self.name(), async move {
             for _ in 0..ATTEMPTS {
                 if let Some(outcome) = service.attempt(&permit.key, &changes, &intent).await? {
                     return Ok(outcome);

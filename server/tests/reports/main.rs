@@ -1,6 +1,7 @@
 #![allow(clippy::unwrap_used, reason = "helpers of tests")]
 
 mod binary;
+mod command_line;
 mod corpus;
 mod formats;
 mod limits;

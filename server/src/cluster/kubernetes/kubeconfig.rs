@@ -8,6 +8,8 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use kube::Config;
 use kube::config::{KubeConfigOptions, KubeconfigError};
 
+const POD_TOKEN: &str = "/var/run/secrets/kubernetes.io/serviceaccount/token";
+
 /// Where the credentials are, to be read again at each sign-in. The context is fixed at the start,
 /// so that `kubectl config use-context` never points an open dashboard at another cluster.
 #[derive(Clone, Debug)]
@@ -17,6 +19,7 @@ pub struct Kubeconfig {
     named_by_flag: bool,
     context: Option<String>,
     namespace: String,
+    uses_pod_token: bool,
 }
 
 impl Kubeconfig {
@@ -55,7 +58,7 @@ impl Kubeconfig {
                 return Ok(None);
             }
         }
-        let mut found = Self { files, named_by_flag, context, namespace: String::new() };
+        let mut found = Self { files, named_by_flag, context, namespace: String::new(), uses_pod_token: false };
         if !found.files.is_empty() {
             let merged = found.read()?;
             let names = merged.contexts.iter().map(|it| it.name.as_str()).collect::<Vec<_>>();
@@ -70,7 +73,9 @@ impl Kubeconfig {
                 None => bail!("the kubeconfig has no current context. Choose one with --context: {choices}"),
             }
         }
-        found.namespace = found.load().await?.default_namespace;
+        let config = found.load().await?;
+        found.uses_pod_token = config.auth_info.token_file.as_deref() == Some(POD_TOKEN);
+        found.namespace = config.default_namespace;
         Ok(Some(found))
     }
 
@@ -78,8 +83,9 @@ impl Kubeconfig {
         self.context.as_deref().unwrap_or("in-cluster")
     }
 
+    /// Also for a context that gives this pod's own cluster a name, beside other clusters.
     pub fn is_in_cluster(&self) -> bool {
-        self.files.is_empty()
+        self.files.is_empty() || self.uses_pod_token
     }
 
     pub fn namespace(&self) -> &str {

@@ -80,7 +80,8 @@ impl Watcher {
         loop {
             let session = self.connection.reachable().await;
             let began = Instant::now();
-            let pause = match self.step(&session).await {
+            let count = crate::metrics::watch_errors(&self.store, self.feed.resource);
+            let pause = match self.step(&session).await.inspect_err(count) {
                 Ok(()) => {
                     backoff = SHORTEST_PAUSE;
                     SHORTEST_PAUSE

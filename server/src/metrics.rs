@@ -1,0 +1,114 @@
+//! What the process tells Prometheus of itself. Every label has few values: none is a namespace, a name or a user.
+
+mod outcomes;
+
+use std::sync::LazyLock;
+use std::time::Duration;
+
+use axum::http::{Method, StatusCode};
+use health::Health;
+use health::fleet::Query;
+use prometheus_client::encoding::text;
+use prometheus_client::metrics::counter::Counter;
+use prometheus_client::metrics::family::Family;
+use prometheus_client::metrics::gauge::Gauge;
+use prometheus_client::metrics::histogram::Histogram;
+use prometheus_client::metrics::info::Info;
+use prometheus_client::registry::Registry;
+
+use crate::cluster::ClusterError;
+use crate::index::Resource;
+use crate::service::{Clusters, Outcome, ServiceError};
+use crate::store::Store;
+
+pub const CONTENT_TYPE: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
+const SECONDS: [f64; 9] = [0.005, 0.02, 0.05, 0.1, 0.25, 0.5, 1.0, 3.0, 10.0];
+
+type Labels = Vec<(&'static str, String)>;
+
+static REQUESTS: LazyLock<Family<Labels, Counter>> = LazyLock::new(Family::default);
+static DURATIONS: LazyLock<Family<Labels, Histogram>> =
+    LazyLock::new(|| Family::new_with_constructor(|| Histogram::new(SECONDS)));
+static STREAMS: LazyLock<Gauge> = LazyLock::new(Gauge::default);
+static EDITS: LazyLock<Family<Labels, Counter>> = LazyLock::new(Family::default);
+static WATCH_ERRORS: LazyLock<Family<Labels, Counter>> = LazyLock::new(Family::default);
+
+/// Counts as an open event stream until it is dropped.
+pub struct OpenStream(());
+
+impl OpenStream {
+    pub fn count() -> Self {
+        STREAMS.inc();
+        Self(())
+    }
+}
+
+impl Drop for OpenStream {
+    fn drop(&mut self) {
+        STREAMS.dec();
+    }
+}
+
+/// `route` is a template of the route table, never a path.
+pub fn request_answered(route: &str, method: &Method, status: StatusCode, took: Duration) {
+    let method = if [Method::GET, Method::HEAD, Method::POST].contains(method) { method.as_str() } else { "other" };
+    let class = format!("{}xx", status.as_u16() / 100);
+    REQUESTS.get_or_create(&labels([("route", route), ("method", method), ("status", &class)])).inc();
+    DURATIONS.get_or_create(&labels([("route", route)])).observe(took.as_secs_f64());
+}
+
+pub fn edit_ended(cluster: &str, result: &Result<Outcome, ServiceError>) {
+    EDITS.get_or_create(&labels([("cluster", cluster), ("outcome", outcomes::of_edit(result))])).inc();
+}
+
+/// Gives what counts a failure of this list or watch.
+pub fn watch_errors(store: &Store, resource: Resource) -> impl FnOnce(&ClusterError) + use<> {
+    let cluster = store.read(|index| index.cluster().to_owned());
+    let kind = match resource {
+        Resource::Workload(kind) => kind.slug(),
+        Resource::Event => "event",
+        Resource::Service => "service",
+    };
+    move |error: &ClusterError| {
+        let reason = outcomes::of_watch(error);
+        WATCH_ERRORS.get_or_create(&labels([("cluster", &cluster), ("kind", kind), ("reason", reason)])).inc();
+    }
+}
+
+/// In the OpenMetrics format. It counts only the workloads that `clusters` may see.
+pub fn render(clusters: &Clusters) -> String {
+    let mut registry = Registry::with_prefix("probescope");
+    registry.register("build", "The running version", Info::new(labels([("version", env!("CARGO_PKG_VERSION"))])));
+    describe_clusters(clusters, &mut registry);
+    registry.register("watch_errors", "Lists and watches that failed", WATCH_ERRORS.clone());
+    registry.register("edits", "Edits and their reviews, by outcome", EDITS.clone());
+    registry.register("http_requests", "Requests answered", REQUESTS.clone());
+    registry.register("http_request_duration_seconds", "Time until a reply begins", DURATIONS.clone());
+    registry.register("open_streams", "Event streams of open pages", STREAMS.clone());
+    let mut page = String::new();
+    // Writing to a string cannot fail.
+    _ = text::encode(&mut page, &registry);
+    page
+}
+
+fn describe_clusters(clusters: &Clusters, registry: &mut Registry) {
+    let [synced, stale, gaps, workloads]: [Family<Labels, Gauge>; 4] = Default::default();
+    for service in clusters.iter() {
+        let status = service.status();
+        let cluster = labels([("cluster", &status.name)]);
+        synced.get_or_create(&cluster).set(status.is_synced().into());
+        stale.get_or_create(&cluster).set(status.outage.is_some().into());
+        gaps.get_or_create(&cluster).set(status.gaps.len().try_into().unwrap_or(i64::MAX));
+        for (health, count) in Health::ALL.into_iter().zip(service.fleet(&Query::default()).by_health) {
+            workloads.get_or_create(&labels([("cluster", &status.name), ("health", health.slug())])).set(count.into());
+        }
+    }
+    registry.register("cluster_synced", "1 once every list has been read to its end", synced);
+    registry.register("cluster_stale", "1 while the cluster is out of touch or a watch is broken", stale);
+    registry.register("cluster_gaps", "Notes about what cannot be read, and so is not shown", gaps);
+    registry.register("workloads", "Workloads by health", workloads);
+}
+
+fn labels<const N: usize>(pairs: [(&'static str, &str); N]) -> Labels {
+    pairs.into_iter().map(|(name, value)| (name, value.to_owned())).collect()
+}
