@@ -37,6 +37,13 @@ lint_web() {
   check stylelint stylelint --config end2end/.stylelintrc.json --allow-empty-input 'style/*.css'
 }
 
+lint_deploy() {
+  need_helm
+  need_python_linters
+  check "helm lint" helm lint --strict --quiet deploy/chart
+  check hadolint "$PYTHON_LINTERS/bin/hadolint" deploy/Dockerfile
+}
+
 lint_rust() {
   need_rust
   check rustfmt cargo fmt --all --check
@@ -47,6 +54,7 @@ lint_rust() {
 lint() {
   lint_scripts
   lint_web
+  lint_deploy
   lint_rust
   [[ -z $FAILED_LINTERS ]] || fail "lint failed: ${FAILED_LINTERS#, }"
 }

@@ -97,6 +97,16 @@ need_kustomize() {
   fi
 }
 
+need_helm() {
+  has helm && return
+  if [[ ! -x $CACHE/helm/bin/helm ]]; then
+    has micromamba || fail "helm is needed: install it, and run this again"
+    say "installing helm in $CACHE/helm with micromamba"
+    micromamba create -y -q -p "$CACHE/helm" -c conda-forge 'kubernetes-helm>=4,<5'
+  fi
+  export PATH=$PATH:$CACHE/helm/bin
+}
+
 need_shellcheck() {
   has shellcheck || apt_install shellcheck || fail "shellcheck is needed: install it, and run this again"
 }
@@ -104,7 +114,7 @@ need_shellcheck() {
 need_python_linters() {
   local venv=$PYTHON_LINTERS wanted=scripts/requirements.txt
   if ! cmp -s $wanted "$venv/requirements.txt"; then
-    say "installing ruff and mypy in $venv"
+    say "installing ruff, mypy and hadolint in $venv"
     python3 -m venv --clear "$venv"
     "$venv/bin/pip" install --quiet --disable-pip-version-check --requirement $wanted
     cp $wanted "$venv/requirements.txt"

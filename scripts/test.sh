@@ -73,6 +73,7 @@ run_tests() {
     [[ -n $obstacle ]] || start_cluster
   fi
   [[ -n $obstacle ]] || need_kustomize
+  [[ -n $obstacle ]] || need_helm
   say "running Playwright"
   local status=0
   playwright test --config end2end "$@" || status=$?
