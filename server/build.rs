@@ -3,11 +3,14 @@
 use std::collections::hash_map::DefaultHasher;
 use std::fmt::Write as _;
 use std::hash::Hasher;
+use std::io::Write as _;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
+use flate2::Compression;
+use flate2::write::GzEncoder;
 use wasm_bindgen_cli_support::Bindgen;
 
 const WASM_TARGET: &str = "wasm32-unknown-unknown";
@@ -40,6 +43,10 @@ fn main() -> Result<()> {
     write_asset_table(&assets, &out)
 }
 
+fn is_release() -> Result<bool> {
+    Ok(env::var("PROFILE")? == "release")
+}
+
 fn files_in(folder: &Path) -> Result<Vec<PathBuf>> {
     let mut files = fs::read_dir(folder)?.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>()?;
     files.sort();
@@ -62,7 +69,7 @@ fn wasm_target_libraries() -> Result<PathBuf> {
 }
 
 fn build_wasm(root: &Path, out: &Path) -> Result<[PathBuf; 2]> {
-    let profile = if env::var("PROFILE")? == "release" { "wasm-release" } else { "wasm-dev" };
+    let profile = if is_release()? { "wasm-release" } else { "wasm-dev" };
     // The outer build holds the lock on its own folder. Beside OUT_DIR, builds of any features share one.
     let target_dir = out.ancestors().nth(2).context("OUT_DIR has no parent")?.join("probescope-wasm");
     let status = Command::new(env::var("CARGO")?)
@@ -84,13 +91,27 @@ fn build_wasm(root: &Path, out: &Path) -> Result<[PathBuf; 2]> {
     Ok([out.join("app.js"), out.join("app_bg.wasm")])
 }
 
+/// The wasm of a debug build is too large to be worth it, and is compressed when it is asked for.
+fn gzip(path: &Path, bytes: &[u8], out: &Path) -> Result<Option<PathBuf>> {
+    if path.extension().is_some_and(|it| it == "wasm") && !is_release()? {
+        return Ok(None);
+    }
+    let gzipped = out.join(path.file_name().context("an asset has no name")?).with_added_extension("gz");
+    let mut encoder = GzEncoder::new(fs::File::create(&gzipped)?, Compression::best());
+    encoder.write_all(bytes)?;
+    encoder.finish()?;
+    Ok(Some(gzipped))
+}
+
 fn write_asset_table(assets: &[PathBuf], out: &Path) -> Result<()> {
     let mut version = DefaultHasher::new();
-    let mut table = String::from("const FILES: &[(&str, &[u8])] = &[\n");
+    let mut table = String::from("const FILES: &[File] = &[\n");
     for path in assets {
-        version.write(&fs::read(path)?);
+        let bytes = fs::read(path)?;
+        version.write(&bytes);
         let name = path.file_name().context("an asset has no name")?;
-        writeln!(table, "    ({name:?}, include_bytes!({path:?})),")?;
+        let gzipped = gzip(path, &bytes, out)?.map_or("None".to_owned(), |it| format!("Some(include_bytes!({it:?}))"));
+        writeln!(table, "    File {{ name: {name:?}, plain: include_bytes!({path:?}), gzipped: {gzipped} }},")?;
     }
     writeln!(table, "];\npub const VERSION: &str = \"{:016x}\";", version.finish())?;
     Ok(fs::write(out.join("assets.rs"), table)?)
