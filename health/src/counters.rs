@@ -1,7 +1,10 @@
 //! The kubelet's `/metrics/probes`: how often each probe has passed and failed, and how long a pass takes.
 
+mod digest;
+
 use std::collections::BTreeMap;
 
+pub use self::digest::Digest;
 use crate::{ProbeKind, Time};
 
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]

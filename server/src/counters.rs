@@ -12,7 +12,7 @@ use async_trait::async_trait;
 use health::counters::{self, Reading};
 use health::view::Counters;
 use tokio::task::{self, JoinSet};
-use tokio::time::{Instant, MissedTickBehavior, interval, timeout};
+use tokio::time::{Instant, MissedTickBehavior, interval, sleep, timeout};
 
 pub use self::attention::Attention;
 pub use self::routes::{Mode, Route};
@@ -24,6 +24,8 @@ use crate::store::Store;
 
 /// The budgets are per tick.
 const TICK: Duration = Duration::from_secs(1);
+/// Between the starts of one tick's reads, so that their replies are not all in memory at once.
+const STAGGER: Duration = Duration::from_millis(30);
 const DEADLINE: Duration = Duration::from_secs(5);
 /// Finding the nodes means a walk over every pod.
 const SURVEY_EVERY: Duration = Duration::from_secs(15);
@@ -80,17 +82,19 @@ impl Reader {
             }
             let rows = self.store.attention().rows(tick);
             let watched = rows.iter().map(|key| self.store.read(|index| index.probed_nodes_of(key))).collect();
-            for (node, failures) in self.schedule.take_due(watched) {
+            for (turn, (node, failures)) in (0..).zip(self.schedule.take_due(watched)) {
                 // A route that fails gives way to the next, as when the kubelets' certificates are self-signed.
-                self.begin(node, routes[failures % routes.len()]);
+                self.begin(node, routes[failures % routes.len()], STAGGER * turn);
             }
         }
     }
 
-    fn begin(&mut self, node: Node, route: Route) {
+    fn begin(&mut self, node: Node, route: Route, delay: Duration) {
         let (kubelets, store, name) = (self.kubelets.clone(), self.store.clone(), node.name.clone());
-        let reading = Reading { at: now(), next_within: self.schedule.sweep_seconds() };
+        let next_within = self.schedule.sweep_seconds();
         let read = self.reads.spawn(async move {
+            sleep(delay).await;
+            let reading = Reading { at: now(), next_within };
             let late = |_| format!("no answer within {} s", DEADLINE.as_secs());
             let text = timeout(DEADLINE, kubelets.probe_metrics(&node, route)).await.map_err(late)?;
             let text = text.map_err(|error| error.to_string())?;

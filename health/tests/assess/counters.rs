@@ -1,5 +1,5 @@
 use health::ProbeKind::Liveness;
-use health::counters::{Counts, Reading, parse};
+use health::counters::{Counts, Digest, Reading, parse};
 use health::history::{Latency, Tally};
 use health::{Cause, History, ProbeState};
 use serde_json::json;
@@ -164,4 +164,16 @@ fn a_503_that_kills_before_any_pass_is_offered_a_startup_probe() {
         pod(json!({"livenessProbe": get("/up", 8080)})).fails(Liveness, warming, 3, 2, 12).killed(Liveness, 12);
     let found = killed.assess(13).diagnoses.remove(0);
     assert_eq!((found.cause, found.cure.unwrap().changes[0].field), (Cause::BadStatus, health::Field::StartupProbe));
+}
+
+#[test]
+fn a_digest_drops_only_buckets_that_add_nothing_wherever_the_bytes_are_cut() {
+    for (text, dropped) in [(histogram(10, 10, 10), 2), (histogram(9, 10, 10), 1), (histogram(1, 2, 3), 0)] {
+        for chunk in [1, 7, 10_000] {
+            let mut digest = Digest::default();
+            text.as_bytes().chunks(chunk).for_each(|bytes| digest.push(bytes));
+            let kept = digest.finish();
+            assert_eq!((parse(&kept), kept.lines().count() + dropped), (parse(&text), text.lines().count()));
+        }
+    }
 }

@@ -5,6 +5,7 @@ use std::net::SocketAddr;
 
 use async_trait::async_trait;
 use axum::http::Request;
+use health::counters::Digest;
 use health::words;
 use http_body_util::{BodyExt, LengthLimitError, Limited};
 use kube::client::Body;
@@ -50,13 +51,17 @@ async fn read(client: &Client, path: &str) -> Result<String, ClusterError> {
     if !status.is_success() {
         return Err(ClusterError::refused(status.as_u16(), format!("the answer was {status}")));
     }
-    match Limited::new(response.into_body(), MEBIBYTE_LIMIT << 20).collect().await {
-        Ok(body) => Ok(String::from_utf8_lossy(&body.to_bytes()).into_owned()),
-        Err(error) if error.is::<LengthLimitError>() => {
-            Err(ClusterError::NoAnswer(format!("the answer was over {MEBIBYTE_LIMIT} MiB")))
+    let (mut body, mut digest) = (Limited::new(response.into_body(), MEBIBYTE_LIMIT << 20), Digest::default());
+    while let Some(frame) = body.frame().await {
+        match frame {
+            Ok(frame) => digest.push(&frame.into_data().unwrap_or_default()),
+            Err(error) if error.is::<LengthLimitError>() => {
+                return Err(ClusterError::NoAnswer(format!("the answer was over {MEBIBYTE_LIMIT} MiB")));
+            }
+            Err(error) => return Err(failed(error.as_ref())),
         }
-        Err(error) => Err(failed(error.as_ref())),
     }
+    Ok(digest.finish())
 }
 
 fn failed(error: &(dyn Error + 'static)) -> ClusterError {
