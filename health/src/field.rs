@@ -117,7 +117,7 @@ impl ProbeKind {
 }
 
 /// One optional value for each kind of probe.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, Eq, PartialEq, Serialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct PerProbe<T> {
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -1,8 +1,11 @@
 //! Searching, filtering, sorting and paging the fleet.
 
+mod window;
+
 use std::cmp::Ordering;
 use std::sync::Arc;
 
+pub use self::window::Window;
 use crate::rules::RULES;
 use crate::view::Summary;
 use crate::{Field, Health, Kind};

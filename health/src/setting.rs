@@ -33,6 +33,11 @@ impl Setting {
         &self.0.json
     }
 
+    /// Whether a clone of it is alive.
+    pub fn is_shared(&self) -> bool {
+        Arc::strong_count(&self.0) > 1
+    }
+
     pub fn value(&self) -> Value {
         serde_json::from_str(self.json()).unwrap_or_default()
     }

@@ -18,6 +18,7 @@ mod nodes;
 mod recording;
 mod sight;
 mod templates;
+mod windows;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -37,6 +38,7 @@ pub use self::recording::Recording;
 use self::sight::Veiled;
 pub use self::sight::{EVIDENCE, Resources, Sight};
 use self::templates::Templates;
+use self::windows::Windows;
 
 /// Rows assessed under one hold of the lock.
 const BATCH: usize = 200;
@@ -56,6 +58,8 @@ pub struct Index {
     listing: Listing,
     unreadable: BTreeMap<(Resource, String, String), Listing>,
     rows: BTreeMap<Key, Row>,
+    assessments: u64,
+    windows: Windows,
     unsettled: BTreeSet<Key>,
     deadlines: BTreeSet<(Time, Key)>,
     published: ClusterStatus,
@@ -67,6 +71,7 @@ pub struct Index {
 
 struct Row {
     summary: Arc<Summary>,
+    edition: u64,
     look_again: Option<Time>,
     shortage: Shortage,
     /// The kind of the object that holds its template.
@@ -95,6 +100,8 @@ impl Index {
             listing: Listing::default(),
             unreadable: BTreeMap::new(),
             rows: BTreeMap::new(),
+            assessments: 0,
+            windows: Windows::default(),
             unsettled: BTreeSet::new(),
             deadlines: BTreeSet::new(),
             published: ClusterStatus::default(),
@@ -170,14 +177,25 @@ impl Index {
 
     /// `covered` is the namespace that was really listed, which RBAC may have made narrower than the feed's.
     pub fn end_listing(&mut self, feed: &Feed, listing: Listing, covered: Option<String>) {
-        self.sweep(feed, listing);
+        let before = self.coverage(feed);
         self.feeds.loaded(feed, covered);
+        self.sweep(feed, listing, before);
+    }
+
+    /// A list has given all that is in `namespace`, whose rows therefore need not wait for the rest.
+    pub fn end_namespace(&mut self, feed: &Feed, listing: Listing, namespace: &str) {
+        if self.feeds.finish(feed, namespace) {
+            self.change(namespace, |space| space.sweep(feed.resource, listing, true));
+        }
     }
 
     pub fn set_feed(&mut self, feed: &Feed, state: FeedState) {
-        if self.feeds.set(feed, state.clone()) && state.is_closed() {
+        let before = state.is_closed().then(|| self.coverage(feed));
+        if self.feeds.set(feed, state)
+            && let Some(before) = before
+        {
             let everything = self.begin_listing();
-            self.sweep(feed, everything);
+            self.sweep(feed, everything, before);
         }
     }
 
@@ -199,10 +217,16 @@ impl Index {
         }
     }
 
-    fn sweep(&mut self, feed: &Feed, listing: Listing) {
-        let names: Vec<String> = self.namespaces.keys().filter(|name| feed.includes(name)).cloned().collect();
-        for name in names {
-            self.change(&name, |space| space.sweep(feed.resource, listing));
+    /// Each namespace of `feed`, and whether it has been read there.
+    fn coverage(&self, feed: &Feed) -> Vec<(String, bool)> {
+        let names = self.namespaces.keys().filter(|name| feed.includes(name));
+        names.map(|name| (name.clone(), self.feeds.covers(feed.resource, name))).collect()
+    }
+
+    fn sweep(&mut self, feed: &Feed, listing: Listing, coverage_before: Vec<(String, bool)>) {
+        for (name, was_covered) in coverage_before {
+            let coverage_changed = self.feeds.covers(feed.resource, &name) != was_covered;
+            self.change(&name, |space| space.sweep(feed.resource, listing, coverage_changed));
         }
         self.unreadable.retain(|(resource, namespace, _), seen| {
             *resource != feed.resource || !feed.includes(namespace) || *seen >= listing
@@ -228,6 +252,7 @@ impl Index {
 
     /// Assesses a batch of the rows that have new evidence or a deadline behind them. Returns whether anything changed.
     pub fn settle(&mut self, now: Time) -> bool {
+        self.windows.expire(now);
         while self.deadlines.first().is_some_and(|(deadline, _)| *deadline <= now) {
             self.unsettled.extend(self.deadlines.pop_first().map(|(_, key)| key));
         }
@@ -252,7 +277,7 @@ impl Index {
             space.forget_departed(now);
         }
         let Some(mut evidence) = self.evidence(key) else {
-            self.rows.remove(key);
+            self.windows.replace(self.rows.remove(key).map(|row| row.summary).as_ref(), None);
             return;
         };
         let shortage = match previous.map_or(Shortage::Unknown, |(_, shortage)| shortage) {
@@ -263,11 +288,27 @@ impl Index {
         };
         evidence.short_since = shortage.since();
         let assessment = assess(&evidence, now);
-        let summary = Arc::new(Summary::new(&self.cluster, &evidence, &assessment));
+        let summary = Summary::new(&self.cluster, &evidence, &assessment);
         let (look_again, source) =
             (assessment.look_again, evidence.workload.reference().map_or(key.kind, |it| it.kind));
+        let summary = match self.rows.get(key).map(|row| &row.summary) {
+            // Open pages tell an unchanged row by its address, without reading it.
+            Some(known) if **known == summary => known.clone(),
+            known => {
+                let summary = Arc::new(summary);
+                self.windows.replace(known, Some(&summary));
+                summary
+            }
+        };
         self.deadlines.extend(look_again.map(|deadline| (deadline, key.clone())));
-        self.rows.insert(key.clone(), Row { summary, look_again, shortage, source, veiled: Veiled::default() });
+        self.assessments += 1;
+        let (edition, veiled) = (self.assessments, Veiled::default());
+        self.rows.insert(key.clone(), Row { summary, edition, look_again, shortage, source, veiled });
+    }
+
+    /// Rises each time that the row is assessed.
+    pub fn edition(&self, key: &Key) -> Option<u64> {
+        self.rows.get(key).map(|row| row.edition)
     }
 
     /// `None` if `key` is no row.

@@ -94,8 +94,13 @@ impl Service {
     pub fn fleet(&self, query: &Query) -> Listing {
         self.store.read(|index| match self.limited_sight() {
             Some(sight) => query.run(index.rows_within(sight, self.now()).iter()),
-            None => query.run(index.rows()),
+            None => index.fleet(query, self.now()),
         })
+    }
+
+    /// Differs whenever there is news of the workload. It is not for showing.
+    pub fn edition(&self, key: &Key) -> Option<u64> {
+        self.store.read(|index| index.edition(key))
     }
 
     /// Has the counters behind these rows read often, for a while.

@@ -39,12 +39,11 @@ impl Page for FleetPage {
     }
 
     fn regions(&self, frame: &Frame, shown: Option<&Self>) -> Vec<AnyView> {
-        vec![
-            self.counts(),
-            export_links(&self.query),
-            filters::namespaces(&self.query, &self.namespaces),
-            self.table(frame, shown),
-        ]
+        let mut regions = vec![self.counts(), export_links(&self.query), self.table(frame, shown)];
+        if shown.is_none_or(|shown| shown.namespaces != self.namespaces) {
+            regions.push(filters::namespaces(&self.query, &self.namespaces));
+        }
+        regions
     }
 }
 

@@ -9,7 +9,7 @@ use crate::{
 const LINE_LIMIT: usize = 240;
 
 /// One row of the fleet. It is the same for every caller, so it is always redacted.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, Eq, PartialEq, Serialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[serde(rename_all = "camelCase")]
 pub struct Summary {
@@ -34,7 +34,7 @@ pub struct Summary {
     pub findings: Vec<BrokenRule>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, Eq, PartialEq, Serialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct BrokenRule {
     pub rule: String,
@@ -42,7 +42,7 @@ pub struct BrokenRule {
 }
 
 /// Of the containers that have this kind of probe, the one that does worst.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, Eq, PartialEq, Serialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct ProbeSummary {
     pub container: String,
@@ -58,7 +58,7 @@ pub struct ProbeSummary {
     pub containers: u32,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, Eq, PartialEq, Serialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct HookSummary {
     pub container: String,
@@ -74,6 +74,8 @@ impl Summary {
                 Some(HookSummary { container: container.name.clone(), field, action: line(container.setting(field)?) })
             })
         });
+        let mut hooks: Vec<_> = hooks.collect();
+        hooks.shrink_to_fit();
         let active = evidence.pods().iter().filter(|observed| observed.pod.is_active());
         let found = assessment.findings.findings.iter();
         let mut findings: Vec<_> =
@@ -90,7 +92,7 @@ impl Summary {
             restarts: active.fold(0, |sum, observed| sum.saturating_add(observed.pod.restarts())),
             containers: u32::try_from(template.containers.len()).unwrap_or(u32::MAX),
             probes: PerProbe::from_fn(|kind| probe_summary(kind, evidence, assessment)),
-            hooks: hooks.collect(),
+            hooks,
             termination_grace_period_seconds: template.grace_seconds(),
             lacks: template.lacks(),
             problem: assessment.diagnoses.first().map(|leading| &leading.summary).or(error).cloned(),

@@ -6,6 +6,7 @@ mod kubeconfig;
 mod kubelet;
 mod login_plugin;
 mod lookup;
+mod pager;
 mod person;
 mod request;
 mod trial;
@@ -26,6 +27,7 @@ use self::connection::Connection;
 use self::discovery::Discovery;
 pub use self::kubeconfig::Kubeconfig;
 pub use self::login_plugin::AWAITING_LOGIN;
+use self::pager::Pager;
 use self::request::{Call, collection_path};
 use self::watch::Watcher;
 use super::{Attempt, Attempted, Cluster, ClusterError, LogRequest, Lookup, Page, Patched, Permission, Person};
@@ -106,11 +108,10 @@ impl Cluster for Kubernetes {
     async fn list(&self, feed: &Feed, from: &str) -> Result<Page, ClusterError> {
         self.check_may_read(Permission::list(feed.resource, feed.namespace.as_deref().unwrap_or_default())).await?;
         let call = Call::get(collection_path(feed.resource, feed.namespace.as_deref()));
-        let call = call.query("limit", PAGE_SIZE).query("continue", from).within(watch::PAGE_DEADLINE);
-        let mut page: Value = self.call(call).await?.json()?;
-        let next = page["metadata"]["continue"].as_str().filter(|next| !next.is_empty()).map(str::to_owned);
-        let items = page.get_mut("items").and_then(Value::as_array_mut).map(std::mem::take);
-        Ok(Page { items: items.unwrap_or_default(), next })
+        let (mut pager, mut items) = (Pager::new(call, PAGE_SIZE).resume(from), Vec::new());
+        pager.page(&self.connection.client()?, |item| items.push(serde_json::from_str::<Value>(item))).await?;
+        let items = items.into_iter().collect::<Result<_, _>>().map_err(|_| request::unreadable())?;
+        Ok(Page { items, next: pager.token().map(str::to_owned) })
     }
 
     async fn patch(&self, key: &Key, patch: &[Value], dry_run: bool) -> Result<Patched, ClusterError> {

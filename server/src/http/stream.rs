@@ -45,10 +45,14 @@ pub async fn status(State(app): State<App>, parts: Parts) -> Result<Response, Fa
     Ok(follow(Origin::of(&parts, &app, Focus::Status)?, |_| std::future::ready(NoticePage::default())))
 }
 
+type Standing = (Option<u64>, ClusterStatus);
+
 struct Follower<P, L> {
     origin: Origin,
     load: L,
     changes: Changes,
+    /// What [`standing`] gave before the page was last loaded.
+    loaded_at: Option<Standing>,
     shown: Option<(P, Vec<ClusterStatus>)>,
     /// A hash of each region as last sent.
     sent: Vec<u64>,
@@ -63,13 +67,16 @@ where
 {
     let stopped = ended(origin.app.stopping.clone(), origin.caller.clone());
     let changes = origin.chosen.changes();
-    let follower = Follower { origin, load, changes, shown: None, sent: Vec::new(), hasher: RandomState::new() };
+    let follower =
+        Follower { origin, load, changes, loaded_at: None, shown: None, sent: Vec::new(), hasher: RandomState::new() };
     let messages = futures::stream::unfold(follower, |mut follower| async move {
         loop {
             if follower.shown.is_some() {
                 tokio::time::sleep(PACE).await;
-                _ = tokio::time::timeout(RECHECK, follower.changes.next()).await;
+                let Follower { origin, changes, loaded_at, .. } = &mut follower;
+                _ = tokio::time::timeout(RECHECK, news(origin, changes, loaded_at.as_ref())).await;
             }
+            follower.loaded_at = standing(&follower.origin);
             let visit = follower.origin.clone().visit().await;
             let page = (follower.load)(visit.clone()).await;
             let regions = follower.changed_regions(&visit, page);
@@ -80,6 +87,20 @@ where
         }
     });
     Sse::new(messages.take_until(stopped)).keep_alive(KeepAlive::default()).into_response()
+}
+
+/// All that a workload's page depends on, but for rights. `None` for any other page.
+fn standing(origin: &Origin) -> Option<Standing> {
+    let (Focus::Workload(key), service) = (&origin.focus, origin.chosen.first()) else { return None };
+    Some((service.edition(key), service.status()))
+}
+
+/// A workload's page sleeps through the changes to other workloads.
+async fn news(origin: &Origin, changes: &mut Changes, loaded_at: Option<&Standing>) {
+    changes.next().await;
+    while loaded_at.is_some() && standing(origin).as_ref() == loaded_at {
+        changes.next().await;
+    }
 }
 
 async fn ended(stopping: CancellationToken, caller: Caller) {

@@ -1,6 +1,6 @@
 //! The state of each list and watch, and what they add up to: loading, live, stale or incomplete.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use health::Time;
 use health::view::{ClusterStatus, Gap, Loading, Outage};
@@ -43,6 +43,8 @@ struct Standing {
     loaded: bool,
     /// The one namespace that was listed, if not all.
     covered: Option<String>,
+    /// The namespaces that a first list, still under way, has left behind.
+    finished: BTreeSet<String>,
 }
 
 impl Feed {
@@ -68,6 +70,11 @@ impl FeedState {
 impl Standing {
     fn is_loading(&self) -> bool {
         !self.loaded && !self.state.is_closed()
+    }
+
+    fn covers(&self, namespace: &str) -> bool {
+        let listed = self.loaded && self.covered.as_deref().is_none_or(|covered| covered == namespace);
+        listed || self.finished.contains(namespace)
     }
 }
 
@@ -112,21 +119,29 @@ impl Feeds {
     pub(super) fn loaded(&mut self, feed: &Feed, covered: Option<String>) {
         let standing = self.feeds.entry(feed.clone()).or_default();
         (standing.loaded, standing.covered) = (true, covered);
+        standing.finished.clear();
+    }
+
+    /// Returns whether that is news.
+    pub(super) fn finish(&mut self, feed: &Feed, namespace: &str) -> bool {
+        let standing = self.feeds.entry(feed.clone()).or_default();
+        standing.is_loading() && standing.finished.insert(namespace.to_owned())
     }
 
     /// Returns whether that is a change.
     pub(super) fn set(&mut self, feed: &Feed, state: FeedState) -> bool {
         let standing = self.feeds.entry(feed.clone()).or_default();
-        standing.loaded &= !state.is_closed();
+        if state.is_closed() {
+            standing.loaded = false;
+            standing.finished.clear();
+        }
         std::mem::replace(&mut standing.state, state) != standing.state
     }
 
     /// Whether all of `resource` in `namespace` has been read.
     pub fn covers(&self, resource: Resource, namespace: &str) -> bool {
         let feeds = [None, Some(namespace.to_owned())].map(|namespace| Feed { resource, namespace });
-        let mut standings = feeds.iter().filter_map(|feed| self.feeds.get(feed));
-        standings
-            .any(|standing| standing.loaded && standing.covered.as_deref().is_none_or(|covered| covered == namespace))
+        feeds.iter().filter_map(|feed| self.feeds.get(feed)).any(|standing| standing.covers(namespace))
     }
 
     /// What has been read, in the namespace that was really listed.

@@ -3,18 +3,20 @@
 mod owners;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use health::counters::{Reading, Series};
 use health::history::SavedHistory;
 use health::service::Service;
-use health::{Event, Evidence, History, Kind, ObservedPod, Pod, Time, Workload, rollout};
+use health::{Event, Evidence, History, Kind, ObservedPod, Pod, Template, Time, Workload, rollout};
 
 use self::owners::Owners;
 use super::departed::Departed;
 use super::events::Events;
 use super::local::Local;
 use super::{Listing, Resource};
+
+static NO_TEMPLATE: LazyLock<Arc<Template>> = LazyLock::new(Arc::default);
 
 struct Seen<T> {
     object: T,
@@ -53,10 +55,17 @@ impl Namespace {
 
     pub fn put_workload(&mut self, mut workload: Workload, listing: Listing) -> Vec<Local> {
         let local = Local::of(&workload.key);
-        let mut affected = self.remove_workload(&local);
-        if let Some(above) = Local::above(&workload) {
+        let above = Local::above(&workload);
+        if above.is_some() {
             // A Deployment keeps ten old ReplicaSets, of which only the hash is needed.
-            workload.template = Arc::default();
+            workload.template = NO_TEMPLATE.clone();
+        }
+        if let Some(known) = self.workloads.get_mut(&local).filter(|known| known.object == workload) {
+            known.listing = listing;
+            return Vec::new();
+        }
+        let mut affected = self.remove_workload(&local);
+        if let Some(above) = above {
             self.makers.entry(above.clone()).or_default().insert(local.clone());
             affected.push(above);
         }
@@ -76,6 +85,11 @@ impl Namespace {
     }
 
     pub fn put_pod(&mut self, pod: Pod, as_workload: Option<Workload>, listing: Listing, now: Time) -> Vec<Local> {
+        // Most of a relist changes nothing, and then costs neither an assessment nor fresh memory.
+        if let Some(known) = self.pods.get_mut(pod.name.as_str()).filter(|it| as_workload.is_none() && it.pod == pod) {
+            known.listing = listing;
+            return Vec::new();
+        }
         let (old, mut history) = self.take_pod(&pod.name).map(|it| (Some(it.pod), it.history)).unwrap_or_default();
         history.observe(old.as_ref(), &pod, now);
         if let Some(workload) = as_workload {
@@ -188,8 +202,8 @@ impl Namespace {
         }
     }
 
-    /// Removes what `listing` did not see. A finished list also changes what may be claimed of the rows that depend on it.
-    pub fn sweep(&mut self, resource: Resource, listing: Listing) -> Vec<Local> {
+    /// Removes what `listing` did not see. Whether `resource` has been read also bears on the rows that depend on it.
+    pub fn sweep(&mut self, resource: Resource, listing: Listing, coverage_changed: bool) -> Vec<Local> {
         let gone: Vec<String> = match resource {
             Resource::POD => {
                 self.pods.values().filter(|it| it.listing < listing).map(|it| it.pod.name.clone()).collect()
@@ -210,7 +224,9 @@ impl Namespace {
                 || kind.is_custom()
                 || kind.facts().through.map(Resource::Workload) == Some(resource)
         };
-        affected.extend(self.rows().map(|(local, _)| local).filter(|local| depends(local.kind)).cloned());
+        if coverage_changed {
+            affected.extend(self.rows().map(|(local, _)| local).filter(|local| depends(local.kind)).cloned());
+        }
         affected
     }
 

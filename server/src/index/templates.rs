@@ -1,14 +1,15 @@
-//! One copy of each distinct template, however many pods run it.
+//! One copy of each distinct template, however many pods run it, and of each distinct setting in them.
 
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use health::Template;
+use health::{Setting, Template};
 
 #[derive(Default)]
 pub struct Templates {
     known: HashSet<Arc<Template>>,
-    /// The size at which unused templates are next dropped: twice those in use, so the work per insert is constant.
+    settings: HashSet<Setting>,
+    /// The size at which unused templates are next dropped: a quarter more than are in use, so the work per insert is constant.
     sweep_at: usize,
 }
 
@@ -20,8 +21,19 @@ impl Templates {
         }
         if self.known.len() >= self.sweep_at {
             self.known.retain(|known| Arc::strong_count(known) > 1);
-            self.sweep_at = (self.known.len() * 2).max(64);
+            self.settings.retain(Setting::is_shared);
+            self.sweep_at = (self.known.len() * 5 / 4).max(64);
         }
+        // A clone has none of the spare capacity that parsing leaves.
+        let mut kept = Template::clone(template);
+        let of_containers = kept.containers.iter_mut().flat_map(|container| &mut container.settings);
+        for setting in of_containers.chain([&mut kept.grace]).flatten() {
+            match self.settings.get(setting) {
+                Some(known) => *setting = known.clone(),
+                None => _ = self.settings.insert(setting.clone()),
+            }
+        }
+        *template = Arc::new(kept);
         self.known.insert(template.clone());
     }
 }

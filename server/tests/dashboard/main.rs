@@ -3,6 +3,7 @@
 #![cfg(test)]
 
 mod index;
+mod listing;
 mod objects;
 mod owners;
 mod pages;

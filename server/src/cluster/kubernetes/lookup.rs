@@ -1,25 +1,12 @@
 //! Reads objects that are not watched.
 
 use kube::Client;
-use serde::Deserialize;
-use serde_json::value::RawValue;
 
+use super::pager::Pager;
 use super::request::{Call, segment};
 use crate::cluster::{ClusterError, Lookup, Pick};
 
 const PAGE_SIZE: u32 = 100;
-
-#[derive(Deserialize)]
-struct Page {
-    metadata: Continuation,
-    items: Option<Vec<Box<RawValue>>>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Continuation {
-    r#continue: String,
-}
 
 pub async fn find(client: &Client, lookup: &Lookup) -> Result<Vec<String>, ClusterError> {
     let scope = lookup.namespace.as_ref().map(|it| format!("/namespaces/{}", segment(it))).unwrap_or_default();
@@ -32,15 +19,9 @@ pub async fn find(client: &Client, lookup: &Lookup) -> Result<Vec<String>, Clust
         Pick::Name(name) => ("fieldSelector", format!("metadata.name={name}")),
         Pick::Labels(selector) => ("labelSelector", selector.clone()),
     };
-    let (mut found, mut next) = (Vec::new(), String::new());
-    loop {
-        let call =
-            Call::get(path.clone()).query(parameter, &selector).query("limit", PAGE_SIZE).query("continue", next);
-        let page: Page = call.send(client).await?.json()?;
-        found.extend(page.items.iter().flatten().map(|item| item.get().to_owned()));
-        next = page.metadata.r#continue;
-        if next.is_empty() {
-            return Ok(found);
-        }
+    let (mut pager, mut found) = (Pager::new(Call::get(path).query(parameter, selector), PAGE_SIZE), Vec::new());
+    while pager.token().is_some() {
+        pager.page(client, |item| found.push(item.to_owned())).await?;
     }
+    Ok(found)
 }

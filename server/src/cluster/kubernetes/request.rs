@@ -22,6 +22,7 @@ use crate::index::Resource;
 const DEADLINE: Duration = Duration::from_secs(15);
 const MESSAGE_LIMIT: usize = 600;
 
+#[derive(Clone)]
 pub struct Call {
     method: Method,
     path: String,

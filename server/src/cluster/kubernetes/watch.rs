@@ -14,6 +14,7 @@ use tokio_util::codec::{FramedRead, LinesCodec};
 use tokio_util::io::StreamReader;
 
 use super::connection::{Connection, Session};
+use super::pager::{LONGEST_OBJECT, Pager};
 use super::request::{Call, collection_path, refusal, unreadable};
 use crate::cluster::ClusterError;
 use crate::index::{Arrival, Feed, FeedState, Resource};
@@ -21,11 +22,8 @@ use crate::now;
 use crate::store::Store;
 
 const PAGE_SIZE: u32 = 500;
-pub const PAGE_DEADLINE: Duration = Duration::from_secs(60);
 /// The server ends each watch after this long, so one that lasts longer has stalled.
 const WATCH_LIFETIME: Duration = Duration::from_secs(240);
-/// Far above the 1.5 MiB that etcd stores by default.
-const LONGEST_OBJECT: usize = 32 << 20;
 const SHORTEST_PAUSE: Duration = Duration::from_millis(500);
 const LONGEST_PAUSE: Duration = Duration::from_secs(15);
 /// How often to try again what RBAC has refused.
@@ -46,21 +44,6 @@ struct Position {
     server: u64,
     namespace: Option<String>,
     version: String,
-}
-
-#[derive(Deserialize)]
-struct Page<'a> {
-    metadata: PageMeta,
-    #[serde(borrow)]
-    items: Option<Vec<&'a RawValue>>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct PageMeta {
-    resource_version: String,
-    r#continue: String,
-    remaining_item_count: Option<u64>,
 }
 
 #[derive(Deserialize)]
@@ -137,28 +120,29 @@ impl Watcher {
 
     async fn list(&self, session: &Session, namespace: Option<String>) -> Result<Position, ClusterError> {
         let listing = self.store.update(|index| index.begin_listing());
-        let (mut next, mut loaded) = (String::new(), 0);
+        let mut pager = Pager::new(self.collection(namespace.as_deref()), PAGE_SIZE);
+        let (mut loaded, mut reached) = (0_u64, None::<String>);
         loop {
-            let call = self
-                .collection(namespace.as_deref())
-                .query("limit", PAGE_SIZE)
-                .query("continue", &next)
-                .within(PAGE_DEADLINE);
-            let body = call.send(&session.client).await?.body;
-            let page: Page<'_> = serde_json::from_slice(&body).map_err(|_| unreadable())?;
-            let items = page.items.unwrap_or_default();
-            let arrivals: Vec<Arrival> =
-                items.iter().map(|item| Arrival::read(self.feed.resource, item.get())).collect();
-            loaded += items.len() as u64;
-            let total = page.metadata.remaining_item_count.map(|remaining| loaded.saturating_add(remaining));
-            self.store.update(|index| {
-                arrivals.into_iter().for_each(|arrival| index.apply(arrival, now()));
-                index.feeds.progress(&self.feed, loaded, total);
-            });
-            next = page.metadata.r#continue;
-            if next.is_empty() {
+            let take = |item: &str| {
+                let arrival = Arrival::read(self.feed.resource, item);
+                loaded += 1;
+                self.store.update(|index| {
+                    // A list comes one namespace after another.
+                    if let Arrival::Pod(pod) = &arrival
+                        && reached.as_ref() != Some(&pod.namespace)
+                        && let Some(finished) = reached.replace(pod.namespace.clone())
+                    {
+                        index.end_namespace(&self.feed, listing, &finished);
+                    }
+                    index.apply(arrival, now());
+                });
+            };
+            let end = pager.page(&session.client, take).await?;
+            let total = end.remaining_item_count.map(|remaining| loaded.saturating_add(remaining));
+            self.store.update(|index| index.feeds.progress(&self.feed, loaded, total));
+            if pager.token().is_none() {
                 self.store.update(|index| index.end_listing(&self.feed, listing, namespace.clone()));
-                return Ok(Position { server: session.server, namespace, version: page.metadata.resource_version });
+                return Ok(Position { server: session.server, namespace, version: end.resource_version });
             }
         }
     }

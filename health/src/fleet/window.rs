@@ -1,0 +1,78 @@
+//! The answer to a query, kept up to date one row at a time, so that a change costs the same in a fleet of any size.
+
+use std::sync::Arc;
+
+use super::{Listing, Query, mentions};
+use crate::view::Summary;
+
+/// Rows kept past the end of the page, to move up when others leave.
+const SPARE: u32 = 50;
+
+pub struct Window {
+    query: Query,
+    terms: Vec<String>,
+    /// Its items are the first of all that match, with none left out between them.
+    top: Listing,
+}
+
+impl Window {
+    pub fn open<'a>(query: &Query, rows: impl Iterator<Item = &'a Arc<Summary>>) -> Self {
+        let terms = query.search.to_lowercase().split_whitespace().map(str::to_owned).collect();
+        let top = Query { offset: 0, limit: end(query).saturating_add(SPARE), ..query.clone() }.run(rows);
+        Self { query: query.clone(), terms, top }
+    }
+
+    pub fn query(&self) -> &Query {
+        &self.query
+    }
+
+    /// What [`Query::run`] would give. `None` once so many rows have left that it must be opened again.
+    pub fn listing(&self) -> Option<Listing> {
+        let items = self.top.items.get(..end(&self.query).min(self.top.total) as usize)?;
+        Some(Listing { items: items.iter().skip(self.query.offset as usize).cloned().collect(), ..self.top })
+    }
+
+    /// Tell it of every row that comes, changes or goes.
+    pub fn replace(&mut self, old: Option<&Arc<Summary>>, new: Option<&Arc<Summary>>) {
+        if let Some(old) = old
+            && self.count(old, -1)
+            && let Ok(place) = self.place(old)
+        {
+            self.top.items.remove(place);
+        }
+        let holds_all = self.top.items.len() == self.top.total as usize;
+        if let Some(new) = new
+            && self.count(new, 1)
+            && let Err(place) = self.place(new)
+            && (holds_all || place < self.top.items.len())
+        {
+            self.top.items.insert(place, new.clone());
+            self.top.items.truncate(end(&self.query).saturating_add(SPARE) as usize);
+        }
+    }
+
+    /// Returns whether the row is among those listed.
+    fn count(&mut self, row: &Summary, step: i32) -> bool {
+        if !self.query.admits(row, &[]) || !self.terms.iter().all(|term| mentions(row, term)) {
+            return false;
+        }
+        let of_health = &mut self.top.by_health[row.health as usize];
+        *of_health = of_health.saturating_add_signed(step);
+        let is_listed = self.query.health.is_none_or(|health| row.health == health);
+        if is_listed {
+            self.top.total = self.top.total.saturating_add_signed(step);
+        }
+        is_listed
+    }
+
+    fn place(&self, row: &Summary) -> Result<usize, usize> {
+        self.top.items.binary_search_by(|item| {
+            let order = self.query.sort.compare(item, row);
+            if self.query.reversed { order.reverse() } else { order }
+        })
+    }
+}
+
+fn end(query: &Query) -> u32 {
+    query.offset.saturating_add(query.limit)
+}

@@ -1,0 +1,53 @@
+//! Pages through a list. Each item is handed on as it comes off the wire, so no page is ever held whole.
+
+mod splitter;
+
+use std::time::Duration;
+
+use http_body_util::BodyExt;
+use kube::Client;
+
+use self::splitter::Splitter;
+pub use self::splitter::{LONGEST_OBJECT, PageEnd};
+use super::request::{Call, no_answer, unreadable, within};
+use crate::cluster::ClusterError;
+
+const DEADLINE: Duration = Duration::from_secs(60);
+
+pub struct Pager {
+    call: Call,
+    /// The token of the next page, which is empty for the first. `None` after the last.
+    next: Option<String>,
+}
+
+impl Pager {
+    /// `call` gets the collection.
+    pub fn new(call: Call, page_size: u32) -> Self {
+        Self { call: call.query("limit", page_size).within(DEADLINE), next: Some(String::new()) }
+    }
+
+    pub fn resume(self, token: &str) -> Self {
+        Self { next: Some(token.to_owned()), ..self }
+    }
+
+    pub fn token(&self) -> Option<&str> {
+        self.next.as_deref()
+    }
+
+    /// Gives the JSON of each item of the next page to `take`. On an error, some may have been given already.
+    pub async fn page(&mut self, client: &Client, mut take: impl FnMut(&str)) -> Result<PageEnd, ClusterError> {
+        let call = self.call.clone().query("continue", self.token().unwrap_or_default());
+        let end = within(DEADLINE, async {
+            let mut body = call.open(client).await?.into_body();
+            let mut splitter = Splitter::default();
+            while let Some(frame) = body.frame().await {
+                let bytes = frame.map_err(no_answer)?.into_data().unwrap_or_default();
+                splitter.push(&bytes, &mut take).ok_or_else(unreadable)?;
+            }
+            splitter.finish(&mut take).ok_or_else(unreadable)
+        })
+        .await?;
+        self.next = Some(end.r#continue.clone()).filter(|token| !token.is_empty());
+        Ok(end)
+    }
+}

@@ -1,0 +1,50 @@
+//! The queries that were asked of the whole fleet lately. An open page asks its own again at every change.
+
+use std::sync::Arc;
+
+use health::Time;
+use health::fleet::{Listing, Query, Window};
+use health::view::Summary;
+use parking_lot::Mutex;
+
+use super::Index;
+
+/// Queries beyond so many, or that reach further down, are run afresh each time.
+const CAPACITY: usize = 500;
+const DEEPEST_OFFSET: u32 = 1_000;
+/// Seconds. Longer than an open page goes without asking.
+const LIFETIME: i64 = 10;
+
+/// Each with when it was last asked for.
+#[derive(Default)]
+pub struct Windows(Mutex<Vec<(Window, Time)>>);
+
+impl Windows {
+    pub fn replace(&mut self, old: Option<&Arc<Summary>>, new: Option<&Arc<Summary>>) {
+        self.0.get_mut().iter_mut().for_each(|(window, _)| window.replace(old, new));
+    }
+
+    pub fn expire(&mut self, now: Time) {
+        self.0.get_mut().retain(|(_, asked)| now - *asked <= LIFETIME);
+    }
+}
+
+impl Index {
+    /// As `query.run(self.rows())`, so it is only for a caller who may see every row.
+    pub fn fleet(&self, query: &Query, now: Time) -> Listing {
+        if let Some((window, asked)) = self.windows.0.lock().iter_mut().find(|(it, _)| it.query() == query)
+            && let Some(listing) = window.listing()
+        {
+            *asked = now;
+            return listing;
+        }
+        let window = Window::open(query, self.rows());
+        let listing = window.listing().unwrap_or_default();
+        let mut windows = self.windows.0.lock();
+        windows.retain(|(it, _)| it.query() != query);
+        if windows.len() < CAPACITY && query.offset <= DEEPEST_OFFSET {
+            windows.push((window, now));
+        }
+        listing
+    }
+}

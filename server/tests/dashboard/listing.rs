@@ -1,0 +1,94 @@
+//! What a list under way lets the index claim, and the work and memory that it spares itself.
+
+use std::sync::Arc;
+
+use health::fleet::Query;
+use health::{Health, Kind};
+use probescope::index::{Arrival, Feed, FeedState, Index, Resource};
+use proptest::collection::vec;
+use proptest::prelude::*;
+use proptest::test_runner::{Config, RngSeed};
+
+use crate::objects::*;
+
+fn health(index: &Index) -> Vec<Health> {
+    index.rows().map(|row| row.health).collect()
+}
+
+/// `shop/cart` has a ready pod, and the list of pods has got past `shop` but not past `tools`.
+fn half_listed() -> Index {
+    let mut index = Index::new("test", false, &Feed::all(&[]));
+    let cart = workload(Kind::Deployment, "cart", None, &tcp(80));
+    let mut elsewhere = cart.clone();
+    elsewhere.1["metadata"]["namespace"] = "tools".into();
+    let listing = index.begin_listing();
+    deliver(&mut index, &[cart, elsewhere, pod("cart", "h", &tcp(80), true)]);
+    assert_eq!(health(&index), [Health::Unknown, Health::Unknown]);
+    index.end_namespace(&feed(Resource::POD), listing, "shop");
+    deliver(&mut index, []);
+    index
+}
+
+#[test]
+fn a_namespace_has_its_health_as_soon_as_the_list_of_pods_has_passed_it() {
+    let mut index = half_listed();
+    assert_eq!(health(&index), [Health::Healthy, Health::Unknown]);
+    assert!(index.status().loading.iter().any(|it| it.resource == "pods"));
+    index.set_feed(&feed(Resource::POD), FeedState::Forbidden);
+    deliver(&mut index, []);
+    assert_eq!(health(&index), [Health::Unknown, Health::Unknown]);
+}
+
+#[test]
+fn a_list_that_changes_nothing_keeps_every_object_and_assesses_no_row() {
+    let mut index = synced();
+    let objects = [workload(Kind::Deployment, "cart", None, &tcp(80)), pod("cart", "h", &tcp(80), true)];
+    deliver(&mut index, &objects);
+    for (resource, object) in &objects {
+        let listing = index.begin_listing();
+        index.apply(Arrival::read(*resource, &object.to_string()), NOW);
+        index.end_listing(&feed(*resource), listing, None);
+    }
+    assert!(!index.settle(NOW));
+    assert_eq!(index.evidence(&key(Kind::Deployment, "cart")).unwrap().pods().len(), 1);
+}
+
+#[test]
+fn a_pod_shares_the_template_of_its_workload_and_templates_share_equal_probes() {
+    let mut index = synced();
+    let [cart, mut search] = ["cart", "search"].map(|name| workload(Kind::Deployment, name, None, &tcp(80)));
+    search.1["spec"]["template"]["spec"]["containers"][0]["image"] = "search:1".into();
+    deliver(&mut index, &[cart, search, pod("cart", "h", &tcp(80), true)]);
+    let [cart, search] = ["cart", "search"].map(|name| index.evidence(&key(Kind::Deployment, name)).unwrap());
+    assert!(Arc::ptr_eq(&cart.workload.template, &cart.pods()[0].pod.template));
+    let [one, other] = [cart, search].map(|it| it.workload.template.containers[0].settings[2].as_ref().unwrap().json());
+    assert!(std::ptr::eq(one, other));
+}
+
+proptest! {
+    #![proptest_config(Config { cases: 4, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Config::default() })]
+
+    #[test]
+    fn a_query_that_is_kept_up_to_date_answers_as_one_that_is_run_afresh(
+        steps in vec((0..150_usize, 0..5_u8), 500),
+    ) {
+        let queries = ["limit=3", "sort=-name&offset=4&limit=2", "health=failing&limit=1", "q=W1&sort=pods", "offset=900"];
+        let queries = queries.map(|text| Query::parse(text.split('&').filter_map(|pair| pair.split_once('='))).unwrap());
+        let mut index = synced();
+        // At the end all go, which uses up the spare rows.
+        for (number, step) in steps.into_iter().chain((0..150).map(|number| (number, 0))) {
+            let name = format!("w{number:03}");
+            let mut object = workload(Kind::Deployment, &name, None, &tcp(80));
+            object.1["spec"]["replicas"] = (step % 3).into();
+            match step {
+                0 => index.remove(object.0, "shop", &name, NOW),
+                4 => deliver(&mut index, &[object, pod(&name, "h", &tcp(80), true)]),
+                _ => deliver(&mut index, &[object]),
+            }
+            deliver(&mut index, []);
+            for query in &queries {
+                prop_assert_eq!(index.fleet(query, NOW), query.run(index.rows()));
+            }
+        }
+    }
+}
