@@ -24,9 +24,9 @@ lint_scripts() {
   need_shellcheck
   need_python_linters
   check shellcheck on_scripts bash shellcheck --external-sources
-  check ruff on_scripts python "$PYTHON_LINTERS/bin/ruff" check --quiet
-  check "ruff format" on_scripts python "$PYTHON_LINTERS/bin/ruff" format --check --quiet
-  check mypy on_scripts python "$PYTHON_LINTERS/bin/mypy" --strict --scripts-are-modules
+  check ruff on_scripts python "$PYTHON_LINTERS/bin/ruff" check --quiet bench
+  check "ruff format" on_scripts python "$PYTHON_LINTERS/bin/ruff" format --check --quiet bench
+  check mypy on_scripts python "$PYTHON_LINTERS/bin/mypy" --strict --scripts-are-modules bench
 }
 
 lint_web() {

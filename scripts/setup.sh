@@ -107,6 +107,22 @@ need_helm() {
   export PATH=$PATH:$CACHE/helm/bin
 }
 
+need_bench_tools() {
+  local view=$CACHE/kube-web-view
+  has micromamba || fail "micromamba is needed: install it, and run this again"
+  "$ROOT/end2end/cluster/cluster" install
+  [[ -n ${CHROMIUM:-} ]] || has chromium || has chromium-browser || apt_install chromium || fail "Chromium is needed"
+  if [[ ! -x $CACHE/k9s/bin/k9s ]]; then
+    say "installing k9s in $CACHE/k9s with micromamba"
+    micromamba create -y -q -p "$CACHE/k9s" -c conda-forge k9s=0.50.18
+  fi
+  if [[ ! -x $view/bin/kube-web-view ]]; then
+    say "installing kube-web-view in $view"
+    python3 -m venv --clear "$view"
+    "$view/bin/pip" install --quiet --disable-pip-version-check kube-web-view==21.2.0 'markupsafe<2.1'
+  fi
+}
+
 need_shellcheck() {
   has shellcheck || apt_install shellcheck || fail "shellcheck is needed: install it, and run this again"
 }

@@ -1,0 +1,51 @@
+"""Measures probescope beside kubectl, k9s, kube-web-view and a plain download, against one real API server."""
+
+import argparse
+import sys
+from collections.abc import Iterator
+from contextlib import nullcontext
+from pathlib import Path
+
+from . import dashboard, peers, table
+from .cluster import Cluster, filled
+
+
+def options() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
+    parser.add_argument("--binary", type=Path, required=True, help="the build to measure")
+    parser.add_argument("--workloads", type=int, default=10_000)
+    parser.add_argument("--pods-each", type=int, default=3, help="15 gives the 150,000 pods that Kubernetes supports")
+    parser.add_argument("--distinct", action="store_true", help="no two containers share a probe or a hook")
+    parser.add_argument("--no-peers", action="store_true", help="keep only the download; implied above 30,000 pods")
+    parser.add_argument("--no-browser", action="store_true", help="leave out Chromium")
+    parser.add_argument("--cluster", type=Path, metavar="DIR", help="an API server that `fleet` has already filled")
+    return parser.parse_args()
+
+
+def stages(chosen: argparse.Namespace, cluster: Cluster) -> Iterator[table.Figures]:
+    # The API server is still decoding what was put into etcd, and answers a list only once it has caught up.
+    for path in peers.LISTS:
+        cluster.ask(cluster.connect(), f"{path}?labelSelector=none").read()
+    yield peers.download(cluster)
+    yield dashboard.with_kubelets(chosen.binary, cluster, in_browser=not chosen.no_browser)
+    if not chosen.no_peers and cluster.pods <= 30_000:
+        yield dashboard.without_kubelets(chosen.binary, cluster)
+        yield peers.kubectl(cluster)
+        yield peers.kube_web_view(cluster)
+        yield peers.k9s(cluster)
+
+
+def main() -> int:
+    chosen, figures = options(), table.Figures()
+    new = filled(chosen.workloads, chosen.pods_each, chosen.distinct)
+    with nullcontext(Cluster(chosen.cluster)) if chosen.cluster else new as cluster:
+        print(f"{len(cluster.workloads):,} workloads, {cluster.pods:,} pods", flush=True)
+        for stage in stages(chosen, cluster):
+            figures |= stage
+            print("".join(f"{table.number(value):>9}  {name}\n" for name, value in stage.items()), flush=True)
+    verdicts = table.render(figures, cluster.pods)
+    print(verdicts)
+    return int("MISSED" in verdicts)
+
+
+sys.exit(main())

@@ -1,0 +1,82 @@
+"""A throw-away API server that holds a fleet."""
+
+import json
+import os
+import re
+import ssl
+import subprocess
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from http.client import HTTPResponse, HTTPSConnection
+from pathlib import Path
+
+SCRIPTS = Path(__file__).resolve().parent.parent / "end2end/cluster"
+KUBECTL = Path(os.environ.get("K8S_PREFIX", Path.home() / ".cache/k8s-1.34"), "bin/kubectl")
+PORT = 19443
+PER_NAMESPACE = 50
+
+
+@dataclass(frozen=True)
+class Workload:
+    """Named as `fleet` names them."""
+
+    number: int
+
+    @property
+    def namespace(self) -> str:
+        return f"team-{self.number // PER_NAMESPACE:04}"
+
+    @property
+    def name(self) -> str:
+        return f"service-{self.number:05}"
+
+    @property
+    def page(self) -> str:
+        return f"/workloads/{self.namespace}/deployment/{self.name}"
+
+
+class Cluster:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.kubeconfig = folder / "kubeconfig"
+        self.port = int(re.findall(r"127\.0\.0\.1:(\d+)", self.kubeconfig.read_text())[0])
+        self.token = (folder / "tokens.csv").read_text().split(",")[0]
+        self.trust = ssl.create_default_context(cafile=folder / "ca.crt")
+        self.identity = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        self.identity.load_cert_chain(folder / "tls.crt", folder / "tls.key")
+        self.pods_by_address: dict[str, list[str]] = json.loads((folder / "nodes.json").read_text())
+        pods = [pod for pods in self.pods_by_address.values() for pod in pods]
+        self.pods = len(pods)
+        self.workloads = [Workload(number) for number in range(sum(pod.endswith("-p0") for pod in pods))]
+
+    def connect(self) -> HTTPSConnection:
+        return HTTPSConnection("127.0.0.1", self.port, context=self.trust)
+
+    def ask(self, connection: HTTPSConnection, path: str, patch: object = None) -> HTTPResponse:
+        headers = {"Authorization": f"Bearer {self.token}", "Content-Type": "application/json-patch+json"}
+        connection.request("PATCH" if patch else "GET", path, json.dumps(patch) if patch else None, headers)
+        reply = connection.getresponse()
+        if reply.status != 200:
+            raise RuntimeError(f"{path}: {reply.status} {reply.read(300)!r}")
+        return reply
+
+    def spread(self, count: int) -> list[Workload]:
+        """So many workloads, evenly spaced."""
+        return [self.workloads[step * len(self.workloads) // count] for step in range(count)]
+
+
+@contextmanager
+def filled(workloads: int, pods_each: int, distinct: bool) -> Iterator[Cluster]:
+    def run(script: str, *arguments: str) -> None:
+        variables = os.environ | {"PORT": str(PORT)}
+        subprocess.run([SCRIPTS / script, *arguments], env=variables, stdout=subprocess.DEVNULL, check=True)
+
+    with tempfile.TemporaryDirectory(prefix="probescope-bench-", ignore_cleanup_errors=True) as folder:
+        run("cluster", "up-api", folder)
+        try:
+            run("fleet", folder, str(workloads), str(pods_each), *["--distinct"] * distinct)
+            yield Cluster(Path(folder))
+        finally:
+            run("cluster", "down", folder)
