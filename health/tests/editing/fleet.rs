@@ -42,6 +42,17 @@ proptest! {
     }
 
     #[test]
+    fn a_page_of_several_fleets_is_that_of_all_their_rows(
+        rows in rows(),
+        asked in "sort=-?(health|name|pods)&health=(failing)?&offset=[0-9]&limit=[1-9]",
+    ) {
+        let asked = query(&asked);
+        let through_page = Query { offset: 0, limit: asked.offset + asked.limit, ..asked.clone() };
+        let parts: Vec<_> = rows.chunks(15).map(|part| through_page.run(part.iter())).collect();
+        prop_assert_eq!(asked.merge(&parts), asked.run(rows.iter()));
+    }
+
+    #[test]
     fn the_worst_come_first(rows in rows()) {
         let unready_twelfths = |row: &Summary| 12 * row.wanted.saturating_sub(row.ready.unwrap()) / row.wanted.max(1);
         let listing = Query::default().run(rows.iter());

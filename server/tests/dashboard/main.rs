@@ -7,3 +7,4 @@ mod listing;
 mod objects;
 mod owners;
 mod pages;
+mod sight;
