@@ -15,6 +15,9 @@ use serde_json::Value;
 use crate::identity::Identity;
 use crate::index::{Feed, Resource};
 
+const RETRY_AFTER: &str = "Retry-After";
+const LONGEST_RETRY_AFTER: Duration = Duration::from_secs(120);
+
 #[async_trait]
 pub trait Cluster: Send + Sync {
     /// The whole object, fresh from the cluster. It holds env values, so it must never be shown or logged.
@@ -147,6 +150,21 @@ pub struct Cause {
 impl ClusterError {
     pub fn refused(code: u16, message: impl Into<String>) -> Self {
         ClusterError::Refused { code, message: message.into(), causes: Vec::new() }
+    }
+
+    /// `seconds` is the value of a Retry-After header.
+    pub fn with_retry_after(mut self, seconds: &str) -> Self {
+        if let ClusterError::Refused { causes, .. } = &mut self {
+            causes.push(Cause { field: RETRY_AFTER.to_owned(), message: seconds.to_owned() });
+        }
+        self
+    }
+
+    /// The pause that the server asked for, or zero.
+    pub fn retry_after(&self) -> Duration {
+        let ClusterError::Refused { causes, .. } = self else { return Duration::ZERO };
+        let asked = causes.iter().find(|cause| cause.field == RETRY_AFTER).and_then(|it| it.message.parse().ok());
+        Duration::from_secs(asked.unwrap_or(0)).min(LONGEST_RETRY_AFTER)
     }
 
     pub fn code(&self) -> Option<u16> {

@@ -18,6 +18,7 @@ mod nodes;
 mod recording;
 mod sight;
 mod templates;
+mod tidy;
 mod windows;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -63,6 +64,7 @@ pub struct Index {
     unsettled: BTreeSet<Key>,
     deadlines: BTreeSet<(Time, Key)>,
     published: ClusterStatus,
+    tidied: Time,
     required: Vec<Field>,
     /// These two are of files.
     recording: Option<Recording>,
@@ -105,6 +107,7 @@ impl Index {
             unsettled: BTreeSet::new(),
             deadlines: BTreeSet::new(),
             published: ClusterStatus::default(),
+            tidied: Time::default(),
             required: Vec::new(),
             recording: None,
             remarks: BTreeMap::new(),
@@ -253,6 +256,7 @@ impl Index {
     /// Assesses a batch of the rows that have new evidence or a deadline behind them. Returns whether anything changed.
     pub fn settle(&mut self, now: Time) -> bool {
         self.windows.expire(now);
+        self.tidy(now);
         while self.deadlines.first().is_some_and(|(deadline, _)| *deadline <= now) {
             self.unsettled.extend(self.deadlines.pop_first().map(|(_, key)| key));
         }

@@ -3,7 +3,10 @@ use serde::Deserialize;
 use super::meta::Meta;
 use super::{WireError, or_default, parse};
 use crate::event::Signal;
-use crate::{Event, Time};
+use crate::{Event, Time, words};
+
+/// The API server lets these fields of an event be of any length. No name is longer.
+const NAME_LIMIT: usize = 253;
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -46,14 +49,15 @@ pub fn event(json: &str) -> Result<Option<(String, Event)>, WireError> {
     let times =
         [wire.series.last_observed_time, wire.last_timestamp, wire.event_time, wire.metadata.creation_timestamp];
     let last = times.into_iter().flatten().next().unwrap_or_default();
+    let short = |text: &str| words::shorten(text, NAME_LIMIT);
     let event = Event {
         name: wire.metadata.name,
-        container: container.map(str::to_owned),
-        subject_uid: wire.involved_object.uid,
-        subject_name: wire.involved_object.name,
+        container: container.map(short),
+        subject_uid: short(&wire.involved_object.uid),
+        subject_name: short(&wire.involved_object.name),
         signal,
         warning,
-        reason: wire.reason,
+        reason: short(&wire.reason),
         text,
         count: wire.series.count.or(wire.count).unwrap_or(1),
         first: wire.first_timestamp.or(wire.event_time).unwrap_or(last),

@@ -1,5 +1,6 @@
 //! A real cluster, through kube's client.
 
+mod backoff;
 mod connection;
 mod discovery;
 mod kubeconfig;

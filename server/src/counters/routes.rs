@@ -69,6 +69,7 @@ pub fn keep_asking(cluster: Arc<dyn Kubelets>, wanted: Vec<Route>) -> Allowed {
         loop {
             let answer = ask(cluster.as_ref(), &wanted).await;
             let pause = if answer.is_ok() || sender.borrow().is_some() { ASK_EVERY } else { RETRY_AFTER };
+            let pause = answer.as_ref().err().map_or(pause, |error| error.retry_after().max(pause));
             if let Ok(routes) = answer {
                 sender.send_replace(Some(routes));
             }

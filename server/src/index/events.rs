@@ -66,8 +66,12 @@ impl Events {
     /// When the cluster lets an event go, and its subject is gone too, so do we.
     pub fn expire(&mut self, event_name: &str, is_known: impl Fn(&Event) -> bool) {
         if self.by_subject.len() <= 2 * STRANGERS {
-            self.by_subject
-                .retain(|_, events| events.last().is_some_and(|last| last.name != event_name || is_known(last)));
+            self.retain_subjects(|newest| newest.name != event_name || is_known(newest));
         }
+    }
+
+    /// `keep` is asked about the newest event of each.
+    pub fn retain_subjects(&mut self, keep: impl Fn(&Event) -> bool) {
+        self.by_subject.retain(|_, events| events.last().is_some_and(&keep));
     }
 }

@@ -27,6 +27,8 @@ pub enum FeedState {
     /// Its CRD is not installed.
     Absent,
     Broken(String),
+    /// It has been broken for some time, as a CRD is when its conversion webhook is down. The rest goes on without it.
+    Failing(String),
 }
 
 pub struct Feeds {
@@ -69,7 +71,7 @@ impl FeedState {
 
 impl Standing {
     fn is_loading(&self) -> bool {
-        !self.loaded && !self.state.is_closed()
+        !self.loaded && !self.state.is_closed() && !matches!(self.state, FeedState::Failing(_))
     }
 
     fn covers(&self, namespace: &str) -> bool {
@@ -102,6 +104,20 @@ impl Feeds {
             standing.state = FeedState::Broken("catching up".to_owned());
         }
         self.connection_error = Some(error);
+    }
+
+    /// `current_at` is when the feed was last known to miss nothing, which for a stalled one is well before now.
+    pub fn fall_behind(&mut self, feed: &Feed, error: String, current_at: Option<Time>) {
+        // What may not be read is not stale, and does not go back to loading.
+        if self.feeds.get(feed).is_some_and(|standing| standing.state == FeedState::Forbidden && !standing.loaded) {
+            return;
+        }
+        self.set(feed, FeedState::Broken(error));
+        self.current_at = self.current_at.map(|all| current_at.map_or(all, |its| its.min(all)));
+    }
+
+    pub fn count(&self) -> usize {
+        self.feeds.len()
     }
 
     pub fn await_discovery(&mut self, feed: &Feed) {
@@ -208,6 +224,17 @@ impl Feeds {
         first.filter(|_| readable.all(|(_, standing)| standing.covered.is_some()))
     }
 
+    /// One sentence for each resource.
+    fn failing(&self) -> impl Iterator<Item = String> {
+        let errors = self.feeds.iter().filter_map(|(feed, standing)| match &standing.state {
+            FeedState::Failing(error) => Some((feed.resource, error)),
+            _ => None,
+        });
+        errors.collect::<BTreeMap<_, _>>().into_iter().map(|(resource, error)| {
+            format!("{} cannot be read, so they may be missing or stale: {error}.", resource.label())
+        })
+    }
+
     fn gaps(&self) -> Vec<Gap> {
         if self.feeds.values().all(|standing| standing.state.is_closed()) {
             let message = "You may not list any workloads, pods or events here. If you have rights in a namespace, name it with -n.";
@@ -235,6 +262,6 @@ impl Feeds {
         let others = sentences
             .into_iter()
             .map(|((verb, rest), resources)| format!("You may not {verb} {}{rest}.", resources.join(", ")));
-        narrowed.into_iter().chain(others).map(|message| Gap { message }).collect()
+        narrowed.into_iter().chain(others).chain(self.failing()).map(|message| Gap { message }).collect()
     }
 }

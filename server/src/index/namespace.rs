@@ -150,6 +150,13 @@ impl Namespace {
         self.departed.expire(now);
     }
 
+    /// Drops the events of subjects that are not here, and of which nothing has been heard `since`.
+    pub fn forget_strangers(&mut self, since: Time) {
+        self.with_events(|events, space| {
+            events.retain_subjects(|newest| newest.last >= since || !space.rows_about(newest).is_empty());
+        });
+    }
+
     pub fn put_event(&mut self, event: Event, may_prune: bool) -> Vec<Local> {
         if self.pod_about(&event).is_some_and(|pod| !event.matters_to(&pod.template)) {
             return Vec::new();

@@ -20,9 +20,7 @@ impl Templates {
             return;
         }
         if self.known.len() >= self.sweep_at {
-            self.known.retain(|known| Arc::strong_count(known) > 1);
-            self.settings.retain(Setting::is_shared);
-            self.sweep_at = (self.known.len() * 5 / 4).max(64);
+            self.sweep();
         }
         // A clone has none of the spare capacity that parsing leaves.
         let mut kept = Template::clone(template);
@@ -35,5 +33,11 @@ impl Templates {
         }
         *template = Arc::new(kept);
         self.known.insert(template.clone());
+    }
+
+    pub fn sweep(&mut self) {
+        self.known.retain(|known| Arc::strong_count(known) > 1);
+        self.settings.retain(Setting::is_shared);
+        self.sweep_at = (self.known.len() * 5 / 4).max(64);
     }
 }

@@ -2,6 +2,7 @@
 
 #![cfg(test)]
 
+mod bounds;
 mod index;
 mod listing;
 mod objects;

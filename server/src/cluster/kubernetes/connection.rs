@@ -123,7 +123,9 @@ impl Keeper {
     async fn beat(&mut self, session: Session) -> bool {
         let mut worked = false;
         loop {
-            match Call::get("/version".to_owned()).within(HEARTBEAT_DEADLINE).send(&session.client).await {
+            let answer = Call::get("/version".to_owned()).within(HEARTBEAT_DEADLINE).send(&session.client).await;
+            let pause = answer.as_ref().err().map_or(HEARTBEAT, |error| error.retry_after().max(HEARTBEAT));
+            match answer {
                 // Any answer about rights shows that the server is there.
                 Ok(_) | Err(ClusterError::Refused { code: 403 | 404 | 429, .. }) => {}
                 Err(error) => {
@@ -139,7 +141,7 @@ impl Keeper {
                 worked = true;
             }
             self.store.update(|index| index.feeds.heard(now()));
-            sleep(HEARTBEAT).await;
+            sleep(pause).await;
             if self.credential.as_ref().is_some_and(is_expiring) {
                 return true;
             }

@@ -62,6 +62,7 @@ impl Discovery {
                 self.installed.entry(*kind).or_default();
             }
             self.read_schemas(&client).await;
+            let pause = served.as_ref().err().map_or(PAUSE, |error| error.retry_after().max(PAUSE));
             match served {
                 Ok(served) => self.follow(&served).await,
                 // What is known stands, and the built-in kinds do not wait for what is not.
@@ -71,7 +72,7 @@ impl Discovery {
                 }
             }
             tokio::select! {
-                () = tokio::time::sleep(PAUSE) => {}
+                () = tokio::time::sleep(pause) => {}
                 () = self.connection.lost() => {}
             }
         }

@@ -4,12 +4,11 @@ mod splitter;
 
 use std::time::Duration;
 
-use http_body_util::BodyExt;
 use kube::Client;
 
 use self::splitter::Splitter;
 pub use self::splitter::{LONGEST_OBJECT, PageEnd};
-use super::request::{Call, no_answer, unreadable, within};
+use super::request::{Call, next_piece, unreadable, within};
 use crate::cluster::ClusterError;
 
 const DEADLINE: Duration = Duration::from_secs(60);
@@ -40,8 +39,7 @@ impl Pager {
         let end = within(DEADLINE, async {
             let mut body = call.open(client).await?.into_body();
             let mut splitter = Splitter::default();
-            while let Some(frame) = body.frame().await {
-                let bytes = frame.map_err(no_answer)?.into_data().unwrap_or_default();
+            while let Some(bytes) = next_piece(&mut body).await? {
                 splitter.push(&bytes, &mut take).ok_or_else(unreadable)?;
             }
             splitter.finish(&mut take).ok_or_else(unreadable)

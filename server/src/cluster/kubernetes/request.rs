@@ -5,11 +5,12 @@ use std::fmt::Display;
 use std::time::Duration;
 
 pub use app::links::segment;
-use axum::http::header::{CONTENT_TYPE, WARNING};
+use axum::http::header::{CONTENT_TYPE, RETRY_AFTER, WARNING};
 use axum::http::{Method, Request, Response};
-use bytes::Bytes;
+use bytes::{Bytes, BytesMut};
 use health::edit::escape_in_json;
 use health::{redact, words};
+use http_body_util::BodyExt;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Status;
 use kube::Client;
 use kube::client::Body;
@@ -20,6 +21,10 @@ use crate::cluster::{Cause, ClusterError};
 use crate::index::Resource;
 
 const DEADLINE: Duration = Duration::from_secs(15);
+/// However long a call may take as a whole, its body may not pause for longer.
+const LONGEST_SILENCE: Duration = Duration::from_secs(15);
+/// For all but lists, which are never held whole. An OpenAPI document is the largest.
+const REPLY_LIMIT: usize = 64 << 20;
 const MESSAGE_LIMIT: usize = 600;
 
 #[derive(Clone)]
@@ -70,7 +75,7 @@ impl Call {
             let response = self.open(client).await?;
             let headers = response.headers().get_all(WARNING).iter();
             let warnings = headers.filter_map(|header| warning_text(header.to_str().ok()?)).collect();
-            Ok(Reply { body: response.into_body().collect_bytes().await.map_err(no_answer)?, warnings })
+            Ok(Reply { body: collect(response.into_body()).await?, warnings })
         })
         .await
     }
@@ -88,8 +93,10 @@ impl Call {
             if response.status().is_success() {
                 return Ok(response);
             }
-            let code = response.status().as_u16();
-            Err(refusal(code, &response.into_body().collect_bytes().await.unwrap_or_default()))
+            let (head, body) = response.into_parts();
+            let refusal = refusal(head.status.as_u16(), &collect(body).await.unwrap_or_default());
+            let pause = head.headers.get(RETRY_AFTER).and_then(|header| header.to_str().ok());
+            Err(pause.into_iter().fold(refusal, ClusterError::with_retry_after))
         })
         .await
     }
@@ -99,6 +106,24 @@ impl Reply {
     pub fn json<T: DeserializeOwned>(&self) -> Result<T, ClusterError> {
         serde_json::from_slice(&self.body).map_err(|_| unreadable())
     }
+}
+
+/// `None` at the end of the body.
+pub async fn next_piece(body: &mut Body) -> Result<Option<Bytes>, ClusterError> {
+    let stalled = |_| ClusterError::NoAnswer("the API server's reply stalled midway".to_owned());
+    let frame = tokio::time::timeout(LONGEST_SILENCE, body.frame()).await.map_err(stalled)?;
+    Ok(frame.transpose().map_err(no_answer)?.map(|frame| frame.into_data().unwrap_or_default()))
+}
+
+async fn collect(mut body: Body) -> Result<Bytes, ClusterError> {
+    let mut whole = BytesMut::new();
+    while let Some(piece) = next_piece(&mut body).await? {
+        if whole.len() + piece.len() > REPLY_LIMIT {
+            return Err(ClusterError::NoAnswer(format!("the API server's reply is over {} MiB", REPLY_LIMIT >> 20)));
+        }
+        whole.extend_from_slice(&piece);
+    }
+    Ok(whole.freeze())
 }
 
 /// The API server compares the strings of a `test` as Go escapes them, so a plain `&` would never match.
@@ -135,6 +160,7 @@ pub fn refusal(code: u16, body: &[u8]) -> ClusterError {
     let message = match status.message {
         _ if code == 401 => "the API server rejected the credentials (401): sign in to the cluster again".to_owned(),
         Some(message) => without_objects(&message),
+        None if code == 429 => "the API server is throttling requests (429)".to_owned(),
         None => format!("the API server answered with status {code}"),
     };
     ClusterError::Refused { code, message, causes: causes.collect() }

@@ -4,15 +4,16 @@
 use std::time::Duration;
 
 use futures::{StreamExt, TryStreamExt};
-use health::wire;
+use health::{Time, wire};
 use http_body_util::BodyExt;
 use kube::Client;
 use serde::Deserialize;
 use serde_json::value::RawValue;
-use tokio::time::{Instant, sleep_until, timeout};
-use tokio_util::codec::{FramedRead, LinesCodec};
+use tokio::time::{Instant, sleep, timeout_at};
+use tokio_util::codec::{FramedRead, LinesCodec, LinesCodecError};
 use tokio_util::io::StreamReader;
 
+use super::backoff::Backoff;
 use super::connection::{Connection, Session};
 use super::pager::{LONGEST_OBJECT, Pager};
 use super::request::{Call, collection_path, refusal, unreadable};
@@ -22,13 +23,21 @@ use crate::now;
 use crate::store::Store;
 
 const PAGE_SIZE: u32 = 500;
-/// The server ends each watch after this long, so one that lasts longer has stalled.
-const WATCH_LIFETIME: Duration = Duration::from_secs(240);
+/// The server ends each watch after this long, so one that lasts longer has stalled. Nothing else tells a dead
+/// connection from a quiet one, and the server checks credentials and rights only when a watch opens.
+const WATCH_LIFETIME: Duration = Duration::from_secs(20);
+const LONGEST_LIFETIME: Duration = Duration::from_secs(240);
+/// After a stall, a watch of this length has to end on time before the data counts as current.
+const TRIAL_LIFETIME: Duration = Duration::from_secs(2);
+const OVERDUE: Duration = Duration::from_secs(10);
 const SHORTEST_PAUSE: Duration = Duration::from_millis(500);
-const LONGEST_PAUSE: Duration = Duration::from_secs(15);
 /// How often to try again what RBAC has refused.
 const RIGHTS_PAUSE: Duration = Duration::from_secs(20);
 const REINSTALL_PAUSE: Duration = Duration::from_secs(2);
+/// An API server that has just started refuses everyone for a moment, so a refusal is believed only if it lasts.
+const SECOND_OPINION_PAUSE: Duration = Duration::from_secs(3);
+/// Failures in a row after which a custom kind is a gap, and no longer makes the whole cluster stale.
+const CUSTOM_KIND_FAILURES: u32 = 4;
 
 pub struct Watcher {
     feed: Feed,
@@ -37,6 +46,10 @@ pub struct Watcher {
     connection: Connection,
     store: Store,
     position: Option<Position>,
+    backoff: Backoff,
+    stalled: bool,
+    /// The last moment at which nothing had been missed.
+    current_at: Option<Time>,
 }
 
 /// Where the watch resumes.
@@ -55,53 +68,78 @@ struct WatchEvent<'a> {
 
 impl Watcher {
     pub fn new(feed: Feed, own_namespace: String, connection: Connection, store: Store) -> Self {
-        Self { feed, own_namespace, connection, store, position: None }
+        Self {
+            feed,
+            own_namespace,
+            connection,
+            store,
+            position: None,
+            backoff: Backoff::default(),
+            stalled: false,
+            current_at: None,
+        }
     }
 
     pub async fn run(mut self) {
-        let mut backoff = SHORTEST_PAUSE;
         loop {
             let session = self.connection.reachable().await;
-            let began = Instant::now();
+            let (began, resumed) = (Instant::now(), self.position.is_some());
             let count = crate::metrics::watch_errors(&self.store, self.feed.resource);
             let pause = match self.step(&session).await.inspect_err(count) {
                 Ok(()) => {
-                    backoff = SHORTEST_PAUSE;
-                    SHORTEST_PAUSE
+                    self.backoff.reset();
+                    SHORTEST_PAUSE.saturating_sub(began.elapsed())
                 }
-                // Discovery ends this watcher, unless the CRD is back by then.
-                Err(error) if error.code() == Some(404) && self.feed.resource.custom().is_some() => {
-                    self.position = None;
-                    self.set(FeedState::Absent);
-                    REINSTALL_PAUSE
-                }
-                Err(error) if matches!(error.code(), Some(403 | 404)) => {
-                    // With a position, the list was allowed and only the watch is not.
-                    let listed = self.position.take().is_some();
-                    self.set(if listed { FeedState::Polled } else { FeedState::Forbidden });
-                    RIGHTS_PAUSE
-                }
-                Err(error) => {
-                    if error.code() == Some(410) {
-                        self.position = None;
-                    }
-                    // A quiet event watch gets no bookmarks, so its expiry is routine and nothing was missed.
-                    if error.code() != Some(410) || self.feed.resource != Resource::Event {
-                        self.set(FeedState::Broken(error.to_string()));
-                    }
-                    let pause = backoff;
-                    backoff = (backoff * 2).min(LONGEST_PAUSE);
-                    pause
-                }
+                Err(error) => self.recover_from(&error, resumed),
             };
             tokio::select! {
-                () = sleep_until(began + pause) => {}
-                () = self.connection.lost() => backoff = SHORTEST_PAUSE,
+                () = sleep(pause) => {}
+                () = self.connection.lost() => self.backoff.reset(),
+            }
+        }
+    }
+
+    /// Gives the pause before the next step. `resumed` says that the one which failed began with a position.
+    fn recover_from(&mut self, error: &ClusterError, resumed: bool) -> Duration {
+        let is_custom = self.feed.resource.custom().is_some();
+        match error.code() {
+            // Discovery ends this watcher, unless the CRD is back by then.
+            Some(404) if is_custom => {
+                self.position = None;
+                self.set(FeedState::Absent);
+                REINSTALL_PAUSE
+            }
+            Some(403 | 404) if resumed => {
+                self.position = None;
+                self.fall_behind(error);
+                SECOND_OPINION_PAUSE
+            }
+            Some(403 | 404) => {
+                // With a position, the list was allowed and only the watch is not.
+                let listed = self.position.take().is_some();
+                self.set(if listed { FeedState::Polled } else { FeedState::Forbidden });
+                RIGHTS_PAUSE
+            }
+            code => {
+                if code == Some(410) {
+                    self.position = None;
+                }
+                // A quiet event watch gets no bookmarks, so its expiry is routine and nothing was missed.
+                let routine = code == Some(410) && resumed && self.feed.resource == Resource::Event;
+                if is_custom && self.backoff.failures() >= CUSTOM_KIND_FAILURES {
+                    self.set(FeedState::Failing(error.to_string()));
+                } else if !routine {
+                    self.fall_behind(error);
+                }
+                self.backoff.after(error)
             }
         }
     }
 
     async fn step(&mut self, session: &Session) -> Result<(), ClusterError> {
+        if self.may_widen(session).await {
+            self.position = None;
+        }
         if self.position.as_ref().is_none_or(|position| position.server != session.server) {
             self.position = None;
             self.position = Some(match self.list(session, self.feed.namespace.clone()).await {
@@ -110,12 +148,19 @@ impl Watcher {
                 }
                 listed => listed?,
             });
+            self.current_at = Some(now());
         }
         let mut connection = self.connection.clone();
         tokio::select! {
             watched = self.watch(&session.client) => watched,
             () = connection.lost() => Ok(()),
         }
+    }
+
+    /// Whether a feed that had to fall back to one namespace may now read them all.
+    async fn may_widen(&self, session: &Session) -> bool {
+        self.position.as_ref().is_some_and(|position| position.namespace != self.feed.namespace)
+            && self.collection(None).query("limit", 1).send(&session.client).await.is_ok()
     }
 
     async fn list(&self, session: &Session, namespace: Option<String>) -> Result<Position, ClusterError> {
@@ -147,25 +192,52 @@ impl Watcher {
         }
     }
 
-    /// `Ok` when the stream ends, for whatever reason: reopening it will tell if something is wrong.
+    /// `Ok` when the stream ends or breaks: reopening it will tell if something is wrong.
     async fn watch(&mut self, client: &Client) -> Result<(), ClusterError> {
         let Some(position) = &self.position else { return Ok(()) };
+        let lifetime = self.lifetime();
         let call = self
             .collection(position.namespace.as_deref())
             .query("watch", true)
             .query("resourceVersion", &position.version)
             .query("allowWatchBookmarks", true)
-            .query("timeoutSeconds", WATCH_LIFETIME.as_secs());
+            .query("timeoutSeconds", lifetime.as_secs());
         let body = call.open(client).await?.into_body().into_data_stream().map_err(std::io::Error::other);
-        self.set(FeedState::Live);
+        if !self.stalled {
+            self.set(FeedState::Live);
+        }
         let mut lines = FramedRead::new(StreamReader::new(body), LinesCodec::new_with_max_length(LONGEST_OBJECT));
-        let follow = async {
-            while let Some(Ok(line)) = lines.next().await {
-                self.take(&line)?;
+        let end = Instant::now() + lifetime;
+        loop {
+            // A watch that is still working off a backlog is late, but not stalled.
+            let Ok(next) = timeout_at(end.max(Instant::now()) + OVERDUE, lines.next()).await else {
+                self.stalled = true;
+                return Err(ClusterError::NoAnswer("the watch has stalled".to_owned()));
+            };
+            match &next {
+                Some(Ok(line)) => self.take(line)?,
+                Some(Err(LinesCodecError::MaxLineLengthExceeded)) => {
+                    return Err(ClusterError::refused(410, format!("an object is over {} MiB", LONGEST_OBJECT >> 20)));
+                }
+                Some(Err(LinesCodecError::Io(_))) => return Ok(()),
+                None => {}
             }
-            Ok(())
-        };
-        timeout(WATCH_LIFETIME + Duration::from_secs(10), follow).await.unwrap_or(Ok(()))
+            self.current_at = Some(now());
+            if std::mem::take(&mut self.stalled) {
+                self.set(FeedState::Live);
+            }
+            if next.is_none() {
+                return Ok(());
+            }
+        }
+    }
+
+    /// With many namespaces named, it grows so that all watches together reopen about once a second.
+    fn lifetime(&self) -> Duration {
+        if self.stalled {
+            return TRIAL_LIFETIME;
+        }
+        Duration::from_secs(self.store.read(|index| index.feeds.count()) as u64).clamp(WATCH_LIFETIME, LONGEST_LIFETIME)
     }
 
     fn take(&mut self, line: &str) -> Result<(), ClusterError> {
@@ -194,6 +266,10 @@ impl Watcher {
         let selector = self.feed.resource.custom().and_then(|custom| custom.selector);
         let call = Call::get(collection_path(self.feed.resource, namespace));
         selector.into_iter().fold(call, |call, selector| call.query("labelSelector", selector))
+    }
+
+    fn fall_behind(&self, error: &ClusterError) {
+        self.store.update(|index| index.feeds.fall_behind(&self.feed, error.to_string(), self.current_at));
     }
 
     fn set(&self, state: FeedState) {
