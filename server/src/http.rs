@@ -3,6 +3,8 @@
 mod api;
 mod assets;
 mod base_path;
+mod budgets;
+mod connections;
 mod editing;
 mod error;
 mod export;
@@ -28,6 +30,7 @@ use tower_http::catch_panic::CatchPanicLayer;
 use tower_http::compression::CompressionLayer;
 use tower_http::csrf::CsrfLayer;
 
+pub use self::connections::serve;
 use crate::service::{Clusters, Service};
 
 /// A form carries a setting three times over, and etcd stores 1.5 MiB at most.
@@ -73,6 +76,7 @@ pub fn router_with(clusters: Clusters, Options { allowed_hosts, base_path, stopp
         .route("/live/status", get(stream::status))
         .merge(api::routes(&app.base_path))
         .layer(DefaultBodyLimit::max(BODY_LIMIT))
+        .layer(middleware::from_fn_with_state(budgets::Budgets::default(), budgets::keep))
         .layer(CatchPanicLayer::new())
         .layer(middleware::from_fn_with_state(app.clone(), error::present))
         .layer(middleware::from_fn_with_state(gate.clone(), sign_in::admit));

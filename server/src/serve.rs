@@ -57,10 +57,7 @@ async fn listen(address: SocketAddr, flag: &str) -> Result<TcpListener> {
 
 /// The task ends once `stopping` is cancelled and the requests under way have been answered.
 fn spawn_server(listener: TcpListener, router: Router, stopping: CancellationToken) -> JoinHandle<()> {
-    let service = router.into_make_service_with_connect_info::<SocketAddr>();
-    tokio::spawn(
-        async move { _ = axum::serve(listener, service).with_graceful_shutdown(stopping.cancelled_owned()).await },
-    )
+    tokio::spawn(http::serve(listener, router, stopping.cancelled_owned()))
 }
 
 /// A container's log mixes both output streams, so a plain line would spoil a log in JSON.

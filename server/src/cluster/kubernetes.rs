@@ -62,10 +62,12 @@ impl Kubernetes {
     }
 
     async fn call(&self, call: Call) -> Result<request::Reply, ClusterError> {
+        let _turn = self.connection.turn().await?;
         call.send(&self.connection.client()?).await
     }
 
     async fn act(&self, call: Call) -> Result<request::Reply, ClusterError> {
+        let _turn = self.connection.turn().await?;
         call.send(&self.acting_client()?).await.map_err(person::explain)
     }
 
@@ -169,10 +171,12 @@ impl Cluster for Kubernetes {
 
     async fn find(&self, lookup: &Lookup) -> Result<Vec<String>, ClusterError> {
         self.check_may_read(lookup.permission()).await?;
+        let _turn = self.connection.turn().await?;
         lookup::find(&self.connection.client()?, lookup).await
     }
 
     async fn attempt(&self, attempt: &Attempt<'_>) -> Result<Attempted, ClusterError> {
+        let _turn = self.connection.turn().await?;
         trial::attempt(self.acting_client()?, attempt).await.map_err(person::explain)
     }
 

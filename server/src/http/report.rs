@@ -10,6 +10,7 @@ use axum::response::{IntoResponse, Response};
 use futures::StreamExt;
 use health::report::Report;
 use health::{Health, Kind};
+use tokio::sync::Semaphore;
 
 use super::api::InCluster;
 use super::error::{ErrorBody, Failure};
@@ -79,7 +80,10 @@ fn attachment(visit: &Visit, what: &str, extension: &str, content_type: &str, bo
 
 /// A report on a large cluster would hold up other requests.
 async fn aside<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Result<T, Failure> {
-    tokio::task::spawn_blocking(work).await.map_err(|_| failed())
+    static AT_ONCE: Semaphore = Semaphore::const_new(2);
+    // The work keeps the turn, since it goes on when its client has hung up.
+    let turn = AT_ONCE.acquire().await;
+    tokio::task::spawn_blocking(move || (work(), turn).0).await.map_err(|_| failed())
 }
 
 fn failed() -> Failure {

@@ -4,7 +4,7 @@ use health::Time;
 
 use super::Index;
 
-const EVERY: i64 = 300;
+const EVERY: i64 = 60;
 /// As long as a cluster keeps an event by default.
 const STRANGERS_FOR: i64 = 3_600;
 

@@ -9,6 +9,8 @@ use health::review::Review;
 use health::view::Source;
 use health::{Evidence, Key, Workload, wire};
 use serde_json::{Value, json};
+use tokio::sync::Semaphore;
+use tokio::time::{Instant, sleep_until};
 
 use super::{Permit, Service, ServiceError, audit, text};
 use crate::cluster::{ClusterError, Patched};
@@ -19,6 +21,12 @@ const ATTEMPTS: u32 = 4;
 const MAX_CHANGES: usize = 200;
 /// How long an applied edit waits to come back through the watch, so that the next page shows it.
 const ECHO_PATIENCE: Duration = Duration::from_secs(2);
+/// A write whose reply was lost may still be on its way, and the connection may need a moment to come back.
+const LOOKS: u32 = 4;
+const BETWEEN_LOOKS: Duration = Duration::from_secs(1);
+
+/// An edit outlives a caller who hangs up, so connections do not bound their number.
+static AT_ONCE: Semaphore = Semaphore::const_new(256);
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Intent {
@@ -57,7 +65,9 @@ impl Service {
             return Err(ServiceError::invalid(format!("An edit may hold at most {MAX_CHANGES} changes.")));
         }
         let service = self.clone();
+        let turn = AT_ONCE.acquire().await;
         let task = crate::shutdown::spawn_edit(self.name(), async move {
+            let _turn = turn;
             for _ in 0..ATTEMPTS {
                 if let Some(outcome) = service.attempt(&permit.key, &changes, &intent).await? {
                     return Ok(outcome);
@@ -185,23 +195,32 @@ impl Service {
 
     /// After a write with no clear answer, looks at what is stored rather than sending it again.
     async fn find_out(&self, before: &Workload, review: &Review, error: &ClusterError) -> Result<Value, ServiceError> {
-        let unsure = |finding: &str| {
-            ServiceError::Unavailable(format!(
-                "The write got no clear answer ({error}), and was not sent again. {finding}"
-            ))
-        };
-        let object =
-            self.cluster.get(&before.source()).await.map_err(|_| unsure("Whether it was applied is unknown."))?;
-        let after = slim(before, &object)?;
-        let in_place = |change: &Change| {
-            Change::of(&after, change.container.as_deref(), change.field, Value::Null).from == change.to
-        };
-        if after.uid == before.uid && review.changes().iter().all(in_place) {
-            Ok(object)
-        } else {
-            Err(unsure("A fresh read shows that it has not been applied."))
+        let (began, mut finding) = (Instant::now(), "");
+        for look in 0..LOOKS {
+            sleep_until(began + BETWEEN_LOOKS * look).await;
+            finding = match self.cluster.get(&before.source()).await {
+                Ok(object) if holds(&object, before, review) => return Ok(object),
+                Ok(_) => "A fresh read shows that it has not been applied.",
+                Err(_) => "Whether it was applied is unknown.",
+            };
+            if began.elapsed() > BETWEEN_LOOKS * LOOKS {
+                break;
+            }
         }
+        let Key { namespace, kind, name } = &before.key;
+        tracing::warn!(namespace, kind = kind.slug(), name, %error, finding, "an edit got no clear answer");
+        Err(ServiceError::Unavailable(format!(
+            "The write got no clear answer ({error}), and was not sent again. {finding} Trying again is safe: it cannot be applied twice."
+        )))
     }
+}
+
+/// Whether `object` is still the same workload, and has all the changes of `review`.
+fn holds(object: &Value, before: &Workload, review: &Review) -> bool {
+    slim(before, object).is_ok_and(|after| {
+        let stored = |change: &Change| Change::of(&after, change.container.as_deref(), change.field, Value::Null).from;
+        after.uid == before.uid && review.changes().iter().all(|change| stored(change) == change.to)
+    })
 }
 
 fn slim(row: &Workload, source: &Value) -> Result<Workload, ServiceError> {

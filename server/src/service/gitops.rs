@@ -16,6 +16,8 @@ use crate::now;
 const PATIENCE: Duration = Duration::from_secs(4);
 const ARGO_CD_NAMESPACE: &str = "argocd";
 const REMEMBERED: usize = 1_000;
+/// Bytes of JSON. A larger change is not remembered.
+const LARGEST_REMEMBERED: usize = 16 << 10;
 const REMEMBERED_FOR: i64 = 24 * 3_600;
 
 /// The latest change that this process applied to each setting, oldest first.
@@ -27,6 +29,9 @@ impl Journal {
         let mut entries = self.0.lock();
         let (field, container) = (applied.change.field, &applied.change.container);
         entries.retain(|(its_key, it)| its_key != key || it.change.field != field || it.change.container != *container);
+        if applied.change.from.to_string().len() + applied.change.to.to_string().len() > LARGEST_REMEMBERED {
+            return;
+        }
         if entries.len() >= REMEMBERED {
             entries.pop_front();
         }

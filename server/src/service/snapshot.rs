@@ -4,14 +4,18 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures::channel::mpsc::{Sender, channel};
-use futures::{SinkExt, Stream};
+use futures::{SinkExt, Stream, StreamExt, stream};
 use health::report::Report;
 use serde_json::{Value, json};
+use tokio::sync::Semaphore;
 
 use super::{Service, ServiceError};
 use crate::cluster::{ClusterError, Permission};
 use crate::index::{Feed, Index, Resource};
 use crate::snapshot::{self, HISTORY, Header, Trimmer};
+
+/// Each holds a page of whole objects.
+static AT_ONCE: Semaphore = Semaphore::const_new(8);
 
 struct Writer {
     out: Sender<String>,
@@ -33,8 +37,9 @@ impl Service {
         }
         let (out, pieces) = channel(1);
         let (service, writer) = (self.clone(), Writer { out, trimmer: Trimmer::default(), is_empty: true });
-        tokio::spawn(async move { service.write_snapshot(writer).await });
-        Ok(pieces)
+        // The reader drives the writing, which therefore ends when the reader goes.
+        let writing = stream::once(async move { service.write_snapshot(writer).await });
+        Ok(stream::select(pieces, writing.filter_map(|()| std::future::ready(None))).boxed())
     }
 
     /// Waits for the first reading of the kubelets' counters, or for the reason why there is none.
@@ -45,6 +50,7 @@ impl Service {
     }
 
     async fn write_snapshot(&self, mut writer: Writer) {
+        let _turn = AT_ONCE.acquire().await;
         _ = writer.out.send(snapshot::opening()).await;
         let mut feeds = self.feeds_in_reach().await;
         // Pods change most, so they are read nearest to the time that is saved.
@@ -88,7 +94,7 @@ impl Service {
     async fn write_list(&self, feed: &Feed, writer: &mut Writer) -> Result<(), ClusterError> {
         // Each event is saved after the object that it is about.
         let mut next = (feed.resource != Resource::Event).then(String::new);
-        while let Some(from) = next.filter(|_| !writer.out.is_closed()) {
+        while let Some(from) = next {
             let page = self.cluster.list(feed, &from).await?;
             let mut text = String::new();
             for object in &page.items {

@@ -6,8 +6,8 @@ use std::time::Duration;
 
 use anyhow::Result;
 use kube::{Client, Config};
-use tokio::sync::watch;
-use tokio::time::sleep;
+use tokio::sync::{Semaphore, SemaphorePermit, watch};
+use tokio::time::{sleep, timeout};
 
 use super::Kubeconfig;
 use super::login_plugin::{self, Credential};
@@ -21,10 +21,14 @@ const HEARTBEAT_DEADLINE: Duration = Duration::from_secs(6);
 const LONGEST_PAUSE: Duration = Duration::from_secs(8);
 /// Seconds before a credential expires at which it is renewed.
 const RENEWAL_MARGIN: i64 = 30;
+/// Requests that are made for users. Lists, watches and the heartbeat do not wait behind them.
+const CALLS_AT_ONCE: usize = 256;
+const TURN_PATIENCE: Duration = Duration::from_secs(15);
 
 #[derive(Clone)]
 pub struct Connection {
     state: watch::Receiver<State>,
+    turns: Arc<Semaphore>,
 }
 
 #[derive(Clone)]
@@ -46,12 +50,18 @@ impl Connection {
     pub fn start(kubeconfig: Kubeconfig, store: Store) -> Self {
         let (sender, state) = watch::channel(State { session: Err("still signing in".to_owned()), reachable: false });
         tokio::spawn(Keeper { kubeconfig, store, state: sender, credential: None }.run());
-        Self { state }
+        Self { state, turns: Arc::new(Semaphore::new(CALLS_AT_ONCE)) }
     }
 
     /// For a request that someone is waiting for, so it fails at once.
     pub fn client(&self) -> Result<Client, ClusterError> {
         self.session().map(|session| session.client)
+    }
+
+    /// To be held for the length of a request that is made for a user.
+    pub async fn turn(&self) -> Result<SemaphorePermit<'_>, ClusterError> {
+        let turn = timeout(TURN_PATIENCE, self.turns.acquire()).await.ok().and_then(Result::ok);
+        turn.ok_or_else(|| ClusterError::refused(429, "too many requests are waiting for the API server"))
     }
 
     pub fn session(&self) -> Result<Session, ClusterError> {

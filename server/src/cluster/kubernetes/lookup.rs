@@ -7,6 +7,7 @@ use super::request::{Call, segment};
 use crate::cluster::{ClusterError, Lookup, Pick};
 
 const PAGE_SIZE: u32 = 100;
+const MEBIBYTE_LIMIT: usize = 256;
 
 pub async fn find(client: &Client, lookup: &Lookup) -> Result<Vec<String>, ClusterError> {
     let scope = lookup.namespace.as_ref().map(|it| format!("/namespaces/{}", segment(it))).unwrap_or_default();
@@ -22,6 +23,9 @@ pub async fn find(client: &Client, lookup: &Lookup) -> Result<Vec<String>, Clust
     let (mut pager, mut found) = (Pager::new(Call::get(path).query(parameter, selector), PAGE_SIZE), Vec::new());
     while pager.token().is_some() {
         pager.page(client, |item| found.push(item.to_owned())).await?;
+        if found.iter().map(String::len).sum::<usize>() > MEBIBYTE_LIMIT << 20 {
+            return Err(ClusterError::refused(413, format!("the {} are over {MEBIBYTE_LIMIT} MiB", lookup.plural)));
+        }
     }
     Ok(found)
 }

@@ -1,0 +1,125 @@
+//! Accepts connections, and ends those of clients that never finish a request or never read. `axum::serve` does neither.
+
+use std::io;
+use std::pin::{Pin, pin};
+use std::sync::{Arc, LazyLock};
+use std::task::{Context, Poll, ready};
+use std::time::Duration;
+
+use axum::Router;
+use axum::extract::ConnectInfo;
+use axum::http::Request;
+use axum::serve::Listener;
+use hyper::body::Incoming;
+use hyper::server::conn::http1;
+use hyper_util::rt::{TokioIo, TokioTimer};
+use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
+use tokio::net::{TcpListener, TcpStream};
+use tokio::sync::Semaphore;
+use tokio::time::{Sleep, sleep};
+use tokio_util::sync::CancellationToken;
+use tower::ServiceExt;
+
+/// For the head of a request. It also ends an idle connection.
+const HEAD_PATIENCE: Duration = Duration::from_secs(30);
+/// How long a client may take no byte of what is waiting for it.
+const READER_PATIENCE: Duration = Duration::from_secs(30);
+const MOST_CONNECTIONS: u32 = 16_000;
+
+/// A fifth of the files that may be open is left for the connections to the cluster.
+pub(super) static CONNECTIONS: LazyLock<u32> = LazyLock::new(|| {
+    let wanted = MOST_CONNECTIONS / 4 * 5;
+    let files = rlimit::increase_nofile_limit(wanted.into()).ok().and_then(|files| u32::try_from(files).ok());
+    files.map_or(wanted, |files| files.min(wanted)) / 5 * 4
+});
+
+/// Returns once `stop` has, and the requests under way have been answered.
+pub async fn serve(mut listener: TcpListener, router: Router, stop: impl Future<Output = ()>) {
+    let (places, stopping) = (Arc::new(Semaphore::new(*CONNECTIONS as usize)), CancellationToken::new());
+    let accept = async {
+        while let Ok(place) = places.clone().acquire_owned().await {
+            let (socket, peer) = Listener::accept(&mut listener).await;
+            let (router, stopping) = (router.clone(), stopping.clone());
+            let service = hyper::service::service_fn(move |mut request: Request<Incoming>| {
+                request.extensions_mut().insert(ConnectInfo(peer));
+                router.clone().oneshot(request)
+            });
+            tokio::spawn(async move {
+                let mut builder = http1::Builder::new();
+                builder.timer(TokioTimer::new()).header_read_timeout(HEAD_PATIENCE);
+                let mut connection = pin!(builder.serve_connection(TokioIo::new(Client::new(socket)), service));
+                if stopping.run_until_cancelled(connection.as_mut()).await.is_none() {
+                    connection.as_mut().graceful_shutdown();
+                    _ = connection.await;
+                }
+                drop(place);
+            });
+        }
+    };
+    tokio::select! {
+        () = accept => {}
+        () = stop => {}
+    }
+    drop(listener);
+    stopping.cancel();
+    _ = places.acquire_many(*CONNECTIONS).await;
+}
+
+/// A socket whose writes fail once they have been blocked for too long.
+struct Client {
+    socket: TcpStream,
+    blocked: Option<Pin<Box<Sleep>>>,
+}
+
+impl Client {
+    fn new(socket: TcpStream) -> Self {
+        // A live update is small, and must not wait for the acknowledgement of the one before.
+        _ = socket.set_nodelay(true);
+        Self { socket, blocked: None }
+    }
+
+    fn patiently(&mut self, context: &mut Context<'_>, write: Poll<io::Result<usize>>) -> Poll<io::Result<usize>> {
+        if write.is_ready() {
+            self.blocked = None;
+            return write;
+        }
+        ready!(self.blocked.get_or_insert_with(|| Box::pin(sleep(READER_PATIENCE))).as_mut().poll(context));
+        // Or the kernel would go on holding what was not sent.
+        _ = self.socket.set_zero_linger();
+        Poll::Ready(Err(io::ErrorKind::TimedOut.into()))
+    }
+}
+
+impl AsyncRead for Client {
+    fn poll_read(mut self: Pin<&mut Self>, context: &mut Context<'_>, into: &mut ReadBuf<'_>) -> Poll<io::Result<()>> {
+        Pin::new(&mut self.socket).poll_read(context, into)
+    }
+}
+
+impl AsyncWrite for Client {
+    fn poll_write(self: Pin<&mut Self>, context: &mut Context<'_>, bytes: &[u8]) -> Poll<io::Result<usize>> {
+        self.poll_write_vectored(context, &[io::IoSlice::new(bytes)])
+    }
+
+    fn poll_write_vectored(
+        mut self: Pin<&mut Self>,
+        context: &mut Context<'_>,
+        pieces: &[io::IoSlice<'_>],
+    ) -> Poll<io::Result<usize>> {
+        let write = Pin::new(&mut self.socket).poll_write_vectored(context, pieces);
+        self.patiently(context, write)
+    }
+
+    /// Otherwise hyper copies each reply into a buffer of its own.
+    fn is_write_vectored(&self) -> bool {
+        true
+    }
+
+    fn poll_flush(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<io::Result<()>> {
+        Pin::new(&mut self.socket).poll_flush(context)
+    }
+
+    fn poll_shutdown(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<io::Result<()>> {
+        Pin::new(&mut self.socket).poll_shutdown(context)
+    }
+}
