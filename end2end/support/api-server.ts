@@ -4,7 +4,9 @@ import { existsSync, mkdtempSync, rmSync } from "node:fs";
 import { createServer, type AddressInfo } from "node:net";
 import { homedir, tmpdir } from "node:os";
 import { join } from "node:path";
-import { kubectl, runAsAdmin, type Json } from "./kubectl";
+import { HttpFront } from "./http-front";
+import { admin, writeKubeconfig } from "./kubeconfig";
+import { runWith, type Json } from "./kubectl";
 import { end2end } from "./settings";
 
 const SCRIPT = join(end2end, "cluster/cluster");
@@ -35,16 +37,32 @@ export class ApiServer {
   readonly kubeconfig = join(this.folder, "cluster/kubeconfig");
   readonly caFile = join(this.folder, "cluster/ca.crt");
   readonly kubectl = (args: string[], input?: string): Promise<string> =>
-    kubectl(["--kubeconfig", this.kubeconfig, "--cache-dir", mkdtempSync(join(this.folder, "cache-")), ...args], input);
+    this.run("kubectl", ["--cache-dir", mkdtempSync(join(this.folder, "cache-")), ...args], {}, input);
+  private readonly fronts: HttpFront[] = [];
 
   async start(): Promise<void> {
-    await this.script("up-api", `PORT=${await threeFreePorts()}`);
+    await this.script("up-api", { PORT: String(await threeFreePorts()) });
   }
 
   /** Into the namespace that each names, else `default`. */
   async apply(...items: Json[]): Promise<void> {
     const list = JSON.stringify({ apiVersion: "v1", kind: "List", items });
     await this.kubectl(["apply", "--server-side", "--force-conflicts", "--filename", "-"], list);
+  }
+
+  /** Deployments with running pods, 50 to a namespace: see `cluster/fleet`. */
+  async fill(workloads: number, podsEach: number): Promise<void> {
+    const args = [join(this.folder, "cluster"), String(workloads), String(podsEach)];
+    await this.run(join(end2end, "cluster/fleet"), args, { PORT: admin(this.kubeconfig).server.port });
+  }
+
+  /** A proxy before it, which ends when it does. */
+  async front(): Promise<HttpFront & { kubeconfig: string }> {
+    const front = new HttpFront(this.kubeconfig);
+    const path = join(this.folder, `front-${this.fronts.push(front)}.kubeconfig`);
+    await front.loopback.listen();
+    const login = { cluster: { server: front.url }, user: {} };
+    return Object.assign(front, { kubeconfig: writeKubeconfig(path, login, this.kubeconfig) });
   }
 
   /** Kills kube-apiserver, and starts it again on the same port and etcd once `meanwhile` is done. */
@@ -55,12 +73,17 @@ export class ApiServer {
   }
 
   async stop(): Promise<void> {
+    for (const front of this.fronts) front.loopback.close();
     if (existsSync(join(this.folder, "cluster/host-pids"))) await this.script("down");
     rmSync(this.folder, { recursive: true, force: true, maxRetries: 5 });
   }
 
-  private script(command: string, ...variables: string[]): Promise<string> {
-    const prefix = `K8S_PREFIX=${process.env.K8S_PREFIX || join(homedir(), ".cache/k8s-1.34")}`;
-    return runAsAdmin("env", [prefix, ...variables, SCRIPT, command, join(this.folder, "cluster")]);
+  private script(command: string, variables = {}): Promise<string> {
+    return this.run(SCRIPT, [command, join(this.folder, "cluster")], variables);
+  }
+
+  private run(program: string, args: string[], variables: Record<string, string>, input?: string): Promise<string> {
+    const K8S_PREFIX = process.env.K8S_PREFIX || join(homedir(), ".cache/k8s-1.34");
+    return runWith({ HOME: this.folder, KUBECONFIG: this.kubeconfig, K8S_PREFIX, ...variables }, program, args, input);
   }
 }

@@ -13,15 +13,17 @@ export interface Login {
   namespace?: string;
 }
 
-export function admin(): { server: URL; token: string } {
-  const { clusters, users } = parse(readFileSync(clusterFile("kubeconfig"), "utf8"));
-  return { server: new URL(clusters[0].cluster.server), token: users[0].user.token };
+/** `from` is the admin's kubeconfig of another cluster than the shared one. */
+export function admin(from = clusterFile("kubeconfig")): { server: URL; token: string; caFile: string } {
+  const { clusters, users } = parse(readFileSync(from, "utf8"));
+  const { server, "certificate-authority": caFile } = clusters[0].cluster;
+  return { server: new URL(server), token: users[0].user.token, caFile };
 }
 
 /** Its one context is named `local`. */
-export function writeKubeconfig(path: string, { cluster, user, namespace }: Login): string {
-  const { server, token } = admin();
-  const entry = { server: server.origin, "certificate-authority": clusterFile("ca.crt"), ...cluster };
+export function writeKubeconfig(path: string, { cluster, user, namespace }: Login, from?: string): string {
+  const { server, token, caFile } = admin(from);
+  const entry = { server: server.origin, "certificate-authority": caFile, ...cluster };
   const config = {
     apiVersion: "v1",
     kind: "Config",

@@ -7,7 +7,17 @@ export type Json = any;
 
 /** Runs a program with the admin's kubeconfig and the cluster's kubectl, and gives what it printed. */
 export function runAsAdmin(program: string, args: string[], input = ""): Promise<string> {
-  const env = { PATH: pathWithKubectl, HOME: clusterFile("home"), KUBECONFIG: clusterFile("kubeconfig") };
+  return runWith({ HOME: clusterFile("home"), KUBECONFIG: clusterFile("kubeconfig") }, program, args, input);
+}
+
+/** It inherits no variable. */
+export function runWith(
+  variables: Record<string, string>,
+  program: string,
+  args: string[],
+  input = "",
+): Promise<string> {
+  const env = { PATH: pathWithKubectl, ...variables };
   return new Promise((resolve, reject) => {
     const child = execFile(program, args, { env, maxBuffer: 2 ** 28 }, (error, stdout) =>
       error ? reject(error) : resolve(stdout),

@@ -26,6 +26,10 @@ export class Process {
     }).finally(() => rmSync(home, { recursive: true, force: true }));
   }
 
+  get pid(): number | undefined {
+    return this.child.pid;
+  }
+
   printedUrl(): Promise<string> {
     return new Promise((resolve, reject) => {
       const look = (): void => {
