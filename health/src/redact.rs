@@ -69,16 +69,16 @@ pub fn setting(value: &Value) -> Value {
 
 /// What a probe or hook of `container` printed. It may echo a secret from its own settings with nothing to mark it.
 pub fn output(printed: &str, container: &Container) -> String {
-    let handlers = container.settings.iter().flatten().map(|setting| setting.handler());
+    let secrets = container.settings.iter().flatten().flat_map(|setting| setting.secrets());
     // One that matched within the mask would multiply the output at each replacement.
-    let is_distinct = |secret: &String| secret.len() >= SHORTEST_ECHO && !MASK.contains(secret.as_str());
+    let is_distinct = |secret: &&String| secret.len() >= SHORTEST_ECHO && !MASK.contains(secret.as_str());
     // Longest first, or a secret that begins another would leave the rest of that one showing.
-    let known: BTreeSet<(Reverse<usize>, String)> =
-        handlers.flat_map(secrets_of).filter(is_distinct).map(|secret| (Reverse(secret.len()), secret)).collect();
-    known.iter().fold(text(printed), |masked, (_, secret)| masked.replace(secret, MASK))
+    let known: BTreeSet<(Reverse<usize>, &String)> =
+        secrets.filter(is_distinct).map(|secret| (Reverse(secret.len()), secret)).collect();
+    known.iter().fold(text(printed), |masked, (_, secret)| masked.replace(*secret, MASK))
 }
 
-fn secrets_of(handler: &Handler) -> Vec<String> {
+pub(crate) fn secrets_of(handler: &Handler) -> Vec<String> {
     let within = |text: &str| secret_spans(text).into_iter().map(|span| text[span].to_owned()).collect::<Vec<_>>();
     match handler {
         Handler::Exec { command } => within(&join(command)),

@@ -17,11 +17,18 @@ pub struct Setting(Arc<Stored>);
 struct Stored {
     json: Box<str>,
     parsed: OnceLock<Box<Probe>>,
+    /// Looked for once, since each assessment asks for every pod and event, and a command can be a megabyte long.
+    credentials: OnceLock<Option<Box<Credentials>>>,
+}
+
+struct Credentials {
+    masked: Setting,
+    values: Vec<String>,
 }
 
 impl Setting {
     fn from_json(json: Box<str>) -> Self {
-        Self(Arc::new(Stored { json, parsed: OnceLock::new() }))
+        Self(Arc::new(Stored { json, parsed: OnceLock::new(), credentials: OnceLock::new() }))
     }
 
     /// `null` is no setting.
@@ -61,7 +68,21 @@ impl Setting {
     }
 
     pub fn redacted(&self) -> Setting {
-        Self::from_json(redact::setting(&self.value()).to_string().into())
+        self.credentials().map_or(self, |found| &found.masked).clone()
+    }
+
+    /// Those that its handler sends, and so may print.
+    pub(crate) fn secrets(&self) -> &[String] {
+        self.credentials().map_or(&[], |found| &found.values)
+    }
+
+    fn credentials(&self) -> Option<&Credentials> {
+        let find = || {
+            let masked = Self::from_json(redact::setting(&self.value()).to_string().into());
+            let values = redact::secrets_of(self.handler());
+            (masked != *self || !values.is_empty()).then(|| Box::new(Credentials { masked, values }))
+        };
+        self.0.credentials.get_or_init(find).as_deref()
     }
 }
 

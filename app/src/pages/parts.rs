@@ -6,6 +6,9 @@ use leptos::prelude::*;
 
 use crate::links;
 
+/// Characters. A browser takes seconds to lay out a megabyte.
+pub const LONGEST_SHOWN: usize = 50_000;
+
 /// A state is never colour alone: each tone has a shape of its own, and stands beside a word.
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
 pub enum Tone {
@@ -131,9 +134,13 @@ pub fn review_button(key: &Key, changes: &[Change], text: &'static str, label: S
 }
 
 pub fn command_block(stored: &str, masked: &str) -> AnyView {
+    let shown = |command: &str| match command.char_indices().nth(LONGEST_SHOWN) {
+        Some(_) => words::shorten(command, LONGEST_SHOWN) + "\n\nThis is only its start. Copy gives all of it.",
+        None => command.to_owned(),
+    };
     view! {
         <div class="command">
-            {secret(stored, masked, |command| view! { <pre tabindex="0">{command.to_owned()}</pre> }.into_any())}
+            {secret(stored, masked, |command| view! { <pre tabindex="0">{shown(command)}</pre> }.into_any())}
             <button type="button" class="needs-script" data-copy=stored.to_owned()>"Copy"</button>
         </div>
     }

@@ -3,11 +3,11 @@
 use health::edit::{Change, Effect, Form, rebase};
 use health::review::Review;
 use health::view::Source;
-use health::{Key, redact};
+use health::{Key, redact, words};
 use leptos::prelude::*;
 use serde_json::Value;
 
-use super::parts::{changes_input, command_block, secret, subpage_heading};
+use super::parts::{LONGEST_SHOWN, changes_input, command_block, secret, subpage_heading};
 use super::{Frame, Page, repository};
 use crate::links;
 
@@ -103,7 +103,7 @@ pub(super) fn diff(text: &str) -> AnyView {
         (Some(setting), _) => view! { <b>{setting.to_owned()}</b> }.into_any(),
         (_, Some('+')) => view! { <ins>{line.to_owned()}</ins> }.into_any(),
         (_, Some('-')) => view! { <del>{line.to_owned()}</del> }.into_any(),
-        _ => view! { <span>{line.to_owned()}</span> }.into_any(),
+        _ => view! { <span>{words::shorten(line, LONGEST_SHOWN)}</span> }.into_any(),
     };
     let lines = text.lines().filter(|line| !line.starts_with("+++ ") && !line.starts_with("@@"));
     view! { <pre class="diff" tabindex="0">{lines.map(line).collect_view()}</pre> }.into_any()

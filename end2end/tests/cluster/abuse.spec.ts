@@ -110,7 +110,7 @@ test("bad objects leave the rest working", async ({ spareApi, startDashboard, pa
 
 test("bad clients leave the rest working, and are let go", async ({ spareApi, startDashboard, page }) => {
   // Together they make a download that the kernel's buffers cannot swallow.
-  const huge = Array.from({ length: 6 }, (_, i) => hugeDeployment(`huge-${i}`));
+  const huge = Array.from({ length: 6 }, (_, i) => hugeDeployment(`huge-${i}`, "true", { timeoutSeconds: 5 }));
   await spareApi.apply(deployment("plain", { pod: { terminationGracePeriodSeconds: 40 } }), ...huge);
   const dashboard = await startDashboard({ kubeconfig: spareApi.kubeconfig });
   await openWorkload(page, dashboard, plain);
