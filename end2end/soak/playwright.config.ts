@@ -1,3 +1,8 @@
 import { defineConfig } from "@playwright/test";
 
-export default defineConfig({ outputDir: "../../target/soak", reporter: "list", timeout: 0 });
+export default defineConfig({
+  outputDir: "../../target/soak",
+  reporter: "list",
+  timeout: 0,
+  expect: { timeout: 90_000 },
+});

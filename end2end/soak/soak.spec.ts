@@ -97,10 +97,10 @@ test("under every abuse at once, pages answer and memory stays flat", async ({},
     console.log(`The slowest ordinary page took ${most("slowest")} ms.`);
     expect.soft(late, "memory at the end").toBeLessThanOrEqual(allowance(early));
 
-    await expect.poll(async () => (await running.status()).outage, { timeout: 90_000 }).toBeNull();
+    await expect.poll(async () => (await running.status()).outage).toBeNull();
     const deployments = async (): Promise<number> => (await running.list({ kind: "deployment" })).total;
-    await expect.poll(deployments, { timeout: 90_000 }).toBe(WORKLOADS + 2);
-    await expect.poll(() => openFiles(running), { timeout: 90_000 }).toBeLessThan(100);
+    await expect.poll(deployments).toBe(WORKLOADS + 2);
+    await expect.poll(() => openFiles(running)).toBeLessThan(100);
     expect(running.log).not.toContain("panicked at");
   } finally {
     writeFileSync(info.outputPath("probescope.log"), dashboard?.log ?? "");

@@ -25,13 +25,15 @@ impl Service {
         let mut rows = self.fleet(&Query { offset: 0, limit: u32::MAX, ..query.clone() }).items;
         rows.sort_by(|a, b| a.key.cmp(&b.key));
         for batch in rows.chunks(BATCH) {
-            self.store.read(|index| {
-                report.workloads.extend(batch.iter().filter_map(|row| {
-                    let evidence = self.evidence(index, &row.key)?;
-                    let entry = Entry::new(evidence.workload, &rules::check(&evidence.for_rules()));
-                    Some(Entry { health: Some(row.health), ..entry })
-                }));
+            let found: Vec<_> = self.store.read(|index| {
+                let seen = batch.iter().filter_map(|row| Some((self.evidence(index, &row.key)?, row.health)));
+                seen.map(|(it, health)| (it.workload.clone(), it.for_rules(), health)).collect()
             });
+            // Outside the lock: while one reader is slow, a waiting writer holds up all others.
+            report.workloads.extend(found.iter().map(|(workload, subject, health)| Entry {
+                health: Some(*health),
+                ..Entry::new(workload, &rules::check(subject))
+            }));
         }
         report
     }
