@@ -28,7 +28,10 @@ export const MALFORMED_SPECS: Json[] = [
 /** Its liveness probe is a script of 1 MB, which ends in `last`. */
 export function hugeDeployment(name: string, last = "true", timings: Json = {}): Json {
   const script = "test -e /tmp/healthy || exit 1\n".repeat(32_300) + last;
-  const container = { livenessProbe: { exec: { command: ["sh", "-c", script] }, ...timings }, readinessProbe: httpProbe() };
+  const container = {
+    livenessProbe: { exec: { command: ["sh", "-c", script] }, ...timings },
+    readinessProbe: httpProbe(),
+  };
   return deployment(name, { container });
 }
 
