@@ -114,7 +114,7 @@ fn message(kind: ProbeKind, status: &ProbeStatus, now: Time) -> Option<AnyView> 
             <tr class="said" class:past=!current>
                 <td></td>
                 <td colspan="5">
-                    <span class="aside">{kind.title()} {if current { ", last reported " } else { " last failed " }} {age(at, now)} " ago: "</span>
+                    <span class="aside">{kind.title()} {if current { ", last reported " } else { ", last reported failing " }} {age(at, now)} " ago: "</span>
                     <samp>{text}</samp>
                 </td>
             </tr>
