@@ -35,7 +35,8 @@ export function byClients({ dashboard }: Rig): Abuse[] {
   const linger = async (): Promise<void> => {
     const clients = new BadClients(dashboard);
     try {
-      await inParallel(200, 4, (i) => clients.neverRead(STREAMS[i % STREAMS.length]));
+      // Few are of the fleet, which changes all the time here and would make this a test of the CPU.
+      await inParallel(200, 4, (i) => clients.neverRead(STREAMS[i % 20 ? 1 + (i % 2) : 0]));
       for (const path of [...HEAVY, `${pagePath(HUGE)}/live`]) await clients.neverRead(path);
       await inParallel(50, 4, (i) => (i % 2 ? clients.neverAsk() : clients.neverFinishHead("/")));
       await inParallel(10, 4, () => clients.neverFinishBody(`${apiPath(PLAIN)}/edits`, 50_000));
@@ -47,7 +48,7 @@ export function byClients({ dashboard }: Rig): Abuse[] {
   };
   return [
     { name: "aborted page loads", pause: 40, round: (i) => hasty.abort(paths[i % paths.length], i % 3 === 0) },
-    { name: "aborted reports", pause: 3_000, round: (i) => hasty.abort(HEAVY[i % HEAVY.length], i % 3 === 0) },
+    { name: "aborted reports", pause: 6_000, round: (i) => hasty.abort(HEAVY[i % HEAVY.length], i % 3 === 0) },
     { name: "crowds of 265 clients that never read or finish", pause: 0, round: linger },
   ];
 }

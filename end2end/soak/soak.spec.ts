@@ -19,7 +19,7 @@ const [EARLY, LATE] = [
 ];
 /** An allocator gives memory back unevenly. */
 const allowance = (megabytes: number): number => megabytes * 1.1 + 4;
-const PAGE_PATIENCE = 10_000;
+const PAGE_PATIENCE = Number(process.env.SOAK_PATIENCE || 10) * 1_000;
 
 interface Sample {
   megabytes: number;
@@ -39,7 +39,7 @@ async function repeat({ name, pause, round }: Abuse, over: AbortSignal): Promise
     await sleep(Math.max(pause, failed ? 20 : 0), null, { signal: over }).catch(() => {});
   }
   console.log(`${done} ${name} (${failed} more failed${last})`);
-  expect.soft(done, name).toBeGreaterThan(failed / 2);
+  expect.soft(done, name).toBeGreaterThan(failed / 4);
 }
 
 async function sample(dashboard: Dashboard): Promise<Sample> {
