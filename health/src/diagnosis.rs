@@ -35,7 +35,7 @@ use crate::assess::{Condition, PodAssessment};
 use crate::edit::Change;
 use crate::pod::Phase;
 use crate::time::Clock;
-use crate::{Evidence, ProbeKind, Time};
+use crate::{Evidence, ObservedPod, ProbeKind, Time};
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
@@ -165,7 +165,7 @@ impl Diagnosis {
 
 pub(crate) fn diagnose(evidence: &Evidence<'_>, assessed: &[PodAssessment], clock: &Clock) -> Vec<Diagnosis> {
     if evidence.pods.is_none() || evidence.wanted == 0 {
-        return Vec::new();
+        return of_failed_job(evidence, assessed, clock);
     }
     let replaced = evidence.count(|it| !it.outdated && it.pod.is_serving()) >= evidence.wanted;
     // A failed pod stays listed for days. It explains something only while no pod has been made after it.
@@ -201,4 +201,20 @@ pub(crate) fn diagnose(evidence: &Evidence<'_>, assessed: &[PodAssessment], cloc
     // What ails only the pods on their way out matters less than what ails the template as it is now.
     diagnoses.sort_by_key(|(outdated, _)| *outdated);
     diagnoses.into_iter().map(|(_, diagnosis)| diagnosis).collect()
+}
+
+/// A Job that has given up wants no pods, but is not well. How its own program ended is not a matter for probes.
+fn of_failed_job(evidence: &Evidence<'_>, assessed: &[PodAssessment], clock: &Clock) -> Vec<Diagnosis> {
+    let newest = evidence.pods().iter().zip(assessed).max_by_key(|(it, _)| (it.pod.created, &it.pod.name));
+    let has_failed = |last: &ObservedPod<'_>| {
+        evidence.workload.key.kind.facts().runs_to_completion
+            && !last.outdated
+            && evidence.pods().iter().all(|it| it.pod.owner != last.pod.owner || it.pod.phase == Phase::Failed)
+    };
+    let Some((last, assessed)) = newest.filter(|(last, _)| has_failed(last)) else { return Vec::new() };
+    let is_recorded_kill = |found: &Diagnosis| {
+        let mut killed = last.subjects().filter(|it| Some(&it.container.name) == found.container.as_ref());
+        killed.any(|it| it.last_run_kill().is_some_and(|kill| kill.recorded && Some(kill.by) == found.probe))
+    };
+    examine::pod(evidence, last, assessed, clock).into_iter().filter(is_recorded_kill).collect()
 }

@@ -94,6 +94,20 @@ impl Pod {
         self.statuses.iter().fold(0, |sum, status| sum.saturating_add(status.restarts))
     }
 
+    /// The kubelet reports an empty `lastState` once the runtime has removed the dead container. `old` may still have it.
+    pub fn recall_exits(&mut self, old: &Pod) {
+        let forgetful = |status: &&mut ContainerStatus| old.uid == self.uid && status.last_exit().is_none();
+        for status in self.statuses.iter_mut().filter(forgetful) {
+            let Some(before) = old.status(&status.name) else { continue };
+            let no_run_between = match (before.running_since(), status.running_since()) {
+                (Some(then), now) => now == Some(then),
+                (None, Some(_)) => status.restarts.checked_sub(before.restarts) == Some(1),
+                (None, None) => status.restarts == before.restarts,
+            };
+            status.previous_exit = before.last_exit().filter(|_| no_run_between).cloned().map(Box::new);
+        }
+    }
+
     /// `Ready` is first set false before any container starts, so a later change to false was from true.
     pub fn has_been_ready(&self) -> bool {
         let last_start = self.statuses.iter().filter_map(ContainerStatus::running_since).max();

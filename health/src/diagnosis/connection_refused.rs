@@ -40,7 +40,14 @@ pub fn diagnose(failure: &Failure<'_>) -> Diagnosis {
     };
     let cure = better.and_then(|better| {
         let fields = case.with_siblings(failure.kind, |other| other.port() == handler.port());
-        case.cure(format!("Probe port {better}."), &fields, |probe| set_in_handler(probe, "port", &better.into()))
+        let summary = match failure.kills_before_first_pass() {
+            true => format!(
+                "Probe port {better}, if that is where it listens. If it does listen on {port}, it needs more time to \
+                 start instead."
+            ),
+            false => format!("Probe port {better}."),
+        };
+        case.cure(summary, &fields, |probe| set_in_handler(probe, "port", &better.into()))
     });
     failure.diagnosis(Cause::ConnectionRefused, &what, &hint).cured_by(cure)
 }

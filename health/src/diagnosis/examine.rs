@@ -1,7 +1,7 @@
 //! Decides which causes one pod's evidence bears out. What ended a run is looked at before what a probe says,
 //! since a container that crashes fails its probes too.
 
-use super::case::{self, Case, PATIENCE};
+use super::case::{self, Case, PATIENCE, SETTLED};
 use super::failure::{Failure, Stage};
 use super::symptom::Symptom;
 use super::{
@@ -12,8 +12,9 @@ use super::{
 use crate::assess::{self, Condition, PodAssessment};
 use crate::field::PerProbe;
 use crate::pod::{ContainerStatus, RunState};
+use crate::state::Kill;
 use crate::time::Clock;
-use crate::{Evidence, ObservedPod, ProbeKind, ProbeState, ProbeStatus};
+use crate::{Evidence, ObservedPod, ProbeKind, ProbeState, ProbeStatus, words};
 
 pub fn pod(
     evidence: &Evidence<'_>,
@@ -75,6 +76,9 @@ fn container(case: Case<'_>, probes: &PerProbe<ProbeStatus>) -> Vec<Diagnosis> {
 
 fn last_ending(case: Case<'_>, status: &ContainerStatus, probes: &PerProbe<ProbeStatus>) -> Option<Diagnosis> {
     let pod = case.pod();
+    if let Some(found) = kill_not_outlived(case, status, probes) {
+        return Some(found);
+    }
     let exit = case::unsettled_exit(pod, status, case.clock)?;
     if let Some(kill) = case.subject.last_run_kill() {
         let passes_now = probes.get(kill.by).is_some_and(|probe| probe.state == ProbeState::Passing);
@@ -85,6 +89,24 @@ fn last_ending(case: Case<'_>, status: &ContainerStatus, probes: &PerProbe<Probe
     let is_done = exit.code == 0 && matches!(status.state, RunState::Exited(_)) && status.restarts == 0;
     out_of_memory::diagnose(pod, status, exit)
         .or_else(|| (!is_done).then(|| process_exited::diagnose(pod, status, exit)))
+}
+
+/// Liveness ended a first run that had come up. That the second passes is no news until it is as old as the first was.
+fn kill_not_outlived(case: Case<'_>, status: &ContainerStatus, probes: &PerProbe<ProbeStatus>) -> Option<Diagnosis> {
+    const KIND: ProbeKind = ProbeKind::Liveness;
+    let (started, length) = status.running_since().zip(status.last_exit()?.length())?;
+    let is_first = status.restarts == 1 && (PATIENCE / 2 + 1..=SETTLED).contains(&length);
+    let looks_well = status.ready && probes.get(KIND).is_some_and(|probe| probe.state >= ProbeState::NoFailureSeen);
+    if !is_first || !looks_well || case.subject.last_run_kill() != Some(Kill { by: KIND, recorded: true }) {
+        return None;
+    }
+    let failure = Failure::new(case, KIND, Stage::Killing { recorded: true }, None)?;
+    let had_come_up = failure.had_come_up() && case.clock.is_before(started + length);
+    let found = had_come_up.then(|| explain(failure))?;
+    let summary =
+        format!("{} It serves again, but has yet to outlast that run of {}.", found.summary, words::age(length));
+    // One hang is no reason to change a probe that did its job.
+    Some(Diagnosis { summary, cure: None, ..found })
 }
 
 /// A probe of a running container that is failing, and has had its due of patience.

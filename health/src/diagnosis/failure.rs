@@ -81,6 +81,11 @@ impl<'a> Failure<'a> {
         subject.container.probe(ProbeKind::Startup).is_none() && in_first_window && !was_ready && !has_passed
     }
 
+    /// Whether the kill came too late for the probe to have failed from the start.
+    pub fn had_come_up(&self) -> bool {
+        self.doomed_run().is_some_and(|(_, in_first_window)| !in_first_window)
+    }
+
     /// When the run that was killed began, and whether the kill came too soon for any run of the probe to have passed.
     fn doomed_run(&self) -> Option<(Time, bool)> {
         let (subject, latest) = (self.case.subject, state::latest_kill(self.probe));

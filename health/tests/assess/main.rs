@@ -6,6 +6,7 @@ mod build;
 mod causes;
 mod counters;
 mod cures;
+mod endings;
 mod events;
 mod properties;
 mod silence;

@@ -84,13 +84,16 @@ impl Namespace {
         [Some(local.clone()), above, presumed].into_iter().flatten().chain(self.relink(local, old.as_ref())).collect()
     }
 
-    pub fn put_pod(&mut self, pod: Pod, as_workload: Option<Workload>, listing: Listing, now: Time) -> Vec<Local> {
+    pub fn put_pod(&mut self, mut pod: Pod, as_workload: Option<Workload>, listing: Listing, now: Time) -> Vec<Local> {
         // Most of a relist changes nothing, and then costs neither an assessment nor fresh memory.
         if let Some(known) = self.pods.get_mut(pod.name.as_str()).filter(|it| as_workload.is_none() && it.pod == pod) {
             known.listing = listing;
             return Vec::new();
         }
         let (old, mut history) = self.take_pod(&pod.name).map(|it| (Some(it.pod), it.history)).unwrap_or_default();
+        if let Some(old) = &old {
+            pod.recall_exits(old);
+        }
         history.observe(old.as_ref(), &pod, now);
         if let Some(workload) = as_workload {
             self.put_workload(Workload { template: pod.template.clone(), ..workload }, listing);
