@@ -1,5 +1,6 @@
 //! Draws the timing model's timelines. Positions are percentages, so the text keeps its size at any width.
 
+use health::limits::Limits;
 use health::timing::{Mark, Moment, Phase, Segment, Timeline};
 use leptos::prelude::*;
 
@@ -33,7 +34,14 @@ pub fn chart(timeline: &Timeline, scale: i64) -> Option<AnyView> {
     Some(view! { <svg class="chart" width="100%" height=height aria-hidden="true">{segments.collect_view()} {marks}</svg> }.into_any())
 }
 
-fn at(percent: f64) -> String {
+/// Says so where an owner probes in a way of its own.
+pub fn caveat(limits: &Limits) -> Option<AnyView> {
+    let text = "These timings play the stored settings as a kubelet would, with Kubernetes' defaults for what is unset. \
+                They leave out Knative's aggressive readiness polling and its preStop hook.";
+    limits.aggressive_readiness.then(|| view! { <p class="aside caveat">{text}</p> }.into_any())
+}
+
+pub fn at(percent: f64) -> String {
     // Whole hundredths, so that the server and the browser write the same text.
     let hundredths = (percent * 100.0).round() as i64;
     format!("{}.{:02}%", hundredths / 100, hundredths % 100)
@@ -47,8 +55,10 @@ fn draw_segment(segment: &Segment, left: f64, width: f64) -> AnyView {
         Phase::Hook => "hook",
         Phase::Grace => "grace",
     };
-    let fits = segment.label.chars().count() as f64 * PERCENT_PER_CHARACTER < width;
-    let label = fits.then(|| view! { <text x="6" y="14">{segment.label.clone()}</text> });
+    let needed = (segment.label.chars().count() + 1) as f64 * PERCENT_PER_CHARACTER;
+    let fits_a_phone = needed * 1.5 < width;
+    let label =
+        (needed < width).then(|| view! { <text x="6" y="14" class:roomy=!fits_a_phone>{segment.label.clone()}</text> });
     view! {
         <svg x=at(left) width=at(width) height=BAR_HEIGHT class=class>
             <rect width="100%" height="100%"></rect>

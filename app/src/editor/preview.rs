@@ -7,7 +7,7 @@ use leptos::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::State;
-use crate::chart::chart;
+use crate::chart::{caveat, chart};
 use crate::findings::finding;
 
 pub const DEFAULT_START: i64 = 90;
@@ -70,6 +70,7 @@ pub(super) fn preview(state: State, surroundings: Surroundings) -> AnyView {
             {move || findings(&stored.read_value(), &drafted.read())}
             {comparisons}
             {slider}
+            {caveat(&stored.read_value().limits)}
             {surroundings.observed.into_iter().map(|line| view! { <p class="aside">{line}</p> }).collect_view()}
         </aside>
     }

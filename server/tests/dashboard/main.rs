@@ -9,3 +9,4 @@ mod objects;
 mod owners;
 mod pages;
 mod sight;
+mod wording;

@@ -9,6 +9,7 @@ use leptos::prelude::*;
 use serde_json::Value;
 
 use super::{handler, timing};
+use crate::chart::caveat;
 use crate::links;
 use crate::pages::parts::{badge, capitalised, probe_look, review_button};
 use crate::pages::trial;
@@ -30,6 +31,7 @@ pub fn container(detail: &Detail, container: &ContainerDetail, start_takes: i64)
             <div class="cards probes">{ProbeKind::ALL.map(|kind| card(kind.field()))}</div>
             <div class="cards lifecycle">{[Field::PostStart, Field::PreStop, Field::StopSignal, Field::Grace].map(card)}</div>
             {timing::timelines(&detail.key, container, start_takes)}
+            {caveat(&detail.limits)}
         </section>
     }
     .into_any()

@@ -65,14 +65,20 @@ pub fn findings(detail: &Detail) -> Option<AnyView> {
             review_button(&detail.key, &fix.changes, "Review fix", format!("Review fix for {}", it.rule), "quiet")
         });
         let fix = fix.or_else(|| has_fix(detail, it).then(|| patch_link(detail, &Remedy::fix(it), &it.rule)));
-        finding(it, explanation(it).into_any(), fix.into_any())
+        finding(it, view! { {place(detail, it)} {explanation(it)} }.into_any(), fix.into_any())
     });
     let waived = detail.findings.waived.iter().map(|Waived { finding, reason }| {
         let reason = if reason.is_empty() { "No reason was given." } else { reason };
-        view! { <li><span class="state idle">"waived"</span><div><code class="rule">{finding.rule.clone()}</code> " " {reason.to_owned()}</div></li> }.into_any()
+        view! { <li><span class="state idle">"waived"</span><div><code class="rule">{finding.rule.clone()}</code> {place(detail, finding)} " " {reason.to_owned()}</div></li> }.into_any()
     });
     let lines: Vec<AnyView> = open.chain(waived).collect();
     (!lines.is_empty()).then(|| view! { <section id="findings" aria-label="Findings"><h2>"Findings"</h2><ul class="findings">{lines}</ul></section> }.into_any())
+}
+
+/// Which container a finding is about, where there is a choice.
+fn place(detail: &Detail, finding: &Finding) -> Option<AnyView> {
+    let name = finding.container.as_ref().filter(|_| detail.containers.len() > 1)?;
+    Some(view! { " " <span class="tag">{format!("container {name}")}</span> }.into_any())
 }
 
 /// A fix that holds a credential is withheld from those who may not see it, but can be had as a redacted patch.
