@@ -123,6 +123,19 @@ need_bench_tools() {
   fi
 }
 
+# Unpacked, not installed: Debian's package would start a service on every interface.
+need_prometheus() {
+  local own=$CACHE/prometheus
+  if has prometheus && has promtool || [[ -x $own/usr/bin/promtool ]]; then return; fi
+  can_apt || fail "prometheus and promtool are needed: install them, and run this again"
+  say "unpacking Debian's prometheus in $own"
+  mkdir -p "$own"
+  apt-get update -qq
+  # Later releases keep promtool in a package of its own.
+  (cd "$own" && apt-get download -qq prometheus && { apt-get download -qq promtool 2>/dev/null || true; })
+  for package in "$own"/*.deb; do dpkg-deb --extract "$package" "$own" && rm "$package"; done
+}
+
 need_shellcheck() {
   has shellcheck || apt_install shellcheck || fail "shellcheck is needed: install it, and run this again"
 }

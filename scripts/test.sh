@@ -74,6 +74,7 @@ run_tests() {
   fi
   [[ -n $obstacle ]] || need_kustomize
   [[ -n $obstacle ]] || need_helm
+  [[ -n $obstacle ]] || need_prometheus
   say "running Playwright"
   local status=0
   playwright test --config end2end "$@" || status=$?

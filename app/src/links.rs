@@ -2,6 +2,7 @@
 
 use health::fleet::Query;
 use health::review::Remedy;
+use health::trend::Range;
 use health::view::Summary;
 use health::{Field, Key};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
@@ -98,6 +99,14 @@ pub fn fixes(query: &Query) -> String {
 
 pub fn revisions(key: &Key) -> String {
     under(key, "/revisions", [])
+}
+
+pub fn history(key: &Key, range: Range) -> String {
+    under(key, "/history", (range != Range::default()).then(|| ("range", range.slug().to_owned())))
+}
+
+pub fn history_stream(key: &Key) -> String {
+    path(&(workload_path(key) + "/history/live"))
 }
 
 /// The event stream of a page takes that page's own query, the cluster included.

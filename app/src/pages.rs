@@ -12,6 +12,7 @@ mod review;
 mod revisions;
 mod shell;
 mod sign_in;
+mod trend;
 mod trial;
 mod workload;
 
@@ -31,6 +32,7 @@ pub use self::repository::ProposalPage;
 pub use self::review::{ConflictPage, ReviewPage};
 pub use self::revisions::RevisionsPage;
 pub use self::sign_in::{SignInPage, WayOn};
+pub use self::trend::{TrendPage, TrendState};
 pub use self::trial::{TrialPage, TrialPanel};
 pub use self::workload::{Receipt, WorkloadPage, WorkloadView};
 use crate::links;

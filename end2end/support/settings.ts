@@ -18,6 +18,10 @@ export const chromium = CHROMIUM ? (onPath(CHROMIUM) ?? CHROMIUM) : (onPath("chr
 
 export const kustomizeProgram = onPath("kustomize") ?? join(homedir(), ".cache/probescope/kustomize/bin/kustomize");
 
+export function prometheusProgram(name: "prometheus" | "promtool"): string {
+  return onPath(name) ?? join(homedir(), ".cache/probescope/prometheus/usr/bin", name);
+}
+
 /** A file in the folder of `cluster up`, such as `kubeconfig` or `ca.crt`. */
 export function clusterFile(name: string): string {
   if (!E2E_CLUSTER) throw new Error("This test needs a cluster: set E2E_CLUSTER, or use ./dev test.");

@@ -59,8 +59,13 @@ impl<'a> Scrape<'a> {
     fn read(&mut self, line: &'a str) -> Option<()> {
         let (metric, rest) = line.trim_start().strip_prefix("prober_probe_")?.split_once('{')?;
         let (labels, rest) = read_labels(rest)?;
-        let value = rest.split_whitespace().next()?.parse().ok().filter(|it: &f64| it.is_finite() && *it >= 0.0)?;
-        let label = |name: &str| labels.iter().find(|(key, _)| *key == name).map(|&(_, value)| value);
+        let value = rest.split_whitespace().next()?.parse().ok()?;
+        self.add(metric, |name| labels.iter().find(|(key, _)| *key == name).map(|&(_, value)| value), value)
+    }
+
+    /// `metric` is what follows `prober_probe_` in the name. `None` if the sample is passed over.
+    pub fn add(&mut self, metric: &str, label: impl Fn(&str) -> Option<&'a str>, value: f64) -> Option<()> {
+        let value = Some(value).filter(|it| it.is_finite() && *it >= 0.0)?;
         let kind = ProbeKind::ALL.into_iter().find(|kind| Some(kind.title()) == label("probe_type"))?;
         let container = label("container")?;
         let of_pod = self.pods.entry((label("namespace")?, label("pod")?)).or_default();

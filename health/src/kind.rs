@@ -6,9 +6,11 @@ mod clowder;
 mod knative;
 mod kruise;
 mod olm;
+mod pod_names;
 
 use serde::{Deserialize, Serialize};
 
+pub use self::pod_names::{NamePart, PodNames};
 use crate::schema::Part;
 use crate::wire::WireError;
 use crate::{Field, Workload};
@@ -55,6 +57,8 @@ pub struct KindFacts {
     pub has_controller_revisions: bool,
     /// Its pods do a job and exit, rather than serve.
     pub runs_to_completion: bool,
+    /// Each way in which it names its pods.
+    pub pod_names: &'static [&'static [NamePart]],
     pub custom: Option<&'static CustomFacts>,
 }
 
@@ -94,6 +98,7 @@ impl KindFacts {
             has_progress_deadline: false,
             has_controller_revisions: false,
             runs_to_completion: false,
+            pod_names: &[pod_names::GENERATED],
             custom: None,
         }
     }
@@ -138,10 +143,12 @@ impl Kind {
             Kind::Deployment => KindFacts {
                 through: Some(Kind::ReplicaSet),
                 has_progress_deadline: true,
+                pod_names: &[pod_names::BY_REPLICA_SET],
                 ..KindFacts::new("deployment", "Deployment", "apps", "deployments")
             },
             Kind::StatefulSet => KindFacts {
                 has_controller_revisions: true,
+                pod_names: &[pod_names::NUMBERED],
                 ..KindFacts::new("statefulset", "StatefulSet", "apps", "statefulsets")
             },
             Kind::DaemonSet => KindFacts {
@@ -152,6 +159,7 @@ impl Kind {
                 template: "/spec/jobTemplate/spec/template",
                 through: Some(Kind::Job),
                 runs_to_completion: true,
+                pod_names: &[pod_names::BY_SCHEDULED_JOB],
                 ..KindFacts::new("cronjob", "CronJob", "batch", "cronjobs")
             },
             Kind::Job => KindFacts {
@@ -170,6 +178,7 @@ impl Kind {
                 immutable: Some(
                     "A Pod's probes, hooks and grace period are immutable. Change its manifest and create it again.",
                 ),
+                pod_names: &[pod_names::OWN],
                 ..KindFacts::new("pod", "Pod", "", "pods")
             },
             Kind::Ksvc => knative::FACTS,

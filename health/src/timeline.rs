@@ -7,6 +7,7 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
+pub(crate) use self::rollouts::rollout_times;
 use crate::event::Signal;
 use crate::pod::ContainerStatus;
 use crate::{Event, Evidence, ObservedPod, Time, redact, words};

@@ -5,6 +5,7 @@ mod sign_in;
 
 use std::net::{SocketAddr, ToSocketAddrs};
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use anyhow::{Result, ensure};
 use clap::builder::BoolishValueParser;
@@ -14,6 +15,7 @@ use health::fleet::LACKS;
 
 use self::contexts::Contexts;
 use crate::commands::Command;
+use crate::prometheus::Prometheus;
 use crate::service::GroupPolicy;
 
 /// A dashboard for the probes, lifecycle hooks and grace periods of Kubernetes workloads.
@@ -86,6 +88,9 @@ pub struct Cli {
     #[arg(long, env = "PROBESCOPE_PROBE_METRICS", value_name = "SOURCE", default_value = "auto", global = true)]
     pub probe_metrics: crate::counters::Mode,
 
+    #[command(flatten)]
+    prometheus: crate::prometheus::Flags,
+
     /// Send the credentials to kubelets without checking their certificates against the cluster's CA
     #[arg(long, env = "PROBESCOPE_KUBELET_INSECURE_TLS", value_parser = BoolishValueParser::new(), global = true)]
     pub kubelet_insecure_tls: bool,
@@ -135,6 +140,15 @@ impl Cli {
 
     pub fn required(&self) -> Vec<Field> {
         LACKS.into_iter().map(|(_, field)| field).filter(|field| self.require.contains(field)).collect()
+    }
+
+    pub fn prometheus_of(&self, context: &str) -> Result<Option<Arc<Prometheus>>> {
+        let prometheus = self.prometheus.connect(context, &self.contexts())?;
+        ensure!(
+            prometheus.is_some() || self.probe_metrics != crate::counters::Mode::Prometheus,
+            "--probe-metrics prometheus needs a --prometheus-url for {context}"
+        );
+        Ok(prometheus)
     }
 
     pub fn is_read_only(&self) -> bool {

@@ -1,6 +1,7 @@
 //! Reads the kubelets' probe counters into the index: often for the nodes that somebody is looking at, slowly for the rest.
 
 mod attention;
+pub mod from_prometheus;
 mod routes;
 mod schedule;
 
@@ -68,10 +69,10 @@ impl Reader {
             self.collect();
             let Some(routes) = allowed.borrow().clone() else { continue };
             if routes.is_empty() {
-                self.publish(Counters { read: false, note: Some(routes::lacking(&wanted)) });
+                publish(&self.store, Counters { read: false, note: Some(routes::lacking(&wanted)) });
                 continue;
             }
-            self.publish(self.schedule.standing());
+            publish(&self.store, self.schedule.standing());
             let status = self.store.read(|index| index.status());
             if status.outage.is_some() || !status.is_synced() {
                 continue;
@@ -113,10 +114,10 @@ impl Reader {
             }
         }
     }
+}
 
-    fn publish(&self, counters: Counters) {
-        if self.store.read(|index| index.counters != counters) {
-            self.store.update(|index| index.counters = counters);
-        }
+fn publish(store: &Store, counters: Counters) {
+    if store.read(|index| index.counters != counters) {
+        store.update(|index| index.counters = counters);
     }
 }

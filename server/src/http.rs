@@ -16,6 +16,7 @@ mod report;
 mod revisions;
 pub mod sign_in;
 mod stream;
+mod trend;
 mod trying;
 mod visit;
 
@@ -65,6 +66,8 @@ pub fn router_with(clusters: Clusters, Options { allowed_hosts, base_path, stopp
         .route("/", get(pages::fleet))
         .route("/workloads/{namespace}/{kind}/{name}", get(pages::workload).post(editing::review_or_apply))
         .route("/workloads/{namespace}/{kind}/{name}/edit", get(editing::open_form).post(editing::submit_form))
+        .route("/workloads/{namespace}/{kind}/{name}/history", get(trend::page))
+        .route("/workloads/{namespace}/{kind}/{name}/history/live", get(trend::stream))
         .route("/workloads/{namespace}/{kind}/{name}/logs", get(pages::logs))
         .route("/workloads/{namespace}/{kind}/{name}/patch", get(export::page))
         .route("/workloads/{namespace}/{kind}/{name}/revisions", get(revisions::page))

@@ -17,6 +17,7 @@ pub mod index;
 pub mod logging;
 pub mod manifest;
 mod metrics;
+pub mod prometheus;
 mod serve;
 pub mod service;
 mod shutdown;
@@ -59,11 +60,15 @@ async fn connect(cli: &Cli) -> Result<Clusters> {
 
 /// With no kubeconfig, the files of `--from` or else the demo.
 fn open(cli: &Cli, kubeconfig: Option<Kubeconfig>, namespaces: &[String]) -> Result<Service> {
+    let prometheus = kubeconfig.as_ref().map(|it| cli.prometheus_of(it.name())).transpose()?.flatten();
     let (cluster, store): (Arc<dyn cluster::Cluster>, _) = match kubeconfig {
         Some(kubeconfig) => {
             let routes = cli.probe_metrics.routes(kubeconfig.is_in_cluster(), !cli.kubelet_insecure_tls);
             let (cluster, store) = Kubernetes::start(kubeconfig, namespaces);
-            counters::start(cluster.clone(), store.clone(), routes);
+            match prometheus.clone().filter(|_| cli.probe_metrics.prefers_prometheus()) {
+                Some(prometheus) => counters::from_prometheus::start(prometheus, store.clone()),
+                None => counters::start(cluster.clone(), store.clone(), routes),
+            }
             (cluster, store)
         }
         None if !cli.from.is_empty() => {
@@ -81,5 +86,5 @@ fn open(cli: &Cli, kubeconfig: Option<Kubeconfig>, namespaces: &[String]) -> Res
     };
     store.update(|index| index.require(cli.required()));
     while store.settle() {}
-    Ok(Service::new(cluster, store, cli.is_read_only()).allowing_exec(cli.allow_exec))
+    Ok(Service::new(cluster, store, cli.is_read_only()).allowing_exec(cli.allow_exec).with_prometheus(prometheus))
 }

@@ -15,6 +15,7 @@ mod revisions;
 mod rights;
 mod snapshot;
 mod text;
+mod trend;
 mod trial;
 
 use std::sync::Arc;
@@ -32,6 +33,8 @@ use self::gitops::Journal;
 use self::people::People;
 pub use self::people::{Focus, GroupPolicy};
 use self::rights::Rights;
+use self::trend::Trends;
+pub use self::trend::{Kept, TREND_DEADLINE};
 use crate::cluster::{Cluster, LogRequest, Permission};
 use crate::index::{Index, Sight};
 use crate::store::Store;
@@ -47,6 +50,7 @@ pub struct Service {
     sight: Option<Arc<Sight>>,
     people: Arc<People>,
     journal: Arc<Journal>,
+    trends: Option<Arc<Trends>>,
     read_only: bool,
     allow_exec: bool,
 }
@@ -64,6 +68,7 @@ impl Service {
             sight: None,
             people: Arc::default(),
             journal: Arc::default(),
+            trends: None,
             cluster,
             store,
             read_only,

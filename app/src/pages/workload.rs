@@ -10,6 +10,7 @@ mod verdicts;
 use health::edit::Change;
 use health::revision::Archive;
 use health::rollout::{Progress, Stage};
+use health::trend::Range;
 use health::view::{Access, Detail};
 use health::{Field, Key, words};
 use leptos::prelude::*;
@@ -97,6 +98,7 @@ impl WorkloadPage {
                     <p class="crumbs">
                         <a href=links::namespace(&key.namespace)>{key.namespace.clone()}</a>
                         {format!(" · {}{}", key.kind.title(), origin.collect::<String>())}
+                        " · " <a href=links::history(key, Range::default())>"History"</a>
                         {Archive::of(key.kind).map(|_| view! { " · " <a href=links::revisions(key)>"Revisions"</a> })}
                     </p>
                     <h1>{key.name.clone()}</h1>

@@ -43,7 +43,7 @@ pub struct Batch {
 #[serde(rename_all = "camelCase")]
 pub struct Latency {
     pub mean_micros: u32,
-    /// No pass took longer. `null` if one was beyond the kubelet's scale.
+    /// No pass took longer. `null` if one was beyond the kubelet's scale, or the counts come from Prometheus.
     pub within_millis: Option<u32>,
 }
 

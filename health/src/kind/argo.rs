@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use super::{CustomFacts, KindFacts};
+use super::{CustomFacts, KindFacts, pod_names};
 use crate::limits::{Bar, Why};
 use crate::owner::{Layout, Origin, Reference};
 use crate::wire::{self, WireError, or_default};
@@ -12,6 +12,7 @@ use crate::{Field, Kind, Workload};
 pub const FACTS: KindFacts = KindFacts {
     version: "v1alpha1",
     has_progress_deadline: true,
+    pod_names: &[pod_names::BY_REPLICA_SET],
     custom: Some(&CustomFacts {
         read,
         parent: |child| child.owner.as_ref().filter(|_| child.is_owned_by(Kind::Rollout)).map(|it| it.name.clone()),

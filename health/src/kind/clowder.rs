@@ -6,7 +6,7 @@ use serde::Deserialize;
 use serde_json::json;
 use serde_json::value::RawValue;
 
-use super::{CustomFacts, KindFacts};
+use super::{CustomFacts, KindFacts, pod_names};
 use crate::limits::{Bar, Why};
 use crate::owner::{Layout, Origin};
 use crate::wire::{self, WireError, or_default};
@@ -15,6 +15,7 @@ use crate::{Field, Kind, Setting, Workload};
 
 pub const FACTS: KindFacts = KindFacts {
     version: "v1alpha1",
+    pod_names: &[pod_names::BY_REPLICA_SET, pod_names::BY_SCHEDULED_JOB],
     custom: Some(&CustomFacts {
         read,
         parent: |child| child.is_owned_by(Kind::ClowdApp).then(|| child.key.name.clone()),

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{CustomFacts, KindFacts};
+use super::{CustomFacts, KindFacts, NamePart};
 use crate::limits::{Bar, Limits, Why};
 use crate::owner::{Layout, Origin, Rename};
 use crate::wire::{self, WireError, or_default};
@@ -14,6 +14,7 @@ use crate::{Container, Field, Kind, Setting, Workload};
 
 pub const FACTS: KindFacts = KindFacts {
     title: "Knative Service",
+    pod_names: &[&[NamePart::Number(5, 5), NamePart::Word("deployment"), NamePart::TemplateHash, NamePart::Random]],
     custom: Some(&CustomFacts {
         read,
         parent,

@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use super::{CustomFacts, KindFacts};
+use super::{CustomFacts, KindFacts, pod_names};
 use crate::owner::{Layout, Origin};
 use crate::wire::{self, WireError, or_default};
 use crate::{Key, Kind, Workload};
@@ -11,6 +11,7 @@ use crate::{Key, Kind, Workload};
 pub const FACTS: KindFacts = KindFacts {
     version: "v1alpha1",
     has_progress_deadline: true,
+    pod_names: &[pod_names::BY_REPLICA_SET],
     custom: Some(&CustomFacts {
         read,
         parent: |child| child.is_owned_by(Kind::Csv).then(|| child.key.name.clone()),

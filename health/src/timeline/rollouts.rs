@@ -1,6 +1,7 @@
 //! When rollouts began, as far as ReplicaSets and pods tell.
 
 use super::{Moment, MomentKind};
+use crate::trend::Rollout;
 use crate::{Evidence, Time, Workload};
 
 pub(super) fn rollouts(evidence: &Evidence<'_>) -> Vec<Moment> {
@@ -16,6 +17,15 @@ pub(super) fn rollouts(evidence: &Evidence<'_>) -> Vec<Moment> {
         moment(maker.created, text)
     });
     made.chain(of_pods(evidence)).collect()
+}
+
+pub(crate) fn rollout_times(evidence: &Evidence<'_>) -> Vec<Rollout> {
+    if evidence.workload.key.kind.facts().runs_to_completion {
+        return Vec::new();
+    }
+    let serving = revisions(evidence).filter(|maker| !maker.key.kind.facts().runs_to_completion);
+    let made = serving.map(|maker| Rollout { at: maker.created, revision: maker.status.first_revision });
+    made.chain(of_pods(evidence).map(|moment| Rollout { at: moment.at, revision: None })).collect()
 }
 
 /// Under a custom owner, the Deployment between is no rollout of its own.

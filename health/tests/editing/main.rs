@@ -11,4 +11,5 @@ mod redact;
 mod revisions;
 mod rollout;
 mod support;
+mod trend;
 mod validate;

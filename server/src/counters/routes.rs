@@ -15,12 +15,14 @@ const RETRY_AFTER: Duration = Duration::from_secs(1);
 
 #[derive(Clone, Copy, Debug, Eq, PartialEq, ValueEnum)]
 pub enum Mode {
-    /// What the identity may already do: in a cluster the kubelet, else the proxy
+    /// Prometheus if there is a --prometheus-url, else in a cluster the kubelet, else the proxy
     Auto,
     /// Through the API server; needs get on nodes/proxy
     Proxy,
     /// From port 10250 of each node; needs get on nodes/metrics
     Kubelet,
+    /// From --prometheus-url; needs no right on nodes
+    Prometheus,
     /// Read no counters
     Off,
 }
@@ -35,11 +37,15 @@ pub enum Route {
 pub type Allowed = watch::Receiver<Option<Vec<Route>>>;
 
 impl Mode {
+    pub fn prefers_prometheus(self) -> bool {
+        matches!(self, Mode::Auto | Mode::Prometheus)
+    }
+
     /// In order of preference. From a laptop a node's address may be anybody's, so `auto` sends no credentials there.
     pub fn routes(self, in_cluster: bool, verify: bool) -> Vec<Route> {
         match self {
             Mode::Auto if in_cluster => vec![Route::Kubelet { verify }, Route::Proxy],
-            Mode::Auto | Mode::Proxy => vec![Route::Proxy],
+            Mode::Auto | Mode::Proxy | Mode::Prometheus => vec![Route::Proxy],
             Mode::Kubelet => vec![Route::Kubelet { verify }],
             Mode::Off => Vec::new(),
         }

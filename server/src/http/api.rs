@@ -35,6 +35,7 @@ pub fn routes(base_path: &str) -> Router<App> {
         .routes(routes!(get_workload))
         .routes(routes!(get_logs))
         .routes(routes!(super::revisions::list_revisions))
+        .routes(routes!(super::trend::get_history))
         .routes(routes!(edit_workload))
         .routes(routes!(super::export::get_patch))
         .routes(routes!(super::export::download_fixes))

@@ -59,7 +59,7 @@ struct Follower<P, L> {
     hasher: RandomState,
 }
 
-fn follow<P, L, F>(origin: Origin, load: L) -> Response
+pub(super) fn follow<P, L, F>(origin: Origin, load: L) -> Response
 where
     P: Page + PartialEq + Send + 'static,
     L: Fn(Visit) -> F + Send + 'static,

@@ -52,7 +52,7 @@ fn nodes_of<'a>(pods: impl Iterator<Item = &'a Pod>) -> Vec<Node> {
 }
 
 /// A pending pod counts, since a sidecar's startup probe can be what holds it back.
-fn is_probed(pod: &Pod) -> bool {
+pub(super) fn is_probed(pod: &Pod) -> bool {
     let mut containers = pod.template.containers.iter();
     matches!(pod.phase, Phase::Running | Phase::Pending)
         && !pod.stale

@@ -1,0 +1,59 @@
+//! Selectors for PromQL. Every value that goes into a query is escaped here.
+
+use std::fmt::Write;
+
+/// Label matchers, ready to stand between braces.
+#[derive(Clone, Debug, Default, Eq, PartialEq)]
+pub struct Matchers(Vec<String>);
+
+impl Matchers {
+    /// `None` if `label` is no label's name. A name cannot be escaped.
+    pub fn with_label(mut self, label: &str, value: &str) -> Option<Self> {
+        let is_name = label.starts_with(|first: char| !first.is_ascii_digit())
+            && label.chars().all(|it| it.is_ascii_alphanumeric() || it == '_');
+        self.0.push(format!("{label}={}", string(value)));
+        is_name.then_some(self)
+    }
+
+    pub fn equal(self, label: &'static str, value: &str) -> Self {
+        self.with(label, "=", value)
+    }
+
+    pub fn matching(self, label: &'static str, regex: &str) -> Self {
+        self.with(label, "=~", regex)
+    }
+
+    pub fn not_matching(self, label: &'static str, regex: &str) -> Self {
+        self.with(label, "!~", regex)
+    }
+
+    pub fn any_of<'a>(self, label: &'static str, values: impl IntoIterator<Item = &'a str>) -> Self {
+        self.matching(label, &values.into_iter().map(regex_literal).collect::<Vec<_>>().join("|"))
+    }
+
+    fn with(mut self, label: &'static str, operator: &str, value: &str) -> Self {
+        self.0.push(format!("{label}{operator}{}", string(value)));
+        self
+    }
+
+    pub fn select(&self, metric: &'static str) -> String {
+        format!("{metric}{{{}}}", self.0.join(","))
+    }
+}
+
+/// A regex that matches `text` and nothing else.
+pub fn regex_literal(text: &str) -> String {
+    text.chars().flat_map(|it| r"\.+*?()|[]{}^$".contains(it).then_some('\\').into_iter().chain([it])).collect()
+}
+
+fn string(text: &str) -> String {
+    let mut quoted = String::from('"');
+    for character in text.chars() {
+        match character {
+            '"' | '\\' => quoted.extend(['\\', character]),
+            _ if character.is_control() => _ = write!(quoted, "\\u{:04x}", u32::from(character)),
+            _ => quoted.push(character),
+        }
+    }
+    quoted + "\""
+}

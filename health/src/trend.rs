@@ -1,0 +1,251 @@
+//! A workload's failures, latency and restarts over time, from what Prometheus has kept.
+//!
+//! ```text
+//! Subject ─Queries→ Prometheus ─Answers→ Trend
+//! ```
+
+mod query;
+mod sentence;
+mod window;
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+pub use self::query::Queries;
+pub use self::sentence::duration;
+pub use self::window::{Range, Window};
+use crate::kind::PodNames;
+use crate::{Evidence, Key, ProbeKind, Time, timeline};
+
+/// One value for each step, oldest first. `None` where Prometheus has no sample, which is not zero.
+pub type Steps<T> = Vec<Option<T>>;
+
+/// What the cluster says of the workload.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Subject {
+    pub key: Key,
+    pub pods: PodNames,
+    /// Another workload's pods are named like its own, so `pods` holds only those of the present.
+    pub has_namesake: bool,
+    pub rollouts: Vec<Rollout>,
+    containers: Vec<String>,
+    probes: Vec<Expected>,
+}
+
+/// A probe of the present template, under the container that the kubelet counts it for.
+#[derive(Clone, Debug, PartialEq)]
+struct Expected {
+    container: String,
+    kind: ProbeKind,
+    period: i64,
+    timeout: i64,
+}
+
+/// One series of an answer.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Line {
+    pub labels: BTreeMap<String, String>,
+    pub points: Vec<(Time, f64)>,
+}
+
+/// Each answers the query of the same name in [`Queries`].
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Answers {
+    pub runs: Vec<Line>,
+    pub pass_seconds: Vec<Line>,
+    pub timed_passes: Vec<Line>,
+    pub restarts: Vec<Line>,
+    pub new_starts: Vec<Line>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[serde(rename_all = "camelCase")]
+pub struct Trend {
+    pub window: Window,
+    /// Oldest first, as far as the cluster still keeps them.
+    pub rollouts: Vec<Rollout>,
+    pub containers: Vec<ContainerTrend>,
+    /// `null` if Prometheus has neither.
+    pub restarts_from: Option<RestartSource>,
+    /// What is missing, and why.
+    pub notes: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, Eq, Ord, PartialEq, PartialOrd, Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema), schema(as = TrendRollout))]
+pub struct Rollout {
+    pub at: Time,
+    pub revision: Option<i64>,
+}
+
+#[derive(Clone, Copy, Debug, Eq, PartialEq, Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[serde(rename_all = "kebab-case")]
+pub enum RestartSource {
+    KubeStateMetrics,
+    /// Changes of a container's start time, which miss a run that no scrape saw.
+    Kubelet,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct ContainerTrend {
+    pub name: String,
+    pub probes: Vec<ProbeTrend>,
+    pub restarts: Measure,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[serde(rename_all = "camelCase")]
+pub struct ProbeTrend {
+    /// `startupProbe`, `livenessProbe` or `readinessProbe`.
+    #[serde(serialize_with = "field_of")]
+    #[cfg_attr(feature = "openapi", schema(value_type = String))]
+    pub probe: ProbeKind,
+    /// Passes and failures together, for each step.
+    pub runs: Vec<Option<u64>>,
+    pub failures: Measure,
+    /// The mean time of a pass. The kubelet does not time a failure.
+    pub latency_micros: Measure,
+    /// As it is set now. `null` if the probe has been removed.
+    pub timeout_seconds: Option<i64>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct Measure {
+    pub summary: String,
+    /// One for each step, oldest first, over all pods. `null` where Prometheus has no sample.
+    pub values: Vec<Option<u64>>,
+}
+
+fn field_of<S: serde::Serializer>(kind: &ProbeKind, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_str(kind.field().key())
+}
+
+impl Measure {
+    pub fn is_unknown(&self) -> bool {
+        self.values.iter().all(Option::is_none)
+    }
+}
+
+impl Subject {
+    /// `neighbours` are the other workloads of the namespace, and `their_pods` the names of the pods that are not its own.
+    pub fn new<'a>(
+        evidence: &Evidence<'_>,
+        mut neighbours: impl Iterator<Item = &'a Key>,
+        mut their_pods: impl Iterator<Item = &'a str>,
+    ) -> Self {
+        let all = PodNames::past_and_present(evidence);
+        let has_namesake = their_pods.any(|name| all.contains(name))
+            || neighbours.any(|key| all.shares_a_scheme_with(&PodNames::of(key.kind, &key.name)));
+        // A pod has what was injected too.
+        let current = evidence.pods().iter().find(|it| !it.outdated);
+        let containers = &current.map_or(&evidence.workload.template, |it| &it.pod.template).containers;
+        let probes = containers.iter().flat_map(|container| {
+            ProbeKind::ALL.into_iter().filter_map(|kind| {
+                let (probe, container) = (container.probe(kind)?, container.reporter(kind).to_owned());
+                Some(Expected { container, kind, period: probe.period, timeout: probe.timeout })
+            })
+        });
+        Self {
+            key: evidence.workload.key.clone(),
+            pods: if has_namesake { PodNames::present(evidence) } else { all },
+            has_namesake,
+            rollouts: timeline::rollout_times(evidence),
+            containers: containers.iter().map(|it| it.name.clone()).collect(),
+            probes: probes.collect(),
+        }
+    }
+}
+
+impl Trend {
+    pub fn new(subject: &Subject, window: Window, answers: &Answers) -> Self {
+        let mut rollouts: Vec<Rollout> = subject.rollouts.iter().copied().filter(|it| window.holds(it.at)).collect();
+        rollouts.sort();
+        let (restarts_from, restarts) = match (&answers.restarts, &answers.new_starts) {
+            (counted, _) if !counted.is_empty() => (Some(RestartSource::KubeStateMetrics), counted),
+            (_, starts) => ((!starts.is_empty()).then_some(RestartSource::Kubelet), starts),
+        };
+        // Of the containers that it no longer has, or that only run first, those with something to tell.
+        let restarted = restarts.iter().filter(|line| line.points.iter().any(|(_, value)| *value >= 1.0));
+        let mut names: Vec<&str> = subject.containers.iter().map(String::as_str).collect();
+        for name in answers.runs.iter().chain(restarted).map(|line| line.label("container")) {
+            if !names.contains(&name) {
+                names.push(name);
+            }
+        }
+        let teller = sentence::Teller { window, latest_rollout: rollouts.last().copied() };
+        let container = |name: &str| {
+            let values = counts(&steps(window, restarts, &[("container", name)]));
+            ContainerTrend {
+                name: name.to_owned(),
+                probes: ProbeKind::ALL
+                    .into_iter()
+                    .filter_map(|kind| probe(subject, &teller, answers, name, kind))
+                    .collect(),
+                restarts: Measure { summary: teller.restarts(&values, restarts_from), values },
+            }
+        };
+        let containers = names.into_iter().map(container).collect();
+        Self { window, rollouts, containers, restarts_from, notes: sentence::notes(subject, answers, restarts_from) }
+    }
+}
+
+fn probe(
+    subject: &Subject,
+    teller: &sentence::Teller,
+    answers: &Answers,
+    name: &str,
+    kind: ProbeKind,
+) -> Option<ProbeTrend> {
+    let (container, probe_type) = (("container", name), ("probe_type", kind.title()));
+    let of_probe = |lines| steps(teller.window, lines, &[container, probe_type]);
+    let runs = counts(&of_probe(&answers.runs));
+    let expected = subject.probes.iter().find(|it| it.container == name && it.kind == kind);
+    if expected.is_none() && runs.iter().all(Option::is_none) {
+        return None;
+    }
+    // The kubelet has no series of failures until there is one, so beside a count of runs its absence is zero.
+    let failed = counts(&steps(teller.window, &answers.runs, &[container, probe_type, ("result", "failed")]));
+    let failed: Steps<u64> = runs.iter().zip(failed).map(|(runs, failed)| runs.and(failed.or(Some(0)))).collect();
+    let timed: Steps<(f64, f64)> = (of_probe(&answers.pass_seconds).into_iter().zip(of_probe(&answers.timed_passes)))
+        .map(|(seconds, passes)| seconds.zip(passes.filter(|passes| *passes >= 0.5)))
+        .collect();
+    let micros = |(seconds, passes): (f64, f64)| (seconds / passes * 1e6).round() as u64;
+    let means: Steps<u64> = timed.iter().map(|step| step.map(micros)).collect();
+    let overall = timed.into_iter().flatten().reduce(|a, b| (a.0 + b.0, a.1 + b.1)).map(micros);
+    let timeout_seconds = expected.map(|it| it.timeout);
+    Some(ProbeTrend {
+        probe: kind,
+        failures: Measure { summary: teller.failures(&runs, &failed), values: failed },
+        latency_micros: Measure { summary: teller.latency(&means, overall, timeout_seconds), values: means },
+        runs,
+        timeout_seconds,
+    })
+}
+
+impl Line {
+    pub fn label(&self, name: &str) -> &str {
+        self.labels.get(name).map_or("", String::as_str)
+    }
+}
+
+/// The sum of the lines that have these labels.
+fn steps(window: Window, lines: &[Line], labels: &[(&str, &str)]) -> Steps<f64> {
+    let mut sums = vec![None; window.range.steps().into()];
+    let lines = lines.iter().filter(|line| labels.iter().all(|(name, value)| line.label(name) == *value));
+    for &(end, value) in lines.flat_map(|line| &line.points).filter(|(_, value)| value.is_finite() && *value >= 0.0) {
+        if let Some(sum) = window.step_ending(end).and_then(|step| sums.get_mut(step)) {
+            *sum = Some(sum.unwrap_or(0.0) + value);
+        }
+    }
+    sums
+}
+
+fn counts(steps: &Steps<f64>) -> Steps<u64> {
+    steps.iter().map(|step| step.map(|value| value.round() as u64)).collect()
+}

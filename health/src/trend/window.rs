@@ -1,0 +1,129 @@
+//! The stretch of time that a history covers, cut into equal steps.
+
+use serde::Serialize;
+
+use crate::Time;
+
+const MINUTE: i64 = 60;
+const HOUR: i64 = 3_600;
+
+#[derive(Clone, Copy, Debug, Default, Eq, Hash, PartialEq, Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[serde(rename_all = "lowercase")]
+pub enum Range {
+    #[default]
+    Hour,
+    Day,
+    Week,
+}
+
+impl Range {
+    pub const ALL: [Range; 3] = [Range::Hour, Range::Day, Range::Week];
+
+    pub const fn slug(self) -> &'static str {
+        match self {
+            Range::Hour => "hour",
+            Range::Day => "day",
+            Range::Week => "week",
+        }
+    }
+
+    pub fn parse(text: &str) -> Option<Range> {
+        Range::ALL.into_iter().find(|range| range.slug() == text)
+    }
+
+    pub const fn steps(self) -> u8 {
+        match self {
+            Range::Hour => 60,
+            Range::Day => 72,
+            Range::Week => 84,
+        }
+    }
+
+    pub const fn step_seconds(self) -> i64 {
+        match self {
+            Range::Hour => MINUTE,
+            Range::Day => 20 * MINUTE,
+            Range::Week => 2 * HOUR,
+        }
+    }
+
+    /// As in "failures per 20 min".
+    pub const fn step_words(self) -> &'static str {
+        match self {
+            Range::Hour => "minute",
+            Range::Day => "20 min",
+            Range::Week => "2 h",
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Eq, PartialEq, Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[serde(rename_all = "camelCase")]
+pub struct Window {
+    pub range: Range,
+    /// The start of the first step.
+    pub from: Time,
+    /// The end of the last step, which is still under way.
+    pub until: Time,
+    pub step_seconds: i64,
+    /// When Prometheus was asked.
+    pub read_at: Time,
+}
+
+impl Window {
+    /// Steps begin on round times, so that a bar keeps its height from one reading to the next.
+    pub fn ending(range: Range, now: Time) -> Self {
+        let step_seconds = range.step_seconds();
+        let until = now + (step_seconds - now.0.rem_euclid(step_seconds));
+        Self { range, from: until + -(step_seconds * i64::from(range.steps())), until, step_seconds, read_at: now }
+    }
+
+    pub fn holds(&self, time: Time) -> bool {
+        (self.from..self.until).contains(&time)
+    }
+
+    pub fn start_of(&self, step: usize) -> Time {
+        self.from + self.step_seconds.saturating_mul(i64::try_from(step).unwrap_or(i64::MAX))
+    }
+
+    pub(super) fn step_ending(&self, end: Time) -> Option<usize> {
+        usize::try_from((end - self.from).checked_div(self.step_seconds)?.checked_sub(1)?).ok()
+    }
+
+    /// How far along `time` is, from 0 to 100.
+    pub fn percent(&self, time: Time) -> f64 {
+        (time - self.from) as f64 * 100.0 / (self.until - self.from).max(1) as f64
+    }
+
+    /// Round times for an axis, with their labels in UTC.
+    pub fn ticks(&self) -> Vec<(Time, String)> {
+        let (every, format) = match self.range {
+            Range::Hour => (10 * MINUTE, "%H:%M"),
+            Range::Day => (4 * HOUR, "%H:%M"),
+            Range::Week => (24 * HOUR, "%a"),
+        };
+        let starts = (0..self.range.steps().into()).map(|step| self.start_of(step));
+        starts.filter(|time| time.0 % every == 0).map(|time| (time, in_utc(time, format))).collect()
+    }
+
+    /// `at 13:33`, `on Fri 25, 10:00–12:00`.
+    pub fn step_name(&self, step: usize) -> String {
+        let (start, end) = (self.name(self.start_of(step)), in_utc(self.start_of(step.saturating_add(1)), "%H:%M"));
+        if self.range == Range::Hour { format!("at {start}") } else { format!("on {start}–{end}") }
+    }
+
+    /// In UTC, with as much of the date as tells it from the other times of the window.
+    pub fn name(&self, time: Time) -> String {
+        match self.range {
+            Range::Hour => in_utc(time, "%H:%M"),
+            Range::Day => in_utc(time, "%a, %H:%M"),
+            Range::Week => in_utc(time, "%a %-d, %H:%M"),
+        }
+    }
+}
+
+fn in_utc(time: Time, format: &str) -> String {
+    jiff::Timestamp::from_second(time.0).map(|stamp| stamp.strftime(format).to_string()).unwrap_or_default()
+}

@@ -1,0 +1,192 @@
+//! Reads the counters from Prometheus, a batch of pods at a time, so that no reply grows with the cluster.
+//!
+//! A reading is dated by its scrape, not by the query: a sample that is read again, or is old, is no news.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+use std::time::Duration;
+
+use health::counters::{Reading, Scrape};
+use health::promql::Matchers;
+use health::trend::Line;
+use health::view::Counters;
+use health::{Time, words};
+use tokio::time::{Instant, sleep, sleep_until};
+
+use crate::index::PodName;
+use crate::now;
+use crate::prometheus::{Prometheus, PrometheusError};
+use crate::store::Store;
+
+const BATCH: usize = 500;
+/// Between two queries of the sweep, and between two for the pods that somebody is looking at.
+const PAUSE: Duration = Duration::from_secs(1);
+const DEADLINE: Duration = Duration::from_secs(10);
+const WATCHED_PERIOD: Duration = Duration::from_secs(3);
+const SWEEP_SECONDS: usize = 15;
+/// A sample can be this old when it is read, with a usual scrape interval.
+const SCRAPE_SECONDS: usize = 30;
+const STALE_AFTER: i64 = 120;
+/// Names what a line of the reply is.
+const PART: &str = "probescope_part";
+
+/// Returns at once.
+pub fn start(prometheus: Arc<Prometheus>, store: Store) {
+    let reader = Reader { prometheus, store };
+    tokio::spawn(reader.clone().sweep());
+    tokio::spawn(reader.follow_attention());
+}
+
+#[derive(Clone)]
+struct Reader {
+    prometheus: Arc<Prometheus>,
+    store: Store,
+}
+
+impl Reader {
+    async fn sweep(self) {
+        while !self.store.wait_until(Duration::from_secs(60), |index| index.status().is_synced()).await {}
+        loop {
+            let began = Instant::now();
+            let (mut namespaces, total) = self.store.read(|index| (index.namespaces(), index.probed_pod_count()));
+            let next_within = next_within(total);
+            let (mut waiting, mut least_age, mut failure) = (Vec::new(), None, None);
+            loop {
+                while let Some(name) = namespaces.pop_if(|_| waiting.len() < BATCH) {
+                    waiting.extend(self.store.read(|index| index.probed_pods_in(&name)));
+                }
+                if waiting.is_empty() {
+                    break;
+                }
+                let batch = waiting.split_off(waiting.len().saturating_sub(BATCH));
+                match self.read(&batch, next_within).await {
+                    Ok(scraped) => least_age = scraped.map(|at| now() - at).into_iter().chain(least_age).min(),
+                    Err(error) => failure = Some(error),
+                }
+                // That nothing was found is known only at the end.
+                if least_age.is_some() || failure.is_some() {
+                    super::publish(&self.store, standing(least_age, failure.as_ref()));
+                }
+                sleep(PAUSE).await;
+            }
+            super::publish(
+                &self.store,
+                if total == 0 { Counters::default() } else { standing(least_age, failure.as_ref()) },
+            );
+            sleep_until(began + Duration::from_secs(SWEEP_SECONDS as u64)).await;
+        }
+    }
+
+    async fn follow_attention(self) {
+        let (mut pace, mut paced_at) = (next_within(0), None::<Instant>);
+        loop {
+            let began = Instant::now();
+            let rows = self.store.attention().rows(began);
+            let pods = rows.iter().flat_map(|key| self.store.read(|index| index.probed_pods_of(key)));
+            let pods: Vec<PodName> = pods.collect::<BTreeSet<_>>().into_iter().collect();
+            // A reading must stand until the sweep's next, since attention may end before then.
+            if !pods.is_empty() && paced_at.is_none_or(|at| at.elapsed().as_secs() >= SWEEP_SECONDS as u64) {
+                (pace, paced_at) = (next_within(self.store.read(|index| index.probed_pod_count())), Some(began));
+            }
+            for batch in pods.chunks(BATCH) {
+                // The sweep says what is wrong.
+                _ = self.read(batch, pace).await;
+                sleep(PAUSE).await;
+            }
+            sleep_until(began + if pods.is_empty() { PAUSE } else { WATCHED_PERIOD }).await;
+        }
+    }
+
+    /// Gives the time of the newest scrape.
+    async fn read(&self, pods: &[PodName], next_within: u16) -> Result<Option<Time>, PrometheusError> {
+        let asked = now();
+        let lines = self.prometheus.instant(&query(self.prometheus.cluster(), pods), DEADLINE).await?;
+        let samples = by_pod(&lines, asked, now());
+        self.store.update(|index| {
+            for (&(namespace, pod), (at, scrape)) in &samples {
+                let node = index.pod(namespace, pod).and_then(|(pod, _)| pod.node.clone());
+                if let Some((node, at)) = node.zip(*at) {
+                    index.record(&node, scrape, Reading { at, next_within });
+                }
+            }
+        });
+        Ok(samples.values().filter_map(|(at, _)| *at).max())
+    }
+}
+
+fn next_within(pods: usize) -> u16 {
+    u16::try_from(pods.div_ceil(BATCH).max(SWEEP_SECONDS) + SCRAPE_SECONDS).unwrap_or(u16::MAX)
+}
+
+/// `age` is that of the newest sample, in seconds.
+fn standing(age: Option<i64>, failure: Option<&PrometheusError>) -> Counters {
+    let note = match (failure, age) {
+        (Some(error), _) => Some(format!("Counts of passes and failures could not be read. {error}.")),
+        (None, None) => Some(
+            "Prometheus has no recent prober_probe_total for these pods. \
+             Counts of passes and failures need it to scrape /metrics/probes of each kubelet."
+                .to_owned(),
+        ),
+        (None, Some(age)) => (age > STALE_AFTER)
+            .then(|| format!("The newest counts of passes and failures in Prometheus are {} old.", words::age(age))),
+    };
+    Counters { read: age.is_some(), note }
+}
+
+/// Where two jobs or two replicas hold a pod's counts, those of the later scrape are taken.
+fn query(cluster: &Matchers, pods: &[PodName]) -> String {
+    let namespaces: BTreeSet<&str> = pods.iter().map(|it| it.namespace.as_str()).collect();
+    let names: BTreeSet<&str> = pods.iter().map(|it| it.name.as_str()).collect();
+    let pods = cluster.clone().any_of("namespace", namespaces).any_of("pod", names);
+    let total = pods.select("prober_probe_total");
+    let scraped = format!("max by (namespace,pod) (timestamp({total}))");
+    let newest = format!("timestamp({total}) == on (namespace,pod) group_left () {scraped}");
+    let timed = |metric| format!("max by (namespace,pod,container,probe_type) ({})", pods.select(metric));
+    let parts = [
+        ("total", format!("max by (namespace,pod,pod_uid,container,probe_type,result) ({total} and ({newest}))")),
+        ("duration_seconds_sum", timed("prober_probe_duration_seconds_sum")),
+        ("duration_seconds_count", timed("prober_probe_duration_seconds_count")),
+        ("scraped", scraped),
+    ];
+    parts.map(|(name, part)| format!(r#"label_replace({part}, "{PART}", "{name}", "", "")"#)).join(" or ")
+}
+
+/// By namespace and name: when the pod was scraped, on this machine's clock, and what was counted.
+type Samples<'a> = BTreeMap<(&'a str, &'a str), (Option<Time>, Scrape<'a>)>;
+
+fn by_pod(lines: &[Line], asked: Time, answered: Time) -> Samples<'_> {
+    let mut samples = Samples::new();
+    for line in lines {
+        let Some(&(evaluated, value)) = line.points.first() else { continue };
+        let (at, scrape) = samples.entry((line.label("namespace"), line.label("pod"))).or_default();
+        match line.label(PART) {
+            // A clock that runs ahead must not make an old sample look new.
+            "scraped" if value.is_finite() => {
+                let age = (evaluated - Time(value as i64)).max(0);
+                *at = Some(evaluated.max(asked).min(answered) + -age);
+            }
+            part => _ = scrape.add(part, |name| line.labels.get(name).map(String::as_str), value),
+        }
+    }
+    samples
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_sample_keeps_its_age_whichever_way_the_clock_of_prometheus_is_wrong() {
+        for skew in [0, 3_600, -3_600] {
+            let labels = [("namespace", "shop"), ("pod", "cart"), (PART, "scraped")];
+            let labels = labels.map(|(name, value)| (name.to_owned(), value.to_owned())).into();
+            let lines = [Line { labels, points: vec![(Time(10_000 + skew), 9_760.4 + skew as f64)] }];
+            assert_eq!(by_pod(&lines, Time(10_000), Time(10_000))[&("shop", "cart")].0, Some(Time(9_760)));
+        }
+    }
+
+    #[test]
+    fn a_reading_stands_for_as_long_as_a_sweep_of_150_000_pods_takes() {
+        assert_eq!([next_within(40), next_within(150_000)], [45, 330]);
+    }
+}

@@ -1,0 +1,184 @@
+//! Which Prometheus holds which cluster.
+
+use std::fmt;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use anyhow::{Context, Result, bail, ensure};
+use clap::Args;
+use health::promql::Matchers;
+use reqwest::Url;
+
+use super::Prometheus;
+
+#[derive(Args, Clone, Default)]
+#[group(skip)]
+pub struct Flags {
+    /// The Prometheus that scrapes the kubelets, for history and counts. With several contexts, repeat it as
+    /// CONTEXT=URL. End it in #LABEL=VALUE to pick one cluster from a shared store
+    // Text until it is used: clap would print a value that it cannot parse, password and all.
+    #[arg(long, env = "PROBESCOPE_PROMETHEUS_URL", hide_env_values = true, value_name = "URL", global = true)]
+    prometheus_url: Vec<String>,
+
+    /// A file that holds a bearer token for Prometheus
+    #[arg(long, env = "PROBESCOPE_PROMETHEUS_TOKEN_FILE", value_name = "FILE", global = true)]
+    prometheus_token_file: Option<PathBuf>,
+
+    /// PEM certificates to trust for Prometheus, besides the system's
+    #[arg(long, env = "PROBESCOPE_PROMETHEUS_CA_FILE", value_name = "FILE", global = true)]
+    prometheus_ca_file: Option<PathBuf>,
+}
+
+#[derive(Clone, PartialEq)]
+pub(super) struct Address {
+    /// With no slash at the end of a path, and no fragment.
+    url: Url,
+    pub cluster: Matchers,
+}
+
+impl Flags {
+    /// `contexts` are all that the command line names. `None` if this one has no Prometheus.
+    pub fn connect(&self, context: &str, contexts: &[String]) -> Result<Option<Arc<Prometheus>>> {
+        let connect =
+            |address| Prometheus::new(address, self.prometheus_token_file.clone(), self.prometheus_ca_file.as_deref());
+        Ok(self.address(context, contexts)?.map(connect).transpose()?.map(Arc::new))
+    }
+
+    fn address(&self, context: &str, contexts: &[String]) -> Result<Option<Address>> {
+        let mut known: Vec<(&str, Address)> = Vec::new();
+        for entry in self.prometheus_url.iter().flat_map(|text| entries(text)) {
+            let (name, url) = match entry.find("=http").filter(|_| !is_url(entry)).map(|at| entry.split_at(at)) {
+                Some((name, url)) => (name, url.trim_start_matches('=')),
+                None => (context, entry),
+            };
+            let address = Address::parse(url)?;
+            ensure!(
+                url != entry || contexts.len() < 2,
+                "with several contexts, say whose Prometheus each is: --prometheus-url CONTEXT=URL"
+            );
+            if name != context && !contexts.iter().any(|it| it == name) {
+                // With one context, the others' may stay in the environment.
+                ensure!(contexts.len() < 2, "--prometheus-url names {name}, which is no --context");
+                tracing::warn!("--prometheus-url names {name}, and the context is {context}");
+            }
+            match known.iter().find(|(other, taken)| *other == name || *taken == address) {
+                Some((other, _)) if *other == name => bail!("--prometheus-url is given twice for {name}"),
+                Some((other, _)) => bail!(
+                    "{other} and {name} have the same Prometheus, so each would show the other's numbers. \
+                     End each URL in the label that tells them apart, such as #cluster=NAME"
+                ),
+                None => known.push((name, address)),
+            }
+        }
+        Ok(known.into_iter().find(|(name, _)| *name == context).map(|(_, address)| address))
+    }
+}
+
+impl fmt::Debug for Flags {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Flags").finish_non_exhaustive()
+    }
+}
+
+fn is_url(text: &str) -> bool {
+    text.split_once("://").is_some_and(|(scheme, _)| !scheme.contains('='))
+}
+
+/// A variable holds several with commas between. A comma that no other URL follows is part of a password.
+fn entries(text: &str) -> Vec<&str> {
+    let mut rest = text;
+    let mut entries = Vec::new();
+    for (at, _) in text.rmatch_indices(',') {
+        if let Some((before, after)) = rest
+            .split_at_checked(at)
+            .filter(|(_, after)| after.split(',').nth(1).is_some_and(|piece| piece.contains("://")))
+        {
+            entries.push(after.trim_start_matches(',').trim());
+            rest = before;
+        }
+    }
+    entries.push(rest.trim());
+    entries.into_iter().rev().filter(|entry| !entry.is_empty()).collect()
+}
+
+impl Address {
+    fn parse(text: &str) -> Result<Self> {
+        const EXPECTED: &str = "--prometheus-url must be an http:// or https:// URL, with any of / ? # in a password \
+                                percent-encoded";
+        let mut url = Url::parse(text).context(EXPECTED)?;
+        ensure!(matches!(url.scheme(), "http" | "https"), EXPECTED);
+        let labels = form_urlencoded::parse(url.fragment().unwrap_or_default().as_bytes());
+        let cluster = labels
+            .into_iter()
+            .try_fold(Matchers::default(), |matchers, (name, value)| {
+                matchers.with_label(&name, &value).filter(|_| !value.is_empty())
+            })
+            .context("what follows # in --prometheus-url must be LABEL=VALUE, with & between several")?;
+        url.set_fragment(None);
+        url.set_path(url.clone().path().trim_end_matches('/'));
+        Ok(Self { url, cluster })
+    }
+
+    pub fn has_login(&self) -> bool {
+        !self.url.username().is_empty() || self.url.password().is_some()
+    }
+
+    pub fn endpoint(&self, name: &str) -> Url {
+        let mut url = self.url.clone();
+        url.set_path(&format!("{}/api/v1/{name}", self.url.path().trim_end_matches('/')));
+        url
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The URL that is asked and the selector of `up`, for the first of `contexts`.
+    fn resolve(urls: &[&str], contexts: &[&str]) -> Result<Option<(String, String)>, String> {
+        let flags = Flags { prometheus_url: urls.iter().map(|it| it.to_string()).collect(), ..Flags::default() };
+        let names: Vec<String> = contexts.iter().map(|it| it.to_string()).collect();
+        let address = flags.address(contexts[0], &names).map_err(|error| format!("{error:#} {flags:?}"))?;
+        Ok(address.map(|it| (it.endpoint("query").to_string(), it.cluster.select("up"))))
+    }
+
+    #[test]
+    fn a_url_keeps_its_prefix_its_query_and_its_login() {
+        for (given, asked) in [
+            ("http://prom:9090", "http://prom:9090/api/v1/query"),
+            ("https://prom/a/b/", "https://prom/a/b/api/v1/query"),
+            ("http://prom/?dedup=true&next=http://x", "http://prom/api/v1/query?dedup=true&next=http://x"),
+            ("http://me:a,b=http@prom", "http://me:a,b%3Dhttp@prom/api/v1/query"),
+        ] {
+            assert_eq!(resolve(&[given], &["eu"]), Ok(Some((asked.to_owned(), "up{}".to_owned()))));
+        }
+    }
+
+    #[test]
+    fn each_context_gets_its_own_url_and_labels_or_none() {
+        let arn = "arn:aws:eks:eu-west-1:1:cluster/eu";
+        let both = format!("{arn}=http://thanos#cluster=e%22u&env=prod,us=http://thanos/#cluster=us");
+        let selector = |contexts: &[&str]| resolve(&[&both], contexts).unwrap().map(|(_, selector)| selector);
+        assert_eq!(selector(&[arn, "us"]).unwrap(), r#"up{cluster="e\"u",env="prod"}"#);
+        assert_eq!(selector(&["us", arn]).unwrap(), r#"up{cluster="us"}"#);
+        assert_eq!(selector(&["asia", "us", arn]), None);
+        assert_eq!(selector(&["asia"]), None);
+    }
+
+    #[test]
+    fn what_could_mix_up_two_clusters_is_refused_and_no_error_has_the_password() {
+        for (urls, reason) in [
+            (&["http://me:hunter2@prom"][..], "CONTEXT=URL"),
+            (&["eu=http://me:hunter2@prom", "us=http://me:hunter2@prom/"], "the same Prometheus"),
+            (&["eu=http://me:hunter2@a", "eu=http://b"], "twice for eu"),
+            (&["ue=http://me:hunter2@prom"], "ue, which is no --context"),
+            (&["me:hunter2@prom:9090"], "http:// or https://"),
+            (&["eu=http://me:hunter2#@prom"], "percent-encoded"),
+            (&["eu=http://me:1#hunter2@prom"], "LABEL=VALUE"),
+            (&["eu=http://prom#a}=b"], "LABEL=VALUE"),
+        ] {
+            let error = resolve(urls, &["eu", "us"]).unwrap_err();
+            assert!(error.contains(reason) && !error.contains("hunter2"), "{error}");
+        }
+    }
+}

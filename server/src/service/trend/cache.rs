@@ -1,0 +1,147 @@
+//! Keeps slow answers for a while. All who ask for the same share one load, which outlives the request that began it.
+
+use std::collections::HashMap;
+use std::hash::Hash;
+use std::sync::Arc;
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use tokio::sync::watch;
+use tokio::time::{Instant, timeout};
+
+const CAPACITY: usize = 256;
+const RETRY_AFTER: Duration = Duration::from_secs(5);
+
+/// What is at hand.
+#[derive(Debug, PartialEq)]
+pub struct Kept<V> {
+    /// Of the last load that worked.
+    pub value: Option<Arc<V>>,
+    /// Of the last load, if it did not.
+    pub failure: Option<String>,
+}
+
+pub struct Cache<K, V>(Mutex<HashMap<K, Entry<V>>>);
+
+struct Entry<V> {
+    slot: watch::Sender<Slot<V>>,
+    used: Instant,
+}
+
+struct Slot<V> {
+    kept: Kept<V>,
+    /// When the last load ended. `None` while one is under way.
+    ended: Option<Instant>,
+}
+
+impl<K, V> Default for Cache<K, V> {
+    fn default() -> Self {
+        Self(Mutex::default())
+    }
+}
+
+impl<K: Clone + Eq + Hash, V: Send + Sync + 'static> Cache<K, V> {
+    /// Waits at most `patience` for a load. `done` is called when one that began here has been stored.
+    pub async fn get<F>(
+        &self,
+        key: &K,
+        lifetime: Duration,
+        patience: Duration,
+        load: impl FnOnce() -> F,
+        done: impl FnOnce() + Send + 'static,
+    ) -> Kept<V>
+    where
+        F: Future<Output = Result<V, String>> + Send + 'static,
+    {
+        let Some((slot, is_due)) = self.claim(key, lifetime) else {
+            return Kept { value: None, failure: Some("Too many histories are being loaded at once.".to_owned()) };
+        };
+        let mut changes = slot.subscribe();
+        if is_due {
+            // A task of its own, so that even a panic ends the load.
+            let loading = tokio::spawn(load());
+            tokio::spawn(async move {
+                let loaded = loading.await.unwrap_or_else(|_| Err("It could not be loaded.".to_owned()));
+                slot.send_modify(|slot| {
+                    slot.ended = Some(Instant::now());
+                    match loaded {
+                        Ok(value) => slot.kept = Kept { value: Some(Arc::new(value)), failure: None },
+                        Err(failure) => slot.kept.failure = Some(failure),
+                    }
+                });
+                done();
+            });
+        }
+        if !patience.is_zero() {
+            _ = timeout(patience, changes.wait_for(|slot| slot.ended.is_some())).await;
+        }
+        let Kept { value, failure } = &changes.borrow().kept;
+        Kept { value: value.clone(), failure: failure.clone() }
+    }
+
+    /// The slot, and whether the caller is to load it. `None` if there is no room.
+    fn claim(&self, key: &K, lifetime: Duration) -> Option<(watch::Sender<Slot<V>>, bool)> {
+        let mut entries = self.0.lock();
+        if let Some(entry) = entries.get_mut(key) {
+            entry.used = Instant::now();
+            let is_due = entry.slot.send_if_modified(|slot| {
+                let lifetime = if slot.kept.failure.is_some() { RETRY_AFTER } else { lifetime };
+                slot.ended.take_if(|ended| ended.elapsed() >= lifetime).is_some()
+            });
+            return Some((entry.slot.clone(), is_due));
+        }
+        if entries.len() >= CAPACITY {
+            let idle = entries.iter().filter(|(_, entry)| entry.slot.borrow().ended.is_some());
+            let least_used = idle.min_by_key(|(_, entry)| entry.used)?.0.clone();
+            entries.remove(&least_used);
+        }
+        let slot = watch::Sender::new(Slot { kept: Kept { value: None, failure: None }, ended: None });
+        entries.insert(key.clone(), Entry { slot: slot.clone(), used: Instant::now() });
+        Some((slot, true))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::future::{pending, ready};
+
+    use super::*;
+
+    const LONG: Duration = Duration::from_secs(3_600);
+
+    async fn get(cache: &Cache<usize, u8>, key: usize, lifetime: Duration, loaded: Result<u8, &str>) -> Kept<u8> {
+        cache.get(&key, lifetime, LONG, || ready(loaded.map_err(str::to_owned)), || ()).await
+    }
+
+    #[tokio::test]
+    async fn an_answer_is_shared_while_it_lasts_and_outlives_a_failure_to_renew_it() {
+        let cache = Cache::default();
+        assert_eq!(get(&cache, 0, LONG, Ok(1)).await.value, Some(Arc::new(1)));
+        assert_eq!(get(&cache, 0, LONG, Ok(2)).await.value, Some(Arc::new(1)));
+        let stale = Kept { value: Some(Arc::new(1)), failure: Some("down".to_owned()) };
+        assert_eq!(get(&cache, 0, Duration::ZERO, Err("down")).await, stale);
+    }
+
+    #[tokio::test]
+    async fn loads_that_hang_hold_nobody_up_are_not_begun_twice_and_are_bounded() {
+        let (cache, mut begun) = (Cache::<usize, u8>::default(), 0);
+        for key in (0..2 * CAPACITY).chain(0..CAPACITY) {
+            let load = || {
+                begun += 1;
+                pending()
+            };
+            let kept = cache.get(&key, Duration::ZERO, Duration::ZERO, load, || ()).await;
+            assert_eq!((kept.value, kept.failure.is_some()), (None, key >= CAPACITY));
+        }
+        assert_eq!(begun, CAPACITY);
+    }
+
+    #[tokio::test]
+    async fn a_full_cache_gives_up_an_old_answer_for_a_new_one() {
+        let cache = Cache::default();
+        for key in 0..CAPACITY + 10 {
+            assert_eq!(get(&cache, key, LONG, Ok(1)).await.value, Some(Arc::new(1)));
+        }
+        assert_eq!(cache.0.lock().len(), CAPACITY);
+    }
+}
