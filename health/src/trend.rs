@@ -29,6 +29,8 @@ pub struct Subject {
     /// Another workload's pods are named like its own, so `pods` holds only those of the present.
     pub has_namesake: bool,
     pub rollouts: Vec<Rollout>,
+    /// When the oldest of the pods that it wants now was made.
+    running_since: Option<Time>,
     containers: Vec<String>,
     probes: Vec<Expected>,
 }
@@ -156,6 +158,7 @@ impl Subject {
             pods: if has_namesake { PodNames::present(evidence) } else { all },
             has_namesake,
             rollouts: timeline::rollout_times(evidence),
+            running_since: evidence.pods().iter().filter(|it| it.pod.is_active()).map(|it| it.pod.created).min(),
             containers: containers.iter().map(|it| it.name.clone()).collect(),
             probes: probes.collect(),
         }

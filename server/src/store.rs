@@ -65,11 +65,6 @@ impl Store {
         self.0.changed.subscribe()
     }
 
-    /// Has open pages look again, for something that is not in the index.
-    pub fn announce(&self) {
-        self.0.changed.send_replace(());
-    }
-
     /// Whether `holds` came true within `deadline`.
     pub async fn wait_until(&self, deadline: Duration, holds: impl Fn(&Index) -> bool) -> bool {
         let mut changes = self.changes();

@@ -36,7 +36,11 @@ impl Queries {
         let runs = counter(pods.select("prober_probe_total"), "pod,pod_uid", "container,probe_type,result");
         let shortest_period = subject.probes.iter().map(|it| it.period).min().unwrap_or(1).max(1);
         let young_runs = (YOUNG / shortest_period).max(LEAST_YOUNG_RUNS);
-        let if_old = format!("and on (pod) (({} unless {}) > {young_runs})", runs.first(), runs.before());
+        let mut if_old = vec![format!("and on (pod) (({} unless {}) > {young_runs})", runs.first(), runs.before())];
+        // A crash loop counts few runs however old it is. But if a pod had long been there unseen, nobody was scraping.
+        if_old.extend(subject.running_since.map(|since| {
+            format!("and on () (vector(time()) > {}) unless on () {}", (since + step + YOUNG).0, runs.before())
+        }));
         let timed = |metric| counter(pods.select(metric), "pod", "container,probe_type").gain(&if_old);
 
         let restarts = pods.clone().matching("__name__", "kube_pod_(init_)?container_status_restarts_total").select("");
@@ -46,7 +50,7 @@ impl Queries {
             runs: runs.gain(&if_old),
             pass_seconds: timed("prober_probe_duration_seconds_sum"),
             timed_passes: timed("prober_probe_duration_seconds_count"),
-            restarts: counter(restarts, "pod,uid", "container").gain(&unless_young),
+            restarts: counter(restarts, "pod,uid", "container").gain(&[unless_young]),
             new_starts: new_starts(&pods.not_matching("container", "|POD"), step),
         }
     }
@@ -75,13 +79,13 @@ impl Counter {
         self.merged("min", &format!("min_over_time({}[{}s])", self.series, self.step))
     }
 
-    /// What it rose by in a step. A new series rose from zero, unless `if_old` keeps it: the first counts of a pod
+    /// What it rose by in a step. A new series rose from zero, unless one of `if_old` keeps it: the first counts of a pod
     /// that ran long before Prometheus saw it are of no known time.
-    fn gain(&self, if_old: &str) -> String {
+    fn gain(&self, if_old: &[String]) -> String {
         let samples = format!("{}[{}s]", self.series, self.step);
         let last = self.merged("max", &format!("last_over_time({samples})"));
         let across_reset = self.merged("max", &format!("increase({samples}) and resets({samples}) > 0"));
-        let base = format!("{} or ({} {if_old})", self.before(), self.first());
+        let base = if_old.iter().fold(self.before(), |base, is_old| format!("{base} or ({} {is_old})", self.first()));
         format!("sum by ({}) ({across_reset} or ({last} - ({base}) >= 0) or {last})", self.kept)
     }
 }

@@ -27,6 +27,11 @@ impl Index {
         self.evidence(key).map(|it| named(&key.namespace, it.pods().iter().map(|it| it.pod))).unwrap_or_default()
     }
 
+    /// Has the row's open pages look again, for news that is not in the index.
+    pub fn revisit(&mut self, key: Key) {
+        self.unsettled.insert(key);
+    }
+
     pub fn trend_subject(&self, evidence: &Evidence<'_>) -> Subject {
         let key = &evidence.workload.key;
         let first = Key { namespace: key.namespace.clone(), kind: Kind::ALL[0], name: String::new() };

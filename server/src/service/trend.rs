@@ -73,8 +73,9 @@ impl Service {
                 loaded.unwrap_or(Err(PrometheusError::Late(TREND_DEADLINE))).map_err(|error| format!("{error}."))
             }
         };
-        let store = self.store.clone();
-        Ok(Some(trends.cache.get(&request, lifetime(range), patience, load, move || store.announce()).await))
+        let (store, row) = (self.store.clone(), key.clone());
+        let done = move || store.update(|index| index.revisit(row));
+        Ok(Some(trends.cache.get(&request, lifetime(range), patience, load, done).await))
     }
 
     async fn reads_revisions(&self, key: &Key) -> bool {
