@@ -18,6 +18,7 @@ import {
 } from "../../support";
 import { getIn, kubectl } from "../../support/kubectl";
 import { week } from "../../support/past";
+import { BEHIND_PROXY, Person } from "../../support/people";
 import { Process } from "../../support/process";
 import { kubeletJob, Prometheus, PrometheusFront } from "../../support/prometheus";
 import { clusterFile } from "../../support/settings";
@@ -252,4 +253,22 @@ test("a token is read anew from its file, a private CA is trusted, and history n
   expect((await blind.request(historyPath(HEALTHY))).status).toBe(403);
   expect((await withoutPrometheus.request(historyPath(HEALTHY))).status).toBe(404);
   expect((await withoutPrometheus.request(`${pagePath(HEALTHY)}/history`)).text).toContain("--prometheus-url");
+});
+
+test("a history that one person has loaded is not shown to another who may not list pods", async ({
+  prometheus,
+  startDashboard,
+  namespace,
+  apply,
+}) => {
+  await prometheus.start({});
+  const [viewer, blind] = [new Person("viewer"), new Person("blind")];
+  const ref = await apply(deployment("cart", PROBED), ...viewer.role(readRules()), ...blind.role(readRules("pods")));
+  const args = [...BEHIND_PROXY, "-n", namespace, "--prometheus-url", prometheus.url];
+  const dashboard = await startDashboard({ args });
+  const status = async (person: Person, path: string) => (await person.ask(dashboard, path)).status;
+  for (const path of [historyPath(ref), `${pagePath(ref)}/history`]) {
+    expect([await status(viewer, path), await status(blind, path)]).toEqual([200, 403]);
+  }
+  expect(await status(blind, apiPath(ref))).toBe(200);
 });

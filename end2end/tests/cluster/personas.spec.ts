@@ -26,6 +26,8 @@ const TABLE = {
   [`GET ${ONE}/logs`]: { expected: READ, query: "container=app&pod={pod}" },
   [`GET ${ONE}/patch`]: { expected: READ, query: RULE },
   [`GET ${ONE}/revisions`]: { expected: READ },
+  [`GET ${ONE}/history`]: { expected: READ },
+  [`GET ${ONE}/history/live`]: { expected: READ },
   [`GET ${ONE}/edit`]: { expected: WRITE, query: PROBE },
   [`POST ${ONE}/edit`]: { expected: WRITE, form: { action: "reopen", changes: JSON.stringify(CHANGES) } },
   [`POST ${ONE}`]: { expected: WRITE, form: { changes: JSON.stringify(CHANGES) } },
@@ -43,6 +45,8 @@ const TABLE = {
   [`GET /api/v1${ONE}/logs`]: { expected: READ, query: "container=app&pod={pod}" },
   [`GET /api/v1${ONE}/patch`]: { expected: READ, query: RULE },
   [`GET /api/v1${ONE}/revisions`]: { expected: READ },
+  // There is no Prometheus here.
+  [`GET /api/v1${ONE}/history`]: { expected: [401, 404, 404, 404, 403] },
   [`POST /api/v1${ONE}/edits`]: { expected: WRITE, query: "dryRun=true", json: { changes: CHANGES } },
   [`POST /api/v1${ONE}/try`]: { expected: WRITE, json: { container: "app", field: "readinessProbe" } },
 
