@@ -42,7 +42,8 @@ struct Known {
 
 impl Known {
     fn recent(&self) -> Option<&(Instant, Answer)> {
-        let lifetime = |answer: &Answer| if answer.is_ok() { LIFETIME } else { FAILURE_LIFETIME };
+        let lifetime =
+            |answer: &Answer| answer.as_ref().err().map_or(LIFETIME, |it| it.retry_after().max(FAILURE_LIFETIME));
         self.answer.as_ref().filter(|(asked, answer)| asked.elapsed() < lifetime(answer))
     }
 }
@@ -84,7 +85,9 @@ impl Rights {
             for (place, permission) in permissions.into_iter().enumerate() {
                 let entry = known.entry(permission.clone()).or_default();
                 let recent = entry.recent().cloned();
-                if reachable && recent.as_ref().is_none_or(|(asked, _)| asked.elapsed() > RENEWAL_AGE) {
+                if reachable
+                    && recent.as_ref().is_none_or(|(asked, answer)| answer.is_ok() && asked.elapsed() > RENEWAL_AGE)
+                {
                     let asking = entry.asking.get_or_insert_with(|| self.ask(permission));
                     awaited.extend(recent.is_none().then(|| asking.clone().map(move |answer| (place, answer))));
                 }
@@ -119,6 +122,6 @@ fn make_room(known: &mut HashMap<Permission, Known>) {
         known.retain(|_, entry| entry.asking.is_some() || entry.recent().is_some());
     }
     if known.len() >= CAPACITY {
-        known.clear();
+        known.retain(|_, entry| entry.asking.is_some());
     }
 }
