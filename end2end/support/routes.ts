@@ -5,10 +5,12 @@ import { end2end } from "./settings";
 
 const SOURCE = join(end2end, "../server/src");
 
+const withoutTests = (text: string): string => text.split("#[cfg(test)]\nmod tests {")[0];
+
 /** Such as `POST /workloads/{namespace}/{kind}/{name}/edit`. Routes of the API are in `paths` of its document. */
 export function allRoutes(paths: Record<string, object>): string[] {
   const files = readdirSync(SOURCE, { recursive: true, encoding: "utf8" }).filter((file) => file.endsWith(".rs"));
-  const source = files.map((file) => readFileSync(join(SOURCE, file), "utf8")).join("\n");
+  const source = files.map((file) => withoutTests(readFileSync(join(SOURCE, file), "utf8"))).join("\n");
   const declared = source
     .split(/\.route\(\s*/)
     .slice(1)
