@@ -1,6 +1,7 @@
 //! Several clusters as one fleet. Each has its own service, index and connection, so none waits for another.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use futures::future::{join_all, select_all};
 use health::fleet::{Listing, Query};
@@ -16,6 +17,7 @@ use crate::identity::Caller;
 pub struct Clusters {
     first: Arc<Service>,
     others: Vec<Arc<Service>>,
+    started: Arc<AtomicBool>,
 }
 
 /// Hears of a change in any of the clusters.
@@ -29,7 +31,7 @@ impl From<Arc<Service>> for Clusters {
 
 impl Clusters {
     pub fn new(first: Arc<Service>, others: Vec<Arc<Service>>) -> Self {
-        Self { first, others }
+        Self { first, others, started: Arc::default() }
     }
 
     pub fn first(&self) -> &Arc<Service> {
@@ -56,13 +58,16 @@ impl Clusters {
     pub async fn for_caller(&self, caller: &Caller, focus: &Focus) -> Clusters {
         let others = join_all(self.others.iter().map(|service| service.for_caller(caller, focus)));
         let (first, others) = tokio::join!(self.first.for_caller(caller, focus), others);
-        Self { first, others }
+        Self::new(first, others)
     }
 
-    /// One cluster that cannot be read keeps no other from being served.
+    /// One cluster that cannot be read keeps no other from being served. Once true it stays so, or the first sync of a
+    /// cluster that comes back would make every replica unready at once.
     pub fn have_started(&self) -> bool {
         let statuses = self.statuses();
-        statuses.iter().any(ClusterStatus::is_synced) && statuses.iter().all(|it| it.is_synced() || it.outage.is_some())
+        let are_settled = statuses.iter().any(ClusterStatus::is_synced)
+            && statuses.iter().all(|it| it.is_synced() || it.outage.is_some());
+        self.started.fetch_or(are_settled, Ordering::Relaxed) || are_settled
     }
 
     pub fn statuses(&self) -> Vec<ClusterStatus> {

@@ -8,5 +8,6 @@ mod listing;
 mod objects;
 mod owners;
 mod pages;
+mod readiness;
 mod sight;
 mod wording;
