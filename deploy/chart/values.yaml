@@ -60,7 +60,7 @@ editing:
   allowExec: false
 
 counters:
-  # auto reads the kubelets, with get on nodes/metrics. prometheus and "off" need no right.
+  # kubelet, which needs get on nodes/metrics; prometheus; "off"; or auto, which is prometheus if it has a URL.
   source: auto
   # For kubelets with self-signed certificates. The service account's token then goes to whoever answers.
   kubeletInsecureTls: false

@@ -40,6 +40,9 @@
 {{- if has (include "probescope.ownContext" .) .Values.otherClusters.contexts -}}
   {{- fail "One of otherClusters.contexts has this cluster's name. Choose another cluster.name." -}}
 {{- end -}}
+{{- if and (eq .Values.counters.source "kubelet") .Values.otherClusters.secret -}}
+  {{- fail "counters.source kubelet would send the other clusters' credentials to addresses in this cluster's network. Use auto." -}}
+{{- end -}}
 {{- if and (eq .Values.counters.source "prometheus") (not .Values.prometheusUrl) -}}
   {{- fail "counters.source prometheus needs prometheusUrl." -}}
 {{- end -}}

@@ -28,7 +28,7 @@
 {{- if not .Values.namespaces }}
 {{ include "probescope.readRules" . }}
 {{- end }}
-{{- if eq .Values.counters.source "auto" }}
+{{- if or (eq .Values.counters.source "kubelet") (and (eq .Values.counters.source "auto") (not .Values.prometheusUrl)) }}
 - {apiGroups: [""], resources: [nodes/metrics], verbs: [get]}
 {{- end }}
 {{- if ne .Values.auth.mode "none" }}
