@@ -10,7 +10,7 @@ from typing import Any
 from . import browser, live
 from .cluster import Cluster
 from .kubelets import Kubelets
-from .process import IDLE_SECONDS, Process, environment, free_port
+from .process import IDLE_SECONDS, Process, environment, free_port, megabytes
 from .relay import Relay
 from .table import Figures
 from .web import get, p95_milliseconds
@@ -93,7 +93,9 @@ def without_kubelets(binary: Path, cluster: Cluster) -> Figures:
     """The conditions of the peers: nothing changes, not even a counter."""
     with Dashboard(binary, cluster, "--probe-metrics=off") as dashboard, closing(dashboard.relay):
         dashboard.sync()
-        return dashboard.idle("idle") | {"peak without counters, MB": dashboard.peak_megabytes()}
+        figures = dashboard.idle("idle")
+        dashboard.relist()
+        return figures | {"peak without counters, MB": dashboard.peak_megabytes()}
 
 
 def with_kubelets(binary: Path, cluster: Cluster, in_browser: bool) -> Figures:
@@ -102,10 +104,12 @@ def with_kubelets(binary: Path, cluster: Cluster, in_browser: bool) -> Figures:
         figures = dashboard.sync() | {"peak after the sync, MB": dashboard.peak_megabytes()}
         figures |= dashboard.pages() | (browser.measure(dashboard.port) if in_browser else {})
         figures |= dashboard.idle("reading counters")
-        figures |= live.measure(cluster, dashboard, dashboard.port)
         dashboard.seconds_until(lambda: not kubelets.unread, "every kubelet to be read")
         if dashboard.fleet("sort=-name")["items"][0]["probes"]["liveness"]["passed"] is None:
             raise RuntimeError("the counters have not reached the rows")
         figures["peak before the relist, MB"] = dashboard.peak_megabytes()
         dashboard.relist()
-        return figures | {"peak, MB": dashboard.peak_megabytes()}
+        figures["peak, MB"] = dashboard.peak_megabytes()
+        figures["of that, the program's own files, MB"] = megabytes(dashboard.child.pid, "RssFile")
+        figures |= live.measure(cluster, dashboard, dashboard.port)
+        return figures | {"peak with 200 streams, MB": dashboard.peak_megabytes()}

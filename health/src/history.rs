@@ -90,6 +90,12 @@ impl History {
         }
     }
 
+    /// How many probes have ever passed, and the failures of all. Further passes leave it as it is.
+    pub fn outcomes(&self) -> (usize, u64) {
+        let counts = || self.tallies.iter().map(Tally::counts);
+        (counts().filter(|it| it.passed > 0).count(), counts().map(|it| u64::from(it.failed)).sum())
+    }
+
     pub fn watched_since(&self) -> Time {
         self.watched_since
     }

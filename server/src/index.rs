@@ -12,6 +12,7 @@ mod arrival;
 mod departed;
 mod events;
 mod feeds;
+mod links;
 mod local;
 mod namespace;
 mod nodes;
@@ -76,6 +77,7 @@ pub struct Index {
 struct Row {
     summary: Arc<Summary>,
     edition: u64,
+    assessed_at: Time,
     look_again: Option<Time>,
     shortage: Shortage,
     /// The kind of the object that holds its template.
@@ -185,6 +187,9 @@ impl Index {
         let before = self.coverage(feed);
         self.feeds.loaded(feed, covered);
         self.sweep(feed, listing, before);
+        if feed.resource == Resource::POD && feed.namespace.is_none() {
+            links::pack(&mut self.rows);
+        }
     }
 
     /// A list has given all that is in `namespace`, whose rows therefore need not wait for the rest.
@@ -309,7 +314,7 @@ impl Index {
         self.deadlines.extend(look_again.map(|deadline| (deadline, key.clone())));
         self.assessments += 1;
         let (edition, veiled) = (self.assessments, Veiled::default());
-        self.rows.insert(key.clone(), Row { summary, edition, look_again, shortage, source, veiled });
+        self.rows.insert(key.clone(), Row { summary, edition, assessed_at: now, look_again, shortage, source, veiled });
     }
 
     /// Rises each time that the row is assessed.

@@ -3,7 +3,8 @@ use serde::Serialize;
 use crate::field::PerProbe;
 use crate::rules::Severity;
 use crate::{
-    Assessment, Cause, Container, Evidence, Field, Health, Key, ProbeKind, ProbeState, ProbeStatus, Setting, words,
+    Assessment, Cause, Container, Evidence, Field, Health, Key, Probe, ProbeKind, ProbeState, ProbeStatus, Setting,
+    redact, words,
 };
 
 const LINE_LIMIT: usize = 240;
@@ -102,7 +103,7 @@ impl Summary {
 }
 
 fn line(setting: &Setting) -> String {
-    words::shorten(&setting.redacted().handler().to_string(), LINE_LIMIT)
+    words::shorten(&Probe::read(&redact::setting(&setting.value())).0.handler.to_string(), LINE_LIMIT)
 }
 
 fn probe_summary(kind: ProbeKind, evidence: &Evidence<'_>, assessment: &Assessment) -> Option<ProbeSummary> {

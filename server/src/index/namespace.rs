@@ -2,7 +2,7 @@
 
 mod owners;
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, LazyLock};
 
 use health::counters::{Reading, Series};
@@ -13,6 +13,7 @@ use health::{Event, Evidence, History, Kind, ObservedPod, Pod, Template, Time, W
 use self::owners::Owners;
 use super::departed::Departed;
 use super::events::Events;
+use super::links::{Links, link, pack, unlink};
 use super::local::Local;
 use super::{Listing, Resource};
 
@@ -33,10 +34,10 @@ struct Tracked {
 pub struct Namespace {
     workloads: BTreeMap<Local, Box<Seen<Workload>>>,
     /// The ReplicaSets of each Deployment, and the Jobs of each CronJob.
-    makers: BTreeMap<Local, BTreeSet<Local>>,
+    makers: Links,
     pods: HashMap<Arc<str>, Box<Tracked>>,
     /// The pods of each direct owner. A pod that is a workload of its own is its own owner.
-    members: BTreeMap<Local, BTreeSet<Arc<str>>>,
+    members: Links<Arc<str>>,
     owners: Owners,
     departed: Departed,
     events: Events,
@@ -56,9 +57,12 @@ impl Namespace {
     pub fn put_workload(&mut self, mut workload: Workload, listing: Listing) -> Vec<Local> {
         let local = Local::of(&workload.key);
         let above = Local::above(&workload);
-        if above.is_some() {
+        if let Some(above) = &above {
             // A Deployment keeps ten old ReplicaSets, of which only the hash is needed.
             workload.template = NO_TEMPLATE.clone();
+            if !above.kind.is_custom() {
+                workload.labels = Box::default();
+            }
         }
         if let Some(known) = self.workloads.get_mut(&local).filter(|known| known.object == workload) {
             known.listing = listing;
@@ -66,7 +70,7 @@ impl Namespace {
         }
         let mut affected = self.remove_workload(&local);
         if let Some(above) = above {
-            self.makers.entry(above.clone()).or_default().insert(local.clone());
+            link(&mut self.makers, above.clone(), local.clone());
             affected.push(above);
         }
         self.workloads.insert(local.clone(), Box::new(Seen { object: workload, listing }));
@@ -101,7 +105,7 @@ impl Namespace {
         self.events.retain(&pod.uid, |event| event.matters_to(&pod.template));
         let affected = old.iter().chain([&pod]).map(|it| self.row_of(it)).collect();
         let name: Arc<str> = pod.name.as_str().into();
-        self.members.entry(Local::holding(&pod)).or_default().insert(name.clone());
+        link(&mut self.members, Local::holding(&pod), name.clone());
         self.pods.insert(name, Box::new(Tracked { pod, history, listing }));
         affected
     }
@@ -129,10 +133,13 @@ impl Namespace {
         self.pods.values().map(|tracked| &tracked.pod)
     }
 
-    pub fn record(&mut self, node: &str, pod: &str, series: &[Series<'_>], reading: Reading) -> Option<Local> {
+    /// The pod's row, and whether all that is new is more passes of probes that had passed before.
+    pub fn record(&mut self, node: &str, pod: &str, series: &[Series<'_>], reading: Reading) -> Option<(Local, bool)> {
         let tracked = self.pods.get_mut(pod).filter(|tracked| tracked.pod.node.as_deref() == Some(node))?;
+        let before = tracked.history.outcomes();
         tracked.history.record(&tracked.pod, series, reading);
-        self.pods.get(pod).map(|tracked| self.row_of(&tracked.pod))
+        let is_routine = tracked.history.outcomes() == before;
+        self.pods.get(pod).map(|tracked| (self.row_of(&tracked.pod), is_routine))
     }
 
     pub fn pod(&self, name: &str) -> Option<(&Pod, &History)> {
@@ -235,6 +242,9 @@ impl Namespace {
                 || kind.facts().through.map(Resource::Workload) == Some(resource)
         };
         if coverage_changed {
+            pack(&mut self.workloads);
+            pack(&mut self.makers);
+            pack(&mut self.members);
             affected.extend(self.rows().map(|(local, _)| local).filter(|local| depends(local.kind)).cloned());
         }
         affected
@@ -320,14 +330,5 @@ impl Namespace {
             .flat_map(|maker| self.pods_of(maker))
             .filter(|it| Local::presumed_above(&it.pod).as_ref() == Some(local))
             .collect()
-    }
-}
-
-fn unlink<T: Ord>(links: &mut BTreeMap<Local, BTreeSet<T>>, from: &Local, to: &T) {
-    if let Some(linked) = links.get_mut(from) {
-        linked.remove(to);
-        if linked.is_empty() {
-            links.remove(from);
-        }
     }
 }

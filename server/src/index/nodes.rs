@@ -5,12 +5,14 @@ use std::net::IpAddr;
 
 use health::counters::{Reading, Scrape};
 use health::pod::Phase;
-use health::{Key, Pod, ProbeKind, Time};
+use health::{Health, Key, Pod, ProbeKind, Time};
 
-use super::Index;
+use super::{Index, Row};
 
 /// New counts reach a row a second later for each so many pods, or a DaemonSet would be assessed for every node.
 const PODS_PER_SECOND: u32 = 100;
+/// Mere passes have a healthy row assessed no sooner than keeps the whole fleet to this many a second.
+const ROUTINE_ROWS_PER_SECOND: usize = 200;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Node {
@@ -29,9 +31,14 @@ impl Index {
 
     /// A scrape covers every namespace. What is not watched, or does not run on `node`, is passed over.
     pub fn record(&mut self, node: &str, scrape: &Scrape<'_>, reading: Reading) {
+        let rest = i64::try_from(self.rows.len() / ROUTINE_ROWS_PER_SECOND).unwrap_or(i64::MAX);
         for (namespace, pod, series) in scrape.pods() {
             let row = self.namespaces.get_mut(namespace).and_then(|space| space.record(node, pod, series, reading));
-            let Some(key) = row.map(|local| local.key(namespace)) else { continue };
+            let Some((key, is_routine)) = row.map(|(local, it)| (local.key(namespace), it)) else { continue };
+            let rests = |row: &Row| row.summary.health == Health::Healthy && reading.at < row.assessed_at + rest;
+            if is_routine && rest > 0 && self.rows.get(&key).is_some_and(rests) {
+                continue;
+            }
             match i64::from(self.rows.get(&key).map_or(0, |row| row.summary.wanted / PODS_PER_SECOND)) {
                 0 => self.unsettled.insert(key),
                 step => self.deadlines.insert((Time(reading.at.0 / step * step) + step, key)),

@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
+use health::counters::{self, Reading};
 use health::fleet::Query;
-use health::{Health, Kind};
+use health::{Health, Kind, Time};
 use probescope::index::{Arrival, Feed, FeedState, Index, Resource};
 use proptest::collection::vec;
 use proptest::prelude::*;
@@ -91,4 +92,26 @@ proptest! {
             }
         }
     }
+}
+
+#[test]
+fn in_a_large_fleet_more_passes_wait_their_turn_but_a_failure_does_not() {
+    let mut index = synced();
+    let mut running = pod("w0", "h", &tcp(80), true);
+    running.1["spec"]["nodeName"] = "node".into();
+    let fleet = (0..1_000).map(|number| workload(Kind::Deployment, &format!("w{number}"), None, &tcp(80)));
+    deliver(&mut index, &fleet.chain([running]).collect::<Vec<_>>());
+    let mut shown_after = |at: Time, passed: u32, failed: u32| {
+        let of = r#"container="app",namespace="shop",pod="w0-h-x",probe_type="Readiness""#;
+        let line = |result, count| format!("prober_probe_total{{{of},result=\"{result}\"}} {count}\n");
+        let text = line("successful", passed) + &line("failed", failed);
+        index.record("node", &counters::parse(&text), Reading { at, next_within: 30 });
+        index.settle(at);
+        let row = index.rows().next().unwrap();
+        row.probes.get(health::ProbeKind::Readiness).unwrap().passed
+    };
+    assert_eq!(shown_after(NOW, 10, 0), Some(10));
+    assert_eq!(shown_after(NOW + 1, 11, 0), Some(10));
+    assert_eq!(shown_after(NOW + 5, 12, 0), Some(12));
+    assert_eq!(shown_after(NOW + 6, 13, 1), Some(13));
 }

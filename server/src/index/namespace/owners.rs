@@ -7,9 +7,8 @@ use std::sync::Arc;
 use health::schema::Schema;
 use health::{Evidence, Kind, ObservedPod, Workload};
 
-use super::{Listing, Local, Namespace, Seen, unlink};
-
-type Links = BTreeMap<Local, BTreeSet<Local>>;
+use super::{Listing, Local, Namespace, Seen};
+use crate::index::links::{Links, link, unlink};
 
 #[derive(Default)]
 pub struct Owners {
@@ -46,7 +45,7 @@ impl Namespace {
             rows.insert(row);
         }
         for row in workloads.iter().map(|new| Local::of(&new.key)) {
-            owners.holders.entry(row.clone()).or_default().insert(object.clone());
+            link(&mut owners.holders, row.clone(), object.clone());
             rows.insert(row);
         }
         if !workloads.is_empty() {
@@ -75,7 +74,7 @@ impl Namespace {
             unlink(&mut self.owners.children, parent, local);
         }
         if let Some(parent) = &joined {
-            self.owners.children.entry(parent.clone()).or_default().insert(local.clone());
+            link(&mut self.owners.children, parent.clone(), local.clone());
         }
         let rows: Vec<Local> = linked(&self.owners.referrers, local).cloned().chain(left).chain(joined).collect();
         rows.iter().flat_map(|row| self.resolve(row)).collect()
@@ -94,7 +93,7 @@ impl Namespace {
             affected.push(holder);
         }
         if let Some(holder) = new.as_ref().and_then(reference_of) {
-            self.owners.referrers.entry(holder.clone()).or_default().insert(row.clone());
+            link(&mut self.owners.referrers, holder.clone(), row.clone());
             affected.push(holder);
         }
         if let Some(object) = new {
