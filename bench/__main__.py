@@ -23,9 +23,7 @@ def options() -> argparse.Namespace:
 
 
 def stages(chosen: argparse.Namespace, cluster: Cluster) -> Iterator[table.Figures]:
-    # The API server is still decoding what was put into etcd, and answers a list only once it has caught up.
-    for path in peers.LISTS:
-        cluster.ask(cluster.connect(), f"{path}?labelSelector=none").read()
+    cluster.catch_up()
     yield peers.download(cluster)
     yield dashboard.with_kubelets(chosen.binary, cluster, in_browser=not chosen.no_browser)
     if not chosen.no_peers and cluster.pods <= 30_000:

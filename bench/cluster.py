@@ -6,8 +6,9 @@ import re
 import ssl
 import subprocess
 import tempfile
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from http.client import HTTPResponse, HTTPSConnection
 from pathlib import Path
@@ -61,6 +62,17 @@ class Cluster:
         if reply.status != 200:
             raise RuntimeError(f"{path}: {reply.status} {reply.read(300)!r}")
         return reply
+
+    def catch_up(self) -> None:
+        """Waits until the API server's cache holds the last of what was put into etcd."""
+        last = self.workloads[-1]
+        path = f"/api/v1/namespaces/{last.namespace}/pods/{last.name}-5d9c-p0?resourceVersion=0"
+        for _ in range(600):
+            with suppress(RuntimeError), closing(self.connect()) as connection:
+                self.ask(connection, path)
+                return
+            time.sleep(1)
+        raise RuntimeError("the API server never showed the fleet's last pod")
 
     def spread(self, count: int) -> list[Workload]:
         """So many workloads, evenly spaced."""

@@ -82,16 +82,15 @@ class Dashboard(Process):
     def relist(self) -> None:
         """Resource versions mean nothing at another address, so a move makes it list everything again."""
         old, self.relay = self.relay, self.new_relay()
-        watches = old.watches()
         old.close()
-        self.seconds_until(lambda: self.relay.watches() >= watches, "the relist", pause=0.5)
+        self.seconds_until(lambda: self.relay.watched() >= old.watched(), "the relist", pause=0.5)
         if self.relay.received < self.cluster.pods * 50:
             raise RuntimeError("it did not list again")
 
 
 def without_kubelets(binary: Path, cluster: Cluster) -> Figures:
     """The conditions of the peers: nothing changes, not even a counter."""
-    with Dashboard(binary, cluster, "--probe-metrics=off") as dashboard, closing(dashboard.relay):
+    with Dashboard(binary, cluster, "--probe-metrics=off") as dashboard:
         dashboard.sync()
         figures = dashboard.idle("idle")
         dashboard.relist()
@@ -100,16 +99,18 @@ def without_kubelets(binary: Path, cluster: Cluster) -> Figures:
 
 def with_kubelets(binary: Path, cluster: Cluster, in_browser: bool) -> Figures:
     flags = ["--probe-metrics=kubelet", "--kubelet-insecure-tls"]
-    with closing(Kubelets(cluster)) as kubelets, Dashboard(binary, cluster, *flags) as dashboard:
+    with Kubelets(cluster) as kubelets, Dashboard(binary, cluster, *flags) as dashboard:
         figures = dashboard.sync() | {"peak after the sync, MB": dashboard.peak_megabytes()}
         figures |= dashboard.pages() | (browser.measure(dashboard.port) if in_browser else {})
         figures |= dashboard.idle("reading counters")
-        dashboard.seconds_until(lambda: not kubelets.unread, "every kubelet to be read")
+        kubelets.wait_until_read()
         if dashboard.fleet("sort=-name")["items"][0]["probes"]["liveness"]["passed"] is None:
             raise RuntimeError("the counters have not reached the rows")
         figures["peak before the relist, MB"] = dashboard.peak_megabytes()
         dashboard.relist()
         figures["peak, MB"] = dashboard.peak_megabytes()
         figures["of that, the program's own files, MB"] = megabytes(dashboard.child.pid, "RssFile")
+        # Playing them would take from the same cores as the API server and the 200 clients.
+        kubelets.child.kill()
         figures |= live.measure(cluster, dashboard, dashboard.port)
         return figures | {"peak with 200 streams, MB": dashboard.peak_megabytes()}

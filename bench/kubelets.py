@@ -1,12 +1,17 @@
-"""Plays the kubelet of each of the fleet's nodes, on its loopback address, so that every pod has counters."""
+"""Plays the kubelet of each of the fleet's nodes, on its loopback address, so that every pod has counters.
+
+It is a process of its own, so that it does not hold up the clients that are being timed.
+"""
 
 import asyncio
 import resource
+import sys
 import time
 from contextlib import suppress
+from pathlib import Path
 
-from . import loop
 from .cluster import Cluster
+from .process import Process
 
 PORT = 10250
 BOUNDS = ["0.005", "0.01", "0.025", "0.05", "0.1", "0.25", "0.5", "1", "2.5", "5", "10", "+Inf"]
@@ -29,26 +34,40 @@ def series(passed: int) -> str:
     return "".join(f"prober_probe_{line}\n" for line in lines)
 
 
-class Kubelets:
+class Kubelets(Process):
     def __init__(self, cluster: Cluster) -> None:
-        self.unread = set(cluster.pods_by_address)
-        self.pods = cluster.pods_by_address
-        self.began = time.monotonic()
-        _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
-        resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
-        self.server = loop.run(asyncio.start_server(self.serve, list(self.pods), PORT, ssl=cluster.identity))
+        self.sign = cluster.folder / "kubelets"
+        self.sign.write_text("starting")
+        super().__init__([sys.executable, "-m", __name__, cluster.folder], cwd=Path(__file__).parent.parent)
+        self.seconds_until(lambda: self.sign.read_text() == "listening", "the kubelets to listen")
 
-    def close(self) -> None:
-        loop.LOOP.call_soon_threadsafe(self.server.close)
+    def wait_until_read(self) -> None:
+        self.seconds_until(lambda: self.sign.read_text() == "read", "every kubelet to be read")
 
-    async def serve(self, request: asyncio.StreamReader, reply: asyncio.StreamWriter) -> None:
+
+async def play(cluster: Cluster) -> None:
+    unread, began, sign = set(cluster.pods_by_address), time.monotonic(), cluster.folder / "kubelets"
+
+    async def serve(request: asyncio.StreamReader, reply: asyncio.StreamWriter) -> None:
         address = reply.get_extra_info("sockname")[0]
-        lines = series(1000 + int(time.monotonic() - self.began) // PERIOD)
-        pods = ('namespace="{}",pod="{}"'.format(*pod.split("/")) for pod in self.pods[address])
+        lines = series(1000 + int(time.monotonic() - began) // PERIOD)
+        pods = ('namespace="{}",pod="{}"'.format(*pod.split("/")) for pod in cluster.pods_by_address[address])
         body = "".join(lines.replace("WHICH_POD", pod) for pod in pods).encode()
         with suppress(OSError, EOFError):
             await request.readuntil(b"\r\n\r\n")
             reply.write(b"HTTP/1.1 200 OK\r\nContent-Length: %d\r\n\r\n%s" % (len(body), body))
             await reply.drain()
-            self.unread.discard(address)
+            if unread == {address}:
+                sign.write_text("read")
+            unread.discard(address)
         reply.close()
+
+    _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
+    server = await asyncio.start_server(serve, list(unread), PORT, ssl=cluster.identity)
+    sign.write_text("listening")
+    await server.serve_forever()
+
+
+if __name__ == "__main__":
+    asyncio.run(play(Cluster(Path(sys.argv[1]))))

@@ -3,6 +3,7 @@
 import fcntl
 import os
 import pty
+import re
 import struct
 import subprocess
 import termios
@@ -10,6 +11,7 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
+from functools import partial
 from pathlib import Path
 
 from .cluster import KUBECTL, Cluster
@@ -19,6 +21,8 @@ from .web import get, p95_milliseconds
 
 CACHE = Path.home() / ".cache/probescope"
 LISTS = ["/api/v1/pods", "/apis/apps/v1/deployments", "/apis/apps/v1/replicasets"]
+# The API server ends any request after a minute, which is too short for 150,000 pods.
+PAGE_SIZE = 30_000
 # It has no flag for the address, and would listen on every interface.
 ON_LOOPBACK = """
 import functools, aiohttp.web, kube_web.main
@@ -28,12 +32,17 @@ kube_web.main.main()
 
 
 def download(cluster: Cluster) -> Figures:
-    """The three lists at once, each in one request, read and thrown away."""
+    """The three lists at once, read and thrown away."""
 
     def size(path: str) -> int:
+        total, token = 0, ""
         with closing(cluster.connect()) as connection:
-            reply = cluster.ask(connection, path)
-            return sum(map(len, iter(lambda: reply.read(1 << 20), b"")))
+            while token or not total:
+                reply = cluster.ask(connection, f"{path}?limit={PAGE_SIZE}&continue={token}")
+                head = reply.read(1000)
+                token = b"".join(re.findall(rb'"continue":"([^"]*)"', head)).decode()
+                total += len(head) + sum(map(len, iter(partial(reply.read, 1 << 20), b"")))
+        return total
 
     began = time.monotonic()
     with ThreadPoolExecutor() as threads:

@@ -17,11 +17,17 @@ class Relay:
         self.received = 0
         # The last request on each open connection.
         self.latest: dict[asyncio.StreamWriter, bytes] = {}
+        # The loop itself holds a task only weakly.
+        self.tasks: list[object] = []
         self.server = loop.run(asyncio.start_server(self.serve, "127.0.0.1", 0, ssl=cluster.identity))
         self.port = self.server.sockets[0].getsockname()[1]
 
     def watches(self) -> int:
         return sum(b"watch=true" in path for path in list(self.latest.values()))
+
+    def watched(self) -> set[bytes]:
+        """The collections of which a watch was ever asked for, which happens only once they are listed."""
+        return {path.split(b"?")[0] for path in self.requests if b"watch=true" in path}
 
     def close(self) -> None:
         async def hang_up() -> None:
@@ -44,6 +50,7 @@ class Relay:
             client.close()
 
         answering = asyncio.create_task(answer())
+        self.tasks += [answering, asyncio.current_task()]
         with suppress(OSError):
             while data := await from_client.read(1 << 16):
                 for path in REQUEST.findall(data):
