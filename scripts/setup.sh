@@ -136,6 +136,16 @@ need_prometheus() {
   for package in "$own"/*.deb; do dpkg-deb --extract "$package" "$own" && rm "$package"; done
 }
 
+# The end-to-end tests sign in through it.
+need_oauth2_proxy() {
+  has oauth2-proxy && return
+  if [[ ! -x $CACHE/oauth2-proxy/bin/oauth2-proxy ]]; then
+    has micromamba || fail "oauth2-proxy is needed: install it, and run this again"
+    say "installing oauth2-proxy in $CACHE/oauth2-proxy with micromamba"
+    micromamba create -y -q -p "$CACHE/oauth2-proxy" -c conda-forge 'oauth2-proxy>=7.6'
+  fi
+}
+
 need_shellcheck() {
   has shellcheck || apt_install shellcheck || fail "shellcheck is needed: install it, and run this again"
 }

@@ -75,6 +75,7 @@ run_tests() {
   [[ -n $obstacle ]] || need_kustomize
   [[ -n $obstacle ]] || need_helm
   [[ -n $obstacle ]] || need_prometheus
+  [[ -n $obstacle ]] || need_oauth2_proxy
   say "running Playwright"
   local status=0
   playwright test --config end2end "$@" || status=$?

@@ -1,6 +1,7 @@
 //! What only a browser does: the event stream, the ages that tick, and the keyboard.
 
 mod morph;
+mod session;
 mod shortcuts;
 mod stream;
 
@@ -30,12 +31,18 @@ impl ServerClock {
     }
 }
 
-pub fn start(stream_path: String, rendered_at: Time, still: bool, connection: RwSignal<Connection>) {
+pub fn start(
+    stream_path: String,
+    session_check: Option<String>,
+    rendered_at: Time,
+    still: bool,
+    connection: RwSignal<Connection>,
+) {
     let clock = ServerClock {
         ahead_by: rendered_at.0 - ServerClock::local_seconds(),
         stopped_at: still.then_some(rendered_at),
     };
-    stream::follow(stream_path, clock, connection);
+    stream::follow(stream_path, session_check, clock, connection);
     shortcuts::listen();
     set_interval(move || tick_ages(clock), Duration::from_secs(1));
 }

@@ -22,6 +22,9 @@ export function prometheusProgram(name: "prometheus" | "promtool"): string {
   return onPath(name) ?? join(homedir(), ".cache/probescope/prometheus/usr/bin", name);
 }
 
+export const oauth2ProxyProgram =
+  onPath("oauth2-proxy") ?? join(homedir(), ".cache/probescope/oauth2-proxy/bin/oauth2-proxy");
+
 /** A file in the folder of `cluster up`, such as `kubeconfig` or `ca.crt`. */
 export function clusterFile(name: string): string {
   if (!E2E_CLUSTER) throw new Error("This test needs a cluster: set E2E_CLUSTER, or use ./dev test.");

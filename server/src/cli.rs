@@ -117,6 +117,8 @@ pub enum Auth {
     None,
     /// A proxy in front signs users in, and names them in headers
     Proxy,
+    /// probescope signs users in with an OpenID Connect provider
+    Oidc,
 }
 
 impl Cli {

@@ -60,6 +60,7 @@ pub fn router(service: Arc<Service>, allowed_hosts: Vec<String>, stopping: Cance
 }
 
 pub fn router_with(clusters: Clusters, Options { allowed_hosts, base_path, stopping, sign_in }: Options) -> Router {
+    let allowed_hosts: Vec<String> = allowed_hosts.into_iter().chain(sign_in.public_host()).collect();
     let gate = sign_in::Gate::new(sign_in, &base_path);
     let app = App { clusters, stopping, base_path: base_path.into() };
     let routes = Router::new()

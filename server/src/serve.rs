@@ -16,7 +16,7 @@ use crate::{connect, http};
 
 pub async fn run(cli: Cli) -> Result<()> {
     cli.check_exposure()?;
-    let sign_in = cli.sign_in.settle(cli.auth)?;
+    let sign_in = cli.sign_in.settle(cli.auth, &cli.base_path)?;
     let listener = listen(cli.listen, "--listen").await?;
     let ops_listener = match cli.ops_listen {
         Some(address) => Some(listen(address, "--ops-listen").await?),

@@ -10,6 +10,7 @@ use wasm_bindgen::JsCast;
 use wasm_bindgen::closure::Closure;
 use web_sys::{Element, Event, EventSource, HtmlFormElement, MessageEvent};
 
+use super::session::{self, Session};
 use super::{ServerClock, form_pairs, morph, tick_ages};
 use crate::links;
 use crate::live::Connection;
@@ -24,8 +25,12 @@ struct Stream {
     on_error: Closure<dyn Fn(Event)>,
 }
 
-pub fn follow(path: String, clock: ServerClock, connection: RwSignal<Connection>) {
+pub fn follow(path: String, session_check: Option<String>, clock: ServerClock, connection: RwSignal<Connection>) {
+    // Since the last message.
+    let errors = Rc::new(Cell::new(0_u32));
+    let forgiven = errors.clone();
     let on_message = Closure::new(move |event: MessageEvent| {
+        forgiven.set(0);
         let regions: Vec<String> =
             event.data().as_string().and_then(|data| serde_json::from_str(&data).ok()).unwrap_or_default();
         if let Err(error) = regions.iter().try_for_each(|html| morph::region(html)) {
@@ -34,10 +39,26 @@ pub fn follow(path: String, clock: ServerClock, connection: RwSignal<Connection>
         tick_ages(clock);
         connection.set(Connection::Open);
     });
-    let on_error = Closure::new(move |_| {
+    let lose = move || {
         if !matches!(connection.get_untracked(), Connection::Lost { .. }) {
             connection.set(Connection::Lost { since: clock.now() });
         }
+    };
+    let on_error = Closure::new(move |_| {
+        let Some(url) = &session_check else { return lose() };
+        let (errors, at_error) = (errors.clone(), errors.get() + 1);
+        errors.set(at_error);
+        if at_error > 1 && connection.get_untracked() != Connection::SignedOut {
+            lose();
+        }
+        session::check(url, move |session| match session {
+            // The stream has come back since this was asked.
+            _ if errors.get() == 0 => {}
+            Session::Ended => connection.set(Connection::SignedOut),
+            // A signed-in user's stream ends now and then by design.
+            Session::Lasts if at_error == 1 => {}
+            Session::Lasts | Session::Unknown => lose(),
+        });
     });
     let stream = Rc::new(Stream { path, source: RefCell::new(None), on_message, on_error });
     stream.reopen();

@@ -6,7 +6,7 @@ use leptos::prelude::*;
 use super::Frame;
 use super::banners::status;
 use crate::links;
-use crate::live::Live;
+use crate::live::{Live, SessionLinks};
 use crate::site::{Site, Visitor};
 
 const SHORTCUTS: [(&str, &str); 5] =
@@ -40,7 +40,7 @@ fn header(frame: &Frame, stream: String) -> AnyView {
             <a class="brand" href=links::fleet_of(None, &Query::default())>"probescope"</a>
             {whereabouts(frame)}
             {frame.read_only.then(|| view! { <span class="tag">"read-only"</span> })}
-            {frame.live.then(|| view! { <Live stream=stream now=now still=still /> })}
+            {frame.live.then(|| view! { <Live stream=stream now=now still=still session=SessionLinks::of_visitor() /> })}
             {Site::read(|site| site.visitor.as_ref().map(visitor))}
         </header>
     }

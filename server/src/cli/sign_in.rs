@@ -1,6 +1,9 @@
 //! The flags that go with `--auth`.
 
+mod oidc;
+
 use std::net::IpAddr;
+use std::sync::Arc;
 
 use anyhow::{Result, ensure};
 use axum::http::Uri;
@@ -30,19 +33,24 @@ pub struct SignInFlags {
     /// Where Sign out leads, to end the proxy's or the provider's session, such as /oauth2/sign_out
     #[arg(long, env = "PROBESCOPE_SIGN_OUT_URL", value_name = "URL", value_parser = destination, help_heading = HEADING)]
     sign_out_url: Option<String>,
+
+    #[command(flatten)]
+    oidc: oidc::OidcFlags,
 }
 
 impl SignInFlags {
     /// A flag of another method is an error, so that a forgotten `--auth` does not leave the dashboard open.
-    pub fn settle(&self, auth: Option<Auth>) -> Result<SignIn> {
+    pub fn settle(&self, auth: Option<Auth>, base_path: &str) -> Result<SignIn> {
         let auth = auth.unwrap_or(Auth::None);
         ensure!(self.trusted_proxy.is_empty() || auth == Auth::Proxy, "--trusted-proxy needs --auth proxy");
+        ensure!(!self.oidc.names_a_provider() || auth == Auth::Oidc, "--oidc-issuer needs --auth oidc");
         let prefixes = Prefixes {
             user: self.user_prefix.clone().unwrap_or_default(),
             group: self.group_prefix.clone().unwrap_or_default(),
         };
         let method = match auth {
             Auth::None => Method::None,
+            Auth::Oidc => Method::Oidc(Arc::new(self.oidc.settle(prefixes, base_path)?)),
             Auth::Proxy => {
                 ensure!(
                     !self.trusted_proxy.is_empty(),

@@ -1,6 +1,7 @@
 //! Gives each request its [`Caller`], or turns it away. Nothing here can reach a cluster, so no stranger hears of one.
 
 mod names;
+pub mod oidc;
 mod proxy;
 mod refusal;
 
@@ -18,6 +19,7 @@ use axum::response::{Html, IntoResponse, Redirect, Response};
 use axum::routing::{get, post};
 
 pub use self::names::Prefixes;
+use self::oidc::Oidc;
 pub use self::proxy::Proxy;
 pub(super) use self::refusal::present;
 use super::assets;
@@ -36,6 +38,20 @@ pub enum Method {
     #[default]
     None,
     Proxy(Proxy),
+    Oidc(Arc<Oidc>),
+}
+
+impl SignIn {
+    pub(super) fn public_host(&self) -> Option<String> {
+        self.oidc()?.public_url.callback().host_str().map(str::to_owned)
+    }
+
+    fn oidc(&self) -> Option<&Arc<Oidc>> {
+        match &self.method {
+            Method::Oidc(oidc) => Some(oidc),
+            _ => None,
+        }
+    }
 }
 
 pub(super) struct Gate {
@@ -47,7 +63,7 @@ pub(super) struct Gate {
 impl Gate {
     pub fn new(sign_in: SignIn, base_path: &str) -> Arc<Self> {
         let site = Site { base_path: base_path.to_owned(), ..Site::default() };
-        let can_sign_out = sign_in.sign_out_url.is_some();
+        let can_sign_out = sign_in.sign_out_url.is_some() || sign_in.oidc().is_some();
         let sign_out = can_sign_out.then(|| in_scope(&site, links::sign_out));
         Arc::new(Self { sign_in, site, sign_out })
     }
@@ -57,6 +73,7 @@ impl Gate {
         let (identity, until) = match &self.sign_in.method {
             Method::None => return Ok(Caller::Anyone),
             Method::Proxy(proxy) => proxy.identify(request).map_err(|error| error.to_string())?,
+            Method::Oidc(oidc) => oidc.identify(request.headers()).ok_or("There is no session, or it has ended.")?,
         };
         Ok(Caller::Person { identity: Arc::new(identity), until, sign_out: self.sign_out.clone() })
     }
@@ -91,6 +108,7 @@ pub(super) fn routes<S: Clone + Send + Sync + 'static>(gate: &Arc<Gate>) -> Rout
         .route_layer(middleware::from_fn_with_state(gate.clone(), admit))
         .route("/auth/sign-out", post(sign_out))
         .route("/auth/signed-out", get(signed_out))
+        .merge(gate.sign_in.oidc().map(|it| oidc::routes(gate.clone(), it.clone())).unwrap_or_default())
         .with_state(gate.clone())
 }
 
@@ -101,11 +119,12 @@ async fn signed_in(State(gate): State<Arc<Gate>>) -> Response {
 }
 
 async fn sign_out(State(gate): State<Arc<Gate>>) -> Response {
+    let cleared = gate.sign_in.oidc().map(|oidc| oidc.end_session());
     let Some(url) = &gate.sign_in.sign_out_url else {
-        return Redirect::to(&in_scope(&gate.site, links::signed_out)).into_response();
+        return (cleared, Redirect::to(&in_scope(&gate.site, links::signed_out))).into_response();
     };
     let page = gate.show(StatusCode::OK, "Signing out", "One step is left.", gate.link("Continue", || url.clone()));
-    leave_for(url, page)
+    (cleared, leave_for(url, page)).into_response()
 }
 
 async fn signed_out(State(gate): State<Arc<Gate>>) -> Response {

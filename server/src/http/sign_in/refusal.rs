@@ -3,28 +3,42 @@
 use std::sync::Arc;
 
 use app::links;
-use app::pages::WayOn;
+use app::pages::{WayOn, in_scope};
 use axum::extract::{Request, State};
-use axum::http::header::{ALLOW, CONTENT_TYPE};
+use axum::http::header::{ALLOW, CONTENT_TYPE, REFERER};
 use axum::http::{Method as Verb, StatusCode};
 use axum::middleware::Next;
-use axum::response::Response;
+use axum::response::{IntoResponse, Redirect, Response};
 
-use super::Gate;
+use super::oidc::Oidc;
+use super::{Gate, leave_for};
 use crate::http::BODY_LIMIT;
 use crate::http::error::{Failure, explain};
 
 /// Far more than any form has. It bounds the page that a stranger can have drawn.
 const FIELD_LIMIT: usize = 50_000;
+const NOT_SIGNED_IN: &str = "You are not signed in";
 
 pub async fn turn_away(gate: &Gate, request: Request, reason: &str) -> Response {
     if is_api(&request) {
         Failure::new(StatusCode::UNAUTHORIZED, reason).json()
     } else if is_form(&request) {
         keep_draft(gate, request).await
+    } else if let Some(oidc) = gate.sign_in.oidc().filter(|_| opens_a_page(&request)) {
+        send_to_sign_in(gate, oidc, &request, reason)
     } else {
-        gate.show(StatusCode::UNAUTHORIZED, "You are not signed in", reason, WayOn::None)
+        gate.show(StatusCode::UNAUTHORIZED, NOT_SIGNED_IN, reason, WayOn::None)
     }
+}
+
+/// By way of the public host, since the provider sends the browser back there and the cookies must be its own.
+fn send_to_sign_in(gate: &Gate, oidc: &Oidc, request: &Request, reason: &str) -> Response {
+    let url = oidc.public_url.origin() + &in_scope(&gate.site, || links::sign_in(route_of(request)));
+    let may_be_a_form = request.uri().query().is_some() && request.headers().contains_key(REFERER);
+    if !may_be_a_form {
+        return Redirect::to(&url).into_response();
+    }
+    leave_for(&url, gate.show(StatusCode::UNAUTHORIZED, NOT_SIGNED_IN, reason, gate.link("Sign in", || url.clone())))
 }
 
 /// The draft goes back into the user's own page, so no replica has to remember it.
@@ -70,6 +84,17 @@ fn route_of(request: &Request) -> &str {
 
 fn is_api(request: &Request) -> bool {
     request.uri().path().starts_with("/api/")
+}
+
+/// Only a page can follow a sign-in through. Browsers say what a request is for, but only over https.
+fn opens_a_page(request: &Request) -> bool {
+    let segments: Vec<&str> = request.uri().path().split('/').skip(1).take(6).collect();
+    let is_for_a_program = matches!(
+        segments[..],
+        ["live", ..] | ["workloads", _, _, _, "live"] | ["auth", "session"] | ["metrics" | "favicon.ico"]
+    );
+    let destination = request.headers().get("sec-fetch-dest");
+    request.method() == Verb::GET && !is_for_a_program && destination.is_none_or(|it| it == "document")
 }
 
 fn is_form(request: &Request) -> bool {

@@ -1,0 +1,28 @@
+//! Asks whether the user is still signed in, since an `EventSource` does not say why it failed.
+
+use leptos::prelude::window;
+use wasm_bindgen::JsCast;
+use web_sys::{RequestInit, RequestRedirect, Response, ResponseType};
+
+pub enum Session {
+    Lasts,
+    Ended,
+    /// Nothing answered, or only a gateway did.
+    Unknown,
+}
+
+pub fn check(url: &str, then: impl FnOnce(Session) + 'static) {
+    let options = RequestInit::new();
+    options.set_redirect(RequestRedirect::Manual);
+    let reply = window().fetch_with_str_and_init(url, &options);
+    leptos::task::spawn_local(async move {
+        then(match reply.await.ok().and_then(|it| it.dyn_into::<Response>().ok()) {
+            Some(reply) if reply.status() == 204 => Session::Lasts,
+            // A sign-in proxy may also answer with its own page, or send the browser to the provider.
+            Some(reply) if matches!(reply.status(), 401 | 403) || reply.type_() == ResponseType::Opaqueredirect => {
+                Session::Ended
+            }
+            _ => Session::Unknown,
+        });
+    });
+}

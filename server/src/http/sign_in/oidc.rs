@@ -1,0 +1,64 @@
+//! `--auth oidc`: the code flow. All of its state is in the browser's cookies, so any replica can take any step.
+
+mod claims;
+mod cookies;
+mod provider;
+mod public_url;
+mod steps;
+
+use std::time::{Duration, Instant};
+
+use axum::http::HeaderMap;
+use serde::{Deserialize, Serialize};
+
+pub use self::claims::ClaimNames;
+pub use self::cookies::Cookies;
+use self::cookies::Slot;
+pub use self::provider::{Provider, Registration};
+pub use self::public_url::PublicUrl;
+pub(super) use self::steps::routes;
+use super::Prefixes;
+use crate::identity::Identity;
+
+pub struct Oidc {
+    pub provider: Provider,
+    pub public_url: PublicUrl,
+    pub cookies: Cookies,
+    pub prefixes: Prefixes,
+    pub lifetime: Duration,
+}
+
+/// As the provider gives them, with no prefix.
+#[derive(Debug, Deserialize, PartialEq, Serialize)]
+struct Names {
+    user: String,
+    groups: Vec<String>,
+}
+
+/// Why a sign-in did not end in a session.
+#[derive(Debug, thiserror::Error)]
+enum SignInError {
+    /// The cause is for the log alone.
+    #[error("The identity provider did not answer as it should. probescope's log says why.")]
+    Provider(#[from] anyhow::Error),
+    #[error("This sign-in is too old, was used already, or was begun in another browser. It also needs cookies.")]
+    UnknownAttempt,
+    #[error("{0}")]
+    Refused(String),
+}
+
+impl Oidc {
+    pub(super) fn identify(&self, headers: &HeaderMap) -> Option<(Identity, Instant)> {
+        let (names, left) = self.cookies.read(headers, Slot::Session, crate::now())?;
+        Some((self.identity(&names).ok()?, Instant::now().checked_add(left)?))
+    }
+
+    fn identity(&self, Names { user, groups }: &Names) -> Result<Identity, SignInError> {
+        let identity = self.prefixes.identity(user, groups.iter().map(String::as_str));
+        identity.map_err(|error| SignInError::Refused(error.to_string()))
+    }
+
+    pub(super) fn end_session(&self) -> HeaderMap {
+        self.cookies.clear(Slot::Session)
+    }
+}

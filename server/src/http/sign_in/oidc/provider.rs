@@ -1,0 +1,144 @@
+//! Talks to the identity provider, and only when somebody signs in. So its outage ends no session and stops no start.
+
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, ensure};
+use base64::Engine;
+use base64::prelude::BASE64_URL_SAFE_NO_PAD;
+use openidconnect::core::{
+    CoreAuthenticationFlow, CoreClient, CoreClientAuthMethod, CoreGenderClaim, CoreIdToken, CoreProviderMetadata,
+};
+use openidconnect::url::Url;
+use openidconnect::{
+    AccessToken, AdditionalClaims, AuthType, AuthorizationCode, ClientId, ClientSecret, CsrfToken, EndpointMaybeSet,
+    EndpointNotSet, EndpointSet, IssuerUrl, Nonce, OAuth2TokenResponse, PkceCodeChallenge, PkceCodeVerifier,
+    RedirectUrl, Scope, SubjectIdentifier, TokenResponse, UserInfoClaims,
+};
+use parking_lot::Mutex;
+use serde::{Deserialize, Serialize};
+
+use super::claims::{ClaimNames, Claims};
+use super::{Names, SignInError};
+
+const TIMEOUT: Duration = Duration::from_secs(10);
+/// A key that the provider has withdrawn is trusted for no longer than this.
+const DISCOVERY_LIFETIME: Duration = Duration::from_secs(300);
+
+type Client =
+    CoreClient<EndpointSet, EndpointNotSet, EndpointNotSet, EndpointNotSet, EndpointMaybeSet, EndpointMaybeSet>;
+
+/// What the provider knows probescope as, and what probescope asks of it.
+pub struct Registration {
+    pub issuer: IssuerUrl,
+    pub client_id: ClientId,
+    pub client_secret: Option<ClientSecret>,
+    pub redirect_url: RedirectUrl,
+    pub scopes: Vec<String>,
+    pub claims: ClaimNames,
+}
+
+pub struct Provider {
+    registration: Registration,
+    http: reqwest::Client,
+    discovered: Mutex<Option<(Client, Instant)>>,
+}
+
+/// What ties the provider's answer to the request that it answers.
+#[derive(Deserialize, Serialize)]
+pub(super) struct Proof {
+    nonce: Nonce,
+    verifier: PkceCodeVerifier,
+}
+
+#[derive(Debug, Deserialize, Serialize)]
+struct OtherClaims(Claims);
+
+impl AdditionalClaims for OtherClaims {}
+
+impl Provider {
+    /// `authorities` is PEM, and replaces the system's.
+    pub fn new(registration: Registration, authorities: Option<&[u8]>) -> Result<Self> {
+        let mut http = reqwest::Client::builder().timeout(TIMEOUT).redirect(reqwest::redirect::Policy::none());
+        if let Some(pem) = authorities {
+            let certificates = reqwest::Certificate::from_pem_bundle(pem).unwrap_or_default();
+            ensure!(!certificates.is_empty(), "--oidc-ca-file holds no PEM certificate");
+            http = certificates
+                .into_iter()
+                .fold(http.tls_built_in_root_certs(false), |it, ca| it.add_root_certificate(ca));
+        }
+        let http = http.build().context("cannot set up TLS for the identity provider")?;
+        Ok(Self { registration, http, discovered: Mutex::new(None) })
+    }
+
+    /// Where to send the browser, the `state` that it will come back with, and what to keep until then.
+    pub(super) async fn begin(&self) -> Result<(Url, CsrfToken, Proof)> {
+        let client = self.client().await?;
+        let (challenge, verifier) = PkceCodeChallenge::new_random_sha256();
+        let scopes = self.registration.scopes.iter().filter(|scope| !["openid", ""].contains(&scope.as_str()));
+        let (url, state, nonce) = client
+            .authorize_url(CoreAuthenticationFlow::AuthorizationCode, CsrfToken::new_random, Nonce::new_random)
+            .add_scopes(scopes.cloned().map(Scope::new))
+            .set_pkce_challenge(challenge)
+            .url();
+        Ok((url, state, Proof { nonce, verifier }))
+    }
+
+    pub(super) async fn finish(&self, code: &str, Proof { nonce, verifier }: Proof) -> Result<Names, SignInError> {
+        let client = self.client().await?;
+        let exchange = client.exchange_code(AuthorizationCode::new(code.to_owned())).context("no token endpoint")?;
+        let tokens = exchange.set_pkce_verifier(verifier).request_async(&self.http).await;
+        let tokens = tokens.context("cannot exchange the code for a token")?;
+        let token = tokens.id_token().context("the token endpoint sent no ID token")?;
+        let (subject, claims) = match self.verify(&client, token, &nonce) {
+            Ok(verified) => verified,
+            // The provider may have a new key.
+            Err(_) => self.verify(&self.discover().await?, token, &nonce)?,
+        };
+        let wanted = &self.registration.claims;
+        let more = match wanted.are_all_in(&claims) {
+            true => Claims::new(),
+            false => self.userinfo(&client, tokens.access_token(), subject).await?,
+        };
+        wanted.read(&[&claims, &more]).map_err(SignInError::Refused)
+    }
+
+    fn verify(&self, client: &Client, token: &CoreIdToken, nonce: &Nonce) -> Result<(SubjectIdentifier, Claims)> {
+        // Like the API server, it takes a token that has other audiences besides.
+        let verifier = client.id_token_verifier().set_other_audience_verifier_fn(|_| true);
+        let verified = token.claims(&verifier, nonce).context("the ID token is not valid")?;
+        let party = verified.authorized_party();
+        ensure!(party.is_none_or(|it| *it == self.registration.client_id), "the ID token is another client's");
+        // The typed claims are only the standard ones.
+        let text = token.to_string();
+        let payload = BASE64_URL_SAFE_NO_PAD.decode(text.split('.').nth(1).unwrap_or_default())?;
+        Ok((verified.subject().clone(), serde_json::from_slice(&payload)?))
+    }
+
+    async fn userinfo(&self, client: &Client, token: &AccessToken, subject: SubjectIdentifier) -> Result<Claims> {
+        let Ok(request) = client.user_info(token.clone(), Some(subject)) else { return Ok(Claims::new()) };
+        let claims: UserInfoClaims<OtherClaims, CoreGenderClaim> =
+            request.request_async(&self.http).await.context("the ID token lacks a claim, and userinfo failed")?;
+        Ok(serde_json::from_value(serde_json::to_value(claims)?)?)
+    }
+
+    async fn client(&self) -> Result<Client> {
+        let known = self.discovered.lock().clone().filter(|(_, at)| at.elapsed() < DISCOVERY_LIFETIME);
+        match known {
+            Some((client, _)) => Ok(client),
+            None => self.discover().await,
+        }
+    }
+
+    async fn discover(&self) -> Result<Client> {
+        let Registration { issuer, client_id, client_secret, redirect_url, .. } = &self.registration;
+        let metadata = CoreProviderMetadata::discover_async(issuer.clone(), &self.http).await;
+        let metadata = metadata.with_context(|| format!("cannot discover {}", issuer.as_str()))?;
+        let methods = metadata.token_endpoint_auth_methods_supported();
+        let takes_basic = methods.is_none_or(|methods| methods.contains(&CoreClientAuthMethod::ClientSecretBasic));
+        let client = CoreClient::from_provider_metadata(metadata, client_id.clone(), client_secret.clone())
+            .set_redirect_uri(redirect_url.clone())
+            .set_auth_type(if takes_basic { AuthType::BasicAuth } else { AuthType::RequestBody });
+        *self.discovered.lock() = Some((client.clone(), Instant::now()));
+        Ok(client)
+    }
+}
