@@ -112,7 +112,10 @@ fn read_kill(message: &str) -> Signal {
 fn without_command(output: &str) -> String {
     let quoted =
         output.trim_start().strip_prefix("command timed out: \"").or(output.trim_start().strip_prefix("command \""));
-    match quoted.map(|rest| rest.rsplit_once("\" timed out")) {
+    // In a message that lost its end, the last quote may be an escaped one within the command.
+    let is_whole =
+        |(command, _): &(&str, &str)| (command.len() - command.trim_end_matches('\\').len()).is_multiple_of(2);
+    match quoted.map(|rest| rest.rsplit_once("\" timed out").filter(is_whole)) {
         Some(Some((_, after))) => format!("command timed out{after}"),
         Some(None) if output.trim_start().starts_with("command timed out") => "command timed out".to_owned(),
         _ => output.to_owned(),

@@ -135,6 +135,20 @@ fn sidecars_are_signalled_after_the_main_containers_and_in_reverse() {
 }
 
 #[test]
+fn fractions_add_up_and_a_sleep_that_is_never_waited_for_does_not() {
+    for (script, least, exact) in [
+        ("sleep 0.75; sleep 0.75 && sleep 0.5", 2, true),
+        ("exec sleep 5; sleep 20", 5, false),
+        ("sleep 2; sleep 20 && echo $(date) &", 2, false),
+        ("sleep 20 && exit 0 &", 0, false),
+        ("sleep 20 && echo $(date) >&2 && drain", 20, false),
+    ] {
+        let command = ["sh", "-c", script].map(str::to_owned).to_vec();
+        assert_eq!(timing::hook_length(&health::Handler::Exec { command }), HookLength { least, exact }, "{script}");
+    }
+}
+
+#[test]
 fn only_sleeps_that_hold_the_hook_up_are_counted() {
     let length = |command: Value| timing::hook_length(&Probe::read(&json!({"exec": {"command": command}})).0.handler);
     assert_eq!(length(json!(["/bin/sleep", "1m", "2.5"])), HookLength { least: 62, exact: true });

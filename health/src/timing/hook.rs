@@ -22,7 +22,7 @@ pub fn hook_length(handler: &Handler) -> HookLength {
         // The kubelet fails a TCP hook without trying it.
         Handler::Tcp { .. } => HookLength { least: 0, exact: true },
         Handler::Exec { command } => match (sleep_of(command), script_of(command)) {
-            (Some(least), _) => HookLength { least, exact: true },
+            (Some(seconds), _) => length(seconds, true),
             (None, Some(script)) => script_length(script),
             (None, None) => UNKNOWN,
         },
@@ -42,10 +42,9 @@ fn program(command: &[String]) -> Option<(&str, &[String])> {
     }
 }
 
-fn sleep_of(command: &[String]) -> Option<i64> {
+fn sleep_of(command: &[String]) -> Option<f64> {
     let ("sleep", arguments @ [_, ..]) = program(command)? else { return None };
-    // The cast saturates, which suits `sleep infinity`.
-    Some(arguments.iter().map(|argument| duration(argument)).sum::<Option<f64>>()? as i64)
+    arguments.iter().map(|argument| duration(argument)).sum()
 }
 
 fn duration(text: &str) -> Option<f64> {
@@ -74,34 +73,43 @@ enum Joint {
 }
 
 fn script_length(script: &str) -> HookLength {
-    let mut length = HookLength { least: 0, exact: true };
     // A trailing `&` sends a whole `a && b` chain to the background, so a chain counts only once it has ended.
-    let mut chain = 0_i64;
+    let (mut seconds, mut chain, mut exact) = (0.0, 0.0, true);
     let (mut rest, mut before) = (script, Joint::Then);
     while !rest.is_empty() {
         let (text, joint, tail) = next_command(rest);
+        let give_up = |chain: f64| length(seconds + if may_go_to_background(rest) { 0.0 } else { chain }, false);
         let Some(words) = shell_words::split(text).ok().filter(|_| joint != Joint::Opaque) else {
-            return HookLength { least: length.least.saturating_add(chain), exact: false };
+            return give_up(chain);
         };
-        rest = tail;
-        if words.is_empty() {
+        let Some(first) = words.first() else {
+            rest = tail;
             continue;
-        }
+        };
         match sleep_of(&words).filter(|_| matches!(before, Joint::Then | Joint::And | Joint::Background)) {
-            Some(seconds) => chain = chain.saturating_add(seconds),
-            None if words.first().is_some_and(|word| CONTROL_WORDS.contains(&word.as_str())) => {
-                return HookLength { least: length.least.saturating_add(chain), exact: false };
-            }
-            None => length.exact = false,
+            // It takes the shell's place, so nothing after it runs.
+            Some(sleep) if first == "exec" && !tail.trim().is_empty() => return give_up(chain + sleep),
+            Some(sleep) => chain += sleep,
+            None if CONTROL_WORDS.contains(&first.as_str()) => return give_up(chain),
+            None => exact = false,
         }
         match joint {
-            Joint::Then => length.least = length.least.saturating_add(std::mem::take(&mut chain)),
-            Joint::Background => (chain, length.exact) = (0, false),
+            Joint::Then => seconds += std::mem::take(&mut chain),
+            Joint::Background => (chain, exact) = (0.0, false),
             _ => {}
         }
-        before = joint;
+        (rest, before) = (tail, joint);
     }
-    length
+    length(seconds, exact)
+}
+
+fn may_go_to_background(script: &str) -> bool {
+    script.replace("&&", "").replace(">&", "").replace("&>", "").contains('&')
+}
+
+/// The cast saturates, which suits `sleep infinity`.
+fn length(seconds: f64, exact: bool) -> HookLength {
+    HookLength { least: seconds as i64, exact }
 }
 
 /// The first simple command, what joins it to the rest, and the rest.

@@ -40,6 +40,12 @@ fn a_message_is_read_by_its_start_alone() {
 }
 
 #[test]
+fn a_command_that_was_cut_off_is_dropped_even_if_it_quotes_a_timeout() {
+    let message = r#"Liveness probe failed: command timed out: "sh -c echo \"db\" timed out for an-env-value"#;
+    assert_eq!(event("Unhealthy", message, 1, 0, 0).unwrap().text, "command timed out");
+}
+
+#[test]
 fn a_routine_event_is_dropped_unless_it_can_explain_a_hook() {
     assert_eq!(event("Pulled", "Container image is present", 1, 0, 0), None);
     let started = event("Started", "Started container web", 1, 0, 0).unwrap();
