@@ -49,6 +49,8 @@ lint_rust() {
   check rustfmt cargo fmt --all --check
   check clippy env PROBESCOPE_SKIP_WASM=1 cargo clippy --locked --workspace --all-targets -- -D warnings
   check "clippy for wasm" cargo clippy --locked -p app --features hydrate --target "$WASM" -- -D warnings
+  check "rustfmt for fuzz/" cargo fmt --manifest-path fuzz/Cargo.toml --check
+  check "clippy for fuzz/" cargo clippy --locked --manifest-path fuzz/Cargo.toml --target-dir target/fuzz --examples -- -D warnings
 }
 
 lint() {
