@@ -7,6 +7,7 @@ FUZZ_FLAGS="--cfg fuzzing -Cpasses=sancov-module -Cllvm-args=-sanitizer-coverage
 
 fuzz() {
   local seconds=${1:-60} out=$ROOT/target/fuzz failed='' host source name
+  [[ -z ${2:-} || -f fuzz/examples/$2.rs ]] || fail "there is no target named $2 in fuzz/examples"
   need_rust
   has c++ || fail "libFuzzer is built with a C++ compiler: install one, and run this again"
   host=$(rustc --print host-tuple)

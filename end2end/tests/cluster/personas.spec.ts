@@ -54,6 +54,9 @@ const TABLE = {
   "GET /auth/session": { expected: [401, 204, 204, 204, 204] },
   "GET /auth/signed-in": { expected: FLEET },
   "POST /auth/sign-out": { expected: [303, 303, 303, 303, 303], form: {} },
+  // Behind a proxy there are no such routes. sign-in.spec.ts takes them through.
+  "GET /auth/sign-in": { expected: [401, 404, 404, 404, 404] },
+  "GET /auth/callback": { expected: [401, 404, 404, 404, 404] },
   "GET /auth/signed-out": { expected: OPEN },
   "GET /assets/{version}/{name}": { expected: OPEN, path: "{stylesheet}" },
   "GET /startz": { expected: OPEN },
