@@ -19,6 +19,8 @@ export interface ProviderOptions {
   users?: Record<string, Json>;
   /** Leaves all claims but `sub` out of the ID token. */
   userinfoOnly?: boolean;
+  /** In its issuer, in place of 127.0.0.1. */
+  host?: string;
   tls?: { key: string; cert: string };
 }
 
@@ -43,7 +45,8 @@ export class IdentityProvider {
   }
 
   get issuer(): string {
-    return `${this.options.tls ? "https" : "http"}://${this.loopback.address}`;
+    const { tls, host = "127.0.0.1" } = this.options;
+    return `${tls ? "https" : "http"}://${this.loopback.address.replace("127.0.0.1", host)}`;
   }
 
   /** From now on it signs with a new key, and publishes no other. */

@@ -16,6 +16,8 @@ export const pathWithKubectl = join(K8S_PREFIX || join(homedir(), ".cache/k8s-1.
 /** Undefined for Playwright's own. */
 export const chromium = CHROMIUM ? (onPath(CHROMIUM) ?? CHROMIUM) : (onPath("chromium") ?? onPath("chromium-browser"));
 
+export const helmProgram = onPath("helm") ?? join(homedir(), ".cache/probescope/helm/bin/helm");
+
 export const kustomizeProgram = onPath("kustomize") ?? join(homedir(), ".cache/probescope/kustomize/bin/kustomize");
 
 export function prometheusProgram(name: "prometheus" | "promtool"): string {

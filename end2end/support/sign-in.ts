@@ -11,7 +11,7 @@ import { CLIENT, IdentityProvider, type ProviderOptions } from "./identity-provi
 import { Loopback } from "./loopback";
 import { oauth2ProxyProgram } from "./settings";
 
-export interface SiteOptions extends Pick<ProviderOptions, "users" | "userinfoOnly"> {
+export interface SiteOptions extends Pick<ProviderOptions, "users" | "userinfoOnly" | "host"> {
   args?: string[];
   basePath?: string;
 }
@@ -123,9 +123,10 @@ async function freeAddress(): Promise<string> {
   return address;
 }
 
-function makeCertificate(folder: string): { key: string; cert: string; caFile: string } {
+export function makeCertificate(folder: string): { key: string; cert: string; caFile: string } {
   const request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 1";
-  const leaf = "-addext basicConstraints=CA:FALSE -addext subjectAltName=IP:127.0.0.1 -CA ca.crt -CAkey ca.key";
+  const names = "subjectAltName=IP:127.0.0.1,DNS:id.localhost";
+  const leaf = `-addext basicConstraints=CA:FALSE -addext ${names} -CA ca.crt -CAkey ca.key`;
   for (const rest of ["-subj /CN=ca -keyout ca.key -out ca.crt", `-subj /CN=id -keyout key -out cert ${leaf}`]) {
     execFileSync("openssl", `${request} ${rest}`.split(" "), { cwd: folder, stdio: "pipe" });
   }

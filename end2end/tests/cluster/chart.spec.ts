@@ -1,0 +1,93 @@
+// What the chart renders. install.spec.ts runs it.
+import { writeFileSync } from "node:fs";
+import { parseAllDocuments } from "yaml";
+import { expect, test, type Json } from "../../support";
+import { render } from "../../support/chart";
+import { kubectl } from "../../support/kubectl";
+import { Process } from "../../support/process";
+
+const url = "https://ops.example.com/probes/";
+const auth = { mode: "oidc", issuer: "https://id.example.com", clientSecret: "secret" };
+const EVERYTHING = {
+  url,
+  replicas: 2,
+  namespaces: ["default"],
+  editing: { enabled: true, users: ["ana"], groups: ["sre"], readOnlyGroups: ["audit"], allowExec: true },
+  ingress: { enabled: true, className: "nginx", tlsSecret: "tls" },
+  otherClusters: { secret: "others", contexts: ["staging"] },
+  prometheusUrl: "http://prometheus:9090",
+  startupSeconds: 3600,
+};
+const MODES = {
+  none: {},
+  oidc: { ...EVERYTHING, auth },
+  proxy: { ...EVERYTHING, auth: { ...auth, mode: "proxy" } },
+};
+
+async function objects(values: Json): Promise<Json[]> {
+  return parseAllDocuments(await render(values)).map((it) => it.toJS());
+}
+
+test("in every mode it passes its own check, and the API server under restricted Pod Security", async ({
+  namespace,
+}, info) => {
+  await kubectl(["label", "namespace", namespace, "pod-security.kubernetes.io/warn=restricted"]);
+  for (const [mode, values] of Object.entries(MODES)) {
+    const file = info.outputPath(`${mode}.yaml`);
+    writeFileSync(file, await render(values, namespace));
+    const check = new Process(["check", file, "--require", "startup,liveness,readiness,prestop"]);
+    await check.exited;
+    expect(check.stdout + check.log, mode).toBe("Checked 1 workload: 0 errors, 0 warnings, 0 notes.\n");
+    await kubectl(["create", "--dry-run=server", "--validate=strict", "--warnings-as-errors", "--filename", file]);
+  }
+});
+
+test("values that are unsafe together, or mistyped, are refused with the reason", async () => {
+  const refusals: [Json, string][] = [
+    [{ editing: { enabled: true } }, "editing.enabled needs sign-in"],
+    [{ url, ingress: { enabled: true } }, "auth.allowAnonymous"],
+    [{ service: { type: "LoadBalancer" } }, "auth.allowAnonymous"],
+    [{ url, auth: { ...auth, mode: "none" } }, "nobody would sign in"],
+    [{ auth }, "Sign-in needs url"],
+    [{ url, auth: { ...auth, clientSecret: "" } }, "exactly one of"],
+    [{ url: "http://ops.example.com", auth }, "needs https"],
+    [{ url, auth, editing: { enabled: true, groups: ["system:masters"] } }, "system:masters cannot be impersonated"],
+    [{ url, auth, editing: { enabled: true, groups: ["a,b"] } }, "groups"],
+    [{ otherClusters: { contexts: ["staging"] } }, "both secret and contexts"],
+    [{ otherClusters: EVERYTHING.otherClusters, counters: { source: "kubelet" } }, "credentials"],
+    [{ counters: { source: "proxy" } }, "source"],
+    [{ namespace: ["shop"] }, "namespace"],
+  ];
+  for (const [values, reason] of refusals) {
+    const said = await render(values).catch((error) => error.message.replace(/^.*\n/, ""));
+    expect(said, JSON.stringify(values)).toMatch(new RegExp(`^Error: [^]*${reason}`));
+  }
+});
+
+test("it impersonates only when editing is on, and a list of users alone allows no group", async () => {
+  const impersonated = async (editing: Json) =>
+    (await objects({ url, auth, editing }))
+      .flatMap((it) => it.rules ?? [])
+      .filter((rule) => rule.verbs.includes("impersonate"))
+      .map((rule) => `${rule.resources}: ${rule.resourceNames ?? "any"}`);
+  expect(await impersonated({ users: ["ana"] })).toEqual([]);
+  expect(await impersonated({ enabled: true })).toEqual(["users: any", "groups: any"]);
+  expect(await impersonated({ enabled: true, groups: ["sre"] })).toEqual(["users: any", "groups: sre"]);
+  expect(await impersonated({ enabled: true, users: ["ana"] })).toEqual(["users: ana"]);
+});
+
+test("named namespaces with counters from Prometheus and no sign-in need nothing cluster-wide", async () => {
+  const rendered = await objects({ namespaces: ["shop", "bank"], prometheusUrl: EVERYTHING.prometheusUrl });
+  const roles = rendered.filter((it) => it.kind.includes("Role")).map((it) => `${it.kind} ${it.metadata.namespace}`);
+  expect(roles.sort()).toEqual(["Role bank", "Role shop", "RoleBinding bank", "RoleBinding shop"]);
+});
+
+test("the Ingress takes its host and path from the URL, and several replicas get a budget", async () => {
+  const rendered = await objects(MODES.oidc);
+  expect(rendered.find((it) => it.kind === "Ingress").spec).toMatchObject({
+    tls: [{ hosts: ["ops.example.com"] }],
+    rules: [{ host: "ops.example.com", http: { paths: [{ path: "/probes", pathType: "Prefix" }] } }],
+  });
+  expect(rendered.map((it) => it.kind)).toContain("PodDisruptionBudget");
+  expect((await objects({})).map((it) => it.kind)).not.toContain("PodDisruptionBudget");
+});
