@@ -87,23 +87,19 @@ need_chromium() {
   playwright install chromium
 }
 
-# The end-to-end tests build exported patches with it.
-need_kustomize() {
-  has kustomize && return
-  if [[ ! -x $CACHE/kustomize/bin/kustomize ]]; then
-    has micromamba || fail "kustomize is needed: install it, and run this again"
-    say "installing kustomize in $CACHE/kustomize with micromamba"
-    micromamba create -y -q -p "$CACHE/kustomize" -c conda-forge 'kustomize>=5'
-  fi
+# Takes a program and its conda-forge package, and installs that in $CACHE/PROGRAM unless the program is on PATH.
+need_from_conda() {
+  if has "$1" || [[ -x $CACHE/$1/bin/$1 ]]; then return; fi
+  has micromamba || fail "$1 is needed: install it, and run this again"
+  say "installing $1 in $CACHE/$1 with micromamba"
+  micromamba create -y -q -p "$CACHE/$1" -c conda-forge "$2"
 }
 
+# The end-to-end tests build exported patches with it.
+need_kustomize() { need_from_conda kustomize 'kustomize>=5'; }
+
 need_helm() {
-  has helm && return
-  if [[ ! -x $CACHE/helm/bin/helm ]]; then
-    has micromamba || fail "helm is needed: install it, and run this again"
-    say "installing helm in $CACHE/helm with micromamba"
-    micromamba create -y -q -p "$CACHE/helm" -c conda-forge 'kubernetes-helm>=4,<5'
-  fi
+  need_from_conda helm 'kubernetes-helm>=4,<5'
   export PATH=$PATH:$CACHE/helm/bin
 }
 
@@ -137,14 +133,7 @@ need_prometheus() {
 }
 
 # The end-to-end tests sign in through it.
-need_oauth2_proxy() {
-  has oauth2-proxy && return
-  if [[ ! -x $CACHE/oauth2-proxy/bin/oauth2-proxy ]]; then
-    has micromamba || fail "oauth2-proxy is needed: install it, and run this again"
-    say "installing oauth2-proxy in $CACHE/oauth2-proxy with micromamba"
-    micromamba create -y -q -p "$CACHE/oauth2-proxy" -c conda-forge 'oauth2-proxy>=7.6'
-  fi
-}
+need_oauth2_proxy() { need_from_conda oauth2-proxy 'oauth2-proxy>=7.6'; }
 
 need_shellcheck() {
   has shellcheck || apt_install shellcheck || fail "shellcheck is needed: install it, and run this again"
