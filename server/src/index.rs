@@ -18,6 +18,7 @@ mod namespace;
 mod nodes;
 mod pod_names;
 mod recording;
+mod rows;
 mod sight;
 mod templates;
 mod tidy;
@@ -30,7 +31,7 @@ use health::rules::Remarks;
 use health::schema::Schema;
 use health::view::{ClusterStatus, Counters, Gap, Summary};
 use health::wire::ReadPod;
-use health::{Evidence, Field, Key, Kind, Time, assess, words};
+use health::{Evidence, Field, Key, Kind, Time, words};
 
 pub use self::arrival::{Arrival, Resource};
 pub use self::feeds::{Feed, FeedState, Feeds};
@@ -39,13 +40,10 @@ use self::namespace::Namespace;
 pub use self::nodes::Node;
 pub use self::pod_names::PodName;
 pub use self::recording::Recording;
-use self::sight::Veiled;
+use self::rows::Row;
 pub use self::sight::{EVIDENCE, Resources, Sight};
 use self::templates::Templates;
 use self::windows::Windows;
-
-/// Rows assessed under one hold of the lock.
-const BATCH: usize = 200;
 
 /// Rises with each list. What a finished list has not stamped was deleted while nobody watched.
 #[derive(Clone, Copy, Debug, Default, Eq, Ord, PartialEq, PartialOrd)]
@@ -72,25 +70,6 @@ pub struct Index {
     /// These two are of files.
     recording: Option<Recording>,
     remarks: BTreeMap<Key, Remarks>,
-}
-
-struct Row {
-    summary: Arc<Summary>,
-    edition: u64,
-    assessed_at: Time,
-    look_again: Option<Time>,
-    shortage: Shortage,
-    /// The kind of the object that holds its template.
-    source: Kind,
-    veiled: Veiled,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-enum Shortage {
-    None,
-    Since(Time),
-    /// It was short of pods when they were first seen, or they have not been.
-    Unknown,
 }
 
 impl Index {
@@ -260,68 +239,6 @@ impl Index {
         }
     }
 
-    /// Assesses a batch of the rows that have new evidence or a deadline behind them. Returns whether anything changed.
-    pub fn settle(&mut self, now: Time) -> bool {
-        self.windows.expire(now);
-        self.tidy(now);
-        while self.deadlines.first().is_some_and(|(deadline, _)| *deadline <= now) {
-            self.unsettled.extend(self.deadlines.pop_first().map(|(_, key)| key));
-        }
-        let batch: Vec<Key> = std::iter::from_fn(|| self.unsettled.pop_first()).take(BATCH).collect();
-        batch.iter().for_each(|key| self.assess_row(key, now));
-        // A list counts as loaded only once its rows show it.
-        let mut status = self.current_status();
-        if !self.unsettled.is_empty() && status.is_synced() {
-            status.loading = self.published.loading.clone();
-        }
-        let changed = !batch.is_empty() || status != self.published;
-        self.published = status;
-        changed
-    }
-
-    fn assess_row(&mut self, key: &Key, now: Time) {
-        let previous = self.rows.get(key).map(|row| (row.look_again, row.shortage));
-        if let Some((Some(deadline), _)) = previous {
-            self.deadlines.remove(&(deadline, key.clone()));
-        }
-        if let Some(space) = self.namespaces.get_mut(&key.namespace) {
-            space.forget_departed(now);
-        }
-        let Some(mut evidence) = self.evidence(key) else {
-            self.windows.replace(self.rows.remove(key).map(|row| row.summary).as_ref(), None);
-            return;
-        };
-        let shortage = match previous.map_or(Shortage::Unknown, |(_, shortage)| shortage) {
-            _ if evidence.pods.is_none() => Shortage::Unknown,
-            _ if !evidence.is_short_of_pods() => Shortage::None,
-            Shortage::None => Shortage::Since(now),
-            known => known,
-        };
-        evidence.short_since = shortage.since();
-        let assessment = assess(&evidence, now);
-        let summary = Summary::new(&self.cluster, &evidence, &assessment);
-        let (look_again, source) =
-            (assessment.look_again, evidence.workload.reference().map_or(key.kind, |it| it.kind));
-        let summary = match self.rows.get(key).map(|row| &row.summary) {
-            // Open pages tell an unchanged row by its address, without reading it.
-            Some(known) if **known == summary => known.clone(),
-            known => {
-                let summary = Arc::new(summary);
-                self.windows.replace(known, Some(&summary));
-                summary
-            }
-        };
-        self.deadlines.extend(look_again.map(|deadline| (deadline, key.clone())));
-        self.assessments += 1;
-        let (edition, veiled) = (self.assessments, Veiled::default());
-        self.rows.insert(key.clone(), Row { summary, edition, assessed_at: now, look_again, shortage, source, veiled });
-    }
-
-    /// Rises each time that the row is assessed.
-    pub fn edition(&self, key: &Key) -> Option<u64> {
-        self.rows.get(key).map(|row| row.edition)
-    }
-
     /// `None` if `key` is no row.
     pub fn evidence(&self, key: &Key) -> Option<Evidence<'_>> {
         let loaded = |kind: Kind| self.feeds.covers(Resource::Workload(kind), &key.namespace);
@@ -366,14 +283,5 @@ impl Index {
         let count = words::count(i64::try_from(objects.count() + 1).unwrap_or(i64::MAX), "object");
         let message = format!("{count} could not be read, such as {namespace}/{name} among the {}.", resource.label());
         Some(Gap { message })
-    }
-}
-
-impl Shortage {
-    fn since(self) -> Option<Time> {
-        match self {
-            Shortage::Since(time) => Some(time),
-            _ => None,
-        }
     }
 }
