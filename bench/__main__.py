@@ -16,7 +16,7 @@ def options() -> argparse.Namespace:
     parser.add_argument("--workloads", type=int, default=10_000)
     parser.add_argument("--pods-each", type=int, default=3, help="15 gives the 150,000 pods that Kubernetes supports")
     parser.add_argument("--distinct", action="store_true", help="no two containers share a probe or a hook")
-    parser.add_argument("--no-peers", action="store_true", help="keep only the download; implied above 30,000 pods")
+    parser.add_argument("--no-peers", action="store_true", help="measure only probescope; implied above 30,000 pods")
     parser.add_argument("--no-browser", action="store_true", help="leave out Chromium")
     parser.add_argument("--cluster", type=Path, metavar="DIR", help="an API server that `fleet` has already filled")
     return parser.parse_args()
@@ -24,9 +24,11 @@ def options() -> argparse.Namespace:
 
 def stages(chosen: argparse.Namespace, cluster: Cluster) -> Iterator[table.Figures]:
     cluster.catch_up()
-    yield peers.download(cluster)
+    with_peers = not chosen.no_peers and cluster.pods <= 30_000
+    if with_peers:
+        yield peers.download(cluster)
     yield dashboard.with_kubelets(chosen.binary, cluster, in_browser=not chosen.no_browser)
-    if not chosen.no_peers and cluster.pods <= 30_000:
+    if with_peers:
         yield dashboard.without_kubelets(chosen.binary, cluster)
         yield peers.kubectl(cluster)
         yield peers.kube_web_view(cluster)

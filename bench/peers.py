@@ -3,7 +3,6 @@
 import fcntl
 import os
 import pty
-import re
 import struct
 import subprocess
 import termios
@@ -21,8 +20,6 @@ from .web import get, p95_milliseconds
 
 CACHE = Path.home() / ".cache/probescope"
 LISTS = ["/api/v1/pods", "/apis/apps/v1/deployments", "/apis/apps/v1/replicasets"]
-# The API server ends any request after a minute, which is too short for 150,000 pods.
-PAGE_SIZE = 30_000
 # It has no flag for the address, and would listen on every interface.
 ON_LOOPBACK = """
 import functools, aiohttp.web, kube_web.main
@@ -32,17 +29,11 @@ kube_web.main.main()
 
 
 def download(cluster: Cluster) -> Figures:
-    """The three lists at once, read and thrown away."""
+    """The three lists at once, each in one request, read and thrown away."""
 
     def size(path: str) -> int:
-        total, token = 0, ""
         with closing(cluster.connect()) as connection:
-            while token or not total:
-                reply = cluster.ask(connection, f"{path}?limit={PAGE_SIZE}&continue={token}")
-                head = reply.read(1000)
-                token = b"".join(re.findall(rb'"continue":"([^"]*)"', head)).decode()
-                total += len(head) + sum(map(len, iter(partial(reply.read, 1 << 20), b"")))
-        return total
+            return sum(map(len, iter(partial(cluster.ask(connection, path).read, 1 << 20), b"")))
 
     began = time.monotonic()
     with ThreadPoolExecutor() as threads:
