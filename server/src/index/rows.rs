@@ -8,8 +8,8 @@ use health::{Key, Kind, Time, assess};
 use super::Index;
 use super::sight::Veiled;
 
-/// Rows assessed under one hold of the lock.
-const BATCH: usize = 200;
+/// Rows assessed under one hold of the lock. A page takes the lock several times, and may wait for a batch at each.
+const BATCH: usize = 8;
 
 pub(super) struct Row {
     pub summary: Arc<Summary>,

@@ -4,7 +4,7 @@
 use std::time::Duration;
 
 use futures::{StreamExt, TryStreamExt};
-use health::{Time, wire};
+use health::{Kind, Time, wire};
 use http_body_util::BodyExt;
 use kube::Client;
 use serde::Deserialize;
@@ -18,7 +18,7 @@ use super::connection::{Connection, Session};
 use super::pager::{LONGEST_OBJECT, Pager};
 use super::request::{Call, collection_path, refusal, unreadable};
 use crate::cluster::ClusterError;
-use crate::index::{Arrival, Feed, FeedState, Resource};
+use crate::index::{Arrival, EVIDENCE, Feed, FeedState, Resource};
 use crate::now;
 use crate::store::Store;
 
@@ -38,6 +38,8 @@ const REINSTALL_PAUSE: Duration = Duration::from_secs(2);
 const SECOND_OPINION_PAUSE: Duration = Duration::from_secs(3);
 /// Failures in a row after which a custom kind is a gap, and no longer makes the whole cluster stale.
 const CUSTOM_KIND_FAILURES: u32 = 4;
+/// How long the workloads are listed before all else, so that the API server's time goes first to what fills the screen.
+const HEAD_START: Duration = Duration::from_secs(6);
 
 pub struct Watcher {
     feed: Feed,
@@ -66,6 +68,12 @@ struct WatchEvent<'a> {
     object: &'a RawValue,
 }
 
+/// Most objects of these are parts of a row, and no rows themselves.
+fn is_evidence(resource: Resource) -> bool {
+    let mut makers = Kind::ALL.into_iter().filter_map(|kind| kind.facts().through).map(Resource::Workload);
+    EVIDENCE.contains(&resource) || makers.any(|maker| maker == resource)
+}
+
 impl Watcher {
     pub fn new(feed: Feed, own_namespace: String, connection: Connection, store: Store) -> Self {
         Self {
@@ -81,6 +89,10 @@ impl Watcher {
     }
 
     pub async fn run(mut self) {
+        if is_evidence(self.feed.resource) {
+            let rows = || Resource::all().filter(|it| !is_evidence(*it) && it.custom().is_none());
+            self.store.wait_until(HEAD_START, |index| rows().all(|it| !index.feeds.awaits(it))).await;
+        }
         loop {
             let session = self.connection.reachable().await;
             let (began, resumed) = (Instant::now(), self.position.is_some());
