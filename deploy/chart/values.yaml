@@ -82,7 +82,7 @@ logFormat: json
 # A first sync takes minutes at 150,000 pods. The pod is restarted if it takes longer than this.
 startupSeconds: 1200
 
-# About 100 MB at 30,000 pods, and 300 MB at 150,000.
+# docs/performance.md gives the memory that a replica takes.
 resources:
   requests: {cpu: 100m, memory: 128Mi}
   limits: {memory: 512Mi}
