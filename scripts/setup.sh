@@ -89,7 +89,12 @@ need_chromium() {
 
 # Takes a program and its conda-forge package, and installs that in $CACHE/PROGRAM unless the program is on PATH.
 need_from_conda() {
-  if has "$1" || [[ -x $CACHE/$1/bin/$1 ]]; then return; fi
+  has "$1" || install_from_conda "$@"
+}
+
+# Into the cache, whatever is on PATH.
+install_from_conda() {
+  [[ ! -x $CACHE/$1/bin/$1 ]] || return 0
   has micromamba || fail "$1 is needed: install it, and run this again"
   say "installing $1 in $CACHE/$1 with micromamba"
   micromamba create -y -q -p "$CACHE/$1" -c conda-forge "$2"
@@ -105,13 +110,9 @@ need_helm() {
 
 need_bench_tools() {
   local view=$CACHE/kube-web-view
-  has micromamba || fail "micromamba is needed: install it, and run this again"
   "$ROOT/end2end/cluster/cluster" install
   [[ -n ${CHROMIUM:-} ]] || has chromium || has chromium-browser || apt_install chromium || fail "Chromium is needed"
-  if [[ ! -x $CACHE/k9s/bin/k9s ]]; then
-    say "installing k9s in $CACHE/k9s with micromamba"
-    micromamba create -y -q -p "$CACHE/k9s" -c conda-forge k9s=0.50.18
-  fi
+  install_from_conda k9s k9s=0.50.18
   if [[ ! -x $view/bin/kube-web-view ]]; then
     say "installing kube-web-view in $view"
     python3 -m venv --clear "$view"
