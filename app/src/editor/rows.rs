@@ -33,7 +33,7 @@ pub fn arguments(state: State) -> AnyView {
         <fieldset class="rows arguments" data-for="exec">
             <legend>"Command"</legend>
             <ol><For each=rows key=|row| (row.0, row.1) children=draw /></ol>
-            {message(state, "command".to_owned(), "One argument to a box, with no quotes around it. There is no shell unless you run one, as in sh, -c, script.")}
+            {message(state, "command".to_owned(), "One argument to a box, with no quotes around it. For a shell, give sh as the program, then -c, then the script.")}
             {button(state, "add-argument".to_owned(), "Add argument", "Add argument".to_owned())}
         </fieldset>
     }

@@ -46,8 +46,12 @@ fn origin(Saved { from, time }: Saved, simulated: bool) -> AnyView {
 }
 
 fn lost(name: &str, outage: &Outage, class: &'static str, now: Time) -> AnyView {
+    let whose = if Site::read(Site::spans_clusters) { " Its data is " } else { " This data is " };
     let heading = match outage.data_from {
-        Some(time) => view! { <strong>{format!("Stale: {name} is out of touch.")}</strong> " This data is " {age(time, now)} " old. " }.into_any(),
+        Some(time) => {
+            view! { <strong>{format!("Stale: {name} is out of touch.")}</strong> {whose} {age(time, now)} " old. " }
+                .into_any()
+        }
         None => view! { <strong>{format!("Cannot read {name}.")}</strong> " " }.into_any(),
     };
     view! {

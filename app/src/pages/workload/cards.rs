@@ -222,8 +222,7 @@ fn timings(kind: ProbeKind, probe: &Probe) -> AnyView {
             number == timing.default(),
         )
     });
-    let grace = kind.kills().then(|| {
-        entry("Grace on failure", probe.grace.map_or("the pod's".to_owned(), words::seconds), probe.grace.is_none())
-    });
+    let grace = probe.grace.map_or("the pod's grace period".to_owned(), words::seconds);
+    let grace = kind.kills().then(|| entry("Grace on failure", grace, false));
     view! { <dl class="timings">{numbers.chain(grace).collect_view()}</dl> }.into_any()
 }
