@@ -4,6 +4,8 @@ mod digest;
 
 use std::collections::BTreeMap;
 
+use serde::{Deserialize, Serialize};
+
 pub use self::digest::Digest;
 use crate::{ProbeKind, Time};
 
@@ -35,7 +37,7 @@ pub struct Series<'a> {
     fullest: Option<(f64, f64)>,
 }
 
-#[derive(Clone, Copy, Debug, Default, Eq, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, Deserialize, Eq, PartialEq, Serialize)]
 pub struct Counts {
     pub passed: u32,
     pub failed: u32,

@@ -184,9 +184,7 @@ impl Query {
             }
         }
         listing.total = u32::try_from(matches.len()).unwrap_or(u32::MAX);
-        let order = |a: &&Arc<Summary>, b: &&Arc<Summary>| {
-            if self.reversed { self.sort.compare(b, a) } else { self.sort.compare(a, b) }
-        };
+        let order = |a: &&Arc<Summary>, b: &&Arc<Summary>| self.order(a, b);
         // Only the rows up to the end of the page need to be in order.
         let end = self.offset.saturating_add(self.limit) as usize;
         if end < matches.len() {
@@ -194,7 +192,8 @@ impl Query {
             matches.truncate(end);
         }
         matches.sort_unstable_by(order);
-        listing.items = matches.into_iter().skip(self.offset as usize).cloned().collect();
+        // `into_iter` would hand on the buffer, with its room for the whole fleet.
+        listing.items = matches.iter().skip(self.offset as usize).map(|row| Arc::clone(row)).collect();
         listing
     }
 
@@ -206,6 +205,10 @@ impl Query {
             by_health: std::array::from_fn(|place| sum(&|part| part.by_health[place])),
             ..self.run(parts.iter().flat_map(|part| &part.items))
         }
+    }
+
+    fn order(&self, a: &Summary, b: &Summary) -> Ordering {
+        if self.reversed { self.sort.compare(b, a) } else { self.sort.compare(a, b) }
     }
 
     fn admits(&self, row: &Summary, terms: &[&str]) -> bool {

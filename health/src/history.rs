@@ -8,6 +8,8 @@ mod tally;
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
+use serde::{Deserialize, Serialize};
+
 pub use self::saved::SavedHistory;
 pub use self::tally::{Batch, Latency, Tally};
 use crate::counters::{Reading, Series};
@@ -16,7 +18,8 @@ use crate::{Pod, ProbeKind, Time};
 const CHANGE_LIMIT: usize = 16;
 
 /// Containers are named by their place in the pod's template, which never changes.
-#[derive(Clone, Debug, Default, PartialEq)]
+/// Its serial form is only for keeping it small in memory: [`SavedHistory`] is the one to store.
+#[derive(Clone, Debug, Default, Deserialize, PartialEq, Serialize)]
 pub struct History {
     /// A hash of the pod's uid. Another pod under the same name starts afresh.
     identity: u64,
@@ -27,7 +30,7 @@ pub struct History {
     tallies: Vec<Tally>,
 }
 
-#[derive(Clone, Copy, Debug, Eq, PartialEq)]
+#[derive(Clone, Copy, Debug, Deserialize, Eq, PartialEq, Serialize)]
 pub struct ReadinessChange {
     container: u16,
     pub ready: bool,
@@ -35,7 +38,7 @@ pub struct ReadinessChange {
 }
 
 /// The latest run of a container that was seen to become ready.
-#[derive(Clone, Copy, Debug, Eq, PartialEq)]
+#[derive(Clone, Copy, Debug, Deserialize, Eq, PartialEq, Serialize)]
 struct Start {
     container: u16,
     began: Time,
@@ -69,7 +72,6 @@ impl History {
                 let ready_at = new.ready_changed.filter(|&at| new.ready && at >= began).unwrap_or(now);
                 let took = u32::try_from(ready_at - began).ok().filter(|_| status.ready);
                 self.starts.retain(|it| it.container != container);
-                self.starts.reserve_exact(1);
                 self.starts.push(Start { container, began, took });
             }
         }
@@ -81,7 +83,6 @@ impl History {
         for series in series {
             let Some((container, counts)) = place(pod, series.container).zip(series.counts(&pod.uid)) else { continue };
             if !self.tallies.iter().any(|it| it.is_of(container, series.kind)) {
-                self.tallies.reserve_exact(1);
                 self.tallies.push(Tally::new(container, series.kind, pod.created.min(reading.at)));
             }
             if let Some(tally) = self.tallies.iter_mut().find(|it| it.is_of(container, series.kind)) {

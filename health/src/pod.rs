@@ -3,12 +3,13 @@
 use std::net::IpAddr;
 use std::sync::Arc;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::workload::Owner;
 use crate::{Template, Time};
 
-#[derive(Clone, Debug, PartialEq)]
+/// Its serial form is only for keeping it small in memory, and leaves out the template, which pods share.
+#[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
 pub struct Pod {
     pub name: String,
     pub uid: String,
@@ -21,6 +22,7 @@ pub struct Pod {
     pub node: Option<String>,
     pub host_address: Option<IpAddr>,
     /// What it really runs, which may differ from what its workload stores.
+    #[serde(skip)]
     pub template: Arc<Template>,
     pub phase: Phase,
     pub ready: bool,
@@ -34,7 +36,7 @@ pub struct Pod {
     pub statuses: Vec<ContainerStatus>,
 }
 
-#[derive(Clone, Copy, Debug, Eq, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, Deserialize, Eq, PartialEq, Serialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub enum Phase {
     Pending,
@@ -44,7 +46,7 @@ pub enum Phase {
     Unknown,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
 pub struct ContainerStatus {
     pub name: String,
     pub ready: bool,
@@ -56,14 +58,14 @@ pub struct ContainerStatus {
     pub previous_exit: Option<Box<Exit>>,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
 pub enum RunState {
     Waiting { reason: String, message: Option<String> },
     Running { since: Time },
     Exited(Box<Exit>),
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Exit {
     pub code: i32,

@@ -46,7 +46,7 @@ pub struct Workload {
 }
 
 /// The controller of an object.
-#[derive(Clone, Debug, Eq, PartialEq)]
+#[derive(Clone, Debug, Deserialize, Eq, PartialEq, Serialize)]
 pub struct Owner {
     /// `None` for a kind that probescope does not list.
     pub kind: Option<Kind>,

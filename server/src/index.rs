@@ -22,6 +22,7 @@ mod rows;
 mod sight;
 mod templates;
 mod tidy;
+mod unpacked;
 mod windows;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -38,11 +39,13 @@ pub use self::feeds::{Feed, FeedState, Feeds};
 use self::local::Local;
 use self::namespace::Namespace;
 pub use self::nodes::Node;
+use self::nodes::Probers;
 pub use self::pod_names::PodName;
 pub use self::recording::Recording;
 use self::rows::Row;
 pub use self::sight::{EVIDENCE, Resources, Sight};
 use self::templates::Templates;
+use self::unpacked::Unpacked;
 use self::windows::Windows;
 
 /// Rises with each list. What a finished list has not stamped was deleted while nobody watched.
@@ -55,6 +58,8 @@ pub struct Index {
     pub feeds: Feeds,
     pub counters: Counters,
     namespaces: BTreeMap<String, Namespace>,
+    unpacked: Unpacked,
+    probers: Probers,
     templates: Templates,
     schemas: BTreeMap<Kind, Arc<Schema>>,
     listing: Listing,
@@ -80,6 +85,8 @@ impl Index {
             feeds: Feeds::new(feeds),
             counters: Counters::default(),
             namespaces: BTreeMap::new(),
+            unpacked: Unpacked::default(),
+            probers: Probers::default(),
             templates: Templates::default(),
             schemas: BTreeMap::new(),
             listing: Listing::default(),
@@ -132,7 +139,8 @@ impl Index {
                 let ReadPod { namespace, mut pod, workload } = *read;
                 self.forget_unreadable(Resource::POD, &namespace, &pod.name);
                 self.templates.share(&mut pod.template);
-                self.change(&namespace, |space| space.put_pod(pod, workload, listing, now));
+                let prober = self.probers.share(&pod);
+                self.change(&namespace, |space| space.put_pod(pod, workload, prober, listing, now));
             }
             Arrival::Event(namespace, event) => {
                 // Until the pods are in, any event may turn out to be about one of them.
@@ -234,6 +242,7 @@ impl Index {
         for local in change(space) {
             self.unsettled.extend(space.adopters(&local).chain([local]).map(|row| row.key(namespace)));
         }
+        space.repack();
         if space.is_empty() {
             self.namespaces.remove(namespace);
         }
@@ -249,6 +258,7 @@ impl Index {
         let makers_known = knows_makers(key.kind) && children.iter().all(|&kind| loaded(kind) && knows_makers(kind));
         let space = self.namespaces.get(&key.namespace)?;
         let mut evidence = space.evidence(&Local::of(key), loaded(Kind::Pod) && makers_known)?;
+        self.unpacked.note(&key.namespace, evidence.pods().len());
         evidence.behind_service =
             self.feeds.covers(Resource::Service, &key.namespace).then(|| space.is_behind_service(evidence.workload));
         (evidence.required, evidence.remarks) = (&self.required, self.remarks.get(key));

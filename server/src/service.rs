@@ -97,10 +97,13 @@ impl Service {
     }
 
     pub fn fleet(&self, query: &Query) -> Listing {
-        self.store.read(|index| match self.limited_sight() {
-            Some(sight) => query.run(index.rows_within(sight, self.now()).iter()),
-            None => index.fleet(query, self.now()),
-        })
+        let now = self.now();
+        let Some(sight) = self.limited_sight() else { return self.store.read(|index| index.fleet(query, now)) };
+        let mut namespaces = self.store.read(|index| index.namespaces_within(sight));
+        namespaces.retain(|name| query.namespace.as_ref().is_none_or(|wanted| name == wanted));
+        // The lock is let go between namespaces, since each row may have to be assessed for this caller.
+        let rows = namespaces.iter().flat_map(|name| self.store.read(|index| index.rows_seen_in(name, sight, now)));
+        query.run(rows.collect::<Vec<_>>().iter())
     }
 
     /// Differs whenever there is news of the workload. It is not for showing.

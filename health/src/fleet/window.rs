@@ -32,6 +32,20 @@ impl Window {
         Some(Listing { items: items.iter().skip(self.query.offset as usize).cloned().collect(), ..self.top })
     }
 
+    /// Whether every query counts and places the two alike, as when only their counters differ.
+    pub fn ranks_alike(a: &Summary, b: &Summary) -> bool {
+        let numbers = |it: &Summary| (it.health, it.ready, it.wanted, it.restarts, it.termination_grace_period_seconds);
+        numbers(a) == numbers(b)
+            && (&a.cluster, &a.key, &a.lacks, &a.findings) == (&b.cluster, &b.key, &b.lacks, &b.findings)
+    }
+
+    /// A quicker [`Window::replace`], for rows that rank alike.
+    pub fn swap(&mut self, old: &Arc<Summary>, new: &Arc<Summary>) {
+        if let Some(item) = self.top.items.iter_mut().find(|item| Arc::ptr_eq(item, old)) {
+            *item = new.clone();
+        }
+    }
+
     /// Tell it of every row that comes, changes or goes.
     pub fn replace(&mut self, old: Option<&Arc<Summary>>, new: Option<&Arc<Summary>>) {
         if let Some(old) = old
@@ -66,10 +80,12 @@ impl Window {
     }
 
     fn place(&self, row: &Summary) -> Result<usize, usize> {
-        self.top.items.binary_search_by(|item| {
-            let order = self.query.sort.compare(item, row);
-            if self.query.reversed { order.reverse() } else { order }
-        })
+        let order = |item: &Arc<Summary>| self.query.order(item, row);
+        // Most of a large fleet lies past the end.
+        if self.top.items.last().is_some_and(|last| order(last).is_lt()) {
+            return Err(self.top.items.len());
+        }
+        self.top.items.binary_search_by(order)
     }
 }
 

@@ -12,7 +12,7 @@ const BATCH_LIMIT: usize = 16;
 const FRESH_FOR: i64 = 90;
 const UNKNOWN: u32 = u32::MAX;
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
 pub struct Tally {
     container: u16,
     kind: ProbeKind,

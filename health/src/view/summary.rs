@@ -82,6 +82,7 @@ impl Summary {
         let mut findings: Vec<_> =
             found.map(|it| BrokenRule { rule: it.rule.clone(), severity: it.severity }).collect();
         findings.dedup();
+        findings.shrink_to_fit();
         let error = assessment.findings.findings.iter().find(|it| it.severity == Severity::Error).map(|it| &it.message);
         Summary {
             findings,

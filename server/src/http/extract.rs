@@ -93,7 +93,7 @@ impl Pairs {
         Self(form_urlencoded::parse(encoded).into_owned().collect())
     }
 
-    pub fn of_query(parts: &Parts) -> Self {
+    fn of_query(parts: &Parts) -> Self {
         Self::parse(parts.uri.query().unwrap_or_default().as_bytes())
     }
 

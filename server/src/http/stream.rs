@@ -28,9 +28,9 @@ const PACE: Duration = Duration::from_millis(200);
 /// Rights change without any event, so a page is looked at this often even when nothing happens.
 const RECHECK: Duration = Duration::from_secs(5);
 
-pub async fn fleet(visit: Visit, query: Pairs) -> Result<Response, Failure> {
-    let query = query.fleet_query()?;
-    Ok(follow(visit.origin, move |visit| std::future::ready(load_fleet(&visit, query.clone()))))
+pub async fn fleet(State(app): State<App>, query: Pairs, parts: Parts) -> Result<Response, Failure> {
+    let (origin, query) = (Origin::of(&parts, &app, Focus::Fleet)?, query.fleet_query()?);
+    Ok(follow(origin, move |visit| std::future::ready(load_fleet(&visit, query.clone()))))
 }
 
 pub async fn workload(Target(visit, key): Target, query: Pairs) -> Result<Response, Failure> {

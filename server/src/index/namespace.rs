@@ -1,8 +1,9 @@
 //! The objects of one namespace, and the evidence that they add up to for each row.
 
 mod owners;
+mod pods;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::sync::{Arc, LazyLock};
 
 use health::counters::{Reading, Series};
@@ -11,11 +12,12 @@ use health::service::Service;
 use health::{Event, Evidence, History, Kind, ObservedPod, Pod, Template, Time, Workload, rollout};
 
 use self::owners::Owners;
+use self::pods::{Pods, Tracked};
 use super::departed::Departed;
 use super::events::Events;
 use super::links::{Links, link, pack, unlink};
 use super::local::Local;
-use super::{Listing, Resource};
+use super::{Listing, Node, Resource};
 
 static NO_TEMPLATE: LazyLock<Arc<Template>> = LazyLock::new(Arc::default);
 
@@ -24,18 +26,12 @@ struct Seen<T> {
     listing: Listing,
 }
 
-struct Tracked {
-    pod: Pod,
-    history: History,
-    listing: Listing,
-}
-
 #[derive(Default)]
 pub struct Namespace {
     workloads: BTreeMap<Local, Box<Seen<Workload>>>,
     /// The ReplicaSets of each Deployment, and the Jobs of each CronJob.
     makers: Links,
-    pods: HashMap<Arc<str>, Box<Tracked>>,
+    pods: Pods,
     /// The pods of each direct owner. A pod that is a workload of its own is its own owner.
     members: Links<Arc<str>>,
     owners: Owners,
@@ -88,10 +84,16 @@ impl Namespace {
         [Some(local.clone()), above, presumed].into_iter().flatten().chain(self.relink(local, old.as_ref())).collect()
     }
 
-    pub fn put_pod(&mut self, mut pod: Pod, as_workload: Option<Workload>, listing: Listing, now: Time) -> Vec<Local> {
+    pub fn put_pod(
+        &mut self,
+        mut pod: Pod,
+        as_workload: Option<Workload>,
+        prober: Option<Arc<Node>>,
+        listing: Listing,
+        now: Time,
+    ) -> Vec<Local> {
         // Most of a relist changes nothing, and then costs neither an assessment nor fresh memory.
-        if let Some(known) = self.pods.get_mut(pod.name.as_str()).filter(|it| as_workload.is_none() && it.pod == pod) {
-            known.listing = listing;
+        if as_workload.is_none() && self.pods.confirm(&pod, listing) {
             return Vec::new();
         }
         let (old, mut history) = self.take_pod(&pod.name).map(|it| (Some(it.pod), it.history)).unwrap_or_default();
@@ -104,14 +106,12 @@ impl Namespace {
         }
         self.events.retain(&pod.uid, |event| event.matters_to(&pod.template));
         let affected = old.iter().chain([&pod]).map(|it| self.row_of(it)).collect();
-        let name: Arc<str> = pod.name.as_str().into();
-        link(&mut self.members, Local::holding(&pod), name.clone());
-        self.pods.insert(name, Box::new(Tracked { pod, history, listing }));
+        link(&mut self.members, Local::holding(&pod), self.pods.insert(&Tracked { pod, history }, prober, listing));
         affected
     }
 
-    fn take_pod(&mut self, name: &str) -> Option<Box<Tracked>> {
-        let (name, tracked) = self.pods.remove_entry(name)?;
+    fn take_pod(&mut self, name: &str) -> Option<Tracked> {
+        let (name, tracked) = self.pods.remove(name)?;
         let holder = Local::holding(&tracked.pod);
         unlink(&mut self.members, &holder, &name);
         if holder.kind == Kind::Pod {
@@ -129,17 +129,22 @@ impl Namespace {
         vec![row]
     }
 
-    pub fn pods(&self) -> impl Iterator<Item = &Pod> {
-        self.pods.values().map(|tracked| &tracked.pod)
+    pub fn pods(&self) -> &Pods {
+        &self.pods
+    }
+
+    pub fn repack(&mut self) {
+        self.pods.repack();
     }
 
     /// The pod's row, and whether all that is new is more passes of probes that had passed before.
     pub fn record(&mut self, node: &str, pod: &str, series: &[Series<'_>], reading: Reading) -> Option<(Local, bool)> {
-        let tracked = self.pods.get_mut(pod).filter(|tracked| tracked.pod.node.as_deref() == Some(node))?;
-        let before = tracked.history.outcomes();
-        tracked.history.record(&tracked.pod, series, reading);
-        let is_routine = tracked.history.outcomes() == before;
-        self.pods.get(pod).map(|tracked| (self.row_of(&tracked.pod), is_routine))
+        let (pod, is_routine) = self.pods.change_history(pod, |pod, history| {
+            let before = history.outcomes();
+            (pod.node.as_deref() == Some(node)).then(|| history.record(pod, series, reading))?;
+            Some(history.outcomes() == before)
+        })?;
+        Some((self.row_of(&pod), is_routine?))
     }
 
     pub fn pod(&self, name: &str) -> Option<(&Pod, &History)> {
@@ -151,9 +156,7 @@ impl Namespace {
     }
 
     pub fn restore_history(&mut self, pod: &str, saved: &SavedHistory) {
-        if let Some(tracked) = self.pods.get_mut(pod) {
-            tracked.history = History::restore(&tracked.pod, saved);
-        }
+        self.pods.change_history(pod, |pod, history| *history = History::restore(pod, saved));
     }
 
     pub fn forget_departed(&mut self, now: Time) {
@@ -222,9 +225,7 @@ impl Namespace {
     /// Removes what `listing` did not see. Whether `resource` has been read also bears on the rows that depend on it.
     pub fn sweep(&mut self, resource: Resource, listing: Listing, coverage_changed: bool) -> Vec<Local> {
         let gone: Vec<String> = match resource {
-            Resource::POD => {
-                self.pods.values().filter(|it| it.listing < listing).map(|it| it.pod.name.clone()).collect()
-            }
+            Resource::POD => self.pods.unseen_by(listing).map(str::to_owned).collect(),
             Resource::Workload(kind) if kind.is_custom() => self.customs_unseen_by(kind, listing),
             Resource::Workload(kind) => {
                 let stale = self.workloads.iter().filter(|(local, seen)| local.kind == kind && seen.listing < listing);
@@ -259,7 +260,7 @@ impl Namespace {
     }
 
     fn pods_of<'a>(&'a self, owner: &Local) -> impl Iterator<Item = &'a Tracked> + use<'a> {
-        self.members.get(owner).into_iter().flatten().filter_map(|name| self.pods.get(name).map(Box::as_ref))
+        self.members.get(owner).into_iter().flatten().filter_map(|name| self.pods.get(name))
     }
 
     fn row_of(&self, pod: &Pod) -> Local {

@@ -1,7 +1,8 @@
 //! The nodes that run probes, and what their kubelets have counted. Nodes are known only through their pods.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::net::IpAddr;
+use std::sync::Arc;
 
 use health::counters::{Reading, Scrape};
 use health::pod::Phase;
@@ -14,19 +15,48 @@ const PODS_PER_SECOND: u32 = 100;
 /// Mere passes have a healthy row assessed no sooner than keeps the whole fleet to this many a second.
 const ROUTINE_ROWS_PER_SECOND: usize = 200;
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Eq, Hash, PartialEq)]
 pub struct Node {
     pub name: String,
     pub address: Option<IpAddr>,
 }
 
+/// One copy of each node, which the pods that it probes hold. So the nodes are known without unpacking a pod.
+#[derive(Default)]
+pub(super) struct Probers(HashSet<Arc<Node>>);
+
+impl Probers {
+    pub fn share(&mut self, pod: &Pod) -> Option<Arc<Node>> {
+        let node = prober(pod)?;
+        self.0.get(&node).cloned().or_else(|| {
+            let node = Arc::new(node);
+            self.0.insert(node.clone());
+            Some(node)
+        })
+    }
+
+    pub fn sweep(&mut self) {
+        self.0.retain(|node| pods_on(node) > 0);
+    }
+
+    pub fn pod_count(&self) -> usize {
+        self.0.iter().map(pods_on).sum()
+    }
+}
+
+fn pods_on(node: &Arc<Node>) -> usize {
+    Arc::strong_count(node) - 1
+}
+
 impl Index {
     pub fn probed_nodes(&self) -> Vec<Node> {
-        nodes_of(self.namespaces.values().flat_map(|space| space.pods()))
+        merge(self.probers.0.iter().filter(|node| pods_on(node) > 0).map(|node| Node::clone(node)))
     }
 
     pub fn probed_nodes_of(&self, key: &Key) -> Vec<Node> {
-        self.evidence(key).map(|evidence| nodes_of(evidence.pods().iter().map(|it| it.pod))).unwrap_or_default()
+        self.evidence(key)
+            .map(|evidence| merge(evidence.pods().iter().filter_map(|it| prober(it.pod))))
+            .unwrap_or_default()
     }
 
     /// A scrape covers every namespace. What is not watched, or does not run on `node`, is passed over.
@@ -47,21 +77,21 @@ impl Index {
     }
 }
 
-fn nodes_of<'a>(pods: impl Iterator<Item = &'a Pod>) -> Vec<Node> {
-    let mut addresses: HashMap<&str, Option<IpAddr>> = HashMap::new();
-    for pod in pods.filter(|pod| is_probed(pod)) {
-        if let Some(name) = &pod.node {
-            let address = addresses.entry(name).or_default();
-            *address = address.or(pod.host_address);
-        }
+/// A pod can have a node before it has that node's address.
+fn merge(nodes: impl Iterator<Item = Node>) -> Vec<Node> {
+    let mut addresses: HashMap<String, Option<IpAddr>> = HashMap::new();
+    for node in nodes {
+        let address = addresses.entry(node.name).or_default();
+        *address = address.or(node.address);
     }
-    addresses.into_iter().map(|(name, address)| Node { name: name.to_owned(), address }).collect()
+    addresses.into_iter().map(|(name, address)| Node { name, address }).collect()
 }
 
-/// A pending pod counts, since a sidecar's startup probe can be what holds it back.
-pub(super) fn is_probed(pod: &Pod) -> bool {
+/// The node that runs the pod's probes. A pending pod counts, since a sidecar's startup probe can be what holds it back.
+pub(super) fn prober(pod: &Pod) -> Option<Node> {
     let mut containers = pod.template.containers.iter();
-    matches!(pod.phase, Phase::Running | Phase::Pending)
+    let is_probed = matches!(pod.phase, Phase::Running | Phase::Pending)
         && !pod.stale
-        && containers.any(|container| ProbeKind::ALL.into_iter().any(|kind| container.probe(kind).is_some()))
+        && containers.any(|container| ProbeKind::ALL.into_iter().any(|kind| container.probe(kind).is_some()));
+    Some(Node { name: pod.node.clone().filter(|_| is_probed)?, address: pod.host_address })
 }

@@ -3,10 +3,10 @@
 use std::collections::HashSet;
 
 use health::trend::Subject;
-use health::{Evidence, Key, Kind, Pod};
+use health::{Evidence, Key};
 
 use super::Index;
-use super::nodes::is_probed;
+use super::nodes::prober;
 
 #[derive(Clone, Debug, Eq, Ord, PartialEq, PartialOrd)]
 pub struct PodName {
@@ -16,15 +16,17 @@ pub struct PodName {
 
 impl Index {
     pub fn probed_pod_count(&self) -> usize {
-        self.namespaces.values().flat_map(|space| space.pods()).filter(|pod| is_counted(pod)).count()
+        self.probers.pod_count()
     }
 
     pub fn probed_pods_in(&self, namespace: &str) -> Vec<PodName> {
-        named(namespace, self.namespaces.get(namespace).into_iter().flat_map(|space| space.pods()))
+        named(namespace, self.namespaces.get(namespace).into_iter().flat_map(|space| space.pods().probed()))
     }
 
     pub fn probed_pods_of(&self, key: &Key) -> Vec<PodName> {
-        self.evidence(key).map(|it| named(&key.namespace, it.pods().iter().map(|it| it.pod))).unwrap_or_default()
+        let Some(evidence) = self.evidence(key) else { return Vec::new() };
+        let probed = evidence.pods().iter().map(|it| it.pod).filter(|pod| prober(pod).is_some());
+        named(&key.namespace, probed.map(|pod| pod.name.as_str()))
     }
 
     /// Has the row's open pages look again, for news that is not in the index.
@@ -34,20 +36,14 @@ impl Index {
 
     pub fn trend_subject(&self, evidence: &Evidence<'_>) -> Subject {
         let key = &evidence.workload.key;
-        let first = Key { namespace: key.namespace.clone(), kind: Kind::ALL[0], name: String::new() };
-        let neighbours = self.rows.range(first..).map(|(key, _)| key).take_while(|it| it.namespace == key.namespace);
+        let neighbours = self.rows_in(&key.namespace).map(|(key, _)| key);
         let own: HashSet<&str> = evidence.pods().iter().map(|it| it.pod.name.as_str()).collect();
-        let pods = self.namespaces.get(&key.namespace).into_iter().flat_map(|space| space.pods());
-        let their_pods = pods.map(|pod| pod.name.as_str()).filter(|name| !own.contains(name));
+        let pods = self.namespaces.get(&key.namespace).into_iter().flat_map(|space| space.pods().names());
+        let their_pods = pods.filter(|name| !own.contains(name));
         Subject::new(evidence, neighbours.filter(|it| *it != key), their_pods)
     }
 }
 
-fn is_counted(pod: &Pod) -> bool {
-    pod.node.is_some() && is_probed(pod)
-}
-
-fn named<'a>(namespace: &str, pods: impl Iterator<Item = &'a Pod>) -> Vec<PodName> {
-    let name = |pod: &Pod| PodName { namespace: namespace.to_owned(), name: pod.name.clone() };
-    pods.filter(|pod| is_counted(pod)).map(name).collect()
+fn named<'a>(namespace: &str, pods: impl Iterator<Item = &'a str>) -> Vec<PodName> {
+    pods.map(|name| PodName { namespace: namespace.to_owned(), name: name.to_owned() }).collect()
 }

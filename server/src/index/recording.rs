@@ -25,7 +25,9 @@ impl Recording {
 
 impl Index {
     pub fn pod(&self, namespace: &str, name: &str) -> Option<(&Pod, &History)> {
-        self.namespaces.get(namespace)?.pod(name)
+        let found = self.namespaces.get(namespace)?.pod(name)?;
+        self.unpacked.note(namespace, 1);
+        Some(found)
     }
 
     pub fn events_about(&self, namespace: &str, uid: &str) -> &[Event] {

@@ -40,6 +40,7 @@ impl Index {
         }
         let batch: Vec<Key> = std::iter::from_fn(|| self.unsettled.pop_first()).take(BATCH).collect();
         batch.iter().for_each(|key| self.assess_row(key, now));
+        self.repack();
         // A list counts as loaded only once its rows show it.
         let mut status = self.current_status();
         if !self.unsettled.is_empty() && status.is_synced() {
@@ -86,6 +87,11 @@ impl Index {
         self.assessments += 1;
         let (edition, veiled) = (self.assessments, Veiled::default());
         self.rows.insert(key.clone(), Row { summary, edition, assessed_at: now, look_again, shortage, source, veiled });
+    }
+
+    pub(super) fn rows_in<'a>(&'a self, namespace: &'a str) -> impl Iterator<Item = (&'a Key, &'a Row)> {
+        let first = Key { namespace: namespace.to_owned(), kind: Kind::ALL[0], name: String::new() };
+        self.rows.range(first..).take_while(move |(key, _)| key.namespace == namespace)
     }
 
     /// Rises each time that the row is assessed.

@@ -133,15 +133,26 @@ impl Index {
     }
 
     pub fn rows_within(&self, sight: &Sight, now: Time) -> Vec<Arc<Summary>> {
-        let rows = self.rows.iter().filter_map(|(key, row)| {
-            let allowed = sight.within(&key.namespace);
-            let lists = |kind: Kind| allowed.has(Resource::Workload(kind));
-            let missing: Resources = EVIDENCE.into_iter().filter(|resource| !allowed.has(*resource)).collect();
-            match lists(key.kind) && lists(row.source) {
-                true if missing == Resources::default() => Some(row.summary.clone()),
-                true => self.veiled(key, row, sight, missing, now),
-                false => None,
-            }
+        self.namespaces_within(sight).iter().flat_map(|namespace| self.rows_seen_in(namespace, sight, now)).collect()
+    }
+
+    /// Those in which `sight` may reach a row.
+    pub fn namespaces_within(&self, sight: &Sight) -> Vec<String> {
+        if sight.everywhere.iter().any(|resource| matches!(resource, Resource::Workload(_))) {
+            self.namespaces.keys().cloned().collect()
+        } else {
+            sight.namespaces.keys().cloned().collect()
+        }
+    }
+
+    pub fn rows_seen_in(&self, namespace: &str, sight: &Sight, now: Time) -> Vec<Arc<Summary>> {
+        let allowed = sight.within(namespace);
+        let lists = |kind: Kind| allowed.has(Resource::Workload(kind));
+        let missing: Resources = EVIDENCE.into_iter().filter(|resource| !allowed.has(*resource)).collect();
+        let rows = self.rows_in(namespace).filter_map(|(key, row)| match lists(key.kind) && lists(row.source) {
+            true if missing == Resources::default() => Some(row.summary.clone()),
+            true => self.veiled(key, row, sight, missing, now),
+            false => None,
         });
         rows.collect()
     }

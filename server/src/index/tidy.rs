@@ -18,8 +18,10 @@ impl Index {
         self.namespaces.retain(|_, space| {
             space.forget_departed(now);
             space.forget_strangers(now + -STRANGERS_FOR);
+            space.repack();
             !space.is_empty()
         });
         self.templates.sweep();
+        self.probers.sweep();
     }
 }

@@ -21,7 +21,13 @@ pub struct Windows(Mutex<Vec<(Window, Time)>>);
 
 impl Windows {
     pub fn replace(&mut self, old: Option<&Arc<Summary>>, new: Option<&Arc<Summary>>) {
-        self.0.get_mut().iter_mut().for_each(|(window, _)| window.replace(old, new));
+        let windows = self.0.get_mut().iter_mut().map(|(window, _)| window);
+        match old.zip(new).filter(|(old, new)| Window::ranks_alike(old, new)) {
+            // Nothing but its row holds it, so it is in no window.
+            Some((old, _)) if Arc::strong_count(old) == 1 => {}
+            Some((old, new)) => windows.for_each(|window| window.swap(old, new)),
+            None => windows.for_each(|window| window.replace(old, new)),
+        }
     }
 
     pub fn expire(&mut self, now: Time) {

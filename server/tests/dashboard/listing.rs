@@ -66,6 +66,25 @@ fn a_pod_shares_the_template_of_its_workload_and_templates_share_equal_probes() 
     assert!(std::ptr::eq(one, other));
 }
 
+#[test]
+fn a_page_of_the_fleet_keeps_no_room_for_the_rest() {
+    let mut index = synced();
+    let fleet = (0..1_000).map(|number| workload(Kind::Deployment, &format!("w{number}"), None, &tcp(80)));
+    deliver(&mut index, &fleet.collect::<Vec<_>>());
+    assert_eq!(Query::default().run(index.rows()).items.capacity(), 50);
+}
+
+#[test]
+fn a_kept_query_shows_a_change_that_moves_no_row() {
+    let mut index = synced();
+    for port in [80, 81] {
+        deliver(&mut index, &[workload(Kind::Deployment, "cart", None, &tcp(port))]);
+        let listing = index.fleet(&Query::default(), NOW);
+        let check = &listing.items[0].probes.get(health::ProbeKind::Readiness).unwrap().check;
+        assert!(check.ends_with(&port.to_string()), "{check}");
+    }
+}
+
 proptest! {
     #![proptest_config(Config { cases: 4, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Config::default() })]
 

@@ -7,6 +7,7 @@ mod index;
 mod listing;
 mod objects;
 mod owners;
+mod packing;
 mod pages;
 mod readiness;
 mod sight;

@@ -1,0 +1,106 @@
+//! The pods of one namespace. They are most of the index, and are seldom read, so each is kept as a few packed bytes.
+//!
+//! Reading a pod unpacks a copy, which lives until [`Pods::repack`].
+
+use std::collections::HashMap;
+use std::sync::{Arc, OnceLock};
+
+use health::{History, Pod, Template};
+use parking_lot::Mutex;
+use serde::Serialize;
+
+use crate::index::{Listing, Node};
+
+#[derive(Default)]
+pub struct Pods {
+    by_name: HashMap<Arc<str>, Box<Packed>>,
+    unpacked: Mutex<Vec<Arc<str>>>,
+}
+
+pub struct Tracked {
+    pub pod: Pod,
+    pub history: History,
+}
+
+struct Packed {
+    pod: Box<[u8]>,
+    /// Apart from the pod, since each reading of the counters changes it.
+    history: Box<[u8]>,
+    template: Arc<Template>,
+    /// Set while a kubelet runs its probes.
+    prober: Option<Arc<Node>>,
+    listing: Listing,
+    copy: OnceLock<Box<Tracked>>,
+}
+
+impl Packed {
+    fn unpack(&self) -> Option<Tracked> {
+        let pod = Pod { template: self.template.clone(), ..postcard::from_bytes(&self.pod).ok()? };
+        Some(Tracked { pod, history: postcard::from_bytes(&self.history).ok()? })
+    }
+}
+
+fn pack(value: &impl Serialize) -> Box<[u8]> {
+    // A copy of the right size leaves no odd gap behind it, as shrinking would.
+    postcard::to_extend(value, Vec::with_capacity(512)).unwrap_or_default().as_slice().into()
+}
+
+impl Pods {
+    pub fn is_empty(&self) -> bool {
+        self.by_name.is_empty()
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.by_name.keys().map(Arc::as_ref)
+    }
+
+    pub fn probed(&self) -> impl Iterator<Item = &str> {
+        self.by_name.iter().filter(|(_, packed)| packed.prober.is_some()).map(|(name, _)| name.as_ref())
+    }
+
+    pub fn unseen_by(&self, listing: Listing) -> impl Iterator<Item = &str> {
+        self.by_name.iter().filter(move |(_, packed)| packed.listing < listing).map(|(name, _)| name.as_ref())
+    }
+
+    pub fn get(&self, name: &str) -> Option<&Tracked> {
+        let (name, packed) = self.by_name.get_key_value(name)?;
+        if packed.copy.get().is_none() && packed.copy.set(Box::new(packed.unpack()?)).is_ok() {
+            self.unpacked.lock().push(name.clone());
+        }
+        packed.copy.get().map(Box::as_ref)
+    }
+
+    pub fn repack(&mut self) {
+        for name in std::mem::take(self.unpacked.get_mut()) {
+            _ = self.by_name.get_mut(&name).map(|packed| packed.copy.take());
+        }
+    }
+
+    /// If `pod` is known just as it is, stamps it as seen by `listing` and returns true.
+    pub fn confirm(&mut self, pod: &Pod, listing: Listing) -> bool {
+        let known = self.by_name.get_mut(pod.name.as_str());
+        known.filter(|it| it.template == pod.template && it.pod == pack(pod)).map(|it| it.listing = listing).is_some()
+    }
+
+    pub fn insert(&mut self, tracked: &Tracked, prober: Option<Arc<Node>>, listing: Listing) -> Arc<str> {
+        let (name, template) = (Arc::<str>::from(tracked.pod.name.as_str()), tracked.pod.template.clone());
+        let (pod, history) = (pack(&tracked.pod), pack(&tracked.history));
+        let packed = Packed { pod, history, template, prober, listing, copy: OnceLock::new() };
+        self.by_name.insert(name.clone(), Box::new(packed));
+        name
+    }
+
+    pub fn remove(&mut self, name: &str) -> Option<(Arc<str>, Tracked)> {
+        let (name, packed) = self.by_name.remove_entry(name)?;
+        Some((name, packed.unpack()?))
+    }
+
+    /// Gives the pod back, with what `change` returned.
+    pub fn change_history<T>(&mut self, name: &str, change: impl FnOnce(&Pod, &mut History) -> T) -> Option<(Pod, T)> {
+        let packed = self.by_name.get_mut(name)?;
+        let Tracked { pod, mut history } = packed.unpack()?;
+        let result = change(&pod, &mut history);
+        (packed.history, packed.copy) = (pack(&history), OnceLock::new());
+        Some((pod, result))
+    }
+}
