@@ -59,15 +59,16 @@ impl Page for WorkloadPage {
 
     fn content(&self, frame: &Frame) -> AnyView {
         let receipt = self.receipt.as_ref().map(|receipt| self.receipt(frame, receipt));
-        view! { {self.heading()} {receipt} {self.body(frame)} }.into_any()
+        view! { {self.heading()} {receipt} {self.body(frame, None)} }.into_any()
     }
 
     fn stream(&self) -> String {
         links::workload_stream(&self.key)
     }
 
-    fn regions(&self, frame: &Frame, _: Option<&Self>) -> Vec<AnyView> {
-        vec![self.heading(), self.receipt_progress(), self.body(frame)]
+    fn regions(&self, frame: &Frame, shown: Option<&Self>) -> Vec<AnyView> {
+        let shown = shown.filter(|shown| shown.view == self.view).and_then(|shown| shown.detail.as_ref());
+        vec![self.heading(), self.receipt_progress(), self.body(frame, shown)]
     }
 }
 
@@ -131,7 +132,8 @@ impl WorkloadPage {
         view! { <div id="receipt-progress">{self.detail.as_ref().map(|detail| progress(&detail.rollout, detail.wanted))}</div> }.into_any()
     }
 
-    fn body(&self, frame: &Frame) -> AnyView {
+    /// The pods and timelines that are as in `shown` are not drawn again: they are most of the page.
+    fn body(&self, frame: &Frame, shown: Option<&Detail>) -> AnyView {
         let Some(detail) = &self.detail else {
             let text = if frame.status.is_synced() {
                 format!(
@@ -150,9 +152,9 @@ impl WorkloadPage {
                 {verdicts::diagnoses(detail, frame.now)}
                 {in_motion.then(|| view! { <div id="rollout" class="callout">{progress(&detail.rollout, detail.wanted)}</div> })}
                 {access_note(detail)}
-                {pods::table(detail, self.view.pod_offset, frame.status.counters.note.clone(), frame.now)}
+                {pods::table(detail, shown, self.view.pod_offset, frame.status.counters.note.clone(), frame.now)}
                 {verdicts::findings(detail)}
-                {detail.containers.iter().map(|container| cards::container(detail, container, self.view.start_takes)).collect_view()}
+                {detail.containers.iter().map(|container| cards::container(detail, shown, container, self.view.start_takes)).collect_view()}
                 {detail.injected_containers.iter().map(|container| cards::injected(detail, container)).collect_view()}
                 {deadline(detail)}
                 {history::timeline(&detail.timeline, frame.now)}

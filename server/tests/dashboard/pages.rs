@@ -1,6 +1,6 @@
-//! What a real API server of today cannot produce.
+//! What pages make of models that a real API server of today cannot produce, or not on cue.
 
-use app::pages::{EditPage, Frame, NoticePage, WorkloadPage, WorkloadView, render};
+use app::pages::{EditPage, Frame, NoticePage, WorkloadPage, WorkloadView, render, render_regions};
 use health::edit::Form;
 use health::view::{Access, ClusterStatus, Detail};
 use health::{Field, Kind, assess};
@@ -23,6 +23,26 @@ fn pages(probe: &Value) -> [String; 2] {
     let editor = EditPage::new(key.clone(), form, draft, Some((evidence.for_rules(), detail.clone())));
     let page = WorkloadPage { key, detail: Some(detail), view: WorkloadView::default(), receipt: None };
     [render(&frame(true), &page), render(&frame(true), &editor)]
+}
+
+#[test]
+fn a_live_update_draws_only_the_pods_and_timelines_that_changed() {
+    let page = |ready: bool, port: u16| {
+        let (mut index, key) = (synced(), key(Kind::Deployment, "cart"));
+        let pods = [pod("cart", "a", &tcp(80), true), pod("cart", "b", &tcp(80), ready)];
+        deliver(&mut index, pods.iter().chain([&workload(Kind::Deployment, "cart", None, &tcp(port))]));
+        let evidence = index.evidence(&key).unwrap();
+        let detail = Detail::new("test", &evidence, &assess(&evidence, NOW), Access::Edit);
+        WorkloadPage { key, detail: Some(detail), view: WorkloadView::default(), receipt: None }
+    };
+    let kept = |new: WorkloadPage| {
+        let html = render_regions(&frame(true), &new, Some(&page(true, 80))).concat();
+        ["pod-cart-a-x", "pod-cart-b-x", "timing-app"].map(|id| html.contains(&format!("id=\"{id}\" data-keep")))
+    };
+    assert_eq!(kept(page(false, 80)), [true, false, true]);
+    assert!(!kept(page(true, 81))[2]);
+    let view = WorkloadView { start_takes: 7, ..WorkloadView::default() };
+    assert_eq!(kept(WorkloadPage { view, ..page(true, 80) }), [false; 3]);
 }
 
 #[test]

@@ -14,13 +14,18 @@ use crate::links;
 use crate::pages::parts::{badge, capitalised, probe_look, review_button};
 use crate::pages::trial;
 
-pub fn container(detail: &Detail, container: &ContainerDetail, start_takes: i64) -> AnyView {
+pub fn container(detail: &Detail, shown: Option<&Detail>, container: &ContainerDetail, start_takes: i64) -> AnyView {
     let port = |port: &health::template::NamedPort| match &port.name {
         Some(name) => format!(" · {name} {}", port.number),
         None => format!(" · port {}", port.number),
     };
     let facts = format!("{}{}", container.image, container.ports.iter().map(port).collect::<String>());
     let card = |field: Field| Card { detail, container, field, editable: detail.access == Access::Edit }.draw();
+    let timelines = if shown.is_some_and(|shown| shown.containers.contains(container)) {
+        timing::unchanged(container)
+    } else {
+        timing::timelines(&detail.key, container, start_takes)
+    };
     view! {
         <section id=format!("container-{}", container.name) class="container" aria-label=format!("Container {}", container.name)>
             <header>
@@ -30,7 +35,7 @@ pub fn container(detail: &Detail, container: &ContainerDetail, start_takes: i64)
             </header>
             <div class="cards probes">{ProbeKind::ALL.map(|kind| card(kind.field()))}</div>
             <div class="cards lifecycle">{[Field::PostStart, Field::PreStop, Field::StopSignal, Field::Grace].map(card)}</div>
-            {timing::timelines(&detail.key, container, start_takes)}
+            {timelines}
             {caveat(&detail.limits)}
         </section>
     }

@@ -11,8 +11,20 @@ use crate::pages::parts::{Tone, age, badge, empty_cell, pager, probe_look};
 
 const PAGE_SIZE: u32 = 10;
 
-pub fn table(detail: &Detail, offset: u32, counters_note: Option<String>, now: Time) -> AnyView {
-    let pods = detail.pods.iter().skip(offset as usize).take(PAGE_SIZE as usize);
+pub fn table(
+    detail: &Detail,
+    shown: Option<&Detail>,
+    offset: u32,
+    counters_note: Option<String>,
+    now: Time,
+) -> AnyView {
+    let draw = |pod: &PodDetail| {
+        if shown.is_some_and(|shown| page(shown, offset).any(|it| it == pod)) {
+            view! { <tbody id=id(pod) data-keep=""></tbody> }.into_any()
+        } else {
+            rows(&detail.key, pod, now)
+        }
+    };
     let total = u32::try_from(detail.pods.len()).unwrap_or(u32::MAX);
     let empty = match (detail.ready, detail.wanted) {
         (None, _) => "Its pods cannot be seen.",
@@ -26,13 +38,21 @@ pub fn table(detail: &Detail, offset: u32, counters_note: Option<String>, now: T
             {counters_note.filter(|_| total > 0).map(|note| view! { <p id="counters-note" class="aside">{note}</p> })}
             <table class="pods" hidden=total == 0>
                 <thead><tr>{headings.map(|title| view! { <th scope="col">{title}</th> })}</tr></thead>
-                {pods.map(|pod| rows(&detail.key, pod, now)).collect_view()}
+                {page(detail, offset).map(draw).collect_view()}
             </table>
             {(total == 0).then(|| view! { <p class="empty">{empty}</p> })}
             {pager(offset, PAGE_SIZE, total, |offset| links::pods(&detail.key, offset))}
         </section>
     }
     .into_any()
+}
+
+fn page(detail: &Detail, offset: u32) -> impl Iterator<Item = &PodDetail> {
+    detail.pods.iter().skip(offset as usize).take(PAGE_SIZE as usize)
+}
+
+fn id(pod: &PodDetail) -> String {
+    format!("pod-{}", pod.name)
 }
 
 fn rows(key: &Key, pod: &PodDetail, now: Time) -> AnyView {
@@ -46,7 +66,7 @@ fn rows(key: &Key, pod: &PodDetail, now: Time) -> AnyView {
         Condition::Finished => (Tone::Idle, "finished"),
     };
     view! {
-        <tbody id=format!("pod-{}", pod.name)>
+        <tbody id=id(pod)>
             <tr class="pod">
                 <th scope="rowgroup" colspan="6">
                     <b>{pod.name.clone()}</b>

@@ -11,6 +11,15 @@ use crate::editor::LONGEST_START;
 use crate::links;
 use crate::site::Site;
 
+fn id(container: &ContainerDetail) -> String {
+    format!("timing-{}", container.name)
+}
+
+/// Holds the place of [`timelines`] in a live update.
+pub fn unchanged(container: &ContainerDetail) -> AnyView {
+    view! { <div id=id(container) data-keep=""></div> }.into_any()
+}
+
 pub fn timelines(key: &Key, container: &ContainerDetail, start_takes: i64) -> AnyView {
     let draw = |timeline: &Timeline| view! { <p>{timeline.sentence.clone()}</p> {chart(timeline, timeline.total)} };
     let panels = container.timelines.iter().map(|it| view! { <div><h3>{it.title.clone()}</h3>{draw(it)}</div> });
@@ -30,7 +39,7 @@ pub fn timelines(key: &Key, container: &ContainerDetail, start_takes: i64) -> An
         }
     });
     view! {
-        <div class="timing" role="group" aria-label="Timing">
+        <div id=id(container) class="timing" role="group" aria-label="Timing">
             {panels.collect_view()}
             {slider}
             {observed_start(container).map(|text| view! { <div><h3>"Measured start"</h3><p>{text}</p></div> })}
