@@ -72,7 +72,10 @@ impl Rights {
 
     /// `None` if there is no recent answer and none can be had in time.
     pub async fn for_page(self: &Arc<Self>, permission: Permission, reachable: bool) -> Option<bool> {
-        self.recent(vec![permission], reachable).await.pop()?.ok()
+        let holds = |permission| self.recent(vec![permission], reachable).map(|mut answers| answers.pop()?.ok());
+        // A right in all namespaces answers for every object, so its holder's pages seldom wait for a review.
+        let everywhere = Permission { namespace: String::new(), name: String::new(), ..permission.clone() };
+        Some(holds(everywhere).await? || holds(permission).await?)
     }
 
     /// An answer to each of `permissions`, in their order. Pages that ask the same at once share one review.
