@@ -112,5 +112,5 @@ def with_kubelets(binary: Path, cluster: Cluster, in_browser: bool) -> Figures:
         figures["of that, the program's own files, MB"] = megabytes(dashboard.child.pid, "RssFile")
         # Playing them would take from the same cores as the API server and the 200 clients.
         kubelets.child.kill()
-        figures |= live.measure(cluster, dashboard, dashboard.port)
+        figures |= live.measure(cluster, dashboard, dashboard.port, dashboard.relay)
         return figures | {"peak with 200 streams, MB": dashboard.peak_megabytes()}

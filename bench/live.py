@@ -13,6 +13,7 @@ from contextlib import closing
 from . import loop
 from .cluster import Cluster, Workload
 from .process import Process
+from .relay import Relay
 from .table import Figures
 from .web import p95
 
@@ -20,7 +21,22 @@ CHANGING = 100
 SECONDS = 20
 SENDERS = 10
 FIRST_COUNT = 7_000_000
-COUNT = re.compile(rb">(70\d{5})<")
+ON_A_PAGE = re.compile(rb">(70\d{5})<")
+IN_A_WATCH = re.compile(rb'"restartCount":(70\d{5})')
+
+
+class Sightings:
+    """When each change was first seen in a flow of bytes."""
+
+    def __init__(self, count: re.Pattern[bytes]) -> None:
+        self.count, self.tail = count, b""
+        self.first: dict[int, float] = {}
+
+    def search(self, data: bytes) -> None:
+        now, data = time.monotonic(), self.tail + data
+        for count in self.count.findall(data):
+            self.first.setdefault(int(count) - FIRST_COUNT, now)
+        self.tail = data[-32:]
 
 
 def addresses(changing: list[Workload]) -> list[str]:
@@ -36,34 +52,30 @@ def addresses(changing: list[Workload]) -> list[str]:
 class Stream(asyncio.Protocol):
     def __init__(self, port: int, address: str) -> None:
         self.request = f"GET {address} HTTP/1.0\r\nHost: 127.0.0.1:{port}\r\n\r\n".encode()
-        self.tail = b""
         self.is_open = False
-        # When each change was first seen.
-        self.seen: dict[int, float] = {}
+        self.sightings = Sightings(ON_A_PAGE)
+        self.seen = self.sightings.first
         self.transport, _ = loop.run(loop.LOOP.create_connection(lambda: self, "127.0.0.1", port))
         loop.LOOP.call_soon_threadsafe(self.transport.write, self.request)
 
     def data_received(self, data: bytes) -> None:
-        now, data = time.monotonic(), self.tail + data
         self.is_open = self.is_open or b"data:" in data
-        for count in COUNT.findall(data):
-            self.seen.setdefault(int(count) - FIRST_COUNT, now)
-        self.tail = data[-8:]
+        self.sightings.search(data)
 
     def close(self) -> None:
         loop.LOOP.call_soon_threadsafe(self.transport.close)
 
-    def delays(self, sent: list[float]) -> list[float]:
+    def delays(self, began: list[float]) -> list[float]:
         """For each change to a workload that it shows. One that was skipped waits for the next, or for ever."""
         if b"sort=restarts" in self.request:
             # Here each change pushes another off the page, which is then not due on it.
-            return [arrival - sent[change] for change, arrival in self.seen.items()]
+            return [arrival - began[change] for change, arrival in self.seen.items()]
         delays = []
         for workload in {change % CHANGING for change in self.seen}:
             arrival = math.inf
-            for change in reversed(range(workload, len(sent), CHANGING)):
+            for change in reversed(range(workload, len(began), CHANGING)):
                 arrival = min(arrival, self.seen.get(change, math.inf))
-                delays.append(arrival - sent[change])
+                delays.append(arrival - began[change])
         return delays
 
 
@@ -86,22 +98,26 @@ def set_restarts(cluster: Cluster, changing: list[Workload], counts: list[int], 
     return sent
 
 
-def measure(cluster: Cluster, dashboard: Process, port: int) -> Figures:
+def measure(cluster: Cluster, dashboard: Process, port: int, relay: Relay) -> Figures:
     changing = cluster.spread(CHANGING)
     set_restarts(cluster, changing, [1] * CHANGING, 0)
     streams = [Stream(port, address) for address in addresses(changing)]
     dashboard.seconds_until(lambda: all(stream.is_open for stream in streams), "the streams to open")
-    cpu = dashboard.cpu_seconds()
+    cpu, watch = dashboard.cpu_seconds(), Sightings(IN_A_WATCH)
+    relay.overhear = watch.search
     sent = set_restarts(cluster, changing, [FIRST_COUNT + it for it in range(CHANGING * SECONDS)], 1 / CHANGING)
     cpu, took = dashboard.cpu_seconds() - cpu, max(sent) - min(sent)
     time.sleep(2)
+    # One that was missed, by being cut in two on the wire, counts from when it was sent.
+    reached = [watch.first.get(change, at) for change, at in enumerate(sent)]
     for stream in streams:
         stream.close()
     set_restarts(cluster, changing, [0] * CHANGING, 0)
     if not all(stream.seen for stream in streams):
         raise RuntimeError(f"no change reached {[stream.request for stream in streams if not stream.seen]}")
     return {
-        "change to page, ms": p95(delay for stream in streams for delay in stream.delays(sent)) * 1000,
+        "change to page, ms": p95(delay for stream in streams for delay in stream.delays(reached)) * 1000,
+        "patch sent to page, ms": p95(delay for stream in streams for delay in stream.delays(sent)) * 1000,
         "changes a second": (len(sent) - 1) / took,
         "under those changes, % of a core": cpu / took * 100,
     }

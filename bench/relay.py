@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+from collections.abc import Callable
 from contextlib import suppress
 
 from . import loop
@@ -15,6 +16,8 @@ class Relay:
         self.cluster = cluster
         self.requests: list[bytes] = []
         self.received = 0
+        # Is shown all that the API server sends, before the client is.
+        self.overhear: Callable[[bytes], None] = lambda _: None
         # The last request on each open connection.
         self.latest: dict[asyncio.StreamWriter, bytes] = {}
         # The loop itself holds a task only weakly.
@@ -45,6 +48,7 @@ class Relay:
             with suppress(OSError):
                 while data := await from_server.read(1 << 18):
                     self.received += len(data)
+                    self.overhear(data)
                     client.write(data)
                     await client.drain()
             client.close()
