@@ -127,6 +127,7 @@ impl Index {
                 let Key { namespace, kind, name } = workload.key.clone();
                 self.forget_unreadable(Resource::Workload(kind), &namespace, &name);
                 self.templates.share(&mut workload.template);
+                self.templates.share_setting(&mut workload.progress_deadline);
                 self.change(&namespace, |space| space.put_workload(*workload, listing));
             }
             Arrival::Custom(key, workloads) => {

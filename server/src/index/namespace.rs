@@ -18,6 +18,7 @@ use super::departed::Departed;
 use super::events::Events;
 use super::links::{Links, link, pack, unlink};
 use super::local::Local;
+use super::nodes::News;
 use super::{Listing, Node, Resource};
 
 static NO_TEMPLATE: LazyLock<Arc<Template>> = LazyLock::new(Arc::default);
@@ -138,14 +139,18 @@ impl Namespace {
         self.pods.repack();
     }
 
-    /// The pod's row, and whether all that is new is more passes of probes that had passed before.
-    pub fn record(&mut self, node: &str, pod: &str, series: &[Series<'_>], reading: Reading) -> Option<(Local, bool)> {
-        let (pod, is_routine) = self.pods.change_history(pod, |pod, history| {
+    /// Gives the pod's row.
+    pub fn record(&mut self, node: &str, pod: &str, series: &[Series<'_>], reading: Reading) -> Option<(Local, News)> {
+        let (pod, news) = self.pods.change_history(pod, |pod, history| {
             let before = history.outcomes();
             (pod.node.as_deref() == Some(node)).then(|| history.record(pod, series, reading))?;
-            Some(history.outcomes() == before)
+            Some(match before {
+                _ if history.outcomes() == before => News::MorePasses,
+                (0, 0) => News::FirstCounts,
+                _ => News::Other,
+            })
         })?;
-        Some((self.row_of(&pod), is_routine?))
+        Some((self.row_of(&pod), news?))
     }
 
     pub fn pod(&self, name: &str) -> Option<(&Pod, &History)> {

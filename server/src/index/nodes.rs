@@ -8,12 +8,22 @@ use health::counters::{Reading, Scrape};
 use health::pod::Phase;
 use health::{Health, Key, Pod, ProbeKind, Time};
 
-use super::{Index, Row};
+use super::{Index, Namespace, Row};
 
 /// New counts reach a row a second later for each so many pods, or a DaemonSet would be assessed for every node.
 const PODS_PER_SECOND: u32 = 100;
 /// Mere passes have a healthy row assessed no sooner than keeps the whole fleet to this many a second.
 const ROUTINE_ROWS_PER_SECOND: usize = 200;
+/// Seconds for which a resting row gathers its other pods' first counts, or the first sweep would assess it for each pod.
+const LONGEST_GATHERING: i64 = 10;
+
+/// What a reading adds to one pod's history.
+pub(super) enum News {
+    FirstCounts,
+    /// Of probes that had passed before.
+    MorePasses,
+    Other,
+}
 
 #[derive(Clone, Debug, Eq, Hash, PartialEq)]
 pub struct Node {
@@ -50,13 +60,12 @@ fn pods_on(node: &Arc<Node>) -> usize {
 
 impl Index {
     pub fn probed_nodes(&self) -> Vec<Node> {
-        merge(self.probers.0.iter().filter(|node| pods_on(node) > 0).map(|node| Node::clone(node)))
+        merge(self.probers.0.iter().filter(|node| pods_on(node) > 0).map(Arc::as_ref))
     }
 
     pub fn probed_nodes_of(&self, key: &Key) -> Vec<Node> {
-        self.evidence(key)
-            .map(|evidence| merge(evidence.pods().iter().filter_map(|it| prober(it.pod))))
-            .unwrap_or_default()
+        let Some(pods) = self.namespaces.get(&key.namespace).map(Namespace::pods) else { return Vec::new() };
+        merge(self.probed_in_row(key).filter_map(|name| Some(pods.prober(name)?.1)))
     }
 
     /// A scrape covers every namespace. What is not watched, or does not run on `node`, is passed over.
@@ -64,12 +73,17 @@ impl Index {
         let rest = i64::try_from(self.rows.len() / ROUTINE_ROWS_PER_SECOND).unwrap_or(i64::MAX);
         for (namespace, pod, series) in scrape.pods() {
             let row = self.namespaces.get_mut(namespace).and_then(|space| space.record(node, pod, series, reading));
-            let Some((key, is_routine)) = row.map(|(local, it)| (local.key(namespace), it)) else { continue };
-            let rests = |row: &Row| row.summary.health == Health::Healthy && reading.at < row.assessed_at + rest;
-            if is_routine && rest > 0 && self.rows.get(&key).is_some_and(rests) {
-                continue;
-            }
-            match i64::from(self.rows.get(&key).map_or(0, |row| row.summary.wanted / PODS_PER_SECOND)) {
+            let Some((key, news)) = row.map(|(local, news)| (local.key(namespace), news)) else { continue };
+            let row = self.rows.get(&key);
+            let resting =
+                row.filter(|row| row.summary.health == Health::Healthy && reading.at < row.assessed_at + rest);
+            let has_counts = |row: &Row| row.summary.probes.iter().any(|(_, probe)| probe.passed.is_some());
+            let gathering = match (news, resting) {
+                (News::MorePasses, Some(_)) if rest > 0 => continue,
+                (News::FirstCounts, Some(row)) if has_counts(row) => rest.min(LONGEST_GATHERING),
+                _ => 0,
+            };
+            match i64::from(row.map_or(0, |row| row.summary.wanted / PODS_PER_SECOND)).max(gathering) {
                 0 => self.unsettled.insert(key),
                 step => self.deadlines.insert((Time(reading.at.0 / step * step) + step, key)),
             };
@@ -78,17 +92,17 @@ impl Index {
 }
 
 /// A pod can have a node before it has that node's address.
-fn merge(nodes: impl Iterator<Item = Node>) -> Vec<Node> {
-    let mut addresses: HashMap<String, Option<IpAddr>> = HashMap::new();
+fn merge<'a>(nodes: impl Iterator<Item = &'a Node>) -> Vec<Node> {
+    let mut addresses: HashMap<&str, Option<IpAddr>> = HashMap::new();
     for node in nodes {
-        let address = addresses.entry(node.name).or_default();
+        let address = addresses.entry(&node.name).or_default();
         *address = address.or(node.address);
     }
-    addresses.into_iter().map(|(name, address)| Node { name, address }).collect()
+    addresses.into_iter().map(|(name, address)| Node { name: name.to_owned(), address }).collect()
 }
 
 /// The node that runs the pod's probes. A pending pod counts, since a sidecar's startup probe can be what holds it back.
-pub(super) fn prober(pod: &Pod) -> Option<Node> {
+fn prober(pod: &Pod) -> Option<Node> {
     let mut containers = pod.template.containers.iter();
     let is_probed = matches!(pod.phase, Phase::Running | Phase::Pending)
         && !pod.stale

@@ -6,7 +6,6 @@ use health::trend::Subject;
 use health::{Evidence, Key};
 
 use super::Index;
-use super::nodes::prober;
 
 #[derive(Clone, Debug, Eq, Ord, PartialEq, PartialOrd)]
 pub struct PodName {
@@ -24,9 +23,7 @@ impl Index {
     }
 
     pub fn probed_pods_of(&self, key: &Key) -> Vec<PodName> {
-        let Some(evidence) = self.evidence(key) else { return Vec::new() };
-        let probed = evidence.pods().iter().map(|it| it.pod).filter(|pod| prober(pod).is_some());
-        named(&key.namespace, probed.map(|pod| pod.name.as_str()))
+        named(&key.namespace, self.probed_in_row(key))
     }
 
     /// Has the row's open pages look again, for news that is not in the index.

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use health::view::Summary;
 use health::{Key, Kind, Time, assess};
 
-use super::Index;
 use super::sight::Veiled;
+use super::{Index, Namespace};
 
 /// Rows assessed under one hold of the lock. A page takes the lock several times, and may wait for a batch at each.
 const BATCH: usize = 8;
@@ -20,6 +20,8 @@ pub(super) struct Row {
     /// The kind of the object that holds its template.
     pub source: Kind,
     pub veiled: Veiled,
+    /// Its pods that have counters. Those of every row that is looked at are asked for each second.
+    pub probed: Box<[Arc<str>]>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -74,6 +76,9 @@ impl Index {
         let summary = Summary::new(&self.cluster, &evidence, &assessment);
         let (look_again, source) =
             (assessment.look_again, evidence.workload.reference().map_or(key.kind, |it| it.kind));
+        let pods = self.namespaces.get(&key.namespace).map(Namespace::pods);
+        let probed: Vec<_> = evidence.pods().iter().filter_map(|it| Some(pods?.prober(&it.pod.name)?.0)).collect();
+        let probed = probed.iter().map(|name| Arc::clone(name)).collect();
         let summary = match self.rows.get(key).map(|row| &row.summary) {
             // Open pages tell an unchanged row by its address, without reading it.
             Some(known) if **known == summary => known.clone(),
@@ -86,12 +91,17 @@ impl Index {
         self.deadlines.extend(look_again.map(|deadline| (deadline, key.clone())));
         self.assessments += 1;
         let (edition, veiled) = (self.assessments, Veiled::default());
-        self.rows.insert(key.clone(), Row { summary, edition, assessed_at: now, look_again, shortage, source, veiled });
+        let row = Row { summary, edition, assessed_at: now, look_again, shortage, source, veiled, probed };
+        self.rows.insert(key.clone(), row);
     }
 
     pub(super) fn rows_in<'a>(&'a self, namespace: &'a str) -> impl Iterator<Item = (&'a Key, &'a Row)> {
         let first = Key { namespace: namespace.to_owned(), kind: Kind::ALL[0], name: String::new() };
         self.rows.range(first..).take_while(move |(key, _)| key.namespace == namespace)
+    }
+
+    pub(super) fn probed_in_row(&self, key: &Key) -> impl Iterator<Item = &str> {
+        self.rows.get(key).into_iter().flat_map(|row| &row.probed).map(Arc::as_ref)
     }
 
     /// Rises each time that the row is assessed.

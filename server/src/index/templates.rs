@@ -25,14 +25,17 @@ impl Templates {
         // A clone has none of the spare capacity that parsing leaves.
         let mut kept = Template::clone(template);
         let of_containers = kept.containers.iter_mut().flat_map(|container| &mut container.settings);
-        for setting in of_containers.chain([&mut kept.grace]).flatten() {
-            match self.settings.get(setting) {
-                Some(known) => *setting = known.clone(),
-                None => _ = self.settings.insert(setting.clone()),
-            }
-        }
+        of_containers.chain([&mut kept.grace]).for_each(|setting| self.share_setting(setting));
         *template = Arc::new(kept);
         self.known.insert(template.clone());
+    }
+
+    pub fn share_setting(&mut self, setting: &mut Option<Setting>) {
+        let Some(setting) = setting else { return };
+        match self.settings.get(setting) {
+            Some(known) => *setting = known.clone(),
+            None => _ = self.settings.insert(setting.clone()),
+        }
     }
 
     pub fn sweep(&mut self) {

@@ -134,3 +134,27 @@ fn in_a_large_fleet_more_passes_wait_their_turn_but_a_failure_does_not() {
     assert_eq!(shown_after(NOW + 5, 12, 0), Some(12));
     assert_eq!(shown_after(NOW + 6, 13, 1), Some(13));
 }
+
+#[test]
+fn in_a_large_fleet_a_row_gathers_the_first_counts_of_its_other_pods() {
+    let mut index = synced();
+    let pods = ["a", "b", "c"].map(|hash| {
+        let mut running = pod("w0", hash, &tcp(80), true);
+        running.1["spec"]["nodeName"] = hash.into();
+        running
+    });
+    let fleet = (0..1_000).map(|number| workload(Kind::Deployment, &format!("w{number}"), None, &tcp(80)));
+    deliver(&mut index, &fleet.chain(pods).collect::<Vec<_>>());
+    assert_eq!(index.probed_nodes_of(&key(Kind::Deployment, "w0")).len(), 3);
+    let mut shown_after = |at: Time, node: &str| {
+        let of = format!(r#"container="app",namespace="shop",pod="w0-{node}-x",probe_type="Readiness""#);
+        let text = format!("prober_probe_total{{{of},result=\"successful\"}} 10");
+        index.record(node, &counters::parse(&text), Reading { at, next_within: 30 });
+        index.settle(at);
+        index.rows().next().unwrap().probes.get(health::ProbeKind::Readiness).unwrap().passed
+    };
+    assert_eq!(shown_after(NOW, "a"), Some(10));
+    assert_eq!(shown_after(NOW + 1, "b"), Some(10));
+    assert_eq!(shown_after(NOW + 2, "c"), Some(10));
+    assert_eq!(shown_after(NOW + 5, "no-such-node"), Some(30));
+}

@@ -58,6 +58,12 @@ impl Pods {
         self.by_name.iter().filter(|(_, packed)| packed.prober.is_some()).map(|(name, _)| name.as_ref())
     }
 
+    /// The pod's shared name and its node, if a kubelet runs its probes.
+    pub fn prober(&self, name: &str) -> Option<(&Arc<str>, &Node)> {
+        let (name, packed) = self.by_name.get_key_value(name)?;
+        Some((name, packed.prober.as_deref()?))
+    }
+
     pub fn unseen_by(&self, listing: Listing) -> impl Iterator<Item = &str> {
         self.by_name.iter().filter(move |(_, packed)| packed.listing < listing).map(|(name, _)| name.as_ref())
     }
