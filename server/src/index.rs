@@ -32,7 +32,7 @@ use health::rules::Remarks;
 use health::schema::Schema;
 use health::view::{ClusterStatus, Counters, Gap, Summary};
 use health::wire::ReadPod;
-use health::{Evidence, Field, Key, Kind, Time, words};
+use health::{Evidence, Field, Key, Kind, Time, Workload, words};
 
 pub use self::arrival::{Arrival, Resource};
 pub use self::feeds::{Feed, FeedState, Feeds};
@@ -247,6 +247,11 @@ impl Index {
         if space.is_empty() {
             self.namespaces.remove(namespace);
         }
+    }
+
+    /// That of [`Index::evidence`], with no pod unpacked.
+    pub fn workload(&self, key: &Key) -> Option<&Workload> {
+        self.namespaces.get(&key.namespace)?.row(&Local::of(key))
     }
 
     /// `None` if `key` is no row.

@@ -125,7 +125,8 @@ impl Service {
     }
 
     pub async fn workload(&self, key: &Key) -> Result<Detail, ServiceError> {
-        self.with_evidence(key, |_| ())?;
+        self.check_may_see(key)?;
+        self.store.read(|index| index.workload(key).map(drop).ok_or_else(|| absence(index, key)))?;
         self.store.attention().pay([key]);
         let access = self.access(key).await;
         let cluster = self.name();
@@ -192,7 +193,7 @@ impl Service {
 
     /// The object that an edit of this row patches.
     fn source(&self, key: &Key) -> Key {
-        self.store.read(|index| index.evidence(key).map_or_else(|| key.clone(), |evidence| evidence.workload.source()))
+        self.store.read(|index| index.workload(key).map_or_else(|| key.clone(), Workload::source))
     }
 
     fn is_reachable(&self) -> bool {
@@ -214,17 +215,14 @@ impl Service {
 
     fn with_evidence<T>(&self, key: &Key, read: impl FnOnce(&Evidence<'_>) -> T) -> Result<T, ServiceError> {
         self.check_may_see(key)?;
-        self.store.read(|index| match self.evidence(index, key) {
-            Some(evidence) => Ok(read(&evidence)),
-            None if !index.status().is_synced() => {
-                Err(ServiceError::Unavailable("The cluster has not been read yet.".to_owned()))
-            }
-            None => Err(ServiceError::NotFound(format!(
-                "There is no {} {}/{} here.",
-                key.kind.title(),
-                key.namespace,
-                key.name
-            ))),
-        })
+        self.store.read(|index| Ok(read(&self.evidence(index, key).ok_or_else(|| absence(index, key))?)))
+    }
+}
+
+fn absence(index: &Index, key: &Key) -> ServiceError {
+    if index.status().is_synced() {
+        ServiceError::NotFound(format!("There is no {} {}/{} here.", key.kind.title(), key.namespace, key.name))
+    } else {
+        ServiceError::Unavailable("The cluster has not been read yet.".to_owned())
     }
 }

@@ -128,9 +128,7 @@ impl Service {
             self.journal.record(key, Applied { change, at: now(), uid: workload.uid.clone(), generation });
         }
         self.store
-            .wait_until(ECHO_PATIENCE, |index| {
-                index.evidence(key).is_none_or(|it| it.workload.generation >= generation)
-            })
+            .wait_until(ECHO_PATIENCE, |index| index.workload(key).is_none_or(|it| it.generation >= generation))
             .await;
         Ok(Some(Outcome { review, held_back: None }))
     }

@@ -6,12 +6,15 @@ use super::{Local, Namespace, Tracked};
 
 impl Namespace {
     /// `None` if `local` is no row.
-    pub fn evidence<'a>(&'a self, local: &Local, pods_known: bool) -> Option<Evidence<'a>> {
+    pub fn row(&self, local: &Local) -> Option<&Workload> {
         let workload = self.workload(local).filter(|workload| Local::above(workload).is_none())?;
         // An old revision under a controller that is not followed is only history.
         let is_history = local.kind == Kind::ReplicaSet && workload.owner.is_some() && workload.wanted == 0;
-        let is_row = !is_history && self.adopters(local).next().is_none();
-        is_row.then(|| self.with_adopted(self.own_evidence(workload, pods_known)))
+        (!is_history && self.adopters(local).next().is_none()).then_some(workload)
+    }
+
+    pub fn evidence<'a>(&'a self, local: &Local, pods_known: bool) -> Option<Evidence<'a>> {
+        Some(self.with_adopted(self.own_evidence(self.row(local)?, pods_known)))
     }
 
     pub(super) fn own_evidence<'a>(&'a self, workload: &'a Workload, pods_known: bool) -> Evidence<'a> {
