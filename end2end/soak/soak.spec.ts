@@ -34,7 +34,7 @@ async function repeat({ name, pause, round }: Abuse, over: AbortSignal): Promise
   while (!over.aborted) {
     await round(done + failed).then(
       () => done++,
-      (error) => ([failed, last] = [failed + 1, `, the last with: ${String(error).slice(0, 100)}`]),
+      (error) => ([failed, last] = [failed + 1, `, the last with: ${String(error).slice(0, 1_000)}`]),
     );
     await sleep(Math.max(pause, failed ? 20 : 0), null, { signal: over }).catch(() => {});
   }
