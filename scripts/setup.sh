@@ -92,12 +92,13 @@ need_from_conda() {
   has "$1" || install_from_conda "$@"
 }
 
-# Into the cache, whatever is on PATH.
+# Into the cache, whatever is on PATH. A third argument names the folder there.
 install_from_conda() {
-  [[ ! -x $CACHE/$1/bin/$1 ]] || return 0
-  has micromamba || fail "$1 is needed: install it, and run this again"
-  say "installing $1 in $CACHE/$1 with micromamba"
-  micromamba create -y -q -p "$CACHE/$1" -c conda-forge "$2"
+  local folder=$CACHE/${3:-$1}
+  [[ ! -x $folder/bin/$1 ]] || return 0
+  has micromamba || fail "$1 is needed: install micromamba, and run this again"
+  say "installing $1 in $folder with micromamba"
+  micromamba create -y -q -p "$folder" -c conda-forge "$2"
 }
 
 # The end-to-end tests build exported patches with it.
@@ -106,6 +107,12 @@ need_kustomize() { need_from_conda kustomize 'kustomize>=5'; }
 need_helm() {
   need_from_conda helm 'kubernetes-helm>=4,<5'
   export PATH=$PATH:$CACHE/helm/bin
+}
+
+# The end-to-end tests deploy with these two, whatever version is on PATH.
+need_both_helms() {
+  install_from_conda helm 'kubernetes-helm>=4,<5'
+  install_from_conda helm 'kubernetes-helm>=3.19,<4' helm3
 }
 
 need_bench_tools() {

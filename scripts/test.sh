@@ -73,7 +73,7 @@ run_tests() {
     [[ -n $obstacle ]] || start_cluster
   fi
   [[ -n $obstacle ]] || need_kustomize
-  [[ -n $obstacle ]] || need_helm
+  [[ -n $obstacle ]] || need_both_helms
   [[ -n $obstacle ]] || need_prometheus
   [[ -n $obstacle ]] || need_oauth2_proxy
   say "running Playwright"

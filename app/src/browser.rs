@@ -1,5 +1,6 @@
 //! What only a browser does: the event stream, the ages that tick, and the keyboard.
 
+pub mod draft;
 mod morph;
 mod session;
 mod shortcuts;

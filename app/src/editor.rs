@@ -47,7 +47,7 @@ impl State {
     }
 }
 
-/// `refused` is what the cluster said of the draft as it was submitted.
+/// `refused` is what the cluster said of the draft as it was submitted. `address` opens the same form with a GET.
 #[island]
 pub fn Editor(
     form: Form,
@@ -55,6 +55,7 @@ pub fn Editor(
     refused: Option<Problem>,
     surroundings: Option<Surroundings>,
     action: String,
+    address: String,
     cancel: String,
 ) -> impl IntoView {
     let context = serde_json::to_string(&form).unwrap_or_default();
@@ -75,12 +76,38 @@ pub fn Editor(
             draft.set(Draft::from_pairs(pairs.iter().map(|(name, text)| (name.as_str(), text.as_str()))));
         }
     };
-    // The user may have typed before the wasm arrived.
-    Effect::new(move |_| read_inputs());
+    let save = move |address: Option<&str>| {
+        #[cfg(feature = "hydrate")]
+        crate::browser::draft::save(&form.read_value(), &draft.read_untracked(), address);
+        #[cfg(not(feature = "hydrate"))]
+        let _ = address;
+    };
+    #[cfg(feature = "hydrate")]
+    Effect::new(move |_| {
+        let Some(element) = element.get_untracked() else { return };
+        // With the draft in the history, the browser need not remember what is typed, which may be a credential.
+        _ = element.set_attribute("autocomplete", "off");
+        if let Some((saved_form, saved_draft)) = crate::browser::draft::saved() {
+            crate::browser::draft::fill(&element, &saved_form, &saved_draft);
+            form.set_value(saved_form);
+            draft.set(saved_draft);
+            state.layout.update(|layout| *layout += 1);
+            return;
+        }
+        // The user may have typed before the wasm arrived.
+        read_inputs();
+        let is_result_of_post = !location().search().unwrap_or_default().contains("field=");
+        if is_result_of_post {
+            save(Some(&address));
+        }
+    });
+    #[cfg(not(feature = "hydrate"))]
+    let _ = address;
 
     view! {
         <div class="editor">
-            <form id="draft" method="post" action=action node_ref=element on:input=move |_| read_inputs() autocomplete="off">
+            <form id="draft" method="post" action=action node_ref=element
+                on:input=move |_| read_inputs() on:change=move |_| save(None) on:submit=move |_| save(None)>
                 // Enter presses a form's first button, which must not be one that removes a row.
                 <button name="action" value="review" hidden></button>
                 <input type="hidden" name="context" value=context />

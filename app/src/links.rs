@@ -11,6 +11,11 @@ use crate::site::Site;
 
 const PATH_SEGMENT: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.');
 
+/// The parameter that names a receipt.
+pub const RECEIPT: &str = "edit";
+pub const RECENT_EDITS: &str = "recent";
+pub const STORED_SETTINGS: &str = "stored";
+
 type Pair = (&'static str, String);
 
 pub fn fleet(query: &Query) -> String {
@@ -36,16 +41,24 @@ pub fn report(query: &Query) -> String {
 
 /// Of all that `query` matches, on any page.
 pub fn export(query: &Query, format: &str) -> String {
-    let filters = query.pairs().into_iter().filter(|(name, _)| !["sort", "limit", "offset"].contains(name));
-    url("/api/v1/report", [("format", format.to_owned())].into_iter().chain(filters))
+    url("/api/v1/report", [("format", format.to_owned())].into_iter().chain(filters(query)))
 }
 
-pub fn snapshot() -> String {
-    url("/api/v1/snapshot", [])
+pub fn snapshot(query: &Query) -> String {
+    url("/api/v1/snapshot", filters(query))
 }
 
-pub fn snapshot_of(cluster: &str) -> String {
-    url_in(Some(cluster), "/api/v1/snapshot", [])
+pub fn snapshot_of(cluster: &str, query: &Query) -> String {
+    url_in(Some(cluster), "/api/v1/snapshot", filters(query))
+}
+
+fn filters(query: &Query) -> impl Iterator<Item = Pair> {
+    query.pairs().into_iter().filter(|(name, _)| !["sort", "limit", "offset"].contains(name))
+}
+
+/// The workload's page, with the receipt of an edit at its top.
+pub fn receipt(key: &Key, id: &str) -> String {
+    under(key, "", [(RECEIPT, id.to_owned())])
 }
 
 pub fn workload(key: &Key) -> String {
@@ -91,6 +104,15 @@ pub fn logs(key: &Key, pod: &str, container: &str, previous: bool) -> String {
 /// A cure or a fix as a patch, which needs no right to write.
 pub fn patch(key: &Key, remedy: &Remedy) -> String {
     under(key, "/patch", remedy.pairs().map(|(name, value)| (name, value.clone())))
+}
+
+/// `edit` is the id of a receipt, or [`RECENT_EDITS`].
+pub fn patch_of_edit(key: &Key, edit: &str) -> String {
+    under(key, "/patch", [(RECEIPT, edit.to_owned())])
+}
+
+pub fn patch_of_settings(key: &Key) -> String {
+    under(key, "/patch", [("settings", STORED_SETTINGS.to_owned())])
 }
 
 pub fn fixes(query: &Query) -> String {

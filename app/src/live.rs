@@ -1,11 +1,17 @@
 //! The island that keeps a page current. The server renders the regions that change, and this lays them over the page.
 
+use std::time::Duration;
+
 use health::Time;
 use leptos::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::links;
 use crate::site::Site;
+
+/// The event that a quiet stream sends, and how often.
+pub const HEARTBEAT_EVENT: &str = "heartbeat";
+pub const HEARTBEAT_INTERVAL: Duration = Duration::from_secs(15);
 
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
 pub enum Connection {
@@ -31,27 +37,56 @@ impl SessionLinks {
     }
 }
 
-/// On a page that is `still`, time does not pass.
+/// What a page shows.
+#[derive(Clone, Copy, Debug, Deserialize, Eq, PartialEq, Serialize)]
+pub enum Content {
+    Live,
+    /// The cluster as it was when the page was loaded.
+    OneMoment,
+    /// Time does not pass on such a page.
+    Files,
+}
+
 #[island]
 pub fn Live(
     stream: String,
     now: Time,
-    still: bool,
+    content: Content,
     #[prop(optional_no_strip)] session: Option<SessionLinks>,
 ) -> impl IntoView {
     let connection = RwSignal::new(Connection::NotStarted);
     let (check, renew) = session.map(|links| (links.check, links.renew)).unzip();
     #[cfg(feature = "hydrate")]
-    Effect::new(move |_| crate::browser::start(stream.clone(), check.clone(), now, still, connection));
+    Effect::new(move |_| {
+        crate::browser::start(stream.clone(), check.clone(), now, content == Content::Files, connection)
+    });
     #[cfg(not(feature = "hydrate"))]
-    let _ = (stream, check, now);
-    let look = move || match connection.get() {
-        Connection::NotStarted => ("connection", "not live"),
-        Connection::Open if still => ("connection still", "from files"),
-        Connection::Open => ("connection open", "live"),
-        Connection::Lost { .. } | Connection::SignedOut => ("connection lost", "not live"),
+    let _ = (stream, check);
+    let as_of = format!("as of {} UTC", now.time_of_day());
+    let class = move || match (connection.get(), content) {
+        (Connection::NotStarted, _) => "connection",
+        (Connection::Open, Content::Live) => "connection open",
+        (Connection::Open, Content::OneMoment) => "connection open moment",
+        (Connection::Open, Content::Files) => "connection still",
+        (Connection::Lost { .. } | Connection::SignedOut, _) => "connection lost",
+    };
+    let label = move || match (connection.get(), content) {
+        (_, Content::OneMoment) => as_of.clone(),
+        (Connection::Open, Content::Live) => "live".to_owned(),
+        (Connection::Open, Content::Files) => "from files".to_owned(),
+        _ => "not live".to_owned(),
     };
     let notice = move || match connection.get() {
+        Connection::Lost { since } if content != Content::Live => Some(
+            view! {
+                <p class="disconnected" role="alert">
+                    "probescope is not answering. It was last heard "
+                    <time data-at=since.0>"moments"</time>
+                    " ago, and this page reconnects by itself."
+                </p>
+            }
+            .into_any(),
+        ),
         Connection::Lost { since } => Some(
             view! {
                 <p class="disconnected" role="alert">
@@ -75,7 +110,7 @@ pub fn Live(
         _ => None,
     };
     view! {
-        <span class=move || look().0>{move || look().1}</span>
+        <span class=class>{label}</span>
         {notice}
     }
 }

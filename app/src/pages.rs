@@ -34,8 +34,7 @@ pub use self::revisions::RevisionsPage;
 pub use self::sign_in::{SignInPage, WayOn};
 pub use self::trend::{TrendPage, TrendState};
 pub use self::trial::{TrialPage, TrialPanel};
-pub use self::workload::{Receipt, WorkloadPage, WorkloadView};
-use crate::links;
+pub use self::workload::{ShownReceipt, WorkloadPage, WorkloadView};
 use crate::site::Site;
 
 /// What every page shows around its content.
@@ -54,9 +53,14 @@ pub trait Page {
 
     fn content(&self, frame: &Frame) -> AnyView;
 
-    /// Where the browser hears of changes to [`Page::regions`].
-    fn stream(&self) -> String {
-        links::status_stream()
+    /// Where the browser hears of changes to [`Page::regions`]. `None` for a page that shows one moment.
+    fn stream(&self) -> Option<String> {
+        None
+    }
+
+    /// Whether the browser may keep a copy for its Back button. A page that holds a credential never allows that.
+    fn may_stay_in_history(&self) -> bool {
+        false
     }
 
     /// The parts of the content that change, each one element with an id. The browser has `shown` already.

@@ -21,7 +21,8 @@ namespaces: []
 auth:
   # none, oidc, or proxy for oauth2-proxy as a sidecar.
   mode: none
-  # With mode none, allows an Ingress or a Service that is not ClusterIP. Every visitor then sees every workload.
+  # With mode none, only `kubectl port-forward` reaches the dashboard. This opens it to the Service and an Ingress.
+  # Every pod and every visitor then sees every workload.
   allowAnonymous: false
   issuer: ""
   clientId: probescope
@@ -50,11 +51,12 @@ auth:
 # Edits, logs and Try act as the signed-in user, so this lets the service account impersonate.
 editing:
   enabled: false
-  # Whom it may impersonate, with their prefixes. With no users listed, any user. With neither list, any group too,
-  # which makes the service account's token worth a cluster admin's.
+  # Whom it may impersonate. Name users with auth.userPrefix, and groups with or without auth.groupPrefix.
+  # With no users listed, it may impersonate any user. With neither list, any group too, which makes the service
+  # account's token worth a cluster admin's.
   users: []
   groups: []
-  # Their members cannot edit, whatever RBAC allows them.
+  # Their members cannot edit, whatever RBAC allows them. A group may be named with or without auth.groupPrefix.
   readOnlyGroups: []
   # Lets Try run the command of an exec probe, for users who may exec.
   allowExec: false

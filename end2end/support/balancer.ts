@@ -6,6 +6,7 @@ import { Loopback } from "./loopback";
 export class Balancer {
   readonly loopback: Loopback;
   private port = 0;
+  private isSilent = false;
 
   constructor(private readonly tls?: { key: string; cert: string }) {
     const accept = (client: Socket): void => this.accept(client);
@@ -23,7 +24,19 @@ export class Balancer {
     this.loopback.hangUp();
   }
 
+  /** Connections stay open and carry nothing, as when the network has gone. New ones do too, until `recover`. */
+  fallSilent(): void {
+    this.isSilent = true;
+    this.loopback.each((socket) => socket.unpipe().pause());
+  }
+
+  /** New connections work again. The silent ones stay so. */
+  recover(): void {
+    this.isSilent = false;
+  }
+
   private accept(client: Socket): void {
+    if (this.isSilent) return;
     const upstream = this.loopback.track(connect({ host: "127.0.0.1", port: this.port }));
     client.on("error", () => client.destroy()).on("close", () => upstream.destroy());
     upstream.on("close", () => client.end());

@@ -27,6 +27,12 @@ export interface Change {
   to: Json;
 }
 
+export interface EditOptions {
+  dryRun?: boolean;
+  headers?: Record<string, string>;
+  acknowledge?: string[];
+}
+
 export interface Call {
   method?: string;
   headers?: Record<string, string>;
@@ -128,11 +134,11 @@ export class Dashboard {
     });
   }
 
-  edit(ref: Ref, changes: Change[], { dryRun = false, headers = {} } = {}): Promise<Reply> {
+  edit(ref: Ref, changes: Change[], { dryRun = false, headers = {}, acknowledge }: EditOptions = {}): Promise<Reply> {
     return this.request(`${apiPath(ref)}/edits${dryRun ? "?dryRun=true" : ""}`, {
       method: "POST",
       headers: { "content-type": "application/json", ...headers },
-      body: JSON.stringify({ changes }),
+      body: JSON.stringify({ changes, acknowledge }),
     });
   }
 }

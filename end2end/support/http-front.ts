@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import { request } from "node:https";
 import { connect, type Socket } from "node:net";
+import { text } from "node:stream/consumers";
 import { admin } from "./kubeconfig";
 import { Loopback } from "./loopback";
 
@@ -33,6 +34,9 @@ export class HttpFront {
   /** Such as `PATCH /apis/apps/v1/…?dryRun=All`, or `CONNECT 127.0.0.1:16443` when it serves as a proxy. */
   readonly requests: string[] = [];
   beforeWrite: () => Fate | Promise<Fate> = () => {};
+  /** As `beforeWrite`, for the patch of `managedFields` that follows an edit. `mishap` is not asked about that. */
+  beforeRelease: () => Fate | Promise<Fate> = () => {};
+  private readonly settingPatches: ("dry run" | "write")[] = [];
   /** Asked about every request. */
   mishap: (asked: Asked) => Mishap | Promise<Mishap> = () => {};
   /** The open ones, each with the API server's reply that feeds it. */
@@ -50,10 +54,9 @@ export class HttpFront {
     return `http://${this.loopback.address}`;
   }
 
-  /** The patches so far, in order. */
+  /** The patches of settings so far, in order. */
   patches(): ("dry run" | "write")[] {
-    const patches = this.requests.filter((line) => line.startsWith("PATCH"));
-    return patches.map((line) => (line.includes("dryRun=All") ? "dry run" : "write"));
+    return [...this.settingPatches];
   }
 
   /** Ends the open watches, as their time limit would. */
@@ -74,9 +77,14 @@ export class HttpFront {
     this.requests.push(`${method} ${asked}`);
     const url = new URL(this.url + asked);
     const kind = url.searchParams.has("watch") ? "watch" : url.searchParams.has("limit") ? "list" : "other";
-    const fate = method === "PATCH" && !asked.includes("dryRun=All") ? await this.beforeWrite() : undefined;
+    const body = method === "PATCH" ? await text(call) : undefined;
+    const isRelease = body?.includes("/metadata/managedFields/") ?? false;
+    const isDryRun = asked.includes("dryRun=All");
+    if (body !== undefined && !isRelease) this.settingPatches.push(isDryRun ? "dry run" : "write");
+    const before = isRelease ? this.beforeRelease : this.beforeWrite;
+    const fate = body !== undefined && !isDryRun ? await before() : undefined;
     if (typeof fate === "number") return refuse(reply, fate);
-    const mishap = fate === "lose-reply" ? fate : await this.mishap({ method, url, kind });
+    const mishap = fate === "lose-reply" || isRelease ? fate : await this.mishap({ method, url, kind });
     if (typeof mishap === "object") return refuse(reply, mishap.status, mishap.retryAfter);
     if (mishap === "hang-up") return void reply.destroy();
     if (mishap === "never-answer") return;
@@ -95,7 +103,9 @@ export class HttpFront {
       this.watches.delete(reply);
       upstream.destroy();
     });
-    call.pipe(upstream.on("error", () => reply.destroy()));
+    upstream.on("error", () => reply.destroy());
+    if (body === undefined) call.pipe(upstream);
+    else upstream.end(body);
   }
 
   /** It leads to the API server and nowhere else. */

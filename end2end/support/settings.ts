@@ -16,7 +16,8 @@ export const pathWithKubectl = join(K8S_PREFIX || join(homedir(), ".cache/k8s-1.
 /** Undefined for Playwright's own. */
 export const chromium = CHROMIUM ? (onPath(CHROMIUM) ?? CHROMIUM) : (onPath("chromium") ?? onPath("chromium-browser"));
 
-export const helmProgram = onPath("helm") ?? join(homedir(), ".cache/probescope/helm/bin/helm");
+export const helmProgram = join(homedir(), ".cache/probescope/helm/bin/helm");
+export const helm3Program = join(homedir(), ".cache/probescope/helm3/bin/helm");
 
 export const kustomizeProgram = onPath("kustomize") ?? join(homedir(), ".cache/probescope/kustomize/bin/kustomize");
 

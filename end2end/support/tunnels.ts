@@ -1,11 +1,13 @@
 // The cluster has a network of its own. These lead into it and out of it, through unix sockets that both sides see.
 import { expect } from "@playwright/test";
+import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdtempSync, rmSync } from "node:fs";
 import { connect, createServer, type NetConnectOpts, type Server } from "node:net";
 import { join } from "node:path";
 import { Loopback } from "./loopback";
 import { NODE_IP, startOnNode, type Running } from "./on-node";
+import { clusterFile, pathWithKubectl } from "./settings";
 
 export class Tunnels {
   // Not TMPDIR, which can be long: the path of a unix socket holds 108 bytes.
@@ -20,6 +22,18 @@ export class Tunnels {
     const loopback = this.keep(forwarder({ path }));
     await loopback.listen();
     return `http://${loopback.address}`;
+  }
+
+  /** Gives the loopback URL of a `kubectl port-forward`. */
+  async portForward(namespace: string, target: string, port: number): Promise<string> {
+    const args = ["--namespace", namespace, "port-forward", "--address=127.0.0.1", target, `:${port}`];
+    const env = { PATH: pathWithKubectl, HOME: clusterFile("home"), KUBECONFIG: clusterFile("kubeconfig") };
+    const child = spawn("kubectl", args, { env });
+    let output = "";
+    child.stdout.on("data", (text) => (output += text));
+    this.relays.push({ output: () => output, stop: async () => child.kill() });
+    await expect.poll(() => output).toContain("Forwarding from");
+    return `http://${/from (\S+)/.exec(output)?.[1]}`;
   }
 
   /** Lets pods reach a test's loopback server, at the same port of the node's address. */

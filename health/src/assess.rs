@@ -149,6 +149,11 @@ impl<'a> Evidence<'a> {
         subjects.filter(|it| it.container.name == container).filter_map(|it| it.started_within()).max()
     }
 
+    /// That of the workload, ReplicaSet or Job which one of [`Evidence::events`] is about.
+    pub(crate) fn template_of(&self, event: &Event) -> &crate::Template {
+        &self.makers.iter().find(|maker| maker.uid == event.subject_uid).unwrap_or(&self.workload).template
+    }
+
     pub fn for_rules(&self) -> rules::Subject {
         let containers = self.workload.template.containers.iter();
         let measured_starts = containers.filter_map(|it| Some((it.name.clone(), self.started_within(&it.name)?)));

@@ -1,6 +1,6 @@
 //! Kubernetes events, and what the kubelet means by their messages.
 
-use crate::{Field, Probe, ProbeKind, Template, Time, words};
+use crate::{Field, Probe, ProbeKind, Template, Time, redact, words};
 
 /// Outputs reach 10 KiB; the start says what is wrong.
 const TEXT_LIMIT: usize = 1_000;
@@ -21,7 +21,7 @@ pub struct Event {
     pub signal: Signal,
     pub warning: bool,
     pub reason: String,
-    /// For a probe, its output alone. Not redacted.
+    /// For a probe, its output alone. It can hold credentials and env values, so show it only through [`redact::event`].
     pub text: String,
     /// A lower bound, since the kubelet holds repeats back.
     pub count: u32,
@@ -82,7 +82,7 @@ impl Signal {
             _ if warning => (Signal::Other, message),
             _ => return None,
         };
-        Some((signal, words::shorten(without_command(text).trim(), TEXT_LIMIT)))
+        Some((signal, words::shorten(redact::without_colours(&without_command(text)).trim(), TEXT_LIMIT)))
     }
 }
 

@@ -10,8 +10,8 @@ use serde::Serialize;
 use serde_json::Value;
 
 pub use self::claim::{Claim, Driver};
-pub use self::export::{combine, portable, snippet};
-pub use self::reverted::{Applied, Reverted};
+pub use self::export::{Export, combine};
+pub use self::reverted::{Applied, EditedSetting, Reverted};
 use crate::workload::Manager;
 
 /// Who manages the object that an edit patches.

@@ -7,6 +7,7 @@
 
 pub mod assess;
 pub mod counters;
+pub mod deploy;
 pub mod diagnosis;
 pub mod edit;
 pub mod event;
@@ -23,6 +24,7 @@ pub mod pod;
 pub mod probe;
 pub mod promql;
 pub mod reader;
+pub mod receipt;
 pub mod redact;
 pub mod report;
 pub mod review;

@@ -5,6 +5,7 @@ use serde_json::Value;
 
 use crate::edit::{Change, Changes, Effect};
 use crate::gitops::Management;
+use crate::receipt::Unfinished;
 use crate::view::Source;
 use crate::workload::Manager;
 use crate::{Assessment, Diagnosis, Field, rules};
@@ -30,12 +31,18 @@ pub struct Review {
     pub managed_by: Option<Manager>,
     /// Whether that manager will revert the edit.
     pub management: Option<Management>,
+    /// The findings that the edit brings: the workload has them after it, and did not have them before.
+    pub findings: Vec<rules::Finding>,
+    /// Why the next deploy would fail, and the way round that. Such an edit is refused unless it is acknowledged.
+    pub blocks_deploy: Option<String>,
+    /// Set if the edit was applied, but the write that keeps the next deploy working failed.
+    pub unfinished: Option<Unfinished>,
     /// `text` with its credentials hidden.
     #[serde(skip)]
     pub masked: ReviewText,
-    /// Names the pod template that was reviewed, so that Apply can tell if it has changed since.
+    /// Names this review and its pod template, so that Apply can tell a second click, and a template that has changed.
     #[serde(skip)]
-    pub template: String,
+    pub token: String,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
@@ -43,7 +50,7 @@ pub struct Review {
 pub struct ReviewText {
     /// A unified diff of each setting as YAML, with the defaults that the cluster fills in.
     pub diff: String,
-    /// The same patch, for a POSIX shell.
+    /// kubectl commands that do what Apply does, for a POSIX shell. Empty for a change that has been applied.
     pub command: String,
     /// The same patch, as the `patches` of a kustomization.yaml.
     pub kustomize: String,
@@ -58,14 +65,19 @@ impl Review {
     }
 }
 
-/// A cure or a fix, for a repository. No dry run has checked it.
+/// A cure, a fix or an applied edit, for a repository.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Proposal {
     pub summary: String,
+    /// The cluster has had these values. Otherwise no dry run has checked them.
+    pub applied: bool,
     #[serde(flatten)]
     pub text: ReviewText,
     pub management: Option<Management>,
+    /// Why the next deploy would fail if `command` were run, and the way round that.
+    #[serde(rename = "blocksDeploy")]
+    pub blocks_deploy: Option<String>,
     #[serde(skip)]
     pub masked: ReviewText,
 }

@@ -35,6 +35,7 @@ pub use self::manual::manual;
 pub use self::remarks::{Remarks, Stray, Unknown};
 pub use self::secret_in_header::is_credential;
 pub use self::subject::Subject;
+use crate::Field;
 use crate::edit::Changes;
 
 pub struct Rule {
@@ -108,4 +109,9 @@ pub fn check(subject: &Subject) -> Findings {
         }
     }
     found
+}
+
+/// A house policy that requires each of `fields`, once and in the usual order.
+pub fn policy(fields: impl IntoIterator<Item = Field>) -> Vec<Field> {
+    fields.into_iter().collect::<std::collections::BTreeSet<_>>().into_iter().collect()
 }

@@ -170,7 +170,7 @@ impl<'a> Subject<'a> {
             state,
             since,
             note,
-            message: trouble.map(|event| redact::output(&event.text, self.container)),
+            message: trouble.map(|event| redact::event(event, &self.observed.pod.template)),
             message_at: trouble.map(|event| event.last),
             killed: self.condemned_at(kind, clock).is_some() || self.killed_last_run(kind),
             passed: tally.map(|tally| tally.counts().passed.into()),

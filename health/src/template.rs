@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::redact::EnvHashes;
 use crate::{Field, Port, Probe, ProbeKind, Setting};
 
 pub const DEFAULT_GRACE: i64 = 30;
@@ -16,6 +17,8 @@ pub struct Template {
     /// Its `restartPolicy` is `Never`.
     pub never_restarts: bool,
     pub readiness_gates: Vec<String>,
+    #[serde(skip)]
+    pub env: EnvHashes,
 }
 
 #[derive(Clone, Debug, Default, Deserialize, Eq, Hash, PartialEq, Serialize)]

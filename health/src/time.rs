@@ -11,6 +11,14 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema), schema(value_type = String, format = DateTime))]
 pub struct Time(pub i64);
 
+impl Time {
+    /// Such as `20:31:05`, in UTC.
+    pub fn time_of_day(self) -> String {
+        let seconds = self.0.rem_euclid(24 * 3_600);
+        format!("{:02}:{:02}:{:02}", seconds / 3_600, seconds / 60 % 60, seconds % 60)
+    }
+}
+
 impl Add<i64> for Time {
     type Output = Time;
 

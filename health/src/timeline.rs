@@ -10,7 +10,7 @@ use serde::Serialize;
 pub(crate) use self::rollouts::rollout_times;
 use crate::event::Signal;
 use crate::pod::ContainerStatus;
-use crate::{Event, Evidence, ObservedPod, Time, redact, words};
+use crate::{Event, Evidence, ObservedPod, Template, Time, redact, words};
 
 const LIMIT: usize = 50;
 const TEXT_LIMIT: usize = 300;
@@ -48,10 +48,11 @@ pub enum MomentKind {
 
 pub fn timeline(evidence: &Evidence<'_>) -> Vec<Moment> {
     let of_pods = evidence.pods().iter().chain(&evidence.departed).flat_map(|observed| {
-        let events = observed.events.iter().filter_map(move |event| of_event(event, Some(observed)));
+        let events =
+            observed.events.iter().filter_map(move |event| of_event(event, Some(observed), &observed.pod.template));
         events.chain(observed.pod.statuses.iter().filter_map(move |status| of_exit(status, observed)))
     });
-    let of_workload = evidence.events.iter().filter_map(|event| of_event(event, None));
+    let of_workload = evidence.events.iter().filter_map(|event| of_event(event, None, evidence.template_of(event)));
     let mut merged = BTreeMap::<_, Moment>::new();
     for moment in of_pods.chain(of_workload) {
         let key = (moment.kind, moment.container.clone(), likeness(&moment));
@@ -79,9 +80,8 @@ fn likeness(moment: &Moment) -> String {
     moment.text.split(' ').filter(|word| !is_particular(word)).collect()
 }
 
-fn of_event(event: &Event, observed: Option<&ObservedPod<'_>>) -> Option<Moment> {
-    let container = observed.zip(event.container.as_deref()).and_then(|(it, name)| it.pod.template.container(name));
-    let said = || container.map_or_else(|| redact::text(&event.text), |it| redact::output(&event.text, it));
+fn of_event(event: &Event, observed: Option<&ObservedPod<'_>>, template: &Template) -> Option<Moment> {
+    let said = || redact::event(event, template);
     let with_output = |heading: String| if event.text.is_empty() { heading } else { format!("{heading}: {}", said()) };
     let (kind, text) = match event.signal {
         Signal::ProbeFailed(_) | Signal::ProbeErrored(_) => (MomentKind::ProbeFailed, with_output(event.heading())),

@@ -1,5 +1,5 @@
 //! Reads the API server's JSON straight into slim objects. What is not listed here is skipped, never built:
-//! env values and `managedFields` go no further than the parser.
+//! `managedFields` goes no further than the parser, and env values go on only as hashes.
 
 mod event;
 mod meta;

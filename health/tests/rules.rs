@@ -290,3 +290,23 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn under_helm_a_drain_fits_in_the_grace_period_that_an_upgrade_restores() {
+    let short = subject(&app("terminationGracePeriodSeconds: 3", "image: app"), Needs::Services);
+    for (managed_by, seconds) in [(None, 5), (Some(health::workload::Manager::Helm), 3)] {
+        let findings = rules::check(&Subject { managed_by, ..short.clone() }).findings;
+        let fix = findings.into_iter().find(|finding| finding.rule == "no-drain").unwrap().fix.unwrap();
+        assert_eq!(fix.changes[0].to["sleep"]["seconds"], seconds);
+    }
+}
+
+#[test]
+fn no_fix_changes_the_type_of_a_handler_which_would_block_helm_3() {
+    for rule in rules::RULES {
+        for change in bad_example(rule).1.fix.into_iter().flat_map(|fix| fix.changes) {
+            let [old, new] = [&change.from, &change.to].map(health::handler::handler_keys);
+            assert!(old.is_empty() || new.is_empty() || old == new, "{}", rule.name);
+        }
+    }
+}

@@ -103,7 +103,7 @@ pub struct Cli {
     #[arg(long, env = "PROBESCOPE_REQUIRE", value_name = "SETTINGS", value_delimiter = ',', value_parser = requirement, global = true)]
     require: Vec<Field>,
 
-    /// How visitors sign in
+    /// How visitors sign in [default: nobody does, and on Linux only your own OS user may connect]
     #[arg(long, env = "PROBESCOPE_AUTH")]
     pub auth: Option<Auth>,
 
@@ -113,7 +113,7 @@ pub struct Cli {
 
 #[derive(Clone, Copy, Debug, Eq, PartialEq, ValueEnum)]
 pub enum Auth {
-    /// Nobody signs in: every visitor acts with the kubeconfig's rights
+    /// Nobody signs in: every visitor, of any OS user, acts with the kubeconfig's rights
     None,
     /// A proxy in front signs users in, and names them in headers
     Proxy,
@@ -134,14 +134,17 @@ impl Cli {
         if self.contexts.0.len() > 1 { self.contexts.0.clone() } else { self.context.iter().cloned().collect() }
     }
 
+    /// A group may be named with `--group-prefix` or without it.
     pub fn group_policy(&self) -> GroupPolicy {
-        let trimmed =
-            |names: &[String]| names.iter().map(|it| it.trim().to_owned()).filter(|it| !it.is_empty()).collect();
-        GroupPolicy { read_only: trimmed(&self.read_only_group), impersonated: trimmed(&self.impersonate_group) }
+        let both_forms = |names: &[String]| {
+            let names = names.iter().map(|name| name.trim()).filter(|name| !name.is_empty());
+            names.flat_map(|name| [name.to_owned(), format!("{}{name}", self.sign_in.group_prefix())]).collect()
+        };
+        GroupPolicy { read_only: both_forms(&self.read_only_group), impersonated: both_forms(&self.impersonate_group) }
     }
 
     pub fn required(&self) -> Vec<Field> {
-        LACKS.into_iter().map(|(_, field)| field).filter(|field| self.require.contains(field)).collect()
+        health::rules::policy(self.require.iter().copied())
     }
 
     pub fn prometheus_of(&self, context: &str) -> Result<Option<Arc<Prometheus>>> {

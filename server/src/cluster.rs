@@ -33,7 +33,7 @@ pub trait Cluster: Send + Sync {
 
     async fn user(&self) -> Result<String, ClusterError>;
 
-    async fn logs(&self, request: &LogRequest) -> Result<String, ClusterError>;
+    async fn logs(&self, request: &LogRequest) -> Result<LogTail, ClusterError>;
 
     async fn record(&self, namespace: &str, event: &Event) -> Result<(), ClusterError>;
 
@@ -109,6 +109,12 @@ pub struct LogRequest {
     pub container: String,
     pub previous: bool,
     pub lines: u32,
+}
+
+pub struct LogTail {
+    pub text: String,
+    /// Older lines were left out for their size.
+    pub truncated: bool,
 }
 
 pub struct Attempt<'a> {

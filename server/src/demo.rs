@@ -22,7 +22,9 @@ use serde_json::Value;
 
 use self::controller::Controller;
 use self::owner::Owner;
-use crate::cluster::{Attempt, Attempted, Cluster, ClusterError, LogRequest, Lookup, Page, Patched, Permission};
+use crate::cluster::{
+    Attempt, Attempted, Cluster, ClusterError, LogRequest, LogTail, Lookup, Page, Patched, Permission,
+};
 use crate::index::{Arrival, Feed, FeedState, Index, Resource};
 use crate::now;
 use crate::store::Store;
@@ -147,8 +149,10 @@ impl Cluster for Demo {
         Ok("demo".to_owned())
     }
 
-    async fn logs(&self, request: &LogRequest) -> Result<String, ClusterError> {
-        self.controllers.lock().iter().find_map(|controller| controller.log(request)).ok_or_else(not_found)
+    async fn logs(&self, request: &LogRequest) -> Result<LogTail, ClusterError> {
+        let text =
+            self.controllers.lock().iter().find_map(|controller| controller.log(request)).ok_or_else(not_found)?;
+        Ok(LogTail { text, truncated: false })
     }
 
     async fn record(&self, _: &str, _: &Event) -> Result<(), ClusterError> {

@@ -12,6 +12,7 @@ mod extract;
 mod guards;
 pub mod operations;
 mod pages;
+mod receipt;
 mod report;
 mod revisions;
 pub mod sign_in;

@@ -3,10 +3,13 @@
 use std::sync::Arc;
 use std::time::Instant;
 
+use tokio::sync::broadcast;
+
 /// Kubernetes gives names that start so to its own parts, `system:masters` among them.
 const RESERVED: &str = "system:";
 pub const NAME_LIMIT: usize = 1_024;
 pub const GROUP_LIMIT: usize = 1_000;
+const SIGN_OUT_QUEUE: usize = 64;
 
 /// A person, as RBAC knows them. No value of this type holds a `system:` name.
 #[derive(Clone, Debug, Eq, Hash, PartialEq)]
@@ -21,11 +24,49 @@ pub enum Caller {
     Anyone,
     Person {
         identity: Arc<Identity>,
-        /// An event stream ends at this time, so that the browser must show again who it is.
-        until: Instant,
+        session: Session,
         /// Where a sign-out is posted, if there is such a place.
         sign_out: Option<String>,
     },
+}
+
+/// One sign-in of one browser.
+#[derive(Clone, Debug)]
+pub struct Session {
+    id: u64,
+    until: Instant,
+    sign_outs: SignOuts,
+}
+
+/// Tells this process's event streams which sessions have signed out.
+#[derive(Clone, Debug)]
+pub struct SignOuts(broadcast::Sender<u64>);
+
+impl Default for SignOuts {
+    fn default() -> Self {
+        Self(broadcast::Sender::new(SIGN_OUT_QUEUE))
+    }
+}
+
+impl SignOuts {
+    pub fn session(&self, id: u64, until: Instant) -> Session {
+        Session { id, until, sign_outs: self.clone() }
+    }
+}
+
+impl Session {
+    pub fn sign_out(&self) {
+        _ = self.sign_outs.0.send(self.id);
+    }
+
+    /// An event stream ends with this, so that the browser must show again who it is.
+    pub fn ended(&self) -> impl Future<Output = ()> + use<> {
+        let Session { id, until, .. } = *self;
+        let mut sign_outs = self.sign_outs.0.subscribe();
+        // A stream that fell behind may have missed its own sign-out, so it ends too.
+        let signed_out = async move { while sign_outs.recv().await.is_ok_and(|other| other != id) {} };
+        async move { _ = tokio::time::timeout_at(until.into(), signed_out).await }
+    }
 }
 
 #[derive(Clone, Debug, Eq, PartialEq, thiserror::Error)]

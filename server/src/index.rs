@@ -28,7 +28,7 @@ mod windows;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use health::rules::Remarks;
+use health::rules::{self, Remarks};
 use health::schema::Schema;
 use health::view::{ClusterStatus, Counters, Gap, Summary};
 use health::wire::ReadPod;
@@ -71,6 +71,10 @@ pub struct Index {
     deadlines: BTreeSet<(Time, Key)>,
     published: ClusterStatus,
     tidied: Time,
+    /// When an object last came or went.
+    last_change: Time,
+    /// The time as of which rows were last assessed.
+    clock: Time,
     required: Vec<Field>,
     /// These two are of files.
     recording: Option<Recording>,
@@ -98,6 +102,8 @@ impl Index {
             deadlines: BTreeSet::new(),
             published: ClusterStatus::default(),
             tidied: Time::default(),
+            last_change: Time::default(),
+            clock: Time::default(),
             required: Vec::new(),
             recording: None,
             remarks: BTreeMap::new(),
@@ -108,8 +114,9 @@ impl Index {
         &self.cluster
     }
 
-    /// Sets the house policy.
-    pub fn require(&mut self, required: Vec<Field>) {
+    /// Adds to the house policy. A snapshot brings the one under which it was taken.
+    pub fn require(&mut self, more: impl IntoIterator<Item = Field>) {
+        let required = rules::policy(self.required.iter().copied().chain(more));
         if required != self.required {
             self.required = required;
             self.unsettled.extend(self.rows.keys().cloned());
@@ -122,6 +129,7 @@ impl Index {
 
     pub fn apply(&mut self, arrival: Arrival, now: Time) {
         let listing = self.listing;
+        self.last_change = now;
         match arrival {
             Arrival::Workload(mut workload) => {
                 let Key { namespace, kind, name } = workload.key.clone();
@@ -161,6 +169,7 @@ impl Index {
     }
 
     pub fn remove(&mut self, resource: Resource, namespace: &str, name: &str, now: Time) {
+        self.last_change = now;
         self.forget_unreadable(resource, namespace, name);
         self.change(namespace, |space| space.remove(resource, name, Some(now)));
     }

@@ -25,11 +25,14 @@ use health::report::Unread;
 pub use self::files::{name_of, read_paths};
 pub use self::node::Node;
 pub use self::object::Object;
+use self::parse::Parsed;
 
 pub enum Found {
     Object(Object),
     /// All of a snapshot but its items, which came before.
     Snapshot(Node),
+    /// A snapshot that does not reach its end. The items that came before are only a part of it.
+    IncompleteSnapshot(Fault),
     Fault(Fault),
 }
 
@@ -52,11 +55,21 @@ impl Fault {
 }
 
 /// Keeps the objects in `namespaces`, or all if there are none. One that names no namespace is in the first, or in `default`.
-pub fn read(input: impl Read, namespaces: &[String], take: &mut dyn FnMut(Found)) {
-    parse::parse(input, &mut |parsed| match parsed {
-        Ok(node) => unpack(node, false, namespaces, take),
-        Err(fault) => take(Found::Fault(fault)),
+/// Returns whether the input held anything, of any kind, besides blanks and comments.
+pub fn read(input: impl Read, namespaces: &[String], take: &mut dyn FnMut(Found)) -> bool {
+    let mut has_content = false;
+    parse::parse(input, &mut |parsed| {
+        has_content = true;
+        match parsed {
+            Parsed::Node(node) => unpack(node, false, namespaces, take),
+            Parsed::Broken { start, fault } if crate::snapshot::starts_like_one(start) => {
+                let message = "This snapshot is incomplete: it was cut short or damaged. Take it again.".to_owned();
+                take(Found::IncompleteSnapshot(Fault { message, ..fault }));
+            }
+            Parsed::Broken { fault, .. } => take(Found::Fault(fault)),
+        }
     });
+    has_content
 }
 
 /// A Template within one is passed over, as any other kind is. That also bounds what parameters can expand to.

@@ -16,13 +16,15 @@ use crate::{connect, http};
 
 pub async fn run(cli: Cli) -> Result<()> {
     cli.check_exposure()?;
-    let sign_in = cli.sign_in.settle(cli.auth, &cli.base_path)?;
+    let mut sign_in = cli.sign_in.settle(cli.auth, &cli.base_path)?;
     let listener = listen(cli.listen, "--listen").await?;
     let ops_listener = match cli.ops_listen {
         Some(address) => Some(listen(address, "--ops-listen").await?),
         None => None,
     };
     let clusters = connect(&cli).await?;
+    let is_demo = clusters.status().simulated && cli.from.is_empty();
+    sign_in.same_user_on = (cli.auth.is_none() && !is_demo).then_some(listener.local_addr()?);
     let mut signals = Signals::listen()?;
 
     let url = format!("http://{}{}", listener.local_addr()?, cli.base_path);

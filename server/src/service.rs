@@ -7,10 +7,14 @@ mod error;
 mod explain;
 mod export;
 mod gitops;
+mod journal;
 mod kustomize;
+mod logs;
 mod operator;
 mod people;
+mod release;
 mod report;
+mod reviewed;
 mod revisions;
 mod rights;
 mod snapshot;
@@ -21,25 +25,26 @@ mod trial;
 use std::sync::Arc;
 
 use health::fleet::{Listing, Query};
+use health::gitops::Applied;
 use health::view::{Access, ClusterStatus, Detail};
-use health::{Evidence, Key, Workload, assess, redact, rules};
+use health::{Assessment, Evidence, Key, Workload, assess, rules};
 use tokio::sync::watch;
 
 pub use self::clusters::{Changes, Clusters};
 pub use self::edit::{Intent, Outcome};
 pub use self::error::ServiceError;
 pub use self::explain::Explanation;
-use self::gitops::Journal;
+use self::journal::Journal;
+pub use self::logs::{LOG_LINES, Log};
 use self::people::People;
 pub use self::people::{Focus, GroupPolicy};
+pub use self::reviewed::{Reviewed, Submitted};
 use self::rights::Rights;
 use self::trend::Trends;
 pub use self::trend::{Kept, TREND_DEADLINE};
-use crate::cluster::{Cluster, LogRequest, Permission};
+use crate::cluster::{Cluster, Permission};
 use crate::index::{Index, Sight};
 use crate::store::Store;
-
-pub const LOG_LINES: u32 = 1_000;
 
 #[derive(Clone)]
 pub struct Service {
@@ -84,6 +89,11 @@ impl Service {
         self.store.now()
     }
 
+    /// The time as of which workloads are assessed. It stands still while the data is stale.
+    fn assessed_at(&self) -> health::Time {
+        self.store.assessed_at()
+    }
+
     pub fn status(&self) -> ClusterStatus {
         self.store.read(|index| self.sight.as_ref().map_or_else(|| index.status(), |sight| index.status_within(sight)))
     }
@@ -97,8 +107,8 @@ impl Service {
     }
 
     pub fn fleet(&self, query: &Query) -> Listing {
-        let now = self.now();
-        let Some(sight) = self.limited_sight() else { return self.store.read(|index| index.fleet(query, now)) };
+        let Some(sight) = self.limited_sight() else { return self.store.read(|index| index.fleet(query, self.now())) };
+        let now = self.assessed_at();
         let mut namespaces = self.store.read(|index| index.namespaces_within(sight));
         namespaces.retain(|name| query.namespace.as_ref().is_none_or(|wanted| name == wanted));
         // The lock is let go between namespaces, since each row may have to be assessed for this caller.
@@ -130,27 +140,12 @@ impl Service {
         self.store.attention().pay([key]);
         let access = self.access(key).await;
         let cluster = self.name();
+        let (edits, now) = (self.journal.net_edits(key), self.assessed_at());
         self.with_evidence(key, |evidence| Detail {
-            reverted: self.journal.reverted(evidence.workload),
-            ..Detail::new(&cluster, evidence, &assess(evidence, self.now()), access)
+            reverted: edits.iter().filter_map(|edit| edit.reverted(evidence.workload)).collect(),
+            edited: edits.iter().map(Applied::setting).collect(),
+            ..Detail::new(&cluster, evidence, &assess(evidence, now), access)
         })
-    }
-
-    pub async fn logs(&self, key: &Key, pod: &str, container: &str, previous: bool) -> Result<String, ServiceError> {
-        let spec = self.with_evidence(key, |evidence| {
-            let observed = evidence.pods().iter().find(|observed| observed.pod.name == pod)?;
-            observed.pod.template.container(container).cloned()
-        })?;
-        let missing = || {
-            ServiceError::NotFound(format!(
-                "{} has no pod {pod} with a container {container}. It may have been replaced.",
-                key.name
-            ))
-        };
-        let spec = spec.ok_or_else(missing)?;
-        let (namespace, pod, container) = (key.namespace.clone(), pod.to_owned(), container.to_owned());
-        let text = self.cluster.logs(&LogRequest { namespace, pod, container, previous, lines: LOG_LINES }).await?;
-        Ok(redact::output(&text, &spec))
     }
 
     pub async fn permit(&self, key: &Key) -> Result<Permit, ServiceError> {
@@ -211,6 +206,11 @@ impl Service {
             sight.shows(key, &evidence.workload.source()).then(|| sight.narrow(&mut evidence))?;
         }
         Some(evidence)
+    }
+
+    fn assessment(&self, key: &Key) -> Result<Assessment, ServiceError> {
+        let now = self.assessed_at();
+        self.with_evidence(key, |evidence| assess(evidence, now))
     }
 
     fn with_evidence<T>(&self, key: &Key, read: impl FnOnce(&Evidence<'_>) -> T) -> Result<T, ServiceError> {

@@ -5,8 +5,8 @@
 mod event;
 mod trim;
 
-use health::Time;
 use health::view::Counters;
+use health::{Field, Time};
 use serde::{Deserialize, Serialize};
 
 pub use self::event::event;
@@ -31,6 +31,12 @@ pub struct Header {
     pub simulated: bool,
     /// Empty for all of them.
     pub namespaces: Vec<String>,
+    /// Such as `lacks=readiness`. With any, it holds only the workloads that matched.
+    #[serde(default)]
+    pub filters: Vec<String>,
+    /// The house policy, by the names of the fields.
+    #[serde(default)]
+    pub required: Vec<String>,
     /// The lists that were read to their end. Of any other, the absence of items means nothing.
     pub lists: Vec<List>,
     pub unread: Vec<String>,
@@ -50,6 +56,13 @@ pub fn is_snapshot(api_version: &str, kind: &str) -> bool {
     kind == KIND && api_version.starts_with("probescope/")
 }
 
+/// For text that does not parse. `apiVersion` stays the first key when a tool indents the file or sorts its keys.
+pub fn starts_like_one(text: &str) -> bool {
+    const START: &str = "apiVersion:probescope/";
+    let words = text.chars().filter(|character| !character.is_whitespace() && !"{\"'-".contains(*character));
+    words.take(START.len()).eq(START.chars())
+}
+
 /// All that comes before the first item.
 pub fn opening() -> String {
     format!(r#"{{"apiVersion":"{API_VERSION}","kind":"{KIND}","version":{VERSION},"items":["#)
@@ -63,7 +76,7 @@ impl Header {
                 Err(fault(format!("This snapshot is of version {version}, which needs a newer probescope.")))
             }
             _ => serde_json::from_str(&node.json())
-                .map_err(|_| fault("This snapshot lacks its cluster, time or scope.".to_owned())),
+                .map_err(|_| fault("This snapshot is incomplete: it lacks its cluster, time or scope.".to_owned())),
         }
     }
 
@@ -82,6 +95,17 @@ impl Header {
             })
         };
         self.lists.iter().filter_map(feed).collect()
+    }
+
+    /// A setting that this version does not know is passed over.
+    pub fn required(&self) -> impl Iterator<Item = Field> {
+        self.required.iter().filter_map(|key| Field::parse(key))
+    }
+
+    /// A workload that did not match must not pass for one that did not exist.
+    pub fn filter_note(&self) -> Option<String> {
+        let filters = self.filters.join(" and ");
+        (!filters.is_empty()).then(|| format!("The snapshot holds only the workloads where {filters}."))
     }
 
     pub fn counters(&self) -> Counters {

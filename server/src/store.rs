@@ -42,9 +42,13 @@ impl Store {
         store
     }
 
-    /// The present, as its cluster has it. Every assessment and age is of this time.
+    /// The present, as its cluster has it. Every age is of this time.
     pub fn now(&self) -> Time {
         self.0.stopped_at.unwrap_or_else(crate::now)
+    }
+
+    pub fn assessed_at(&self) -> Time {
+        self.0.index.read().assessed_at(self.now())
     }
 
     pub fn read<T>(&self, read: impl FnOnce(&Index) -> T) -> T {

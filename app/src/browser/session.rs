@@ -2,7 +2,9 @@
 
 use leptos::prelude::window;
 use wasm_bindgen::JsCast;
-use web_sys::{RequestInit, RequestRedirect, Response, ResponseType};
+use web_sys::{AbortSignal, RequestInit, RequestRedirect, Response, ResponseType};
+
+const TIMEOUT_MILLIS: u32 = 5_000;
 
 pub enum Session {
     Lasts,
@@ -14,6 +16,8 @@ pub enum Session {
 pub fn check(url: &str, then: impl FnOnce(Session) + 'static) {
     let options = RequestInit::new();
     options.set_redirect(RequestRedirect::Manual);
+    // Checks that hang would use up the browser's few connections to this host.
+    options.set_signal(Some(&AbortSignal::timeout_with_u32(TIMEOUT_MILLIS)));
     let reply = window().fetch_with_str_and_init(url, &options);
     leptos::task::spawn_local(async move {
         then(match reply.await.ok().and_then(|it| it.dyn_into::<Response>().ok()) {

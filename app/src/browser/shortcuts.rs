@@ -1,5 +1,6 @@
 //! Keys, and buttons that copy.
 
+use health::redact::MASK;
 use leptos::ev;
 use leptos::prelude::*;
 use wasm_bindgen::JsCast;
@@ -47,11 +48,16 @@ fn step(by: isize) -> Option<()> {
 
 fn copy(event: &Event) -> Option<()> {
     let button = within(event, "[data-copy]")?;
+    let text = button.get_attribute("data-copy")?;
     // There is no clipboard over plain HTTP, but for loopback.
     let allowed = window().is_secure_context();
     if allowed {
-        _ = window().navigator().clipboard().write_text(&button.get_attribute("data-copy")?);
+        _ = window().navigator().clipboard().write_text(&text);
     }
-    button.set_text_content(Some(if allowed { "Copied" } else { "Select the text to copy it" }));
+    button.set_text_content(Some(match (allowed, text.contains(MASK)) {
+        (true, true) => "Copied, with credentials hidden",
+        (true, false) => "Copied",
+        (false, _) => "Select the text to copy it",
+    }));
     Some(())
 }

@@ -1,66 +1,61 @@
 //! One event stream for each visible tab.
 
 use std::cell::{Cell, RefCell};
-use std::rc::Rc;
+use std::rc::{Rc, Weak};
 use std::time::Duration;
 
+use health::Time;
 use leptos::ev;
 use leptos::prelude::*;
 use wasm_bindgen::JsCast;
 use wasm_bindgen::closure::Closure;
-use web_sys::{Element, Event, EventSource, HtmlFormElement, MessageEvent};
+use web_sys::{Element, Event, EventSource, HtmlFormElement, MessageEvent, UrlSearchParams};
 
 use super::session::{self, Session};
 use super::{ServerClock, form_pairs, morph, tick_ages};
 use crate::links;
-use crate::live::Connection;
+use crate::live::{Connection, HEARTBEAT_EVENT, HEARTBEAT_INTERVAL};
 
-const RETRY: Duration = Duration::from_secs(2);
+const CHECK_INTERVAL: Duration = Duration::from_secs(2);
+const SESSION_CHECK_INTERVAL: Duration = Duration::from_secs(5);
 const TYPING_PAUSE: Duration = Duration::from_millis(60);
+/// Seconds. A connection can die without closing, and two missed heartbeats are then the only sign.
+const SILENCE_TIMEOUT: i64 = 2 * HEARTBEAT_INTERVAL.as_secs() as i64 + 3;
+/// Seconds, for the first message of a new connection.
+const CONNECT_TIMEOUT: i64 = 10;
 
 struct Stream {
     path: String,
+    /// Where to ask whether a signed-in user's session lasts.
+    session_check: Option<String>,
+    clock: ServerClock,
+    connection: RwSignal<Connection>,
     source: RefCell<Option<EventSource>>,
+    /// Since the last message.
+    errors: Cell<u32>,
+    last_heard: Cell<Time>,
+    /// The local time by which something must come. That clock, unlike a timer, runs on while a laptop sleeps.
+    deadline: Cell<i64>,
     on_message: Closure<dyn Fn(MessageEvent)>,
     on_error: Closure<dyn Fn(Event)>,
 }
 
 pub fn follow(path: String, session_check: Option<String>, clock: ServerClock, connection: RwSignal<Connection>) {
-    // Since the last message.
-    let errors = Rc::new(Cell::new(0_u32));
-    let forgiven = errors.clone();
-    let on_message = Closure::new(move |event: MessageEvent| {
-        forgiven.set(0);
-        let regions: Vec<String> =
-            event.data().as_string().and_then(|data| serde_json::from_str(&data).ok()).unwrap_or_default();
-        if let Err(error) = regions.iter().try_for_each(|html| morph::region(html)) {
-            leptos::logging::error!("a live update failed: {error:?}");
+    let stream = Rc::new_cyclic(|stream: &Weak<Stream>| {
+        let (for_message, for_error) = (stream.clone(), stream.clone());
+        Stream {
+            path,
+            session_check,
+            clock,
+            connection,
+            source: RefCell::new(None),
+            errors: Cell::new(0),
+            last_heard: Cell::new(clock.now()),
+            deadline: Cell::new(0),
+            on_message: Closure::new(move |event| _ = for_message.upgrade().inspect(|stream| stream.take(&event))),
+            on_error: Closure::new(move |_| _ = for_error.upgrade().inspect(Stream::fail)),
         }
-        tick_ages(clock);
-        connection.set(Connection::Open);
     });
-    let lose = move || {
-        if !matches!(connection.get_untracked(), Connection::Lost { .. }) {
-            connection.set(Connection::Lost { since: clock.now() });
-        }
-    };
-    let on_error = Closure::new(move |_| {
-        let Some(url) = &session_check else { return lose() };
-        let (errors, at_error) = (errors.clone(), errors.get() + 1);
-        errors.set(at_error);
-        if at_error > 1 && connection.get_untracked() != Connection::SignedOut {
-            lose();
-        }
-        session::check(url, move |session| match session {
-            // The stream has come back since this was asked.
-            _ if errors.get() == 0 => {}
-            Session::Ended => connection.set(Connection::SignedOut),
-            // A signed-in user's stream ends now and then by design.
-            Session::Lasts if at_error == 1 => {}
-            Session::Lasts | Session::Unknown => lose(),
-        });
-    });
-    let stream = Rc::new(Stream { path, source: RefCell::new(None), on_message, on_error });
     stream.reopen();
 
     // A browser allows six connections to a host, so a hidden tab gives its own back.
@@ -76,20 +71,73 @@ pub fn follow(path: String, session_check: Option<String>, clock: ServerClock, c
             pending.replace(handle).inspect(TimeoutHandle::clear);
         }
     });
-    // EventSource retries a broken connection by itself, but not an error page from a proxy.
-    set_interval(
-        move || {
-            if stream.is_closed() {
-                stream.reopen()
-            }
-        },
-        RETRY,
-    );
+    let signed_in = stream.clone();
+    set_interval(move || signed_in.check_session(), SESSION_CHECK_INTERVAL);
+    set_interval(move || stream.check_alive(), CHECK_INTERVAL);
 }
 
 impl Stream {
-    fn is_closed(&self) -> bool {
-        self.source.borrow().as_ref().is_none_or(|source| source.ready_state() == EventSource::CLOSED)
+    /// A heartbeat is a message with no regions.
+    fn take(&self, event: &MessageEvent) {
+        self.errors.set(0);
+        let regions: Vec<String> =
+            event.data().as_string().and_then(|data| serde_json::from_str(&data).ok()).unwrap_or_default();
+        if let Err(error) = regions.iter().try_for_each(|html| morph::region(html)) {
+            leptos::logging::error!("a live update failed: {error:?}");
+        }
+        tick_ages(self.clock);
+        self.last_heard.set(self.clock.now());
+        self.deadline.set(ServerClock::local_seconds() + SILENCE_TIMEOUT);
+        self.connection.set(Connection::Open);
+    }
+
+    fn fail(self: &Rc<Self>) {
+        let Some(url) = &self.session_check else { return self.lose(self.clock.now()) };
+        let at_error = self.errors.get() + 1;
+        self.errors.set(at_error);
+        if at_error > 1 && self.connection.get_untracked() != Connection::SignedOut {
+            self.lose(self.clock.now());
+        }
+        let stream = self.clone();
+        session::check(url, move |session| match session {
+            // The stream has come back since this was asked.
+            _ if stream.errors.get() == 0 => {}
+            Session::Ended => stream.connection.set(Connection::SignedOut),
+            // A signed-in user's stream ends now and then by design.
+            Session::Lasts if at_error == 1 => {}
+            Session::Lasts | Session::Unknown => stream.lose(stream.clock.now()),
+        });
+    }
+
+    fn lose(&self, since: Time) {
+        if !matches!(self.connection.get_untracked(), Connection::Lost { .. }) {
+            self.connection.set(Connection::Lost { since });
+        }
+    }
+
+    /// EventSource retries a broken connection by itself, but not a silent one, or an error page from a proxy.
+    fn check_alive(&self) {
+        let is_closed = self.source.borrow().as_ref().is_none_or(|source| source.ready_state() == EventSource::CLOSED);
+        let is_silent = !is_closed && ServerClock::local_seconds() > self.deadline.get();
+        if is_silent {
+            self.lose(self.last_heard.get());
+        }
+        if is_closed || is_silent {
+            self.reopen();
+        }
+    }
+
+    /// A sign-out at another replica, or at the proxy, does not end this stream.
+    fn check_session(self: &Rc<Self>) {
+        let is_open = self.connection.get_untracked() == Connection::Open && !document().hidden();
+        let Some(url) = self.session_check.as_ref().filter(|_| is_open) else { return };
+        let stream = self.clone();
+        session::check(url, move |session| {
+            if matches!(session, Session::Ended) {
+                stream.close();
+                stream.connection.set(Connection::SignedOut);
+            }
+        });
     }
 
     fn close(&self) {
@@ -104,8 +152,11 @@ impl Stream {
         if !document().hidden()
             && let Ok(source) = EventSource::new(&url)
         {
-            source.set_onmessage(Some(self.on_message.as_ref().unchecked_ref()));
+            let on_message = self.on_message.as_ref().unchecked_ref();
+            source.set_onmessage(Some(on_message));
+            _ = source.add_event_listener_with_callback(HEARTBEAT_EVENT, on_message);
             source.set_onerror(Some(self.on_error.as_ref().unchecked_ref()));
+            self.deadline.set(ServerClock::local_seconds() + CONNECT_TIMEOUT);
             self.source.replace(Some(source));
         }
     }
@@ -115,6 +166,9 @@ impl Stream {
 fn put_filters_in_url(event: &Event) -> Option<()> {
     let form = event.target()?.dyn_into::<Element>().ok()?.closest("form[data-live]").ok()??;
     let pairs = form_pairs(form.dyn_ref::<HtmlFormElement>()?).into_iter().filter(|(_, value)| !value.is_empty());
-    let url = links::with_query(location().pathname().ok()?, pairs);
+    // A receipt stays on the page, so its stream must go on naming it.
+    let receipt = UrlSearchParams::new_with_str(&location().search().ok()?).ok()?.get(links::RECEIPT);
+    let url =
+        links::with_query(location().pathname().ok()?, pairs.chain(receipt.map(|id| (links::RECEIPT.to_owned(), id))));
     window().history().ok()?.replace_state_with_url(&wasm_bindgen::JsValue::NULL, "", Some(&url)).ok()
 }

@@ -101,9 +101,7 @@ fn compare(now: &Timeline, draft: &Timeline) -> AnyView {
 
 fn findings(stored: &Subject, drafted: &Subject) -> Option<AnyView> {
     let (before, after) = (rules::check(stored).findings, rules::check(drafted).findings);
-    let is_among = |list: &[rules::Finding], it: &rules::Finding| {
-        list.iter().any(|other| (&other.rule, &other.container, other.field) == (&it.rule, &it.container, it.field))
-    };
+    let is_among = |list: &[rules::Finding], finding: &rules::Finding| list.iter().any(|other| other.is_like(finding));
     let remaining = after.iter().map(|it| {
         let new = (!is_among(&before, it)).then(|| view! { " " <span class="tag">"new"</span> });
         finding(it, new.into_any(), ().into_any())

@@ -3,7 +3,7 @@
 use health::edit::{Draft, Form};
 use health::rules::Subject;
 use health::view::Detail;
-use health::{Key, Problem};
+use health::{Key, Problem, redact};
 use leptos::prelude::*;
 
 use super::parts::subpage_heading;
@@ -47,15 +47,26 @@ impl Page for EditPage {
         format!("{verb} {}{}", field.label(), place.unwrap_or_default())
     }
 
+    fn may_stay_in_history(&self) -> bool {
+        let changes = self.form.changes(&self.draft);
+        let containers = self.surroundings.iter().flat_map(|it| &it.subject.template.containers);
+        let mut settings = containers.flat_map(|container| container.settings.iter().flatten());
+        self.tried.is_none()
+            && redact::setting(&self.form.base) == self.form.base
+            && changes.iter().all(|change| change.redacted() == *change)
+            && settings.all(|setting| setting.redacted() == *setting)
+    }
+
     fn content(&self, _: &Frame) -> AnyView {
         let Self { key, form, draft, refused, tried, surroundings } = self.clone();
+        let address = links::edit(&key, form.container.as_deref(), form.field, None);
         let has_trial = tried.is_some();
         let alert = refused.as_ref().map(|it| view! { <p class="callout bad" role="alert">{it.message.clone()}</p> });
         view! {
             {subpage_heading(&key, self.title())}
             {alert}
             <div class:with-trial=has_trial>
-                <Editor form=form draft=draft refused=refused surroundings=surroundings action=links::editor(&key) cancel=links::workload(&key) />
+                <Editor form=form draft=draft refused=refused surroundings=surroundings action=links::editor(&key) address=address cancel=links::workload(&key) />
                 {tried.map(|panel| panel.beside_form())}
             </div>
         }

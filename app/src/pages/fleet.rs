@@ -34,8 +34,8 @@ impl Page for FleetPage {
         .into_any()
     }
 
-    fn stream(&self) -> String {
-        links::fleet_stream()
+    fn stream(&self) -> Option<String> {
+        Some(links::fleet_stream())
     }
 
     fn regions(&self, frame: &Frame, shown: Option<&Self>) -> Vec<AnyView> {

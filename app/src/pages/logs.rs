@@ -16,6 +16,8 @@ pub struct LogsPage {
     pub line_limit: u32,
     /// The log, or why there is none.
     pub text: Result<String, String>,
+    /// Older lines were left out for their size.
+    pub truncated: bool,
 }
 
 impl Page for LogsPage {
@@ -39,9 +41,10 @@ impl Page for LogsPage {
         view! {
             {subpage_heading(&self.key, self.title())}
             <nav class="tabs" aria-label="Runs">{tab(false, "Current run")} {tab(true, "Previous run")}</nav>
+            {self.truncated.then(|| view! { <p class="callout">"This log is too large to show whole. These are its newest lines, and older ones were left out."</p> })}
             {log}
             <p class="aside">
-                {format!("The last {} lines, as of loading this page. A hook's output is here only if it writes to ", self.line_limit)}
+                {format!("At most the last {} lines, as of loading this page. A hook's output is here only if it writes to ", self.line_limit)}
                 <code>"/proc/1/fd/1"</code> "."
             </p>
         }

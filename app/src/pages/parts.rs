@@ -1,6 +1,7 @@
 //! Small pieces that several pages use.
 
 use health::edit::Change;
+use health::redact::MASK;
 use health::{Health, Key, ProbeState, Time, words};
 use leptos::prelude::*;
 
@@ -133,18 +134,25 @@ pub fn review_button(key: &Key, changes: &[Change], text: &'static str, label: S
     .into_any()
 }
 
+/// Copy gives what is shown, so a hidden credential stays off the clipboard.
 pub fn command_block(stored: &str, masked: &str) -> AnyView {
-    let shown = |command: &str| match command.char_indices().nth(LONGEST_SHOWN) {
-        Some(_) => words::shorten(command, LONGEST_SHOWN) + "\n\nThis is only its start. Copy gives all of it.",
-        None => command.to_owned(),
-    };
-    view! {
-        <div class="command">
-            {secret(stored, masked, |command| view! { <pre tabindex="0">{shown(command)}</pre> }.into_any())}
-            <button type="button" class="needs-script" data-copy=stored.to_owned()>"Copy"</button>
-        </div>
-    }
-    .into_any()
+    secret(stored, masked, |command| {
+        let shown = match command.char_indices().nth(LONGEST_SHOWN) {
+            Some(_) => words::shorten(command, LONGEST_SHOWN) + "\n\nThis is only its start. Copy gives all of it.",
+            None => command.to_owned(),
+        };
+        let note = command.contains(MASK).then(|| {
+            view! { <p class="aside">{format!("A credential is hidden as {MASK}, here and in a copy. Put it back before you use this.")}</p> }
+        });
+        view! {
+            <div class="command">
+                <pre tabindex="0">{shown}</pre>
+                <button type="button" class="needs-script" data-copy=command.to_owned()>"Copy"</button>
+                {note}
+            </div>
+        }
+        .into_any()
+    })
 }
 
 /// `link` gives the URL of the page that starts at an offset.

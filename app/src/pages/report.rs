@@ -26,14 +26,16 @@ impl Page for ReportPage {
 
     fn content(&self, frame: &Frame) -> AnyView {
         let snapshot = frame.status.saved.is_none().then(|| {
-            let hint = "All that this dashboard shows, in one file for probescope --from";
+            let hint = "The workloads of this report, in one file for probescope --from";
             let link =
                 |url: String, text: String| view! { <a class="snapshot" href=url download="" title=hint>{text}</a> };
             Site::read(|site| match site.spans_clusters() {
-                true => {
-                    site.clusters.iter().map(|it| link(links::snapshot_of(it), format!("Snapshot of {it}"))).collect()
-                }
-                false => vec![link(links::snapshot(), "Save a snapshot".to_owned())],
+                true => site
+                    .clusters
+                    .iter()
+                    .map(|it| link(links::snapshot_of(it, &self.query), format!("Snapshot of {it}")))
+                    .collect(),
+                false => vec![link(links::snapshot(&self.query), "Save a snapshot".to_owned())],
             })
         });
         let widen = self

@@ -21,7 +21,7 @@ impl Page for ProposalPage {
     }
 
     fn content(&self, _: &Frame) -> AnyView {
-        let Proposal { summary, text, masked, management } = &self.proposal;
+        let Proposal { summary, applied, text, masked, management, blocks_deploy } = &self.proposal;
         let hidden = text.kustomize.contains(redact::MASK).then(|| {
             view! { <p class="callout risk">{format!("Credentials are hidden from you. Put them back in place of {} before you use this.", redact::MASK)}</p> }
         });
@@ -30,14 +30,15 @@ impl Page for ProposalPage {
             <div class="review">
                 <p>{summary.clone()}</p>
                 <section>
-                    <h2>"What changes"</h2>
+                    <h2>{if *applied { "What the patch sets" } else { "What changes" }}</h2>
                     {secret(text.diff.as_str(), masked.diff.as_str(), diff)}
-                    <p class="aside">"The API server has not checked this, and nothing is saved."</p>
+                    {(!applied).then(|| view! { <p class="aside">"The API server has not checked this, and nothing is saved."</p> })}
                     {management.as_ref().map(verdict)}
                     {hidden}
                 </section>
                 {exports(text, masked, true)}
-                <section><h2>"The same change with kubectl"</h2>{command_block(&text.command, &masked.command)}</section>
+                {blocks_deploy.clone().map(|reason| view! { <p class="callout bad">"With kubectl, this blocks the next deploy. " {reason}</p> })}
+                {(!applied).then(|| commands(text, masked))}
             </div>
         }
         .into_any()
@@ -54,13 +55,27 @@ pub fn verdict(management: &Management) -> AnyView {
         .into_any()
 }
 
+pub fn commands(text: &ReviewText, masked: &ReviewText) -> AnyView {
+    view! {
+        <section>
+            <h2>"The same change with kubectl"</h2>
+            <p class="aside">
+                "Run all of it. The first command makes the change. Any after it change no setting, and keep the next deploy working. "
+                "Unlike Apply, this leaves no Event and no Undo."
+            </p>
+            {command_block(&text.command, &masked.command)}
+        </section>
+    }
+    .into_any()
+}
+
 pub fn exports(text: &ReviewText, masked: &ReviewText, open: bool) -> AnyView {
     view! {
         <section aria-label="For the repository">
             <h2>"For the repository"</h2>
             <details id="kustomize" open=open>
                 <summary>"As a Kustomize patch"</summary>
-                <p class="aside">"Add it to " <code>"kustomization.yaml"</code> ", or to the post-renderer of a Helm release."</p>
+                <p class="aside">"Add it to " <code>"kustomization.yaml"</code> ", or to the post-renderer of a Helm release. The change is at its end."</p>
                 {command_block(&text.kustomize, &masked.kustomize)}
             </details>
             <details id="snippet" open=open>

@@ -2,6 +2,7 @@
 
 use health::edit::{Change, Effect, Form, rebase};
 use health::review::Review;
+use health::rules::Finding;
 use health::view::Source;
 use health::{Key, redact, words};
 use leptos::prelude::*;
@@ -9,6 +10,7 @@ use serde_json::Value;
 
 use super::parts::{LONGEST_SHOWN, changes_input, command_block, secret, subpage_heading};
 use super::{Frame, Page, repository};
+use crate::findings::finding;
 use crate::links;
 
 const PODS_NAMED: usize = 6;
@@ -29,6 +31,10 @@ impl Page for ReviewPage {
         format!("Review the change to {}", self.key.name)
     }
 
+    fn may_stay_in_history(&self) -> bool {
+        self.review.is_ok() && self.alert.is_none() && self.changes.iter().all(|change| change.redacted() == *change)
+    }
+
     fn content(&self, frame: &Frame) -> AnyView {
         let alert = self.alert.as_ref().or(self.review.as_ref().err());
         let (body, go_on) = match &self.review {
@@ -46,7 +52,7 @@ impl Page for ReviewPage {
         let command = self.review.as_ref().ok().filter(|review| !review.patch.is_empty()).map(|review| {
             view! {
                 {repository::exports(&review.text, &review.masked, review.management.is_some())}
-                <section><h2>"The same change with kubectl"</h2>{command_block(&review.text.command, &review.masked.command)}</section>
+                {repository::commands(&review.text, &review.masked)}
             }
         });
         view! {
@@ -70,7 +76,7 @@ impl Page for ReviewPage {
 fn details(review: &Review) -> AnyView {
     let warnings = review.warnings.iter().cloned();
     view! {
-        <input type="hidden" name="template" value=review.template.clone() />
+        <input type="hidden" name="template" value=review.token.clone() />
         <section>
             <h2>"What changes"</h2>
             {secret(review.text.diff.as_str(), review.masked.diff.as_str(), diff)}
@@ -78,8 +84,32 @@ fn details(review: &Review) -> AnyView {
             {warnings.map(|warning| view! { <p class="callout risk">{warning}</p> }).collect_view()}
             {review.management.as_ref().map(repository::verdict)}
             {review.controlled_by.as_ref().map(acknowledge_controller)}
+            {review.blocks_deploy.as_deref().map(acknowledge_blocked_deploy)}
         </section>
+        {findings(&review.findings)}
         {effect(&review.effect)}
+    }
+    .into_any()
+}
+
+fn findings(brought: &[Finding]) -> Option<AnyView> {
+    let lines = brought.iter().map(|it| finding(it, ().into_any(), ().into_any())).collect_view();
+    (!brought.is_empty()).then(|| {
+        view! { <section id="findings"><h2>"Findings that this change brings"</h2><ul class="findings">{lines}</ul></section> }
+            .into_any()
+    })
+}
+
+fn acknowledge_blocked_deploy(reason: &str) -> AnyView {
+    view! {
+        <div id="blocks-deploy" class="callout bad">
+            <p><strong>"This change blocks the next deploy"</strong></p>
+            <p>{reason.to_owned()}</p>
+            <label class="acknowledge">
+                <input type="checkbox" name="blocks-deploy" value="accepted" required />
+                "I accept that the next deploy may fail until this edit is undone."
+            </label>
+        </div>
     }
     .into_any()
 }

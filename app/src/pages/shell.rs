@@ -6,13 +6,13 @@ use leptos::prelude::*;
 use super::Frame;
 use super::banners::status;
 use crate::links;
-use crate::live::{Live, SessionLinks};
+use crate::live::{Content, Live, SessionLinks};
 use crate::site::{Site, Visitor};
 
 const SHORTCUTS: [(&str, &str); 5] =
     [("/", "Search"), ("j", "Next row"), ("k", "Previous row"), ("Enter", "Open the row"), ("?", "This help")];
 
-pub fn document(frame: &Frame, title: String, stream: String, content: AnyView) -> AnyView {
+pub fn document(frame: &Frame, title: String, stream: Option<String>, content: AnyView) -> AnyView {
     let asset = |name: &str| links::asset(frame.assets_version, name);
     let script = frame.live.then(|| view! { <script type="module" src=asset("boot.js")></script> });
     let head = view! {
@@ -33,14 +33,21 @@ pub fn document(frame: &Frame, title: String, stream: String, content: AnyView) 
     .into_any()
 }
 
-fn header(frame: &Frame, stream: String) -> AnyView {
-    let (now, still) = (frame.now, frame.status.saved.is_some());
+fn header(frame: &Frame, stream: Option<String>) -> AnyView {
+    let now = frame.now;
+    let content = match (frame.status.saved, &stream) {
+        (Some(_), _) => Content::Files,
+        (None, Some(_)) => Content::Live,
+        (None, None) => Content::OneMoment,
+    };
+    // The banners are kept current on every page.
+    let stream = stream.unwrap_or_else(links::status_stream);
     view! {
         <header class="bar">
             <a class="brand" href=links::fleet_of(None, &Query::default())>"probescope"</a>
             {whereabouts(frame)}
             {frame.read_only.then(|| view! { <span class="tag">"read-only"</span> })}
-            {frame.live.then(|| view! { <Live stream=stream now=now still=still session=SessionLinks::of_visitor() /> })}
+            {frame.live.then(|| view! { <Live stream=stream now=now content=content session=SessionLinks::of_visitor() /> })}
             {Site::read(|site| site.visitor.as_ref().map(visitor))}
         </header>
     }

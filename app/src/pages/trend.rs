@@ -50,8 +50,8 @@ impl Page for TrendPage {
         view! { {subpage_heading(&self.key, "History".to_owned())} {tabs} {self.body(frame.now)} }.into_any()
     }
 
-    fn stream(&self) -> String {
-        links::history_stream(&self.key)
+    fn stream(&self) -> Option<String> {
+        Some(links::history_stream(&self.key))
     }
 
     fn regions(&self, frame: &Frame, _: Option<&Self>) -> Vec<AnyView> {

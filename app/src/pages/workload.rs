@@ -4,10 +4,10 @@ mod cards;
 mod handler;
 mod history;
 mod pods;
+mod receipt;
 pub(super) mod timing;
 mod verdicts;
 
-use health::edit::Change;
 use health::revision::Archive;
 use health::rollout::{Progress, Stage};
 use health::trend::Range;
@@ -15,7 +15,8 @@ use health::view::{Access, Detail};
 use health::{Field, Key, words};
 use leptos::prelude::*;
 
-use super::parts::{Tone, badge, command_block, health_look, ready_count, reveal_switch, review_button};
+pub use self::receipt::ShownReceipt;
+use super::parts::{Tone, badge, command_block, health_look, ready_count, reveal_switch};
 use super::{Frame, Page};
 use crate::editor::DEFAULT_START;
 use crate::links;
@@ -26,7 +27,7 @@ pub struct WorkloadPage {
     /// `None` before it is read, and after it is deleted.
     pub detail: Option<Detail>,
     pub view: WorkloadView,
-    pub receipt: Option<Receipt>,
+    pub receipt: Option<ShownReceipt>,
 }
 
 /// The page's view state. It lives in the URL.
@@ -43,32 +44,22 @@ impl Default for WorkloadView {
     }
 }
 
-/// An edit that was just applied.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Receipt {
-    pub changes: Vec<Change>,
-    pub warnings: Vec<String>,
-    /// It was in place already, so this request wrote nothing.
-    pub repeated: bool,
-}
-
 impl Page for WorkloadPage {
     fn title(&self) -> String {
         format!("{}/{}", self.key.namespace, self.key.name)
     }
 
     fn content(&self, frame: &Frame) -> AnyView {
-        let receipt = self.receipt.as_ref().map(|receipt| self.receipt(frame, receipt));
-        view! { {self.heading()} {receipt} {self.body(frame, None)} }.into_any()
+        view! { {self.heading()} {self.receipt(frame)} {self.body(frame, None)} }.into_any()
     }
 
-    fn stream(&self) -> String {
-        links::workload_stream(&self.key)
+    fn stream(&self) -> Option<String> {
+        Some(links::workload_stream(&self.key))
     }
 
     fn regions(&self, frame: &Frame, shown: Option<&Self>) -> Vec<AnyView> {
         let shown = shown.filter(|shown| shown.view == self.view).and_then(|shown| shown.detail.as_ref());
-        vec![self.heading(), self.receipt_progress(), self.body(frame, shown)]
+        vec![self.heading(), self.receipt(frame), self.body(frame, shown)]
     }
 }
 
@@ -111,25 +102,10 @@ impl WorkloadPage {
         .into_any()
     }
 
-    fn receipt(&self, frame: &Frame, receipt: &Receipt) -> AnyView {
-        let subjects = receipt.changes.iter().map(Change::subject).collect::<Vec<_>>().join(" and the ");
-        let verb = if receipt.repeated { "Already in place on" } else { "Applied to" };
-        let undo: Vec<Change> = receipt.changes.iter().map(Change::reversed).collect();
-        view! {
-            <section class="callout good receipt" role="status" aria-label="Result">
-                <div>
-                    <p><strong>{format!("{verb} {}:", frame.status.name)}</strong> {format!(" your change to the {subjects}.")}</p>
-                    {receipt.warnings.iter().map(|warning| view! { <p>{warning.clone()}</p> }).collect_view()}
-                    {self.receipt_progress()}
-                </div>
-                {review_button(&self.key, &undo, "Undo", "Undo".to_owned(), "")}
-            </section>
-        }
-        .into_any()
-    }
-
-    fn receipt_progress(&self) -> AnyView {
-        view! { <div id="receipt-progress">{self.detail.as_ref().map(|detail| progress(&detail.rollout, detail.wanted))}</div> }.into_any()
+    /// The wrapper stays, so that a receipt comes and goes with its workload.
+    fn receipt(&self, frame: &Frame) -> AnyView {
+        let shown = self.receipt.as_ref().zip(self.detail.as_ref());
+        view! { <div id="result">{shown.map(|(shown, detail)| receipt::region(shown, detail, frame))}</div> }.into_any()
     }
 
     /// The pods and timelines that are as in `shown` are not drawn again: they are most of the page.
@@ -157,6 +133,7 @@ impl WorkloadPage {
                 {detail.containers.iter().map(|container| cards::container(detail, shown, container, self.view.start_takes)).collect_view()}
                 {detail.injected_containers.iter().map(|container| cards::injected(detail, container)).collect_view()}
                 {deadline(detail)}
+                {frame.status.saved.is_none().then(|| for_repository(detail))}
                 {history::timeline(&detail.timeline, frame.now)}
             </div>
         }
@@ -201,4 +178,15 @@ fn deadline(detail: &Detail) -> Option<AnyView> {
     });
     let text = format!("A rollout is reported as failed after {} without progress. ", words::seconds(seconds));
     Some(view! { <p id="deadline" class="aside">{text} {edit}</p> }.into_any())
+}
+
+fn for_repository(detail: &Detail) -> AnyView {
+    let recent = (!detail.edited.is_empty())
+        .then(|| view! { <a href=links::patch_of_edit(&detail.key, links::RECENT_EDITS)>"the patch for recent edits"</a> ", or " });
+    view! {
+        <p id="for-repository" class="aside">
+            "For the repository: " {recent} <a href=links::patch_of_settings(&detail.key)>"all these settings as a patch"</a> "."
+        </p>
+    }
+    .into_any()
 }

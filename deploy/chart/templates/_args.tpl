@@ -17,6 +17,9 @@
 - --listen=127.0.0.1:8081
 - --trusted-proxy=127.0.0.1/32
 - --sign-out-url={{ $basePath }}/oauth2/sign_out?rd={{ $basePath }}/auth/signed-out
+{{- else if and (eq $auth.mode "none") (not $auth.allowAnonymous) }}
+{{- /* On the pod's own address, any pod could read every workload. A port-forward reaches loopback. */}}
+- --listen=127.0.0.1:8080
 {{- else }}
 - --listen=0.0.0.0:8080
 {{- end }}

@@ -47,7 +47,9 @@
   resources: [groups]
   verbs: [impersonate]
   {{- with $editing.groups }}
-  resourceNames: {{ toJson . }}
+  {{- $names := list }}
+  {{- range . }}{{ $names = append $names (print $.Values.auth.groupPrefix (trimPrefix $.Values.auth.groupPrefix .)) }}{{ end }}
+  resourceNames: {{ toJson $names }}
   {{- end }}
 {{- end }}
 {{- end }}

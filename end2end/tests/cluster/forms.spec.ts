@@ -212,7 +212,7 @@ test("a new image after the review is shown again, scaling is not, and a reload 
   expect(app(applied)).toMatchObject({ image: "localhost/busybox:2", readinessProbe: { periodSeconds: 7 } });
 
   await page.reload();
-  await expect(page.getByRole("status", { name: "Result" })).toContainText("Already in place");
+  await expect(page.getByRole("status", { name: "Result" })).toContainText("Applied to");
   await expect(page.getByRole("button", { name: "Undo" })).toBeVisible();
   expect((await get("deployment", "moving")).metadata.generation).toBe(applied.metadata.generation);
 });

@@ -89,7 +89,7 @@ async function lengthenTimeout(page) {
   await applyChange(page);
 }
 
-test("by default it reads workloads and the kubelet's counters, and may do nothing else", async ({
+test("by default it reads workloads and the kubelet's counters, may do nothing else, and is closed to other pods", async ({
   release,
   tunnels,
   request,
@@ -99,7 +99,9 @@ test("by default it reads workloads and the kubelet's counters, and may do nothi
   const wanted = ["watch pods --all-namespaces", "get nodes --subresource=metrics"];
   expect(await release.allowed([...wanted, ...NEVER, "create subjectaccessreviews"])).toEqual(wanted);
   const [{ ip, port }] = await release.endpoints(1);
-  const url = await tunnels.toPod(ip, port);
+  const fromNode = (address: string) => runOnNode("busybox", "wget", "-qO-", `http://${address}/api/v1/status`);
+  await expect(fromNode(`${ip}:${port}`)).rejects.toThrow(/refused/);
+  const url = await tunnels.portForward(namespace, "service/probescope", 80);
   const read = async (path: string) => (await request.get(url + path)).json();
 
   await expect
@@ -119,6 +121,12 @@ test("by default it reads workloads and the kubelet's counters, and may do nothi
   expect(lines.map((line) => JSON.parse(line).message)).toContainEqual(
     expect.stringContaining("is serving in-cluster"),
   );
+
+  await release.apply({ extraEnv: apiServerEnv(), auth: { allowAnonymous: true } });
+  await expect(async () => {
+    const [opened] = await release.endpoints(1);
+    expect(await fromNode(`${opened.ip}:${opened.port}`)).toContain("in-cluster");
+  }).toPass({ timeout: 90_000 });
 });
 
 test("under OIDC an upgrade or a killed replica signs nobody out, and an edit lands as the user", async ({

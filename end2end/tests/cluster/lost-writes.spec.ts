@@ -113,9 +113,9 @@ for (const field of ["readinessProbe", "livenessProbe"]) {
     const forms = await Promise.all(Array.from({ length: 20 }, reviewed));
     const replies = await Promise.all(forms.map((form) => dashboard.submit(pagePath(ref), form)));
     const statuses = replies.map((reply) => reply.status);
-    expect(statuses.toSorted()).toEqual([200, ...Array(19).fill(409)]);
-    const path = `/user-${statuses.indexOf(200)}`;
-    for (const reply of replies) expect(reply.text).toContain(path);
+    expect(statuses.toSorted()).toEqual([303, ...Array(19).fill(409)]);
+    const path = `/user-${statuses.indexOf(303)}`;
+    for (const reply of replies.filter((it) => it.status === 409)) expect(reply.text).toContain(path);
     const object = await get("deployment", "web");
     expect([podSpec(object).containers[0][field].httpGet.path, object.metadata.generation]).toEqual([path, 2]);
   });

@@ -11,7 +11,7 @@ pub fn diagnose(evidence: &Evidence<'_>) -> Option<Diagnosis> {
         .max_by_key(|event| event.last)
         .filter(|_| evidence.is_short_of_pods());
     let condition = evidence.workload.status.create_failure.clone();
-    let message = condition.clone().or_else(|| event.map(|event| redact::text(&event.text)))?;
+    let message = condition.clone().or_else(|| event.map(|event| redact::event(event, evidence.template_of(event))))?;
     let reason = message.split_once("forbidden: ").map_or(message.as_str(), |(_, reason)| reason);
     let (present, wanted) = (evidence.count(|observed| observed.pod.is_active()), evidence.wanted);
     let summary = format!(
@@ -20,5 +20,5 @@ pub fn diagnose(evidence: &Evidence<'_>) -> Option<Diagnosis> {
     );
     let diagnosis =
         Diagnosis { pods: wanted.saturating_sub(present), ..Diagnosis::new(Cause::CannotCreatePods, None, summary) };
-    Some(diagnosis.citing(event.copied().map(case::event_line).or(condition)))
+    Some(diagnosis.citing(event.map(|event| case::event_line(event, evidence.template_of(event))).or(condition)))
 }

@@ -8,7 +8,7 @@ use crate::pod::{ContainerStatus, Exit};
 use crate::state::Subject;
 use crate::time::Clock;
 use crate::timing::{HookLength, hook_length};
-use crate::{Event, Field, Handler, Pod, Probe, ProbeKind, Setting, Workload, redact, rollout, words};
+use crate::{Event, Field, Handler, Pod, Probe, ProbeKind, Setting, Template, Workload, redact, rollout, words};
 
 /// A probe or hook that is still within its start-up gets this long before it is blamed.
 pub const PATIENCE: i64 = 60;
@@ -50,12 +50,12 @@ impl<'a> Case<'a> {
 
     /// The first line of what a probe printed, redacted.
     pub fn quote(&self, event: &Event) -> Option<String> {
-        let output = redact::output(&event.text, self.subject.container);
+        let output = redact::event(event, &self.pod().template);
         output.lines().next().map(|line| words::shorten(line, QUOTE_LIMIT))
     }
 
     pub fn event_line(&self, event: &Event) -> String {
-        line(event, &redact::output(&event.text, self.subject.container))
+        event_line(event, &self.pod().template)
     }
 
     pub fn counter_line(&self, kind: ProbeKind) -> Option<String> {
@@ -114,14 +114,11 @@ pub fn sleep_seconds(hook: &Handler) -> Option<i64> {
     (exact && !matches!(hook, Handler::Tcp { .. })).then_some(least)
 }
 
-/// For an event that is of no one container.
-pub fn event_line(event: &Event) -> String {
-    line(event, &redact::text(&event.text))
-}
-
-fn line(event: &Event, text: &str) -> String {
+/// `template` is that of the pod or workload which the event is about.
+pub fn event_line(event: &Event, template: &Template) -> String {
+    let text = redact::event(event, template);
     let times = if event.count > 1 { format!(", at least {} times", event.count) } else { String::new() };
-    let text = if text.is_empty() { "no output".to_owned() } else { words::shorten(text, LINE_LIMIT) };
+    let text = if text.is_empty() { "no output".to_owned() } else { words::shorten(&text, LINE_LIMIT) };
     format!("{} on {}{times}, last at {}: {text}", event.heading(), event.subject_name, event.last)
 }
 

@@ -60,13 +60,17 @@ pub fn held_up(observed: &ObservedPod<'_>) -> Option<Diagnosis> {
     let (init, warning) = (init.first().map(|status| status.name.as_str()), pod_warning(observed));
     let why = match (init, warning) {
         (Some(name), _) => format!("the init container {name} has not finished yet"),
-        (None, Some(event)) => gist(&redact::text(&event.text)),
+        (None, Some(event)) => gist(&redact::event(event, &pod.template)),
         (None, None) if pod.node.is_none() => "no scheduler has placed it".to_owned(),
         (None, None) => "the kubelet is still creating its containers, and may be pulling an image".to_owned(),
     };
     let summary = format!("The pod has not started, and no probe is at fault: {why}.");
     let pending = format!("{} has been pending since {}.", pod.name, pod.created);
-    Some(Diagnosis::new(Cause::NotStarted, init, summary).citing([pending]).citing(warning.map(case::event_line)))
+    Some(
+        Diagnosis::new(Cause::NotStarted, init, summary)
+            .citing([pending])
+            .citing(warning.map(|event| case::event_line(event, &pod.template))),
+    )
 }
 
 /// The latest warning about the pod as a whole since it got a node, such as a volume that will not mount.

@@ -1,8 +1,12 @@
-//! What the owner of a workload will make of an edit.
+//! What a user should know of an edit that is valid: what its owner will make of it, and what is easy to miss.
+
+use serde_json::Value;
 
 use super::Change;
 use crate::limits::is_unset;
 use crate::{Field, Workload};
+
+const ARGUMENTS_CHECKED: usize = 100;
 
 pub fn cautions(workload: &Workload, changes: &[Change]) -> Vec<String> {
     if changes.is_empty() {
@@ -18,7 +22,22 @@ pub fn cautions(workload: &Workload, changes: &[Change]) -> Vec<String> {
         )
     });
     let of_owner = workload.origin.iter().flat_map(|origin| origin.cautions.iter().cloned());
-    controlled.into_iter().chain(of_owner).chain(changes.iter().filter_map(|it| of_change(workload, it))).collect()
+    let of_changes =
+        changes.iter().flat_map(|change| of_change(workload, change).into_iter().chain(line_break(change)));
+    controlled.into_iter().chain(of_owner).chain(of_changes).collect()
+}
+
+/// The form trims such a line break, but the API stores what it is given. A shell does not mind one after a script.
+fn line_break(change: &Change) -> Option<String> {
+    let stored = change.from["exec"]["command"].as_array();
+    let is_stray = |argument: &Value| {
+        let is_word = |text: &str| !text.trim().contains(char::is_whitespace);
+        argument.as_str().is_some_and(|text| text.ends_with(['\n', '\r']) && is_word(text))
+            && stored.is_none_or(|stored| !stored.contains(argument))
+    };
+    let place = change.to["exec"]["command"].as_array()?.iter().take(ARGUMENTS_CHECKED).position(is_stray)?;
+    let argument = if place == 0 { "The program".to_owned() } else { format!("Argument {place}") };
+    Some(format!("{argument} of the {} ends with a line break, which is part of its text.", change.subject()))
 }
 
 fn of_change(workload: &Workload, change: &Change) -> Option<String> {

@@ -31,6 +31,9 @@ pub enum Refusal {
     Invalid { field: Option<String>, message: String },
     #[error("The {} was changed by someone else since it was read.", .change.subject())]
     Conflict { change: Box<Change>, stored: Value },
+    /// Holds the reason, and the way round it.
+    #[error("{0} To apply it all the same, add \"acknowledge\": [\"blocks-deploy\"] to the body.")]
+    BlocksDeploy(String),
 }
 
 impl Change {
@@ -46,6 +49,10 @@ impl Change {
             Some(container) => format!("{} of {container}", self.field.label()),
             None => self.field.label().to_owned(),
         }
+    }
+
+    pub fn is_same_setting(&self, other: &Change) -> bool {
+        self.field == other.field && self.container == other.container
     }
 
     pub fn reversed(&self) -> Change {

@@ -90,7 +90,7 @@ impl Draft {
     }
 
     /// `None` if the form has no such input, which is not the same as an input that was cleared.
-    pub(super) fn input(&self, name: &str) -> Option<&str> {
+    pub fn input(&self, name: &str) -> Option<&str> {
         self.inputs.get(name).map(String::as_str)
     }
 
@@ -155,8 +155,14 @@ impl Draft {
         let originals: HashMap<String, &String> = original.iter().map(|it| (as_textarea_holds(it), it)).collect();
         let restore = |(row, text): (usize, &String)| {
             let held = as_textarea_holds(text);
-            let in_place = original.get(row).filter(|it| as_textarea_holds(it) == held);
-            in_place.or(originals.get(&held).copied()).cloned().unwrap_or(held)
+            let unchanged = |held: &String| {
+                let in_place = original.get(row).filter(|it| as_textarea_holds(it) == *held);
+                in_place.or(originals.get(held).copied()).cloned()
+            };
+            unchanged(&held).unwrap_or_else(|| {
+                let trimmed = without_outer_line_breaks(&held).to_owned();
+                unchanged(&trimmed).unwrap_or(trimmed)
+            })
         };
         let mut command: Vec<String> = self.arguments.iter().enumerate().map(restore).collect();
         // A row that was added and left blank is no argument.
@@ -230,6 +236,14 @@ fn put(object: &mut Value, key: &str, value: Value) {
 /// Browsers rewrite line ends and NUL in a textarea.
 fn as_textarea_holds(text: &str) -> String {
     text.replace("\r\n", "\n").replace('\r', "\n").replace('\0', "\u{fffd}")
+}
+
+/// Enter in an argument's box, or a paste, leaves a line break that nobody sees. The program would get it as text.
+fn without_outer_line_breaks(argument: &str) -> &str {
+    let text_start = argument.len() - argument.trim_start().len();
+    let rest = argument[..text_start].rfind('\n').map_or(argument, |line_break| &argument[line_break + 1..]);
+    let text_end = rest.trim_end().len();
+    rest[text_end..].find('\n').map_or(rest, |line_break| &rest[..text_end + line_break])
 }
 
 /// A one-line input drops line ends altogether.

@@ -8,7 +8,7 @@ use serde_json::{Map, Value, json};
 use super::{Change, Place, Refusal, place};
 use crate::limits::{Limits, Why};
 use crate::template::DEFAULT_GRACE;
-use crate::{Field, Handler, Key, Workload};
+use crate::{Field, Handler, Workload};
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
@@ -140,18 +140,6 @@ fn operations(object: &Value, workload: &Workload, changes: &[(&Change, Place)])
         patch.extend([test(rename.pointer, rename.from.as_str().into()), set]);
     }
     patch
-}
-
-/// The same patch for a POSIX shell. `key` names the source object.
-/// `cluster_flags` are those that pick the cluster, such as `--context`.
-pub fn kubectl_command(cluster_flags: &[String], key: &Key, patch: &Value) -> String {
-    // kubectl reads the patch as YAML, which refuses or folds these.
-    let patch = escape_in_json(&patch.to_string(), |it| {
-        it.is_control() || matches!(it, '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}')
-    });
-    let kind = key.kind.kubectl_name();
-    let command = ["--namespace", &key.namespace, "patch", &kind, &key.name, "--type", "json", "--patch", &patch];
-    shell_words::join(["kubectl"].into_iter().chain(cluster_flags.iter().map(String::as_str)).chain(command))
 }
 
 /// Writes some characters as `\uXXXX`. They must be ones that compact JSON has only within strings, and below U+10000.

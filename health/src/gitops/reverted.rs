@@ -1,12 +1,12 @@
 //! Notices that an applied edit is gone again.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::edit::Change;
 use crate::{Field, Setting, Time, Workload};
 
 /// One change that was written, as the cluster stored it.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
 pub struct Applied {
     pub change: Change,
     pub at: Time,
@@ -27,10 +27,47 @@ pub struct Reverted {
     pub summary: String,
 }
 
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[serde(rename_all = "camelCase")]
+pub struct EditedSetting {
+    pub container: Option<String>,
+    pub field: Field,
+    pub applied_at: Time,
+}
+
 impl Applied {
+    pub fn setting(&self) -> EditedSetting {
+        EditedSetting { container: self.change.container.clone(), field: self.change.field, applied_at: self.at }
+    }
+
+    /// One change for each setting, from before the first of `edits` to after the last. They are oldest first.
+    /// An edit and its undo come to nothing.
+    pub fn net<'a>(edits: impl IntoIterator<Item = &'a Applied>) -> Vec<Applied> {
+        let mut net: Vec<Applied> = Vec::new();
+        for edit in edits {
+            let mut next = edit.clone();
+            if let Some(place) = net.iter().position(|known| known.change.is_same_setting(&edit.change)) {
+                let known = net.remove(place);
+                if known.uid == edit.uid && known.change.to == edit.change.from {
+                    next.change.from = known.change.from;
+                }
+            }
+            net.push(next);
+        }
+        net.retain(|edit| edit.change.from != edit.change.to);
+        net
+    }
+
     pub fn reverted(&self, workload: &Workload) -> Option<Reverted> {
+        self.reverted_as_seen(workload, false)
+    }
+
+    /// A change whose credentials are hidden is compared with a setting whose credentials are hidden too.
+    pub(crate) fn reverted_as_seen(&self, workload: &Workload, is_redacted: bool) -> Option<Reverted> {
         let Change { container, field, from, to } = &self.change;
-        let stored = Setting::value_of(workload.setting(container.as_deref(), *field));
+        let stored = workload.setting(container.as_deref(), *field);
+        let stored = Setting::value_of(stored.map(|it| if is_redacted { it.redacted() } else { it.clone() }).as_ref());
         // The watch may not have brought the edit back yet.
         let is_later = workload.uid != self.uid || workload.generation > self.generation;
         (is_later && stored != *to).then(|| {

@@ -3,6 +3,8 @@
 
 use std::ops::Range;
 
+use super::prose::{Label, is_plain_word, is_prose_word, is_sentence};
+
 /// Stands between the arguments of a command, so that a flag and its value can be read together.
 pub(super) const NEXT_ARGUMENT: char = '\u{1e}';
 const QUOTES: [char; 2] = ['"', '\''];
@@ -27,9 +29,26 @@ const SECRET_ENDINGS: [&str; 16] = [
 ];
 /// Too short to be told from the end of another word.
 const SECRET_WORDS: [&str; 9] = ["pass", "pwd", "pw", "key", "auth", "sig", "jwt", "session", "sessionid"];
-const TOKEN_PREFIXES: [&str; 9] = ["eyJ", "ghp_", "gho_", "github_pat_", "glpat-", "xoxb-", "xoxp-", "AKIA", "sk-"];
-/// What follows `Bearer` or `Basic` in a sentence or a challenge.
-const SCHEME_PROSE: [&str; 4] = ["token", "auth", "authentication", "realm"];
+const TOKEN_PREFIXES: [&str; 16] = [
+    "eyJ",
+    "ghp_",
+    "gho_",
+    "ghs_",
+    "github_pat_",
+    "glpat-",
+    "xoxb-",
+    "xoxp-",
+    "AKIA",
+    "ASIA",
+    "AIza",
+    "sk-",
+    "sk_live_",
+    "sk_test_",
+    "hvs.",
+    "ya29.",
+];
+/// Whether a value is a sentence shows within this many bytes.
+const SENTENCE_START: usize = 200;
 /// Programs, by part of their name, and the short flag that gives each a password.
 const PASSWORD_FLAGS: [(&str, &str); 11] = [
     ("mysql", "-p"),
@@ -136,7 +155,11 @@ impl<'a> Word<'a> {
         } else if name.eq_ignore_ascii_case("bearer") || name == "Basic" {
             let start = self.next_start()?;
             let next = &self.text[start..end_of(self.text, start, |character| !is_name_character(character))];
-            (!SCHEME_PROSE.contains(&next)).then(|| self.value_from(start))
+            // Base64 is never one plain word.
+            let is_prose = is_prose_word(next) || (name == "Basic" && is_plain_word(next));
+            (!is_prose).then(|| self.value_from(start))
+        } else if let Some(password) = self.go_dsn_password() {
+            Some(password)
         } else if name.ends_with(".auth") && after.starts_with('(') {
             Some(self.end + 1..end_of(self.text, self.end, |character| matches!(character, ')' | NEXT_ARGUMENT)))
         } else if is_secret_name(name) && !name.starts_with("--no-") {
@@ -155,11 +178,21 @@ impl<'a> Word<'a> {
             return has_default.then(|| default..end_of(self.text, default, |it| matches!(it, '}' | NEXT_ARGUMENT)));
         }
         let separator = end_of(self.text, self.end, |character| !QUOTES.contains(&character) && character != '\\');
-        let value = match self.text[separator..].chars().next()? {
-            '=' => self.value_from(separator + 1),
+        let rest = &self.text[separator..];
+        let value = match rest.chars().next()? {
+            // Ruby and PHP print a map so.
+            '=' | ' ' if rest.trim_start_matches(' ').starts_with("=>") => {
+                self.spaced_value(separator + rest.find('>')? + 1)
+            }
+            '=' => Some(self.value_from(separator + 1)).filter(|value| !is_switch(&self.text[value.clone()]))?,
+            ' ' if rest.starts_with(" = ") && separator == self.end => self.labelled_value(separator + 2)?,
             ':' if self.is_host_or_file() => return None,
-            ':' => self.header_value(separator + 1),
-            _ if takes_next => self.value_from(self.next_start()?),
+            ':' => self.labelled_value(separator + 1)?,
+            _ if takes_next => {
+                Some(self.value_from(self.next_start()?)).filter(|it| !is_prose_word(&self.text[it.clone()]))?
+            }
+            // SQL has `PASSWORD 'text'`, and a message may have `password is text`.
+            ' ' if self.label() == Label::Password => self.password_in_words()?,
             _ => return None,
         };
         // Base64 can begin with a slash, but has no dot.
@@ -168,9 +201,61 @@ impl<'a> Word<'a> {
         (!(is_key_file && self.name().ends_with("key"))).then_some(value)
     }
 
+    fn label(&self) -> Label {
+        let lower = self.name().to_ascii_lowercase();
+        if lower.contains("pass") || lower.ends_with("pwd") || lower.ends_with("pw") {
+            Label::Password
+        } else if SECRET_WORDS.contains(&lower.as_str()) {
+            Label::Topic
+        } else {
+            Label::Credential
+        }
+    }
+
+    fn spaced_value(&self, after_sign: usize) -> Range<usize> {
+        self.value_from(end_of(self.text, after_sign, |character| character != ' '))
+    }
+
+    /// What follows `name:`, unless it is a sentence. It ends where a sentence or the next label begins.
+    fn labelled_value(&self, after_sign: usize) -> Option<Range<usize>> {
+        let start = end_of(self.text, after_sign, |character| character != ' ');
+        if let Some(within_quotes) = quoted(self.text, start) {
+            return Some(within_quotes);
+        }
+        let near = &self.text[start..self.text.floor_char_boundary(start + SENTENCE_START)];
+        let line = near.split(['\n', NEXT_ARGUMENT]).next().unwrap_or(near);
+        if is_sentence(self.before(), self.label(), line) {
+            return None;
+        }
+        let lower = self.name().to_ascii_lowercase();
+        // These headers hold several words and several names.
+        let is_whole = lower.ends_with("authorization") || lower.ends_with("cookie") || self.is_own_argument();
+        let ends_value = |word: &str| is_prose_word(word) || word.ends_with(':') || word.starts_with('(');
+        let words = line.match_indices(' ').map(|(at, _)| (at, line[at + 1..].split(' ').next().unwrap_or_default()));
+        let end = words.filter(|_| !is_whole).find(|(_, word)| ends_value(word)).map(|(at, _)| start + at);
+        Some(end.map_or_else(|| self.header_value(start), |end| start..end))
+    }
+
+    fn password_in_words(&self) -> Option<Range<usize>> {
+        let Some(rest) = self.after().strip_prefix(" is ").or_else(|| self.after().strip_prefix(" is: ")) else {
+            return quoted(self.text, self.end + 1);
+        };
+        let value = self.value_from(self.text.len() - rest.len());
+        (!is_plain_word(&self.text[value.clone()])).then_some(value)
+    }
+
+    /// The password of `user:password@tcp(host)/database`, as Go's MySQL driver writes it.
+    fn go_dsn_password(&self) -> Option<Range<usize>> {
+        let rest = self.after().strip_prefix(':')?;
+        let near = &rest[..rest.floor_char_boundary(SENTENCE_START)];
+        let login = &near[..end_of(near, 0, |character| is_gap(character) || character == ':')];
+        let length = login.find("@tcp(").or_else(|| login.find("@unix("))?;
+        Some(self.end + 1..self.end + 1 + length)
+    }
+
     /// As in `auth:8080` and `open /etc/tls.key: no such file`.
     fn is_host_or_file(&self) -> bool {
-        let Some(rest) = self.after().strip_prefix(':') else { return false };
+        let rest = self.after().strip_prefix(':').unwrap_or_default();
         let has_port = rest[..end_of(rest, 0, |character| !is_name_character(character))].parse::<u16>().is_ok();
         let could_be_host = !self.name().contains(char::is_uppercase) && !self.name().contains("pass");
         // A slash that begins a word is how Windows programs write a flag.
@@ -187,8 +272,17 @@ impl<'a> Word<'a> {
     /// The password of `scheme://user:password@host`, or a lone user, which is often a token.
     fn url_login(&self) -> Option<Range<usize>> {
         let start = self.end + "://".len();
-        let authority = &self.text[start..end_of(self.text, start, |it| is_gap(it) || "/\"'".contains(it))];
-        let login = &authority[..authority.rfind('@')?];
+        let ends = |character: char| is_gap(character) || QUOTES.contains(&character);
+        let authority = &self.text[start..end_of(self.text, start, |character| ends(character) || character == '/')];
+        // A password in Base64 may hold a slash. What stands before that is then no port.
+        let is_cut = authority
+            .rsplit_once(':')
+            .is_some_and(|(_, port)| !port.ends_with(']') && !port.starts_with('$') && port.parse::<u16>().is_err());
+        let near = &self.text[start..self.text.floor_char_boundary(start + SENTENCE_START)];
+        let login = match authority.rfind('@') {
+            Some(at) => &authority[..at],
+            None => &near[..near[..end_of(near, 0, ends)].find('@').filter(|_| is_cut)?],
+        };
         Some(start + login.find(':').map_or(0, |colon| colon + 1)..start + login.len())
     }
 
@@ -221,6 +315,10 @@ impl<'a> Word<'a> {
         let Some(earlier) = self.before().strip_suffix(NEXT_ARGUMENT) else { return false };
         self.name().starts_with('-') || earlier.rsplit(NEXT_ARGUMENT).next().is_some_and(|it| !it.starts_with('-'))
     }
+}
+
+fn is_switch(value: &str) -> bool {
+    ["true", "false", "null", "none", "nil"].iter().any(|word| word.eq_ignore_ascii_case(value))
 }
 
 /// `$PASSWORD` and `$(cat file)` say where a secret is, not what it is.

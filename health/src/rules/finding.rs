@@ -42,6 +42,11 @@ pub struct Finding {
 }
 
 impl Finding {
+    /// Whether both are of one rule and one setting. Their messages may differ.
+    pub fn is_like(&self, other: &Finding) -> bool {
+        (&self.rule, &self.container, self.field) == (&other.rule, &other.container, other.field)
+    }
+
     /// For a caller who may not edit the workload. A fix that holds a credential is dropped: masked, it cannot apply.
     pub fn redacted(&self) -> Finding {
         let is_clean = |fix: &Changes| fix.changes.iter().all(|change| change.redacted() == *change);

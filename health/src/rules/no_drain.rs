@@ -2,6 +2,7 @@ use serde_json::json;
 
 use super::{Hit, Needs, Rule, Severity, Subject, fix};
 use crate::template::DEFAULT_GRACE;
+use crate::workload::Manager;
 use crate::{Container, Field};
 
 pub const RULE: Rule = Rule {
@@ -13,7 +14,8 @@ The stop signal is sent while proxies are still learning that the pod is going, 
 drops requests in every rollout. Waive this for one that keeps serving for a few seconds after the signal.",
     fix: Some(
         "Adds a preStop `sleep` of 5 s to each container with a port, which needs Kubernetes 1.30. \
-         A grace period under 30 s is raised to make room for it.",
+         A grace period under 30 s is raised to make room for it. \
+         Under Helm the sleep is no longer than the chart's grace period, so that the next upgrade is not refused.",
     ),
     needs: Needs::Services,
     bad: "
@@ -46,9 +48,12 @@ fn check(subject: &Subject) -> Vec<Hit> {
     let message = "With no preStop hook, the stop signal can come while a Service still sends requests here.";
     // Any container with a port may be the one that the Service reaches.
     let may_serve = |other: &&Container| !other.sidecar && (other.name == container.name || !other.ports.is_empty());
-    let sleep = |other| fix::replace(other, Field::PreStop, json!({"sleep": {"seconds": DRAIN}}));
-    let sleeps = subject.template.containers.iter().filter(may_serve).map(sleep);
     let grace = subject.template.grace_seconds();
+    // Helm 3 would keep the hook and restore the grace period, and the API server refuses a sleep longer than that.
+    let may_be_helm = matches!(subject.managed_by, Some(Manager::Helm | Manager::Flux));
+    let seconds = if may_be_helm { grace.clamp(1, DRAIN) } else { DRAIN };
+    let sleep = |other| fix::replace(other, Field::PreStop, json!({"sleep": {"seconds": seconds}}));
+    let sleeps = subject.template.containers.iter().filter(may_serve).map(sleep);
     let room = (grace < DEFAULT_GRACE).then(|| fix::set_grace(subject, grace.max(DRAIN) + DRAIN));
     vec![Hit::new(container, Field::PreStop, message.to_owned()).fixed_by(sleeps.chain(room))]
 }

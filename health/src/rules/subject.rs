@@ -3,10 +3,11 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Remarks, Waiver};
+use super::{Finding, Remarks, Waiver};
 use crate::edit::Change;
 use crate::limits::Limits;
 use crate::timing::working_probe;
+use crate::workload::Manager;
 use crate::{Container, Field, Handler, Kind, Probe, ProbeKind, Setting, Template, Workload};
 
 const DEFAULT_DEADLINE: i64 = 600;
@@ -16,6 +17,7 @@ const DEFAULT_DEADLINE: i64 = 600;
 pub struct Subject {
     pub kind: Kind,
     pub limits: Limits,
+    pub managed_by: Option<Manager>,
     pub template: Arc<Template>,
     pub progress_deadline: Option<Setting>,
     pub waivers: Vec<Waiver>,
@@ -34,6 +36,7 @@ impl Subject {
         Subject {
             kind: workload.key.kind,
             limits: workload.limits(),
+            managed_by: workload.managed_by,
             template: workload.template.clone(),
             progress_deadline: workload.progress_deadline.clone(),
             waivers: workload.waivers.clone(),
@@ -51,6 +54,14 @@ impl Subject {
             progress_deadline: deadline.map_or(self.progress_deadline.clone(), |it| Setting::from_value(&it.to)),
             ..self.clone()
         }
+    }
+
+    /// The findings that `changes` would add. They have no fixes, since those would start from a draft.
+    pub fn findings_brought_by(&self, changes: &[Change]) -> Vec<Finding> {
+        let before = super::check(self).findings;
+        let after = super::check(&self.with_changes(changes)).findings.into_iter();
+        let brought = after.filter(|finding| !before.iter().any(|known| known.is_like(finding)));
+        brought.map(|finding| Finding { fix: None, ..finding }).collect()
     }
 
     pub(super) fn runs_to_completion(&self) -> bool {

@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use crate::assess::{Condition, PodAssessment};
 use crate::field::PerProbe;
-use crate::gitops::Reverted;
+use crate::gitops::{EditedSetting, Reverted};
 use crate::history::Latency;
 use crate::limits::Limits;
 use crate::pod::{Exit, Phase, RunState};
@@ -33,6 +33,8 @@ pub struct Detail {
     pub managed_by: Option<Manager>,
     /// Edits that this process applied in the last day, and that are no longer in place.
     pub reverted: Vec<Reverted>,
+    /// The settings that this process edited in the last day. `…/patch?edit=recent` has the edits for a repository.
+    pub edited: Vec<EditedSetting>,
     pub access: Access,
     /// Ready pods. `null` if they cannot be seen.
     pub ready: Option<u32>,
@@ -168,6 +170,7 @@ impl Detail {
             controlled_by: workload.owner.as_ref().map(Source::of_owner),
             managed_by: workload.managed_by,
             reverted: Vec::new(),
+            edited: Vec::new(),
             access,
             ready: evidence.pods.is_some().then(|| evidence.serving()),
             wanted: evidence.wanted,

@@ -107,8 +107,9 @@ fn read(json: &str) -> Result<(Meta, Pod), WireError> {
     let node = spec.node_name.take();
     let mut template = Template::from(spec);
     super::relay::restore(&mut template, || parse::<RawSpec<'_>>(json).ok().map(|pod| pod.spec.get()));
-    let mut statuses: Vec<ContainerStatus> =
-        status.container_statuses.into_iter().chain(status.init_container_statuses).map(Into::into).collect();
+    let shown = |said: &str| message(said, &meta.name, &template);
+    let statuses = status.container_statuses.into_iter().chain(status.init_container_statuses);
+    let mut statuses: Vec<ContainerStatus> = statuses.map(|status| status.slim(shown)).collect();
     credit_readiness(&template, &mut statuses);
     let condition = |name: &str| status.conditions.iter().find(|condition| condition.r#type == name);
     let holds = |name: &str| condition(name).is_some_and(Condition::is_true);
@@ -140,7 +141,7 @@ fn read(json: &str) -> Result<(Meta, Pod), WireError> {
         ready: holds("Ready"),
         ready_changed: condition("Ready").and_then(|ready| ready.last_transition_time),
         stale: phase == Phase::Unknown || (phase == Phase::Running && overruled),
-        obstacle: unscheduled.and_then(|it| it.message.as_deref()).or(status.message.as_deref()).map(message),
+        obstacle: unscheduled.and_then(|it| it.message.as_deref()).or(status.message.as_deref()).map(shown),
         unmet_gates: template.readiness_gates.iter().filter(|gate| !holds(gate)).cloned().collect(),
         template: Arc::new(template),
         statuses,
@@ -178,8 +179,9 @@ fn as_workload(meta: &Meta, pod: &Pod, json: &str) -> Workload {
     }
 }
 
-pub(super) fn message(text: &str) -> String {
-    words::shorten(&redact::text(text), MESSAGE_LIMIT)
+/// From the status of the object `name`.
+pub(super) fn message(said: &str, name: &str, template: &Template) -> String {
+    words::shorten(&redact::status_message(said, name, template), MESSAGE_LIMIT)
 }
 
 impl Condition {
@@ -188,26 +190,27 @@ impl Condition {
     }
 }
 
-impl From<WireStatus> for ContainerStatus {
-    fn from(wire: WireStatus) -> Self {
-        let state = match wire.state {
+impl WireStatus {
+    /// `shown` redacts a message.
+    fn slim(self, shown: impl Fn(&str) -> String) -> ContainerStatus {
+        let state = match self.state {
             State { running: Some(StateDetail { started_at: Some(since), .. }), .. } => RunState::Running { since },
             State { terminated: Some(detail), .. } => RunState::Exited(detail.exit()),
             State { waiting, .. } => {
                 let detail = waiting.unwrap_or_default();
                 RunState::Waiting {
                     reason: detail.reason.unwrap_or_default(),
-                    message: detail.message.as_deref().map(message),
+                    message: detail.message.as_deref().map(shown),
                 }
             }
         };
         ContainerStatus {
-            name: wire.name,
-            ready: wire.ready,
-            started: wire.started.unwrap_or(wire.ready),
-            restarts: wire.restart_count,
+            name: self.name,
+            ready: self.ready,
+            started: self.started.unwrap_or(self.ready),
+            restarts: self.restart_count,
             state,
-            previous_exit: wire.last_state.terminated.map(StateDetail::exit),
+            previous_exit: self.last_state.terminated.map(StateDetail::exit),
         }
     }
 }

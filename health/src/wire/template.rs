@@ -3,6 +3,7 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::or_default;
+use crate::redact::{EnvHashes, ValueHash, has_reference};
 use crate::template::NamedPort;
 use crate::{Container, Setting, Template, operator};
 
@@ -26,8 +27,10 @@ pub(super) struct PodSpec {
 pub(super) struct WireContainer {
     name: String,
     image: String,
-    command: ProbeFlag,
-    args: ProbeFlag,
+    command: CommandLine,
+    args: CommandLine,
+    env: Env,
+    volume_mounts: Mounts,
     restart_policy: Option<String>,
     #[serde(deserialize_with = "or_default")]
     ports: Vec<WirePort>,
@@ -43,11 +46,38 @@ pub(super) struct WireContainer {
 /// All that is kept of a command line, which can hold credentials.
 #[derive(Default, Deserialize)]
 #[serde(from = "Box<RawValue>")]
-struct ProbeFlag(bool);
+struct CommandLine {
+    has_probe_flag: bool,
+    has_reference: bool,
+}
 
-impl From<Box<RawValue>> for ProbeFlag {
+impl From<Box<RawValue>> for CommandLine {
     fn from(words: Box<RawValue>) -> Self {
-        Self(words.get().contains(operator::PROBE_FLAG))
+        Self { has_probe_flag: words.get().contains(operator::PROBE_FLAG), has_reference: has_reference(words.get()) }
+    }
+}
+
+/// All that is kept of a container's env.
+#[derive(Default, Deserialize)]
+#[serde(from = "Box<RawValue>")]
+struct Env(Vec<ValueHash>);
+
+impl From<Box<RawValue>> for Env {
+    fn from(list: Box<RawValue>) -> Self {
+        Self(ValueHash::of_list(list.get()))
+    }
+}
+
+/// A `subPathExpr` is expanded as a command is.
+#[derive(Default, Deserialize)]
+#[serde(from = "Box<RawValue>")]
+struct Mounts {
+    has_reference: bool,
+}
+
+impl From<Box<RawValue>> for Mounts {
+    fn from(list: Box<RawValue>) -> Self {
+        Self { has_reference: has_reference(list.get()) }
     }
 }
 
@@ -98,6 +128,7 @@ struct Gate {
 
 impl From<PodSpec> for Template {
     fn from(spec: PodSpec) -> Template {
+        let env = env_hashes(spec.containers.iter().chain(&spec.init_containers));
         let ordinary = spec.containers.into_iter().enumerate().map(|(position, wire)| wire.slim(position, false));
         let sidecars = (spec.init_containers.into_iter().enumerate())
             .filter(|(_, wire)| wire.restart_policy.as_deref() == Some("Always"))
@@ -108,11 +139,26 @@ impl From<PodSpec> for Template {
             host_network: spec.host_network.unwrap_or(false),
             never_restarts: spec.restart_policy.as_deref() == Some("Never"),
             readiness_gates: spec.readiness_gates.into_iter().map(|gate| gate.condition_type).collect(),
+            env,
         }
     }
 }
 
+pub(super) fn env_hashes<'a>(containers: impl Iterator<Item = &'a WireContainer> + Clone) -> EnvHashes {
+    let hashes = containers.clone().flat_map(|container| container.env.0.iter().copied());
+    EnvHashes::new(hashes.collect(), containers.into_iter().any(WireContainer::expands_variables))
+}
+
 impl WireContainer {
+    /// The kubelet expands no variable in a hook.
+    fn expands_variables(&self) -> bool {
+        let probes = [&self.startup_probe, &self.liveness_probe, &self.readiness_probe];
+        self.command.has_reference
+            || self.args.has_reference
+            || self.volume_mounts.has_reference
+            || probes.into_iter().flatten().any(|probe| has_reference(probe.json()))
+    }
+
     pub fn slim(self, position: usize, sidecar: bool) -> Container {
         let tcp = self.ports.into_iter().filter(|port| port.protocol.as_deref().is_none_or(|name| name == "TCP"));
         let Lifecycle { post_start, pre_stop, stop_signal } = self.lifecycle;
@@ -124,7 +170,7 @@ impl WireContainer {
             ports: tcp.filter_map(|port| Some(NamedPort { name: port.name, number: port.container_port? })).collect(),
             cpu_limit: quantity(self.resources.limits.cpu),
             memory_limit: quantity(self.resources.limits.memory),
-            has_probe_flag: self.command.0 || self.args.0,
+            has_probe_flag: self.command.has_probe_flag || self.args.has_probe_flag,
             settings: [
                 self.startup_probe,
                 self.liveness_probe,

@@ -8,7 +8,7 @@ use serde_json::value::RawValue;
 
 use super::meta::Meta;
 use super::pod::{Condition, message};
-use super::template::{PodSpec, WireContainer};
+use super::template::{PodSpec, WireContainer, env_hashes};
 use super::{WireError, or_default, parse};
 use crate::rules::Waiver;
 use crate::workload::{ControllerStatus, Strategy};
@@ -133,11 +133,13 @@ pub(crate) fn without_template(kind: Kind, json: &str) -> Result<Workload, WireE
 
 /// From an object that holds one container's settings and the pod's together. Gives its hash too.
 pub(crate) fn lone_container(name: &str, json: &str) -> Result<(Template, u64), WireError> {
-    let mut container = parse::<WireContainer>(json)?.slim(0, false);
+    let wire = parse::<WireContainer>(json)?;
+    let env = env_hashes(std::iter::once(&wire));
+    let mut container = wire.slim(0, false);
     container.name = name.to_owned();
     let mut hasher = DefaultHasher::new();
     json.hash(&mut hasher);
-    Ok((Template { containers: vec![container], ..parse::<PodSpec>(json)?.into() }, hasher.finish()))
+    Ok((Template { containers: vec![container], env, ..parse::<PodSpec>(json)?.into() }, hasher.finish()))
 }
 
 fn slim(kind: Kind, Controller { metadata: meta, spec, status }: Controller<'_>) -> Result<Workload, WireError> {
@@ -149,6 +151,8 @@ fn slim(kind: Kind, Controller { metadata: meta, spec, status }: Controller<'_>)
     let condition = |name: &str| status.conditions.iter().find(|condition| condition.r#type == name);
     let observed = status.observed_generation.as_i64().or_else(|| status.observed_generation.as_str()?.parse().ok());
     let current = observed.is_none_or(|observed| observed >= meta.generation);
+    let failure = condition("ReplicaFailure").filter(|it| it.is_true()).and_then(|it| it.message.as_deref());
+    let create_failure = failure.map(|said| message(said, &meta.name, &slim_template));
     let of_template = template.metadata.annotations.iter().filter_map(|(key, reason)| Waiver::read(key, reason));
     Ok(Workload {
         origin: None,
@@ -170,10 +174,7 @@ fn slim(kind: Kind, Controller { metadata: meta, spec, status }: Controller<'_>)
             ready: status.ready_replicas,
             all_updated: current && status.updated_replicas == Some(status.replicas),
             deadline_exceeded: current && condition("Progressing").is_some_and(|progressing| !progressing.is_true()),
-            create_failure: condition("ReplicaFailure")
-                .filter(|it| it.is_true())
-                .and_then(|it| it.message.as_deref())
-                .map(message),
+            create_failure,
             first_revision: meta.annotations.revision_numbers().first().copied(),
             revision: status.update_revision.or(meta.annotations.template_generation),
         },

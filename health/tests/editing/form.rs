@@ -183,3 +183,31 @@ fn a_copy_drops_what_its_target_may_not_hold() {
     assert_eq!(adapt_copy(&source, Field::StartupProbe), json!({"exec": exec, "terminationGracePeriodSeconds": 5}));
     assert_eq!(adapt_copy(&source, Field::PreStop), json!({"exec": exec}));
 }
+
+#[test]
+fn a_line_break_that_nobody_sees_is_trimmed_from_what_was_typed() {
+    for (stored, typed, expected) in [
+        ("/tmp/ok", "/tmp/ok\n", "/tmp/ok"),
+        ("/tmp/ok", "/tmp/up\r\n\r\n", "/tmp/up"),
+        ("/tmp/ok", "\n/tmp/up\n ", "/tmp/up"),
+        ("/tmp/ok", "one\ntwo\n", "one\ntwo"),
+        ("/tmp/ok", " spaced ", " spaced "),
+        ("a script\n", "a script\n", "a script\n"),
+        ("a script\n", "a script", "a script"),
+    ] {
+        let exec = |argument: &str| json!({"exec": {"command": ["cat", argument]}});
+        let after = edited(Field::LivenessProbe, &exec(stored), |draft| draft.arguments[1] = typed.to_owned());
+        assert_eq!(after, exec(expected), "{typed:?}");
+    }
+}
+
+#[test]
+fn a_line_break_after_a_word_that_comes_through_the_api_is_pointed_out() {
+    let workload = workload(Field::PreStop, &Value::Null);
+    let cautions = |argument: &str| {
+        let to = json!({"exec": {"command": ["cat", argument]}});
+        health::edit::cautions(&workload, &[health::edit::Change::of(&workload, Some("app"), Field::PreStop, to)])
+    };
+    assert!(cautions("/tmp/ok\n")[0].starts_with("Argument 1 of the preStop hook of app ends with a line break"));
+    assert!(cautions("/tmp/ok").is_empty() && cautions("test -f /tmp/ok\n").is_empty());
+}

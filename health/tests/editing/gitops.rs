@@ -1,5 +1,5 @@
-use health::edit::{self, Change, Form, POD_GRACE_PATH, Preset};
-use health::gitops::{self, Applied, Claim, Driver, Revert};
+use health::edit::{Change, Form, POD_GRACE_PATH, Preset};
+use health::gitops::{self, Applied, Claim, Driver, Export, Revert};
 use health::{Field, Kind, Time, Workload, operator};
 use proptest::prelude::*;
 use serde_json::{Value, json};
@@ -78,8 +78,51 @@ fn whether_an_edit_is_reverted_follows_from_the_managers_own_object() {
     }
 }
 
-fn planned(object: &Value, changes: &[Change]) -> Vec<Value> {
-    edit::plan(object, &read(Kind::Deployment, object), changes).unwrap().iter().map(|it| json!(it)).collect()
+fn exported(object: &Value, changes: &[Change]) -> Export {
+    let mut export = Export::default();
+    for change in changes {
+        export.add(object, &read(Kind::Deployment, object), change, &change.to, Value::clone).unwrap();
+    }
+    export
+}
+
+/// As Kustomize builds it.
+fn built(mut manifest: Value, exports: &[&Export]) -> Value {
+    for export in exports {
+        for container in &export.needs_lifecycle {
+            manifest.pointer_mut(container).unwrap().as_object_mut().unwrap().entry("lifecycle").or_insert(json!({}));
+        }
+        let patch: json_patch::Patch =
+            serde_json::from_value([&export.guards[..], &export.operations].concat().into()).unwrap();
+        json_patch::patch(&mut manifest, &patch).unwrap();
+    }
+    manifest
+}
+
+#[test]
+fn an_export_names_only_what_changes_unless_the_manifest_lacks_the_setting() {
+    let probe = |timeout: u8| json!({"httpGet": {"port": 80, "httpHeaders": [{"name": "Cookie", "value": "c"}]}, "timeoutSeconds": timeout});
+    let mut stored = object(Kind::Deployment, json!({"livenessProbe": probe(1)}));
+    let change = [Change::of(&read(Kind::Deployment, &stored), Some("app"), Field::LivenessProbe, probe(5))];
+    assert_eq!(
+        exported(&stored, &change).operations,
+        [json!({"op": "add", "path": format!("{PROBE}/timeoutSeconds"), "value": 5})]
+    );
+
+    let manifest = object(Kind::Deployment, json!({})).to_string();
+    stored["metadata"]["annotations"] = json!({"kubectl.kubernetes.io/last-applied-configuration": manifest});
+    assert_eq!(exported(&stored, &change).operations, [json!({"op": "add", "path": PROBE, "value": probe(5)})]);
+}
+
+#[test]
+fn edits_of_one_setting_add_up_and_an_undo_cancels_its_edit() {
+    let edit = |from: u8, to: u8| {
+        let change = Change { container: None, field: Field::Grace, from: json!(from), to: json!(to) };
+        Applied { change, at: Time(0), uid: "u1".into(), generation: 5 }
+    };
+    assert_eq!(Applied::net(&[edit(5, 40), edit(40, 50)]), [edit(5, 50)]);
+    assert_eq!(Applied::net(&[edit(5, 40), edit(40, 5)]), []);
+    assert_eq!(Applied::net(&[edit(5, 40), edit(9, 50)]), [edit(9, 50)]);
 }
 
 #[test]
@@ -96,7 +139,7 @@ fn a_snippet_holds_the_changed_settings_and_only_names_besides() {
         containers: [{name: app, lifecycle: {preStop: null}}],
         initContainers: [{name: proxy, lifecycle: {preStop: {sleep: {seconds: 2}}}}],
         terminationGracePeriodSeconds: 9}}}";
-    assert_eq!(gitops::snippet(&stored, &planned(&stored, &changes)), yaml(expected));
+    assert_eq!(exported(&stored, &changes).snippet(&stored), yaml(expected));
 }
 
 #[test]
@@ -194,9 +237,30 @@ proptest! {
     fn an_exported_patch_applies_to_a_manifest_without_a_uid((other, old) in stored_setting(), (field, new) in stored_setting()) {
         let stored = object(Kind::Deployment, holding(other, &old));
         let change = Change::of(&read(Kind::Deployment, &stored), Some("app"), field, new.clone());
-        let patch: json_patch::Patch = serde_json::from_value(gitops::portable(&planned(&stored, &[change])).into()).unwrap();
-        let mut manifest = with(stored, json!({"metadata": {}}));
-        json_patch::patch(&mut manifest, &patch).unwrap();
+        let manifest = built(with(stored.clone(), json!({"metadata": {}})), &[&exported(&stored, &[change])]);
         prop_assert_eq!(read(Kind::Deployment, &manifest).setting(Some("app"), field).unwrap().value(), new);
+    }
+
+    #[test]
+    fn exported_patches_compose_in_either_order(
+        (held, old) in stored_setting(),
+        (field, value) in stored_setting(),
+        (other_field, other_value) in stored_setting(),
+        removes in any::<bool>(),
+    ) {
+        prop_assume!(field != other_field);
+        let stored = object(Kind::Deployment, holding(held, &old));
+        let workload = read(Kind::Deployment, &stored);
+        let value = if removes && field == held { Value::Null } else { value };
+        let changes = [(field, value), (other_field, other_value)].map(|(field, to)| Change::of(&workload, Some("app"), field, to));
+        let [one, other] = changes.clone().map(|change| exported(&stored, &[change]));
+        let expected = workload.template.with_changes(&changes);
+        for order in [[&one, &other], [&other, &one]] {
+            let result = read(Kind::Deployment, &built(stored.clone(), &order));
+            for field in Field::OF_CONTAINER {
+                let of = |template: &health::Template| health::Setting::value_of(template.containers[0].setting(field));
+                prop_assert_eq!(of(&result.template), of(&expected));
+            }
+        }
     }
 }

@@ -1,6 +1,7 @@
 //! From a stored workload, through a form, to a patch and its effect.
 #![cfg(test)]
 
+mod deploy;
 mod fleet;
 mod form;
 mod gitops;
@@ -8,6 +9,7 @@ mod owners;
 mod patch;
 mod reading;
 mod redact;
+mod redact_output;
 mod revisions;
 mod rollout;
 mod support;

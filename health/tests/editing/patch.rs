@@ -1,4 +1,5 @@
-use health::edit::{Change, Operation, Refusal, kubectl_command, plan, rebase, verify};
+use health::deploy::{Bookkeeping, Kubectl};
+use health::edit::{Change, Operation, Refusal, plan, rebase, verify};
 use health::{Field, Kind};
 use proptest::prelude::*;
 use proptest::sample::select;
@@ -70,10 +71,12 @@ proptest! {
     #[test]
     fn the_kubectl_command_splits_back_into_the_same_words(context in odd_text(), patch in setting(Field::PreStop)) {
         let key = read(KIND, &object(KIND, json!({}))).key;
-        let words = shell_words::split(&kubectl_command(&["--context".into(), context.clone()], &key, &patch)).unwrap();
+        let kubectl = Kubectl { cluster_flags: &["--context".into(), context.clone()], object: &key };
+        let commands = kubectl.edit(std::slice::from_ref(&patch), &Bookkeeping::default(), Value::clone);
+        let words = shell_words::split(&commands.join(" && ")).unwrap();
         prop_assert_eq!(&words[..3], ["kubectl", "--context", &context]);
-        prop_assert_eq!(words[3..11].join(" "), "--namespace shop patch deployment cart --type json --patch");
-        prop_assert_eq!(&words[11..], [patch.to_string()]);
+        prop_assert_eq!(words[3..13].join(" "), "--namespace shop patch deployment cart --type json --field-manager probescope --patch");
+        prop_assert_eq!(&words[13..], [json!([patch]).to_string()]);
     }
 
     #[test]
@@ -195,5 +198,32 @@ fn a_rebase_keeps_both_edits_and_one_handler() {
     ] {
         let rebased = rebase(&of_app(Field::LivenessProbe, tcp(80), mine), &theirs);
         assert_eq!((rebased.from, rebased.to), (theirs, expected));
+    }
+}
+
+#[test]
+fn a_rebase_keeps_what_only_the_other_side_set() {
+    let http = |headers: &str, rest: &str| {
+        let headers = headers.split_whitespace().map(|it| it.split_once('=').unwrap());
+        let headers: Vec<Value> = headers.map(|(name, value)| json!({"name": name, "value": value})).collect();
+        let mut probe: Value = serde_saphyr::from_str(&format!("{{httpGet: {{port: 80}}, {rest}}}")).unwrap();
+        if !headers.is_empty() {
+            probe["httpGet"]["httpHeaders"] = headers.into();
+        }
+        probe
+    };
+    let exec = |command: &[&str]| json!({"exec": {"command": command}});
+    for (from, mine, theirs, expected) in [
+        (Value::Null, http("", "a: 1, b: 1"), http("", "b: 2, c: 2"), http("", "a: 1, b: 1, c: 2")),
+        (Value::Null, http("A=1 B=1", ""), http("b=2 C=2", ""), http("B=1 C=2 A=1", "")),
+        (Value::Null, http("", ""), http("C=2", ""), http("C=2", "")),
+        (Value::Null, tcp(81), http("C=2", "c: 2"), with(tcp(81), json!({"c": 2}))),
+        (http("A=0", ""), http("A=0 B=1", ""), http("A=2 C=2", ""), http("A=2 C=2 B=1", "")),
+        (http("A=0", ""), http("", ""), http("A=0 C=2", ""), http("C=2", "")),
+        (http("A=0 B=0", ""), http("A=0 B=1", ""), http("B=0", ""), http("B=1", "")),
+        (http("A=0 A=9", ""), http("A=0 A=9 B=1", ""), http("A=0 A=9", "c: 2"), http("A=0 A=9 B=1", "c: 2")),
+        (Value::Null, exec(&["a", "b"]), exec(&["c"]), exec(&["a", "b"])),
+    ] {
+        assert_eq!(rebase(&of_app(Field::LivenessProbe, from, mine), &theirs).to, expected, "{theirs}");
     }
 }

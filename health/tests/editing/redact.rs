@@ -110,7 +110,9 @@ proptest! {
 /// A rule that read ahead again at every word would take hours here.
 #[test]
 fn a_megabyte_of_near_misses_is_read_to_its_end() {
-    for piece in ["-u=", "-u='", "a://", "key=/a.", "--key\u{1e}/a.", "pw=$(", "\""] {
+    for piece in
+        ["-u=", "-u='", "a://", "key=/a.", "--key\u{1e}/a.", "pw=$(", "\"", "key: no ", "a:", "pw is ", "pw = "]
+    {
         let text = piece.repeat(1_000_000 / piece.len()) + "\u{1e}token=hunter2";
         assert!(redact::text(&text).ends_with(MASK), "{piece}");
     }

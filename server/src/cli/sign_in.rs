@@ -39,15 +39,17 @@ pub struct SignInFlags {
 }
 
 impl SignInFlags {
+    pub fn group_prefix(&self) -> &str {
+        self.group_prefix.as_deref().unwrap_or_default()
+    }
+
     /// A flag of another method is an error, so that a forgotten `--auth` does not leave the dashboard open.
     pub fn settle(&self, auth: Option<Auth>, base_path: &str) -> Result<SignIn> {
         let auth = auth.unwrap_or(Auth::None);
         ensure!(self.trusted_proxy.is_empty() || auth == Auth::Proxy, "--trusted-proxy needs --auth proxy");
         ensure!(!self.oidc.names_a_provider() || auth == Auth::Oidc, "--oidc-issuer needs --auth oidc");
-        let prefixes = Prefixes {
-            user: self.user_prefix.clone().unwrap_or_default(),
-            group: self.group_prefix.clone().unwrap_or_default(),
-        };
+        let prefixes =
+            Prefixes { user: self.user_prefix.clone().unwrap_or_default(), group: self.group_prefix().to_owned() };
         let method = match auth {
             Auth::None => Method::None,
             Auth::Oidc => Method::Oidc(Arc::new(self.oidc.settle(prefixes, base_path)?)),
@@ -59,7 +61,7 @@ impl SignInFlags {
                 Method::Proxy(Proxy { trusted: self.trusted_proxy.clone(), prefixes })
             }
         };
-        Ok(SignIn { method, sign_out_url: self.sign_out_url.clone() })
+        Ok(SignIn { method, sign_out_url: self.sign_out_url.clone(), same_user_on: None })
     }
 }
 

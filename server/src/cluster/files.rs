@@ -11,7 +11,7 @@ use health::{Key, Kind};
 use k8s_openapi::api::core::v1::Event;
 use serde_json::Value;
 
-use super::{Cluster, ClusterError, LogRequest, Lookup, Page, Patched, Permission};
+use super::{Cluster, ClusterError, LogRequest, LogTail, Lookup, Page, Patched, Permission};
 use crate::index::Feed;
 use crate::store::Store;
 
@@ -61,7 +61,7 @@ impl Cluster for Files {
         absent()
     }
 
-    async fn logs(&self, _: &LogRequest) -> Result<String, ClusterError> {
+    async fn logs(&self, _: &LogRequest) -> Result<LogTail, ClusterError> {
         absent()
     }
 

@@ -5,6 +5,7 @@ mod connection;
 mod discovery;
 mod kubeconfig;
 mod kubelet;
+mod log_tail;
 mod login_plugin;
 mod lookup;
 mod pager;
@@ -18,6 +19,7 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use axum::http::Method;
 use health::Key;
+use health::deploy::FIELD_MANAGER;
 use k8s_openapi::api::authentication::v1::SelfSubjectReview;
 use k8s_openapi::api::authorization::v1::{ResourceAttributes, SelfSubjectAccessReview, SelfSubjectAccessReviewSpec};
 use k8s_openapi::api::core::v1::Event;
@@ -31,13 +33,13 @@ pub use self::login_plugin::AWAITING_LOGIN;
 use self::pager::Pager;
 use self::request::{Call, collection_path};
 use self::watch::Watcher;
-use super::{Attempt, Attempted, Cluster, ClusterError, LogRequest, Lookup, Page, Patched, Permission, Person};
+use super::{
+    Attempt, Attempted, Cluster, ClusterError, LogRequest, LogTail, Lookup, Page, Patched, Permission, Person,
+};
 use crate::index::{Feed, Index, Resource};
 use crate::store::Store;
 
-const FIELD_MANAGER: &str = "probescope";
 const PAGE_SIZE: u32 = 250;
-const LOG_BYTE_LIMIT: u32 = 2 << 20;
 
 pub struct Kubernetes {
     connection: Connection,
@@ -156,13 +158,13 @@ impl Cluster for Kubernetes {
         name.ok_or_else(|| ClusterError::NoAnswer("the API server named no user".to_owned()))
     }
 
-    async fn logs(&self, request: &LogRequest) -> Result<String, ClusterError> {
+    async fn logs(&self, request: &LogRequest) -> Result<LogTail, ClusterError> {
         let call = Call::get(pod_path(&request.namespace, &request.pod) + "/log")
             .query("container", &request.container)
             .query("previous", request.previous)
-            .query("tailLines", request.lines)
-            .query("limitBytes", LOG_BYTE_LIMIT);
-        Ok(String::from_utf8_lossy(&self.act(call).await?.body).into_owned())
+            .query("tailLines", request.lines);
+        let _turn = self.connection.turn().await?;
+        log_tail::read(call, &self.acting_client()?).await.map_err(person::explain)
     }
 
     async fn record(&self, namespace: &str, event: &Event) -> Result<(), ClusterError> {

@@ -42,9 +42,10 @@ pub async fn synced(service: &Service) -> Result<()> {
         match &status.outage {
             // What it has said so far may be a link to sign in with.
             Some(outage) if outage.error.contains(AWAITING_LOGIN) && began.elapsed() < LOGIN_PATIENCE => {
-                if !std::mem::replace(&mut told, true) {
+                if !told {
                     eprintln!("probescope: {}", inert(&outage.error));
                 }
+                told = true;
             }
             Some(outage) => bail!("cannot read {}: {}", status.name, inert(&outage.error)),
             None if status.is_synced() => return Ok(()),

@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use futures::StreamExt;
+use health::fleet::Query;
 
 use super::reach::{self, Unnamed};
 use crate::cli::Cli;
@@ -20,7 +21,7 @@ pub async fn run(cli: &Cli) -> Result<ExitCode> {
     let service = Arc::new(reach::open(cli, Unnamed::All).await?);
     reach::synced(&service).await?;
     service.await_counters(COUNTERS_PATIENCE).await;
-    let mut pieces = service.snapshot()?;
+    let mut pieces = service.snapshot(&Query::default())?;
     while let Some(piece) = pieces.next().await {
         stdout().write_all(piece.as_bytes()).context("the snapshot could not be written")?;
     }

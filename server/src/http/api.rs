@@ -6,11 +6,12 @@ use axum::extract::rejection::JsonRejection;
 use axum::http::StatusCode;
 use axum::routing::get;
 use axum::{Json, Router};
-use health::edit::Changes;
+use health::deploy::Acknowledgement;
+use health::edit::Change;
 use health::review::Review;
 use health::view::{ClusterStatus, Detail, Summary};
 use health::{Health, Kind};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, OpenApi, ToSchema};
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
@@ -19,7 +20,7 @@ use super::App;
 use super::error::{ErrorBody, Failure};
 use super::extract::{Editing, Pairs, Target};
 use super::visit::Visit;
-use crate::service::Intent;
+use crate::service::{Intent, Log};
 
 #[derive(OpenApi)]
 #[openapi(info(
@@ -129,11 +130,6 @@ async fn get_workload(Target(visit, key): Target) -> Result<Json<Detail>, Failur
     Ok(Json(visit.service.workload(&key).await?))
 }
 
-#[derive(Serialize, ToSchema)]
-struct Log {
-    text: String,
-}
-
 /// Get the end of the log of a container in one of the workload's pods.
 #[utoipa::path(get, path = "/api/v1/workloads/{namespace}/{kind}/{name}/logs",
     params(
@@ -148,31 +144,40 @@ struct Log {
         (status = NOT_FOUND, description = "The workload has no such pod or container", body = ErrorBody),
     ))]
 async fn get_logs(Target(visit, key): Target, query: Pairs) -> Result<Json<Log>, Failure> {
-    let text =
-        visit.service.logs(&key, query.require("pod")?, query.require("container")?, query.flag("previous")?).await?;
-    Ok(Json(Log { text }))
+    let (pod, container) = (query.require("pod")?, query.require("container")?);
+    Ok(Json(visit.service.logs(&key, pod, container, query.flag("previous")?).await?))
+}
+
+/// A diagnosis's `cure`, a finding's `fix` and a reply's `undo` are such bodies too.
+#[derive(Deserialize, ToSchema)]
+struct EditRequest {
+    /// All of them are applied together, or none is.
+    changes: Vec<Change>,
+    /// The risks that the caller accepts.
+    #[serde(default)]
+    acknowledge: Vec<Acknowledgement>,
 }
 
 /// Change probes, hooks or grace periods. A dry run always comes first.
-#[utoipa::path(post, path = "/api/v1/workloads/{namespace}/{kind}/{name}/edits", request_body = Changes,
+#[utoipa::path(post, path = "/api/v1/workloads/{namespace}/{kind}/{name}/edits", request_body = EditRequest,
     params(WorkloadPath, InCluster, ("dryRun" = Option<bool>, Query, description = "Stop after the dry run")),
     responses(
         (status = OK, description = "What changed, or would", body = Review),
         (status = FORBIDDEN, description = "The dashboard is read-only, or RBAC refuses", body = ErrorBody),
         (status = NOT_FOUND, description = "There is no such workload", body = ErrorBody),
         (status = CONFLICT, description = "`from` is no longer what is stored", body = ErrorBody),
-        (status = UNPROCESSABLE_ENTITY, description = "Invalid, or the cluster would drop a field", body = ErrorBody),
+        (status = UNPROCESSABLE_ENTITY, description = "Invalid, or the cluster would drop a field, or it would block the next deploy", body = ErrorBody),
         (status = SERVICE_UNAVAILABLE, description = "The cluster gave no clear answer", body = ErrorBody),
     ))]
 async fn edit_workload(
     Editing(visit, _, permit): Editing,
     query: Pairs,
-    body: Result<Json<Changes>, JsonRejection>,
+    body: Result<Json<EditRequest>, JsonRejection>,
 ) -> Result<Json<Review>, Failure> {
-    let Json(Changes { changes }) = body.map_err(|rejection| match rejection.status() {
+    let Json(EditRequest { changes, acknowledge }) = body.map_err(|rejection| match rejection.status() {
         StatusCode::PAYLOAD_TOO_LARGE => Failure::too_large(),
         status => Failure::new(status, rejection.body_text()),
     })?;
-    let intent = if query.flag("dryRun")? { Intent::DryRun } else { Intent::Apply };
+    let intent = Intent::Direct { dry_run: query.flag("dryRun")?, acknowledged: acknowledge };
     Ok(Json(visit.service.edit(permit, changes, intent).await?.review))
 }

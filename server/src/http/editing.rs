@@ -1,6 +1,6 @@
 //! Form, review, apply. Each step is a plain POST that carries all its state, and a failure gives that state back.
 
-use app::pages::{ConflictPage, EditPage, Receipt, ReviewPage, WorkloadPage, WorkloadView};
+use app::pages::{ConflictPage, EditPage, ReviewPage};
 use axum::body::Bytes;
 use axum::http::StatusCode;
 use axum::response::Response;
@@ -10,9 +10,9 @@ use serde::de::DeserializeOwned;
 
 use super::error::{Failure, status_of};
 use super::extract::{Editing, Pairs, Target};
-use super::pages::load_workload;
+use super::receipt::{self, CarriedReceipt};
 use super::visit::Visit;
-use crate::service::{Intent, Outcome, Permit, ServiceError};
+use crate::service::{Intent, Outcome, Permit, Reviewed, ServiceError, Submitted};
 
 pub async fn open_form(Editing(visit, key, permit): Editing, query: Pairs) -> Result<Response, Failure> {
     let workload = visit.service.editable(&permit)?;
@@ -64,7 +64,7 @@ pub async fn submit_form(Target(visit, key): Target, body: Bytes) -> Result<Resp
         return super::trying::beside_form(&visit, page, &fields).await;
     }
     let changes = page.form.changes(&page.draft);
-    match edit(&visit, permit, &changes, Intent::DryRun).await {
+    match review(&visit, permit, &changes).await {
         result @ (Ok(_) | Err(ServiceError::Refused(Refusal::Conflict { .. }))) => {
             Ok(show_review(&visit, page.key, changes, result))
         }
@@ -75,45 +75,48 @@ pub async fn submit_form(Target(visit, key): Target, body: Bytes) -> Result<Resp
     }
 }
 
-/// Posted to the workload's own URL, so that after Apply the address bar holds a link to share.
-pub async fn review_or_apply(Target(visit, key): Target, body: Bytes) -> Result<Response, Failure> {
+/// An applied edit is answered with a redirect to its receipt.
+pub async fn review_or_apply(
+    Target(visit, key): Target,
+    carried: CarriedReceipt,
+    body: Bytes,
+) -> Result<Response, Failure> {
     let permit = permit_or_outage(&visit, &key).await?;
     let fields = Pairs::parse(&body);
     let changes: Vec<Change> = hidden(&fields, "changes")?;
-    let intent = match fields.get("action") {
-        Some("apply") => Intent::ApplyReviewed {
-            template: fields.require("template")?.to_owned(),
-            outage_accepted: fields.get("outage").is_some(),
-            controller_accepted: fields.get("controller").is_some(),
-        },
-        _ => Intent::DryRun,
-    };
-    if let (Intent::DryRun, Ok(granted)) = (&intent, &permit)
-        && let Some((changes, reason)) = visit.service.prefer_startz(granted, &changes).await
-    {
-        let mut result = edit(&visit, permit, &changes, Intent::DryRun).await;
-        if let Ok(outcome) = &mut result {
-            outcome.review.warnings.push(reason);
-        }
-        return Ok(show_review(&visit, key, changes, result));
+    if fields.get("action") != Some("apply") {
+        return Ok(review_fix(&visit, key, permit, changes).await);
     }
-    let receipt = match edit(&visit, permit.clone(), &changes, intent.clone()).await {
-        Ok(Outcome { review, .. }) if review.applied => {
-            Receipt { changes: review.changes(), warnings: review.warnings, repeated: false }
-        }
-        // A reload, or a second press of Apply.
-        Err(conflict @ ServiceError::Refused(Refusal::Conflict { .. })) if intent != Intent::DryRun => {
-            match already_applied(&visit, permit, &changes).await {
-                Some(changes) => Receipt { changes, warnings: Vec::new(), repeated: true },
-                None => return Ok(show_review(&visit, key, changes, Err(conflict))),
-            }
-        }
-        result => return Ok(show_review(&visit, key, changes, result)),
+    let reviewed = Reviewed {
+        token: fields.require("template")?.to_owned(),
+        outage_accepted: fields.get("outage").is_some(),
+        controller_accepted: fields.get("controller").is_some(),
+        blocked_deploy_accepted: fields.get("blocks-deploy").is_some(),
     };
-    Ok(visit.show(
-        StatusCode::OK,
-        &WorkloadPage { receipt: Some(receipt), ..load_workload(&visit, key, WorkloadView::default()).await },
-    ))
+    let submitted = match (permit, carried.find(&visit, &key, &reviewed.receipt_id(&changes))) {
+        (_, Some(receipt)) => Ok(Submitted::Applied(receipt)),
+        (Ok(permit), None) => visit.service.apply_reviewed(permit, changes.clone(), reviewed).await,
+        (Err(outage), None) => Err(outage),
+    };
+    Ok(match submitted {
+        Ok(Submitted::Applied(receipt)) => receipt::redirect(&visit, &receipt),
+        Ok(Submitted::NotApplied(outcome)) => show_review(&visit, key, changes, Ok(*outcome)),
+        Err(error) => show_review(&visit, key, changes, Err(error)),
+    })
+}
+
+/// The review of changes that come from a button, and not from the form.
+async fn review_fix(visit: &Visit, key: Key, permit: Result<Permit, ServiceError>, changes: Vec<Change>) -> Response {
+    let preferred = match &permit {
+        Ok(permit) => visit.service.prefer_startz(permit, &changes).await,
+        Err(_) => None,
+    };
+    let (changes, reason) = preferred.map_or((changes, None), |(changes, reason)| (changes, Some(reason)));
+    let mut result = review(visit, permit, &changes).await;
+    if let Ok(outcome) = &mut result {
+        outcome.review.warnings.extend(reason);
+    }
+    show_review(visit, key, changes, result)
 }
 
 async fn edit_page(visit: &Visit, key: Key, permit: Option<&Permit>, form: Form, draft: Draft) -> EditPage {
@@ -130,35 +133,28 @@ async fn permit_or_outage(visit: &Visit, key: &Key) -> Result<Result<Permit, Ser
     }
 }
 
-async fn edit(
+/// A user who goes back after Apply meets their own change, which is no conflict.
+async fn review(
     visit: &Visit,
     permit: Result<Permit, ServiceError>,
     changes: &[Change],
-    intent: Intent,
 ) -> Result<Outcome, ServiceError> {
-    visit.service.edit(permit?, changes.to_vec(), intent).await
-}
-
-/// `changes` as they are stored, if making them again from the present values would change nothing.
-async fn already_applied(
-    visit: &Visit,
-    permit: Result<Permit, ServiceError>,
-    changes: &[Change],
-) -> Option<Vec<Change>> {
-    let workload = visit.service.editable(permit.as_ref().ok()?).ok()?;
-    let again: Vec<Change> =
-        changes.iter().map(|it| Change::of(&workload, it.container.as_deref(), it.field, it.to.clone())).collect();
-    let nothing_left = edit(visit, permit, &again, Intent::DryRun).await.ok()?.review.patch.is_empty();
-    nothing_left
-        .then(|| changes.iter().zip(again).map(|(asked, now)| Change { to: now.from, ..asked.clone() }).collect())
+    let permit = permit?;
+    match visit.service.edit(permit.clone(), changes.to_vec(), Intent::Review).await {
+        Err(conflict @ ServiceError::Refused(Refusal::Conflict { .. })) => {
+            visit.service.review_in_place(&permit, changes).await.ok_or(conflict)
+        }
+        result => result,
+    }
 }
 
 fn show_review(visit: &Visit, key: Key, changes: Vec<Change>, result: Result<Outcome, ServiceError>) -> Response {
     match result {
-        Ok(Outcome { review, held_back }) => visit.show(
-            StatusCode::OK,
-            &ReviewPage { key, changes, review: Ok(review), alert: held_back.map(str::to_owned) },
-        ),
+        Ok(Outcome { review, held_back, .. }) => {
+            let is_refused = held_back.is_some() && review.blocks_deploy.is_some();
+            let status = if is_refused { StatusCode::UNPROCESSABLE_ENTITY } else { StatusCode::OK };
+            visit.show(status, &ReviewPage { key, changes, review: Ok(review), alert: held_back.map(str::to_owned) })
+        }
         Err(ServiceError::Refused(Refusal::Conflict { change, stored })) => {
             visit.show(StatusCode::CONFLICT, &ConflictPage { key, changes, conflicting: *change, stored })
         }

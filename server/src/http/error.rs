@@ -68,7 +68,7 @@ pub fn status_of(error: &ServiceError) -> StatusCode {
     match error {
         ServiceError::NotFound(_) => StatusCode::NOT_FOUND,
         ServiceError::Forbidden(_) => StatusCode::FORBIDDEN,
-        ServiceError::Refused(Refusal::Invalid { .. }) => StatusCode::UNPROCESSABLE_ENTITY,
+        ServiceError::Refused(Refusal::Invalid { .. } | Refusal::BlocksDeploy(_)) => StatusCode::UNPROCESSABLE_ENTITY,
         ServiceError::Refused(Refusal::Conflict { .. }) => StatusCode::CONFLICT,
         ServiceError::Unavailable(_) => StatusCode::SERVICE_UNAVAILABLE,
     }
@@ -83,6 +83,7 @@ impl From<ServiceError> for Failure {
                 failure.error.stored = Some(stored);
                 failure.at(change.field.key().to_owned())
             }
+            ServiceError::Refused(Refusal::BlocksDeploy(_)) => failure.at("acknowledge".to_owned()),
             _ => failure,
         }
     }

@@ -1,26 +1,43 @@
-//! Cures and fixes as patches for a repository. Nothing here writes.
+//! Cures, fixes and edits as patches for a repository. Nothing here writes.
 
+use app::links;
 use app::pages::ProposalPage;
 use axum::Json;
 use axum::http::StatusCode;
 use axum::http::header::{CONTENT_DISPOSITION, CONTENT_TYPE};
 use axum::response::{IntoResponse, Response};
+use health::Key;
 use health::review::{Proposal, Remedy};
 
 use super::api::{InCluster, WorkloadPath};
 use super::error::{ErrorBody, Failure};
 use super::extract::{OneCluster, Pairs, Target};
+use super::receipt::CarriedReceipt;
+use super::visit::Visit;
 
-fn remedy(query: &Pairs) -> Result<Remedy, Failure> {
-    Remedy::parse(|name| query.get(name)).ok_or_else(|| Failure::bad_request("Name either a cause or a rule."))
+async fn proposal(visit: &Visit, key: &Key, query: &Pairs, carried: CarriedReceipt) -> Result<Proposal, Failure> {
+    let service = &visit.service;
+    let proposal = match (Remedy::parse(|name| query.get(name)), query.get(links::RECEIPT), query.get("settings")) {
+        (Some(remedy), None, None) => service.proposal(key, &remedy).await,
+        (None, Some(links::RECENT_EDITS), None) => service.patch_of_recent_edits(key).await,
+        (None, Some(id), None) => {
+            let forgotten =
+                "probescope no longer remembers this edit. The workload's present settings can be exported.";
+            let receipt = carried.find(visit, key, id).ok_or_else(|| Failure::new(StatusCode::NOT_FOUND, forgotten))?;
+            service.patch_of_receipt(&receipt).await
+        }
+        (None, None, Some(links::STORED_SETTINGS)) => service.patch_of_stored_settings(key).await,
+        _ => return Err(Failure::bad_request("Name one of these: a cause, a rule, edit=recent or settings=stored.")),
+    };
+    Ok(proposal?)
 }
 
-pub async fn page(Target(visit, key): Target, query: Pairs) -> Result<Response, Failure> {
-    let proposal = visit.service.proposal(&key, &remedy(&query)?).await?;
+pub async fn page(Target(visit, key): Target, query: Pairs, carried: CarriedReceipt) -> Result<Response, Failure> {
+    let proposal = proposal(&visit, &key, &query, carried).await?;
     Ok(visit.show(StatusCode::OK, &ProposalPage { key, proposal }))
 }
 
-/// Get a cure or a fix as a Kustomize patch and a YAML snippet. It needs no right to write.
+/// Get a cure, a fix or applied edits as a Kustomize patch and a YAML snippet. It needs no right to write.
 #[utoipa::path(get, path = "/api/v1/workloads/{namespace}/{kind}/{name}/patch",
     params(
         WorkloadPath, InCluster,
@@ -28,14 +45,20 @@ pub async fn page(Target(visit, key): Target, query: Pairs) -> Result<Response, 
         ("rule" = Option<String>, Query, description = "For the fix of this finding"),
         ("container" = Option<String>, Query, description = "Picks one of several"),
         ("field" = Option<String>, Query, description = "Picks one of several findings"),
+        ("edit" = Option<String>, Query, description = "`recent`, for the edits that this process applied in the last day"),
+        ("settings" = Option<String>, Query, description = "`stored`, for all probes and hooks, and the grace period"),
     ),
     responses(
         (status = OK, description = "The change, redacted unless the caller may edit", body = Proposal),
-        (status = BAD_REQUEST, description = "Not exactly one of `cause` and `rule` is given", body = ErrorBody),
-        (status = NOT_FOUND, description = "There is no such workload, cure or fix", body = ErrorBody),
+        (status = BAD_REQUEST, description = "Not exactly one of `cause`, `rule`, `edit` and `settings` is given", body = ErrorBody),
+        (status = NOT_FOUND, description = "There is no such workload, cure, fix or edit", body = ErrorBody),
     ))]
-pub async fn get_patch(Target(visit, key): Target, query: Pairs) -> Result<Json<Proposal>, Failure> {
-    Ok(Json(visit.service.proposal(&key, &remedy(&query)?).await?))
+pub async fn get_patch(
+    Target(visit, key): Target,
+    query: Pairs,
+    carried: CarriedReceipt,
+) -> Result<Json<Proposal>, Failure> {
+    Ok(Json(proposal(&visit, &key, &query, carried).await?))
 }
 
 /// Download one rule's fixes for all workloads that match, as a Kustomize component. It takes the filters of the list.

@@ -1,13 +1,18 @@
 //! The pages that only read. Their streams load the same models.
 
-use app::pages::{FleetPage, LogsPage, WorkloadPage, WorkloadView};
+use std::sync::Arc;
+
+use app::links;
+use app::pages::{FleetPage, LogsPage, ShownReceipt, WorkloadPage, WorkloadView};
 use axum::http::StatusCode;
 use axum::response::Response;
 use health::Key;
 use health::fleet::Query;
+use health::receipt::Receipt;
 
 use super::error::{Failure, status_of};
 use super::extract::{Pairs, Target};
+use super::receipt::CarriedReceipt;
 use super::visit::Visit;
 use crate::service::LOG_LINES;
 
@@ -17,8 +22,22 @@ pub fn load_fleet(visit: &Visit, query: Query) -> FleetPage {
     FleetPage { listing, namespaces: visit.clusters.namespaces(), query }
 }
 
-pub async fn load_workload(visit: &Visit, key: Key, view: WorkloadView) -> WorkloadPage {
-    WorkloadPage { detail: visit.service.workload(&key).await.ok(), key, view, receipt: None }
+/// `receipt` is the one that the URL names, and is `Some(None)` if that is no longer known.
+pub async fn load_workload(
+    visit: &Visit,
+    key: Key,
+    view: WorkloadView,
+    receipt: Option<Option<Arc<Receipt>>>,
+) -> WorkloadPage {
+    let detail = visit.service.workload(&key).await.ok();
+    let receipt = receipt.zip(detail.as_ref()).map(|(receipt, detail)| match receipt {
+        Some(receipt) => ShownReceipt::Known {
+            reverted: visit.service.reverted_since(&receipt),
+            receipt: if detail.access.sees_credentials() { receipt } else { Arc::new(receipt.redacted()) },
+        },
+        None => ShownReceipt::Forgotten,
+    });
+    WorkloadPage { detail, key, view, receipt }
 }
 
 pub async fn fleet(visit: Visit, query: Pairs) -> Result<Response, Failure> {
@@ -26,8 +45,9 @@ pub async fn fleet(visit: Visit, query: Pairs) -> Result<Response, Failure> {
 }
 
 /// A missing workload still gets a live page, which fills in when it appears.
-pub async fn workload(Target(visit, key): Target, query: Pairs) -> Result<Response, Failure> {
-    let page = load_workload(&visit, key, query.workload_view()?).await;
+pub async fn workload(Target(visit, key): Target, query: Pairs, carried: CarriedReceipt) -> Result<Response, Failure> {
+    let receipt = query.get(links::RECEIPT).map(|id| carried.find(&visit, &key, id));
+    let page = load_workload(&visit, key, query.workload_view()?, receipt).await;
     let status = match visit.service.check_may_see(&page.key) {
         Err(unchecked) => status_of(&unchecked),
         Ok(()) if page.detail.is_none() && visit.service.status().is_synced() => StatusCode::NOT_FOUND,
@@ -39,8 +59,9 @@ pub async fn workload(Target(visit, key): Target, query: Pairs) -> Result<Respon
 pub async fn logs(Target(visit, key): Target, query: Pairs) -> Result<Response, Failure> {
     let (pod, container) = (query.require("pod")?.to_owned(), query.require("container")?.to_owned());
     let previous = query.flag("previous")?;
-    let text = visit.service.logs(&key, &pod, &container, previous).await;
-    let status = text.as_ref().map_or_else(status_of, |_| StatusCode::OK);
-    let text = text.map_err(|error| error.to_string());
-    Ok(visit.show(status, &LogsPage { key, pod, container, previous, line_limit: LOG_LINES, text }))
+    let log = visit.service.logs(&key, &pod, &container, previous).await;
+    let status = log.as_ref().map_or_else(status_of, |_| StatusCode::OK);
+    let truncated = log.as_ref().is_ok_and(|log| log.truncated);
+    let text = log.map(|log| log.text).map_err(|error| error.to_string());
+    Ok(visit.show(status, &LogsPage { key, pod, container, previous, line_limit: LOG_LINES, text, truncated }))
 }

@@ -55,15 +55,17 @@ pub async fn export_report(visit: Visit, pairs: Pairs) -> Result<Response, Failu
     .await?
 }
 
-/// Save all that the dashboard needs, trimmed and redacted, for `probescope --from`.
-#[utoipa::path(get, path = "/api/v1/snapshot", params(InCluster),
+/// Save all that the dashboard needs, trimmed and redacted, for `probescope --from`. It takes the filters of the list.
+#[utoipa::path(get, path = "/api/v1/snapshot",
+    params(InCluster, ("namespace" = Option<String>, Query, description = "Save only this namespace")),
     responses(
         (status = OK, description = "A snapshot of version 1", body = Object),
+        (status = BAD_REQUEST, description = "A parameter is not valid", body = ErrorBody),
         (status = UNPROCESSABLE_ENTITY, description = "The dashboard is read from files", body = ErrorBody),
         (status = SERVICE_UNAVAILABLE, description = "The cluster has not been read, or is out of touch", body = ErrorBody),
     ))]
-pub async fn take_snapshot(OneCluster(visit): OneCluster) -> Result<Response, Failure> {
-    let pieces = visit.service.snapshot()?.map(Ok::<_, Infallible>);
+pub async fn take_snapshot(OneCluster(visit): OneCluster, query: Pairs) -> Result<Response, Failure> {
+    let pieces = visit.service.snapshot(&query.fleet_query()?)?.map(Ok::<_, Infallible>);
     Ok(attachment(&visit, "snapshot", "json", "application/json", Body::from_stream(pieces)))
 }
 

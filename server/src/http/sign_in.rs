@@ -4,7 +4,11 @@ mod names;
 pub mod oidc;
 mod proxy;
 mod refusal;
+#[cfg(target_os = "linux")]
+mod same_user;
 
+use std::hash::{BuildHasher, RandomState};
+use std::net::SocketAddr;
 use std::sync::Arc;
 
 use app::links;
@@ -23,13 +27,15 @@ use self::oidc::Oidc;
 pub use self::proxy::Proxy;
 pub(super) use self::refusal::present;
 use super::assets;
-use crate::identity::Caller;
+use crate::identity::{Caller, Identity, SignOuts};
 
 #[derive(Clone, Default)]
 pub struct SignIn {
     pub method: Method,
     /// Where the browser goes after signing out, to end the proxy's or the provider's session.
     pub sign_out_url: Option<String>,
+    /// The address of the listener, if only this process's OS user may connect to it. Only Linux can check that.
+    pub same_user_on: Option<SocketAddr>,
 }
 
 #[derive(Clone, Default)]
@@ -58,6 +64,8 @@ pub(super) struct Gate {
     sign_in: SignIn,
     site: Site,
     sign_out: Option<String>,
+    sign_outs: SignOuts,
+    hasher: RandomState,
 }
 
 impl Gate {
@@ -65,7 +73,7 @@ impl Gate {
         let site = Site { base_path: base_path.to_owned(), ..Site::default() };
         let can_sign_out = sign_in.sign_out_url.is_some() || sign_in.oidc().is_some();
         let sign_out = can_sign_out.then(|| in_scope(&site, links::sign_out));
-        Arc::new(Self { sign_in, site, sign_out })
+        Arc::new(Self { sign_in, site, sign_out, sign_outs: SignOuts::default(), hasher: RandomState::new() })
     }
 
     /// The error says why the caller is unknown.
@@ -75,7 +83,13 @@ impl Gate {
             Method::Proxy(proxy) => proxy.identify(request).map_err(|error| error.to_string())?,
             Method::Oidc(oidc) => oidc.identify(request.headers()).ok_or("There is no session, or it has ended.")?,
         };
-        Ok(Caller::Person { identity: Arc::new(identity), until, sign_out: self.sign_out.clone() })
+        let session = self.sign_outs.session(self.session_id(&identity, request), until);
+        Ok(Caller::Person { identity: Arc::new(identity), session, sign_out: self.sign_out.clone() })
+    }
+
+    /// A proxy does not tell one user's sessions apart. The streams of their other browsers then end too, and reconnect.
+    fn session_id(&self, identity: &Identity, request: &Request) -> u64 {
+        self.hasher.hash_one((identity.user(), self.sign_in.oidc().map(|oidc| oidc.sealed_session(request.headers()))))
     }
 
     fn link(&self, text: &'static str, url: impl FnOnce() -> String) -> WayOn {
@@ -89,6 +103,10 @@ impl Gate {
 }
 
 pub(super) async fn admit(State(gate): State<Arc<Gate>>, mut request: Request, next: Next) -> Response {
+    #[cfg(target_os = "linux")]
+    if let Some(Err(reason)) = gate.sign_in.same_user_on.map(|listener| same_user::check(&request, listener)) {
+        return refusal::forbid(&gate, &request, &reason);
+    }
     match gate.identify(&request) {
         Ok(caller) => {
             request.extensions_mut().insert(caller);
@@ -118,7 +136,10 @@ async fn signed_in(State(gate): State<Arc<Gate>>) -> Response {
     gate.show(StatusCode::OK, "You are signed in", message, gate.link("See all workloads", links::home))
 }
 
-async fn sign_out(State(gate): State<Arc<Gate>>) -> Response {
+async fn sign_out(State(gate): State<Arc<Gate>>, request: Request) -> Response {
+    if let Ok(Caller::Person { session, .. }) = gate.identify(&request) {
+        session.sign_out();
+    }
     let cleared = gate.sign_in.oidc().map(|oidc| oidc.end_session());
     let Some(url) = &gate.sign_in.sign_out_url else {
         return (cleared, Redirect::to(&in_scope(&gate.site, links::signed_out))).into_response();

@@ -6,12 +6,15 @@ use std::convert::Infallible;
 use std::hash::{BuildHasher, RandomState};
 use std::time::Duration;
 
+use app::links;
+use app::live::{HEARTBEAT_EVENT, HEARTBEAT_INTERVAL};
 use app::pages::{NoticePage, Page, render_regions_at};
 use axum::extract::State;
 use axum::http::request::Parts;
 use axum::response::sse::{Event, KeepAlive, Sse};
 use axum::response::{IntoResponse, Response};
 use futures::StreamExt;
+use futures::future::Either;
 use health::view::ClusterStatus;
 use tokio_util::sync::CancellationToken;
 
@@ -19,6 +22,7 @@ use super::App;
 use super::error::Failure;
 use super::extract::{Pairs, Target};
 use super::pages::{load_fleet, load_workload};
+use super::receipt::CarriedReceipt;
 use super::visit::{Origin, Visit};
 use crate::identity::Caller;
 use crate::service::{Changes, Focus};
@@ -33,11 +37,12 @@ pub async fn fleet(State(app): State<App>, query: Pairs, parts: Parts) -> Result
     Ok(follow(origin, move |visit| std::future::ready(load_fleet(&visit, query.clone()))))
 }
 
-pub async fn workload(Target(visit, key): Target, query: Pairs) -> Result<Response, Failure> {
+pub async fn workload(Target(visit, key): Target, query: Pairs, carried: CarriedReceipt) -> Result<Response, Failure> {
     let view = query.workload_view()?;
+    let receipt = query.get(links::RECEIPT).map(|id| carried.find(&visit, &key, id));
     Ok(follow(visit.origin, move |visit| {
-        let key = key.clone();
-        async move { load_workload(&visit, key, view).await }
+        let (key, receipt) = (key.clone(), receipt.clone());
+        async move { load_workload(&visit, key, view, receipt).await }
     }))
 }
 
@@ -65,7 +70,7 @@ where
     L: Fn(Visit) -> F + Send + 'static,
     F: Future<Output = P> + Send,
 {
-    let stopped = ended(origin.app.stopping.clone(), origin.caller.clone());
+    let stopped = ended(origin.app.stopping.clone(), &origin.caller);
     let changes = origin.chosen.changes();
     let follower =
         Follower { origin, load, changes, loaded_at: None, shown: None, sent: Vec::new(), hasher: RandomState::new() };
@@ -86,7 +91,10 @@ where
             }
         }
     });
-    Sse::new(messages.take_until(stopped)).keep_alive(KeepAlive::default()).into_response()
+    // A script cannot see a comment, so the page could not tell a quiet stream from a dead one.
+    let heartbeat = Event::default().comment("").event(HEARTBEAT_EVENT).data("[]");
+    let keep_alive = KeepAlive::new().interval(HEARTBEAT_INTERVAL).event(heartbeat);
+    Sse::new(messages.take_until(stopped)).keep_alive(keep_alive).into_response()
 }
 
 /// All that a workload's page depends on, but for rights. `None` for any other page.
@@ -103,11 +111,12 @@ async fn news(origin: &Origin, changes: &mut Changes, loaded_at: Option<&Standin
     }
 }
 
-async fn ended(stopping: CancellationToken, caller: Caller) {
-    match caller {
-        Caller::Anyone => stopping.cancelled().await,
-        Caller::Person { until, .. } => _ = tokio::time::timeout_at(until.into(), stopping.cancelled()).await,
-    }
+fn ended(stopping: CancellationToken, caller: &Caller) -> impl Future<Output = ()> + use<> {
+    let session_ended = match caller {
+        Caller::Anyone => Either::Left(std::future::pending()),
+        Caller::Person { session, .. } => Either::Right(session.ended()),
+    };
+    async move { _ = stopping.run_until_cancelled(session_ended).await }
 }
 
 impl<P: Page + PartialEq, L> Follower<P, L> {

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use app::pages::{Frame, Page};
 use app::site::{Site, Visitor};
 use axum::http::StatusCode;
+use axum::http::header::CACHE_CONTROL;
 use axum::response::{Html, IntoResponse, Response};
 
 use super::error::Failure;
@@ -82,6 +83,8 @@ impl Visit {
     }
 
     pub fn show(&self, status: StatusCode, page: &impl Page) -> Response {
-        (status, Html(app::pages::render_at(&self.site(), &self.frame(), page))).into_response()
+        // A browser uses such a copy only for Back and Forward. Without one, it cannot go back to the result of a form.
+        let history = page.may_stay_in_history().then_some([(CACHE_CONTROL, "private, no-cache")]);
+        (status, history, Html(app::pages::render_at(&self.site(), &self.frame(), page))).into_response()
     }
 }

@@ -175,6 +175,12 @@ impl Feeds {
         self.connection_error.is_none()
     }
 
+    /// When the data was last known to be current. `None` if it is current now.
+    pub(super) fn stale_since(&self) -> Option<Time> {
+        let is_broken = |standing: &Standing| matches!(standing.state, FeedState::Broken(_));
+        self.current_at.filter(|_| self.connection_error.is_some() || self.feeds.values().any(is_broken))
+    }
+
     pub fn awaits(&self, resource: Resource) -> bool {
         self.feeds.iter().any(|(feed, standing)| feed.resource == resource && standing.is_loading())
     }

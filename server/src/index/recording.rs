@@ -5,7 +5,7 @@ use health::rules::Remarks;
 use health::view::{ClusterStatus, Gap, Saved};
 use health::{Event, History, Key, Pod};
 
-use super::{Feed, Index};
+use super::{Feed, Index, Local, Sight};
 
 /// What files say of themselves, where a cluster's feeds would say it.
 pub struct Recording {
@@ -32,6 +32,23 @@ impl Index {
 
     pub fn events_about(&self, namespace: &str, uid: &str) -> &[Event] {
         self.namespaces.get(namespace).map_or(&[], |space| space.events_about(uid))
+    }
+
+    /// Of every object that a row is made from.
+    pub fn uids_of(&self, key: &Key) -> Vec<String> {
+        let Some(evidence) = self.evidence(key) else { return Vec::new() };
+        // A row that takes its template from another object has that object's uid.
+        let own = self.namespaces.get(&key.namespace).into_iter().flat_map(|space| space.holder_uids(&Local::of(key)));
+        let workloads = evidence.makers.iter().chain([&evidence.workload]).map(|workload| &workload.uid);
+        workloads.chain(own).chain(evidence.pods().iter().map(|observed| &observed.pod.uid)).cloned().collect()
+    }
+
+    /// The note on unreadable objects names one, which must be in the namespace that was asked for.
+    pub fn keep_gaps_to(&self, namespace: &str, sight: Option<&Sight>, status: &mut ClusterStatus) {
+        let is_seen = |resource, place: &str| sight.is_none_or(|sight| sight.within(place).has(resource));
+        let of_all = self.unreadable_gap(is_seen);
+        status.gaps.retain(|gap| Some(gap) != of_all.as_ref());
+        status.gaps.extend(self.unreadable_gap(|resource, place| place == namespace && is_seen(resource, place)));
     }
 
     pub fn restore_history(&mut self, namespace: &str, pod: &str, saved: &SavedHistory) {

@@ -33,9 +33,21 @@ pub(super) enum Shortage {
 }
 
 impl Index {
+    /// The time as of which workloads are assessed. While the data is stale, that is the last contact: a pod that
+    /// nobody hears from is not failing to start, and no news is not good news.
+    pub fn assessed_at(&self, now: Time) -> Time {
+        self.feeds.stale_since().map_or(now, |current_at| current_at.max(self.last_change).min(now))
+    }
+
     /// Assesses a batch of the rows that have new evidence or a deadline behind them. Returns whether anything changed.
     pub fn settle(&mut self, now: Time) -> bool {
         self.windows.expire(now);
+        let now = self.assessed_at(now);
+        // An outage is noticed some seconds after it began, and rows may have moved on meanwhile.
+        if now < std::mem::replace(&mut self.clock, now) {
+            let ahead = self.rows.iter().filter(|(_, row)| row.assessed_at > now);
+            self.unsettled.extend(ahead.map(|(key, _)| key.clone()));
+        }
         self.tidy(now);
         while self.deadlines.first().is_some_and(|(deadline, _)| *deadline <= now) {
             self.unsettled.extend(self.deadlines.pop_first().map(|(_, key)| key));

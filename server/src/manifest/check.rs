@@ -18,6 +18,8 @@ pub struct Checker {
     services: Vec<Service>,
     /// The controllers of which a pod has been kept. Its other pods would only repeat its findings.
     sampled: HashSet<(String, String, String)>,
+    /// The policy of the snapshots among the files.
+    required: Vec<Field>,
     unread: Vec<Unread>,
 }
 
@@ -32,13 +34,19 @@ impl Checker {
     pub fn take(&mut self, file: &str, found: Found) {
         let taken = match found {
             Found::Object(object) => self.take_object(file, &object),
-            Found::Snapshot(node) => Header::read(&node).map(|header| {
-                self.unread
-                    .extend(header.unread.into_iter().map(|message| Fault { line: None, message }.in_file(file)));
-            }),
+            Found::Snapshot(node) => self.take_snapshot(file, Header::read(&node)),
+            Found::IncompleteSnapshot(fault) => self.take_snapshot(file, Err(fault)),
             Found::Fault(fault) => Err(fault),
         };
         self.unread.extend(taken.err().map(|fault| fault.in_file(file)));
+    }
+
+    /// Its items have been taken already. Unless it is whole, none of them is checked.
+    fn take_snapshot(&mut self, file: &str, header: Result<Header, Fault>) -> Result<(), Fault> {
+        let header = header.inspect_err(|_| self.workloads.retain(|(.., its_file)| its_file != file))?;
+        self.required.extend(header.required());
+        self.unread.extend(header.unread.into_iter().map(|message| Fault { line: None, message }.in_file(file)));
+        Ok(())
     }
 
     fn take_object(&mut self, file: &str, object: &Object) -> Result<(), Fault> {
@@ -63,6 +71,7 @@ impl Checker {
 
     /// Adds the workloads to `report`, in the order in which they were read.
     pub fn finish(self, mut report: Report) -> Report {
+        report.required = rules::policy(report.required.into_iter().chain(self.required));
         let present: Present = self.workloads.iter().map(|(workload, ..)| workload).collect();
         let selectors = Selectors::new(&self.services);
         let mut children: HashMap<Key, Vec<&Workload>> = HashMap::new();

@@ -10,18 +10,28 @@ use walkdir::{DirEntry, WalkDir};
 use super::{Fault, Found, limits, read};
 
 const EXTENSIONS: [&str; 3] = ["yaml", "yml", "json"];
+const EMPTY: &str =
+    "This is empty: it holds no YAML or JSON document. If a program wrote it, that program may have failed.";
 
 pub fn name_of(path: &Path) -> String {
     if path == Path::new("-") { "<stdin>".to_owned() } else { path.to_string_lossy().into_owned() }
 }
 
 /// `take` is given the name of the file too. A file that is reached twice is read once.
+///
+/// Empty input is a fault, because the program that should have written it has probably failed. One empty file among
+/// others is none, since a pre-commit hook passes every file that changed.
 pub fn read_paths(paths: &[PathBuf], namespaces: &[String], take: &mut dyn FnMut(&str, Found)) {
     let mut seen = HashSet::new();
+    let mut has_content = false;
+    let empty = || Found::Fault(Fault { line: None, message: EMPTY.to_owned() });
     for path in paths {
         if path == Path::new("-") {
             let name = name_of(path);
-            read(io::stdin().lock(), namespaces, &mut |found| take(&name, found));
+            if !read(io::stdin().lock(), namespaces, &mut |found| take(&name, found)) {
+                take(&name, empty());
+            }
+            has_content = true;
             continue;
         }
         for entry in WalkDir::new(path).follow_links(true).sort_by_file_name().into_iter().filter_entry(is_wanted) {
@@ -38,12 +48,16 @@ pub fn read_paths(paths: &[PathBuf], namespaces: &[String], take: &mut dyn FnMut
                 },
             };
             let name = name_of(file);
-            match opened {
+            has_content |= match opened {
                 Ok(input) => read(input, namespaces, &mut |found| take(&name, found)),
-                Err(message) => take(&name, Found::Fault(Fault { line: None, message })),
-            }
+                Err(message) => {
+                    take(&name, Found::Fault(Fault { line: None, message }));
+                    true
+                }
+            };
         }
     }
+    paths.iter().filter(|_| !has_content).for_each(|path| take(&name_of(path), empty()));
 }
 
 /// What is named on the command line is read whatever it is called.

@@ -13,10 +13,14 @@ use super::{Fault, limits, scalar};
 /// A document up to this size is parsed from memory, which is quicker.
 const HELD: usize = 1 << 20;
 
-/// An item of a list, or a document less the items that came before it.
-pub type Parsed = Result<Node, Fault>;
+pub enum Parsed<'a> {
+    /// An item of a list, or a document less the items that came before it.
+    Node(Node),
+    /// A document that cannot be read to its end, with the text that it starts with.
+    Broken { start: &'a str, fault: Fault },
+}
 
-pub fn parse(input: impl Read, take: &mut dyn FnMut(Parsed)) {
+pub fn parse(input: impl Read, take: &mut dyn FnMut(Parsed<'_>)) {
     let mut documents = Documents::new(input);
     let (mut head, mut budget) = (String::new(), Budget::default());
     while let Some(first_line) = documents.next_document() {
@@ -41,21 +45,22 @@ pub fn parse(input: impl Read, take: &mut dyn FnMut(Parsed)) {
             let mut parser = Parser::new_from_iter_with_options(head.chars().chain(pieces.flatten()), options);
             Builder::new(&mut parser, first_line, &mut budget, &fed).run(take)
         };
-        match (result, documents.helm_line) {
-            (Err(_), _) if documents.fault.is_some() => {}
-            (Err(_), Some(line)) if head.len() < HELD => take(Err(Fault::unrendered(line))),
+        let fault = match (result, documents.helm_line) {
+            (Ok(()), _) => continue,
+            (Err(fault), _) if documents.fault.is_some() => documents.fault.take().unwrap_or(fault),
+            (Err(_), Some(line)) if head.len() < HELD => Fault::unrendered(line),
             // The parser names the line before one that is indented with a tab.
             (Err(Fault { line: Some(line), message }), _) if message.contains(" tab") => {
                 let mut near =
                     (first_line..=u32::MAX).zip(head.lines()).skip_while(|(number, _)| *number < line).take(2);
                 let tabbed = near.find(|(_, text)| text.trim_start_matches(' ').starts_with('\t'));
-                take(Err(Fault { line: Some(tabbed.map_or(line, |(number, _)| number)), message }));
+                Fault { line: Some(tabbed.map_or(line, |(number, _)| number)), message }
             }
-            (Err(fault), _) => take(Err(fault)),
-            (Ok(()), _) => {}
-        }
+            (Err(fault), _) => fault,
+        };
+        take(Parsed::Broken { start: &head, fault });
     }
-    documents.fault.into_iter().for_each(|fault| take(Err(fault)));
+    documents.fault.into_iter().for_each(|fault| take(Parsed::Broken { start: "", fault }));
 }
 
 /// For a whole file, so that many small documents cannot each spend it.
@@ -103,7 +108,7 @@ impl<'a, 'input> Builder<'a, 'input> {
         }
     }
 
-    fn run(mut self, take: &mut dyn FnMut(Parsed)) -> Result<(), Fault> {
+    fn run(mut self, take: &mut dyn FnMut(Parsed<'_>)) -> Result<(), Fault> {
         loop {
             match self.next()? {
                 Event::StreamEnd => return Ok(()),
@@ -114,7 +119,7 @@ impl<'a, 'input> Builder<'a, 'input> {
         }
     }
 
-    fn document(&mut self, take: &mut dyn FnMut(Parsed)) -> Result<(), Fault> {
+    fn document(&mut self, take: &mut dyn FnMut(Parsed<'_>)) -> Result<(), Fault> {
         let (line, mut entries, mut waiting) = (self.line, Vec::new(), None);
         while let Some((key, key_line)) = self.key()? {
             match self.next()? {
@@ -127,14 +132,14 @@ impl<'a, 'input> Builder<'a, 'input> {
         let document = merged(line, entries);
         for mut item in waiting.unwrap_or_default() {
             give_kind(&mut item, &document);
-            take(Ok(item));
+            take(Parsed::Node(item));
         }
-        take(Ok(document));
+        take(Parsed::Node(document));
         Ok(())
     }
 
     /// Returns the items whose kind is not known yet: with sorted keys, a typed list names it after them.
-    fn items(&mut self, list: Option<&Node>, take: &mut dyn FnMut(Parsed)) -> Result<Vec<Node>, Fault> {
+    fn items(&mut self, list: Option<&Node>, take: &mut dyn FnMut(Parsed<'_>)) -> Result<Vec<Node>, Fault> {
         let mut waiting = Vec::new();
         loop {
             let before = self.weight;
@@ -147,7 +152,7 @@ impl<'a, 'input> Builder<'a, 'input> {
                 waiting.push(item);
             } else {
                 self.weight = before;
-                take(Ok(item));
+                take(Parsed::Node(item));
             }
         }
     }

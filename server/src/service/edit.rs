@@ -1,10 +1,12 @@
-//! The one write: read the object, plan a guarded patch, try it in a dry run, and only then send it.
+//! An edit: read the object, plan a guarded patch, try it in a dry run, send it once, and release its fields.
 
 use std::sync::Arc;
 use std::time::Duration;
 
+use health::deploy::{Acknowledgement, Bookkeeping};
 use health::edit::{self, Change, Changes, Refusal};
 use health::gitops::Applied;
+use health::receipt::Receipt;
 use health::review::Review;
 use health::view::Source;
 use health::{Evidence, Key, Workload, wire};
@@ -12,7 +14,9 @@ use serde_json::{Value, json};
 use tokio::sync::Semaphore;
 use tokio::time::{Instant, sleep_until};
 
-use super::{Permit, Service, ServiceError, audit, text};
+use super::reviewed::{Reviewed, random_id, review_token};
+use super::text::Described;
+use super::{Permit, Service, ServiceError, audit};
 use crate::cluster::{ClusterError, Patched};
 use crate::now;
 
@@ -30,14 +34,12 @@ static AT_ONCE: Semaphore = Semaphore::const_new(256);
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Intent {
-    DryRun,
-    Apply,
+    /// A dry run for the review page, which asks for each acknowledgement itself.
+    Review,
     /// Apply only if what the user saw in review still holds.
-    ApplyReviewed {
-        template: String,
-        outage_accepted: bool,
-        controller_accepted: bool,
-    },
+    ApplyReviewed(Reviewed),
+    /// A call of the API.
+    Direct { dry_run: bool, acknowledged: Vec<Acknowledgement> },
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -45,18 +47,32 @@ pub struct Outcome {
     pub review: Review,
     /// Why a reviewed edit was not applied, and must be looked at again.
     pub held_back: Option<&'static str>,
+    /// Set if it was applied.
+    pub receipt: Option<Arc<Receipt>>,
 }
 
 /// An edit that has passed its dry run.
 struct Prepared {
     workload: Workload,
     review: Review,
+    bookkeeping: Bookkeeping,
 }
 
 impl Service {
-    /// Runs on a task of its own, so that a caller who hangs up cannot part a write from its audit record.
     pub async fn edit(
         self: &Arc<Self>,
+        permit: Permit,
+        changes: Vec<Change>,
+        intent: Intent,
+    ) -> Result<Outcome, ServiceError> {
+        self.edit_holding((), permit, changes, intent).await
+    }
+
+    /// Runs on a task of its own, so that a caller who hangs up cannot part a write from its bookkeeping and its
+    /// audit record. `lock` is held until that task ends.
+    pub(super) async fn edit_holding(
+        self: &Arc<Self>,
+        lock: impl Send + 'static,
         permit: Permit,
         changes: Vec<Change>,
         intent: Intent,
@@ -67,7 +83,7 @@ impl Service {
         let service = self.clone();
         let turn = AT_ONCE.acquire().await;
         let task = crate::shutdown::spawn_edit(self.name(), async move {
-            let _turn = turn;
+            let _held = (turn, lock);
             for _ in 0..ATTEMPTS {
                 if let Some(outcome) = service.attempt(&permit.key, &changes, &intent).await? {
                     return Ok(outcome);
@@ -82,55 +98,96 @@ impl Service {
 
     /// `None` if the object changed under the attempt.
     async fn attempt(&self, key: &Key, changes: &[Change], intent: &Intent) -> Result<Option<Outcome>, ServiceError> {
-        let Some(Prepared { workload, mut review }) = self.prepare(key, changes).await? else { return Ok(None) };
-        let held_back = match intent {
-            Intent::ApplyReviewed { template, .. } if *template != review.template => Some(
-                "The pod template has changed since your review, so nothing was applied. This is the change against the new one.",
-            ),
-            Intent::ApplyReviewed { outage_accepted: false, .. } if review.effect.outage => Some(
-                "Nothing was applied: this change may leave the workload with no pod, which you must accept below.",
-            ),
-            Intent::ApplyReviewed { controller_accepted: false, .. } if review.controlled_by.is_some() => {
-                Some("Nothing was applied: a controller may undo this change, which you must acknowledge below.")
-            }
-            _ => None,
+        let Some(mut prepared) = self.prepare(key, changes).await? else { return Ok(None) };
+        let review = &mut prepared.review;
+        let (dry_run, held_back) = match intent {
+            Intent::Review => (true, None),
+            Intent::ApplyReviewed(reviewed) => (false, reviewed.objection(review)),
+            Intent::Direct { dry_run, acknowledged } => match &review.blocks_deploy {
+                Some(reason) if !acknowledged.contains(&Acknowledgement::BlocksDeploy) => {
+                    return Err(Refusal::BlocksDeploy(reason.clone()).into());
+                }
+                _ => (*dry_run, None),
+            },
         };
-        if *intent == Intent::DryRun {
+        if dry_run {
             review.warnings.extend(self.warn_of_failures(key, &review.changes()).await);
         }
-        if *intent == Intent::DryRun || held_back.is_some() || review.patch.is_empty() {
-            return Ok(Some(Outcome { review, held_back }));
+        if dry_run || held_back.is_some() || review.patch.is_empty() {
+            return Ok(Some(Outcome { review: prepared.review, held_back, receipt: None }));
         }
+        self.apply(prepared, changes, intent).await
+    }
+
+    /// `None` if a guard failed, and so nothing was written.
+    async fn apply(
+        &self,
+        prepared: Prepared,
+        changes: &[Change],
+        intent: &Intent,
+    ) -> Result<Option<Outcome>, ServiceError> {
+        let Prepared { workload, mut review, bookkeeping } = prepared;
+        let (key, source) = (&workload.key, workload.source());
         let user = self.cluster.user().await.unwrap_or_else(|_| "an unknown user".to_owned());
-        let mut patch = review.patch.clone();
-        if *intent != Intent::Apply && workload.generation > 0 {
-            // Closes the gap between the comparison above and the write.
-            patch.insert(0, json!({"op": "test", "path": "/metadata/generation", "value": workload.generation}));
+        let mut patch = [&review.patch[..], &bookkeeping.annotation_patch].concat();
+        let mut id = random_id();
+        if let Intent::ApplyReviewed(reviewed) = intent {
+            id = reviewed.receipt_id(changes);
+            // This closes the gap between the comparison with the review and the write.
+            let guard = json!({"op": "test", "path": "/metadata/generation", "value": workload.generation});
+            patch.splice(..0, (workload.generation > 0).then_some(guard));
         }
-        let object = match self.cluster.patch(&workload.source(), &patch, false).await {
+        let object = match self.cluster.patch(&source, &patch, false).await {
             Ok(patched) => patched.object,
             Err(error) if is_failed_guard(&error) => return Ok(None),
             Err(error @ (ClusterError::NoAnswer(_) | ClusterError::Refused { code: 500.., .. })) => {
+                let found = self.find_out(&workload, &review, &bookkeeping, &error).await?;
                 review
                     .warnings
                     .push("The cluster's reply was lost, but a fresh read shows the change in place.".to_owned());
-                self.find_out(&workload, &review, &error).await?
+                found
             }
-            Err(error) => return Err(rejection(error, changes)),
+            Err(error) => return Err(rejection(error, &workload, changes)),
         };
         review.applied = true;
         if let Ok(verified) = edit::verify(&object, &workload, changes) {
             review.undo.changes = verified.changes.iter().map(Change::reversed).collect();
         }
-        audit::record(&*self.cluster, &self.name(), &user, &workload, &review.changes()).await;
+        let (cluster, stored) = (self.name(), review.changes());
+        let audited = audit::record(&*self.cluster, &cluster, &user, &workload, &stored);
+        ((), review.unfinished) = tokio::join!(audited, self.release(&source, &bookkeeping.release, &object));
+        review.warnings.extend(review.blocks_deploy.clone());
+
         let generation = object["metadata"]["generation"].as_i64().unwrap_or(0);
-        for change in review.changes() {
-            self.journal.record(key, Applied { change, at: now(), uid: workload.uid.clone(), generation });
-        }
+        let applied = |change| Applied { change, at: now(), uid: workload.uid.clone(), generation };
+        let receipt = Arc::new(Receipt {
+            id,
+            key: key.clone(),
+            edits: stored.into_iter().map(applied).collect(),
+            warnings: review.warnings.clone(),
+            unfinished: review.unfinished.clone(),
+            repeated: false,
+            is_redacted: false,
+        });
+        self.journal.record(receipt.clone());
+        // A script that reads only the warnings must hear of it too.
+        review.warnings.extend(review.unfinished.as_ref().map(|it| format!("{}\n{}", it.message, it.command)));
         self.store
             .wait_until(ECHO_PATIENCE, |index| index.workload(key).is_none_or(|it| it.generation >= generation))
             .await;
-        Ok(Some(Outcome { review, held_back: None }))
+        Ok(Some(Outcome { review, held_back: None, receipt: Some(receipt) }))
+    }
+
+    pub(super) fn bookkeeping(
+        &self,
+        object: &Value,
+        workload: &Workload,
+        changes: &[Change],
+        patch: &[Value],
+    ) -> Bookkeeping {
+        let mut earlier = self.journal.net_edits(&workload.key);
+        earlier.retain(|edit| edit.uid == workload.uid);
+        Bookkeeping::plan(object, workload, changes, patch, &earlier)
     }
 
     /// The source object of a row, fresh from the cluster, and the workload that it holds now.
@@ -151,7 +208,7 @@ impl Service {
             false => match self.cluster.patch(&workload.source(), &patch, true).await {
                 Ok(tried) => tried,
                 Err(error) if is_failed_guard(&error) => return Ok(None),
-                Err(error) => return Err(rejection(error, changes)),
+                Err(error) => return Err(rejection(error, &workload, changes)),
             },
         };
         let verified = edit::verify(&tried.object, &workload, changes)?;
@@ -166,49 +223,79 @@ impl Service {
             let wanted = if key.kind.facts().runs_to_completion { seen.wanted } else { workload.wanted };
             edit::effect(&Evidence { workload: &workload, wanted, ..seen.clone() }, &verified.changes)
         })?;
-        let (text, masked) =
-            text::describe(&self.cluster.kubectl_flags(), &workload, &object, &verified.changes, &patch);
+        let findings = self.with_evidence(key, |seen| {
+            Evidence { workload: &workload, ..seen.clone() }.for_rules().findings_brought_by(&verified.changes)
+        })?;
+        let bookkeeping = match patch.is_empty() {
+            true => Bookkeeping::default(),
+            false => self.bookkeeping(&object, &workload, &verified.changes, &patch),
+        };
+        let described = Described {
+            object: &object,
+            workload: &workload,
+            changes: &verified.changes,
+            asked: changes,
+            pending: Some((&patch, &bookkeeping)),
+        };
+        let (text, masked) = described.texts(&self.cluster.kubectl_flags())?;
         let management = self.management(&object, &patch).await;
+        let of_cluster =
+            tried.warnings.iter().map(|warning| workload.template.env.mask(warning, |value| key.name.contains(value)));
         let review = Review {
             applied: false,
             patch,
             text,
             masked,
-            warnings: tried
-                .warnings
-                .into_iter()
+            warnings: of_cluster
                 .chain(verified.warnings)
                 .chain(edit::cautions(&workload, &verified.changes))
+                .chain(bookkeeping.warnings.iter().cloned())
                 .collect(),
+            findings,
+            blocks_deploy: bookkeeping.blocks_deploy.clone(),
+            unfinished: None,
             effect,
             undo: Changes { changes: verified.changes.iter().map(Change::reversed).collect() },
             source: Source::of(&workload.source()),
             controlled_by: workload.owner.as_ref().map(Source::of_owner),
             managed_by: management.as_ref().map(|it| it.manager),
             management,
-            template: format!("{}-{:x}", workload.uid, workload.template_hash),
+            token: review_token(&workload),
         };
-        Ok(Some(Prepared { workload, review }))
+        Ok(Some(Prepared { workload, review, bookkeeping }))
     }
 
     /// After a write with no clear answer, looks at what is stored rather than sending it again.
-    async fn find_out(&self, before: &Workload, review: &Review, error: &ClusterError) -> Result<Value, ServiceError> {
-        let (began, mut finding) = (Instant::now(), "");
+    async fn find_out(
+        &self,
+        before: &Workload,
+        review: &Review,
+        bookkeeping: &Bookkeeping,
+        error: &ClusterError,
+    ) -> Result<Value, ServiceError> {
+        let (began, mut is_known) = (Instant::now(), false);
         for look in 0..LOOKS {
             sleep_until(began + BETWEEN_LOOKS * look).await;
-            finding = match self.cluster.get(&before.source()).await {
+            is_known = match self.cluster.get(&before.source()).await {
                 Ok(object) if holds(&object, before, review) => return Ok(object),
-                Ok(_) => "A fresh read shows that it has not been applied.",
-                Err(_) => "Whether it was applied is unknown.",
+                read => read.is_ok(),
             };
             if began.elapsed() > BETWEEN_LOOKS * LOOKS {
                 break;
             }
         }
+        let finding = match is_known {
+            true => "A fresh read shows that it has not been applied.",
+            false => "Whether it was applied is unknown.",
+        };
+        let command = self.release_command(&before.source(), &bookkeeping.release).filter(|_| !is_known);
+        let completion =
+            command.map(|it| format!(" If it was applied, this command keeps the next deploy working:\n{it}"));
         let Key { namespace, kind, name } = &before.key;
         tracing::warn!(namespace, kind = kind.slug(), name, %error, finding, "an edit got no clear answer");
         Err(ServiceError::Unavailable(format!(
-            "The write got no clear answer ({error}), and was not sent again. {finding} Trying again is safe: it cannot be applied twice."
+            "The write got no clear answer ({error}), and was not sent again. {finding} Trying again is safe: it cannot be applied twice.{}",
+            completion.unwrap_or_default()
         )))
     }
 }
@@ -233,7 +320,7 @@ fn slim(row: &Workload, source: &Value) -> Result<Workload, ServiceError> {
 }
 
 /// A failed `test` is a 422 that names no cause. A 409 is the API server losing a race of its own.
-fn is_failed_guard(error: &ClusterError) -> bool {
+pub(super) fn is_failed_guard(error: &ClusterError) -> bool {
     match error {
         ClusterError::Refused { code: 422, causes, message } => {
             causes.is_empty() && message.contains("the server rejected our request")
@@ -243,7 +330,13 @@ fn is_failed_guard(error: &ClusterError) -> bool {
 }
 
 /// Names the field as the caller knows it, where the cause lies in one of their changes.
-fn rejection(error: ClusterError, changes: &[Change]) -> ServiceError {
+fn rejection(mut error: ClusterError, workload: &Workload, changes: &[Change]) -> ServiceError {
+    // An admission webhook may quote any part of the object.
+    if let ClusterError::Refused { message, causes, .. } = &mut error {
+        for text in causes.iter_mut().map(|cause| &mut cause.message).chain([message]) {
+            *text = workload.template.env.mask(text, |value| workload.key.name.contains(value));
+        }
+    }
     if let ClusterError::Refused { code: 422, causes, .. } = &error {
         for cause in causes {
             if let Some(start) = changes.iter().find_map(|change| cause.field.find(change.field.key())) {

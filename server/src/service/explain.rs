@@ -4,9 +4,9 @@ use std::time::Duration;
 
 use health::edit::Change;
 use health::view::{Access, Detail};
-use health::{Evidence, Key, Kind, assess};
+use health::{Evidence, Key, Kind, assess, redact};
 
-use super::{Service, ServiceError, text};
+use super::{Service, ServiceError};
 use crate::index::Index;
 
 const COUNTERS_PATIENCE: Duration = Duration::from_secs(4);
@@ -46,8 +46,9 @@ impl Service {
         };
         self.store.wait_until(COUNTERS_PATIENCE, tried).await;
         let status = self.status();
+        let now = self.assessed_at();
         let (detail, diagnoses) = self.with_evidence(key, |evidence| {
-            let assessment = assess(evidence, self.now());
+            let assessment = assess(evidence, now);
             (Detail::new(&status.name, evidence, &assessment, Access::ReadOnly), assessment.diagnoses)
         })?;
         let mut gaps: Vec<String> = status.gaps.into_iter().map(|gap| gap.message).collect();
@@ -58,14 +59,18 @@ impl Service {
                 None => None,
             };
             let failed = |error| gaps.push(format!("No command is given for {}. {error}", diagnosis.cause.slug()));
-            commands.push(command.and_then(|command| command.map_err(failed).ok()));
+            let (command, blocks_deploy) = command.and_then(|command| command.map_err(failed).ok()).unzip();
+            let caution = |reason| format!("Take care with the command for {}. {reason}", diagnosis.cause.slug());
+            gaps.extend(blocks_deploy.flatten().map(caution));
+            commands.push(command);
         }
         Ok(Explanation { detail, commands, gaps })
     }
 
-    async fn redacted_command(&self, key: &Key, changes: &[Change]) -> Result<String, ServiceError> {
-        let (object, workload, patch) = self.planned(key, changes).await?;
-        let (_, masked) = text::describe(&self.cluster.kubectl_flags(), &workload, &object, changes, &patch);
-        Ok(masked.command)
+    /// On one line, and with the reason why it would block the next deploy, if it would.
+    async fn redacted_command(&self, key: &Key, changes: &[Change]) -> Result<(String, Option<String>), ServiceError> {
+        let planned = self.planned(key, changes.to_vec()).await?;
+        let commands = planned.described().commands(&self.cluster.kubectl_flags(), redact::setting);
+        Ok((commands.join(" && "), planned.bookkeeping.blocks_deploy))
     }
 }

@@ -1,31 +1,108 @@
-//! Cures and fixes for a repository, for callers who may not write too. The caller only names one: changes of their
+//! Cures, fixes and edits for a repository, for callers who may not write too. The caller only names one: changes of their
 //! own would let them guess at a hidden credential, by whether `from` matches.
 
 use std::collections::HashMap;
 
 use futures::{StreamExt, stream};
+use health::deploy::Bookkeeping;
 use health::edit::{self, Change};
 use health::fleet::Query;
+use health::receipt::Receipt;
 use health::review::{Proposal, Remedy};
-use health::{Key, Workload, assess, gitops, redact, rules, words};
+use health::{Field, Key, Workload, gitops, redact, rules, words};
 use serde_json::{Value, json};
 
 use super::kustomize::{self, Aim};
-use super::{Service, ServiceError, text};
+use super::text::Described;
+use super::{Service, ServiceError};
 
 /// Each workload costs the API server one read.
 const MOST_WORKLOADS: u32 = 5_000;
 const READS_AT_ONCE: usize = 8;
 
+/// An edit as it would be sent, with no dry run.
+pub(super) struct Planned {
+    object: Value,
+    workload: Workload,
+    changes: Vec<Change>,
+    patch: Vec<Value>,
+    pub bookkeeping: Bookkeeping,
+}
+
+impl Planned {
+    pub fn described(&self) -> Described<'_> {
+        let Planned { object, workload, changes, patch, bookkeeping } = self;
+        Described { object, workload, changes, asked: changes, pending: Some((patch, bookkeeping)) }
+    }
+}
+
 impl Service {
     pub async fn proposal(&self, key: &Key, remedy: &Remedy) -> Result<Proposal, ServiceError> {
-        let found = self.with_evidence(key, |evidence| remedy.find(&assess(evidence, self.now())))?;
+        let found = remedy.find(&self.assessment(key)?);
         let gone = || format!("{} has no such cure or fix now. It may have been mended.", key.name);
         let (summary, changes) = found.ok_or_else(|| ServiceError::NotFound(gone()))?;
-        let (object, workload, patch) = self.planned(key, &changes).await?;
-        let (stored, masked) = text::describe(&self.cluster.kubectl_flags(), &workload, &object, &changes, &patch);
-        let text = if self.access(key).await.sees_credentials() { stored } else { masked.clone() };
-        Ok(Proposal { summary, text, masked, management: self.management(&object, &patch).await })
+        let planned = self.planned(key, changes).await?;
+        let proposal = self.propose(summary, &planned.described(), &planned.patch).await?;
+        Ok(Proposal { blocks_deploy: planned.bookkeeping.blocks_deploy, ..proposal })
+    }
+
+    pub async fn patch_of_receipt(&self, receipt: &Receipt) -> Result<Proposal, ServiceError> {
+        let (object, workload) = self.fetch(&receipt.key).await?;
+        self.propose_applied("This edit was applied to the cluster.", &object, &workload, &receipt.changes()).await
+    }
+
+    pub async fn patch_of_recent_edits(&self, key: &Key) -> Result<Proposal, ServiceError> {
+        let (object, workload) = self.fetch(key).await?;
+        let mut changes: Vec<Change> = self.journal.net_edits(key).into_iter().map(|edit| edit.change).collect();
+        // A container may have been removed since.
+        changes.retain(|change| edit::place(&workload, change).is_ok());
+        if changes.is_empty() {
+            let message =
+                format!("probescope remembers no edit of {}. Its present settings can be exported.", key.name);
+            return Err(ServiceError::NotFound(message));
+        }
+        self.propose_applied("These edits were applied to the cluster in the last day.", &object, &workload, &changes)
+            .await
+    }
+
+    /// It needs no memory of an edit, so it works after a restart and on every replica.
+    pub async fn patch_of_stored_settings(&self, key: &Key) -> Result<Proposal, ServiceError> {
+        let (object, workload) = self.fetch(key).await?;
+        let names = workload.template.containers.iter().map(|container| Some(container.name.as_str()));
+        let settings =
+            names.flat_map(|name| Field::OF_CONTAINER.map(|field| (name, field))).chain([(None, Field::Grace)]);
+        let stored = settings.map(|(container, field)| Change::of(&workload, container, field, Value::Null).reversed());
+        let is_stored =
+            |change: &Change| edit::place(&workload, change).is_ok_and(|it| object.pointer(&it.setting).is_some());
+        let changes: Vec<Change> = stored.filter(is_stored).collect();
+        if changes.is_empty() {
+            return Err(ServiceError::NotFound(format!("{} has no probe, hook or grace period of its own.", key.name)));
+        }
+        let summary = "These are the probes, hooks and grace period that the cluster has now.";
+        self.propose_applied(summary, &object, &workload, &changes).await
+    }
+
+    async fn propose_applied(
+        &self,
+        summary: &str,
+        object: &Value,
+        workload: &Workload,
+        changes: &[Change],
+    ) -> Result<Proposal, ServiceError> {
+        let described = Described { object, workload, changes, asked: changes, pending: None };
+        self.propose(summary.to_owned(), &described, &described.export(Value::clone)?.operations).await
+    }
+
+    async fn propose(
+        &self,
+        summary: String,
+        described: &Described<'_>,
+        patch: &[Value],
+    ) -> Result<Proposal, ServiceError> {
+        let (stored, masked) = described.texts(&self.cluster.kubectl_flags())?;
+        let text = if self.access(&described.workload.key).await.sees_credentials() { stored } else { masked.clone() };
+        let management = self.management(described.object, patch).await;
+        Ok(Proposal { summary, applied: described.pending.is_none(), text, masked, management, blocks_deploy: None })
     }
 
     /// A Kustomize component with the fix for `query.rule` in each workload that matches, on any page.
@@ -73,30 +150,30 @@ impl Service {
     }
 
     async fn fix_entry(&self, key: &Key, rule: &str, aim: Aim) -> Result<String, ServiceError> {
-        let findings = self.with_evidence(key, |evidence| assess(evidence, self.now()).findings.findings)?;
+        let findings = self.assessment(key)?.findings.findings;
         let fixes = findings.into_iter().filter(|finding| finding.rule == rule).filter_map(|finding| finding.fix);
         let changes = gitops::combine(fixes.flat_map(|fix| fix.changes));
         if changes.is_empty() {
             return Err(ServiceError::invalid("No safe fix is known for it."));
         }
+        let planned = self.planned(key, changes).await?;
+        let export = planned.described().export(Value::clone)?;
         // A mask in a file that is built unread would be deployed as the credential.
-        if changes.iter().any(|it| it.redacted().to != it.to) && !self.access(key).await.sees_credentials() {
+        let has_credential = export.operations != planned.described().export(redact::setting)?.operations;
+        if has_credential && !self.access(key).await.sees_credentials() {
             return Err(ServiceError::invalid("Its fix holds a credential that you may not see."));
         }
-        let (object, _, patch) = self.planned(key, &changes).await?;
-        Ok(kustomize::entry(&object, &patch, aim))
+        Ok(kustomize::entries(&planned.object, &export, aim))
     }
 
-    /// The source object, its workload, and the patch that an edit would send, with no dry run. An error holds nothing that is stored.
-    pub(super) async fn planned(
-        &self,
-        key: &Key,
-        changes: &[Change],
-    ) -> Result<(Value, Workload, Vec<Value>), ServiceError> {
+    /// An error holds nothing that is stored.
+    pub(super) async fn planned(&self, key: &Key, changes: Vec<Change>) -> Result<Planned, ServiceError> {
         let (object, workload) = self.fetch(key).await?;
-        let patch = edit::plan(&object, &workload, changes);
+        let patch = edit::plan(&object, &workload, &changes);
         let patch = patch.map_err(|refusal| ServiceError::invalid(redact::text(&refusal.to_string())))?;
-        Ok((object, workload, patch.iter().map(|operation| json!(operation)).collect()))
+        let patch: Vec<Value> = patch.iter().map(|operation| json!(operation)).collect();
+        let bookkeeping = self.bookkeeping(&object, &workload, &changes, &patch);
+        Ok(Planned { object, workload, changes, patch, bookkeeping })
     }
 }
 

@@ -2,19 +2,18 @@
 
 use health::edit::Change;
 use health::trial::{Outcome, TrialRequest};
-use health::{Field, assess, operator};
+use health::{Field, operator};
 use tokio::time::timeout;
 
 use super::trial::REVIEW_PATIENCE;
 use super::{Permit, Service};
-use crate::now;
 
 const RULE: &str = "operator-without-startup";
 
 impl Service {
     /// If `changes` are the fix for an operator that turns out to serve `/startz`: that fix on `/startz`, and why.
     pub async fn prefer_startz(&self, permit: &Permit, changes: &[Change]) -> Option<(Vec<Change>, String)> {
-        let findings = self.with_evidence(&permit.key, |evidence| assess(evidence, now()).findings.findings).ok()?;
+        let findings = self.assessment(&permit.key).ok()?.findings.findings;
         findings.iter().find(|it| it.rule == RULE && it.fix.as_ref().is_some_and(|fix| fix.changes == changes))?;
         let changes = operator::on_startz(changes);
         let Change { container, field, to, .. } = changes.iter().find(|it| it.field == Field::StartupProbe)?.clone();

@@ -14,14 +14,7 @@ const NOT_FILTERS: [&str; 4] = ["sort", "limit", "offset", "namespace"];
 impl Service {
     /// Of every workload that `query` matches, on any page. It takes a while on a large cluster.
     pub fn report(&self, query: &Query) -> Report {
-        let filters = query.pairs().into_iter().filter(|(name, _)| !NOT_FILTERS.contains(name));
-        let filters = filters.map(|(name, value)| format!("{name}={value}")).collect();
-        let required = self.store.read(|index| index.required().to_vec());
-        let mut report = Report::of_cluster(&self.status(), self.now(), filters, &required);
-        if let Some(namespace) = &query.namespace {
-            report.narrow_to(namespace);
-        }
-        report.unread.extend(self.limit_note().map(|message| Unread { message, ..Unread::default() }));
+        let mut report = self.empty_report(query);
         let mut rows = self.fleet(&Query { offset: 0, limit: u32::MAX, ..query.clone() }).items;
         rows.sort_by(|a, b| a.key.cmp(&b.key));
         for batch in rows.chunks(BATCH) {
@@ -38,8 +31,26 @@ impl Service {
         report
     }
 
-    /// It does not say whether anything is left out, since that too would tell of what is hidden.
-    pub(super) fn limit_note(&self) -> Option<String> {
-        self.limited_sight().map(|_| "Only what your own rights in the cluster let you list is included.".to_owned())
+    /// With its time, its scope and what could not be read, but no workloads.
+    pub(super) fn empty_report(&self, query: &Query) -> Report {
+        let required = self.store.read(|index| index.required().to_vec());
+        let mut status = self.status();
+        if let Some(namespace) = &query.namespace {
+            self.store.read(|index| index.keep_gaps_to(namespace, self.limited_sight(), &mut status));
+        }
+        let mut report = Report::of_cluster(&status, self.now(), filters(query), &required);
+        if let Some(namespace) = &query.namespace {
+            report.narrow_to(namespace);
+        }
+        // It does not say whether anything is left out, since that too would tell of what is hidden.
+        let message = "Only what your own rights in the cluster let you list is included.".to_owned();
+        report.unread.extend(self.limited_sight().map(|_| Unread { message, ..Unread::default() }));
+        report
     }
+}
+
+/// Those besides the namespace, such as `lacks=readiness`.
+pub(super) fn filters(query: &Query) -> Vec<String> {
+    let filters = query.pairs().into_iter().filter(|(name, _)| !NOT_FILTERS.contains(name));
+    filters.map(|(name, value)| format!("{name}={value}")).collect()
 }

@@ -1,14 +1,19 @@
 //! Takes a snapshot. The index keeps too little of an object to save it, so objects are listed afresh, a page at a time.
 
+use std::cell::LazyCell;
+use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::Duration;
 
 use futures::channel::mpsc::{Sender, channel};
 use futures::{SinkExt, Stream, StreamExt, stream};
-use health::report::Report;
+use health::Template;
+use health::fleet::Query;
+use health::redact::EnvHashes;
 use serde_json::{Value, json};
 use tokio::sync::Semaphore;
 
+use super::report::filters;
 use super::{Service, ServiceError};
 use crate::cluster::{ClusterError, Permission};
 use crate::index::{Feed, Index, Resource};
@@ -21,11 +26,33 @@ struct Writer {
     out: Sender<String>,
     trimmer: Trimmer,
     is_empty: bool,
+    scope: Scope,
+}
+
+/// Which objects are saved.
+struct Scope {
+    query: Query,
+    /// The uids of all that belongs to the matching workloads, and their namespaces. `None` if only a namespace is named.
+    matching: Option<(HashSet<String>, HashSet<String>)>,
+}
+
+impl Scope {
+    fn includes(&self, resource: Resource, object: &Value) -> bool {
+        let text = |key: &str| object["metadata"][key].as_str().unwrap_or_default();
+        self.matching.as_ref().is_none_or(|(uids, namespaces)| match resource {
+            // The rules about traffic must know every Service that could select a pod.
+            Resource::Service => namespaces.contains(text("namespace")),
+            _ => {
+                let mut owners = object["metadata"]["ownerReferences"].as_array().into_iter().flatten();
+                uids.contains(text("uid")) || owners.any(|it| it["uid"].as_str().is_some_and(|uid| uids.contains(uid)))
+            }
+        })
+    }
 }
 
 impl Service {
-    /// The text of the file, in pieces. It is redacted for every caller.
-    pub fn snapshot(self: &Arc<Self>) -> Result<impl Stream<Item = String> + use<>, ServiceError> {
+    /// The text of the file, in pieces, with only the workloads that `query` matches. It is redacted for every caller.
+    pub fn snapshot(self: &Arc<Self>, query: &Query) -> Result<impl Stream<Item = String> + use<>, ServiceError> {
         let status = self.status();
         if status.saved.is_some() {
             return Err(ServiceError::invalid("A snapshot is taken of a cluster, and this is read from files."));
@@ -36,7 +63,8 @@ impl Service {
             ));
         }
         let (out, pieces) = channel(1);
-        let (service, writer) = (self.clone(), Writer { out, trimmer: Trimmer::default(), is_empty: true });
+        let service = self.clone();
+        let writer = Writer { out, trimmer: Trimmer::default(), is_empty: true, scope: self.snapshot_scope(query) };
         // The reader drives the writing, which therefore ends when the reader goes.
         let writing = stream::once(async move { service.write_snapshot(writer).await });
         Ok(stream::select(pieces, writing.filter_map(|()| std::future::ready(None))).boxed())
@@ -49,10 +77,27 @@ impl Service {
         self.store.wait_until(patience, tried).await;
     }
 
+    fn snapshot_scope(&self, query: &Query) -> Scope {
+        let matching = (!filters(query).is_empty()).then(|| {
+            let (mut uids, mut namespaces) = (HashSet::new(), HashSet::new());
+            for row in self.fleet(&Query { offset: 0, limit: u32::MAX, ..query.clone() }).items {
+                namespaces.insert(row.key.namespace.clone());
+                uids.extend(self.store.read(|index| index.uids_of(&row.key)));
+            }
+            (uids, namespaces)
+        });
+        Scope { query: query.clone(), matching }
+    }
+
     async fn write_snapshot(&self, mut writer: Writer) {
         let _turn = AT_ONCE.acquire().await;
         _ = writer.out.send(snapshot::opening()).await;
         let mut feeds = self.feeds_in_reach().await;
+        let query = writer.scope.query.clone();
+        if let Some(namespace) = &query.namespace {
+            feeds.retain(|feed| feed.includes(namespace));
+            feeds.iter_mut().for_each(|feed| feed.namespace = Some(namespace.clone()));
+        }
         // Pods change most, so they are read nearest to the time that is saved.
         feeds.sort_by_key(|feed| feed.resource == Resource::POD);
         let (mut lists, mut failures) = (Vec::new(), Vec::new());
@@ -62,16 +107,18 @@ impl Service {
                 Err(error) => failures.push(format!("Not all {} could be saved: {error}", feed.resource.label())),
             }
         }
-        let (status, time) = (self.status(), self.now());
-        let unread = Report::of_cluster(&status, time, Vec::new(), &[]).unread.into_iter().map(|it| it.message);
+        let status = self.status();
+        let report = self.empty_report(&query);
         let header = Header {
             probescope: env!("CARGO_PKG_VERSION").to_owned(),
             cluster: status.name,
-            time,
+            time: report.time,
             simulated: status.simulated,
-            namespaces: status.namespaces,
+            namespaces: report.scope.namespaces,
+            filters: report.scope.filters,
+            required: report.required.iter().map(|field| field.key().to_owned()).collect(),
             lists,
-            unread: unread.chain(self.limit_note()).chain(failures).collect(),
+            unread: report.unread.into_iter().map(|it| it.message).chain(failures).collect(),
             counters_read: status.counters.read,
         };
         _ = writer.out.send(header.closing()).await;
@@ -97,10 +144,10 @@ impl Service {
         while let Some(from) = next {
             let page = self.cluster.list(feed, &from).await?;
             let mut text = String::new();
-            for object in &page.items {
+            for object in page.items.iter().filter(|object| writer.scope.includes(feed.resource, object)) {
                 let trimmed = writer.trimmer.trim(object);
                 let namespace = object["metadata"]["namespace"].as_str().unwrap_or_default();
-                let mut items = self.store.read(|index| with_memory(index, feed.resource, trimmed));
+                let mut items = self.store.read(|index| with_memory(index, feed.resource, object, trimmed));
                 if !self.may_list(Resource::Event, namespace) {
                     items.truncate(1);
                 }
@@ -117,7 +164,7 @@ impl Service {
 }
 
 /// The object with its history, then its events.
-fn with_memory(index: &Index, resource: Resource, trimmed: Value) -> Vec<Value> {
+fn with_memory(index: &Index, resource: Resource, whole: &Value, trimmed: Value) -> Vec<Value> {
     let text = |key: &str| trimmed["metadata"][key].as_str().unwrap_or_default().to_owned();
     let (namespace, name, uid) = (text("namespace"), text("name"), text("uid"));
     let pod = index.pod(&namespace, &name).filter(|(pod, _)| pod.uid == uid);
@@ -126,7 +173,10 @@ fn with_memory(index: &Index, resource: Resource, trimmed: Value) -> Vec<Value> 
         entries.extend(rest);
         entries.extend(pod.map(|(pod, history)| (HISTORY.to_owned(), json!(history.save(pod)))));
     }
-    let template = pod.map(|(pod, _)| pod.template.as_ref());
-    let events = index.events_about(&namespace, &uid).iter().map(|event| snapshot::event(&namespace, event, template));
+    let template = LazyCell::new(|| match pod {
+        Some((pod, _)) => pod.template.clone(),
+        None => Arc::new(Template { env: EnvHashes::of_object(whole), ..Template::default() }),
+    });
+    let events = index.events_about(&namespace, &uid).iter().map(|event| snapshot::event(&namespace, event, &template));
     std::iter::once(object).chain(events).collect()
 }

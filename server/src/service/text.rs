@@ -2,9 +2,11 @@
 
 use std::time::Duration;
 
-use health::edit::{Change, kubectl_command};
+use health::deploy::{Bookkeeping, Kubectl};
+use health::edit::{Change, Refusal};
+use health::gitops::Export;
 use health::review::ReviewText;
-use health::{Workload, gitops, redact};
+use health::{Workload, redact};
 use serde_json::{Value, json};
 use similar::TextDiff;
 
@@ -15,27 +17,60 @@ const CONTEXT_LINES: usize = 40;
 /// After this the diff is still right, but may not be the shortest.
 const DIFF_PATIENCE: Duration = Duration::from_millis(500);
 
-/// As stored, and with credentials hidden.
-pub fn describe(
-    kubectl_flags: &[String],
-    workload: &Workload,
-    object: &Value,
-    changes: &[Change],
-    patch: &[Value],
-) -> (ReviewText, ReviewText) {
-    if patch.is_empty() {
-        return Default::default();
+/// Hides the credentials in a setting, or leaves them.
+type Shown = fn(&Value) -> Value;
+
+pub struct Described<'a> {
+    pub object: &'a Value,
+    pub workload: &'a Workload,
+    /// With the defaults that the cluster fills in, where those are known.
+    pub changes: &'a [Change],
+    /// The same changes as they were asked for.
+    pub asked: &'a [Change],
+    /// The patch that would make them, and what goes with it. `None` if they have been applied.
+    pub pending: Option<(&'a [Value], &'a Bookkeeping)>,
+}
+
+impl Described<'_> {
+    /// As stored, and with credentials hidden.
+    pub fn texts(&self, cluster_flags: &[String]) -> Result<(ReviewText, ReviewText), Refusal> {
+        if self.changes.is_empty() {
+            return Ok(Default::default());
+        }
+        Ok((self.text(cluster_flags, Value::clone)?, self.text(cluster_flags, redact::setting)?))
     }
-    let rename = workload.origin.as_ref().and_then(|origin| origin.rename.as_ref());
-    let renamed = rename.map(|it| lines("revision", &format!("name: {}\n", it.from), &format!("name: {}\n", it.to)));
-    let text = |changes: &[Change], patch: &[Value]| ReviewText {
-        diff: changes.iter().map(diff).chain(renamed.clone()).collect(),
-        command: kubectl_command(kubectl_flags, &workload.source(), &json!(patch)),
-        kustomize: format!("patches:\n{}", kustomize::entry(object, patch, Aim::Loose)),
-        snippet: kustomize::yaml(&gitops::snippet(object, patch)),
-    };
-    let masked: Vec<Change> = changes.iter().map(Change::redacted).collect();
-    (text(changes, patch), text(&masked, &patch.iter().map(redact::setting).collect::<Vec<_>>()))
+
+    pub fn commands(&self, cluster_flags: &[String], shown: Shown) -> Vec<String> {
+        let kubectl = Kubectl { cluster_flags, object: &self.workload.source() };
+        self.pending.map(|(patch, bookkeeping)| kubectl.edit(patch, bookkeeping, shown)).unwrap_or_default()
+    }
+
+    pub fn export(&self, shown: Shown) -> Result<Export, Refusal> {
+        let mut export = Export::default();
+        for change in self.changes {
+            let asked = self.asked.iter().find(|asked| asked.is_same_setting(change)).unwrap_or(change);
+            export.add(self.object, self.workload, change, &asked.to, shown)?;
+        }
+        if let Some(rename) = self.workload.origin.as_ref().and_then(|origin| origin.rename.as_ref()) {
+            export.set(rename.pointer, if self.pending.is_some() { &rename.to } else { &rename.from });
+        }
+        Ok(export)
+    }
+
+    fn text(&self, cluster_flags: &[String], shown: Shown) -> Result<ReviewText, Refusal> {
+        let rename = self.pending.and(self.workload.origin.as_ref()).and_then(|origin| origin.rename.as_ref());
+        let renamed =
+            rename.map(|it| lines("revision", &format!("name: {}\n", it.from), &format!("name: {}\n", it.to)));
+        let diffs =
+            self.changes.iter().map(|it| diff(&Change { from: shown(&it.from), to: shown(&it.to), ..it.clone() }));
+        let export = self.export(shown)?;
+        Ok(ReviewText {
+            diff: diffs.chain(renamed).collect(),
+            command: self.commands(cluster_flags, shown).join(" &&\n"),
+            kustomize: format!("patches:\n{}", kustomize::entries(self.object, &export, Aim::Loose)),
+            snippet: kustomize::yaml(&export.snippet(self.object)),
+        })
+    }
 }
 
 fn diff(change: &Change) -> String {

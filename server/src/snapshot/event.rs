@@ -4,10 +4,9 @@ use health::event::Signal;
 use health::{Event, Template, redact};
 use serde_json::{Value, json};
 
-/// `template` is that of the pod which it is about, whose credentials a probe may have echoed.
-pub fn event(namespace: &str, event: &Event, template: Option<&Template>) -> Value {
-    let containers = template.into_iter().flat_map(|template| &template.containers);
-    let text = containers.fold(redact::text(&event.text), |text, container| redact::output(&text, container));
+/// `template` is that of the pod or workload which it is about, whose credentials and env values it may quote.
+pub fn event(namespace: &str, event: &Event, template: &Template) -> Value {
+    let text = redact::event(event, template);
     let message = match event.signal {
         Signal::ProbeFailed(kind) => format!("{} probe failed: {text}", kind.title()),
         Signal::ProbeErrored(kind) => format!("{} probe errored: {text}", kind.title()),

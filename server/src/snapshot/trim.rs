@@ -1,9 +1,11 @@
 //! Cuts an object down to what the dashboard reads. A key is kept only if it is listed here, so that nothing
 //! which Kubernetes or a CRD adds can carry a secret out.
 
+use std::cell::LazyCell;
 use std::hash::{BuildHasher, RandomState};
 
 use health::operator::PROBE_FLAG;
+use health::redact::EnvHashes;
 use health::rules::{self, Waiver};
 use health::{Field, redact};
 use serde_json::{Map, Value, json};
@@ -49,7 +51,11 @@ impl Default for Trimmer {
 
 impl Trimmer {
     pub fn trim(&self, object: &Value) -> Value {
-        self.value("", object)
+        let mut trimmed = self.value("", object);
+        let name = object["metadata"]["name"].as_str().unwrap_or_default();
+        let env = LazyCell::new(|| EnvHashes::of_object(object));
+        redact_messages(&mut trimmed, &|said| redact::message(said, &env, |value| name.contains(value)));
+        trimmed
     }
 
     fn value(&self, parent: &str, value: &Value) -> Value {
@@ -73,7 +79,7 @@ impl Trimmer {
             "command" | "args" => value.to_string().contains(PROBE_FLAG).then(|| json!([PROBE_FLAG])),
             "env" => variables(value),
             // A process writes its own last words, and may put anything in them.
-            "message" if parent != "terminated" => value.as_str().map(|text| redact::text(text).into()),
+            "message" if parent != "terminated" => value.as_str().map(Value::from),
             "template" => Some(self.template(value)),
             _ => self.kept.contains(key).then(|| self.value(key, value)),
         }
@@ -81,13 +87,28 @@ impl Trimmer {
 
     /// Two templates that differed only in what is cut must still differ, or old pods would pass for current.
     fn template(&self, template: &Value) -> Value {
-        let mut trimmed = self.trim(template);
+        let mut trimmed = self.value("", template);
         let annotations = template["metadata"]["annotations"].as_object().filter(|it| !it.is_empty());
         let digest = self.hasher.hash_one(json!([template["spec"], annotations]).to_string());
         if let Some(spec) = trimmed.get_mut("spec").and_then(Value::as_object_mut) {
             spec.insert("digest".to_owned(), format!("d{digest:016x}").into());
         }
         trimmed
+    }
+}
+
+fn redact_messages(value: &mut Value, shown: &dyn Fn(&str) -> String) {
+    match value {
+        Value::Array(items) => items.iter_mut().for_each(|item| redact_messages(item, shown)),
+        Value::Object(entries) => {
+            for (key, entry) in entries {
+                match entry {
+                    Value::String(said) if key == "message" => *said = shown(said),
+                    _ => redact_messages(entry, shown),
+                }
+            }
+        }
+        _ => {}
     }
 }
 

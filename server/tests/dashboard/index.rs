@@ -124,3 +124,30 @@ fn a_lost_cluster_is_stale_until_every_watch_has_reopened() {
     deliver(&mut index, []);
     assert_eq!(index.status().outage, None);
 }
+
+#[test]
+fn stale_data_is_assessed_as_of_the_last_contact() {
+    let (resource, mut starting) = pod("cart", "a", &tcp(80), false);
+    starting["metadata"]["creationTimestamp"] = json!(NOW);
+    starting["status"]["conditions"][0]["lastTransitionTime"] = json!(NOW);
+    starting["status"]["containerStatuses"][0]["state"]["running"]["startedAt"] = json!(NOW);
+    let mut index = synced();
+    index.feeds.heard(NOW);
+    deliver(&mut index, &[workload(Kind::Deployment, "cart", None, &tcp(80)), (resource, starting)]);
+    let at = |index: &mut Index, seconds: i64| {
+        while index.settle(NOW + seconds) {}
+        rows(index)
+    };
+    assert_eq!(at(&mut index, 1), [row("cart", Health::Starting)]);
+    assert_eq!(at(&mut index, 900), [row("cart", Health::Failing)], "the outage has not been noticed yet");
+
+    index.feeds.lose("no route".to_owned());
+    assert_eq!(at(&mut index, 901), [row("cart", Health::Starting)]);
+    assert_eq!(at(&mut index, 5_000), [row("cart", Health::Starting)]);
+
+    index.feeds.heard(NOW + 5_001);
+    for feed in probescope::index::Feed::all(&[]) {
+        index.set_feed(&feed, FeedState::Live);
+    }
+    assert_eq!(at(&mut index, 5_001), [row("cart", Health::Failing)]);
+}

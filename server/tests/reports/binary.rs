@@ -41,6 +41,9 @@ fn the_exit_code_tells_clean_from_findings_from_could_not_run() {
         ("check - --require health", &clean, 2, "startup, liveness, readiness, prestop"),
         ("check - --fail-on never", &broken, 2, "error[unknown-port-name]"),
         ("check -", "kind: ConfigMap", 0, "no workload was found"),
+        ("check -", "", 2, "<stdin>: This is empty"),
+        ("check - --fail-on never", "\n---\n# Source: chart/templates/off.yaml\n", 2, "<stdin>: This is empty"),
+        ("check -", "{apiVersion: v1, kind: List, items: []}", 0, "no workload was found"),
         ("check missing.yaml", "", 2, "missing.yaml: Cannot be read"),
         ("check", "", 2, "no kubeconfig"),
         ("check --demo --fail-on never", "", 0, "in demo"),
@@ -65,4 +68,21 @@ fn a_folder_is_searched_for_manifests_and_each_is_read_once() {
     let report: Value = serde_json::from_str(&run(folder.path(), "check . b.yml named.txt -o json", "").out).unwrap();
     let files = report["workloads"].as_array().unwrap().iter().map(|entry| entry["file"].as_str().unwrap());
     assert_eq!(Vec::from_iter(files), ["./a/c.YAML", "./b.yml", "named.txt"]);
+}
+
+#[test]
+fn an_empty_file_fails_only_if_there_is_nothing_else_to_check() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::create_dir(folder.path().join("out")).unwrap();
+    fs::write(folder.path().join("empty.yaml"), "").unwrap();
+    fs::write(folder.path().join("other.yaml"), "kind: ConfigMap").unwrap();
+    for (args, code) in [
+        ("check empty.yaml", 2),
+        ("check out", 2),
+        ("check empty.yaml other.yaml", 0),
+        ("check .", 0),
+        ("check other.yaml -", 2),
+    ] {
+        assert_eq!(run(folder.path(), args, "").code, code, "{args}");
+    }
 }

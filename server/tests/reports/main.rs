@@ -8,4 +8,5 @@ mod limits;
 mod mistakes;
 mod reading;
 mod saved;
+mod snapshots;
 mod support;

@@ -1,9 +1,10 @@
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use health::fleet::Query;
 use health::view::SavedFrom;
-use health::{Health, Kind, Time, Workload, wire};
+use health::{Health, Kind, Template, Time, Workload, wire};
 use probescope::cluster::files::Files;
 use probescope::index::Resource;
 use probescope::manifest::{self, Found};
@@ -24,14 +25,14 @@ fn in_crate(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
 }
 
-fn open(text: &str) -> anyhow::Result<Service> {
+pub fn open(text: &str) -> anyhow::Result<Service> {
     let file = tempfile::NamedTempFile::new()?;
     fs::write(&file, text)?;
     let (cluster, store) = Files::start(&[file.path().to_owned()], &[])?;
     Ok(Service::new(cluster, store, true))
 }
 
-fn fixture() -> Value {
+pub fn fixture() -> Value {
     serde_json::from_str(&fs::read_to_string(in_crate(VERSION_1)).unwrap()).unwrap()
 }
 
@@ -67,13 +68,6 @@ async fn a_snapshot_from_a_newer_release_is_refused_by_name() {
     let mut newer = fixture();
     newer["version"] = 2.into();
     assert!(open(&newer.to_string()).err().unwrap().to_string().contains("needs a newer probescope"));
-}
-
-#[tokio::test]
-async fn a_snapshot_that_was_cut_short_does_not_pass_for_whole() {
-    let text = fs::read_to_string(in_crate(VERSION_1)).unwrap();
-    let status = open(&text[..text.floor_char_boundary(text.len() / 2)]).unwrap().status();
-    assert!(status.gaps.iter().any(|gap| gap.message.contains("not valid YAML or JSON")));
 }
 
 #[tokio::test]
@@ -115,13 +109,14 @@ fn the_demo_can_be_saved_and_explained_from_the_file() {
 fn trimming_keeps_all_that_is_read_of_a_workload() {
     let own = ["../end2end/scenarios/owners.yaml", "../end2end/scenarios/more-faults.yaml"];
     let texts = own.map(|path| fs::read_to_string(in_crate(path)).unwrap());
+    let without_env = |template: &Template| Arc::new(Template { env: Default::default(), ..template.clone() });
     // A setting is printed with its credentials hidden.
     let read = |kind: Kind, json: &str| {
         Vec::from_iter(
             wire::workloads(kind, json)
                 .unwrap()
                 .into_iter()
-                .map(|it| format!("{:?}", Workload { template_hash: 0, ..it })),
+                .map(|it| format!("{:?}", Workload { template_hash: 0, template: without_env(&it.template), ..it })),
         )
     };
     for text in texts.into_iter().chain(corpus::files().into_iter().map(|(_, text)| text)) {

@@ -103,7 +103,7 @@ pub fn reverted(detail: &Detail, now: Time) -> Option<AnyView> {
         .managed_by
         .map(|it| format!("{} manages this workload, so make the change in the repository.", it.name()));
     (!detail.reverted.is_empty()).then(|| {
-        view! { <div id="reverted" class="callout risk">{lines.collect_view()} {advice.map(|text| view! { <p>{text}</p> })}</div> }.into_any()
+        view! { <div id="reverted" class="callout risk">{lines.collect_view()} <p>{advice} " " <a href=links::patch_of_edit(&detail.key, links::RECENT_EDITS)>"Get the patch for these edits"</a></p></div> }.into_any()
     })
 }
 

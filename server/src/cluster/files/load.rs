@@ -70,7 +70,7 @@ pub fn index(paths: &[PathBuf], namespaces: &[String]) -> Result<(Index, Replica
     };
     let mut fatal = None;
     manifest::read_paths(paths, namespaces, &mut |file, found| {
-        let is_snapshot = matches!(found, Found::Snapshot(_));
+        let is_snapshot = matches!(found, Found::Snapshot(_) | Found::IncompleteSnapshot(_));
         if let Err(fault) = loader.take(file, found) {
             // A whole file that cannot be read is more likely a slip on the command line than a gap.
             let is_whole =
@@ -100,7 +100,7 @@ impl Loader {
         match found {
             Found::Object(object) => self.take_object(&object)?,
             Found::Snapshot(node) => self.headers.push(Header::read(&node)?),
-            Found::Fault(fault) => return Err(fault),
+            Found::IncompleteSnapshot(fault) | Found::Fault(fault) => return Err(fault),
         }
         self.files.insert(file.to_owned());
         Ok(())
@@ -179,6 +179,7 @@ impl Loader {
             history.into_iter().for_each(|history| index.restore_history(&namespace, &name, &history));
         }
         self.events.into_iter().for_each(|event| index.apply(event, time));
+        index.require(header.iter().flat_map(Header::required));
         index.counters = header.map_or_else(Counters::default, |header| header.counters());
         index.freeze(recording, &feeds);
         index
@@ -224,7 +225,8 @@ fn of_snapshot(header: &Header, namespaces: &[String]) -> Recording {
         .unread
         .iter()
         .cloned()
-        .chain(outside.map(|name| format!("The namespace {name} is not in the snapshot.")));
+        .chain(outside.map(|name| format!("The namespace {name} is not in the snapshot.")))
+        .chain(header.filter_note());
     Recording {
         name: header.cluster.clone(),
         simulated: header.simulated,

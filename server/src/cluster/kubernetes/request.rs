@@ -20,7 +20,7 @@ use serde::de::DeserializeOwned;
 use crate::cluster::{Cause, ClusterError};
 use crate::index::Resource;
 
-const DEADLINE: Duration = Duration::from_secs(15);
+pub const DEADLINE: Duration = Duration::from_secs(15);
 /// However long a call may take as a whole, its body may not pause for longer.
 const LONGEST_SILENCE: Duration = Duration::from_secs(15);
 /// For all but lists, which are never held whole. An OpenAPI document is the largest.

@@ -58,6 +58,11 @@ impl Oidc {
         identity.map_err(|error| SignInError::Refused(error.to_string()))
     }
 
+    /// It differs for each sign-in.
+    pub(super) fn sealed_session(&self, headers: &HeaderMap) -> String {
+        self.cookies.sealed(headers, Slot::Session)
+    }
+
     pub(super) fn end_session(&self) -> HeaderMap {
         self.cookies.clear(Slot::Session)
     }

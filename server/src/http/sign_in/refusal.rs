@@ -31,6 +31,16 @@ pub async fn turn_away(gate: &Gate, request: Request, reason: &str) -> Response 
     }
 }
 
+/// For a caller who is known, and whom no sign-in would help.
+#[cfg(target_os = "linux")]
+pub fn forbid(gate: &Gate, request: &Request, reason: &str) -> Response {
+    if is_api(request) {
+        Failure::new(StatusCode::FORBIDDEN, reason).json()
+    } else {
+        gate.show(StatusCode::FORBIDDEN, "This dashboard is not yours", reason, WayOn::None)
+    }
+}
+
 /// By way of the public host, since the provider sends the browser back there and the cookies must be its own.
 fn send_to_sign_in(gate: &Gate, oidc: &Oidc, request: &Request, reason: &str) -> Response {
     let url = oidc.public_url.origin() + &in_scope(&gate.site, || links::sign_in(route_of(request)));

@@ -114,6 +114,12 @@ impl Namespace {
         Some(holder.map_or_else(|| stored.clone(), |holder| stored.with_template_of(holder)).with_children(&children))
     }
 
+    /// Of the custom resources that hold `row`.
+    pub fn holder_uids<'a>(&'a self, row: &Local) -> impl Iterator<Item = &'a String> + use<'a> {
+        let holders = linked(&self.owners.holders, row).filter_map(|object| self.owners.objects.get(object));
+        holders.filter_map(|seen| Some(&seen.object.first()?.uid))
+    }
+
     /// The rows that show the built-in workload `local` as a part of their own.
     pub fn adopters(&self, local: &Local) -> impl Iterator<Item = Local> + use<'_> {
         let parent = self.workload(local).and_then(parent_of).filter(|parent| self.workloads.contains_key(parent));

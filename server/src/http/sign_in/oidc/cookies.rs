@@ -64,14 +64,19 @@ impl Cookies {
 
     /// The value, and the time that it has left.
     pub fn read<T: DeserializeOwned>(&self, headers: &HeaderMap, slot: Slot, now: Time) -> Option<(T, Duration)> {
+        let (expires, value): (i64, T) =
+            serde_json::from_slice(&self.unseal(slot, self.sealed(headers, slot))?).ok()?;
+        let left = u64::try_from(expires.checked_sub(now.0)?).ok().filter(|left| *left > 0)?;
+        Some((value, Duration::from_secs(left)))
+    }
+
+    /// The value as the browser holds it.
+    pub fn sealed(&self, headers: &HeaderMap, slot: Slot) -> String {
         // Another application's cookie on this host need not be UTF-8.
         let pairs = || headers.get_all(COOKIE).iter().flat_map(|line| line.as_bytes().split(|byte| *byte == b';'));
         let cookies = || pairs().flat_map(str::from_utf8).flat_map(Cookie::parse);
         let part = |name: String| cookies().find(|cookie| cookie.name() == name)?.value_raw();
-        let sealed: String = (0..slot.parts()).map_while(|index| part(self.name(slot, index))).collect();
-        let (expires, value): (i64, T) = serde_json::from_slice(&self.unseal(slot, sealed)?).ok()?;
-        let left = u64::try_from(expires.checked_sub(now.0)?).ok().filter(|left| *left > 0)?;
-        Some((value, Duration::from_secs(left)))
+        (0..slot.parts()).map_while(|index| part(self.name(slot, index))).collect()
     }
 
     /// The slot's name is sealed in, so that no value can pass for another slot's.

@@ -1,0 +1,81 @@
+//! Keeps an edit from blocking the next deploy.
+//!
+//! A deployer merges its manifest into the live object, and removes only what its own record says that it set.
+//! An edit that leaves this record untrue gets the next deploy refused:
+//!
+//! | Deployer | Its record | What is done about it |
+//! |---|---|---|
+//! | Server-side apply | Its entry in `managedFields` | It gets its fields back, and all that it must remove |
+//! | Client-side apply | The `last-applied-configuration` annotation | All that it must remove is written there |
+//! | Helm 3 | A Secret, which is out of reach | The edit is refused unless it is acknowledged |
+//!
+//! A setting that the manifest lacks is left with no owner. It conflicts with nobody, and it outlasts a deploy.
+
+mod client_side;
+mod command;
+mod edited;
+mod helm3;
+mod managed_fields;
+mod release;
+mod server_side;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use self::client_side::LastApplied;
+pub use self::command::Kubectl;
+use self::edited::Edited;
+pub use self::release::Release;
+use crate::Workload;
+use crate::edit::Change;
+use crate::gitops::Applied;
+
+/// The name under which probescope writes.
+pub const FIELD_MANAGER: &str = "probescope";
+
+/// A risk that an edit is refused for, unless the caller accepts it.
+#[derive(Clone, Copy, Debug, Deserialize, Eq, PartialEq, Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[serde(rename_all = "kebab-case")]
+pub enum Acknowledgement {
+    BlocksDeploy,
+}
+
+/// What must go with one edit. It has no `Debug`, because the annotation holds env values.
+#[derive(Default)]
+pub struct Bookkeeping {
+    /// Operations on the annotation, to send in the same write as the edit. They must never be shown or logged.
+    pub annotation_patch: Vec<Value>,
+    /// The same change, as operations on the manifest within the annotation. They hold only the edited settings.
+    manifest_patch: Vec<Value>,
+    /// The change to `managedFields`, which has to be a write of its own.
+    pub release: Release,
+    /// Why the next deploy would fail all the same, and the way round that.
+    pub blocks_deploy: Option<String>,
+    pub warnings: Vec<String>,
+}
+
+impl Bookkeeping {
+    /// `patch` makes `changes` to `object`. `earlier` are the edits of `workload` that are known to be still in place.
+    pub fn plan(object: &Value, workload: &Workload, changes: &[Change], patch: &[Value], earlier: &[Applied]) -> Self {
+        let edited = Edited::new(object, workload, changes, patch, earlier);
+        let mut bookkeeping = Bookkeeping { release: Release::new(object), ..Bookkeeping::default() };
+        server_side::plan(&edited, &mut bookkeeping);
+        // These two replace a list of a custom resource whole, so they cannot mix two versions of a container.
+        if !edited.is_custom {
+            client_side::plan(&edited, &mut bookkeeping);
+            helm3::plan(&edited, &mut bookkeeping);
+        }
+        bookkeeping.warnings.sort();
+        bookkeeping.warnings.dedup();
+        bookkeeping
+    }
+}
+
+/// Whether the deployer's manifest sets the field at `pointer`. `None` if its record does not tell.
+pub(crate) fn manifest_sets(object: &Value, pointer: &str) -> Option<bool> {
+    let entries = managed_fields::entries(object).filter(|entry| entry.is_apply()).chain(helm3::entry(object));
+    let by_entries = entries.filter_map(|entry| entry.sets(object, pointer)).max();
+    let by_annotation = LastApplied::of(object).and_then(|manifest| manifest.sets(object, pointer));
+    by_entries.max(by_annotation)
+}

@@ -1,0 +1,111 @@
+//! A workload's probes, hooks and grace period: as stored, as an edit leaves them, and as they were last deployed.
+
+use serde_json::Value;
+
+use crate::edit::{Change, place};
+use crate::gitops::Applied;
+use crate::handler::handler_keys;
+use crate::template::DEFAULT_GRACE;
+use crate::{Field, Workload};
+
+pub(super) struct Edited<'a> {
+    /// As stored before the edit.
+    pub object: &'a Value,
+    pub is_custom: bool,
+    /// The JSON pointers that the patch writes to.
+    pub written: Vec<&'a str>,
+    /// Every probe and hook of every container, whether it is set or not.
+    pub handlers: Vec<EditedSetting<'a>>,
+    /// `None` for a custom kind, whose hooks the API server does not check against it.
+    pub grace: Option<EditedSetting<'a>>,
+}
+
+pub(super) struct EditedSetting<'a> {
+    pub field: Field,
+    /// Such as `liveness probe of app`.
+    pub subject: String,
+    pub pointer: String,
+    pub before: &'a Value,
+    pub after: &'a Value,
+    /// The earlier edit that gave it the value `before`.
+    pub earlier: Option<&'a Applied>,
+}
+
+impl<'a> Edited<'a> {
+    pub fn new(
+        object: &'a Value,
+        workload: &Workload,
+        changes: &'a [Change],
+        patch: &'a [Value],
+        earlier: &'a [Applied],
+    ) -> Self {
+        let setting = |container: Option<&String>, field: Field| {
+            let unset = Change { container: container.cloned(), field, from: Value::Null, to: Value::Null };
+            let pointer = place(workload, &unset).ok()?.setting;
+            let before = object.pointer(&pointer).unwrap_or(&Value::Null);
+            let change = changes.iter().find(|change| change.is_same_setting(&unset));
+            Some(EditedSetting {
+                field,
+                subject: unset.subject(),
+                pointer,
+                before,
+                after: change.map_or(before, |change| &change.to),
+                earlier: earlier.iter().find(|edit| edit.change.is_same_setting(&unset) && edit.change.to == *before),
+            })
+        };
+        let handlers = workload.template.containers.iter().flat_map(|container| {
+            let fields = Field::OF_CONTAINER.into_iter().filter(|field| field.has_handler());
+            fields.filter_map(|field| setting(Some(&container.name), field))
+        });
+        let writes = patch.iter().filter(|operation| operation["op"] != "test");
+        let is_custom = workload.source().kind.is_custom();
+        Edited {
+            object,
+            is_custom,
+            written: writes.filter_map(|operation| operation["path"].as_str()).collect(),
+            handlers: handlers.collect(),
+            grace: setting(None, Field::Grace).filter(|_| !is_custom),
+        }
+    }
+
+    pub fn hooks(&self) -> impl Iterator<Item = &EditedSetting<'a>> {
+        self.handlers.iter().filter(|setting| setting.field.is_hook())
+    }
+
+    /// The hooks that the API server would refuse beside a grace period of `seconds`.
+    pub fn hooks_sleeping_over(&self, seconds: i64) -> impl Iterator<Item = &EditedSetting<'a>> {
+        self.hooks().filter(move |hook| sleep_seconds(hook.after) > Some(seconds))
+    }
+}
+
+impl EditedSetting<'_> {
+    pub fn is_changed(&self) -> bool {
+        self.before != self.after
+    }
+
+    /// The value from before every edit that is known, which is the best evidence of what the manifest has.
+    pub fn original(&self) -> &Value {
+        self.earlier.map_or(self.before, |edit| &edit.change.from)
+    }
+
+    /// The key of its handler after the edit.
+    pub fn handler(&self) -> Option<&str> {
+        handler_keys(self.after).first().copied()
+    }
+
+    pub fn removed_by_deploy(&self) -> String {
+        format!(
+            "The next deploy removes the {}, unless the repository has it by then. \
+             That deploy may restore a grace period that is shorter than the sleep.",
+            self.subject
+        )
+    }
+}
+
+pub(super) fn sleep_seconds(hook: &Value) -> Option<i64> {
+    hook["sleep"]["seconds"].as_i64()
+}
+
+pub(super) fn grace_seconds(grace: &Value) -> i64 {
+    grace.as_i64().unwrap_or(DEFAULT_GRACE)
+}

@@ -1,0 +1,116 @@
+//! Helm 3, and Helm 4 without server-side apply. Its record of a release is a Secret, which probescope never reads
+//! or writes. Its entry in `managedFields` is the only evidence of what the chart sets.
+
+use serde_json::Value;
+
+use super::Bookkeeping;
+use super::edited::{Edited, EditedSetting, grace_seconds, sleep_seconds};
+use super::managed_fields::{Entry, entries};
+use crate::gitops::{Claim, Driver};
+use crate::handler::handler_keys;
+use crate::template::DEFAULT_GRACE;
+
+/// What the chart has in the place of a probe or hook.
+enum Charted {
+    Handler(&'static str),
+    Nothing,
+    /// Helm does not come to own a value that it finds in place, so a chart may have taken up an edit unseen.
+    Unknown,
+}
+
+/// Helm's entry, if Helm is what deploys the object and does so without server-side apply.
+pub(super) fn entry(object: &Value) -> Option<Entry<'_>> {
+    // An entry stays behind when a release is moved to another tool.
+    if Claim::of(object).is_some_and(|claim| matches!(claim.driver, Driver::Application | Driver::Kustomization)) {
+        return None;
+    }
+    // Flux's helm-controller and Terraform's provider deploy with Helm's library, under their own names.
+    let is_helm = |entry: &Entry<'_>| entry.manager().to_ascii_lowercase().contains("helm");
+    let deploys = |entry: &Entry<'_>| {
+        let spec = &entry.fields()["f:spec"];
+        let has_template = spec.get("f:template").or(spec.get("f:jobTemplate")).is_some();
+        is_helm(entry) || (entry.is_apply() && has_template && spec.to_string().contains("\"f:image\""))
+    };
+    let latest = entries(object).filter(deploys).max_by_key(|entry| (entry.time(), entry.is_apply()));
+    latest.filter(|entry| !entry.is_apply())
+}
+
+pub(super) fn plan(edited: &Edited<'_>, bookkeeping: &mut Bookkeeping) {
+    let object = edited.object;
+    let Some(helm) = entry(object) else { return };
+    // With its fields back, the entry goes on telling later edits what the chart sets.
+    for pointer in &edited.written {
+        bookkeeping.release.give_back(helm, object, pointer);
+    }
+    let mut reasons: Vec<String> = edited.handlers.iter().filter_map(|it| two_handlers(helm, object, it)).collect();
+    if let Some(grace) = &edited.grace {
+        reasons.extend(long_sleep(helm, edited, grace).or_else(|| short_grace(helm, edited, grace)));
+    }
+    bookkeeping.blocks_deploy = (!reasons.is_empty()).then(|| {
+        format!(
+            "Helm deploys this workload without server-side apply, as Helm 3 does. {} \
+             Make the change in the chart instead, or undo this edit before the next helm upgrade or helm rollback.",
+            reasons.join(" ")
+        )
+    });
+}
+
+fn charted(helm: Entry<'_>, object: &Value, setting: &EditedSetting<'_>) -> Charted {
+    let deployed_since_edit = setting.earlier.is_some_and(|edit| helm.time() > Some(edit.at));
+    let added_by_edit = setting.earlier.is_some_and(|edit| edit.change.from.is_null());
+    let added_by_hand = entries(object).any(|entry| {
+        let owns_whole = entry.owned(object, &setting.pointer).is_some_and(|fields| fields.get(".").is_some());
+        owns_whole && entry.time() >= helm.time()
+    });
+    match helm.handlers(object, &setting.pointer)[..] {
+        // A deploy went through beside the edit's handler, so the chart no longer has the one that is recorded.
+        [handler] if deployed_since_edit && !handler_keys(setting.before).contains(&handler) => Charted::Unknown,
+        [handler] => Charted::Handler(handler),
+        // The entry of a handler that the chart has dropped can stay beside the present one.
+        [_, _, ..] => Charted::Unknown,
+        [] if setting.before.is_null() || added_by_hand || (added_by_edit && !deployed_since_edit) => Charted::Nothing,
+        [] => Charted::Unknown,
+    }
+}
+
+fn two_handlers(helm: Entry<'_>, object: &Value, setting: &EditedSetting<'_>) -> Option<String> {
+    let handler = setting.handler().filter(|handler| !handler_keys(setting.before).contains(handler))?;
+    let subject = &setting.subject;
+    match charted(helm, object, setting) {
+        Charted::Handler(charted) if charted != handler => Some(format!(
+            "The next deploy would add the chart's {charted} to the {subject}, and would not remove {handler}. \
+             The API server refuses two handlers, so that deploy would fail."
+        )),
+        Charted::Unknown => Some(format!(
+            "If the chart sets the {subject}, the next deploy adds its handler, and does not remove {handler}. \
+             The API server refuses two handlers, so that deploy may fail."
+        )),
+        _ => None,
+    }
+}
+
+fn long_sleep(helm: Entry<'_>, edited: &Edited<'_>, grace: &EditedSetting<'_>) -> Option<String> {
+    let restored = grace_seconds(grace.original());
+    let outlasts = |hook: &&EditedSetting<'_>| !matches!(charted(helm, edited.object, hook), Charted::Handler(_));
+    let hook = edited.hooks_sleeping_over(restored).filter(|hook| hook.is_changed()).find(outlasts)?;
+    Some(format!(
+        "If the chart sets the grace period, the next deploy restores {restored} s and keeps the {}. \
+         The API server refuses a sleep that is longer than the grace period, so that deploy may fail.",
+        hook.subject
+    ))
+}
+
+/// Helm also owns the defaults of an object that it creates, so only another value is known to be the chart's.
+fn short_grace(helm: Entry<'_>, edited: &Edited<'_>, grace: &EditedSetting<'_>) -> Option<String> {
+    let seconds = grace_seconds(grace.after);
+    let comes_back = |hook: &&EditedSetting<'_>| {
+        sleep_seconds(hook.original()) > Some(seconds) && helm.handlers(edited.object, &hook.pointer) == ["sleep"]
+    };
+    let may_outlast = grace.is_changed() && grace_seconds(grace.original()) == DEFAULT_GRACE;
+    let hook = edited.hooks().find(comes_back).filter(|_| may_outlast)?;
+    Some(format!(
+        "Unless the chart sets the grace period, the next deploy keeps {seconds} s and restores the {}. \
+         The API server refuses a sleep that is longer than the grace period, so that deploy may fail.",
+        hook.subject
+    ))
+}

@@ -1,0 +1,87 @@
+//! Tells a sentence from a credential. Both follow a colon: `token: connection refused` and `token: f3a9c1`.
+
+/// Words that begin or continue a message, and that nobody takes for a password.
+const WORDS: &str = "\
+    a absent access accepted after all already an and any are at attempt auth authentication authorization bad be been \
+    before broken but by cache cached can can't cannot canceled cancelled certificate changed check checking closed \
+    configured connect connected connection context could couldn't created deadline denied deprecated dial did disabled \
+    do does doesn't done empty enabled end eof err error exceeded exists exit expected expired expires failed failure \
+    false file flag for forbidden found from get got granted has have header http i/o illegal in incorrect insufficient \
+    internal invalid is issued it key loaded login lookup malformed mismatch missing must network nil no none not null \
+    of off ok on open operation or parse permission please post provided read realm received redacted refresh \
+    refreshed refused rejected remote renewed request required resource retrying revoked rotated rpc saved scheme \
+    server service set should signature status succeeded success successful successfully the there this timed timeout \
+    to token too true unable unauthenticated unauthorized unavailable undefined unexpected unknown unset unsupported \
+    updated user using valid validation value verification verified was were when will with write wrong yes you";
+/// After one of these, a colon leads to the reason.
+const FAILURES: [&str; 9] =
+    ["failed to ", "fail to ", "cannot ", "can't ", "could not ", "couldn't ", "unable to ", "error ", "problem "];
+const PUNCTUATION: [char; 10] = [',', '.', ';', ':', '!', ')', '}', ']', '"', '\''];
+/// How far back in its line a failure counts, in bytes.
+const CONTEXT: usize = 80;
+
+/// What the word before a colon names.
+#[derive(Clone, Copy, Eq, PartialEq)]
+pub(super) enum Label {
+    /// It can be any word, or several.
+    Password,
+    Credential,
+    /// Such as `auth` or `session`, which also name the part of a program that writes a line.
+    Topic,
+}
+
+pub(super) fn is_prose_word(word: &str) -> bool {
+    let word = word.trim_end_matches(PUNCTUATION);
+    word.len() < 16 && WORDS.split(' ').any(|known| known.eq_ignore_ascii_case(word))
+}
+
+/// Whether `value` is a sentence. `before` ends where its label begins.
+pub(super) fn is_sentence(before: &str, label: Label, value: &str) -> bool {
+    let mut words = value.split_whitespace();
+    let Some(first) = words.next() else { return true };
+    if is_prose_word(first) {
+        // `Token abc123` is a scheme and its credential.
+        return !first.eq_ignore_ascii_case("token") || words.next().is_none_or(is_plain_word);
+    }
+    let Some(second) = words.next() else { return false };
+    if is_scheme(first) {
+        return is_prose_word(second);
+    }
+    let is_status = first.len() == 3 && first.parse::<u16>().is_ok() && is_plain_word(second);
+    if is_status || is_error_name(first) {
+        return true;
+    }
+    // In `token: swordfish expired`, the sentence is about the first word.
+    let leads_on = first.ends_with("ing") || first.ends_with("ed") || (is_plain_word(second) && !is_prose_word(second));
+    is_plain_word(first)
+        && (follows_failure(before) || label == Label::Topic || (label == Label::Credential && leads_on))
+}
+
+/// Letters in lower case, but perhaps for the first.
+pub(super) fn is_plain_word(word: &str) -> bool {
+    let word = word.trim_end_matches(PUNCTUATION);
+    (1..16).contains(&word.len())
+        && word.starts_with(|first: char| first.is_ascii_alphabetic())
+        && word.bytes().skip(1).all(|byte| byte.is_ascii_lowercase() || byte == b'\'')
+}
+
+fn is_scheme(word: &str) -> bool {
+    ["bearer", "basic", "digest", "negotiate", "apikey", "bot"].iter().any(|scheme| scheme.eq_ignore_ascii_case(word))
+}
+
+/// As in `x509: …`, `oauth2: …`, `ENOENT: …`, `java.io.IOException: …` and `[Errno 2] …`.
+fn is_error_name(word: &str) -> bool {
+    let Some(name) = word.strip_suffix(':') else { return word == "[Errno" };
+    let is_package =
+        is_plain_word(name) || name.contains('/') || ["x509", "oauth2", "asn1", "pkcs8", "pkcs12"].contains(&name);
+    let is_code = name.starts_with('E') && name.bytes().all(|byte| byte.is_ascii_uppercase());
+    is_package || is_code || name.ends_with("Error") || name.ends_with("Exception")
+}
+
+fn follows_failure(before: &str) -> bool {
+    let near = &before[before.floor_char_boundary(before.len().saturating_sub(CONTEXT))..];
+    let line = near.rsplit('\n').next().unwrap_or(near).to_ascii_lowercase();
+    // As in `cannot log in with password:`, where the value is what failed.
+    let gives_value = [" with ", " using ", ", "].iter().any(|end| line.ends_with(end));
+    !gives_value && FAILURES.iter().any(|failure| line.contains(failure))
+}

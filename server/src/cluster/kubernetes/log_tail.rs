@@ -1,0 +1,72 @@
+//! Keeps the end of a log. The API's own `limitBytes` keeps the start, and so would cut the newest lines.
+
+use std::collections::VecDeque;
+
+use kube::Client;
+
+use super::request::{Call, DEADLINE, next_piece, within};
+use crate::cluster::{ClusterError, LogTail};
+
+const MAX_BYTES: usize = 2 << 20;
+
+pub async fn read(call: Call, client: &Client) -> Result<LogTail, ClusterError> {
+    within(DEADLINE, async {
+        let mut body = call.open(client).await?.into_body();
+        let mut tail = Tail::new(MAX_BYTES);
+        while let Some(piece) = next_piece(&mut body).await? {
+            tail.push(&piece);
+        }
+        Ok(tail.finish())
+    })
+    .await
+}
+
+struct Tail {
+    /// One byte more than the limit, which tells whether the first line is whole.
+    bytes: VecDeque<u8>,
+    limit: usize,
+}
+
+impl Tail {
+    fn new(limit: usize) -> Self {
+        Self { bytes: VecDeque::new(), limit }
+    }
+
+    fn push(&mut self, piece: &[u8]) {
+        self.bytes.extend(piece);
+        self.bytes.drain(..self.bytes.len().saturating_sub(self.limit + 1));
+    }
+
+    /// A line that lost its start is dropped, because the word that marks a credential may have been there.
+    /// If it is the only line, it loses just its first two words.
+    fn finish(mut self) -> LogTail {
+        let truncated = self.bytes.len() > self.limit;
+        let text = String::from_utf8_lossy(self.bytes.make_contiguous());
+        let kept = match text.split_once('\n') {
+            _ if !truncated => &text,
+            Some((_, rest)) if !rest.is_empty() => rest,
+            _ => text.splitn(3, [' ', ',', '&']).last().unwrap_or_default(),
+        };
+        LogTail { text: kept.to_owned(), truncated }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_newest_whole_lines_are_kept() {
+        for (log, kept, truncated) in [
+            ("one\ntwo\nsix\n", "one\ntwo\nsix\n", false),
+            ("0\none\ntwo\nsix\n", "one\ntwo\nsix\n", true),
+            ("token=hunter2\ntwo\nsix\n", "two\nsix\n", true),
+            ("password: pw the end\n", "the end\n", true),
+        ] {
+            let mut tail = Tail::new(12);
+            log.as_bytes().chunks(5).for_each(|piece| tail.push(piece));
+            let tail = tail.finish();
+            assert_eq!((tail.text.as_str(), tail.truncated), (kept, truncated), "{log:?}");
+        }
+    }
+}

@@ -1,0 +1,73 @@
+//! Carries a receipt through the redirect that follows Apply.
+//!
+//! The URL holds only its id. The replica that applied the edit remembers the rest, and any other reads a cookie.
+
+use std::convert::Infallible;
+use std::io::Read;
+use std::sync::Arc;
+
+use app::links;
+use app::pages::in_scope;
+use axum::extract::FromRequestParts;
+use axum::http::header::{COOKIE, SET_COOKIE};
+use axum::http::request::Parts;
+use axum::response::{AppendHeaders, IntoResponse, Redirect, Response};
+use base64::Engine;
+use base64::prelude::BASE64_URL_SAFE_NO_PAD as BASE64;
+use cookie::time::Duration;
+use cookie::{Cookie, SameSite};
+use flate2::Compression;
+use flate2::read::{DeflateDecoder, DeflateEncoder};
+use health::Key;
+use health::receipt::Receipt;
+
+use super::visit::Visit;
+
+const COOKIE_NAME: &str = "probescope-receipt";
+const COOKIE_LIFETIME: Duration = Duration::hours(1);
+/// A proxy limits the headers of a reply, often to 4 kB.
+const MAX_COOKIE_SIZE: usize = 2_500;
+const MAX_JSON_SIZE: u64 = 256 << 10;
+
+/// The receipt in a request's cookie. Its credentials are hidden.
+pub struct CarriedReceipt(Option<Receipt>);
+
+impl CarriedReceipt {
+    pub fn find(self, visit: &Visit, key: &Key, id: &str) -> Option<Arc<Receipt>> {
+        let carried = self.0.filter(|receipt| receipt.id == id && receipt.key == *key);
+        visit.service.receipt(key, id).or(carried.map(Arc::new))
+    }
+}
+
+impl<S: Sync> FromRequestParts<S> for CarriedReceipt {
+    type Rejection = Infallible;
+
+    async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self, Infallible> {
+        let lines = parts.headers.get_all(COOKIE).iter().map(|line| String::from_utf8_lossy(line.as_bytes()));
+        let cookie = lines.flat_map(Cookie::split_parse).flatten().find(|cookie| cookie.name() == COOKIE_NAME);
+        Ok(Self(cookie.and_then(|cookie| decode(cookie.value()))))
+    }
+}
+
+/// To the workload's page, so that a reload or Back sends no form again.
+pub fn redirect(visit: &Visit, receipt: &Receipt) -> Response {
+    let url = in_scope(&visit.site(), || links::receipt(&receipt.key, &receipt.id));
+    let path = url.split('?').next().unwrap_or_default().to_owned();
+    let cookie = encode(&receipt.redacted()).map(|value| {
+        let cookie = Cookie::build((COOKIE_NAME, value)).path(path).max_age(COOKIE_LIFETIME);
+        (SET_COOKIE, cookie.http_only(true).same_site(SameSite::Lax).to_string())
+    });
+    (AppendHeaders(cookie), Redirect::to(&url)).into_response()
+}
+
+fn encode(receipt: &Receipt) -> Option<String> {
+    let mut packed = Vec::new();
+    DeflateEncoder::new(&serde_json::to_vec(receipt).ok()?[..], Compression::default())
+        .read_to_end(&mut packed)
+        .ok()?;
+    Some(BASE64.encode(packed)).filter(|value| value.len() <= MAX_COOKIE_SIZE)
+}
+
+fn decode(value: &str) -> Option<Receipt> {
+    serde_json::from_reader(DeflateDecoder::new(&BASE64.decode(value).ok()?[..]).take(MAX_JSON_SIZE)).ok()
+}

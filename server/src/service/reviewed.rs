@@ -1,0 +1,142 @@
+//! Apply, as the review page sends it. However often one review is submitted, it writes at most once.
+
+use std::hash::{BuildHasher, DefaultHasher, Hash, Hasher, RandomState};
+use std::sync::Arc;
+
+use health::edit::{Change, Refusal};
+use health::gitops::{Applied, Reverted};
+use health::receipt::Receipt;
+use health::review::Review;
+use health::{Key, Workload};
+use serde_json::json;
+
+use super::{Intent, Outcome, Permit, Service, ServiceError};
+use crate::now;
+
+/// What the user saw in the review, and which of its boxes they ticked.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Reviewed {
+    /// That of [`Review::token`].
+    pub token: String,
+    pub outage_accepted: bool,
+    pub controller_accepted: bool,
+    pub blocked_deploy_accepted: bool,
+}
+
+pub enum Submitted {
+    Applied(Arc<Receipt>),
+    NotApplied(Box<Outcome>),
+}
+
+/// Names the pod template that was reviewed, and this one review of it.
+pub(super) fn review_token(workload: &Workload) -> String {
+    format!("{}-{:x}.{}", workload.uid, workload.template_hash, random_id())
+}
+
+pub(super) fn random_id() -> String {
+    format!("{:016x}", RandomState::new().hash_one(()))
+}
+
+fn template_of(token: &str) -> &str {
+    token.rsplit_once('.').map_or(token, |(template, _)| template)
+}
+
+impl Reviewed {
+    /// Every replica gives the same id.
+    pub fn receipt_id(&self, changes: &[Change]) -> String {
+        let mut hasher = DefaultHasher::new();
+        (&self.token, json!(changes).to_string()).hash(&mut hasher);
+        format!("{:016x}", hasher.finish())
+    }
+
+    /// Why the edit must be looked at again, now that its dry run gives `review`.
+    pub(super) fn objection(&self, review: &Review) -> Option<&'static str> {
+        if template_of(&self.token) != template_of(&review.token) {
+            Some(
+                "The pod template has changed since your review, so nothing was applied. This is the change against the new one.",
+            )
+        } else if review.effect.outage && !self.outage_accepted {
+            Some("Nothing was applied: this change may leave the workload with no pod, which you must accept below.")
+        } else if review.controlled_by.is_some() && !self.controller_accepted {
+            Some("Nothing was applied: a controller may undo this change, which you must acknowledge below.")
+        } else if review.blocks_deploy.is_some() && !self.blocked_deploy_accepted {
+            Some("Nothing was applied: this change may block the next deploy, which you must accept below.")
+        } else {
+            None
+        }
+    }
+}
+
+impl Service {
+    pub async fn apply_reviewed(
+        self: &Arc<Self>,
+        permit: Permit,
+        changes: Vec<Change>,
+        reviewed: Reviewed,
+    ) -> Result<Submitted, ServiceError> {
+        let id = reviewed.receipt_id(&changes);
+        let lock = Arc::new(self.journal.lock(&id).await);
+        if let Some(receipt) = self.journal.find(&permit.key, &id) {
+            return Ok(Submitted::Applied(receipt));
+        }
+        // A second click ends the first request. Its edit goes on, and keeps the lock.
+        match self.edit_holding(lock.clone(), permit.clone(), changes.clone(), Intent::ApplyReviewed(reviewed)).await {
+            Ok(Outcome { receipt: Some(receipt), .. }) => Ok(Submitted::Applied(receipt)),
+            Ok(outcome) => Ok(Submitted::NotApplied(Box::new(outcome))),
+            Err(conflict @ ServiceError::Refused(Refusal::Conflict { .. })) => {
+                self.receipt_in_place(&permit, &changes, id).await.map(Submitted::Applied).ok_or(conflict)
+            }
+            Err(error) => Err(error),
+        }
+    }
+
+    /// The review of `changes` from the present values, if it shows that they are all in place.
+    pub async fn review_in_place(self: &Arc<Self>, permit: &Permit, changes: &[Change]) -> Option<Outcome> {
+        let (_, workload) = self.fetch(&permit.key).await.ok()?;
+        let again = changes.iter().map(|asked| from_stored(&workload, asked)).collect();
+        self.edit(permit.clone(), again, Intent::Review).await.ok().filter(|outcome| outcome.review.patch.is_empty())
+    }
+
+    /// For a change that another tab or replica has made, or whose first write got no clear answer.
+    async fn receipt_in_place(
+        self: &Arc<Self>,
+        permit: &Permit,
+        changes: &[Change],
+        id: String,
+    ) -> Option<Arc<Receipt>> {
+        self.review_in_place(permit, changes).await?;
+        let (object, workload) = self.fetch(&permit.key).await.ok()?;
+        let release = self.bookkeeping(&object, &workload, &[], &[]).release;
+        let applied = |asked: &Change| Applied {
+            change: Change { to: from_stored(&workload, asked).from, ..asked.clone() },
+            at: now(),
+            uid: workload.uid.clone(),
+            generation: workload.generation,
+        };
+        let receipt = Arc::new(Receipt {
+            id,
+            key: permit.key.clone(),
+            edits: changes.iter().map(applied).collect(),
+            warnings: Vec::new(),
+            unfinished: self.release(&workload.source(), &release, &object).await,
+            repeated: true,
+            is_redacted: false,
+        });
+        self.journal.record(receipt.clone());
+        Some(receipt)
+    }
+
+    /// With its credentials as stored. `None` if this process did not apply it, or no longer remembers.
+    pub fn receipt(&self, key: &Key, id: &str) -> Option<Arc<Receipt>> {
+        self.check_may_see(key).ok()?;
+        self.journal.find(key, id)
+    }
+
+    pub fn reverted_since(&self, receipt: &Receipt) -> Vec<Reverted> {
+        self.with_evidence(&receipt.key, |evidence| receipt.reverted(evidence.workload)).unwrap_or_default()
+    }
+}
+
+fn from_stored(workload: &Workload, asked: &Change) -> Change {
+    Change::of(workload, asked.container.as_deref(), asked.field, asked.to.clone())
+}

@@ -1,0 +1,90 @@
+//! What a snapshot keeps to, and what it keeps.
+
+use std::fs;
+use std::sync::Arc;
+
+use futures::StreamExt;
+use health::fleet::Query;
+use health::{Field, Kind};
+use probescope::demo::Demo;
+use probescope::service::Service;
+use serde_json::{Value, json};
+
+use crate::binary::run;
+use crate::saved::{fixture, open};
+
+async fn snapshot_of_demo(query: &Query, required: &[Field]) -> (Arc<Service>, String) {
+    let (cluster, store) = Demo::start(&[]).unwrap();
+    store.update(|index| index.require(required.iter().copied()));
+    let service = Arc::new(Service::new(cluster, store, true));
+    let text = service.snapshot(query).unwrap().collect().await;
+    (service, text)
+}
+
+#[tokio::test]
+async fn a_snapshot_holds_what_its_filters_match_and_nothing_else() {
+    let rows = |service: &Service, query: &Query| {
+        let mut rows: Vec<_> = service.fleet(query).items.iter().map(|row| (row.key.clone(), row.wanted)).collect();
+        rows.sort();
+        rows
+    };
+    let (demo, whole) = snapshot_of_demo(&Query::default(), &[]).await;
+    let namespaces = demo.namespaces();
+    assert!(namespaces.len() > 1);
+    let by_namespace = namespaces.iter().map(|name| Query { namespace: Some(name.clone()), ..Query::default() });
+    let by_kind = [Kind::Deployment, Kind::Ksvc].map(|kind| Query { kind: Some(kind), ..Query::default() });
+    for query in by_namespace.chain(by_kind).chain([Query { search: "cart".to_owned(), ..Query::default() }]) {
+        let (live, text) = snapshot_of_demo(&query, &[]).await;
+        let (saved, expected) = (open(&text).unwrap(), rows(&live, &query));
+        assert!(!expected.is_empty() && text.len() < whole.len());
+        assert_eq!(rows(&saved, &Query::default()), expected, "{query:?}");
+        for item in serde_json::from_str::<Value>(&text).unwrap()["items"].as_array().unwrap() {
+            assert!(expected.iter().any(|(key, _)| item["metadata"]["namespace"] == key.namespace), "{item}");
+        }
+        let status = saved.status();
+        assert_eq!(status.namespaces, Vec::from_iter(query.namespace.clone()));
+        assert_eq!(status.gaps.iter().any(|gap| gap.message.contains("only the workloads")), query.namespace.is_none());
+    }
+}
+
+#[tokio::test]
+async fn a_snapshot_keeps_the_policy() {
+    let (_, text) = snapshot_of_demo(&Query::default(), &[Field::StartupProbe]).await;
+    let report = open(&text).unwrap().report(&Query::default());
+    assert_eq!(report.required, [Field::StartupProbe]);
+    assert!(report.findings().any(|(_, found)| found.finding.rule == "required-missing"));
+
+    let folder = tempfile::tempdir().unwrap();
+    let checked: Value =
+        serde_json::from_str(&run(folder.path(), "check - -o json --require prestop", &text).out).unwrap();
+    assert_eq!(checked["required"], json!(["startupProbe", "preStop"]));
+}
+
+#[tokio::test]
+async fn a_snapshot_that_was_cut_short_is_never_opened_in_part() {
+    let folder = tempfile::tempdir().unwrap();
+    let (_, compact) = snapshot_of_demo(&Query::default(), &[]).await;
+    for whole in [compact, format!("{:#}", fixture())] {
+        let whole = whole.trim_end();
+        let line_ends = whole.match_indices('\n').map(|(at, _)| at + 1).filter(|at| *at > 40);
+        let line_ends: Vec<usize> = line_ends.collect();
+        let sampled = line_ends.iter().copied().step_by(line_ends.len() / 4);
+        for end in sampled.chain([100, whole.len() / 2, whole.len() - 20, whole.len() - 1]) {
+            let cut = &whole.as_bytes()[..end];
+            fs::write(folder.path().join("cut.json"), cut).unwrap();
+            let refusal = open(&String::from_utf8_lossy(cut)).err().unwrap().to_string();
+            assert!(refusal.contains("incomplete"), "at {end}: {refusal}");
+            let checked = run(folder.path(), "check .", "");
+            assert!(checked.code == 2 && checked.out.contains("Checked 0 workloads"), "{}", checked.out);
+        }
+    }
+}
+
+#[test]
+fn a_message_in_a_snapshot_holds_no_env_value() {
+    let said = |value: &str| format!("denied: {value}, exec: \"from-a-secret\": permission denied");
+    let app = json!({"name": "app", "command": ["$(B)"], "env": [{"name": "A", "value": "tulip-harbour-42"}]});
+    let pod = json!({"spec": {"containers": [app]}, "status": {"conditions": [{"message": said("tulip-harbour-42")}]}});
+    let trimmed = probescope::snapshot::Trimmer::default().trim(&pod);
+    assert_eq!(trimmed["status"]["conditions"][0]["message"], "denied: ••••••, exec: ••••••: permission denied");
+}
