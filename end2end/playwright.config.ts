@@ -18,7 +18,7 @@ export default defineConfig<object, Options>({
   // A real kubelet on a busy machine is now and then late. A test that needed its retry is listed as flaky.
   retries: inCi ? 1 : 0,
   timeout: 120_000,
-  globalTimeout: inCi ? 28 * 60_000 : 0,
+  globalTimeout: inCi ? 34 * 60_000 : 0,
   expect: { timeout: 30_000 },
   reporter: inCi ? [["list"], ["./support/no-skips.ts"]] : "list",
   use: {
