@@ -8,7 +8,8 @@ mod stream;
 
 use std::time::Duration;
 
-use health::{Time, words};
+use health::Time;
+use health::text::words;
 use leptos::prelude::*;
 use wasm_bindgen::JsCast;
 use web_sys::{Element, FormData, HtmlFormElement, NodeList};

@@ -1,6 +1,6 @@
 //! Draws the timing model's timelines. Positions are percentages, so the text keeps its size at any width.
 
-use health::limits::Limits;
+use health::model::limits::Limits;
 use health::timing::{Mark, Moment, Phase, Segment, Timeline};
 use leptos::prelude::*;
 

@@ -1,9 +1,9 @@
 //! Every URL of the dashboard is built here, under the base path and for the cluster of the [`Site`].
 
-use health::fleet::Query;
-use health::review::Remedy;
 use health::trend::Range;
 use health::view::Summary;
+use health::view::fleet::Query;
+use health::view::review::Remedy;
 use health::{Field, Key};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 

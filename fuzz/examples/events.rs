@@ -3,12 +3,12 @@
 #![no_main]
 
 use health::ProbeKind;
-use health::event::Signal;
+use health::model::event::Signal;
 
 const REASONS: [&str; 5] = ["Unhealthy", "Killing", "Started", "FailedPreStopHook", "BackOff"];
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
-    _ = health::wire::event(text);
+    _ = health::parse::event(text);
     for reason in REASONS {
         let (_, kept) = Signal::read(reason, text, true).expect("no warning is dropped");
         assert!(kept.chars().count() <= 1_001 && kept.len() <= text.len() + "command timed out".len());

@@ -1,13 +1,18 @@
 //! The one assessment: from what is known of a workload to its health, the states of its probes and its diagnoses.
 
+pub mod causes;
+pub mod rollout;
+pub mod state;
+pub mod timeline;
+
 use serde::Serialize;
 
-use crate::field::PerProbe;
-use crate::pod::{ContainerStatus, RunState};
+use crate::assess::state::Subject;
+use crate::model::field::PerProbe;
+use crate::model::pod::{ContainerStatus, RunState};
 use crate::rules::{self, Findings, Severity};
-use crate::state::Subject;
 use crate::time::Clock;
-use crate::{Container, Diagnosis, Event, Field, History, Pod, ProbeKind, ProbeStatus, Time, Workload, diagnosis};
+use crate::{Container, Diagnosis, Event, Field, History, Pod, ProbeKind, ProbeStatus, Time, Workload};
 
 /// Without a startup probe, a pod has this long past its readiness delay to become ready.
 const START_UP_ALLOWANCE: i64 = 60;
@@ -197,7 +202,7 @@ impl ObservedPod<'_> {
 pub fn assess(evidence: &Evidence<'_>, now: Time) -> Assessment {
     let clock = Clock::at(now);
     let pods: Vec<_> = evidence.pods().iter().map(|observed| assess_pod(observed, &clock)).collect();
-    let diagnoses = diagnosis::diagnose(evidence, &pods, &clock);
+    let diagnoses = causes::diagnose(evidence, &pods, &clock);
     let findings = rules::check(&evidence.for_rules());
     let health = match health(evidence, &pods, &clock) {
         Health::Healthy if !diagnoses.is_empty() || findings.worst() == Some(Severity::Error) => Health::AtRisk,

@@ -14,6 +14,7 @@
 mod client_side;
 mod command;
 mod edited;
+mod export;
 mod helm3;
 mod managed_fields;
 mod release;
@@ -25,10 +26,10 @@ use serde_json::Value;
 use self::client_side::LastApplied;
 pub use self::command::Kubectl;
 use self::edited::Edited;
+pub use self::export::{Export, combine};
 pub use self::release::Release;
-use crate::Workload;
-use crate::edit::Change;
 use crate::gitops::Applied;
+use crate::{Change, Workload};
 
 /// The name under which probescope writes.
 pub const FIELD_MANAGER: &str = "probescope";

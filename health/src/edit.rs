@@ -1,7 +1,6 @@
 //! From what a user asks for to a guarded JSON patch, and what that patch will do.
 
 mod cautions;
-mod change;
 mod draft;
 mod effect;
 mod form;
@@ -9,10 +8,10 @@ mod merge;
 mod place;
 mod plan;
 mod preset;
+mod refusal;
 mod verify;
 
 pub use self::cautions::cautions;
-pub use self::change::{Change, Changes, Refusal};
 pub use self::draft::{Draft, RowAction};
 pub use self::effect::{Effect, Replacement, effect};
 pub use self::form::{Form, POD_GRACE_PATH, adapt_copy};
@@ -20,4 +19,5 @@ pub use self::merge::rebase;
 pub use self::place::{Place, place};
 pub use self::plan::{Operation, escape_in_json, plan};
 pub use self::preset::Preset;
+pub use self::refusal::Refusal;
 pub use self::verify::{Verified, verify};

@@ -1,8 +1,7 @@
-//! Helm, Argo CD and Flux: who manages an object, whether an edit will last, and the edit as a repository holds it.
+//! Helm, Argo CD and Flux: who manages an object, and whether an edit will last.
 
 mod argo_cd;
 mod claim;
-mod export;
 mod flux;
 mod reverted;
 
@@ -10,9 +9,8 @@ use serde::Serialize;
 use serde_json::Value;
 
 pub use self::claim::{Claim, Driver};
-pub use self::export::{Export, combine};
 pub use self::reverted::{Applied, EditedSetting, Reverted};
-use crate::workload::Manager;
+use crate::model::workload::Manager;
 
 /// Who manages the object that an edit patches.
 #[derive(Clone, Debug, PartialEq, Serialize)]

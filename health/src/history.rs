@@ -3,6 +3,7 @@
 //! Keep one [`History`] beside each pod. Call [`History::observe`] whenever the pod arrives or changes, and
 //! [`History::record`] with its part of each scrape; then assess again. Drop it with the pod.
 
+pub mod counters;
 mod saved;
 mod tally;
 
@@ -12,7 +13,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::saved::SavedHistory;
 pub use self::tally::{Batch, Latency, Tally};
-use crate::counters::{Reading, Series};
+use crate::history::counters::{Reading, Series};
 use crate::{Pod, ProbeKind, Time};
 
 const CHANGE_LIMIT: usize = 16;
@@ -77,7 +78,7 @@ impl History {
         }
     }
 
-    /// `series` is what [`crate::counters::Scrape::pods`] gives for this pod's name.
+    /// `series` is what [`crate::history::counters::Scrape::pods`] gives for this pod's name.
     pub fn record(&mut self, pod: &Pod, series: &[Series<'_>], reading: Reading) {
         self.follow(pod, reading.at);
         for series in series {

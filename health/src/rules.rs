@@ -29,14 +29,13 @@ mod unknown_port_name;
 mod unsupported_field;
 
 use self::finding::Hit;
-pub use self::finding::{Finding, Findings, Severity, Waived, Waiver};
+pub use self::finding::{Finding, Findings, Severity, Waived};
 pub use self::invalid_setting::invalid_path;
 pub use self::manual::manual;
 pub use self::remarks::{Remarks, Stray, Unknown};
 pub use self::secret_in_header::is_credential;
 pub use self::subject::Subject;
-use crate::Field;
-use crate::edit::Changes;
+use crate::{Changes, Field};
 
 pub struct Rule {
     pub name: &'static str,

@@ -1,6 +1,5 @@
 //! What the kubelet will do with a container's settings, and when.
 
-mod draft;
 mod hang;
 mod hook;
 mod span;

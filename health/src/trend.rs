@@ -4,6 +4,7 @@
 //! Subject ─Queries→ Prometheus ─Answers→ Trend
 //! ```
 
+mod pod_names;
 mod query;
 mod sentence;
 mod window;
@@ -12,11 +13,12 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
+pub use self::pod_names::PodNames;
 pub use self::query::Queries;
 pub use self::sentence::duration;
 pub use self::window::{Range, Window};
-use crate::kind::PodNames;
-use crate::{Evidence, Key, ProbeKind, Time, timeline};
+use crate::assess::timeline::{self, Rollout};
+use crate::{Evidence, Key, ProbeKind, Time};
 
 /// One value for each step, oldest first. `None` where Prometheus has no sample, which is not zero.
 pub type Steps<T> = Vec<Option<T>>;
@@ -73,13 +75,6 @@ pub struct Trend {
     pub restarts_from: Option<RestartSource>,
     /// What is missing, and why.
     pub notes: Vec<String>,
-}
-
-#[derive(Clone, Copy, Debug, Eq, Ord, PartialEq, PartialOrd, Serialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema), schema(as = TrendRollout))]
-pub struct Rollout {
-    pub at: Time,
-    pub revision: Option<i64>,
 }
 
 #[derive(Clone, Copy, Debug, Eq, PartialEq, Serialize)]

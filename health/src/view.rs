@@ -1,6 +1,11 @@
 //! What pages and the JSON API are given. Neither ever sees a pod or a workload itself.
 
 mod detail;
+pub mod fleet;
+pub mod receipt;
+pub mod report;
+pub mod review;
+pub mod revision;
 mod status;
 mod summary;
 

@@ -1,7 +1,7 @@
 #![allow(clippy::unwrap_used, reason = "helpers of tests")]
 
 use health::rules::{self, Finding, Needs, RULES, Rule, Severity, Subject};
-use health::{Kind, Workload, edit, wire};
+use health::{Kind, Workload, edit, parse};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
@@ -16,7 +16,7 @@ fn deployment(spec: Value) -> Value {
 }
 
 fn read(object: &Value) -> Workload {
-    wire::workload(Kind::Deployment, &object.to_string()).unwrap()
+    parse::workload(Kind::Deployment, &object.to_string()).unwrap()
 }
 
 /// A Deployment of one container, both given as the inside of a YAML flow mapping.
@@ -30,7 +30,7 @@ fn subject(object: &Value, needs: Needs) -> Subject {
         behind_service: (needs == Needs::Services).then_some(true),
         measured_starts: (needs == Needs::MeasuredStart).then(|| ("app".to_owned(), 55)).into_iter().collect(),
         ..Subject::of(&match needs {
-            Needs::CustomOwner => wire::workloads(Kind::Ksvc, &object.to_string()).unwrap().remove(0),
+            Needs::CustomOwner => parse::workloads(Kind::Ksvc, &object.to_string()).unwrap().remove(0),
             _ => read(object),
         })
     }
@@ -203,7 +203,7 @@ fn a_service_routes_to_pods_with_all_of_its_labels() {
         ("shop", "{selector: {app: cart}, publishNotReadyAddresses: true}", false),
     ] {
         let service = json!({"metadata": {"namespace": namespace}, "spec": yaml(spec)});
-        assert_eq!(wire::service(&service.to_string()).unwrap().routes_to(&workload), routes, "{spec}");
+        assert_eq!(parse::service(&service.to_string()).unwrap().routes_to(&workload), routes, "{spec}");
     }
 }
 
@@ -214,7 +214,7 @@ fn a_waived_finding_is_kept_apart_with_its_reason() {
     let (mut on_workload, mut on_template) = (plain.clone(), plain.clone());
     on_workload["metadata"]["annotations"] = annotations.clone();
     on_template["spec"]["template"]["metadata"]["annotations"] = annotations;
-    let pod = wire::workload(Kind::Pod, &on_template["spec"]["template"].to_string()).unwrap();
+    let pod = parse::workload(Kind::Pod, &on_template["spec"]["template"].to_string()).unwrap();
     assert_eq!(pod.labels, read(&plain).labels);
     for workload in [read(&on_workload), read(&on_template), pod] {
         let found = rules::check(&Subject::of(&workload));
@@ -294,7 +294,7 @@ proptest! {
 #[test]
 fn under_helm_a_drain_fits_in_the_grace_period_that_an_upgrade_restores() {
     let short = subject(&app("terminationGracePeriodSeconds: 3", "image: app"), Needs::Services);
-    for (managed_by, seconds) in [(None, 5), (Some(health::workload::Manager::Helm), 3)] {
+    for (managed_by, seconds) in [(None, 5), (Some(health::model::workload::Manager::Helm), 3)] {
         let findings = rules::check(&Subject { managed_by, ..short.clone() }).findings;
         let fix = findings.into_iter().find(|finding| finding.rule == "no-drain").unwrap().fix.unwrap();
         assert_eq!(fix.changes[0].to["sleep"]["seconds"], seconds);
@@ -305,7 +305,7 @@ fn under_helm_a_drain_fits_in_the_grace_period_that_an_upgrade_restores() {
 fn no_fix_changes_the_type_of_a_handler_which_would_block_helm_3() {
     for rule in rules::RULES {
         for change in bad_example(rule).1.fix.into_iter().flat_map(|fix| fix.changes) {
-            let [old, new] = [&change.from, &change.to].map(health::handler::handler_keys);
+            let [old, new] = [&change.from, &change.to].map(health::model::handler::handler_keys);
             assert!(old.is_empty() || new.is_empty() || old == new, "{}", rule.name);
         }
     }

@@ -1,13 +1,12 @@
-use health::edit::Change;
 use health::timing::{self, HookLength, Outcome, Span};
-use health::{Field, Kind, Probe, Template, wire};
+use health::{Change, Field, Kind, Probe, Template, parse};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
 
 fn template(spec: Value) -> Template {
     let object = json!({"spec": {"template": {"spec": spec}}}).to_string();
-    wire::workload(Kind::Deployment, &object).map(|it| (*it.template).clone()).unwrap_or_default()
+    parse::workload(Kind::Deployment, &object).map(|it| (*it.template).clone()).unwrap_or_default()
 }
 
 fn app(grace: i64, mut container: Value) -> Template {

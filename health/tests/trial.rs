@@ -3,8 +3,8 @@
 
 use std::time::Duration;
 
+use health::model::template::NamedPort;
 use health::redact::MASK;
-use health::template::NamedPort;
 use health::trial::Outcome::{Errored, Failed, Inconclusive, Passed};
 use health::trial::Transport::{Exec, PortForward, Proxy};
 use health::trial::*;

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
 use health::Time;
-use health::report::{Report, Scope};
+use health::view::report::{Report, Scope};
 use probescope::export::Format;
 use probescope::manifest::{self, check::Checker};
 use serde_json::Value;

@@ -11,7 +11,7 @@ use anyhow::{Result, ensure};
 use clap::builder::BoolishValueParser;
 use clap::{ArgAction, Parser, ValueEnum};
 use health::Field;
-use health::fleet::LACKS;
+use health::view::fleet::LACKS;
 
 use self::contexts::Contexts;
 use crate::commands::Command;

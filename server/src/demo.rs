@@ -14,7 +14,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 use async_trait::async_trait;
-use health::revision::Archive;
+use health::model::archive::Archive;
 use health::{Key, Time};
 use k8s_openapi::api::core::v1::Event;
 use parking_lot::Mutex;

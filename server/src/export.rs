@@ -7,7 +7,7 @@ mod text;
 use std::io::{self, Write};
 
 use clap::ValueEnum;
-use health::report::Report;
+use health::view::report::Report;
 
 pub use self::text::inert;
 

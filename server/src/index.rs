@@ -28,11 +28,12 @@ mod windows;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use health::model::schema::Schema;
+use health::parse::ReadPod;
 use health::rules::{self, Remarks};
-use health::schema::Schema;
+use health::text::words;
 use health::view::{ClusterStatus, Counters, Gap, Summary};
-use health::wire::ReadPod;
-use health::{Evidence, Field, Key, Kind, Time, Workload, words};
+use health::{Evidence, Field, Key, Kind, Time, Workload};
 
 pub use self::arrival::{Arrival, Resource};
 pub use self::feeds::{Feed, FeedState, Feeds};

@@ -20,7 +20,7 @@ mod template;
 
 use std::io::Read;
 
-use health::report::Unread;
+use health::view::report::Unread;
 
 pub use self::files::{name_of, read_paths};
 pub use self::node::Node;
@@ -58,7 +58,7 @@ impl Fault {
 /// Returns whether the input held anything, of any kind, besides blanks and comments.
 pub fn read(input: impl Read, namespaces: &[String], take: &mut dyn FnMut(Found)) -> bool {
     let mut has_content = false;
-    parse::parse(input, &mut |parsed| {
+    parse::from_json(input, &mut |parsed| {
         has_content = true;
         match parsed {
             Parsed::Node(node) => unpack(node, false, namespaces, take),

@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
-use health::promql::Matchers;
+use health::text::promql::Matchers;
 use health::trend::{Answers, Line, Queries, Window};
 use reqwest::header::{ACCEPT, CONTENT_TYPE};
 use reqwest::{Certificate, Client, redirect};

@@ -24,8 +24,8 @@ mod trial;
 
 use std::sync::Arc;
 
-use health::fleet::{Listing, Query};
 use health::gitops::Applied;
+use health::view::fleet::{Listing, Query};
 use health::view::{Access, ClusterStatus, Detail};
 use health::{Assessment, Evidence, Key, Workload, assess, rules};
 use tokio::sync::watch;

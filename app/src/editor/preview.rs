@@ -1,8 +1,9 @@
 //! What the kubelet would do with the draft, beside what it does now. It is redrawn at each keystroke.
 
 use health::rules::{self, Subject};
+use health::text::words;
 use health::timing::{self, Scenario, Timeline};
-use health::{Container, Field, words};
+use health::{Container, Field};
 use leptos::prelude::*;
 use serde::{Deserialize, Serialize};
 

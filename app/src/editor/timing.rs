@@ -1,8 +1,8 @@
 //! The numbers of a setting.
 
 use health::edit::POD_GRACE_PATH;
-use health::template::DEFAULT_GRACE;
-use health::validate::SIGNALS;
+use health::model::template::DEFAULT_GRACE;
+use health::model::validate::SIGNALS;
 use health::{Field, ProbeKind, Timing};
 use leptos::prelude::*;
 

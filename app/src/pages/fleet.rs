@@ -3,8 +3,9 @@
 mod filters;
 mod row;
 
-use health::fleet::{Listing, Query, Sort};
-use health::{Health, rules, words};
+use health::text::words;
+use health::view::fleet::{Listing, Query, Sort};
+use health::{Health, rules};
 use leptos::prelude::*;
 
 use super::parts::{health_look, pager};

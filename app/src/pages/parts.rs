@@ -1,8 +1,8 @@
 //! Small pieces that several pages use.
 
-use health::edit::Change;
 use health::redact::MASK;
-use health::{Health, Key, ProbeState, Time, words};
+use health::text::words;
+use health::{Change, Health, Key, ProbeState, Time};
 use leptos::prelude::*;
 
 use crate::links;

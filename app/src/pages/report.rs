@@ -4,9 +4,9 @@ mod coverage;
 mod export;
 mod findings;
 
-use health::fleet::Query;
-use health::report::{Report, Totals};
-use health::words;
+use health::text::words;
+use health::view::fleet::Query;
+use health::view::report::{Report, Totals};
 use leptos::prelude::*;
 
 pub use self::export::render_export;

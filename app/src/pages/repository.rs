@@ -1,7 +1,7 @@
 //! A change as its repository would hold it: part of a review, and a page of its own for those who cannot write.
 
 use health::gitops::{Management, Revert};
-use health::review::{Proposal, ReviewText};
+use health::view::review::{Proposal, ReviewText};
 use health::{Key, redact};
 use leptos::prelude::*;
 

@@ -1,10 +1,11 @@
 //! The step between a form and a write: what will change, and what that does to pods.
 
-use health::edit::{Change, Effect, Form, rebase};
-use health::review::Review;
+use health::edit::{Effect, Form, rebase};
 use health::rules::Finding;
+use health::text::words;
 use health::view::Source;
-use health::{Key, redact, words};
+use health::view::review::Review;
+use health::{Change, Key, redact};
 use leptos::prelude::*;
 use serde_json::Value;
 

@@ -1,8 +1,8 @@
 //! Which rollout changed which health setting, and the way back.
 
-use health::edit::Change;
-use health::revision::{Archive, Image, Revision};
-use health::{Key, Time};
+use health::model::archive::Archive;
+use health::view::revision::{Image, Revision};
+use health::{Change, Key, Time};
 use leptos::prelude::*;
 use serde_json::Value;
 

@@ -1,6 +1,6 @@
 //! The document around every page.
 
-use health::fleet::Query;
+use health::view::fleet::Query;
 use leptos::prelude::*;
 
 use super::Frame;

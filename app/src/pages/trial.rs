@@ -1,8 +1,9 @@
 //! The result of trying a probe on a pod: a page for a saved probe, and a panel beside the editor for a draft.
 
+use health::text::words;
 use health::trial::{Check, CheckState, Outcome, Transport, Trial};
 use health::view::{Access, ContainerDetail, Detail};
-use health::{Field, Key, words};
+use health::{Field, Key};
 use leptos::prelude::*;
 
 use super::parts::{Tone, badge, subpage_heading};

@@ -8,11 +8,12 @@ mod receipt;
 pub(super) mod timing;
 mod verdicts;
 
-use health::revision::Archive;
-use health::rollout::{Progress, Stage};
+use health::assess::rollout::{Progress, Stage};
+use health::model::archive::Archive;
+use health::text::words;
 use health::trend::Range;
 use health::view::{Access, Detail};
-use health::{Field, Key, words};
+use health::{Field, Key};
 use leptos::prelude::*;
 
 pub use self::receipt::ShownReceipt;

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::Bookkeeping;
 use super::edited::{Edited, EditedSetting, grace_seconds, sleep_seconds};
 use super::managed_fields::{entries, escape_step, steps};
-use crate::handler::handler_keys;
+use crate::model::handler::handler_keys;
 
 const ANNOTATION: &str = "/metadata/annotations/kubectl.kubernetes.io~1last-applied-configuration";
 

@@ -2,11 +2,11 @@
 
 use serde_json::Value;
 
-use crate::edit::{Change, place};
+use crate::edit::place;
 use crate::gitops::Applied;
-use crate::handler::handler_keys;
-use crate::template::DEFAULT_GRACE;
-use crate::{Field, Workload};
+use crate::model::handler::handler_keys;
+use crate::model::template::DEFAULT_GRACE;
+use crate::{Change, Field, Workload};
 
 pub(super) struct Edited<'a> {
     /// As stored before the edit.

@@ -7,8 +7,8 @@ use super::Bookkeeping;
 use super::edited::{Edited, EditedSetting, grace_seconds, sleep_seconds};
 use super::managed_fields::{Entry, entries};
 use crate::gitops::{Claim, Driver};
-use crate::handler::handler_keys;
-use crate::template::DEFAULT_GRACE;
+use crate::model::handler::handler_keys;
+use crate::model::template::DEFAULT_GRACE;
 
 /// What the chart has in the place of a probe or hook.
 enum Charted {

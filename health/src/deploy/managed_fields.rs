@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::FIELD_MANAGER;
 use crate::Time;
-use crate::handler::HANDLER_KEYS;
+use crate::model::handler::HANDLER_KEYS;
 
 /// The fields that one manager owns.
 #[derive(Clone, Copy)]

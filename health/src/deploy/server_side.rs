@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::Bookkeeping;
 use super::edited::{Edited, EditedSetting, grace_seconds};
 use super::managed_fields::{Entry, entries, fields_of};
-use crate::template::DEFAULT_GRACE;
+use crate::model::template::DEFAULT_GRACE;
 
 pub(super) fn plan(edited: &Edited<'_>, bookkeeping: &mut Bookkeeping) {
     give_back(edited, bookkeeping);

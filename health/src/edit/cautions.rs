@@ -2,9 +2,8 @@
 
 use serde_json::Value;
 
-use super::Change;
-use crate::limits::is_unset;
-use crate::{Field, Workload};
+use crate::model::limits::is_unset;
+use crate::{Change, Field, Workload};
 
 const ARGUMENTS_CHECKED: usize = 100;
 

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::handler::{HANDLER_KEYS, handler_keys};
+use crate::model::handler::{HANDLER_KEYS, handler_keys};
 use crate::{Field, Probe};
 
 /// The single inputs of each handler. Handlers share an input of the same name, so a port survives a switch.

@@ -2,10 +2,10 @@
 
 use serde::Serialize;
 
-use super::Change;
-use crate::rollout::{self, Stuck, ordinal};
-use crate::workload::Strategy;
-use crate::{Evidence, Field, ObservedPod, words};
+use crate::assess::rollout::{self, Stuck, ordinal};
+use crate::model::workload::Strategy;
+use crate::text::words;
+use crate::{Change, Evidence, Field, ObservedPod};
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]

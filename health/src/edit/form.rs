@@ -3,12 +3,13 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use super::Draft;
 use super::draft::parse;
-use super::{Change, Draft};
-use crate::handler::handler_keys;
-use crate::limits::Limits;
-use crate::template::{DEFAULT_GRACE, NamedPort, resolve_port};
-use crate::{Container, Field, Port, Probe, ProbeKind, Problem, Setting, Timing, Workload, validate};
+use crate::model::handler::handler_keys;
+use crate::model::limits::Limits;
+use crate::model::template::{DEFAULT_GRACE, NamedPort, resolve_port};
+use crate::model::validate;
+use crate::{Change, Container, Field, Port, Probe, ProbeKind, Problem, Setting, Timing, Workload};
 
 /// The input for the pod's grace period in a hook's form, since a longer sleep needs both changed in one patch.
 pub const POD_GRACE_PATH: &str = "podGraceSeconds";

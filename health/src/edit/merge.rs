@@ -4,8 +4,8 @@ use std::collections::{HashMap, HashSet};
 
 use serde_json::Value;
 
-use super::Change;
-use crate::handler::handler_keys;
+use crate::Change;
+use crate::model::handler::handler_keys;
 
 /// `change` on top of `stored`: the user's value where they changed one, and the stored value elsewhere.
 pub fn rebase(change: &Change, stored: &Value) -> Change {

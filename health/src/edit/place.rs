@@ -1,8 +1,8 @@
 //! Where in its source object a workload keeps each setting.
 
-use super::{Change, Refusal};
-use crate::owner::Layout;
-use crate::{Field, Workload};
+use super::Refusal;
+use crate::model::owner::Layout;
+use crate::{Change, Field, Workload};
 
 /// JSON pointers into the object that [`Workload::source`] names.
 #[derive(Clone, Debug, PartialEq)]

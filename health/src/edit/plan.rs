@@ -5,10 +5,10 @@ use std::collections::{BTreeMap, HashSet};
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
-use super::{Change, Place, Refusal, place};
-use crate::limits::{Limits, Why};
-use crate::template::DEFAULT_GRACE;
-use crate::{Field, Handler, Workload};
+use super::{Place, Refusal, place};
+use crate::model::limits::{Limits, Why};
+use crate::model::template::DEFAULT_GRACE;
+use crate::{Change, Field, Handler, Workload};
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]

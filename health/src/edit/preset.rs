@@ -2,7 +2,7 @@
 
 use super::{Draft, Form, POD_GRACE_PATH};
 use crate::Field;
-use crate::template::DEFAULT_GRACE;
+use crate::model::template::DEFAULT_GRACE;
 
 /// Long enough for most proxies and load balancers to stop sending new requests.
 const DRAIN_SECONDS: i64 = 10;

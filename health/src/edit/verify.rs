@@ -2,8 +2,8 @@
 
 use serde_json::Value;
 
-use super::{Change, Refusal, place};
-use crate::Workload;
+use super::{Refusal, place};
+use crate::{Change, Workload};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Verified {

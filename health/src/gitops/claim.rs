@@ -3,8 +3,8 @@
 use serde_json::Value;
 
 use super::items;
-use crate::words;
-use crate::workload::Manager;
+use crate::model::workload::Manager;
+use crate::text::words;
 
 /// The longest name in Kubernetes. An annotation can be far longer.
 const NAME_LIMIT: usize = 253;

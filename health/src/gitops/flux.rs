@@ -1,7 +1,7 @@
 use serde_json::Value;
 
 use super::{Revert, items, touches};
-use crate::words;
+use crate::text::words;
 
 const SUSPENDED: &str = "It is suspended, so the edit stays until it is resumed.";
 

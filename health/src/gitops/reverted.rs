@@ -2,8 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::edit::Change;
-use crate::{Field, Setting, Time, Workload};
+use crate::{Change, Field, Setting, Time, Workload};
 
 /// One change that was written, as the cluster stored it.
 #[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]

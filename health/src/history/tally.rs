@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::saved::SavedCounter;
-use crate::counters::{Counts, Reading, Series};
+use crate::history::counters::{Counts, Reading, Series};
 use crate::time::Clock;
 use crate::{ProbeKind, Time};
 

@@ -1,8 +1,8 @@
 use serde_json::Value;
 
 use super::{Hit, Needs, Rule, Severity, Subject, fix};
+use crate::text::words::seconds;
 use crate::timing::kill_window;
-use crate::words::seconds;
 use crate::{Field, ProbeKind, Timing};
 
 pub const RULE: Rule = Rule {

@@ -1,9 +1,6 @@
 use serde::{Deserialize, Serialize};
 
-use crate::edit::{Change, Changes};
-use crate::{Container, Field, redact, words};
-
-const REASON_LIMIT: usize = 500;
+use crate::{Change, Changes, Container, Field};
 
 /// Ordered by weight: an error is the greatest.
 #[derive(Clone, Copy, Debug, Deserialize, Eq, Ord, PartialEq, PartialOrd, Serialize)]
@@ -51,22 +48,6 @@ impl Finding {
     pub fn redacted(&self) -> Finding {
         let is_clean = |fix: &Changes| fix.changes.iter().all(|change| change.redacted() == *change);
         Finding { fix: self.fix.clone().filter(is_clean), ..self.clone() }
-    }
-}
-
-/// The annotation `probescope/ignore-RULE: reason`.
-#[derive(Clone, Debug, Deserialize, Eq, PartialEq, Serialize)]
-pub struct Waiver {
-    pub rule: String,
-    pub reason: String,
-}
-
-impl Waiver {
-    pub const PREFIX: &'static str = "probescope/ignore-";
-
-    pub fn read(annotation: &str, reason: &str) -> Option<Waiver> {
-        let rule = annotation.strip_prefix(Waiver::PREFIX)?.to_owned();
-        Some(Waiver { rule, reason: words::shorten(&redact::text(reason.trim()), REASON_LIMIT) })
     }
 }
 

@@ -3,10 +3,9 @@
 use serde_json::{Map, Value};
 
 use super::Subject;
-use crate::edit::Change;
-use crate::handler::handler_keys;
-use crate::template::DEFAULT_GRACE;
-use crate::{Container, Field, Probe, Setting, Timing};
+use crate::model::handler::handler_keys;
+use crate::model::template::DEFAULT_GRACE;
+use crate::{Change, Container, Field, Probe, Setting, Timing};
 
 /// Room for scheduling and the image pull, which count against a progress deadline too.
 const DEADLINE_MARGIN: i64 = 120;

@@ -1,5 +1,5 @@
 use super::{Hit, Needs, Rule, Severity, Subject, fix};
-use crate::words::seconds;
+use crate::text::words::seconds;
 use crate::{Field, Timing};
 
 pub const RULE: Rule = Rule {

@@ -1,5 +1,6 @@
 use super::{Finding, Hit, Needs, Rule, Severity, Subject};
-use crate::{Container, Field, Problem, Setting, spelling};
+use crate::model::spelling;
+use crate::{Container, Field, Problem, Setting};
 
 pub const RULE: Rule = Rule {
     name: "invalid-setting",

@@ -1,9 +1,8 @@
 use serde_json::json;
 
 use super::{Hit, Needs, Rule, Severity, Subject, fix};
-use crate::edit::Change;
 use crate::timing::{detection, working_probe};
-use crate::{Container, Field, Probe, ProbeKind};
+use crate::{Change, Container, Field, Probe, ProbeKind};
 
 pub const RULE: Rule = Rule {
     name: "missing-readiness",

@@ -1,8 +1,8 @@
 use serde_json::json;
 
 use super::{Hit, Needs, Rule, Severity, Subject, fix};
-use crate::template::DEFAULT_GRACE;
-use crate::workload::Manager;
+use crate::model::template::DEFAULT_GRACE;
+use crate::model::workload::Manager;
 use crate::{Container, Field};
 
 pub const RULE: Rule = Rule {

@@ -1,7 +1,8 @@
 use super::{Hit, Needs, Rule, Severity, Subject, fix};
+use crate::model::operator;
+use crate::text::words::seconds;
 use crate::timing::kill_window;
-use crate::words::seconds;
-use crate::{Field, ProbeKind, operator};
+use crate::{Field, ProbeKind};
 
 pub const RULE: Rule = Rule {
     name: "operator-without-startup",

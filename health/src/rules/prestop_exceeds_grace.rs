@@ -1,7 +1,7 @@
 use super::{Hit, Needs, Rule, Severity, Subject, fix};
-use crate::template::DEFAULT_GRACE;
+use crate::model::template::DEFAULT_GRACE;
+use crate::text::words::seconds;
 use crate::timing::{HookLength, hook_length};
-use crate::words::seconds;
 use crate::{Container, Field};
 
 pub const RULE: Rule = Rule {

@@ -1,5 +1,6 @@
 use super::{Hit, Needs, Rule, Severity, Subject};
-use crate::{Handler, redact, words};
+use crate::text::words;
+use crate::{Handler, redact};
 
 pub const RULE: Rule = Rule {
     name: "secret-in-header",

@@ -1,8 +1,8 @@
 use super::{Hit, Needs, Rule, Severity, Subject, fix};
 use crate::Field;
-use crate::template::DEFAULT_GRACE;
+use crate::model::template::DEFAULT_GRACE;
+use crate::text::words::seconds;
 use crate::timing::{Hang, hang};
-use crate::words::seconds;
 
 pub const RULE: Rule = Rule {
     name: "slow-restart",

@@ -1,6 +1,6 @@
 use super::{Hit, Needs, Rule, Severity, Subject, fix};
+use crate::text::words::seconds;
 use crate::timing::{start_budget, time_to_ready};
-use crate::words::seconds;
 use crate::{Field, ProbeKind};
 
 pub const RULE: Rule = Rule {

@@ -3,12 +3,12 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Finding, Remarks, Waiver};
-use crate::edit::Change;
-use crate::limits::Limits;
+use super::{Finding, Remarks};
+use crate::model::limits::Limits;
+use crate::model::waiver::Waiver;
+use crate::model::workload::Manager;
 use crate::timing::working_probe;
-use crate::workload::Manager;
-use crate::{Container, Field, Handler, Kind, Probe, ProbeKind, Setting, Template, Workload};
+use crate::{Change, Container, Field, Handler, Kind, Probe, ProbeKind, Setting, Template, Workload};
 
 const DEFAULT_DEADLINE: i64 = 600;
 

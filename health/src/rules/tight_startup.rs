@@ -1,7 +1,7 @@
 use super::subject::same_check;
 use super::{Hit, Needs, Rule, Severity, Subject, fix};
+use crate::text::words::seconds;
 use crate::timing::{Budget, start_budget, time_to_ready};
-use crate::words::seconds;
 use crate::{Container, ProbeKind, Timing};
 
 pub const RULE: Rule = Rule {

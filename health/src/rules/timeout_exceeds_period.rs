@@ -1,6 +1,6 @@
 use super::{Hit, Needs, Rule, Severity, Subject};
+use crate::text::words::seconds;
 use crate::timing::detection;
-use crate::words::seconds;
 
 pub const RULE: Rule = Rule {
     name: "timeout-exceeds-period",

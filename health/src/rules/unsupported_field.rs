@@ -1,5 +1,5 @@
 use super::{Hit, Needs, Rule, Severity, Subject};
-use crate::limits::Why;
+use crate::model::limits::Why;
 use crate::{Field, Setting};
 
 pub const RULE: Rule = Rule {

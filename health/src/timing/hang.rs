@@ -2,7 +2,7 @@
 
 use super::stop::{Shutdown, sequence};
 use super::{Moment, Phase, Scenario, Span, Timeline, is_stuck, time_to_ready, working_probe};
-use crate::words::seconds;
+use crate::text::words::seconds;
 use crate::{Container, Probe, ProbeKind, Template};
 
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]

@@ -3,7 +3,7 @@ use std::ops::Add;
 
 use serde::{Deserialize, Serialize};
 
-use crate::words;
+use crate::text::words;
 
 /// A range of seconds, both ends included. A probe's ticker can be at any phase, so few times are exact.
 #[derive(Clone, Copy, Debug, Default, Deserialize, Eq, PartialEq, Serialize)]

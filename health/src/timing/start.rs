@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Moment, Phase, Scenario, Span, Timeline, is_stuck, working_probe};
-use crate::words::seconds;
+use crate::text::words::seconds;
 use crate::{Container, Probe, ProbeKind};
 
 /// How long a container may take to answer. Only `kill.least` is guaranteed.

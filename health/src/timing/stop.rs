@@ -1,8 +1,9 @@
 //! The shutdown sequence: preStop, the stop signal, SIGKILL. Times count from the start of the kill.
 
 use super::{HookLength, Moment, Phase, Scenario, Span, Timeline, hook_length};
-use crate::words::seconds;
-use crate::{Container, Field, Setting, Template, validate};
+use crate::model::validate;
+use crate::text::words::seconds;
+use crate::{Container, Field, Setting, Template};
 
 /// The kubelet leaves this long between the signal and SIGKILL, even when the grace period is used up.
 const LAST_CHANCE: i64 = 2;

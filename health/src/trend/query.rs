@@ -3,7 +3,7 @@
 //! `increase` will not do: it estimates, and it misses the first failure, with which the kubelet's series begins.
 
 use super::{Range, Subject};
-use crate::promql::Matchers;
+use crate::text::promql::Matchers;
 
 /// How far back a series' previous sample is looked for. A crash loop's pauses last 5 minutes.
 const LOOK_BACK: &str = "10m";

@@ -1,7 +1,7 @@
 //! What each chart shows, in words.
 
 use super::{Answers, RestartSource, Rollout, Subject, Window};
-use crate::words;
+use crate::text::words;
 
 pub struct Teller {
     pub window: Window,

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::Outcome;
-use crate::words;
+use crate::text::words;
 
 /// What the way through the API server may add. An answer that is late by less than this proves nothing.
 const DETOUR: Duration = Duration::from_millis(750);

@@ -1,7 +1,7 @@
 //! The HTTP request that the kubelet would send. It holds no host to dial: it can only ever go to the pod.
 
 use super::Transport;
-use crate::handler::Http;
+use crate::model::handler::Http;
 use crate::redact;
 
 /// The kubelet fails a probe at this many redirects.

@@ -2,19 +2,19 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
+use crate::assess::rollout::{self, Progress};
+use crate::assess::state::Subject;
+use crate::assess::timeline::{self, Moment};
 use crate::assess::{Condition, PodAssessment};
-use crate::field::PerProbe;
 use crate::gitops::{EditedSetting, Reverted};
 use crate::history::Latency;
-use crate::limits::Limits;
-use crate::pod::{Exit, Phase, RunState};
-use crate::rollout::{self, Progress};
+use crate::model::field::PerProbe;
+use crate::model::limits::Limits;
+use crate::model::pod::{Exit, Phase, RunState};
+use crate::model::template::{NamedPort, Relay};
+use crate::model::workload::{Manager, Owner};
 use crate::rules::Findings;
-use crate::state::Subject;
-use crate::template::{NamedPort, Relay};
-use crate::timeline::{self, Moment};
 use crate::timing::{self, Timeline};
-use crate::workload::{Manager, Owner};
 use crate::{Assessment, Container, Diagnosis, Evidence, Field, Health, Key, ObservedPod, ProbeStatus, Setting, Time};
 
 /// Everything about one workload.

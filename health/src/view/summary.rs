@@ -1,10 +1,11 @@
 use serde::Serialize;
 
-use crate::field::PerProbe;
+use crate::model::field::PerProbe;
 use crate::rules::Severity;
+use crate::text::words;
 use crate::{
     Assessment, Cause, Container, Evidence, Field, Health, Key, Probe, ProbeKind, ProbeState, ProbeStatus, Setting,
-    redact, words,
+    redact,
 };
 
 const LINE_LIMIT: usize = 240;

@@ -54,7 +54,7 @@ pub fn event(reason: &str, message: &str, count: u32, first: i64, last: i64) -> 
         "type": if ["Killing", "Started", "Pulled"].contains(&reason) { "Normal" } else { "Warning" },
         "reason": reason, "message": message, "count": count, "firstTimestamp": at(first), "lastTimestamp": at(last),
     });
-    health::wire::event(&json.to_string()).unwrap().map(|(_, event)| event)
+    health::parse::event(&json.to_string()).unwrap().map(|(_, event)| event)
 }
 
 pub fn metrics(kind: ProbeKind, uid: &str, passed: u32, failed: u32) -> String {
@@ -68,7 +68,7 @@ pub fn metrics(kind: ProbeKind, uid: &str, passed: u32, failed: u32) -> String {
 
 impl TestPod {
     pub fn read(&self) -> Pod {
-        health::wire::pod(&self.json.to_string()).unwrap().pod
+        health::parse::pod(&self.json.to_string()).unwrap().pod
     }
 
     pub fn patch(mut self, patch: Value) -> Self {
@@ -139,9 +139,9 @@ impl TestPod {
     }
 
     pub fn swept(mut self, kind: ProbeKind, passed: u32, failed: u32, when: i64, next_within: u16) -> Self {
-        let reading = health::counters::Reading { at: at(when), next_within };
+        let reading = health::history::counters::Reading { at: at(when), next_within };
         let (pod, text) = (self.read(), metrics(kind, "u1", passed, failed));
-        for (.., series) in health::counters::parse(&text).pods() {
+        for (.., series) in health::history::counters::parse(&text).pods() {
             self.history.get_or_insert_default().record(&pod, series, reading);
         }
         self
@@ -176,7 +176,7 @@ impl Scene {
             "metadata": {"name": "shop", "namespace": "ns", "creationTimestamp": at(0)},
             "spec": {"template": {"spec": pod.json["spec"]}},
         });
-        let workload = health::wire::workload(Kind::Deployment, &json.to_string()).unwrap();
+        let workload = health::parse::workload(Kind::Deployment, &json.to_string()).unwrap();
         Self { workload, pods: vec![pod.clone()], departed: Vec::new(), events: Vec::new() }
     }
 

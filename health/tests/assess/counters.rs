@@ -1,5 +1,5 @@
 use health::ProbeKind::Liveness;
-use health::counters::{Counts, Digest, Reading, parse};
+use health::history::counters::{Counts, Digest, Reading, parse};
 use health::history::{Latency, Tally};
 use health::{Cause, History, ProbeState};
 use serde_json::json;

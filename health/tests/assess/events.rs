@@ -1,5 +1,5 @@
 use health::ProbeKind::{Liveness, Readiness, Startup};
-use health::event::Signal::*;
+use health::model::event::Signal::*;
 use serde_json::json;
 
 use crate::build::*;

@@ -78,7 +78,7 @@ proptest! {
     #[test]
     fn a_scrape_that_is_cut_anywhere_never_counts_too_much(passed: u32, failed: u32, cut in 0..300_usize) {
         let text = metrics(Liveness, "u1", passed, failed);
-        let scrape = health::counters::parse(&text[..cut.min(text.len())]);
+        let scrape = health::history::counters::parse(&text[..cut.min(text.len())]);
         let counts = scrape.pods().find_map(|(.., series)| series[0].counts("u1")).unwrap_or_default();
         prop_assert!(counts.passed <= passed && counts.failed <= failed);
         prop_assert!(cut < text.len() || (counts.passed, counts.failed) == (passed, failed));

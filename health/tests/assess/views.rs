@@ -1,5 +1,5 @@
 use health::ProbeKind::{Liveness, Readiness};
-use health::timeline::MomentKind;
+use health::assess::timeline::MomentKind;
 use health::view::{Access, Detail, Summary};
 use serde_json::json;
 

@@ -1,9 +1,9 @@
 //! The bookkeeping for the next deploy. The end-to-end tests run the real deployers.
 
 use health::deploy::{Bookkeeping, Kubectl};
-use health::edit::{Change, plan};
+use health::edit::plan;
 use health::gitops::Applied;
-use health::{Field, Kind, Time};
+use health::{Change, Field, Kind, Time};
 use serde_json::{Value, json};
 
 use crate::support::{object, read};

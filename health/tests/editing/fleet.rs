@@ -1,7 +1,7 @@
 use std::sync::Arc;
 
-use health::fleet::Query;
 use health::view::Summary;
+use health::view::fleet::Query;
 use health::{Evidence, Field, Health, Key, Kind, Time, assess};
 use proptest::prelude::*;
 use proptest::sample::select;

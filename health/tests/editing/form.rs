@@ -1,7 +1,7 @@
 use std::collections::BTreeSet;
 
 use health::edit::{Draft, Form, POD_GRACE_PATH, RowAction, adapt_copy};
-use health::handler::HANDLER_KEYS;
+use health::model::handler::HANDLER_KEYS;
 use health::{Field, Kind, Timing, Workload};
 use proptest::prelude::*;
 use serde_json::{Value, json};
@@ -206,7 +206,7 @@ fn a_line_break_after_a_word_that_comes_through_the_api_is_pointed_out() {
     let workload = workload(Field::PreStop, &Value::Null);
     let cautions = |argument: &str| {
         let to = json!({"exec": {"command": ["cat", argument]}});
-        health::edit::cautions(&workload, &[health::edit::Change::of(&workload, Some("app"), Field::PreStop, to)])
+        health::edit::cautions(&workload, &[health::Change::of(&workload, Some("app"), Field::PreStop, to)])
     };
     assert!(cautions("/tmp/ok\n")[0].starts_with("Argument 1 of the preStop hook of app ends with a line break"));
     assert!(cautions("/tmp/ok").is_empty() && cautions("test -f /tmp/ok\n").is_empty());

@@ -1,6 +1,8 @@
-use health::edit::{Change, Form, POD_GRACE_PATH, Preset};
-use health::gitops::{self, Applied, Claim, Driver, Export, Revert};
-use health::{Field, Kind, Time, Workload, operator};
+use health::deploy::Export;
+use health::edit::{Form, POD_GRACE_PATH, Preset};
+use health::gitops::{self, Applied, Claim, Driver, Revert};
+use health::model::operator;
+use health::{Change, Field, Kind, Time, Workload};
 use proptest::prelude::*;
 use serde_json::{Value, json};
 
@@ -147,7 +149,7 @@ fn fixes_of_one_setting_are_combined() {
     let change = |field, from: Value, to: Value| Change { container: None, field, from, to };
     let probe = |to| change(Field::LivenessProbe, yaml("a: 1, b: 1"), yaml(to));
     let grace = |to: i64| change(Field::Grace, json!(30), json!(to));
-    let combined = gitops::combine([grace(90), probe("a: 2, b: 1"), grace(60), probe("a: 1, b: 3")]);
+    let combined = health::deploy::combine([grace(90), probe("a: 2, b: 1"), grace(60), probe("a: 1, b: 3")]);
     assert_eq!(combined, [grace(90), probe("a: 2, b: 3")]);
 }
 

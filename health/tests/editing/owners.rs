@@ -1,7 +1,7 @@
-use health::edit::{Change, Form, Refusal, cautions, plan, verify};
+use health::edit::{Form, Refusal, cautions, plan, verify};
+use health::model::schema::Schema;
 use health::rules::{self, Subject};
-use health::schema::Schema;
-use health::{Field, Kind, Setting, Workload, wire};
+use health::{Change, Field, Kind, Setting, Workload, parse};
 use proptest::prelude::*;
 use proptest::sample::select;
 use serde_json::{Value, json};
@@ -20,7 +20,7 @@ fn stored(kind: Kind, name: &str) -> Value {
 }
 
 fn read(kind: Kind, object: &Value) -> Vec<Workload> {
-    wire::workloads(kind, &object.to_string()).unwrap()
+    parse::workloads(kind, &object.to_string()).unwrap()
 }
 
 fn knative(spec: Value) -> (Value, Workload) {

@@ -1,6 +1,6 @@
 use health::deploy::{Bookkeeping, Kubectl};
-use health::edit::{Change, Operation, Refusal, plan, rebase, verify};
-use health::{Field, Kind};
+use health::edit::{Operation, Refusal, plan, rebase, verify};
+use health::{Change, Field, Kind};
 use proptest::prelude::*;
 use proptest::sample::select;
 use serde_json::{Value, json};

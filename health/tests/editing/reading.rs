@@ -1,6 +1,8 @@
 use health::edit::{Draft, adapt_copy};
-use health::workload::Strategy as Update;
-use health::{Field, Kind, Probe, redact, validate, wire, words};
+use health::model::validate;
+use health::model::workload::Strategy as Update;
+use health::text::words;
+use health::{Field, Kind, Probe, parse, redact};
 use proptest::prelude::*;
 use proptest::sample::select;
 use serde_json::{Value, json};
@@ -116,7 +118,7 @@ proptest! {
         prop_assert!(validate::problems(field, &value, 30).iter().all(|problem| problem.message.ends_with('.')));
         prop_assert!(Draft::of(field, &value).apply(field, &adapt_copy(&value, field)).is_object());
         prop_assert_eq!(redact::setting(&value).is_object(), value.is_object());
-        if let Err(error) = wire::workloads(kind, &value.to_string()) {
+        if let Err(error) = parse::workloads(kind, &value.to_string()) {
             prop_assert!(error.to_string().starts_with("unexpected JSON"));
         }
     }

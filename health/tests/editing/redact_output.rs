@@ -1,7 +1,7 @@
 //! What is hidden in logs, events and statuses, and what must stay.
 
 use health::redact::{self, MASK};
-use health::{Kind, Template, wire};
+use health::{Kind, Template, parse};
 use serde_json::{Value, json};
 
 use crate::support::{object, read};
@@ -19,7 +19,7 @@ fn log(text: &str) -> String {
 fn event(reason: &str, message: &str, template: &Template) -> String {
     let event =
         json!({"type": "Warning", "reason": reason, "message": message, "involvedObject": {"name": "checkout-7d9-x2"}});
-    redact::event(&wire::event(&event.to_string()).unwrap().unwrap().1, template)
+    redact::event(&parse::event(&event.to_string()).unwrap().unwrap().1, template)
 }
 
 #[test]
@@ -191,7 +191,7 @@ fn a_status_loses_env_values_as_it_is_read() {
     ] {
         let mut pod = object(Kind::Pod, container);
         pod["status"] = json!({"containerStatuses": waiting(&message)});
-        let read = format!("{:?}", wire::pod(&pod.to_string()).unwrap().pod);
+        let read = format!("{:?}", parse::pod(&pod.to_string()).unwrap().pod);
         assert!(!read.contains("tulip") && read.contains(MASK), "{read}");
     }
     let mut replica_set = object(Kind::ReplicaSet, json!({"env": [{"name": "A", "value": VALUE}]}));

@@ -1,7 +1,8 @@
-use health::revision::{Archived, Revision, revisions};
-use health::timeline::timeline;
+use health::assess::timeline::timeline;
+use health::model::archive::Archived;
 use health::view::Access;
-use health::{Evidence, Field, Kind, ObservedPod, Pod, Time, Workload, edit, wire};
+use health::view::revision::{Revision, revisions};
+use health::{Evidence, Field, Kind, ObservedPod, Pod, Time, Workload, edit, parse};
 use proptest::prelude::*;
 use serde_json::{Value, json};
 
@@ -28,7 +29,7 @@ fn controller_revision(number: i64, created: i64, settings: Value) -> Value {
 }
 
 fn history(now: Value, kept: &[Value], access: Access) -> Vec<Revision> {
-    let kept: Vec<Archived> = kept.iter().filter_map(|it| wire::revision(&it.to_string(), "u1").unwrap()).collect();
+    let kept: Vec<Archived> = kept.iter().filter_map(|it| parse::revision(&it.to_string(), "u1").unwrap()).collect();
     revisions(&read(Kind::Deployment, &object(Kind::Deployment, now)), &kept, access)
 }
 
@@ -58,7 +59,7 @@ fn each_revision_is_told_against_the_nearest_older_one_that_is_kept() {
 
 #[test]
 fn a_revision_of_another_owner_is_left_out() {
-    assert_eq!(wire::revision(&replica_set("1", 0, json!({})).to_string(), "u2").unwrap(), None);
+    assert_eq!(parse::revision(&replica_set("1", 0, json!({})).to_string(), "u2").unwrap(), None);
 }
 
 #[test]
@@ -94,7 +95,7 @@ fn rollouts_are_on_the_timeline_from_replica_sets_or_else_from_pods() {
     let workload = read(Kind::Deployment, &object(Kind::Deployment, liveness(1)));
     let maker = |numbers, created, period| read(Kind::ReplicaSet, &replica_set(numbers, created, liveness(period)));
     let pod =
-        |created| Pod { created: Time(created), ..wire::pod(&object(Kind::Pod, json!({})).to_string()).unwrap().pod };
+        |created| Pod { created: Time(created), ..parse::pod(&object(Kind::Pod, json!({})).to_string()).unwrap().pod };
     let (old, new) = (pod(25), pod(30));
     let moments = |makers: &[Workload], pods: &[&Pod]| {
         let pods = pods.iter().map(|&pod| ObservedPod { pod, events: &[], outdated: *pod == old, history: None });

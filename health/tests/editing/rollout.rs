@@ -1,7 +1,7 @@
-use health::edit::{Change, Effect, Replacement, effect};
-use health::rollout::{Stage, is_outdated, progress};
-use health::workload::Strategy;
-use health::{Evidence, Field, Kind, ObservedPod, Pod, Time, Workload, wire};
+use health::assess::rollout::{Stage, is_outdated, progress};
+use health::edit::{Effect, Replacement, effect};
+use health::model::workload::Strategy;
+use health::{Change, Evidence, Field, Kind, ObservedPod, Pod, Time, Workload, parse};
 use serde_json::json;
 
 use crate::support::{object, read};
@@ -17,7 +17,7 @@ fn workload(strategy: Strategy) -> Workload {
 }
 
 fn pod() -> Pod {
-    wire::pod(&object(Kind::Pod, json!({})).to_string()).unwrap().pod
+    parse::pod(&object(Kind::Pod, json!({})).to_string()).unwrap().pod
 }
 
 /// One letter for each pod: `o` is old, `n` new and `t` old and terminating. A capital is ready.
@@ -98,7 +98,7 @@ fn progress_follows_the_pods() {
 
 #[test]
 fn a_pod_that_differs_is_outdated_unless_its_template_cannot_change() {
-    let mirrored = wire::pod(&object(Kind::Pod, json!({"image": "mirror/app:1"})).to_string()).unwrap().pod;
+    let mirrored = parse::pod(&object(Kind::Pod, json!({"image": "mirror/app:1"})).to_string()).unwrap().pod;
     assert!(!is_outdated(&pod(), None, &workload(Strategy::OnDelete)));
     assert!(is_outdated(&mirrored, None, &workload(Strategy::OnDelete)));
     assert!(!is_outdated(&mirrored, None, &workload(Strategy::Immutable)));

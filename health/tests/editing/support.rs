@@ -1,4 +1,4 @@
-use health::{Field, Kind, Workload, wire};
+use health::{Field, Kind, Workload, parse};
 use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::{Config, RngSeed};
@@ -38,7 +38,7 @@ pub fn holding(field: Field, setting: &Value) -> Value {
 }
 
 pub fn read(kind: Kind, object: &Value) -> Workload {
-    wire::workload(kind, &object.to_string()).unwrap()
+    parse::workload(kind, &object.to_string()).unwrap()
 }
 
 pub fn odd_text() -> impl Strategy<Value = String> {

@@ -1,8 +1,8 @@
 //! Which pods a history is of, and what is made of Prometheus' answers. The queries run in `end2end`.
 
-use health::kind::PodNames;
-use health::promql::{Matchers, regex_literal};
-use health::trend::{Answers, Line, Queries, Range, RestartSource, Rollout, Subject, Trend, Window};
+use health::assess::timeline::Rollout;
+use health::text::promql::{Matchers, regex_literal};
+use health::trend::{Answers, Line, PodNames, Queries, Range, RestartSource, Subject, Trend, Window};
 use health::{Evidence, Key, Kind, Time};
 use proptest::prelude::*;
 use serde_json::json;

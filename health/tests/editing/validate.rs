@@ -1,5 +1,5 @@
-use health::Field::{Grace, LivenessProbe, PreStop, ProgressDeadline, ReadinessProbe, StopSignal};
-use health::{Field, validate};
+use health::Field::{self, Grace, LivenessProbe, PreStop, ProgressDeadline, ReadinessProbe, StopSignal};
+use health::model::validate;
 use proptest::prelude::*;
 use serde_json::{Value, json};
 

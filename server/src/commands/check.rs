@@ -7,9 +7,9 @@ use std::process::ExitCode;
 use anstream::AutoStream;
 use anyhow::Result;
 use clap::{Args, ValueEnum};
-use health::fleet::Query;
-use health::report::Report;
 use health::rules::Severity;
+use health::view::fleet::Query;
+use health::view::report::Report;
 
 use super::reach::{self, Unnamed};
 use crate::cli::Cli;

@@ -10,7 +10,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use clap::{Args, ValueEnum};
 use health::Key;
-use health::fleet::Query;
+use health::view::fleet::Query;
 use tokio::time::timeout;
 
 use self::target::Target;

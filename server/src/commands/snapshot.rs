@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use futures::StreamExt;
-use health::fleet::Query;
+use health::view::fleet::Query;
 
 use super::reach::{self, Unnamed};
 use crate::cli::Cli;

@@ -6,11 +6,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::time::Duration;
 
-use health::counters::{Reading, Scrape};
-use health::promql::Matchers;
+use health::Time;
+use health::history::counters::{Reading, Scrape};
+use health::text::promql::Matchers;
+use health::text::words;
 use health::trend::Line;
 use health::view::Counters;
-use health::{Time, words};
 use tokio::time::{Instant, sleep, sleep_until};
 
 use crate::index::PodName;

@@ -1,6 +1,6 @@
 //! The little of an API server that the demo needs: patches, and defaults.
 
-use health::template::DEFAULT_GRACE;
+use health::model::template::DEFAULT_GRACE;
 use health::{Field, Kind, ProbeKind, Timing};
 use json_patch::PatchOperation;
 use serde_json::Value;

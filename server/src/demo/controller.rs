@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
-use health::workload::Strategy;
-use health::{Key, Kind, Template, Time, Workload, wire};
+use health::model::workload::Strategy;
+use health::{Key, Kind, Template, Time, Workload, parse};
 use serde_json::{Value, json};
 
 use super::api_server;
@@ -46,7 +46,7 @@ impl Controller {
         manifest["metadata"]["creationTimestamp"] = json!(now);
         api_server::admit(kind, &mut manifest);
         let revisions = Revisions::seeded(kind, &mut manifest, now)?;
-        let workload = wire::workload(kind, &manifest.to_string())?;
+        let workload = parse::workload(kind, &manifest.to_string())?;
         Ok(Self { object: manifest, workload, published: false, revisions, programs, pods: Vec::new(), pods_made: 0 })
     }
 
@@ -70,7 +70,7 @@ impl Controller {
     }
 
     pub fn replace(&mut self, object: Value) -> Result<()> {
-        self.workload = wire::workload(self.key().kind, &object.to_string())?;
+        self.workload = parse::workload(self.key().kind, &object.to_string())?;
         (self.object, self.published) = (object, false);
         Ok(())
     }

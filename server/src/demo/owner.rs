@@ -1,9 +1,9 @@
 //! Plays the controller of a custom resource: passes its settings on to the Deployment that the shop lists beside it.
 
 use anyhow::{Context, Result};
-use health::edit::{Change, place};
-use health::limits::Why;
-use health::{Field, Key, Kind, Setting, Time, Workload, wire};
+use health::edit::place;
+use health::model::limits::Why;
+use health::{Change, Field, Key, Kind, Setting, Time, Workload, parse};
 use serde_json::{Value, json};
 
 use super::api_server;
@@ -53,7 +53,7 @@ impl Owner {
     }
 
     fn workloads(&self) -> Vec<Workload> {
-        wire::workloads(self.key.kind, &self.object.to_string()).unwrap_or_default()
+        parse::workloads(self.key.kind, &self.object.to_string()).unwrap_or_default()
     }
 
     pub fn step(&mut self, now: Time, controllers: &mut [Controller], index: &mut Index) {

@@ -2,8 +2,8 @@
 
 use std::io::{self, Write};
 
-use health::report::{Entry, Report, Settings};
 use health::rules::Finding;
+use health::view::report::{Entry, Report, Settings};
 use health::{Field, Handler, ProbeKind, Setting, Timing};
 
 const OF_REPORT: [&str; 5] = ["cluster", "time", "scope", "probescope", "complete"];

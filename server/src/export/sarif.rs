@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use health::report::{Entry, Located, Report, Unread, advice};
 use health::rules::{RULES, Rule};
+use health::view::report::{Entry, Located, Report, Unread, advice};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 

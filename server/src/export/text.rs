@@ -3,9 +3,9 @@
 use std::io::{self, Write};
 
 use anstyle::{AnsiColor, Style};
-use health::report::{Entry, Located, Report, Totals, advice, place};
 use health::rules::Severity;
-use health::words;
+use health::text::words;
+use health::view::report::{Entry, Located, Report, Totals, advice, place};
 
 const BOLD: Style = Style::new().bold();
 const DIM: Style = Style::new().dimmed();

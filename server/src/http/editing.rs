@@ -4,8 +4,8 @@ use app::pages::{ConflictPage, EditPage, ReviewPage};
 use axum::body::Bytes;
 use axum::http::StatusCode;
 use axum::response::Response;
-use health::edit::{Change, Draft, Form, POD_GRACE_PATH, Preset, Refusal, RowAction, adapt_copy};
-use health::{Field, Key, Problem, Setting};
+use health::edit::{Draft, Form, POD_GRACE_PATH, Preset, Refusal, RowAction, adapt_copy};
+use health::{Change, Field, Key, Problem, Setting};
 use serde::de::DeserializeOwned;
 
 use super::error::{Failure, status_of};

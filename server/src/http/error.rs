@@ -9,7 +9,7 @@ use axum::http::header::{ALLOW, CONTENT_TYPE};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 use health::edit::Refusal;
-use health::fleet::QueryError;
+use health::view::fleet::QueryError;
 use serde::Serialize;
 use serde_json::Value;
 use utoipa::ToSchema;

@@ -7,7 +7,7 @@ use axum::http::StatusCode;
 use axum::http::header::{CONTENT_DISPOSITION, CONTENT_TYPE};
 use axum::response::{IntoResponse, Response};
 use health::Key;
-use health::review::{Proposal, Remedy};
+use health::view::review::{Proposal, Remedy};
 
 use super::api::{InCluster, WorkloadPath};
 use super::error::{ErrorBody, Failure};

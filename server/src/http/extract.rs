@@ -7,7 +7,7 @@ use app::pages::WorkloadView;
 use axum::extract::{FromRequestParts, Path};
 use axum::http::StatusCode;
 use axum::http::request::Parts;
-use health::fleet::{Query, QueryError};
+use health::view::fleet::{Query, QueryError};
 use health::{Key, Kind};
 
 use super::App;

@@ -7,8 +7,8 @@ use app::pages::{FleetPage, LogsPage, ShownReceipt, WorkloadPage, WorkloadView};
 use axum::http::StatusCode;
 use axum::response::Response;
 use health::Key;
-use health::fleet::Query;
-use health::receipt::Receipt;
+use health::view::fleet::Query;
+use health::view::receipt::Receipt;
 
 use super::error::{Failure, status_of};
 use super::extract::{Pairs, Target};

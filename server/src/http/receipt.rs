@@ -19,7 +19,7 @@ use cookie::{Cookie, SameSite};
 use flate2::Compression;
 use flate2::read::{DeflateDecoder, DeflateEncoder};
 use health::Key;
-use health::receipt::Receipt;
+use health::view::receipt::Receipt;
 
 use super::visit::Visit;
 

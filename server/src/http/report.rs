@@ -8,7 +8,7 @@ use axum::http::StatusCode;
 use axum::http::header::{CONTENT_DISPOSITION, CONTENT_TYPE};
 use axum::response::{IntoResponse, Response};
 use futures::StreamExt;
-use health::report::Report;
+use health::view::report::Report;
 use health::{Health, Kind};
 use tokio::sync::Semaphore;
 

@@ -4,7 +4,7 @@ use app::pages::RevisionsPage;
 use axum::Json;
 use axum::http::StatusCode;
 use axum::response::Response;
-use health::revision::Revision;
+use health::view::revision::Revision;
 use serde::Serialize;
 use utoipa::ToSchema;
 

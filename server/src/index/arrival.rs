@@ -1,8 +1,8 @@
 //! What is watched, and its slim form. Parsing happens here, before the index is locked.
 
-use health::kind::CustomFacts;
-use health::service::Service;
-use health::wire::{self, ReadPod};
+use health::model::kind::CustomFacts;
+use health::model::service::Service;
+use health::parse::{self, ReadPod};
 use health::{Event, Key, Kind, Workload};
 
 #[derive(Clone, Copy, Debug, Eq, Hash, Ord, PartialEq, PartialOrd)]
@@ -93,21 +93,21 @@ impl Resource {
 impl Arrival {
     pub fn read(resource: Resource, json: &str) -> Arrival {
         let read = match resource {
-            Resource::POD => wire::pod(json).map(|pod| Arrival::Pod(Box::new(pod))),
-            Resource::Workload(kind) if kind.is_custom() => wire::identity(json).and_then(|identity| {
+            Resource::POD => parse::pod(json).map(|pod| Arrival::Pod(Box::new(pod))),
+            Resource::Workload(kind) if kind.is_custom() => parse::identity(json).and_then(|identity| {
                 let key = Key { namespace: identity.namespace.into_owned(), kind, name: identity.name.into_owned() };
-                Ok(Arrival::Custom(key, wire::workloads(kind, json)?))
+                Ok(Arrival::Custom(key, parse::workloads(kind, json)?))
             }),
             Resource::Workload(kind) => {
-                wire::workload(kind, json).map(|workload| Arrival::Workload(Box::new(workload)))
+                parse::workload(kind, json).map(|workload| Arrival::Workload(Box::new(workload)))
             }
-            Resource::Service => wire::service(json).map(Arrival::Service),
-            Resource::Event => wire::event(json).map(|event| {
+            Resource::Service => parse::service(json).map(Arrival::Service),
+            Resource::Event => parse::event(json).map(|event| {
                 event.map_or(Arrival::Routine, |(namespace, event)| Arrival::Event(namespace, Box::new(event)))
             }),
         };
         read.unwrap_or_else(|error| {
-            let identity = wire::identity(json).unwrap_or_default();
+            let identity = parse::identity(json).unwrap_or_default();
             let (namespace, name) = (identity.namespace.into_owned(), identity.name.into_owned());
             tracing::warn!(resource = resource.label(), namespace, name, %error, "an object could not be read");
             Arrival::Unreadable { resource, namespace, name }

@@ -1,6 +1,6 @@
 //! Who owns whom. Owners are followed by kind and name, so a link holds whether or not its other end has arrived.
 
-use health::workload::Owner;
+use health::model::workload::Owner;
 use health::{Key, Kind, Pod, Workload};
 
 /// Names an object within its namespace.

@@ -7,9 +7,9 @@ mod pods;
 use std::collections::BTreeMap;
 use std::sync::{Arc, LazyLock};
 
-use health::counters::{Reading, Series};
 use health::history::SavedHistory;
-use health::service::Service;
+use health::history::counters::{Reading, Series};
+use health::model::service::Service;
 use health::{Event, History, Kind, Pod, Template, Time, Workload};
 
 use self::owners::Owners;

@@ -4,8 +4,8 @@ use std::collections::{HashMap, HashSet};
 use std::net::IpAddr;
 use std::sync::Arc;
 
-use health::counters::{Reading, Scrape};
-use health::pod::Phase;
+use health::history::counters::{Reading, Scrape};
+use health::model::pod::Phase;
 use health::{Health, Key, Pod, ProbeKind, Time};
 
 use super::{Index, Namespace, Row};

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use health::Time;
-use health::fleet::{Listing, Query, Window};
 use health::view::Summary;
+use health::view::fleet::{Listing, Query, Window};
 use parking_lot::Mutex;
 
 use super::Index;

@@ -3,9 +3,9 @@
 use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 
-use health::report::{Entry, Report, Scope, Unread};
 use health::rules::{self, Subject};
-use health::{Field, Key, Kind, Service, Time, Workload, wire};
+use health::view::report::{Entry, Report, Scope, Unread};
+use health::{Field, Key, Kind, Service, Time, Workload, parse};
 
 use super::source::Source;
 use super::{Fault, Found, Object, name_of, read_paths};
@@ -51,7 +51,7 @@ impl Checker {
 
     fn take_object(&mut self, file: &str, object: &Object) -> Result<(), Fault> {
         match object.resource {
-            Resource::Service => self.services.push(object.read(wire::service)?),
+            Resource::Service => self.services.push(object.read(parse::service)?),
             Resource::Workload(kind) => {
                 for (workload, source) in object.workloads(kind)? {
                     let owner =

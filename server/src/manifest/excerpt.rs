@@ -1,8 +1,9 @@
 //! The lines of a setting, for a finding to show. They are drawn from the parsed value and not cut from the file,
 //! where a line could also hold an env value or a credential.
 
-use health::report::{Line, flow};
-use health::{redact, words};
+use health::redact;
+use health::text::words;
+use health::view::report::{Line, flow};
 use serde_json::Value;
 
 use super::node::{Data, Node};

@@ -1,7 +1,8 @@
 //! One object of a kind that probescope reads, in the form that the API server would give it.
 
-use health::wire::{self, WireError};
-use health::{Kind, Workload, spelling};
+use health::model::spelling;
+use health::parse::{self, ParseError};
+use health::{Kind, Workload};
 
 use super::node::{Data, Node};
 use super::source::Source;
@@ -58,12 +59,12 @@ impl Object {
     }
 
     /// The object as `read` gives it, or which of its values stands in the way.
-    pub fn read<T>(&self, read: impl Fn(&str) -> Result<T, WireError>) -> Result<T, Fault> {
+    pub fn read<T>(&self, read: impl Fn(&str) -> Result<T, ParseError>) -> Result<T, Fault> {
         read(&self.json).map_err(|_| culprit::find(&self.node, |json| read(json).is_ok()))
     }
 
     pub fn workloads(&self, kind: Kind) -> Result<Vec<(Workload, Source)>, Fault> {
-        let workloads = self.read(|json| wire::workloads(kind, json))?;
+        let workloads = self.read(|json| parse::workloads(kind, json))?;
         let with_source = |workload| {
             let source = Source::new(&self.node, &workload);
             (workload, source)

@@ -1,9 +1,8 @@
 //! Where in its file a workload's settings are written. It is kept in place of the object, which may be large.
 
-use health::edit::{self, Change};
-use health::report::{Line, Located};
 use health::rules::{self, Finding, Remarks, Unknown};
-use health::{Field, Timing, Workload};
+use health::view::report::{Line, Located};
+use health::{Change, Field, Timing, Workload, edit};
 use serde_json::Value;
 
 use super::node::{Data, Node};

@@ -1,9 +1,10 @@
 //! Settings that are at the wrong level or under a misspelt key. The API server refuses them, or drops them unseen.
 
-use health::handler::HANDLER_KEYS;
-use health::report::Line;
+use health::model::handler::HANDLER_KEYS;
+use health::model::spelling;
 use health::rules::Stray;
-use health::{Field, ProbeKind, Timing, spelling};
+use health::view::report::Line;
+use health::{Field, ProbeKind, Timing};
 
 use super::node::Node;
 

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
-use health::promql::Matchers;
+use health::text::promql::Matchers;
 use reqwest::Url;
 
 use super::Prometheus;

@@ -2,8 +2,9 @@
 
 use std::collections::BTreeMap;
 
+use health::Time;
+use health::text::words;
 use health::trend::Line;
-use health::{Time, words};
 use serde::Deserialize;
 
 use super::PrometheusError;

@@ -1,7 +1,7 @@
 //! The record of an applied edit: a log line always, and a Kubernetes Event where RBAC allows.
 
-use health::edit::Change;
-use health::{Workload, words};
+use health::text::words;
+use health::{Change, Workload};
 use k8s_openapi::api::core::v1::{Event, EventSource, ObjectReference};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::{ObjectMeta, Time};
 use k8s_openapi::jiff::Timestamp;

@@ -4,9 +4,9 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use futures::future::{join_all, select_all};
-use health::fleet::{Listing, Query};
-use health::report::Report;
 use health::view::ClusterStatus;
+use health::view::fleet::{Listing, Query};
+use health::view::report::Report;
 use tokio::sync::watch;
 
 use super::{Focus, Service, ServiceError};

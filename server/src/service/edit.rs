@@ -4,12 +4,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use health::deploy::{Acknowledgement, Bookkeeping};
-use health::edit::{self, Change, Changes, Refusal};
+use health::edit::{self, Refusal};
 use health::gitops::Applied;
-use health::receipt::Receipt;
-use health::review::Review;
 use health::view::Source;
-use health::{Evidence, Key, Workload, wire};
+use health::view::receipt::Receipt;
+use health::view::review::Review;
+use health::{Change, Changes, Evidence, Key, Workload, parse};
 use serde_json::{Value, json};
 use tokio::sync::Semaphore;
 use tokio::time::{Instant, sleep_until};
@@ -309,7 +309,7 @@ fn holds(object: &Value, before: &Workload, review: &Review) -> bool {
 }
 
 fn slim(row: &Workload, source: &Value) -> Result<Workload, ServiceError> {
-    let read = wire::workloads(row.source().kind, &source.to_string())
+    let read = parse::workloads(row.source().kind, &source.to_string())
         .map_err(|error| ServiceError::invalid(format!("The workload cannot be read: {error}.")))?;
     let fresh = match row.reference() {
         Some(_) => read.first().map(|holder| row.with_template_of(holder)),

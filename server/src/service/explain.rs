@@ -2,9 +2,8 @@
 
 use std::time::Duration;
 
-use health::edit::Change;
 use health::view::{Access, Detail};
-use health::{Evidence, Key, Kind, assess, redact};
+use health::{Change, Evidence, Key, Kind, assess, redact};
 
 use super::{Service, ServiceError};
 use crate::index::Index;

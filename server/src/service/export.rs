@@ -5,11 +5,11 @@ use std::collections::HashMap;
 
 use futures::{StreamExt, stream};
 use health::deploy::Bookkeeping;
-use health::edit::{self, Change};
-use health::fleet::Query;
-use health::receipt::Receipt;
-use health::review::{Proposal, Remedy};
-use health::{Field, Key, Workload, gitops, redact, rules, words};
+use health::text::words;
+use health::view::fleet::Query;
+use health::view::receipt::Receipt;
+use health::view::review::{Proposal, Remedy};
+use health::{Change, Field, Key, Workload, deploy, edit, redact, rules};
 use serde_json::{Value, json};
 
 use super::kustomize::{self, Aim};
@@ -122,7 +122,9 @@ impl Service {
         let mut keys: Vec<Key> = listing.items.iter().map(|row| row.key.clone()).collect();
         keys.sort();
         let mut namesakes: HashMap<_, u32> = HashMap::new();
-        for row in self.fleet(&Query { limit: u32::MAX, sort: health::fleet::Sort::Name, ..Query::default() }).items {
+        for row in
+            self.fleet(&Query { limit: u32::MAX, sort: health::view::fleet::Sort::Name, ..Query::default() }).items
+        {
             *namesakes.entry((row.key.kind, row.key.name.clone())).or_default() += 1;
         }
         let entries = stream::iter(keys).map(|key| {
@@ -152,7 +154,7 @@ impl Service {
     async fn fix_entry(&self, key: &Key, rule: &str, aim: Aim) -> Result<String, ServiceError> {
         let findings = self.assessment(key)?.findings.findings;
         let fixes = findings.into_iter().filter(|finding| finding.rule == rule).filter_map(|finding| finding.fix);
-        let changes = gitops::combine(fixes.flat_map(|fix| fix.changes));
+        let changes = deploy::combine(fixes.flat_map(|fix| fix.changes));
         if changes.is_empty() {
             return Err(ServiceError::invalid("No safe fix is known for it."));
         }

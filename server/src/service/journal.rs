@@ -5,7 +5,7 @@ use std::sync::{Arc, Weak};
 
 use health::Key;
 use health::gitops::Applied;
-use health::receipt::Receipt;
+use health::view::receipt::Receipt;
 use parking_lot::Mutex;
 use tokio::sync::{Mutex as AsyncMutex, OwnedMutexGuard};
 
@@ -66,7 +66,7 @@ impl Journal {
 
 #[cfg(test)]
 mod tests {
-    use health::edit::Change;
+    use health::Change;
     use health::{Field, Kind};
     use serde_json::Value;
 

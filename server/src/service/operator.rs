@@ -1,8 +1,8 @@
 //! Only a running operator can tell whether it serves `/startz`.
 
-use health::edit::Change;
+use health::model::operator;
 use health::trial::{Outcome, TrialRequest};
-use health::{Field, operator};
+use health::{Change, Field};
 use tokio::time::timeout;
 
 use super::trial::REVIEW_PATIENCE;

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use health::Key;
 use health::deploy::{Kubectl, Release};
-use health::receipt::Unfinished;
+use health::view::receipt::Unfinished;
 use serde_json::Value;
 use tokio::time::{sleep, timeout};
 

@@ -1,8 +1,8 @@
 //! Reports only read, and are redacted for every caller.
 
-use health::fleet::Query;
-use health::report::{Entry, Report, Unread};
 use health::rules;
+use health::view::fleet::Query;
+use health::view::report::{Entry, Report, Unread};
 
 use super::Service;
 

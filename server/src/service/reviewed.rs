@@ -3,11 +3,11 @@
 use std::hash::{BuildHasher, DefaultHasher, Hash, Hasher, RandomState};
 use std::sync::Arc;
 
-use health::edit::{Change, Refusal};
+use health::edit::Refusal;
 use health::gitops::{Applied, Reverted};
-use health::receipt::Receipt;
-use health::review::Review;
-use health::{Key, Workload};
+use health::view::receipt::Receipt;
+use health::view::review::Review;
+use health::{Change, Key, Workload};
 use serde_json::json;
 
 use super::{Intent, Outcome, Permit, Service, ServiceError};

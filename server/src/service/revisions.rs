@@ -1,7 +1,8 @@
 //! A workload's earlier templates, read when someone asks: the index keeps none.
 
-use health::revision::{Archive, Revision, revisions};
-use health::{Key, wire};
+use health::model::archive::Archive;
+use health::view::revision::{Revision, revisions};
+use health::{Key, parse};
 use serde_json::Value;
 
 use super::{Service, ServiceError};
@@ -24,7 +25,7 @@ impl Service {
         };
         let mut kept = Vec::new();
         for json in self.cluster.find(&lookup).await? {
-            let read = wire::revision(&json, owner);
+            let read = parse::revision(&json, owner);
             kept.extend(read.map_err(|error| ServiceError::invalid(format!("A revision cannot be read: {error}.")))?);
         }
         Ok(revisions(&workload, &kept, self.access(key).await))

@@ -8,8 +8,8 @@ use std::time::Duration;
 use futures::channel::mpsc::{Sender, channel};
 use futures::{SinkExt, Stream, StreamExt, stream};
 use health::Template;
-use health::fleet::Query;
 use health::redact::EnvHashes;
+use health::view::fleet::Query;
 use serde_json::{Value, json};
 use tokio::sync::Semaphore;
 

@@ -2,11 +2,10 @@
 
 use std::time::Duration;
 
-use health::deploy::{Bookkeeping, Kubectl};
-use health::edit::{Change, Refusal};
-use health::gitops::Export;
-use health::review::ReviewText;
-use health::{Workload, redact};
+use health::deploy::{Bookkeeping, Export, Kubectl};
+use health::edit::Refusal;
+use health::view::review::ReviewText;
+use health::{Change, Workload, redact};
 use serde_json::{Value, json};
 use similar::TextDiff;
 

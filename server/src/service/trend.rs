@@ -6,8 +6,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use health::Key;
-use health::revision::Archive;
-use health::trend::{Queries, Range, Rollout, Subject, Trend, Window};
+use health::assess::timeline::Rollout;
+use health::model::archive::Archive;
+use health::trend::{Queries, Range, Subject, Trend, Window};
 use tokio::sync::Semaphore;
 use tokio::time::timeout;
 

@@ -5,10 +5,11 @@ mod run;
 use std::time::Duration;
 
 use futures::future::join_all;
-use health::edit::{Change, Refusal};
-use health::template::DEFAULT_GRACE;
+use health::edit::Refusal;
+use health::model::template::DEFAULT_GRACE;
+use health::model::validate;
 use health::trial::{Outcome, Target, Trial, TrialRequest, running_pods};
-use health::{Handler, Key, Probe, Setting, assess, validate};
+use health::{Change, Handler, Key, Probe, Setting, assess};
 use tokio::time::timeout;
 
 use self::run::Run;

@@ -1,6 +1,6 @@
 //! Events are saved from the index, which keeps them after the cluster has let them go.
 
-use health::event::Signal;
+use health::model::event::Signal;
 use health::{Event, Template, redact};
 use serde_json::{Value, json};
 

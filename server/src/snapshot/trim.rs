@@ -4,10 +4,10 @@
 use std::cell::LazyCell;
 use std::hash::{BuildHasher, RandomState};
 
-use health::operator::PROBE_FLAG;
-use health::redact::EnvHashes;
-use health::rules::{self, Waiver};
-use health::{Field, redact};
+use health::model::operator::PROBE_FLAG;
+use health::model::waiver::Waiver;
+use health::redact::{self, EnvHashes};
+use health::{Field, rules};
 use serde_json::{Map, Value, json};
 
 /// At any depth, of any kind.

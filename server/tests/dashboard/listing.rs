@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use health::counters::{self, Reading};
-use health::fleet::Query;
+use health::history::counters::{self, Reading};
+use health::view::fleet::Query;
 use health::{Health, Kind, Time};
 use probescope::index::{Arrival, Feed, FeedState, Index, Resource};
 use proptest::collection::vec;

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use health::counters::{self, Reading};
-use health::{History, Kind, wire};
+use health::history::counters::{self, Reading};
+use health::{History, Kind, parse};
 use probescope::index::{Index, Resource};
 use probescope::store::Store;
 use serde_json::json;
@@ -34,7 +34,7 @@ fn a_pod_and_its_history_come_back_as_they_went_in() {
         {"name": "stuck", "restartCount": u32::MAX, "state": {"waiting": {"reason": "A", "message": "b"}}, "lastState": {"terminated": exit}},
     ]);
     let (mut index, mut history) = (synced(), History::default());
-    let expected = wire::pod(&object.1.to_string()).unwrap().pod;
+    let expected = parse::pod(&object.1.to_string()).unwrap().pod;
     deliver(&mut index, [&object]);
     history.observe(None, &expected, NOW);
     for failed in 1..20 {

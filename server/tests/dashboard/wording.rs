@@ -2,7 +2,7 @@
 
 use app::pages::{Frame, WorkloadPage, WorkloadView, render};
 use health::view::{Access, ClusterStatus, Detail};
-use health::{Evidence, Kind, Workload, assess, wire};
+use health::{Evidence, Kind, Workload, assess, parse};
 use serde_json::{Value, json};
 
 use crate::objects::NOW;
@@ -24,7 +24,7 @@ fn object(containers: &[&str]) -> String {
 #[test]
 fn a_finding_names_its_container_only_where_there_are_several() {
     let [one, two] =
-        [&["app"][..], &["app", "proxy"]].map(|it| page(&wire::workload(Kind::Deployment, &object(it)).unwrap()));
+        [&["app"][..], &["app", "proxy"]].map(|it| page(&parse::workload(Kind::Deployment, &object(it)).unwrap()));
     assert!(one.contains("slow-restart") && !one.contains(">container app<"));
     assert!(two.contains(">container app<") && two.contains(">container proxy<"));
 }
@@ -32,6 +32,6 @@ fn a_finding_names_its_container_only_where_there_are_several() {
 #[test]
 fn the_timings_of_a_knative_service_say_that_they_are_a_kubelets() {
     let caveat = "aggressive readiness polling";
-    assert!(page(&wire::workloads(Kind::Ksvc, &object(&["app"])).unwrap()[0]).contains(caveat));
-    assert!(!page(&wire::workload(Kind::Deployment, &object(&["app"])).unwrap()).contains(caveat));
+    assert!(page(&parse::workloads(Kind::Ksvc, &object(&["app"])).unwrap()[0]).contains(caveat));
+    assert!(!page(&parse::workload(Kind::Deployment, &object(&["app"])).unwrap()).contains(caveat));
 }

@@ -3,8 +3,8 @@
 use std::fs;
 use std::path::Path;
 
-use health::report::Report;
 use health::rules::Severity;
+use health::view::report::Report;
 use serde_json::{Value, json};
 
 use crate::support::{check, outcome};

@@ -1,4 +1,4 @@
-use health::report::Report;
+use health::view::report::Report;
 use probescope::export::Format;
 use serde_json::{Value, json};
 

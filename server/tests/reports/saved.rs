@@ -2,9 +2,9 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use health::fleet::Query;
 use health::view::SavedFrom;
-use health::{Health, Kind, Template, Time, Workload, wire};
+use health::view::fleet::Query;
+use health::{Health, Kind, Template, Time, Workload, parse};
 use probescope::cluster::files::Files;
 use probescope::index::Resource;
 use probescope::manifest::{self, Found};
@@ -113,7 +113,7 @@ fn trimming_keeps_all_that_is_read_of_a_workload() {
     // A setting is printed with its credentials hidden.
     let read = |kind: Kind, json: &str| {
         Vec::from_iter(
-            wire::workloads(kind, json)
+            parse::workloads(kind, json)
                 .unwrap()
                 .into_iter()
                 .map(|it| format!("{:?}", Workload { template_hash: 0, template: without_env(&it.template), ..it })),
@@ -145,7 +145,7 @@ fn trimming_drops_secrets_but_keeps_their_finding_and_tells_revisions_apart() {
         object["metadata"]["annotations"] = json!({"kubectl.kubernetes.io/last-applied-configuration": secret});
         trimmer.trim(&object).to_string()
     };
-    let hash = |json: &str| wire::workload(Kind::Deployment, json).unwrap().template_hash;
+    let hash = |json: &str| parse::workload(Kind::Deployment, json).unwrap().template_hash;
     assert!(!trimmed("hunter2").contains("hunter2"));
     assert_eq!(outcome(&check(trimmed("hunter2"))), ["cart secret-in-header"]);
     assert_eq!(hash(&trimmed("one")), hash(&trimmed("one")));

@@ -4,7 +4,7 @@ use std::fs;
 use std::sync::Arc;
 
 use futures::StreamExt;
-use health::fleet::Query;
+use health::view::fleet::Query;
 use health::{Field, Kind};
 use probescope::demo::Demo;
 use probescope::service::Service;

@@ -1,6 +1,6 @@
 use std::io::Read;
 
-use health::report::{Report, Scope};
+use health::view::report::{Report, Scope};
 use health::{Field, Time};
 use probescope::export::Format;
 use probescope::manifest::{self, check::Checker};

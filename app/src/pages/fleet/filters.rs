@@ -1,6 +1,6 @@
 use health::Kind;
-use health::fleet::{LACKS, Query};
 use health::rules::RULES;
+use health::view::fleet::{LACKS, Query};
 use leptos::prelude::*;
 
 use crate::links;

@@ -1,5 +1,6 @@
+use health::ProbeKind;
+use health::text::words;
 use health::view::Summary;
-use health::{ProbeKind, words};
 use leptos::prelude::*;
 
 use crate::links;

@@ -1,5 +1,5 @@
-use health::fleet::{LACKS, Query};
-use health::report::{Coverage, Totals};
+use health::view::fleet::{LACKS, Query};
+use health::view::report::{Coverage, Totals};
 use leptos::prelude::*;
 
 use super::{linked, table};

@@ -1,7 +1,8 @@
 //! The report as one file that needs no server, script or network.
 
-use health::report::{Entry, Located, Report, Settings, advice, place};
-use health::{ProbeKind, Setting, words};
+use health::text::words;
+use health::view::report::{Entry, Located, Report, Settings, advice, place};
+use health::{ProbeKind, Setting};
 use leptos::prelude::*;
 
 use super::findings::severity;

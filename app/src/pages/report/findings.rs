@@ -1,6 +1,6 @@
-use health::fleet::Query;
-use health::report::{Report, Totals};
 use health::rules::Severity;
+use health::view::fleet::Query;
+use health::view::report::{Report, Totals};
 use leptos::prelude::*;
 
 use super::{linked, table};

@@ -1,10 +1,10 @@
 //! A container's settings, one card each.
 
 use health::assess::Condition;
-use health::edit::Change;
-use health::template::DEFAULT_GRACE;
+use health::model::template::DEFAULT_GRACE;
+use health::text::words;
 use health::view::{Access, ContainerDetail, Detail};
-use health::{Field, Handler, Probe, ProbeKind, Setting, Timing, words};
+use health::{Change, Field, Handler, Probe, ProbeKind, Setting, Timing};
 use leptos::prelude::*;
 use serde_json::Value;
 
@@ -15,7 +15,7 @@ use crate::pages::parts::{badge, capitalised, probe_look, review_button};
 use crate::pages::trial;
 
 pub fn container(detail: &Detail, shown: Option<&Detail>, container: &ContainerDetail, start_takes: i64) -> AnyView {
-    let port = |port: &health::template::NamedPort| match &port.name {
+    let port = |port: &health::model::template::NamedPort| match &port.name {
         Some(name) => format!(" · {name} {}", port.number),
         None => format!(" · port {}", port.number),
     };

@@ -1,8 +1,9 @@
 //! A probe's or hook's handler, in words.
 
-use health::handler::{HANDLER_KEYS, Http};
-use health::template::{NamedPort, resolve_port};
-use health::{Field, Handler, Port, Setting, Timing, words};
+use health::model::handler::{HANDLER_KEYS, Http};
+use health::model::template::{NamedPort, resolve_port};
+use health::text::words;
+use health::{Field, Handler, Port, Setting, Timing};
 use leptos::prelude::*;
 use serde_json::Value;
 

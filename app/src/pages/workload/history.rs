@@ -1,7 +1,7 @@
 //! What has happened to a workload, newest first.
 
 use health::Time;
-use health::timeline::{Moment, MomentKind};
+use health::assess::timeline::{Moment, MomentKind};
 use leptos::prelude::*;
 
 use crate::pages::parts::{Tone, age, badge};

@@ -1,7 +1,7 @@
 //! Each pod and container, with the state of its probes.
 
 use health::assess::Condition;
-use health::pod::{Exit, Phase};
+use health::model::pod::{Exit, Phase};
 use health::view::{Detail, PodContainer, PodDetail};
 use health::{Key, ProbeKind, ProbeState, ProbeStatus, Time};
 use leptos::prelude::*;

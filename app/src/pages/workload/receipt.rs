@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use health::edit::Change;
+use health::Change;
 use health::gitops::Reverted;
-use health::receipt::Receipt;
+use health::view::receipt::Receipt;
 use health::view::{Access, Detail};
 use leptos::prelude::*;
 

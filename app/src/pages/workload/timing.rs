@@ -1,9 +1,10 @@
 //! What the kubelet will do with a container's settings, beside what was measured.
 
 use health::history::Latency;
+use health::text::words;
 use health::timing::{Timeline, what_if_start_takes};
 use health::view::ContainerDetail;
-use health::{Container, Field, Key, ProbeKind, words};
+use health::{Container, Field, Key, ProbeKind};
 use leptos::prelude::*;
 
 use crate::chart::chart;

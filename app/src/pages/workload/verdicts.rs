@@ -1,9 +1,10 @@
 //! Why a workload is unwell, and what in its settings will hurt.
 
-use health::review::Remedy;
 use health::rules::{self, Finding, Waived};
+use health::text::words;
+use health::view::review::Remedy;
 use health::view::{Access, Detail};
-use health::{Cause, Diagnosis, Field, Health, Time, redact, words};
+use health::{Cause, Diagnosis, Field, Health, Time, redact};
 use leptos::prelude::*;
 
 use crate::findings::finding;
@@ -119,7 +120,7 @@ fn explanation(finding: &Finding) -> Option<AnyView> {
             <details>
                 <summary>"Why"</summary>
                 <p>{spans.collect_view()}</p>
-                <p>"To waive it, annotate the workload with " <code>{format!("{}{}: your reason", rules::Waiver::PREFIX, rule.name)}</code> "."</p>
+                <p>"To waive it, annotate the workload with " <code>{format!("{}{}: your reason", health::model::waiver::Waiver::PREFIX, rule.name)}</code> "."</p>
             </details>
         }
         .into_any(),

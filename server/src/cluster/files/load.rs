@@ -6,10 +6,11 @@ use std::sync::Arc;
 
 use anyhow::{Result, bail, ensure};
 use health::history::SavedHistory;
-use health::report::Unread;
+use health::parse::{self, ReadPod};
+use health::text::words;
+use health::view::report::Unread;
 use health::view::{Counters, Gap, Saved, SavedFrom};
-use health::wire::{self, ReadPod};
-use health::{Kind, Template, Time, Workload, words};
+use health::{Kind, Template, Time, Workload};
 
 use crate::export::inert;
 use crate::index::{Arrival, Feed, Index, Recording, Resource};
@@ -110,7 +111,7 @@ impl Loader {
         let mut resource = object.resource;
         match object.resource {
             Resource::Event => {
-                let read = object.read(wire::event)?;
+                let read = object.read(parse::event)?;
                 self.events.extend(read.map(|(namespace, event)| Arrival::Event(namespace, Box::new(event))));
             }
             Resource::POD if object.node.at("/status/phase").is_some() => self.take_pod(object)?,
@@ -131,7 +132,7 @@ impl Loader {
                     self.index.apply(Arrival::read(object.resource, &object.json), now());
                 }
             }
-            _ => self.index.apply(Arrival::Service(object.read(wire::service)?), now()),
+            _ => self.index.apply(Arrival::Service(object.read(parse::service)?), now()),
         }
         self.kinds.insert(resource);
         if object.is_stored() || object.resource == Resource::Event {
@@ -142,8 +143,8 @@ impl Loader {
     }
 
     fn take_pod(&mut self, object: &Object) -> Result<(), Fault> {
-        let mut read = object.read(wire::pod)?;
-        let mut workload = object.read(|json| wire::workload(Kind::Pod, json))?;
+        let mut read = object.read(parse::pod)?;
+        let mut workload = object.read(|json| parse::workload(Kind::Pod, json))?;
         let shared = self.templates.get(&read.pod.template).unwrap_or(&read.pod.template).clone();
         self.templates.insert(shared.clone());
         (read.pod.template, workload.template) = (shared.clone(), shared);

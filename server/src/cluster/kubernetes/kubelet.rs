@@ -5,8 +5,8 @@ use std::net::SocketAddr;
 
 use async_trait::async_trait;
 use axum::http::Request;
-use health::counters::Digest;
-use health::words;
+use health::history::counters::Digest;
+use health::text::words;
 use http_body_util::{BodyExt, LengthLimitError, Limited};
 use kube::client::Body;
 use kube::{Client, Config};

@@ -4,7 +4,7 @@
 use std::time::Duration;
 
 use futures::{StreamExt, TryStreamExt};
-use health::{Kind, Time, wire};
+use health::{Kind, Time, parse};
 use http_body_util::BodyExt;
 use kube::Client;
 use serde::Deserialize;
@@ -259,7 +259,7 @@ impl Watcher {
             // Whatever the cause, what was missed can only be had from a new list.
             return Err(refusal(410, json.as_bytes()));
         }
-        let identity = wire::identity(json).map_err(|_| unreadable())?;
+        let identity = parse::identity(json).map_err(|_| unreadable())?;
         match event.r#type {
             "ADDED" | "MODIFIED" => {
                 let arrival = Arrival::read(resource, json);

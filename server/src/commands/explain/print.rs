@@ -1,7 +1,8 @@
 //! An explanation as text and as JSON. Every character passes through [`inert`]: a probe's output is the pod's to choose.
 
 use health::rules::{Finding, Severity};
-use health::{Diagnosis, Health, redact, words};
+use health::text::words;
+use health::{Diagnosis, Health, redact};
 use serde_json::json;
 
 pub use crate::export::inert;

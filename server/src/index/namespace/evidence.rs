@@ -1,6 +1,7 @@
 //! What the objects of a namespace add up to for one row.
 
-use health::{Evidence, History, Kind, ObservedPod, Pod, Workload, rollout};
+use health::assess::rollout;
+use health::{Evidence, History, Kind, ObservedPod, Pod, Workload};
 
 use super::{Local, Namespace, Tracked};
 

@@ -4,7 +4,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use health::schema::Schema;
+use health::model::schema::Schema;
 use health::{Evidence, Kind, ObservedPod, Workload};
 
 use super::{Listing, Local, Namespace, Seen};
@@ -133,7 +133,9 @@ impl Namespace {
         for part in parts.filter_map(|part| Some(self.own_evidence(self.workload(part)?, true))) {
             let holds_template = reference == Some(Local::of(&part.workload.key));
             let against_row = |observed: ObservedPod<'a>| ObservedPod {
-                outdated: observed.outdated || (!holds_template && row.has_moved_on_from(part.workload, observed.pod)),
+                outdated: observed.outdated
+                    || (!holds_template
+                        && health::assess::rollout::has_moved_on_from(row, part.workload, observed.pod)),
                 ..observed
             };
             // What a child wants is in the row already, but for the Jobs of a CronJob.

@@ -2,8 +2,10 @@
 
 use std::time::Duration;
 
+use health::model::operator;
+use health::text::words;
 use health::trial::{self, Answer, Call, Env, Fault, Hop, Outcome, REDIRECT_LIMIT, Target, Transport, Trial, Witness};
-use health::{Container, Field, Handler, Key, Kind, Setting, operator, words};
+use health::{Container, Field, Handler, Key, Kind, Setting};
 
 use crate::cluster::{Attempt, Permission};
 use crate::service::{Service, ServiceError};

@@ -1,0 +1,219 @@
+//! Why something is wrong now. Each cause has a file; `examine` decides which of them a pod's evidence bears out.
+
+mod bad_status;
+mod cannot_create_pods;
+mod case;
+mod command_failed;
+mod command_not_found;
+mod connection_refused;
+mod examine;
+mod failure;
+mod flapping;
+mod killed_while_starting;
+mod near_miss;
+mod node_problem;
+mod not_started;
+mod out_of_memory;
+mod poststart_failed;
+mod poststart_running;
+mod prestop_failed;
+mod probe_failing;
+mod probe_timeout;
+mod process_exited;
+mod readiness_gate;
+mod release;
+mod stuck_terminating;
+mod symptom;
+mod unknown_port_name;
+mod wrong_scheme;
+
+use std::collections::BTreeMap;
+
+use serde::{Serialize, Serializer};
+
+use crate::assess::{Condition, PodAssessment};
+use crate::model::pod::Phase;
+use crate::time::Clock;
+use crate::{Change, Evidence, ObservedPod, ProbeKind, Time};
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[serde(rename_all = "camelCase")]
+pub struct Diagnosis {
+    pub cause: Cause,
+    /// `null` if it is about the pod or the workload.
+    pub container: Option<String>,
+    pub probe: Option<ProbeKind>,
+    /// Redacted, as is the evidence.
+    pub summary: String,
+    /// From one of the pods that it affects.
+    pub evidence: Vec<String>,
+    pub cure: Option<Cure>,
+    /// How many pods it affects.
+    pub pods: u32,
+    /// The end of a countdown: when the kubelet kills a container that will not stop.
+    pub until: Option<Time>,
+    /// The command that brings back the older release, when that one is serving.
+    pub rollback: Option<String>,
+}
+
+/// A body for an edit. Not redacted.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct Cure {
+    /// What it does. It holds no credential.
+    pub summary: String,
+    pub changes: Vec<Change>,
+}
+
+/// Root cause first: what is not the probes' fault, hooks, why a probe fails, then what follows from it.
+#[derive(Clone, Copy, Debug, Eq, Hash, Ord, PartialEq, PartialOrd)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema), schema(rename_all = "kebab-case"))]
+pub enum Cause {
+    CannotCreatePods,
+    NodeProblem,
+    NotStarted,
+    OutOfMemory,
+    ProcessExited,
+    ReadinessGate,
+    PoststartFailed,
+    PoststartRunning,
+    PrestopFailed,
+    KilledWhileStarting,
+    ConnectionRefused,
+    UnknownPortName,
+    BadStatus,
+    WrongScheme,
+    ProbeTimeout,
+    CommandNotFound,
+    CommandFailed,
+    /// A probe fails, and no event says how.
+    ProbeFailing,
+    Flapping,
+    NearMiss,
+    StuckTerminating,
+}
+
+impl Cause {
+    pub const fn slug(self) -> &'static str {
+        match self {
+            Cause::CannotCreatePods => "cannot-create-pods",
+            Cause::NodeProblem => "node-problem",
+            Cause::NotStarted => "not-started",
+            Cause::OutOfMemory => "out-of-memory",
+            Cause::ProcessExited => "process-exited",
+            Cause::ReadinessGate => "readiness-gate",
+            Cause::PoststartFailed => "poststart-failed",
+            Cause::PoststartRunning => "poststart-running",
+            Cause::PrestopFailed => "prestop-failed",
+            Cause::KilledWhileStarting => "killed-while-starting",
+            Cause::ConnectionRefused => "connection-refused",
+            Cause::UnknownPortName => "unknown-port-name",
+            Cause::BadStatus => "bad-status",
+            Cause::WrongScheme => "wrong-scheme",
+            Cause::ProbeTimeout => "probe-timeout",
+            Cause::CommandNotFound => "command-not-found",
+            Cause::CommandFailed => "command-failed",
+            Cause::ProbeFailing => "probe-failing",
+            Cause::Flapping => "flapping",
+            Cause::NearMiss => "near-miss",
+            Cause::StuckTerminating => "stuck-terminating",
+        }
+    }
+}
+
+impl Serialize for Cause {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.slug())
+    }
+}
+
+impl Diagnosis {
+    fn new(cause: Cause, container: Option<&str>, summary: String) -> Self {
+        Self {
+            cause,
+            container: container.map(str::to_owned),
+            probe: None,
+            summary,
+            evidence: Vec::new(),
+            cure: None,
+            pods: 1,
+            until: None,
+            rollback: None,
+        }
+    }
+
+    fn citing(mut self, lines: impl IntoIterator<Item = String>) -> Self {
+        self.evidence.extend(lines);
+        self
+    }
+
+    fn cured_by(self, cure: Option<Cure>) -> Self {
+        Self { cure, ..self }
+    }
+
+    /// For a caller who may not see credentials.
+    pub fn redacted(&self) -> Diagnosis {
+        let hide = |cure: &Cure| Cure {
+            summary: cure.summary.clone(),
+            changes: cure.changes.iter().map(Change::redacted).collect(),
+        };
+        Diagnosis { cure: self.cure.as_ref().map(hide), ..self.clone() }
+    }
+}
+
+pub(crate) fn diagnose(evidence: &Evidence<'_>, assessed: &[PodAssessment], clock: &Clock) -> Vec<Diagnosis> {
+    if evidence.pods.is_none() || evidence.wanted == 0 {
+        return of_failed_job(evidence, assessed, clock);
+    }
+    let replaced = evidence.count(|it| !it.outdated && it.pod.is_serving()) >= evidence.wanted;
+    // A failed pod stays listed for days. It explains something only while no pod has been made after it.
+    let newest = evidence.pods().iter().map(|it| it.pod.created).max().filter(|_| evidence.is_short_of_pods());
+    let mut pods: Vec<_> = (evidence.pods().iter().zip(assessed))
+        .filter(|(observed, assessed)| match assessed.condition {
+            Condition::Finished => observed.pod.phase == Phase::Failed && Some(observed.pod.created) == newest,
+            Condition::Terminating => observed.pod.stale && evidence.is_short_of_pods(),
+            _ => !(observed.outdated && replaced),
+        })
+        .collect();
+    // The first pod to show a cause speaks for the rest.
+    pods.sort_by_key(|(observed, assessed)| (observed.outdated, assessed.condition, &observed.pod.name));
+
+    let of_pods = pods.into_iter().flat_map(|(observed, assessed)| {
+        examine::pod(evidence, observed, assessed, clock).into_iter().map(move |found| (Some(observed), found))
+    });
+    let everyone = evidence.pods().iter().chain(&evidence.departed);
+    let of_hooks = everyone.flat_map(|observed| prestop_failed::diagnose(evidence, observed, clock));
+    let of_workload = cannot_create_pods::diagnose(evidence).into_iter().chain(of_hooks).map(|found| (None, found));
+
+    let mut merged = BTreeMap::<_, (bool, Diagnosis)>::new();
+    for (observed, mut found) in of_pods.chain(of_workload) {
+        let key = (found.cause, found.container.clone());
+        merged.entry(key).and_modify(|(_, known)| known.pods = known.pods.saturating_add(1)).or_insert_with(|| {
+            if let Some(observed) = observed {
+                release::weigh(&mut found, evidence, observed);
+            }
+            (observed.is_some_and(|it| it.outdated), found)
+        });
+    }
+    let mut diagnoses: Vec<_> = merged.into_values().collect();
+    // What ails only the pods on their way out matters less than what ails the template as it is now.
+    diagnoses.sort_by_key(|(outdated, _)| *outdated);
+    diagnoses.into_iter().map(|(_, diagnosis)| diagnosis).collect()
+}
+
+/// A Job that has given up wants no pods, but is not well. How its own program ended is not a matter for probes.
+fn of_failed_job(evidence: &Evidence<'_>, assessed: &[PodAssessment], clock: &Clock) -> Vec<Diagnosis> {
+    let newest = evidence.pods().iter().zip(assessed).max_by_key(|(it, _)| (it.pod.created, &it.pod.name));
+    let has_failed = |last: &ObservedPod<'_>| {
+        evidence.workload.key.kind.facts().runs_to_completion
+            && !last.outdated
+            && evidence.pods().iter().all(|it| it.pod.owner != last.pod.owner || it.pod.phase == Phase::Failed)
+    };
+    let Some((last, assessed)) = newest.filter(|(last, _)| has_failed(last)) else { return Vec::new() };
+    let is_recorded_kill = |found: &Diagnosis| {
+        let mut killed = last.subjects().filter(|it| Some(&it.container.name) == found.container.as_ref());
+        killed.any(|it| it.last_run_kill().is_some_and(|kill| kill.recorded && Some(kill.by) == found.probe))
+    };
+    examine::pod(evidence, last, assessed, clock).into_iter().filter(is_recorded_kill).collect()
+}

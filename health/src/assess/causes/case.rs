@@ -1,0 +1,156 @@
+//! One container under examination, with the wording and the cures that causes share.
+
+use serde_json::Value;
+
+use super::{Cause, Cure, Diagnosis};
+use crate::assess::rollout;
+use crate::assess::state::Subject;
+use crate::model::pod::{ContainerStatus, Exit};
+use crate::text::words;
+use crate::time::Clock;
+use crate::timing::{HookLength, hook_length};
+use crate::{Change, Event, Field, Handler, Pod, Probe, ProbeKind, Setting, Template, Workload, redact};
+
+/// A probe or hook that is still within its start-up gets this long before it is blamed.
+pub const PATIENCE: i64 = 60;
+/// A run this long was no part of a crash loop. The kubelet resets its back-off at the same age.
+pub const SETTLED: i64 = 600;
+const QUOTE_LIMIT: usize = 100;
+const LINE_LIMIT: usize = 400;
+
+#[derive(Clone, Copy)]
+pub struct Case<'a> {
+    pub workload: &'a Workload,
+    pub subject: Subject<'a>,
+    pub clock: &'a Clock,
+}
+
+impl<'a> Case<'a> {
+    pub fn name(&self) -> &'a str {
+        &self.subject.container.name
+    }
+
+    pub fn pod(&self) -> &'a Pod {
+        self.subject.observed.pod
+    }
+
+    pub fn probes(&self) -> impl Iterator<Item = (ProbeKind, &'a Probe)> + use<'a> {
+        let container = self.subject.container;
+        ProbeKind::ALL.into_iter().filter_map(move |kind| Some((kind, container.probe(kind)?)))
+    }
+
+    pub fn diagnosis(&self, cause: Cause, probe: Option<ProbeKind>, summary: String) -> Diagnosis {
+        Diagnosis { probe, ..Diagnosis::new(cause, Some(self.name()), summary) }
+    }
+
+    /// What a probe or hook does, redacted: `GET :8080/healthz`.
+    pub fn action(&self, field: Field) -> String {
+        let shown = |setting: &Setting| words::shorten(&setting.redacted().handler().to_string(), QUOTE_LIMIT);
+        self.subject.container.setting(field).map(shown).unwrap_or_default()
+    }
+
+    /// The first line of what a probe printed, redacted.
+    pub fn quote(&self, event: &Event) -> Option<String> {
+        let output = redact::event(event, &self.pod().template);
+        output.lines().next().map(|line| words::shorten(line, QUOTE_LIMIT))
+    }
+
+    pub fn event_line(&self, event: &Event) -> String {
+        event_line(event, &self.pod().template)
+    }
+
+    pub fn counter_line(&self, kind: ProbeKind) -> Option<String> {
+        let tally = self.subject.tally(kind)?;
+        let (counts, label) = (tally.counts(), kind.field().label());
+        Some(format!("The kubelet's count for the {label}: {} passed, {} failed.", counts.passed, counts.failed))
+    }
+
+    /// Edits each of `fields`, as stored. There is no cure if the owner cannot hold the result, or if the first
+    /// field is no longer what this pod runs: someone has changed it since, or something unknown rewrote it.
+    pub fn cure(&self, summary: String, fields: &[Field], edit: impl Fn(&mut Value)) -> Option<Cure> {
+        if self.workload.key.kind.facts().immutable.is_some() || !self.runs_stored(*fields.first()?) {
+            return None;
+        }
+        let changes = fields.iter().filter(|&&field| self.runs_stored(field)).filter_map(|&field| {
+            let mut change = Change::of(self.workload, Some(self.name()), field, Value::Null);
+            change.to =
+                Some(self.in_force(field)).filter(Value::is_object).unwrap_or(Value::Object(Default::default()));
+            edit(&mut change.to);
+            (change.to != change.from).then_some(change)
+        });
+        let changes: Vec<Change> = changes.collect();
+        let (limits, grace) = (self.workload.limits(), self.workload.template.grace_seconds());
+        let fits = !changes.is_empty() && changes.iter().all(|change| limits.accepts(change, grace));
+        fits.then_some(Cure { summary, changes })
+    }
+
+    /// As the workload has it, whatever became of it on the way to this pod.
+    pub fn in_force(&self, field: Field) -> Value {
+        Setting::value_of(self.workload.template.container(self.name()).and_then(|it| it.in_force(field)))
+    }
+
+    pub fn runs_stored(&self, field: Field) -> bool {
+        rollout::runs(self.subject.container, self.workload, field)
+    }
+
+    /// The probe of `kind`, then the others that share its fault. Mending one alone would leave the pod down.
+    pub fn with_siblings(&self, kind: ProbeKind, shares_fault: impl Fn(&Handler) -> bool) -> Vec<Field> {
+        let siblings = self.probes().filter(|(other, probe)| *other != kind && shares_fault(&probe.handler));
+        [kind].into_iter().chain(siblings.map(|(other, _)| other)).map(ProbeKind::field).collect()
+    }
+}
+
+/// Sets `key` within whichever network handler `probe` has.
+pub fn set_in_handler(probe: &mut Value, key: &str, value: &Value) {
+    for handler in ["httpGet", "tcpSocket", "grpc"] {
+        if let Some(body) = probe.get_mut(handler).and_then(Value::as_object_mut) {
+            body.insert(key.to_owned(), value.clone());
+        }
+    }
+}
+
+/// The seconds of a hook that does nothing but sleep.
+pub fn sleep_seconds(hook: &Handler) -> Option<i64> {
+    let HookLength { least, exact } = hook_length(hook);
+    (exact && !matches!(hook, Handler::Tcp { .. })).then_some(least)
+}
+
+/// `template` is that of the pod or workload which the event is about.
+pub fn event_line(event: &Event, template: &Template) -> String {
+    let text = redact::event(event, template);
+    let times = if event.count > 1 { format!(", at least {} times", event.count) } else { String::new() };
+    let text = if text.is_empty() { "no output".to_owned() } else { words::shorten(&text, LINE_LIMIT) };
+    format!("{} on {}{times}, last at {}: {text}", event.heading(), event.subject_name, event.last)
+}
+
+pub fn exit_line(pod: &Pod, status: &ContainerStatus, exit: &Exit) -> String {
+    let reason = exit.reason.as_ref().map(|reason| format!(" ({reason})")).unwrap_or_default();
+    let (name, restarts) = (&status.name, words::count(status.restarts, "restart"));
+    format!("{name} in {} last exited with code {}{reason}{}; {restarts}.", pod.name, exit.code, after(exit))
+}
+
+/// ` after 3 s`, if the length of the run is known.
+pub fn after(exit: &Exit) -> String {
+    match exit.length() {
+        None => String::new(),
+        Some(0) => " at once".to_owned(),
+        Some(length) => format!(" after {}", words::age(length)),
+    }
+}
+
+/// ` (4 restarts)`, if there were any.
+pub fn restarts(status: Option<&ContainerStatus>) -> String {
+    let count = status.map_or(0, |status| status.restarts);
+    if count == 0 { String::new() } else { format!(" ({})", words::count(count, "restart")) }
+}
+
+/// Whether the way in which the last run ended still matters: the container is down, or has yet to outlive it.
+pub fn unsettled_exit<'a>(pod: &Pod, status: &'a ContainerStatus, clock: &Clock) -> Option<&'a Exit> {
+    let exit = status.last_exit()?;
+    let Some(started) = status.running_since() else { return Some(exit) };
+    let length = exit.length().unwrap_or(0);
+    let looping = length <= SETTLED && (status.restarts > 1 || length <= PATIENCE / 2);
+    let outlived = if looping { length + length / 2 + 10 } else { 0 };
+    let coming_up = if status.ready || pod.has_been_ready() { 0 } else { PATIENCE };
+    clock.is_before(started + outlived.max(coming_up)).then_some(exit)
+}

@@ -1,0 +1,23 @@
+//! The probe's command cannot start.
+
+use super::failure::Failure;
+use super::{Cause, Diagnosis};
+use crate::text::words;
+use crate::{Handler, redact};
+
+pub fn diagnose(failure: &Failure<'_>) -> Diagnosis {
+    let command = match &failure.probe.handler {
+        Handler::Exec { command } => redact::command(command),
+        _ => Vec::new(),
+    };
+    let program = command.first().map(|program| words::shorten(program, 80)).unwrap_or_default();
+    let says = |phrase: &str| failure.event.is_some_and(|event| event.text.contains(phrase));
+    let hint = if program.contains(' ') {
+        "no shell splits the command, so each argument must be an item of its own"
+    } else if says("permission denied") || says("exec format error") {
+        "the file is there, but cannot be executed"
+    } else {
+        "the image has no such program"
+    };
+    failure.diagnosis(Cause::CommandNotFound, &format!("cannot start “{program}”"), hint)
+}

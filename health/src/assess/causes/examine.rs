@@ -1,0 +1,148 @@
+//! Decides which causes one pod's evidence bears out. What ended a run is looked at before what a probe says,
+//! since a container that crashes fails its probes too.
+
+use super::case::{self, Case, PATIENCE, SETTLED};
+use super::failure::{Failure, Stage};
+use super::symptom::Symptom;
+use super::{
+    Diagnosis, bad_status, command_failed, command_not_found, connection_refused, flapping, killed_while_starting,
+    near_miss, node_problem, not_started, out_of_memory, poststart_failed, poststart_running, probe_failing,
+    probe_timeout, process_exited, readiness_gate, stuck_terminating, unknown_port_name, wrong_scheme,
+};
+use crate::assess::state::Kill;
+use crate::assess::{self, Condition, PodAssessment};
+use crate::model::field::PerProbe;
+use crate::model::pod::{ContainerStatus, RunState};
+use crate::text::words;
+use crate::time::Clock;
+use crate::{Evidence, ObservedPod, ProbeKind, ProbeState, ProbeStatus};
+
+pub fn pod(
+    evidence: &Evidence<'_>,
+    observed: &ObservedPod<'_>,
+    assessed: &PodAssessment,
+    clock: &Clock,
+) -> Vec<Diagnosis> {
+    let pod = observed.pod;
+    if let Some(found) = node_problem::diagnose(pod).or_else(|| not_started::unscheduled(pod, clock)) {
+        return vec![found];
+    }
+    let mut found = Vec::new();
+    for status in pod.statuses.iter().filter(|status| pod.template.container(&status.name).is_none()) {
+        let exit = status.last_exit().filter(|exit| exit.code != 0 && !status.ready);
+        found.extend(not_started::refused(pod, status).or_else(|| {
+            out_of_memory::diagnose(pod, status, exit?).or_else(|| Some(process_exited::diagnose(pod, status, exit?)))
+        }));
+    }
+    // The kubelet stops the sidecars of a pod that has failed, which is no fault of theirs.
+    let subjects = observed.subjects().zip(&assessed.probes);
+    for (subject, probes) in subjects.filter(|(subject, _)| !(subject.container.sidecar && pod.is_finished())) {
+        found.extend(container(Case { workload: evidence.workload, subject, clock }, probes));
+    }
+    if found.is_empty() && assessed.condition == Condition::Unready {
+        found.extend(readiness_gate::diagnose(pod).or_else(|| not_started::held_up(observed)));
+    }
+    found
+}
+
+fn container(case: Case<'_>, probes: &PerProbe<ProbeStatus>) -> Vec<Diagnosis> {
+    let Some(status) = case.subject.status else { return Vec::new() };
+    if let Some(found) = not_started::refused(case.pod(), status)
+        .or_else(|| poststart_failed::diagnose(&case, status))
+        .or_else(|| poststart_running::diagnose(&case, status))
+    {
+        return vec![found];
+    }
+    let mut found = Vec::from_iter(unknown_port_name::diagnose(&case, status));
+    let condemned = |kind| Some((kind, case.subject.condemned_at(kind, case.clock)?));
+    if let Some((kind, at)) = ProbeKind::ALL.into_iter().find_map(condemned) {
+        found.extend(Failure::new(case, kind, Stage::Killing { recorded: true }, None).map(explain));
+        found.extend(stuck_terminating::diagnose(&case, kind, at));
+    } else if let Some(ending) = last_ending(case, status, probes) {
+        found.push(ending);
+    } else if status.running_since().is_some() {
+        for (kind, probe) in probes.iter() {
+            let intermittent = match kind {
+                ProbeKind::Readiness => flapping::diagnose(&case, status),
+                ProbeKind::Liveness => near_miss::diagnose(&case, status),
+                ProbeKind::Startup => None,
+            };
+            let diagnosis = intermittent.or_else(|| failure(case, status, kind, probe).map(explain));
+            // Two probes with one fault are one diagnosis, and one pod.
+            found.extend(diagnosis.filter(|new| found.iter().all(|known| known.cause != new.cause)));
+        }
+    }
+    found
+}
+
+fn last_ending(case: Case<'_>, status: &ContainerStatus, probes: &PerProbe<ProbeStatus>) -> Option<Diagnosis> {
+    let pod = case.pod();
+    if let Some(found) = kill_not_outlived(case, status, probes) {
+        return Some(found);
+    }
+    let exit = case::unsettled_exit(pod, status, case.clock)?;
+    if let Some(kill) = case.subject.last_run_kill() {
+        let passes_now = probes.get(kill.by).is_some_and(|probe| probe.state == ProbeState::Passing);
+        let mended = passes_now && (kill.by == ProbeKind::Startup || status.restarts < 2);
+        let stage = Stage::Killing { recorded: kill.recorded };
+        return Failure::new(case, kill.by, stage, None).filter(|_| !mended).map(explain);
+    }
+    let is_done = exit.code == 0 && matches!(status.state, RunState::Exited(_)) && status.restarts == 0;
+    out_of_memory::diagnose(pod, status, exit)
+        .or_else(|| (!is_done).then(|| process_exited::diagnose(pod, status, exit)))
+}
+
+/// Liveness ended a first run that had come up. That the second passes is no news until it is as old as the first was.
+fn kill_not_outlived(case: Case<'_>, status: &ContainerStatus, probes: &PerProbe<ProbeStatus>) -> Option<Diagnosis> {
+    const KIND: ProbeKind = ProbeKind::Liveness;
+    let (started, length) = status.running_since().zip(status.last_exit()?.length())?;
+    let is_first = status.restarts == 1 && (PATIENCE / 2 + 1..=SETTLED).contains(&length);
+    let looks_well = status.ready && probes.get(KIND).is_some_and(|probe| probe.state >= ProbeState::NoFailureSeen);
+    if !is_first || !looks_well || case.subject.last_run_kill() != Some(Kill { by: KIND, recorded: true }) {
+        return None;
+    }
+    let failure = Failure::new(case, KIND, Stage::Killing { recorded: true }, None)?;
+    let had_come_up = failure.had_come_up() && case.clock.is_before(started + length);
+    let found = had_come_up.then(|| explain(failure))?;
+    let summary =
+        format!("{} It serves again, but has yet to outlast that run of {}.", found.summary, words::age(length));
+    // One hang is no reason to change a probe that did its job.
+    Some(Diagnosis { summary, cure: None, ..found })
+}
+
+/// A probe of a running container that is failing, and has had its due of patience.
+fn failure<'a>(case: Case<'a>, status: &ContainerStatus, kind: ProbeKind, now: &ProbeStatus) -> Option<Failure<'a>> {
+    let (subject, clock) = (case.subject, case.clock);
+    let (probe, started) = subject.container.probe(kind).zip(status.running_since())?;
+    if now.state > ProbeState::Errored || subject.container.unknown_port_name(probe).is_some() {
+        return None;
+    }
+    let since = now.since.unwrap_or(started);
+    let has_served = status.ready || case.pod().has_been_ready();
+    let starting = !has_served && clock.is_before(started + assess::allowance(subject.container, status.started));
+    let counting_down = kind == ProbeKind::Liveness && now.state == ProbeState::Failing;
+    if (starting || counting_down) && clock.is_before(since + PATIENCE) {
+        return None;
+    }
+    if counting_down && !subject.is_seen_failing(kind, probe, clock) {
+        return None;
+    }
+    let lost_readiness = kind == ProbeKind::Readiness && has_served && !status.ready;
+    let not_before = lost_readiness.then(|| since + -probe.longest_span(probe.failures + 1).saturating_add(PATIENCE));
+    Failure::new(case, kind, if starting { Stage::StartingUp } else { Stage::Failing }, not_before)
+        .filter(|failure| !(starting && kind == ProbeKind::Readiness && failure.event.is_none()))
+}
+
+fn explain(failure: Failure<'_>) -> Diagnosis {
+    if let Some(found) = wrong_scheme::diagnose(&failure).or_else(|| killed_while_starting::diagnose(&failure)) {
+        return found;
+    }
+    match failure.symptom {
+        Symptom::Refused | Symptom::Unreachable | Symptom::Dropped => connection_refused::diagnose(&failure),
+        Symptom::Status(_) | Symptom::BadAnswer => bad_status::diagnose(&failure),
+        Symptom::Timeout => probe_timeout::diagnose(&failure),
+        Symptom::CannotStart => command_not_found::diagnose(&failure),
+        Symptom::NonZeroExit => command_failed::diagnose(&failure),
+        Symptom::PlainAnswerToTls | Symptom::TlsAnswerToPlain | Symptom::Unknown => probe_failing::diagnose(&failure),
+    }
+}

@@ -1,0 +1,61 @@
+//! Readiness keeps changing.
+
+use super::case::{Case, PATIENCE, SETTLED};
+use super::{Cause, Diagnosis};
+use crate::model::event::Signal;
+use crate::model::pod::ContainerStatus;
+use crate::text::words;
+use crate::{Probe, ProbeKind, Time};
+
+const KIND: ProbeKind = ProbeKind::Readiness;
+
+pub fn diagnose(case: &Case<'_>, status: &ContainerStatus) -> Option<Diagnosis> {
+    let (probe, started) = case.subject.container.probe(KIND).zip(status.running_since())?;
+    let how_often = watched(case, probe, started).or_else(|| inferred(case, probe, started))?;
+    let summary = format!(
+        "The readiness of {} keeps changing, so the pod goes in and out of service: {} {how_often}.",
+        case.name(),
+        case.action(KIND.field()),
+    );
+    let event = case.subject.last_trouble(KIND).map(|event| case.event_line(event));
+    Some(case.diagnosis(Cause::Flapping, Some(KIND), summary).citing(event).citing(case.counter_line(KIND)))
+}
+
+/// It has settled, for better or worse, once it has been one way for this long.
+fn calm(probe: &Probe) -> i64 {
+    probe.longest_span(2 * (probe.failures + probe.successes)).clamp(PATIENCE, SETTLED)
+}
+
+fn watched(case: &Case<'_>, probe: &Probe, started: Time) -> Option<String> {
+    let changes: Vec<_> = case.subject.observed.history?.readiness_changes(case.pod(), case.name()).collect();
+    let last = changes.last()?.at;
+    let recent = |at: Time| at >= started && last - at <= SETTLED;
+    let losses: Vec<_> = changes.iter().filter(|it| !it.ready && recent(it.at)).map(|it| it.at).collect();
+    let cycles = i64::try_from(losses.len()).ok()?.checked_sub(1).filter(|cycles| *cycles > 0)?;
+    let (first, cycle) = (*losses.first()?, (*losses.last()? - *losses.first()?) / cycles);
+    let goes_on = case.clock.is_before(last + calm(probe).max(cycle + cycle / 2));
+    goes_on.then(|| format!("has taken it out {} times in {}", losses.len(), words::age(last - first)))
+}
+
+/// Before the pod has been watched for long, failures with passes between them and a recent change have to do.
+fn inferred(case: &Case<'_>, probe: &Probe, started: Time) -> Option<String> {
+    let pod = case.pod();
+    let changed = pod.ready_changed.filter(|_| pod.has_been_ready())?;
+    let start_up = started + probe.delay + probe.longest_span(2);
+    let event = case.subject.events().find(|event| {
+        let count = i64::from(event.count);
+        // One outage and the failures of the start-up would also leave a gap.
+        let enough = if event.first > start_up { probe.failures + 1 } else { 6 * probe.failures.max(3) };
+        event.signal == Signal::ProbeFailed(KIND)
+            && event.first >= started
+            && count >= enough
+            && event.has_gaps(probe)
+            && changed - event.last <= SETTLED
+            && (event.last - event.first) / count <= calm(probe)
+    })?;
+    let unwatched = |since: Time| event.first < since && case.clock.is_before(since + 2 * calm(probe));
+    let applies = case.subject.observed.history.is_none_or(|history| unwatched(history.watched_since()));
+    (applies && case.clock.is_before(changed + calm(probe))).then(|| {
+        format!("has failed on and off, at least {} times in {}", event.count, words::age(event.last - event.first))
+    })
+}

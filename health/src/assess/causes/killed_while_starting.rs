@@ -1,0 +1,70 @@
+//! Liveness or startup kills a container that never answered.
+
+use serde_json::Value;
+
+use super::failure::{Failure, Stage};
+use super::symptom::Symptom;
+use super::{Cause, Cure, Diagnosis, case, connection_refused};
+use crate::text::reader::INT32_MAX;
+use crate::text::words;
+use crate::{Field, ProbeKind, Timing, timing};
+
+/// How long the start takes is unknown, since it never finishes, and a generous budget costs a quick start nothing.
+const BUDGET: i64 = 300;
+const LONGEST_PERIOD: i64 = 5;
+
+pub fn diagnose(failure: &Failure<'_>) -> Option<Diagnosis> {
+    if !failure.symptom.is_silence() || !failure.kills_before_first_pass() {
+        return None;
+    }
+    if failure.symptom == Symptom::Refused && connection_refused::likelier_port(failure).is_some() {
+        return None;
+    }
+    let (case, window) = (&failure.case, timing::kill_window(failure.probe));
+    let kills = if failure.stage == (Stage::Killing { recorded: true }) { "kills" } else { "probably kills" };
+    let action = case.action(failure.kind.field());
+    let (before, doubt) = match failure.symptom {
+        Symptom::Unknown => {
+            ("it passes", format!("no event says why, so it is slow to start or {action} is the wrong check"))
+        }
+        _ => ("it answers", format!("it needs longer, unless it will never answer {action}")),
+    };
+    let (label, name, restarts) = (failure.kind.field().label(), case.name(), case::restarts(case.subject.status));
+    let summary = format!("The {label} {kills} {name} {window} after it starts, before {before}{restarts}; {doubt}.");
+    let diagnosis = case.diagnosis(Cause::KilledWhileStarting, Some(failure.kind), summary);
+    Some(diagnosis.citing(failure.evidence()).cured_by(cure(failure)))
+}
+
+pub fn cure(failure: &Failure<'_>) -> Option<Cure> {
+    let budget = BUDGET.max(timing::kill_window(failure.probe).most.saturating_mul(2));
+    let (case, probe) = (&failure.case, failure.probe);
+    // The first run may come at once, so it buys no time.
+    let threshold = |period: i64| (budget.saturating_add(period - 1) / period).saturating_add(1).min(INT32_MAX);
+    if failure.kind == ProbeKind::Startup {
+        let summary = format!("Let the startup probe wait {}.", words::seconds(budget));
+        return case.cure(summary, &[Field::StartupProbe], |startup| {
+            startup[Timing::Failures.key()] = threshold(probe.period).into();
+        });
+    }
+    if case.workload.limits().reason(Some(case.name()), Field::StartupProbe, None).is_some() {
+        let summary = format!(
+            "Delay the liveness probe by {}, since this {} can hold no startup probe.",
+            words::seconds(budget),
+            case.workload.key.kind.title()
+        );
+        let delay = |liveness: &mut Value| liveness[Timing::Delay.key()] = budget.min(INT32_MAX).into();
+        return case.cure(summary, &[Field::LivenessProbe], delay);
+    }
+    let mut liveness = case.in_force(Field::LivenessProbe);
+    case.workload.template.container(case.name())?.spell_out_port(&mut liveness);
+    let period = probe.period.min(LONGEST_PERIOD).max(probe.timeout);
+    let summary = format!("Add a startup probe that allows {}.", words::seconds(budget));
+    let copy = |startup: &mut Value| {
+        let Some(mut copy) = liveness.as_object().cloned() else { return };
+        copy.shift_remove(Timing::Delay.key());
+        copy.insert(Timing::Period.key().to_owned(), period.into());
+        copy.insert(Timing::Failures.key().to_owned(), threshold(period).into());
+        *startup = copy.into();
+    };
+    case.cure(summary, &[Field::StartupProbe], copy).filter(|_| case.runs_stored(Field::LivenessProbe))
+}

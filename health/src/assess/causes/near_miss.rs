@@ -1,0 +1,84 @@
+//! Liveness fails now and then, short of its threshold.
+
+use super::case::{Case, PATIENCE, SETTLED};
+use super::probe_timeout::{longer_timeout, raise};
+use super::symptom::Symptom;
+use super::{Cause, Diagnosis};
+use crate::model::event::Signal;
+use crate::model::pod::ContainerStatus;
+use crate::text::words;
+use crate::{Probe, ProbeKind, Time, Timing};
+
+const KIND: ProbeKind = ProbeKind::Liveness;
+/// Fewer are a blip.
+const LEAST_FAILURES: u32 = 3;
+
+pub fn diagnose(case: &Case<'_>, status: &ContainerStatus) -> Option<Diagnosis> {
+    let (probe, started) = case.subject.container.probe(KIND).zip(status.running_since())?;
+    let from_events = reported(case, probe, started);
+    if from_events.is_none() && !counted(case, probe, started) {
+        return None;
+    }
+    let counts = case.subject.tally(KIND).filter(|tally| tally.is_fresh(case.clock)).map(|tally| tally.counts());
+    let how_often = match counts.filter(|counts| counts.failed > 0) {
+        Some(it) => format!("has failed {} of {} runs", it.failed, u64::from(it.failed) + u64::from(it.passed)),
+        None => from_events.unwrap_or_else(|| "fails now and then".to_owned()),
+    };
+    let summary = format!(
+        "The liveness probe of {} {how_often}, and {} in a row would kill the container.",
+        case.name(),
+        words::count(probe.failures, "failure"),
+    );
+    let event = case.subject.last_event(Signal::ProbeFailed(KIND));
+    let times_out = event.is_some_and(|event| Symptom::of(&probe.handler, event) == Symptom::Timeout);
+    let (threshold, timeout) = (probe.failures * 2, longer_timeout(probe));
+    let each = if times_out { format!(", and {} for each run", words::seconds(timeout)) } else { String::new() };
+    let cure = case.cure(format!("Allow {threshold} failures in a row{each}."), &[KIND.field()], |setting| {
+        raise(setting, Timing::Failures, threshold);
+        if times_out {
+            raise(setting, Timing::Timeout, timeout);
+            raise(setting, Timing::Period, timeout);
+        }
+    });
+    let evidence = event.map(|event| case.event_line(event)).into_iter().chain(case.counter_line(KIND));
+    Some(case.diagnosis(Cause::NearMiss, Some(KIND), summary).citing(evidence).cured_by(cure))
+}
+
+/// How long after the last failure it counts as over, given the usual gap between two.
+fn quiet(probe: &Probe, gap: i64) -> i64 {
+    gap.saturating_mul(3).clamp(PATIENCE, SETTLED).max(probe.longest_span(4))
+}
+
+/// Failures in separate readings of this run, after a pass: those of the start-up come before any.
+fn counted(case: &Case<'_>, probe: &Probe, started: Time) -> bool {
+    let Some(tally) = case.subject.tally(KIND) else { return false };
+    let batches = tally.batches();
+    let after_a_pass = batches.iter().skip_while(|it| it.passed == 0 || it.until <= started).skip(1);
+    let recent = |until: Time| tally.read_at() - until <= SETTLED.max(probe.longest_span(20)).max(tally.lifetime());
+    let failing: Vec<_> = after_a_pass.filter(|it| it.failed > 0 && recent(it.until)).collect();
+    let [first, .., last] = failing[..] else { return false };
+    let failures = failing.iter().fold(0, |sum: u32, it| sum.saturating_add(it.failed));
+    let gap = (last.until - first.from) / i64::from(failures);
+    let seen_until = last.until + quiet(probe, gap);
+    // Only a reading can show that it is over, and in a slow sweep the next is minutes away.
+    failures >= LEAST_FAILURES && tally.read_at() < seen_until && tally.is_fresh(case.clock)
+}
+
+fn reported(case: &Case<'_>, probe: &Probe, started: Time) -> Option<String> {
+    let subject = case.subject;
+    let event = subject.events().filter(|it| it.signal == Signal::ProbeFailed(KIND)).max_by_key(|it| it.last)?;
+    // An event that began in an earlier run counts the failures of that run too.
+    let of_this_run = event.first >= started;
+    let survived = event.last > started + probe.delay + probe.longest_span(probe.failures).max(PATIENCE);
+    let scattered = event.has_gaps(probe) || (of_this_run && i64::from(event.count) > probe.failures + 1);
+    if event.count < LEAST_FAILURES || !scattered || !(of_this_run || survived) {
+        return None;
+    }
+    let span = event.last - event.first;
+    let quiet = quiet(probe, span / i64::from(event.count - 1));
+    let only_passes = |from: Time, until: Time| until - from.max(event.last) >= quiet;
+    let calm = subject.tally(KIND).and_then(|tally| tally.batches().pop());
+    let over = calm.is_some_and(|last| last.failed == 0 && only_passes(last.from, last.until));
+    (!over && subject.may_go_on(event, quiet, case.clock))
+        .then(|| format!("has failed at least {} times in {}", event.count, words::age(span)))
+}

@@ -1,0 +1,17 @@
+//! The kernel kills the container for its memory. The exit code is that of a probe's kill; the reason is not.
+
+use super::{Cause, Diagnosis, case};
+use crate::Pod;
+use crate::model::pod::{ContainerStatus, Exit};
+
+pub fn diagnose(pod: &Pod, status: &ContainerStatus, exit: &Exit) -> Option<Diagnosis> {
+    if !exit.is_out_of_memory() {
+        return None;
+    }
+    let name = &status.name;
+    let limit = pod.template.container(name).and_then(|container| container.memory_limit.as_ref());
+    let limit = limit.map(|limit| format!(" at its limit of {limit}")).unwrap_or_default();
+    let (after, restarts) = (case::after(exit), case::restarts(Some(status)));
+    let summary = format!("{name} runs out of memory{limit} and is killed{after}{restarts}; no probe is at fault.");
+    Some(Diagnosis::new(Cause::OutOfMemory, Some(name), summary).citing([case::exit_line(pod, status, exit)]))
+}

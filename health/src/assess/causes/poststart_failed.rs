@@ -1,0 +1,40 @@
+//! The postStart hook fails, which kills the container.
+
+use super::case::{self, Case};
+use super::{Cause, Diagnosis, prestop_failed};
+use crate::Field;
+use crate::model::event::Signal;
+use crate::model::pod::ContainerStatus;
+
+/// A run that is killed within this many seconds had no time to fail a probe or to crash on its own.
+const AT_ONCE: i64 = 2;
+
+pub fn diagnose(case: &Case<'_>, status: &ContainerStatus) -> Option<Diagnosis> {
+    case.subject.container.setting(Field::PostStart)?;
+    // The kubelet shows a container as running only once its hook has succeeded.
+    if status.running_since().is_some() {
+        return None;
+    }
+    let (event, exit) = (case.subject.last_event(Signal::PostStartFailed), status.last_exit());
+    let signalled = exit.is_some_and(|exit| matches!(exit.code, 137 | 143) && !exit.is_out_of_memory());
+    let recorded = status.waiting_reason() == Some("PostStartHookError")
+        || event.is_some_and(|event| {
+            let held_back = status.restarts >= 4 && (signalled || exit.is_some_and(|exit| exit.code == 0));
+            held_back || exit.is_none_or(|exit| Some(event.last + 1) >= exit.started)
+        });
+    let inferred = signalled && status.restarts >= 4 && exit.and_then(|it| it.length()).is_some_and(|it| it <= AT_ONCE);
+    if !recorded && !inferred {
+        return None;
+    }
+    let summary = format!(
+        "The postStart hook of {} ({}) {}, so the kubelet kills the container as it starts{}; no probe is at fault.",
+        case.name(),
+        case.action(Field::PostStart),
+        if recorded { "fails" } else { "probably fails" },
+        case::restarts(Some(status)),
+    );
+    let exit = exit.map(|exit| case::exit_line(case.pod(), status, exit));
+    let evidence = event.map(|event| case.event_line(event)).into_iter().chain(exit);
+    let diagnosis = case.diagnosis(Cause::PoststartFailed, None, summary).citing(evidence);
+    Some(diagnosis.cured_by(prestop_failed::sleep_action(case, Field::PostStart)))
+}

@@ -1,0 +1,35 @@
+//! The postStart hook has not returned. It has no timeout, and the container does not count as running meanwhile.
+
+use super::case::{Case, PATIENCE, sleep_seconds};
+use super::{Cause, Diagnosis, not_started};
+use crate::Field;
+use crate::model::event::Signal;
+use crate::model::pod::ContainerStatus;
+
+pub fn diagnose(case: &Case<'_>, status: &ContainerStatus) -> Option<Diagnosis> {
+    let (subject, pod) = (case.subject, case.pod());
+    let hook = subject.container.setting(Field::PostStart).filter(|_| status.running_since().is_none())?;
+    let exited = status.last_exit().and_then(|exit| exit.finished);
+    let started = subject.last_event(Signal::Started).filter(|event| Some(event.last) > exited);
+    // Containers start in turn, so one that has yet to start may only be waiting for an earlier one.
+    let first_hooked = pod.template.containers.iter().find(|it| it.setting(Field::PostStart).is_some());
+    let creating = status.waiting_reason() == Some("ContainerCreating")
+        && first_hooked.is_some_and(|first| first.name == case.name())
+        && not_started::pod_warning(subject.observed).is_none();
+    let since = started.map(|event| event.last).or(creating.then_some(pod.created))?;
+    if pod.is_finished() || case.clock.is_before(since + sleep_seconds(hook.handler()).unwrap_or(0) + PATIENCE) {
+        return None;
+    }
+    let (name, action) = (case.name(), case.action(Field::PostStart));
+    let summary = match started {
+        Some(_) => format!(
+            "The postStart hook of {name} ({action}) has not returned, so the container does not count as running and no probe runs."
+        ),
+        None => format!(
+            "{name} is still being created: its postStart hook ({action}) has not returned, or its image is still being pulled."
+        ),
+    };
+    let evidence = format!("{name} in {} has not been reported as running since {since}.", pod.name);
+    let diagnosis = case.diagnosis(Cause::PoststartRunning, None, summary).citing([evidence]);
+    Some(diagnosis.citing(started.map(|event| case.event_line(event))))
+}

@@ -1,0 +1,56 @@
+//! The preStop hook failed lately, in a pod that may be gone, and the template still has the same hook.
+
+use serde_json::json;
+
+use super::case::{self, Case, sleep_seconds};
+use super::{Cause, Cure, Diagnosis};
+use crate::assess::DEPARTED_FOR;
+use crate::model::event::Signal;
+use crate::text::words;
+use crate::time::Clock;
+use crate::{Evidence, Field, Handler, ObservedPod};
+
+pub fn diagnose(evidence: &Evidence<'_>, observed: &ObservedPod<'_>, clock: &Clock) -> Vec<Diagnosis> {
+    let cases = observed.subjects().map(|subject| Case { workload: evidence.workload, subject, clock });
+    cases.filter_map(|case| of_container(&case)).collect()
+}
+
+fn of_container(case: &Case<'_>) -> Option<Diagnosis> {
+    let (subject, pod) = (case.subject, case.pod());
+    let hook = subject.container.setting(Field::PreStop)?.handler();
+    let event = subject.last_event(Signal::PreStopFailed).filter(|_| case.runs_stored(Field::PreStop))?;
+    // Each kill of a crash loop runs the hook again, long after the kubelet has stopped saying so.
+    let looping = || {
+        pod.is_active()
+            && subject.last_run_kill().is_some()
+            && subject.status.is_some_and(|status| case::unsettled_exit(pod, status, case.clock).is_some())
+    };
+    if !case.clock.is_before(event.last + DEPARTED_FOR) && !looping() {
+        return None;
+    }
+    let grace = pod.template.grace_seconds();
+    let hint = match (hook, sleep_seconds(hook)) {
+        (_, Some(sleep)) if sleep >= grace => {
+            format!("it sleeps {} of a {} grace period", words::seconds(sleep), words::seconds(grace))
+        }
+        (Handler::Exec { .. }, Some(_)) => "the image probably lacks the program".to_owned(),
+        (Handler::Tcp { .. }, _) => "the kubelet cannot run a TCP hook".to_owned(),
+        _ => "the kubelet's log has the reason".to_owned(),
+    };
+    let summary = format!(
+        "The preStop hook of {} ({}) failed, so the container was stopped without it; {hint}.",
+        case.name(),
+        case.action(Field::PreStop),
+    );
+    let diagnosis = case.diagnosis(Cause::PrestopFailed, None, summary).citing([case.event_line(event)]);
+    Some(diagnosis.cured_by(sleep_action(case, Field::PreStop)))
+}
+
+/// For a hook that only runs `sleep`. The API refuses a sleep that is longer than the grace period.
+pub fn sleep_action(case: &Case<'_>, field: Field) -> Option<Cure> {
+    let hook = case.subject.container.setting(field)?.handler();
+    let fits = |seconds: &i64| (1..case.workload.template.grace_seconds()).contains(seconds);
+    let seconds = sleep_seconds(hook).filter(fits).filter(|_| matches!(hook, Handler::Exec { .. }))?;
+    let summary = format!("Let the kubelet sleep {} itself, which needs no program.", words::seconds(seconds));
+    case.cure(summary, &[field], |hook| *hook = json!({"sleep": {"seconds": seconds}}))
+}

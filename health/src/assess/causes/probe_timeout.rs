@@ -1,0 +1,53 @@
+//! The probe runs out of time.
+
+use super::case::Case;
+use super::failure::Failure;
+use super::{Cause, Diagnosis};
+use crate::text::reader::INT32_MAX;
+use crate::text::words;
+use crate::{Probe, Timing};
+
+const SHORTEST_CURE: i64 = 5;
+/// A pass within a twentieth of the timeout was nowhere near it.
+const QUICK_MICROS_PER_SECOND: i64 = 50_000;
+
+pub fn diagnose(failure: &Failure<'_>) -> Diagnosis {
+    let (case, probe) = (&failure.case, failure.probe);
+    let what = format!("gets no result from {} within {} s", case.action(failure.kind.field()), probe.timeout);
+    let passes_took = case.subject.tally(failure.kind).and_then(|tally| tally.latency()).map(|it| it.mean_micros);
+    let was_quick = passes_took.is_some_and(|micros| i64::from(micros) < probe.timeout * QUICK_MICROS_PER_SECOND);
+    // A longer timeout would only make each outage longer. A CPU limit, though, can slow any run down.
+    if was_quick && case.subject.container.cpu_limit.is_none() && !failure.kills_before_first_pass() {
+        let hint = "it answered quickly until then, so it has probably hung";
+        return failure.diagnosis(Cause::ProbeTimeout, &what, hint).citing(latency_line(case, failure));
+    }
+    let starting = if failure.kills_before_first_pass() { "still starting, " } else { "" };
+    let hint = match &case.subject.container.cpu_limit {
+        Some(limit) => format!("it is {starting}slow or hung, and its CPU limit of {limit} may be throttling it"),
+        None => format!("it is {starting}slow or hung"),
+    };
+    let timeout = longer_timeout(probe);
+    let fields = case.with_siblings(failure.kind, |other| *other == probe.handler);
+    let cure = case.cure(format!("Raise the timeout to {}.", words::seconds(timeout)), &fields, |setting| {
+        raise(setting, Timing::Timeout, timeout);
+        // Runs never overlap, so a shorter period would only promise what cannot be kept.
+        raise(setting, Timing::Period, timeout);
+    });
+    failure.diagnosis(Cause::ProbeTimeout, &what, &hint).citing(latency_line(case, failure)).cured_by(cure)
+}
+
+/// The kubelet does not time a run that fails, so how long it needs is unknown.
+pub fn longer_timeout(probe: &Probe) -> i64 {
+    (probe.timeout * 3).clamp(SHORTEST_CURE, INT32_MAX)
+}
+
+pub fn raise(setting: &mut serde_json::Value, timing: Timing, at_least: i64) {
+    if Probe::read(setting).0.timing(timing) < at_least {
+        setting[timing.key()] = at_least.min(INT32_MAX).into();
+    }
+}
+
+fn latency_line(case: &Case<'_>, failure: &Failure<'_>) -> Option<String> {
+    let latency = case.subject.tally(failure.kind)?.latency()?;
+    Some(format!("The runs that passed took {} ms on average.", latency.mean_micros.div_ceil(1_000)))
+}

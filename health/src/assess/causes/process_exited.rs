@@ -1,0 +1,23 @@
+//! The process ends with no probe having asked for it.
+
+use super::{Cause, Diagnosis, case};
+use crate::Pod;
+use crate::model::pod::{ContainerStatus, Exit};
+
+pub fn diagnose(pod: &Pod, status: &ContainerStatus, exit: &Exit) -> Diagnosis {
+    let name = &status.name;
+    let who = if pod.template.container(name).is_some() { name.clone() } else { format!("The init container {name}") };
+    let (after, restarts) = (case::after(exit), case::restarts(Some(status)));
+    let summary = match exit.code {
+        code @ (137 | 143) => {
+            format!(
+                "{who} was ended by a signal (code {code}){after}{restarts}, and nothing shows that a probe sent it."
+            )
+        }
+        0 => format!("{who} finishes by itself{after} and is started again{restarts}; no probe is at fault."),
+        code => {
+            format!("{who} exits by itself with code {code}{after}{restarts}; no probe is at fault, so see its log.")
+        }
+    };
+    Diagnosis::new(Cause::ProcessExited, Some(name), summary).citing([case::exit_line(pod, status, exit)])
+}

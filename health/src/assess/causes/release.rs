@@ -1,0 +1,34 @@
+//! Weighs a diagnosis against the other revisions of its workload.
+
+use super::{Cause, Diagnosis};
+use crate::model::workload::Strategy;
+use crate::{Evidence, ObservedPod, redact};
+
+/// Their cures ask less of the container, which would let a bad build replace the good one.
+const LOOSENED: [Cause; 4] = [Cause::KilledWhileStarting, Cause::BadStatus, Cause::ProbeTimeout, Cause::NearMiss];
+
+pub fn weigh(diagnosis: &mut Diagnosis, evidence: &Evidence<'_>, failing: &ObservedPod<'_>) {
+    if failing.outdated {
+        diagnosis.summary.push_str(" This is on pods from an older template.");
+        diagnosis.evidence.push(format!("{} was made from an older template.", failing.pod.name));
+        return;
+    }
+    let Some(new) = diagnosis.container.as_deref().and_then(|name| failing.pod.template.container(name)) else {
+        return;
+    };
+    let serving = evidence.pods().iter().filter(|observed| observed.outdated && observed.pod.is_serving());
+    let mut older = serving.filter_map(|observed| observed.pod.template.container(&new.name));
+    let Some(old) = older.find(|old| old.image != new.image) else { return };
+    let key = &evidence.workload.key;
+    let target = format!("{}/{}", key.kind.slug(), key.name);
+    let keeps_revisions = !key.kind.is_custom()
+        && matches!(evidence.workload.strategy, Strategy::Rolling { .. } | Strategy::Ordinal { .. });
+    diagnosis.rollback =
+        keeps_revisions.then(|| shell_words::join(["kubectl", "-n", &key.namespace, "rollout", "undo", &target]));
+    let how = diagnosis.rollback.as_ref().map_or_else(|| "restore that image".to_owned(), |it| format!("run “{it}”"));
+    let (old, new) = (redact::text(&old.image), redact::text(&new.image));
+    diagnosis.summary =
+        format!("The new release may be at fault, as {old} still serves: to roll back, {how}. {}", diagnosis.summary);
+    diagnosis.evidence.push(format!("{} runs {new}.", failing.pod.name));
+    diagnosis.cure.take_if(|_| LOOSENED.contains(&diagnosis.cause));
+}

@@ -1,0 +1,36 @@
+//! A probe has condemned the container, which is sitting out a long grace period.
+
+use super::case::{Case, sleep_seconds};
+use super::{Cause, Diagnosis};
+use crate::model::template::DEFAULT_GRACE;
+use crate::text::words;
+use crate::{Field, ProbeKind, Time};
+
+/// A process that heeds the stop signal is usually gone by then.
+const USUAL_STOP: i64 = 5;
+const TIME_TO_STOP: i64 = 10;
+
+pub fn diagnose(case: &Case<'_>, kind: ProbeKind, condemned: Time) -> Option<Diagnosis> {
+    let grace = case.subject.grace_after(case.subject.container.probe(kind)?);
+    let hook = case.subject.container.setting(Field::PreStop).map(|hook| sleep_seconds(hook.handler()));
+    let sleep = hook.flatten().unwrap_or(0);
+    if grace <= DEFAULT_GRACE || case.clock.is_before(condemned + sleep.min(DEFAULT_GRACE) + USUAL_STOP) {
+        return None;
+    }
+    let (name, label, until) = (case.name(), kind.field().label(), condemned + grace);
+    let why = if hook.is_some() { "is held by its preStop hook or ignores" } else { "has not exited on" };
+    let summary = format!(
+        "The {label} has condemned {name}, but it {why} the stop signal, so the restart waits out a grace period of {}.",
+        words::seconds(grace),
+    );
+    let (shorter, caveat) = match hook {
+        Some(None) => (DEFAULT_GRACE, " Check that its preStop hook needs no longer."),
+        _ => (sleep.saturating_add(TIME_TO_STOP), ""),
+    };
+    let cure = format!("Give it {} to stop when the {label} kills it.{caveat}", words::seconds(shorter));
+    let cure = case.cure(cure, &[kind.field()], |probe| probe[Field::Grace.key()] = shorter.into());
+    let heeded = !case.pod().template.ends_with(case.subject.container);
+    let evidence = format!("{} was condemned at {condemned}, and is killed by {until}.", case.pod().name);
+    let diagnosis = Diagnosis { until: Some(until), ..case.diagnosis(Cause::StuckTerminating, Some(kind), summary) };
+    Some(diagnosis.citing([evidence]).cured_by(cure.filter(|_| shorter < grace && heeded)))
+}

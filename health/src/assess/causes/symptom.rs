@@ -1,0 +1,84 @@
+//! What a failed run of a probe looked like. Only the kubelet's own words are read, never a command's output.
+
+use crate::model::event::Signal;
+use crate::{Event, Handler};
+
+#[derive(Clone, Copy, Debug, Eq, PartialEq)]
+pub enum Symptom {
+    Refused,
+    Unreachable,
+    /// The connection was accepted, then closed with no answer.
+    Dropped,
+    Status(u16),
+    /// Any other answer that is no pass.
+    BadAnswer,
+    PlainAnswerToTls,
+    TlsAnswerToPlain,
+    Timeout,
+    CannotStart,
+    NonZeroExit,
+    Unknown,
+}
+
+impl Symptom {
+    pub fn of(handler: &Handler, event: &Event) -> Symptom {
+        let text = event.text.as_str();
+        let errored = matches!(event.signal, Signal::ProbeErrored(_));
+        match handler {
+            Handler::Exec { .. } => of_command(text, errored),
+            Handler::Grpc { .. } if text.starts_with("timeout: failed to connect") => Symptom::Refused,
+            Handler::Grpc { .. } if text.starts_with("timeout:") => Symptom::Timeout,
+            Handler::Grpc { .. } if text.starts_with("error: failed to connect") => Symptom::Refused,
+            Handler::Grpc { .. } if !errored => Symptom::BadAnswer,
+            _ => of_connection(text),
+        }
+    }
+
+    /// Nothing took the request, as with a container that has yet to start listening.
+    pub fn is_silence(self) -> bool {
+        matches!(self, Symptom::Refused | Symptom::Unreachable | Symptom::Dropped | Symptom::Unknown)
+    }
+}
+
+fn of_command(text: &str, errored: bool) -> Symptom {
+    const MISSING: [&str; 4] = ["not found in", "no such file or directory", "permission denied", "exec format error"];
+    // Some runtimes report a command that cannot start as a failure, not an error.
+    let from_runtime = errored || text.starts_with("OCI runtime exec failed");
+    if from_runtime && MISSING.iter().any(|phrase| text.contains(phrase)) {
+        Symptom::CannotStart
+    } else if text.starts_with("command timed out") {
+        Symptom::Timeout
+    } else if from_runtime {
+        Symptom::Unknown
+    } else {
+        Symptom::NonZeroExit
+    }
+}
+
+fn of_connection(text: &str) -> Symptom {
+    if let Some(rest) = text.strip_prefix("HTTP probe failed with statuscode: ") {
+        let code = rest.split(|character: char| !character.is_ascii_digit()).next().and_then(|it| it.parse().ok());
+        return code.map_or(Symptom::BadAnswer, Symptom::Status);
+    }
+    // The URL is the user's own text, and so is whatever is quoted from a malformed answer.
+    let error = text.strip_prefix("Get \"").and_then(|rest| rest.split_once("\": ")).map_or(text, |(_, error)| error);
+    let (error, quoted) = error.split_once('"').unwrap_or((error, ""));
+    let says = |phrases: &[&str]| phrases.iter().any(|phrase| error.contains(phrase));
+    if says(&["malformed HTTP"]) {
+        if quoted.starts_with("\\x15\\x03") { Symptom::TlsAnswerToPlain } else { Symptom::BadAnswer }
+    } else if says(&["HTTP response to HTTPS client", "does not look like a TLS handshake"]) {
+        Symptom::PlainAnswerToTls
+    } else if says(&["connection refused"]) {
+        Symptom::Refused
+    } else if says(&["no route to host", "network is unreachable", "no such host"]) {
+        Symptom::Unreachable
+    } else if says(&["deadline exceeded", "timeout", "Timeout"]) {
+        Symptom::Timeout
+    } else if says(&["connection reset", "EOF", "broken pipe", "server closed"]) {
+        Symptom::Dropped
+    } else if says(&["redirects", "tls: "]) {
+        Symptom::BadAnswer
+    } else {
+        Symptom::Unknown
+    }
+}

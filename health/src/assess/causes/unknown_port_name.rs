@@ -1,0 +1,53 @@
+//! The probe names a port that its container does not declare, so it never runs. The settings alone prove it.
+
+use serde_json::Value;
+
+use super::case::{Case, set_in_handler};
+use super::{Cause, Diagnosis};
+use crate::model::pod::ContainerStatus;
+use crate::model::template::NamedPort;
+use crate::{Port, ProbeKind};
+
+pub fn diagnose(case: &Case<'_>, status: &ContainerStatus) -> Option<Diagnosis> {
+    let container = case.subject.container;
+    status.running_since()?;
+    let broken = case.probes().filter_map(|(kind, probe)| Some((kind, container.unknown_port_name(probe)?)));
+    // A probe that keeps the pod down matters more than one that leaves it unguarded.
+    let (kind, asked) = broken.min_by_key(|(kind, _)| *kind == ProbeKind::Liveness)?;
+    let port = Port::Name(asked.to_owned());
+    let fields = case.with_siblings(kind, |other| other.port() == Some(&port));
+    let effect = match kind {
+        ProbeKind::Liveness => "nothing would restart the container if it hung; mending it turns restarts on",
+        ProbeKind::Readiness => "the pod never becomes ready",
+        ProbeKind::Startup => "the container never counts as started",
+    };
+    let (name, label) = (case.name(), kind.field().label());
+    let summary = format!("The {label} of {name} never runs, as the container has no port named {asked}, so {effect}.");
+    let declared: Vec<_> = container.ports.iter().map(describe).collect();
+    let declared = if declared.is_empty() { "no TCP port".to_owned() } else { declared.join(", ") };
+    let cure = own_port(case, &port).and_then(|own| {
+        let restarts = if fields.contains(&ProbeKind::Liveness.field()) { " This turns restarts on." } else { "" };
+        let value = own.name.clone().map_or(Value::from(own.number), Value::from);
+        let summary = format!("Probe port {}.{restarts}", describe(own));
+        case.cure(summary, &fields, |probe| set_in_handler(probe, "port", &value))
+    });
+    let event = case.subject.last_trouble(kind).map(|event| case.event_line(event));
+    let diagnosis = case.diagnosis(Cause::UnknownPortName, Some(kind), summary);
+    Some(diagnosis.citing([format!("{name} declares {declared}.")]).citing(event).cured_by(cure))
+}
+
+/// The port that its other probes use, its only port, or the one whose name is nearest. Otherwise it is a guess.
+fn own_port<'a>(case: &Case<'a>, asked: &Port) -> Option<&'a NamedPort> {
+    let (container, asked) = (case.subject.container, asked.to_string());
+    let used = case.probes().filter_map(|(_, probe)| container.resolve(probe.handler.port()?));
+    let of_sibling = used.filter_map(|number| container.ports.iter().find(|port| port.number == number)).next();
+    let named = |fits: &dyn Fn(&str) -> bool| container.ports.iter().find(|it| it.name.as_deref().is_some_and(fits));
+    named(&|name| name.contains(&asked) || asked.contains(name))
+        .or(of_sibling)
+        .or(container.ports.first().filter(|_| container.ports.len() == 1))
+        .or_else(|| named(&|name| name == "http"))
+}
+
+fn describe(port: &NamedPort) -> String {
+    port.name.as_ref().map_or_else(|| port.number.to_string(), |name| format!("{name} ({})", port.number))
+}

@@ -1,0 +1,314 @@
+//! The state of one probe of one container, from pod status, events and the kubelet's counters.
+//!
+//! Status is trusted over events: the kubelet stops sending them while a probe still fails, and sends none on recovery.
+//! Counters are trusted over events only while they are fresh and were read later.
+
+mod kill;
+
+use serde::Serialize;
+
+pub use self::kill::Kill;
+pub(crate) use self::kill::latest_kill;
+use crate::history::{Batch, Latency, Tally};
+use crate::model::event::{self, Signal};
+use crate::model::pod::{ContainerStatus, RunState};
+use crate::time::Clock;
+use crate::{Container, Event, ObservedPod, Probe, ProbeKind, Time, assess, redact};
+
+/// How long a result may take to get from the kubelet into the pod's status.
+const STATUS_LAG: i64 = 3;
+const STRIP_LENGTH: u64 = 30;
+
+/// Worst first.
+#[derive(Clone, Copy, Debug, Eq, Ord, PartialEq, PartialOrd, Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[serde(rename_all = "kebab-case")]
+pub enum ProbeState {
+    Failing,
+    /// It cannot run, so it counts for nothing.
+    Errored,
+    /// The pod's node has stopped reporting.
+    Unknown,
+    /// For its initial delay, the startup probe or the container.
+    Waiting,
+    /// Kubernetes records no liveness result, so without the kubelet's counters this is the best there is.
+    NoFailureSeen,
+    Passing,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[serde(rename_all = "camelCase")]
+pub struct ProbeStatus {
+    pub state: ProbeState,
+    pub since: Option<Time>,
+    /// What it waits for, or why it cannot run.
+    pub note: Option<String>,
+    /// The output of the last run known to have gone wrong, redacted. The probe may have passed since.
+    pub message: Option<String>,
+    pub message_at: Option<Time>,
+    /// It has condemned the running container, or the one that last exited.
+    pub killed: bool,
+    /// The kubelet's own counts, if known.
+    pub passed: Option<u64>,
+    pub failed: Option<u64>,
+    /// When the counts were read.
+    pub counted_at: Option<Time>,
+    /// The latest results, oldest first. Empty without counters.
+    pub recent: Vec<Batch>,
+    pub latency: Option<Latency>,
+}
+
+impl ProbeStatus {
+    /// Up to 30 runs to draw, oldest first, `true` for a pass. A batch has no order, so its failures are spread evenly.
+    pub fn strip(&self) -> Vec<bool> {
+        let mut marks: Vec<bool> = (self.recent.iter().rev())
+            .flat_map(|batch| {
+                let (failed, runs) = (u64::from(batch.failed), u64::from(batch.failed) + u64::from(batch.passed));
+                (0..runs.min(STRIP_LENGTH)).map(move |run| (run + 1) * failed / runs == run * failed / runs)
+            })
+            .zip(0..STRIP_LENGTH)
+            .map(|(passed, _)| passed)
+            .collect();
+        marks.reverse();
+        marks
+    }
+}
+
+/// One container of one pod, with all that is known of it.
+#[derive(Clone, Copy)]
+pub struct Subject<'a> {
+    pub observed: &'a ObservedPod<'a>,
+    pub container: &'a Container,
+    pub status: Option<&'a ContainerStatus>,
+}
+
+struct Verdict {
+    state: ProbeState,
+    since: Option<Time>,
+    note: Option<String>,
+}
+
+impl Verdict {
+    fn since(state: ProbeState, since: impl Into<Option<Time>>) -> Self {
+        Self { state, since: since.into(), note: None }
+    }
+
+    fn because(state: ProbeState, note: impl Into<String>) -> Self {
+        Self { state, since: None, note: Some(note.into()) }
+    }
+}
+
+impl<'a> Subject<'a> {
+    pub fn events(&self) -> impl Iterator<Item = &'a Event> + use<'a> {
+        let container = self.container;
+        self.observed.events.iter().filter(move |event| {
+            let name = match event.signal {
+                Signal::ProbeFailed(kind) | Signal::ProbeErrored(kind) => container.reporter(kind),
+                _ => &container.name,
+            };
+            event.container.as_deref() == Some(name)
+        })
+    }
+
+    /// The latest failure or error of a probe, in any run of the container.
+    pub fn last_trouble(&self, kind: ProbeKind) -> Option<&'a Event> {
+        let signals = [Signal::ProbeFailed(kind), Signal::ProbeErrored(kind)];
+        self.events().filter(|event| signals.contains(&event.signal)).max_by_key(|event| event.last)
+    }
+
+    pub fn last_event(&self, signal: Signal) -> Option<&'a Event> {
+        self.events().filter(|event| event.signal == signal).max_by_key(|event| event.last)
+    }
+
+    pub fn tally(&self, kind: ProbeKind) -> Option<&'a Tally> {
+        self.observed.history?.tally(self.observed.pod, self.container.reporter(kind), kind)
+    }
+
+    /// Whether the counters show that the probe's latest run passed, and came after `moment`.
+    fn passed_after(&self, kind: ProbeKind, moment: Time) -> bool {
+        self.tally(kind).and_then(Tally::latest).is_some_and(|latest| latest.failed == 0 && latest.from >= moment)
+    }
+
+    /// The latest results, if they are of the running container, freshly read, and the probe is still being counted.
+    fn fresh_results(&self, kind: ProbeKind, probe: &Probe, clock: &Clock) -> Option<Batch> {
+        let (status, tally) = self.status.zip(self.tally(kind))?;
+        let (latest, started) = tally.latest().zip(status.running_since())?;
+        let of_this_run = latest.until > started && (latest.from >= started || status.restarts == 0);
+        let moving = tally.read_at() - latest.until <= probe.longest_span(2);
+        // Liveness cannot fail every run for long and leave the container running.
+        let stands = || if latest.passed == 0 { tally.is_recent(clock) } else { tally.is_fresh(clock) };
+        (of_this_run && moving && stands()).then_some(latest)
+    }
+
+    /// Whether something recent shows a failure, as opposed to nothing showing a recovery.
+    pub fn is_seen_failing(&self, kind: ProbeKind, probe: &Probe, clock: &Clock) -> bool {
+        let is_recent = |event: &Event| event.count > 2 && clock.is_before(event.last + probe.longest_span(2));
+        self.fresh_results(kind, probe, clock).is_some_and(|latest| latest.passed == 0)
+            || self.last_event(Signal::ProbeFailed(kind)).is_some_and(is_recent)
+    }
+
+    /// At most this many seconds passed from start to ready: readiness includes the probe's own delay and period.
+    pub fn started_within(&self) -> Option<i64> {
+        let pod = self.observed.pod;
+        // With neither probe, a container is ready the moment that it runs.
+        self.container.probe(ProbeKind::Startup).or(self.container.probe(ProbeKind::Readiness))?;
+        let watched = self.observed.history.and_then(|history| history.start_up(pod, &self.container.name));
+        let from_status = || {
+            let took = pod.ready_changed.filter(|_| pod.ready)? - self.status?.running_since()?;
+            // A later change is more likely a recovery than the start.
+            (0..=assess::allowance(self.container, true)).contains(&took).then_some(took)
+        };
+        // Both times are cut to whole seconds.
+        watched.or_else(from_status).map(|took| took + 1)
+    }
+
+    pub fn probe_status(&self, kind: ProbeKind, clock: &Clock) -> Option<ProbeStatus> {
+        let Verdict { state, since, note } = self.verdict(kind, self.container.probe(kind)?, clock);
+        let (trouble, tally) = (self.last_trouble(kind), self.tally(kind));
+        Some(ProbeStatus {
+            state,
+            since,
+            note,
+            message: trouble.map(|event| redact::event(event, &self.observed.pod.template)),
+            message_at: trouble.map(|event| event.last),
+            killed: self.condemned_at(kind, clock).is_some() || self.killed_last_run(kind),
+            passed: tally.map(|tally| tally.counts().passed.into()),
+            failed: tally.map(|tally| tally.counts().failed.into()),
+            counted_at: tally.map(Tally::read_at),
+            recent: tally.map(Tally::batches).unwrap_or_default(),
+            latency: tally.and_then(Tally::latency),
+        })
+    }
+
+    fn verdict(&self, kind: ProbeKind, probe: &Probe, clock: &Clock) -> Verdict {
+        let pod = self.observed.pod;
+        if pod.stale {
+            return Verdict::because(ProbeState::Unknown, "the node has stopped reporting");
+        }
+        if pod.deletion_deadline.is_some() {
+            return Verdict::because(ProbeState::Waiting, "the pod is shutting down");
+        }
+        let Some((status, started)) = self.status.and_then(|status| Some((status, status.running_since()?))) else {
+            let exited = self.status.is_some_and(|status| matches!(status.state, RunState::Exited(_)));
+            let note = if exited { "the container has exited" } else { "the container is not running" };
+            return Verdict::because(ProbeState::Waiting, note);
+        };
+        if let Some(killed) = self.condemned_at(kind, clock) {
+            return Verdict {
+                since: Some(killed),
+                ..Verdict::because(ProbeState::Failing, "it is stopping the container")
+            };
+        }
+        if kind != ProbeKind::Startup && !status.started && self.container.probe(ProbeKind::Startup).is_some() {
+            return Verdict::because(ProbeState::Waiting, "the startup probe has not passed");
+        }
+        if let Some(name) = self.container.unknown_port_name(probe) {
+            let note = format!("the container has no port named {name}");
+            return Verdict { since: Some(started), ..Verdict::because(ProbeState::Errored, note) };
+        }
+        match kind {
+            ProbeKind::Startup if status.started => Verdict::since(ProbeState::Passing, None),
+            ProbeKind::Readiness if status.ready => self.while_ready(probe, started, clock),
+            ProbeKind::Liveness => self.liveness(probe, started, clock),
+            _ => self.not_passed(kind, probe, started, clock),
+        }
+    }
+
+    /// An error leaves readiness as it was, so a ready container can have a probe that no longer runs.
+    fn while_ready(&self, probe: &Probe, started: Time, clock: &Clock) -> Verdict {
+        let ready_since = self.observed.pod.ready_changed.filter(|_| self.observed.pod.ready);
+        let error = self.last_trouble(ProbeKind::Readiness).filter(|event| {
+            state_after(event) == ProbeState::Errored
+                && event.last > ready_since.unwrap_or(started)
+                && !self.passed_after(ProbeKind::Readiness, event.last)
+                && self.may_go_on(event, probe.longest_span(2), clock)
+        });
+        match error {
+            Some(event) => Verdict::since(ProbeState::Errored, event.first.max(started)),
+            None => Verdict::since(ProbeState::Passing, ready_since),
+        }
+    }
+
+    /// Status says that this startup or readiness probe is not passing. Events only say why.
+    fn not_passed(&self, kind: ProbeKind, probe: &Probe, started: Time, clock: &Clock) -> Verdict {
+        let pod = self.observed.pod;
+        let trouble = self.last_trouble(kind);
+        let lost_at = pod.ready_changed.filter(|_| kind == ProbeKind::Readiness && pod.has_been_ready());
+        let first_run = started + probe.delay;
+        if lost_at.is_none() && trouble.is_none_or(|event| event.last < first_run) {
+            if clock.is_before(first_run) {
+                return Verdict::because(ProbeState::Waiting, "in its initial delay");
+            }
+            // Readiness begins only once the startup probe passes, one run after its last failure.
+            let startup = self.container.probe(ProbeKind::Startup).filter(|_| kind == ProbeKind::Readiness);
+            let released = startup.map(|startup| {
+                let last_failure = self.last_trouble(ProbeKind::Startup).map(|event| event.last);
+                last_failure.unwrap_or(started).max(started + startup.delay) + startup.longest_span(1)
+            });
+            let begins = released.map_or(first_run, |released| released.max(first_run));
+            if clock.is_before(begins + probe.longest_span(probe.successes) + STATUS_LAG) {
+                return Verdict::because(ProbeState::Waiting, "no result yet");
+            }
+        }
+        // Behind a startup probe, readiness has been failing only since that let it run.
+        let held_until = self.last_trouble(ProbeKind::Startup).filter(|_| kind == ProbeKind::Readiness);
+        let began = held_until.map_or(first_run, |event| event.last.max(first_run));
+        Verdict::since(trouble.map_or(ProbeState::Failing, state_after), lost_at.unwrap_or(began))
+    }
+
+    fn liveness(&self, probe: &Probe, started: Time, clock: &Clock) -> Verdict {
+        if clock.is_before(started + probe.delay) {
+            return Verdict::because(ProbeState::Waiting, "in its initial delay");
+        }
+        let run_to_kill = probe.longest_span(probe.failures + 1);
+        // Held-back events leave a restarted container with only the failures of an earlier run.
+        let repeats_last_run = || {
+            self.killed_last_run(ProbeKind::Liveness)
+                && event::throttled_until(self.observed.events).is_some()
+                && clock.is_before(started + probe.delay + run_to_kill)
+        };
+        let trouble = self.last_trouble(ProbeKind::Liveness);
+        let current = trouble.filter(|event| {
+            (event.last > started || self.status.is_some_and(|status| status.restarts == 0) || repeats_last_run())
+                && !self.passed_after(ProbeKind::Liveness, event.last)
+                && self.may_go_on(event, run_to_kill, clock)
+        });
+        let counted = self.fresh_results(ProbeKind::Liveness, probe, clock);
+        match (current, counted) {
+            // A batch of passes that ends after the event holds no failure, so it follows the one that is reported.
+            (Some(event), Some(latest))
+                if latest.failed == 0 && latest.until > event.last + 1 && state_after(event) == ProbeState::Failing =>
+            {
+                Verdict::since(ProbeState::Passing, None)
+            }
+            // Passes fell between these failures, so it has not been failing since the first.
+            (Some(event), _)
+                if state_after(event) == ProbeState::Failing
+                    && event.first >= started
+                    && event.count > 2
+                    && event.has_gaps(probe) =>
+            {
+                Verdict::because(ProbeState::Failing, "on and off")
+            }
+            (Some(event), _) => Verdict::since(state_after(event), event.first.max(started)),
+            (None, Some(latest)) if latest.failed == 0 => Verdict::since(ProbeState::Passing, None),
+            (None, Some(latest)) if latest.passed == 0 => {
+                let streak = self.tally(ProbeKind::Liveness).and_then(|tally| tally.batches().pop());
+                Verdict::since(ProbeState::Failing, streak.map(|batch| batch.from.max(started)))
+            }
+            (None, Some(_)) => Verdict::because(ProbeState::NoFailureSeen, "some earlier runs failed"),
+            (None, None) => Verdict::since(ProbeState::NoFailureSeen, None),
+        }
+    }
+
+    /// Whether `event` may still be repeating: it is under `window` seconds old, or its repeats would be held back.
+    pub fn may_go_on(&self, event: &Event, window: i64, clock: &Clock) -> bool {
+        clock.is_before(event.last + window + STATUS_LAG)
+            || event::throttled_until(self.observed.events).is_some_and(|until| clock.is_before(until + window))
+    }
+}
+
+fn state_after(trouble: &Event) -> ProbeState {
+    if matches!(trouble.signal, Signal::ProbeErrored(_)) { ProbeState::Errored } else { ProbeState::Failing }
+}

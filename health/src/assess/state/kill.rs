@@ -1,0 +1,142 @@
+//! Which probe, if any, had a container killed.
+//!
+//! A `Killing` event is proof, but the kubelet spends its allowance of routine events within a few restarts.
+//! From then on the length of a run, its exit code and the probe's failures have to tell.
+
+use super::{STATUS_LAG, Subject};
+use crate::model::event::Signal;
+use crate::model::pod::{ContainerStatus, Exit};
+use crate::time::Clock;
+use crate::{Probe, ProbeKind, Time, timing};
+
+/// After this many restarts, a kill may have left no event.
+const QUIET_AFTER_RESTARTS: u32 = 4;
+/// Exit by SIGKILL and by SIGTERM.
+const SIGNALLED: [i32; 2] = [137, 143];
+const KILLERS: [ProbeKind; 2] = [ProbeKind::Startup, ProbeKind::Liveness];
+
+#[derive(Clone, Copy, Debug, Eq, PartialEq)]
+pub struct Kill {
+    pub by: ProbeKind,
+    /// An event names the probe. Otherwise only the timing and the exit code fit it.
+    pub recorded: bool,
+}
+
+impl Subject<'_> {
+    fn last_kill(&self, kind: ProbeKind) -> Option<Time> {
+        self.last_event(Signal::Condemned(kind)).map(|event| event.last).or_else(|| self.pod_stopped_by(kind))
+    }
+
+    /// When a probe ends the whole pod the event names no probe, but it comes on the heels of a failure.
+    fn pod_stopped_by(&self, kind: ProbeKind) -> Option<Time> {
+        let pod = self.observed.pod;
+        let by_itself = pod.deletion_deadline.is_none() && pod.obstacle.is_none();
+        if !(kind.kills() && by_itself && pod.template.ends_with(self.container)) {
+            return None;
+        }
+        let (stopped, failed) = self.last_event(Signal::Stopping).zip(self.last_event(Signal::ProbeFailed(kind)))?;
+        (stopped.first >= failed.first && stopped.first - failed.last <= STATUS_LAG).then_some(stopped.first)
+    }
+
+    /// How long the container has to stop once `probe` condemns it.
+    pub fn grace_after(&self, probe: &Probe) -> i64 {
+        self.observed.pod.template.grace_after(self.container, probe)
+    }
+
+    /// The longest that a run can last if `probe` never passes.
+    pub fn longest_doomed_run(&self, probe: &Probe) -> i64 {
+        latest_kill(probe).saturating_add(self.grace_after(probe).max(2))
+    }
+
+    /// When the probe condemned the container that is still running.
+    pub fn condemned_at(&self, kind: ProbeKind, clock: &Clock) -> Option<Time> {
+        let status = self.status?;
+        let started = status.running_since()?;
+        // A quick restart falls in the same second as the kill that caused it.
+        let recorded = self.last_kill(kind).filter(|&at| at > started || (at == started && status.restarts == 0));
+        recorded
+            .or_else(|| self.condemned_unrecorded(kind, status, clock))
+            .or_else(|| self.condemned_by_count(kind, status, clock))
+    }
+
+    /// The count stopped after enough failures in a row: the kubelet does not probe a container that it is killing.
+    fn condemned_by_count(&self, kind: ProbeKind, status: &ContainerStatus, clock: &Clock) -> Option<Time> {
+        let (probe, tally) = self.container.probe(kind).filter(|_| kind.kills()).zip(self.tally(kind))?;
+        let (latest, started) = tally.latest().zip(status.running_since())?;
+        let stopped = latest.passed == 0
+            && i64::from(latest.failed) >= probe.failures
+            && (latest.from >= started || status.restarts == 0)
+            && latest.until - started >= timing::kill_window(probe).least
+            && tally.read_at() - latest.until > probe.longest_span(3) + STATUS_LAG
+            && !(kind == ProbeKind::Startup && status.started);
+        (stopped && clock.is_before(latest.until + self.grace_after(probe) + STATUS_LAG)).then_some(latest.until)
+    }
+
+    /// The last run sat out its whole grace period, and this one stopped being probed at the same age.
+    fn condemned_unrecorded(&self, kind: ProbeKind, status: &ContainerStatus, clock: &Clock) -> Option<Time> {
+        let probe = self.container.probe(kind).filter(|_| status.restarts >= QUIET_AFTER_RESTARTS)?;
+        let (started, failed) = (status.running_since()?, self.last_event(Signal::ProbeFailed(kind))?.last);
+        let (age, grace) = (failed - started, self.grace_after(probe));
+        let condemned_before = status.last_exit()?.length()?.saturating_sub(grace);
+        let repeats = age >= timing::kill_window(probe).least.max(1)
+            && age.abs_diff(condemned_before) <= (probe.period + STATUS_LAG).unsigned_abs()
+            && self.killed_last_run(kind);
+        let passed_since = self.passed_after(kind, failed) || (kind == ProbeKind::Startup && status.started);
+        (repeats && !passed_since && clock.is_before(failed + grace + STATUS_LAG)).then_some(failed)
+    }
+
+    /// Whether the probe ended the run that last exited.
+    pub fn killed_last_run(&self, kind: ProbeKind) -> bool {
+        self.last_run_kill().is_some_and(|kill| kill.by == kind)
+    }
+
+    pub fn last_run_kill(&self) -> Option<Kill> {
+        let status = self.status?;
+        let exit = status.last_exit().filter(|exit| !exit.is_out_of_memory() && !exit.never_ran())?;
+        let (started, finished) = exit.started.zip(exit.finished)?;
+        let during = |at: Time| (at > started || (at == started && status.restarts <= 1)) && at <= finished + 1;
+        if let Some(by) = KILLERS.into_iter().find(|&kind| self.last_kill(kind).is_some_and(during)) {
+            return Some(Kill { by, recorded: true });
+        }
+        let suspects = KILLERS.into_iter().filter(|&kind| self.could_have_killed(kind, status, exit));
+        let by = suspects.min_by_key(|&kind| std::cmp::Reverse(self.last_kill(kind)))?;
+        Some(Kill { by, recorded: self.last_kill(by).is_some() })
+    }
+
+    fn could_have_killed(&self, kind: ProbeKind, status: &ContainerStatus, exit: &Exit) -> bool {
+        let (Some(probe), Some(length)) = (self.container.probe(kind), exit.length()) else { return false };
+        let earliest = timing::kill_window(probe).least.saturating_sub(1);
+        if length < earliest || self.container.unknown_port_name(probe).is_some() {
+            return false;
+        }
+        let kill = self.last_kill(kind);
+        // Repeats update one event, so a later kill overwrites the time of this one.
+        let overwritten = self.last_event(Signal::Condemned(kind)).is_some_and(|event| {
+            event.count > 1 && Some(event.first) <= exit.finished && Some(event.last) > exit.finished
+        });
+        if overwritten {
+            return true;
+        }
+        let counted = self.tally(kind).filter(|tally| Some(tally.read_at()) > exit.finished).map(|it| it.counts());
+        let failure = self.last_event(Signal::ProbeFailed(kind));
+        let on_time = length <= self.longest_doomed_run(probe);
+        // A busy kubelet sends its events many seconds after the status that they explain.
+        let event_may_be_late = on_time && failure.is_some() && SIGNALLED.contains(&exit.code);
+        let event_was_due = status.restarts < QUIET_AFTER_RESTARTS && !self.observed.events.is_empty();
+        let too_few_failures = counted.is_some_and(|counts| i64::from(counts.failed) < probe.failures);
+        if (event_was_due && !event_may_be_late) || too_few_failures {
+            return false;
+        }
+        if SIGNALLED.contains(&exit.code) {
+            on_time || kill.is_some() || failure.is_some_and(|event| Some(event.last) > exit.started)
+        } else {
+            // A process that handles the signal picks its own code, most often 0.
+            on_time && (kill.is_some() || (exit.code == 0 && (failure.is_some() || counted.is_some())))
+        }
+    }
+}
+
+/// Seconds after the start by which a probe that never passes, and may hang, has begun the kill.
+pub(crate) fn latest_kill(probe: &Probe) -> i64 {
+    probe.delay.saturating_add(probe.longest_span(probe.failures)).saturating_add(STATUS_LAG)
+}

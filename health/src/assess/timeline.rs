@@ -1,0 +1,118 @@
+//! What has happened to a workload's pods, newest first.
+
+mod rollouts;
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+pub use self::rollouts::Rollout;
+pub(crate) use self::rollouts::rollout_times;
+use crate::model::event::Signal;
+use crate::model::pod::ContainerStatus;
+use crate::text::words;
+use crate::{Event, Evidence, ObservedPod, Template, Time, redact};
+
+const LIMIT: usize = 50;
+const TEXT_LIMIT: usize = 300;
+
+/// One thing that happened, perhaps many times and to many pods.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[serde(rename_all = "camelCase")]
+pub struct Moment {
+    /// The latest time that it happened.
+    pub at: Time,
+    pub first: Time,
+    pub kind: MomentKind,
+    /// Where it last happened. `null` for the workload itself.
+    pub pod: Option<String>,
+    pub container: Option<String>,
+    /// Redacted.
+    pub text: String,
+    /// At least this often: the kubelet holds repeats back.
+    pub count: u32,
+}
+
+#[derive(Clone, Copy, Debug, Eq, Ord, PartialEq, PartialOrd, Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[serde(rename_all = "kebab-case")]
+pub enum MomentKind {
+    /// A container ended, and is or will be started again.
+    Restart,
+    HookFailed,
+    Kill,
+    ProbeFailed,
+    Warning,
+    Rollout,
+}
+
+pub fn timeline(evidence: &Evidence<'_>) -> Vec<Moment> {
+    let of_pods = evidence.pods().iter().chain(&evidence.departed).flat_map(|observed| {
+        let events =
+            observed.events.iter().filter_map(move |event| of_event(event, Some(observed), &observed.pod.template));
+        events.chain(observed.pod.statuses.iter().filter_map(move |status| of_exit(status, observed)))
+    });
+    let of_workload = evidence.events.iter().filter_map(|event| of_event(event, None, evidence.template_of(event)));
+    let mut merged = BTreeMap::<_, Moment>::new();
+    for moment in of_pods.chain(of_workload) {
+        let key = (moment.kind, moment.container.clone(), likeness(&moment));
+        let moment = match merged.remove(&key) {
+            Some(known) => {
+                let (first, count) = (known.first.min(moment.first), known.count.saturating_add(moment.count));
+                Moment { first, count, ..std::cmp::max_by(known, moment, |a, b| (a.at, &a.pod).cmp(&(b.at, &b.pod))) }
+            }
+            None => moment,
+        };
+        merged.insert(key, moment);
+    }
+    newest(merged.into_values().chain(rollouts::rollouts(evidence)).collect())
+}
+
+fn newest(mut moments: Vec<Moment>) -> Vec<Moment> {
+    moments.sort_by_key(|moment| (Reverse(moment.at), moment.kind));
+    moments.truncate(LIMIT);
+    moments
+}
+
+/// The text without the words that tell one pod or one run from the next: addresses, ids and generated names.
+fn likeness(moment: &Moment) -> String {
+    let is_particular = |word: &&str| word.len() > 8 && word.bytes().any(|byte| byte.is_ascii_digit());
+    moment.text.split(' ').filter(|word| !is_particular(word)).collect()
+}
+
+fn of_event(event: &Event, observed: Option<&ObservedPod<'_>>, template: &Template) -> Option<Moment> {
+    let said = || redact::event(event, template);
+    let with_output = |heading: String| if event.text.is_empty() { heading } else { format!("{heading}: {}", said()) };
+    let (kind, text) = match event.signal {
+        Signal::ProbeFailed(_) | Signal::ProbeErrored(_) => (MomentKind::ProbeFailed, with_output(event.heading())),
+        Signal::Condemned(kind) => (MomentKind::Kill, format!("Stopped for failing its {}", kind.field().label())),
+        // The routine event that follows a failed postStart would count it twice.
+        Signal::PostStartFailed if event.warning => (MomentKind::HookFailed, "The postStart hook failed".to_owned()),
+        Signal::PreStopFailed => (MomentKind::HookFailed, "The preStop hook failed".to_owned()),
+        Signal::Other => (MomentKind::Warning, with_output(event.reason.clone())),
+        Signal::PostStartFailed | Signal::Stopping | Signal::Started => return None,
+    };
+    Some(Moment {
+        at: event.last,
+        first: event.first,
+        kind,
+        pod: observed.map(|it| it.pod.name.clone()),
+        container: event.container.clone(),
+        text: words::shorten(&text, TEXT_LIMIT),
+        count: event.count,
+    })
+}
+
+fn of_exit(status: &ContainerStatus, observed: &ObservedPod<'_>) -> Option<Moment> {
+    let exit = status.previous_exit.as_deref()?;
+    let at = exit.finished?;
+    let text = if exit.is_out_of_memory() {
+        "Ran out of memory".to_owned()
+    } else {
+        format!("Exited with code {}", exit.code)
+    };
+    let (pod, container) = (Some(observed.pod.name.clone()), Some(status.name.clone()));
+    Some(Moment { at, first: at, kind: MomentKind::Restart, pod, container, text, count: 1 })
+}

@@ -1,0 +1,137 @@
+//! An edit for a repository, whose manifest has no uid and no defaults, and may have other patches beside this one.
+
+use std::collections::BTreeMap;
+
+use serde_json::{Map, Value, json};
+
+use crate::edit::{Refusal, place, rebase};
+use crate::{Change, Field, Workload, deploy};
+
+/// Knative's webhook gives this name to a container that has none in its manifest.
+const DEFAULTED_NAME: &str = "user-container";
+
+/// It names only what changes, so it composes with other patches in any order.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Export {
+    /// Tests of names. A manifest whose list is in another order fails to build, and no wrong entry is changed.
+    pub guards: Vec<Value>,
+    /// Pointers to the containers that must have a `lifecycle` first. A JSON patch cannot add one and keep one too.
+    pub needs_lifecycle: Vec<String>,
+    /// RFC 6902.
+    pub operations: Vec<Value>,
+    /// Each setting whole, by its pointer. `null` is a removal.
+    settings: Vec<(String, Value)>,
+}
+
+impl Export {
+    /// Adds one change to `workload`, whose source is `object`. `change.to` is as the cluster stores it, and `asked`
+    /// is the same value without the cluster's defaults. `shown` may hide the credentials in a setting.
+    pub fn add(
+        &mut self,
+        object: &Value,
+        workload: &Workload,
+        change: &Change,
+        asked: &Value,
+        shown: impl Fn(&Value) -> Value,
+    ) -> Result<(), Refusal> {
+        let place = place(workload, change)?;
+        let entry = workload.origin.as_ref().and_then(|origin| Some(&origin.entry.as_ref()?.0));
+        for named in entry.into_iter().chain(&place.container) {
+            self.guard_name(object, format!("{named}/name"));
+        }
+        // Knative's webhook stores a readiness probe that the manifest need not have.
+        let may_be_default = change.field == Field::ReadinessProbe && workload.limits().aggressive_readiness;
+        let is_in_manifest =
+            !change.from.is_null() && deploy::manifest_sets(object, &place.setting).unwrap_or(!may_be_default);
+        if is_in_manifest || change.to.is_null() {
+            self.add_differences(&place.setting, &change.from, &change.to, &shown(&change.to));
+        } else {
+            let container = place.container.filter(|_| change.field.is_under_lifecycle());
+            self.needs_lifecycle.extend(container.filter(|it| !self.needs_lifecycle.contains(it)));
+            self.operations.push(json!({"op": "add", "path": place.setting, "value": shown(asked)}));
+        }
+        self.settings.push((place.setting, shown(asked)));
+        Ok(())
+    }
+
+    /// Sets a field that is no setting, such as the name of a Knative Revision.
+    pub fn set(&mut self, pointer: &str, value: &str) {
+        self.operations.push(json!({"op": "add", "path": pointer, "value": value}));
+        self.settings.push((pointer.to_owned(), value.into()));
+    }
+
+    /// The part of the manifest that changes. Of the rest it has only names, and so no env value.
+    pub fn snippet(&self, object: &Value) -> Value {
+        let writes: Vec<Write<'_>> = self.settings.iter().map(|(pointer, value)| (pointer.as_str(), value)).collect();
+        let mut manifest = json!({
+            "apiVersion": object["apiVersion"], "kind": object["kind"], "metadata": {"name": object["metadata"]["name"]},
+        });
+        if let (Value::Object(entries), Value::Object(written)) = (&mut manifest, outline(object, &writes)) {
+            written.into_iter().for_each(|(key, value)| _ = entries.entry(key).or_insert(value));
+        }
+        manifest
+    }
+
+    fn guard_name(&mut self, object: &Value, pointer: String) {
+        let name = object.pointer(&pointer).and_then(Value::as_str).filter(|name| !name.starts_with(DEFAULTED_NAME));
+        let guard = name.map(|name| json!({"op": "test", "path": pointer, "value": name}));
+        self.guards.extend(guard.filter(|guard| !self.guards.contains(guard)));
+    }
+
+    /// A list is written whole, as Kubernetes treats each list within a probe or hook.
+    fn add_differences(&mut self, pointer: &str, from: &Value, to: &Value, shown: &Value) {
+        match (from, to) {
+            _ if from == to => {}
+            (_, Value::Null) => self.operations.push(json!({"op": "remove", "path": pointer})),
+            (Value::Object(old), Value::Object(new)) => {
+                for key in old.keys().chain(new.keys().filter(|key| !old.contains_key(*key))) {
+                    let step = key.replace('~', "~0").replace('/', "~1");
+                    self.add_differences(&format!("{pointer}/{step}"), &from[key], &to[key], &shown[key]);
+                }
+            }
+            _ => self.operations.push(json!({"op": "add", "path": pointer, "value": shown})),
+        }
+    }
+}
+
+/// The rest of a JSON pointer, and what is written there.
+type Write<'a> = (&'a str, &'a Value);
+
+fn outline(stored: &Value, writes: &[Write<'_>]) -> Value {
+    let mut below: BTreeMap<&str, Vec<Write<'_>>> = BTreeMap::new();
+    for (path, value) in writes.iter().filter_map(|(path, value)| Some((path.strip_prefix('/')?, *value))) {
+        let (step, rest) = path.split_at(path.find('/').unwrap_or(path.len()));
+        below.entry(step).or_default().push((rest, value));
+    }
+    if below.is_empty() {
+        return writes.last().map_or(Value::Null, |(_, value)| (*value).clone());
+    }
+    let Value::Array(entries) = stored else {
+        let key = |step: &str| step.replace("~1", "/").replace("~0", "~");
+        return below.into_iter().map(|(step, writes)| (key(step), outline(&stored[key(step)], &writes))).collect();
+    };
+    let touched = entries.iter().enumerate().filter_map(|(place, entry)| {
+        let mut named: Map<String, Value> =
+            entry.get("name").map(|name| ("name".to_owned(), name.clone())).into_iter().collect();
+        named.extend(outline(entry, below.get(place.to_string().as_str())?).as_object()?.clone());
+        Some(Value::Object(named))
+    });
+    touched.collect()
+}
+
+/// Several fixes as one edit, which may change each setting only once. Of two lengths of time, the longer holds both.
+pub fn combine(changes: impl IntoIterator<Item = Change>) -> Vec<Change> {
+    let mut combined: Vec<Change> = Vec::new();
+    for change in changes {
+        match combined.iter_mut().find(|known| known.is_same_setting(&change)) {
+            None => combined.push(change),
+            Some(known) => {
+                known.to = match known.to.as_i64().zip(change.to.as_i64()) {
+                    Some((one, other)) => one.max(other).into(),
+                    None => rebase(&change, &known.to).to,
+                };
+            }
+        }
+    }
+    combined
+}

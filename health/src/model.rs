@@ -1,0 +1,21 @@
+//! Workloads, pods and their settings, cut down to what probescope reads.
+
+pub mod archive;
+pub mod change;
+pub mod event;
+pub mod field;
+pub mod handler;
+pub mod kind;
+pub mod limits;
+pub mod operator;
+pub mod owner;
+pub mod pod;
+pub mod probe;
+pub mod schema;
+pub mod service;
+pub mod setting;
+pub mod spelling;
+pub mod template;
+pub mod validate;
+pub mod waiver;
+pub mod workload;

@@ -1,0 +1,38 @@
+//! The earlier pod templates that a controller keeps.
+
+use crate::{Kind, Template, Time};
+
+/// The kind of object in which a controller keeps its earlier pod templates.
+#[derive(Clone, Copy, Debug, Eq, PartialEq)]
+pub enum Archive {
+    ReplicaSets,
+    ControllerRevisions,
+}
+
+impl Archive {
+    /// `None` if nothing keeps this kind's revisions.
+    pub fn of(kind: Kind) -> Option<Archive> {
+        let facts = kind.facts();
+        if facts.through == Some(Kind::ReplicaSet) || facts.custom.is_some_and(|it| it.children == [Kind::ReplicaSet]) {
+            return Some(Archive::ReplicaSets);
+        }
+        facts.has_controller_revisions.then_some(Archive::ControllerRevisions)
+    }
+
+    pub const fn plural(self) -> &'static str {
+        match self {
+            Archive::ReplicaSets => "replicasets",
+            Archive::ControllerRevisions => "controllerrevisions",
+        }
+    }
+}
+
+/// One ReplicaSet or ControllerRevision.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Archived {
+    pub name: String,
+    pub created: Time,
+    /// Oldest first. Going back to a template uses its object again, under a new number.
+    pub numbers: Vec<i64>,
+    pub template: Template,
+}

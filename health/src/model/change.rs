@@ -1,0 +1,75 @@
+//! A change to one setting. Rules, causes and forms all speak in these.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::{Field, Setting, Template, Workload, text::credentials};
+
+/// One setting, as the caller read it and as they want it. `null` is an absent setting.
+#[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[serde(deny_unknown_fields)]
+pub struct Change {
+    /// Left out for `terminationGracePeriodSeconds` and `progressDeadlineSeconds`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub container: Option<String>,
+    pub field: Field,
+    pub from: Value,
+    pub to: Value,
+}
+
+/// The body of an edit. All of its changes are applied together, or none is.
+#[derive(Clone, Debug, Default, Deserialize, PartialEq, Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct Changes {
+    pub changes: Vec<Change>,
+}
+
+impl Change {
+    /// From what `workload` stores now.
+    pub fn of(workload: &Workload, container: Option<&str>, field: Field, to: Value) -> Change {
+        let from = Setting::value_of(workload.setting(container, field));
+        Change { container: container.map(str::to_owned), field, from, to }
+    }
+
+    /// Such as `readiness probe of app`.
+    pub fn subject(&self) -> String {
+        match &self.container {
+            Some(container) => format!("{} of {container}", self.field.label()),
+            None => self.field.label().to_owned(),
+        }
+    }
+
+    pub fn is_same_setting(&self, other: &Change) -> bool {
+        self.field == other.field && self.container == other.container
+    }
+
+    pub fn reversed(&self) -> Change {
+        Change { from: self.to.clone(), to: self.from.clone(), ..self.clone() }
+    }
+
+    pub fn redacted(&self) -> Change {
+        Change { from: credentials::setting(&self.from), to: credentials::setting(&self.to), ..self.clone() }
+    }
+}
+
+impl Template {
+    /// Takes each `to` as it is, valid or not. A change to something that is not in the template is skipped.
+    pub fn with_changes(&self, changes: &[Change]) -> Template {
+        let mut draft = self.clone();
+        for change in changes {
+            if let Some(slot) = draft.slot(change) {
+                *slot = Setting::from_value(&change.to);
+            }
+        }
+        draft
+    }
+
+    fn slot(&mut self, change: &Change) -> Option<&mut Option<Setting>> {
+        if change.field == Field::Grace {
+            return Some(&mut self.grace);
+        }
+        let container = self.containers.iter_mut().find(|it| Some(&it.name) == change.container.as_ref())?;
+        container.slot(change.field)
+    }
+}

@@ -1,0 +1,305 @@
+//! The one table of kinds: where each keeps its pod template, and what may be changed in it.
+//! A custom kind also has a reader, in `parse/custom`.
+
+mod pod_names;
+
+use serde::{Deserialize, Serialize};
+
+pub use self::pod_names::NamePart;
+use crate::model::schema::Part;
+use crate::{Field, Workload};
+
+#[derive(Clone, Copy, Debug, Deserialize, Eq, Hash, Ord, PartialEq, PartialOrd, Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[serde(rename_all = "lowercase")]
+pub enum Kind {
+    Deployment,
+    StatefulSet,
+    DaemonSet,
+    CronJob,
+    Job,
+    ReplicaSet,
+    ReplicationController,
+    Pod,
+    Ksvc,
+    ClowdApp,
+    Csv,
+    Rollout,
+    CloneSet,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct KindFacts {
+    /// As in URLs and the JSON API.
+    pub slug: &'static str,
+    /// As in a manifest.
+    pub name: &'static str,
+    /// As in a sentence.
+    pub title: &'static str,
+    pub group: &'static str,
+    pub version: &'static str,
+    pub plural: &'static str,
+    /// A JSON pointer to the object that holds the pod's `metadata` and `spec`. For a custom kind, ask
+    /// [`crate::edit::place`].
+    pub template: &'static str,
+    /// The kind that it makes, which in turn makes the pods.
+    pub through: Option<Kind>,
+    /// Why none of its settings can be changed.
+    pub immutable: Option<&'static str>,
+    pub has_progress_deadline: bool,
+    /// Its controller keeps earlier templates in ControllerRevisions.
+    pub has_controller_revisions: bool,
+    /// Its pods do a job and exit, rather than serve.
+    pub runs_to_completion: bool,
+    /// Each way in which it names its pods.
+    pub pod_names: &'static [&'static [NamePart]],
+    pub custom: Option<&'static CustomFacts>,
+}
+
+/// Of a kind that a CRD adds.
+#[derive(Debug)]
+pub struct CustomFacts {
+    /// The name of the workload of this kind that a child is made from.
+    pub(crate) parent: fn(&Workload) -> Option<String>,
+    /// The built-in kinds that its controller makes. Empty if it makes pods itself.
+    pub children: &'static [Kind],
+    /// It controls its children without saying so in their owner references.
+    pub(crate) controls_unmarked: bool,
+    /// The label of a child's template that tells one revision from the next.
+    pub(crate) revision_label: Option<&'static str>,
+    /// A label selector for the objects that are worth reading.
+    pub selector: Option<&'static str>,
+    /// Where its schema describes a pod's settings and a container's. `*` stands for the items of a list.
+    pub(crate) pod_path: &'static str,
+    pub(crate) container_path: &'static str,
+    /// What its released CRDs prune, for when no cluster can be asked.
+    pub(crate) released_drops: &'static [Part],
+}
+
+impl KindFacts {
+    const fn new(slug: &'static str, name: &'static str, group: &'static str, plural: &'static str) -> KindFacts {
+        KindFacts {
+            slug,
+            name,
+            title: name,
+            group,
+            version: "v1",
+            plural,
+            template: "/spec/template",
+            through: None,
+            immutable: None,
+            has_progress_deadline: false,
+            has_controller_revisions: false,
+            runs_to_completion: false,
+            pod_names: &[pod_names::GENERATED],
+            custom: None,
+        }
+    }
+}
+
+impl CustomFacts {
+    const PLAIN: CustomFacts = CustomFacts {
+        parent: |_| None,
+        children: &[],
+        controls_unmarked: false,
+        revision_label: None,
+        selector: None,
+        pod_path: "/spec/template/spec",
+        container_path: "/spec/template/spec/containers/*",
+        released_drops: &[],
+    };
+}
+
+impl Kind {
+    pub const BUILT_IN: [Kind; 8] = [
+        Kind::Deployment,
+        Kind::StatefulSet,
+        Kind::DaemonSet,
+        Kind::CronJob,
+        Kind::Job,
+        Kind::ReplicaSet,
+        Kind::ReplicationController,
+        Kind::Pod,
+    ];
+    pub const CUSTOM: [Kind; 5] = [Kind::Ksvc, Kind::ClowdApp, Kind::Csv, Kind::Rollout, Kind::CloneSet];
+    pub const ALL: [Kind; 13] = {
+        let mut all = [Kind::Pod; 13];
+        let (built_in, custom) = all.split_at_mut(Kind::BUILT_IN.len());
+        built_in.copy_from_slice(&Kind::BUILT_IN);
+        custom.copy_from_slice(&Kind::CUSTOM);
+        all
+    };
+
+    pub const fn facts(self) -> KindFacts {
+        match self {
+            Kind::Deployment => KindFacts {
+                through: Some(Kind::ReplicaSet),
+                has_progress_deadline: true,
+                pod_names: &[pod_names::BY_REPLICA_SET],
+                ..KindFacts::new("deployment", "Deployment", "apps", "deployments")
+            },
+            Kind::StatefulSet => KindFacts {
+                has_controller_revisions: true,
+                pod_names: &[pod_names::NUMBERED],
+                ..KindFacts::new("statefulset", "StatefulSet", "apps", "statefulsets")
+            },
+            Kind::DaemonSet => KindFacts {
+                has_controller_revisions: true,
+                ..KindFacts::new("daemonset", "DaemonSet", "apps", "daemonsets")
+            },
+            Kind::CronJob => KindFacts {
+                template: "/spec/jobTemplate/spec/template",
+                through: Some(Kind::Job),
+                runs_to_completion: true,
+                pod_names: &[pod_names::BY_SCHEDULED_JOB],
+                ..KindFacts::new("cronjob", "CronJob", "batch", "cronjobs")
+            },
+            Kind::Job => KindFacts {
+                immutable: Some(
+                    "A Job's probes, hooks and grace period are immutable. Change its manifest and create it again.",
+                ),
+                runs_to_completion: true,
+                ..KindFacts::new("job", "Job", "batch", "jobs")
+            },
+            Kind::ReplicaSet => KindFacts::new("replicaset", "ReplicaSet", "apps", "replicasets"),
+            Kind::ReplicationController => {
+                KindFacts::new("replicationcontroller", "ReplicationController", "", "replicationcontrollers")
+            }
+            Kind::Pod => KindFacts {
+                template: "",
+                immutable: Some(
+                    "A Pod's probes, hooks and grace period are immutable. Change its manifest and create it again.",
+                ),
+                pod_names: &[pod_names::OWN],
+                ..KindFacts::new("pod", "Pod", "", "pods")
+            },
+            Kind::Ksvc => KindFacts {
+                title: "Knative Service",
+                pod_names: &[&[
+                    NamePart::Number(5, 5),
+                    NamePart::Word("deployment"),
+                    NamePart::TemplateHash,
+                    NamePart::Random,
+                ]],
+                custom: Some(
+                    &const {
+                        CustomFacts {
+                            parent: knative_service_of,
+                            children: &[Kind::Deployment],
+                            revision_label: Some("serving.knative.dev/revision"),
+                            released_drops: &[
+                                (Field::StartupProbe, Some(Field::Grace.key())),
+                                (Field::LivenessProbe, Some(Field::Grace.key())),
+                            ],
+                            ..CustomFacts::PLAIN
+                        }
+                    },
+                ),
+                ..KindFacts::new("ksvc", "Service", "serving.knative.dev", "services")
+            },
+            Kind::ClowdApp => KindFacts {
+                version: "v1alpha1",
+                pod_names: &[pod_names::BY_REPLICA_SET, pod_names::BY_SCHEDULED_JOB],
+                custom: Some(&CustomFacts {
+                    parent: |child| child.is_owned_by(Kind::ClowdApp).then(|| child.key.name.clone()),
+                    children: &[Kind::Deployment, Kind::CronJob],
+                    pod_path: "/spec/deployments/*/podSpec",
+                    container_path: "/spec/deployments/*/podSpec",
+                    released_drops: &[(Field::StartupProbe, None)],
+                    ..CustomFacts::PLAIN
+                }),
+                ..KindFacts::new("clowdapp", "ClowdApp", "cloud.redhat.com", "clowdapps")
+            },
+            Kind::Csv => KindFacts {
+                version: "v1alpha1",
+                has_progress_deadline: true,
+                pod_names: &[pod_names::BY_REPLICA_SET],
+                custom: Some(&CustomFacts {
+                    parent: |child| child.is_owned_by(Kind::Csv).then(|| child.key.name.clone()),
+                    children: &[Kind::Deployment],
+                    controls_unmarked: true,
+                    // OLM copies each of them into every namespace that its operator serves.
+                    selector: Some("!olm.copiedFrom"),
+                    pod_path: "/spec/install/spec/deployments/*/spec/template/spec",
+                    container_path: "/spec/install/spec/deployments/*/spec/template/spec/containers/*",
+                    ..CustomFacts::PLAIN
+                }),
+                ..KindFacts::new("csv", "ClusterServiceVersion", "operators.coreos.com", "clusterserviceversions")
+            },
+            Kind::Rollout => KindFacts {
+                version: "v1alpha1",
+                has_progress_deadline: true,
+                pod_names: &[pod_names::BY_REPLICA_SET],
+                custom: Some(&CustomFacts {
+                    parent: |child| {
+                        child.owner.as_ref().filter(|_| child.is_owned_by(Kind::Rollout)).map(|it| it.name.clone())
+                    },
+                    children: &[Kind::ReplicaSet],
+                    revision_label: Some("rollouts-pod-template-hash"),
+                    ..CustomFacts::PLAIN
+                }),
+                ..KindFacts::new("rollout", "Rollout", "argoproj.io", "rollouts")
+            },
+            Kind::CloneSet => KindFacts {
+                version: "v1alpha1",
+                has_controller_revisions: true,
+                custom: Some(&CustomFacts::PLAIN),
+                ..KindFacts::new("cloneset", "CloneSet", "apps.kruise.io", "clonesets")
+            },
+        }
+    }
+
+    pub const fn slug(self) -> &'static str {
+        self.facts().slug
+    }
+
+    pub const fn name(self) -> &'static str {
+        self.facts().name
+    }
+
+    pub const fn title(self) -> &'static str {
+        self.facts().title
+    }
+
+    pub const fn is_custom(self) -> bool {
+        self.facts().custom.is_some()
+    }
+
+    /// As kubectl takes it. A custom kind's short name could be another project's too.
+    pub fn kubectl_name(self) -> String {
+        let KindFacts { slug, plural, group, .. } = self.facts();
+        if self.is_custom() { format!("{plural}.{group}") } else { slug.to_owned() }
+    }
+
+    /// Takes the singular or the plural, in any case, as kubectl does.
+    pub fn parse(text: &str) -> Option<Kind> {
+        Kind::ALL
+            .into_iter()
+            .find(|kind| [kind.slug(), kind.title(), kind.facts().plural].iter().any(|n| n.eq_ignore_ascii_case(text)))
+    }
+
+    /// The group matters: OpenKruise has a `StatefulSet` too.
+    pub fn of_object(api_version: &str, name: &str) -> Option<Kind> {
+        let group = api_version.split_once('/').map_or("", |(group, _)| group);
+        Kind::ALL.into_iter().find(|kind| kind.name() == name && kind.facts().group == group)
+    }
+
+    pub fn api_version(self) -> String {
+        match self.facts() {
+            KindFacts { group: "", version, .. } => version.to_owned(),
+            KindFacts { group, version, .. } => format!("{group}/{version}"),
+        }
+    }
+
+    /// Why this kind has no place for `field`, if it has none.
+    pub fn cannot_hold(self, field: Field) -> Option<String> {
+        (field == Field::ProgressDeadline && !self.facts().has_progress_deadline)
+            .then(|| format!("A {} has no progress deadline.", self.title()))
+    }
+}
+
+/// By label, so that Configurations and Revisions need no watch and no rights.
+fn knative_service_of(deployment: &Workload) -> Option<String> {
+    deployment.owner.as_ref().filter(|owner| owner.kind_name == "Revision")?;
+    deployment.label("serving.knative.dev/service").map(str::to_owned)
+}

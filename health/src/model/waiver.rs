@@ -1,0 +1,24 @@
+//! A rule that a workload's authors have chosen to ignore.
+
+use serde::{Deserialize, Serialize};
+
+use crate::text::credentials;
+use crate::text::words;
+
+const REASON_LIMIT: usize = 500;
+
+/// The annotation `probescope/ignore-RULE: reason`.
+#[derive(Clone, Debug, Deserialize, Eq, PartialEq, Serialize)]
+pub struct Waiver {
+    pub rule: String,
+    pub reason: String,
+}
+
+impl Waiver {
+    pub const PREFIX: &'static str = "probescope/ignore-";
+
+    pub fn read(annotation: &str, reason: &str) -> Option<Waiver> {
+        let rule = annotation.strip_prefix(Waiver::PREFIX)?.to_owned();
+        Some(Waiver { rule, reason: words::shorten(&credentials::text(reason.trim()), REASON_LIMIT) })
+    }
+}

@@ -1,0 +1,43 @@
+//! Reads the API server's JSON straight into slim objects. What is not listed here is skipped, never built:
+//! `managedFields` goes no further than the parser, and env values go on only as hashes.
+
+mod custom;
+mod event;
+mod meta;
+mod pod;
+mod relay;
+mod revision;
+mod service;
+mod template;
+mod workload;
+
+use serde::Deserialize;
+
+pub use self::custom::workloads;
+pub use self::event::event;
+pub use self::meta::{Identity, identity};
+pub use self::pod::{ReadPod, pod};
+pub use self::revision::revision;
+pub use self::service::service;
+pub use self::workload::workload;
+pub(crate) use self::workload::{lone_container, pods_of, without_template};
+
+/// Says where the JSON is wrong but never quotes it, since the value could be a secret.
+#[derive(Debug, thiserror::Error)]
+#[error("unexpected JSON at column {column}")]
+pub struct ParseError {
+    column: usize,
+}
+
+pub(crate) fn from_json<'a, T: Deserialize<'a>>(json: &'a str) -> Result<T, ParseError> {
+    serde_json::from_str(json).map_err(|error| ParseError { column: error.column() })
+}
+
+/// Go writes an empty list or object as `null` at times.
+pub(crate) fn or_default<'de, D, T>(deserializer: D) -> Result<T, D::Error>
+where
+    D: serde::Deserializer<'de>,
+    T: Default + Deserialize<'de>,
+{
+    Ok(Option::deserialize(deserializer)?.unwrap_or_default())
+}

@@ -1,0 +1,29 @@
+//! The reader of each custom kind. One object may hold several workloads, or none.
+
+mod argo;
+mod clowder;
+mod knative;
+mod kruise;
+mod olm;
+
+use super::{ParseError, workload};
+use crate::{Kind, Workload};
+
+/// The workloads in an object of any kind. The match is exhaustive, so a new kind does not compile without a reader.
+pub fn workloads(kind: Kind, json: &str) -> Result<Vec<Workload>, ParseError> {
+    match kind {
+        Kind::Deployment
+        | Kind::StatefulSet
+        | Kind::DaemonSet
+        | Kind::CronJob
+        | Kind::Job
+        | Kind::ReplicaSet
+        | Kind::ReplicationController
+        | Kind::Pod => Ok(vec![workload(kind, json)?]),
+        Kind::Ksvc => knative::read(json),
+        Kind::ClowdApp => clowder::read(json),
+        Kind::Csv => olm::read(json),
+        Kind::Rollout => argo::read(json),
+        Kind::CloneSet => kruise::read(json),
+    }
+}

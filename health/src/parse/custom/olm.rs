@@ -1,0 +1,97 @@
+//! OLM's ClusterServiceVersions: each entry of the install strategy is a Deployment's spec, and a workload of its own.
+
+use serde::Deserialize;
+use serde_json::value::RawValue;
+
+use crate::model::owner::{Layout, Origin};
+use crate::parse::{self, ParseError, or_default};
+use crate::{Key, Kind, Workload};
+
+const UPGRADE: &str = "An upgrade of this operator brings a new ClusterServiceVersion, which drops the change. \
+                       To keep it, have it made in the operator's bundle.";
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Csv<'a> {
+    metadata: Meta,
+    #[serde(borrow)]
+    spec: Spec<'a>,
+    #[serde(deserialize_with = "or_default")]
+    status: Status,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Meta {
+    #[serde(deserialize_with = "or_default")]
+    labels: Labels,
+}
+
+#[derive(Default, Deserialize)]
+struct Labels {
+    #[serde(rename = "olm.copiedFrom")]
+    copied_from: Option<String>,
+}
+
+#[derive(Default, Deserialize)]
+struct Status {
+    reason: Option<String>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Spec<'a> {
+    #[serde(borrow)]
+    install: Install<'a>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Install<'a> {
+    #[serde(borrow, deserialize_with = "or_default")]
+    spec: Entries<'a>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Entries<'a> {
+    #[serde(borrow, deserialize_with = "or_default")]
+    deployments: Vec<&'a RawValue>,
+}
+
+#[derive(Deserialize)]
+struct Entry {
+    name: String,
+}
+
+pub(super) fn read(json: &str) -> Result<Vec<Workload>, ParseError> {
+    let Csv { metadata, spec, status } = parse::from_json(json)?;
+    if metadata.labels.copied_from.is_some() || status.reason.as_deref() == Some("Copied") {
+        return Ok(Vec::new());
+    }
+    let csv = parse::without_template(Kind::Csv, json)?;
+    let of_entry = |(index, entry): (usize, &&RawValue)| {
+        let Entry { name } = parse::from_json(entry.get())?;
+        let deployment = parse::workload(Kind::Deployment, entry.get())?;
+        let pointer = format!("/spec/install/spec/deployments/{index}");
+        let layout = Layout::Template(format!("{pointer}/spec"));
+        let origin = Origin {
+            entry: Some((pointer, name.clone())),
+            cautions: vec![UPGRADE.to_owned()],
+            follows_children: true,
+            ..Origin::new(&csv.key.name, layout)
+        };
+        Ok(Workload {
+            key: Key { name, ..csv.key.clone() },
+            origin: Some(Box::new(origin)),
+            uid: csv.uid.clone(),
+            created: csv.created,
+            generation: csv.generation,
+            owner: csv.owner.clone(),
+            managed_by: csv.managed_by,
+            waivers: csv.waivers.iter().chain(&deployment.waivers).cloned().collect(),
+            ..deployment
+        })
+    };
+    spec.install.spec.deployments.iter().enumerate().map(of_entry).collect()
+}

@@ -1,0 +1,176 @@
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+use std::fmt;
+
+use serde::de::{IgnoredAny, MapAccess, Visitor};
+use serde::{Deserialize, Deserializer};
+
+use super::{ParseError, from_json, or_default};
+use crate::model::service;
+use crate::model::waiver::Waiver;
+use crate::model::workload::{Manager, Owner};
+use crate::{Kind, Time};
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(super) struct Meta {
+    pub name: String,
+    pub namespace: String,
+    pub uid: String,
+    pub generation: i64,
+    pub creation_timestamp: Option<Time>,
+    pub deletion_timestamp: Option<Time>,
+    #[serde(deserialize_with = "or_default")]
+    pub labels: Labels,
+    #[serde(deserialize_with = "or_default")]
+    pub annotations: Annotations,
+    #[serde(deserialize_with = "or_default")]
+    owner_references: Vec<OwnerReference>,
+}
+
+#[derive(Default, Deserialize)]
+pub(super) struct Labels {
+    #[serde(rename = "pod-template-hash")]
+    pub template_hash: Option<String>,
+    #[serde(rename = "pod-template-generation")]
+    pub template_generation: Option<String>,
+    #[serde(rename = "controller-revision-hash")]
+    pub revision_hash: Option<String>,
+    #[serde(rename = "kustomize.toolkit.fluxcd.io/name")]
+    flux_kustomization: Option<String>,
+    #[serde(rename = "helm.toolkit.fluxcd.io/name")]
+    flux_release: Option<String>,
+}
+
+#[derive(Default)]
+pub(super) struct Annotations {
+    pub template_generation: Option<String>,
+    pub waivers: Vec<Waiver>,
+    revision: Option<String>,
+    earlier_revisions: Option<String>,
+    helm_release: Option<String>,
+    argo_tracking_id: Option<String>,
+}
+
+impl Annotations {
+    /// Every number that a ReplicaSet has had, oldest first.
+    pub fn revision_numbers(&self) -> Vec<i64> {
+        let lists = [&self.earlier_revisions, &self.revision].into_iter().flatten();
+        lists.flat_map(|list| list.split(',')).filter_map(|number| number.parse().ok()).collect()
+    }
+}
+
+/// By hand, because waivers are known by a prefix and `flatten` would copy every other annotation, env values and all.
+impl<'de> Deserialize<'de> for Annotations {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_map(Annotations::default())
+    }
+}
+
+impl<'de> Visitor<'de> for Annotations {
+    type Value = Annotations;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("annotations")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<Annotations, A::Error> {
+        while let Some(key) = map.next_key::<String>()? {
+            match key.as_str() {
+                "deprecated.daemonset.template.generation" => self.template_generation = map.next_value()?,
+                "deployment.kubernetes.io/revision" | "rollout.argoproj.io/revision" => {
+                    self.revision = map.next_value()?
+                }
+                "deployment.kubernetes.io/revision-history" | "rollout.argoproj.io/revision-history" => {
+                    self.earlier_revisions = map.next_value()?
+                }
+                "meta.helm.sh/release-name" => self.helm_release = map.next_value()?,
+                "argocd.argoproj.io/tracking-id" => self.argo_tracking_id = map.next_value()?,
+                _ if key.starts_with(Waiver::PREFIX) => {
+                    let reason: Option<String> = map.next_value()?;
+                    self.waivers.extend(Waiver::read(&key, &reason.unwrap_or_default()));
+                }
+                _ => _ = map.next_value::<IgnoredAny>()?,
+            }
+        }
+        Ok(self)
+    }
+}
+
+/// A second pass over the object, so that the many pods that have a controller never pay for their labels.
+pub(super) fn all_labels(json: &str) -> service::Labels {
+    #[derive(Deserialize)]
+    struct Object {
+        metadata: Labelled,
+    }
+    #[derive(Deserialize)]
+    struct Labelled {
+        labels: BTreeMap<String, String>,
+    }
+    from_json::<Object>(json).map(|object| object.metadata.labels.into_iter().collect()).unwrap_or_default()
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct OwnerReference {
+    api_version: String,
+    kind: String,
+    name: String,
+    uid: String,
+    controller: Option<bool>,
+}
+
+impl Meta {
+    pub fn is_controlled_by(&self, uid: &str) -> bool {
+        self.owner_references.iter().any(|reference| reference.controller == Some(true) && reference.uid == uid)
+    }
+
+    pub fn owner(&self) -> Option<Owner> {
+        let controls_unmarked = |reference: &&OwnerReference| {
+            let custom = Kind::of_object(&reference.api_version, &reference.kind).and_then(|kind| kind.facts().custom);
+            custom.is_some_and(|custom| custom.controls_unmarked)
+        };
+        let references = || self.owner_references.iter();
+        let reference =
+            references().find(|it| it.controller == Some(true)).or_else(|| references().find(controls_unmarked))?;
+        Some(Owner {
+            kind: Kind::of_object(&reference.api_version, &reference.kind),
+            kind_name: reference.kind.clone(),
+            name: reference.name.clone(),
+        })
+    }
+
+    /// Flux and Argo CD come first because they drive Helm, whose marks then appear too.
+    pub fn manager(&self, kind: Kind) -> Option<Manager> {
+        // Annotations get copied to other objects, so the id must name this one.
+        let tracks_this = |id: &String| id.ends_with(&format!("/{}:{}/{}", kind.name(), self.namespace, self.name));
+        if self.labels.flux_kustomization.is_some() || self.labels.flux_release.is_some() {
+            Some(Manager::Flux)
+        } else if self.annotations.argo_tracking_id.as_ref().is_some_and(tracks_this) {
+            Some(Manager::ArgoCd)
+        } else {
+            self.annotations.helm_release.as_ref().map(|_| Manager::Helm)
+        }
+    }
+}
+
+/// Enough to name an object whose body cannot be read, and to resume a watch after it.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Identity<'a> {
+    #[serde(borrow)]
+    pub namespace: Cow<'a, str>,
+    #[serde(borrow)]
+    pub name: Cow<'a, str>,
+    #[serde(borrow)]
+    pub resource_version: Cow<'a, str>,
+}
+
+pub fn identity(json: &str) -> Result<Identity<'_>, ParseError> {
+    #[derive(Deserialize)]
+    struct Object<'a> {
+        #[serde(borrow, default)]
+        metadata: Identity<'a>,
+    }
+    Ok(from_json::<Object<'_>>(json)?.metadata)
+}

@@ -1,0 +1,228 @@
+use std::sync::Arc;
+
+use serde::Deserialize;
+use serde_json::value::RawValue;
+
+use super::meta::Meta;
+use super::template::PodSpec;
+use super::{ParseError, from_json, or_default};
+use crate::model::pod::{ContainerStatus, Exit, Phase, RunState};
+use crate::model::workload::{ControllerStatus, Owner, Strategy};
+use crate::text::words;
+use crate::{Key, Kind, Pod, ProbeKind, Template, Time, Workload, redact};
+
+const MESSAGE_LIMIT: usize = 500;
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct WirePod {
+    metadata: Meta,
+    spec: PodSpec,
+    status: Status,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Status {
+    phase: String,
+    #[serde(rename = "hostIP")]
+    host_ip: Option<String>,
+    message: Option<String>,
+    #[serde(deserialize_with = "or_default")]
+    conditions: Vec<Condition>,
+    #[serde(deserialize_with = "or_default")]
+    container_statuses: Vec<WireStatus>,
+    #[serde(deserialize_with = "or_default")]
+    init_container_statuses: Vec<WireStatus>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(super) struct Condition {
+    pub r#type: String,
+    pub status: String,
+    pub reason: Option<String>,
+    pub message: Option<String>,
+    pub last_transition_time: Option<Time>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct WireStatus {
+    name: String,
+    ready: bool,
+    started: Option<bool>,
+    restart_count: u32,
+    state: State,
+    last_state: State,
+}
+
+#[derive(Default, Deserialize)]
+struct State {
+    waiting: Option<StateDetail>,
+    running: Option<StateDetail>,
+    terminated: Option<StateDetail>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct StateDetail {
+    reason: Option<String>,
+    message: Option<String>,
+    exit_code: i32,
+    started_at: Option<Time>,
+    finished_at: Option<Time>,
+}
+
+#[derive(Deserialize)]
+struct RawSpec<'a> {
+    #[serde(borrow)]
+    spec: &'a RawValue,
+}
+
+pub struct ReadPod {
+    pub namespace: String,
+    pub pod: Pod,
+    /// The pod as a workload of its own, when no kind that is listed controls it.
+    pub workload: Option<Workload>,
+}
+
+pub fn pod(json: &str) -> Result<ReadPod, ParseError> {
+    let (meta, pod) = read(json)?;
+    let uncontrolled = pod.owner.as_ref().is_none_or(|owner| owner.kind.is_none_or(|kind| !makes_pods(kind)));
+    let workload = uncontrolled.then(|| as_workload(&meta, &pod, json));
+    Ok(ReadPod { namespace: meta.namespace, pod, workload })
+}
+
+/// A custom kind that works through other workloads has no row for a pod that it makes directly.
+fn makes_pods(kind: Kind) -> bool {
+    kind != Kind::Pod && kind.facts().custom.is_none_or(|custom| custom.children.is_empty())
+}
+
+pub(super) fn pod_as_workload(json: &str) -> Result<Workload, ParseError> {
+    read(json).map(|(meta, pod)| as_workload(&meta, &pod, json))
+}
+
+fn read(json: &str) -> Result<(Meta, Pod), ParseError> {
+    let WirePod { metadata: meta, mut spec, status } = from_json(json)?;
+    let node = spec.node_name.take();
+    let mut template = Template::from(spec);
+    super::relay::restore(&mut template, || from_json::<RawSpec<'_>>(json).ok().map(|pod| pod.spec.get()));
+    let shown = |said: &str| message(said, &meta.name, &template);
+    let statuses = status.container_statuses.into_iter().chain(status.init_container_statuses);
+    let mut statuses: Vec<ContainerStatus> = statuses.map(|status| status.slim(shown)).collect();
+    credit_readiness(&template, &mut statuses);
+    let condition = |name: &str| status.conditions.iter().find(|condition| condition.r#type == name);
+    let holds = |name: &str| condition(name).is_some_and(Condition::is_true);
+    let phase = match status.phase.as_str() {
+        "Pending" | "" => Phase::Pending,
+        "Running" => Phase::Running,
+        "Succeeded" => Phase::Succeeded,
+        "Failed" => Phase::Failed,
+        _ => Phase::Unknown,
+    };
+    // Only the node controller unreadies a pod whose containers are ready and gives no gate as the reason.
+    let overruled = condition("Ready").is_some_and(|ready| {
+        !ready.is_true() && holds("ContainersReady") && ready.reason.as_deref() != Some("ReadinessGatesNotReady")
+    });
+    let unscheduled = condition("PodScheduled").filter(|scheduled| !scheduled.is_true());
+    let labels = &meta.labels;
+    let pod = Pod {
+        name: meta.name.clone(),
+        uid: meta.uid.clone(),
+        created: meta.creation_timestamp.unwrap_or_default(),
+        deletion_deadline: meta.deletion_timestamp,
+        owner: meta.owner().map(|owner| Owner { kind: owner.kind.filter(|kind| makes_pods(*kind)), ..owner }),
+        revision: [&labels.template_hash, &labels.template_generation, &labels.revision_hash]
+            .into_iter()
+            .find_map(Clone::clone),
+        node,
+        host_address: status.host_ip.as_deref().and_then(|text| text.parse().ok()),
+        phase,
+        ready: holds("Ready"),
+        ready_changed: condition("Ready").and_then(|ready| ready.last_transition_time),
+        stale: phase == Phase::Unknown || (phase == Phase::Running && overruled),
+        obstacle: unscheduled.and_then(|it| it.message.as_deref()).or(status.message.as_deref()).map(shown),
+        unmet_gates: template.readiness_gates.iter().filter(|gate| !holds(gate)).cloned().collect(),
+        template: Arc::new(template),
+        statuses,
+    };
+    Ok((meta, pod))
+}
+
+/// A container whose readiness probe runs on a proxy is ready only when that proxy is.
+fn credit_readiness(template: &Template, statuses: &mut [ContainerStatus]) {
+    for container in template.containers.iter().filter(|it| !it.relays.is_empty()) {
+        let reporter = container.reporter(ProbeKind::Readiness);
+        let passes = statuses.iter().any(|status| status.name == reporter && status.ready);
+        statuses.iter_mut().filter(|status| status.name == container.name).for_each(|status| status.ready &= passes);
+    }
+}
+
+fn as_workload(meta: &Meta, pod: &Pod, json: &str) -> Workload {
+    Workload {
+        key: Key { namespace: meta.namespace.clone(), kind: Kind::Pod, name: pod.name.clone() },
+        origin: None,
+        first_ordinal: 0,
+        uid: pod.uid.clone(),
+        created: pod.created,
+        generation: meta.generation,
+        owner: pod.owner.clone().map(|owner| Owner { kind: None, ..owner }),
+        managed_by: meta.manager(Kind::Pod),
+        template: pod.template.clone(),
+        template_hash: 0,
+        labels: super::meta::all_labels(json),
+        waivers: meta.annotations.waivers.clone(),
+        progress_deadline: None,
+        wanted: pod.is_active().into(),
+        strategy: Strategy::Immutable,
+        status: ControllerStatus { current: true, ready: pod.ready.into(), all_updated: true, ..Default::default() },
+    }
+}
+
+/// From the status of the object `name`.
+pub(super) fn message(said: &str, name: &str, template: &Template) -> String {
+    words::shorten(&redact::status_message(said, name, template), MESSAGE_LIMIT)
+}
+
+impl Condition {
+    pub fn is_true(&self) -> bool {
+        self.status == "True"
+    }
+}
+
+impl WireStatus {
+    /// `shown` redacts a message.
+    fn slim(self, shown: impl Fn(&str) -> String) -> ContainerStatus {
+        let state = match self.state {
+            State { running: Some(StateDetail { started_at: Some(since), .. }), .. } => RunState::Running { since },
+            State { terminated: Some(detail), .. } => RunState::Exited(detail.exit()),
+            State { waiting, .. } => {
+                let detail = waiting.unwrap_or_default();
+                RunState::Waiting {
+                    reason: detail.reason.unwrap_or_default(),
+                    message: detail.message.as_deref().map(shown),
+                }
+            }
+        };
+        ContainerStatus {
+            name: self.name,
+            ready: self.ready,
+            started: self.started.unwrap_or(self.ready),
+            restarts: self.restart_count,
+            state,
+            previous_exit: self.last_state.terminated.map(StateDetail::exit),
+        }
+    }
+}
+
+impl StateDetail {
+    fn exit(self) -> Box<Exit> {
+        Box::new(Exit {
+            code: self.exit_code,
+            reason: self.reason,
+            started: self.started_at,
+            finished: self.finished_at,
+        })
+    }
+}

@@ -1,0 +1,187 @@
+use serde::Deserialize;
+use serde_json::Value;
+use serde_json::value::RawValue;
+
+use super::or_default;
+use crate::model::operator;
+use crate::model::template::NamedPort;
+use crate::redact::EnvHashes;
+use crate::text::credentials::{ValueHash, has_reference};
+use crate::{Container, Setting, Template};
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(super) struct PodSpec {
+    pub node_name: Option<String>,
+    #[serde(deserialize_with = "or_default")]
+    containers: Vec<WireContainer>,
+    #[serde(deserialize_with = "or_default")]
+    init_containers: Vec<WireContainer>,
+    termination_grace_period_seconds: Option<Setting>,
+    host_network: Option<bool>,
+    restart_policy: Option<String>,
+    #[serde(deserialize_with = "or_default")]
+    readiness_gates: Vec<Gate>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(super) struct WireContainer {
+    name: String,
+    image: String,
+    command: CommandLine,
+    args: CommandLine,
+    env: Env,
+    volume_mounts: Mounts,
+    restart_policy: Option<String>,
+    #[serde(deserialize_with = "or_default")]
+    ports: Vec<WirePort>,
+    startup_probe: Option<Setting>,
+    liveness_probe: Option<Setting>,
+    readiness_probe: Option<Setting>,
+    #[serde(deserialize_with = "or_default")]
+    lifecycle: Lifecycle,
+    #[serde(deserialize_with = "or_default")]
+    resources: Resources,
+}
+
+/// All that is kept of a command line, which can hold credentials.
+#[derive(Default, Deserialize)]
+#[serde(from = "Box<RawValue>")]
+struct CommandLine {
+    has_probe_flag: bool,
+    has_reference: bool,
+}
+
+impl From<Box<RawValue>> for CommandLine {
+    fn from(words: Box<RawValue>) -> Self {
+        Self { has_probe_flag: words.get().contains(operator::PROBE_FLAG), has_reference: has_reference(words.get()) }
+    }
+}
+
+/// All that is kept of a container's env.
+#[derive(Default, Deserialize)]
+#[serde(from = "Box<RawValue>")]
+struct Env(Vec<ValueHash>);
+
+impl From<Box<RawValue>> for Env {
+    fn from(list: Box<RawValue>) -> Self {
+        Self(ValueHash::of_list(list.get()))
+    }
+}
+
+/// A `subPathExpr` is expanded as a command is.
+#[derive(Default, Deserialize)]
+#[serde(from = "Box<RawValue>")]
+struct Mounts {
+    has_reference: bool,
+}
+
+impl From<Box<RawValue>> for Mounts {
+    fn from(list: Box<RawValue>) -> Self {
+        Self { has_reference: has_reference(list.get()) }
+    }
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Resources {
+    #[serde(deserialize_with = "or_default")]
+    limits: Limits,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Limits {
+    cpu: Value,
+    memory: Value,
+}
+
+/// A manifest may write a quantity as a bare number.
+fn quantity(value: Value) -> Option<Box<str>> {
+    match value {
+        Value::String(text) => Some(text.into()),
+        Value::Number(number) => Some(number.to_string().into()),
+        _ => None,
+    }
+}
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Lifecycle {
+    post_start: Option<Setting>,
+    pre_stop: Option<Setting>,
+    stop_signal: Option<Setting>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct WirePort {
+    name: Option<String>,
+    container_port: Option<u16>,
+    protocol: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Gate {
+    condition_type: String,
+}
+
+impl From<PodSpec> for Template {
+    fn from(spec: PodSpec) -> Template {
+        let env = env_hashes(spec.containers.iter().chain(&spec.init_containers));
+        let ordinary = spec.containers.into_iter().enumerate().map(|(position, wire)| wire.slim(position, false));
+        let sidecars = (spec.init_containers.into_iter().enumerate())
+            .filter(|(_, wire)| wire.restart_policy.as_deref() == Some("Always"))
+            .map(|(position, wire)| wire.slim(position, true));
+        Template {
+            containers: ordinary.chain(sidecars).collect(),
+            grace: spec.termination_grace_period_seconds,
+            host_network: spec.host_network.unwrap_or(false),
+            never_restarts: spec.restart_policy.as_deref() == Some("Never"),
+            readiness_gates: spec.readiness_gates.into_iter().map(|gate| gate.condition_type).collect(),
+            env,
+        }
+    }
+}
+
+pub(super) fn env_hashes<'a>(containers: impl Iterator<Item = &'a WireContainer> + Clone) -> EnvHashes {
+    let hashes = containers.clone().flat_map(|container| container.env.0.iter().copied());
+    EnvHashes::new(hashes.collect(), containers.into_iter().any(WireContainer::expands_variables))
+}
+
+impl WireContainer {
+    /// The kubelet expands no variable in a hook.
+    fn expands_variables(&self) -> bool {
+        let probes = [&self.startup_probe, &self.liveness_probe, &self.readiness_probe];
+        self.command.has_reference
+            || self.args.has_reference
+            || self.volume_mounts.has_reference
+            || probes.into_iter().flatten().any(|probe| has_reference(probe.json()))
+    }
+
+    pub fn slim(self, position: usize, sidecar: bool) -> Container {
+        let tcp = self.ports.into_iter().filter(|port| port.protocol.as_deref().is_none_or(|name| name == "TCP"));
+        let Lifecycle { post_start, pre_stop, stop_signal } = self.lifecycle;
+        Container {
+            name: self.name,
+            image: self.image,
+            sidecar,
+            position,
+            ports: tcp.filter_map(|port| Some(NamedPort { name: port.name, number: port.container_port? })).collect(),
+            cpu_limit: quantity(self.resources.limits.cpu),
+            memory_limit: quantity(self.resources.limits.memory),
+            has_probe_flag: self.command.has_probe_flag || self.args.has_probe_flag,
+            settings: [
+                self.startup_probe,
+                self.liveness_probe,
+                self.readiness_probe,
+                post_start,
+                pre_stop,
+                stop_signal,
+            ],
+            ..Container::default()
+        }
+    }
+}

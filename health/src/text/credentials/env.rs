@@ -1,0 +1,153 @@
+//! Recognises a pod's env values in text, without holding them.
+
+use std::borrow::Cow;
+use std::fmt;
+use std::hash::{DefaultHasher, Hasher};
+
+use serde::Deserialize;
+use serde_json::Value;
+use serde_json::value::RawValue;
+
+use super::MASK;
+use super::scan::is_secret_name;
+
+/// A shorter value, such as `true` or a port, would match innocent parts of a message.
+const MIN_LENGTH: usize = 6;
+/// For a variable that is named like a credential. It is also how much of a value is looked at first.
+const MIN_CREDENTIAL_LENGTH: usize = 4;
+/// A value of this length is no part of another word by chance.
+const UNMISTAKABLE_LENGTH: usize = 12;
+/// Only this much of a line is hashed, which bounds the work at each place in a text.
+const MAX_HASHED: usize = 64;
+const MAX_LINES: usize = 64;
+
+/// A hash of each line of each literal env value. It is never serialised, so nobody can test a guess against it.
+#[derive(Clone, Default, Eq, Hash, PartialEq)]
+pub struct EnvHashes {
+    /// Sorted.
+    hashes: Box<[ValueHash]>,
+    /// A command or a mount has `$(VAR)`. The kubelet expands that from Secrets too, whose values are not known here.
+    pub(super) is_expanded: bool,
+}
+
+#[derive(Clone, Copy, Eq, Hash, Ord, PartialEq, PartialOrd)]
+pub(crate) struct ValueHash {
+    start: u8,
+    is_credential: bool,
+    length: u16,
+    hash: u32,
+}
+
+impl fmt::Debug for EnvHashes {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} env hashes", self.hashes.len())
+    }
+}
+
+impl ValueHash {
+    /// Of a container's `env`. What is not a list of variables has no values.
+    pub(crate) fn of_list(json: &str) -> Vec<ValueHash> {
+        #[derive(Deserialize)]
+        struct Variable<'a> {
+            #[serde(borrow, default)]
+            name: Cow<'a, str>,
+            #[serde(borrow)]
+            value: Option<&'a RawValue>,
+        }
+        let mut hashes = Vec::new();
+        for Variable { name, value } in serde_json::from_str::<Vec<Variable<'_>>>(json).unwrap_or_default() {
+            let Some(value) = value.and_then(|raw| serde_json::from_str::<String>(raw.get()).ok()) else { continue };
+            let is_credential = is_secret_name(&name);
+            let min_length = if is_credential { MIN_CREDENTIAL_LENGTH } else { MIN_LENGTH };
+            let lines = value.lines().map(|line| line.trim().as_bytes()).filter(|line| line.len() >= min_length);
+            hashes.extend(lines.take(MAX_LINES).map(|line| ValueHash {
+                start: hash_start(line),
+                is_credential,
+                length: u16::try_from(line.len()).unwrap_or(u16::MAX),
+                hash: hash(line),
+            }));
+        }
+        hashes
+    }
+}
+
+impl EnvHashes {
+    pub(crate) fn new(mut hashes: Vec<ValueHash>, is_expanded: bool) -> Self {
+        hashes.sort_unstable();
+        hashes.dedup();
+        Self { hashes: hashes.as_slice().into(), is_expanded }
+    }
+
+    /// Of every `env` at any depth of an object of any kind.
+    pub fn of_object(object: &Value) -> Self {
+        let mut hashes = Vec::new();
+        let mut unread = vec![object];
+        while let Some(value) = unread.pop() {
+            hashes.extend(value.get("env").map(|env| ValueHash::of_list(&env.to_string())).unwrap_or_default());
+            unread.extend(value.as_array().into_iter().flatten());
+            unread.extend(value.as_object().into_iter().flat_map(|entries| entries.values()));
+        }
+        Self::new(hashes, has_reference(&object["spec"].to_string()))
+    }
+
+    /// Hides each value, unless `is_public` says that it is on the page anyway, as a workload's name is.
+    pub fn mask(&self, text: &str, is_public: impl Fn(&str) -> bool) -> String {
+        self.mask_where(text, |_, value| !is_public(value))
+    }
+
+    /// Hides only the values of variables that are named like credentials.
+    pub(crate) fn mask_credentials(&self, text: &str, is_public: impl Fn(&str) -> bool) -> String {
+        self.mask_where(text, |known, value| known.is_credential && !is_public(value))
+    }
+
+    fn mask_where(&self, text: &str, is_hidden: impl Fn(&ValueHash, &str) -> bool) -> String {
+        let mut masked = String::with_capacity(text.len());
+        let mut done = 0;
+        for (start, _) in text.char_indices().take_while(|_| !self.hashes.is_empty()) {
+            if start < done {
+                continue;
+            }
+            let found = self.values_at(text, start).filter(|(known, value)| is_hidden(known, value));
+            if let Some(length) = found.map(|(_, value)| value.len()).max() {
+                masked.push_str(&text[done..start]);
+                masked.push_str(MASK);
+                done = start + length;
+            }
+        }
+        masked + &text[done..]
+    }
+
+    /// A long value that the text cuts short is found too.
+    fn values_at<'a>(&'a self, text: &'a str, start: usize) -> impl Iterator<Item = (&'a ValueHash, &'a str)> {
+        let first = hash_start(&text.as_bytes()[start..]);
+        let alike = &self.hashes[self.hashes.partition_point(|known| known.start < first)..];
+        alike.iter().take_while(move |known| known.start == first).filter_map(move |known| {
+            let end = text.len().min(start + usize::from(known.length));
+            let value = text.get(start..end)?;
+            let stands_alone =
+                !text[..start].ends_with(char::is_alphanumeric) && !text[end..].starts_with(char::is_alphanumeric);
+            let is_distinct = stands_alone
+                || value.len() >= UNMISTAKABLE_LENGTH
+                || (known.is_credential && value.len() >= MIN_LENGTH);
+            (is_distinct && hash(value.as_bytes()) == known.hash).then_some((known, value))
+        })
+    }
+}
+
+/// Whether `text` has a `$(NAME)`.
+pub(crate) fn has_reference(text: &str) -> bool {
+    text.split("$(").skip(1).any(|rest| {
+        let after_name = rest.trim_start_matches(|it: char| it.is_ascii_alphanumeric() || "_-.".contains(it));
+        after_name.len() < rest.len() && after_name.starts_with(')')
+    })
+}
+
+fn hash_start(bytes: &[u8]) -> u8 {
+    bytes.iter().take(MIN_CREDENTIAL_LENGTH).fold(0, |sum: u8, byte| sum.wrapping_mul(31).wrapping_add(*byte))
+}
+
+fn hash(bytes: &[u8]) -> u32 {
+    let mut hasher = DefaultHasher::new();
+    hasher.write(&bytes[..bytes.len().min(MAX_HASHED)]);
+    hasher.finish() as u32
+}

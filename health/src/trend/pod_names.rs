@@ -1,0 +1,110 @@
+//! What a workload's pods are named, for finding those that are gone. Prometheus knows a pod by its name alone.
+
+use crate::model::kind::NamePart;
+use crate::text::promql;
+use crate::{Evidence, Kind};
+
+/// Kubernetes cuts a generated name's stem here, to leave room for the random part.
+const LONGEST_STEM: usize = 58;
+/// No vowels, which is what keeps `cart-api` apart from `cart`.
+const RANDOM: &str = "2456789bcdfghjklmnpqrstvwxz";
+/// The ten decimal digits of a hash, spelt in that alphabet.
+const HASH: &str = "456789bcdf";
+const DIGITS: &str = "0123456789";
+/// Of the names that follow no scheme, so that a query stays small.
+const MOST_EXTRAS: usize = 200;
+
+/// A set of names.
+#[derive(Clone, Debug, Default, Eq, PartialEq)]
+pub struct PodNames(Vec<Shape>);
+
+/// One slot for each character.
+type Shape = Vec<Slot>;
+
+#[derive(Clone, Copy, Debug, Eq, PartialEq)]
+enum Slot {
+    Is(char),
+    AnyOf(&'static str),
+}
+
+impl PodNames {
+    /// All that a workload of this kind and name gives its pods.
+    pub fn of(kind: Kind, name: &str) -> Self {
+        let mut shapes: Vec<Shape> = kind.facts().pod_names.iter().flat_map(|parts| shapes(name, parts)).collect();
+        shapes.dedup();
+        Self(shapes)
+    }
+
+    /// Those, and the names that only the cluster can tell, such as a Job that was made by hand from a CronJob.
+    pub fn past_and_present(evidence: &Evidence<'_>) -> Self {
+        let mut names = Self::of(evidence.workload.key.kind, &evidence.workload.key.name);
+        let makers = evidence.makers.iter().filter(|maker| maker.key.kind.facts().through.is_none());
+        names.add(makers.flat_map(|maker| Self::of(maker.key.kind, &maker.key.name).0));
+        names.add(evidence.pods().iter().map(|it| literal(&it.pod.name)));
+        names
+    }
+
+    pub fn present(evidence: &Evidence<'_>) -> Self {
+        let mut names = Self::default();
+        names.add(evidence.pods().iter().map(|it| literal(&it.pod.name)));
+        names
+    }
+
+    fn add(&mut self, shapes: impl Iterator<Item = Shape>) {
+        for shape in shapes {
+            if self.0.len() < MOST_EXTRAS && !self.covers(&shape) {
+                self.0.push(shape);
+            }
+        }
+    }
+
+    fn covers(&self, shape: &Shape) -> bool {
+        let holds = |(wide, narrow): (&Slot, &Slot)| match (wide, narrow) {
+            (Slot::AnyOf(set), Slot::Is(character)) => set.contains(*character),
+            _ => wide == narrow,
+        };
+        self.0.iter().any(|known| known.len() == shape.len() && known.iter().zip(shape).all(holds))
+    }
+
+    pub fn contains(&self, name: &str) -> bool {
+        self.covers(&literal(name))
+    }
+
+    /// Whether some scheme of `other` gives only names that are among these.
+    pub fn shares_a_scheme_with(&self, other: &PodNames) -> bool {
+        other.0.iter().any(|shape| self.covers(shape))
+    }
+
+    /// In RE2's syntax, to be matched against a whole name.
+    pub fn regex(&self) -> String {
+        let run = |run: &[Slot]| match run {
+            [Slot::AnyOf(set), ..] => format!("[{set}]{{{}}}", run.len()),
+            [Slot::Is(character), ..] => promql::regex_literal(&character.to_string()).repeat(run.len()),
+            [] => String::new(),
+        };
+        let shapes = self.0.iter().map(|shape| shape.chunk_by(|a, b| a == b).map(run).collect::<String>());
+        // A pod's name has no underscore, and an empty pattern would match the series of no pod.
+        Some(shapes.collect::<Vec<_>>().join("|")).filter(|it| !it.is_empty()).unwrap_or_else(|| "_".to_owned())
+    }
+}
+
+fn literal(text: &str) -> Shape {
+    text.chars().map(Slot::Is).collect()
+}
+
+fn shapes(name: &str, parts: &[NamePart]) -> Vec<Shape> {
+    parts.iter().fold(vec![literal(name)], |stems, part| {
+        let any =
+            |set, least: u8, most: u8| (least..=most).map(|length| vec![Slot::AnyOf(set); length.into()]).collect();
+        let (endings, room): (Vec<Shape>, usize) = match *part {
+            NamePart::TemplateHash => (any(HASH, 6, 10), usize::MAX),
+            NamePart::Number(least, most) => (any(DIGITS, least, most), usize::MAX),
+            NamePart::Word(word) => (vec![literal(word)], usize::MAX),
+            NamePart::Random => (any(RANDOM, 5, 5), LONGEST_STEM),
+        };
+        let join = |stem: &Shape, ending: &Shape| {
+            stem.iter().chain(&[Slot::Is('-')]).take(room).chain(ending).copied().collect()
+        };
+        stems.iter().flat_map(|stem| endings.iter().map(move |ending| join(stem, ending))).collect()
+    })
+}

@@ -1,0 +1,266 @@
+//! The one result behind the report page, its exports and `check`. It is always redacted.
+
+mod advice;
+mod totals;
+
+use serde::Serialize;
+
+pub use self::advice::{advice, flow};
+pub use self::totals::{Coverage, RuleTotal, Totals};
+use crate::model::limits::Limits;
+use crate::rules::{Finding, Findings, Severity, Waived};
+use crate::view::{ClusterStatus, in_any};
+use crate::{Field, Health, Key, Setting, Time, Workload};
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct Report {
+    /// Of this format.
+    pub version: u32,
+    /// The version that made it.
+    pub probescope: &'static str,
+    /// `null` for files. Several are joined by commas.
+    pub cluster: Option<String>,
+    pub time: Time,
+    pub scope: Scope,
+    /// The house policy: what every serving container must have.
+    pub required: Vec<Field>,
+    /// What could not be read. The report is complete only if this is empty.
+    pub unread: Vec<Unread>,
+    pub workloads: Vec<Entry>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct Scope {
+    /// Empty for all of them.
+    pub namespaces: Vec<String>,
+    pub paths: Vec<String>,
+    /// Such as `lacks=readiness`.
+    pub filters: Vec<String>,
+    /// This is the demo.
+    pub simulated: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct Unread {
+    pub file: Option<String>,
+    pub line: Option<u32>,
+    pub message: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema), schema(as = ReportEntry))]
+#[serde(rename_all = "camelCase")]
+pub struct Entry {
+    /// Only in a report of several clusters.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cluster: Option<String>,
+    #[serde(flatten)]
+    pub key: Key,
+    pub file: Option<String>,
+    pub line: Option<u32>,
+    /// `null` for files.
+    pub health: Option<Health>,
+    pub termination_grace_period_seconds: i64,
+    pub progress_deadline_seconds: Option<i64>,
+    pub containers: Vec<Settings>,
+    /// The probes and hooks that at least one ordinary container is without.
+    pub lacks: Vec<Field>,
+    pub findings: Vec<Located>,
+    pub waived: Vec<Waived>,
+    #[serde(skip)]
+    pub limits: Limits,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema), schema(as = ReportContainer))]
+#[serde(rename_all = "camelCase")]
+pub struct Settings {
+    pub name: String,
+    pub sidecar: bool,
+    pub startup_probe: Option<Setting>,
+    pub liveness_probe: Option<Setting>,
+    pub readiness_probe: Option<Setting>,
+    pub post_start: Option<Setting>,
+    pub pre_stop: Option<Setting>,
+    pub stop_signal: Option<Setting>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema), schema(as = ReportFinding))]
+pub struct Located {
+    #[serde(flatten)]
+    pub finding: Finding,
+    pub line: Option<u32>,
+    #[serde(skip)]
+    pub excerpt: Vec<Line>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Line {
+    pub number: u32,
+    pub text: String,
+}
+
+impl Report {
+    pub fn new(time: Time, scope: Scope, required: &[Field]) -> Report {
+        let (probescope, required) = (env!("CARGO_PKG_VERSION"), required.to_vec());
+        Report {
+            version: 1,
+            probescope,
+            cluster: None,
+            time,
+            scope,
+            required,
+            unread: Vec::new(),
+            workloads: Vec::new(),
+        }
+    }
+
+    /// With no workloads yet.
+    pub fn of_cluster(status: &ClusterStatus, now: Time, filters: Vec<String>, required: &[Field]) -> Report {
+        let scope =
+            Scope { namespaces: status.namespaces.clone(), paths: Vec::new(), filters, simulated: status.simulated };
+        let outage = status.outage.iter().map(|outage| match outage.data_from {
+            Some(time) => format!("The cluster is out of touch, so this data is from {time}: {}", outage.error),
+            None => format!("The cluster could not be read: {}", outage.error),
+        });
+        let lists: Vec<&str> = status.loading.iter().map(|list| list.resource.as_str()).collect();
+        let loading =
+            (!lists.is_empty()).then(|| format!("These had not been read to their end: {}.", lists.join(", ")));
+        let messages = outage.chain(loading).chain(status.gaps.iter().map(|gap| gap.message.clone()));
+        Report {
+            cluster: Some(status.name.clone()),
+            unread: messages.map(|message| Unread { message, ..Unread::default() }).collect(),
+            ..Report::new(now, scope, required)
+        }
+    }
+
+    /// One report of several clusters, in which each workload and each gap names its own.
+    pub fn joined(self, others: impl Iterator<Item = Report>) -> Report {
+        let mut all = Report::new(self.time, self.scope.clone(), &self.required);
+        let parts: Vec<Report> = [self].into_iter().chain(others).collect();
+        all.scope.namespaces = in_any(parts.iter().map(|part| &part.scope.namespaces));
+        all.cluster = Some(parts.iter().filter_map(|part| part.cluster.as_deref()).collect::<Vec<_>>().join(", "));
+        for Report { cluster, unread, workloads, .. } in parts {
+            let name = cluster.as_deref().unwrap_or_default();
+            all.unread.extend(unread.into_iter().map(|it| Unread { message: format!("{name}: {}", it.message), ..it }));
+            all.workloads.extend(workloads.into_iter().map(|entry| Entry { cluster: cluster.clone(), ..entry }));
+        }
+        all
+    }
+
+    /// A namespace that is not watched must not pass for an empty one.
+    pub fn narrow_to(&mut self, namespace: &str) {
+        let watched = std::mem::replace(&mut self.scope.namespaces, vec![namespace.to_owned()]);
+        if !watched.is_empty() && !watched.iter().any(|known| known == namespace) {
+            self.unread
+                .push(Unread { message: format!("The namespace {namespace} was not read."), ..Unread::default() });
+        }
+    }
+
+    pub fn findings(&self) -> impl Iterator<Item = (&Entry, &Located)> {
+        self.workloads.iter().flat_map(|entry| entry.findings.iter().map(move |found| (entry, found)))
+    }
+
+    pub fn worst(&self) -> Option<Severity> {
+        self.findings().map(|(_, found)| found.finding.severity).max()
+    }
+}
+
+impl Scope {
+    /// Such as `namespace shop, where lacks=readiness`.
+    pub fn describe(&self) -> String {
+        let namespaces = match self.namespaces.as_slice() {
+            [] => "all namespaces".to_owned(),
+            [one] => format!("namespace {one}"),
+            many => format!("namespaces {}", many.join(", ")),
+        };
+        let listed = |lead: &str, parts: &[String], joint: &str| {
+            if parts.is_empty() { String::new() } else { format!("{lead}{}", parts.join(joint)) }
+        };
+        let simulated = if self.simulated { " (simulated)" } else { "" };
+        format!(
+            "{namespaces}{}{}{simulated}",
+            listed(" in ", &self.paths, ", "),
+            listed(", where ", &self.filters, " and ")
+        )
+    }
+}
+
+impl Unread {
+    /// With its file and line first, where it has them.
+    pub fn describe(&self) -> String {
+        place(self.file.as_deref(), self.line)
+            .map_or(self.message.clone(), |place| format!("{place}: {}", self.message))
+    }
+}
+
+/// `file:line`, as editors take it.
+pub fn place(file: Option<&str>, line: Option<u32>) -> Option<String> {
+    file.map(|file| line.map_or(file.to_owned(), |line| format!("{file}:{line}")))
+}
+
+impl Entry {
+    pub fn new(workload: &Workload, findings: &Findings) -> Entry {
+        let Findings { findings, waived } = findings.redacted();
+        let template = &workload.template;
+        let containers = template.containers.iter().map(|container| {
+            let setting = |field| container.in_force(field).map(Setting::redacted);
+            Settings {
+                name: container.name.clone(),
+                sidecar: container.sidecar,
+                startup_probe: setting(Field::StartupProbe),
+                liveness_probe: setting(Field::LivenessProbe),
+                readiness_probe: setting(Field::ReadinessProbe),
+                post_start: setting(Field::PostStart),
+                pre_stop: setting(Field::PreStop),
+                stop_signal: setting(Field::StopSignal),
+            }
+        });
+        Entry {
+            cluster: None,
+            limits: workload.limits(),
+            key: workload.key.clone(),
+            file: None,
+            line: None,
+            health: None,
+            termination_grace_period_seconds: template.grace_seconds(),
+            progress_deadline_seconds: workload.progress_deadline.as_ref().and_then(Setting::number),
+            containers: containers.collect(),
+            lacks: template.lacks(),
+            findings: findings
+                .into_iter()
+                .map(|finding| Located { finding, line: None, excerpt: Vec::new() })
+                .collect(),
+            waived,
+        }
+    }
+
+    /// Such as `Deployment shop/cart`.
+    pub fn title(&self) -> String {
+        let cluster = self.cluster.as_ref().map(|name| format!(" on {name}")).unwrap_or_default();
+        format!("{} {}/{}{cluster}", self.key.kind.title(), self.key.namespace, self.key.name)
+    }
+
+    /// The title, and the container that `finding` is about.
+    pub fn subject(&self, finding: &Finding) -> String {
+        finding.container.as_ref().map_or(self.title(), |name| format!("{}, container {name}", self.title()))
+    }
+}
+
+impl Settings {
+    pub fn probes(&self) -> [Option<&Setting>; 3] {
+        [&self.startup_probe, &self.liveness_probe, &self.readiness_probe].map(Option::as_ref)
+    }
+
+    pub fn hooks(&self) -> [Option<&Setting>; 2] {
+        [&self.post_start, &self.pre_stop].map(Option::as_ref)
+    }
+
+    pub fn signal(&self) -> String {
+        self.stop_signal.as_ref().map(|signal| flow(&signal.value())).unwrap_or_default()
+    }
+}

@@ -1,0 +1,53 @@
+//! A fix in words, for someone who will type it into a manifest.
+
+use serde_json::Value;
+
+use crate::Change;
+use crate::rules::Finding;
+
+/// YAML reads these as something other than text.
+const RESERVED: [&str; 9] = ["true", "false", "yes", "no", "on", "off", "y", "n", "null"];
+
+/// One step for each value that changes, such as `set livenessProbe.failureThreshold: 6`.
+pub fn advice(finding: &Finding) -> Vec<String> {
+    let mut all = Vec::new();
+    for Change { container, field, from, to } in finding.fix.iter().flat_map(|fix| &fix.changes) {
+        let parent = if field.is_under_lifecycle() { "lifecycle." } else { "" };
+        let elsewhere = container.as_ref().filter(|_| *container != finding.container);
+        let place = elsewhere.map(|name| format!("in container {name}, ")).unwrap_or_default();
+        all.extend(
+            steps(&format!("{parent}{}", field.key()), from, to).into_iter().map(|step| format!("{place}{step}")),
+        );
+    }
+    all
+}
+
+fn steps(path: &str, from: &Value, to: &Value) -> Vec<String> {
+    match (from, to) {
+        _ if from == to => Vec::new(),
+        (_, Value::Null) => vec![format!("remove {path}")],
+        (Value::Object(before), Value::Object(after)) => {
+            let keys = before.keys().chain(after.keys().filter(|key| !before.contains_key(*key)));
+            keys.flat_map(|key| steps(&format!("{path}.{key}"), &from[key], &to[key])).collect()
+        }
+        _ => vec![format!("set {path}: {}", flow(to))],
+    }
+}
+
+/// As YAML on one line.
+pub fn flow(value: &Value) -> String {
+    let is_bare = |text: &str| {
+        text.starts_with(|first: char| first.is_ascii_alphabetic() || first == '/')
+            && text.chars().all(|it| it.is_ascii_alphanumeric() || "/._-".contains(it))
+            && !RESERVED.iter().any(|word| word.eq_ignore_ascii_case(text))
+    };
+    match value {
+        Value::String(text) if is_bare(text) => text.clone(),
+        Value::Array(items) => format!("[{}]", items.iter().map(flow).collect::<Vec<_>>().join(", ")),
+        Value::Object(entries) => {
+            let entries: Vec<String> = entries.iter().map(|(key, entry)| format!("{key}: {}", flow(entry))).collect();
+            format!("{{{}}}", entries.join(", "))
+        }
+        _ => value.to_string(),
+    }
+}

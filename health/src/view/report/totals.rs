@@ -1,0 +1,71 @@
+//! What a report adds up to.
+
+use std::collections::BTreeMap;
+
+use super::{Entry, Report};
+use crate::rules::{RULES, Severity};
+use crate::view::fleet::LACKS;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Totals {
+    pub all: Coverage,
+    pub namespaces: BTreeMap<String, Coverage>,
+    /// The most severe first. A rule that nothing breaks is left out.
+    pub rules: Vec<RuleTotal>,
+}
+
+#[derive(Clone, Copy, Debug, Default, Eq, PartialEq)]
+pub struct Coverage {
+    pub workloads: u32,
+    /// In the order of [`LACKS`].
+    pub lacking: [u32; 4],
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct RuleTotal {
+    pub rule: &'static str,
+    pub severity: Severity,
+    pub summary: &'static str,
+    pub findings: u32,
+    pub workloads: u32,
+}
+
+impl Coverage {
+    fn add(&mut self, entry: &Entry) {
+        self.workloads += 1;
+        for (lacking, (_, field)) in self.lacking.iter_mut().zip(LACKS) {
+            *lacking += u32::from(entry.lacks.contains(&field));
+        }
+    }
+}
+
+impl Totals {
+    pub fn of(report: &Report) -> Totals {
+        let mut totals = Totals::default();
+        for entry in &report.workloads {
+            totals.all.add(entry);
+            totals.namespaces.entry(entry.key.namespace.clone()).or_default().add(entry);
+        }
+        for rule in RULES {
+            let (mut findings, mut workloads) = (0, 0);
+            for entry in &report.workloads {
+                let own: u32 = entry.findings.iter().map(|found| u32::from(found.finding.rule == rule.name)).sum();
+                findings += own;
+                workloads += own.min(1);
+            }
+            let total =
+                RuleTotal { rule: rule.name, severity: rule.severity, summary: rule.summary, findings, workloads };
+            totals.rules.extend((findings > 0).then_some(total));
+        }
+        totals
+    }
+
+    /// Such as `1 error, 0 warnings, 2 notes`.
+    pub fn by_severity(&self) -> String {
+        let count = |severity: Severity| {
+            let findings: u32 = self.rules.iter().filter(|it| it.severity == severity).map(|it| it.findings).sum();
+            crate::text::words::count(findings, severity.name())
+        };
+        [Severity::Error, Severity::Warning, Severity::Note].map(count).join(", ")
+    }
+}

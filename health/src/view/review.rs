@@ -1,0 +1,137 @@
+//! What an edit would do, or did.
+
+use serde::Serialize;
+use serde_json::Value;
+
+use crate::edit::Effect;
+use crate::gitops::Management;
+use crate::model::workload::Manager;
+use crate::view::Source;
+use crate::view::receipt::Unfinished;
+use crate::{Assessment, Change, Changes, Diagnosis, Field, rules};
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[serde(rename_all = "camelCase")]
+pub struct Review {
+    /// False for a dry run, and for an edit that changes nothing.
+    pub applied: bool,
+    /// RFC 6902. Empty if nothing changes.
+    pub patch: Vec<Value>,
+    #[serde(flatten)]
+    pub text: ReviewText,
+    pub warnings: Vec<String>,
+    pub effect: Effect,
+    /// The body of the edit that reverses this one.
+    pub undo: Changes,
+    /// The object that is patched.
+    pub source: Source,
+    /// A controller of that object, which may undo the edit. The review page asks for an acknowledgement.
+    pub controlled_by: Option<Source>,
+    pub managed_by: Option<Manager>,
+    /// Whether that manager will revert the edit.
+    pub management: Option<Management>,
+    /// The findings that the edit brings: the workload has them after it, and did not have them before.
+    pub findings: Vec<rules::Finding>,
+    /// Why the next deploy would fail, and the way round that. Such an edit is refused unless it is acknowledged.
+    pub blocks_deploy: Option<String>,
+    /// Set if the edit was applied, but the write that keeps the next deploy working failed.
+    pub unfinished: Option<Unfinished>,
+    /// `text` with its credentials hidden.
+    #[serde(skip)]
+    pub masked: ReviewText,
+    /// Names this review and its pod template, so that Apply can tell a second click, and a template that has changed.
+    #[serde(skip)]
+    pub token: String,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct ReviewText {
+    /// A unified diff of each setting as YAML, with the defaults that the cluster fills in.
+    pub diff: String,
+    /// kubectl commands that do what Apply does, for a POSIX shell. Empty for a change that has been applied.
+    pub command: String,
+    /// The same patch, as the `patches` of a kustomization.yaml.
+    pub kustomize: String,
+    /// The part of the manifest that changes, as YAML.
+    pub snippet: String,
+}
+
+impl Review {
+    /// The changes as the cluster stores them.
+    pub fn changes(&self) -> Vec<Change> {
+        self.undo.changes.iter().map(Change::reversed).collect()
+    }
+}
+
+/// A cure, a fix or an applied edit, for a repository.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct Proposal {
+    pub summary: String,
+    /// The cluster has had these values. Otherwise no dry run has checked them.
+    pub applied: bool,
+    #[serde(flatten)]
+    pub text: ReviewText,
+    pub management: Option<Management>,
+    /// Why the next deploy would fail if `command` were run, and the way round that.
+    #[serde(rename = "blocksDeploy")]
+    pub blocks_deploy: Option<String>,
+    #[serde(skip)]
+    pub masked: ReviewText,
+}
+
+/// Names a cure or a fix in a URL. What is `None` matches any.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Remedy {
+    Cure { cause: String, container: Option<String> },
+    Fix { rule: String, container: Option<String>, field: Option<String> },
+}
+
+impl Remedy {
+    pub fn cure(diagnosis: &Diagnosis) -> Remedy {
+        Remedy::Cure { cause: diagnosis.cause.slug().to_owned(), container: diagnosis.container.clone() }
+    }
+
+    pub fn fix(finding: &rules::Finding) -> Remedy {
+        let (rule, container) = (finding.rule.clone(), finding.container.clone());
+        Remedy::Fix { rule, container, field: Some(finding.field.key().to_owned()) }
+    }
+
+    pub fn parse<'a>(parameter: impl Fn(&str) -> Option<&'a str>) -> Option<Remedy> {
+        let [cause, rule, container, field] =
+            ["cause", "rule", "container", "field"].map(|name| parameter(name).map(str::to_owned));
+        match (cause, rule) {
+            (Some(cause), None) => Some(Remedy::Cure { cause, container }),
+            (None, Some(rule)) => Some(Remedy::Fix { rule, container, field }),
+            _ => None,
+        }
+    }
+
+    pub fn pairs(&self) -> impl Iterator<Item = (&'static str, &String)> {
+        let pairs = match self {
+            Remedy::Cure { cause, container } => {
+                [("cause", Some(cause)), ("container", container.as_ref()), ("field", None)]
+            }
+            Remedy::Fix { rule, container, field } => {
+                [("rule", Some(rule)), ("container", container.as_ref()), ("field", field.as_ref())]
+            }
+        };
+        pairs.into_iter().filter_map(|(name, value)| Some((name, value?)))
+    }
+
+    /// What it does, and its changes with their credentials.
+    pub fn find(&self, assessment: &Assessment) -> Option<(String, Vec<Change>)> {
+        let fits = |wanted: &Option<String>, own: &Option<String>| wanted.is_none() || wanted == own;
+        match self {
+            Remedy::Cure { cause, container } => (assessment.diagnoses.iter())
+                .filter(|it| it.cause.slug() == cause && fits(container, &it.container))
+                .find_map(|it| it.cure.clone().map(|cure| (cure.summary, cure.changes))),
+            Remedy::Fix { rule, container, field } => (assessment.findings.findings.iter())
+                .filter(|it| it.rule == *rule && fits(container, &it.container))
+                .filter(|it| field.as_deref().is_none_or(|key| Field::parse(key) == Some(it.field)))
+                .find_map(|it| Some((it.message.clone(), it.fix.clone()?.changes))),
+        }
+    }
+}
