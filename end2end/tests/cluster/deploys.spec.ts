@@ -316,6 +316,7 @@ test("when the fields cannot be released, the receipt gives the command that doe
   await expect(receipt).toContainText("could not release its fields");
   await expectAccessible(page);
   await expect(deployer.deploy([usual("web", 2), usual("api", 2)])).rejects.toThrow();
+  apiFront.beforeRelease = () => {};
 
   for (const command of [reply.unfinished.command, await receipt.locator(".unfinished pre").innerText()]) {
     await runAsAdmin("sh", ["-c", command]);

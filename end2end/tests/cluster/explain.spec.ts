@@ -41,7 +41,7 @@ test("credentials and escapes never reach the output, and colour only a terminal
   const env = [{ name: "DB", value: "hunter2-env" }];
   await apply(deployment("web", { replicas: 1, container: { readinessProbe, livenessProbe, env } }));
   const output = async (...args: string[]) => (await asAdmin("web", "-n", namespace, ...args)).out;
-  await expect.poll(output, { timeout: 120_000, intervals: [2000] }).toMatch(/be\\u001b\[2Jfore\\u009bafter/);
+  await expect.poll(output, { timeout: 120_000, intervals: [2000] }).toMatch(/printing “before\\u009bafter”/);
   expect(await output()).toMatch(/kubectl .*••••••.*\n +Credentials are hidden/);
   expect(await output()).toMatch(/Findings\n {2}error unknown-port-name: /);
   for (const text of [await output(), await output("-o", "json")]) {

@@ -173,7 +173,7 @@ test.describe("with JavaScript off", () => {
     await page.getByLabel("Period").fill(" 2 min ");
     await review(page);
     await applyChange(page);
-    expect(page.url()).toBe(dashboard.url + pagePath(ref));
+    expect(page.url().replace(/[0-9a-f]{16}$/, "")).toBe(`${dashboard.url}${pagePath(ref)}?edit=`);
     const stored = async () => podSpec(await get("deployment", "plain")).containers[0].livenessProbe;
     expect(await stored()).toMatchObject({ exec: { command: ["test", "-e /tmp/a b"] }, periodSeconds: 120 });
 
