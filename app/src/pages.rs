@@ -31,7 +31,7 @@ pub use self::report::{ReportPage, render_export};
 pub use self::repository::ProposalPage;
 pub use self::review::{ConflictPage, ReviewPage};
 pub use self::revisions::RevisionsPage;
-pub use self::sign_in::{SignInPage, WayOn};
+pub use self::sign_in::{NextStep, SignInPage};
 pub use self::trend::{TrendPage, TrendState};
 pub use self::trial::{TrialPage, TrialPanel};
 pub use self::workload::{ShownReceipt, WorkloadPage, WorkloadView};
@@ -69,21 +69,13 @@ pub trait Page {
     }
 }
 
-pub fn render(frame: &Frame, page: &impl Page) -> String {
-    render_at(&Site::default(), frame, page)
-}
-
-pub fn render_at(site: &Site, frame: &Frame, page: &impl Page) -> String {
+pub fn render(site: &Site, frame: &Frame, page: &impl Page) -> String {
     in_scope(site, || {
         format!("<!DOCTYPE html>{}", shell::document(frame, page.title(), page.stream(), page.content(frame)).to_html())
     })
 }
 
-pub fn render_regions<P: Page>(frame: &Frame, page: &P, shown: Option<&P>) -> Vec<String> {
-    render_regions_at(&Site::default(), frame, page, shown)
-}
-
-pub fn render_regions_at<P: Page>(site: &Site, frame: &Frame, page: &P, shown: Option<&P>) -> Vec<String> {
+pub fn render_regions<P: Page>(site: &Site, frame: &Frame, page: &P, shown: Option<&P>) -> Vec<String> {
     in_scope(site, || {
         [banners::status(frame), shell::whereabouts(frame)]
             .into_iter()

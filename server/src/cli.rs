@@ -1,20 +1,23 @@
 //! The command line. Each flag is also a `PROBESCOPE_*` variable.
 
-mod contexts;
+pub mod commands;
+mod connect;
+mod serve;
+mod shutdown;
 mod sign_in;
 
 use std::net::{SocketAddr, ToSocketAddrs};
 use std::path::PathBuf;
+use std::process::ExitCode;
 use std::sync::Arc;
 
 use anyhow::{Result, ensure};
 use clap::builder::BoolishValueParser;
-use clap::{ArgAction, Parser, ValueEnum};
+use clap::{Parser, ValueEnum};
 use health::Field;
 use health::view::fleet::LACKS;
 
-use self::contexts::Contexts;
-use crate::commands::Command;
+use crate::cli::commands::Command;
 use crate::prometheus::Prometheus;
 use crate::service::GroupPolicy;
 
@@ -29,12 +32,9 @@ pub struct Cli {
     #[arg(long, env = "PROBESCOPE_KUBECONFIG", value_name = "FILE", global = true)]
     pub kubeconfig: Option<PathBuf>,
 
-    #[command(flatten)]
-    contexts: Contexts,
-
     /// The context to use, in place of the current one; may be repeated, for one fleet of several clusters
-    #[arg(long, env = "PROBESCOPE_CONTEXT", action = ArgAction::Append, global = true)]
-    pub context: Option<String>,
+    #[arg(long = "context", env = "PROBESCOPE_CONTEXT", value_name = "CONTEXT", global = true)]
+    pub contexts: Vec<String>,
 
     /// Watch only this namespace; may be repeated [default: all, or the context's own if that is forbidden]
     #[arg(short, long, env = "PROBESCOPE_NAMESPACE", value_delimiter = ',', value_parser = namespace, global = true)]
@@ -50,7 +50,7 @@ pub struct Cli {
 
     /// The form of the log, which goes to standard error
     #[arg(long, env = "PROBESCOPE_LOG_FORMAT", value_name = "FORMAT", default_value = "text")]
-    pub log_format: crate::logging::LogFormat,
+    pub log_format: crate::telemetry::logging::LogFormat,
 
     /// A host name to answer to, besides localhost and IP addresses; may be repeated
     #[arg(long, env = "PROBESCOPE_ALLOW_HOST", value_name = "NAME", value_delimiter = ',')]
@@ -121,17 +121,21 @@ pub enum Auth {
     Oidc,
 }
 
+pub async fn run(cli: Cli) -> Result<ExitCode> {
+    // A subcommand says what went wrong in its own output.
+    crate::telemetry::logging::start(if cli.command.is_some() { "error" } else { "info" }, cli.log_format);
+    match &cli.command {
+        Some(command) => command.run(&cli).await,
+        None => serve::run(cli).await.map(|()| ExitCode::SUCCESS),
+    }
+}
+
 impl Cli {
     pub fn namespaces(&self) -> Vec<String> {
         let mut namespaces = self.namespace.clone();
         namespaces.sort();
         namespaces.dedup();
         namespaces
-    }
-
-    /// Empty for the current one.
-    pub fn contexts(&self) -> Vec<String> {
-        if self.contexts.0.len() > 1 { self.contexts.0.clone() } else { self.context.iter().cloned().collect() }
     }
 
     /// A group may be named with `--group-prefix` or without it.
@@ -148,7 +152,7 @@ impl Cli {
     }
 
     pub fn prometheus_of(&self, context: &str) -> Result<Option<Arc<Prometheus>>> {
-        let prometheus = self.prometheus.connect(context, &self.contexts())?;
+        let prometheus = self.prometheus.connect(context, &self.contexts)?;
         ensure!(
             prometheus.is_some() || self.probe_metrics != crate::counters::Mode::Prometheus,
             "--probe-metrics prometheus needs a --prometheus-url for {context}"

@@ -1,5 +1,6 @@
-//! The one seam to a cluster. Objects come in through a [`crate::store::Store`]; all else goes through here.
+//! The one seam to a cluster. Objects come in through a [`crate::index::store::Store`]; all else goes through here.
 
+pub mod demo;
 pub mod files;
 pub mod kubernetes;
 
@@ -13,7 +14,7 @@ use k8s_openapi::api::core::v1::Event;
 use serde_json::Value;
 
 use crate::identity::Identity;
-use crate::index::{Feed, Resource};
+use crate::index::{Feed, Node, Resource};
 
 const RETRY_AFTER: &str = "Retry-After";
 const LONGEST_RETRY_AFTER: Duration = Duration::from_secs(120);
@@ -54,6 +55,19 @@ pub trait Cluster: Send + Sync {
 
     /// The flags that point kubectl at this cluster.
     fn kubectl_flags(&self) -> Vec<String>;
+}
+
+#[async_trait]
+pub trait Kubelets: Cluster {
+    /// The text of one node's `/metrics/probes`.
+    async fn probe_metrics(&self, node: &Node, route: Route) -> Result<String, ClusterError>;
+}
+
+/// The way to a kubelet.
+#[derive(Clone, Copy, Debug, Eq, PartialEq)]
+pub enum Route {
+    Proxy,
+    Kubelet { verify: bool },
 }
 
 #[derive(Debug)]
@@ -171,6 +185,18 @@ impl ClusterError {
         let ClusterError::Refused { causes, .. } = self else { return Duration::ZERO };
         let asked = causes.iter().find(|cause| cause.field == RETRY_AFTER).and_then(|it| it.message.parse().ok());
         Duration::from_secs(asked.unwrap_or(0)).min(LONGEST_RETRY_AFTER)
+    }
+
+    /// One of a few fixed words, for a metric or a log.
+    pub fn reason_label(&self) -> &'static str {
+        match self.code() {
+            Some(401) => "unauthorized",
+            Some(403) => "forbidden",
+            Some(410) => "expired",
+            Some(429) => "throttled",
+            Some(_) => "refused",
+            None => "no-answer",
+        }
     }
 
     pub fn code(&self) -> Option<u16> {

@@ -1,6 +1,5 @@
 //! Reads the kubelets' probe counters into the index: often for the nodes that somebody is looking at, slowly for the rest.
 
-mod attention;
 pub mod from_prometheus;
 mod routes;
 mod schedule;
@@ -9,19 +8,17 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use async_trait::async_trait;
 use health::history::counters::{self, Reading};
 use health::view::Counters;
 use tokio::task::{self, JoinSet};
 use tokio::time::{Instant, MissedTickBehavior, interval, sleep, timeout};
 
-pub use self::attention::Attention;
-pub use self::routes::{Mode, Route};
+pub use self::routes::Mode;
 use self::schedule::Schedule;
-use crate::cluster::{Cluster, ClusterError};
+use crate::clock::now;
+use crate::cluster::{Kubelets, Route};
 use crate::index::Node;
-use crate::now;
-use crate::store::Store;
+use crate::index::store::Store;
 
 /// The budgets are per tick.
 const TICK: Duration = Duration::from_secs(1);
@@ -30,12 +27,6 @@ const STAGGER: Duration = Duration::from_millis(30);
 const DEADLINE: Duration = Duration::from_secs(5);
 /// Finding the nodes means a walk over every pod.
 const SURVEY_EVERY: Duration = Duration::from_secs(15);
-
-#[async_trait]
-pub trait Kubelets: Cluster {
-    /// The text of one node's `/metrics/probes`.
-    async fn probe_metrics(&self, node: &Node, route: Route) -> Result<String, ClusterError>;
-}
 
 /// Returns at once. `routes` are in order of preference, and none turns the counters off.
 pub fn start(kubelets: Arc<dyn Kubelets>, store: Store, routes: Vec<Route>) {

@@ -33,7 +33,7 @@ use tower_http::compression::CompressionLayer;
 use tower_http::csrf::CsrfLayer;
 
 pub use self::connections::serve;
-use crate::service::{Clusters, Service};
+use crate::service::Clusters;
 
 /// A form carries a setting three times over, and etcd stores 1.5 MiB at most.
 pub const BODY_LIMIT: usize = 4 << 20;
@@ -56,11 +56,7 @@ pub struct Options {
     pub sign_in: sign_in::SignIn,
 }
 
-pub fn router(service: Arc<Service>, allowed_hosts: Vec<String>, stopping: CancellationToken) -> Router {
-    router_with(service.into(), Options { allowed_hosts, stopping, ..Options::default() })
-}
-
-pub fn router_with(clusters: Clusters, Options { allowed_hosts, base_path, stopping, sign_in }: Options) -> Router {
+pub fn router(clusters: Clusters, Options { allowed_hosts, base_path, stopping, sign_in }: Options) -> Router {
     let allowed_hosts: Vec<String> = allowed_hosts.into_iter().chain(sign_in.public_host()).collect();
     let gate = sign_in::Gate::new(sign_in, &base_path);
     let app = App { clusters, stopping, base_path: base_path.into() };

@@ -20,9 +20,11 @@ mod pod_names;
 mod recording;
 mod rows;
 mod sight;
+pub mod store;
 mod templates;
 mod tidy;
 mod unpacked;
+mod viewed;
 mod windows;
 
 use std::collections::{BTreeMap, BTreeSet};

@@ -5,7 +5,7 @@ use std::time::Duration;
 use anyhow::Result;
 use clap::{CommandFactory, FromArgMatches};
 use probescope::cli::Cli;
-use probescope::logging::LogFormat;
+use probescope::telemetry::logging::LogFormat;
 
 /// A blocking task, such as a stalled name lookup, would otherwise hold up the exit for as long as it likes.
 const LAST_PATIENCE: Duration = Duration::from_secs(1);
@@ -25,7 +25,7 @@ fn main() -> ExitCode {
 
 fn run(cli: Cli) -> Result<ExitCode> {
     let runtime = tokio::runtime::Runtime::new()?;
-    let result = runtime.block_on(probescope::run(cli));
+    let result = runtime.block_on(probescope::cli::run(cli));
     runtime.shutdown_timeout(LAST_PATIENCE);
     result
 }

@@ -13,6 +13,7 @@ mod node;
 mod object;
 mod parse;
 mod scalar;
+pub mod snapshot;
 mod source;
 mod split;
 mod strays;
@@ -58,11 +59,11 @@ impl Fault {
 /// Returns whether the input held anything, of any kind, besides blanks and comments.
 pub fn read(input: impl Read, namespaces: &[String], take: &mut dyn FnMut(Found)) -> bool {
     let mut has_content = false;
-    parse::from_json(input, &mut |parsed| {
+    parse::parse(input, &mut |parsed| {
         has_content = true;
         match parsed {
             Parsed::Node(node) => unpack(node, false, namespaces, take),
-            Parsed::Broken { start, fault } if crate::snapshot::starts_like_one(start) => {
+            Parsed::Broken { start, fault } if crate::manifest::snapshot::starts_like_one(start) => {
                 let message = "This snapshot is incomplete: it was cut short or damaged. Take it again.".to_owned();
                 take(Found::IncompleteSnapshot(Fault { message, ..fault }));
             }
@@ -74,7 +75,7 @@ pub fn read(input: impl Read, namespaces: &[String], take: &mut dyn FnMut(Found)
 
 /// A Template within one is passed over, as any other kind is. That also bounds what parameters can expand to.
 fn unpack(mut node: Node, in_template: bool, namespaces: &[String], take: &mut dyn FnMut(Found)) {
-    if crate::snapshot::is_snapshot(node.text_of("apiVersion"), node.text_of("kind")) {
+    if crate::manifest::snapshot::is_snapshot(node.text_of("apiVersion"), node.text_of("kind")) {
         take(Found::Snapshot(node));
     } else if template::is_template(&node) && !in_template {
         match template::objects(node) {

@@ -3,6 +3,7 @@
 mod audit;
 mod clusters;
 mod edit;
+mod edit_tasks;
 mod error;
 mod explain;
 mod export;
@@ -10,6 +11,7 @@ mod gitops;
 mod journal;
 mod kustomize;
 mod logs;
+pub mod metrics;
 mod operator;
 mod people;
 mod release;
@@ -32,6 +34,7 @@ use tokio::sync::watch;
 
 pub use self::clusters::{Changes, Clusters};
 pub use self::edit::{Intent, Outcome};
+pub use self::edit_tasks::EDIT_TASKS;
 pub use self::error::ServiceError;
 pub use self::explain::Explanation;
 use self::journal::Journal;
@@ -43,8 +46,8 @@ use self::rights::Rights;
 use self::trend::Trends;
 pub use self::trend::{Kept, TREND_DEADLINE};
 use crate::cluster::{Cluster, Permission};
+use crate::index::store::Store;
 use crate::index::{Index, Sight};
-use crate::store::Store;
 
 #[derive(Clone)]
 pub struct Service {

@@ -10,11 +10,11 @@ use crate::site::Site;
 pub struct SignInPage {
     pub title: String,
     pub message: String,
-    pub way_on: WayOn,
+    pub next_step: NextStep,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
-pub enum WayOn {
+pub enum NextStep {
     #[default]
     None,
     Link {
@@ -41,7 +41,7 @@ impl SignInPage {
             }
             .into_any();
             let notice =
-                view! { <div class="notice"><h1>{self.title}</h1><p>{self.message}</p>{way_on(self.way_on)}</div> }
+                view! { <div class="notice"><h1>{self.title}</h1><p>{self.message}</p>{next_step(self.next_step)}</div> }
                     .into_any();
             let document = view! {
                 <html lang="en">
@@ -54,11 +54,11 @@ impl SignInPage {
     }
 }
 
-fn way_on(way_on: WayOn) -> AnyView {
-    match way_on {
-        WayOn::None => ().into_any(),
-        WayOn::Link { text, url } => view! { <p><a class="go-on" href=url>{text}</a></p> }.into_any(),
-        WayOn::Draft { action, fields } => {
+fn next_step(next_step: NextStep) -> AnyView {
+    match next_step {
+        NextStep::None => ().into_any(),
+        NextStep::Link { text, url } => view! { <p><a class="go-on" href=url>{text}</a></p> }.into_any(),
+        NextStep::Draft { action, fields } => {
             let input = |(name, value): (String, String)| view! { <input type="hidden" name=name value=value /> };
             view! {
                 <form method="post" action=action>

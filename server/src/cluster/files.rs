@@ -13,7 +13,7 @@ use serde_json::Value;
 
 use super::{Cluster, ClusterError, LogRequest, LogTail, Lookup, Page, Patched, Permission};
 use crate::index::Feed;
-use crate::store::Store;
+use crate::index::store::Store;
 
 pub struct Files {
     replica_sets: load::ReplicaSets,

@@ -36,8 +36,8 @@ use self::watch::Watcher;
 use super::{
     Attempt, Attempted, Cluster, ClusterError, LogRequest, LogTail, Lookup, Page, Patched, Permission, Person,
 };
+use crate::index::store::Store;
 use crate::index::{Feed, Index, Resource};
-use crate::store::Store;
 
 const PAGE_SIZE: u32 = 250;
 

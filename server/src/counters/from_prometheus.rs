@@ -14,10 +14,10 @@ use health::trend::Line;
 use health::view::Counters;
 use tokio::time::{Instant, sleep, sleep_until};
 
+use crate::clock::now;
 use crate::index::PodName;
-use crate::now;
+use crate::index::store::Store;
 use crate::prometheus::{Prometheus, PrometheusError};
-use crate::store::Store;
 
 const BATCH: usize = 500;
 /// Between two queries of the sweep, and between two for the pods that somebody is looking at.

@@ -7,8 +7,7 @@ use clap::ValueEnum;
 use tokio::sync::watch;
 use tokio::time::sleep;
 
-use super::Kubelets;
-use crate::cluster::{ClusterError, Permission};
+use crate::cluster::{ClusterError, Kubelets, Permission, Route};
 
 const ASK_EVERY: Duration = Duration::from_secs(20);
 const RETRY_AFTER: Duration = Duration::from_secs(1);
@@ -25,12 +24,6 @@ pub enum Mode {
     Prometheus,
     /// Read no counters
     Off,
-}
-
-#[derive(Clone, Copy, Debug, Eq, PartialEq)]
-pub enum Route {
-    Proxy,
-    Kubelet { verify: bool },
 }
 
 /// `None` until the cluster has answered.

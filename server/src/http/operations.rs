@@ -14,8 +14,8 @@ use http_body_util::BodyExt;
 
 use super::visit::Visit;
 use super::{App, guards, synced};
-use crate::metrics::{self, OpenStream};
 use crate::service::Clusters;
+use crate::telemetry::metrics::{self, OpenStream};
 
 impl FromRef<App> for Clusters {
     fn from_ref(app: &App) -> Self {
@@ -40,7 +40,7 @@ pub(super) async fn metrics(visit: Visit) -> Response {
 }
 
 fn exposition(clusters: &Clusters) -> Response {
-    ([(CONTENT_TYPE, metrics::CONTENT_TYPE)], metrics::render(clusters)).into_response()
+    ([(CONTENT_TYPE, metrics::CONTENT_TYPE)], crate::service::metrics::render(clusters)).into_response()
 }
 
 pub(super) async fn measure(request: Request, next: Next) -> Response {

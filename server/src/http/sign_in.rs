@@ -12,7 +12,7 @@ use std::net::SocketAddr;
 use std::sync::Arc;
 
 use app::links;
-use app::pages::{SignInPage, WayOn, in_scope};
+use app::pages::{NextStep, SignInPage, in_scope};
 use app::site::Site;
 use axum::Router;
 use axum::extract::{Request, State};
@@ -92,12 +92,12 @@ impl Gate {
         self.hasher.hash_one((identity.user(), self.sign_in.oidc().map(|oidc| oidc.sealed_session(request.headers()))))
     }
 
-    fn link(&self, text: &'static str, url: impl FnOnce() -> String) -> WayOn {
-        WayOn::Link { text, url: in_scope(&self.site, url) }
+    fn link(&self, text: &'static str, url: impl FnOnce() -> String) -> NextStep {
+        NextStep::Link { text, url: in_scope(&self.site, url) }
     }
 
-    fn show(&self, status: StatusCode, title: &str, message: &str, way_on: WayOn) -> Response {
-        let page = SignInPage { title: title.to_owned(), message: message.to_owned(), way_on };
+    fn show(&self, status: StatusCode, title: &str, message: &str, next_step: NextStep) -> Response {
+        let page = SignInPage { title: title.to_owned(), message: message.to_owned(), next_step };
         (status, Html(page.render(&self.site, assets::VERSION))).into_response()
     }
 }

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use app::links;
 use app::live::{HEARTBEAT_EVENT, HEARTBEAT_INTERVAL};
-use app::pages::{NoticePage, Page, render_regions_at};
+use app::pages::{NoticePage, Page, render_regions};
 use axum::extract::State;
 use axum::http::request::Parts;
 use axum::response::sse::{Event, KeepAlive, Sse};
@@ -129,7 +129,7 @@ impl<P: Page + PartialEq, L> Follower<P, L> {
         let is_stale = |status: &ClusterStatus| status.outage.is_some();
         let kept =
             self.shown.as_ref().filter(|(_, before)| before.iter().map(is_stale).eq(statuses.iter().map(is_stale)));
-        let regions = render_regions_at(&visit.site(), &visit.frame(), &page, kept.map(|(shown, _)| shown));
+        let regions = render_regions(&visit.site(), &visit.frame(), &page, kept.map(|(shown, _)| shown));
         let hashes = regions.iter().map(|html| self.hasher.hash_one(html)).collect();
         let before = std::mem::replace(&mut self.sent, hashes);
         self.shown = Some((page, statuses));

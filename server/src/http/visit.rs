@@ -85,6 +85,6 @@ impl Visit {
     pub fn show(&self, status: StatusCode, page: &impl Page) -> Response {
         // A browser uses such a copy only for Back and Forward. Without one, it cannot go back to the result of a form.
         let history = page.may_stay_in_history().then_some([(CACHE_CONTROL, "private, no-cache")]);
-        (status, history, Html(app::pages::render_at(&self.site(), &self.frame(), page))).into_response()
+        (status, history, Html(app::pages::render(&self.site(), &self.frame(), page))).into_response()
     }
 }

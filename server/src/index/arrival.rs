@@ -61,6 +61,15 @@ impl Resource {
         }
     }
 
+    /// As in a metric's label.
+    pub fn slug(self) -> &'static str {
+        match self {
+            Resource::Workload(kind) => kind.slug(),
+            Resource::Event => "event",
+            Resource::Service => "service",
+        }
+    }
+
     /// As in a manifest.
     pub fn kind_name(self) -> &'static str {
         match self {

@@ -10,7 +10,7 @@ use health::{Field, Key, Kind, Service, Time, Workload, parse};
 use super::source::Source;
 use super::{Fault, Found, Object, name_of, read_paths};
 use crate::index::Resource;
-use crate::snapshot::Header;
+use crate::manifest::snapshot::Header;
 
 #[derive(Default)]
 pub struct Checker {

@@ -17,8 +17,8 @@ use tokio::time::{Instant, sleep_until};
 use super::reviewed::{Reviewed, random_id, review_token};
 use super::text::Described;
 use super::{Permit, Service, ServiceError, audit};
+use crate::clock::now;
 use crate::cluster::{ClusterError, Patched};
-use crate::now;
 
 /// A failed guard means that nothing was written, so the edit is planned again from a fresh read, this many times.
 const ATTEMPTS: u32 = 4;
@@ -82,7 +82,7 @@ impl Service {
         }
         let service = self.clone();
         let turn = AT_ONCE.acquire().await;
-        let task = crate::shutdown::spawn_edit(self.name(), async move {
+        let task = super::edit_tasks::spawn(self.name(), async move {
             let _held = (turn, lock);
             for _ in 0..ATTEMPTS {
                 if let Some(outcome) = service.attempt(&permit.key, &changes, &intent).await? {

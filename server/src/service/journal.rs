@@ -9,7 +9,7 @@ use health::view::receipt::Receipt;
 use parking_lot::Mutex;
 use tokio::sync::{Mutex as AsyncMutex, OwnedMutexGuard};
 
-use crate::now;
+use crate::clock::now;
 
 const MAX_RECEIPTS: usize = 1_000;
 /// Bytes of JSON, for all receipts together.

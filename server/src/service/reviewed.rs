@@ -11,7 +11,7 @@ use health::{Change, Key, Workload};
 use serde_json::json;
 
 use super::{Intent, Outcome, Permit, Service, ServiceError};
-use crate::now;
+use crate::clock::now;
 
 /// What the user saw in the review, and which of its boxes they ticked.
 #[derive(Clone, Debug, PartialEq)]

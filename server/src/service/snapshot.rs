@@ -17,7 +17,7 @@ use super::report::filters;
 use super::{Service, ServiceError};
 use crate::cluster::{ClusterError, Permission};
 use crate::index::{Feed, Index, Resource};
-use crate::snapshot::{self, HISTORY, Header, Trimmer};
+use crate::manifest::snapshot::{self, HISTORY, Header, Trimmer};
 
 /// Each holds a page of whole objects.
 static AT_ONCE: Semaphore = Semaphore::const_new(8);

@@ -14,7 +14,7 @@ use tokio::time::timeout;
 
 use self::run::Run;
 use super::{Service, ServiceError};
-use crate::now;
+use crate::clock::now;
 
 /// A review waits no longer for its trials. It is enough to see a probe with the default timeout run out of time.
 pub(super) const REVIEW_PATIENCE: Duration = Duration::from_millis(2_500);

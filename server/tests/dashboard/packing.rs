@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use health::history::counters::{self, Reading};
 use health::{History, Kind, parse};
+use probescope::index::store::Store;
 use probescope::index::{Index, Resource};
-use probescope::store::Store;
 use serde_json::json;
 
 use crate::objects::*;

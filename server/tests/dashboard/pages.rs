@@ -22,7 +22,10 @@ fn pages(probe: &Value) -> [String; 2] {
     let (form, draft) = Form::open(evidence.workload, Some("app"), Field::ReadinessProbe, None);
     let editor = EditPage::new(key.clone(), form, draft, Some((evidence.for_rules(), detail.clone())));
     let page = WorkloadPage { key, detail: Some(detail), view: WorkloadView::default(), receipt: None };
-    [render(&frame(true), &page), render(&frame(true), &editor)]
+    [
+        render(&app::site::Site::default(), &frame(true), &page),
+        render(&app::site::Site::default(), &frame(true), &editor),
+    ]
 }
 
 #[test]
@@ -36,7 +39,7 @@ fn a_live_update_draws_only_the_pods_and_timelines_that_changed() {
         WorkloadPage { key, detail: Some(detail), view: WorkloadView::default(), receipt: None }
     };
     let kept = |new: WorkloadPage| {
-        let html = render_regions(&frame(true), &new, Some(&page(true, 80))).concat();
+        let html = render_regions(&app::site::Site::default(), &frame(true), &new, Some(&page(true, 80))).concat();
         ["pod-cart-a-x", "pod-cart-b-x", "timing-app"].map(|id| html.contains(&format!("id=\"{id}\" data-keep")))
     };
     assert_eq!(kept(page(false, 80)), [true, false, true]);
@@ -69,7 +72,8 @@ fn no_page_holds_an_env_value_or_lets_a_command_close_its_textarea() {
 
 #[test]
 fn a_build_without_wasm_loads_no_script_and_says_how_to_get_live_updates() {
-    let [with, without] = [true, false].map(|live| render(&frame(live), &NoticePage::default()));
+    let [with, without] =
+        [true, false].map(|live| render(&app::site::Site::default(), &frame(live), &NoticePage::default()));
     assert!(with.contains("<script") && !with.contains("Live updates are off"));
     assert!(!without.contains("<script") && without.contains("rustup target add wasm32-unknown-unknown"));
 }

@@ -1,9 +1,9 @@
 use std::sync::Arc;
 
-use probescope::demo::Demo;
+use probescope::cluster::demo::Demo;
+use probescope::index::store::Store;
 use probescope::index::{Feed, Index};
 use probescope::service::{Clusters, Service};
-use probescope::store::Store;
 
 use crate::objects::{NOW, synced};
 

@@ -12,7 +12,11 @@ fn page(workload: &Workload) -> String {
     let detail = Detail::new("test", &evidence, &assess(&evidence, NOW), Access::Edit);
     let frame = Frame { status: ClusterStatus::default(), read_only: false, live: true, assets_version: "1", now: NOW };
     let key = workload.key.clone();
-    render(&frame, &WorkloadPage { key, detail: Some(detail), view: WorkloadView::default(), receipt: None })
+    render(
+        &app::site::Site::default(),
+        &frame,
+        &WorkloadPage { key, detail: Some(detail), view: WorkloadView::default(), receipt: None },
+    )
 }
 
 fn object(containers: &[&str]) -> String {

@@ -7,9 +7,9 @@ use health::view::fleet::Query;
 use health::{Health, Kind, Template, Time, Workload, parse};
 use probescope::cluster::files::Files;
 use probescope::index::Resource;
+use probescope::manifest::snapshot::Trimmer;
 use probescope::manifest::{self, Found};
 use probescope::service::Service;
-use probescope::snapshot::Trimmer;
 use serde_json::{Value, json};
 
 use crate::binary::run;

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use futures::StreamExt;
 use health::view::fleet::Query;
 use health::{Field, Kind};
-use probescope::demo::Demo;
+use probescope::cluster::demo::Demo;
 use probescope::service::Service;
 use serde_json::{Value, json};
 
@@ -85,6 +85,6 @@ fn a_message_in_a_snapshot_holds_no_env_value() {
     let said = |value: &str| format!("denied: {value}, exec: \"from-a-secret\": permission denied");
     let app = json!({"name": "app", "command": ["$(B)"], "env": [{"name": "A", "value": "tulip-harbour-42"}]});
     let pod = json!({"spec": {"containers": [app]}, "status": {"conditions": [{"message": said("tulip-harbour-42")}]}});
-    let trimmed = probescope::snapshot::Trimmer::default().trim(&pod);
+    let trimmed = probescope::manifest::snapshot::Trimmer::default().trim(&pod);
     assert_eq!(trimmed["status"]["conditions"][0]["message"], "denied: ••••••, exec: ••••••: permission denied");
 }

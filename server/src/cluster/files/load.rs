@@ -12,12 +12,12 @@ use health::view::report::Unread;
 use health::view::{Counters, Gap, Saved, SavedFrom};
 use health::{Kind, Template, Time, Workload};
 
+use crate::clock::now;
 use crate::export::inert;
 use crate::index::{Arrival, Feed, Index, Recording, Resource};
 use crate::manifest::check::Present;
+use crate::manifest::snapshot::{HISTORY, Header};
 use crate::manifest::{self, Fault, Found, Node, Object};
-use crate::now;
-use crate::snapshot::{HISTORY, Header};
 
 /// On the page, where each is a banner.
 const MOST_FAULTS: usize = 5;

@@ -12,9 +12,9 @@ use tokio::time::{sleep, timeout};
 use super::Kubeconfig;
 use super::login_plugin::{self, Credential};
 use super::request::Call;
+use crate::clock::now;
 use crate::cluster::ClusterError;
-use crate::now;
-use crate::store::Store;
+use crate::index::store::Store;
 
 const HEARTBEAT: Duration = Duration::from_secs(3);
 const HEARTBEAT_DEADLINE: Duration = Duration::from_secs(6);

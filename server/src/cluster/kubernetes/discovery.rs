@@ -15,8 +15,8 @@ use super::connection::Connection;
 use super::request::Call;
 use super::watch::Watcher;
 use crate::cluster::ClusterError;
+use crate::index::store::Store;
 use crate::index::{Feed, Resource};
-use crate::store::Store;
 
 const PAUSE: Duration = Duration::from_secs(5);
 

@@ -13,8 +13,7 @@ use kube::{Client, Config};
 
 use super::Kubernetes;
 use super::request::segment;
-use crate::cluster::ClusterError;
-use crate::counters::{Kubelets, Route};
+use crate::cluster::{ClusterError, Kubelets, Route};
 use crate::index::Node;
 
 const PORT: u16 = 10250;

@@ -17,10 +17,10 @@ use super::backoff::Backoff;
 use super::connection::{Connection, Session};
 use super::pager::{LONGEST_OBJECT, Pager};
 use super::request::{Call, collection_path, refusal, unreadable};
+use crate::clock::now;
 use crate::cluster::ClusterError;
+use crate::index::store::Store;
 use crate::index::{Arrival, EVIDENCE, Feed, FeedState, Resource};
-use crate::now;
-use crate::store::Store;
 
 const PAGE_SIZE: u32 = 500;
 /// The server ends each watch after this long, so one that lasts longer has stalled. Nothing else tells a dead
@@ -96,8 +96,8 @@ impl Watcher {
         loop {
             let session = self.connection.reachable().await;
             let (began, resumed) = (Instant::now(), self.position.is_some());
-            let count = crate::metrics::watch_errors(&self.store, self.feed.resource);
-            let pause = match self.step(&session).await.inspect_err(count) {
+            let result = self.step(&session).await;
+            let pause = match result.inspect_err(|error| self.count(error)) {
                 Ok(()) => {
                     self.backoff.reset();
                     SHORTEST_PAUSE.saturating_sub(began.elapsed())
@@ -109,6 +109,11 @@ impl Watcher {
                 () = self.connection.lost() => self.backoff.reset(),
             }
         }
+    }
+
+    fn count(&self, error: &ClusterError) {
+        let cluster = self.store.read(|index| index.cluster().to_owned());
+        crate::telemetry::metrics::watch_failed(&cluster, self.feed.resource.slug(), error.reason_label());
     }
 
     /// Gives the pause before the next step. `resumed` says that the one which failed began with a position.

@@ -49,7 +49,7 @@ enum SignInError {
 
 impl Oidc {
     pub(super) fn identify(&self, headers: &HeaderMap) -> Option<(Identity, Instant)> {
-        let (names, left) = self.cookies.read(headers, Slot::Session, crate::now())?;
+        let (names, left) = self.cookies.read(headers, Slot::Session, crate::clock::now())?;
         Some((self.identity(&names).ok()?, Instant::now().checked_add(left)?))
     }
 

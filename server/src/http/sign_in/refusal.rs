@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use app::links;
-use app::pages::{WayOn, in_scope};
+use app::pages::{NextStep, in_scope};
 use axum::extract::{Request, State};
 use axum::http::header::{ALLOW, CONTENT_TYPE, REFERER};
 use axum::http::{Method as Verb, StatusCode};
@@ -27,7 +27,7 @@ pub async fn turn_away(gate: &Gate, request: Request, reason: &str) -> Response 
     } else if let Some(oidc) = gate.sign_in.oidc().filter(|_| opens_a_page(&request)) {
         send_to_sign_in(gate, oidc, &request, reason)
     } else {
-        gate.show(StatusCode::UNAUTHORIZED, NOT_SIGNED_IN, reason, WayOn::None)
+        gate.show(StatusCode::UNAUTHORIZED, NOT_SIGNED_IN, reason, NextStep::None)
     }
 }
 
@@ -37,7 +37,7 @@ pub fn forbid(gate: &Gate, request: &Request, reason: &str) -> Response {
     if is_api(request) {
         Failure::new(StatusCode::FORBIDDEN, reason).json()
     } else {
-        gate.show(StatusCode::FORBIDDEN, "This dashboard is not yours", reason, WayOn::None)
+        gate.show(StatusCode::FORBIDDEN, "This dashboard is not yours", reason, NextStep::None)
     }
 }
 
@@ -65,7 +65,7 @@ async fn keep_draft(gate: &Gate, request: Request) -> Response {
     }
     let message = "Your session has ended, so nothing was changed. This page holds your draft: \
                    leave it open, sign in, and come back to it.";
-    gate.show(StatusCode::UNAUTHORIZED, "Sign in to continue", message, WayOn::Draft { action, fields })
+    gate.show(StatusCode::UNAUTHORIZED, "Sign in to continue", message, NextStep::Draft { action, fields })
 }
 
 /// Gives a body to the bare refusals that come about before anyone is identified.

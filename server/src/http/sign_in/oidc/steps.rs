@@ -39,13 +39,13 @@ async fn begin(State((gate, oidc)): Shared, query: Pairs) -> Response {
         Err(error) => return failed(&gate, error.into(), Some(return_url)),
     };
     let attempt = Attempt { proof, return_url };
-    let cookie = oidc.cookies.write(Slot::Attempt(state.secret()), &attempt, crate::now(), ATTEMPT_LIFETIME);
+    let cookie = oidc.cookies.write(Slot::Attempt(state.secret()), &attempt, crate::clock::now(), ATTEMPT_LIFETIME);
     (cookie, Redirect::to(url.as_str())).into_response()
 }
 
 async fn finish(State((gate, oidc)): Shared, headers: HeaderMap, query: Pairs) -> Response {
     let slot = Slot::Attempt(query.get("state").unwrap_or_default());
-    let Some((Attempt { proof, return_url }, _)) = oidc.cookies.read(&headers, slot, crate::now()) else {
+    let Some((Attempt { proof, return_url }, _)) = oidc.cookies.read(&headers, slot, crate::clock::now()) else {
         return failed(&gate, SignInError::UnknownAttempt, None);
     };
     let mut response = match open_session(&oidc, &query, proof).await {
@@ -65,7 +65,7 @@ async fn open_session(oidc: &Oidc, query: &Pairs, proof: Proof) -> Result<Header
     };
     let names = oidc.provider.finish(code, proof).await?;
     let identity = oidc.identity(&names)?;
-    let session = oidc.cookies.write(Slot::Session, &names, crate::now(), oidc.lifetime).ok_or_else(|| {
+    let session = oidc.cookies.write(Slot::Session, &names, crate::clock::now(), oidc.lifetime).ok_or_else(|| {
         SignInError::Refused(format!(
             "Your {} groups are more than a browser's cookies hold. \
              The identity provider's administrator can have it send only those that the cluster uses.",

@@ -1,13 +1,9 @@
 //! What the process tells Prometheus of itself. Every label has few values: none is a namespace, a name or a user.
 
-mod outcomes;
-
 use std::sync::LazyLock;
 use std::time::Duration;
 
 use axum::http::{Method, StatusCode};
-use health::Health;
-use health::view::fleet::Query;
 use prometheus_client::encoding::text;
 use prometheus_client::metrics::counter::Counter;
 use prometheus_client::metrics::family::Family;
@@ -16,15 +12,10 @@ use prometheus_client::metrics::histogram::Histogram;
 use prometheus_client::metrics::info::Info;
 use prometheus_client::registry::Registry;
 
-use crate::cluster::ClusterError;
-use crate::index::Resource;
-use crate::service::{Clusters, Outcome, ServiceError};
-use crate::store::Store;
-
 pub const CONTENT_TYPE: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
 const SECONDS: [f64; 9] = [0.005, 0.02, 0.05, 0.1, 0.25, 0.5, 1.0, 3.0, 10.0];
 
-type Labels = Vec<(&'static str, String)>;
+pub type Labels = Vec<(&'static str, String)>;
 
 static REQUESTS: LazyLock<Family<Labels, Counter>> = LazyLock::new(Family::default);
 static DURATIONS: LazyLock<Family<Labels, Histogram>> =
@@ -57,29 +48,19 @@ pub fn request_answered(route: &str, method: &Method, status: StatusCode, took: 
     DURATIONS.get_or_create(&labels([("route", route)])).observe(took.as_secs_f64());
 }
 
-pub fn edit_ended(cluster: &str, result: &Result<Outcome, ServiceError>) {
-    EDITS.get_or_create(&labels([("cluster", cluster), ("outcome", outcomes::of_edit(result))])).inc();
+pub fn edit_ended(cluster: &str, outcome: &'static str) {
+    EDITS.get_or_create(&labels([("cluster", cluster), ("outcome", outcome)])).inc();
 }
 
-/// Gives what counts a failure of this list or watch.
-pub fn watch_errors(store: &Store, resource: Resource) -> impl FnOnce(&ClusterError) + use<> {
-    let cluster = store.read(|index| index.cluster().to_owned());
-    let kind = match resource {
-        Resource::Workload(kind) => kind.slug(),
-        Resource::Event => "event",
-        Resource::Service => "service",
-    };
-    move |error: &ClusterError| {
-        let reason = outcomes::of_watch(error);
-        WATCH_ERRORS.get_or_create(&labels([("cluster", &cluster), ("kind", kind), ("reason", reason)])).inc();
-    }
+pub fn watch_failed(cluster: &str, kind: &'static str, reason: &'static str) {
+    WATCH_ERRORS.get_or_create(&labels([("cluster", cluster), ("kind", kind), ("reason", reason)])).inc();
 }
 
-/// In the OpenMetrics format. It counts only the workloads that `clusters` may see.
-pub fn render(clusters: &Clusters) -> String {
+/// In the OpenMetrics format. `register_gauges` adds the metrics that depend on who is asking.
+pub fn render(register_gauges: impl FnOnce(&mut Registry)) -> String {
     let mut registry = Registry::with_prefix("probescope");
     registry.register("build", "The running version", Info::new(labels([("version", env!("CARGO_PKG_VERSION"))])));
-    describe_clusters(clusters, &mut registry);
+    register_gauges(&mut registry);
     registry.register("watch_errors", "Lists and watches that failed", WATCH_ERRORS.clone());
     registry.register("edits", "Edits and their reviews, by outcome", EDITS.clone());
     registry.register("http_requests", "Requests answered", REQUESTS.clone());
@@ -91,24 +72,6 @@ pub fn render(clusters: &Clusters) -> String {
     page
 }
 
-fn describe_clusters(clusters: &Clusters, registry: &mut Registry) {
-    let [synced, stale, gaps, workloads]: [Family<Labels, Gauge>; 4] = Default::default();
-    for service in clusters.iter() {
-        let status = service.status();
-        let cluster = labels([("cluster", &status.name)]);
-        synced.get_or_create(&cluster).set(status.is_synced().into());
-        stale.get_or_create(&cluster).set(status.outage.is_some().into());
-        gaps.get_or_create(&cluster).set(status.gaps.len().try_into().unwrap_or(i64::MAX));
-        for (health, count) in Health::ALL.into_iter().zip(service.fleet(&Query::default()).by_health) {
-            workloads.get_or_create(&labels([("cluster", &status.name), ("health", health.slug())])).set(count.into());
-        }
-    }
-    registry.register("cluster_synced", "1 once every list has been read to its end", synced);
-    registry.register("cluster_stale", "1 while the cluster is out of touch or a watch is broken", stale);
-    registry.register("cluster_gaps", "Notes about what cannot be read, and so is not shown", gaps);
-    registry.register("workloads", "Workloads by health", workloads);
-}
-
-fn labels<const N: usize>(pairs: [(&'static str, &str); N]) -> Labels {
+pub fn labels<const N: usize>(pairs: [(&'static str, &str); N]) -> Labels {
     pairs.into_iter().map(|(name, value)| (name, value.to_owned())).collect()
 }

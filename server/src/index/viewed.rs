@@ -27,7 +27,7 @@ impl Attention {
         }
     }
 
-    pub(super) fn rows(&self, now: Instant) -> Vec<Key> {
+    pub fn rows(&self, now: Instant) -> Vec<Key> {
         let mut seen = self.0.lock();
         seen.retain(|_, at| now.saturating_duration_since(*at) < SPAN);
         seen.keys().cloned().collect()

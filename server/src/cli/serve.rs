@@ -10,9 +10,10 @@ use tokio::task::JoinHandle;
 use tokio_util::sync::CancellationToken;
 
 use crate::cli::Cli;
-use crate::logging::LogFormat;
-use crate::shutdown::{self, Signals};
-use crate::{connect, http};
+use crate::cli::connect::connect;
+use crate::cli::shutdown::{self, Signals};
+use crate::http;
+use crate::telemetry::logging::LogFormat;
 
 pub async fn run(cli: Cli) -> Result<()> {
     cli.check_exposure()?;
@@ -41,7 +42,7 @@ pub async fn run(cli: Cli) -> Result<()> {
     let stopping = CancellationToken::new();
     let options =
         http::Options { allowed_hosts: cli.allow_host, base_path: cli.base_path, stopping: stopping.clone(), sign_in };
-    let requests = spawn_server(listener, http::router_with(clusters, options), stopping.clone());
+    let requests = spawn_server(listener, http::router(clusters, options), stopping.clone());
 
     signals.next().await;
     stopping.cancel();

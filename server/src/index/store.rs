@@ -8,8 +8,8 @@ use parking_lot::RwLock;
 use tokio::sync::{Notify, watch};
 use tokio::time::{sleep, timeout};
 
-use crate::counters::Attention;
 use crate::index::Index;
+use crate::index::viewed::Attention;
 
 /// Changes that come within this long of each other are assessed together.
 const COALESCE: Duration = Duration::from_millis(40);
@@ -44,7 +44,7 @@ impl Store {
 
     /// The present, as its cluster has it. Every age is of this time.
     pub fn now(&self) -> Time {
-        self.0.stopped_at.unwrap_or_else(crate::now)
+        self.0.stopped_at.unwrap_or_else(crate::clock::now)
     }
 
     pub fn assessed_at(&self) -> Time {

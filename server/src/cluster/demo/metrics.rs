@@ -4,8 +4,7 @@ use async_trait::async_trait;
 use health::ProbeKind;
 
 use super::Demo;
-use crate::cluster::ClusterError;
-use crate::counters::{Kubelets, Route};
+use crate::cluster::{ClusterError, Kubelets, Route};
 use crate::index::Node;
 
 const BUCKETS: [f64; 11] = [0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 2.5, 5.0, 10.0];

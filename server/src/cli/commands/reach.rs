@@ -24,15 +24,15 @@ pub enum Unnamed {
 pub async fn open(cli: &Cli, unnamed: Unnamed) -> Result<Service> {
     let mut namespaces = cli.namespaces();
     if cli.demo || !cli.from.is_empty() {
-        return crate::open(cli, None, &namespaces);
+        return crate::cli::connect::open(cli, None, &namespaces);
     }
-    let mut found = Kubeconfig::find_each(cli.kubeconfig.clone(), &cli.contexts()).await?;
+    let mut found = Kubeconfig::find_each(cli.kubeconfig.clone(), &cli.contexts).await?;
     ensure!(found.len() <= 1, "this command reads one cluster, but --context names {}", found.len());
     let kubeconfig = found.pop().context("no kubeconfig was found. Name one with --kubeconfig, or try --demo")?;
     if namespaces.is_empty() && unnamed == Unnamed::Own {
         namespaces.push(kubeconfig.namespace().to_owned());
     }
-    crate::open(cli, Some(kubeconfig), &namespaces)
+    crate::cli::connect::open(cli, Some(kubeconfig), &namespaces)
 }
 
 pub async fn synced(service: &Service) -> Result<()> {

@@ -22,12 +22,12 @@ use serde_json::Value;
 
 use self::controller::Controller;
 use self::owner::Owner;
+use crate::clock::now;
 use crate::cluster::{
     Attempt, Attempted, Cluster, ClusterError, LogRequest, LogTail, Lookup, Page, Patched, Permission,
 };
+use crate::index::store::Store;
 use crate::index::{Arrival, Feed, FeedState, Index, Resource};
-use crate::now;
-use crate::store::Store;
 
 const SHOP: &str = concat!(include_str!("demo/shop.yaml"), "---\n", include_str!("demo/owners.yaml"));
 const SERVICES: &str = include_str!("demo/services.yaml");

@@ -13,9 +13,9 @@ use health::view::report::Report;
 
 use super::reach::{self, Unnamed};
 use crate::cli::Cli;
+use crate::clock::now;
 use crate::export::{Format, inert};
 use crate::manifest::check::check_paths;
-use crate::now;
 
 #[derive(Debug, Args)]
 pub struct Check {

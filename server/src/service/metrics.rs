@@ -1,0 +1,33 @@
+//! The gauges of each cluster, as far as the caller may see them.
+
+use health::Health;
+use health::view::fleet::Query;
+use prometheus_client::metrics::family::Family;
+use prometheus_client::metrics::gauge::Gauge;
+use prometheus_client::registry::Registry;
+
+use super::Clusters;
+use crate::telemetry::metrics::{self, Labels, labels};
+
+/// In the OpenMetrics format. It counts only the workloads that `clusters` may see.
+pub fn render(clusters: &Clusters) -> String {
+    metrics::render(|registry| describe_clusters(clusters, registry))
+}
+
+fn describe_clusters(clusters: &Clusters, registry: &mut Registry) {
+    let [synced, stale, gaps, workloads]: [Family<Labels, Gauge>; 4] = Default::default();
+    for service in clusters.iter() {
+        let status = service.status();
+        let cluster = labels([("cluster", &status.name)]);
+        synced.get_or_create(&cluster).set(status.is_synced().into());
+        stale.get_or_create(&cluster).set(status.outage.is_some().into());
+        gaps.get_or_create(&cluster).set(status.gaps.len().try_into().unwrap_or(i64::MAX));
+        for (health, count) in Health::ALL.into_iter().zip(service.fleet(&Query::default()).by_health) {
+            workloads.get_or_create(&labels([("cluster", &status.name), ("health", health.slug())])).set(count.into());
+        }
+    }
+    registry.register("cluster_synced", "1 once every list has been read to its end", synced);
+    registry.register("cluster_stale", "1 while the cluster is out of touch or a watch is broken", stale);
+    registry.register("cluster_gaps", "Notes about what cannot be read, and so is not shown", gaps);
+    registry.register("workloads", "Workloads by health", workloads);
+}
