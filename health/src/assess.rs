@@ -60,7 +60,7 @@ pub struct Evidence<'a> {
     /// Since when it has had fewer pods than it wants, if it was seen to have enough before.
     pub short_since: Option<Time>,
     /// Its ReplicaSets or Jobs, without their templates.
-    pub makers: Vec<&'a Workload>,
+    pub pod_owners: Vec<&'a Workload>,
     /// Events about the workload itself and about its ReplicaSets or Jobs.
     pub events: Vec<&'a Event>,
     /// Pods deleted within [`DEPARTED_FOR`] seconds, as last seen. Only those with a preStop hook are needed;
@@ -120,13 +120,13 @@ pub enum Condition {
 impl<'a> Evidence<'a> {
     /// A workload and its pods, with nothing else known.
     pub fn new(workload: &'a Workload, pods: Option<Vec<ObservedPod<'a>>>) -> Self {
-        let (makers, events, departed) = (Vec::new(), Vec::new(), Vec::new());
+        let (pod_owners, events, departed) = (Vec::new(), Vec::new(), Vec::new());
         Self {
             workload,
             wanted: workload.wanted,
             pods,
             short_since: None,
-            makers,
+            pod_owners,
             events,
             departed,
             behind_service: None,
@@ -156,7 +156,7 @@ impl<'a> Evidence<'a> {
 
     /// That of the workload, ReplicaSet or Job which one of [`Evidence::events`] is about.
     pub(crate) fn template_of(&self, event: &Event) -> &crate::Template {
-        &self.makers.iter().find(|maker| maker.uid == event.subject_uid).unwrap_or(&self.workload).template
+        &self.pod_owners.iter().find(|pod_owner| pod_owner.uid == event.subject_uid).unwrap_or(&self.workload).template
     }
 
     pub fn for_rules(&self) -> rules::Subject {

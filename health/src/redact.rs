@@ -8,7 +8,7 @@ pub use crate::text::credentials::{EnvHashes, MASK, command, header_value, messa
 use crate::{Container, Event, Template};
 
 /// A shorter secret would match innocent parts of an output.
-const SHORTEST_ECHO: usize = 4;
+const MIN_ECHO_LENGTH: usize = 4;
 const KEY_MARK: &str = "PRIVATE KEY-----";
 /// Kubernetes writes these events from names alone. An env value that matches is a name, and the user needs it.
 const EVENTS_OF_NAMES: [&str; 4] = ["BackOff", "FailedAttachVolume", "FailedMount", "FailedScheduling"];
@@ -71,7 +71,7 @@ fn without_echoes(printed: String, containers: &[Container]) -> String {
     let settings = containers.iter().flat_map(|container| container.settings.iter().flatten());
     let secrets = settings.flat_map(|setting| setting.secrets());
     // One that matched within the mask would multiply the output at each replacement.
-    let is_distinct = |secret: &&String| secret.len() >= SHORTEST_ECHO && !MASK.contains(secret.as_str());
+    let is_distinct = |secret: &&String| secret.len() >= MIN_ECHO_LENGTH && !MASK.contains(secret.as_str());
     // Longest first, or a secret that begins another would leave the rest of that one showing.
     let known: BTreeSet<(Reverse<usize>, &String)> =
         secrets.filter(is_distinct).map(|secret| (Reverse(secret.len()), secret)).collect();

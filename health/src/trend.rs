@@ -176,16 +176,16 @@ impl Trend {
                 names.push(name);
             }
         }
-        let teller = sentence::Teller { window, latest_rollout: rollouts.last().copied() };
+        let writer = sentence::SentenceWriter { window, latest_rollout: rollouts.last().copied() };
         let container = |name: &str| {
             let values = counts(&steps(window, restarts, &[("container", name)]));
             ContainerTrend {
                 name: name.to_owned(),
                 probes: ProbeKind::ALL
                     .into_iter()
-                    .filter_map(|kind| probe(subject, &teller, answers, name, kind))
+                    .filter_map(|kind| probe(subject, &writer, answers, name, kind))
                     .collect(),
-                restarts: Measure { summary: teller.restarts(&values, restarts_from), values },
+                restarts: Measure { summary: writer.restarts(&values, restarts_from), values },
             }
         };
         let containers = names.into_iter().map(container).collect();
@@ -195,20 +195,20 @@ impl Trend {
 
 fn probe(
     subject: &Subject,
-    teller: &sentence::Teller,
+    writer: &sentence::SentenceWriter,
     answers: &Answers,
     name: &str,
     kind: ProbeKind,
 ) -> Option<ProbeTrend> {
     let (container, probe_type) = (("container", name), ("probe_type", kind.title()));
-    let of_probe = |lines| steps(teller.window, lines, &[container, probe_type]);
+    let of_probe = |lines| steps(writer.window, lines, &[container, probe_type]);
     let runs = counts(&of_probe(&answers.runs));
     let expected = subject.probes.iter().find(|it| it.container == name && it.kind == kind);
     if expected.is_none() && runs.iter().all(Option::is_none) {
         return None;
     }
     // The kubelet has no series of failures until there is one, so beside a count of runs its absence is zero.
-    let failed = counts(&steps(teller.window, &answers.runs, &[container, probe_type, ("result", "failed")]));
+    let failed = counts(&steps(writer.window, &answers.runs, &[container, probe_type, ("result", "failed")]));
     let failed: Steps<u64> = runs.iter().zip(failed).map(|(runs, failed)| runs.and(failed.or(Some(0)))).collect();
     let timed: Steps<(f64, f64)> = (of_probe(&answers.pass_seconds).into_iter().zip(of_probe(&answers.timed_passes)))
         .map(|(seconds, passes)| seconds.zip(passes.filter(|passes| *passes >= 0.5)))
@@ -219,8 +219,8 @@ fn probe(
     let timeout_seconds = expected.map(|it| it.timeout);
     Some(ProbeTrend {
         probe: kind,
-        failures: Measure { summary: teller.failures(&runs, &failed), values: failed },
-        latency_micros: Measure { summary: teller.latency(&means, overall, timeout_seconds), values: means },
+        failures: Measure { summary: writer.failures(&runs, &failed), values: failed },
+        latency_micros: Measure { summary: writer.latency(&means, overall, timeout_seconds), values: means },
         runs,
         timeout_seconds,
     })

@@ -82,7 +82,7 @@ fn an_answer_is_judged_as_the_kubelet_would() {
             "{answer:?} in {millis} ms"
         );
     }
-    assert_eq!(patience(i64::MAX), patience(30));
+    assert_eq!(max_wait(i64::MAX), max_wait(30));
 }
 
 #[test]

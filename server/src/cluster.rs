@@ -14,10 +14,10 @@ use k8s_openapi::api::core::v1::Event;
 use serde_json::Value;
 
 use crate::identity::Identity;
-use crate::index::{Feed, Node, Resource};
+use crate::index::{Node, Resource, WatchTarget};
 
 const RETRY_AFTER: &str = "Retry-After";
-const LONGEST_RETRY_AFTER: Duration = Duration::from_secs(120);
+const MAX_RETRY_AFTER: Duration = Duration::from_secs(120);
 
 #[async_trait]
 pub trait Cluster: Send + Sync {
@@ -25,7 +25,7 @@ pub trait Cluster: Send + Sync {
     async fn get(&self, key: &Key) -> Result<Value, ClusterError>;
 
     /// One page of whole objects, from the token `from` on. They hold env values, as those of `get` do.
-    async fn list(&self, feed: &Feed, from: &str) -> Result<Page, ClusterError>;
+    async fn list(&self, target: &WatchTarget, from: &str) -> Result<Page, ClusterError>;
 
     /// Sends an RFC 6902 patch exactly once.
     async fn patch(&self, key: &Key, patch: &[Value], dry_run: bool) -> Result<Patched, ClusterError>;
@@ -139,7 +139,7 @@ pub struct Attempt<'a> {
     pub host: &'a str,
     pub call: &'a Call,
     pub transport: Transport,
-    pub patience: Duration,
+    pub max_wait: Duration,
 }
 
 pub struct Attempted {
@@ -184,7 +184,7 @@ impl ClusterError {
     pub fn retry_after(&self) -> Duration {
         let ClusterError::Refused { causes, .. } = self else { return Duration::ZERO };
         let asked = causes.iter().find(|cause| cause.field == RETRY_AFTER).and_then(|it| it.message.parse().ok());
-        Duration::from_secs(asked.unwrap_or(0)).min(LONGEST_RETRY_AFTER)
+        Duration::from_secs(asked.unwrap_or(0)).min(MAX_RETRY_AFTER)
     }
 
     /// One of a few fixed words, for a metric or a log.

@@ -63,7 +63,7 @@ impl Reader {
                 publish(&self.store, Counters { read: false, note: Some(routes::lacking(&wanted)) });
                 continue;
             }
-            publish(&self.store, self.schedule.standing());
+            publish(&self.store, self.schedule.status());
             let status = self.store.read(|index| index.status());
             if status.outage.is_some() || !status.is_synced() {
                 continue;
@@ -72,7 +72,7 @@ impl Reader {
                 self.schedule.survey(self.store.read(|index| index.probed_nodes()));
                 surveyed = Some(tick);
             }
-            let rows = self.store.attention().rows(tick);
+            let rows = self.store.viewed().rows(tick);
             let watched = rows.iter().map(|key| self.store.read(|index| index.probed_nodes_of(key))).collect();
             for (turn, (node, failures)) in (0..).zip(self.schedule.take_due(watched)) {
                 // A route that fails gives way to the next, as when the kubelets' certificates are self-signed.

@@ -5,6 +5,7 @@ mod assets;
 mod base_path;
 mod budgets;
 mod connections;
+mod context;
 mod editing;
 mod error;
 mod export;
@@ -19,7 +20,6 @@ pub mod sign_in;
 mod stream;
 mod trend;
 mod trying;
-mod visit;
 
 use std::sync::Arc;
 
@@ -40,7 +40,7 @@ pub const BODY_LIMIT: usize = 4 << 20;
 
 #[derive(Clone)]
 struct App {
-    /// With the server's own rights. Handlers get theirs from a [`visit::Visit`].
+    /// With the server's own rights. Handlers get theirs from a [`context::RequestContext`].
     clusters: Clusters,
     /// Ends the event streams, which would otherwise hold up a shutdown for ever.
     stopping: CancellationToken,

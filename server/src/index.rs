@@ -8,10 +8,9 @@
 //!
 //! A row of a custom kind takes in the chains that are made from it, which are then no rows of their own.
 
-mod arrival;
+mod collect_garbage;
 mod departed;
 mod events;
-mod feeds;
 mod links;
 mod local;
 mod namespace;
@@ -19,12 +18,13 @@ mod nodes;
 mod pod_names;
 mod recording;
 mod rows;
-mod sight;
+mod slim_object;
 pub mod store;
 mod templates;
-mod tidy;
 mod unpacked;
 mod viewed;
+mod visibility;
+mod watches;
 mod windows;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -37,43 +37,43 @@ use health::text::words;
 use health::view::{ClusterStatus, Counters, Gap, Summary};
 use health::{Evidence, Field, Key, Kind, Time, Workload};
 
-pub use self::arrival::{Arrival, Resource};
-pub use self::feeds::{Feed, FeedState, Feeds};
-use self::local::Local;
+use self::local::LocalKey;
 use self::namespace::Namespace;
 pub use self::nodes::Node;
-use self::nodes::Probers;
+use self::nodes::ProbedNodes;
 pub use self::pod_names::PodName;
 pub use self::recording::Recording;
 use self::rows::Row;
-pub use self::sight::{EVIDENCE, Resources, Sight};
+pub use self::slim_object::{Resource, SlimObject};
 use self::templates::Templates;
 use self::unpacked::Unpacked;
+pub use self::visibility::{EVIDENCE, Resources, Visibility};
+pub use self::watches::{WatchState, WatchTarget, Watches};
 use self::windows::Windows;
 
 /// Rises with each list. What a finished list has not stamped was deleted while nobody watched.
 #[derive(Clone, Copy, Debug, Default, Eq, Ord, PartialEq, PartialOrd)]
-pub struct Listing(u32);
+pub struct ListGeneration(u32);
 
 pub struct Index {
     cluster: String,
     simulated: bool,
-    pub feeds: Feeds,
+    pub watches: Watches,
     pub counters: Counters,
     namespaces: BTreeMap<String, Namespace>,
     unpacked: Unpacked,
-    probers: Probers,
+    probed_nodes: ProbedNodes,
     templates: Templates,
     schemas: BTreeMap<Kind, Arc<Schema>>,
-    listing: Listing,
-    unreadable: BTreeMap<(Resource, String, String), Listing>,
+    generation: ListGeneration,
+    unreadable: BTreeMap<(Resource, String, String), ListGeneration>,
     rows: BTreeMap<Key, Row>,
     assessments: u64,
     windows: Windows,
     unsettled: BTreeSet<Key>,
     deadlines: BTreeSet<(Time, Key)>,
     published: ClusterStatus,
-    tidied: Time,
+    last_collected: Time,
     /// When an object last came or went.
     last_change: Time,
     /// The time as of which rows were last assessed.
@@ -85,18 +85,18 @@ pub struct Index {
 }
 
 impl Index {
-    pub fn new(cluster: &str, simulated: bool, feeds: &[Feed]) -> Self {
+    pub fn new(cluster: &str, simulated: bool, watches: &[WatchTarget]) -> Self {
         Self {
             cluster: cluster.to_owned(),
             simulated,
-            feeds: Feeds::new(feeds),
+            watches: Watches::new(watches),
             counters: Counters::default(),
             namespaces: BTreeMap::new(),
             unpacked: Unpacked::default(),
-            probers: Probers::default(),
+            probed_nodes: ProbedNodes::default(),
             templates: Templates::default(),
             schemas: BTreeMap::new(),
-            listing: Listing::default(),
+            generation: ListGeneration::default(),
             unreadable: BTreeMap::new(),
             rows: BTreeMap::new(),
             assessments: 0,
@@ -104,7 +104,7 @@ impl Index {
             unsettled: BTreeSet::new(),
             deadlines: BTreeSet::new(),
             published: ClusterStatus::default(),
-            tidied: Time::default(),
+            last_collected: Time::default(),
             last_change: Time::default(),
             clock: Time::default(),
             required: Vec::new(),
@@ -130,43 +130,43 @@ impl Index {
         &self.required
     }
 
-    pub fn apply(&mut self, arrival: Arrival, now: Time) {
-        let listing = self.listing;
+    pub fn apply(&mut self, slim_object: SlimObject, now: Time) {
+        let generation = self.generation;
         self.last_change = now;
-        match arrival {
-            Arrival::Workload(mut workload) => {
+        match slim_object {
+            SlimObject::Workload(mut workload) => {
                 let Key { namespace, kind, name } = workload.key.clone();
                 self.forget_unreadable(Resource::Workload(kind), &namespace, &name);
                 self.templates.share(&mut workload.template);
                 self.templates.share_setting(&mut workload.progress_deadline);
-                self.change(&namespace, |space| space.put_workload(*workload, listing));
+                self.change(&namespace, |space| space.put_workload(*workload, generation));
             }
-            Arrival::Custom(key, workloads) => {
+            SlimObject::Custom(key, workloads) => {
                 self.forget_unreadable(Resource::Workload(key.kind), &key.namespace, &key.name);
                 let schema = self.schemas.get(&key.kind);
                 let workloads = workloads.into_iter().map(|it| it.with_schema(schema.cloned())).collect();
-                self.change(&key.namespace, |space| space.put_custom(Local::of(&key), workloads, listing));
+                self.change(&key.namespace, |space| space.put_custom(LocalKey::of(&key), workloads, generation));
             }
-            Arrival::Pod(read) => {
+            SlimObject::Pod(read) => {
                 let ReadPod { namespace, mut pod, workload } = *read;
                 self.forget_unreadable(Resource::POD, &namespace, &pod.name);
                 self.templates.share(&mut pod.template);
-                let prober = self.probers.share(&pod);
-                self.change(&namespace, |space| space.put_pod(pod, workload, prober, listing, now));
+                let probed_node = self.probed_nodes.share(&pod);
+                self.change(&namespace, |space| space.put_pod(pod, workload, probed_node, generation, now));
             }
-            Arrival::Event(namespace, event) => {
+            SlimObject::Event(namespace, event) => {
                 // Until the pods are in, any event may turn out to be about one of them.
-                let may_prune = !self.feeds.awaits(Resource::POD);
+                let may_prune = !self.watches.awaits(Resource::POD);
                 self.change(&namespace, |space| space.put_event(*event, may_prune));
             }
-            Arrival::Service(service) => {
+            SlimObject::Service(service) => {
                 self.forget_unreadable(Resource::Service, &service.namespace, &service.name);
-                self.change(&service.namespace.clone(), |space| space.put_service(service, listing));
+                self.change(&service.namespace.clone(), |space| space.put_service(service, generation));
             }
-            Arrival::Routine => {}
-            Arrival::Unreadable { resource, namespace, name } => {
+            SlimObject::Routine => {}
+            SlimObject::Unreadable { resource, namespace, name } => {
                 self.remove(resource, &namespace, &name, now);
-                self.unreadable.insert((resource, namespace, name), listing);
+                self.unreadable.insert((resource, namespace, name), generation);
             }
         }
     }
@@ -177,44 +177,44 @@ impl Index {
         self.change(namespace, |space| space.remove(resource, name, Some(now)));
     }
 
-    pub fn begin_listing(&mut self) -> Listing {
-        self.listing.0 += 1;
-        self.listing
+    pub fn begin_list(&mut self) -> ListGeneration {
+        self.generation.0 += 1;
+        self.generation
     }
 
     /// `covered` is the namespace that was really listed, which RBAC may have made narrower than the feed's.
-    pub fn end_listing(&mut self, feed: &Feed, listing: Listing, covered: Option<String>) {
-        let before = self.coverage(feed);
-        self.feeds.loaded(feed, covered);
-        self.sweep(feed, listing, before);
-        if feed.resource == Resource::POD && feed.namespace.is_none() {
+    pub fn end_list(&mut self, target: &WatchTarget, generation: ListGeneration, covered: Option<String>) {
+        let before = self.coverage(target);
+        self.watches.loaded(target, covered);
+        self.sweep(target, generation, before);
+        if target.resource == Resource::POD && target.namespace.is_none() {
             links::pack(&mut self.rows);
         }
     }
 
     /// A list has given all that is in `namespace`, whose rows therefore need not wait for the rest.
-    pub fn end_namespace(&mut self, feed: &Feed, listing: Listing, namespace: &str) {
-        if self.feeds.finish(feed, namespace) {
-            self.change(namespace, |space| space.sweep(feed.resource, listing, true));
+    pub fn end_namespace(&mut self, target: &WatchTarget, generation: ListGeneration, namespace: &str) {
+        if self.watches.finish(target, namespace) {
+            self.change(namespace, |space| space.sweep(target.resource, generation, true));
         }
     }
 
-    pub fn set_feed(&mut self, feed: &Feed, state: FeedState) {
-        let before = state.is_closed().then(|| self.coverage(feed));
-        if self.feeds.set(feed, state)
+    pub fn set_watch_state(&mut self, target: &WatchTarget, state: WatchState) {
+        let before = state.is_closed().then(|| self.coverage(target));
+        if self.watches.set(target, state)
             && let Some(before) = before
         {
-            let everything = self.begin_listing();
-            self.sweep(feed, everything, before);
+            let everything = self.begin_list();
+            self.sweep(target, everything, before);
         }
     }
 
     /// A kind that is installed later loads quietly: the dashboard does not go back to starting for it.
-    pub fn discovered(&mut self, feed: &Feed, installed: bool) {
+    pub fn discovered(&mut self, target: &WatchTarget, installed: bool) {
         if !installed {
-            self.set_feed(feed, FeedState::Absent);
-        } else if self.feeds.is_undiscovered(feed) {
-            self.set_feed(feed, FeedState::Starting);
+            self.set_watch_state(target, WatchState::Absent);
+        } else if self.watches.is_undiscovered(target) {
+            self.set_watch_state(target, WatchState::Starting);
         }
     }
 
@@ -227,19 +227,19 @@ impl Index {
         }
     }
 
-    /// Each namespace of `feed`, and whether it has been read there.
-    fn coverage(&self, feed: &Feed) -> Vec<(String, bool)> {
-        let names = self.namespaces.keys().filter(|name| feed.includes(name));
-        names.map(|name| (name.clone(), self.feeds.covers(feed.resource, name))).collect()
+    /// Each namespace of `target`, and whether it has been read there.
+    fn coverage(&self, target: &WatchTarget) -> Vec<(String, bool)> {
+        let names = self.namespaces.keys().filter(|name| target.includes(name));
+        names.map(|name| (name.clone(), self.watches.covers(target.resource, name))).collect()
     }
 
-    fn sweep(&mut self, feed: &Feed, listing: Listing, coverage_before: Vec<(String, bool)>) {
+    fn sweep(&mut self, target: &WatchTarget, generation: ListGeneration, coverage_before: Vec<(String, bool)>) {
         for (name, was_covered) in coverage_before {
-            let coverage_changed = self.feeds.covers(feed.resource, &name) != was_covered;
-            self.change(&name, |space| space.sweep(feed.resource, listing, coverage_changed));
+            let coverage_changed = self.watches.covers(target.resource, &name) != was_covered;
+            self.change(&name, |space| space.sweep(target.resource, generation, coverage_changed));
         }
         self.unreadable.retain(|(resource, namespace, _), seen| {
-            *resource != feed.resource || !feed.includes(namespace) || *seen >= listing
+            *resource != target.resource || !target.includes(namespace) || *seen >= generation
         });
     }
 
@@ -250,7 +250,7 @@ impl Index {
     }
 
     /// `change` returns the rows that it may have affected.
-    fn change(&mut self, namespace: &str, change: impl FnOnce(&mut Namespace) -> Vec<Local>) {
+    fn change(&mut self, namespace: &str, change: impl FnOnce(&mut Namespace) -> Vec<LocalKey>) {
         let space = self.namespaces.entry(namespace.to_owned()).or_default();
         for local in change(space) {
             self.unsettled.extend(space.adopters(&local).chain([local]).map(|row| row.key(namespace)));
@@ -263,22 +263,24 @@ impl Index {
 
     /// That of [`Index::evidence`], with no pod unpacked.
     pub fn workload(&self, key: &Key) -> Option<&Workload> {
-        self.namespaces.get(&key.namespace)?.row(&Local::of(key))
+        self.namespaces.get(&key.namespace)?.row(&LocalKey::of(key))
     }
 
     /// `None` if `key` is no row.
     pub fn evidence(&self, key: &Key) -> Option<Evidence<'_>> {
-        let loaded = |kind: Kind| self.feeds.covers(Resource::Workload(kind), &key.namespace);
+        let loaded = |kind: Kind| self.watches.covers(Resource::Workload(kind), &key.namespace);
         // A Deployment's pods can be told by name, but what a CronJob wants is only in its Jobs.
-        let knows_makers =
-            |kind: Kind| kind.facts().through.is_none_or(|maker| !maker.facts().runs_to_completion || loaded(maker));
+        let knows_pod_owners = |kind: Kind| {
+            kind.facts().through.is_none_or(|pod_owner| !pod_owner.facts().runs_to_completion || loaded(pod_owner))
+        };
         let children = key.kind.facts().custom.map(|custom| custom.children).unwrap_or_default();
-        let makers_known = knows_makers(key.kind) && children.iter().all(|&kind| loaded(kind) && knows_makers(kind));
+        let pod_owners_known =
+            knows_pod_owners(key.kind) && children.iter().all(|&kind| loaded(kind) && knows_pod_owners(kind));
         let space = self.namespaces.get(&key.namespace)?;
-        let mut evidence = space.evidence(&Local::of(key), loaded(Kind::Pod) && makers_known)?;
+        let mut evidence = space.evidence(&LocalKey::of(key), loaded(Kind::Pod) && pod_owners_known)?;
         self.unpacked.note(&key.namespace, evidence.pods().len());
         evidence.behind_service =
-            self.feeds.covers(Resource::Service, &key.namespace).then(|| space.is_behind_service(evidence.workload));
+            self.watches.covers(Resource::Service, &key.namespace).then(|| space.is_behind_service(evidence.workload));
         (evidence.required, evidence.remarks) = (&self.required, self.remarks.get(key));
         evidence.short_since = self.rows.get(key).and_then(|row| row.shortage.since());
         Some(evidence)
@@ -298,7 +300,7 @@ impl Index {
     }
 
     fn current_status(&self) -> ClusterStatus {
-        let read = self.recording.as_ref().map_or_else(|| self.feeds.status(), Recording::status);
+        let read = self.recording.as_ref().map_or_else(|| self.watches.status(), Recording::status);
         let mut status = ClusterStatus { name: self.cluster.clone(), simulated: self.simulated, ..read };
         status.counters = self.counters.clone();
         status.gaps.extend(self.unreadable_gap(|_, _| true));

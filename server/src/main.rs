@@ -8,7 +8,7 @@ use probescope::cli::Cli;
 use probescope::telemetry::logging::LogFormat;
 
 /// A blocking task, such as a stalled name lookup, would otherwise hold up the exit for as long as it likes.
-const LAST_PATIENCE: Duration = Duration::from_secs(1);
+const RUNTIME_SHUTDOWN_TIMEOUT: Duration = Duration::from_secs(1);
 
 fn main() -> ExitCode {
     let name = name_as_typed();
@@ -26,7 +26,7 @@ fn main() -> ExitCode {
 fn run(cli: Cli) -> Result<ExitCode> {
     let runtime = tokio::runtime::Runtime::new()?;
     let result = runtime.block_on(probescope::cli::run(cli));
-    runtime.shutdown_timeout(LAST_PATIENCE);
+    runtime.shutdown_timeout(RUNTIME_SHUTDOWN_TIMEOUT);
     result
 }
 

@@ -24,14 +24,14 @@ use std::io::Read;
 use health::view::report::Unread;
 
 pub use self::files::{name_of, read_paths};
-pub use self::node::Node;
+pub use self::node::YamlNode;
 pub use self::object::Object;
 use self::parse::Parsed;
 
 pub enum Found {
     Object(Object),
     /// All of a snapshot but its items, which came before.
-    Snapshot(Node),
+    Snapshot(YamlNode),
     /// A snapshot that does not reach its end. The items that came before are only a part of it.
     IncompleteSnapshot(Fault),
     Fault(Fault),
@@ -62,7 +62,7 @@ pub fn read(input: impl Read, namespaces: &[String], take: &mut dyn FnMut(Found)
     parse::parse(input, &mut |parsed| {
         has_content = true;
         match parsed {
-            Parsed::Node(node) => unpack(node, false, namespaces, take),
+            Parsed::YamlNode(node) => unpack(node, false, namespaces, take),
             Parsed::Broken { start, fault } if crate::manifest::snapshot::starts_like_one(start) => {
                 let message = "This snapshot is incomplete: it was cut short or damaged. Take it again.".to_owned();
                 take(Found::IncompleteSnapshot(Fault { message, ..fault }));
@@ -74,7 +74,7 @@ pub fn read(input: impl Read, namespaces: &[String], take: &mut dyn FnMut(Found)
 }
 
 /// A Template within one is passed over, as any other kind is. That also bounds what parameters can expand to.
-fn unpack(mut node: Node, in_template: bool, namespaces: &[String], take: &mut dyn FnMut(Found)) {
+fn unpack(mut node: YamlNode, in_template: bool, namespaces: &[String], take: &mut dyn FnMut(Found)) {
     if crate::manifest::snapshot::is_snapshot(node.text_of("apiVersion"), node.text_of("kind")) {
         take(Found::Snapshot(node));
     } else if template::is_template(&node) && !in_template {
@@ -84,7 +84,7 @@ fn unpack(mut node: Node, in_template: bool, namespaces: &[String], take: &mut d
         }
     } else if node.text_of("kind").ends_with("List") {
         // The parser takes apart only the outermost list.
-        for mut item in node.take("items").map(Node::into_items).unwrap_or_default() {
+        for mut item in node.take("items").map(YamlNode::into_items).unwrap_or_default() {
             parse::give_kind(&mut item, &node);
             unpack(item, in_template, namespaces, take);
         }

@@ -13,7 +13,6 @@ mod kustomize;
 mod logs;
 pub mod metrics;
 mod operator;
-mod people;
 mod release;
 mod report;
 mod reviewed;
@@ -23,6 +22,7 @@ mod snapshot;
 mod text;
 mod trend;
 mod trial;
+mod users;
 
 use std::sync::Arc;
 
@@ -39,15 +39,15 @@ pub use self::error::ServiceError;
 pub use self::explain::Explanation;
 use self::journal::Journal;
 pub use self::logs::{LOG_LINES, Log};
-use self::people::People;
-pub use self::people::{Focus, GroupPolicy};
 pub use self::reviewed::{Reviewed, Submitted};
 use self::rights::Rights;
 use self::trend::Trends;
-pub use self::trend::{Kept, TREND_DEADLINE};
+pub use self::trend::{Cached, TREND_DEADLINE};
+use self::users::Users;
+pub use self::users::{Focus, GroupPolicy};
 use crate::cluster::{Cluster, Permission};
 use crate::index::store::Store;
-use crate::index::{Index, Sight};
+use crate::index::{Index, Visibility};
 
 #[derive(Clone)]
 pub struct Service {
@@ -55,8 +55,8 @@ pub struct Service {
     store: Store,
     rights: Arc<Rights>,
     /// `None` if the caller has the rights with which the index was filled.
-    sight: Option<Arc<Sight>>,
-    people: Arc<People>,
+    visibility: Option<Arc<Visibility>>,
+    users: Arc<Users>,
     journal: Arc<Journal>,
     trends: Option<Arc<Trends>>,
     read_only: bool,
@@ -73,8 +73,8 @@ impl Service {
     pub fn new(cluster: Arc<dyn Cluster>, store: Store, read_only: bool) -> Self {
         Self {
             rights: Rights::new(cluster.clone()),
-            sight: None,
-            people: Arc::default(),
+            visibility: None,
+            users: Arc::default(),
             journal: Arc::default(),
             trends: None,
             cluster,
@@ -98,7 +98,9 @@ impl Service {
     }
 
     pub fn status(&self) -> ClusterStatus {
-        self.store.read(|index| self.sight.as_ref().map_or_else(|| index.status(), |sight| index.status_within(sight)))
+        self.store.read(|index| {
+            self.visibility.as_ref().map_or_else(|| index.status(), |visibility| index.status_within(visibility))
+        })
     }
 
     pub fn name(&self) -> String {
@@ -110,29 +112,32 @@ impl Service {
     }
 
     pub fn fleet(&self, query: &Query) -> Listing {
-        let Some(sight) = self.limited_sight() else { return self.store.read(|index| index.fleet(query, self.now())) };
+        let Some(visibility) = self.limited_visibility() else {
+            return self.store.read(|index| index.fleet(query, self.now()));
+        };
         let now = self.assessed_at();
-        let mut namespaces = self.store.read(|index| index.namespaces_within(sight));
+        let mut namespaces = self.store.read(|index| index.namespaces_within(visibility));
         namespaces.retain(|name| query.namespace.as_ref().is_none_or(|wanted| name == wanted));
         // The lock is let go between namespaces, since each row may have to be assessed for this caller.
-        let rows = namespaces.iter().flat_map(|name| self.store.read(|index| index.rows_seen_in(name, sight, now)));
+        let rows =
+            namespaces.iter().flat_map(|name| self.store.read(|index| index.rows_seen_in(name, visibility, now)));
         query.run(rows.collect::<Vec<_>>().iter())
     }
 
     /// Differs whenever there is news of the workload. It is not for showing.
-    pub fn edition(&self, key: &Key) -> Option<u64> {
-        self.store.read(|index| index.edition(key))
+    pub fn version(&self, key: &Key) -> Option<u64> {
+        self.store.read(|index| index.version(key))
     }
 
     /// Has the counters behind these rows read often, for a while.
-    pub fn attend(&self, listing: &Listing) {
+    pub fn mark_viewed(&self, listing: &Listing) {
         let name = self.name();
-        self.store.attention().pay(listing.items.iter().filter(|row| row.cluster == name).map(|row| &row.key));
+        self.store.viewed().mark(listing.items.iter().filter(|row| row.cluster == name).map(|row| &row.key));
     }
 
     pub fn namespaces(&self) -> Vec<String> {
-        match self.limited_sight() {
-            Some(sight) => sight.namespaces.keys().cloned().collect(),
+        match self.limited_visibility() {
+            Some(visibility) => visibility.namespaces.keys().cloned().collect(),
             None => self.store.read(|index| index.namespaces()),
         }
     }
@@ -140,7 +145,7 @@ impl Service {
     pub async fn workload(&self, key: &Key) -> Result<Detail, ServiceError> {
         self.check_may_see(key)?;
         self.store.read(|index| index.workload(key).map(drop).ok_or_else(|| absence(index, key)))?;
-        self.store.attention().pay([key]);
+        self.store.viewed().mark([key]);
         let access = self.access(key).await;
         let cluster = self.name();
         let (edits, now) = (self.journal.net_edits(key), self.assessed_at());
@@ -195,18 +200,18 @@ impl Service {
     }
 
     fn is_reachable(&self) -> bool {
-        self.store.read(|index| index.feeds.is_connected())
+        self.store.read(|index| index.watches.is_connected())
     }
 
-    fn limited_sight(&self) -> Option<&Sight> {
-        self.sight.as_deref().filter(|sight| !sight.is_whole)
+    fn limited_visibility(&self) -> Option<&Visibility> {
+        self.visibility.as_deref().filter(|visibility| !visibility.is_whole)
     }
 
     /// Without what the caller may not list. `None` if `key` is no row of theirs.
     fn evidence<'a>(&self, index: &'a Index, key: &Key) -> Option<Evidence<'a>> {
         let mut evidence = index.evidence(key)?;
-        if let Some(sight) = self.limited_sight() {
-            sight.shows(key, &evidence.workload.source()).then(|| sight.narrow(&mut evidence))?;
+        if let Some(visibility) = self.limited_visibility() {
+            visibility.shows(key, &evidence.workload.source()).then(|| visibility.narrow(&mut evidence))?;
         }
         Some(evidence)
     }

@@ -41,12 +41,12 @@ pub struct Stuck {
     pub command: String,
 }
 
-/// Whether `pod` comes from an older template of `workload`. `maker` is the ReplicaSet or Job between them, if known.
-pub fn is_outdated(pod: &Pod, maker: Option<&Workload>, workload: &Workload) -> bool {
-    match (maker, &workload.status.revision, &pod.revision) {
+/// Whether `pod` comes from an older template of `workload`. `pod_owner` is the ReplicaSet or Job between them, if known.
+pub fn is_outdated(pod: &Pod, pod_owner: Option<&Workload>, workload: &Workload) -> bool {
+    match (pod_owner, &workload.status.revision, &pod.revision) {
         // Whatever differs was put there at admission, since the template cannot have changed.
         _ if workload.strategy == Strategy::Immutable => false,
-        (Some(maker), ..) => maker.template_hash != workload.template_hash,
+        (Some(pod_owner), ..) => pod_owner.template_hash != workload.template_hash,
         // After an undo, a DaemonSet keeps pods whose template is current under an older number.
         (None, Some(current), Some(own)) if workload.status.current => {
             !is_revision(own, current) && !workload.status.all_updated

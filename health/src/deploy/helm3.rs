@@ -11,7 +11,7 @@ use crate::model::handler::handler_keys;
 use crate::model::template::DEFAULT_GRACE;
 
 /// What the chart has in the place of a probe or hook.
-enum Charted {
+enum ChartSetting {
     Handler(&'static str),
     Nothing,
     /// Helm does not come to own a value that it finds in place, so a chart may have taken up an edit unseen.
@@ -55,7 +55,7 @@ pub(super) fn plan(edited: &Edited<'_>, bookkeeping: &mut Bookkeeping) {
     });
 }
 
-fn charted(helm: Entry<'_>, object: &Value, setting: &EditedSetting<'_>) -> Charted {
+fn charted(helm: Entry<'_>, object: &Value, setting: &EditedSetting<'_>) -> ChartSetting {
     let deployed_since_edit = setting.earlier.is_some_and(|edit| helm.time() > Some(edit.at));
     let added_by_edit = setting.earlier.is_some_and(|edit| edit.change.from.is_null());
     let added_by_hand = entries(object).any(|entry| {
@@ -64,12 +64,14 @@ fn charted(helm: Entry<'_>, object: &Value, setting: &EditedSetting<'_>) -> Char
     });
     match helm.handlers(object, &setting.pointer)[..] {
         // A deploy went through beside the edit's handler, so the chart no longer has the one that is recorded.
-        [handler] if deployed_since_edit && !handler_keys(setting.before).contains(&handler) => Charted::Unknown,
-        [handler] => Charted::Handler(handler),
+        [handler] if deployed_since_edit && !handler_keys(setting.before).contains(&handler) => ChartSetting::Unknown,
+        [handler] => ChartSetting::Handler(handler),
         // The entry of a handler that the chart has dropped can stay beside the present one.
-        [_, _, ..] => Charted::Unknown,
-        [] if setting.before.is_null() || added_by_hand || (added_by_edit && !deployed_since_edit) => Charted::Nothing,
-        [] => Charted::Unknown,
+        [_, _, ..] => ChartSetting::Unknown,
+        [] if setting.before.is_null() || added_by_hand || (added_by_edit && !deployed_since_edit) => {
+            ChartSetting::Nothing
+        }
+        [] => ChartSetting::Unknown,
     }
 }
 
@@ -77,11 +79,11 @@ fn two_handlers(helm: Entry<'_>, object: &Value, setting: &EditedSetting<'_>) ->
     let handler = setting.handler().filter(|handler| !handler_keys(setting.before).contains(handler))?;
     let subject = &setting.subject;
     match charted(helm, object, setting) {
-        Charted::Handler(charted) if charted != handler => Some(format!(
+        ChartSetting::Handler(charted) if charted != handler => Some(format!(
             "The next deploy would add the chart's {charted} to the {subject}, and would not remove {handler}. \
              The API server refuses two handlers, so that deploy would fail."
         )),
-        Charted::Unknown => Some(format!(
+        ChartSetting::Unknown => Some(format!(
             "If the chart sets the {subject}, the next deploy adds its handler, and does not remove {handler}. \
              The API server refuses two handlers, so that deploy may fail."
         )),
@@ -91,7 +93,7 @@ fn two_handlers(helm: Entry<'_>, object: &Value, setting: &EditedSetting<'_>) ->
 
 fn long_sleep(helm: Entry<'_>, edited: &Edited<'_>, grace: &EditedSetting<'_>) -> Option<String> {
     let restored = grace_seconds(grace.original());
-    let outlasts = |hook: &&EditedSetting<'_>| !matches!(charted(helm, edited.object, hook), Charted::Handler(_));
+    let outlasts = |hook: &&EditedSetting<'_>| !matches!(charted(helm, edited.object, hook), ChartSetting::Handler(_));
     let hook = edited.hooks_sleeping_over(restored).filter(|hook| hook.is_changed()).find(outlasts)?;
     Some(format!(
         "If the chart sets the grace period, the next deploy restores {restored} s and keeps the {}. \

@@ -8,7 +8,7 @@ use crate::{Field, Probe, Problem};
 
 const KEY_LIMIT: usize = 60;
 /// Anything shorter is a part of too many keys.
-const SHORTEST_PART: usize = 4;
+const MIN_PART_LENGTH: usize = 4;
 
 /// The key among `known` that `key` is a slip for.
 pub fn intended<'a>(key: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
@@ -66,7 +66,7 @@ pub fn problems(field: Field, setting: &Value) -> Vec<Problem> {
 fn suggestion(key: &str, known: &[&str]) -> Option<String> {
     let part = fold(key);
     let has_part = |whole: &&str| {
-        part.len() >= SHORTEST_PART
+        part.len() >= MIN_PART_LENGTH
             && (fold(whole).starts_with(&part) || (*whole == "httpHeaders" && part == "headers"))
     };
     let meant = intended(key, known.iter().copied()).or_else(|| known.iter().copied().find(has_part))?;

@@ -30,7 +30,7 @@ containers:
 
 const BRIEF_STALL: i64 = 5;
 /// What the Kubernetes defaults bear.
-const USUAL_PATIENCE: i64 = 20;
+const DEFAULT_TOLERANCE_SECONDS: i64 = 20;
 
 fn check(subject: &Subject) -> Vec<Hit> {
     let hits = subject.liveness_probes().filter_map(|(container, probe)| {
@@ -45,7 +45,7 @@ fn check(subject: &Subject) -> Vec<Hit> {
             ),
             _ => return None,
         };
-        let failures = fix::failures_to_bear(USUAL_PATIENCE, probe.period).max(Timing::Failures.default());
+        let failures = fix::failures_to_bear(DEFAULT_TOLERANCE_SECONDS, probe.period).max(Timing::Failures.default());
         let raise = fix::set_timing(container, Field::LivenessProbe, Timing::Failures, failures);
         Some(Hit::new(container, Field::LivenessProbe, message).fixed_by([raise]))
     });

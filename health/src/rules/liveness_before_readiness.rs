@@ -48,8 +48,8 @@ fn check(subject: &Subject) -> Vec<Hit> {
             "Liveness makes the same check as readiness and gives up in {kills}, against {unready}. \
              A busy container is restarted before a rest from traffic can help it."
         );
-        let patience = unready.least.saturating_mul(2).max(unready.most.saturating_add(readiness.period));
-        let failures = fix::failures_to_bear(patience, liveness.period);
+        let max_wait = unready.least.saturating_mul(2).max(unready.most.saturating_add(readiness.period));
+        let failures = fix::failures_to_bear(max_wait, liveness.period);
         let raise = fix::set_timing(container, Field::LivenessProbe, Timing::Failures, failures);
         Some(Hit::new(container, Field::LivenessProbe, message).fixed_by([raise]))
     });

@@ -33,7 +33,7 @@ containers:
 };
 
 /// A longer sleep is meant to be cut off, and no grace period would fit it.
-const LONGEST_FIXABLE: i64 = 86_400;
+const MAX_FIXABLE_SECONDS: i64 = 86_400;
 
 fn check(subject: &Subject) -> Vec<Hit> {
     subject.template.containers.iter().filter_map(|container| inspect(subject, container)).collect()
@@ -53,6 +53,6 @@ fn inspect(subject: &Subject, container: &Container) -> Option<Hit> {
         _ if least == grace => format!("The preStop hook sleeps for the whole grace period of {allowed}. {then}"),
         _ => format!("The preStop hook sleeps for {sleep}, but the grace period cuts it off after {allowed}. {then}"),
     };
-    let raise = (least <= LONGEST_FIXABLE).then(|| fix::set_grace(subject, least + DEFAULT_GRACE));
+    let raise = (least <= MAX_FIXABLE_SECONDS).then(|| fix::set_grace(subject, least + DEFAULT_GRACE));
     Some(Hit::new(container, Field::PreStop, message).fixed_by(raise))
 }

@@ -31,8 +31,8 @@ containers:
 };
 
 /// Anything shorter is a switch, such as `true` or `none`.
-const SHORTEST_SECRET: usize = 6;
-const SHORTEST_COOKIE_TOKEN: usize = 16;
+const MIN_SECRET_LENGTH: usize = 6;
+const MIN_COOKIE_TOKEN_LENGTH: usize = 16;
 /// Such a header speaks of a credential without being one.
 const HARMLESS_ENDINGS: [&str; 6] = ["-type", "-mode", "-method", "-name", "-affinity", "-bypass"];
 const NAME_LIMIT: usize = 60;
@@ -56,11 +56,11 @@ pub fn is_credential(name: &str, value: &str) -> bool {
     let name = name.to_ascii_lowercase();
     let secret = value.split_whitespace().last().unwrap_or_default();
     let is_placeholder = ["$(", "${", "{{"].iter().any(|opening| value.contains(opening));
-    let is_token = |run: &str| run.len() >= SHORTEST_COOKIE_TOKEN && run.contains(|it: char| it.is_ascii_digit());
+    let is_token = |run: &str| run.len() >= MIN_COOKIE_TOKEN_LENGTH && run.contains(|it: char| it.is_ascii_digit());
     if name == "cookie" {
         return value.split(|character: char| !character.is_ascii_alphanumeric()).any(is_token);
     }
-    secret.len() >= SHORTEST_SECRET
+    secret.len() >= MIN_SECRET_LENGTH
         && !is_placeholder
         && !HARMLESS_ENDINGS.iter().any(|ending| name.ends_with(ending))
         && redact::header_value(&name, value) != value

@@ -62,7 +62,7 @@ fn script_of(command: &[String]) -> Option<&str> {
 }
 
 #[derive(Clone, Copy, Eq, PartialEq)]
-enum Joint {
+enum ShellOperator {
     Then,
     And,
     Or,
@@ -75,18 +75,20 @@ enum Joint {
 fn script_length(script: &str) -> HookLength {
     // A trailing `&` sends a whole `a && b` chain to the background, so a chain counts only once it has ended.
     let (mut seconds, mut chain, mut exact) = (0.0, 0.0, true);
-    let (mut rest, mut before) = (script, Joint::Then);
+    let (mut rest, mut before) = (script, ShellOperator::Then);
     while !rest.is_empty() {
         let (text, joint, tail) = next_command(rest);
         let give_up = |chain: f64| length(seconds + if may_go_to_background(rest) { 0.0 } else { chain }, false);
-        let Some(words) = shell_words::split(text).ok().filter(|_| joint != Joint::Opaque) else {
+        let Some(words) = shell_words::split(text).ok().filter(|_| joint != ShellOperator::Opaque) else {
             return give_up(chain);
         };
         let Some(first) = words.first() else {
             rest = tail;
             continue;
         };
-        match sleep_of(&words).filter(|_| matches!(before, Joint::Then | Joint::And | Joint::Background)) {
+        match sleep_of(&words)
+            .filter(|_| matches!(before, ShellOperator::Then | ShellOperator::And | ShellOperator::Background))
+        {
             // It takes the shell's place, so nothing after it runs.
             Some(sleep) if first == "exec" && !tail.trim().is_empty() => return give_up(chain + sleep),
             Some(sleep) => chain += sleep,
@@ -94,8 +96,8 @@ fn script_length(script: &str) -> HookLength {
             None => exact = false,
         }
         match joint {
-            Joint::Then => seconds += std::mem::take(&mut chain),
-            Joint::Background => (chain, exact) = (0.0, false),
+            ShellOperator::Then => seconds += std::mem::take(&mut chain),
+            ShellOperator::Background => (chain, exact) = (0.0, false),
             _ => {}
         }
         (rest, before) = (tail, joint);
@@ -113,7 +115,7 @@ fn length(seconds: f64, exact: bool) -> HookLength {
 }
 
 /// The first simple command, what joins it to the rest, and the rest.
-fn next_command(script: &str) -> (&str, Joint, &str) {
+fn next_command(script: &str) -> (&str, ShellOperator, &str) {
     let (mut quote, mut escaped, mut previous) = (None, false, ' ');
     for (index, character) in script.char_indices() {
         let (head, tail) = script.split_at(index);
@@ -124,17 +126,17 @@ fn next_command(script: &str) -> (&str, Joint, &str) {
             _ if quote == Some(character) => quote = None,
             _ if quote.is_some() => {}
             '\'' | '"' => quote = Some(character),
-            '#' if previous.is_whitespace() => return cut(Joint::Then, tail.find('\n').unwrap_or(tail.len())),
-            ';' | '\n' => return cut(Joint::Then, 1),
-            '&' if tail.starts_with("&&") => return cut(Joint::And, 2),
-            '&' if previous != '>' && !tail.starts_with("&>") => return cut(Joint::Background, 1),
-            '|' if tail.starts_with("||") => return cut(Joint::Or, 2),
-            '|' => return cut(Joint::Pipe, 1),
-            '(' | '`' => return cut(Joint::Opaque, 1),
-            '<' if previous == '<' => return cut(Joint::Opaque, 1),
+            '#' if previous.is_whitespace() => return cut(ShellOperator::Then, tail.find('\n').unwrap_or(tail.len())),
+            ';' | '\n' => return cut(ShellOperator::Then, 1),
+            '&' if tail.starts_with("&&") => return cut(ShellOperator::And, 2),
+            '&' if previous != '>' && !tail.starts_with("&>") => return cut(ShellOperator::Background, 1),
+            '|' if tail.starts_with("||") => return cut(ShellOperator::Or, 2),
+            '|' => return cut(ShellOperator::Pipe, 1),
+            '(' | '`' => return cut(ShellOperator::Opaque, 1),
+            '<' if previous == '<' => return cut(ShellOperator::Opaque, 1),
             _ => {}
         }
         previous = character;
     }
-    (script, Joint::Then, "")
+    (script, ShellOperator::Then, "")
 }

@@ -6,7 +6,7 @@ use crate::text::words::seconds;
 use crate::{Container, Field, Setting, Template};
 
 /// The kubelet leaves this long between the signal and SIGKILL, even when the grace period is used up.
-const LAST_CHANCE: i64 = 2;
+const MIN_SECONDS_BEFORE_SIGKILL: i64 = 2;
 
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
 pub struct Shutdown {
@@ -38,7 +38,7 @@ pub(super) fn sequence(container: &Container, grace: i64, turn: Span) -> Shutdow
     let grace = if grace < 0 { 1 } else { grace };
     let pre_stop = pre_stop(container, grace);
     let signal = Span { least: pre_stop.least.max(turn.least), most: pre_stop.most.max(turn.most) };
-    let soonest = signal + Span::exactly(LAST_CHANCE);
+    let soonest = signal + Span::exactly(MIN_SECONDS_BEFORE_SIGKILL);
     Shutdown { grace, pre_stop, signal, kill: Span { least: soonest.least.max(grace), most: soonest.most.max(grace) } }
 }
 

@@ -5,14 +5,14 @@ use crate::text::promql;
 use crate::{Evidence, Kind};
 
 /// Kubernetes cuts a generated name's stem here, to leave room for the random part.
-const LONGEST_STEM: usize = 58;
+const MAX_STEM_LENGTH: usize = 58;
 /// No vowels, which is what keeps `cart-api` apart from `cart`.
 const RANDOM: &str = "2456789bcdfghjklmnpqrstvwxz";
 /// The ten decimal digits of a hash, spelt in that alphabet.
 const HASH: &str = "456789bcdf";
 const DIGITS: &str = "0123456789";
 /// Of the names that follow no scheme, so that a query stays small.
-const MOST_EXTRAS: usize = 200;
+const MAX_EXTRA_NAMES: usize = 200;
 
 /// A set of names.
 #[derive(Clone, Debug, Default, Eq, PartialEq)]
@@ -38,8 +38,8 @@ impl PodNames {
     /// Those, and the names that only the cluster can tell, such as a Job that was made by hand from a CronJob.
     pub fn past_and_present(evidence: &Evidence<'_>) -> Self {
         let mut names = Self::of(evidence.workload.key.kind, &evidence.workload.key.name);
-        let makers = evidence.makers.iter().filter(|maker| maker.key.kind.facts().through.is_none());
-        names.add(makers.flat_map(|maker| Self::of(maker.key.kind, &maker.key.name).0));
+        let pod_owners = evidence.pod_owners.iter().filter(|pod_owner| pod_owner.key.kind.facts().through.is_none());
+        names.add(pod_owners.flat_map(|pod_owner| Self::of(pod_owner.key.kind, &pod_owner.key.name).0));
         names.add(evidence.pods().iter().map(|it| literal(&it.pod.name)));
         names
     }
@@ -52,7 +52,7 @@ impl PodNames {
 
     fn add(&mut self, shapes: impl Iterator<Item = Shape>) {
         for shape in shapes {
-            if self.0.len() < MOST_EXTRAS && !self.covers(&shape) {
+            if self.0.len() < MAX_EXTRA_NAMES && !self.covers(&shape) {
                 self.0.push(shape);
             }
         }
@@ -100,7 +100,7 @@ fn shapes(name: &str, parts: &[NamePart]) -> Vec<Shape> {
             NamePart::TemplateHash => (any(HASH, 6, 10), usize::MAX),
             NamePart::Number(least, most) => (any(DIGITS, least, most), usize::MAX),
             NamePart::Word(word) => (vec![literal(word)], usize::MAX),
-            NamePart::Random => (any(RANDOM, 5, 5), LONGEST_STEM),
+            NamePart::Random => (any(RANDOM, 5, 5), MAX_STEM_LENGTH),
         };
         let join = |stem: &Shape, ending: &Shape| {
             stem.iter().chain(&[Slot::Is('-')]).take(room).chain(ending).copied().collect()

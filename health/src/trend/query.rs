@@ -10,7 +10,7 @@ const LOOK_BACK: &str = "10m";
 /// A pod that Prometheus first sees within this many seconds of its start has all its counts placed there.
 const YOUNG: i64 = 300;
 /// An earlier template's probes may have run more often than the present one's.
-const LEAST_YOUNG_RUNS: i64 = 60;
+const MIN_YOUNG_RUNS: i64 = 60;
 
 /// Range queries, to be evaluated at the end of each step.
 #[derive(Clone, Debug, PartialEq)]
@@ -35,7 +35,7 @@ impl Queries {
 
         let runs = counter(pods.select("prober_probe_total"), "pod,pod_uid", "container,probe_type,result");
         let shortest_period = subject.probes.iter().map(|it| it.period).min().unwrap_or(1).max(1);
-        let young_runs = (YOUNG / shortest_period).max(LEAST_YOUNG_RUNS);
+        let young_runs = (YOUNG / shortest_period).max(MIN_YOUNG_RUNS);
         let mut if_old = vec![format!("and on (pod) (({} unless {}) > {young_runs})", runs.first(), runs.before())];
         // A crash loop counts few runs however old it is. But if a pod had long been there unseen, nobody was scraping.
         if_old.extend(subject.running_since.map(|since| {

@@ -3,12 +3,12 @@
 use super::{Answers, RestartSource, Rollout, Subject, Window};
 use crate::text::words;
 
-pub struct Teller {
+pub struct SentenceWriter {
     pub window: Window,
     pub latest_rollout: Option<Rollout>,
 }
 
-impl Teller {
+impl SentenceWriter {
     pub fn failures(&self, runs: &[Option<u64>], failed: &[Option<u64>]) -> String {
         let (all, failures) = (total(runs), total(failed));
         match (all, failures) {

@@ -8,7 +8,7 @@ use serde_json::Value;
 use crate::redact::MASK;
 
 /// A shorter value, such as `true` or a port, would match innocent parts of an output.
-const SHORTEST_MASKED: usize = 6;
+const MIN_MASKED_LENGTH: usize = 6;
 
 /// It has no `Debug`, so that it cannot be logged. The default is an env that could not be read.
 #[derive(Clone, Default)]
@@ -71,7 +71,7 @@ impl Env {
             _ => line.to_owned(),
         };
         let listed = text.split('\n').map(line).collect::<Vec<_>>().join("\n");
-        let distinct = self.values.values().filter(|it| it.len() >= SHORTEST_MASKED && !MASK.contains(it.as_str()));
+        let distinct = self.values.values().filter(|it| it.len() >= MIN_MASKED_LENGTH && !MASK.contains(it.as_str()));
         let longest_first: BTreeSet<_> = distinct.map(|value| (Reverse(value.len()), value)).collect();
         longest_first.iter().fold(listed, |masked, (_, value)| masked.replace(*value, MASK))
     }

@@ -6,9 +6,9 @@ use super::Outcome;
 use crate::text::words;
 
 /// What the way through the API server may add. An answer that is late by less than this proves nothing.
-const DETOUR: Duration = Duration::from_millis(750);
+const PROXY_OVERHEAD: Duration = Duration::from_millis(750);
 /// No trial waits more seconds than this, whatever the probe's timeout.
-const LONGEST_WAIT: i64 = 30;
+const MAX_WAIT_SECONDS: i64 = 30;
 
 #[derive(Clone, Debug, Eq, PartialEq)]
 pub enum Answer {
@@ -84,12 +84,12 @@ impl Judgement {
 }
 
 fn limit(timeout: i64) -> Duration {
-    Duration::from_secs(timeout.clamp(1, LONGEST_WAIT).unsigned_abs())
+    Duration::from_secs(timeout.clamp(1, MAX_WAIT_SECONDS).unsigned_abs())
 }
 
 /// How long to wait for a probe with this `timeoutSeconds`.
-pub fn patience(timeout: i64) -> Duration {
-    limit(timeout) + DETOUR
+pub fn max_wait(timeout: i64) -> Duration {
+    limit(timeout) + PROXY_OVERHEAD
 }
 
 pub fn judge(answer: &Answer, took: Duration, timeout: i64) -> Judgement {
@@ -121,8 +121,8 @@ pub fn judge(answer: &Answer, took: Duration, timeout: i64) -> Judgement {
         Answer::Exited { code, .. } => (Failed, format!("The command exited with {code}, and only 0 passes.")),
         Answer::Fault(fault) => match fault {
             Fault::Refused => (Failed, "The connection was refused.".to_owned()),
-            Fault::TimedOut if timeout > LONGEST_WAIT => {
-                (Inconclusive, format!("No answer came in {LONGEST_WAIT} s. The kubelet would wait for {allowed}."))
+            Fault::TimedOut if timeout > MAX_WAIT_SECONDS => {
+                (Inconclusive, format!("No answer came in {MAX_WAIT_SECONDS} s. The kubelet would wait for {allowed}."))
             }
             Fault::TimedOut => (Failed, format!("No answer came within its timeout of {allowed}.")),
             Fault::Broken(why) => (Failed, format!("It gave no valid answer: {why}.")),
@@ -135,7 +135,7 @@ pub fn judge(answer: &Answer, took: Duration, timeout: i64) -> Judgement {
             Fault::NoWay(why) => (Inconclusive, format!("The pod could not be reached from here: {why}.")),
         },
     };
-    if outcome == Passed && *answer != Answer::Connected && timeout <= LONGEST_WAIT && took > limit(timeout) {
+    if outcome == Passed && *answer != Answer::Connected && timeout <= MAX_WAIT_SECONDS && took > limit(timeout) {
         let late = format!(
             "{summary} But that took {} ms, just over its timeout of {allowed}, and some of it was the way through the API server.",
             took.as_millis()

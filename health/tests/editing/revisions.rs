@@ -93,13 +93,14 @@ fn only_a_caller_who_may_edit_gets_credentials_and_nobody_gets_env_values() {
 #[test]
 fn rollouts_are_on_the_timeline_from_replica_sets_or_else_from_pods() {
     let workload = read(Kind::Deployment, &object(Kind::Deployment, liveness(1)));
-    let maker = |numbers, created, period| read(Kind::ReplicaSet, &replica_set(numbers, created, liveness(period)));
+    let pod_owner = |numbers, created, period| read(Kind::ReplicaSet, &replica_set(numbers, created, liveness(period)));
     let pod =
         |created| Pod { created: Time(created), ..parse::pod(&object(Kind::Pod, json!({})).to_string()).unwrap().pod };
     let (old, new) = (pod(25), pod(30));
-    let moments = |makers: &[Workload], pods: &[&Pod]| {
+    let moments = |pod_owners: &[Workload], pods: &[&Pod]| {
         let pods = pods.iter().map(|&pod| ObservedPod { pod, events: &[], outdated: *pod == old, history: None });
-        let evidence = Evidence { makers: makers.iter().collect(), ..Evidence::new(&workload, Some(pods.collect())) };
+        let evidence =
+            Evidence { pod_owners: pod_owners.iter().collect(), ..Evidence::new(&workload, Some(pods.collect())) };
         timeline(&evidence).into_iter().map(|it| format!("{} {}", it.at.0, it.text)).collect::<Vec<_>>()
     };
     let [first, second, from_pods] = [
@@ -107,8 +108,8 @@ fn rollouts_are_on_the_timeline_from_replica_sets_or_else_from_pods() {
         "20 Revision 2 began to roll out, as ReplicaSet cart-20",
         "30 The oldest pod of the current revision was made",
     ];
-    assert_eq!(moments(&[maker("1", 10, 2), maker("2", 20, 1)], &[&old, &new]), [second, first]);
-    assert_eq!(moments(&[maker("1,3", 10, 1), maker("2", 20, 2)], &[&new]), [from_pods, second, first]);
+    assert_eq!(moments(&[pod_owner("1", 10, 2), pod_owner("2", 20, 1)], &[&old, &new]), [second, first]);
+    assert_eq!(moments(&[pod_owner("1,3", 10, 1), pod_owner("2", 20, 2)], &[&new]), [from_pods, second, first]);
     assert_eq!(moments(&[], &[&old, &new]), [from_pods]);
     assert!(moments(&[], &[&new]).is_empty());
 }

@@ -8,18 +8,18 @@ use tokio::time::{Instant, timeout_at};
 use crate::service::EDIT_TASKS;
 
 /// Both run from the signal. With the chart's preStop of 5 s, they fit in its grace period of 30 s.
-const REQUEST_PATIENCE: Duration = Duration::from_secs(10);
-const EDIT_PATIENCE: Duration = Duration::from_secs(20);
+const REQUEST_DRAIN_TIMEOUT: Duration = Duration::from_secs(10);
+const EDIT_DRAIN_TIMEOUT: Duration = Duration::from_secs(20);
 
 /// `requests` ends when the last connection has.
 pub async fn drain(requests: impl Future) {
     let began = Instant::now();
     tracing::info!("stopping: no new connections are taken");
-    if timeout_at(began + REQUEST_PATIENCE, requests).await.is_err() {
+    if timeout_at(began + REQUEST_DRAIN_TIMEOUT, requests).await.is_err() {
         tracing::warn!("some requests did not end in time, and are cut off");
     }
     EDIT_TASKS.close();
-    if timeout_at(began + EDIT_PATIENCE, EDIT_TASKS.wait()).await.is_err() {
+    if timeout_at(began + EDIT_DRAIN_TIMEOUT, EDIT_TASKS.wait()).await.is_err() {
         tracing::error!(edits = EDIT_TASKS.len(), "edits did not end in time, and may have been applied");
     }
 }

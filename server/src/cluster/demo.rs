@@ -27,7 +27,7 @@ use crate::cluster::{
     Attempt, Attempted, Cluster, ClusterError, LogRequest, LogTail, Lookup, Page, Patched, Permission,
 };
 use crate::index::store::Store;
-use crate::index::{Arrival, Feed, FeedState, Index, Resource};
+use crate::index::{Index, Resource, SlimObject, WatchState, WatchTarget};
 
 const SHOP: &str = concat!(include_str!("demo/shop.yaml"), "---\n", include_str!("demo/owners.yaml"));
 const SERVICES: &str = include_str!("demo/services.yaml");
@@ -51,16 +51,16 @@ impl Demo {
         let mut controllers =
             manifests.into_iter().map(|manifest| Controller::new(manifest, opened)).collect::<Result<Vec<_>>>()?;
         controllers.retain(|controller| namespaces.is_empty() || namespaces.contains(&controller.key().namespace));
-        let feeds = Feed::all(namespaces);
-        let mut index = Index::new("demo", true, &feeds);
-        for feed in &feeds {
-            let listing = index.begin_listing();
-            index.end_listing(feed, listing, feed.namespace.clone());
-            index.set_feed(feed, FeedState::Live);
+        let watches = WatchTarget::all(namespaces);
+        let mut index = Index::new("demo", true, &watches);
+        for target in &watches {
+            let generation = index.begin_list();
+            index.end_list(target, generation, target.namespace.clone());
+            index.set_watch_state(target, WatchState::Live);
         }
         for service in serde_saphyr::from_multiple::<Value>(SERVICES)? {
             if namespaces.is_empty() || namespaces.iter().any(|name| service["metadata"]["namespace"] == **name) {
-                index.apply(Arrival::read(Resource::Service, &service.to_string()), opened);
+                index.apply(SlimObject::read(Resource::Service, &service.to_string()), opened);
             }
         }
         let store = Store::start(index);
@@ -115,16 +115,16 @@ impl Cluster for Demo {
         self.with(key, |controller| Ok(controller.object().clone()))
     }
 
-    async fn list(&self, feed: &Feed, _: &str) -> Result<Page, ClusterError> {
-        let mut items = match feed.resource {
+    async fn list(&self, target: &WatchTarget, _: &str) -> Result<Page, ClusterError> {
+        let mut items = match target.resource {
             Resource::Service => serde_saphyr::from_multiple(SERVICES).map_err(|_| not_found())?,
             resource => self.controllers.lock().iter().flat_map(|it| it.objects(resource)).collect::<Vec<_>>(),
         };
         let owners = self.owners.lock();
         items.extend(
-            owners.iter().filter(|it| Resource::Workload(it.key.kind) == feed.resource).map(|it| it.object.clone()),
+            owners.iter().filter(|it| Resource::Workload(it.key.kind) == target.resource).map(|it| it.object.clone()),
         );
-        items.retain(|item| feed.includes(item["metadata"]["namespace"].as_str().unwrap_or_default()));
+        items.retain(|item| target.includes(item["metadata"]["namespace"].as_str().unwrap_or_default()));
         Ok(Page { items, next: None })
     }
 

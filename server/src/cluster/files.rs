@@ -12,7 +12,7 @@ use k8s_openapi::api::core::v1::Event;
 use serde_json::Value;
 
 use super::{Cluster, ClusterError, LogRequest, LogTail, Lookup, Page, Patched, Permission};
-use crate::index::Feed;
+use crate::index::WatchTarget;
 use crate::index::store::Store;
 
 pub struct Files {
@@ -38,7 +38,7 @@ impl Cluster for Files {
         absent()
     }
 
-    async fn list(&self, _: &Feed, _: &str) -> Result<Page, ClusterError> {
+    async fn list(&self, _: &WatchTarget, _: &str) -> Result<Page, ClusterError> {
         absent()
     }
 

@@ -37,7 +37,7 @@ use super::{
     Attempt, Attempted, Cluster, ClusterError, LogRequest, LogTail, Lookup, Page, Patched, Permission, Person,
 };
 use crate::index::store::Store;
-use crate::index::{Feed, Index, Resource};
+use crate::index::{Index, Resource, WatchTarget};
 
 const PAGE_SIZE: u32 = 250;
 
@@ -51,14 +51,14 @@ pub struct Kubernetes {
 impl Kubernetes {
     /// Returns at once. Signing in and the first sync go on behind, and report to the store.
     pub fn start(kubeconfig: Kubeconfig, namespaces: &[String]) -> (Arc<Self>, Store) {
-        let feeds = Feed::all(namespaces);
-        let store = Store::start(Index::new(kubeconfig.name(), false, &feeds));
+        let watches = WatchTarget::all(namespaces);
+        let store = Store::start(Index::new(kubeconfig.name(), false, &watches));
         let (kubectl_flags, own_namespace) = (kubeconfig.kubectl_flags(), kubeconfig.namespace().to_owned());
         let connection = Connection::start(kubeconfig, store.clone());
-        let (custom, built_in): (Vec<_>, Vec<_>) = feeds.into_iter().partition(|it| it.resource.custom().is_some());
+        let (custom, built_in): (Vec<_>, Vec<_>) = watches.into_iter().partition(|it| it.resource.custom().is_some());
         tokio::spawn(Discovery::new(custom, own_namespace.clone(), connection.clone(), store.clone()).run());
-        for feed in built_in {
-            tokio::spawn(Watcher::new(feed, own_namespace.clone(), connection.clone(), store.clone()).run());
+        for target in built_in {
+            tokio::spawn(Watcher::new(target, own_namespace.clone(), connection.clone(), store.clone()).run());
         }
         (Arc::new(Self { connection, kubectl_flags, person: None }), store)
     }
@@ -110,9 +110,9 @@ impl Cluster for Kubernetes {
         self.call(Call::get(object_path(key))).await?.json()
     }
 
-    async fn list(&self, feed: &Feed, from: &str) -> Result<Page, ClusterError> {
-        self.check_may_read(Permission::list(feed.resource, feed.namespace.as_deref().unwrap_or_default())).await?;
-        let call = Call::get(collection_path(feed.resource, feed.namespace.as_deref()));
+    async fn list(&self, target: &WatchTarget, from: &str) -> Result<Page, ClusterError> {
+        self.check_may_read(Permission::list(target.resource, target.namespace.as_deref().unwrap_or_default())).await?;
+        let call = Call::get(collection_path(target.resource, target.namespace.as_deref()));
         let (mut pager, mut items) = (Pager::new(call, PAGE_SIZE).resume(from), Vec::new());
         pager.page(&self.connection.client()?, |item| items.push(serde_json::from_str::<Value>(item))).await?;
         let items = items.into_iter().collect::<Result<_, _>>().map_err(|_| request::unreadable())?;

@@ -35,7 +35,7 @@ const PART: &str = "probescope_part";
 pub fn start(prometheus: Arc<Prometheus>, store: Store) {
     let reader = Reader { prometheus, store };
     tokio::spawn(reader.clone().sweep());
-    tokio::spawn(reader.follow_attention());
+    tokio::spawn(reader.follow_viewed());
 }
 
 #[derive(Clone)]
@@ -78,11 +78,11 @@ impl Reader {
         }
     }
 
-    async fn follow_attention(self) {
+    async fn follow_viewed(self) {
         let (mut pace, mut paced_at) = (next_within(0), None::<Instant>);
         loop {
             let began = Instant::now();
-            let rows = self.store.attention().rows(began);
+            let rows = self.store.viewed().rows(began);
             let pods = rows.iter().flat_map(|key| self.store.read(|index| index.probed_pods_of(key)));
             let pods: Vec<PodName> = pods.collect::<BTreeSet<_>>().into_iter().collect();
             // A reading must stand until the sweep's next, since attention may end before then.

@@ -22,10 +22,10 @@ const NEVER_READ: usize = 60;
 #[derive(Default)]
 pub struct Schedule {
     second: usize,
-    nodes: BTreeMap<String, Standing>,
+    nodes: BTreeMap<String, NodeStatus>,
 }
 
-struct Standing {
+struct NodeStatus {
     node: Node,
     began: Option<usize>,
     under_way: bool,
@@ -43,7 +43,7 @@ impl Schedule {
             self.nodes.extend(known.remove_entry(&node.name));
             self.meet(node);
         }
-        self.nodes.extend(known.into_iter().filter(|(_, standing)| standing.under_way));
+        self.nodes.extend(known.into_iter().filter(|(_, status)| status.under_way));
     }
 
     fn meet(&mut self, node: Node) {
@@ -51,7 +51,8 @@ impl Schedule {
             known.node.address = node.address.or(known.node.address);
         } else {
             let name = node.name.clone();
-            let new = Standing { node, began: None, under_way: false, result: None, failures: 0, failures_in_a_row: 0 };
+            let new =
+                NodeStatus { node, began: None, under_way: false, result: None, failures: 0, failures_in_a_row: 0 };
             self.nodes.insert(name, new);
         }
     }
@@ -72,42 +73,42 @@ impl Schedule {
                 self.meet(node);
             }
         }
-        let mut due = self.take(WATCHED_BUDGET, |standing| {
-            let backed_off = (WATCHED_PERIOD << standing.failures_in_a_row.min(4)).min(SWEEP_PERIOD);
-            periods.get(&standing.node.name).map(|&period| period.max(backed_off))
+        let mut due = self.take(WATCHED_BUDGET, |status| {
+            let backed_off = (WATCHED_PERIOD << status.failures_in_a_row.min(4)).min(SWEEP_PERIOD);
+            periods.get(&status.node.name).map(|&period| period.max(backed_off))
         });
         due.extend(self.take(SWEEP_BUDGET, |_| Some(SWEEP_PERIOD)));
         due
     }
 
     /// Those that are the most periods behind go first, so that too much demand slows all in proportion.
-    fn take(&mut self, budget: usize, period: impl Fn(&Standing) -> Option<usize>) -> Vec<(Node, usize)> {
+    fn take(&mut self, budget: usize, period: impl Fn(&NodeStatus) -> Option<usize>) -> Vec<(Node, usize)> {
         let second = self.second;
-        let idle = self.nodes.values_mut().filter(|standing| !standing.under_way);
-        let mut due: Vec<(f64, &mut Standing)> = idle
-            .filter_map(|standing| {
+        let idle = self.nodes.values_mut().filter(|status| !status.under_way);
+        let mut due: Vec<(f64, &mut NodeStatus)> = idle
+            .filter_map(|status| {
                 // One that was never read is behind all that were.
-                let waited = standing.began.map_or(second + NEVER_READ, |began| second - began) as f64;
-                Some((waited / period(standing)? as f64, standing)).filter(|(behind, _)| *behind >= 1.0)
+                let waited = status.began.map_or(second + NEVER_READ, |began| second - began) as f64;
+                Some((waited / period(status)? as f64, status)).filter(|(behind, _)| *behind >= 1.0)
             })
             .collect();
         due.sort_by(|a, b| b.0.total_cmp(&a.0));
-        let begin = |(_, standing): (f64, &mut Standing)| {
-            (standing.began, standing.under_way) = (Some(second), true);
-            (standing.node.clone(), standing.failures)
+        let begin = |(_, status): (f64, &mut NodeStatus)| {
+            (status.began, status.under_way) = (Some(second), true);
+            (status.node.clone(), status.failures)
         };
         due.into_iter().take(budget).map(begin).collect()
     }
 
     pub fn end(&mut self, name: &str, result: Result<(), String>) {
-        let Some(standing) = self.nodes.get_mut(name) else { return };
-        standing.failures += usize::from(result.is_err());
-        standing.failures_in_a_row = if result.is_err() { standing.failures_in_a_row + 1 } else { 0 };
-        (standing.result, standing.under_way) = (Some(result), false);
+        let Some(status) = self.nodes.get_mut(name) else { return };
+        status.failures += usize::from(result.is_err());
+        status.failures_in_a_row = if result.is_err() { status.failures_in_a_row + 1 } else { 0 };
+        (status.result, status.under_way) = (Some(result), false);
     }
 
-    pub fn standing(&self) -> Counters {
-        let results = || self.nodes.iter().filter_map(|(name, standing)| Some((name, standing.result.as_ref()?)));
+    pub fn status(&self) -> Counters {
+        let results = || self.nodes.iter().filter_map(|(name, status)| Some((name, status.result.as_ref()?)));
         let mut failed = results().filter_map(|(name, result)| Some((name, result.as_ref().err()?)));
         let note = failed.next().map(|(name, error)| {
             let others = match failed.count() {
@@ -189,8 +190,8 @@ mod tests {
         });
         assert_eq!(asked.collect::<Vec<_>>(), [0, 6, 18, 42, 72]);
         let note = "Counts of passes and failures could not be read from n0: refused.";
-        assert_eq!(schedule.standing(), Counters { read: false, note: Some(note.to_owned()) });
+        assert_eq!(schedule.status(), Counters { read: false, note: Some(note.to_owned()) });
         schedule.survey(Vec::new());
-        assert_eq!(schedule.standing(), Counters::default());
+        assert_eq!(schedule.status(), Counters::default());
     }
 }

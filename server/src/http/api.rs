@@ -16,9 +16,9 @@ use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
 use super::App;
+use super::context::RequestContext;
 use super::error::{ErrorBody, Failure};
 use super::extract::{Editing, Pairs, Target};
-use super::visit::Visit;
 use crate::service::{Intent, Log};
 
 #[derive(OpenApi)]
@@ -74,15 +74,15 @@ struct Status {
 }
 
 impl Status {
-    fn of(visit: &Visit) -> Self {
-        Self { of_all: visit.clusters.status(), clusters: visit.site().statuses }
+    fn of(context: &RequestContext) -> Self {
+        Self { of_all: context.clusters.status(), clusters: context.site().statuses }
     }
 }
 
 /// Whether the data is complete and current.
 #[utoipa::path(get, path = "/api/v1/status", params(InCluster), responses((status = OK, description = "The cluster's status", body = Status)))]
-async fn get_status(visit: Visit) -> Json<Status> {
-    Json(Status::of(&visit))
+async fn get_status(context: RequestContext) -> Json<Status> {
+    Json(Status::of(&context))
 }
 
 #[derive(Serialize, ToSchema)]
@@ -112,9 +112,9 @@ struct WorkloadList {
         (status = OK, description = "One page of workloads", body = WorkloadList),
         (status = BAD_REQUEST, description = "A parameter is wrong", body = ErrorBody),
     ))]
-async fn list_workloads(visit: Visit, query: Pairs) -> Result<Json<WorkloadList>, Failure> {
-    let listing = visit.clusters.fleet(&query.fleet_query()?);
-    Ok(Json(WorkloadList { total: listing.total, items: listing.items, status: Status::of(&visit) }))
+async fn list_workloads(context: RequestContext, query: Pairs) -> Result<Json<WorkloadList>, Failure> {
+    let listing = context.clusters.fleet(&query.fleet_query()?);
+    Ok(Json(WorkloadList { total: listing.total, items: listing.items, status: Status::of(&context) }))
 }
 
 /// Get a workload's settings, and the state of each probe in each of its pods.
@@ -125,8 +125,8 @@ async fn list_workloads(visit: Visit, query: Pairs) -> Result<Json<WorkloadList>
         (status = NOT_FOUND, description = "There is no such workload", body = ErrorBody),
         (status = SERVICE_UNAVAILABLE, description = "The first sync is not done, or rights cannot be checked", body = ErrorBody),
     ))]
-async fn get_workload(Target(visit, key): Target) -> Result<Json<Detail>, Failure> {
-    Ok(Json(visit.service.workload(&key).await?))
+async fn get_workload(Target(context, key): Target) -> Result<Json<Detail>, Failure> {
+    Ok(Json(context.service.workload(&key).await?))
 }
 
 /// Get the end of the log of a container in one of the workload's pods.
@@ -142,9 +142,9 @@ async fn get_workload(Target(visit, key): Target) -> Result<Json<Detail>, Failur
         (status = FORBIDDEN, description = "RBAC refuses", body = ErrorBody),
         (status = NOT_FOUND, description = "The workload has no such pod or container", body = ErrorBody),
     ))]
-async fn get_logs(Target(visit, key): Target, query: Pairs) -> Result<Json<Log>, Failure> {
+async fn get_logs(Target(context, key): Target, query: Pairs) -> Result<Json<Log>, Failure> {
     let (pod, container) = (query.require("pod")?, query.require("container")?);
-    Ok(Json(visit.service.logs(&key, pod, container, query.flag("previous")?).await?))
+    Ok(Json(context.service.logs(&key, pod, container, query.flag("previous")?).await?))
 }
 
 /// A diagnosis's `cure`, a finding's `fix` and a reply's `undo` are such bodies too.
@@ -169,7 +169,7 @@ struct EditRequest {
         (status = SERVICE_UNAVAILABLE, description = "The cluster gave no clear answer", body = ErrorBody),
     ))]
 async fn edit_workload(
-    Editing(visit, _, permit): Editing,
+    Editing(context, _, permit): Editing,
     query: Pairs,
     body: Result<Json<EditRequest>, JsonRejection>,
 ) -> Result<Json<Review>, Failure> {
@@ -178,5 +178,5 @@ async fn edit_workload(
         status => Failure::new(status, rejection.body_text()),
     })?;
     let intent = Intent::Direct { dry_run: query.flag("dryRun")?, acknowledged: acknowledge };
-    Ok(Json(visit.service.edit(permit, changes, intent).await?.review))
+    Ok(Json(context.service.edit(permit, changes, intent).await?.review))
 }

@@ -18,7 +18,7 @@ use tokio::time::{Instant, timeout_at};
 use super::connections::CONNECTIONS;
 use super::error::Failure;
 
-const BODY_PATIENCE: Duration = Duration::from_secs(30);
+const BODY_TIMEOUT: Duration = Duration::from_secs(30);
 /// A smaller reply is never refused, so ordinary pages are served whatever other clients do.
 const LARGE_REPLY: u64 = 256 << 10;
 
@@ -37,7 +37,7 @@ struct Budget {
 }
 
 /// Bytes that count against a budget until the last of them has been sent.
-struct Charged {
+struct BudgetedBytes {
     bytes: Bytes,
     _share: OwnedSemaphorePermit,
 }
@@ -69,7 +69,7 @@ impl Budget {
     }
 }
 
-impl AsRef<[u8]> for Charged {
+impl AsRef<[u8]> for BudgetedBytes {
     fn as_ref(&self) -> &[u8] {
         &self.bytes
     }
@@ -88,7 +88,7 @@ pub async fn keep(State(budgets): State<Budgets>, request: Request, next: Next) 
         let _share = budgets.replies.take(usize::try_from(size).unwrap_or(usize::MAX))?;
         // A body of known size is in memory already.
         let bytes = axum::body::to_bytes(body, usize::MAX).await.unwrap_or_default();
-        Bytes::from_owner(Charged { bytes, _share }).into()
+        Bytes::from_owner(BudgetedBytes { bytes, _share }).into()
     } else {
         body
     };
@@ -98,7 +98,7 @@ pub async fn keep(State(budgets): State<Budgets>, request: Request, next: Next) 
 /// The body is charged as the handler reads it, so a request that is refused unread costs nothing.
 async fn meter_body(budget: Budget, request: Request, next: Next) -> Result<Response, Failure> {
     let held = Arc::new(Mutex::new(budget.take(0)));
-    let (deadline, meter) = (Instant::now() + BODY_PATIENCE, held.clone());
+    let (deadline, meter) = (Instant::now() + BODY_TIMEOUT, held.clone());
     let charge = move |size: Option<usize>| {
         let late = || Failure::new(StatusCode::REQUEST_TIMEOUT, "The request's body did not arrive in time.");
         let mut held = meter.lock();

@@ -21,14 +21,14 @@ use tokio_util::sync::CancellationToken;
 use tower::ServiceExt;
 
 /// For the head of a request. It also ends an idle connection.
-const HEAD_PATIENCE: Duration = Duration::from_secs(30);
+const HEADER_READ_TIMEOUT: Duration = Duration::from_secs(30);
 /// How long a client may take no byte of what is waiting for it.
-const READER_PATIENCE: Duration = Duration::from_secs(30);
-const MOST_CONNECTIONS: u32 = 16_000;
+const WRITE_TIMEOUT: Duration = Duration::from_secs(30);
+const MAX_CONNECTIONS: u32 = 16_000;
 
 /// A fifth of the files that may be open is left for the connections to the cluster.
 pub(super) static CONNECTIONS: LazyLock<u32> = LazyLock::new(|| {
-    let wanted = MOST_CONNECTIONS / 4 * 5;
+    let wanted = MAX_CONNECTIONS / 4 * 5;
     let files = rlimit::increase_nofile_limit(wanted.into()).ok().and_then(|files| u32::try_from(files).ok());
     files.map_or(wanted, |files| files.min(wanted)) / 5 * 4
 });
@@ -46,7 +46,7 @@ pub async fn serve(mut listener: TcpListener, router: Router, stop: impl Future<
             });
             tokio::spawn(async move {
                 let mut builder = http1::Builder::new();
-                builder.timer(TokioTimer::new()).header_read_timeout(HEAD_PATIENCE);
+                builder.timer(TokioTimer::new()).header_read_timeout(HEADER_READ_TIMEOUT);
                 let mut connection = pin!(builder.serve_connection(TokioIo::new(Client::new(socket)), service));
                 if stopping.run_until_cancelled(connection.as_mut()).await.is_none() {
                     connection.as_mut().graceful_shutdown();
@@ -78,12 +78,12 @@ impl Client {
         Self { socket, blocked: None }
     }
 
-    fn patiently(&mut self, context: &mut Context<'_>, write: Poll<io::Result<usize>>) -> Poll<io::Result<usize>> {
+    fn with_timeout(&mut self, context: &mut Context<'_>, write: Poll<io::Result<usize>>) -> Poll<io::Result<usize>> {
         if write.is_ready() {
             self.blocked = None;
             return write;
         }
-        ready!(self.blocked.get_or_insert_with(|| Box::pin(sleep(READER_PATIENCE))).as_mut().poll(context));
+        ready!(self.blocked.get_or_insert_with(|| Box::pin(sleep(WRITE_TIMEOUT))).as_mut().poll(context));
         // Or the kernel would go on holding what was not sent.
         _ = self.socket.set_zero_linger();
         Poll::Ready(Err(io::ErrorKind::TimedOut.into()))
@@ -107,7 +107,7 @@ impl AsyncWrite for Client {
         pieces: &[io::IoSlice<'_>],
     ) -> Poll<io::Result<usize>> {
         let write = Pin::new(&mut self.socket).poll_write_vectored(context, pieces);
-        self.patiently(context, write)
+        self.with_timeout(context, write)
     }
 
     /// Otherwise hyper copies each reply into a buffer of its own.

@@ -8,14 +8,14 @@ use health::edit::{Draft, Form, POD_GRACE_PATH, Preset, Refusal, RowAction, adap
 use health::{Change, Field, Key, Problem, Setting};
 use serde::de::DeserializeOwned;
 
+use super::context::RequestContext;
 use super::error::{Failure, status_of};
 use super::extract::{Editing, Pairs, Target};
 use super::receipt::{self, CarriedReceipt};
-use super::visit::Visit;
 use crate::service::{Intent, Outcome, Permit, Reviewed, ServiceError, Submitted};
 
-pub async fn open_form(Editing(visit, key, permit): Editing, query: Pairs) -> Result<Response, Failure> {
-    let workload = visit.service.editable(&permit)?;
+pub async fn open_form(Editing(context, key, permit): Editing, query: Pairs) -> Result<Response, Failure> {
+    let workload = context.service.editable(&permit)?;
     let field = parse_field(query.require("field")?)?;
     let container = field.is_of_container().then(|| query.require("container")).transpose()?;
     if let Some(name) = container.filter(|name| workload.template.container(name).is_none()) {
@@ -29,63 +29,63 @@ pub async fn open_form(Editing(visit, key, permit): Editing, query: Pairs) -> Re
         None => None,
     };
     let (form, draft) = Form::open(&workload, container, field, copy.map(|source| adapt_copy(&source, field)));
-    Ok(visit.show(StatusCode::OK, &edit_page(&visit, key, Some(&permit), form, draft).await))
+    Ok(context.show(StatusCode::OK, &edit_page(&context, key, Some(&permit), form, draft).await))
 }
 
-pub async fn submit_form(Target(visit, key): Target, body: Bytes) -> Result<Response, Failure> {
-    let permit = permit_or_outage(&visit, &key).await?;
+pub async fn submit_form(Target(context, key): Target, body: Bytes) -> Result<Response, Failure> {
+    let permit = permit_or_outage(&context, &key).await?;
     let fields = Pairs::parse(&body);
     let action = fields.get("action").unwrap_or("review");
     if action == "reopen" {
         let changes: Vec<Change> = hidden(&fields, "changes")?;
         let permit = permit?;
-        let reopened = Form::reopen(&visit.service.editable(&permit)?, &changes);
+        let reopened = Form::reopen(&context.service.editable(&permit)?, &changes);
         let (form, draft) = reopened.ok_or_else(|| Failure::bad_request("These changes do not fit one form."))?;
-        return Ok(visit.show(StatusCode::OK, &edit_page(&visit, key, Some(&permit), form, draft).await));
+        return Ok(context.show(StatusCode::OK, &edit_page(&context, key, Some(&permit), form, draft).await));
     }
     let (form, draft) = (hidden(&fields, "context")?, Draft::from_pairs(fields.iter()));
-    let mut page = edit_page(&visit, key, permit.as_ref().ok(), form, draft).await;
+    let mut page = edit_page(&context, key, permit.as_ref().ok(), form, draft).await;
     if let Some(preset) = Preset::parse(action, page.form.field) {
         preset.fill(&page.form, &mut page.draft);
-        return Ok(visit.show(StatusCode::OK, &page));
+        return Ok(context.show(StatusCode::OK, &page));
     }
     if let Some(action) = RowAction::parse(action) {
         page.draft.act(action);
-        return Ok(visit.show(StatusCode::OK, &page));
+        return Ok(context.show(StatusCode::OK, &page));
     }
     if !page.form.problems(&page.draft).is_empty() {
         page.refused = Some(Problem {
             path: String::new(),
             message: "The cluster would refuse this. See the marked fields.".to_owned(),
         });
-        return Ok(visit.show(StatusCode::UNPROCESSABLE_ENTITY, &page));
+        return Ok(context.show(StatusCode::UNPROCESSABLE_ENTITY, &page));
     }
     if action == "try" {
-        return super::trying::beside_form(&visit, page, &fields).await;
+        return super::trying::beside_form(&context, page, &fields).await;
     }
     let changes = page.form.changes(&page.draft);
-    match review(&visit, permit, &changes).await {
+    match review(&context, permit, &changes).await {
         result @ (Ok(_) | Err(ServiceError::Refused(Refusal::Conflict { .. }))) => {
-            Ok(show_review(&visit, page.key, changes, result))
+            Ok(show_review(&context, page.key, changes, result))
         }
         Err(error) => {
             page.refused = Some(Problem { path: input_at_fault(&page, &error), message: error.to_string() });
-            Ok(visit.show(status_of(&error), &page))
+            Ok(context.show(status_of(&error), &page))
         }
     }
 }
 
 /// An applied edit is answered with a redirect to its receipt.
 pub async fn review_or_apply(
-    Target(visit, key): Target,
+    Target(context, key): Target,
     carried: CarriedReceipt,
     body: Bytes,
 ) -> Result<Response, Failure> {
-    let permit = permit_or_outage(&visit, &key).await?;
+    let permit = permit_or_outage(&context, &key).await?;
     let fields = Pairs::parse(&body);
     let changes: Vec<Change> = hidden(&fields, "changes")?;
     if fields.get("action") != Some("apply") {
-        return Ok(review_fix(&visit, key, permit, changes).await);
+        return Ok(review_fix(&context, key, permit, changes).await);
     }
     let reviewed = Reviewed {
         token: fields.require("template")?.to_owned(),
@@ -93,41 +93,46 @@ pub async fn review_or_apply(
         controller_accepted: fields.get("controller").is_some(),
         blocked_deploy_accepted: fields.get("blocks-deploy").is_some(),
     };
-    let submitted = match (permit, carried.find(&visit, &key, &reviewed.receipt_id(&changes))) {
+    let submitted = match (permit, carried.find(&context, &key, &reviewed.receipt_id(&changes))) {
         (_, Some(receipt)) => Ok(Submitted::Applied(receipt)),
-        (Ok(permit), None) => visit.service.apply_reviewed(permit, changes.clone(), reviewed).await,
+        (Ok(permit), None) => context.service.apply_reviewed(permit, changes.clone(), reviewed).await,
         (Err(outage), None) => Err(outage),
     };
     Ok(match submitted {
-        Ok(Submitted::Applied(receipt)) => receipt::redirect(&visit, &receipt),
-        Ok(Submitted::NotApplied(outcome)) => show_review(&visit, key, changes, Ok(*outcome)),
-        Err(error) => show_review(&visit, key, changes, Err(error)),
+        Ok(Submitted::Applied(receipt)) => receipt::redirect(&context, &receipt),
+        Ok(Submitted::NotApplied(outcome)) => show_review(&context, key, changes, Ok(*outcome)),
+        Err(error) => show_review(&context, key, changes, Err(error)),
     })
 }
 
 /// The review of changes that come from a button, and not from the form.
-async fn review_fix(visit: &Visit, key: Key, permit: Result<Permit, ServiceError>, changes: Vec<Change>) -> Response {
+async fn review_fix(
+    context: &RequestContext,
+    key: Key,
+    permit: Result<Permit, ServiceError>,
+    changes: Vec<Change>,
+) -> Response {
     let preferred = match &permit {
-        Ok(permit) => visit.service.prefer_startz(permit, &changes).await,
+        Ok(permit) => context.service.prefer_startz(permit, &changes).await,
         Err(_) => None,
     };
     let (changes, reason) = preferred.map_or((changes, None), |(changes, reason)| (changes, Some(reason)));
-    let mut result = review(visit, permit, &changes).await;
+    let mut result = review(context, permit, &changes).await;
     if let Ok(outcome) = &mut result {
         outcome.review.warnings.extend(reason);
     }
-    show_review(visit, key, changes, result)
+    show_review(context, key, changes, result)
 }
 
-async fn edit_page(visit: &Visit, key: Key, permit: Option<&Permit>, form: Form, draft: Draft) -> EditPage {
-    let subject = permit.and_then(|permit| visit.service.for_rules(permit).ok());
-    let detail = visit.service.workload(&key).await.ok();
+async fn edit_page(context: &RequestContext, key: Key, permit: Option<&Permit>, form: Form, draft: Draft) -> EditPage {
+    let subject = permit.and_then(|permit| context.service.for_rules(permit).ok());
+    let detail = context.service.workload(&key).await.ok();
     EditPage::new(key, form, draft, subject.zip(detail))
 }
 
 /// A refusal ends the request, but a cluster that is away must not cost the user their draft.
-async fn permit_or_outage(visit: &Visit, key: &Key) -> Result<Result<Permit, ServiceError>, Failure> {
-    match visit.service.permit(key).await {
+async fn permit_or_outage(context: &RequestContext, key: &Key) -> Result<Result<Permit, ServiceError>, Failure> {
+    match context.service.permit(key).await {
         Err(refusal @ ServiceError::Forbidden(_)) => Err(refusal.into()),
         other => Ok(other),
     }
@@ -135,31 +140,36 @@ async fn permit_or_outage(visit: &Visit, key: &Key) -> Result<Result<Permit, Ser
 
 /// A user who goes back after Apply meets their own change, which is no conflict.
 async fn review(
-    visit: &Visit,
+    context: &RequestContext,
     permit: Result<Permit, ServiceError>,
     changes: &[Change],
 ) -> Result<Outcome, ServiceError> {
     let permit = permit?;
-    match visit.service.edit(permit.clone(), changes.to_vec(), Intent::Review).await {
+    match context.service.edit(permit.clone(), changes.to_vec(), Intent::Review).await {
         Err(conflict @ ServiceError::Refused(Refusal::Conflict { .. })) => {
-            visit.service.review_in_place(&permit, changes).await.ok_or(conflict)
+            context.service.review_in_place(&permit, changes).await.ok_or(conflict)
         }
         result => result,
     }
 }
 
-fn show_review(visit: &Visit, key: Key, changes: Vec<Change>, result: Result<Outcome, ServiceError>) -> Response {
+fn show_review(
+    context: &RequestContext,
+    key: Key,
+    changes: Vec<Change>,
+    result: Result<Outcome, ServiceError>,
+) -> Response {
     match result {
         Ok(Outcome { review, held_back, .. }) => {
             let is_refused = held_back.is_some() && review.blocks_deploy.is_some();
             let status = if is_refused { StatusCode::UNPROCESSABLE_ENTITY } else { StatusCode::OK };
-            visit.show(status, &ReviewPage { key, changes, review: Ok(review), alert: held_back.map(str::to_owned) })
+            context.show(status, &ReviewPage { key, changes, review: Ok(review), alert: held_back.map(str::to_owned) })
         }
         Err(ServiceError::Refused(Refusal::Conflict { change, stored })) => {
-            visit.show(StatusCode::CONFLICT, &ConflictPage { key, changes, conflicting: *change, stored })
+            context.show(StatusCode::CONFLICT, &ConflictPage { key, changes, conflicting: *change, stored })
         }
         Err(error) => {
-            visit.show(status_of(&error), &ReviewPage { key, changes, review: Err(error.to_string()), alert: None })
+            context.show(status_of(&error), &ReviewPage { key, changes, review: Err(error.to_string()), alert: None })
         }
     }
 }

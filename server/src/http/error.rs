@@ -14,7 +14,7 @@ use serde::Serialize;
 use serde_json::Value;
 use utoipa::ToSchema;
 
-use super::visit::Origin;
+use super::context::RequestScope;
 use super::{App, BODY_LIMIT};
 use crate::identity::Caller;
 use crate::service::{Focus, ServiceError};
@@ -107,8 +107,8 @@ pub async fn present(State(app): State<App>, request: Request, next: Next) -> Re
     let wants_json = request.uri().path().starts_with("/api/");
     let (parts, body) = request.into_parts();
     let caller = parts.extensions.get::<Caller>().cloned();
-    let origin = Origin::of(&parts, &app, Focus::Status).ok();
-    let origin = origin.or_else(|| Origin::new(&app, caller?, None, Focus::Status).ok());
+    let scope = RequestScope::of(&parts, &app, Focus::Status).ok();
+    let scope = scope.or_else(|| RequestScope::new(&app, caller?, None, Focus::Status).ok());
     let mut response = next.run(Request::from_parts(parts, body)).await;
     let status = response.status();
     let is_page = response.headers().get(CONTENT_TYPE).is_some_and(|it| it.as_bytes().starts_with(b"text/html"));
@@ -119,11 +119,11 @@ pub async fn present(State(app): State<App>, request: Request, next: Next) -> Re
         }
         None => Failure::new(status, explain(status)),
     };
-    let mut presented = match origin.filter(|_| !wants_json) {
-        Some(origin) => {
-            let (visit, title) = (origin.visit().await, status.canonical_reason().unwrap_or("Error").to_owned());
-            let link = ("See all workloads".to_owned(), app::pages::in_scope(&visit.site(), links::home));
-            visit.show(status, &NoticePage { title, message: failure.error.message, link })
+    let mut presented = match scope.filter(|_| !wants_json) {
+        Some(scope) => {
+            let (context, title) = (scope.authorize().await, status.canonical_reason().unwrap_or("Error").to_owned());
+            let link = ("See all workloads".to_owned(), app::pages::in_scope(&context.site(), links::home));
+            context.show(status, &NoticePage { title, message: failure.error.message, link })
         }
         None => failure.json(),
     };

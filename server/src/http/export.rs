@@ -10,20 +10,26 @@ use health::Key;
 use health::view::review::{Proposal, Remedy};
 
 use super::api::{InCluster, WorkloadPath};
+use super::context::RequestContext;
 use super::error::{ErrorBody, Failure};
 use super::extract::{OneCluster, Pairs, Target};
 use super::receipt::CarriedReceipt;
-use super::visit::Visit;
 
-async fn proposal(visit: &Visit, key: &Key, query: &Pairs, carried: CarriedReceipt) -> Result<Proposal, Failure> {
-    let service = &visit.service;
+async fn proposal(
+    context: &RequestContext,
+    key: &Key,
+    query: &Pairs,
+    carried: CarriedReceipt,
+) -> Result<Proposal, Failure> {
+    let service = &context.service;
     let proposal = match (Remedy::parse(|name| query.get(name)), query.get(links::RECEIPT), query.get("settings")) {
         (Some(remedy), None, None) => service.proposal(key, &remedy).await,
         (None, Some(links::RECENT_EDITS), None) => service.patch_of_recent_edits(key).await,
         (None, Some(id), None) => {
             let forgotten =
                 "probescope no longer remembers this edit. The workload's present settings can be exported.";
-            let receipt = carried.find(visit, key, id).ok_or_else(|| Failure::new(StatusCode::NOT_FOUND, forgotten))?;
+            let receipt =
+                carried.find(context, key, id).ok_or_else(|| Failure::new(StatusCode::NOT_FOUND, forgotten))?;
             service.patch_of_receipt(&receipt).await
         }
         (None, None, Some(links::STORED_SETTINGS)) => service.patch_of_stored_settings(key).await,
@@ -32,9 +38,9 @@ async fn proposal(visit: &Visit, key: &Key, query: &Pairs, carried: CarriedRecei
     Ok(proposal?)
 }
 
-pub async fn page(Target(visit, key): Target, query: Pairs, carried: CarriedReceipt) -> Result<Response, Failure> {
-    let proposal = proposal(&visit, &key, &query, carried).await?;
-    Ok(visit.show(StatusCode::OK, &ProposalPage { key, proposal }))
+pub async fn page(Target(context, key): Target, query: Pairs, carried: CarriedReceipt) -> Result<Response, Failure> {
+    let proposal = proposal(&context, &key, &query, carried).await?;
+    Ok(context.show(StatusCode::OK, &ProposalPage { key, proposal }))
 }
 
 /// Get a cure, a fix or applied edits as a Kustomize patch and a YAML snippet. It needs no right to write.
@@ -54,11 +60,11 @@ pub async fn page(Target(visit, key): Target, query: Pairs, carried: CarriedRece
         (status = NOT_FOUND, description = "There is no such workload, cure, fix or edit", body = ErrorBody),
     ))]
 pub async fn get_patch(
-    Target(visit, key): Target,
+    Target(context, key): Target,
     query: Pairs,
     carried: CarriedReceipt,
 ) -> Result<Json<Proposal>, Failure> {
-    Ok(Json(proposal(&visit, &key, &query, carried).await?))
+    Ok(Json(proposal(&context, &key, &query, carried).await?))
 }
 
 /// Download one rule's fixes for all workloads that match, as a Kustomize component. It takes the filters of the list.
@@ -68,9 +74,9 @@ pub async fn get_patch(
         (status = BAD_REQUEST, description = "A parameter is wrong", body = ErrorBody),
         (status = UNPROCESSABLE_ENTITY, description = "The rule has no fix, or too many workloads match", body = ErrorBody),
     ))]
-pub async fn download_fixes(OneCluster(visit): OneCluster, query: Pairs) -> Result<Response, Failure> {
+pub async fn download_fixes(OneCluster(context): OneCluster, query: Pairs) -> Result<Response, Failure> {
     query.require("rule")?;
     let headers =
         [(CONTENT_TYPE, "application/yaml"), (CONTENT_DISPOSITION, "attachment; filename=kustomization.yaml")];
-    Ok((headers, visit.service.fixes(&query.fleet_query()?).await?).into_response())
+    Ok((headers, context.service.fixes(&query.fleet_query()?).await?).into_response())
 }

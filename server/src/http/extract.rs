@@ -11,42 +11,42 @@ use health::view::fleet::{Query, QueryError};
 use health::{Key, Kind};
 
 use super::App;
+use super::context::{RequestContext, RequestScope};
 use super::error::Failure;
-use super::visit::{Origin, Visit};
 use crate::identity::Caller;
 use crate::service::{Focus, Permit, ServiceError};
 
-impl Origin {
+impl RequestScope {
     pub fn of(parts: &Parts, app: &App, focus: Focus) -> Result<Self, Failure> {
         let nobody = || Failure::new(StatusCode::UNAUTHORIZED, "The request names nobody.");
         let caller = parts.extensions.get::<Caller>().cloned().ok_or_else(nobody)?;
-        Origin::new(app, caller, Pairs::of_query(parts).get("cluster"), focus)
+        RequestScope::new(app, caller, Pairs::of_query(parts).get("cluster"), focus)
     }
 }
 
-impl FromRequestParts<App> for Visit {
+impl FromRequestParts<App> for RequestContext {
     type Rejection = Failure;
 
     async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self, Failure> {
-        Ok(Origin::of(parts, app, Focus::Fleet)?.visit().await)
+        Ok(RequestScope::of(parts, app, Focus::Fleet)?.authorize().await)
     }
 }
 
 /// For what cannot be done for several clusters at once.
-pub struct OneCluster(pub Visit);
+pub struct OneCluster(pub RequestContext);
 
 impl FromRequestParts<App> for OneCluster {
     type Rejection = Failure;
 
     async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self, Failure> {
-        let origin = Origin::of(parts, app, Focus::Fleet)?;
-        origin.require_one_cluster()?;
-        Ok(Self(origin.visit().await))
+        let scope = RequestScope::of(parts, app, Focus::Fleet)?;
+        scope.require_one_cluster()?;
+        Ok(Self(scope.authorize().await))
     }
 }
 
 /// The workload that the path names, unless the caller is forbidden to read it.
-pub struct Target(pub Visit, pub Key);
+pub struct Target(pub RequestContext, pub Key);
 
 impl FromRequestParts<App> for Target {
     type Rejection = Failure;
@@ -61,27 +61,27 @@ impl FromRequestParts<App> for Target {
             );
         };
         let key = Key { namespace, kind, name };
-        let origin = Origin::of(parts, app, Focus::Workload(key.clone()))?;
-        origin.require_one_cluster()?;
-        let visit = origin.visit().await;
+        let scope = RequestScope::of(parts, app, Focus::Workload(key.clone()))?;
+        scope.require_one_cluster()?;
+        let context = scope.authorize().await;
         // If rights cannot be checked the service shows nothing, but a form's handler still gives the draft back.
-        match visit.service.check_may_see(&key) {
+        match context.service.check_may_see(&key) {
             Err(refusal @ ServiceError::Forbidden(_)) => Err(refusal.into()),
-            _ => Ok(Self(visit, key)),
+            _ => Ok(Self(context, key)),
         }
     }
 }
 
 /// The workload that the path names, if the caller may edit it. This is settled before the body is read.
-pub struct Editing(pub Visit, pub Key, pub Permit);
+pub struct Editing(pub RequestContext, pub Key, pub Permit);
 
 impl FromRequestParts<App> for Editing {
     type Rejection = Failure;
 
     async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self, Failure> {
-        let Target(visit, key) = Target::from_request_parts(parts, app).await?;
-        let permit = visit.service.permit(&key).await?;
-        Ok(Self(visit, key, permit))
+        let Target(context, key) = Target::from_request_parts(parts, app).await?;
+        let permit = context.service.permit(&key).await?;
+        Ok(Self(context, key, permit))
     }
 }
 

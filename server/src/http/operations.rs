@@ -12,7 +12,7 @@ use axum::response::{IntoResponse, Response};
 use axum::routing::get;
 use http_body_util::BodyExt;
 
-use super::visit::Visit;
+use super::context::RequestContext;
 use super::{App, guards, synced};
 use crate::service::Clusters;
 use crate::telemetry::metrics::{self, OpenStream};
@@ -35,8 +35,8 @@ pub fn router(clusters: Clusters, allowed_hosts: &[String]) -> Router {
 }
 
 /// On the dashboard's own listener, where totals are the caller's, as they are on a page.
-pub(super) async fn metrics(visit: Visit) -> Response {
-    exposition(&visit.clusters)
+pub(super) async fn metrics(context: RequestContext) -> Response {
+    exposition(&context.clusters)
 }
 
 fn exposition(clusters: &Clusters) -> Response {

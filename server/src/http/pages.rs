@@ -10,29 +10,29 @@ use health::Key;
 use health::view::fleet::Query;
 use health::view::receipt::Receipt;
 
+use super::context::RequestContext;
 use super::error::{Failure, status_of};
 use super::extract::{Pairs, Target};
 use super::receipt::CarriedReceipt;
-use super::visit::Visit;
 use crate::service::LOG_LINES;
 
-pub fn load_fleet(visit: &Visit, query: Query) -> FleetPage {
-    let listing = visit.clusters.fleet(&query);
-    visit.clusters.attend(&listing);
-    FleetPage { listing, namespaces: visit.clusters.namespaces(), query }
+pub fn load_fleet(context: &RequestContext, query: Query) -> FleetPage {
+    let listing = context.clusters.fleet(&query);
+    context.clusters.mark_viewed(&listing);
+    FleetPage { listing, namespaces: context.clusters.namespaces(), query }
 }
 
 /// `receipt` is the one that the URL names, and is `Some(None)` if that is no longer known.
 pub async fn load_workload(
-    visit: &Visit,
+    context: &RequestContext,
     key: Key,
     view: WorkloadView,
     receipt: Option<Option<Arc<Receipt>>>,
 ) -> WorkloadPage {
-    let detail = visit.service.workload(&key).await.ok();
+    let detail = context.service.workload(&key).await.ok();
     let receipt = receipt.zip(detail.as_ref()).map(|(receipt, detail)| match receipt {
         Some(receipt) => ShownReceipt::Known {
-            reverted: visit.service.reverted_since(&receipt),
+            reverted: context.service.reverted_since(&receipt),
             receipt: if detail.access.sees_credentials() { receipt } else { Arc::new(receipt.redacted()) },
         },
         None => ShownReceipt::Forgotten,
@@ -40,28 +40,32 @@ pub async fn load_workload(
     WorkloadPage { detail, key, view, receipt }
 }
 
-pub async fn fleet(visit: Visit, query: Pairs) -> Result<Response, Failure> {
-    Ok(visit.show(StatusCode::OK, &load_fleet(&visit, query.fleet_query()?)))
+pub async fn fleet(context: RequestContext, query: Pairs) -> Result<Response, Failure> {
+    Ok(context.show(StatusCode::OK, &load_fleet(&context, query.fleet_query()?)))
 }
 
 /// A missing workload still gets a live page, which fills in when it appears.
-pub async fn workload(Target(visit, key): Target, query: Pairs, carried: CarriedReceipt) -> Result<Response, Failure> {
-    let receipt = query.get(links::RECEIPT).map(|id| carried.find(&visit, &key, id));
-    let page = load_workload(&visit, key, query.workload_view()?, receipt).await;
-    let status = match visit.service.check_may_see(&page.key) {
+pub async fn workload(
+    Target(context, key): Target,
+    query: Pairs,
+    carried: CarriedReceipt,
+) -> Result<Response, Failure> {
+    let receipt = query.get(links::RECEIPT).map(|id| carried.find(&context, &key, id));
+    let page = load_workload(&context, key, query.workload_view()?, receipt).await;
+    let status = match context.service.check_may_see(&page.key) {
         Err(unchecked) => status_of(&unchecked),
-        Ok(()) if page.detail.is_none() && visit.service.status().is_synced() => StatusCode::NOT_FOUND,
+        Ok(()) if page.detail.is_none() && context.service.status().is_synced() => StatusCode::NOT_FOUND,
         Ok(()) => StatusCode::OK,
     };
-    Ok(visit.show(status, &page))
+    Ok(context.show(status, &page))
 }
 
-pub async fn logs(Target(visit, key): Target, query: Pairs) -> Result<Response, Failure> {
+pub async fn logs(Target(context, key): Target, query: Pairs) -> Result<Response, Failure> {
     let (pod, container) = (query.require("pod")?.to_owned(), query.require("container")?.to_owned());
     let previous = query.flag("previous")?;
-    let log = visit.service.logs(&key, &pod, &container, previous).await;
+    let log = context.service.logs(&key, &pod, &container, previous).await;
     let status = log.as_ref().map_or_else(status_of, |_| StatusCode::OK);
     let truncated = log.as_ref().is_ok_and(|log| log.truncated);
     let text = log.map(|log| log.text).map_err(|error| error.to_string());
-    Ok(visit.show(status, &LogsPage { key, pod, container, previous, line_limit: LOG_LINES, text, truncated }))
+    Ok(context.show(status, &LogsPage { key, pod, container, previous, line_limit: LOG_LINES, text, truncated }))
 }

@@ -21,7 +21,7 @@ use flate2::read::{DeflateDecoder, DeflateEncoder};
 use health::Key;
 use health::view::receipt::Receipt;
 
-use super::visit::Visit;
+use super::context::RequestContext;
 
 const COOKIE_NAME: &str = "probescope-receipt";
 const COOKIE_LIFETIME: Duration = Duration::hours(1);
@@ -33,9 +33,9 @@ const MAX_JSON_SIZE: u64 = 256 << 10;
 pub struct CarriedReceipt(Option<Receipt>);
 
 impl CarriedReceipt {
-    pub fn find(self, visit: &Visit, key: &Key, id: &str) -> Option<Arc<Receipt>> {
+    pub fn find(self, context: &RequestContext, key: &Key, id: &str) -> Option<Arc<Receipt>> {
         let carried = self.0.filter(|receipt| receipt.id == id && receipt.key == *key);
-        visit.service.receipt(key, id).or(carried.map(Arc::new))
+        context.service.receipt(key, id).or(carried.map(Arc::new))
     }
 }
 
@@ -50,8 +50,8 @@ impl<S: Sync> FromRequestParts<S> for CarriedReceipt {
 }
 
 /// To the workload's page, so that a reload or Back sends no form again.
-pub fn redirect(visit: &Visit, receipt: &Receipt) -> Response {
-    let url = in_scope(&visit.site(), || links::receipt(&receipt.key, &receipt.id));
+pub fn redirect(context: &RequestContext, receipt: &Receipt) -> Response {
+    let url = in_scope(&context.site(), || links::receipt(&receipt.key, &receipt.id));
     let path = url.split('?').next().unwrap_or_default().to_owned();
     let cookie = encode(&receipt.redacted()).map(|value| {
         let cookie = Cookie::build((COOKIE_NAME, value)).path(path).max_age(COOKIE_LIFETIME);

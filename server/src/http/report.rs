@@ -13,14 +13,15 @@ use health::{Health, Kind};
 use tokio::sync::Semaphore;
 
 use super::api::InCluster;
+use super::context::RequestContext;
 use super::error::{ErrorBody, Failure};
 use super::extract::{OneCluster, Pairs};
-use super::visit::Visit;
 use crate::export::Format;
 
-pub async fn page(visit: Visit, query: Pairs) -> Result<Response, Failure> {
+pub async fn page(context: RequestContext, query: Pairs) -> Result<Response, Failure> {
     let query = query.fleet_query()?;
-    aside(move || visit.show(StatusCode::OK, &ReportPage { report: visit.clusters.report(&query), query })).await
+    run_blocking(move || context.show(StatusCode::OK, &ReportPage { report: context.clusters.report(&query), query }))
+        .await
 }
 
 /// Export the report, with every setting and finding of each workload that the filters match.
@@ -39,7 +40,7 @@ pub async fn page(visit: Visit, query: Pairs) -> Result<Response, Failure> {
         (status = OK, description = "The report, with credentials hidden", body = Report),
         (status = BAD_REQUEST, description = "A parameter is not valid", body = ErrorBody),
     ))]
-pub async fn export_report(visit: Visit, pairs: Pairs) -> Result<Response, Failure> {
+pub async fn export_report(context: RequestContext, pairs: Pairs) -> Result<Response, Failure> {
     let (query, extension) = (pairs.fleet_query()?, pairs.get("format").unwrap_or("json").to_ascii_lowercase());
     let (format, content_type) = match extension.as_str() {
         "json" => (Format::Json, "application/json"),
@@ -47,10 +48,10 @@ pub async fn export_report(visit: Visit, pairs: Pairs) -> Result<Response, Failu
         "html" => (Format::Html, "text/html; charset=utf-8"),
         _ => return Err(Failure::bad_request("format must be one of json, csv, html.").at("format".to_owned())),
     };
-    aside(move || {
+    run_blocking(move || {
         let mut body = Vec::new();
-        format.write(&visit.clusters.report(&query), &mut body).map_err(|_| failed())?;
-        Ok(attachment(&visit, "report", &extension, content_type, body.into()))
+        format.write(&context.clusters.report(&query), &mut body).map_err(|_| failed())?;
+        Ok(attachment(&context, "report", &extension, content_type, body.into()))
     })
     .await?
 }
@@ -64,16 +65,16 @@ pub async fn export_report(visit: Visit, pairs: Pairs) -> Result<Response, Failu
         (status = UNPROCESSABLE_ENTITY, description = "The dashboard is read from files", body = ErrorBody),
         (status = SERVICE_UNAVAILABLE, description = "The cluster has not been read, or is out of touch", body = ErrorBody),
     ))]
-pub async fn take_snapshot(OneCluster(visit): OneCluster, query: Pairs) -> Result<Response, Failure> {
-    let pieces = visit.service.snapshot(&query.fleet_query()?)?.map(Ok::<_, Infallible>);
-    Ok(attachment(&visit, "snapshot", "json", "application/json", Body::from_stream(pieces)))
+pub async fn take_snapshot(OneCluster(context): OneCluster, query: Pairs) -> Result<Response, Failure> {
+    let pieces = context.service.snapshot(&query.fleet_query()?)?.map(Ok::<_, Infallible>);
+    Ok(attachment(&context, "snapshot", "json", "application/json", Body::from_stream(pieces)))
 }
 
-fn attachment(visit: &Visit, what: &str, extension: &str, content_type: &str, body: Body) -> Response {
+fn attachment(context: &RequestContext, what: &str, extension: &str, content_type: &str, body: Body) -> Response {
     let name = format!(
         "probescope-{what}-{}-{}",
-        visit.clusters.names().join("-"),
-        visit.service.now().to_string().replace(':', "")
+        context.clusters.names().join("-"),
+        context.service.now().to_string().replace(':', "")
     );
     let name = name.replace(|it: char| !it.is_ascii_alphanumeric(), "-");
     let disposition = format!("attachment; filename=\"{name}.{extension}\"");
@@ -81,10 +82,10 @@ fn attachment(visit: &Visit, what: &str, extension: &str, content_type: &str, bo
 }
 
 /// A report on a large cluster would hold up other requests.
-async fn aside<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Result<T, Failure> {
-    static AT_ONCE: Semaphore = Semaphore::const_new(2);
+async fn run_blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Result<T, Failure> {
+    static CONCURRENT_REPORTS: Semaphore = Semaphore::const_new(2);
     // The work keeps the turn, since it goes on when its client has hung up.
-    let turn = AT_ONCE.acquire().await;
+    let turn = CONCURRENT_REPORTS.acquire().await;
     tokio::task::spawn_blocking(move || (work(), turn).0).await.map_err(|_| failed())
 }
 

@@ -26,12 +26,12 @@ pub struct RevisionList {
         (status = NOT_FOUND, description = "There is no such workload", body = ErrorBody),
         (status = SERVICE_UNAVAILABLE, description = "The cluster cannot be asked", body = ErrorBody),
     ))]
-pub async fn list_revisions(Target(visit, key): Target) -> Result<Json<RevisionList>, Failure> {
-    Ok(Json(RevisionList { items: visit.service.revisions(&key).await? }))
+pub async fn list_revisions(Target(context, key): Target) -> Result<Json<RevisionList>, Failure> {
+    Ok(Json(RevisionList { items: context.service.revisions(&key).await? }))
 }
 
-pub async fn page(Target(visit, key): Target) -> Response {
-    let revisions = visit.service.revisions(&key).await;
+pub async fn page(Target(context, key): Target) -> Response {
+    let revisions = context.service.revisions(&key).await;
     let status = revisions.as_ref().map_or_else(status_of, |_| StatusCode::OK);
-    visit.show(status, &RevisionsPage { key, revisions: revisions.map_err(|error| error.to_string()) })
+    context.show(status, &RevisionsPage { key, revisions: revisions.map_err(|error| error.to_string()) })
 }

@@ -19,11 +19,11 @@ use health::view::ClusterStatus;
 use tokio_util::sync::CancellationToken;
 
 use super::App;
+use super::context::{RequestContext, RequestScope};
 use super::error::Failure;
 use super::extract::{Pairs, Target};
 use super::pages::{load_fleet, load_workload};
 use super::receipt::CarriedReceipt;
-use super::visit::{Origin, Visit};
 use crate::identity::Caller;
 use crate::service::{Changes, Focus};
 
@@ -33,58 +33,62 @@ const PACE: Duration = Duration::from_millis(200);
 const RECHECK: Duration = Duration::from_secs(5);
 
 pub async fn fleet(State(app): State<App>, query: Pairs, parts: Parts) -> Result<Response, Failure> {
-    let (origin, query) = (Origin::of(&parts, &app, Focus::Fleet)?, query.fleet_query()?);
-    Ok(follow(origin, move |visit| std::future::ready(load_fleet(&visit, query.clone()))))
+    let (scope, query) = (RequestScope::of(&parts, &app, Focus::Fleet)?, query.fleet_query()?);
+    Ok(follow(scope, move |context| std::future::ready(load_fleet(&context, query.clone()))))
 }
 
-pub async fn workload(Target(visit, key): Target, query: Pairs, carried: CarriedReceipt) -> Result<Response, Failure> {
+pub async fn workload(
+    Target(context, key): Target,
+    query: Pairs,
+    carried: CarriedReceipt,
+) -> Result<Response, Failure> {
     let view = query.workload_view()?;
-    let receipt = query.get(links::RECEIPT).map(|id| carried.find(&visit, &key, id));
-    Ok(follow(visit.origin, move |visit| {
+    let receipt = query.get(links::RECEIPT).map(|id| carried.find(&context, &key, id));
+    Ok(follow(context.scope, move |context| {
         let (key, receipt) = (key.clone(), receipt.clone());
-        async move { load_workload(&visit, key, view, receipt).await }
+        async move { load_workload(&context, key, view, receipt).await }
     }))
 }
 
 pub async fn status(State(app): State<App>, parts: Parts) -> Result<Response, Failure> {
-    Ok(follow(Origin::of(&parts, &app, Focus::Status)?, |_| std::future::ready(NoticePage::default())))
+    Ok(follow(RequestScope::of(&parts, &app, Focus::Status)?, |_| std::future::ready(NoticePage::default())))
 }
 
-type Standing = (Option<u64>, ClusterStatus);
+type PageVersion = (Option<u64>, ClusterStatus);
 
 struct Follower<P, L> {
-    origin: Origin,
+    scope: RequestScope,
     load: L,
     changes: Changes,
-    /// What [`standing`] gave before the page was last loaded.
-    loaded_at: Option<Standing>,
+    /// What [`page_version`] gave before the page was last loaded.
+    loaded_at: Option<PageVersion>,
     shown: Option<(P, Vec<ClusterStatus>)>,
     /// A hash of each region as last sent.
     sent: Vec<u64>,
     hasher: RandomState,
 }
 
-pub(super) fn follow<P, L, F>(origin: Origin, load: L) -> Response
+pub(super) fn follow<P, L, F>(scope: RequestScope, load: L) -> Response
 where
     P: Page + PartialEq + Send + 'static,
-    L: Fn(Visit) -> F + Send + 'static,
+    L: Fn(RequestContext) -> F + Send + 'static,
     F: Future<Output = P> + Send,
 {
-    let stopped = ended(origin.app.stopping.clone(), &origin.caller);
-    let changes = origin.chosen.changes();
+    let stopped = ended(scope.app.stopping.clone(), &scope.caller);
+    let changes = scope.chosen.changes();
     let follower =
-        Follower { origin, load, changes, loaded_at: None, shown: None, sent: Vec::new(), hasher: RandomState::new() };
+        Follower { scope, load, changes, loaded_at: None, shown: None, sent: Vec::new(), hasher: RandomState::new() };
     let messages = futures::stream::unfold(follower, |mut follower| async move {
         loop {
             if follower.shown.is_some() {
                 tokio::time::sleep(PACE).await;
-                let Follower { origin, changes, loaded_at, .. } = &mut follower;
-                _ = tokio::time::timeout(RECHECK, news(origin, changes, loaded_at.as_ref())).await;
+                let Follower { scope, changes, loaded_at, .. } = &mut follower;
+                _ = tokio::time::timeout(RECHECK, wait_for_change(scope, changes, loaded_at.as_ref())).await;
             }
-            follower.loaded_at = standing(&follower.origin);
-            let visit = follower.origin.clone().visit().await;
-            let page = (follower.load)(visit.clone()).await;
-            let regions = follower.changed_regions(&visit, page);
+            follower.loaded_at = page_version(&follower.scope);
+            let context = follower.scope.clone().authorize().await;
+            let page = (follower.load)(context.clone()).await;
+            let regions = follower.changed_regions(&context, page);
             if !regions.is_empty() {
                 let event = Event::default().retry(Duration::from_secs(1)).json_data(regions).ok()?;
                 return Some((Ok::<_, Infallible>(event), follower));
@@ -98,15 +102,15 @@ where
 }
 
 /// All that a workload's page depends on, but for rights. `None` for any other page.
-fn standing(origin: &Origin) -> Option<Standing> {
-    let (Focus::Workload(key), service) = (&origin.focus, origin.chosen.first()) else { return None };
-    Some((service.edition(key), service.status()))
+fn page_version(scope: &RequestScope) -> Option<PageVersion> {
+    let (Focus::Workload(key), service) = (&scope.focus, scope.chosen.first()) else { return None };
+    Some((service.version(key), service.status()))
 }
 
 /// A workload's page sleeps through the changes to other workloads.
-async fn news(origin: &Origin, changes: &mut Changes, loaded_at: Option<&Standing>) {
+async fn wait_for_change(scope: &RequestScope, changes: &mut Changes, loaded_at: Option<&PageVersion>) {
     changes.next().await;
-    while loaded_at.is_some() && standing(origin).as_ref() == loaded_at {
+    while loaded_at.is_some() && page_version(scope).as_ref() == loaded_at {
         changes.next().await;
     }
 }
@@ -120,8 +124,8 @@ fn ended(stopping: CancellationToken, caller: &Caller) -> impl Future<Output = (
 }
 
 impl<P: Page + PartialEq, L> Follower<P, L> {
-    fn changed_regions(&mut self, visit: &Visit, page: P) -> Vec<String> {
-        let statuses = visit.clusters.statuses();
+    fn changed_regions(&mut self, context: &RequestContext, page: P) -> Vec<String> {
+        let statuses = context.clusters.statuses();
         if self.shown.as_ref().is_some_and(|(shown, before)| *shown == page && *before == statuses) {
             return Vec::new();
         }
@@ -129,7 +133,7 @@ impl<P: Page + PartialEq, L> Follower<P, L> {
         let is_stale = |status: &ClusterStatus| status.outage.is_some();
         let kept =
             self.shown.as_ref().filter(|(_, before)| before.iter().map(is_stale).eq(statuses.iter().map(is_stale)));
-        let regions = render_regions(&visit.site(), &visit.frame(), &page, kept.map(|(shown, _)| shown));
+        let regions = render_regions(&context.site(), &context.frame(), &page, kept.map(|(shown, _)| shown));
         let hashes = regions.iter().map(|html| self.hasher.hash_one(html)).collect();
         let before = std::mem::replace(&mut self.sent, hashes);
         self.shown = Some((page, statuses));

@@ -11,14 +11,14 @@ use health::Key;
 use health::trend::{Range, Trend};
 
 use super::api::{InCluster, WorkloadPath};
+use super::context::RequestContext;
 use super::error::{ErrorBody, Failure, status_of};
 use super::extract::{Pairs, Target};
 use super::stream::follow;
-use super::visit::Visit;
-use crate::service::{Kept, ServiceError, TREND_DEADLINE};
+use crate::service::{Cached, ServiceError, TREND_DEADLINE};
 
 /// Enough for a quick Prometheus to spare a page without JavaScript its reload.
-const PAGE_PATIENCE: Duration = Duration::from_millis(250);
+const PAGE_TIMEOUT: Duration = Duration::from_millis(250);
 
 /// Get a workload's probe failures, latency and restarts over time, from Prometheus.
 #[utoipa::path(get, path = "/api/v1/workloads/{namespace}/{kind}/{name}/history",
@@ -30,36 +30,36 @@ const PAGE_PATIENCE: Duration = Duration::from_millis(250);
         (status = NOT_FOUND, description = "There is no such workload, or no `--prometheus-url`", body = ErrorBody),
         (status = SERVICE_UNAVAILABLE, description = "Prometheus failed, or took over 20 s", body = ErrorBody),
     ))]
-pub async fn get_history(Target(visit, key): Target, query: Pairs) -> Result<Json<Arc<Trend>>, Failure> {
-    let patience = TREND_DEADLINE + Duration::from_secs(1);
-    match visit.service.trend(&key, range(&query)?, patience).await? {
-        Some(Kept { value: Some(trend), failure: None }) => Ok(Json(trend)),
-        Some(Kept { failure, .. }) => {
+pub async fn get_history(Target(context, key): Target, query: Pairs) -> Result<Json<Arc<Trend>>, Failure> {
+    let max_wait = TREND_DEADLINE + Duration::from_secs(1);
+    match context.service.trend(&key, range(&query)?, max_wait).await? {
+        Some(Cached { value: Some(trend), failure: None }) => Ok(Json(trend)),
+        Some(Cached { failure, .. }) => {
             Err(ServiceError::Unavailable(failure.unwrap_or_else(|| "Prometheus has not answered.".to_owned())).into())
         }
         None => Err(ServiceError::NotFound("History needs --prometheus-url.".to_owned()).into()),
     }
 }
 
-pub async fn page(Target(visit, key): Target, query: Pairs) -> Result<Response, Failure> {
-    let (status, page) = load(&visit, key, range(&query)?, PAGE_PATIENCE).await;
-    Ok(visit.show(status, &page))
+pub async fn page(Target(context, key): Target, query: Pairs) -> Result<Response, Failure> {
+    let (status, page) = load(&context, key, range(&query)?, PAGE_TIMEOUT).await;
+    Ok(context.show(status, &page))
 }
 
-pub async fn stream(Target(visit, key): Target, query: Pairs) -> Result<Response, Failure> {
+pub async fn stream(Target(context, key): Target, query: Pairs) -> Result<Response, Failure> {
     let range = range(&query)?;
-    Ok(follow(visit.origin, move |visit| {
+    Ok(follow(context.scope, move |context| {
         let key = key.clone();
-        async move { load(&visit, key, range, Duration::ZERO).await.1 }
+        async move { load(&context, key, range, Duration::ZERO).await.1 }
     }))
 }
 
-async fn load(visit: &Visit, key: Key, range: Range, patience: Duration) -> (StatusCode, TrendPage) {
-    let kept = visit.service.trend(&key, range, patience).await;
+async fn load(context: &RequestContext, key: Key, range: Range, max_wait: Duration) -> (StatusCode, TrendPage) {
+    let kept = context.service.trend(&key, range, max_wait).await;
     let status = kept.as_ref().map_or_else(status_of, |_| StatusCode::OK);
     let state = match kept {
-        Ok(Some(Kept { value: Some(trend), failure })) => TrendState::Loaded { trend, failure },
-        Ok(Some(Kept { failure, .. })) => failure.map_or(TrendState::Loading, TrendState::Failed),
+        Ok(Some(Cached { value: Some(trend), failure })) => TrendState::Loaded { trend, failure },
+        Ok(Some(Cached { failure, .. })) => failure.map_or(TrendState::Loading, TrendState::Failed),
         Ok(None) => TrendState::NoPrometheus,
         Err(error) => TrendState::Failed(error.to_string()),
     };

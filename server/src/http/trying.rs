@@ -10,10 +10,10 @@ use health::Key;
 use health::trial::{Trial, TrialRequest};
 
 use super::api::{InCluster, WorkloadPath};
+use super::context::RequestContext;
 use super::editing::parse_field;
 use super::error::{ErrorBody, Failure, status_of};
 use super::extract::{Pairs, Target};
-use super::visit::Visit;
 
 /// Run a saved or drafted probe once on a running pod, and judge it as the kubelet would.
 #[utoipa::path(post, path = "/api/v1/workloads/{namespace}/{kind}/{name}/try", request_body = TrialRequest,
@@ -26,45 +26,45 @@ use super::visit::Visit;
         (status = SERVICE_UNAVAILABLE, description = "The cluster gave no answer", body = ErrorBody),
     ))]
 pub async fn try_probe(
-    Target(visit, key): Target,
+    Target(context, key): Target,
     body: Result<Json<TrialRequest>, JsonRejection>,
 ) -> Result<Json<Trial>, Failure> {
-    visit.service.check_may_try()?;
+    context.service.check_may_try()?;
     let Json(request) = body.map_err(|rejection| Failure::new(rejection.status(), rejection.body_text()))?;
-    Ok(Json(visit.service.try_probe(&key, &request).await?))
+    Ok(Json(context.service.try_probe(&key, &request).await?))
 }
 
-pub async fn open(Target(visit, key): Target, query: Pairs) -> Result<Response, Failure> {
-    let TrialRequest { container, field, .. } = saved(&visit, &query)?;
-    let panel = TrialPanel { pods: visit.service.pods_to_try(&key, &container)?, chosen: None, result: None };
-    Ok(visit.show(StatusCode::OK, &TrialPage { key, container, field, panel }))
+pub async fn open(Target(context, key): Target, query: Pairs) -> Result<Response, Failure> {
+    let TrialRequest { container, field, .. } = saved(&context, &query)?;
+    let panel = TrialPanel { pods: context.service.pods_to_try(&key, &container)?, chosen: None, result: None };
+    Ok(context.show(StatusCode::OK, &TrialPage { key, container, field, panel }))
 }
 
-pub async fn run(Target(visit, key): Target, query: Pairs, body: Bytes) -> Result<Response, Failure> {
-    let request = TrialRequest { pod: chosen_pod(&Pairs::parse(&body)), ..saved(&visit, &query)? };
-    let (status, panel) = panel(&visit, &key, &request).await;
-    Ok(visit.show(status, &TrialPage { key, container: request.container, field: request.field, panel }))
+pub async fn run(Target(context, key): Target, query: Pairs, body: Bytes) -> Result<Response, Failure> {
+    let request = TrialRequest { pod: chosen_pod(&Pairs::parse(&body)), ..saved(&context, &query)? };
+    let (status, panel) = panel(&context, &key, &request).await;
+    Ok(context.show(status, &TrialPage { key, container: request.container, field: request.field, panel }))
 }
 
 /// Draws the form again with its draft, whatever comes of the trial.
-pub async fn beside_form(visit: &Visit, page: EditPage, fields: &Pairs) -> Result<Response, Failure> {
+pub async fn beside_form(context: &RequestContext, page: EditPage, fields: &Pairs) -> Result<Response, Failure> {
     let container = page.form.container.clone().ok_or_else(|| Failure::bad_request("Only a probe can be tried."))?;
     let probe = Some(page.draft.apply(page.form.field, &page.form.base));
     let request = TrialRequest { container, field: page.form.field, probe, pod: chosen_pod(fields) };
-    let (status, panel) = panel(visit, &page.key, &request).await;
-    Ok(visit.show(status, &EditPage { tried: Some(panel), ..page }))
+    let (status, panel) = panel(context, &page.key, &request).await;
+    Ok(context.show(status, &EditPage { tried: Some(panel), ..page }))
 }
 
-async fn panel(visit: &Visit, key: &Key, request: &TrialRequest) -> (StatusCode, TrialPanel) {
-    let result = visit.service.try_probe(key, request).await;
+async fn panel(context: &RequestContext, key: &Key, request: &TrialRequest) -> (StatusCode, TrialPanel) {
+    let result = context.service.try_probe(key, request).await;
     let status = result.as_ref().map_or_else(status_of, |_| StatusCode::OK);
     let chosen = result.as_ref().map_or_else(|_| request.pod.clone(), |trial| Some(trial.pod.clone()));
-    let pods = visit.service.pods_to_try(key, &request.container).unwrap_or_default();
+    let pods = context.service.pods_to_try(key, &request.container).unwrap_or_default();
     (status, TrialPanel { pods, chosen, result: Some(result.map_err(|error| error.to_string())) })
 }
 
-fn saved(visit: &Visit, query: &Pairs) -> Result<TrialRequest, Failure> {
-    visit.service.check_may_try()?;
+fn saved(context: &RequestContext, query: &Pairs) -> Result<TrialRequest, Failure> {
+    context.service.check_may_try()?;
     let (container, field) = (query.require("container")?.to_owned(), parse_field(query.require("field")?)?);
     Ok(TrialRequest { container, field, probe: None, pod: None })
 }

@@ -5,16 +5,16 @@ use std::collections::VecDeque;
 use health::assess::DEPARTED_FOR;
 use health::{Field, Pod, Time};
 
-use super::local::Local;
+use super::local::LocalKey;
 
 /// For each namespace. The oldest go first.
 const CAPACITY: usize = 64;
 
 #[derive(Default)]
-pub struct Departed(VecDeque<(Local, Pod, Time)>);
+pub struct Departed(VecDeque<(LocalKey, Pod, Time)>);
 
 impl Departed {
-    pub fn add(&mut self, row: Local, pod: Pod, at: Time) {
+    pub fn add(&mut self, row: LocalKey, pod: Pod, at: Time) {
         if pod.template.containers.iter().any(|container| container.setting(Field::PreStop).is_some()) {
             if self.0.len() == CAPACITY {
                 self.0.pop_front();
@@ -31,7 +31,7 @@ impl Departed {
         self.0.iter().map(|(_, pod, _)| pod).find(|pod| pod.uid == uid)
     }
 
-    pub fn of(&self, row: &Local) -> impl Iterator<Item = &Pod> {
+    pub fn of(&self, row: &LocalKey) -> impl Iterator<Item = &Pod> {
         self.0.iter().filter(move |(known, ..)| known == row).map(|(_, pod, _)| pod)
     }
 }

@@ -10,12 +10,12 @@ use health::Event;
 /// For each subject. The oldest go first.
 const PER_SUBJECT: usize = 32;
 /// Subjects that are not in the index: deleted, not yet arrived, or of another kind.
-const STRANGERS: usize = 200;
+const MAX_ORPHAN_SUBJECTS: usize = 200;
 
 #[derive(Default)]
 pub struct Events {
     by_subject: HashMap<String, Vec<Event>>,
-    /// The number of subjects at which strangers are next dropped.
+    /// The number of subjects at which the events of unknown subjects are next pruned.
     prune_at: usize,
 }
 
@@ -48,16 +48,16 @@ impl Events {
         }
     }
 
-    /// Keeps the subjects that `is_known` and the newest strangers.
+    /// Keeps the events of each subject that `is_known`, and the newest of the others.
     pub fn prune(&mut self, is_known: impl Fn(&Event) -> bool) {
-        if self.by_subject.len() < self.prune_at.max(2 * STRANGERS) {
+        if self.by_subject.len() < self.prune_at.max(2 * MAX_ORPHAN_SUBJECTS) {
             return;
         }
         let newest = self.by_subject.values().filter_map(|events| events.last());
-        let mut strangers: Vec<_> =
+        let mut orphans: Vec<_> =
             newest.filter(|event| !is_known(event)).map(|it| (it.last, it.subject_uid.clone())).collect();
-        strangers.sort_unstable();
-        for (_, uid) in strangers.iter().rev().skip(STRANGERS) {
+        orphans.sort_unstable();
+        for (_, uid) in orphans.iter().rev().skip(MAX_ORPHAN_SUBJECTS) {
             self.by_subject.remove(uid);
         }
         self.prune_at = self.by_subject.len() * 3 / 2;
@@ -65,7 +65,7 @@ impl Events {
 
     /// When the cluster lets an event go, and its subject is gone too, so do we.
     pub fn expire(&mut self, event_name: &str, is_known: impl Fn(&Event) -> bool) {
-        if self.by_subject.len() <= 2 * STRANGERS {
+        if self.by_subject.len() <= 2 * MAX_ORPHAN_SUBJECTS {
             self.retain_subjects(|newest| newest.name != event_name || is_known(newest));
         }
     }

@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use super::local::Local;
+use super::local::LocalKey;
 
 /// Each list is sorted, has nothing twice and is not empty.
-pub type Links<T = Local> = BTreeMap<Local, Vec<T>>;
+pub type Links<T = LocalKey> = BTreeMap<LocalKey, Vec<T>>;
 
-pub fn link<T: Ord>(links: &mut Links<T>, from: Local, to: T) {
+pub fn link<T: Ord>(links: &mut Links<T>, from: LocalKey, to: T) {
     let linked = links.entry(from).or_default();
     if let Err(place) = linked.binary_search(&to) {
         if linked.len() == linked.capacity() {
@@ -17,7 +17,7 @@ pub fn link<T: Ord>(links: &mut Links<T>, from: Local, to: T) {
     }
 }
 
-pub fn unlink<T: Ord>(links: &mut Links<T>, from: &Local, to: &T) {
+pub fn unlink<T: Ord>(links: &mut Links<T>, from: &LocalKey, to: &T) {
     let Some(linked) = links.get_mut(from) else { return };
     if let Ok(place) = linked.binary_search(to) {
         linked.remove(place);

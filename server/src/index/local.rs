@@ -5,12 +5,12 @@ use health::{Key, Kind, Pod, Workload};
 
 /// Names an object within its namespace.
 #[derive(Clone, Debug, Eq, Ord, PartialEq, PartialOrd)]
-pub struct Local {
+pub struct LocalKey {
     pub kind: Kind,
     pub name: String,
 }
 
-impl Local {
+impl LocalKey {
     pub fn of(key: &Key) -> Self {
         Self { kind: key.kind, name: key.name.clone() }
     }
@@ -35,8 +35,8 @@ impl Local {
 
     /// A Deployment names its ReplicaSets `<name>-<hash>`, which links a pod to it when they cannot be read.
     pub fn presumed_above(pod: &Pod) -> Option<Self> {
-        let maker = Self::holding(pod);
-        let kind = Kind::ALL.into_iter().find(|kind| kind.facts().through == Some(maker.kind))?;
-        Some(Self { kind, name: maker.name.strip_suffix(pod.revision.as_deref()?)?.strip_suffix('-')?.to_owned() })
+        let pod_owner = Self::holding(pod);
+        let kind = Kind::ALL.into_iter().find(|kind| kind.facts().through == Some(pod_owner.kind))?;
+        Some(Self { kind, name: pod_owner.name.strip_suffix(pod.revision.as_deref()?)?.strip_suffix('-')?.to_owned() })
     }
 }

@@ -17,22 +17,22 @@ use self::pods::{Pods, Tracked};
 use super::departed::Departed;
 use super::events::Events;
 use super::links::{Links, link, pack, unlink};
-use super::local::Local;
-use super::nodes::News;
-use super::{Listing, Node, Resource};
+use super::local::LocalKey;
+use super::nodes::CounterUpdate;
+use super::{ListGeneration, Node, Resource};
 
 static NO_TEMPLATE: LazyLock<Arc<Template>> = LazyLock::new(Arc::default);
 
 struct Seen<T> {
     object: T,
-    listing: Listing,
+    generation: ListGeneration,
 }
 
 #[derive(Default)]
 pub struct Namespace {
-    workloads: BTreeMap<Local, Box<Seen<Workload>>>,
+    workloads: BTreeMap<LocalKey, Box<Seen<Workload>>>,
     /// The ReplicaSets of each Deployment, and the Jobs of each CronJob.
-    makers: Links,
+    pod_owners: Links,
     pods: Pods,
     /// The pods of each direct owner. A pod that is a workload of its own is its own owner.
     members: Links<Arc<str>>,
@@ -52,9 +52,9 @@ impl Namespace {
         !self.workloads.is_empty()
     }
 
-    pub fn put_workload(&mut self, mut workload: Workload, listing: Listing) -> Vec<Local> {
-        let local = Local::of(&workload.key);
-        let above = Local::above(&workload);
+    pub fn put_workload(&mut self, mut workload: Workload, generation: ListGeneration) -> Vec<LocalKey> {
+        let local = LocalKey::of(&workload.key);
+        let above = LocalKey::above(&workload);
         if let Some(above) = &above {
             // A Deployment keeps ten old ReplicaSets, of which only the hash is needed.
             workload.template = NO_TEMPLATE.clone();
@@ -63,26 +63,26 @@ impl Namespace {
             }
         }
         if let Some(known) = self.workloads.get_mut(&local).filter(|known| known.object == workload) {
-            known.listing = listing;
+            known.generation = generation;
             return Vec::new();
         }
         let mut affected = self.remove_workload(&local);
         if let Some(above) = above {
-            link(&mut self.makers, above.clone(), local.clone());
+            link(&mut self.pod_owners, above.clone(), local.clone());
             affected.push(above);
         }
-        self.workloads.insert(local.clone(), Box::new(Seen { object: workload, listing }));
+        self.workloads.insert(local.clone(), Box::new(Seen { object: workload, generation }));
         affected.extend(self.relink(&local, None));
         affected
     }
 
-    fn remove_workload(&mut self, local: &Local) -> Vec<Local> {
+    fn remove_workload(&mut self, local: &LocalKey) -> Vec<LocalKey> {
         let old = self.workloads.remove(local).map(|seen| seen.object);
-        let above = old.as_ref().and_then(Local::above);
+        let above = old.as_ref().and_then(LocalKey::above);
         if let Some(above) = &above {
-            unlink(&mut self.makers, above, local);
+            unlink(&mut self.pod_owners, above, local);
         }
-        let presumed = self.pods_of(local).next().and_then(|it| Local::presumed_above(&it.pod));
+        let presumed = self.pods_of(local).next().and_then(|it| LocalKey::presumed_above(&it.pod));
         [Some(local.clone()), above, presumed].into_iter().flatten().chain(self.relink(local, old.as_ref())).collect()
     }
 
@@ -90,12 +90,12 @@ impl Namespace {
         &mut self,
         mut pod: Pod,
         as_workload: Option<Workload>,
-        prober: Option<Arc<Node>>,
-        listing: Listing,
+        probed_node: Option<Arc<Node>>,
+        generation: ListGeneration,
         now: Time,
-    ) -> Vec<Local> {
+    ) -> Vec<LocalKey> {
         // Most of a relist changes nothing, and then costs neither an assessment nor fresh memory.
-        if as_workload.is_none() && self.pods.confirm(&pod, listing) {
+        if as_workload.is_none() && self.pods.confirm(&pod, generation) {
             return Vec::new();
         }
         let (old, mut history) = self.take_pod(&pod.name).map(|it| (Some(it.pod), it.history)).unwrap_or_default();
@@ -104,17 +104,21 @@ impl Namespace {
         }
         history.observe(old.as_ref(), &pod, now);
         if let Some(workload) = as_workload {
-            self.put_workload(Workload { template: pod.template.clone(), ..workload }, listing);
+            self.put_workload(Workload { template: pod.template.clone(), ..workload }, generation);
         }
         self.events.retain(&pod.uid, |event| event.matters_to(&pod.template));
         let affected = old.iter().chain([&pod]).map(|it| self.row_of(it)).collect();
-        link(&mut self.members, Local::holding(&pod), self.pods.insert(&Tracked { pod, history }, prober, listing));
+        link(
+            &mut self.members,
+            LocalKey::holding(&pod),
+            self.pods.insert(&Tracked { pod, history }, probed_node, generation),
+        );
         affected
     }
 
     fn take_pod(&mut self, name: &str) -> Option<Tracked> {
         let (name, tracked) = self.pods.remove(name)?;
-        let holder = Local::holding(&tracked.pod);
+        let holder = LocalKey::holding(&tracked.pod);
         unlink(&mut self.members, &holder, &name);
         if holder.kind == Kind::Pod {
             self.workloads.remove(&holder);
@@ -122,7 +126,7 @@ impl Namespace {
         Some(tracked)
     }
 
-    fn remove_pod(&mut self, name: &str, at: Option<Time>) -> Vec<Local> {
+    fn remove_pod(&mut self, name: &str, at: Option<Time>) -> Vec<LocalKey> {
         let Some(tracked) = self.take_pod(name) else { return Vec::new() };
         let row = self.row_of(&tracked.pod);
         if let Some(at) = at {
@@ -140,14 +144,20 @@ impl Namespace {
     }
 
     /// Gives the pod's row.
-    pub fn record(&mut self, node: &str, pod: &str, series: &[Series<'_>], reading: Reading) -> Option<(Local, News)> {
+    pub fn record(
+        &mut self,
+        node: &str,
+        pod: &str,
+        series: &[Series<'_>],
+        reading: Reading,
+    ) -> Option<(LocalKey, CounterUpdate)> {
         let (pod, news) = self.pods.change_history(pod, |pod, history| {
             let before = history.outcomes();
             (pod.node.as_deref() == Some(node)).then(|| history.record(pod, series, reading))?;
             Some(match before {
-                _ if history.outcomes() == before => News::MorePasses,
-                (0, 0) => News::FirstCounts,
-                _ => News::Other,
+                _ if history.outcomes() == before => CounterUpdate::MorePasses,
+                (0, 0) => CounterUpdate::FirstCounts,
+                _ => CounterUpdate::Other,
             })
         })?;
         Some((self.row_of(&pod), news?))
@@ -170,13 +180,13 @@ impl Namespace {
     }
 
     /// Drops the events of subjects that are not here, and of which nothing has been heard `since`.
-    pub fn forget_strangers(&mut self, since: Time) {
+    pub fn prune_orphan_events(&mut self, since: Time) {
         self.with_events(|events, space| {
             events.retain_subjects(|newest| newest.last >= since || !space.rows_about(newest).is_empty());
         });
     }
 
-    pub fn put_event(&mut self, event: Event, may_prune: bool) -> Vec<Local> {
+    pub fn put_event(&mut self, event: Event, may_prune: bool) -> Vec<LocalKey> {
         if self.pod_about(&event).is_some_and(|pod| !event.matters_to(&pod.template)) {
             return Vec::new();
         }
@@ -194,15 +204,15 @@ impl Namespace {
         self.events = events;
     }
 
-    pub fn put_service(&mut self, service: Service, listing: Listing) -> Vec<Local> {
-        let old = self.services.insert(service.name.clone(), Seen { object: service.clone(), listing });
+    pub fn put_service(&mut self, service: Service, generation: ListGeneration) -> Vec<LocalKey> {
+        let old = self.services.insert(service.name.clone(), Seen { object: service.clone(), generation });
         match old.map(|seen| seen.object) {
             Some(old) if old == service => Vec::new(),
             old => old.iter().chain([&service]).flat_map(|it| self.rows_behind(it)).collect(),
         }
     }
 
-    fn rows_behind(&self, service: &Service) -> Vec<Local> {
+    fn rows_behind(&self, service: &Service) -> Vec<LocalKey> {
         self.rows().filter(|(_, workload)| service.routes_to(workload)).map(|(local, _)| local.clone()).collect()
     }
 
@@ -211,13 +221,13 @@ impl Namespace {
     }
 
     /// `at` is when it went, if that is known.
-    pub fn remove(&mut self, resource: Resource, name: &str, at: Option<Time>) -> Vec<Local> {
+    pub fn remove(&mut self, resource: Resource, name: &str, at: Option<Time>) -> Vec<LocalKey> {
         match resource {
             Resource::POD => self.remove_pod(name, at),
             Resource::Workload(kind) if kind.is_custom() => {
-                self.put_custom(Local { kind, name: name.to_owned() }, Vec::new(), Listing::default())
+                self.put_custom(LocalKey { kind, name: name.to_owned() }, Vec::new(), ListGeneration::default())
             }
-            Resource::Workload(kind) => self.remove_workload(&Local { kind, name: name.to_owned() }),
+            Resource::Workload(kind) => self.remove_workload(&LocalKey { kind, name: name.to_owned() }),
             Resource::Service => {
                 self.services.remove(name).map(|seen| self.rows_behind(&seen.object)).unwrap_or_default()
             }
@@ -228,21 +238,25 @@ impl Namespace {
         }
     }
 
-    /// Removes what `listing` did not see. Whether `resource` has been read also bears on the rows that depend on it.
-    pub fn sweep(&mut self, resource: Resource, listing: Listing, coverage_changed: bool) -> Vec<Local> {
+    /// Removes what `generation` did not see. Whether `resource` has been read also bears on the rows that depend on it.
+    pub fn sweep(&mut self, resource: Resource, generation: ListGeneration, coverage_changed: bool) -> Vec<LocalKey> {
         let gone: Vec<String> = match resource {
-            Resource::POD => self.pods.unseen_by(listing).map(str::to_owned).collect(),
-            Resource::Workload(kind) if kind.is_custom() => self.customs_unseen_by(kind, listing),
+            Resource::POD => self.pods.unseen_by(generation).map(str::to_owned).collect(),
+            Resource::Workload(kind) if kind.is_custom() => self.customs_unseen_by(kind, generation),
             Resource::Workload(kind) => {
-                let stale = self.workloads.iter().filter(|(local, seen)| local.kind == kind && seen.listing < listing);
+                let stale =
+                    self.workloads.iter().filter(|(local, seen)| local.kind == kind && seen.generation < generation);
                 stale.map(|(local, _)| local.name.clone()).collect()
             }
-            Resource::Service => {
-                self.services.iter().filter(|(_, it)| it.listing < listing).map(|(name, _)| name.clone()).collect()
-            }
+            Resource::Service => self
+                .services
+                .iter()
+                .filter(|(_, it)| it.generation < generation)
+                .map(|(name, _)| name.clone())
+                .collect(),
             Resource::Event => return Vec::new(),
         };
-        let mut affected: Vec<Local> = gone.iter().flat_map(|name| self.remove(resource, name, None)).collect();
+        let mut affected: Vec<LocalKey> = gone.iter().flat_map(|name| self.remove(resource, name, None)).collect();
         let depends = |kind: Kind| {
             [Resource::POD, Resource::Service].contains(&resource)
                 || kind.is_custom()
@@ -250,28 +264,28 @@ impl Namespace {
         };
         if coverage_changed {
             pack(&mut self.workloads);
-            pack(&mut self.makers);
+            pack(&mut self.pod_owners);
             pack(&mut self.members);
             affected.extend(self.rows().map(|(local, _)| local).filter(|local| depends(local.kind)).cloned());
         }
         affected
     }
 
-    fn rows(&self) -> impl Iterator<Item = (&Local, &Workload)> {
-        self.workloads.iter().map(|(local, seen)| (local, &seen.object)).filter(|(_, it)| Local::above(it).is_none())
+    fn rows(&self) -> impl Iterator<Item = (&LocalKey, &Workload)> {
+        self.workloads.iter().map(|(local, seen)| (local, &seen.object)).filter(|(_, it)| LocalKey::above(it).is_none())
     }
 
-    fn workload(&self, local: &Local) -> Option<&Workload> {
+    fn workload(&self, local: &LocalKey) -> Option<&Workload> {
         self.workloads.get(local).map(|seen| &seen.object)
     }
 
-    fn pods_of<'a>(&'a self, owner: &Local) -> impl Iterator<Item = &'a Tracked> + use<'a> {
+    fn pods_of<'a>(&'a self, owner: &LocalKey) -> impl Iterator<Item = &'a Tracked> + use<'a> {
         self.members.get(owner).into_iter().flatten().filter_map(|name| self.pods.get(name))
     }
 
-    fn row_of(&self, pod: &Pod) -> Local {
-        let holder = Local::holding(pod);
-        self.workload(&holder).map_or_else(|| Local::presumed_above(pod), Local::above).unwrap_or(holder)
+    fn row_of(&self, pod: &Pod) -> LocalKey {
+        let holder = LocalKey::holding(pod);
+        self.workload(&holder).map_or_else(|| LocalKey::presumed_above(pod), LocalKey::above).unwrap_or(holder)
     }
 
     fn pod_about(&self, event: &Event) -> Option<&Pod> {
@@ -279,15 +293,16 @@ impl Namespace {
         living.filter(|pod| pod.uid == event.subject_uid).or_else(|| self.departed.find(&event.subject_uid))
     }
 
-    fn rows_about(&self, event: &Event) -> Vec<Local> {
+    fn rows_about(&self, event: &Event) -> Vec<LocalKey> {
         if let Some(pod) = self.pod_about(event) {
             return vec![self.row_of(pod)];
         }
-        let named =
-            Kind::ALL.into_iter().filter_map(|kind| self.workload(&Local { kind, name: event.subject_name.clone() }));
+        let named = Kind::ALL
+            .into_iter()
+            .filter_map(|kind| self.workload(&LocalKey { kind, name: event.subject_name.clone() }));
         named
             .filter(|it| it.uid == event.subject_uid)
-            .map(|it| Local::above(it).unwrap_or_else(|| Local::of(&it.key)))
+            .map(|it| LocalKey::above(it).unwrap_or_else(|| LocalKey::of(&it.key)))
             .collect()
     }
 }

@@ -15,10 +15,10 @@ const PODS_PER_SECOND: u32 = 100;
 /// Mere passes have a healthy row assessed no sooner than keeps the whole fleet to this many a second.
 const ROUTINE_ROWS_PER_SECOND: usize = 200;
 /// Seconds for which a resting row gathers its other pods' first counts, or the first sweep would assess it for each pod.
-const LONGEST_GATHERING: i64 = 10;
+const MAX_GATHERING_SECONDS: i64 = 10;
 
 /// What a reading adds to one pod's history.
-pub(super) enum News {
+pub(super) enum CounterUpdate {
     FirstCounts,
     /// Of probes that had passed before.
     MorePasses,
@@ -33,11 +33,11 @@ pub struct Node {
 
 /// One copy of each node, which the pods that it probes hold. So the nodes are known without unpacking a pod.
 #[derive(Default)]
-pub(super) struct Probers(HashSet<Arc<Node>>);
+pub(super) struct ProbedNodes(HashSet<Arc<Node>>);
 
-impl Probers {
+impl ProbedNodes {
     pub fn share(&mut self, pod: &Pod) -> Option<Arc<Node>> {
-        let node = prober(pod)?;
+        let node = probed_node(pod)?;
         self.0.get(&node).cloned().or_else(|| {
             let node = Arc::new(node);
             self.0.insert(node.clone());
@@ -60,12 +60,12 @@ fn pods_on(node: &Arc<Node>) -> usize {
 
 impl Index {
     pub fn probed_nodes(&self) -> Vec<Node> {
-        merge(self.probers.0.iter().filter(|node| pods_on(node) > 0).map(Arc::as_ref))
+        merge(self.probed_nodes.0.iter().filter(|node| pods_on(node) > 0).map(Arc::as_ref))
     }
 
     pub fn probed_nodes_of(&self, key: &Key) -> Vec<Node> {
         let Some(pods) = self.namespaces.get(&key.namespace).map(Namespace::pods) else { return Vec::new() };
-        merge(self.probed_in_row(key).filter_map(|name| Some(pods.prober(name)?.1)))
+        merge(self.probed_in_row(key).filter_map(|name| Some(pods.probed_node(name)?.1)))
     }
 
     /// A scrape covers every namespace. What is not watched, or does not run on `node`, is passed over.
@@ -79,8 +79,8 @@ impl Index {
                 row.filter(|row| row.summary.health == Health::Healthy && reading.at < row.assessed_at + rest);
             let has_counts = |row: &Row| row.summary.probes.iter().any(|(_, probe)| probe.passed.is_some());
             let gathering = match (news, resting) {
-                (News::MorePasses, Some(_)) if rest > 0 => continue,
-                (News::FirstCounts, Some(row)) if has_counts(row) => rest.min(LONGEST_GATHERING),
+                (CounterUpdate::MorePasses, Some(_)) if rest > 0 => continue,
+                (CounterUpdate::FirstCounts, Some(row)) if has_counts(row) => rest.min(MAX_GATHERING_SECONDS),
                 _ => 0,
             };
             match i64::from(row.map_or(0, |row| row.summary.wanted / PODS_PER_SECOND)).max(gathering) {
@@ -102,7 +102,7 @@ fn merge<'a>(nodes: impl Iterator<Item = &'a Node>) -> Vec<Node> {
 }
 
 /// The node that runs the pod's probes. A pending pod counts, since a sidecar's startup probe can be what holds it back.
-fn prober(pod: &Pod) -> Option<Node> {
+fn probed_node(pod: &Pod) -> Option<Node> {
     let mut containers = pod.template.containers.iter();
     let is_probed = matches!(pod.phase, Phase::Running | Phase::Pending)
         && !pod.stale

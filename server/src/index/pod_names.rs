@@ -15,7 +15,7 @@ pub struct PodName {
 
 impl Index {
     pub fn probed_pod_count(&self) -> usize {
-        self.probers.pod_count()
+        self.probed_nodes.pod_count()
     }
 
     pub fn probed_pods_in(&self, namespace: &str) -> Vec<PodName> {
@@ -27,7 +27,7 @@ impl Index {
     }
 
     /// Has the row's open pages look again, for news that is not in the index.
-    pub fn revisit(&mut self, key: Key) {
+    pub fn mark_changed(&mut self, key: Key) {
         self.unsettled.insert(key);
     }
 

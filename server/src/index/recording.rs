@@ -5,7 +5,7 @@ use health::rules::Remarks;
 use health::view::{ClusterStatus, Gap, Saved};
 use health::{Event, History, Key, Pod};
 
-use super::{Feed, Index, Local, Sight};
+use super::{Index, LocalKey, Visibility, WatchTarget};
 
 /// What files say of themselves, where a cluster's feeds would say it.
 pub struct Recording {
@@ -38,14 +38,16 @@ impl Index {
     pub fn uids_of(&self, key: &Key) -> Vec<String> {
         let Some(evidence) = self.evidence(key) else { return Vec::new() };
         // A row that takes its template from another object has that object's uid.
-        let own = self.namespaces.get(&key.namespace).into_iter().flat_map(|space| space.holder_uids(&Local::of(key)));
-        let workloads = evidence.makers.iter().chain([&evidence.workload]).map(|workload| &workload.uid);
+        let own =
+            self.namespaces.get(&key.namespace).into_iter().flat_map(|space| space.holder_uids(&LocalKey::of(key)));
+        let workloads = evidence.pod_owners.iter().chain([&evidence.workload]).map(|workload| &workload.uid);
         workloads.chain(own).chain(evidence.pods().iter().map(|observed| &observed.pod.uid)).cloned().collect()
     }
 
     /// The note on unreadable objects names one, which must be in the namespace that was asked for.
-    pub fn keep_gaps_to(&self, namespace: &str, sight: Option<&Sight>, status: &mut ClusterStatus) {
-        let is_seen = |resource, place: &str| sight.is_none_or(|sight| sight.within(place).has(resource));
+    pub fn keep_gaps_to(&self, namespace: &str, visibility: Option<&Visibility>, status: &mut ClusterStatus) {
+        let is_seen =
+            |resource, place: &str| visibility.is_none_or(|visibility| visibility.within(place).has(resource));
         let of_all = self.unreadable_gap(is_seen);
         status.gaps.retain(|gap| Some(gap) != of_all.as_ref());
         status.gaps.extend(self.unreadable_gap(|resource, place| place == namespace && is_seen(resource, place)));
@@ -66,8 +68,8 @@ impl Index {
     }
 
     /// Ends the loading. `whole` are the lists of which the files hold every item.
-    pub fn freeze(&mut self, recording: Recording, whole: &[Feed]) {
-        whole.iter().for_each(|feed| self.feeds.loaded(feed, feed.namespace.clone()));
+    pub fn freeze(&mut self, recording: Recording, whole: &[WatchTarget]) {
+        whole.iter().for_each(|target| self.watches.loaded(target, target.namespace.clone()));
         (self.cluster, self.simulated) = (recording.name.clone(), recording.simulated);
         self.recording = Some(recording);
     }

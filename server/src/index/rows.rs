@@ -5,7 +5,7 @@ use std::sync::Arc;
 use health::view::Summary;
 use health::{Key, Kind, Time, assess};
 
-use super::sight::Veiled;
+use super::visibility::RestrictedSummaries;
 use super::{Index, Namespace};
 
 /// Rows assessed under one hold of the lock. A page takes the lock several times, and may wait for a batch at each.
@@ -13,13 +13,13 @@ const BATCH: usize = 8;
 
 pub(super) struct Row {
     pub summary: Arc<Summary>,
-    edition: u64,
+    version: u64,
     pub assessed_at: Time,
     look_again: Option<Time>,
     pub shortage: Shortage,
     /// The kind of the object that holds its template.
     pub source: Kind,
-    pub veiled: Veiled,
+    pub restricted: RestrictedSummaries,
     /// Its pods that have counters. Those of every row that is looked at are asked for each second.
     pub probed: Box<[Arc<str>]>,
 }
@@ -36,7 +36,7 @@ impl Index {
     /// The time as of which workloads are assessed. While the data is stale, that is the last contact: a pod that
     /// nobody hears from is not failing to start, and no news is not good news.
     pub fn assessed_at(&self, now: Time) -> Time {
-        self.feeds.stale_since().map_or(now, |current_at| current_at.max(self.last_change).min(now))
+        self.watches.stale_since().map_or(now, |current_at| current_at.max(self.last_change).min(now))
     }
 
     /// Assesses a batch of the rows that have new evidence or a deadline behind them. Returns whether anything changed.
@@ -48,7 +48,7 @@ impl Index {
             let ahead = self.rows.iter().filter(|(_, row)| row.assessed_at > now);
             self.unsettled.extend(ahead.map(|(key, _)| key.clone()));
         }
-        self.tidy(now);
+        self.collect_garbage(now);
         while self.deadlines.first().is_some_and(|(deadline, _)| *deadline <= now) {
             self.unsettled.extend(self.deadlines.pop_first().map(|(_, key)| key));
         }
@@ -89,7 +89,7 @@ impl Index {
         let (look_again, source) =
             (assessment.look_again, evidence.workload.reference().map_or(key.kind, |it| it.kind));
         let pods = self.namespaces.get(&key.namespace).map(Namespace::pods);
-        let probed: Vec<_> = evidence.pods().iter().filter_map(|it| Some(pods?.prober(&it.pod.name)?.0)).collect();
+        let probed: Vec<_> = evidence.pods().iter().filter_map(|it| Some(pods?.probed_node(&it.pod.name)?.0)).collect();
         let probed = probed.iter().map(|name| Arc::clone(name)).collect();
         let summary = match self.rows.get(key).map(|row| &row.summary) {
             // Open pages tell an unchanged row by its address, without reading it.
@@ -102,8 +102,8 @@ impl Index {
         };
         self.deadlines.extend(look_again.map(|deadline| (deadline, key.clone())));
         self.assessments += 1;
-        let (edition, veiled) = (self.assessments, Veiled::default());
-        let row = Row { summary, edition, assessed_at: now, look_again, shortage, source, veiled, probed };
+        let (version, restricted) = (self.assessments, RestrictedSummaries::default());
+        let row = Row { summary, version, assessed_at: now, look_again, shortage, source, restricted, probed };
         self.rows.insert(key.clone(), row);
     }
 
@@ -117,8 +117,8 @@ impl Index {
     }
 
     /// Rises each time that the row is assessed.
-    pub fn edition(&self, key: &Key) -> Option<u64> {
-        self.rows.get(key).map(|row| row.edition)
+    pub fn version(&self, key: &Key) -> Option<u64> {
+        self.rows.get(key).map(|row| row.version)
     }
 }
 

@@ -9,7 +9,7 @@ use tokio::sync::{Notify, watch};
 use tokio::time::{sleep, timeout};
 
 use crate::index::Index;
-use crate::index::viewed::Attention;
+use crate::index::viewed::ViewedWorkloads;
 
 /// Changes that come within this long of each other are assessed together.
 const COALESCE: Duration = Duration::from_millis(40);
@@ -21,7 +21,7 @@ pub struct Store(Arc<Shared>);
 
 struct Shared {
     index: RwLock<Index>,
-    attention: Attention,
+    viewed: ViewedWorkloads,
     /// Set for files, which are of one moment.
     stopped_at: Option<Time>,
     touched: Notify,
@@ -33,7 +33,7 @@ impl Store {
         let shared = Shared {
             stopped_at: index.status().saved.map(|saved| saved.time),
             index: RwLock::new(index),
-            attention: Attention::default(),
+            viewed: ViewedWorkloads::default(),
             touched: Notify::new(),
             changed: watch::Sender::new(()),
         };
@@ -68,8 +68,8 @@ impl Store {
         result
     }
 
-    pub fn attention(&self) -> &Attention {
-        &self.0.attention
+    pub fn viewed(&self) -> &ViewedWorkloads {
+        &self.0.viewed
     }
 
     pub fn changes(&self) -> watch::Receiver<()> {

@@ -7,7 +7,7 @@ use parking_lot::Mutex;
 use super::Index;
 
 /// Pods handed to readers, after which their copies are not left for the next batch of rows to drop.
-const MANY: usize = 1_000;
+const MAX_UNPACKED_PODS: usize = 1_000;
 
 #[derive(Default)]
 pub struct Unpacked(Mutex<(BTreeSet<String>, usize)>);
@@ -24,7 +24,7 @@ impl Unpacked {
 
 impl Index {
     pub fn has_many_unpacked(&self) -> bool {
-        self.unpacked.0.lock().1 > MANY
+        self.unpacked.0.lock().1 > MAX_UNPACKED_PODS
     }
 
     pub fn repack(&mut self) {

@@ -13,10 +13,10 @@ const SPAN: Duration = Duration::from_secs(30);
 const CAPACITY: usize = 2_000;
 
 #[derive(Default)]
-pub struct Attention(Mutex<HashMap<Key, Instant>>);
+pub struct ViewedWorkloads(Mutex<HashMap<Key, Instant>>);
 
-impl Attention {
-    pub fn pay<'a>(&self, keys: impl IntoIterator<Item = &'a Key>) {
+impl ViewedWorkloads {
+    pub fn mark<'a>(&self, keys: impl IntoIterator<Item = &'a Key>) {
         let (mut seen, now) = (self.0.lock(), Instant::now());
         for key in keys {
             if let Some(at) = seen.get_mut(key) {

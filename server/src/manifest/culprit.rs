@@ -1,10 +1,10 @@
 //! Finds the value that makes an object unreadable, without quoting it.
 
 use super::Fault;
-use super::node::{Data, Node};
+use super::node::{Data, YamlNode};
 
 /// Every field is optional to `reads`, so the culprit is the deepest value that fails with nothing around it.
-pub fn find(object: &Node, reads: impl Fn(&str) -> bool) -> Fault {
+pub fn find(object: &YamlNode, reads: impl Fn(&str) -> bool) -> Fault {
     let (mut node, mut path) = (object, String::new());
     let (mut opening, mut closing) = (String::new(), String::new());
     loop {

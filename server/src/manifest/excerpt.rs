@@ -6,23 +6,23 @@ use health::text::words;
 use health::view::report::{Line, flow};
 use serde_json::Value;
 
-use super::node::{Data, Node};
+use super::node::{Data, YamlNode};
 
 const LINE_LIMIT: usize = 160;
-const MOST_LINES: usize = 16;
+const MAX_LINES: usize = 16;
 
-pub fn of(key: &str, node: &Node) -> Vec<Line> {
+pub fn of(key: &str, node: &YamlNode) -> Vec<Line> {
     let mut lines = Vec::new();
     let masked = redact::setting(&serde_json::to_value(node).unwrap_or_default());
     draw(format!("{key}:"), 1, node, &masked, &mut lines);
-    if let Some(first_cut) = lines.get(MOST_LINES).map(|line| line.number) {
-        lines.truncate(MOST_LINES);
+    if let Some(first_cut) = lines.get(MAX_LINES).map(|line| line.number) {
+        lines.truncate(MAX_LINES);
         lines.push(Line { number: first_cut, text: "  …".to_owned() });
     }
     lines
 }
 
-fn draw(lead: String, depth: usize, node: &Node, masked: &Value, lines: &mut Vec<Line>) {
+fn draw(lead: String, depth: usize, node: &YamlNode, masked: &Value, lines: &mut Vec<Line>) {
     let mut push = |text: String| lines.push(Line { number: node.line, text: words::shorten(&text, LINE_LIMIT) });
     if node.children().all(|child| child.line == node.line) {
         return push(format!("{lead} {}", flow(masked)));

@@ -6,7 +6,7 @@ use serde::{Serialize, Serializer};
 use serde_json::Number;
 
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Node {
+pub struct YamlNode {
     /// For an entry of a mapping, the line of its key.
     pub line: u32,
     pub data: Data,
@@ -21,16 +21,16 @@ pub enum Data {
     Text(String),
     /// Text that names a Template's parameter which has no value.
     Unknown(String),
-    List(Vec<Node>),
-    Map(Vec<(String, Node)>),
+    List(Vec<YamlNode>),
+    Map(Vec<(String, YamlNode)>),
 }
 
 /// Under these keys any text will do, so an unknown value can stand as it is written.
 const FREE_TEXT: [&str; 5] = ["name", "namespace", "image", "path", "value"];
 
-impl Node {
+impl YamlNode {
     /// Of a key that is given twice, the last counts, as it does for kubectl.
-    pub fn map(line: u32, mut entries: Vec<(String, Node)>) -> Node {
+    pub fn map(line: u32, mut entries: Vec<(String, YamlNode)>) -> YamlNode {
         let repeats = |place: usize| entries[..place].iter().any(|(key, _)| *key == entries[place].0);
         if entries.len() > 16 || (1..entries.len()).any(repeats) {
             let mut seen = HashSet::new();
@@ -38,20 +38,20 @@ impl Node {
             entries.retain(|(key, _)| seen.insert(key.clone()));
             entries.reverse();
         }
-        Node { line, data: Data::Map(entries) }
+        YamlNode { line, data: Data::Map(entries) }
     }
 
     /// A key whose value is null is absent, as it is to Kubernetes.
-    pub fn get(&self, key: &str) -> Option<&Node> {
+    pub fn get(&self, key: &str) -> Option<&YamlNode> {
         self.entries().iter().find(|(known, node)| known == key && node.data != Data::Null).map(|(_, node)| node)
     }
 
-    pub fn get_mut(&mut self, key: &str) -> Option<&mut Node> {
+    pub fn get_mut(&mut self, key: &str) -> Option<&mut YamlNode> {
         let Data::Map(entries) = &mut self.data else { return None };
         entries.iter_mut().find(|(known, _)| known == key).map(|(_, node)| node)
     }
 
-    pub fn take(&mut self, key: &str) -> Option<Node> {
+    pub fn take(&mut self, key: &str) -> Option<YamlNode> {
         self.get_mut(key).map(std::mem::take).filter(|node| node.data != Data::Null)
     }
 
@@ -60,12 +60,12 @@ impl Node {
         if let Some(node) = self.get_mut(key) {
             node.data = data;
         } else if let Data::Map(entries) = &mut self.data {
-            entries.push((key.to_owned(), Node { line: self.line, data }));
+            entries.push((key.to_owned(), YamlNode { line: self.line, data }));
         }
     }
 
     /// The nodes along a JSON pointer, from this one for as far as they exist.
-    pub fn trail<'a>(&'a self, pointer: &str) -> impl Iterator<Item = &'a Node> {
+    pub fn trail<'a>(&'a self, pointer: &str) -> impl Iterator<Item = &'a YamlNode> {
         let mut steps = pointer.split('/').skip(1);
         std::iter::successors(Some(self), move |node| {
             let step = steps.next()?;
@@ -73,13 +73,13 @@ impl Node {
         })
     }
 
-    pub fn at(&self, pointer: &str) -> Option<&Node> {
+    pub fn at(&self, pointer: &str) -> Option<&YamlNode> {
         self.trail(pointer).nth(pointer.matches('/').count())
     }
 
     /// Empty unless `key` holds text.
     pub fn text_of(&self, key: &str) -> &str {
-        self.get(key).and_then(Node::text).unwrap_or_default()
+        self.get(key).and_then(YamlNode::text).unwrap_or_default()
     }
 
     pub fn text(&self) -> Option<&str> {
@@ -98,24 +98,24 @@ impl Node {
         }
     }
 
-    pub fn entries(&self) -> &[(String, Node)] {
+    pub fn entries(&self) -> &[(String, YamlNode)] {
         if let Data::Map(entries) = &self.data { entries } else { &[] }
     }
 
-    pub fn items(&self) -> &[Node] {
+    pub fn items(&self) -> &[YamlNode] {
         if let Data::List(items) = &self.data { items } else { &[] }
     }
 
-    pub fn into_items(self) -> Vec<Node> {
+    pub fn into_items(self) -> Vec<YamlNode> {
         if let Data::List(items) = self.data { items } else { Vec::new() }
     }
 
-    pub fn children(&self) -> impl Iterator<Item = &Node> {
+    pub fn children(&self) -> impl Iterator<Item = &YamlNode> {
         self.items().iter().chain(self.entries().iter().map(|(_, node)| node))
     }
 
     pub fn has_unknown(&self) -> bool {
-        matches!(self.data, Data::Unknown(_)) || self.children().any(Node::has_unknown)
+        matches!(self.data, Data::Unknown(_)) || self.children().any(YamlNode::has_unknown)
     }
 
     pub fn json(&self) -> String {
@@ -123,7 +123,7 @@ impl Node {
     }
 }
 
-impl Serialize for Node {
+impl Serialize for YamlNode {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         match &self.data {
             Data::Null => serializer.serialize_unit(),

@@ -4,7 +4,7 @@ use health::model::spelling;
 use health::parse::{self, ParseError};
 use health::{Kind, Workload};
 
-use super::node::{Data, Node};
+use super::node::{Data, YamlNode};
 use super::source::Source;
 use super::split::is_helm;
 use super::{Fault, culprit};
@@ -16,14 +16,14 @@ const LABEL_SETS: [&str; 3] = ["labels", "annotations", "selector"];
 
 pub struct Object {
     pub resource: Resource,
-    pub node: Node,
+    pub node: YamlNode,
     /// It holds env values, so it must never be shown.
     pub json: String,
 }
 
 impl Object {
     /// `None` for another kind, or another namespace.
-    pub(super) fn new(mut node: Node, namespaces: &[String]) -> Result<Option<Object>, Fault> {
+    pub(super) fn new(mut node: YamlNode, namespaces: &[String]) -> Result<Option<Object>, Fault> {
         let (api_version, kind) = (node.text_of("apiVersion"), node.text_of("kind"));
         let fault = |lack: &str| Fault { line: Some(node.line), message: format!("This {kind} has no {lack}.") };
         let Some(resource) = Resource::of_object(api_version, kind) else {
@@ -40,7 +40,7 @@ impl Object {
             return Err(Fault::unrendered(line));
         }
         let metadata = node.get("metadata").ok_or_else(|| fault("metadata"))?;
-        let spelt = |key: &str| metadata.get(key).and_then(Node::spelt).filter(|text| !text.is_empty());
+        let spelt = |key: &str| metadata.get(key).and_then(YamlNode::spelt).filter(|text| !text.is_empty());
         let name = spelt("name").or_else(|| spelt("generateName")).ok_or_else(|| fault("name"))?;
         let namespace = spelt("namespace").or(namespaces.first().cloned()).unwrap_or_else(|| "default".to_owned());
         if !namespaces.is_empty() && !namespaces.contains(&namespace) {
@@ -79,7 +79,7 @@ impl Object {
 }
 
 /// A template can be valid YAML, when all of its actions are within text.
-fn helm_line(node: &Node) -> Option<u32> {
+fn helm_line(node: &YamlNode) -> Option<u32> {
     let entries = node.entries().iter().filter(|(key, _)| !OPAQUE.contains(&key.as_str())).map(|(_, entry)| entry);
     node.text()
         .filter(|text| is_helm(text))
@@ -88,7 +88,7 @@ fn helm_line(node: &Node) -> Option<u32> {
 }
 
 /// `version: 2` among labels is no reason to leave the probes unchecked.
-fn spell_labels(node: &mut Node) {
+fn spell_labels(node: &mut YamlNode) {
     match &mut node.data {
         Data::List(items) => items.iter_mut().for_each(spell_labels),
         Data::Map(entries) => {
@@ -110,7 +110,7 @@ fn spell_labels(node: &mut Node) {
 }
 
 /// events.k8s.io shows the same objects under other names.
-fn as_core_event(node: &mut Node) {
+fn as_core_event(node: &mut YamlNode) {
     let Data::Map(entries) = &mut node.data else { return };
     for (key, _) in entries {
         let core = match key.as_str() {

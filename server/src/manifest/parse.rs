@@ -6,16 +6,16 @@ use std::io::Read;
 
 use granit_parser::{ErrorKind, Event, ParseResult, Parser, ScalarStyle, StructureStyle};
 
-use super::node::{Data, Node};
+use super::node::{Data, YamlNode};
 use super::split::Documents;
 use super::{Fault, limits, scalar};
 
 /// A document up to this size is parsed from memory, which is quicker.
-const HELD: usize = 1 << 20;
+const MAX_BUFFERED_DOCUMENT: usize = 1 << 20;
 
 pub enum Parsed<'a> {
     /// An item of a list, or a document less the items that came before it.
-    Node(Node),
+    YamlNode(YamlNode),
     /// A document that cannot be read to its end, with the text that it starts with.
     Broken { start: &'a str, fault: Fault },
 }
@@ -25,11 +25,11 @@ pub fn parse(input: impl Read, take: &mut dyn FnMut(Parsed<'_>)) {
     let (mut head, mut budget) = (String::new(), Budget::default());
     while let Some(first_line) = documents.next_document() {
         head.clear();
-        while head.len() < HELD && documents.next_piece(|piece| head.push_str(piece)) {}
+        while head.len() < MAX_BUFFERED_DOCUMENT && documents.next_piece(|piece| head.push_str(piece)) {}
         let options = granit_parser::options! { emit_comments: false };
         // The parser holds a scalar whole before it tells of it, so the bytes of an object are counted on the way in.
         let fed = Cell::new(head.len());
-        let result = if head.len() < HELD {
+        let result = if head.len() < MAX_BUFFERED_DOCUMENT {
             Builder::new(&mut Parser::new_from_str_with_options(&head, options), first_line, &mut budget, &fed)
                 .run(take)
         } else {
@@ -48,7 +48,7 @@ pub fn parse(input: impl Read, take: &mut dyn FnMut(Parsed<'_>)) {
         let fault = match (result, documents.helm_line) {
             (Ok(()), _) => continue,
             (Err(fault), _) if documents.fault.is_some() => documents.fault.take().unwrap_or(fault),
-            (Err(_), Some(line)) if head.len() < HELD => Fault::unrendered(line),
+            (Err(_), Some(line)) if head.len() < MAX_BUFFERED_DOCUMENT => Fault::unrendered(line),
             // The parser names the line before one that is indented with a tab.
             (Err(Fault { line: Some(line), message }), _) if message.contains(" tab") => {
                 let mut near =
@@ -71,7 +71,7 @@ struct Budget {
 }
 
 struct Anchored {
-    node: Node,
+    node: YamlNode,
     weight: usize,
     height: usize,
 }
@@ -124,22 +124,22 @@ impl<'a, 'input> Builder<'a, 'input> {
         while let Some((key, key_line)) = self.key()? {
             match self.next()? {
                 Event::SequenceStart(..) if key == "items" && waiting.is_none() => {
-                    waiting = Some(self.items(Some(&Node::map(line, entries.clone())), take)?);
+                    waiting = Some(self.items(Some(&YamlNode::map(line, entries.clone())), take)?);
                 }
-                event => entries.push((key, Node { line: key_line, ..self.node(event, 1)? })),
+                event => entries.push((key, YamlNode { line: key_line, ..self.node(event, 1)? })),
             }
         }
         let document = merged(line, entries);
         for mut item in waiting.unwrap_or_default() {
             give_kind(&mut item, &document);
-            take(Parsed::Node(item));
+            take(Parsed::YamlNode(item));
         }
-        take(Parsed::Node(document));
+        take(Parsed::YamlNode(document));
         Ok(())
     }
 
     /// Returns the items whose kind is not known yet: with sorted keys, a typed list names it after them.
-    fn items(&mut self, list: Option<&Node>, take: &mut dyn FnMut(Parsed<'_>)) -> Result<Vec<Node>, Fault> {
+    fn items(&mut self, list: Option<&YamlNode>, take: &mut dyn FnMut(Parsed<'_>)) -> Result<Vec<YamlNode>, Fault> {
         let mut waiting = Vec::new();
         loop {
             let before = self.weight;
@@ -152,12 +152,12 @@ impl<'a, 'input> Builder<'a, 'input> {
                 waiting.push(item);
             } else {
                 self.weight = before;
-                take(Parsed::Node(item));
+                take(Parsed::YamlNode(item));
             }
         }
     }
 
-    fn node(&mut self, event: Event<'input>, depth: usize) -> Result<Node, Fault> {
+    fn node(&mut self, event: Event<'input>, depth: usize) -> Result<YamlNode, Fault> {
         let (line, before, anchor) = (self.line, self.weight, event.anchor_id());
         if depth > limits::NESTING {
             return Err(self.fault(limits::nesting_exceeded()));
@@ -165,15 +165,15 @@ impl<'a, 'input> Builder<'a, 'input> {
         self.count(event.scalar().map_or(0, |(text, _)| text.len()))?;
         let node = match event {
             Event::Scalar(text, ScalarStyle::Plain, _, tag) if tag.as_ref().is_none_or(|it| it.suffix() != "str") => {
-                Node { line, data: scalar::plain(text.into_owned()) }
+                YamlNode { line, data: scalar::plain(text.into_owned()) }
             }
-            Event::Scalar(text, ..) => Node { line, data: Data::Text(text.into_owned()) },
-            Event::Alias(id) => Node { line, ..self.expand(id, depth)? },
+            Event::Scalar(text, ..) => YamlNode { line, data: Data::Text(text.into_owned()) },
+            Event::Alias(id) => YamlNode { line, ..self.expand(id, depth)? },
             Event::SequenceStart(..) => {
                 let mut items = Vec::new();
                 loop {
                     match self.next()? {
-                        Event::SequenceEnd => break Node { line, data: Data::List(items) },
+                        Event::SequenceEnd => break YamlNode { line, data: Data::List(items) },
                         event => items.push(self.node(event, depth + 1)?),
                     }
                 }
@@ -182,7 +182,7 @@ impl<'a, 'input> Builder<'a, 'input> {
                 let mut entries = Vec::new();
                 while let Some((key, line)) = self.key()? {
                     let event = self.next()?;
-                    entries.push((key, Node { line, ..self.node(event, depth + 1)? }));
+                    entries.push((key, YamlNode { line, ..self.node(event, depth + 1)? }));
                 }
                 merged(line, entries)
             }
@@ -209,7 +209,7 @@ impl<'a, 'input> Builder<'a, 'input> {
         key.map(|key| Some((key, self.line))).ok_or_else(|| self.fault("A key must be text.".to_owned()))
     }
 
-    fn remember(&mut self, id: usize, node: &Node, weight: usize) -> Result<(), Fault> {
+    fn remember(&mut self, id: usize, node: &YamlNode, weight: usize) -> Result<(), Fault> {
         self.anchored_weight += weight;
         if self.anchored_weight > limits::OBJECT {
             return Err(self.fault(limits::expansion_exceeded()));
@@ -218,7 +218,7 @@ impl<'a, 'input> Builder<'a, 'input> {
         Ok(())
     }
 
-    fn expand(&mut self, id: usize, depth: usize) -> Result<Node, Fault> {
+    fn expand(&mut self, id: usize, depth: usize) -> Result<YamlNode, Fault> {
         let Some(Anchored { node, weight, height }) = self.anchors.get(&id) else {
             return Err(self.fault("An alias names a value that contains it.".to_owned()));
         };
@@ -265,14 +265,14 @@ impl<'a, 'input> Builder<'a, 'input> {
     }
 }
 
-fn height(node: &Node) -> usize {
+fn height(node: &YamlNode) -> usize {
     node.children().map(|child| height(child) + 1).max().unwrap_or(0)
 }
 
 /// A mapping's own keys win over those under `<<`, and an earlier merged mapping wins over a later one.
-fn merged(line: u32, entries: Vec<(String, Node)>) -> Node {
+fn merged(line: u32, entries: Vec<(String, YamlNode)>) -> YamlNode {
     if entries.iter().all(|(key, _)| key != "<<") {
-        return Node::map(line, entries);
+        return YamlNode::map(line, entries);
     }
     let (merges, own): (Vec<_>, Vec<_>) = entries.into_iter().partition(|(key, _)| key == "<<");
     let sources = merges.into_iter().flat_map(|(_, node)| match node.data {
@@ -281,11 +281,11 @@ fn merged(line: u32, entries: Vec<(String, Node)>) -> Node {
     });
     let inherited =
         sources.rev().flat_map(|source| if let Data::Map(entries) = source.data { entries } else { Vec::new() });
-    Node::map(line, inherited.chain(own).collect())
+    YamlNode::map(line, inherited.chain(own).collect())
 }
 
 /// The API server leaves the kind out of the items of a `DeploymentList`. Returns whether that is settled.
-pub fn give_kind(item: &mut Node, list: &Node) -> bool {
+pub fn give_kind(item: &mut YamlNode, list: &YamlNode) -> bool {
     if item.get("kind").is_some() {
         return true;
     }

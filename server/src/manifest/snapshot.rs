@@ -11,8 +11,8 @@ use serde::{Deserialize, Serialize};
 
 pub use self::event::event;
 pub use self::trim::Trimmer;
-use crate::index::{Feed, Resource};
-use crate::manifest::{Fault, Node};
+use crate::index::{Resource, WatchTarget};
+use crate::manifest::{Fault, YamlNode};
 
 const VERSION: u64 = 1;
 const API_VERSION: &str = "probescope/v1";
@@ -69,9 +69,9 @@ pub fn opening() -> String {
 }
 
 impl Header {
-    pub fn read(node: &Node) -> Result<Header, Fault> {
+    pub fn read(node: &YamlNode) -> Result<Header, Fault> {
         let fault = |message: String| Fault { line: None, message };
-        match node.get("version").and_then(Node::spelt).and_then(|version| version.parse::<u64>().ok()) {
+        match node.get("version").and_then(YamlNode::spelt).and_then(|version| version.parse::<u64>().ok()) {
             Some(version) if version > VERSION => {
                 Err(fault(format!("This snapshot is of version {version}, which needs a newer probescope.")))
             }
@@ -87,14 +87,14 @@ impl Header {
     }
 
     /// A kind that this version does not know is passed over.
-    pub fn feeds(&self) -> Vec<Feed> {
-        let feed = |list: &List| {
-            Some(Feed {
+    pub fn watches(&self) -> Vec<WatchTarget> {
+        let target = |list: &List| {
+            Some(WatchTarget {
                 resource: Resource::of_object(&list.api_version, &list.kind)?,
                 namespace: list.namespace.clone(),
             })
         };
-        self.lists.iter().filter_map(feed).collect()
+        self.lists.iter().filter_map(target).collect()
     }
 
     /// A setting that this version does not know is passed over.
@@ -114,8 +114,8 @@ impl Header {
     }
 }
 
-impl From<Feed> for List {
-    fn from(Feed { resource, namespace }: Feed) -> List {
+impl From<WatchTarget> for List {
+    fn from(WatchTarget { resource, namespace }: WatchTarget) -> List {
         List { api_version: resource.api().0, kind: resource.kind_name().to_owned(), namespace }
     }
 }

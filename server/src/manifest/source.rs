@@ -5,20 +5,20 @@ use health::view::report::{Line, Located};
 use health::{Change, Field, Timing, Workload, edit};
 use serde_json::Value;
 
-use super::node::{Data, Node};
+use super::node::{Data, YamlNode};
 use super::{excerpt, strays};
 
 pub struct Source {
     pub line: u32,
     pub remarks: Remarks,
     containers: Vec<(String, u32)>,
-    settings: Vec<(Option<String>, Field, Node)>,
+    settings: Vec<(Option<String>, Field, YamlNode)>,
     /// The key and line of each stray in `remarks`.
     strays: Vec<Line>,
 }
 
 impl Source {
-    pub(super) fn new(object: &Node, workload: &Workload) -> Source {
+    pub(super) fn new(object: &YamlNode, workload: &Workload) -> Source {
         let entry = workload.origin.as_ref().and_then(|origin| object.at(&origin.entry.as_ref()?.0));
         let mut source = Source {
             line: entry.unwrap_or(object).line,
@@ -48,7 +48,7 @@ impl Source {
                 let unknown = parent.filter(|parent| matches!(parent.data, Data::Unknown(_)));
                 source.keep(Some(name), field, unknown.or_else(|| parent?.get(field.key())));
             }
-            if container.get("ports").is_some_and(Node::has_unknown) {
+            if container.get("ports").is_some_and(YamlNode::has_unknown) {
                 source.remarks.unknowns.push((Some(name.clone()), Unknown::Ports));
             }
             is_lone = pointer == pod;
@@ -59,7 +59,7 @@ impl Source {
         source
     }
 
-    fn keep(&mut self, container: Option<&String>, field: Field, setting: Option<&Node>) {
+    fn keep(&mut self, container: Option<&String>, field: Field, setting: Option<&YamlNode>) {
         let Some(setting) = setting else { return };
         if setting.has_unknown() {
             let is_number = |key: &str| key == Field::Grace.key() || Timing::ALL.iter().any(|it| it.key() == key);

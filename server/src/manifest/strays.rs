@@ -6,14 +6,14 @@ use health::rules::Stray;
 use health::view::report::Line;
 use health::{Field, ProbeKind, Timing};
 
-use super::node::Node;
+use super::node::YamlNode;
 
 const LIFECYCLE: &str = "lifecycle";
 const PROBES: [Field; 3] = [Field::StartupProbe, Field::LivenessProbe, Field::ReadinessProbe];
 
 type Found = (Stray, Line);
 
-fn stray(container: Option<&str>, field: Field, (key, node): &(String, Node), complaint: &str) -> Found {
+fn stray(container: Option<&str>, field: Field, (key, node): &(String, YamlNode), complaint: &str) -> Found {
     let stray = Stray { container: container.map(str::to_owned), field, message: format!("{key} {complaint}") };
     (stray, Line { number: node.line, text: format!("{key}: …") })
 }
@@ -29,7 +29,7 @@ fn misspelt(intended: &str) -> String {
 }
 
 /// `is_lone` if the pod's own settings are kept beside the container's.
-pub fn in_container(name: &str, container: &Node, is_lone: bool) -> Vec<Found> {
+pub fn in_container(name: &str, container: &YamlNode, is_lone: bool) -> Vec<Found> {
     let (mut found, mut last_probe) = (Vec::new(), None);
     for entry @ (key, value) in container.entries() {
         let mut add = |field, entry, complaint: &str| found.push(stray(Some(name), field, entry, complaint));
@@ -48,7 +48,7 @@ pub fn in_container(name: &str, container: &Node, is_lone: bool) -> Vec<Found> {
         } else if spelling::intended(key, [LIFECYCLE]).is_some() {
             add(Field::PreStop, entry, &misspelt(LIFECYCLE));
         }
-        for inner @ (inner_key, _) in value.entries().iter().chain(value.items().iter().flat_map(Node::entries)) {
+        for inner @ (inner_key, _) in value.entries().iter().chain(value.items().iter().flat_map(YamlNode::entries)) {
             let hook =
                 (key == LIFECYCLE).then(|| meant(inner_key, &[Field::PostStart, Field::PreStop, Field::StopSignal]));
             if let Some(field) = hook.flatten().filter(|field| field.key() != inner_key) {
@@ -62,7 +62,7 @@ pub fn in_container(name: &str, container: &Node, is_lone: bool) -> Vec<Found> {
 }
 
 /// `pod` is a JSON pointer to the pod's spec.
-pub fn above_containers(object: &Node, pod: &str, is_lone: bool) -> Vec<Found> {
+pub fn above_containers(object: &YamlNode, pod: &str, is_lone: bool) -> Vec<Found> {
     let mut found = Vec::new();
     let depth = pod.matches('/').count();
     for (level, node) in object.trail(pod).enumerate() {
@@ -80,7 +80,7 @@ pub fn above_containers(object: &Node, pod: &str, is_lone: bool) -> Vec<Found> {
             }
         }
     }
-    let initial = object.at(pod).and_then(|pod| pod.get("initContainers")).map_or(&[][..], Node::items);
+    let initial = object.at(pod).and_then(|pod| pod.get("initContainers")).map_or(&[][..], YamlNode::items);
     for container in initial.iter().filter(|container| container.get("restartPolicy").is_none()) {
         for entry @ (key, _) in container.entries().iter().filter(|(_, value)| !value.entries().is_empty()) {
             let field =

@@ -2,31 +2,31 @@
 
 use std::collections::HashMap;
 
-use super::node::{Data, Node};
+use super::node::{Data, YamlNode};
 use super::{Fault, limits, scalar};
 
-pub fn is_template(object: &Node) -> bool {
+pub fn is_template(object: &YamlNode) -> bool {
     object.text_of("kind") == "Template" && object.get("objects").is_some()
 }
 
-pub fn objects(mut template: Node) -> Result<Vec<Node>, Fault> {
+pub fn objects(mut template: YamlNode) -> Result<Vec<YamlNode>, Fault> {
     let mut objects = template.take("objects").unwrap_or_default();
-    let parameters = template.get("parameters").map_or(&[][..], Node::items);
+    let parameters = template.get("parameters").map_or(&[][..], YamlNode::items);
     let values = parameters.iter().filter_map(|parameter| {
-        let value = parameter.get("value").and_then(Node::spelt).filter(|value| !value.is_empty())?;
+        let value = parameter.get("value").and_then(YamlNode::spelt).filter(|value| !value.is_empty())?;
         Some((parameter.text_of("name"), value))
     });
-    Filler { values: values.collect(), added: 0 }.fill(&mut objects)?;
+    ParameterExpander { values: values.collect(), added: 0 }.fill(&mut objects)?;
     Ok(objects.into_items())
 }
 
-struct Filler<'a> {
+struct ParameterExpander<'a> {
     values: HashMap<&'a str, String>,
     added: usize,
 }
 
-impl Filler<'_> {
-    fn fill(&mut self, node: &mut Node) -> Result<(), Fault> {
+impl ParameterExpander<'_> {
+    fn fill(&mut self, node: &mut YamlNode) -> Result<(), Fault> {
         match &mut node.data {
             Data::List(items) => items.iter_mut().try_for_each(|item| self.fill(item)),
             Data::Map(entries) => entries.iter_mut().try_for_each(|(_, entry)| self.fill(entry)),
@@ -73,7 +73,7 @@ impl Filler<'_> {
 
 fn from_json(json: serde_json::Value, line: u32) -> Data {
     use serde_json::Value;
-    let node = |json| Node { line, data: from_json(json, line) };
+    let node = |json| YamlNode { line, data: from_json(json, line) };
     match json {
         Value::Null => Data::Null,
         Value::Bool(flag) => Data::Bool(flag),

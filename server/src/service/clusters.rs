@@ -90,8 +90,8 @@ impl Clusters {
         query.merge(&self.iter().map(|service| service.fleet(&through_page)).collect::<Vec<_>>())
     }
 
-    pub fn attend(&self, listing: &Listing) {
-        self.iter().for_each(|service| service.attend(listing));
+    pub fn mark_viewed(&self, listing: &Listing) {
+        self.iter().for_each(|service| service.mark_viewed(listing));
     }
 
     pub fn namespaces(&self) -> Vec<String> {

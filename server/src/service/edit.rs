@@ -24,13 +24,13 @@ use crate::cluster::{ClusterError, Patched};
 const ATTEMPTS: u32 = 4;
 const MAX_CHANGES: usize = 200;
 /// How long an applied edit waits to come back through the watch, so that the next page shows it.
-const ECHO_PATIENCE: Duration = Duration::from_secs(2);
+const WATCH_ECHO_TIMEOUT: Duration = Duration::from_secs(2);
 /// A write whose reply was lost may still be on its way, and the connection may need a moment to come back.
-const LOOKS: u32 = 4;
-const BETWEEN_LOOKS: Duration = Duration::from_secs(1);
+const READ_BACK_ATTEMPTS: u32 = 4;
+const READ_BACK_INTERVAL: Duration = Duration::from_secs(1);
 
 /// An edit outlives a caller who hangs up, so connections do not bound their number.
-static AT_ONCE: Semaphore = Semaphore::const_new(256);
+static CONCURRENT_EDITS: Semaphore = Semaphore::const_new(256);
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Intent {
@@ -81,7 +81,7 @@ impl Service {
             return Err(ServiceError::invalid(format!("An edit may hold at most {MAX_CHANGES} changes.")));
         }
         let service = self.clone();
-        let turn = AT_ONCE.acquire().await;
+        let turn = CONCURRENT_EDITS.acquire().await;
         let task = super::edit_tasks::spawn(self.name(), async move {
             let _held = (turn, lock);
             for _ in 0..ATTEMPTS {
@@ -141,7 +141,7 @@ impl Service {
             Ok(patched) => patched.object,
             Err(error) if is_failed_guard(&error) => return Ok(None),
             Err(error @ (ClusterError::NoAnswer(_) | ClusterError::Refused { code: 500.., .. })) => {
-                let found = self.find_out(&workload, &review, &bookkeeping, &error).await?;
+                let found = self.read_back(&workload, &review, &bookkeeping, &error).await?;
                 review
                     .warnings
                     .push("The cluster's reply was lost, but a fresh read shows the change in place.".to_owned());
@@ -173,7 +173,7 @@ impl Service {
         // A script that reads only the warnings must hear of it too.
         review.warnings.extend(review.unfinished.as_ref().map(|it| format!("{}\n{}", it.message, it.command)));
         self.store
-            .wait_until(ECHO_PATIENCE, |index| index.workload(key).is_none_or(|it| it.generation >= generation))
+            .wait_until(WATCH_ECHO_TIMEOUT, |index| index.workload(key).is_none_or(|it| it.generation >= generation))
             .await;
         Ok(Some(Outcome { review, held_back: None, receipt: Some(receipt) }))
     }
@@ -266,7 +266,7 @@ impl Service {
     }
 
     /// After a write with no clear answer, looks at what is stored rather than sending it again.
-    async fn find_out(
+    async fn read_back(
         &self,
         before: &Workload,
         review: &Review,
@@ -274,13 +274,13 @@ impl Service {
         error: &ClusterError,
     ) -> Result<Value, ServiceError> {
         let (began, mut is_known) = (Instant::now(), false);
-        for look in 0..LOOKS {
-            sleep_until(began + BETWEEN_LOOKS * look).await;
+        for attempt in 0..READ_BACK_ATTEMPTS {
+            sleep_until(began + READ_BACK_INTERVAL * attempt).await;
             is_known = match self.cluster.get(&before.source()).await {
                 Ok(object) if holds(&object, before, review) => return Ok(object),
                 read => read.is_ok(),
             };
-            if began.elapsed() > BETWEEN_LOOKS * LOOKS {
+            if began.elapsed() > READ_BACK_INTERVAL * READ_BACK_ATTEMPTS {
                 break;
             }
         }

@@ -8,7 +8,7 @@ use health::{Change, Evidence, Key, Kind, assess, redact};
 use super::{Service, ServiceError};
 use crate::index::Index;
 
-const COUNTERS_PATIENCE: Duration = Duration::from_secs(4);
+const COUNTERS_TIMEOUT: Duration = Duration::from_secs(4);
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Explanation {
@@ -25,7 +25,7 @@ impl Service {
         let fits = |its_kind: Kind, its_name: &str| its_name == name && kind.is_none_or(|kind| kind == its_kind);
         let owns = |evidence: Evidence<'_>| {
             evidence.pods().iter().any(|it| fits(Kind::Pod, &it.pod.name))
-                || evidence.makers.iter().any(|it| fits(it.key.kind, &it.key.name))
+                || evidence.pod_owners.iter().any(|it| fits(it.key.kind, &it.key.name))
         };
         self.store.read(|index| {
             let keys = || index.rows().map(|row| &row.key).filter(|key| self.evidence(index, key).is_some());
@@ -39,11 +39,11 @@ impl Service {
     }
 
     pub async fn explain(&self, key: &Key) -> Result<Explanation, ServiceError> {
-        self.store.attention().pay([key]);
+        self.store.viewed().mark([key]);
         let tried = |index: &Index| {
             index.counters.read || index.counters.note.is_some() || index.probed_nodes_of(key).is_empty()
         };
-        self.store.wait_until(COUNTERS_PATIENCE, tried).await;
+        self.store.wait_until(COUNTERS_TIMEOUT, tried).await;
         let status = self.status();
         let now = self.assessed_at();
         let (detail, diagnoses) = self.with_evidence(key, |evidence| {

@@ -12,13 +12,13 @@ use health::view::review::{Proposal, Remedy};
 use health::{Change, Field, Key, Workload, deploy, edit, redact, rules};
 use serde_json::{Value, json};
 
-use super::kustomize::{self, Aim};
+use super::kustomize::{self, TargetMatch};
 use super::text::Described;
 use super::{Service, ServiceError};
 
 /// Each workload costs the API server one read.
-const MOST_WORKLOADS: u32 = 5_000;
-const READS_AT_ONCE: usize = 8;
+const MAX_WORKLOADS: u32 = 5_000;
+const MAX_CONCURRENT_READS: usize = 8;
 
 /// An edit as it would be sent, with no dry run.
 pub(super) struct Planned {
@@ -114,9 +114,9 @@ impl Service {
         if !self.status().is_synced() {
             return Err(ServiceError::Unavailable("The cluster has not been read yet.".to_owned()));
         }
-        let listing = self.fleet(&Query { offset: 0, limit: MOST_WORKLOADS, ..query.clone() });
-        if listing.total > MOST_WORKLOADS {
-            let message = format!("{} workloads match. Narrow the filter to {MOST_WORKLOADS}.", listing.total);
+        let listing = self.fleet(&Query { offset: 0, limit: MAX_WORKLOADS, ..query.clone() });
+        if listing.total > MAX_WORKLOADS {
+            let message = format!("{} workloads match. Narrow the filter to {MAX_WORKLOADS}.", listing.total);
             return Err(ServiceError::invalid(message));
         }
         let mut keys: Vec<Key> = listing.items.iter().map(|row| row.key.clone()).collect();
@@ -128,11 +128,15 @@ impl Service {
             *namesakes.entry((row.key.kind, row.key.name.clone())).or_default() += 1;
         }
         let entries = stream::iter(keys).map(|key| {
-            let aim = if namesakes.get(&(key.kind, key.name.clone())) > Some(&1) { Aim::Exact } else { Aim::Loose };
-            async move { (self.fix_entry(&key, rule.name, aim).await, key) }
+            let target_match = if namesakes.get(&(key.kind, key.name.clone())) > Some(&1) {
+                TargetMatch::Exact
+            } else {
+                TargetMatch::Loose
+            };
+            async move { (self.fix_entry(&key, rule.name, target_match).await, key) }
         });
         let (mut patches, mut left_out) = (String::new(), String::new());
-        for (entry, key) in entries.buffered(READS_AT_ONCE).collect::<Vec<_>>().await {
+        for (entry, key) in entries.buffered(MAX_CONCURRENT_READS).collect::<Vec<_>>().await {
             let name = format!("{}/{}/{}", key.namespace, key.kind.slug(), key.name);
             match entry {
                 Ok(entry) => patches += &format!("# {name}\n{entry}"),
@@ -151,7 +155,7 @@ impl Service {
         Ok(format!("{}{notes}{left_out}{}patches:{list}\n{patches}", comment(&title), kustomize::COMPONENT))
     }
 
-    async fn fix_entry(&self, key: &Key, rule: &str, aim: Aim) -> Result<String, ServiceError> {
+    async fn fix_entry(&self, key: &Key, rule: &str, target_match: TargetMatch) -> Result<String, ServiceError> {
         let findings = self.assessment(key)?.findings.findings;
         let fixes = findings.into_iter().filter(|finding| finding.rule == rule).filter_map(|finding| finding.fix);
         let changes = deploy::combine(fixes.flat_map(|fix| fix.changes));
@@ -165,7 +169,7 @@ impl Service {
         if has_credential && !self.access(key).await.sees_credentials() {
             return Err(ServiceError::invalid("Its fix holds a credential that you may not see."));
         }
-        Ok(kustomize::entries(&planned.object, &export, aim))
+        Ok(kustomize::entries(&planned.object, &export, target_match))
     }
 
     /// An error holds nothing that is stored.

@@ -9,13 +9,13 @@ use super::Service;
 use crate::cluster::{Lookup, Pick};
 
 /// A review does not wait longer than this, and then says "may be".
-const PATIENCE: Duration = Duration::from_secs(4);
+const LOOKUP_TIMEOUT: Duration = Duration::from_secs(4);
 const ARGO_CD_NAMESPACE: &str = "argocd";
 
 impl Service {
     pub(super) async fn management(&self, object: &Value, patch: &[Value]) -> Option<Management> {
         let claim = Claim::of(object)?;
-        let driver = tokio::time::timeout(PATIENCE, self.driver(&claim)).await.ok().flatten();
+        let driver = tokio::time::timeout(LOOKUP_TIMEOUT, self.driver(&claim)).await.ok().flatten();
         Some(gitops::judge(&claim, driver.as_ref(), object, patch))
     }
 

@@ -18,22 +18,22 @@ pub const COMPONENT: &str = "apiVersion: kustomize.config.k8s.io/v1alpha1\nkind:
 
 /// Which manifests a patch is aimed at.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Aim {
+pub enum TargetMatch {
     /// In any namespace: most manifests have none, or a placeholder, until their deployer sets it.
     Loose,
     Exact,
 }
 
 /// The entries of `patches` for one object.
-pub fn entries(object: &Value, export: &Export, aim: Aim) -> String {
+pub fn entries(object: &Value, export: &Export, target_match: TargetMatch) -> String {
     let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
     let api_version = text(&object["apiVersion"]);
     let kind = text(&object["kind"]);
     let name = text(&object["metadata"]["name"]);
     let group = api_version.split_once('/').map(|(group, _)| format!("group: {group}, ")).unwrap_or_default();
-    let scope = match aim {
-        Aim::Loose => String::new(),
-        Aim::Exact => format!(", namespace: \"{}\"", text(&object["metadata"]["namespace"])),
+    let scope = match target_match {
+        TargetMatch::Loose => String::new(),
+        TargetMatch::Exact => format!(", namespace: \"{}\"", text(&object["metadata"]["namespace"])),
     };
     // The name in a target is a regular expression.
     let target = format!("{group}kind: {kind}, name: \"{}\"", name.replace('.', "[.]"));

@@ -5,7 +5,7 @@ use health::trial::{Outcome, TrialRequest};
 use health::{Change, Field};
 use tokio::time::timeout;
 
-use super::trial::REVIEW_PATIENCE;
+use super::trial::REVIEW_TRIAL_TIMEOUT;
 use super::{Permit, Service};
 
 const RULE: &str = "operator-without-startup";
@@ -18,7 +18,7 @@ impl Service {
         let changes = operator::on_startz(changes);
         let Change { container, field, to, .. } = changes.iter().find(|it| it.field == Field::StartupProbe)?.clone();
         let request = TrialRequest { container: container?, field, probe: Some(to), pod: None };
-        let trial = timeout(REVIEW_PATIENCE, self.try_probe(&permit.key, &request)).await.ok()?.ok()?;
+        let trial = timeout(REVIEW_TRIAL_TIMEOUT, self.try_probe(&permit.key, &request)).await.ok()?.ok()?;
         // A redirect passes too, and a server that sends every unknown path to its front page would count.
         (trial.result == Outcome::Passed && trial.status == Some(200) && trial.redirects.is_empty()).then(|| {
             (changes, format!("This operator serves /startz on {}, so the startup probe asks that.", trial.pod))

@@ -36,7 +36,7 @@ impl Service {
         let required = self.store.read(|index| index.required().to_vec());
         let mut status = self.status();
         if let Some(namespace) = &query.namespace {
-            self.store.read(|index| index.keep_gaps_to(namespace, self.limited_sight(), &mut status));
+            self.store.read(|index| index.keep_gaps_to(namespace, self.limited_visibility(), &mut status));
         }
         let mut report = Report::of_cluster(&status, self.now(), filters(query), &required);
         if let Some(namespace) = &query.namespace {
@@ -44,7 +44,7 @@ impl Service {
         }
         // It does not say whether anything is left out, since that too would tell of what is hidden.
         let message = "Only what your own rights in the cluster let you list is included.".to_owned();
-        report.unread.extend(self.limited_sight().map(|_| Unread { message, ..Unread::default() }));
+        report.unread.extend(self.limited_visibility().map(|_| Unread { message, ..Unread::default() }));
         report
     }
 }

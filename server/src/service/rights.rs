@@ -20,9 +20,9 @@ const RENEWAL_AGE: Duration = Duration::from_secs(14);
 const FAILURE_LIFETIME: Duration = Duration::from_secs(2);
 /// Enough for every kind in several thousand namespaces.
 const CAPACITY: usize = 50_000;
-const AT_ONCE: usize = 24;
+const MAX_CONCURRENT_REVIEWS: usize = 24;
 /// A page stops waiting when no answer has come for this long.
-const PATIENCE: Duration = Duration::from_secs(3);
+const REVIEW_TIMEOUT: Duration = Duration::from_secs(3);
 
 pub type Answer = Result<bool, ClusterError>;
 type Asking = Shared<BoxFuture<'static, Answer>>;
@@ -50,7 +50,7 @@ impl Known {
 
 impl Rights {
     pub fn new(cluster: Arc<dyn Cluster>) -> Arc<Self> {
-        Arc::new(Self { cluster, known: Mutex::default(), turns: Semaphore::new(AT_ONCE) })
+        Arc::new(Self { cluster, known: Mutex::default(), turns: Semaphore::new(MAX_CONCURRENT_REVIEWS) })
     }
 
     pub fn cluster(&self) -> Arc<dyn Cluster> {
@@ -97,7 +97,7 @@ impl Rights {
                 answers.push(recent.map(|(_, answer)| answer));
             }
         }
-        while let Ok(Some((place, answer))) = timeout(PATIENCE, awaited.next()).await {
+        while let Ok(Some((place, answer))) = timeout(REVIEW_TIMEOUT, awaited.next()).await {
             answers[place] = Some(answer);
         }
         answers.into_iter().map(|answer| answer.unwrap_or_else(|| Err(silence()))).collect()

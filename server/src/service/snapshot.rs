@@ -16,11 +16,11 @@ use tokio::sync::Semaphore;
 use super::report::filters;
 use super::{Service, ServiceError};
 use crate::cluster::{ClusterError, Permission};
-use crate::index::{Feed, Index, Resource};
+use crate::index::{Index, Resource, WatchTarget};
 use crate::manifest::snapshot::{self, HISTORY, Header, Trimmer};
 
 /// Each holds a page of whole objects.
-static AT_ONCE: Semaphore = Semaphore::const_new(8);
+static CONCURRENT_SNAPSHOTS: Semaphore = Semaphore::const_new(8);
 
 struct Writer {
     out: Sender<String>,
@@ -71,10 +71,10 @@ impl Service {
     }
 
     /// Waits for the first reading of the kubelets' counters, or for the reason why there is none.
-    pub async fn await_counters(&self, patience: Duration) {
+    pub async fn await_counters(&self, max_wait: Duration) {
         let tried =
             |index: &Index| index.counters.read || index.counters.note.is_some() || index.rows().next().is_none();
-        self.store.wait_until(patience, tried).await;
+        self.store.wait_until(max_wait, tried).await;
     }
 
     fn snapshot_scope(&self, query: &Query) -> Scope {
@@ -90,21 +90,21 @@ impl Service {
     }
 
     async fn write_snapshot(&self, mut writer: Writer) {
-        let _turn = AT_ONCE.acquire().await;
+        let _turn = CONCURRENT_SNAPSHOTS.acquire().await;
         _ = writer.out.send(snapshot::opening()).await;
-        let mut feeds = self.feeds_in_reach().await;
+        let mut watches = self.listable_targets().await;
         let query = writer.scope.query.clone();
         if let Some(namespace) = &query.namespace {
-            feeds.retain(|feed| feed.includes(namespace));
-            feeds.iter_mut().for_each(|feed| feed.namespace = Some(namespace.clone()));
+            watches.retain(|target| target.includes(namespace));
+            watches.iter_mut().for_each(|target| target.namespace = Some(namespace.clone()));
         }
         // Pods change most, so they are read nearest to the time that is saved.
-        feeds.sort_by_key(|feed| feed.resource == Resource::POD);
+        watches.sort_by_key(|target| target.resource == Resource::POD);
         let (mut lists, mut failures) = (Vec::new(), Vec::new());
-        for feed in feeds {
-            match self.write_list(&feed, &mut writer).await {
-                Ok(()) => lists.push(feed.into()),
-                Err(error) => failures.push(format!("Not all {} could be saved: {error}", feed.resource.label())),
+        for target in watches {
+            match self.write_list(&target, &mut writer).await {
+                Ok(()) => lists.push(target.into()),
+                Err(error) => failures.push(format!("Not all {} could be saved: {error}", target.resource.label())),
             }
         }
         let status = self.status();
@@ -124,30 +124,33 @@ impl Service {
         _ = writer.out.send(header.closing()).await;
     }
 
-    async fn feeds_in_reach(&self) -> Vec<Feed> {
-        let listed = self.store.read(|index| index.feeds.listed());
-        let Some(sight) = self.limited_sight() else { return listed };
-        let (mut feeds, rest): (Vec<_>, Vec<_>) = listed.into_iter().partition(|it| sight.everywhere.has(it.resource));
-        let pairs = || rest.iter().flat_map(|feed| sight.namespaces.keys().map(move |name| (feed, name)));
-        let pairs = || pairs().filter(|(feed, name)| feed.includes(name));
-        let questions = pairs().map(|(feed, name)| Permission::list(feed.resource, name)).collect();
+    async fn listable_targets(&self) -> Vec<WatchTarget> {
+        let listed = self.store.read(|index| index.watches.listed());
+        let Some(visibility) = self.limited_visibility() else { return listed };
+        let (mut watches, rest): (Vec<_>, Vec<_>) =
+            listed.into_iter().partition(|it| visibility.everywhere.has(it.resource));
+        let pairs = || rest.iter().flat_map(|target| visibility.namespaces.keys().map(move |name| (target, name)));
+        let pairs = || pairs().filter(|(target, name)| target.includes(name));
+        let questions = pairs().map(|(target, name)| Permission::list(target.resource, name)).collect();
         let answers = self.rights.recent(questions, true).await;
         // After a failed review the list is tried, and is either checked then or reported as not saved.
         let kept = pairs().zip(answers).filter(|(_, answer)| *answer != Ok(false));
-        feeds.extend(kept.map(|((feed, name), _)| Feed { resource: feed.resource, namespace: Some(name.clone()) }));
-        feeds
+        watches.extend(
+            kept.map(|((target, name), _)| WatchTarget { resource: target.resource, namespace: Some(name.clone()) }),
+        );
+        watches
     }
 
-    async fn write_list(&self, feed: &Feed, writer: &mut Writer) -> Result<(), ClusterError> {
+    async fn write_list(&self, target: &WatchTarget, writer: &mut Writer) -> Result<(), ClusterError> {
         // Each event is saved after the object that it is about.
-        let mut next = (feed.resource != Resource::Event).then(String::new);
+        let mut next = (target.resource != Resource::Event).then(String::new);
         while let Some(from) = next {
-            let page = self.cluster.list(feed, &from).await?;
+            let page = self.cluster.list(target, &from).await?;
             let mut text = String::new();
-            for object in page.items.iter().filter(|object| writer.scope.includes(feed.resource, object)) {
+            for object in page.items.iter().filter(|object| writer.scope.includes(target.resource, object)) {
                 let trimmed = writer.trimmer.trim(object);
                 let namespace = object["metadata"]["namespace"].as_str().unwrap_or_default();
-                let mut items = self.store.read(|index| with_memory(index, feed.resource, object, trimmed));
+                let mut items = self.store.read(|index| with_memory(index, target.resource, object, trimmed));
                 if !self.may_list(Resource::Event, namespace) {
                     items.truncate(1);
                 }

@@ -9,15 +9,15 @@ use health::{Change, Workload, redact};
 use serde_json::{Value, json};
 use similar::TextDiff;
 
-use super::kustomize::{self, Aim};
+use super::kustomize::{self, TargetMatch};
 
 /// Enough to show a setting whole.
 const CONTEXT_LINES: usize = 40;
 /// After this the diff is still right, but may not be the shortest.
-const DIFF_PATIENCE: Duration = Duration::from_millis(500);
+const DIFF_TIMEOUT: Duration = Duration::from_millis(500);
 
 /// Hides the credentials in a setting, or leaves them.
-type Shown = fn(&Value) -> Value;
+type Redactor = fn(&Value) -> Value;
 
 pub struct Described<'a> {
     pub object: &'a Value,
@@ -39,12 +39,12 @@ impl Described<'_> {
         Ok((self.text(cluster_flags, Value::clone)?, self.text(cluster_flags, redact::setting)?))
     }
 
-    pub fn commands(&self, cluster_flags: &[String], shown: Shown) -> Vec<String> {
+    pub fn commands(&self, cluster_flags: &[String], shown: Redactor) -> Vec<String> {
         let kubectl = Kubectl { cluster_flags, object: &self.workload.source() };
         self.pending.map(|(patch, bookkeeping)| kubectl.edit(patch, bookkeeping, shown)).unwrap_or_default()
     }
 
-    pub fn export(&self, shown: Shown) -> Result<Export, Refusal> {
+    pub fn export(&self, shown: Redactor) -> Result<Export, Refusal> {
         let mut export = Export::default();
         for change in self.changes {
             let asked = self.asked.iter().find(|asked| asked.is_same_setting(change)).unwrap_or(change);
@@ -56,7 +56,7 @@ impl Described<'_> {
         Ok(export)
     }
 
-    fn text(&self, cluster_flags: &[String], shown: Shown) -> Result<ReviewText, Refusal> {
+    fn text(&self, cluster_flags: &[String], shown: Redactor) -> Result<ReviewText, Refusal> {
         let rename = self.pending.and(self.workload.origin.as_ref()).and_then(|origin| origin.rename.as_ref());
         let renamed =
             rename.map(|it| lines("revision", &format!("name: {}\n", it.from), &format!("name: {}\n", it.to)));
@@ -66,7 +66,7 @@ impl Described<'_> {
         Ok(ReviewText {
             diff: diffs.chain(renamed).collect(),
             command: self.commands(cluster_flags, shown).join(" &&\n"),
-            kustomize: format!("patches:\n{}", kustomize::entries(self.object, &export, Aim::Loose)),
+            kustomize: format!("patches:\n{}", kustomize::entries(self.object, &export, TargetMatch::Loose)),
             snippet: kustomize::yaml(&export.snippet(self.object)),
         })
     }
@@ -83,6 +83,6 @@ fn diff(change: &Change) -> String {
 }
 
 fn lines(place: &str, before: &str, after: &str) -> String {
-    let lines = TextDiff::configure().timeout(DIFF_PATIENCE).diff_lines(before, after);
+    let lines = TextDiff::configure().timeout(DIFF_TIMEOUT).diff_lines(before, after);
     lines.unified_diff().context_radius(CONTEXT_LINES).header(place, place).to_string()
 }

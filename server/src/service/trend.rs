@@ -13,7 +13,7 @@ use tokio::sync::Semaphore;
 use tokio::time::timeout;
 
 use self::cache::Cache;
-pub use self::cache::Kept;
+pub use self::cache::Cached;
 use super::{Service, ServiceError};
 use crate::cluster::Permission;
 use crate::index::Resource;
@@ -23,7 +23,7 @@ use crate::prometheus::{Prometheus, PrometheusError};
 pub const TREND_DEADLINE: Duration = Duration::from_secs(20);
 const REVISIONS_DEADLINE: Duration = Duration::from_secs(5);
 /// Each is four queries, and Prometheus runs 20 at a time for all its users.
-const AT_ONCE: usize = 3;
+const MAX_CONCURRENT_LOADS: usize = 3;
 
 pub struct Trends {
     prometheus: Arc<Prometheus>,
@@ -41,17 +41,18 @@ struct Request {
 
 impl Service {
     pub fn with_prometheus(self, prometheus: Option<Arc<Prometheus>>) -> Self {
-        let trends = |prometheus| Trends { prometheus, cache: Cache::default(), turns: Semaphore::new(AT_ONCE) };
+        let trends =
+            |prometheus| Trends { prometheus, cache: Cache::default(), turns: Semaphore::new(MAX_CONCURRENT_LOADS) };
         Self { trends: prometheus.map(trends).map(Arc::new), ..self }
     }
 
-    /// `None` without a Prometheus. With nothing recent at hand, it waits for at most `patience` and the load goes on.
+    /// `None` without a Prometheus. With nothing recent at hand, it waits for at most `max_wait` and the load goes on.
     pub async fn trend(
         &self,
         key: &Key,
         range: Range,
-        patience: Duration,
-    ) -> Result<Option<Kept<Trend>>, ServiceError> {
+        max_wait: Duration,
+    ) -> Result<Option<Cached<Trend>>, ServiceError> {
         let knows_pods = self.with_evidence(key, |evidence| evidence.pods.is_some())?;
         let forbidden =
             || ServiceError::Forbidden(format!("History is of pods, and you may not list those of {}.", key.namespace));
@@ -75,8 +76,8 @@ impl Service {
             }
         };
         let (store, row) = (self.store.clone(), key.clone());
-        let done = move || store.update(|index| index.revisit(row));
-        Ok(Some(trends.cache.get(&request, lifetime(range), patience, load, done).await))
+        let done = move || store.update(|index| index.mark_changed(row));
+        Ok(Some(trends.cache.get(&request, lifetime(range), max_wait, load, done).await))
     }
 
     async fn reads_revisions(&self, key: &Key) -> bool {

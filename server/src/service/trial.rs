@@ -17,7 +17,7 @@ use super::{Service, ServiceError};
 use crate::clock::now;
 
 /// A review waits no longer for its trials. It is enough to see a probe with the default timeout run out of time.
-pub(super) const REVIEW_PATIENCE: Duration = Duration::from_millis(2_500);
+pub(super) const REVIEW_TRIAL_TIMEOUT: Duration = Duration::from_millis(2_500);
 const REVIEW_TRIALS: usize = 6;
 
 impl Service {
@@ -53,7 +53,7 @@ impl Service {
         let trials = changes.iter().filter(|change| is_worth_trying(change)).take(REVIEW_TRIALS).map(|change| async {
             let (container, probe) = (change.container.clone()?, Some(change.to.clone()));
             let run = self.prepare_run(key, &TrialRequest { container, field: change.field, probe, pod: None }).ok()?;
-            let (trial, excused) = timeout(REVIEW_PATIENCE, run.finish()).await.ok()?.ok()?;
+            let (trial, excused) = timeout(REVIEW_TRIAL_TIMEOUT, run.finish()).await.ok()?.ok()?;
             let verb = match trial.result {
                 Outcome::Failed if !excused => "fails",
                 Outcome::Errored => "cannot run",

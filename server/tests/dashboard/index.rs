@@ -1,5 +1,5 @@
 use health::{Health, Kind};
-use probescope::index::{FeedState, Index, Resource};
+use probescope::index::{Index, Resource, WatchState};
 use serde_json::json;
 
 use crate::objects::*;
@@ -57,10 +57,10 @@ fn a_new_list_removes_what_was_deleted_while_nobody_watched() {
     let mut index = synced();
     let [kept, gone] = ["kept", "gone"].map(|name| workload(Kind::Deployment, name, None, &tcp(80)));
     deliver(&mut index, [&kept, &gone, &pod("kept", "h", &tcp(80), true)]);
-    let listing = index.begin_listing();
+    let listing = index.begin_list();
     deliver(&mut index, [&kept]);
     assert_eq!(rows(&index).len(), 2, "nothing goes before the list is whole");
-    index.end_listing(&feed(kept.0), listing, None);
+    index.end_list(&target(kept.0), listing, None);
     deliver(&mut index, []);
     assert_eq!(rows(&index), [row("kept", Health::Healthy)]);
 }
@@ -69,7 +69,7 @@ fn a_new_list_removes_what_was_deleted_while_nobody_watched() {
 fn health_is_unknown_once_pods_are_forbidden() {
     let mut index = synced();
     deliver(&mut index, &[workload(Kind::Deployment, "cart", None, &tcp(80)), pod("cart", "h", &tcp(80), true)]);
-    index.set_feed(&feed(Resource::POD), FeedState::Forbidden);
+    index.set_watch_state(&target(Resource::POD), WatchState::Forbidden);
     deliver(&mut index, []);
     assert_eq!(rows(&index), [row("cart", Health::Unknown)]);
     assert_eq!(index.status().gaps[0].message, "You may not list pods, so health and probe states are unknown.");
@@ -93,8 +93,8 @@ fn a_flood_of_events_keeps_only_the_newest_of_a_pod() {
     let mut index = synced();
     deliver(&mut index, &[workload(Kind::Deployment, "cart", None, &tcp(80)), pod("cart", "h", &tcp(80), false)]);
     let own = (0..100).map(|number| failure("cart-h-x", number, "no"));
-    let strangers = (0..1_000).map(|number| failure(&format!("gone-{number}"), 200 + number, "no"));
-    deliver(&mut index, &own.chain(strangers).collect::<Vec<_>>());
+    let orphans = (0..1_000).map(|number| failure(&format!("gone-{number}"), 200 + number, "no"));
+    deliver(&mut index, &own.chain(orphans).collect::<Vec<_>>());
     let evidence = index.evidence(&key(Kind::Deployment, "cart")).unwrap();
     let events = evidence.pods()[0].events;
     assert_eq!((events.len(), events[31].name.as_str()), (32, "cart-h-x.99"));
@@ -115,12 +115,12 @@ fn a_row_is_assessed_again_when_a_deadline_passes() {
 #[test]
 fn a_lost_cluster_is_stale_until_every_watch_has_reopened() {
     let mut index = synced();
-    index.feeds.heard(NOW);
-    index.feeds.lose("connection refused".to_owned());
-    index.feeds.heard(NOW + 60);
+    index.watches.heard(NOW);
+    index.watches.lose("connection refused".to_owned());
+    index.watches.heard(NOW + 60);
     deliver(&mut index, []);
     assert_eq!(index.status().outage.unwrap().data_from, Some(NOW));
-    probescope::index::Feed::all(&[]).iter().for_each(|feed| index.set_feed(feed, FeedState::Live));
+    probescope::index::WatchTarget::all(&[]).iter().for_each(|target| index.set_watch_state(target, WatchState::Live));
     deliver(&mut index, []);
     assert_eq!(index.status().outage, None);
 }
@@ -132,7 +132,7 @@ fn stale_data_is_assessed_as_of_the_last_contact() {
     starting["status"]["conditions"][0]["lastTransitionTime"] = json!(NOW);
     starting["status"]["containerStatuses"][0]["state"]["running"]["startedAt"] = json!(NOW);
     let mut index = synced();
-    index.feeds.heard(NOW);
+    index.watches.heard(NOW);
     deliver(&mut index, &[workload(Kind::Deployment, "cart", None, &tcp(80)), (resource, starting)]);
     let at = |index: &mut Index, seconds: i64| {
         while index.settle(NOW + seconds) {}
@@ -141,13 +141,13 @@ fn stale_data_is_assessed_as_of_the_last_contact() {
     assert_eq!(at(&mut index, 1), [row("cart", Health::Starting)]);
     assert_eq!(at(&mut index, 900), [row("cart", Health::Failing)], "the outage has not been noticed yet");
 
-    index.feeds.lose("no route".to_owned());
+    index.watches.lose("no route".to_owned());
     assert_eq!(at(&mut index, 901), [row("cart", Health::Starting)]);
     assert_eq!(at(&mut index, 5_000), [row("cart", Health::Starting)]);
 
-    index.feeds.heard(NOW + 5_001);
-    for feed in probescope::index::Feed::all(&[]) {
-        index.set_feed(&feed, FeedState::Live);
+    index.watches.heard(NOW + 5_001);
+    for target in probescope::index::WatchTarget::all(&[]) {
+        index.set_watch_state(&target, WatchState::Live);
     }
     assert_eq!(at(&mut index, 5_001), [row("cart", Health::Failing)]);
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use health::history::counters::{self, Reading};
 use health::view::fleet::Query;
 use health::{Health, Kind, Time};
-use probescope::index::{Arrival, Feed, FeedState, Index, Resource};
+use probescope::index::{Index, Resource, SlimObject, WatchState, WatchTarget};
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
@@ -18,14 +18,14 @@ fn health(index: &Index) -> Vec<Health> {
 
 /// `shop/cart` has a ready pod, and the list of pods has got past `shop` but not past `tools`.
 fn half_listed() -> Index {
-    let mut index = Index::new("test", false, &Feed::all(&[]));
+    let mut index = Index::new("test", false, &WatchTarget::all(&[]));
     let cart = workload(Kind::Deployment, "cart", None, &tcp(80));
     let mut elsewhere = cart.clone();
     elsewhere.1["metadata"]["namespace"] = "tools".into();
-    let listing = index.begin_listing();
+    let listing = index.begin_list();
     deliver(&mut index, &[cart, elsewhere, pod("cart", "h", &tcp(80), true)]);
     assert_eq!(health(&index), [Health::Unknown, Health::Unknown]);
-    index.end_namespace(&feed(Resource::POD), listing, "shop");
+    index.end_namespace(&target(Resource::POD), listing, "shop");
     deliver(&mut index, []);
     index
 }
@@ -35,7 +35,7 @@ fn a_namespace_has_its_health_as_soon_as_the_list_of_pods_has_passed_it() {
     let mut index = half_listed();
     assert_eq!(health(&index), [Health::Healthy, Health::Unknown]);
     assert!(index.status().loading.iter().any(|it| it.resource == "pods"));
-    index.set_feed(&feed(Resource::POD), FeedState::Forbidden);
+    index.set_watch_state(&target(Resource::POD), WatchState::Forbidden);
     deliver(&mut index, []);
     assert_eq!(health(&index), [Health::Unknown, Health::Unknown]);
 }
@@ -46,9 +46,9 @@ fn a_list_that_changes_nothing_keeps_every_object_and_assesses_no_row() {
     let objects = [workload(Kind::Deployment, "cart", None, &tcp(80)), pod("cart", "h", &tcp(80), true)];
     deliver(&mut index, &objects);
     for (resource, object) in &objects {
-        let listing = index.begin_listing();
-        index.apply(Arrival::read(*resource, &object.to_string()), NOW);
-        index.end_listing(&feed(*resource), listing, None);
+        let listing = index.begin_list();
+        index.apply(SlimObject::read(*resource, &object.to_string()), NOW);
+        index.end_list(&target(*resource), listing, None);
     }
     assert!(!index.settle(NOW));
     assert_eq!(index.evidence(&key(Kind::Deployment, "cart")).unwrap().pods().len(), 1);

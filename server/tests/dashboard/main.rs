@@ -10,5 +10,5 @@ mod owners;
 mod packing;
 mod pages;
 mod readiness;
-mod sight;
+mod visibility;
 mod wording;

@@ -1,7 +1,7 @@
 //! Objects as the API server sends them, all in the namespace `shop`.
 
 use health::{Key, Kind, Time};
-use probescope::index::{Arrival, Feed, FeedState, Index, Resource};
+use probescope::index::{Index, Resource, SlimObject, WatchState, WatchTarget};
 use serde_json::{Value, json};
 
 pub const NOW: Time = Time(1_800_001_000);
@@ -34,8 +34,8 @@ pub fn workload(kind: Kind, name: &str, owner: Option<(Kind, &str)>, probe: &Val
 
 /// A pod of the ReplicaSet `<deployment>-<hash>`.
 pub fn pod(deployment: &str, hash: &str, probe: &Value, ready: bool) -> Object {
-    let maker = format!("{deployment}-{hash}");
-    let mut metadata = metadata(&format!("{maker}-x"), Some((Kind::ReplicaSet, &maker)));
+    let pod_owner = format!("{deployment}-{hash}");
+    let mut metadata = metadata(&format!("{pod_owner}-x"), Some((Kind::ReplicaSet, &pod_owner)));
     metadata["labels"] = json!({"pod-template-hash": hash});
     let status = json!({
         "phase": "Running",
@@ -55,25 +55,25 @@ pub fn failure(pod: &str, number: i64, output: &str) -> Object {
     (Resource::Event, event)
 }
 
-pub fn feed(resource: Resource) -> Feed {
-    Feed { resource, namespace: None }
+pub fn target(resource: Resource) -> WatchTarget {
+    WatchTarget { resource, namespace: None }
 }
 
 /// An index whose first sync found nothing.
 pub fn synced() -> Index {
-    let feeds = Feed::all(&[]);
-    let mut index = Index::new("test", false, &feeds);
-    for feed in &feeds {
-        let listing = index.begin_listing();
-        index.end_listing(feed, listing, None);
-        index.set_feed(feed, FeedState::Live);
+    let watches = WatchTarget::all(&[]);
+    let mut index = Index::new("test", false, &watches);
+    for target in &watches {
+        let listing = index.begin_list();
+        index.end_list(target, listing, None);
+        index.set_watch_state(target, WatchState::Live);
     }
     index
 }
 
 pub fn deliver<'a>(index: &mut Index, objects: impl IntoIterator<Item = &'a Object>) {
     for (resource, object) in objects {
-        index.apply(Arrival::read(*resource, &object.to_string()), NOW);
+        index.apply(SlimObject::read(*resource, &object.to_string()), NOW);
     }
     while index.settle(NOW) {}
 }

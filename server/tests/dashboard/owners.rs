@@ -1,6 +1,6 @@
 use health::view::Summary;
 use health::{Key, Kind, Time};
-use probescope::index::{Arrival, Feed, Index, Resource};
+use probescope::index::{Index, Resource, SlimObject, WatchTarget};
 use serde_json::{Value, json};
 
 const OWNERS: &str = include_str!("../../../end2end/scenarios/owners.yaml");
@@ -34,19 +34,19 @@ fn objects() -> Vec<Object> {
 }
 
 fn empty() -> Index {
-    let feeds = Feed::all(&[]);
-    let mut index = Index::new("test", false, &feeds);
-    for feed in &feeds {
-        let listing = index.begin_listing();
-        index.end_listing(feed, listing, None);
+    let watches = WatchTarget::all(&[]);
+    let mut index = Index::new("test", false, &watches);
+    for target in &watches {
+        let listing = index.begin_list();
+        index.end_list(target, listing, None);
     }
     index
 }
 
 /// Settles after each object, so that a row which was not marked as changed stays wrong.
-fn feed(mut index: Index, objects: &[Object]) -> Index {
+fn target(mut index: Index, objects: &[Object]) -> Index {
     for (kind, object) in objects {
-        index.apply(Arrival::read(Resource::Workload(*kind), &object.to_string()), NOW);
+        index.apply(SlimObject::read(Resource::Workload(*kind), &object.to_string()), NOW);
         while index.settle(NOW) {}
     }
     index
@@ -66,7 +66,7 @@ fn shuffled(mut objects: Vec<Object>, mut seed: u64) -> Vec<Object> {
 
 #[test]
 fn each_owner_is_one_row_with_its_pods() {
-    let index = feed(empty(), &objects());
+    let index = target(empty(), &objects());
     let line = |row: &Summary| {
         let evidence = index.evidence(&row.key).unwrap();
         let pods: Vec<_> = evidence.pods().iter().filter(|it| !it.outdated).map(|it| it.pod.name.as_str()).collect();
@@ -93,9 +93,9 @@ fn each_owner_is_one_row_with_its_pods() {
 #[test]
 fn the_order_of_arrival_makes_no_difference() {
     let objects = objects();
-    let expected = rows(&feed(empty(), &objects));
+    let expected = rows(&target(empty(), &objects));
     for seed in 0..40 {
-        assert_eq!(rows(&feed(empty(), &shuffled(objects.clone(), seed))), expected, "seed {seed}");
+        assert_eq!(rows(&target(empty(), &shuffled(objects.clone(), seed))), expected, "seed {seed}");
     }
 }
 
@@ -103,11 +103,11 @@ fn the_order_of_arrival_makes_no_difference() {
 fn a_kind_that_goes_leaves_the_rows_that_there_would_have_been_without_it() {
     let objects = objects();
     for gone in Kind::CUSTOM {
-        let mut index = feed(empty(), &objects);
-        index.discovered(&Feed { resource: Resource::Workload(gone), namespace: None }, false);
+        let mut index = target(empty(), &objects);
+        index.discovered(&WatchTarget { resource: Resource::Workload(gone), namespace: None }, false);
         while index.settle(NOW) {}
         let others: Vec<Object> = objects.iter().filter(|(kind, _)| *kind != gone).cloned().collect();
-        assert_eq!(rows(&index), rows(&feed(empty(), &others)), "{gone:?}");
+        assert_eq!(rows(&index), rows(&target(empty(), &others)), "{gone:?}");
         assert!(index.status().gaps.is_empty());
     }
 }
@@ -120,7 +120,7 @@ fn during_an_upgrade_the_row_is_that_of_the_version_which_owns_the_deployment() 
     objects.push(next);
     let key = Key { namespace: "owners".into(), kind: Kind::Csv, name: "cache-operator-controller-manager".into() };
     for seed in 0..8 {
-        let mut index = feed(empty(), &shuffled(objects.clone(), seed));
+        let mut index = target(empty(), &shuffled(objects.clone(), seed));
         assert_eq!(index.evidence(&key).unwrap().workload.source().name, "cache-operator.v0.1.0");
         index.remove(Resource::Workload(Kind::Csv), "owners", "cache-operator.v0.1.0", NOW);
         assert_eq!(index.evidence(&key).unwrap().workload.source().name, "cache-operator.v0.2.0");

@@ -109,8 +109,8 @@ fn what_a_workload_owns_is_not_checked_again() {
     };
     let pods =
         owned("Pod", "cart-7d9-a", "ReplicaSet", "cart-7d9") + &owned("Pod", "cart-7d9-b", "ReplicaSet", "cart-7d9");
-    let maker = owned("ReplicaSet", "cart-7d9", "Deployment", "cart");
-    assert_eq!(outcome(&check(format!("{pods}{maker}{CART}"))), [FOUND]);
+    let pod_owner = owned("ReplicaSet", "cart-7d9", "Deployment", "cart");
+    assert_eq!(outcome(&check(format!("{pods}{pod_owner}{CART}"))), [FOUND]);
     assert_eq!(outcome(&check(format!("{pods}{CART}"))), [FOUND]);
     assert_eq!(outcome(&check(pods)), ["cart-7d9-a unknown-port-name"]);
 }

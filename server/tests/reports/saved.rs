@@ -165,8 +165,8 @@ async fn revisions_come_from_the_replica_sets_in_the_files() {
 #[test]
 fn a_credential_in_a_probe_that_istio_rewrote_is_saved_as_a_stand_in() {
     let header = json!({"name": "Authorization", "value": "Bearer 9f8e7d6c5b4a39281706f5e4"});
-    let probers = json!({"/app-health/app/livez": {"httpGet": {"port": 80, "httpHeaders": [header]}}});
-    let env = json!([{"name": "ISTIO_KUBE_APP_PROBERS", "value": probers.to_string()}]);
+    let probed_nodes = json!({"/app-health/app/livez": {"httpGet": {"port": 80, "httpHeaders": [header]}}});
+    let env = json!([{"name": "ISTIO_KUBE_APP_PROBERS", "value": probed_nodes.to_string()}]);
     let saved = Trimmer::default().trim(&json!({"spec": {"containers": [{"env": env}]}})).to_string();
     assert!(saved.contains("redacted0000000000") && !saved.contains("9f8e7d"), "{saved}");
 }

@@ -12,7 +12,7 @@ use crate::timing::{HookLength, hook_length};
 use crate::{Change, Event, Field, Handler, Pod, Probe, ProbeKind, Setting, Template, Workload, redact};
 
 /// A probe or hook that is still within its start-up gets this long before it is blamed.
-pub const PATIENCE: i64 = 60;
+pub const START_UP_TOLERANCE_SECONDS: i64 = 60;
 /// A run this long was no part of a crash loop. The kubelet resets its back-off at the same age.
 pub const SETTLED: i64 = 600;
 const QUOTE_LIMIT: usize = 100;
@@ -149,8 +149,8 @@ pub fn unsettled_exit<'a>(pod: &Pod, status: &'a ContainerStatus, clock: &Clock)
     let exit = status.last_exit()?;
     let Some(started) = status.running_since() else { return Some(exit) };
     let length = exit.length().unwrap_or(0);
-    let looping = length <= SETTLED && (status.restarts > 1 || length <= PATIENCE / 2);
+    let looping = length <= SETTLED && (status.restarts > 1 || length <= START_UP_TOLERANCE_SECONDS / 2);
     let outlived = if looping { length + length / 2 + 10 } else { 0 };
-    let coming_up = if status.ready || pod.has_been_ready() { 0 } else { PATIENCE };
+    let coming_up = if status.ready || pod.has_been_ready() { 0 } else { START_UP_TOLERANCE_SECONDS };
     clock.is_before(started + outlived.max(coming_up)).then_some(exit)
 }

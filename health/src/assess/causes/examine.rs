@@ -1,7 +1,7 @@
 //! Decides which causes one pod's evidence bears out. What ended a run is looked at before what a probe says,
 //! since a container that crashes fails its probes too.
 
-use super::case::{self, Case, PATIENCE, SETTLED};
+use super::case::{self, Case, SETTLED, START_UP_TOLERANCE_SECONDS};
 use super::failure::{Failure, Stage};
 use super::symptom::Symptom;
 use super::{
@@ -96,7 +96,7 @@ fn last_ending(case: Case<'_>, status: &ContainerStatus, probes: &PerProbe<Probe
 fn kill_not_outlived(case: Case<'_>, status: &ContainerStatus, probes: &PerProbe<ProbeStatus>) -> Option<Diagnosis> {
     const KIND: ProbeKind = ProbeKind::Liveness;
     let (started, length) = status.running_since().zip(status.last_exit()?.length())?;
-    let is_first = status.restarts == 1 && (PATIENCE / 2 + 1..=SETTLED).contains(&length);
+    let is_first = status.restarts == 1 && (START_UP_TOLERANCE_SECONDS / 2 + 1..=SETTLED).contains(&length);
     let looks_well = status.ready && probes.get(KIND).is_some_and(|probe| probe.state >= ProbeState::NoFailureSeen);
     if !is_first || !looks_well || case.subject.last_run_kill() != Some(Kill { by: KIND, recorded: true }) {
         return None;
@@ -121,14 +121,15 @@ fn failure<'a>(case: Case<'a>, status: &ContainerStatus, kind: ProbeKind, now: &
     let has_served = status.ready || case.pod().has_been_ready();
     let starting = !has_served && clock.is_before(started + assess::allowance(subject.container, status.started));
     let counting_down = kind == ProbeKind::Liveness && now.state == ProbeState::Failing;
-    if (starting || counting_down) && clock.is_before(since + PATIENCE) {
+    if (starting || counting_down) && clock.is_before(since + START_UP_TOLERANCE_SECONDS) {
         return None;
     }
     if counting_down && !subject.is_seen_failing(kind, probe, clock) {
         return None;
     }
     let lost_readiness = kind == ProbeKind::Readiness && has_served && !status.ready;
-    let not_before = lost_readiness.then(|| since + -probe.longest_span(probe.failures + 1).saturating_add(PATIENCE));
+    let not_before = lost_readiness
+        .then(|| since + -probe.longest_span(probe.failures + 1).saturating_add(START_UP_TOLERANCE_SECONDS));
     Failure::new(case, kind, if starting { Stage::StartingUp } else { Stage::Failing }, not_before)
         .filter(|failure| !(starting && kind == ProbeKind::Readiness && failure.event.is_none()))
 }

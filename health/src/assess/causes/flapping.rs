@@ -1,6 +1,6 @@
 //! Readiness keeps changing.
 
-use super::case::{Case, PATIENCE, SETTLED};
+use super::case::{Case, SETTLED, START_UP_TOLERANCE_SECONDS};
 use super::{Cause, Diagnosis};
 use crate::model::event::Signal;
 use crate::model::pod::ContainerStatus;
@@ -23,7 +23,7 @@ pub fn diagnose(case: &Case<'_>, status: &ContainerStatus) -> Option<Diagnosis> 
 
 /// It has settled, for better or worse, once it has been one way for this long.
 fn calm(probe: &Probe) -> i64 {
-    probe.longest_span(2 * (probe.failures + probe.successes)).clamp(PATIENCE, SETTLED)
+    probe.longest_span(2 * (probe.failures + probe.successes)).clamp(START_UP_TOLERANCE_SECONDS, SETTLED)
 }
 
 fn watched(case: &Case<'_>, probe: &Probe, started: Time) -> Option<String> {

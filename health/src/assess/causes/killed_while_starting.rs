@@ -11,7 +11,7 @@ use crate::{Field, ProbeKind, Timing, timing};
 
 /// How long the start takes is unknown, since it never finishes, and a generous budget costs a quick start nothing.
 const BUDGET: i64 = 300;
-const LONGEST_PERIOD: i64 = 5;
+const MAX_PERIOD: i64 = 5;
 
 pub fn diagnose(failure: &Failure<'_>) -> Option<Diagnosis> {
     if !failure.symptom.is_silence() || !failure.kills_before_first_pass() {
@@ -57,7 +57,7 @@ pub fn cure(failure: &Failure<'_>) -> Option<Cure> {
     }
     let mut liveness = case.in_force(Field::LivenessProbe);
     case.workload.template.container(case.name())?.spell_out_port(&mut liveness);
-    let period = probe.period.min(LONGEST_PERIOD).max(probe.timeout);
+    let period = probe.period.min(MAX_PERIOD).max(probe.timeout);
     let summary = format!("Add a startup probe that allows {}.", words::seconds(budget));
     let copy = |startup: &mut Value| {
         let Some(mut copy) = liveness.as_object().cloned() else { return };

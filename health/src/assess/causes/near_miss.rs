@@ -1,6 +1,6 @@
 //! Liveness fails now and then, short of its threshold.
 
-use super::case::{Case, PATIENCE, SETTLED};
+use super::case::{Case, SETTLED, START_UP_TOLERANCE_SECONDS};
 use super::probe_timeout::{longer_timeout, raise};
 use super::symptom::Symptom;
 use super::{Cause, Diagnosis};
@@ -11,7 +11,7 @@ use crate::{Probe, ProbeKind, Time, Timing};
 
 const KIND: ProbeKind = ProbeKind::Liveness;
 /// Fewer are a blip.
-const LEAST_FAILURES: u32 = 3;
+const MIN_FAILURES: u32 = 3;
 
 pub fn diagnose(case: &Case<'_>, status: &ContainerStatus) -> Option<Diagnosis> {
     let (probe, started) = case.subject.container.probe(KIND).zip(status.running_since())?;
@@ -46,7 +46,7 @@ pub fn diagnose(case: &Case<'_>, status: &ContainerStatus) -> Option<Diagnosis> 
 
 /// How long after the last failure it counts as over, given the usual gap between two.
 fn quiet(probe: &Probe, gap: i64) -> i64 {
-    gap.saturating_mul(3).clamp(PATIENCE, SETTLED).max(probe.longest_span(4))
+    gap.saturating_mul(3).clamp(START_UP_TOLERANCE_SECONDS, SETTLED).max(probe.longest_span(4))
 }
 
 /// Failures in separate readings of this run, after a pass: those of the start-up come before any.
@@ -61,7 +61,7 @@ fn counted(case: &Case<'_>, probe: &Probe, started: Time) -> bool {
     let gap = (last.until - first.from) / i64::from(failures);
     let seen_until = last.until + quiet(probe, gap);
     // Only a reading can show that it is over, and in a slow sweep the next is minutes away.
-    failures >= LEAST_FAILURES && tally.read_at() < seen_until && tally.is_fresh(case.clock)
+    failures >= MIN_FAILURES && tally.read_at() < seen_until && tally.is_fresh(case.clock)
 }
 
 fn reported(case: &Case<'_>, probe: &Probe, started: Time) -> Option<String> {
@@ -69,9 +69,10 @@ fn reported(case: &Case<'_>, probe: &Probe, started: Time) -> Option<String> {
     let event = subject.events().filter(|it| it.signal == Signal::ProbeFailed(KIND)).max_by_key(|it| it.last)?;
     // An event that began in an earlier run counts the failures of that run too.
     let of_this_run = event.first >= started;
-    let survived = event.last > started + probe.delay + probe.longest_span(probe.failures).max(PATIENCE);
+    let survived =
+        event.last > started + probe.delay + probe.longest_span(probe.failures).max(START_UP_TOLERANCE_SECONDS);
     let scattered = event.has_gaps(probe) || (of_this_run && i64::from(event.count) > probe.failures + 1);
-    if event.count < LEAST_FAILURES || !scattered || !(of_this_run || survived) {
+    if event.count < MIN_FAILURES || !scattered || !(of_this_run || survived) {
         return None;
     }
     let span = event.last - event.first;

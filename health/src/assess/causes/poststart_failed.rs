@@ -7,7 +7,7 @@ use crate::model::event::Signal;
 use crate::model::pod::ContainerStatus;
 
 /// A run that is killed within this many seconds had no time to fail a probe or to crash on its own.
-const AT_ONCE: i64 = 2;
+const IMMEDIATE_KILL_SECONDS: i64 = 2;
 
 pub fn diagnose(case: &Case<'_>, status: &ContainerStatus) -> Option<Diagnosis> {
     case.subject.container.setting(Field::PostStart)?;
@@ -22,7 +22,9 @@ pub fn diagnose(case: &Case<'_>, status: &ContainerStatus) -> Option<Diagnosis> 
             let held_back = status.restarts >= 4 && (signalled || exit.is_some_and(|exit| exit.code == 0));
             held_back || exit.is_none_or(|exit| Some(event.last + 1) >= exit.started)
         });
-    let inferred = signalled && status.restarts >= 4 && exit.and_then(|it| it.length()).is_some_and(|it| it <= AT_ONCE);
+    let inferred = signalled
+        && status.restarts >= 4
+        && exit.and_then(|it| it.length()).is_some_and(|it| it <= IMMEDIATE_KILL_SECONDS);
     if !recorded && !inferred {
         return None;
     }

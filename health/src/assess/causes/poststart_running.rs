@@ -1,6 +1,6 @@
 //! The postStart hook has not returned. It has no timeout, and the container does not count as running meanwhile.
 
-use super::case::{Case, PATIENCE, sleep_seconds};
+use super::case::{Case, START_UP_TOLERANCE_SECONDS, sleep_seconds};
 use super::{Cause, Diagnosis, not_started};
 use crate::Field;
 use crate::model::event::Signal;
@@ -17,7 +17,9 @@ pub fn diagnose(case: &Case<'_>, status: &ContainerStatus) -> Option<Diagnosis> 
         && first_hooked.is_some_and(|first| first.name == case.name())
         && not_started::pod_warning(subject.observed).is_none();
     let since = started.map(|event| event.last).or(creating.then_some(pod.created))?;
-    if pod.is_finished() || case.clock.is_before(since + sleep_seconds(hook.handler()).unwrap_or(0) + PATIENCE) {
+    if pod.is_finished()
+        || case.clock.is_before(since + sleep_seconds(hook.handler()).unwrap_or(0) + START_UP_TOLERANCE_SECONDS)
+    {
         return None;
     }
     let (name, action) = (case.name(), case.action(Field::PostStart));

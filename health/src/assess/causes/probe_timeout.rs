@@ -7,7 +7,7 @@ use crate::text::reader::INT32_MAX;
 use crate::text::words;
 use crate::{Probe, Timing};
 
-const SHORTEST_CURE: i64 = 5;
+const MIN_CURED_TIMEOUT: i64 = 5;
 /// A pass within a twentieth of the timeout was nowhere near it.
 const QUICK_MICROS_PER_SECOND: i64 = 50_000;
 
@@ -38,7 +38,7 @@ pub fn diagnose(failure: &Failure<'_>) -> Diagnosis {
 
 /// The kubelet does not time a run that fails, so how long it needs is unknown.
 pub fn longer_timeout(probe: &Probe) -> i64 {
-    (probe.timeout * 3).clamp(SHORTEST_CURE, INT32_MAX)
+    (probe.timeout * 3).clamp(MIN_CURED_TIMEOUT, INT32_MAX)
 }
 
 pub fn raise(setting: &mut serde_json::Value, timing: Timing, at_least: i64) {

@@ -13,7 +13,7 @@ use crate::{Probe, ProbeKind, Time, timing};
 const QUIET_AFTER_RESTARTS: u32 = 4;
 /// Exit by SIGKILL and by SIGTERM.
 const SIGNALLED: [i32; 2] = [137, 143];
-const KILLERS: [ProbeKind; 2] = [ProbeKind::Startup, ProbeKind::Liveness];
+const RESTARTING_PROBES: [ProbeKind; 2] = [ProbeKind::Startup, ProbeKind::Liveness];
 
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
 pub struct Kill {
@@ -95,10 +95,10 @@ impl Subject<'_> {
         let exit = status.last_exit().filter(|exit| !exit.is_out_of_memory() && !exit.never_ran())?;
         let (started, finished) = exit.started.zip(exit.finished)?;
         let during = |at: Time| (at > started || (at == started && status.restarts <= 1)) && at <= finished + 1;
-        if let Some(by) = KILLERS.into_iter().find(|&kind| self.last_kill(kind).is_some_and(during)) {
+        if let Some(by) = RESTARTING_PROBES.into_iter().find(|&kind| self.last_kill(kind).is_some_and(during)) {
             return Some(Kill { by, recorded: true });
         }
-        let suspects = KILLERS.into_iter().filter(|&kind| self.could_have_killed(kind, status, exit));
+        let suspects = RESTARTING_PROBES.into_iter().filter(|&kind| self.could_have_killed(kind, status, exit));
         let by = suspects.min_by_key(|&kind| std::cmp::Reverse(self.last_kill(kind)))?;
         Some(Kill { by, recorded: self.last_kill(by).is_some() })
     }

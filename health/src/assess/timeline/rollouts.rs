@@ -16,13 +16,13 @@ pub(super) fn rollouts(evidence: &Evidence<'_>) -> Vec<Moment> {
     if evidence.workload.key.kind.facts().runs_to_completion {
         return Vec::new();
     }
-    let made = revisions(evidence).map(|maker| {
-        let (kind, name) = (maker.key.kind.name(), &maker.key.name);
-        let text = match maker.status.first_revision {
+    let made = revisions(evidence).map(|pod_owner| {
+        let (kind, name) = (pod_owner.key.kind.name(), &pod_owner.key.name);
+        let text = match pod_owner.status.first_revision {
             Some(number) => format!("Revision {number} began to roll out, as {kind} {name}"),
             None => format!("A rollout began, as {kind} {name}"),
         };
-        moment(maker.created, text)
+        moment(pod_owner.created, text)
     });
     made.chain(of_pods(evidence)).collect()
 }
@@ -31,26 +31,27 @@ pub(crate) fn rollout_times(evidence: &Evidence<'_>) -> Vec<Rollout> {
     if evidence.workload.key.kind.facts().runs_to_completion {
         return Vec::new();
     }
-    let serving = revisions(evidence).filter(|maker| !maker.key.kind.facts().runs_to_completion);
-    let made = serving.map(|maker| Rollout { at: maker.created, revision: maker.status.first_revision });
+    let serving = revisions(evidence).filter(|pod_owner| !pod_owner.key.kind.facts().runs_to_completion);
+    let made = serving.map(|pod_owner| Rollout { at: pod_owner.created, revision: pod_owner.status.first_revision });
     made.chain(of_pods(evidence).map(|moment| Rollout { at: moment.at, revision: None })).collect()
 }
 
 /// Under a custom owner, the Deployment between is no rollout of its own.
 fn revisions<'a>(evidence: &'a Evidence<'_>) -> impl Iterator<Item = &'a Workload> {
-    evidence.makers.iter().copied().filter(|maker| maker.key.kind.facts().through.is_none())
+    evidence.pod_owners.iter().copied().filter(|pod_owner| pod_owner.key.kind.facts().through.is_none())
 }
 
 /// A StatefulSet makes no ReplicaSet, nor does a return to an earlier template. Only the pods show these rollouts.
 fn of_pods(evidence: &Evidence<'_>) -> Option<Moment> {
-    let newest = revisions(evidence).map(|maker| maker.created).max();
+    let newest = revisions(evidence).map(|pod_owner| pod_owner.created).max();
     let pods = || evidence.pods().iter().chain(&evidence.departed);
     // A custom owner's template is never the same text as its ReplicaSet's, so there the pods tell.
-    let is_current = |maker: &Workload| {
-        maker.template_hash == evidence.workload.template_hash
-            || pods().any(|it| !it.outdated && it.pod.owner.as_ref().is_some_and(|owner| owner.name == maker.key.name))
+    let is_current = |pod_owner: &Workload| {
+        pod_owner.template_hash == evidence.workload.template_hash
+            || pods()
+                .any(|it| !it.outdated && it.pod.owner.as_ref().is_some_and(|owner| owner.name == pod_owner.key.name))
     };
-    if revisions(evidence).any(|maker| Some(maker.created) == newest && is_current(maker)) {
+    if revisions(evidence).any(|pod_owner| Some(pod_owner.created) == newest && is_current(pod_owner)) {
         return None;
     }
     let earlier = pods().filter(|it| it.outdated).map(|it| it.pod.created).chain(newest).min()?;

@@ -14,7 +14,7 @@ use crate::{Container, Field, Kind, Setting, Workload};
 const DEFAULT_PORT: u16 = 8080;
 const DEFAULT_TIMEOUT: i64 = 300;
 const DEFAULT_NAME: &str = "user-container";
-const LONGEST_NAME: usize = 63;
+const MAX_NAME_LENGTH: usize = 63;
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -118,7 +118,7 @@ fn next_name(name: &str, generation: i64) -> String {
     let stem = name.rsplit_once("-g").filter(is_ours).map_or(name, |(stem, _)| stem);
     let with = |generation: i64| {
         let suffix = format!("-g{generation}");
-        stem.chars().take(LONGEST_NAME - suffix.len()).chain(suffix.chars()).collect::<String>()
+        stem.chars().take(MAX_NAME_LENGTH - suffix.len()).chain(suffix.chars()).collect::<String>()
     };
     Some(with(generation.saturating_add(1))).filter(|new| new != name).unwrap_or_else(|| with(0))
 }

@@ -6,7 +6,7 @@ use super::{Listing, Query, mentions};
 use crate::view::Summary;
 
 /// Rows kept past the end of the page, to move up when others leave.
-const SPARE: u32 = 50;
+const SPARE_ROWS: u32 = 50;
 
 pub struct Window {
     query: Query,
@@ -18,7 +18,7 @@ pub struct Window {
 impl Window {
     pub fn open<'a>(query: &Query, rows: impl Iterator<Item = &'a Arc<Summary>>) -> Self {
         let terms = query.search.to_lowercase().split_whitespace().map(str::to_owned).collect();
-        let top = Query { offset: 0, limit: end(query).saturating_add(SPARE), ..query.clone() }.run(rows);
+        let top = Query { offset: 0, limit: end(query).saturating_add(SPARE_ROWS), ..query.clone() }.run(rows);
         Self { query: query.clone(), terms, top }
     }
 
@@ -61,7 +61,7 @@ impl Window {
             && (holds_all || place < self.top.items.len())
         {
             self.top.items.insert(place, new.clone());
-            self.top.items.truncate(end(&self.query).saturating_add(SPARE) as usize);
+            self.top.items.truncate(end(&self.query).saturating_add(SPARE_ROWS) as usize);
         }
     }
 

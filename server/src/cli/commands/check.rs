@@ -11,7 +11,7 @@ use health::rules::Severity;
 use health::view::fleet::Query;
 use health::view::report::Report;
 
-use super::reach::{self, Unnamed};
+use super::reach::{self, DefaultNamespaces};
 use crate::cli::Cli;
 use crate::clock::now;
 use crate::export::{Format, inert};
@@ -43,7 +43,7 @@ impl Check {
     pub async fn run(&self, cli: &Cli) -> Result<ExitCode> {
         let paths = if self.paths.is_empty() { &cli.from } else { &self.paths };
         let report = if paths.is_empty() {
-            let service = reach::open(cli, Unnamed::All).await?;
+            let service = reach::open(cli, DefaultNamespaces::All).await?;
             reach::synced(&service).await?;
             service.report(&Query::default())
         } else {

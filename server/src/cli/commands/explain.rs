@@ -14,11 +14,11 @@ use health::view::fleet::Query;
 use tokio::time::timeout;
 
 use self::target::Target;
-use super::reach::{self, Unnamed};
+use super::reach::{self, DefaultNamespaces};
 use crate::cli::Cli;
 use crate::service::Service;
 
-const SYNC_PATIENCE: Duration = Duration::from_secs(120);
+const SYNC_TIMEOUT: Duration = Duration::from_secs(120);
 const SUGGESTIONS: u32 = 5;
 
 #[derive(Debug, Args)]
@@ -51,8 +51,8 @@ impl Explain {
     async fn report(&self, cli: &Cli) -> Result<String> {
         let namespaces = cli.namespaces();
         ensure!(namespaces.len() <= 1, "explain reads one namespace, but {} were named", namespaces.join(" and "));
-        let service = reach::open(cli, Unnamed::Own).await?;
-        timeout(SYNC_PATIENCE, reach::synced(&service)).await.context("the namespace was not read in time")??;
+        let service = reach::open(cli, DefaultNamespaces::Own).await?;
+        timeout(SYNC_TIMEOUT, reach::synced(&service)).await.context("the namespace was not read in time")??;
         let explanation = service.explain(&self.find(&service)?).await?;
         let colour = stdout().is_terminal()
             && std::env::var_os("NO_COLOR").is_none_or(|it| it.is_empty())

@@ -11,17 +11,17 @@ use crate::export::inert;
 use crate::service::Service;
 
 /// Longer than a login plugin is given.
-const LOGIN_PATIENCE: Duration = Duration::from_secs(35);
+const LOGIN_TIMEOUT: Duration = Duration::from_secs(35);
 
 /// The namespaces to read when `-n` names none.
 #[derive(PartialEq)]
-pub enum Unnamed {
+pub enum DefaultNamespaces {
     Own,
     All,
 }
 
 /// Never the demo, unless it is asked for: a script would take its answer for the cluster's.
-pub async fn open(cli: &Cli, unnamed: Unnamed) -> Result<Service> {
+pub async fn open(cli: &Cli, default_namespaces: DefaultNamespaces) -> Result<Service> {
     let mut namespaces = cli.namespaces();
     if cli.demo || !cli.from.is_empty() {
         return crate::cli::connect::open(cli, None, &namespaces);
@@ -29,7 +29,7 @@ pub async fn open(cli: &Cli, unnamed: Unnamed) -> Result<Service> {
     let mut found = Kubeconfig::find_each(cli.kubeconfig.clone(), &cli.contexts).await?;
     ensure!(found.len() <= 1, "this command reads one cluster, but --context names {}", found.len());
     let kubeconfig = found.pop().context("no kubeconfig was found. Name one with --kubeconfig, or try --demo")?;
-    if namespaces.is_empty() && unnamed == Unnamed::Own {
+    if namespaces.is_empty() && default_namespaces == DefaultNamespaces::Own {
         namespaces.push(kubeconfig.namespace().to_owned());
     }
     crate::cli::connect::open(cli, Some(kubeconfig), &namespaces)
@@ -41,7 +41,7 @@ pub async fn synced(service: &Service) -> Result<()> {
         let status = service.status();
         match &status.outage {
             // What it has said so far may be a link to sign in with.
-            Some(outage) if outage.error.contains(AWAITING_LOGIN) && began.elapsed() < LOGIN_PATIENCE => {
+            Some(outage) if outage.error.contains(AWAITING_LOGIN) && began.elapsed() < LOGIN_TIMEOUT => {
                 if !told {
                     eprintln!("probescope: {}", inert(&outage.error));
                 }

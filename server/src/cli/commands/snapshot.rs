@@ -9,18 +9,18 @@ use anyhow::{Context, Result, ensure};
 use futures::StreamExt;
 use health::view::fleet::Query;
 
-use super::reach::{self, Unnamed};
+use super::reach::{self, DefaultNamespaces};
 use crate::cli::Cli;
 use crate::export::inert;
 
 /// For the kubelets' counters, which a snapshot can do without.
-const COUNTERS_PATIENCE: Duration = Duration::from_secs(5);
+const COUNTERS_TIMEOUT: Duration = Duration::from_secs(5);
 
 pub async fn run(cli: &Cli) -> Result<ExitCode> {
     ensure!(!stdout().is_terminal(), "a snapshot is a file: run probescope snapshot > FILE");
-    let service = Arc::new(reach::open(cli, Unnamed::All).await?);
+    let service = Arc::new(reach::open(cli, DefaultNamespaces::All).await?);
     reach::synced(&service).await?;
-    service.await_counters(COUNTERS_PATIENCE).await;
+    service.await_counters(COUNTERS_TIMEOUT).await;
     let mut pieces = service.snapshot(&Query::default())?;
     while let Some(piece) = pieces.next().await {
         stdout().write_all(piece.as_bytes()).context("the snapshot could not be written")?;

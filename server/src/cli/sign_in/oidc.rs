@@ -13,7 +13,7 @@ use crate::http::sign_in::Prefixes;
 use crate::http::sign_in::oidc::{ClaimNames, Cookies, Oidc, Provider, PublicUrl, Registration};
 
 const HEADING: &str = "Sign-in with --auth oidc";
-const LONGEST_SESSION: Duration = Duration::from_secs(720 * 3_600);
+const MAX_SESSION_LIFETIME: Duration = Duration::from_secs(720 * 3_600);
 
 #[derive(Debug, Args)]
 pub struct OidcFlags {
@@ -124,7 +124,7 @@ fn issuer(text: &str) -> Result<IssuerUrl, String> {
 
 fn lifetime(text: &str) -> Result<Duration, String> {
     let duration = text.trim().parse::<SignedDuration>().ok().and_then(|it| Duration::try_from(it).ok());
-    let usable = duration.filter(|it| (Duration::from_secs(1)..=LONGEST_SESSION).contains(it));
+    let usable = duration.filter(|it| (Duration::from_secs(1)..=MAX_SESSION_LIFETIME).contains(it));
     usable.ok_or_else(|| "expected a duration from 1s to 720h, such as 8h or 30m".to_owned())
 }
 

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::api_server;
 use super::controller::letters;
-use crate::index::{Arrival, Index, Resource};
+use crate::index::{Index, Resource, SlimObject};
 
 /// As `revisionHistoryLimit`, and the current one.
 const KEPT: usize = 11;
@@ -76,7 +76,7 @@ impl Revisions {
             index.remove(resource, text("namespace"), text("name"), now);
         }
         for kept in self.objects.iter().filter(|kept| kept.get("spec").is_some()) {
-            index.apply(Arrival::read(resource, &kept.to_string()), now);
+            index.apply(SlimObject::read(resource, &kept.to_string()), now);
         }
     }
 

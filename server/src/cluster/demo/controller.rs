@@ -13,7 +13,7 @@ use super::archive::Revisions;
 use super::kubelet::{Notice, Played};
 use super::program::Program;
 use crate::cluster::{Attempt, Attempted, LogRequest};
-use crate::index::{Arrival, Index, Resource};
+use crate::index::{Index, Resource, SlimObject};
 
 pub struct Controller {
     object: Value,
@@ -104,7 +104,7 @@ impl Controller {
 
     pub fn step(&mut self, now: Time, index: &mut Index) {
         if !std::mem::replace(&mut self.published, true) {
-            index.apply(Arrival::read(Resource::Workload(self.key().kind), &self.object.to_string()), now);
+            index.apply(SlimObject::read(Resource::Workload(self.key().kind), &self.object.to_string()), now);
             self.revisions.record(&self.object, &self.workload, now);
             self.revisions.publish(now, index);
         }
@@ -140,7 +140,7 @@ impl Controller {
         let Workload { key, template, template_hash, strategy, .. } = &self.workload;
         let revision = letters(*template_hash, 8);
         let (owner_kind, owner) = match key.kind.facts().through {
-            Some(maker) => (maker, format!("{}-{revision}", key.name)),
+            Some(pod_owner) => (pod_owner, format!("{}-{revision}", key.name)),
             None => (key.kind, key.name.clone()),
         };
         let free_ordinal = (0..)
@@ -187,11 +187,11 @@ impl SimulatedPod {
         let status = json!({"phase": "Running", "conditions": [condition], "containerStatuses": statuses});
         if self.object["status"] != status {
             self.object["status"] = status;
-            index.apply(Arrival::read(Resource::POD, &self.object.to_string()), now);
+            index.apply(SlimObject::read(Resource::POD, &self.object.to_string()), now);
         }
     }
 
-    fn event(&mut self, container: &str, (kind, reason, message): Notice, now: Time) -> Arrival {
+    fn event(&mut self, container: &str, (kind, reason, message): Notice, now: Time) -> SlimObject {
         let (count, first) = self.events.entry((container.to_owned(), message.clone())).or_insert((0, now));
         *count += 1;
         let metadata = &self.object["metadata"];
@@ -200,7 +200,7 @@ impl SimulatedPod {
             "involvedObject": {"name": self.name, "uid": metadata["uid"], "fieldPath": format!("spec.containers{{{container}}}")},
             "type": kind, "reason": reason, "message": message, "count": count, "firstTimestamp": first, "lastTimestamp": now,
         });
-        Arrival::read(Resource::Event, &event.to_string())
+        SlimObject::read(Resource::Event, &event.to_string())
     }
 }
 

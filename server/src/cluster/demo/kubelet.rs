@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::metrics::Runs;
 use super::program::{Answer, Program};
 
-const LONGEST_BACKOFF: i64 = 60;
+const MAX_BACKOFF_SECONDS: i64 = 60;
 
 #[derive(Default)]
 pub struct Played {
@@ -122,7 +122,7 @@ impl Played {
             json!({"exitCode": code, "reason": "Error", "startedAt": self.running_since.take(), "finishedAt": now}),
         );
         self.previous_log = Some(self.log.clone());
-        self.restart_at = now + (5 << self.restarts.min(4)).min(LONGEST_BACKOFF);
+        self.restart_at = now + (5 << self.restarts.min(4)).min(MAX_BACKOFF_SECONDS);
         (self.ready, self.started) = (false, false);
     }
 

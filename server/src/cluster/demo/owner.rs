@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use super::api_server;
 use super::controller::Controller;
 use crate::cluster::ClusterError;
-use crate::index::{Arrival, Index, Resource};
+use crate::index::{Index, Resource, SlimObject};
 
 pub struct Owner {
     pub key: Key,
@@ -60,7 +60,7 @@ impl Owner {
         if std::mem::replace(&mut self.published, true) {
             return;
         }
-        index.apply(Arrival::read(Resource::Workload(self.key.kind), &self.object.to_string()), now);
+        index.apply(SlimObject::read(Resource::Workload(self.key.kind), &self.object.to_string()), now);
         for workload in self.workloads() {
             for child in controllers.iter_mut().filter(|it| it.workload().parent().as_ref() == Some(&workload.key)) {
                 let mut object = child.object().clone();

@@ -61,7 +61,7 @@ impl Program {
             Call::Exec { command } if !command.first().is_some_and(can_run) => {
                 trial::Answer::Fault(Fault::CannotStart("executable file not found in $PATH".to_owned()))
             }
-            _ if took > attempt.patience => trial::Answer::Fault(Fault::TimedOut),
+            _ if took > attempt.max_wait => trial::Answer::Fault(Fault::TimedOut),
             Call::Http(request) => {
                 let known = self.paths.iter().any(|path| path == request.path());
                 let (status, body) = match () {

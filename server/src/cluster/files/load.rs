@@ -14,13 +14,13 @@ use health::{Kind, Template, Time, Workload};
 
 use crate::clock::now;
 use crate::export::inert;
-use crate::index::{Arrival, Feed, Index, Recording, Resource};
+use crate::index::{Index, Recording, Resource, SlimObject, WatchTarget};
 use crate::manifest::check::Present;
 use crate::manifest::snapshot::{HISTORY, Header};
-use crate::manifest::{self, Fault, Found, Node, Object};
+use crate::manifest::{self, Fault, Found, Object, YamlNode};
 
 /// On the page, where each is a banner.
-const MOST_FAULTS: usize = 5;
+const MAX_FAULTS: usize = 5;
 /// The keys of the times that lie in the past. A `deletionTimestamp` does not.
 const STAMPS: [&str; 7] = [
     "creationTimestamp",
@@ -41,7 +41,7 @@ struct Loader {
     present: Present,
     /// Pods wait until it is known which owners are here, and events until the pods are in.
     pods: Vec<(ReadPod, Workload, Option<SavedHistory>)>,
-    events: Vec<Arrival>,
+    events: Vec<SlimObject>,
     templates: HashSet<Arc<Template>>,
     kinds: BTreeSet<Resource>,
     /// The namespaces of objects that were read from a cluster.
@@ -112,7 +112,7 @@ impl Loader {
         match object.resource {
             Resource::Event => {
                 let read = object.read(parse::event)?;
-                self.events.extend(read.map(|(namespace, event)| Arrival::Event(namespace, Box::new(event))));
+                self.events.extend(read.map(|(namespace, event)| SlimObject::Event(namespace, Box::new(event))));
             }
             Resource::POD if object.node.at("/status/phase").is_some() => self.take_pod(object)?,
             Resource::Workload(kind) => {
@@ -125,18 +125,18 @@ impl Loader {
                     // The manifest of a Pod is a workload, and says nothing of a pod that runs.
                     if kind == Kind::Pod {
                         resource = Resource::Workload(Kind::Deployment);
-                        self.index.apply(Arrival::Workload(Box::new(workload)), now());
+                        self.index.apply(SlimObject::Workload(Box::new(workload)), now());
                     }
                 }
                 if kind != Kind::Pod {
-                    self.index.apply(Arrival::read(object.resource, &object.json), now());
+                    self.index.apply(SlimObject::read(object.resource, &object.json), now());
                 }
             }
-            _ => self.index.apply(Arrival::Service(object.read(parse::service)?), now()),
+            _ => self.index.apply(SlimObject::Service(object.read(parse::service)?), now()),
         }
         self.kinds.insert(resource);
         if object.is_stored() || object.resource == Resource::Event {
-            self.dumped.extend(object.node.at("/metadata/namespace").and_then(Node::spelt));
+            self.dumped.extend(object.node.at("/metadata/namespace").and_then(YamlNode::spelt));
             self.latest = self.latest.max(latest_stamp(&object.node));
         }
         Ok(())
@@ -158,12 +158,12 @@ impl Loader {
 
     fn finish(mut self, names: &[String], namespaces: &[String]) -> Index {
         let header = self.headers.pop();
-        let (mut recording, feeds) = match &header {
-            Some(header) => (of_snapshot(header, namespaces), header.feeds()),
-            None => (self.of_objects(names, namespaces), self.feeds()),
+        let (mut recording, watches) = match &header {
+            Some(header) => (of_snapshot(header, namespaces), header.watches()),
+            None => (self.of_objects(names, namespaces), self.watches()),
         };
-        let more = self.unread.len().saturating_sub(MOST_FAULTS);
-        let faults = self.unread.iter().take(MOST_FAULTS).map(Unread::describe);
+        let more = self.unread.len().saturating_sub(MAX_FAULTS);
+        let faults = self.unread.iter().take(MAX_FAULTS).map(Unread::describe);
         let more = (more > 0).then(|| format!("{more} more could not be read. probescope check lists them all."));
         let repeats = (self.repeats > 0).then(|| {
             format!("{} had the name of an earlier one, and took its place.", words::count(self.repeats, "workload"))
@@ -176,13 +176,13 @@ impl Loader {
                 (read.pod.owner, read.workload) = (workload.owner.clone(), Some(workload));
             }
             let (namespace, name) = (read.namespace.clone(), read.pod.name.clone());
-            index.apply(Arrival::Pod(Box::new(read)), time);
+            index.apply(SlimObject::Pod(Box::new(read)), time);
             history.into_iter().for_each(|history| index.restore_history(&namespace, &name, &history));
         }
         self.events.into_iter().for_each(|event| index.apply(event, time));
         index.require(header.iter().flat_map(Header::required));
         index.counters = header.map_or_else(Counters::default, |header| header.counters());
-        index.freeze(recording, &feeds);
+        index.freeze(recording, &watches);
         index
     }
 
@@ -207,16 +207,17 @@ impl Loader {
     }
 
     /// A manifest beside a dump is not missing its pods, so pods count as read only where something was dumped.
-    fn feeds(&self) -> Vec<Feed> {
+    fn watches(&self) -> Vec<WatchTarget> {
         let scopes = |resource| match resource {
             Resource::POD => self.dumped.iter().cloned().map(Some).collect(),
             _ => vec![None],
         };
-        let feeds = |&resource| scopes(resource).into_iter().map(move |namespace| Feed { resource, namespace });
+        let watches =
+            |&resource| scopes(resource).into_iter().map(move |namespace| WatchTarget { resource, namespace });
         // With no CronJob here, no Job of one is missing.
         let scheduled = [Kind::CronJob, Kind::Job].map(Resource::Workload);
         let unneeded = scheduled.iter().filter(|_| !self.kinds.contains(&scheduled[0]));
-        self.kinds.iter().chain(unneeded).flat_map(feeds).collect()
+        self.kinds.iter().chain(unneeded).flat_map(watches).collect()
     }
 }
 
@@ -238,7 +239,7 @@ fn of_snapshot(header: &Header, namespaces: &[String]) -> Recording {
 }
 
 /// A dump does not say when it was made, but it was no earlier than this.
-fn latest_stamp(node: &Node) -> Option<Time> {
+fn latest_stamp(node: &YamlNode) -> Option<Time> {
     let stamps = node.entries().iter().filter(|(key, _)| STAMPS.contains(&key.as_str()));
     let own = stamps.filter_map(|(_, stamp)| serde_json::from_str(&stamp.json()).ok());
     own.chain(node.children().filter_map(latest_stamp)).max()

@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use crate::cluster::ClusterError;
 
-const SHORTEST: Duration = Duration::from_millis(500);
-const LONGEST: Duration = Duration::from_secs(15);
+const MIN_DELAY: Duration = Duration::from_millis(500);
+const MAX_DELAY: Duration = Duration::from_secs(15);
 
 #[derive(Default)]
 pub struct Backoff {
@@ -25,7 +25,7 @@ impl Backoff {
 
     /// Up to a quarter is added at random, so that all who failed together do not come back together.
     pub fn after(&mut self, error: &ClusterError) -> Duration {
-        let doubled = SHORTEST.saturating_mul(2u32.saturating_pow(self.failures)).min(LONGEST);
+        let doubled = MIN_DELAY.saturating_mul(2u32.saturating_pow(self.failures)).min(MAX_DELAY);
         self.failures = self.failures.saturating_add(1);
         let pause = doubled.max(error.retry_after());
         pause + pause * u32::from(RandomState::new().hash_one(()) as u8) / 1024

@@ -18,12 +18,12 @@ use crate::index::store::Store;
 
 const HEARTBEAT: Duration = Duration::from_secs(3);
 const HEARTBEAT_DEADLINE: Duration = Duration::from_secs(6);
-const LONGEST_PAUSE: Duration = Duration::from_secs(8);
+const MAX_PAUSE: Duration = Duration::from_secs(8);
 /// Seconds before a credential expires at which it is renewed.
 const RENEWAL_MARGIN: i64 = 30;
 /// Requests that are made for users. Lists, watches and the heartbeat do not wait behind them.
-const CALLS_AT_ONCE: usize = 256;
-const TURN_PATIENCE: Duration = Duration::from_secs(15);
+const MAX_CONCURRENT_CALLS: usize = 256;
+const QUEUE_TIMEOUT: Duration = Duration::from_secs(15);
 
 #[derive(Clone)]
 pub struct Connection {
@@ -49,8 +49,8 @@ pub struct Session {
 impl Connection {
     pub fn start(kubeconfig: Kubeconfig, store: Store) -> Self {
         let (sender, state) = watch::channel(State { session: Err("still signing in".to_owned()), reachable: false });
-        tokio::spawn(Keeper { kubeconfig, store, state: sender, credential: None }.run());
-        Self { state, turns: Arc::new(Semaphore::new(CALLS_AT_ONCE)) }
+        tokio::spawn(SessionKeeper { kubeconfig, store, state: sender, credential: None }.run());
+        Self { state, turns: Arc::new(Semaphore::new(MAX_CONCURRENT_CALLS)) }
     }
 
     /// For a request that someone is waiting for, so it fails at once.
@@ -60,7 +60,7 @@ impl Connection {
 
     /// To be held for the length of a request that is made for a user.
     pub async fn turn(&self) -> Result<SemaphorePermit<'_>, ClusterError> {
-        let turn = timeout(TURN_PATIENCE, self.turns.acquire()).await.ok().and_then(Result::ok);
+        let turn = timeout(QUEUE_TIMEOUT, self.turns.acquire()).await.ok().and_then(Result::ok);
         turn.ok_or_else(|| ClusterError::refused(429, "too many requests are waiting for the API server"))
     }
 
@@ -84,7 +84,7 @@ impl Connection {
     }
 }
 
-struct Keeper {
+struct SessionKeeper {
     kubeconfig: Kubeconfig,
     store: Store,
     state: watch::Sender<State>,
@@ -92,7 +92,7 @@ struct Keeper {
     credential: Option<Credential>,
 }
 
-impl Keeper {
+impl SessionKeeper {
     async fn run(mut self) {
         let mut pause = Duration::from_secs(1);
         loop {
@@ -106,7 +106,7 @@ impl Keeper {
                 Err(error) => self.fail(Err(format!("{error:#}")), format!("{error:#}")),
             }
             sleep(pause).await;
-            pause = (pause * 3 / 2).min(LONGEST_PAUSE);
+            pause = (pause * 3 / 2).min(MAX_PAUSE);
         }
     }
 
@@ -150,7 +150,7 @@ impl Keeper {
                 self.state.send_replace(State { session: Ok(session.clone()), reachable: true });
                 worked = true;
             }
-            self.store.update(|index| index.feeds.heard(now()));
+            self.store.update(|index| index.watches.heard(now()));
             sleep(pause).await;
             if self.credential.as_ref().is_some_and(is_expiring) {
                 return true;
@@ -159,7 +159,7 @@ impl Keeper {
     }
 
     fn fail(&self, session: Result<Session, String>, error: String) {
-        self.store.update(|index| index.feeds.lose(error));
+        self.store.update(|index| index.watches.lose(error));
         self.state.send_replace(State { session, reachable: false });
     }
 }

@@ -16,13 +16,13 @@ use super::request::Call;
 use super::watch::Watcher;
 use crate::cluster::ClusterError;
 use crate::index::store::Store;
-use crate::index::{Feed, Resource};
+use crate::index::{Resource, WatchTarget};
 
 const PAUSE: Duration = Duration::from_secs(5);
 
 pub struct Discovery {
     /// Those of every custom kind.
-    feeds: Vec<Feed>,
+    watches: Vec<WatchTarget>,
     own_namespace: String,
     connection: Connection,
     store: Store,
@@ -48,9 +48,9 @@ struct Document {
 }
 
 impl Discovery {
-    pub fn new(feeds: Vec<Feed>, own_namespace: String, connection: Connection, store: Store) -> Self {
-        store.update(|index| feeds.iter().for_each(|feed| index.feeds.await_discovery(feed)));
-        Self { feeds, own_namespace, connection, store, installed: BTreeMap::new() }
+    pub fn new(watches: Vec<WatchTarget>, own_namespace: String, connection: Connection, store: Store) -> Self {
+        store.update(|index| watches.iter().for_each(|target| index.watches.await_discovery(target)));
+        Self { watches, own_namespace, connection, store, installed: BTreeMap::new() }
     }
 
     pub async fn run(mut self) {
@@ -85,11 +85,11 @@ impl Discovery {
                 gone.watchers.shutdown().await;
             }
             let mut idle = self.installed.get_mut(&kind).filter(|it| it.watchers.is_empty());
-            for feed in self.feeds.iter().filter(|feed| feed.resource == Resource::Workload(kind)) {
-                self.store.update(|index| index.discovered(feed, is_served));
+            for target in self.watches.iter().filter(|target| target.resource == Resource::Workload(kind)) {
+                self.store.update(|index| index.discovered(target, is_served));
                 if let Some(Installed { watchers, .. }) = &mut idle {
                     let (connection, store) = (self.connection.clone(), self.store.clone());
-                    watchers.spawn(Watcher::new(feed.clone(), self.own_namespace.clone(), connection, store).run());
+                    watchers.spawn(Watcher::new(target.clone(), self.own_namespace.clone(), connection, store).run());
                 }
             }
         }

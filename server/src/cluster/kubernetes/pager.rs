@@ -7,7 +7,7 @@ use std::time::Duration;
 use kube::Client;
 
 use self::splitter::Splitter;
-pub use self::splitter::{LONGEST_OBJECT, PageEnd};
+pub use self::splitter::{MAX_OBJECT_SIZE, PageEnd};
 use super::request::{Call, next_piece, unreadable, within};
 use crate::cluster::ClusterError;
 

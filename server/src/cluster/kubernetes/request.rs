@@ -23,7 +23,7 @@ use crate::index::Resource;
 
 pub const DEADLINE: Duration = Duration::from_secs(15);
 /// However long a call may take as a whole, its body may not pause for longer.
-const LONGEST_SILENCE: Duration = Duration::from_secs(15);
+const BODY_IDLE_TIMEOUT: Duration = Duration::from_secs(15);
 /// For all but lists, which are never held whole. An OpenAPI document is the largest.
 const REPLY_LIMIT: usize = 64 << 20;
 const MESSAGE_LIMIT: usize = 600;
@@ -112,7 +112,7 @@ impl Reply {
 /// `None` at the end of the body.
 pub async fn next_piece(body: &mut Body) -> Result<Option<Bytes>, ClusterError> {
     let stalled = |_| ClusterError::NoAnswer("the API server's reply stalled midway".to_owned());
-    let frame = tokio::time::timeout(LONGEST_SILENCE, body.frame()).await.map_err(stalled)?;
+    let frame = tokio::time::timeout(BODY_IDLE_TIMEOUT, body.frame()).await.map_err(stalled)?;
     Ok(frame.transpose().map_err(no_answer)?.map(|frame| frame.into_data().unwrap_or_default()))
 }
 

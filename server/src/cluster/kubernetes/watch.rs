@@ -15,34 +15,34 @@ use tokio_util::io::StreamReader;
 
 use super::backoff::Backoff;
 use super::connection::{Connection, Session};
-use super::pager::{LONGEST_OBJECT, Pager};
+use super::pager::{MAX_OBJECT_SIZE, Pager};
 use super::request::{Call, collection_path, refusal, unreadable};
 use crate::clock::now;
 use crate::cluster::ClusterError;
 use crate::index::store::Store;
-use crate::index::{Arrival, EVIDENCE, Feed, FeedState, Resource};
+use crate::index::{EVIDENCE, Resource, SlimObject, WatchState, WatchTarget};
 
 const PAGE_SIZE: u32 = 500;
 /// The server ends each watch after this long, so one that lasts longer has stalled. Nothing else tells a dead
 /// connection from a quiet one, and the server checks credentials and rights only when a watch opens.
 const WATCH_LIFETIME: Duration = Duration::from_secs(20);
-const LONGEST_LIFETIME: Duration = Duration::from_secs(240);
+const MAX_WATCH_LIFETIME: Duration = Duration::from_secs(240);
 /// After a stall, a watch of this length has to end on time before the data counts as current.
 const TRIAL_LIFETIME: Duration = Duration::from_secs(2);
 const OVERDUE: Duration = Duration::from_secs(10);
-const SHORTEST_PAUSE: Duration = Duration::from_millis(500);
+const MIN_PAUSE: Duration = Duration::from_millis(500);
 /// How often to try again what RBAC has refused.
 const RIGHTS_PAUSE: Duration = Duration::from_secs(20);
 const REINSTALL_PAUSE: Duration = Duration::from_secs(2);
 /// An API server that has just started refuses everyone for a moment, so a refusal is believed only if it lasts.
-const SECOND_OPINION_PAUSE: Duration = Duration::from_secs(3);
+const REFUSAL_RECHECK_PAUSE: Duration = Duration::from_secs(3);
 /// Failures in a row after which a custom kind is a gap, and no longer makes the whole cluster stale.
 const CUSTOM_KIND_FAILURES: u32 = 4;
 /// How long the workloads are listed before all else, so that the API server's time goes first to what fills the screen.
 const HEAD_START: Duration = Duration::from_secs(6);
 
 pub struct Watcher {
-    feed: Feed,
+    target: WatchTarget,
     /// The context's namespace, for when all of them are forbidden.
     own_namespace: String,
     connection: Connection,
@@ -70,14 +70,14 @@ struct WatchEvent<'a> {
 
 /// Most objects of these are parts of a row, and no rows themselves.
 fn is_evidence(resource: Resource) -> bool {
-    let mut makers = Kind::ALL.into_iter().filter_map(|kind| kind.facts().through).map(Resource::Workload);
-    EVIDENCE.contains(&resource) || makers.any(|maker| maker == resource)
+    let mut pod_owners = Kind::ALL.into_iter().filter_map(|kind| kind.facts().through).map(Resource::Workload);
+    EVIDENCE.contains(&resource) || pod_owners.any(|pod_owner| pod_owner == resource)
 }
 
 impl Watcher {
-    pub fn new(feed: Feed, own_namespace: String, connection: Connection, store: Store) -> Self {
+    pub fn new(target: WatchTarget, own_namespace: String, connection: Connection, store: Store) -> Self {
         Self {
-            feed,
+            target,
             own_namespace,
             connection,
             store,
@@ -89,9 +89,9 @@ impl Watcher {
     }
 
     pub async fn run(mut self) {
-        if is_evidence(self.feed.resource) {
+        if is_evidence(self.target.resource) {
             let rows = || Resource::all().filter(|it| !is_evidence(*it) && it.custom().is_none());
-            self.store.wait_until(HEAD_START, |index| rows().all(|it| !index.feeds.awaits(it))).await;
+            self.store.wait_until(HEAD_START, |index| rows().all(|it| !index.watches.awaits(it))).await;
         }
         loop {
             let session = self.connection.reachable().await;
@@ -100,7 +100,7 @@ impl Watcher {
             let pause = match result.inspect_err(|error| self.count(error)) {
                 Ok(()) => {
                     self.backoff.reset();
-                    SHORTEST_PAUSE.saturating_sub(began.elapsed())
+                    MIN_PAUSE.saturating_sub(began.elapsed())
                 }
                 Err(error) => self.recover_from(&error, resumed),
             };
@@ -113,28 +113,28 @@ impl Watcher {
 
     fn count(&self, error: &ClusterError) {
         let cluster = self.store.read(|index| index.cluster().to_owned());
-        crate::telemetry::metrics::watch_failed(&cluster, self.feed.resource.slug(), error.reason_label());
+        crate::telemetry::metrics::watch_failed(&cluster, self.target.resource.slug(), error.reason_label());
     }
 
     /// Gives the pause before the next step. `resumed` says that the one which failed began with a position.
     fn recover_from(&mut self, error: &ClusterError, resumed: bool) -> Duration {
-        let is_custom = self.feed.resource.custom().is_some();
+        let is_custom = self.target.resource.custom().is_some();
         match error.code() {
             // Discovery ends this watcher, unless the CRD is back by then.
             Some(404) if is_custom => {
                 self.position = None;
-                self.set(FeedState::Absent);
+                self.set(WatchState::Absent);
                 REINSTALL_PAUSE
             }
             Some(403 | 404) if resumed => {
                 self.position = None;
                 self.fall_behind(error);
-                SECOND_OPINION_PAUSE
+                REFUSAL_RECHECK_PAUSE
             }
             Some(403 | 404) => {
                 // With a position, the list was allowed and only the watch is not.
                 let listed = self.position.take().is_some();
-                self.set(if listed { FeedState::Polled } else { FeedState::Forbidden });
+                self.set(if listed { WatchState::Polled } else { WatchState::Forbidden });
                 RIGHTS_PAUSE
             }
             code => {
@@ -142,9 +142,9 @@ impl Watcher {
                     self.position = None;
                 }
                 // A quiet event watch gets no bookmarks, so its expiry is routine and nothing was missed.
-                let routine = code == Some(410) && resumed && self.feed.resource == Resource::Event;
+                let routine = code == Some(410) && resumed && self.target.resource == Resource::Event;
                 if is_custom && self.backoff.failures() >= CUSTOM_KIND_FAILURES {
-                    self.set(FeedState::Failing(error.to_string()));
+                    self.set(WatchState::Failing(error.to_string()));
                 } else if !routine {
                     self.fall_behind(error);
                 }
@@ -159,8 +159,8 @@ impl Watcher {
         }
         if self.position.as_ref().is_none_or(|position| position.server != session.server) {
             self.position = None;
-            self.position = Some(match self.list(session, self.feed.namespace.clone()).await {
-                Err(error) if error.code() == Some(403) && self.feed.namespace.is_none() => {
+            self.position = Some(match self.list(session, self.target.namespace.clone()).await {
+                Err(error) if error.code() == Some(403) && self.target.namespace.is_none() => {
                     self.list(session, Some(self.own_namespace.clone())).await?
                 }
                 listed => listed?,
@@ -176,34 +176,34 @@ impl Watcher {
 
     /// Whether a feed that had to fall back to one namespace may now read them all.
     async fn may_widen(&self, session: &Session) -> bool {
-        self.position.as_ref().is_some_and(|position| position.namespace != self.feed.namespace)
+        self.position.as_ref().is_some_and(|position| position.namespace != self.target.namespace)
             && self.collection(None).query("limit", 1).send(&session.client).await.is_ok()
     }
 
     async fn list(&self, session: &Session, namespace: Option<String>) -> Result<Position, ClusterError> {
-        let listing = self.store.update(|index| index.begin_listing());
+        let generation = self.store.update(|index| index.begin_list());
         let mut pager = Pager::new(self.collection(namespace.as_deref()), PAGE_SIZE);
         let (mut loaded, mut reached) = (0_u64, None::<String>);
         loop {
             let take = |item: &str| {
-                let arrival = Arrival::read(self.feed.resource, item);
+                let slim_object = SlimObject::read(self.target.resource, item);
                 loaded += 1;
                 self.store.update(|index| {
                     // A list comes one namespace after another.
-                    if let Arrival::Pod(pod) = &arrival
+                    if let SlimObject::Pod(pod) = &slim_object
                         && reached.as_ref() != Some(&pod.namespace)
                         && let Some(finished) = reached.replace(pod.namespace.clone())
                     {
-                        index.end_namespace(&self.feed, listing, &finished);
+                        index.end_namespace(&self.target, generation, &finished);
                     }
-                    index.apply(arrival, now());
+                    index.apply(slim_object, now());
                 });
             };
             let end = pager.page(&session.client, take).await?;
             let total = end.remaining_item_count.map(|remaining| loaded.saturating_add(remaining));
-            self.store.update(|index| index.feeds.progress(&self.feed, loaded, total));
+            self.store.update(|index| index.watches.progress(&self.target, loaded, total));
             if pager.token().is_none() {
-                self.store.update(|index| index.end_listing(&self.feed, listing, namespace.clone()));
+                self.store.update(|index| index.end_list(&self.target, generation, namespace.clone()));
                 return Ok(Position { server: session.server, namespace, version: end.resource_version });
             }
         }
@@ -221,9 +221,9 @@ impl Watcher {
             .query("timeoutSeconds", lifetime.as_secs());
         let body = call.open(client).await?.into_body().into_data_stream().map_err(std::io::Error::other);
         if !self.stalled {
-            self.set(FeedState::Live);
+            self.set(WatchState::Live);
         }
-        let mut lines = FramedRead::new(StreamReader::new(body), LinesCodec::new_with_max_length(LONGEST_OBJECT));
+        let mut lines = FramedRead::new(StreamReader::new(body), LinesCodec::new_with_max_length(MAX_OBJECT_SIZE));
         let end = Instant::now() + lifetime;
         loop {
             // A watch that is still working off a backlog is late, but not stalled.
@@ -234,14 +234,14 @@ impl Watcher {
             match &next {
                 Some(Ok(line)) => self.take(line)?,
                 Some(Err(LinesCodecError::MaxLineLengthExceeded)) => {
-                    return Err(ClusterError::refused(410, format!("an object is over {} MiB", LONGEST_OBJECT >> 20)));
+                    return Err(ClusterError::refused(410, format!("an object is over {} MiB", MAX_OBJECT_SIZE >> 20)));
                 }
                 Some(Err(LinesCodecError::Io(_))) => return Ok(()),
                 None => {}
             }
             self.current_at = Some(now());
             if std::mem::take(&mut self.stalled) {
-                self.set(FeedState::Live);
+                self.set(WatchState::Live);
             }
             if next.is_none() {
                 return Ok(());
@@ -254,12 +254,13 @@ impl Watcher {
         if self.stalled {
             return TRIAL_LIFETIME;
         }
-        Duration::from_secs(self.store.read(|index| index.feeds.count()) as u64).clamp(WATCH_LIFETIME, LONGEST_LIFETIME)
+        Duration::from_secs(self.store.read(|index| index.watches.count()) as u64)
+            .clamp(WATCH_LIFETIME, MAX_WATCH_LIFETIME)
     }
 
     fn take(&mut self, line: &str) -> Result<(), ClusterError> {
         let event: WatchEvent<'_> = serde_json::from_str(line).map_err(|_| unreadable())?;
-        let (resource, json) = (self.feed.resource, event.object.get());
+        let (resource, json) = (self.target.resource, event.object.get());
         if event.r#type == "ERROR" {
             // Whatever the cause, what was missed can only be had from a new list.
             return Err(refusal(410, json.as_bytes()));
@@ -267,8 +268,8 @@ impl Watcher {
         let identity = parse::identity(json).map_err(|_| unreadable())?;
         match event.r#type {
             "ADDED" | "MODIFIED" => {
-                let arrival = Arrival::read(resource, json);
-                self.store.update(|index| index.apply(arrival, now()));
+                let slim_object = SlimObject::read(resource, json);
+                self.store.update(|index| index.apply(slim_object, now()));
             }
             "DELETED" => self.store.update(|index| index.remove(resource, &identity.namespace, &identity.name, now())),
             _ => {}
@@ -280,16 +281,16 @@ impl Watcher {
     }
 
     fn collection(&self, namespace: Option<&str>) -> Call {
-        let selector = self.feed.resource.custom().and_then(|custom| custom.selector);
-        let call = Call::get(collection_path(self.feed.resource, namespace));
+        let selector = self.target.resource.custom().and_then(|custom| custom.selector);
+        let call = Call::get(collection_path(self.target.resource, namespace));
         selector.into_iter().fold(call, |call, selector| call.query("labelSelector", selector))
     }
 
     fn fall_behind(&self, error: &ClusterError) {
-        self.store.update(|index| index.feeds.fall_behind(&self.feed, error.to_string(), self.current_at));
+        self.store.update(|index| index.watches.fall_behind(&self.target, error.to_string(), self.current_at));
     }
 
-    fn set(&self, state: FeedState) {
-        self.store.update(|index| index.set_feed(&self.feed, state));
+    fn set(&self, state: WatchState) {
+        self.store.update(|index| index.set_watch_state(&self.target, state));
     }
 }

@@ -11,7 +11,7 @@ use netlink_packet_sock_diag::{AF_INET, AF_INET6, IPPROTO_TCP, SockDiagMessage};
 use netlink_sys::Socket;
 use netlink_sys::protocols::NETLINK_SOCK_DIAG;
 
-const WAY_ROUND: &str = "To let every user of this machine act with your rights, start it with --auth none.";
+const ADVICE: &str = "To let every user of this machine act with your rights, start it with --auth none.";
 /// Tells the kernel to find the socket by its addresses alone.
 const NO_COOKIE: [u8; 8] = [0xff; 8];
 
@@ -21,9 +21,9 @@ pub fn check(request: &Request, listener: SocketAddr) -> Result<(), String> {
     match peer.and_then(|ConnectInfo(peer)| owner_of(*peer, listener)) {
         Ok(uid) if uid == rustix::process::geteuid().as_raw() => Ok(()),
         Ok(uid) => Err(format!(
-            "This connection is from another OS user (uid {uid}). probescope serves only the user who started it. {WAY_ROUND}"
+            "This connection is from another OS user (uid {uid}). probescope serves only the user who started it. {ADVICE}"
         )),
-        Err(error) => Err(format!("probescope cannot tell which OS user made this connection: {error}. {WAY_ROUND}")),
+        Err(error) => Err(format!("probescope cannot tell which OS user made this connection: {error}. {ADVICE}")),
     }
 }
 

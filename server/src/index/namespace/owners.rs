@@ -7,13 +7,13 @@ use std::sync::Arc;
 use health::model::schema::Schema;
 use health::{Evidence, Kind, ObservedPod, Workload};
 
-use super::{Listing, Local, Namespace, Seen};
+use super::{ListGeneration, LocalKey, Namespace, Seen};
 use crate::index::links::{Links, link, unlink};
 
 #[derive(Default)]
 pub struct Owners {
     /// The workloads in each custom resource.
-    objects: BTreeMap<Local, Seen<Vec<Workload>>>,
+    objects: BTreeMap<LocalKey, Seen<Vec<Workload>>>,
     /// The custom resources that hold each row. During an upgrade, two ClusterServiceVersions do.
     holders: Links,
     /// The built-in workloads that claim to be made from each row, which need not exist.
@@ -22,53 +22,59 @@ pub struct Owners {
     referrers: Links,
 }
 
-fn linked<'a>(links: &'a Links, from: &Local) -> impl Iterator<Item = &'a Local> + use<'a> {
+fn linked<'a>(links: &'a Links, from: &LocalKey) -> impl Iterator<Item = &'a LocalKey> + use<'a> {
     links.get(from).into_iter().flatten()
 }
 
-fn parent_of(workload: &Workload) -> Option<Local> {
-    workload.parent().as_ref().map(Local::of)
+fn parent_of(workload: &Workload) -> Option<LocalKey> {
+    workload.parent().as_ref().map(LocalKey::of)
 }
 
-fn reference_of(workload: &Workload) -> Option<Local> {
-    workload.reference().as_ref().map(Local::of)
+fn reference_of(workload: &Workload) -> Option<LocalKey> {
+    workload.reference().as_ref().map(LocalKey::of)
 }
 
 impl Namespace {
     /// With no `workloads`, the object is forgotten.
-    pub fn put_custom(&mut self, object: Local, workloads: Vec<Workload>, listing: Listing) -> Vec<Local> {
+    pub fn put_custom(
+        &mut self,
+        object: LocalKey,
+        workloads: Vec<Workload>,
+        generation: ListGeneration,
+    ) -> Vec<LocalKey> {
         let owners = &mut self.owners;
         let mut rows = BTreeSet::new();
         for old in owners.objects.remove(&object).into_iter().flat_map(|seen| seen.object) {
-            let row = Local::of(&old.key);
+            let row = LocalKey::of(&old.key);
             unlink(&mut owners.holders, &row, &object);
             rows.insert(row);
         }
-        for row in workloads.iter().map(|new| Local::of(&new.key)) {
+        for row in workloads.iter().map(|new| LocalKey::of(&new.key)) {
             link(&mut owners.holders, row.clone(), object.clone());
             rows.insert(row);
         }
         if !workloads.is_empty() {
-            owners.objects.insert(object, Seen { object: workloads, listing });
+            owners.objects.insert(object, Seen { object: workloads, generation });
         }
         rows.iter().flat_map(|row| self.resolve(row)).collect()
     }
 
-    pub fn set_schema(&mut self, kind: Kind, schema: Option<&Arc<Schema>>) -> Vec<Local> {
+    pub fn set_schema(&mut self, kind: Kind, schema: Option<&Arc<Schema>>) -> Vec<LocalKey> {
         for (_, seen) in self.owners.objects.iter_mut().filter(|(object, _)| object.kind == kind) {
             seen.object = seen.object.drain(..).map(|it| it.with_schema(schema.cloned())).collect();
         }
-        let rows: Vec<Local> = self.owners.holders.keys().filter(|row| row.kind == kind).cloned().collect();
+        let rows: Vec<LocalKey> = self.owners.holders.keys().filter(|row| row.kind == kind).cloned().collect();
         rows.iter().flat_map(|row| self.resolve(row)).collect()
     }
 
-    pub(super) fn customs_unseen_by(&self, kind: Kind, listing: Listing) -> Vec<String> {
-        let stale = self.owners.objects.iter().filter(|(object, seen)| object.kind == kind && seen.listing < listing);
+    pub(super) fn customs_unseen_by(&self, kind: Kind, generation: ListGeneration) -> Vec<String> {
+        let stale =
+            self.owners.objects.iter().filter(|(object, seen)| object.kind == kind && seen.generation < generation);
         stale.map(|(object, _)| object.name.clone()).collect()
     }
 
     /// Call it once the built-in workload `local` has been put or removed. `old` is what was there before.
-    pub(super) fn relink(&mut self, local: &Local, old: Option<&Workload>) -> Vec<Local> {
+    pub(super) fn relink(&mut self, local: &LocalKey, old: Option<&Workload>) -> Vec<LocalKey> {
         let (left, joined) = (old.and_then(parent_of), self.workload(local).and_then(parent_of));
         if let Some(parent) = &left {
             unlink(&mut self.owners.children, parent, local);
@@ -76,12 +82,12 @@ impl Namespace {
         if let Some(parent) = &joined {
             link(&mut self.owners.children, parent.clone(), local.clone());
         }
-        let rows: Vec<Local> = linked(&self.owners.referrers, local).cloned().chain(left).chain(joined).collect();
+        let rows: Vec<LocalKey> = linked(&self.owners.referrers, local).cloned().chain(left).chain(joined).collect();
         rows.iter().flat_map(|row| self.resolve(row)).collect()
     }
 
     /// Returns the row, and the built-in workloads that it may have hidden or uncovered.
-    fn resolve(&mut self, row: &Local) -> Vec<Local> {
+    fn resolve(&mut self, row: &LocalKey) -> Vec<LocalKey> {
         let old = self.workloads.remove(row);
         let new = self.resolved(row);
         let mut affected = vec![row.clone()];
@@ -97,12 +103,12 @@ impl Namespace {
             affected.push(holder);
         }
         if let Some(object) = new {
-            self.workloads.insert(row.clone(), Box::new(Seen { object, listing: Listing::default() }));
+            self.workloads.insert(row.clone(), Box::new(Seen { object, generation: ListGeneration::default() }));
         }
         affected
     }
 
-    fn resolved(&self, row: &Local) -> Option<Workload> {
+    fn resolved(&self, row: &LocalKey) -> Option<Workload> {
         let children: Vec<&Workload> = linked(&self.owners.children, row).filter_map(|it| self.workload(it)).collect();
         let makes_them = |name: &str| children.iter().any(|it| it.owner.as_ref().is_some_and(|it| it.name == name));
         let candidates = linked(&self.owners.holders, row).filter_map(|object| {
@@ -115,13 +121,13 @@ impl Namespace {
     }
 
     /// Of the custom resources that hold `row`.
-    pub fn holder_uids<'a>(&'a self, row: &Local) -> impl Iterator<Item = &'a String> + use<'a> {
+    pub fn holder_uids<'a>(&'a self, row: &LocalKey) -> impl Iterator<Item = &'a String> + use<'a> {
         let holders = linked(&self.owners.holders, row).filter_map(|object| self.owners.objects.get(object));
         holders.filter_map(|seen| Some(&seen.object.first()?.uid))
     }
 
     /// The rows that show the built-in workload `local` as a part of their own.
-    pub fn adopters(&self, local: &Local) -> impl Iterator<Item = Local> + use<'_> {
+    pub fn adopters(&self, local: &LocalKey) -> impl Iterator<Item = LocalKey> + use<'_> {
         let parent = self.workload(local).and_then(parent_of).filter(|parent| self.workloads.contains_key(parent));
         linked(&self.owners.referrers, local).cloned().chain(parent)
     }
@@ -129,9 +135,9 @@ impl Namespace {
     /// Adds the pods of its children, and of the workload that holds its template.
     pub(super) fn with_adopted<'a>(&'a self, mut evidence: Evidence<'a>) -> Evidence<'a> {
         let (row, reference) = (evidence.workload, reference_of(evidence.workload));
-        let parts = linked(&self.owners.children, &Local::of(&row.key)).chain(&reference);
+        let parts = linked(&self.owners.children, &LocalKey::of(&row.key)).chain(&reference);
         for part in parts.filter_map(|part| Some(self.own_evidence(self.workload(part)?, true))) {
-            let holds_template = reference == Some(Local::of(&part.workload.key));
+            let holds_template = reference == Some(LocalKey::of(&part.workload.key));
             let against_row = |observed: ObservedPod<'a>| ObservedPod {
                 outdated: observed.outdated
                     || (!holds_template
@@ -146,7 +152,7 @@ impl Namespace {
             }
             evidence.departed.extend(part.departed.iter().copied().map(against_row));
             evidence.events.extend(&part.events);
-            evidence.makers.extend(part.makers.iter().chain([&part.workload]));
+            evidence.pod_owners.extend(part.pod_owners.iter().chain([&part.workload]));
         }
         evidence
     }

@@ -9,7 +9,7 @@ use health::{History, Pod, Template};
 use parking_lot::Mutex;
 use serde::Serialize;
 
-use crate::index::{Listing, Node};
+use crate::index::{ListGeneration, Node};
 
 #[derive(Default)]
 pub struct Pods {
@@ -28,8 +28,8 @@ struct Packed {
     history: Box<[u8]>,
     template: Arc<Template>,
     /// Set while a kubelet runs its probes.
-    prober: Option<Arc<Node>>,
-    listing: Listing,
+    probed_node: Option<Arc<Node>>,
+    generation: ListGeneration,
     copy: OnceLock<Box<Tracked>>,
 }
 
@@ -55,17 +55,17 @@ impl Pods {
     }
 
     pub fn probed(&self) -> impl Iterator<Item = &str> {
-        self.by_name.iter().filter(|(_, packed)| packed.prober.is_some()).map(|(name, _)| name.as_ref())
+        self.by_name.iter().filter(|(_, packed)| packed.probed_node.is_some()).map(|(name, _)| name.as_ref())
     }
 
     /// The pod's shared name and its node, if a kubelet runs its probes.
-    pub fn prober(&self, name: &str) -> Option<(&Arc<str>, &Node)> {
+    pub fn probed_node(&self, name: &str) -> Option<(&Arc<str>, &Node)> {
         let (name, packed) = self.by_name.get_key_value(name)?;
-        Some((name, packed.prober.as_deref()?))
+        Some((name, packed.probed_node.as_deref()?))
     }
 
-    pub fn unseen_by(&self, listing: Listing) -> impl Iterator<Item = &str> {
-        self.by_name.iter().filter(move |(_, packed)| packed.listing < listing).map(|(name, _)| name.as_ref())
+    pub fn unseen_by(&self, generation: ListGeneration) -> impl Iterator<Item = &str> {
+        self.by_name.iter().filter(move |(_, packed)| packed.generation < generation).map(|(name, _)| name.as_ref())
     }
 
     pub fn get(&self, name: &str) -> Option<&Tracked> {
@@ -82,16 +82,24 @@ impl Pods {
         }
     }
 
-    /// If `pod` is known just as it is, stamps it as seen by `listing` and returns true.
-    pub fn confirm(&mut self, pod: &Pod, listing: Listing) -> bool {
+    /// If `pod` is known just as it is, stamps it as seen by `generation` and returns true.
+    pub fn confirm(&mut self, pod: &Pod, generation: ListGeneration) -> bool {
         let known = self.by_name.get_mut(pod.name.as_str());
-        known.filter(|it| it.template == pod.template && it.pod == pack(pod)).map(|it| it.listing = listing).is_some()
+        known
+            .filter(|it| it.template == pod.template && it.pod == pack(pod))
+            .map(|it| it.generation = generation)
+            .is_some()
     }
 
-    pub fn insert(&mut self, tracked: &Tracked, prober: Option<Arc<Node>>, listing: Listing) -> Arc<str> {
+    pub fn insert(
+        &mut self,
+        tracked: &Tracked,
+        probed_node: Option<Arc<Node>>,
+        generation: ListGeneration,
+    ) -> Arc<str> {
         let (name, template) = (Arc::<str>::from(tracked.pod.name.as_str()), tracked.pod.template.clone());
         let (pod, history) = (pack(&tracked.pod), pack(&tracked.history));
-        let packed = Packed { pod, history, template, prober, listing, copy: OnceLock::new() };
+        let packed = Packed { pod, history, template, probed_node, generation, copy: OnceLock::new() };
         self.by_name.insert(name.clone(), Box::new(packed));
         name
     }

@@ -14,7 +14,7 @@ const RETRY_AFTER: Duration = Duration::from_secs(5);
 
 /// What is at hand.
 #[derive(Debug, PartialEq)]
-pub struct Kept<V> {
+pub struct Cached<V> {
     /// Of the last load that worked.
     pub value: Option<Arc<V>>,
     /// Of the last load, if it did not.
@@ -29,7 +29,7 @@ struct Entry<V> {
 }
 
 struct Slot<V> {
-    kept: Kept<V>,
+    kept: Cached<V>,
     /// When the last load ended. `None` while one is under way.
     ended: Option<Instant>,
 }
@@ -41,20 +41,20 @@ impl<K, V> Default for Cache<K, V> {
 }
 
 impl<K: Clone + Eq + Hash, V: Send + Sync + 'static> Cache<K, V> {
-    /// Waits at most `patience` for a load. `done` is called when one that began here has been stored.
+    /// Waits at most `max_wait` for a load. `done` is called when one that began here has been stored.
     pub async fn get<F>(
         &self,
         key: &K,
         lifetime: Duration,
-        patience: Duration,
+        max_wait: Duration,
         load: impl FnOnce() -> F,
         done: impl FnOnce() + Send + 'static,
-    ) -> Kept<V>
+    ) -> Cached<V>
     where
         F: Future<Output = Result<V, String>> + Send + 'static,
     {
         let Some((slot, is_due)) = self.claim(key, lifetime) else {
-            return Kept { value: None, failure: Some("Too many histories are being loaded at once.".to_owned()) };
+            return Cached { value: None, failure: Some("Too many histories are being loaded at once.".to_owned()) };
         };
         let mut changes = slot.subscribe();
         if is_due {
@@ -65,18 +65,18 @@ impl<K: Clone + Eq + Hash, V: Send + Sync + 'static> Cache<K, V> {
                 slot.send_modify(|slot| {
                     slot.ended = Some(Instant::now());
                     match loaded {
-                        Ok(value) => slot.kept = Kept { value: Some(Arc::new(value)), failure: None },
+                        Ok(value) => slot.kept = Cached { value: Some(Arc::new(value)), failure: None },
                         Err(failure) => slot.kept.failure = Some(failure),
                     }
                 });
                 done();
             });
         }
-        if !patience.is_zero() {
-            _ = timeout(patience, changes.wait_for(|slot| slot.ended.is_some())).await;
+        if !max_wait.is_zero() {
+            _ = timeout(max_wait, changes.wait_for(|slot| slot.ended.is_some())).await;
         }
-        let Kept { value, failure } = &changes.borrow().kept;
-        Kept { value: value.clone(), failure: failure.clone() }
+        let Cached { value, failure } = &changes.borrow().kept;
+        Cached { value: value.clone(), failure: failure.clone() }
     }
 
     /// The slot, and whether the caller is to load it. `None` if there is no room.
@@ -95,7 +95,7 @@ impl<K: Clone + Eq + Hash, V: Send + Sync + 'static> Cache<K, V> {
             let least_used = idle.min_by_key(|(_, entry)| entry.used)?.0.clone();
             entries.remove(&least_used);
         }
-        let slot = watch::Sender::new(Slot { kept: Kept { value: None, failure: None }, ended: None });
+        let slot = watch::Sender::new(Slot { kept: Cached { value: None, failure: None }, ended: None });
         entries.insert(key.clone(), Entry { slot: slot.clone(), used: Instant::now() });
         Some((slot, true))
     }
@@ -109,7 +109,7 @@ mod tests {
 
     const LONG: Duration = Duration::from_secs(3_600);
 
-    async fn get(cache: &Cache<usize, u8>, key: usize, lifetime: Duration, loaded: Result<u8, &str>) -> Kept<u8> {
+    async fn get(cache: &Cache<usize, u8>, key: usize, lifetime: Duration, loaded: Result<u8, &str>) -> Cached<u8> {
         cache.get(&key, lifetime, LONG, || ready(loaded.map_err(str::to_owned)), || ()).await
     }
 
@@ -118,7 +118,7 @@ mod tests {
         let cache = Cache::default();
         assert_eq!(get(&cache, 0, LONG, Ok(1)).await.value, Some(Arc::new(1)));
         assert_eq!(get(&cache, 0, LONG, Ok(2)).await.value, Some(Arc::new(1)));
-        let stale = Kept { value: Some(Arc::new(1)), failure: Some("down".to_owned()) };
+        let stale = Cached { value: Some(Arc::new(1)), failure: Some("down".to_owned()) };
         assert_eq!(get(&cache, 0, Duration::ZERO, Err("down")).await, stale);
     }
 

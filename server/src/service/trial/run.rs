@@ -22,7 +22,7 @@ pub struct Run<'a> {
     pub target: Target,
 }
 
-struct Journey {
+struct Exchange {
     answer: Answer,
     took: Duration,
     transport: Transport,
@@ -42,24 +42,24 @@ impl Run<'_> {
             Ok(planned) => planned,
             Err(judgement) => return Ok((self.report(judgement.outcome, judgement.summary), false)),
         };
-        let mut journey = self.send(&self.setting, call.clone(), transport).await?;
+        let mut exchange = self.send(&self.setting, call.clone(), transport).await?;
         let withheld = matches!(&probe.handler, Handler::Exec { command } if env.is_used_by(command));
         let clean = |text: &str| {
             if withheld { "the reason is withheld".to_owned() } else { words::shorten(&conceal(text), SENTENCE_LIMIT) }
         };
         if let Answer::GrpcError { message: text, .. }
-        | Answer::Fault(Fault::Broken(text) | Fault::CannotStart(text) | Fault::NoWay(text)) = &mut journey.answer
+        | Answer::Fault(Fault::Broken(text) | Fault::CannotStart(text) | Fault::NoWay(text)) = &mut exchange.answer
         {
             *text = clean(text);
         }
-        let mut judgement = trial::judge(&journey.answer, journey.took, probe.timeout);
+        let mut judgement = trial::judge(&exchange.answer, exchange.took, probe.timeout);
         if judgement.outcome == Outcome::Failed
-            && let Some(witness) = self.witness_against(&call, &journey, &env).await
+            && let Some(witness) = self.witness_against(&call, &exchange, &env).await
         {
             judgement = judgement.doubted(witness.field.label());
         }
         let mut report = self.report(judgement.outcome, judgement.summary);
-        let output: &[u8] = match &journey.answer {
+        let output: &[u8] = match &exchange.answer {
             Answer::Http { status, body, .. } => {
                 report.status = Some(*status);
                 body
@@ -75,14 +75,14 @@ impl Run<'_> {
         }
         (report.body, report.truncated) = trial::excerpt(output, conceal);
         report.checks = trial::checks(&report.body);
-        report.transport = Some(journey.transport);
-        report.redirects = journey.redirects.iter().map(|path| clean(path)).collect();
-        report.latency_ms = (!matches!(journey.answer, Answer::Fault(_) | Answer::Connected))
-            .then(|| u32::try_from(journey.took.as_millis()).unwrap_or(u32::MAX));
-        let early = journey.answer.is_silence() && self.target.is_early_for(self.field, probe);
-        let left_running = transport == Transport::Exec && journey.answer == Answer::Fault(Fault::TimedOut);
+        report.transport = Some(exchange.transport);
+        report.redirects = exchange.redirects.iter().map(|path| clean(path)).collect();
+        report.latency_ms = (!matches!(exchange.answer, Answer::Fault(_) | Answer::Connected))
+            .then(|| u32::try_from(exchange.took.as_millis()).unwrap_or(u32::MAX));
+        let early = exchange.answer.is_silence() && self.target.is_early_for(self.field, probe);
+        let left_running = transport == Transport::Exec && exchange.answer == Answer::Fault(Fault::TimedOut);
         let notes = [
-            (journey.transport == Transport::PortForward, LOOPBACK_NOTE),
+            (exchange.transport == Transport::PortForward, LOOPBACK_NOTE),
             (withheld, "The command uses an env variable, so its output is not shown."),
             (left_running, "The kubelet would kill the command. Try cannot, so it may still be running."),
             (early, "The container may still be starting."),
@@ -107,7 +107,12 @@ impl Run<'_> {
         Ok(Env::of(&pod, &self.target.container.name))
     }
 
-    async fn send(&self, setting: &Setting, mut call: Call, mut transport: Transport) -> Result<Journey, ServiceError> {
+    async fn send(
+        &self,
+        setting: &Setting,
+        mut call: Call,
+        mut transport: Transport,
+    ) -> Result<Exchange, ServiceError> {
         let own_host = setting.handler().host().filter(|host| !host.is_empty()).or(self.target.address.as_deref());
         let host = own_host.unwrap_or("localhost");
         let host = if host.contains(':') { format!("[{host}]") } else { host.to_owned() };
@@ -123,7 +128,7 @@ impl Run<'_> {
                 host: &host,
                 call: &call,
                 transport,
-                patience: trial::patience(setting.probe().timeout).saturating_sub(took),
+                max_wait: trial::max_wait(setting.probe().timeout).saturating_sub(took),
             };
             let attempted = self.service.cluster.attempt(&attempt).await?;
             took += attempted.took;
@@ -146,18 +151,18 @@ impl Run<'_> {
                     continue;
                 }
             };
-            return Ok(Journey { answer, took, transport, redirects });
+            return Ok(Exchange { answer, took, transport, redirects });
         }
     }
 
     /// A probe that the kubelet passes and that fails from here too, so that this failure proves nothing.
-    async fn witness_against(&self, call: &Call, journey: &Journey, env: &Env) -> Option<&Witness> {
+    async fn witness_against(&self, call: &Call, exchange: &Exchange, env: &Env) -> Option<&Witness> {
         if let Some(twin) = self.target.twin_of(self.setting.probe()) {
             return Some(twin);
         }
-        let control = self.target.control_for(call.port()?).filter(|_| journey.answer.is_silence())?;
+        let control = self.target.control_for(call.port()?).filter(|_| exchange.answer.is_silence())?;
         let (call, own_way) = trial::plan(&control.setting, &self.target, env).ok()?;
-        let transport = if journey.transport == Transport::Proxy { own_way } else { journey.transport };
+        let transport = if exchange.transport == Transport::Proxy { own_way } else { exchange.transport };
         self.send(&control.setting, call, transport).await.ok()?.answer.is_silence().then_some(control)
     }
 

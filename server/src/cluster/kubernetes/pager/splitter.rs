@@ -4,9 +4,9 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 
 /// Far above the 1.5 MiB that etcd stores by default.
-pub const LONGEST_OBJECT: usize = 32 << 20;
+pub const MAX_OBJECT_SIZE: usize = 32 << 20;
 /// An item that is cut off is read again from its start, so the bytes of many are gathered first.
-const GULP: usize = 100 << 10;
+const MIN_CHUNK_SIZE: usize = 100 << 10;
 
 /// The `metadata` of a list.
 #[derive(Debug, Default, Deserialize, PartialEq)]
@@ -39,10 +39,10 @@ impl Splitter {
     /// `None` if this can be no list.
     pub fn push(&mut self, bytes: &[u8], take: &mut impl FnMut(&str)) -> Option<()> {
         self.unread.extend_from_slice(bytes);
-        if self.unread.len() >= GULP.max(2 * self.left_over) {
+        if self.unread.len() >= MIN_CHUNK_SIZE.max(2 * self.left_over) {
             self.read(take);
         }
-        (self.left_over <= LONGEST_OBJECT).then_some(())
+        (self.left_over <= MAX_OBJECT_SIZE).then_some(())
     }
 
     /// `None` if it was no list, or not the whole of one.
@@ -160,7 +160,7 @@ mod tests {
         splitter.push(br#"{"items":["#, &mut |_| ()).unwrap();
         for _ in 0..2_000 {
             splitter.push(format!(r#"{{"a":"{:1000}"}},"#, "").as_bytes(), &mut |_| count += 1).unwrap();
-            assert!(splitter.unread.len() < GULP);
+            assert!(splitter.unread.len() < MIN_CHUNK_SIZE);
         }
         assert!(count > 1_800);
     }

@@ -20,7 +20,7 @@ pub async fn run(client: Client, attempt: &Attempt<'_>, command: &[String]) -> R
     let start = Instant::now();
     let (stdout, stderr, status) = (process.stdout(), process.stderr(), process.take_status());
     let finished = async { tokio::join!(head(stdout), head(stderr), async { status?.await }) };
-    let answer = match timeout(attempt.patience, finished).await {
+    let answer = match timeout(attempt.max_wait, finished).await {
         Ok((mut output, errors, status)) => {
             output.extend(errors);
             output.truncate(READ_LIMIT);

@@ -22,7 +22,7 @@ pub async fn get(client: &Client, attempt: &Attempt<'_>, request: &trial::Reques
     let builder = request.headers.iter().fold(builder, |builder, (name, value)| builder.header(name, value));
     let sent = builder.body(Body::empty()).map_err(|error| ClusterError::refused(400, error.to_string()))?;
     let start = Instant::now();
-    let deadline = start + attempt.patience;
+    let deadline = start + attempt.max_wait;
     let answer = match timeout_at(deadline, client.send(sent)).await {
         Ok(response) => http::read(response.map_err(no_answer)?, deadline).await,
         Err(_) => Answer::Fault(Fault::TimedOut),

@@ -18,7 +18,7 @@ use crate::cluster::{Attempt, Attempted, ClusterError};
 /// A port-forward reports a failure to connect, and never a success: this long with no failure is taken for one.
 const SETTLE: Duration = Duration::from_secs(1);
 /// Lets a conversation that watches the deadline itself say how far it got.
-const LAST_WORD: Duration = Duration::from_millis(20);
+const DEADLINE_MARGIN: Duration = Duration::from_millis(20);
 
 pub struct Stream {
     pub io: DuplexStream,
@@ -26,9 +26,9 @@ pub struct Stream {
 }
 
 /// kube leaves the forwarding task running when its handle is dropped.
-struct Closing(Portforwarder);
+struct AbortOnDrop(Portforwarder);
 
-impl Drop for Closing {
+impl Drop for AbortOnDrop {
     fn drop(&mut self) {
         self.0.abort();
     }
@@ -42,12 +42,12 @@ pub async fn through<Talk: Future<Output = Answer>>(
 ) -> Result<Attempted, ClusterError> {
     let pods = Api::<Pod>::namespaced(client, attempt.namespace);
     let opening = async { pods.portforward(attempt.pod, &[port]).await.map_err(not_opened) };
-    let mut forward = Closing(within(OPENING_DEADLINE, opening).await?);
+    let mut forward = AbortOnDrop(within(OPENING_DEADLINE, opening).await?);
     let (Some(io), Some(error)) = (forward.0.take_stream(port), forward.0.take_error(port)) else {
         return Err(ClusterError::NoAnswer("the port-forward has no stream".to_owned()));
     };
     let start = Instant::now();
-    let deadline = start + attempt.patience;
+    let deadline = start + attempt.max_wait;
     let mut error = pin!(error.fuse());
     let answer = tokio::select! {
         biased;
@@ -59,7 +59,7 @@ pub async fn through<Talk: Future<Output = Answer>>(
             answer => answer,
         },
         Some(message) = &mut error => fault(&message),
-        () = sleep_until(deadline + LAST_WORD) => Answer::Fault(Fault::TimedOut),
+        () = sleep_until(deadline + DEADLINE_MARGIN) => Answer::Fault(Fault::TimedOut),
     };
     Ok(Attempted { answer, took: start.elapsed() })
 }

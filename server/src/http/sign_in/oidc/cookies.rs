@@ -17,7 +17,7 @@ use serde::de::DeserializeOwned;
 
 use super::public_url::{CALLBACK, PublicUrl};
 
-const SHORTEST_SECRET: usize = 32;
+const MIN_SECRET_LENGTH: usize = 32;
 /// A browser keeps 4,096 bytes of name and value.
 const PART_SIZE: usize = 3_700;
 /// Many proxies refuse a request with more than 16 kB of headers.
@@ -40,8 +40,8 @@ impl Cookies {
     /// Two installations with the same secret take each other's cookies only if `audience` is the same too.
     pub fn new(secret: &str, audience: &str, public_url: &PublicUrl) -> Result<Self> {
         ensure!(
-            secret.len() >= SHORTEST_SECRET,
-            "the cookie key needs at least {SHORTEST_SECRET} characters; make one with `openssl rand -base64 32`"
+            secret.len() >= MIN_SECRET_LENGTH,
+            "the cookie key needs at least {MIN_SECRET_LENGTH} characters; make one with `openssl rand -base64 32`"
         );
         Ok(Self {
             key: Key::derive_from(format!("{secret}\0{audience}\0{}", public_url.callback()).as_bytes()),

@@ -12,7 +12,7 @@ pub enum Resource {
     Service,
 }
 
-pub enum Arrival {
+pub enum SlimObject {
     Workload(Box<Workload>),
     /// A custom resource, and the workloads in it.
     Custom(Key, Vec<Workload>),
@@ -99,27 +99,27 @@ impl Resource {
     }
 }
 
-impl Arrival {
-    pub fn read(resource: Resource, json: &str) -> Arrival {
+impl SlimObject {
+    pub fn read(resource: Resource, json: &str) -> SlimObject {
         let read = match resource {
-            Resource::POD => parse::pod(json).map(|pod| Arrival::Pod(Box::new(pod))),
+            Resource::POD => parse::pod(json).map(|pod| SlimObject::Pod(Box::new(pod))),
             Resource::Workload(kind) if kind.is_custom() => parse::identity(json).and_then(|identity| {
                 let key = Key { namespace: identity.namespace.into_owned(), kind, name: identity.name.into_owned() };
-                Ok(Arrival::Custom(key, parse::workloads(kind, json)?))
+                Ok(SlimObject::Custom(key, parse::workloads(kind, json)?))
             }),
             Resource::Workload(kind) => {
-                parse::workload(kind, json).map(|workload| Arrival::Workload(Box::new(workload)))
+                parse::workload(kind, json).map(|workload| SlimObject::Workload(Box::new(workload)))
             }
-            Resource::Service => parse::service(json).map(Arrival::Service),
+            Resource::Service => parse::service(json).map(SlimObject::Service),
             Resource::Event => parse::event(json).map(|event| {
-                event.map_or(Arrival::Routine, |(namespace, event)| Arrival::Event(namespace, Box::new(event)))
+                event.map_or(SlimObject::Routine, |(namespace, event)| SlimObject::Event(namespace, Box::new(event)))
             }),
         };
         read.unwrap_or_else(|error| {
             let identity = parse::identity(json).unwrap_or_default();
             let (namespace, name) = (identity.namespace.into_owned(), identity.name.into_owned());
             tracing::warn!(resource = resource.label(), namespace, name, %error, "an object could not be read");
-            Arrival::Unreadable { resource, namespace, name }
+            SlimObject::Unreadable { resource, namespace, name }
         })
     }
 }

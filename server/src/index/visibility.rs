@@ -21,7 +21,7 @@ pub struct Resources(u32);
 
 /// What one caller may list.
 #[derive(Clone, Debug, Default)]
-pub struct Sight {
+pub struct Visibility {
     pub everywhere: Resources,
     /// Only those in which they may see a workload.
     pub namespaces: BTreeMap<String, Resources>,
@@ -35,9 +35,9 @@ pub struct Sight {
 
 /// A row's summaries for those who lack some of its evidence: at most one for each subset of [`EVIDENCE`].
 #[derive(Default)]
-pub(super) struct Veiled(Mutex<Vec<Without>>);
+pub(super) struct RestrictedSummaries(Mutex<Vec<RestrictedSummary>>);
 
-struct Without {
+struct RestrictedSummary {
     missing: Resources,
     look_again: Option<Time>,
     summary: Arc<Summary>,
@@ -71,7 +71,7 @@ impl FromIterator<Resource> for Resources {
     }
 }
 
-impl Sight {
+impl Visibility {
     pub fn within(&self, namespace: &str) -> Resources {
         Resources(self.everywhere.0 | self.namespaces.get(namespace).map_or(0, |own| own.0))
     }
@@ -132,59 +132,69 @@ impl Index {
         kinds
     }
 
-    pub fn rows_within(&self, sight: &Sight, now: Time) -> Vec<Arc<Summary>> {
-        self.namespaces_within(sight).iter().flat_map(|namespace| self.rows_seen_in(namespace, sight, now)).collect()
+    pub fn rows_within(&self, visibility: &Visibility, now: Time) -> Vec<Arc<Summary>> {
+        self.namespaces_within(visibility)
+            .iter()
+            .flat_map(|namespace| self.rows_seen_in(namespace, visibility, now))
+            .collect()
     }
 
-    /// Those in which `sight` may reach a row.
-    pub fn namespaces_within(&self, sight: &Sight) -> Vec<String> {
-        if sight.everywhere.iter().any(|resource| matches!(resource, Resource::Workload(_))) {
+    /// Those in which `visibility` may reach a row.
+    pub fn namespaces_within(&self, visibility: &Visibility) -> Vec<String> {
+        if visibility.everywhere.iter().any(|resource| matches!(resource, Resource::Workload(_))) {
             self.namespaces.keys().cloned().collect()
         } else {
-            sight.namespaces.keys().cloned().collect()
+            visibility.namespaces.keys().cloned().collect()
         }
     }
 
-    pub fn rows_seen_in(&self, namespace: &str, sight: &Sight, now: Time) -> Vec<Arc<Summary>> {
-        let allowed = sight.within(namespace);
+    pub fn rows_seen_in(&self, namespace: &str, visibility: &Visibility, now: Time) -> Vec<Arc<Summary>> {
+        let allowed = visibility.within(namespace);
         let lists = |kind: Kind| allowed.has(Resource::Workload(kind));
         let missing: Resources = EVIDENCE.into_iter().filter(|resource| !allowed.has(*resource)).collect();
         let rows = self.rows_in(namespace).filter_map(|(key, row)| match lists(key.kind) && lists(row.source) {
             true if missing == Resources::default() => Some(row.summary.clone()),
-            true => self.veiled(key, row, sight, missing, now),
+            true => self.restricted(key, row, visibility, missing, now),
             false => None,
         });
         rows.collect()
     }
 
-    fn veiled(&self, key: &Key, row: &Row, sight: &Sight, missing: Resources, now: Time) -> Option<Arc<Summary>> {
-        let mut kept = row.veiled.0.lock();
+    fn restricted(
+        &self,
+        key: &Key,
+        row: &Row,
+        visibility: &Visibility,
+        missing: Resources,
+        now: Time,
+    ) -> Option<Arc<Summary>> {
+        let mut kept = row.restricted.0.lock();
         kept.retain(|it| it.look_again.is_none_or(|time| now < time));
         if let Some(known) = kept.iter().find(|it| it.missing == missing) {
             return Some(known.summary.clone());
         }
         let mut evidence = self.evidence(key)?;
-        sight.narrow(&mut evidence);
+        visibility.narrow(&mut evidence);
         let assessment = assess(&evidence, now);
         let summary = Arc::new(Summary::new(&self.cluster, &evidence, &assessment));
         kept.reserve_exact(1);
-        kept.push(Without { missing, look_again: assessment.look_again, summary: summary.clone() });
+        kept.push(RestrictedSummary { missing, look_again: assessment.look_again, summary: summary.clone() });
         Some(summary)
     }
 
-    /// Without the names and counts of what `sight` does not reach.
-    pub fn status_within(&self, sight: &Sight) -> ClusterStatus {
+    /// Without the names and counts of what `visibility` does not reach.
+    pub fn status_within(&self, visibility: &Visibility) -> ClusterStatus {
         let mut status = self.status();
-        let unreadable = self.unreadable_gap(|resource, namespace| sight.within(namespace).has(resource));
+        let unreadable = self.unreadable_gap(|resource, namespace| visibility.within(namespace).has(resource));
         // The feeds speak to the holder of the kubeconfig.
-        let own = self.feeds.status().gaps.into_iter().map(|gap| gap.message.replace("You may", "probescope may"));
+        let own = self.watches.status().gaps.into_iter().map(|gap| gap.message.replace("You may", "probescope may"));
         let hidden: Vec<&String> =
-            status.namespaces.iter().filter(|name| !sight.namespaces.contains_key(*name)).collect();
+            status.namespaces.iter().filter(|name| !visibility.namespaces.contains_key(*name)).collect();
         let own =
-            own.filter(|text| sight.is_whole || !hidden.iter().any(|name| text.contains(&format!(" in {name},"))));
-        status.gaps = sight.gaps().chain(own).map(|message| Gap { message }).chain(unreadable).collect();
-        if !sight.is_whole {
-            status.namespaces = sight.namespaces.keys().cloned().collect();
+            own.filter(|text| visibility.is_whole || !hidden.iter().any(|name| text.contains(&format!(" in {name},"))));
+        status.gaps = visibility.gaps().chain(own).map(|message| Gap { message }).chain(unreadable).collect();
+        if !visibility.is_whole {
+            status.namespaces = visibility.namespaces.keys().cloned().collect();
             status.loading.iter_mut().for_each(|list| *list = Loading { loaded: 0, total: None, ..list.clone() });
             // It can name a node.
             let note = || "Counts of passes and failures are not available for every pod.".to_owned();

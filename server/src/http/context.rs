@@ -14,24 +14,24 @@ use crate::identity::Caller;
 use crate::service::{Clusters, Focus, Service};
 
 #[derive(Clone)]
-pub struct Visit {
+pub struct RequestContext {
     /// The one that the request names, or all. They are limited to the caller's rights.
     pub clusters: Clusters,
     /// The first of `clusters`, and the only one on a route of one workload.
     pub service: Arc<Service>,
-    pub(super) origin: Origin,
+    pub(super) scope: RequestScope,
 }
 
 /// What a visit is made from, and made from again as rights change under an open page.
 #[derive(Clone)]
-pub struct Origin {
+pub struct RequestScope {
     pub app: App,
     pub caller: Caller,
     pub chosen: Clusters,
     pub focus: Focus,
 }
 
-impl Origin {
+impl RequestScope {
     /// A request meant for another cluster must not land on this one.
     pub fn new(app: &App, caller: Caller, cluster: Option<&str>, focus: Focus) -> Result<Self, Failure> {
         let chosen = cluster.map_or_else(|| Ok(app.clusters.clone()), |name| app.clusters.only(name));
@@ -47,13 +47,13 @@ impl Origin {
         Err(Failure::bad_request(format!("cluster must be one of {names}.")).at("cluster".to_owned()))
     }
 
-    pub async fn visit(self) -> Visit {
+    pub async fn authorize(self) -> RequestContext {
         let clusters = self.chosen.for_caller(&self.caller, &self.focus).await;
-        Visit { service: clusters.first().clone(), clusters, origin: self }
+        RequestContext { service: clusters.first().clone(), clusters, scope: self }
     }
 }
 
-impl Visit {
+impl RequestContext {
     pub fn frame(&self) -> Frame {
         Frame {
             status: self.clusters.status(),
@@ -65,7 +65,7 @@ impl Visit {
     }
 
     pub fn site(&self) -> Site {
-        let Origin { app, caller, .. } = &self.origin;
+        let RequestScope { app, caller, .. } = &self.scope;
         let visitor = match caller {
             Caller::Anyone => None,
             Caller::Person { identity, sign_out, .. } => {

@@ -9,13 +9,13 @@ use super::{Resource, Resources};
 
 /// One resource, in one namespace or in all of them.
 #[derive(Clone, Debug, Eq, Ord, PartialEq, PartialOrd)]
-pub struct Feed {
+pub struct WatchTarget {
     pub resource: Resource,
     pub namespace: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
-pub enum FeedState {
+pub enum WatchState {
     #[default]
     Starting,
     Live,
@@ -31,16 +31,16 @@ pub enum FeedState {
     Failing(String),
 }
 
-pub struct Feeds {
-    feeds: BTreeMap<Feed, Standing>,
+pub struct Watches {
+    watches: BTreeMap<WatchTarget, WatchStatus>,
     connection_error: Option<String>,
     /// The last moment at which the server answered and no feed was broken.
     current_at: Option<Time>,
 }
 
 #[derive(Default)]
-struct Standing {
-    state: FeedState,
+struct WatchStatus {
+    state: WatchState,
     progress: (u64, Option<u64>),
     loaded: bool,
     /// The one namespace that was listed, if not all.
@@ -49,12 +49,12 @@ struct Standing {
     finished: BTreeSet<String>,
 }
 
-impl Feed {
-    pub fn all(namespaces: &[String]) -> Vec<Feed> {
+impl WatchTarget {
+    pub fn all(namespaces: &[String]) -> Vec<WatchTarget> {
         let scopes: Vec<Option<String>> =
             if namespaces.is_empty() { vec![None] } else { namespaces.iter().cloned().map(Some).collect() };
         Resource::all()
-            .flat_map(|resource| scopes.iter().map(move |scope| Feed { resource, namespace: scope.clone() }))
+            .flat_map(|resource| scopes.iter().map(move |scope| WatchTarget { resource, namespace: scope.clone() }))
             .collect()
     }
 
@@ -63,15 +63,15 @@ impl Feed {
     }
 }
 
-impl FeedState {
+impl WatchState {
     pub fn is_closed(&self) -> bool {
-        matches!(self, FeedState::Forbidden | FeedState::Absent)
+        matches!(self, WatchState::Forbidden | WatchState::Absent)
     }
 }
 
-impl Standing {
+impl WatchStatus {
     fn is_loading(&self) -> bool {
-        !self.loaded && !self.state.is_closed() && !matches!(self.state, FeedState::Failing(_))
+        !self.loaded && !self.state.is_closed() && !matches!(self.state, WatchState::Failing(_))
     }
 
     fn covers(&self, namespace: &str) -> bool {
@@ -80,10 +80,10 @@ impl Standing {
     }
 }
 
-impl Feeds {
-    pub fn new(feeds: &[Feed]) -> Self {
-        let feeds = feeds.iter().map(|feed| (feed.clone(), Standing::default())).collect();
-        Self { feeds, connection_error: None, current_at: None }
+impl Watches {
+    pub fn new(watches: &[WatchTarget]) -> Self {
+        let watches = watches.iter().map(|target| (target.clone(), WatchStatus::default())).collect();
+        Self { watches, connection_error: None, current_at: None }
     }
 
     pub fn heard(&mut self, now: Time) {
@@ -100,75 +100,77 @@ impl Feeds {
         if self.connection_error.as_ref() != Some(&error) {
             tracing::warn!(error, "the cluster is out of touch");
         }
-        for standing in self.feeds.values_mut().filter(|standing| standing.state == FeedState::Live) {
-            standing.state = FeedState::Broken("catching up".to_owned());
+        for status in self.watches.values_mut().filter(|status| status.state == WatchState::Live) {
+            status.state = WatchState::Broken("catching up".to_owned());
         }
         self.connection_error = Some(error);
     }
 
     /// `current_at` is when the feed was last known to miss nothing, which for a stalled one is well before now.
-    pub fn fall_behind(&mut self, feed: &Feed, error: String, current_at: Option<Time>) {
+    pub fn fall_behind(&mut self, target: &WatchTarget, error: String, current_at: Option<Time>) {
         // What may not be read is not stale, and does not go back to loading.
-        if self.feeds.get(feed).is_some_and(|standing| standing.state == FeedState::Forbidden && !standing.loaded) {
+        if self.watches.get(target).is_some_and(|status| status.state == WatchState::Forbidden && !status.loaded) {
             return;
         }
-        self.set(feed, FeedState::Broken(error));
+        self.set(target, WatchState::Broken(error));
         self.current_at = self.current_at.map(|all| current_at.map_or(all, |its| its.min(all)));
     }
 
     pub fn count(&self) -> usize {
-        self.feeds.len()
+        self.watches.len()
     }
 
-    pub fn await_discovery(&mut self, feed: &Feed) {
-        self.set(feed, FeedState::Undiscovered);
+    pub fn await_discovery(&mut self, target: &WatchTarget) {
+        self.set(target, WatchState::Undiscovered);
     }
 
-    pub(super) fn is_undiscovered(&self, feed: &Feed) -> bool {
-        self.feeds.get(feed).is_some_and(|standing| standing.state == FeedState::Undiscovered)
+    pub(super) fn is_undiscovered(&self, target: &WatchTarget) -> bool {
+        self.watches.get(target).is_some_and(|status| status.state == WatchState::Undiscovered)
     }
 
-    pub fn progress(&mut self, feed: &Feed, loaded: u64, total: Option<u64>) {
-        self.feeds.entry(feed.clone()).or_default().progress = (loaded, total);
+    pub fn progress(&mut self, target: &WatchTarget, loaded: u64, total: Option<u64>) {
+        self.watches.entry(target.clone()).or_default().progress = (loaded, total);
     }
 
-    pub(super) fn loaded(&mut self, feed: &Feed, covered: Option<String>) {
-        let standing = self.feeds.entry(feed.clone()).or_default();
-        (standing.loaded, standing.covered) = (true, covered);
-        standing.finished.clear();
+    pub(super) fn loaded(&mut self, target: &WatchTarget, covered: Option<String>) {
+        let status = self.watches.entry(target.clone()).or_default();
+        (status.loaded, status.covered) = (true, covered);
+        status.finished.clear();
     }
 
     /// Returns whether that is news.
-    pub(super) fn finish(&mut self, feed: &Feed, namespace: &str) -> bool {
-        let standing = self.feeds.entry(feed.clone()).or_default();
-        standing.is_loading() && standing.finished.insert(namespace.to_owned())
+    pub(super) fn finish(&mut self, target: &WatchTarget, namespace: &str) -> bool {
+        let status = self.watches.entry(target.clone()).or_default();
+        status.is_loading() && status.finished.insert(namespace.to_owned())
     }
 
     /// Returns whether that is a change.
-    pub(super) fn set(&mut self, feed: &Feed, state: FeedState) -> bool {
-        let standing = self.feeds.entry(feed.clone()).or_default();
+    pub(super) fn set(&mut self, target: &WatchTarget, state: WatchState) -> bool {
+        let status = self.watches.entry(target.clone()).or_default();
         if state.is_closed() {
-            standing.loaded = false;
-            standing.finished.clear();
+            status.loaded = false;
+            status.finished.clear();
         }
-        std::mem::replace(&mut standing.state, state) != standing.state
+        std::mem::replace(&mut status.state, state) != status.state
     }
 
     /// Whether all of `resource` in `namespace` has been read.
     pub fn covers(&self, resource: Resource, namespace: &str) -> bool {
-        let feeds = [None, Some(namespace.to_owned())].map(|namespace| Feed { resource, namespace });
-        feeds.iter().filter_map(|feed| self.feeds.get(feed)).any(|standing| standing.covers(namespace))
+        let watches = [None, Some(namespace.to_owned())].map(|namespace| WatchTarget { resource, namespace });
+        watches.iter().filter_map(|target| self.watches.get(target)).any(|status| status.covers(namespace))
     }
 
     /// What has been read, in the namespace that was really listed.
-    pub fn listed(&self) -> Vec<Feed> {
-        let loaded = self.feeds.iter().filter(|(_, standing)| standing.loaded);
-        loaded.map(|(feed, standing)| Feed { resource: feed.resource, namespace: standing.covered.clone() }).collect()
+    pub fn listed(&self) -> Vec<WatchTarget> {
+        let loaded = self.watches.iter().filter(|(_, status)| status.loaded);
+        loaded
+            .map(|(target, status)| WatchTarget { resource: target.resource, namespace: status.covered.clone() })
+            .collect()
     }
 
     /// Those of which the index may hold objects.
     pub fn open_resources(&self) -> Resources {
-        self.feeds.iter().filter(|(_, standing)| !standing.state.is_closed()).map(|(feed, _)| feed.resource).collect()
+        self.watches.iter().filter(|(_, status)| !status.state.is_closed()).map(|(target, _)| target.resource).collect()
     }
 
     pub fn is_connected(&self) -> bool {
@@ -177,25 +179,25 @@ impl Feeds {
 
     /// When the data was last known to be current. `None` if it is current now.
     pub(super) fn stale_since(&self) -> Option<Time> {
-        let is_broken = |standing: &Standing| matches!(standing.state, FeedState::Broken(_));
-        self.current_at.filter(|_| self.connection_error.is_some() || self.feeds.values().any(is_broken))
+        let is_broken = |status: &WatchStatus| matches!(status.state, WatchState::Broken(_));
+        self.current_at.filter(|_| self.connection_error.is_some() || self.watches.values().any(is_broken))
     }
 
     pub fn awaits(&self, resource: Resource) -> bool {
-        self.feeds.iter().any(|(feed, standing)| feed.resource == resource && standing.is_loading())
+        self.watches.iter().any(|(target, status)| target.resource == resource && status.is_loading())
     }
 
     fn broken(&self) -> Option<String> {
-        self.feeds.iter().find_map(|(feed, standing)| match &standing.state {
-            FeedState::Broken(error) => Some(format!("{}: {error}", feed.resource.label())),
+        self.watches.iter().find_map(|(target, status)| match &status.state {
+            WatchState::Broken(error) => Some(format!("{}: {error}", target.resource.label())),
             _ => None,
         })
     }
 
     pub(super) fn status(&self) -> ClusterStatus {
-        let data_from = self.current_at.filter(|_| self.feeds.values().any(|standing| standing.loaded));
+        let data_from = self.current_at.filter(|_| self.watches.values().any(|status| status.loaded));
         let error = self.connection_error.clone().or_else(|| self.broken());
-        let mut namespaces: Vec<String> = self.feeds.keys().filter_map(|feed| feed.namespace.clone()).collect();
+        let mut namespaces: Vec<String> = self.watches.keys().filter_map(|target| target.namespace.clone()).collect();
         namespaces.extend(self.only_namespace().cloned());
         namespaces.sort();
         namespaces.dedup();
@@ -210,12 +212,14 @@ impl Feeds {
 
     fn loading(&self) -> Vec<Loading> {
         let mut by_resource: BTreeMap<Resource, (u64, Option<u64>)> = BTreeMap::new();
-        for (feed, standing) in self.feeds.iter().filter(|(feed, it)| it.is_loading() && !self.is_undiscovered(feed)) {
-            let (loaded, total) = by_resource.entry(feed.resource).or_insert((0, Some(0)));
-            *loaded += standing.progress.0;
-            *total = total.zip(standing.progress.1).map(|(sum, more)| sum + more);
+        for (target, status) in
+            self.watches.iter().filter(|(target, it)| it.is_loading() && !self.is_undiscovered(target))
+        {
+            let (loaded, total) = by_resource.entry(target.resource).or_insert((0, Some(0)));
+            *loaded += status.progress.0;
+            *total = total.zip(status.progress.1).map(|(sum, more)| sum + more);
         }
-        let discovering = self.feeds.values().any(|standing| standing.state == FeedState::Undiscovered);
+        let discovering = self.watches.values().any(|status| status.state == WatchState::Undiscovered);
         by_resource
             .into_iter()
             .map(|(resource, (loaded, total))| Loading { resource: resource.label(), loaded, total })
@@ -225,15 +229,15 @@ impl Feeds {
 
     /// The namespace that every readable feed had to fall back to.
     fn only_namespace(&self) -> Option<&String> {
-        let mut readable = self.feeds.iter().filter(|(feed, standing)| feed.namespace.is_none() && standing.loaded);
+        let mut readable = self.watches.iter().filter(|(target, status)| target.namespace.is_none() && status.loaded);
         let first = readable.next()?.1.covered.as_ref();
-        first.filter(|_| readable.all(|(_, standing)| standing.covered.is_some()))
+        first.filter(|_| readable.all(|(_, status)| status.covered.is_some()))
     }
 
     /// One sentence for each resource.
     fn failing(&self) -> impl Iterator<Item = String> {
-        let errors = self.feeds.iter().filter_map(|(feed, standing)| match &standing.state {
-            FeedState::Failing(error) => Some((feed.resource, error)),
+        let errors = self.watches.iter().filter_map(|(target, status)| match &status.state {
+            WatchState::Failing(error) => Some((target.resource, error)),
             _ => None,
         });
         errors.collect::<BTreeMap<_, _>>().into_iter().map(|(resource, error)| {
@@ -242,25 +246,25 @@ impl Feeds {
     }
 
     fn gaps(&self) -> Vec<Gap> {
-        if self.feeds.values().all(|standing| standing.state.is_closed()) {
+        if self.watches.values().all(|status| status.state.is_closed()) {
             let message = "You may not list any workloads, pods or events here. If you have rights in a namespace, name it with -n.";
             return vec![Gap { message: message.to_owned() }];
         }
         let only = self.only_namespace();
         // Feeds that lack the same thing in the same place share a sentence.
         let mut sentences: BTreeMap<(&str, String), Vec<String>> = BTreeMap::new();
-        for (feed, standing) in &self.feeds {
-            let place = feed.namespace.as_ref().map(|namespace| format!(" in {namespace}")).unwrap_or_default();
-            let loss = feed.resource.loss();
-            let sentence = match (&standing.state, &standing.covered) {
-                (FeedState::Forbidden, _) => ("list", format!("{place}, so {loss}")),
-                (FeedState::Polled, _) => ("watch", format!("{place}, so they are refreshed only every 20 s")),
-                (_, Some(covered)) if feed.namespace.is_none() && only.is_none() => {
+        for (target, status) in &self.watches {
+            let place = target.namespace.as_ref().map(|namespace| format!(" in {namespace}")).unwrap_or_default();
+            let loss = target.resource.loss();
+            let sentence = match (&status.state, &status.covered) {
+                (WatchState::Forbidden, _) => ("list", format!("{place}, so {loss}")),
+                (WatchState::Polled, _) => ("watch", format!("{place}, so they are refreshed only every 20 s")),
+                (_, Some(covered)) if target.namespace.is_none() && only.is_none() => {
                     ("list", format!(" outside {covered}, so elsewhere {loss}"))
                 }
                 _ => continue,
             };
-            sentences.entry(sentence).or_default().push(feed.resource.label());
+            sentences.entry(sentence).or_default().push(target.resource.label());
         }
         let narrowed = only.map(|namespace| {
             format!("You may not list all namespaces, so only {namespace} is shown. Name others with -n.")

@@ -1,5 +1,5 @@
 use health::{Health, Kind};
-use probescope::index::{EVIDENCE, Index, Resource, Resources, Sight};
+use probescope::index::{EVIDENCE, Index, Resource, Resources, Visibility};
 use serde_json::json;
 
 use crate::objects::*;
@@ -21,8 +21,8 @@ fn shop() -> Index {
     index
 }
 
-fn in_shop(resources: impl IntoIterator<Item = Resource>) -> Sight {
-    Sight { namespaces: [("shop".to_owned(), resources.into_iter().collect())].into(), ..Sight::default() }
+fn in_shop(resources: impl IntoIterator<Item = Resource>) -> Visibility {
+    Visibility { namespaces: [("shop".to_owned(), resources.into_iter().collect())].into(), ..Visibility::default() }
 }
 
 #[test]
@@ -52,7 +52,7 @@ fn a_row_is_assessed_from_what_its_reader_may_list() {
 fn an_unreadable_object_is_named_only_to_those_who_may_list_it() {
     let mut index = shop();
     deliver(&mut index, &[(DEPLOYMENT, json!({"metadata": {"namespace": "bank", "name": "odd"}, "spec": 7}))]);
-    let told = |sight: Sight| format!("{:?}", index.status_within(&sight)).contains("bank/odd");
-    assert!(told(Sight { everywhere: Resources::from_iter([DEPLOYMENT]), ..Sight::default() }));
+    let told = |visibility: Visibility| format!("{:?}", index.status_within(&visibility)).contains("bank/odd");
+    assert!(told(Visibility { everywhere: Resources::from_iter([DEPLOYMENT]), ..Visibility::default() }));
     assert!(!told(in_shop([DEPLOYMENT])));
 }
