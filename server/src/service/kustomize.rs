@@ -11,6 +11,7 @@
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
+use health::Kind;
 use health::deploy::Export;
 use serde_json::Value;
 
@@ -48,6 +49,12 @@ pub fn entries(object: &Value, export: &Export, target_match: TargetMatch) -> St
     let mut merge =
         format!("apiVersion: {api_version}\nkind: {kind}\nmetadata: {{name: \"{name}\", namespace: {marker}}}\n");
     let mut restore = "- {op: move, from: /savedMetadata, path: /metadata}\n".to_owned();
+    // The second entry must also give the exact version, and a custom kind's manifest may be of another.
+    if Kind::of_object(&api_version, &kind).is_some_and(Kind::is_custom) {
+        lift += "- {op: copy, from: /apiVersion, path: /savedApiVersion}\n";
+        lift += &format!("- {{op: add, path: /apiVersion, value: {api_version}}}\n");
+        restore += "- {op: move, from: /savedApiVersion, path: /apiVersion}\n";
+    }
     for (number, container) in export.needs_lifecycle.iter().enumerate() {
         lift += &format!("- {{op: copy, from: {container}, path: /container{number}}}\n");
         merge += &format!("container{number}: {{lifecycle: {{}}}}\n");
