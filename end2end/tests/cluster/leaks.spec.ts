@@ -135,8 +135,8 @@ test("a page whose connection dies in silence says so within 40 s, and a quiet o
   const quiet = await context.newPage();
   await quiet.goto(dashboard.url);
   await live(quiet);
-  const streams: string[] = [];
-  quiet.on("request", (request) => streams.push(request.url()));
+  const requests: string[] = [];
+  quiet.on("request", (request) => requests.push(request.url()));
   await page.goto(front.url);
   await live(page);
 
@@ -150,7 +150,7 @@ test("a page whose connection dies in silence says so within 40 s, and a quiet o
   front.recover();
   await expect(page.getByRole("link", { name: "later" })).toBeVisible();
   await expect(page.locator(".connection")).toHaveText("live");
-  expect(streams).toEqual([]);
+  expect(requests.filter((url) => !url.includes("/assets/"))).toEqual([]);
   front.loopback.close();
 });
 

@@ -141,7 +141,8 @@ test("each route answers each persona as their own rights say", async ({
     const elsewhere = (name) => askAll(path, row, { namespace: "scenarios", kind: "deployment", name, pod });
     const [present, absent] = [await elsewhere("wrong-port"), await elsewhere("never-made")];
     expect.soft(statuses(present), `${route} elsewhere`).toEqual(byPersona([401, 403, 403, 403, 403]));
-    const told = (replies, name) => replies.map((it) => it.text.replaceAll(name, "").replace(/data-props="[^"]*"/, ""));
+    const clock = /data-props="[^"]*"|as of [\d:]+ UTC/g;
+    const told = (replies, name) => replies.map((it) => it.text.replaceAll(name, "").replace(clock, ""));
     expect.soft(told(absent, "never-made"), `${route} tells what exists`).toEqual(told(present, "wrong-port"));
   }
 });
