@@ -22,7 +22,7 @@ spec:
       restartPolicy: Never
       containers:
       - name: export
-        image: localhost/busybox:1
+        image: busybox:1
         command: [sleep, '5']
 ---
 # Takes 25 s to listen, well within its startup probe's budget. Any diagnosis here is a false alarm.
@@ -39,8 +39,8 @@ spec:
       terminationGracePeriodSeconds: 2
       containers:
       - name: db
-        image: localhost/busybox:1
-        command: [sh, -c, 'trap exit TERM; sleep 25 & wait $!; httpd -f -p 5432 -h /www & wait']
+        image: busybox:1
+        command: [sh, -c, 'trap exit TERM; sleep 25 & wait $!; httpd -f -p 5432 -h /tmp & wait']
         startupProbe:
           tcpSocket: {port: 5432}
           periodSeconds: 3
@@ -64,8 +64,8 @@ spec:
       terminationGracePeriodSeconds: 2
       containers:
       - name: collector
-        image: localhost/busybox:1
-        command: [sh, -c, 'trap exit TERM; sleep 15 & wait $!; httpd -f -p 4317 -h /www & wait']
+        image: busybox:1
+        command: [sh, -c, 'trap exit TERM; sleep 15 & wait $!; httpd -f -p 4317 -h /tmp & wait']
         ports:
         - {name: otlp, containerPort: 4317}
         startupProbe:
@@ -86,8 +86,8 @@ spec:
       terminationGracePeriodSeconds: 2
       containers:
       - name: web
-        image: localhost/busybox:1
-        command: [sh, -c, 'trap exit TERM; httpd -f -p 9090 -h /www & wait']
+        image: busybox:1
+        command: [sh, -c, 'trap exit TERM; httpd -f -p 9090 -h /tmp & wait']
         ports:
         - {name: web, containerPort: 9090}
         livenessProbe:
@@ -112,7 +112,7 @@ spec:
       terminationGracePeriodSeconds: 2
       containers:
       - name: rpc
-        image: localhost/busybox:1
+        image: busybox:1
         command: [sh, -c, 'trap exit TERM; sleep 86400 & wait']
         ports:
         - {name: grpc, containerPort: 50051}
@@ -128,7 +128,7 @@ spec:
   terminationGracePeriodSeconds: 2
   containers:
   - name: worker
-    image: localhost/busybox:1
+    image: busybox:1
     command: [sh, -c, 'trap exit TERM; sleep 86400 & wait']
     readinessProbe:
       exec:
@@ -168,7 +168,7 @@ spec:
       nodeSelector: {example.com/pool: absent}
       containers:
       - name: trainer
-        image: localhost/busybox:1
+        image: busybox:1
 ---
 # An init container exits 7, so the container with the probe never starts.
 apiVersion: apps/v1
@@ -183,11 +183,11 @@ spec:
     spec:
       initContainers:
       - name: migrate
-        image: localhost/busybox:1
+        image: busybox:1
         command: [sh, -c, exit 7]
       containers:
       - name: site
-        image: localhost/busybox:1
+        image: busybox:1
         readinessProbe:
           tcpSocket: {port: 3000}
           periodSeconds: 3
@@ -206,8 +206,8 @@ spec:
       terminationGracePeriodSeconds: 5
       containers:
       - name: gateway
-        image: localhost/busybox:1
-        command: [sh, -c, 'trap exit TERM; httpd -f -p 8443 -h /www & wait']
+        image: busybox:1
+        command: [sh, -c, 'trap exit TERM; httpd -f -p 8443 -h /tmp & wait']
         livenessProbe:
           httpGet: {path: /alive, port: 8443}
           periodSeconds: 3

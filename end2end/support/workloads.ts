@@ -12,7 +12,7 @@ const API_VERSIONS = {
   Pod: "v1",
 };
 const SERVE =
-  "trap exit TERM; for f in healthz readyz startz; do echo ok >/www/$f; done; httpd -f -p 8080 -h /www & wait";
+  "trap exit TERM; for f in healthz readyz startz; do echo ok >/tmp/$f; done; httpd -f -p 8080 -h /tmp & wait";
 
 export type Kind = keyof typeof API_VERSIONS;
 
@@ -28,7 +28,7 @@ export interface Shape {
 
 export function container(overrides: Json = {}): Json {
   const ports = [{ name: "http", containerPort: 8080 }];
-  return { name: "app", image: "localhost/busybox:1", command: ["sh", "-c", SERVE], ports, ...overrides };
+  return { name: "app", image: "busybox:1", command: ["sh", "-c", SERVE], ports, ...overrides };
 }
 
 export function httpProbe(path = "/readyz", port: number | string = "http", timings: Json = {}): Json {

@@ -108,7 +108,7 @@ test.describe("a workload", () => {
     const app = {
       startupProbe: { tcpSocket: { port: "http" } },
       livenessProbe: { grpc: { port: 9000, service: "live" }, terminationGracePeriodSeconds: 2 },
-      readinessProbe: { exec: { command: ["cat", "/www/readyz"] } },
+      readinessProbe: { exec: { command: ["cat", "/tmp/readyz"] } },
       lifecycle: { postStart: { httpGet: { path: "/warm", port: 8080 } }, preStop: { sleep: { seconds: 3 } } },
     };
     const sidecar = container({ name: "proxy", ports: [], restartPolicy: "Always", readinessProbe: httpProbe() });

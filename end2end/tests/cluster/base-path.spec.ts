@@ -54,7 +54,7 @@ test("live updates, search and the editor stay under the prefix", async ({ page,
   await live(page);
   await page.getByRole("searchbox").fill("car");
   await expect(page).toHaveURL(new RegExp(`^${site.url}/?\\?q=car`));
-  await kubectl("create", "deployment", "carrier", "--image=localhost/busybox:1", "--replicas=0");
+  await kubectl("create", "deployment", "carrier", "--image=busybox:1", "--replicas=0");
   await expect(page.locator("[data-row]")).toHaveText(["cart", "carrier"]);
   await linksWithinPrefix(page);
 

@@ -57,7 +57,7 @@ test("a pod that is made again under its name starts its counts afresh", async (
   const ref = await apply(workload("StatefulSet", "db", { replicas: 1, container: { livenessProbe } }));
   const read = () => dashboard.read(apiPath(ref));
   await dashboard.detail(ref, COUNTED);
-  await kubectl("exec", "db-0", "--", "rm", "/www/healthz");
+  await kubectl("exec", "db-0", "--", "rm", "/tmp/healthz");
   await expect.poll(async () => liveness(await read()).failed).toBeGreaterThanOrEqual(3);
 
   await kubectl("delete", "pod", "db-0");

@@ -202,7 +202,7 @@ for (const [deployerName, start] of Object.entries(DEPLOYERS)) {
       const objects = (release: number): Json[] => {
         const { livenessProbe, readinessProbe } = settings(release);
         const app = {
-          image: "localhost/busybox:1",
+          image: "busybox:1",
           livenessProbe: { ...livenessProbe, [GRACE]: undefined },
           readinessProbe,
         };

@@ -176,7 +176,7 @@ test("a probe that ends a pod which never restarts is blamed, though no event na
   dashboard,
   apply,
 }) => {
-  const command = ["sh", "-c", "trap 'exit 1' TERM; httpd -f -p 8080 -h /www & wait"];
+  const command = ["sh", "-c", "trap 'exit 1' TERM; httpd -f -p 8080 -h /tmp & wait"];
   const container = { command, livenessProbe: httpProbe("/absent", "http", { initialDelaySeconds: 3 }) };
   const ref = await apply(workload("Job", "task", { replicas: 1, container }));
   // Between two of the Job's attempts, when only the way in which the last one ended is left to tell.

@@ -232,7 +232,7 @@ test.describe("without scripts", () => {
 
     await kubectl("scale", "deployment/web", "--replicas=1");
     const [pod] = (await dashboard.detail(ref, { ready: 1 })).pods;
-    await expect(() => kubectl("exec", pod.name, "--", "rm", "/www/healthz")).toPass();
+    await expect(() => kubectl("exec", pod.name, "--", "rm", "/tmp/healthz")).toPass();
     await dashboard.detail(ref, { pods: [{ containers: [{ restarts: 1, ready: true }] }] });
     await page.goto(`${pagePath(ref)}/logs?pod=${pod.name}&container=app&previous=true`);
     await expect(page.getByRole("region", { name: "Log" })).toContainText(/\d\d:\d\d:\d\d .* preStop hook ran/);

@@ -163,7 +163,7 @@ test("a page of one moment gives its time, and does not say that it is live", as
 
 test("a log that is too large keeps its newest lines, without colour codes", async ({ dashboard, apply, page }) => {
   const script = `line=$(printf '%03000d' 0); for n in $(seq 900); do echo "$n $line"; done
-    printf '\\033[31mfailed to refresh token: connection refused\\033[0m\\n'; echo ok >/www/readyz; httpd -f -p 8080 -h /www`;
+    printf '\\033[31mfailed to refresh token: connection refused\\033[0m\\n'; echo ok >/tmp/readyz; httpd -f -p 8080 -h /tmp`;
   const app = { command: ["sh", "-c", script], readinessProbe: httpProbe() };
   const ref = await apply(deployment("chatty", { replicas: 1, container: app }));
   const [pod] = (await dashboard.detail(ref, { ready: 1 })).pods;

@@ -13,7 +13,7 @@ import {
 
 /** As scaffolded, with no declared port, but quicker to be ready. */
 function operator(name: string, paths: string): Json {
-  const serve = `trap exit TERM; for f in ${paths}; do echo ok >/www/$f; done; httpd -f -p 8081 -h /www & wait`;
+  const serve = `trap exit TERM; for f in ${paths}; do echo ok >/tmp/$f; done; httpd -f -p 8081 -h /tmp & wait`;
   const livenessProbe = httpProbe("/healthz", 8081, { initialDelaySeconds: 15, periodSeconds: 20 });
   const probes = { livenessProbe, readinessProbe: httpProbe("/readyz", 8081, { periodSeconds: 3 }) };
   return deployment(name, {

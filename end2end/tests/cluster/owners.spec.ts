@@ -134,7 +134,7 @@ test.describe("with the released CRDs", () => {
 
   test("each entry of a ClowdApp is a row, and is patched alone", async ({ dashboard, namespace, page }) => {
     const objects = ownerObjects("hello");
-    objects[0].spec.jobs = [{ name: "report", schedule: "0 0 1 1 *", podSpec: { image: "localhost/busybox:1" } }];
+    objects[0].spec.jobs = [{ name: "report", schedule: "0 0 1 1 *", podSpec: { image: "busybox:1" } }];
     objects.push(workload("CronJob", "hello-report", { metadata: controlledBy(objects[0]) }));
     await createLinked(kubectl, namespace, objects);
     const [app, worker, job] = ["app", "queue-worker", "report"].map((entry) => ({
@@ -275,7 +275,7 @@ test("a probe that Istio rewrote is shown as the user's own", async ({ dashboard
   const set = workload("ReplicaSet", "web", { container: { readinessProbe: httpProbe() } });
   const path = "/app-health/app/readyz";
   const value = JSON.stringify({ [path]: { httpGet: { path: "/readyz", port: 8080, scheme: "HTTP" } } });
-  const serve = `trap exit TERM; mkdir -p /www/app-health/app; echo ok >/www${path}; httpd -f -p 15020 -h /www & wait`;
+  const serve = `trap exit TERM; mkdir -p /tmp/app-health/app; echo ok >/tmp${path}; httpd -f -p 15020 -h /tmp & wait`;
   const env = [{ name: "ISTIO_KUBE_APP_PROBERS", value }];
   const containers = [
     container({ readinessProbe: httpProbe(path, 15020) }),

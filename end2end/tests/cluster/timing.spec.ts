@@ -6,12 +6,12 @@ const TOLERANCE = 2;
 const PATIENT = { timeout: 120_000, intervals: [500] };
 
 const say = (word) => `echo "$EPOCHREALTIME ${word}" >>/out/$WHO`;
-const SERVE = "echo ok >/www/up; httpd -f -p 8080 -h /www & server=$!";
+const SERVE = "echo ok >/tmp/up; httpd -f -p 8080 -h /tmp & server=$!";
 const pause = (seconds) => `sleep ${seconds} & wait $!`;
 const LIFE = {
   silent: ":",
   serves: SERVE,
-  fails: `${SERVE}; ${pause(8)}; rm /www/up; ${say("hang")}`,
+  fails: `${SERVE}; ${pause(8)}; rm /tmp/up; ${say("hang")}`,
   freezes: `${SERVE}; ${pause(8)}; kill -STOP $server; ${say("hang")}`,
 };
 /** The last "alive" is the time of SIGKILL. */

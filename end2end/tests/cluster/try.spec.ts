@@ -29,8 +29,8 @@ case "$path" in
   /readyz?verbose) reply '500 Error' "$(printf '[+]cache ok\n[-]db failed: reason withheld\nhealthz check failed')" ;;
   *) reply '200 OK' "$seen" ;;
 esac`;
-const SERVE = `trap exit TERM; echo ok >/www/readyz; echo "$ANSWER" >/tmp/answer
-httpd -f -p 8080 -h /www & nc -ll -p 8081 -e sh /tmp/answer & wait`;
+const SERVE = `trap exit TERM; echo ok >/tmp/readyz; echo "$ANSWER" >/tmp/answer
+httpd -f -p 8080 -h /tmp & nc -ll -p 8081 -e sh /tmp/answer & wait`;
 
 function web(probes = {}, replicas = 1) {
   const env = [
