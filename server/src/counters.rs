@@ -17,8 +17,8 @@ pub use self::routes::Mode;
 use self::schedule::Schedule;
 use crate::clock::now;
 use crate::cluster::{Kubelets, Route};
-use crate::index::Node;
 use crate::index::store::Store;
+use crate::index::{Node, probed_nodes_of};
 
 /// The budgets are per tick.
 const TICK: Duration = Duration::from_secs(1);
@@ -69,11 +69,11 @@ impl Reader {
                 continue;
             }
             if surveyed.is_none_or(|at| tick - at >= SURVEY_EVERY) {
-                self.schedule.survey(self.store.read(|index| index.probed_nodes()));
+                self.schedule.survey(self.store.read(|index| index.objects.probed_nodes.all()));
                 surveyed = Some(tick);
             }
             let rows = self.store.viewed().rows(tick);
-            let watched = rows.iter().map(|key| self.store.read(|index| index.probed_nodes_of(key))).collect();
+            let watched = rows.iter().map(|key| self.store.read(|index| probed_nodes_of(index, key))).collect();
             for (turn, (node, failures)) in (0..).zip(self.schedule.take_due(watched)) {
                 // A route that fails gives way to the next, as when the kubelets' certificates are self-signed.
                 self.begin(node, routes[failures % routes.len()], STAGGER * turn);

@@ -24,7 +24,6 @@ mod trying;
 use std::sync::Arc;
 
 use axum::extract::{DefaultBodyLimit, State};
-use axum::http::StatusCode;
 use axum::routing::get;
 use axum::{Router, middleware};
 use tokio_util::sync::CancellationToken;
@@ -33,19 +32,11 @@ use tower_http::compression::CompressionLayer;
 use tower_http::csrf::CsrfLayer;
 
 pub use self::connections::serve;
-use crate::service::Clusters;
+use self::context::App;
+use crate::service::Backends;
 
 /// A form carries a setting three times over, and etcd stores 1.5 MiB at most.
 pub const BODY_LIMIT: usize = 4 << 20;
-
-#[derive(Clone)]
-struct App {
-    /// With the server's own rights. Handlers get theirs from a [`context::RequestContext`].
-    clusters: Clusters,
-    /// Ends the event streams, which would otherwise hold up a shutdown for ever.
-    stopping: CancellationToken,
-    base_path: Arc<str>,
-}
 
 #[derive(Clone, Default)]
 pub struct Options {
@@ -56,10 +47,10 @@ pub struct Options {
     pub sign_in: sign_in::SignIn,
 }
 
-pub fn router(clusters: Clusters, Options { allowed_hosts, base_path, stopping, sign_in }: Options) -> Router {
+pub fn router(backends: Backends, Options { allowed_hosts, base_path, stopping, sign_in }: Options) -> Router {
     let allowed_hosts: Vec<String> = allowed_hosts.into_iter().chain(sign_in.public_host()).collect();
     let gate = sign_in::Gate::new(sign_in, &base_path);
-    let app = App { clusters, stopping, base_path: base_path.into() };
+    let app = App::new(backends, stopping, base_path.into());
     let routes = Router::new()
         .route("/", get(pages::fleet))
         .route("/workloads/{namespace}/{kind}/{name}", get(pages::workload).post(editing::review_or_apply))
@@ -84,8 +75,8 @@ pub fn router(clusters: Clusters, Options { allowed_hosts, base_path, stopping, 
     // Only these are open to all. The others are merged last, so that an unknown address needs a caller too.
     let routes = Router::new()
         .route("/assets/{version}/{name}", get(assets::serve))
-        .route("/startz", get(synced))
-        .route("/readyz", get(synced))
+        .route("/startz", get(async |State(app): State<App>| operations::readiness(app.has_started())))
+        .route("/readyz", get(async |State(app): State<App>| operations::readiness(app.has_started())))
         .route("/healthz", get("ok\n"))
         .merge(sign_in::routes(&gate))
         .merge(routes)
@@ -98,13 +89,4 @@ pub fn router(clusters: Clusters, Options { allowed_hosts, base_path, stopping, 
         .layer(CompressionLayer::new())
         .with_state(app.clone());
     base_path::mount(app.base_path, routes)
-}
-
-/// A lost cluster leaves the dashboard ready: stale data with a banner is worth more than no page.
-async fn synced(State(clusters): State<Clusters>) -> (StatusCode, &'static str) {
-    if clusters.have_started() {
-        (StatusCode::OK, "ok\n")
-    } else {
-        (StatusCode::SERVICE_UNAVAILABLE, "the first sync is not done\n")
-    }
 }

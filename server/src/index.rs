@@ -8,13 +8,14 @@
 //!
 //! A row of a custom kind takes in the chains that are made from it, which are then no rows of their own.
 
-mod collect_garbage;
 mod departed;
 mod events;
+mod gaps;
 mod links;
 mod local;
 mod namespace;
 mod nodes;
+mod objects;
 mod pod_names;
 mod recording;
 mod rows;
@@ -24,92 +25,58 @@ mod templates;
 mod unpacked;
 mod viewed;
 mod visibility;
+mod visible;
 mod watches;
 mod windows;
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::sync::Arc;
-
-use health::model::schema::Schema;
-use health::parse::ReadPod;
-use health::rules::{self, Remarks};
-use health::text::words;
-use health::view::{ClusterStatus, Counters, Gap, Summary};
-use health::{Evidence, Field, Key, Kind, Time, Workload};
+use health::history::counters::{Reading, Scrape};
+use health::view::{ClusterStatus, Counters};
+use health::{Evidence, Field, Key, Time, rules};
 
 use self::local::LocalKey;
 use self::namespace::Namespace;
-pub use self::nodes::Node;
-use self::nodes::ProbedNodes;
-pub use self::pod_names::PodName;
+pub use self::nodes::{Node, probed_nodes_of};
+pub use self::objects::{ListGeneration, Objects};
+pub use self::pod_names::{PodName, probed_pods_in, probed_pods_of, trend_subject};
 pub use self::recording::Recording;
 use self::rows::Row;
+pub use self::rows::Rows;
 pub use self::slim_object::{Resource, SlimObject};
-use self::templates::Templates;
-use self::unpacked::Unpacked;
 pub use self::visibility::{EVIDENCE, Resources, Visibility};
+pub use self::visible::VisibleIndex;
 pub use self::watches::{WatchState, WatchTarget, Watches};
-use self::windows::Windows;
 
-/// Rises with each list. What a finished list has not stamped was deleted while nobody watched.
-#[derive(Clone, Copy, Debug, Default, Eq, Ord, PartialEq, PartialOrd)]
-pub struct ListGeneration(u32);
-
+/// Three parts, each with one duty. The methods here are those that need more than one of them.
 pub struct Index {
+    /// How far each list and watch has got.
+    pub watches: Watches,
+    /// What they have brought.
+    pub objects: Objects,
+    /// The assessment of each workload.
+    pub rows: Rows,
+    pub counters: Counters,
     cluster: String,
     simulated: bool,
-    pub watches: Watches,
-    pub counters: Counters,
-    namespaces: BTreeMap<String, Namespace>,
-    unpacked: Unpacked,
-    probed_nodes: ProbedNodes,
-    templates: Templates,
-    schemas: BTreeMap<Kind, Arc<Schema>>,
-    generation: ListGeneration,
-    unreadable: BTreeMap<(Resource, String, String), ListGeneration>,
-    rows: BTreeMap<Key, Row>,
-    assessments: u64,
-    windows: Windows,
-    unsettled: BTreeSet<Key>,
-    deadlines: BTreeSet<(Time, Key)>,
+    /// The status as of the last batch of rows.
     published: ClusterStatus,
-    last_collected: Time,
-    /// When an object last came or went.
-    last_change: Time,
-    /// The time as of which rows were last assessed.
-    clock: Time,
+    /// The house policy.
     required: Vec<Field>,
-    /// These two are of files.
+    /// Set if the index was filled from files.
     recording: Option<Recording>,
-    remarks: BTreeMap<Key, Remarks>,
 }
 
 impl Index {
-    pub fn new(cluster: &str, simulated: bool, watches: &[WatchTarget]) -> Self {
+    pub fn new(cluster: &str, simulated: bool, targets: &[WatchTarget]) -> Self {
         Self {
+            watches: Watches::new(targets),
+            objects: Objects::default(),
+            rows: Rows::default(),
+            counters: Counters::default(),
             cluster: cluster.to_owned(),
             simulated,
-            watches: Watches::new(watches),
-            counters: Counters::default(),
-            namespaces: BTreeMap::new(),
-            unpacked: Unpacked::default(),
-            probed_nodes: ProbedNodes::default(),
-            templates: Templates::default(),
-            schemas: BTreeMap::new(),
-            generation: ListGeneration::default(),
-            unreadable: BTreeMap::new(),
-            rows: BTreeMap::new(),
-            assessments: 0,
-            windows: Windows::default(),
-            unsettled: BTreeSet::new(),
-            deadlines: BTreeSet::new(),
             published: ClusterStatus::default(),
-            last_collected: Time::default(),
-            last_change: Time::default(),
-            clock: Time::default(),
             required: Vec::new(),
             recording: None,
-            remarks: BTreeMap::new(),
         }
     }
 
@@ -122,7 +89,7 @@ impl Index {
         let required = rules::policy(self.required.iter().copied().chain(more));
         if required != self.required {
             self.required = required;
-            self.unsettled.extend(self.rows.keys().cloned());
+            self.rows.mark_all_changed();
         }
     }
 
@@ -130,72 +97,35 @@ impl Index {
         &self.required
     }
 
-    pub fn apply(&mut self, slim_object: SlimObject, now: Time) {
-        let generation = self.generation;
-        self.last_change = now;
-        match slim_object {
-            SlimObject::Workload(mut workload) => {
-                let Key { namespace, kind, name } = workload.key.clone();
-                self.forget_unreadable(Resource::Workload(kind), &namespace, &name);
-                self.templates.share(&mut workload.template);
-                self.templates.share_setting(&mut workload.progress_deadline);
-                self.change(&namespace, |space| space.put_workload(*workload, generation));
-            }
-            SlimObject::Custom(key, workloads) => {
-                self.forget_unreadable(Resource::Workload(key.kind), &key.namespace, &key.name);
-                let schema = self.schemas.get(&key.kind);
-                let workloads = workloads.into_iter().map(|it| it.with_schema(schema.cloned())).collect();
-                self.change(&key.namespace, |space| space.put_custom(LocalKey::of(&key), workloads, generation));
-            }
-            SlimObject::Pod(read) => {
-                let ReadPod { namespace, mut pod, workload } = *read;
-                self.forget_unreadable(Resource::POD, &namespace, &pod.name);
-                self.templates.share(&mut pod.template);
-                let probed_node = self.probed_nodes.share(&pod);
-                self.change(&namespace, |space| space.put_pod(pod, workload, probed_node, generation, now));
-            }
-            SlimObject::Event(namespace, event) => {
-                // Until the pods are in, any event may turn out to be about one of them.
-                let may_prune = !self.watches.awaits(Resource::POD);
-                self.change(&namespace, |space| space.put_event(*event, may_prune));
-            }
-            SlimObject::Service(service) => {
-                self.forget_unreadable(Resource::Service, &service.namespace, &service.name);
-                self.change(&service.namespace.clone(), |space| space.put_service(service, generation));
-            }
-            SlimObject::Routine => {}
-            SlimObject::Unreadable { resource, namespace, name } => {
-                self.remove(resource, &namespace, &name, now);
-                self.unreadable.insert((resource, namespace, name), generation);
+    pub fn apply(&mut self, object: SlimObject, now: Time) {
+        // Until the pods are in, any event may turn out to be about one of them.
+        let may_prune_events = matches!(object, SlimObject::Event(..)) && !self.watches.awaits(Resource::POD);
+        self.objects.apply(object, may_prune_events, now);
+    }
+
+    /// A scrape covers every namespace. A pod that is not watched, or does not run on `node`, is passed over.
+    pub fn record(&mut self, node: &str, scrape: &Scrape<'_>, reading: Reading) {
+        for (namespace, pod, series) in scrape.pods() {
+            if let Some((key, update)) = self.objects.record(node, namespace, pod, series, reading) {
+                self.rows.schedule_for_counters(key, update, reading.at);
             }
         }
     }
 
-    pub fn remove(&mut self, resource: Resource, namespace: &str, name: &str, now: Time) {
-        self.last_change = now;
-        self.forget_unreadable(resource, namespace, name);
-        self.change(namespace, |space| space.remove(resource, name, Some(now)));
-    }
-
-    pub fn begin_list(&mut self) -> ListGeneration {
-        self.generation.0 += 1;
-        self.generation
-    }
-
-    /// `covered` is the namespace that was really listed, which RBAC may have made narrower than the feed's.
+    /// `covered` is the namespace that was really listed, which RBAC may have made narrower than the target's.
     pub fn end_list(&mut self, target: &WatchTarget, generation: ListGeneration, covered: Option<String>) {
         let before = self.coverage(target);
         self.watches.loaded(target, covered);
         self.sweep(target, generation, before);
         if target.resource == Resource::POD && target.namespace.is_none() {
-            links::pack(&mut self.rows);
+            self.rows.pack();
         }
     }
 
     /// A list has given all that is in `namespace`, whose rows therefore need not wait for the rest.
     pub fn end_namespace(&mut self, target: &WatchTarget, generation: ListGeneration, namespace: &str) {
         if self.watches.finish(target, namespace) {
-            self.change(namespace, |space| space.sweep(target.resource, generation, true));
+            self.objects.sweep(target.resource, namespace, generation, true);
         }
     }
 
@@ -204,7 +134,7 @@ impl Index {
         if self.watches.set(target, state)
             && let Some(before) = before
         {
-            let everything = self.begin_list();
+            let everything = self.objects.begin_list();
             self.sweep(target, everything, before);
         }
     }
@@ -218,100 +148,104 @@ impl Index {
         }
     }
 
-    pub fn set_schema(&mut self, kind: Kind, schema: Option<Schema>) {
-        let schema = schema.map(Arc::new);
-        self.schemas.remove(&kind);
-        self.schemas.extend(schema.clone().map(|schema| (kind, schema)));
-        for name in self.namespaces.keys().cloned().collect::<Vec<_>>() {
-            self.change(&name, |space| space.set_schema(kind, schema.as_ref()));
-        }
+    /// Ends the loading. `whole` are the lists of which the files hold every item.
+    pub fn freeze(&mut self, recording: Recording, whole: &[WatchTarget]) {
+        whole.iter().for_each(|target| self.watches.loaded(target, target.namespace.clone()));
+        (self.cluster, self.simulated) = (recording.name.clone(), recording.simulated);
+        self.recording = Some(recording);
     }
 
     /// Each namespace of `target`, and whether it has been read there.
     fn coverage(&self, target: &WatchTarget) -> Vec<(String, bool)> {
-        let names = self.namespaces.keys().filter(|name| target.includes(name));
+        let names = self.objects.all_namespaces().filter(|name| target.includes(name));
         names.map(|name| (name.clone(), self.watches.covers(target.resource, name))).collect()
     }
 
     fn sweep(&mut self, target: &WatchTarget, generation: ListGeneration, coverage_before: Vec<(String, bool)>) {
         for (name, was_covered) in coverage_before {
             let coverage_changed = self.watches.covers(target.resource, &name) != was_covered;
-            self.change(&name, |space| space.sweep(target.resource, generation, coverage_changed));
+            self.objects.sweep(target.resource, &name, generation, coverage_changed);
         }
-        self.unreadable.retain(|(resource, namespace, _), seen| {
-            *resource != target.resource || !target.includes(namespace) || *seen >= generation
-        });
+        self.objects.sweep_unreadable(target, generation);
     }
 
-    fn forget_unreadable(&mut self, resource: Resource, namespace: &str, name: &str) {
-        if !self.unreadable.is_empty() {
-            self.unreadable.remove(&(resource, namespace.to_owned(), name.to_owned()));
-        }
+    /// The time as of which workloads are assessed. While the data is stale, that is the last contact: a pod that
+    /// nobody hears from is not failing to start, and no news is not good news.
+    pub fn assessed_at(&self, now: Time) -> Time {
+        self.watches.stale_since().map_or(now, |current_at| current_at.max(self.objects.last_change).min(now))
     }
 
-    /// `change` returns the rows that it may have affected.
-    fn change(&mut self, namespace: &str, change: impl FnOnce(&mut Namespace) -> Vec<LocalKey>) {
-        let space = self.namespaces.entry(namespace.to_owned()).or_default();
-        for local in change(space) {
-            self.unsettled.extend(space.adopters(&local).chain([local]).map(|row| row.key(namespace)));
+    /// Assesses a batch of the rows that have new evidence or a deadline behind them. Returns whether anything changed.
+    pub fn settle(&mut self, now: Time) -> bool {
+        self.rows.expire_windows(now);
+        let now = self.assessed_at(now);
+        if self.recording.is_none() && self.published.is_synced() {
+            self.objects.collect_garbage(now);
         }
-        space.repack();
-        if space.is_empty() {
-            self.namespaces.remove(namespace);
+        let batch = self.rows.next_batch(self.objects.take_changed(), now);
+        for key in &batch {
+            self.objects.forget_departed(&key.namespace, now);
+            let namespace = self.objects.namespace(&key.namespace);
+            let row = self
+                .evidence(key)
+                .zip(namespace)
+                .map(|(evidence, namespace)| Row::assess(&self.cluster, evidence, namespace, self.rows.get(key), now));
+            self.rows.replace(key, row);
         }
-    }
-
-    /// That of [`Index::evidence`], with no pod unpacked.
-    pub fn workload(&self, key: &Key) -> Option<&Workload> {
-        self.namespaces.get(&key.namespace)?.row(&LocalKey::of(key))
+        self.objects.repack();
+        // A list counts as loaded only once its rows show it.
+        let mut status = self.current_status();
+        if !self.rows.are_settled() && status.is_synced() {
+            status.loading = self.published.loading.clone();
+        }
+        let changed = !batch.is_empty() || status != self.published;
+        self.published = status;
+        changed
     }
 
     /// `None` if `key` is no row.
     pub fn evidence(&self, key: &Key) -> Option<Evidence<'_>> {
-        let loaded = |kind: Kind| self.watches.covers(Resource::Workload(kind), &key.namespace);
-        // A Deployment's pods can be told by name, but what a CronJob wants is only in its Jobs.
-        let knows_pod_owners = |kind: Kind| {
-            kind.facts().through.is_none_or(|pod_owner| !pod_owner.facts().runs_to_completion || loaded(pod_owner))
-        };
-        let children = key.kind.facts().custom.map(|custom| custom.children).unwrap_or_default();
-        let pod_owners_known =
-            knows_pod_owners(key.kind) && children.iter().all(|&kind| loaded(kind) && knows_pod_owners(kind));
-        let space = self.namespaces.get(&key.namespace)?;
-        let mut evidence = space.evidence(&LocalKey::of(key), loaded(Kind::Pod) && pod_owners_known)?;
-        self.unpacked.note(&key.namespace, evidence.pods().len());
-        evidence.behind_service =
-            self.watches.covers(Resource::Service, &key.namespace).then(|| space.is_behind_service(evidence.workload));
-        (evidence.required, evidence.remarks) = (&self.required, self.remarks.get(key));
+        let mut evidence = self.objects.evidence(key, &self.watches)?;
+        evidence.required = &self.required;
         evidence.short_since = self.rows.get(key).and_then(|row| row.shortage.since());
         Some(evidence)
     }
 
-    pub fn rows(&self) -> impl Iterator<Item = &Arc<Summary>> {
-        self.rows.values().map(|row| &row.summary)
+    /// The uid of every object that a row is made from.
+    pub fn uids_of(&self, key: &Key) -> Vec<String> {
+        let Some(evidence) = self.evidence(key) else { return Vec::new() };
+        // A row that takes its template from another object has that object's uid.
+        let own =
+            self.objects.namespace(&key.namespace).into_iter().flat_map(|space| space.holder_uids(&LocalKey::of(key)));
+        let workloads = evidence.pod_owners.iter().chain([&evidence.workload]).map(|workload| &workload.uid);
+        workloads.chain(own).chain(evidence.pods().iter().map(|observed| &observed.pod.uid)).cloned().collect()
     }
 
-    /// Those that hold a workload.
-    pub fn namespaces(&self) -> Vec<String> {
-        self.namespaces.iter().filter(|(_, space)| space.has_workloads()).map(|(name, _)| name.clone()).collect()
+    pub fn visible_to<'a>(&'a self, visibility: &'a Visibility) -> VisibleIndex<'a> {
+        VisibleIndex { index: self, visibility }
     }
 
     pub fn status(&self) -> ClusterStatus {
         if self.published.name.is_empty() { self.current_status() } else { self.published.clone() }
     }
 
+    /// It names no unreadable object outside `namespace`.
+    pub fn status_in(&self, namespace: &str) -> ClusterStatus {
+        let mut gaps = self.source_status().gaps;
+        gaps.extend(gaps::unreadable(&self.objects, |_, place| place == namespace));
+        ClusterStatus { gaps, ..self.status() }
+    }
+
     fn current_status(&self) -> ClusterStatus {
-        let read = self.recording.as_ref().map_or_else(|| self.watches.status(), Recording::status);
-        let mut status = ClusterStatus { name: self.cluster.clone(), simulated: self.simulated, ..read };
+        let mut status =
+            ClusterStatus { name: self.cluster.clone(), simulated: self.simulated, ..self.source_status() };
         status.counters = self.counters.clone();
-        status.gaps.extend(self.unreadable_gap(|_, _| true));
+        status.gaps.extend(gaps::unreadable(&self.objects, |_, _| true));
         status
     }
 
-    fn unreadable_gap(&self, shown: impl Fn(Resource, &str) -> bool) -> Option<Gap> {
-        let mut objects = self.unreadable.keys().filter(|(resource, namespace, _)| shown(*resource, namespace));
-        let (resource, namespace, name) = objects.next()?;
-        let count = words::count(i64::try_from(objects.count() + 1).unwrap_or(i64::MAX), "object");
-        let message = format!("{count} could not be read, such as {namespace}/{name} among the {}.", resource.label());
-        Some(Gap { message })
+    /// What the watches or the files say of themselves.
+    fn source_status(&self) -> ClusterStatus {
+        self.recording.as_ref().map_or_else(|| self.watches.status(), Recording::status)
     }
 }

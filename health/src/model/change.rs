@@ -3,7 +3,8 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::{Field, Setting, Template, Workload, text::credentials};
+use crate::text::credentials;
+use crate::{Field, Setting, Template, Workload};
 
 /// One setting, as the caller read it and as they want it. `null` is an absent setting.
 #[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]

@@ -1,7 +1,7 @@
 //! Kubernetes events, and what the kubelet means by their messages.
 
-use crate::text::words;
-use crate::{Field, Probe, ProbeKind, Template, Time, text::credentials};
+use crate::text::{credentials, words};
+use crate::{Field, Probe, ProbeKind, Template, Time};
 
 /// Outputs reach 10 KiB; the start says what is wrong.
 const TEXT_LIMIT: usize = 1_000;

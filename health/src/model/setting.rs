@@ -8,7 +8,8 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use crate::{Handler, Probe, text::credentials};
+use crate::text::credentials;
+use crate::{Handler, Probe};
 
 /// Shared JSON text, so that fields from a newer Kubernetes survive. Its typed view is parsed on first use.
 #[derive(Clone)]

@@ -2,8 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::text::credentials;
-use crate::text::words;
+use crate::text::{credentials, words};
 
 const REASON_LIMIT: usize = 500;
 

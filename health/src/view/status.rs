@@ -68,6 +68,9 @@ pub struct Outage {
     pub error: String,
     /// When the data was last known to be current. `null` if the cluster has never answered.
     pub data_from: Option<Time>,
+    /// A login plugin is still running, so the outage may end when the user has logged in.
+    #[serde(skip)]
+    pub is_awaiting_login: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]

@@ -1,6 +1,6 @@
-use health::Cause::*;
+use health::Cause::{self, *};
+use health::Health;
 use health::ProbeKind::{Liveness, Readiness, Startup};
-use health::{Cause, Health};
 use serde_json::{Value, json};
 
 use crate::build::*;

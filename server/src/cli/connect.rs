@@ -8,19 +8,21 @@ use crate::cli::Cli;
 use crate::cluster::kubernetes::{Kubeconfig, Kubernetes};
 use crate::cluster::{self, demo};
 use crate::counters;
-use crate::service::{Clusters, Service};
+use crate::service::{Backend, BackendOptions, Backends};
 
-pub(super) async fn connect(cli: &Cli) -> Result<Clusters> {
+/// Also says whether it is the demo.
+pub(super) async fn connect(cli: &Cli) -> Result<(Backends, bool)> {
     let is_stand_in = cli.demo || !cli.from.is_empty();
     let found =
         if is_stand_in { Vec::new() } else { Kubeconfig::find_each(cli.kubeconfig.clone(), &cli.contexts).await? };
-    let start = |kubeconfig| Ok(Arc::new(open(cli, kubeconfig, &cli.namespaces())?.with_groups(cli.group_policy())));
+    let is_demo = found.is_empty() && cli.from.is_empty();
+    let start = |kubeconfig| open(cli, kubeconfig, &cli.namespaces());
     let mut found = found.into_iter();
-    Ok(Clusters::new(start(found.next())?, found.map(Some).map(start).collect::<Result<_>>()?))
+    Ok((Backends::new(start(found.next())?, found.map(Some).map(start).collect::<Result<_>>()?), is_demo))
 }
 
 /// With no kubeconfig, the files of `--from` or else the demo.
-pub(super) fn open(cli: &Cli, kubeconfig: Option<Kubeconfig>, namespaces: &[String]) -> Result<Service> {
+pub(super) fn open(cli: &Cli, kubeconfig: Option<Kubeconfig>, namespaces: &[String]) -> Result<Arc<Backend>> {
     let prometheus = kubeconfig.as_ref().map(|it| cli.prometheus_of(it.name())).transpose()?.flatten();
     let (cluster, store): (Arc<dyn cluster::Cluster>, _) = match kubeconfig {
         Some(kubeconfig) => {
@@ -47,5 +49,11 @@ pub(super) fn open(cli: &Cli, kubeconfig: Option<Kubeconfig>, namespaces: &[Stri
     };
     store.update(|index| index.require(cli.required()));
     while store.settle() {}
-    Ok(Service::new(cluster, store, cli.is_read_only()).allowing_exec(cli.allow_exec).with_prometheus(prometheus))
+    let options = BackendOptions {
+        read_only: cli.is_read_only(),
+        allow_exec: cli.allow_exec,
+        groups: cli.group_policy(),
+        prometheus,
+    };
+    Ok(Backend::new(cluster, store, options))
 }

@@ -23,13 +23,12 @@ pub async fn run(cli: Cli) -> Result<()> {
         Some(address) => Some(listen(address, "--ops-listen").await?),
         None => None,
     };
-    let clusters = connect(&cli).await?;
-    let is_demo = clusters.status().simulated && cli.from.is_empty();
+    let (backends, is_demo) = connect(&cli).await?;
     sign_in.same_user_on = (cli.auth.is_none() && !is_demo).then_some(listener.local_addr()?);
     let mut signals = Signals::listen()?;
 
     let url = format!("http://{}{}", listener.local_addr()?, cli.base_path);
-    announce(&cli, &format!("probescope is serving {} at {url}", clusters.names().join(", ")));
+    announce(&cli, &format!("probescope is serving {} at {url}", backends.names().join(", ")));
     if !cli.no_browser && stdout().is_terminal() && cli.listen.ip().is_loopback() {
         // Without a browser, the line above is enough.
         _ = open::that_detached(&url);
@@ -37,12 +36,12 @@ pub async fn run(cli: Cli) -> Result<()> {
     if let Some(listener) = ops_listener {
         announce(&cli, &format!("Its probes and metrics are at http://{}", listener.local_addr()?));
         // It is never stopped, so that the last requests and edits can still be scraped.
-        spawn_server(listener, http::operations::router(clusters.clone(), &cli.allow_host), CancellationToken::new());
+        spawn_server(listener, http::operations::router(backends.clone(), &cli.allow_host), CancellationToken::new());
     }
     let stopping = CancellationToken::new();
     let options =
         http::Options { allowed_hosts: cli.allow_host, base_path: cli.base_path, stopping: stopping.clone(), sign_in };
-    let requests = spawn_server(listener, http::router(clusters, options), stopping.clone());
+    let requests = spawn_server(listener, http::router(backends, options), stopping.clone());
 
     signals.next().await;
     stopping.cancel();

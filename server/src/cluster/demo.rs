@@ -54,7 +54,7 @@ impl Demo {
         let watches = WatchTarget::all(namespaces);
         let mut index = Index::new("demo", true, &watches);
         for target in &watches {
-            let generation = index.begin_list();
+            let generation = index.objects.begin_list();
             index.end_list(target, generation, target.namespace.clone());
             index.set_watch_state(target, WatchState::Live);
         }

@@ -29,7 +29,6 @@ use serde_json::Value;
 use self::connection::Connection;
 use self::discovery::Discovery;
 pub use self::kubeconfig::Kubeconfig;
-pub use self::login_plugin::AWAITING_LOGIN;
 use self::pager::Pager;
 use self::request::{Call, collection_path};
 use self::watch::Watcher;

@@ -15,8 +15,8 @@ use health::view::Counters;
 use tokio::time::{Instant, sleep, sleep_until};
 
 use crate::clock::now;
-use crate::index::PodName;
 use crate::index::store::Store;
+use crate::index::{PodName, probed_pods_in, probed_pods_of};
 use crate::prometheus::{Prometheus, PrometheusError};
 
 const BATCH: usize = 500;
@@ -49,12 +49,13 @@ impl Reader {
         while !self.store.wait_until(Duration::from_secs(60), |index| index.status().is_synced()).await {}
         loop {
             let began = Instant::now();
-            let (mut namespaces, total) = self.store.read(|index| (index.namespaces(), index.probed_pod_count()));
+            let (mut namespaces, total) =
+                self.store.read(|index| (index.objects.namespaces(), index.objects.probed_nodes.pod_count()));
             let next_within = next_within(total);
             let (mut waiting, mut least_age, mut failure) = (Vec::new(), None, None);
             loop {
                 while let Some(name) = namespaces.pop_if(|_| waiting.len() < BATCH) {
-                    waiting.extend(self.store.read(|index| index.probed_pods_in(&name)));
+                    waiting.extend(self.store.read(|index| probed_pods_in(index, &name)));
                 }
                 if waiting.is_empty() {
                     break;
@@ -83,11 +84,12 @@ impl Reader {
         loop {
             let began = Instant::now();
             let rows = self.store.viewed().rows(began);
-            let pods = rows.iter().flat_map(|key| self.store.read(|index| index.probed_pods_of(key)));
+            let pods = rows.iter().flat_map(|key| self.store.read(|index| probed_pods_of(index, key)));
             let pods: Vec<PodName> = pods.collect::<BTreeSet<_>>().into_iter().collect();
             // A reading must stand until the sweep's next, since attention may end before then.
             if !pods.is_empty() && paced_at.is_none_or(|at| at.elapsed().as_secs() >= SWEEP_SECONDS as u64) {
-                (pace, paced_at) = (next_within(self.store.read(|index| index.probed_pod_count())), Some(began));
+                (pace, paced_at) =
+                    (next_within(self.store.read(|index| index.objects.probed_nodes.pod_count())), Some(began));
             }
             for batch in pods.chunks(BATCH) {
                 // The sweep says what is wrong.
@@ -105,7 +107,7 @@ impl Reader {
         let samples = by_pod(&lines, asked, now());
         self.store.update(|index| {
             for (&(namespace, pod), (at, scrape)) in &samples {
-                let node = index.pod(namespace, pod).and_then(|(pod, _)| pod.node.clone());
+                let node = index.objects.pod(namespace, pod).and_then(|(pod, _)| pod.node.clone());
                 if let Some((node, at)) = node.zip(*at) {
                     index.record(&node, scrape, Reading { at, next_within });
                 }

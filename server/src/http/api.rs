@@ -19,7 +19,7 @@ use super::App;
 use super::context::RequestContext;
 use super::error::{ErrorBody, Failure};
 use super::extract::{Editing, Pairs, Target};
-use crate::service::{Intent, Log};
+use crate::service::{self, Intent, Log};
 
 #[derive(OpenApi)]
 #[openapi(info(
@@ -126,7 +126,7 @@ async fn list_workloads(context: RequestContext, query: Pairs) -> Result<Json<Wo
         (status = SERVICE_UNAVAILABLE, description = "The first sync is not done, or rights cannot be checked", body = ErrorBody),
     ))]
 async fn get_workload(Target(context, key): Target) -> Result<Json<Detail>, Failure> {
-    Ok(Json(context.service.workload(&key).await?))
+    Ok(Json(context.authorized.workload(&key).await?))
 }
 
 /// Get the end of the log of a container in one of the workload's pods.
@@ -144,7 +144,7 @@ async fn get_workload(Target(context, key): Target) -> Result<Json<Detail>, Fail
     ))]
 async fn get_logs(Target(context, key): Target, query: Pairs) -> Result<Json<Log>, Failure> {
     let (pod, container) = (query.require("pod")?, query.require("container")?);
-    Ok(Json(context.service.logs(&key, pod, container, query.flag("previous")?).await?))
+    Ok(Json(service::logs::read(&context.authorized, &key, pod, container, query.flag("previous")?).await?))
 }
 
 /// A diagnosis's `cure`, a finding's `fix` and a reply's `undo` are such bodies too.
@@ -169,7 +169,7 @@ struct EditRequest {
         (status = SERVICE_UNAVAILABLE, description = "The cluster gave no clear answer", body = ErrorBody),
     ))]
 async fn edit_workload(
-    Editing(context, _, permit): Editing,
+    Editing(_, _, permit): Editing,
     query: Pairs,
     body: Result<Json<EditRequest>, JsonRejection>,
 ) -> Result<Json<Review>, Failure> {
@@ -178,5 +178,5 @@ async fn edit_workload(
         status => Failure::new(status, rejection.body_text()),
     })?;
     let intent = Intent::Direct { dry_run: query.flag("dryRun")?, acknowledged: acknowledge };
-    Ok(Json(context.service.edit(permit, changes, intent).await?.review))
+    Ok(Json(service::edit::run(permit, changes, intent).await?.review))
 }

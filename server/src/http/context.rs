@@ -1,4 +1,4 @@
-//! One request's view of the clusters. A handler has no other way to a service, so it cannot forget who is asking.
+//! One request's view of the clusters. The backends are private to this file, so a handler cannot forget who is asking.
 
 use std::sync::Arc;
 
@@ -7,34 +7,54 @@ use app::site::{Site, Visitor};
 use axum::http::StatusCode;
 use axum::http::header::CACHE_CONTROL;
 use axum::response::{Html, IntoResponse, Response};
+use tokio_util::sync::CancellationToken;
 
+use super::assets;
 use super::error::Failure;
-use super::{App, assets};
 use crate::identity::Caller;
-use crate::service::{Clusters, Focus, Service};
+use crate::service::{Authorized, Backends, Changes, Clusters, Focus, Version};
+
+/// The router's state.
+#[derive(Clone)]
+pub struct App {
+    backends: Backends,
+    /// Ends the event streams, which would otherwise hold up a shutdown for ever.
+    pub stopping: CancellationToken,
+    pub base_path: Arc<str>,
+}
 
 #[derive(Clone)]
 pub struct RequestContext {
     /// The one that the request names, or all. They are limited to the caller's rights.
     pub clusters: Clusters,
     /// The first of `clusters`, and the only one on a route of one workload.
-    pub service: Arc<Service>,
+    pub authorized: Authorized,
     pub(super) scope: RequestScope,
 }
 
-/// What a visit is made from, and made from again as rights change under an open page.
+/// What a context is made from, and made from again as rights change under an open page.
 #[derive(Clone)]
 pub struct RequestScope {
     pub app: App,
     pub caller: Caller,
-    pub chosen: Clusters,
-    pub focus: Focus,
+    chosen: Backends,
+    focus: Focus,
+}
+
+impl App {
+    pub fn new(backends: Backends, stopping: CancellationToken, base_path: Arc<str>) -> Self {
+        Self { backends, stopping, base_path }
+    }
+
+    pub fn has_started(&self) -> bool {
+        self.backends.have_started()
+    }
 }
 
 impl RequestScope {
     /// A request meant for another cluster must not land on this one.
     pub fn new(app: &App, caller: Caller, cluster: Option<&str>, focus: Focus) -> Result<Self, Failure> {
-        let chosen = cluster.map_or_else(|| Ok(app.clusters.clone()), |name| app.clusters.only(name));
+        let chosen = cluster.map_or_else(|| Ok(app.backends.clone()), |name| app.backends.only(name));
         let chosen = chosen.map_err(|error| Failure::from(error).at("cluster".to_owned()))?;
         Ok(Self { app: app.clone(), caller, chosen, focus })
     }
@@ -47,9 +67,19 @@ impl RequestScope {
         Err(Failure::bad_request(format!("cluster must be one of {names}.")).at("cluster".to_owned()))
     }
 
+    pub fn changes(&self) -> Changes {
+        self.chosen.changes()
+    }
+
+    /// Of all that a workload's page depends on, but for rights. `None` for any other page.
+    pub fn page_version(&self) -> Option<Version> {
+        let Focus::Workload(key) = &self.focus else { return None };
+        Some(self.chosen.version_of(key))
+    }
+
     pub async fn authorize(self) -> RequestContext {
-        let clusters = self.chosen.for_caller(&self.caller, &self.focus).await;
-        RequestContext { service: clusters.first().clone(), clusters, scope: self }
+        let clusters = self.chosen.authorize(&self.caller, &self.focus).await;
+        RequestContext { authorized: clusters.first().clone(), clusters, scope: self }
     }
 }
 
@@ -57,10 +87,10 @@ impl RequestContext {
     pub fn frame(&self) -> Frame {
         Frame {
             status: self.clusters.status(),
-            read_only: self.service.is_read_only(),
+            read_only: self.authorized.is_read_only(),
             live: assets::has_wasm(),
             assets_version: assets::VERSION,
-            now: self.service.now(),
+            now: self.authorized.now(),
         }
     }
 
@@ -72,11 +102,11 @@ impl RequestContext {
                 Some(Visitor { name: identity.user().to_owned(), sign_out: sign_out.clone() })
             }
         };
-        let (served, shown) = (app.clusters.are_several(), self.clusters.are_several());
+        let (served, shown) = (app.backends.are_several(), self.clusters.are_several());
         Site {
             base_path: app.base_path.to_string(),
-            clusters: if served { app.clusters.names() } else { Vec::new() },
-            cluster: (served && !shown).then(|| self.service.name()),
+            clusters: if served { app.backends.names() } else { Vec::new() },
+            cluster: (served && !shown).then(|| self.authorized.name()),
             statuses: if shown { self.clusters.statuses() } else { Vec::new() },
             visitor,
         }

@@ -12,10 +12,10 @@ use super::context::RequestContext;
 use super::error::{Failure, status_of};
 use super::extract::{Editing, Pairs, Target};
 use super::receipt::{self, CarriedReceipt};
-use crate::service::{Intent, Outcome, Permit, Reviewed, ServiceError, Submitted};
+use crate::service::{self, Intent, Outcome, Permit, Reviewed, ServiceError, Submitted};
 
 pub async fn open_form(Editing(context, key, permit): Editing, query: Pairs) -> Result<Response, Failure> {
-    let workload = context.service.editable(&permit)?;
+    let workload = permit.workload()?;
     let field = parse_field(query.require("field")?)?;
     let container = field.is_of_container().then(|| query.require("container")).transpose()?;
     if let Some(name) = container.filter(|name| workload.template.container(name).is_none()) {
@@ -39,7 +39,7 @@ pub async fn submit_form(Target(context, key): Target, body: Bytes) -> Result<Re
     if action == "reopen" {
         let changes: Vec<Change> = hidden(&fields, "changes")?;
         let permit = permit?;
-        let reopened = Form::reopen(&context.service.editable(&permit)?, &changes);
+        let reopened = Form::reopen(&permit.workload()?, &changes);
         let (form, draft) = reopened.ok_or_else(|| Failure::bad_request("These changes do not fit one form."))?;
         return Ok(context.show(StatusCode::OK, &edit_page(&context, key, Some(&permit), form, draft).await));
     }
@@ -64,7 +64,7 @@ pub async fn submit_form(Target(context, key): Target, body: Bytes) -> Result<Re
         return super::trying::beside_form(&context, page, &fields).await;
     }
     let changes = page.form.changes(&page.draft);
-    match review(&context, permit, &changes).await {
+    match review(permit, &changes).await {
         result @ (Ok(_) | Err(ServiceError::Refused(Refusal::Conflict { .. }))) => {
             Ok(show_review(&context, page.key, changes, result))
         }
@@ -95,7 +95,7 @@ pub async fn review_or_apply(
     };
     let submitted = match (permit, carried.find(&context, &key, &reviewed.receipt_id(&changes))) {
         (_, Some(receipt)) => Ok(Submitted::Applied(receipt)),
-        (Ok(permit), None) => context.service.apply_reviewed(permit, changes.clone(), reviewed).await,
+        (Ok(permit), None) => service::reviewed::apply(permit, changes.clone(), reviewed).await,
         (Err(outage), None) => Err(outage),
     };
     Ok(match submitted {
@@ -113,11 +113,11 @@ async fn review_fix(
     changes: Vec<Change>,
 ) -> Response {
     let preferred = match &permit {
-        Ok(permit) => context.service.prefer_startz(permit, &changes).await,
+        Ok(permit) => service::operator::prefer_startz(permit, &changes).await,
         Err(_) => None,
     };
     let (changes, reason) = preferred.map_or((changes, None), |(changes, reason)| (changes, Some(reason)));
-    let mut result = review(context, permit, &changes).await;
+    let mut result = review(permit, &changes).await;
     if let Ok(outcome) = &mut result {
         outcome.review.warnings.extend(reason);
     }
@@ -125,29 +125,25 @@ async fn review_fix(
 }
 
 async fn edit_page(context: &RequestContext, key: Key, permit: Option<&Permit>, form: Form, draft: Draft) -> EditPage {
-    let subject = permit.and_then(|permit| context.service.for_rules(permit).ok());
-    let detail = context.service.workload(&key).await.ok();
+    let subject = permit.and_then(|permit| permit.for_rules().ok());
+    let detail = context.authorized.workload(&key).await.ok();
     EditPage::new(key, form, draft, subject.zip(detail))
 }
 
 /// A refusal ends the request, but a cluster that is away must not cost the user their draft.
 async fn permit_or_outage(context: &RequestContext, key: &Key) -> Result<Result<Permit, ServiceError>, Failure> {
-    match context.service.permit(key).await {
+    match context.authorized.permit(key).await {
         Err(refusal @ ServiceError::Forbidden(_)) => Err(refusal.into()),
         other => Ok(other),
     }
 }
 
 /// A user who goes back after Apply meets their own change, which is no conflict.
-async fn review(
-    context: &RequestContext,
-    permit: Result<Permit, ServiceError>,
-    changes: &[Change],
-) -> Result<Outcome, ServiceError> {
+async fn review(permit: Result<Permit, ServiceError>, changes: &[Change]) -> Result<Outcome, ServiceError> {
     let permit = permit?;
-    match context.service.edit(permit.clone(), changes.to_vec(), Intent::Review).await {
+    match service::edit::run(permit.clone(), changes.to_vec(), Intent::Review).await {
         Err(conflict @ ServiceError::Refused(Refusal::Conflict { .. })) => {
-            context.service.review_in_place(&permit, changes).await.ok_or(conflict)
+            service::reviewed::review_in_place(&permit, changes).await.ok_or(conflict)
         }
         result => result,
     }

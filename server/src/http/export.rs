@@ -14,6 +14,7 @@ use super::context::RequestContext;
 use super::error::{ErrorBody, Failure};
 use super::extract::{OneCluster, Pairs, Target};
 use super::receipt::CarriedReceipt;
+use crate::service;
 
 async fn proposal(
     context: &RequestContext,
@@ -21,18 +22,18 @@ async fn proposal(
     query: &Pairs,
     carried: CarriedReceipt,
 ) -> Result<Proposal, Failure> {
-    let service = &context.service;
+    let authorized = &context.authorized;
     let proposal = match (Remedy::parse(|name| query.get(name)), query.get(links::RECEIPT), query.get("settings")) {
-        (Some(remedy), None, None) => service.proposal(key, &remedy).await,
-        (None, Some(links::RECENT_EDITS), None) => service.patch_of_recent_edits(key).await,
+        (Some(remedy), None, None) => service::export::proposal(authorized, key, &remedy).await,
+        (None, Some(links::RECENT_EDITS), None) => service::export::patch_of_recent_edits(authorized, key).await,
         (None, Some(id), None) => {
             let forgotten =
                 "probescope no longer remembers this edit. The workload's present settings can be exported.";
             let receipt =
                 carried.find(context, key, id).ok_or_else(|| Failure::new(StatusCode::NOT_FOUND, forgotten))?;
-            service.patch_of_receipt(&receipt).await
+            service::export::patch_of_receipt(authorized, &receipt).await
         }
-        (None, None, Some(links::STORED_SETTINGS)) => service.patch_of_stored_settings(key).await,
+        (None, None, Some(links::STORED_SETTINGS)) => service::export::patch_of_stored_settings(authorized, key).await,
         _ => return Err(Failure::bad_request("Name one of these: a cause, a rule, edit=recent or settings=stored.")),
     };
     Ok(proposal?)
@@ -78,5 +79,5 @@ pub async fn download_fixes(OneCluster(context): OneCluster, query: Pairs) -> Re
     query.require("rule")?;
     let headers =
         [(CONTENT_TYPE, "application/yaml"), (CONTENT_DISPOSITION, "attachment; filename=kustomization.yaml")];
-    Ok((headers, context.service.fixes(&query.fleet_query()?).await?).into_response())
+    Ok((headers, service::export::fixes(&context.authorized, &query.fleet_query()?).await?).into_response())
 }

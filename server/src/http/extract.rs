@@ -65,7 +65,7 @@ impl FromRequestParts<App> for Target {
         scope.require_one_cluster()?;
         let context = scope.authorize().await;
         // If rights cannot be checked the service shows nothing, but a form's handler still gives the draft back.
-        match context.service.check_may_see(&key) {
+        match context.authorized.check_may_see(&key) {
             Err(refusal @ ServiceError::Forbidden(_)) => Err(refusal.into()),
             _ => Ok(Self(context, key)),
         }
@@ -80,7 +80,7 @@ impl FromRequestParts<App> for Editing {
 
     async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self, Failure> {
         let Target(context, key) = Target::from_request_parts(parts, app).await?;
-        let permit = context.service.permit(&key).await?;
+        let permit = context.authorized.permit(&key).await?;
         Ok(Self(context, key, permit))
     }
 }

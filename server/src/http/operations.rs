@@ -5,7 +5,8 @@ use std::time::Instant;
 
 use axum::Router;
 use axum::body::Body;
-use axum::extract::{FromRef, MatchedPath, Request, State};
+use axum::extract::{MatchedPath, Request, State};
+use axum::http::StatusCode;
 use axum::http::header::CONTENT_TYPE;
 use axum::middleware::{self, Next};
 use axum::response::{IntoResponse, Response};
@@ -13,25 +14,34 @@ use axum::routing::get;
 use http_body_util::BodyExt;
 
 use super::context::RequestContext;
-use super::{App, guards, synced};
-use crate::service::Clusters;
+use super::guards;
+use crate::identity::Caller;
+use crate::service::{Backends, Clusters, Focus};
 use crate::telemetry::metrics::{self, OpenStream};
 
-impl FromRef<App> for Clusters {
-    fn from_ref(app: &App) -> Self {
-        app.clusters.clone()
+/// Nobody signs in here.
+pub fn router(backends: Backends, allowed_hosts: &[String]) -> Router {
+    let ready = async |State(backends): State<Backends>| readiness(backends.have_started());
+    Router::new()
+        .route("/startz", get(ready))
+        .route("/readyz", get(ready))
+        .route("/healthz", get("ok\n"))
+        .route("/metrics", get(all_metrics))
+        .layer(middleware::from_fn_with_state(Arc::<[String]>::from(allowed_hosts), guards::allowed_host))
+        .with_state(backends)
+}
+
+/// A lost cluster leaves the dashboard ready: stale data with a banner is worth more than no page.
+pub(super) fn readiness(has_started: bool) -> (StatusCode, &'static str) {
+    if has_started {
+        (StatusCode::OK, "ok\n")
+    } else {
+        (StatusCode::SERVICE_UNAVAILABLE, "the first sync is not done\n")
     }
 }
 
-/// Nobody signs in here.
-pub fn router(clusters: Clusters, allowed_hosts: &[String]) -> Router {
-    Router::new()
-        .route("/startz", get(synced))
-        .route("/readyz", get(synced))
-        .route("/healthz", get("ok\n"))
-        .route("/metrics", get(async |State(clusters): State<Clusters>| exposition(&clusters)))
-        .layer(middleware::from_fn_with_state(Arc::<[String]>::from(allowed_hosts), guards::allowed_host))
-        .with_state(clusters)
+async fn all_metrics(State(backends): State<Backends>) -> Response {
+    exposition(&backends.authorize(&Caller::Anyone, &Focus::Status).await)
 }
 
 /// On the dashboard's own listener, where totals are the caller's, as they are on a page.

@@ -14,7 +14,7 @@ use super::context::RequestContext;
 use super::error::{Failure, status_of};
 use super::extract::{Pairs, Target};
 use super::receipt::CarriedReceipt;
-use crate::service::LOG_LINES;
+use crate::service::{self, LOG_LINES};
 
 pub fn load_fleet(context: &RequestContext, query: Query) -> FleetPage {
     let listing = context.clusters.fleet(&query);
@@ -29,10 +29,10 @@ pub async fn load_workload(
     view: WorkloadView,
     receipt: Option<Option<Arc<Receipt>>>,
 ) -> WorkloadPage {
-    let detail = context.service.workload(&key).await.ok();
+    let detail = context.authorized.workload(&key).await.ok();
     let receipt = receipt.zip(detail.as_ref()).map(|(receipt, detail)| match receipt {
         Some(receipt) => ShownReceipt::Known {
-            reverted: context.service.reverted_since(&receipt),
+            reverted: service::reviewed::reverted_since(&context.authorized, &receipt),
             receipt: if detail.access.sees_credentials() { receipt } else { Arc::new(receipt.redacted()) },
         },
         None => ShownReceipt::Forgotten,
@@ -52,9 +52,9 @@ pub async fn workload(
 ) -> Result<Response, Failure> {
     let receipt = query.get(links::RECEIPT).map(|id| carried.find(&context, &key, id));
     let page = load_workload(&context, key, query.workload_view()?, receipt).await;
-    let status = match context.service.check_may_see(&page.key) {
+    let status = match context.authorized.check_may_see(&page.key) {
         Err(unchecked) => status_of(&unchecked),
-        Ok(()) if page.detail.is_none() && context.service.status().is_synced() => StatusCode::NOT_FOUND,
+        Ok(()) if page.detail.is_none() && context.authorized.status().is_synced() => StatusCode::NOT_FOUND,
         Ok(()) => StatusCode::OK,
     };
     Ok(context.show(status, &page))
@@ -63,7 +63,7 @@ pub async fn workload(
 pub async fn logs(Target(context, key): Target, query: Pairs) -> Result<Response, Failure> {
     let (pod, container) = (query.require("pod")?.to_owned(), query.require("container")?.to_owned());
     let previous = query.flag("previous")?;
-    let log = context.service.logs(&key, &pod, &container, previous).await;
+    let log = service::logs::read(&context.authorized, &key, &pod, &container, previous).await;
     let status = log.as_ref().map_or_else(status_of, |_| StatusCode::OK);
     let truncated = log.as_ref().is_ok_and(|log| log.truncated);
     let text = log.map(|log| log.text).map_err(|error| error.to_string());

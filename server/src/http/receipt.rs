@@ -22,6 +22,7 @@ use health::Key;
 use health::view::receipt::Receipt;
 
 use super::context::RequestContext;
+use crate::service;
 
 const COOKIE_NAME: &str = "probescope-receipt";
 const COOKIE_LIFETIME: Duration = Duration::hours(1);
@@ -35,7 +36,7 @@ pub struct CarriedReceipt(Option<Receipt>);
 impl CarriedReceipt {
     pub fn find(self, context: &RequestContext, key: &Key, id: &str) -> Option<Arc<Receipt>> {
         let carried = self.0.filter(|receipt| receipt.id == id && receipt.key == *key);
-        context.service.receipt(key, id).or(carried.map(Arc::new))
+        service::reviewed::receipt(&context.authorized, key, id).or(carried.map(Arc::new))
     }
 }
 

@@ -17,6 +17,7 @@ use super::context::RequestContext;
 use super::error::{ErrorBody, Failure};
 use super::extract::{OneCluster, Pairs};
 use crate::export::Format;
+use crate::service;
 
 pub async fn page(context: RequestContext, query: Pairs) -> Result<Response, Failure> {
     let query = query.fleet_query()?;
@@ -66,7 +67,7 @@ pub async fn export_report(context: RequestContext, pairs: Pairs) -> Result<Resp
         (status = SERVICE_UNAVAILABLE, description = "The cluster has not been read, or is out of touch", body = ErrorBody),
     ))]
 pub async fn take_snapshot(OneCluster(context): OneCluster, query: Pairs) -> Result<Response, Failure> {
-    let pieces = context.service.snapshot(&query.fleet_query()?)?.map(Ok::<_, Infallible>);
+    let pieces = service::snapshot::take(&context.authorized, &query.fleet_query()?)?.map(Ok::<_, Infallible>);
     Ok(attachment(&context, "snapshot", "json", "application/json", Body::from_stream(pieces)))
 }
 
@@ -74,7 +75,7 @@ fn attachment(context: &RequestContext, what: &str, extension: &str, content_typ
     let name = format!(
         "probescope-{what}-{}-{}",
         context.clusters.names().join("-"),
-        context.service.now().to_string().replace(':', "")
+        context.authorized.now().to_string().replace(':', "")
     );
     let name = name.replace(|it: char| !it.is_ascii_alphanumeric(), "-");
     let disposition = format!("attachment; filename=\"{name}.{extension}\"");

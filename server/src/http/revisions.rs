@@ -11,6 +11,7 @@ use utoipa::ToSchema;
 use super::api::{InCluster, WorkloadPath};
 use super::error::{ErrorBody, Failure, status_of};
 use super::extract::Target;
+use crate::service;
 
 #[derive(Serialize, ToSchema)]
 pub struct RevisionList {
@@ -27,11 +28,11 @@ pub struct RevisionList {
         (status = SERVICE_UNAVAILABLE, description = "The cluster cannot be asked", body = ErrorBody),
     ))]
 pub async fn list_revisions(Target(context, key): Target) -> Result<Json<RevisionList>, Failure> {
-    Ok(Json(RevisionList { items: context.service.revisions(&key).await? }))
+    Ok(Json(RevisionList { items: service::revisions::list(&context.authorized, &key).await? }))
 }
 
 pub async fn page(Target(context, key): Target) -> Response {
-    let revisions = context.service.revisions(&key).await;
+    let revisions = service::revisions::list(&context.authorized, &key).await;
     let status = revisions.as_ref().map_or_else(status_of, |_| StatusCode::OK);
     context.show(status, &RevisionsPage { key, revisions: revisions.map_err(|error| error.to_string()) })
 }

@@ -25,7 +25,7 @@ use super::extract::{Pairs, Target};
 use super::pages::{load_fleet, load_workload};
 use super::receipt::CarriedReceipt;
 use crate::identity::Caller;
-use crate::service::{Changes, Focus};
+use crate::service::{Changes, Focus, Version};
 
 /// A page is redrawn no more often than this.
 const PACE: Duration = Duration::from_millis(200);
@@ -54,14 +54,12 @@ pub async fn status(State(app): State<App>, parts: Parts) -> Result<Response, Fa
     Ok(follow(RequestScope::of(&parts, &app, Focus::Status)?, |_| std::future::ready(NoticePage::default())))
 }
 
-type PageVersion = (Option<u64>, ClusterStatus);
-
 struct Follower<P, L> {
     scope: RequestScope,
     load: L,
     changes: Changes,
-    /// What [`page_version`] gave before the page was last loaded.
-    loaded_at: Option<PageVersion>,
+    /// What [`RequestScope::page_version`] gave before the page was last loaded.
+    loaded_at: Option<Version>,
     shown: Option<(P, Vec<ClusterStatus>)>,
     /// A hash of each region as last sent.
     sent: Vec<u64>,
@@ -75,7 +73,7 @@ where
     F: Future<Output = P> + Send,
 {
     let stopped = ended(scope.app.stopping.clone(), &scope.caller);
-    let changes = scope.chosen.changes();
+    let changes = scope.changes();
     let follower =
         Follower { scope, load, changes, loaded_at: None, shown: None, sent: Vec::new(), hasher: RandomState::new() };
     let messages = futures::stream::unfold(follower, |mut follower| async move {
@@ -85,7 +83,7 @@ where
                 let Follower { scope, changes, loaded_at, .. } = &mut follower;
                 _ = tokio::time::timeout(RECHECK, wait_for_change(scope, changes, loaded_at.as_ref())).await;
             }
-            follower.loaded_at = page_version(&follower.scope);
+            follower.loaded_at = follower.scope.page_version();
             let context = follower.scope.clone().authorize().await;
             let page = (follower.load)(context.clone()).await;
             let regions = follower.changed_regions(&context, page);
@@ -101,16 +99,10 @@ where
     Sse::new(messages.take_until(stopped)).keep_alive(keep_alive).into_response()
 }
 
-/// All that a workload's page depends on, but for rights. `None` for any other page.
-fn page_version(scope: &RequestScope) -> Option<PageVersion> {
-    let (Focus::Workload(key), service) = (&scope.focus, scope.chosen.first()) else { return None };
-    Some((service.version(key), service.status()))
-}
-
 /// A workload's page sleeps through the changes to other workloads.
-async fn wait_for_change(scope: &RequestScope, changes: &mut Changes, loaded_at: Option<&PageVersion>) {
+async fn wait_for_change(scope: &RequestScope, changes: &mut Changes, loaded_at: Option<&Version>) {
     changes.next().await;
-    while loaded_at.is_some() && page_version(scope).as_ref() == loaded_at {
+    while loaded_at.is_some() && scope.page_version().as_ref() == loaded_at {
         changes.next().await;
     }
 }

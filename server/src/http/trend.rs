@@ -15,7 +15,7 @@ use super::context::RequestContext;
 use super::error::{ErrorBody, Failure, status_of};
 use super::extract::{Pairs, Target};
 use super::stream::follow;
-use crate::service::{Cached, ServiceError, TREND_DEADLINE};
+use crate::service::{self, Cached, ServiceError, TREND_DEADLINE};
 
 /// Enough for a quick Prometheus to spare a page without JavaScript its reload.
 const PAGE_TIMEOUT: Duration = Duration::from_millis(250);
@@ -32,7 +32,7 @@ const PAGE_TIMEOUT: Duration = Duration::from_millis(250);
     ))]
 pub async fn get_history(Target(context, key): Target, query: Pairs) -> Result<Json<Arc<Trend>>, Failure> {
     let max_wait = TREND_DEADLINE + Duration::from_secs(1);
-    match context.service.trend(&key, range(&query)?, max_wait).await? {
+    match service::trend::load(&context.authorized, &key, range(&query)?, max_wait).await? {
         Some(Cached { value: Some(trend), failure: None }) => Ok(Json(trend)),
         Some(Cached { failure, .. }) => {
             Err(ServiceError::Unavailable(failure.unwrap_or_else(|| "Prometheus has not answered.".to_owned())).into())
@@ -55,7 +55,7 @@ pub async fn stream(Target(context, key): Target, query: Pairs) -> Result<Respon
 }
 
 async fn load(context: &RequestContext, key: Key, range: Range, max_wait: Duration) -> (StatusCode, TrendPage) {
-    let kept = context.service.trend(&key, range, max_wait).await;
+    let kept = service::trend::load(&context.authorized, &key, range, max_wait).await;
     let status = kept.as_ref().map_or_else(status_of, |_| StatusCode::OK);
     let state = match kept {
         Ok(Some(Cached { value: Some(trend), failure })) => TrendState::Loaded { trend, failure },

@@ -14,6 +14,7 @@ use super::context::RequestContext;
 use super::editing::parse_field;
 use super::error::{ErrorBody, Failure, status_of};
 use super::extract::{Pairs, Target};
+use crate::service;
 
 /// Run a saved or drafted probe once on a running pod, and judge it as the kubelet would.
 #[utoipa::path(post, path = "/api/v1/workloads/{namespace}/{kind}/{name}/try", request_body = TrialRequest,
@@ -29,14 +30,18 @@ pub async fn try_probe(
     Target(context, key): Target,
     body: Result<Json<TrialRequest>, JsonRejection>,
 ) -> Result<Json<Trial>, Failure> {
-    context.service.check_may_try()?;
+    service::trial::check_may_try(&context.authorized)?;
     let Json(request) = body.map_err(|rejection| Failure::new(rejection.status(), rejection.body_text()))?;
-    Ok(Json(context.service.try_probe(&key, &request).await?))
+    Ok(Json(service::trial::try_probe(&context.authorized, &key, &request).await?))
 }
 
 pub async fn open(Target(context, key): Target, query: Pairs) -> Result<Response, Failure> {
     let TrialRequest { container, field, .. } = saved(&context, &query)?;
-    let panel = TrialPanel { pods: context.service.pods_to_try(&key, &container)?, chosen: None, result: None };
+    let panel = TrialPanel {
+        pods: service::trial::pods_to_try(&context.authorized, &key, &container)?,
+        chosen: None,
+        result: None,
+    };
     Ok(context.show(StatusCode::OK, &TrialPage { key, container, field, panel }))
 }
 
@@ -56,15 +61,15 @@ pub async fn beside_form(context: &RequestContext, page: EditPage, fields: &Pair
 }
 
 async fn panel(context: &RequestContext, key: &Key, request: &TrialRequest) -> (StatusCode, TrialPanel) {
-    let result = context.service.try_probe(key, request).await;
+    let result = service::trial::try_probe(&context.authorized, key, request).await;
     let status = result.as_ref().map_or_else(status_of, |_| StatusCode::OK);
     let chosen = result.as_ref().map_or_else(|_| request.pod.clone(), |trial| Some(trial.pod.clone()));
-    let pods = context.service.pods_to_try(key, &request.container).unwrap_or_default();
+    let pods = service::trial::pods_to_try(&context.authorized, key, &request.container).unwrap_or_default();
     (status, TrialPanel { pods, chosen, result: Some(result.map_err(|error| error.to_string())) })
 }
 
 fn saved(context: &RequestContext, query: &Pairs) -> Result<TrialRequest, Failure> {
-    context.service.check_may_try()?;
+    service::trial::check_may_try(&context.authorized)?;
     let (container, field) = (query.require("container")?.to_owned(), parse_field(query.require("field")?)?);
     Ok(TrialRequest { container, field, probe: None, pod: None })
 }

@@ -4,18 +4,10 @@ use std::collections::{HashMap, HashSet};
 use std::net::IpAddr;
 use std::sync::Arc;
 
-use health::history::counters::{Reading, Scrape};
 use health::model::pod::Phase;
-use health::{Health, Key, Pod, ProbeKind, Time};
+use health::{Key, Pod, ProbeKind};
 
-use super::{Index, Namespace, Row};
-
-/// New counts reach a row a second later for each so many pods, or a DaemonSet would be assessed for every node.
-const PODS_PER_SECOND: u32 = 100;
-/// Mere passes have a healthy row assessed no sooner than keeps the whole fleet to this many a second.
-const ROUTINE_ROWS_PER_SECOND: usize = 200;
-/// Seconds for which a resting row gathers its other pods' first counts, or the first sweep would assess it for each pod.
-const MAX_GATHERING_SECONDS: i64 = 10;
+use super::{Index, Namespace};
 
 /// What a reading adds to one pod's history.
 pub(super) enum CounterUpdate {
@@ -33,7 +25,7 @@ pub struct Node {
 
 /// One copy of each node, which the pods that it probes hold. So the nodes are known without unpacking a pod.
 #[derive(Default)]
-pub(super) struct ProbedNodes(HashSet<Arc<Node>>);
+pub struct ProbedNodes(HashSet<Arc<Node>>);
 
 impl ProbedNodes {
     pub fn share(&mut self, pod: &Pod) -> Option<Arc<Node>> {
@@ -49,6 +41,10 @@ impl ProbedNodes {
         self.0.retain(|node| pods_on(node) > 0);
     }
 
+    pub fn all(&self) -> Vec<Node> {
+        merge(self.0.iter().filter(|node| pods_on(node) > 0).map(Arc::as_ref))
+    }
+
     pub fn pod_count(&self) -> usize {
         self.0.iter().map(pods_on).sum()
     }
@@ -58,37 +54,9 @@ fn pods_on(node: &Arc<Node>) -> usize {
     Arc::strong_count(node) - 1
 }
 
-impl Index {
-    pub fn probed_nodes(&self) -> Vec<Node> {
-        merge(self.probed_nodes.0.iter().filter(|node| pods_on(node) > 0).map(Arc::as_ref))
-    }
-
-    pub fn probed_nodes_of(&self, key: &Key) -> Vec<Node> {
-        let Some(pods) = self.namespaces.get(&key.namespace).map(Namespace::pods) else { return Vec::new() };
-        merge(self.probed_in_row(key).filter_map(|name| Some(pods.probed_node(name)?.1)))
-    }
-
-    /// A scrape covers every namespace. What is not watched, or does not run on `node`, is passed over.
-    pub fn record(&mut self, node: &str, scrape: &Scrape<'_>, reading: Reading) {
-        let rest = i64::try_from(self.rows.len() / ROUTINE_ROWS_PER_SECOND).unwrap_or(i64::MAX);
-        for (namespace, pod, series) in scrape.pods() {
-            let row = self.namespaces.get_mut(namespace).and_then(|space| space.record(node, pod, series, reading));
-            let Some((key, news)) = row.map(|(local, news)| (local.key(namespace), news)) else { continue };
-            let row = self.rows.get(&key);
-            let resting =
-                row.filter(|row| row.summary.health == Health::Healthy && reading.at < row.assessed_at + rest);
-            let has_counts = |row: &Row| row.summary.probes.iter().any(|(_, probe)| probe.passed.is_some());
-            let gathering = match (news, resting) {
-                (CounterUpdate::MorePasses, Some(_)) if rest > 0 => continue,
-                (CounterUpdate::FirstCounts, Some(row)) if has_counts(row) => rest.min(MAX_GATHERING_SECONDS),
-                _ => 0,
-            };
-            match i64::from(row.map_or(0, |row| row.summary.wanted / PODS_PER_SECOND)).max(gathering) {
-                0 => self.unsettled.insert(key),
-                step => self.deadlines.insert((Time(reading.at.0 / step * step) + step, key)),
-            };
-        }
-    }
+pub fn probed_nodes_of(index: &Index, key: &Key) -> Vec<Node> {
+    let Some(pods) = index.objects.namespace(&key.namespace).map(Namespace::pods) else { return Vec::new() };
+    merge(index.rows.probed_pods(key).filter_map(|name| Some(pods.probed_node(name)?.1)))
 }
 
 /// A pod can have a node before it has that node's address.

@@ -13,32 +13,21 @@ pub struct PodName {
     pub name: String,
 }
 
-impl Index {
-    pub fn probed_pod_count(&self) -> usize {
-        self.probed_nodes.pod_count()
-    }
+pub fn probed_pods_in(index: &Index, namespace: &str) -> Vec<PodName> {
+    named(namespace, index.objects.namespace(namespace).into_iter().flat_map(|space| space.pods().probed()))
+}
 
-    pub fn probed_pods_in(&self, namespace: &str) -> Vec<PodName> {
-        named(namespace, self.namespaces.get(namespace).into_iter().flat_map(|space| space.pods().probed()))
-    }
+pub fn probed_pods_of(index: &Index, key: &Key) -> Vec<PodName> {
+    named(&key.namespace, index.rows.probed_pods(key))
+}
 
-    pub fn probed_pods_of(&self, key: &Key) -> Vec<PodName> {
-        named(&key.namespace, self.probed_in_row(key))
-    }
-
-    /// Has the row's open pages look again, for news that is not in the index.
-    pub fn mark_changed(&mut self, key: Key) {
-        self.unsettled.insert(key);
-    }
-
-    pub fn trend_subject(&self, evidence: &Evidence<'_>) -> Subject {
-        let key = &evidence.workload.key;
-        let neighbours = self.rows_in(&key.namespace).map(|(key, _)| key);
-        let own: HashSet<&str> = evidence.pods().iter().map(|it| it.pod.name.as_str()).collect();
-        let pods = self.namespaces.get(&key.namespace).into_iter().flat_map(|space| space.pods().names());
-        let their_pods = pods.filter(|name| !own.contains(name));
-        Subject::new(evidence, neighbours.filter(|it| *it != key), their_pods)
-    }
+/// The workload of `evidence`, with the neighbours whose pods a query must leave out.
+pub fn trend_subject(index: &Index, evidence: &Evidence<'_>) -> Subject {
+    let key = &evidence.workload.key;
+    let neighbours = index.rows.in_namespace(&key.namespace).map(|(key, _)| key).filter(|other| *other != key);
+    let own: HashSet<&str> = evidence.pods().iter().map(|observed| observed.pod.name.as_str()).collect();
+    let pods = index.objects.namespace(&key.namespace).into_iter().flat_map(|space| space.pods().names());
+    Subject::new(evidence, neighbours, pods.filter(|name| !own.contains(name)))
 }
 
 fn named<'a>(namespace: &str, pods: impl Iterator<Item = &'a str>) -> Vec<PodName> {

@@ -1,27 +1,50 @@
 //! Keeps each row's summary assessed, as evidence arrives and as time passes.
 
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Bound::{Excluded, Unbounded};
 use std::sync::Arc;
 
 use health::view::Summary;
-use health::{Key, Kind, Time, assess};
+use health::view::fleet::{Listing, Query};
+use health::{Evidence, Health, Key, Kind, Time, assess};
 
-use super::visibility::RestrictedSummaries;
-use super::{Index, Namespace};
+use super::nodes::CounterUpdate;
+use super::visible::RestrictedSummaries;
+use super::windows::Windows;
+use super::{Namespace, Resource, Resources, links};
 
 /// Rows assessed under one hold of the lock. A page takes the lock several times, and may wait for a batch at each.
 const BATCH: usize = 8;
+/// New counts reach a row a second later for each so many pods, or a DaemonSet would be assessed for every node.
+const PODS_PER_SECOND: u32 = 100;
+/// Mere passes have a healthy row assessed no sooner than keeps the whole fleet to this many a second.
+const ROUTINE_ROWS_PER_SECOND: usize = 200;
+/// Seconds for which a resting row gathers its other pods' first counts, or the first sweep would assess it for each pod.
+const MAX_GATHERING_SECONDS: i64 = 10;
+
+#[derive(Default)]
+pub struct Rows {
+    rows: BTreeMap<Key, Row>,
+    /// The rows that wait to be assessed.
+    unsettled: BTreeSet<Key>,
+    deadlines: BTreeSet<(Time, Key)>,
+    windows: Windows,
+    assessments: u64,
+    /// The time as of which rows were last assessed.
+    clock: Time,
+}
 
 pub(super) struct Row {
     pub summary: Arc<Summary>,
     version: u64,
-    pub assessed_at: Time,
+    assessed_at: Time,
     look_again: Option<Time>,
     pub shortage: Shortage,
     /// The kind of the object that holds its template.
     pub source: Kind,
     pub restricted: RestrictedSummaries,
     /// Its pods that have counters. Those of every row that is looked at are asked for each second.
-    pub probed: Box<[Arc<str>]>,
+    probed: Box<[Arc<str>]>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -32,52 +55,130 @@ pub(super) enum Shortage {
     Unknown,
 }
 
-impl Index {
-    /// The time as of which workloads are assessed. While the data is stale, that is the last contact: a pod that
-    /// nobody hears from is not failing to start, and no news is not good news.
-    pub fn assessed_at(&self, now: Time) -> Time {
-        self.watches.stale_since().map_or(now, |current_at| current_at.max(self.last_change).min(now))
+impl Rows {
+    pub fn iter(&self) -> impl Iterator<Item = &Arc<Summary>> {
+        self.rows.values().map(|row| &row.summary)
     }
 
-    /// Assesses a batch of the rows that have new evidence or a deadline behind them. Returns whether anything changed.
-    pub fn settle(&mut self, now: Time) -> bool {
-        self.windows.expire(now);
-        let now = self.assessed_at(now);
+    /// It runs over every row, so it is only for a caller who may see them all.
+    pub fn fleet(&self, query: &Query, now: Time) -> Listing {
+        self.windows.listing(query, self.iter(), now)
+    }
+
+    /// Has the row's open pages look again, for news that is not in the index.
+    pub fn mark_changed(&mut self, key: Key) {
+        self.unsettled.insert(key);
+    }
+
+    pub(super) fn mark_all_changed(&mut self) {
+        self.unsettled.extend(self.rows.keys().cloned());
+    }
+
+    /// Decides how soon a row is assessed after one of its pods has had its counters read.
+    pub(super) fn schedule_for_counters(&mut self, key: Key, update: CounterUpdate, read_at: Time) {
+        let rest = i64::try_from(self.rows.len() / ROUTINE_ROWS_PER_SECOND).unwrap_or(i64::MAX);
+        let row = self.rows.get(&key);
+        let resting = row.filter(|row| row.summary.health == Health::Healthy && read_at < row.assessed_at + rest);
+        let has_counts = |row: &Row| row.summary.probes.iter().any(|(_, probe)| probe.passed.is_some());
+        let gathering = match (update, resting) {
+            (CounterUpdate::MorePasses, Some(_)) if rest > 0 => return,
+            (CounterUpdate::FirstCounts, Some(row)) if has_counts(row) => rest.min(MAX_GATHERING_SECONDS),
+            _ => 0,
+        };
+        match i64::from(row.map_or(0, |row| row.summary.wanted / PODS_PER_SECOND)).max(gathering) {
+            0 => self.unsettled.insert(key),
+            step => self.deadlines.insert((Time(read_at.0 / step * step) + step, key)),
+        };
+    }
+
+    /// The rows to assess next. `changed` are those that have had new evidence since the last batch.
+    pub(super) fn next_batch(&mut self, changed: BTreeSet<Key>, now: Time) -> Vec<Key> {
+        self.unsettled.extend(changed);
         // An outage is noticed some seconds after it began, and rows may have moved on meanwhile.
         if now < std::mem::replace(&mut self.clock, now) {
             let ahead = self.rows.iter().filter(|(_, row)| row.assessed_at > now);
             self.unsettled.extend(ahead.map(|(key, _)| key.clone()));
         }
-        self.collect_garbage(now);
         while self.deadlines.first().is_some_and(|(deadline, _)| *deadline <= now) {
             self.unsettled.extend(self.deadlines.pop_first().map(|(_, key)| key));
         }
-        let batch: Vec<Key> = std::iter::from_fn(|| self.unsettled.pop_first()).take(BATCH).collect();
-        batch.iter().for_each(|key| self.assess_row(key, now));
-        self.repack();
-        // A list counts as loaded only once its rows show it.
-        let mut status = self.current_status();
-        if !self.unsettled.is_empty() && status.is_synced() {
-            status.loading = self.published.loading.clone();
-        }
-        let changed = !batch.is_empty() || status != self.published;
-        self.published = status;
-        changed
+        std::iter::from_fn(|| self.unsettled.pop_first()).take(BATCH).collect()
     }
 
-    fn assess_row(&mut self, key: &Key, now: Time) {
-        let previous = self.rows.get(key).map(|row| (row.look_again, row.shortage));
-        if let Some((Some(deadline), _)) = previous {
+    /// `None` removes the row.
+    pub(super) fn replace(&mut self, key: &Key, row: Option<Row>) {
+        let summary = row.as_ref().map(|row| row.summary.clone());
+        let look_again = row.as_ref().and_then(|row| row.look_again);
+        self.assessments += 1;
+        let previous = match row {
+            Some(row) => self.rows.insert(key.clone(), Row { version: self.assessments, ..row }),
+            None => self.rows.remove(key),
+        };
+        if let Some(deadline) = previous.as_ref().and_then(|row| row.look_again) {
             self.deadlines.remove(&(deadline, key.clone()));
         }
-        if let Some(space) = self.namespaces.get_mut(&key.namespace) {
-            space.forget_departed(now);
+        self.deadlines.extend(look_again.map(|deadline| (deadline, key.clone())));
+        let previous = previous.map(|row| row.summary);
+        if previous.as_ref().map(Arc::as_ptr) != summary.as_ref().map(Arc::as_ptr) {
+            self.windows.replace(previous.as_ref(), summary.as_ref());
         }
-        let Some(mut evidence) = self.evidence(key) else {
-            self.windows.replace(self.rows.remove(key).map(|row| row.summary).as_ref(), None);
-            return;
-        };
-        let shortage = match previous.map_or(Shortage::Unknown, |(_, shortage)| shortage) {
+    }
+
+    pub(super) fn expire_windows(&mut self, now: Time) {
+        self.windows.expire(now);
+    }
+
+    pub(super) fn pack(&mut self) {
+        links::pack(&mut self.rows);
+    }
+
+    pub(super) fn are_settled(&self) -> bool {
+        self.unsettled.is_empty()
+    }
+
+    pub(super) fn get(&self, key: &Key) -> Option<&Row> {
+        self.rows.get(key)
+    }
+
+    /// For each namespace, the kinds that its rows are of or take their templates from.
+    pub fn kinds_in_use(&self) -> BTreeMap<String, Resources> {
+        let mut kinds: BTreeMap<String, Resources> = BTreeMap::new();
+        let mut next = self.rows.first_key_value();
+        while let Some((key, row)) = next {
+            let known = kinds.entry(key.namespace.clone()).or_default();
+            *known = known.with(Resource::Workload(key.kind)).with(Resource::Workload(row.source));
+            // Rows are in the order of namespace, kind and name, and no name sorts after this.
+            let name = if key.kind.is_custom() { key.name.clone() } else { char::MAX.to_string() };
+            let passed = Key { namespace: key.namespace.clone(), kind: key.kind, name };
+            next = self.rows.range((Excluded(passed), Unbounded)).next();
+        }
+        kinds
+    }
+
+    pub(super) fn in_namespace<'a>(&'a self, namespace: &'a str) -> impl Iterator<Item = (&'a Key, &'a Row)> {
+        let first = Key { namespace: namespace.to_owned(), kind: Kind::ALL[0], name: String::new() };
+        self.rows.range(first..).take_while(move |(key, _)| key.namespace == namespace)
+    }
+
+    pub(super) fn probed_pods(&self, key: &Key) -> impl Iterator<Item = &str> {
+        self.rows.get(key).into_iter().flat_map(|row| &row.probed).map(Arc::as_ref)
+    }
+
+    /// Rises each time that the row is assessed.
+    pub fn version(&self, key: &Key) -> Option<u64> {
+        self.rows.get(key).map(|row| row.version)
+    }
+}
+
+impl Row {
+    pub fn assess(
+        cluster: &str,
+        mut evidence: Evidence<'_>,
+        namespace: &Namespace,
+        previous: Option<&Row>,
+        now: Time,
+    ) -> Row {
+        let shortage = match previous.map_or(Shortage::Unknown, |row| row.shortage) {
             _ if evidence.pods.is_none() => Shortage::Unknown,
             _ if !evidence.is_short_of_pods() => Shortage::None,
             Shortage::None => Shortage::Since(now),
@@ -85,40 +186,24 @@ impl Index {
         };
         evidence.short_since = shortage.since();
         let assessment = assess(&evidence, now);
-        let summary = Summary::new(&self.cluster, &evidence, &assessment);
-        let (look_again, source) =
-            (assessment.look_again, evidence.workload.reference().map_or(key.kind, |it| it.kind));
-        let pods = self.namespaces.get(&key.namespace).map(Namespace::pods);
-        let probed: Vec<_> = evidence.pods().iter().filter_map(|it| Some(pods?.probed_node(&it.pod.name)?.0)).collect();
-        let probed = probed.iter().map(|name| Arc::clone(name)).collect();
-        let summary = match self.rows.get(key).map(|row| &row.summary) {
-            // Open pages tell an unchanged row by its address, without reading it.
-            Some(known) if **known == summary => known.clone(),
-            known => {
-                let summary = Arc::new(summary);
-                self.windows.replace(known, Some(&summary));
-                summary
-            }
-        };
-        self.deadlines.extend(look_again.map(|deadline| (deadline, key.clone())));
-        self.assessments += 1;
-        let (version, restricted) = (self.assessments, RestrictedSummaries::default());
-        let row = Row { summary, version, assessed_at: now, look_again, shortage, source, restricted, probed };
-        self.rows.insert(key.clone(), row);
-    }
-
-    pub(super) fn rows_in<'a>(&'a self, namespace: &'a str) -> impl Iterator<Item = (&'a Key, &'a Row)> {
-        let first = Key { namespace: namespace.to_owned(), kind: Kind::ALL[0], name: String::new() };
-        self.rows.range(first..).take_while(move |(key, _)| key.namespace == namespace)
-    }
-
-    pub(super) fn probed_in_row(&self, key: &Key) -> impl Iterator<Item = &str> {
-        self.rows.get(key).into_iter().flat_map(|row| &row.probed).map(Arc::as_ref)
-    }
-
-    /// Rises each time that the row is assessed.
-    pub fn version(&self, key: &Key) -> Option<u64> {
-        self.rows.get(key).map(|row| row.version)
+        let summary = Summary::new(cluster, &evidence, &assessment);
+        let probed = evidence.pods().iter().filter_map(|observed| namespace.pods().probed_node(&observed.pod.name));
+        // The list is collected twice, so that the one which is kept is allocated at its exact size.
+        let probed: Vec<_> = probed.map(|(name, _)| name).collect();
+        Row {
+            summary: match previous.map(|row| &row.summary) {
+                // Open pages tell an unchanged row by its address, without reading it.
+                Some(known) if **known == summary => known.clone(),
+                _ => Arc::new(summary),
+            },
+            version: 0,
+            assessed_at: now,
+            look_again: assessment.look_again,
+            shortage,
+            source: evidence.workload.reference().map_or(evidence.workload.key.kind, |holder| holder.kind),
+            restricted: RestrictedSummaries::default(),
+            probed: probed.iter().map(|name| Arc::clone(name)).collect(),
+        }
     }
 }
 

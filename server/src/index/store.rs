@@ -53,11 +53,11 @@ impl Store {
 
     pub fn read<T>(&self, read: impl FnOnce(&Index) -> T) -> T {
         let index = self.0.index.read();
-        let (result, has_many_unpacked) = (read(&index), index.has_many_unpacked());
+        let (result, has_many_unpacked) = (read(&index), index.objects.has_many_unpacked());
         drop(index);
         // A walk over the fleet, as for a report, would otherwise have every pod unpacked at once.
         if has_many_unpacked && let Some(mut index) = self.0.index.try_write() {
-            index.repack();
+            index.objects.repack();
         }
         result
     }

@@ -4,8 +4,6 @@ use std::collections::BTreeSet;
 
 use parking_lot::Mutex;
 
-use super::Index;
-
 /// Pods handed to readers, after which their copies are not left for the next batch of rows to drop.
 const MAX_UNPACKED_PODS: usize = 1_000;
 
@@ -20,16 +18,12 @@ impl Unpacked {
             namespaces.insert(namespace.to_owned());
         }
     }
-}
 
-impl Index {
-    pub fn has_many_unpacked(&self) -> bool {
-        self.unpacked.0.lock().1 > MAX_UNPACKED_PODS
+    pub fn are_many(&self) -> bool {
+        self.0.lock().1 > MAX_UNPACKED_PODS
     }
 
-    pub fn repack(&mut self) {
-        for namespace in std::mem::take(self.unpacked.0.get_mut()).0 {
-            _ = self.namespaces.get_mut(&namespace).map(|space| space.repack());
-        }
+    pub fn take_namespaces(&mut self) -> BTreeSet<String> {
+        std::mem::take(self.0.get_mut()).0
     }
 }

@@ -1,15 +1,10 @@
-//! The index as a caller with limited rights sees it. What they may not list is taken out of the evidence before it is
-//! assessed, so no sentence can quote it.
+//! What one caller may list, and the evidence that follows from that.
 
 use std::collections::BTreeMap;
-use std::ops::Bound::{Excluded, Unbounded};
-use std::sync::Arc;
 
-use health::view::{ClusterStatus, Gap, Loading, Summary};
-use health::{Evidence, Key, Kind, Time, assess};
-use parking_lot::Mutex;
+use health::{Evidence, Key, ObservedPod};
 
-use super::{Index, Resource, Row};
+use super::Resource;
 
 /// What an assessment draws on, besides the workload.
 pub const EVIDENCE: [Resource; 3] = [Resource::POD, Resource::Event, Resource::Service];
@@ -31,16 +26,6 @@ pub struct Visibility {
     pub is_whole: bool,
     /// Why some questions went unanswered, and so count as refused.
     pub failure: Option<String>,
-}
-
-/// A row's summaries for those who lack some of its evidence: at most one for each subset of [`EVIDENCE`].
-#[derive(Default)]
-pub(super) struct RestrictedSummaries(Mutex<Vec<RestrictedSummary>>);
-
-struct RestrictedSummary {
-    missing: Resources,
-    look_again: Option<Time>,
-    summary: Arc<Summary>,
 }
 
 impl Resources {
@@ -83,21 +68,33 @@ impl Visibility {
             || (self.named.as_ref() == Some(source) && (key.kind == source.kind || lists(key)))
     }
 
-    pub fn narrow(&self, evidence: &mut Evidence<'_>) {
+    /// The evidence is restricted before it is assessed, so no sentence can quote what the caller may not list.
+    /// Every field is named here, so a new one does not compile until someone decides who sees it.
+    pub fn restrict<'a>(&self, evidence: Evidence<'a>) -> Evidence<'a> {
         let allowed = self.within(&evidence.workload.key.namespace);
-        if !allowed.has(Resource::POD) {
-            (evidence.pods, evidence.departed, evidence.short_since) = (None, Vec::new(), None);
-        }
-        if !allowed.has(Resource::POD) || !allowed.has(Resource::Event) {
-            evidence.events.clear();
-            evidence.pods.iter_mut().flatten().chain(&mut evidence.departed).for_each(|pod| pod.events = &[]);
-        }
-        if !allowed.has(Resource::Service) {
-            evidence.behind_service = None;
+        let sees_pods = allowed.has(Resource::POD);
+        let sees_events = sees_pods && allowed.has(Resource::Event);
+        let restrict_pod = |observed: ObservedPod<'a>| ObservedPod {
+            pod: observed.pod,
+            outdated: observed.outdated,
+            history: observed.history,
+            events: if sees_events { observed.events } else { &[] },
+        };
+        Evidence {
+            workload: evidence.workload,
+            wanted: evidence.wanted,
+            pod_owners: evidence.pod_owners,
+            required: evidence.required,
+            remarks: evidence.remarks,
+            pods: evidence.pods.filter(|_| sees_pods).map(|pods| pods.into_iter().map(restrict_pod).collect()),
+            departed: evidence.departed.into_iter().filter(|_| sees_pods).map(restrict_pod).collect(),
+            short_since: evidence.short_since.filter(|_| sees_pods),
+            events: if sees_events { evidence.events } else { Vec::new() },
+            behind_service: evidence.behind_service.filter(|_| allowed.has(Resource::Service)),
         }
     }
 
-    fn gaps(&self) -> impl Iterator<Item = String> {
+    pub(super) fn gaps(&self) -> impl Iterator<Item = String> {
         let lacking = EVIDENCE.into_iter().filter_map(|resource| {
             // Without the pods, their events would not be shown in any case.
             let misses = |it: Resources| !it.has(resource) && (resource != Resource::Event || it.has(Resource::POD));
@@ -113,93 +110,5 @@ impl Visibility {
         let failed =
             self.failure.iter().map(|why| format!("Your rights could not be checked, so less is shown: {why}"));
         failed.chain(lacking.filter(|_| self.failure.is_none()))
-    }
-}
-
-impl Index {
-    /// For each namespace, the kinds that its rows are of or take their templates from.
-    pub fn kinds_in_use(&self) -> BTreeMap<String, Resources> {
-        let mut kinds: BTreeMap<String, Resources> = BTreeMap::new();
-        let mut next = self.rows.first_key_value();
-        while let Some((key, row)) = next {
-            let known = kinds.entry(key.namespace.clone()).or_default();
-            *known = known.with(Resource::Workload(key.kind)).with(Resource::Workload(row.source));
-            // Rows are in the order of namespace, kind and name, and no name sorts after this.
-            let name = if key.kind.is_custom() { key.name.clone() } else { char::MAX.to_string() };
-            let passed = Key { namespace: key.namespace.clone(), kind: key.kind, name };
-            next = self.rows.range((Excluded(passed), Unbounded)).next();
-        }
-        kinds
-    }
-
-    pub fn rows_within(&self, visibility: &Visibility, now: Time) -> Vec<Arc<Summary>> {
-        self.namespaces_within(visibility)
-            .iter()
-            .flat_map(|namespace| self.rows_seen_in(namespace, visibility, now))
-            .collect()
-    }
-
-    /// Those in which `visibility` may reach a row.
-    pub fn namespaces_within(&self, visibility: &Visibility) -> Vec<String> {
-        if visibility.everywhere.iter().any(|resource| matches!(resource, Resource::Workload(_))) {
-            self.namespaces.keys().cloned().collect()
-        } else {
-            visibility.namespaces.keys().cloned().collect()
-        }
-    }
-
-    pub fn rows_seen_in(&self, namespace: &str, visibility: &Visibility, now: Time) -> Vec<Arc<Summary>> {
-        let allowed = visibility.within(namespace);
-        let lists = |kind: Kind| allowed.has(Resource::Workload(kind));
-        let missing: Resources = EVIDENCE.into_iter().filter(|resource| !allowed.has(*resource)).collect();
-        let rows = self.rows_in(namespace).filter_map(|(key, row)| match lists(key.kind) && lists(row.source) {
-            true if missing == Resources::default() => Some(row.summary.clone()),
-            true => self.restricted(key, row, visibility, missing, now),
-            false => None,
-        });
-        rows.collect()
-    }
-
-    fn restricted(
-        &self,
-        key: &Key,
-        row: &Row,
-        visibility: &Visibility,
-        missing: Resources,
-        now: Time,
-    ) -> Option<Arc<Summary>> {
-        let mut kept = row.restricted.0.lock();
-        kept.retain(|it| it.look_again.is_none_or(|time| now < time));
-        if let Some(known) = kept.iter().find(|it| it.missing == missing) {
-            return Some(known.summary.clone());
-        }
-        let mut evidence = self.evidence(key)?;
-        visibility.narrow(&mut evidence);
-        let assessment = assess(&evidence, now);
-        let summary = Arc::new(Summary::new(&self.cluster, &evidence, &assessment));
-        kept.reserve_exact(1);
-        kept.push(RestrictedSummary { missing, look_again: assessment.look_again, summary: summary.clone() });
-        Some(summary)
-    }
-
-    /// Without the names and counts of what `visibility` does not reach.
-    pub fn status_within(&self, visibility: &Visibility) -> ClusterStatus {
-        let mut status = self.status();
-        let unreadable = self.unreadable_gap(|resource, namespace| visibility.within(namespace).has(resource));
-        // The feeds speak to the holder of the kubeconfig.
-        let own = self.watches.status().gaps.into_iter().map(|gap| gap.message.replace("You may", "probescope may"));
-        let hidden: Vec<&String> =
-            status.namespaces.iter().filter(|name| !visibility.namespaces.contains_key(*name)).collect();
-        let own =
-            own.filter(|text| visibility.is_whole || !hidden.iter().any(|name| text.contains(&format!(" in {name},"))));
-        status.gaps = visibility.gaps().chain(own).map(|message| Gap { message }).chain(unreadable).collect();
-        if !visibility.is_whole {
-            status.namespaces = visibility.namespaces.keys().cloned().collect();
-            status.loading.iter_mut().for_each(|list| *list = Loading { loaded: 0, total: None, ..list.clone() });
-            // It can name a node.
-            let note = || "Counts of passes and failures are not available for every pod.".to_owned();
-            status.counters.note = status.counters.note.map(|_| note());
-        }
-        status
     }
 }

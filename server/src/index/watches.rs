@@ -3,8 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use health::Time;
-use health::view::{ClusterStatus, Gap, Loading, Outage};
+use health::view::{ClusterStatus, Loading, Outage};
 
+use super::gaps::{Grantee, Restriction, WatchGap};
 use super::{Resource, Resources};
 
 /// One resource, in one namespace or in all of them.
@@ -34,7 +35,8 @@ pub enum WatchState {
 pub struct Watches {
     watches: BTreeMap<WatchTarget, WatchStatus>,
     connection_error: Option<String>,
-    /// The last moment at which the server answered and no feed was broken.
+    is_awaiting_login: bool,
+    /// The last moment at which the server answered and no watch was broken.
     current_at: Option<Time>,
 }
 
@@ -83,10 +85,11 @@ impl WatchStatus {
 impl Watches {
     pub fn new(watches: &[WatchTarget]) -> Self {
         let watches = watches.iter().map(|target| (target.clone(), WatchStatus::default())).collect();
-        Self { watches, connection_error: None, current_at: None }
+        Self { watches, connection_error: None, is_awaiting_login: false, current_at: None }
     }
 
     pub fn heard(&mut self, now: Time) {
+        self.is_awaiting_login = false;
         if self.connection_error.take().is_some() {
             tracing::info!("the cluster answers again");
         }
@@ -104,9 +107,16 @@ impl Watches {
             status.state = WatchState::Broken("catching up".to_owned());
         }
         self.connection_error = Some(error);
+        self.is_awaiting_login = false;
     }
 
-    /// `current_at` is when the feed was last known to miss nothing, which for a stalled one is well before now.
+    /// A login plugin has not answered yet. `message` holds what it has printed, such as a link to sign in with.
+    pub fn await_login(&mut self, message: String) {
+        self.lose(message);
+        self.is_awaiting_login = true;
+    }
+
+    /// `current_at` is when the watch was last known to miss nothing, which for a stalled one is well before now.
     pub fn fall_behind(&mut self, target: &WatchTarget, error: String, current_at: Option<Time>) {
         // What may not be read is not stale, and does not go back to loading.
         if self.watches.get(target).is_some_and(|status| status.state == WatchState::Forbidden && !status.loaded) {
@@ -204,8 +214,8 @@ impl Watches {
         ClusterStatus {
             namespaces,
             loading: self.loading(),
-            outage: error.map(|error| Outage { error, data_from }),
-            gaps: self.gaps(),
+            outage: error.map(|error| Outage { error, data_from, is_awaiting_login: self.is_awaiting_login }),
+            gaps: self.gaps().iter().map(|gap| gap.describe(Grantee::Reader)).collect(),
             ..Default::default()
         }
     }
@@ -227,51 +237,38 @@ impl Watches {
             .collect()
     }
 
-    /// The namespace that every readable feed had to fall back to.
+    /// The namespace that every readable watch had to fall back to.
     fn only_namespace(&self) -> Option<&String> {
         let mut readable = self.watches.iter().filter(|(target, status)| target.namespace.is_none() && status.loaded);
         let first = readable.next()?.1.covered.as_ref();
         first.filter(|_| readable.all(|(_, status)| status.covered.is_some()))
     }
 
-    /// One sentence for each resource.
-    fn failing(&self) -> impl Iterator<Item = String> {
-        let errors = self.watches.iter().filter_map(|(target, status)| match &status.state {
-            WatchState::Failing(error) => Some((target.resource, error)),
-            _ => None,
-        });
-        errors.collect::<BTreeMap<_, _>>().into_iter().map(|(resource, error)| {
-            format!("{} cannot be read, so they may be missing or stale: {error}.", resource.label())
-        })
-    }
-
-    fn gaps(&self) -> Vec<Gap> {
+    pub(super) fn gaps(&self) -> Vec<WatchGap> {
         if self.watches.values().all(|status| status.state.is_closed()) {
-            let message = "You may not list any workloads, pods or events here. If you have rights in a namespace, name it with -n.";
-            return vec![Gap { message: message.to_owned() }];
+            return vec![WatchGap::NothingListable];
         }
         let only = self.only_namespace();
-        // Feeds that lack the same thing in the same place share a sentence.
-        let mut sentences: BTreeMap<(&str, String), Vec<String>> = BTreeMap::new();
+        let mut restricted: BTreeMap<Restriction, Vec<Resource>> = BTreeMap::new();
+        let mut failing = BTreeMap::new();
         for (target, status) in &self.watches {
-            let place = target.namespace.as_ref().map(|namespace| format!(" in {namespace}")).unwrap_or_default();
+            if let WatchState::Failing(error) = &status.state {
+                failing.insert(target.resource, error.clone());
+            }
             let loss = target.resource.loss();
-            let sentence = match (&status.state, &status.covered) {
-                (WatchState::Forbidden, _) => ("list", format!("{place}, so {loss}")),
-                (WatchState::Polled, _) => ("watch", format!("{place}, so they are refreshed only every 20 s")),
+            let restriction = match (&status.state, &status.covered) {
+                (WatchState::Forbidden, _) => Restriction::NoList { namespace: target.namespace.clone(), loss },
+                (WatchState::Polled, _) => Restriction::NoWatch { namespace: target.namespace.clone() },
                 (_, Some(covered)) if target.namespace.is_none() && only.is_none() => {
-                    ("list", format!(" outside {covered}, so elsewhere {loss}"))
+                    Restriction::ListOnlyIn { namespace: covered.clone(), loss }
                 }
                 _ => continue,
             };
-            sentences.entry(sentence).or_default().push(target.resource.label());
+            restricted.entry(restriction).or_default().push(target.resource);
         }
-        let narrowed = only.map(|namespace| {
-            format!("You may not list all namespaces, so only {namespace} is shown. Name others with -n.")
-        });
-        let others = sentences
-            .into_iter()
-            .map(|((verb, rest), resources)| format!("You may not {verb} {}{rest}.", resources.join(", ")));
-        narrowed.into_iter().chain(others).chain(self.failing()).map(|message| Gap { message }).collect()
+        let restricted =
+            restricted.into_iter().map(|(restriction, resources)| WatchGap::Restricted { restriction, resources });
+        let failing = failing.into_iter().map(|(resource, error)| WatchGap::Failing { resource, error });
+        only.cloned().map(WatchGap::OnlyNamespace).into_iter().chain(restricted).chain(failing).collect()
     }
 }

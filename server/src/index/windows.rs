@@ -7,8 +7,6 @@ use health::view::Summary;
 use health::view::fleet::{Listing, Query, Window};
 use parking_lot::Mutex;
 
-use super::Index;
-
 /// Queries beyond so many, or that reach further down, are run afresh each time.
 const CAPACITY: usize = 500;
 const DEEPEST_OFFSET: u32 = 1_000;
@@ -33,20 +31,18 @@ impl Windows {
     pub fn expire(&mut self, now: Time) {
         self.0.get_mut().retain(|(_, asked)| now - *asked <= LIFETIME);
     }
-}
 
-impl Index {
-    /// As `query.run(self.rows())`, so it is only for a caller who may see every row.
-    pub fn fleet(&self, query: &Query, now: Time) -> Listing {
-        if let Some((window, asked)) = self.windows.0.lock().iter_mut().find(|(it, _)| it.query() == query)
+    /// The same as `query.run(rows)`.
+    pub fn listing<'a>(&self, query: &Query, rows: impl Iterator<Item = &'a Arc<Summary>>, now: Time) -> Listing {
+        if let Some((window, asked)) = self.0.lock().iter_mut().find(|(it, _)| it.query() == query)
             && let Some(listing) = window.listing()
         {
             *asked = now;
             return listing;
         }
-        let window = Window::open(query, self.rows());
+        let window = Window::open(query, rows);
         let listing = window.listing().unwrap_or_default();
-        let mut windows = self.windows.0.lock();
+        let mut windows = self.0.lock();
         windows.retain(|(it, _)| it.query() != query);
         if windows.len() < CAPACITY && query.offset <= DEEPEST_OFFSET {
             windows.push((window, now));

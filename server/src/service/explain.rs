@@ -5,8 +5,8 @@ use std::time::Duration;
 use health::view::{Access, Detail};
 use health::{Change, Evidence, Key, Kind, assess, redact};
 
-use super::{Service, ServiceError};
-use crate::index::Index;
+use super::{Authorized, ServiceError, export};
+use crate::index::{Index, probed_nodes_of};
 
 const COUNTERS_TIMEOUT: Duration = Duration::from_secs(4);
 
@@ -19,57 +19,58 @@ pub struct Explanation {
     pub gaps: Vec<String>,
 }
 
-impl Service {
-    /// The workloads of that name or, if there is none, those with a pod, a ReplicaSet or a Job of that name.
-    pub fn named(&self, kind: Option<Kind>, name: &str) -> Vec<Key> {
-        let fits = |its_kind: Kind, its_name: &str| its_name == name && kind.is_none_or(|kind| kind == its_kind);
-        let owns = |evidence: Evidence<'_>| {
-            evidence.pods().iter().any(|it| fits(Kind::Pod, &it.pod.name))
-                || evidence.pod_owners.iter().any(|it| fits(it.key.kind, &it.key.name))
-        };
-        self.store.read(|index| {
-            let keys = || index.rows().map(|row| &row.key).filter(|key| self.evidence(index, key).is_some());
-            let exact: Vec<Key> = keys().filter(|key| fits(key.kind, &key.name)).cloned().collect();
-            if exact.is_empty() {
-                keys().filter(|key| self.evidence(index, key).is_some_and(owns)).cloned().collect()
-            } else {
-                exact
-            }
-        })
-    }
-
-    pub async fn explain(&self, key: &Key) -> Result<Explanation, ServiceError> {
-        self.store.viewed().mark([key]);
-        let tried = |index: &Index| {
-            index.counters.read || index.counters.note.is_some() || index.probed_nodes_of(key).is_empty()
-        };
-        self.store.wait_until(COUNTERS_TIMEOUT, tried).await;
-        let status = self.status();
-        let now = self.assessed_at();
-        let (detail, diagnoses) = self.with_evidence(key, |evidence| {
-            let assessment = assess(evidence, now);
-            (Detail::new(&status.name, evidence, &assessment, Access::ReadOnly), assessment.diagnoses)
-        })?;
-        let mut gaps: Vec<String> = status.gaps.into_iter().map(|gap| gap.message).collect();
-        let mut commands = Vec::new();
-        for diagnosis in diagnoses {
-            let command = match &diagnosis.cure {
-                Some(cure) => Some(self.redacted_command(key, &cure.changes).await),
-                None => None,
-            };
-            let failed = |error| gaps.push(format!("No command is given for {}. {error}", diagnosis.cause.slug()));
-            let (command, blocks_deploy) = command.and_then(|command| command.map_err(failed).ok()).unzip();
-            let caution = |reason| format!("Take care with the command for {}. {reason}", diagnosis.cause.slug());
-            gaps.extend(blocks_deploy.flatten().map(caution));
-            commands.push(command);
+/// The workloads of that name or, if there is none, those with a pod, a ReplicaSet or a Job of that name.
+pub fn find_workloads(authorized: &Authorized, kind: Option<Kind>, name: &str) -> Vec<Key> {
+    let fits = |its_kind: Kind, its_name: &str| its_name == name && kind.is_none_or(|kind| kind == its_kind);
+    let owns = |evidence: Evidence<'_>| {
+        evidence.pods().iter().any(|it| fits(Kind::Pod, &it.pod.name))
+            || evidence.pod_owners.iter().any(|it| fits(it.key.kind, &it.key.name))
+    };
+    authorized.backend.store.read(|index| {
+        let keys = || index.rows.iter().map(|row| &row.key).filter(|key| authorized.evidence(index, key).is_some());
+        let exact: Vec<Key> = keys().filter(|key| fits(key.kind, &key.name)).cloned().collect();
+        if exact.is_empty() {
+            keys().filter(|key| authorized.evidence(index, key).is_some_and(owns)).cloned().collect()
+        } else {
+            exact
         }
-        Ok(Explanation { detail, commands, gaps })
-    }
+    })
+}
 
-    /// On one line, and with the reason why it would block the next deploy, if it would.
-    async fn redacted_command(&self, key: &Key, changes: &[Change]) -> Result<(String, Option<String>), ServiceError> {
-        let planned = self.planned(key, changes.to_vec()).await?;
-        let commands = planned.described().commands(&self.cluster.kubectl_flags(), redact::setting);
-        Ok((commands.join(" && "), planned.bookkeeping.blocks_deploy))
+pub async fn workload(authorized: &Authorized, key: &Key) -> Result<Explanation, ServiceError> {
+    authorized.backend.store.viewed().mark([key]);
+    let tried =
+        |index: &Index| index.counters.read || index.counters.note.is_some() || probed_nodes_of(index, key).is_empty();
+    authorized.backend.store.wait_until(COUNTERS_TIMEOUT, tried).await;
+    let status = authorized.status();
+    let now = authorized.assessed_at();
+    let (detail, diagnoses) = authorized.with_evidence(key, |evidence| {
+        let assessment = assess(evidence, now);
+        (Detail::new(&status.name, evidence, &assessment, Access::ReadOnly), assessment.diagnoses)
+    })?;
+    let mut gaps: Vec<String> = status.gaps.into_iter().map(|gap| gap.message).collect();
+    let mut commands = Vec::new();
+    for diagnosis in diagnoses {
+        let command = match &diagnosis.cure {
+            Some(cure) => Some(redacted_command(authorized, key, &cure.changes).await),
+            None => None,
+        };
+        let failed = |error| gaps.push(format!("No command is given for {}. {error}", diagnosis.cause.slug()));
+        let (command, blocks_deploy) = command.and_then(|command| command.map_err(failed).ok()).unzip();
+        let caution = |reason| format!("Take care with the command for {}. {reason}", diagnosis.cause.slug());
+        gaps.extend(blocks_deploy.flatten().map(caution));
+        commands.push(command);
     }
+    Ok(Explanation { detail, commands, gaps })
+}
+
+/// On one line, and with the reason why it would block the next deploy, if it would.
+async fn redacted_command(
+    authorized: &Authorized,
+    key: &Key,
+    changes: &[Change],
+) -> Result<(String, Option<String>), ServiceError> {
+    let planned = export::planned(authorized, key, changes.to_vec()).await?;
+    let commands = planned.described().commands(&authorized.cluster.kubectl_flags(), redact::setting);
+    Ok((commands.join(" && "), planned.bookkeeping.blocks_deploy))
 }

@@ -5,44 +5,42 @@ use std::time::Duration;
 use health::gitops::{self, Claim, Driver, Management};
 use serde_json::Value;
 
-use super::Service;
+use super::Authorized;
 use crate::cluster::{Lookup, Pick};
 
 /// A review does not wait longer than this, and then says "may be".
 const LOOKUP_TIMEOUT: Duration = Duration::from_secs(4);
 const ARGO_CD_NAMESPACE: &str = "argocd";
 
-impl Service {
-    pub(super) async fn management(&self, object: &Value, patch: &[Value]) -> Option<Management> {
-        let claim = Claim::of(object)?;
-        let driver = tokio::time::timeout(LOOKUP_TIMEOUT, self.driver(&claim)).await.ok().flatten();
-        Some(gitops::judge(&claim, driver.as_ref(), object, patch))
-    }
+pub(super) async fn of_object(authorized: &Authorized, object: &Value, patch: &[Value]) -> Option<Management> {
+    let claim = Claim::of(object)?;
+    let driver = tokio::time::timeout(LOOKUP_TIMEOUT, driver(authorized, &claim)).await.ok().flatten();
+    Some(gitops::judge(&claim, driver.as_ref(), object, patch))
+}
 
-    async fn driver(&self, claim: &Claim) -> Option<Value> {
-        let is_name = |text: &String| {
-            text.starts_with(|c: char| c.is_ascii_alphanumeric())
-                && text.chars().all(|c| c.is_ascii_alphanumeric() || "-.".contains(c))
-        };
-        if !claim.namespace.iter().chain([&claim.name]).all(is_name) {
-            return None;
-        }
-        let places = match (&claim.namespace, claim.driver) {
-            // Someone who may read Applications may not be allowed to look for them everywhere.
-            (None, Driver::Application) => vec![Some(ARGO_CD_NAMESPACE.to_owned()), None],
-            (namespace, _) => vec![namespace.clone()],
-        };
-        let (plural, versions) = claim.driver.resource();
-        for namespace in places {
-            for api_version in versions {
-                let pick = Pick::Name(claim.name.clone());
-                let lookup = Lookup { api_version, plural, namespace: namespace.clone(), pick };
-                // Of several with that name, none is known to be the one.
-                if let Ok([json]) = self.cluster.find(&lookup).await.as_deref() {
-                    return serde_json::from_str(json).ok();
-                }
+async fn driver(authorized: &Authorized, claim: &Claim) -> Option<Value> {
+    let is_name = |text: &String| {
+        text.starts_with(|c: char| c.is_ascii_alphanumeric())
+            && text.chars().all(|c| c.is_ascii_alphanumeric() || "-.".contains(c))
+    };
+    if !claim.namespace.iter().chain([&claim.name]).all(is_name) {
+        return None;
+    }
+    let places = match (&claim.namespace, claim.driver) {
+        // Someone who may read Applications may not be allowed to look for them everywhere.
+        (None, Driver::Application) => vec![Some(ARGO_CD_NAMESPACE.to_owned()), None],
+        (namespace, _) => vec![namespace.clone()],
+    };
+    let (plural, versions) = claim.driver.resource();
+    for namespace in places {
+        for api_version in versions {
+            let pick = Pick::Name(claim.name.clone());
+            let lookup = Lookup { api_version, plural, namespace: namespace.clone(), pick };
+            // Of several with that name, none is known to be the one.
+            if let Ok([json]) = authorized.cluster.find(&lookup).await.as_deref() {
+                return serde_json::from_str(json).ok();
             }
         }
-        None
     }
+    None
 }

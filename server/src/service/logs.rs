@@ -4,7 +4,7 @@ use health::{Key, redact};
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::{Service, ServiceError};
+use super::{Authorized, ServiceError};
 use crate::cluster::LogRequest;
 
 pub const LOG_LINES: u32 = 1_000;
@@ -16,21 +16,25 @@ pub struct Log {
     pub truncated: bool,
 }
 
-impl Service {
-    pub async fn logs(&self, key: &Key, pod: &str, container: &str, previous: bool) -> Result<Log, ServiceError> {
-        let template = self.with_evidence(key, |evidence| {
-            let template = &evidence.pods().iter().find(|observed| observed.pod.name == pod)?.pod.template;
-            template.container(container).is_some().then(|| template.clone())
-        })?;
-        let missing = || {
-            ServiceError::NotFound(format!(
-                "{} has no pod {pod} with a container {container}. It may have been replaced.",
-                key.name
-            ))
-        };
-        let template = template.ok_or_else(missing)?;
-        let (namespace, pod, container) = (key.namespace.clone(), pod.to_owned(), container.to_owned());
-        let tail = self.cluster.logs(&LogRequest { namespace, pod, container, previous, lines: LOG_LINES }).await?;
-        Ok(Log { text: redact::log(&tail.text, &template), truncated: tail.truncated })
-    }
+pub async fn read(
+    authorized: &Authorized,
+    key: &Key,
+    pod: &str,
+    container: &str,
+    previous: bool,
+) -> Result<Log, ServiceError> {
+    let template = authorized.with_evidence(key, |evidence| {
+        let template = &evidence.pods().iter().find(|observed| observed.pod.name == pod)?.pod.template;
+        template.container(container).is_some().then(|| template.clone())
+    })?;
+    let missing = || {
+        ServiceError::NotFound(format!(
+            "{} has no pod {pod} with a container {container}. It may have been replaced.",
+            key.name
+        ))
+    };
+    let template = template.ok_or_else(missing)?;
+    let (namespace, pod, container) = (key.namespace.clone(), pod.to_owned(), container.to_owned());
+    let tail = authorized.cluster.logs(&LogRequest { namespace, pod, container, previous, lines: LOG_LINES }).await?;
+    Ok(Log { text: redact::log(&tail.text, &template), truncated: tail.truncated })
 }

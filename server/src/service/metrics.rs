@@ -16,13 +16,13 @@ pub fn render(clusters: &Clusters) -> String {
 
 fn describe_clusters(clusters: &Clusters, registry: &mut Registry) {
     let [synced, stale, gaps, workloads]: [Family<Labels, Gauge>; 4] = Default::default();
-    for service in clusters.iter() {
-        let status = service.status();
+    for authorized in clusters.iter() {
+        let status = authorized.status();
         let cluster = labels([("cluster", &status.name)]);
         synced.get_or_create(&cluster).set(status.is_synced().into());
         stale.get_or_create(&cluster).set(status.outage.is_some().into());
         gaps.get_or_create(&cluster).set(status.gaps.len().try_into().unwrap_or(i64::MAX));
-        for (health, count) in Health::ALL.into_iter().zip(service.fleet(&Query::default()).by_health) {
+        for (health, count) in Health::ALL.into_iter().zip(authorized.fleet(&Query::default()).by_health) {
             workloads.get_or_create(&labels([("cluster", &status.name), ("health", health.slug())])).set(count.into());
         }
     }

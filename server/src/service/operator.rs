@@ -5,23 +5,21 @@ use health::trial::{Outcome, TrialRequest};
 use health::{Change, Field};
 use tokio::time::timeout;
 
-use super::trial::REVIEW_TRIAL_TIMEOUT;
-use super::{Permit, Service};
+use super::Permit;
+use super::trial::{self, REVIEW_TRIAL_TIMEOUT};
 
 const RULE: &str = "operator-without-startup";
 
-impl Service {
-    /// If `changes` are the fix for an operator that turns out to serve `/startz`: that fix on `/startz`, and why.
-    pub async fn prefer_startz(&self, permit: &Permit, changes: &[Change]) -> Option<(Vec<Change>, String)> {
-        let findings = self.assessment(&permit.key).ok()?.findings.findings;
-        findings.iter().find(|it| it.rule == RULE && it.fix.as_ref().is_some_and(|fix| fix.changes == changes))?;
-        let changes = operator::on_startz(changes);
-        let Change { container, field, to, .. } = changes.iter().find(|it| it.field == Field::StartupProbe)?.clone();
-        let request = TrialRequest { container: container?, field, probe: Some(to), pod: None };
-        let trial = timeout(REVIEW_TRIAL_TIMEOUT, self.try_probe(&permit.key, &request)).await.ok()?.ok()?;
-        // A redirect passes too, and a server that sends every unknown path to its front page would count.
-        (trial.result == Outcome::Passed && trial.status == Some(200) && trial.redirects.is_empty()).then(|| {
-            (changes, format!("This operator serves /startz on {}, so the startup probe asks that.", trial.pod))
-        })
-    }
+/// If `changes` are the fix for an operator that turns out to serve `/startz`: that fix on `/startz`, and why.
+pub async fn prefer_startz(permit: &Permit, changes: &[Change]) -> Option<(Vec<Change>, String)> {
+    let authorized = permit.authorized();
+    let findings = authorized.assessment(permit.key()).ok()?.findings.findings;
+    findings.iter().find(|it| it.rule == RULE && it.fix.as_ref().is_some_and(|fix| fix.changes == changes))?;
+    let changes = operator::on_startz(changes);
+    let Change { container, field, to, .. } = changes.iter().find(|it| it.field == Field::StartupProbe)?.clone();
+    let request = TrialRequest { container: container?, field, probe: Some(to), pod: None };
+    let trial = timeout(REVIEW_TRIAL_TIMEOUT, trial::try_probe(authorized, permit.key(), &request)).await.ok()?.ok()?;
+    // A redirect passes too, and a server that sends every unknown path to its front page would count.
+    (trial.result == Outcome::Passed && trial.status == Some(200) && trial.redirects.is_empty())
+        .then(|| (changes, format!("This operator serves /startz on {}, so the startup probe asks that.", trial.pod)))
 }

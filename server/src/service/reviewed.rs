@@ -10,7 +10,7 @@ use health::view::review::Review;
 use health::{Change, Key, Workload};
 use serde_json::json;
 
-use super::{Intent, Outcome, Permit, Service, ServiceError};
+use super::{Authorized, Intent, Outcome, Permit, ServiceError, edit, release, source};
 use crate::clock::now;
 
 /// What the user saw in the review, and which of its boxes they ticked.
@@ -67,74 +67,65 @@ impl Reviewed {
     }
 }
 
-impl Service {
-    pub async fn apply_reviewed(
-        self: &Arc<Self>,
-        permit: Permit,
-        changes: Vec<Change>,
-        reviewed: Reviewed,
-    ) -> Result<Submitted, ServiceError> {
-        let id = reviewed.receipt_id(&changes);
-        let lock = Arc::new(self.journal.lock(&id).await);
-        if let Some(receipt) = self.journal.find(&permit.key, &id) {
-            return Ok(Submitted::Applied(receipt));
+pub async fn apply(permit: Permit, changes: Vec<Change>, reviewed: Reviewed) -> Result<Submitted, ServiceError> {
+    let authorized = permit.authorized();
+    let id = reviewed.receipt_id(&changes);
+    let lock = Arc::new(authorized.backend.journal.lock(&id).await);
+    if let Some(receipt) = authorized.backend.journal.find(permit.key(), &id) {
+        return Ok(Submitted::Applied(receipt));
+    }
+    // A second click ends the first request. Its edit goes on, and keeps the lock.
+    match edit::run_holding(lock.clone(), permit.clone(), changes.clone(), Intent::ApplyReviewed(reviewed)).await {
+        Ok(Outcome { receipt: Some(receipt), .. }) => Ok(Submitted::Applied(receipt)),
+        Ok(outcome) => Ok(Submitted::NotApplied(Box::new(outcome))),
+        Err(conflict @ ServiceError::Refused(Refusal::Conflict { .. })) => {
+            receipt_in_place(&permit, &changes, id).await.map(Submitted::Applied).ok_or(conflict)
         }
-        // A second click ends the first request. Its edit goes on, and keeps the lock.
-        match self.edit_holding(lock.clone(), permit.clone(), changes.clone(), Intent::ApplyReviewed(reviewed)).await {
-            Ok(Outcome { receipt: Some(receipt), .. }) => Ok(Submitted::Applied(receipt)),
-            Ok(outcome) => Ok(Submitted::NotApplied(Box::new(outcome))),
-            Err(conflict @ ServiceError::Refused(Refusal::Conflict { .. })) => {
-                self.receipt_in_place(&permit, &changes, id).await.map(Submitted::Applied).ok_or(conflict)
-            }
-            Err(error) => Err(error),
-        }
+        Err(error) => Err(error),
     }
+}
 
-    /// The review of `changes` from the present values, if it shows that they are all in place.
-    pub async fn review_in_place(self: &Arc<Self>, permit: &Permit, changes: &[Change]) -> Option<Outcome> {
-        let (_, workload) = self.fetch(&permit.key).await.ok()?;
-        let again = changes.iter().map(|asked| from_stored(&workload, asked)).collect();
-        self.edit(permit.clone(), again, Intent::Review).await.ok().filter(|outcome| outcome.review.patch.is_empty())
-    }
+/// The review of `changes` from the present values, if it shows that they are all in place.
+pub async fn review_in_place(permit: &Permit, changes: &[Change]) -> Option<Outcome> {
+    let authorized = permit.authorized();
+    let (_, workload) = source::fetch(authorized, permit.key()).await.ok()?;
+    let again = changes.iter().map(|asked| from_stored(&workload, asked)).collect();
+    edit::run(permit.clone(), again, Intent::Review).await.ok().filter(|outcome| outcome.review.patch.is_empty())
+}
 
-    /// For a change that another tab or replica has made, or whose first write got no clear answer.
-    async fn receipt_in_place(
-        self: &Arc<Self>,
-        permit: &Permit,
-        changes: &[Change],
-        id: String,
-    ) -> Option<Arc<Receipt>> {
-        self.review_in_place(permit, changes).await?;
-        let (object, workload) = self.fetch(&permit.key).await.ok()?;
-        let release = self.bookkeeping(&object, &workload, &[], &[]).release;
-        let applied = |asked: &Change| Applied {
-            change: Change { to: from_stored(&workload, asked).from, ..asked.clone() },
-            at: now(),
-            uid: workload.uid.clone(),
-            generation: workload.generation,
-        };
-        let receipt = Arc::new(Receipt {
-            id,
-            key: permit.key.clone(),
-            edits: changes.iter().map(applied).collect(),
-            warnings: Vec::new(),
-            unfinished: self.release(&workload.source(), &release, &object).await,
-            repeated: true,
-            is_redacted: false,
-        });
-        self.journal.record(receipt.clone());
-        Some(receipt)
-    }
+/// For a change that another tab or replica has made, or whose first write got no clear answer.
+async fn receipt_in_place(permit: &Permit, changes: &[Change], id: String) -> Option<Arc<Receipt>> {
+    let authorized = permit.authorized();
+    review_in_place(permit, changes).await?;
+    let (object, workload) = source::fetch(authorized, permit.key()).await.ok()?;
+    let release = source::bookkeeping(authorized, &object, &workload, &[], &[]).release;
+    let applied = |asked: &Change| Applied {
+        change: Change { to: from_stored(&workload, asked).from, ..asked.clone() },
+        at: now(),
+        uid: workload.uid.clone(),
+        generation: workload.generation,
+    };
+    let receipt = Arc::new(Receipt {
+        id,
+        key: permit.key().clone(),
+        edits: changes.iter().map(applied).collect(),
+        warnings: Vec::new(),
+        unfinished: release::send(authorized, &workload.source(), &release, &object).await,
+        repeated: true,
+        is_redacted: false,
+    });
+    authorized.backend.journal.record(receipt.clone());
+    Some(receipt)
+}
 
-    /// With its credentials as stored. `None` if this process did not apply it, or no longer remembers.
-    pub fn receipt(&self, key: &Key, id: &str) -> Option<Arc<Receipt>> {
-        self.check_may_see(key).ok()?;
-        self.journal.find(key, id)
-    }
+/// With its credentials as stored. `None` if this process did not apply it, or no longer remembers.
+pub fn receipt(authorized: &Authorized, key: &Key, id: &str) -> Option<Arc<Receipt>> {
+    authorized.check_may_see(key).ok()?;
+    authorized.backend.journal.find(key, id)
+}
 
-    pub fn reverted_since(&self, receipt: &Receipt) -> Vec<Reverted> {
-        self.with_evidence(&receipt.key, |evidence| receipt.reverted(evidence.workload)).unwrap_or_default()
-    }
+pub fn reverted_since(authorized: &Authorized, receipt: &Receipt) -> Vec<Reverted> {
+    authorized.with_evidence(&receipt.key, |evidence| receipt.reverted(evidence.workload)).unwrap_or_default()
 }
 
 fn from_stored(workload: &Workload, asked: &Change) -> Change {

@@ -5,31 +5,29 @@ use health::view::revision::{Revision, revisions};
 use health::{Key, parse};
 use serde_json::Value;
 
-use super::{Service, ServiceError};
+use super::{Authorized, ServiceError};
 use crate::cluster::{Lookup, Pick};
 
-impl Service {
-    /// Newest first. Empty for a kind that keeps none.
-    pub async fn revisions(&self, key: &Key) -> Result<Vec<Revision>, ServiceError> {
-        let workload = self.with_evidence(key, |evidence| evidence.workload.clone())?;
-        let Some(archive) = Archive::of(key.kind) else { return Ok(Vec::new()) };
-        // The selector only narrows the list, so a caller who may not get the object does without.
-        let object = self.cluster.get(key).await.unwrap_or_default();
-        // A workload's `uid` is that of the object which holds its template, and that can be another.
-        let owner = object["metadata"]["uid"].as_str().unwrap_or(&workload.uid);
-        let lookup = Lookup {
-            api_version: "apps/v1",
-            plural: archive.plural(),
-            namespace: Some(key.namespace.clone()),
-            pick: Pick::Labels(label_selector(&object)),
-        };
-        let mut kept = Vec::new();
-        for json in self.cluster.find(&lookup).await? {
-            let read = parse::revision(&json, owner);
-            kept.extend(read.map_err(|error| ServiceError::invalid(format!("A revision cannot be read: {error}.")))?);
-        }
-        Ok(revisions(&workload, &kept, self.access(key).await))
+/// Newest first. Empty for a kind that keeps none.
+pub async fn list(authorized: &Authorized, key: &Key) -> Result<Vec<Revision>, ServiceError> {
+    let workload = authorized.with_evidence(key, |evidence| evidence.workload.clone())?;
+    let Some(archive) = Archive::of(key.kind) else { return Ok(Vec::new()) };
+    // The selector only narrows the list, so a caller who may not get the object does without.
+    let object = authorized.cluster.get(key).await.unwrap_or_default();
+    // A workload's `uid` is that of the object which holds its template, and that can be another.
+    let owner = object["metadata"]["uid"].as_str().unwrap_or(&workload.uid);
+    let lookup = Lookup {
+        api_version: "apps/v1",
+        plural: archive.plural(),
+        namespace: Some(key.namespace.clone()),
+        pick: Pick::Labels(label_selector(&object)),
+    };
+    let mut kept = Vec::new();
+    for json in authorized.cluster.find(&lookup).await? {
+        let read = parse::revision(&json, owner);
+        kept.extend(read.map_err(|error| ServiceError::invalid(format!("A revision cannot be read: {error}.")))?);
     }
+    Ok(revisions(&workload, &kept, authorized.access(key).await))
 }
 
 fn label_selector(object: &Value) -> String {

@@ -13,8 +13,8 @@ use health::view::fleet::Query;
 use serde_json::{Value, json};
 use tokio::sync::Semaphore;
 
-use super::report::filters;
-use super::{Service, ServiceError};
+use super::report::{self, filters};
+use super::{Authorized, ServiceError};
 use crate::cluster::{ClusterError, Permission};
 use crate::index::{Index, Resource, WatchTarget};
 use crate::manifest::snapshot::{self, HISTORY, Header, Trimmer};
@@ -50,127 +50,123 @@ impl Scope {
     }
 }
 
-impl Service {
-    /// The text of the file, in pieces, with only the workloads that `query` matches. It is redacted for every caller.
-    pub fn snapshot(self: &Arc<Self>, query: &Query) -> Result<impl Stream<Item = String> + use<>, ServiceError> {
-        let status = self.status();
-        if status.saved.is_some() {
-            return Err(ServiceError::invalid("A snapshot is taken of a cluster, and this is read from files."));
-        }
-        if status.outage.is_some() || !status.is_synced() {
-            return Err(ServiceError::Unavailable(
-                "A snapshot can be taken once the cluster has been read.".to_owned(),
-            ));
-        }
-        let (out, pieces) = channel(1);
-        let service = self.clone();
-        let writer = Writer { out, trimmer: Trimmer::default(), is_empty: true, scope: self.snapshot_scope(query) };
-        // The reader drives the writing, which therefore ends when the reader goes.
-        let writing = stream::once(async move { service.write_snapshot(writer).await });
-        Ok(stream::select(pieces, writing.filter_map(|()| std::future::ready(None))).boxed())
+/// The text of the file, in pieces, with only the workloads that `query` matches. It is redacted for every caller.
+pub fn take(authorized: &Authorized, query: &Query) -> Result<impl Stream<Item = String> + use<>, ServiceError> {
+    let status = authorized.status();
+    if status.saved.is_some() {
+        return Err(ServiceError::invalid("A snapshot is taken of a cluster, and this is read from files."));
     }
-
-    /// Waits for the first reading of the kubelets' counters, or for the reason why there is none.
-    pub async fn await_counters(&self, max_wait: Duration) {
-        let tried =
-            |index: &Index| index.counters.read || index.counters.note.is_some() || index.rows().next().is_none();
-        self.store.wait_until(max_wait, tried).await;
+    if status.outage.is_some() || !status.is_synced() {
+        return Err(ServiceError::Unavailable("A snapshot can be taken once the cluster has been read.".to_owned()));
     }
+    let (out, pieces) = channel(1);
+    let authorized = authorized.clone();
+    let writer = Writer { out, trimmer: Trimmer::default(), is_empty: true, scope: snapshot_scope(&authorized, query) };
+    // The reader drives the writing, which therefore ends when the reader goes.
+    let writing = stream::once(async move { write_snapshot(&authorized, writer).await });
+    Ok(stream::select(pieces, writing.filter_map(|()| std::future::ready(None))).boxed())
+}
 
-    fn snapshot_scope(&self, query: &Query) -> Scope {
-        let matching = (!filters(query).is_empty()).then(|| {
-            let (mut uids, mut namespaces) = (HashSet::new(), HashSet::new());
-            for row in self.fleet(&Query { offset: 0, limit: u32::MAX, ..query.clone() }).items {
-                namespaces.insert(row.key.namespace.clone());
-                uids.extend(self.store.read(|index| index.uids_of(&row.key)));
+/// Waits for the first reading of the kubelets' counters, or for the reason why there is none.
+pub async fn await_counters(authorized: &Authorized, max_wait: Duration) {
+    let tried =
+        |index: &Index| index.counters.read || index.counters.note.is_some() || index.rows.iter().next().is_none();
+    authorized.backend.store.wait_until(max_wait, tried).await;
+}
+
+fn snapshot_scope(authorized: &Authorized, query: &Query) -> Scope {
+    let matching = (!filters(query).is_empty()).then(|| {
+        let (mut uids, mut namespaces) = (HashSet::new(), HashSet::new());
+        for row in authorized.fleet(&Query { offset: 0, limit: u32::MAX, ..query.clone() }).items {
+            namespaces.insert(row.key.namespace.clone());
+            uids.extend(authorized.backend.store.read(|index| index.uids_of(&row.key)));
+        }
+        (uids, namespaces)
+    });
+    Scope { query: query.clone(), matching }
+}
+
+async fn write_snapshot(authorized: &Authorized, mut writer: Writer) {
+    let _turn = CONCURRENT_SNAPSHOTS.acquire().await;
+    _ = writer.out.send(snapshot::opening()).await;
+    let mut watches = listable_targets(authorized).await;
+    let query = writer.scope.query.clone();
+    if let Some(namespace) = &query.namespace {
+        watches.retain(|target| target.includes(namespace));
+        watches.iter_mut().for_each(|target| target.namespace = Some(namespace.clone()));
+    }
+    // Pods change most, so they are read nearest to the time that is saved.
+    watches.sort_by_key(|target| target.resource == Resource::POD);
+    let (mut lists, mut failures) = (Vec::new(), Vec::new());
+    for target in watches {
+        match write_list(authorized, &target, &mut writer).await {
+            Ok(()) => lists.push(target.into()),
+            Err(error) => failures.push(format!("Not all {} could be saved: {error}", target.resource.label())),
+        }
+    }
+    let status = authorized.status();
+    let report = report::without_workloads(authorized, &query);
+    let header = Header {
+        probescope: env!("CARGO_PKG_VERSION").to_owned(),
+        cluster: status.name,
+        time: report.time,
+        simulated: status.simulated,
+        namespaces: report.scope.namespaces,
+        filters: report.scope.filters,
+        required: report.required.iter().map(|field| field.key().to_owned()).collect(),
+        lists,
+        unread: report.unread.into_iter().map(|it| it.message).chain(failures).collect(),
+        counters_read: status.counters.read,
+    };
+    _ = writer.out.send(header.closing()).await;
+}
+
+async fn listable_targets(authorized: &Authorized) -> Vec<WatchTarget> {
+    let listed = authorized.backend.store.read(|index| index.watches.listed());
+    let Some(visibility) = authorized.limited_visibility() else { return listed };
+    let (mut watches, rest): (Vec<_>, Vec<_>) =
+        listed.into_iter().partition(|it| visibility.everywhere.has(it.resource));
+    let pairs = || rest.iter().flat_map(|target| visibility.namespaces.keys().map(move |name| (target, name)));
+    let pairs = || pairs().filter(|(target, name)| target.includes(name));
+    let questions = pairs().map(|(target, name)| Permission::list(target.resource, name)).collect();
+    let answers = authorized.rights.recent(questions, true).await;
+    // After a failed review the list is tried, and is either checked then or reported as not saved.
+    let kept = pairs().zip(answers).filter(|(_, answer)| *answer != Ok(false));
+    watches.extend(
+        kept.map(|((target, name), _)| WatchTarget { resource: target.resource, namespace: Some(name.clone()) }),
+    );
+    watches
+}
+
+async fn write_list(authorized: &Authorized, target: &WatchTarget, writer: &mut Writer) -> Result<(), ClusterError> {
+    // Each event is saved after the object that it is about.
+    let mut next = (target.resource != Resource::Event).then(String::new);
+    while let Some(from) = next {
+        let page = authorized.cluster.list(target, &from).await?;
+        let mut text = String::new();
+        for object in page.items.iter().filter(|object| writer.scope.includes(target.resource, object)) {
+            let trimmed = writer.trimmer.trim(object);
+            let namespace = object["metadata"]["namespace"].as_str().unwrap_or_default();
+            let mut items = authorized.backend.store.read(|index| with_memory(index, target.resource, object, trimmed));
+            if !authorized.may_list(Resource::Event, namespace) {
+                items.truncate(1);
             }
-            (uids, namespaces)
-        });
-        Scope { query: query.clone(), matching }
-    }
-
-    async fn write_snapshot(&self, mut writer: Writer) {
-        let _turn = CONCURRENT_SNAPSHOTS.acquire().await;
-        _ = writer.out.send(snapshot::opening()).await;
-        let mut watches = self.listable_targets().await;
-        let query = writer.scope.query.clone();
-        if let Some(namespace) = &query.namespace {
-            watches.retain(|target| target.includes(namespace));
-            watches.iter_mut().for_each(|target| target.namespace = Some(namespace.clone()));
-        }
-        // Pods change most, so they are read nearest to the time that is saved.
-        watches.sort_by_key(|target| target.resource == Resource::POD);
-        let (mut lists, mut failures) = (Vec::new(), Vec::new());
-        for target in watches {
-            match self.write_list(&target, &mut writer).await {
-                Ok(()) => lists.push(target.into()),
-                Err(error) => failures.push(format!("Not all {} could be saved: {error}", target.resource.label())),
+            for item in items {
+                text += if std::mem::take(&mut writer.is_empty) { "\n" } else { ",\n" };
+                text += &item.to_string();
             }
         }
-        let status = self.status();
-        let report = self.empty_report(&query);
-        let header = Header {
-            probescope: env!("CARGO_PKG_VERSION").to_owned(),
-            cluster: status.name,
-            time: report.time,
-            simulated: status.simulated,
-            namespaces: report.scope.namespaces,
-            filters: report.scope.filters,
-            required: report.required.iter().map(|field| field.key().to_owned()).collect(),
-            lists,
-            unread: report.unread.into_iter().map(|it| it.message).chain(failures).collect(),
-            counters_read: status.counters.read,
-        };
-        _ = writer.out.send(header.closing()).await;
+        _ = writer.out.send(text).await;
+        next = page.next;
     }
-
-    async fn listable_targets(&self) -> Vec<WatchTarget> {
-        let listed = self.store.read(|index| index.watches.listed());
-        let Some(visibility) = self.limited_visibility() else { return listed };
-        let (mut watches, rest): (Vec<_>, Vec<_>) =
-            listed.into_iter().partition(|it| visibility.everywhere.has(it.resource));
-        let pairs = || rest.iter().flat_map(|target| visibility.namespaces.keys().map(move |name| (target, name)));
-        let pairs = || pairs().filter(|(target, name)| target.includes(name));
-        let questions = pairs().map(|(target, name)| Permission::list(target.resource, name)).collect();
-        let answers = self.rights.recent(questions, true).await;
-        // After a failed review the list is tried, and is either checked then or reported as not saved.
-        let kept = pairs().zip(answers).filter(|(_, answer)| *answer != Ok(false));
-        watches.extend(
-            kept.map(|((target, name), _)| WatchTarget { resource: target.resource, namespace: Some(name.clone()) }),
-        );
-        watches
-    }
-
-    async fn write_list(&self, target: &WatchTarget, writer: &mut Writer) -> Result<(), ClusterError> {
-        // Each event is saved after the object that it is about.
-        let mut next = (target.resource != Resource::Event).then(String::new);
-        while let Some(from) = next {
-            let page = self.cluster.list(target, &from).await?;
-            let mut text = String::new();
-            for object in page.items.iter().filter(|object| writer.scope.includes(target.resource, object)) {
-                let trimmed = writer.trimmer.trim(object);
-                let namespace = object["metadata"]["namespace"].as_str().unwrap_or_default();
-                let mut items = self.store.read(|index| with_memory(index, target.resource, object, trimmed));
-                if !self.may_list(Resource::Event, namespace) {
-                    items.truncate(1);
-                }
-                for item in items {
-                    text += if std::mem::take(&mut writer.is_empty) { "\n" } else { ",\n" };
-                    text += &item.to_string();
-                }
-            }
-            _ = writer.out.send(text).await;
-            next = page.next;
-        }
-        Ok(())
-    }
+    Ok(())
 }
 
 /// The object with its history, then its events.
 fn with_memory(index: &Index, resource: Resource, whole: &Value, trimmed: Value) -> Vec<Value> {
     let text = |key: &str| trimmed["metadata"][key].as_str().unwrap_or_default().to_owned();
     let (namespace, name, uid) = (text("namespace"), text("name"), text("uid"));
-    let pod = index.pod(&namespace, &name).filter(|(pod, _)| pod.uid == uid);
+    let pod = index.objects.pod(&namespace, &name).filter(|(pod, _)| pod.uid == uid);
     let mut object = json!({"apiVersion": resource.api().0, "kind": resource.kind_name()});
     if let (Some(entries), Value::Object(rest)) = (object.as_object_mut(), trimmed) {
         entries.extend(rest);
@@ -180,6 +176,7 @@ fn with_memory(index: &Index, resource: Resource, whole: &Value, trimmed: Value)
         Some((pod, _)) => pod.template.clone(),
         None => Arc::new(Template { env: EnvHashes::of_object(whole), ..Template::default() }),
     });
-    let events = index.events_about(&namespace, &uid).iter().map(|event| snapshot::event(&namespace, event, &template));
+    let events =
+        index.objects.events_about(&namespace, &uid).iter().map(|event| snapshot::event(&namespace, event, &template));
     std::iter::once(object).chain(events).collect()
 }

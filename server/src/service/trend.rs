@@ -14,9 +14,9 @@ use tokio::time::timeout;
 
 use self::cache::Cache;
 pub use self::cache::Cached;
-use super::{Service, ServiceError};
+use super::{Authorized, ServiceError, revisions};
 use crate::cluster::Permission;
-use crate::index::Resource;
+use crate::index::{Resource, trend_subject};
 use crate::prometheus::{Prometheus, PrometheusError};
 
 /// For one history, its wait for a turn included.
@@ -25,7 +25,7 @@ const REVISIONS_DEADLINE: Duration = Duration::from_secs(5);
 /// Each is four queries, and Prometheus runs 20 at a time for all its users.
 const MAX_CONCURRENT_LOADS: usize = 3;
 
-pub struct Trends {
+pub(super) struct Trends {
     prometheus: Arc<Prometheus>,
     cache: Cache<Request, Trend>,
     turns: Semaphore,
@@ -39,78 +39,79 @@ struct Request {
     reads_revisions: bool,
 }
 
-impl Service {
-    pub fn with_prometheus(self, prometheus: Option<Arc<Prometheus>>) -> Self {
-        let trends =
-            |prometheus| Trends { prometheus, cache: Cache::default(), turns: Semaphore::new(MAX_CONCURRENT_LOADS) };
-        Self { trends: prometheus.map(trends).map(Arc::new), ..self }
+impl Trends {
+    pub fn new(prometheus: Arc<Prometheus>) -> Self {
+        Self { prometheus, cache: Cache::default(), turns: Semaphore::new(MAX_CONCURRENT_LOADS) }
     }
+}
 
-    /// `None` without a Prometheus. With nothing recent at hand, it waits for at most `max_wait` and the load goes on.
-    pub async fn trend(
-        &self,
-        key: &Key,
-        range: Range,
-        max_wait: Duration,
-    ) -> Result<Option<Cached<Trend>>, ServiceError> {
-        let knows_pods = self.with_evidence(key, |evidence| evidence.pods.is_some())?;
-        let forbidden =
-            || ServiceError::Forbidden(format!("History is of pods, and you may not list those of {}.", key.namespace));
-        if !self.may_list(Resource::POD, &key.namespace) {
-            return Err(forbidden());
+/// `None` without a Prometheus. With nothing recent at hand, it waits for at most `max_wait` and the load goes on.
+pub async fn load(
+    authorized: &Authorized,
+    key: &Key,
+    range: Range,
+    max_wait: Duration,
+) -> Result<Option<Cached<Trend>>, ServiceError> {
+    let knows_pods = authorized.with_evidence(key, |evidence| evidence.pods.is_some())?;
+    let forbidden =
+        || ServiceError::Forbidden(format!("History is of pods, and you may not list those of {}.", key.namespace));
+    if !authorized.may_list(Resource::POD, &key.namespace) {
+        return Err(forbidden());
+    }
+    let Some(trends) = &authorized.backend.trends else { return Ok(None) };
+    match knows_pods {
+        true => {}
+        false if authorized.status().is_synced() => return Err(forbidden()),
+        false => return Err(ServiceError::Unavailable("The pods have not been read yet.".to_owned())),
+    }
+    let request = Request { key: key.clone(), range, reads_revisions: reads_revisions(authorized, key).await };
+    let load = || {
+        let subject =
+            authorized.backend.store.read(|index| Some(trend_subject(index, &authorized.evidence(index, key)?)));
+        let (authorized, trends, request) = (authorized.clone(), trends.clone(), request.clone());
+        async move {
+            let subject = subject.ok_or("The workload has been deleted.")?;
+            let loaded = timeout(TREND_DEADLINE, query_prometheus(&authorized, &trends, &request, subject)).await;
+            loaded.unwrap_or(Err(PrometheusError::Late(TREND_DEADLINE))).map_err(|error| format!("{error}."))
         }
-        let Some(trends) = &self.trends else { return Ok(None) };
-        match knows_pods {
-            true => {}
-            false if self.status().is_synced() => return Err(forbidden()),
-            false => return Err(ServiceError::Unavailable("The pods have not been read yet.".to_owned())),
-        }
-        let request = Request { key: key.clone(), range, reads_revisions: self.reads_revisions(key).await };
-        let load = || {
-            let subject = self.store.read(|index| Some(index.trend_subject(&self.evidence(index, key)?)));
-            let (service, trends, request) = (self.clone(), trends.clone(), request.clone());
-            async move {
-                let subject = subject.ok_or("The workload has been deleted.")?;
-                let loaded = timeout(TREND_DEADLINE, service.load_trend(&trends, &request, subject)).await;
-                loaded.unwrap_or(Err(PrometheusError::Late(TREND_DEADLINE))).map_err(|error| format!("{error}."))
-            }
-        };
-        let (store, row) = (self.store.clone(), key.clone());
-        let done = move || store.update(|index| index.mark_changed(row));
-        Ok(Some(trends.cache.get(&request, lifetime(range), max_wait, load, done).await))
-    }
+    };
+    let (store, row) = (authorized.backend.store.clone(), key.clone());
+    let done = move || store.update(|index| index.rows.mark_changed(row));
+    Ok(Some(trends.cache.get(&request, lifetime(range), max_wait, load, done).await))
+}
 
-    async fn reads_revisions(&self, key: &Key) -> bool {
-        let Some(archive @ Archive::ControllerRevisions) = Archive::of(key.kind) else { return false };
-        let (resource, namespace) = (archive.plural(), key.namespace.clone());
-        let permission = Permission { verb: "list", group: "apps", resource, namespace, ..Permission::default() };
-        self.rights.for_page(permission, self.is_reachable()).await == Some(true)
-    }
+async fn reads_revisions(authorized: &Authorized, key: &Key) -> bool {
+    let Some(archive @ Archive::ControllerRevisions) = Archive::of(key.kind) else { return false };
+    let (resource, namespace) = (archive.plural(), key.namespace.clone());
+    let permission = Permission { verb: "list", group: "apps", resource, namespace, ..Permission::default() };
+    authorized.rights.for_page(permission, authorized.is_reachable()).await == Some(true)
+}
 
-    async fn load_trend(
-        &self,
-        trends: &Trends,
-        request: &Request,
-        mut subject: Subject,
-    ) -> Result<Trend, PrometheusError> {
-        let _turn = trends.turns.acquire().await;
-        let window = Window::ending(request.range, self.now());
-        let queries = Queries::new(&subject, request.range, trends.prometheus.cluster());
-        let (answers, archived) =
-            tokio::join!(trends.prometheus.answer(&queries, window, TREND_DEADLINE), self.archived_rollouts(request));
-        let lacks_rollouts = archived.is_none() && Archive::of(request.key.kind) == Some(Archive::ControllerRevisions);
-        subject.rollouts = archived.unwrap_or(subject.rollouts);
-        let mut trend = Trend::new(&subject, window, &answers?);
-        let note = "Its ControllerRevisions could not be listed, so rollouts may be missing.";
-        trend.notes.extend(lacks_rollouts.then(|| note.to_owned()));
-        Ok(trend)
-    }
+async fn query_prometheus(
+    authorized: &Authorized,
+    trends: &Trends,
+    request: &Request,
+    mut subject: Subject,
+) -> Result<Trend, PrometheusError> {
+    let _turn = trends.turns.acquire().await;
+    let window = Window::ending(request.range, authorized.now());
+    let queries = Queries::new(&subject, request.range, trends.prometheus.cluster());
+    let (answers, archived) = tokio::join!(
+        trends.prometheus.answer(&queries, window, TREND_DEADLINE),
+        archived_rollouts(authorized, request)
+    );
+    let lacks_rollouts = archived.is_none() && Archive::of(request.key.kind) == Some(Archive::ControllerRevisions);
+    subject.rollouts = archived.unwrap_or(subject.rollouts);
+    let mut trend = Trend::new(&subject, window, &answers?);
+    let note = "Its ControllerRevisions could not be listed, so rollouts may be missing.";
+    trend.notes.extend(lacks_rollouts.then(|| note.to_owned()));
+    Ok(trend)
+}
 
-    async fn archived_rollouts(&self, request: &Request) -> Option<Vec<Rollout>> {
-        let key = request.reads_revisions.then_some(&request.key)?;
-        let revisions = timeout(REVISIONS_DEADLINE, self.revisions(key)).await.ok()?.ok()?;
-        Some(revisions.iter().filter_map(|it| Some(Rollout { at: it.created?, revision: Some(it.number) })).collect())
-    }
+async fn archived_rollouts(authorized: &Authorized, request: &Request) -> Option<Vec<Rollout>> {
+    let key = request.reads_revisions.then_some(&request.key)?;
+    let revisions = timeout(REVISIONS_DEADLINE, revisions::list(authorized, key)).await.ok()?.ok()?;
+    Some(revisions.iter().filter_map(|it| Some(Rollout { at: it.created?, revision: Some(it.number) })).collect())
 }
 
 fn lifetime(range: Range) -> Duration {

@@ -13,100 +13,92 @@ use health::{Change, Handler, Key, Probe, Setting, assess};
 use tokio::time::timeout;
 
 use self::run::Run;
-use super::{Service, ServiceError};
+use super::{Authorized, ServiceError};
 use crate::clock::now;
 
 /// A review waits no longer for its trials. It is enough to see a probe with the default timeout run out of time.
 pub(super) const REVIEW_TRIAL_TIMEOUT: Duration = Duration::from_millis(2_500);
 const REVIEW_TRIALS: usize = 6;
 
-impl Service {
-    pub fn allowing_exec(self, allow_exec: bool) -> Self {
-        Self { allow_exec, ..self }
+pub fn check_may_try(authorized: &Authorized) -> Result<(), ServiceError> {
+    match authorized.read_only {
+        true => Err(ServiceError::Forbidden("This dashboard is read-only, so it sends nothing to pods.".to_owned())),
+        false => Ok(()),
     }
+}
 
-    pub fn check_may_try(&self) -> Result<(), ServiceError> {
-        match self.read_only {
-            true => {
-                Err(ServiceError::Forbidden("This dashboard is read-only, so it sends nothing to pods.".to_owned()))
-            }
-            false => Ok(()),
-        }
-    }
-
-    /// The pods that a probe of `container` can be tried on, the default first.
-    pub fn pods_to_try(&self, key: &Key, container: &str) -> Result<Vec<String>, ServiceError> {
-        self.check_may_try()?;
-        self.with_evidence(key, |evidence| {
+/// The pods that a probe of `container` can be tried on, the default first.
+pub fn pods_to_try(authorized: &Authorized, key: &Key, container: &str) -> Result<Vec<String>, ServiceError> {
+    check_may_try(authorized)?;
+    authorized
+        .with_evidence(key, |evidence| {
             evidence.workload.template.container(container)?;
             Some(running_pods(evidence, container).iter().map(|it| it.pod.name.clone()).collect())
         })?
         .ok_or_else(|| ServiceError::NotFound(format!("{} has no container named {container}.", key.name)))
-    }
+}
 
-    pub async fn try_probe(&self, key: &Key, request: &TrialRequest) -> Result<Trial, ServiceError> {
-        Ok(self.prepare_run(key, request)?.finish().await?.0)
-    }
+pub async fn try_probe(authorized: &Authorized, key: &Key, request: &TrialRequest) -> Result<Trial, ServiceError> {
+    Ok(prepare_run(authorized, key, request)?.finish().await?.0)
+}
 
-    /// A warning for each of `changes` that fails on a live pod. It runs no command, and says nothing when in doubt.
-    pub(super) async fn warn_of_failures(&self, key: &Key, changes: &[Change]) -> Vec<String> {
-        let trials = changes.iter().filter(|change| is_worth_trying(change)).take(REVIEW_TRIALS).map(|change| async {
-            let (container, probe) = (change.container.clone()?, Some(change.to.clone()));
-            let run = self.prepare_run(key, &TrialRequest { container, field: change.field, probe, pod: None }).ok()?;
-            let (trial, excused) = timeout(REVIEW_TRIAL_TIMEOUT, run.finish()).await.ok()?.ok()?;
-            let verb = match trial.result {
-                Outcome::Failed if !excused => "fails",
-                Outcome::Errored => "cannot run",
-                _ => return None,
-            };
-            Some(format!("The new {} {verb} on the live pod {}. {}", change.subject(), trial.pod, trial.summary))
-        });
-        join_all(trials).await.into_iter().flatten().collect()
-    }
+/// A warning for each of `changes` that fails on a live pod. It runs no command, and says nothing when in doubt.
+pub(super) async fn warn_of_failures(authorized: &Authorized, key: &Key, changes: &[Change]) -> Vec<String> {
+    let trials = changes.iter().filter(|change| is_worth_trying(change)).take(REVIEW_TRIALS).map(|change| async {
+        let (container, probe) = (change.container.clone()?, Some(change.to.clone()));
+        let run =
+            prepare_run(authorized, key, &TrialRequest { container, field: change.field, probe, pod: None }).ok()?;
+        let (trial, excused) = timeout(REVIEW_TRIAL_TIMEOUT, run.finish()).await.ok()?.ok()?;
+        let verb = match trial.result {
+            Outcome::Failed if !excused => "fails",
+            Outcome::Errored => "cannot run",
+            _ => return None,
+        };
+        Some(format!("The new {} {verb} on the live pod {}. {}", change.subject(), trial.pod, trial.summary))
+    });
+    join_all(trials).await.into_iter().flatten().collect()
+}
 
-    fn prepare_run<'a>(&'a self, key: &'a Key, request: &TrialRequest) -> Result<Run<'a>, ServiceError> {
-        let TrialRequest { container, field, probe, pod } = request;
-        let pods = self.pods_to_try(key, container)?;
-        if field.probe().is_none() {
-            return Err(invalid("field", format!("Only a probe can be tried, and not the {}.", field.label())));
-        }
-        let stored = self.with_evidence(key, |evidence| evidence.workload.template.container(container).cloned())?;
-        let with_port = |mut probe: serde_json::Value| {
-            stored.iter().for_each(|it| it.spell_out_port(&mut probe));
-            Setting::from_value(&probe)
-        };
-        let draft = probe.clone().and_then(with_port);
-        if let Some(problem) = draft.iter().flat_map(|it| validate::problems(*field, &it.value(), DEFAULT_GRACE)).next()
-        {
-            return Err(invalid(format!("probe.{}", problem.path).trim_end_matches('.'), problem.message));
-        }
-        let saved = stored.as_ref().and_then(|it| with_port(it.in_force(*field)?.value()));
-        let setting =
-            draft.or(saved).ok_or_else(|| ServiceError::NotFound(format!("{container} has no {}.", field.label())))?;
-        if matches!(setting.handler(), Handler::Exec { .. }) && !self.allow_exec {
-            let message =
-                "Trying an exec probe runs its command in the pod. To allow that, start probescope with --allow-exec.";
-            return Err(ServiceError::Forbidden(message.to_owned()));
-        }
-        let gone = |pod: &str| {
-            ServiceError::NotFound(format!("{} has no pod {pod} in which {container} is running.", key.name))
-        };
-        let pod = match pod {
-            Some(pod) => pods.iter().find(|known| *known == pod).ok_or_else(|| gone(pod))?,
-            None => pods
-                .first()
-                .ok_or_else(|| invalid("pod", format!("{container} is running in no pod of {} now.", key.name)))?,
-        };
-        let target =
-            self.with_evidence(key, |evidence| Target::new(evidence, &assess(evidence, now()), pod, container, now()))?;
-        Ok(Run {
-            service: self,
-            namespace: &key.namespace,
-            field: *field,
-            setting,
-            target: target.ok_or_else(|| gone(pod))?,
-        })
+fn prepare_run<'a>(authorized: &'a Authorized, key: &'a Key, request: &TrialRequest) -> Result<Run<'a>, ServiceError> {
+    let TrialRequest { container, field, probe, pod } = request;
+    let pods = pods_to_try(authorized, key, container)?;
+    if field.probe().is_none() {
+        return Err(invalid("field", format!("Only a probe can be tried, and not the {}.", field.label())));
     }
+    let stored = authorized.with_evidence(key, |evidence| evidence.workload.template.container(container).cloned())?;
+    let with_port = |mut probe: serde_json::Value| {
+        stored.iter().for_each(|it| it.spell_out_port(&mut probe));
+        Setting::from_value(&probe)
+    };
+    let draft = probe.clone().and_then(with_port);
+    if let Some(problem) = draft.iter().flat_map(|it| validate::problems(*field, &it.value(), DEFAULT_GRACE)).next() {
+        return Err(invalid(format!("probe.{}", problem.path).trim_end_matches('.'), problem.message));
+    }
+    let saved = stored.as_ref().and_then(|it| with_port(it.in_force(*field)?.value()));
+    let setting =
+        draft.or(saved).ok_or_else(|| ServiceError::NotFound(format!("{container} has no {}.", field.label())))?;
+    if matches!(setting.handler(), Handler::Exec { .. }) && !authorized.backend.allow_exec {
+        let message =
+            "Trying an exec probe runs its command in the pod. To allow that, start probescope with --allow-exec.";
+        return Err(ServiceError::Forbidden(message.to_owned()));
+    }
+    let gone =
+        |pod: &str| ServiceError::NotFound(format!("{} has no pod {pod} in which {container} is running.", key.name));
+    let pod = match pod {
+        Some(pod) => pods.iter().find(|known| *known == pod).ok_or_else(|| gone(pod))?,
+        None => pods
+            .first()
+            .ok_or_else(|| invalid("pod", format!("{container} is running in no pod of {} now.", key.name)))?,
+    };
+    let target = authorized
+        .with_evidence(key, |evidence| Target::new(evidence, &assess(evidence, now()), pod, container, now()))?;
+    Ok(Run {
+        authorized: authorized,
+        namespace: &key.namespace,
+        field: *field,
+        setting,
+        target: target.ok_or_else(|| gone(pod))?,
+    })
 }
 
 /// One run can show only what a new handler or a shorter timeout does.

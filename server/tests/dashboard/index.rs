@@ -5,7 +5,7 @@ use serde_json::json;
 use crate::objects::*;
 
 fn rows(index: &Index) -> Vec<(String, Health)> {
-    index.rows().map(|row| (row.key.name.clone(), row.health)).collect()
+    index.rows.iter().map(|row| (row.key.name.clone(), row.health)).collect()
 }
 
 fn row(name: &str, health: Health) -> (String, Health) {
@@ -37,7 +37,7 @@ fn a_rollout_reads_the_same_in_whatever_order_its_objects_arrive() {
         let mut index = synced();
         order.iter().for_each(|object| deliver(&mut index, [object]));
         assert_eq!(rows(&index), [row("cart", Health::Failing)]);
-        assert_eq!(index.rows().next().unwrap().cause, Some(health::Cause::ConnectionRefused));
+        assert_eq!(index.rows.iter().next().unwrap().cause, Some(health::Cause::ConnectionRefused));
         let evidence = index.evidence(&key(Kind::Deployment, "cart")).unwrap();
         let pods: Vec<_> = evidence.pods().iter().map(|it| (it.pod.name.as_str(), it.outdated)).collect();
         assert_eq!(pods, [("cart-old-x", true), ("cart-new-x", false)]);
@@ -57,7 +57,7 @@ fn a_new_list_removes_what_was_deleted_while_nobody_watched() {
     let mut index = synced();
     let [kept, gone] = ["kept", "gone"].map(|name| workload(Kind::Deployment, name, None, &tcp(80)));
     deliver(&mut index, [&kept, &gone, &pod("kept", "h", &tcp(80), true)]);
-    let listing = index.begin_list();
+    let listing = index.objects.begin_list();
     deliver(&mut index, [&kept]);
     assert_eq!(rows(&index).len(), 2, "nothing goes before the list is whole");
     index.end_list(&target(kept.0), listing, None);
@@ -104,7 +104,7 @@ fn a_flood_of_events_keeps_only_the_newest_of_a_pod() {
 fn a_row_is_assessed_again_when_a_deadline_passes() {
     let mut index = synced();
     deliver(&mut index, &[workload(Kind::Deployment, "cart", None, &tcp(80)), pod("cart", "h", &tcp(80), true)]);
-    index.remove(Resource::POD, "shop", "cart-h-x", NOW);
+    index.objects.remove(Resource::POD, "shop", "cart-h-x", NOW);
     deliver(&mut index, []);
     assert_eq!(rows(&index), [row("cart", Health::Starting)]);
     assert!(!index.settle(NOW + 5), "nothing is due yet");

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use health::history::counters::{self, Reading};
 use health::view::fleet::Query;
 use health::{Health, Kind, Time};
-use probescope::index::{Index, Resource, SlimObject, WatchState, WatchTarget};
+use probescope::index::{Index, Resource, SlimObject, WatchState, WatchTarget, probed_nodes_of};
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
@@ -13,7 +13,7 @@ use proptest::test_runner::{Config, RngSeed};
 use crate::objects::*;
 
 fn health(index: &Index) -> Vec<Health> {
-    index.rows().map(|row| row.health).collect()
+    index.rows.iter().map(|row| row.health).collect()
 }
 
 /// `shop/cart` has a ready pod, and the list of pods has got past `shop` but not past `tools`.
@@ -22,7 +22,7 @@ fn half_listed() -> Index {
     let cart = workload(Kind::Deployment, "cart", None, &tcp(80));
     let mut elsewhere = cart.clone();
     elsewhere.1["metadata"]["namespace"] = "tools".into();
-    let listing = index.begin_list();
+    let listing = index.objects.begin_list();
     deliver(&mut index, &[cart, elsewhere, pod("cart", "h", &tcp(80), true)]);
     assert_eq!(health(&index), [Health::Unknown, Health::Unknown]);
     index.end_namespace(&target(Resource::POD), listing, "shop");
@@ -46,7 +46,7 @@ fn a_list_that_changes_nothing_keeps_every_object_and_assesses_no_row() {
     let objects = [workload(Kind::Deployment, "cart", None, &tcp(80)), pod("cart", "h", &tcp(80), true)];
     deliver(&mut index, &objects);
     for (resource, object) in &objects {
-        let listing = index.begin_list();
+        let listing = index.objects.begin_list();
         index.apply(SlimObject::read(*resource, &object.to_string()), NOW);
         index.end_list(&target(*resource), listing, None);
     }
@@ -71,7 +71,7 @@ fn a_page_of_the_fleet_keeps_no_room_for_the_rest() {
     let mut index = synced();
     let fleet = (0..1_000).map(|number| workload(Kind::Deployment, &format!("w{number}"), None, &tcp(80)));
     deliver(&mut index, &fleet.collect::<Vec<_>>());
-    assert_eq!(Query::default().run(index.rows()).items.capacity(), 50);
+    assert_eq!(Query::default().run(index.rows.iter()).items.capacity(), 50);
 }
 
 #[test]
@@ -79,7 +79,7 @@ fn a_kept_query_shows_a_change_that_moves_no_row() {
     let mut index = synced();
     for port in [80, 81] {
         deliver(&mut index, &[workload(Kind::Deployment, "cart", None, &tcp(port))]);
-        let listing = index.fleet(&Query::default(), NOW);
+        let listing = index.rows.fleet(&Query::default(), NOW);
         let check = &listing.items[0].probes.get(health::ProbeKind::Readiness).unwrap().check;
         assert!(check.ends_with(&port.to_string()), "{check}");
     }
@@ -101,13 +101,13 @@ proptest! {
             let mut object = workload(Kind::Deployment, &name, None, &tcp(80));
             object.1["spec"]["replicas"] = (step % 3).into();
             match step {
-                0 => index.remove(object.0, "shop", &name, NOW),
+                0 => index.objects.remove(object.0, "shop", &name, NOW),
                 4 => deliver(&mut index, &[object, pod(&name, "h", &tcp(80), true)]),
                 _ => deliver(&mut index, &[object]),
             }
             deliver(&mut index, []);
             for query in &queries {
-                prop_assert_eq!(index.fleet(query, NOW), query.run(index.rows()));
+                prop_assert_eq!(index.rows.fleet(query, NOW), query.run(index.rows.iter()));
             }
         }
     }
@@ -126,7 +126,7 @@ fn in_a_large_fleet_more_passes_wait_their_turn_but_a_failure_does_not() {
         let text = line("successful", passed) + &line("failed", failed);
         index.record("node", &counters::parse(&text), Reading { at, next_within: 30 });
         index.settle(at);
-        let row = index.rows().next().unwrap();
+        let row = index.rows.iter().next().unwrap();
         row.probes.get(health::ProbeKind::Readiness).unwrap().passed
     };
     assert_eq!(shown_after(NOW, 10, 0), Some(10));
@@ -145,13 +145,13 @@ fn in_a_large_fleet_a_row_gathers_the_first_counts_of_its_other_pods() {
     });
     let fleet = (0..1_000).map(|number| workload(Kind::Deployment, &format!("w{number}"), None, &tcp(80)));
     deliver(&mut index, &fleet.chain(pods).collect::<Vec<_>>());
-    assert_eq!(index.probed_nodes_of(&key(Kind::Deployment, "w0")).len(), 3);
+    assert_eq!(probed_nodes_of(&index, &key(Kind::Deployment, "w0")).len(), 3);
     let mut shown_after = |at: Time, node: &str| {
         let of = format!(r#"container="app",namespace="shop",pod="w0-{node}-x",probe_type="Readiness""#);
         let text = format!("prober_probe_total{{{of},result=\"successful\"}} 10");
         index.record(node, &counters::parse(&text), Reading { at, next_within: 30 });
         index.settle(at);
-        index.rows().next().unwrap().probes.get(health::ProbeKind::Readiness).unwrap().passed
+        index.rows.iter().next().unwrap().probes.get(health::ProbeKind::Readiness).unwrap().passed
     };
     assert_eq!(shown_after(NOW, "a"), Some(10));
     assert_eq!(shown_after(NOW + 1, "b"), Some(10));

@@ -64,7 +64,7 @@ pub fn synced() -> Index {
     let watches = WatchTarget::all(&[]);
     let mut index = Index::new("test", false, &watches);
     for target in &watches {
-        let listing = index.begin_list();
+        let listing = index.objects.begin_list();
         index.end_list(target, listing, None);
         index.set_watch_state(target, WatchState::Live);
     }

@@ -37,7 +37,7 @@ fn empty() -> Index {
     let watches = WatchTarget::all(&[]);
     let mut index = Index::new("test", false, &watches);
     for target in &watches {
-        let listing = index.begin_list();
+        let listing = index.objects.begin_list();
         index.end_list(target, listing, None);
     }
     index
@@ -53,7 +53,7 @@ fn target(mut index: Index, objects: &[Object]) -> Index {
 }
 
 fn rows(index: &Index) -> Vec<Summary> {
-    index.rows().map(|row| (**row).clone()).collect()
+    index.rows.iter().map(|row| (**row).clone()).collect()
 }
 
 fn shuffled(mut objects: Vec<Object>, mut seed: u64) -> Vec<Object> {
@@ -122,7 +122,7 @@ fn during_an_upgrade_the_row_is_that_of_the_version_which_owns_the_deployment() 
     for seed in 0..8 {
         let mut index = target(empty(), &shuffled(objects.clone(), seed));
         assert_eq!(index.evidence(&key).unwrap().workload.source().name, "cache-operator.v0.1.0");
-        index.remove(Resource::Workload(Kind::Csv), "owners", "cache-operator.v0.1.0", NOW);
+        index.objects.remove(Resource::Workload(Kind::Csv), "owners", "cache-operator.v0.1.0", NOW);
         assert_eq!(index.evidence(&key).unwrap().workload.source().name, "cache-operator.v0.2.0");
     }
 }

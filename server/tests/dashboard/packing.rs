@@ -18,7 +18,7 @@ fn pod_on(node: &str, deployment: &str) -> Object {
 
 /// Each unpacked pod holds its template once more.
 fn holders(index: &Index, pod: &str) -> usize {
-    Arc::strong_count(&index.pod("shop", pod).unwrap().0.template)
+    Arc::strong_count(&index.objects.pod("shop", pod).unwrap().0.template)
 }
 
 #[test]
@@ -44,7 +44,7 @@ fn a_pod_and_its_history_come_back_as_they_went_in() {
         let scrape = counters::parse(&text);
         index.record("node", &scrape, reading);
         history.record(&expected, scrape.pods().next().unwrap().2, reading);
-        assert_eq!(index.pod("shop", "cart-h-x"), Some((&expected, &history)));
+        assert_eq!(index.objects.pod("shop", "cart-h-x"), Some((&expected, &history)));
     }
     assert_eq!(history.outcomes(), (1, 19));
 }
@@ -72,9 +72,10 @@ async fn a_walk_over_the_fleet_never_has_all_of_it_unpacked() {
 #[test]
 fn a_node_is_probed_for_as_long_as_it_has_a_probed_pod() {
     let standing = |index: &Index| {
-        let mut nodes: Vec<_> = index.probed_nodes().into_iter().map(|it| (it.name, it.address.is_some())).collect();
+        let mut nodes: Vec<_> =
+            index.objects.probed_nodes.all().into_iter().map(|it| (it.name, it.address.is_some())).collect();
         nodes.sort();
-        (nodes, index.probed_pod_count())
+        (nodes, index.objects.probed_nodes.pod_count())
     };
     let [mut one, two, mut three] = [("a", "one"), ("a", "two"), ("b", "three")].map(|it| pod_on(it.0, it.1));
     one.1["status"]["hostIP"] = "10.0.0.1".into();
@@ -83,6 +84,6 @@ fn a_node_is_probed_for_as_long_as_it_has_a_probed_pod() {
     assert_eq!(standing(&index), (vec![("a".to_owned(), true), ("b".to_owned(), false)], 3));
     three.1["status"]["phase"] = "Succeeded".into();
     deliver(&mut index, [&three]);
-    index.remove(Resource::POD, "shop", "one-h-x", NOW);
+    index.objects.remove(Resource::POD, "shop", "one-h-x", NOW);
     assert_eq!(standing(&index), (vec![("a".to_owned(), false)], 1));
 }

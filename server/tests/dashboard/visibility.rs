@@ -29,14 +29,16 @@ fn in_shop(resources: impl IntoIterator<Item = Resource>) -> Visibility {
 fn each_namespace_is_asked_only_about_the_kinds_that_it_holds() {
     let both = Resources::from_iter([DEPLOYMENT, Resource::Workload(Kind::StatefulSet)]);
     let expected = [("bank".to_owned(), Resources::from_iter([DEPLOYMENT])), ("shop".to_owned(), both)];
-    assert_eq!(shop().kinds_in_use(), expected.into());
+    assert_eq!(shop().rows.kinds_in_use(), expected.into());
 }
 
 #[test]
 fn a_row_is_assessed_from_what_its_reader_may_list() {
     let index = shop();
     let seen = |evidence: &[Resource]| {
-        let rows = index.rows_within(&in_shop(evidence.iter().copied().chain([DEPLOYMENT])), NOW);
+        let visibility = in_shop(evidence.iter().copied().chain([DEPLOYMENT]));
+        let visible = index.visible_to(&visibility);
+        let rows: Vec<_> = visible.namespaces().iter().flat_map(|name| visible.rows_in(name, NOW)).collect();
         let seen = rows.iter().map(|row| (row.key.name.clone(), row.health, format!("{row:?}").contains("refused")));
         seen.collect::<Vec<_>>()
     };
@@ -52,7 +54,8 @@ fn a_row_is_assessed_from_what_its_reader_may_list() {
 fn an_unreadable_object_is_named_only_to_those_who_may_list_it() {
     let mut index = shop();
     deliver(&mut index, &[(DEPLOYMENT, json!({"metadata": {"namespace": "bank", "name": "odd"}, "spec": 7}))]);
-    let told = |visibility: Visibility| format!("{:?}", index.status_within(&visibility)).contains("bank/odd");
+    let told =
+        |visibility: Visibility| format!("{:?}", index.visible_to(&visibility).status(None)).contains("bank/odd");
     assert!(told(Visibility { everywhere: Resources::from_iter([DEPLOYMENT]), ..Visibility::default() }));
     assert!(!told(in_shop([DEPLOYMENT])));
 }

@@ -1,4 +1,4 @@
-//! Other projects' manifests, which are read from `../shared/corpus` beside the checkout.
+//! Other projects' manifests, which are read from `$PROBESCOPE_THIRD_PARTY/corpus`.
 
 use std::fs;
 use std::path::Path;
@@ -9,18 +9,23 @@ use serde_json::{Value, json};
 
 use crate::support::{check, outcome};
 
-/// Each file's name and text. Empty where there is no corpus, which in CI is a failure.
+/// Each file's name and text. Empty where the variable is not set.
 pub fn files() -> Vec<(String, String)> {
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../shared/corpus");
-    let Ok(entries) = fs::read_dir(&folder) else {
-        assert!(std::env::var_os("CI").is_none(), "{} is missing", folder.display());
-        eprintln!("skipped: {} is missing", folder.display());
+    let Some(third_party) = std::env::var_os("PROBESCOPE_THIRD_PARTY").filter(|it| !it.is_empty()) else {
         return Vec::new();
     };
+    let folder = Path::new(&third_party).join("corpus");
+    let entries = fs::read_dir(&folder).unwrap_or_else(|error| panic!("{}: {error}", folder.display()));
     let mut names = Vec::from_iter(entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()));
     names.retain(|name| name.ends_with(".yaml"));
     names.sort();
     names.into_iter().map(|name| (name.clone(), fs::read_to_string(folder.join(name)).unwrap())).collect()
+}
+
+fn required_files() -> Vec<(String, String)> {
+    let files = files();
+    assert!(!files.is_empty(), "PROBESCOPE_THIRD_PARTY must name a folder with manifests in corpus/");
+    files
 }
 
 fn describe(report: &Report) -> String {
@@ -38,21 +43,21 @@ fn describe(report: &Report) -> String {
 }
 
 #[test]
+#[ignore = "needs PROBESCOPE_THIRD_PARTY"]
 fn every_workload_is_found_and_the_findings_are_those_that_were_judged_true() {
     let mut all = String::new();
-    for (name, text) in files() {
+    for (name, text) in required_files() {
         let report = check(&text);
         assert!(report.unread.is_empty() && !report.workloads.is_empty(), "{name}: {:?}", report.unread);
         all += &format!("{name}\n{}", describe(&report));
     }
-    if !all.is_empty() {
-        insta::assert_snapshot!("corpus", all);
-    }
+    insta::assert_snapshot!("corpus", all);
 }
 
 #[test]
+#[ignore = "needs PROBESCOPE_THIRD_PARTY"]
 fn ordinary_variations_give_the_same_findings() {
-    for (name, text) in files() {
+    for (name, text) in required_files() {
         let documents: Vec<Value> = serde_saphyr::from_multiple(&text).unwrap();
         let mut sorted = json!({"apiVersion": "v1", "items": documents, "kind": "List"});
         sorted.sort_all_objects();

@@ -9,7 +9,7 @@ use probescope::cluster::files::Files;
 use probescope::index::Resource;
 use probescope::manifest::snapshot::Trimmer;
 use probescope::manifest::{self, Found};
-use probescope::service::Service;
+use probescope::service::{Authorized, Backend, BackendOptions};
 use serde_json::{Value, json};
 
 use crate::binary::run;
@@ -25,11 +25,11 @@ fn in_crate(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
 }
 
-pub fn open(text: &str) -> anyhow::Result<Service> {
+pub fn open(text: &str) -> anyhow::Result<Authorized> {
     let file = tempfile::NamedTempFile::new()?;
     fs::write(&file, text)?;
     let (cluster, store) = Files::start(&[file.path().to_owned()], &[])?;
-    Ok(Service::new(cluster, store, true))
+    Ok(Backend::new(cluster, store, BackendOptions { read_only: true, ..Default::default() }).with_own_rights())
 }
 
 pub fn fixture() -> Value {
@@ -44,22 +44,22 @@ fn dump(kinds: &[&str]) -> String {
     serde_saphyr::to_string(&json!({"apiVersion": "v1", "items": items, "kind": "List"})).unwrap()
 }
 
-async fn causes(service: &Service, name: &str) -> Vec<String> {
-    let rows = service.fleet(&Query { limit: 500, ..Query::default() }).items;
+async fn causes(authorized: &Authorized, name: &str) -> Vec<String> {
+    let rows = authorized.fleet(&Query { limit: 500, ..Query::default() }).items;
     let key = &rows.iter().find(|row| row.key.name == name).unwrap().key;
-    let detail = json!(service.workload(key).await.unwrap());
+    let detail = json!(authorized.workload(key).await.unwrap());
     detail["diagnoses"].as_array().unwrap().iter().map(|it| it["cause"].as_str().unwrap().to_owned()).collect()
 }
 
 #[tokio::test]
 async fn a_snapshot_of_version_1_still_gives_the_causes_that_the_live_cluster_did() {
-    let service = open(&fs::read_to_string(in_crate(VERSION_1)).unwrap()).unwrap();
-    assert_eq!(json!(service.now()), fixture()["time"]);
-    assert!(service.status().gaps.is_empty() && service.status().counters.read);
+    let authorized = open(&fs::read_to_string(in_crate(VERSION_1)).unwrap()).unwrap();
+    assert_eq!(json!(authorized.now()), fixture()["time"]);
+    assert!(authorized.status().gaps.is_empty() && authorized.status().counters.read);
     let table = fs::read_to_string(in_crate(LIVE_CAUSES)).unwrap();
-    assert_eq!(table.lines().count(), service.fleet(&Query::default()).items.len());
+    assert_eq!(table.lines().count(), authorized.fleet(&Query::default()).items.len());
     for (name, live) in table.lines().map(|line| line.split_once('\t').unwrap()) {
-        assert_eq!(causes(&service, name).await.join(","), live.trim_matches(['-']), "{name}");
+        assert_eq!(causes(&authorized, name).await.join(","), live.trim_matches(['-']), "{name}");
     }
 }
 
@@ -72,11 +72,11 @@ async fn a_snapshot_from_a_newer_release_is_refused_by_name() {
 
 #[tokio::test]
 async fn a_dump_is_assessed_as_of_its_latest_stamp_and_says_which_kinds_it_lacks() {
-    let service = open(&dump(&["Pod", "Event", "Deployment", "ReplicaSet"])).unwrap();
+    let authorized = open(&dump(&["Pod", "Event", "Deployment", "ReplicaSet"])).unwrap();
     let taken: Time = serde_json::from_value(fixture()["time"].clone()).unwrap();
-    assert!((0..60).contains(&(taken - service.now())));
-    assert_eq!(causes(&service, "wrong-port").await, ["connection-refused"]);
-    let status = service.status();
+    assert!((0..60).contains(&(taken - authorized.now())));
+    assert_eq!(causes(&authorized, "wrong-port").await, ["connection-refused"]);
+    let status = authorized.status();
     assert_eq!(status.saved.unwrap().from, SavedFrom::Dump);
     assert!(status.gaps.iter().any(|gap| gap.message.starts_with("The files hold no Services")));
 }

@@ -7,24 +7,26 @@ use futures::StreamExt;
 use health::view::fleet::Query;
 use health::{Field, Kind};
 use probescope::cluster::demo::Demo;
-use probescope::service::Service;
+use probescope::service;
+use probescope::service::{Authorized, Backend, BackendOptions};
 use serde_json::{Value, json};
 
 use crate::binary::run;
 use crate::saved::{fixture, open};
 
-async fn snapshot_of_demo(query: &Query, required: &[Field]) -> (Arc<Service>, String) {
+async fn snapshot_of_demo(query: &Query, required: &[Field]) -> (Authorized, String) {
     let (cluster, store) = Demo::start(&[]).unwrap();
     store.update(|index| index.require(required.iter().copied()));
-    let service = Arc::new(Service::new(cluster, store, true));
-    let text = service.snapshot(query).unwrap().collect().await;
-    (service, text)
+    let authorized =
+        Backend::new(cluster, store, BackendOptions { read_only: true, ..Default::default() }).with_own_rights();
+    let text = service::snapshot::take(&authorized, query).unwrap().collect().await;
+    (authorized, text)
 }
 
 #[tokio::test]
 async fn a_snapshot_holds_what_its_filters_match_and_nothing_else() {
-    let rows = |service: &Service, query: &Query| {
-        let mut rows: Vec<_> = service.fleet(query).items.iter().map(|row| (row.key.clone(), row.wanted)).collect();
+    let rows = |authorized: &Authorized, query: &Query| {
+        let mut rows: Vec<_> = authorized.fleet(query).items.iter().map(|row| (row.key.clone(), row.wanted)).collect();
         rows.sort();
         rows
     };

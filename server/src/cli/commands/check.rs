@@ -16,6 +16,7 @@ use crate::cli::Cli;
 use crate::clock::now;
 use crate::export::{Format, inert};
 use crate::manifest::check::check_paths;
+use crate::service;
 
 #[derive(Debug, Args)]
 pub struct Check {
@@ -43,9 +44,9 @@ impl Check {
     pub async fn run(&self, cli: &Cli) -> Result<ExitCode> {
         let paths = if self.paths.is_empty() { &cli.from } else { &self.paths };
         let report = if paths.is_empty() {
-            let service = reach::open(cli, DefaultNamespaces::All).await?;
-            reach::synced(&service).await?;
-            service.report(&Query::default())
+            let authorized = reach::open(cli, DefaultNamespaces::All).await?;
+            reach::synced(&authorized).await?;
+            service::report::build(&authorized, &Query::default())
         } else {
             check_paths(paths, &cli.namespaces(), &cli.required(), now())
         };

@@ -16,7 +16,7 @@ use tokio::time::timeout;
 use self::target::Target;
 use super::reach::{self, DefaultNamespaces};
 use crate::cli::Cli;
-use crate::service::Service;
+use crate::service::{self, Authorized};
 
 const SYNC_TIMEOUT: Duration = Duration::from_secs(120);
 const SUGGESTIONS: u32 = 5;
@@ -51,9 +51,9 @@ impl Explain {
     async fn report(&self, cli: &Cli) -> Result<String> {
         let namespaces = cli.namespaces();
         ensure!(namespaces.len() <= 1, "explain reads one namespace, but {} were named", namespaces.join(" and "));
-        let service = reach::open(cli, DefaultNamespaces::Own).await?;
-        timeout(SYNC_TIMEOUT, reach::synced(&service)).await.context("the namespace was not read in time")??;
-        let explanation = service.explain(&self.find(&service)?).await?;
+        let authorized = reach::open(cli, DefaultNamespaces::Own).await?;
+        timeout(SYNC_TIMEOUT, reach::synced(&authorized)).await.context("the namespace was not read in time")??;
+        let explanation = service::explain::workload(&authorized, &self.find(&authorized)?).await?;
         let colour = stdout().is_terminal()
             && std::env::var_os("NO_COLOR").is_none_or(|it| it.is_empty())
             && std::env::var_os("TERM").is_none_or(|it| it != "dumb");
@@ -63,21 +63,21 @@ impl Explain {
         })
     }
 
-    fn find(&self, service: &Service) -> Result<Key> {
+    fn find(&self, authorized: &Authorized) -> Result<Key> {
         let Target { kind, name } = &self.target;
         let list = |keys: &[Key]| {
             keys.iter().map(|key| format!("{}/{}", key.kind.slug(), key.name)).collect::<Vec<_>>().join(", ")
         };
-        match service.named(*kind, name).as_slice() {
+        match service::explain::find_workloads(&authorized, *kind, name).as_slice() {
             [] => {}
             [key] => return Ok(key.clone()),
             several => bail!("{name} is ambiguous. Name one of {}", list(several)),
         }
-        let status = service.status();
+        let status = authorized.status();
         let place = status.namespaces.first().map(|it| format!("the namespace {it} of ")).unwrap_or_default();
         let noun = kind.map_or("workload", |kind| kind.name());
         let mut message = format!("found no {noun} named {name} in {place}{}.", status.name);
-        let alike = service.fleet(&Query { search: name.clone(), limit: SUGGESTIONS, ..Query::default() });
+        let alike = authorized.fleet(&Query { search: name.clone(), limit: SUGGESTIONS, ..Query::default() });
         let alike: Vec<Key> = alike.items.iter().map(|row| row.key.clone()).collect();
         if !alike.is_empty() {
             message += &format!(" Did you mean {}?", list(&alike));

@@ -3,15 +3,12 @@
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
-use tokio::time::{Instant, timeout};
+use tokio::time::timeout;
 
-use crate::cli::Cli;
-use crate::cluster::kubernetes::{AWAITING_LOGIN, Kubeconfig};
+use crate::cli::{Cli, connect};
+use crate::cluster::kubernetes::Kubeconfig;
 use crate::export::inert;
-use crate::service::Service;
-
-/// Longer than a login plugin is given.
-const LOGIN_TIMEOUT: Duration = Duration::from_secs(35);
+use crate::service::Authorized;
 
 /// The namespaces to read when `-n` names none.
 #[derive(PartialEq)]
@@ -21,10 +18,10 @@ pub enum DefaultNamespaces {
 }
 
 /// Never the demo, unless it is asked for: a script would take its answer for the cluster's.
-pub async fn open(cli: &Cli, default_namespaces: DefaultNamespaces) -> Result<Service> {
+pub async fn open(cli: &Cli, default_namespaces: DefaultNamespaces) -> Result<Authorized> {
     let mut namespaces = cli.namespaces();
     if cli.demo || !cli.from.is_empty() {
-        return crate::cli::connect::open(cli, None, &namespaces);
+        return Ok(connect::open(cli, None, &namespaces)?.with_own_rights());
     }
     let mut found = Kubeconfig::find_each(cli.kubeconfig.clone(), &cli.contexts).await?;
     ensure!(found.len() <= 1, "this command reads one cluster, but --context names {}", found.len());
@@ -32,16 +29,17 @@ pub async fn open(cli: &Cli, default_namespaces: DefaultNamespaces) -> Result<Se
     if namespaces.is_empty() && default_namespaces == DefaultNamespaces::Own {
         namespaces.push(kubeconfig.namespace().to_owned());
     }
-    crate::cli::connect::open(cli, Some(kubeconfig), &namespaces)
+    Ok(connect::open(cli, Some(kubeconfig), &namespaces)?.with_own_rights())
 }
 
-pub async fn synced(service: &Service) -> Result<()> {
-    let (mut changes, began, mut told) = (service.changes(), Instant::now(), false);
+pub async fn synced(authorized: &Authorized) -> Result<()> {
+    let mut changes = authorized.changes();
+    let mut told = false;
     loop {
-        let status = service.status();
+        let status = authorized.status();
         match &status.outage {
             // What it has said so far may be a link to sign in with.
-            Some(outage) if outage.error.contains(AWAITING_LOGIN) && began.elapsed() < LOGIN_TIMEOUT => {
+            Some(outage) if outage.is_awaiting_login => {
                 if !told {
                     eprintln!("probescope: {}", inert(&outage.error));
                 }

@@ -2,7 +2,6 @@
 
 use std::io::{IsTerminal, Write, stdout};
 use std::process::ExitCode;
-use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
@@ -12,19 +11,20 @@ use health::view::fleet::Query;
 use super::reach::{self, DefaultNamespaces};
 use crate::cli::Cli;
 use crate::export::inert;
+use crate::service;
 
 /// For the kubelets' counters, which a snapshot can do without.
 const COUNTERS_TIMEOUT: Duration = Duration::from_secs(5);
 
 pub async fn run(cli: &Cli) -> Result<ExitCode> {
     ensure!(!stdout().is_terminal(), "a snapshot is a file: run probescope snapshot > FILE");
-    let service = Arc::new(reach::open(cli, DefaultNamespaces::All).await?);
-    reach::synced(&service).await?;
-    service.await_counters(COUNTERS_TIMEOUT).await;
-    let mut pieces = service.snapshot(&Query::default())?;
+    let authorized = reach::open(cli, DefaultNamespaces::All).await?;
+    reach::synced(&authorized).await?;
+    service::snapshot::await_counters(&authorized, COUNTERS_TIMEOUT).await;
+    let mut pieces = service::snapshot::take(&authorized, &Query::default())?;
     while let Some(piece) = pieces.next().await {
         stdout().write_all(piece.as_bytes()).context("the snapshot could not be written")?;
     }
-    service.status().gaps.iter().for_each(|gap| eprintln!("probescope: {}", inert(&gap.message)));
+    authorized.status().gaps.iter().for_each(|gap| eprintln!("probescope: {}", inert(&gap.message)));
     Ok(ExitCode::SUCCESS)
 }

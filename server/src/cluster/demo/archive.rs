@@ -73,7 +73,7 @@ impl Revisions {
         let resource = Resource::Workload(Kind::ReplicaSet);
         for old in self.objects.drain(..self.objects.len().saturating_sub(KEPT)) {
             let text = |field: &str| old["metadata"][field].as_str().unwrap_or_default();
-            index.remove(resource, text("namespace"), text("name"), now);
+            index.objects.remove(resource, text("namespace"), text("name"), now);
         }
         for kept in self.objects.iter().filter(|kept| kept.get("spec").is_some()) {
             index.apply(SlimObject::read(resource, &kept.to_string()), now);

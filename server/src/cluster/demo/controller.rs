@@ -128,7 +128,7 @@ impl Controller {
         let room = wanted + usize::from(surges && old.is_some());
         let surplus = self.pods.len() > room || (self.pods.len() == room && settled);
         if let Some((place, _)) = old.filter(|_| surplus) {
-            index.remove(Resource::POD, &self.workload.key.namespace, &self.pods.remove(place).name, now);
+            index.objects.remove(Resource::POD, &self.workload.key.namespace, &self.pods.remove(place).name, now);
         } else if self.pods.len() < room {
             let pod = self.new_pod(now);
             self.pods.push(pod);

@@ -118,7 +118,7 @@ impl Loader {
             Resource::Workload(kind) => {
                 for (workload, source) in object.workloads(kind)? {
                     self.repeats += u32::from(!self.present.add(&workload));
-                    self.index.remark(&workload.key, source.remarks);
+                    self.index.objects.remark(&workload.key, source.remarks);
                     if kind == Kind::ReplicaSet && workload.owner.is_some() {
                         self.replica_sets.entry(workload.key.namespace.clone()).or_default().push(object.json.clone());
                     }
@@ -177,7 +177,7 @@ impl Loader {
             }
             let (namespace, name) = (read.namespace.clone(), read.pod.name.clone());
             index.apply(SlimObject::Pod(Box::new(read)), time);
-            history.into_iter().for_each(|history| index.restore_history(&namespace, &name, &history));
+            history.into_iter().for_each(|history| index.objects.restore_history(&namespace, &name, &history));
         }
         self.events.into_iter().for_each(|event| index.apply(event, time));
         index.require(header.iter().flat_map(Header::required));

@@ -116,7 +116,7 @@ impl SessionKeeper {
         if let Some(plugin) = config.auth_info.exec.take() {
             let credential = match self.credential.take().filter(|credential| !is_expiring(credential)) {
                 Some(credential) => credential,
-                None => login_plugin::run(&plugin, |message| self.fail(Err(message.clone()), message)).await?,
+                None => login_plugin::run(&plugin, |message| self.await_login(message)).await?,
             };
             self.credential = Some(credential.clone());
             credential.put_into(&mut config.auth_info);
@@ -156,6 +156,11 @@ impl SessionKeeper {
                 return true;
             }
         }
+    }
+
+    fn await_login(&self, message: String) {
+        self.store.update(|index| index.watches.await_login(message.clone()));
+        self.state.send_replace(State { session: Err(message), reachable: false });
     }
 
     fn fail(&self, session: Result<Session, String>, error: String) {

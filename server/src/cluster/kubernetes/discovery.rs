@@ -107,7 +107,7 @@ impl Discovery {
             let Some(address) = address.filter(|it| Some(*it) != installed.schema_at.as_ref()) else { continue };
             let Ok(reply) = get(client, &format!("/openapi/v3/{path}")).await else { continue };
             let schema = Schema::read(*kind, &String::from_utf8_lossy(&reply.body));
-            self.store.update(|index| index.set_schema(*kind, schema));
+            self.store.update(|index| index.objects.set_schema(*kind, schema));
             installed.schema_at = Some(address.clone());
         }
     }

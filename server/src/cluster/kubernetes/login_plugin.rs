@@ -18,7 +18,6 @@ use tokio::process::Command;
 use tokio::time::timeout;
 
 /// In the report of a plugin that is still running.
-pub const AWAITING_LOGIN: &str = "may be waiting for you to log in";
 const REPORT_AFTER: Duration = Duration::from_secs(10);
 const KILL_AFTER: Duration = Duration::from_secs(30);
 const OUTPUT_LIMIT: u64 = 1 << 20;
@@ -74,8 +73,12 @@ pub async fn run(plugin: &ExecConfig, report_slow: impl Fn(String)) -> Result<Cr
         match timeout(REPORT_AFTER, &mut finished).await {
             Ok(status) => status?,
             Err(_) => {
-                let hung =
-                    || format!("the login plugin {program} has not answered, and {AWAITING_LOGIN}. {}", words_so_far());
+                let hung = || {
+                    format!(
+                        "the login plugin {program} has not answered, and may be waiting for you to log in. {}",
+                        words_so_far()
+                    )
+                };
                 report_slow(hung());
                 let Ok(status) = timeout(KILL_AFTER - REPORT_AFTER, finished).await else { bail!(hung()) };
                 status?

@@ -174,14 +174,14 @@ impl Watcher {
         }
     }
 
-    /// Whether a feed that had to fall back to one namespace may now read them all.
+    /// Whether a watch that had to fall back to one namespace may now read them all.
     async fn may_widen(&self, session: &Session) -> bool {
         self.position.as_ref().is_some_and(|position| position.namespace != self.target.namespace)
             && self.collection(None).query("limit", 1).send(&session.client).await.is_ok()
     }
 
     async fn list(&self, session: &Session, namespace: Option<String>) -> Result<Position, ClusterError> {
-        let generation = self.store.update(|index| index.begin_list());
+        let generation = self.store.update(|index| index.objects.begin_list());
         let mut pager = Pager::new(self.collection(namespace.as_deref()), PAGE_SIZE);
         let (mut loaded, mut reached) = (0_u64, None::<String>);
         loop {
@@ -271,7 +271,9 @@ impl Watcher {
                 let slim_object = SlimObject::read(resource, json);
                 self.store.update(|index| index.apply(slim_object, now()));
             }
-            "DELETED" => self.store.update(|index| index.remove(resource, &identity.namespace, &identity.name, now())),
+            "DELETED" => {
+                self.store.update(|index| index.objects.remove(resource, &identity.namespace, &identity.name, now()))
+            }
             _ => {}
         }
         if let Some(position) = &mut self.position {

@@ -8,14 +8,14 @@ use health::trial::{self, Answer, Call, Env, Fault, Hop, Outcome, REDIRECT_LIMIT
 use health::{Container, Field, Handler, Key, Kind, Setting};
 
 use crate::cluster::{Attempt, Permission};
-use crate::service::{Service, ServiceError};
+use crate::service::{Authorized, ServiceError};
 
 const SENTENCE_LIMIT: usize = 600;
 const LOOPBACK_NOTE: &str = "This went through a port-forward, which reaches the pod's loopback. The kubelet dials the \
                              pod's IP address, so a server that listens on only one of the two answers them differently.";
 
 pub struct Run<'a> {
-    pub service: &'a Service,
+    pub authorized: &'a Authorized,
     pub namespace: &'a str,
     pub field: Field,
     pub setting: Setting,
@@ -95,7 +95,7 @@ impl Run<'_> {
     /// For its address and env, which the index does not keep. Most probes can be tried without the right to read it.
     async fn read_pod(&mut self) -> Result<Env, ServiceError> {
         let key = Key { namespace: self.namespace.to_owned(), kind: Kind::Pod, name: self.target.pod.clone() };
-        let pod = match self.service.cluster.get(&key).await {
+        let pod = match self.authorized.cluster.get(&key).await {
             Ok(pod) => pod,
             Err(error) if matches!(error.code(), Some(403 | 404)) => return Ok(Env::default()),
             Err(error) => return Err(error.into()),
@@ -130,7 +130,7 @@ impl Run<'_> {
                 transport,
                 max_wait: trial::max_wait(setting.probe().timeout).saturating_sub(took),
             };
-            let attempted = self.service.cluster.attempt(&attempt).await?;
+            let attempted = self.authorized.cluster.attempt(&attempt).await?;
             took += attempted.took;
             let hop = match (&call, attempted.answer.redirect()) {
                 (Call::Http(request), Some(location)) => request.follow(location, own_host),
@@ -174,7 +174,7 @@ impl Run<'_> {
         let verbs: &[&str] = if transport == Transport::Proxy { &["get"] } else { &["get", "create"] };
         for verb in verbs {
             permission.verb = verb;
-            if !self.service.rights.allows(&permission).await? {
+            if !self.authorized.rights.allows(&permission).await? {
                 return Err(ServiceError::Forbidden(format!(
                     "Trying this probe needs the right to {} pods/{subresource} in {}.",
                     verbs.join(" and "),

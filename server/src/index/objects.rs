@@ -1,0 +1,261 @@
+//! The slim objects of one cluster, by namespace. It notes which rows each change may affect.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use health::history::SavedHistory;
+use health::history::counters::{Reading, Series};
+use health::model::schema::Schema;
+use health::parse::ReadPod;
+use health::rules::Remarks;
+use health::{Event, Evidence, History, Key, Kind, Pod, Time, Workload};
+
+use super::local::LocalKey;
+use super::namespace::Namespace;
+use super::nodes::{CounterUpdate, ProbedNodes};
+use super::templates::Templates;
+use super::unpacked::Unpacked;
+use super::{Resource, SlimObject, WatchTarget, Watches};
+
+const COLLECTION_INTERVAL_SECONDS: i64 = 60;
+/// As long as a cluster keeps an event by default.
+const ORPHAN_EVENT_LIFETIME: i64 = 3_600;
+
+/// Rises with each list. An object that a finished list has not stamped was deleted while no watch was open.
+#[derive(Clone, Copy, Debug, Default, Eq, Ord, PartialEq, PartialOrd)]
+pub struct ListGeneration(u32);
+
+#[derive(Default)]
+pub struct Objects {
+    namespaces: BTreeMap<String, Namespace>,
+    unpacked: Unpacked,
+    pub probed_nodes: ProbedNodes,
+    templates: Templates,
+    schemas: BTreeMap<Kind, Arc<Schema>>,
+    /// What the manifest of a workload shows, if it was read from a file.
+    remarks: BTreeMap<Key, Remarks>,
+    generation: ListGeneration,
+    /// By resource, namespace and name.
+    unreadable: BTreeMap<(Resource, String, String), ListGeneration>,
+    /// The rows that have new evidence.
+    changed: BTreeSet<Key>,
+    /// When an object last came or went.
+    pub(super) last_change: Time,
+    last_collected: Time,
+}
+
+impl Objects {
+    pub(super) fn apply(&mut self, slim_object: SlimObject, may_prune_events: bool, now: Time) {
+        let generation = self.generation;
+        self.last_change = now;
+        match slim_object {
+            SlimObject::Workload(mut workload) => {
+                let Key { namespace, kind, name } = workload.key.clone();
+                self.forget_unreadable(Resource::Workload(kind), &namespace, &name);
+                self.templates.share(&mut workload.template);
+                self.templates.share_setting(&mut workload.progress_deadline);
+                self.change(&namespace, |space| space.put_workload(*workload, generation));
+            }
+            SlimObject::Custom(key, workloads) => {
+                self.forget_unreadable(Resource::Workload(key.kind), &key.namespace, &key.name);
+                let schema = self.schemas.get(&key.kind);
+                let workloads = workloads.into_iter().map(|it| it.with_schema(schema.cloned())).collect();
+                self.change(&key.namespace, |space| space.put_custom(LocalKey::of(&key), workloads, generation));
+            }
+            SlimObject::Pod(read) => {
+                let ReadPod { namespace, mut pod, workload } = *read;
+                self.forget_unreadable(Resource::POD, &namespace, &pod.name);
+                self.templates.share(&mut pod.template);
+                let probed_node = self.probed_nodes.share(&pod);
+                self.change(&namespace, |space| space.put_pod(pod, workload, probed_node, generation, now));
+            }
+            SlimObject::Event(namespace, event) => {
+                self.change(&namespace, |space| space.put_event(*event, may_prune_events));
+            }
+            SlimObject::Service(service) => {
+                self.forget_unreadable(Resource::Service, &service.namespace, &service.name);
+                self.change(&service.namespace.clone(), |space| space.put_service(service, generation));
+            }
+            SlimObject::Routine => {}
+            SlimObject::Unreadable { resource, namespace, name } => {
+                self.remove(resource, &namespace, &name, now);
+                self.unreadable.insert((resource, namespace, name), generation);
+            }
+        }
+    }
+
+    pub fn remove(&mut self, resource: Resource, namespace: &str, name: &str, now: Time) {
+        self.last_change = now;
+        self.forget_unreadable(resource, namespace, name);
+        self.change(namespace, |space| space.remove(resource, name, Some(now)));
+    }
+
+    pub fn begin_list(&mut self) -> ListGeneration {
+        self.generation.0 += 1;
+        self.generation
+    }
+
+    pub fn set_schema(&mut self, kind: Kind, schema: Option<Schema>) {
+        let schema = schema.map(Arc::new);
+        self.schemas.remove(&kind);
+        self.schemas.extend(schema.clone().map(|schema| (kind, schema)));
+        for name in self.namespaces.keys().cloned().collect::<Vec<_>>() {
+            self.change(&name, |space| space.set_schema(kind, schema.as_ref()));
+        }
+    }
+
+    /// Drops what the list of `generation` did not bring. `coverage_changed` has every row there assessed again.
+    pub(super) fn sweep(
+        &mut self,
+        resource: Resource,
+        namespace: &str,
+        generation: ListGeneration,
+        coverage_changed: bool,
+    ) {
+        self.change(namespace, |space| space.sweep(resource, generation, coverage_changed));
+    }
+
+    pub(super) fn sweep_unreadable(&mut self, target: &WatchTarget, generation: ListGeneration) {
+        self.unreadable.retain(|(resource, namespace, _), seen| {
+            *resource != target.resource || !target.includes(namespace) || *seen >= generation
+        });
+    }
+
+    pub fn remark(&mut self, key: &Key, remarks: Remarks) {
+        if remarks == Remarks::default() {
+            self.remarks.remove(key);
+        } else {
+            self.remarks.insert(key.clone(), remarks);
+        }
+    }
+
+    pub fn restore_history(&mut self, namespace: &str, pod: &str, saved: &SavedHistory) {
+        if let Some(space) = self.namespaces.get_mut(namespace) {
+            space.restore_history(pod, saved);
+        }
+    }
+
+    /// Adds a reading of the counters to the history of a pod on `node`, and gives the pod's row.
+    pub(super) fn record(
+        &mut self,
+        node: &str,
+        namespace: &str,
+        pod: &str,
+        series: &[Series<'_>],
+        reading: Reading,
+    ) -> Option<(Key, CounterUpdate)> {
+        let (row, update) = self.namespaces.get_mut(namespace)?.record(node, pod, series, reading)?;
+        Some((row.key(namespace), update))
+    }
+
+    pub(super) fn take_changed(&mut self) -> BTreeSet<Key> {
+        std::mem::take(&mut self.changed)
+    }
+
+    pub(super) fn forget_departed(&mut self, namespace: &str, now: Time) {
+        if let Some(space) = self.namespaces.get_mut(namespace) {
+            space.forget_departed(now);
+        }
+    }
+
+    /// Drops what nothing refers to any more, which no watch event would remove. Without it, a cluster whose namespaces
+    /// come and go would leave the last events of each behind.
+    pub(super) fn collect_garbage(&mut self, now: Time) {
+        if now - self.last_collected < COLLECTION_INTERVAL_SECONDS {
+            return;
+        }
+        self.last_collected = now;
+        self.namespaces.retain(|_, space| {
+            space.forget_departed(now);
+            space.prune_orphan_events(now + -ORPHAN_EVENT_LIFETIME);
+            space.repack();
+            !space.is_empty()
+        });
+        self.templates.sweep();
+        self.probed_nodes.sweep();
+    }
+
+    /// Drops the copies of pods that were unpacked for readers.
+    pub(super) fn repack(&mut self) {
+        for namespace in self.unpacked.take_namespaces() {
+            if let Some(space) = self.namespaces.get_mut(&namespace) {
+                space.repack();
+            }
+        }
+    }
+
+    fn forget_unreadable(&mut self, resource: Resource, namespace: &str, name: &str) {
+        if !self.unreadable.is_empty() {
+            self.unreadable.remove(&(resource, namespace.to_owned(), name.to_owned()));
+        }
+    }
+
+    /// `change` returns the rows that it may have affected.
+    fn change(&mut self, namespace: &str, change: impl FnOnce(&mut Namespace) -> Vec<LocalKey>) {
+        let space = self.namespaces.entry(namespace.to_owned()).or_default();
+        for local in change(space) {
+            self.changed.extend(space.adopters(&local).chain([local]).map(|row| row.key(namespace)));
+        }
+        space.repack();
+        if space.is_empty() {
+            self.namespaces.remove(namespace);
+        }
+    }
+
+    /// The workload of a row. It unpacks no pod.
+    pub fn workload(&self, key: &Key) -> Option<&Workload> {
+        self.namespaces.get(&key.namespace)?.row(&LocalKey::of(key))
+    }
+
+    /// `None` if `key` is no row.
+    pub(super) fn evidence(&self, key: &Key, watches: &Watches) -> Option<Evidence<'_>> {
+        let loaded = |kind: Kind| watches.covers(Resource::Workload(kind), &key.namespace);
+        // A Deployment's pods can be told by name, but what a CronJob wants is only in its Jobs.
+        let knows_pod_owners = |kind: Kind| {
+            kind.facts().through.is_none_or(|pod_owner| !pod_owner.facts().runs_to_completion || loaded(pod_owner))
+        };
+        let children = key.kind.facts().custom.map(|custom| custom.children).unwrap_or_default();
+        let pod_owners_known =
+            knows_pod_owners(key.kind) && children.iter().all(|&kind| loaded(kind) && knows_pod_owners(kind));
+        let space = self.namespaces.get(&key.namespace)?;
+        let mut evidence = space.evidence(&LocalKey::of(key), loaded(Kind::Pod) && pod_owners_known)?;
+        self.unpacked.note(&key.namespace, evidence.pods().len());
+        evidence.behind_service =
+            watches.covers(Resource::Service, &key.namespace).then(|| space.is_behind_service(evidence.workload));
+        evidence.remarks = self.remarks.get(key);
+        Some(evidence)
+    }
+
+    pub fn pod(&self, namespace: &str, name: &str) -> Option<(&Pod, &History)> {
+        let found = self.namespaces.get(namespace)?.pod(name)?;
+        self.unpacked.note(namespace, 1);
+        Some(found)
+    }
+
+    pub fn events_about(&self, namespace: &str, uid: &str) -> &[Event] {
+        self.namespaces.get(namespace).map_or(&[], |space| space.events_about(uid))
+    }
+
+    /// Those that hold a workload.
+    pub fn namespaces(&self) -> Vec<String> {
+        self.namespaces.iter().filter(|(_, space)| space.has_workloads()).map(|(name, _)| name.clone()).collect()
+    }
+
+    /// Those that hold any object.
+    pub(super) fn all_namespaces(&self) -> impl Iterator<Item = &String> {
+        self.namespaces.keys()
+    }
+
+    pub(super) fn namespace(&self, name: &str) -> Option<&Namespace> {
+        self.namespaces.get(name)
+    }
+
+    /// The resource, namespace and name of each object that could not be parsed.
+    pub(super) fn unreadable(&self) -> impl Iterator<Item = &(Resource, String, String)> {
+        self.unreadable.keys()
+    }
+
+    pub(super) fn has_many_unpacked(&self) -> bool {
+        self.unpacked.are_many()
+    }
+}

@@ -1,0 +1,219 @@
+//! What one request may do with one cluster. Every read here is limited to what the caller may see.
+
+use std::sync::Arc;
+
+use health::gitops::Applied;
+use health::view::fleet::{Listing, Query};
+use health::view::{Access, ClusterStatus, Detail};
+use health::{Assessment, Evidence, Key, Workload, assess, rules};
+use tokio::sync::watch;
+
+use super::rights::Rights;
+use super::{Backend, ServiceError};
+use crate::cluster::{Cluster, Permission};
+use crate::index::{Index, Resource, Visibility};
+
+/// It holds the rights of one moment, so it serves one request, or one redraw of a live page.
+#[derive(Clone)]
+pub struct Authorized {
+    pub(super) backend: Arc<Backend>,
+    /// Sends requests in the caller's name.
+    pub(super) cluster: Arc<dyn Cluster>,
+    pub(super) rights: Arc<Rights>,
+    /// `None` if the caller has the rights with which the index was filled.
+    pub(super) visibility: Option<Arc<Visibility>>,
+    pub(super) read_only: bool,
+}
+
+/// Proof that the caller may edit a workload. Every function that writes or gives a stored credential takes one.
+#[derive(Clone)]
+pub struct Permit {
+    authorized: Authorized,
+    key: Key,
+}
+
+impl Authorized {
+    pub fn is_read_only(&self) -> bool {
+        self.read_only
+    }
+
+    pub fn now(&self) -> health::Time {
+        self.backend.store.now()
+    }
+
+    /// The time as of which workloads are assessed. It stands still while the data is stale.
+    pub(super) fn assessed_at(&self) -> health::Time {
+        self.backend.store.assessed_at()
+    }
+
+    pub fn status(&self) -> ClusterStatus {
+        self.status_in(None)
+    }
+
+    /// With a `namespace`, it names no unreadable object of another.
+    pub(super) fn status_in(&self, namespace: Option<&str>) -> ClusterStatus {
+        self.backend.store.read(|index| match (&self.visibility, namespace) {
+            (Some(visibility), _) => index.visible_to(visibility).status(namespace),
+            (None, Some(namespace)) => index.status_in(namespace),
+            (None, None) => index.status(),
+        })
+    }
+
+    pub fn name(&self) -> String {
+        self.backend.name()
+    }
+
+    pub fn changes(&self) -> watch::Receiver<()> {
+        self.backend.store.changes()
+    }
+
+    pub fn fleet(&self, query: &Query) -> Listing {
+        let Some(visibility) = self.limited_visibility() else {
+            return self.backend.store.read(|index| index.rows.fleet(query, self.now()));
+        };
+        let now = self.assessed_at();
+        let mut namespaces = self.backend.store.read(|index| index.visible_to(visibility).namespaces());
+        namespaces.retain(|name| query.namespace.as_ref().is_none_or(|wanted| name == wanted));
+        // The lock is let go between namespaces, since each row may have to be assessed for this caller.
+        let rows = namespaces
+            .iter()
+            .flat_map(|name| self.backend.store.read(|index| index.visible_to(visibility).rows_in(name, now)));
+        query.run(rows.collect::<Vec<_>>().iter())
+    }
+
+    /// Has the counters behind these rows read often, for a while.
+    pub fn mark_viewed(&self, listing: &Listing) {
+        let name = self.name();
+        self.backend.store.viewed().mark(listing.items.iter().filter(|row| row.cluster == name).map(|row| &row.key));
+    }
+
+    pub fn namespaces(&self) -> Vec<String> {
+        match self.limited_visibility() {
+            Some(visibility) => visibility.namespaces.keys().cloned().collect(),
+            None => self.backend.store.read(|index| index.objects.namespaces()),
+        }
+    }
+
+    /// The same answer whether or not the workload exists.
+    pub fn check_may_see(&self, key: &Key) -> Result<(), ServiceError> {
+        match self.limited_visibility().filter(|visibility| !visibility.shows(key, &self.source(key))) {
+            None => Ok(()),
+            Some(Visibility { failure: Some(why), .. }) => {
+                Err(ServiceError::Unavailable(format!("Your rights could not be checked: {why}")))
+            }
+            Some(_) => {
+                let (kind, Key { namespace, name, .. }) = (key.kind.title(), key);
+                Err(ServiceError::Forbidden(format!("You may not read the {kind} {namespace}/{name}.")))
+            }
+        }
+    }
+
+    /// For what is drawn from pods but not kept in the index.
+    pub fn may_list(&self, resource: Resource, namespace: &str) -> bool {
+        self.limited_visibility().is_none_or(|visibility| visibility.within(namespace).has(resource))
+    }
+
+    pub async fn workload(&self, key: &Key) -> Result<Detail, ServiceError> {
+        self.check_may_see(key)?;
+        self.backend.store.read(|index| index.objects.workload(key).map(drop).ok_or_else(|| absence(index, key)))?;
+        self.backend.store.viewed().mark([key]);
+        let access = self.access(key).await;
+        let cluster = self.name();
+        let (edits, now) = (self.backend.journal.net_edits(key), self.assessed_at());
+        self.with_evidence(key, |evidence| Detail {
+            reverted: edits.iter().filter_map(|edit| edit.reverted(evidence.workload)).collect(),
+            edited: edits.iter().map(Applied::setting).collect(),
+            ..Detail::new(&cluster, evidence, &assess(evidence, now), access)
+        })
+    }
+
+    pub async fn permit(&self, key: &Key) -> Result<Permit, ServiceError> {
+        if self.read_only {
+            return Err(ServiceError::Forbidden("This dashboard is read-only.".to_owned()));
+        }
+        self.check_may_see(key)?;
+        let source = self.source(key);
+        if !self.rights.allows(&Permission::patch(&source)).await? {
+            let (kind, Key { namespace, name, .. }) = (source.kind.title(), source);
+            return Err(ServiceError::Forbidden(format!("You may not patch the {kind} {namespace}/{name}.")));
+        }
+        Ok(Permit { authorized: self.clone(), key: key.clone() })
+    }
+
+    pub(super) async fn access(&self, key: &Key) -> Access {
+        if self.read_only {
+            return Access::ReadOnly;
+        }
+        match self.rights.for_page(Permission::patch(&self.source(key)), self.is_reachable()).await {
+            Some(true) if key.kind.facts().immutable.is_some() => Access::Immutable,
+            Some(true) => Access::Edit,
+            Some(false) => Access::Forbidden,
+            None => Access::Unknown,
+        }
+    }
+
+    /// The object that an edit of this row patches.
+    pub(super) fn source(&self, key: &Key) -> Key {
+        self.backend.store.read(|index| index.objects.workload(key).map_or_else(|| key.clone(), Workload::source))
+    }
+
+    pub(super) fn is_reachable(&self) -> bool {
+        self.backend.store.read(|index| index.watches.is_connected())
+    }
+
+    pub(super) fn limited_visibility(&self) -> Option<&Visibility> {
+        self.visibility.as_deref().filter(|visibility| !visibility.is_whole)
+    }
+
+    /// Without what the caller may not list. `None` if `key` is no row of theirs.
+    pub(super) fn evidence<'a>(&self, index: &'a Index, key: &Key) -> Option<Evidence<'a>> {
+        let evidence = index.evidence(key)?;
+        match self.limited_visibility() {
+            Some(visibility) => {
+                visibility.shows(key, &evidence.workload.source()).then(|| visibility.restrict(evidence))
+            }
+            None => Some(evidence),
+        }
+    }
+
+    pub(super) fn assessment(&self, key: &Key) -> Result<Assessment, ServiceError> {
+        let now = self.assessed_at();
+        self.with_evidence(key, |evidence| assess(evidence, now))
+    }
+
+    pub(super) fn with_evidence<T>(&self, key: &Key, read: impl FnOnce(&Evidence<'_>) -> T) -> Result<T, ServiceError> {
+        self.check_may_see(key)?;
+        self.backend.store.read(|index| Ok(read(&self.evidence(index, key).ok_or_else(|| absence(index, key))?)))
+    }
+}
+
+impl Permit {
+    pub(super) fn authorized(&self) -> &Authorized {
+        &self.authorized
+    }
+
+    pub(super) fn key(&self) -> &Key {
+        &self.key
+    }
+
+    /// With its credentials as stored, for a form.
+    pub fn workload(&self) -> Result<Workload, ServiceError> {
+        match self.key.kind.facts().immutable {
+            Some(reason) => Err(ServiceError::invalid(reason)),
+            None => self.authorized.with_evidence(&self.key, |evidence| evidence.workload.clone()),
+        }
+    }
+
+    /// With its credentials as stored, for the editor to check a draft against.
+    pub fn for_rules(&self) -> Result<rules::Subject, ServiceError> {
+        self.authorized.with_evidence(&self.key, |evidence| evidence.for_rules())
+    }
+}
+
+fn absence(index: &Index, key: &Key) -> ServiceError {
+    if index.status().is_synced() {
+        ServiceError::NotFound(format!("There is no {} {}/{} here.", key.kind.title(), key.namespace, key.name))
+    } else {
+        ServiceError::Unavailable("The cluster has not been read yet.".to_owned())
+    }
+}

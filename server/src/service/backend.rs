@@ -1,0 +1,152 @@
+//! The clusters, for as long as the process lives. Nothing here shows a workload: that takes an [`Authorized`].
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use futures::future::{join_all, select_all};
+use health::Key;
+use health::view::ClusterStatus;
+use tokio::sync::watch;
+
+use super::journal::Journal;
+use super::rights::Rights;
+use super::trend::Trends;
+use super::users::Users;
+use super::{Authorized, Clusters, Focus, GroupPolicy, ServiceError, survey};
+use crate::cluster::Cluster;
+use crate::identity::Caller;
+use crate::index::Index;
+use crate::index::store::Store;
+use crate::prometheus::Prometheus;
+
+/// One cluster. Each has its own index and connection, so none waits for another.
+pub struct Backend {
+    cluster: Arc<dyn Cluster>,
+    own_rights: Arc<Rights>,
+    users: Users,
+    read_only: bool,
+    pub(super) store: Store,
+    pub(super) journal: Journal,
+    pub(super) trends: Option<Arc<Trends>>,
+    pub(super) allow_exec: bool,
+}
+
+#[derive(Default)]
+pub struct BackendOptions {
+    pub read_only: bool,
+    pub allow_exec: bool,
+    pub groups: GroupPolicy,
+    pub prometheus: Option<Arc<Prometheus>>,
+}
+
+/// At least one backend. It never hands one out, so its holder must name a caller to read anything.
+#[derive(Clone)]
+pub struct Backends {
+    first: Arc<Backend>,
+    others: Vec<Arc<Backend>>,
+    started: Arc<AtomicBool>,
+}
+
+/// Hears of a change in any of the clusters.
+pub struct Changes(Vec<watch::Receiver<()>>);
+
+/// Differs whenever there is news of one workload or of its cluster. It can only be compared.
+#[derive(PartialEq)]
+pub struct Version(Option<u64>, ClusterStatus);
+
+impl Backend {
+    pub fn new(cluster: Arc<dyn Cluster>, store: Store, options: BackendOptions) -> Arc<Self> {
+        Arc::new(Self {
+            own_rights: Rights::new(cluster.clone()),
+            cluster,
+            users: Users::new(options.groups),
+            read_only: options.read_only,
+            store,
+            journal: Journal::default(),
+            trends: options.prometheus.map(|prometheus| Arc::new(Trends::new(prometheus))),
+            allow_exec: options.allow_exec,
+        })
+    }
+
+    /// With the rights of the kubeconfig, for a subcommand or a dashboard without sign-in.
+    pub fn with_own_rights(self: &Arc<Self>) -> Authorized {
+        Authorized {
+            backend: self.clone(),
+            cluster: self.cluster.clone(),
+            rights: self.own_rights.clone(),
+            visibility: None,
+            read_only: self.read_only,
+        }
+    }
+
+    async fn authorize(self: &Arc<Self>, caller: &Caller, focus: &Focus) -> Authorized {
+        let mut authorized = self.with_own_rights();
+        let Caller::Person { identity, .. } = caller else { return authorized };
+        authorized.read_only |= self.users.is_read_only(identity);
+        if let Some(rights) = self.users.rights_of(&*self.cluster, identity) {
+            authorized.cluster = rights.cluster();
+            authorized.rights = rights;
+            authorized.visibility = Some(Arc::new(survey::visibility(&authorized, focus).await));
+        }
+        authorized
+    }
+
+    pub(super) fn name(&self) -> String {
+        self.store.read(|index| index.cluster().to_owned())
+    }
+}
+
+impl Backends {
+    pub fn new(first: Arc<Backend>, others: Vec<Arc<Backend>>) -> Self {
+        Self { first, others, started: Arc::default() }
+    }
+
+    pub async fn authorize(&self, caller: &Caller, focus: &Focus) -> Clusters {
+        let others = join_all(self.others.iter().map(|backend| backend.authorize(caller, focus)));
+        let (first, others) = tokio::join!(self.first.authorize(caller, focus), others);
+        Clusters::new(first, others)
+    }
+
+    pub fn are_several(&self) -> bool {
+        !self.others.is_empty()
+    }
+
+    pub fn names(&self) -> Vec<String> {
+        self.iter().map(Backend::name).collect()
+    }
+
+    pub fn only(&self, name: &str) -> Result<Backends, ServiceError> {
+        let named = self.others.iter().chain([&self.first]).find(|backend| backend.name() == name);
+        let named = named.ok_or_else(|| ServiceError::NotFound(format!("There is no cluster named {name} here.")))?;
+        Ok(Backends::new(named.clone(), Vec::new()))
+    }
+
+    /// One cluster that cannot be read keeps no other from being served. Once true it stays so, or the first sync of a
+    /// cluster that comes back would make every replica unready at once.
+    pub fn have_started(&self) -> bool {
+        let statuses: Vec<ClusterStatus> = self.iter().map(|backend| backend.store.read(Index::status)).collect();
+        let are_settled = statuses.iter().any(ClusterStatus::is_synced)
+            && statuses.iter().all(|status| status.is_synced() || status.outage.is_some());
+        self.started.fetch_or(are_settled, Ordering::Relaxed) || are_settled
+    }
+
+    pub fn changes(&self) -> Changes {
+        Changes(self.iter().map(|backend| backend.store.changes()).collect())
+    }
+
+    /// `key` is a workload of the first cluster.
+    pub fn version_of(&self, key: &Key) -> Version {
+        self.first.store.read(|index| Version(index.rows.version(key), index.status()))
+    }
+
+    fn iter(&self) -> impl Iterator<Item = &Backend> {
+        std::iter::once(&self.first).chain(&self.others).map(Arc::as_ref)
+    }
+}
+
+impl Changes {
+    pub async fn next(&mut self) {
+        _ = select_all(self.0.iter_mut().map(|receiver| Box::pin(receiver.changed()))).await;
+        self.0.iter_mut().for_each(watch::Receiver::mark_unchanged);
+    }
+}

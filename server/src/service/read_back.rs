@@ -1,0 +1,58 @@
+//! Finds out what became of a write that got no clear answer. The write is never sent again.
+
+use std::time::Duration;
+
+use health::deploy::Bookkeeping;
+use health::view::review::Review;
+use health::{Change, Key, Workload};
+use serde_json::Value;
+use tokio::time::{Instant, sleep_until};
+
+use super::source::slim;
+use super::{Authorized, ServiceError, release};
+use crate::cluster::ClusterError;
+
+/// A write whose reply was lost may still be on its way, and the connection may need a moment to come back.
+const READ_BACK_ATTEMPTS: u32 = 4;
+const READ_BACK_INTERVAL: Duration = Duration::from_secs(1);
+
+/// Gives the stored object if it has the change.
+pub(super) async fn stored_object(
+    authorized: &Authorized,
+    before: &Workload,
+    review: &Review,
+    bookkeeping: &Bookkeeping,
+    error: &ClusterError,
+) -> Result<Value, ServiceError> {
+    let (began, mut is_known) = (Instant::now(), false);
+    for attempt in 0..READ_BACK_ATTEMPTS {
+        sleep_until(began + READ_BACK_INTERVAL * attempt).await;
+        is_known = match authorized.cluster.get(&before.source()).await {
+            Ok(object) if holds(&object, before, review) => return Ok(object),
+            read => read.is_ok(),
+        };
+        if began.elapsed() > READ_BACK_INTERVAL * READ_BACK_ATTEMPTS {
+            break;
+        }
+    }
+    let finding = match is_known {
+        true => "A fresh read shows that it has not been applied.",
+        false => "Whether it was applied is unknown.",
+    };
+    let command = release::command(authorized, &before.source(), &bookkeeping.release).filter(|_| !is_known);
+    let completion = command.map(|it| format!(" If it was applied, this command keeps the next deploy working:\n{it}"));
+    let Key { namespace, kind, name } = &before.key;
+    tracing::warn!(namespace, kind = kind.slug(), name, %error, finding, "an edit got no clear answer");
+    Err(ServiceError::Unavailable(format!(
+        "The write got no clear answer ({error}), and was not sent again. {finding} Trying again is safe: it cannot be applied twice.{}",
+        completion.unwrap_or_default()
+    )))
+}
+
+/// Whether `object` is still the same workload, and has all the changes of `review`.
+fn holds(object: &Value, before: &Workload, review: &Review) -> bool {
+    slim(before, object).is_ok_and(|after| {
+        let stored = |change: &Change| Change::of(&after, change.container.as_deref(), change.field, Value::Null).from;
+        after.uid == before.uid && review.changes().iter().all(|change| stored(change) == change.to)
+    })
+}

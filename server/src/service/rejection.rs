@@ -1,0 +1,40 @@
+//! What the API server means when it refuses a patch.
+
+use health::edit::Refusal;
+use health::{Change, Workload};
+
+use super::ServiceError;
+use crate::cluster::ClusterError;
+
+/// A failed `test` is a 422 that names no cause. A 409 is the API server losing a race of its own.
+pub(super) fn is_failed_guard(error: &ClusterError) -> bool {
+    match error {
+        ClusterError::Refused { code: 422, causes, message } => {
+            causes.is_empty() && message.contains("the server rejected our request")
+        }
+        other => other.code() == Some(409),
+    }
+}
+
+/// Names the field as the caller knows it, where the cause lies in one of their changes.
+pub(super) fn rejection(mut error: ClusterError, workload: &Workload, changes: &[Change]) -> ServiceError {
+    // An admission webhook may quote any part of the object.
+    if let ClusterError::Refused { message, causes, .. } = &mut error {
+        for text in causes.iter_mut().map(|cause| &mut cause.message).chain([message]) {
+            *text = workload.template.env.mask(text, |value| workload.key.name.contains(value));
+        }
+    }
+    if let ClusterError::Refused { code: 422, causes, .. } = &error {
+        for cause in causes {
+            if let Some(start) = changes.iter().find_map(|change| cause.field.find(change.field.key())) {
+                let field = cause.field[start..].to_owned();
+                return Refusal::Invalid {
+                    message: format!("The cluster refused {field}: {}", cause.message),
+                    field: Some(field),
+                }
+                .into();
+            }
+        }
+    }
+    error.into()
+}

@@ -1,0 +1,81 @@
+//! Asks RBAC what a caller may list, as far as one request needs to know.
+
+use std::collections::BTreeMap;
+
+use health::Key;
+
+use super::Authorized;
+use crate::cluster::Permission;
+use crate::index::{EVIDENCE, Resource, Resources, Visibility};
+
+/// What a request is about, and so which questions are worth asking.
+#[derive(Clone, Debug)]
+pub enum Focus {
+    Status,
+    Fleet,
+    Workload(Key),
+}
+
+/// Asks from the broadest question down, so that rights in all namespaces cost the same however many there are.
+pub(super) async fn visibility(authorized: &Authorized, focus: &Focus) -> Visibility {
+    let mut visibility = Visibility::default();
+    let held = authorized.backend.store.read(|index| index.watches.open_resources());
+    let granted = ask_to_list(authorized, &mut visibility, held.iter().map(|resource| ("", resource))).await;
+    visibility.everywhere = granted.into_iter().map(|(_, resource)| resource).collect();
+    visibility.is_whole = visibility.everywhere == held && held != Resources::default();
+    let places = match focus {
+        _ if visibility.is_whole => return visibility,
+        Focus::Status => return visibility,
+        Focus::Fleet => authorized.backend.store.read(|index| index.rows.kinds_in_use()),
+        Focus::Workload(key) => {
+            let kinds = [key.kind, authorized.source(key).kind].map(Resource::Workload);
+            BTreeMap::from([(key.namespace.clone(), Resources::from_iter(kinds))])
+        }
+    };
+    let kinds = places.iter().flat_map(|(name, kinds)| kinds.iter().map(move |kind| (name.as_str(), kind)));
+    widen(authorized, &mut visibility, kinds.collect()).await;
+    if let Focus::Workload(key) = focus {
+        ask_by_name(authorized, &mut visibility, key).await;
+    }
+    let seen: Vec<String> = visibility.namespaces.keys().cloned().collect();
+    let evidence = seen.iter().flat_map(|name| EVIDENCE.map(|resource| (name.as_str(), resource)));
+    widen(authorized, &mut visibility, evidence.collect()).await;
+    visibility
+}
+
+async fn widen(authorized: &Authorized, visibility: &mut Visibility, wanted: Vec<(&str, Resource)>) {
+    let (settled, open): (Vec<_>, Vec<_>) = wanted.into_iter().partition(|(_, it)| visibility.everywhere.has(*it));
+    for (namespace, resource) in settled.into_iter().chain(ask_to_list(authorized, visibility, open.into_iter()).await)
+    {
+        let own = visibility.namespaces.entry(namespace.to_owned()).or_default();
+        *own = own.with(resource);
+    }
+}
+
+async fn ask_by_name(authorized: &Authorized, visibility: &mut Visibility, key: &Key) {
+    let source = authorized.source(key);
+    if !visibility.shows(key, &source) && ask(authorized, visibility, vec![Permission::get(&source)]).await == [true] {
+        visibility.namespaces.entry(key.namespace.clone()).or_default();
+        visibility.named = Some(source);
+    }
+}
+
+async fn ask_to_list<'a>(
+    authorized: &Authorized,
+    visibility: &mut Visibility,
+    wanted: impl Iterator<Item = (&'a str, Resource)>,
+) -> Vec<(&'a str, Resource)> {
+    let wanted: Vec<_> = wanted.collect();
+    let questions = wanted.iter().map(|(namespace, resource)| Permission::list(*resource, namespace)).collect();
+    let answers = ask(authorized, visibility, questions).await;
+    wanted.into_iter().zip(answers).filter_map(|(pair, allowed)| allowed.then_some(pair)).collect()
+}
+
+/// A review that fails denies. After one has, no more are waited for.
+async fn ask(authorized: &Authorized, visibility: &mut Visibility, questions: Vec<Permission>) -> Vec<bool> {
+    let reachable = visibility.failure.is_none() && authorized.is_reachable();
+    let answers = authorized.rights.recent(questions, reachable).await;
+    let failure = answers.iter().find_map(|answer| answer.as_ref().err());
+    visibility.failure = visibility.failure.take().or(failure.map(|error| format!("{error}.")));
+    answers.into_iter().map(|answer| answer == Ok(true)).collect()
+}
