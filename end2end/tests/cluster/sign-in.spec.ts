@@ -83,6 +83,8 @@ test("a deep link under a base path survives a sign-in that one replica begins a
   await live(page);
   await stillSamePage();
 
+  // Sign out ends the page's stream, which may try to reconnect before the next page has loaded.
+  browserProblems.allowStatus(401);
   await page.getByRole("button", { name: "Sign out" }).click();
   await expect(heading(page, "You are signed out")).toBeVisible();
   await expect(page).toHaveURL(`${site.url}/auth/signed-out`);
