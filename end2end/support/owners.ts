@@ -1,30 +1,44 @@
-// Other projects' CRDs, and the objects that their controllers would make. None of those controllers runs.
+// Stand-ins for the owners' CRDs, and the objects that their controllers would make. None of those controllers runs.
 import { readFileSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { join } from "node:path";
 import { parse } from "yaml";
 import type { Json } from "./kubectl";
 import { scenarioObjects } from "./scenarios";
 import { end2end } from "./settings";
 
-const CRDS = resolve(process.env.E2E_CRDS || join(end2end, "../../shared/crds"));
-const FILES = {
-  knative: "knative/service.yaml",
-  configuration: "knative/configuration.yaml",
-  revision: "knative/revision.yaml",
-  clowder: "clowder/cloud.redhat.com_clowdapps.yaml",
-  olderClowder: "clowder-before-lifecycle/cloud.redhat.com_clowdapps.yaml",
-  olm: "olm/operators.coreos.com_clusterserviceversions.yaml",
-  rollouts: "argo-rollouts/rollout-crd.yaml",
-  kruise: "openkruise/apps.kruise.io_clonesets.yaml",
+const KINDS = {
+  knative: "Service",
+  configuration: "Configuration",
+  revision: "Revision",
+  clowder: "ClowdApp",
+  olderClowder: "ClowdApp",
+  olm: "ClusterServiceVersion",
+  rollouts: "Rollout",
+  kruise: "CloneSet",
 };
 
+export type CrdName = keyof typeof KINDS;
 export type Kubectl = (args: string[], input?: string) => Promise<string>;
 
-export function crd(name: keyof typeof FILES): Json {
-  return parse(readFileSync(join(CRDS, FILES[name]), "utf8"));
+/** From scenarios/crds.yaml. No two of its parts are the same object, so a test may change one. */
+export function crd(name: CrdName): Json {
+  const { items } = parse(readFileSync(join(end2end, "scenarios/crds.yaml"), "utf8"), {
+    merge: true,
+    maxAliasCount: -1,
+  });
+  const found = JSON.parse(JSON.stringify(items.find((it: Json) => it.spec.names.kind === KINDS[name])));
+  if (name === "olderClowder") {
+    // Before v0.66.
+    const { deployments, jobs } = found.spec.versions[0].schema.openAPIV3Schema.properties.spec.properties;
+    for (const { items } of [deployments, jobs]) {
+      delete items.properties.podSpec.properties.lifecycle;
+      delete items.properties.podSpec.properties.terminationGracePeriodSeconds;
+    }
+  }
+  return found;
 }
 
-/** Server-side, since some are too large for the annotation that client-side apply writes. */
+/** Server-side, since some released CRDs are too large for the annotation that client-side apply writes. */
 export async function install(kubectl: Kubectl, ...items: Json[]): Promise<void> {
   const list = JSON.stringify({ apiVersion: "v1", kind: "List", items });
   await kubectl(["apply", "--server-side", "--force-conflicts", "--filename", "-"], list);

@@ -1,4 +1,4 @@
-// The owners' real CRDs on the real API server. Their controllers do not run: the tests make the children.
+// Stand-ins for the owners' CRDs on the real API server. Their controllers do not run: the tests make the children.
 import {
   answered,
   applyButton,
@@ -23,7 +23,6 @@ import {
   type Json,
   type Ref,
 } from "../../support";
-import { ApiServer } from "../../support/api-server";
 import { kustomize } from "../../support/kustomize";
 import { getIn, kubectl } from "../../support/kubectl";
 import { controlledBy, crd, createLinked, install, ownerObjects } from "../../support/owners";
@@ -68,9 +67,8 @@ async function editAndUndo(
   return reply;
 }
 
-test.describe("with the released CRDs", () => {
+test.describe("with the owners' CRDs", () => {
   test.beforeAll(async () => {
-    if ((await kubectl(["get", "crd", "--output=name"])).includes("clonesets.apps.kruise.io")) return;
     const names = ["knative", "configuration", "revision", "clowder", "olm", "rollouts", "kruise"] as const;
     await install(kubectl, ...names.map(crd));
   });
@@ -298,52 +296,49 @@ test("a probe that Istio rewrote is shown as the user's own", async ({ dashboard
   expect((await get("replicaset", "web")).spec.template.spec.containers).toMatchObject([{ readinessProbe: slower }]);
 });
 
-test("CRDs are followed as they are installed, changed and removed", async ({ startDashboard }) => {
+test("CRDs are followed as they are installed, changed and removed @own-cluster", async ({
+  startDashboard,
+  spareApi: api,
+}) => {
   test.slow();
-  const api = new ApiServer();
-  try {
-    await api.start();
-    const dashboard = await startDashboard(api);
-    const namespace = "default";
-    expect((await dashboard.status()).gaps).toEqual([]);
-    const requests = await api.kubectl(["get", "--raw", "/metrics"]);
-    expect(requests).toMatch(/verb="LIST".*deployments|deployments.*verb="LIST"/);
-    expect(requests).not.toContain("clowdapps");
+  const dashboard = await startDashboard(api);
+  const namespace = "default";
+  expect((await dashboard.status()).gaps).toEqual([]);
+  const requests = await api.kubectl(["get", "--raw", "/metrics"]);
+  expect(requests).toMatch(/verb="LIST".*deployments|deployments.*verb="LIST"/);
+  expect(requests).not.toContain("clowdapps");
 
-    const knative = crd("knative");
-    await install(api.kubectl, knative, crd("olderClowder"));
-    const [clowdApp, , child] = ownerObjects("hello");
-    clowdApp.spec.deployments.shift();
-    await createLinked(api.kubectl, namespace, [ownerObjects("greeter")[0], clowdApp, child]);
-    await onlyRows(dashboard, namespace, ["clowdapp/hello-queue-worker", "ksvc/greeter"]);
+  const knative = crd("knative");
+  await install(api.kubectl, knative, crd("olderClowder"));
+  const [clowdApp, , child] = ownerObjects("hello");
+  clowdApp.spec.deployments.shift();
+  await createLinked(api.kubectl, namespace, [ownerObjects("greeter")[0], clowdApp, child]);
+  await onlyRows(dashboard, namespace, ["clowdapp/hello-queue-worker", "ksvc/greeter"]);
 
-    const worker = { namespace, kind: "clowdapp", name: "hello-queue-worker" };
-    const bars = expect.arrayContaining([expect.objectContaining({ field: "preStop", part: null })]);
-    const older = await dashboard.detail(worker, { limits: { bars } });
-    await refused(dashboard, worker, change(older, "preStop", HOOK, worker.name), /cluster's ClowdApp CRD has no pre/);
-    await refused(dashboard, worker, graceChange(older, 45), /CRD has no terminationGrace/);
-    await answered(200, dashboard.edit(worker, [change(older, "livenessProbe", TCP, worker.name)]));
+  const worker = { namespace, kind: "clowdapp", name: "hello-queue-worker" };
+  const bars = expect.arrayContaining([expect.objectContaining({ field: "preStop", part: null })]);
+  const older = await dashboard.detail(worker, { limits: { bars } });
+  await refused(dashboard, worker, change(older, "preStop", HOOK, worker.name), /cluster's ClowdApp CRD has no pre/);
+  await refused(dashboard, worker, graceChange(older, 45), /CRD has no terminationGrace/);
+  await answered(200, dashboard.edit(worker, [change(older, "livenessProbe", TCP, worker.name)]));
 
-    const greeter = { namespace, kind: "ksvc", name: "greeter" };
-    const slow = (fix: Json): Json => ({
-      findings: expect.arrayContaining([expect.objectContaining({ rule: "slow-restart", container: MAIN, fix })]),
-    });
-    const pruned = await dashboard.detail(greeter, { health: "idle", ...slow(null) });
-    const graceful = change(pruned, "livenessProbe", { ...TCP, [GRACE]: 5 }, MAIN);
-    await refused(dashboard, greeter, graceful, /a save looks fine and does nothing/);
-    const { template } = knative.spec.versions[0].schema.openAPIV3Schema.properties.spec.properties;
-    const { livenessProbe } = template.properties.spec.properties.containers.items.properties;
-    livenessProbe.properties[GRACE] = { type: "integer", format: "int64" };
-    await install(api.kubectl, knative);
-    await dashboard.detail(greeter, slow(expect.anything()));
-    await answered(200, dashboard.edit(greeter, [graceful]));
-    const stored = JSON.parse(await api.kubectl(["get", KSVC, "greeter", "--output=json"]));
-    expect(stored.spec.template.spec.containers[0].livenessProbe).toEqual(graceful.to);
+  const greeter = { namespace, kind: "ksvc", name: "greeter" };
+  const slow = (fix: Json): Json => ({
+    findings: expect.arrayContaining([expect.objectContaining({ rule: "slow-restart", container: MAIN, fix })]),
+  });
+  const pruned = await dashboard.detail(greeter, { health: "idle", ...slow(null) });
+  const graceful = change(pruned, "livenessProbe", { ...TCP, [GRACE]: 5 }, MAIN);
+  await refused(dashboard, greeter, graceful, /a save looks fine and does nothing/);
+  const { template } = knative.spec.versions[0].schema.openAPIV3Schema.properties.spec.properties;
+  const { livenessProbe } = template.properties.spec.properties.containers.items.properties;
+  livenessProbe.properties[GRACE] = { type: "integer", format: "int64" };
+  await install(api.kubectl, knative);
+  await dashboard.detail(greeter, slow(expect.anything()));
+  await answered(200, dashboard.edit(greeter, [graceful]));
+  const stored = JSON.parse(await api.kubectl(["get", KSVC, "greeter", "--output=json"]));
+  expect(stored.spec.template.spec.containers[0].livenessProbe).toEqual(graceful.to);
 
-    await api.kubectl(["delete", "crd", "clowdapps.cloud.redhat.com"]);
-    await onlyRows(dashboard, namespace, ["deployment/hello-queue-worker", "ksvc/greeter"]);
-    await expect.poll(() => dashboard.status()).toMatchObject({ gaps: [], loading: [], outage: null });
-  } finally {
-    await api.stop();
-  }
+  await api.kubectl(["delete", "crd", "clowdapps.cloud.redhat.com"]);
+  await onlyRows(dashboard, namespace, ["deployment/hello-queue-worker", "ksvc/greeter"]);
+  await expect.poll(() => dashboard.status()).toMatchObject({ gaps: [], loading: [], outage: null });
 });
