@@ -1,13 +1,19 @@
 import { defineConfig } from "@playwright/test";
 import type { Options } from "./support/fixtures";
-import { chromium, hasCluster, inCi } from "./support/settings";
+import * as settings from "./support/settings";
 
-if (inCi && !hasCluster) throw new Error("CI may skip nothing, but E2E_CLUSTER names no cluster.");
+const { chromium, hasOwnCluster, inCi, namedContext, namedKubeconfig, OWN_CLUSTER, thirdParty } = settings;
 
+if (hasOwnCluster && namedKubeconfig) throw new Error("Set E2E_CLUSTER or E2E_KUBECONFIG, not both.");
+if (namedContext && !namedKubeconfig) throw new Error("E2E_CONTEXT needs E2E_KUBECONFIG.");
+if (inCi && !hasOwnCluster) throw new Error("CI may skip nothing, but E2E_CLUSTER names no cluster.");
+
+const demoProject = { name: "demo", testDir: "tests/demo", use: { demo: true } };
 const clusterProjects = [
   { name: "scenarios", testDir: "support", testMatch: "scenarios.setup.ts" },
   { name: "cluster", testDir: "tests/cluster", dependencies: ["scenarios"], use: { demo: false } },
 ];
+const thirdPartyProject = { name: "third-party", testDir: "tests/third-party", use: { demo: false } };
 
 export default defineConfig<object, Options>({
   outputDir: "test-results",
@@ -15,8 +21,10 @@ export default defineConfig<object, Options>({
   // Most of a test's time goes on waiting for the kubelet.
   workers: 3,
   forbidOnly: inCi,
-  // A real kubelet on a busy machine is now and then late. A test that needed its retry is listed as flaky.
-  retries: inCi ? 1 : 0,
+  // A test that passes only on a second try has found a race, in the product or in itself.
+  retries: 0,
+  globalSetup: "./support/named-cluster.ts",
+  grepInvert: hasOwnCluster ? undefined : new RegExp(OWN_CLUSTER),
   timeout: 120_000,
   globalTimeout: inCi ? 34 * 60_000 : 0,
   expect: { timeout: 30_000 },
@@ -26,5 +34,9 @@ export default defineConfig<object, Options>({
     screenshot: "only-on-failure",
     launchOptions: { executablePath: chromium, args: ["--disable-gpu", "--disable-quic"] },
   },
-  projects: [{ name: "demo", testDir: "tests/demo", use: { demo: true } }, ...(hasCluster ? clusterProjects : [])],
+  projects: [
+    demoProject,
+    ...(hasOwnCluster || namedKubeconfig ? clusterProjects : []),
+    ...(hasOwnCluster && thirdParty ? [thirdPartyProject] : []),
+  ],
 });

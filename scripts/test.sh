@@ -2,6 +2,7 @@
 # `./dev test`: one debug build, and one cluster that all tests share.
 
 CLUSTER=$ROOT/end2end/cluster/cluster
+LEFT_OUT=
 
 # Prints nothing if this machine can host the cluster.
 cluster_obstacle() {
@@ -30,14 +31,16 @@ start_cluster() {
   # Not TMPDIR, which can be long: the path of a unix socket holds 108 bytes.
   E2E_CLUSTER=$(mktemp -d /tmp/probescope.XXXXXX)
   export E2E_CLUSTER
-  trap stop_cluster EXIT
+  trap 'stop_cluster $?' EXIT
   trap 'exit 130' INT TERM
   say "starting a cluster in $E2E_CLUSTER"
   PORT=$(free_port) "$CLUSTER" up "$E2E_CLUSTER" >/dev/null
 }
 
+# Takes the exit status of the tests.
 stop_cluster() {
-  local status=$? logs=$ROOT/end2end/test-results/cluster
+  local status=$1 logs=$ROOT/end2end/test-results/cluster
+  trap - EXIT
   if [[ $status != 0 ]] && mkdir -p "$logs" && cp "$E2E_CLUSTER"/*.log "$logs"; then
     say "the cluster's logs are in $logs"
   fi
@@ -49,36 +52,95 @@ stop_cluster() {
   done
 }
 
+# Notes what does not run and why, for the last line.
+note_left_out() { LEFT_OUT="$LEFT_OUT; $1"; }
+
+leave_out() {
+  if in_ci; then fail "CI may skip nothing, but cannot run $1"; fi
+  note_left_out "$1"
+}
+
+# `dev` has moved to the checkout, and a relative path means one from where it was called.
+from_caller() {
+  if [[ $1 == /* ]]; then echo "$1"; else echo "$OLDPWD/$1"; fi
+}
+
+# Leaves the variable set only if the suite can run. Few machines have its files, so even CI may go without it.
+find_third_party() {
+  local why="PROBESCOPE_THIRD_PARTY is not set"
+  if [[ -n ${PROBESCOPE_THIRD_PARTY:-} ]]; then
+    PROBESCOPE_THIRD_PARTY=$(from_caller "$PROBESCOPE_THIRD_PARTY")
+    if [[ -d $PROBESCOPE_THIRD_PARTY/crds && -d $PROBESCOPE_THIRD_PARTY/corpus ]]; then return; fi
+    why="$PROBESCOPE_THIRD_PARTY lacks crds/ or corpus/"
+  fi
+  unset PROBESCOPE_THIRD_PARTY
+  note_left_out "the third-party suite ($why)"
+}
+
 test_rust() {
+  local which=(--skip corpus::)
+  if [[ -n ${PROBESCOPE_THIRD_PARTY:-} ]]; then
+    which=(--include-ignored)
+  elif in_ci; then
+    which+=(--include-ignored)
+  fi
   need_rust
   say "building, then running the Rust tests"
   # With --tests the binary gets the same features as the tests, so they share one build.
   cargo build --locked --workspace --bins --tests
-  if in_ci; then cargo test --locked --workspace -- --include-ignored; else cargo test --locked --workspace; fi
+  cargo test --locked --workspace -- "${which[@]}"
+}
+
+# Listing starts nothing, so the cluster's folder need not exist.
+count_own_cluster_tests() {
+  E2E_KUBECONFIG='' E2E_CONTEXT='' E2E_CLUSTER=none \
+    playwright test --config end2end --list --reporter list --no-deps --grep @own-cluster |
+    sed -n 's/^Total: \([0-9]*\) test.*/\1/p'
+}
+
+check_named_cluster() {
+  [[ -z ${E2E_CLUSTER:-} ]] || fail "set E2E_CLUSTER or E2E_KUBECONFIG, not both"
+  E2E_KUBECONFIG=$(from_caller "$E2E_KUBECONFIG")
+  [[ -f $E2E_KUBECONFIG ]] || fail "E2E_KUBECONFIG must name one file, but there is no $E2E_KUBECONFIG"
+  leave_out "$(count_own_cluster_tests) tests tagged @own-cluster (E2E_KUBECONFIG names another cluster)"
+}
+
+need_cluster_tools() {
+  need_kustomize
+  need_both_helms
+  need_oauth2_proxy
 }
 
 run_tests() {
-  local obstacle=
+  local obstacle started='' status=0
   need_node_modules
   need_chromium
+  find_third_party
+  [[ -z ${E2E_KUBECONFIG:-} ]] || check_named_cluster
   if [[ -z ${E2E_BINARY:-} ]]; then
     test_rust
     E2E_BINARY=$(cd "${CARGO_TARGET_DIR:-target}" && pwd)/debug/probescope
     export E2E_BINARY
   else
-    skip "the build and the Rust tests: E2E_BINARY is set"
+    leave_out "the build and the Rust tests (E2E_BINARY is set)"
   fi
-  if [[ -z ${E2E_CLUSTER:-} ]]; then
-    obstacle=$(cluster_obstacle)
-    [[ -n $obstacle ]] || start_cluster
+  if [[ -n ${E2E_KUBECONFIG:-} ]]; then
+    need_from_conda kubectl kubernetes-client=1.34
+    export PATH=$PATH:$CACHE/kubectl/bin
+    need_cluster_tools
+  elif [[ -z ${E2E_CLUSTER:-} ]] && obstacle=$(cluster_obstacle) && [[ -n $obstacle ]]; then
+    leave_out "the tests on a real cluster ($obstacle, and E2E_KUBECONFIG names no other cluster)"
+  else
+    if [[ -z ${E2E_CLUSTER:-} ]]; then
+      start_cluster
+      started=yes
+    fi
+    need_cluster_tools
+    need_prometheus
   fi
-  [[ -n $obstacle ]] || need_kustomize
-  [[ -n $obstacle ]] || need_both_helms
-  [[ -n $obstacle ]] || need_prometheus
-  [[ -n $obstacle ]] || need_oauth2_proxy
   say "running Playwright"
-  local status=0
   playwright test --config end2end "$@" || status=$?
-  [[ -z $obstacle ]] || skip "the tests on a real cluster (end2end/tests/cluster): $obstacle"
+  [[ -z $started ]] || stop_cluster $status
+  [[ -z $LEFT_OUT ]] || say "LEFT OUT: ${LEFT_OUT#; }"
   return $status
 }

@@ -9,7 +9,7 @@ import { writeKubeconfig, type Login } from "./kubeconfig";
 import { applyIn, getIn, kubectl, type Json } from "./kubectl";
 import { createNamespace, emptyNamespace } from "./namespaces";
 import { scenarioManifest } from "./scenarios";
-import { clusterFile } from "./settings";
+import { clusterFile, OWN_CLUSTER } from "./settings";
 import { TcpProxy } from "./tcp-proxy";
 
 export interface Options {
@@ -160,7 +160,8 @@ export const test = base.extend<Fixtures, WorkerFixtures>({
     await use(Object.assign(front, { kubeconfig: kubeconfig({ cluster: { server: front.url }, user: {} }) }));
     front.loopback.close();
   },
-  spareApi: async ({}, use) => {
+  spareApi: async ({}, use, info) => {
+    expect(info.tags, "a test with a spare API server says so in its title").toContain(OWN_CLUSTER);
     const server = new ApiServer();
     try {
       await server.start();

@@ -24,12 +24,17 @@ export function admin(from = clusterFile("kubeconfig")): { server: URL; token: s
 export function writeKubeconfig(path: string, { cluster, user, namespace }: Login, from?: string): string {
   const { server, token, caFile } = admin(from);
   const entry = { server: server.origin, "certificate-authority": caFile, ...cluster };
+  return writeConfig(path, entry, user ?? { token }, namespace);
+}
+
+/** As `writeKubeconfig`, but it takes nothing from the admin's. */
+export function writeConfig(path: string, cluster: Json, user: Json, namespace?: string): string {
   const config = {
     apiVersion: "v1",
     kind: "Config",
     "current-context": "local",
-    clusters: [{ name: "local", cluster: entry }],
-    users: [{ name: "tester", user: user ?? { token } }],
+    clusters: [{ name: "local", cluster }],
+    users: [{ name: "tester", user }],
     contexts: [{ name: "local", context: { cluster: "local", user: "tester", namespace } }],
   };
   writeFileSync(path, JSON.stringify(config), { mode: 0o600 });

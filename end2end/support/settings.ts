@@ -3,12 +3,22 @@ import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { delimiter, join, resolve } from "node:path";
 
-const { CHROMIUM, CI, E2E_BINARY, E2E_CLUSTER, K8S_PREFIX, PATH = "" } = process.env;
+const { CHROMIUM, CI, E2E_BINARY, E2E_CLUSTER, E2E_CONTEXT, E2E_KUBECONFIG, K8S_PREFIX, PATH = "" } = process.env;
 
 export const end2end = resolve(import.meta.dirname, "..");
 export const binary = resolve(E2E_BINARY || join(end2end, "../target/debug/probescope"));
 export const inCi = CI === "true";
-export const hasCluster = Boolean(E2E_CLUSTER);
+
+/** Whether the cluster is one of `cluster up`. */
+export const hasOwnCluster = Boolean(E2E_CLUSTER);
+/** A contributor's throw-away cluster, in its place. */
+export const namedKubeconfig = E2E_KUBECONFIG ? resolve(E2E_KUBECONFIG) : undefined;
+export const namedContext = E2E_CONTEXT || undefined;
+/** In the title of a test that needs more than a cluster's API: its files, its node, a spare API server, or root. */
+export const OWN_CLUSTER = "@own-cluster";
+
+/** The folder that holds other projects' `crds/`. Empty where there is none. */
+export const thirdParty = process.env.PROBESCOPE_THIRD_PARTY ?? "";
 
 /** A PATH that has the cluster's own kubectl first. */
 export const pathWithKubectl = join(K8S_PREFIX || join(homedir(), ".cache/k8s-1.34"), "bin") + delimiter + PATH;
@@ -28,10 +38,11 @@ export function prometheusProgram(name: "prometheus" | "promtool"): string {
 export const oauth2ProxyProgram =
   onPath("oauth2-proxy") ?? join(homedir(), ".cache/probescope/oauth2-proxy/bin/oauth2-proxy");
 
-/** A file in the folder of `cluster up`, such as `kubeconfig` or `ca.crt`. */
+/** A file in the folder of `cluster up`. That of a named cluster has only `kubeconfig`, `ca.crt` and `home`. */
 export function clusterFile(name: string): string {
-  if (!E2E_CLUSTER) throw new Error("This test needs a cluster: set E2E_CLUSTER, or use ./dev test.");
-  return resolve(E2E_CLUSTER, name);
+  const folder = E2E_CLUSTER || process.env.E2E_NAMED_CLUSTER_FOLDER;
+  if (!folder) throw new Error("This test needs a cluster: set E2E_CLUSTER or E2E_KUBECONFIG, or use ./dev test.");
+  return resolve(folder, name);
 }
 
 function onPath(program: string): string | undefined {

@@ -35,7 +35,7 @@ async function expectWorking(page, dashboard) {
 
 test.describe.configure({ timeout: 240_000 });
 
-test("bad objects leave the rest working", async ({ spareApi, startDashboard, page }) => {
+test("bad objects leave the rest working @own-cluster", async ({ spareApi, startDashboard, page }) => {
   await install(spareApi.kubectl, laxCrd("argoproj.io", "Rollout"), laxCrd("apps.kruise.io", "CloneSet"));
   const malformed = MALFORMED_SPECS.map((spec, i) => rollout(`malformed-${i}`, spec));
   await spareApi.apply(
@@ -108,7 +108,7 @@ test("bad objects leave the rest working", async ({ spareApi, startDashboard, pa
   });
 });
 
-test("bad clients leave the rest working, and are let go", async ({ spareApi, startDashboard, page }) => {
+test("bad clients leave the rest working, and are let go @own-cluster", async ({ spareApi, startDashboard, page }) => {
   // Together they make a download that the kernel's buffers cannot swallow.
   const huge = Array.from({ length: 6 }, (_, i) => hugeDeployment(`huge-${i}`, "true", { timeoutSeconds: 5 }));
   await spareApi.apply(deployment("plain", { pod: { terminationGracePeriodSeconds: 40 } }), ...huge);

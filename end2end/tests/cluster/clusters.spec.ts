@@ -31,7 +31,7 @@ function joined(path, files) {
   return path;
 }
 
-test("two clusters are one fleet, an edit lands in the one named, and the loss of one spares the other", async ({
+test("two clusters are one fleet, an edit lands in the one named, and the loss of one spares the other @own-cluster", async ({
   startDashboard,
   spareApi,
   apiProxy,

@@ -86,7 +86,7 @@ test("without the permission all else works, the workload's page names it, and a
   await expect(note).toBeHidden();
 });
 
-test("no kubelet is asked when the counters are off", async ({ startDashboard, apiFront }) => {
+test("no kubelet is asked when the counters are off @own-cluster", async ({ startDashboard, apiFront }) => {
   const launch = { kubeconfig: apiFront.kubeconfig, args: ["-n", "scenarios"] };
   const asked = () => apiFront.requests.filter((line) => line.includes("/metrics/probes"));
   const off = await startDashboard({ ...launch, env: { PROBESCOPE_PROBE_METRICS: "off" } });
@@ -100,7 +100,7 @@ test("no kubelet is asked when the counters are off", async ({ startDashboard, a
   expect(asked()).toContain("GET /api/v1/nodes/node-1/proxy/metrics/probes");
 });
 
-test("nodes/metrics is enough to read the kubelet itself, whose certificate is checked", async ({
+test("nodes/metrics is enough to read the kubelet itself, whose certificate is checked @own-cluster", async ({
   account,
   kubeconfig,
 }) => {

@@ -61,7 +61,7 @@ async function podOf({ namespace, name }: Ref): Promise<Json> {
   return (await getIn(namespace, "pods")).items.find((pod) => pod.metadata.generateName?.startsWith(`${name}-`));
 }
 
-test("counts and history come from a Prometheus that scrapes the kubelet twice over", async ({
+test("counts and history come from a Prometheus that scrapes the kubelet twice over @own-cluster", async ({
   prometheus,
   startDashboard,
   apiFront,
@@ -97,7 +97,10 @@ test("counts and history come from a Prometheus that scrapes the kubelet twice o
   expect(apiFront.requests.filter((line) => line.includes("/metrics/probes"))).toEqual([]);
 });
 
-test("an old sample gives counts but no verdict, however often it is read", async ({ prometheus, startDashboard }) => {
+test("an old sample gives counts but no verdict, however often it is read @own-cluster", async ({
+  prometheus,
+  startDashboard,
+}) => {
   const { name, uid } = (await podOf(HEALTHY)).metadata;
   const scraped = Math.floor(Date.now() / 1000) - 130;
   const labels = { namespace: "scenarios", pod: name, pod_uid: uid, container: "app", probe_type: "Liveness" };
@@ -116,7 +119,7 @@ test("an old sample gives counts but no verdict, however often it is read", asyn
   await expect.poll(async () => (await dashboard.status()).counters.note).toMatch(/are \d min old/);
 });
 
-test("a day and a week count each failure and restart of past pods once, and nothing of others", async ({
+test("a day and a week count each failure and restart of past pods once, and nothing of others @own-cluster", async ({
   prometheus,
   startDashboard,
   namespace,
@@ -176,7 +179,7 @@ test("a day and a week count each failure and restart of past pods once, and not
   expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(390);
 });
 
-test("a slow Prometheus holds up no page, a lost one is said, and its password is nowhere", async ({
+test("a slow Prometheus holds up no page, a lost one is said, and its password is nowhere @own-cluster", async ({
   prometheus,
   front,
   startDashboard,
@@ -228,7 +231,7 @@ test("a slow Prometheus holds up no page, a lost one is said, and its password i
   expect(said.join()).not.toMatch(new RegExp(`hunter|${BASIC}`));
 });
 
-test("a token is read anew from its file, a private CA is trusted, and history needs the right to list pods", async ({
+test("a token is read anew from its file, a private CA is trusted, and history needs the right to list pods @own-cluster", async ({
   prometheus,
   front,
   startDashboard,
@@ -255,7 +258,7 @@ test("a token is read anew from its file, a private CA is trusted, and history n
   expect((await withoutPrometheus.request(`${pagePath(HEALTHY)}/history`)).text).toContain("--prometheus-url");
 });
 
-test("a history that one person has loaded is not shown to another who may not list pods", async ({
+test("a history that one person has loaded is not shown to another who may not list pods @own-cluster", async ({
   prometheus,
   startDashboard,
   namespace,

@@ -89,7 +89,7 @@ async function lengthenTimeout(page) {
   await applyChange(page);
 }
 
-test("by default it reads workloads and the kubelet's counters, may do nothing else, and is closed to other pods", async ({
+test("by default it reads workloads and the kubelet's counters, may do nothing else, and is closed to other pods @own-cluster", async ({
   release,
   tunnels,
   request,
@@ -129,7 +129,7 @@ test("by default it reads workloads and the kubelet's counters, may do nothing e
   }).toPass({ timeout: 90_000 });
 });
 
-test("under OIDC an upgrade or a killed replica signs nobody out, and an edit lands as the user", async ({
+test("under OIDC an upgrade or a killed replica signs nobody out, and an edit lands as the user @own-cluster", async ({
   release,
   signIn,
   tunnels,
@@ -188,7 +188,7 @@ test("under OIDC an upgrade or a killed replica signs nobody out, and an edit la
     .toMatchObject(COUNTED);
 });
 
-test("behind its sidecar it takes users from oauth2-proxy alone", async ({
+test("behind its sidecar it takes users from oauth2-proxy alone @own-cluster", async ({
   release,
   signIn,
   tunnels,

@@ -25,10 +25,10 @@ async function expectError(dashboard, message) {
 test.describe("signing in works with", () => {
   const logins = {
     "a token file": (path) => (writeFileSync(path, admin().token), { user: { tokenFile: path } }),
-    "a client certificate in files": () => ({
+    "a client certificate in files @own-cluster": () => ({
       user: { "client-certificate": clusterFile("tls.crt"), "client-key": clusterFile("tls.key") },
     }),
-    "certificates inside the kubeconfig": () => ({
+    "certificates inside the kubeconfig @own-cluster": () => ({
       cluster: { "certificate-authority": undefined, "certificate-authority-data": base64("ca.crt") },
       user: { "client-certificate-data": base64("tls.crt"), "client-key-data": base64("tls.key") },
     }),
@@ -101,7 +101,7 @@ test.describe("an exec plugin", () => {
     expect(dashboard.log).not.toContain(admin().token);
   });
 
-  withPlugin("that gives a client certificate works", async ({ start, execPlugin }) => {
+  withPlugin("that gives a client certificate works @own-cluster", async ({ start, execPlugin }) => {
     execPlugin.gives({ clientCertificateData: file("tls.crt"), clientKeyData: file("tls.key") });
     await expectConnected(await start());
   });

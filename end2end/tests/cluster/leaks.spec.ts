@@ -42,7 +42,7 @@ test("no env value reaches a page, the API or a snapshot through what a runtime 
   }
 });
 
-test("another OS user is refused with the reason, unless --auth none or the demo says otherwise", async ({
+test("another OS user is refused with the reason, unless --auth none or the demo says otherwise @own-cluster", async ({
   dashboard,
   startDashboard,
 }) => {

@@ -157,7 +157,10 @@ test("open pages lose what is withdrawn, with no reload", async ({
   await expect(one.getByRole("region", { name: "Container app" })).toBeHidden();
 });
 
-test("200 namespaces cost one review each, and the next page none", async ({ startDashboard, spareApi }) => {
+test("200 namespaces cost one review each, and the next page none @own-cluster", async ({
+  startDashboard,
+  spareApi,
+}) => {
   const person = new Person("viewer");
   const names = Array.from({ length: 200 }, (_, place) => `team-${place}`);
   const own = names.filter((_, place) => place % 20 === 0);

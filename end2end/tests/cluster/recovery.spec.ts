@@ -77,7 +77,7 @@ const cure = (front) => () => void (front.mishap = () => {});
 faulty.describe("the page says that it is stale, and then equals a fresh list, when", () => {
   faulty.setTimeout(180_000);
 
-  faulty("the API server restarts", async ({ watching, spareApi, page }) => {
+  faulty("the API server restarts @own-cluster", async ({ watching, spareApi, page }) => {
     const front = await spareApi.front();
     const { kubectl, kubeconfig: direct } = spareApi;
     const gap = await watching({ kubeconfig: front.kubeconfig, namespace: "default", kubectl, direct });
