@@ -14,11 +14,6 @@ has() { command -v "$1" >/dev/null; }
 in_ci() { [[ ${CI:-} == true ]]; }
 can_apt() { [[ $EUID == 0 ]] && has apt-get; }
 
-skip() {
-  if in_ci; then fail "CI may skip nothing, but cannot run $*"; fi
-  say "SKIPPED $*"
-}
-
 apt_install() {
   can_apt || return
   say "installing $* with apt"

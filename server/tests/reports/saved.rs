@@ -9,7 +9,7 @@ use probescope::cluster::files::Files;
 use probescope::index::Resource;
 use probescope::manifest::snapshot::Trimmer;
 use probescope::manifest::{self, Found};
-use probescope::service::{Authorized, Backend, BackendOptions};
+use probescope::service::{self, Authorized, Backend, BackendOptions};
 use serde_json::{Value, json};
 
 use crate::binary::run;
@@ -91,7 +91,7 @@ async fn in_a_dump_of_pods_alone_each_pod_is_a_row() {
 async fn manifests_have_unknown_health_and_the_findings_that_check_gives() {
     let pod = "{apiVersion: v1, kind: Pod, metadata: {name: lone}, spec: {containers: [{name: a}], livenessProbe: {}}}";
     let text = format!("{pod}\n---\n{CART}");
-    let mut report = open(&text).unwrap().report(&Query::default());
+    let mut report = service::report::build(&open(&text).unwrap(), &Query::default());
     assert!(report.workloads.iter().all(|entry| entry.health == Some(Health::Unknown)));
     assert!(report.unread.drain(..).any(|unread| unread.message.starts_with("The files hold no pods")));
     assert_eq!(outcome(&report), outcome(&check(text)));
@@ -156,17 +156,17 @@ fn trimming_drops_secrets_but_keeps_their_finding_and_tells_revisions_apart() {
 async fn revisions_come_from_the_replica_sets_in_the_files() {
     let key = health::Key { namespace: "scenarios".to_owned(), kind: Kind::Deployment, name: "wrong-port".to_owned() };
     for text in [fixture().to_string(), dump(&["Deployment", "ReplicaSet"])] {
-        assert_eq!(open(&text).unwrap().revisions(&key).await.unwrap().len(), 1);
+        assert_eq!(service::revisions::list(&open(&text).unwrap(), &key).await.unwrap().len(), 1);
     }
-    let error = open(&dump(&["Deployment"])).unwrap().revisions(&key).await.unwrap_err();
+    let error = service::revisions::list(&open(&dump(&["Deployment"])).unwrap(), &key).await.unwrap_err();
     assert!(error.to_string().contains("read from files"), "{error}");
 }
 
 #[test]
 fn a_credential_in_a_probe_that_istio_rewrote_is_saved_as_a_stand_in() {
     let header = json!({"name": "Authorization", "value": "Bearer 9f8e7d6c5b4a39281706f5e4"});
-    let probed_nodes = json!({"/app-health/app/livez": {"httpGet": {"port": 80, "httpHeaders": [header]}}});
-    let env = json!([{"name": "ISTIO_KUBE_APP_PROBERS", "value": probed_nodes.to_string()}]);
+    let probers = json!({"/app-health/app/livez": {"httpGet": {"port": 80, "httpHeaders": [header]}}});
+    let env = json!([{"name": "ISTIO_KUBE_APP_PROBERS", "value": probers.to_string()}]);
     let saved = Trimmer::default().trim(&json!({"spec": {"containers": [{"env": env}]}})).to_string();
     assert!(saved.contains("redacted0000000000") && !saved.contains("9f8e7d"), "{saved}");
 }

@@ -1,7 +1,6 @@
 //! What a snapshot keeps to, and what it keeps.
 
 use std::fs;
-use std::sync::Arc;
 
 use futures::StreamExt;
 use health::view::fleet::Query;
@@ -52,7 +51,7 @@ async fn a_snapshot_holds_what_its_filters_match_and_nothing_else() {
 #[tokio::test]
 async fn a_snapshot_keeps_the_policy() {
     let (_, text) = snapshot_of_demo(&Query::default(), &[Field::StartupProbe]).await;
-    let report = open(&text).unwrap().report(&Query::default());
+    let report = service::report::build(&open(&text).unwrap(), &Query::default());
     assert_eq!(report.required, [Field::StartupProbe]);
     assert!(report.findings().any(|(_, found)| found.finding.rule == "required-missing"));
 
