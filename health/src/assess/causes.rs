@@ -30,6 +30,7 @@ mod wrong_scheme;
 use std::collections::BTreeMap;
 
 use serde::{Serialize, Serializer};
+use strum::VariantArray;
 
 use crate::assess::{Condition, PodAssessment};
 use crate::model::pod::Phase;
@@ -67,7 +68,7 @@ pub struct Cure {
 }
 
 /// Root cause first: what is not the probes' fault, hooks, why a probe fails, then what follows from it.
-#[derive(Clone, Copy, Debug, Eq, Hash, Ord, PartialEq, PartialOrd)]
+#[derive(Clone, Copy, Debug, Eq, Hash, Ord, PartialEq, PartialOrd, VariantArray)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema), schema(rename_all = "kebab-case"))]
 pub enum Cause {
     CannotCreatePods,
@@ -87,39 +88,65 @@ pub enum Cause {
     ProbeTimeout,
     CommandNotFound,
     CommandFailed,
-    /// A probe fails, and no event says how.
     ProbeFailing,
     Flapping,
     NearMiss,
     StuckTerminating,
 }
 
+/// What each cause's own file says of it.
+struct CauseFacts {
+    /// As in the JSON API.
+    slug: &'static str,
+    /// For the manual, in Markdown.
+    seen_when: &'static str,
+    /// What its cure sets. `None` if it never offers one.
+    cure: Option<&'static str>,
+    /// Its cure asks less of the container, which would let a bad release replace a good one.
+    cure_loosens_probe: bool,
+}
+
 impl Cause {
-    pub const fn slug(self) -> &'static str {
+    pub const ALL: &[Cause] = Cause::VARIANTS;
+
+    const fn facts(self) -> &'static CauseFacts {
         match self {
-            Cause::CannotCreatePods => "cannot-create-pods",
-            Cause::NodeProblem => "node-problem",
-            Cause::NotStarted => "not-started",
-            Cause::OutOfMemory => "out-of-memory",
-            Cause::ProcessExited => "process-exited",
-            Cause::ReadinessGate => "readiness-gate",
-            Cause::PoststartFailed => "poststart-failed",
-            Cause::PoststartRunning => "poststart-running",
-            Cause::PrestopFailed => "prestop-failed",
-            Cause::KilledWhileStarting => "killed-while-starting",
-            Cause::ConnectionRefused => "connection-refused",
-            Cause::UnknownPortName => "unknown-port-name",
-            Cause::BadStatus => "bad-status",
-            Cause::WrongScheme => "wrong-scheme",
-            Cause::ProbeTimeout => "probe-timeout",
-            Cause::CommandNotFound => "command-not-found",
-            Cause::CommandFailed => "command-failed",
-            Cause::ProbeFailing => "probe-failing",
-            Cause::Flapping => "flapping",
-            Cause::NearMiss => "near-miss",
-            Cause::StuckTerminating => "stuck-terminating",
+            Cause::CannotCreatePods => &cannot_create_pods::FACTS,
+            Cause::NodeProblem => &node_problem::FACTS,
+            Cause::NotStarted => &not_started::FACTS,
+            Cause::OutOfMemory => &out_of_memory::FACTS,
+            Cause::ProcessExited => &process_exited::FACTS,
+            Cause::ReadinessGate => &readiness_gate::FACTS,
+            Cause::PoststartFailed => &poststart_failed::FACTS,
+            Cause::PoststartRunning => &poststart_running::FACTS,
+            Cause::PrestopFailed => &prestop_failed::FACTS,
+            Cause::KilledWhileStarting => &killed_while_starting::FACTS,
+            Cause::ConnectionRefused => &connection_refused::FACTS,
+            Cause::UnknownPortName => &unknown_port_name::FACTS,
+            Cause::BadStatus => &bad_status::FACTS,
+            Cause::WrongScheme => &wrong_scheme::FACTS,
+            Cause::ProbeTimeout => &probe_timeout::FACTS,
+            Cause::CommandNotFound => &command_not_found::FACTS,
+            Cause::CommandFailed => &command_failed::FACTS,
+            Cause::ProbeFailing => &probe_failing::FACTS,
+            Cause::Flapping => &flapping::FACTS,
+            Cause::NearMiss => &near_miss::FACTS,
+            Cause::StuckTerminating => &stuck_terminating::FACTS,
         }
     }
+
+    pub const fn slug(self) -> &'static str {
+        self.facts().slug
+    }
+}
+
+/// The table of causes in `docs/diagnoses.md`.
+pub fn manual_table() -> String {
+    let rows = Cause::ALL.iter().map(|cause| {
+        let CauseFacts { slug, seen_when, cure, .. } = cause.facts();
+        format!("| `{slug}` | {seen_when} | {} |\n", cure.unwrap_or("None"))
+    });
+    format!("| Cause | Seen when | Cure |\n|---|---|---|\n{}", rows.collect::<String>())
 }
 
 impl Serialize for Cause {

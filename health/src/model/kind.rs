@@ -4,12 +4,13 @@
 mod pod_names;
 
 use serde::{Deserialize, Serialize};
+use strum::VariantArray;
 
 pub use self::pod_names::NamePart;
 use crate::model::schema::Part;
 use crate::{Field, Workload};
 
-#[derive(Clone, Copy, Debug, Deserialize, Eq, Hash, Ord, PartialEq, PartialOrd, Serialize)]
+#[derive(Clone, Copy, Debug, Deserialize, Eq, Hash, Ord, PartialEq, PartialOrd, Serialize, VariantArray)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum Kind {
@@ -36,6 +37,8 @@ pub struct KindFacts {
     pub name: &'static str,
     /// As in a sentence.
     pub title: &'static str,
+    /// What kubectl takes besides the slug.
+    pub short_name: Option<&'static str>,
     pub group: &'static str,
     pub version: &'static str,
     pub plural: &'static str,
@@ -82,6 +85,7 @@ impl KindFacts {
             slug,
             name,
             title: name,
+            short_name: None,
             group,
             version: "v1",
             plural,
@@ -111,24 +115,15 @@ impl CustomFacts {
 }
 
 impl Kind {
-    pub const BUILT_IN: [Kind; 8] = [
-        Kind::Deployment,
-        Kind::StatefulSet,
-        Kind::DaemonSet,
-        Kind::CronJob,
-        Kind::Job,
-        Kind::ReplicaSet,
-        Kind::ReplicationController,
-        Kind::Pod,
-    ];
-    pub const CUSTOM: [Kind; 5] = [Kind::Ksvc, Kind::ClowdApp, Kind::Csv, Kind::Rollout, Kind::CloneSet];
-    pub const ALL: [Kind; 13] = {
-        let mut all = [Kind::Pod; 13];
-        let (built_in, custom) = all.split_at_mut(Kind::BUILT_IN.len());
-        built_in.copy_from_slice(&Kind::BUILT_IN);
-        custom.copy_from_slice(&Kind::CUSTOM);
-        all
-    };
+    pub const ALL: [Kind; Kind::VARIANTS.len()] = *Kind::VARIANTS.first_chunk().unwrap();
+
+    pub fn built_in() -> impl Iterator<Item = Kind> + Clone {
+        Kind::ALL.into_iter().filter(|kind| !kind.is_custom())
+    }
+
+    pub fn custom() -> impl Iterator<Item = Kind> + Clone {
+        Kind::ALL.into_iter().filter(|kind| kind.is_custom())
+    }
 
     pub const fn facts(self) -> KindFacts {
         match self {
@@ -136,15 +131,18 @@ impl Kind {
                 through: Some(Kind::ReplicaSet),
                 has_progress_deadline: true,
                 pod_names: &[pod_names::BY_REPLICA_SET],
+                short_name: Some("deploy"),
                 ..KindFacts::new("deployment", "Deployment", "apps", "deployments")
             },
             Kind::StatefulSet => KindFacts {
                 has_controller_revisions: true,
                 pod_names: &[pod_names::NUMBERED],
+                short_name: Some("sts"),
                 ..KindFacts::new("statefulset", "StatefulSet", "apps", "statefulsets")
             },
             Kind::DaemonSet => KindFacts {
                 has_controller_revisions: true,
+                short_name: Some("ds"),
                 ..KindFacts::new("daemonset", "DaemonSet", "apps", "daemonsets")
             },
             Kind::CronJob => KindFacts {
@@ -152,6 +150,7 @@ impl Kind {
                 through: Some(Kind::Job),
                 runs_to_completion: true,
                 pod_names: &[pod_names::BY_SCHEDULED_JOB],
+                short_name: Some("cj"),
                 ..KindFacts::new("cronjob", "CronJob", "batch", "cronjobs")
             },
             Kind::Job => KindFacts {
@@ -161,16 +160,21 @@ impl Kind {
                 runs_to_completion: true,
                 ..KindFacts::new("job", "Job", "batch", "jobs")
             },
-            Kind::ReplicaSet => KindFacts::new("replicaset", "ReplicaSet", "apps", "replicasets"),
-            Kind::ReplicationController => {
-                KindFacts::new("replicationcontroller", "ReplicationController", "", "replicationcontrollers")
-            }
+            Kind::ReplicaSet => KindFacts {
+                short_name: Some("rs"),
+                ..KindFacts::new("replicaset", "ReplicaSet", "apps", "replicasets")
+            },
+            Kind::ReplicationController => KindFacts {
+                short_name: Some("rc"),
+                ..KindFacts::new("replicationcontroller", "ReplicationController", "", "replicationcontrollers")
+            },
             Kind::Pod => KindFacts {
                 template: "",
                 immutable: Some(
                     "A Pod's probes, hooks and grace period are immutable. Change its manifest and create it again.",
                 ),
                 pod_names: &[pod_names::OWN],
+                short_name: Some("po"),
                 ..KindFacts::new("pod", "Pod", "", "pods")
             },
             Kind::Ksvc => KindFacts {
@@ -195,6 +199,7 @@ impl Kind {
                         }
                     },
                 ),
+                short_name: Some("kservice"),
                 ..KindFacts::new("ksvc", "Service", "serving.knative.dev", "services")
             },
             Kind::ClowdApp => KindFacts {
@@ -238,12 +243,14 @@ impl Kind {
                     revision_label: Some("rollouts-pod-template-hash"),
                     ..CustomFacts::PLAIN
                 }),
+                short_name: Some("ro"),
                 ..KindFacts::new("rollout", "Rollout", "argoproj.io", "rollouts")
             },
             Kind::CloneSet => KindFacts {
                 version: "v1alpha1",
                 has_controller_revisions: true,
                 custom: Some(&CustomFacts::PLAIN),
+                short_name: Some("clone"),
                 ..KindFacts::new("cloneset", "CloneSet", "apps.kruise.io", "clonesets")
             },
         }

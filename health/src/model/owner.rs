@@ -88,7 +88,7 @@ impl Workload {
 
     /// The workload of a custom kind that this one claims to be made from. It may not exist.
     pub fn parent(&self) -> Option<Key> {
-        Kind::CUSTOM.into_iter().find_map(|kind| {
+        Kind::custom().find_map(|kind| {
             let custom = kind.facts().custom.filter(|custom| custom.children.contains(&self.key.kind))?;
             Some(Key { namespace: self.key.namespace.clone(), kind, name: (custom.parent)(self)? })
         })

@@ -7,8 +7,8 @@ use std::sync::Arc;
 
 pub use self::window::Window;
 use crate::rules::RULES;
-use crate::view::Summary;
-use crate::{Field, Health, Kind};
+use crate::view::{BrokenRule, Summary};
+use crate::{Field, Health, Key, Kind};
 
 pub const DEFAULT_LIMIT: u32 = 50;
 pub const MAX_LIMIT: u32 = 500;
@@ -77,8 +77,8 @@ impl Sort {
     }
 
     /// Names go from A to Z, and all else from the worst or largest down.
-    fn compare(self, a: &Summary, b: &Summary) -> Ordering {
-        let unready = |row: &Summary| u64::from(row.wanted.saturating_sub(row.ready.unwrap_or(row.wanted)));
+    fn compare(self, a: &Rank<'_>, b: &Rank<'_>) -> Ordering {
+        let unready = |row: &Rank<'_>| u64::from(row.wanted.saturating_sub(row.ready.unwrap_or(row.wanted)));
         let by_share = || (unready(b) * u64::from(a.wanted.max(1))).cmp(&(unready(a) * u64::from(b.wanted.max(1))));
         let first = match self {
             Sort::Health => a.health.cmp(&b.health).then_with(by_share),
@@ -87,7 +87,38 @@ impl Sort {
             Sort::Restarts => b.restarts.cmp(&a.restarts),
             Sort::Grace => b.termination_grace_period_seconds.cmp(&a.termination_grace_period_seconds),
         };
-        first.then_with(|| a.key.name.cmp(&b.key.name)).then_with(|| (&a.key, &a.cluster).cmp(&(&b.key, &b.cluster)))
+        first.then_with(|| a.key.name.cmp(&b.key.name)).then_with(|| (a.key, a.cluster).cmp(&(b.key, b.cluster)))
+    }
+}
+
+/// All that a query may read of a row. Filters and orders take only this, so two rows with an equal rank are counted and
+/// placed alike by every query.
+#[derive(PartialEq)]
+struct Rank<'a> {
+    health: Health,
+    ready: Option<u32>,
+    wanted: u32,
+    restarts: u32,
+    termination_grace_period_seconds: i64,
+    cluster: &'a str,
+    key: &'a Key,
+    lacks: &'a [Field],
+    findings: &'a [BrokenRule],
+}
+
+impl<'a> Rank<'a> {
+    fn of(row: &'a Summary) -> Self {
+        Self {
+            health: row.health,
+            ready: row.ready,
+            wanted: row.wanted,
+            restarts: row.restarts,
+            termination_grace_period_seconds: row.termination_grace_period_seconds,
+            cluster: &row.cluster,
+            key: &row.key,
+            lacks: &row.lacks,
+            findings: &row.findings,
+        }
     }
 }
 
@@ -177,7 +208,7 @@ impl Query {
         let terms: Vec<&str> = search.split_whitespace().collect();
         let mut listing = Listing::default();
         let mut matches: Vec<&Arc<Summary>> = Vec::new();
-        for row in rows.filter(|row| self.admits(row, &terms)) {
+        for row in rows.filter(|row| self.admits(&Rank::of(row), &terms)) {
             listing.by_health[row.health as usize] += 1;
             if self.health.is_none_or(|health| row.health == health) {
                 matches.push(row);
@@ -208,10 +239,11 @@ impl Query {
     }
 
     fn order(&self, a: &Summary, b: &Summary) -> Ordering {
-        if self.reversed { self.sort.compare(b, a) } else { self.sort.compare(a, b) }
+        let [a, b] = if self.reversed { [b, a] } else { [a, b] };
+        self.sort.compare(&Rank::of(a), &Rank::of(b))
     }
 
-    fn admits(&self, row: &Summary, terms: &[&str]) -> bool {
+    fn admits(&self, row: &Rank<'_>, terms: &[&str]) -> bool {
         self.namespace.as_ref().is_none_or(|namespace| row.key.namespace == *namespace)
             && self.kind.is_none_or(|kind| row.key.kind == kind)
             && self.lacks.is_none_or(|field| row.lacks.contains(&field))
@@ -221,7 +253,7 @@ impl Query {
 }
 
 /// Besides parts of names, it takes `namespace/name`, kubectl's `kind/name`, and a pod's name pasted from an alert.
-fn mentions(row: &Summary, term: &str) -> bool {
+fn mentions(row: &Rank<'_>, term: &str) -> bool {
     let (namespace, name) = (&row.key.namespace, &row.key.name);
     let is_suffix = if row.key.kind == Kind::StatefulSet { is_ordinal_suffix } else { is_pod_suffix };
     let names_its_pod = |term: &str| term.strip_prefix(name.as_str()).is_some_and(is_suffix);

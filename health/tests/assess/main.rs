@@ -8,6 +8,7 @@ mod counters;
 mod cures;
 mod endings;
 mod events;
+mod manual;
 mod properties;
 mod silence;
 mod states;

@@ -51,7 +51,7 @@ proptest! {
 
     #[test]
     fn a_patch_and_its_undo_restore_the_object(
-        kind in select(Kind::BUILT_IN.into_iter().filter(|kind| kind.facts().immutable.is_none()).collect::<Vec<_>>()),
+        kind in select(Kind::built_in().filter(|kind| kind.facts().immutable.is_none()).collect::<Vec<_>>()),
         (field, from, to) in handler_field().prop_flat_map(|it| (Just(it), setting_or_none(it), setting_or_none(it))),
         hooks in prop::collection::vec(setting_or_none(Field::PreStop), 2),
     ) {

@@ -11,7 +11,7 @@ use crate::support::{handler_field, holding, object, odd_text, read, seeded, wit
 
 #[test]
 fn every_kind_gives_its_containers_and_sidecars_but_no_env() {
-    for kind in Kind::BUILT_IN {
+    for kind in Kind::built_in() {
         let settings = json!({"env": [{"name": "A", "value": "hunter2"}], "livenessProbe": {"quic": {}}});
         let workload = read(kind, &object(kind, settings));
         let names: Vec<_> = workload.template.containers.iter().map(|container| &container.name).collect();

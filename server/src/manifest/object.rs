@@ -28,7 +28,7 @@ impl Object {
         let fault = |lack: &str| Fault { line: Some(node.line), message: format!("This {kind} has no {lack}.") };
         let Some(resource) = Resource::of_object(api_version, kind) else {
             // Another project's kind may have a like name, but it has a group of its own.
-            let names = || Kind::BUILT_IN.into_iter().map(Kind::name);
+            let names = || Kind::built_in().map(Kind::name);
             let meant = names().find(|name| *name == kind).or_else(|| spelling::intended(kind, names()));
             let meant =
                 meant.filter(|_| !api_version.contains('.') && node.get("spec").is_some()).and_then(Kind::parse);

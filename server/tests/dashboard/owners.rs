@@ -102,7 +102,7 @@ fn the_order_of_arrival_makes_no_difference() {
 #[test]
 fn a_kind_that_goes_leaves_the_rows_that_there_would_have_been_without_it() {
     let objects = objects();
-    for gone in Kind::CUSTOM {
+    for gone in Kind::custom() {
         let mut index = target(empty(), &objects);
         index.discovered(&WatchTarget { resource: Resource::Workload(gone), namespace: None }, false);
         while index.settle(NOW) {}

@@ -3,9 +3,16 @@
 use super::case::set_in_handler;
 use super::failure::Failure;
 use super::symptom::Symptom;
-use super::{Cause, Cure, Diagnosis, killed_while_starting};
+use super::{Cause, CauseFacts, Cure, Diagnosis, killed_while_starting};
 use crate::model::event::Signal;
 use crate::{Handler, ProbeKind, redact};
+
+pub(super) const FACTS: CauseFacts = CauseFacts {
+    slug: "bad-status",
+    seen_when: "The container answers, but not with success",
+    cure: Some("For a 404, another probe's path. For a 503 that kills it before any pass, a startup budget"),
+    cure_loosens_probe: true,
+};
 
 pub fn diagnose(failure: &Failure<'_>) -> Diagnosis {
     let action = failure.case.action(failure.kind.field());

@@ -1,7 +1,14 @@
 //! The API server refuses the controller's pods: a quota, an admission rule, a missing service account.
 
-use super::{Cause, Diagnosis, case, not_started};
+use super::{Cause, CauseFacts, Diagnosis, case, not_started};
 use crate::{Evidence, redact};
+
+pub(super) const FACTS: CauseFacts = CauseFacts {
+    slug: "cannot-create-pods",
+    seen_when: "A quota or an admission rule refuses the pods",
+    cure: None,
+    cure_loosens_probe: false,
+};
 
 pub fn diagnose(evidence: &Evidence<'_>) -> Option<Diagnosis> {
     let newest_pod = evidence.pods().iter().map(|observed| observed.pod.created).max();

@@ -1,7 +1,14 @@
 //! The probe's command runs and exits non-zero. Its output is quoted, never interpreted.
 
 use super::failure::Failure;
-use super::{Cause, Diagnosis};
+use super::{Cause, CauseFacts, Diagnosis};
+
+pub(super) const FACTS: CauseFacts = CauseFacts {
+    slug: "command-failed",
+    seen_when: "The command exits with a code other than 0",
+    cure: None,
+    cure_loosens_probe: false,
+};
 
 pub fn diagnose(failure: &Failure<'_>) -> Diagnosis {
     let what = match failure.event.and_then(|event| failure.case.quote(event)) {

@@ -1,9 +1,16 @@
 //! The probe's command cannot start.
 
 use super::failure::Failure;
-use super::{Cause, Diagnosis};
+use super::{Cause, CauseFacts, Diagnosis};
 use crate::text::words;
 use crate::{Handler, redact};
+
+pub(super) const FACTS: CauseFacts = CauseFacts {
+    slug: "command-not-found",
+    seen_when: "The command cannot start",
+    cure: None,
+    cure_loosens_probe: false,
+};
 
 pub fn diagnose(failure: &Failure<'_>) -> Diagnosis {
     let command = match &failure.probe.handler {

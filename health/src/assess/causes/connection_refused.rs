@@ -3,9 +3,16 @@
 use super::case::set_in_handler;
 use super::failure::{Failure, Stage};
 use super::symptom::Symptom;
-use super::{Cause, Diagnosis};
+use super::{Cause, CauseFacts, Diagnosis};
 use crate::model::event::Signal;
 use crate::{Handler, ProbeKind};
+
+pub(super) const FACTS: CauseFacts = CauseFacts {
+    slug: "connection-refused",
+    seen_when: "Nothing listens on the port",
+    cure: Some("The declared port, if the probe uses another"),
+    cure_loosens_probe: false,
+};
 
 pub fn diagnose(failure: &Failure<'_>) -> Diagnosis {
     let (case, handler) = (&failure.case, &failure.probe.handler);

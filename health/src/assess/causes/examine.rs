@@ -110,7 +110,7 @@ fn kill_not_outlived(case: Case<'_>, status: &ContainerStatus, probes: &PerProbe
     Some(Diagnosis { summary, cure: None, ..found })
 }
 
-/// A probe of a running container that is failing, and has had its due of patience.
+/// A probe of a running container that has been failing for long enough to be blamed.
 fn failure<'a>(case: Case<'a>, status: &ContainerStatus, kind: ProbeKind, now: &ProbeStatus) -> Option<Failure<'a>> {
     let (subject, clock) = (case.subject, case.clock);
     let (probe, started) = subject.container.probe(kind).zip(status.running_since())?;

@@ -1,11 +1,18 @@
 //! Readiness keeps changing.
 
 use super::case::{Case, SETTLED, START_UP_TOLERANCE_SECONDS};
-use super::{Cause, Diagnosis};
+use super::{Cause, CauseFacts, Diagnosis};
 use crate::model::event::Signal;
 use crate::model::pod::ContainerStatus;
 use crate::text::words;
 use crate::{Probe, ProbeKind, Time};
+
+pub(super) const FACTS: CauseFacts = CauseFacts {
+    slug: "flapping",
+    seen_when: "Readiness was lost at least twice in 10 minutes, and is still changing",
+    cure: None,
+    cure_loosens_probe: false,
+};
 
 const KIND: ProbeKind = ProbeKind::Readiness;
 

@@ -4,10 +4,17 @@ use serde_json::Value;
 
 use super::failure::{Failure, Stage};
 use super::symptom::Symptom;
-use super::{Cause, Cure, Diagnosis, case, connection_refused};
+use super::{Cause, CauseFacts, Cure, Diagnosis, case, connection_refused};
 use crate::text::reader::INT32_MAX;
 use crate::text::words;
 use crate::{Field, ProbeKind, Timing, timing};
+
+pub(super) const FACTS: CauseFacts = CauseFacts {
+    slug: "killed-while-starting",
+    seen_when: "The liveness or startup probe kills a container that never answered",
+    cure: Some("A startup budget of at least 5 minutes"),
+    cure_loosens_probe: true,
+};
 
 /// How long the start takes is unknown, since it never finishes, and a generous budget costs a quick start nothing.
 const BUDGET: i64 = 300;

@@ -3,11 +3,18 @@
 use super::case::{Case, SETTLED, START_UP_TOLERANCE_SECONDS};
 use super::probe_timeout::{longer_timeout, raise};
 use super::symptom::Symptom;
-use super::{Cause, Diagnosis};
+use super::{Cause, CauseFacts, Diagnosis};
 use crate::model::event::Signal;
 use crate::model::pod::ContainerStatus;
 use crate::text::words;
 use crate::{Probe, ProbeKind, Time, Timing};
+
+pub(super) const FACTS: CauseFacts = CauseFacts {
+    slug: "near-miss",
+    seen_when: "The liveness probe has failed at least three times, with passes between",
+    cure: Some("Twice the failure threshold"),
+    cure_loosens_probe: true,
+};
 
 const KIND: ProbeKind = ProbeKind::Liveness;
 /// Fewer are a blip.

@@ -1,8 +1,15 @@
 //! The pod's node has stopped reporting, or has put the pod out.
 
-use super::{Cause, Diagnosis, not_started};
+use super::{Cause, CauseFacts, Diagnosis, not_started};
 use crate::Pod;
 use crate::model::pod::Phase;
+
+pub(super) const FACTS: CauseFacts = CauseFacts {
+    slug: "node-problem",
+    seen_when: "The node has stopped reporting, or has evicted the pod",
+    cure: None,
+    cure_loosens_probe: false,
+};
 
 pub fn diagnose(pod: &Pod) -> Option<Diagnosis> {
     let node = pod.node.as_deref()?;

@@ -1,11 +1,18 @@
 //! The container never gets as far as a probe: scheduling, its image, its configuration or a volume is in the way.
 
-use super::{Cause, Diagnosis, case};
+use super::{Cause, CauseFacts, Diagnosis, case};
 use crate::model::event::Signal;
 use crate::model::pod::{ContainerStatus, Phase, RunState};
 use crate::text::words;
 use crate::time::Clock;
 use crate::{Event, Field, ObservedPod, Pod, redact};
+
+pub(super) const FACTS: CauseFacts = CauseFacts {
+    slug: "not-started",
+    seen_when: "Scheduling, the image, the configuration, a volume or an init container keeps it from starting",
+    cure: None,
+    cure_loosens_probe: false,
+};
 
 /// The scheduler often turns a pod away once, while a volume is bound or the pod before it leaves.
 const SCHEDULING_ALLOWANCE: i64 = 10;

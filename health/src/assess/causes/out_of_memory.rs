@@ -1,8 +1,15 @@
 //! The kernel kills the container for its memory. The exit code is that of a probe's kill; the reason is not.
 
-use super::{Cause, Diagnosis, case};
+use super::{Cause, CauseFacts, Diagnosis, case};
 use crate::Pod;
 use crate::model::pod::{ContainerStatus, Exit};
+
+pub(super) const FACTS: CauseFacts = CauseFacts {
+    slug: "out-of-memory",
+    seen_when: "The container is killed for its memory use",
+    cure: None,
+    cure_loosens_probe: false,
+};
 
 pub fn diagnose(pod: &Pod, status: &ContainerStatus, exit: &Exit) -> Option<Diagnosis> {
     if !exit.is_out_of_memory() {

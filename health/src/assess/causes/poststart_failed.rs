@@ -1,10 +1,17 @@
 //! The postStart hook fails, which kills the container.
 
 use super::case::{self, Case};
-use super::{Cause, Diagnosis, prestop_failed};
+use super::{Cause, CauseFacts, Diagnosis, prestop_failed};
 use crate::Field;
 use crate::model::event::Signal;
 use crate::model::pod::ContainerStatus;
+
+pub(super) const FACTS: CauseFacts = CauseFacts {
+    slug: "poststart-failed",
+    seen_when: "The postStart hook failed",
+    cure: Some("The `sleep` action in place of the `sleep` program"),
+    cure_loosens_probe: false,
+};
 
 /// A run that is killed within this many seconds had no time to fail a probe or to crash on its own.
 const IMMEDIATE_KILL_SECONDS: i64 = 2;

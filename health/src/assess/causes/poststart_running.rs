@@ -1,10 +1,17 @@
 //! The postStart hook has not returned. It has no timeout, and the container does not count as running meanwhile.
 
 use super::case::{Case, START_UP_TOLERANCE_SECONDS, sleep_seconds};
-use super::{Cause, Diagnosis, not_started};
+use super::{Cause, CauseFacts, Diagnosis, not_started};
 use crate::Field;
 use crate::model::event::Signal;
 use crate::model::pod::ContainerStatus;
+
+pub(super) const FACTS: CauseFacts = CauseFacts {
+    slug: "poststart-running",
+    seen_when: "The postStart hook has not returned after 60 s",
+    cure: None,
+    cure_loosens_probe: false,
+};
 
 pub fn diagnose(case: &Case<'_>, status: &ContainerStatus) -> Option<Diagnosis> {
     let (subject, pod) = (case.subject, case.pod());

@@ -3,12 +3,19 @@
 use serde_json::json;
 
 use super::case::{self, Case, sleep_seconds};
-use super::{Cause, Cure, Diagnosis};
+use super::{Cause, CauseFacts, Cure, Diagnosis};
 use crate::assess::DEPARTED_FOR;
 use crate::model::event::Signal;
 use crate::text::words;
 use crate::time::Clock;
 use crate::{Evidence, Field, Handler, ObservedPod};
+
+pub(super) const FACTS: CauseFacts = CauseFacts {
+    slug: "prestop-failed",
+    seen_when: "The preStop hook failed in the last 10 minutes",
+    cure: Some("The `sleep` action in place of the `sleep` program"),
+    cure_loosens_probe: false,
+};
 
 pub fn diagnose(evidence: &Evidence<'_>, observed: &ObservedPod<'_>, clock: &Clock) -> Vec<Diagnosis> {
     let cases = observed.subjects().map(|subject| Case { workload: evidence.workload, subject, clock });

@@ -1,7 +1,14 @@
 //! A probe fails, and no event says how: they have expired, are held back, or may not be read.
 
 use super::failure::Failure;
-use super::{Cause, Diagnosis, connection_refused};
+use super::{Cause, CauseFacts, Diagnosis, connection_refused};
+
+pub(super) const FACTS: CauseFacts = CauseFacts {
+    slug: "probe-failing",
+    seen_when: "A probe fails, and no event says how",
+    cure: None,
+    cure_loosens_probe: false,
+};
 
 pub fn diagnose(failure: &Failure<'_>) -> Diagnosis {
     let what = format!("fails on {}", failure.case.action(failure.kind.field()));

@@ -2,10 +2,17 @@
 
 use super::case::Case;
 use super::failure::Failure;
-use super::{Cause, Diagnosis};
+use super::{Cause, CauseFacts, Diagnosis};
 use crate::text::reader::INT32_MAX;
 use crate::text::words;
 use crate::{Probe, Timing};
+
+pub(super) const FACTS: CauseFacts = CauseFacts {
+    slug: "probe-timeout",
+    seen_when: "The check runs out of time",
+    cure: Some("Three times the timeout, and at least 5 s. None if its passes were quick, which points to a hang"),
+    cure_loosens_probe: true,
+};
 
 const MIN_CURED_TIMEOUT: i64 = 5;
 /// A pass within a twentieth of the timeout was nowhere near it.

@@ -1,8 +1,15 @@
 //! The process ends with no probe having asked for it.
 
-use super::{Cause, Diagnosis, case};
+use super::{Cause, CauseFacts, Diagnosis, case};
 use crate::Pod;
 use crate::model::pod::{ContainerStatus, Exit};
+
+pub(super) const FACTS: CauseFacts = CauseFacts {
+    slug: "process-exited",
+    seen_when: "The process ends, and no probe asked for that",
+    cure: None,
+    cure_loosens_probe: false,
+};
 
 pub fn diagnose(pod: &Pod, status: &ContainerStatus, exit: &Exit) -> Diagnosis {
     let name = &status.name;

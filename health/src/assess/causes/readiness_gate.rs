@@ -1,7 +1,14 @@
 //! Every container is ready, and a readiness gate keeps the pod from being so.
 
-use super::{Cause, Diagnosis};
+use super::{Cause, CauseFacts, Diagnosis};
 use crate::Pod;
+
+pub(super) const FACTS: CauseFacts = CauseFacts {
+    slug: "readiness-gate",
+    seen_when: "Every container is ready, but a readiness gate is not met",
+    cure: None,
+    cure_loosens_probe: false,
+};
 
 pub fn diagnose(pod: &Pod) -> Option<Diagnosis> {
     let all_ready = pod.template.containers.iter().all(|it| pod.status(&it.name).is_some_and(|status| status.ready));

@@ -1,12 +1,8 @@
 //! Weighs a diagnosis against the other revisions of its workload.
 
-use super::{Cause, Diagnosis};
+use super::Diagnosis;
 use crate::model::workload::Strategy;
 use crate::{Evidence, ObservedPod, redact};
-
-/// Their cures ask less of the container, which would let a bad build replace the good one.
-const CAUSES_WITH_LOOSENING_CURES: [Cause; 4] =
-    [Cause::KilledWhileStarting, Cause::BadStatus, Cause::ProbeTimeout, Cause::NearMiss];
 
 pub fn weigh(diagnosis: &mut Diagnosis, evidence: &Evidence<'_>, failing: &ObservedPod<'_>) {
     if failing.outdated {
@@ -31,5 +27,5 @@ pub fn weigh(diagnosis: &mut Diagnosis, evidence: &Evidence<'_>, failing: &Obser
     diagnosis.summary =
         format!("The new release may be at fault, as {old} still serves: to roll back, {how}. {}", diagnosis.summary);
     diagnosis.evidence.push(format!("{} runs {new}.", failing.pod.name));
-    diagnosis.cure.take_if(|_| CAUSES_WITH_LOOSENING_CURES.contains(&diagnosis.cause));
+    diagnosis.cure.take_if(|_| diagnosis.cause.facts().cure_loosens_probe);
 }

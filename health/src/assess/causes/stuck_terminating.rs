@@ -1,10 +1,17 @@
 //! A probe has condemned the container, which is sitting out a long grace period.
 
 use super::case::{Case, sleep_seconds};
-use super::{Cause, Diagnosis};
+use super::{Cause, CauseFacts, Diagnosis};
 use crate::model::template::DEFAULT_GRACE;
 use crate::text::words;
 use crate::{Field, ProbeKind, Time};
+
+pub(super) const FACTS: CauseFacts = CauseFacts {
+    slug: "stuck-terminating",
+    seen_when: "A probe has had the container stopped, and its grace period is over 30 s",
+    cure: Some("A grace period on the probe"),
+    cure_loosens_probe: false,
+};
 
 /// A process that heeds the stop signal is usually gone by then.
 const USUAL_STOP: i64 = 5;

@@ -3,10 +3,17 @@
 use serde_json::Value;
 
 use super::case::{Case, set_in_handler};
-use super::{Cause, Diagnosis};
+use super::{Cause, CauseFacts, Diagnosis};
 use crate::model::pod::ContainerStatus;
 use crate::model::template::NamedPort;
 use crate::{Port, ProbeKind};
+
+pub(super) const FACTS: CauseFacts = CauseFacts {
+    slug: "unknown-port-name",
+    seen_when: "The container declares no port of that name",
+    cure: Some("The container's own port"),
+    cure_loosens_probe: false,
+};
 
 pub fn diagnose(case: &Case<'_>, status: &ContainerStatus) -> Option<Diagnosis> {
     let container = case.subject.container;

@@ -3,8 +3,15 @@
 use super::case::set_in_handler;
 use super::failure::Failure;
 use super::symptom::Symptom;
-use super::{Cause, Diagnosis};
+use super::{Cause, CauseFacts, Diagnosis};
 use crate::Handler;
+
+pub(super) const FACTS: CauseFacts = CauseFacts {
+    slug: "wrong-scheme",
+    seen_when: "The probe uses TLS on a plain port, or the reverse, or is redirected to that",
+    cure: Some("The other scheme"),
+    cure_loosens_probe: false,
+};
 
 pub fn diagnose(failure: &Failure<'_>) -> Option<Diagnosis> {
     let (case, container) = (&failure.case, failure.case.subject.container);

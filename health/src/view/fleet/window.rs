@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Listing, Query, mentions};
+use super::{Listing, Query, Rank, mentions};
 use crate::view::Summary;
 
 /// Rows kept past the end of the page, to move up when others leave.
@@ -34,9 +34,7 @@ impl Window {
 
     /// Whether every query counts and places the two alike, as when only their counters differ.
     pub fn ranks_alike(a: &Summary, b: &Summary) -> bool {
-        let numbers = |it: &Summary| (it.health, it.ready, it.wanted, it.restarts, it.termination_grace_period_seconds);
-        numbers(a) == numbers(b)
-            && (&a.cluster, &a.key, &a.lacks, &a.findings) == (&b.cluster, &b.key, &b.lacks, &b.findings)
+        Rank::of(a) == Rank::of(b)
     }
 
     /// A quicker [`Window::replace`], for rows that rank alike.
@@ -67,6 +65,7 @@ impl Window {
 
     /// Returns whether the row is among those listed.
     fn count(&mut self, row: &Summary, step: i32) -> bool {
+        let row = &Rank::of(row);
         if !self.query.admits(row, &[]) || !self.terms.iter().all(|term| mentions(row, term)) {
             return false;
         }

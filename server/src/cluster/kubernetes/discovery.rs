@@ -79,7 +79,7 @@ impl Discovery {
     }
 
     async fn follow(&mut self, served: &[Kind]) {
-        for kind in Kind::CUSTOM {
+        for kind in Kind::custom() {
             let is_served = served.contains(&kind);
             if !is_served && let Some(mut gone) = self.installed.remove(&kind) {
                 gone.watchers.shutdown().await;
@@ -121,7 +121,7 @@ async fn get(client: &Client, path: &str) -> Result<super::request::Reply, Clust
 async fn served_kinds(client: &Client) -> Result<Vec<Kind>, ClusterError> {
     let list: APIGroupList = get(client, "/apis").await?.json()?;
     let mut served = Vec::new();
-    for kind in Kind::CUSTOM {
+    for kind in Kind::custom() {
         let api_version = kind.api_version();
         if !list.groups.iter().flat_map(|group| &group.versions).any(|it| it.group_version == api_version) {
             continue;

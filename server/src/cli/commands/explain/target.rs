@@ -2,19 +2,6 @@
 
 use health::Kind;
 
-const SHORT_NAMES: [(&str, &str); 10] = [
-    ("deploy", "deployment"),
-    ("sts", "statefulset"),
-    ("ds", "daemonset"),
-    ("cj", "cronjob"),
-    ("rs", "replicaset"),
-    ("rc", "replicationcontroller"),
-    ("po", "pod"),
-    ("ro", "rollout"),
-    ("clone", "cloneset"),
-    ("kservice", "ksvc"),
-];
-
 #[derive(Clone, Debug, PartialEq)]
 pub struct Target {
     pub kind: Option<Kind>,
@@ -39,7 +26,8 @@ impl Target {
 /// `kubectl get -o name` prints the group too, as in `deployment.apps`.
 fn parse_kind(text: &str) -> Option<Kind> {
     let (word, group) = text.split_once('.').map_or((text, None), |(word, group)| (word, Some(group)));
-    let word = SHORT_NAMES.iter().find(|(short, _)| *short == word).map_or(word, |(_, slug)| slug);
+    let word =
+        Kind::ALL.into_iter().find(|kind| kind.facts().short_name == Some(word)).map_or(word, |kind| kind.slug());
     Kind::ALL.into_iter().find(|kind| {
         let facts = kind.facts();
         match group {
