@@ -1,4 +1,7 @@
-//! Accepts connections, and ends those of clients that never finish a request or never read. `axum::serve` does neither.
+//! Accepts connections, and ends those of clients that never finish a request or never read.
+//!
+//! `axum::serve` could replace this once it has a timeout for headers (<https://github.com/tokio-rs/axum/pull/3478>) and
+//! hyper has one for writes (<https://github.com/hyperium/hyper/issues/1628>).
 
 use std::io;
 use std::pin::{Pin, pin};

@@ -1,4 +1,4 @@
-//! How long to leave the API server alone after a failure.
+//! How long to leave the API server alone after a failure. kube's own backoff does not heed `Retry-After`.
 
 use std::hash::{BuildHasher, RandomState};
 use std::time::Duration;

@@ -1,5 +1,5 @@
 //! Runs a kubeconfig's exec plugin. kube would run it with no deadline and send its errors to the terminal,
-//! so a hung or expired login would never reach the page.
+//! so a hung or expired login would never reach the page. This can go when kube has a deadline and returns those errors.
 
 use std::process::Stdio;
 use std::time::Duration;

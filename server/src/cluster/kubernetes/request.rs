@@ -1,4 +1,5 @@
 //! One request to the API server, with a deadline. kube's `Api` would hide the warnings and log unreadable bodies.
+//! This can go when it returns the `Warning` headers, and keeps env values out of its log.
 
 use std::error::Error;
 use std::fmt::Display;

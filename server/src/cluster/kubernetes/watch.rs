@@ -1,5 +1,8 @@
-//! List, then watch, one resource. kube's watcher does not say when a watch has reopened or how far a list has got,
-//! and gives up a whole page for one unreadable object.
+//! Lists, then watches, one resource.
+//!
+//! kube's `watcher` could replace this if it said when a watch has reopened and how far a list has got. The pages need
+//! both to say whether the data is current. It also gives up a whole page for one unreadable object unless each object
+//! is wrapped in a guard: <https://github.com/kube-rs/kube/issues/774>.
 
 use std::time::Duration;
 
@@ -21,6 +24,7 @@ use crate::clock::now;
 use crate::cluster::ClusterError;
 use crate::index::store::Store;
 use crate::index::{EVIDENCE, Resource, SlimObject, WatchState, WatchTarget};
+use crate::telemetry::metrics;
 
 const PAGE_SIZE: u32 = 500;
 /// The server ends each watch after this long, so one that lasts longer has stalled. Nothing else tells a dead
@@ -50,6 +54,8 @@ pub struct Watcher {
     position: Option<Position>,
     backoff: Backoff,
     stalled: bool,
+    /// Why the last step failed, as logged. It is cleared when the watch is live again.
+    logged_failure: Option<&'static str>,
     /// The last moment at which nothing had been missed.
     current_at: Option<Time>,
 }
@@ -84,6 +90,7 @@ impl Watcher {
             position: None,
             backoff: Backoff::default(),
             stalled: false,
+            logged_failure: None,
             current_at: None,
         }
     }
@@ -96,13 +103,15 @@ impl Watcher {
         loop {
             let session = self.connection.reachable().await;
             let (began, resumed) = (Instant::now(), self.position.is_some());
-            let result = self.step(&session).await;
-            let pause = match result.inspect_err(|error| self.count(error)) {
+            let pause = match self.step(&session).await {
                 Ok(()) => {
                     self.backoff.reset();
                     MIN_PAUSE.saturating_sub(began.elapsed())
                 }
-                Err(error) => self.recover_from(&error, resumed),
+                Err(error) => {
+                    self.report_failure(&error, resumed);
+                    self.recover_from(&error, resumed)
+                }
             };
             tokio::select! {
                 () = sleep(pause) => {}
@@ -111,9 +120,37 @@ impl Watcher {
         }
     }
 
-    fn count(&self, error: &ClusterError) {
-        let cluster = self.store.read(|index| index.cluster().to_owned());
-        crate::telemetry::metrics::watch_failed(&cluster, self.target.resource.slug(), error.reason_label());
+    /// Every failure is counted. One is logged only when its reason is new, so a lasting fault does not fill the log.
+    fn report_failure(&mut self, error: &ClusterError, resumed: bool) {
+        let cluster = self.cluster_name();
+        let kind = self.target.resource.slug();
+        let reason = error.reason_label();
+        metrics::watch_failed(&cluster, kind, reason);
+        if !self.is_routine(error, resumed) && self.logged_failure.replace(reason) != Some(reason) {
+            tracing::warn!(cluster, kind, namespace = self.target.namespace, reason, %error, "a watch failed");
+        }
+    }
+
+    fn go_live(&mut self) {
+        self.set(WatchState::Live);
+        if self.logged_failure.take().is_some() {
+            let kind = self.target.resource.slug();
+            tracing::info!(
+                cluster = self.cluster_name(),
+                kind,
+                namespace = self.target.namespace,
+                "a watch works again"
+            );
+        }
+    }
+
+    fn cluster_name(&self) -> String {
+        self.store.read(|index| index.cluster().to_owned())
+    }
+
+    /// A quiet event watch gets no bookmarks, so its expiry is routine and nothing was missed.
+    fn is_routine(&self, error: &ClusterError, resumed: bool) -> bool {
+        error.code() == Some(410) && resumed && self.target.resource == Resource::Event
     }
 
     /// Gives the pause before the next step. `resumed` says that the one which failed began with a position.
@@ -141,11 +178,9 @@ impl Watcher {
                 if code == Some(410) {
                     self.position = None;
                 }
-                // A quiet event watch gets no bookmarks, so its expiry is routine and nothing was missed.
-                let routine = code == Some(410) && resumed && self.target.resource == Resource::Event;
                 if is_custom && self.backoff.failures() >= CUSTOM_KIND_FAILURES {
                     self.set(WatchState::Failing(error.to_string()));
-                } else if !routine {
+                } else if !self.is_routine(error, resumed) {
                     self.fall_behind(error);
                 }
                 self.backoff.after(error)
@@ -221,7 +256,7 @@ impl Watcher {
             .query("timeoutSeconds", lifetime.as_secs());
         let body = call.open(client).await?.into_body().into_data_stream().map_err(std::io::Error::other);
         if !self.stalled {
-            self.set(WatchState::Live);
+            self.go_live();
         }
         let mut lines = FramedRead::new(StreamReader::new(body), LinesCodec::new_with_max_length(MAX_OBJECT_SIZE));
         let end = Instant::now() + lifetime;
@@ -241,7 +276,7 @@ impl Watcher {
             }
             self.current_at = Some(now());
             if std::mem::take(&mut self.stalled) {
-                self.set(WatchState::Live);
+                self.go_live();
             }
             if next.is_none() {
                 return Ok(());
