@@ -1,0 +1,114 @@
+//! Starts the real binary on a fake API server, and calls it.
+
+use std::fs::{self, File};
+use std::process::Stdio;
+use std::time::{Duration, Instant};
+
+use reqwest::{Client, Method, RequestBuilder};
+use serde_json::{Value, json};
+use tempfile::TempDir;
+use tokio::io::{AsyncBufReadExt, BufReader};
+use tokio::process::{Child, Command};
+
+use crate::fake::FakeApi;
+
+pub const BEHIND_PROXY: [&str; 4] = ["--auth", "proxy", "--trusted-proxy", "127.0.0.1"];
+/// Above the longest time in `docs/limits.md`, with room for a busy machine.
+const WAIT_TIMEOUT: Duration = Duration::from_secs(90);
+
+pub struct Dashboard {
+    url: String,
+    client: Client,
+    folder: TempDir,
+    _process: Child,
+}
+
+pub struct Reply {
+    pub status: u16,
+    pub text: String,
+}
+
+impl Dashboard {
+    /// Returns once the first sync is done.
+    pub async fn start(api: &FakeApi, arguments: &[&str]) -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        write_kubeconfig(&folder, api, "first-token");
+        let mut process = Command::new(env!("CARGO_BIN_EXE_probescope"))
+            .args(["--kubeconfig", "kubeconfig", "--listen", "0", "--no-browser", "--probe-metrics", "off"])
+            .args(arguments)
+            .current_dir(&folder)
+            .env_clear()
+            .stdout(Stdio::piped())
+            .stderr(File::create(folder.path().join("log")).unwrap())
+            .kill_on_drop(true)
+            .spawn()
+            .unwrap();
+        let mut announcement = String::new();
+        BufReader::new(process.stdout.as_mut().unwrap()).read_line(&mut announcement).await.unwrap();
+        let url = announcement.split_whitespace().last().unwrap_or_default().to_owned();
+        let client = Client::builder().no_proxy().redirect(reqwest::redirect::Policy::none()).build().unwrap();
+        let dashboard = Self { url, client, folder, _process: process };
+        assert!(!dashboard.url.is_empty(), "it did not start: {}", dashboard.log());
+        dashboard
+            .until("it is ready", async || send(dashboard.request(Method::GET, "/readyz")).await.status == 200)
+            .await;
+        dashboard
+    }
+
+    pub fn request(&self, method: Method, path: &str) -> RequestBuilder {
+        self.client.request(method, format!("{}{path}", self.url))
+    }
+
+    pub fn post_json(&self, path: &str, body: &Value) -> RequestBuilder {
+        self.request(Method::POST, path).header("content-type", "application/json").body(body.to_string())
+    }
+
+    pub async fn read(&self, path: &str) -> Value {
+        send(self.request(Method::GET, path)).await.json()
+    }
+
+    pub fn log(&self) -> String {
+        fs::read_to_string(self.folder.path().join("log")).unwrap()
+    }
+
+    pub fn log_in_again(&self, api: &FakeApi, token: &str) {
+        write_kubeconfig(&self.folder, api, token);
+    }
+
+    pub async fn until(&self, what: &str, holds: impl AsyncFn() -> bool) {
+        let began = Instant::now();
+        while !holds().await {
+            assert!(began.elapsed() < WAIT_TIMEOUT, "it never came true that {what}. The log:\n{}", self.log());
+            tokio::time::sleep(Duration::from_millis(50)).await;
+        }
+    }
+}
+
+impl Reply {
+    pub fn json(&self) -> Value {
+        serde_json::from_str(&self.text).unwrap()
+    }
+}
+
+/// Of an event stream, it reads the first message.
+pub async fn send(request: RequestBuilder) -> Reply {
+    let mut response = request.send().await.unwrap();
+    let is_stream = response.headers().get("content-type").is_some_and(|kind| kind == "text/event-stream");
+    let mut bytes = Vec::new();
+    while !(is_stream && bytes.ends_with(b"\n\n"))
+        && let Some(chunk) = response.chunk().await.unwrap()
+    {
+        bytes.extend(chunk);
+    }
+    Reply { status: response.status().as_u16(), text: String::from_utf8_lossy(&bytes).into_owned() }
+}
+
+fn write_kubeconfig(folder: &TempDir, api: &FakeApi, token: &str) {
+    let kubeconfig = json!({
+        "current-context": "fake",
+        "contexts": [{"name": "fake", "context": {"cluster": "fake", "user": "own"}}],
+        "clusters": [{"name": "fake", "cluster": {"server": api.url}}],
+        "users": [{"name": "own", "user": {"token": token}}],
+    });
+    fs::write(folder.path().join("kubeconfig"), kubeconfig.to_string()).unwrap();
+}

@@ -1,0 +1,126 @@
+//! The exact requests that an edit sends, and the cases in which it may send no write.
+
+use reqwest::Method;
+use serde_json::{Value, json};
+
+use crate::dashboard::{BEHIND_PROXY, Dashboard, Reply, send};
+use crate::fake::{FakeApi, Fault, Request};
+use crate::objects::{CREDENTIAL, ENV_VALUE, deployment};
+
+const EDITS: &str = "/api/v1/workloads/shop/deployment/cart/edits";
+const PROBE: &str = "/spec/template/spec/containers/0/livenessProbe";
+
+fn probe(period: i64) -> Value {
+    json!({"tcpSocket": {"port": 8080}, "periodSeconds": period})
+}
+
+fn change(from: Value, to: Value) -> Value {
+    json!({"changes": [{"container": "app", "field": "livenessProbe", "from": from, "to": to}]})
+}
+
+async fn start(arguments: &[&str]) -> (FakeApi, Dashboard) {
+    let api = FakeApi::start([deployment("shop", "cart")]).await;
+    let dashboard = Dashboard::start(&api, arguments).await;
+    (api, dashboard)
+}
+
+async fn edit(dashboard: &Dashboard) -> Reply {
+    send(dashboard.post_json(EDITS, &change(probe(30), probe(20)))).await
+}
+
+fn stored_period(api: &FakeApi) -> Value {
+    api.get("deployments", "shop", "cart").unwrap().pointer(PROBE).unwrap()["periodSeconds"].clone()
+}
+
+#[tokio::test]
+async fn an_edit_is_one_guarded_patch_after_the_same_patch_as_a_dry_run() {
+    let (api, dashboard) = start(&[]).await;
+    assert_eq!(edit(&dashboard).await.json()["applied"], true);
+    let patches = api.requests(|request| request.method == Method::PATCH);
+    let path = "/apis/apps/v1/namespaces/shop/deployments/cart?fieldManager=probescope";
+    let uris: Vec<String> = patches.iter().map(|request| request.uri.to_string()).collect();
+    assert_eq!(uris, [format!("{path}&dryRun=All"), path.to_owned()]);
+    for request in patches {
+        assert_eq!(request.header("content-type"), ["application/json-patch+json"]);
+        assert_eq!(request.header("impersonate-user"), [""; 0]);
+        let expected = json!([
+            {"op": "test", "path": "/metadata/uid", "value": "uid-cart"},
+            {"op": "test", "path": "/spec/template/spec/containers/0/name", "value": "app"},
+            {"op": "test", "path": PROBE, "value": probe(30)},
+            {"op": "add", "path": PROBE, "value": probe(20)},
+        ]);
+        assert_eq!(request.body, expected);
+    }
+}
+
+#[tokio::test]
+async fn an_edit_is_sent_in_the_name_of_the_user_and_its_record_holds_no_secret() {
+    let (api, dashboard) = start(&BEHIND_PROXY).await;
+    let from = deployment("shop", "cart")["spec"]["template"]["spec"]["containers"][0]["startupProbe"].clone();
+    let mut to = from.clone();
+    to["periodSeconds"] = json!(5);
+    let body = json!({"changes": [{"container": "app", "field": "startupProbe", "from": from, "to": to}]});
+    let request =
+        dashboard.post_json(EDITS, &body).header("x-forwarded-user", "ana").header("x-forwarded-groups", "dev,ops");
+    assert_eq!(send(request).await.status, 200);
+    let sent = api.requests(|request| request.method == Method::PATCH || request.body["kind"] == "Event");
+    assert_eq!(sent.len(), 3);
+    for request in &sent {
+        assert_eq!(request.header("impersonate-user"), ["ana"]);
+        assert_eq!(request.header("impersonate-group"), ["dev", "ops"]);
+    }
+    for record in [sent[2].body["message"].to_string(), dashboard.log()] {
+        assert!(record.contains("ana") && !record.contains(CREDENTIAL) && !record.contains(ENV_VALUE), "{record}");
+    }
+}
+
+#[tokio::test]
+async fn no_write_is_sent_for_a_request_that_must_change_nothing() {
+    let (api, dashboard) = start(&[]).await;
+    let valid = change(probe(30), probe(20));
+    let unknown_container =
+        json!({"changes": [{"container": "other", "field": "livenessProbe", "from": null, "to": probe(1)}]});
+    let cases = [
+        ("a dry run", "?dryRun=true", valid.clone(), 200),
+        ("a dry run that is misspelt", "?dry-run=yes", valid.clone(), 400),
+        ("the stored value", "", change(probe(30), probe(30)), 200),
+        ("a stale value", "", change(probe(31), probe(20)), 409),
+        ("an invalid value", "", change(probe(30), probe(-1)), 422),
+        ("an unknown container", "", unknown_container, 422),
+    ];
+    for (name, query, body, status) in cases {
+        assert_eq!(send(dashboard.post_json(&format!("{EDITS}{query}"), &body)).await.status, status, "{name}");
+    }
+    assert_eq!(send(dashboard.post_json(EDITS, &valid).header("sec-fetch-site", "cross-site")).await.status, 403);
+
+    api.inject(|request| (request.method == Method::PATCH).then_some(Fault::Status(422)));
+    assert_eq!(edit(&dashboard).await.status, 422, "a dry run that fails");
+    api.recover();
+    api.authorize(|_, attributes| attributes["verb"] != "patch");
+    assert_eq!(edit(&dashboard).await.status, 403, "no right to patch");
+    assert_eq!(api.requests(Request::is_write).len(), 0);
+}
+
+#[tokio::test]
+async fn a_read_only_dashboard_sends_not_even_a_dry_run() {
+    let (api, dashboard) = start(&["--read-only"]).await;
+    assert_eq!(edit(&dashboard).await.status, 403);
+    assert_eq!(api.requests(|request| request.method == Method::PATCH).len(), 0);
+}
+
+#[tokio::test]
+async fn a_write_with_no_clear_answer_is_never_sent_again() {
+    let case = async |fault: Fault, status: u16, period: i64, words: &str| {
+        let (api, dashboard) = start(&[]).await;
+        api.inject(move |request| request.is_write().then_some(fault));
+        let reply = edit(&dashboard).await;
+        assert!(reply.status == status && reply.text.contains(words), "{}", reply.text);
+        assert_eq!(api.requests(Request::is_write).len(), 1, "{words}");
+        assert_eq!(stored_period(&api), period, "{words}");
+    };
+    tokio::join!(
+        case(Fault::LoseReply, 200, 20, "reply was lost"),
+        case(Fault::Status(503), 503, 30, "has not been applied"),
+        case(Fault::Throttle(1), 503, 30, "refused with 429"),
+    );
+}

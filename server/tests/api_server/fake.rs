@@ -1,0 +1,257 @@
+//! As much of an API server as probescope uses: discovery, lists, watches, JSON patches and access reviews.
+
+use std::collections::{BTreeMap, HashMap};
+use std::convert::Infallible;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use axum::body::{Body, Bytes};
+use axum::extract::State;
+use axum::http::{HeaderMap, Method, StatusCode, Uri};
+use axum::response::{IntoResponse, Response};
+use axum::{Json, Router};
+use futures::{StreamExt, stream};
+use parking_lot::Mutex;
+use serde_json::{Value, json};
+use tokio::net::TcpListener;
+use tokio::sync::watch;
+
+/// One request, as the server received it.
+#[derive(Clone, Debug)]
+pub struct Request {
+    pub method: Method,
+    pub uri: Uri,
+    pub headers: HeaderMap,
+    pub body: Value,
+    pub at: Instant,
+}
+
+/// What the server does in place of its usual answer.
+#[derive(Clone, Copy)]
+pub enum Fault {
+    Status(u16),
+    /// A 429 with this `Retry-After`.
+    Throttle(u32),
+    /// It never answers.
+    Hang,
+    /// It sends the headers, and then nothing.
+    StallBody,
+    /// It does what was asked, and then answers 504.
+    LoseReply,
+}
+
+type Faults = Box<dyn FnMut(&Request) -> Option<Fault> + Send>;
+/// Takes the user and the `resourceAttributes` of a review.
+type Rbac = Box<dyn Fn(&str, &Value) -> bool + Send>;
+
+#[derive(Clone)]
+pub struct FakeApi {
+    pub url: String,
+    state: Arc<Mutex<Stored>>,
+    changed: watch::Sender<()>,
+}
+
+struct Stored {
+    /// By plural, namespace and name.
+    objects: BTreeMap<[String; 3], Value>,
+    /// Every watch event, with its plural. A resource version is a place in this list.
+    history: Vec<(String, Value)>,
+    requests: Vec<Request>,
+    faults: Faults,
+    rbac: Rbac,
+    /// A watch ends when this changes.
+    epoch: u32,
+}
+
+impl Request {
+    pub fn query(&self, name: &str) -> Option<String> {
+        let pairs: HashMap<_, _> = form_urlencoded::parse(self.uri.query()?.as_bytes()).collect();
+        pairs.get(name).map(ToString::to_string)
+    }
+
+    pub fn header(&self, name: &str) -> Vec<&str> {
+        self.headers.get_all(name).iter().map(|value| value.to_str().unwrap()).collect()
+    }
+
+    pub fn is_about(&self, plural: &str) -> bool {
+        self.method == Method::GET && self.uri.path().ends_with(&format!("/{plural}"))
+    }
+
+    pub fn is_watch_of(&self, plural: &str) -> bool {
+        self.is_about(plural) && self.query("watch").is_some()
+    }
+
+    pub fn is_list_of(&self, plural: &str) -> bool {
+        self.is_about(plural) && self.query("watch").is_none()
+    }
+
+    /// A patch that is no dry run.
+    pub fn is_write(&self) -> bool {
+        self.method == Method::PATCH && self.query("dryRun").is_none()
+    }
+}
+
+impl FakeApi {
+    pub async fn start(objects: impl IntoIterator<Item = Value>) -> Self {
+        let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let stored = Stored {
+            objects: BTreeMap::new(),
+            history: Vec::new(),
+            requests: Vec::new(),
+            faults: Box::new(|_| None),
+            rbac: Box::new(|_, _| true),
+            epoch: 0,
+        };
+        let url = format!("http://{}", listener.local_addr().unwrap());
+        let api = Self { url, state: Arc::new(Mutex::new(stored)), changed: watch::Sender::new(()) };
+        objects.into_iter().for_each(|object| api.put(object));
+        tokio::spawn(axum::serve(listener, Router::new().fallback(handle).with_state(api.clone())).into_future());
+        api
+    }
+
+    pub fn put(&self, mut object: Value) {
+        let mut state = self.state.lock();
+        object["metadata"]["resourceVersion"] = (state.history.len() + 1).to_string().into();
+        let text = |value: &Value| value.as_str().unwrap().to_owned();
+        let plural = text(&object["kind"]).to_lowercase() + "s";
+        state.history.push((plural.clone(), json!({"type": "MODIFIED", "object": object})));
+        state
+            .objects
+            .insert([plural, text(&object["metadata"]["namespace"]), text(&object["metadata"]["name"])], object);
+        self.changed.send_replace(());
+    }
+
+    /// No watch hears of it, so only a new list can tell.
+    pub fn delete_unseen(&self, plural: &str, namespace: &str, name: &str) {
+        self.state.lock().objects.remove(&[plural, namespace, name].map(str::to_owned));
+    }
+
+    pub fn get(&self, plural: &str, namespace: &str, name: &str) -> Option<Value> {
+        self.state.lock().objects.get(&[plural, namespace, name].map(str::to_owned)).cloned()
+    }
+
+    pub fn requests(&self, is_wanted: impl Fn(&Request) -> bool) -> Vec<Request> {
+        self.state.lock().requests.iter().filter(|request| is_wanted(request)).cloned().collect()
+    }
+
+    pub fn authorize(&self, rbac: impl Fn(&str, &Value) -> bool + Send + 'static) {
+        self.state.lock().rbac = Box::new(rbac);
+    }
+
+    /// It also ends every open watch, so that the fault need not wait for one to expire.
+    pub fn inject(&self, faults: impl FnMut(&Request) -> Option<Fault> + Send + 'static) {
+        let mut state = self.state.lock();
+        state.faults = Box::new(faults);
+        state.epoch += 1;
+        self.changed.send_replace(());
+    }
+
+    pub fn recover(&self) {
+        self.state.lock().faults = Box::new(|_| None);
+    }
+
+    fn answer(&self, request: &Request) -> Response {
+        let steps: Vec<&str> = request.uri.path().split('/').skip(1).collect();
+        let within_group = match steps[..] {
+            ["version"] => return Json(json!({})).into_response(),
+            ["apis"] => {
+                let version = json!({"groupVersion": "apps.kruise.io/v1alpha1", "version": "v1alpha1"});
+                return Json(json!({"groups": [{"name": "apps.kruise.io", "versions": [version]}]})).into_response();
+            }
+            ["api", _, ref rest @ ..] | ["apis", _, _, ref rest @ ..] => rest,
+            _ => return refusal(404),
+        };
+        match (request.method.as_str(), within_group) {
+            ("GET", []) => Json(json!({"resources": [{"name": "clonesets"}]})).into_response(),
+            ("GET", [plural]) => self.collection(request, plural, None),
+            ("GET", ["namespaces", namespace, plural]) => self.collection(request, plural, Some(namespace)),
+            ("GET", ["namespaces", _, "pods", _, "log" | "proxy", ..]) => "a line\n".into_response(),
+            ("GET" | "PATCH", ["namespaces", namespace, plural, name]) => match self.get(plural, namespace, name) {
+                Some(object) if request.method == Method::PATCH => self.patch(request, object),
+                Some(object) => Json(object).into_response(),
+                None => refusal(404),
+            },
+            ("POST", ["subjectaccessreviews" | "selfsubjectaccessreviews"]) => {
+                let spec = &request.body["spec"];
+                let allowed =
+                    (self.state.lock().rbac)(spec["user"].as_str().unwrap_or("own"), &spec["resourceAttributes"]);
+                Json(json!({"spec": {}, "status": {"allowed": allowed}})).into_response()
+            }
+            ("POST", ["selfsubjectreviews"]) => {
+                Json(json!({"status": {"userInfo": {"username": "own"}}})).into_response()
+            }
+            ("POST", ["namespaces", _, "events"]) => Json(request.body.clone()).into_response(),
+            _ => refusal(404),
+        }
+    }
+
+    fn collection(&self, request: &Request, plural: &str, namespace: Option<&str>) -> Response {
+        if request.query("watch").is_some() {
+            return self.watch(request, plural.to_owned());
+        }
+        let state = self.state.lock();
+        let is_listed = |key: &[String; 3]| key[0] == plural && namespace.is_none_or(|namespace| key[1] == namespace);
+        let items: Vec<&Value> = state.objects.iter().filter(|(key, _)| is_listed(key)).map(|(_, item)| item).collect();
+        Json(json!({"metadata": {"resourceVersion": state.history.len().to_string()}, "items": items})).into_response()
+    }
+
+    fn watch(&self, request: &Request, plural: String) -> Response {
+        let number = |name: &str| request.query(name).unwrap().parse::<usize>().unwrap();
+        let expiry = tokio::time::sleep(Duration::from_secs(number("timeoutSeconds") as u64));
+        let state = self.state.clone();
+        let epoch = state.lock().epoch;
+        let mut seen = number("resourceVersion");
+        let changes = stream::unfold(self.changed.subscribe(), async |mut changes| {
+            changes.changed().await.ok().map(|()| ((), changes))
+        });
+        let lines = stream::iter([()]).chain(changes).scan((), move |(), ()| {
+            let state = state.lock();
+            let news = state.history[seen..].iter().filter(|(its_plural, _)| *its_plural == plural);
+            let lines: String = news.map(|(_, event)| format!("{event}\n")).collect();
+            seen = state.history.len();
+            std::future::ready((state.epoch == epoch).then_some(Ok::<_, Infallible>(lines)))
+        });
+        Body::from_stream(lines.take_until(expiry)).into_response()
+    }
+
+    fn patch(&self, request: &Request, mut object: Value) -> Response {
+        let patch: json_patch::Patch = serde_json::from_value(request.body.clone()).unwrap();
+        let before = object["spec"].clone();
+        if json_patch::patch(&mut object, &patch).is_err() {
+            let status = json!({"message": "the server rejected our request due to an error in our request"});
+            return (StatusCode::UNPROCESSABLE_ENTITY, Json(status)).into_response();
+        }
+        if object["spec"] != before {
+            object["metadata"]["generation"] = (object["metadata"]["generation"].as_i64().unwrap() + 1).into();
+        }
+        if request.is_write() {
+            self.put(object.clone());
+        }
+        Json(object).into_response()
+    }
+}
+
+async fn handle(State(api): State<FakeApi>, method: Method, uri: Uri, headers: HeaderMap, body: Bytes) -> Response {
+    let request =
+        Request { method, uri, headers, body: serde_json::from_slice(&body).unwrap_or_default(), at: Instant::now() };
+    let fault = {
+        let mut state = api.state.lock();
+        state.requests.push(request.clone());
+        (state.faults)(&request)
+    };
+    match fault {
+        None => api.answer(&request),
+        Some(Fault::Status(code)) => refusal(code),
+        Some(Fault::Throttle(seconds)) => ([("retry-after", seconds.to_string())], refusal(429)).into_response(),
+        Some(Fault::Hang) => std::future::pending().await,
+        Some(Fault::StallBody) => Body::from_stream(stream::pending::<Result<Bytes, Infallible>>()).into_response(),
+        Some(Fault::LoseReply) => {
+            api.answer(&request);
+            refusal(504)
+        }
+    }
+}
+
+fn refusal(code: u16) -> Response {
+    (StatusCode::from_u16(code).unwrap(), Json(json!({"message": format!("refused with {code}")}))).into_response()
+}

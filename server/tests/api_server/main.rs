@@ -1,0 +1,12 @@
+//! The real binary against a fake API server on loopback. It needs no cluster and no root.
+//!
+//! These tests prove what probescope sends and shows. What Kubernetes itself does is proved in `end2end`.
+
+#![cfg(test)]
+
+mod dashboard;
+mod edits;
+mod fake;
+mod objects;
+mod personas;
+mod watches;

@@ -1,0 +1,160 @@
+//! The watch through each fault in `docs/limits.md`.
+
+use std::time::Duration;
+
+use reqwest::Method;
+use serde_json::json;
+
+use crate::dashboard::{Dashboard, send};
+use crate::fake::{FakeApi, Fault, Request};
+use crate::objects::deployment;
+
+async fn start() -> (FakeApi, Dashboard) {
+    let api = FakeApi::start([deployment("shop", "cart")]).await;
+    let dashboard = Dashboard::start(&api, &[]).await;
+    dashboard.until("the watch is open", async || !api.requests(|it| it.is_watch_of("deployments")).is_empty()).await;
+    (api, dashboard)
+}
+
+async fn names(dashboard: &Dashboard) -> Vec<String> {
+    let list = dashboard.read("/api/v1/workloads?sort=name").await;
+    list["items"].as_array().unwrap().iter().map(|item| item["name"].as_str().unwrap().to_owned()).collect()
+}
+
+/// `part` is `outage` or `gaps`.
+async fn until_status_says(dashboard: &Dashboard, part: &str, words: &str) {
+    let says = async || dashboard.read("/api/v1/status").await[part].to_string().contains(words);
+    dashboard.until(&format!("the status says {words} in {part}"), says).await;
+}
+
+async fn until_live_with(dashboard: &Dashboard, expected: &[&str]) {
+    let is_live = async || {
+        let status = dashboard.read("/api/v1/status").await;
+        status["outage"].is_null() && status["gaps"] == json!([]) && names(dashboard).await == expected
+    };
+    dashboard.until(&format!("it is live, with {expected:?}"), is_live).await;
+}
+
+/// The last known data stays, marked as stale and with its cause. Afterwards, what changed meanwhile is shown.
+async fn is_stale_and_catches_up(cause: &str, fault: Fault, strikes: fn(&Request) -> bool) {
+    let (api, dashboard) = start().await;
+    api.inject(move |request| strikes(request).then_some(fault));
+    until_status_says(&dashboard, "outage", cause).await;
+    api.put(deployment("shop", "later"));
+    assert_eq!(names(&dashboard).await, ["cart"], "{cause}");
+    assert_eq!(send(dashboard.request(Method::GET, "/readyz")).await.status, 200, "{cause}");
+    api.recover();
+    until_live_with(&dashboard, &["cart", "later"]).await;
+}
+
+#[tokio::test]
+async fn a_server_that_fails_makes_the_data_stale_until_it_is_back() {
+    is_stale_and_catches_up("refused with 503", Fault::Status(503), |_| true).await;
+}
+
+/// They run side by side, since each waits out a timeout.
+#[tokio::test]
+async fn a_hang_of_the_server_a_watch_or_a_list_is_noticed() {
+    let hung_list = async {
+        let (api, dashboard) = start().await;
+        api.inject(|request| match request {
+            _ if request.is_watch_of("deployments") => Some(Fault::Status(410)),
+            _ => request.is_list_of("deployments").then_some(Fault::StallBody),
+        });
+        until_status_says(&dashboard, "outage", "stalled midway").await;
+        assert_eq!(names(&dashboard).await, ["cart"]);
+        api.put(deployment("shop", "later"));
+        api.recover();
+        until_live_with(&dashboard, &["cart", "later"]).await;
+    };
+    tokio::join!(
+        is_stale_and_catches_up("did not answer within 6 s", Fault::Hang, |_| true),
+        is_stale_and_catches_up("the watch has stalled", Fault::StallBody, |request| request
+            .is_watch_of("deployments")),
+        hung_list,
+    );
+}
+
+#[tokio::test]
+async fn a_throttled_watch_waits_for_as_long_as_the_server_asks() {
+    let (api, dashboard) = start().await;
+    let before = api.requests(|request| request.is_watch_of("deployments")).len();
+    api.inject(|request| request.is_watch_of("deployments").then_some(Fault::Throttle(3)));
+    until_status_says(&dashboard, "outage", "refused with 429").await;
+    api.recover();
+    until_live_with(&dashboard, &["cart"]).await;
+    let watches = api.requests(|request| request.is_watch_of("deployments"));
+    assert!(watches[before + 1].at - watches[before].at >= Duration::from_secs(3));
+}
+
+#[tokio::test]
+async fn an_expired_watch_lists_again_and_drops_what_was_deleted_meanwhile() {
+    let (api, dashboard) = start().await;
+    api.put(deployment("shop", "search"));
+    until_live_with(&dashboard, &["cart", "search"]).await;
+    api.delete_unseen("deployments", "shop", "cart");
+    let mut once = Some(Fault::Status(410));
+    api.inject(move |request| once.take_if(|_| request.is_watch_of("deployments")));
+    until_live_with(&dashboard, &["search"]).await;
+    assert_eq!(api.requests(|request| request.is_list_of("deployments")).len(), 2);
+}
+
+#[tokio::test]
+async fn an_expired_token_is_read_again_from_the_kubeconfig() {
+    let (api, dashboard) = start().await;
+    api.inject(|request| (request.header("authorization") != ["Bearer second-token"]).then_some(Fault::Status(401)));
+    until_status_says(&dashboard, "outage", "sign in to the cluster again").await;
+    api.put(deployment("shop", "later"));
+    dashboard.log_in_again(&api, "second-token");
+    until_live_with(&dashboard, &["cart", "later"]).await;
+}
+
+#[tokio::test]
+async fn what_may_no_longer_be_listed_leaves_the_page() {
+    let (api, dashboard) = start().await;
+    api.inject(|request| request.is_about("deployments").then_some(Fault::Status(403)));
+    until_status_says(&dashboard, "gaps", "You may not list Deployments").await;
+    dashboard.until("its rows are gone", async || names(&dashboard).await.is_empty()).await;
+    assert!(dashboard.read("/api/v1/status").await["outage"].is_null());
+}
+
+#[tokio::test]
+async fn a_custom_kind_that_cannot_be_listed_is_a_gap_and_the_rest_stays_live() {
+    let (api, dashboard) = start().await;
+    api.inject(|request| request.is_about("clonesets").then_some(Fault::Status(500)));
+    until_status_says(&dashboard, "gaps", "CloneSets cannot be read").await;
+    api.put(deployment("shop", "later"));
+    dashboard.until("a new workload is shown", async || names(&dashboard).await == ["cart", "later"]).await;
+    assert!(dashboard.read("/api/v1/status").await["outage"].is_null());
+}
+
+#[tokio::test]
+async fn a_malformed_object_is_named_and_costs_no_other() {
+    let (api, dashboard) = start().await;
+    let mut odd = deployment("shop", "odd");
+    odd["spec"] = json!(7);
+    api.put(odd);
+    until_status_says(&dashboard, "gaps", "such as shop/odd").await;
+    assert_eq!(names(&dashboard).await, ["cart"]);
+    assert!(dashboard.log().contains("odd"));
+    api.put(deployment("shop", "odd"));
+    until_live_with(&dashboard, &["cart", "odd"]).await;
+}
+
+#[tokio::test]
+async fn a_watch_that_fails_is_logged_once_for_each_change_of_state() {
+    let (api, dashboard) = start().await;
+    let attempts = || api.requests(|request| request.is_watch_of("deployments")).len();
+    let before = attempts();
+    let mut faults = [500, 500, 429, 429].map(Fault::Status).into_iter();
+    api.inject(move |request| request.is_watch_of("deployments").then(|| faults.next()).flatten());
+    dashboard.until("it works again", async || dashboard.log().contains("a watch works again")).await;
+    assert_eq!(attempts() - before, 5);
+    let log = dashboard.log();
+    let lines: Vec<&str> = log.lines().filter(|line| line.contains("a watch")).collect();
+    let expected = ["reason=\"refused\" error=refused with 500", "reason=\"throttled\"", "works again"];
+    assert_eq!(lines.len(), expected.len(), "{log}");
+    for (line, words) in lines.iter().zip(expected) {
+        assert!(line.contains(words) && line.contains("kind=\"deployment\""), "{line}");
+    }
+}
