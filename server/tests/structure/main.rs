@@ -1,0 +1,7 @@
+//! The shape of the code itself: its layers, and the lists that must agree with each other.
+
+#![cfg(test)]
+
+mod layers;
+mod lists;
+mod source;
