@@ -46,7 +46,9 @@ lint_deploy() {
 
 lint_rust() {
   need_rust
+  need_leptosfmt
   check rustfmt cargo fmt --all --check
+  check leptosfmt leptosfmt --check --quiet app/src
   check clippy env PROBESCOPE_SKIP_WASM=1 cargo clippy --locked --workspace --all-targets -- -D warnings
   check "clippy for wasm" cargo clippy --locked -p app --features hydrate --target "$WASM" -- -D warnings
   check "rustfmt for fuzz/" cargo fmt --manifest-path fuzz/Cargo.toml --check

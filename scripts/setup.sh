@@ -7,6 +7,7 @@ WASM=wasm32-unknown-unknown
 OLDEST_RUST=95
 # conda-forge has no wasm target for 1.95.
 CONDA_RUST=1.96.0
+LEPTOSFMT_VERSION=0.1.33
 
 say() { echo "dev: $*" >&2; }
 fail() { say "$*" && exit 1; }
@@ -54,6 +55,16 @@ use_rust() {
 
 need_rust() {
   use_rust || fail "the $WASM target is needed: install rustup or micromamba, and run this again"
+}
+
+# Another version may format differently, so one that is on PATH is not used.
+need_leptosfmt() {
+  local own=$CACHE/leptosfmt-$LEPTOSFMT_VERSION
+  if [[ ! -x $own/bin/leptosfmt ]]; then
+    say "installing leptosfmt $LEPTOSFMT_VERSION in $own with cargo"
+    cargo install --quiet --locked --debug --root "$own" "leptosfmt@$LEPTOSFMT_VERSION"
+  fi
+  export PATH=$own/bin:$PATH
 }
 
 need_node_modules() {

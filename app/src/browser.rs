@@ -1,6 +1,6 @@
-//! What only a browser does: the event stream, the ages that tick, and the keyboard.
+//! The code that runs only in a browser: the event stream, the ages that tick, and the keyboard.
 
-pub mod draft;
+pub(crate) mod draft;
 mod morph;
 mod session;
 mod shortcuts;
@@ -33,16 +33,16 @@ impl ServerClock {
     }
 }
 
-pub fn start(
+pub(crate) fn start(
     stream_path: String,
     session_check: Option<String>,
     rendered_at: Time,
-    still: bool,
+    clock_stopped: bool,
     connection: RwSignal<Connection>,
 ) {
     let clock = ServerClock {
         ahead_by: rendered_at.0 - ServerClock::local_seconds(),
-        stopped_at: still.then_some(rendered_at),
+        stopped_at: clock_stopped.then_some(rendered_at),
     };
     stream::follow(stream_path, session_check, clock, connection);
     shortcuts::listen();
@@ -68,14 +68,16 @@ fn nodes<T: JsCast>(list: &NodeList) -> Vec<T> {
 }
 
 /// A form's fields, as the browser would submit them.
-pub fn form_pairs(form: &HtmlFormElement) -> Vec<(String, String)> {
+pub(crate) fn form_pairs(form: &HtmlFormElement) -> Vec<(String, String)> {
     let Ok(data) = FormData::new_with_form(form) else { return Vec::new() };
     let entries = data.entries().into_iter().flatten().map(|entry| js_sys::Array::from(&entry));
     entries.filter_map(|entry| entry.get(0).as_string().zip(entry.get(1).as_string())).collect()
 }
 
-pub fn focus_last(selector: &str) {
-    if let Some(element) = select_all(selector).pop().and_then(|it| it.dyn_into::<web_sys::HtmlElement>().ok()) {
+pub(crate) fn focus_last(selector: &str) {
+    if let Some(element) =
+        select_all(selector).pop().and_then(|element| element.dyn_into::<web_sys::HtmlElement>().ok())
+    {
         _ = element.focus();
     }
 }

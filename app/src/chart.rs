@@ -10,44 +10,58 @@ const LINE_HEIGHT: i32 = 15;
 const PERCENT_PER_CHARACTER: f64 = 1.4;
 
 /// `scale` is the seconds that the full width stands for, so that two charts can be compared.
-pub fn chart(timeline: &Timeline, scale: i64) -> Option<AnyView> {
+#[component]
+pub(crate) fn TimelineChart<'a>(timeline: &'a Timeline, scale: i64) -> impl IntoView + use<> {
     if timeline.segments.is_empty() && timeline.marks.is_empty() {
         return None;
     }
     let percent = move |seconds: i64| seconds as f64 * 100.0 / scale.max(1) as f64;
     let mut marks: Vec<&Mark> = timeline.marks.iter().collect();
     marks.sort_by_key(|mark| mark.at.most);
-    let (mut line, mut taken_until) = (0, f64::MIN);
+    let mut line = 0;
+    let mut taken_until = f64::MIN;
     let marks = marks.into_iter().map(|mark| {
-        let (at, width) = (percent(mark.at.most), mark.label.chars().count() as f64 * PERCENT_PER_CHARACTER * 1.5);
-        let leftwards = at > 50.0;
-        let start = if leftwards { at - width } else { at };
+        let position = percent(mark.at.most);
+        let width = mark.label.chars().count() as f64 * PERCENT_PER_CHARACTER * 1.5;
+        let leftwards = position > 50.0;
+        let start = if leftwards { position - width } else { position };
         // A label that would run into the one before goes on the next line.
         line += i32::from(start < taken_until);
         taken_until = start + width;
-        draw_mark(mark, at, line, leftwards)
+        view! { <ChartMark mark position line leftwards /> }
     });
-    let marks: Vec<AnyView> = marks.collect();
-    let segments = timeline.segments.iter().map(|it| draw_segment(it, percent(it.from), percent(it.to - it.from)));
+    let marks = marks.collect_view();
+    let segments = timeline.segments.iter().map(|segment| {
+        view! { <ChartSegment segment left=percent(segment.from) width=percent(segment.to - segment.from) /> }
+    });
     let height = BAR_HEIGHT + 4 + LINE_HEIGHT * (line + 1);
-    // The sentence beside it says the same in words.
-    Some(view! { <svg class="chart" width="100%" height=height aria-hidden="true">{segments.collect_view()} {marks}</svg> }.into_any())
+    // Screen readers skip the chart, because the sentence beside it says the same.
+    let chart = view! {
+        <svg class="chart" width="100%" height=height aria-hidden="true">
+            {segments.collect_view()}
+            {marks}
+        </svg>
+    };
+    Some(chart.into_any())
 }
 
-/// Says so where an owner probes in a way of its own.
-pub fn caveat(limits: &Limits) -> Option<AnyView> {
-    let text = "These timings play the stored settings as a kubelet would, with Kubernetes' defaults for what is unset. \
+/// Warns that the timings are approximate for a workload that Knative probes in its own way.
+#[component]
+pub(crate) fn TimingCaveat<'a>(limits: &'a Limits) -> impl IntoView + use<> {
+    let text = "These timings play the stored settings as a kubelet would, \
+                with Kubernetes' defaults for what is unset. \
                 They leave out Knative's aggressive readiness polling and its preStop hook.";
-    limits.aggressive_readiness.then(|| view! { <p class="aside caveat">{text}</p> }.into_any())
+    limits.aggressive_readiness.then(|| view! { <p class="aside caveat">{text}</p> })
 }
 
-pub fn at(percent: f64) -> String {
-    // Whole hundredths, so that the server and the browser write the same text.
+pub(crate) fn percentage(percent: f64) -> String {
+    // It is rounded to whole hundredths, so that the server and the browser write the same text.
     let hundredths = (percent * 100.0).round() as i64;
     format!("{}.{:02}%", hundredths / 100, hundredths % 100)
 }
 
-fn draw_segment(segment: &Segment, left: f64, width: f64) -> AnyView {
+#[component]
+fn ChartSegment<'a>(segment: &'a Segment, left: f64, width: f64) -> impl IntoView + use<> {
     let class = match segment.phase {
         Phase::Waiting => "waiting",
         Phase::Failing => "failing",
@@ -57,18 +71,23 @@ fn draw_segment(segment: &Segment, left: f64, width: f64) -> AnyView {
     };
     let needed = (segment.label.chars().count() + 1) as f64 * PERCENT_PER_CHARACTER;
     let fits_a_phone = needed * 1.5 < width;
-    let label =
-        (needed < width).then(|| view! { <text x="6" y="14" class:roomy=!fits_a_phone>{segment.label.clone()}</text> });
+    let label = (needed < width).then(|| {
+        view! {
+            <text x="6" y="14" class:roomy=!fits_a_phone>
+                {segment.label.clone()}
+            </text>
+        }
+    });
     view! {
-        <svg x=at(left) width=at(width) height=BAR_HEIGHT class=class>
+        <svg x=percentage(left) width=percentage(width) height=BAR_HEIGHT class=class>
             <rect width="100%" height="100%"></rect>
             {label}
         </svg>
     }
-    .into_any()
 }
 
-fn draw_mark(mark: &Mark, position: f64, line: i32, leftwards: bool) -> AnyView {
+#[component]
+fn ChartMark<'a>(mark: &'a Mark, position: f64, line: i32, leftwards: bool) -> impl IntoView + use<> {
     let class = match mark.moment {
         Moment::Ready => "mark good",
         Moment::Unready | Moment::Condemned | Moment::Kill => "mark bad",
@@ -78,9 +97,10 @@ fn draw_mark(mark: &Mark, position: f64, line: i32, leftwards: bool) -> AnyView 
     let (anchor, gap) = if leftwards { ("end", 1) } else { ("start", -1) };
     view! {
         <g class=class>
-            <line x1=at(position) x2=at(position) y1=BAR_HEIGHT - 4 y2=BAR_HEIGHT + 5></line>
-            <text x=at(position) dx=gap y=baseline text-anchor=anchor>{mark.label.clone()}</text>
+            <line x1=percentage(position) x2=percentage(position) y1=BAR_HEIGHT - 4 y2=BAR_HEIGHT + 5></line>
+            <text x=percentage(position) dx=gap y=baseline text-anchor=anchor>
+                {mark.label.clone()}
+            </text>
         </g>
     }
-    .into_any()
 }

@@ -11,7 +11,13 @@ use health::{Field, Problem};
 use leptos::html;
 use leptos::prelude::*;
 
-pub use self::preview::{DEFAULT_START, LONGEST_START, Surroundings};
+use self::handler::HandlerFields;
+use self::preview::Preview;
+pub use self::preview::{DEFAULT_START, Surroundings};
+use self::timing::TimingFields;
+
+/// The highest value of the "what if" slider, in seconds.
+pub(crate) const MAX_START: i64 = 600;
 
 /// What the parts of the form share. Inputs hold their own text, and `draft` follows them.
 #[derive(Clone, Copy)]
@@ -19,7 +25,7 @@ struct State {
     form: StoredValue<Form>,
     draft: RwSignal<Draft>,
     problems: Memo<Vec<Problem>>,
-    /// Rises when a row is added or removed, which draws the lists anew.
+    /// This counter rises when a row is added or removed, so that the lists are rendered again.
     layout: RwSignal<u32>,
 }
 
@@ -33,11 +39,13 @@ impl State {
     }
 
     fn problem(self, input: &str) -> Option<String> {
-        self.problems.with(|problems| problems.iter().find(|it| it.path == input).map(|it| it.message.clone()))
+        self.problems.with(|problems| {
+            problems.iter().find(|problem| problem.path == input).map(|problem| problem.message.clone())
+        })
     }
 
-    /// Why the owner cannot hold this input or handler.
-    fn barred(self, input: &str) -> Option<String> {
+    /// Returns the reason why this kind of workload does not support an input or a handler.
+    fn unsupported_reason(self, input: &str) -> Option<String> {
         self.form.with_value(|form| form.barred(input).map(str::to_owned))
     }
 
@@ -49,7 +57,7 @@ impl State {
 
 /// `refused` is what the cluster said of the draft as it was submitted. `address` opens the same form with a GET.
 #[island]
-pub fn Editor(
+pub(crate) fn Editor(
     form: Form,
     draft: Draft,
     refused: Option<Problem>,
@@ -60,9 +68,11 @@ pub fn Editor(
 ) -> impl IntoView {
     let context = serde_json::to_string(&form).unwrap_or_default();
     let submitted = form.changes(&draft);
-    let (form, draft) = (StoredValue::new(form), RwSignal::new(draft));
+    let form = StoredValue::new(form);
+    let draft = RwSignal::new(draft);
     let problems = Memo::new(move |_| {
-        let (form, draft) = (form.read_value(), draft.read());
+        let form = form.read_value();
+        let draft = draft.read();
         let mut problems = form.problems(&draft);
         problems.extend(refused.clone().filter(|_| form.changes(&draft) == submitted));
         problems
@@ -106,20 +116,38 @@ pub fn Editor(
 
     view! {
         <div class="editor">
-            <form id="draft" method="post" action=action node_ref=element
-                on:input=move |_| read_inputs() on:change=move |_| save(None) on:submit=move |_| save(None)>
+            <form
+                id="draft"
+                method="post"
+                action=action
+                node_ref=element
+                on:input=move |_| read_inputs()
+                on:change=move |_| save(None)
+                on:submit=move |_| save(None)
+            >
                 // Enter presses a form's first button, which must not be one that removes a row.
                 <button name="action" value="review" hidden></button>
                 <input type="hidden" name="context" value=context />
-                {state.field().has_handler().then(|| handler::fields(state))}
-                {timing::fields(state)}
+                {state.field().has_handler().then(|| view! { <HandlerFields state /> })}
+                <TimingFields state />
                 <div class="actions">
-                    <button class="primary" name="action" value="review">"Review change"</button>
-                    {state.field().probe().map(|_| view! { <button name="action" value="try">"Try on a pod"</button> })}
+                    <button class="primary" name="action" value="review">
+                        "Review change"
+                    </button>
+                    {state
+                        .field()
+                        .probe()
+                        .map(|_| {
+                            view! {
+                                <button name="action" value="try">
+                                    "Try on a pod"
+                                </button>
+                            }
+                        })}
                     <a href=cancel>"Cancel"</a>
                 </div>
             </form>
-            {surroundings.map(|it| preview::preview(state, it))}
+            {surroundings.map(|surroundings| view! { <Preview state surroundings /> })}
         </div>
     }
 }

@@ -1,9 +1,9 @@
-//! How a rule's finding reads, on the workload page and in the editor.
+//! Shows a rule's finding, on the workload page and in the editor.
 
 use health::rules::{Finding, Severity};
 use leptos::prelude::*;
 
-pub fn severity_class(severity: Severity) -> &'static str {
+fn severity_class(severity: Severity) -> &'static str {
     match severity {
         Severity::Error => "state bad",
         Severity::Warning => "state risk",
@@ -11,14 +11,27 @@ pub fn severity_class(severity: Severity) -> &'static str {
     }
 }
 
-/// `more` follows the message, and `action` ends the line.
-pub fn finding(finding: &Finding, more: AnyView, action: AnyView) -> AnyView {
+/// A button or a link at the end of a finding's line.
+#[slot]
+pub(crate) struct FindingAction {
+    children: Children,
+}
+
+/// The children follow the finding's message.
+#[component]
+pub(crate) fn FindingItem<'a>(
+    finding: &'a Finding,
+    #[prop(optional)] finding_action: Option<FindingAction>,
+    #[prop(optional)] children: Option<Children>,
+) -> impl IntoView + use<> {
     view! {
         <li>
             <span class=severity_class(finding.severity)>{finding.severity.name()}</span>
-            <div>{finding.message.clone()} " " <code class="rule">{finding.rule.clone()}</code> {more}</div>
-            {action}
+            <div>
+                {finding.message.clone()} " " <code class="rule">{finding.rule.clone()}</code>
+                {children.map(|children| children())}
+            </div>
+            {finding_action.map(|action| (action.children)())}
         </li>
     }
-    .into_any()
 }

@@ -10,6 +10,7 @@ pub mod editor;
 mod findings;
 pub mod links;
 pub mod live;
+mod live_island;
 #[cfg(feature = "ssr")]
 pub mod pages;
 pub mod site;

@@ -39,7 +39,7 @@ pub fn report(query: &Query) -> String {
     url("/report", query.pairs())
 }
 
-/// Of all that `query` matches, on any page.
+/// The export covers all that `query` matches, whichever page is shown.
 pub fn export(query: &Query, format: &str) -> String {
     url("/api/v1/report", [("format", format.to_owned())].into_iter().chain(filters(query)))
 }
@@ -58,11 +58,11 @@ fn filters(query: &Query) -> impl Iterator<Item = Pair> {
 
 /// The workload's page, with the receipt of an edit at its top.
 pub fn receipt(key: &Key, id: &str) -> String {
-    under(key, "", [(RECEIPT, id.to_owned())])
+    workload_url(key, "", [(RECEIPT, id.to_owned())])
 }
 
 pub fn workload(key: &Key) -> String {
-    under(key, "", [])
+    workload_url(key, "", [])
 }
 
 /// The workload of a row, in that row's own cluster.
@@ -76,43 +76,43 @@ pub fn workload_in(cluster: &str, key: &Key) -> String {
 
 /// The workload's page, with its pods from `offset` on.
 pub fn pods(key: &Key, offset: u32) -> String {
-    under(key, "", [("offset", offset.to_string())]) + "#pods"
+    workload_url(key, "", [("offset", offset.to_string())]) + "#pods"
 }
 
 /// Where the editor's form is posted.
 pub fn editor(key: &Key) -> String {
-    under(key, "/edit", [])
+    workload_url(key, "/edit", [])
 }
 
 /// `copy` names the container and setting to start from.
 pub fn edit(key: &Key, container: Option<&str>, field: Field, copy: Option<(&str, Field)>) -> String {
     let copy = copy.map(|(container, field)| ("copy", format!("{container}/{}", field.key())));
     let pairs = [container.map(|name| ("container", name.to_owned())), Some(("field", field.key().to_owned())), copy];
-    under(key, "/edit", pairs.into_iter().flatten())
+    workload_url(key, "/edit", pairs.into_iter().flatten())
 }
 
-/// Opening it runs nothing; a POST does.
+/// A GET of this URL only shows the form, and a POST runs the probe.
 pub fn trial(key: &Key, container: &str, field: Field) -> String {
-    under(key, "/try", [("container", container.to_owned()), ("field", field.key().to_owned())])
+    workload_url(key, "/try", [("container", container.to_owned()), ("field", field.key().to_owned())])
 }
 
 pub fn logs(key: &Key, pod: &str, container: &str, previous: bool) -> String {
     let pairs = [("pod", pod), ("container", container)].into_iter().chain(previous.then_some(("previous", "true")));
-    under(key, "/logs", pairs.map(|(name, value)| (name, value.to_owned())))
+    workload_url(key, "/logs", pairs.map(|(name, value)| (name, value.to_owned())))
 }
 
 /// A cure or a fix as a patch, which needs no right to write.
 pub fn patch(key: &Key, remedy: &Remedy) -> String {
-    under(key, "/patch", remedy.pairs().map(|(name, value)| (name, value.clone())))
+    workload_url(key, "/patch", remedy.pairs().map(|(name, value)| (name, value.clone())))
 }
 
 /// `edit` is the id of a receipt, or [`RECENT_EDITS`].
 pub fn patch_of_edit(key: &Key, edit: &str) -> String {
-    under(key, "/patch", [(RECEIPT, edit.to_owned())])
+    workload_url(key, "/patch", [(RECEIPT, edit.to_owned())])
 }
 
 pub fn patch_of_settings(key: &Key) -> String {
-    under(key, "/patch", [("settings", STORED_SETTINGS.to_owned())])
+    workload_url(key, "/patch", [("settings", STORED_SETTINGS.to_owned())])
 }
 
 pub fn fixes(query: &Query) -> String {
@@ -120,11 +120,11 @@ pub fn fixes(query: &Query) -> String {
 }
 
 pub fn revisions(key: &Key) -> String {
-    under(key, "/revisions", [])
+    workload_url(key, "/revisions", [])
 }
 
 pub fn history(key: &Key, range: Range) -> String {
-    under(key, "/history", (range != Range::default()).then(|| ("range", range.slug().to_owned())))
+    workload_url(key, "/history", (range != Range::default()).then(|| ("range", range.slug().to_owned())))
 }
 
 pub fn history_stream(key: &Key) -> String {
@@ -140,7 +140,7 @@ pub fn workload_stream(key: &Key) -> String {
     path(&(workload_path(key) + "/live"))
 }
 
-/// For pages on which only the cluster's status changes.
+/// The stream for pages on which only the cluster's status changes.
 pub fn status_stream() -> String {
     path("/live/status")
 }
@@ -158,12 +158,12 @@ pub fn sign_in(then: &str) -> String {
     with_query(path("/auth/sign-in"), [("then", then)])
 }
 
-/// For a tab that is opened only to sign in again.
+/// The page for a tab that is opened only to sign in again.
 pub fn signed_in() -> String {
     path("/auth/signed-in")
 }
 
-/// Answers 204 for as long as the session lasts.
+/// This URL answers 204 while the session is valid.
 pub fn session() -> String {
     path("/auth/session")
 }
@@ -189,7 +189,7 @@ fn workload_path(key: &Key) -> String {
     format!("/workloads/{}/{}/{}", segment(&key.namespace), key.kind.slug(), segment(&key.name))
 }
 
-fn under(key: &Key, page: &str, pairs: impl IntoIterator<Item = Pair>) -> String {
+fn workload_url(key: &Key, page: &str, pairs: impl IntoIterator<Item = Pair>) -> String {
     url(&(workload_path(key) + page), pairs)
 }
 

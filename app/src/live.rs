@@ -1,116 +1,22 @@
-//! The island that keeps a page current. The server renders the regions that change, and this lays them over the page.
+//! What the server, the browser code and the `Live` island share about a page's event stream.
 
 use std::time::Duration;
 
 use health::Time;
-use leptos::prelude::*;
-use serde::{Deserialize, Serialize};
 
-use crate::links;
-use crate::site::Site;
-
-/// The event that a quiet stream sends, and how often.
+/// The name of the event that a stream sends while nothing changes.
 pub const HEARTBEAT_EVENT: &str = "heartbeat";
+/// How often a quiet stream sends [`HEARTBEAT_EVENT`].
 pub const HEARTBEAT_INTERVAL: Duration = Duration::from_secs(15);
 
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
-pub enum Connection {
-    /// Also what a browser without JavaScript shows for good.
+#[cfg_attr(not(feature = "hydrate"), expect(dead_code, reason = "only a browser opens the stream"))]
+pub(crate) enum Connection {
+    /// A browser without JavaScript stays in this state.
     NotStarted,
     Open,
     Lost {
         since: Time,
     },
     SignedOut,
-}
-
-/// Where a signed-in user's page asks whether the session lasts, and where it is renewed.
-#[derive(Clone, Debug, Deserialize, Serialize)]
-pub struct SessionLinks {
-    pub check: String,
-    pub renew: String,
-}
-
-impl SessionLinks {
-    pub fn of_visitor() -> Option<Self> {
-        Site::read(|site| site.visitor.is_some()).then(|| Self { check: links::session(), renew: links::signed_in() })
-    }
-}
-
-/// What a page shows.
-#[derive(Clone, Copy, Debug, Deserialize, Eq, PartialEq, Serialize)]
-pub enum Content {
-    Live,
-    /// The cluster as it was when the page was loaded.
-    OneMoment,
-    /// Time does not pass on such a page.
-    Files,
-}
-
-#[island]
-pub fn Live(
-    stream: String,
-    now: Time,
-    content: Content,
-    #[prop(optional_no_strip)] session: Option<SessionLinks>,
-) -> impl IntoView {
-    let connection = RwSignal::new(Connection::NotStarted);
-    let (check, renew) = session.map(|links| (links.check, links.renew)).unzip();
-    #[cfg(feature = "hydrate")]
-    Effect::new(move |_| {
-        crate::browser::start(stream.clone(), check.clone(), now, content == Content::Files, connection)
-    });
-    #[cfg(not(feature = "hydrate"))]
-    let _ = (stream, check);
-    let as_of = format!("as of {} UTC", now.time_of_day());
-    let class = move || match (connection.get(), content) {
-        (Connection::NotStarted, _) => "connection",
-        (Connection::Open, Content::Live) => "connection open",
-        (Connection::Open, Content::OneMoment) => "connection open moment",
-        (Connection::Open, Content::Files) => "connection still",
-        (Connection::Lost { .. } | Connection::SignedOut, _) => "connection lost",
-    };
-    let label = move || match (connection.get(), content) {
-        (_, Content::OneMoment) => as_of.clone(),
-        (Connection::Open, Content::Live) => "live".to_owned(),
-        (Connection::Open, Content::Files) => "from files".to_owned(),
-        _ => "not live".to_owned(),
-    };
-    let notice = move || match connection.get() {
-        Connection::Lost { since } if content != Content::Live => Some(
-            view! {
-                <p class="disconnected" role="alert">
-                    "probescope is not answering. It was last heard "
-                    <time data-at=since.0>"moments"</time>
-                    " ago, and this page reconnects by itself."
-                </p>
-            }
-            .into_any(),
-        ),
-        Connection::Lost { since } => Some(
-            view! {
-                <p class="disconnected" role="alert">
-                    "probescope is not answering. This page was last current "
-                    <time data-at=since.0>"moments"</time>
-                    " ago, and reconnects by itself."
-                </p>
-            }
-            .into_any(),
-        ),
-        Connection::SignedOut => Some(
-            view! {
-                <p class="disconnected" role="alert">
-                    "Your session has ended, so this page is no longer current. "
-                    <a href=renew.clone() target="_blank">"Sign in in a new tab"</a>
-                    ", and it carries on where you left it."
-                </p>
-            }
-            .into_any(),
-        ),
-        _ => None,
-    };
-    view! {
-        <span class=class>{label}</span>
-        {notice}
-    }
 }

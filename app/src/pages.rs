@@ -1,6 +1,10 @@
 //! Pages, rendered to text on the server. Each takes a finished model, so rendering waits for nothing.
 
+mod badge;
 mod banners;
+mod conflict;
+mod credentials;
+mod diff;
 mod edit;
 mod fleet;
 mod logs;
@@ -23,14 +27,17 @@ use health::view::ClusterStatus;
 use hydration_context::SsrSharedContext;
 use leptos::prelude::*;
 
+use self::banners::StatusBanners;
+pub use self::conflict::ConflictPage;
 pub use self::edit::EditPage;
 pub use self::fleet::FleetPage;
 pub use self::logs::LogsPage;
 pub use self::notice::NoticePage;
 pub use self::report::{ReportPage, render_export};
 pub use self::repository::ProposalPage;
-pub use self::review::{ConflictPage, ReviewPage};
+pub use self::review::ReviewPage;
 pub use self::revisions::RevisionsPage;
+use self::shell::{Document, Navigation};
 pub use self::sign_in::{NextStep, SignInPage};
 pub use self::trend::{TrendPage, TrendState};
 pub use self::trial::{TrialPage, TrialPanel};
@@ -42,7 +49,7 @@ use crate::site::Site;
 pub struct Frame {
     pub status: ClusterStatus,
     pub read_only: bool,
-    /// The binary holds the wasm.
+    /// Whether the binary holds the wasm, without which pages are not kept current.
     pub live: bool,
     pub assets_version: &'static str,
     pub now: Time,
@@ -53,7 +60,7 @@ pub trait Page {
 
     fn content(&self, frame: &Frame) -> AnyView;
 
-    /// Where the browser hears of changes to [`Page::regions`]. `None` for a page that shows one moment.
+    /// The URL of the stream of changes to [`Page::regions`]. A page that is never updated has none.
     fn stream(&self) -> Option<String> {
         None
     }
@@ -71,13 +78,19 @@ pub trait Page {
 
 pub fn render(site: &Site, frame: &Frame, page: &impl Page) -> String {
     in_scope(site, || {
-        format!("<!DOCTYPE html>{}", shell::document(frame, page.title(), page.stream(), page.content(frame)).to_html())
+        let content = page.content(frame);
+        let document = view! {
+            <Document frame title=page.title() stream=page.stream()>
+                {content}
+            </Document>
+        };
+        format!("<!DOCTYPE html>{}", document.to_html())
     })
 }
 
 pub fn render_regions<P: Page>(site: &Site, frame: &Frame, page: &P, shown: Option<&P>) -> Vec<String> {
     in_scope(site, || {
-        [banners::status(frame), shell::whereabouts(frame)]
+        [view! { <StatusBanners frame /> }.into_any(), view! { <Navigation frame /> }.into_any()]
             .into_iter()
             .chain(page.regions(frame, shown))
             .map(RenderHtml::to_html)

@@ -5,11 +5,11 @@ use leptos::prelude::with_context;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Site {
-    /// Empty, or a path such as `/probes`.
+    /// This is empty, or a path such as `/probes`.
     pub base_path: String,
-    /// Empty unless several are served.
+    /// The names of the clusters. This is empty unless several are served.
     pub clusters: Vec<String>,
-    /// Of each of `clusters`, on a page that is about them all.
+    /// The status of each of `clusters`, on a page that is about them all.
     pub statuses: Vec<ClusterStatus>,
     /// The one of `clusters` that the page is about, and that its links name.
     pub cluster: Option<String>,
@@ -28,7 +28,7 @@ impl Site {
         with_context(&read).unwrap_or_else(|| read(&Site::default()))
     }
 
-    /// The page is about every cluster, and there are several.
+    /// Whether there are several clusters and the page is about all of them.
     pub fn spans_clusters(&self) -> bool {
         self.cluster.is_none() && !self.clusters.is_empty()
     }

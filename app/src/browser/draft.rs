@@ -1,6 +1,6 @@
 //! Keeps the editor's draft in the tab's history, so that Back and a reload bring it back.
 //!
-//! The browser's own memory of a form does not do: it forgets added rows, and cannot go back to the result of a POST.
+//! The browser's own memory of a form is not enough: it forgets added rows, and cannot go back to the result of a POST.
 
 use health::edit::{Draft, Form};
 use leptos::prelude::window;
@@ -9,18 +9,18 @@ use web_sys::{Element, HtmlFormElement, HtmlInputElement, HtmlSelectElement};
 
 use super::nodes;
 
-/// `address` opens the same form with a GET. `None` keeps the present one.
-pub fn save(form: &Form, draft: &Draft, address: Option<&str>) -> Option<()> {
+/// `address` opens the same form with a GET. With `None`, the URL stays as it is.
+pub(crate) fn save(form: &Form, draft: &Draft, address: Option<&str>) -> Option<()> {
     let state = serde_json::to_string(&(form, draft)).ok()?;
     window().history().ok()?.replace_state_with_url(&state.into(), "", address).ok()
 }
 
-pub fn saved() -> Option<(Form, Draft)> {
+pub(crate) fn saved() -> Option<(Form, Draft)> {
     serde_json::from_str(&window().history().ok()?.state().ok()?.as_string()?).ok()
 }
 
 /// Writes `draft` into the single inputs. The editor draws the lists again by itself.
-pub fn fill(element: &HtmlFormElement, form: &Form, draft: &Draft) -> Option<()> {
+pub(crate) fn fill(element: &HtmlFormElement, form: &Form, draft: &Draft) -> Option<()> {
     for control in nodes::<Element>(&element.query_selector_all("input[name], select[name]").ok()?) {
         let name = control.get_attribute("name")?;
         match (control.dyn_ref::<HtmlInputElement>(), draft.input(&name)) {

@@ -8,11 +8,11 @@ use web_sys::{Element, FocusOptions, HtmlElement, HtmlTemplateElement, Node};
 
 use super::nodes;
 
-/// Marks a stand-in for an element that has not changed.
+/// Marks a placeholder for an element that has not changed.
 const KEEP: &str = "data-keep";
 
 /// `html` is one element, which takes the place of the page's element with the same id.
-pub fn region(html: &str) -> Result<(), JsValue> {
+pub(super) fn region(html: &str) -> Result<(), JsValue> {
     let template: HtmlTemplateElement = document().create_element("template")?.unchecked_into();
     template.set_inner_html(html);
     let Some(wanted) = template.content().first_element_child() else { return Ok(()) };
@@ -20,7 +20,9 @@ pub fn region(html: &str) -> Result<(), JsValue> {
     let focused = document().active_element().and_then(|element| element.dyn_into::<HtmlElement>().ok());
     element(&shown, &wanted)?;
     // Moving a row takes the focus from it.
-    if let Some(focused) = focused.filter(|it| it.is_connected() && document().active_element().as_ref() != Some(it)) {
+    if let Some(focused) =
+        focused.filter(|element| element.is_connected() && document().active_element().as_ref() != Some(element))
+    {
         let options = FocusOptions::new();
         options.set_prevent_scroll(true);
         focused.focus_with_options(&options)?;
@@ -33,7 +35,7 @@ fn element(shown: &Element, wanted: &Element) -> Result<(), JsValue> {
         return Ok(());
     }
     let names = shown.get_attribute_names().concat(&wanted.get_attribute_names());
-    // Whether a disclosure is open is the user's to say.
+    // The user opens and closes disclosures, so an update leaves `open` alone.
     for name in names.iter().filter_map(|name| name.as_string()).filter(|name| name != "open") {
         match wanted.get_attribute(&name) {
             Some(value) if shown.get_attribute(&name).as_ref() != Some(&value) => shown.set_attribute(&name, &value)?,
@@ -47,7 +49,8 @@ fn element(shown: &Element, wanted: &Element) -> Result<(), JsValue> {
 fn children(parent: &Element, wanted_parent: &Element) -> Result<(), JsValue> {
     let wanted_nodes: Vec<Node> = nodes(&wanted_parent.child_nodes());
     let wanted_ids: HashSet<String> = wanted_nodes.iter().filter_map(id).collect();
-    let (mut keyed, mut plain) = (Vec::new(), Vec::new());
+    let mut keyed = Vec::new();
+    let mut plain = Vec::new();
     for node in nodes::<Node>(&parent.child_nodes()) {
         match id(&node) {
             Some(id) if wanted_ids.contains(&id) => keyed.push((id, node)),
@@ -59,7 +62,9 @@ fn children(parent: &Element, wanted_parent: &Element) -> Result<(), JsValue> {
     for wanted in wanted_nodes {
         let counterpart = match id(&wanted) {
             Some(wanted_id) => keyed.iter().find(|(id, _)| *id == wanted_id).map(|(_, node)| node.clone()),
-            None => plain.iter().position(|node| node.node_name() == wanted.node_name()).map(|at| plain.remove(at)),
+            None => {
+                plain.iter().position(|node| node.node_name() == wanted.node_name()).map(|index| plain.remove(index))
+            }
         };
         match (counterpart.as_ref().and_then(Node::dyn_ref), wanted.dyn_ref(), &counterpart) {
             (Some(shown), Some(wanted), _) => element(shown, wanted)?,

@@ -1,4 +1,4 @@
-//! Keys, and buttons that copy.
+//! Handles the keyboard shortcuts and the Copy buttons.
 
 use health::redact::MASK;
 use leptos::ev;
@@ -8,38 +8,38 @@ use web_sys::{Element, Event, HtmlElement, KeyboardEvent};
 
 use super::select_all;
 
-pub fn listen() {
+pub(super) fn listen() {
     _ = document().document_element().map(|root| root.class_list().add_1("scripted"));
     window_event_listener(ev::keydown, |event| {
-        if press(&event).is_some() {
+        if handle_key(&event).is_some() {
             event.prevent_default();
         }
     });
     window_event_listener(ev::click, |event| _ = copy(&event));
 }
 
-fn within(event: &Event, selector: &str) -> Option<Element> {
+fn closest(event: &Event, selector: &str) -> Option<Element> {
     event.target()?.dyn_into::<Element>().ok()?.closest(selector).ok()?
 }
 
-fn press(event: &KeyboardEvent) -> Option<()> {
+fn handle_key(event: &KeyboardEvent) -> Option<()> {
     if event.ctrl_key() || event.meta_key() || event.alt_key() {
         return None;
     }
     let by_id = |id: &str| document().get_element_by_id(id)?.dyn_into::<HtmlElement>().ok();
     match event.key().as_str() {
-        "ArrowDown" if within(event, "#search").is_some() => step(1),
-        _ if within(event, "input, textarea, select").is_some() => None,
+        "ArrowDown" if closest(event, "#search").is_some() => move_focus(1),
+        _ if closest(event, "input, textarea, select").is_some() => None,
         "/" => by_id("search")?.focus().ok(),
         "?" => by_id("help-button").map(|button| button.click()),
-        "j" => step(1),
-        "k" => step(-1),
+        "j" => move_focus(1),
+        "k" => move_focus(-1),
         _ => None,
     }
 }
 
 /// Moves the focus among the rows, so that Enter opens one as it does any link.
-fn step(by: isize) -> Option<()> {
+fn move_focus(by: isize) -> Option<()> {
     let rows = select_all("[data-row]");
     let focused = document().active_element();
     let current = rows.iter().position(|row| Some(row) == focused.as_ref());
@@ -47,9 +47,9 @@ fn step(by: isize) -> Option<()> {
 }
 
 fn copy(event: &Event) -> Option<()> {
-    let button = within(event, "[data-copy]")?;
+    let button = closest(event, "[data-copy]")?;
     let text = button.get_attribute("data-copy")?;
-    // There is no clipboard over plain HTTP, but for loopback.
+    // Browsers offer no clipboard over plain HTTP, except on loopback.
     let allowed = window().is_secure_context();
     if allowed {
         _ = window().navigator().clipboard().write_text(&text);

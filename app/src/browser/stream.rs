@@ -1,4 +1,4 @@
-//! One event stream for each visible tab.
+//! Keeps one event stream open for each visible tab.
 
 use std::cell::{Cell, RefCell};
 use std::rc::{Rc, Weak};
@@ -18,31 +18,37 @@ use crate::live::{Connection, HEARTBEAT_EVENT, HEARTBEAT_INTERVAL};
 
 const CHECK_INTERVAL: Duration = Duration::from_secs(2);
 const SESSION_CHECK_INTERVAL: Duration = Duration::from_secs(5);
-const TYPING_PAUSE: Duration = Duration::from_millis(60);
-/// Seconds. A connection can die without closing, and two missed heartbeats are then the only sign.
-const SILENCE_TIMEOUT: i64 = 2 * HEARTBEAT_INTERVAL.as_secs() as i64 + 3;
-/// Seconds, for the first message of a new connection.
-const CONNECT_TIMEOUT: i64 = 10;
+const INPUT_DEBOUNCE: Duration = Duration::from_millis(60);
+/// A connection can die without closing, and two missed heartbeats are then the only sign.
+const IDLE_TIMEOUT_SECONDS: i64 = 2 * HEARTBEAT_INTERVAL.as_secs() as i64 + 3;
+/// How long a new connection may take to bring its first message.
+const CONNECT_TIMEOUT_SECONDS: i64 = 10;
 
 struct Stream {
     path: String,
-    /// Where to ask whether a signed-in user's session lasts.
+    /// The URL that says whether a signed-in user's session is still valid.
     session_check: Option<String>,
     clock: ServerClock,
     connection: RwSignal<Connection>,
     source: RefCell<Option<EventSource>>,
-    /// Since the last message.
+    /// The number of errors since the last message.
     errors: Cell<u32>,
-    last_heard: Cell<Time>,
+    last_message_at: Cell<Time>,
     /// The local time by which something must come. That clock, unlike a timer, runs on while a laptop sleeps.
     deadline: Cell<i64>,
     on_message: Closure<dyn Fn(MessageEvent)>,
     on_error: Closure<dyn Fn(Event)>,
 }
 
-pub fn follow(path: String, session_check: Option<String>, clock: ServerClock, connection: RwSignal<Connection>) {
+pub(super) fn follow(
+    path: String,
+    session_check: Option<String>,
+    clock: ServerClock,
+    connection: RwSignal<Connection>,
+) {
     let stream = Rc::new_cyclic(|stream: &Weak<Stream>| {
-        let (for_message, for_error) = (stream.clone(), stream.clone());
+        let for_message = stream.clone();
+        let for_error = stream.clone();
         Stream {
             path,
             session_check,
@@ -50,10 +56,12 @@ pub fn follow(path: String, session_check: Option<String>, clock: ServerClock, c
             connection,
             source: RefCell::new(None),
             errors: Cell::new(0),
-            last_heard: Cell::new(clock.now()),
+            last_message_at: Cell::new(clock.now()),
             deadline: Cell::new(0),
-            on_message: Closure::new(move |event| _ = for_message.upgrade().inspect(|stream| stream.take(&event))),
-            on_error: Closure::new(move |_| _ = for_error.upgrade().inspect(Stream::fail)),
+            on_message: Closure::new(move |event| {
+                _ = for_message.upgrade().inspect(|stream| stream.handle_message(&event))
+            }),
+            on_error: Closure::new(move |_| _ = for_error.upgrade().inspect(Stream::handle_error)),
         }
     });
     stream.reopen();
@@ -63,11 +71,12 @@ pub fn follow(path: String, session_check: Option<String>, clock: ServerClock, c
     window_event_listener_untyped("visibilitychange", move |_| on_visibility.reopen());
     let on_leave = stream.clone();
     window_event_listener_untyped("beforeunload", move |_| on_leave.close());
-    let (on_filter, pending) = (stream.clone(), Cell::new(None));
+    let on_filter = stream.clone();
+    let pending = Cell::new(None);
     window_event_listener(ev::input, move |event| {
         if put_filters_in_url(&event).is_some() {
             let stream = on_filter.clone();
-            let handle = set_timeout_with_handle(move || stream.reopen(), TYPING_PAUSE).ok();
+            let handle = set_timeout_with_handle(move || stream.reopen(), INPUT_DEBOUNCE).ok();
             pending.replace(handle).inspect(TimeoutHandle::clear);
         }
     });
@@ -78,7 +87,7 @@ pub fn follow(path: String, session_check: Option<String>, clock: ServerClock, c
 
 impl Stream {
     /// A heartbeat is a message with no regions.
-    fn take(&self, event: &MessageEvent) {
+    fn handle_message(&self, event: &MessageEvent) {
         self.errors.set(0);
         let regions: Vec<String> =
             event.data().as_string().and_then(|data| serde_json::from_str(&data).ok()).unwrap_or_default();
@@ -86,17 +95,17 @@ impl Stream {
             leptos::logging::error!("a live update failed: {error:?}");
         }
         tick_ages(self.clock);
-        self.last_heard.set(self.clock.now());
-        self.deadline.set(ServerClock::local_seconds() + SILENCE_TIMEOUT);
+        self.last_message_at.set(self.clock.now());
+        self.deadline.set(ServerClock::local_seconds() + IDLE_TIMEOUT_SECONDS);
         self.connection.set(Connection::Open);
     }
 
-    fn fail(self: &Rc<Self>) {
-        let Some(url) = &self.session_check else { return self.lose(self.clock.now()) };
-        let at_error = self.errors.get() + 1;
-        self.errors.set(at_error);
-        if at_error > 1 && self.connection.get_untracked() != Connection::SignedOut {
-            self.lose(self.clock.now());
+    fn handle_error(self: &Rc<Self>) {
+        let Some(url) = &self.session_check else { return self.mark_lost(self.clock.now()) };
+        let error_count = self.errors.get() + 1;
+        self.errors.set(error_count);
+        if error_count > 1 && self.connection.get_untracked() != Connection::SignedOut {
+            self.mark_lost(self.clock.now());
         }
         let stream = self.clone();
         session::check(url, move |session| match session {
@@ -104,12 +113,12 @@ impl Stream {
             _ if stream.errors.get() == 0 => {}
             Session::Ended => stream.connection.set(Connection::SignedOut),
             // A signed-in user's stream ends now and then by design.
-            Session::Lasts if at_error == 1 => {}
-            Session::Lasts | Session::Unknown => stream.lose(stream.clock.now()),
+            Session::Valid if error_count == 1 => {}
+            Session::Valid | Session::Unknown => stream.mark_lost(stream.clock.now()),
         });
     }
 
-    fn lose(&self, since: Time) {
+    fn mark_lost(&self, since: Time) {
         if !matches!(self.connection.get_untracked(), Connection::Lost { .. }) {
             self.connection.set(Connection::Lost { since });
         }
@@ -120,7 +129,7 @@ impl Stream {
         let is_closed = self.source.borrow().as_ref().is_none_or(|source| source.ready_state() == EventSource::CLOSED);
         let is_silent = !is_closed && ServerClock::local_seconds() > self.deadline.get();
         if is_silent {
-            self.lose(self.last_heard.get());
+            self.mark_lost(self.last_message_at.get());
         }
         if is_closed || is_silent {
             self.reopen();
@@ -156,7 +165,7 @@ impl Stream {
             source.set_onmessage(Some(on_message));
             _ = source.add_event_listener_with_callback(HEARTBEAT_EVENT, on_message);
             source.set_onerror(Some(self.on_error.as_ref().unchecked_ref()));
-            self.deadline.set(ServerClock::local_seconds() + CONNECT_TIMEOUT);
+            self.deadline.set(ServerClock::local_seconds() + CONNECT_TIMEOUT_SECONDS);
             self.source.replace(Some(source));
         }
     }

@@ -7,25 +7,28 @@ use leptos::prelude::*;
 use super::State;
 
 #[derive(Clone, Default)]
-pub struct Input {
-    pub name: &'static str,
-    pub label: &'static str,
-    pub placeholder: String,
-    pub hint: &'static str,
-    pub unit: &'static str,
-    pub numeric: bool,
-    /// Values to offer, which the user may ignore.
-    pub choices: Vec<String>,
+pub(super) struct InputSpec {
+    pub(super) name: &'static str,
+    pub(super) label: &'static str,
+    pub(super) placeholder: String,
+    pub(super) hint: &'static str,
+    pub(super) unit: &'static str,
+    pub(super) numeric: bool,
+    /// These values are suggested, but the user may type another.
+    pub(super) choices: Vec<String>,
 }
 
-pub fn input(state: State, input: Input) -> AnyView {
-    let Input { name, label, placeholder, hint, unit, numeric, choices } = input;
+#[component]
+pub(super) fn InputField(state: State, spec: InputSpec) -> impl IntoView {
+    let InputSpec { name, label, placeholder, hint, unit, numeric, choices } = spec;
     let value = state.initial(name);
-    // One that holds a value stays open, so that it can be cleared. The pod's grace period is only shown.
-    let disabled = state.barred(name).is_some() && (value.is_empty() || name == POD_GRACE_PATH);
+    // An unsupported input that holds a value stays enabled, so that it can be cleared.
+    // The pod's grace period is the exception, because it is only shown.
+    let disabled = state.unsupported_reason(name).is_some() && (value.is_empty() || name == POD_GRACE_PATH);
     let list = (!choices.is_empty()).then(|| format!("{name}-choices"));
-    let offers = list.clone().map(|id| {
-        view! { <datalist id=id>{choices.into_iter().map(|choice| view! { <option value=choice></option> }).collect_view()}</datalist> }
+    let datalist = list.clone().map(|id| {
+        let options = choices.into_iter().map(|choice| view! { <option value=choice></option> });
+        view! { <datalist id=id>{options.collect_view()}</datalist> }
     });
     view! {
         <div class="field" class:number=numeric>
@@ -47,35 +50,52 @@ pub fn input(state: State, input: Input) -> AnyView {
                 />
                 {(!unit.is_empty()).then(|| view! { <span class="unit">{unit}</span> })}
             </span>
-            {offers}
-            {message(state, name.to_owned(), hint)}
+            {datalist}
+            <InputMessage state input=name hint />
         </div>
     }
     .into_any()
 }
 
-/// The problem with an input if it has one, and otherwise its hint.
-pub fn message(state: State, input: String, hint: &'static str) -> AnyView {
+/// Shows the problem with an input if it has one, and otherwise its hint.
+#[component]
+pub(super) fn InputMessage(
+    state: State,
+    #[prop(into)] input: String,
+    #[prop(optional)] hint: &'static str,
+) -> impl IntoView {
     let id = format!("{input}-message");
-    let look = Memo::new(move |_| {
-        let of_port = || state.form.with_value(|form| form.port_hint(&state.draft.read()));
-        match (state.problem(&input), (input == "port").then(of_port).flatten()) {
+    let message = Memo::new(move |_| {
+        let port_hint = || state.form.with_value(|form| form.port_hint(&state.draft.read()));
+        match (state.problem(&input), (input == "port").then(port_hint).flatten()) {
             (Some(problem), _) => ("message error", problem),
             (None, Some(Err(warning))) => ("message warning", warning),
             (None, Some(Ok(resolved))) => ("message", resolved),
-            (None, None) => ("message", state.barred(&input).unwrap_or_else(|| hint.to_owned())),
+            (None, None) => ("message", state.unsupported_reason(&input).unwrap_or_else(|| hint.to_owned())),
         }
     });
-    view! { <p id=id class=move || look.read().0 aria-live="polite">{move || look.get().1}</p> }.into_any()
+    view! {
+        <p id=id class=move || message.read().0 aria-live="polite">
+            {move || message.get().1}
+        </p>
+    }
 }
 
 /// Leptos does not escape the children of a textarea on the server, so its content is escaped here.
-pub fn textarea(name: &'static str, label: String, text: &str, secret: bool) -> AnyView {
+#[component]
+pub(super) fn TextArea<'a>(name: &'static str, label: String, text: &'a str, secret: bool) -> impl IntoView + use<> {
     // A parser drops the line end that follows the opening tag. Setting the content from a script does not.
     let lead = if cfg!(feature = "ssr") { "\n" } else { "" };
     let content = format!("{lead}{}", text.replace('&', "&amp;").replace('<', "&lt;"));
     view! {
-        <textarea name=name aria-label=label rows="1" class:secret=secret spellcheck="false" autocapitalize="none" inner_html=content></textarea>
+        <textarea
+            name=name
+            aria-label=label
+            rows="1"
+            class:secret=secret
+            spellcheck="false"
+            autocapitalize="none"
+            inner_html=content
+        ></textarea>
     }
-    .into_any()
 }

@@ -7,12 +7,12 @@ use health::{Container, Field};
 use leptos::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::State;
-use crate::chart::{caveat, chart};
-use crate::findings::finding;
+use super::{MAX_START, State};
+use crate::chart::{TimelineChart, TimingCaveat};
+use crate::findings::FindingItem;
 
+/// The initial value of the "what if" slider, in seconds.
 pub const DEFAULT_START: i64 = 90;
-pub const LONGEST_START: i64 = 600;
 
 /// What is known of the workload besides the setting in the form.
 #[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
@@ -22,7 +22,8 @@ pub struct Surroundings {
     pub observed: Vec<String>,
 }
 
-pub(super) fn preview(state: State, surroundings: Surroundings) -> AnyView {
+#[component]
+pub(super) fn Preview(state: State, surroundings: Surroundings) -> impl IntoView {
     let stored = StoredValue::new(surroundings.subject);
     // A draft that the cluster would refuse has no timing, so the last valid one stays.
     let drafted = Memo::new(move |last: Option<&Subject>| {
@@ -36,49 +37,75 @@ pub(super) fn preview(state: State, surroundings: Surroundings) -> AnyView {
     });
     let container = move |subject: &Subject| -> Option<Container> {
         let name = state.form.with_value(|form| form.container.clone());
-        subject.template.containers.iter().find(|it| name.as_ref().is_none_or(|name| *name == it.name)).cloned()
+        let mut containers = subject.template.containers.iter();
+        containers.find(|container| name.as_ref().is_none_or(|name| *name == container.name)).cloned()
     };
     let timelines = move |subject: &Subject| -> Vec<Timeline> {
-        let all = container(subject).into_iter().flat_map(|it| timing::timelines(&subject.template, &it));
-        all.filter(|timeline| bears_on(state.field(), timeline.scenario)).collect()
+        let all = container(subject).into_iter().flat_map(|container| timing::timelines(&subject.template, &container));
+        all.filter(|timeline| affects(state.field(), timeline.scenario)).collect()
     };
     let comparisons = move || {
         let pairs = timelines(&stored.read_value()).into_iter().zip(timelines(&drafted.read()));
         pairs
-            .map(|(now, draft)| view! { <section><h3>{now.title.clone()}</h3>{compare(&now, &draft)}</section> })
+            .map(|(now, draft)| {
+                view! {
+                    <section>
+                        <h3>{now.title.clone()}</h3>
+                        <Comparison now=&now draft=&draft />
+                    </section>
+                }
+            })
             .collect_view()
     };
     let start = RwSignal::new(DEFAULT_START);
     let what_if = move || {
-        let play =
-            |subject: &Subject| container(subject).map(|it| timing::what_if_start_takes(&it, start.get()).timeline);
-        play(&stored.read_value()).zip(play(&drafted.read())).map(|(now, draft)| compare(&now, &draft))
+        let simulate = |subject: &Subject| {
+            container(subject).map(|container| timing::what_if_start_takes(&container, start.get()).timeline)
+        };
+        let (now, draft) = simulate(&stored.read_value()).zip(simulate(&drafted.read()))?;
+        Some(view! { <Comparison now=&now draft=&draft /> })
     };
     let slider = state.field().probe().is_some().then(|| {
         view! {
             <section>
-                <h3><label for="start">{move || format!("What if it takes {} to start?", words::seconds(start.get()))}</label></h3>
+                <h3>
+                    <label for="start">
+                        {move || format!("What if it takes {} to start?", words::seconds(start.get()))}
+                    </label>
+                </h3>
                 <input
-                    id="start" type="range" class="needs-script" min="0" max=LONGEST_START value=DEFAULT_START autocomplete="off"
+                    id="start"
+                    type="range"
+                    class="needs-script"
+                    min="0"
+                    max=MAX_START
+                    value=DEFAULT_START
+                    autocomplete="off"
                     on:input=move |event| start.set(event_target_value(&event).parse().unwrap_or(DEFAULT_START))
                 />
                 {what_if}
             </section>
         }
     });
+    let findings = move || {
+        let stored = stored.read_value();
+        let drafted = drafted.read();
+        view! { <FindingChanges stored=&stored drafted=&drafted /> }
+    };
+    let caveat = stored.with_value(|subject| view! { <TimingCaveat limits=&subject.limits /> });
     view! {
         <aside class="preview" aria-label="Preview" class:outdated=move || !state.problems.read().is_empty()>
-            {move || findings(&stored.read_value(), &drafted.read())}
+            {findings}
             {comparisons}
             {slider}
-            {caveat(&stored.read_value().limits)}
+            {caveat}
             {surroundings.observed.into_iter().map(|line| view! { <p class="aside">{line}</p> }).collect_view()}
         </aside>
     }
     .into_any()
 }
 
-fn bears_on(field: Field, scenario: Scenario) -> bool {
+fn affects(field: Field, scenario: Scenario) -> bool {
     match field {
         Field::StartupProbe | Field::ProgressDeadline => scenario == Scenario::Start,
         Field::LivenessProbe => matches!(scenario, Scenario::Start | Scenario::Hang),
@@ -88,29 +115,67 @@ fn bears_on(field: Field, scenario: Scenario) -> bool {
     }
 }
 
-fn compare(now: &Timeline, draft: &Timeline) -> AnyView {
+#[component]
+fn Comparison<'a>(now: &'a Timeline, draft: &'a Timeline) -> impl IntoView + use<> {
     let scale = now.total.max(draft.total);
-    let draw = |class: &'static str, label: Option<&'static str>, timeline: &Timeline| {
-        view! { <div class=class><p>{label.map(|text| view! { <b>{text}</b> })}{timeline.sentence.clone()}</p>{chart(timeline, scale)}</div> }
-    };
     if now == draft {
-        draw("same", None, now).into_any()
-    } else {
-        view! { {draw("before", Some("Now: "), now)} {draw("after", Some("After: "), draft)} }.into_any()
+        return view! { <LabelledTimeline class="same" timeline=now scale /> }.into_any();
+    }
+    view! {
+        <LabelledTimeline class="before" label="Now: " timeline=now scale />
+        <LabelledTimeline class="after" label="After: " timeline=draft scale />
+    }
+    .into_any()
+}
+
+#[component]
+fn LabelledTimeline<'a>(
+    class: &'static str,
+    #[prop(optional)] label: Option<&'static str>,
+    timeline: &'a Timeline,
+    scale: i64,
+) -> impl IntoView + use<> {
+    view! {
+        <div class=class>
+            <p>{label.map(|text| view! { <b>{text}</b> })} {timeline.sentence.clone()}</p>
+            <TimelineChart timeline scale />
+        </div>
     }
 }
 
-fn findings(stored: &Subject, drafted: &Subject) -> Option<AnyView> {
-    let (before, after) = (rules::check(stored).findings, rules::check(drafted).findings);
+/// Lists the findings that the draft would have, and then those that it would fix.
+#[component]
+fn FindingChanges<'a>(stored: &'a Subject, drafted: &'a Subject) -> impl IntoView + use<> {
+    let before = rules::check(stored).findings;
+    let after = rules::check(drafted).findings;
     let is_among = |list: &[rules::Finding], finding: &rules::Finding| list.iter().any(|other| other.is_like(finding));
-    let remaining = after.iter().map(|it| {
-        let new = (!is_among(&before, it)).then(|| view! { " " <span class="tag">"new"</span> });
-        finding(it, new.into_any(), ().into_any())
+    let remaining = after.iter().map(|finding| {
+        let tag = (!is_among(&before, finding)).then(|| {
+            view! {
+                " "
+                <span class="tag">"new"</span>
+            }
+        });
+        view! { <FindingItem finding>{tag}</FindingItem> }.into_any()
     });
-    let mended = before.iter().filter(|it| !is_among(&after, it)).map(|it| {
-        view! { <li><span class="state good">"mended"</span><div><code class="rule">{it.rule.clone()}</code></div></li> }.into_any()
+    let fixed = before.iter().filter(|finding| !is_among(&after, finding)).map(|finding| {
+        view! {
+            <li>
+                <span class="state good">"mended"</span>
+                <div>
+                    <code class="rule">{finding.rule.clone()}</code>
+                </div>
+            </li>
+        }
+        .into_any()
     });
-    let lines: Vec<AnyView> = remaining.chain(mended).collect();
-    (!lines.is_empty())
-        .then(|| view! { <section><h3>"Findings"</h3><ul class="findings">{lines}</ul></section> }.into_any())
+    let items: Vec<AnyView> = remaining.chain(fixed).collect();
+    (!items.is_empty()).then(|| {
+        view! {
+            <section>
+                <h3>"Findings"</h3>
+                <ul class="findings">{items}</ul>
+            </section>
+        }
+    })
 }

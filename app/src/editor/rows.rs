@@ -6,9 +6,13 @@ use leptos::ev::MouseEvent;
 use leptos::prelude::*;
 
 use super::State;
-use super::inputs::{message, textarea};
+use super::inputs::{InputMessage, TextArea};
 
-pub fn arguments(state: State) -> AnyView {
+const ARGUMENTS_HINT: &str = "One argument to a box, with no quotes around it. \
+                              For a shell, give sh as the program, then -c, then the script.";
+
+#[component]
+pub(super) fn ArgumentRows(state: State) -> impl IntoView {
     let rows = move || {
         let layout = state.layout.get();
         let mut arguments = state.draft.read_untracked().arguments.clone();
@@ -19,36 +23,48 @@ pub fn arguments(state: State) -> AnyView {
         let rows = arguments.into_iter().zip(masked).enumerate();
         rows.map(|(row, (text, masked))| (layout, row, text != masked, text)).collect::<Vec<_>>()
     };
-    let draw = move |(_, row, secret, text): (u32, usize, bool, String)| {
+    let render_row = move |(_, row, secret, text): (u32, usize, bool, String)| {
         let label = if row == 0 { "Program".to_owned() } else { format!("Argument {row}") };
         view! {
             <li>
-                <span class="ordinal" aria-hidden="true">{label.clone()}</span>
-                {textarea("argument", label.clone(), &text, secret)}
-                {button(state, format!("remove-argument:{row}"), "Remove", format!("Remove {}", label.to_lowercase()))}
+                <span class="ordinal" aria-hidden="true">
+                    {label.clone()}
+                </span>
+                <TextArea name="argument" label=label.clone() text=&text secret />
+                <RowButton
+                    state
+                    action=format!("remove-argument:{row}")
+                    text="Remove"
+                    label=format!("Remove {}", label.to_lowercase())
+                />
             </li>
         }
     };
     view! {
         <fieldset class="rows arguments" data-for="exec">
             <legend>"Command"</legend>
-            <ol><For each=rows key=|row| (row.0, row.1) children=draw /></ol>
-            {message(state, "command".to_owned(), "One argument to a box, with no quotes around it. For a shell, give sh as the program, then -c, then the script.")}
-            {button(state, "add-argument".to_owned(), "Add argument", "Add argument".to_owned())}
+            <ol>
+                <For each=rows key=|row| (row.0, row.1) children=render_row />
+            </ol>
+            <InputMessage state input="command" hint=ARGUMENTS_HINT />
+            <RowButton state action="add-argument" text="Add argument" label="Add argument" />
         </fieldset>
     }
     .into_any()
 }
 
-pub fn headers(state: State) -> AnyView {
+#[component]
+pub(super) fn HeaderRows(state: State) -> impl IntoView {
     let rows = move || {
         let layout = state.layout.get();
         let headers = state.draft.read_untracked().headers.clone();
         headers.into_iter().enumerate().map(|(row, header)| (layout, row, header)).collect::<Vec<_>>()
     };
-    let draw = move |(_, row, (name, value)): (u32, usize, (String, String))| {
-        let (number, input) = (row + 1, format!("header-{row}"));
-        let (described_by, checked) = (format!("{input}-message"), input.clone());
+    let render_row = move |(_, row, (name, value)): (u32, usize, (String, String))| {
+        let number = row + 1;
+        let input = format!("header-{row}");
+        let described_by = format!("{input}-message");
+        let problem_path = input.clone();
         let secret = redact::header_value(&name, &value) != value;
         view! {
             <li>
@@ -59,28 +75,48 @@ pub fn headers(state: State) -> AnyView {
                     spellcheck="false"
                     aria-label=format!("Header {number} name")
                     aria-describedby=described_by
-                    aria-invalid=move || state.problem(&checked).map(|_| "true")
+                    aria-invalid=move || state.problem(&problem_path).map(|_| "true")
                 />
-                <input name="header-value" value=value placeholder="Value" class:secret=secret spellcheck="false" aria-label=format!("Header {number} value") />
-                {button(state, format!("remove-header:{row}"), "Remove", format!("Remove header {number}"))}
-                {message(state, input, "")}
+                <input
+                    name="header-value"
+                    value=value
+                    placeholder="Value"
+                    class:secret=secret
+                    spellcheck="false"
+                    aria-label=format!("Header {number} value")
+                />
+                <RowButton
+                    state
+                    action=format!("remove-header:{row}")
+                    text="Remove"
+                    label=format!("Remove header {number}")
+                />
+                <InputMessage state input />
             </li>
         }
     };
     view! {
         <fieldset class="rows headers" data-for="httpGet">
             <legend>"Headers"</legend>
-            <ol><For each=rows key=|row| (row.0, row.1) children=draw /></ol>
-            {button(state, "add-header".to_owned(), "Add header", "Add header".to_owned())}
+            <ol>
+                <For each=rows key=|row| (row.0, row.1) children=render_row />
+            </ol>
+            <RowButton state action="add-header" text="Add header" label="Add header" />
         </fieldset>
     }
     .into_any()
 }
 
-/// Without wasm it submits the form, and the server draws the draft again with the row added or removed.
-fn button(state: State, action: String, text: &'static str, label: String) -> AnyView {
+/// Without wasm, this button submits the form, and the server draws the draft again with the row added or removed.
+#[component]
+fn RowButton(
+    state: State,
+    #[prop(into)] action: String,
+    text: &'static str,
+    #[prop(into)] label: String,
+) -> impl IntoView {
     let parsed = RowAction::parse(&action);
-    let press = move |event: MouseEvent| {
+    let on_click = move |event: MouseEvent| {
         event.prevent_default();
         let Some(action) = parsed else { return };
         state.act(action);
@@ -94,6 +130,9 @@ fn button(state: State, action: String, text: &'static str, label: String) -> An
             });
         });
     };
-    view! { <button class="quiet" name="action" value=action aria-label=label on:click=press>{text}</button> }
-        .into_any()
+    view! {
+        <button class="quiet" name="action" value=action aria-label=label on:click=on_click>
+            {text}
+        </button>
+    }
 }

@@ -1,4 +1,4 @@
-//! The numbers of a setting.
+//! The inputs for a setting's numbers.
 
 use health::edit::POD_GRACE_PATH;
 use health::model::template::DEFAULT_GRACE;
@@ -7,23 +7,24 @@ use health::{Field, ProbeKind, Timing};
 use leptos::prelude::*;
 
 use super::State;
-use super::inputs::{Input, input};
+use super::inputs::{InputField, InputSpec};
 
 const POD_GRACE_HINT: &str =
     "For every container of the pod. It covers preStop and the time to exit, then comes SIGKILL.";
 
-pub fn fields(state: State) -> AnyView {
-    let seconds = |name, label, default: i64, hint| Input {
+#[component]
+pub(super) fn TimingFields(state: State) -> impl IntoView {
+    let seconds = |name, label, default: i64, hint| InputSpec {
         name,
         label,
         hint,
         placeholder: default.to_string(),
         unit: "s",
         numeric: true,
-        ..Input::default()
+        ..InputSpec::default()
     };
     let inputs = match (state.field(), state.field().probe()) {
-        (_, Some(kind)) => of_probe(state, kind),
+        (_, Some(kind)) => probe_inputs(state, kind),
         (Field::Grace, _) => vec![seconds("value", "Grace period", DEFAULT_GRACE, POD_GRACE_HINT)],
         (Field::ProgressDeadline, _) => {
             vec![seconds(
@@ -33,44 +34,44 @@ pub fn fields(state: State) -> AnyView {
                 "A rollout that makes no progress for this long is reported as failed.",
             )]
         }
-        (Field::StopSignal, _) => vec![Input {
+        (Field::StopSignal, _) => vec![InputSpec {
             name: "value",
             label: "Stop signal",
             placeholder: "the image's, or SIGTERM".into(),
             hint: "Needs the ContainerStopSignals feature, and os.name in the pod's spec.",
             choices: SIGNALS.map(String::from).into(),
-            ..Input::default()
+            ..InputSpec::default()
         }],
         _ => vec![seconds(POD_GRACE_PATH, "Pod's grace period", DEFAULT_GRACE, POD_GRACE_HINT)],
     };
-    view! { <div class="fields numbers">{inputs.into_iter().map(|it| input(state, it)).collect_view()}</div> }
-        .into_any()
+    let inputs = inputs.into_iter().map(|spec| view! { <InputField state spec /> });
+    view! { <div class="fields numbers">{inputs.collect_view()}</div> }
 }
 
 /// An input that this kind of probe may not have is shown only if it holds a value, so that it can be cleared.
-fn of_probe(state: State, kind: ProbeKind) -> Vec<Input> {
+fn probe_inputs(state: State, kind: ProbeKind) -> Vec<InputSpec> {
     let allowed = |timing: &Timing| {
         *timing != Timing::Successes || !kind.kills() || !["", "1"].contains(&state.initial(timing.key()).as_str())
     };
     let may_be_aggressive = !kind.kills() && state.form.with_value(|form| form.limits.aggressive_readiness);
-    let of_aggressive = |timing: Timing| aggressive_hint(timing).filter(|_| may_be_aggressive);
-    let timings = Timing::ALL.into_iter().filter(allowed).map(|timing| Input {
+    let aggressive = |timing: Timing| aggressive_hint(timing).filter(|_| may_be_aggressive);
+    let timings = Timing::ALL.into_iter().filter(allowed).map(|timing| InputSpec {
         name: timing.key(),
         label: timing.label(),
-        placeholder: if of_aggressive(timing).is_some() { String::new() } else { timing.default().to_string() },
-        hint: of_aggressive(timing).unwrap_or(hint(timing, kind)),
+        placeholder: if aggressive(timing).is_some() { String::new() } else { timing.default().to_string() },
+        hint: aggressive(timing).unwrap_or(hint(timing, kind)),
         unit: if timing.is_seconds() { "s" } else { "" },
         numeric: true,
-        ..Input::default()
+        ..InputSpec::default()
     });
-    let grace = (kind.kills() || !state.initial(Field::Grace.key()).is_empty()).then(|| Input {
+    let grace = (kind.kills() || !state.initial(Field::Grace.key()).is_empty()).then(|| InputSpec {
         name: Field::Grace.key(),
         label: "Grace on failure",
         placeholder: "the pod's".into(),
         hint: "Replaces the pod's grace period when this probe stops the container.",
         unit: "s",
         numeric: true,
-        ..Input::default()
+        ..InputSpec::default()
     });
     timings.chain(grace).collect()
 }

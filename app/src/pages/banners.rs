@@ -5,35 +5,56 @@ use health::view::{ClusterStatus, Loading, Outage, Saved, SavedFrom};
 use leptos::prelude::*;
 
 use super::Frame;
-use super::parts::age;
+use super::parts::Age;
 use crate::site::Site;
 
-pub fn status(frame: &Frame) -> AnyView {
+#[component]
+pub(super) fn StatusBanners<'a>(frame: &'a Frame) -> impl IntoView + use<> {
     let ClusterStatus { simulated, gaps, saved, .. } = &frame.status;
-    let standing = Site::read(|site| match site.statuses.as_slice() {
-        [] => vec![standing(&frame.status, "the cluster", "banner outage", frame.now)],
+    let now = frame.now;
+    let sync_banners = Site::read(|site| match site.statuses.as_slice() {
+        [] => {
+            vec![view! { <SyncBanner status=&frame.status subject="the cluster" outage_class="banner outage" now /> }]
+        }
         several => {
             // The page as a whole is stale only if every cluster is.
-            let class =
-                if several.iter().all(|it| it.outage.is_some()) { "banner outage" } else { "banner part-outage" };
-            several.iter().map(|status| standing(status, &status.name, class, frame.now)).collect()
+            let all_stale = several.iter().all(|status| status.outage.is_some());
+            let outage_class = if all_stale { "banner outage" } else { "banner part-outage" };
+            several.iter().map(|status| view! { <SyncBanner status subject=&status.name outage_class now /> }).collect()
         }
     });
+    let source = saved.map(|saved| view! { <SavedBanner saved simulated=*simulated /> });
     let demo = (*simulated && saved.is_none()).then(|| {
         view! { <p class="banner">"This is the demo. Its pods are simulated, and react to your edits."</p> }
     });
     let gaps = gaps.iter().map(|gap| view! { <p class="banner gap">{gap.message.clone()}</p> }).collect_view();
-    view! { <section id="status" aria-label="Cluster status">{demo} {saved.map(|it| origin(it, *simulated))} {standing} {gaps}</section> }.into_any()
+    view! {
+        <section id="status" aria-label="Cluster status">
+            {demo}
+            {source}
+            {sync_banners}
+            {gaps}
+        </section>
+    }
+    .into_any()
 }
 
-fn standing(status: &ClusterStatus, subject: &str, outage_class: &'static str, now: Time) -> Option<AnyView> {
+#[component]
+fn SyncBanner<'a>(
+    status: &'a ClusterStatus,
+    subject: &'a str,
+    outage_class: &'static str,
+    now: Time,
+) -> impl IntoView + use<> {
     match &status.outage {
-        Some(outage) => Some(lost(&status.name, outage, outage_class, now)),
-        None => (!status.is_synced()).then(|| progress(subject, &status.loading)),
+        Some(outage) => Some(view! { <OutageBanner name=&status.name outage class=outage_class now /> }.into_any()),
+        None => (!status.is_synced()).then(|| view! { <LoadingBanner subject loading=&status.loading /> }.into_any()),
     }
 }
 
-fn origin(Saved { from, time }: Saved, simulated: bool) -> AnyView {
+#[component]
+fn SavedBanner(saved: Saved, simulated: bool) -> impl IntoView {
+    let Saved { from, time } = saved;
     let text = match from {
         SavedFrom::Snapshot if simulated => format!("This is a snapshot of the simulated demo, taken at {time}."),
         SavedFrom::Snapshot => format!("This is a snapshot, taken at {time}. All states and ages are as of then."),
@@ -42,17 +63,25 @@ fn origin(Saved { from, time }: Saved, simulated: bool) -> AnyView {
         }
         SavedFrom::Manifests => "These are manifests. They say what is configured, and not what is running.".to_owned(),
     };
-    view! { <p class="banner">{text}</p> }.into_any()
+    view! { <p class="banner">{text}</p> }
 }
 
-fn lost(name: &str, outage: &Outage, class: &'static str, now: Time) -> AnyView {
+#[component]
+fn OutageBanner<'a>(name: &'a str, outage: &'a Outage, class: &'static str, now: Time) -> impl IntoView + use<> {
     let whose = if Site::read(Site::spans_clusters) { " Its data is " } else { " This data is " };
     let heading = match outage.data_from {
-        Some(time) => {
-            view! { <strong>{format!("Stale: {name} is out of touch.")}</strong> {whose} {age(time, now)} " old. " }
-                .into_any()
+        Some(time) => view! {
+            <strong>{format!("Stale: {name} is out of touch.")}</strong>
+            {whose}
+            <Age at=time now />
+            " old. "
         }
-        None => view! { <strong>{format!("Cannot read {name}.")}</strong> " " }.into_any(),
+        .into_any(),
+        None => view! {
+            <strong>{format!("Cannot read {name}.")}</strong>
+            " "
+        }
+        .into_any(),
     };
     view! {
         <div class=class role="alert">
@@ -60,10 +89,10 @@ fn lost(name: &str, outage: &Outage, class: &'static str, now: Time) -> AnyView 
             <p class="output">{outage.error.clone()}</p>
         </div>
     }
-    .into_any()
 }
 
-fn progress(subject: &str, loading: &[Loading]) -> AnyView {
+#[component]
+fn LoadingBanner<'a>(subject: &'a str, loading: &'a [Loading]) -> impl IntoView + use<> {
     let line = |list: &Loading| match list.total {
         Some(total) => format!("{} {} of {total}", list.resource, list.loaded),
         None if list.loaded > 0 => format!("{} {}", list.resource, list.loaded),
@@ -77,5 +106,4 @@ fn progress(subject: &str, loading: &[Loading]) -> AnyView {
             {format!("Reading {subject}: {}", loading.iter().map(line).collect::<Vec<_>>().join(", "))}
         </p>
     }
-    .into_any()
 }

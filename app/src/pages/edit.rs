@@ -6,7 +6,8 @@ use health::view::Detail;
 use health::{Key, Problem, redact};
 use leptos::prelude::*;
 
-use super::parts::subpage_heading;
+use super::parts::SubpageHeading;
+use super::trial::TrialSection;
 use super::workload::timing::{observed_latency, observed_start};
 use super::{Frame, Page, TrialPanel};
 use crate::editor::{Editor, Surroundings};
@@ -21,15 +22,15 @@ pub struct EditPage {
     pub refused: Option<Problem>,
     /// The result of trying the draft on a pod.
     pub tried: Option<TrialPanel>,
-    /// `None` while the workload cannot be read.
+    /// This is `None` while the workload cannot be read.
     pub surroundings: Option<Surroundings>,
 }
 
 impl EditPage {
-    /// `workload` is its subject for the rules and its detail.
+    /// `workload` holds what the rules check and what was measured, if the workload can be read.
     pub fn new(key: Key, form: Form, draft: Draft, workload: Option<(Subject, Detail)>) -> Self {
         let surroundings = workload.map(|(subject, detail)| {
-            let container = detail.containers.iter().find(|it| Some(&it.name) == form.container.as_ref());
+            let container = detail.containers.iter().find(|container| Some(&container.name) == form.container.as_ref());
             let observed = container.zip(form.field.probe()).into_iter().flat_map(|(container, kind)| {
                 observed_start(container).into_iter().chain(container.latency.get(kind).map(observed_latency))
             });
@@ -49,7 +50,7 @@ impl Page for EditPage {
 
     fn may_stay_in_history(&self) -> bool {
         let changes = self.form.changes(&self.draft);
-        let containers = self.surroundings.iter().flat_map(|it| &it.subject.template.containers);
+        let containers = self.surroundings.iter().flat_map(|surroundings| &surroundings.subject.template.containers);
         let mut settings = containers.flat_map(|container| container.settings.iter().flatten());
         self.tried.is_none()
             && redact::setting(&self.form.base) == self.form.base
@@ -61,13 +62,28 @@ impl Page for EditPage {
         let Self { key, form, draft, refused, tried, surroundings } = self.clone();
         let address = links::edit(&key, form.container.as_deref(), form.field, None);
         let has_trial = tried.is_some();
-        let alert = refused.as_ref().map(|it| view! { <p class="callout bad" role="alert">{it.message.clone()}</p> });
+        let alert = refused.as_ref().map(|problem| {
+            view! {
+                <p class="callout bad" role="alert">
+                    {problem.message.clone()}
+                </p>
+            }
+        });
         view! {
-            {subpage_heading(&key, self.title())}
+            <SubpageHeading key=&key title=self.title() />
             {alert}
             <div class:with-trial=has_trial>
-                <Editor form=form draft=draft refused=refused surroundings=surroundings action=links::editor(&key) address=address cancel=links::workload(&key) />
-                {tried.map(|panel| panel.beside_form())}
+                <Editor
+                    form
+                    draft
+                    refused
+                    surroundings
+                    action=links::editor(&key)
+                    address
+                    cancel=links::workload(&key)
+                />
+                {tried
+                    .map(|panel| view! { <TrialSection panel=&panel title="One run of the draft, as it was sent" /> })}
             </div>
         }
         .into_any()

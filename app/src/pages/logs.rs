@@ -3,7 +3,7 @@
 use health::Key;
 use leptos::prelude::*;
 
-use super::parts::subpage_heading;
+use super::parts::SubpageHeading;
 use super::{Frame, Page};
 use crate::links;
 
@@ -16,7 +16,7 @@ pub struct LogsPage {
     pub line_limit: u32,
     /// The log, or why there is none.
     pub text: Result<String, String>,
-    /// Older lines were left out for their size.
+    /// Whether older lines were left out because the log was too large.
     pub truncated: bool,
 }
 
@@ -28,25 +28,47 @@ impl Page for LogsPage {
     fn content(&self, _: &Frame) -> AnyView {
         let tab = |previous: bool, text: &'static str| {
             let url = links::logs(&self.key, &self.pod, &self.container, previous);
-            view! { <a href=url aria-current=(previous == self.previous).then_some("page")>{text}</a> }
+            view! {
+                <a href=url aria-current=(previous == self.previous).then_some("page")>
+                    {text}
+                </a>
+            }
         };
         let log = match &self.text {
             Ok(text) if text.is_empty() => view! { <p class="empty">"This run has logged nothing."</p> }.into_any(),
-            Ok(text) => {
-                view! { <div class="log" tabindex="0" role="region" aria-label="Log"><pre>{text.clone()}</pre></div> }
-                    .into_any()
+            Ok(text) => view! {
+                <div class="log" tabindex="0" role="region" aria-label="Log">
+                    <pre>{text.clone()}</pre>
+                </div>
             }
-            Err(reason) => view! { <p class="callout risk" role="alert">{reason.clone()}</p> }.into_any(),
+            .into_any(),
+            Err(reason) => view! {
+                <p class="callout risk" role="alert">
+                    {reason.clone()}
+                </p>
+            }
+            .into_any(),
         };
+        let truncated = self.truncated.then(|| {
+            view! {
+                <p class="callout">
+                    "This log is too large to show whole. These are its newest lines, and older ones were left out."
+                </p>
+            }
+        });
+        let note = format!(
+            "At most the last {} lines, as of loading this page. A hook's output is here only if it writes to ",
+            self.line_limit,
+        );
         view! {
-            {subpage_heading(&self.key, self.title())}
-            <nav class="tabs" aria-label="Runs">{tab(false, "Current run")} {tab(true, "Previous run")}</nav>
-            {self.truncated.then(|| view! { <p class="callout">"This log is too large to show whole. These are its newest lines, and older ones were left out."</p> })}
+            <SubpageHeading key=&self.key title=self.title() />
+            <nav class="tabs" aria-label="Runs">
+                {tab(false, "Current run")}
+                {tab(true, "Previous run")}
+            </nav>
+            {truncated}
             {log}
-            <p class="aside">
-                {format!("At most the last {} lines, as of loading this page. A hook's output is here only if it writes to ", self.line_limit)}
-                <code>"/proc/1/fd/1"</code> "."
-            </p>
+            <p class="aside">{note} <code>"/proc/1/fd/1"</code> "."</p>
         }
         .into_any()
     }

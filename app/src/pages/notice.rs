@@ -8,7 +8,7 @@ use super::{Frame, Page};
 pub struct NoticePage {
     pub title: String,
     pub message: String,
-    /// The text and URL of the way on.
+    /// The text and URL of the link that leads on from here.
     pub link: (String, String),
 }
 
@@ -19,6 +19,15 @@ impl Page for NoticePage {
 
     fn content(&self, _: &Frame) -> AnyView {
         let (text, url) = self.link.clone();
-        view! { <div class="notice"><h1>{self.title()}</h1><p>{self.message.clone()}</p><p><a href=url>{text}</a></p></div> }.into_any()
+        view! {
+            <div class="notice">
+                <h1>{self.title()}</h1>
+                <p>{self.message.clone()}</p>
+                <p>
+                    <a href=url>{text}</a>
+                </p>
+            </div>
+        }
+        .into_any()
     }
 }

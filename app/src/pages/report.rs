@@ -1,15 +1,18 @@
-//! What an auditor files: coverage, findings and waivers, with when and of what.
+//! The report for an auditor: coverage, findings and waivers, with their time and scope.
 
 mod coverage;
 mod export;
 mod findings;
+mod table;
 
 use health::text::words;
 use health::view::fleet::Query;
 use health::view::report::{Report, Totals};
 use leptos::prelude::*;
 
+use self::coverage::CoverageSection;
 pub use self::export::render_export;
+use self::findings::{FindingsSection, WaiversSection};
 use super::{Frame, Page};
 use crate::links;
 use crate::site::Site;
@@ -25,54 +28,87 @@ impl Page for ReportPage {
     }
 
     fn content(&self, frame: &Frame) -> AnyView {
-        let snapshot = frame.status.saved.is_none().then(|| {
-            let hint = "The workloads of this report, in one file for probescope --from";
-            let link =
-                |url: String, text: String| view! { <a class="snapshot" href=url download="" title=hint>{text}</a> };
-            Site::read(|site| match site.spans_clusters() {
-                true => site
-                    .clusters
-                    .iter()
-                    .map(|it| link(links::snapshot_of(it, &self.query), format!("Snapshot of {it}")))
-                    .collect(),
-                false => vec![link(links::snapshot(&self.query), "Save a snapshot".to_owned())],
-            })
-        });
-        let widen = self
+        let snapshot = frame.status.saved.is_none().then(|| view! { <SnapshotLinks query=&self.query /> });
+        let clear = self
             .query
             .is_filtered()
             .then(|| view! { <a href=links::report(&Query::default())>"Clear the filters"</a> });
         view! {
             <div class="report">
-                <div class="heading"><h1>"Report"</h1> {widen} {export_links(&self.query)} {snapshot}</div>
-                {body(&self.report, Some(&self.query))}
+                <div class="heading">
+                    <h1>"Report"</h1>
+                    {clear}
+                    <ExportLinks query=&self.query />
+                    {snapshot}
+                </div>
+                <ReportBody report=&self.report query=Some(&self.query) />
             </div>
         }
         .into_any()
     }
 }
 
-/// They save all that `query` matches.
-pub fn export_links(query: &Query) -> AnyView {
-    let link = |name: &'static str| {
-        view! { <a href=links::export(query, &name.to_lowercase()) download="" aria-label=format!("Export as {name}")>{name}</a> }
+#[component]
+fn SnapshotLinks<'a>(query: &'a Query) -> impl IntoView + use<> {
+    let hint = "The workloads of this report, in one file for probescope --from";
+    let link = |url: String, text: String| {
+        view! {
+            <a class="snapshot" href=url download="" title=hint>
+                {text}
+            </a>
+        }
     };
-    view! { <div id="exports" class="exports"><span>"Export"</span> {["CSV", "JSON", "HTML"].map(link)}</div> }
-        .into_any()
+    Site::read(|site| {
+        if !site.spans_clusters() {
+            return vec![link(links::snapshot(query), "Save a snapshot".to_owned())];
+        }
+        let clusters = site.clusters.iter();
+        clusters.map(|cluster| link(links::snapshot_of(cluster, query), format!("Snapshot of {cluster}"))).collect()
+    })
 }
 
-/// Without a `query` it is for a file: whole, and with no links.
-fn body(report: &Report, query: Option<&Query>) -> AnyView {
+/// These links save all that `query` matches, whichever page is shown.
+#[component]
+pub(super) fn ExportLinks<'a>(query: &'a Query) -> impl IntoView + use<> {
+    let link = |name: &'static str| {
+        view! {
+            <a href=links::export(query, &name.to_lowercase()) download="" aria-label=format!("Export as {name}")>
+                {name}
+            </a>
+        }
+    };
+    view! {
+        <div id="exports" class="exports">
+            <span>"Export"</span>
+            {["CSV", "JSON", "HTML"].map(link)}
+        </div>
+    }
+}
+
+/// Without a `query` the report is for a file, so it is not paged and has no links.
+#[component]
+fn ReportBody<'a>(report: &'a Report, query: Option<&'a Query>) -> impl IntoView + use<> {
     let totals = Totals::of(report);
     let sections = if report.workloads.is_empty() {
-        vec![view! { <p class="empty">"No workload was found."</p> }.into_any()]
+        view! { <p class="empty">"No workload was found."</p> }.into_any()
     } else {
-        vec![coverage::section(&totals, query), findings::by_rule(&totals, query), findings::waivers(report, query)]
+        view! {
+            <CoverageSection totals=&totals query />
+            <FindingsSection totals=&totals query />
+            <WaiversSection report query />
+        }
+        .into_any()
     };
-    view! { {facts(report, &totals)} {unread(report)} {sections} }.into_any()
+    view! {
+        <Provenance report totals=&totals />
+        <UnreadSection report />
+        {sections}
+    }
+    .into_any()
 }
 
-fn facts(report: &Report, totals: &Totals) -> AnyView {
+#[component]
+fn Provenance<'a>(report: &'a Report, totals: &'a Totals) -> impl IntoView + use<> {
     let required: Vec<&str> = report.required.iter().map(|field| field.label()).collect();
     let extent = if report.unread.is_empty() { "complete" } else { "partial" };
     let facts = [
@@ -83,25 +119,26 @@ fn facts(report: &Report, totals: &Totals) -> AnyView {
         ("Required", if required.is_empty() { "no policy set".to_owned() } else { required.join(", ") }),
         ("Version", format!("probescope {}", report.probescope)),
     ];
-    let facts = facts.map(|(term, value)| view! { <div><dt>{term}</dt><dd>{value}</dd></div> });
-    view! { <dl class="provenance">{facts}</dl> }.into_any()
+    let facts = facts.map(|(term, value)| {
+        view! {
+            <div>
+                <dt>{term}</dt>
+                <dd>{value}</dd>
+            </div>
+        }
+    });
+    view! { <dl class="provenance">{facts}</dl> }
 }
 
-fn unread(report: &Report) -> Option<AnyView> {
+#[component]
+fn UnreadSection<'a>(report: &'a Report) -> impl IntoView + use<> {
     let items = report.unread.iter().map(|unread| view! { <li>{unread.describe()}</li> }).collect_view();
     (!report.unread.is_empty()).then(|| {
-        view! { <section class="partial"><h2>"This report is partial"</h2><ul>{items}</ul></section> }.into_any()
+        view! {
+            <section class="partial">
+                <h2>"This report is partial"</h2>
+                <ul>{items}</ul>
+            </section>
+        }
     })
-}
-
-fn table(label: &'static str, headings: &[&'static str], rows: Vec<AnyView>) -> AnyView {
-    let headings = headings.iter().map(|heading| view! { <th scope="col">{*heading}</th> }).collect_view();
-    view! { <table aria-label=label><thead><tr>{headings}</tr></thead>{rows}</table> }.into_any()
-}
-
-fn linked(url: Option<String>, text: String) -> AnyView {
-    match url {
-        Some(url) => view! { <a href=url>{text}</a> }.into_any(),
-        None => text.into_any(),
-    }
 }

@@ -1,4 +1,4 @@
-//! What a visitor sees who is not known yet. It is drawn without a [`super::Frame`], so it cannot name the cluster.
+//! The page for a visitor who has not signed in. It has no [`super::Frame`], so it cannot name the cluster.
 
 use leptos::prelude::*;
 
@@ -40,13 +40,23 @@ impl SignInPage {
                 <link rel="stylesheet" href=asset("style.css") />
             }
             .into_any();
-            let notice =
-                view! { <div class="notice"><h1>{self.title}</h1><p>{self.message}</p>{next_step(self.next_step)}</div> }
-                    .into_any();
+            let notice = view! {
+                <div class="notice">
+                    <h1>{self.title}</h1>
+                    <p>{self.message}</p>
+                    <NextStepPrompt next_step=self.next_step />
+                </div>
+            }
+            .into_any();
             let document = view! {
                 <html lang="en">
                     <head>{head}</head>
-                    <body><header class="bar"><span class="brand">"probescope"</span></header><main>{notice}</main></body>
+                    <body>
+                        <header class="bar">
+                            <span class="brand">"probescope"</span>
+                        </header>
+                        <main>{notice}</main>
+                    </body>
                 </html>
             };
             format!("<!DOCTYPE html>{}", document.to_html())
@@ -54,18 +64,32 @@ impl SignInPage {
     }
 }
 
-fn next_step(next_step: NextStep) -> AnyView {
+#[component]
+fn NextStepPrompt(next_step: NextStep) -> impl IntoView {
     match next_step {
         NextStep::None => ().into_any(),
-        NextStep::Link { text, url } => view! { <p><a class="go-on" href=url>{text}</a></p> }.into_any(),
+        NextStep::Link { text, url } => view! {
+            <p>
+                <a class="go-on" href=url>
+                    {text}
+                </a>
+            </p>
+        }
+        .into_any(),
         NextStep::Draft { action, fields } => {
             let input = |(name, value): (String, String)| view! { <input type="hidden" name=name value=value /> };
             view! {
                 <form method="post" action=action>
                     {fields.into_iter().map(input).collect_view()}
                     <ol class="sign-in-steps">
-                        <li><a class="go-on" href=links::signed_in() target="_blank">"Sign in in a new tab"</a></li>
-                        <li><button>"Continue with my draft"</button></li>
+                        <li>
+                            <a class="go-on" href=links::signed_in() target="_blank">
+                                "Sign in in a new tab"
+                            </a>
+                        </li>
+                        <li>
+                            <button>"Continue with my draft"</button>
+                        </li>
                     </ol>
                 </form>
             }

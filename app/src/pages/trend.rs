@@ -4,17 +4,17 @@ mod plot;
 
 use std::sync::Arc;
 
-use health::trend::{ContainerTrend, Measure, ProbeTrend, Range, Trend};
+use health::trend::{ContainerTrend, Measure, Range, Trend};
 use health::{Key, ProbeKind, Time};
 use leptos::prelude::*;
 
-use self::plot::{Figure, plot};
-use super::parts::{age, subpage_heading};
+use self::plot::{Plot, PlotKind};
+use super::parts::{Age, SubpageHeading};
 use super::{Frame, Page};
 use crate::links;
 
-/// The newest of them are named above the charts.
-const NAMED_ROLLOUTS: usize = 4;
+/// Only this many of the newest rollouts are named above the charts.
+const MAX_NAMED_ROLLOUTS: usize = 4;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct TrendPage {
@@ -43,11 +43,25 @@ impl Page for TrendPage {
     fn content(&self, frame: &Frame) -> AnyView {
         let tab = |range: Range| {
             let current = (range == self.range).then_some("page");
-            view! { <a href=links::history(&self.key, range) aria-current=current>{format!("Last {}", range.slug())}</a> }
+            view! {
+                <a href=links::history(&self.key, range) aria-current=current>
+                    {format!("Last {}", range.slug())}
+                </a>
+            }
         };
-        let tabs = (self.state != TrendState::NoPrometheus)
-            .then(|| view! { <nav class="tabs" aria-label="Range">{Range::ALL.map(tab)}</nav> });
-        view! { {subpage_heading(&self.key, "History".to_owned())} {tabs} {self.body(frame.now)} }.into_any()
+        let tabs = (self.state != TrendState::NoPrometheus).then(|| {
+            view! {
+                <nav class="tabs" aria-label="Range">
+                    {Range::ALL.map(tab)}
+                </nav>
+            }
+        });
+        view! {
+            <SubpageHeading key=&self.key title="History" />
+            {tabs}
+            <TrendBody page=self now=frame.now />
+        }
+        .into_any()
     }
 
     fn stream(&self) -> Option<String> {
@@ -55,93 +69,138 @@ impl Page for TrendPage {
     }
 
     fn regions(&self, frame: &Frame, _: Option<&Self>) -> Vec<AnyView> {
-        vec![self.body(frame.now)]
+        vec![view! { <TrendBody page=self now=frame.now /> }.into_any()]
     }
 }
 
-impl TrendPage {
-    fn body(&self, now: Time) -> AnyView {
-        let again = |text: &'static str| view! { <a class="without-script" href=links::history(&self.key, self.range)>{text}</a> };
-        let body = match &self.state {
-            TrendState::NoPrometheus => view! {
-                <p class="empty">
-                    "Kubernetes keeps no history of probes. To see failures, restarts and latency over a week, start probescope with "
-                    <code>"--prometheus-url"</code> " and the Prometheus that scrapes this cluster's kubelets."
-                </p>
+#[component]
+fn TrendBody<'a>(page: &'a TrendPage, now: Time) -> impl IntoView + use<> {
+    let reload = |text: &'static str| {
+        view! {
+            <a class="without-script" href=links::history(&page.key, page.range)>
+                {text}
+            </a>
+        }
+    };
+    let body = match &page.state {
+        TrendState::NoPrometheus => view! {
+            <p class="empty">
+                "Kubernetes keeps no history of probes. "
+                "To see failures, restarts and latency over a week, start probescope with "
+                <code>"--prometheus-url"</code> " and the Prometheus that scrapes this cluster's kubelets."
+            </p>
+        }
+        .into_any(),
+        TrendState::Loading => view! {
+            <p class="empty" role="status">
+                "Asking Prometheus… "
+                {reload("Look again")}
+            </p>
+        }
+        .into_any(),
+        TrendState::Failed(reason) => view! {
+            <p class="callout risk" role="alert">
+                {reason.clone()}
+                " "
+                {reload("Try again")}
+            </p>
+        }
+        .into_any(),
+        TrendState::Loaded { trend, failure } => {
+            let is_old = now - trend.window.read_at > 2 * trend.window.step_seconds;
+            let stale = failure.clone().or(is_old.then(|| "Asking Prometheus again.".to_owned())).map(|reason| {
+                view! {
+                    <p class="callout risk" role="alert">
+                        {reason}
+                        " These charts are from "
+                        <Age at=trend.window.read_at now />
+                        " ago. "
+                        {reload("Look again")}
+                    </p>
+                }
+            });
+            view! {
+                {stale}
+                <Charts trend now />
             }
-            .into_any(),
-            TrendState::Loading => view! { <p class="empty" role="status">"Asking Prometheus… " {again("Look again")}</p> }.into_any(),
-            TrendState::Failed(reason) => {
-                view! { <p class="callout risk" role="alert">{reason.clone()} " " {again("Try again")}</p> }.into_any()
-            }
-            TrendState::Loaded { trend, failure } => {
-                let is_old = now - trend.window.read_at > 2 * trend.window.step_seconds;
-                let stale = failure.clone().or(is_old.then(|| "Asking Prometheus again.".to_owned())).map(|reason| {
-                    let age = age(trend.window.read_at, now);
-                    view! { <p class="callout risk" role="alert">{reason} " These charts are from " {age} " ago. " {again("Look again")}</p> }
-                });
-                view! { {stale} {charts(trend, now)} }.into_any()
-            }
-        };
-        view! { <div id="history">{body}</div> }.into_any()
-    }
+            .into_any()
+        }
+    };
+    view! { <div id="history">{body}</div> }
 }
 
-fn charts(trend: &Trend, now: Time) -> AnyView {
+#[component]
+fn Charts<'a>(trend: &'a Trend, now: Time) -> impl IntoView + use<> {
     let notes = trend.notes.iter().map(|note| view! { <p class="aside">{note.clone()}</p> }).collect_view();
     view! {
-        <p>{rollouts(trend)}</p>
-        {trend.containers.iter().map(|it| container(trend, it)).collect_view()}
+        <p>{describe_rollouts(trend)}</p>
+        {trend.containers.iter().map(|container| view! { <ContainerCharts trend container /> }).collect_view()}
         <div class="trend-notes">
             {notes}
             <p class="aside">
                 "Past and present pods together. Times are in UTC. Shading marks where Prometheus has no data. Read "
-                {age(trend.window.read_at, now)} " ago."
+                <Age at=trend.window.read_at now /> " ago."
             </p>
         </div>
     }
     .into_any()
 }
 
-fn rollouts(trend: &Trend) -> String {
-    let named = trend.rollouts.iter().rev().take(NAMED_ROLLOUTS).map(|rollout| {
+fn describe_rollouts(trend: &Trend) -> String {
+    let named = trend.rollouts.iter().rev().take(MAX_NAMED_ROLLOUTS).map(|rollout| {
         let what = rollout.revision.map_or("unnumbered".to_owned(), |number| format!("revision {number}"));
         format!("{what} ({})", trend.window.name(rollout.at))
     });
-    match (named.collect::<Vec<_>>().join(", "), trend.rollouts.len().saturating_sub(NAMED_ROLLOUTS)) {
+    match (named.collect::<Vec<_>>().join(", "), trend.rollouts.len().saturating_sub(MAX_NAMED_ROLLOUTS)) {
         (named, _) if named.is_empty() => format!("No rollout is known in the last {}.", trend.window.range.slug()),
         (named, 0) => format!("Rollouts: {named}."),
         (named, more) => format!("Rollouts: {named} and {more} before."),
     }
 }
 
-fn container(trend: &Trend, container: &ContainerTrend) -> AnyView {
+#[component]
+fn ContainerCharts<'a>(trend: &'a Trend, container: &'a ContainerTrend) -> impl IntoView + use<> {
     let per_step = format!("per {}", trend.window.range.step_words());
-    let row = |title: String, unit: &str, measure: &Measure, figure: Figure| {
-        view! {
-            <article aria-label=title.clone()>
-                <div><h3>{title.clone()} " " <span class="aside">{unit.to_owned()}</span></h3><p>{measure.summary.clone()}</p></div>
-                {(!measure.is_unknown()).then(|| plot(trend, &measure.values, figure))}
-            </article>
-        }
-    };
-    let failures =
-        |it: &ProbeTrend| row(format!("{} failures", it.probe.title()), &per_step, &it.failures, Figure::Bars);
-    let latency = |it: &ProbeTrend| {
-        let figure = Figure::Latency { timeout_seconds: it.timeout_seconds };
-        row(format!("{} latency", it.probe.title()), "mean of the passes", &it.latency_micros, figure)
-    };
-    // A startup probe passes once.
-    let timed = container.probes.iter().filter(|it| it.probe != ProbeKind::Startup && !it.failures.is_unknown());
+    let failures = container.probes.iter().map(|probe| {
+        let title = format!("{} failures", probe.probe.title());
+        view! { <MeasureChart trend title unit=&per_step measure=&probe.failures kind=PlotKind::Bars /> }
+    });
+    // A startup probe passes only once, so it has no latency to plot.
+    let timed =
+        container.probes.iter().filter(|probe| probe.probe != ProbeKind::Startup && !probe.failures.is_unknown());
+    let latencies = timed.map(|probe| {
+        let title = format!("{} latency", probe.probe.title());
+        let kind = PlotKind::Latency { timeout_seconds: probe.timeout_seconds };
+        view! { <MeasureChart trend title unit="mean of the passes" measure=&probe.latency_micros kind /> }
+    });
     view! {
         <section class="trend" aria-label=format!("Container {}", container.name)>
             <h2>{container.name.clone()}</h2>
             <div>
-                {container.probes.iter().map(failures).collect_view()}
-                {row("Restarts".to_owned(), &per_step, &container.restarts, Figure::Bars)}
-                {timed.map(latency).collect_view()}
+                {failures.collect_view()}
+                <MeasureChart trend title="Restarts" unit=&per_step measure=&container.restarts kind=PlotKind::Bars />
+                {latencies.collect_view()}
             </div>
         </section>
     }
     .into_any()
+}
+
+#[component]
+fn MeasureChart<'a>(
+    trend: &'a Trend,
+    #[prop(into)] title: String,
+    unit: &'a str,
+    measure: &'a Measure,
+    kind: PlotKind,
+) -> impl IntoView + use<> {
+    view! {
+        <article aria-label=title.clone()>
+            <div>
+                <h3>{title.clone()} " " <span class="aside">{unit.to_owned()}</span></h3>
+                <p>{measure.summary.clone()}</p>
+            </div>
+            {(!measure.is_unknown()).then(|| view! { <Plot trend values=&measure.values kind /> })}
+        </article>
+    }
 }

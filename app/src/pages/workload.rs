@@ -1,14 +1,17 @@
 //! One workload: its settings beside the live state of its pods.
 
-mod cards;
+mod card;
+mod container;
+mod diagnoses;
+mod findings;
 mod handler;
 mod history;
 mod pods;
 mod receipt;
+mod rollout;
 pub(super) mod timing;
-mod verdicts;
 
-use health::assess::rollout::{Progress, Stage};
+use health::assess::rollout::Stage;
 use health::model::archive::Archive;
 use health::text::words;
 use health::trend::Range;
@@ -16,8 +19,17 @@ use health::view::{Access, Detail};
 use health::{Field, Key};
 use leptos::prelude::*;
 
+use self::container::{ContainerSection, InjectedContainerSection};
+use self::diagnoses::{Diagnoses, RevertedEdits};
+use self::findings::FindingsSection;
+use self::history::HistorySection;
+use self::pods::PodTable;
+use self::receipt::ReceiptCallout;
 pub use self::receipt::ShownReceipt;
-use super::parts::{Tone, badge, command_block, health_look, ready_count, reveal_switch};
+use self::rollout::RolloutProgress;
+use super::badge::HealthBadge;
+use super::credentials::RevealSwitch;
+use super::parts::ready_count;
 use super::{Frame, Page};
 use crate::editor::DEFAULT_START;
 use crate::links;
@@ -25,7 +37,7 @@ use crate::links;
 #[derive(Clone, Debug, PartialEq)]
 pub struct WorkloadPage {
     pub key: Key,
-    /// `None` before it is read, and after it is deleted.
+    /// This is `None` before the workload is read, and after it is deleted.
     pub detail: Option<Detail>,
     pub view: WorkloadView,
     pub receipt: Option<ShownReceipt>,
@@ -51,7 +63,12 @@ impl Page for WorkloadPage {
     }
 
     fn content(&self, frame: &Frame) -> AnyView {
-        view! { {self.heading()} {self.receipt(frame)} {self.body(frame, None)} }.into_any()
+        view! {
+            <Heading page=self />
+            <ReceiptRegion page=self frame />
+            <WorkloadBody page=self frame shown=None />
+        }
+        .into_any()
     }
 
     fn stream(&self) -> Option<String> {
@@ -60,107 +77,115 @@ impl Page for WorkloadPage {
 
     fn regions(&self, frame: &Frame, shown: Option<&Self>) -> Vec<AnyView> {
         let shown = shown.filter(|shown| shown.view == self.view).and_then(|shown| shown.detail.as_ref());
-        vec![self.heading(), self.receipt(frame), self.body(frame, shown)]
+        vec![
+            view! { <Heading page=self /> }.into_any(),
+            view! { <ReceiptRegion page=self frame /> }.into_any(),
+            view! { <WorkloadBody page=self frame shown /> }.into_any(),
+        ]
     }
 }
 
-impl WorkloadPage {
-    fn heading(&self) -> AnyView {
-        let key = &self.key;
-        let origin = self.detail.iter().flat_map(|detail| {
-            let controller =
-                detail.controlled_by.as_ref().map(|it| format!(" · controlled by {} {}", it.kind, it.name));
-            let source = &detail.source;
-            let stored_in = (source.name != key.name || source.kind != key.kind.name())
-                .then(|| format!(" · stored in {} {}", source.kind, source.name));
-            stored_in
-                .into_iter()
-                .chain(controller)
-                .chain(detail.managed_by.map(|manager| format!(" · managed by {}", manager.name())))
-        });
-        let standing = self.detail.as_ref().map(|detail| {
-            view! {
-                <p class="standing">
-                    {badge(health_look(detail.health))} <span>{format!("{} ready", ready_count(detail.ready, detail.wanted))}</span>
+#[component]
+fn Heading<'a>(page: &'a WorkloadPage) -> impl IntoView + use<> {
+    let key = &page.key;
+    let origin = page.detail.iter().flat_map(|detail| {
+        let controller =
+            detail.controlled_by.as_ref().map(|owner| format!(" · controlled by {} {}", owner.kind, owner.name));
+        let source = &detail.source;
+        let stored_in = (source.name != key.name || source.kind != key.kind.name())
+            .then(|| format!(" · stored in {} {}", source.kind, source.name));
+        let manager = detail.managed_by.map(|manager| format!(" · managed by {}", manager.name()));
+        stored_in.into_iter().chain(controller).chain(manager)
+    });
+    let status = page.detail.as_ref().map(|detail| {
+        view! {
+            <p class="standing">
+                <HealthBadge health=detail.health />
+                <span>{format!("{} ready", ready_count(detail.ready, detail.wanted))}</span>
+            </p>
+        }
+    });
+    view! {
+        <div id="heading" class="heading">
+            <div>
+                <p class="crumbs">
+                    <a href=links::namespace(&key.namespace)>{key.namespace.clone()}</a>
+                    {format!(" · {}{}", key.kind.title(), origin.collect::<String>())}
+                    " · "
+                    <a href=links::history(key, Range::default())>"History"</a>
+                    {Archive::of(key.kind)
+                        .map(|_| {
+                            view! {
+                                " · "
+                                <a href=links::revisions(key)>"Revisions"</a>
+                            }
+                        })}
                 </p>
-            }
-        });
-        view! {
-            <div id="heading" class="heading">
-                <div>
-                    <p class="crumbs">
-                        <a href=links::namespace(&key.namespace)>{key.namespace.clone()}</a>
-                        {format!(" · {}{}", key.kind.title(), origin.collect::<String>())}
-                        " · " <a href=links::history(key, Range::default())>"History"</a>
-                        {Archive::of(key.kind).map(|_| view! { " · " <a href=links::revisions(key)>"Revisions"</a> })}
-                    </p>
-                    <h1>{key.name.clone()}</h1>
-                </div>
-                {reveal_switch()}
-                {standing}
+                <h1>{key.name.clone()}</h1>
             </div>
-        }
-        .into_any()
+            <RevealSwitch />
+            {status}
+        </div>
     }
+    .into_any()
+}
 
-    /// The wrapper stays, so that a receipt comes and goes with its workload.
-    fn receipt(&self, frame: &Frame) -> AnyView {
-        let shown = self.receipt.as_ref().zip(self.detail.as_ref());
-        view! { <div id="result">{shown.map(|(shown, detail)| receipt::region(shown, detail, frame))}</div> }.into_any()
-    }
+/// The wrapper is always in the page, so that a live update can add or remove the receipt.
+#[component]
+fn ReceiptRegion<'a>(page: &'a WorkloadPage, frame: &'a Frame) -> impl IntoView + use<> {
+    let shown = page.receipt.as_ref().zip(page.detail.as_ref());
+    view! { <div id="result">{shown.map(|(shown, detail)| view! { <ReceiptCallout shown detail frame /> })}</div> }
+}
 
-    /// The pods and timelines that are as in `shown` are not drawn again: they are most of the page.
-    fn body(&self, frame: &Frame, shown: Option<&Detail>) -> AnyView {
-        let Some(detail) = &self.detail else {
-            let text = if frame.status.is_synced() {
-                format!(
-                    "There is no {} of this name that you may read. It may have been deleted.",
-                    self.key.kind.title()
-                )
-            } else {
-                "It has not been read from the cluster yet.".to_owned()
-            };
-            return view! { <div id="workload"><p class="empty">{text} " " <a href=links::home()>"See all workloads"</a></p></div> }.into_any();
+/// The pods and timelines that are as in `shown` are not rendered again, because they are most of the page.
+#[component]
+fn WorkloadBody<'a>(page: &'a WorkloadPage, frame: &'a Frame, shown: Option<&'a Detail>) -> impl IntoView + use<> {
+    let Some(detail) = &page.detail else {
+        let text = if frame.status.is_synced() {
+            format!("There is no {} of this name that you may read. It may have been deleted.", page.key.kind.title())
+        } else {
+            "It has not been read from the cluster yet.".to_owned()
         };
-        let in_motion = matches!(detail.rollout.stage, Stage::Rolling | Stage::Held | Stage::Stalled);
-        view! {
+        return view! {
             <div id="workload">
-                {verdicts::reverted(detail, frame.now)}
-                {verdicts::diagnoses(detail, frame.now)}
-                {in_motion.then(|| view! { <div id="rollout" class="callout">{progress(&detail.rollout, detail.wanted)}</div> })}
-                {access_note(detail)}
-                {pods::table(detail, shown, self.view.pod_offset, frame.status.counters.note.clone(), frame.now)}
-                {verdicts::findings(detail)}
-                {detail.containers.iter().map(|container| cards::container(detail, shown, container, self.view.start_takes)).collect_view()}
-                {detail.injected_containers.iter().map(|container| cards::injected(detail, container)).collect_view()}
-                {deadline(detail)}
-                {frame.status.saved.is_none().then(|| for_repository(detail))}
-                {history::timeline(&detail.timeline, frame.now)}
+                <p class="empty">{text} " " <a href=links::home()>"See all workloads"</a></p>
             </div>
         }
-        .into_any()
-    }
-}
-
-fn progress(rollout: &Progress, wanted: u32) -> AnyView {
-    let look = match rollout.stage {
-        Stage::Complete => (Tone::Good, "Rolled out"),
-        Stage::Unready => (Tone::Pending, "Not all ready"),
-        Stage::Rolling => (Tone::Pending, "Rolling out"),
-        Stage::Held => (Tone::Idle, "Held"),
-        Stage::Stalled => (Tone::Bad, "Stalled"),
-        Stage::Unknown => (Tone::Unknown, "Unknown"),
+        .into_any();
     };
-    let bar = (wanted > 0 && rollout.stage != Stage::Unknown)
-        .then(|| view! { <progress aria-label="Rollout" max=wanted value=rollout.updated_ready></progress> });
-    let stuck = rollout
-        .stuck
-        .as_ref()
-        .map(|it| view! { <p>{it.summary.clone()}</p> {command_block(&it.command, &it.command)} });
-    view! { <p class="progress">{badge(look)} {bar} <span>{rollout.summary.clone()}</span></p> {stuck} }.into_any()
+    let now = frame.now;
+    let WorkloadView { pod_offset, start_takes } = page.view;
+    let rollout = matches!(detail.rollout.stage, Stage::Rolling | Stage::Held | Stage::Stalled).then(|| {
+        view! {
+            <div id="rollout" class="callout">
+                <RolloutProgress rollout=&detail.rollout wanted=detail.wanted />
+            </div>
+        }
+    });
+    let containers =
+        detail.containers.iter().map(|container| view! { <ContainerSection detail shown container start_takes /> });
+    let injected =
+        detail.injected_containers.iter().map(|container| view! { <InjectedContainerSection detail container /> });
+    view! {
+        <div id="workload">
+            <RevertedEdits detail now />
+            <Diagnoses detail now />
+            {rollout}
+            <AccessNote detail />
+            <PodTable detail shown offset=pod_offset counters_note=frame.status.counters.note.clone() now />
+            <FindingsSection detail />
+            {containers.collect_view()}
+            {injected.collect_view()}
+            <ProgressDeadline detail />
+            {frame.status.saved.is_none().then(|| view! { <RepositoryLinks detail /> })}
+            <HistorySection moments=&detail.timeline now />
+        </div>
+    }
+    .into_any()
 }
 
-fn access_note(detail: &Detail) -> Option<AnyView> {
+#[component]
+fn AccessNote<'a>(detail: &'a Detail) -> impl IntoView + use<> {
     let kind = detail.key.kind;
     let text = match detail.access {
         Access::Edit | Access::ReadOnly => return None,
@@ -168,26 +193,50 @@ fn access_note(detail: &Detail) -> Option<AnyView> {
         Access::Forbidden => format!("You may view this {} but not change it.", kind.title()),
         Access::Unknown => "Editing is off until the cluster can be asked what you may change.".to_owned(),
     };
-    Some(view! { <p id="access" class="callout">{text}</p> }.into_any())
+    Some(view! {
+        <p id="access" class="callout">
+            {text}
+        </p>
+    })
 }
 
-fn deadline(detail: &Detail) -> Option<AnyView> {
+#[component]
+fn ProgressDeadline<'a>(detail: &'a Detail) -> impl IntoView + use<> {
     let seconds = detail.progress_deadline_seconds.as_ref()?.number()?;
-    let is_barred = detail.limits.reason(None, Field::ProgressDeadline, None).is_some();
-    let edit = (detail.access == Access::Edit && !is_barred).then(|| {
-        view! { <a href=links::edit(&detail.key, None, Field::ProgressDeadline, None) aria-label="Edit the progress deadline">"Edit"</a> }
+    let is_unsupported = detail.limits.reason(None, Field::ProgressDeadline, None).is_some();
+    let edit = (detail.access == Access::Edit && !is_unsupported).then(|| {
+        view! {
+            <a
+                href=links::edit(&detail.key, None, Field::ProgressDeadline, None)
+                aria-label="Edit the progress deadline"
+            >
+                "Edit"
+            </a>
+        }
     });
     let text = format!("A rollout is reported as failed after {} without progress. ", words::seconds(seconds));
-    Some(view! { <p id="deadline" class="aside">{text} {edit}</p> }.into_any())
+    Some(view! {
+        <p id="deadline" class="aside">
+            {text}
+            {edit}
+        </p>
+    })
 }
 
-fn for_repository(detail: &Detail) -> AnyView {
-    let recent = (!detail.edited.is_empty())
-        .then(|| view! { <a href=links::patch_of_edit(&detail.key, links::RECENT_EDITS)>"the patch for recent edits"</a> ", or " });
+#[component]
+fn RepositoryLinks<'a>(detail: &'a Detail) -> impl IntoView + use<> {
+    let recent = (!detail.edited.is_empty()).then(|| {
+        view! {
+            <a href=links::patch_of_edit(&detail.key, links::RECENT_EDITS)>"the patch for recent edits"</a>
+            ", or "
+        }
+    });
     view! {
         <p id="for-repository" class="aside">
-            "For the repository: " {recent} <a href=links::patch_of_settings(&detail.key)>"all these settings as a patch"</a> "."
+            "For the repository: "
+            {recent}
+            <a href=links::patch_of_settings(&detail.key)>"all these settings as a patch"</a>
+            "."
         </p>
     }
-    .into_any()
 }

@@ -1,3 +1,5 @@
+//! The form that searches and filters the fleet.
+
 use health::Kind;
 use health::rules::RULES;
 use health::view::fleet::{LACKS, Query};
@@ -6,20 +8,50 @@ use leptos::prelude::*;
 use crate::links;
 use crate::site::Site;
 
-pub fn form(query: &Query, namespaces: &[String]) -> AnyView {
-    let kinds = Kind::ALL.map(|kind| (kind.slug().to_owned(), kind.title().to_owned(), query.kind == Some(kind)));
-    let lacks =
-        LACKS.map(|(slug, field)| (slug.to_owned(), format!("Lacks a {}", field.label()), query.lacks == Some(field)));
-    let rules = RULES.iter().map(|rule| (rule.name.to_owned(), rule.name.to_owned(), query.rule == Some(rule.name)));
+struct SelectOption {
+    value: String,
+    text: String,
+    selected: bool,
+}
+
+impl SelectOption {
+    /// Makes an option that shows its own value.
+    fn named(name: &str, selected: bool) -> Self {
+        Self { value: name.to_owned(), text: name.to_owned(), selected }
+    }
+}
+
+#[component]
+pub(super) fn Filters<'a>(query: &'a Query, namespaces: &'a [String]) -> impl IntoView + use<> {
+    let kinds = Kind::ALL.map(|kind| SelectOption {
+        value: kind.slug().to_owned(),
+        text: kind.title().to_owned(),
+        selected: query.kind == Some(kind),
+    });
+    let lacks = LACKS.map(|(slug, field)| SelectOption {
+        value: slug.to_owned(),
+        text: format!("Lacks a {}", field.label()),
+        selected: query.lacks == Some(field),
+    });
+    let rules = RULES.iter().map(|rule| SelectOption::named(rule.name, query.rule == Some(rule.name)));
     let kept = query.pairs().into_iter().filter(|(name, _)| ["health", "sort", "limit"].contains(name));
     view! {
         <form class="filters" method="get" action=links::home() role="search" data-live="" autocomplete="off">
-            <input id="search" type="search" name="q" value=query.search.clone() placeholder="Search  /" aria-label="Search" maxlength="120" spellcheck="false" />
-            {clusters()}
-            {self::namespaces(query, namespaces)}
-            {select("kind", "Kind", "All kinds", kinds)}
-            {select("lacks", "Lacks", "Any probes", lacks)}
-            {select("rule", "Finding", "Any findings", rules)}
+            <input
+                id="search"
+                type="search"
+                name="q"
+                value=query.search.clone()
+                placeholder="Search  /"
+                aria-label="Search"
+                maxlength="120"
+                spellcheck="false"
+            />
+            <ClusterSelect />
+            <NamespaceSelect query known=namespaces />
+            <FilterSelect name="kind" label="Kind" any="All kinds" options=kinds.into() />
+            <FilterSelect name="lacks" label="Lacks" any="Any probes" options=lacks.into() />
+            <FilterSelect name="rule" label="Finding" any="Any findings" options=rules.collect() />
             {kept.map(|(name, value)| view! { <input type="hidden" name=name value=value /> }).collect_view()}
             <button class="without-script">"Filter"</button>
         </form>
@@ -27,30 +59,37 @@ pub fn form(query: &Query, namespaces: &[String]) -> AnyView {
     .into_any()
 }
 
-fn clusters() -> Option<AnyView> {
-    Site::read(|site| {
-        let options =
-            site.clusters.iter().map(|name| (name.clone(), name.clone(), site.cluster.as_ref() == Some(name)));
-        (!site.clusters.is_empty()).then(|| select("cluster", "Cluster", "All clusters", options))
-    })
+#[component]
+fn ClusterSelect() -> impl IntoView {
+    let options: Vec<_> = Site::read(|site| {
+        site.clusters.iter().map(|name| SelectOption::named(name, site.cluster.as_ref() == Some(name))).collect()
+    });
+    (!options.is_empty()).then(|| view! { <FilterSelect name="cluster" label="Cluster" any="All clusters" options /> })
 }
 
-pub fn namespaces(query: &Query, known: &[String]) -> AnyView {
+#[component]
+pub(super) fn NamespaceSelect<'a>(query: &'a Query, known: &'a [String]) -> impl IntoView + use<> {
     let absent = query.namespace.iter().filter(|chosen| !known.contains(chosen));
     let options =
-        known.iter().chain(absent).map(|name| (name.clone(), name.clone(), query.namespace.as_ref() == Some(name)));
-    select("namespace", "Namespace", "All namespaces", options)
+        known.iter().chain(absent).map(|name| SelectOption::named(name, query.namespace.as_ref() == Some(name)));
+    view! { <FilterSelect name="namespace" label="Namespace" any="All namespaces" options=options.collect() /> }
 }
 
-fn select(
+/// `any` is the text of the option that turns this filter off.
+#[component]
+fn FilterSelect(
     name: &'static str,
     label: &'static str,
     any: &'static str,
-    options: impl IntoIterator<Item = (String, String, bool)>,
-) -> AnyView {
-    let option = |(value, text, selected): (String, String, bool)| {
+    options: Vec<SelectOption>,
+) -> impl IntoView {
+    let option = |SelectOption { value, text, selected }| {
         let id = format!("{name}-{value}");
-        view! { <option id=id value=value selected=selected>{text}</option> }
+        view! {
+            <option id=id value=value selected=selected>
+                {text}
+            </option>
+        }
     };
     view! {
         <select id=name name=name aria-label=label>

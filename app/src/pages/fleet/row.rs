@@ -1,14 +1,17 @@
+//! One workload's row in the fleet.
+
 use health::ProbeKind;
 use health::text::words;
 use health::view::Summary;
 use leptos::prelude::*;
 
 use crate::links;
-use crate::pages::parts::{Tone, badge, empty_cell, health_look, probe_look, ready_count};
+use crate::pages::badge::{Badge, HealthBadge, Tone, probe_label};
+use crate::pages::parts::{EmptyCell, ready_count};
 use crate::site::Site;
 
-/// With this many passes or more to each failure, the share is not worth a line.
-const PASSES_PER_STRAY_FAILURE: u64 = 20;
+/// The share of failures is left out when there are at least this many passes to each failure.
+const MAX_PASSES_PER_SHOWN_FAILURE: u64 = 20;
 
 fn id(Summary { cluster, key, .. }: &Summary) -> String {
     let cluster = if Site::read(Site::spans_clusters) { format!("{cluster}/") } else { String::new() };
@@ -16,36 +19,59 @@ fn id(Summary { cluster, key, .. }: &Summary) -> String {
 }
 
 /// Holds a row's place in a live update.
-pub fn unchanged(summary: &Summary) -> AnyView {
-    view! { <tbody id=id(summary) data-keep=""></tbody> }.into_any()
+#[component]
+pub(super) fn UnchangedRow<'a>(summary: &'a Summary) -> impl IntoView + use<> {
+    view! { <tbody id=id(summary) data-keep=""></tbody> }
 }
 
-pub fn row(summary: &Summary) -> AnyView {
+#[component]
+pub(super) fn WorkloadRow<'a>(summary: &'a Summary) -> impl IntoView + use<> {
     let key = &summary.key;
-    let (spans_clusters, is_stale) = Site::read(|site| (site.spans_clusters(), site.is_stale(&summary.cluster)));
+    let spans_clusters = Site::read(Site::spans_clusters);
+    let is_stale = Site::read(|site| site.is_stale(&summary.cluster));
     let cluster = spans_clusters.then(|| {
         let mark = is_stale.then(|| view! { <small class="stale-mark">"stale"</small> });
-        view! { <td class="of-cluster" data-label="Cluster"><span title=summary.cluster.clone()>{summary.cluster.clone()}</span>{mark}</td> }
+        view! {
+            <td class="of-cluster" data-label="Cluster">
+                <span title=summary.cluster.clone()>{summary.cluster.clone()}</span>
+                {mark}
+            </td>
+        }
     });
     let width = 8 + u8::from(spans_clusters);
-    let problem =
-        summary.problem.clone().map(|text| view! { <tr class="problem"><td></td><td colspan=width>{text}</td></tr> });
+    let problem = summary.problem.clone().map(|text| {
+        view! {
+            <tr class="problem">
+                <td></td>
+                <td colspan=width>{text}</td>
+            </tr>
+        }
+    });
     view! {
         <tbody id=id(summary) class=is_stale.then_some("stale")>
             <tr>
-                <td class="health">{badge(health_look(summary.health))} {findings(summary)}</td>
+                <td class="health">
+                    <HealthBadge health=summary.health />
+                    <FindingCount summary />
+                </td>
                 <th scope="row" class="name">
-                    <a href=links::row(summary) data-row="">{key.name.clone()}</a>
+                    <a href=links::row(summary) data-row="">
+                        {key.name.clone()}
+                    </a>
                     <small>{format!("{} · {}", key.namespace, key.kind.title())}</small>
                 </th>
                 {cluster}
-                <td class="pods" data-label="Pods">{ready_count(summary.ready, summary.wanted)}</td>
+                <td class="pods" data-label="Pods">
+                    {ready_count(summary.ready, summary.wanted)}
+                </td>
                 <td class="restarts" class:none=summary.restarts == 0 data-label="Restarts">
                     {summary.ready.map_or("?".to_owned(), |_| summary.restarts.to_string())}
                 </td>
-                {ProbeKind::ALL.map(|kind| probe(summary, kind))}
-                {hooks(summary)}
-                <td class="grace" data-label="Grace">{words::seconds(summary.termination_grace_period_seconds)}</td>
+                {ProbeKind::ALL.map(|kind| view! { <ProbeCell summary kind /> })}
+                <HooksCell summary />
+                <td class="grace" data-label="Grace">
+                    {words::seconds(summary.termination_grace_period_seconds)}
+                </td>
             </tr>
             {problem}
         </tbody>
@@ -53,53 +79,70 @@ pub fn row(summary: &Summary) -> AnyView {
     .into_any()
 }
 
-/// Counts those of the worst severity. The names are in the tooltip, and on the workload's page.
-fn findings(summary: &Summary) -> Option<AnyView> {
+/// Counts the findings of the worst severity. The names are in the tooltip, and on the workload's page.
+#[component]
+fn FindingCount<'a>(summary: &'a Summary) -> impl IntoView + use<> {
     let worst = summary.findings.first()?.severity;
-    let count = summary.findings.iter().filter(|it| it.severity == worst).count();
-    let names = summary.findings.iter().map(|it| it.rule.as_str()).collect::<Vec<_>>().join(", ");
+    let count = summary.findings.iter().filter(|finding| finding.severity == worst).count();
+    let names = summary.findings.iter().map(|finding| finding.rule.as_str()).collect::<Vec<_>>().join(", ");
     let url = links::row(summary) + "#findings";
-    Some(
-        view! { <small><a href=url title=names>{words::count(u32::try_from(count).ok()?, worst.name())}</a></small> }
-            .into_any(),
-    )
+    let text = words::count(u32::try_from(count).ok()?, worst.name());
+    Some(view! {
+        <small>
+            <a href=url title=names>
+                {text}
+            </a>
+        </small>
+    })
 }
 
-fn probe(summary: &Summary, kind: ProbeKind) -> AnyView {
-    let Some(probe) = summary.probes.get(kind) else { return empty_cell(kind.title()) };
+#[component]
+fn ProbeCell<'a>(summary: &'a Summary, kind: ProbeKind) -> impl IntoView + use<> {
+    let Some(probe) = summary.probes.get(kind) else {
+        return view! { <EmptyCell label=kind.title() /> }.into_any();
+    };
     let without_pods = if summary.ready.is_some() { (Tone::Idle, "no pod") } else { (Tone::Unknown, "unknown") };
-    let look = probe.state.map_or(without_pods, |state| probe_look(state, probe.killed));
+    let (tone, label) = probe.state.map_or(without_pods, |state| probe_label(state, probe.killed));
     let scope = (summary.containers > 1).then(|| match probe.containers {
         1 => format!(" · {} only", probe.container),
-        _ if matches!(look.0, Tone::Bad | Tone::Risk) => format!(" · {}", probe.container),
+        _ if matches!(tone, Tone::Bad | Tone::Risk) => format!(" · {}", probe.container),
         having if having == summary.containers => String::new(),
         having => format!(" · {having} of {}", summary.containers),
     });
     // Every probe fails as a matter of course until its container is up, a startup probe most of all.
     let failures = probe.passed.zip(probe.failed).filter(|(passed, failed)| {
-        *passed > 0 && *failed > passed / PASSES_PER_STRAY_FAILURE && kind != ProbeKind::Startup
+        *passed > 0 && *failed > passed / MAX_PASSES_PER_SHOWN_FAILURE && kind != ProbeKind::Startup
     });
     let share =
         failures.map(|(passed, failed)| view! { <small>{format!("{failed} of {} failed", passed + failed)}</small> });
     view! {
         <td class="probe" data-label=kind.title()>
             <code title=format!("{}: {}", probe.container, probe.check)>{probe.check.clone()}</code>
-            <small>{badge(look)} {scope}</small>
+            <small>
+                <Badge tone label />
+                {scope}
+            </small>
             {share}
         </td>
     }
     .into_any()
 }
 
-fn hooks(summary: &Summary) -> AnyView {
+#[component]
+fn HooksCell<'a>(summary: &'a Summary) -> impl IntoView + use<> {
     let lines = health::Field::HOOKS.into_iter().filter_map(|field| {
         let hook = summary.hooks.iter().find(|hook| hook.field == field)?;
         let title = format!("{}: {}", hook.container, hook.action);
         Some(view! { <span title=title>{field.key()} " " <code>{hook.action.clone()}</code></span> })
     });
     if summary.hooks.is_empty() {
-        empty_cell("Hooks")
+        view! { <EmptyCell label="Hooks" /> }.into_any()
     } else {
-        view! { <td class="hooks" data-label="Hooks">{lines.collect_view()}</td> }.into_any()
+        view! {
+            <td class="hooks" data-label="Hooks">
+                {lines.collect_view()}
+            </td>
+        }
+        .into_any()
     }
 }

@@ -1,42 +1,65 @@
+//! The share of each namespace's workloads that has each setting.
+
 use health::view::fleet::{LACKS, Query};
 use health::view::report::{Coverage, Totals};
 use leptos::prelude::*;
 
-use super::{linked, table};
+use super::table::{OptionalLink, Table};
 use crate::links;
-use crate::pages::parts::pager;
+use crate::pages::parts::Pager;
 
 const HEADINGS: [&str; 6] = ["Namespace", "Workloads", "Startup", "Liveness", "Readiness", "preStop"];
 
-pub fn section(totals: &Totals, query: Option<&Query>) -> AnyView {
-    let (offset, limit) = query.map_or((0, u32::MAX), |query| (query.offset, query.limit));
+#[component]
+pub(super) fn CoverageSection<'a>(totals: &'a Totals, query: Option<&'a Query>) -> impl IntoView + use<> {
+    let offset = query.map_or(0, |query| query.offset);
+    let limit = query.map_or(u32::MAX, |query| query.limit);
     let count = u32::try_from(totals.namespaces.len()).unwrap_or(u32::MAX);
-    let all = (count > 1).then(|| row(None, &totals.all, query));
+    let all = (count > 1).then(|| view! { <CoverageRow coverage=&totals.all query /> });
     let shown = totals.namespaces.iter().skip(offset as usize).take(limit as usize);
-    let rows = all.into_iter().chain(shown.map(|(name, coverage)| row(Some(name), coverage, query))).collect();
-    let pager =
-        query.map(|query| pager(offset, limit, count, |offset| links::report(&Query { offset, ..query.clone() })));
+    let rows = shown.map(|(namespace, coverage)| view! { <CoverageRow namespace coverage query /> }).collect_view();
+    let pager = query.map(|query| {
+        let link = |offset| links::report(&Query { offset, ..query.clone() });
+        view! { <Pager offset limit total=count link=&link /> }
+    });
     view! {
         <section class="coverage">
             <h2>"Coverage"</h2>
-            <p class="aside">"A workload is covered when each of its containers has the setting. Native sidecars do not count."</p>
-            {table("Coverage", &HEADINGS, rows)} {pager}
+            <p class="aside">
+                "A workload is covered when each of its containers has the setting. Native sidecars do not count."
+            </p>
+            <Table label="Coverage" headings=&HEADINGS>
+                {all}
+                {rows}
+            </Table>
+            {pager}
         </section>
     }
     .into_any()
 }
 
-fn row(namespace: Option<&String>, coverage: &Coverage, query: Option<&Query>) -> AnyView {
-    let query = query.map(|query| Query { namespace: namespace.cloned(), offset: 0, ..query.clone() });
-    let name = namespace.map_or("All namespaces".to_owned(), String::clone);
+#[component]
+fn CoverageRow<'a>(
+    #[prop(optional)] namespace: Option<&'a str>,
+    coverage: &'a Coverage,
+    query: Option<&'a Query>,
+) -> impl IntoView + use<> {
+    let query = query.map(|query| Query { namespace: namespace.map(str::to_owned), offset: 0, ..query.clone() });
+    let name = namespace.unwrap_or("All namespaces");
     let cells = LACKS.into_iter().zip(coverage.lacking).zip(&HEADINGS[2..]).map(|(((_, field), lacking), heading)| {
         let url =
             query.clone().filter(|_| lacking > 0).map(|query| links::fleet(&Query { lacks: Some(field), ..query }));
-        let bar = bar(coverage.workloads, lacking);
+        let bar = view! { <CoverageBar workloads=coverage.workloads lacking /> };
         let content = match url {
             Some(url) => {
                 let context = format!(" a {} in {name}", field.label());
-                view! { <a class="share" href=url>{bar}<span class="unseen">{context}</span></a> }.into_any()
+                view! {
+                    <a class="share" href=url>
+                        {bar}
+                        <span class="unseen">{context}</span>
+                    </a>
+                }
+                .into_any()
             }
             None => view! { <span class="share">{bar}</span> }.into_any(),
         };
@@ -46,14 +69,21 @@ fn row(namespace: Option<&String>, coverage: &Coverage, query: Option<&Query>) -
     let url = query.as_ref().filter(|_| namespace.is_some()).map(links::report);
     view! {
         <tbody class=namespace.is_none().then_some("total")>
-            <tr><th scope="row">{linked(url, name)}</th><td data-label="Workloads">{coverage.workloads}</td>{cells}</tr>
+            <tr>
+                <th scope="row">
+                    <OptionalLink url text=name />
+                </th>
+                <td data-label="Workloads">{coverage.workloads}</td>
+                {cells}
+            </tr>
         </tbody>
     }
     .into_any()
 }
 
-/// Rounded down, so that 100% means all.
-fn bar(workloads: u32, lacking: u32) -> AnyView {
+/// The percentage is rounded down, so that 100% means all.
+#[component]
+fn CoverageBar(workloads: u32, lacking: u32) -> impl IntoView {
     let percent = format!("{}%", u64::from(workloads - lacking) * 100 / u64::from(workloads.max(1)));
     let rest = match lacking {
         0 => String::new(),
@@ -61,5 +91,13 @@ fn bar(workloads: u32, lacking: u32) -> AnyView {
         many => format!("{many} lack"),
     };
     let width = percent.clone();
-    view! { <svg aria-hidden="true"><rect width=width height="100%"></rect></svg><b>{percent}</b>" "<span>{rest}</span> }.into_any()
+    view! {
+        <svg aria-hidden="true">
+            <rect width=width height="100%"></rect>
+        </svg>
+        <b>{percent}</b>
+        " "
+        <span>{rest}</span>
+    }
+    .into_any()
 }

@@ -5,8 +5,9 @@ use health::view::report::{Entry, Located, Report, Settings, advice, place};
 use health::{ProbeKind, Setting};
 use leptos::prelude::*;
 
-use super::findings::severity;
-use super::{body, table};
+use super::ReportBody;
+use super::findings::SeverityBadge;
+use super::table::Table;
 use crate::pages::in_scope;
 use crate::site::Site;
 
@@ -18,10 +19,17 @@ const HEADINGS: [&str; 6] = ["Container", "Startup", "Liveness", "Readiness", "H
 pub fn render_export(report: &Report) -> String {
     in_scope(&Site::default(), || {
         let title = format!("Probe report · {} · {}", report.cluster.as_deref().unwrap_or("files"), report.time);
-        let rows = report.workloads.iter().map(workload).collect();
-        let workloads = (!report.workloads.is_empty()).then(
-            || view! { <section class="inventory"><h2>"Workloads"</h2>{table("Workloads", &HEADINGS, rows)}</section> },
-        );
+        let rows = report.workloads.iter().map(|entry| view! { <WorkloadRows entry /> }).collect_view();
+        let workloads = (!report.workloads.is_empty()).then(|| {
+            view! {
+                <section class="inventory">
+                    <h2>"Workloads"</h2>
+                    <Table label="Workloads" headings=&HEADINGS>
+                        {rows}
+                    </Table>
+                </section>
+            }
+        });
         let document = view! {
             <html lang="en">
                 <head>
@@ -31,30 +39,47 @@ pub fn render_export(report: &Report) -> String {
                     <title>{title}</title>
                     <style>{STYLE}</style>
                 </head>
-                <body><main class="report filed"><h1>"Probe report"</h1>{body(report, None)}{workloads}</main></body>
+                <body>
+                    <main class="report filed">
+                        <h1>"Probe report"</h1>
+                        <ReportBody report query=None />
+                        {workloads}
+                    </main>
+                </body>
             </html>
         };
         format!("<!DOCTYPE html>{}\n", document.to_html())
     })
 }
 
-fn workload(entry: &Entry) -> AnyView {
+#[component]
+fn WorkloadRows<'a>(entry: &'a Entry) -> impl IntoView + use<> {
     let origin = place(entry.file.as_deref(), entry.line).or(entry.health.map(|health| health.slug().to_owned()));
-    let containers = entry.containers.iter().map(|it| container(it, entry.termination_grace_period_seconds));
+    let grace = entry.termination_grace_period_seconds;
+    let containers = entry.containers.iter().map(|settings| view! { <ContainerRow settings grace /> });
     view! {
         <tbody>
-            <tr><th scope="rowgroup" colspan="6">{entry.title()} " " <span class="aside">{origin}</span></th></tr>
+            <tr>
+                <th scope="rowgroup" colspan="6">
+                    {entry.title()}
+                    " "
+                    <span class="aside">{origin}</span>
+                </th>
+            </tr>
             {containers.collect_view()}
-            {entry.findings.iter().map(finding).collect_view()}
+            {entry.findings.iter().map(|located| view! { <FindingRow located /> }).collect_view()}
         </tbody>
     }
     .into_any()
 }
 
-fn container(settings: &Settings, grace: i64) -> AnyView {
+#[component]
+fn ContainerRow<'a>(settings: &'a Settings, grace: i64) -> impl IntoView + use<> {
     let probes = ProbeKind::ALL.into_iter().zip(settings.probes());
-    let probes =
-        probes.map(|(kind, setting)| view! { <td>{setting.map_or("–".into_any(), |it| probe(kind, it))}</td> });
+    let probes = probes.map(|(kind, setting)| {
+        let content = setting.map_or("–".into_any(), |setting| view! { <ProbeSummary kind setting /> }.into_any());
+        view! { <td>{content}</td> }
+    });
     let hooks = health::Field::HOOKS.into_iter().zip(settings.hooks()).filter_map(|(field, setting)| {
         let action = setting?.handler().to_string();
         Some(view! { <div>{field.key()} " " <code>{action}</code></div> })
@@ -71,7 +96,8 @@ fn container(settings: &Settings, grace: i64) -> AnyView {
     .into_any()
 }
 
-fn probe(kind: ProbeKind, setting: &Setting) -> AnyView {
+#[component]
+fn ProbeSummary<'a>(kind: ProbeKind, setting: &'a Setting) -> impl IntoView + use<> {
     let probe = setting.probe();
     let mut timings = format!(
         "after {} s, every {} s, timeout {} s, fails at {}",
@@ -79,15 +105,30 @@ fn probe(kind: ProbeKind, setting: &Setting) -> AnyView {
     );
     timings.extend((!kind.kills()).then(|| format!(", passes at {}", probe.successes)));
     timings.extend(probe.grace.map(|grace| format!(", grace {grace} s")));
-    view! { <code>{probe.handler.to_string()}</code><small>{timings}</small> }.into_any()
+    view! {
+        <code>{probe.handler.to_string()}</code>
+        <small>{timings}</small>
+    }
 }
 
-fn finding(Located { finding, line, .. }: &Located) -> AnyView {
+#[component]
+fn FindingRow<'a>(located: &'a Located) -> impl IntoView + use<> {
+    let Located { finding, line, .. } = located;
     let place = [finding.container.clone(), line.map(|line| format!("line {line}"))].into_iter().flatten();
     let heading = [finding.rule.clone()].into_iter().chain(place).collect::<Vec<_>>().join(", ");
     let steps = advice(finding).into_iter().map(|step| view! { <small>"Fix: " <code>{step}</code></small> });
     view! {
-        <tr><td>{severity(finding.severity)}</td><td colspan="5"><b>{heading}</b> ": " {finding.message.clone()} {steps.collect_view()}</td></tr>
+        <tr>
+            <td>
+                <SeverityBadge severity=finding.severity />
+            </td>
+            <td colspan="5">
+                <b>{heading}</b>
+                ": "
+                {finding.message.clone()}
+                {steps.collect_view()}
+            </td>
+        </tr>
     }
     .into_any()
 }

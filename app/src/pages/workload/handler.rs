@@ -7,58 +7,100 @@ use health::{Field, Handler, Port, Setting, Timing};
 use leptos::prelude::*;
 use serde_json::Value;
 
-use crate::pages::parts::secret;
+use crate::pages::credentials::Secret;
 
 const HTTP_KEYS: [&str; 5] = ["path", "port", "host", "scheme", "httpHeaders"];
 const OTHER_KEYS: [&str; 5] = ["port", "host", "service", "command", "seconds"];
 
-pub fn describe(setting: &Setting, ports: &[NamedPort]) -> AnyView {
-    let draw = |value: &Value| {
-        Setting::from_value(value).map(|it| view! { {known(&it, ports)} {unknown_fields(value)} }).into_any()
-    };
-    secret(&setting.value(), &setting.redacted().value(), draw)
+#[component]
+pub(super) fn HandlerDescription<'a>(setting: &'a Setting, ports: &'a [NamedPort]) -> impl IntoView + use<> {
+    let stored = setting.value();
+    let masked = setting.redacted().value();
+    view! {
+        <Secret stored=&stored masked=&masked let:value>
+            <HandlerValue value ports />
+        </Secret>
+    }
 }
 
-fn known(setting: &Setting, ports: &[NamedPort]) -> AnyView {
-    let target = |port: &Port| {
-        let host = setting.handler().host().map(|host| format!("{host}, ")).unwrap_or_default();
-        match (port, resolve_port(ports, port)) {
-            (Port::Name(name), Some(number)) => {
-                view! { <span>{format!(" on {host}{name} ({number})")}</span> }.into_any()
-            }
-            (Port::Name(name), None) => {
-                view! { <span>{format!(" on {host}{name} ")}</span><span class="state risk">"no such port"</span> }
-                    .into_any()
-            }
-            (Port::Missing, _) => view! { <span>" on the default port"</span> }.into_any(),
-            _ => view! { <span>{format!(" on {host}port {port}")}</span> }.into_any(),
+#[component]
+fn HandlerValue<'a>(value: &'a Value, ports: &'a [NamedPort]) -> impl IntoView + use<> {
+    let setting = Setting::from_value(value)?;
+    Some(view! {
+        <KnownFields setting=&setting ports />
+        <UnknownFields setting=value />
+    })
+}
+
+#[component]
+fn KnownFields<'a>(setting: &'a Setting, ports: &'a [NamedPort]) -> impl IntoView + use<> {
+    let check = |action: String, port: Option<&Port>| {
+        let target = port.map(|port| view! { <Target host=setting.handler().host() port ports /> });
+        view! {
+            <p class="check">
+                <code>{action}</code>
+                {target}
+            </p>
         }
     };
-    let line = |what: String, rest: AnyView| view! { <p class="check"><code>{what}</code>{rest}</p> }.into_any();
     match setting.handler() {
         Handler::Http(Http { path, port, https, headers, .. }) => {
-            let headers = headers
-                .iter()
-                .map(|(name, value)| view! { <p class="header"><code>{format!("{name}: {value}")}</code></p> });
+            let headers = headers.iter().map(|(name, value)| {
+                view! {
+                    <p class="header">
+                        <code>{format!("{name}: {value}")}</code>
+                    </p>
+                }
+            });
             let verb = if *https { "HTTPS GET" } else { "GET" };
-            view! { {line(format!("{verb} {path}"), target(port))} {headers.collect_view()} }.into_any()
+            view! {
+                {check(format!("{verb} {path}"), Some(port))}
+                {headers.collect_view()}
+            }
+            .into_any()
         }
-        Handler::Tcp { port, .. } => line("TCP".to_owned(), target(port)),
+        Handler::Tcp { port, .. } => check("TCP".to_owned(), Some(port)).into_any(),
         Handler::Grpc { port, service } => {
-            line(format!("gRPC {}", service.as_deref().unwrap_or("health")), target(port))
+            check(format!("gRPC {}", service.as_deref().unwrap_or("health")), Some(port)).into_any()
         }
         Handler::Exec { command } => {
-            let arguments =
-                command.iter().map(|argument| view! { <code class="argument">{argument.clone()}</code> " " });
-            view! { <p class="check run"><span>"Run "</span>{arguments.collect_view()}</p> }.into_any()
+            let arguments = command.iter().map(|argument| {
+                view! {
+                    <code class="argument">{argument.clone()}</code>
+                    " "
+                }
+            });
+            view! {
+                <p class="check run">
+                    <span>"Run "</span>
+                    {arguments.collect_view()}
+                </p>
+            }
+            .into_any()
         }
-        Handler::Sleep { seconds } => line(format!("Sleep {}", words::seconds(*seconds)), ().into_any()),
+        Handler::Sleep { seconds } => check(format!("Sleep {}", words::seconds(*seconds)), None).into_any(),
         Handler::Unknown => view! { <p class="check">"A handler that this version does not know"</p> }.into_any(),
     }
 }
 
-/// Whatever the words above leave out, as it is stored.
-fn unknown_fields(setting: &Value) -> Option<AnyView> {
+#[component]
+fn Target<'a>(host: Option<&'a str>, port: &'a Port, ports: &'a [NamedPort]) -> impl IntoView + use<> {
+    let host = host.map(|host| format!("{host}, ")).unwrap_or_default();
+    match (port, resolve_port(ports, port)) {
+        (Port::Name(name), Some(number)) => view! { <span>{format!(" on {host}{name} ({number})")}</span> }.into_any(),
+        (Port::Name(name), None) => view! {
+            <span>{format!(" on {host}{name} ")}</span>
+            <span class="state risk">"no such port"</span>
+        }
+        .into_any(),
+        (Port::Missing, _) => view! { <span>" on the default port"</span> }.into_any(),
+        _ => view! { <span>{format!(" on {host}port {port}")}</span> }.into_any(),
+    }
+}
+
+/// Shows whatever [`KnownFields`] leaves out, as it is stored.
+#[component]
+fn UnknownFields<'a>(setting: &'a Value) -> impl IntoView + use<> {
     let mut rest = setting.as_object()?.clone();
     rest.retain(|key, _| key != Field::Grace.key() && Timing::ALL.iter().all(|timing| timing.key() != key));
     for handler in HANDLER_KEYS {
@@ -70,5 +112,5 @@ fn unknown_fields(setting: &Value) -> Option<AnyView> {
             }
         }
     }
-    (!rest.is_empty()).then(|| view! { <pre tabindex="0">{format!("{:#}", Value::Object(rest))}</pre> }.into_any())
+    (!rest.is_empty()).then(|| view! { <pre tabindex="0">{format!("{:#}", Value::Object(rest))}</pre> })
 }

@@ -4,15 +4,25 @@ use health::Time;
 use health::assess::timeline::{Moment, MomentKind};
 use leptos::prelude::*;
 
-use crate::pages::parts::{Tone, age, badge};
+use crate::pages::badge::{Badge, Tone};
+use crate::pages::parts::Age;
 
-pub fn timeline(moments: &[Moment], now: Time) -> Option<AnyView> {
-    let lines = moments.iter().map(|moment| line(moment, now)).collect_view();
-    (!moments.is_empty()).then(|| view! { <section id="timeline" aria-label="Timeline"><h2>"Timeline"</h2><ol class="moments">{lines}</ol></section> }.into_any())
+#[component]
+pub(super) fn HistorySection<'a>(moments: &'a [Moment], now: Time) -> impl IntoView + use<> {
+    let lines = moments.iter().map(|moment| view! { <HistoryItem moment now /> }).collect_view();
+    (!moments.is_empty()).then(|| {
+        view! {
+            <section id="timeline" aria-label="Timeline">
+                <h2>"Timeline"</h2>
+                <ol class="moments">{lines}</ol>
+            </section>
+        }
+    })
 }
 
-fn line(moment: &Moment, now: Time) -> AnyView {
-    let look = match moment.kind {
+#[component]
+fn HistoryItem<'a>(moment: &'a Moment, now: Time) -> impl IntoView + use<> {
+    let (tone, label) = match moment.kind {
         MomentKind::Restart => (Tone::Bad, "exit"),
         MomentKind::HookFailed => (Tone::Bad, "hook"),
         MomentKind::Kill => (Tone::Bad, "kill"),
@@ -21,12 +31,20 @@ fn line(moment: &Moment, now: Time) -> AnyView {
         MomentKind::Rollout => (Tone::Pending, "rollout"),
     };
     let place: Vec<&str> = [&moment.container, &moment.pod].into_iter().flatten().map(String::as_str).collect();
-    let repeats = (moment.count > 1)
-        .then(|| view! { {format!(" · at least {} times since ", moment.count)} {age(moment.first, now)} " ago" });
+    let repeats = (moment.count > 1).then(|| {
+        view! {
+            {format!(" · at least {} times since ", moment.count)}
+            <Age at=moment.first now />
+            " ago"
+        }
+    });
     view! {
         <li>
-            <span class="aside">{age(moment.at, now)} " ago"</span>
-            {badge(look)}
+            <span class="aside">
+                <Age at=moment.at now />
+                " ago"
+            </span>
+            <Badge tone label />
             <div>{moment.text.clone()} <small>{place.join(" in ")} {repeats}</small></div>
         </li>
     }

@@ -7,22 +7,24 @@ use health::{Key, ProbeKind, ProbeState, ProbeStatus, Time};
 use leptos::prelude::*;
 
 use crate::links;
-use crate::pages::parts::{Tone, age, badge, empty_cell, pager, probe_look};
+use crate::pages::badge::{Badge, Tone, probe_label};
+use crate::pages::parts::{Age, EmptyCell, Pager};
 
 const PAGE_SIZE: u32 = 10;
 
-pub fn table(
-    detail: &Detail,
-    shown: Option<&Detail>,
+#[component]
+pub(super) fn PodTable<'a>(
+    detail: &'a Detail,
+    shown: Option<&'a Detail>,
     offset: u32,
     counters_note: Option<String>,
     now: Time,
-) -> AnyView {
-    let draw = |pod: &PodDetail| {
-        if shown.is_some_and(|shown| page(shown, offset).any(|it| it == pod)) {
+) -> impl IntoView + use<> {
+    let pod_rows = |pod: &PodDetail| {
+        if shown.is_some_and(|shown| page(shown, offset).any(|other| other == pod)) {
             view! { <tbody id=id(pod) data-keep=""></tbody> }.into_any()
         } else {
-            rows(&detail.key, pod, now)
+            view! { <PodRows key=&detail.key pod now /> }.into_any()
         }
     };
     let total = u32::try_from(detail.pods.len()).unwrap_or(u32::MAX);
@@ -31,17 +33,28 @@ pub fn table(
         (_, 0) => "It wants no pods now.",
         _ => "It has no pods.",
     };
+    let link = |offset| links::pods(&detail.key, offset);
     let headings = ["Container", "Startup", "Liveness", "Readiness", "Restarts", "Log"];
     view! {
         <section id="pods" aria-label="Pods">
             <h2>"Pods"</h2>
-            {counters_note.filter(|_| total > 0).map(|note| view! { <p id="counters-note" class="aside">{note}</p> })}
+            {counters_note
+                .filter(|_| total > 0)
+                .map(|note| {
+                    view! {
+                        <p id="counters-note" class="aside">
+                            {note}
+                        </p>
+                    }
+                })}
             <table class="pods" hidden=total == 0>
-                <thead><tr>{headings.map(|title| view! { <th scope="col">{title}</th> })}</tr></thead>
-                {page(detail, offset).map(draw).collect_view()}
+                <thead>
+                    <tr>{headings.map(|title| view! { <th scope="col">{title}</th> })}</tr>
+                </thead>
+                {page(detail, offset).map(pod_rows).collect_view()}
             </table>
             {(total == 0).then(|| view! { <p class="empty">{empty}</p> })}
-            {pager(offset, PAGE_SIZE, total, |offset| links::pods(&detail.key, offset))}
+            <Pager offset limit=PAGE_SIZE total link=&link />
         </section>
     }
     .into_any()
@@ -55,8 +68,9 @@ fn id(pod: &PodDetail) -> String {
     format!("pod-{}", pod.name)
 }
 
-fn rows(key: &Key, pod: &PodDetail, now: Time) -> AnyView {
-    let look = match pod.condition {
+#[component]
+fn PodRows<'a>(key: &'a Key, pod: &'a PodDetail, now: Time) -> impl IntoView + use<> {
+    let (tone, label) = match pod.condition {
         Condition::Unready => (Tone::Bad, "not ready"),
         Condition::Condemned => (Tone::Bad, "being restarted"),
         Condition::Starting => (Tone::Pending, "starting"),
@@ -70,81 +84,139 @@ fn rows(key: &Key, pod: &PodDetail, now: Time) -> AnyView {
             <tr class="pod">
                 <th scope="rowgroup" colspan="6">
                     <b>{pod.name.clone()}</b>
-                    {badge(look)}
+                    <Badge tone label />
                     {pod.outdated.then(|| view! { <span class="tag">"older template"</span> })}
-                    <span class="aside">{age(pod.created, now)} " old" {pod.node.as_ref().map(|node| format!(" · {node}"))}</span>
+                    <span class="aside">
+                        <Age at=pod.created now />
+                        " old"
+                        {pod.node.as_ref().map(|node| format!(" · {node}"))}
+                    </span>
                 </th>
             </tr>
-            {pod.message.clone().map(|text| view! { <tr class="said"><td colspan="6">{text}</td></tr> })}
-            {pod.containers.iter().map(|it| container(key, pod, it, now)).collect_view()}
+            {pod
+                .message
+                .clone()
+                .map(|text| {
+                    view! {
+                        <tr class="said">
+                            <td colspan="6">{text}</td>
+                        </tr>
+                    }
+                })}
+            {pod.containers.iter().map(|container| view! { <ContainerRows key pod container now /> }).collect_view()}
         </tbody>
     }
     .into_any()
 }
 
-fn container(key: &Key, pod: &PodDetail, container: &PodContainer, now: Time) -> AnyView {
+#[component]
+fn ContainerRows<'a>(
+    key: &'a Key,
+    pod: &'a PodDetail,
+    container: &'a PodContainer,
+    now: Time,
+) -> impl IntoView + use<> {
     let run = match (container.running_since, &container.waiting) {
-        (Some(since), _) => view! { "running for " {age(since, now)} }.into_any(),
+        (Some(since), _) => view! {
+            "running for "
+            <Age at=since now />
+        }
+        .into_any(),
         (None, Some(reason)) => reason.clone().into_any(),
         (None, None) => if container.last_exit.is_some() { "exited" } else { "not started" }.into_any(),
     };
     let log = |previous: bool, text: &'static str| {
         let label = format!("{text} log of {} in {}", container.name, pod.name);
-        view! { <a href=links::logs(key, &pod.name, &container.name, previous) aria-label=label>{text}</a> }
+        view! {
+            <a href=links::logs(key, &pod.name, &container.name, previous) aria-label=label>
+                {text}
+            </a>
+        }
     };
-    let messages = container.probes.iter().filter_map(|(kind, status)| message(kind, status, now));
+    let messages = container.probes.iter().map(|(kind, status)| view! { <ProbeMessage kind status now /> });
     view! {
         <tr>
             <th scope="row">{container.name.clone()}<small>{run}</small></th>
-            {ProbeKind::ALL.map(|kind| probe(kind, container.probes.get(kind), now))}
-            <td data-label="Restarts">{container.restarts}{container.last_exit.as_ref().map(|it| exit(it, now))}</td>
-            <td class="logs" data-label="Log">{log(false, "Current")} {(container.restarts > 0).then(|| log(true, "Previous"))}</td>
+            {ProbeKind::ALL.map(|kind| view! { <ProbeCell kind status=container.probes.get(kind) now /> })}
+            <td data-label="Restarts">
+                {container.restarts}{container.last_exit.as_ref().map(|exit| view! { <LastExit exit now /> })}
+            </td>
+            <td class="logs" data-label="Log">
+                {log(false, "Current")}
+                {(container.restarts > 0).then(|| log(true, "Previous"))}
+            </td>
         </tr>
         {messages.collect_view()}
     }
     .into_any()
 }
 
-fn probe(kind: ProbeKind, status: Option<&ProbeStatus>, now: Time) -> AnyView {
+#[component]
+fn ProbeCell<'a>(kind: ProbeKind, status: Option<&'a ProbeStatus>, now: Time) -> impl IntoView + use<> {
     let Some(status) = status else {
-        return empty_cell(kind.title());
+        return view! { <EmptyCell label=kind.title() /> }.into_any();
     };
-    let since = status.since.map(|since| view! { <span class="aside">" for " {age(since, now)}</span> });
+    let (tone, label) = probe_label(status.state, status.killed);
+    let since = status.since.map(|since| view! { <span class="aside">" for " <Age at=since now /></span> });
     let note = status.note.clone().map(|note| view! { <small>{note}</small> });
-    view! { <td data-label=kind.title()>{badge(probe_look(status.state, status.killed))} {since} {note} {counts(status)}</td> }
-        .into_any()
+    view! {
+        <td data-label=kind.title()>
+            <Badge tone label />
+            {since}
+            {note}
+            <ProbeCounts status />
+        </td>
+    }
+    .into_any()
 }
 
-/// The kubelet's own results, where its counters can be read.
-fn counts(status: &ProbeStatus) -> Option<AnyView> {
+/// Shows the kubelet's own results, where its counters can be read.
+#[component]
+fn ProbeCounts<'a>(status: &'a ProbeStatus) -> impl IntoView + use<> {
     let (passed, failed) = status.passed.zip(status.failed)?;
     let runs = status.strip();
     let label = format!("{} of the last {} runs failed", runs.iter().filter(|passed| !**passed).count(), runs.len());
     let bars = runs.iter().map(|passed| view! { <i class:miss=!*passed></i> }).collect_view();
-    let strip = (!runs.is_empty()).then(|| view! { <span class="strip" role="img" aria-label=label>{bars}</span> });
-    Some(view! { {strip} <small>{format!("{passed} passed, {failed} failed")}</small> }.into_any())
+    let strip = (!runs.is_empty()).then(|| {
+        view! {
+            <span class="strip" role="img" aria-label=label>
+                {bars}
+            </span>
+        }
+    });
+    Some(view! {
+        {strip}
+        <small>{format!("{passed} passed, {failed} failed")}</small>
+    })
 }
 
-fn message(kind: ProbeKind, status: &ProbeStatus, now: Time) -> Option<AnyView> {
+#[component]
+fn ProbeMessage<'a>(kind: ProbeKind, status: &'a ProbeStatus, now: Time) -> impl IntoView + use<> {
     let (text, at) = status.message.clone().zip(status.message_at)?;
     let current = status.killed || status.state <= ProbeState::Errored;
     let text = if text.is_empty() { "(no output)".to_owned() } else { text };
-    Some(
-        view! {
-            <tr class="said" class:past=!current>
-                <td></td>
-                <td colspan="5">
-                    <span class="aside">{kind.title()} {if current { ", last reported " } else { ", last reported failing " }} {age(at, now)} " ago: "</span>
-                    <samp>{text}</samp>
-                </td>
-            </tr>
-        }
-        .into_any(),
-    )
+    let reported = if current { ", last reported " } else { ", last reported failing " };
+    let row = view! {
+        <tr class="said" class:past=!current>
+            <td></td>
+            <td colspan="5">
+                <span class="aside">{kind.title()} {reported} <Age at now /> " ago: "</span>
+                <samp>{text}</samp>
+            </td>
+        </tr>
+    };
+    Some(row.into_any())
 }
 
-fn exit(exit: &Exit, now: Time) -> AnyView {
+#[component]
+fn LastExit<'a>(exit: &'a Exit, now: Time) -> impl IntoView + use<> {
     let reason = exit.reason.as_ref().map(|reason| format!(" ({reason})")).unwrap_or_default();
-    let when = exit.finished.map(|at| view! { ", " {age(at, now)} " ago" });
-    view! { <small>{format!("exit {}{reason}", exit.code)} {when}</small> }.into_any()
+    let when = exit.finished.map(|at| {
+        view! {
+            ", "
+            <Age at now />
+            " ago"
+        }
+    });
+    view! { <small>{format!("exit {}{reason}", exit.code)} {when}</small> }
 }

@@ -1,4 +1,4 @@
-//! What the kubelet will do with a container's settings, beside what was measured.
+//! Shows what the kubelet will do with a container's settings, beside what was measured.
 
 use health::history::Latency;
 use health::text::words;
@@ -7,8 +7,8 @@ use health::view::ContainerDetail;
 use health::{Container, Field, Key, ProbeKind};
 use leptos::prelude::*;
 
-use crate::chart::chart;
-use crate::editor::LONGEST_START;
+use crate::chart::TimelineChart;
+use crate::editor::MAX_START;
 use crate::links;
 use crate::site::Site;
 
@@ -16,26 +16,43 @@ fn id(container: &ContainerDetail) -> String {
     format!("timing-{}", container.name)
 }
 
-/// Holds the place of [`timelines`] in a live update.
-pub fn unchanged(container: &ContainerDetail) -> AnyView {
-    view! { <div id=id(container) data-keep=""></div> }.into_any()
+/// Holds the place of [`Timelines`] in a live update.
+#[component]
+pub(super) fn UnchangedTimelines<'a>(container: &'a ContainerDetail) -> impl IntoView + use<> {
+    view! { <div id=id(container) data-keep=""></div> }
 }
 
-pub fn timelines(key: &Key, container: &ContainerDetail, start_takes: i64) -> AnyView {
-    let draw = |timeline: &Timeline| view! { <p>{timeline.sentence.clone()}</p> {chart(timeline, timeline.total)} };
-    let panels = container.timelines.iter().map(|it| view! { <div><h3>{it.title.clone()}</h3>{draw(it)}</div> });
+#[component]
+pub(super) fn Timelines<'a>(key: &'a Key, container: &'a ContainerDetail, start_takes: i64) -> impl IntoView + use<> {
+    let describe = |timeline: &Timeline| {
+        view! {
+            <p>{timeline.sentence.clone()}</p>
+            <TimelineChart timeline scale=timeline.total />
+        }
+    };
+    let panels = container.timelines.iter().map(|timeline| {
+        view! {
+            <div>
+                <h3>{timeline.title.clone()}</h3>
+                {describe(timeline)}
+            </div>
+        }
+    });
     let settings = Field::OF_CONTAINER.map(|field| container.setting(field).cloned());
-    let played = Container { ports: container.ports.clone(), settings, ..Container::default() };
-    let has_probe = ProbeKind::ALL.iter().any(|&kind| played.probe(kind).is_some());
+    let simulated = Container { ports: container.ports.clone(), settings, ..Container::default() };
+    let has_probe = ProbeKind::ALL.iter().any(|&kind| simulated.probe(kind).is_some());
     let slider = has_probe.then(|| {
         let id = format!("start-{}", container.name);
         view! {
             <form class="what-if" method="get" action=links::workload(key) data-live="">
-                <h3><label for=id.clone()>{format!("What if it takes {} to start?", words::seconds(start_takes))}</label></h3>
-                <input id=id type="range" name="start" min="0" max=LONGEST_START value=start_takes />
-                {cluster_input()}
+                <h3>
+                    <label for=id
+                        .clone()>{format!("What if it takes {} to start?", words::seconds(start_takes))}</label>
+                </h3>
+                <input id=id type="range" name="start" min="0" max=MAX_START value=start_takes />
+                <ClusterInput />
                 <button class="without-script">"Show"</button>
-                {draw(&what_if_start_takes(&played, start_takes).timeline)}
+                {describe(&what_if_start_takes(&simulated, start_takes).timeline)}
             </form>
         }
     });
@@ -43,19 +60,27 @@ pub fn timelines(key: &Key, container: &ContainerDetail, start_takes: i64) -> An
         <div id=id(container) class="timing" role="group" aria-label="Timing">
             {panels.collect_view()}
             {slider}
-            {observed_start(container).map(|text| view! { <div><h3>"Measured start"</h3><p>{text}</p></div> })}
+            {observed_start(container)
+                .map(|text| {
+                    view! {
+                        <div>
+                            <h3>"Measured start"</h3>
+                            <p>{text}</p>
+                        </div>
+                    }
+                })}
         </div>
     }
     .into_any()
 }
 
-/// A form that is sent by GET drops the query of its action.
-fn cluster_input() -> Option<AnyView> {
-    Site::read(|site| site.cluster.clone())
-        .map(|name| view! { <input type="hidden" name="cluster" value=name /> }.into_any())
+/// A form that is sent by GET drops the query of its action, so the cluster needs an input.
+#[component]
+fn ClusterInput() -> impl IntoView {
+    Site::read(|site| site.cluster.clone()).map(|name| view! { <input type="hidden" name="cluster" value=name /> })
 }
 
-pub fn observed_start(container: &ContainerDetail) -> Option<String> {
+pub(crate) fn observed_start(container: &ContainerDetail) -> Option<String> {
     let seconds = words::seconds(container.started_within?);
     Some(format!(
         "The slowest start seen took at most {seconds}. That is an upper bound, since it includes the wait for a probe."
@@ -63,7 +88,7 @@ pub fn observed_start(container: &ContainerDetail) -> Option<String> {
 }
 
 /// The kubelet times only the runs that pass, so the slowest may be missing.
-pub fn observed_latency(latency: &Latency) -> String {
+pub(crate) fn observed_latency(latency: &Latency) -> String {
     let mean = match latency.mean_micros {
         ..1_000 => "under 1 ms".to_owned(),
         micros => format!("{} ms", micros / 1_000),
