@@ -16,7 +16,8 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
 fn check(value: &Value) {
     let (probe, problems) = Probe::read(value);
     for timing in Timing::ALL {
-        let (stored, read) = (&value[timing.key()], probe.timing(timing));
+        let stored = &value[timing.key()];
+        let read = probe.timing(timing);
         assert!((i64::from(timing != Timing::Delay)..=i64::from(i32::MAX)).contains(&read));
         let is_named = problems.iter().any(|problem| problem.path == timing.key());
         let is_default = (stored.is_null() || stored.as_i64() == Some(0)) && read == timing.default();

@@ -19,7 +19,8 @@ struct Command {
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let text = String::from_utf8_lossy(bytes);
     assert!(hook_length(&Handler::Exec { command: text.split(' ').map(str::to_owned).collect() }).least >= 0);
-    let (alone, after_a_sleep) = (length(&text), length(&format!("sleep 7\n{text}")));
+    let alone = length(&text);
+    let after_a_sleep = length(&format!("sleep 7\n{text}"));
     assert!(alone.least >= 0 && after_a_sleep.least >= alone.least.max(7) && after_a_sleep.exact == alone.exact);
 
     let mut commands: Vec<Command> = bytes.chunks_exact(3).take(12).map(|it| command(it[0], it[1], it[2])).collect();
@@ -27,7 +28,8 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         last.joint = "\n";
     }
     let script: String = commands.iter().flat_map(|command| [command.text.as_str(), command.joint]).collect();
-    let (read, taken) = (length(&script), play(&commands) as i64);
+    let read = length(&script);
+    let taken = play(&commands) as i64;
     assert!(read.least <= taken && (!read.exact || read.least == taken), "{script:?} takes {taken} s, not {read:?}");
 });
 

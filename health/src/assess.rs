@@ -120,7 +120,9 @@ pub enum Condition {
 impl<'a> Evidence<'a> {
     /// A workload and its pods, with nothing else known.
     pub fn new(workload: &'a Workload, pods: Option<Vec<ObservedPod<'a>>>) -> Self {
-        let (pod_owners, events, departed) = (Vec::new(), Vec::new(), Vec::new());
+        let pod_owners = Vec::new();
+        let events = Vec::new();
+        let departed = Vec::new();
         Self {
             workload,
             wanted: workload.wanted,
@@ -151,7 +153,10 @@ impl<'a> Evidence<'a> {
     /// The slowest start of a container that was seen on the current template. An upper bound, in seconds.
     pub fn started_within(&self, container: &str) -> Option<i64> {
         let subjects = self.pods().iter().filter(|observed| !observed.outdated).flat_map(ObservedPod::subjects);
-        subjects.filter(|it| it.container.name == container).filter_map(|it| it.started_within()).max()
+        subjects
+            .filter(|subject| subject.container.name == container)
+            .filter_map(|subject| subject.started_within())
+            .max()
     }
 
     /// That of the workload, ReplicaSet or Job which one of [`Evidence::events`] is about.
@@ -161,7 +166,8 @@ impl<'a> Evidence<'a> {
 
     pub fn for_rules(&self) -> rules::Subject {
         let containers = self.workload.template.containers.iter();
-        let measured_starts = containers.filter_map(|it| Some((it.name.clone(), self.started_within(&it.name)?)));
+        let measured_starts =
+            containers.filter_map(|container| Some((container.name.clone(), self.started_within(&container.name)?)));
         rules::Subject {
             behind_service: self.behind_service,
             required: self.required.to_vec(),
@@ -186,7 +192,7 @@ impl Assessment {
     ) -> impl Iterator<Item = &'a ProbeStatus> {
         let pods = evidence.pods().iter().zip(&self.pods).filter(|(observed, _)| observed.pod.is_active());
         pods.filter_map(move |(observed, assessed)| {
-            let position = observed.pod.template.containers.iter().position(|it| it.name == container)?;
+            let position = observed.pod.template.containers.iter().position(|spec| spec.name == container)?;
             assessed.probes.get(position)?.get(kind)
         })
     }

@@ -41,7 +41,11 @@ const SCOPE: &str = "A field that the repository does not set can outlast that, 
 
 /// `driver` is the Application, Kustomization or HelmRelease that `claim` names, if it could be read.
 pub fn judge(claim: &Claim, driver: Option<&Value>, object: &Value, patch: &[Value]) -> Management {
-    let paths: Vec<&str> = patch.iter().filter(|it| it["op"] != "test").filter_map(|it| it["path"].as_str()).collect();
+    let paths: Vec<&str> = patch
+        .iter()
+        .filter(|operation| operation["op"] != "test")
+        .filter_map(|operation| operation["path"].as_str())
+        .collect();
     let verdict = match claim.driver {
         Driver::Helm => Some((Revert::Later, "The edit may be reverted by the next upgrade or rollback.".to_owned())),
         Driver::Application => driver.and_then(|application| argo_cd::verdict(application, object, &paths)),
@@ -62,8 +66,9 @@ fn items(list: &Value) -> impl Iterator<Item = &Value> {
 
 /// Whether a list of JSON pointers names one of `paths`, or something above or within one.
 fn touches(pointers: &Value, paths: &[&str]) -> bool {
-    let within =
-        |inner: &str, outer: &str| inner.strip_prefix(outer).is_some_and(|it| it.is_empty() || it.starts_with('/'));
+    let within = |inner: &str, outer: &str| {
+        inner.strip_prefix(outer).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+    };
     let mut pointers = items(pointers).filter_map(Value::as_str);
     pointers.any(|pointer| paths.iter().any(|path| within(path, pointer) || within(pointer, path)))
 }

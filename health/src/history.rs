@@ -53,14 +53,16 @@ impl History {
         self.follow(new, now);
         let Some(old) = old.filter(|old| old.uid == new.uid && new.is_active() && !new.stale) else { return };
         for (container, spec) in (0..=u16::MAX).zip(&new.template.containers) {
-            let Some((status, began)) = new.status(&spec.name).and_then(|it| Some((it, it.running_since()?))) else {
+            let Some((status, began)) =
+                new.status(&spec.name).and_then(|status| Some((status, status.running_since()?)))
+            else {
                 continue;
             };
-            let before = old.status(&spec.name).filter(|it| it.running_since() == Some(began));
-            if before.is_some_and(|it| it.ready) == status.ready {
+            let before = old.status(&spec.name).filter(|status| status.running_since() == Some(began));
+            if before.is_some_and(|status| status.ready) == status.ready {
                 continue;
             }
-            let served_before = self.starts.iter().any(|it| it.container == container && it.began == began)
+            let served_before = self.starts.iter().any(|start| start.container == container && start.began == began)
                 || (old.has_been_ready() && before.is_some());
             if !status.ready || served_before {
                 if self.changes.len() == CHANGE_LIMIT {
@@ -72,7 +74,7 @@ impl History {
                 // The pod's own stamp is on the same clock as `began`, and is right even if this update came late.
                 let ready_at = new.ready_changed.filter(|&at| new.ready && at >= began).unwrap_or(now);
                 let took = u32::try_from(ready_at - began).ok().filter(|_| status.ready);
-                self.starts.retain(|it| it.container != container);
+                self.starts.retain(|start| start.container != container);
                 self.starts.push(Start { container, began, took });
             }
         }
@@ -83,10 +85,10 @@ impl History {
         self.follow(pod, reading.at);
         for series in series {
             let Some((container, counts)) = place(pod, series.container).zip(series.counts(&pod.uid)) else { continue };
-            if !self.tallies.iter().any(|it| it.is_of(container, series.kind)) {
+            if !self.tallies.iter().any(|tally| tally.is_of(container, series.kind)) {
                 self.tallies.push(Tally::new(container, series.kind, pod.created.min(reading.at)));
             }
-            if let Some(tally) = self.tallies.iter_mut().find(|it| it.is_of(container, series.kind)) {
+            if let Some(tally) = self.tallies.iter_mut().find(|tally| tally.is_of(container, series.kind)) {
                 tally.update(counts, series, reading);
             }
         }
@@ -95,7 +97,7 @@ impl History {
     /// How many probes have ever passed, and the failures of all. Further passes leave it as it is.
     pub fn outcomes(&self) -> (usize, u64) {
         let counts = || self.tallies.iter().map(Tally::counts);
-        (counts().filter(|it| it.passed > 0).count(), counts().map(|it| u64::from(it.failed)).sum())
+        (counts().filter(|counts| counts.passed > 0).count(), counts().map(|counts| u64::from(counts.failed)).sum())
     }
 
     pub fn watched_since(&self) -> Time {
@@ -104,7 +106,7 @@ impl History {
 
     pub fn tally(&self, pod: &Pod, container: &str, kind: ProbeKind) -> Option<&Tally> {
         let container = self.own_place(pod, container)?;
-        self.tallies.iter().find(|it| it.is_of(container, kind))
+        self.tallies.iter().find(|tally| tally.is_of(container, kind))
     }
 
     /// Oldest first. A restart is no change of readiness, nor is the first time that a run becomes ready.
@@ -116,7 +118,7 @@ impl History {
     /// Seconds from start to ready, for the latest run that was seen to get there.
     pub fn start_up(&self, pod: &Pod, container: &str) -> Option<i64> {
         let container = self.own_place(pod, container)?;
-        self.starts.iter().find(|it| it.container == container)?.took.map(i64::from)
+        self.starts.iter().find(|start| start.container == container)?.took.map(i64::from)
     }
 
     fn own_place(&self, pod: &Pod, container: &str) -> Option<u16> {
@@ -132,7 +134,7 @@ impl History {
 }
 
 fn place(pod: &Pod, container: &str) -> Option<u16> {
-    u16::try_from(pod.template.containers.iter().position(|it| it.name == container)?).ok()
+    u16::try_from(pod.template.containers.iter().position(|spec| spec.name == container)?).ok()
 }
 
 fn identity(pod: &Pod) -> u64 {

@@ -140,11 +140,12 @@ impl Subject {
         let has_namesake = their_pods.any(|name| all.contains(name))
             || neighbours.any(|key| all.shares_a_scheme_with(&PodNames::of(key.kind, &key.name)));
         // A pod has what was injected too.
-        let current = evidence.pods().iter().find(|it| !it.outdated);
-        let containers = &current.map_or(&evidence.workload.template, |it| &it.pod.template).containers;
+        let current = evidence.pods().iter().find(|observed| !observed.outdated);
+        let containers = &current.map_or(&evidence.workload.template, |observed| &observed.pod.template).containers;
         let probes = containers.iter().flat_map(|container| {
             ProbeKind::ALL.into_iter().filter_map(|kind| {
-                let (probe, container) = (container.probe(kind)?, container.reporter(kind).to_owned());
+                let probe = container.probe(kind)?;
+                let container = container.reporter(kind).to_owned();
                 Some(Expected { container, kind, period: probe.period, timeout: probe.timeout })
             })
         });
@@ -153,8 +154,13 @@ impl Subject {
             pods: if has_namesake { PodNames::present(evidence) } else { all },
             has_namesake,
             rollouts: timeline::rollout_times(evidence),
-            running_since: evidence.pods().iter().filter(|it| it.pod.is_active()).map(|it| it.pod.created).min(),
-            containers: containers.iter().map(|it| it.name.clone()).collect(),
+            running_since: evidence
+                .pods()
+                .iter()
+                .filter(|observed| observed.pod.is_active())
+                .map(|observed| observed.pod.created)
+                .min(),
+            containers: containers.iter().map(|container| container.name.clone()).collect(),
             probes: probes.collect(),
         }
     }
@@ -162,7 +168,8 @@ impl Subject {
 
 impl Trend {
     pub fn new(subject: &Subject, window: Window, answers: &Answers) -> Self {
-        let mut rollouts: Vec<Rollout> = subject.rollouts.iter().copied().filter(|it| window.holds(it.at)).collect();
+        let mut rollouts: Vec<Rollout> =
+            subject.rollouts.iter().copied().filter(|rollout| window.holds(rollout.at)).collect();
         rollouts.sort();
         let (restarts_from, restarts) = match (&answers.restarts, &answers.new_starts) {
             (counted, _) if !counted.is_empty() => (Some(RestartSource::KubeStateMetrics), counted),
@@ -200,10 +207,11 @@ fn probe(
     name: &str,
     kind: ProbeKind,
 ) -> Option<ProbeTrend> {
-    let (container, probe_type) = (("container", name), ("probe_type", kind.title()));
+    let container = ("container", name);
+    let probe_type = ("probe_type", kind.title());
     let of_probe = |lines| steps(writer.window, lines, &[container, probe_type]);
     let runs = counts(&of_probe(&answers.runs));
-    let expected = subject.probes.iter().find(|it| it.container == name && it.kind == kind);
+    let expected = subject.probes.iter().find(|expected| expected.container == name && expected.kind == kind);
     if expected.is_none() && runs.iter().all(Option::is_none) {
         return None;
     }
@@ -216,7 +224,7 @@ fn probe(
     let micros = |(seconds, passes): (f64, f64)| (seconds / passes * 1e6).round() as u64;
     let means: Steps<u64> = timed.iter().map(|step| step.map(micros)).collect();
     let overall = timed.into_iter().flatten().reduce(|a, b| (a.0 + b.0, a.1 + b.1)).map(micros);
-    let timeout_seconds = expected.map(|it| it.timeout);
+    let timeout_seconds = expected.map(|expected| expected.timeout);
     Some(ProbeTrend {
         probe: kind,
         failures: Measure { summary: writer.failures(&runs, &failed), values: failed },

@@ -211,7 +211,8 @@ fn a_service_routes_to_pods_with_all_of_its_labels() {
 fn a_waived_finding_is_kept_apart_with_its_reason() {
     let annotations = json!({"probescope/ignore-tcp-hook": "Legacy.", "other": "text"});
     let plain = app("", "lifecycle: {preStop: {tcpSocket: {port: 80, host: localhost}}}");
-    let (mut on_workload, mut on_template) = (plain.clone(), plain.clone());
+    let mut on_workload = plain.clone();
+    let mut on_template = plain.clone();
     on_workload["metadata"]["annotations"] = annotations.clone();
     on_template["spec"]["template"]["metadata"]["annotations"] = annotations;
     let pod = parse::workload(Kind::Pod, &on_template["spec"]["template"].to_string()).unwrap();

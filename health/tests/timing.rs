@@ -42,7 +42,8 @@ fn the_published_kill_at_89_seconds_is_in_the_window() {
 fn a_pod_that_ends_with_its_only_container_ignores_the_grace_of_the_probe() {
     let mut liveness = probe(0, 10, 1, 3);
     liveness["terminationGracePeriodSeconds"] = 5.into();
-    let (app, other) = (json!({"name": "app", "livenessProbe": liveness}), json!({"name": "other"}));
+    let app = json!({"name": "app", "livenessProbe": liveness});
+    let other = json!({"name": "other"});
     let hang = |containers: Value| {
         let never = template(json!({"restartPolicy": "Never", "containers": containers}));
         timing::timelines(&never, &never.containers[0])[2].sentence.clone()

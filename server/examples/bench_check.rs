@@ -116,8 +116,11 @@ fn quickest(workloads: usize, run: fn(&str) -> Result<usize>) -> Result<f64> {
 }
 
 fn main() -> Result<ExitCode> {
-    let (small, large, parsing) = (quickest(1_000, check)?, quickest(10_000, check)?, quickest(10_000, parse)?);
-    let (over_parsing, growth) = (large / parsing, large / small);
+    let small = quickest(1_000, check)?;
+    let large = quickest(10_000, check)?;
+    let parsing = quickest(10_000, parse)?;
+    let over_parsing = large / parsing;
+    let growth = large / small;
     println!("| Measure | Result | Limit |\n|---|---|---|");
     println!("| `check`, 1,000 workloads | {small:.3} s | |");
     println!("| `check`, 10,000 workloads | {large:.3} s | |");

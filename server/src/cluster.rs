@@ -183,7 +183,7 @@ impl ClusterError {
     /// The pause that the server asked for, or zero.
     pub fn retry_after(&self) -> Duration {
         let ClusterError::Refused { causes, .. } = self else { return Duration::ZERO };
-        let asked = causes.iter().find(|cause| cause.field == RETRY_AFTER).and_then(|it| it.message.parse().ok());
+        let asked = causes.iter().find(|cause| cause.field == RETRY_AFTER).and_then(|cause| cause.message.parse().ok());
         Duration::from_secs(asked.unwrap_or(0)).min(MAX_RETRY_AFTER)
     }
 
@@ -210,7 +210,8 @@ impl ClusterError {
 impl Permission {
     pub fn patch(key: &Key) -> Self {
         let facts = key.kind.facts();
-        let (namespace, name) = (key.namespace.clone(), key.name.clone());
+        let namespace = key.namespace.clone();
+        let name = key.name.clone();
         Self { verb: "patch", group: facts.group, resource: facts.plural, subresource: "", namespace, name }
     }
 

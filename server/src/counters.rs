@@ -82,7 +82,9 @@ impl Reader {
     }
 
     fn begin(&mut self, node: Node, route: Route, delay: Duration) {
-        let (kubelets, store, name) = (self.kubelets.clone(), self.store.clone(), node.name.clone());
+        let kubelets = self.kubelets.clone();
+        let store = self.store.clone();
+        let name = node.name.clone();
         let next_within = self.schedule.sweep_seconds();
         let read = self.reads.spawn(async move {
             sleep(delay).await;

@@ -56,7 +56,9 @@ impl Prometheus {
             let pem = std::fs::read(path).with_context(unreadable)?;
             let certificates = Certificate::from_pem_bundle(&pem).with_context(unreadable)?;
             ensure!(!certificates.is_empty(), "{} holds no PEM certificate", path.display());
-            builder = certificates.into_iter().fold(builder, |builder, it| builder.add_root_certificate(it));
+            builder = certificates
+                .into_iter()
+                .fold(builder, |builder, certificate| builder.add_root_certificate(certificate));
         }
         if let Some(path) = &token_file {
             std::fs::File::open(path).with_context(|| format!("cannot read the token in {}", path.display()))?;

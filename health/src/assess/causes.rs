@@ -193,9 +193,10 @@ pub(crate) fn diagnose(evidence: &Evidence<'_>, assessed: &[PodAssessment], cloc
     if evidence.pods.is_none() || evidence.wanted == 0 {
         return of_failed_job(evidence, assessed, clock);
     }
-    let replaced = evidence.count(|it| !it.outdated && it.pod.is_serving()) >= evidence.wanted;
+    let replaced = evidence.count(|observed| !observed.outdated && observed.pod.is_serving()) >= evidence.wanted;
     // A failed pod stays listed for days. It explains something only while no pod has been made after it.
-    let newest = evidence.pods().iter().map(|it| it.pod.created).max().filter(|_| evidence.is_short_of_pods());
+    let newest =
+        evidence.pods().iter().map(|observed| observed.pod.created).max().filter(|_| evidence.is_short_of_pods());
     let mut pods: Vec<_> = (evidence.pods().iter().zip(assessed))
         .filter(|(observed, assessed)| match assessed.condition {
             Condition::Finished => observed.pod.phase == Phase::Failed && Some(observed.pod.created) == newest,
@@ -220,7 +221,7 @@ pub(crate) fn diagnose(evidence: &Evidence<'_>, assessed: &[PodAssessment], cloc
             if let Some(observed) = observed {
                 release::weigh(&mut found, evidence, observed);
             }
-            (observed.is_some_and(|it| it.outdated), found)
+            (observed.is_some_and(|observed| observed.outdated), found)
         });
     }
     let mut diagnoses: Vec<_> = merged.into_values().collect();
@@ -231,16 +232,20 @@ pub(crate) fn diagnose(evidence: &Evidence<'_>, assessed: &[PodAssessment], cloc
 
 /// A Job that has given up wants no pods, but is not well. How its own program ended is not a matter for probes.
 fn of_failed_job(evidence: &Evidence<'_>, assessed: &[PodAssessment], clock: &Clock) -> Vec<Diagnosis> {
-    let newest = evidence.pods().iter().zip(assessed).max_by_key(|(it, _)| (it.pod.created, &it.pod.name));
+    let newest =
+        evidence.pods().iter().zip(assessed).max_by_key(|(observed, _)| (observed.pod.created, &observed.pod.name));
     let has_failed = |last: &ObservedPod<'_>| {
         evidence.workload.key.kind.facts().runs_to_completion
             && !last.outdated
-            && evidence.pods().iter().all(|it| it.pod.owner != last.pod.owner || it.pod.phase == Phase::Failed)
+            && evidence
+                .pods()
+                .iter()
+                .all(|observed| observed.pod.owner != last.pod.owner || observed.pod.phase == Phase::Failed)
     };
     let Some((last, assessed)) = newest.filter(|(last, _)| has_failed(last)) else { return Vec::new() };
     let is_recorded_kill = |found: &Diagnosis| {
-        let mut killed = last.subjects().filter(|it| Some(&it.container.name) == found.container.as_ref());
-        killed.any(|it| it.last_run_kill().is_some_and(|kill| kill.recorded && Some(kill.by) == found.probe))
+        let mut killed = last.subjects().filter(|subject| Some(&subject.container.name) == found.container.as_ref());
+        killed.any(|subject| subject.last_run_kill().is_some_and(|kill| kill.recorded && Some(kill.by) == found.probe))
     };
     examine::pod(evidence, last, assessed, clock).into_iter().filter(is_recorded_kill).collect()
 }

@@ -69,7 +69,8 @@ fn is_revision(label: &str, revision: &str) -> bool {
 
 /// Containers that were injected into the pod are no difference.
 fn differs(running: &Template, workload: &Workload) -> bool {
-    let other_image = |stored: &Container| running.container(&stored.name).is_some_and(|it| it.image != stored.image);
+    let other_image =
+        |stored: &Container| running.container(&stored.name).is_some_and(|container| container.image != stored.image);
     !runs_settings(running, workload) || workload.template.containers.iter().any(other_image)
 }
 
@@ -88,13 +89,14 @@ pub(crate) fn runs_settings(running: &Template, workload: &Workload) -> bool {
 /// Whether `running` has `field` as `workload` stores it. On the way to a pod, defaults and ports are filled in.
 pub(crate) fn runs(running: &Container, workload: &Workload, field: Field) -> bool {
     let Some(stored) = workload.template.container(&running.name) else { return false };
-    let is_proxied =
-        field == Field::ReadinessProbe && workload.origin.as_ref().is_some_and(|it| it.limits.aggressive_readiness);
+    let is_proxied = field == Field::ReadinessProbe
+        && workload.origin.as_ref().is_some_and(|origin| origin.limits.aggressive_readiness);
     match (stored.in_force(field), running.setting(field)) {
         (wanted, found) if wanted == found => true,
         (Some(wanted), Some(found)) if field.has_handler() => {
             let port = |container: &Container, setting: &Setting| container.resolve(setting.handler().port()?);
-            let (asked, dialled) = (wanted.handler().port(), found.handler().port());
+            let asked = wanted.handler().port();
+            let dialled = found.handler().port();
             let is_filled_in = stored.default_port.is_some() || asked == Some(&Port::Missing);
             let same_number = port(stored, wanted).is_some_and(|number| Some(number) == port(running, found));
             wanted.probe().is_like(found.probe()) && (asked == dialled || is_filled_in || same_number)
@@ -146,7 +148,7 @@ pub fn progress(evidence: &Evidence<'_>) -> Progress {
         Strategy::OnDelete => Some("A pod is replaced only when it is deleted."),
         Strategy::FutureJobs => Some("A running Job keeps its settings."),
         Strategy::Ordinal { partition, .. } => {
-            (evidence.count(|it| lingers(it) && ordinal(evidence, it.pod) >= partition) == 0)
+            (evidence.count(|observed| lingers(observed) && ordinal(evidence, observed.pod) >= partition) == 0)
                 .then_some("Pods below the partition keep their settings.")
         }
         _ => None,

@@ -64,7 +64,8 @@ impl ProbeStatus {
     pub fn strip(&self) -> Vec<bool> {
         let mut marks: Vec<bool> = (self.recent.iter().rev())
             .flat_map(|batch| {
-                let (failed, runs) = (u64::from(batch.failed), u64::from(batch.failed) + u64::from(batch.passed));
+                let failed = u64::from(batch.failed);
+                let runs = u64::from(batch.failed) + u64::from(batch.passed);
                 (0..runs.min(STRIP_LENGTH)).map(move |run| (run + 1) * failed / runs == run * failed / runs)
             })
             .zip(0..STRIP_LENGTH)
@@ -165,7 +166,8 @@ impl<'a> Subject<'a> {
 
     pub fn probe_status(&self, kind: ProbeKind, clock: &Clock) -> Option<ProbeStatus> {
         let Verdict { state, since, note } = self.verdict(kind, self.container.probe(kind)?, clock);
-        let (trouble, tally) = (self.last_trouble(kind), self.tally(kind));
+        let trouble = self.last_trouble(kind);
+        let tally = self.tally(kind);
         Some(ProbeStatus {
             state,
             since,

@@ -60,7 +60,8 @@ pub fn timeline(evidence: &Evidence<'_>) -> Vec<Moment> {
         let key = (moment.kind, moment.container.clone(), likeness(&moment));
         let moment = match merged.remove(&key) {
             Some(known) => {
-                let (first, count) = (known.first.min(moment.first), known.count.saturating_add(moment.count));
+                let first = known.first.min(moment.first);
+                let count = known.count.saturating_add(moment.count);
                 Moment { first, count, ..std::cmp::max_by(known, moment, |a, b| (a.at, &a.pod).cmp(&(b.at, &b.pod))) }
             }
             None => moment,
@@ -98,7 +99,7 @@ fn of_event(event: &Event, observed: Option<&ObservedPod<'_>>, template: &Templa
         at: event.last,
         first: event.first,
         kind,
-        pod: observed.map(|it| it.pod.name.clone()),
+        pod: observed.map(|observed| observed.pod.name.clone()),
         container: event.container.clone(),
         text: words::shorten(&text, TEXT_LIMIT),
         count: event.count,
@@ -113,6 +114,7 @@ fn of_exit(status: &ContainerStatus, observed: &ObservedPod<'_>) -> Option<Momen
     } else {
         format!("Exited with code {}", exit.code)
     };
-    let (pod, container) = (Some(observed.pod.name.clone()), Some(status.name.clone()));
+    let pod = Some(observed.pod.name.clone());
+    let container = Some(status.name.clone());
     Some(Moment { at, first: at, kind: MomentKind::Restart, pod, container, text, count: 1 })
 }

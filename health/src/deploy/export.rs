@@ -47,7 +47,7 @@ impl Export {
             self.add_differences(&place.setting, &change.from, &change.to, &shown(&change.to));
         } else {
             let container = place.container.filter(|_| change.field.is_under_lifecycle());
-            self.needs_lifecycle.extend(container.filter(|it| !self.needs_lifecycle.contains(it)));
+            self.needs_lifecycle.extend(container.filter(|pointer| !self.needs_lifecycle.contains(pointer)));
             self.operations.push(json!({"op": "add", "path": place.setting, "value": shown(asked)}));
         }
         self.settings.push((place.setting, shown(asked)));

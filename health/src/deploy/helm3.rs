@@ -42,7 +42,8 @@ pub(super) fn plan(edited: &Edited<'_>, bookkeeping: &mut Bookkeeping) {
     for pointer in &edited.written {
         bookkeeping.release.give_back(helm, object, pointer);
     }
-    let mut reasons: Vec<String> = edited.handlers.iter().filter_map(|it| two_handlers(helm, object, it)).collect();
+    let mut reasons: Vec<String> =
+        edited.handlers.iter().filter_map(|setting| two_handlers(helm, object, setting)).collect();
     if let Some(grace) = &edited.grace {
         reasons.extend(long_sleep(helm, edited, grace).or_else(|| short_grace(helm, edited, grace)));
     }

@@ -41,7 +41,8 @@ fn line_break(change: &Change) -> Option<String> {
 
 fn of_change(workload: &Workload, change: &Change) -> Option<String> {
     let container = workload.template.container(change.container.as_deref()?)?;
-    let (owner, label) = (workload.key.kind.title(), change.field.label());
+    let owner = workload.key.kind.title();
+    let label = change.field.label();
     let has_default_port = container.default_port.is_some();
     let lacks_port = |handler: &&str| change.to[*handler].is_object() && is_unset(&change.to[*handler]["port"]);
     if change.to.is_null() {

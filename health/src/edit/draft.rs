@@ -152,11 +152,12 @@ impl Draft {
     }
 
     fn write_command(&self, original: &[String], exec: &mut Value) {
-        let originals: HashMap<String, &String> = original.iter().map(|it| (as_textarea_holds(it), it)).collect();
+        let originals: HashMap<String, &String> =
+            original.iter().map(|argument| (as_textarea_holds(argument), argument)).collect();
         let restore = |(row, text): (usize, &String)| {
             let held = as_textarea_holds(text);
             let unchanged = |held: &String| {
-                let in_place = original.get(row).filter(|it| as_textarea_holds(it) == *held);
+                let in_place = original.get(row).filter(|argument| as_textarea_holds(argument) == *held);
                 in_place.or(originals.get(held).copied()).cloned()
             };
             unchanged(&held).unwrap_or_else(|| {
@@ -181,12 +182,13 @@ impl Draft {
         let restore = |(row, header): (usize, &(String, String))| {
             let (name, value) = held(header);
             let (old_name, old_value) = original.get(row).map(held).unzip();
-            let (same_name, same_value) = (old_name.as_ref() == Some(&name), old_value.as_ref() == Some(&value));
+            let same_name = old_name.as_ref() == Some(&name);
+            let same_value = old_value.as_ref() == Some(&value);
             // A row moves up when one above it is removed.
             if let Some(moved) = originals.get(&(name, value)).filter(|_| !(same_name && same_value)) {
                 return (*moved).clone();
             }
-            let in_place = stored.get(row).filter(|it| it.is_object() && (same_name || same_value));
+            let in_place = stored.get(row).filter(|header| header.is_object() && (same_name || same_value));
             let mut written = in_place.cloned().unwrap_or_else(|| json!({}));
             if !same_name {
                 put(&mut written, "name", header.0.trim().trim_end_matches(':').into());

@@ -40,7 +40,8 @@ pub enum Replacement {
 }
 
 pub fn effect(evidence: &Evidence<'_>, changes: &[Change]) -> Effect {
-    let (wanted, serving) = (evidence.wanted, evidence.serving());
+    let wanted = evidence.wanted;
+    let serving = evidence.serving();
     let untouched = |strategy: Replacement, summary: &str| Effect {
         strategy,
         summary: summary.to_owned(),

@@ -45,7 +45,7 @@ impl Form {
             base: base.unwrap_or_else(|| if from.is_null() { starter(field, owner, can_sleep) } else { from.clone() }),
             from,
             pod_grace: Setting::value_of(workload.template.grace.as_ref()),
-            ports: owner.map(|it| it.ports.clone()).unwrap_or_default(),
+            ports: owner.map(|container| container.ports.clone()).unwrap_or_default(),
             limits,
         };
         let mut draft = Draft::of(field, &form.base);
@@ -109,7 +109,7 @@ impl Form {
             message: bar.reason.clone(),
         }));
         let mut problems: Vec<Problem> =
-            own.into_iter().map(|it| Problem { path: self.input_for(&it.path, draft), ..it }).collect();
+            own.into_iter().map(|problem| Problem { path: self.input_for(&problem.path, draft), ..problem }).collect();
         if grace != self.pod_grace {
             let of_grace = validate::problems(Field::Grace, &grace, DEFAULT_GRACE).into_iter();
             problems.extend(of_grace.map(|problem| Problem { path: POD_GRACE_PATH.to_owned(), ..problem }));
@@ -158,7 +158,9 @@ fn starter(field: Field, container: Option<&Container>, can_sleep: bool) -> Valu
     };
     let mut probe = sibling.map(handler_of).unwrap_or_else(|| {
         let mut http = json!({"path": "/"});
-        if let Some(port) = container.filter(|it| it.default_port.is_none()).and_then(|it| it.ports.first()) {
+        if let Some(port) =
+            container.filter(|container| container.default_port.is_none()).and_then(|container| container.ports.first())
+        {
             http["port"] = port.name.as_deref().map_or(port.number.into(), Value::from);
         }
         json!({"httpGet": http})
@@ -166,7 +168,7 @@ fn starter(field: Field, container: Option<&Container>, can_sleep: bool) -> Valu
     match field {
         Field::StartupProbe => {
             probe[Timing::Failures.key()] = 30.into();
-            container.inspect(|it| it.spell_out_port(&mut probe));
+            container.inspect(|container| container.spell_out_port(&mut probe));
             probe
         }
         Field::LivenessProbe | Field::ReadinessProbe => probe,

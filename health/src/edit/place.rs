@@ -13,7 +13,8 @@ pub struct Place {
 }
 
 pub fn place(workload: &Workload, change: &Change) -> Result<Place, Refusal> {
-    let (kind, key) = (workload.key.kind, change.field.key());
+    let kind = workload.key.kind;
+    let key = change.field.key();
     if let Some(reason) = kind.cannot_hold(change.field) {
         return Err(change.invalid("", reason));
     }

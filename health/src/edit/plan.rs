@@ -54,7 +54,8 @@ pub fn plan(object: &Value, workload: &Workload, changes: &[Change]) -> Result<V
 
 fn check(workload: &Workload, limits: &Limits, changes: &[&Change]) -> Result<(), Refusal> {
     let new_grace = changes.iter().find(|change| change.field == Field::Grace);
-    let grace = new_grace.map_or(workload.template.grace_seconds(), |it| it.to.as_i64().unwrap_or(DEFAULT_GRACE));
+    let grace =
+        new_grace.map_or(workload.template.grace_seconds(), |change| change.to.as_i64().unwrap_or(DEFAULT_GRACE));
     for change in changes {
         if is_istio_relay(&change.to) {
             let message = "This is the address of Istio's relay, which Istio puts into each pod by itself. \
@@ -69,12 +70,14 @@ fn check(workload: &Workload, limits: &Limits, changes: &[&Change]) -> Result<()
     let Some(new_grace) = new_grace else { return Ok(()) };
     for container in &workload.template.containers {
         for hook in Field::HOOKS {
-            let replaced = changes.iter().any(|it| it.field == hook && it.container.as_ref() == Some(&container.name));
+            let replaced =
+                changes.iter().any(|change| change.field == hook && change.container.as_ref() == Some(&container.name));
             if let Some(Handler::Sleep { seconds }) = container.setting(hook).map(|setting| setting.handler())
                 && *seconds > grace
                 && !replaced
             {
-                let (hook, name) = (hook.label(), &container.name);
+                let hook = hook.label();
+                let name = &container.name;
                 let message =
                     format!("The {hook} of {name} sleeps for {seconds} s, so the grace period cannot be shorter.");
                 return Err(new_grace.invalid("", message));

@@ -88,7 +88,7 @@ fn application(object: &Value) -> Option<Claim> {
     let id = meta["annotations"]["argocd.argoproj.io/tracking-id"].as_str().filter(|id| id.ends_with(&own));
     // Before 3.0 it tracked by a label that most charts set too, so that counts only where Argo CD has written.
     let written = items(&meta["managedFields"])
-        .any(|it| it["manager"] == "argocd-controller" || it["manager"] == "argocd-application-controller");
+        .any(|entry| entry["manager"] == "argocd-controller" || entry["manager"] == "argocd-application-controller");
     let labelled = || {
         let labels = &meta["labels"];
         labels["argocd.argoproj.io/instance"]

@@ -18,7 +18,8 @@ pub(super) fn kustomization(driver: Option<&Value>, object: &Value) -> Option<(R
 }
 
 pub(super) fn helm_release(release: &Value, object: &Value, paths: &[&str]) -> (Revert, String) {
-    let (spec, drift) = (&release["spec"], &release["spec"]["driftDetection"]);
+    let spec = &release["spec"];
+    let drift = &release["spec"]["driftDetection"];
     if spec["suspend"] == true {
         (Revert::Later, SUSPENDED.to_owned())
     } else if drift["mode"] != "enabled" || is_marked(object, "helm.toolkit.fluxcd.io/driftDetection", "disabled") {

@@ -66,7 +66,9 @@ impl Applied {
     pub(crate) fn reverted_as_seen(&self, workload: &Workload, is_redacted: bool) -> Option<Reverted> {
         let Change { container, field, from, to } = &self.change;
         let stored = workload.setting(container.as_deref(), *field);
-        let stored = Setting::value_of(stored.map(|it| if is_redacted { it.redacted() } else { it.clone() }).as_ref());
+        let stored = Setting::value_of(
+            stored.map(|setting| if is_redacted { setting.redacted() } else { setting.clone() }).as_ref(),
+        );
         // The watch may not have brought the edit back yet.
         let is_later = workload.uid != self.uid || workload.generation > self.generation;
         (is_later && stored != *to).then(|| {

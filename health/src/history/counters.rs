@@ -67,16 +67,17 @@ impl<'a> Scrape<'a> {
 
     /// `metric` is what follows `prober_probe_` in the name. `None` if the sample is passed over.
     pub fn add(&mut self, metric: &str, label: impl Fn(&str) -> Option<&'a str>, value: f64) -> Option<()> {
-        let value = Some(value).filter(|it| it.is_finite() && *it >= 0.0)?;
+        let value = Some(value).filter(|number| number.is_finite() && *number >= 0.0)?;
         let kind = ProbeKind::ALL.into_iter().find(|kind| Some(kind.title()) == label("probe_type"))?;
         let container = label("container")?;
         let of_pod = self.pods.entry((label("namespace")?, label("pod")?)).or_default();
         let fresh = || Series { container, kind, counts: Vec::new(), seconds: 0.0, timed_runs: 0.0, fullest: None };
-        let series = find_or_push(of_pod, |it| it.container == container && it.kind == kind, fresh)?;
+        let series = find_or_push(of_pod, |series| series.container == container && series.kind == kind, fresh)?;
         match metric {
             "total" => {
                 let uid = label("pod_uid").unwrap_or_default();
-                let (_, counts) = find_or_push(&mut series.counts, |it| it.0 == uid, || (uid, Counts::default()))?;
+                let (_, counts) =
+                    find_or_push(&mut series.counts, |known| known.0 == uid, || (uid, Counts::default()))?;
                 match label("result")? {
                     "successful" => counts.passed = value as u32,
                     "failed" => counts.failed = value as u32,

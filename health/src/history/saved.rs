@@ -50,10 +50,12 @@ pub(super) struct SavedCounter {
 impl History {
     pub fn save(&self, pod: &Pod) -> SavedHistory {
         let name = |place: u16| Some(pod.template.containers.get(usize::from(place))?.name.clone());
-        let change =
-            |it: &ReadinessChange| Some(SavedChange { container: name(it.container)?, ready: it.ready, at: it.at });
-        let start =
-            |it: &Start| Some(SavedStart { container: name(it.container)?, began: it.began, took_seconds: it.took });
+        let change = |change: &ReadinessChange| {
+            Some(SavedChange { container: name(change.container)?, ready: change.ready, at: change.at })
+        };
+        let start = |start: &Start| {
+            Some(SavedStart { container: name(start.container)?, began: start.began, took_seconds: start.took })
+        };
         SavedHistory {
             watched_since: self.watched_since,
             readiness_changes: self.changes.iter().filter_map(change).collect(),
@@ -63,18 +65,22 @@ impl History {
     }
 
     pub fn restore(pod: &Pod, saved: &SavedHistory) -> History {
-        let change = |it: &SavedChange| {
-            Some(ReadinessChange { container: place(pod, &it.container)?, ready: it.ready, at: it.at })
+        let change = |change: &SavedChange| {
+            Some(ReadinessChange { container: place(pod, &change.container)?, ready: change.ready, at: change.at })
         };
-        let start = |it: &SavedStart| {
-            Some(Start { container: place(pod, &it.container)?, began: it.began, took: it.took_seconds })
+        let start = |start: &SavedStart| {
+            Some(Start { container: place(pod, &start.container)?, began: start.began, took: start.took_seconds })
         };
         History {
             identity: identity(pod),
             watched_since: saved.watched_since,
             changes: saved.readiness_changes.iter().filter_map(change).take(CHANGE_LIMIT).collect(),
             starts: saved.starts.iter().filter_map(start).collect(),
-            tallies: saved.counters.iter().filter_map(|it| Tally::restore(place(pod, &it.container)?, it)).collect(),
+            tallies: saved
+                .counters
+                .iter()
+                .filter_map(|counters| Tally::restore(place(pod, &counters.container)?, counters))
+                .collect(),
         }
     }
 }

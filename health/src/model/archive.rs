@@ -13,7 +13,9 @@ impl Archive {
     /// `None` if nothing keeps this kind's revisions.
     pub fn of(kind: Kind) -> Option<Archive> {
         let facts = kind.facts();
-        if facts.through == Some(Kind::ReplicaSet) || facts.custom.is_some_and(|it| it.children == [Kind::ReplicaSet]) {
+        if facts.through == Some(Kind::ReplicaSet)
+            || facts.custom.is_some_and(|custom| custom.children == [Kind::ReplicaSet])
+        {
             return Some(Archive::ReplicaSets);
         }
         facts.has_controller_revisions.then_some(Archive::ControllerRevisions)

@@ -70,7 +70,8 @@ impl Template {
         if change.field == Field::Grace {
             return Some(&mut self.grace);
         }
-        let container = self.containers.iter_mut().find(|it| Some(&it.name) == change.container.as_ref())?;
+        let container =
+            self.containers.iter_mut().find(|container| Some(&container.name) == change.container.as_ref())?;
         container.slot(change.field)
     }
 }

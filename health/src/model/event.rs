@@ -50,7 +50,8 @@ impl Event {
     /// Whether it can tell anything about a pod with this template. Every pod has `Started` events, and few need them.
     pub fn matters_to(&self, template: &Template) -> bool {
         let container = self.container.as_deref().and_then(|name| template.container(name));
-        self.signal != Signal::Started || container.is_some_and(|it| it.setting(Field::PostStart).is_some())
+        self.signal != Signal::Started
+            || container.is_some_and(|container| container.setting(Field::PostStart).is_some())
     }
 
     /// What happened, in a few words.

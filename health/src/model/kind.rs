@@ -237,7 +237,11 @@ impl Kind {
                 pod_names: &[pod_names::BY_REPLICA_SET],
                 custom: Some(&CustomFacts {
                     parent: |child| {
-                        child.owner.as_ref().filter(|_| child.is_owned_by(Kind::Rollout)).map(|it| it.name.clone())
+                        child
+                            .owner
+                            .as_ref()
+                            .filter(|_| child.is_owned_by(Kind::Rollout))
+                            .map(|owner| owner.name.clone())
                     },
                     children: &[Kind::ReplicaSet],
                     revision_label: Some("rollouts-pod-template-hash"),

@@ -88,7 +88,8 @@ impl Limits {
             problems.retain(|problem| !problem.path.strip_suffix(".port").is_some_and(left_out));
         }
         if self.is_aggressive(field, setting) {
-            let set = [Timing::Timeout, Timing::Failures].into_iter().filter(|it| !is_unset(&setting[it.key()]));
+            let set =
+                [Timing::Timeout, Timing::Failures].into_iter().filter(|timing| !is_unset(&setting[timing.key()]));
             problems.extend(set.map(|timing| Problem {
                 path: timing.key().to_owned(),
                 message: "Needs a period. With none, readiness is aggressive and takes no such number.".to_owned(),

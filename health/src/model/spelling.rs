@@ -20,7 +20,7 @@ pub fn intended<'a>(key: &str, known: impl IntoIterator<Item = &'a str>) -> Opti
 }
 
 fn fold(key: &str) -> String {
-    key.chars().filter(|it| !"-_".contains(*it)).map(|it| it.to_ascii_lowercase()).collect()
+    key.chars().filter(|character| !"-_".contains(*character)).map(|character| character.to_ascii_lowercase()).collect()
 }
 
 fn keys_of(handler: &str) -> &'static [&'static str] {
@@ -54,7 +54,7 @@ pub fn problems(field: Field, setting: &Value) -> Vec<Problem> {
         }
         let inner = keys_of(key);
         let nested = body.as_object().filter(|_| !inner.is_empty()).into_iter().flat_map(|body| body.keys());
-        for stray in nested.filter(|it| !inner.contains(&it.as_str())) {
+        for stray in nested.filter(|key| !inner.contains(&key.as_str())) {
             let too_deep = outer.contains(&stray.as_str()).then(|| format!("It belongs beside {key}, not under it."));
             complain(format!("{key}.{stray}"), too_deep.or_else(|| suggestion(stray, inner)));
         }

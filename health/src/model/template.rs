@@ -88,7 +88,9 @@ impl Template {
 
     /// The probes and hooks that at least one ordinary container is without.
     pub fn lacks(&self) -> Vec<Field> {
-        let lacking = |field: &Field| self.containers.iter().any(|it| !it.sidecar && it.in_force(*field).is_none());
+        let lacking = |field: &Field| {
+            self.containers.iter().any(|container| !container.sidecar && container.in_force(*field).is_none())
+        };
         Field::OF_CONTAINER.into_iter().filter(|field| field.has_handler()).filter(lacking).collect()
     }
 
@@ -98,7 +100,7 @@ impl Template {
 
     /// With no container left to run, the kubelet answers a failed probe by stopping the whole pod.
     pub fn ends_with(&self, container: &Container) -> bool {
-        self.never_restarts && !container.sidecar && self.containers.iter().filter(|it| !it.sidecar).count() == 1
+        self.never_restarts && !container.sidecar && self.containers.iter().filter(|other| !other.sidecar).count() == 1
     }
 
     /// How long `container` has to stop once `probe` condemns it.
@@ -118,7 +120,8 @@ impl Container {
 
     /// What is stored or, failing that, what its owner injects.
     pub fn in_force(&self, field: Field) -> Option<&Setting> {
-        self.setting(field).or_else(|| self.injected.iter().find(|(it, _)| *it == field).map(|(_, setting)| setting))
+        self.setting(field)
+            .or_else(|| self.injected.iter().find(|(held, _)| *held == field).map(|(_, setting)| setting))
     }
 
     pub fn probe(&self, kind: ProbeKind) -> Option<&Probe> {
@@ -126,7 +129,7 @@ impl Container {
     }
 
     pub fn relay(&self, field: Field) -> Option<Relay> {
-        self.relays.iter().find(|(it, _)| *it == field).map(|(_, relay)| *relay)
+        self.relays.iter().find(|(held, _)| *held == field).map(|(_, relay)| *relay)
     }
 
     /// The container under whose name the kubelet reports on this probe.

@@ -131,8 +131,9 @@ impl Meta {
             custom.is_some_and(|custom| custom.controls_unmarked)
         };
         let references = || self.owner_references.iter();
-        let reference =
-            references().find(|it| it.controller == Some(true)).or_else(|| references().find(controls_unmarked))?;
+        let reference = references()
+            .find(|reference| reference.controller == Some(true))
+            .or_else(|| references().find(controls_unmarked))?;
         Some(Owner {
             kind: Kind::of_object(&reference.api_version, &reference.kind),
             kind_name: reference.kind.clone(),

@@ -142,7 +142,10 @@ fn read(json: &str) -> Result<(Meta, Pod), ParseError> {
         ready: holds("Ready"),
         ready_changed: condition("Ready").and_then(|ready| ready.last_transition_time),
         stale: phase == Phase::Unknown || (phase == Phase::Running && overruled),
-        obstacle: unscheduled.and_then(|it| it.message.as_deref()).or(status.message.as_deref()).map(shown),
+        obstacle: unscheduled
+            .and_then(|condition| condition.message.as_deref())
+            .or(status.message.as_deref())
+            .map(shown),
         unmet_gates: template.readiness_gates.iter().filter(|gate| !holds(gate)).cloned().collect(),
         template: Arc::new(template),
         statuses,
@@ -152,7 +155,7 @@ fn read(json: &str) -> Result<(Meta, Pod), ParseError> {
 
 /// A container whose readiness probe runs on a proxy is ready only when that proxy is.
 fn credit_readiness(template: &Template, statuses: &mut [ContainerStatus]) {
-    for container in template.containers.iter().filter(|it| !it.relays.is_empty()) {
+    for container in template.containers.iter().filter(|container| !container.relays.is_empty()) {
         let reporter = container.reporter(ProbeKind::Readiness);
         let passes = statuses.iter().any(|status| status.name == reporter && status.ready);
         statuses.iter_mut().filter(|status| status.name == container.name).for_each(|status| status.ready &= passes);

@@ -41,8 +41,12 @@ pub(super) fn restore<'a>(template: &mut Template, spec: impl Fn() -> Option<&'a
     let originals = |template: &Template, relay: Relay, variable: &str| -> Option<Value> {
         template.container(relay.container())?;
         let spec: Spec<'_> = from_json(spec()?).ok()?;
-        let proxy = spec.containers.iter().chain(&spec.init_containers).find(|it| it.name == relay.container())?;
-        let text: String = from_json(proxy.env.iter().find(|it| it.name == variable)?.value?.get()).ok()?;
+        let proxy = spec
+            .containers
+            .iter()
+            .chain(&spec.init_containers)
+            .find(|container| container.name == relay.container())?;
+        let text: String = from_json(proxy.env.iter().find(|entry| entry.name == variable)?.value?.get()).ok()?;
         from_json(&text).ok()
     };
     // Istio comes last to a Knative pod, so it is undone first.
@@ -70,8 +74,11 @@ fn undo_istio(container: &mut Container, by_path: &Value) {
 
 fn undo_knative(template: &mut Template, probes: Value) {
     let probes = if let Value::Array(several) = probes { several } else { vec![probes] };
-    let is_users = |it: &Container| !it.sidecar && !Relay::ALL.iter().any(|relay| relay.container() == it.name);
-    let mut users: Vec<&mut Container> = template.containers.iter_mut().filter(|it| is_users(it)).collect();
+    let is_users = |container: &Container| {
+        !container.sidecar && !Relay::ALL.iter().any(|relay| relay.container() == container.name)
+    };
+    let mut users: Vec<&mut Container> =
+        template.containers.iter_mut().filter(|container| is_users(container)).collect();
     // The serving container's probe is listed first, then one for each sidecar that has any.
     users.sort_by_key(|container| container.ports.is_empty());
     let one_each = probes.len() == users.len();
@@ -94,8 +101,9 @@ fn undo_knative(template: &mut Template, probes: Value) {
             container.relays.push((Field::ReadinessProbe, Relay::QueueProxy));
         }
     }
-    let credited = users.iter().any(|it| it.relay(Field::ReadinessProbe) == Some(Relay::QueueProxy));
-    let proxy = template.containers.iter_mut().find(|it| credited && it.name == Relay::QueueProxy.container());
+    let credited = users.iter().any(|container| container.relay(Field::ReadinessProbe) == Some(Relay::QueueProxy));
+    let proxy =
+        template.containers.iter_mut().find(|container| credited && container.name == Relay::QueueProxy.container());
     if let Some(slot) = proxy.and_then(|proxy| proxy.slot(Field::ReadinessProbe)) {
         *slot = None;
     }

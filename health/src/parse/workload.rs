@@ -143,7 +143,9 @@ fn slim(kind: Kind, Controller { metadata: meta, spec, status }: Controller<'_>)
     let condition = |name: &str| status.conditions.iter().find(|condition| condition.r#type == name);
     let observed = status.observed_generation.as_i64().or_else(|| status.observed_generation.as_str()?.parse().ok());
     let current = observed.is_none_or(|observed| observed >= meta.generation);
-    let failure = condition("ReplicaFailure").filter(|it| it.is_true()).and_then(|it| it.message.as_deref());
+    let failure = condition("ReplicaFailure")
+        .filter(|condition| condition.is_true())
+        .and_then(|condition| condition.message.as_deref());
     let create_failure = failure.map(|said| message(said, &meta.name, &slim_template));
     let of_template = template.metadata.annotations.iter().filter_map(|(key, reason)| Waiver::read(key, reason));
     Ok(Workload {
@@ -185,7 +187,7 @@ fn template_hash(kind: Kind, template: &PodTemplate<'_>) -> u64 {
             .labels
             .iter()
             .filter(|(key, _)| *key != "pod-template-hash")
-            .for_each(|it| it.hash(&mut hasher));
+            .for_each(|label| label.hash(&mut hasher));
     }
     hasher.finish()
 }
@@ -196,7 +198,10 @@ fn wanted(kind: Kind, spec: &Spec<'_>, status: &Status) -> u32 {
         Kind::CronJob => 0,
         Kind::Job => {
             const ENDINGS: [&str; 4] = ["Complete", "Failed", "SuccessCriteriaMet", "FailureTarget"];
-            let over = status.conditions.iter().any(|it| it.is_true() && ENDINGS.contains(&it.r#type.as_str()));
+            let over = status
+                .conditions
+                .iter()
+                .any(|condition| condition.is_true() && ENDINGS.contains(&condition.r#type.as_str()));
             let parallelism = spec.parallelism.unwrap_or(1);
             match spec.completions {
                 _ if over || spec.suspend == Some(true) => 0,

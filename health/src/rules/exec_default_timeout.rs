@@ -31,7 +31,9 @@ const ROOMY_TIMEOUT: i64 = 5;
 fn check(subject: &Subject) -> Vec<Hit> {
     subject
         .probes()
-        .filter(|(_, _, it)| matches!(it.handler, Handler::Exec { .. }) && it.timeout == Timing::Timeout.default())
+        .filter(|(_, _, probe)| {
+            matches!(probe.handler, Handler::Exec { .. }) && probe.timeout == Timing::Timeout.default()
+        })
         .map(|(container, field, probe)| {
             let message = format!("The {} has 1 s to start a process and finish it, even under load.", field.label());
             let timeout = probe.period.min(ROOMY_TIMEOUT);

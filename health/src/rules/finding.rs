@@ -74,7 +74,7 @@ impl Findings {
     }
 
     pub fn redacted(&self) -> Findings {
-        let waived = |it: &Waived| Waived { finding: it.finding.redacted(), reason: it.reason.clone() };
+        let waived = |waived: &Waived| Waived { finding: waived.finding.redacted(), reason: waived.reason.clone() };
         Findings {
             findings: self.findings.iter().map(Finding::redacted).collect(),
             waived: self.waived.iter().map(waived).collect(),

@@ -13,7 +13,8 @@ const DEADLINE_MARGIN: i64 = 120;
 /// Whether an edit would accept `changes`.
 pub fn can_apply(subject: &Subject, changes: &[Change]) -> bool {
     let new_grace = changes.iter().find(|change| change.field == Field::Grace);
-    let grace = new_grace.map_or(subject.template.grace_seconds(), |it| it.to.as_i64().unwrap_or(DEFAULT_GRACE));
+    let grace =
+        new_grace.map_or(subject.template.grace_seconds(), |change| change.to.as_i64().unwrap_or(DEFAULT_GRACE));
     let fits =
         |change: &Change| subject.kind.cannot_hold(change.field).is_none() && subject.limits.accepts(change, grace);
     subject.kind.facts().immutable.is_none()

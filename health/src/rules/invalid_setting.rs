@@ -34,11 +34,16 @@ fn check(subject: &Subject) -> Vec<Hit> {
     let mut hits = Vec::new();
     let mut inspect = |container: Option<&Container>, field: Field, setting: Option<&Setting>| {
         let Some(value) = setting.map(Setting::value) else { return };
-        let refused = subject.limits.problems(container.map(|it| it.name.as_str()), field, &value, grace);
+        let refused = subject.limits.problems(container.map(|container| container.name.as_str()), field, &value, grace);
         for Problem { path, message } in spelling::problems(field, &value).into_iter().chain(refused) {
             let at = if path.is_empty() { path } else { format!(" at {path}") };
             let message = format!("The {} is invalid{at}. {message}", field.label());
-            hits.push(Hit { container: container.map(|it| it.name.clone()), field, message, fix: Vec::new() });
+            hits.push(Hit {
+                container: container.map(|container| container.name.clone()),
+                field,
+                message,
+                fix: Vec::new(),
+            });
         }
     };
     for container in &subject.template.containers {
@@ -50,10 +55,10 @@ fn check(subject: &Subject) -> Vec<Hit> {
     inspect(None, Field::Grace, subject.template.grace.as_ref().filter(|_| grace >= 0));
     inspect(None, Field::ProgressDeadline, subject.progress_deadline.as_ref());
     let strays = subject.remarks.strays.iter().cloned();
-    hits.extend(strays.map(|it| Hit {
-        container: it.container,
-        field: it.field,
-        message: it.message,
+    hits.extend(strays.map(|stray| Hit {
+        container: stray.container,
+        field: stray.field,
+        message: stray.message,
         fix: Vec::new(),
     }));
     hits

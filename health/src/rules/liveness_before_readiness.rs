@@ -40,7 +40,8 @@ fn check(subject: &Subject) -> Vec<Hit> {
         if subject.limits.is_aggressive(Field::ReadinessProbe, &stored) {
             return None;
         }
-        let (kills, unready) = (detection(liveness), detection(readiness));
+        let kills = detection(liveness);
+        let unready = detection(readiness);
         if kills.most > unready.most || !same_check(container, &liveness.handler, &readiness.handler) {
             return None;
         }

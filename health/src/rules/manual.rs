@@ -27,7 +27,7 @@ metadata:
 ";
 
 pub fn manual() -> String {
-    let row = |it: &Rule| format!("| [`{0}`](#{0}) | {1} | {2} |\n", it.name, it.severity.name(), it.summary);
+    let row = |rule: &Rule| format!("| [`{0}`](#{0}) | {1} | {2} |\n", rule.name, rule.severity.name(), rule.summary);
     std::iter::once(INTRODUCTION.to_owned()).chain(RULES.iter().map(row)).chain(RULES.iter().map(section)).collect()
 }
 
@@ -40,7 +40,8 @@ fn section(rule: &Rule) -> String {
         Needs::MeasuredStart => "\n\nIt is silent until a start has been measured. The examples assume one of 55 s.",
         Needs::CustomOwner => "\n\nThe examples are the template of a Knative Service.",
     };
-    let (severity, fix) = (rule.severity.name(), rule.fix.unwrap_or("None is offered."));
+    let severity = rule.severity.name();
+    let fix = rule.fix.unwrap_or("None is offered.");
     format!(
         "\n## {name}\n\n`{severity}`: {summary}\n\n{explanation}{needs}\n\n\
          Bad:\n\n```yaml{bad}```\n\nGood:\n\n```yaml{good}```\n\n**Fix.** {fix}\n"

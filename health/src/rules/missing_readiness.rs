@@ -55,7 +55,7 @@ fn from_liveness(container: &Container) -> Option<Change> {
 }
 
 fn from_only_port(subject: &Subject, container: &Container) -> Option<Change> {
-    let declared: usize = subject.template.containers.iter().map(|it| it.ports.len()).sum();
+    let declared: usize = subject.template.containers.iter().map(|container| container.ports.len()).sum();
     let port = container.ports.first().filter(|_| declared == 1 && container.probe(ProbeKind::Liveness).is_none())?;
     Some(fix::replace(container, Field::ReadinessProbe, json!({"tcpSocket": {"port": port.number}})))
 }

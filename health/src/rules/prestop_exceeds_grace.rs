@@ -45,7 +45,8 @@ fn inspect(subject: &Subject, container: &Container) -> Option<Hit> {
     if least < grace || (least == 0 && exact) {
         return None;
     }
-    let (sleep, allowed) = (seconds(least), seconds(grace));
+    let sleep = seconds(least);
+    let allowed = seconds(grace);
     let then = "The process then has 2 s to stop.";
     let message = match least {
         _ if grace <= 0 => format!("The grace period is {allowed}, so the preStop hook gets no time to run."),

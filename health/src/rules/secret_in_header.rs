@@ -56,7 +56,8 @@ pub fn is_credential(name: &str, value: &str) -> bool {
     let name = name.to_ascii_lowercase();
     let secret = value.split_whitespace().last().unwrap_or_default();
     let is_placeholder = ["$(", "${", "{{"].iter().any(|opening| value.contains(opening));
-    let is_token = |run: &str| run.len() >= MIN_COOKIE_TOKEN_LENGTH && run.contains(|it: char| it.is_ascii_digit());
+    let is_token =
+        |run: &str| run.len() >= MIN_COOKIE_TOKEN_LENGTH && run.contains(|character: char| character.is_ascii_digit());
     if name == "cookie" {
         return value.split(|character: char| !character.is_ascii_alphanumeric()).any(is_token);
     }

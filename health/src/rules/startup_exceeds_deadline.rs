@@ -33,8 +33,8 @@ containers:
 fn check(subject: &Subject) -> Vec<Hit> {
     let hits = subject.template.containers.iter().filter_map(|container| {
         let deadline = subject.deadline()?;
-        let budget = start_budget(container).filter(|it| it.probe == ProbeKind::Startup);
-        let budget = budget.map(|it| it.kill).unwrap_or_default();
+        let budget = start_budget(container).filter(|budget| budget.probe == ProbeKind::Startup);
+        let budget = budget.map(|budget| budget.kill).unwrap_or_default();
         let ready = time_to_ready(container, 0)?;
         let (field, cause) = if budget.least > deadline {
             (Field::StartupProbe, format!("The startup probe allows {budget}"))

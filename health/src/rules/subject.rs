@@ -51,7 +51,8 @@ impl Subject {
         let deadline = changes.iter().rfind(|change| change.field == Field::ProgressDeadline);
         Subject {
             template: Arc::new(self.template.with_changes(changes)),
-            progress_deadline: deadline.map_or(self.progress_deadline.clone(), |it| Setting::from_value(&it.to)),
+            progress_deadline: deadline
+                .map_or(self.progress_deadline.clone(), |change| Setting::from_value(&change.to)),
             ..self.clone()
         }
     }
@@ -100,7 +101,10 @@ impl Subject {
 
     /// Only those that can run: the timing of any other hurts nobody.
     pub(super) fn liveness_probes(&self) -> impl Iterator<Item = (&Container, &Probe)> {
-        self.template.containers.iter().filter_map(|it| Some((it, working_probe(it, ProbeKind::Liveness)?)))
+        self.template
+            .containers
+            .iter()
+            .filter_map(|container| Some((container, working_probe(container, ProbeKind::Liveness)?)))
     }
 }
 

@@ -30,7 +30,8 @@ containers:
 };
 
 fn check(subject: &Subject) -> Vec<Hit> {
-    let hooks = subject.handlers().filter(|(_, field, it)| field.is_hook() && matches!(it, Handler::Tcp { .. }));
+    let hooks =
+        subject.handlers().filter(|(_, field, handler)| field.is_hook() && matches!(handler, Handler::Tcp { .. }));
     // Istio turns such a hook into an HTTP call to its agent, which makes the connection.
     hooks
         .filter(|(container, field, _)| container.relay(*field).is_none())

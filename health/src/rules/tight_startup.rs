@@ -44,11 +44,13 @@ fn check(subject: &Subject) -> Vec<Hit> {
 fn inspect(subject: &Subject, container: &Container) -> Option<Hit> {
     let measured = *subject.measured_starts.get(&container.name)?;
     let Budget { probe: kind, kill, .. } = start_budget(container)?;
-    let (probe, field) = (container.probe(kind)?, kind.field());
+    let probe = container.probe(kind)?;
+    let field = kind.field();
     let is_near = measured.saturating_mul(5) >= kill.least.saturating_mul(4);
     let only_waited = measured <= time_to_ready(container, 0)?.most.saturating_add(STATUS_LAG);
-    let asks_as_readiness =
-        container.probe(ProbeKind::Readiness).is_some_and(|it| same_check(container, &probe.handler, &it.handler));
+    let asks_as_readiness = container
+        .probe(ProbeKind::Readiness)
+        .is_some_and(|readiness| same_check(container, &probe.handler, &readiness.handler));
     let answered_earlier = kind == ProbeKind::Liveness && !asks_as_readiness && measured > kill.most;
     if !is_near || only_waited || answered_earlier {
         return None;

@@ -49,7 +49,8 @@ fn inspect(subject: &Subject, container: &Container, field: Field, handler: &Han
         _ => "It fails every time.",
     };
     let owner = elsewhere.map(|(other, _)| format!(" (only {} does)", other.name)).unwrap_or_default();
-    let (label, name) = (field.label(), &container.name);
+    let label = field.label();
+    let name = &container.name;
     let message = format!("The {label} asks for port {port}, which {name} does not declare{owner}. {effect}");
     let meant = match (container.ports.as_slice(), elsewhere) {
         ([only], None) => Some(only.name.clone().map_or(only.number.into(), Value::from)),

@@ -10,7 +10,7 @@ impl Matchers {
     /// `None` if `label` is no label's name. A name cannot be escaped.
     pub fn with_label(mut self, label: &str, value: &str) -> Option<Self> {
         let is_name = label.starts_with(|first: char| !first.is_ascii_digit())
-            && label.chars().all(|it| it.is_ascii_alphanumeric() || it == '_');
+            && label.chars().all(|character| character.is_ascii_alphanumeric() || character == '_');
         self.0.push(format!("{label}={}", string(value)));
         is_name.then_some(self)
     }
@@ -43,7 +43,9 @@ impl Matchers {
 
 /// A regex that matches `text` and nothing else.
 pub fn regex_literal(text: &str) -> String {
-    text.chars().flat_map(|it| r"\.+*?()|[]{}^$".contains(it).then_some('\\').into_iter().chain([it])).collect()
+    text.chars()
+        .flat_map(|character| r"\.+*?()|[]{}^$".contains(character).then_some('\\').into_iter().chain([character]))
+        .collect()
 }
 
 fn string(text: &str) -> String {

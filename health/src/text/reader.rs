@@ -26,7 +26,8 @@ impl Reader {
     }
 
     pub fn integer(&mut self, path: &str, value: &Value, range: RangeInclusive<i64>) -> Option<i64> {
-        let (least, most) = (range.start(), range.end());
+        let least = range.start();
+        let most = range.end();
         let complaint = match value.as_i64() {
             Some(number) if range.contains(&number) => return Some(number),
             Some(number) if number < *least => format!("Must be {least} or more."),

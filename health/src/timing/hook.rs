@@ -74,8 +74,11 @@ enum ShellOperator {
 
 fn script_length(script: &str) -> HookLength {
     // A trailing `&` sends a whole `a && b` chain to the background, so a chain counts only once it has ended.
-    let (mut seconds, mut chain, mut exact) = (0.0, 0.0, true);
-    let (mut rest, mut before) = (script, ShellOperator::Then);
+    let mut seconds = 0.0;
+    let mut chain = 0.0;
+    let mut exact = true;
+    let mut rest = script;
+    let mut before = ShellOperator::Then;
     while !rest.is_empty() {
         let (text, joint, tail) = next_command(rest);
         let give_up = |chain: f64| length(seconds + if may_go_to_background(rest) { 0.0 } else { chain }, false);
@@ -116,7 +119,9 @@ fn length(seconds: f64, exact: bool) -> HookLength {
 
 /// The first simple command, what joins it to the rest, and the rest.
 fn next_command(script: &str) -> (&str, ShellOperator, &str) {
-    let (mut quote, mut escaped, mut previous) = (None, false, ' ');
+    let mut quote = None;
+    let mut escaped = false;
+    let mut previous = ' ';
     for (index, character) in script.char_indices() {
         let (head, tail) = script.split_at(index);
         let cut = |joint, width: usize| (head, joint, tail.get(width..).unwrap_or_default());

@@ -105,7 +105,8 @@ pub(super) fn timeline(container: &Container) -> Timeline {
     };
     let timeline = match start_budget(container) {
         Some(budget) => {
-            let (probe, kill) = (budget.probe.field().label(), budget.kill);
+            let probe = budget.probe.field().label();
+            let kill = budget.kill;
             let sentence = format!("The {probe} kills a container that has not answered after {kill}. {at_best}");
             draw_budget(Timeline::new(Scenario::Start, sentence), budget)
         }

@@ -84,7 +84,8 @@ impl Timeline {
             Scenario::Stop => "Stop",
             Scenario::WhatIf => "What if",
         };
-        let (title, sentence) = (title.to_owned(), sentence.into());
+        let title = title.to_owned();
+        let sentence = sentence.into();
         Timeline { scenario, title, sentence, total: 1, segments: Vec::new(), marks: Vec::new() }
     }
 

@@ -40,13 +40,13 @@ impl PodNames {
         let mut names = Self::of(evidence.workload.key.kind, &evidence.workload.key.name);
         let pod_owners = evidence.pod_owners.iter().filter(|pod_owner| pod_owner.key.kind.facts().through.is_none());
         names.add(pod_owners.flat_map(|pod_owner| Self::of(pod_owner.key.kind, &pod_owner.key.name).0));
-        names.add(evidence.pods().iter().map(|it| literal(&it.pod.name)));
+        names.add(evidence.pods().iter().map(|observed| literal(&observed.pod.name)));
         names
     }
 
     pub fn present(evidence: &Evidence<'_>) -> Self {
         let mut names = Self::default();
-        names.add(evidence.pods().iter().map(|it| literal(&it.pod.name)));
+        names.add(evidence.pods().iter().map(|observed| literal(&observed.pod.name)));
         names
     }
 
@@ -84,7 +84,9 @@ impl PodNames {
         };
         let shapes = self.0.iter().map(|shape| shape.chunk_by(|a, b| a == b).map(run).collect::<String>());
         // A pod's name has no underscore, and an empty pattern would match the series of no pod.
-        Some(shapes.collect::<Vec<_>>().join("|")).filter(|it| !it.is_empty()).unwrap_or_else(|| "_".to_owned())
+        Some(shapes.collect::<Vec<_>>().join("|"))
+            .filter(|pattern| !pattern.is_empty())
+            .unwrap_or_else(|| "_".to_owned())
     }
 }
 

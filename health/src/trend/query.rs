@@ -34,7 +34,7 @@ impl Queries {
         let counter = |series: String, of_pod, kept| Counter { series, of_pod, kept, step };
 
         let runs = counter(pods.select("prober_probe_total"), "pod,pod_uid", "container,probe_type,result");
-        let shortest_period = subject.probes.iter().map(|it| it.period).min().unwrap_or(1).max(1);
+        let shortest_period = subject.probes.iter().map(|probe| probe.period).min().unwrap_or(1).max(1);
         let young_runs = (YOUNG / shortest_period).max(MIN_YOUNG_RUNS);
         let mut if_old = vec![format!("and on (pod) (({} unless {}) > {young_runs})", runs.first(), runs.before())];
         // A crash loop counts few runs however old it is. But if a pod had long been there unseen, nobody was scraping.
@@ -95,7 +95,8 @@ impl Counter {
 fn new_starts(containers: &Matchers, step: i64) -> String {
     let series = containers.select("container_start_time_seconds");
     let latest = |span: &str| format!("max by (pod,container) (max_over_time({series}{span}))");
-    let (now, before) = (latest("[1m]"), latest(&format!("[{LOOK_BACK}] offset 1m")));
+    let now = latest("[1m]");
+    let before = latest(&format!("[{LOOK_BACK}] offset 1m"));
     // A second short, since Prometheus 2 counts both ends of a range.
     format!("sum by (container) (sum_over_time((({now} > bool {before} + 3) or {now} * 0)[{}s:1m]))", step - 1)
 }

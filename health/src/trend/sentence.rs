@@ -10,7 +10,8 @@ pub struct SentenceWriter {
 
 impl SentenceWriter {
     pub fn failures(&self, runs: &[Option<u64>], failed: &[Option<u64>]) -> String {
-        let (all, failures) = (total(runs), total(failed));
+        let all = total(runs);
+        let failures = total(failed);
         match (all, failures) {
             _ if runs.iter().all(Option::is_none) => "Prometheus has no count of this probe for this time.".to_owned(),
             (0, _) => "It did not run.".to_owned(),
@@ -29,7 +30,8 @@ impl SentenceWriter {
             }
             0 => if is_exact { "No restarts." } else { "No restart was seen." }.to_owned(),
             count => {
-                let (least, plural) = (if is_exact { "" } else { "At least " }, if count == 1 { "" } else { "s" });
+                let least = if is_exact { "" } else { "At least " };
+                let plural = if count == 1 { "" } else { "s" };
                 format!("{least}{} restart{plural}{}", grouped(count), self.when(restarts))
             }
         }
@@ -56,7 +58,7 @@ impl SentenceWriter {
         // That it began with a rollout can be said only if the time before was watched.
         let began_with = self.latest_rollout.filter(|rollout| {
             let watched_before =
-                (0..).zip(counts).any(|(step, it)| it.is_some() && self.window.start_of(step + 1) <= rollout.at);
+                (0..).zip(counts).any(|(step, count)| count.is_some() && self.window.start_of(step + 1) <= rollout.at);
             watched_before && self.window.start_of(first) >= rollout.at
         });
         match began_with.map(|rollout| rollout.revision) {

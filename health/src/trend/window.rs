@@ -110,7 +110,8 @@ impl Window {
 
     /// `at 13:33`, `on Fri 25, 10:00–12:00`.
     pub fn step_name(&self, step: usize) -> String {
-        let (start, end) = (self.name(self.start_of(step)), in_utc(self.start_of(step.saturating_add(1)), "%H:%M"));
+        let start = self.name(self.start_of(step));
+        let end = in_utc(self.start_of(step.saturating_add(1)), "%H:%M");
         if self.range == Range::Hour { format!("at {start}") } else { format!("on {start}–{end}") }
     }
 

@@ -23,15 +23,20 @@ pub struct Env {
 impl Env {
     pub fn of(pod: &Value, container: &str) -> Env {
         let containers = ["containers", "initContainers"].into_iter().filter_map(|list| pod["spec"][list].as_array());
-        let Some(spec) = containers.flatten().find(|it| it["name"] == container) else { return Env::default() };
+        let Some(spec) = containers.flatten().find(|spec| spec["name"] == container) else { return Env::default() };
         let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
-        let values = spec["env"].as_array().into_iter().flatten().map(|it| (text(&it["name"]), text(&it["value"])));
+        let values = spec["env"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .map(|variable| (text(&variable["name"]), text(&variable["value"])));
         Env { values: values.collect(), known: true, imports: !spec["envFrom"].is_null() }
     }
 
     /// As the kubelet does: `$(NAME)` if it is declared, and `$$` to `$`. `None` if that needs an env that is unknown.
     pub fn expand(&self, argument: &str) -> Option<String> {
-        let (mut expanded, mut rest) = (String::new(), argument);
+        let mut expanded = String::new();
+        let mut rest = argument;
         while let Some((before, after)) = rest.split_once('$') {
             expanded.push_str(before);
             rest = match after.strip_prefix('(').map(|reference| reference.split_once(')')) {
@@ -55,7 +60,7 @@ impl Env {
         command.iter().flat_map(|argument| argument.split('$').skip(1)).any(|after| {
             let name = after.trim_start_matches(['(', '{']);
             let may_be_imported =
-                (self.imports || !self.known) && name.starts_with(|it: char| it.is_ascii_alphabetic());
+                (self.imports || !self.known) && name.starts_with(|character: char| character.is_ascii_alphabetic());
             may_be_imported || self.values.keys().any(|declared| name.starts_with(declared.as_str()))
         })
     }
@@ -71,7 +76,8 @@ impl Env {
             _ => line.to_owned(),
         };
         let listed = text.split('\n').map(line).collect::<Vec<_>>().join("\n");
-        let distinct = self.values.values().filter(|it| it.len() >= MIN_MASKED_LENGTH && !MASK.contains(it.as_str()));
+        let distinct =
+            self.values.values().filter(|value| value.len() >= MIN_MASKED_LENGTH && !MASK.contains(value.as_str()));
         let longest_first: BTreeSet<_> = distinct.map(|value| (Reverse(value.len()), value)).collect();
         longest_first.iter().fold(listed, |masked, (_, value)| masked.replace(*value, MASK))
     }

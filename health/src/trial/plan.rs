@@ -31,7 +31,8 @@ impl Call {
 
 pub fn plan(setting: &Setting, target: &Target, env: &Env) -> Result<(Call, Transport), Judgement> {
     let not_tried = |why: &str| Judgement::new(Outcome::Inconclusive, format!("It was not tried: {why}."));
-    let (handler, value) = (setting.handler(), setting.value());
+    let handler = setting.handler();
+    let value = setting.value();
     if value["httpGet"]["protocol"] == "HTTP2" || value["grpc"]["mode"] == "TLS" {
         return Err(not_tried("probescope speaks neither HTTP/2 for httpGet nor TLS for gRPC"));
     }
@@ -43,7 +44,7 @@ pub fn plan(setting: &Setting, target: &Target, env: &Env) -> Result<(Call, Tran
     let call = match handler {
         Handler::Http(http) => {
             if let Some((name, _)) =
-                http.headers.iter().find(|(_, it)| it.contains(|c: char| c.is_ascii_control() && c != '\t'))
+                http.headers.iter().find(|(_, value)| value.contains(|c: char| c.is_ascii_control() && c != '\t'))
             {
                 let summary = format!("The header {name} holds a control character, so the kubelet could not send it.");
                 return Err(Judgement::new(Outcome::Failed, summary));

@@ -100,8 +100,9 @@ impl Request {
 
 /// The scheme, the authority and the rest.
 fn split_url(url: &str) -> (Option<&str>, Option<&str>, &str) {
-    let is_scheme =
-        |text: &str| !text.is_empty() && text.bytes().all(|it| it.is_ascii_alphanumeric() || b"+-.".contains(&it));
+    let is_scheme = |text: &str| {
+        !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"+-.".contains(&byte))
+    };
     let (scheme, rest) = match (url.split_once("://"), url.strip_prefix("//")) {
         (Some((scheme, rest)), _) if is_scheme(scheme) => (Some(scheme), rest),
         (_, Some(rest)) if !rest.starts_with('/') => (None, rest),
@@ -116,7 +117,7 @@ fn escape(reference: &str) -> String {
     let mut target = String::from(if bytes.starts_with(b"/") { "" } else { "/" });
     for (at, &byte) in bytes.iter().enumerate() {
         let is_escape =
-            byte == b'%' && bytes.get(at + 1..at + 3).is_some_and(|it| it.iter().all(u8::is_ascii_hexdigit));
+            byte == b'%' && bytes.get(at + 1..at + 3).is_some_and(|digits| digits.iter().all(u8::is_ascii_hexdigit));
         if is_escape || byte.is_ascii_alphanumeric() || b"-._~!$&'()*+,;=:@/?[]".contains(&byte) {
             target.push(char::from(byte));
         } else {

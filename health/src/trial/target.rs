@@ -32,11 +32,13 @@ pub struct Witness {
 
 /// The pods in which `container` runs now, with the best to try on first.
 pub fn running_pods<'a>(evidence: &'a Evidence<'a>, container: &str) -> Vec<&'a ObservedPod<'a>> {
-    let runs = |it: &&ObservedPod<'_>| {
-        it.pod.is_active() && !it.pod.stale && it.pod.status(container).is_some_and(|it| it.running_since().is_some())
+    let runs = |observed: &&ObservedPod<'_>| {
+        observed.pod.is_active()
+            && !observed.pod.stale
+            && observed.pod.status(container).is_some_and(|status| status.running_since().is_some())
     };
     let mut pods: Vec<_> = evidence.pods().iter().filter(runs).collect();
-    pods.sort_by_key(|it| (it.outdated, !it.pod.ready, &it.pod.name));
+    pods.sort_by_key(|observed| (observed.outdated, !observed.pod.ready, &observed.pod.name));
     pods
 }
 
@@ -49,18 +51,22 @@ impl Target {
         container: &str,
         now: Time,
     ) -> Option<Target> {
-        let (observed, assessed) = evidence.pods().iter().zip(&assessment.pods).find(|(it, _)| it.pod.name == pod)?;
+        let (observed, assessed) =
+            evidence.pods().iter().zip(&assessment.pods).find(|(observed, _)| observed.pod.name == pod)?;
         let template = &observed.pod.template;
         let (running, states) =
-            template.containers.iter().zip(&assessed.probes).find(|(it, _)| it.name == container)?;
+            template.containers.iter().zip(&assessed.probes).find(|(spec, _)| spec.name == container)?;
         // A startup probe's pass is history: the kubelet no longer runs it.
         let witnesses = [ProbeKind::Readiness, ProbeKind::Liveness].into_iter().filter_map(|kind| {
-            states.get(kind).filter(|it| matches!(it.state, ProbeState::Passing | ProbeState::NoFailureSeen))?;
+            states
+                .get(kind)
+                .filter(|status| matches!(status.state, ProbeState::Passing | ProbeState::NoFailureSeen))?;
             Some(Witness { field: kind.field(), setting: running.setting(kind.field())?.clone() })
         });
-        let ports = template.containers.iter().flat_map(|it| {
-            let probed = ProbeKind::ALL.into_iter().filter_map(|kind| it.resolve(it.probe(kind)?.handler.port()?));
-            it.ports.iter().map(|port| port.number).chain(probed)
+        let ports = template.containers.iter().flat_map(|container| {
+            let probed =
+                ProbeKind::ALL.into_iter().filter_map(|kind| container.resolve(container.probe(kind)?.handler.port()?));
+            container.ports.iter().map(|port| port.number).chain(probed)
         });
         Some(Target {
             pod: pod.to_owned(),
@@ -91,13 +97,15 @@ impl Target {
     /// The witness that asks what `probe` asks, and waits no longer.
     pub fn twin_of(&self, probe: &Probe) -> Option<&Witness> {
         let is_twin = |seen: &Probe| seen.handler == probe.handler && seen.timeout <= probe.timeout;
-        self.witnesses.iter().find(|it| is_twin(it.setting.probe()))
+        self.witnesses.iter().find(|witness| is_twin(witness.setting.probe()))
     }
 
     /// The witness that best shows whether the way to `port` is open.
     pub fn control_for(&self, port: u16) -> Option<&Witness> {
-        let ports =
-            self.witnesses.iter().filter_map(|it| Some((it, self.running.resolve(it.setting.handler().port()?)?)));
+        let ports = self
+            .witnesses
+            .iter()
+            .filter_map(|witness| Some((witness, self.running.resolve(witness.setting.handler().port()?)?)));
         ports.min_by_key(|(_, probed)| *probed != port).map(|(witness, _)| witness)
     }
 }

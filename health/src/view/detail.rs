@@ -181,10 +181,10 @@ impl Detail {
                 .template
                 .containers
                 .iter()
-                .map(|it| ContainerDetail::new(it, evidence, assessment, access))
+                .map(|container| ContainerDetail::new(container, evidence, assessment, access))
                 .collect(),
             injected_containers: injected(evidence)
-                .map(|it| ContainerDetail::new(it, evidence, assessment, access))
+                .map(|container| ContainerDetail::new(container, evidence, assessment, access))
                 .collect(),
             limits: workload.limits(),
             pods,
@@ -202,8 +202,12 @@ impl Detail {
 /// Of a pod on the current template, since an older one may have a container that has been removed.
 fn injected<'a>(evidence: &Evidence<'a>) -> impl Iterator<Item = &'a Container> {
     let current = evidence.pods().iter().filter(|observed| !observed.outdated).map(|observed| observed.pod);
-    let (newest, stored) = (current.max_by_key(|pod| (pod.created, &pod.name)), &evidence.workload.template);
-    newest.into_iter().flat_map(|pod| &pod.template.containers).filter(|it| stored.container(&it.name).is_none())
+    let newest = current.max_by_key(|pod| (pod.created, &pod.name));
+    let stored = &evidence.workload.template;
+    newest
+        .into_iter()
+        .flat_map(|pod| &pod.template.containers)
+        .filter(|container| stored.container(&container.name).is_none())
 }
 
 impl ContainerDetail {
@@ -217,9 +221,9 @@ impl ContainerDetail {
                 .injected
                 .iter()
                 .filter(|(field, _)| container.setting(*field).is_none())
-                .map(|(field, it)| (*field, shown(it)))
+                .map(|(field, setting)| (*field, shown(setting)))
                 .collect(),
-            relays: running.chain([container]).flat_map(|it| it.relays.iter().copied()).collect(),
+            relays: running.chain([container]).flat_map(|container| container.relays.iter().copied()).collect(),
             name: container.name.clone(),
             image: container.image.clone(),
             sidecar: container.sidecar,

@@ -158,7 +158,10 @@ impl Query {
                     let slug = Kind::parse(text).map_or(text, |kind| kind.slug());
                     query.kind = Some(one_of(slug, &Kind::ALL.map(|kind| (kind.slug(), kind))).map_err(wrong)?);
                 }
-                "health" => query.health = Some(one_of(text, &Health::ALL.map(|it| (it.slug(), it))).map_err(wrong)?),
+                "health" => {
+                    query.health =
+                        Some(one_of(text, &Health::ALL.map(|health| (health.slug(), health))).map_err(wrong)?)
+                }
                 "lacks" => query.lacks = Some(one_of(text, &LACKS).map_err(wrong)?),
                 "rule" => {
                     let names: Vec<_> = RULES.iter().map(|rule| (rule.name, rule.name)).collect();
@@ -166,8 +169,8 @@ impl Query {
                 }
                 "sort" => {
                     query.reversed = text.starts_with('-');
-                    query.sort =
-                        one_of(text.trim_start_matches('-'), &Sort::ALL.map(|it| (it.slug(), it))).map_err(wrong)?;
+                    query.sort = one_of(text.trim_start_matches('-'), &Sort::ALL.map(|sort| (sort.slug(), sort)))
+                        .map_err(wrong)?;
                 }
                 "limit" => query.limit = number()?.min(MAX_LIMIT),
                 "offset" => query.offset = number()?,
@@ -254,7 +257,8 @@ impl Query {
 
 /// Besides parts of names, it takes `namespace/name`, kubectl's `kind/name`, and a pod's name pasted from an alert.
 fn mentions(row: &Rank<'_>, term: &str) -> bool {
-    let (namespace, name) = (&row.key.namespace, &row.key.name);
+    let namespace = &row.key.namespace;
+    let name = &row.key.name;
     let is_suffix = if row.key.kind == Kind::StatefulSet { is_ordinal_suffix } else { is_pod_suffix };
     let names_its_pod = |term: &str| term.strip_prefix(name.as_str()).is_some_and(is_suffix);
     let names = |term: &str| name.contains(term) || names_its_pod(term);

@@ -106,7 +106,8 @@ pub struct Line {
 
 impl Report {
     pub fn new(time: Time, scope: Scope, required: &[Field]) -> Report {
-        let (probescope, required) = (env!("CARGO_PKG_VERSION"), required.to_vec());
+        let probescope = env!("CARGO_PKG_VERSION");
+        let required = required.to_vec();
         Report {
             version: 1,
             probescope,
@@ -146,7 +147,8 @@ impl Report {
         all.cluster = Some(parts.iter().filter_map(|part| part.cluster.as_deref()).collect::<Vec<_>>().join(", "));
         for Report { cluster, unread, workloads, .. } in parts {
             let name = cluster.as_deref().unwrap_or_default();
-            all.unread.extend(unread.into_iter().map(|it| Unread { message: format!("{name}: {}", it.message), ..it }));
+            all.unread
+                .extend(unread.into_iter().map(|gap| Unread { message: format!("{name}: {}", gap.message), ..gap }));
             all.workloads.extend(workloads.into_iter().map(|entry| Entry { cluster: cluster.clone(), ..entry }));
         }
         all

@@ -95,7 +95,8 @@ impl Remedy {
     }
 
     pub fn fix(finding: &rules::Finding) -> Remedy {
-        let (rule, container) = (finding.rule.clone(), finding.container.clone());
+        let rule = finding.rule.clone();
+        let container = finding.container.clone();
         Remedy::Fix { rule, container, field: Some(finding.field.key().to_owned()) }
     }
 
@@ -126,12 +127,12 @@ impl Remedy {
         let fits = |wanted: &Option<String>, own: &Option<String>| wanted.is_none() || wanted == own;
         match self {
             Remedy::Cure { cause, container } => (assessment.diagnoses.iter())
-                .filter(|it| it.cause.slug() == cause && fits(container, &it.container))
-                .find_map(|it| it.cure.clone().map(|cure| (cure.summary, cure.changes))),
+                .filter(|diagnosis| diagnosis.cause.slug() == cause && fits(container, &diagnosis.container))
+                .find_map(|diagnosis| diagnosis.cure.clone().map(|cure| (cure.summary, cure.changes))),
             Remedy::Fix { rule, container, field } => (assessment.findings.findings.iter())
-                .filter(|it| it.rule == *rule && fits(container, &it.container))
-                .filter(|it| field.as_deref().is_none_or(|key| Field::parse(key) == Some(it.field)))
-                .find_map(|it| Some((it.message.clone(), it.fix.clone()?.changes))),
+                .filter(|finding| finding.rule == *rule && fits(container, &finding.container))
+                .filter(|finding| field.as_deref().is_none_or(|key| Field::parse(key) == Some(finding.field)))
+                .find_map(|finding| Some((finding.message.clone(), finding.fix.clone()?.changes))),
         }
     }
 }

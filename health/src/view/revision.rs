@@ -53,7 +53,9 @@ pub fn revisions(workload: &Workload, archive: &[Archived], access: Access) -> V
         latest_made = latest_made.max(kept.created);
         let changes = before.map(|before| differences(before, &kept.template)).unwrap_or_default();
         let mut restore = differences(&workload.template, &kept.template);
-        restore.retain(|it| it.container.as_deref().is_none_or(|name| workload.template.container(name).is_some()));
+        restore.retain(|change| {
+            change.container.as_deref().is_none_or(|name| workload.template.container(name).is_some())
+        });
         revisions.push(Revision {
             number,
             name: kept.name.clone(),
@@ -80,7 +82,12 @@ fn differences(before: &Template, after: &Template) -> Vec<Change> {
     let of_containers = after.containers.iter().flat_map(|container| {
         let older = before.container(&container.name);
         Field::OF_CONTAINER.map(|field| {
-            change(Some(&container.name), field, older.and_then(|it| it.setting(field)), container.setting(field))
+            change(
+                Some(&container.name),
+                field,
+                older.and_then(|container| container.setting(field)),
+                container.setting(field),
+            )
         })
     });
     let grace = change(None, Field::Grace, before.grace.as_ref(), after.grace.as_ref());
@@ -89,13 +96,16 @@ fn differences(before: &Template, after: &Template) -> Vec<Change> {
 }
 
 fn images(before: Option<&Template>, after: &Template) -> Vec<Image> {
-    let image_in = |template: &Template, name: &str| template.container(name).map(|it| it.image.clone());
-    let removed = before.iter().flat_map(|it| &it.containers).filter(|it| after.container(&it.name).is_none());
+    let image_in = |template: &Template, name: &str| template.container(name).map(|container| container.image.clone());
+    let removed = before
+        .iter()
+        .flat_map(|container| &container.containers)
+        .filter(|container| after.container(&container.name).is_none());
     (after.containers.iter().chain(removed))
-        .map(|it| Image {
-            container: it.name.clone(),
-            image: image_in(after, &it.name),
-            before: before.and_then(|before| image_in(before, &it.name)),
+        .map(|container| Image {
+            container: container.name.clone(),
+            image: image_in(after, &container.name),
+            before: before.and_then(|before| image_in(before, &container.name)),
         })
         .collect()
 }

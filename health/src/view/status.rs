@@ -86,9 +86,10 @@ impl ClusterStatus {
         for ClusterStatus { name, loading, outage, gaps, counters, .. } in statuses {
             let named = |text: &String| format!("{name}: {text}");
             all.name += &if all.name.is_empty() { name.clone() } else { format!(", {name}") };
-            all.loading.extend(loading.iter().map(|it| Loading { resource: named(&it.resource), ..it.clone() }));
+            all.loading.extend(loading.iter().map(|list| Loading { resource: named(&list.resource), ..list.clone() }));
             all.gaps.extend(gaps.iter().map(|gap| Gap { message: named(&gap.message) }));
-            all.outage = all.outage.or(outage.as_ref().map(|it| Outage { error: named(&it.error), ..it.clone() }));
+            all.outage =
+                all.outage.or(outage.as_ref().map(|outage| Outage { error: named(&outage.error), ..outage.clone() }));
             all.counters.read |= counters.read;
             all.counters.note = all.counters.note.or(counters.note.as_ref().map(named));
         }

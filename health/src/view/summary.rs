@@ -81,10 +81,15 @@ impl Summary {
         let active = evidence.pods().iter().filter(|observed| observed.pod.is_active());
         let found = assessment.findings.findings.iter();
         let mut findings: Vec<_> =
-            found.map(|it| BrokenRule { rule: it.rule.clone(), severity: it.severity }).collect();
+            found.map(|finding| BrokenRule { rule: finding.rule.clone(), severity: finding.severity }).collect();
         findings.dedup();
         findings.shrink_to_fit();
-        let error = assessment.findings.findings.iter().find(|it| it.severity == Severity::Error).map(|it| &it.message);
+        let error = assessment
+            .findings
+            .findings
+            .iter()
+            .find(|finding| finding.severity == Severity::Error)
+            .map(|finding| &finding.message);
         Summary {
             findings,
             cluster: cluster.to_owned(),
@@ -109,14 +114,16 @@ fn line(setting: &Setting) -> String {
 }
 
 fn probe_summary(kind: ProbeKind, evidence: &Evidence<'_>, assessment: &Assessment) -> Option<ProbeSummary> {
-    let having = || evidence.workload.template.containers.iter().filter(|it| it.in_force(kind.field()).is_some());
+    let having =
+        || evidence.workload.template.containers.iter().filter(|container| container.in_force(kind.field()).is_some());
     let standing = |container: &Container| {
         let statuses = assessment.probe_statuses(evidence, &container.name, kind);
         let spared = |state: ProbeState, killed: bool| !(killed && state <= ProbeState::Waiting);
         statuses.map(|status| (spared(status.state, status.killed), status.state)).min()
     };
-    let (container, worst) =
-        having().map(|it| (it, standing(it))).min_by_key(|(_, worst)| (worst.is_none(), *worst))?;
+    let (container, worst) = having()
+        .map(|container| (container, standing(container)))
+        .min_by_key(|(_, worst)| (worst.is_none(), *worst))?;
     let sum = |count: fn(&ProbeStatus) -> Option<u64>| {
         assessment.probe_statuses(evidence, &container.name, kind).filter_map(count).reduce(u64::saturating_add)
     };

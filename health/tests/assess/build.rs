@@ -140,7 +140,8 @@ impl TestPod {
 
     pub fn swept(mut self, kind: ProbeKind, passed: u32, failed: u32, when: i64, next_within: u16) -> Self {
         let reading = health::history::counters::Reading { at: at(when), next_within };
-        let (pod, text) = (self.read(), metrics(kind, "u1", passed, failed));
+        let pod = self.read();
+        let text = metrics(kind, "u1", passed, failed);
         for (.., series) in health::history::counters::parse(&text).pods() {
             self.history.get_or_insert_default().record(&pod, series, reading);
         }

@@ -11,7 +11,8 @@ fn live() -> TestPod {
 }
 
 fn recorded(text: &str) -> Option<Tally> {
-    let (pod, mut history) = (live().read(), History::default());
+    let pod = live().read();
+    let mut history = History::default();
     parse(text).pods().for_each(|(.., series)| history.record(&pod, series, Reading { at: at(10), next_within: 30 }));
     history.tally(&pod, "web", Liveness).cloned()
 }
@@ -137,7 +138,8 @@ fn a_timeout_after_quick_passes_is_a_hang_and_gets_no_longer_timeout() {
         let mut hung =
             pod(json!({"livenessProbe": probe})).ready(1).fails(Liveness, late, 3, 200, 210).killed(Liveness, 210);
         let text = histogram(10, 10, 10);
-        let (read, scrape) = (hung.read(), parse(&text));
+        let read = hung.read();
+        let scrape = parse(&text);
         for (.., series) in scrape.pods() {
             let reading = Reading { at: at(190), next_within: 3 };
             hung.history.get_or_insert_default().record(&read, series, reading);

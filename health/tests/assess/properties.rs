@@ -87,7 +87,8 @@ proptest! {
     #[test]
     fn recent_results_stay_short_and_end_with_the_last_run(runs in proptest::collection::vec(any::<bool>(), 1..60)) {
         let mut pod = pod(json!({"livenessProbe": get("/up", 8080)}));
-        let (mut passed, mut failed) = (0, 0);
+        let mut passed = 0;
+        let mut failed = 0;
         for (&passes, when) in runs.iter().zip(1..) {
             *(if passes { &mut passed } else { &mut failed }) += 1;
             pod = pod.counted(Liveness, passed, failed, when);

@@ -10,7 +10,8 @@ use crate::causes::{NOW, slow_start, unready};
 fn what_is_well_gets_no_diagnosis() {
     let up = || get("/up", 8080);
     let patient = || with(up(), json!({"failureThreshold": 60}));
-    let (ready, live) = (|| json!({"readinessProbe": up()}), || json!({"livenessProbe": up()}));
+    let ready = || json!({"readinessProbe": up()});
+    let live = || json!({"livenessProbe": up()});
     let hook = json!({"lifecycle": {"postStart": {"sleep": {"seconds": 300}}}});
     let rows: [(&str, TestPod, i64, Health); 11] = [
         ("still starting", pod(ready()).fails(Readiness, REFUSED, 9, 1, 41), 45, Starting),

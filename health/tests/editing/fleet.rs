@@ -24,7 +24,8 @@ fn rows() -> impl Strategy<Value = Vec<Arc<Summary>>> {
     prop::collection::vec((select(Health::ALL.to_vec()), 0..4u32, 0..4u32, "[ab]"), 0..40).prop_map(|rows| {
         let base = row("shop", Kind::Deployment, "");
         let build = |(index, (health, wanted, ready, name))| {
-            let (cluster, key) = (format!("c{index}"), Key { name, ..base.key.clone() });
+            let cluster = format!("c{index}");
+            let key = Key { name, ..base.key.clone() };
             Arc::new(Summary { cluster, key, health, wanted, ready: Some(ready), restarts: ready, ..base.clone() })
         };
         rows.into_iter().enumerate().map(build).collect()

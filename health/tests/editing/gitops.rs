@@ -73,7 +73,8 @@ fn whether_an_edit_is_reverted_follows_from_the_managers_own_object() {
         (RELEASE, "spec: {driftDetection: {mode: enabled}}", Revert::Soon),
         (RELEASE, "spec: {driftDetection: {mode: enabled, ignore: [{paths: ['']}]}}", Revert::Maybe),
     ] {
-        let (object, found) = (marked(marks), (!driver.is_empty()).then(|| yaml(driver)));
+        let object = marked(marks);
+        let found = (!driver.is_empty()).then(|| yaml(driver));
         let patch = [json!({"op": "add", "path": PROBE})];
         let judged = gitops::judge(&Claim::of(&object).unwrap(), found.as_ref(), &object, &patch);
         assert_eq!(judged.revert, expected, "{marks} {driver}");

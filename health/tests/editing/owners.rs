@@ -96,7 +96,8 @@ fn a_patch_does_not_land_in_an_entry_that_has_moved() {
 fn knative_has_rules_of_its_own() {
     let object = stored(Kind::Ksvc, "greeter");
     let greeter = read(Kind::Ksvc, &object).remove(0);
-    let (main, tcp) = (Some("user-container-0"), json!({"tcpSocket": {}}));
+    let main = Some("user-container-0");
+    let tcp = json!({"tcpSocket": {}});
     for (container, field, to, refused) in [
         (main, Field::LivenessProbe, tcp.clone(), None),
         (Some("cache"), Field::LivenessProbe, tcp, Some("livenessProbe.tcpSocket.port")),
@@ -146,7 +147,8 @@ fn the_schema_decides_whether_a_probe_grace_is_a_fix_or_a_finding() {
     let open = Schema::of(Kind::Ksvc, &json!({"x-kubernetes-preserve-unknown-fields": true})).map(Into::into);
     let with = |probe: Value| knative(json!({"template": {"spec": {"containers": [{"livenessProbe": probe}]}}}));
     let graceful = json!({"tcpSocket": {}, "terminationGracePeriodSeconds": 5});
-    let ((pruned, plain), (_, given)) = (with(json!({"tcpSocket": {}})), with(graceful.clone()));
+    let (pruned, plain) = with(json!({"tcpSocket": {}}));
+    let (_, given) = with(graceful.clone());
     assert_eq!(findings(&plain), [("slow-restart".to_owned(), false)]);
     assert_eq!(findings(&plain.clone().with_schema(open.clone())), [("slow-restart".to_owned(), true)]);
     assert_eq!(findings(&given), [("unsupported-field".to_owned(), false)]);

@@ -186,7 +186,8 @@ fn the_dry_run_tells_a_dropped_field_from_a_default_and_a_rewrite() {
 
 #[test]
 fn a_rebase_keeps_both_edits_and_one_handler() {
-    let (slower, nested) = (json!({"periodSeconds": 20}), json!({"backoff": {"factor": 2}}));
+    let slower = json!({"periodSeconds": 20});
+    let nested = json!({"backoff": {"factor": 2}});
     let grpc = json!({"grpc": {"port": 9}});
     for (mine, theirs, expected) in [
         (tcp(81), with(tcp(80), slower.clone()), with(tcp(81), slower.clone())),

@@ -35,7 +35,8 @@ fn history(now: Value, kept: &[Value], access: Access) -> Vec<Revision> {
 
 #[test]
 fn each_revision_is_told_against_the_nearest_older_one_that_is_kept() {
-    let (rs, cr) = (replica_set, controller_revision);
+    let rs = replica_set;
+    let cr = controller_revision;
     // Number, made at, compared with, changes, and whether it can be restored.
     for (kept, expected) in [
         (
@@ -96,7 +97,8 @@ fn rollouts_are_on_the_timeline_from_replica_sets_or_else_from_pods() {
     let pod_owner = |numbers, created, period| read(Kind::ReplicaSet, &replica_set(numbers, created, liveness(period)));
     let pod =
         |created| Pod { created: Time(created), ..parse::pod(&object(Kind::Pod, json!({})).to_string()).unwrap().pod };
-    let (old, new) = (pod(25), pod(30));
+    let old = pod(25);
+    let new = pod(30);
     let moments = |pod_owners: &[Workload], pods: &[&Pod]| {
         let pods = pods.iter().map(|&pod| ObservedPod { pod, events: &[], outdated: *pod == old, history: None });
         let evidence =

@@ -28,7 +28,8 @@ fn line(result: &str, points: &[(usize, f64)]) -> Line {
 }
 
 fn hour(rollout_at_step: Option<usize>, answers: Answers) -> Trend {
-    let (window, mut subject) = (Window::ending(Range::Hour, NOW), cart(Kind::Deployment, &[], &[]));
+    let window = Window::ending(Range::Hour, NOW);
+    let mut subject = cart(Kind::Deployment, &[], &[]);
     subject.rollouts = vec![Rollout { at: Time(0), revision: Some(1) }];
     subject.rollouts.extend(rollout_at_step.map(|step| Rollout { at: window.start_of(step), revision: Some(2) }));
     Trend::new(&subject, window, &answers)
@@ -107,7 +108,8 @@ fn no_sample_is_a_gap_and_runs_with_no_series_of_failures_are_zero() {
     let runs =
         vec![line("successful", &[(0, 6.0), (2, 1_500.0), (3, f64::NAN), (60, 9.0)]), line("failed", &[(2, 2.0)])];
     let trend = hour(None, Answers { runs, ..Answers::default() });
-    let (app, probe) = (&trend.containers[0], &trend.containers[0].probes[0]);
+    let app = &trend.containers[0];
+    let probe = &trend.containers[0].probes[0];
     assert_eq!(probe.failures.values[..4], [Some(0), None, Some(2), None]);
     assert_eq!(probe.failures.summary, "2 of 1,508 runs failed, at 13:33.");
     assert!(app.restarts.is_unknown() && probe.latency_micros.is_unknown() && trend.rollouts.is_empty());

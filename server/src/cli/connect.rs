@@ -23,7 +23,7 @@ pub(super) async fn connect(cli: &Cli) -> Result<(Backends, bool)> {
 
 /// With no kubeconfig, the files of `--from` or else the demo.
 pub(super) fn open(cli: &Cli, kubeconfig: Option<Kubeconfig>, namespaces: &[String]) -> Result<Arc<Backend>> {
-    let prometheus = kubeconfig.as_ref().map(|it| cli.prometheus_of(it.name())).transpose()?.flatten();
+    let prometheus = kubeconfig.as_ref().map(|kubeconfig| cli.prometheus_of(kubeconfig.name())).transpose()?.flatten();
     let (cluster, store): (Arc<dyn cluster::Cluster>, _) = match kubeconfig {
         Some(kubeconfig) => {
             let routes = cli.probe_metrics.routes(kubeconfig.is_in_cluster(), !cli.kubelet_insecure_tls);

@@ -45,7 +45,8 @@ impl Demo {
     pub fn start(namespaces: &[String]) -> Result<(Arc<Self>, Store)> {
         let opened = now() + -HEAD_START;
         let manifests: Vec<Value> = serde_saphyr::from_multiple(SHOP)?;
-        let (owners, manifests): (Vec<_>, Vec<_>) = manifests.into_iter().partition(|it| Owner::kind_of(it).is_some());
+        let (owners, manifests): (Vec<_>, Vec<_>) =
+            manifests.into_iter().partition(|manifest| Owner::kind_of(manifest).is_some());
         let mut owners = owners.into_iter().map(|object| Owner::new(object, opened)).collect::<Result<Vec<_>>>()?;
         owners.retain(|owner| namespaces.is_empty() || namespaces.contains(&owner.key.namespace));
         let mut controllers =
@@ -118,11 +119,16 @@ impl Cluster for Demo {
     async fn list(&self, target: &WatchTarget, _: &str) -> Result<Page, ClusterError> {
         let mut items = match target.resource {
             Resource::Service => serde_saphyr::from_multiple(SERVICES).map_err(|_| not_found())?,
-            resource => self.controllers.lock().iter().flat_map(|it| it.objects(resource)).collect::<Vec<_>>(),
+            resource => {
+                self.controllers.lock().iter().flat_map(|controller| controller.objects(resource)).collect::<Vec<_>>()
+            }
         };
         let owners = self.owners.lock();
         items.extend(
-            owners.iter().filter(|it| Resource::Workload(it.key.kind) == target.resource).map(|it| it.object.clone()),
+            owners
+                .iter()
+                .filter(|owner| Resource::Workload(owner.key.kind) == target.resource)
+                .map(|owner| owner.object.clone()),
         );
         items.retain(|item| target.includes(item["metadata"]["namespace"].as_str().unwrap_or_default()));
         Ok(Page { items, next: None })
@@ -162,7 +168,13 @@ impl Cluster for Demo {
     /// It has only revisions, and leaves it to the caller to pick those of one owner.
     async fn find(&self, lookup: &Lookup) -> Result<Vec<String>, ClusterError> {
         let holds = |key: &Key| Archive::of(key.kind).is_some_and(|archive| archive.plural() == lookup.plural);
-        Ok(self.controllers.lock().iter().filter(|it| holds(it.key())).flat_map(|it| it.revisions.objects()).collect())
+        Ok(self
+            .controllers
+            .lock()
+            .iter()
+            .filter(|controller| holds(controller.key()))
+            .flat_map(|controller| controller.revisions.objects())
+            .collect())
     }
 
     async fn attempt(&self, attempt: &Attempt<'_>) -> Result<Attempted, ClusterError> {

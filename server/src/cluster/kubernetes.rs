@@ -52,9 +52,11 @@ impl Kubernetes {
     pub fn start(kubeconfig: Kubeconfig, namespaces: &[String]) -> (Arc<Self>, Store) {
         let watches = WatchTarget::all(namespaces);
         let store = Store::start(Index::new(kubeconfig.name(), false, &watches));
-        let (kubectl_flags, own_namespace) = (kubeconfig.kubectl_flags(), kubeconfig.namespace().to_owned());
+        let kubectl_flags = kubeconfig.kubectl_flags();
+        let own_namespace = kubeconfig.namespace().to_owned();
         let connection = Connection::start(kubeconfig, store.clone());
-        let (custom, built_in): (Vec<_>, Vec<_>) = watches.into_iter().partition(|it| it.resource.custom().is_some());
+        let (custom, built_in): (Vec<_>, Vec<_>) =
+            watches.into_iter().partition(|target| target.resource.custom().is_some());
         tokio::spawn(Discovery::new(custom, own_namespace.clone(), connection.clone(), store.clone()).run());
         for target in built_in {
             tokio::spawn(Watcher::new(target, own_namespace.clone(), connection.clone(), store.clone()).run());
@@ -112,7 +114,8 @@ impl Cluster for Kubernetes {
     async fn list(&self, target: &WatchTarget, from: &str) -> Result<Page, ClusterError> {
         self.check_may_read(Permission::list(target.resource, target.namespace.as_deref().unwrap_or_default())).await?;
         let call = Call::get(collection_path(target.resource, target.namespace.as_deref()));
-        let (mut pager, mut items) = (Pager::new(call, PAGE_SIZE).resume(from), Vec::new());
+        let mut pager = Pager::new(call, PAGE_SIZE).resume(from);
+        let mut items = Vec::new();
         pager.page(&self.connection.client()?, |item| items.push(serde_json::from_str::<Value>(item))).await?;
         let items = items.into_iter().collect::<Result<_, _>>().map_err(|_| request::unreadable())?;
         Ok(Page { items, next: pager.token().map(str::to_owned) })
@@ -182,7 +185,8 @@ impl Cluster for Kubernetes {
     }
 
     fn for_person(&self, person: Person) -> Option<Arc<dyn Cluster>> {
-        let (connection, kubectl_flags) = (self.connection.clone(), self.kubectl_flags.clone());
+        let connection = self.connection.clone();
+        let kubectl_flags = self.kubectl_flags.clone();
         Some(Arc::new(Self { connection, kubectl_flags: without_kubeconfig(kubectl_flags), person: Some(person) }))
     }
 

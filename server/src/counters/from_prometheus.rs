@@ -52,7 +52,9 @@ impl Reader {
             let (mut namespaces, total) =
                 self.store.read(|index| (index.objects.namespaces(), index.objects.probed_nodes.pod_count()));
             let next_within = next_within(total);
-            let (mut waiting, mut least_age, mut failure) = (Vec::new(), None, None);
+            let mut waiting = Vec::new();
+            let mut least_age = None;
+            let mut failure = None;
             loop {
                 while let Some(name) = namespaces.pop_if(|_| waiting.len() < BATCH) {
                     waiting.extend(self.store.read(|index| probed_pods_in(index, &name)));
@@ -80,7 +82,8 @@ impl Reader {
     }
 
     async fn follow_viewed(self) {
-        let (mut pace, mut paced_at) = (next_within(0), None::<Instant>);
+        let mut pace = next_within(0);
+        let mut paced_at = None::<Instant>;
         loop {
             let began = Instant::now();
             let rows = self.store.viewed().rows(began);
@@ -138,8 +141,8 @@ fn standing(age: Option<i64>, failure: Option<&PrometheusError>) -> Counters {
 
 /// Where two jobs or two replicas hold a pod's counts, those of the later scrape are taken.
 fn query(cluster: &Matchers, pods: &[PodName]) -> String {
-    let namespaces: BTreeSet<&str> = pods.iter().map(|it| it.namespace.as_str()).collect();
-    let names: BTreeSet<&str> = pods.iter().map(|it| it.name.as_str()).collect();
+    let namespaces: BTreeSet<&str> = pods.iter().map(|pod| pod.namespace.as_str()).collect();
+    let names: BTreeSet<&str> = pods.iter().map(|pod| pod.name.as_str()).collect();
     let pods = cluster.clone().any_of("namespace", namespaces).any_of("pod", names);
     let total = pods.select("prober_probe_total");
     let scraped = format!("max by (namespace,pod) (timestamp({total}))");

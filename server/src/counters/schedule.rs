@@ -138,7 +138,9 @@ mod tests {
         hangs: &str,
         seconds: usize,
     ) -> (HashMap<String, Vec<usize>>, usize) {
-        let (mut schedule, mut reads, mut busiest) = (Schedule::default(), HashMap::<_, Vec<_>>::new(), 0);
+        let mut schedule = Schedule::default();
+        let mut reads = HashMap::<_, Vec<_>>::new();
+        let mut busiest = 0;
         schedule.survey(nodes(0..size));
         for second in 0..seconds {
             let due = schedule.take_due(watched.iter().cloned().map(nodes).collect());

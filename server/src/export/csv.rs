@@ -65,16 +65,18 @@ fn row(entry: &Entry, container: &Settings) -> Vec<String> {
     for (kind, setting) in health::ProbeKind::ALL.into_iter().zip(container.probes()) {
         let probe = setting.map(Setting::probe);
         // Kubernetes' defaults are not in force for a probe that Knative polls itself.
-        let polled = setting.is_some_and(|it| entry.limits.is_aggressive(kind.field(), &it.value()));
+        let polled = setting.is_some_and(|setting| entry.limits.is_aggressive(kind.field(), &setting.value()));
         let applies = |timing: Timing| !polled || matches!(timing, Timing::Delay | Timing::Successes);
         cells.extend(handler(setting));
-        cells.extend(Timing::ALL.map(|timing| cell(probe.filter(|_| applies(timing)).map(|it| it.timing(timing)))));
+        cells.extend(
+            Timing::ALL.map(|timing| cell(probe.filter(|_| applies(timing)).map(|probe| probe.timing(timing)))),
+        );
         cells.push(cell(probe.and_then(|probe| probe.grace)));
     }
     cells.extend(container.hooks().into_iter().flat_map(handler));
     // A finding about no listed container is on each of the workload's rows.
     let concerns = |finding: &Finding| {
-        let named = entry.containers.iter().find(|it| Some(&it.name) == finding.container.as_ref());
+        let named = entry.containers.iter().find(|container| Some(&container.name) == finding.container.as_ref());
         named.is_none_or(|named| named.name == container.name)
     };
     let findings = entry.findings.iter().map(|found| &found.finding).filter(|finding| concerns(finding));
@@ -83,8 +85,11 @@ fn row(entry: &Entry, container: &Settings) -> Vec<String> {
         container.signal(),
         entry.termination_grace_period_seconds.to_string(),
         cell(entry.progress_deadline_seconds),
-        findings.map(|it| format!("{}: {}", it.severity.name(), it.rule)).collect::<Vec<_>>().join(" | "),
-        waived.map(|it| format!("{}: {}", it.finding.rule, it.reason)).collect::<Vec<_>>().join(" | "),
+        findings
+            .map(|finding| format!("{}: {}", finding.severity.name(), finding.rule))
+            .collect::<Vec<_>>()
+            .join(" | "),
+        waived.map(|waived| format!("{}: {}", waived.finding.rule, waived.reason)).collect::<Vec<_>>().join(" | "),
     ]);
     cells
 }
@@ -106,7 +111,7 @@ fn cell(value: Option<impl ToString>) -> String {
 /// A spreadsheet runs a cell that begins like a formula. Where the list separator is a semicolon, a cell begins after each.
 fn defused(cell: String) -> String {
     let defuse = |part: &str| {
-        let start = part.trim_start_matches(|it: char| it.is_whitespace() || it == '"');
+        let start = part.trim_start_matches(|character: char| character.is_whitespace() || character == '"');
         if start.starts_with(['=', '+', '-', '@']) { format!("'{part}") } else { part.to_owned() }
     };
     cell.replace(char::is_control, " ").split(';').map(defuse).collect::<Vec<_>>().join(";")

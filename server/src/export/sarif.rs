@@ -12,10 +12,9 @@ const URI_PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b
 pub fn log(report: &Report) -> Value {
     let waived = report.workloads.iter().flat_map(|entry| {
         let subject = |finding| entry.subject(finding);
-        entry
-            .waived
-            .iter()
-            .map(move |it| json!({"rule": it.finding.rule, "on": subject(&it.finding), "reason": it.reason}))
+        entry.waived.iter().map(
+            move |waived| json!({"rule": waived.finding.rule, "on": subject(&waived.finding), "reason": waived.reason}),
+        )
     });
     json!({
         "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
@@ -77,7 +76,8 @@ fn location(file: &str, line: Option<u32>) -> Value {
 
 /// Relative to the working folder where it can be, as code scanning wants it.
 fn uri(file: &str) -> String {
-    let (path, here) = (Path::new(file), std::env::current_dir().unwrap_or_default());
+    let path = Path::new(file);
+    let here = std::env::current_dir().unwrap_or_default();
     let path = path.strip_prefix(here).or_else(|_| path.strip_prefix(".")).unwrap_or(path);
     let text = path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
     let encoded = utf8_percent_encode(text.trim_start_matches('/'), URI_PATH);

@@ -14,13 +14,15 @@ pub fn write(report: &Report, out: &mut impl Write) -> io::Result<()> {
     for entry in &report.workloads {
         entry.findings.iter().try_for_each(|found| write_finding(entry, found, out))?;
         for waived in &entry.waived {
-            let (rule, subject) = (&waived.finding.rule, entry.subject(&waived.finding));
+            let rule = &waived.finding.rule;
+            let subject = entry.subject(&waived.finding);
             writeln!(out, "{DIM}waived[{rule}]: {}: {}{DIM:#}\n", inert(&subject), inert(&waived.reason))?;
         }
     }
     let totals = Totals::of(report);
     let cluster = report.cluster.as_ref().map(|name| format!(" in {} ({})", inert(name), report.scope.describe()));
-    let (workloads, cluster) = (words::count(totals.all.workloads, "workload"), cluster.unwrap_or_default());
+    let workloads = words::count(totals.all.workloads, "workload");
+    let cluster = cluster.unwrap_or_default();
     let partial = if report.unread.is_empty() { "" } else { " Not everything could be read." };
     writeln!(out, "{BOLD}Checked {workloads}{cluster}: {}.{partial}{BOLD:#}", totals.by_severity())
 }
@@ -31,7 +33,9 @@ fn write_finding(entry: &Entry, Located { finding, line, excerpt }: &Located, ou
         Severity::Warning => AnsiColor::Yellow,
         Severity::Note => AnsiColor::Cyan,
     };
-    let (tone, severity, rule) = (colour.on_default().bold(), finding.severity.name(), &finding.rule);
+    let tone = colour.on_default().bold();
+    let severity = finding.severity.name();
+    let rule = &finding.rule;
     if let Some(place) = place(entry.file.as_deref(), *line) {
         write!(out, "{BOLD}{}:{BOLD:#} ", inert(&place))?;
     }

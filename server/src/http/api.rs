@@ -143,7 +143,8 @@ async fn get_workload(Target(context, key): Target) -> Result<Json<Detail>, Fail
         (status = NOT_FOUND, description = "The workload has no such pod or container", body = ErrorBody),
     ))]
 async fn get_logs(Target(context, key): Target, query: Pairs) -> Result<Json<Log>, Failure> {
-    let (pod, container) = (query.require("pod")?, query.require("container")?);
+    let pod = query.require("pod")?;
+    let container = query.require("container")?;
     Ok(Json(service::logs::read(&context.authorized, &key, pod, container, query.flag("previous")?).await?))
 }
 

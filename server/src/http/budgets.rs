@@ -81,7 +81,7 @@ pub async fn keep(State(budgets): State<Budgets>, request: Request, next: Next) 
         return meter_body(budgets.bodies, request, next).await;
     }
     let (head, body) = next.run(request).await.into_parts();
-    let body = if head.headers.get(CONTENT_TYPE).is_some_and(|it| it == "text/event-stream") {
+    let body = if head.headers.get(CONTENT_TYPE).is_some_and(|content_type| content_type == "text/event-stream") {
         let share = budgets.streams.take(1)?;
         Body::from_stream(body.into_data_stream().inspect(move |_| _ = &share))
     } else if let Some(size) = body.size_hint().exact().filter(|size| *size >= LARGE_REPLY) {
@@ -98,7 +98,8 @@ pub async fn keep(State(budgets): State<Budgets>, request: Request, next: Next) 
 /// The body is charged as the handler reads it, so a request that is refused unread costs nothing.
 async fn meter_body(budget: Budget, request: Request, next: Next) -> Result<Response, Failure> {
     let held = Arc::new(Mutex::new(budget.take(0)));
-    let (deadline, meter) = (Instant::now() + BODY_TIMEOUT, held.clone());
+    let deadline = Instant::now() + BODY_TIMEOUT;
+    let meter = held.clone();
     let charge = move |size: Option<usize>| {
         let late = || Failure::new(StatusCode::REQUEST_TIMEOUT, "The request's body did not arrive in time.");
         let mut held = meter.lock();

@@ -38,11 +38,13 @@ pub(super) static CONNECTIONS: LazyLock<u32> = LazyLock::new(|| {
 
 /// Returns once `stop` has, and the requests under way have been answered.
 pub async fn serve(mut listener: TcpListener, router: Router, stop: impl Future<Output = ()>) {
-    let (places, stopping) = (Arc::new(Semaphore::new(*CONNECTIONS as usize)), CancellationToken::new());
+    let places = Arc::new(Semaphore::new(*CONNECTIONS as usize));
+    let stopping = CancellationToken::new();
     let accept = async {
         while let Ok(place) = places.clone().acquire_owned().await {
             let (socket, peer) = Listener::accept(&mut listener).await;
-            let (router, stopping) = (router.clone(), stopping.clone());
+            let router = router.clone();
+            let stopping = stopping.clone();
             let service = hyper::service::service_fn(move |mut request: Request<Incoming>| {
                 request.extensions_mut().insert(ConnectInfo(peer));
                 router.clone().oneshot(request)

@@ -102,7 +102,8 @@ impl RequestContext {
                 Some(Visitor { name: identity.user().to_owned(), sign_out: sign_out.clone() })
             }
         };
-        let (served, shown) = (app.backends.are_several(), self.clusters.are_several());
+        let served = app.backends.are_several();
+        let shown = self.clusters.are_several();
         Site {
             base_path: app.base_path.to_string(),
             clusters: if served { app.backends.names() } else { Vec::new() },

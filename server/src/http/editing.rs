@@ -43,7 +43,8 @@ pub async fn submit_form(Target(context, key): Target, body: Bytes) -> Result<Re
         let (form, draft) = reopened.ok_or_else(|| Failure::bad_request("These changes do not fit one form."))?;
         return Ok(context.show(StatusCode::OK, &edit_page(&context, key, Some(&permit), form, draft).await));
     }
-    let (form, draft) = (hidden(&fields, "context")?, Draft::from_pairs(fields.iter()));
+    let form = hidden(&fields, "context")?;
+    let draft = Draft::from_pairs(fields.iter());
     let mut page = edit_page(&context, key, permit.as_ref().ok(), form, draft).await;
     if let Some(preset) = Preset::parse(action, page.form.field) {
         preset.fill(&page.form, &mut page.draft);

@@ -111,7 +111,10 @@ pub async fn present(State(app): State<App>, request: Request, next: Next) -> Re
     let scope = scope.or_else(|| RequestScope::new(&app, caller?, None, Focus::Status).ok());
     let mut response = next.run(Request::from_parts(parts, body)).await;
     let status = response.status();
-    let is_page = response.headers().get(CONTENT_TYPE).is_some_and(|it| it.as_bytes().starts_with(b"text/html"));
+    let is_page = response
+        .headers()
+        .get(CONTENT_TYPE)
+        .is_some_and(|content_type| content_type.as_bytes().starts_with(b"text/html"));
     let failure = match response.extensions_mut().remove::<Failure>() {
         Some(failure) => failure,
         None if is_page || !(status.is_client_error() || status == StatusCode::INTERNAL_SERVER_ERROR) => {
@@ -121,7 +124,8 @@ pub async fn present(State(app): State<App>, request: Request, next: Next) -> Re
     };
     let mut presented = match scope.filter(|_| !wants_json) {
         Some(scope) => {
-            let (context, title) = (scope.authorize().await, status.canonical_reason().unwrap_or("Error").to_owned());
+            let context = scope.authorize().await;
+            let title = status.canonical_reason().unwrap_or("Error").to_owned();
             let link = ("See all workloads".to_owned(), app::pages::in_scope(&context.site(), links::home));
             context.show(status, &NoticePage { title, message: failure.error.message, link })
         }

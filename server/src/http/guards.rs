@@ -20,7 +20,9 @@ pub async fn allowed_host(State(allowed): State<Arc<[String]>>, request: Request
     let header = request.headers().get(header::HOST).and_then(|host| Authority::try_from(host.as_bytes()).ok());
     let authority = header.or_else(|| request.uri().authority().cloned());
     let host = authority.as_ref().map_or("", Authority::host);
-    let is_named = |name: &str| Authority::try_from(name.trim()).is_ok_and(|it| it.host().eq_ignore_ascii_case(host));
+    let is_named = |name: &str| {
+        Authority::try_from(name.trim()).is_ok_and(|authority| authority.host().eq_ignore_ascii_case(host))
+    };
     if host.trim_matches(['[', ']']).parse::<IpAddr>().is_ok()
         || is_named("localhost")
         || allowed.iter().any(|name| is_named(name))

@@ -54,7 +54,8 @@ fn exposition(clusters: &Clusters) -> Response {
 }
 
 pub(super) async fn measure(request: Request, next: Next) -> Response {
-    let (route, method) = (request.extensions().get::<MatchedPath>().cloned(), request.method().clone());
+    let route = request.extensions().get::<MatchedPath>().cloned();
+    let method = request.method().clone();
     let began = Instant::now();
     let response = next.run(request).await;
     let route = route.as_ref().map_or("other", MatchedPath::as_str);

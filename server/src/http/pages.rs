@@ -61,7 +61,8 @@ pub async fn workload(
 }
 
 pub async fn logs(Target(context, key): Target, query: Pairs) -> Result<Response, Failure> {
-    let (pod, container) = (query.require("pod")?.to_owned(), query.require("container")?.to_owned());
+    let pod = query.require("pod")?.to_owned();
+    let container = query.require("container")?.to_owned();
     let previous = query.flag("previous")?;
     let log = service::logs::read(&context.authorized, &key, &pod, &container, previous).await;
     let status = log.as_ref().map_or_else(status_of, |_| StatusCode::OK);

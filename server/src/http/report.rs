@@ -42,7 +42,8 @@ pub async fn page(context: RequestContext, query: Pairs) -> Result<Response, Fai
         (status = BAD_REQUEST, description = "A parameter is not valid", body = ErrorBody),
     ))]
 pub async fn export_report(context: RequestContext, pairs: Pairs) -> Result<Response, Failure> {
-    let (query, extension) = (pairs.fleet_query()?, pairs.get("format").unwrap_or("json").to_ascii_lowercase());
+    let query = pairs.fleet_query()?;
+    let extension = pairs.get("format").unwrap_or("json").to_ascii_lowercase();
     let (format, content_type) = match extension.as_str() {
         "json" => (Format::Json, "application/json"),
         "csv" => (Format::Csv, "text/csv; charset=utf-8"),
@@ -77,7 +78,7 @@ fn attachment(context: &RequestContext, what: &str, extension: &str, content_typ
         context.clusters.names().join("-"),
         context.authorized.now().to_string().replace(':', "")
     );
-    let name = name.replace(|it: char| !it.is_ascii_alphanumeric(), "-");
+    let name = name.replace(|character: char| !character.is_ascii_alphanumeric(), "-");
     let disposition = format!("attachment; filename=\"{name}.{extension}\"");
     ([(CONTENT_TYPE, content_type), (CONTENT_DISPOSITION, &disposition)], body).into_response()
 }

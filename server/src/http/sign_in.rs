@@ -126,7 +126,7 @@ pub(super) fn routes<S: Clone + Send + Sync + 'static>(gate: &Arc<Gate>) -> Rout
         .route_layer(middleware::from_fn_with_state(gate.clone(), admit))
         .route("/auth/sign-out", post(sign_out))
         .route("/auth/signed-out", get(signed_out))
-        .merge(gate.sign_in.oidc().map(|it| oidc::routes(gate.clone(), it.clone())).unwrap_or_default())
+        .merge(gate.sign_in.oidc().map(|client| oidc::routes(gate.clone(), client.clone())).unwrap_or_default())
         .with_state(gate.clone())
 }
 

@@ -33,7 +33,8 @@ const PACE: Duration = Duration::from_millis(200);
 const RECHECK: Duration = Duration::from_secs(5);
 
 pub async fn fleet(State(app): State<App>, query: Pairs, parts: Parts) -> Result<Response, Failure> {
-    let (scope, query) = (RequestScope::of(&parts, &app, Focus::Fleet)?, query.fleet_query()?);
+    let scope = RequestScope::of(&parts, &app, Focus::Fleet)?;
+    let query = query.fleet_query()?;
     Ok(follow(scope, move |context| std::future::ready(load_fleet(&context, query.clone()))))
 }
 
@@ -45,7 +46,8 @@ pub async fn workload(
     let view = query.workload_view()?;
     let receipt = query.get(links::RECEIPT).map(|id| carried.find(&context, &key, id));
     Ok(follow(context.scope, move |context| {
-        let (key, receipt) = (key.clone(), receipt.clone());
+        let key = key.clone();
+        let receipt = receipt.clone();
         async move { load_workload(&context, key, view, receipt).await }
     }))
 }

@@ -70,7 +70,8 @@ async fn panel(context: &RequestContext, key: &Key, request: &TrialRequest) -> (
 
 fn saved(context: &RequestContext, query: &Pairs) -> Result<TrialRequest, Failure> {
     service::trial::check_may_try(&context.authorized)?;
-    let (container, field) = (query.require("container")?.to_owned(), parse_field(query.require("field")?)?);
+    let container = query.require("container")?.to_owned();
+    let field = parse_field(query.require("field")?)?;
     Ok(TrialRequest { container, field, probe: None, pod: None })
 }
 

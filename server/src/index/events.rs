@@ -55,7 +55,7 @@ impl Events {
         }
         let newest = self.by_subject.values().filter_map(|events| events.last());
         let mut orphans: Vec<_> =
-            newest.filter(|event| !is_known(event)).map(|it| (it.last, it.subject_uid.clone())).collect();
+            newest.filter(|event| !is_known(event)).map(|event| (event.last, event.subject_uid.clone())).collect();
         orphans.sort_unstable();
         for (_, uid) in orphans.iter().rev().skip(MAX_ORPHAN_SUBJECTS) {
             self.by_subject.remove(uid);

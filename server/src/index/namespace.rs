@@ -82,7 +82,7 @@ impl Namespace {
         if let Some(above) = &above {
             unlink(&mut self.pod_owners, above, local);
         }
-        let presumed = self.pods_of(local).next().and_then(|it| LocalKey::presumed_above(&it.pod));
+        let presumed = self.pods_of(local).next().and_then(|stored| LocalKey::presumed_above(&stored.pod));
         [Some(local.clone()), above, presumed].into_iter().flatten().chain(self.relink(local, old.as_ref())).collect()
     }
 
@@ -98,7 +98,8 @@ impl Namespace {
         if as_workload.is_none() && self.pods.confirm(&pod, generation) {
             return Vec::new();
         }
-        let (old, mut history) = self.take_pod(&pod.name).map(|it| (Some(it.pod), it.history)).unwrap_or_default();
+        let (old, mut history) =
+            self.take_pod(&pod.name).map(|stored| (Some(stored.pod), stored.history)).unwrap_or_default();
         if let Some(old) = &old {
             pod.recall_exits(old);
         }
@@ -107,7 +108,7 @@ impl Namespace {
             self.put_workload(Workload { template: pod.template.clone(), ..workload }, generation);
         }
         self.events.retain(&pod.uid, |event| event.matters_to(&pod.template));
-        let affected = old.iter().chain([&pod]).map(|it| self.row_of(it)).collect();
+        let affected = old.iter().chain([&pod]).map(|pod| self.row_of(pod)).collect();
         link(
             &mut self.members,
             LocalKey::holding(&pod),
@@ -208,7 +209,7 @@ impl Namespace {
         let old = self.services.insert(service.name.clone(), Seen { object: service.clone(), generation });
         match old.map(|seen| seen.object) {
             Some(old) if old == service => Vec::new(),
-            old => old.iter().chain([&service]).flat_map(|it| self.rows_behind(it)).collect(),
+            old => old.iter().chain([&service]).flat_map(|service| self.rows_behind(service)).collect(),
         }
     }
 
@@ -251,7 +252,7 @@ impl Namespace {
             Resource::Service => self
                 .services
                 .iter()
-                .filter(|(_, it)| it.generation < generation)
+                .filter(|(_, seen)| seen.generation < generation)
                 .map(|(name, _)| name.clone())
                 .collect(),
             Resource::Event => return Vec::new(),
@@ -272,7 +273,10 @@ impl Namespace {
     }
 
     fn rows(&self) -> impl Iterator<Item = (&LocalKey, &Workload)> {
-        self.workloads.iter().map(|(local, seen)| (local, &seen.object)).filter(|(_, it)| LocalKey::above(it).is_none())
+        self.workloads
+            .iter()
+            .map(|(local, seen)| (local, &seen.object))
+            .filter(|(_, workload)| LocalKey::above(workload).is_none())
     }
 
     fn workload(&self, local: &LocalKey) -> Option<&Workload> {
@@ -289,7 +293,7 @@ impl Namespace {
     }
 
     fn pod_about(&self, event: &Event) -> Option<&Pod> {
-        let living = self.pods.get(event.subject_name.as_str()).map(|it| &it.pod);
+        let living = self.pods.get(event.subject_name.as_str()).map(|stored| &stored.pod);
         living.filter(|pod| pod.uid == event.subject_uid).or_else(|| self.departed.find(&event.subject_uid))
     }
 
@@ -301,8 +305,8 @@ impl Namespace {
             .into_iter()
             .filter_map(|kind| self.workload(&LocalKey { kind, name: event.subject_name.clone() }));
         named
-            .filter(|it| it.uid == event.subject_uid)
-            .map(|it| LocalKey::above(it).unwrap_or_else(|| LocalKey::of(&it.key)))
+            .filter(|workload| workload.uid == event.subject_uid)
+            .map(|workload| LocalKey::above(workload).unwrap_or_else(|| LocalKey::of(&workload.key)))
             .collect()
     }
 }

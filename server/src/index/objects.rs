@@ -59,7 +59,7 @@ impl Objects {
             SlimObject::Custom(key, workloads) => {
                 self.forget_unreadable(Resource::Workload(key.kind), &key.namespace, &key.name);
                 let schema = self.schemas.get(&key.kind);
-                let workloads = workloads.into_iter().map(|it| it.with_schema(schema.cloned())).collect();
+                let workloads = workloads.into_iter().map(|workload| workload.with_schema(schema.cloned())).collect();
                 self.change(&key.namespace, |space| space.put_custom(LocalKey::of(&key), workloads, generation));
             }
             SlimObject::Pod(read) => {

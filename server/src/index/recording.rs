@@ -13,7 +13,8 @@ pub struct Recording {
 
 impl Recording {
     pub(super) fn status(&self) -> ClusterStatus {
-        let (namespaces, gaps) = (self.namespaces.clone(), self.gaps.clone());
+        let namespaces = self.namespaces.clone();
+        let gaps = self.gaps.clone();
         ClusterStatus { namespaces, gaps, saved: Some(self.saved), ..ClusterStatus::default() }
     }
 }

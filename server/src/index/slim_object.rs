@@ -117,7 +117,8 @@ impl SlimObject {
         };
         read.unwrap_or_else(|error| {
             let identity = parse::identity(json).unwrap_or_default();
-            let (namespace, name) = (identity.namespace.into_owned(), identity.name.into_owned());
+            let namespace = identity.namespace.into_owned();
+            let name = identity.name.into_owned();
             tracing::warn!(resource = resource.label(), namespace, name, %error, "an object could not be read");
             SlimObject::Unreadable { resource, namespace, name }
         })

@@ -53,7 +53,8 @@ impl Store {
 
     pub fn read<T>(&self, read: impl FnOnce(&Index) -> T) -> T {
         let index = self.0.index.read();
-        let (result, has_many_unpacked) = (read(&index), index.objects.has_many_unpacked());
+        let result = read(&index);
+        let has_many_unpacked = index.objects.has_many_unpacked();
         drop(index);
         // A walk over the fleet, as for a report, would otherwise have every pod unpacked at once.
         if has_many_unpacked && let Some(mut index) = self.0.index.try_write() {

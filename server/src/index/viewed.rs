@@ -17,7 +17,8 @@ pub struct ViewedWorkloads(Mutex<HashMap<Key, Instant>>);
 
 impl ViewedWorkloads {
     pub fn mark<'a>(&self, keys: impl IntoIterator<Item = &'a Key>) {
-        let (mut seen, now) = (self.0.lock(), Instant::now());
+        let mut seen = self.0.lock();
+        let now = Instant::now();
         for key in keys {
             if let Some(at) = seen.get_mut(key) {
                 *at = now;

@@ -97,7 +97,9 @@ impl Visibility {
     pub(super) fn gaps(&self) -> impl Iterator<Item = String> {
         let lacking = EVIDENCE.into_iter().filter_map(|resource| {
             // Without the pods, their events would not be shown in any case.
-            let misses = |it: Resources| !it.has(resource) && (resource != Resource::Event || it.has(Resource::POD));
+            let misses = |resources: Resources| {
+                !resources.has(resource) && (resource != Resource::Event || resources.has(Resource::POD))
+            };
             let places: Vec<&str> =
                 self.namespaces.keys().filter(|name| misses(self.within(name))).map(String::as_str).collect();
             let places = match places.len() {

@@ -223,7 +223,7 @@ impl Watches {
     fn loading(&self) -> Vec<Loading> {
         let mut by_resource: BTreeMap<Resource, (u64, Option<u64>)> = BTreeMap::new();
         for (target, status) in
-            self.watches.iter().filter(|(target, it)| it.is_loading() && !self.is_undiscovered(target))
+            self.watches.iter().filter(|(target, status)| status.is_loading() && !self.is_undiscovered(target))
         {
             let (loaded, total) = by_resource.entry(target.resource).or_insert((0, Some(0)));
             *loaded += status.progress.0;

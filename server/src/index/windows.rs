@@ -34,7 +34,7 @@ impl Windows {
 
     /// The same as `query.run(rows)`.
     pub fn listing<'a>(&self, query: &Query, rows: impl Iterator<Item = &'a Arc<Summary>>, now: Time) -> Listing {
-        if let Some((window, asked)) = self.0.lock().iter_mut().find(|(it, _)| it.query() == query)
+        if let Some((window, asked)) = self.0.lock().iter_mut().find(|(window, _)| window.query() == query)
             && let Some(listing) = window.listing()
         {
             *asked = now;
@@ -43,7 +43,7 @@ impl Windows {
         let window = Window::open(query, rows);
         let listing = window.listing().unwrap_or_default();
         let mut windows = self.0.lock();
-        windows.retain(|(it, _)| it.query() != query);
+        windows.retain(|(window, _)| window.query() != query);
         if windows.len() < CAPACITY && query.offset <= DEEPEST_OFFSET {
             windows.push((window, now));
         }

@@ -54,11 +54,13 @@ impl Checker {
             Resource::Service => self.services.push(object.read(parse::service)?),
             Resource::Workload(kind) => {
                 for (workload, source) in object.workloads(kind)? {
-                    let owner =
-                        workload.owner.as_ref().filter(|it| kind == Kind::Pod && Kind::parse(&it.kind_name).is_some());
+                    let owner = workload
+                        .owner
+                        .as_ref()
+                        .filter(|owner| kind == Kind::Pod && Kind::parse(&owner.kind_name).is_some());
                     let namespace = &workload.key.namespace;
-                    if owner.is_none_or(|it| {
-                        self.sampled.insert((namespace.clone(), it.kind_name.clone(), it.name.clone()))
+                    if owner.is_none_or(|owner| {
+                        self.sampled.insert((namespace.clone(), owner.kind_name.clone(), owner.name.clone()))
                     }) {
                         self.workloads.push((workload, source, file.to_owned()));
                     }

@@ -5,14 +5,17 @@ use super::node::{Data, YamlNode};
 
 /// Every field is optional to `reads`, so the culprit is the deepest value that fails with nothing around it.
 pub fn find(object: &YamlNode, reads: impl Fn(&str) -> bool) -> Fault {
-    let (mut node, mut path) = (object, String::new());
-    let (mut opening, mut closing) = (String::new(), String::new());
+    let mut node = object;
+    let mut path = String::new();
+    let mut opening = String::new();
+    let mut closing = String::new();
     loop {
         let fails = |json: &str| !reads(&format!("{opening}{json}{closing}"));
         let quoted = |key: &str| serde_json::Value::from(key).to_string();
         let step = match &node.data {
             Data::Map(entries) if !fails("{}") => {
-                let mut present = entries.iter().filter(|(_, it)| !matches!(it.data, Data::Null | Data::Unknown(_)));
+                let mut present =
+                    entries.iter().filter(|(_, node)| !matches!(node.data, Data::Null | Data::Unknown(_)));
                 let wrong = present.find(|(key, entry)| fails(&format!("{{{}:{}}}", quoted(key), entry.json())));
                 wrong.map(|(key, entry)| (entry, format!(".{key}"), format!("{{{}:", quoted(key)), '}'))
             }
@@ -37,6 +40,7 @@ pub fn find(object: &YamlNode, reads: impl Fn(&str) -> bool) -> Fault {
         Data::Map(_) => "this mapping",
         Data::Null => "empty",
     };
-    let (kind, path) = (object.text_of("kind"), path.trim_start_matches('.'));
+    let kind = object.text_of("kind");
+    let path = path.trim_start_matches('.');
     Fault { line: Some(node.line), message: format!("This {kind} was not checked: {path} cannot be {what}.") }
 }

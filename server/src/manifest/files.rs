@@ -74,5 +74,9 @@ fn has_extension(path: &Path) -> bool {
 
 fn open(path: &Path) -> Result<File, String> {
     let file = File::open(path).map_err(|cause| format!("Cannot be read: {cause}."))?;
-    if file.metadata().is_ok_and(|it| it.len() > limits::INPUT) { Err(limits::input_exceeded()) } else { Ok(file) }
+    if file.metadata().is_ok_and(|metadata| metadata.len() > limits::INPUT) {
+        Err(limits::input_exceeded())
+    } else {
+        Ok(file)
+    }
 }

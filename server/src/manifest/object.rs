@@ -24,7 +24,8 @@ pub struct Object {
 impl Object {
     /// `None` for another kind, or another namespace.
     pub(super) fn new(mut node: YamlNode, namespaces: &[String]) -> Result<Option<Object>, Fault> {
-        let (api_version, kind) = (node.text_of("apiVersion"), node.text_of("kind"));
+        let api_version = node.text_of("apiVersion");
+        let kind = node.text_of("kind");
         let fault = |lack: &str| Fault { line: Some(node.line), message: format!("This {kind} has no {lack}.") };
         let Some(resource) = Resource::of_object(api_version, kind) else {
             // Another project's kind may have a like name, but it has a group of its own.

@@ -22,7 +22,8 @@ pub enum Parsed<'a> {
 
 pub fn parse(input: impl Read, take: &mut dyn FnMut(Parsed<'_>)) {
     let mut documents = Documents::new(input);
-    let (mut head, mut budget) = (String::new(), Budget::default());
+    let mut head = String::new();
+    let mut budget = Budget::default();
     while let Some(first_line) = documents.next_document() {
         head.clear();
         while head.len() < MAX_BUFFERED_DOCUMENT && documents.next_piece(|piece| head.push_str(piece)) {}
@@ -120,7 +121,9 @@ impl<'a, 'input> Builder<'a, 'input> {
     }
 
     fn document(&mut self, take: &mut dyn FnMut(Parsed<'_>)) -> Result<(), Fault> {
-        let (line, mut entries, mut waiting) = (self.line, Vec::new(), None);
+        let line = self.line;
+        let mut entries = Vec::new();
+        let mut waiting = None;
         while let Some((key, key_line)) = self.key()? {
             match self.next()? {
                 Event::SequenceStart(..) if key == "items" && waiting.is_none() => {
@@ -158,13 +161,15 @@ impl<'a, 'input> Builder<'a, 'input> {
     }
 
     fn node(&mut self, event: Event<'input>, depth: usize) -> Result<YamlNode, Fault> {
-        let (line, before, anchor) = (self.line, self.weight, event.anchor_id());
+        let line = self.line;
+        let before = self.weight;
+        let anchor = event.anchor_id();
         if depth > limits::NESTING {
             return Err(self.fault(limits::nesting_exceeded()));
         }
         self.count(event.scalar().map_or(0, |(text, _)| text.len()))?;
         let node = match event {
-            Event::Scalar(text, ScalarStyle::Plain, _, tag) if tag.as_ref().is_none_or(|it| it.suffix() != "str") => {
+            Event::Scalar(text, ScalarStyle::Plain, _, tag) if tag.as_ref().is_none_or(|tag| tag.suffix() != "str") => {
                 YamlNode { line, data: scalar::plain(text.into_owned()) }
             }
             Event::Scalar(text, ..) => YamlNode { line, data: Data::Text(text.into_owned()) },
@@ -289,7 +294,8 @@ pub fn give_kind(item: &mut YamlNode, list: &YamlNode) -> bool {
     if item.get("kind").is_some() {
         return true;
     }
-    let (kind, api_version) = (list.text_of("kind"), list.text_of("apiVersion"));
+    let kind = list.text_of("kind");
+    let api_version = list.text_of("apiVersion");
     let settled = !kind.is_empty() && !api_version.is_empty();
     if let Some(kind) = kind.strip_suffix("List").filter(|_| settled) {
         item.set_text("kind", kind);

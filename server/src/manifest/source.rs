@@ -36,7 +36,8 @@ impl Source {
         let deadline = place(None, Field::ProgressDeadline).and_then(|place| object.at(&place.setting));
         source.keep(None, Field::Grace, object.at(&grace));
         source.keep(None, Field::ProgressDeadline, deadline);
-        let (mut found, mut is_lone) = (Vec::new(), false);
+        let mut found = Vec::new();
+        let mut is_lone = false;
         for name in workload.template.containers.iter().map(|container| &container.name) {
             let Some(pointer) = place(Some(name), Field::ReadinessProbe).and_then(|place| place.container) else {
                 continue;
@@ -62,7 +63,8 @@ impl Source {
     fn keep(&mut self, container: Option<&String>, field: Field, setting: Option<&YamlNode>) {
         let Some(setting) = setting else { return };
         if setting.has_unknown() {
-            let is_number = |key: &str| key == Field::Grace.key() || Timing::ALL.iter().any(|it| it.key() == key);
+            let is_number =
+                |key: &str| key == Field::Grace.key() || Timing::ALL.iter().any(|timing| timing.key() == key);
             let only_numbers = !setting.entries().is_empty()
                 && setting.entries().iter().all(|(key, entry)| is_number(key) || !entry.has_unknown());
             let unknown = if only_numbers { Unknown::Timing } else { Unknown::Setting(field) };

@@ -30,7 +30,8 @@ fn misspelt(intended: &str) -> String {
 
 /// `is_lone` if the pod's own settings are kept beside the container's.
 pub fn in_container(name: &str, container: &YamlNode, is_lone: bool) -> Vec<Found> {
-    let (mut found, mut last_probe) = (Vec::new(), None);
+    let mut found = Vec::new();
+    let mut last_probe = None;
     for entry @ (key, value) in container.entries() {
         let mut add = |field, entry, complaint: &str| found.push(stray(Some(name), field, entry, complaint));
         let is_part = HANDLER_KEYS.contains(&key.as_str()) || Timing::ALL.iter().any(|timing| timing.key() == key);

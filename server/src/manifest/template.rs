@@ -49,10 +49,12 @@ impl ParameterExpander<'_> {
             return (self.added <= limits::EXPANSION).then(typed);
         }
         let mut parts = text.split("${");
-        let (mut filled, mut known) = (parts.next().unwrap_or_default().to_owned(), true);
+        let mut filled = parts.next().unwrap_or_default().to_owned();
+        let mut known = true;
         for part in parts {
-            let reference =
-                part.split_once('}').filter(|(name, _)| name.chars().all(|it| it.is_alphanumeric() || it == '_'));
+            let reference = part
+                .split_once('}')
+                .filter(|(name, _)| name.chars().all(|character| character.is_alphanumeric() || character == '_'));
             match reference.and_then(|(name, rest)| Some((self.values.get(name)?, rest))) {
                 Some((value, rest)) => {
                     self.added += value.len();

@@ -56,7 +56,7 @@ impl Flags {
                 url != entry || contexts.len() < 2,
                 "with several contexts, say whose Prometheus each is: --prometheus-url CONTEXT=URL"
             );
-            if name != context && !contexts.iter().any(|it| it == name) {
+            if name != context && !contexts.iter().any(|known| known == name) {
                 // With one context, the others' may stay in the environment.
                 ensure!(contexts.len() < 2, "--prometheus-url names {name}, which is no --context");
                 tracing::warn!("--prometheus-url names {name}, and the context is {context}");
@@ -136,10 +136,10 @@ mod tests {
 
     /// The URL that is asked and the selector of `up`, for the first of `contexts`.
     fn resolve(urls: &[&str], contexts: &[&str]) -> Result<Option<(String, String)>, String> {
-        let flags = Flags { prometheus_url: urls.iter().map(|it| it.to_string()).collect(), ..Flags::default() };
-        let names: Vec<String> = contexts.iter().map(|it| it.to_string()).collect();
+        let flags = Flags { prometheus_url: urls.iter().map(|url| url.to_string()).collect(), ..Flags::default() };
+        let names: Vec<String> = contexts.iter().map(|name| name.to_string()).collect();
         let address = flags.address(contexts[0], &names).map_err(|error| format!("{error:#} {flags:?}"))?;
-        Ok(address.map(|it| (it.endpoint("query").to_string(), it.cluster.select("up"))))
+        Ok(address.map(|address| (address.endpoint("query").to_string(), address.cluster.select("up"))))
     }
 
     #[test]

@@ -102,7 +102,8 @@ impl Authorized {
                 Err(ServiceError::Unavailable(format!("Your rights could not be checked: {why}")))
             }
             Some(_) => {
-                let (kind, Key { namespace, name, .. }) = (key.kind.title(), key);
+                let kind = key.kind.title();
+                let Key { namespace, name, .. } = key;
                 Err(ServiceError::Forbidden(format!("You may not read the {kind} {namespace}/{name}.")))
             }
         }
@@ -119,7 +120,8 @@ impl Authorized {
         self.backend.store.viewed().mark([key]);
         let access = self.access(key).await;
         let cluster = self.name();
-        let (edits, now) = (self.backend.journal.net_edits(key), self.assessed_at());
+        let edits = self.backend.journal.net_edits(key);
+        let now = self.assessed_at();
         self.with_evidence(key, |evidence| Detail {
             reverted: edits.iter().filter_map(|edit| edit.reverted(evidence.workload)).collect(),
             edited: edits.iter().map(Applied::setting).collect(),
@@ -134,7 +136,8 @@ impl Authorized {
         self.check_may_see(key)?;
         let source = self.source(key);
         if !self.rights.allows(&Permission::patch(&source)).await? {
-            let (kind, Key { namespace, name, .. }) = (source.kind.title(), source);
+            let kind = source.kind.title();
+            let Key { namespace, name, .. } = source;
             return Err(ServiceError::Forbidden(format!("You may not patch the {kind} {namespace}/{name}.")));
         }
         Ok(Permit { authorized: self.clone(), key: key.clone() })

@@ -120,7 +120,8 @@ async fn apply(
     intent: &Intent,
 ) -> Result<Option<Outcome>, ServiceError> {
     let Prepared { workload, mut review, bookkeeping } = prepared;
-    let (key, source) = (&workload.key, workload.source());
+    let key = &workload.key;
+    let source = workload.source();
     let user = authorized.cluster.user().await.unwrap_or_else(|_| "an unknown user".to_owned());
     let mut patch = [&review.patch[..], &bookkeeping.annotation_patch].concat();
     let mut id = random_id();
@@ -146,7 +147,8 @@ async fn apply(
     if let Ok(verified) = edit::verify(&object, &workload, changes) {
         review.undo.changes = verified.changes.iter().map(Change::reversed).collect();
     }
-    let (cluster, stored) = (authorized.name(), review.changes());
+    let cluster = authorized.name();
+    let stored = review.changes();
     let audited = audit::record(&*authorized.cluster, &cluster, &user, &workload, &stored);
     ((), review.unfinished) = tokio::join!(audited, release::send(authorized, &source, &bookkeeping.release, &object));
     review.warnings.extend(review.blocks_deploy.clone());
@@ -164,12 +166,14 @@ async fn apply(
     });
     authorized.backend.journal.record(receipt.clone());
     // A script that reads only the warnings must hear of it too.
-    review.warnings.extend(review.unfinished.as_ref().map(|it| format!("{}\n{}", it.message, it.command)));
+    review
+        .warnings
+        .extend(review.unfinished.as_ref().map(|unfinished| format!("{}\n{}", unfinished.message, unfinished.command)));
     authorized
         .backend
         .store
         .wait_until(WATCH_ECHO_TIMEOUT, |index| {
-            index.objects.workload(key).is_none_or(|it| it.generation >= generation)
+            index.objects.workload(key).is_none_or(|workload| workload.generation >= generation)
         })
         .await;
     Ok(Some(Outcome { review, held_back: None, receipt: Some(receipt) }))
@@ -234,7 +238,7 @@ async fn prepare(authorized: &Authorized, key: &Key, changes: &[Change]) -> Resu
         undo: Changes { changes: verified.changes.iter().map(Change::reversed).collect() },
         source: Source::of(&workload.source()),
         controlled_by: workload.owner.as_ref().map(Source::of_owner),
-        managed_by: management.as_ref().map(|it| it.manager),
+        managed_by: management.as_ref().map(|management| management.manager),
         management,
         token: review_token(&workload),
     };

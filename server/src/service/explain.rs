@@ -23,8 +23,8 @@ pub struct Explanation {
 pub fn find_workloads(authorized: &Authorized, kind: Option<Kind>, name: &str) -> Vec<Key> {
     let fits = |its_kind: Kind, its_name: &str| its_name == name && kind.is_none_or(|kind| kind == its_kind);
     let owns = |evidence: Evidence<'_>| {
-        evidence.pods().iter().any(|it| fits(Kind::Pod, &it.pod.name))
-            || evidence.pod_owners.iter().any(|it| fits(it.key.kind, &it.key.name))
+        evidence.pods().iter().any(|observed| fits(Kind::Pod, &observed.pod.name))
+            || evidence.pod_owners.iter().any(|pod_owner| fits(pod_owner.key.kind, &pod_owner.key.name))
     };
     authorized.backend.store.read(|index| {
         let keys = || index.rows.iter().map(|row| &row.key).filter(|key| authorized.evidence(index, key).is_some());

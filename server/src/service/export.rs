@@ -77,7 +77,7 @@ pub async fn patch_of_stored_settings(authorized: &Authorized, key: &Key) -> Res
     let settings = names.flat_map(|name| Field::OF_CONTAINER.map(|field| (name, field))).chain([(None, Field::Grace)]);
     let stored = settings.map(|(container, field)| Change::of(&workload, container, field, Value::Null).reversed());
     let is_stored =
-        |change: &Change| edit::place(&workload, change).is_ok_and(|it| object.pointer(&it.setting).is_some());
+        |change: &Change| edit::place(&workload, change).is_ok_and(|place| object.pointer(&place.setting).is_some());
     let changes: Vec<Change> = stored.filter(is_stored).collect();
     if changes.is_empty() {
         return Err(ServiceError::NotFound(format!("{} has no probe, hook or grace period of its own.", key.name)));
@@ -140,7 +140,8 @@ pub async fn fixes(authorized: &Authorized, query: &Query) -> Result<String, Ser
         };
         async move { (fix_entry(authorized, &key, rule.name, target_match).await, key) }
     });
-    let (mut patches, mut left_out) = (String::new(), String::new());
+    let mut patches = String::new();
+    let mut left_out = String::new();
     for (entry, key) in entries.buffered(MAX_CONCURRENT_READS).collect::<Vec<_>>().await {
         let name = format!("{}/{}/{}", key.namespace, key.kind.slug(), key.name);
         match entry {

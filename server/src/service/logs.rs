@@ -34,7 +34,9 @@ pub async fn read(
         ))
     };
     let template = template.ok_or_else(missing)?;
-    let (namespace, pod, container) = (key.namespace.clone(), pod.to_owned(), container.to_owned());
+    let namespace = key.namespace.clone();
+    let pod = pod.to_owned();
+    let container = container.to_owned();
     let tail = authorized.cluster.logs(&LogRequest { namespace, pod, container, previous, lines: LOG_LINES }).await?;
     Ok(Log { text: redact::log(&tail.text, &template), truncated: tail.truncated })
 }

@@ -14,9 +14,12 @@ const RULE: &str = "operator-without-startup";
 pub async fn prefer_startz(permit: &Permit, changes: &[Change]) -> Option<(Vec<Change>, String)> {
     let authorized = permit.authorized();
     let findings = authorized.assessment(permit.key()).ok()?.findings.findings;
-    findings.iter().find(|it| it.rule == RULE && it.fix.as_ref().is_some_and(|fix| fix.changes == changes))?;
+    findings
+        .iter()
+        .find(|finding| finding.rule == RULE && finding.fix.as_ref().is_some_and(|fix| fix.changes == changes))?;
     let changes = operator::on_startz(changes);
-    let Change { container, field, to, .. } = changes.iter().find(|it| it.field == Field::StartupProbe)?.clone();
+    let Change { container, field, to, .. } =
+        changes.iter().find(|change| change.field == Field::StartupProbe)?.clone();
     let request = TrialRequest { container: container?, field, probe: Some(to), pod: None };
     let trial = timeout(REVIEW_TRIAL_TIMEOUT, trial::try_probe(authorized, permit.key(), &request)).await.ok()?.ok()?;
     // A redirect passes too, and a server that sends every unknown path to its front page would count.

@@ -24,7 +24,8 @@ pub(super) async fn stored_object(
     bookkeeping: &Bookkeeping,
     error: &ClusterError,
 ) -> Result<Value, ServiceError> {
-    let (began, mut is_known) = (Instant::now(), false);
+    let began = Instant::now();
+    let mut is_known = false;
     for attempt in 0..READ_BACK_ATTEMPTS {
         sleep_until(began + READ_BACK_INTERVAL * attempt).await;
         is_known = match authorized.cluster.get(&before.source()).await {
@@ -40,7 +41,8 @@ pub(super) async fn stored_object(
         false => "Whether it was applied is unknown.",
     };
     let command = release::command(authorized, &before.source(), &bookkeeping.release).filter(|_| !is_known);
-    let completion = command.map(|it| format!(" If it was applied, this command keeps the next deploy working:\n{it}"));
+    let completion =
+        command.map(|command| format!(" If it was applied, this command keeps the next deploy working:\n{command}"));
     let Key { namespace, kind, name } = &before.key;
     tracing::warn!(namespace, kind = kind.slug(), name, %error, finding, "an edit got no clear answer");
     Err(ServiceError::Unavailable(format!(

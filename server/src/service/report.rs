@@ -19,7 +19,7 @@ pub fn build(authorized: &Authorized, query: &Query) -> Report {
     for batch in rows.chunks(BATCH) {
         let found: Vec<_> = authorized.backend.store.read(|index| {
             let seen = batch.iter().filter_map(|row| Some((authorized.evidence(index, &row.key)?, row.health)));
-            seen.map(|(it, health)| (it.workload.clone(), it.for_rules(), health)).collect()
+            seen.map(|(evidence, health)| (evidence.workload.clone(), evidence.for_rules(), health)).collect()
         });
         // Outside the lock: while one reader is slow, a waiting writer holds up all others.
         report.workloads.extend(found.iter().map(|(workload, subject, health)| Entry {

@@ -43,7 +43,7 @@ struct Known {
 impl Known {
     fn recent(&self) -> Option<&(Instant, Answer)> {
         let lifetime =
-            |answer: &Answer| answer.as_ref().err().map_or(LIFETIME, |it| it.retry_after().max(FAILURE_LIFETIME));
+            |answer: &Answer| answer.as_ref().err().map_or(LIFETIME, |error| error.retry_after().max(FAILURE_LIFETIME));
         self.answer.as_ref().filter(|(asked, answer)| asked.elapsed() < lifetime(answer))
     }
 }

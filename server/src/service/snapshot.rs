@@ -44,7 +44,8 @@ impl Scope {
             Resource::Service => namespaces.contains(text("namespace")),
             _ => {
                 let mut owners = object["metadata"]["ownerReferences"].as_array().into_iter().flatten();
-                uids.contains(text("uid")) || owners.any(|it| it["uid"].as_str().is_some_and(|uid| uids.contains(uid)))
+                uids.contains(text("uid"))
+                    || owners.any(|owner| owner["uid"].as_str().is_some_and(|uid| uids.contains(uid)))
             }
         })
     }
@@ -76,7 +77,8 @@ pub async fn await_counters(authorized: &Authorized, max_wait: Duration) {
 
 fn snapshot_scope(authorized: &Authorized, query: &Query) -> Scope {
     let matching = (!filters(query).is_empty()).then(|| {
-        let (mut uids, mut namespaces) = (HashSet::new(), HashSet::new());
+        let mut uids = HashSet::new();
+        let mut namespaces = HashSet::new();
         for row in authorized.fleet(&Query { offset: 0, limit: u32::MAX, ..query.clone() }).items {
             namespaces.insert(row.key.namespace.clone());
             uids.extend(authorized.backend.store.read(|index| index.uids_of(&row.key)));
@@ -97,7 +99,8 @@ async fn write_snapshot(authorized: &Authorized, mut writer: Writer) {
     }
     // Pods change most, so they are read nearest to the time that is saved.
     watches.sort_by_key(|target| target.resource == Resource::POD);
-    let (mut lists, mut failures) = (Vec::new(), Vec::new());
+    let mut lists = Vec::new();
+    let mut failures = Vec::new();
     for target in watches {
         match write_list(authorized, &target, &mut writer).await {
             Ok(()) => lists.push(target.into()),
@@ -115,7 +118,7 @@ async fn write_snapshot(authorized: &Authorized, mut writer: Writer) {
         filters: report.scope.filters,
         required: report.required.iter().map(|field| field.key().to_owned()).collect(),
         lists,
-        unread: report.unread.into_iter().map(|it| it.message).chain(failures).collect(),
+        unread: report.unread.into_iter().map(|unread| unread.message).chain(failures).collect(),
         counters_read: status.counters.read,
     };
     _ = writer.out.send(header.closing()).await;
@@ -125,7 +128,7 @@ async fn listable_targets(authorized: &Authorized) -> Vec<WatchTarget> {
     let listed = authorized.backend.store.read(|index| index.watches.listed());
     let Some(visibility) = authorized.limited_visibility() else { return listed };
     let (mut watches, rest): (Vec<_>, Vec<_>) =
-        listed.into_iter().partition(|it| visibility.everywhere.has(it.resource));
+        listed.into_iter().partition(|target| visibility.everywhere.has(target.resource));
     let pairs = || rest.iter().flat_map(|target| visibility.namespaces.keys().map(move |name| (target, name)));
     let pairs = || pairs().filter(|(target, name)| target.includes(name));
     let questions = pairs().map(|(target, name)| Permission::list(target.resource, name)).collect();
@@ -165,7 +168,9 @@ async fn write_list(authorized: &Authorized, target: &WatchTarget, writer: &mut 
 /// The object with its history, then its events.
 fn with_memory(index: &Index, resource: Resource, whole: &Value, trimmed: Value) -> Vec<Value> {
     let text = |key: &str| trimmed["metadata"][key].as_str().unwrap_or_default().to_owned();
-    let (namespace, name, uid) = (text("namespace"), text("name"), text("uid"));
+    let namespace = text("namespace");
+    let name = text("name");
+    let uid = text("uid");
     let pod = index.objects.pod(&namespace, &name).filter(|(pod, _)| pod.uid == uid);
     let mut object = json!({"apiVersion": resource.api().0, "kind": resource.kind_name()});
     if let (Some(entries), Value::Object(rest)) = (object.as_object_mut(), trimmed) {

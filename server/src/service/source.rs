@@ -32,7 +32,7 @@ pub(super) fn slim(row: &Workload, source: &Value) -> Result<Workload, ServiceEr
         .map_err(|error| ServiceError::invalid(format!("The workload cannot be read: {error}.")))?;
     let fresh = match row.reference() {
         Some(_) => read.first().map(|holder| row.with_template_of(holder)),
-        None => read.into_iter().find(|it| it.key == row.key && it.reference().is_none()),
+        None => read.into_iter().find(|workload| workload.key == row.key && workload.reference().is_none()),
     };
     let gone = || ServiceError::NotFound(format!("{} no longer holds {}.", row.source().name, row.key.name));
     Ok(fresh.ok_or_else(gone)?.with_schema(row.origin.as_ref().and_then(|origin| origin.schema.clone())))

@@ -44,7 +44,8 @@ pub(super) async fn visibility(authorized: &Authorized, focus: &Focus) -> Visibi
 }
 
 async fn widen(authorized: &Authorized, visibility: &mut Visibility, wanted: Vec<(&str, Resource)>) {
-    let (settled, open): (Vec<_>, Vec<_>) = wanted.into_iter().partition(|(_, it)| visibility.everywhere.has(*it));
+    let (settled, open): (Vec<_>, Vec<_>) =
+        wanted.into_iter().partition(|(_, resource)| visibility.everywhere.has(*resource));
     for (namespace, resource) in settled.into_iter().chain(ask_to_list(authorized, visibility, open.into_iter()).await)
     {
         let own = visibility.namespaces.entry(namespace.to_owned()).or_default();

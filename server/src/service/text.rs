@@ -58,10 +58,12 @@ impl Described<'_> {
 
     fn text(&self, cluster_flags: &[String], shown: Redactor) -> Result<ReviewText, Refusal> {
         let rename = self.pending.and(self.workload.origin.as_ref()).and_then(|origin| origin.rename.as_ref());
-        let renamed =
-            rename.map(|it| lines("revision", &format!("name: {}\n", it.from), &format!("name: {}\n", it.to)));
-        let diffs =
-            self.changes.iter().map(|it| diff(&Change { from: shown(&it.from), to: shown(&it.to), ..it.clone() }));
+        let renamed = rename
+            .map(|rename| lines("revision", &format!("name: {}\n", rename.from), &format!("name: {}\n", rename.to)));
+        let diffs = self
+            .changes
+            .iter()
+            .map(|change| diff(&Change { from: shown(&change.from), to: shown(&change.to), ..change.clone() }));
         let export = self.export(shown)?;
         Ok(ReviewText {
             diff: diffs.chain(renamed).collect(),
@@ -77,7 +79,8 @@ fn diff(change: &Change) -> String {
         Value::Null => String::new(),
         value => super::kustomize::yaml(&json!({change.field.key(): value})),
     };
-    let (before, after) = (yaml(&change.from), yaml(&change.to));
+    let before = yaml(&change.from);
+    let after = yaml(&change.to);
     let place = change.container.as_ref().map_or("workload".to_owned(), |name| format!("container {name}"));
     lines(&place, &before, &after)
 }

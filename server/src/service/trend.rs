@@ -68,21 +68,25 @@ pub async fn load(
     let load = || {
         let subject =
             authorized.backend.store.read(|index| Some(trend_subject(index, &authorized.evidence(index, key)?)));
-        let (authorized, trends, request) = (authorized.clone(), trends.clone(), request.clone());
+        let authorized = authorized.clone();
+        let trends = trends.clone();
+        let request = request.clone();
         async move {
             let subject = subject.ok_or("The workload has been deleted.")?;
             let loaded = timeout(TREND_DEADLINE, query_prometheus(&authorized, &trends, &request, subject)).await;
             loaded.unwrap_or(Err(PrometheusError::Late(TREND_DEADLINE))).map_err(|error| format!("{error}."))
         }
     };
-    let (store, row) = (authorized.backend.store.clone(), key.clone());
+    let store = authorized.backend.store.clone();
+    let row = key.clone();
     let done = move || store.update(|index| index.rows.mark_changed(row));
     Ok(Some(trends.cache.get(&request, lifetime(range), max_wait, load, done).await))
 }
 
 async fn reads_revisions(authorized: &Authorized, key: &Key) -> bool {
     let Some(archive @ Archive::ControllerRevisions) = Archive::of(key.kind) else { return false };
-    let (resource, namespace) = (archive.plural(), key.namespace.clone());
+    let resource = archive.plural();
+    let namespace = key.namespace.clone();
     let permission = Permission { verb: "list", group: "apps", resource, namespace, ..Permission::default() };
     authorized.rights.for_page(permission, authorized.is_reachable()).await == Some(true)
 }
@@ -111,7 +115,12 @@ async fn query_prometheus(
 async fn archived_rollouts(authorized: &Authorized, request: &Request) -> Option<Vec<Rollout>> {
     let key = request.reads_revisions.then_some(&request.key)?;
     let revisions = timeout(REVISIONS_DEADLINE, revisions::list(authorized, key)).await.ok()?.ok()?;
-    Some(revisions.iter().filter_map(|it| Some(Rollout { at: it.created?, revision: Some(it.number) })).collect())
+    Some(
+        revisions
+            .iter()
+            .filter_map(|revision| Some(Rollout { at: revision.created?, revision: Some(revision.number) }))
+            .collect(),
+    )
 }
 
 fn lifetime(range: Range) -> Duration {

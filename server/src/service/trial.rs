@@ -33,7 +33,7 @@ pub fn pods_to_try(authorized: &Authorized, key: &Key, container: &str) -> Resul
     authorized
         .with_evidence(key, |evidence| {
             evidence.workload.template.container(container)?;
-            Some(running_pods(evidence, container).iter().map(|it| it.pod.name.clone()).collect())
+            Some(running_pods(evidence, container).iter().map(|observed| observed.pod.name.clone()).collect())
         })?
         .ok_or_else(|| ServiceError::NotFound(format!("{} has no container named {container}.", key.name)))
 }
@@ -45,7 +45,8 @@ pub async fn try_probe(authorized: &Authorized, key: &Key, request: &TrialReques
 /// A warning for each of `changes` that fails on a live pod. It runs no command, and says nothing when in doubt.
 pub(super) async fn warn_of_failures(authorized: &Authorized, key: &Key, changes: &[Change]) -> Vec<String> {
     let trials = changes.iter().filter(|change| is_worth_trying(change)).take(REVIEW_TRIALS).map(|change| async {
-        let (container, probe) = (change.container.clone()?, Some(change.to.clone()));
+        let container = change.container.clone()?;
+        let probe = Some(change.to.clone());
         let run =
             prepare_run(authorized, key, &TrialRequest { container, field: change.field, probe, pod: None }).ok()?;
         let (trial, excused) = timeout(REVIEW_TRIAL_TIMEOUT, run.finish()).await.ok()?.ok()?;
@@ -67,14 +68,16 @@ fn prepare_run<'a>(authorized: &'a Authorized, key: &'a Key, request: &TrialRequ
     }
     let stored = authorized.with_evidence(key, |evidence| evidence.workload.template.container(container).cloned())?;
     let with_port = |mut probe: serde_json::Value| {
-        stored.iter().for_each(|it| it.spell_out_port(&mut probe));
+        stored.iter().for_each(|container| container.spell_out_port(&mut probe));
         Setting::from_value(&probe)
     };
     let draft = probe.clone().and_then(with_port);
-    if let Some(problem) = draft.iter().flat_map(|it| validate::problems(*field, &it.value(), DEFAULT_GRACE)).next() {
+    if let Some(problem) =
+        draft.iter().flat_map(|setting| validate::problems(*field, &setting.value(), DEFAULT_GRACE)).next()
+    {
         return Err(invalid(format!("probe.{}", problem.path).trim_end_matches('.'), problem.message));
     }
-    let saved = stored.as_ref().and_then(|it| with_port(it.in_force(*field)?.value()));
+    let saved = stored.as_ref().and_then(|container| with_port(container.in_force(*field)?.value()));
     let setting =
         draft.or(saved).ok_or_else(|| ServiceError::NotFound(format!("{container} has no {}.", field.label())))?;
     if matches!(setting.handler(), Handler::Exec { .. }) && !authorized.backend.allow_exec {
@@ -103,7 +106,8 @@ fn prepare_run<'a>(authorized: &'a Authorized, key: &'a Key, request: &TrialRequ
 
 /// One run can show only what a new handler or a shorter timeout does.
 fn is_worth_trying(change: &Change) -> bool {
-    let ((before, _), (after, _)) = (Probe::read(&change.from), Probe::read(&change.to));
+    let (before, _) = Probe::read(&change.from);
+    let (after, _) = Probe::read(&change.to);
     change.field.probe().is_some()
         && after.handler.port().is_some()
         && (before.handler != after.handler || after.timeout < before.timeout)

@@ -18,7 +18,8 @@ fn events_outlive_the_clusters_own_copy_only_while_their_pod_is_there() {
 
 #[test]
 fn the_fields_of_an_event_are_kept_short() {
-    let (mut index, mut event) = (synced(), failure("cart-h-x", 1, &"o".repeat(1 << 20)));
+    let mut index = synced();
+    let mut event = failure("cart-h-x", 1, &"o".repeat(1 << 20));
     event.1["reason"] = "R".repeat(1 << 20).into();
     event.1["involvedObject"]["name"] = "n".repeat(1 << 20).into();
     event.1["involvedObject"]["fieldPath"] = format!("spec.containers{{{}}}", "c".repeat(1 << 20)).into();

@@ -33,14 +33,16 @@ fn a_pod_and_its_history_come_back_as_they_went_in() {
         {"name": "done", "state": {"terminated": exit}},
         {"name": "stuck", "restartCount": u32::MAX, "state": {"waiting": {"reason": "A", "message": "b"}}, "lastState": {"terminated": exit}},
     ]);
-    let (mut index, mut history) = (synced(), History::default());
+    let mut index = synced();
+    let mut history = History::default();
     let expected = parse::pod(&object.1.to_string()).unwrap().pod;
     deliver(&mut index, [&object]);
     history.observe(None, &expected, NOW);
     for failed in 1..20 {
         let of = r#"container="app",namespace="shop",pod="cart-h-x",probe_type="Readiness""#;
         let text = ["failed", "successful"].map(|it| format!("prober_probe_total{{{of},result=\"{it}\"}} {failed}\n"));
-        let (text, reading) = (text.concat(), Reading { at: NOW + failed, next_within: 30 });
+        let text = text.concat();
+        let reading = Reading { at: NOW + failed, next_within: 30 };
         let scrape = counters::parse(&text);
         index.record("node", &scrape, reading);
         history.record(&expected, scrape.pods().next().unwrap().2, reading);
@@ -62,7 +64,8 @@ fn copies_made_for_a_reader_go_with_the_next_batch() {
 
 #[tokio::test]
 async fn a_walk_over_the_fleet_never_has_all_of_it_unpacked() {
-    let (mut index, names) = (synced(), (0..3_000).map(|number| format!("w{number}")));
+    let mut index = synced();
+    let names = (0..3_000).map(|number| format!("w{number}"));
     deliver(&mut index, &names.clone().map(|name| pod_on("a", &name)).collect::<Vec<_>>());
     let store = Store::start(index);
     let held: Vec<usize> = names.map(|name| store.read(|index| holders(index, &format!("{name}-h-x")))).collect();

@@ -31,7 +31,8 @@ fn pages(probe: &Value) -> [String; 2] {
 #[test]
 fn a_live_update_draws_only_the_pods_and_timelines_that_changed() {
     let page = |ready: bool, port: u16| {
-        let (mut index, key) = (synced(), key(Kind::Deployment, "cart"));
+        let mut index = synced();
+        let key = key(Kind::Deployment, "cart");
         let pods = [pod("cart", "a", &tcp(80), true), pod("cart", "b", &tcp(80), ready)];
         deliver(&mut index, pods.iter().chain([&workload(Kind::Deployment, "cart", None, &tcp(port))]));
         let evidence = index.evidence(&key).unwrap();

@@ -28,7 +28,8 @@ pub fn run(folder: &Path, args: &str, input: &str) -> Run {
 #[test]
 fn the_exit_code_tells_clean_from_findings_from_could_not_run() {
     let folder = tempfile::tempdir().unwrap();
-    let (clean, broken) = (app("", "image: a"), format!("a: [\n---\n{CART}"));
+    let clean = app("", "image: a");
+    let broken = format!("a: [\n---\n{CART}");
     let warning = app("", "livenessProbe: {tcpSocket: {port: 80}, periodSeconds: 1}");
     for (args, input, code, said) in [
         ("check -", clean.as_str(), 0, "Checked 1 workload: 0 errors"),

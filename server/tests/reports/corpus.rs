@@ -33,7 +33,8 @@ fn describe(report: &Report) -> String {
     for entry in &report.workloads {
         text += &format!("  {}\n", entry.title());
         for found in &entry.findings {
-            let (finding, line) = (&found.finding, found.line.unwrap());
+            let finding = &found.finding;
+            let line = found.line.unwrap();
             let message = if finding.severity == Severity::Note { "" } else { &finding.message };
             text += format!("    {line}: {} {} {message}", finding.severity.name(), finding.rule).trim_end();
             text += "\n";

@@ -22,7 +22,8 @@ fn aliases_that_multiply_are_refused() {
 
 #[test]
 fn parameters_that_multiply_are_refused() {
-    let (value, uses) = ("x".repeat(100_000), "${A}".repeat(1_000));
+    let value = "x".repeat(100_000);
+    let uses = "${A}".repeat(1_000);
     let template = format!("kind: Template\nparameters: [{{name: A, value: {value}}}]\nobjects: ['{uses}']");
     assert!(refusal(&template).contains("expand past the limit"));
 }
@@ -61,7 +62,8 @@ fn the_items_of_a_large_list_arrive_before_it_has_been_read() {
     let yaml = format!("apiVersion: v1\nitems:\n{}kind: List\n", indented(&item).repeat(ITEMS));
     let json = serde_json::json!({"items": vec![as_json(&item); ITEMS], "kind": "List"}).to_string();
     for list in [yaml, json] {
-        let (read, mut read_by_then) = (Cell::new(0), Vec::new());
+        let read = Cell::new(0);
+        let mut read_by_then = Vec::new();
         manifest::read(Metered(list.as_bytes(), &read), &[], &mut |found| {
             assert!(matches!(found, Found::Object(_)));
             read_by_then.push(read.get());

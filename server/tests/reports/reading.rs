@@ -8,7 +8,8 @@ const FOUND: &str = "cart unknown-port-name";
 
 #[test]
 fn every_way_to_write_a_workload_gives_the_same_finding() {
-    let (cart, mut bare) = (as_json(CART), as_json(CART));
+    let cart = as_json(CART);
+    let mut bare = as_json(CART);
     bare.as_object_mut().unwrap().retain(|key, _| key != "kind" && key != "apiVersion");
     let utf16: Vec<u8> = format!("\u{feff}{CART}").encode_utf16().flat_map(u16::to_le_bytes).collect();
     let texts = [

@@ -36,7 +36,8 @@ async fn a_snapshot_holds_what_its_filters_match_and_nothing_else() {
     let by_kind = [Kind::Deployment, Kind::Ksvc].map(|kind| Query { kind: Some(kind), ..Query::default() });
     for query in by_namespace.chain(by_kind).chain([Query { search: "cart".to_owned(), ..Query::default() }]) {
         let (live, text) = snapshot_of_demo(&query, &[]).await;
-        let (saved, expected) = (open(&text).unwrap(), rows(&live, &query));
+        let saved = open(&text).unwrap();
+        let expected = rows(&live, &query);
         assert!(!expected.is_empty() && text.len() < whole.len());
         assert_eq!(rows(&saved, &Query::default()), expected, "{query:?}");
         for item in serde_json::from_str::<Value>(&text).unwrap()["items"].as_array().unwrap() {

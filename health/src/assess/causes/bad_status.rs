@@ -42,7 +42,8 @@ pub fn diagnose(failure: &Failure<'_>) -> Diagnosis {
 }
 
 fn sibling_path(failure: &Failure<'_>) -> Option<Cure> {
-    let (case, subject) = (&failure.case, failure.case.subject);
+    let case = &failure.case;
+    let subject = failure.case.subject;
     let Handler::Http(own) = &failure.probe.handler else { return None };
     let same_server = |handler: &Handler| match handler {
         Handler::Http(other) => (subject.container.resolve(&other.port) == subject.container.resolve(&own.port)

@@ -20,7 +20,8 @@ pub fn diagnose(evidence: &Evidence<'_>) -> Option<Diagnosis> {
     let condition = evidence.workload.status.create_failure.clone();
     let message = condition.clone().or_else(|| event.map(|event| redact::event(event, evidence.template_of(event))))?;
     let reason = message.split_once("forbidden: ").map_or(message.as_str(), |(_, reason)| reason);
-    let (present, wanted) = (evidence.count(|observed| observed.pod.is_active()), evidence.wanted);
+    let present = evidence.count(|observed| observed.pod.is_active());
+    let wanted = evidence.wanted;
     let summary = format!(
         "The cluster refuses its new pods ({present} of {wanted} exist), and no probe is at fault: {}.",
         not_started::gist(reason),

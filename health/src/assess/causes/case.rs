@@ -61,7 +61,8 @@ impl<'a> Case<'a> {
 
     pub fn counter_line(&self, kind: ProbeKind) -> Option<String> {
         let tally = self.subject.tally(kind)?;
-        let (counts, label) = (tally.counts(), kind.field().label());
+        let counts = tally.counts();
+        let label = kind.field().label();
         Some(format!("The kubelet's count for the {label}: {} passed, {} failed.", counts.passed, counts.failed))
     }
 
@@ -79,14 +80,15 @@ impl<'a> Case<'a> {
             (change.to != change.from).then_some(change)
         });
         let changes: Vec<Change> = changes.collect();
-        let (limits, grace) = (self.workload.limits(), self.workload.template.grace_seconds());
+        let limits = self.workload.limits();
+        let grace = self.workload.template.grace_seconds();
         let fits = !changes.is_empty() && changes.iter().all(|change| limits.accepts(change, grace));
         fits.then_some(Cure { summary, changes })
     }
 
     /// As the workload has it, whatever became of it on the way to this pod.
     pub fn in_force(&self, field: Field) -> Value {
-        Setting::value_of(self.workload.template.container(self.name()).and_then(|it| it.in_force(field)))
+        Setting::value_of(self.workload.template.container(self.name()).and_then(|container| container.in_force(field)))
     }
 
     pub fn runs_stored(&self, field: Field) -> bool {
@@ -125,7 +127,8 @@ pub fn event_line(event: &Event, template: &Template) -> String {
 
 pub fn exit_line(pod: &Pod, status: &ContainerStatus, exit: &Exit) -> String {
     let reason = exit.reason.as_ref().map(|reason| format!(" ({reason})")).unwrap_or_default();
-    let (name, restarts) = (&status.name, words::count(status.restarts, "restart"));
+    let name = &status.name;
+    let restarts = words::count(status.restarts, "restart");
     format!("{name} in {} last exited with code {}{reason}{}; {restarts}.", pod.name, exit.code, after(exit))
 }
 

@@ -15,7 +15,8 @@ pub(super) const FACTS: CauseFacts = CauseFacts {
 };
 
 pub fn diagnose(failure: &Failure<'_>) -> Diagnosis {
-    let (case, handler) = (&failure.case, &failure.probe.handler);
+    let case = &failure.case;
+    let handler = &failure.probe.handler;
     let container = case.subject.container;
     let asked = handler.port().and_then(|port| container.resolve(port));
     let port = asked.map_or_else(|| "its port".to_owned(), |number| format!("port {number}"));
@@ -61,10 +62,12 @@ pub fn diagnose(failure: &Failure<'_>) -> Diagnosis {
 
 /// The declared port that the probe was probably meant for, if it asks one that no container declares.
 pub fn likelier_port(failure: &Failure<'_>) -> Option<u16> {
-    let (case, handler) = (&failure.case, &failure.probe.handler);
-    let (subject, container) = (case.subject, case.subject.container);
+    let case = &failure.case;
+    let handler = &failure.probe.handler;
+    let subject = case.subject;
+    let container = case.subject.container;
     let asked = container.resolve(handler.port()?)?;
-    let mut declared = case.pod().template.containers.iter().flat_map(|it| &it.ports);
+    let mut declared = case.pod().template.containers.iter().flat_map(|container| &container.ports);
     if handler.host().is_some() || failure.has_passed() || declared.any(|port| port.number == asked) {
         return None;
     }
@@ -78,13 +81,15 @@ pub fn likelier_port(failure: &Failure<'_>) -> Option<u16> {
         if port == asked && passed || port != asked && refused && failure.kills_before_first_pass() {
             return None;
         }
-        of_sibling = of_sibling.or(container.ports.iter().find(|it| it.number == port));
+        of_sibling = of_sibling.or(container.ports.iter().find(|declared| declared.number == port));
     }
     let named = |name: &str| container.ports.iter().find(|port| port.name.as_deref() == Some(name));
     // Operators declare their metrics port and leave their health port undeclared.
     let for_metrics = |name: &str| name.contains("metrics");
-    let only =
-        container.ports.first().filter(|it| container.ports.len() == 1 && !it.name.as_deref().is_some_and(for_metrics));
+    let only = container
+        .ports
+        .first()
+        .filter(|declared| container.ports.len() == 1 && !declared.name.as_deref().is_some_and(for_metrics));
     let usual = if matches!(handler, Handler::Grpc { .. }) { "grpc" } else { "http" };
     of_sibling.or(only).or_else(|| named("health")).or_else(|| named(usual)).map(|port| port.number)
 }

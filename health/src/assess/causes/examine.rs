@@ -112,7 +112,8 @@ fn kill_not_outlived(case: Case<'_>, status: &ContainerStatus, probes: &PerProbe
 
 /// A probe of a running container that has been failing for long enough to be blamed.
 fn failure<'a>(case: Case<'a>, status: &ContainerStatus, kind: ProbeKind, now: &ProbeStatus) -> Option<Failure<'a>> {
-    let (subject, clock) = (case.subject, case.clock);
+    let subject = case.subject;
+    let clock = case.clock;
     let (probe, started) = subject.container.probe(kind).zip(status.running_since())?;
     if now.state > ProbeState::Errored || subject.container.unknown_port_name(probe).is_some() {
         return None;

@@ -66,7 +66,8 @@ impl<'a> Failure<'a> {
 
     /// Whether it kills a container that, for all that is known, had not come up.
     pub fn kills_before_first_pass(&self) -> bool {
-        let (subject, pod) = (self.case.subject, self.case.pod());
+        let subject = self.case.subject;
+        let pod = self.case.pod();
         if !self.kills() || self.kind == ProbeKind::Startup {
             return self.kills();
         }
@@ -89,7 +90,8 @@ impl<'a> Failure<'a> {
 
     /// When the run that was killed began, and whether the kill came too soon for any run of the probe to have passed.
     fn doomed_run(&self) -> Option<(Time, bool)> {
-        let (subject, latest) = (self.case.subject, state::latest_kill(self.probe));
+        let subject = self.case.subject;
+        let latest = state::latest_kill(self.probe);
         let status = subject.status?;
         if let Some((at, began)) = subject.condemned_at(self.kind, self.case.clock).zip(status.running_since()) {
             return Some((began, at - began <= latest));
@@ -107,7 +109,8 @@ impl<'a> Failure<'a> {
 
     /// `what` goes on from "The readiness probe of app", and `hint` is a clause on what that suggests.
     pub fn diagnosis(&self, cause: Cause, what: &str, hint: &str) -> Diagnosis {
-        let (name, label) = (self.case.name(), self.kind.field().label());
+        let name = self.case.name();
+        let label = self.kind.field().label();
         let hint = if hint.is_empty() { String::new() } else { format!("; {hint}") };
         let summary = match self.stage {
             Stage::StartingUp => format!("The {label} of {name} has not passed yet: it {what}{}{hint}.", self.effect()),
@@ -138,10 +141,12 @@ impl<'a> Failure<'a> {
     }
 
     pub fn evidence(&self) -> Vec<String> {
-        let (case, status) = (&self.case, self.case.subject.status);
+        let case = &self.case;
+        let status = self.case.subject.status;
         let kill = case.subject.last_event(Signal::Condemned(self.kind)).filter(|_| self.kills());
-        let exit =
-            status.filter(|_| self.kills()).and_then(|it| Some(case::exit_line(case.pod(), it, it.last_exit()?)));
+        let exit = status
+            .filter(|_| self.kills())
+            .and_then(|status| Some(case::exit_line(case.pod(), status, status.last_exit()?)));
         let Probe { period, timeout, failures, .. } = self.probe;
         let action = case.action(self.kind.field());
         let setting = format!("It runs {action} every {period} s, with timeout {timeout} s and threshold {failures}.");

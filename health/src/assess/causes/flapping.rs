@@ -37,9 +37,11 @@ fn watched(case: &Case<'_>, probe: &Probe, started: Time) -> Option<String> {
     let changes: Vec<_> = case.subject.observed.history?.readiness_changes(case.pod(), case.name()).collect();
     let last = changes.last()?.at;
     let recent = |at: Time| at >= started && last - at <= SETTLED;
-    let losses: Vec<_> = changes.iter().filter(|it| !it.ready && recent(it.at)).map(|it| it.at).collect();
+    let losses: Vec<_> =
+        changes.iter().filter(|change| !change.ready && recent(change.at)).map(|change| change.at).collect();
     let cycles = i64::try_from(losses.len()).ok()?.checked_sub(1).filter(|cycles| *cycles > 0)?;
-    let (first, cycle) = (*losses.first()?, (*losses.last()? - *losses.first()?) / cycles);
+    let first = *losses.first()?;
+    let cycle = (*losses.last()? - *losses.first()?) / cycles;
     let goes_on = case.clock.is_before(last + calm(probe).max(cycle + cycle / 2));
     goes_on.then(|| format!("has taken it out {} times in {}", losses.len(), words::age(last - first)))
 }

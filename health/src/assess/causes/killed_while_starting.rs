@@ -27,7 +27,8 @@ pub fn diagnose(failure: &Failure<'_>) -> Option<Diagnosis> {
     if failure.symptom == Symptom::Refused && connection_refused::likelier_port(failure).is_some() {
         return None;
     }
-    let (case, window) = (&failure.case, timing::kill_window(failure.probe));
+    let case = &failure.case;
+    let window = timing::kill_window(failure.probe);
     let kills = if failure.stage == (Stage::Killing { recorded: true }) { "kills" } else { "probably kills" };
     let action = case.action(failure.kind.field());
     let (before, doubt) = match failure.symptom {
@@ -36,7 +37,9 @@ pub fn diagnose(failure: &Failure<'_>) -> Option<Diagnosis> {
         }
         _ => ("it answers", format!("it needs longer, unless it will never answer {action}")),
     };
-    let (label, name, restarts) = (failure.kind.field().label(), case.name(), case::restarts(case.subject.status));
+    let label = failure.kind.field().label();
+    let name = case.name();
+    let restarts = case::restarts(case.subject.status);
     let summary = format!("The {label} {kills} {name} {window} after it starts, before {before}{restarts}; {doubt}.");
     let diagnosis = case.diagnosis(Cause::KilledWhileStarting, Some(failure.kind), summary);
     Some(diagnosis.citing(failure.evidence()).cured_by(cure(failure)))
@@ -44,7 +47,8 @@ pub fn diagnose(failure: &Failure<'_>) -> Option<Diagnosis> {
 
 pub fn cure(failure: &Failure<'_>) -> Option<Cure> {
     let budget = BUDGET.max(timing::kill_window(failure.probe).most.saturating_mul(2));
-    let (case, probe) = (&failure.case, failure.probe);
+    let case = &failure.case;
+    let probe = failure.probe;
     // The first run may come at once, so it buys no time.
     let threshold = |period: i64| (budget.saturating_add(period - 1) / period).saturating_add(1).min(INT32_MAX);
     if failure.kind == ProbeKind::Startup {

@@ -38,7 +38,8 @@ pub fn diagnose(case: &Case<'_>, status: &ContainerStatus) -> Option<Diagnosis> 
     );
     let event = case.subject.last_event(Signal::ProbeFailed(KIND));
     let times_out = event.is_some_and(|event| Symptom::of(&probe.handler, event) == Symptom::Timeout);
-    let (threshold, timeout) = (probe.failures * 2, longer_timeout(probe));
+    let threshold = probe.failures * 2;
+    let timeout = longer_timeout(probe);
     let each = if times_out { format!(", and {} for each run", words::seconds(timeout)) } else { String::new() };
     let cure = case.cure(format!("Allow {threshold} failures in a row{each}."), &[KIND.field()], |setting| {
         raise(setting, Timing::Failures, threshold);
@@ -60,11 +61,11 @@ fn quiet(probe: &Probe, gap: i64) -> i64 {
 fn counted(case: &Case<'_>, probe: &Probe, started: Time) -> bool {
     let Some(tally) = case.subject.tally(KIND) else { return false };
     let batches = tally.batches();
-    let after_a_pass = batches.iter().skip_while(|it| it.passed == 0 || it.until <= started).skip(1);
+    let after_a_pass = batches.iter().skip_while(|batch| batch.passed == 0 || batch.until <= started).skip(1);
     let recent = |until: Time| tally.read_at() - until <= SETTLED.max(probe.longest_span(20)).max(tally.lifetime());
-    let failing: Vec<_> = after_a_pass.filter(|it| it.failed > 0 && recent(it.until)).collect();
+    let failing: Vec<_> = after_a_pass.filter(|batch| batch.failed > 0 && recent(batch.until)).collect();
     let [first, .., last] = failing[..] else { return false };
-    let failures = failing.iter().fold(0, |sum: u32, it| sum.saturating_add(it.failed));
+    let failures = failing.iter().fold(0, |sum: u32, batch| sum.saturating_add(batch.failed));
     let gap = (last.until - first.from) / i64::from(failures);
     let seen_until = last.until + quiet(probe, gap);
     // Only a reading can show that it is over, and in a slow sweep the next is minutes away.
@@ -73,7 +74,8 @@ fn counted(case: &Case<'_>, probe: &Probe, started: Time) -> bool {
 
 fn reported(case: &Case<'_>, probe: &Probe, started: Time) -> Option<String> {
     let subject = case.subject;
-    let event = subject.events().filter(|it| it.signal == Signal::ProbeFailed(KIND)).max_by_key(|it| it.last)?;
+    let event =
+        subject.events().filter(|event| event.signal == Signal::ProbeFailed(KIND)).max_by_key(|event| event.last)?;
     // An event that began in an earlier run counts the failures of that run too.
     let of_this_run = event.first >= started;
     let survived =

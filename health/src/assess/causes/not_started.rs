@@ -37,7 +37,11 @@ pub fn refused(pod: &Pod, status: &ContainerStatus) -> Option<Diagnosis> {
     let name = &status.name;
     let failed_start = status.last_exit().filter(|exit| exit.never_ran());
     let why = if reason.contains("Image") || reason == "RegistryUnavailable" {
-        let image = pod.template.container(name).map(|it| format!(" {}", redact::text(&it.image))).unwrap_or_default();
+        let image = pod
+            .template
+            .container(name)
+            .map(|container| format!(" {}", redact::text(&container.image)))
+            .unwrap_or_default();
         format!("the node cannot get its image{image} ({reason})")
     } else if reason.starts_with("CreateContainer") {
         message.map_or_else(|| reason.to_owned(), gist)
@@ -58,14 +62,17 @@ pub fn held_up(observed: &ObservedPod<'_>) -> Option<Diagnosis> {
     let pod = observed.pod;
     let running = pod.statuses.iter().filter(|status| status.running_since().is_some() && !status.ready);
     let (probed, init): (Vec<_>, Vec<_>) = running.partition(|status| pod.template.container(&status.name).is_some());
-    let in_hook = observed.subjects().any(|it| {
-        let is_creating = it.status.and_then(ContainerStatus::waiting_reason) == Some("ContainerCreating");
-        is_creating && it.container.setting(Field::PostStart).is_some() && it.last_event(Signal::Started).is_some()
+    let in_hook = observed.subjects().any(|subject| {
+        let is_creating = subject.status.and_then(ContainerStatus::waiting_reason) == Some("ContainerCreating");
+        is_creating
+            && subject.container.setting(Field::PostStart).is_some()
+            && subject.last_event(Signal::Started).is_some()
     });
     if pod.phase != Phase::Pending || !probed.is_empty() || in_hook {
         return None;
     }
-    let (init, warning) = (init.first().map(|status| status.name.as_str()), pod_warning(observed));
+    let init = init.first().map(|status| status.name.as_str());
+    let warning = pod_warning(observed);
     let why = match (init, warning) {
         (Some(name), _) => format!("the init container {name} has not finished yet"),
         (None, Some(event)) => gist(&redact::event(event, &pod.template)),
@@ -84,7 +91,12 @@ pub fn held_up(observed: &ObservedPod<'_>) -> Option<Diagnosis> {
 /// The latest warning about the pod as a whole since it got a node, such as a volume that will not mount.
 pub fn pod_warning<'a>(observed: &ObservedPod<'a>) -> Option<&'a Event> {
     let of_pod = |event: &&Event| event.signal == Signal::Other && event.container.is_none();
-    observed.events.iter().filter(of_pod).filter(|it| it.reason != "FailedScheduling").max_by_key(|it| it.last)
+    observed
+        .events
+        .iter()
+        .filter(of_pod)
+        .filter(|event| event.reason != "FailedScheduling")
+        .max_by_key(|event| event.last)
 }
 
 /// The first sentence of a message, to go within one of ours.

@@ -18,7 +18,8 @@ pub fn diagnose(pod: &Pod, status: &ContainerStatus, exit: &Exit) -> Option<Diag
     let name = &status.name;
     let limit = pod.template.container(name).and_then(|container| container.memory_limit.as_ref());
     let limit = limit.map(|limit| format!(" at its limit of {limit}")).unwrap_or_default();
-    let (after, restarts) = (case::after(exit), case::restarts(Some(status)));
+    let after = case::after(exit);
+    let restarts = case::restarts(Some(status));
     let summary = format!("{name} runs out of memory{limit} and is killed{after}{restarts}; no probe is at fault.");
     Some(Diagnosis::new(Cause::OutOfMemory, Some(name), summary).citing([case::exit_line(pod, status, exit)]))
 }

@@ -22,7 +22,8 @@ pub fn diagnose(case: &Case<'_>, status: &ContainerStatus) -> Option<Diagnosis> 
     if status.running_since().is_some() {
         return None;
     }
-    let (event, exit) = (case.subject.last_event(Signal::PostStartFailed), status.last_exit());
+    let event = case.subject.last_event(Signal::PostStartFailed);
+    let exit = status.last_exit();
     let signalled = exit.is_some_and(|exit| matches!(exit.code, 137 | 143) && !exit.is_out_of_memory());
     let recorded = status.waiting_reason() == Some("PostStartHookError")
         || event.is_some_and(|event| {
@@ -31,7 +32,7 @@ pub fn diagnose(case: &Case<'_>, status: &ContainerStatus) -> Option<Diagnosis> 
         });
     let inferred = signalled
         && status.restarts >= 4
-        && exit.and_then(|it| it.length()).is_some_and(|it| it <= IMMEDIATE_KILL_SECONDS);
+        && exit.and_then(|exit| exit.length()).is_some_and(|seconds| seconds <= IMMEDIATE_KILL_SECONDS);
     if !recorded && !inferred {
         return None;
     }

@@ -14,12 +14,13 @@ pub(super) const FACTS: CauseFacts = CauseFacts {
 };
 
 pub fn diagnose(case: &Case<'_>, status: &ContainerStatus) -> Option<Diagnosis> {
-    let (subject, pod) = (case.subject, case.pod());
+    let subject = case.subject;
+    let pod = case.pod();
     let hook = subject.container.setting(Field::PostStart).filter(|_| status.running_since().is_none())?;
     let exited = status.last_exit().and_then(|exit| exit.finished);
     let started = subject.last_event(Signal::Started).filter(|event| Some(event.last) > exited);
     // Containers start in turn, so one that has yet to start may only be waiting for an earlier one.
-    let first_hooked = pod.template.containers.iter().find(|it| it.setting(Field::PostStart).is_some());
+    let first_hooked = pod.template.containers.iter().find(|container| container.setting(Field::PostStart).is_some());
     let creating = status.waiting_reason() == Some("ContainerCreating")
         && first_hooked.is_some_and(|first| first.name == case.name())
         && not_started::pod_warning(subject.observed).is_none();
@@ -29,7 +30,8 @@ pub fn diagnose(case: &Case<'_>, status: &ContainerStatus) -> Option<Diagnosis> 
     {
         return None;
     }
-    let (name, action) = (case.name(), case.action(Field::PostStart));
+    let name = case.name();
+    let action = case.action(Field::PostStart);
     let summary = match started {
         Some(_) => format!(
             "The postStart hook of {name} ({action}) has not returned, so the container does not count as running and no probe runs."

@@ -23,7 +23,8 @@ pub fn diagnose(evidence: &Evidence<'_>, observed: &ObservedPod<'_>, clock: &Clo
 }
 
 fn of_container(case: &Case<'_>) -> Option<Diagnosis> {
-    let (subject, pod) = (case.subject, case.pod());
+    let subject = case.subject;
+    let pod = case.pod();
     let hook = subject.container.setting(Field::PreStop)?.handler();
     let event = subject.last_event(Signal::PreStopFailed).filter(|_| case.runs_stored(Field::PreStop))?;
     // Each kill of a crash loop runs the hook again, long after the kubelet has stopped saying so.

@@ -19,9 +19,11 @@ const MIN_CURED_TIMEOUT: i64 = 5;
 const QUICK_MICROS_PER_SECOND: i64 = 50_000;
 
 pub fn diagnose(failure: &Failure<'_>) -> Diagnosis {
-    let (case, probe) = (&failure.case, failure.probe);
+    let case = &failure.case;
+    let probe = failure.probe;
     let what = format!("gets no result from {} within {} s", case.action(failure.kind.field()), probe.timeout);
-    let passes_took = case.subject.tally(failure.kind).and_then(|tally| tally.latency()).map(|it| it.mean_micros);
+    let passes_took =
+        case.subject.tally(failure.kind).and_then(|tally| tally.latency()).map(|latency| latency.mean_micros);
     let was_quick = passes_took.is_some_and(|micros| i64::from(micros) < probe.timeout * QUICK_MICROS_PER_SECOND);
     // A longer timeout would only make each outage longer. A CPU limit, though, can slow any run down.
     if was_quick && case.subject.container.cpu_limit.is_none() && !failure.kills_before_first_pass() {

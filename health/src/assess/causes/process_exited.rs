@@ -14,7 +14,8 @@ pub(super) const FACTS: CauseFacts = CauseFacts {
 pub fn diagnose(pod: &Pod, status: &ContainerStatus, exit: &Exit) -> Diagnosis {
     let name = &status.name;
     let who = if pod.template.container(name).is_some() { name.clone() } else { format!("The init container {name}") };
-    let (after, restarts) = (case::after(exit), case::restarts(Some(status)));
+    let after = case::after(exit);
+    let restarts = case::restarts(Some(status));
     let summary = match exit.code {
         code @ (137 | 143) => {
             format!(

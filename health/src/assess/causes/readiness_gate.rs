@@ -11,7 +11,8 @@ pub(super) const FACTS: CauseFacts = CauseFacts {
 };
 
 pub fn diagnose(pod: &Pod) -> Option<Diagnosis> {
-    let all_ready = pod.template.containers.iter().all(|it| pod.status(&it.name).is_some_and(|status| status.ready));
+    let all_ready =
+        pod.template.containers.iter().all(|container| pod.status(&container.name).is_some_and(|status| status.ready));
     if pod.unmet_gates.is_empty() || !all_ready {
         return None;
     }

@@ -22,8 +22,12 @@ pub fn weigh(diagnosis: &mut Diagnosis, evidence: &Evidence<'_>, failing: &Obser
         && matches!(evidence.workload.strategy, Strategy::Rolling { .. } | Strategy::Ordinal { .. });
     diagnosis.rollback =
         keeps_revisions.then(|| shell_words::join(["kubectl", "-n", &key.namespace, "rollout", "undo", &target]));
-    let how = diagnosis.rollback.as_ref().map_or_else(|| "restore that image".to_owned(), |it| format!("run “{it}”"));
-    let (old, new) = (redact::text(&old.image), redact::text(&new.image));
+    let how = diagnosis
+        .rollback
+        .as_ref()
+        .map_or_else(|| "restore that image".to_owned(), |command| format!("run “{command}”"));
+    let old = redact::text(&old.image);
+    let new = redact::text(&new.image);
     diagnosis.summary =
         format!("The new release may be at fault, as {old} still serves: to roll back, {how}. {}", diagnosis.summary);
     diagnosis.evidence.push(format!("{} runs {new}.", failing.pod.name));

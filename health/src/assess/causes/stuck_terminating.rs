@@ -24,7 +24,9 @@ pub fn diagnose(case: &Case<'_>, kind: ProbeKind, condemned: Time) -> Option<Dia
     if grace <= DEFAULT_GRACE || case.clock.is_before(condemned + sleep.min(DEFAULT_GRACE) + USUAL_STOP) {
         return None;
     }
-    let (name, label, until) = (case.name(), kind.field().label(), condemned + grace);
+    let name = case.name();
+    let label = kind.field().label();
+    let until = condemned + grace;
     let why = if hook.is_some() { "is held by its preStop hook or ignores" } else { "has not exited on" };
     let summary = format!(
         "The {label} has condemned {name}, but it {why} the stop signal, so the restart waits out a grace period of {}.",

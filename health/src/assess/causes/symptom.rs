@@ -57,7 +57,8 @@ fn of_command(text: &str, errored: bool) -> Symptom {
 
 fn of_connection(text: &str) -> Symptom {
     if let Some(rest) = text.strip_prefix("HTTP probe failed with statuscode: ") {
-        let code = rest.split(|character: char| !character.is_ascii_digit()).next().and_then(|it| it.parse().ok());
+        let code =
+            rest.split(|character: char| !character.is_ascii_digit()).next().and_then(|digits| digits.parse().ok());
         return code.map_or(Symptom::BadAnswer, Symptom::Status);
     }
     // The URL is the user's own text, and so is whatever is quoted from a malformed answer.

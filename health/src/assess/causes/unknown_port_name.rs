@@ -28,7 +28,8 @@ pub fn diagnose(case: &Case<'_>, status: &ContainerStatus) -> Option<Diagnosis> 
         ProbeKind::Readiness => "the pod never becomes ready",
         ProbeKind::Startup => "the container never counts as started",
     };
-    let (name, label) = (case.name(), kind.field().label());
+    let name = case.name();
+    let label = kind.field().label();
     let summary = format!("The {label} of {name} never runs, as the container has no port named {asked}, so {effect}.");
     let declared: Vec<_> = container.ports.iter().map(describe).collect();
     let declared = if declared.is_empty() { "no TCP port".to_owned() } else { declared.join(", ") };
@@ -45,10 +46,13 @@ pub fn diagnose(case: &Case<'_>, status: &ContainerStatus) -> Option<Diagnosis> 
 
 /// The port that its other probes use, its only port, or the one whose name is nearest. Otherwise it is a guess.
 fn own_port<'a>(case: &Case<'a>, asked: &Port) -> Option<&'a NamedPort> {
-    let (container, asked) = (case.subject.container, asked.to_string());
+    let container = case.subject.container;
+    let asked = asked.to_string();
     let used = case.probes().filter_map(|(_, probe)| container.resolve(probe.handler.port()?));
     let of_sibling = used.filter_map(|number| container.ports.iter().find(|port| port.number == number)).next();
-    let named = |fits: &dyn Fn(&str) -> bool| container.ports.iter().find(|it| it.name.as_deref().is_some_and(fits));
+    let named = |fits: &dyn Fn(&str) -> bool| {
+        container.ports.iter().find(|declared| declared.name.as_deref().is_some_and(fits))
+    };
     named(&|name| name.contains(&asked) || asked.contains(name))
         .or(of_sibling)
         .or(container.ports.first().filter(|_| container.ports.len() == 1))

@@ -14,12 +14,16 @@ pub(super) const FACTS: CauseFacts = CauseFacts {
 };
 
 pub fn diagnose(failure: &Failure<'_>) -> Option<Diagnosis> {
-    let (case, container) = (&failure.case, failure.case.subject.container);
+    let case = &failure.case;
+    let container = failure.case.subject.container;
     let Handler::Http(http) = &failure.probe.handler else { return None };
     let port = container.resolve(&http.port)?;
     let named_for_tls = |name: &str| name.contains("https") || name.contains("tls");
     let looks_like_tls = port % 1000 == 443
-        || container.ports.iter().any(|it| it.number == port && it.name.as_deref().is_some_and(named_for_tls));
+        || container
+            .ports
+            .iter()
+            .any(|declared| declared.number == port && declared.name.as_deref().is_some_and(named_for_tls));
     let redirected = failure.event.is_some_and(|event| event.text.starts_with("Get \"https://"));
     let (what, hint, scheme) = match (failure.symptom, http.https) {
         (Symptom::PlainAnswerToTls, true) => {

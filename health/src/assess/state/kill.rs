@@ -75,8 +75,10 @@ impl Subject<'_> {
     /// The last run sat out its whole grace period, and this one stopped being probed at the same age.
     fn condemned_unrecorded(&self, kind: ProbeKind, status: &ContainerStatus, clock: &Clock) -> Option<Time> {
         let probe = self.container.probe(kind).filter(|_| status.restarts >= QUIET_AFTER_RESTARTS)?;
-        let (started, failed) = (status.running_since()?, self.last_event(Signal::ProbeFailed(kind))?.last);
-        let (age, grace) = (failed - started, self.grace_after(probe));
+        let started = status.running_since()?;
+        let failed = self.last_event(Signal::ProbeFailed(kind))?.last;
+        let age = failed - started;
+        let grace = self.grace_after(probe);
         let condemned_before = status.last_exit()?.length()?.saturating_sub(grace);
         let repeats = age >= timing::kill_window(probe).least.max(1)
             && age.abs_diff(condemned_before) <= (probe.period + STATUS_LAG).unsigned_abs()
@@ -117,7 +119,8 @@ impl Subject<'_> {
         if overwritten {
             return true;
         }
-        let counted = self.tally(kind).filter(|tally| Some(tally.read_at()) > exit.finished).map(|it| it.counts());
+        let counted =
+            self.tally(kind).filter(|tally| Some(tally.read_at()) > exit.finished).map(|tally| tally.counts());
         let failure = self.last_event(Signal::ProbeFailed(kind));
         let on_time = length <= self.longest_doomed_run(probe);
         // A busy kubelet sends its events many seconds after the status that they explain.

@@ -17,7 +17,8 @@ pub(super) fn rollouts(evidence: &Evidence<'_>) -> Vec<Moment> {
         return Vec::new();
     }
     let made = revisions(evidence).map(|pod_owner| {
-        let (kind, name) = (pod_owner.key.kind.name(), &pod_owner.key.name);
+        let kind = pod_owner.key.kind.name();
+        let name = &pod_owner.key.name;
         let text = match pod_owner.status.first_revision {
             Some(number) => format!("Revision {number} began to roll out, as {kind} {name}"),
             None => format!("A rollout began, as {kind} {name}"),
@@ -48,14 +49,19 @@ fn of_pods(evidence: &Evidence<'_>) -> Option<Moment> {
     // A custom owner's template is never the same text as its ReplicaSet's, so there the pods tell.
     let is_current = |pod_owner: &Workload| {
         pod_owner.template_hash == evidence.workload.template_hash
-            || pods()
-                .any(|it| !it.outdated && it.pod.owner.as_ref().is_some_and(|owner| owner.name == pod_owner.key.name))
+            || pods().any(|observed| {
+                !observed.outdated && observed.pod.owner.as_ref().is_some_and(|owner| owner.name == pod_owner.key.name)
+            })
     };
     if revisions(evidence).any(|pod_owner| Some(pod_owner.created) == newest && is_current(pod_owner)) {
         return None;
     }
-    let earlier = pods().filter(|it| it.outdated).map(|it| it.pod.created).chain(newest).min()?;
-    let first = pods().filter(|it| !it.outdated && it.pod.created >= earlier).map(|it| it.pod.created).min()?;
+    let earlier =
+        pods().filter(|observed| observed.outdated).map(|observed| observed.pod.created).chain(newest).min()?;
+    let first = pods()
+        .filter(|observed| !observed.outdated && observed.pod.created >= earlier)
+        .map(|observed| observed.pod.created)
+        .min()?;
     Some(moment(first, "The oldest pod of the current revision was made".to_owned()))
 }
 

@@ -32,6 +32,8 @@ impl Digest {
 /// What stands before and after the bound of a bucket, if that is its last label.
 fn bucket(line: &[u8]) -> Option<(&[u8], &[u8])> {
     let mut parts = line.rsplitn(3, |byte| *byte == b'"');
-    let (count, _bound, series) = (parts.next()?, parts.next()?, parts.next()?);
+    let count = parts.next()?;
+    let _bound = parts.next()?;
+    let series = parts.next()?;
     series.ends_with(b",le=").then_some((series, count))
 }

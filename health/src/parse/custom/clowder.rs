@@ -63,7 +63,10 @@ pub(super) fn read(json: &str) -> Result<Vec<Workload>, ParseError> {
         workload.wanted = entry.replicas.or(entry.min_replicas).unwrap_or(1);
         workload.strategy = Strategy::Rolling { unavailable: workload.wanted / 4 };
         if entry.web || entry.web_services.public.enabled {
-            Arc::make_mut(&mut workload.template).containers.iter_mut().for_each(|it| it.injected = default_probes());
+            Arc::make_mut(&mut workload.template)
+                .containers
+                .iter_mut()
+                .for_each(|container| container.injected = default_probes());
         }
         Ok(workload)
     });

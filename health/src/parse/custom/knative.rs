@@ -69,7 +69,8 @@ pub(super) fn read(json: &str) -> Result<Vec<Workload>, ParseError> {
     let mut workload = parse::workload(Kind::Ksvc, json)?;
     let template = Arc::make_mut(&mut workload.template);
     name_containers(&mut template.containers);
-    let serving = template.containers.iter().position(|it| !it.sidecar && !it.ports.is_empty()).unwrap_or(0);
+    let serving =
+        template.containers.iter().position(|container| !container.sidecar && !container.ports.is_empty()).unwrap_or(0);
     let port_optional_in = template.containers.get_mut(serving).map(|container| {
         container.default_port = Some(container.ports.first().map_or(DEFAULT_PORT, |port| port.number));
         container.name.clone()
@@ -104,10 +105,11 @@ pub(super) fn read(json: &str) -> Result<Vec<Workload>, ParseError> {
 
 /// As Knative's webhook names them.
 fn name_containers(containers: &mut [Container]) {
-    let taken: std::collections::BTreeSet<String> = containers.iter().map(|it| it.name.clone()).collect();
-    let alone = containers.iter().filter(|it| !it.sidecar).count() == 1;
-    let mut numbered = (0..=u32::MAX).map(|number| format!("{DEFAULT_NAME}-{number}")).filter(|it| !taken.contains(it));
-    for container in containers.iter_mut().filter(|it| it.name.is_empty()) {
+    let taken: std::collections::BTreeSet<String> = containers.iter().map(|container| container.name.clone()).collect();
+    let alone = containers.iter().filter(|container| !container.sidecar).count() == 1;
+    let mut numbered =
+        (0..=u32::MAX).map(|number| format!("{DEFAULT_NAME}-{number}")).filter(|name| !taken.contains(name));
+    for container in containers.iter_mut().filter(|container| container.name.is_empty()) {
         container.name = if alone { DEFAULT_NAME.to_owned() } else { numbered.next().unwrap_or_default() };
     }
 }

@@ -137,7 +137,8 @@ impl EnvHashes {
 /// Whether `text` has a `$(NAME)`.
 pub(crate) fn has_reference(text: &str) -> bool {
     text.split("$(").skip(1).any(|rest| {
-        let after_name = rest.trim_start_matches(|it: char| it.is_ascii_alphanumeric() || "_-.".contains(it));
+        let after_name =
+            rest.trim_start_matches(|character: char| character.is_ascii_alphanumeric() || "_-.".contains(character));
         after_name.len() < rest.len() && after_name.starts_with(')')
     })
 }

@@ -82,7 +82,8 @@ struct Programs {
 pub(super) fn secret_spans(text: &str) -> Vec<Range<usize>> {
     let mut spans = Vec::new();
     let mut programs = Programs::default();
-    let (mut cursor, mut previous) = (0, "");
+    let mut cursor = 0;
+    let mut previous = "";
     while let Some(offset) = text[cursor..].find(is_name_character) {
         let start = cursor + offset;
         let word = Word { text, start, end: end_of(text, start, |character| !is_name_character(character)) };
@@ -140,7 +141,8 @@ impl<'a> Word<'a> {
 
     /// The secret that this word is, holds or announces.
     fn secret(&self, programs: &Programs) -> Option<Range<usize>> {
-        let (name, after) = (self.name(), self.after());
+        let name = self.name();
+        let after = self.after();
         if after.starts_with("://") {
             self.url_login()
         } else if name.len() >= 20 && TOKEN_PREFIXES.iter().any(|prefix| name.starts_with(prefix)) {
@@ -175,7 +177,8 @@ impl<'a> Word<'a> {
         if self.before().ends_with("${") {
             let default = self.end + 2;
             let has_default = self.after().starts_with(":-") || self.after().starts_with(":=");
-            return has_default.then(|| default..end_of(self.text, default, |it| matches!(it, '}' | NEXT_ARGUMENT)));
+            return has_default
+                .then(|| default..end_of(self.text, default, |character| matches!(character, '}' | NEXT_ARGUMENT)));
         }
         let separator = end_of(self.text, self.end, |character| !QUOTES.contains(&character) && character != '\\');
         let rest = &self.text[separator..];
@@ -189,7 +192,7 @@ impl<'a> Word<'a> {
             ':' if self.is_host_or_file() => return None,
             ':' => self.labelled_value(separator + 1)?,
             _ if takes_next => {
-                Some(self.value_from(self.next_start()?)).filter(|it| !is_prose_word(&self.text[it.clone()]))?
+                Some(self.value_from(self.next_start()?)).filter(|span| !is_prose_word(&self.text[span.clone()]))?
             }
             // SQL has `PASSWORD 'text'`, and a message may have `password is text`.
             ' ' if self.label() == Label::Password => self.password_in_words()?,
@@ -313,7 +316,8 @@ impl<'a> Word<'a> {
     /// No shell will split such an argument. One that follows a flag, as in `sh -c`, may be a script.
     fn is_own_argument(&self) -> bool {
         let Some(earlier) = self.before().strip_suffix(NEXT_ARGUMENT) else { return false };
-        self.name().starts_with('-') || earlier.rsplit(NEXT_ARGUMENT).next().is_some_and(|it| !it.starts_with('-'))
+        self.name().starts_with('-')
+            || earlier.rsplit(NEXT_ARGUMENT).next().is_some_and(|argument| !argument.starts_with('-'))
     }
 }
 

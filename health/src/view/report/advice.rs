@@ -38,7 +38,7 @@ fn steps(path: &str, from: &Value, to: &Value) -> Vec<String> {
 pub fn flow(value: &Value) -> String {
     let is_bare = |text: &str| {
         text.starts_with(|first: char| first.is_ascii_alphabetic() || first == '/')
-            && text.chars().all(|it| it.is_ascii_alphanumeric() || "/._-".contains(it))
+            && text.chars().all(|character| character.is_ascii_alphanumeric() || "/._-".contains(character))
             && !RESERVED.iter().any(|word| word.eq_ignore_ascii_case(text))
     };
     match value {

@@ -47,7 +47,8 @@ impl Totals {
             totals.namespaces.entry(entry.key.namespace.clone()).or_default().add(entry);
         }
         for rule in RULES {
-            let (mut findings, mut workloads) = (0, 0);
+            let mut findings = 0;
+            let mut workloads = 0;
             for entry in &report.workloads {
                 let own: u32 = entry.findings.iter().map(|found| u32::from(found.finding.rule == rule.name)).sum();
                 findings += own;
@@ -63,7 +64,8 @@ impl Totals {
     /// Such as `1 error, 0 warnings, 2 notes`.
     pub fn by_severity(&self) -> String {
         let count = |severity: Severity| {
-            let findings: u32 = self.rules.iter().filter(|it| it.severity == severity).map(|it| it.findings).sum();
+            let findings: u32 =
+                self.rules.iter().filter(|total| total.severity == severity).map(|total| total.findings).sum();
             crate::text::words::count(findings, severity.name())
         };
         [Severity::Error, Severity::Warning, Severity::Note].map(count).join(", ")

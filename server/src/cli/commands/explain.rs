@@ -55,8 +55,8 @@ impl Explain {
         timeout(SYNC_TIMEOUT, reach::synced(&authorized)).await.context("the namespace was not read in time")??;
         let explanation = service::explain::workload(&authorized, &self.find(&authorized)?).await?;
         let colour = stdout().is_terminal()
-            && std::env::var_os("NO_COLOR").is_none_or(|it| it.is_empty())
-            && std::env::var_os("TERM").is_none_or(|it| it != "dumb");
+            && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
+            && std::env::var_os("TERM").is_none_or(|value| value != "dumb");
         Ok(match self.output {
             Output::Text => print::text(&explanation, colour),
             Output::Json => print::json(&explanation),
@@ -74,7 +74,8 @@ impl Explain {
             several => bail!("{name} is ambiguous. Name one of {}", list(several)),
         }
         let status = authorized.status();
-        let place = status.namespaces.first().map(|it| format!("the namespace {it} of ")).unwrap_or_default();
+        let place =
+            status.namespaces.first().map(|namespace| format!("the namespace {namespace} of ")).unwrap_or_default();
         let noun = kind.map_or("workload", |kind| kind.name());
         let mut message = format!("found no {noun} named {name} in {place}{}.", status.name);
         let alike = authorized.fleet(&Query { search: name.clone(), limit: SUGGESTIONS, ..Query::default() });

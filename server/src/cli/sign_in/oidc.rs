@@ -123,8 +123,8 @@ fn issuer(text: &str) -> Result<IssuerUrl, String> {
 }
 
 fn lifetime(text: &str) -> Result<Duration, String> {
-    let duration = text.trim().parse::<SignedDuration>().ok().and_then(|it| Duration::try_from(it).ok());
-    let usable = duration.filter(|it| (Duration::from_secs(1)..=MAX_SESSION_LIFETIME).contains(it));
+    let duration = text.trim().parse::<SignedDuration>().ok().and_then(|duration| Duration::try_from(duration).ok());
+    let usable = duration.filter(|duration| (Duration::from_secs(1)..=MAX_SESSION_LIFETIME).contains(duration));
     usable.ok_or_else(|| "expected a duration from 1s to 720h, such as 8h or 30m".to_owned())
 }
 
@@ -137,7 +137,7 @@ mod tests {
         for text in ["https://id.example", "https://id.example/realms/a/", "http://127.0.0.1:1", "http://localhost"] {
             assert_eq!(issuer(text).unwrap().as_str(), text);
         }
-        assert!(["http://id.example", "http://localhost.example", "id.example"].iter().all(|it| issuer(it).is_err()));
+        assert!(["http://id.example", "http://localhost.example", "id.example"].iter().all(|url| issuer(url).is_err()));
     }
 
     #[test]

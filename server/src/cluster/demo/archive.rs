@@ -60,7 +60,8 @@ impl Revisions {
         };
         if archive == Archive::ReplicaSets {
             let notes = &mut kept["metadata"]["annotations"];
-            let earlier: Vec<&str> = [EARLIER_NUMBERS, NUMBER].iter().filter_map(|it| notes[it].as_str()).collect();
+            let earlier: Vec<&str> =
+                [EARLIER_NUMBERS, NUMBER].iter().filter_map(|annotation| notes[annotation].as_str()).collect();
             *notes = json!({EARLIER_NUMBERS: earlier.join(","), NUMBER: self.count.to_string()});
         } else {
             kept["revision"] = self.count.into();

@@ -78,7 +78,7 @@ impl Controller {
     pub fn attempt(&self, attempt: &Attempt<'_>, now: Time) -> Option<Attempted> {
         let pod = self.pods.iter().find(|pod| pod.name == attempt.pod)?;
         let (container, played) =
-            pod.template.containers.iter().zip(&pod.containers).find(|(it, _)| it.name == attempt.container)?;
+            pod.template.containers.iter().zip(&pod.containers).find(|(spec, _)| spec.name == attempt.container)?;
         let program = self.programs.get(&container.name).cloned().unwrap_or_default();
         Some(program.attempt(container, attempt, now - played.running_since?))
     }
@@ -86,7 +86,7 @@ impl Controller {
     pub fn log(&self, request: &LogRequest) -> Option<String> {
         let pod = self.pods.iter().find(|pod| pod.name == request.pod)?;
         let (_, played) =
-            pod.template.containers.iter().zip(&pod.containers).find(|(it, _)| it.name == request.container)?;
+            pod.template.containers.iter().zip(&pod.containers).find(|(spec, _)| spec.name == request.container)?;
         if request.previous { played.previous_log.clone() } else { Some(played.log.clone()) }
     }
 
@@ -116,7 +116,8 @@ impl Controller {
 
     /// One pod at a time, and the next only when the last is ready.
     fn roll(&mut self, now: Time, index: &mut Index) {
-        let (hash, wanted) = (self.workload.template_hash, self.workload.wanted as usize);
+        let hash = self.workload.template_hash;
+        let wanted = self.workload.wanted as usize;
         let surges = self.workload.strategy == Strategy::Rolling { unavailable: 0 };
         let settled = self.pods.iter().all(|pod| pod.template_hash != hash || pod.ready.0);
         let old = self
@@ -182,7 +183,7 @@ impl SimulatedPod {
             self.ready = (ready, now);
         }
         let statuses: Vec<Value> =
-            template.containers.iter().zip(&self.containers).map(|(it, played)| played.status(&it.name)).collect();
+            template.containers.iter().zip(&self.containers).map(|(spec, played)| played.status(&spec.name)).collect();
         let condition = json!({"type": "Ready", "status": if ready { "True" } else { "False" }, "lastTransitionTime": self.ready.1});
         let status = json!({"phase": "Running", "conditions": [condition], "containerStatuses": statuses});
         if self.object["status"] != status {

@@ -31,7 +31,8 @@ impl Runs {
         let Runs { passed, failed, seconds } = self;
         let labels = format!(r#"{container},probe_type="{}""#, kind.title());
         let line = |metric: &str, more: &str, value: f64| format!("prober_probe_{metric}{{{labels}{more}}} {value}\n");
-        let (passed, failed) = (passed as f64, failed as f64);
+        let passed = passed as f64;
+        let failed = failed as f64;
         let buckets = BUCKETS.map(|bound| {
             line("duration_seconds_bucket", &format!(r#",le="{bound}""#), if seconds <= bound { passed } else { 0.0 })
         });

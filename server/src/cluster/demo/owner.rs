@@ -42,7 +42,7 @@ impl Owner {
                     let Ok(place) = place(&workload, &change) else { continue };
                     let pointer = bar.part.iter().fold(place.setting, |setting, part| format!("{setting}/{part}"));
                     let (within, key) = pointer.rsplit_once('/').unwrap_or_default();
-                    object.pointer_mut(within).and_then(Value::as_object_mut).map(|it| it.shift_remove(key));
+                    object.pointer_mut(within).and_then(Value::as_object_mut).map(|entries| entries.shift_remove(key));
                 }
             }
         }
@@ -62,7 +62,10 @@ impl Owner {
         }
         index.apply(SlimObject::read(Resource::Workload(self.key.kind), &self.object.to_string()), now);
         for workload in self.workloads() {
-            for child in controllers.iter_mut().filter(|it| it.workload().parent().as_ref() == Some(&workload.key)) {
+            for child in controllers
+                .iter_mut()
+                .filter(|controller| controller.workload().parent().as_ref() == Some(&workload.key))
+            {
                 let mut object = child.object().clone();
                 pass_on(&workload, &mut object["spec"]["template"]["spec"]);
                 api_server::admit(child.key().kind, &mut object);

@@ -75,12 +75,13 @@ pub fn index(paths: &[PathBuf], namespaces: &[String]) -> Result<(Index, Replica
         if let Err(fault) = loader.take(file, found) {
             // A whole file that cannot be read is more likely a slip on the command line than a gap.
             let is_whole =
-                is_snapshot || (fault.line.is_none() && paths.iter().any(|it| manifest::name_of(it) == file));
+                is_snapshot || (fault.line.is_none() && paths.iter().any(|path| manifest::name_of(path) == file));
             let unread = fault.in_file(file);
             if is_whole { fatal = Some(unread) } else { loader.unread.push(unread) }
         }
     });
-    let is_empty = loader.headers.is_empty() && !loader.kinds.iter().any(|it| matches!(it, Resource::Workload(_)));
+    let is_empty =
+        loader.headers.is_empty() && !loader.kinds.iter().any(|resource| matches!(resource, Resource::Workload(_)));
     if let Some(unread) = fatal.as_ref().or(loader.unread.first().filter(|_| is_empty)) {
         bail!(inert(&unread.describe()));
     }
@@ -169,13 +170,15 @@ impl Loader {
             format!("{} had the name of an earlier one, and took its place.", words::count(self.repeats, "workload"))
         });
         recording.gaps.extend(faults.chain(more).chain(repeats).map(|message| Gap { message }));
-        let (mut index, time) = (self.index, recording.saved.time);
+        let mut index = self.index;
+        let time = recording.saved.time;
         for (mut read, workload, history) in self.pods {
             // In a dump of pods alone, each stands for itself.
             if header.is_none() && read.workload.is_none() && !self.present.owns(&workload) {
                 (read.pod.owner, read.workload) = (workload.owner.clone(), Some(workload));
             }
-            let (namespace, name) = (read.namespace.clone(), read.pod.name.clone());
+            let namespace = read.namespace.clone();
+            let name = read.pod.name.clone();
             index.apply(SlimObject::Pod(Box::new(read)), time);
             history.into_iter().for_each(|history| index.objects.restore_history(&namespace, &name, &history));
         }
@@ -192,8 +195,9 @@ impl Loader {
             Some(time) => Saved { from: SavedFrom::Dump, time },
             None => Saved { from: SavedFrom::Manifests, time: now() },
         };
-        let absent =
-            [Resource::POD, Resource::Event, Resource::Service].into_iter().filter(|it| !self.kinds.contains(it));
+        let absent = [Resource::POD, Resource::Event, Resource::Service]
+            .into_iter()
+            .filter(|resource| !self.kinds.contains(resource));
         let gap = |resource: Resource| Gap {
             message: format!("The files hold no {}, so {}.", resource.label(), resource.loss()),
         };

@@ -42,7 +42,8 @@ mod tests {
 
     #[test]
     fn pauses_double_up_to_a_limit_and_start_again_after_a_success() {
-        let (mut backoff, error) = (Backoff::default(), ClusterError::NoAnswer(String::new()));
+        let mut backoff = Backoff::default();
+        let error = ClusterError::NoAnswer(String::new());
         for least in [0.5, 1.0, 2.0, 4.0, 8.0].into_iter().chain([15.0; 100]) {
             assert_near(backoff.after(&error), least);
         }

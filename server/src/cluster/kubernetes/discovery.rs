@@ -84,11 +84,12 @@ impl Discovery {
             if !is_served && let Some(mut gone) = self.installed.remove(&kind) {
                 gone.watchers.shutdown().await;
             }
-            let mut idle = self.installed.get_mut(&kind).filter(|it| it.watchers.is_empty());
+            let mut idle = self.installed.get_mut(&kind).filter(|installed| installed.watchers.is_empty());
             for target in self.watches.iter().filter(|target| target.resource == Resource::Workload(kind)) {
                 self.store.update(|index| index.discovered(target, is_served));
                 if let Some(Installed { watchers, .. }) = &mut idle {
-                    let (connection, store) = (self.connection.clone(), self.store.clone());
+                    let connection = self.connection.clone();
+                    let store = self.store.clone();
                     watchers.spawn(Watcher::new(target.clone(), self.own_namespace.clone(), connection, store).run());
                 }
             }
@@ -100,11 +101,13 @@ impl Discovery {
         if self.installed.is_empty() {
             return;
         }
-        let documents: Documents = get(client, "/openapi/v3").await.and_then(|it| it.json()).unwrap_or_default();
+        let documents: Documents = get(client, "/openapi/v3").await.and_then(|reply| reply.json()).unwrap_or_default();
         for (kind, installed) in &mut self.installed {
             let path = format!("apis/{}", kind.api_version());
-            let address = documents.paths.get(&path).map(|it| &it.address);
-            let Some(address) = address.filter(|it| Some(*it) != installed.schema_at.as_ref()) else { continue };
+            let address = documents.paths.get(&path).map(|document| &document.address);
+            let Some(address) = address.filter(|address| Some(*address) != installed.schema_at.as_ref()) else {
+                continue;
+            };
             let Ok(reply) = get(client, &format!("/openapi/v3/{path}")).await else { continue };
             let schema = Schema::read(*kind, &String::from_utf8_lossy(&reply.body));
             self.store.update(|index| index.objects.set_schema(*kind, schema));
@@ -123,14 +126,14 @@ async fn served_kinds(client: &Client) -> Result<Vec<Kind>, ClusterError> {
     let mut served = Vec::new();
     for kind in Kind::custom() {
         let api_version = kind.api_version();
-        if !list.groups.iter().flat_map(|group| &group.versions).any(|it| it.group_version == api_version) {
+        if !list.groups.iter().flat_map(|group| &group.versions).any(|version| version.group_version == api_version) {
             continue;
         }
         let list: APIResourceList = match get(client, &format!("/apis/{api_version}")).await {
             Err(error) if error.code() == Some(404) => continue,
             reply => reply?.json()?,
         };
-        served.extend(list.resources.iter().any(|it| it.name == kind.facts().plural).then_some(kind));
+        served.extend(list.resources.iter().any(|resource| resource.name == kind.facts().plural).then_some(kind));
     }
     Ok(served)
 }

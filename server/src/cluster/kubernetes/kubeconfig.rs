@@ -41,7 +41,7 @@ impl Kubeconfig {
             }
         }
         let mut names = HashSet::new();
-        found.retain(|it: &Self| names.insert(it.context.clone()));
+        found.retain(|kubeconfig: &Self| names.insert(kubeconfig.context.clone()));
         ensure!(!found.is_empty(), "--context names no context");
         Ok(found)
     }
@@ -61,7 +61,7 @@ impl Kubeconfig {
         let mut found = Self { files, named_by_flag, context, namespace: String::new(), uses_pod_token: false };
         if !found.files.is_empty() {
             let merged = found.read()?;
-            let names = merged.contexts.iter().map(|it| it.name.as_str()).collect::<Vec<_>>();
+            let names = merged.contexts.iter().map(|context| context.name.as_str()).collect::<Vec<_>>();
             let choices = if names.is_empty() {
                 "it has none, but --demo needs none".to_owned()
             } else {

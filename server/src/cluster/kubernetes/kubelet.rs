@@ -37,20 +37,22 @@ impl Kubelets for Kubernetes {
 async fn direct_client(api_server: &Config, node: &Node, verify: bool) -> Result<Client, ClusterError> {
     let address = node.address.ok_or_else(|| ClusterError::NoAnswer("its pods have no hostIP".to_owned()))?;
     let mut config = api_server.clone();
-    config.cluster_url = format!("https://{}", SocketAddr::new(address, PORT)).parse().map_err(|it| failed(&it))?;
+    config.cluster_url =
+        format!("https://{}", SocketAddr::new(address, PORT)).parse().map_err(|error| failed(&error))?;
     (config.tls_server_name, config.accept_invalid_certs) = (None, !verify);
     let built = tokio::task::spawn_blocking(|| Client::try_from(config)).await;
-    built.map_err(|it| failed(&it))?.map_err(|it| failed(&it))
+    built.map_err(|error| failed(&error))?.map_err(|error| failed(&error))
 }
 
 async fn read(client: &Client, path: &str) -> Result<String, ClusterError> {
-    let request = Request::get(path).body(Body::empty()).map_err(|it| failed(&it))?;
-    let response = client.send(request).await.map_err(|it| failed(&it))?;
+    let request = Request::get(path).body(Body::empty()).map_err(|error| failed(&error))?;
+    let response = client.send(request).await.map_err(|error| failed(&error))?;
     let status = response.status();
     if !status.is_success() {
         return Err(ClusterError::refused(status.as_u16(), format!("the answer was {status}")));
     }
-    let (mut body, mut digest) = (Limited::new(response.into_body(), MEBIBYTE_LIMIT << 20), Digest::default());
+    let mut body = Limited::new(response.into_body(), MEBIBYTE_LIMIT << 20);
+    let mut digest = Digest::default();
     while let Some(frame) = body.frame().await {
         match frame {
             Ok(frame) => digest.push(&frame.into_data().unwrap_or_default()),

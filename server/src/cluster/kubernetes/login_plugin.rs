@@ -58,7 +58,8 @@ pub async fn run(plugin: &ExecConfig, report_slow: impl Fn(String)) -> Result<Cr
         )
     })?;
     let (stdout, stderr) = child.stdout.take().zip(child.stderr.take()).context("the login plugin has no output")?;
-    let (mut printed, said) = (Vec::new(), Mutex::new(String::new()));
+    let mut printed = Vec::new();
+    let said = Mutex::new(String::new());
     let words_so_far = || words::shorten(&redact::text(said.lock().trim()), MESSAGE_LIMIT);
     let status = {
         let hear = async {

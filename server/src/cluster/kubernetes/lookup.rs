@@ -10,7 +10,8 @@ const PAGE_SIZE: u32 = 100;
 const MEBIBYTE_LIMIT: usize = 256;
 
 pub async fn find(client: &Client, lookup: &Lookup) -> Result<Vec<String>, ClusterError> {
-    let scope = lookup.namespace.as_ref().map(|it| format!("/namespaces/{}", segment(it))).unwrap_or_default();
+    let scope =
+        lookup.namespace.as_ref().map(|namespace| format!("/namespaces/{}", segment(namespace))).unwrap_or_default();
     let path = format!("/apis/{}{scope}/{}", lookup.api_version, lookup.plural);
     let (parameter, selector) = match &lookup.pick {
         Pick::Name(name) if lookup.namespace.is_some() => {
@@ -20,7 +21,8 @@ pub async fn find(client: &Client, lookup: &Lookup) -> Result<Vec<String>, Clust
         Pick::Name(name) => ("fieldSelector", format!("metadata.name={name}")),
         Pick::Labels(selector) => ("labelSelector", selector.clone()),
     };
-    let (mut pager, mut found) = (Pager::new(Call::get(path).query(parameter, selector), PAGE_SIZE), Vec::new());
+    let mut pager = Pager::new(Call::get(path).query(parameter, selector), PAGE_SIZE);
+    let mut found = Vec::new();
     while pager.token().is_some() {
         pager.page(client, |item| found.push(item.to_owned())).await?;
         if found.iter().map(String::len).sum::<usize>() > MEBIBYTE_LIMIT << 20 {

@@ -97,12 +97,13 @@ impl Watcher {
 
     pub async fn run(mut self) {
         if is_evidence(self.target.resource) {
-            let rows = || Resource::all().filter(|it| !is_evidence(*it) && it.custom().is_none());
-            self.store.wait_until(HEAD_START, |index| rows().all(|it| !index.watches.awaits(it))).await;
+            let rows = || Resource::all().filter(|resource| !is_evidence(*resource) && resource.custom().is_none());
+            self.store.wait_until(HEAD_START, |index| rows().all(|resource| !index.watches.awaits(resource))).await;
         }
         loop {
             let session = self.connection.reachable().await;
-            let (began, resumed) = (Instant::now(), self.position.is_some());
+            let began = Instant::now();
+            let resumed = self.position.is_some();
             let pause = match self.step(&session).await {
                 Ok(()) => {
                     self.backoff.reset();
@@ -218,7 +219,8 @@ impl Watcher {
     async fn list(&self, session: &Session, namespace: Option<String>) -> Result<Position, ClusterError> {
         let generation = self.store.update(|index| index.objects.begin_list());
         let mut pager = Pager::new(self.collection(namespace.as_deref()), PAGE_SIZE);
-        let (mut loaded, mut reached) = (0_u64, None::<String>);
+        let mut loaded = 0_u64;
+        let mut reached = None::<String>;
         loop {
             let take = |item: &str| {
                 let slim_object = SlimObject::read(self.target.resource, item);
@@ -295,7 +297,8 @@ impl Watcher {
 
     fn take(&mut self, line: &str) -> Result<(), ClusterError> {
         let event: WatchEvent<'_> = serde_json::from_str(line).map_err(|_| unreadable())?;
-        let (resource, json) = (self.target.resource, event.object.get());
+        let resource = self.target.resource;
+        let json = event.object.get();
         if event.r#type == "ERROR" {
             // Whatever the cause, what was missed can only be had from a new list.
             return Err(refusal(410, json.as_bytes()));

@@ -75,7 +75,7 @@ pub async fn present(State(gate): State<Arc<Gate>>, request: Request, next: Next
     let status = response.status();
     let is_failure = status.is_client_error() || status == StatusCode::INTERNAL_SERVER_ERROR;
     let content_type = response.headers().get(CONTENT_TYPE);
-    if !is_failure || content_type.is_some_and(|it| !it.as_bytes().starts_with(b"text/plain")) {
+    if !is_failure || content_type.is_some_and(|content_type| !content_type.as_bytes().starts_with(b"text/plain")) {
         return response;
     }
     let mut presented = if wants_json { Failure::new(status, explain(status)).json() } else { plain(&gate, status) };
@@ -104,12 +104,15 @@ fn opens_a_page(request: &Request) -> bool {
         ["live", ..] | ["workloads", _, _, _, "live"] | ["auth", "session"] | ["metrics" | "favicon.ico"]
     );
     let destination = request.headers().get("sec-fetch-dest");
-    request.method() == Verb::GET && !is_for_a_program && destination.is_none_or(|it| it == "document")
+    request.method() == Verb::GET
+        && !is_for_a_program
+        && destination.is_none_or(|destination| destination == "document")
 }
 
 fn is_form(request: &Request) -> bool {
     let content_type = request.headers().get(CONTENT_TYPE);
     request.method() == Verb::POST
         && request.uri().path().starts_with("/workloads/")
-        && content_type.is_some_and(|it| it.as_bytes().starts_with(b"application/x-www-form-urlencoded"))
+        && content_type
+            .is_some_and(|content_type| content_type.as_bytes().starts_with(b"application/x-www-form-urlencoded"))
 }

@@ -21,7 +21,7 @@ impl Namespace {
     pub(super) fn own_evidence<'a>(&'a self, workload: &'a Workload, pods_known: bool) -> Evidence<'a> {
         let local = &LocalKey::of(&workload.key);
         let pod_owners: Vec<&Workload> =
-            self.pod_owners.get(local).into_iter().flatten().filter_map(|it| self.workload(it)).collect();
+            self.pod_owners.get(local).into_iter().flatten().filter_map(|key| self.workload(key)).collect();
         let made = pod_owners.iter().flat_map(|pod_owner| self.pods_of(&LocalKey::of(&pod_owner.key)));
         let observe = |pod: &'a Pod, history: Option<&'a History>| {
             let pod_owner =
@@ -36,13 +36,17 @@ impl Namespace {
         let pods = made.chain(self.pods_of(local)).chain(self.presumed_pods(local));
         let of_jobs =
             pod_owners.iter().filter(|pod_owner| pod_owner.key.kind.facts().runs_to_completion).map(|job| job.wanted);
-        let controllers = pod_owners.iter().copied().chain([workload]).filter(|it| it.key.kind != Kind::Pod);
+        let controllers =
+            pod_owners.iter().copied().chain([workload]).filter(|controller| controller.key.kind != Kind::Pod);
         Evidence {
             wanted: of_jobs.fold(workload.wanted, u32::saturating_add),
-            events: controllers.flat_map(|it| self.events.about(&it.uid)).collect(),
+            events: controllers.flat_map(|controller| self.events.about(&controller.uid)).collect(),
             pod_owners: pod_owners.clone(),
             departed: self.departed.of(local).map(|pod| observe(pod, None)).collect(),
-            ..Evidence::new(workload, pods_known.then(|| pods.map(|it| observe(&it.pod, Some(&it.history))).collect()))
+            ..Evidence::new(
+                workload,
+                pods_known.then(|| pods.map(|stored| observe(&stored.pod, Some(&stored.history))).collect()),
+            )
         }
     }
 
@@ -58,7 +62,7 @@ impl Namespace {
             .filter(|pod_owner| self.workload(pod_owner).is_none());
         unread
             .flat_map(|pod_owner| self.pods_of(pod_owner))
-            .filter(|it| LocalKey::presumed_above(&it.pod).as_ref() == Some(local))
+            .filter(|stored| LocalKey::presumed_above(&stored.pod).as_ref() == Some(local))
             .collect()
     }
 }

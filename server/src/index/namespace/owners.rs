@@ -61,7 +61,7 @@ impl Namespace {
 
     pub fn set_schema(&mut self, kind: Kind, schema: Option<&Arc<Schema>>) -> Vec<LocalKey> {
         for (_, seen) in self.owners.objects.iter_mut().filter(|(object, _)| object.kind == kind) {
-            seen.object = seen.object.drain(..).map(|it| it.with_schema(schema.cloned())).collect();
+            seen.object = seen.object.drain(..).map(|workload| workload.with_schema(schema.cloned())).collect();
         }
         let rows: Vec<LocalKey> = self.owners.holders.keys().filter(|row| row.kind == kind).cloned().collect();
         rows.iter().flat_map(|row| self.resolve(row)).collect()
@@ -75,7 +75,8 @@ impl Namespace {
 
     /// Call it once the built-in workload `local` has been put or removed. `old` is what was there before.
     pub(super) fn relink(&mut self, local: &LocalKey, old: Option<&Workload>) -> Vec<LocalKey> {
-        let (left, joined) = (old.and_then(parent_of), self.workload(local).and_then(parent_of));
+        let left = old.and_then(parent_of);
+        let joined = self.workload(local).and_then(parent_of);
         if let Some(parent) = &left {
             unlink(&mut self.owners.children, parent, local);
         }
@@ -109,13 +110,16 @@ impl Namespace {
     }
 
     fn resolved(&self, row: &LocalKey) -> Option<Workload> {
-        let children: Vec<&Workload> = linked(&self.owners.children, row).filter_map(|it| self.workload(it)).collect();
-        let makes_them = |name: &str| children.iter().any(|it| it.owner.as_ref().is_some_and(|it| it.name == name));
+        let children: Vec<&Workload> =
+            linked(&self.owners.children, row).filter_map(|key| self.workload(key)).collect();
+        let makes_them =
+            |name: &str| children.iter().any(|child| child.owner.as_ref().is_some_and(|owner| owner.name == name));
         let candidates = linked(&self.owners.holders, row).filter_map(|object| {
             let workloads = &self.owners.objects.get(object)?.object;
-            Some((object, workloads.iter().find(|it| it.key.name == row.name)?))
+            Some((object, workloads.iter().find(|workload| workload.key.name == row.name)?))
         });
-        let (_, stored) = candidates.max_by_key(|(object, it)| (makes_them(&object.name), it.created, &object.name))?;
+        let (_, stored) =
+            candidates.max_by_key(|(object, workload)| (makes_them(&object.name), workload.created, &object.name))?;
         let holder = reference_of(stored).and_then(|holder| self.workload(&holder));
         Some(holder.map_or_else(|| stored.clone(), |holder| stored.with_template_of(holder)).with_children(&children))
     }
@@ -134,7 +138,8 @@ impl Namespace {
 
     /// Adds the pods of its children, and of the workload that holds its template.
     pub(super) fn with_adopted<'a>(&'a self, mut evidence: Evidence<'a>) -> Evidence<'a> {
-        let (row, reference) = (evidence.workload, reference_of(evidence.workload));
+        let row = evidence.workload;
+        let reference = reference_of(evidence.workload);
         let parts = linked(&self.owners.children, &LocalKey::of(&row.key)).chain(&reference);
         for part in parts.filter_map(|part| Some(self.own_evidence(self.workload(part)?, true))) {
             let holds_template = reference == Some(LocalKey::of(&part.workload.key));

@@ -86,8 +86,8 @@ impl Pods {
     pub fn confirm(&mut self, pod: &Pod, generation: ListGeneration) -> bool {
         let known = self.by_name.get_mut(pod.name.as_str());
         known
-            .filter(|it| it.template == pod.template && it.pod == pack(pod))
-            .map(|it| it.generation = generation)
+            .filter(|stored| stored.template == pod.template && stored.pod == pack(pod))
+            .map(|stored| stored.generation = generation)
             .is_some()
     }
 
@@ -97,8 +97,10 @@ impl Pods {
         probed_node: Option<Arc<Node>>,
         generation: ListGeneration,
     ) -> Arc<str> {
-        let (name, template) = (Arc::<str>::from(tracked.pod.name.as_str()), tracked.pod.template.clone());
-        let (pod, history) = (pack(&tracked.pod), pack(&tracked.history));
+        let name = Arc::<str>::from(tracked.pod.name.as_str());
+        let template = tracked.pod.template.clone();
+        let pod = pack(&tracked.pod);
+        let history = pack(&tracked.history);
         let packed = Packed { pod, history, template, probed_node, generation, copy: OnceLock::new() };
         self.by_name.insert(name.clone(), Box::new(packed));
         name

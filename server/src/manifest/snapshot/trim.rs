@@ -88,7 +88,7 @@ impl Trimmer {
     /// Two templates that differed only in what is cut must still differ, or old pods would pass for current.
     fn template(&self, template: &Value) -> Value {
         let mut trimmed = self.value("", template);
-        let annotations = template["metadata"]["annotations"].as_object().filter(|it| !it.is_empty());
+        let annotations = template["metadata"]["annotations"].as_object().filter(|entries| !entries.is_empty());
         let digest = self.hasher.hash_one(json!([template["spec"], annotations]).to_string());
         if let Some(spec) = trimmed.get_mut("spec").and_then(Value::as_object_mut) {
             spec.insert("digest".to_owned(), format!("d{digest:016x}").into());

@@ -124,7 +124,8 @@ mod tests {
 
     #[tokio::test]
     async fn loads_that_hang_hold_nobody_up_are_not_begun_twice_and_are_bounded() {
-        let (cache, mut begun) = (Cache::<usize, u8>::default(), 0);
+        let cache = Cache::<usize, u8>::default();
+        let mut begun = 0;
         for key in (0..2 * CAPACITY).chain(0..CAPACITY) {
             let load = || {
                 begun += 1;

@@ -116,7 +116,9 @@ impl Run<'_> {
         let own_host = setting.handler().host().filter(|host| !host.is_empty()).or(self.target.address.as_deref());
         let host = own_host.unwrap_or("localhost");
         let host = if host.contains(':') { format!("[{host}]") } else { host.to_owned() };
-        let (mut took, mut redirects, mut permitted) = (Duration::ZERO, Vec::new(), None);
+        let mut took = Duration::ZERO;
+        let mut redirects = Vec::new();
+        let mut permitted = None;
         loop {
             if permitted.replace(transport) != Some(transport) {
                 self.check_right(transport).await?;
@@ -167,8 +169,9 @@ impl Run<'_> {
     }
 
     async fn check_right(&self, transport: Transport) -> Result<(), ServiceError> {
-        let (subresource, namespace, name) =
-            (transport.subresource(), self.namespace.to_owned(), self.target.pod.clone());
+        let subresource = transport.subresource();
+        let namespace = self.namespace.to_owned();
+        let name = self.target.pod.clone();
         let mut permission = Permission { verb: "get", group: "", resource: "pods", subresource, namespace, name };
         // Older API servers ask only `get` of a WebSocket, which would let a mere reader run commands.
         let verbs: &[&str] = if transport == Transport::Proxy { &["get"] } else { &["get", "create"] };

@@ -106,7 +106,8 @@ mod tests {
 
     /// It is made to try after every chunk, however small.
     fn split(text: &str, chunk: usize) -> Option<(Vec<Value>, PageEnd)> {
-        let (mut splitter, mut items) = (Splitter::default(), Vec::new());
+        let mut splitter = Splitter::default();
+        let mut items = Vec::new();
         let mut take = |item: &str| items.push(serde_json::from_str(item).unwrap());
         for bytes in text.as_bytes().chunks(chunk) {
             splitter.push(bytes, &mut take)?;
@@ -156,7 +157,8 @@ mod tests {
 
     #[test]
     fn a_long_list_is_never_held_whole() {
-        let (mut splitter, mut count) = (Splitter::default(), 0);
+        let mut splitter = Splitter::default();
+        let mut count = 0;
         splitter.push(br#"{"items":["#, &mut |_| ()).unwrap();
         for _ in 0..2_000 {
             splitter.push(format!(r#"{{"a":"{:1000}"}},"#, "").as_bytes(), &mut |_| count += 1).unwrap();

@@ -18,7 +18,9 @@ pub async fn run(client: Client, attempt: &Attempt<'_>, command: &[String]) -> R
     let opening = async { pods.exec(attempt.pod, command.to_vec(), &parameters).await.map_err(not_opened) };
     let mut process = within(OPENING_DEADLINE, opening).await?;
     let start = Instant::now();
-    let (stdout, stderr, status) = (process.stdout(), process.stderr(), process.take_status());
+    let stdout = process.stdout();
+    let stderr = process.stderr();
+    let status = process.take_status();
     let finished = async { tokio::join!(head(stdout), head(stderr), async { status?.await }) };
     let answer = match timeout(attempt.max_wait, finished).await {
         Ok((mut output, errors, status)) => {
@@ -43,7 +45,8 @@ async fn head(stream: Option<impl AsyncRead + Unpin>) -> Vec<u8> {
 
 fn ended(status: Status, output: Vec<u8>) -> Answer {
     let mut causes = status.details.and_then(|details| details.causes).into_iter().flatten();
-    let code = causes.find(|cause| cause.reason.as_deref() == Some("ExitCode")).and_then(|it| it.message?.parse().ok());
+    let code =
+        causes.find(|cause| cause.reason.as_deref() == Some("ExitCode")).and_then(|cause| cause.message?.parse().ok());
     match (status.status.as_deref(), code, status.message) {
         (Some("Success"), ..) => Answer::Exited { code: 0, output },
         (_, Some(code), _) => Answer::Exited { code, output },

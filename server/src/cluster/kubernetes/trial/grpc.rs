@@ -51,13 +51,15 @@ async fn call(sender: SendRequest<Bytes>, authority: &str, service: &str) -> any
 
 fn error_in(headers: &HeaderMap) -> Option<Answer> {
     let code = headers.get("grpc-status")?.to_str().ok()?.parse().ok().filter(|code| *code != 0)?;
-    let message = headers.get("grpc-message").map(|it| percent_decode(it.as_bytes()).decode_utf8_lossy().into_owned());
+    let message =
+        headers.get("grpc-message").map(|header| percent_decode(header.as_bytes()).decode_utf8_lossy().into_owned());
     Some(Answer::GrpcError { code, message: message.unwrap_or_default() })
 }
 
 /// A flag and a length, then field 1 as a string.
 fn encode(service: &str) -> anyhow::Result<Vec<u8>> {
-    let (mut message, mut length) = (vec![0x0a], service.len());
+    let mut message = vec![0x0a];
+    let mut length = service.len();
     while length >= 0x80 {
         message.push(length.to_le_bytes()[0] | 0x80);
         length >>= 7;

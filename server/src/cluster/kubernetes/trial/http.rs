@@ -63,8 +63,10 @@ async fn exchange(
 /// Stops once it has more than the kubelet would read.
 pub async fn read(response: Response<impl Body<Data = Bytes>>, deadline: Instant) -> Answer {
     let status = response.status().as_u16();
-    let location = response.headers().get(LOCATION).map(|it| String::from_utf8_lossy(it.as_bytes()).into_owned());
-    let (mut stream, mut body) = (pin!(response.into_body()), Vec::new());
+    let location =
+        response.headers().get(LOCATION).map(|header| String::from_utf8_lossy(header.as_bytes()).into_owned());
+    let mut stream = pin!(response.into_body());
+    let mut body = Vec::new();
     while body.len() <= OUTPUT_LIMIT {
         match timeout_at(deadline, stream.frame()).await {
             Ok(None) => break,
@@ -72,5 +74,5 @@ pub async fn read(response: Response<impl Body<Data = Bytes>>, deadline: Instant
             Ok(Some(Err(_))) | Err(_) => return Answer::Fault(Fault::BodyCutOff),
         }
     }
-    Answer::Http { status, location: location.filter(|it| !it.is_empty()), body }
+    Answer::Http { status, location: location.filter(|location| !location.is_empty()), body }
 }

@@ -31,7 +31,7 @@ pub async fn get(client: &Client, attempt: &Attempt<'_>, request: &trial::Reques
         Answer::Http { status, location, body } => match said_by_api_server(status, &body)? {
             Some(fault) => Answer::Fault(fault),
             None => {
-                let location = location.map(|it| as_the_pod_sent(it, &root, attempt.host, request.port));
+                let location = location.map(|location| as_the_pod_sent(location, &root, attempt.host, request.port));
                 Answer::Http { status, location, body }
             }
         },
@@ -49,7 +49,8 @@ fn said_by_api_server(code: u16, body: &[u8]) -> Result<Option<Fault>, ClusterEr
         return Ok(None);
     };
     // Users and groups are named when impersonation is refused.
-    let is_about_rights = details.is_some_and(|it| matches!(it.kind.as_deref(), Some("pods" | "users" | "groups")));
+    let is_about_rights =
+        details.is_some_and(|details| matches!(details.kind.as_deref(), Some("pods" | "users" | "groups")));
     match (code, message.strip_prefix(UNREACHED)) {
         _ if status != "Failure" => Ok(None),
         (500.., Some(cause)) => Ok(Some(fault(cause))),

@@ -30,7 +30,7 @@ impl ClaimNames {
                  Whoever runs probescope can change --oidc-scope or --oidc-user-claim."
             ));
         };
-        let unverified = |claims: &&Claims| find(&[*claims], "email_verified").is_some_and(|it| it != true);
+        let unverified = |claims: &&Claims| find(&[*claims], "email_verified").is_some_and(|verified| verified != true);
         if name == "email" && sources.iter().any(unverified) {
             return Err("The identity provider has not verified your e-mail address.".to_owned());
         }
@@ -84,7 +84,8 @@ mod tests {
 
     #[test]
     fn groups_are_a_name_or_a_list_and_the_token_comes_before_userinfo() {
-        let groups = |token: Value| read("sub", &[token, json!({"sub": "1", "groups": ["later"]})]).map(|it| it.1);
+        let groups =
+            |token: Value| read("sub", &[token, json!({"sub": "1", "groups": ["later"]})]).map(|identity| identity.1);
         assert_eq!(groups(json!({"groups": "a, b"})).unwrap(), ["a, b"]);
         assert_eq!(groups(json!({"groups": ["a", "b"]})).unwrap(), ["a", "b"]);
         assert_eq!(groups(json!({"groups": null})).unwrap(), ["later"]);

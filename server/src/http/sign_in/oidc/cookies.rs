@@ -81,7 +81,9 @@ impl Cookies {
 
     /// The slot's name is sealed in, so that no value can pass for another slot's.
     fn seal(&self, slot: Slot, json: &[u8]) -> Option<String> {
-        let (name, mut packed, mut jar) = (self.name(slot, 0), Vec::new(), CookieJar::new());
+        let name = self.name(slot, 0);
+        let mut packed = Vec::new();
+        let mut jar = CookieJar::new();
         DeflateEncoder::new(json, Compression::best()).read_to_end(&mut packed).ok()?;
         jar.private_mut(&self.key).add((name.clone(), BASE64.encode(packed)));
         Some(jar.get(&name)?.value().to_owned())

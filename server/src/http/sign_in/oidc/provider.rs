@@ -64,7 +64,7 @@ impl Provider {
             ensure!(!certificates.is_empty(), "--oidc-ca-file holds no PEM certificate");
             http = certificates
                 .into_iter()
-                .fold(http.tls_built_in_root_certs(false), |it, ca| it.add_root_certificate(ca));
+                .fold(http.tls_built_in_root_certs(false), |builder, ca| builder.add_root_certificate(ca));
         }
         let http = http.build().context("cannot set up TLS for the identity provider")?;
         Ok(Self { registration, http, discovered: Mutex::new(None) })
@@ -107,7 +107,7 @@ impl Provider {
         let verifier = client.id_token_verifier().set_other_audience_verifier_fn(|_| true);
         let verified = token.claims(&verifier, nonce).context("the ID token is not valid")?;
         let party = verified.authorized_party();
-        ensure!(party.is_none_or(|it| *it == self.registration.client_id), "the ID token is another client's");
+        ensure!(party.is_none_or(|party| *party == self.registration.client_id), "the ID token is another client's");
         // The typed claims are only the standard ones.
         let text = token.to_string();
         let payload = BASE64_URL_SAFE_NO_PAD.decode(text.split('.').nth(1).unwrap_or_default())?;

@@ -38,7 +38,8 @@ impl PublicUrl {
         let home = format!("{}{}/", self.origin(), self.base_path);
         let url = route.strip_prefix('/').and_then(|rest| Url::parse(&format!("{home}{rest}")).ok());
         // Some proxies decode a path before they resolve its dots.
-        let hides_slash = |url: &Url| ["%2f", "%5c"].iter().any(|it| url.path().to_ascii_lowercase().contains(it));
+        let hides_slash =
+            |url: &Url| ["%2f", "%5c"].iter().any(|escape| url.path().to_ascii_lowercase().contains(escape));
         let Some(mut url) = url.filter(|url| url.as_str().starts_with(&home) && !hides_slash(url)) else { return home };
         if url.as_str().len() > RETURN_LIMIT {
             url.set_query(None);
