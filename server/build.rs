@@ -1,4 +1,4 @@
-//! Builds the browser half and gathers every static file, so that one binary holds them all.
+//! Builds the wasm for the browser and collects every static file, so that one binary holds them all.
 
 use std::collections::hash_map::DefaultHasher;
 use std::fmt::Write as _;
@@ -14,7 +14,7 @@ use flate2::write::GzEncoder;
 use wasm_bindgen_cli_support::Bindgen;
 
 const WASM_TARGET: &str = "wasm32-unknown-unknown";
-/// Set for checks, which never run the binary.
+/// This variable skips the wasm build. It is meant for checks, which never run the binary.
 const SKIP_WASM: &str = "PROBESCOPE_SKIP_WASM";
 
 fn main() -> Result<()> {
@@ -53,7 +53,7 @@ fn files_in(folder: &Path) -> Result<Vec<PathBuf>> {
     Ok(files)
 }
 
-/// The sheets are joined in the order of their names.
+/// Joins the style sheets into one file, in the order of their names.
 fn join_styles(root: &Path, out: &Path) -> Result<PathBuf> {
     let sheets = files_in(&root.join("style"))?;
     let joined = sheets.iter().map(fs::read_to_string).collect::<Result<String, _>>()?;
@@ -70,7 +70,8 @@ fn wasm_target_libraries() -> Result<PathBuf> {
 
 fn build_wasm(root: &Path, out: &Path) -> Result<[PathBuf; 2]> {
     let profile = if is_release()? { "wasm-release" } else { "wasm-dev" };
-    // The outer build holds the lock on its own folder. Beside OUT_DIR, builds of any features share one.
+    // The outer build locks its own target folder, so the wasm needs another one. That folder is beside OUT_DIR, so
+    // builds with different features share it.
     let target_dir = out.ancestors().nth(2).context("OUT_DIR has no parent")?.join("probescope-wasm");
     let status = Command::new(env::var("CARGO")?)
         .current_dir(root)
@@ -91,7 +92,7 @@ fn build_wasm(root: &Path, out: &Path) -> Result<[PathBuf; 2]> {
     Ok([out.join("app.js"), out.join("app_bg.wasm")])
 }
 
-/// The wasm of a debug build is too large to be worth it, and is compressed when it is asked for.
+/// Compresses an asset. The wasm of a debug build is too large for this, and is compressed on request instead.
 fn gzip(path: &Path, bytes: &[u8], out: &Path) -> Result<Option<PathBuf>> {
     if path.extension().is_some_and(|it| it == "wasm") && !is_release()? {
         return Ok(None);

@@ -1,4 +1,4 @@
-//! The command line. Each flag is also a `PROBESCOPE_*` variable.
+//! Defines the command line. Each flag can also be set with a `PROBESCOPE_*` variable.
 
 pub mod commands;
 mod connect;
@@ -122,7 +122,7 @@ pub enum Auth {
 }
 
 pub async fn run(cli: Cli) -> Result<ExitCode> {
-    // A subcommand says what went wrong in its own output.
+    // A subcommand reports problems in its own output, so it logs only errors.
     crate::telemetry::logging::start(if cli.command.is_some() { "error" } else { "info" }, cli.log_format);
     match &cli.command {
         Some(command) => command.run(&cli).await,
@@ -138,7 +138,7 @@ impl Cli {
         namespaces
     }
 
-    /// A group may be named with `--group-prefix` or without it.
+    /// Returns the policy for groups. A group may be named with or without the `--group-prefix`.
     pub fn group_policy(&self) -> GroupPolicy {
         let both_forms = |names: &[String]| {
             let names = names.iter().map(|name| name.trim()).filter(|name| !name.is_empty());
@@ -193,7 +193,7 @@ fn requirement(text: &str) -> Result<Field, String> {
     known.map(|(_, field)| field).ok_or_else(|| format!("expected any of {}", LACKS.map(|(slug, _)| slug).join(", ")))
 }
 
-/// Empty, or with a slash at the start and none at the end.
+/// Parses a base path. The result is empty, or has a slash at the start and none at the end.
 fn base_path(text: &str) -> Result<String, String> {
     let segments = || text.trim().split('/').filter(|segment| !segment.is_empty());
     let is_plain = |segment: &str| {
@@ -205,7 +205,7 @@ fn base_path(text: &str) -> Result<String, String> {
     }
 }
 
-/// A port alone is on loopback.
+/// Parses an address to listen on. A port without a host means that port on loopback.
 fn address(text: &str) -> Result<SocketAddr, String> {
     let full = match text.trim().parse::<u16>() {
         Ok(port) => format!("127.0.0.1:{port}"),

@@ -1,4 +1,4 @@
-//! The one place that reads the wall clock.
+//! This is the only module that reads the wall clock.
 
 use std::time::{SystemTime, UNIX_EPOCH};
 

@@ -1,4 +1,5 @@
-//! The one seam to a cluster. Objects come in through a [`crate::index::store::Store`]; all else goes through here.
+//! Defines the interface to a cluster. Watched objects arrive through a [`crate::index::store::Store`], and all other
+//! access goes through this module.
 
 pub mod demo;
 pub mod files;
@@ -21,10 +22,10 @@ const MAX_RETRY_AFTER: Duration = Duration::from_secs(120);
 
 #[async_trait]
 pub trait Cluster: Send + Sync {
-    /// The whole object, fresh from the cluster. It holds env values, so it must never be shown or logged.
+    /// Reads the whole object from the cluster. It holds env values, so it must never be shown or logged.
     async fn get(&self, key: &Key) -> Result<Value, ClusterError>;
 
-    /// One page of whole objects, from the token `from` on. They hold env values, as those of `get` do.
+    /// Lists one page of whole objects, starting at the continue token `from`. They hold env values, as with `get`.
     async fn list(&self, target: &WatchTarget, from: &str) -> Result<Page, ClusterError>;
 
     /// Sends an RFC 6902 patch exactly once.
@@ -38,32 +39,34 @@ pub trait Cluster: Send + Sync {
 
     async fn record(&self, namespace: &str, event: &Event) -> Result<(), ClusterError>;
 
-    /// Objects that are not watched, as JSON. They can hold env values, so they must never be shown or logged.
+    /// Reads unwatched objects as JSON. They can hold env values, so they must never be shown or logged.
     async fn find(&self, lookup: &Lookup) -> Result<Vec<String>, ClusterError> {
         Err(ClusterError::refused(404, format!("there are no {} here", lookup.plural)))
     }
 
-    /// Sends one request of a probe to a pod, and follows no redirect. An error is the cluster's, never the pod's.
+    /// Sends one request of a probe to a pod, and follows no redirect. An error always comes from the cluster, never
+    /// from the pod.
     async fn attempt(&self, _attempt: &Attempt<'_>) -> Result<Attempted, ClusterError> {
         Err(ClusterError::refused(400, "there are no running pods here"))
     }
 
-    /// This cluster, with no right that `person` lacks. `None` if it has no RBAC, and so is the same for everyone.
+    /// Returns this cluster, limited to the rights of `person`. Returns `None` if the cluster has no RBAC, and so is
+    /// the same for everyone.
     fn for_person(&self, _person: Person) -> Option<Arc<dyn Cluster>> {
         None
     }
 
-    /// The flags that point kubectl at this cluster.
+    /// Returns the flags that point kubectl at this cluster.
     fn kubectl_flags(&self) -> Vec<String>;
 }
 
 #[async_trait]
 pub trait Kubelets: Cluster {
-    /// The text of one node's `/metrics/probes`.
+    /// Returns the text of one node's `/metrics/probes`.
     async fn probe_metrics(&self, node: &Node, route: Route) -> Result<String, ClusterError>;
 }
 
-/// The way to a kubelet.
+/// How a kubelet is reached: through the API server's proxy, or directly.
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
 pub enum Route {
     Proxy,
@@ -73,16 +76,16 @@ pub enum Route {
 #[derive(Debug)]
 pub struct Person {
     pub identity: Arc<Identity>,
-    /// Those of their groups that may be impersonated.
+    /// The person's groups that may be impersonated.
     pub acting_groups: Vec<String>,
 }
 
-/// Some objects of a resource outside the core group.
+/// A query for objects of a resource outside the core group.
 #[derive(Clone, Debug)]
 pub struct Lookup {
     pub api_version: &'static str,
     pub plural: &'static str,
-    /// `None` for all of them.
+    /// `None` means all namespaces.
     pub namespace: Option<String>,
     pub pick: Pick,
 }
@@ -96,7 +99,7 @@ pub enum Pick {
 
 pub struct Page {
     pub items: Vec<Value>,
-    /// `None` on the last page.
+    /// The continue token of the next page, or `None` on the last page.
     pub next: Option<String>,
 }
 
@@ -105,7 +108,7 @@ pub struct Patched {
     pub warnings: Vec<String>,
 }
 
-/// One question for RBAC. An empty namespace or name means all of them.
+/// A permission to check with RBAC. An empty namespace or name means all namespaces or names.
 #[derive(Clone, Debug, Default, Eq, Hash, PartialEq)]
 pub struct Permission {
     pub verb: &'static str,
@@ -127,7 +130,7 @@ pub struct LogRequest {
 
 pub struct LogTail {
     pub text: String,
-    /// Older lines were left out for their size.
+    /// Whether older lines were left out because the log was too large.
     pub truncated: bool,
 }
 
@@ -135,7 +138,7 @@ pub struct Attempt<'a> {
     pub namespace: &'a str,
     pub pod: &'a str,
     pub container: &'a str,
-    /// What the kubelet would put in the Host header, without the port. It is never dialled.
+    /// The host that the kubelet would put in the Host header, without the port. No connection is made to it.
     pub host: &'a str,
     pub call: &'a Call,
     pub transport: Transport,
@@ -144,19 +147,19 @@ pub struct Attempt<'a> {
 
 pub struct Attempted {
     pub answer: Answer,
-    /// Without the time that it took to open a tunnel.
+    /// The duration of the attempt, without the time that it took to open a tunnel.
     pub took: Duration,
 }
 
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub enum ClusterError {
-    /// The API server answered, and said no.
+    /// The API server refused the request.
     #[error("{message}")]
     Refused { code: u16, message: String, causes: Vec<Cause> },
     /// No answer came, so a write may or may not have happened.
     #[error("{0}")]
     NoAnswer(String),
-    /// Nothing was sent.
+    /// The client is not signed in, so no request was sent.
     #[error("{0}")]
     NotSignedIn(String),
 }
@@ -172,7 +175,7 @@ impl ClusterError {
         ClusterError::Refused { code, message: message.into(), causes: Vec::new() }
     }
 
-    /// `seconds` is the value of a Retry-After header.
+    /// Adds the value of a Retry-After header to a refusal.
     pub fn with_retry_after(mut self, seconds: &str) -> Self {
         if let ClusterError::Refused { causes, .. } = &mut self {
             causes.push(Cause { field: RETRY_AFTER.to_owned(), message: seconds.to_owned() });
@@ -180,14 +183,14 @@ impl ClusterError {
         self
     }
 
-    /// The pause that the server asked for, or zero.
+    /// Returns the delay that the server asked for, or zero.
     pub fn retry_after(&self) -> Duration {
         let ClusterError::Refused { causes, .. } = self else { return Duration::ZERO };
         let asked = causes.iter().find(|cause| cause.field == RETRY_AFTER).and_then(|cause| cause.message.parse().ok());
         Duration::from_secs(asked.unwrap_or(0)).min(MAX_RETRY_AFTER)
     }
 
-    /// One of a few fixed words, for a metric or a log.
+    /// Returns one of a few fixed words for the error, to use in a metric or a log.
     pub fn reason_label(&self) -> &'static str {
         match self.code() {
             Some(401) => "unauthorized",

@@ -1,4 +1,4 @@
-//! Reads the kubelets' probe counters into the index: often for the nodes that somebody is looking at, slowly for the rest.
+//! Reads the kubelets' probe counters into the index. Nodes that somebody is viewing are read often, the rest slowly.
 
 pub mod from_prometheus;
 mod routes;
@@ -20,15 +20,15 @@ use crate::cluster::{Kubelets, Route};
 use crate::index::store::Store;
 use crate::index::{Node, probed_nodes_of};
 
-/// The budgets are per tick.
+/// The request budgets of the schedule apply to each tick.
 const TICK: Duration = Duration::from_secs(1);
-/// Between the starts of one tick's reads, so that their replies are not all in memory at once.
+/// The delay between the reads of one tick, so that their replies are not all in memory at once.
 const STAGGER: Duration = Duration::from_millis(30);
 const DEADLINE: Duration = Duration::from_secs(5);
-/// Finding the nodes means a walk over every pod.
+/// How often the list of nodes is refreshed.
 const SURVEY_EVERY: Duration = Duration::from_secs(15);
 
-/// Returns at once. `routes` are in order of preference, and none turns the counters off.
+/// Starts reading in the background. `routes` are in order of preference, and an empty list turns the counters off.
 pub fn start(kubelets: Arc<dyn Kubelets>, store: Store, routes: Vec<Route>) {
     if routes.is_empty() {
         let note = "Counts of passes and failures are turned off by --probe-metrics.".to_owned();
@@ -46,7 +46,7 @@ struct Reader {
     store: Store,
     schedule: Schedule,
     reads: JoinSet<Result<(), String>>,
-    /// The node of each read that is under way.
+    /// The node name of each running read.
     names: HashMap<task::Id, String>,
 }
 
@@ -75,7 +75,7 @@ impl Reader {
             let rows = self.store.viewed().rows(tick);
             let watched = rows.iter().map(|key| self.store.read(|index| probed_nodes_of(index, key))).collect();
             for (turn, (node, failures)) in (0..).zip(self.schedule.take_due(watched)) {
-                // A route that fails gives way to the next, as when the kubelets' certificates are self-signed.
+                // After a failure the next route is tried. This helps when the kubelets' certificates are self-signed.
                 self.begin(node, routes[failures % routes.len()], STAGGER * turn);
             }
         }

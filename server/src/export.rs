@@ -1,4 +1,4 @@
-//! A report in each of its formats.
+//! Writes a report in each of its formats.
 
 mod csv;
 mod sarif;
@@ -24,7 +24,7 @@ pub enum Format {
 }
 
 impl Format {
-    /// Text has colour codes, which `out` must strip unless it is a terminal.
+    /// Writes the report. The text format has colour codes, which `out` must strip unless it is a terminal.
     pub fn write(self, report: &Report, out: &mut impl Write) -> io::Result<()> {
         match self {
             Format::Text => text::write(report, out),

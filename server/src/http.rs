@@ -1,4 +1,4 @@
-//! The route table, and the order of the middleware.
+//! Defines the route table and the order of the middleware.
 
 mod api;
 mod assets;
@@ -35,13 +35,13 @@ pub use self::connections::serve;
 use self::context::App;
 use crate::service::Backends;
 
-/// A form carries a setting three times over, and etcd stores 1.5 MiB at most.
+/// A form carries three copies of a setting, and etcd stores at most 1.5 MiB.
 pub const BODY_LIMIT: usize = 4 << 20;
 
 #[derive(Clone, Default)]
 pub struct Options {
     pub allowed_hosts: Vec<String>,
-    /// Empty, or a path such as `/probes`.
+    /// The path prefix, such as `/probes`. It may be empty.
     pub base_path: String,
     pub stopping: CancellationToken,
     pub sign_in: sign_in::SignIn,
@@ -72,7 +72,7 @@ pub fn router(backends: Backends, Options { allowed_hosts, base_path, stopping, 
         .layer(CatchPanicLayer::new())
         .layer(middleware::from_fn_with_state(app.clone(), error::present))
         .layer(middleware::from_fn_with_state(gate.clone(), sign_in::admit));
-    // Only these are open to all. The others are merged last, so that an unknown address needs a caller too.
+    // Only these routes need no sign-in. The others are merged last, so that an unknown path needs sign-in too.
     let routes = Router::new()
         .route("/assets/{version}/{name}", get(assets::serve))
         .route("/startz", get(async |State(app): State<App>| operations::readiness(app.has_started())))

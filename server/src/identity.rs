@@ -1,11 +1,12 @@
-//! Who is asking. Sign-in makes a [`Caller`] of each request, and the service limits what it does to that caller's rights.
+//! Describes who sent a request. Sign-in gives each request a [`Caller`], and the service limits the request to that
+//! caller's rights.
 
 use std::sync::Arc;
 use std::time::Instant;
 
 use tokio::sync::broadcast;
 
-/// Kubernetes gives names that start so to its own parts, `system:masters` among them.
+/// Kubernetes reserves names with this prefix for its own components, such as `system:masters`.
 const RESERVED: &str = "system:";
 pub const NAME_LIMIT: usize = 1_024;
 pub const GROUP_LIMIT: usize = 1_000;
@@ -25,7 +26,7 @@ pub enum Caller {
     Person {
         identity: Arc<Identity>,
         session: Session,
-        /// Where a sign-out is posted, if there is such a place.
+        /// The URL to which a sign-out is posted, if there is one.
         sign_out: Option<String>,
     },
 }
@@ -59,7 +60,8 @@ impl Session {
         _ = self.sign_outs.0.send(self.id);
     }
 
-    /// An event stream ends with this, so that the browser must show again who it is.
+    /// Completes when the session expires or signs out. An event stream then ends, so the browser must authenticate
+    /// again.
     pub fn ended(&self) -> impl Future<Output = ()> + use<> {
         let Session { id, until, .. } = *self;
         let mut sign_outs = self.sign_outs.0.subscribe();
@@ -82,7 +84,7 @@ pub enum IdentityError {
 }
 
 impl Identity {
-    /// Takes names with their prefixes. Groups that are empty or reserved are left out.
+    /// Creates an identity from names that already have their prefixes. Empty or reserved groups are left out.
     pub fn new<'a>(user: &str, groups: impl IntoIterator<Item = &'a str>) -> Result<Self, IdentityError> {
         let user = user.trim();
         let groups = groups.into_iter().map(str::trim).filter(|group| !group.is_empty() && !is_reserved(group));

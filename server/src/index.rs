@@ -46,11 +46,11 @@ pub use self::visibility::{EVIDENCE, Resources, Visibility};
 pub use self::visible::VisibleIndex;
 pub use self::watches::{WatchState, WatchTarget, Watches};
 
-/// Three parts, each with one duty. The methods here are those that need more than one of them.
+/// The index has three parts: watches, objects and rows. Its own methods are those that need more than one part.
 pub struct Index {
-    /// How far each list and watch has got.
+    /// The progress of each list and watch.
     pub watches: Watches,
-    /// What they have brought.
+    /// The objects that the lists and watches have delivered.
     pub objects: Objects,
     /// The assessment of each workload.
     pub rows: Rows,
@@ -59,9 +59,9 @@ pub struct Index {
     simulated: bool,
     /// The status as of the last batch of rows.
     published: ClusterStatus,
-    /// The house policy.
+    /// The settings that every serving container must have (`--require`).
     required: Vec<Field>,
-    /// Set if the index was filled from files.
+    /// This is set if the index was filled from files.
     recording: Option<Recording>,
 }
 
@@ -84,7 +84,7 @@ impl Index {
         &self.cluster
     }
 
-    /// Adds to the house policy. A snapshot brings the one under which it was taken.
+    /// Adds to the required settings. A snapshot adds the settings that were required when it was taken.
     pub fn require(&mut self, more: impl IntoIterator<Item = Field>) {
         let required = rules::policy(self.required.iter().copied().chain(more));
         if required != self.required {
@@ -98,12 +98,12 @@ impl Index {
     }
 
     pub fn apply(&mut self, object: SlimObject, now: Time) {
-        // Until the pods are in, any event may turn out to be about one of them.
+        // Events are not pruned until the pods are loaded, because any event may be about one of those pods.
         let may_prune_events = matches!(object, SlimObject::Event(..)) && !self.watches.awaits(Resource::POD);
         self.objects.apply(object, may_prune_events, now);
     }
 
-    /// A scrape covers every namespace. A pod that is not watched, or does not run on `node`, is passed over.
+    /// Records a scrape, which covers every namespace. Pods that are not watched, or do not run on `node`, are skipped.
     pub fn record(&mut self, node: &str, scrape: &Scrape<'_>, reading: Reading) {
         for (namespace, pod, series) in scrape.pods() {
             if let Some((key, update)) = self.objects.record(node, namespace, pod, series, reading) {
@@ -112,7 +112,8 @@ impl Index {
         }
     }
 
-    /// `covered` is the namespace that was really listed, which RBAC may have made narrower than the target's.
+    /// Ends a list. `covered` is the namespace that was really listed, which RBAC may have made narrower than the
+    /// target.
     pub fn end_list(&mut self, target: &WatchTarget, generation: ListGeneration, covered: Option<String>) {
         let before = self.coverage(target);
         self.watches.loaded(target, covered);
@@ -122,7 +123,7 @@ impl Index {
         }
     }
 
-    /// A list has given all that is in `namespace`, whose rows therefore need not wait for the rest.
+    /// Notes that a list has delivered all of `namespace`, so that its rows need not wait for the rest of the list.
     pub fn end_namespace(&mut self, target: &WatchTarget, generation: ListGeneration, namespace: &str) {
         if self.watches.finish(target, namespace) {
             self.objects.sweep(target.resource, namespace, generation, true);
@@ -139,7 +140,8 @@ impl Index {
         }
     }
 
-    /// A kind that is installed later loads quietly: the dashboard does not go back to starting for it.
+    /// Records whether a custom kind is installed. A kind that is installed later does not put the dashboard back into
+    /// its starting state.
     pub fn discovered(&mut self, target: &WatchTarget, installed: bool) {
         if !installed {
             self.set_watch_state(target, WatchState::Absent);
@@ -148,14 +150,14 @@ impl Index {
         }
     }
 
-    /// Ends the loading. `whole` are the lists of which the files hold every item.
+    /// Ends the loading of files. `whole` names the lists for which the files hold every item.
     pub fn freeze(&mut self, recording: Recording, whole: &[WatchTarget]) {
         whole.iter().for_each(|target| self.watches.loaded(target, target.namespace.clone()));
         (self.cluster, self.simulated) = (recording.name.clone(), recording.simulated);
         self.recording = Some(recording);
     }
 
-    /// Each namespace of `target`, and whether it has been read there.
+    /// Returns each namespace of `target`, and whether the resource has been read there.
     fn coverage(&self, target: &WatchTarget) -> Vec<(String, bool)> {
         let names = self.objects.all_namespaces().filter(|name| target.includes(name));
         names.map(|name| (name.clone(), self.watches.covers(target.resource, name))).collect()
@@ -169,13 +171,13 @@ impl Index {
         self.objects.sweep_unreadable(target, generation);
     }
 
-    /// The time as of which workloads are assessed. While the data is stale, that is the last contact: a pod that
-    /// nobody hears from is not failing to start, and no news is not good news.
+    /// Returns the time as of which workloads are assessed. While the data is stale, that is the time of the last
+    /// contact, so that missing updates make a pod look neither broken nor recovered.
     pub fn assessed_at(&self, now: Time) -> Time {
         self.watches.stale_since().map_or(now, |current_at| current_at.max(self.objects.last_change).min(now))
     }
 
-    /// Assesses a batch of the rows that have new evidence or a deadline behind them. Returns whether anything changed.
+    /// Assesses a batch of the rows that have new evidence or an expired deadline. Returns whether anything changed.
     pub fn settle(&mut self, now: Time) -> bool {
         self.rows.expire_windows(now);
         let now = self.assessed_at(now);
@@ -193,7 +195,7 @@ impl Index {
             self.rows.replace(key, row);
         }
         self.objects.repack();
-        // A list counts as loaded only once its rows show it.
+        // A list counts as loaded only after its rows have been assessed.
         let mut status = self.current_status();
         if !self.rows.are_settled() && status.is_synced() {
             status.loading = self.published.loading.clone();
@@ -203,7 +205,7 @@ impl Index {
         changed
     }
 
-    /// `None` if `key` is no row.
+    /// Returns the evidence for a row, or `None` if `key` is not a row.
     pub fn evidence(&self, key: &Key) -> Option<Evidence<'_>> {
         let mut evidence = self.objects.evidence(key, &self.watches)?;
         evidence.required = &self.required;
@@ -211,10 +213,10 @@ impl Index {
         Some(evidence)
     }
 
-    /// The uid of every object that a row is made from.
+    /// Returns the uid of every object that a row is made from.
     pub fn uids_of(&self, key: &Key) -> Vec<String> {
         let Some(evidence) = self.evidence(key) else { return Vec::new() };
-        // A row that takes its template from another object has that object's uid.
+        // A row that takes its template from another object has that object's uid, so its own uid is added here.
         let own =
             self.objects.namespace(&key.namespace).into_iter().flat_map(|space| space.holder_uids(&LocalKey::of(key)));
         let workloads = evidence.pod_owners.iter().chain([&evidence.workload]).map(|workload| &workload.uid);
@@ -229,7 +231,7 @@ impl Index {
         if self.published.name.is_empty() { self.current_status() } else { self.published.clone() }
     }
 
-    /// It names no unreadable object outside `namespace`.
+    /// Returns the status, without naming any unreadable object outside `namespace`.
     pub fn status_in(&self, namespace: &str) -> ClusterStatus {
         let mut gaps = self.source_status().gaps;
         gaps.extend(gaps::unreadable(&self.objects, |_, place| place == namespace));
@@ -244,7 +246,7 @@ impl Index {
         status
     }
 
-    /// What the watches or the files say of themselves.
+    /// Returns the status of the watches, or of the files if the index was filled from files.
     fn source_status(&self) -> ClusterStatus {
         self.recording.as_ref().map_or_else(|| self.watches.status(), Recording::status)
     }

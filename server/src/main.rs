@@ -7,7 +7,7 @@ use clap::{CommandFactory, FromArgMatches};
 use probescope::cli::Cli;
 use probescope::telemetry::logging::LogFormat;
 
-/// A blocking task, such as a stalled name lookup, would otherwise hold up the exit for as long as it likes.
+/// Without this timeout, a blocking task such as a stalled DNS lookup could delay the exit indefinitely.
 const RUNTIME_SHUTDOWN_TIMEOUT: Duration = Duration::from_secs(1);
 
 fn main() -> ExitCode {
@@ -30,7 +30,7 @@ fn run(cli: Cli) -> Result<ExitCode> {
     result
 }
 
-/// For `kubectl probescope`, kubectl runs the program named `kubectl-probescope`.
+/// Returns the command name to show. For `kubectl probescope`, kubectl runs the program named `kubectl-probescope`.
 fn name_as_typed() -> &'static str {
     let program = std::env::args_os().next().unwrap_or_default();
     let is_plugin = Path::new(&program).file_stem().is_some_and(|name| name == "kubectl-probescope");

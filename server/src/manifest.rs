@@ -30,14 +30,14 @@ use self::parse::Parsed;
 
 pub enum Found {
     Object(Object),
-    /// All of a snapshot but its items, which came before.
+    /// A snapshot without its items, which were reported earlier.
     Snapshot(YamlNode),
-    /// A snapshot that does not reach its end. The items that came before are only a part of it.
+    /// A snapshot that is cut short. The items that were reported earlier are only a part of it.
     IncompleteSnapshot(Fault),
     Fault(Fault),
 }
 
-/// What could not be read. It never quotes a value, which could be a secret.
+/// A problem with the input. Its message never quotes a value, because a value could be a secret.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Fault {
     pub line: Option<u32>,
@@ -55,8 +55,8 @@ impl Fault {
     }
 }
 
-/// Keeps the objects in `namespaces`, or all if there are none. One that names no namespace is in the first, or in `default`.
-/// Returns whether the input held anything, of any kind, besides blanks and comments.
+/// Reads the objects in `namespaces`, or all objects if that list is empty. An object without a namespace is put in the
+/// first of `namespaces`, or in `default`. Returns whether the input held anything besides blanks and comments.
 pub fn read(input: impl Read, namespaces: &[String], take: &mut dyn FnMut(Found)) -> bool {
     let mut has_content = false;
     parse::parse(input, &mut |parsed| {
@@ -73,7 +73,8 @@ pub fn read(input: impl Read, namespaces: &[String], take: &mut dyn FnMut(Found)
     has_content
 }
 
-/// A Template within one is passed over, as any other kind is. That also bounds what parameters can expand to.
+/// Passes the objects in `node` to `take`. A Template inside a Template is skipped like any unknown kind, which also
+/// limits how far parameters can expand.
 fn unpack(mut node: YamlNode, in_template: bool, namespaces: &[String], take: &mut dyn FnMut(Found)) {
     if crate::manifest::snapshot::is_snapshot(node.text_of("apiVersion"), node.text_of("kind")) {
         take(Found::Snapshot(node));
@@ -83,7 +84,7 @@ fn unpack(mut node: YamlNode, in_template: bool, namespaces: &[String], take: &m
             Err(fault) => take(Found::Fault(fault)),
         }
     } else if node.text_of("kind").ends_with("List") {
-        // The parser takes apart only the outermost list.
+        // The parser splits only the outermost list, so nested lists are split here.
         for mut item in node.take("items").map(YamlNode::into_items).unwrap_or_default() {
             parse::give_kind(&mut item, &node);
             unpack(item, in_template, namespaces, take);

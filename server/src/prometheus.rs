@@ -1,6 +1,6 @@
-//! A client for the query API of Prometheus, and of the stores that speak it.
+//! Implements a client for the query API of Prometheus and of compatible stores.
 //!
-//! The URL can hold a password, so no error and no log has it.
+//! The URL can hold a password, so it never appears in an error or a log.
 
 mod flags;
 mod reply;
@@ -21,14 +21,14 @@ pub use self::flags::Flags;
 const CONNECT_WITHIN: Duration = Duration::from_secs(5);
 const REPLY_LIMIT: usize = 16 << 20;
 
-/// One cluster's Prometheus.
+/// A client for the Prometheus of one cluster.
 pub struct Prometheus {
     client: Client,
     address: Address,
     token_file: Option<PathBuf>,
 }
 
-/// Every message is fit to show to anybody.
+/// Every message is safe to show to any user.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub enum PrometheusError {
     #[error("Prometheus cannot be reached: {0}")]
@@ -49,7 +49,7 @@ pub enum PrometheusError {
 
 impl Prometheus {
     fn new(address: Address, token_file: Option<PathBuf>, ca_file: Option<&Path>) -> Result<Self> {
-        // A redirect would take the query, and perhaps the credentials, to a host that nobody named.
+        // Redirects are not followed, because they would send the query, and perhaps the credentials, to another host.
         let mut builder = Client::builder().redirect(redirect::Policy::none()).connect_timeout(CONNECT_WITHIN);
         if let Some(path) = ca_file {
             let unreadable = || format!("cannot read the certificates in {}", path.display());
@@ -67,12 +67,12 @@ impl Prometheus {
         Ok(Self { client: builder.build().context("cannot set up the client for Prometheus")?, address, token_file })
     }
 
-    /// What every selector must start from, so that it keeps to this cluster.
+    /// Returns the label matchers that every selector must include to select only this cluster.
     pub fn cluster(&self) -> &Matchers {
         &self.address.cluster
     }
 
-    /// Each line has one point, stamped with the present as Prometheus has it.
+    /// Runs an instant query. Each series has one point, with the current time on the clock of Prometheus.
     pub async fn instant(&self, query: &str, deadline: Duration) -> Result<Vec<Line>, PrometheusError> {
         self.ask("query", query, Vec::new(), deadline).await
     }
@@ -103,7 +103,7 @@ impl Prometheus {
         mut numbers: Vec<(&str, i64)>,
         deadline: Duration,
     ) -> Result<Vec<Line>, PrometheusError> {
-        // So that Prometheus gives up when we do.
+        // The timeout makes Prometheus stop the query when this client stops waiting.
         numbers.push(("timeout", deadline.as_secs().try_into().unwrap_or(i64::MAX)));
         let form = form_urlencoded::Serializer::new(String::new())
             .append_pair("query", query)
@@ -115,7 +115,7 @@ impl Prometheus {
             .header(ACCEPT, "application/json")
             .body(form);
         if let Some(path) = &self.token_file {
-            // Read each time, since a projected token is replaced before it expires.
+            // The token is read each time, because a projected token is replaced before it expires.
             let token = std::fs::read_to_string(path).map_err(|error| PrometheusError::NoToken(error.to_string()))?;
             request = request.bearer_auth(token.trim());
         }

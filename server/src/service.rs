@@ -1,7 +1,7 @@
-//! All that can be done with a cluster. Read-only mode and RBAC are enforced here alone.
+//! Implements every operation on a cluster. This is the only layer that enforces read-only mode and RBAC.
 //!
 //! A [`Backend`] is one cluster, and lives as long as the process. An [`Authorized`] is what one request may do with
-//! it. Each duty is a module of functions that take an `Authorized`, or a [`Permit`] if they write.
+//! it. Each operation is a module of functions that take an `Authorized`, or a [`Permit`] if they write.
 
 mod audit;
 mod authorized;

@@ -1,4 +1,4 @@
-//! What the process says of itself: its log and its metrics.
+//! Holds the process's own log and metrics.
 
 pub mod logging;
 pub mod metrics;

@@ -1,4 +1,4 @@
-//! The subcommands. With none, probescope serves the dashboard.
+//! Defines the subcommands. Without a subcommand, probescope serves the dashboard.
 
 mod check;
 mod completions;
@@ -27,7 +27,7 @@ pub enum Command {
 }
 
 impl Command {
-    /// An error is printed by `main`, and exits with 2.
+    /// Runs the subcommand. If it returns an error, `main` prints the error and exits with code 2.
     pub async fn run(&self, cli: &Cli) -> Result<ExitCode> {
         match self {
             Command::Explain(explain) => explain.run(cli).await,

@@ -10,7 +10,7 @@ use crate::cluster::{self, demo};
 use crate::counters;
 use crate::service::{Backend, BackendOptions, Backends};
 
-/// Also says whether it is the demo.
+/// Starts the backends. The returned flag is true if the backend is the demo.
 pub(super) async fn connect(cli: &Cli) -> Result<(Backends, bool)> {
     let is_stand_in = cli.demo || !cli.from.is_empty();
     let found =
@@ -21,7 +21,7 @@ pub(super) async fn connect(cli: &Cli) -> Result<(Backends, bool)> {
     Ok((Backends::new(start(found.next())?, found.map(Some).map(start).collect::<Result<_>>()?), is_demo))
 }
 
-/// With no kubeconfig, the files of `--from` or else the demo.
+/// Starts one backend. Without a kubeconfig, it uses the files of `--from`, or else the demo.
 pub(super) fn open(cli: &Cli, kubeconfig: Option<Kubeconfig>, namespaces: &[String]) -> Result<Arc<Backend>> {
     let prometheus = kubeconfig.as_ref().map(|kubeconfig| cli.prometheus_of(kubeconfig.name())).transpose()?.flatten();
     let (cluster, store): (Arc<dyn cluster::Cluster>, _) = match kubeconfig {

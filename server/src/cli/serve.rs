@@ -30,12 +30,12 @@ pub async fn run(cli: Cli) -> Result<()> {
     let url = format!("http://{}{}", listener.local_addr()?, cli.base_path);
     announce(&cli, &format!("probescope is serving {} at {url}", backends.names().join(", ")));
     if !cli.no_browser && stdout().is_terminal() && cli.listen.ip().is_loopback() {
-        // Without a browser, the line above is enough.
+        // An error is ignored, because the URL has already been printed.
         _ = open::that_detached(&url);
     }
     if let Some(listener) = ops_listener {
         announce(&cli, &format!("Its probes and metrics are at http://{}", listener.local_addr()?));
-        // It is never stopped, so that the last requests and edits can still be scraped.
+        // This server is never stopped, so that the metrics of the last requests and edits can still be scraped.
         spawn_server(listener, http::operations::router(backends.clone(), &cli.allow_host), CancellationToken::new());
     }
     let stopping = CancellationToken::new();
@@ -57,12 +57,13 @@ async fn listen(address: SocketAddr, flag: &str) -> Result<TcpListener> {
     bound.with_context(|| format!("cannot listen on {address}; choose another address with {flag}"))
 }
 
-/// The task ends once `stopping` is cancelled and the requests under way have been answered.
+/// Spawns a server. Its task ends once `stopping` is cancelled and the running requests have been answered.
 fn spawn_server(listener: TcpListener, router: Router, stopping: CancellationToken) -> JoinHandle<()> {
     tokio::spawn(http::serve(listener, router, stopping.cancelled_owned()))
 }
 
-/// A container's log mixes both output streams, so a plain line would spoil a log in JSON.
+/// Prints a message, or logs it if the log is JSON. A container's log mixes stdout and stderr, so a plain line would
+/// break the JSON.
 fn announce(cli: &Cli, message: &str) {
     match cli.log_format {
         LogFormat::Text => println!("{message}"),

@@ -1,4 +1,4 @@
-//! Stops in order and in bounded time: first the requests under way, then the edits whose callers have gone.
+//! Shuts down within a time limit. It waits first for running requests, then for edits whose callers have left.
 
 use std::io;
 use std::time::Duration;
@@ -7,11 +7,11 @@ use tokio::time::{Instant, timeout_at};
 
 use crate::service::EDIT_TASKS;
 
-/// Both run from the signal. With the chart's preStop of 5 s, they fit in its grace period of 30 s.
+/// Both timeouts start at the signal. With the chart's preStop of 5 s, they fit in its grace period of 30 s.
 const REQUEST_DRAIN_TIMEOUT: Duration = Duration::from_secs(10);
 const EDIT_DRAIN_TIMEOUT: Duration = Duration::from_secs(20);
 
-/// `requests` ends when the last connection has.
+/// Waits for running requests and edits. `requests` completes when the last connection has closed.
 pub async fn drain(requests: impl Future) {
     let began = Instant::now();
     tracing::info!("stopping: no new connections are taken");
@@ -24,7 +24,7 @@ pub async fn drain(requests: impl Future) {
     }
 }
 
-/// SIGTERM and Ctrl-C, heard from the moment at which this is made.
+/// Receives SIGTERM and Ctrl-C from the moment that it is created.
 #[cfg(unix)]
 pub struct Signals([tokio::signal::unix::Signal; 2]);
 

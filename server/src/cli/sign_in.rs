@@ -1,4 +1,4 @@
-//! The flags that go with `--auth`.
+//! Defines the flags that go with `--auth`.
 
 mod oidc;
 
@@ -43,7 +43,8 @@ impl SignInFlags {
         self.group_prefix.as_deref().unwrap_or_default()
     }
 
-    /// A flag of another method is an error, so that a forgotten `--auth` does not leave the dashboard open.
+    /// Builds the sign-in settings. A flag of another method is an error, so that a forgotten `--auth` does not leave
+    /// the dashboard open.
     pub fn settle(&self, auth: Option<Auth>, base_path: &str) -> Result<SignIn> {
         let auth = auth.unwrap_or(Auth::None);
         ensure!(self.trusted_proxy.is_empty() || auth == Auth::Proxy, "--trusted-proxy needs --auth proxy");
@@ -65,7 +66,7 @@ impl SignInFlags {
     }
 }
 
-/// A range of IPv4-mapped addresses becomes IPv4, as a peer's address does.
+/// Parses an address or a range. IPv4-mapped addresses are converted to IPv4, as a peer's address is.
 fn network(text: &str) -> Result<IpNet, String> {
     let text = text.trim();
     let network = text.parse().or_else(|_| text.parse::<IpAddr>().map(IpNet::from));

@@ -1,5 +1,5 @@
-//! A small shop with no cluster behind it. Its objects go through the same parser and index as real ones,
-//! but its pods are played by a model, so it proves nothing about Kubernetes.
+//! The demo is a small simulated shop with no cluster behind it. Its objects go through the same parser and index as
+//! real ones, but its pods are simulated, so it proves nothing about Kubernetes.
 
 mod api_server;
 mod archive;
@@ -31,12 +31,12 @@ use crate::index::{Index, Resource, SlimObject, WatchState, WatchTarget};
 
 const SHOP: &str = concat!(include_str!("demo/shop.yaml"), "---\n", include_str!("demo/owners.yaml"));
 const SERVICES: &str = include_str!("demo/services.yaml");
-/// The shop opens with this much past, so that what is broken already shows.
+/// The demo starts with this many seconds already simulated, so that its faults are visible at once.
 const HEAD_START: i64 = 240;
 
 pub struct Demo {
     controllers: Mutex<Vec<Controller>>,
-    /// Locked after `controllers`, if both are.
+    /// When both locks are needed, `controllers` is locked first.
     owners: Mutex<Vec<Owner>>,
     store: Store,
 }
@@ -79,7 +79,8 @@ impl Demo {
         Ok((demo, store))
     }
 
-    /// Plays each second from `from` to now, and returns the next to play. Time that a laptop slept through is skipped.
+    /// Simulates each second from `from` to now, and returns the next second to simulate. After a long pause, as when a
+    /// laptop sleeps, the older seconds are skipped.
     fn play(&self, from: Time) -> Time {
         let until = now();
         let mut controllers = self.controllers.lock();
@@ -165,7 +166,7 @@ impl Cluster for Demo {
         Err(ClusterError::refused(403, "the demo keeps no Events"))
     }
 
-    /// It has only revisions, and leaves it to the caller to pick those of one owner.
+    /// Finds revisions, which are the demo's only unwatched objects. The caller must filter them by owner.
     async fn find(&self, lookup: &Lookup) -> Result<Vec<String>, ClusterError> {
         let holds = |key: &Key| Archive::of(key.kind).is_some_and(|archive| archive.plural() == lookup.plural);
         Ok(self

@@ -1,4 +1,5 @@
-//! `--from`: a snapshot, a dump or manifests in the place of a cluster. Time stands still, and nothing can be asked.
+//! Implements `--from`, which shows a snapshot, a dump or manifests in place of a cluster. The clock is stopped, and
+//! there is no API server to ask.
 
 mod load;
 

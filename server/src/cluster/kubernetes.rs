@@ -1,4 +1,4 @@
-//! A real cluster, through kube's client.
+//! Accesses a real cluster through kube's client.
 
 mod backoff;
 mod connection;
@@ -43,12 +43,13 @@ const PAGE_SIZE: u32 = 250;
 pub struct Kubernetes {
     connection: Connection,
     kubectl_flags: Vec<String>,
-    /// Reads are made only if RBAC would let them, and all else is done in their name.
+    /// The signed-in person, if any. Reads are checked against their RBAC rights, and all other requests impersonate
+    /// them.
     person: Option<Person>,
 }
 
 impl Kubernetes {
-    /// Returns at once. Signing in and the first sync go on behind, and report to the store.
+    /// Returns at once. Signing in and the first sync continue in the background, and report to the store.
     pub fn start(kubeconfig: Kubeconfig, namespaces: &[String]) -> (Arc<Self>, Store) {
         let watches = WatchTarget::all(namespaces);
         let store = Store::start(Index::new(kubeconfig.name(), false, &watches));
@@ -91,7 +92,7 @@ impl Kubernetes {
     }
 }
 
-/// The server's own kubeconfig is no file on a visitor's machine.
+/// Removes `--kubeconfig` from the flags, because the server's kubeconfig does not exist on a visitor's machine.
 fn without_kubeconfig(flags: Vec<String>) -> Vec<String> {
     flags.chunks(2).filter(|pair| pair[0] != "--kubeconfig").flatten().cloned().collect()
 }

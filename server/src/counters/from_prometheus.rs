@@ -1,6 +1,6 @@
-//! Reads the counters from Prometheus, a batch of pods at a time, so that no reply grows with the cluster.
+//! Reads the counters from Prometheus in batches of pods, so that the size of a reply does not grow with the cluster.
 //!
-//! A reading is dated by its scrape, not by the query: a sample that is read again, or is old, is no news.
+//! A reading has the time of its scrape, not of the query. So an old or repeated sample does not count as new.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -20,7 +20,7 @@ use crate::index::{PodName, probed_pods_in, probed_pods_of};
 use crate::prometheus::{Prometheus, PrometheusError};
 
 const BATCH: usize = 500;
-/// Between two queries of the sweep, and between two for the pods that somebody is looking at.
+/// The delay between two queries. It applies separately to the sweep and to the pods that somebody is viewing.
 const PAUSE: Duration = Duration::from_secs(1);
 const DEADLINE: Duration = Duration::from_secs(10);
 const WATCHED_PERIOD: Duration = Duration::from_secs(3);
@@ -28,10 +28,10 @@ const SWEEP_SECONDS: usize = 15;
 /// A sample can be this old when it is read, with a usual scrape interval.
 const SCRAPE_SECONDS: usize = 30;
 const STALE_AFTER: i64 = 120;
-/// Names what a line of the reply is.
+/// The label that says which part of the query a series in the reply comes from.
 const PART: &str = "probescope_part";
 
-/// Returns at once.
+/// Starts reading in the background, and returns at once.
 pub fn start(prometheus: Arc<Prometheus>, store: Store) {
     let reader = Reader { prometheus, store };
     tokio::spawn(reader.clone().sweep());
@@ -67,7 +67,7 @@ impl Reader {
                     Ok(scraped) => least_age = scraped.map(|at| now() - at).into_iter().chain(least_age).min(),
                     Err(error) => failure = Some(error),
                 }
-                // That nothing was found is known only at the end.
+                // An empty result is published only at the end of the sweep, because a later batch may have samples.
                 if least_age.is_some() || failure.is_some() {
                     super::publish(&self.store, standing(least_age, failure.as_ref()));
                 }
@@ -89,13 +89,13 @@ impl Reader {
             let rows = self.store.viewed().rows(began);
             let pods = rows.iter().flat_map(|key| self.store.read(|index| probed_pods_of(index, key)));
             let pods: Vec<PodName> = pods.collect::<BTreeSet<_>>().into_iter().collect();
-            // A reading must stand until the sweep's next, since attention may end before then.
+            // A reading must stay valid until the next sweep, because the viewer may leave before then.
             if !pods.is_empty() && paced_at.is_none_or(|at| at.elapsed().as_secs() >= SWEEP_SECONDS as u64) {
                 (pace, paced_at) =
                     (next_within(self.store.read(|index| index.objects.probed_nodes.pod_count())), Some(began));
             }
             for batch in pods.chunks(BATCH) {
-                // The sweep says what is wrong.
+                // The error is ignored here, because the sweep reports it.
                 _ = self.read(batch, pace).await;
                 sleep(PAUSE).await;
             }
@@ -103,7 +103,7 @@ impl Reader {
         }
     }
 
-    /// Gives the time of the newest scrape.
+    /// Reads the counters of `pods` into the index, and returns the time of the newest scrape.
     async fn read(&self, pods: &[PodName], next_within: u16) -> Result<Option<Time>, PrometheusError> {
         let asked = now();
         let lines = self.prometheus.instant(&query(self.prometheus.cluster(), pods), DEADLINE).await?;
@@ -124,7 +124,7 @@ fn next_within(pods: usize) -> u16 {
     u16::try_from(pods.div_ceil(BATCH).max(SWEEP_SECONDS) + SCRAPE_SECONDS).unwrap_or(u16::MAX)
 }
 
-/// `age` is that of the newest sample, in seconds.
+/// Returns the status of the counters. `age` is the age of the newest sample, in seconds.
 fn standing(age: Option<i64>, failure: Option<&PrometheusError>) -> Counters {
     let note = match (failure, age) {
         (Some(error), _) => Some(format!("Counts of passes and failures could not be read. {error}.")),
@@ -139,7 +139,7 @@ fn standing(age: Option<i64>, failure: Option<&PrometheusError>) -> Counters {
     Counters { read: age.is_some(), note }
 }
 
-/// Where two jobs or two replicas hold a pod's counts, those of the later scrape are taken.
+/// Builds the query for `pods`. If two jobs or two replicas have a pod's counts, the later scrape is used.
 fn query(cluster: &Matchers, pods: &[PodName]) -> String {
     let namespaces: BTreeSet<&str> = pods.iter().map(|pod| pod.namespace.as_str()).collect();
     let names: BTreeSet<&str> = pods.iter().map(|pod| pod.name.as_str()).collect();
@@ -157,7 +157,7 @@ fn query(cluster: &Matchers, pods: &[PodName]) -> String {
     parts.map(|(name, part)| format!(r#"label_replace({part}, "{PART}", "{name}", "", "")"#)).join(" or ")
 }
 
-/// By namespace and name: when the pod was scraped, on this machine's clock, and what was counted.
+/// The scrape time and the counts of each pod, by namespace and name. The time is on this machine's clock.
 type Samples<'a> = BTreeMap<(&'a str, &'a str), (Option<Time>, Scrape<'a>)>;
 
 fn by_pod(lines: &[Line], asked: Time, answered: Time) -> Samples<'_> {
@@ -166,7 +166,7 @@ fn by_pod(lines: &[Line], asked: Time, answered: Time) -> Samples<'_> {
         let Some(&(evaluated, value)) = line.points.first() else { continue };
         let (at, scrape) = samples.entry((line.label("namespace"), line.label("pod"))).or_default();
         match line.label(PART) {
-            // A clock that runs ahead must not make an old sample look new.
+            // An old sample must not look new when the clock of Prometheus runs ahead.
             "scraped" if value.is_finite() => {
                 let age = (evaluated - Time(value as i64)).max(0);
                 *at = Some(evaluated.max(asked).min(answered) + -age);

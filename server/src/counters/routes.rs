@@ -1,4 +1,4 @@
-//! The two ways to a kubelet, and which of them the identity may take.
+//! Chooses between the two routes to a kubelet, and checks which of them RBAC allows.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -26,7 +26,7 @@ pub enum Mode {
     Off,
 }
 
-/// `None` until the cluster has answered.
+/// The routes that RBAC allows. The value is `None` until the cluster has answered.
 pub type Allowed = watch::Receiver<Option<Vec<Route>>>;
 
 impl Mode {
@@ -34,7 +34,8 @@ impl Mode {
         matches!(self, Mode::Auto | Mode::Prometheus)
     }
 
-    /// In order of preference. From a laptop a node's address may be anybody's, so `auto` sends no credentials there.
+    /// Returns the routes in order of preference. Outside a cluster, a node's address may belong to another host, so
+    /// `auto` sends no credentials to it.
     pub fn routes(self, in_cluster: bool, verify: bool) -> Vec<Route> {
         match self {
             Mode::Auto if in_cluster => vec![Route::Kubelet { verify }, Route::Proxy],
@@ -52,7 +53,7 @@ impl Route {
     }
 }
 
-/// Names the permission for the preferred route.
+/// Returns a message that names the permission which the preferred route needs.
 pub fn lacking(wanted: &[Route]) -> String {
     let permission = match wanted.first() {
         Some(Route::Kubelet { .. }) => "get on nodes/metrics",
@@ -61,7 +62,7 @@ pub fn lacking(wanted: &[Route]) -> String {
     format!("Counts of passes and failures need {permission}.")
 }
 
-/// Rights change without any event.
+/// Checks the allowed routes periodically, because no event announces a change of rights.
 pub fn keep_asking(cluster: Arc<dyn Kubelets>, wanted: Vec<Route>) -> Allowed {
     let (sender, allowed) = watch::channel(None);
     tokio::spawn(async move {

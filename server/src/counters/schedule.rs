@@ -1,7 +1,7 @@
-//! Which nodes to read next. It has no clock: each call of [`Schedule::take_due`] is one second.
+//! Decides which nodes to read next. It has no clock: each call of [`Schedule::take_due`] counts as one second.
 //!
-//! A node has one read at a time and every read has a deadline, so the budgets also bound how many are under way.
-//! No read waits for another, which is why a dead node slows no other.
+//! A node has one read at a time and every read has a deadline, so the budgets also limit the number of running reads.
+//! No read waits for another, so a dead node does not slow the other nodes.
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -9,13 +9,13 @@ use health::view::Counters;
 
 use crate::index::Node;
 
-/// Requests a second.
+/// The budgets are in requests per second.
 const WATCHED_BUDGET: usize = 20;
 const SWEEP_BUDGET: usize = 10;
-/// The least seconds between two reads of a node.
+/// The periods are the minimum number of seconds between two reads of a node.
 const WATCHED_PERIOD: usize = 3;
 const SWEEP_PERIOD: usize = 30;
-/// Requests a second for one workload, so that a DaemonSet on every node leaves room for the others.
+/// The requests per second for one workload. The limit keeps a large DaemonSet from using the whole budget.
 const WORKLOAD_SHARE: usize = 10;
 const NEVER_READ: usize = 60;
 
@@ -29,14 +29,14 @@ struct NodeStatus {
     node: Node,
     began: Option<usize>,
     under_way: bool,
-    /// Of the last read that ended.
+    /// The result of the last finished read.
     result: Option<Result<(), String>>,
     failures: usize,
     failures_in_a_row: usize,
 }
 
 impl Schedule {
-    /// `nodes` are all that run a probe.
+    /// Updates the set of nodes. `nodes` must hold every node that runs a probe.
     pub fn survey(&mut self, nodes: Vec<Node>) {
         let mut known = std::mem::take(&mut self.nodes);
         for node in nodes {
@@ -57,12 +57,13 @@ impl Schedule {
         }
     }
 
-    /// How long a node that nobody watches waits for its next read.
+    /// Returns the seconds between two reads of a node that nobody is viewing.
     pub fn sweep_seconds(&self) -> u16 {
         u16::try_from(self.nodes.len().div_ceil(SWEEP_BUDGET).max(SWEEP_PERIOD)).unwrap_or(u16::MAX)
     }
 
-    /// `watched` has the nodes of each workload that is being looked at. Each node comes with its failures so far.
+    /// Returns the nodes to read now, each with its number of failures. `watched` holds the nodes of each workload that
+    /// somebody is viewing.
     pub fn take_due(&mut self, watched: Vec<Vec<Node>>) -> Vec<(Node, usize)> {
         self.second += 1;
         let mut periods: HashMap<String, usize> = HashMap::new();
@@ -81,13 +82,13 @@ impl Schedule {
         due
     }
 
-    /// Those that are the most periods behind go first, so that too much demand slows all in proportion.
+    /// Takes the nodes that are the most periods overdue first, so that overload slows all nodes in proportion.
     fn take(&mut self, budget: usize, period: impl Fn(&NodeStatus) -> Option<usize>) -> Vec<(Node, usize)> {
         let second = self.second;
         let idle = self.nodes.values_mut().filter(|status| !status.under_way);
         let mut due: Vec<(f64, &mut NodeStatus)> = idle
             .filter_map(|status| {
-                // One that was never read is behind all that were.
+                // A node that was never read counts as waiting longer than any other.
                 let waited = status.began.map_or(second + NEVER_READ, |began| second - began) as f64;
                 Some((waited / period(status)? as f64, status)).filter(|(behind, _)| *behind >= 1.0)
             })
@@ -131,7 +132,8 @@ mod tests {
         numbers.map(|number| Node { name: format!("n{number}"), address: None }).collect()
     }
 
-    /// The seconds in which each node was read, and the most reads in one second. A node that `hangs` never answers.
+    /// Returns the seconds in which each node was read, and the most reads in one second. The node `hangs` never
+    /// answers.
     fn play(
         size: usize,
         watched: &[Range<usize>],

@@ -1,4 +1,5 @@
-//! A row for each container. Every row says where it came from, so that it still does when it is pasted elsewhere.
+//! Writes a report as CSV, with a row for each container. Every row names its source, because rows get pasted
+//! elsewhere.
 
 use std::io::{self, Write};
 
@@ -64,7 +65,7 @@ fn row(entry: &Entry, container: &Settings) -> Vec<String> {
     ];
     for (kind, setting) in health::ProbeKind::ALL.into_iter().zip(container.probes()) {
         let probe = setting.map(Setting::probe);
-        // Kubernetes' defaults are not in force for a probe that Knative polls itself.
+        // Kubernetes' defaults do not apply to a probe that Knative polls itself.
         let polled = setting.is_some_and(|setting| entry.limits.is_aggressive(kind.field(), &setting.value()));
         let applies = |timing: Timing| !polled || matches!(timing, Timing::Delay | Timing::Successes);
         cells.extend(handler(setting));
@@ -74,7 +75,7 @@ fn row(entry: &Entry, container: &Settings) -> Vec<String> {
         cells.push(cell(probe.and_then(|probe| probe.grace)));
     }
     cells.extend(container.hooks().into_iter().flat_map(handler));
-    // A finding about no listed container is on each of the workload's rows.
+    // A finding that names no listed container appears on every row of the workload.
     let concerns = |finding: &Finding| {
         let named = entry.containers.iter().find(|container| Some(&container.name) == finding.container.as_ref());
         named.is_none_or(|named| named.name == container.name)
@@ -94,7 +95,7 @@ fn row(entry: &Entry, container: &Settings) -> Vec<String> {
     cells
 }
 
-/// What it does, and its headers.
+/// Returns two cells: the handler's action and its HTTP headers.
 fn handler(setting: Option<&Setting>) -> [String; 2] {
     let handler = setting.map(Setting::handler);
     let headers = match handler {
@@ -108,7 +109,8 @@ fn cell(value: Option<impl ToString>) -> String {
     value.map(|value| value.to_string()).unwrap_or_default()
 }
 
-/// A spreadsheet runs a cell that begins like a formula. Where the list separator is a semicolon, a cell begins after each.
+/// Escapes text that a spreadsheet would run as a formula. Text after a semicolon is escaped too, because a semicolon
+/// starts a new cell where it is the list separator.
 fn defused(cell: String) -> String {
     let defuse = |part: &str| {
         let start = part.trim_start_matches(|character: char| character.is_whitespace() || character == '"');

@@ -1,4 +1,5 @@
-//! SARIF 2.1.0. Waived findings are no results, since code scanning would raise them whatever their suppression.
+//! Writes a report as SARIF 2.1.0. Waived findings are not listed as results, because code scanning would raise them
+//! even when they are marked as suppressed.
 
 use std::path::Path;
 
@@ -47,7 +48,7 @@ fn rule(rule: &Rule) -> Value {
 fn result(entry: &Entry, Located { finding, line, .. }: &Located) -> Value {
     let steps = advice(finding);
     let fix = if steps.is_empty() { String::new() } else { format!(" Fix: {}", steps.join("; ")) };
-    // Code scanning refuses a result with no file, so one from a cluster is given the workload's path.
+    // Code scanning refuses a result with no file, so a result from a cluster uses the workload's path as its file.
     let name = format!("{}/{}/{}", entry.key.namespace, entry.key.kind.slug(), entry.key.name);
     let mut location = location(entry.file.as_deref().unwrap_or(&name), *line);
     location["logicalLocations"] = json!([{"fullyQualifiedName": name, "kind": "resource"}]);
@@ -65,7 +66,7 @@ fn notification(unread: &Unread) -> Value {
     json!({"level": "error", "message": message(&unread.message), "locations": Value::from_iter(locations)})
 }
 
-/// `[text](target)` would be a link.
+/// Builds a SARIF message. It breaks up `[text](target)`, which would be shown as a link.
 fn message(text: &str) -> Value {
     json!({"text": text.replace("](", "] (")})
 }
@@ -74,7 +75,7 @@ fn location(file: &str, line: Option<u32>) -> Value {
     json!({"physicalLocation": {"artifactLocation": {"uri": uri(file)}, "region": {"startLine": line.unwrap_or(1)}}})
 }
 
-/// Relative to the working folder where it can be, as code scanning wants it.
+/// Returns the URI of a file. It is relative to the working folder if possible, as code scanning expects.
 fn uri(file: &str) -> String {
     let path = Path::new(file);
     let here = std::env::current_dir().unwrap_or_default();

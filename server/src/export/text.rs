@@ -1,4 +1,4 @@
-//! Findings as a compiler prints them.
+//! Prints findings in the style of compiler errors.
 
 use std::io::{self, Write};
 
@@ -52,7 +52,8 @@ fn write_finding(entry: &Entry, Located { finding, line, excerpt }: &Located, ou
     writeln!(out)
 }
 
-/// Writes what a terminal would obey, or reorder text for, as JSON escapes it. So JSON keeps its meaning.
+/// Escapes control characters and characters that reorder text in a terminal. It uses JSON escapes, so JSON text keeps
+/// its meaning.
 pub fn inert(text: &str) -> String {
     let reorders = |c| matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
     let escape = |c: char| match c.is_control() || reorders(c) {

@@ -1,4 +1,4 @@
-//! The JSON API. Doc comments here are the text of the OpenAPI document.
+//! Serves the JSON API. The doc comments in this module become the text of the OpenAPI document.
 
 use std::sync::Arc;
 
@@ -58,9 +58,10 @@ pub(super) struct WorkloadPath {
 
 #[derive(IntoParams)]
 #[into_params(parameter_in = Query)]
-#[expect(dead_code, reason = "it describes what `Visit` reads")]
+#[expect(dead_code, reason = "it describes what `RequestScope` reads")]
 pub(super) struct InCluster {
-    /// One of several clusters. The routes of one workload, the fixes and the snapshot then need it.
+    /// The name of a cluster. If several clusters are served, it is required for one workload, the fixes and the
+    /// snapshot.
     cluster: Option<String>,
 }
 
@@ -68,7 +69,7 @@ pub(super) struct InCluster {
 struct Status {
     #[serde(flatten)]
     of_all: ClusterStatus,
-    /// Each cluster's own, if the request is about several.
+    /// The status of each cluster, if the request covers several.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     clusters: Vec<ClusterStatus>,
 }
@@ -87,10 +88,10 @@ async fn get_status(context: RequestContext) -> Json<Status> {
 
 #[derive(Serialize, ToSchema)]
 struct WorkloadList {
-    /// All that match, on any page.
+    /// The number of workloads that match, on all pages.
     total: u32,
     items: Vec<Arc<Summary>>,
-    /// Says if the list is incomplete or stale.
+    /// The status of the cluster, which says whether the list is incomplete or stale.
     status: Status,
 }
 
@@ -148,10 +149,10 @@ async fn get_logs(Target(context, key): Target, query: Pairs) -> Result<Json<Log
     Ok(Json(service::logs::read(&context.authorized, &key, pod, container, query.flag("previous")?).await?))
 }
 
-/// A diagnosis's `cure`, a finding's `fix` and a reply's `undo` are such bodies too.
+/// The changes to apply. A diagnosis's `cure`, a finding's `fix` and a reply's `undo` can each be sent as this body.
 #[derive(Deserialize, ToSchema)]
 struct EditRequest {
-    /// All of them are applied together, or none is.
+    /// The changes are applied together, or not at all.
     changes: Vec<Change>,
     /// The risks that the caller accepts.
     #[serde(default)]

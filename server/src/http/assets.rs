@@ -1,4 +1,4 @@
-//! The files that the build script put into the binary.
+//! Serves the files that the build script put into the binary.
 
 use axum::extract::Path;
 use axum::http::header::{ACCEPT_ENCODING, CACHE_CONTROL, CONTENT_ENCODING, CONTENT_TYPE, VARY};
@@ -17,7 +17,7 @@ pub fn has_wasm() -> bool {
     FILES.iter().any(|file| file.name.ends_with(".wasm"))
 }
 
-/// The version in the path is a hash of all the files, so they can be cached for ever.
+/// Serves a file. The version in the path is a hash of all the files, so browsers can cache them for ever.
 pub async fn serve(Path((version, name)): Path<(String, String)>, request: HeaderMap) -> Response {
     let Some(file) = FILES.iter().find(|file| file.name == name && version == VERSION) else {
         return StatusCode::NOT_FOUND.into_response();
@@ -36,7 +36,7 @@ pub async fn serve(Path((version, name)): Path<(String, String)>, request: Heade
     }
 }
 
-/// As browsers say it. The compression layer deals with any other wording.
+/// Returns whether the request accepts gzip, in the form that browsers send. The compression layer handles other forms.
 fn takes_gzip(request: &HeaderMap) -> bool {
     let accepted = request.get(ACCEPT_ENCODING).and_then(|value| value.to_str().ok());
     accepted.is_some_and(|list| list.split(',').any(|coding| coding.trim() == "gzip"))

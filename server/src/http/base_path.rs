@@ -1,4 +1,4 @@
-//! Takes the base path off a request before it is routed, so that no route or middleware knows of it.
+//! Strips the base path from a request before routing, so that routes and middleware never see it.
 
 use std::sync::Arc;
 
@@ -7,7 +7,8 @@ use axum::extract::Request;
 use axum::http::Uri;
 use tower::ServiceExt;
 
-/// A request without the base path is served too: kubelets probe at the root, and some proxies strip the path.
+/// Mounts the routes under the base path. A request without it is served too, because kubelets probe at the root and
+/// some proxies strip the path.
 pub fn mount(base_path: Arc<str>, routes: Router) -> Router {
     if base_path.is_empty() {
         return routes;

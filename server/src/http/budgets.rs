@@ -1,4 +1,4 @@
-//! What all clients together may make the process hold: request bodies, large replies and open streams.
+//! Limits what all clients together can make the process hold: request bodies, large replies and open streams.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -44,7 +44,7 @@ struct BudgetedBytes {
 
 impl Default for Budgets {
     fn default() -> Self {
-        // Streams leave some connections for pages.
+        // Streams may use only three quarters of the connections, so that some are left for pages.
         Self::new(128 << 20, 256 << 20, *CONNECTIONS / 4 * 3)
     }
 }
@@ -61,7 +61,7 @@ impl Budgets {
 }
 
 impl Budget {
-    /// More than the whole is let through alone.
+    /// Reserves `amount` from the budget. An amount above the whole budget is allowed if nothing else is reserved.
     fn take(&self, amount: usize) -> Result<OwnedSemaphorePermit, Failure> {
         let amount = u32::try_from(amount).unwrap_or(u32::MAX).min(self.whole);
         let refused = |_| Failure::new(StatusCode::SERVICE_UNAVAILABLE, self.refusal);
@@ -76,7 +76,7 @@ impl AsRef<[u8]> for BudgetedBytes {
 }
 
 pub async fn keep(State(budgets): State<Budgets>, request: Request, next: Next) -> Result<Response, Failure> {
-    // The reply to a write says what became of it, so it is always sent.
+    // The reply to a write is always sent, because it reports the result of the write.
     if request.method() != Method::GET {
         return meter_body(budgets.bodies, request, next).await;
     }
@@ -95,7 +95,7 @@ pub async fn keep(State(budgets): State<Budgets>, request: Request, next: Next) 
     Ok(Response::from_parts(head, body))
 }
 
-/// The body is charged as the handler reads it, so a request that is refused unread costs nothing.
+/// Counts the body against the budget as the handler reads it, so a request that is refused unread costs nothing.
 async fn meter_body(budget: Budget, request: Request, next: Next) -> Result<Response, Failure> {
     let held = Arc::new(Mutex::new(budget.take(0)));
     let deadline = Instant::now() + BODY_TIMEOUT;

@@ -1,7 +1,7 @@
-//! Accepts connections, and ends those of clients that never finish a request or never read.
+//! Accepts connections, and closes them if the client never finishes a request or never reads.
 //!
-//! `axum::serve` could replace this once it has a timeout for headers (<https://github.com/tokio-rs/axum/pull/3478>) and
-//! hyper has one for writes (<https://github.com/hyperium/hyper/issues/1628>).
+//! `axum::serve` could replace this once it has a timeout for headers (<https://github.com/tokio-rs/axum/pull/3478>)
+//! and hyper has one for writes (<https://github.com/hyperium/hyper/issues/1628>).
 
 use std::io;
 use std::pin::{Pin, pin};
@@ -23,20 +23,20 @@ use tokio::time::{Sleep, sleep};
 use tokio_util::sync::CancellationToken;
 use tower::ServiceExt;
 
-/// For the head of a request. It also ends an idle connection.
+/// The timeout for reading the head of a request. It also closes an idle connection.
 const HEADER_READ_TIMEOUT: Duration = Duration::from_secs(30);
-/// How long a client may take no byte of what is waiting for it.
+/// How long a write may be blocked because the client reads nothing.
 const WRITE_TIMEOUT: Duration = Duration::from_secs(30);
 const MAX_CONNECTIONS: u32 = 16_000;
 
-/// A fifth of the files that may be open is left for the connections to the cluster.
+/// The limit on client connections. A fifth of the open-file limit is left for connections to the cluster.
 pub(super) static CONNECTIONS: LazyLock<u32> = LazyLock::new(|| {
     let wanted = MAX_CONNECTIONS / 4 * 5;
     let files = rlimit::increase_nofile_limit(wanted.into()).ok().and_then(|files| u32::try_from(files).ok());
     files.map_or(wanted, |files| files.min(wanted)) / 5 * 4
 });
 
-/// Returns once `stop` has, and the requests under way have been answered.
+/// Serves requests. Returns after `stop` has completed and the running requests have been answered.
 pub async fn serve(mut listener: TcpListener, router: Router, stop: impl Future<Output = ()>) {
     let places = Arc::new(Semaphore::new(*CONNECTIONS as usize));
     let stopping = CancellationToken::new();
@@ -78,7 +78,7 @@ struct Client {
 
 impl Client {
     fn new(socket: TcpStream) -> Self {
-        // A live update is small, and must not wait for the acknowledgement of the one before.
+        // A live update is small, and must not wait for the TCP acknowledgement of the previous one.
         _ = socket.set_nodelay(true);
         Self { socket, blocked: None }
     }
@@ -89,7 +89,7 @@ impl Client {
             return write;
         }
         ready!(self.blocked.get_or_insert_with(|| Box::pin(sleep(WRITE_TIMEOUT))).as_mut().poll(context));
-        // Or the kernel would go on holding what was not sent.
+        // Without zero linger, the kernel would keep the unsent data.
         _ = self.socket.set_zero_linger();
         Poll::Ready(Err(io::ErrorKind::TimedOut.into()))
     }
@@ -115,7 +115,7 @@ impl AsyncWrite for Client {
         self.with_timeout(context, write)
     }
 
-    /// Otherwise hyper copies each reply into a buffer of its own.
+    /// Returns true, because hyper would otherwise copy each reply into its own buffer.
     fn is_write_vectored(&self) -> bool {
         true
     }

@@ -1,4 +1,5 @@
-//! One request's view of the clusters. The backends are private to this file, so a handler cannot forget who is asking.
+//! Gives one request its view of the clusters. The backends are private to this file, so a handler cannot skip the
+//! caller's rights.
 
 use std::sync::Arc;
 
@@ -18,21 +19,21 @@ use crate::service::{Authorized, Backends, Changes, Clusters, Focus, Version};
 #[derive(Clone)]
 pub struct App {
     backends: Backends,
-    /// Ends the event streams, which would otherwise hold up a shutdown for ever.
+    /// This token ends the event streams, which would otherwise block a shutdown for ever.
     pub stopping: CancellationToken,
     pub base_path: Arc<str>,
 }
 
 #[derive(Clone)]
 pub struct RequestContext {
-    /// The one that the request names, or all. They are limited to the caller's rights.
+    /// The cluster that the request names, or all clusters. They are limited to the caller's rights.
     pub clusters: Clusters,
-    /// The first of `clusters`, and the only one on a route of one workload.
+    /// The first of `clusters`. On the routes of one workload, it is the only cluster.
     pub authorized: Authorized,
     pub(super) scope: RequestScope,
 }
 
-/// What a context is made from, and made from again as rights change under an open page.
+/// The inputs of a [`RequestContext`]. An open page builds its context again from them, because rights can change.
 #[derive(Clone)]
 pub struct RequestScope {
     pub app: App,
@@ -52,7 +53,7 @@ impl App {
 }
 
 impl RequestScope {
-    /// A request meant for another cluster must not land on this one.
+    /// Creates a scope. An unknown cluster name is an error, so that a request never goes to the wrong cluster.
     pub fn new(app: &App, caller: Caller, cluster: Option<&str>, focus: Focus) -> Result<Self, Failure> {
         let chosen = cluster.map_or_else(|| Ok(app.backends.clone()), |name| app.backends.only(name));
         let chosen = chosen.map_err(|error| Failure::from(error).at("cluster".to_owned()))?;
@@ -71,7 +72,7 @@ impl RequestScope {
         self.chosen.changes()
     }
 
-    /// Of all that a workload's page depends on, but for rights. `None` for any other page.
+    /// Returns the version of all that a workload's page depends on, except rights. Returns `None` for other pages.
     pub fn page_version(&self) -> Option<Version> {
         let Focus::Workload(key) = &self.focus else { return None };
         Some(self.chosen.version_of(key))
@@ -114,7 +115,7 @@ impl RequestContext {
     }
 
     pub fn show(&self, status: StatusCode, page: &impl Page) -> Response {
-        // A browser uses such a copy only for Back and Forward. Without one, it cannot go back to the result of a form.
+        // A browser uses this cached copy only for Back and Forward. Without it, Back cannot show the result of a form.
         let history = page.may_stay_in_history().then_some([(CACHE_CONTROL, "private, no-cache")]);
         (status, history, Html(app::pages::render(&self.site(), &self.frame(), page))).into_response()
     }

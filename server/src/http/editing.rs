@@ -1,4 +1,5 @@
-//! Form, review, apply. Each step is a plain POST that carries all its state, and a failure gives that state back.
+//! Handles the three steps of an edit: form, review and apply. Each step is a plain POST that carries all its state,
+//! and a failure returns that state to the user.
 
 use app::pages::{ConflictPage, EditPage, ReviewPage};
 use axum::body::Bytes;
@@ -76,7 +77,7 @@ pub async fn submit_form(Target(context, key): Target, body: Bytes) -> Result<Re
     }
 }
 
-/// An applied edit is answered with a redirect to its receipt.
+/// Reviews or applies an edit. After applying it, this redirects to the receipt.
 pub async fn review_or_apply(
     Target(context, key): Target,
     carried: CarriedReceipt,
@@ -106,7 +107,7 @@ pub async fn review_or_apply(
     })
 }
 
-/// The review of changes that come from a button, and not from the form.
+/// Reviews changes that come from a button instead of the form.
 async fn review_fix(
     context: &RequestContext,
     key: Key,
@@ -131,7 +132,8 @@ async fn edit_page(context: &RequestContext, key: Key, permit: Option<&Permit>, 
     EditPage::new(key, form, draft, subject.zip(detail))
 }
 
-/// A refusal ends the request, but a cluster that is away must not cost the user their draft.
+/// Asks for a permit. A refusal ends the request. Other errors go to the handler, so that an outage does not lose the
+/// user's draft.
 async fn permit_or_outage(context: &RequestContext, key: &Key) -> Result<Result<Permit, ServiceError>, Failure> {
     match context.authorized.permit(key).await {
         Err(refusal @ ServiceError::Forbidden(_)) => Err(refusal.into()),
@@ -139,7 +141,7 @@ async fn permit_or_outage(context: &RequestContext, key: &Key) -> Result<Result<
     }
 }
 
-/// A user who goes back after Apply meets their own change, which is no conflict.
+/// Reviews the changes. A user who goes back after Apply finds their own change stored, which is not a conflict.
 async fn review(permit: Result<Permit, ServiceError>, changes: &[Change]) -> Result<Outcome, ServiceError> {
     let permit = permit?;
     match service::edit::run(permit.clone(), changes.to_vec(), Intent::Review).await {

@@ -1,4 +1,4 @@
-//! One error type for every handler. It becomes JSON under `/api`, and a page elsewhere.
+//! Defines the error type of every handler. An error is sent as JSON under `/api`, and as a page elsewhere.
 
 use app::links;
 use app::pages::NoticePage;
@@ -33,10 +33,10 @@ pub struct ErrorBody {
 #[derive(Clone, Debug, Serialize, ToSchema)]
 struct ErrorDetail {
     message: String,
-    /// The parameter at fault, or a setting and a path within it, such as `readinessProbe.httpGet.port`.
+    /// The invalid parameter, or a setting and a path within it, such as `readinessProbe.httpGet.port`.
     #[serde(skip_serializing_if = "Option::is_none")]
     field: Option<String>,
-    /// On a conflict, what the cluster holds now.
+    /// The value that the cluster holds now. It is set only on a conflict.
     #[serde(skip_serializing_if = "Option::is_none")]
     stored: Option<Value>,
 }
@@ -95,14 +95,14 @@ impl From<QueryError> for Failure {
     }
 }
 
-/// The body comes from [`present`], which knows who is asking.
+/// The body is added later by [`present`], which knows the caller.
 impl IntoResponse for Failure {
     fn into_response(self) -> Response {
         (self.status, axum::Extension(self)).into_response()
     }
 }
 
-/// Also gives a proper body to the bare refusals of the router and the other middleware.
+/// Renders a [`Failure`] as JSON or as a page. It also adds a body to errors from the router and other middleware.
 pub async fn present(State(app): State<App>, request: Request, next: Next) -> Response {
     let wants_json = request.uri().path().starts_with("/api/");
     let (parts, body) = request.into_parts();

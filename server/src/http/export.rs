@@ -1,4 +1,4 @@
-//! Cures, fixes and edits as patches for a repository. Nothing here writes.
+//! Exports cures, fixes and edits as patches for a repository. This module never writes to the cluster.
 
 use app::links;
 use app::pages::ProposalPage;

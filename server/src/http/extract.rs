@@ -1,4 +1,4 @@
-//! What handlers take from a request.
+//! Defines the extractors that handlers use to read a request.
 
 use std::convert::Infallible;
 
@@ -32,7 +32,7 @@ impl FromRequestParts<App> for RequestContext {
     }
 }
 
-/// For what cannot be done for several clusters at once.
+/// The context of a request that must be about exactly one cluster.
 pub struct OneCluster(pub RequestContext);
 
 impl FromRequestParts<App> for OneCluster {
@@ -64,7 +64,8 @@ impl FromRequestParts<App> for Target {
         let scope = RequestScope::of(parts, app, Focus::Workload(key.clone()))?;
         scope.require_one_cluster()?;
         let context = scope.authorize().await;
-        // If rights cannot be checked the service shows nothing, but a form's handler still gives the draft back.
+        // If rights cannot be checked, the request continues so that a form keeps its draft. The service still shows
+        // nothing.
         match context.authorized.check_may_see(&key) {
             Err(refusal @ ServiceError::Forbidden(_)) => Err(refusal.into()),
             _ => Ok(Self(context, key)),
@@ -72,7 +73,7 @@ impl FromRequestParts<App> for Target {
     }
 }
 
-/// The workload that the path names, if the caller may edit it. This is settled before the body is read.
+/// The workload that the path names, if the caller may edit it. That right is checked before the body is read.
 pub struct Editing(pub RequestContext, pub Key, pub Permit);
 
 impl FromRequestParts<App> for Editing {
@@ -85,7 +86,7 @@ impl FromRequestParts<App> for Editing {
     }
 }
 
-/// A query string or a form, in order and with repeats.
+/// The pairs of a query string or a form, in order and including repeated names.
 pub struct Pairs(Vec<(String, String)>);
 
 impl Pairs {
@@ -101,7 +102,7 @@ impl Pairs {
         self.0.iter().map(|(name, value)| (name.as_str(), value.as_str()))
     }
 
-    /// An empty value counts as absent.
+    /// Returns the first value of `name`. An empty value counts as absent.
     pub fn get(&self, name: &str) -> Option<&str> {
         self.iter().find(|(known, value)| *known == name && !value.is_empty()).map(|(_, value)| value)
     }
@@ -110,7 +111,8 @@ impl Pairs {
         self.get(name).ok_or_else(|| Failure::bad_request(format!("{name} is required.")).at(name.to_owned()))
     }
 
-    /// A flag that is present with no value is on, and one that is not understood is an error: `dryRun=yes` must not write.
+    /// Parses a flag, which is on if it has no value. An unknown value is an error, so that `dryRun=yes` does not
+    /// write.
     pub fn flag(&self, name: &str) -> Result<bool, Failure> {
         let given = self.iter().find(|(known, _)| known.replace(['-', '_'], "").eq_ignore_ascii_case(name));
         match given.map(|(_, value)| value.to_ascii_lowercase()).as_deref() {

@@ -1,4 +1,4 @@
-//! What keeps other web sites from using the dashboard through the user's browser.
+//! Stops other web sites from using the dashboard through the user's browser.
 
 use std::net::IpAddr;
 use std::sync::Arc;
@@ -15,7 +15,7 @@ use super::error::Failure;
 const POLICY: &str = "default-src 'none'; script-src 'self' 'wasm-unsafe-eval'; style-src 'self'; img-src 'self'; \
                       connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
 
-/// Stops DNS rebinding, which needs a name of the attacker's own. An IP address cannot be rebound.
+/// Stops DNS rebinding, which needs a host name that the attacker controls. An IP address cannot be rebound.
 pub async fn allowed_host(State(allowed): State<Arc<[String]>>, request: Request, next: Next) -> Response {
     let header = request.headers().get(header::HOST).and_then(|host| Authority::try_from(host.as_bytes()).ok());
     let authority = header.or_else(|| request.uri().authority().cloned());
@@ -29,7 +29,7 @@ pub async fn allowed_host(State(allowed): State<Arc<[String]>>, request: Request
     {
         return next.run(request).await;
     }
-    // As JSON even for a page, since a page would name the cluster.
+    // The reply is always JSON, because an error page would reveal the cluster's name.
     Failure::new(StatusCode::FORBIDDEN, "This Host is not allowed. To add it, start probescope with --allow-host.")
         .json()
 }
@@ -41,7 +41,7 @@ pub async fn security_headers(mut response: Response) -> Response {
         (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
         (header::REFERRER_POLICY, "same-origin"),
         (HeaderName::from_static("cross-origin-resource-policy"), "same-origin"),
-        // Pages can hold credentials, and are out of date at once.
+        // Pages are not cached, because they can hold credentials and are out of date at once.
         (header::CACHE_CONTROL, "no-store"),
     ] {
         headers.entry(name).or_insert(HeaderValue::from_static(value));

@@ -1,4 +1,4 @@
-//! What kubelets and Prometheus ask, and a router with nothing else for a listener of their own.
+//! Serves the endpoints for kubelets and Prometheus. It also has a router for a separate listener with only those.
 
 use std::sync::Arc;
 use std::time::Instant;
@@ -19,7 +19,7 @@ use crate::identity::Caller;
 use crate::service::{Backends, Clusters, Focus};
 use crate::telemetry::metrics::{self, OpenStream};
 
-/// Nobody signs in here.
+/// Returns the router of the operations listener, which needs no sign-in.
 pub fn router(backends: Backends, allowed_hosts: &[String]) -> Router {
     let ready = async |State(backends): State<Backends>| readiness(backends.have_started());
     Router::new()
@@ -31,7 +31,8 @@ pub fn router(backends: Backends, allowed_hosts: &[String]) -> Router {
         .with_state(backends)
 }
 
-/// A lost cluster leaves the dashboard ready: stale data with a banner is worth more than no page.
+/// Answers a readiness probe. The dashboard stays ready when it loses a cluster, because stale data with a banner is
+/// better than no page.
 pub(super) fn readiness(has_started: bool) -> (StatusCode, &'static str) {
     if has_started {
         (StatusCode::OK, "ok\n")
@@ -44,7 +45,7 @@ async fn all_metrics(State(backends): State<Backends>) -> Response {
     exposition(&backends.authorize(&Caller::Anyone, &Focus::Status).await)
 }
 
-/// On the dashboard's own listener, where totals are the caller's, as they are on a page.
+/// Serves metrics on the dashboard's own listener. As on a page, the totals count only what the caller may see.
 pub(super) async fn metrics(context: RequestContext) -> Response {
     exposition(&context.clusters)
 }

@@ -1,4 +1,4 @@
-//! The pages that only read. Their streams load the same models.
+//! Serves the read-only pages. Their event streams load the same models.
 
 use std::sync::Arc;
 
@@ -22,7 +22,7 @@ pub fn load_fleet(context: &RequestContext, query: Query) -> FleetPage {
     FleetPage { listing, namespaces: context.clusters.namespaces(), query }
 }
 
-/// `receipt` is the one that the URL names, and is `Some(None)` if that is no longer known.
+/// Loads a workload's page. `receipt` is the receipt that the URL names, or `Some(None)` if it is no longer known.
 pub async fn load_workload(
     context: &RequestContext,
     key: Key,
@@ -44,7 +44,7 @@ pub async fn fleet(context: RequestContext, query: Pairs) -> Result<Response, Fa
     Ok(context.show(StatusCode::OK, &load_fleet(&context, query.fleet_query()?)))
 }
 
-/// A missing workload still gets a live page, which fills in when it appears.
+/// Serves a workload's page. A missing workload still gets a live page, which updates when the workload appears.
 pub async fn workload(
     Target(context, key): Target,
     query: Pairs,

@@ -1,6 +1,7 @@
 //! Carries a receipt through the redirect that follows Apply.
 //!
-//! The URL holds only its id. The replica that applied the edit remembers the rest, and any other reads a cookie.
+//! The URL holds only the receipt's id. The replica that applied the edit remembers the receipt, and other replicas
+//! read it from a cookie.
 
 use std::convert::Infallible;
 use std::io::Read;
@@ -50,7 +51,7 @@ impl<S: Sync> FromRequestParts<S> for CarriedReceipt {
     }
 }
 
-/// To the workload's page, so that a reload or Back sends no form again.
+/// Redirects to the workload's page, so that a reload or Back does not send the form again.
 pub fn redirect(context: &RequestContext, receipt: &Receipt) -> Response {
     let url = in_scope(&context.site(), || links::receipt(&receipt.key, &receipt.id));
     let path = url.split('?').next().unwrap_or_default().to_owned();

@@ -1,4 +1,4 @@
-//! The report page, and the files that can be saved from it.
+//! Serves the report page, and the files that can be saved from it.
 
 use std::convert::Infallible;
 
@@ -83,10 +83,10 @@ fn attachment(context: &RequestContext, what: &str, extension: &str, content_typ
     ([(CONTENT_TYPE, content_type), (CONTENT_DISPOSITION, &disposition)], body).into_response()
 }
 
-/// A report on a large cluster would hold up other requests.
+/// Runs `work` on a blocking thread, because a report on a large cluster would delay other requests.
 async fn run_blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Result<T, Failure> {
     static CONCURRENT_REPORTS: Semaphore = Semaphore::const_new(2);
-    // The work keeps the turn, since it goes on when its client has hung up.
+    // The blocking task holds the permit, because it keeps running after its client disconnects.
     let turn = CONCURRENT_REPORTS.acquire().await;
     tokio::task::spawn_blocking(move || (work(), turn).0).await.map_err(|_| failed())
 }

@@ -1,4 +1,4 @@
-//! A workload's revisions, as a page and in the JSON API.
+//! Serves a workload's revisions, as a page and in the JSON API.
 
 use app::pages::RevisionsPage;
 use axum::Json;
@@ -15,7 +15,7 @@ use crate::service;
 
 #[derive(Serialize, ToSchema)]
 pub struct RevisionList {
-    /// Newest first. Empty for a kind of which Kubernetes keeps none.
+    /// The revisions, newest first. The list is empty if Kubernetes keeps no revisions for the kind.
     items: Vec<Revision>,
 }
 

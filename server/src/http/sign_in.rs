@@ -1,4 +1,5 @@
-//! Gives each request its [`Caller`], or turns it away. Nothing here can reach a cluster, so no stranger hears of one.
+//! Gives each request its [`Caller`], or rejects it. This module has no access to a cluster, so it cannot reveal one to
+//! an unknown caller.
 
 mod names;
 pub mod oidc;
@@ -76,7 +77,7 @@ impl Gate {
         Arc::new(Self { sign_in, site, sign_out, sign_outs: SignOuts::default(), hasher: RandomState::new() })
     }
 
-    /// The error says why the caller is unknown.
+    /// Identifies the caller. The error says why the caller is unknown.
     fn identify(&self, request: &Request) -> Result<Caller, String> {
         let (identity, until) = match &self.sign_in.method {
             Method::None => return Ok(Caller::Anyone),
@@ -87,7 +88,8 @@ impl Gate {
         Ok(Caller::Person { identity: Arc::new(identity), session, sign_out: self.sign_out.clone() })
     }
 
-    /// A proxy does not tell one user's sessions apart. The streams of their other browsers then end too, and reconnect.
+    /// Returns the id of a session. With a proxy, all sessions of one user share an id, so a sign-out also ends the
+    /// streams of their other browsers, which then reconnect.
     fn session_id(&self, identity: &Identity, request: &Request) -> u64 {
         self.hasher.hash_one((identity.user(), self.sign_in.oidc().map(|oidc| oidc.sealed_session(request.headers()))))
     }
@@ -130,7 +132,7 @@ pub(super) fn routes<S: Clone + Send + Sync + 'static>(gate: &Arc<Gate>) -> Rout
         .with_state(gate.clone())
 }
 
-/// It needs a session, so opening it starts whichever sign-in there is.
+/// Confirms a sign-in. This page needs a session, so opening it starts the configured sign-in.
 async fn signed_in(State(gate): State<Arc<Gate>>) -> Response {
     let message = "Close this tab, and carry on in the one that you came from.";
     gate.show(StatusCode::OK, "You are signed in", message, gate.link("See all workloads", links::home))
@@ -153,7 +155,8 @@ async fn signed_out(State(gate): State<Arc<Gate>>) -> Response {
     gate.show(StatusCode::OK, "You are signed out", message, gate.link("Sign in again", links::home))
 }
 
-/// In place of a redirect, which the content security policy stops when it takes a form to another site.
+/// Sends the browser to `url` with a `Refresh` header. The content security policy would block a redirect that takes a
+/// form to another site.
 fn leave_for(url: &str, page: Response) -> Response {
     ([(REFRESH, format!("0; url={url}"))], page).into_response()
 }

@@ -1,6 +1,7 @@
-//! One event stream for each open page. A message is a list of the regions that changed, as HTML.
+//! Serves one event stream for each open page. A message lists the regions that changed, as HTML.
 //!
-//! A stream holds no queue: it draws the present state when its client is ready for more, so a slow client costs nothing.
+//! A stream has no queue. It renders the current state when its client is ready for more, so a slow client costs
+//! nothing.
 
 use std::convert::Infallible;
 use std::hash::{BuildHasher, RandomState};
@@ -29,7 +30,7 @@ use crate::service::{Changes, Focus, Version};
 
 /// A page is redrawn no more often than this.
 const PACE: Duration = Duration::from_millis(200);
-/// Rights change without any event, so a page is looked at this often even when nothing happens.
+/// No event announces a change of rights, so a page is reloaded this often even when nothing happens.
 const RECHECK: Duration = Duration::from_secs(5);
 
 pub async fn fleet(State(app): State<App>, query: Pairs, parts: Parts) -> Result<Response, Failure> {
@@ -60,7 +61,7 @@ struct Follower<P, L> {
     scope: RequestScope,
     load: L,
     changes: Changes,
-    /// What [`RequestScope::page_version`] gave before the page was last loaded.
+    /// The result of [`RequestScope::page_version`] from just before the page was last loaded.
     loaded_at: Option<Version>,
     shown: Option<(P, Vec<ClusterStatus>)>,
     /// A hash of each region as last sent.
@@ -95,13 +96,13 @@ where
             }
         }
     });
-    // A script cannot see a comment, so the page could not tell a quiet stream from a dead one.
+    // The heartbeat is an event, because a script cannot see an SSE comment. The page needs it to detect a dead stream.
     let heartbeat = Event::default().comment("").event(HEARTBEAT_EVENT).data("[]");
     let keep_alive = KeepAlive::new().interval(HEARTBEAT_INTERVAL).event(heartbeat);
     Sse::new(messages.take_until(stopped)).keep_alive(keep_alive).into_response()
 }
 
-/// A workload's page sleeps through the changes to other workloads.
+/// Waits for a change. A workload's page ignores changes to other workloads.
 async fn wait_for_change(scope: &RequestScope, changes: &mut Changes, loaded_at: Option<&Version>) {
     changes.next().await;
     while loaded_at.is_some() && scope.page_version().as_ref() == loaded_at {
@@ -123,7 +124,7 @@ impl<P: Page + PartialEq, L> Follower<P, L> {
         if self.shown.as_ref().is_some_and(|(shown, before)| *shown == page && *before == statuses) {
             return Vec::new();
         }
-        // A row is marked when its cluster goes stale, though it has not changed itself.
+        // Rows are marked when their cluster goes stale, so they must be rendered again even if they have not changed.
         let is_stale = |status: &ClusterStatus| status.outage.is_some();
         let kept =
             self.shown.as_ref().filter(|(_, before)| before.iter().map(is_stale).eq(statuses.iter().map(is_stale)));

@@ -1,4 +1,4 @@
-//! A workload's history, as a page and in the JSON API.
+//! Serves a workload's history, as a page and in the JSON API.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -17,7 +17,7 @@ use super::extract::{Pairs, Target};
 use super::stream::follow;
 use crate::service::{self, Cached, ServiceError, TREND_DEADLINE};
 
-/// Enough for a quick Prometheus to spare a page without JavaScript its reload.
+/// A fast Prometheus answers within this time, so a page without JavaScript needs no reload.
 const PAGE_TIMEOUT: Duration = Duration::from_millis(250);
 
 /// Get a workload's probe failures, latency and restarts over time, from Prometheus.

@@ -1,4 +1,4 @@
-//! Try, from a probe's card, from the editor and from the API. Only a POST sends anything to a pod.
+//! Handles Try from a probe's card, from the editor and from the API. Only a POST sends anything to a pod.
 
 use app::pages::{EditPage, TrialPage, TrialPanel};
 use axum::Json;
@@ -51,7 +51,7 @@ pub async fn run(Target(context, key): Target, query: Pairs, body: Bytes) -> Res
     Ok(context.show(status, &TrialPage { key, container: request.container, field: request.field, panel }))
 }
 
-/// Draws the form again with its draft, whatever comes of the trial.
+/// Tries the drafted probe, and renders the form again with its draft, whatever the result is.
 pub async fn beside_form(context: &RequestContext, page: EditPage, fields: &Pairs) -> Result<Response, Failure> {
     let container = page.form.container.clone().ok_or_else(|| Failure::bad_request("Only a probe can be tried."))?;
     let probe = Some(page.draft.apply(page.form.field, &page.form.base));

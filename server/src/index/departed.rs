@@ -1,4 +1,4 @@
-//! Pods that were deleted a short while ago. The event that says a preStop hook failed can outlive its pod.
+//! Remembers recently deleted pods, because the event about a failed preStop hook can outlive its pod.
 
 use std::collections::VecDeque;
 
@@ -7,7 +7,7 @@ use health::{Field, Pod, Time};
 
 use super::local::LocalKey;
 
-/// For each namespace. The oldest go first.
+/// The most deleted pods that are kept for each namespace. The oldest are dropped first.
 const CAPACITY: usize = 64;
 
 #[derive(Default)]

@@ -1,15 +1,15 @@
-//! The events of one namespace, by the object that they are about.
+//! Stores the events of one namespace by their subject, which is the object that they are about.
 //!
-//! An event outlives its expiry in the cluster for as long as its subject lives: a pod that has been broken for
+//! An event is kept while its subject exists, even after it expires in the cluster. So a pod that has been broken for
 //! two hours still has its last message.
 
 use std::collections::HashMap;
 
 use health::Event;
 
-/// For each subject. The oldest go first.
+/// The most events that are kept for each subject. The oldest are dropped first.
 const PER_SUBJECT: usize = 32;
-/// Subjects that are not in the index: deleted, not yet arrived, or of another kind.
+/// The limit on subjects that are not in the index, because they are deleted, not yet loaded, or of another kind.
 const MAX_ORPHAN_SUBJECTS: usize = 200;
 
 #[derive(Default)]
@@ -48,7 +48,7 @@ impl Events {
         }
     }
 
-    /// Keeps the events of each subject that `is_known`, and the newest of the others.
+    /// Keeps the events of each subject that `is_known` accepts, and of the most recent unknown subjects.
     pub fn prune(&mut self, is_known: impl Fn(&Event) -> bool) {
         if self.by_subject.len() < self.prune_at.max(2 * MAX_ORPHAN_SUBJECTS) {
             return;
@@ -63,14 +63,14 @@ impl Events {
         self.prune_at = self.by_subject.len() * 3 / 2;
     }
 
-    /// When the cluster lets an event go, and its subject is gone too, so do we.
+    /// Handles an event that expired in the cluster. It is dropped only if its subject is gone too.
     pub fn expire(&mut self, event_name: &str, is_known: impl Fn(&Event) -> bool) {
         if self.by_subject.len() <= 2 * MAX_ORPHAN_SUBJECTS {
             self.retain_subjects(|newest| newest.name != event_name || is_known(newest));
         }
     }
 
-    /// `keep` is asked about the newest event of each.
+    /// Keeps each subject whose newest event satisfies `keep`.
     pub fn retain_subjects(&mut self, keep: impl Fn(&Event) -> bool) {
         self.by_subject.retain(|_, events| events.last().is_some_and(&keep));
     }

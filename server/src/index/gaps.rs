@@ -1,4 +1,5 @@
-//! What the index lacks, and why. Each gap is a value until it is shown, so no code has to search its sentence.
+//! Describes what the index lacks, and why. A gap stays a typed value until it is shown, so no code has to parse its
+//! message.
 
 use health::text::words;
 use health::view::Gap;
@@ -19,10 +20,10 @@ pub(super) enum WatchGap {
     },
 }
 
-/// What RBAC withholds of a resource. A `namespace` of `None` stands for all of them.
+/// What RBAC forbids for a resource. A `namespace` of `None` means all namespaces.
 #[derive(Eq, Ord, PartialEq, PartialOrd)]
 pub(super) enum Restriction {
-    /// `loss` is that of [`Resource::loss`].
+    /// The resource may be listed only in this namespace. `loss` comes from [`Resource::loss`].
     ListOnlyIn {
         namespace: String,
         loss: &'static str,
@@ -36,17 +37,17 @@ pub(super) enum Restriction {
     },
 }
 
-/// Whose rights the watches use, as the reader of a sentence sees it.
+/// Whose rights the watches use. This decides whether a message says "You" or "probescope".
 #[derive(Clone, Copy)]
 pub(super) enum Grantee {
-    /// The reader holds the kubeconfig.
+    /// The reader owns the kubeconfig, so the watches use the reader's rights.
     Reader,
-    /// The reader has signed in, and has rights of their own.
+    /// The reader has signed in and has separate rights. The watches use probescope's rights.
     Server,
 }
 
 impl WatchGap {
-    /// The one namespace that this gap concerns. Only a caller who may see that namespace is told of it.
+    /// Returns the one namespace that this gap concerns. The gap is shown only to callers who may see that namespace.
     pub fn namespace(&self) -> Option<&str> {
         match self {
             WatchGap::Restricted {

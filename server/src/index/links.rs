@@ -1,10 +1,10 @@
-//! From an object to those that hang from it. Most have one to three, for which a tree each would be mostly air.
+//! Links an object to the objects that belong to it. Most have one to three, so a `Vec` uses less memory than a tree.
 
 use std::collections::BTreeMap;
 
 use super::local::LocalKey;
 
-/// Each list is sorted, has nothing twice and is not empty.
+/// Each list is sorted, has no duplicates and is not empty.
 pub type Links<T = LocalKey> = BTreeMap<LocalKey, Vec<T>>;
 
 pub fn link<T: Ord>(links: &mut Links<T>, from: LocalKey, to: T) {
@@ -27,7 +27,7 @@ pub fn unlink<T: Ord>(links: &mut Links<T>, from: &LocalKey, to: &T) {
     }
 }
 
-/// Keys that arrive in order, as those of a list do, leave every node of a tree half empty.
+/// Rebuilds a map to save memory. Inserting keys in order, as a list does, leaves every B-tree node half empty.
 pub fn pack<K: Ord, V>(map: &mut BTreeMap<K, V>) {
     *map = std::mem::take(map).into_iter().collect();
 }

@@ -1,4 +1,4 @@
-//! Who owns whom. Owners are followed by kind and name, so a link holds whether or not its other end has arrived.
+//! Follows owner references. Owners are found by kind and name, so a link works even before its other end is loaded.
 
 use health::model::workload::Owner;
 use health::{Key, Kind, Pod, Workload};
@@ -23,7 +23,7 @@ impl LocalKey {
         owner.and_then(|owner| Some(Self { kind: owner.kind?, name: owner.name.clone() }))
     }
 
-    /// The workload that makes its pods through this one.
+    /// Returns the owner that creates its pods through `workload`, such as the Deployment of a ReplicaSet.
     pub fn above(workload: &Workload) -> Option<Self> {
         Self::of_owner(workload.owner.as_ref()).filter(|owner| owner.kind.facts().through == Some(workload.key.kind))
     }
@@ -33,7 +33,7 @@ impl LocalKey {
         owner.unwrap_or_else(|| Self { kind: Kind::Pod, name: pod.name.clone() })
     }
 
-    /// A Deployment names its ReplicaSets `<name>-<hash>`, which links a pod to it when they cannot be read.
+    /// Infers a pod's workload when ReplicaSets cannot be read. A Deployment names its ReplicaSets `<name>-<hash>`.
     pub fn presumed_above(pod: &Pod) -> Option<Self> {
         let pod_owner = Self::holding(pod);
         let kind = Kind::ALL.into_iter().find(|kind| kind.facts().through == Some(pod_owner.kind))?;

@@ -1,4 +1,4 @@
-//! The objects of one namespace, and the links between them.
+//! Stores the objects of one namespace, and the links between them.
 
 mod evidence;
 mod owners;
@@ -34,7 +34,7 @@ pub struct Namespace {
     /// The ReplicaSets of each Deployment, and the Jobs of each CronJob.
     pod_owners: Links,
     pods: Pods,
-    /// The pods of each direct owner. A pod that is a workload of its own is its own owner.
+    /// The pods of each direct owner. A pod that is itself a workload counts as its own owner.
     members: Links<Arc<str>>,
     owners: Owners,
     departed: Departed,
@@ -56,7 +56,7 @@ impl Namespace {
         let local = LocalKey::of(&workload.key);
         let above = LocalKey::above(&workload);
         if let Some(above) = &above {
-            // A Deployment keeps ten old ReplicaSets, of which only the hash is needed.
+            // The template is dropped, because a Deployment keeps ten old ReplicaSets and only their hash is needed.
             workload.template = NO_TEMPLATE.clone();
             if !above.kind.is_custom() {
                 workload.labels = Box::default();
@@ -94,7 +94,7 @@ impl Namespace {
         generation: ListGeneration,
         now: Time,
     ) -> Vec<LocalKey> {
-        // Most of a relist changes nothing, and then costs neither an assessment nor fresh memory.
+        // Most pods in a relist are unchanged. They need no assessment and no new memory.
         if as_workload.is_none() && self.pods.confirm(&pod, generation) {
             return Vec::new();
         }
@@ -144,7 +144,7 @@ impl Namespace {
         self.pods.repack();
     }
 
-    /// Gives the pod's row.
+    /// Adds a reading of the counters to a pod's history. Returns the pod's row and the kind of update.
     pub fn record(
         &mut self,
         node: &str,
@@ -180,7 +180,7 @@ impl Namespace {
         self.departed.expire(now);
     }
 
-    /// Drops the events of subjects that are not here, and of which nothing has been heard `since`.
+    /// Drops the events of subjects that are not in the index and have had no event since `since`.
     pub fn prune_orphan_events(&mut self, since: Time) {
         self.with_events(|events, space| {
             events.retain_subjects(|newest| newest.last >= since || !space.rows_about(newest).is_empty());
@@ -221,7 +221,7 @@ impl Namespace {
         self.services.values().any(|seen| seen.object.routes_to(workload))
     }
 
-    /// `at` is when it went, if that is known.
+    /// Removes an object. `at` is the time of its deletion, if that is known.
     pub fn remove(&mut self, resource: Resource, name: &str, at: Option<Time>) -> Vec<LocalKey> {
         match resource {
             Resource::POD => self.remove_pod(name, at),
@@ -239,7 +239,8 @@ impl Namespace {
         }
     }
 
-    /// Removes what `generation` did not see. Whether `resource` has been read also bears on the rows that depend on it.
+    /// Removes the objects that the list `generation` did not see. If `coverage_changed`, the rows that depend on
+    /// `resource` are also returned as affected.
     pub fn sweep(&mut self, resource: Resource, generation: ListGeneration, coverage_changed: bool) -> Vec<LocalKey> {
         let gone: Vec<String> = match resource {
             Resource::POD => self.pods.unseen_by(generation).map(str::to_owned).collect(),

@@ -1,4 +1,4 @@
-//! The nodes that run probes, and what their kubelets have counted. Nodes are known only through their pods.
+//! Tracks the nodes that run probes. Nodes are known only through their pods.
 
 use std::collections::{HashMap, HashSet};
 use std::net::IpAddr;
@@ -12,7 +12,7 @@ use super::{Index, Namespace};
 /// What a reading adds to one pod's history.
 pub(super) enum CounterUpdate {
     FirstCounts,
-    /// Of probes that had passed before.
+    /// The reading adds only passes, for probes that had passed before.
     MorePasses,
     Other,
 }
@@ -23,7 +23,7 @@ pub struct Node {
     pub address: Option<IpAddr>,
 }
 
-/// One copy of each node, which the pods that it probes hold. So the nodes are known without unpacking a pod.
+/// One shared copy of each node, held by the pods that it probes. So nodes can be listed without unpacking a pod.
 #[derive(Default)]
 pub struct ProbedNodes(HashSet<Arc<Node>>);
 
@@ -59,7 +59,7 @@ pub fn probed_nodes_of(index: &Index, key: &Key) -> Vec<Node> {
     merge(index.rows.probed_pods(key).filter_map(|name| Some(pods.probed_node(name)?.1)))
 }
 
-/// A pod can have a node before it has that node's address.
+/// Merges the entries of each node. A pod can have a node name before it has that node's address.
 fn merge<'a>(nodes: impl Iterator<Item = &'a Node>) -> Vec<Node> {
     let mut addresses: HashMap<&str, Option<IpAddr>> = HashMap::new();
     for node in nodes {
@@ -69,7 +69,8 @@ fn merge<'a>(nodes: impl Iterator<Item = &'a Node>) -> Vec<Node> {
     addresses.into_iter().map(|(name, address)| Node { name: name.to_owned(), address }).collect()
 }
 
-/// The node that runs the pod's probes. A pending pod counts, since a sidecar's startup probe can be what holds it back.
+/// Returns the node that runs the pod's probes. A pending pod counts, because it may be waiting for a sidecar's startup
+/// probe.
 fn probed_node(pod: &Pod) -> Option<Node> {
     let mut containers = pod.template.containers.iter();
     let is_probed = matches!(pod.phase, Phase::Running | Phase::Pending)

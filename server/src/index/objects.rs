@@ -1,4 +1,4 @@
-//! The slim objects of one cluster, by namespace. It notes which rows each change may affect.
+//! Stores the slim objects of one cluster by namespace, and notes which rows each change may affect.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -18,10 +18,11 @@ use super::unpacked::Unpacked;
 use super::{Resource, SlimObject, WatchTarget, Watches};
 
 const COLLECTION_INTERVAL_SECONDS: i64 = 60;
-/// As long as a cluster keeps an event by default.
+/// This is how long a cluster keeps an event by default, in seconds.
 const ORPHAN_EVENT_LIFETIME: i64 = 3_600;
 
-/// Rises with each list. An object that a finished list has not stamped was deleted while no watch was open.
+/// A number that increases with each list. An object that a finished list has not marked with its number was deleted
+/// while no watch was open.
 #[derive(Clone, Copy, Debug, Default, Eq, Ord, PartialEq, PartialOrd)]
 pub struct ListGeneration(u32);
 
@@ -32,14 +33,14 @@ pub struct Objects {
     pub probed_nodes: ProbedNodes,
     templates: Templates,
     schemas: BTreeMap<Kind, Arc<Schema>>,
-    /// What the manifest of a workload shows, if it was read from a file.
+    /// The remarks about each workload's manifest, if the workload was read from a file.
     remarks: BTreeMap<Key, Remarks>,
     generation: ListGeneration,
-    /// By resource, namespace and name.
+    /// The objects that could not be parsed, by resource, namespace and name.
     unreadable: BTreeMap<(Resource, String, String), ListGeneration>,
     /// The rows that have new evidence.
     changed: BTreeSet<Key>,
-    /// When an object last came or went.
+    /// The last time that an object was stored or removed.
     pub(super) last_change: Time,
     last_collected: Time,
 }
@@ -104,7 +105,8 @@ impl Objects {
         }
     }
 
-    /// Drops what the list of `generation` did not bring. `coverage_changed` has every row there assessed again.
+    /// Drops the objects that the list `generation` did not see. If `coverage_changed`, the rows that depend on
+    /// `resource` are assessed again.
     pub(super) fn sweep(
         &mut self,
         resource: Resource,
@@ -135,7 +137,7 @@ impl Objects {
         }
     }
 
-    /// Adds a reading of the counters to the history of a pod on `node`, and gives the pod's row.
+    /// Adds a reading of the counters to the history of a pod on `node`, and returns the pod's row.
     pub(super) fn record(
         &mut self,
         node: &str,
@@ -158,8 +160,8 @@ impl Objects {
         }
     }
 
-    /// Drops what nothing refers to any more, which no watch event would remove. Without it, a cluster whose namespaces
-    /// come and go would leave the last events of each behind.
+    /// Drops unused data that no watch event would remove. Otherwise the last events of every deleted namespace would
+    /// stay in memory.
     pub(super) fn collect_garbage(&mut self, now: Time) {
         if now - self.last_collected < COLLECTION_INTERVAL_SECONDS {
             return;
@@ -190,7 +192,7 @@ impl Objects {
         }
     }
 
-    /// `change` returns the rows that it may have affected.
+    /// Changes a namespace. `change` must return the rows that it may have affected.
     fn change(&mut self, namespace: &str, change: impl FnOnce(&mut Namespace) -> Vec<LocalKey>) {
         let space = self.namespaces.entry(namespace.to_owned()).or_default();
         for local in change(space) {
@@ -202,15 +204,15 @@ impl Objects {
         }
     }
 
-    /// The workload of a row. It unpacks no pod.
+    /// Returns the workload of a row, without unpacking any pod.
     pub fn workload(&self, key: &Key) -> Option<&Workload> {
         self.namespaces.get(&key.namespace)?.row(&LocalKey::of(key))
     }
 
-    /// `None` if `key` is no row.
+    /// Returns the evidence for a row, or `None` if `key` is not a row.
     pub(super) fn evidence(&self, key: &Key, watches: &Watches) -> Option<Evidence<'_>> {
         let loaded = |kind: Kind| watches.covers(Resource::Workload(kind), &key.namespace);
-        // A Deployment's pods can be told by name, but what a CronJob wants is only in its Jobs.
+        // A Deployment's pods can be recognised by name. A CronJob needs its Jobs, which say how many pods it wants.
         let knows_pod_owners = |kind: Kind| {
             kind.facts().through.is_none_or(|pod_owner| !pod_owner.facts().runs_to_completion || loaded(pod_owner))
         };
@@ -236,12 +238,12 @@ impl Objects {
         self.namespaces.get(namespace).map_or(&[], |space| space.events_about(uid))
     }
 
-    /// Those that hold a workload.
+    /// Returns the namespaces that hold a workload.
     pub fn namespaces(&self) -> Vec<String> {
         self.namespaces.iter().filter(|(_, space)| space.has_workloads()).map(|(name, _)| name.clone()).collect()
     }
 
-    /// Those that hold any object.
+    /// Returns the namespaces that hold any object.
     pub(super) fn all_namespaces(&self) -> impl Iterator<Item = &String> {
         self.namespaces.keys()
     }
@@ -250,7 +252,7 @@ impl Objects {
         self.namespaces.get(name)
     }
 
-    /// The resource, namespace and name of each object that could not be parsed.
+    /// Returns the resource, namespace and name of each object that could not be parsed.
     pub(super) fn unreadable(&self) -> impl Iterator<Item = &(Resource, String, String)> {
         self.unreadable.keys()
     }

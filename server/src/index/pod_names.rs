@@ -1,4 +1,4 @@
-//! Pods by name, which is how Prometheus knows them.
+//! Lists pods by name, because Prometheus identifies them that way.
 
 use std::collections::HashSet;
 
@@ -21,7 +21,7 @@ pub fn probed_pods_of(index: &Index, key: &Key) -> Vec<PodName> {
     named(&key.namespace, index.rows.probed_pods(key))
 }
 
-/// The workload of `evidence`, with the neighbours whose pods a query must leave out.
+/// Returns the subject of a history query: the workload of `evidence`, and the neighbours whose pods must be left out.
 pub fn trend_subject(index: &Index, evidence: &Evidence<'_>) -> Subject {
     let key = &evidence.workload.key;
     let neighbours = index.rows.in_namespace(&key.namespace).map(|(key, _)| key).filter(|other| *other != key);

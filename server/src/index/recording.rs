@@ -1,8 +1,8 @@
-//! How the index stands in for a cluster when it is filled from files.
+//! Describes the source of an index that was filled from files.
 
 use health::view::{ClusterStatus, Gap, Saved};
 
-/// What files say of themselves, where a cluster's watches would say it.
+/// The status of the files. It takes the place of the status that a cluster's watches give.
 pub struct Recording {
     pub name: String,
     pub simulated: bool,

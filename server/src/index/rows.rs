@@ -13,13 +13,16 @@ use super::visible::RestrictedSummaries;
 use super::windows::Windows;
 use super::{Namespace, Resource, Resources, links};
 
-/// Rows assessed under one hold of the lock. A page takes the lock several times, and may wait for a batch at each.
+/// The number of rows assessed each time that the lock is taken. It is small, because a page takes the lock several
+/// times and may wait for a batch each time.
 const BATCH: usize = 8;
-/// New counts reach a row a second later for each so many pods, or a DaemonSet would be assessed for every node.
+/// New counts are delayed by one second for every this many pods in the row. Otherwise a DaemonSet would be assessed
+/// once for every node.
 const PODS_PER_SECOND: u32 = 100;
-/// Mere passes have a healthy row assessed no sooner than keeps the whole fleet to this many a second.
+/// The rate limit, over the whole fleet, for assessing healthy rows whose counters only gained passes.
 const ROUTINE_ROWS_PER_SECOND: usize = 200;
-/// Seconds for which a resting row gathers its other pods' first counts, or the first sweep would assess it for each pod.
+/// The most seconds that a recently assessed healthy row waits for the first counts of its other pods. Otherwise the
+/// first sweep would assess the row once for each pod.
 const MAX_GATHERING_SECONDS: i64 = 10;
 
 #[derive(Default)]
@@ -40,10 +43,10 @@ pub(super) struct Row {
     assessed_at: Time,
     look_again: Option<Time>,
     pub shortage: Shortage,
-    /// The kind of the object that holds its template.
+    /// The kind of the object that holds the row's template.
     pub source: Kind,
     pub restricted: RestrictedSummaries,
-    /// Its pods that have counters. Those of every row that is looked at are asked for each second.
+    /// The row's pods that have counters. They are stored here because every viewed row is asked for them each second.
     probed: Box<[Arc<str>]>,
 }
 
@@ -51,7 +54,7 @@ pub(super) struct Row {
 pub(super) enum Shortage {
     None,
     Since(Time),
-    /// It was short of pods when they were first seen, or they have not been.
+    /// The pods have not been seen yet, or the workload was already short of pods when they were first seen.
     Unknown,
 }
 
@@ -60,12 +63,12 @@ impl Rows {
         self.rows.values().map(|row| &row.summary)
     }
 
-    /// It runs over every row, so it is only for a caller who may see them all.
+    /// Runs `query` over every row. Use it only for a caller who may see all rows.
     pub fn fleet(&self, query: &Query, now: Time) -> Listing {
         self.windows.listing(query, self.iter(), now)
     }
 
-    /// Has the row's open pages look again, for news that is not in the index.
+    /// Makes the row's open pages reload, after a change to data that is not in the index.
     pub fn mark_changed(&mut self, key: Key) {
         self.unsettled.insert(key);
     }
@@ -91,10 +94,11 @@ impl Rows {
         };
     }
 
-    /// The rows to assess next. `changed` are those that have had new evidence since the last batch.
+    /// Returns the rows to assess next. `changed` holds the rows with new evidence since the last batch.
     pub(super) fn next_batch(&mut self, changed: BTreeSet<Key>, now: Time) -> Vec<Key> {
         self.unsettled.extend(changed);
-        // An outage is noticed some seconds after it began, and rows may have moved on meanwhile.
+        // The clock moves back when an outage is noticed, some seconds after it began. Rows that were assessed in those
+        // seconds are assessed again.
         if now < std::mem::replace(&mut self.clock, now) {
             let ahead = self.rows.iter().filter(|(_, row)| row.assessed_at > now);
             self.unsettled.extend(ahead.map(|(key, _)| key.clone()));
@@ -105,7 +109,7 @@ impl Rows {
         std::iter::from_fn(|| self.unsettled.pop_first()).take(BATCH).collect()
     }
 
-    /// `None` removes the row.
+    /// Stores a row, or removes it if `row` is `None`.
     pub(super) fn replace(&mut self, key: &Key, row: Option<Row>) {
         let summary = row.as_ref().map(|row| row.summary.clone());
         let look_again = row.as_ref().and_then(|row| row.look_again);
@@ -140,14 +144,15 @@ impl Rows {
         self.rows.get(key)
     }
 
-    /// For each namespace, the kinds that its rows are of or take their templates from.
+    /// Returns, for each namespace, the kinds of its rows and of the objects that hold their templates.
     pub fn kinds_in_use(&self) -> BTreeMap<String, Resources> {
         let mut kinds: BTreeMap<String, Resources> = BTreeMap::new();
         let mut next = self.rows.first_key_value();
         while let Some((key, row)) = next {
             let known = kinds.entry(key.namespace.clone()).or_default();
             *known = known.with(Resource::Workload(key.kind)).with(Resource::Workload(row.source));
-            // Rows are in the order of namespace, kind and name, and no name sorts after this.
+            // Rows are sorted by namespace, kind and name. No name sorts after `char::MAX`, so it skips the rest of a
+            // kind.
             let name = if key.kind.is_custom() { key.name.clone() } else { char::MAX.to_string() };
             let passed = Key { namespace: key.namespace.clone(), kind: key.kind, name };
             next = self.rows.range((Excluded(passed), Unbounded)).next();
@@ -164,7 +169,7 @@ impl Rows {
         self.rows.get(key).into_iter().flat_map(|row| &row.probed).map(Arc::as_ref)
     }
 
-    /// Rises each time that the row is assessed.
+    /// Returns a number that increases each time that the row is assessed.
     pub fn version(&self, key: &Key) -> Option<u64> {
         self.rows.get(key).map(|row| row.version)
     }
@@ -188,11 +193,11 @@ impl Row {
         let assessment = assess(&evidence, now);
         let summary = Summary::new(cluster, &evidence, &assessment);
         let probed = evidence.pods().iter().filter_map(|observed| namespace.pods().probed_node(&observed.pod.name));
-        // The list is collected twice, so that the one which is kept is allocated at its exact size.
+        // The list is collected twice, so that the stored list is allocated at its exact size.
         let probed: Vec<_> = probed.map(|(name, _)| name).collect();
         Row {
             summary: match previous.map(|row| &row.summary) {
-                // Open pages tell an unchanged row by its address, without reading it.
+                // The `Arc` is reused, because open pages detect an unchanged row by comparing pointers.
                 Some(known) if **known == summary => known.clone(),
                 _ => Arc::new(summary),
             },

@@ -1,4 +1,4 @@
-//! What is watched, and its slim form. Parsing happens here, before the index is locked.
+//! Defines the watched resources and their slim forms. Parsing happens here, before the index is locked.
 
 use health::model::kind::CustomFacts;
 use health::model::service::Service;
@@ -19,7 +19,7 @@ pub enum SlimObject {
     Pod(Box<ReadPod>),
     Event(String, Box<Event>),
     Service(Service),
-    /// Of no interest.
+    /// A routine event, which the index does not keep.
     Routine,
     Unreadable {
         resource: Resource,
@@ -42,7 +42,7 @@ impl Resource {
         }
     }
 
-    /// Its API version and plural.
+    /// Returns the resource's API version and plural name.
     pub fn api(self) -> (String, &'static str) {
         match self {
             Resource::Workload(kind) => (kind.api_version(), kind.facts().plural),
@@ -51,7 +51,8 @@ impl Resource {
         }
     }
 
-    /// Of an object in a file. A Deployment of the retired group `extensions` keeps its probes in the same place.
+    /// Returns the resource of an object in a file. The retired group `extensions` is accepted, because its Deployments
+    /// keep their probes in the same place.
     pub fn of_object(api_version: &str, kind: &str) -> Option<Resource> {
         match (api_version, kind) {
             ("v1" | "events.k8s.io/v1", "Event") => Some(Resource::Event),
@@ -61,7 +62,7 @@ impl Resource {
         }
     }
 
-    /// As in a metric's label.
+    /// Returns the name that metric labels use for the resource.
     pub fn slug(self) -> &'static str {
         match self {
             Resource::Workload(kind) => kind.slug(),
@@ -70,7 +71,7 @@ impl Resource {
         }
     }
 
-    /// As in a manifest.
+    /// Returns the `kind` as a manifest spells it.
     pub fn kind_name(self) -> &'static str {
         match self {
             Resource::Workload(kind) => kind.name(),
@@ -87,7 +88,7 @@ impl Resource {
         }
     }
 
-    /// What the pages lack without it.
+    /// Describes what the pages cannot show without this resource.
     pub fn loss(self) -> &'static str {
         match self {
             Resource::POD => "health and probe states are unknown",

@@ -13,7 +13,7 @@ use crate::index::viewed::ViewedWorkloads;
 
 /// Changes that come within this long of each other are assessed together.
 const COALESCE: Duration = Duration::from_millis(40);
-/// Deadlines are in whole seconds, so nothing is missed by looking this often.
+/// Deadlines are in whole seconds, so checking this often misses none.
 const TICK: Duration = Duration::from_millis(500);
 
 #[derive(Clone)]
@@ -22,7 +22,7 @@ pub struct Store(Arc<Shared>);
 struct Shared {
     index: RwLock<Index>,
     viewed: ViewedWorkloads,
-    /// Set for files, which are of one moment.
+    /// The fixed time of an index that was filled from files.
     stopped_at: Option<Time>,
     touched: Notify,
     changed: watch::Sender<()>,
@@ -42,7 +42,7 @@ impl Store {
         store
     }
 
-    /// The present, as its cluster has it. Every age is of this time.
+    /// Returns the current time, or the fixed time of the files. Every age is measured from this time.
     pub fn now(&self) -> Time {
         self.0.stopped_at.unwrap_or_else(crate::clock::now)
     }
@@ -56,7 +56,7 @@ impl Store {
         let result = read(&index);
         let has_many_unpacked = index.objects.has_many_unpacked();
         drop(index);
-        // A walk over the fleet, as for a report, would otherwise have every pod unpacked at once.
+        // Without repacking here, reading the whole fleet, as a report does, would keep every pod unpacked at once.
         if has_many_unpacked && let Some(mut index) = self.0.index.try_write() {
             index.objects.repack();
         }
@@ -77,14 +77,15 @@ impl Store {
         self.0.changed.subscribe()
     }
 
-    /// Whether `holds` came true within `deadline`.
+    /// Waits until `holds` is true. Returns false if `deadline` passes first.
     pub async fn wait_until(&self, deadline: Duration, holds: impl Fn(&Index) -> bool) -> bool {
         let mut changes = self.changes();
         let wait = async { while !self.read(&holds) && changes.changed().await.is_ok() {} };
         timeout(deadline, wait).await.is_ok()
     }
 
-    /// Assesses one batch, so that readers get their turn during a large sync. Returns whether there was any work.
+    /// Assesses only one batch, so that readers can take the lock during a large sync. Returns whether there was any
+    /// work.
     pub fn settle(&self) -> bool {
         let changed = self.0.index.write().settle(self.now());
         if changed {

@@ -1,4 +1,4 @@
-//! One copy of each distinct template, however many pods run it, and of each distinct setting in them.
+//! Keeps one shared copy of each distinct pod template, and of each distinct setting in the templates.
 
 use std::collections::HashSet;
 use std::sync::Arc;
@@ -9,7 +9,8 @@ use health::{Setting, Template};
 pub struct Templates {
     known: HashSet<Arc<Template>>,
     settings: HashSet<Setting>,
-    /// The size at which unused templates are next dropped: a quarter more than are in use, so the work per insert is constant.
+    /// The size at which unused templates are next dropped. It is 25% above the number in use, so the amortised work
+    /// per insert is constant.
     sweep_at: usize,
 }
 

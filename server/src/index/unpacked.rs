@@ -1,10 +1,10 @@
-//! Where pods have been unpacked for a reader. Only a writer can drop those copies, since a reader may still hold one.
+//! Tracks the namespaces with unpacked pods. Only a writer can drop those copies, since a reader may still hold one.
 
 use std::collections::BTreeSet;
 
 use parking_lot::Mutex;
 
-/// Pods handed to readers, after which their copies are not left for the next batch of rows to drop.
+/// When readers have been given more pods than this, the copies are dropped without waiting for the next batch of rows.
 const MAX_UNPACKED_PODS: usize = 1_000;
 
 #[derive(Default)]

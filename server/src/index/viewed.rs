@@ -1,4 +1,4 @@
-//! The workloads that somebody has looked at lately.
+//! Tracks the workloads that somebody has viewed recently.
 
 use std::collections::HashMap;
 use std::time::Duration;
@@ -7,9 +7,9 @@ use health::Key;
 use parking_lot::Mutex;
 use tokio::time::Instant;
 
-/// Longer than an open page goes without loading its workloads again.
+/// How long a workload counts as viewed. An open page reloads its workloads more often than this.
 const SPAN: Duration = Duration::from_secs(30);
-/// Workloads beyond this many are left to the sweep.
+/// The most workloads that are tracked. The counters of any others are read only by the slow sweep.
 const CAPACITY: usize = 2_000;
 
 #[derive(Default)]

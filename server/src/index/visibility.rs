@@ -1,4 +1,4 @@
-//! What one caller may list, and the evidence that follows from that.
+//! Describes what one caller may list, and restricts the evidence to that.
 
 use std::collections::BTreeMap;
 
@@ -6,7 +6,7 @@ use health::{Evidence, Key, ObservedPod};
 
 use super::Resource;
 
-/// What an assessment draws on, besides the workload.
+/// The resources that an assessment uses, besides the workload.
 pub const EVIDENCE: [Resource; 3] = [Resource::POD, Resource::Event, Resource::Service];
 /// A banner names no more namespaces than this.
 const NAMED: usize = 3;
@@ -18,13 +18,13 @@ pub struct Resources(u32);
 #[derive(Clone, Debug, Default)]
 pub struct Visibility {
     pub everywhere: Resources,
-    /// Only those in which they may see a workload.
+    /// The caller's rights in each namespace where they may see a workload.
     pub namespaces: BTreeMap<String, Resources>,
-    /// An object that they may get by name.
+    /// An object that the caller may get by name.
     pub named: Option<Key>,
-    /// They may list all that the index holds.
+    /// Whether the caller may list everything that the index holds.
     pub is_whole: bool,
-    /// Why some questions went unanswered, and so count as refused.
+    /// Why some access reviews failed. A failed review counts as a refusal.
     pub failure: Option<String>,
 }
 
@@ -61,15 +61,15 @@ impl Visibility {
         Resources(self.everywhere.0 | self.namespaces.get(namespace).map_or(0, |own| own.0))
     }
 
-    /// `source` is the object that holds the workload's template.
+    /// Returns whether the caller may see the workload `key`. `source` is the object that holds its template.
     pub fn shows(&self, key: &Key, source: &Key) -> bool {
         let lists = |key: &Key| self.within(&key.namespace).has(Resource::Workload(key.kind));
         (lists(key) && lists(source))
             || (self.named.as_ref() == Some(source) && (key.kind == source.kind || lists(key)))
     }
 
-    /// The evidence is restricted before it is assessed, so no sentence can quote what the caller may not list.
-    /// Every field is named here, so a new one does not compile until someone decides who sees it.
+    /// Removes the evidence that the caller may not list. This happens before the assessment, so that no message can
+    /// quote it. Every field is named here, so a new field does not compile until someone decides who may see it.
     pub fn restrict<'a>(&self, evidence: Evidence<'a>) -> Evidence<'a> {
         let allowed = self.within(&evidence.workload.key.namespace);
         let sees_pods = allowed.has(Resource::POD);
@@ -96,7 +96,8 @@ impl Visibility {
 
     pub(super) fn gaps(&self) -> impl Iterator<Item = String> {
         let lacking = EVIDENCE.into_iter().filter_map(|resource| {
-            // Without the pods, their events would not be shown in any case.
+            // Missing events are reported only if the caller may list pods, because events are never shown without
+            // pods.
             let misses = |resources: Resources| {
                 !resources.has(resource) && (resource != Resource::Event || resources.has(Resource::POD))
             };

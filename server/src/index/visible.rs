@@ -1,4 +1,4 @@
-//! The index as a caller with limited rights sees it.
+//! Presents the index as a caller with limited rights sees it.
 
 use std::sync::Arc;
 
@@ -14,7 +14,8 @@ pub struct VisibleIndex<'a> {
     pub(super) visibility: &'a Visibility,
 }
 
-/// A row's summaries for those who lack some of its evidence: at most one for each subset of [`EVIDENCE`].
+/// A row's summaries for callers who may not see all its evidence. There is at most one for each subset of
+/// [`EVIDENCE`].
 #[derive(Default)]
 pub(super) struct RestrictedSummaries(Mutex<Vec<RestrictedSummary>>);
 
@@ -25,7 +26,7 @@ struct RestrictedSummary {
 }
 
 impl VisibleIndex<'_> {
-    /// Those in which the caller may see a row.
+    /// Returns the namespaces in which the caller may see a row.
     pub fn namespaces(&self) -> Vec<String> {
         if self.visibility.everywhere.iter().any(|resource| matches!(resource, Resource::Workload(_))) {
             self.index.objects.all_namespaces().cloned().collect()
@@ -59,8 +60,8 @@ impl VisibleIndex<'_> {
         Some(summary)
     }
 
-    /// Every field is named here, so a new one does not compile until someone decides who sees it.
-    /// With a `namespace`, it names no unreadable object of another.
+    /// Returns the status as the caller may see it. With a `namespace`, it names no unreadable object outside that
+    /// namespace. Every field is named here, so a new field does not compile until someone decides who may see it.
     pub fn status(&self, namespace: Option<&str>) -> ClusterStatus {
         let whole = self.index.status();
         let sees_all = self.visibility.is_whole;
@@ -69,7 +70,7 @@ impl VisibleIndex<'_> {
             loaded: if sees_all { list.loaded } else { 0 },
             total: list.total.filter(|_| sees_all),
         };
-        // The note itself can name a node.
+        // The original note can name a node, so a caller with limited rights gets a general note.
         let general_note = || "Counts of passes and failures are not available for every pod.".to_owned();
         ClusterStatus {
             name: whole.name,

@@ -1,4 +1,4 @@
-//! The state of each list and watch, and what they add up to: loading, live, stale or incomplete.
+//! Tracks the state of each list and watch, and the overall status: loading, live, stale or incomplete.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -20,15 +20,15 @@ pub enum WatchState {
     #[default]
     Starting,
     Live,
-    /// It may be listed but not watched, so it is listed again now and then.
+    /// The resource may be listed but not watched, so it is listed again periodically.
     Polled,
     Forbidden,
-    /// Whether its CRD is installed is not known yet.
+    /// It is not known yet whether the kind's CRD is installed.
     Undiscovered,
-    /// Its CRD is not installed.
+    /// The kind's CRD is not installed.
     Absent,
     Broken(String),
-    /// It has been broken for some time, as a CRD is when its conversion webhook is down. The rest goes on without it.
+    /// The watch has been broken for some time, as when a CRD's conversion webhook is down. The other watches continue.
     Failing(String),
 }
 
@@ -45,9 +45,9 @@ struct WatchStatus {
     state: WatchState,
     progress: (u64, Option<u64>),
     loaded: bool,
-    /// The one namespace that was listed, if not all.
+    /// The one namespace that was listed, or `None` for all namespaces.
     covered: Option<String>,
-    /// The namespaces that a first list, still under way, has left behind.
+    /// The namespaces that the first list has already delivered in full, while that list is still running.
     finished: BTreeSet<String>,
 }
 
@@ -98,7 +98,7 @@ impl Watches {
         }
     }
 
-    /// Each watch then stays broken until it has reopened.
+    /// Records that the connection is lost. Each watch then counts as broken until it has reopened.
     pub fn lose(&mut self, error: String) {
         if self.connection_error.as_ref() != Some(&error) {
             tracing::warn!(error, "the cluster is out of touch");
@@ -110,15 +110,15 @@ impl Watches {
         self.is_awaiting_login = false;
     }
 
-    /// A login plugin has not answered yet. `message` holds what it has printed, such as a link to sign in with.
+    /// Records that a login plugin has not answered yet. `message` holds its output, such as a sign-in link.
     pub fn await_login(&mut self, message: String) {
         self.lose(message);
         self.is_awaiting_login = true;
     }
 
-    /// `current_at` is when the watch was last known to miss nothing, which for a stalled one is well before now.
+    /// Marks a watch as broken. `current_at` is when it was last up to date, which is long ago for a stalled watch.
     pub fn fall_behind(&mut self, target: &WatchTarget, error: String, current_at: Option<Time>) {
-        // What may not be read is not stale, and does not go back to loading.
+        // A forbidden resource is not stale, and must not go back to loading.
         if self.watches.get(target).is_some_and(|status| status.state == WatchState::Forbidden && !status.loaded) {
             return;
         }
@@ -148,13 +148,13 @@ impl Watches {
         status.finished.clear();
     }
 
-    /// Returns whether that is news.
+    /// Marks `namespace` as complete in a list that is still loading. Returns whether it was newly marked.
     pub(super) fn finish(&mut self, target: &WatchTarget, namespace: &str) -> bool {
         let status = self.watches.entry(target.clone()).or_default();
         status.is_loading() && status.finished.insert(namespace.to_owned())
     }
 
-    /// Returns whether that is a change.
+    /// Sets the state of a watch. Returns whether the state changed.
     pub(super) fn set(&mut self, target: &WatchTarget, state: WatchState) -> bool {
         let status = self.watches.entry(target.clone()).or_default();
         if state.is_closed() {
@@ -164,13 +164,13 @@ impl Watches {
         std::mem::replace(&mut status.state, state) != status.state
     }
 
-    /// Whether all of `resource` in `namespace` has been read.
+    /// Returns whether all of `resource` in `namespace` has been read.
     pub fn covers(&self, resource: Resource, namespace: &str) -> bool {
         let watches = [None, Some(namespace.to_owned())].map(|namespace| WatchTarget { resource, namespace });
         watches.iter().filter_map(|target| self.watches.get(target)).any(|status| status.covers(namespace))
     }
 
-    /// What has been read, in the namespace that was really listed.
+    /// Returns the loaded lists, each with the namespace that was really listed.
     pub fn listed(&self) -> Vec<WatchTarget> {
         let loaded = self.watches.iter().filter(|(_, status)| status.loaded);
         loaded
@@ -178,7 +178,7 @@ impl Watches {
             .collect()
     }
 
-    /// Those of which the index may hold objects.
+    /// Returns the resources of which the index may hold objects.
     pub fn open_resources(&self) -> Resources {
         self.watches.iter().filter(|(_, status)| !status.state.is_closed()).map(|(target, _)| target.resource).collect()
     }
@@ -187,7 +187,7 @@ impl Watches {
         self.connection_error.is_none()
     }
 
-    /// When the data was last known to be current. `None` if it is current now.
+    /// Returns when the data was last known to be current, or `None` if it is current now.
     pub(super) fn stale_since(&self) -> Option<Time> {
         let is_broken = |status: &WatchStatus| matches!(status.state, WatchState::Broken(_));
         self.current_at.filter(|_| self.connection_error.is_some() || self.watches.values().any(is_broken))
@@ -237,7 +237,7 @@ impl Watches {
             .collect()
     }
 
-    /// The namespace that every readable watch had to fall back to.
+    /// Returns the namespace that every readable watch had to fall back to, if they all did.
     fn only_namespace(&self) -> Option<&String> {
         let mut readable = self.watches.iter().filter(|(target, status)| target.namespace.is_none() && status.loaded);
         let first = readable.next()?.1.covered.as_ref();

@@ -1,4 +1,4 @@
-//! The queries that were asked of the whole fleet lately. An open page asks its own again at every change.
+//! Caches the results of recent fleet queries, because an open page repeats its query at every change.
 
 use std::sync::Arc;
 
@@ -7,13 +7,13 @@ use health::view::Summary;
 use health::view::fleet::{Listing, Query, Window};
 use parking_lot::Mutex;
 
-/// Queries beyond so many, or that reach further down, are run afresh each time.
+/// Queries beyond this number, or with an offset above `DEEPEST_OFFSET`, are not cached.
 const CAPACITY: usize = 500;
 const DEEPEST_OFFSET: u32 = 1_000;
-/// Seconds. Longer than an open page goes without asking.
+/// The seconds that an unused query stays cached. An open page repeats its query more often than this.
 const LIFETIME: i64 = 10;
 
-/// Each with when it was last asked for.
+/// The cached queries, each with the time of its last use.
 #[derive(Default)]
 pub struct Windows(Mutex<Vec<(Window, Time)>>);
 
@@ -21,7 +21,7 @@ impl Windows {
     pub fn replace(&mut self, old: Option<&Arc<Summary>>, new: Option<&Arc<Summary>>) {
         let windows = self.0.get_mut().iter_mut().map(|(window, _)| window);
         match old.zip(new).filter(|(old, new)| Window::ranks_alike(old, new)) {
-            // Nothing but its row holds it, so it is in no window.
+            // Only the row holds this summary, so no window needs an update.
             Some((old, _)) if Arc::strong_count(old) == 1 => {}
             Some((old, new)) => windows.for_each(|window| window.swap(old, new)),
             None => windows.for_each(|window| window.replace(old, new)),
@@ -32,7 +32,7 @@ impl Windows {
         self.0.get_mut().retain(|(_, asked)| now - *asked <= LIFETIME);
     }
 
-    /// The same as `query.run(rows)`.
+    /// Returns the same result as `query.run(rows)`, from the cache if possible.
     pub fn listing<'a>(&self, query: &Query, rows: impl Iterator<Item = &'a Arc<Summary>>, now: Time) -> Listing {
         if let Some((window, asked)) = self.0.lock().iter_mut().find(|(window, _)| window.query() == query)
             && let Some(listing) = window.listing()

@@ -1,4 +1,5 @@
-//! The report on files. Unlike the index, it keeps two workloads of one name apart, as a base and its overlay are.
+//! Builds the report on files. Unlike the index, it keeps two workloads with the same name, such as a base and its
+//! overlay.
 
 use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
@@ -16,9 +17,9 @@ use crate::manifest::snapshot::Header;
 pub struct Checker {
     workloads: Vec<(Workload, Source, String)>,
     services: Vec<Service>,
-    /// The controllers of which a pod has been kept. Its other pods would only repeat its findings.
+    /// The controllers for which one pod has been kept. Their other pods would only repeat the same findings.
     sampled: HashSet<(String, String, String)>,
-    /// The policy of the snapshots among the files.
+    /// The settings that the snapshots among the files require.
     required: Vec<Field>,
     unread: Vec<Unread>,
 }
@@ -41,7 +42,8 @@ impl Checker {
         self.unread.extend(taken.err().map(|fault| fault.in_file(file)));
     }
 
-    /// Its items have been taken already. Unless it is whole, none of them is checked.
+    /// Handles the header of a snapshot, which comes after its items. If the snapshot is incomplete, its workloads are
+    /// dropped.
     fn take_snapshot(&mut self, file: &str, header: Result<Header, Fault>) -> Result<(), Fault> {
         let header = header.inspect_err(|_| self.workloads.retain(|(.., its_file)| its_file != file))?;
         self.required.extend(header.required());
@@ -81,7 +83,7 @@ impl Checker {
             child.parent().into_iter().for_each(|parent| children.entry(parent).or_default().push(child));
         }
         for (workload, source, file) in self.workloads.iter().filter(|(workload, ..)| !present.owns(workload)) {
-            // Only what a custom owner made tells the ports of the probes that it injects.
+            // Only the children of a custom resource show the ports of the probes that its controller injects.
             let joined = children.get(&workload.key).map(|children| workload.clone().with_children(children));
             let workload = joined.as_ref().unwrap_or(workload);
             let subject = Subject {
@@ -103,18 +105,18 @@ impl Checker {
 pub struct Present(HashSet<(String, &'static str, String)>);
 
 impl Present {
-    /// Returns whether it is new.
+    /// Adds a workload. Returns whether it is new.
     pub fn add(&mut self, workload: &Workload) -> bool {
         self.0.insert((workload.key.namespace.clone(), workload.key.kind.name(), workload.key.name.clone()))
     }
 
-    /// Whether `workload` is made by one of them, and so is no workload of its own.
+    /// Returns whether one of these workloads owns `workload`, which then does not count as a separate workload.
     pub fn owns(&self, workload: &Workload) -> bool {
         let Some(owner) = &workload.owner else { return false };
         let has =
             |kind: Kind, name: &str| self.0.contains(&(workload.key.namespace.clone(), kind.name(), name.to_owned()));
         let kind = Kind::ALL.into_iter().find(|kind| kind.name() == owner.kind_name);
-        // A ReplicaSet that is not here is still named after its Deployment.
+        // A ReplicaSet may be missing from the files, but its name still starts with its Deployment's name.
         let above = owner.name.rsplit_once('-').filter(|_| kind == Some(Kind::ReplicaSet));
         workload.parent().is_some_and(|parent| has(parent.kind, &parent.name))
             || kind.is_some_and(|kind| has(kind, &owner.name))
@@ -132,7 +134,7 @@ impl<'a> FromIterator<&'a Workload> for Present {
 
 type Label<'a> = (&'a str, &'a (String, String));
 
-/// Each Service under the rarest label of its selector, so that a workload is tried against few of them.
+/// The Services, indexed by the rarest label of their selectors, so that a workload is compared with few of them.
 struct Selectors<'a>(HashMap<Label<'a>, Vec<&'a Service>>);
 
 impl<'a> Selectors<'a> {

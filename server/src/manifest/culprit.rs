@@ -3,7 +3,7 @@
 use super::Fault;
 use super::node::{Data, YamlNode};
 
-/// Every field is optional to `reads`, so the culprit is the deepest value that fails with nothing around it.
+/// Finds the deepest value that `reads` rejects on its own. This works because every field is optional to `reads`.
 pub fn find(object: &YamlNode, reads: impl Fn(&str) -> bool) -> Fault {
     let mut node = object;
     let mut path = String::new();

@@ -1,5 +1,5 @@
-//! The lines of a setting, for a finding to show. They are drawn from the parsed value and not cut from the file,
-//! where a line could also hold an env value or a credential.
+//! Renders the lines of a setting for a finding. They come from the parsed value, because a line of the file could also
+//! hold an env value or a credential.
 
 use health::redact;
 use health::text::words;

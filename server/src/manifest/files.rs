@@ -1,4 +1,4 @@
-//! Files, folders and standard input.
+//! Reads files, folders and standard input.
 
 use std::collections::HashSet;
 use std::fs::File;
@@ -17,10 +17,10 @@ pub fn name_of(path: &Path) -> String {
     if path == Path::new("-") { "<stdin>".to_owned() } else { path.to_string_lossy().into_owned() }
 }
 
-/// `take` is given the name of the file too. A file that is reached twice is read once.
+/// Reads the paths, and passes each result to `take` with its file name. A file that is reached twice is read once.
 ///
 /// Empty input is a fault, because the program that should have written it has probably failed. One empty file among
-/// others is none, since a pre-commit hook passes every file that changed.
+/// others is not a fault, because a pre-commit hook passes every file that changed.
 pub fn read_paths(paths: &[PathBuf], namespaces: &[String], take: &mut dyn FnMut(&str, Found)) {
     let mut seen = HashSet::new();
     let mut has_content = false;
@@ -43,7 +43,7 @@ pub fn read_paths(paths: &[PathBuf], namespaces: &[String], take: &mut dyn FnMut
                     (file, Some(cause)) if error.depth() == 0 || file.is_dir() || has_extension(file) => {
                         (file, Err(format!("Cannot be read: {cause}.")))
                     }
-                    // A loop of links, or a dead link to what would not have been read.
+                    // This is a symlink loop, or a broken link to a file that would not have been read.
                     _ => continue,
                 },
             };
@@ -60,7 +60,7 @@ pub fn read_paths(paths: &[PathBuf], namespaces: &[String], take: &mut dyn FnMut
     paths.iter().filter(|_| !has_content).for_each(|path| take(&name_of(path), empty()));
 }
 
-/// What is named on the command line is read whatever it is called.
+/// Returns whether to read an entry. A path that is named on the command line is always read.
 fn is_wanted(entry: &DirEntry) -> bool {
     let name = entry.file_name().to_string_lossy();
     let is_manifest = entry.file_type().is_file() && has_extension(entry.path());

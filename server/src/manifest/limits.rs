@@ -1,13 +1,13 @@
-//! What the reader refuses. docs/check.md lists the same figures.
+//! Defines the limits on input. docs/check.md lists the same figures.
 
-/// Of one file or of standard input, in bytes.
+/// The maximum size of one file or of standard input, in bytes.
 pub const INPUT: u64 = 4 << 30;
-/// Of one document or list item, in bytes. etcd stores 1.5 MiB by default.
+/// The maximum size of one document or list item, in bytes. etcd stores 1.5 MiB by default.
 pub const OBJECT: usize = 64 << 20;
-/// What a value counts for beside its text, so that many small values are limited as one large one is.
+/// The bytes that each value counts for in addition to its text, so that many small values also reach the limit.
 pub const VALUE_WEIGHT: usize = 32;
 pub const NESTING: usize = 128;
-/// Aliases may add this much to a file, and `EXPANSION_RATIO` times what has been read of it.
+/// Aliases may add this many bytes to a file, plus `EXPANSION_RATIO` times the bytes read so far.
 pub const EXPANSION: usize = 16 << 20;
 pub const EXPANSION_RATIO: usize = 20;
 

@@ -1,4 +1,4 @@
-//! A YAML or JSON value that knows its line.
+//! Defines a YAML or JSON value that records its line number.
 
 use std::collections::HashSet;
 
@@ -7,7 +7,7 @@ use serde_json::Number;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct YamlNode {
-    /// For an entry of a mapping, the line of its key.
+    /// The line of the value. For an entry of a mapping, this is the line of its key.
     pub line: u32,
     pub data: Data,
 }
@@ -19,17 +19,17 @@ pub enum Data {
     Bool(bool),
     Number(Number),
     Text(String),
-    /// Text that names a Template's parameter which has no value.
+    /// Text that refers to a Template parameter which has no value.
     Unknown(String),
     List(Vec<YamlNode>),
     Map(Vec<(String, YamlNode)>),
 }
 
-/// Under these keys any text will do, so an unknown value can stand as it is written.
+/// These keys accept any text, so an unknown value can be kept as it is written.
 const FREE_TEXT: [&str; 5] = ["name", "namespace", "image", "path", "value"];
 
 impl YamlNode {
-    /// Of a key that is given twice, the last counts, as it does for kubectl.
+    /// Builds a mapping. If a key is repeated, the last value wins, as it does in kubectl.
     pub fn map(line: u32, mut entries: Vec<(String, YamlNode)>) -> YamlNode {
         let repeats = |place: usize| entries[..place].iter().any(|(key, _)| *key == entries[place].0);
         if entries.len() > 16 || (1..entries.len()).any(repeats) {
@@ -41,7 +41,7 @@ impl YamlNode {
         YamlNode { line, data: Data::Map(entries) }
     }
 
-    /// A key whose value is null is absent, as it is to Kubernetes.
+    /// Returns the value of `key`. A null value counts as absent, as it does in Kubernetes.
     pub fn get(&self, key: &str) -> Option<&YamlNode> {
         self.entries().iter().find(|(known, node)| known == key && node.data != Data::Null).map(|(_, node)| node)
     }
@@ -64,7 +64,7 @@ impl YamlNode {
         }
     }
 
-    /// The nodes along a JSON pointer, from this one for as far as they exist.
+    /// Returns the nodes along a JSON pointer, from this node to the last one that exists.
     pub fn trail<'a>(&'a self, pointer: &str) -> impl Iterator<Item = &'a YamlNode> {
         let mut steps = pointer.split('/').skip(1);
         std::iter::successors(Some(self), move |node| {
@@ -77,7 +77,7 @@ impl YamlNode {
         self.trail(pointer).nth(pointer.matches('/').count())
     }
 
-    /// Empty unless `key` holds text.
+    /// Returns the text under `key`, or an empty string if `key` does not hold text.
     pub fn text_of(&self, key: &str) -> &str {
         self.get(key).and_then(YamlNode::text).unwrap_or_default()
     }
@@ -89,7 +89,7 @@ impl YamlNode {
         }
     }
 
-    /// Any scalar, as text.
+    /// Returns any scalar as text.
     pub fn spelt(&self) -> Option<String> {
         match &self.data {
             Data::Bool(flag) => Some(flag.to_string()),

@@ -1,4 +1,4 @@
-//! One object of a kind that probescope reads, in the form that the API server would give it.
+//! Holds one object of a kind that probescope reads, in the form that the API server would return.
 
 use health::model::spelling;
 use health::parse::{self, ParseError};
@@ -10,25 +10,25 @@ use super::split::is_helm;
 use super::{Fault, culprit};
 use crate::index::Resource;
 
-/// These may hold another program's templates in a rendered manifest.
+/// In a rendered manifest, these keys may still hold templates for another program.
 const OPAQUE: [&str; 5] = ["annotations", "env", "args", "command", "status"];
 const LABEL_SETS: [&str; 3] = ["labels", "annotations", "selector"];
 
 pub struct Object {
     pub resource: Resource,
     pub node: YamlNode,
-    /// It holds env values, so it must never be shown.
+    /// The JSON holds env values, so it must never be shown.
     pub json: String,
 }
 
 impl Object {
-    /// `None` for another kind, or another namespace.
+    /// Creates an object. Returns `None` if its kind is not supported, or it is outside `namespaces`.
     pub(super) fn new(mut node: YamlNode, namespaces: &[String]) -> Result<Option<Object>, Fault> {
         let api_version = node.text_of("apiVersion");
         let kind = node.text_of("kind");
         let fault = |lack: &str| Fault { line: Some(node.line), message: format!("This {kind} has no {lack}.") };
         let Some(resource) = Resource::of_object(api_version, kind) else {
-            // Another project's kind may have a like name, but it has a group of its own.
+            // The kind may be misspelt. Another project's kind can have a similar name, but it has its own API group.
             let names = || Kind::built_in().map(Kind::name);
             let meant = names().find(|name| *name == kind).or_else(|| spelling::intended(kind, names()));
             let meant =
@@ -59,7 +59,7 @@ impl Object {
         Ok(Some(Object { resource, json: node.json(), node }))
     }
 
-    /// The object as `read` gives it, or which of its values stands in the way.
+    /// Parses the object with `read`. On failure, the fault names the value that cannot be parsed.
     pub fn read<T>(&self, read: impl Fn(&str) -> Result<T, ParseError>) -> Result<T, Fault> {
         read(&self.json).map_err(|_| culprit::find(&self.node, |json| read(json).is_ok()))
     }
@@ -73,13 +73,13 @@ impl Object {
         Ok(workloads.into_iter().map(with_source).collect())
     }
 
-    /// It was read from a cluster, and not written for one.
+    /// Returns whether the object was read from a cluster, rather than written as a manifest.
     pub fn is_stored(&self) -> bool {
         self.node.at("/metadata/uid").is_some()
     }
 }
 
-/// A template can be valid YAML, when all of its actions are within text.
+/// Returns the first line with a Helm action. A template can be valid YAML if all its actions are inside strings.
 fn helm_line(node: &YamlNode) -> Option<u32> {
     let entries = node.entries().iter().filter(|(key, _)| !OPAQUE.contains(&key.as_str())).map(|(_, entry)| entry);
     node.text()
@@ -88,7 +88,7 @@ fn helm_line(node: &YamlNode) -> Option<u32> {
         .or_else(|| entries.chain(node.items()).find_map(helm_line))
 }
 
-/// `version: 2` among labels is no reason to leave the probes unchecked.
+/// Converts label values to text, so that a label such as `version: 2` does not stop the probes from being checked.
 fn spell_labels(node: &mut YamlNode) {
     match &mut node.data {
         Data::List(items) => items.iter_mut().for_each(spell_labels),
@@ -110,7 +110,7 @@ fn spell_labels(node: &mut YamlNode) {
     }
 }
 
-/// events.k8s.io shows the same objects under other names.
+/// Renames the fields of an events.k8s.io Event to those of a core Event. Both APIs show the same objects.
 fn as_core_event(node: &mut YamlNode) {
     let Data::Map(entries) = &mut node.data else { return };
     for (key, _) in entries {

@@ -14,7 +14,7 @@ use super::{Fault, limits, scalar};
 const MAX_BUFFERED_DOCUMENT: usize = 1 << 20;
 
 pub enum Parsed<'a> {
-    /// An item of a list, or a document less the items that came before it.
+    /// An item of a list, or a document without the items that were already passed on.
     YamlNode(YamlNode),
     /// A document that cannot be read to its end, with the text that it starts with.
     Broken { start: &'a str, fault: Fault },
@@ -28,7 +28,8 @@ pub fn parse(input: impl Read, take: &mut dyn FnMut(Parsed<'_>)) {
         head.clear();
         while head.len() < MAX_BUFFERED_DOCUMENT && documents.next_piece(|piece| head.push_str(piece)) {}
         let options = granit_parser::options! { emit_comments: false };
-        // The parser holds a scalar whole before it tells of it, so the bytes of an object are counted on the way in.
+        // The parser buffers a whole scalar before it emits an event, so an object's bytes are counted as they are fed
+        // in.
         let fed = Cell::new(head.len());
         let result = if head.len() < MAX_BUFFERED_DOCUMENT {
             Builder::new(&mut Parser::new_from_str_with_options(&head, options), first_line, &mut budget, &fed)
@@ -50,7 +51,7 @@ pub fn parse(input: impl Read, take: &mut dyn FnMut(Parsed<'_>)) {
             (Ok(()), _) => continue,
             (Err(fault), _) if documents.fault.is_some() => documents.fault.take().unwrap_or(fault),
             (Err(_), Some(line)) if head.len() < MAX_BUFFERED_DOCUMENT => Fault::unrendered(line),
-            // The parser names the line before one that is indented with a tab.
+            // For a line that is indented with a tab, the parser reports the line before it.
             (Err(Fault { line: Some(line), message }), _) if message.contains(" tab") => {
                 let mut near =
                     (first_line..=u32::MAX).zip(head.lines()).skip_while(|(number, _)| *number < line).take(2);
@@ -64,7 +65,7 @@ pub fn parse(input: impl Read, take: &mut dyn FnMut(Parsed<'_>)) {
     documents.fault.into_iter().for_each(|fault| take(Parsed::Broken { start: "", fault }));
 }
 
-/// For a whole file, so that many small documents cannot each spend it.
+/// The budget for alias expansion. It covers a whole file, so that many small documents cannot each use it up.
 #[derive(Default)]
 struct Budget {
     read: usize,
@@ -80,11 +81,11 @@ struct Anchored {
 struct Builder<'a, 'input> {
     events: &'a mut dyn Iterator<Item = ParseResult<'input>>,
     first_line: u32,
-    /// Of the latest event.
+    /// The line of the latest parser event.
     line: u32,
     budget: &'a mut Budget,
     fed: &'a Cell<usize>,
-    /// Of the object that is being built.
+    /// The weight of the object that is being built.
     weight: usize,
     anchors: HashMap<usize, Anchored>,
     anchored_weight: usize,
@@ -141,7 +142,8 @@ impl<'a, 'input> Builder<'a, 'input> {
         Ok(())
     }
 
-    /// Returns the items whose kind is not known yet: with sorted keys, a typed list names it after them.
+    /// Passes a list's items to `take`, and returns those whose kind is not known yet. With sorted keys, a list's
+    /// `kind` comes after its `items`.
     fn items(&mut self, list: Option<&YamlNode>, take: &mut dyn FnMut(Parsed<'_>)) -> Result<Vec<YamlNode>, Fault> {
         let mut waiting = Vec::new();
         loop {
@@ -198,7 +200,7 @@ impl<'a, 'input> Builder<'a, 'input> {
         Ok(node)
     }
 
-    /// `None` at the end of the mapping.
+    /// Returns the next key and its line, or `None` at the end of the mapping.
     fn key(&mut self) -> Result<Option<(String, u32)>, Fault> {
         let key = match self.next()? {
             Event::MappingEnd => return Ok(None),
@@ -206,7 +208,7 @@ impl<'a, 'input> Builder<'a, 'input> {
                 self.count(text.len())?;
                 Some(text.into_owned())
             }
-            // `{{ name }}` is a mapping whose key is a mapping.
+            // YAML parses the template action `{{ name }}` as a mapping whose key is a mapping.
             Event::MappingStart(StructureStyle::Flow, ..) => return Err(Fault::unrendered(self.line)),
             event @ (Event::Scalar(..) | Event::Alias(_)) => self.node(event, 0)?.spelt(),
             _ => None,
@@ -274,7 +276,8 @@ fn height(node: &YamlNode) -> usize {
     node.children().map(|child| height(child) + 1).max().unwrap_or(0)
 }
 
-/// A mapping's own keys win over those under `<<`, and an earlier merged mapping wins over a later one.
+/// Resolves merge keys. A mapping's own keys win over those under `<<`, and an earlier merged mapping wins over a later
+/// one.
 fn merged(line: u32, entries: Vec<(String, YamlNode)>) -> YamlNode {
     if entries.iter().all(|(key, _)| key != "<<") {
         return YamlNode::map(line, entries);
@@ -289,7 +292,8 @@ fn merged(line: u32, entries: Vec<(String, YamlNode)>) -> YamlNode {
     YamlNode::map(line, inherited.chain(own).collect())
 }
 
-/// The API server leaves the kind out of the items of a `DeploymentList`. Returns whether that is settled.
+/// Copies the kind from a list to its item, because the API server omits it in a typed list such as `DeploymentList`.
+/// Returns false if the list's kind is still needed but not known yet.
 pub fn give_kind(item: &mut YamlNode, list: &YamlNode) -> bool {
     if item.get("kind").is_some() {
         return true;

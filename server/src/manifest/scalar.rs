@@ -1,4 +1,4 @@
-//! What an unquoted scalar means. kubectl follows YAML 1.1, where `yes` is true and `010` is eight.
+//! Interprets unquoted scalars. kubectl follows YAML 1.1, where `yes` is true and `010` is eight.
 
 use serde_json::Number;
 

@@ -1,6 +1,7 @@
-//! The snapshot format: a list of trimmed, redacted Kubernetes objects, with when and of what it was taken.
+//! Defines the snapshot format: a list of trimmed, redacted Kubernetes objects, with the time and scope of the
+//! snapshot.
 //!
-//! Version 1 must open in every later release. Add optional keys freely, and never change what one means.
+//! Version 1 must open in every later release. You may add optional keys, but never change the meaning of a key.
 
 mod event;
 mod trim;
@@ -17,10 +18,10 @@ use crate::manifest::{Fault, YamlNode};
 const VERSION: u64 = 1;
 const API_VERSION: &str = "probescope/v1";
 const KIND: &str = "Snapshot";
-/// The key of a pod under which its readiness changes and counters are kept.
+/// The key under which a pod's readiness changes and counters are saved.
 pub const HISTORY: &str = "history";
 
-/// What is written after the items, since only then is it known.
+/// The metadata of a snapshot. It is written after the items, because it is not known until then.
 #[derive(Debug, Deserialize, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Header {
@@ -29,15 +30,15 @@ pub struct Header {
     pub time: Time,
     #[serde(default)]
     pub simulated: bool,
-    /// Empty for all of them.
+    /// An empty list means all namespaces.
     pub namespaces: Vec<String>,
-    /// Such as `lacks=readiness`. With any, it holds only the workloads that matched.
+    /// The filters, such as `lacks=readiness`. If there are any, the snapshot holds only the workloads that matched.
     #[serde(default)]
     pub filters: Vec<String>,
-    /// The house policy, by the names of the fields.
+    /// The field names of the required settings (`--require`).
     #[serde(default)]
     pub required: Vec<String>,
-    /// The lists that were read to their end. Of any other, the absence of items means nothing.
+    /// The lists that were read completely. In any other list, a missing item may still exist in the cluster.
     pub lists: Vec<List>,
     pub unread: Vec<String>,
     #[serde(default)]
@@ -56,14 +57,15 @@ pub fn is_snapshot(api_version: &str, kind: &str) -> bool {
     kind == KIND && api_version.starts_with("probescope/")
 }
 
-/// For text that does not parse. `apiVersion` stays the first key when a tool indents the file or sorts its keys.
+/// Returns whether text that cannot be parsed starts like a snapshot. `apiVersion` stays the first key even when a tool
+/// indents the file or sorts its keys.
 pub fn starts_like_one(text: &str) -> bool {
     const START: &str = "apiVersion:probescope/";
     let words = text.chars().filter(|character| !character.is_whitespace() && !"{\"'-".contains(*character));
     words.take(START.len()).eq(START.chars())
 }
 
-/// All that comes before the first item.
+/// Returns the text that comes before the first item.
 pub fn opening() -> String {
     format!(r#"{{"apiVersion":"{API_VERSION}","kind":"{KIND}","version":{VERSION},"items":["#)
 }
@@ -80,13 +82,13 @@ impl Header {
         }
     }
 
-    /// All that comes after the last item.
+    /// Returns the text that comes after the last item.
     pub fn closing(&self) -> String {
         let object = serde_json::to_string(self).unwrap_or_default();
         format!("\n],{}\n", object.trim_start_matches('{'))
     }
 
-    /// A kind that this version does not know is passed over.
+    /// Returns the complete lists. A kind that this version does not know is skipped.
     pub fn watches(&self) -> Vec<WatchTarget> {
         let target = |list: &List| {
             Some(WatchTarget {
@@ -97,12 +99,12 @@ impl Header {
         self.lists.iter().filter_map(target).collect()
     }
 
-    /// A setting that this version does not know is passed over.
+    /// Returns the required settings. A setting that this version does not know is skipped.
     pub fn required(&self) -> impl Iterator<Item = Field> {
         self.required.iter().filter_map(|key| Field::parse(key))
     }
 
-    /// A workload that did not match must not pass for one that did not exist.
+    /// Returns a note about the filters, so that nobody thinks that a filtered-out workload did not exist.
     pub fn filter_note(&self) -> Option<String> {
         let filters = self.filters.join(" and ");
         (!filters.is_empty()).then(|| format!("The snapshot holds only the workloads where {filters}."))

@@ -1,4 +1,4 @@
-//! Where in its file a workload's settings are written. It is kept in place of the object, which may be large.
+//! Records where a workload's settings are in its file. This record is kept instead of the object, which may be large.
 
 use health::rules::{self, Finding, Remarks, Unknown};
 use health::view::report::{Line, Located};
@@ -73,7 +73,7 @@ impl Source {
         self.settings.push((container.cloned(), field, setting.clone()));
     }
 
-    /// A finding about a setting that is absent points at its container.
+    /// Adds the line and an excerpt to a finding. A finding about an absent setting points at its container.
     pub(super) fn locate(&self, finding: Finding) -> Located {
         let mut strays = self.remarks.strays.iter().zip(&self.strays);
         let stray = strays.find(|(stray, _)| stray.container == finding.container && stray.message == finding.message);

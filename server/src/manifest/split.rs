@@ -1,4 +1,4 @@
-//! Cuts a stream into documents before any is parsed, so that a broken one does not hide the rest.
+//! Splits a stream into documents before parsing, so that a broken document does not hide the rest.
 
 use std::io::{self, BufRead, BufReader, Read};
 
@@ -6,7 +6,7 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use super::{Fault, limits};
 
-/// A line is read in pieces of this size, since JSON may have only one.
+/// A line is read in pieces of this size, because a whole JSON file may be on one line.
 const PIECE: u64 = 64 << 10;
 const HELM_WORDS: [&str; 7] = [".Values", ".Release.", ".Chart.", ".Capabilities.", "include \"", "toYaml", "nindent"];
 
@@ -18,7 +18,7 @@ pub struct Documents<'a> {
     line: u32,
     begins_document: bool,
     after_json: bool,
-    /// The first line of this document that is Helm's and not YAML.
+    /// The first line of this document that holds Helm template syntax.
     pub helm_line: Option<u32>,
     /// Why the input ended early.
     pub fault: Option<Fault>,
@@ -46,14 +46,14 @@ impl<'a> Documents<'a> {
         documents
     }
 
-    /// Passes over what is left of this document, and gives the first line of the next.
+    /// Skips the rest of this document, and returns the line number at which the next one starts.
     pub fn next_document(&mut self) -> Option<u32> {
         while self.next_piece(|_| ()) {}
         (self.begins_document, self.helm_line) = (false, None);
         (!self.piece.is_empty()).then_some(self.line)
     }
 
-    /// Hands over the next piece of this document. Returns whether there was one.
+    /// Passes the next piece of this document to `take`. Returns whether there was a piece.
     pub fn next_piece(&mut self, take: impl FnOnce(&str)) -> bool {
         if self.begins_document || self.piece.is_empty() {
             return false;
@@ -79,7 +79,7 @@ impl<'a> Documents<'a> {
             if self.piece.starts_with('\u{feff}') {
                 self.piece.remove(0);
             }
-            // It belongs to the next document, and changes nothing there.
+            // A `%YAML` directive is turned into a comment. It belongs to the next document, and has no effect there.
             if self.piece.starts_with("%YAML") {
                 self.piece.insert(0, '#');
             }
@@ -87,7 +87,7 @@ impl<'a> Documents<'a> {
             self.begins_document = marker.is_some_and(|rest| rest.chars().next().is_none_or(char::is_whitespace))
                 || (self.after_json && self.piece.starts_with('{'));
         }
-        // JSON objects follow one another with no marker, as jq prints them.
+        // JSON objects can follow one another with no `---` between them, as jq prints them.
         if !self.piece.trim_end().is_empty() {
             let at_margin = !begins_line || self.piece.starts_with(['{', '}']);
             self.after_json = at_margin && self.piece.trim_end().ends_with('}') && !self.piece.starts_with("{{");
@@ -98,7 +98,7 @@ impl<'a> Documents<'a> {
         let mut bytes = std::mem::take(&mut self.piece).into_bytes();
         bytes.clear();
         self.input.by_ref().take(PIECE).read_until(b'\n', &mut bytes)?;
-        // A piece ends with a whole character.
+        // A piece must not end in the middle of a UTF-8 character.
         while bytes.last().is_some_and(|last| !last.is_ascii())
             && let Some(&next @ 0x80..0xC0) = self.input.fill_buf()?.first()
         {

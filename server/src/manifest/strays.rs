@@ -1,4 +1,4 @@
-//! Settings that are at the wrong level or under a misspelt key. The API server refuses them, or drops them unseen.
+//! Finds settings that are at the wrong level or under a misspelt key. The API server refuses or silently drops them.
 
 use health::model::handler::HANDLER_KEYS;
 use health::model::spelling;
@@ -18,7 +18,7 @@ fn stray(container: Option<&str>, field: Field, (key, node): &(String, YamlNode)
     (stray, Line { number: node.line, text: format!("{key}: …") })
 }
 
-/// The field among `fields` that `key` is, or is a slip for.
+/// Returns the field among `fields` that `key` names or misspells.
 fn meant(key: &str, fields: &[Field]) -> Option<Field> {
     let keys = || fields.iter().map(|field| field.key());
     keys().find(|known| *known == key).or_else(|| spelling::intended(key, keys())).and_then(Field::parse)
@@ -28,7 +28,7 @@ fn misspelt(intended: &str) -> String {
     format!("is no field: did you mean {intended}?")
 }
 
-/// `is_lone` if the pod's own settings are kept beside the container's.
+/// Finds the misplaced settings in a container. `is_lone` is true if the pod's own settings are in the same mapping.
 pub fn in_container(name: &str, container: &YamlNode, is_lone: bool) -> Vec<Found> {
     let mut found = Vec::new();
     let mut last_probe = None;
@@ -62,7 +62,7 @@ pub fn in_container(name: &str, container: &YamlNode, is_lone: bool) -> Vec<Foun
     found
 }
 
-/// `pod` is a JSON pointer to the pod's spec.
+/// Finds the misplaced settings at and above the pod's spec. `pod` is a JSON pointer to that spec.
 pub fn above_containers(object: &YamlNode, pod: &str, is_lone: bool) -> Vec<Found> {
     let mut found = Vec::new();
     let depth = pod.matches('/').count();

@@ -1,4 +1,4 @@
-//! OpenShift Templates, filled as `oc process` fills them when it is given no values.
+//! Expands OpenShift Templates, as `oc process` does when it is given no values.
 
 use std::collections::HashMap;
 
@@ -39,7 +39,8 @@ impl ParameterExpander<'_> {
         }
     }
 
-    /// `${NAME}` is text within text, and `${{NAME}}` a whole value of any type. `None` if that makes too much.
+    /// Substitutes parameters. `${NAME}` is replaced within text, and `${{NAME}}` becomes a whole value of any type.
+    /// Returns `None` if the expansion exceeds the limit.
     fn filled(&mut self, text: &str, line: u32) -> Option<Data> {
         if let Some(name) = text.strip_prefix("${{").and_then(|rest| rest.strip_suffix("}}")) {
             let Some(value) = self.values.get(name) else { return Some(Data::Unknown(text.to_owned())) };

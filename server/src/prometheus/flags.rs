@@ -1,4 +1,4 @@
-//! Which Prometheus holds which cluster.
+//! Defines the flags that say which Prometheus belongs to which cluster.
 
 use std::fmt;
 use std::path::PathBuf;
@@ -16,7 +16,7 @@ use super::Prometheus;
 pub struct Flags {
     /// The Prometheus that scrapes the kubelets, for history and counts. With several contexts, repeat it as
     /// CONTEXT=URL. End it in #LABEL=VALUE to pick one cluster from a shared store
-    // Text until it is used: clap would print a value that it cannot parse, password and all.
+    // The URLs stay text until they are used, because clap would print an invalid value, including its password.
     #[arg(long, env = "PROBESCOPE_PROMETHEUS_URL", hide_env_values = true, value_name = "URL", global = true)]
     prometheus_url: Vec<String>,
 
@@ -31,13 +31,14 @@ pub struct Flags {
 
 #[derive(Clone, PartialEq)]
 pub(super) struct Address {
-    /// With no slash at the end of a path, and no fragment.
+    /// The URL has no fragment, and its path has no trailing slash.
     url: Url,
     pub cluster: Matchers,
 }
 
 impl Flags {
-    /// `contexts` are all that the command line names. `None` if this one has no Prometheus.
+    /// Returns the client for `context`, or `None` if it has no Prometheus. `contexts` holds every context on the
+    /// command line.
     pub fn connect(&self, context: &str, contexts: &[String]) -> Result<Option<Arc<Prometheus>>> {
         let connect =
             |address| Prometheus::new(address, self.prometheus_token_file.clone(), self.prometheus_ca_file.as_deref());
@@ -57,7 +58,8 @@ impl Flags {
                 "with several contexts, say whose Prometheus each is: --prometheus-url CONTEXT=URL"
             );
             if name != context && !contexts.iter().any(|known| known == name) {
-                // With one context, the others' may stay in the environment.
+                // With one context this is only a warning, because the URLs of other contexts may remain in the
+                // environment.
                 ensure!(contexts.len() < 2, "--prometheus-url names {name}, which is no --context");
                 tracing::warn!("--prometheus-url names {name}, and the context is {context}");
             }
@@ -84,7 +86,7 @@ fn is_url(text: &str) -> bool {
     text.split_once("://").is_some_and(|(scheme, _)| !scheme.contains('='))
 }
 
-/// A variable holds several with commas between. A comma that no other URL follows is part of a password.
+/// Splits the comma-separated URLs of an environment variable. A comma that no URL follows is part of a password.
 fn entries(text: &str) -> Vec<&str> {
     let mut rest = text;
     let mut entries = Vec::new();
@@ -134,7 +136,7 @@ impl Address {
 mod tests {
     use super::*;
 
-    /// The URL that is asked and the selector of `up`, for the first of `contexts`.
+    /// Returns the query URL and the selector of `up`, for the first of `contexts`.
     fn resolve(urls: &[&str], contexts: &[&str]) -> Result<Option<(String, String)>, String> {
         let flags = Flags { prometheus_url: urls.iter().map(|url| url.to_string()).collect(), ..Flags::default() };
         let names: Vec<String> = contexts.iter().map(|name| name.to_string()).collect();

@@ -37,7 +37,7 @@ pub fn read(status: u16, body: &[u8]) -> Result<Vec<Line>, PrometheusError> {
             Ok(data.result.into_iter().map(line).collect())
         }
         Ok(Reply { error_type: Some(kind), error, .. }) => {
-            // It can quote series of any namespace, so it is for the operator alone.
+            // The reason is only logged, because it can quote series of any namespace.
             let reason = words::shorten(&error.unwrap_or(kind), 300);
             tracing::warn!(status, ?reason, "Prometheus could not run a query");
             Err(PrometheusError::Refused(status))

@@ -1,4 +1,4 @@
-//! The record of an applied edit: a log line always, and a Kubernetes Event where RBAC allows.
+//! Records an applied edit in the log, and also in a Kubernetes Event if RBAC allows that.
 
 use health::text::words;
 use health::{Change, Workload};
@@ -10,7 +10,7 @@ use serde_json::Value;
 use crate::cluster::Cluster;
 
 const REASON: &str = "HealthSettingsEdited";
-/// Keeps an Event's message within the 1 kB that tools expect.
+/// This limit keeps an Event's message within the 1 kB that tools expect.
 const EVENT_VALUE_LIMIT: usize = 400;
 const LOG_VALUE_LIMIT: usize = 4_000;
 

@@ -1,4 +1,4 @@
-//! What one request may do with one cluster. Every read here is limited to what the caller may see.
+//! Defines what one request may do with one cluster. Every read here is limited to what the caller may see.
 
 use std::sync::Arc;
 
@@ -13,19 +13,21 @@ use super::{Backend, ServiceError};
 use crate::cluster::{Cluster, Permission};
 use crate::index::{Index, Resource, Visibility};
 
-/// It holds the rights of one moment, so it serves one request, or one redraw of a live page.
+/// One caller's access to one cluster. It holds the rights of one moment, so use it for only one request or one redraw
+/// of a live page.
 #[derive(Clone)]
 pub struct Authorized {
     pub(super) backend: Arc<Backend>,
-    /// Sends requests in the caller's name.
+    /// This client sends requests in the caller's name.
     pub(super) cluster: Arc<dyn Cluster>,
     pub(super) rights: Arc<Rights>,
-    /// `None` if the caller has the rights with which the index was filled.
+    /// What the caller may list, or `None` if the caller has the same rights as the watches that fill the index.
     pub(super) visibility: Option<Arc<Visibility>>,
     pub(super) read_only: bool,
 }
 
-/// Proof that the caller may edit a workload. Every function that writes or gives a stored credential takes one.
+/// Proof that the caller may edit a workload. Every function that writes to a workload takes one, and the edit form
+/// reads stored credentials through it.
 #[derive(Clone)]
 pub struct Permit {
     authorized: Authorized,
@@ -41,7 +43,7 @@ impl Authorized {
         self.backend.store.now()
     }
 
-    /// The time as of which workloads are assessed. It stands still while the data is stale.
+    /// Returns the time as of which workloads are assessed. That time does not advance while the data is stale.
     pub(super) fn assessed_at(&self) -> health::Time {
         self.backend.store.assessed_at()
     }
@@ -50,7 +52,7 @@ impl Authorized {
         self.status_in(None)
     }
 
-    /// With a `namespace`, it names no unreadable object of another.
+    /// Returns the status. With a `namespace`, it names no unreadable object outside that namespace.
     pub(super) fn status_in(&self, namespace: Option<&str>) -> ClusterStatus {
         self.backend.store.read(|index| match (&self.visibility, namespace) {
             (Some(visibility), _) => index.visible_to(visibility).status(namespace),
@@ -74,14 +76,14 @@ impl Authorized {
         let now = self.assessed_at();
         let mut namespaces = self.backend.store.read(|index| index.visible_to(visibility).namespaces());
         namespaces.retain(|name| query.namespace.as_ref().is_none_or(|wanted| name == wanted));
-        // The lock is let go between namespaces, since each row may have to be assessed for this caller.
+        // The lock is released between namespaces, because each row may have to be assessed for this caller.
         let rows = namespaces
             .iter()
             .flat_map(|name| self.backend.store.read(|index| index.visible_to(visibility).rows_in(name, now)));
         query.run(rows.collect::<Vec<_>>().iter())
     }
 
-    /// Has the counters behind these rows read often, for a while.
+    /// Marks these rows as viewed, so that their counters are read more often for a while.
     pub fn mark_viewed(&self, listing: &Listing) {
         let name = self.name();
         self.backend.store.viewed().mark(listing.items.iter().filter(|row| row.cluster == name).map(|row| &row.key));
@@ -94,7 +96,7 @@ impl Authorized {
         }
     }
 
-    /// The same answer whether or not the workload exists.
+    /// Checks that the caller may see the workload. The answer is the same whether or not the workload exists.
     pub fn check_may_see(&self, key: &Key) -> Result<(), ServiceError> {
         match self.limited_visibility().filter(|visibility| !visibility.shows(key, &self.source(key))) {
             None => Ok(()),
@@ -109,7 +111,8 @@ impl Authorized {
         }
     }
 
-    /// For what is drawn from pods but not kept in the index.
+    /// Returns whether the caller may list `resource`. Use it for data that comes from pods but is not kept in the
+    /// index.
     pub fn may_list(&self, resource: Resource, namespace: &str) -> bool {
         self.limited_visibility().is_none_or(|visibility| visibility.within(namespace).has(resource))
     }
@@ -155,7 +158,7 @@ impl Authorized {
         }
     }
 
-    /// The object that an edit of this row patches.
+    /// Returns the object that an edit of this row patches.
     pub(super) fn source(&self, key: &Key) -> Key {
         self.backend.store.read(|index| index.objects.workload(key).map_or_else(|| key.clone(), Workload::source))
     }
@@ -168,7 +171,7 @@ impl Authorized {
         self.visibility.as_deref().filter(|visibility| !visibility.is_whole)
     }
 
-    /// Without what the caller may not list. `None` if `key` is no row of theirs.
+    /// Returns the evidence that the caller may list, or `None` if `key` is not a row that they may see.
     pub(super) fn evidence<'a>(&self, index: &'a Index, key: &Key) -> Option<Evidence<'a>> {
         let evidence = index.evidence(key)?;
         match self.limited_visibility() {
@@ -199,7 +202,7 @@ impl Permit {
         &self.key
     }
 
-    /// With its credentials as stored, for a form.
+    /// Returns the workload with its credentials unredacted, for a form.
     pub fn workload(&self) -> Result<Workload, ServiceError> {
         match self.key.kind.facts().immutable {
             Some(reason) => Err(ServiceError::invalid(reason)),
@@ -207,7 +210,7 @@ impl Permit {
         }
     }
 
-    /// With its credentials as stored, for the editor to check a draft against.
+    /// Returns the input of the rules with its credentials unredacted, so that the editor can check a draft.
     pub fn for_rules(&self) -> Result<rules::Subject, ServiceError> {
         self.authorized.with_evidence(&self.key, |evidence| evidence.for_rules())
     }

@@ -1,4 +1,4 @@
-//! The clusters, for as long as the process lives. Nothing here shows a workload: that takes an [`Authorized`].
+//! Holds the clusters for the life of the process. Reading a workload from them needs an [`Authorized`].
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -19,7 +19,7 @@ use crate::index::Index;
 use crate::index::store::Store;
 use crate::prometheus::Prometheus;
 
-/// One cluster. Each has its own index and connection, so none waits for another.
+/// One cluster. Each backend has its own index and connection, so it never waits for another.
 pub struct Backend {
     cluster: Arc<dyn Cluster>,
     own_rights: Arc<Rights>,
@@ -39,7 +39,7 @@ pub struct BackendOptions {
     pub prometheus: Option<Arc<Prometheus>>,
 }
 
-/// At least one backend. It never hands one out, so its holder must name a caller to read anything.
+/// A non-empty set of backends. It never exposes a backend, so code must name a caller to read anything.
 #[derive(Clone)]
 pub struct Backends {
     first: Arc<Backend>,
@@ -47,10 +47,10 @@ pub struct Backends {
     started: Arc<AtomicBool>,
 }
 
-/// Hears of a change in any of the clusters.
+/// A subscription to changes in any of the clusters.
 pub struct Changes(Vec<watch::Receiver<()>>);
 
-/// Differs whenever there is news of one workload or of its cluster. It can only be compared.
+/// An opaque value that changes whenever one workload or its cluster's status changes. It can only be compared.
 #[derive(PartialEq)]
 pub struct Version(Option<u64>, ClusterStatus);
 
@@ -68,7 +68,7 @@ impl Backend {
         })
     }
 
-    /// With the rights of the kubeconfig, for a subcommand or a dashboard without sign-in.
+    /// Returns access with the rights of the kubeconfig, for a subcommand or a dashboard without sign-in.
     pub fn with_own_rights(self: &Arc<Self>) -> Authorized {
         Authorized {
             backend: self.clone(),
@@ -121,8 +121,9 @@ impl Backends {
         Ok(Backends::new(named.clone(), Vec::new()))
     }
 
-    /// One cluster that cannot be read keeps no other from being served. Once true it stays so, or the first sync of a
-    /// cluster that comes back would make every replica unready at once.
+    /// Returns whether the first sync is done. An unreadable cluster does not block the others. The result stays true
+    /// once it is true, because the first sync of a cluster that comes back would otherwise make every replica unready
+    /// at once.
     pub fn have_started(&self) -> bool {
         let statuses: Vec<ClusterStatus> = self.iter().map(|backend| backend.store.read(Index::status)).collect();
         let are_settled = statuses.iter().any(ClusterStatus::is_synced)
@@ -134,7 +135,7 @@ impl Backends {
         Changes(self.iter().map(|backend| backend.store.changes()).collect())
     }
 
-    /// `key` is a workload of the first cluster.
+    /// Returns the version of `key`, which must be a workload of the first cluster.
     pub fn version_of(&self, key: &Key) -> Version {
         self.first.store.read(|index| Version(index.rows.version(key), index.status()))
     }

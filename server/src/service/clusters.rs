@@ -1,4 +1,4 @@
-//! Several clusters as one fleet, as far as one caller may see them.
+//! Combines several clusters into one fleet, limited to what one caller may see.
 
 use health::view::ClusterStatus;
 use health::view::fleet::{Listing, Query};
@@ -6,7 +6,7 @@ use health::view::report::Report;
 
 use super::{Authorized, report};
 
-/// At least one.
+/// A non-empty set of clusters, each limited to the caller's rights.
 #[derive(Clone)]
 pub struct Clusters {
     first: Authorized,

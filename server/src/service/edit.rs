@@ -1,4 +1,5 @@
-//! An edit: read the object, plan a guarded patch, try it in a dry run, send it once, and release its fields.
+//! Runs an edit: it reads the object, plans a guarded patch, does a dry run, sends the patch once and releases its
+//! fields.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -20,30 +21,31 @@ use super::{Authorized, Permit, ServiceError, audit, gitops, read_back, release,
 use crate::clock::now;
 use crate::cluster::{ClusterError, Patched};
 
-/// A failed guard means that nothing was written, so the edit is planned again from a fresh read, this many times.
+/// The maximum number of attempts. A failed guard means that nothing was written, so the edit is planned again from a
+/// fresh read.
 const ATTEMPTS: u32 = 4;
 const MAX_CHANGES: usize = 200;
-/// How long an applied edit waits to come back through the watch, so that the next page shows it.
+/// How long to wait for the watch to deliver an applied edit, so that the next page shows it.
 const WATCH_ECHO_TIMEOUT: Duration = Duration::from_secs(2);
-/// An edit outlives a caller who hangs up, so connections do not bound their number.
+/// Edits need their own limit. An edit continues after its caller disconnects, so the connection limit is not enough.
 static CONCURRENT_EDITS: Semaphore = Semaphore::const_new(256);
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Intent {
     /// A dry run for the review page, which asks for each acknowledgement itself.
     Review,
-    /// Apply only if what the user saw in review still holds.
+    /// The edit is applied only if what the user saw in the review is still true.
     ApplyReviewed(Reviewed),
-    /// A call of the API.
+    /// The edit comes directly from the JSON API.
     Direct { dry_run: bool, acknowledged: Vec<Acknowledgement> },
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Outcome {
     pub review: Review,
-    /// Why a reviewed edit was not applied, and must be looked at again.
+    /// The reason why a reviewed edit was not applied and must be reviewed again.
     pub held_back: Option<&'static str>,
-    /// Set if it was applied.
+    /// The receipt, if the edit was applied.
     pub receipt: Option<Arc<Receipt>>,
 }
 
@@ -58,8 +60,8 @@ pub async fn run(permit: Permit, changes: Vec<Change>, intent: Intent) -> Result
     run_holding((), permit, changes, intent).await
 }
 
-/// Runs on a task of its own, so that a caller who hangs up cannot part a write from its bookkeeping and its
-/// audit record. `lock` is held until that task ends.
+/// Runs the edit on its own task, so that its bookkeeping and audit record are finished even if the caller disconnects.
+/// `lock` is held until that task ends.
 pub(super) async fn run_holding(
     lock: impl Send + 'static,
     permit: Permit,
@@ -84,7 +86,7 @@ pub(super) async fn run_holding(
         .unwrap_or_else(|_| Err(ServiceError::Unavailable("The edit was cut short. Check what is stored.".to_owned())))
 }
 
-/// `None` if the object changed under the attempt.
+/// Makes one attempt at the edit. Returns `None` if the object changed during the attempt.
 async fn attempt(
     authorized: &Authorized,
     key: &Key,
@@ -112,7 +114,7 @@ async fn attempt(
     apply(authorized, prepared, changes, intent).await
 }
 
-/// `None` if a guard failed, and so nothing was written.
+/// Writes the edit. Returns `None` if a guard failed, which means that nothing was written.
 async fn apply(
     authorized: &Authorized,
     prepared: Prepared,
@@ -127,7 +129,7 @@ async fn apply(
     let mut id = random_id();
     if let Intent::ApplyReviewed(reviewed) = intent {
         id = reviewed.receipt_id(changes);
-        // This closes the gap between the comparison with the review and the write.
+        // This guard fails if the object changes between the comparison with the review and the write.
         let guard = json!({"op": "test", "path": "/metadata/generation", "value": workload.generation});
         patch.splice(..0, (workload.generation > 0).then_some(guard));
     }
@@ -165,7 +167,7 @@ async fn apply(
         is_redacted: false,
     });
     authorized.backend.journal.record(receipt.clone());
-    // A script that reads only the warnings must hear of it too.
+    // An unfinished release is also added to the warnings, because a script may read only those.
     review
         .warnings
         .extend(review.unfinished.as_ref().map(|unfinished| format!("{}\n{}", unfinished.message, unfinished.command)));
@@ -196,7 +198,7 @@ async fn prepare(authorized: &Authorized, key: &Key, changes: &[Change]) -> Resu
         patch.clear();
     }
     let effect = authorized.with_evidence(key, |seen| {
-        // What an owner wants, and how it replaces pods, is in its children.
+        // A custom resource gets its pod count and its rollout strategy from its children.
         if key.kind.is_custom() {
             return edit::effect(seen, &verified.changes);
         }

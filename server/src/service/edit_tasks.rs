@@ -1,4 +1,4 @@
-//! The edits that are under way. Each runs on a task of its own, which a shutdown waits for.
+//! Tracks the running edits. Each runs on its own task, which a shutdown waits for.
 
 use std::sync::LazyLock;
 
@@ -11,7 +11,7 @@ use crate::telemetry::metrics;
 
 pub static EDIT_TASKS: LazyLock<TaskTracker> = LazyLock::new(TaskTracker::new);
 
-/// Runs `edit` to its end even if its caller hangs up, and counts its outcome.
+/// Runs `edit` to its end even if its caller disconnects, and counts its outcome.
 pub(super) fn spawn(
     cluster: String,
     edit: impl Future<Output = Result<Outcome, ServiceError>> + Send + 'static,

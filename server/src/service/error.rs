@@ -2,7 +2,7 @@ use health::edit::Refusal;
 
 use crate::cluster::ClusterError;
 
-/// Every message is fit to show to the caller.
+/// Every message is safe to show to the caller.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub enum ServiceError {
     #[error("{0}")]
@@ -11,7 +11,7 @@ pub enum ServiceError {
     Forbidden(String),
     #[error(transparent)]
     Refused(#[from] Refusal),
-    /// The cluster cannot be asked now. Nothing was written, unless the message says that it may have been.
+    /// The cluster is not available now. Nothing was written, unless the message says that it may have been.
     #[error("{0}")]
     Unavailable(String),
 }

@@ -1,4 +1,5 @@
-//! All that is known of one workload, for a terminal. It ends up in tickets and chats, so it is always redacted.
+//! Collects all that is known about one workload, for a terminal. It is always redacted, because people paste it into
+//! tickets and chats.
 
 use std::time::Duration;
 
@@ -15,11 +16,11 @@ pub struct Explanation {
     pub detail: Detail,
     /// For each diagnosis, its cure as a kubectl command.
     pub commands: Vec<Option<String>>,
-    /// What could not be read.
+    /// Messages about the data that could not be read.
     pub gaps: Vec<String>,
 }
 
-/// The workloads of that name or, if there is none, those with a pod, a ReplicaSet or a Job of that name.
+/// Returns the workloads named `name`. If there are none, it returns those with a pod, ReplicaSet or Job of that name.
 pub fn find_workloads(authorized: &Authorized, kind: Option<Kind>, name: &str) -> Vec<Key> {
     let fits = |its_kind: Kind, its_name: &str| its_name == name && kind.is_none_or(|kind| kind == its_kind);
     let owns = |evidence: Evidence<'_>| {
@@ -64,7 +65,7 @@ pub async fn workload(authorized: &Authorized, key: &Key) -> Result<Explanation,
     Ok(Explanation { detail, commands, gaps })
 }
 
-/// On one line, and with the reason why it would block the next deploy, if it would.
+/// Returns the command on one line, and the reason why it would block the next deploy, if it would.
 async fn redacted_command(
     authorized: &Authorized,
     key: &Key,

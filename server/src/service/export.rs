@@ -1,5 +1,7 @@
-//! Cures, fixes and edits for a repository, for callers who may not write too. The caller only names one: changes of their
-//! own would let them guess at a hidden credential, by whether `from` matches.
+//! Exports cures, fixes and edits for a repository. This needs no right to write.
+//!
+//! The caller can only name an existing change. With changes of their own, they could guess a hidden credential by
+//! testing whether `from` matches.
 
 use std::collections::HashMap;
 
@@ -16,7 +18,7 @@ use super::kustomize::{self, TargetMatch};
 use super::text::Described;
 use super::{Authorized, ServiceError, gitops, source};
 
-/// Each workload costs the API server one read.
+/// The number of workloads is limited, because each one costs the API server a read.
 const MAX_WORKLOADS: u32 = 5_000;
 const MAX_CONCURRENT_READS: usize = 8;
 
@@ -54,7 +56,7 @@ pub async fn patch_of_recent_edits(authorized: &Authorized, key: &Key) -> Result
     let (object, workload) = source::fetch(authorized, key).await?;
     let mut changes: Vec<Change> =
         authorized.backend.journal.net_edits(key).into_iter().map(|edit| edit.change).collect();
-    // A container may have been removed since.
+    // A container may have been removed since the edit.
     changes.retain(|change| edit::place(&workload, change).is_ok());
     if changes.is_empty() {
         let message = format!("probescope remembers no edit of {}. Its present settings can be exported.", key.name);
@@ -70,7 +72,7 @@ pub async fn patch_of_recent_edits(authorized: &Authorized, key: &Key) -> Result
     .await
 }
 
-/// It needs no memory of an edit, so it works after a restart and on every replica.
+/// Exports the current settings. It needs no record of an edit, so it works after a restart and on every replica.
 pub async fn patch_of_stored_settings(authorized: &Authorized, key: &Key) -> Result<Proposal, ServiceError> {
     let (object, workload) = source::fetch(authorized, key).await?;
     let names = workload.template.containers.iter().map(|container| Some(container.name.as_str()));
@@ -110,7 +112,7 @@ async fn propose(
     Ok(Proposal { summary, applied: described.pending.is_none(), text, masked, management, blocks_deploy: None })
 }
 
-/// A Kustomize component with the fix for `query.rule` in each workload that matches, on any page.
+/// Returns a Kustomize component with the fix for `query.rule` in each workload that matches, on all pages.
 pub async fn fixes(authorized: &Authorized, query: &Query) -> Result<String, ServiceError> {
     let rule = query.rule.and_then(rules::rule).ok_or_else(|| ServiceError::invalid("Name a rule."))?;
     if rule.fix.is_none() {
@@ -175,7 +177,8 @@ async fn fix_entry(
     }
     let planned = planned(authorized, key, changes).await?;
     let export = planned.described().export(Value::clone)?;
-    // A mask in a file that is built unread would be deployed as the credential.
+    // A fix with a hidden credential is left out. If nobody read the file, the mask would be deployed as the
+    // credential.
     let has_credential = export.operations != planned.described().export(redact::setting)?.operations;
     if has_credential && !authorized.access(key).await.sees_credentials() {
         return Err(ServiceError::invalid("Its fix holds a credential that you may not see."));
@@ -183,7 +186,7 @@ async fn fix_entry(
     Ok(kustomize::entries(&planned.object, &export, target_match))
 }
 
-/// An error holds nothing that is stored.
+/// Plans an edit without a dry run. Errors are redacted, so they reveal no stored credential.
 pub(super) async fn planned(authorized: &Authorized, key: &Key, changes: Vec<Change>) -> Result<Planned, ServiceError> {
     let (object, workload) = source::fetch(authorized, key).await?;
     let patch = edit::plan(&object, &workload, &changes);
@@ -193,7 +196,7 @@ pub(super) async fn planned(authorized: &Authorized, key: &Key, changes: Vec<Cha
     Ok(Planned { object, workload, changes, patch, bookkeeping })
 }
 
-/// On one line, whatever the text holds.
+/// Returns `text` as a YAML comment on one line, even if it holds line breaks.
 fn comment(text: &str) -> String {
     let words = text.split(|c: char| c.is_control() || c.is_whitespace()).filter(|word| !word.is_empty());
     format!("# {}\n", words.collect::<Vec<_>>().join(" "))

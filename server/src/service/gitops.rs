@@ -1,4 +1,4 @@
-//! Asks Argo CD's and Flux's own objects what will become of an edit.
+//! Reads the objects of Argo CD and Flux to predict what they will do with an edit.
 
 use std::time::Duration;
 
@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::Authorized;
 use crate::cluster::{Lookup, Pick};
 
-/// A review does not wait longer than this, and then says "may be".
+/// A review waits at most this long for the lookup. After that, its message says "may be".
 const LOOKUP_TIMEOUT: Duration = Duration::from_secs(4);
 const ARGO_CD_NAMESPACE: &str = "argocd";
 
@@ -27,7 +27,8 @@ async fn driver(authorized: &Authorized, claim: &Claim) -> Option<Value> {
         return None;
     }
     let places = match (&claim.namespace, claim.driver) {
-        // Someone who may read Applications may not be allowed to look for them everywhere.
+        // The usual namespace is tried first, because a user who may read Applications may not be allowed to list them
+        // everywhere.
         (None, Driver::Application) => vec![Some(ARGO_CD_NAMESPACE.to_owned()), None],
         (namespace, _) => vec![namespace.clone()],
     };
@@ -36,7 +37,7 @@ async fn driver(authorized: &Authorized, claim: &Claim) -> Option<Value> {
         for api_version in versions {
             let pick = Pick::Name(claim.name.clone());
             let lookup = Lookup { api_version, plural, namespace: namespace.clone(), pick };
-            // Of several with that name, none is known to be the one.
+            // Only a single match is used. If several objects have that name, the right one is not known.
             if let Ok([json]) = authorized.cluster.find(&lookup).await.as_deref() {
                 return serde_json::from_str(json).ok();
             }

@@ -1,4 +1,5 @@
-//! The edits that this process applied lately. They give receipts and patches, and tell when an edit is reverted.
+//! Remembers the edits that this process applied recently. They are used for receipts and patches, and to detect
+//! reverted edits.
 
 use std::collections::{HashMap, VecDeque};
 use std::sync::{Arc, Weak};
@@ -12,13 +13,13 @@ use tokio::sync::{Mutex as AsyncMutex, OwnedMutexGuard};
 use crate::clock::now;
 
 const MAX_RECEIPTS: usize = 1_000;
-/// Bytes of JSON, for all receipts together.
+/// The limit for all receipts together, in bytes of JSON.
 const MAX_SIZE: usize = 16 << 20;
 const RETENTION_SECONDS: i64 = 24 * 3_600;
 
 #[derive(Default)]
 pub struct Journal {
-    /// Oldest first, each with its size.
+    /// The receipts, oldest first, each with its size.
     receipts: Mutex<VecDeque<(Arc<Receipt>, usize)>>,
     under_way: Mutex<HashMap<String, Weak<AsyncMutex<()>>>>,
 }
@@ -38,7 +39,7 @@ impl Journal {
         self.recent(key).into_iter().find(|receipt| receipt.id == id)
     }
 
-    /// What all edits of a workload add up to, one change for each setting.
+    /// Returns the combined result of all edits of a workload, with one change for each setting.
     pub fn net_edits(&self, key: &Key) -> Vec<Applied> {
         let receipts = self.recent(key);
         Applied::net(receipts.iter().flat_map(|receipt| &receipt.edits))

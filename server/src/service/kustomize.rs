@@ -1,13 +1,15 @@
-//! An edit as YAML for a repository. It is always a JSON patch, since Kustomize cannot merge the lists of a custom resource.
+//! Renders an edit as Kustomize YAML. The edit is always a JSON patch, because Kustomize cannot merge the lists of a
+//! custom resource. Two more entries come before that patch, to work around two limits of Kustomize.
 //!
-//! Two more entries come before that patch, for two things that Kustomize lacks:
+//! First, Kustomize reports no error when a `target` matches nothing. It fails only for a patch with no target, which
+//! must give the exact namespace. So the first entry moves the matched object to a temporary namespace, where the
+//! second entry must find it.
 //!
-//! - It says nothing when a `target` matches nothing. It fails only for a patch with no target, which must give the exact
-//!   namespace. So the first entry moves its match to a namespace of its own, where the second must find it.
-//! - A JSON patch cannot add `lifecycle` only where it is missing. A merge can, but not within a list that has no schema,
-//!   and it reorders any other. So the first entry copies the container out of its list, for the second to merge.
+//! Second, a JSON patch cannot add `lifecycle` only where it is missing. A merge can, but it does not work within a
+//! list that has no schema, and it reorders any other list. So the first entry copies the container out of its list,
+//! and the second entry merges into that copy.
 //!
-//! The last entry takes all of that back before it makes the change.
+//! The last entry undoes these temporary changes, and then makes the edit.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
@@ -17,15 +19,15 @@ use serde_json::Value;
 
 pub const COMPONENT: &str = "apiVersion: kustomize.config.k8s.io/v1alpha1\nkind: Component\n";
 
-/// Which manifests a patch is aimed at.
+/// How a patch selects the manifests that it applies to.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum TargetMatch {
-    /// In any namespace: most manifests have none, or a placeholder, until their deployer sets it.
+    /// The patch matches in any namespace. Most manifests have no namespace, or a placeholder, until they are deployed.
     Loose,
     Exact,
 }
 
-/// The entries of `patches` for one object.
+/// Returns the entries of `patches` for one object.
 pub fn entries(object: &Value, export: &Export, target_match: TargetMatch) -> String {
     let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
     let api_version = text(&object["apiVersion"]);
@@ -49,7 +51,7 @@ pub fn entries(object: &Value, export: &Export, target_match: TargetMatch) -> St
     let mut merge =
         format!("apiVersion: {api_version}\nkind: {kind}\nmetadata: {{name: \"{name}\", namespace: {marker}}}\n");
     let mut restore = "- {op: move, from: /savedMetadata, path: /metadata}\n".to_owned();
-    // The second entry must also give the exact version, and a custom kind's manifest may be of another.
+    // The second entry must also give the exact API version, and the manifest of a custom kind may use another version.
     if Kind::of_object(&api_version, &kind).is_some_and(Kind::is_custom) {
         lift += "- {op: copy, from: /apiVersion, path: /savedApiVersion}\n";
         lift += &format!("- {{op: add, path: /apiVersion, value: {api_version}}}\n");
@@ -74,7 +76,8 @@ pub fn entries(object: &Value, export: &Export, target_match: TargetMatch) -> St
     )
 }
 
-/// Kustomize prints it in its error. It also remembers an object's earlier names, so each patch needs its own.
+/// Returns the temporary namespace, which Kustomize prints in its error. Each patch needs its own, because Kustomize
+/// remembers an object's earlier names.
 fn marker(change: &str) -> String {
     let mut hasher = DefaultHasher::new();
     change.hash(&mut hasher);

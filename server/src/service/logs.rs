@@ -1,4 +1,4 @@
-//! The end of a container's log, redacted.
+//! Reads the end of a container's log, and redacts it.
 
 use health::{Key, redact};
 use serde::Serialize;
@@ -12,7 +12,7 @@ pub const LOG_LINES: u32 = 1_000;
 #[derive(Serialize, ToSchema)]
 pub struct Log {
     pub text: String,
-    /// The last 1,000 lines are over 2 MiB, so the older ones were left out.
+    /// Whether older lines were left out, because the last 1,000 lines are over 2 MiB.
     pub truncated: bool,
 }
 

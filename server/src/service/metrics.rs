@@ -1,4 +1,4 @@
-//! The gauges of each cluster, as far as the caller may see them.
+//! Builds the gauges of each cluster, limited to what the caller may see.
 
 use health::Health;
 use health::view::fleet::Query;
@@ -9,7 +9,7 @@ use prometheus_client::registry::Registry;
 use super::Clusters;
 use crate::telemetry::metrics::{self, Labels, labels};
 
-/// In the OpenMetrics format. It counts only the workloads that `clusters` may see.
+/// Returns the metrics in the OpenMetrics format. It counts only the workloads that `clusters` may see.
 pub fn render(clusters: &Clusters) -> String {
     metrics::render(|registry| describe_clusters(clusters, registry))
 }

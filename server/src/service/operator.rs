@@ -1,4 +1,4 @@
-//! Only a running operator can tell whether it serves `/startz`.
+//! Checks whether an operator serves `/startz`, which only a request to the running operator can show.
 
 use health::model::operator;
 use health::trial::{Outcome, TrialRequest};
@@ -10,7 +10,8 @@ use super::trial::{self, REVIEW_TRIAL_TIMEOUT};
 
 const RULE: &str = "operator-without-startup";
 
-/// If `changes` are the fix for an operator that turns out to serve `/startz`: that fix on `/startz`, and why.
+/// If `changes` are the fix for an operator that serves `/startz`, this returns that fix with `/startz`, and the
+/// reason.
 pub async fn prefer_startz(permit: &Permit, changes: &[Change]) -> Option<(Vec<Change>, String)> {
     let authorized = permit.authorized();
     let findings = authorized.assessment(permit.key()).ok()?.findings.findings;
@@ -22,7 +23,7 @@ pub async fn prefer_startz(permit: &Permit, changes: &[Change]) -> Option<(Vec<C
         changes.iter().find(|change| change.field == Field::StartupProbe)?.clone();
     let request = TrialRequest { container: container?, field, probe: Some(to), pod: None };
     let trial = timeout(REVIEW_TRIAL_TIMEOUT, trial::try_probe(authorized, permit.key(), &request)).await.ok()?.ok()?;
-    // A redirect passes too, and a server that sends every unknown path to its front page would count.
+    // Redirects are rejected, because a server that redirects every unknown path to its home page would pass too.
     (trial.result == Outcome::Passed && trial.status == Some(200) && trial.redirects.is_empty())
         .then(|| (changes, format!("This operator serves /startz on {}, so the startup probe asks that.", trial.pod)))
 }

@@ -1,4 +1,4 @@
-//! Finds out what became of a write that got no clear answer. The write is never sent again.
+//! Finds out whether a write with no clear answer was applied. The write is never sent again.
 
 use std::time::Duration;
 
@@ -12,11 +12,11 @@ use super::source::slim;
 use super::{Authorized, ServiceError, release};
 use crate::cluster::ClusterError;
 
-/// A write whose reply was lost may still be on its way, and the connection may need a moment to come back.
+/// Several reads are needed, because the write may still be in transit and the connection may need time to recover.
 const READ_BACK_ATTEMPTS: u32 = 4;
 const READ_BACK_INTERVAL: Duration = Duration::from_secs(1);
 
-/// Gives the stored object if it has the change.
+/// Returns the stored object if it has the change.
 pub(super) async fn stored_object(
     authorized: &Authorized,
     before: &Workload,
@@ -51,7 +51,7 @@ pub(super) async fn stored_object(
     )))
 }
 
-/// Whether `object` is still the same workload, and has all the changes of `review`.
+/// Returns whether `object` is still the same workload, and has all the changes of `review`.
 fn holds(object: &Value, before: &Workload, review: &Review) -> bool {
     slim(before, object).is_ok_and(|after| {
         let stored = |change: &Change| Change::of(&after, change.container.as_deref(), change.field, Value::Null).from;

@@ -1,4 +1,4 @@
-//! What the API server means when it refuses a patch.
+//! Interprets the error that the API server returns when it refuses a patch.
 
 use health::edit::Refusal;
 use health::{Change, Workload};
@@ -6,7 +6,8 @@ use health::{Change, Workload};
 use super::ServiceError;
 use crate::cluster::ClusterError;
 
-/// A failed `test` is a 422 that names no cause. A 409 is the API server losing a race of its own.
+/// Returns whether the object changed during the patch. A failed `test` gives a 422 with no cause, and a 409 is a
+/// conflict inside the API server.
 pub(super) fn is_failed_guard(error: &ClusterError) -> bool {
     match error {
         ClusterError::Refused { code: 422, causes, message } => {
@@ -16,9 +17,10 @@ pub(super) fn is_failed_guard(error: &ClusterError) -> bool {
     }
 }
 
-/// Names the field as the caller knows it, where the cause lies in one of their changes.
+/// Converts a refusal. If its cause is in one of the caller's changes, the error names the field as the caller knows
+/// it.
 pub(super) fn rejection(mut error: ClusterError, workload: &Workload, changes: &[Change]) -> ServiceError {
-    // An admission webhook may quote any part of the object.
+    // Env values are masked, because an admission webhook may quote any part of the object.
     if let ClusterError::Refused { message, causes, .. } = &mut error {
         for text in causes.iter_mut().map(|cause| &mut cause.message).chain([message]) {
             *text = workload.template.env.mask(text, |value| workload.key.name.contains(value));

@@ -1,4 +1,4 @@
-//! The second write of an edit, which releases its fields so that the next deploy goes through.
+//! Sends the second write of an edit. It releases the edit's fields, so that the next deploy succeeds.
 
 use std::time::Duration;
 
@@ -12,13 +12,13 @@ use super::Authorized;
 use super::rejection::is_failed_guard;
 use crate::cluster::ClusterError;
 
-/// A controller that writes the status can reorder `managedFields` under an attempt.
+/// Several attempts may be needed, because a controller that writes the status can reorder `managedFields` at any time.
 const ATTEMPTS: u32 = 5;
 const RETRY_DELAY: Duration = Duration::from_millis(200);
-/// With the edit itself, this fits in the time that a shutdown waits.
+/// This timeout and the edit itself together fit in the time that a shutdown waits.
 const RELEASE_TIMEOUT: Duration = Duration::from_secs(8);
 
-/// `object` is the source object as the edit left it. `None` if nothing is left to do.
+/// Releases the fields. `object` is the source object after the edit. Returns `None` if nothing is left to do.
 pub(super) async fn send(
     authorized: &Authorized,
     source: &Key,
@@ -43,7 +43,7 @@ pub(super) fn command(authorized: &Authorized, source: &Key, release: &Release) 
     Kubectl { cluster_flags: &authorized.cluster.kubectl_flags(), object: source }.release(release)
 }
 
-/// Each retry is planned from a fresh read, so it does only what is still missing.
+/// Sends the release. Each retry is planned from a fresh read, so it does only what is still missing.
 async fn send_with_retries(
     authorized: &Authorized,
     source: &Key,

@@ -1,4 +1,4 @@
-//! Reports only read, and are redacted for every caller.
+//! Builds reports. They only read, and they are redacted for every caller.
 
 use health::rules;
 use health::view::fleet::Query;
@@ -6,12 +6,13 @@ use health::view::report::{Entry, Report, Unread};
 
 use super::Authorized;
 
-/// Workloads read under one hold of the lock.
+/// The number of workloads that are read each time that the lock is taken.
 const BATCH: usize = 200;
-/// These arrange a page, and leave nothing out of a report.
+/// These parameters are not listed as filters. The first three only arrange a page, and the namespace is listed
+/// separately.
 const NOT_FILTERS: [&str; 4] = ["sort", "limit", "offset", "namespace"];
 
-/// Of every workload that `query` matches, on any page. It takes a while on a large cluster.
+/// Builds a report on every workload that `query` matches, on all pages. This is slow on a large cluster.
 pub fn build(authorized: &Authorized, query: &Query) -> Report {
     let mut report = without_workloads(authorized, query);
     let mut rows = authorized.fleet(&Query { offset: 0, limit: u32::MAX, ..query.clone() }).items;
@@ -21,7 +22,8 @@ pub fn build(authorized: &Authorized, query: &Query) -> Report {
             let seen = batch.iter().filter_map(|row| Some((authorized.evidence(index, &row.key)?, row.health)));
             seen.map(|(evidence, health)| (evidence.workload.clone(), evidence.for_rules(), health)).collect()
         });
-        // Outside the lock: while one reader is slow, a waiting writer holds up all others.
+        // The rules run outside the lock. A slow reader makes a writer wait, and a waiting writer blocks all other
+        // readers.
         report.workloads.extend(found.iter().map(|(workload, subject, health)| Entry {
             health: Some(*health),
             ..Entry::new(workload, &rules::check(subject))
@@ -30,7 +32,7 @@ pub fn build(authorized: &Authorized, query: &Query) -> Report {
     report
 }
 
-/// With its time, its scope and what could not be read, but no workloads.
+/// Returns a report with its time, its scope and what could not be read, but no workloads.
 pub(super) fn without_workloads(authorized: &Authorized, query: &Query) -> Report {
     let required = authorized.backend.store.read(|index| index.required().to_vec());
     let status = authorized.status_in(query.namespace.as_deref());
@@ -38,13 +40,13 @@ pub(super) fn without_workloads(authorized: &Authorized, query: &Query) -> Repor
     if let Some(namespace) = &query.namespace {
         report.narrow_to(namespace);
     }
-    // It does not say whether anything is left out, since that too would tell of what is hidden.
+    // The message does not say whether anything was left out, because that would reveal that hidden objects exist.
     let message = "Only what your own rights in the cluster let you list is included.".to_owned();
     report.unread.extend(authorized.limited_visibility().map(|_| Unread { message, ..Unread::default() }));
     report
 }
 
-/// Those besides the namespace, such as `lacks=readiness`.
+/// Returns the filters other than the namespace, such as `lacks=readiness`.
 pub(super) fn filters(query: &Query) -> Vec<String> {
     let filters = query.pairs().into_iter().filter(|(name, _)| !NOT_FILTERS.contains(name));
     filters.map(|(name, value)| format!("{name}={value}")).collect()

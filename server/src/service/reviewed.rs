@@ -1,4 +1,4 @@
-//! Apply, as the review page sends it. However often one review is submitted, it writes at most once.
+//! Applies an edit from the review page. A review is written at most once, however often it is submitted.
 
 use std::hash::{BuildHasher, DefaultHasher, Hash, Hasher, RandomState};
 use std::sync::Arc;
@@ -16,7 +16,7 @@ use crate::clock::now;
 /// What the user saw in the review, and which of its boxes they ticked.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Reviewed {
-    /// That of [`Review::token`].
+    /// The value of [`Review::token`].
     pub token: String,
     pub outage_accepted: bool,
     pub controller_accepted: bool,
@@ -28,7 +28,7 @@ pub enum Submitted {
     NotApplied(Box<Outcome>),
 }
 
-/// Names the pod template that was reviewed, and this one review of it.
+/// Returns a token that identifies both the reviewed pod template and this one review.
 pub(super) fn review_token(workload: &Workload) -> String {
     format!("{}-{:x}.{}", workload.uid, workload.template_hash, random_id())
 }
@@ -42,14 +42,14 @@ fn template_of(token: &str) -> &str {
 }
 
 impl Reviewed {
-    /// Every replica gives the same id.
+    /// Returns the id of the receipt. Every replica computes the same id.
     pub fn receipt_id(&self, changes: &[Change]) -> String {
         let mut hasher = DefaultHasher::new();
         (&self.token, json!(changes).to_string()).hash(&mut hasher);
         format!("{:016x}", hasher.finish())
     }
 
-    /// Why the edit must be looked at again, now that its dry run gives `review`.
+    /// Returns the reason why the edit must be reviewed again, if any. `review` is the result of its latest dry run.
     pub(super) fn objection(&self, review: &Review) -> Option<&'static str> {
         if template_of(&self.token) != template_of(&review.token) {
             Some(
@@ -74,7 +74,7 @@ pub async fn apply(permit: Permit, changes: Vec<Change>, reviewed: Reviewed) -> 
     if let Some(receipt) = authorized.backend.journal.find(permit.key(), &id) {
         return Ok(Submitted::Applied(receipt));
     }
-    // A second click ends the first request. Its edit goes on, and keeps the lock.
+    // A second click cancels the first request, but the first edit continues and keeps the lock.
     match edit::run_holding(lock.clone(), permit.clone(), changes.clone(), Intent::ApplyReviewed(reviewed)).await {
         Ok(Outcome { receipt: Some(receipt), .. }) => Ok(Submitted::Applied(receipt)),
         Ok(outcome) => Ok(Submitted::NotApplied(Box::new(outcome))),
@@ -85,7 +85,7 @@ pub async fn apply(permit: Permit, changes: Vec<Change>, reviewed: Reviewed) -> 
     }
 }
 
-/// The review of `changes` from the present values, if it shows that they are all in place.
+/// Reviews `changes` against the current values. Returns the review only if all the changes are already applied.
 pub async fn review_in_place(permit: &Permit, changes: &[Change]) -> Option<Outcome> {
     let authorized = permit.authorized();
     let (_, workload) = source::fetch(authorized, permit.key()).await.ok()?;
@@ -93,7 +93,8 @@ pub async fn review_in_place(permit: &Permit, changes: &[Change]) -> Option<Outc
     edit::run(permit.clone(), again, Intent::Review).await.ok().filter(|outcome| outcome.review.patch.is_empty())
 }
 
-/// For a change that another tab or replica has made, or whose first write got no clear answer.
+/// Returns a receipt for a change that is already applied: by another tab or replica, or by a write with no clear
+/// answer.
 async fn receipt_in_place(permit: &Permit, changes: &[Change], id: String) -> Option<Arc<Receipt>> {
     let authorized = permit.authorized();
     review_in_place(permit, changes).await?;
@@ -118,7 +119,8 @@ async fn receipt_in_place(permit: &Permit, changes: &[Change], id: String) -> Op
     Some(receipt)
 }
 
-/// With its credentials as stored. `None` if this process did not apply it, or no longer remembers.
+/// Returns a receipt with its credentials unredacted. Returns `None` if this process did not apply it or has forgotten
+/// it.
 pub fn receipt(authorized: &Authorized, key: &Key, id: &str) -> Option<Arc<Receipt>> {
     authorized.check_may_see(key).ok()?;
     authorized.backend.journal.find(key, id)

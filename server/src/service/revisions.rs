@@ -1,4 +1,4 @@
-//! A workload's earlier templates, read when someone asks: the index keeps none.
+//! Reads a workload's earlier templates on request, because the index does not keep them.
 
 use health::model::archive::Archive;
 use health::view::revision::{Revision, revisions};
@@ -8,13 +8,13 @@ use serde_json::Value;
 use super::{Authorized, ServiceError};
 use crate::cluster::{Lookup, Pick};
 
-/// Newest first. Empty for a kind that keeps none.
+/// Returns the revisions, newest first. The list is empty for a kind that keeps no revisions.
 pub async fn list(authorized: &Authorized, key: &Key) -> Result<Vec<Revision>, ServiceError> {
     let workload = authorized.with_evidence(key, |evidence| evidence.workload.clone())?;
     let Some(archive) = Archive::of(key.kind) else { return Ok(Vec::new()) };
-    // The selector only narrows the list, so a caller who may not get the object does without.
+    // The object's selector only narrows the list, so this still works for a caller who may not get the object.
     let object = authorized.cluster.get(key).await.unwrap_or_default();
-    // A workload's `uid` is that of the object which holds its template, and that can be another.
+    // `workload.uid` belongs to the object that holds the template, which can be a different object.
     let owner = object["metadata"]["uid"].as_str().unwrap_or(&workload.uid);
     let lookup = Lookup {
         api_version: "apps/v1",

@@ -1,4 +1,4 @@
-//! Asks RBAC what one caller may do, and remembers the answers briefly for pages.
+//! Asks RBAC what one caller may do, and caches the answers briefly for pages.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -13,12 +13,12 @@ use tokio::time::{Instant, timeout};
 
 use crate::cluster::{Cluster, ClusterError, Permission};
 
-/// An open page looks again within 5 s, so a right that is withdrawn is gone from it within 30 s.
+/// How long an answer is cached. An open page reloads within 5 s, so it loses a revoked right within 30 s.
 const LIFETIME: Duration = Duration::from_secs(24);
-/// An answer this old is asked again behind the page that uses it, so that the next page need not wait.
+/// An answer this old is refreshed in the background when it is used, so that the next page need not wait.
 const RENEWAL_AGE: Duration = Duration::from_secs(14);
 const FAILURE_LIFETIME: Duration = Duration::from_secs(2);
-/// Enough for every kind in several thousand namespaces.
+/// This is enough for every kind in several thousand namespaces.
 const CAPACITY: usize = 50_000;
 const MAX_CONCURRENT_REVIEWS: usize = 24;
 /// A page stops waiting when no answer has come for this long.
@@ -35,7 +35,7 @@ pub struct Rights {
 
 #[derive(Default)]
 struct Known {
-    /// With when it was asked.
+    /// The latest answer, and the time at which it was requested.
     answer: Option<(Instant, Answer)>,
     asking: Option<Asking>,
 }
@@ -57,7 +57,7 @@ impl Rights {
         self.cluster.clone()
     }
 
-    /// Always asks, as is right before a write.
+    /// Asks the cluster without reading the cache, as is needed before a write.
     pub async fn allows(&self, permission: &Permission) -> Answer {
         let asked = Instant::now();
         let answer = self.cluster.may(permission).await;
@@ -70,15 +70,16 @@ impl Rights {
         answer
     }
 
-    /// `None` if there is no recent answer and none can be had in time.
+    /// Checks a permission for a page. Returns `None` if there is no cached answer and none arrives in time.
     pub async fn for_page(self: &Arc<Self>, permission: Permission, reachable: bool) -> Option<bool> {
         let holds = |permission| self.recent(vec![permission], reachable).map(|mut answers| answers.pop()?.ok());
-        // A right in all namespaces answers for every object, so its holder's pages seldom wait for a review.
+        // All namespaces are checked first. That answer covers every object, so a user with that right seldom waits for
+        // a review.
         let everywhere = Permission { namespace: String::new(), name: String::new(), ..permission.clone() };
         Some(holds(everywhere).await? || holds(permission).await?)
     }
 
-    /// An answer to each of `permissions`, in their order. Pages that ask the same at once share one review.
+    /// Returns an answer for each of `permissions`, in order. Concurrent requests for one permission share one review.
     pub async fn recent(self: &Arc<Self>, permissions: Vec<Permission>, reachable: bool) -> Vec<Answer> {
         let mut awaited = FuturesUnordered::new();
         let mut answers: Vec<Option<Answer>> = Vec::new();
@@ -103,7 +104,7 @@ impl Rights {
         answers.into_iter().map(|answer| answer.unwrap_or_else(|| Err(silence()))).collect()
     }
 
-    /// On a task of its own, so that the answer is kept even if its page has gone.
+    /// Starts a review on its own task, so that the answer is cached even if the page has been closed.
     fn ask(self: &Arc<Self>, permission: Permission) -> Asking {
         let rights = self.clone();
         let task = tokio::spawn(async move {

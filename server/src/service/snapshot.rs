@@ -1,4 +1,4 @@
-//! Takes a snapshot. The index keeps too little of an object to save it, so objects are listed afresh, a page at a time.
+//! Takes a snapshot. The index keeps too little of each object, so the objects are listed again, a page at a time.
 
 use std::cell::LazyCell;
 use std::collections::HashSet;
@@ -19,7 +19,7 @@ use crate::cluster::{ClusterError, Permission};
 use crate::index::{Index, Resource, WatchTarget};
 use crate::manifest::snapshot::{self, HISTORY, Header, Trimmer};
 
-/// Each holds a page of whole objects.
+/// Snapshots are limited, because each one holds a page of whole objects in memory.
 static CONCURRENT_SNAPSHOTS: Semaphore = Semaphore::const_new(8);
 
 struct Writer {
@@ -32,7 +32,8 @@ struct Writer {
 /// Which objects are saved.
 struct Scope {
     query: Query,
-    /// The uids of all that belongs to the matching workloads, and their namespaces. `None` if only a namespace is named.
+    /// The uids of all objects of the matching workloads, and their namespaces. It is `None` if no filter besides the
+    /// namespace is given.
     matching: Option<(HashSet<String>, HashSet<String>)>,
 }
 
@@ -51,7 +52,7 @@ impl Scope {
     }
 }
 
-/// The text of the file, in pieces, with only the workloads that `query` matches. It is redacted for every caller.
+/// Streams a snapshot of the workloads that `query` matches. It is redacted for every caller.
 pub fn take(authorized: &Authorized, query: &Query) -> Result<impl Stream<Item = String> + use<>, ServiceError> {
     let status = authorized.status();
     if status.saved.is_some() {
@@ -63,12 +64,12 @@ pub fn take(authorized: &Authorized, query: &Query) -> Result<impl Stream<Item =
     let (out, pieces) = channel(1);
     let authorized = authorized.clone();
     let writer = Writer { out, trimmer: Trimmer::default(), is_empty: true, scope: snapshot_scope(&authorized, query) };
-    // The reader drives the writing, which therefore ends when the reader goes.
+    // The writer runs only while the stream is polled, so it stops when the reader drops the stream.
     let writing = stream::once(async move { write_snapshot(&authorized, writer).await });
     Ok(stream::select(pieces, writing.filter_map(|()| std::future::ready(None))).boxed())
 }
 
-/// Waits for the first reading of the kubelets' counters, or for the reason why there is none.
+/// Waits for the first reading of the kubelets' counters, or for a note that says why there is none.
 pub async fn await_counters(authorized: &Authorized, max_wait: Duration) {
     let tried =
         |index: &Index| index.counters.read || index.counters.note.is_some() || index.rows.iter().next().is_none();
@@ -97,7 +98,7 @@ async fn write_snapshot(authorized: &Authorized, mut writer: Writer) {
         watches.retain(|target| target.includes(namespace));
         watches.iter_mut().for_each(|target| target.namespace = Some(namespace.clone()));
     }
-    // Pods change most, so they are read nearest to the time that is saved.
+    // Pods change most often, so they are read last, closest to the time of the snapshot.
     watches.sort_by_key(|target| target.resource == Resource::POD);
     let mut lists = Vec::new();
     let mut failures = Vec::new();
@@ -133,7 +134,8 @@ async fn listable_targets(authorized: &Authorized) -> Vec<WatchTarget> {
     let pairs = || pairs().filter(|(target, name)| target.includes(name));
     let questions = pairs().map(|(target, name)| Permission::list(target.resource, name)).collect();
     let answers = authorized.rights.recent(questions, true).await;
-    // After a failed review the list is tried, and is either checked then or reported as not saved.
+    // If a review failed, the list is still tried. The right is then checked again, or the list is reported as not
+    // saved.
     let kept = pairs().zip(answers).filter(|(_, answer)| *answer != Ok(false));
     watches.extend(
         kept.map(|((target, name), _)| WatchTarget { resource: target.resource, namespace: Some(name.clone()) }),
@@ -142,7 +144,7 @@ async fn listable_targets(authorized: &Authorized) -> Vec<WatchTarget> {
 }
 
 async fn write_list(authorized: &Authorized, target: &WatchTarget, writer: &mut Writer) -> Result<(), ClusterError> {
-    // Each event is saved after the object that it is about.
+    // Events are not listed. Each event is saved from the index, after the object that it is about.
     let mut next = (target.resource != Resource::Event).then(String::new);
     while let Some(from) = next {
         let page = authorized.cluster.list(target, &from).await?;
@@ -165,7 +167,7 @@ async fn write_list(authorized: &Authorized, target: &WatchTarget, writer: &mut 
     Ok(())
 }
 
-/// The object with its history, then its events.
+/// Returns the object with its history, followed by its events.
 fn with_memory(index: &Index, resource: Resource, whole: &Value, trimmed: Value) -> Vec<Value> {
     let text = |key: &str| trimmed["metadata"][key].as_str().unwrap_or_default().to_owned();
     let namespace = text("namespace");

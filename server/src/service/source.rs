@@ -1,4 +1,4 @@
-//! The object that holds a workload's template, fresh from the cluster. It holds env values, so it is never shown.
+//! Reads the object that holds a workload's template from the cluster. It holds env values, so it is never shown.
 
 use health::deploy::Bookkeeping;
 use health::{Change, Key, Workload, parse};
@@ -18,9 +18,9 @@ pub(super) fn bookkeeping(
     Bookkeeping::plan(object, workload, changes, patch, &earlier)
 }
 
-/// The source object of a row, fresh from the cluster, and the workload that it holds now.
+/// Reads a row's source object from the cluster. Returns the object and the workload that it holds now.
 pub(super) async fn fetch(authorized: &Authorized, key: &Key) -> Result<(Value, Workload), ServiceError> {
-    // Only a row can be edited: not a Deployment's ReplicaSet, nor anything outside the watched namespaces.
+    // Only a row can be edited. That excludes a Deployment's ReplicaSet, and anything outside the watched namespaces.
     let row = authorized.with_evidence(key, |evidence| evidence.workload.clone())?;
     let object = authorized.cluster.get(&row.source()).await?;
     let workload = slim(&row, &object)?;

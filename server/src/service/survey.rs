@@ -1,4 +1,4 @@
-//! Asks RBAC what a caller may list, as far as one request needs to know.
+//! Asks RBAC what a caller may list. It checks only the permissions that one request needs.
 
 use std::collections::BTreeMap;
 
@@ -8,7 +8,7 @@ use super::Authorized;
 use crate::cluster::Permission;
 use crate::index::{EVIDENCE, Resource, Resources, Visibility};
 
-/// What a request is about, and so which questions are worth asking.
+/// The subject of a request, which decides the permissions to check.
 #[derive(Clone, Debug)]
 pub enum Focus {
     Status,
@@ -16,7 +16,8 @@ pub enum Focus {
     Workload(Key),
 }
 
-/// Asks from the broadest question down, so that rights in all namespaces cost the same however many there are.
+/// Finds what the caller may list. It checks all namespaces first, so that a cluster-wide right needs no check in each
+/// namespace.
 pub(super) async fn visibility(authorized: &Authorized, focus: &Focus) -> Visibility {
     let mut visibility = Visibility::default();
     let held = authorized.backend.store.read(|index| index.watches.open_resources());
@@ -72,7 +73,7 @@ async fn ask_to_list<'a>(
     wanted.into_iter().zip(answers).filter_map(|(pair, allowed)| allowed.then_some(pair)).collect()
 }
 
-/// A review that fails denies. After one has, no more are waited for.
+/// Checks permissions. A failed review counts as a refusal, and after a failure no more reviews are awaited.
 async fn ask(authorized: &Authorized, visibility: &mut Visibility, questions: Vec<Permission>) -> Vec<bool> {
     let reachable = visibility.failure.is_none() && authorized.is_reachable();
     let answers = authorized.rights.recent(questions, reachable).await;

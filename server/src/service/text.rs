@@ -1,4 +1,4 @@
-//! An edit as people read it: a diff, a kubectl command, and YAML for a repository.
+//! Renders an edit for people: as a diff, as a kubectl command, and as YAML for a repository.
 
 use std::time::Duration;
 
@@ -11,27 +11,27 @@ use similar::TextDiff;
 
 use super::kustomize::{self, TargetMatch};
 
-/// Enough to show a setting whole.
+/// This is enough context to show a whole setting.
 const CONTEXT_LINES: usize = 40;
-/// After this the diff is still right, but may not be the shortest.
+/// After this timeout the diff is still correct, but may not be the shortest.
 const DIFF_TIMEOUT: Duration = Duration::from_millis(500);
 
-/// Hides the credentials in a setting, or leaves them.
+/// A function that either hides the credentials in a setting or leaves them.
 type Redactor = fn(&Value) -> Value;
 
 pub struct Described<'a> {
     pub object: &'a Value,
     pub workload: &'a Workload,
-    /// With the defaults that the cluster fills in, where those are known.
+    /// The changes, with the defaults that the cluster fills in, where those are known.
     pub changes: &'a [Change],
-    /// The same changes as they were asked for.
+    /// The same changes as the caller requested them.
     pub asked: &'a [Change],
-    /// The patch that would make them, and what goes with it. `None` if they have been applied.
+    /// The patch that would make the changes, and its bookkeeping. It is `None` if they have been applied.
     pub pending: Option<(&'a [Value], &'a Bookkeeping)>,
 }
 
 impl Described<'_> {
-    /// As stored, and with credentials hidden.
+    /// Returns two texts: one with the stored values, and one with the credentials hidden.
     pub fn texts(&self, cluster_flags: &[String]) -> Result<(ReviewText, ReviewText), Refusal> {
         if self.changes.is_empty() {
             return Ok(Default::default());

@@ -1,4 +1,4 @@
-//! A workload's history, loaded from Prometheus behind the pages that show it.
+//! Loads a workload's history from Prometheus, in the background of the pages that show it.
 
 mod cache;
 
@@ -19,10 +19,10 @@ use crate::cluster::Permission;
 use crate::index::{Resource, trend_subject};
 use crate::prometheus::{Prometheus, PrometheusError};
 
-/// For one history, its wait for a turn included.
+/// The deadline for loading one history, including the wait for a permit.
 pub const TREND_DEADLINE: Duration = Duration::from_secs(20);
 const REVISIONS_DEADLINE: Duration = Duration::from_secs(5);
-/// Each is four queries, and Prometheus runs 20 at a time for all its users.
+/// Each load is four queries, and Prometheus runs 20 queries at a time for all its users.
 const MAX_CONCURRENT_LOADS: usize = 3;
 
 pub(super) struct Trends {
@@ -35,7 +35,7 @@ pub(super) struct Trends {
 struct Request {
     key: Key,
     range: Range,
-    /// Its rollouts are in ControllerRevisions, and the caller may list those.
+    /// Whether the workload's rollouts are in ControllerRevisions and the caller may list those.
     reads_revisions: bool,
 }
 
@@ -45,7 +45,8 @@ impl Trends {
     }
 }
 
-/// `None` without a Prometheus. With nothing recent at hand, it waits for at most `max_wait` and the load goes on.
+/// Returns the history, or `None` without a Prometheus. If nothing recent is cached, it waits at most `max_wait`, and
+/// the load continues in the background.
 pub async fn load(
     authorized: &Authorized,
     key: &Key,

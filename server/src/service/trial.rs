@@ -1,4 +1,4 @@
-//! Try: one run of a saved or drafted probe on one of the workload's own pods, with the caller's rights.
+//! Implements Try, which runs a saved or drafted probe once on a pod of the workload, with the caller's rights.
 
 mod run;
 
@@ -16,7 +16,7 @@ use self::run::Run;
 use super::{Authorized, ServiceError};
 use crate::clock::now;
 
-/// A review waits no longer for its trials. It is enough to see a probe with the default timeout run out of time.
+/// The longest that a review waits for its trials. A probe with the default timeout can time out within it.
 pub(super) const REVIEW_TRIAL_TIMEOUT: Duration = Duration::from_millis(2_500);
 const REVIEW_TRIALS: usize = 6;
 
@@ -27,7 +27,7 @@ pub fn check_may_try(authorized: &Authorized) -> Result<(), ServiceError> {
     }
 }
 
-/// The pods that a probe of `container` can be tried on, the default first.
+/// Returns the pods that a probe of `container` can be tried on. The default pod is first.
 pub fn pods_to_try(authorized: &Authorized, key: &Key, container: &str) -> Result<Vec<String>, ServiceError> {
     check_may_try(authorized)?;
     authorized
@@ -42,7 +42,8 @@ pub async fn try_probe(authorized: &Authorized, key: &Key, request: &TrialReques
     Ok(prepare_run(authorized, key, request)?.finish().await?.0)
 }
 
-/// A warning for each of `changes` that fails on a live pod. It runs no command, and says nothing when in doubt.
+/// Returns a warning for each of `changes` that fails on a live pod. It runs no exec probe, and ignores unclear
+/// results.
 pub(super) async fn warn_of_failures(authorized: &Authorized, key: &Key, changes: &[Change]) -> Vec<String> {
     let trials = changes.iter().filter(|change| is_worth_trying(change)).take(REVIEW_TRIALS).map(|change| async {
         let container = change.container.clone()?;
@@ -104,7 +105,7 @@ fn prepare_run<'a>(authorized: &'a Authorized, key: &'a Key, request: &TrialRequ
     })
 }
 
-/// One run can show only what a new handler or a shorter timeout does.
+/// Returns whether one run can test the change. That is true only for a new handler or a shorter timeout.
 fn is_worth_trying(change: &Change) -> bool {
     let (before, _) = Probe::read(&change.from);
     let (after, _) = Probe::read(&change.to);

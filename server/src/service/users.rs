@@ -1,4 +1,4 @@
-//! The signed-in users of one cluster: what their groups mean, and RBAC's latest answers about each.
+//! Tracks the signed-in users of one cluster: the policy for their groups, and the cached RBAC answers for each user.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -10,15 +10,15 @@ use super::rights::Rights;
 use crate::cluster::{Cluster, Person};
 use crate::identity::Identity;
 
-/// By then every answer about a person has expired.
+/// A user is forgotten after this long without a request. All their cached answers have expired by then.
 const FORGOTTEN_AFTER: Duration = Duration::from_secs(30);
 const MAX_USERS: usize = 5_000;
 
-/// What the installer has said of groups.
+/// The policy for groups, from `--read-only-group` and `--impersonate-group`.
 #[derive(Clone, Debug, Default)]
 pub struct GroupPolicy {
     pub read_only: Vec<String>,
-    /// If there are any, the only ones that are impersonated.
+    /// If this list is not empty, only these groups are impersonated.
     pub impersonated: Vec<String>,
 }
 
@@ -41,7 +41,7 @@ impl Users {
         identity.groups().iter().any(|group| self.policy.read_only.contains(group))
     }
 
-    /// `None` where there is no RBAC to ask: in the demo, and for files.
+    /// Returns the user's rights, or `None` if there is no RBAC to ask, as in the demo and for files.
     pub fn rights_of(&self, cluster: &dyn Cluster, identity: &Arc<Identity>) -> Option<Arc<Rights>> {
         let mut known = self.rights.lock();
         if let Some(seen) = known.get_mut(identity) {

@@ -1,4 +1,4 @@
-//! The log, on standard error.
+//! Writes the log to standard error.
 
 use std::io::{IsTerminal, stderr};
 
@@ -12,10 +12,10 @@ pub enum LogFormat {
     Json,
 }
 
-/// `RUST_LOG` takes the place of `level`.
+/// Starts logging. If `RUST_LOG` is set, it overrides `level`.
 pub fn start(level: &str, format: LogFormat) {
     let wanted = std::env::var("RUST_LOG").unwrap_or_else(|_| level.to_owned());
-    // kube logs whole response bodies when it cannot parse them, env values included.
+    // kube's log is turned off. It prints response bodies that it cannot parse, including their env values.
     let filter = EnvFilter::new(format!("{wanted},kube_client=off"));
     let log = tracing_subscriber::fmt().with_env_filter(filter).with_writer(stderr);
     match format {

@@ -1,4 +1,5 @@
-//! What the process tells Prometheus of itself. Every label has few values: none is a namespace, a name or a user.
+//! Exports the process's own metrics to Prometheus. Every label has few values: none is a namespace, an object name or
+//! a user.
 
 use std::sync::LazyLock;
 use std::time::Duration;
@@ -24,7 +25,7 @@ static STREAMS: LazyLock<Gauge> = LazyLock::new(Gauge::default);
 static EDITS: LazyLock<Family<Labels, Counter>> = LazyLock::new(Family::default);
 static WATCH_ERRORS: LazyLock<Family<Labels, Counter>> = LazyLock::new(Family::default);
 
-/// Counts as an open event stream until it is dropped.
+/// A guard that counts as one open event stream until it is dropped.
 pub struct OpenStream(());
 
 impl OpenStream {
@@ -40,7 +41,7 @@ impl Drop for OpenStream {
     }
 }
 
-/// `route` is a template of the route table, never a path.
+/// Counts a request. `route` must be a pattern from the route table, never the actual path.
 pub fn request_answered(route: &str, method: &Method, status: StatusCode, took: Duration) {
     let method = if [Method::GET, Method::HEAD, Method::POST].contains(method) { method.as_str() } else { "other" };
     let class = format!("{}xx", status.as_u16() / 100);
@@ -56,7 +57,7 @@ pub fn watch_failed(cluster: &str, kind: &'static str, reason: &'static str) {
     WATCH_ERRORS.get_or_create(&labels([("cluster", cluster), ("kind", kind), ("reason", reason)])).inc();
 }
 
-/// In the OpenMetrics format. `register_gauges` adds the metrics that depend on who is asking.
+/// Returns the metrics in the OpenMetrics format. `register_gauges` adds the metrics that depend on the caller.
 pub fn render(register_gauges: impl FnOnce(&mut Registry)) -> String {
     let mut registry = Registry::with_prefix("probescope");
     registry.register("build", "The running version", Info::new(labels([("version", env!("CARGO_PKG_VERSION"))])));

@@ -1,4 +1,4 @@
-//! `probescope check`: the rules, on files or on the cluster.
+//! `probescope check` runs the rules on files or on the cluster.
 
 use std::io::{BufWriter, ErrorKind, Write, stdout};
 use std::path::PathBuf;
@@ -50,7 +50,7 @@ impl Check {
         } else {
             check_paths(paths, &cli.namespaces(), &cli.required(), now())
         };
-        // Whoever closed the pipe still gets the exit code.
+        // A broken pipe is ignored, so that the exit code still reports the findings.
         self.print(&report).or_else(|error| if error.kind() == ErrorKind::BrokenPipe { Ok(()) } else { Err(error) })?;
         report.unread.iter().for_each(|unread| eprintln!("{}", inert(&unread.describe())));
         if report.workloads.is_empty() && report.unread.is_empty() {
@@ -73,7 +73,8 @@ impl Check {
         out.flush()
     }
 
-    /// A user with narrow rights can check what they may read, but a file is either read or not.
+    /// Returns the exit code. An unreadable file always gives 2. An unreadable part of a cluster gives 2 only if no
+    /// workload was read, so that a user with narrow rights can check what they may read.
     fn exit_code(&self, report: &Report) -> ExitCode {
         let least = match self.fail_on {
             FailOn::Error => Some(Severity::Error),

@@ -1,4 +1,4 @@
-//! `probescope completions`: a script that makes a shell complete the command line.
+//! `probescope completions` prints a script that makes a shell complete the command line.
 
 use std::io::{ErrorKind, Write, stdout};
 use std::process::ExitCode;
@@ -17,7 +17,7 @@ pub struct Completions {
 
 impl Completions {
     pub fn run(&self) -> Result<ExitCode> {
-        // clap_complete panics when it cannot write.
+        // The script goes into a buffer first, because clap_complete panics when it cannot write.
         let mut script = Vec::new();
         clap_complete::generate(self.shell, &mut Cli::command(), "probescope", &mut script);
         match stdout().write_all(&script) {

@@ -1,4 +1,4 @@
-//! `probescope explain`: why one workload is unwell, without a browser.
+//! `probescope explain` says why one workload is unhealthy, without a browser.
 
 mod print;
 mod target;
@@ -40,7 +40,7 @@ enum Output {
 
 impl Explain {
     pub async fn run(&self, cli: &Cli) -> Result<ExitCode> {
-        // An error can quote the cluster too.
+        // An error can quote text from the cluster, so it is escaped too.
         let text = self.report(cli).await.map_err(|error| anyhow!(print::inert(&format!("{error:#}"))))?;
         match stdout().write_all(text.as_bytes()) {
             Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(error.into()),

@@ -1,4 +1,4 @@
-//! How a subcommand gets to the cluster.
+//! Connects a subcommand to the cluster.
 
 use std::time::Duration;
 
@@ -17,7 +17,7 @@ pub enum DefaultNamespaces {
     All,
 }
 
-/// Never the demo, unless it is asked for: a script would take its answer for the cluster's.
+/// Opens the cluster. It never falls back to the demo, because a script would mistake the demo for the cluster.
 pub async fn open(cli: &Cli, default_namespaces: DefaultNamespaces) -> Result<Authorized> {
     let mut namespaces = cli.namespaces();
     if cli.demo || !cli.from.is_empty() {
@@ -38,7 +38,7 @@ pub async fn synced(authorized: &Authorized) -> Result<()> {
     loop {
         let status = authorized.status();
         match &status.outage {
-            // What it has said so far may be a link to sign in with.
+            // The output of the login plugin is shown, because it may hold a sign-in link.
             Some(outage) if outage.is_awaiting_login => {
                 if !told {
                     eprintln!("probescope: {}", inert(&outage.error));

@@ -1,4 +1,4 @@
-//! `probescope snapshot`: all that the dashboard needs, on standard output.
+//! `probescope snapshot` writes all the data that the dashboard needs to standard output.
 
 use std::io::{IsTerminal, Write, stdout};
 use std::process::ExitCode;
@@ -13,7 +13,7 @@ use crate::cli::Cli;
 use crate::export::inert;
 use crate::service;
 
-/// For the kubelets' counters, which a snapshot can do without.
+/// How long to wait for the kubelets' counters. A snapshot is still useful without them.
 const COUNTERS_TIMEOUT: Duration = Duration::from_secs(5);
 
 pub async fn run(cli: &Cli) -> Result<ExitCode> {

@@ -1,4 +1,5 @@
-//! The flags of `--auth oidc`. The two secrets are not flags, so they are in no process list, help text or `Debug`.
+//! Defines the flags of `--auth oidc`. The two secrets are not flags, so they never appear in a process list, the help
+//! text or `Debug` output.
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -108,7 +109,8 @@ fn web_url(text: &str) -> Result<Url, String> {
     url.ok_or_else(|| "expected an http or https URL".to_owned())
 }
 
-/// Whoever can change the provider's answers on the way can sign in as anyone.
+/// Parses the issuer URL, which needs https unless it is on loopback. An attacker who could change the provider's
+/// answers in transit could sign in as anyone.
 fn issuer(text: &str) -> Result<IssuerUrl, String> {
     let url = web_url(text)?;
     let is_loopback = match url.host() {

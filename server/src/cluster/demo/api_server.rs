@@ -1,4 +1,4 @@
-//! The little of an API server that the demo needs: patches, and defaults.
+//! Implements the parts of an API server that the demo needs: patches and defaults.
 
 use health::model::template::DEFAULT_GRACE;
 use health::{Field, Kind, ProbeKind, Timing};
@@ -12,7 +12,7 @@ pub fn patched(kind: Kind, object: &Value, patch: &[Value]) -> Result<Value, Clu
     let mut object = object.clone();
     for operation in patch {
         match serde_json::from_value(operation.clone()).map_err(|_| rejected())? {
-            // Kubernetes takes a missing key for null.
+            // Kubernetes treats a missing key as null.
             PatchOperation::Test(test) if test.value.is_null() && object.pointer(test.path.as_str()).is_none() => {}
             operation => json_patch::patch(&mut object, &[operation]).map_err(|_| rejected())?,
         }
@@ -21,7 +21,7 @@ pub fn patched(kind: Kind, object: &Value, patch: &[Value]) -> Result<Value, Clu
     Ok(object)
 }
 
-/// Fills in defaults, and counts a new generation.
+/// Fills in defaults, and increments the generation.
 pub fn admit(kind: Kind, object: &mut Value) {
     object["metadata"]["generation"] = (object["metadata"]["generation"].as_i64().unwrap_or(0) + 1).into();
     if kind.is_custom() {

@@ -1,4 +1,4 @@
-//! The ReplicaSets or ControllerRevisions of one simulated workload.
+//! Keeps the ReplicaSets or ControllerRevisions of one simulated workload.
 
 use anyhow::Result;
 use health::model::archive::Archive;
@@ -10,29 +10,29 @@ use super::api_server;
 use super::controller::letters;
 use crate::index::{Index, Resource, SlimObject};
 
-/// As `revisionHistoryLimit`, and the current one.
+/// The number of revisions that are kept: the default `revisionHistoryLimit`, plus the current revision.
 const KEPT: usize = 11;
 const NUMBER: &str = "deployment.kubernetes.io/revision";
 const EARLIER_NUMBERS: &str = "deployment.kubernetes.io/revision-history";
 
-/// An entry of a manifest's `earlier`: what the workload was before the shop opened.
+/// An entry of a manifest's `earlier` list. It describes a revision from before the demo started.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
 struct Earlier {
     hours_ago: i64,
-    /// Against the manifest.
+    /// The JSON patch that turns the manifest into this revision.
     patch: Vec<Value>,
 }
 
 #[derive(Default)]
 pub struct Revisions {
-    /// Oldest first.
+    /// The revisions, oldest first.
     objects: Vec<Value>,
     count: i64,
 }
 
 impl Revisions {
-    /// Takes `earlier` out of the manifest.
+    /// Removes `earlier` from the manifest, and records its entries as revisions.
     pub fn seeded(kind: Kind, manifest: &mut Value, now: Time) -> Result<Self> {
         let mut revisions = Self::default();
         for earlier in serde_json::from_value::<Option<Vec<Earlier>>>(manifest["earlier"].take())?.unwrap_or_default() {
@@ -69,7 +69,7 @@ impl Revisions {
         self.objects.push(kept);
     }
 
-    /// Gives the index the ReplicaSets, which a real one watches.
+    /// Adds the ReplicaSets to the index, because the index of a real cluster watches them too.
     pub fn publish(&mut self, now: Time, index: &mut Index) {
         let resource = Resource::Workload(Kind::ReplicaSet);
         for old in self.objects.drain(..self.objects.len().saturating_sub(KEPT)) {

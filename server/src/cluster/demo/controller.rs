@@ -1,4 +1,5 @@
-//! Plays one workload: keeps its pods in number and on its template, and reports them as the API server would.
+//! Simulates the controller of one workload. It keeps the wanted number of pods on the current template, and reports
+//! them as the API server would.
 
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
@@ -62,7 +63,7 @@ impl Controller {
         &self.object
     }
 
-    /// Those of `resource` among the workload and its pods.
+    /// Returns the workload or its pods, whichever are of `resource`.
     pub fn objects(&self, resource: Resource) -> Vec<Value> {
         let pods = self.pods.iter().map(|pod| (Resource::POD, &pod.object));
         let all = pods.chain([(Resource::Workload(self.key().kind), &self.object)]);
@@ -114,7 +115,7 @@ impl Controller {
         }
     }
 
-    /// One pod at a time, and the next only when the last is ready.
+    /// Replaces old pods one at a time. The next pod is replaced only when the previous one is ready.
     fn roll(&mut self, now: Time, index: &mut Index) {
         let hash = self.workload.template_hash;
         let wanted = self.workload.wanted as usize;
@@ -205,7 +206,7 @@ impl SimulatedPod {
     }
 }
 
-/// In the alphabet of Kubernetes' generated names.
+/// Encodes `seed` in the alphabet that Kubernetes uses for generated names.
 pub(super) fn letters(seed: u64, length: u32) -> String {
     const ALPHABET: &[u8] = b"bcdfghjklmnpqrstvwxz2456789";
     let base = ALPHABET.len() as u64;

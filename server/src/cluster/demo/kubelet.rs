@@ -1,4 +1,4 @@
-//! Plays one container, a second at a time: probes on their periods, thresholds, kills and back-off.
+//! Simulates one container, a second at a time: its probe periods, thresholds, kills and back-off.
 
 use std::collections::HashMap;
 
@@ -12,7 +12,7 @@ const MAX_BACKOFF_SECONDS: i64 = 60;
 
 #[derive(Default)]
 pub struct Played {
-    /// `None` while it waits to be restarted.
+    /// When the container started, or `None` while it waits to be restarted.
     pub running_since: Option<Time>,
     restart_at: Time,
     restarts: u32,
@@ -126,7 +126,7 @@ impl Played {
         (self.ready, self.started) = (false, false);
     }
 
-    /// `labels` name the container and its pod. A probe that has only errored has no series.
+    /// Returns the metrics of the container that `labels` name. A probe that has only errored has no series.
     pub fn probe_metrics(&self, labels: &str) -> String {
         let counted = self.probes.iter().filter(|(_, streak)| streak.runs.passed + streak.runs.failed > 0);
         counted.map(|(&kind, streak)| streak.runs.text(labels, kind)).collect()

@@ -1,4 +1,4 @@
-//! The simulated kubelets' `/metrics/probes`, in the text format of a real one.
+//! Writes `/metrics/probes` for the simulated kubelets, in the text format of a real kubelet.
 
 use async_trait::async_trait;
 use health::ProbeKind;
@@ -14,7 +14,7 @@ const BUCKETS: [f64; 11] = [0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 2.5, 
 pub struct Runs {
     pub passed: u64,
     pub failed: u64,
-    /// What each pass takes.
+    /// The duration of each successful run.
     pub seconds: f64,
 }
 
@@ -26,7 +26,7 @@ impl Kubelets for Demo {
 }
 
 impl Runs {
-    /// `container` is the labels that name the container and its pod.
+    /// Returns the metric lines of one probe. `container` holds the labels that name the container and its pod.
     pub fn text(self, container: &str, kind: ProbeKind) -> String {
         let Runs { passed, failed, seconds } = self;
         let labels = format!(r#"{container},probe_type="{}""#, kind.title());

@@ -1,4 +1,5 @@
-//! Plays the controller of a custom resource: passes its settings on to the Deployment that the shop lists beside it.
+//! Simulates the controller of a custom resource. It copies the resource's settings to the Deployment that belongs to
+//! it in the demo.
 
 use anyhow::{Context, Result};
 use health::edit::place;
@@ -32,7 +33,7 @@ impl Owner {
         Ok(Self { key, object, published: false })
     }
 
-    /// Prunes what the kind's released CRD would.
+    /// Applies a patch, and prunes the fields that the kind's released CRD would prune.
     pub fn patch(&mut self, patch: &[Value], dry_run: bool) -> Result<Value, ClusterError> {
         let mut object = api_server::patched(self.key.kind, &self.object, patch)?;
         for workload in self.workloads() {

@@ -1,4 +1,4 @@
-//! What runs in a simulated container, and how it answers a probe.
+//! Simulates the program in a container, and its answers to probes.
 
 use std::time::Duration;
 
@@ -10,25 +10,25 @@ use crate::cluster::{Attempt, Attempted};
 
 const POD_ADDRESS: &str = "10.244.1.7";
 
-/// Read from the `behaviour` of a manifest in the shop.
+/// A simulated program. It is read from the `behaviour` key of a demo manifest.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub struct Program {
-    /// Seconds until it listens on its declared ports.
+    /// The seconds until the program listens on its declared ports.
     start: i64,
-    /// Ports that it listens on without declaring them.
+    /// The ports that the program listens on, but that the container does not declare.
     listens: Vec<u16>,
-    /// Those that answer 200.
+    /// The HTTP paths that answer with 200.
     paths: Vec<String>,
-    /// Those that are in the image, besides a shell.
+    /// The commands that exist in the image, besides a shell.
     commands: Vec<String>,
-    /// Seconds that each answer takes.
+    /// The seconds that each answer takes.
     latency: i64,
     /// One run in this many takes two seconds longer.
     hiccup_every: u64,
-    /// It exits with code 1 after this many seconds.
+    /// The program exits with code 1 after this many seconds.
     pub crash_after: Option<i64>,
-    /// What it logs on starting.
+    /// The lines that the program logs when it starts.
     pub log: Vec<String>,
 }
 
@@ -48,7 +48,7 @@ impl Program {
         self.latency as f64 + overhead
     }
 
-    /// How it answers Try, `age` seconds after its start.
+    /// Returns the program's answer to Try, `age` seconds after its start.
     pub fn attempt(&self, container: &Container, attempt: &Attempt<'_>, age: i64) -> Attempted {
         let took = Duration::from_secs(self.latency.unsigned_abs()) + Duration::from_millis(4);
         let started = age >= self.start;
@@ -78,7 +78,7 @@ impl Program {
         Attempted { answer, took }
     }
 
-    /// `age` is the container's in seconds, and `run` counts this probe's runs.
+    /// Returns the answer to a probe. `age` is the container's age in seconds, and `run` counts this probe's runs.
     pub fn answer(&self, container: &Container, probe: &Probe, age: i64, run: u64) -> Answer {
         if let Some(name) = container.unknown_port_name(probe) {
             return Answer::Errored(format!("strconv.Atoi: parsing \"{name}\": invalid syntax"));

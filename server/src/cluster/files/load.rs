@@ -19,9 +19,9 @@ use crate::manifest::check::Present;
 use crate::manifest::snapshot::{HISTORY, Header};
 use crate::manifest::{self, Fault, Found, Object, YamlNode};
 
-/// On the page, where each is a banner.
+/// The most read errors that the page shows. Each one is a banner.
 const MAX_FAULTS: usize = 5;
-/// The keys of the times that lie in the past. A `deletionTimestamp` does not.
+/// The keys of timestamps that are always in the past. `deletionTimestamp` is left out, as it can be in the future.
 const STAMPS: [&str; 7] = [
     "creationTimestamp",
     "lastTransitionTime",
@@ -32,14 +32,14 @@ const STAMPS: [&str; 7] = [
     "lastObservedTime",
 ];
 
-/// By namespace, as JSON: the revisions view needs the templates that the index lets go.
+/// The JSON of the ReplicaSets, by namespace. The revisions view needs their templates, which the index drops.
 pub type ReplicaSets = HashMap<String, Vec<String>>;
 
 struct Loader {
     replica_sets: ReplicaSets,
     index: Index,
     present: Present,
-    /// Pods wait until it is known which owners are here, and events until the pods are in.
+    /// Pods are held back until their owners are known. Events are held back until the pods are in the index.
     pods: Vec<(ReadPod, Workload, Option<SavedHistory>)>,
     events: Vec<SlimObject>,
     templates: HashSet<Arc<Template>>,
@@ -73,7 +73,7 @@ pub fn index(paths: &[PathBuf], namespaces: &[String]) -> Result<(Index, Replica
     manifest::read_paths(paths, namespaces, &mut |file, found| {
         let is_snapshot = matches!(found, Found::Snapshot(_) | Found::IncompleteSnapshot(_));
         if let Err(fault) = loader.take(file, found) {
-            // A whole file that cannot be read is more likely a slip on the command line than a gap.
+            // A named file that cannot be read at all is fatal, because it is probably a mistake on the command line.
             let is_whole =
                 is_snapshot || (fault.line.is_none() && paths.iter().any(|path| manifest::name_of(path) == file));
             let unread = fault.in_file(file);
@@ -123,7 +123,7 @@ impl Loader {
                     if kind == Kind::ReplicaSet && workload.owner.is_some() {
                         self.replica_sets.entry(workload.key.namespace.clone()).or_default().push(object.json.clone());
                     }
-                    // The manifest of a Pod is a workload, and says nothing of a pod that runs.
+                    // The manifest of a Pod counts as a workload. It does not describe a running pod.
                     if kind == Kind::Pod {
                         resource = Resource::Workload(Kind::Deployment);
                         self.index.apply(SlimObject::Workload(Box::new(workload)), now());
@@ -173,7 +173,7 @@ impl Loader {
         let mut index = self.index;
         let time = recording.saved.time;
         for (mut read, workload, history) in self.pods {
-            // In a dump of pods alone, each stands for itself.
+            // A pod whose owner is not in the dump is shown as a workload of its own.
             if header.is_none() && read.workload.is_none() && !self.present.owns(&workload) {
                 (read.pod.owner, read.workload) = (workload.owner.clone(), Some(workload));
             }
@@ -210,7 +210,8 @@ impl Loader {
         }
     }
 
-    /// A manifest beside a dump is not missing its pods, so pods count as read only where something was dumped.
+    /// Returns the lists that count as read. Pods count as read only in namespaces that were dumped, so that a manifest
+    /// beside a dump does not seem to have lost its pods.
     fn watches(&self) -> Vec<WatchTarget> {
         let scopes = |resource| match resource {
             Resource::POD => self.dumped.iter().cloned().map(Some).collect(),
@@ -218,7 +219,7 @@ impl Loader {
         };
         let watches =
             |&resource| scopes(resource).into_iter().map(move |namespace| WatchTarget { resource, namespace });
-        // With no CronJob here, no Job of one is missing.
+        // If the files hold no CronJob, then no CronJob's Jobs are missing, so both lists count as read.
         let scheduled = [Kind::CronJob, Kind::Job].map(Resource::Workload);
         let unneeded = scheduled.iter().filter(|_| !self.kinds.contains(&scheduled[0]));
         self.kinds.iter().chain(unneeded).flat_map(watches).collect()
@@ -242,7 +243,7 @@ fn of_snapshot(header: &Header, namespaces: &[String]) -> Recording {
     }
 }
 
-/// A dump does not say when it was made, but it was no earlier than this.
+/// Returns the latest timestamp in `node`. A dump does not say when it was made, but it cannot be older than that.
 fn latest_stamp(node: &YamlNode) -> Option<Time> {
     let stamps = node.entries().iter().filter(|(key, _)| STAMPS.contains(&key.as_str()));
     let own = stamps.filter_map(|(_, stamp)| serde_json::from_str(&stamp.json()).ok());

@@ -1,4 +1,4 @@
-//! How long to leave the API server alone after a failure. kube's own backoff does not heed `Retry-After`.
+//! Decides how long to wait after a failed request to the API server. kube's own backoff ignores `Retry-After`.
 
 use std::hash::{BuildHasher, RandomState};
 use std::time::Duration;
@@ -14,7 +14,7 @@ pub struct Backoff {
 }
 
 impl Backoff {
-    /// In a row.
+    /// Returns the number of consecutive failures.
     pub fn failures(&self) -> u32 {
         self.failures
     }
@@ -23,7 +23,7 @@ impl Backoff {
         self.failures = 0;
     }
 
-    /// Up to a quarter is added at random, so that all who failed together do not come back together.
+    /// Counts a failure and returns the delay. Up to 25% of jitter is added, so that clients do not all retry at once.
     pub fn after(&mut self, error: &ClusterError) -> Duration {
         let doubled = MIN_DELAY.saturating_mul(2u32.saturating_pow(self.failures)).min(MAX_DELAY);
         self.failures = self.failures.saturating_add(1);

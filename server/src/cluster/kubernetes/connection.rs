@@ -1,4 +1,5 @@
-//! Keeps a signed-in client, and notices when the cluster is lost. A watch alone cannot: a stalled one looks idle.
+//! Keeps a signed-in client, and detects a lost connection. A watch alone cannot detect that, because a stalled watch
+//! looks idle.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
@@ -19,9 +20,9 @@ use crate::index::store::Store;
 const HEARTBEAT: Duration = Duration::from_secs(3);
 const HEARTBEAT_DEADLINE: Duration = Duration::from_secs(6);
 const MAX_PAUSE: Duration = Duration::from_secs(8);
-/// Seconds before a credential expires at which it is renewed.
+/// A credential is renewed this many seconds before it expires.
 const RENEWAL_MARGIN: i64 = 30;
-/// Requests that are made for users. Lists, watches and the heartbeat do not wait behind them.
+/// The limit on concurrent requests for users. Lists, watches and the heartbeat do not count against it.
 const MAX_CONCURRENT_CALLS: usize = 256;
 const QUEUE_TIMEOUT: Duration = Duration::from_secs(15);
 
@@ -40,9 +41,10 @@ struct State {
 #[derive(Clone)]
 pub struct Session {
     pub client: Client,
-    /// What the client was built from, credentials included.
+    /// The configuration that the client was built from, including the credentials.
     pub config: Arc<Config>,
-    /// Changes when the context is pointed at another server, whose resource versions mean something else.
+    /// A hash that identifies the API server. It changes when the context is pointed at another server, where the old
+    /// resource versions are not valid.
     pub server: u64,
 }
 
@@ -53,12 +55,12 @@ impl Connection {
         Self { state, turns: Arc::new(Semaphore::new(MAX_CONCURRENT_CALLS)) }
     }
 
-    /// For a request that someone is waiting for, so it fails at once.
+    /// Returns the client for a request that someone is waiting for. It fails at once if there is no session.
     pub fn client(&self) -> Result<Client, ClusterError> {
         self.session().map(|session| session.client)
     }
 
-    /// To be held for the length of a request that is made for a user.
+    /// Waits for a permit, which must be held for the duration of a request that is made for a user.
     pub async fn turn(&self) -> Result<SemaphorePermit<'_>, ClusterError> {
         let turn = timeout(QUEUE_TIMEOUT, self.turns.acquire()).await.ok().and_then(Result::ok);
         turn.ok_or_else(|| ClusterError::refused(429, "too many requests are waiting for the API server"))
@@ -88,7 +90,7 @@ struct SessionKeeper {
     kubeconfig: Kubeconfig,
     store: Store,
     state: watch::Sender<State>,
-    /// Kept through a network outage, since a plugin may open a browser each time that it runs.
+    /// The credential is kept during a network outage, because a login plugin may open a browser each time it runs.
     credential: Option<Credential>,
 }
 
@@ -110,7 +112,7 @@ impl SessionKeeper {
         }
     }
 
-    /// Reads the kubeconfig again, since logging in often rewrites it.
+    /// Creates a session. It reads the kubeconfig again, because logging in often rewrites that file.
     async fn sign_in(&mut self) -> Result<Session> {
         let mut config = self.kubeconfig.load().await?;
         if let Some(plugin) = config.auth_info.exec.take() {
@@ -124,19 +126,19 @@ impl SessionKeeper {
         let mut server = DefaultHasher::new();
         (config.cluster_url.to_string(), &config.root_cert).hash(&mut server);
         let kept = Arc::new(config.clone());
-        // A legacy auth provider runs a command while the client is built.
+        // Building the client can block, because a legacy auth provider runs a command.
         let client = tokio::task::spawn_blocking(|| Client::try_from(config)).await??;
         Ok(Session { client, config: kept, server: server.finish() })
     }
 
-    /// Returns when it is time to sign in again, and says whether the session ever worked.
+    /// Sends heartbeats until it is time to sign in again. Returns whether the session ever worked.
     async fn beat(&mut self, session: Session) -> bool {
         let mut worked = false;
         loop {
             let answer = Call::get("/version".to_owned()).within(HEARTBEAT_DEADLINE).send(&session.client).await;
             let pause = answer.as_ref().err().map_or(HEARTBEAT, |error| error.retry_after().max(HEARTBEAT));
             match answer {
-                // Any answer about rights shows that the server is there.
+                // These refusals still show that the server is reachable.
                 Ok(_) | Err(ClusterError::Refused { code: 403 | 404 | 429, .. }) => {}
                 Err(error) => {
                     if error.code() == Some(401) {

@@ -1,5 +1,5 @@
-//! Finds out which custom kinds are installed and what their schemas hold, and watches each for as long as it is there.
-//! Any user may read discovery and OpenAPI, whereas watching CRDs takes rights that few have.
+//! Discovers which custom kinds are installed, reads their schemas, and watches each kind while it is installed. It
+//! polls discovery and OpenAPI, which any user may read, because few users may watch CRDs.
 
 use std::collections::{BTreeMap, HashMap};
 use std::time::Duration;
@@ -21,7 +21,7 @@ use crate::index::{Resource, WatchTarget};
 const PAUSE: Duration = Duration::from_secs(5);
 
 pub struct Discovery {
-    /// Those of every custom kind.
+    /// The watch targets of all custom kinds.
     watches: Vec<WatchTarget>,
     own_namespace: String,
     connection: Connection,
@@ -32,7 +32,7 @@ pub struct Discovery {
 #[derive(Default)]
 struct Installed {
     watchers: JoinSet<()>,
-    /// Where its schema was read. The address holds a hash of the document.
+    /// The URL from which the kind's schema was read. It holds a hash of the document.
     schema_at: Option<String>,
 }
 
@@ -57,7 +57,7 @@ impl Discovery {
         loop {
             let client = self.connection.reachable().await.client;
             let served = served_kinds(&client).await;
-            // The schemas come first, so that no row is ever judged by another than its own.
+            // The schemas are read before the watches start, so that no row is assessed with the wrong schema.
             for kind in served.iter().flatten() {
                 self.installed.entry(*kind).or_default();
             }
@@ -65,7 +65,7 @@ impl Discovery {
             let pause = served.as_ref().err().map_or(PAUSE, |error| error.retry_after().max(PAUSE));
             match served {
                 Ok(served) => self.follow(&served).await,
-                // What is known stands, and the built-in kinds do not wait for what is not.
+                // After a failure the known kinds are kept, and the built-in kinds do not wait for the unknown ones.
                 Err(error) => {
                     tracing::debug!(%error, "discovery failed");
                     self.follow(&self.installed.keys().copied().collect::<Vec<_>>()).await;
@@ -96,7 +96,8 @@ impl Discovery {
         }
     }
 
-    /// A schema that cannot be had is asked for again next time. Until then, the dry run alone guards an edit.
+    /// Reads the schemas that have changed. A failed read is retried next time, and until then only the dry run
+    /// validates an edit.
     async fn read_schemas(&mut self, client: &Client) {
         if self.installed.is_empty() {
             return;
@@ -120,7 +121,8 @@ async fn get(client: &Client, path: &str) -> Result<super::request::Reply, Clust
     Call::get(path.to_owned()).send(client).await
 }
 
-/// A group is not enough: Argo CD shares its own with Argo Rollouts.
+/// Returns the custom kinds that the cluster serves. Checking the API group is not enough, because Argo CD and Argo
+/// Rollouts share one.
 async fn served_kinds(client: &Client) -> Result<Vec<Kind>, ClusterError> {
     let list: APIGroupList = get(client, "/apis").await?.json()?;
     let mut served = Vec::new();

@@ -10,11 +10,11 @@ use kube::config::{KubeConfigOptions, KubeconfigError};
 
 const POD_TOKEN: &str = "/var/run/secrets/kubernetes.io/serviceaccount/token";
 
-/// Where the credentials are, to be read again at each sign-in. The context is fixed at the start,
-/// so that `kubectl config use-context` never points an open dashboard at another cluster.
+/// The location of the credentials, which are read again at each sign-in. The context is fixed at startup, so that
+/// `kubectl config use-context` never points an open dashboard at another cluster.
 #[derive(Clone, Debug)]
 pub struct Kubeconfig {
-    /// Empty inside a cluster, where the service account is used.
+    /// The kubeconfig files. The list is empty inside a cluster, where the service account is used.
     files: Vec<PathBuf>,
     named_by_flag: bool,
     context: Option<String>,
@@ -23,14 +23,16 @@ pub struct Kubeconfig {
 }
 
 impl Kubeconfig {
-    /// One for each of `contexts`, or for the current one. Empty if there is no kubeconfig at all.
+    /// Returns a kubeconfig for each of `contexts`, or for the current context. The list is empty if no kubeconfig
+    /// exists.
     pub async fn find_each(file: Option<PathBuf>, contexts: &[String]) -> Result<Vec<Self>> {
         if contexts.is_empty() {
             return Ok(Self::find(file, None).await?.into_iter().collect());
         }
         let mut found = Vec::new();
         for given in contexts {
-            // A variable cannot be repeated, so it lists contexts with commas. A name that holds one comes first.
+            // An environment variable cannot be repeated, so it separates contexts with commas. A context name can hold
+            // a comma too, so the whole text is tried first.
             let whole = Self::find(file.clone(), Some(given.clone())).await;
             if whole.is_ok() || !given.contains(',') {
                 found.extend(whole?);
@@ -46,7 +48,7 @@ impl Kubeconfig {
         Ok(found)
     }
 
-    /// `None` if there is no kubeconfig at all.
+    /// Finds the kubeconfig for one context. Returns `None` if no kubeconfig exists.
     pub async fn find(file: Option<PathBuf>, context: Option<String>) -> Result<Option<Self>> {
         let named_by_flag = file.is_some();
         let files = file.map_or_else(usual_files, |file| vec![file]);
@@ -83,7 +85,7 @@ impl Kubeconfig {
         self.context.as_deref().unwrap_or("in-cluster")
     }
 
-    /// Also for a context that gives this pod's own cluster a name, beside other clusters.
+    /// Returns whether this is the cluster that probescope runs in. That includes a context that uses this pod's token.
     pub fn is_in_cluster(&self) -> bool {
         self.files.is_empty() || self.uses_pod_token
     }
@@ -106,7 +108,7 @@ impl Kubeconfig {
             let options = KubeConfigOptions { context: self.context.clone(), ..Default::default() };
             Config::from_custom_kubeconfig(self.read()?, &options).await.map_err(first_line)?
         };
-        // kube would repeat a PATCH after a 503 or 504, when the first may have been applied.
+        // kube would retry a PATCH after a 503 or 504, although the first request may have been applied.
         config.default_retry = false;
         Ok(config)
     }
@@ -119,7 +121,7 @@ impl Kubeconfig {
     }
 }
 
-/// kubectl passes over files in `$KUBECONFIG` that do not exist.
+/// Returns the default kubeconfig files. Like kubectl, it skips files in `$KUBECONFIG` that do not exist.
 fn usual_files() -> Vec<PathBuf> {
     let listed: Vec<PathBuf> = match env::var_os("KUBECONFIG").filter(|list| !list.is_empty()) {
         Some(list) => env::split_paths(&list).collect(),
@@ -128,7 +130,7 @@ fn usual_files() -> Vec<PathBuf> {
     listed.into_iter().filter(|file| file.is_file()).collect()
 }
 
-/// A parse error goes on to quote the file, which holds credentials.
+/// Keeps only the first line of an error. The rest of a parse error quotes the file, which holds credentials.
 fn first_line(error: KubeconfigError) -> anyhow::Error {
     anyhow!("{}", error.to_string().lines().next().unwrap_or_default())
 }

@@ -1,4 +1,4 @@
-//! A kubelet's `/metrics/probes`, through the API server or from the kubelet's own port.
+//! Reads a kubelet's `/metrics/probes`, through the API server or from the kubelet's own port.
 
 use std::error::Error;
 use std::net::SocketAddr;
@@ -18,7 +18,7 @@ use crate::index::Node;
 
 const PORT: u16 = 10250;
 const PATH: &str = "/metrics/probes";
-/// Enough for about 3,000 probes on one node.
+/// This limit is enough for about 3,000 probes on one node.
 const MEBIBYTE_LIMIT: usize = 8;
 const MESSAGE_LIMIT: usize = 160;
 
@@ -33,7 +33,7 @@ impl Kubelets for Kubernetes {
     }
 }
 
-/// It lasts for one read, so that no connection is kept open to each of thousands of nodes.
+/// Builds a client for a single read, so that connections to thousands of nodes are not kept open.
 async fn direct_client(api_server: &Config, node: &Node, verify: bool) -> Result<Client, ClusterError> {
     let address = node.address.ok_or_else(|| ClusterError::NoAnswer("its pods have no hostIP".to_owned()))?;
     let mut config = api_server.clone();

@@ -22,7 +22,7 @@ pub async fn read(call: Call, client: &Client) -> Result<LogTail, ClusterError> 
 }
 
 struct Tail {
-    /// One byte more than the limit, which tells whether the first line is whole.
+    /// The buffer keeps one byte more than the limit. That byte shows whether the first line is complete.
     bytes: VecDeque<u8>,
     limit: usize,
 }
@@ -37,8 +37,8 @@ impl Tail {
         self.bytes.drain(..self.bytes.len().saturating_sub(self.limit + 1));
     }
 
-    /// A line that lost its start is dropped, because the word that marks a credential may have been there.
-    /// If it is the only line, it loses just its first two words.
+    /// Returns the end of the log. A line whose start was cut off is dropped, because the start may have held the word
+    /// that marks a credential. If that line is the only one, only its first two words are dropped.
     fn finish(mut self) -> LogTail {
         let truncated = self.bytes.len() > self.limit;
         let text = String::from_utf8_lossy(self.bytes.make_contiguous());

@@ -1,5 +1,6 @@
-//! Runs a kubeconfig's exec plugin. kube would run it with no deadline and send its errors to the terminal,
-//! so a hung or expired login would never reach the page. This can go when kube has a deadline and returns those errors.
+//! Runs a kubeconfig's exec plugin. kube would run it with no deadline and send its errors to the terminal, so the page
+//! could never show a hung or expired login. This module can be removed when kube has a deadline and returns those
+//! errors.
 
 use std::process::Stdio;
 use std::time::Duration;
@@ -17,7 +18,7 @@ use tokio::io::{AsyncBufReadExt, AsyncReadExt, BufReader};
 use tokio::process::Command;
 use tokio::time::timeout;
 
-/// In the report of a plugin that is still running.
+/// A plugin that is still running after this long is reported as slow.
 const REPORT_AFTER: Duration = Duration::from_secs(10);
 const KILL_AFTER: Duration = Duration::from_secs(30);
 const OUTPUT_LIMIT: u64 = 1 << 20;
@@ -48,7 +49,7 @@ impl Credential {
     }
 }
 
-/// `report_slow` is told when the plugin is taking long, with what it has said so far, which may be a sign-in link.
+/// Runs the plugin. If it is slow, `report_slow` gets its messages so far, which may hold a sign-in link.
 pub async fn run(plugin: &ExecConfig, report_slow: impl Fn(String)) -> Result<Credential> {
     let program = plugin.command.as_deref().context("the kubeconfig's login plugin has no command")?;
     let mut child = command(program, plugin).spawn().map_err(|error| {
@@ -87,7 +88,7 @@ pub async fn run(plugin: &ExecConfig, report_slow: impl Fn(String)) -> Result<Cr
         }
     };
     ensure!(status.success(), "the login plugin {program} failed ({status}): {}", words_so_far());
-    // Its output is a credential, so no error may quote it.
+    // The plugin's output is a credential, so no error may quote it.
     let printed: Printed = serde_json::from_slice(&printed)
         .map_err(|_| anyhow!("the login plugin {program} printed no ExecCredential"))?;
     Ok(printed.status)

@@ -1,4 +1,4 @@
-//! Pages through a list. Each item is handed on as it comes off the wire, so no page is ever held whole.
+//! Pages through a list. Each item is passed on as it arrives, so a whole page is never held in memory.
 
 mod splitter;
 
@@ -15,12 +15,12 @@ const DEADLINE: Duration = Duration::from_secs(60);
 
 pub struct Pager {
     call: Call,
-    /// The token of the next page, which is empty for the first. `None` after the last.
+    /// The continue token of the next page. It is empty for the first page, and `None` after the last.
     next: Option<String>,
 }
 
 impl Pager {
-    /// `call` gets the collection.
+    /// Creates a pager. `call` must be a GET of the collection.
     pub fn new(call: Call, page_size: u32) -> Self {
         Self { call: call.query("limit", page_size).within(DEADLINE), next: Some(String::new()) }
     }
@@ -33,7 +33,7 @@ impl Pager {
         self.next.as_deref()
     }
 
-    /// Gives the JSON of each item of the next page to `take`. On an error, some may have been given already.
+    /// Passes the JSON of each item of the next page to `take`. On an error, some items may have been passed already.
     pub async fn page(&mut self, client: &Client, mut take: impl FnMut(&str)) -> Result<PageEnd, ClusterError> {
         let call = self.call.clone().query("continue", self.token().unwrap_or_default());
         let end = within(DEADLINE, async {

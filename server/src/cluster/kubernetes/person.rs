@@ -1,4 +1,4 @@
-//! Asking about a signed-in person, and acting as them.
+//! Checks the rights of a signed-in person, and impersonates them.
 
 use axum::http::{HeaderValue, Request};
 use k8s_openapi::api::authorization::v1::{ResourceAttributes, SubjectAccessReview, SubjectAccessReviewSpec};
@@ -11,10 +11,10 @@ use crate::cluster::{ClusterError, Person};
 
 const USER: &str = "impersonate-user";
 const GROUP: &str = "impersonate-group";
-/// The API server puts everyone whom it knows in this group, an impersonated user too.
+/// The API server adds every authenticated user to this group, including an impersonated user.
 const AUTHENTICATED: &str = "system:authenticated";
 
-/// Needs no right to impersonate, so a read-only installation can do without that.
+/// Asks RBAC about the person. This needs no right to impersonate, so a read-only installation can omit that right.
 pub async fn may(client: &Client, person: &Person, attributes: ResourceAttributes) -> Result<bool, ClusterError> {
     let is_read = matches!(attributes.verb.as_deref(), Some("get" | "list"))
         && attributes.subresource.as_ref().is_none_or(String::is_empty);
@@ -27,16 +27,17 @@ pub async fn may(client: &Client, person: &Person, attributes: ResourceAttribute
     };
     let question = SubjectAccessReview { spec, ..Default::default() };
     let call = Call::post("/apis/authorization.k8s.io/v1/subjectaccessreviews".to_owned(), &question);
-    // A refusal of the review is not one of the person, and must not be shown as theirs.
+    // If the review itself is refused, that must not be shown as a refusal of the person.
     let reply = call.send(client).await.map_err(|error| ClusterError::NoAnswer(error.to_string()))?;
     Ok(reply.json::<SubjectAccessReview>()?.status.is_some_and(|status| status.allowed))
 }
 
-/// A client over the session's own connections, whose every request names the person, a WebSocket's too.
+/// Returns a client that impersonates the person in every request, including WebSockets. It shares the session's
+/// connections.
 pub fn impersonating(session: Session, person: &Person) -> Result<Client, ClusterError> {
     let own = &session.config.auth_info;
     if own.impersonate.is_some() || own.impersonate_groups.is_some() {
-        // kube would add its groups to the person's.
+        // kube would add the kubeconfig's impersonated groups to the person's groups.
         return Err(ClusterError::refused(403, "probescope cannot act as you: its kubeconfig impersonates someone"));
     }
     let groups = person.acting_groups.iter().map(|group| (GROUP, group.as_str()));
@@ -55,7 +56,7 @@ pub fn impersonating(session: Session, person: &Person) -> Result<Client, Cluste
     Ok(Client::new(service, ""))
 }
 
-/// The API server blames probescope's own account, which means nothing to the person.
+/// Rewrites an impersonation error. The API server names probescope's own account, which the person does not know.
 pub fn explain(error: ClusterError) -> ClusterError {
     match &error {
         ClusterError::Refused { code: 403, message, .. } if message.contains("cannot impersonate") => {

@@ -1,5 +1,5 @@
-//! One request to the API server, with a deadline. kube's `Api` would hide the warnings and log unreadable bodies.
-//! This can go when it returns the `Warning` headers, and keeps env values out of its log.
+//! Sends one request to the API server, with a deadline. kube's `Api` would hide the warnings and log unreadable
+//! bodies. This module can be removed when `Api` returns the `Warning` headers and keeps env values out of its log.
 
 use std::error::Error;
 use std::fmt::Display;
@@ -23,9 +23,9 @@ use crate::cluster::{Cause, ClusterError};
 use crate::index::Resource;
 
 pub const DEADLINE: Duration = Duration::from_secs(15);
-/// However long a call may take as a whole, its body may not pause for longer.
+/// A response body may not pause for longer than this, whatever the deadline of the whole call is.
 const BODY_IDLE_TIMEOUT: Duration = Duration::from_secs(15);
-/// For all but lists, which are never held whole. An OpenAPI document is the largest.
+/// The size limit for all replies except lists, which are streamed. The largest reply is an OpenAPI document.
 const REPLY_LIMIT: usize = 64 << 20;
 const MESSAGE_LIMIT: usize = 600;
 
@@ -82,7 +82,7 @@ impl Call {
         .await
     }
 
-    /// The deadline covers the head of the response only.
+    /// Sends the request and returns the response with its body unread. The deadline covers only the response head.
     pub async fn open(self, client: &Client) -> Result<Response<Body>, ClusterError> {
         let mut request = Request::builder().method(self.method).uri(app::links::with_query(self.path, self.query));
         let mut body = Body::empty();
@@ -110,7 +110,7 @@ impl Reply {
     }
 }
 
-/// `None` at the end of the body.
+/// Returns the next chunk of the body, or `None` at its end.
 pub async fn next_piece(body: &mut Body) -> Result<Option<Bytes>, ClusterError> {
     let stalled = |_| ClusterError::NoAnswer("the API server's reply stalled midway".to_owned());
     let frame = tokio::time::timeout(BODY_IDLE_TIMEOUT, body.frame()).await.map_err(stalled)?;
@@ -128,13 +128,15 @@ async fn collect(mut body: Body) -> Result<Bytes, ClusterError> {
     Ok(whole.freeze())
 }
 
-/// The API server compares the strings of a `test` as Go escapes them, so a plain `&` would never match.
+/// Serializes JSON with Go's escapes. The API server compares the strings of a JSON patch `test` in that form, so a
+/// plain `&` would never match.
 fn as_go_writes(body: &impl Serialize) -> String {
     let json = serde_json::to_string(body).unwrap_or_default();
     escape_in_json(&json, |character| matches!(character, '&' | '<' | '>' | '\u{2028}' | '\u{2029}'))
 }
 
-/// serde's own message could quote an env value.
+/// Returns the error for a reply that cannot be parsed. serde's own message is not used, as it could quote an env
+/// value.
 pub fn unreadable() -> ClusterError {
     ClusterError::NoAnswer("the reply was not the JSON that an API server sends".to_owned())
 }
@@ -147,7 +149,7 @@ pub async fn within<T>(
     tokio::time::timeout(deadline, work).await.unwrap_or_else(|_| Err(late()))
 }
 
-/// The innermost cause is the one that says what happened, such as "Connection refused".
+/// Builds an error from the innermost cause, which says what happened, such as "Connection refused".
 pub fn no_answer(error: impl Error + 'static) -> ClusterError {
     let chain = std::iter::successors(Some(&error as &dyn Error), |error| Error::source(*error));
     ClusterError::NoAnswer(format!("the API server cannot be reached: {}", chain.last().unwrap_or(&error)))
@@ -168,7 +170,8 @@ pub fn refusal(code: u16, body: &[u8]) -> ClusterError {
     ClusterError::Refused { code, message, causes: causes.collect() }
 }
 
-/// A rejection can quote a whole object, env values and all, so everything between the outer braces goes.
+/// Redacts a message. A rejection can quote a whole object, so if it mentions env, everything between the outer braces
+/// is removed.
 fn without_objects(message: &str) -> String {
     let quotes_env = ["env\"", "env\\", "Env:", "env:"].iter().any(|mark| message.contains(mark));
     let trimmed = match (message.find(['{', '[']), message.rfind(['}', ']'])) {
@@ -180,7 +183,7 @@ fn without_objects(message: &str) -> String {
     words::shorten(&redact::text(&trimmed), MESSAGE_LIMIT)
 }
 
-/// From `299 - "text"`.
+/// Extracts the text from a `Warning` header of the form `299 - "text"`.
 fn warning_text(header: &str) -> Option<String> {
     let quoted = header.get(header.find('"')?..=header.rfind('"')?)?;
     serde_json::from_str::<String>(quoted).ok().map(|text| without_objects(&text))

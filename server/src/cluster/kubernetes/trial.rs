@@ -1,4 +1,4 @@
-//! The three ways to a pod: `pods/proxy`, `pods/portforward` and `pods/exec`.
+//! Reaches a pod in one of three ways: `pods/proxy`, `pods/portforward` or `pods/exec`.
 
 mod exec;
 mod grpc;
@@ -16,9 +16,9 @@ use kube::Client;
 use super::request::{no_answer, refusal};
 use crate::cluster::{Attempt, Attempted, ClusterError};
 
-/// For opening a port-forward or an exec, which is no part of the probe's own time.
+/// The deadline for opening a port-forward or an exec. That time does not count toward the probe's timeout.
 const OPENING_DEADLINE: Duration = Duration::from_secs(10);
-/// More than is shown, so that a credential across the limit is still recognised.
+/// More output is read than is shown, so that a credential that crosses the limit is still recognised.
 const READ_LIMIT: usize = OUTPUT_LIMIT + 4096;
 
 pub async fn attempt(client: Client, attempt: &Attempt<'_>) -> Result<Attempted, ClusterError> {

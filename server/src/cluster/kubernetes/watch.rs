@@ -1,8 +1,8 @@
-//! Lists, then watches, one resource.
+//! Lists one resource, and then watches it.
 //!
-//! kube's `watcher` could replace this if it said when a watch has reopened and how far a list has got. The pages need
-//! both to say whether the data is current. It also gives up a whole page for one unreadable object unless each object
-//! is wrapped in a guard: <https://github.com/kube-rs/kube/issues/774>.
+//! kube's `watcher` could replace this module if it reported when a watch has reopened and how much of a list has
+//! loaded. The pages need both to say whether the data is current. `watcher` also drops a whole page for one unreadable
+//! object, unless each object is wrapped in a guard: <https://github.com/kube-rs/kube/issues/774>.
 
 use std::time::Duration;
 
@@ -27,40 +27,41 @@ use crate::index::{EVIDENCE, Resource, SlimObject, WatchState, WatchTarget};
 use crate::telemetry::metrics;
 
 const PAGE_SIZE: u32 = 500;
-/// The server ends each watch after this long, so one that lasts longer has stalled. Nothing else tells a dead
-/// connection from a quiet one, and the server checks credentials and rights only when a watch opens.
+/// The server ends each watch after this long, so a watch that lasts longer has stalled. There is no other way to tell
+/// a dead connection from a quiet one. Also, the server checks credentials and rights only when a watch opens.
 const WATCH_LIFETIME: Duration = Duration::from_secs(20);
 const MAX_WATCH_LIFETIME: Duration = Duration::from_secs(240);
-/// After a stall, a watch of this length has to end on time before the data counts as current.
+/// The lifetime of the first watch after a stall. The data counts as current once it gives an event or ends on time.
 const TRIAL_LIFETIME: Duration = Duration::from_secs(2);
 const OVERDUE: Duration = Duration::from_secs(10);
 const MIN_PAUSE: Duration = Duration::from_millis(500);
-/// How often to try again what RBAC has refused.
+/// The delay before retrying a request that RBAC has refused.
 const RIGHTS_PAUSE: Duration = Duration::from_secs(20);
 const REINSTALL_PAUSE: Duration = Duration::from_secs(2);
-/// An API server that has just started refuses everyone for a moment, so a refusal is believed only if it lasts.
+/// The delay before a refusal is checked again. An API server that has just started refuses everyone for a moment.
 const REFUSAL_RECHECK_PAUSE: Duration = Duration::from_secs(3);
-/// Failures in a row after which a custom kind is a gap, and no longer makes the whole cluster stale.
+/// After this many consecutive failures, a custom kind is reported as a gap and no longer makes the whole cluster
+/// stale.
 const CUSTOM_KIND_FAILURES: u32 = 4;
-/// How long the workloads are listed before all else, so that the API server's time goes first to what fills the screen.
+/// The other lists wait at most this long for the workloads, so that the API server first sends what fills the screen.
 const HEAD_START: Duration = Duration::from_secs(6);
 
 pub struct Watcher {
     target: WatchTarget,
-    /// The context's namespace, for when all of them are forbidden.
+    /// The context's namespace. The watcher falls back to it if it may not list all namespaces.
     own_namespace: String,
     connection: Connection,
     store: Store,
     position: Option<Position>,
     backoff: Backoff,
     stalled: bool,
-    /// Why the last step failed, as logged. It is cleared when the watch is live again.
+    /// The reason of the last failure that was logged. It is cleared when the watch is live again.
     logged_failure: Option<&'static str>,
-    /// The last moment at which nothing had been missed.
+    /// The last time at which the watch was known to be up to date.
     current_at: Option<Time>,
 }
 
-/// Where the watch resumes.
+/// The position at which the watch resumes.
 struct Position {
     server: u64,
     namespace: Option<String>,
@@ -74,7 +75,7 @@ struct WatchEvent<'a> {
     object: &'a RawValue,
 }
 
-/// Most objects of these are parts of a row, and no rows themselves.
+/// Returns whether the objects of `resource` are mostly evidence for a row, rather than rows themselves.
 fn is_evidence(resource: Resource) -> bool {
     let mut pod_owners = Kind::ALL.into_iter().filter_map(|kind| kind.facts().through).map(Resource::Workload);
     EVIDENCE.contains(&resource) || pod_owners.any(|pod_owner| pod_owner == resource)
@@ -121,7 +122,7 @@ impl Watcher {
         }
     }
 
-    /// Every failure is counted. One is logged only when its reason is new, so a lasting fault does not fill the log.
+    /// Counts every failure, but logs it only if its reason is new, so that a lasting fault does not fill the log.
     fn report_failure(&mut self, error: &ClusterError, resumed: bool) {
         let cluster = self.cluster_name();
         let kind = self.target.resource.slug();
@@ -149,16 +150,18 @@ impl Watcher {
         self.store.read(|index| index.cluster().to_owned())
     }
 
-    /// A quiet event watch gets no bookmarks, so its expiry is routine and nothing was missed.
+    /// Returns whether the error is the normal expiry of an event watch. A quiet event watch gets no bookmarks, so it
+    /// expires although nothing was missed.
     fn is_routine(&self, error: &ClusterError, resumed: bool) -> bool {
         error.code() == Some(410) && resumed && self.target.resource == Resource::Event
     }
 
-    /// Gives the pause before the next step. `resumed` says that the one which failed began with a position.
+    /// Handles an error, and returns the delay before the next step. `resumed` is true if the failed step began with a
+    /// position.
     fn recover_from(&mut self, error: &ClusterError, resumed: bool) -> Duration {
         let is_custom = self.target.resource.custom().is_some();
         match error.code() {
-            // Discovery ends this watcher, unless the CRD is back by then.
+            // Discovery will stop this watcher, unless the CRD has been installed again by then.
             Some(404) if is_custom => {
                 self.position = None;
                 self.set(WatchState::Absent);
@@ -170,7 +173,7 @@ impl Watcher {
                 REFUSAL_RECHECK_PAUSE
             }
             Some(403 | 404) => {
-                // With a position, the list was allowed and only the watch is not.
+                // If there is a position, the list was allowed and only the watch was refused.
                 let listed = self.position.take().is_some();
                 self.set(if listed { WatchState::Polled } else { WatchState::Forbidden });
                 RIGHTS_PAUSE
@@ -210,7 +213,7 @@ impl Watcher {
         }
     }
 
-    /// Whether a watch that had to fall back to one namespace may now read them all.
+    /// Returns whether a watch that fell back to one namespace may now read all namespaces.
     async fn may_widen(&self, session: &Session) -> bool {
         self.position.as_ref().is_some_and(|position| position.namespace != self.target.namespace)
             && self.collection(None).query("limit", 1).send(&session.client).await.is_ok()
@@ -226,7 +229,7 @@ impl Watcher {
                 let slim_object = SlimObject::read(self.target.resource, item);
                 loaded += 1;
                 self.store.update(|index| {
-                    // A list comes one namespace after another.
+                    // A list is sorted by namespace, so a new namespace means that the previous one is complete.
                     if let SlimObject::Pod(pod) = &slim_object
                         && reached.as_ref() != Some(&pod.namespace)
                         && let Some(finished) = reached.replace(pod.namespace.clone())
@@ -246,7 +249,7 @@ impl Watcher {
         }
     }
 
-    /// `Ok` when the stream ends or breaks: reopening it will tell if something is wrong.
+    /// Runs one watch. Returns `Ok` when the stream ends or breaks, because reopening it will show any real error.
     async fn watch(&mut self, client: &Client) -> Result<(), ClusterError> {
         let Some(position) = &self.position else { return Ok(()) };
         let lifetime = self.lifetime();
@@ -263,7 +266,7 @@ impl Watcher {
         let mut lines = FramedRead::new(StreamReader::new(body), LinesCodec::new_with_max_length(MAX_OBJECT_SIZE));
         let end = Instant::now() + lifetime;
         loop {
-            // A watch that is still working off a backlog is late, but not stalled.
+            // A watch that is still delivering a backlog is late, but not stalled.
             let Ok(next) = timeout_at(end.max(Instant::now()) + OVERDUE, lines.next()).await else {
                 self.stalled = true;
                 return Err(ClusterError::NoAnswer("the watch has stalled".to_owned()));
@@ -286,7 +289,8 @@ impl Watcher {
         }
     }
 
-    /// With many namespaces named, it grows so that all watches together reopen about once a second.
+    /// Returns the lifetime of the next watch. It grows with the number of watches, so that together they reopen about
+    /// once a second.
     fn lifetime(&self) -> Duration {
         if self.stalled {
             return TRIAL_LIFETIME;
@@ -300,7 +304,7 @@ impl Watcher {
         let resource = self.target.resource;
         let json = event.object.get();
         if event.r#type == "ERROR" {
-            // Whatever the cause, what was missed can only be had from a new list.
+            // Every error is treated as an expired watch, because only a new list can recover what was missed.
             return Err(refusal(410, json.as_bytes()));
         }
         let identity = parse::identity(json).map_err(|_| unreadable())?;

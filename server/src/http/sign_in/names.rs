@@ -1,8 +1,8 @@
-//! From the names that a proxy or a provider gives to those that RBAC knows.
+//! Maps the names from a proxy or a provider to the names that RBAC knows.
 
 use crate::identity::{Identity, IdentityError};
 
-/// The same as the API server's `--oidc-username-prefix` and `--oidc-groups-prefix`.
+/// These prefixes work like the API server's `--oidc-username-prefix` and `--oidc-groups-prefix`.
 #[derive(Clone, Debug, Default)]
 pub struct Prefixes {
     pub user: String,
@@ -10,7 +10,7 @@ pub struct Prefixes {
 }
 
 impl Prefixes {
-    /// The names are checked twice, since a prefix could hide `system:` or complete it.
+    /// Adds the prefixes. Names are checked before and after, because a prefix could hide `system:` or complete it.
     pub fn identity<'a>(
         &self,
         user: &str,

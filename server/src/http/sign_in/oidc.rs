@@ -1,4 +1,5 @@
-//! `--auth oidc`: the code flow. All of its state is in the browser's cookies, so any replica can take any step.
+//! Implements `--auth oidc` with the authorization code flow. All its state is in the browser's cookies, so any replica
+//! can handle any step.
 
 mod claims;
 mod cookies;
@@ -28,17 +29,17 @@ pub struct Oidc {
     pub lifetime: Duration,
 }
 
-/// As the provider gives them, with no prefix.
+/// The user and group names as the provider gives them, with no prefix.
 #[derive(Debug, Deserialize, PartialEq, Serialize)]
 struct Names {
     user: String,
     groups: Vec<String>,
 }
 
-/// Why a sign-in did not end in a session.
+/// The reason why a sign-in failed.
 #[derive(Debug, thiserror::Error)]
 enum SignInError {
-    /// The cause is for the log alone.
+    /// The provider failed. The cause is logged, but not shown to the user.
     #[error("The identity provider did not answer as it should. probescope's log says why.")]
     Provider(#[from] anyhow::Error),
     #[error("This sign-in is too old, was used already, or was begun in another browser. It also needs cookies.")]
@@ -58,7 +59,7 @@ impl Oidc {
         identity.map_err(|error| SignInError::Refused(error.to_string()))
     }
 
-    /// It differs for each sign-in.
+    /// Returns the encrypted session cookie, which differs for each sign-in.
     pub(super) fn sealed_session(&self, headers: &HeaderMap) -> String {
         self.cookies.sealed(headers, Slot::Session)
     }

@@ -1,4 +1,4 @@
-//! `--auth proxy`: a proxy in front has signed the user in, and names them in headers.
+//! Implements `--auth proxy`. A proxy in front has signed the user in, and names them in headers.
 
 use std::net::{IpAddr, SocketAddr};
 use std::time::{Duration, Instant};
@@ -9,7 +9,7 @@ use ipnet::IpNet;
 use super::Prefixes;
 use crate::identity::{Identity, IdentityError};
 
-/// The proxy checks a session only when a request starts, so a stream must start again this often.
+/// The proxy checks a session only when a request starts, so a stream must reconnect this often.
 const STREAM_LIFETIME: Duration = Duration::from_secs(300);
 
 #[derive(Clone, Debug)]

@@ -1,4 +1,4 @@
-//! The answers to a request whose caller is unknown.
+//! Builds the responses to a request whose caller is unknown.
 
 use std::sync::Arc;
 
@@ -15,7 +15,7 @@ use super::{Gate, leave_for};
 use crate::http::BODY_LIMIT;
 use crate::http::error::{Failure, explain};
 
-/// Far more than any form has. It bounds the page that a stranger can have drawn.
+/// This is far more fields than any form has. It limits the size of the page that an unknown caller can request.
 const FIELD_LIMIT: usize = 50_000;
 const NOT_SIGNED_IN: &str = "You are not signed in";
 
@@ -31,7 +31,7 @@ pub async fn turn_away(gate: &Gate, request: Request, reason: &str) -> Response 
     }
 }
 
-/// For a caller who is known, and whom no sign-in would help.
+/// Answers with 403, for a caller who is known and whom signing in would not help.
 #[cfg(target_os = "linux")]
 pub fn forbid(gate: &Gate, request: &Request, reason: &str) -> Response {
     if is_api(request) {
@@ -41,7 +41,8 @@ pub fn forbid(gate: &Gate, request: &Request, reason: &str) -> Response {
     }
 }
 
-/// By way of the public host, since the provider sends the browser back there and the cookies must be its own.
+/// Sends the browser to sign in on the public host. The provider returns to that host, so the cookies must be set
+/// there.
 fn send_to_sign_in(gate: &Gate, oidc: &Oidc, request: &Request, reason: &str) -> Response {
     let url = oidc.public_url.origin() + &in_scope(&gate.site, || links::sign_in(route_of(request)));
     let may_be_a_form = request.uri().query().is_some() && request.headers().contains_key(REFERER);
@@ -51,13 +52,13 @@ fn send_to_sign_in(gate: &Gate, oidc: &Oidc, request: &Request, reason: &str) ->
     leave_for(&url, gate.show(StatusCode::UNAUTHORIZED, NOT_SIGNED_IN, reason, gate.link("Sign in", || url.clone())))
 }
 
-/// The draft goes back into the user's own page, so no replica has to remember it.
+/// Returns the draft inside the user's page, so that no replica has to remember it.
 async fn keep_draft(gate: &Gate, request: Request) -> Response {
     let action = format!("{}{}", gate.site.base_path, route_of(&request));
     let Ok(body) = axum::body::to_bytes(request.into_body(), BODY_LIMIT).await else {
         return plain(gate, StatusCode::PAYLOAD_TOO_LARGE);
     };
-    // Without this field an Apply is a review, which whoever signs in must confirm again.
+    // Removing `action=apply` turns an Apply into a review, which the user must confirm again after signing in.
     let fields = form_urlencoded::parse(&body).filter(|(name, value)| !(name == "action" && value == "apply"));
     let fields: Vec<_> = fields.map(|(name, value)| (name.into(), value.into())).take(FIELD_LIMIT + 1).collect();
     if fields.len() > FIELD_LIMIT {
@@ -68,7 +69,7 @@ async fn keep_draft(gate: &Gate, request: Request) -> Response {
     gate.show(StatusCode::UNAUTHORIZED, "Sign in to continue", message, NextStep::Draft { action, fields })
 }
 
-/// Gives a body to the bare refusals that come about before anyone is identified.
+/// Adds a body to the errors that occur before the caller is identified.
 pub async fn present(State(gate): State<Arc<Gate>>, request: Request, next: Next) -> Response {
     let wants_json = is_api(&request);
     let mut response = next.run(request).await;
@@ -96,7 +97,8 @@ fn is_api(request: &Request) -> bool {
     request.uri().path().starts_with("/api/")
 }
 
-/// Only a page can follow a sign-in through. Browsers say what a request is for, but only over https.
+/// Returns whether the request opens a page, since only a page can complete a sign-in. Browsers send `Sec-Fetch-Dest`
+/// only over https, so the path is checked too.
 fn opens_a_page(request: &Request) -> bool {
     let segments: Vec<&str> = request.uri().path().split('/').skip(1).take(6).collect();
     let is_for_a_program = matches!(

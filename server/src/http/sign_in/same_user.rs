@@ -12,10 +12,11 @@ use netlink_sys::Socket;
 use netlink_sys::protocols::NETLINK_SOCK_DIAG;
 
 const ADVICE: &str = "To let every user of this machine act with your rights, start it with --auth none.";
-/// Tells the kernel to find the socket by its addresses alone.
+/// This value tells the kernel to find the socket by its addresses alone.
 const NO_COOKIE: [u8; 8] = [0xff; 8];
 
-/// `listener` is the address that the request came to. The error is the reason for a 403.
+/// Checks that the peer is this OS user. `listener` is the address that the request came to, and the error is the
+/// reason for a 403.
 pub fn check(request: &Request, listener: SocketAddr) -> Result<(), String> {
     let peer = request.extensions().get::<ConnectInfo<SocketAddr>>().ok_or(io::ErrorKind::NotFound.into());
     match peer.and_then(|ConnectInfo(peer)| owner_of(*peer, listener)) {
@@ -27,7 +28,8 @@ pub fn check(request: &Request, listener: SocketAddr) -> Result<(), String> {
     }
 }
 
-/// One exact lookup, as `ss` makes it. Reading /proc/net/tcp would take longer with every open connection.
+/// Returns the uid of the client's socket with one lookup, as `ss` does. Reading /proc/net/tcp would get slower with
+/// every open connection.
 fn owner_of(client: SocketAddr, server: SocketAddr) -> io::Result<u32> {
     let socket_id = SocketId {
         source_address: client.ip(),
@@ -55,7 +57,8 @@ fn owner_of(client: SocketAddr, server: SocketAddr) -> io::Result<u32> {
     let answer =
         NetlinkMessage::<SockDiagMessage>::deserialize(&kernel.recv_from_full()?.0).map_err(io::Error::other)?;
     match answer.payload {
-        // A closed socket has no inode, and shows as root's. With no match, the kernel may give a listener on that port.
+        // A closed socket has no inode, and seems to belong to root. Without an exact match, the kernel may return a
+        // listener on that port.
         NetlinkPayload::InnerMessage(SockDiagMessage::InetResponse(found))
             if found.header.inode != 0 && found.header.socket_id.destination_port == server.port() =>
         {

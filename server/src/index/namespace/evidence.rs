@@ -1,4 +1,4 @@
-//! What the objects of a namespace add up to for one row.
+//! Collects the evidence for one row from the objects of a namespace.
 
 use health::assess::rollout;
 use health::{Evidence, History, Kind, ObservedPod, Pod, Workload};
@@ -6,10 +6,10 @@ use health::{Evidence, History, Kind, ObservedPod, Pod, Workload};
 use super::{LocalKey, Namespace, Tracked};
 
 impl Namespace {
-    /// `None` if `local` is no row.
+    /// Returns the workload of a row, or `None` if `local` is not a row.
     pub fn row(&self, local: &LocalKey) -> Option<&Workload> {
         let workload = self.workload(local).filter(|workload| LocalKey::above(workload).is_none())?;
-        // An old revision under a controller that is not followed is only history.
+        // An empty ReplicaSet under a controller that probescope does not follow is an old revision, not a row.
         let is_history = local.kind == Kind::ReplicaSet && workload.owner.is_some() && workload.wanted == 0;
         (!is_history && self.adopters(local).next().is_none()).then_some(workload)
     }
@@ -52,7 +52,7 @@ impl Namespace {
 
     fn presumed_pods<'a>(&'a self, local: &LocalKey) -> Vec<&'a Tracked> {
         let Some(kind) = local.kind.facts().through else { return Vec::new() };
-        // `.` is the character after `-`.
+        // `.` follows `-` in ASCII, so this range holds every name that starts with `<name>-`.
         let named_alike =
             LocalKey { kind, name: format!("{}-", local.name) }..LocalKey { kind, name: format!("{}.", local.name) };
         let unread = self

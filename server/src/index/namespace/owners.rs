@@ -1,5 +1,5 @@
-//! The rows of custom kinds. Each is worked out afresh from its custom resource and the built-in workloads around it,
-//! so the order in which those arrive cannot matter.
+//! Builds the rows of custom kinds. Each row is recomputed from its custom resource and the related built-in workloads,
+//! so the order in which they arrive does not matter.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -14,9 +14,9 @@ use crate::index::links::{Links, link, unlink};
 pub struct Owners {
     /// The workloads in each custom resource.
     objects: BTreeMap<LocalKey, Seen<Vec<Workload>>>,
-    /// The custom resources that hold each row. During an upgrade, two ClusterServiceVersions do.
+    /// The custom resources that hold each row. During an upgrade, two ClusterServiceVersions hold the same row.
     holders: Links,
-    /// The built-in workloads that claim to be made from each row, which need not exist.
+    /// The built-in workloads that name each row as their parent. The row itself need not exist.
     children: Links,
     /// The rows that take their template from each built-in workload.
     referrers: Links,
@@ -35,7 +35,7 @@ fn reference_of(workload: &Workload) -> Option<LocalKey> {
 }
 
 impl Namespace {
-    /// With no `workloads`, the object is forgotten.
+    /// Stores a custom resource. If `workloads` is empty, the resource is removed.
     pub fn put_custom(
         &mut self,
         object: LocalKey,
@@ -73,7 +73,7 @@ impl Namespace {
         stale.map(|(object, _)| object.name.clone()).collect()
     }
 
-    /// Call it once the built-in workload `local` has been put or removed. `old` is what was there before.
+    /// Updates the links after the built-in workload `local` was stored or removed. `old` is its previous value.
     pub(super) fn relink(&mut self, local: &LocalKey, old: Option<&Workload>) -> Vec<LocalKey> {
         let left = old.and_then(parent_of);
         let joined = self.workload(local).and_then(parent_of);
@@ -87,7 +87,7 @@ impl Namespace {
         rows.iter().flat_map(|row| self.resolve(row)).collect()
     }
 
-    /// Returns the row, and the built-in workloads that it may have hidden or uncovered.
+    /// Recomputes a row. Returns the row and the built-in workloads that it may have hidden or revealed.
     fn resolve(&mut self, row: &LocalKey) -> Vec<LocalKey> {
         let old = self.workloads.remove(row);
         let new = self.resolved(row);
@@ -124,19 +124,19 @@ impl Namespace {
         Some(holder.map_or_else(|| stored.clone(), |holder| stored.with_template_of(holder)).with_children(&children))
     }
 
-    /// Of the custom resources that hold `row`.
+    /// Returns the uids of the custom resources that hold `row`.
     pub fn holder_uids<'a>(&'a self, row: &LocalKey) -> impl Iterator<Item = &'a String> + use<'a> {
         let holders = linked(&self.owners.holders, row).filter_map(|object| self.owners.objects.get(object));
         holders.filter_map(|seen| Some(&seen.object.first()?.uid))
     }
 
-    /// The rows that show the built-in workload `local` as a part of their own.
+    /// Returns the rows that include the built-in workload `local`.
     pub fn adopters(&self, local: &LocalKey) -> impl Iterator<Item = LocalKey> + use<'_> {
         let parent = self.workload(local).and_then(parent_of).filter(|parent| self.workloads.contains_key(parent));
         linked(&self.owners.referrers, local).cloned().chain(parent)
     }
 
-    /// Adds the pods of its children, and of the workload that holds its template.
+    /// Adds the pods of the row's children, and of the workload that holds the row's template.
     pub(super) fn with_adopted<'a>(&'a self, mut evidence: Evidence<'a>) -> Evidence<'a> {
         let row = evidence.workload;
         let reference = reference_of(evidence.workload);
@@ -149,7 +149,7 @@ impl Namespace {
                         && health::assess::rollout::has_moved_on_from(row, part.workload, observed.pod)),
                 ..observed
             };
-            // What a child wants is in the row already, but for the Jobs of a CronJob.
+            // The row already counts the pods that a child wants, except for the Jobs of a CronJob.
             let counted = if holds_template { 0 } else { part.workload.wanted };
             evidence.wanted = evidence.wanted.saturating_add(part.wanted.saturating_sub(counted));
             if let Some(pods) = &mut evidence.pods {

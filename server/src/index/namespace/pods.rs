@@ -1,4 +1,5 @@
-//! The pods of one namespace. They are most of the index, and are seldom read, so each is kept as a few packed bytes.
+//! Stores the pods of one namespace. Pods make up most of the index and are seldom read, so each is packed into a few
+//! bytes.
 //!
 //! Reading a pod unpacks a copy, which lives until [`Pods::repack`].
 
@@ -24,10 +25,10 @@ pub struct Tracked {
 
 struct Packed {
     pod: Box<[u8]>,
-    /// Apart from the pod, since each reading of the counters changes it.
+    /// The history is packed separately from the pod, because each reading of the counters changes it.
     history: Box<[u8]>,
     template: Arc<Template>,
-    /// Set while a kubelet runs its probes.
+    /// The pod's node. It is set while a kubelet runs the pod's probes.
     probed_node: Option<Arc<Node>>,
     generation: ListGeneration,
     copy: OnceLock<Box<Tracked>>,
@@ -41,7 +42,7 @@ impl Packed {
 }
 
 fn pack(value: &impl Serialize) -> Box<[u8]> {
-    // A copy of the right size leaves no odd gap behind it, as shrinking would.
+    // The bytes are copied to an allocation of the exact size. Shrinking the buffer would fragment the heap.
     postcard::to_extend(value, Vec::with_capacity(512)).unwrap_or_default().as_slice().into()
 }
 
@@ -58,7 +59,7 @@ impl Pods {
         self.by_name.iter().filter(|(_, packed)| packed.probed_node.is_some()).map(|(name, _)| name.as_ref())
     }
 
-    /// The pod's shared name and its node, if a kubelet runs its probes.
+    /// Returns the pod's shared name and its node, if a kubelet runs its probes.
     pub fn probed_node(&self, name: &str) -> Option<(&Arc<str>, &Node)> {
         let (name, packed) = self.by_name.get_key_value(name)?;
         Some((name, packed.probed_node.as_deref()?))
@@ -82,7 +83,7 @@ impl Pods {
         }
     }
 
-    /// If `pod` is known just as it is, stamps it as seen by `generation` and returns true.
+    /// If `pod` is stored and unchanged, this marks it as seen by `generation` and returns true.
     pub fn confirm(&mut self, pod: &Pod, generation: ListGeneration) -> bool {
         let known = self.by_name.get_mut(pod.name.as_str());
         known
@@ -111,7 +112,7 @@ impl Pods {
         Some((name, packed.unpack()?))
     }
 
-    /// Gives the pod back, with what `change` returned.
+    /// Changes a pod's history. Returns the pod and the result of `change`.
     pub fn change_history<T>(&mut self, name: &str, change: impl FnOnce(&Pod, &mut History) -> T) -> Option<(Pod, T)> {
         let packed = self.by_name.get_mut(name)?;
         let Tracked { pod, mut history } = packed.unpack()?;

@@ -1,10 +1,11 @@
-//! Events are saved from the index, which keeps them after the cluster has let them go.
+//! Saves events from the index, which keeps them after they have expired in the cluster.
 
 use health::model::event::Signal;
 use health::{Event, Template, redact};
 use serde_json::{Value, json};
 
-/// `template` is that of the pod or workload which it is about, whose credentials and env values it may quote.
+/// Returns a redacted Event. `template` belongs to the event's subject, whose credentials and env values the message
+/// may quote.
 pub fn event(namespace: &str, event: &Event, template: &Template) -> Value {
     let text = redact::event(event, template);
     let message = match event.signal {

@@ -1,5 +1,5 @@
-//! Cuts an object down to what the dashboard reads. A key is kept only if it is listed here, so that nothing
-//! which Kubernetes or a CRD adds can carry a secret out.
+//! Trims an object to the fields that the dashboard reads. Only the keys listed here are kept, so that a new field in
+//! Kubernetes or a CRD cannot leak a secret.
 
 use std::cell::LazyCell;
 use std::hash::{BuildHasher, RandomState};
@@ -10,7 +10,7 @@ use health::redact::{self, EnvHashes};
 use health::{Field, rules};
 use serde_json::{Map, Value, json};
 
-/// At any depth, of any kind.
+/// These keys are kept at any depth, in objects of any kind.
 const KEPT: &str = "\
     apiVersion kind metadata name namespace uid generation creationTimestamp deletionTimestamp ownerReferences controller \
     deletionGracePeriodSeconds spec jobTemplate replicas paused strategy updateStrategy type rollingUpdate maxUnavailable \
@@ -32,14 +32,14 @@ const KEPT_ANNOTATIONS: [&str; 7] = [
     "meta.helm.sh/release-name",
     "argocd.argoproj.io/tracking-id",
 ];
-/// These hold the probes that a proxy has rewritten, as JSON.
+/// These env variables hold the probes that a proxy has rewritten, as JSON.
 const KEPT_VARIABLES: [&str; 2] = ["ISTIO_KUBE_APP_PROBERS", "SERVING_READINESS_PROBE"];
-/// It takes the place of a credential in a header, and is as much a finding as that was.
+/// This text replaces a credential in a header. It still looks like a credential, so it causes the same finding.
 const STAND_IN: &str = "redacted0000000000";
 
 pub struct Trimmer {
     kept: std::collections::HashSet<&'static str>,
-    /// Its key is never saved, so a digest cannot be used to test a guess at an env value.
+    /// The hash key is never saved, so a digest cannot be used to test a guess at an env value.
     hasher: RandomState,
 }
 
@@ -78,14 +78,15 @@ impl Trimmer {
             "annotations" => annotations(value),
             "command" | "args" => value.to_string().contains(PROBE_FLAG).then(|| json!([PROBE_FLAG])),
             "env" => variables(value),
-            // A process writes its own last words, and may put anything in them.
+            // A termination message is dropped, because the process writes it and may put anything in it.
             "message" if parent != "terminated" => value.as_str().map(Value::from),
             "template" => Some(self.template(value)),
             _ => self.kept.contains(key).then(|| self.value(key, value)),
         }
     }
 
-    /// Two templates that differed only in what is cut must still differ, or old pods would pass for current.
+    /// Trims a template and adds a digest. Templates that differ only in trimmed fields must still differ, or old pods
+    /// would look current.
     fn template(&self, template: &Value) -> Value {
         let mut trimmed = self.value("", template);
         let annotations = template["metadata"]["annotations"].as_object().filter(|entries| !entries.is_empty());
@@ -139,7 +140,7 @@ fn annotations(all: &Value) -> Option<Value> {
     (!kept.is_empty()).then(|| kept.into())
 }
 
-/// Istio keeps a map of probes, and Knative one probe or a list of them.
+/// Redacts each probe. Istio keeps a map of probes, and Knative keeps one probe or a list of them.
 fn each_probe(probes: &Value) -> Value {
     match probes {
         Value::Array(list) => list.iter().map(setting).collect(),

@@ -1,4 +1,4 @@
-//! Keeps slow answers for a while. All who ask for the same share one load, which outlives the request that began it.
+//! Caches slow results. Requests for the same key share one load, which outlives the request that began it.
 
 use std::collections::HashMap;
 use std::hash::Hash;
@@ -12,12 +12,12 @@ use tokio::time::{Instant, timeout};
 const CAPACITY: usize = 256;
 const RETRY_AFTER: Duration = Duration::from_secs(5);
 
-/// What is at hand.
+/// The current contents of a cache entry.
 #[derive(Debug, PartialEq)]
 pub struct Cached<V> {
-    /// Of the last load that worked.
+    /// The value from the last successful load.
     pub value: Option<Arc<V>>,
-    /// Of the last load, if it did not.
+    /// The error of the last load, if it failed.
     pub failure: Option<String>,
 }
 
@@ -30,7 +30,7 @@ struct Entry<V> {
 
 struct Slot<V> {
     kept: Cached<V>,
-    /// When the last load ended. `None` while one is under way.
+    /// When the last load ended, or `None` while a load is running.
     ended: Option<Instant>,
 }
 
@@ -41,7 +41,8 @@ impl<K, V> Default for Cache<K, V> {
 }
 
 impl<K: Clone + Eq + Hash, V: Send + Sync + 'static> Cache<K, V> {
-    /// Waits at most `max_wait` for a load. `done` is called when one that began here has been stored.
+    /// Returns the cached result, waiting at most `max_wait` for a load. If this call starts a load, `done` is called
+    /// after its result is stored.
     pub async fn get<F>(
         &self,
         key: &K,
@@ -58,7 +59,7 @@ impl<K: Clone + Eq + Hash, V: Send + Sync + 'static> Cache<K, V> {
         };
         let mut changes = slot.subscribe();
         if is_due {
-            // A task of its own, so that even a panic ends the load.
+            // The load runs on its own task, so that a panic is recorded as a failure.
             let loading = tokio::spawn(load());
             tokio::spawn(async move {
                 let loaded = loading.await.unwrap_or_else(|_| Err("It could not be loaded.".to_owned()));
@@ -79,7 +80,7 @@ impl<K: Clone + Eq + Hash, V: Send + Sync + 'static> Cache<K, V> {
         Cached { value: value.clone(), failure: failure.clone() }
     }
 
-    /// The slot, and whether the caller is to load it. `None` if there is no room.
+    /// Returns the slot, and whether the caller must load it. Returns `None` if the cache has no room.
     fn claim(&self, key: &K, lifetime: Duration) -> Option<(watch::Sender<Slot<V>>, bool)> {
         let mut entries = self.0.lock();
         if let Some(entry) = entries.get_mut(key) {

@@ -1,4 +1,4 @@
-//! The steps of one trial: read the pod, send, follow redirects, cross-check a failure, and redact what came back.
+//! Runs one trial: it reads the pod, sends the probe, follows redirects, cross-checks a failure and redacts the reply.
 
 use std::time::Duration;
 
@@ -30,7 +30,7 @@ struct Exchange {
 }
 
 impl Run<'_> {
-    /// Also says whether a failure is only the silence of a container that may still be starting.
+    /// Runs the trial. The returned flag is true if the container did not answer but may still be starting.
     pub async fn finish(mut self) -> Result<(Trial, bool), ServiceError> {
         let env = self.read_pod().await?;
         let probe = self.setting.probe();
@@ -92,7 +92,8 @@ impl Run<'_> {
         Ok((report, early))
     }
 
-    /// For its address and env, which the index does not keep. Most probes can be tried without the right to read it.
+    /// Reads the pod's address and env, which the index does not keep. Most probes can be tried without the right to
+    /// get the pod.
     async fn read_pod(&mut self) -> Result<Env, ServiceError> {
         let key = Key { namespace: self.namespace.to_owned(), kind: Kind::Pod, name: self.target.pod.clone() };
         let pod = match self.authorized.cluster.get(&key).await {
@@ -157,7 +158,8 @@ impl Run<'_> {
         }
     }
 
-    /// A probe that the kubelet passes and that fails from here too, so that this failure proves nothing.
+    /// Finds a probe that passes for the kubelet but also fails from here. If there is one, this failure proves
+    /// nothing.
     async fn witness_against(&self, call: &Call, exchange: &Exchange, env: &Env) -> Option<&Witness> {
         if let Some(twin) = self.target.twin_of(self.setting.probe()) {
             return Some(twin);
@@ -173,7 +175,8 @@ impl Run<'_> {
         let namespace = self.namespace.to_owned();
         let name = self.target.pod.clone();
         let mut permission = Permission { verb: "get", group: "", resource: "pods", subresource, namespace, name };
-        // Older API servers ask only `get` of a WebSocket, which would let a mere reader run commands.
+        // `create` is checked too. Older API servers need only `get` for a WebSocket, which would let a reader run
+        // commands.
         let verbs: &[&str] = if transport == Transport::Proxy { &["get"] } else { &["get", "create"] };
         for verb in verbs {
             permission.verb = verb;

@@ -1,4 +1,5 @@
-//! An explanation as text and as JSON. Every character passes through [`inert`]: a probe's output is the pod's to choose.
+//! Prints an explanation as text or as JSON. All text passes through [`inert`], because a pod controls the output of
+//! its probes.
 
 use health::rules::{Finding, Severity};
 use health::text::words;
@@ -15,7 +16,7 @@ const RED: &str = "1;31";
 const GREEN: &str = "1;32";
 const YELLOW: &str = "1;33";
 
-/// The workload as the HTTP API gives it, with each cure's `command`, and `gaps`.
+/// Returns the workload as the HTTP API gives it, and adds `gaps` and the `command` of each cure.
 pub fn json(explanation: &Explanation) -> String {
     let mut value = json!(explanation.detail);
     for (place, command) in explanation.commands.iter().enumerate() {
@@ -96,7 +97,7 @@ impl Terminal {
         self.line(&[]);
         self.line(&[(RED, diagnosis.cause.slug()), (PLAIN, &container), (PLAIN, &pods)]);
         self.line(&[(PLAIN, "  "), (PLAIN, &diagnosis.summary)]);
-        // Each line is marked, so that a probe's output cannot pass for a cure.
+        // Each line gets a prefix, so that a probe's output cannot be mistaken for a cure.
         for line in diagnosis.evidence.iter().flat_map(|evidence| evidence.lines()) {
             self.line(&[(DIM, "  | "), (DIM, &line.replace('\t', " "))]);
         }

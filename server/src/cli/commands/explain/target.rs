@@ -1,4 +1,4 @@
-//! A workload, named as kubectl names it.
+//! Parses the name of a workload, in the forms that kubectl accepts.
 
 use health::Kind;
 
@@ -23,7 +23,7 @@ impl Target {
     }
 }
 
-/// `kubectl get -o name` prints the group too, as in `deployment.apps`.
+/// Parses a kind. It may include the group, as in `deployment.apps`, because `kubectl get -o name` prints that.
 fn parse_kind(text: &str) -> Option<Kind> {
     let (word, group) = text.split_once('.').map_or((text, None), |(word, group)| (word, Some(group)));
     let word =

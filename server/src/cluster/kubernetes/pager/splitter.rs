@@ -3,9 +3,9 @@
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-/// Far above the 1.5 MiB that etcd stores by default.
+/// This limit is far above the 1.5 MiB that etcd stores by default.
 pub const MAX_OBJECT_SIZE: usize = 32 << 20;
-/// An item that is cut off is read again from its start, so the bytes of many are gathered first.
+/// Parsing waits for this many bytes, because an incomplete item must be parsed again from its start.
 const MIN_CHUNK_SIZE: usize = 100 << 10;
 
 /// The `metadata` of a list.
@@ -29,14 +29,15 @@ enum Place {
 #[derive(Default)]
 pub struct Splitter {
     unread: Vec<u8>,
-    /// How much of `unread` was there at the last try. Waiting for twice that keeps the work on a huge item linear.
+    /// The number of bytes that the last parse left in `unread`. The next parse waits for twice as many, which keeps
+    /// the work on a huge item linear.
     left_over: usize,
     place: Place,
     end: Option<PageEnd>,
 }
 
 impl Splitter {
-    /// `None` if this can be no list.
+    /// Adds bytes, and passes complete items to `take`. Returns `None` if the input cannot be a list.
     pub fn push(&mut self, bytes: &[u8], take: &mut impl FnMut(&str)) -> Option<()> {
         self.unread.extend_from_slice(bytes);
         if self.unread.len() >= MIN_CHUNK_SIZE.max(2 * self.left_over) {
@@ -45,7 +46,7 @@ impl Splitter {
         (self.left_over <= MAX_OBJECT_SIZE).then_some(())
     }
 
-    /// `None` if it was no list, or not the whole of one.
+    /// Parses the remaining bytes. Returns `None` if the input was not a complete list.
     pub fn finish(mut self, take: &mut impl FnMut(&str)) -> Option<PageEnd> {
         self.read(take);
         self.end.filter(|_| self.place == Place::End)
@@ -62,7 +63,7 @@ impl Splitter {
         self.unread = unread;
     }
 
-    /// Reads one mark, member or item, and returns what follows it. `None` if it is not all there, or is wrong.
+    /// Reads one punctuation mark, member or item, and returns the rest. Returns `None` if it is incomplete or invalid.
     fn step<'a>(&mut self, text: &'a [u8], take: &mut impl FnMut(&str)) -> Option<&'a [u8]> {
         let (first, rest) = text.split_first()?;
         self.place = match (self.place, first) {
@@ -91,7 +92,8 @@ impl Splitter {
     }
 }
 
-/// The JSON value at the start of `text`, and what follows it. Something must, or a number could be cut short.
+/// Returns the JSON value at the start of `text`, and the rest. The rest must not be empty, because a number at the end
+/// could be incomplete.
 fn value(text: &[u8]) -> Option<(&str, &[u8])> {
     let mut values = serde_json::Deserializer::from_slice(text).into_iter::<&RawValue>();
     let json = values.next()?.ok()?.get();
@@ -104,7 +106,7 @@ mod tests {
 
     use super::*;
 
-    /// It is made to try after every chunk, however small.
+    /// Splits `text`, and forces a parse after every chunk, however small.
     fn split(text: &str, chunk: usize) -> Option<(Vec<Value>, PageEnd)> {
         let mut splitter = Splitter::default();
         let mut items = Vec::new();

@@ -1,4 +1,4 @@
-//! A command in a container, with no shell, input or terminal.
+//! Runs a command in a container, with no shell, input or terminal.
 
 use health::trial::{Answer, Fault};
 use k8s_openapi::api::core::v1::Pod;
@@ -33,7 +33,7 @@ pub async fn run(client: Client, attempt: &Attempt<'_>, command: &[String]) -> R
     Ok(Attempted { answer, took: start.elapsed() })
 }
 
-/// The rest is read and dropped, or the command would block.
+/// Returns the start of the stream. The rest is read and dropped, because the command would otherwise block.
 async fn head(stream: Option<impl AsyncRead + Unpin>) -> Vec<u8> {
     let mut kept = Vec::new();
     if let Some(mut stream) = stream {

@@ -1,4 +1,5 @@
-//! `grpc.health.v1.Health/Check`, in plaintext. Its two messages have one field each, so they are written out here.
+//! Calls `grpc.health.v1.Health/Check` in plaintext. Its two messages have one field each, so this module encodes them
+//! itself.
 
 use std::future::pending;
 
@@ -56,7 +57,7 @@ fn error_in(headers: &HeaderMap) -> Option<Answer> {
     Some(Answer::GrpcError { code, message: message.unwrap_or_default() })
 }
 
-/// A flag and a length, then field 1 as a string.
+/// Encodes the request: a flag byte and a length, then the service name as field 1.
 fn encode(service: &str) -> anyhow::Result<Vec<u8>> {
     let mut message = vec![0x0a];
     let mut length = service.len();
@@ -69,7 +70,7 @@ fn encode(service: &str) -> anyhow::Result<Vec<u8>> {
     Ok([&[0][..], &u32::try_from(message.len())?.to_be_bytes(), &message].concat())
 }
 
-/// Field 1 as a number, which is left out when it is 0.
+/// Decodes the status from field 1 of the reply. Protobuf omits that field when it is 0.
 fn decode(framed: &[u8]) -> Option<u64> {
     match framed {
         [0, 0, 0, 0, 0] => Some(0),

@@ -1,4 +1,4 @@
-//! HTTP/1.1 over a tunnel. This client has no credentials of its own, and sends only what the probe holds.
+//! Sends HTTP/1.1 over a tunnel. This client has no credentials of its own, and sends only what the probe holds.
 
 use std::future::pending;
 use std::pin::pin;
@@ -60,7 +60,7 @@ async fn exchange(
     }
 }
 
-/// Stops once it has more than the kubelet would read.
+/// Reads the response. It stops once the body is longer than the kubelet would read.
 pub async fn read(response: Response<impl Body<Data = Bytes>>, deadline: Instant) -> Answer {
     let status = response.status().as_u16();
     let location =

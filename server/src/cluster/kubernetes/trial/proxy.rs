@@ -1,4 +1,4 @@
-//! HTTP through the API server, which dials the pod's address as the kubelet does.
+//! Sends HTTP through the API server's proxy, which connects to the pod's address as the kubelet does.
 
 use axum::http::Request;
 use health::trial::{self, Answer, Fault};
@@ -14,7 +14,8 @@ use crate::cluster::{Attempt, Attempted, ClusterError};
 
 const UNREACHED: &str = "error trying to reach service: ";
 
-/// `request` must be one that [`trial::Request::transport`] gives to the proxy, or its path could leave the pod's.
+/// Sends the request. [`trial::Request::transport`] must have chosen the proxy for it, or its path could escape the
+/// pod's proxy path.
 pub async fn get(client: &Client, attempt: &Attempt<'_>, request: &trial::Request) -> Result<Attempted, ClusterError> {
     let scheme = if request.https { "https:" } else { "" };
     let root = format!("{}{scheme}{}:{}/proxy", pod_path(attempt.namespace, ""), segment(attempt.pod), request.port);
@@ -40,15 +41,16 @@ pub async fn get(client: &Client, attempt: &Attempt<'_>, request: &trial::Reques
     Ok(Attempted { answer, took: start.elapsed() })
 }
 
-/// The API server's answers and the pod's come the same way. `None` is the pod's.
+/// Tells the API server's own errors from the pod's answers, which arrive the same way. Returns `None` if the pod
+/// answered.
 fn said_by_api_server(code: u16, body: &[u8]) -> Result<Option<Fault>, ClusterError> {
-    // It parses only if it has `kind: Status` or no kind at all.
+    // The body parses only if it has `kind: Status` or no kind at all.
     let Ok(Status { status: Some(status), message: Some(message), code: Some(_), details, .. }) =
         serde_json::from_slice(body)
     else {
         return Ok(None);
     };
-    // Users and groups are named when impersonation is refused.
+    // The kind is `users` or `groups` when impersonation is refused.
     let is_about_rights =
         details.is_some_and(|details| matches!(details.kind.as_deref(), Some("pods" | "users" | "groups")));
     match (code, message.strip_prefix(UNREACHED)) {
@@ -61,7 +63,7 @@ fn said_by_api_server(code: u16, body: &[u8]) -> Result<Option<Fault>, ClusterEr
 }
 
 fn fault(cause: &str) -> Fault {
-    // What follows a quotation mark is the pod's own text.
+    // Text after a quotation mark comes from the pod, so it is ignored.
     let own_words = cause.split('"').next().unwrap_or_default();
     let says = |phrases: &[&str]| phrases.iter().any(|phrase| own_words.contains(phrase));
     if says(&["connection refused"]) {
@@ -75,7 +77,7 @@ fn fault(cause: &str) -> Fault {
     }
 }
 
-/// The proxy puts its own path before that of a redirect within the pod.
+/// Restores the pod's own `Location`. The proxy adds its path as a prefix to a redirect within the pod.
 fn as_the_pod_sent(location: String, root: &str, host: &str, port: u16) -> String {
     match location.split_once(root).filter(|(origin, _)| !origin.contains(['?', '#'])) {
         Some((origin, rest)) => {

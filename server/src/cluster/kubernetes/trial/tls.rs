@@ -1,4 +1,4 @@
-//! TLS to a pod with no check of its certificate, as the kubelet does. The tunnel says who is at the other end.
+//! Opens TLS to a pod without checking its certificate, as the kubelet does. The tunnel already identifies the pod.
 
 use std::net::{IpAddr, Ipv4Addr};
 use std::sync::Arc;
@@ -19,12 +19,12 @@ pub async fn connect(io: DuplexStream) -> Result<TlsStream<DuplexStream>, Fault>
     let builder = builder.map_err(|error| Fault::NoWay(format!("TLS cannot be set up ({error})")))?;
     let config =
         builder.dangerous().with_custom_certificate_verifier(Arc::new(AnyCertificate(schemes))).with_no_client_auth();
-    // With an address for a name, no SNI is sent, and the kubelet sends none.
+    // An IP address as the server name turns SNI off. The kubelet sends no SNI either.
     let name = ServerName::from(IpAddr::V4(Ipv4Addr::LOCALHOST));
     TlsConnector::from(Arc::new(config)).connect(name, io).await.map_err(|error| {
         match error.get_ref().and_then(|cause| cause.downcast_ref::<Error>()) {
             Some(Error::InvalidMessage(_)) => Fault::NotTls,
-            // The kubelet knows older ciphers than this client does.
+            // The kubelet might still succeed, because it supports older ciphers than this client does.
             Some(other) => Fault::NoWay(format!("the TLS handshake failed ({other})")),
             None => Fault::Broken(error.to_string()),
         }

@@ -1,4 +1,4 @@
-//! A port-forward, which the container runtime connects to the pod's loopback.
+//! Opens a port-forward, which the container runtime connects to the pod's loopback.
 
 use std::pin::pin;
 use std::time::Duration;
@@ -15,9 +15,9 @@ use super::super::request::within;
 use super::{OPENING_DEADLINE, not_opened};
 use crate::cluster::{Attempt, Attempted, ClusterError};
 
-/// A port-forward reports a failure to connect, and never a success: this long with no failure is taken for one.
+/// A port-forward reports a failure to connect, but never a success. This long without a failure counts as a success.
 const SETTLE: Duration = Duration::from_secs(1);
-/// Lets a conversation that watches the deadline itself say how far it got.
+/// This margin lets a protocol client that checks the deadline itself report how far it got.
 const DEADLINE_MARGIN: Duration = Duration::from_millis(20);
 
 pub struct Stream {
@@ -25,7 +25,7 @@ pub struct Stream {
     pub deadline: Instant,
 }
 
-/// kube leaves the forwarding task running when its handle is dropped.
+/// Aborts the forwarding task, which kube would leave running when its handle is dropped.
 struct AbortOnDrop(Portforwarder);
 
 impl Drop for AbortOnDrop {
@@ -52,7 +52,7 @@ pub async fn through<Talk: Future<Output = Answer>>(
     let answer = tokio::select! {
         biased;
         answer = talk(Stream { io, deadline }) => match answer {
-            // The stream may close just before the reason for it arrives.
+            // The stream may close just before the error that explains it arrives.
             Answer::Fault(Fault::Broken(_) | Fault::NoWay(_)) => {
                 timeout(SETTLE, &mut error).await.ok().flatten().map_or(answer, |message| fault(&message))
             }
@@ -64,7 +64,7 @@ pub async fn through<Talk: Future<Output = Answer>>(
     Ok(Attempted { answer, took: start.elapsed() })
 }
 
-/// A TCP probe. The port accepted if it says something, closes in good order, or is not reported to have failed.
+/// Runs a TCP probe. It passes if the port sends data, closes cleanly, or no failure is reported.
 pub async fn stays_open(mut stream: Stream) -> Answer {
     let settled = Instant::now() + SETTLE;
     if !matches!(timeout(SETTLE, stream.io.read(&mut [0])).await, Ok(Ok(1))) {

@@ -17,7 +17,7 @@ impl ClaimNames {
         self.groups.iter().chain([&self.user]).all(|name| find(&[claims], name).is_some())
     }
 
-    /// Each claim comes from the first source that has it. The error is for the user to read.
+    /// Reads each claim from the first source that has it. The error is shown to the user.
     pub(super) fn read(&self, sources: &[&Claims]) -> Result<Names, String> {
         Ok(Names { user: self.user_in(sources)?, groups: self.groups_in(sources)? })
     }
@@ -37,7 +37,7 @@ impl ClaimNames {
         Ok(user.clone())
     }
 
-    /// Groups that cannot be read are an error, since one of them might be what makes the user read-only.
+    /// Reads the groups. Unreadable groups are an error, because one of them might make the user read-only.
     fn groups_in(&self, sources: &[&Claims]) -> Result<Vec<String>, String> {
         let Some(name) = &self.groups else { return Ok(Vec::new()) };
         match find(sources, name) {

@@ -1,4 +1,4 @@
-//! Values that the browser keeps but can neither read nor change. Each holds its own expiry.
+//! Stores values in cookies that the browser can neither read nor change. Each value holds its own expiry time.
 
 use std::io::Read;
 use std::time::Duration;
@@ -18,7 +18,7 @@ use serde::de::DeserializeOwned;
 use super::public_url::{CALLBACK, PublicUrl};
 
 const MIN_SECRET_LENGTH: usize = 32;
-/// A browser keeps 4,096 bytes of name and value.
+/// A browser keeps at most 4,096 bytes for the name and value of one cookie.
 const PART_SIZE: usize = 3_700;
 /// Many proxies refuse a request with more than 16 kB of headers.
 const SESSION_PARTS: usize = 4;
@@ -26,7 +26,7 @@ const SESSION_PARTS: usize = 4;
 #[derive(Clone, Copy)]
 pub enum Slot<'a> {
     Session,
-    /// A sign-in under way, named by its `state`, so that each tab has its own.
+    /// A sign-in in progress. It is named by its `state`, so that each tab has its own.
     Attempt(&'a str),
 }
 
@@ -37,7 +37,8 @@ pub struct Cookies {
 }
 
 impl Cookies {
-    /// Two installations with the same secret take each other's cookies only if `audience` is the same too.
+    /// Derives the key. Two installations with the same secret accept each other's cookies only if `audience` is the
+    /// same too.
     pub fn new(secret: &str, audience: &str, public_url: &PublicUrl) -> Result<Self> {
         ensure!(
             secret.len() >= MIN_SECRET_LENGTH,
@@ -50,7 +51,7 @@ impl Cookies {
         })
     }
 
-    /// `None` if the value is too large.
+    /// Returns the headers that store the value, or `None` if it is too large.
     pub fn write(&self, slot: Slot, value: &impl Serialize, now: Time, lifetime: Duration) -> Option<HeaderMap> {
         let seconds = i64::try_from(lifetime.as_secs()).ok()?;
         let sealed = self.seal(slot, &serde_json::to_vec(&(now.0.checked_add(seconds)?, value)).ok()?)?;
@@ -62,7 +63,7 @@ impl Cookies {
         self.set(slot, &[], 0)
     }
 
-    /// The value, and the time that it has left.
+    /// Returns the value and its remaining lifetime.
     pub fn read<T: DeserializeOwned>(&self, headers: &HeaderMap, slot: Slot, now: Time) -> Option<(T, Duration)> {
         let (expires, value): (i64, T) =
             serde_json::from_slice(&self.unseal(slot, self.sealed(headers, slot))?).ok()?;
@@ -70,7 +71,7 @@ impl Cookies {
         Some((value, Duration::from_secs(left)))
     }
 
-    /// The value as the browser holds it.
+    /// Returns the encrypted value, as the browser holds it.
     pub fn sealed(&self, headers: &HeaderMap, slot: Slot) -> String {
         // Another application's cookie on this host need not be UTF-8.
         let pairs = || headers.get_all(COOKIE).iter().flat_map(|line| line.as_bytes().split(|byte| *byte == b';'));
@@ -79,7 +80,7 @@ impl Cookies {
         (0..slot.parts()).map_while(|index| part(self.name(slot, index))).collect()
     }
 
-    /// The slot's name is sealed in, so that no value can pass for another slot's.
+    /// Encrypts a value together with the slot's name, so that it cannot be used in another slot.
     fn seal(&self, slot: Slot, json: &[u8]) -> Option<String> {
         let name = self.name(slot, 0);
         let mut packed = Vec::new();
@@ -96,7 +97,7 @@ impl Cookies {
         Some(json)
     }
 
-    /// Removes the parts that are not given, which an earlier value may have filled.
+    /// Returns the headers that set `parts`. They also remove the unused parts, which an earlier value may have filled.
     fn set(&self, slot: Slot, parts: &[&str], seconds: i64) -> HeaderMap {
         let header = |index: usize| {
             let (value, seconds) = parts.get(index).map_or(("", 0), |part| (*part, seconds));
@@ -112,7 +113,7 @@ impl Cookies {
     }
 
     fn name(&self, slot: Slot, index: usize) -> String {
-        // A browser lets no other host set a __Host- cookie, but takes one only for the whole site.
+        // No other host can set a `__Host-` cookie, but a browser accepts that prefix only with the path `/`.
         let guard = match (self.secure, self.path(slot) == "/") {
             (true, true) => "__Host-",
             (true, false) => "__Secure-",
@@ -155,7 +156,7 @@ mod tests {
         Cookies::new(&"k".repeat(32), audience, &public_url).unwrap()
     }
 
-    /// What a browser sends back, one header to a cookie as over HTTP/2.
+    /// Returns the headers that a browser sends back, with one header for each cookie as over HTTP/2.
     fn echoed(set: &HeaderMap) -> HeaderMap {
         let pairs = set.values().map(|line| line.to_str().unwrap().split(';').next().unwrap());
         pairs.map(|pair| (COOKIE, pair.parse().unwrap())).collect()

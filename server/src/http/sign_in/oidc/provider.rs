@@ -1,4 +1,5 @@
-//! Talks to the identity provider, and only when somebody signs in. So its outage ends no session and stops no start.
+//! Talks to the identity provider. That happens only during a sign-in, so an outage of the provider does not end
+//! sessions or block startup.
 
 use std::time::{Duration, Instant};
 
@@ -27,7 +28,7 @@ const DISCOVERY_LIFETIME: Duration = Duration::from_secs(300);
 type Client =
     CoreClient<EndpointSet, EndpointNotSet, EndpointNotSet, EndpointNotSet, EndpointMaybeSet, EndpointMaybeSet>;
 
-/// What the provider knows probescope as, and what probescope asks of it.
+/// The client that probescope is registered as, and the scopes and claims that it asks for.
 pub struct Registration {
     pub issuer: IssuerUrl,
     pub client_id: ClientId,
@@ -43,7 +44,7 @@ pub struct Provider {
     discovered: Mutex<Option<(Client, Instant)>>,
 }
 
-/// What ties the provider's answer to the request that it answers.
+/// The secrets that tie the provider's answer to the request.
 #[derive(Deserialize, Serialize)]
 pub(super) struct Proof {
     nonce: Nonce,
@@ -56,7 +57,7 @@ struct OtherClaims(Claims);
 impl AdditionalClaims for OtherClaims {}
 
 impl Provider {
-    /// `authorities` is PEM, and replaces the system's.
+    /// Creates the provider. `authorities` holds PEM certificates, which replace the system's certificate authorities.
     pub fn new(registration: Registration, authorities: Option<&[u8]>) -> Result<Self> {
         let mut http = reqwest::Client::builder().timeout(TIMEOUT).redirect(reqwest::redirect::Policy::none());
         if let Some(pem) = authorities {
@@ -70,7 +71,8 @@ impl Provider {
         Ok(Self { registration, http, discovered: Mutex::new(None) })
     }
 
-    /// Where to send the browser, the `state` that it will come back with, and what to keep until then.
+    /// Begins a sign-in. Returns the URL for the browser, the `state` that it will come back with, and the proof to
+    /// keep.
     pub(super) async fn begin(&self) -> Result<(Url, CsrfToken, Proof)> {
         let client = self.client().await?;
         let (challenge, verifier) = PkceCodeChallenge::new_random_sha256();
@@ -91,7 +93,7 @@ impl Provider {
         let token = tokens.id_token().context("the token endpoint sent no ID token")?;
         let (subject, claims) = match self.verify(&client, token, &nonce) {
             Ok(verified) => verified,
-            // The provider may have a new key.
+            // The provider may have a new key, so discovery is repeated.
             Err(_) => self.verify(&self.discover().await?, token, &nonce)?,
         };
         let wanted = &self.registration.claims;
@@ -103,12 +105,12 @@ impl Provider {
     }
 
     fn verify(&self, client: &Client, token: &CoreIdToken, nonce: &Nonce) -> Result<(SubjectIdentifier, Claims)> {
-        // Like the API server, it takes a token that has other audiences besides.
+        // Like the API server, this accepts a token that also has other audiences.
         let verifier = client.id_token_verifier().set_other_audience_verifier_fn(|_| true);
         let verified = token.claims(&verifier, nonce).context("the ID token is not valid")?;
         let party = verified.authorized_party();
         ensure!(party.is_none_or(|party| *party == self.registration.client_id), "the ID token is another client's");
-        // The typed claims are only the standard ones.
+        // The payload is parsed again, because the typed claims hold only the standard claims.
         let text = token.to_string();
         let payload = BASE64_URL_SAFE_NO_PAD.decode(text.split('.').nth(1).unwrap_or_default())?;
         Ok((verified.subject().clone(), serde_json::from_slice(&payload)?))

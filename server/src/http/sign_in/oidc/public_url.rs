@@ -1,10 +1,10 @@
-//! The dashboard's address as a browser knows it, which the redirect URL gives away.
+//! Derives the dashboard's public address from the redirect URL.
 
 use anyhow::{Result, ensure};
 use openidconnect::url::Url;
 
 pub const CALLBACK: &str = "/auth/callback";
-/// It must fit in a cookie.
+/// The URL to return to must fit in a cookie.
 const RETURN_LIMIT: usize = 2_000;
 
 #[derive(Clone, Debug)]
@@ -33,11 +33,11 @@ impl PublicUrl {
         &self.base_path
     }
 
-    /// The URL of `route`, or of the first page if a browser would take that route out of the dashboard.
+    /// Returns the URL of `route`, or of the home page if that route would lead out of the dashboard.
     pub fn of(&self, route: &str) -> String {
         let home = format!("{}{}/", self.origin(), self.base_path);
         let url = route.strip_prefix('/').and_then(|rest| Url::parse(&format!("{home}{rest}")).ok());
-        // Some proxies decode a path before they resolve its dots.
+        // Encoded slashes are refused, because some proxies decode a path before they resolve `..` in it.
         let hides_slash =
             |url: &Url| ["%2f", "%5c"].iter().any(|escape| url.path().to_ascii_lowercase().contains(escape));
         let Some(mut url) = url.filter(|url| url.as_str().starts_with(&home) && !hides_slash(url)) else { return home };

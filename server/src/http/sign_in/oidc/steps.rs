@@ -1,4 +1,4 @@
-//! The two routes of a sign-in: off to the provider, and back.
+//! Serves the two routes of a sign-in: the redirect to the provider, and the callback.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -76,7 +76,7 @@ async fn open_session(oidc: &Oidc, query: &Pairs, proof: Proof) -> Result<Header
     Ok(session)
 }
 
-/// Trying again is opening the page that was asked for, which starts a new sign-in if one is still needed.
+/// Shows a failed sign-in. "Try again" opens the requested page, which starts a new sign-in if one is still needed.
 fn failed(gate: &Gate, error: SignInError, return_url: Option<String>) -> Response {
     let (status, reason) = match &error {
         SignInError::Provider(cause) => (StatusCode::BAD_GATEWAY, format!("{cause:#}")),
