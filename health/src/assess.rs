@@ -3,6 +3,8 @@
 pub mod causes;
 pub mod rollout;
 pub mod state;
+#[cfg(test)]
+mod tests;
 pub mod timeline;
 
 use serde::Serialize;

@@ -32,6 +32,8 @@ use std::collections::BTreeMap;
 use serde::{Serialize, Serializer};
 use strum::VariantArray;
 
+#[cfg(test)]
+use crate::assess::tests::examples::Example;
 use crate::assess::{Condition, PodAssessment};
 use crate::model::pod::Phase;
 use crate::time::Clock;
@@ -104,6 +106,9 @@ struct CauseFacts {
     cure: Option<&'static str>,
     /// Its cure asks less of the container, which would let a bad release replace a good one.
     cure_loosens_probe: bool,
+    /// The scenes that must get this cause and no other.
+    #[cfg(test)]
+    examples: fn() -> Vec<Example>,
 }
 
 impl Cause {
@@ -137,6 +142,11 @@ impl Cause {
 
     pub const fn slug(self) -> &'static str {
         self.facts().slug
+    }
+
+    #[cfg(test)]
+    pub(super) fn examples(self) -> Vec<Example> {
+        (self.facts().examples)()
     }
 }
 

@@ -68,7 +68,9 @@ fn upward_imports(order: &[String], files: &[(PathBuf, String)]) -> Vec<String> 
     let mut faults = Vec::new();
     for (path, text) in files {
         let own = top_module(path);
-        let Some(own_layer) = layer(&own) else { continue };
+        // A test may import any layer.
+        let is_test = path.iter().any(|part| part == "tests");
+        let Some(own_layer) = layer(&own).filter(|_| !is_test) else { continue };
         let mut names = Vec::new();
         names_from_root(text.parse().unwrap(), path.iter().count(), &mut names);
         for name in names {
@@ -84,7 +86,7 @@ fn upward_imports(order: &[String], files: &[(PathBuf, String)]) -> Vec<String> 
 
 #[test]
 fn each_module_imports_only_those_before_it() {
-    for name in ["health", "server"] {
+    for name in ["health", "app", "server"] {
         let order = order_in_code_map(name);
         let files = rust_files(&format!("{name}/src"));
         let mut modules: BTreeSet<String> = files.iter().map(|(path, _)| top_module(path)).collect();
@@ -109,6 +111,7 @@ fn an_upward_import_is_named_however_it_is_written() {
         ("low/inner.rs", "use super::high;", None),
         ("low.rs", "mod tests { use super::*; }", None),
         ("low.rs", "pub(crate) fn f() {} // crate::high", None),
+        ("low/tests/inner.rs", "use crate::high::Thing;", None),
         ("high.rs", "use crate::low::Other;", None),
     ];
     for (path, text, name) in cases {

@@ -12,6 +12,8 @@ pub(super) const FACTS: CauseFacts = CauseFacts {
     seen_when: "The container answers, but not with success",
     cure: Some("For a 404, another probe's path. For a 503 that kills it before any pass, a startup budget"),
     cure_loosens_probe: true,
+    #[cfg(test)]
+    examples,
 };
 
 pub fn diagnose(failure: &Failure<'_>) -> Diagnosis {
@@ -66,4 +68,18 @@ fn sibling_path(failure: &Failure<'_>) -> Option<Cure> {
     let fields = case.with_siblings(failure.kind, |other| same_server(other).as_ref() == Some(&own.path));
     let summary = format!("Ask for {}, as the {} does.", redact::text(&path), kind.field().label());
     case.cure(summary, &fields, |probe| set_in_handler(probe, "path", &path.as_str().into()))
+}
+
+#[cfg(test)]
+fn examples() -> Vec<super::Example> {
+    use crate::assess::tests::examples::*;
+
+    vec![
+        Example::new("a gRPC refusal", unready(grpc(), r#"service unhealthy (responded with "NOT_SERVING")"#)),
+        Example::new("a dependency", unready(up(), "HTTP probe failed with statuscode: 503")),
+        Example::new(
+            "a 404 between the refusals of each start",
+            looping(live(), NOT_FOUND).fails(Liveness, REFUSED, 4, 1, 170),
+        ),
+    ]
 }

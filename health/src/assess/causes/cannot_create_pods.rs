@@ -8,6 +8,8 @@ pub(super) const FACTS: CauseFacts = CauseFacts {
     seen_when: "A quota or an admission rule refuses the pods",
     cure: None,
     cure_loosens_probe: false,
+    #[cfg(test)]
+    examples,
 };
 
 pub fn diagnose(evidence: &Evidence<'_>) -> Option<Diagnosis> {
@@ -29,4 +31,13 @@ pub fn diagnose(evidence: &Evidence<'_>) -> Option<Diagnosis> {
     let diagnosis =
         Diagnosis { pods: wanted.saturating_sub(present), ..Diagnosis::new(Cause::CannotCreatePods, None, summary) };
     Some(diagnosis.citing(event.map(|event| case::event_line(event, evidence.template_of(event))).or(condition)))
+}
+
+#[cfg(test)]
+fn examples() -> Vec<super::Example> {
+    use crate::assess::tests::examples::*;
+
+    let refusal = event("FailedCreate", r#"Error creating: pods "a" is forbidden: exceeded quota: small"#, 4, 1, 60);
+    let blocked = Scene { pods: Vec::new(), events: Vec::from_iter(refusal), ..Scene::of(&pod(json!({}))) };
+    vec![Example::of_scene("a quota", blocked)]
 }

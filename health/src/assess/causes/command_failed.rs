@@ -8,6 +8,8 @@ pub(super) const FACTS: CauseFacts = CauseFacts {
     seen_when: "The command exits with a code other than 0",
     cure: None,
     cure_loosens_probe: false,
+    #[cfg(test)]
+    examples,
 };
 
 pub fn diagnose(failure: &Failure<'_>) -> Diagnosis {
@@ -17,4 +19,11 @@ pub fn diagnose(failure: &Failure<'_>) -> Diagnosis {
     };
     let hint = if failure.kills_before_first_pass() { "the check is wrong, or it needs longer to start" } else { "" };
     failure.diagnosis(Cause::CommandFailed, &what, hint)
+}
+
+#[cfg(test)]
+fn examples() -> Vec<super::Example> {
+    use crate::assess::tests::examples::*;
+
+    vec![Example::new("a command that prints a network error", unready(exec(&["check"]), REFUSED))]
 }

@@ -10,6 +10,8 @@ pub(super) const FACTS: CauseFacts = CauseFacts {
     seen_when: "The command cannot start",
     cure: None,
     cure_loosens_probe: false,
+    #[cfg(test)]
+    examples,
 };
 
 pub fn diagnose(failure: &Failure<'_>) -> Diagnosis {
@@ -27,4 +29,15 @@ pub fn diagnose(failure: &Failure<'_>) -> Diagnosis {
         "the image has no such program"
     };
     failure.diagnosis(Cause::CommandNotFound, &format!("cannot start “{program}”"), hint)
+}
+
+#[cfg(test)]
+fn examples() -> Vec<super::Example> {
+    use crate::assess::tests::examples::*;
+
+    let missing = r#"Readiness probe errored: rpc error: exec: "curl": executable file not found in $PATH"#;
+    vec![Example::new(
+        "a missing program",
+        pod(json!({"readinessProbe": exec(&["curl"])})).event("Unhealthy", missing, 1, 9, 9),
+    )]
 }

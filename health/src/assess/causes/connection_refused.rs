@@ -12,6 +12,8 @@ pub(super) const FACTS: CauseFacts = CauseFacts {
     seen_when: "Nothing listens on the port",
     cure: Some("The declared port, if the probe uses another"),
     cure_loosens_probe: false,
+    #[cfg(test)]
+    examples,
 };
 
 pub fn diagnose(failure: &Failure<'_>) -> Diagnosis {
@@ -92,4 +94,26 @@ pub fn likelier_port(failure: &Failure<'_>) -> Option<u16> {
         .filter(|declared| container.ports.len() == 1 && !declared.name.as_deref().is_some_and(for_metrics));
     let usual = if matches!(handler, Handler::Grpc { .. }) { "grpc" } else { "http" };
     of_sibling.or(only).or_else(|| named("health")).or_else(|| named(usual)).map(|port| port.number)
+}
+
+#[cfg(test)]
+fn examples() -> Vec<super::Example> {
+    use crate::assess::tests::examples::*;
+
+    vec![
+        Example::new(
+            "a kill after an hour of service",
+            pod(live()).exited(143, -3_600, 190, 1).fails(Liveness, REFUSED, 3, 179, 189).killed(Liveness, 189),
+        ),
+        Example::new(
+            "a server that stops listening soon after it starts",
+            pod(live()).exited(143, 150, 188, 2).fails(Liveness, REFUSED, 9, 30, 187).killed(Liveness, 187),
+        ),
+        Example::new("an undeclared port", unready(get("/up", 8000), REFUSED)),
+        Example::new("a declared port", unready(up(), REFUSED)),
+        Example::new(
+            "a silent gRPC port",
+            unready(grpc(), r#"timeout: failed to connect service "10.0.0.7:8080" within 1s"#),
+        ),
+    ]
 }

@@ -12,6 +12,8 @@ pub(super) const FACTS: CauseFacts = CauseFacts {
     seen_when: "Readiness was lost at least twice in 10 minutes, and is still changing",
     cure: None,
     cure_loosens_probe: false,
+    #[cfg(test)]
+    examples,
 };
 
 const KIND: ProbeKind = ProbeKind::Readiness;
@@ -67,4 +69,22 @@ fn inferred(case: &Case<'_>, probe: &Probe, started: Time) -> Option<String> {
     (applies && case.clock.is_before(changed + calm(probe))).then(|| {
         format!("has failed on and off, at least {} times in {}", event.count, words::age(event.last - event.first))
     })
+}
+
+#[cfg(test)]
+fn examples() -> Vec<super::Example> {
+    use crate::assess::tests::examples::*;
+
+    vec![
+        Example::new(
+            "flapping that was watched",
+            [(true, 5), (false, 140), (true, 150), (false, 170), (true, 180)]
+                .into_iter()
+                .fold(pod(json!({"readinessProbe": up()})), |pod, (ready, when)| pod.turns(ready, when)),
+        ),
+        Example::new(
+            "flapping from events alone",
+            pod(json!({"readinessProbe": up()})).ready(190).fails(Readiness, NOT_FOUND, 12, 60, 185),
+        ),
+    ]
 }

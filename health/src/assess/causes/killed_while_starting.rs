@@ -14,6 +14,8 @@ pub(super) const FACTS: CauseFacts = CauseFacts {
     seen_when: "The liveness or startup probe kills a container that never answered",
     cure: Some("A startup budget of at least 5 minutes"),
     cure_loosens_probe: true,
+    #[cfg(test)]
+    examples,
 };
 
 /// How long the start takes is unknown, since it never finishes, and a generous budget costs a quick start nothing.
@@ -78,4 +80,28 @@ pub fn cure(failure: &Failure<'_>) -> Option<Cure> {
         *startup = copy.into();
     };
     case.cure(summary, &[Field::StartupProbe], copy).filter(|_| case.runs_stored(Field::LivenessProbe))
+}
+
+#[cfg(test)]
+fn examples() -> Vec<super::Example> {
+    use crate::assess::tests::examples::*;
+
+    vec![
+        Example::new("a slow start", slow_start()),
+        Example::new("a slow start with events gone", pod(live()).exited(137, 150, 163, 9)),
+        Example::new(
+            "a kill whose event is late",
+            pod(live()).exited(143, 180, 193, 1).fails(Liveness, REFUSED, 2, 182, 187),
+        ),
+        Example::new(
+            "a slow start that comes up while it is being killed",
+            (pod(with(live(), json!({"readinessProbe": up()}))).running(175).ready(195))
+                .fails(Liveness, REFUSED, 3, 177, 187)
+                .killed(Liveness, 187),
+        ),
+        Example::new(
+            "a slow start that declares only a metrics port",
+            looping(with(live(), json!({"ports": [{"name": "metrics", "containerPort": 9100}]})), REFUSED),
+        ),
+    ]
 }

@@ -14,6 +14,8 @@ pub(super) const FACTS: CauseFacts = CauseFacts {
     seen_when: "The liveness probe has failed at least three times, with passes between",
     cure: Some("Twice the failure threshold"),
     cure_loosens_probe: true,
+    #[cfg(test)]
+    examples,
 };
 
 const KIND: ProbeKind = ProbeKind::Liveness;
@@ -91,4 +93,19 @@ fn reported(case: &Case<'_>, probe: &Probe, started: Time) -> Option<String> {
     let over = calm.is_some_and(|last| last.failed == 0 && only_passes(last.from, last.until));
     (!over && subject.may_go_on(event, quiet, case.clock))
         .then(|| format!("has failed at least {} times in {}", event.count, words::age(span)))
+}
+
+#[cfg(test)]
+fn examples() -> Vec<super::Example> {
+    use crate::assess::tests::examples::*;
+
+    vec![
+        Example::new("a near miss from events", pod(live()).ready(1).fails(Liveness, NOT_FOUND, 8, 20, 180)),
+        Example::new(
+            "a near miss from counters",
+            [(20, 0, 100), (23, 1, 120), (26, 2, 140), (29, 3, 160), (36, 3, 195)]
+                .into_iter()
+                .fold(pod(live()).ready(1), |pod, (passed, failed, when)| pod.counted(Liveness, passed, failed, when)),
+        ),
+    ]
 }

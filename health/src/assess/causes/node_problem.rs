@@ -9,6 +9,8 @@ pub(super) const FACTS: CauseFacts = CauseFacts {
     seen_when: "The node has stopped reporting, or has evicted the pod",
     cure: None,
     cure_loosens_probe: false,
+    #[cfg(test)]
+    examples,
 };
 
 pub fn diagnose(pod: &Pod) -> Option<Diagnosis> {
@@ -27,4 +29,12 @@ pub fn diagnose(pod: &Pod) -> Option<Diagnosis> {
         )
     };
     Some(Diagnosis::new(Cause::NodeProblem, None, summary).citing([evidence]))
+}
+
+#[cfg(test)]
+fn examples() -> Vec<super::Example> {
+    use crate::assess::tests::examples::*;
+
+    let overruled = json!([{"type": "Ready", "status": "False"}, {"type": "ContainersReady", "status": "True"}]);
+    vec![Example::new("a lost node", slow_start().patch(conditions(overruled)))]
 }

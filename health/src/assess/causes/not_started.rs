@@ -12,6 +12,8 @@ pub(super) const FACTS: CauseFacts = CauseFacts {
     seen_when: "Scheduling, the image, the configuration, a volume or an init container keeps it from starting",
     cure: None,
     cure_loosens_probe: false,
+    #[cfg(test)]
+    examples,
 };
 
 /// The scheduler often turns a pod away once, while a volume is bound or the pod before it leaves.
@@ -102,4 +104,18 @@ pub fn pod_warning<'a>(observed: &ObservedPod<'a>) -> Option<&'a Event> {
 /// The first sentence of a message, to go within one of ours.
 pub fn gist(message: &str) -> String {
     words::shorten(message.split(". ").next().unwrap_or(message).trim_end_matches('.'), REASON_LIMIT)
+}
+
+#[cfg(test)]
+fn examples() -> Vec<super::Example> {
+    use crate::assess::tests::examples::*;
+
+    let unscheduled = json!([{"type": "PodScheduled", "status": "False", "message": "0/3 nodes are available. More."}]);
+    vec![
+        Example::new("a missing image", pod(live()).pending("ImagePullBackOff")),
+        Example::new(
+            "no room",
+            pod(live()).pending("").patch(conditions(unscheduled)).patch(json!({"spec": {"nodeName": null}})),
+        ),
+    ]
 }

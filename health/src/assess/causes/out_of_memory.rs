@@ -9,6 +9,8 @@ pub(super) const FACTS: CauseFacts = CauseFacts {
     seen_when: "The container is killed for its memory use",
     cure: None,
     cure_loosens_probe: false,
+    #[cfg(test)]
+    examples,
 };
 
 pub fn diagnose(pod: &Pod, status: &ContainerStatus, exit: &Exit) -> Option<Diagnosis> {
@@ -22,4 +24,15 @@ pub fn diagnose(pod: &Pod, status: &ContainerStatus, exit: &Exit) -> Option<Diag
     let restarts = case::restarts(Some(status));
     let summary = format!("{name} runs out of memory{limit} and is killed{after}{restarts}; no probe is at fault.");
     Some(Diagnosis::new(Cause::OutOfMemory, Some(name), summary).citing([case::exit_line(pod, status, exit)]))
+}
+
+#[cfg(test)]
+fn examples() -> Vec<super::Example> {
+    use crate::assess::tests::examples::*;
+
+    vec![Example::new(
+        "too little memory",
+        (pod(with(live(), json!({"resources": {"limits": {"memory": "64Mi"}}}))).exited(137, 150, 163, 6))
+            .status(json!({"lastState": {"terminated": {"reason": "OOMKilled"}}})),
+    )]
 }

@@ -11,6 +11,8 @@ pub(super) const FACTS: CauseFacts = CauseFacts {
     seen_when: "The postStart hook failed",
     cure: Some("The `sleep` action in place of the `sleep` program"),
     cure_loosens_probe: false,
+    #[cfg(test)]
+    examples,
 };
 
 /// A run that is killed within this many seconds had no time to fail a probe or to crash on its own.
@@ -47,4 +49,14 @@ pub fn diagnose(case: &Case<'_>, status: &ContainerStatus) -> Option<Diagnosis> 
     let evidence = event.map(|event| case.event_line(event)).into_iter().chain(exit);
     let diagnosis = case.diagnosis(Cause::PoststartFailed, None, summary).citing(evidence);
     Some(diagnosis.cured_by(prestop_failed::sleep_action(case, Field::PostStart)))
+}
+
+#[cfg(test)]
+fn examples() -> Vec<super::Example> {
+    use crate::assess::tests::examples::*;
+
+    vec![Example::new(
+        "a failed postStart",
+        pod(post_start()).exited(143, 150, 150, 2).event("FailedPostStartHook", "PostStartHook failed", 3, 1, 150),
+    )]
 }

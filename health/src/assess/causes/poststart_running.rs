@@ -11,6 +11,8 @@ pub(super) const FACTS: CauseFacts = CauseFacts {
     seen_when: "The postStart hook has not returned after 60 s",
     cure: None,
     cure_loosens_probe: false,
+    #[cfg(test)]
+    examples,
 };
 
 pub fn diagnose(case: &Case<'_>, status: &ContainerStatus) -> Option<Diagnosis> {
@@ -43,4 +45,14 @@ pub fn diagnose(case: &Case<'_>, status: &ContainerStatus) -> Option<Diagnosis> 
     let evidence = format!("{name} in {} has not been reported as running since {since}.", pod.name);
     let diagnosis = case.diagnosis(Cause::PoststartRunning, None, summary).citing([evidence]);
     Some(diagnosis.citing(started.map(|event| case.event_line(event))))
+}
+
+#[cfg(test)]
+fn examples() -> Vec<super::Example> {
+    use crate::assess::tests::examples::*;
+
+    vec![Example::new(
+        "a postStart that hangs",
+        pod(post_start()).pending("ContainerCreating").event("Started", "Started container web", 1, 2, 2),
+    )]
 }

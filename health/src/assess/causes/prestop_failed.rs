@@ -15,6 +15,8 @@ pub(super) const FACTS: CauseFacts = CauseFacts {
     seen_when: "The preStop hook failed in the last 10 minutes",
     cure: Some("The `sleep` action in place of the `sleep` program"),
     cure_loosens_probe: false,
+    #[cfg(test)]
+    examples,
 };
 
 pub fn diagnose(evidence: &Evidence<'_>, observed: &ObservedPod<'_>, clock: &Clock) -> Vec<Diagnosis> {
@@ -61,4 +63,11 @@ pub fn sleep_action(case: &Case<'_>, field: Field) -> Option<Cure> {
     let seconds = sleep_seconds(hook).filter(fits).filter(|_| matches!(hook, Handler::Exec { .. }))?;
     let summary = format!("Let the kubelet sleep {} itself, which needs no program.", words::seconds(seconds));
     case.cure(summary, &[field], |hook| *hook = json!({"sleep": {"seconds": seconds}}))
+}
+
+#[cfg(test)]
+fn examples() -> Vec<super::Example> {
+    use crate::assess::tests::examples::*;
+
+    vec![Example::new("a failed preStop", failed_pre_stop(&["sleep", "5"]))]
 }

@@ -8,6 +8,8 @@ pub(super) const FACTS: CauseFacts = CauseFacts {
     seen_when: "A probe fails, and no event says how",
     cure: None,
     cure_loosens_probe: false,
+    #[cfg(test)]
+    examples,
 };
 
 pub fn diagnose(failure: &Failure<'_>) -> Diagnosis {
@@ -19,4 +21,11 @@ pub fn diagnose(failure: &Failure<'_>) -> Diagnosis {
         (None, None) => "no recent event says why".to_owned(),
     };
     failure.diagnosis(Cause::ProbeFailing, &what, &hint)
+}
+
+#[cfg(test)]
+fn examples() -> Vec<super::Example> {
+    use crate::assess::tests::examples::*;
+
+    vec![Example::new("a failure with no event", pod(json!({"readinessProbe": up()})))]
 }

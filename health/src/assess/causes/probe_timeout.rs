@@ -12,6 +12,8 @@ pub(super) const FACTS: CauseFacts = CauseFacts {
     seen_when: "The check runs out of time",
     cure: Some("Three times the timeout, and at least 5 s. None if its passes were quick, which points to a hang"),
     cure_loosens_probe: true,
+    #[cfg(test)]
+    examples,
 };
 
 const MIN_CURED_TIMEOUT: i64 = 5;
@@ -59,4 +61,16 @@ pub fn raise(setting: &mut serde_json::Value, timing: Timing, at_least: i64) {
 fn latency_line(case: &Case<'_>, failure: &Failure<'_>) -> Option<String> {
     let latency = case.subject.tally(failure.kind)?.latency()?;
     Some(format!("The runs that passed took {} ms on average.", latency.mean_micros.div_ceil(1_000)))
+}
+
+#[cfg(test)]
+fn examples() -> Vec<super::Example> {
+    use crate::assess::tests::examples::*;
+
+    let timed_out = r#"Get "http://10.0.0.7:8080/up": context deadline exceeded"#;
+    vec![Example::new(
+        "a timeout under a CPU limit",
+        pod(json!({"readinessProbe": up(), "resources": {"limits": {"cpu": "50m"}}}))
+            .fails(Readiness, timed_out, 20, 1, 96),
+    )]
 }

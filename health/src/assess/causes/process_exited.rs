@@ -9,6 +9,8 @@ pub(super) const FACTS: CauseFacts = CauseFacts {
     seen_when: "The process ends, and no probe asked for that",
     cure: None,
     cure_loosens_probe: false,
+    #[cfg(test)]
+    examples,
 };
 
 pub fn diagnose(pod: &Pod, status: &ContainerStatus, exit: &Exit) -> Diagnosis {
@@ -28,4 +30,14 @@ pub fn diagnose(pod: &Pod, status: &ContainerStatus, exit: &Exit) -> Diagnosis {
         }
     };
     Diagnosis::new(Cause::ProcessExited, Some(name), summary).citing([case::exit_line(pod, status, exit)])
+}
+
+#[cfg(test)]
+fn examples() -> Vec<super::Example> {
+    use crate::assess::tests::examples::*;
+
+    vec![Example::new(
+        "a crash that also fails its probe",
+        pod(live()).exited(1, 150, 163, 6).fails(Liveness, REFUSED, 12, 2, 162),
+    )]
 }

@@ -8,6 +8,8 @@ pub(super) const FACTS: CauseFacts = CauseFacts {
     seen_when: "Every container is ready, but a readiness gate is not met",
     cure: None,
     cure_loosens_probe: false,
+    #[cfg(test)]
+    examples,
 };
 
 pub fn diagnose(pod: &Pod) -> Option<Diagnosis> {
@@ -21,4 +23,15 @@ pub fn diagnose(pod: &Pod) -> Option<Diagnosis> {
         format!("Every container is ready, but the pod waits for the readiness gate {gates}; no probe is at fault.");
     let evidence = format!("No controller has set the condition {gates} to True on {}.", pod.name);
     Some(Diagnosis::new(Cause::ReadinessGate, None, summary).citing([evidence]))
+}
+
+#[cfg(test)]
+fn examples() -> Vec<super::Example> {
+    use crate::assess::tests::examples::*;
+
+    vec![Example::new(
+        "a gate",
+        (pod(json!({})).status(json!({"ready": true})))
+            .patch(json!({"spec": {"readinessGates": [{"conditionType": "example.com/lb"}]}})),
+    )]
 }

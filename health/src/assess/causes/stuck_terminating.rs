@@ -11,6 +11,8 @@ pub(super) const FACTS: CauseFacts = CauseFacts {
     seen_when: "A probe has had the container stopped, and its grace period is over 30 s",
     cure: Some("A grace period on the probe"),
     cure_loosens_probe: false,
+    #[cfg(test)]
+    examples,
 };
 
 /// A process that heeds the stop signal is usually gone by then.
@@ -42,4 +44,36 @@ pub fn diagnose(case: &Case<'_>, kind: ProbeKind, condemned: Time) -> Option<Dia
     let evidence = format!("{} was condemned at {condemned}, and is killed by {until}.", case.pod().name);
     let diagnosis = Diagnosis { until: Some(until), ..case.diagnosis(Cause::StuckTerminating, Some(kind), summary) };
     Some(diagnosis.citing([evidence]).cured_by(cure.filter(|_| shorter < grace && heeded)))
+}
+
+#[cfg(test)]
+fn examples() -> Vec<super::Example> {
+    use crate::assess::tests::examples::*;
+
+    vec![
+        Example::new(
+            "a long grace period",
+            (pod(live()).ready(1).patch(json!({"spec": {"terminationGracePeriodSeconds": 600}})))
+                .fails(Liveness, NOT_FOUND, 3, 2, 12)
+                .killed(Liveness, 12),
+        )
+        .after(Cause::BadStatus),
+        Example::new(
+            "a long grace period once kills leave no event",
+            (pod(live()).patch(json!({"spec": {"terminationGracePeriodSeconds": 600}})))
+                .exited(137, -513, 99, 12)
+                .running(100)
+                .ready(101)
+                .fails(Liveness, NOT_FOUND, 39, -7_000, 112),
+        )
+        .after(Cause::BadStatus),
+        Example::new(
+            "a long grace period from counters alone",
+            (pod(live()).ready(1).patch(json!({"spec": {"terminationGracePeriodSeconds": 600}})))
+                .counted(Liveness, 20, 0, 100)
+                .counted(Liveness, 20, 3, 120)
+                .counted(Liveness, 20, 3, 195),
+        )
+        .after(Cause::ProbeFailing),
+    ]
 }

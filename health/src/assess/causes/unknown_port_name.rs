@@ -13,6 +13,8 @@ pub(super) const FACTS: CauseFacts = CauseFacts {
     seen_when: "The container declares no port of that name",
     cure: Some("The container's own port"),
     cure_loosens_probe: false,
+    #[cfg(test)]
+    examples,
 };
 
 pub fn diagnose(case: &Case<'_>, status: &ContainerStatus) -> Option<Diagnosis> {
@@ -61,4 +63,11 @@ fn own_port<'a>(case: &Case<'a>, asked: &Port) -> Option<&'a NamedPort> {
 
 fn describe(port: &NamedPort) -> String {
     port.name.as_ref().map_or_else(|| port.number.to_string(), |name| format!("{name} ({})", port.number))
+}
+
+#[cfg(test)]
+fn examples() -> Vec<super::Example> {
+    use crate::assess::tests::examples::*;
+
+    vec![Example::new("a mistyped name", pod(json!({"livenessProbe": get("/up", "htp")})).ready(1))]
 }

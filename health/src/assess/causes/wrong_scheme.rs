@@ -11,6 +11,8 @@ pub(super) const FACTS: CauseFacts = CauseFacts {
     seen_when: "The probe uses TLS on a plain port, or the reverse, or is redirected to that",
     cure: Some("The other scheme"),
     cure_loosens_probe: false,
+    #[cfg(test)]
+    examples,
 };
 
 pub fn diagnose(failure: &Failure<'_>) -> Option<Diagnosis> {
@@ -51,4 +53,20 @@ pub fn diagnose(failure: &Failure<'_>) -> Option<Diagnosis> {
         case.cure(format!("Use {scheme}."), &fields, |probe| set_in_handler(probe, "scheme", &scheme.into()))
     });
     Some(failure.diagnosis(Cause::WrongScheme, &what, hint).cured_by(cure))
+}
+
+#[cfg(test)]
+fn examples() -> Vec<super::Example> {
+    use crate::assess::tests::examples::*;
+
+    vec![
+        Example::new(
+            "TLS to a plain port",
+            unready(
+                with(up(), json!({"httpGet": {"scheme": "HTTPS"}})),
+                r#"Get "https://10.0.0.7:8080/up": http: server gave HTTP response to HTTPS client"#,
+            ),
+        ),
+        Example::new("plain to a TLS port", unready(get("/up", 8443), "HTTP probe failed with statuscode: 400")),
+    ]
 }

@@ -1,13 +1,13 @@
-use health::ProbeKind::{self, Liveness};
-use health::view::{Access, Detail};
-use health::{Cause, Health};
+use crate::ProbeKind::{self, Liveness};
+use crate::view::{Access, Detail};
+use crate::{Cause, Health};
 use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::{Config, RngSeed};
 use serde_json::json;
 
-use crate::build::*;
-use crate::causes::{NOW, table, unready};
+use super::build::*;
+use super::examples::{NOW, table, unready};
 
 fn seeded() -> Config {
     Config { cases: 200, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Config::default() }
@@ -78,7 +78,7 @@ proptest! {
     #[test]
     fn a_scrape_that_is_cut_anywhere_never_counts_too_much(passed: u32, failed: u32, cut in 0..300_usize) {
         let text = metrics(Liveness, "u1", passed, failed);
-        let scrape = health::history::counters::parse(&text[..cut.min(text.len())]);
+        let scrape = crate::history::counters::parse(&text[..cut.min(text.len())]);
         let counts = scrape.pods().find_map(|(.., series)| series[0].counts("u1")).unwrap_or_default();
         prop_assert!(counts.passed <= passed && counts.failed <= failed);
         prop_assert!(cut < text.len() || (counts.passed, counts.failed) == (passed, failed));

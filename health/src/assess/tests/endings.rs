@@ -1,10 +1,10 @@
 //! How a run ended, and for how long that matters.
 
-use health::ProbeKind::Liveness;
-use health::{Cause, Health, Kind};
+use crate::ProbeKind::Liveness;
+use crate::{Cause, Health, Kind};
 use serde_json::json;
 
-use crate::build::*;
+use super::build::*;
 
 /// Liveness killed its first run at `killed`, and the second was ready 3 s later.
 fn restarted(killed: i64) -> TestPod {

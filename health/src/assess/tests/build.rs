@@ -1,40 +1,41 @@
 //! Small builders. Times are seconds after the workload and its pods were made.
 
-use health::{
+use crate::{
     Assessment, Cause, Event, Evidence, History, Kind, ObservedPod, Pod, ProbeKind, ProbeStatus, Time, Workload,
 };
 use serde_json::{Value, json};
 
-pub const REFUSED: &str = r#"Get "http://10.0.0.7:8080/up": dial tcp 10.0.0.7:8080: connect: connection refused"#;
-pub const NOT_FOUND: &str = "HTTP probe failed with statuscode: 404";
+pub(crate) const REFUSED: &str =
+    r#"Get "http://10.0.0.7:8080/up": dial tcp 10.0.0.7:8080: connect: connection refused"#;
+pub(crate) const NOT_FOUND: &str = "HTTP probe failed with statuscode: 404";
 
-pub fn at(seconds: i64) -> Time {
+pub(crate) fn at(seconds: i64) -> Time {
     Time(1_800_000_000 + seconds)
 }
 
-pub fn get(path: &str, port: impl Into<Value>) -> Value {
+pub(crate) fn get(path: &str, port: impl Into<Value>) -> Value {
     json!({"httpGet": {"path": path, "port": port.into()}, "periodSeconds": 5})
 }
 
-pub fn exec(command: &[&str]) -> Value {
+pub(crate) fn exec(command: &[&str]) -> Value {
     json!({"exec": {"command": command}, "periodSeconds": 5})
 }
 
-pub fn with(mut base: Value, patch: Value) -> Value {
+pub(crate) fn with(mut base: Value, patch: Value) -> Value {
     json_patch::merge(&mut base, &patch);
     base
 }
 
 /// One pod, with a container `web` that declares port 8080 and has been running unready from the start.
 #[derive(Clone, Debug)]
-pub struct TestPod {
-    pub json: Value,
-    pub events: Vec<Event>,
-    pub history: Option<History>,
-    pub outdated: bool,
+pub(crate) struct TestPod {
+    pub(crate) json: Value,
+    pub(crate) events: Vec<Event>,
+    pub(crate) history: Option<History>,
+    pub(crate) outdated: bool,
 }
 
-pub fn pod(settings: Value) -> TestPod {
+pub(crate) fn pod(settings: Value) -> TestPod {
     let container = json!({"name": "web", "image": "shop:2", "ports": [{"name": "http", "containerPort": 8080}]});
     let json = json!({
         "metadata": {"name": "shop-1", "namespace": "ns", "uid": "u1", "creationTimestamp": at(0)},
@@ -48,16 +49,16 @@ pub fn pod(settings: Value) -> TestPod {
     TestPod { json, events: Vec::new(), history: None, outdated: false }
 }
 
-pub fn event(reason: &str, message: &str, count: u32, first: i64, last: i64) -> Option<Event> {
+pub(crate) fn event(reason: &str, message: &str, count: u32, first: i64, last: i64) -> Option<Event> {
     let json = json!({
         "involvedObject": {"name": "shop-1", "uid": "u1", "fieldPath": "spec.containers{web}"},
         "type": if ["Killing", "Started", "Pulled"].contains(&reason) { "Normal" } else { "Warning" },
         "reason": reason, "message": message, "count": count, "firstTimestamp": at(first), "lastTimestamp": at(last),
     });
-    health::parse::event(&json.to_string()).unwrap().map(|(_, event)| event)
+    crate::parse::event(&json.to_string()).unwrap().map(|(_, event)| event)
 }
 
-pub fn metrics(kind: ProbeKind, uid: &str, passed: u32, failed: u32) -> String {
+pub(crate) fn metrics(kind: ProbeKind, uid: &str, passed: u32, failed: u32) -> String {
     let labels =
         format!(r#"container="web",namespace="ns",pod="shop-1",pod_uid="{uid}",probe_type="{}""#, kind.title());
     format!(
@@ -67,32 +68,32 @@ pub fn metrics(kind: ProbeKind, uid: &str, passed: u32, failed: u32) -> String {
 }
 
 impl TestPod {
-    pub fn read(&self) -> Pod {
-        health::parse::pod(&self.json.to_string()).unwrap().pod
+    pub(crate) fn read(&self) -> Pod {
+        crate::parse::pod(&self.json.to_string()).unwrap().pod
     }
 
-    pub fn patch(mut self, patch: Value) -> Self {
+    pub(crate) fn patch(mut self, patch: Value) -> Self {
         json_patch::merge(&mut self.json, &patch);
         self
     }
 
-    pub fn status(mut self, patch: Value) -> Self {
+    pub(crate) fn status(mut self, patch: Value) -> Self {
         json_patch::merge(&mut self.json["status"]["containerStatuses"][0], &patch);
         self
     }
 
-    pub fn readiness(self, ready: bool, since: i64) -> Self {
+    pub(crate) fn readiness(self, ready: bool, since: i64) -> Self {
         let condition =
             json!({"type": "Ready", "status": if ready { "True" } else { "False" }, "lastTransitionTime": at(since)});
         self.status(json!({"ready": ready})).patch(json!({"status": {"conditions": [condition]}}))
     }
 
-    pub fn ready(self, since: i64) -> Self {
+    pub(crate) fn ready(self, since: i64) -> Self {
         self.readiness(true, since)
     }
 
     /// A change of readiness that the history sees.
-    pub fn turns(self, ready: bool, when: i64) -> Self {
+    pub(crate) fn turns(self, ready: bool, when: i64) -> Self {
         let old = self.read();
         let mut next = self.readiness(ready, when);
         let new = next.read();
@@ -100,88 +101,88 @@ impl TestPod {
         next
     }
 
-    pub fn waiting(self, reason: &str) -> Self {
+    pub(crate) fn waiting(self, reason: &str) -> Self {
         self.status(
             json!({"ready": false, "started": false, "state": {"running": null, "waiting": {"reason": reason}}}),
         )
     }
 
-    pub fn pending(self, reason: &str) -> Self {
+    pub(crate) fn pending(self, reason: &str) -> Self {
         self.waiting(reason).patch(json!({"status": {"phase": "Pending"}}))
     }
 
     /// In back-off after a run from `started` to `finished`.
-    pub fn exited(self, code: i32, started: i64, finished: i64, restarts: u32) -> Self {
+    pub(crate) fn exited(self, code: i32, started: i64, finished: i64, restarts: u32) -> Self {
         let exit = json!({"exitCode": code, "startedAt": at(started), "finishedAt": at(finished)});
         self.waiting("CrashLoopBackOff").status(json!({"restartCount": restarts, "lastState": {"terminated": exit}}))
     }
 
-    pub fn running(self, since: i64) -> Self {
+    pub(crate) fn running(self, since: i64) -> Self {
         self.status(json!({"started": true, "state": {"waiting": null, "running": {"startedAt": at(since)}}}))
     }
 
-    pub fn event(mut self, reason: &str, message: &str, count: u32, first: i64, last: i64) -> Self {
+    pub(crate) fn event(mut self, reason: &str, message: &str, count: u32, first: i64, last: i64) -> Self {
         self.events.extend(event(reason, message, count, first, last));
         self
     }
 
-    pub fn fails(self, kind: ProbeKind, output: &str, count: u32, first: i64, last: i64) -> Self {
+    pub(crate) fn fails(self, kind: ProbeKind, output: &str, count: u32, first: i64, last: i64) -> Self {
         self.event("Unhealthy", &format!("{} probe failed: {output}", kind.title()), count, first, last)
     }
 
-    pub fn killed(self, kind: ProbeKind, when: i64) -> Self {
+    pub(crate) fn killed(self, kind: ProbeKind, when: i64) -> Self {
         let message = format!("Container web failed {}, will be restarted", kind.field().label());
         self.event("Killing", &message, 1, when, when)
     }
 
-    pub fn counted(self, kind: ProbeKind, passed: u32, failed: u32, when: i64) -> Self {
+    pub(crate) fn counted(self, kind: ProbeKind, passed: u32, failed: u32, when: i64) -> Self {
         self.swept(kind, passed, failed, when, 30)
     }
 
-    pub fn swept(mut self, kind: ProbeKind, passed: u32, failed: u32, when: i64, next_within: u16) -> Self {
-        let reading = health::history::counters::Reading { at: at(when), next_within };
+    pub(crate) fn swept(mut self, kind: ProbeKind, passed: u32, failed: u32, when: i64, next_within: u16) -> Self {
+        let reading = crate::history::counters::Reading { at: at(when), next_within };
         let pod = self.read();
         let text = metrics(kind, "u1", passed, failed);
-        for (.., series) in health::history::counters::parse(&text).pods() {
+        for (.., series) in crate::history::counters::parse(&text).pods() {
             self.history.get_or_insert_default().record(&pod, series, reading);
         }
         self
     }
 
-    pub fn assess(&self, now: i64) -> Assessment {
+    pub(crate) fn assess(&self, now: i64) -> Assessment {
         Scene::of(self).assess(now)
     }
 
-    pub fn causes(&self, now: i64) -> Vec<Cause> {
+    pub(crate) fn causes(&self, now: i64) -> Vec<Cause> {
         Scene::of(self).causes(now)
     }
 
-    pub fn probe(&self, kind: ProbeKind, now: i64) -> ProbeStatus {
+    pub(crate) fn probe(&self, kind: ProbeKind, now: i64) -> ProbeStatus {
         self.assess(now).pods[0].probes[0].get(kind).unwrap().clone()
     }
 }
 
 /// A workload and all that is known of it.
 #[derive(Clone)]
-pub struct Scene {
-    pub workload: Workload,
-    pub pods: Vec<TestPod>,
-    pub departed: Vec<TestPod>,
-    pub events: Vec<Event>,
+pub(crate) struct Scene {
+    pub(crate) workload: Workload,
+    pub(crate) pods: Vec<TestPod>,
+    pub(crate) departed: Vec<TestPod>,
+    pub(crate) events: Vec<Event>,
 }
 
 impl Scene {
     /// A Deployment that stores what `pod` runs.
-    pub fn of(pod: &TestPod) -> Self {
+    pub(crate) fn of(pod: &TestPod) -> Self {
         let json = json!({
             "metadata": {"name": "shop", "namespace": "ns", "creationTimestamp": at(0)},
             "spec": {"template": {"spec": pod.json["spec"]}},
         });
-        let workload = health::parse::workload(Kind::Deployment, &json.to_string()).unwrap();
+        let workload = crate::parse::workload(Kind::Deployment, &json.to_string()).unwrap();
         Self { workload, pods: vec![pod.clone()], departed: Vec::new(), events: Vec::new() }
     }
 
-    pub fn look<T>(&self, now: i64, view: impl FnOnce(&Evidence<'_>, &Assessment) -> T) -> T {
+    pub(crate) fn look<T>(&self, now: i64, view: impl FnOnce(&Evidence<'_>, &Assessment) -> T) -> T {
         let all = || self.pods.iter().chain(&self.departed);
         let read: Vec<_> = all().map(TestPod::read).collect();
         let mut pods: Vec<_> = (all().zip(&read))
@@ -198,14 +199,14 @@ impl Scene {
             behind_service: None,
             ..Evidence::new(&self.workload, Some(pods))
         };
-        view(&evidence, &health::assess(&evidence, at(now)))
+        view(&evidence, &crate::assess(&evidence, at(now)))
     }
 
-    pub fn assess(&self, now: i64) -> Assessment {
+    pub(crate) fn assess(&self, now: i64) -> Assessment {
         self.look(now, |_, assessment| assessment.clone())
     }
 
-    pub fn causes(&self, now: i64) -> Vec<Cause> {
+    pub(crate) fn causes(&self, now: i64) -> Vec<Cause> {
         self.assess(now).diagnoses.iter().map(|diagnosis| diagnosis.cause).collect()
     }
 }

@@ -1,8 +1,8 @@
-use health::ProbeKind::{Liveness, Readiness, Startup};
-use health::ProbeState::*;
+use crate::ProbeKind::{Liveness, Readiness, Startup};
+use crate::ProbeState::*;
 use serde_json::json;
 
-use crate::build::*;
+use super::build::*;
 
 fn probed() -> TestPod {
     pod(json!({"livenessProbe": get("/up", 8080), "readinessProbe": get("/up", 8080)}))

@@ -1,11 +1,11 @@
 use std::sync::Arc;
 
-use health::ProbeKind::{Readiness, Startup};
-use health::{Cause, Field, Kind, Probe, timing};
+use crate::ProbeKind::{Readiness, Startup};
+use crate::{Cause, Field, Kind, Probe, timing};
 use serde_json::json;
 
-use crate::build::*;
-use crate::causes::{NOW, slow_start, table, unready};
+use super::build::*;
+use super::examples::{NOW, slow_start, table, unready};
 
 #[test]
 fn every_cure_starts_from_what_is_stored_and_leaves_a_valid_setting() {
@@ -13,7 +13,7 @@ fn every_cure_starts_from_what_is_stored_and_leaves_a_valid_setting() {
     for (name, scene, _) in table() {
         for change in scene.assess(NOW).diagnoses.into_iter().filter_map(|it| it.cure).flat_map(|it| it.changes) {
             let stored = scene.workload.setting(change.container.as_deref(), change.field);
-            assert_eq!(change.from, health::Setting::value_of(stored), "{name}");
+            assert_eq!(change.from, crate::Setting::value_of(stored), "{name}");
             assert_eq!(Probe::read(&change.to).1, [], "{name}");
             cured += 1;
         }
@@ -76,7 +76,7 @@ fn a_bad_release_beside_a_good_one_is_rolled_back_and_not_indulged() {
 fn grace_on_the_probe_outlasts_a_known_pre_stop() {
     let settings = json!({"livenessProbe": get("/up", 8080), "lifecycle": {"preStop": {"sleep": {"seconds": 40}}}});
     let pod = pod(settings).patch(json!({"spec": {"terminationGracePeriodSeconds": 600}}));
-    let stuck = pod.killed(health::ProbeKind::Liveness, 12).assess(NOW).diagnoses.pop().unwrap();
+    let stuck = pod.killed(crate::ProbeKind::Liveness, 12).assess(NOW).diagnoses.pop().unwrap();
     assert_eq!(stuck.until, Some(at(612)));
     assert_eq!(stuck.cure.unwrap().changes[0].to["terminationGracePeriodSeconds"], 50);
 }

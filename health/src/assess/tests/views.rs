@@ -1,10 +1,10 @@
-use health::ProbeKind::{Liveness, Readiness};
-use health::assess::timeline::MomentKind;
-use health::view::{Access, Detail, Summary};
+use crate::ProbeKind::{Liveness, Readiness};
+use crate::assess::timeline::MomentKind;
+use crate::view::{Access, Detail, Summary};
 use serde_json::json;
 
-use crate::build::*;
-use crate::causes::{NOW, looping, slow_start};
+use super::build::*;
+use super::examples::{NOW, looping, slow_start};
 
 fn detail(scene: &Scene, access: Access) -> Detail {
     scene.look(NOW, |evidence, assessment| Detail::new("c", evidence, assessment, access))

@@ -1,10 +1,10 @@
-use health::ProbeKind::Liveness;
-use health::history::counters::{Counts, Digest, Reading, parse};
-use health::history::{Latency, Tally};
-use health::{Cause, History, ProbeState};
+use crate::ProbeKind::Liveness;
+use crate::history::counters::{Counts, Digest, Reading, parse};
+use crate::history::{Latency, Tally};
+use crate::{Cause, History, ProbeState};
 use serde_json::json;
 
-use crate::build::*;
+use super::build::*;
 
 fn live() -> TestPod {
     pod(json!({"livenessProbe": get("/up", 8080)})).ready(1)
@@ -165,7 +165,7 @@ fn a_503_that_kills_before_any_pass_is_offered_a_startup_probe() {
     let killed =
         pod(json!({"livenessProbe": get("/up", 8080)})).fails(Liveness, warming, 3, 2, 12).killed(Liveness, 12);
     let found = killed.assess(13).diagnoses.remove(0);
-    assert_eq!((found.cause, found.cure.unwrap().changes[0].field), (Cause::BadStatus, health::Field::StartupProbe));
+    assert_eq!((found.cause, found.cure.unwrap().changes[0].field), (Cause::BadStatus, crate::Field::StartupProbe));
 }
 
 #[test]
@@ -182,7 +182,7 @@ fn a_digest_drops_only_buckets_that_add_nothing_wherever_the_bytes_are_cut() {
 
 #[test]
 fn a_history_takes_no_first_counts_as_new_once_a_pod_has_gone_unseen_for_five_minutes() {
-    use health::trend::{Queries, Range, Subject};
+    use crate::trend::{Queries, Range, Subject};
     let subject = Scene::of(&pod(json!({"livenessProbe": get("/up", 8080)})))
         .look(900, |evidence, _| Subject::new(evidence, [].iter(), std::iter::empty()));
     let query = Queries::new(&subject, Range::Hour, &Default::default()).runs;

@@ -1,8 +1,8 @@
-use health::ProbeKind::{Liveness, Readiness, Startup};
-use health::model::event::Signal::*;
+use crate::ProbeKind::{Liveness, Readiness, Startup};
+use crate::model::event::Signal::*;
 use serde_json::json;
 
-use crate::build::*;
+use super::build::*;
 
 #[test]
 fn a_message_is_read_by_its_start_alone() {

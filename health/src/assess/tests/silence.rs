@@ -1,10 +1,10 @@
-use health::Health::{self, AtRisk, Failing, Healthy, Idle, Starting, Unknown};
-use health::ProbeKind::{Liveness, Readiness, Startup};
-use health::{Evidence, assess};
+use crate::Health::{self, AtRisk, Failing, Healthy, Idle, Starting, Unknown};
+use crate::ProbeKind::{Liveness, Readiness, Startup};
+use crate::{Evidence, assess};
 use serde_json::json;
 
-use crate::build::*;
-use crate::causes::{NOW, slow_start, unready};
+use super::build::*;
+use super::examples::{NOW, slow_start, unready};
 
 #[test]
 fn what_is_well_gets_no_diagnosis() {

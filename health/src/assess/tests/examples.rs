@@ -1,0 +1,80 @@
+//! The examples that each cause holds in its own file, and the parts that they share.
+
+pub(crate) use serde_json::{Value, json};
+
+pub(crate) use super::build::*;
+use crate::Cause;
+pub(crate) use crate::ProbeKind::{Liveness, Readiness};
+
+pub(crate) const NOW: i64 = 200;
+
+pub(crate) fn unready(probe: Value, output: &str) -> TestPod {
+    pod(json!({"readinessProbe": probe})).fails(Readiness, output, 20, 1, 96)
+}
+
+pub(crate) fn looping(settings: Value, output: &str) -> TestPod {
+    pod(settings).exited(143, 150, 163, 3).fails(Liveness, output, 12, 2, 162).killed(Liveness, 162)
+}
+
+pub(crate) fn slow_start() -> TestPod {
+    looping(json!({"livenessProbe": get("/up", 8080)}), REFUSED)
+}
+
+pub(crate) fn failed_pre_stop(command: &[&str]) -> TestPod {
+    let settings = json!({"lifecycle": {"preStop": {"exec": {"command": command}}}});
+    pod(settings).ready(1).event("FailedPreStopHook", "PreStopHook failed", 1, 100, 100)
+}
+
+pub(crate) fn up() -> Value {
+    get("/up", 8080)
+}
+
+pub(crate) fn live() -> Value {
+    json!({"livenessProbe": up()})
+}
+
+pub(crate) fn grpc() -> Value {
+    json!({"grpc": {"port": 8080}, "periodSeconds": 5})
+}
+
+pub(crate) fn post_start() -> Value {
+    json!({"lifecycle": {"postStart": {"exec": {"command": ["warm"]}}}})
+}
+
+pub(crate) fn conditions(list: Value) -> Value {
+    json!({"status": {"conditions": list}})
+}
+
+/// A scene that must get its cause at the time [`NOW`].
+pub(crate) struct Example {
+    name: &'static str,
+    scene: Scene,
+    earlier_cause: Option<Cause>,
+}
+
+impl Example {
+    pub(crate) fn new(name: &'static str, pod: TestPod) -> Self {
+        Self::of_scene(name, Scene::of(&pod))
+    }
+
+    pub(crate) fn of_scene(name: &'static str, scene: Scene) -> Self {
+        Self { name, scene, earlier_cause: None }
+    }
+
+    /// The scene must also get `cause`, and that diagnosis must come first.
+    pub(crate) fn after(self, cause: Cause) -> Self {
+        Self { earlier_cause: Some(cause), ..self }
+    }
+}
+
+/// Returns the examples of every cause, each with all the causes that it must get.
+pub(crate) fn table() -> Vec<(&'static str, Scene, Vec<Cause>)> {
+    let rows_of = |&cause: &Cause| {
+        let examples = cause.examples();
+        assert!(!examples.is_empty(), "{cause:?} needs an example");
+        examples.into_iter().map(move |example| {
+            (example.name, example.scene, example.earlier_cause.into_iter().chain([cause]).collect())
+        })
+    };
+    Cause::ALL.iter().flat_map(rows_of).collect()
+}
