@@ -1,4 +1,4 @@
-//! The one assessment: from what is known of a workload to its health, the states of its probes and its diagnoses.
+//! Derives the health, the probe states and the diagnoses of a workload from the evidence about it.
 
 pub mod causes;
 pub mod rollout;
@@ -16,14 +16,14 @@ use crate::rules::{self, Findings, Severity};
 use crate::time::Clock;
 use crate::{Container, Diagnosis, Event, Field, History, Pod, ProbeKind, ProbeStatus, Time, Workload};
 
-/// Without a startup probe, a pod has this long past its readiness delay to become ready.
+/// Without a startup probe, a pod has this many seconds after its readiness delay to become ready.
 const START_UP_ALLOWANCE: i64 = 60;
-/// A controller has this long to make a pod before it counts as missing.
+/// A controller has this many seconds to create a pod before the pod counts as missing.
 const CREATION_ALLOWANCE: i64 = 10;
-/// How long a failed preStop hook is held against a workload, and so how long a deleted pod is worth keeping.
+/// A failed preStop hook is reported for this many seconds, so a deleted pod is kept for the same time.
 pub const DEPARTED_FOR: i64 = 600;
 
-/// Worst first.
+/// The overall health of a workload. The values are in order, worst first.
 #[derive(Clone, Copy, Debug, Eq, Hash, Ord, PartialEq, PartialOrd, Serialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[serde(rename_all = "kebab-case")]
@@ -55,24 +55,24 @@ impl Health {
 #[derive(Clone, Debug)]
 pub struct Evidence<'a> {
     pub workload: &'a Workload,
-    /// Its own count or, for a CronJob, that of its Jobs.
+    /// The number of pods that the workload wants. For a CronJob, it is the number that its Jobs want.
     pub wanted: u32,
-    /// `None` while they load, or if they may not be read.
+    /// The pods of the workload. This is `None` while they load, or if there is no permission to read them.
     pub pods: Option<Vec<ObservedPod<'a>>>,
-    /// Since when it has had fewer pods than it wants, if it was seen to have enough before.
+    /// The time since which the workload has had too few pods. It is set only if the workload had enough before.
     pub short_since: Option<Time>,
-    /// Its ReplicaSets or Jobs, without their templates.
+    /// The ReplicaSets or Jobs of the workload, without their templates.
     pub pod_owners: Vec<&'a Workload>,
     /// Events about the workload itself and about its ReplicaSets or Jobs.
     pub events: Vec<&'a Event>,
-    /// Pods deleted within [`DEPARTED_FOR`] seconds, as last seen. Only those with a preStop hook are needed;
-    /// the event that says it failed can arrive after the pod has gone.
+    /// The last known state of the pods deleted within [`DEPARTED_FOR`] seconds. Only pods with a preStop hook are
+    /// needed, because the event about a failed hook can arrive after the pod is gone.
     pub departed: Vec<ObservedPod<'a>>,
-    /// Whether a Service sends it traffic. `None` if the Services cannot be seen.
+    /// Whether a Service sends traffic to the workload. This is `None` if the Services cannot be read.
     pub behind_service: Option<bool>,
-    /// The house policy.
+    /// The probes and hooks that the configured policy requires.
     pub required: &'a [Field],
-    /// What its manifest shows, if it was read from one.
+    /// Remarks about the manifest, if the workload was read from one.
     pub remarks: Option<&'a rules::Remarks>,
 }
 
@@ -80,7 +80,7 @@ pub struct Evidence<'a> {
 pub struct ObservedPod<'a> {
     pub pod: &'a Pod,
     pub events: &'a [Event],
-    /// It was made from an older template.
+    /// Whether the pod was created from an older template.
     pub outdated: bool,
     pub history: Option<&'a History>,
 }
@@ -88,9 +88,9 @@ pub struct ObservedPod<'a> {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Assessment {
     pub health: Health,
-    /// In the order of the evidence.
+    /// The assessment of each pod, in the same order as the pods in the evidence.
     pub pods: Vec<PodAssessment>,
-    /// Root cause first.
+    /// The diagnoses are sorted, root cause first.
     pub diagnoses: Vec<Diagnosis>,
     pub findings: Findings,
     /// The next time at which the result could change with no new evidence.
@@ -100,18 +100,18 @@ pub struct Assessment {
 #[derive(Clone, Debug, PartialEq)]
 pub struct PodAssessment {
     pub condition: Condition,
-    /// In the order of the pod's own template.
+    /// The probe statuses of each container, in the order of the pod's own template.
     pub probes: Vec<PerProbe<ProbeStatus>>,
 }
 
-/// Worst first.
+/// The condition of a pod. The values are in order, worst first.
 #[derive(Clone, Copy, Debug, Eq, Ord, PartialEq, PartialOrd, Serialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[serde(rename_all = "kebab-case")]
 pub enum Condition {
-    /// Past its start-up.
+    /// The pod is not ready, and its start-up time is over.
     Unready,
-    /// A probe is having one of its containers stopped. It may still count as ready.
+    /// The kubelet is stopping one of the pod's containers because a probe failed. The pod may still count as ready.
     Condemned,
     Starting,
     Ready,
@@ -120,7 +120,7 @@ pub enum Condition {
 }
 
 impl<'a> Evidence<'a> {
-    /// A workload and its pods, with nothing else known.
+    /// Creates evidence that holds only a workload and its pods.
     pub fn new(workload: &'a Workload, pods: Option<Vec<ObservedPod<'a>>>) -> Self {
         let pod_owners = Vec::new();
         let events = Vec::new();
@@ -147,12 +147,12 @@ impl<'a> Evidence<'a> {
         u32::try_from(self.pods().iter().filter(|observed| counts(observed)).count()).unwrap_or(u32::MAX)
     }
 
-    /// From the pods where they are known, else from the controller.
+    /// Returns the number of serving pods. If the pods are not known, it uses the controller's count.
     pub fn serving(&self) -> u32 {
         if self.pods.is_some() { self.count(|observed| observed.pod.is_serving()) } else { self.workload.status.ready }
     }
 
-    /// The slowest start of a container that was seen on the current template. An upper bound, in seconds.
+    /// Returns an upper bound, in seconds, for the slowest start of `container` seen on the current template.
     pub fn started_within(&self, container: &str) -> Option<i64> {
         let subjects = self.pods().iter().filter(|observed| !observed.outdated).flat_map(ObservedPod::subjects);
         subjects
@@ -161,7 +161,7 @@ impl<'a> Evidence<'a> {
             .max()
     }
 
-    /// That of the workload, ReplicaSet or Job which one of [`Evidence::events`] is about.
+    /// Returns the template of the workload, ReplicaSet or Job that one of [`Evidence::events`] is about.
     pub(crate) fn template_of(&self, event: &Event) -> &crate::Template {
         &self.pod_owners.iter().find(|pod_owner| pod_owner.uid == event.subject_uid).unwrap_or(&self.workload).template
     }
@@ -185,7 +185,7 @@ impl<'a> Evidence<'a> {
 }
 
 impl Assessment {
-    /// One probe of one container, in each active pod that has it.
+    /// Returns the status of one probe of one container, for each active pod that has the probe.
     pub fn probe_statuses<'a>(
         &'a self,
         evidence: &'a Evidence<'_>,
@@ -238,7 +238,7 @@ fn health(evidence: &Evidence<'_>, pods: &[PodAssessment], clock: &Clock) -> Hea
     }
 }
 
-/// A controller may be about to make the missing pods, or be waiting for the old ones to go first.
+/// Returns whether the controller may be about to create the missing pods, or may be waiting for old pods to stop.
 fn expects_pods(evidence: &Evidence<'_>, clock: &Clock) -> bool {
     let departures = evidence.pods().iter().filter_map(|observed| observed.pod.deletion_deadline);
     let mut moments = departures.chain(evidence.short_since).chain([evidence.workload.created]);
@@ -266,7 +266,7 @@ fn assess_pod(observed: &ObservedPod<'_>, clock: &Clock) -> PodAssessment {
     PodAssessment { condition, probes: probes.collect() }
 }
 
-/// When an unready pod's start-up ends. `None` if readiness, a restart or a crash has already ended it.
+/// Returns when the start-up of an unready pod ends, or `None` if readiness, a restart or a crash has ended it.
 fn start_up_deadline(pod: &Pod) -> Option<Time> {
     let crashed = |status: &ContainerStatus| {
         status.restarts > 0 && !status.ready || status.last_exit().is_some_and(|exit| exit.code != 0 && !status.ready)
@@ -290,14 +290,14 @@ fn start_up_deadline(pod: &Pod) -> Option<Time> {
     })
 }
 
-/// How long after it starts a container may take to become ready.
+/// Returns how many seconds a container may take to become ready after it starts.
 pub(crate) fn allowance(container: &Container, started: bool) -> i64 {
     let readiness = container.probe(ProbeKind::Readiness);
     let Some(startup) = container.probe(ProbeKind::Startup) else {
         return readiness.map_or(0, |probe| probe.delay) + START_UP_ALLOWANCE;
     };
     let budget = startup.delay.saturating_add(startup.failures.saturating_mul(startup.period));
-    // A short budget must not blame a readiness probe that has not had its first run.
+    // Even with a short startup budget, the readiness probe is not blamed before its first check.
     let first_result = readiness.filter(|_| started).map(|probe| probe.delay + probe.longest_span(probe.successes));
     budget.max(first_result.unwrap_or(0))
 }

@@ -31,10 +31,10 @@ pub use self::release::Release;
 use crate::gitops::Applied;
 use crate::{Change, Workload};
 
-/// The name under which probescope writes.
+/// The field manager name that probescope uses for its writes.
 pub const FIELD_MANAGER: &str = "probescope";
 
-/// A risk that an edit is refused for, unless the caller accepts it.
+/// A risk that makes probescope refuse an edit, unless the caller accepts it.
 #[derive(Clone, Copy, Debug, Deserialize, Eq, PartialEq, Serialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[serde(rename_all = "kebab-case")]
@@ -42,27 +42,31 @@ pub enum Acknowledgement {
     BlocksDeploy,
 }
 
-/// What must go with one edit. It has no `Debug`, because the annotation holds env values.
+/// The updates to the deployer's records that go with one edit. The type has no `Debug`, because the annotation holds
+/// env values.
 #[derive(Default)]
 pub struct Bookkeeping {
-    /// Operations on the annotation, to send in the same write as the edit. They must never be shown or logged.
+    /// The operations on the annotation, which are sent in the same write as the edit. They must never be shown or
+    /// logged.
     pub annotation_patch: Vec<Value>,
-    /// The same change, as operations on the manifest within the annotation. They hold only the edited settings.
+    /// The same change, as operations on the manifest inside the annotation. They hold only the edited settings.
     manifest_patch: Vec<Value>,
-    /// The change to `managedFields`, which has to be a write of its own.
+    /// The change to `managedFields`, which must be a separate write.
     pub release: Release,
-    /// Why the next deploy would fail all the same, and the way round that.
+    /// The reason why the next deploy would still fail, and how to avoid that.
     pub blocks_deploy: Option<String>,
     pub warnings: Vec<String>,
 }
 
 impl Bookkeeping {
-    /// `patch` makes `changes` to `object`. `earlier` are the edits of `workload` that are known to be still in place.
+    /// Plans the bookkeeping for `patch`, which makes `changes` to `object`. `earlier` holds the edits of `workload`
+    /// that are known to be still in place.
     pub fn plan(object: &Value, workload: &Workload, changes: &[Change], patch: &[Value], earlier: &[Applied]) -> Self {
         let edited = Edited::new(object, workload, changes, patch, earlier);
         let mut bookkeeping = Bookkeeping { release: Release::new(object), ..Bookkeeping::default() };
         server_side::plan(&edited, &mut bookkeeping);
-        // These two replace a list of a custom resource whole, so they cannot mix two versions of a container.
+        // Client-side apply and Helm 3 replace a whole list in a custom resource, so they cannot mix two versions of a
+        // container.
         if !edited.is_custom {
             client_side::plan(&edited, &mut bookkeeping);
             helm3::plan(&edited, &mut bookkeeping);
@@ -73,7 +77,7 @@ impl Bookkeeping {
     }
 }
 
-/// Whether the deployer's manifest sets the field at `pointer`. `None` if its record does not tell.
+/// Returns whether the deployer's manifest sets the field at `pointer`, or `None` if its record does not say.
 pub(crate) fn manifest_sets(object: &Value, pointer: &str) -> Option<bool> {
     let entries = managed_fields::entries(object).filter(|entry| entry.is_apply()).chain(helm3::entry(object));
     let by_entries = entries.filter_map(|entry| entry.sets(object, pointer)).max();

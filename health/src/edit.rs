@@ -1,4 +1,4 @@
-//! From what a user asks for to a guarded JSON patch, and what that patch will do.
+//! Turns a user's request into a guarded JSON patch, and predicts what that patch will do.
 
 mod cautions;
 mod draft;

@@ -1,4 +1,4 @@
-//! Helm, Argo CD and Flux: who manages an object, and whether an edit will last.
+//! Finds out whether Helm, Argo CD or Flux manages an object, and whether an edit will last.
 
 mod argo_cd;
 mod claim;
@@ -12,7 +12,7 @@ pub use self::claim::{Claim, Driver};
 pub use self::reverted::{Applied, EditedSetting, Reverted};
 use crate::model::workload::Manager;
 
-/// Who manages the object that an edit patches.
+/// The tool that manages the object which an edit patches, and what it will do with the edit.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Management {
@@ -21,25 +21,26 @@ pub struct Management {
     pub summary: String,
 }
 
-/// When the manager takes an edit back.
+/// The time at which the manager will revert an edit.
 #[derive(Clone, Copy, Debug, Eq, PartialEq, Serialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[serde(rename_all = "kebab-case")]
 pub enum Revert {
-    /// It corrects drift by itself.
+    /// The manager corrects drift by itself.
     Soon,
-    /// At its next sync or upgrade, or when it is resumed.
+    /// The manager reverts the edit at its next sync or upgrade, or when it is resumed.
     Later,
-    /// The object has opted out.
+    /// The object has opted out, so the edit stays.
     Never,
-    /// What would tell cannot be read.
+    /// The edit may be reverted. The settings that decide this cannot be read or evaluated.
     Maybe,
 }
 
-/// None of these tools takes back a field that its manifests do not mention.
+/// None of these tools reverts a field that its manifests do not mention.
 const SCOPE: &str = "A field that the repository does not set can outlast that, until the object is made anew.";
 
-/// `driver` is the Application, Kustomization or HelmRelease that `claim` names, if it could be read.
+/// Predicts whether the manager will revert `patch`. `driver` is the Application, Kustomization or HelmRelease that
+/// `claim` names, if it could be read.
 pub fn judge(claim: &Claim, driver: Option<&Value>, object: &Value, patch: &[Value]) -> Management {
     let paths: Vec<&str> = patch
         .iter()
@@ -64,7 +65,7 @@ fn items(list: &Value) -> impl Iterator<Item = &Value> {
     list.as_array().into_iter().flatten()
 }
 
-/// Whether a list of JSON pointers names one of `paths`, or something above or within one.
+/// Returns whether a list of JSON pointers names one of `paths`, or a parent or child of one.
 fn touches(pointers: &Value, paths: &[&str]) -> bool {
     let within = |inner: &str, outer: &str| {
         inner.strip_prefix(outer).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))

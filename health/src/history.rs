@@ -1,7 +1,7 @@
-//! What is remembered of one pod, since its status holds no past.
+//! Remembers the past of one pod, because a pod's status shows only the present.
 //!
 //! Keep one [`History`] beside each pod. Call [`History::observe`] whenever the pod arrives or changes, and
-//! [`History::record`] with its part of each scrape; then assess again. Drop it with the pod.
+//! [`History::record`] with the pod's part of each scrape. Then assess again. Drop the history with the pod.
 
 pub mod counters;
 mod saved;
@@ -18,14 +18,15 @@ use crate::{Pod, ProbeKind, Time};
 
 const CHANGE_LIMIT: usize = 16;
 
-/// Containers are named by their place in the pod's template, which never changes.
-/// Its serial form is only for keeping it small in memory: [`SavedHistory`] is the one to store.
+/// The history of one pod. Containers are identified by their index in the pod's template, which never changes.
+///
+/// The serialized form only keeps the history small in memory. To store a history, use [`SavedHistory`].
 #[derive(Clone, Debug, Default, Deserialize, PartialEq, Serialize)]
 pub struct History {
-    /// A hash of the pod's uid. Another pod under the same name starts afresh.
+    /// A hash of the pod's uid. A new pod with the same name starts with an empty history.
     identity: u64,
     watched_since: Time,
-    /// Oldest first. Empty until a running container loses its readiness.
+    /// The changes of readiness, oldest first. The list is empty until a running container becomes unready.
     changes: Vec<ReadinessChange>,
     starts: Vec<Start>,
     tallies: Vec<Tally>,
@@ -38,17 +39,17 @@ pub struct ReadinessChange {
     pub at: Time,
 }
 
-/// The latest run of a container that was seen to become ready.
+/// The latest instance of a container that was seen to become ready.
 #[derive(Clone, Copy, Debug, Deserialize, Eq, PartialEq, Serialize)]
 struct Start {
     container: u16,
     began: Time,
-    /// `None` if it was ready before it was first seen.
+    /// The seconds from start to ready, or `None` if the container was already ready when it was first seen.
     took: Option<u32>,
 }
 
 impl History {
-    /// `old` is the pod as it was last seen, if it was.
+    /// Records an update of the pod. `old` is the previous state of the pod, if there is one.
     pub fn observe(&mut self, old: Option<&Pod>, new: &Pod, now: Time) {
         self.follow(new, now);
         let Some(old) = old.filter(|old| old.uid == new.uid && new.is_active() && !new.stale) else { return };
@@ -71,7 +72,7 @@ impl History {
                 self.changes.push(ReadinessChange { container, ready: status.ready, at: now });
             }
             if !served_before {
-                // The pod's own stamp is on the same clock as `began`, and is right even if this update came late.
+                // The pod's own timestamp uses the same clock as `began`, and is right even if this update came late.
                 let ready_at = new.ready_changed.filter(|&at| new.ready && at >= began).unwrap_or(now);
                 let took = u32::try_from(ready_at - began).ok().filter(|_| status.ready);
                 self.starts.retain(|start| start.container != container);
@@ -80,7 +81,8 @@ impl History {
         }
     }
 
-    /// `series` is what [`crate::history::counters::Scrape::pods`] gives for this pod's name.
+    /// Records a counter reading. `series` is what [`crate::history::counters::Scrape::pods`] gives for this pod's
+    /// name.
     pub fn record(&mut self, pod: &Pod, series: &[Series<'_>], reading: Reading) {
         self.follow(pod, reading.at);
         for series in series {
@@ -94,7 +96,8 @@ impl History {
         }
     }
 
-    /// How many probes have ever passed, and the failures of all. Further passes leave it as it is.
+    /// Returns how many probes have ever passed, and the total number of failures. More passes do not change the
+    /// result.
     pub fn outcomes(&self) -> (usize, u64) {
         let counts = || self.tallies.iter().map(Tally::counts);
         (counts().filter(|counts| counts.passed > 0).count(), counts().map(|counts| u64::from(counts.failed)).sum())
@@ -109,13 +112,14 @@ impl History {
         self.tallies.iter().find(|tally| tally.is_of(container, kind))
     }
 
-    /// Oldest first. A restart is no change of readiness, nor is the first time that a run becomes ready.
+    /// Returns the changes of readiness, oldest first. A restart does not count, nor does the first time that an
+    /// instance becomes ready.
     pub fn readiness_changes(&self, pod: &Pod, container: &str) -> impl Iterator<Item = ReadinessChange> + use<'_> {
         let container = self.own_place(pod, container);
         self.changes.iter().copied().filter(move |change| Some(change.container) == container)
     }
 
-    /// Seconds from start to ready, for the latest run that was seen to get there.
+    /// Returns the seconds from start to ready, for the latest instance that was seen to become ready.
     pub fn start_up(&self, pod: &Pod, container: &str) -> Option<i64> {
         let container = self.own_place(pod, container)?;
         self.starts.iter().find(|start| start.container == container)?.took.map(i64::from)

@@ -1,4 +1,4 @@
-//! Workloads, pods and their settings, cut down to what probescope reads.
+//! Models workloads, pods and their settings, with only the fields that probescope reads.
 
 pub mod archive;
 pub mod change;

@@ -1,5 +1,5 @@
-//! Reads the API server's JSON straight into slim objects. What is not listed here is skipped, never built:
-//! `managedFields` goes no further than the parser, and env values go on only as hashes.
+//! Parses the API server's JSON directly into the model's types. Fields that are not listed here are skipped, so
+//! `managedFields` never leaves the parser, and env values leave it only as hashes.
 
 mod custom;
 mod event;
@@ -22,7 +22,7 @@ pub use self::service::service;
 pub use self::workload::workload;
 pub(crate) use self::workload::{lone_container, pods_of, without_template};
 
-/// Says where the JSON is wrong but never quotes it, since the value could be a secret.
+/// This error says where the JSON is wrong but never quotes it, because the value could be a secret.
 #[derive(Debug, thiserror::Error)]
 #[error("unexpected JSON at column {column}")]
 pub struct ParseError {
@@ -33,7 +33,7 @@ pub(crate) fn from_json<'a, T: Deserialize<'a>>(json: &'a str) -> Result<T, Pars
     serde_json::from_str(json).map_err(|error| ParseError { column: error.column() })
 }
 
-/// Go writes an empty list or object as `null` at times.
+/// Deserializes `null` as the default value, because Go sometimes writes an empty list or object as `null`.
 pub(crate) fn or_default<'de, D, T>(deserializer: D) -> Result<T, D::Error>
 where
     D: serde::Deserializer<'de>,

@@ -1,4 +1,5 @@
-//! Hides credentials and env values in what the cluster says of a pod. Every layer above this one redacts through it.
+//! Hides credentials and env values in the cluster's messages about a pod. Every higher layer redacts through this
+//! module.
 
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
@@ -7,13 +8,14 @@ use crate::text::credentials::without_colours;
 pub use crate::text::credentials::{EnvHashes, MASK, command, header_value, message, setting, text};
 use crate::{Container, Event, Template};
 
-/// A shorter secret would match innocent parts of an output.
+/// A secret that is shorter than this would match harmless parts of an output.
 const MIN_ECHO_LENGTH: usize = 4;
 const KEY_MARK: &str = "PRIVATE KEY-----";
-/// Kubernetes writes these events from names alone. An env value that matches is a name, and the user needs it.
+/// Kubernetes builds these events only from names. An env value that matches is such a name, and the user needs to see
+/// it.
 const EVENTS_OF_NAMES: [&str; 4] = ["BackOff", "FailedAttachVolume", "FailedMount", "FailedScheduling"];
 
-/// The text of an event about a pod or a workload that has this template.
+/// Returns the redacted text of an event about a pod or workload that has this template.
 pub fn event(event: &Event, template: &Template) -> String {
     if EVENTS_OF_NAMES.contains(&event.reason.as_str()) {
         return text(&event.text);
@@ -22,18 +24,19 @@ pub fn event(event: &Event, template: &Template) -> String {
     without_echoes(masked, &template.containers)
 }
 
-/// A message in the status of the object `name`, which has this template.
+/// Redacts a message from the status of the object `name`, which has this template.
 pub(crate) fn status_message(said: &str, name: &str, template: &Template) -> String {
     message(said, &template.env, |value| is_on_page(value, name, template))
 }
 
-/// What a probe of `container` printed in a trial.
+/// Redacts what a probe of `container` printed in a trial.
 pub fn output(printed: &str, container: &Container) -> String {
     without_echoes(text(&without_colours(printed)), std::slice::from_ref(container))
 }
 
-/// Each line is read alone, so that an open quote or the name of a program in one does not change the next.
-/// Of the env, only credentials are hidden: a log is full of hosts and modes that are env values too.
+/// Redacts a log line by line, so that an open quote or a program name in one line does not affect the next.
+///
+/// Only env values that are credentials are hidden, because a log is full of hosts and modes that are env values too.
 pub fn log(log: &str, template: &Template) -> String {
     let mut is_in_key = false;
     let shown_line = |line: &str| {
@@ -56,7 +59,7 @@ fn is_base64(word: Option<&str>) -> bool {
     word.is_some_and(|word| word.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"+/=".contains(&byte)))
 }
 
-/// An env value that repeats a name, an image or a part of a probe tells nothing new.
+/// Returns whether an env value repeats a name, an image or a part of a probe. Such a value reveals nothing new.
 fn is_on_page(value: &str, name: &str, template: &Template) -> bool {
     let has = |container: &Container| {
         container.name == value
@@ -66,13 +69,14 @@ fn is_on_page(value: &str, name: &str, template: &Template) -> bool {
     name.contains(value) || template.containers.iter().any(has)
 }
 
-/// A probe or hook may echo a secret from its own settings, with nothing to mark it.
+/// Hides the secrets from the containers' own settings, which a probe or hook may print without any label.
 fn without_echoes(printed: String, containers: &[Container]) -> String {
     let settings = containers.iter().flat_map(|container| container.settings.iter().flatten());
     let secrets = settings.flat_map(|setting| setting.secrets());
-    // One that matched within the mask would multiply the output at each replacement.
+    // A secret that is part of the mask would make the output grow with each replacement.
     let is_distinct = |secret: &&String| secret.len() >= MIN_ECHO_LENGTH && !MASK.contains(secret.as_str());
-    // Longest first, or a secret that begins another would leave the rest of that one showing.
+    // The longest secret is replaced first. Otherwise a secret that is a prefix of another would leave the rest
+    // visible.
     let known: BTreeSet<(Reverse<usize>, &String)> =
         secrets.filter(is_distinct).map(|secret| (Reverse(secret.len()), secret)).collect();
     known.iter().fold(printed, |masked, (_, secret)| masked.replace(*secret, MASK))

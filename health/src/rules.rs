@@ -1,4 +1,4 @@
-//! What in a workload's configuration will hurt. One rule a file, each with its page of the manual.
+//! Finds problems in a workload's configuration. Each rule has its own file, which also holds its page of the manual.
 
 mod finding;
 mod fix;
@@ -40,20 +40,20 @@ use crate::{Changes, Field};
 pub struct Rule {
     pub name: &'static str,
     pub severity: Severity,
-    /// When it fires, in a line of Markdown.
+    /// One line of Markdown that says when the rule fires.
     pub summary: &'static str,
-    /// Why that hurts, and what is left alone, in Markdown.
+    /// Markdown text that says why this is a problem, and which cases the rule ignores.
     pub explanation: &'static str,
-    /// What its fix does. `None` if it never offers one.
+    /// A description of the fix, or `None` if the rule never offers one.
     pub fix: Option<&'static str>,
     pub needs: Needs,
-    /// Pod specs in YAML.
+    /// An example of a pod spec, in YAML, that breaks the rule. `good` is an example that does not.
     pub bad: &'static str,
     pub good: &'static str,
     check: fn(&Subject) -> Vec<Hit>,
 }
 
-/// What a rule must know besides the workload. Without it, the rule is silent.
+/// The information that a rule needs besides the workload. Without it, the rule reports nothing.
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
 pub enum Needs {
     Nothing,
@@ -63,7 +63,7 @@ pub enum Needs {
     CustomOwner,
 }
 
-/// The most severe first.
+/// The list of all rules, most severe first.
 pub static RULES: &[Rule] = &[
     invalid_setting::RULE,
     unknown_port_name::RULE,
@@ -110,7 +110,7 @@ pub fn check(subject: &Subject) -> Findings {
     found
 }
 
-/// A house policy that requires each of `fields`, once and in the usual order.
+/// Returns a policy that requires each of `fields`, without duplicates and in the usual order.
 pub fn policy(fields: impl IntoIterator<Item = Field>) -> Vec<Field> {
     fields.into_iter().collect::<std::collections::BTreeSet<_>>().into_iter().collect()
 }

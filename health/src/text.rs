@@ -1,4 +1,4 @@
-//! Text and JSON, with no knowledge of workloads.
+//! These helpers work on text and JSON, and know nothing about workloads.
 
 pub mod credentials;
 pub mod promql;

@@ -1,4 +1,4 @@
-//! Instants, and a clock that remembers which of them were asked about.
+//! Defines points in time, and a clock that remembers the next deadline that it was asked about.
 
 use std::cell::Cell;
 use std::fmt;
@@ -6,13 +6,13 @@ use std::ops::{Add, Sub};
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
-/// Whole seconds since the Unix epoch, which is as fine as Kubernetes records.
+/// A time in whole seconds since the Unix epoch, which is the precision that Kubernetes records.
 #[derive(Clone, Copy, Debug, Default, Eq, Hash, Ord, PartialEq, PartialOrd)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema), schema(value_type = String, format = DateTime))]
 pub struct Time(pub i64);
 
 impl Time {
-    /// Such as `20:31:05`, in UTC.
+    /// Returns the time of day in UTC, such as `20:31:05`.
     pub fn time_of_day(self) -> String {
         let seconds = self.0.rem_euclid(24 * 3_600);
         format!("{:02}:{:02}:{:02}", seconds / 3_600, seconds / 60 % 60, seconds % 60)

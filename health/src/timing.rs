@@ -1,4 +1,4 @@
-//! What the kubelet will do with a container's settings, and when.
+//! Predicts what the kubelet will do with a container's settings, and when.
 
 mod hang;
 mod hook;
@@ -15,7 +15,8 @@ pub use self::stop::{Shutdown, shutdown};
 pub use self::timeline::{Mark, Moment, Phase, Scenario, Segment, Timeline};
 use crate::{Container, Probe, ProbeKind, Template};
 
-/// Always the same four, in the order of a container's life, so that two versions can be drawn side by side.
+/// Returns the same four timelines for every container, so that two versions can be drawn side by side. They are in the
+/// order of a container's life.
 pub fn timelines(template: &Template, container: &Container) -> [Timeline; 4] {
     [
         start::timeline(container),
@@ -25,7 +26,7 @@ pub fn timelines(template: &Template, container: &Container) -> [Timeline; 4] {
     ]
 }
 
-/// The probe, if the kubelet can run it. One whose port name is unknown neither passes nor fails.
+/// Returns the probe, if the kubelet can run it. A probe with an unknown port name neither passes nor fails.
 pub fn working_probe(container: &Container, kind: ProbeKind) -> Option<&Probe> {
     container.probe(kind).filter(|probe| container.unknown_port_name(probe).is_none())
 }

@@ -20,24 +20,24 @@ pub use self::window::{Range, Window};
 use crate::assess::timeline::{self, Rollout};
 use crate::{Evidence, Key, ProbeKind, Time};
 
-/// One value for each step, oldest first. `None` where Prometheus has no sample, which is not zero.
+/// One value for each step, oldest first. `None` means that Prometheus has no sample, which is not the same as zero.
 pub type Steps<T> = Vec<Option<T>>;
 
-/// What the cluster says of the workload.
+/// The facts about the workload that come from the cluster.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Subject {
     pub key: Key,
     pub pods: PodNames,
-    /// Another workload's pods are named like its own, so `pods` holds only those of the present.
+    /// Whether another workload's pods have similar names. If so, `pods` holds only the names of the current pods.
     pub has_namesake: bool,
     pub rollouts: Vec<Rollout>,
-    /// When the oldest of the pods that it wants now was made.
+    /// The creation time of the workload's oldest active pod.
     running_since: Option<Time>,
     containers: Vec<String>,
     probes: Vec<Expected>,
 }
 
-/// A probe of the present template, under the container that the kubelet counts it for.
+/// A probe of the current template, with the container name under which the kubelet counts it.
 #[derive(Clone, Debug, PartialEq)]
 struct Expected {
     container: String,
@@ -46,14 +46,14 @@ struct Expected {
     timeout: i64,
 }
 
-/// One series of an answer.
+/// One series of a Prometheus answer.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Line {
     pub labels: BTreeMap<String, String>,
     pub points: Vec<(Time, f64)>,
 }
 
-/// Each answers the query of the same name in [`Queries`].
+/// Each field holds the answer to the query of the same name in [`Queries`].
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Answers {
     pub runs: Vec<Line>,
@@ -68,12 +68,12 @@ pub struct Answers {
 #[serde(rename_all = "camelCase")]
 pub struct Trend {
     pub window: Window,
-    /// Oldest first, as far as the cluster still keeps them.
+    /// The rollouts that the cluster still has a record of, oldest first.
     pub rollouts: Vec<Rollout>,
     pub containers: Vec<ContainerTrend>,
-    /// `null` if Prometheus has neither.
+    /// The source of the restart counts, or `null` if Prometheus has neither source.
     pub restarts_from: Option<RestartSource>,
-    /// What is missing, and why.
+    /// Notes that say which data is missing, and why.
     pub notes: Vec<String>,
 }
 
@@ -82,7 +82,7 @@ pub struct Trend {
 #[serde(rename_all = "kebab-case")]
 pub enum RestartSource {
     KubeStateMetrics,
-    /// Changes of a container's start time, which miss a run that no scrape saw.
+    /// Restarts are counted from changes of a container's start time. This misses a start that no scrape saw.
     Kubelet,
 }
 
@@ -98,16 +98,16 @@ pub struct ContainerTrend {
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[serde(rename_all = "camelCase")]
 pub struct ProbeTrend {
-    /// `startupProbe`, `livenessProbe` or `readinessProbe`.
+    /// The kind of probe: `startupProbe`, `livenessProbe` or `readinessProbe`.
     #[serde(serialize_with = "field_of")]
     #[cfg_attr(feature = "openapi", schema(value_type = String))]
     pub probe: ProbeKind,
-    /// Passes and failures together, for each step.
+    /// The number of checks in each step, counting both passes and failures.
     pub runs: Vec<Option<u64>>,
     pub failures: Measure,
     /// The mean time of a pass. The kubelet does not time a failure.
     pub latency_micros: Measure,
-    /// As it is set now. `null` if the probe has been removed.
+    /// The probe's current timeout, or `null` if the probe has been removed.
     pub timeout_seconds: Option<i64>,
 }
 
@@ -115,7 +115,7 @@ pub struct ProbeTrend {
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Measure {
     pub summary: String,
-    /// One for each step, oldest first, over all pods. `null` where Prometheus has no sample.
+    /// One value for each step, oldest first, over all pods. A value is `null` where Prometheus has no sample.
     pub values: Vec<Option<u64>>,
 }
 
@@ -130,7 +130,8 @@ impl Measure {
 }
 
 impl Subject {
-    /// `neighbours` are the other workloads of the namespace, and `their_pods` the names of the pods that are not its own.
+    /// Creates the subject. `neighbours` are the other workloads in the namespace, and `their_pods` are the names of
+    /// the pods that do not belong to this workload.
     pub fn new<'a>(
         evidence: &Evidence<'_>,
         mut neighbours: impl Iterator<Item = &'a Key>,
@@ -139,7 +140,7 @@ impl Subject {
         let all = PodNames::past_and_present(evidence);
         let has_namesake = their_pods.any(|name| all.contains(name))
             || neighbours.any(|key| all.shares_a_scheme_with(&PodNames::of(key.kind, &key.name)));
-        // A pod has what was injected too.
+        // A pod's template is preferred, because it includes what was injected.
         let current = evidence.pods().iter().find(|observed| !observed.outdated);
         let containers = &current.map_or(&evidence.workload.template, |observed| &observed.pod.template).containers;
         let probes = containers.iter().flat_map(|container| {
@@ -175,7 +176,7 @@ impl Trend {
             (counted, _) if !counted.is_empty() => (Some(RestartSource::KubeStateMetrics), counted),
             (_, starts) => ((!starts.is_empty()).then_some(RestartSource::Kubelet), starts),
         };
-        // Of the containers that it no longer has, or that only run first, those with something to tell.
+        // Removed containers and init containers are listed only if they have checks or restarts to show.
         let restarted = restarts.iter().filter(|line| line.points.iter().any(|(_, value)| *value >= 1.0));
         let mut names: Vec<&str> = subject.containers.iter().map(String::as_str).collect();
         for name in answers.runs.iter().chain(restarted).map(|line| line.label("container")) {
@@ -215,7 +216,8 @@ fn probe(
     if expected.is_none() && runs.iter().all(Option::is_none) {
         return None;
     }
-    // The kubelet has no series of failures until there is one, so beside a count of runs its absence is zero.
+    // The kubelet has no series of failures until the first failure. If checks were counted, a missing series means
+    // zero.
     let failed = counts(&steps(writer.window, &answers.runs, &[container, probe_type, ("result", "failed")]));
     let failed: Steps<u64> = runs.iter().zip(failed).map(|(runs, failed)| runs.and(failed.or(Some(0)))).collect();
     let timed: Steps<(f64, f64)> = (of_probe(&answers.pass_seconds).into_iter().zip(of_probe(&answers.timed_passes)))
@@ -240,7 +242,7 @@ impl Line {
     }
 }
 
-/// The sum of the lines that have these labels.
+/// Returns the sum of the lines that have these labels, for each step.
 fn steps(window: Window, lines: &[Line], labels: &[(&str, &str)]) -> Steps<f64> {
     let mut sums = vec![None; window.range.steps().into()];
     let lines = lines.iter().filter(|line| labels.iter().all(|(name, value)| line.label(name) == *value));

@@ -22,23 +22,24 @@ pub use self::request::{Hop, REDIRECT_LIMIT, Request};
 pub use self::target::{Target, Witness, running_pods};
 use crate::{Container, Field, redact};
 
-/// The kubelet reads no more than this.
+/// The kubelet reads at most this many bytes of a probe's output.
 pub const OUTPUT_LIMIT: usize = 10 * 1024;
-/// A credential that was cut in two where reading stopped would not be recognised, so this much of the end goes.
+/// This many bytes are dropped from the end of a cut output, because half of a credential would not be recognised.
 const CUT_MARGIN: usize = 512;
 
-/// Which probe to try, and where.
+/// A request to try one probe on a pod.
 #[derive(Clone, Debug, Deserialize, PartialEq)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[serde(deny_unknown_fields)]
 pub struct TrialRequest {
     pub container: String,
-    /// `startupProbe`, `livenessProbe` or `readinessProbe`.
+    /// The probe to try: `startupProbe`, `livenessProbe` or `readinessProbe`.
     pub field: Field,
     /// A draft to try in place of the saved probe.
     #[serde(default)]
     pub probe: Option<Value>,
-    /// By default a running pod of the current template, and a ready one if there is any.
+    /// The pod to try the probe on. The default is a running pod of the current template, and a ready one if there is
+    /// any.
     #[serde(default)]
     pub pod: Option<String>,
 }
@@ -49,9 +50,9 @@ pub struct TrialRequest {
 pub enum Outcome {
     Passed,
     Failed,
-    /// The kubelet could not run it, and would count it for nothing.
+    /// The kubelet could not run this probe, and would count it as neither a pass nor a failure.
     Errored,
-    /// This run does not show what the kubelet would see.
+    /// This trial does not show what the kubelet would see.
     Inconclusive,
 }
 
@@ -64,7 +65,7 @@ pub enum Transport {
     Exec,
 }
 
-/// One run of a probe. All of its text is redacted.
+/// The result of trying a probe once. Credentials are redacted in all of its text.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[serde(rename_all = "camelCase")]
@@ -72,29 +73,30 @@ pub struct Trial {
     pub result: Outcome,
     pub summary: String,
     pub pod: String,
-    /// The handler, in one line.
+    /// The probe's handler, written as one line.
     pub probe: String,
-    /// `null` if nothing was sent.
+    /// The way in which the probe reached the pod, or `null` if nothing was sent.
     pub transport: Option<Transport>,
     /// The last HTTP status.
     pub status: Option<u16>,
     pub exit_code: Option<i32>,
-    /// An upper bound, since it includes the way through the API server. `null` with no answer, and for TCP.
+    /// The response time. It is an upper bound, because it includes the trip through the API server. It is `null` if
+    /// there was no answer, and for TCP.
     pub latency_ms: Option<u32>,
     pub timeout_seconds: i64,
-    /// The paths that it was redirected to, without their queries.
+    /// The paths that the request was redirected to, without their query strings.
     pub redirects: Vec<String>,
     /// The start of the body or of the command's output, 10 KiB at most.
     pub body: String,
     pub truncated: bool,
-    /// The body as named checks, where it is a verbose `/readyz` or `/healthz`.
+    /// The named checks in the body, if the body is the verbose output of `/readyz` or `/healthz`.
     pub checks: Vec<Check>,
-    /// How this run differs from one by the kubelet.
+    /// Notes on how this trial differs from a check by the kubelet.
     pub notes: Vec<String>,
 }
 
 impl Transport {
-    /// Of `pods`.
+    /// Returns the subresource of `pods` that this transport uses.
     pub const fn subresource(self) -> &'static str {
         match self {
             Transport::Proxy => "proxy",
@@ -104,12 +106,12 @@ impl Transport {
     }
 }
 
-/// Hides the credentials of the probes of each of `containers`, and the env's values.
+/// Hides the env values, and the credentials in the probes of `containers`.
 pub fn conceal(text: &str, containers: &[Container], env: &Env) -> String {
     env.mask(containers.iter().fold(text.to_owned(), |text, container| redact::output(&text, container)))
 }
 
-/// What may be shown of `output`, and whether there was more. It is concealed before it is cut.
+/// Returns the part of `output` that may be shown, and whether there was more. Secrets are hidden before it is cut.
 pub fn excerpt(output: &[u8], conceal: impl Fn(&str) -> String) -> (String, bool) {
     let mut text = conceal(&String::from_utf8_lossy(output));
     let margin = if output.len() > OUTPUT_LIMIT { CUT_MARGIN } else { 0 };

@@ -1,4 +1,4 @@
-//! What pages and the JSON API are given. Neither ever sees a pod or a workload itself.
+//! Defines the data that pages and the JSON API are given. Neither of them ever sees a pod or a workload directly.
 
 mod detail;
 pub mod fleet;

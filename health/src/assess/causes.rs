@@ -1,4 +1,5 @@
-//! Why something is wrong now. Each cause has a file; `examine` decides which of them a pod's evidence bears out.
+//! Finds out why a workload has a problem now. Each cause has its own file, and `examine` decides which causes the
+//! evidence about a pod supports.
 
 mod bad_status;
 mod cannot_create_pods;
@@ -44,32 +45,33 @@ use crate::{Change, Evidence, ObservedPod, ProbeKind, Time};
 #[serde(rename_all = "camelCase")]
 pub struct Diagnosis {
     pub cause: Cause,
-    /// `null` if it is about the pod or the workload.
+    /// The affected container, or `null` if the diagnosis is about the pod or the workload.
     pub container: Option<String>,
     pub probe: Option<ProbeKind>,
-    /// Redacted, as is the evidence.
+    /// A description of the problem. Credentials are redacted here and in `evidence`.
     pub summary: String,
-    /// From one of the pods that it affects.
+    /// The facts that support the diagnosis, taken from one of the affected pods.
     pub evidence: Vec<String>,
     pub cure: Option<Cure>,
-    /// How many pods it affects.
+    /// The number of affected pods.
     pub pods: u32,
-    /// The end of a countdown: when the kubelet kills a container that will not stop.
+    /// The time at which the kubelet will kill a container that does not stop.
     pub until: Option<Time>,
-    /// The command that brings back the older release, when that one is serving.
+    /// The command that rolls back to the older release, if that release is still serving.
     pub rollback: Option<String>,
 }
 
-/// A body for an edit. Not redacted.
+/// A suggested fix, which can be sent as the body of an edit. Its changes are not redacted.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Cure {
-    /// What it does. It holds no credential.
+    /// A description of the fix. It contains no credentials.
     pub summary: String,
     pub changes: Vec<Change>,
 }
 
-/// Root cause first: what is not the probes' fault, hooks, why a probe fails, then what follows from it.
+/// The cause of a problem. Root causes come first: problems outside the probes, then hooks, then the reasons why a
+/// probe fails, then the effects of a failing probe.
 #[derive(Clone, Copy, Debug, Eq, Hash, Ord, PartialEq, PartialOrd, VariantArray)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema), schema(rename_all = "kebab-case"))]
 pub enum Cause {
@@ -96,15 +98,15 @@ pub enum Cause {
     StuckTerminating,
 }
 
-/// What each cause's own file says of it.
+/// The fixed facts about a cause. Each cause defines them in its own file.
 struct CauseFacts {
-    /// As in the JSON API.
+    /// The name of the cause in the JSON API.
     slug: &'static str,
-    /// For the manual, in Markdown.
+    /// The situation in which the cause is reported, as Markdown for the manual.
     seen_when: &'static str,
-    /// What its cure sets. `None` if it never offers one.
+    /// A description of what the fix sets, or `None` if the cause never offers a fix.
     cure: Option<&'static str>,
-    /// Its cure asks less of the container, which would let a bad release replace a good one.
+    /// Whether the fix makes the probe less strict. Such a fix could let a bad release replace a good one.
     cure_loosens_probe: bool,
     /// The scenes that must get this cause and no other.
     #[cfg(test)]
@@ -150,7 +152,7 @@ impl Cause {
     }
 }
 
-/// The table of causes in `docs/diagnoses.md`.
+/// Returns the table of causes in `docs/diagnoses.md`.
 pub fn manual_table() -> String {
     let rows = Cause::ALL.iter().map(|cause| {
         let CauseFacts { slug, seen_when, cure, .. } = cause.facts();
@@ -189,7 +191,7 @@ impl Diagnosis {
         Self { cure, ..self }
     }
 
-    /// For a caller who may not see credentials.
+    /// Returns a copy for a caller who may not see credentials.
     pub fn redacted(&self) -> Diagnosis {
         let hide = |cure: &Cure| Cure {
             summary: cure.summary.clone(),
@@ -204,7 +206,7 @@ pub(crate) fn diagnose(evidence: &Evidence<'_>, assessed: &[PodAssessment], cloc
         return of_failed_job(evidence, assessed, clock);
     }
     let replaced = evidence.count(|observed| !observed.outdated && observed.pod.is_serving()) >= evidence.wanted;
-    // A failed pod stays listed for days. It explains something only while no pod has been made after it.
+    // A failed pod stays listed for days. It is examined only if no pod was created after it.
     let newest =
         evidence.pods().iter().map(|observed| observed.pod.created).max().filter(|_| evidence.is_short_of_pods());
     let mut pods: Vec<_> = (evidence.pods().iter().zip(assessed))
@@ -214,7 +216,7 @@ pub(crate) fn diagnose(evidence: &Evidence<'_>, assessed: &[PodAssessment], cloc
             _ => !(observed.outdated && replaced),
         })
         .collect();
-    // The first pod to show a cause speaks for the rest.
+    // The diagnosis from the first pod with a cause is used for all other pods with that cause.
     pods.sort_by_key(|(observed, assessed)| (observed.outdated, assessed.condition, &observed.pod.name));
 
     let of_pods = pods.into_iter().flat_map(|(observed, assessed)| {
@@ -235,12 +237,13 @@ pub(crate) fn diagnose(evidence: &Evidence<'_>, assessed: &[PodAssessment], cloc
         });
     }
     let mut diagnoses: Vec<_> = merged.into_values().collect();
-    // What ails only the pods on their way out matters less than what ails the template as it is now.
+    // Problems of the current template come first, because outdated pods will be replaced.
     diagnoses.sort_by_key(|(outdated, _)| *outdated);
     diagnoses.into_iter().map(|(_, diagnosis)| diagnosis).collect()
 }
 
-/// A Job that has given up wants no pods, but is not well. How its own program ended is not a matter for probes.
+/// Diagnoses a failed Job, which wants no pods but still has a problem. Only kills by a probe are reported, not exits
+/// of the Job's own program.
 fn of_failed_job(evidence: &Evidence<'_>, assessed: &[PodAssessment], clock: &Clock) -> Vec<Diagnosis> {
     let newest =
         evidence.pods().iter().zip(assessed).max_by_key(|(observed, _)| (observed.pod.created, &observed.pod.name));

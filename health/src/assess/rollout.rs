@@ -1,4 +1,4 @@
-//! How far a workload's pods have caught up with its template.
+//! Works out how far the rollout of a workload's current template has progressed.
 
 use serde::Serialize;
 
@@ -11,7 +11,7 @@ use crate::{Container, Evidence, Field, ObservedPod, Pod, Port, Setting, Templat
 #[serde(rename_all = "camelCase")]
 pub struct Progress {
     pub stage: Stage,
-    /// Ready pods on the current template.
+    /// The number of ready pods on the current template.
     pub updated_ready: u32,
     pub outdated: u32,
     pub summary: String,
@@ -22,12 +22,12 @@ pub struct Progress {
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[serde(rename_all = "kebab-case")]
 pub enum Stage {
-    /// No pod is left on an older template, and all that are wanted are ready.
+    /// No pod is left on an older template, and all wanted pods are ready.
     Complete,
     /// No pod is left on an older template, but some are not ready.
     Unready,
     Rolling,
-    /// By design, the older pods stay until someone acts.
+    /// The update strategy keeps the older pods until someone acts.
     Held,
     Stalled,
     Unknown,
@@ -41,13 +41,14 @@ pub struct Stuck {
     pub command: String,
 }
 
-/// Whether `pod` comes from an older template of `workload`. `pod_owner` is the ReplicaSet or Job between them, if known.
+/// Returns whether `pod` comes from an older template of `workload`. `pod_owner` is the ReplicaSet or Job between them,
+/// if known.
 pub fn is_outdated(pod: &Pod, pod_owner: Option<&Workload>, workload: &Workload) -> bool {
     match (pod_owner, &workload.status.revision, &pod.revision) {
-        // Whatever differs was put there at admission, since the template cannot have changed.
+        // The template cannot have changed, so any difference was added at admission.
         _ if workload.strategy == Strategy::Immutable => false,
         (Some(pod_owner), ..) => pod_owner.template_hash != workload.template_hash,
-        // After an undo, a DaemonSet keeps pods whose template is current under an older number.
+        // After a rollback, a DaemonSet keeps pods that have the current template but an older revision number.
         (None, Some(current), Some(own)) if workload.status.current => {
             !is_revision(own, current) && !workload.status.all_updated
         }
@@ -55,7 +56,7 @@ pub fn is_outdated(pod: &Pod, pod_owner: Option<&Workload>, workload: &Workload)
     }
 }
 
-/// Whether `pod`, which `child` made, is from before the last change to `owner`, a workload of a custom kind.
+/// Returns whether `pod`, created by `child`, is older than the last change to `owner`, a workload of a custom kind.
 pub fn has_moved_on_from(owner: &Workload, child: &Workload, pod: &Pod) -> bool {
     let label = owner.key.kind.facts().custom.and_then(|custom| custom.revision_label);
     let revisions = owner.status.revision.as_deref().zip(label.and_then(|label| child.label(label)));
@@ -67,14 +68,14 @@ fn is_revision(label: &str, revision: &str) -> bool {
     label == revision || revision.rsplit_once('-').is_some_and(|(_, hash)| hash == label)
 }
 
-/// Containers that were injected into the pod are no difference.
+/// Returns whether a pod's settings or images differ from the workload's. Injected containers are ignored.
 fn differs(running: &Template, workload: &Workload) -> bool {
     let other_image =
         |stored: &Container| running.container(&stored.name).is_some_and(|container| container.image != stored.image);
     !runs_settings(running, workload) || workload.template.containers.iter().any(other_image)
 }
 
-/// Whether a pod has the settings that `workload` stores, but for those that its owner decides.
+/// Returns whether a pod has the settings that `workload` stores, except for those that its owner decides.
 pub(crate) fn runs_settings(running: &Template, workload: &Workload) -> bool {
     let limits = workload.origin.as_ref().map(|origin| &origin.limits);
     let is_owners = |field: Field| limits.is_some_and(|limits| limits.reason(None, field, None).is_some());
@@ -86,7 +87,7 @@ pub(crate) fn runs_settings(running: &Template, workload: &Workload) -> bool {
         })
 }
 
-/// Whether `running` has `field` as `workload` stores it. On the way to a pod, defaults and ports are filled in.
+/// Returns whether `running` has `field` as `workload` stores it, apart from filled-in defaults and ports.
 pub(crate) fn runs(running: &Container, workload: &Workload, field: Field) -> bool {
     let Some(stored) = workload.template.container(&running.name) else { return false };
     let is_proxied = field == Field::ReadinessProbe
@@ -101,18 +102,19 @@ pub(crate) fn runs(running: &Container, workload: &Workload, field: Field) -> bo
             let same_number = port(stored, wanted).is_some_and(|number| Some(number) == port(running, found));
             wanted.probe().is_like(found.probe()) && (asked == dialled || is_filled_in || same_number)
         }
-        // The proxy has a check of its own for a container with none, and cannot always say whose a probe is.
+        // The proxy adds its own check to a container that has none, and cannot always say which container a probe is
+        // for.
         _ => is_proxied,
     }
 }
 
-/// Its place in a StatefulSet, from 0.
+/// Returns the position of the pod in its StatefulSet, counted from 0.
 pub(crate) fn ordinal(evidence: &Evidence<'_>, pod: &Pod) -> u32 {
     let number: Option<u32> = pod.name.rsplit('-').next().and_then(|digits| digits.parse().ok());
     number.unwrap_or(0).saturating_sub(evidence.workload.first_ordinal)
 }
 
-/// An ordered StatefulSet waits for every pod to be ready before it replaces any, the broken one included.
+/// Detects a stuck rollout. An ordered StatefulSet replaces no pod, not even a broken one, until all are ready.
 pub(crate) fn stuck(evidence: &Evidence<'_>, is_old: impl Fn(&ObservedPod<'_>) -> bool) -> Option<Stuck> {
     let Strategy::Ordinal { ordered: true, partition, .. } = evidence.workload.strategy else { return None };
     let broken = (evidence.pods().iter())

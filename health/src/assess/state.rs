@@ -1,7 +1,7 @@
-//! The state of one probe of one container, from pod status, events and the kubelet's counters.
+//! Derives the state of one probe of one container from the pod status, events and the kubelet's counters.
 //!
-//! Status is trusted over events: the kubelet stops sending them while a probe still fails, and sends none on recovery.
-//! Counters are trusted over events only while they are fresh and were read later.
+//! The status is trusted over events, because the kubelet stops sending events while a probe still fails, and sends
+//! none on recovery. Counters are trusted over events only while they are fresh and were read later.
 
 mod kill;
 
@@ -15,23 +15,23 @@ use crate::model::pod::{ContainerStatus, RunState};
 use crate::time::Clock;
 use crate::{Container, Event, ObservedPod, Probe, ProbeKind, Time, assess, redact};
 
-/// How long a result may take to get from the kubelet into the pod's status.
+/// A result may take this many seconds to get from the kubelet into the pod's status.
 const STATUS_LAG: i64 = 3;
 const STRIP_LENGTH: u64 = 30;
 
-/// Worst first.
+/// The state of a probe. The values are in order, worst first.
 #[derive(Clone, Copy, Debug, Eq, Ord, PartialEq, PartialOrd, Serialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[serde(rename_all = "kebab-case")]
 pub enum ProbeState {
     Failing,
-    /// It cannot run, so it counts for nothing.
+    /// The probe cannot run, so it has no effect.
     Errored,
     /// The pod's node has stopped reporting.
     Unknown,
-    /// For its initial delay, the startup probe or the container.
+    /// The probe is waiting for its initial delay, for the startup probe or for the container.
     Waiting,
-    /// Kubernetes records no liveness result, so without the kubelet's counters this is the best there is.
+    /// No failure was seen. Kubernetes records no liveness result, so a pass is known only from the kubelet's counters.
     NoFailureSeen,
     Passing,
 }
@@ -42,25 +42,26 @@ pub enum ProbeState {
 pub struct ProbeStatus {
     pub state: ProbeState,
     pub since: Option<Time>,
-    /// What it waits for, or why it cannot run.
+    /// A note on what the probe is waiting for, or why it cannot run.
     pub note: Option<String>,
-    /// The output of the last run known to have gone wrong, redacted. The probe may have passed since.
+    /// The redacted output of the last check that is known to have failed. The probe may have passed since.
     pub message: Option<String>,
     pub message_at: Option<Time>,
-    /// It has condemned the running container, or the one that last exited.
+    /// Whether the probe made the kubelet stop the running container, or the container that last exited.
     pub killed: bool,
-    /// The kubelet's own counts, if known.
+    /// The number of passed checks that the kubelet has counted, if known.
     pub passed: Option<u64>,
     pub failed: Option<u64>,
-    /// When the counts were read.
+    /// The time at which the kubelet's counts were read.
     pub counted_at: Option<Time>,
-    /// The latest results, oldest first. Empty without counters.
+    /// The latest results, oldest first. The list is empty if the kubelet's counters are not available.
     pub recent: Vec<Batch>,
     pub latency: Option<Latency>,
 }
 
 impl ProbeStatus {
-    /// Up to 30 runs to draw, oldest first, `true` for a pass. A batch has no order, so its failures are spread evenly.
+    /// Returns up to 30 checks to draw, oldest first, with `true` for a pass. The order within a batch is unknown, so
+    /// its failures are spread evenly.
     pub fn strip(&self) -> Vec<bool> {
         let mut marks: Vec<bool> = (self.recent.iter().rev())
             .flat_map(|batch| {
@@ -76,7 +77,7 @@ impl ProbeStatus {
     }
 }
 
-/// One container of one pod, with all that is known of it.
+/// One container of one pod, with everything that is known about it.
 #[derive(Clone, Copy)]
 pub struct Subject<'a> {
     pub observed: &'a ObservedPod<'a>,
@@ -112,7 +113,7 @@ impl<'a> Subject<'a> {
         })
     }
 
-    /// The latest failure or error of a probe, in any run of the container.
+    /// Returns the latest failure or error of a probe, in any instance of the container.
     pub fn last_trouble(&self, kind: ProbeKind) -> Option<&'a Event> {
         let signals = [Signal::ProbeFailed(kind), Signal::ProbeErrored(kind)];
         self.events().filter(|event| signals.contains(&event.signal)).max_by_key(|event| event.last)
@@ -126,33 +127,33 @@ impl<'a> Subject<'a> {
         self.observed.history?.tally(self.observed.pod, self.container.reporter(kind), kind)
     }
 
-    /// Whether the counters show that the probe's latest run passed, and came after `moment`.
+    /// Returns whether the counters show that the probe's latest check passed and came after `moment`.
     fn passed_after(&self, kind: ProbeKind, moment: Time) -> bool {
         self.tally(kind).and_then(Tally::latest).is_some_and(|latest| latest.failed == 0 && latest.from >= moment)
     }
 
-    /// The latest results, if they are of the running container, freshly read, and the probe is still being counted.
+    /// Returns the latest results, if they are fresh, belong to the running container, and the counters still grow.
     fn fresh_results(&self, kind: ProbeKind, probe: &Probe, clock: &Clock) -> Option<Batch> {
         let (status, tally) = self.status.zip(self.tally(kind))?;
         let (latest, started) = tally.latest().zip(status.running_since())?;
         let of_this_run = latest.until > started && (latest.from >= started || status.restarts == 0);
         let moving = tally.read_at() - latest.until <= probe.longest_span(2);
-        // Liveness cannot fail every run for long and leave the container running.
+        // Liveness cannot fail every check for long without a restart, so a batch with no passes expires sooner.
         let stands = || if latest.passed == 0 { tally.is_recent(clock) } else { tally.is_fresh(clock) };
         (of_this_run && moving && stands()).then_some(latest)
     }
 
-    /// Whether something recent shows a failure, as opposed to nothing showing a recovery.
+    /// Returns whether recent evidence shows a failure. A mere lack of evidence for a recovery is not enough.
     pub fn is_seen_failing(&self, kind: ProbeKind, probe: &Probe, clock: &Clock) -> bool {
         let is_recent = |event: &Event| event.count > 2 && clock.is_before(event.last + probe.longest_span(2));
         self.fresh_results(kind, probe, clock).is_some_and(|latest| latest.passed == 0)
             || self.last_event(Signal::ProbeFailed(kind)).is_some_and(is_recent)
     }
 
-    /// At most this many seconds passed from start to ready: readiness includes the probe's own delay and period.
+    /// Returns an upper bound for the seconds from start to ready. It includes the probe's own delay and period.
     pub fn started_within(&self) -> Option<i64> {
         let pod = self.observed.pod;
-        // With neither probe, a container is ready the moment that it runs.
+        // Without a startup or readiness probe, a container is ready as soon as it runs.
         self.container.probe(ProbeKind::Startup).or(self.container.probe(ProbeKind::Readiness))?;
         let watched = self.observed.history.and_then(|history| history.start_up(pod, &self.container.name));
         let from_status = || {
@@ -160,7 +161,7 @@ impl<'a> Subject<'a> {
             // A later change is more likely a recovery than the start.
             (0..=assess::allowance(self.container, true)).contains(&took).then_some(took)
         };
-        // Both times are cut to whole seconds.
+        // Both times are truncated to whole seconds, so one second is added.
         watched.or_else(from_status).map(|took| took + 1)
     }
 
@@ -217,7 +218,8 @@ impl<'a> Subject<'a> {
         }
     }
 
-    /// An error leaves readiness as it was, so a ready container can have a probe that no longer runs.
+    /// Judges the readiness probe of a ready container. An error leaves readiness unchanged, so the probe may no longer
+    /// run.
     fn while_ready(&self, probe: &Probe, started: Time, clock: &Clock) -> Verdict {
         let ready_since = self.observed.pod.ready_changed.filter(|_| self.observed.pod.ready);
         let error = self.last_trouble(ProbeKind::Readiness).filter(|event| {
@@ -232,7 +234,7 @@ impl<'a> Subject<'a> {
         }
     }
 
-    /// Status says that this startup or readiness probe is not passing. Events only say why.
+    /// Judges a startup or readiness probe that is not passing according to the status. Events only give the reason.
     fn not_passed(&self, kind: ProbeKind, probe: &Probe, started: Time, clock: &Clock) -> Verdict {
         let pod = self.observed.pod;
         let trouble = self.last_trouble(kind);
@@ -242,7 +244,7 @@ impl<'a> Subject<'a> {
             if clock.is_before(first_run) {
                 return Verdict::because(ProbeState::Waiting, "in its initial delay");
             }
-            // Readiness begins only once the startup probe passes, one run after its last failure.
+            // Readiness checks begin only when the startup probe passes, one check after its last failure.
             let startup = self.container.probe(ProbeKind::Startup).filter(|_| kind == ProbeKind::Readiness);
             let released = startup.map(|startup| {
                 let last_failure = self.last_trouble(ProbeKind::Startup).map(|event| event.last);
@@ -253,7 +255,7 @@ impl<'a> Subject<'a> {
                 return Verdict::because(ProbeState::Waiting, "no result yet");
             }
         }
-        // Behind a startup probe, readiness has been failing only since that let it run.
+        // With a startup probe, readiness can have been failing only since the startup probe passed.
         let held_until = self.last_trouble(ProbeKind::Startup).filter(|_| kind == ProbeKind::Readiness);
         let began = held_until.map_or(first_run, |event| event.last.max(first_run));
         Verdict::since(trouble.map_or(ProbeState::Failing, state_after), lost_at.unwrap_or(began))
@@ -264,7 +266,7 @@ impl<'a> Subject<'a> {
             return Verdict::because(ProbeState::Waiting, "in its initial delay");
         }
         let run_to_kill = probe.longest_span(probe.failures + 1);
-        // Held-back events leave a restarted container with only the failures of an earlier run.
+        // When events are throttled, a restarted container has only the failure events of an earlier instance.
         let repeats_last_run = || {
             self.killed_last_run(ProbeKind::Liveness)
                 && event::throttled_until(self.observed.events).is_some()
@@ -278,13 +280,13 @@ impl<'a> Subject<'a> {
         });
         let counted = self.fresh_results(ProbeKind::Liveness, probe, clock);
         match (current, counted) {
-            // A batch of passes that ends after the event holds no failure, so it follows the one that is reported.
+            // A batch that ends after the event and has only passes must have come after the reported failure.
             (Some(event), Some(latest))
                 if latest.failed == 0 && latest.until > event.last + 1 && state_after(event) == ProbeState::Failing =>
             {
                 Verdict::since(ProbeState::Passing, None)
             }
-            // Passes fell between these failures, so it has not been failing since the first.
+            // There were passes between these failures, so the probe has not been failing since the first one.
             (Some(event), _)
                 if state_after(event) == ProbeState::Failing
                     && event.first >= started
@@ -304,7 +306,7 @@ impl<'a> Subject<'a> {
         }
     }
 
-    /// Whether `event` may still be repeating: it is under `window` seconds old, or its repeats would be held back.
+    /// Returns whether `event` may still be repeating: it is under `window` seconds old, or events are throttled.
     pub fn may_go_on(&self, event: &Event, window: i64, clock: &Clock) -> bool {
         clock.is_before(event.last + window + STATUS_LAG)
             || event::throttled_until(self.observed.events).is_some_and(|until| clock.is_before(until + window))

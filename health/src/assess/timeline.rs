@@ -1,4 +1,4 @@
-//! What has happened to a workload's pods, newest first.
+//! Lists what has happened to a workload's pods, newest first.
 
 mod rollouts;
 
@@ -22,16 +22,16 @@ const TEXT_LIMIT: usize = 300;
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[serde(rename_all = "camelCase")]
 pub struct Moment {
-    /// The latest time that it happened.
+    /// The latest time at which it happened.
     pub at: Time,
     pub first: Time,
     pub kind: MomentKind,
-    /// Where it last happened. `null` for the workload itself.
+    /// The pod in which it last happened, or `null` if it happened to the workload itself.
     pub pod: Option<String>,
     pub container: Option<String>,
-    /// Redacted.
+    /// A description of what happened, with credentials redacted.
     pub text: String,
-    /// At least this often: the kubelet holds repeats back.
+    /// The number of times that it happened. This is a lower bound, because the kubelet throttles repeated events.
     pub count: u32,
 }
 
@@ -39,7 +39,7 @@ pub struct Moment {
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[serde(rename_all = "kebab-case")]
 pub enum MomentKind {
-    /// A container ended, and is or will be started again.
+    /// A container exited, and has been or will be restarted.
     Restart,
     HookFailed,
     Kill,
@@ -77,7 +77,7 @@ fn newest(mut moments: Vec<Moment>) -> Vec<Moment> {
     moments
 }
 
-/// The text without the words that tell one pod or one run from the next: addresses, ids and generated names.
+/// Returns the text without the words that differ between pods or instances: addresses, ids and generated names.
 fn likeness(moment: &Moment) -> String {
     let is_particular = |word: &&str| word.len() > 8 && word.bytes().any(|byte| byte.is_ascii_digit());
     moment.text.split(' ').filter(|word| !is_particular(word)).collect()

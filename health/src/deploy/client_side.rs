@@ -1,4 +1,4 @@
-//! Client-side apply, as plain `kubectl apply` and Argo CD use it.
+//! Plans the bookkeeping for client-side apply, which plain `kubectl apply` and Argo CD use.
 
 use serde_json::{Value, json};
 
@@ -9,10 +9,10 @@ use crate::model::handler::handler_keys;
 
 const ANNOTATION: &str = "/metadata/annotations/kubectl.kubernetes.io~1last-applied-configuration";
 
-/// The manifest of the last apply. It has no `Debug`, because it holds env values.
+/// The manifest of the last apply. The type has no `Debug`, because the manifest holds env values.
 pub(super) struct LastApplied {
     manifest: Value,
-    /// What has been changed in it.
+    /// The changes made to `manifest` so far.
     patch: Vec<Value>,
 }
 
@@ -40,7 +40,8 @@ pub(super) fn plan(edited: &Edited<'_>, bookkeeping: &mut Bookkeeping) {
     }
 }
 
-/// The deploy adds its own handler again, and removes the edit's only if the annotation has it.
+/// Records the edit's handler. The next deploy adds its own handler again, and removes the edit's handler only if the
+/// annotation has it.
 fn record_handler(object: &Value, setting: &EditedSetting<'_>, last: &mut LastApplied) {
     let Some((handler, pointer)) = setting.handler().zip(last.locate(object, &setting.pointer)) else { return };
     let recorded: Vec<String> = handler_keys(last.get(&pointer)).into_iter().map(str::to_owned).collect();
@@ -53,7 +54,8 @@ fn record_handler(object: &Value, setting: &EditedSetting<'_>, last: &mut LastAp
     last.set(&pointer, handler, setting.after[handler].clone());
 }
 
-/// An added sleep would outlast the deploy, and must not be longer than the grace period that the deploy restores.
+/// Records added sleep hooks, so that the next deploy removes them. A sleep must not be longer than the grace period
+/// that the deploy restores.
 fn record_long_sleeps(
     edited: &Edited<'_>,
     grace: &EditedSetting<'_>,
@@ -76,7 +78,8 @@ fn record_long_sleeps(
     }
 }
 
-/// A grace period that the manifest lacks would outlast the deploy, which may restore a longer sleep.
+/// Records a short grace period that the manifest lacks. Otherwise it would remain after the next deploy, which may
+/// restore a longer sleep.
 fn record_short_grace(edited: &Edited<'_>, grace: &EditedSetting<'_>, last: &mut LastApplied) {
     let pointers = edited.hooks().filter_map(|hook| last.locate(edited.object, &hook.pointer));
     let longest_sleep = pointers.filter_map(|pointer| sleep_seconds(last.get(&pointer))).max();
@@ -94,12 +97,12 @@ impl LastApplied {
         Some(LastApplied { manifest, patch: Vec::new() })
     }
 
-    /// `None` if the manifest lacks the container.
+    /// Returns whether the manifest sets the field at `pointer`, or `None` if the manifest lacks the container.
     pub fn sets(&self, object: &Value, pointer: &str) -> Option<bool> {
         self.locate(object, pointer).map(|pointer| !self.get(&pointer).is_null())
     }
 
-    /// Turns a pointer into `object` into one into the manifest, whose lists may be in another order.
+    /// Converts a pointer into `object` to a pointer into the manifest, whose lists may be in another order.
     fn locate(&self, object: &Value, pointer: &str) -> Option<String> {
         let mut located = String::new();
         let mut live = object;
@@ -111,7 +114,8 @@ impl LastApplied {
             };
             let index: usize = step.parse().ok()?;
             live = items.get(index)?;
-            // Knative names a container that has no name in its manifest.
+            // Knative gives a name to a container that has none in its manifest, so such a container is matched by
+            // position.
             let is_same = |(place, item): (usize, &Value)| {
                 if item["name"].is_null() { place == index } else { item["name"] == live["name"] }
             };

@@ -1,4 +1,4 @@
-//! An edit and its bookkeeping as kubectl commands, for a POSIX shell.
+//! Writes an edit and its bookkeeping as kubectl commands for a POSIX shell.
 
 use serde_json::{Value, json};
 
@@ -7,18 +7,18 @@ use super::{Bookkeeping, FIELD_MANAGER};
 use crate::Key;
 use crate::edit::escape_in_json;
 
-/// Stands for the index of an entry in `managedFields`, which is known only when the command runs.
+/// A placeholder for the index of an entry in `managedFields`, which is known only when the command runs.
 const INDEX: &str = "\u{e000}";
 
-/// Writes commands about one object.
+/// Builds the kubectl commands for one object.
 pub struct Kubectl<'a> {
-    /// Those that pick the cluster, such as `--context`.
+    /// The flags that select the cluster, such as `--context`.
     pub cluster_flags: &'a [String],
     pub object: &'a Key,
 }
 
 impl Kubectl<'_> {
-    /// The commands that do what Apply does, in order. `shown` may hide the credentials in an operation.
+    /// Returns the commands that do what Apply does, in order. `shown` may hide the credentials in an operation.
     pub fn edit(&self, patch: &[Value], bookkeeping: &Bookkeeping, shown: impl Fn(&Value) -> Value) -> Vec<String> {
         let text = |patch: &[Value]| patch_text(&patch.iter().map(&shown).collect());
         let flags = ["--type", "json", "--field-manager", FIELD_MANAGER, "--patch", &text(patch)];
@@ -28,7 +28,7 @@ impl Kubectl<'_> {
         [Some(edit), annotate, self.release(&bookkeeping.release)].into_iter().flatten().collect()
     }
 
-    /// The annotation passes through a pipe, so its env values are in no argument and on no screen.
+    /// Returns the command that updates the annotation. It uses a pipe, so env values appear in no argument or output.
     fn annotate(&self, patch: &str) -> String {
         let read = self.on_object(&["apply", "view-last-applied"], &["--output", "json"]);
         let change = self.kubectl(&[
@@ -47,7 +47,8 @@ impl Kubectl<'_> {
         format!("{read} | {change} | {write}")
     }
 
-    /// Each write of a controller can reorder `managedFields`. So a template finds the entries, and there are retries.
+    /// Returns the command that updates `managedFields`. Any write by a controller can reorder that list, so the
+    /// command finds the entries with a template and retries.
     pub fn release(&self, release: &Release) -> Option<String> {
         if !release.is_needed {
             return None;
@@ -77,19 +78,19 @@ impl Kubectl<'_> {
     }
 }
 
-/// kubectl reads a patch as YAML, which refuses or folds these characters.
+/// Escapes the characters that YAML rejects or folds, because kubectl reads a patch as YAML.
 fn patch_text(patch: &Value) -> String {
     escape_in_json(&patch.to_string(), |character| {
         character.is_control() || matches!(character, '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}')
     })
 }
 
-/// JSON has `{{` only within a string, where it would open an action of the template.
+/// Escapes `{{`, which would open an action in a Go template. In JSON it can occur only inside a string.
 fn template_text(value: &Value) -> String {
     patch_text(value).replace("{{", "\\u007b\\u007b")
 }
 
-/// Prints `operations` for the entry of one manager.
+/// Returns a Go template that prints `operations` for the entry of one manager.
 fn for_entry(manager: &Value, operation: &Value, operations: &[Value]) -> String {
     let is_wanted = format!(
         "and (eq .manager {}) (eq .operation {}) (not .subresource)",

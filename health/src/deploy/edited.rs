@@ -1,4 +1,5 @@
-//! A workload's probes, hooks and grace period: as stored, as an edit leaves them, and as they were last deployed.
+//! Holds a workload's probes, hooks and grace period as they are stored, as an edit leaves them, and as they were last
+//! deployed.
 
 use serde_json::Value;
 
@@ -9,25 +10,25 @@ use crate::model::template::DEFAULT_GRACE;
 use crate::{Change, Field, Workload};
 
 pub(super) struct Edited<'a> {
-    /// As stored before the edit.
+    /// The object as it is stored before the edit.
     pub object: &'a Value,
     pub is_custom: bool,
     /// The JSON pointers that the patch writes to.
     pub written: Vec<&'a str>,
     /// Every probe and hook of every container, whether it is set or not.
     pub handlers: Vec<EditedSetting<'a>>,
-    /// `None` for a custom kind, whose hooks the API server does not check against it.
+    /// The grace period. This is `None` for a custom kind, because the API server does not check its hooks against it.
     pub grace: Option<EditedSetting<'a>>,
 }
 
 pub(super) struct EditedSetting<'a> {
     pub field: Field,
-    /// Such as `liveness probe of app`.
+    /// The name of the setting for messages, such as `liveness probe of app`.
     pub subject: String,
     pub pointer: String,
     pub before: &'a Value,
     pub after: &'a Value,
-    /// The earlier edit that gave it the value `before`.
+    /// The earlier edit that gave the setting the value `before`.
     pub earlier: Option<&'a Applied>,
 }
 
@@ -72,7 +73,7 @@ impl<'a> Edited<'a> {
         self.handlers.iter().filter(|setting| setting.field.is_hook())
     }
 
-    /// The hooks that the API server would refuse beside a grace period of `seconds`.
+    /// Returns the hooks that the API server would reject with a grace period of `seconds`.
     pub fn hooks_sleeping_over(&self, seconds: i64) -> impl Iterator<Item = &EditedSetting<'a>> {
         self.hooks().filter(move |hook| sleep_seconds(hook.after) > Some(seconds))
     }
@@ -83,12 +84,12 @@ impl EditedSetting<'_> {
         self.before != self.after
     }
 
-    /// The value from before every edit that is known, which is the best evidence of what the manifest has.
+    /// Returns the value from before all known edits, which is the best evidence of what the manifest has.
     pub fn original(&self) -> &Value {
         self.earlier.map_or(self.before, |edit| &edit.change.from)
     }
 
-    /// The key of its handler after the edit.
+    /// Returns the key of the setting's handler after the edit.
     pub fn handler(&self) -> Option<&str> {
         handler_keys(self.after).first().copied()
     }

@@ -1,4 +1,4 @@
-//! An edit for a repository, whose manifest has no uid and no defaults, and may have other patches beside this one.
+//! Exports an edit for a repository. The manifest there has no uid and no defaults, and other patches may apply to it.
 
 use std::collections::BTreeMap;
 
@@ -10,16 +10,18 @@ use crate::{Change, Field, Workload, deploy};
 /// Knative's webhook gives this name to a container that has none in its manifest.
 const DEFAULTED_NAME: &str = "user-container";
 
-/// It names only what changes, so it composes with other patches in any order.
+/// An exported edit. It names only what changes, so it can be combined with other patches in any order.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Export {
-    /// Tests of names. A manifest whose list is in another order fails to build, and no wrong entry is changed.
+    /// The `test` operations on names. If a list in the manifest is in another order, the build fails instead of
+    /// changing the wrong entry.
     pub guards: Vec<Value>,
-    /// Pointers to the containers that must have a `lifecycle` first. A JSON patch cannot add one and keep one too.
+    /// Pointers to the containers that must have a `lifecycle` first. A JSON patch cannot add a missing `lifecycle`
+    /// without replacing an existing one.
     pub needs_lifecycle: Vec<String>,
-    /// RFC 6902.
+    /// The operations of the JSON patch (RFC 6902).
     pub operations: Vec<Value>,
-    /// Each setting whole, by its pointer. `null` is a removal.
+    /// The pointer and the whole value of each setting. A `null` value removes the setting.
     settings: Vec<(String, Value)>,
 }
 
@@ -54,13 +56,13 @@ impl Export {
         Ok(())
     }
 
-    /// Sets a field that is no setting, such as the name of a Knative Revision.
+    /// Sets a field that is not a setting, such as the name of a Knative Revision.
     pub fn set(&mut self, pointer: &str, value: &str) {
         self.operations.push(json!({"op": "add", "path": pointer, "value": value}));
         self.settings.push((pointer.to_owned(), value.into()));
     }
 
-    /// The part of the manifest that changes. Of the rest it has only names, and so no env value.
+    /// Returns the part of the manifest that changes. Only names are copied from the rest, so it holds no env values.
     pub fn snippet(&self, object: &Value) -> Value {
         let writes: Vec<Write<'_>> = self.settings.iter().map(|(pointer, value)| (pointer.as_str(), value)).collect();
         let mut manifest = json!({
@@ -78,7 +80,7 @@ impl Export {
         self.guards.extend(guard.filter(|guard| !self.guards.contains(guard)));
     }
 
-    /// A list is written whole, as Kubernetes treats each list within a probe or hook.
+    /// Adds an operation for each difference. A list is written whole, because lists in a probe or hook are atomic.
     fn add_differences(&mut self, pointer: &str, from: &Value, to: &Value, shown: &Value) {
         match (from, to) {
             _ if from == to => {}
@@ -94,7 +96,7 @@ impl Export {
     }
 }
 
-/// The rest of a JSON pointer, and what is written there.
+/// The rest of a JSON pointer, and the value that is written there.
 type Write<'a> = (&'a str, &'a Value);
 
 fn outline(stored: &Value, writes: &[Write<'_>]) -> Value {
@@ -119,7 +121,8 @@ fn outline(stored: &Value, writes: &[Write<'_>]) -> Value {
     touched.collect()
 }
 
-/// Several fixes as one edit, which may change each setting only once. Of two lengths of time, the longer holds both.
+/// Combines several fixes into one edit, which may change each setting only once. If two fixes set a length of time,
+/// the longer one wins, because it satisfies both.
 pub fn combine(changes: impl IntoIterator<Item = Change>) -> Vec<Change> {
     let mut combined: Vec<Change> = Vec::new();
     for change in changes {

@@ -1,5 +1,7 @@
-//! Helm 3, and Helm 4 without server-side apply. Its record of a release is a Secret, which probescope never reads
-//! or writes. Its entry in `managedFields` is the only evidence of what the chart sets.
+//! Plans the bookkeeping for Helm 3, and for Helm 4 without server-side apply.
+//!
+//! Helm records a release in a Secret, which probescope never reads or writes. Helm's entry in `managedFields` is
+//! therefore the only evidence of what the chart sets.
 
 use serde_json::Value;
 
@@ -10,15 +12,16 @@ use crate::gitops::{Claim, Driver};
 use crate::model::handler::handler_keys;
 use crate::model::template::DEFAULT_GRACE;
 
-/// What the chart has in the place of a probe or hook.
+/// The value that the chart has for a probe or hook.
 enum ChartSetting {
     Handler(&'static str),
     Nothing,
-    /// Helm does not come to own a value that it finds in place, so a chart may have taken up an edit unseen.
+    /// Helm does not take ownership of a value that is already set, so the chart may have adopted an edit without a
+    /// trace.
     Unknown,
 }
 
-/// Helm's entry, if Helm is what deploys the object and does so without server-side apply.
+/// Returns Helm's entry, if Helm deploys the object without server-side apply.
 pub(super) fn entry(object: &Value) -> Option<Entry<'_>> {
     // An entry stays behind when a release is moved to another tool.
     if Claim::of(object).is_some_and(|claim| matches!(claim.driver, Driver::Application | Driver::Kustomization)) {
@@ -38,7 +41,7 @@ pub(super) fn entry(object: &Value) -> Option<Entry<'_>> {
 pub(super) fn plan(edited: &Edited<'_>, bookkeeping: &mut Bookkeeping) {
     let object = edited.object;
     let Some(helm) = entry(object) else { return };
-    // With its fields back, the entry goes on telling later edits what the chart sets.
+    // Helm gets its fields back, so that its entry still shows later edits what the chart sets.
     for pointer in &edited.written {
         bookkeeping.release.give_back(helm, object, pointer);
     }
@@ -64,10 +67,10 @@ fn charted(helm: Entry<'_>, object: &Value, setting: &EditedSetting<'_>) -> Char
         owns_whole && entry.time() >= helm.time()
     });
     match helm.handlers(object, &setting.pointer)[..] {
-        // A deploy went through beside the edit's handler, so the chart no longer has the one that is recorded.
+        // A deploy succeeded while the edit's handler was set, so the chart no longer has the recorded handler.
         [handler] if deployed_since_edit && !handler_keys(setting.before).contains(&handler) => ChartSetting::Unknown,
         [handler] => ChartSetting::Handler(handler),
-        // The entry of a handler that the chart has dropped can stay beside the present one.
+        // The entry can still list a handler that the chart has dropped, next to the current one.
         [_, _, ..] => ChartSetting::Unknown,
         [] if setting.before.is_null() || added_by_hand || (added_by_edit && !deployed_since_edit) => {
             ChartSetting::Nothing
@@ -103,7 +106,8 @@ fn long_sleep(helm: Entry<'_>, edited: &Edited<'_>, grace: &EditedSetting<'_>) -
     ))
 }
 
-/// Helm also owns the defaults of an object that it creates, so only another value is known to be the chart's.
+/// Explains why a shorter grace period may block the next deploy. Helm also owns the defaults of an object that it
+/// creates, so only a non-default value is known to come from the chart.
 fn short_grace(helm: Entry<'_>, edited: &Edited<'_>, grace: &EditedSetting<'_>) -> Option<String> {
     let seconds = grace_seconds(grace.after);
     let comes_back = |hook: &&EditedSetting<'_>| {

@@ -10,14 +10,14 @@ use crate::model::handler::HANDLER_KEYS;
 #[derive(Clone, Copy)]
 pub(super) struct Entry<'a>(pub &'a Value);
 
-/// The way through a field set to one field.
+/// The path through a field set to one field.
 pub(super) struct FieldPath {
     pub keys: Vec<String>,
-    /// The field is within a list that is owned whole, and `keys` end at that list.
+    /// Whether the field is inside a list that is owned as a whole. If so, `keys` ends at that list.
     pub is_atomic: bool,
 }
 
-/// Those for the object itself, and not for its status or scale.
+/// Returns the entries for the object itself, without those for its status or scale.
 pub(super) fn entries(object: &Value) -> impl Iterator<Item = Entry<'_>> {
     all_entries(object).iter().map(Entry).filter(|entry| !entry.is_subresource())
 }
@@ -51,7 +51,7 @@ impl<'a> Entry<'a> {
         &self.0["fieldsV1"]
     }
 
-    /// `None` if `pointer` leads through an item of a list in which this manager has no share.
+    /// Returns the path to `pointer`, or `None` if it goes through a list item in which this manager owns nothing.
     pub fn path_to(self, object: &Value, pointer: &str) -> Option<FieldPath> {
         let mut keys = Vec::new();
         let mut node = object;
@@ -74,29 +74,29 @@ impl<'a> Entry<'a> {
         Some(FieldPath { keys, is_atomic: false })
     }
 
-    /// Its fields at the end of `path`.
+    /// Returns the manager's fields at the end of `path`.
     pub fn at(self, path: &FieldPath) -> Option<&'a Value> {
         path.keys.iter().try_fold(self.fields(), |fields, key| fields.get(key))
     }
 
-    /// Its fields at `pointer`, unless they are within a list that is owned whole.
+    /// Returns the manager's fields at `pointer`, unless they are inside a list that is owned as a whole.
     pub fn owned(self, object: &Value, pointer: &str) -> Option<&'a Value> {
         self.at(&self.path_to(object, pointer).filter(|path| !path.is_atomic)?)
     }
 
-    /// `None` if its fields do not tell.
+    /// Returns whether the manager sets the field at `pointer`, or `None` if its fields do not show that.
     pub fn sets(self, object: &Value, pointer: &str) -> Option<bool> {
         self.path_to(object, pointer).filter(|path| !path.is_atomic).map(|path| self.at(&path).is_some())
     }
 
-    /// The handlers that it owns in the probe or hook at `pointer`.
+    /// Returns the handlers that the manager owns in the probe or hook at `pointer`.
     pub fn handlers(self, object: &Value, pointer: &str) -> Vec<&'static str> {
         let fields = self.owned(object, pointer).unwrap_or(&Value::Null);
         HANDLER_KEYS.into_iter().filter(|handler| fields.get(format!("f:{handler}")).is_some()).collect()
     }
 }
 
-/// The field set of a probe, a hook or a part of one. All their lists are atomic.
+/// Returns the field set of a probe, a hook or a part of one. All lists in them are atomic.
 pub(super) fn fields_of(value: &Value) -> Value {
     match value {
         Value::Object(entries) => {

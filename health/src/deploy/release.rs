@@ -1,6 +1,7 @@
-//! The patch of `managedFields` that follows an edit: it drops probescope's entry, and gives deployers their fields.
+//! Builds the patch of `managedFields` that follows an edit. The patch drops probescope's entry and gives deployers
+//! their fields back, but changes no setting.
 //!
-//! It cannot be part of the edit, because the API server gives every changed field to the writer. It changes no setting.
+//! It cannot be part of the edit, because the API server gives every changed field to the writer.
 
 use serde_json::{Value, json};
 
@@ -11,17 +12,17 @@ const LIST: &str = "/metadata/managedFields";
 #[derive(Clone, Debug, Default)]
 pub struct Release {
     uid: Value,
-    /// False for an object that has no `managedFields`. The API server then records no owners.
+    /// This is false for an object that has no `managedFields`, because the API server then records no owners.
     pub(super) is_needed: bool,
     pub(super) grants: Vec<Grant>,
 }
 
-/// Fields that one manager is to own.
+/// The fields that one manager will be given.
 #[derive(Clone, Debug)]
 pub(super) struct Grant {
-    /// The manager's entry, with only these fields in it.
+    /// The manager's entry, with only the granted fields in it.
     pub entry: Value,
-    /// Its other fields, which the edit does not touch.
+    /// The manager's other fields, which the edit does not touch.
     pub untouched: Value,
 }
 
@@ -34,7 +35,7 @@ impl Release {
         }
     }
 
-    /// Gives `owner` again what it owns now at `pointer`.
+    /// Gives back to `owner` the fields that it owns at `pointer` before the edit.
     pub(super) fn give_back(&mut self, owner: Entry<'_>, object: &Value, pointer: &str) {
         if owner.path_to(object, pointer).is_some_and(|path| owner.at(&path).is_some()) {
             self.hand_over(owner, object, pointer, &json!({}));
@@ -58,7 +59,7 @@ impl Release {
         }
     }
 
-    /// The patch for `object` as it is stored after the edit. It is empty when nothing is left to do.
+    /// Returns the patch for `object` as it is stored after the edit. The patch is empty when nothing is left to do.
     pub fn patch(&self, object: &Value) -> Vec<Value> {
         let stored = || all_entries(object).iter().map(Entry).enumerate();
         let mut patch = Vec::new();
@@ -72,7 +73,7 @@ impl Release {
                 }
             }
         }
-        // The API server ignores an empty list. Were it to take it, the next apply would conflict on every field.
+        // The API server ignores an empty list. If it accepted one, the next apply would conflict on every field.
         if others > 0 {
             patch.extend(stored().filter(|(_, entry)| entry.is_own()).rev().flat_map(|(index, _)| drop_own(index)));
         }
@@ -94,7 +95,8 @@ impl Grant {
         same("manager") && same("operation") && (entry.is_apply() || same("apiVersion")) && !entry.is_subresource()
     }
 
-    /// Adds what is missing from `present`, the fields of the entry at `index`. Any other writer can reorder the list.
+    /// Returns the operations that add what is missing from `present`, the fields of the entry at `index`. They test
+    /// the entry first, because any other writer can reorder the list.
     pub fn operations(&self, index: &str, present: &Value) -> Vec<Value> {
         let mut additions = Vec::new();
         add_missing(present, &self.entry["fieldsV1"], &format!("{LIST}/{index}/fieldsV1"), &mut additions);
@@ -106,7 +108,7 @@ impl Grant {
         ["manager", "operation"].map(guard).into_iter().chain(additions).collect()
     }
 
-    /// For a manager that the edit left with no field, and so with no entry.
+    /// Returns the operation that adds the entry again, for a manager that lost all its fields in the edit.
     pub fn append(&self) -> Value {
         json!({"op": "add", "path": format!("{LIST}/-"), "value": self.entry})
     }

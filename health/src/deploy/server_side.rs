@@ -1,4 +1,4 @@
-//! Server-side apply, as Helm 4, Flux and `kubectl apply --server-side` use it.
+//! Plans the bookkeeping for server-side apply, which Helm 4, Flux and `kubectl apply --server-side` use.
 
 use serde_json::{Value, json};
 
@@ -18,18 +18,18 @@ pub(super) fn plan(edited: &Edited<'_>, bookkeeping: &mut Bookkeeping) {
     }
 }
 
-/// Only one manager gets a field. If two had it, a deploy by either would conflict with the other.
+/// Returns the latest applier that `fits`. Only one manager gets a field, because two owners would conflict on deploy.
 fn latest_applier<'a>(object: &'a Value, fits: impl Fn(Entry<'a>) -> bool) -> Option<Entry<'a>> {
     entries(object).filter(|entry| entry.is_apply() && fits(*entry)).max_by_key(|entry| entry.time())
 }
 
-/// The manager that applies the container of `setting`.
+/// Returns the manager that applies the container of `setting`.
 fn container_applier<'a>(object: &'a Value, setting: &EditedSetting<'_>) -> Option<Entry<'a>> {
     latest_applier(object, |entry| entry.sets(object, &setting.pointer).is_some())
 }
 
-/// A write takes the fields that it changes away from their owner. With them back, the next deploy acts as it would
-/// have without the edit. A removed setting is given back too, as the record that the manifest has it.
+/// Gives the edited fields back to their owner, because a write takes them away. The next deploy then acts as it would
+/// have without the edit. A removed setting is given back too, to record that the manifest has it.
 fn give_back(edited: &Edited<'_>, bookkeeping: &mut Bookkeeping) {
     let object = edited.object;
     // A changed grace period stays unowned. That tells a later edit that the deployed value is not known.
@@ -42,7 +42,7 @@ fn give_back(edited: &Edited<'_>, bookkeeping: &mut Bookkeeping) {
     }
 }
 
-/// The deploy adds its own handler again, so it must remove the edit's.
+/// Gives the edit's handler to the deployer. The next deploy adds its own handler again, so it must remove this one.
 fn hand_over_handler(object: &Value, setting: &EditedSetting<'_>, bookkeeping: &mut Bookkeeping) {
     let Some(handler) = setting.handler() else { return };
     let with_handler = latest_applier(object, |entry| !entry.handlers(object, &setting.pointer).is_empty());
@@ -53,7 +53,8 @@ fn hand_over_handler(object: &Value, setting: &EditedSetting<'_>, bookkeeping: &
     }
 }
 
-/// Whether an edit that was never released replaced the handler. One that added the whole setting also owns `.`.
+/// Returns whether an edit whose fields were never released replaced the handler. An edit that added the whole setting
+/// also owns `.`.
 fn was_replaced(object: &Value, setting: &EditedSetting<'_>) -> bool {
     entries(object).filter(|entry| entry.is_own()).any(|own| {
         let mut handlers = own.handlers(object, &setting.pointer).into_iter();
@@ -63,14 +64,15 @@ fn was_replaced(object: &Value, setting: &EditedSetting<'_>) -> bool {
     })
 }
 
-/// An added sleep would outlast the deploy, and must not be longer than the grace period that the deploy restores.
+/// Gives added sleep hooks to the deployer, so that the next deploy removes them. A sleep must not be longer than the
+/// grace period that the deploy restores.
 fn hand_over_long_sleeps(edited: &Edited<'_>, grace: &EditedSetting<'_>, bookkeeping: &mut Bookkeeping) {
     let object = edited.object;
     let is_applied = latest_applier(object, |entry| entry.owned(object, &grace.pointer).is_some()).is_some();
     let restored = match grace_seconds(grace.original()) {
         seconds if is_applied || grace.earlier.is_some() => seconds,
         DEFAULT_GRACE => return,
-        // Someone has changed it, and the manifest may have any value.
+        // Someone has changed the grace period, so the manifest may have any value.
         _ => 0,
     };
     for hook in edited.hooks_sleeping_over(restored).filter(|hook| hook.is_changed() || grace.is_changed()) {
@@ -82,7 +84,8 @@ fn hand_over_long_sleeps(edited: &Edited<'_>, grace: &EditedSetting<'_>, bookkee
     }
 }
 
-/// A grace period that the manifest lacks would outlast the deploy, which may restore a longer sleep.
+/// Gives a short grace period to the deployer. If the manifest lacks it, it would otherwise remain after the next
+/// deploy, which may restore a longer sleep.
 fn hand_over_short_grace(edited: &Edited<'_>, grace: &EditedSetting<'_>, bookkeeping: &mut Bookkeeping) {
     let object = edited.object;
     let sleeps = |entry: Entry<'_>| edited.hooks().any(|hook| entry.handlers(object, &hook.pointer).contains(&"sleep"));

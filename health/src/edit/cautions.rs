@@ -1,4 +1,4 @@
-//! What a user should know of an edit that is valid: what its owner will make of it, and what is easy to miss.
+//! Lists the warnings about a valid edit: how the workload's owner will treat it, and what is easy to miss.
 
 use serde_json::Value;
 
@@ -26,7 +26,8 @@ pub fn cautions(workload: &Workload, changes: &[Change]) -> Vec<String> {
     controlled.into_iter().chain(of_owner).chain(of_changes).collect()
 }
 
-/// The form trims such a line break, but the API stores what it is given. A shell does not mind one after a script.
+/// Warns about an argument that ends with a line break. The form trims it, but the API stores what it is given. A line
+/// break after a shell script is harmless.
 fn line_break(change: &Change) -> Option<String> {
     let stored = change.from["exec"]["command"].as_array();
     let is_stray = |argument: &Value| {

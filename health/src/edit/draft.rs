@@ -1,4 +1,4 @@
-//! The text in a form's inputs, and how it is laid over a setting so that only what was typed changes.
+//! Holds the text of a form's inputs, and applies it to a setting so that only the typed values change.
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -8,7 +8,8 @@ use serde_json::{Value, json};
 use crate::model::handler::{HANDLER_KEYS, handler_keys};
 use crate::{Field, Probe};
 
-/// The single inputs of each handler. Handlers share an input of the same name, so a port survives a switch.
+/// The single-value inputs of each handler. Inputs of the same name are shared, so the port is kept when the handler
+/// changes.
 const HANDLER_INPUTS: [(&str, &[&str]); 4] = [
     ("httpGet", &["path", "port", "host", "scheme"]),
     ("tcpSocket", &["port", "host"]),
@@ -18,13 +19,13 @@ const HANDLER_INPUTS: [(&str, &[&str]); 4] = [
 
 #[derive(Clone, Debug, Default, Deserialize, PartialEq, Serialize)]
 pub struct Draft {
-    /// By input name: `handler`, `value` for a plain setting, and otherwise the Kubernetes key.
+    /// The text of each input. The key is `handler`, `value` for a plain setting, or else the Kubernetes key.
     inputs: BTreeMap<String, String>,
     pub arguments: Vec<String>,
     pub headers: Vec<(String, String)>,
 }
 
-/// What a button beside a list does.
+/// The action of a button next to a list of arguments or headers.
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
 pub enum RowAction {
     AddArgument,
@@ -70,7 +71,7 @@ impl Draft {
         draft
     }
 
-    /// From a submitted form, or from the same form read in the browser.
+    /// Builds a draft from a submitted form, or from the same form read in the browser.
     pub fn from_pairs<'a>(pairs: impl IntoIterator<Item = (&'a str, &'a str)>) -> Draft {
         let mut draft = Draft::default();
         for (name, text) in pairs {
@@ -89,7 +90,7 @@ impl Draft {
         self.input(name).unwrap_or_default()
     }
 
-    /// `None` if the form has no such input, which is not the same as an input that was cleared.
+    /// Returns the text of an input, or `None` if the form has no such input. A cleared input gives an empty string.
     pub fn input(&self, name: &str) -> Option<&str> {
         self.inputs.get(name).map(String::as_str)
     }
@@ -108,7 +109,7 @@ impl Draft {
         }
     }
 
-    /// `base` with each input that differs from it written in. Text that makes no sense is kept, for validation to name.
+    /// Returns `base` with every changed input written into it. Invalid text is kept, so that validation can report it.
     pub fn apply(&self, field: Field, base: &Value) -> Value {
         let initial = Draft::of(field, base);
         if !field.has_handler() {
@@ -145,7 +146,7 @@ impl Draft {
         setting
     }
 
-    /// An input's text, unless the form has no such input or it still holds what the browser made of the original.
+    /// Returns the text of an input, unless the input is absent or still holds the browser's version of the original.
     fn typed_over(&self, initial: &Draft, name: &str) -> Option<&str> {
         let text = self.input(name)?;
         (as_input_holds(text) != as_input_holds(initial.get(name))).then_some(text)
@@ -166,7 +167,7 @@ impl Draft {
             })
         };
         let mut command: Vec<String> = self.arguments.iter().enumerate().map(restore).collect();
-        // A row that was added and left blank is no argument.
+        // A row that was added and left blank is not an argument.
         let blanks = |arguments: &[String]| arguments.iter().filter(|argument| argument.is_empty()).count();
         let trailing = command.iter().rev().take_while(|argument| argument.is_empty()).count();
         command.truncate(command.len() - trailing.min(blanks(&command).saturating_sub(blanks(original))));
@@ -204,7 +205,7 @@ impl Draft {
         }
     }
 
-    /// The rows that are not blank, with their numbers in the form.
+    /// Returns the header rows that are not blank, with their row numbers in the form.
     pub fn filled_headers(&self) -> impl Iterator<Item = (usize, &(String, String))> {
         self.headers.iter().enumerate().filter(|(_, (name, value))| !name.trim().is_empty() || !value.trim().is_empty())
     }
@@ -235,12 +236,12 @@ fn put(object: &mut Value, key: &str, value: Value) {
     }
 }
 
-/// Browsers rewrite line ends and NUL in a textarea.
+/// Returns `text` as a textarea holds it. Browsers rewrite line ends and NUL there.
 fn as_textarea_holds(text: &str) -> String {
     text.replace("\r\n", "\n").replace('\r', "\n").replace('\0', "\u{fffd}")
 }
 
-/// Enter in an argument's box, or a paste, leaves a line break that nobody sees. The program would get it as text.
+/// Trims the invisible line breaks that Enter or a paste leaves around an argument. The program would get them as text.
 fn without_outer_line_breaks(argument: &str) -> &str {
     let text_start = argument.len() - argument.trim_start().len();
     let rest = argument[..text_start].rfind('\n').map_or(argument, |line_break| &argument[line_break + 1..]);
@@ -248,12 +249,12 @@ fn without_outer_line_breaks(argument: &str) -> &str {
     rest[text_end..].find('\n').map_or(rest, |line_break| &rest[..text_end + line_break])
 }
 
-/// A one-line input drops line ends altogether.
+/// Returns `text` as a one-line input holds it, without any line ends.
 fn as_input_holds(text: &str) -> String {
     as_textarea_holds(text).replace('\n', "")
 }
 
-/// Typed text as JSON. It takes `30s`, `2 min`, `:8080` and `quit` as people mean them.
+/// Converts typed text to JSON. It understands forms such as `30s`, `2 min`, `:8080` and `quit`.
 pub(super) fn parse(input: &str, text: &str) -> Value {
     let text = text.trim();
     let number = match input {

@@ -1,4 +1,4 @@
-//! What an edit will do to running pods.
+//! Predicts what an edit will do to running pods.
 
 use serde::Serialize;
 
@@ -13,13 +13,13 @@ use crate::{Change, Evidence, Field, ObservedPod};
 pub struct Effect {
     pub strategy: Replacement,
     pub summary: String,
-    /// The pods that will be replaced, where they can be seen.
+    /// The names of the pods that will be replaced, if the pods can be read.
     pub replaces: Vec<String>,
-    /// Pods that are ready now.
+    /// The number of pods that are ready now.
     pub serving: u32,
-    /// The fewest that may be ready meanwhile.
+    /// The smallest number of pods that may be ready during the rollout.
     pub min_serving: u32,
-    /// It serves now, and may have no pod meanwhile.
+    /// Whether the workload serves now, but may have no ready pod during the rollout.
     pub outage: bool,
     pub stuck: Option<Stuck>,
 }
@@ -94,7 +94,8 @@ pub fn effect(evidence: &Evidence<'_>, changes: &[Change]) -> Effect {
             0,
             serving,
         ),
-        // What the steps leave serving depends on their weights and on a traffic router, so only a floor is claimed.
+        // The number of serving pods depends on the step weights and the traffic router, so only a lower bound is
+        // given.
         Strategy::Stepped => replacing(
             Replacement::Stepped,
             format!("The change starts the rollout's steps, which replace {pods} and may wait to be promoted."),
@@ -112,7 +113,7 @@ pub fn effect(evidence: &Evidence<'_>, changes: &[Change]) -> Effect {
             untouched(Replacement::Partition, &format!("No pod is replaced: all are below the partition, {partition}."))
         }
         Strategy::Ordinal { unavailable, partition, ordered } => {
-            // In parallel, it takes a ready pod down even while others are broken.
+            // With parallel pod management, the controller stops a ready pod even while others are broken.
             let before = if ordered { wanted } else { serving };
             let spared =
                 evidence.count(|observed| observed.pod.is_serving() && ordinal(evidence, observed.pod) < partition);

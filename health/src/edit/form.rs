@@ -1,4 +1,4 @@
-//! The editor's model: one setting, what it was when the form opened, and the changes that a draft amounts to.
+//! The editor's model holds one setting and its value when the form opened, and turns a draft into changes.
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -11,27 +11,27 @@ use crate::model::template::{DEFAULT_GRACE, NamedPort, resolve_port};
 use crate::model::validate;
 use crate::{Change, Container, Field, Port, Probe, ProbeKind, Problem, Setting, Timing, Workload};
 
-/// The input for the pod's grace period in a hook's form, since a longer sleep needs both changed in one patch.
+/// The name of the input for the pod's grace period in a hook's form. A longer sleep needs both to change in one patch.
 pub const POD_GRACE_PATH: &str = "podGraceSeconds";
 
-/// Travels with the form in a hidden input, so the server keeps nothing between requests.
+/// The state of a form. It is sent in a hidden input, so the server keeps nothing between requests.
 #[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
 pub struct Form {
     pub container: Option<String>,
     pub field: Field,
-    /// What was stored when the form opened.
+    /// The value that was stored when the form opened.
     pub from: Value,
-    /// What the draft is laid over: `from`, a copy of another setting, or a suggestion.
+    /// The value that the draft is applied to: `from`, a copy of another setting, or a suggestion.
     pub base: Value,
     pub pod_grace: Value,
     pub ports: Vec<NamedPort>,
-    /// For the form's sake only: an edit is checked against the workload's own.
+    /// These limits are only for the form. An edit is checked against the workload's own limits.
     #[serde(default)]
     pub limits: Limits,
 }
 
 impl Form {
-    /// Starts from `base` if given, else from what is stored, else from a sensible new setting.
+    /// Opens a form on `base` if given, else on the stored value, else on a sensible new setting.
     pub fn open(workload: &Workload, container: Option<&str>, field: Field, base: Option<Value>) -> (Form, Draft) {
         let from = Setting::value_of(workload.setting(container, field));
         let owner = container.and_then(|name| workload.template.container(name));
@@ -68,7 +68,7 @@ impl Form {
         Some((form, draft))
     }
 
-    /// Whether one form can hold all of `changes`.
+    /// Returns whether one form can hold all of `changes`.
     pub fn can_reopen(changes: &[Change]) -> bool {
         Form::editable(changes).is_some()
     }
@@ -98,7 +98,7 @@ impl Form {
         typed.map_or_else(|| self.pod_grace.clone(), |text| parse(POD_GRACE_PATH, text))
     }
 
-    /// What the API server would refuse, by the input that it concerns.
+    /// Returns what the API server would reject. Each problem names the input that it concerns.
     pub fn problems(&self, draft: &Draft) -> Vec<Problem> {
         let grace = self.drafted_grace(draft);
         let setting = draft.apply(self.field, &self.base);
@@ -117,7 +117,7 @@ impl Form {
         problems
     }
 
-    /// Why the input or the handler of this name is disabled.
+    /// Returns the reason why the input or handler with this name is disabled.
     pub fn barred(&self, input: &str) -> Option<&str> {
         match input {
             POD_GRACE_PATH => self.limits.reason(None, Field::Grace, None),
@@ -125,7 +125,7 @@ impl Form {
         }
     }
 
-    /// The input that holds `path` of the setting.
+    /// Returns the name of the input that holds `path` of the setting.
     pub fn input_for(&self, path: &str, draft: &Draft) -> String {
         let header = path.strip_prefix("httpGet.httpHeaders[").and_then(|rest| rest.split_once(']')?.0.parse().ok());
         match header.and_then(|index| draft.filled_headers().nth(index)) {
@@ -137,7 +137,7 @@ impl Form {
         }
     }
 
-    /// What the drafted port name stands for. The API server accepts a name that the container lacks.
+    /// Explains which port the drafted port name refers to. The API server accepts a name that the container lacks.
     pub fn port_hint(&self, draft: &Draft) -> Option<Result<String, String>> {
         let (probe, _) = Probe::read(&draft.apply(self.field, &self.base));
         let port @ Port::Name(name) = probe.handler.port()? else { return None };
@@ -148,7 +148,8 @@ impl Form {
     }
 }
 
-/// A new probe asks what another of the container's probes does, or else its first port.
+/// Returns the initial value of a new setting. A new probe copies the handler of another probe of the container, or
+/// else uses the container's first port.
 fn starter(field: Field, container: Option<&Container>, can_sleep: bool) -> Value {
     let siblings = [Field::LivenessProbe, Field::ReadinessProbe, Field::StartupProbe];
     let sibling = siblings.into_iter().find_map(|sibling| container?.setting(sibling));
@@ -179,7 +180,7 @@ fn starter(field: Field, container: Option<&Container>, can_sleep: bool) -> Valu
     }
 }
 
-/// `source` without what `target` may not hold.
+/// Returns a copy of `source` without the keys that `target` may not have.
 pub fn adapt_copy(source: &Value, target: Field) -> Value {
     let handlers = handler_keys(source);
     let mut copy = source.clone();

@@ -7,11 +7,11 @@ use serde_json::Value;
 use crate::Change;
 use crate::model::handler::handler_keys;
 
-/// `change` on top of `stored`: the user's value where they changed one, and the stored value elsewhere.
+/// Applies `change` on top of `stored`. Values that the user changed win, and the other values come from `stored`.
 pub fn rebase(change: &Change, stored: &Value) -> Change {
     let mut to = merge(&change.from, &change.to, stored);
     let mine = handler_keys(&change.to);
-    // Where the user's handler came through, one that the other side switched to must go.
+    // If the user's handler is in the result, any other handler that the other side switched to must be removed.
     if let Value::Object(entries) = &mut to
         && mine.iter().any(|key| entries.contains_key(*key))
     {
@@ -22,7 +22,7 @@ pub fn rebase(change: &Change, stored: &Value) -> Change {
     Change { from: stored.clone(), to, ..change.clone() }
 }
 
-/// A command is taken whole from one side, since a mix of two commands is a command that nobody wrote.
+/// Merges three versions of a value. A command is taken whole from one side, because nobody wrote a mix of the two.
 fn merge(original: &Value, mine: &Value, theirs: &Value) -> Value {
     match (mine, theirs) {
         _ if mine == original => theirs.clone(),
@@ -35,7 +35,7 @@ fn merge(original: &Value, mine: &Value, theirs: &Value) -> Value {
     }
 }
 
-/// Merges lists such as `httpHeaders` entry by entry. `None` unless every entry has a name.
+/// Merges lists such as `httpHeaders` entry by entry. Returns `None` unless every entry has a name.
 fn merge_named(original: &Value, mine: &Value, theirs: &Value) -> Option<Value> {
     let [original, mine, theirs] = [named(original)?, named(mine)?, named(theirs)?];
     let mut seen = HashSet::new();
@@ -51,7 +51,7 @@ fn merge_named(original: &Value, mine: &Value, theirs: &Value) -> Option<Value> 
 #[derive(Default)]
 struct Named<'a> {
     order: Vec<String>,
-    /// A header may be repeated, and the case of its name means nothing.
+    /// The entries by lower-case name. A header may be repeated, and its name is not case-sensitive.
     by_name: HashMap<String, Vec<&'a Value>>,
 }
 

@@ -1,4 +1,4 @@
-//! Where in its source object a workload keeps each setting.
+//! Finds where each setting of a workload is stored in its source object.
 
 use super::Refusal;
 use crate::model::owner::Layout;
@@ -7,7 +7,7 @@ use crate::{Change, Field, Workload};
 /// JSON pointers into the object that [`Workload::source`] names.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Place {
-    /// `None` for a setting of the pod or the workload.
+    /// The pointer to the container, or `None` for a setting of the pod or the workload.
     pub container: Option<String>,
     pub setting: String,
 }

@@ -1,4 +1,5 @@
-//! The one write: an RFC 6902 patch that tests the uid, the container's name and the old value before it changes anything.
+//! Builds the RFC 6902 patch for an edit. The patch tests the uid, the container's name and the old value before it
+//! changes anything.
 
 use std::collections::{BTreeMap, HashSet};
 
@@ -19,7 +20,7 @@ pub enum Operation {
     Remove { path: String },
 }
 
-/// `workload` is the slim form of `object`. The patch is empty if nothing would change.
+/// Returns the patch for `changes`, which is empty if nothing would change. `workload` is the parsed form of `object`.
 pub fn plan(object: &Value, workload: &Workload, changes: &[Change]) -> Result<Vec<Operation>, Refusal> {
     if let Some(reason) = workload.key.kind.facts().immutable {
         return Err(Refusal::Invalid { field: None, message: reason.to_owned() });
@@ -28,7 +29,7 @@ pub fn plan(object: &Value, workload: &Workload, changes: &[Change]) -> Result<V
     let mut real = Vec::new();
     let limits = workload.limits();
     for change in changes {
-        // What a schema drops is left to the dry run, which is never out of date.
+        // Fields that the schema drops are left for the dry run to find, because a dry run is never out of date.
         let bar = limits.bar(change.container.as_deref(), change.field, &change.to);
         if let Some(bar) = bar.filter(|bar| bar.why != Why::Dropped) {
             return Err(change.invalid("", &bar.reason));
@@ -87,7 +88,8 @@ fn check(workload: &Workload, limits: &Limits, changes: &[&Change]) -> Result<()
     Ok(())
 }
 
-/// The API server checks this for its own kinds. A CRD stores the signal, and the pods then lose it or are refused.
+/// Returns whether a stop signal is set without `os.name`. The API server checks this only for built-in kinds. A CRD
+/// stores the signal, and the pods then lose it or are rejected.
 fn lacks_os_for_signal(object: &Value, workload: &Workload, change: &Change, place: &Place) -> bool {
     let pod_spec = place.container.as_deref().and_then(|container| container.rsplitn(3, '/').nth(2));
     change.field == Field::StopSignal
@@ -111,11 +113,11 @@ fn operations(object: &Value, workload: &Workload, changes: &[(&Change, Place)])
     if let Some((entry, name)) = origin.and_then(|origin| origin.entry.as_ref()) {
         patch.push(test(&format!("{entry}/name"), name.as_str().into()));
     }
-    // Each `lifecycle` that is touched, as the patch so far leaves it.
+    // This map holds each `lifecycle` that the patch touches, as the operations so far leave it.
     let mut lifecycles: BTreeMap<String, Map<String, Value>> = BTreeMap::new();
     for (change, place) in changes {
         if let Some(container) = &place.container {
-            // An owner may let a container go without a name, and its image is then all that tells it apart.
+            // Some owners allow a container without a name. Only the image identifies such a container.
             let mut marks = ["name", "image"].into_iter().map(|key| format!("{container}/{key}"));
             patch.extend(marks.find_map(|path| Some(test(&path, object.pointer(&path)?.clone()))));
         }
@@ -134,7 +136,7 @@ fn operations(object: &Value, workload: &Workload, changes: &[(&Change, Place)])
             value => Operation::Add { path: place.setting.clone(), value: value.clone() },
         });
     }
-    // An empty `lifecycle` would make an undone template differ from the original.
+    // An empty `lifecycle` is removed, so that an undo restores the original template exactly.
     for (path, _) in lifecycles.into_iter().filter(|(_, entries)| entries.values().all(Value::is_null)) {
         patch.extend([test(&path, json!({})), Operation::Remove { path }]);
     }
@@ -145,7 +147,7 @@ fn operations(object: &Value, workload: &Workload, changes: &[(&Change, Place)])
     patch
 }
 
-/// Writes some characters as `\uXXXX`. They must be ones that compact JSON has only within strings, and below U+10000.
+/// Writes some characters as `\uXXXX`. They must be below U+10000, and occur only inside strings in compact JSON.
 pub fn escape_in_json(json: &str, is_escaped: impl Fn(char) -> bool) -> String {
     let mut escaped = String::with_capacity(json.len());
     for character in json.chars() {

@@ -1,12 +1,12 @@
-//! Hooks that many people want, filled into the form at one press.
+//! Presets fill the form with a common hook in one click.
 
 use super::{Draft, Form, POD_GRACE_PATH};
 use crate::Field;
 use crate::model::template::DEFAULT_GRACE;
 
-/// Long enough for most proxies and load balancers to stop sending new requests.
+/// This many seconds are enough for most proxies and load balancers to stop sending new requests.
 const DRAIN_SECONDS: i64 = 10;
-/// What the program should still have after the sleep.
+/// The number of seconds that the program should have left to stop after the sleep.
 const STOP_SECONDS: i64 = 10;
 
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
@@ -24,7 +24,7 @@ impl Preset {
         }
     }
 
-    /// The value of its button.
+    /// Returns the value of the preset's button.
     pub const fn action(self) -> &'static str {
         match self {
             Preset::Drain => "preset-drain",
@@ -53,13 +53,15 @@ impl Preset {
                     draft.set("handler", "sleep");
                     draft.set("seconds", DRAIN_SECONDS.to_string());
                 }
-                // The sleep is spent out of the grace period, so a short one grows by as much.
+                // The sleep counts against the grace period, so a short grace period is extended by the length of the
+                // sleep.
                 let grace = form.drafted_grace(draft).as_i64().unwrap_or(DEFAULT_GRACE);
                 if grace < DRAIN_SECONDS + STOP_SECONDS && form.barred(POD_GRACE_PATH).is_none() {
                     draft.set(POD_GRACE_PATH, (grace.max(1) + DRAIN_SECONDS).to_string());
                 }
             }
-            // A hook's own output is thrown away. That of process 1 is the container's log.
+            // A hook's own output is discarded, so the script writes to the output of process 1, which is the
+            // container's log.
             Preset::LogLine => {
                 let script = format!("echo \"$(date) {} ran\" > /proc/1/fd/1", form.field.label());
                 draft.set("handler", "exec");

@@ -2,7 +2,7 @@ use serde_json::Value;
 
 use crate::Change;
 
-/// Why an edit cannot be made.
+/// The reason why an edit cannot be made.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub enum Refusal {
     /// `field` is a setting's name and a path within it, such as `readinessProbe.httpGet.port`.
@@ -10,7 +10,7 @@ pub enum Refusal {
     Invalid { field: Option<String>, message: String },
     #[error("The {} was changed by someone else since it was read.", .change.subject())]
     Conflict { change: Box<Change>, stored: Value },
-    /// Holds the reason, and the way round it.
+    /// The edit would block the next deploy. The text gives the reason and how to avoid it.
     #[error("{0} To apply it all the same, add \"acknowledge\": [\"blocks-deploy\"] to the body.")]
     BlocksDeploy(String),
 }

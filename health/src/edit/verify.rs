@@ -1,4 +1,4 @@
-//! Compares what was asked for with what the API server made of it.
+//! Compares the requested changes with what the API server stored.
 
 use serde_json::Value;
 
@@ -7,12 +7,12 @@ use crate::{Change, Workload};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Verified {
-    /// With `to` as the cluster stores it, defaults and all. Those that turn out to change nothing are left out.
+    /// The changes, with `to` as the cluster stores it, including defaults. Changes that have no effect are left out.
     pub changes: Vec<Change>,
     pub warnings: Vec<String>,
 }
 
-/// `result` is the patched object. A disabled feature or a schema can drop a field with no error.
+/// Checks `changes` against `result`, the patched object. A disabled feature or a schema can silently drop a field.
 pub fn verify(result: &Value, workload: &Workload, changes: &[Change]) -> Result<Verified, Refusal> {
     let mut verified = Verified::default();
     for change in changes {
@@ -42,10 +42,10 @@ pub fn verify(result: &Value, workload: &Workload, changes: &[Change]) -> Result
     Ok(verified)
 }
 
-/// Lists the paths of non-zero leaves that differ, and whether anything is stored there. Go omits zeros.
+/// Lists the paths of the leaves that differ, and whether anything is stored there. It skips zeros, which Go omits.
 fn compare(wanted: &Value, stored: &Value, path: String, differences: &mut Vec<(String, bool)>) {
     match wanted {
-        // A handler such as `tcpSocket: {}` says something by being there.
+        // An empty handler such as `tcpSocket: {}` still has a meaning, so its absence is a difference.
         Value::Object(entries) if entries.is_empty() && stored.is_null() => differences.push((path, false)),
         Value::Object(entries) => {
             entries.iter().for_each(|(key, entry)| compare(entry, &stored[key], format!("{path}.{key}"), differences));

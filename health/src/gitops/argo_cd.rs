@@ -2,14 +2,15 @@ use serde_json::Value;
 
 use super::{Revert, items, touches};
 
-/// `None` if the Application lists its objects and this is not among them: it is a namesake, perhaps for another cluster.
+/// Predicts whether Argo CD will revert an edit. Returns `None` if the Application lists its objects and this one is
+/// not among them. The Application then only has the same name, and may be for another cluster.
 pub(super) fn verdict(application: &Value, object: &Value, paths: &[&str]) -> Option<(Revert, String)> {
     let resources = &application["status"]["resources"];
     if resources.is_array() && !items(resources).any(|resource| names(resource, object)) {
         return None;
     }
     let automated = &application["spec"]["syncPolicy"]["automated"];
-    // What a jq expression or a field manager covers cannot be told from here.
+    // A jq expression or a field manager cannot be evaluated here, so it may cover anything.
     let may_cover = |rule: &Value| {
         touches(&rule["jsonPointers"], paths)
             || ["jqPathExpressions", "managedFieldsManagers"].iter().any(|list| items(&rule[list]).next().is_some())

@@ -1,4 +1,4 @@
-//! The marks that a manager leaves on an object.
+//! Reads the labels and annotations that a manager leaves on an object.
 
 use serde_json::Value;
 
@@ -6,18 +6,18 @@ use super::items;
 use crate::model::workload::Manager;
 use crate::text::words;
 
-/// The longest name in Kubernetes. An annotation can be far longer.
+/// The maximum length of a name in Kubernetes. An annotation can be far longer.
 const NAME_LIMIT: usize = 253;
 
 #[derive(Clone, Debug, Eq, PartialEq)]
 pub struct Claim {
     pub driver: Driver,
-    /// Argo CD leaves it out for an Application in its own namespace.
+    /// The namespace of the driver. Argo CD leaves it out for an Application in Argo CD's own namespace.
     pub namespace: Option<String>,
     pub name: String,
 }
 
-/// What applies the manifests.
+/// The tool or resource that applies the manifests.
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
 pub enum Driver {
     Helm,
@@ -35,7 +35,8 @@ impl Driver {
         }
     }
 
-    /// Its plural, and its API versions from the newest on. A Helm release is a Secret, and is never read.
+    /// Returns the driver's plural name and its API versions, newest first. A Helm release is a Secret, and is never
+    /// read.
     pub const fn resource(self) -> (&'static str, &'static [&'static str]) {
         match self {
             Driver::Helm => ("", &[]),
@@ -52,7 +53,8 @@ impl Driver {
 }
 
 impl Claim {
-    /// Flux and Argo CD come first because they drive Helm, whose marks then appear too.
+    /// Returns the claim on `object`. Flux and Argo CD are checked first, because Helm's marks also appear when they
+    /// run Helm.
     pub fn of(object: &Value) -> Option<Claim> {
         let marked = |driver, marks: &str, prefix: &str| {
             let mark = |key: &str| object["metadata"][marks][format!("{prefix}{key}")].as_str();
@@ -84,9 +86,10 @@ impl Claim {
 fn application(object: &Value) -> Option<Claim> {
     let meta = &object["metadata"];
     let own = format!("/{}:{}/{}", object["kind"].as_str()?, meta["namespace"].as_str()?, meta["name"].as_str()?);
-    // Annotations get copied to other objects, so the id must name this one.
+    // Annotations get copied to other objects, so the id must name this object.
     let id = meta["annotations"]["argocd.argoproj.io/tracking-id"].as_str().filter(|id| id.ends_with(&own));
-    // Before 3.0 it tracked by a label that most charts set too, so that counts only where Argo CD has written.
+    // Before 3.0, Argo CD tracked objects by a label that most charts set too. That label counts only if Argo CD has
+    // written to the object.
     let written = items(&meta["managedFields"])
         .any(|entry| entry["manager"] == "argocd-controller" || entry["manager"] == "argocd-application-controller");
     let labelled = || {

@@ -5,7 +5,8 @@ use crate::text::words;
 
 const SUSPENDED: &str = "It is suspended, so the edit stays until it is resumed.";
 
-/// The object's own opt-out holds whether or not the Kustomization can be read.
+/// Predicts whether a Kustomization will revert an edit. The object's own opt-out applies even if the Kustomization
+/// cannot be read.
 pub(super) fn kustomization(driver: Option<&Value>, object: &Value) -> Option<(Revert, String)> {
     let opt_outs = [("reconcile", "disabled"), ("ssa", "Ignore"), ("ssa", "IfNotPresent")];
     for (key, value) in opt_outs.map(|(key, value)| (format!("kustomize.toolkit.fluxcd.io/{key}"), value)) {
@@ -36,7 +37,7 @@ fn corrects_drift(spec: &Value) -> (Revert, String) {
     (Revert::Soon, format!("It corrects drift, so the edit will be reverted within {interval}."))
 }
 
-/// Flux takes a label or an annotation, in any case.
+/// Returns whether a label or annotation `key` has `value`. Flux accepts either, in upper or lower case.
 fn is_marked(object: &Value, key: &str, value: &str) -> bool {
     let mut marks = ["labels", "annotations"].into_iter().filter_map(|marks| object["metadata"][marks][key].as_str());
     marks.any(|mark| mark.eq_ignore_ascii_case(value))

@@ -1,4 +1,4 @@
-//! Notices that an applied edit is gone again.
+//! Detects that an applied edit has been reverted or overwritten.
 
 use serde::{Deserialize, Serialize};
 
@@ -10,7 +10,7 @@ pub struct Applied {
     pub change: Change,
     pub at: Time,
     pub uid: String,
-    /// That of the object once it held the change.
+    /// The generation of the object after the change.
     pub generation: i64,
 }
 
@@ -21,7 +21,7 @@ pub struct Reverted {
     pub container: Option<String>,
     pub field: Field,
     pub applied_at: Time,
-    /// The value from before the edit is back. Otherwise a third one is there.
+    /// Whether the value from before the edit is back. If false, the setting now has a third value.
     pub entirely: bool,
     pub summary: String,
 }
@@ -40,8 +40,8 @@ impl Applied {
         EditedSetting { container: self.change.container.clone(), field: self.change.field, applied_at: self.at }
     }
 
-    /// One change for each setting, from before the first of `edits` to after the last. They are oldest first.
-    /// An edit and its undo come to nothing.
+    /// Returns the net change of each setting over `edits`, which must be oldest first. An edit and its undo cancel
+    /// out.
     pub fn net<'a>(edits: impl IntoIterator<Item = &'a Applied>) -> Vec<Applied> {
         let mut net: Vec<Applied> = Vec::new();
         for edit in edits {
@@ -62,14 +62,14 @@ impl Applied {
         self.reverted_as_seen(workload, false)
     }
 
-    /// A change whose credentials are hidden is compared with a setting whose credentials are hidden too.
+    /// Checks whether the change was reverted. A redacted change is compared with the redacted setting.
     pub(crate) fn reverted_as_seen(&self, workload: &Workload, is_redacted: bool) -> Option<Reverted> {
         let Change { container, field, from, to } = &self.change;
         let stored = workload.setting(container.as_deref(), *field);
         let stored = Setting::value_of(
             stored.map(|setting| if is_redacted { setting.redacted() } else { setting.clone() }).as_ref(),
         );
-        // The watch may not have brought the edit back yet.
+        // The watch may not have delivered the edited object yet.
         let is_later = workload.uid != self.uid || workload.generation > self.generation;
         (is_later && stored != *to).then(|| {
             let entirely = stored == *from;

@@ -1,4 +1,4 @@
-//! The kubelet's `/metrics/probes`: how often each probe has passed and failed, and how long a pass takes.
+//! Parses the kubelet's `/metrics/probes`: how often each probe has passed and failed, and how long a pass takes.
 
 mod digest;
 
@@ -11,29 +11,29 @@ use crate::{ProbeKind, Time};
 
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
 pub struct Reading {
-    /// When it was asked for.
+    /// The time at which the reading was requested.
     pub at: Time,
-    /// The longest that the next is expected to be in coming, in seconds. A sweep of a large cluster takes minutes.
+    /// The next reading is expected within this many seconds. A sweep of a large cluster takes minutes.
     pub next_within: u16,
 }
 
 /// One reading of one kubelet. It borrows from the text that it was parsed from.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Scrape<'a> {
-    /// By namespace and pod name.
+    /// The series of each pod, by namespace and pod name.
     pods: BTreeMap<(&'a str, &'a str), Vec<Series<'a>>>,
 }
 
-/// All that is published for one probe of one container.
+/// All the metrics that the kubelet publishes for one probe of one container.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Series<'a> {
     pub container: &'a str,
     pub kind: ProbeKind,
-    /// A pod that is made again under its old name is counted apart, by its uid.
+    /// The counts by pod uid, because a pod that is recreated under its old name is counted separately.
     counts: Vec<(&'a str, Counts)>,
     seconds: f64,
     timed_runs: f64,
-    /// The fullest histogram bucket so far, as its runs and its bound in seconds.
+    /// The histogram bucket with the most checks so far, as its count and its bound in seconds.
     fullest: Option<(f64, f64)>,
 }
 
@@ -43,7 +43,7 @@ pub struct Counts {
     pub failed: u32,
 }
 
-/// Never fails: a line that cannot be read, or is of another metric, is passed over.
+/// Parses the metrics and never fails. Unreadable lines and other metrics are skipped.
 pub fn parse(text: &str) -> Scrape<'_> {
     let mut scrape = Scrape::default();
     for line in text.lines() {
@@ -53,7 +53,7 @@ pub fn parse(text: &str) -> Scrape<'_> {
 }
 
 impl<'a> Scrape<'a> {
-    /// Namespace, pod name and the pod's series.
+    /// Returns the namespace, the name and the series of each pod.
     pub fn pods(&self) -> impl Iterator<Item = (&'a str, &'a str, &[Series<'a>])> {
         self.pods.iter().map(|(&(namespace, pod), series)| (namespace, pod, series.as_slice()))
     }
@@ -65,7 +65,7 @@ impl<'a> Scrape<'a> {
         self.add(metric, |name| labels.iter().find(|(key, _)| *key == name).map(|&(_, value)| value), value)
     }
 
-    /// `metric` is what follows `prober_probe_` in the name. `None` if the sample is passed over.
+    /// Adds a sample, or returns `None` if it is skipped. `metric` is the part of the name after `prober_probe_`.
     pub fn add(&mut self, metric: &str, label: impl Fn(&str) -> Option<&'a str>, value: f64) -> Option<()> {
         let value = Some(value).filter(|number| number.is_finite() && *number >= 0.0)?;
         let kind = ProbeKind::ALL.into_iter().find(|kind| Some(kind.title()) == label("probe_type"))?;
@@ -99,7 +99,7 @@ impl<'a> Scrape<'a> {
 }
 
 impl Series<'_> {
-    /// A series with no uid is taken to be of whichever pod has the name.
+    /// Returns the counts of the pod with this uid. Counts with no uid match any pod that has the name.
     pub fn counts(&self, pod_uid: &str) -> Option<Counts> {
         self.counts.iter().find(|(uid, _)| *uid == pod_uid || uid.is_empty()).map(|&(_, counts)| counts)
     }
@@ -108,7 +108,7 @@ impl Series<'_> {
         (self.timed_runs >= 1.0).then(|| (self.seconds / self.timed_runs * 1e6).round() as u32)
     }
 
-    /// No timed run took longer. `None` if one was beyond the histogram's last bucket.
+    /// Returns an upper bound for the duration of the timed checks, or `None` if one was beyond the last bucket.
     pub fn within_millis(&self) -> Option<u32> {
         let holds_all = |&(runs, bound): &(f64, f64)| runs >= self.timed_runs.max(1.0) && bound.is_finite();
         self.fullest.filter(holds_all).map(|(_, bound)| (bound * 1e3).round() as u32)
@@ -123,7 +123,7 @@ fn find_or_push<T>(items: &mut Vec<T>, matches: impl Fn(&T) -> bool, make: impl 
     items.get_mut(position)
 }
 
-/// The labels, and what follows the closing brace. Escapes are skipped but not undone: no Kubernetes name has one.
+/// Returns the labels and the text after the closing brace. Escapes are not decoded, as no Kubernetes name has one.
 fn read_labels(mut text: &str) -> Option<(Vec<(&str, &str)>, &str)> {
     let mut labels = Vec::with_capacity(6);
     loop {

@@ -1,4 +1,5 @@
-//! A history as a snapshot holds it. These names are part of that format, so they stay when the history changes.
+//! Defines how a snapshot stores a history. These names are part of that format, so they must stay the same when
+//! [`History`] changes.
 
 use serde::{Deserialize, Serialize};
 

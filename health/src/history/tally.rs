@@ -1,4 +1,4 @@
-//! The kubelet's counts for one probe, and how they have moved from one reading to the next.
+//! Tracks the kubelet's counts for one probe, and how they change from one reading to the next.
 
 use serde::{Deserialize, Serialize};
 
@@ -8,7 +8,8 @@ use crate::time::Clock;
 use crate::{ProbeKind, Time};
 
 const BATCH_LIMIT: usize = 16;
-/// An older reading still gives counts, but says how a probe is doing only until the next is overdue.
+/// A reading older than this many seconds still gives counts, but shows the probe's state only until the next reading
+/// is overdue.
 const FRESH_FOR: i64 = 90;
 const UNKNOWN: u32 = u32::MAX;
 
@@ -21,13 +22,13 @@ pub struct Tally {
     within_millis: u32,
     read_at: Time,
     next_within: u16,
-    /// The readings between which the counts last moved.
+    /// The times of the two readings between which the counts last changed.
     moved: (Time, Time),
-    /// Oldest first. Empty until a run fails, so that a probe that only passes takes no more room.
+    /// The batches, oldest first. The list is empty until a check fails, which saves memory for probes that only pass.
     batches: Box<[Batch]>,
 }
 
-/// Runs that fell between two readings. If it has both passes and failures, their order is not known.
+/// The checks that ran between two readings. If there are both passes and failures, their order is not known.
 #[derive(Clone, Copy, Debug, Deserialize, Eq, PartialEq, Serialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Batch {
@@ -37,13 +38,14 @@ pub struct Batch {
     pub failed: u32,
 }
 
-/// Of the runs that passed. The kubelet does not time a failure, so the slowest runs may be missing.
+/// The duration of the checks that passed. The kubelet does not time a failure, so the slowest checks may be missing.
 #[derive(Clone, Copy, Debug, Eq, PartialEq, Serialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[serde(rename_all = "camelCase")]
 pub struct Latency {
     pub mean_micros: u32,
-    /// No pass took longer. `null` if one was beyond the kubelet's scale, or the counts come from Prometheus.
+    /// An upper bound for the duration of a pass. It is `null` if a pass was beyond the kubelet's largest histogram
+    /// bucket, or if the counts come from Prometheus.
     pub within_millis: Option<u32>,
 }
 
@@ -101,7 +103,7 @@ impl Tally {
             return;
         }
         let gained = counts.passed.checked_sub(self.counts.passed).zip(counts.failed.checked_sub(self.counts.failed));
-        // A count that fell was reset by a restart of the kubelet, so all that it holds is new.
+        // A count that went down was reset by a restart of the kubelet, so the whole count is new.
         let (passed, failed) = gained.unwrap_or((counts.passed, counts.failed));
         if failed > 0 || (passed > 0 && !self.batches.is_empty()) {
             self.push(Batch { from: self.read_at, until: now, passed, failed });
@@ -130,7 +132,7 @@ impl Tally {
         self.batches = batches.into();
     }
 
-    /// The kubelet's own totals: since the pod began, or since the kubelet last restarted.
+    /// Returns the kubelet's own totals since the pod started, or since the kubelet last restarted.
     pub fn counts(&self) -> Counts {
         self.counts
     }
@@ -139,7 +141,8 @@ impl Tally {
         self.read_at
     }
 
-    /// How long a reading stands: long enough for the next to be lost, and the one after it to be a little late.
+    /// Returns how many seconds a reading stays valid. This allows for one lost reading and a slightly late one after
+    /// it.
     pub fn lifetime(&self) -> i64 {
         FRESH_FOR.max(i64::from(self.next_within) * 5 / 2)
     }
@@ -148,7 +151,7 @@ impl Tally {
         clock.is_before(self.read_at + self.lifetime())
     }
 
-    /// However slow the sweep.
+    /// Returns whether the reading is less than [`FRESH_FOR`] seconds old, however slow the sweep is.
     pub fn is_recent(&self, clock: &Clock) -> bool {
         clock.is_before(self.read_at + FRESH_FOR)
     }
@@ -158,12 +161,13 @@ impl Tally {
         Some(Latency { mean_micros: known(self.mean_micros)?, within_millis: known(self.within_millis) })
     }
 
-    /// Oldest first. With no failure yet, one batch holds every pass, and `from` bounds only the last of them.
+    /// Returns the batches, oldest first. Before any failure, one batch holds every pass, and `from` applies only to
+    /// the latest passes.
     pub fn batches(&self) -> Vec<Batch> {
         if self.batches.is_empty() { self.latest().into_iter().collect() } else { self.batches.to_vec() }
     }
 
-    /// The last batch, narrowed to the readings between which its last run fell.
+    /// Returns the last batch, with its times narrowed to the two readings around its last check.
     pub fn latest(&self) -> Option<Batch> {
         let (passed, failed) = self.batches.last().map_or((self.counts.passed, 0), |last| (last.passed, last.failed));
         (passed > 0 || failed > 0).then_some(Batch { from: self.moved.0, until: self.moved.1, passed, failed })

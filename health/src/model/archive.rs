@@ -10,7 +10,7 @@ pub enum Archive {
 }
 
 impl Archive {
-    /// `None` if nothing keeps this kind's revisions.
+    /// Returns where the revisions of `kind` are kept, or `None` if they are not kept.
     pub fn of(kind: Kind) -> Option<Archive> {
         let facts = kind.facts();
         if facts.through == Some(Kind::ReplicaSet)
@@ -34,7 +34,7 @@ impl Archive {
 pub struct Archived {
     pub name: String,
     pub created: Time,
-    /// Oldest first. Going back to a template uses its object again, under a new number.
+    /// The revision numbers, oldest first. A rollback reuses the old object under a new number.
     pub numbers: Vec<i64>,
     pub template: Template,
 }

@@ -1,4 +1,4 @@
-//! A change to one setting. Rules, causes and forms all speak in these.
+//! Describes a change to one setting. Rules, causes and forms all use this type.
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -6,12 +6,12 @@ use serde_json::Value;
 use crate::text::credentials;
 use crate::{Field, Setting, Template, Workload};
 
-/// One setting, as the caller read it and as they want it. `null` is an absent setting.
+/// A change to one setting, from the value that the caller read to the value that they want. `null` means not set.
 #[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[serde(deny_unknown_fields)]
 pub struct Change {
-    /// Left out for `terminationGracePeriodSeconds` and `progressDeadlineSeconds`.
+    /// The name of the container. It is left out for `terminationGracePeriodSeconds` and `progressDeadlineSeconds`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub container: Option<String>,
     pub field: Field,
@@ -27,13 +27,13 @@ pub struct Changes {
 }
 
 impl Change {
-    /// From what `workload` stores now.
+    /// Creates a change from the value that `workload` stores now.
     pub fn of(workload: &Workload, container: Option<&str>, field: Field, to: Value) -> Change {
         let from = Setting::value_of(workload.setting(container, field));
         Change { container: container.map(str::to_owned), field, from, to }
     }
 
-    /// Such as `readiness probe of app`.
+    /// Returns the name of the setting for messages, such as `readiness probe of app`.
     pub fn subject(&self) -> String {
         match &self.container {
             Some(container) => format!("{} of {container}", self.field.label()),
@@ -55,7 +55,8 @@ impl Change {
 }
 
 impl Template {
-    /// Takes each `to` as it is, valid or not. A change to something that is not in the template is skipped.
+    /// Returns a copy with each `to` applied, valid or not. A change to something that is not in the template is
+    /// skipped.
     pub fn with_changes(&self, changes: &[Change]) -> Template {
         let mut draft = self.clone();
         for change in changes {

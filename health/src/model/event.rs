@@ -3,7 +3,7 @@
 use crate::text::{credentials, words};
 use crate::{Field, Probe, ProbeKind, Template, Time};
 
-/// Outputs reach 10 KiB; the start says what is wrong.
+/// The maximum length of an event's text. A probe's output can reach 10 KiB, but its start says what is wrong.
 const TEXT_LIMIT: usize = 1_000;
 /// The kubelet sends this many warnings about a pod, and from then on one in every `THROTTLED_INTERVAL` seconds.
 const WARNING_BURST: u32 = 25;
@@ -13,18 +13,19 @@ const CONTAINER_GONE: [&str; 6] =
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Event {
-    /// The event's own name. Repeats update one object.
+    /// The name of the Event object. Repeats of an event update the same object.
     pub name: String,
-    /// The uid of what it is about, since a StatefulSet reuses pod names.
+    /// The uid of the object that the event is about. The name is not enough, because a StatefulSet reuses pod names.
     pub subject_uid: String,
     pub subject_name: String,
     pub container: Option<String>,
     pub signal: Signal,
     pub warning: bool,
     pub reason: String,
-    /// For a probe, its output alone. It can hold credentials and env values, so show it only through `redact::event`.
+    /// The message or, for a probe, only its output. It can hold credentials and env values, so show it only through
+    /// `redact::event`.
     pub text: String,
-    /// A lower bound, since the kubelet holds repeats back.
+    /// The number of occurrences. This is a lower bound, because the kubelet throttles repeats.
     pub count: u32,
     pub first: Time,
     pub last: Time,
@@ -33,28 +34,29 @@ pub struct Event {
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
 pub enum Signal {
     ProbeFailed(ProbeKind),
-    /// It could not be run, which counts as neither a pass nor a failure.
+    /// The probe could not be run, which counts as neither a pass nor a failure.
     ProbeErrored(ProbeKind),
     /// The probe reached its threshold, and the kubelet began to stop the container.
     Condemned(ProbeKind),
     Stopping,
-    /// The process began. Its postStart hook runs next.
+    /// The container's process started. Its postStart hook runs next.
     Started,
     PostStartFailed,
     PreStopFailed,
-    /// Any other warning.
+    /// The event is some other warning.
     Other,
 }
 
 impl Event {
-    /// Whether it can tell anything about a pod with this template. Every pod has `Started` events, and few need them.
+    /// Returns whether the event is useful for a pod with this template. Every pod has `Started` events, but they
+    /// matter only with a postStart hook.
     pub fn matters_to(&self, template: &Template) -> bool {
         let container = self.container.as_deref().and_then(|name| template.container(name));
         self.signal != Signal::Started
             || container.is_some_and(|container| container.setting(Field::PostStart).is_some())
     }
 
-    /// What happened, in a few words.
+    /// Returns a few words that say what happened.
     pub fn heading(&self) -> String {
         match self.signal {
             Signal::ProbeFailed(kind) => format!("{} failed", kind.title()),
@@ -63,7 +65,8 @@ impl Event {
         }
     }
 
-    /// Whether these failures are too few for their span to have come in a row, so that other results fell between.
+    /// Returns whether there are too few failures for the event's time span, which means that other results came
+    /// between.
     pub fn has_gaps(&self, probe: &Probe) -> bool {
         let step = if self.text.contains("time") || self.text.contains("deadline") { probe.timeout } else { 0 };
         let in_a_row = i64::from(self.count).saturating_mul(probe.period.max(step));
@@ -72,7 +75,8 @@ impl Event {
 }
 
 impl Signal {
-    /// `None` for routine events. Only the start of a message is read: the rest is a probe's output, which can say anything.
+    /// Classifies an event, or returns `None` for a routine one. Only the start of the message is interpreted, because
+    /// the rest is a probe's output and can say anything.
     pub fn read(reason: &str, message: &str, warning: bool) -> Option<(Signal, String)> {
         let message = message.strip_prefix("(combined from similar events): ").unwrap_or(message);
         let (signal, text) = match reason {
@@ -94,7 +98,7 @@ fn read_probe_result(message: &str) -> Option<(Signal, &str)> {
     let kind = ProbeKind::ALL.into_iter().find(|kind| kind.title() == title)?;
     match outcome.split(' ').next()? {
         "failed" => Some((Signal::ProbeFailed(kind), output)),
-        // A run that meets a container on its way out says nothing about the probe.
+        // A check that fails because the container is stopping says nothing about the probe.
         "errored" if CONTAINER_GONE.iter().any(|phrase| output.contains(phrase)) => None,
         "errored" => Some((Signal::ProbeErrored(kind), output)),
         _ => None,
@@ -110,11 +114,11 @@ fn read_kill(message: &str) -> Signal {
     culprit.map_or(Signal::Stopping, Signal::Condemned)
 }
 
-/// A timeout quotes the command with its `$(VAR)` expanded, and env values must go no further.
+/// Removes the command from a timeout message. The message has `$(VAR)` expanded, and env values must not leak.
 fn without_command(output: &str) -> String {
     let quoted =
         output.trim_start().strip_prefix("command timed out: \"").or(output.trim_start().strip_prefix("command \""));
-    // In a message that lost its end, the last quote may be an escaped one within the command.
+    // In a truncated message, the last quote may be an escaped quote inside the command.
     let is_whole =
         |(command, _): &(&str, &str)| (command.len() - command.trim_end_matches('\\').len()).is_multiple_of(2);
     match quoted.map(|rest| rest.rsplit_once("\" timed out").filter(is_whole)) {
@@ -124,12 +128,12 @@ fn without_command(output: &str) -> String {
     }
 }
 
-/// If the kubelet is holding back warnings about this pod, the time by which it will have sent the next one.
-/// Until then, silence says nothing.
+/// Returns when the next warning is due, if the kubelet is throttling warnings about this pod. Until then, a lack of
+/// events proves nothing.
 pub fn throttled_until(events: &[Event]) -> Option<Time> {
     let warnings = events.iter().filter(|event| event.warning);
     let sent = warnings.clone().fold(0, |sum: u32, event| sum.saturating_add(event.count));
-    // The kubelet sends when a probe next fails, a little after it may.
+    // The kubelet sends the event when a probe next fails, which is a little after the rate limit allows it.
     let last = warnings.map(|event| event.last).max()?;
     (sent >= WARNING_BURST).then(|| last + THROTTLED_INTERVAL + 30)
 }

@@ -42,7 +42,7 @@ impl Field {
         }
     }
 
-    /// As it reads inside a sentence.
+    /// Returns the name of the field for use inside a sentence.
     pub const fn label(self) -> &'static str {
         match self {
             Field::StartupProbe => "startup probe",
@@ -101,7 +101,7 @@ impl ProbeKind {
         }
     }
 
-    /// Capitalised, as the kubelet writes it in events and metrics.
+    /// Returns the capitalised name, as the kubelet writes it in events and metrics.
     pub const fn title(self) -> &'static str {
         match self {
             ProbeKind::Startup => "Startup",
@@ -110,7 +110,7 @@ impl ProbeKind {
         }
     }
 
-    /// Whether failing it gets the container killed.
+    /// Returns whether the kubelet kills the container when this probe fails.
     pub fn kills(self) -> bool {
         self != ProbeKind::Readiness
     }

@@ -1,4 +1,4 @@
-//! What a probe or a hook does.
+//! A handler is the action that a probe or a hook performs.
 
 use std::fmt;
 
@@ -23,7 +23,7 @@ pub enum Handler {
     Sleep {
         seconds: i64,
     },
-    /// None of the above: one from a newer Kubernetes, or none at all.
+    /// The handler is from a newer Kubernetes, or there is no handler.
     Unknown,
 }
 
@@ -40,7 +40,7 @@ pub struct Http {
 pub enum Port {
     Number(u16),
     Name(String),
-    /// Absent or invalid.
+    /// The port is absent or invalid.
     Missing,
 }
 
@@ -56,7 +56,7 @@ impl fmt::Display for Port {
 
 pub const HANDLER_KEYS: [&str; 5] = ["httpGet", "tcpSocket", "grpc", "exec", "sleep"];
 
-/// The keys of `setting` that name a handler. With no known one, any nested object is taken for a newer handler.
+/// Returns the keys of `setting` that name a handler. If none is known, any nested object counts as a newer handler.
 pub fn handler_keys(setting: &Value) -> Vec<&str> {
     let keys_where = |counts: fn(&str, &Value) -> bool| -> Vec<&str> {
         let entries = setting.as_object().into_iter().flatten();
@@ -115,7 +115,7 @@ impl Handler {
     }
 }
 
-/// One line, such as `GET :8080/healthz`. It is not redacted.
+/// Formats the handler as one line, such as `GET :8080/healthz`. The text is not redacted.
 impl fmt::Display for Handler {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let host = self.host().unwrap_or_default();

@@ -1,5 +1,5 @@
-//! The one table of kinds: where each keeps its pod template, and what may be changed in it.
-//! A custom kind also has a reader, in `parse/custom`.
+//! Lists the kinds of workload: where each keeps its pod template, and what may be changed in it. A custom kind also
+//! has a parser in `parse/custom`.
 
 mod pod_names;
 
@@ -31,51 +31,51 @@ pub enum Kind {
 
 #[derive(Clone, Copy, Debug)]
 pub struct KindFacts {
-    /// As in URLs and the JSON API.
+    /// The name of the kind in URLs and in the JSON API.
     pub slug: &'static str,
-    /// As in a manifest.
+    /// The name of the kind in a manifest.
     pub name: &'static str,
-    /// As in a sentence.
+    /// The name of the kind in a sentence.
     pub title: &'static str,
-    /// What kubectl takes besides the slug.
+    /// The short name that kubectl accepts besides the slug.
     pub short_name: Option<&'static str>,
     pub group: &'static str,
     pub version: &'static str,
     pub plural: &'static str,
-    /// A JSON pointer to the object that holds the pod's `metadata` and `spec`. For a custom kind, ask
+    /// A JSON pointer to the object that holds the pod's `metadata` and `spec`. For a custom kind, use
     /// [`crate::edit::place`].
     pub template: &'static str,
-    /// The kind that it makes, which in turn makes the pods.
+    /// The intermediate kind that this kind creates, and that in turn creates the pods.
     pub through: Option<Kind>,
-    /// Why none of its settings can be changed.
+    /// The reason why no setting of this kind can be changed.
     pub immutable: Option<&'static str>,
     pub has_progress_deadline: bool,
-    /// Its controller keeps earlier templates in ControllerRevisions.
+    /// Whether the controller keeps earlier templates in ControllerRevisions.
     pub has_controller_revisions: bool,
-    /// Its pods do a job and exit, rather than serve.
+    /// Whether the pods do a job and exit, rather than serve.
     pub runs_to_completion: bool,
-    /// Each way in which it names its pods.
+    /// The patterns by which this kind names its pods.
     pub pod_names: &'static [&'static [NamePart]],
     pub custom: Option<&'static CustomFacts>,
 }
 
-/// Of a kind that a CRD adds.
+/// The extra facts about a kind that a CRD adds.
 #[derive(Debug)]
 pub struct CustomFacts {
-    /// The name of the workload of this kind that a child is made from.
+    /// Returns the name of the workload of this kind that a child was created from.
     pub(crate) parent: fn(&Workload) -> Option<String>,
-    /// The built-in kinds that its controller makes. Empty if it makes pods itself.
+    /// The built-in kinds that the controller creates. The list is empty if the controller creates pods directly.
     pub children: &'static [Kind],
-    /// It controls its children without saying so in their owner references.
+    /// Whether this kind controls its children without being marked as the controller in their owner references.
     pub(crate) controls_unmarked: bool,
-    /// The label of a child's template that tells one revision from the next.
+    /// The label on a child's template that identifies the revision.
     pub(crate) revision_label: Option<&'static str>,
     /// A label selector for the objects that are worth reading.
     pub selector: Option<&'static str>,
-    /// Where its schema describes a pod's settings and a container's. `*` stands for the items of a list.
+    /// The schema paths of a pod's settings and of a container's settings. `*` stands for the items of a list.
     pub(crate) pod_path: &'static str,
     pub(crate) container_path: &'static str,
-    /// What its released CRDs prune, for when no cluster can be asked.
+    /// The settings that the released CRDs prune. They are used when no cluster can be asked.
     pub(crate) released_drops: &'static [Part],
 }
 
@@ -223,7 +223,7 @@ impl Kind {
                     parent: |child| child.is_owned_by(Kind::Csv).then(|| child.key.name.clone()),
                     children: &[Kind::Deployment],
                     controls_unmarked: true,
-                    // OLM copies each of them into every namespace that its operator serves.
+                    // OLM copies each ClusterServiceVersion into every namespace that its operator serves.
                     selector: Some("!olm.copiedFrom"),
                     pod_path: "/spec/install/spec/deployments/*/spec/template/spec",
                     container_path: "/spec/install/spec/deployments/*/spec/template/spec/containers/*",
@@ -276,20 +276,21 @@ impl Kind {
         self.facts().custom.is_some()
     }
 
-    /// As kubectl takes it. A custom kind's short name could be another project's too.
+    /// Returns the name to give kubectl. A custom kind gets its full name, because another project may use its short
+    /// name.
     pub fn kubectl_name(self) -> String {
         let KindFacts { slug, plural, group, .. } = self.facts();
         if self.is_custom() { format!("{plural}.{group}") } else { slug.to_owned() }
     }
 
-    /// Takes the singular or the plural, in any case, as kubectl does.
+    /// Parses the singular or the plural name, in upper or lower case, as kubectl does.
     pub fn parse(text: &str) -> Option<Kind> {
         Kind::ALL
             .into_iter()
             .find(|kind| [kind.slug(), kind.title(), kind.facts().plural].iter().any(|n| n.eq_ignore_ascii_case(text)))
     }
 
-    /// The group matters: OpenKruise has a `StatefulSet` too.
+    /// Returns the kind of an object. The group is compared too, because OpenKruise also has a `StatefulSet`.
     pub fn of_object(api_version: &str, name: &str) -> Option<Kind> {
         let group = api_version.split_once('/').map_or("", |(group, _)| group);
         Kind::ALL.into_iter().find(|kind| kind.name() == name && kind.facts().group == group)
@@ -302,14 +303,14 @@ impl Kind {
         }
     }
 
-    /// Why this kind has no place for `field`, if it has none.
+    /// Returns the reason why this kind cannot have `field`, or `None` if it can.
     pub fn cannot_hold(self, field: Field) -> Option<String> {
         (field == Field::ProgressDeadline && !self.facts().has_progress_deadline)
             .then(|| format!("A {} has no progress deadline.", self.title()))
     }
 }
 
-/// By label, so that Configurations and Revisions need no watch and no rights.
+/// Finds the Knative Service by label, so that Configurations and Revisions need no watch and no permissions.
 fn knative_service_of(deployment: &Workload) -> Option<String> {
     deployment.owner.as_ref().filter(|owner| owner.kind_name == "Revision")?;
     deployment.label("serving.knative.dev/service").map(str::to_owned)

@@ -1,5 +1,5 @@
-//! What a workload's owner cannot hold, and where its rules differ from those of the core API.
-//! Forms, edits, rules and cures all ask here.
+//! Describes which settings a workload's owner cannot store, and where its rules differ from those of the core API.
+//! Forms, edits, rules and fixes all use these limits.
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -14,9 +14,10 @@ pub struct Limits {
     pub bars: Vec<Bar>,
     /// The container whose probes may leave their port out.
     pub port_optional_in: Option<String>,
-    /// A readiness probe with no period is run all the time, and may have no timeout or failure threshold.
+    /// Whether a readiness probe with no period runs continuously. Such a probe must not have a timeout or a failure
+    /// threshold.
     pub aggressive_readiness: bool,
-    /// This entry's pods do a job and exit, though others of its kind serve.
+    /// Whether the pods of this workload do a job and exit, although other workloads of its kind serve.
     pub runs_to_completion: bool,
 }
 
@@ -24,10 +25,10 @@ pub struct Limits {
 #[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Bar {
-    /// `null` for every container.
+    /// The container that this applies to, or `null` for every container.
     pub container: Option<String>,
     pub field: Field,
-    /// A key within the setting, or `null` for all of it.
+    /// A key within the setting, or `null` for the whole setting.
     pub part: Option<String>,
     pub why: Why,
     pub reason: String,
@@ -37,11 +38,11 @@ pub struct Bar {
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[serde(rename_all = "kebab-case")]
 pub enum Why {
-    /// The schema lacks it, so the API server prunes it. A dry run has the last word.
+    /// The schema lacks the setting, so the API server prunes it. A dry run gives the final answer.
     Dropped,
-    /// The owner refuses or ignores it.
+    /// The owner rejects or ignores the setting.
     Unsupported,
-    /// The value that is shown is in force, but is stored somewhere else.
+    /// The value that is shown is in effect, but it is stored somewhere else.
     Elsewhere,
 }
 
@@ -54,20 +55,20 @@ impl Bar {
         self.field == field && self.container.as_deref().is_none_or(|own| Some(own) == container)
     }
 
-    /// Whether `setting` holds what is barred. Removing a setting is barred only if it is not stored here.
+    /// Returns whether this bar forbids `setting`. A removal is forbidden only if the setting is stored elsewhere.
     pub fn catches(&self, setting: &Value) -> bool {
         self.why == Why::Elsewhere || !self.part.as_ref().map_or(setting, |part| &setting[part]).is_null()
     }
 }
 
 impl Limits {
-    /// Why `part` of `field`, or with no `part` the whole of it, cannot be set.
+    /// Returns the reason why `part` of `field` cannot be set. With no `part`, it checks the whole field.
     pub fn reason(&self, container: Option<&str>, field: Field, part: Option<&str>) -> Option<&str> {
         let bar = self.bars.iter().find(|bar| bar.concerns(container, field) && bar.part.as_deref() == part)?;
         Some(&bar.reason)
     }
 
-    /// What stands in the way of storing `setting`.
+    /// Returns the bar that prevents `setting` from being stored, if any.
     pub fn bar(&self, container: Option<&str>, field: Field, setting: &Value) -> Option<&Bar> {
         self.bars.iter().find(|bar| bar.concerns(container, field) && bar.catches(setting))
     }
@@ -80,7 +81,7 @@ impl Limits {
         self.aggressive_readiness && field == Field::ReadinessProbe && is_unset(&setting[Timing::Period.key()])
     }
 
-    /// As [`validate::problems`], by this owner's rules. A CRD checks few of them itself.
+    /// Works like [`validate::problems`], but with this owner's rules. A CRD checks few of them itself.
     pub fn problems(&self, container: Option<&str>, field: Field, setting: &Value, pod_grace: i64) -> Vec<Problem> {
         let mut problems = validate::problems(field, setting, pod_grace);
         if self.is_port_optional(container) {
@@ -98,7 +99,7 @@ impl Limits {
         problems
     }
 
-    /// Whether `change` is valid, and the owner can hold it.
+    /// Returns whether `change` is valid and the owner can store it.
     pub fn accepts(&self, change: &Change, pod_grace: i64) -> bool {
         let container = change.container.as_deref();
         self.bar(container, change.field, &change.to).is_none()
@@ -106,7 +107,7 @@ impl Limits {
     }
 }
 
-/// Go reads an absent number as 0.
+/// Returns whether a number is absent or 0. Go treats the two the same.
 pub(crate) fn is_unset(number: &Value) -> bool {
     number.is_null() || *number == 0
 }

@@ -1,15 +1,15 @@
-//! The manager of an operator made with operator-sdk or Kubebuilder.
+//! Recognises the manager container of an operator that was built with operator-sdk or Kubebuilder.
 
 use crate::{Change, Container, Field, Handler, ProbeKind};
 
 /// The scaffold's flag for the address of `/healthz` and `/readyz`.
 pub const PROBE_FLAG: &str = "--health-probe-bind-address";
-/// What users ask for, and controller-runtime does not serve. Some operators add it themselves.
+/// Users ask for this path, but controller-runtime does not serve it. Some operators add it themselves.
 pub const STARTZ: &str = "/startz";
-/// For Go and Helm, and for Ansible.
+/// The scaffold's probe ports: 8081 for Go and Helm operators, and 6789 for Ansible operators.
 const SCAFFOLD_PORTS: [u16; 2] = [8081, 6789];
 
-/// `/healthz` and `/readyz` alone are too common to tell by.
+/// Returns whether the container is an operator's manager. `/healthz` and `/readyz` alone are too common to prove it.
 pub fn is_manager(container: &Container) -> bool {
     let port_of = |kind, path: &str| match &container.probe(kind)?.handler {
         Handler::Http(http) if http.path == path => container.resolve(&http.port),
@@ -23,7 +23,7 @@ pub fn is_manager(container: &Container) -> bool {
     })
 }
 
-/// `fix` with its startup probe on `/startz`.
+/// Returns `fix` with the path of its startup probe changed to `/startz`.
 pub fn on_startz(fix: &[Change]) -> Vec<Change> {
     let mut changes = fix.to_vec();
     let startup = changes.iter_mut().filter(|change| change.field == Field::StartupProbe);
@@ -31,7 +31,7 @@ pub fn on_startz(fix: &[Change]) -> Vec<Change> {
     changes
 }
 
-/// What to add when `handler` was answered with `status`.
+/// Returns advice for the case that an operator answers 404 to a `handler` that asks for `/startz`.
 pub fn startz_advice(container: &Container, handler: &Handler, status: Option<u16>) -> Option<&'static str> {
     let asks_startz = matches!(handler, Handler::Http(http) if http.path.split('?').next() == Some(STARTZ));
     (asks_startz && status == Some(404) && is_manager(container))

@@ -1,4 +1,4 @@
-//! A workload whose settings are stored in a custom resource, and the built-in workloads that are made of it.
+//! Describes a workload whose settings are stored in a custom resource, and the built-in workloads created from it.
 
 use std::sync::Arc;
 
@@ -7,40 +7,40 @@ use crate::model::schema::Schema;
 use crate::model::workload::Strategy;
 use crate::{Field, Key, Kind, Workload};
 
-/// Where a workload of a custom kind is stored, and what its owner makes of it.
+/// The place where a workload of a custom kind is stored, and how its owner treats it.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Origin {
-    /// The name of the custom resource. A workload that is one entry of it has another.
+    /// The name of the custom resource. A workload that is one entry of the resource has a different name.
     pub object: String,
-    /// A JSON pointer to the entry of a list that this workload is, and that entry's `name`.
+    /// The JSON pointer and the `name` of the list entry, if the workload is one entry of a list.
     pub entry: Option<(String, String)>,
     pub layout: Layout,
     /// The object that holds the template, if it is not the custom resource.
     pub reference: Option<Reference>,
-    /// What the owner refuses or ignores, whatever its schema says.
+    /// The settings that the owner rejects or ignores, whatever its schema says.
     pub limits: Limits,
-    /// `None` until it has been read from the cluster.
+    /// The schema of the CRD. This is `None` until it has been read from the cluster.
     pub schema: Option<Arc<Schema>>,
     /// A name that must change whenever the template does.
     pub rename: Option<Rename>,
-    /// To be said of every edit.
+    /// The warnings that are shown for every edit.
     pub cautions: Vec<String>,
-    /// The owner passes its strategy and its count of pods on to its children, which tell them best.
+    /// Whether the owner passes its strategy and pod count on to its children, so that they are best read from there.
     pub follows_children: bool,
 }
 
-/// The text of each is a JSON pointer.
+/// The layout of the settings in the custom resource. Each variant holds a JSON pointer.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Layout {
-    /// To the object that holds `template`, as a Deployment's `spec` does.
+    /// Points to the object that holds `template`, as a Deployment's `spec` does.
     Template(String),
-    /// To one container's settings, with the pod's beside them.
+    /// Points to an object that holds the settings of one container together with those of the pod.
     LoneContainer(String),
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Reference {
-    /// `None` for a kind that probescope does not list.
+    /// The kind of the referenced object, or `None` for a kind that probescope does not list.
     pub kind: Option<Kind>,
     pub kind_name: String,
     pub name: String,
@@ -70,7 +70,7 @@ impl Origin {
 }
 
 impl Workload {
-    /// The object that an edit patches.
+    /// Returns the key of the object that an edit patches.
     pub fn source(&self) -> Key {
         let (kind, name) = match (self.reference(), &self.origin) {
             (Some(key), _) => return key,
@@ -80,13 +80,13 @@ impl Workload {
         Key { namespace: self.key.namespace.clone(), kind, name: name.clone() }
     }
 
-    /// The other object that holds its template, if it is of a kind that can be read.
+    /// Returns the other object that holds the workload's template, if it is of a kind that can be read.
     pub fn reference(&self) -> Option<Key> {
         let Reference { kind, name, .. } = self.origin.as_ref()?.reference.as_ref()?;
         Some(Key { namespace: self.key.namespace.clone(), kind: (*kind)?, name: name.clone() })
     }
 
-    /// The workload of a custom kind that this one claims to be made from. It may not exist.
+    /// Returns the workload of a custom kind that this one claims to be created from. That workload may not exist.
     pub fn parent(&self) -> Option<Key> {
         Kind::custom().find_map(|kind| {
             let custom = kind.facts().custom.filter(|custom| custom.children.contains(&self.key.kind))?;
@@ -109,7 +109,7 @@ impl Workload {
         self
     }
 
-    /// Takes the template, and all that guards an edit of it, from the object that [`Workload::reference`] names.
+    /// Takes the template, and the fields that guard an edit, from the object that [`Workload::reference`] names.
     pub fn with_template_of(&self, holder: &Workload) -> Workload {
         let mut origin = self.origin.clone();
         if let Some(origin) = &mut origin {
@@ -129,7 +129,7 @@ impl Workload {
         }
     }
 
-    /// Adds what only the objects made from it can tell. The order of `children` does not matter.
+    /// Adds the facts that only the workload's children show. The order of `children` does not matter.
     pub fn with_children(mut self, children: &[&Workload]) -> Workload {
         let newest = children.iter().max_by_key(|child| (child.wanted > 0, child.created, &child.key));
         let (Some(newest), Some(origin)) = (newest, &self.origin) else { return self };
@@ -153,7 +153,7 @@ impl Workload {
                 let Some(made) = newest.template.container(&container.name) else { continue };
                 (container.ports, container.has_unknown_ports) = (made.ports.clone(), false);
                 for (field, injected) in &mut container.injected {
-                    // While a setting of the user's own is in the child, the port of the injected one is unknown.
+                    // While the child has the user's own setting, the port of the injected setting is unknown.
                     let is_injected = |made: &&crate::Setting| made.probe().is_like(injected.probe());
                     *injected = made.setting(*field).filter(is_injected).unwrap_or(injected).clone();
                 }
@@ -162,12 +162,12 @@ impl Workload {
         self
     }
 
-    /// Why `field` cannot be set at all, if it cannot.
+    /// Returns the reason why `field` cannot be set at all, or `None` if it can.
     pub fn cannot_hold(&self, container: Option<&str>, field: Field) -> Option<String> {
         self.key.kind.cannot_hold(field).or_else(|| self.limits().reason(container, field, None).map(str::to_owned))
     }
 
-    /// All that it may not hold.
+    /// Returns all the limits on what the workload can store.
     pub fn limits(&self) -> Limits {
         let mut limits = self.origin.as_ref().map(|origin| origin.limits.clone()).unwrap_or_default();
         if let Some(origin) = self.origin.as_ref().filter(|origin| origin.reference.is_none()) {

@@ -1,4 +1,4 @@
-//! A pod, cut down to what says how its containers are doing.
+//! Models a pod, with only the fields that show the state of its containers.
 
 use std::net::IpAddr;
 use std::sync::Arc;
@@ -8,31 +8,31 @@ use serde::{Deserialize, Serialize};
 use crate::model::workload::Owner;
 use crate::{Template, Time};
 
-/// Its serial form is only for keeping it small in memory, and leaves out the template, which pods share.
+/// The serialized form of a pod only keeps it small in memory. It leaves out the template, which pods share.
 #[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
 pub struct Pod {
     pub name: String,
     pub uid: String,
     pub created: Time,
-    /// Set once it is being deleted: the end of its grace period.
+    /// The end of the pod's grace period. It is set only while the pod is being deleted.
     pub deletion_deadline: Option<Time>,
     pub owner: Option<Owner>,
-    /// The label by which its controller tells one template from the next.
+    /// The value of the label by which the controller identifies the pod's template.
     pub revision: Option<String>,
     pub node: Option<String>,
     pub host_address: Option<IpAddr>,
-    /// What it really runs, which may differ from what its workload stores.
+    /// The template that the pod really runs, which may differ from the one that its workload stores.
     #[serde(skip)]
     pub template: Arc<Template>,
     pub phase: Phase,
     pub ready: bool,
     pub ready_changed: Option<Time>,
-    /// Its node stopped reporting, so the container statuses are from before that.
+    /// Whether the pod's node has stopped reporting. If so, the container statuses are out of date.
     pub stale: bool,
-    /// Why the scheduler or the kubelet will not run it.
+    /// The reason why the scheduler or the kubelet will not run the pod.
     pub obstacle: Option<String>,
     pub unmet_gates: Vec<String>,
-    /// Init containers included.
+    /// The statuses of all containers, including init containers.
     pub statuses: Vec<ContainerStatus>,
 }
 
@@ -50,11 +50,11 @@ pub enum Phase {
 pub struct ContainerStatus {
     pub name: String,
     pub ready: bool,
-    /// Its startup probe has passed, or it has none.
+    /// Whether the container's startup probe has passed, or it has no startup probe.
     pub started: bool,
     pub restarts: u32,
     pub state: RunState,
-    /// How the run before this one ended.
+    /// The exit of the previous instance of the container.
     pub previous_exit: Option<Box<Exit>>,
 }
 
@@ -75,7 +75,7 @@ pub struct Exit {
 }
 
 impl Pod {
-    /// It counts towards the pods that its workload wants.
+    /// Returns whether the pod counts towards the number of pods that its workload wants.
     pub fn is_active(&self) -> bool {
         self.deletion_deadline.is_none() && !self.is_finished()
     }
@@ -96,7 +96,8 @@ impl Pod {
         self.statuses.iter().fold(0, |sum, status| sum.saturating_add(status.restarts))
     }
 
-    /// The kubelet reports an empty `lastState` once the runtime has removed the dead container. `old` may still have it.
+    /// Copies missing exits from `old`. The kubelet reports an empty `lastState` once the runtime has removed the dead
+    /// container.
     pub fn recall_exits(&mut self, old: &Pod) {
         let forgetful = |status: &&mut ContainerStatus| old.uid == self.uid && status.last_exit().is_none();
         for status in self.statuses.iter_mut().filter(forgetful) {
@@ -110,7 +111,8 @@ impl Pod {
         }
     }
 
-    /// `Ready` is first set false before any container starts, so a later change to false was from true.
+    /// Returns whether the pod is or was ready. `Ready` is first set to false before any container starts, so a later
+    /// change to false must have been from true.
     pub fn has_been_ready(&self) -> bool {
         let last_start = self.statuses.iter().filter_map(ContainerStatus::running_since).max();
         self.ready || last_start.zip(self.ready_changed).is_some_and(|(start, changed)| changed > start + 1)
@@ -118,9 +120,9 @@ impl Pod {
 }
 
 impl Exit {
-    /// How long the run lasted, in seconds.
+    /// Returns how long the container ran, in seconds.
     pub fn length(&self) -> Option<i64> {
-        // A container that never ran is said to have started in 1970.
+        // A container that never ran is reported with a start time in 1970.
         let started = self.started.filter(|started| started.0 > 0)?;
         Some((self.finished? - started).max(0))
     }

@@ -5,7 +5,7 @@ use serde_json::Value;
 use crate::text::reader::{INT32_MAX, Reader};
 use crate::{Field, Handler, Port, Problem};
 
-/// The numbers in force: defaults are filled in, as the API server fills them.
+/// A probe with its effective values. Defaults are filled in as the API server fills them in.
 #[derive(Clone, Debug, Eq, PartialEq)]
 pub struct Probe {
     pub handler: Handler,
@@ -14,7 +14,7 @@ pub struct Probe {
     pub timeout: i64,
     pub failures: i64,
     pub successes: i64,
-    /// Replaces the pod's grace period when this probe kills the container.
+    /// The probe's own grace period, which replaces the pod's when this probe kills the container.
     pub grace: Option<i64>,
 }
 
@@ -65,7 +65,7 @@ impl Timing {
 }
 
 impl Probe {
-    /// Never fails: what cannot be read takes its default and is listed as a problem.
+    /// Reads a probe and never fails. A value that cannot be read takes its default and is listed as a problem.
     pub fn read(setting: &Value) -> (Probe, Vec<Problem>) {
         let mut reader = Reader::default();
         let handler = Handler::read(setting, &mut reader);
@@ -77,7 +77,7 @@ impl Probe {
         (Probe { handler, delay, period, timeout, failures, successes, grace }, reader.problems)
     }
 
-    /// Every key that a probe has beside its handler.
+    /// Returns every key that a probe has besides its handler.
     pub(crate) fn number_keys() -> impl Iterator<Item = &'static str> {
         Timing::ALL.into_iter().map(Timing::key).chain([Field::Grace.key()])
     }
@@ -92,7 +92,7 @@ impl Probe {
         }
     }
 
-    /// Whether the two differ in nothing but their ports and the headers that Knative adds.
+    /// Returns whether two probes differ only in their ports and in the headers that Knative adds.
     pub fn is_like(&self, other: &Probe) -> bool {
         let bare = |probe: &Probe| {
             let mut probe = probe.clone();
@@ -109,7 +109,7 @@ impl Probe {
         bare(self) == bare(other)
     }
 
-    /// The longest that `runs` runs in a row can take: a run that hangs delays the next.
+    /// Returns the longest time that `runs` checks in a row can take. A check that hangs delays the next one.
     pub fn longest_span(&self, runs: i64) -> i64 {
         runs.saturating_mul(self.period.max(self.timeout)).saturating_add(self.timeout)
     }

@@ -1,4 +1,4 @@
-//! What the API server would prune from a custom resource, by the OpenAPI schema that it publishes.
+//! Works out what the API server would prune from a custom resource, from the OpenAPI schema that it publishes.
 
 use std::collections::BTreeMap;
 
@@ -12,7 +12,7 @@ use crate::{Field, Kind, Probe};
 const PROBE_HANDLERS: [&str; 4] = ["httpGet", "tcpSocket", "grpc", "exec"];
 const HOOK_HANDLERS: [&str; 3] = ["exec", "httpGet", "sleep"];
 
-/// A setting, and a key within it or `None` for all of it.
+/// A setting and a key within it. A key of `None` means the whole setting.
 pub type Part = (Field, Option<&'static str>);
 
 #[derive(Clone, Debug, Default, Eq, PartialEq)]
@@ -33,7 +33,7 @@ struct Components<'a> {
 }
 
 impl Schema {
-    /// `document` is the OpenAPI v3 document of the kind's group and version. `None` if it does not describe the kind.
+    /// Reads the OpenAPI v3 document of the kind's group and version. Returns `None` if it does not describe the kind.
     pub fn read(kind: Kind, document: &str) -> Option<Schema> {
         let facts = kind.facts();
         let group: Vec<&str> = facts.group.rsplit('.').collect();
@@ -42,7 +42,7 @@ impl Schema {
         Schema::of(kind, &serde_json::from_str(document.components.schemas.get(&name)?.get()).ok()?)
     }
 
-    /// `root` is the schema of the whole object.
+    /// Finds the dropped settings in `root`, which is the schema of the whole object.
     pub fn of(kind: Kind, root: &Value) -> Option<Schema> {
         let custom = kind.facts().custom?;
         let keeps = |path: &str| keeps(root, path);
@@ -68,7 +68,7 @@ impl Schema {
         Some(Schema { dropped })
     }
 
-    /// With no `schema`, as for a file, what the kind's released CRDs drop is taken to be dropped.
+    /// Returns a bar for each dropped setting. With no `schema`, as for a file, the kind's released CRDs are assumed.
     pub(crate) fn bars(kind: Kind, schema: Option<&Schema>) -> Vec<Bar> {
         let Some(custom) = kind.facts().custom else { return Vec::new() };
         let whose = if schema.is_some() { "This cluster's" } else { "The released" };
@@ -84,7 +84,7 @@ impl Schema {
     }
 }
 
-/// `*` in `path` stands for the items of a list.
+/// Returns whether the schema keeps the field at `path`. `*` in `path` stands for the items of a list.
 fn keeps(root: &Value, path: &str) -> bool {
     let mut node = root;
     for step in path.split('/').skip(1) {

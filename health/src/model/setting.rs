@@ -11,14 +11,15 @@ use serde_json::value::RawValue;
 use crate::text::credentials;
 use crate::{Handler, Probe};
 
-/// Shared JSON text, so that fields from a newer Kubernetes survive. Its typed view is parsed on first use.
+/// A setting is kept as shared JSON text, so that fields from a newer Kubernetes survive. It is parsed on first use.
 #[derive(Clone)]
 pub struct Setting(Arc<Stored>);
 
 struct Stored {
     json: Box<str>,
     parsed: OnceLock<Box<Probe>>,
-    /// Looked for once, since each assessment asks for every pod and event, and a command can be a megabyte long.
+    /// Credentials are searched for only once. Each assessment needs them for every pod and event, and a command can be
+    /// a megabyte long.
     credentials: OnceLock<Option<Box<Credentials>>>,
 }
 
@@ -32,7 +33,7 @@ impl Setting {
         Self(Arc::new(Stored { json, parsed: OnceLock::new(), credentials: OnceLock::new() }))
     }
 
-    /// `null` is no setting.
+    /// Creates a setting from JSON, or returns `None` for `null`.
     pub fn from_value(value: &Value) -> Option<Self> {
         (!value.is_null()).then(|| Self::from_json(value.to_string().into()))
     }
@@ -41,7 +42,7 @@ impl Setting {
         &self.0.json
     }
 
-    /// Whether a clone of it is alive.
+    /// Returns whether another clone of this setting exists.
     pub fn is_shared(&self) -> bool {
         Arc::strong_count(&self.0) > 1
     }
@@ -50,7 +51,7 @@ impl Setting {
         serde_json::from_str(self.json()).unwrap_or_default()
     }
 
-    /// As the `from` or `to` of a change: an absent setting is `null`.
+    /// Returns the value to use as the `from` or `to` of a change. An absent setting is `null`.
     pub fn value_of(setting: Option<&Setting>) -> Value {
         setting.map(Setting::value).unwrap_or_default()
     }
@@ -59,7 +60,7 @@ impl Setting {
         self.0.parsed.get_or_init(|| Box::new(Probe::read(&self.value()).0))
     }
 
-    /// A hook is a handler with nothing around it, so the same parser serves both.
+    /// Returns the handler of a probe or hook. A hook is only a handler, so the parser for probes reads both.
     pub fn handler(&self) -> &Handler {
         &self.probe().handler
     }
@@ -72,7 +73,7 @@ impl Setting {
         self.credentials().map_or(self, |found| &found.masked).clone()
     }
 
-    /// Those that its handler sends, and so may print.
+    /// Returns the credentials that the handler sends, and so may print.
     pub(crate) fn secrets(&self) -> &[String] {
         self.credentials().map_or(&[], |found| &found.values)
     }
@@ -90,7 +91,7 @@ impl Setting {
 #[cfg(feature = "openapi")]
 impl utoipa::ToSchema for Setting {}
 
-/// Not "any value", which would include the `null` that stands for no setting.
+/// The schema lists its types, because "any value" would include `null`, which means that there is no setting.
 #[cfg(feature = "openapi")]
 impl utoipa::PartialSchema for Setting {
     fn schema() -> utoipa::openapi::RefOr<utoipa::openapi::schema::Schema> {

@@ -1,4 +1,4 @@
-//! Keys that were meant to be others. A key that is like no known one is left alone: it may be from a newer Kubernetes.
+//! Finds misspelled keys. A key that resembles no known key is ignored, because it may be from a newer Kubernetes.
 
 use serde_json::Value;
 
@@ -7,10 +7,10 @@ use crate::text::words;
 use crate::{Field, Probe, Problem};
 
 const KEY_LIMIT: usize = 60;
-/// Anything shorter is a part of too many keys.
+/// A prefix that is shorter than this matches too many keys.
 const MIN_PART_LENGTH: usize = 4;
 
-/// The key among `known` that `key` is a slip for.
+/// Returns the key in `known` that `key` is a misspelling of.
 pub fn intended<'a>(key: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let written = fold(key);
     let distance = |candidate: &str| strsim::osa_distance(&written, &fold(candidate));
@@ -34,7 +34,7 @@ fn keys_of(handler: &str) -> &'static [&'static str] {
     }
 }
 
-/// Of a probe or a hook.
+/// Returns the misspelled and misplaced keys of a probe or a hook.
 pub fn problems(field: Field, setting: &Value) -> Vec<Problem> {
     let mut problems = Vec::new();
     let Some(entries) = setting.as_object().filter(|_| field.has_handler()) else { return problems };
@@ -62,7 +62,7 @@ pub fn problems(field: Field, setting: &Value) -> Vec<Problem> {
     problems
 }
 
-/// Also takes a part for the whole, as in `timeout` or `headers`.
+/// Suggests the key that was meant. It also recognises a part of a key, such as `timeout` or `headers`.
 fn suggestion(key: &str, known: &[&str]) -> Option<String> {
     let part = fold(key);
     let has_part = |whole: &&str| {

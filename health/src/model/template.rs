@@ -1,4 +1,4 @@
-//! The part of a pod spec that bears on health. Workloads and their pods share equal ones.
+//! Models the part of a pod spec that affects health. Workloads and their pods share templates that are equal.
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -10,11 +10,11 @@ pub const DEFAULT_GRACE: i64 = 30;
 
 #[derive(Clone, Debug, Default, Deserialize, Eq, Hash, PartialEq, Serialize)]
 pub struct Template {
-    /// Ordinary containers, then native sidecars. Other init containers can have no probes or hooks.
+    /// The ordinary containers, followed by the native sidecars. Other init containers cannot have probes or hooks.
     pub containers: Vec<Container>,
     pub grace: Option<Setting>,
     pub host_network: bool,
-    /// Its `restartPolicy` is `Never`.
+    /// Whether the pod's `restartPolicy` is `Never`.
     pub never_restarts: bool,
     pub readiness_gates: Vec<String>,
     #[serde(skip)]
@@ -26,28 +26,28 @@ pub struct Container {
     pub name: String,
     pub image: String,
     pub sidecar: bool,
-    /// Its place in `containers` or, for a sidecar, in `initContainers`.
+    /// The index of the container in `containers` or, for a sidecar, in `initContainers`.
     pub position: usize,
-    /// TCP only: a probe cannot name any other.
+    /// The container's TCP ports. A probe cannot name a port of another protocol.
     pub ports: Vec<NamedPort>,
-    /// As written, such as `500m`.
+    /// The CPU limit as it is written in the spec, such as `500m`.
     pub cpu_limit: Option<Box<str>>,
     pub memory_limit: Option<Box<str>>,
-    /// Its command line has [`crate::model::operator::PROBE_FLAG`].
+    /// Whether the container's command line has [`crate::model::operator::PROBE_FLAG`].
     pub has_probe_flag: bool,
-    /// In the order of [`Field::OF_CONTAINER`].
+    /// The container's settings, in the order of [`Field::OF_CONTAINER`].
     pub settings: [Option<Setting>; 6],
-    /// What its owner puts in the place of a setting that is absent.
+    /// The defaults that the owner injects for settings that are absent.
     pub injected: Vec<(Field, Setting)>,
-    /// The settings that a proxy runs for it. `settings` holds the originals.
+    /// The settings that a proxy runs on behalf of the container. `settings` holds the originals.
     pub relays: Vec<(Field, Relay)>,
-    /// The port that its owner gives to a probe that names none.
+    /// The port that the owner gives to a probe that names no port.
     pub default_port: Option<u16>,
-    /// Its owner declares ports for it, which have not been seen.
+    /// Whether the owner declares ports for the container that have not been seen yet.
     pub has_unknown_ports: bool,
 }
 
-/// A proxy in the pod that the kubelet asks in place of the container.
+/// A proxy in the pod that the kubelet probes instead of the container.
 #[derive(Clone, Copy, Debug, Deserialize, Eq, Hash, PartialEq, Serialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[serde(rename_all = "kebab-case")]
@@ -86,7 +86,7 @@ impl Template {
         self.containers.iter().find(|container| container.name == name)
     }
 
-    /// The probes and hooks that at least one ordinary container is without.
+    /// Returns the probes and hooks that are missing from at least one ordinary container.
     pub fn lacks(&self) -> Vec<Field> {
         let lacking = |field: &Field| {
             self.containers.iter().any(|container| !container.sidecar && container.in_force(*field).is_none())
@@ -98,12 +98,12 @@ impl Template {
         self.grace.as_ref().and_then(Setting::number).unwrap_or(DEFAULT_GRACE)
     }
 
-    /// With no container left to run, the kubelet answers a failed probe by stopping the whole pod.
+    /// Returns whether the pod ends with `container`. If so, a failed probe makes the kubelet stop the whole pod.
     pub fn ends_with(&self, container: &Container) -> bool {
         self.never_restarts && !container.sidecar && self.containers.iter().filter(|other| !other.sidecar).count() == 1
     }
 
-    /// How long `container` has to stop once `probe` condemns it.
+    /// Returns how many seconds `container` has to stop after `probe` triggers a kill.
     pub fn grace_after(&self, container: &Container, probe: &Probe) -> i64 {
         probe.grace.filter(|_| !self.ends_with(container)).unwrap_or(self.grace_seconds())
     }
@@ -118,7 +118,7 @@ impl Container {
         self.settings.get_mut(Field::OF_CONTAINER.iter().position(|&known| known == field)?)
     }
 
-    /// What is stored or, failing that, what its owner injects.
+    /// Returns the stored setting or, if there is none, the setting that the owner injects.
     pub fn in_force(&self, field: Field) -> Option<&Setting> {
         self.setting(field)
             .or_else(|| self.injected.iter().find(|(held, _)| *held == field).map(|(_, setting)| setting))
@@ -132,7 +132,7 @@ impl Container {
         self.relays.iter().find(|(held, _)| *held == field).map(|(_, relay)| *relay)
     }
 
-    /// The container under whose name the kubelet reports on this probe.
+    /// Returns the container name under which the kubelet reports on this probe.
     pub fn reporter(&self, kind: ProbeKind) -> &str {
         match self.relay(kind.field()) {
             Some(relay @ Relay::QueueProxy) => relay.container(),
@@ -144,7 +144,7 @@ impl Container {
         resolve_port(&self.ports, port).or(self.default_port.filter(|_| *port == Port::Missing))
     }
 
-    /// Writes the default port into `probe`, for where its owner will not fill it in.
+    /// Writes the default port into `probe`, for cases where the owner will not fill it in.
     pub fn spell_out_port(&self, probe: &mut Value) {
         let Some(number) = self.default_port else { return };
         for handler in ["httpGet", "tcpSocket", "grpc"] {
@@ -156,7 +156,8 @@ impl Container {
         }
     }
 
-    /// The name that `probe` asks for, if this container declares no such port. The kubelet then never runs it.
+    /// Returns the port name that `probe` uses, if this container does not declare it. The kubelet never runs such a
+    /// probe.
     pub fn unknown_port_name<'a>(&self, probe: &'a Probe) -> Option<&'a str> {
         match probe.handler.port()? {
             port @ Port::Name(name) if self.resolve(port).is_none() && !self.has_unknown_ports => Some(name),
@@ -165,7 +166,7 @@ impl Container {
     }
 }
 
-/// A name is looked up among one container's own ports only, as the kubelet does.
+/// Resolves a port to its number. Like the kubelet, it looks up a name only among one container's own ports.
 pub fn resolve_port(declared: &[NamedPort], port: &Port) -> Option<u16> {
     match port {
         Port::Number(number) => Some(*number),

@@ -1,11 +1,11 @@
-//! The API server's own rules for each setting, so that a form can apply them as the user types.
+//! Repeats the API server's validation of each setting, so that a form can check the input as the user types.
 
 use serde_json::Value;
 
 use crate::text::reader::{INT32_MAX, Reader};
 use crate::{Field, Handler, Probe, ProbeKind, Problem, Timing};
 
-/// The signals that Linux containers may name, but for the real-time ones.
+/// The signals that Linux containers may name, except for the real-time signals.
 pub const SIGNALS: [&str; 34] = [
     "SIGTERM",
     "SIGINT",
@@ -43,7 +43,7 @@ pub const SIGNALS: [&str; 34] = [
     "SIGXFSZ",
 ];
 
-/// What is wrong with `value` as `field`, in a pod whose grace period is `pod_grace`. `null` is always valid.
+/// Returns the problems of `value` as `field`, in a pod whose grace period is `pod_grace`. `null` is always valid.
 pub fn problems(field: Field, value: &Value, pod_grace: i64) -> Vec<Problem> {
     let mut reader = Reader::default();
     match field {

@@ -1,4 +1,4 @@
-//! A rule that a workload's authors have chosen to ignore.
+//! A waiver marks a rule that a workload's authors have chosen to ignore.
 
 use serde::{Deserialize, Serialize};
 
@@ -6,7 +6,7 @@ use crate::text::{credentials, words};
 
 const REASON_LIMIT: usize = 500;
 
-/// The annotation `probescope/ignore-RULE: reason`.
+/// A waiver, read from the annotation `probescope/ignore-RULE: reason`.
 #[derive(Clone, Debug, Deserialize, Eq, PartialEq, Serialize)]
 pub struct Waiver {
     pub rule: String,

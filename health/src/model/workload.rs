@@ -1,4 +1,4 @@
-//! An object that holds a pod template.
+//! A workload is an object that holds a pod template.
 
 use std::sync::Arc;
 
@@ -9,7 +9,7 @@ use crate::model::service::Labels;
 use crate::model::waiver::Waiver;
 use crate::{Field, Kind, Setting, Template, Time};
 
-/// Names a workload within a cluster.
+/// The namespace, kind and name that identify a workload within a cluster.
 #[derive(Clone, Debug, Deserialize, Eq, Hash, Ord, PartialEq, PartialOrd, Serialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Key {
@@ -21,26 +21,26 @@ pub struct Key {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Workload {
     pub key: Key,
-    /// `None` for a built-in kind, which is its own source.
+    /// The place where a custom kind is stored. This is `None` for a built-in kind, which is its own source.
     pub origin: Option<Box<Origin>>,
-    /// Of [`Workload::source`], as is `generation`.
+    /// The uid of [`Workload::source`]. `generation` also comes from that object.
     pub uid: String,
     pub created: Time,
     pub generation: i64,
     pub owner: Option<Owner>,
     pub managed_by: Option<Manager>,
     pub template: Arc<Template>,
-    /// Of the whole pod template, env and all. It differs exactly when a controller would replace pods.
+    /// A hash of the whole pod template, including env. It differs exactly when a controller would replace pods.
     pub template_hash: u64,
-    /// Those of its pod template, which are what a Service selects.
+    /// The labels of the pod template, which are the labels that a Service selects.
     pub labels: Labels,
-    /// Its own, then those of its pod template.
+    /// The workload's own waivers, followed by those of its pod template.
     pub waivers: Vec<Waiver>,
     pub progress_deadline: Option<Setting>,
-    /// The pods that it wants now. A CronJob wants none itself: its Jobs do.
+    /// The number of pods that the workload wants now. For a CronJob it is 0, because its Jobs want the pods.
     pub wanted: u32,
     pub strategy: Strategy,
-    /// The number in the name of a StatefulSet's first pod. Its partition counts from there.
+    /// The number in the name of a StatefulSet's first pod. The partition is counted from this number.
     pub first_ordinal: u32,
     pub status: ControllerStatus,
 }
@@ -48,7 +48,7 @@ pub struct Workload {
 /// The controller of an object.
 #[derive(Clone, Debug, Deserialize, Eq, PartialEq, Serialize)]
 pub struct Owner {
-    /// `None` for a kind that probescope does not list.
+    /// The kind of the controller, or `None` for a kind that probescope does not list.
     pub kind: Option<Kind>,
     pub kind_name: String,
     pub name: String,
@@ -73,26 +73,26 @@ impl Manager {
     }
 }
 
-/// What becomes of running pods when the template changes.
+/// The way in which running pods are replaced when the template changes.
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
 pub enum Strategy {
     /// At most `unavailable` of the wanted pods are down at once.
     Rolling {
         unavailable: u32,
     },
-    /// From the highest ordinal down to `partition`. When `ordered`, nothing moves while any pod is unready.
+    /// Pods are replaced from the highest ordinal down to `partition`. If `ordered`, an unready pod blocks the rollout.
     Ordinal {
         unavailable: u32,
         partition: u32,
         ordered: bool,
     },
     Recreate,
-    /// The change makes a revision beside the old one, and traffic moves once that is ready.
+    /// The change creates a revision beside the old one, and traffic moves when the new revision is ready.
     NewRevision,
-    /// Canary or blue-green steps, which may wait to be promoted.
+    /// The rollout runs in canary or blue-green steps, which may wait to be promoted.
     Stepped,
     Paused,
-    /// Only a pod made later gets the change.
+    /// Only pods that are created later get the change.
     OnDelete,
     FutureJobs,
     Immutable,
@@ -100,22 +100,22 @@ pub enum Strategy {
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct ControllerStatus {
-    /// The controller has seen the latest spec.
+    /// Whether the controller has seen the latest spec.
     pub current: bool,
     pub ready: u32,
     /// The value of [`crate::Pod::revision`] on an up-to-date pod, where the controller publishes one.
     pub revision: Option<String>,
     /// The revision number under which a ReplicaSet was made.
     pub first_revision: Option<i64>,
-    /// The controller counts every pod as up to date.
+    /// Whether the controller counts every pod as up to date.
     pub all_updated: bool,
     pub deadline_exceeded: bool,
-    /// Why the controller cannot make pods.
+    /// The reason why the controller cannot create pods.
     pub create_failure: Option<String>,
 }
 
 impl Workload {
-    /// `container` is ignored for a setting of the pod or the workload.
+    /// Returns a stored setting. `container` is ignored for a setting of the pod or the workload.
     pub fn setting(&self, container: Option<&str>, field: Field) -> Option<&Setting> {
         match field {
             Field::Grace => self.template.grace.as_ref(),

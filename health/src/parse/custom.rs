@@ -1,4 +1,4 @@
-//! The reader of each custom kind. One object may hold several workloads, or none.
+//! Selects the parser for each custom kind. One object may hold several workloads, or none.
 
 mod argo;
 mod clowder;
@@ -9,7 +9,7 @@ mod olm;
 use super::{ParseError, workload};
 use crate::{Kind, Workload};
 
-/// The workloads in an object of any kind. The match is exhaustive, so a new kind does not compile without a reader.
+/// Returns the workloads in an object of any kind. The match is exhaustive, so a new kind needs a parser to compile.
 pub fn workloads(kind: Kind, json: &str) -> Result<Vec<Workload>, ParseError> {
     match kind {
         Kind::Deployment

@@ -6,7 +6,7 @@ use crate::model::event::Signal;
 use crate::text::words;
 use crate::{Event, Time};
 
-/// The API server lets these fields of an event be of any length. No name is longer.
+/// The maximum length of a name. Event fields are cut to it, because the API server does not limit their length.
 const NAME_LIMIT: usize = 253;
 
 #[derive(Default, Deserialize)]
@@ -40,7 +40,7 @@ struct Series {
     last_observed_time: Option<Time>,
 }
 
-/// The event with its namespace, or `None` for a routine one.
+/// Returns the event with its namespace, or `None` for a routine event.
 pub fn event(json: &str) -> Result<Option<(String, Event)>, ParseError> {
     let wire: WireEvent = from_json(json)?;
     let warning = wire.r#type == "Warning";

@@ -53,14 +53,15 @@ pub(super) struct Annotations {
 }
 
 impl Annotations {
-    /// Every number that a ReplicaSet has had, oldest first.
+    /// Returns every revision number that a ReplicaSet has had, oldest first.
     pub fn revision_numbers(&self) -> Vec<i64> {
         let lists = [&self.earlier_revisions, &self.revision].into_iter().flatten();
         lists.flat_map(|list| list.split(',')).filter_map(|number| number.parse().ok()).collect()
     }
 }
 
-/// By hand, because waivers are known by a prefix and `flatten` would copy every other annotation, env values and all.
+/// Waivers are recognised by a prefix. This is not derived, because `flatten` would copy every other annotation,
+/// including env values.
 impl<'de> Deserialize<'de> for Annotations {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         deserializer.deserialize_map(Annotations::default())
@@ -97,7 +98,7 @@ impl<'de> Visitor<'de> for Annotations {
     }
 }
 
-/// A second pass over the object, so that the many pods that have a controller never pay for their labels.
+/// Reads all labels in a second pass, so that the many pods with a controller do not need to parse theirs.
 pub(super) fn all_labels(json: &str) -> service::Labels {
     #[derive(Deserialize)]
     struct Object {
@@ -141,9 +142,10 @@ impl Meta {
         })
     }
 
-    /// Flux and Argo CD come first because they drive Helm, whose marks then appear too.
+    /// Returns the tool that manages the object. Flux and Argo CD are checked first, because Helm's marks also appear
+    /// when they run Helm.
     pub fn manager(&self, kind: Kind) -> Option<Manager> {
-        // Annotations get copied to other objects, so the id must name this one.
+        // Annotations get copied to other objects, so the id must name this object.
         let tracks_this = |id: &String| id.ends_with(&format!("/{}:{}/{}", kind.name(), self.namespace, self.name));
         if self.labels.flux_kustomization.is_some() || self.labels.flux_release.is_some() {
             Some(Manager::Flux)
@@ -155,7 +157,7 @@ impl Meta {
     }
 }
 
-/// Enough to name an object whose body cannot be read, and to resume a watch after it.
+/// The fields that are needed to name an object whose body cannot be parsed, and to resume a watch after it.
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Identity<'a> {

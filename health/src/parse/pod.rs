@@ -83,7 +83,7 @@ struct RawSpec<'a> {
 pub struct ReadPod {
     pub namespace: String,
     pub pod: Pod,
-    /// The pod as a workload of its own, when no kind that is listed controls it.
+    /// The pod as a separate workload, if no kind that probescope lists controls it.
     pub workload: Option<Workload>,
 }
 
@@ -94,7 +94,8 @@ pub fn pod(json: &str) -> Result<ReadPod, ParseError> {
     Ok(ReadPod { namespace: meta.namespace, pod, workload })
 }
 
-/// A custom kind that works through other workloads has no row for a pod that it makes directly.
+/// Returns whether `kind` counts as an owner of pods. A custom kind that creates other workloads does not, even for a
+/// pod that it creates directly.
 fn makes_pods(kind: Kind) -> bool {
     kind != Kind::Pod && kind.facts().custom.is_none_or(|custom| custom.children.is_empty())
 }
@@ -121,7 +122,8 @@ fn read(json: &str) -> Result<(Meta, Pod), ParseError> {
         "Failed" => Phase::Failed,
         _ => Phase::Unknown,
     };
-    // Only the node controller unreadies a pod whose containers are ready and gives no gate as the reason.
+    // Only the node controller marks a pod as unready while its containers are ready and no readiness gate is the
+    // reason.
     let overruled = condition("Ready").is_some_and(|ready| {
         !ready.is_true() && holds("ContainersReady") && ready.reason.as_deref() != Some("ReadinessGatesNotReady")
     });
@@ -183,7 +185,7 @@ fn as_workload(meta: &Meta, pod: &Pod, json: &str) -> Workload {
     }
 }
 
-/// From the status of the object `name`.
+/// Redacts and shortens a message from the status of the object `name`.
 pub(super) fn message(said: &str, name: &str, template: &Template) -> String {
     words::shorten(&redact::status_message(said, name, template), MESSAGE_LIMIT)
 }
@@ -195,7 +197,7 @@ impl Condition {
 }
 
 impl WireStatus {
-    /// `shown` redacts a message.
+    /// Converts the status to the model's type. `shown` redacts a message.
     fn slim(self, shown: impl Fn(&str) -> String) -> ContainerStatus {
         let state = match self.state {
             State { running: Some(StateDetail { started_at: Some(since), .. }), .. } => RunState::Running { since },

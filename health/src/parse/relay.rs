@@ -1,4 +1,5 @@
-//! Puts back the probes and hooks that Istio and Knative rewrote. Each keeps the originals in one env value of its proxy.
+//! Restores the probes and hooks that Istio and Knative rewrote. Both keep the originals in one env value of their
+//! proxy.
 
 use serde::Deserialize;
 use serde_json::value::RawValue;
@@ -36,7 +37,8 @@ struct Variable<'a> {
     value: Option<&'a RawValue>,
 }
 
-/// `spec` gives the JSON of the pod spec. It is read a second time only where there is a proxy.
+/// Restores the original settings. `spec` gives the JSON of the pod spec, which is parsed again only if there is a
+/// proxy.
 pub(super) fn restore<'a>(template: &mut Template, spec: impl Fn() -> Option<&'a str>) {
     let originals = |template: &Template, relay: Relay, variable: &str| -> Option<Value> {
         template.container(relay.container())?;
@@ -49,7 +51,7 @@ pub(super) fn restore<'a>(template: &mut Template, spec: impl Fn() -> Option<&'a
         let text: String = from_json(proxy.env.iter().find(|entry| entry.name == variable)?.value?.get()).ok()?;
         from_json(&text).ok()
     };
-    // Istio comes last to a Knative pod, so it is undone first.
+    // Istio is the last to change a Knative pod, so its changes are undone first.
     if let Some(by_path) = originals(template, Relay::Istio, ISTIO_ORIGINALS) {
         template.containers.iter_mut().for_each(|container| undo_istio(container, &by_path));
     }

@@ -45,7 +45,7 @@ pub(super) struct WireContainer {
     resources: Resources,
 }
 
-/// All that is kept of a command line, which can hold credentials.
+/// The facts that are kept about a command line. The text itself is dropped, because it can hold credentials.
 #[derive(Default, Deserialize)]
 #[serde(from = "Box<RawValue>")]
 struct CommandLine {
@@ -59,7 +59,7 @@ impl From<Box<RawValue>> for CommandLine {
     }
 }
 
-/// All that is kept of a container's env.
+/// The hashes of a container's env values. The values themselves are not kept.
 #[derive(Default, Deserialize)]
 #[serde(from = "Box<RawValue>")]
 struct Env(Vec<ValueHash>);
@@ -70,7 +70,7 @@ impl From<Box<RawValue>> for Env {
     }
 }
 
-/// A `subPathExpr` is expanded as a command is.
+/// Records whether the volume mounts refer to a variable. The kubelet expands a `subPathExpr` like a command.
 #[derive(Default, Deserialize)]
 #[serde(from = "Box<RawValue>")]
 struct Mounts {
@@ -152,7 +152,8 @@ pub(super) fn env_hashes<'a>(containers: impl Iterator<Item = &'a WireContainer>
 }
 
 impl WireContainer {
-    /// The kubelet expands no variable in a hook.
+    /// Returns whether the container uses `$(VAR)`. Hooks are skipped, because the kubelet expands no variables in
+    /// them.
     fn expands_variables(&self) -> bool {
         let probes = [&self.startup_probe, &self.liveness_probe, &self.readiness_probe];
         self.command.has_reference

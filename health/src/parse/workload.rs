@@ -14,7 +14,7 @@ use crate::model::waiver::Waiver;
 use crate::model::workload::{ControllerStatus, Strategy};
 use crate::{Key, Kind, Setting, Template, Workload};
 
-/// The fields of every controller kind together. Each kind fills its own.
+/// The fields of all controller kinds together. Each kind fills only its own fields.
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Controller<'a> {
@@ -88,7 +88,7 @@ struct RollingUpdate {
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 struct Status {
-    /// Text on a Rollout.
+    /// This is usually a number, but it is a string on a Rollout.
     observed_generation: Value,
     #[serde(alias = "numberReady", alias = "ready")]
     ready_replicas: u32,
@@ -99,13 +99,13 @@ struct Status {
     desired_number_scheduled: u32,
     update_revision: Option<String>,
     succeeded: u32,
-    /// A count on a Job, a list on a CronJob.
+    /// This is a count on a Job, and a list on a CronJob.
     active: Value,
     #[serde(deserialize_with = "or_default")]
     conditions: Vec<Condition>,
 }
 
-/// An object of a built-in kind. For any kind, use [`super::workloads`].
+/// Parses an object of a built-in kind. To parse any kind, use [`super::workloads`].
 pub fn workload(kind: Kind, json: &str) -> Result<Workload, ParseError> {
     if kind == Kind::Pod {
         return super::pod::pod_as_workload(json);
@@ -113,7 +113,7 @@ pub fn workload(kind: Kind, json: &str) -> Result<Workload, ParseError> {
     slim(kind, from_json(json)?)
 }
 
-/// All that an object's metadata says.
+/// Builds a workload from only the object's metadata.
 pub(crate) fn without_template(kind: Kind, json: &str) -> Result<Workload, ParseError> {
     #[derive(Deserialize)]
     struct Object {
@@ -123,7 +123,7 @@ pub(crate) fn without_template(kind: Kind, json: &str) -> Result<Workload, Parse
     slim(kind, Controller { metadata: from_json::<Object>(json)?.metadata, ..Controller::default() })
 }
 
-/// From an object that holds one container's settings and the pod's together. Gives its hash too.
+/// Returns the template and its hash, from an object that holds the settings of one container and of the pod together.
 pub(crate) fn lone_container(name: &str, json: &str) -> Result<(Template, u64), ParseError> {
     let wire = from_json::<WireContainer>(json)?;
     let env = env_hashes(std::iter::once(&wire));
@@ -176,7 +176,7 @@ fn slim(kind: Kind, Controller { metadata: meta, spec, status }: Controller<'_>)
     })
 }
 
-/// Leaves out the labels that a controller adds to its copy, so that the copy and the original agree.
+/// Hashes a template without the labels that a controller adds to its copy, so that the copy and the original match.
 fn template_hash(kind: Kind, template: &PodTemplate<'_>) -> u64 {
     let mut hasher = DefaultHasher::new();
     template.spec.map(RawValue::get).hash(&mut hasher);
@@ -206,7 +206,7 @@ fn wanted(kind: Kind, spec: &Spec<'_>, status: &Status) -> u32 {
             match spec.completions {
                 _ if over || spec.suspend == Some(true) => 0,
                 Some(completions) => parallelism.min(completions.saturating_sub(status.succeeded)),
-                // A work queue starts no more pods once one has succeeded.
+                // A work-queue Job starts no more pods after one has succeeded.
                 None if status.succeeded > 0 => u32::deserialize(&status.active).unwrap_or(0),
                 None => parallelism,
             }
@@ -233,13 +233,13 @@ fn strategy(kind: Kind, spec: &Spec<'_>, wanted: u32) -> Strategy {
         (Kind::DaemonSet, _) => Strategy::Rolling { unavailable: up(max_unavailable).unwrap_or(1).max(1) },
         _ => {
             let unavailable = pods_of(max_unavailable, wanted, 0).unwrap_or(wanted / 4);
-            // With no room either way, the controller takes one pod down.
+            // If both `maxSurge` and `maxUnavailable` come to 0, the controller still takes one pod down.
             Strategy::Rolling { unavailable: if up(max_surge) == Some(0) { unavailable.max(1) } else { unavailable } }
         }
     }
 }
 
-/// A count, or a percentage of `total`. A `rounding` of 99 rounds up, and of 0 down.
+/// Converts a count, or a percentage of `total`, to a number of pods. A `rounding` of 99 rounds up, and 0 rounds down.
 pub(crate) fn pods_of(share: &Value, total: u32, rounding: u64) -> Option<u32> {
     let percent = || share.as_str()?.strip_suffix('%')?.parse::<u32>().ok();
     let pods = share.as_u64().or_else(|| Some((u64::from(percent()?) * u64::from(total) + rounding) / 100))?;

@@ -53,7 +53,7 @@ fn holds_arguments(program: &str) -> bool {
     let words: Vec<&str> = program.split_whitespace().collect();
     let [first, rest @ ..] = words.as_slice() else { return false };
     let Some(last) = rest.last() else { return false };
-    // As in `/opt/my app/check` and `C:\Program Files\check.exe`.
+    // A path can contain spaces, as in `/opt/my app/check` and `C:\Program Files\check.exe`.
     let is_one_path = first.contains(['/', '\\'])
         && last.contains(['/', '\\'])
         && !rest.iter().any(|word| word.starts_with(['-', '/', '.', '"', '\'']) || word.contains(':'));

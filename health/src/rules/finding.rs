@@ -2,15 +2,15 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Change, Changes, Container, Field};
 
-/// Ordered by weight: an error is the greatest.
+/// The severity of a finding. A note is the lowest, and an error is the highest.
 #[derive(Clone, Copy, Debug, Deserialize, Eq, Ord, PartialEq, PartialOrd, Serialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum Severity {
     Note,
-    /// It hurts under stress.
+    /// The setting causes problems under stress.
     Warning,
-    /// It cannot work.
+    /// The setting cannot work.
     Error,
 }
 
@@ -29,22 +29,23 @@ impl Severity {
 pub struct Finding {
     pub rule: String,
     pub severity: Severity,
-    /// `null` for a setting of the pod or the workload.
+    /// The name of the container, or `null` for a setting of the pod or the workload.
     pub container: Option<String>,
     pub field: Field,
-    /// Holds no credential.
+    /// A description of the problem. It contains no credentials.
     pub message: String,
-    /// The body of an edit. It holds settings as they are stored, credentials included.
+    /// The fix, as the body of an edit. It holds settings as they are stored, including credentials.
     pub fix: Option<Changes>,
 }
 
 impl Finding {
-    /// Whether both are of one rule and one setting. Their messages may differ.
+    /// Returns whether both findings have the same rule and setting. Their messages may differ.
     pub fn is_like(&self, other: &Finding) -> bool {
         (&self.rule, &self.container, self.field) == (&other.rule, &other.container, other.field)
     }
 
-    /// For a caller who may not edit the workload. A fix that holds a credential is dropped: masked, it cannot apply.
+    /// Returns a copy for a caller who may not edit. A fix with a credential is dropped, as a masked fix cannot be
+    /// applied.
     pub fn redacted(&self) -> Finding {
         let is_clean = |fix: &Changes| fix.changes.iter().all(|change| change.redacted() == *change);
         Finding { fix: self.fix.clone().filter(is_clean), ..self.clone() }
@@ -59,7 +60,7 @@ pub struct Waived {
     pub reason: String,
 }
 
-/// Each list has the most severe first.
+/// The findings of a workload. Both lists are sorted, most severe first.
 #[derive(Clone, Debug, Default, Deserialize, PartialEq, Serialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Findings {
@@ -68,7 +69,7 @@ pub struct Findings {
 }
 
 impl Findings {
-    /// Waived findings do not count.
+    /// Returns the highest severity. Waived findings do not count.
     pub fn worst(&self) -> Option<Severity> {
         self.findings.iter().map(|finding| finding.severity).max()
     }
@@ -82,7 +83,7 @@ impl Findings {
     }
 }
 
-/// A rule's own part of a finding.
+/// The part of a finding that the rule itself provides.
 pub(super) struct Hit {
     pub container: Option<String>,
     pub field: Field,

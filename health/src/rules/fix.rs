@@ -7,10 +7,10 @@ use crate::model::handler::handler_keys;
 use crate::model::template::DEFAULT_GRACE;
 use crate::{Change, Container, Field, Probe, Setting, Timing};
 
-/// Room for scheduling and the image pull, which count against a progress deadline too.
+/// These extra seconds allow for scheduling and the image pull, which also count against a progress deadline.
 const DEADLINE_MARGIN: i64 = 120;
 
-/// Whether an edit would accept `changes`.
+/// Returns whether an edit would accept `changes`.
 pub fn can_apply(subject: &Subject, changes: &[Change]) -> bool {
     let new_grace = changes.iter().find(|change| change.field == Field::Grace);
     let grace =
@@ -46,7 +46,7 @@ pub fn set_grace(subject: &Subject, seconds: i64) -> Change {
     Change { container: None, field: Field::Grace, from, to: seconds.into() }
 }
 
-/// Raises the progress deadline, if there is one and a start of `seconds` would outlast it.
+/// Raises the progress deadline, if there is one and a start of `seconds` would exceed it.
 pub fn fit_deadline(subject: &Subject, seconds: i64) -> Option<Change> {
     subject.deadline().filter(|deadline| seconds > *deadline).map(|_| Change {
         container: None,
@@ -56,12 +56,12 @@ pub fn fit_deadline(subject: &Subject, seconds: i64) -> Option<Change> {
     })
 }
 
-/// The least failure threshold at which runs `period` apart are sure to be borne for `seconds`.
+/// Returns the smallest failure threshold that always tolerates `seconds` of failures, with checks `period` apart.
 pub fn failures_to_bear(seconds: i64, period: i64) -> i64 {
     (seconds.saturating_add(period - 1) / period).saturating_add(1)
 }
 
-/// A new probe with the check and the timeout of `liveness`.
+/// Creates a new probe with the handler and the timeout of `liveness`.
 pub fn like_liveness(container: &Container, liveness: &Probe, field: Field, period: i64, failures: i64) -> Change {
     let stored = Setting::value_of(container.in_force(Field::LivenessProbe));
     let check = handler_keys(&stored).into_iter().map(|key| (key.to_owned(), stored[key].clone()));
@@ -70,13 +70,13 @@ pub fn like_liveness(container: &Container, liveness: &Probe, field: Field, peri
     replace(container, field, check.chain(timings).collect::<Map<_, _>>().into())
 }
 
-/// The period of a probe made by [`like_liveness`]: brisk, but with room for its timeout.
+/// Returns the period for a probe made by [`like_liveness`]. It is short, but not shorter than the timeout.
 pub fn brisk_period(liveness: &Probe) -> i64 {
     liveness.period.min(5).max(liveness.timeout)
 }
 
-/// A startup probe that is sure to allow `budget` seconds, and a progress deadline to match.
-/// Where the owner can hold none, an initial delay on liveness does the job.
+/// Adds a startup probe that allows at least `budget` seconds, and a matching progress deadline. If the owner cannot
+/// store a startup probe, it sets an initial delay on liveness instead.
 pub fn add_startup(subject: &Subject, container: &Container, liveness: &Probe, budget: i64) -> Vec<Change> {
     if !subject.can_hold(container, Field::StartupProbe) {
         return vec![set_timing(container, Field::LivenessProbe, Timing::Delay, budget.max(liveness.delay))];
@@ -85,7 +85,8 @@ pub fn add_startup(subject: &Subject, container: &Container, liveness: &Probe, b
     let failures = failures_to_bear(budget, period);
     let mut startup = like_liveness(container, liveness, Field::StartupProbe, period, failures);
     container.spell_out_port(&mut startup.to);
-    // A failed start was killed under the liveness probe's grace period until now.
+    // Until now, a failed start was killed with the liveness probe's grace period, so the startup probe keeps that
+    // period.
     if let (Some(grace), Some(entries)) = (liveness.grace, startup.to.as_object_mut()) {
         entries.insert(Field::Grace.key().to_owned(), grace.into());
     }

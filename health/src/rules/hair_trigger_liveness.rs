@@ -29,7 +29,7 @@ containers:
 };
 
 const BRIEF_STALL: i64 = 5;
-/// What the Kubernetes defaults bear.
+/// A probe with the Kubernetes defaults tolerates this many seconds of failures.
 const DEFAULT_TOLERANCE_SECONDS: i64 = 20;
 
 fn check(subject: &Subject) -> Vec<Hit> {

@@ -64,7 +64,7 @@ fn check(subject: &Subject) -> Vec<Hit> {
     hits
 }
 
-/// The place within its setting that a finding of this rule names, such as `httpGet.port`.
+/// Returns the path within the setting that a finding of this rule names, such as `httpGet.port`.
 pub fn invalid_path(finding: &Finding) -> Option<&str> {
     let (_, rest) = finding.message.split_once(" is invalid at ").filter(|_| finding.rule == RULE.name)?;
     rest.split_once(". ").map(|(path, _)| path)

@@ -35,7 +35,7 @@ containers:
 fn check(subject: &Subject) -> Vec<Hit> {
     let hits = subject.liveness_probes().filter_map(|(container, liveness)| {
         let readiness = container.probe(ProbeKind::Readiness)?;
-        // Knative then asks every 50 ms, so readiness always gives up first.
+        // With aggressive readiness, Knative probes every 50 ms, so readiness always fails first.
         let stored = Setting::value_of(container.setting(Field::ReadinessProbe));
         if subject.limits.is_aggressive(Field::ReadinessProbe, &stored) {
             return None;

@@ -38,7 +38,7 @@ fn check(subject: &Subject) -> Vec<Hit> {
     hits.collect()
 }
 
-/// Dialling the unspecified address reaches the loopback too.
+/// Returns whether `host` is a loopback address. A connection to the unspecified address also reaches the loopback.
 pub fn is_loopback(host: &str) -> bool {
     let address = host.trim_matches(['[', ']']).parse::<IpAddr>();
     host.eq_ignore_ascii_case("localhost")

@@ -1,4 +1,4 @@
-//! `docs/rules.md`, made from the rules themselves.
+//! Generates `docs/rules.md` from the rules.
 
 use super::{Needs, RULES, Rule};
 

@@ -35,7 +35,7 @@ fn check(subject: &Subject) -> Vec<Hit> {
         .handlers()
         .filter(|(_, _, handler)| handler.host().is_some_and(dials_elsewhere))
         .map(|(container, field, _)| {
-            // The host is not quoted: a URL pasted there may hold a login.
+            // The message does not quote the host, because a URL that was pasted there may contain a login.
             let message = format!(
                 "The {} dials a host instead of the pod. Pod Security baseline refuses that from Kubernetes 1.34.",
                 field.label()

@@ -1,4 +1,4 @@
-//! What a manifest shows and a stored object cannot: settings in the wrong place, and values not yet known.
+//! Holds what only a manifest can show: settings in the wrong place, and values that are not known yet.
 
 use serde::{Deserialize, Serialize};
 
@@ -8,7 +8,7 @@ use crate::Field;
 #[derive(Clone, Debug, Default, Deserialize, PartialEq, Serialize)]
 pub struct Remarks {
     pub strays: Vec<Stray>,
-    /// With the container that each is in, or `None` for the pod.
+    /// The unknown values, each with the name of its container, or `None` for the pod.
     pub unknowns: Vec<(Option<String>, Unknown)>,
 }
 
@@ -20,25 +20,25 @@ pub struct Stray {
     pub message: String,
 }
 
-/// Where a Template's parameter has no value.
+/// The part of the settings that depends on a Template parameter with no value.
 #[derive(Clone, Copy, Debug, Deserialize, Eq, PartialEq, Serialize)]
 pub enum Unknown {
-    /// The setting as a whole, or what it does.
+    /// The whole setting or its handler is unknown.
     Setting(Field),
-    /// Only its numbers.
+    /// Only the numbers of a setting are unknown.
     Timing,
     Ports,
 }
 
 impl Remarks {
-    /// Whether `hit` might not stand once the unknown values are given.
+    /// Returns whether `hit` might turn out to be wrong when the unknown values are given.
     pub(super) fn doubts(&self, rule: &Rule, hit: &Hit) -> bool {
         let is = |other: Rule| rule.name == other.name;
         if is(invalid_setting::RULE) && self.strays.iter().any(|stray| stray.message == hit.message) {
             return false;
         }
         let mut near = self.unknowns.iter().filter(|(container, _)| container.is_none() || *container == hit.container);
-        // An error lies in one setting, and any other finding in how several go together.
+        // An error depends on one setting, but any other finding depends on how several settings work together.
         near.any(|(_, unknown)| match *unknown {
             Unknown::Setting(field) if field == hit.field => true,
             _ if is(required_missing::RULE) => false,

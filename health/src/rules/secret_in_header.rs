@@ -30,10 +30,10 @@ containers:
     check,
 };
 
-/// Anything shorter is a switch, such as `true` or `none`.
+/// A value that is shorter than this is a switch, such as `true` or `none`.
 const MIN_SECRET_LENGTH: usize = 6;
 const MIN_COOKIE_TOKEN_LENGTH: usize = 16;
-/// Such a header speaks of a credential without being one.
+/// A header whose name has one of these endings describes a credential, but does not hold one.
 const HARMLESS_ENDINGS: [&str; 6] = ["-type", "-mode", "-method", "-name", "-affinity", "-bypass"];
 const NAME_LIMIT: usize = 60;
 
@@ -51,7 +51,7 @@ fn check(subject: &Subject) -> Vec<Hit> {
     hits.collect()
 }
 
-/// Stricter than redaction, which loses nothing by hiding too much.
+/// Returns whether a header holds a credential. This is stricter than redaction, where hiding too much does no harm.
 pub fn is_credential(name: &str, value: &str) -> bool {
     let name = name.to_ascii_lowercase();
     let secret = value.split_whitespace().last().unwrap_or_default();

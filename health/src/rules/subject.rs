@@ -12,7 +12,7 @@ use crate::{Change, Container, Field, Handler, Kind, Probe, ProbeKind, Setting, 
 
 const DEFAULT_DEADLINE: i64 = 600;
 
-/// All that the rules look at. It holds settings as stored, so send it only to a caller who may edit them.
+/// The input of the rules. It holds settings as they are stored, so send it only to a caller who may edit them.
 #[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
 pub struct Subject {
     pub kind: Kind,
@@ -21,17 +21,18 @@ pub struct Subject {
     pub template: Arc<Template>,
     pub progress_deadline: Option<Setting>,
     pub waivers: Vec<Waiver>,
-    /// `None` if the Services cannot be seen.
+    /// Whether a Service sends traffic to the workload. This is `None` if the Services cannot be read.
     pub behind_service: Option<bool>,
-    /// By container, the most seconds seen from its start to its first readiness: an upper bound on its start-up.
+    /// The longest time seen from start to first readiness, in seconds, by container. It is an upper bound on the
+    /// start-up.
     pub measured_starts: BTreeMap<String, i64>,
-    /// The house policy.
+    /// The probes and hooks that the configured policy requires.
     pub required: Vec<Field>,
     pub remarks: Remarks,
 }
 
 impl Subject {
-    /// With nothing known of Services or start-up times.
+    /// Creates a subject with no information about Services or start-up times.
     pub fn of(workload: &Workload) -> Subject {
         Subject {
             kind: workload.key.kind,
@@ -57,7 +58,8 @@ impl Subject {
         }
     }
 
-    /// The findings that `changes` would add. They have no fixes, since those would start from a draft.
+    /// Returns the findings that `changes` would add. They have no fixes, because a fix would start from an unsaved
+    /// draft.
     pub fn findings_brought_by(&self, changes: &[Change]) -> Vec<Finding> {
         let before = super::check(self).findings;
         let after = super::check(&self.with_changes(changes)).findings.into_iter();
@@ -78,14 +80,14 @@ impl Subject {
         self.kind.facts().has_progress_deadline.then_some(seconds)
     }
 
-    /// The container that a Service's traffic most likely reaches, if the pods are known to get any.
+    /// Returns the container that a Service's traffic most likely reaches, if the pods are known to get traffic.
     pub(super) fn serving_container(&self) -> Option<&Container> {
         let ordinary = || self.template.containers.iter().filter(|container| !container.sidecar);
         let serves = self.behind_service == Some(true) && !self.runs_to_completion();
         ordinary().find(|container| !container.ports.is_empty()).or(ordinary().next()).filter(|_| serves)
     }
 
-    /// Of every probe and hook.
+    /// Returns the handler of every probe and hook.
     pub(super) fn handlers(&self) -> impl Iterator<Item = (&Container, Field, &Handler)> {
         self.template.containers.iter().flat_map(|container| {
             let fields = Field::OF_CONTAINER.into_iter().filter(|field| field.has_handler());
@@ -99,7 +101,7 @@ impl Subject {
         })
     }
 
-    /// Only those that can run: the timing of any other hurts nobody.
+    /// Returns the liveness probes that can run. The timing of a probe that never runs does no harm.
     pub(super) fn liveness_probes(&self) -> impl Iterator<Item = (&Container, &Probe)> {
         self.template
             .containers
@@ -108,7 +110,7 @@ impl Subject {
     }
 }
 
-/// Whether two handlers of `container` ask the same thing, however each spells its port or path.
+/// Returns whether two handlers of `container` make the same check, even if they write the port or path differently.
 pub(super) fn same_check(container: &Container, one: &Handler, other: &Handler) -> bool {
     let port = |handler: &Handler| handler.port().and_then(|port| container.resolve(port));
     let same_address = port(one).is_some() && port(one) == port(other) && one.host() == other.host();

@@ -34,7 +34,7 @@ containers:
     check,
 };
 
-/// Pod status has whole seconds, and takes a moment to be written.
+/// The pod status has only whole seconds, and takes a moment to be written.
 const STATUS_LAG: i64 = 2;
 
 fn check(subject: &Subject) -> Vec<Hit> {

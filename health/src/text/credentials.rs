@@ -42,7 +42,7 @@ pub fn header_value(name: &str, value: &str) -> String {
     if secret && !value.is_empty() { MASK.to_owned() } else { text(value) }
 }
 
-/// Any setting, known to this version or not.
+/// Hides the credentials in any setting, even one that this version does not know.
 pub fn setting(value: &Value) -> Value {
     match value {
         Value::String(string) => text(string).into(),
@@ -66,20 +66,20 @@ pub fn setting(value: &Value) -> Value {
     }
 }
 
-/// What a runtime, a controller or a webhook said of an object. Each can quote an env value.
+/// Redacts a message from a runtime, a controller or a webhook. Each of them can quote an env value.
 pub fn message(said: &str, env: &EnvHashes, is_public: impl Fn(&str) -> bool) -> String {
     let said = runtime::without_bad_variable(said);
     let said = if env.is_expanded { runtime::without_expansions(&said) } else { said };
     text(&env.mask(&said, is_public))
 }
 
-/// Line by line, since a sequence that never ends would swallow the rest. A colour code can also split a credential
-/// from the word that marks it.
+/// Removes colour codes, which can separate a credential from the word that marks it. It works line by line, because an
+/// unterminated sequence would otherwise remove the rest of the text.
 pub(crate) fn without_colours(printed: &str) -> String {
     printed.split('\n').map(|line| anstream::adapter::strip_str(line).to_string()).collect::<Vec<_>>().join("\n")
 }
 
-/// The credentials in `text`, as they stand there.
+/// Returns the credentials in `text`, exactly as they are written there.
 pub(crate) fn found_in(text: &str) -> Vec<String> {
     secret_spans(text).into_iter().map(|span| text[span].to_owned()).collect()
 }

@@ -1,13 +1,13 @@
-//! Selectors for PromQL. Every value that goes into a query is escaped here.
+//! Builds PromQL selectors. Every value that goes into a query is escaped here.
 
 use std::fmt::Write;
 
-/// Label matchers, ready to stand between braces.
+/// A list of label matchers, ready to be put between braces.
 #[derive(Clone, Debug, Default, Eq, PartialEq)]
 pub struct Matchers(Vec<String>);
 
 impl Matchers {
-    /// `None` if `label` is no label's name. A name cannot be escaped.
+    /// Adds a matcher, or returns `None` if `label` is not a valid label name. A name cannot be escaped.
     pub fn with_label(mut self, label: &str, value: &str) -> Option<Self> {
         let is_name = label.starts_with(|first: char| !first.is_ascii_digit())
             && label.chars().all(|character| character.is_ascii_alphanumeric() || character == '_');
@@ -41,7 +41,7 @@ impl Matchers {
     }
 }
 
-/// A regex that matches `text` and nothing else.
+/// Returns a regex that matches `text` and nothing else.
 pub fn regex_literal(text: &str) -> String {
     text.chars()
         .flat_map(|character| r"\.+*?()|[]{}^$".contains(character).then_some('\\').into_iter().chain([character]))

@@ -1,14 +1,14 @@
-//! Tolerant reading of JSON: a wrong value becomes a problem beside the result, never a failure.
+//! Reads JSON tolerantly. A wrong value is reported as a problem next to the result, and never causes a failure.
 
 use std::ops::RangeInclusive;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-/// Something that the API server would refuse.
+/// A reason why the API server would reject a setting.
 #[derive(Clone, Debug, Deserialize, Eq, PartialEq, Serialize)]
 pub struct Problem {
-    /// Within the setting, such as `httpGet.port`. Empty for the setting as a whole.
+    /// The path within the setting, such as `httpGet.port`. It is empty for the setting as a whole.
     pub path: String,
     pub message: String,
 }

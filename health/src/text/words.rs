@@ -1,11 +1,11 @@
-//! Numbers as people read them.
+//! Formats numbers and durations for people to read.
 
-/// A setting's length, exact: `45 s`, `500 s`, `5 min`.
+/// Formats the exact duration of a setting, such as `45 s`, `500 s` or `5 min`.
 pub fn seconds(seconds: i64) -> String {
     if seconds >= 120 && seconds % 60 == 0 { format!("{} min", seconds / 60) } else { format!("{seconds} s") }
 }
 
-/// Time gone by, rounded down to its largest unit.
+/// Formats an elapsed time, rounded down to its largest unit.
 pub fn age(seconds: i64) -> String {
     match seconds.max(0) {
         s @ ..120 => format!("{s} s"),
@@ -15,7 +15,7 @@ pub fn age(seconds: i64) -> String {
     }
 }
 
-/// `1 pod`, `3 pods`.
+/// Formats a number with its noun, such as `1 pod` or `3 pods`.
 pub fn count(number: impl Into<i64>, noun: &str) -> String {
     match number.into() {
         1 => format!("1 {noun}"),
@@ -23,7 +23,7 @@ pub fn count(number: impl Into<i64>, noun: &str) -> String {
     }
 }
 
-/// At most `limit` characters, and an ellipsis if there were more.
+/// Cuts `text` to at most `limit` characters, and adds an ellipsis if it was longer.
 pub fn shorten(text: &str, limit: usize) -> String {
     match text.char_indices().nth(limit) {
         Some((end, _)) => format!("{}…", &text[..end]),

@@ -1,4 +1,4 @@
-//! A running container stops answering. Times count from that moment.
+//! Predicts what happens when a running container stops answering. Times count from that moment.
 
 use super::stop::{Shutdown, sequence};
 use super::{Moment, Phase, Scenario, Span, Timeline, is_stuck, time_to_ready, working_probe};
@@ -8,13 +8,15 @@ use crate::{Container, Probe, ProbeKind, Template};
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
 pub struct Hang {
     pub noticed: Span,
-    /// Its times count from `noticed`.
+    /// The shutdown sequence, whose times count from `noticed`.
     pub shutdown: Shutdown,
-    /// From a process that obeys the signal at once to one that waits for SIGKILL. Back-off is not included.
+    /// The time of the restart, without back-off. It is earliest if the process exits on the signal, and latest if it
+    /// needs SIGKILL.
     pub restarted: Span,
 }
 
-/// From runs that fail at once, starting now, to runs that time out, starting a period from now.
+/// Returns how long the probe takes to reach its failure threshold. At best, checks start now and fail at once. At
+/// worst, they start one period from now and time out.
 pub fn detection(probe: &Probe) -> Span {
     let further_runs = probe.failures - 1;
     Span {
@@ -23,16 +25,16 @@ pub fn detection(probe: &Probe) -> Span {
     }
 }
 
-/// `None` if no readiness probe runs.
+/// Returns how long a hung container takes to become unready, or `None` if no readiness probe runs.
 pub fn time_to_leave_service(container: &Container) -> Option<Span> {
     started_probe(container, ProbeKind::Readiness).map(detection)
 }
 
-/// `None` if no liveness probe runs.
+/// Returns when a hang is noticed and the container is restarted, or `None` if no liveness probe runs.
 pub fn hang(template: &Template, container: &Container) -> Option<Hang> {
     let probe = started_probe(container, ProbeKind::Liveness)?;
     let noticed = detection(probe);
-    // Only this container is killed, so a sidecar waits for no other.
+    // Only this container is killed, so a sidecar does not wait for other containers.
     let shutdown = sequence(container, template.grace_after(container, probe), Span::default());
     let restarted = noticed + Span { least: shutdown.signal.least, most: shutdown.kill.most };
     Some(Hang { noticed, shutdown, restarted })
@@ -56,7 +58,7 @@ pub(super) fn traffic_timeline(container: &Container) -> Timeline {
         .mark(leaves, Moment::Unready, format!("unready {leaves}"))
 }
 
-/// Drawn for the slowest case: each step begins when the one before it ends at the latest.
+/// Draws the slowest case, in which each step begins at the latest time that the previous step can end.
 pub(super) fn timeline(template: &Template, container: &Container) -> Timeline {
     let Some(Hang { noticed, shutdown, restarted }) = hang(template, container) else {
         let sentence = match container.probe(ProbeKind::Liveness) {

@@ -1,16 +1,16 @@
-//! Reads how long a hook takes from the hook itself. Where it is in doubt, it counts nothing.
+//! Works out how long a hook takes from its handler. Time that is not certain is not counted.
 
 use crate::Handler;
 
 const SHELLS: [&str; 6] = ["sh", "bash", "ash", "dash", "ksh", "zsh"];
-/// After one of these, a later command may run many times or not at all.
+/// After one of these words, a later command may run many times or not at all.
 const CONTROL_WORDS: [&str; 10] = ["if", "while", "until", "for", "case", "function", "{", "exit", "return", "exec"];
 
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
 pub struct HookLength {
-    /// Whole seconds that it sleeps if its other commands succeed.
+    /// The number of whole seconds that the hook sleeps if its other commands succeed.
     pub least: i64,
-    /// It does nothing else, so it takes no longer.
+    /// Whether the hook only sleeps, so that it takes no longer than `least`.
     pub exact: bool,
 }
 
@@ -30,7 +30,7 @@ pub fn hook_length(handler: &Handler) -> HookLength {
     }
 }
 
-/// The program's name without its directory, and its arguments.
+/// Returns the program's name without its directory, and its arguments.
 fn program(command: &[String]) -> Option<(&str, &[String])> {
     let mut rest = command;
     loop {
@@ -68,7 +68,7 @@ enum ShellOperator {
     Or,
     Pipe,
     Background,
-    /// A subshell, a substitution or a here-document: reading stops.
+    /// A subshell, a substitution or a here-document starts here, so the parser stops.
     Opaque,
 }
 
@@ -92,7 +92,7 @@ fn script_length(script: &str) -> HookLength {
         match sleep_of(&words)
             .filter(|_| matches!(before, ShellOperator::Then | ShellOperator::And | ShellOperator::Background))
         {
-            // It takes the shell's place, so nothing after it runs.
+            // `exec` replaces the shell, so nothing after it runs.
             Some(sleep) if first == "exec" && !tail.trim().is_empty() => return give_up(chain + sleep),
             Some(sleep) => chain += sleep,
             None if CONTROL_WORDS.contains(&first.as_str()) => return give_up(chain),
@@ -117,7 +117,7 @@ fn length(seconds: f64, exact: bool) -> HookLength {
     HookLength { least: seconds as i64, exact }
 }
 
-/// The first simple command, what joins it to the rest, and the rest.
+/// Splits a script into its first simple command, the operator after that command, and the rest.
 fn next_command(script: &str) -> (&str, ShellOperator, &str) {
     let mut quote = None;
     let mut escaped = false;

@@ -5,7 +5,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::text::words;
 
-/// A range of seconds, both ends included. A probe's ticker can be at any phase, so few times are exact.
+/// A range of seconds that includes both ends. A probe's timer can be at any point in its period, so few times are
+/// exact.
 #[derive(Clone, Copy, Debug, Default, Deserialize, Eq, PartialEq, Serialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Span {
@@ -23,7 +24,7 @@ impl Span {
     }
 }
 
-/// Saturates, since a grace period may be any 64-bit number.
+/// The addition saturates, because a grace period may be any 64-bit number.
 impl Add for Span {
     type Output = Span;
 
@@ -32,7 +33,7 @@ impl Add for Span {
     }
 }
 
-/// `4–6 s`, or `5 min` when both ends agree.
+/// Formats the span as a range such as `4–6 s`, or as one value such as `5 min` if both ends are equal.
 impl fmt::Display for Span {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if self.least == self.most {

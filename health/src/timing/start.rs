@@ -1,4 +1,4 @@
-//! From the start of a container to its first readiness, or to its kill. Times count from the container's start.
+//! Predicts when a starting container first becomes ready, or is killed. Times count from the container's start.
 
 use serde::{Deserialize, Serialize};
 
@@ -6,14 +6,14 @@ use super::{Moment, Phase, Scenario, Span, Timeline, is_stuck, working_probe};
 use crate::text::words::seconds;
 use crate::{Container, Probe, ProbeKind};
 
-/// How long a container may take to answer. Only `kill.least` is guaranteed.
+/// The time that a container may take to answer. Only `kill.least` is guaranteed.
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
 pub struct Budget {
     pub probe: ProbeKind,
     pub delay: i64,
-    /// When the kill begins if every run fails at once, as on a closed port.
+    /// The time at which the kill begins if every check fails at once, as on a closed port.
     pub kill: Span,
-    /// When it begins if every run times out.
+    /// The time at which the kill begins if every check times out.
     pub kill_if_hanging: Span,
 }
 
@@ -22,7 +22,7 @@ pub struct Budget {
 #[serde(rename_all = "kebab-case")]
 pub enum Outcome {
     Ready,
-    /// It depends on where the probe's ticker stands when the container starts.
+    /// The container may be killed, depending on where the probe's timer is in its period when the container starts.
     MayBeKilled,
     Killed,
     NeverReady,
@@ -35,13 +35,14 @@ pub struct WhatIf {
     pub timeline: Timeline,
 }
 
-/// Seconds after the container starts at which a probe that fails at once, every time, begins the kill.
+/// Returns how many seconds after the container's start the kill begins, if every check fails at once.
 pub fn kill_window(probe: &Probe) -> Span {
     let least = probe.delay.saturating_add(probe.period.saturating_mul(probe.failures.saturating_sub(1)));
     Span { least, most: least.saturating_add(probe.period) }
 }
 
-/// `None` if nothing kills a container that never answers. A startup probe holds liveness back even if it cannot run.
+/// Returns the start budget, or `None` if nothing kills a container that never answers. A startup probe blocks liveness
+/// even if it cannot run.
 pub fn start_budget(container: &Container) -> Option<Budget> {
     let kind = if container.probe(ProbeKind::Startup).is_some() { ProbeKind::Startup } else { ProbeKind::Liveness };
     let probe = working_probe(container, kind)?;
@@ -50,14 +51,15 @@ pub fn start_budget(container: &Container) -> Option<Budget> {
     Some(Budget { probe: kind, delay: probe.delay, kill: kill_window(probe), kill_if_hanging })
 }
 
-/// When a container that answers after `start_takes` seconds is first ready, unless it is killed. `None` is never.
+/// Returns when a container that answers after `start_takes` seconds is first ready, unless it is killed. `None` means
+/// never.
 pub fn time_to_ready(container: &Container, start_takes: i64) -> Option<Span> {
     if is_stuck(container, ProbeKind::Startup) || is_stuck(container, ProbeKind::Readiness) {
         return None;
     }
     let passes = |gate: Span, probe: &Probe| {
         let earliest = start_takes.max(probe.delay);
-        // The kubelet also runs readiness between ticks, so a success threshold puts off only the latest time.
+        // The kubelet also runs readiness checks between ticks, so a success threshold delays only the latest time.
         let runs = Span { least: 0, most: probe.period.saturating_mul(probe.successes) };
         Span { least: gate.least.max(earliest), most: gate.most.max(earliest) } + runs
     };
@@ -65,7 +67,7 @@ pub fn time_to_ready(container: &Container, start_takes: i64) -> Option<Span> {
     Some(gates.fold(Span::default(), passes))
 }
 
-/// Assumes that every probe is refused until then, and passes from then on.
+/// Predicts a start in which every check is refused for `start_takes` seconds, and passes after that.
 pub fn what_if_start_takes(container: &Container, start_takes: i64) -> WhatIf {
     let takes = start_takes.max(0);
     let threat = start_budget(container).filter(|budget| takes > budget.kill.least);

@@ -1,4 +1,4 @@
-//! The shutdown sequence: preStop, the stop signal, SIGKILL. Times count from the start of the kill.
+//! Predicts the shutdown sequence: preStop, the stop signal, then SIGKILL. Times count from the start of the kill.
 
 use super::{HookLength, Moment, Phase, Scenario, Span, Timeline, hook_length};
 use crate::model::validate;
@@ -11,10 +11,10 @@ const MIN_SECONDS_BEFORE_SIGKILL: i64 = 2;
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
 pub struct Shutdown {
     pub grace: i64,
-    /// When the hook ends or is abandoned. Zero with no hook.
+    /// The time at which the preStop hook ends or is abandoned. It is zero if there is no hook.
     pub pre_stop: Span,
     pub signal: Span,
-    /// When a process that ignores the signal gets SIGKILL.
+    /// The time at which a process that ignores the signal gets SIGKILL.
     pub kill: Span,
 }
 
@@ -24,7 +24,7 @@ impl Shutdown {
     }
 }
 
-/// What happens to `container` when its pod is deleted.
+/// Returns what happens to `container` when its pod is deleted.
 pub fn shutdown(template: &Template, container: &Container) -> Shutdown {
     let grace = template.grace_seconds().max(1);
     let goes_first = |other: &&Container| container.sidecar && (!other.sidecar || other.position > container.position);
@@ -32,7 +32,7 @@ pub fn shutdown(template: &Template, container: &Container) -> Shutdown {
     sequence(container, grace, others.map_or(Span::default(), |least| Span { least, most: grace }))
 }
 
-/// `turn` is when the containers that must stop before this one have gone.
+/// Computes the shutdown times. `turn` is when the containers that must stop before this one have exited.
 pub(super) fn sequence(container: &Container, grace: i64, turn: Span) -> Shutdown {
     // A negative grace period becomes 1 on the pod.
     let grace = if grace < 0 { 1 } else { grace };

@@ -1,4 +1,4 @@
-//! The model's results in a form that is ready to draw. All times are seconds from the left edge.
+//! Holds the timing predictions in a form that is ready to draw. All times are seconds from the left edge.
 
 use serde::{Deserialize, Serialize};
 
@@ -10,9 +10,9 @@ pub struct Timeline {
     pub scenario: Scenario,
     pub title: String,
     pub sentence: String,
-    /// Covers every segment and mark. At least 1, so that it can be divided by.
+    /// The length in seconds, which covers every segment and mark. It is at least 1, so it is safe to divide by.
     pub total: i64,
-    /// End to end from 0, none of them empty. There are none when nothing would happen.
+    /// The segments follow each other from 0, and none is empty. The list is empty when nothing would happen.
     pub segments: Vec<Segment>,
     pub marks: Vec<Mark>,
 }
@@ -48,7 +48,7 @@ pub struct Segment {
 pub enum Phase {
     Waiting,
     Failing,
-    /// The next mark falls somewhere in here.
+    /// The next mark falls somewhere within this segment.
     Uncertain,
     Hook,
     Grace,
@@ -89,7 +89,7 @@ impl Timeline {
         Timeline { scenario, title, sentence, total: 1, segments: Vec::new(), marks: Vec::new() }
     }
 
-    /// Continues from the last segment, unless that already reaches `to`.
+    /// Adds a segment from the end of the last one to `to`, unless the last one already reaches `to`.
     pub(super) fn until(mut self, to: i64, phase: Phase, label: impl Into<String>) -> Timeline {
         let from = self.segments.last().map_or(0, |segment| segment.to);
         if to > from {

@@ -1,24 +1,24 @@
-//! What a workload's pods are named, for finding those that are gone. Prometheus knows a pod by its name alone.
+//! Predicts the names of a workload's pods, to find pods that are gone. Prometheus knows a pod only by its name.
 
 use crate::model::kind::NamePart;
 use crate::text::promql;
 use crate::{Evidence, Kind};
 
-/// Kubernetes cuts a generated name's stem here, to leave room for the random part.
+/// Kubernetes cuts the prefix of a generated name to this length, to leave room for the random part.
 const MAX_STEM_LENGTH: usize = 58;
-/// No vowels, which is what keeps `cart-api` apart from `cart`.
+/// The alphabet of a random suffix. It has no vowels, so `cart-api` is not mistaken for a pod of `cart`.
 const RANDOM: &str = "2456789bcdfghjklmnpqrstvwxz";
-/// The ten decimal digits of a hash, spelt in that alphabet.
+/// The characters of the `RANDOM` alphabet that encode the ten decimal digits of a hash.
 const HASH: &str = "456789bcdf";
 const DIGITS: &str = "0123456789";
-/// Of the names that follow no scheme, so that a query stays small.
+/// Names that follow no scheme are added only up to this limit, so that a query stays small.
 const MAX_EXTRA_NAMES: usize = 200;
 
-/// A set of names.
+/// A set of pod names.
 #[derive(Clone, Debug, Default, Eq, PartialEq)]
 pub struct PodNames(Vec<Shape>);
 
-/// One slot for each character.
+/// A name pattern, with one slot for each character.
 type Shape = Vec<Slot>;
 
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
@@ -28,14 +28,15 @@ enum Slot {
 }
 
 impl PodNames {
-    /// All that a workload of this kind and name gives its pods.
+    /// Returns all names that a workload of this kind and name can give its pods.
     pub fn of(kind: Kind, name: &str) -> Self {
         let mut shapes: Vec<Shape> = kind.facts().pod_names.iter().flat_map(|parts| shapes(name, parts)).collect();
         shapes.dedup();
         Self(shapes)
     }
 
-    /// Those, and the names that only the cluster can tell, such as a Job that was made by hand from a CronJob.
+    /// Returns the names from [`Self::of`] and those that only the cluster shows, as for a Job created by hand from a
+    /// CronJob.
     pub fn past_and_present(evidence: &Evidence<'_>) -> Self {
         let mut names = Self::of(evidence.workload.key.kind, &evidence.workload.key.name);
         let pod_owners = evidence.pod_owners.iter().filter(|pod_owner| pod_owner.key.kind.facts().through.is_none());
@@ -70,12 +71,12 @@ impl PodNames {
         self.covers(&literal(name))
     }
 
-    /// Whether some scheme of `other` gives only names that are among these.
+    /// Returns whether some naming scheme of `other` gives only names that are in this set.
     pub fn shares_a_scheme_with(&self, other: &PodNames) -> bool {
         other.0.iter().any(|shape| self.covers(shape))
     }
 
-    /// In RE2's syntax, to be matched against a whole name.
+    /// Returns a regex in RE2 syntax, which must be matched against a whole name.
     pub fn regex(&self) -> String {
         let run = |run: &[Slot]| match run {
             [Slot::AnyOf(set), ..] => format!("[{set}]{{{}}}", run.len()),
@@ -83,7 +84,8 @@ impl PodNames {
             [] => String::new(),
         };
         let shapes = self.0.iter().map(|shape| shape.chunk_by(|a, b| a == b).map(run).collect::<String>());
-        // A pod's name has no underscore, and an empty pattern would match the series of no pod.
+        // An empty pattern would match the series that have no pod. `_` matches nothing, because no pod name has an
+        // underscore.
         Some(shapes.collect::<Vec<_>>().join("|"))
             .filter(|pattern| !pattern.is_empty())
             .unwrap_or_else(|| "_".to_owned())

@@ -1,33 +1,34 @@
-//! The PromQL of a history. Prometheus sums over the pods, so an answer is as small for 5,000 as for one.
+//! Builds the PromQL for a history. Prometheus sums over the pods, so an answer is as small for 5,000 pods as for one.
 //!
-//! `increase` will not do: it estimates, and it misses the first failure, with which the kubelet's series begins.
+//! `increase` alone is not enough. It only estimates, and it misses the first failure, because the kubelet's series
+//! begins with that failure.
 
 use super::{Range, Subject};
 use crate::text::promql::Matchers;
 
-/// How far back a series' previous sample is looked for. A crash loop's pauses last 5 minutes.
+/// The query looks this far back for the previous sample of a series. The pauses of a crash loop last 5 minutes.
 const LOOK_BACK: &str = "10m";
-/// A pod that Prometheus first sees within this many seconds of its start has all its counts placed there.
+/// If Prometheus first sees a pod within this many seconds of its start, all its counts so far are placed in that step.
 const YOUNG: i64 = 300;
-/// An earlier template's probes may have run more often than the present one's.
+/// A pod with up to this many checks can always count as young, because an earlier template may have probed more often.
 const MIN_YOUNG_RUNS: i64 = 60;
 
-/// Range queries, to be evaluated at the end of each step.
+/// The range queries, which are evaluated at the end of each step.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Queries {
-    /// By `container`, `probe_type` and `result`.
+    /// The number of checks, by `container`, `probe_type` and `result`.
     pub runs: String,
-    /// These two are by `container` and `probe_type`.
+    /// The total duration of the passes. This query and `timed_passes` are grouped by `container` and `probe_type`.
     pub pass_seconds: String,
     pub timed_passes: String,
-    /// By `container`, from kube-state-metrics.
+    /// The number of restarts by `container`, from kube-state-metrics.
     pub restarts: String,
-    /// By `container`, from the kubelet. Needed only when `restarts` gives nothing.
+    /// The number of new starts by `container`, from the kubelet. It is needed only when `restarts` returns nothing.
     pub new_starts: String,
 }
 
 impl Queries {
-    /// `cluster` picks one cluster's series from a store that holds several.
+    /// Builds the queries. `cluster` selects one cluster's series from a store that holds several clusters.
     pub fn new(subject: &Subject, range: Range, cluster: &Matchers) -> Self {
         let step = range.step_seconds();
         let pods = cluster.clone().equal("namespace", &subject.key.namespace).matching("pod", &subject.pods.regex());
@@ -37,7 +38,8 @@ impl Queries {
         let shortest_period = subject.probes.iter().map(|probe| probe.period).min().unwrap_or(1).max(1);
         let young_runs = (YOUNG / shortest_period).max(MIN_YOUNG_RUNS);
         let mut if_old = vec![format!("and on (pod) (({} unless {}) > {young_runs})", runs.first(), runs.before())];
-        // A crash loop counts few runs however old it is. But if a pod had long been there unseen, nobody was scraping.
+        // A pod in a crash loop has few checks, however old it is. But if a pod existed for long and has no samples,
+        // nothing was scraping, so its first counts are old.
         if_old.extend(subject.running_since.map(|since| {
             format!("and on () (vector(time()) > {}) unless on () {}", (since + step + YOUNG).0, runs.before())
         }));
@@ -59,9 +61,9 @@ impl Queries {
 /// Copies of a series, from two replicas or two jobs, are merged before anything is subtracted or summed.
 struct Counter {
     series: String,
-    /// The labels that tell one pod from another.
+    /// The labels that identify a pod.
     of_pod: &'static str,
-    /// Those that the answer keeps.
+    /// The labels that the answer keeps.
     kept: &'static str,
     step: i64,
 }
@@ -79,8 +81,8 @@ impl Counter {
         self.merged("min", &format!("min_over_time({}[{}s])", self.series, self.step))
     }
 
-    /// What it rose by in a step. A new series rose from zero, unless one of `if_old` keeps it: the first counts of a pod
-    /// that ran long before Prometheus saw it are of no known time.
+    /// Returns the query for the counter's increase in a step. A new series counts from zero, unless one of `if_old`
+    /// matches it. If a pod ran long before Prometheus saw it, the time of its first counts is unknown.
     fn gain(&self, if_old: &[String]) -> String {
         let samples = format!("{}[{}s]", self.series, self.step);
         let last = self.merged("max", &format!("last_over_time({samples})"));
@@ -90,13 +92,13 @@ impl Counter {
     }
 }
 
-/// The minutes in which a container's latest start time moved on. cAdvisor has a series for each run and
-/// `/metrics/resource` one for them all, and the two differ by a second or so.
+/// Returns the query that counts the minutes in which a container's latest start time increased. cAdvisor has one
+/// series for each start, and `/metrics/resource` has one for all starts. The two differ by about a second.
 fn new_starts(containers: &Matchers, step: i64) -> String {
     let series = containers.select("container_start_time_seconds");
     let latest = |span: &str| format!("max by (pod,container) (max_over_time({series}{span}))");
     let now = latest("[1m]");
     let before = latest(&format!("[{LOOK_BACK}] offset 1m"));
-    // A second short, since Prometheus 2 counts both ends of a range.
+    // The range is one second shorter than the step, because Prometheus 2 includes both ends of a range.
     format!("sum by (container) (sum_over_time((({now} > bool {before} + 3) or {now} * 0)[{}s:1m]))", step - 1)
 }

@@ -1,4 +1,4 @@
-//! What each chart shows, in words.
+//! Describes in words what each chart shows.
 
 use super::{Answers, RestartSource, Rollout, Subject, Window};
 use crate::text::words;
@@ -47,7 +47,7 @@ impl SentenceWriter {
         format!("Passes took {} on average{slowest}.{}", duration(overall), timeout.unwrap_or_default())
     }
 
-    /// Ends a sentence about `counts`, of which some are above zero.
+    /// Returns the end of a sentence that says when `counts` were above zero.
     fn when(&self, counts: &[Option<u64>]) -> String {
         let steps = || counts.iter().enumerate().filter(|(_, count)| **count > Some(0)).map(|(step, _)| step);
         let (Some(first), Some(last)) = (steps().next(), steps().next_back()) else { return ".".to_owned() };
@@ -55,7 +55,7 @@ impl SentenceWriter {
             true => format!(", {}.", self.window.step_name(first)),
             false => format!(", the last {}.", self.window.step_name(last)),
         };
-        // That it began with a rollout can be said only if the time before was watched.
+        // The sentence can name a rollout as the start only if there are samples from before the rollout.
         let began_with = self.latest_rollout.filter(|rollout| {
             let watched_before =
                 (0..).zip(counts).any(|(step, count)| count.is_some() && self.window.start_of(step + 1) <= rollout.at);
@@ -96,7 +96,7 @@ pub fn notes(subject: &Subject, answers: &Answers, restarts_from: Option<Restart
     notes.into_iter().flatten().map(str::to_owned).collect()
 }
 
-/// `0.4 ms`, `12 ms`, `1.5 s`.
+/// Formats a duration, such as `0.4 ms`, `12 ms` or `1.5 s`.
 pub fn duration(micros: u64) -> String {
     let tenths = |unit: f64| (micros as f64 / unit * 10.0).round() / 10.0;
     match micros {

@@ -1,4 +1,4 @@
-//! The stretch of time that a history covers, cut into equal steps.
+//! Defines the period of time that a history covers, divided into equal steps.
 
 use serde::Serialize;
 
@@ -48,7 +48,7 @@ impl Range {
         }
     }
 
-    /// As in "failures per 20 min".
+    /// Returns the length of a step in words, as in "failures per 20 min".
     pub const fn step_words(self) -> &'static str {
         match self {
             Range::Hour => "minute",
@@ -68,12 +68,13 @@ pub struct Window {
     /// The end of the last step, which is still under way.
     pub until: Time,
     pub step_seconds: i64,
-    /// When Prometheus was asked.
+    /// The time at which Prometheus was queried.
     pub read_at: Time,
 }
 
 impl Window {
-    /// Steps begin on round times, so that a bar keeps its height from one reading to the next.
+    /// Creates the window that ends with `now`. Steps begin on round times, so that a bar keeps its height between
+    /// readings.
     pub fn ending(range: Range, now: Time) -> Self {
         let step_seconds = range.step_seconds();
         let until = now + (step_seconds - now.0.rem_euclid(step_seconds));
@@ -92,12 +93,12 @@ impl Window {
         usize::try_from((end - self.from).checked_div(self.step_seconds)?.checked_sub(1)?).ok()
     }
 
-    /// How far along `time` is, from 0 to 100.
+    /// Returns the position of `time` in the window, from 0 to 100.
     pub fn percent(&self, time: Time) -> f64 {
         (time - self.from) as f64 * 100.0 / (self.until - self.from).max(1) as f64
     }
 
-    /// Round times for an axis, with their labels in UTC.
+    /// Returns round times for an axis, with their labels in UTC.
     pub fn ticks(&self) -> Vec<(Time, String)> {
         let (every, format) = match self.range {
             Range::Hour => (10 * MINUTE, "%H:%M"),
@@ -108,14 +109,14 @@ impl Window {
         starts.filter(|time| time.0 % every == 0).map(|time| (time, in_utc(time, format))).collect()
     }
 
-    /// `at 13:33`, `on Fri 25, 10:00–12:00`.
+    /// Returns the time of a step in words, such as `at 13:33` or `on Fri 25, 10:00–12:00`.
     pub fn step_name(&self, step: usize) -> String {
         let start = self.name(self.start_of(step));
         let end = in_utc(self.start_of(step.saturating_add(1)), "%H:%M");
         if self.range == Range::Hour { format!("at {start}") } else { format!("on {start}–{end}") }
     }
 
-    /// In UTC, with as much of the date as tells it from the other times of the window.
+    /// Formats a time in UTC, with enough of the date to distinguish it from the other times in the window.
     pub fn name(&self, time: Time) -> String {
         match self.range {
             Range::Hour => in_utc(time, "%H:%M"),

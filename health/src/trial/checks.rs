@@ -1,4 +1,4 @@
-//! The verbose `/readyz` and `/healthz` of controller-runtime, and of Kubernetes' own components.
+//! Parses the verbose `/readyz` and `/healthz` output of controller-runtime and of Kubernetes' own components.
 
 use serde::Serialize;
 
@@ -7,7 +7,7 @@ use serde::Serialize;
 pub struct Check {
     pub name: String,
     pub state: CheckState,
-    /// Why it failed, where the server says.
+    /// The reason why the check failed, if the server gives one.
     pub reason: Option<String>,
 }
 
@@ -20,7 +20,7 @@ pub enum CheckState {
     Excluded,
 }
 
-/// Empty unless the whole of `body` is in that format.
+/// Returns the checks in `body`. The list is empty unless the whole body is in the verbose format.
 pub fn checks(body: &str) -> Vec<Check> {
     let mut lines = body.lines().filter(|line| !line.is_empty() && !line.starts_with("warn:"));
     if !lines.next_back().is_some_and(|last| last.ends_with(" check passed") || last.ends_with(" check failed")) {

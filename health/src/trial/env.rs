@@ -1,4 +1,4 @@
-//! A container's env, held only for the length of a trial: to expand a command, and to keep its values off the page.
+//! Holds a container's env for the length of a trial only, to expand a command and to keep env values off the page.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
@@ -7,16 +7,18 @@ use serde_json::Value;
 
 use crate::redact::MASK;
 
-/// A shorter value, such as `true` or a port, would match innocent parts of an output.
+/// A shorter value, such as `true` or a port, would match harmless parts of an output.
 const MIN_MASKED_LENGTH: usize = 6;
 
-/// It has no `Debug`, so that it cannot be logged. The default is an env that could not be read.
+/// A container's env. It has no `Debug`, so that it cannot be logged. The default value is an env that could not be
+/// read.
 #[derive(Clone, Default)]
 pub struct Env {
-    /// A value that comes from elsewhere is empty, as it is for the kubelet's expansion.
+    /// The values by name. A value that comes from elsewhere is empty, as it is when the kubelet expands a probe's
+    /// command.
     values: BTreeMap<String, String>,
     known: bool,
-    /// It has `envFrom`, so not even all the names are known.
+    /// Whether the container has `envFrom`. If so, not even all the names are known.
     imports: bool,
 }
 
@@ -33,7 +35,7 @@ impl Env {
         Env { values: values.collect(), known: true, imports: !spec["envFrom"].is_null() }
     }
 
-    /// As the kubelet does: `$(NAME)` if it is declared, and `$$` to `$`. `None` if that needs an env that is unknown.
+    /// Expands a declared `$(NAME)`, and `$$` to `$`, as the kubelet does. Returns `None` if that needs an unknown env.
     pub fn expand(&self, argument: &str) -> Option<String> {
         let mut expanded = String::new();
         let mut rest = argument;
@@ -55,7 +57,8 @@ impl Env {
         Some(expanded + rest)
     }
 
-    /// Whether `command` refers to a variable, by `$(NAME)` or through a shell. It may then print the value in any form.
+    /// Returns whether `command` uses a variable, by `$(NAME)` or through a shell. It may then print the value in any
+    /// form.
     pub fn is_used_by(&self, command: &[String]) -> bool {
         command.iter().flat_map(|argument| argument.split('$').skip(1)).any(|after| {
             let name = after.trim_start_matches(['(', '{']);
@@ -65,7 +68,7 @@ impl Env {
         })
     }
 
-    /// Hides the values that are known, and every value in a listing such as `env` prints.
+    /// Hides the known values, and every value in a listing such as the output of `env`.
     pub fn mask(&self, text: String) -> String {
         let is_variable = |name: &str| {
             let is_usual = |byte: u8| byte.is_ascii_uppercase() || byte.is_ascii_digit() || byte == b'_';

@@ -1,11 +1,11 @@
-//! What the kubelet would make of an answer.
+//! Decides how the kubelet would judge an answer.
 
 use std::time::Duration;
 
 use super::Outcome;
 use crate::text::words;
 
-/// What the way through the API server may add. An answer that is late by less than this proves nothing.
+/// The trip through the API server may add this much time. An answer that is late by less than this proves nothing.
 const PROXY_OVERHEAD: Duration = Duration::from_millis(750);
 /// No trial waits more seconds than this, whatever the probe's timeout.
 const MAX_WAIT_SECONDS: i64 = 30;
@@ -35,14 +35,14 @@ pub enum Answer {
 pub enum Fault {
     Refused,
     TimedOut,
-    /// Something is there, but did not answer in this protocol.
+    /// Something listens on the port, but it did not answer in this protocol.
     Broken(String),
     NotTls,
-    /// The head of the response came, and its body broke off or ran out of time.
+    /// The head of the response arrived, but its body was cut off or timed out.
     BodyCutOff,
     TooManyRedirects,
     CannotStart(String),
-    /// The way from here to the pod failed, which says nothing of the kubelet's.
+    /// probescope could not reach the pod. That does not show whether the kubelet can.
     NoWay(String),
 }
 
@@ -53,12 +53,12 @@ pub struct Judgement {
 }
 
 impl Answer {
-    /// Nothing took the request, which a network policy can cause as well as the container.
+    /// Returns whether nothing answered the request. The cause can be the container or a network policy.
     pub fn is_silence(&self) -> bool {
         matches!(self, Answer::Fault(Fault::Refused | Fault::TimedOut))
     }
 
-    /// Where the kubelet would be sent next.
+    /// Returns the location that the kubelet would be redirected to, if any.
     pub fn redirect(&self) -> Option<&str> {
         match self {
             Answer::Http { status: 301..=303 | 307 | 308, location, .. } => location.as_deref(),
@@ -72,7 +72,7 @@ impl Judgement {
         Self { outcome, summary: summary.into() }
     }
 
-    /// For a failure here, when a saved probe that the kubelet passes fails here too.
+    /// Makes a failure inconclusive. Use it when a saved probe passes for the kubelet but also fails from here.
     pub fn doubted(self, label: &str) -> Self {
         let summary = format!(
             "{} But the saved {label} also fails from here, and the kubelet reports no failure of it, so the way \
@@ -87,7 +87,7 @@ fn limit(timeout: i64) -> Duration {
     Duration::from_secs(timeout.clamp(1, MAX_WAIT_SECONDS).unsigned_abs())
 }
 
-/// How long to wait for a probe with this `timeoutSeconds`.
+/// Returns how long to wait for a probe with this `timeoutSeconds`.
 pub fn max_wait(timeout: i64) -> Duration {
     limit(timeout) + PROXY_OVERHEAD
 }

@@ -1,9 +1,9 @@
-//! From a probe to what is sent, or to the reason why nothing is.
+//! Turns a probe into the call to send, or into the reason why nothing is sent.
 
 use super::{Env, Judgement, Outcome, Request, Target, Transport};
 use crate::{Handler, Setting};
 
-/// It has no `Debug`, since an expanded command holds env values.
+/// The call that a trial makes. It has no `Debug`, because an expanded command holds env values.
 #[derive(Clone, Eq, PartialEq)]
 pub enum Call {
     Http(Request),
@@ -66,7 +66,7 @@ pub fn plan(setting: &Setting, target: &Target, env: &Env) -> Result<(Call, Tran
     }
     let transport = match handler.host().filter(|host| !host.is_empty() && Some(*host) != target.address.as_deref()) {
         None => call.transport(),
-        // On the node's network, the kubelet's loopback is the pod's.
+        // With `hostNetwork`, the kubelet and the pod share the same loopback address.
         Some("127.0.0.1" | "localhost" | "::1") if target.host_network => Transport::PortForward,
         Some(_) => return Err(not_tried("it names a host of its own, and Try reaches only the pod")),
     };

@@ -1,4 +1,5 @@
-//! The HTTP request that the kubelet would send. It holds no host to dial: it can only ever go to the pod.
+//! Builds the HTTP request that the kubelet would send. The request holds no host to dial, so it can only go to the
+//! pod.
 
 use super::Transport;
 use crate::model::handler::Http;
@@ -6,24 +7,24 @@ use crate::redact;
 
 /// The kubelet fails a probe at this many redirects.
 pub const REDIRECT_LIMIT: usize = 10;
-/// The API server, or a gateway before it, may act on any other header, so no other goes through the proxy.
+/// Only these headers go through the proxy, because the API server or a gateway in front of it may act on any other.
 const PROXIED_HEADERS: [&str; 6] =
     ["accept", "accept-language", "cache-control", "content-type", "pragma", "user-agent"];
 const API_PARAMETERS: [&str; 4] = ["dryRun", "path", "timeout", "watch"];
-/// Go's client leaves these out of a request with no body.
+/// Go's client leaves these headers out of a request with no body.
 const FRAMING_HEADERS: [&str; 3] = ["content-length", "trailer", "transfer-encoding"];
 
 #[derive(Clone, Debug, Eq, PartialEq)]
 pub struct Request {
     pub https: bool,
     pub port: u16,
-    /// The path and query: printable ASCII that starts with a slash.
+    /// The path and query, as printable ASCII that starts with a slash.
     pub target: String,
-    /// Names are in lower case.
+    /// The request headers, with their names in lower case.
     pub headers: Vec<(String, String)>,
 }
 
-/// Where a redirect leads.
+/// The destination of a redirect.
 #[derive(Clone, Debug, Eq, PartialEq)]
 pub enum Hop {
     Within(Request),
@@ -49,7 +50,8 @@ impl Request {
         self.target.split_once('?').map_or(&self.target, |(path, _)| path)
     }
 
-    /// The proxy takes only what means the same in the API server's URL as in the pod's, and may stand in an audit log.
+    /// Chooses the transport. The proxy is used only if the request means the same in the API server's URL as in the
+    /// pod's, and is safe to appear in an audit log.
     pub fn transport(&self) -> Transport {
         let is_plain = |text: &str, more: &[u8]| {
             text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-._~:,/".contains(&byte) || more.contains(&byte))
@@ -66,7 +68,7 @@ impl Request {
         if fits { Transport::Proxy } else { Transport::PortForward }
     }
 
-    /// The kubelet follows a redirect only to the host name that it first asked, here `own_host`.
+    /// Follows a redirect. The kubelet follows one only to the host name of its first request, which is `own_host`.
     pub fn follow(&self, location: &str, own_host: Option<&str>) -> Hop {
         let (scheme, authority, reference) = split_url(location);
         let mut next = self.clone();
@@ -98,7 +100,7 @@ impl Request {
     }
 }
 
-/// The scheme, the authority and the rest.
+/// Splits a URL into its scheme, its authority and the rest.
 fn split_url(url: &str) -> (Option<&str>, Option<&str>, &str) {
     let is_scheme = |text: &str| {
         !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"+-.".contains(&byte))

@@ -1,4 +1,4 @@
-//! The pod that a probe is tried on, and what the kubelet has seen there.
+//! Describes the pod that a probe is tried on, and what the kubelet has seen there.
 
 use crate::assess::Condition;
 use crate::{Assessment, Container, Evidence, Field, ObservedPod, Probe, ProbeKind, ProbeState, Setting, Time};
@@ -9,15 +9,15 @@ pub struct Target {
     pub uid: String,
     /// The pod's IP address, once it is known.
     pub address: Option<String>,
-    /// As the workload stores it.
+    /// The container as the workload stores it.
     pub container: Container,
-    /// As the pod runs it.
+    /// The container as the pod runs it.
     pub running: Container,
     pub outdated: bool,
     pub host_network: bool,
-    /// Those that the pod declares or probes.
+    /// The ports that the pod declares or probes.
     pub ports: Vec<u16>,
-    /// Seconds since the container started.
+    /// The number of seconds since the container started.
     pub age: i64,
     pub starting: bool,
     pub witnesses: Vec<Witness>,
@@ -30,7 +30,7 @@ pub struct Witness {
     pub setting: Setting,
 }
 
-/// The pods in which `container` runs now, with the best to try on first.
+/// Returns the pods in which `container` is running, with the best pod for a trial first.
 pub fn running_pods<'a>(evidence: &'a Evidence<'a>, container: &str) -> Vec<&'a ObservedPod<'a>> {
     let runs = |observed: &&ObservedPod<'_>| {
         observed.pod.is_active()
@@ -43,7 +43,7 @@ pub fn running_pods<'a>(evidence: &'a Evidence<'a>, container: &str) -> Vec<&'a 
 }
 
 impl Target {
-    /// `None` unless the workload has `container`, and a pod of that name that runs it.
+    /// Returns the target, or `None` unless the workload has `container` and the named pod is running it.
     pub fn new(
         evidence: &Evidence<'_>,
         assessment: &Assessment,
@@ -56,7 +56,7 @@ impl Target {
         let template = &observed.pod.template;
         let (running, states) =
             template.containers.iter().zip(&assessed.probes).find(|(spec, _)| spec.name == container)?;
-        // A startup probe's pass is history: the kubelet no longer runs it.
+        // The startup probe is left out, because the kubelet no longer runs it after it has passed.
         let witnesses = [ProbeKind::Readiness, ProbeKind::Liveness].into_iter().filter_map(|kind| {
             states
                 .get(kind)
@@ -83,24 +83,25 @@ impl Target {
         })
     }
 
-    /// On the node's network, any other port may belong to another program.
+    /// Returns whether `port` belongs to the pod. With `hostNetwork`, a port outside `ports` may belong to another
+    /// program.
     pub fn owns(&self, port: u16) -> bool {
         !self.host_network || self.ports.contains(&port)
     }
 
-    /// Whether silence is still to be expected of the container, under `probe` as its `field`.
+    /// Returns whether it is too early to expect an answer from the container, if `probe` is used as its `field`.
     pub fn is_early_for(&self, field: Field, probe: &Probe) -> bool {
         let budget = if field == Field::StartupProbe { probe.period.saturating_mul(probe.failures) } else { 0 };
         self.starting || self.age < probe.delay.saturating_add(budget)
     }
 
-    /// The witness that asks what `probe` asks, and waits no longer.
+    /// Returns the witness that has the same handler as `probe`, and no longer timeout.
     pub fn twin_of(&self, probe: &Probe) -> Option<&Witness> {
         let is_twin = |seen: &Probe| seen.handler == probe.handler && seen.timeout <= probe.timeout;
         self.witnesses.iter().find(|witness| is_twin(witness.setting.probe()))
     }
 
-    /// The witness that best shows whether the way to `port` is open.
+    /// Returns the witness that best shows whether `port` can be reached.
     pub fn control_for(&self, port: u16) -> Option<&Witness> {
         let ports = self
             .witnesses

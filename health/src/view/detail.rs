@@ -17,7 +17,7 @@ use crate::rules::Findings;
 use crate::timing::{self, Timeline};
 use crate::{Assessment, Container, Diagnosis, Evidence, Field, Health, Key, ObservedPod, ProbeStatus, Setting, Time};
 
-/// Everything about one workload.
+/// The full details of one workload.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[serde(rename_all = "camelCase")]
@@ -28,33 +28,34 @@ pub struct Detail {
     pub health: Health,
     /// The object that an edit patches.
     pub source: Source,
-    /// A controller of that object which probescope does not follow.
+    /// The controller of the `source` object, if probescope does not follow that controller.
     pub controlled_by: Option<Source>,
     pub managed_by: Option<Manager>,
-    /// Edits that this process applied in the last day, and that are no longer in place.
+    /// The edits that this process applied in the last day, and that are no longer in place.
     pub reverted: Vec<Reverted>,
-    /// The settings that this process edited in the last day. `…/patch?edit=recent` has the edits for a repository.
+    /// The settings that this process edited in the last day. `…/patch?edit=recent` exports the edits for a repository.
     pub edited: Vec<EditedSetting>,
     pub access: Access,
-    /// Ready pods. `null` if they cannot be seen.
+    /// The number of ready pods, or `null` if the pods cannot be read.
     pub ready: Option<u32>,
     pub wanted: u32,
     pub rollout: Progress,
     pub termination_grace_period_seconds: Option<Setting>,
     pub progress_deadline_seconds: Option<Setting>,
-    /// Native sidecars too. Values are as stored, but for credentials when the caller may not edit.
+    /// The containers, including native sidecars. Values are as stored, but credentials are hidden if the caller may
+    /// not edit.
     pub containers: Vec<ContainerDetail>,
-    /// Those that are in its pods but not in its template. They cannot be edited.
+    /// The containers that are in the pods but not in the workload's template. They cannot be edited.
     pub injected_containers: Vec<ContainerDetail>,
-    /// What its owner cannot hold.
+    /// The limits on what the workload's owner can store.
     pub limits: Limits,
-    /// Worst first.
+    /// The workload's pods, worst first.
     pub pods: Vec<PodDetail>,
-    /// Root cause first.
+    /// The diagnoses of the current problems, root cause first.
     pub diagnoses: Vec<Diagnosis>,
     #[serde(flatten)]
     pub findings: Findings,
-    /// Newest first, and bounded.
+    /// The recent events, newest first. The length of the list is limited.
     pub timeline: Vec<Moment>,
 }
 
@@ -82,11 +83,11 @@ impl Source {
 pub enum Access {
     Edit,
     ReadOnly,
-    /// RBAC does not let the caller patch it.
+    /// RBAC does not let the caller patch the workload.
     Forbidden,
-    /// The cluster could not be asked.
+    /// The cluster could not be asked about the caller's permissions.
     Unknown,
-    /// The caller may patch it, but Kubernetes lets nobody change these settings.
+    /// The caller may patch the workload, but Kubernetes does not allow these settings to change.
     Immutable,
 }
 
@@ -110,15 +111,15 @@ pub struct ContainerDetail {
     pub post_start: Option<Setting>,
     pub pre_stop: Option<Setting>,
     pub stop_signal: Option<Setting>,
-    /// What its owner puts in the place of a setting that is `null`.
+    /// The defaults that the workload's owner injects for settings that are `null`.
     pub injected: BTreeMap<Field, Setting>,
-    /// The settings that a proxy in the pod runs on its behalf.
+    /// The settings that a proxy in the pod runs on behalf of the container.
     pub relays: BTreeMap<Field, Relay>,
-    /// The slowest start that was seen, in seconds. An upper bound: readiness includes the probe's own delay.
+    /// The slowest start that was seen, in seconds. This is an upper bound, because it includes the probe's own delay.
     pub started_within: Option<i64>,
-    /// From the pod where each probe is slowest.
+    /// The latency of each probe, taken from the pod where that probe is slowest.
     pub latency: PerProbe<Latency>,
-    /// What the kubelet will do with these settings, and when.
+    /// The timelines that show what the kubelet will do with these settings, and when.
     pub timelines: Vec<Timeline>,
 }
 
@@ -132,9 +133,9 @@ pub struct PodDetail {
     pub phase: Phase,
     pub condition: Condition,
     pub ready: bool,
-    /// It was made from an older template.
+    /// Whether the pod was created from an older template.
     pub outdated: bool,
-    /// What holds the pod back, other than its containers.
+    /// A problem of the pod that does not come from its containers.
     pub message: Option<String>,
     pub containers: Vec<PodContainer>,
 }
@@ -146,13 +147,13 @@ pub struct PodContainer {
     pub name: String,
     pub ready: bool,
     pub running_since: Option<Time>,
-    /// Why it is not running.
+    /// The reason why the container is not running.
     pub waiting: Option<String>,
     pub restarts: u32,
     pub last_exit: Option<Exit>,
-    /// Seconds from start to ready, as an upper bound.
+    /// An upper bound for the number of seconds from start to ready.
     pub started_within: Option<i64>,
-    /// The probes that this pod has, which on an older pod may not be those stored.
+    /// The status of each probe that this pod has. An older pod may have other probes than the workload stores.
     pub probes: PerProbe<ProbeStatus>,
 }
 
@@ -199,7 +200,8 @@ impl Detail {
     }
 }
 
-/// Of a pod on the current template, since an older one may have a container that has been removed.
+/// Returns the injected containers of a pod on the current template. An older pod may have a container that was
+/// removed.
 fn injected<'a>(evidence: &Evidence<'a>) -> impl Iterator<Item = &'a Container> {
     let current = evidence.pods().iter().filter(|observed| !observed.outdated).map(|observed| observed.pod);
     let newest = current.max_by_key(|pod| (pod.created, &pod.name));

@@ -1,4 +1,4 @@
-//! Searching, filtering, sorting and paging the fleet.
+//! Searches, filters, sorts and pages the fleet.
 
 mod window;
 
@@ -22,7 +22,7 @@ pub const LACKS: [(&str, Field); 4] = [
     ("prestop", Field::PreStop),
 ];
 
-/// All of the fleet page's view state. It lives in the URL.
+/// The whole view state of the fleet page. It is kept in the URL.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Query {
     pub search: String,
@@ -30,7 +30,7 @@ pub struct Query {
     pub kind: Option<Kind>,
     pub health: Option<Health>,
     pub lacks: Option<Field>,
-    /// The name of a rule that it breaks.
+    /// The name of a rule that the listed workloads must break.
     pub rule: Option<&'static str>,
     pub sort: Sort,
     pub reversed: bool,
@@ -59,7 +59,7 @@ pub struct QueryError {
 pub struct Listing {
     pub total: u32,
     pub items: Vec<Arc<Summary>>,
-    /// In the order of [`Health::ALL`], under every filter but that on health.
+    /// The number of rows for each value of [`Health::ALL`], in that order. All filters apply except the health filter.
     pub by_health: [u32; 6],
 }
 
@@ -76,7 +76,7 @@ impl Sort {
         }
     }
 
-    /// Names go from A to Z, and all else from the worst or largest down.
+    /// Compares two rows. Names sort from A to Z, and everything else sorts worst or largest first.
     fn compare(self, a: &Rank<'_>, b: &Rank<'_>) -> Ordering {
         let unready = |row: &Rank<'_>| u64::from(row.wanted.saturating_sub(row.ready.unwrap_or(row.wanted)));
         let by_share = || (unready(b) * u64::from(a.wanted.max(1))).cmp(&(unready(a) * u64::from(b.wanted.max(1))));
@@ -91,8 +91,8 @@ impl Sort {
     }
 }
 
-/// All that a query may read of a row. Filters and orders take only this, so two rows with an equal rank are counted and
-/// placed alike by every query.
+/// The fields of a row that a query may read. Filters and sort orders use only these, so every query counts and places
+/// two rows with an equal rank in the same way.
 #[derive(PartialEq)]
 struct Rank<'a> {
     health: Health,
@@ -140,7 +140,7 @@ impl Default for Query {
 }
 
 impl Query {
-    /// An empty value is no filter, and an unknown parameter is passed over.
+    /// Parses the URL parameters. An empty value sets no filter, and an unknown parameter is ignored.
     pub fn parse<'a>(pairs: impl IntoIterator<Item = (&'a str, &'a str)>) -> Result<Query, QueryError> {
         let mut query = Query::default();
         for (parameter, text) in
@@ -180,7 +180,7 @@ impl Query {
         Ok(query)
     }
 
-    /// The parameters that differ from their defaults.
+    /// Returns the parameters that differ from their defaults.
     pub fn pairs(&self) -> Vec<(&'static str, String)> {
         let sort = format!("{}{}", if self.reversed { "-" } else { "" }, self.sort.slug());
         let pairs = [
@@ -226,12 +226,12 @@ impl Query {
             matches.truncate(end);
         }
         matches.sort_unstable_by(order);
-        // `into_iter` would hand on the buffer, with its room for the whole fleet.
+        // `into_iter` would reuse the buffer, which has capacity for the whole fleet.
         listing.items = matches.iter().skip(self.offset as usize).map(|row| Arc::clone(row)).collect();
         listing
     }
 
-    /// One page of several fleets. Each of `parts` must run from its first row to the end of this page.
+    /// Merges several fleets into one page. Each of `parts` must hold its rows from the first to the end of this page.
     pub fn merge(&self, parts: &[Listing]) -> Listing {
         let sum = |count: &dyn Fn(&Listing) -> u32| parts.iter().map(count).fold(0, u32::saturating_add);
         Listing {
@@ -255,7 +255,8 @@ impl Query {
     }
 }
 
-/// Besides parts of names, it takes `namespace/name`, kubectl's `kind/name`, and a pod's name pasted from an alert.
+/// Returns whether a search term matches a row. A term can be a part of a name, `namespace/name`, kubectl's
+/// `kind/name`, or a pod name pasted from an alert.
 fn mentions(row: &Rank<'_>, term: &str) -> bool {
     let namespace = &row.key.namespace;
     let name = &row.key.name;
@@ -273,7 +274,8 @@ fn is_ordinal_suffix(suffix: &str) -> bool {
     suffix.strip_prefix('-').is_some_and(|ordinal| ordinal.parse::<u32>().is_ok())
 }
 
-/// What controllers append: `-<hash>-<five characters>`, or `-<five characters>`. They use no vowels, so no word fits.
+/// Recognises a generated suffix: `-<hash>-<five characters>` or `-<five characters>`. It has no vowels, so no word
+/// matches.
 fn is_pod_suffix(suffix: &str) -> bool {
     let is_generated =
         |part: &str| part.len() >= 5 && part.bytes().all(|b| b.is_ascii_alphanumeric() && !b"aeiou".contains(&b));

@@ -1,4 +1,4 @@
-//! The record of one applied edit, which the workload's page shows after Apply.
+//! A receipt records one applied edit. The workload's page shows it after Apply.
 
 use serde::{Deserialize, Serialize};
 
@@ -7,25 +7,26 @@ use crate::{Change, Key, Workload};
 
 #[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
 pub struct Receipt {
-    /// Names it in a URL. Two presses of one Apply button have the same id.
+    /// The id of the receipt in a URL. Two presses of one Apply button get the same id.
     pub id: String,
     pub key: Key,
-    /// They hold credentials as stored, unless `is_redacted`.
+    /// The applied changes. They hold credentials as stored, unless `is_redacted` is true.
     pub edits: Vec<Applied>,
     pub warnings: Vec<String>,
     pub unfinished: Option<Unfinished>,
-    /// The change was in place already, so the request wrote nothing.
+    /// Whether the change was already in place, so that the request wrote nothing.
     pub repeated: bool,
-    /// Its credentials are hidden, so it cannot be undone from here.
+    /// Whether credentials are hidden. If so, the edit cannot be undone from this receipt.
     pub is_redacted: bool,
 }
 
-/// The edit is in place, but its fields could not be released. The next deploy may fail until they are.
+/// The edit is in place, but probescope could not release its ownership of the fields. The next deploy may fail until
+/// they are released.
 #[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Unfinished {
     pub message: String,
-    /// Completes the edit, in a POSIX shell. It changes no setting.
+    /// A command for a POSIX shell that completes the edit. It changes no setting.
     pub command: String,
 }
 
@@ -40,7 +41,7 @@ impl Receipt {
         Receipt { is_redacted: self.is_redacted || edits != self.edits, edits, ..self.clone() }
     }
 
-    /// Those of its changes that `workload` no longer has.
+    /// Returns the changes of this receipt that `workload` no longer has.
     pub fn reverted(&self, workload: &Workload) -> Vec<Reverted> {
         self.edits.iter().filter_map(|edit| edit.reverted_as_seen(workload, self.is_redacted)).collect()
     }

@@ -1,4 +1,4 @@
-//! The one result behind the report page, its exports and `check`. It is always redacted.
+//! Defines the report that the report page, its exports and `check` all use. It is always redacted.
 
 mod advice;
 mod totals;
@@ -15,17 +15,17 @@ use crate::{Field, Health, Key, Setting, Time, Workload};
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Report {
-    /// Of this format.
+    /// The version of the report format.
     pub version: u32,
-    /// The version that made it.
+    /// The version of probescope that created the report.
     pub probescope: &'static str,
-    /// `null` for files. Several are joined by commas.
+    /// The name of the cluster, or `null` for files. Several names are joined by commas.
     pub cluster: Option<String>,
     pub time: Time,
     pub scope: Scope,
-    /// The house policy: what every serving container must have.
+    /// The probes and hooks that the configured policy requires of every serving container.
     pub required: Vec<Field>,
-    /// What could not be read. The report is complete only if this is empty.
+    /// The inputs that could not be read. The report is complete only if this list is empty.
     pub unread: Vec<Unread>,
     pub workloads: Vec<Entry>,
 }
@@ -33,12 +33,12 @@ pub struct Report {
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Scope {
-    /// Empty for all of them.
+    /// The namespaces that the report covers. An empty list means all namespaces.
     pub namespaces: Vec<String>,
     pub paths: Vec<String>,
-    /// Such as `lacks=readiness`.
+    /// The filters that were applied, such as `lacks=readiness`.
     pub filters: Vec<String>,
-    /// This is the demo.
+    /// Whether the report comes from the demo.
     pub simulated: bool,
 }
 
@@ -54,19 +54,19 @@ pub struct Unread {
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema), schema(as = ReportEntry))]
 #[serde(rename_all = "camelCase")]
 pub struct Entry {
-    /// Only in a report of several clusters.
+    /// The workload's cluster. It is present only in a report of several clusters.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cluster: Option<String>,
     #[serde(flatten)]
     pub key: Key,
     pub file: Option<String>,
     pub line: Option<u32>,
-    /// `null` for files.
+    /// The health of the workload, or `null` if it was read from a file.
     pub health: Option<Health>,
     pub termination_grace_period_seconds: i64,
     pub progress_deadline_seconds: Option<i64>,
     pub containers: Vec<Settings>,
-    /// The probes and hooks that at least one ordinary container is without.
+    /// The probes and hooks that are missing from at least one ordinary container.
     pub lacks: Vec<Field>,
     pub findings: Vec<Located>,
     pub waived: Vec<Waived>,
@@ -120,7 +120,7 @@ impl Report {
         }
     }
 
-    /// With no workloads yet.
+    /// Creates a report of a cluster, with no workloads yet.
     pub fn of_cluster(status: &ClusterStatus, now: Time, filters: Vec<String>, required: &[Field]) -> Report {
         let scope =
             Scope { namespaces: status.namespaces.clone(), paths: Vec::new(), filters, simulated: status.simulated };
@@ -139,7 +139,7 @@ impl Report {
         }
     }
 
-    /// One report of several clusters, in which each workload and each gap names its own.
+    /// Joins the reports of several clusters into one, in which each workload and each gap names its cluster.
     pub fn joined(self, others: impl Iterator<Item = Report>) -> Report {
         let mut all = Report::new(self.time, self.scope.clone(), &self.required);
         let parts: Vec<Report> = [self].into_iter().chain(others).collect();
@@ -154,7 +154,7 @@ impl Report {
         all
     }
 
-    /// A namespace that is not watched must not pass for an empty one.
+    /// Limits the scope to one namespace. An unwatched namespace is listed as unread, so that it does not look empty.
     pub fn narrow_to(&mut self, namespace: &str) {
         let watched = std::mem::replace(&mut self.scope.namespaces, vec![namespace.to_owned()]);
         if !watched.is_empty() && !watched.iter().any(|known| known == namespace) {
@@ -173,7 +173,7 @@ impl Report {
 }
 
 impl Scope {
-    /// Such as `namespace shop, where lacks=readiness`.
+    /// Returns the scope in words, such as `namespace shop, where lacks=readiness`.
     pub fn describe(&self) -> String {
         let namespaces = match self.namespaces.as_slice() {
             [] => "all namespaces".to_owned(),
@@ -193,14 +193,14 @@ impl Scope {
 }
 
 impl Unread {
-    /// With its file and line first, where it has them.
+    /// Returns the message, with the file and line in front if they are known.
     pub fn describe(&self) -> String {
         place(self.file.as_deref(), self.line)
             .map_or(self.message.clone(), |place| format!("{place}: {}", self.message))
     }
 }
 
-/// `file:line`, as editors take it.
+/// Formats a position as `file:line`, which editors accept.
 pub fn place(file: Option<&str>, line: Option<u32>) -> Option<String> {
     file.map(|file| line.map_or(file.to_owned(), |line| format!("{file}:{line}")))
 }
@@ -241,13 +241,13 @@ impl Entry {
         }
     }
 
-    /// Such as `Deployment shop/cart`.
+    /// Returns a title such as `Deployment shop/cart`.
     pub fn title(&self) -> String {
         let cluster = self.cluster.as_ref().map(|name| format!(" on {name}")).unwrap_or_default();
         format!("{} {}/{}{cluster}", self.key.kind.title(), self.key.namespace, self.key.name)
     }
 
-    /// The title, and the container that `finding` is about.
+    /// Returns the title, followed by the container that `finding` is about.
     pub fn subject(&self, finding: &Finding) -> String {
         finding.container.as_ref().map_or(self.title(), |name| format!("{}, container {name}", self.title()))
     }

@@ -1,4 +1,4 @@
-//! What an edit would do, or did.
+//! A review describes what an edit would do, or what it did.
 
 use serde::Serialize;
 use serde_json::Value;
@@ -14,9 +14,9 @@ use crate::{Assessment, Change, Changes, Diagnosis, Field, rules};
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[serde(rename_all = "camelCase")]
 pub struct Review {
-    /// False for a dry run, and for an edit that changes nothing.
+    /// Whether the edit was written. It is false for a dry run, and for an edit that changes nothing.
     pub applied: bool,
-    /// RFC 6902. Empty if nothing changes.
+    /// The JSON patch (RFC 6902). It is empty if nothing changes.
     pub patch: Vec<Value>,
     #[serde(flatten)]
     pub text: ReviewText,
@@ -26,21 +26,22 @@ pub struct Review {
     pub undo: Changes,
     /// The object that is patched.
     pub source: Source,
-    /// A controller of that object, which may undo the edit. The review page asks for an acknowledgement.
+    /// The controller of the `source` object, which may undo the edit. The review page asks for an acknowledgement.
     pub controlled_by: Option<Source>,
     pub managed_by: Option<Manager>,
-    /// Whether that manager will revert the edit.
+    /// A prediction of whether the workload's manager will revert the edit.
     pub management: Option<Management>,
-    /// The findings that the edit brings: the workload has them after it, and did not have them before.
+    /// The findings that the workload has after the edit, and did not have before.
     pub findings: Vec<rules::Finding>,
-    /// Why the next deploy would fail, and the way round that. Such an edit is refused unless it is acknowledged.
+    /// The reason why the next deploy would fail, and how to avoid that. Such an edit is refused unless it is
+    /// acknowledged.
     pub blocks_deploy: Option<String>,
-    /// Set if the edit was applied, but the write that keeps the next deploy working failed.
+    /// This is set if the edit was applied, but the write that keeps the next deploy working failed.
     pub unfinished: Option<Unfinished>,
-    /// `text` with its credentials hidden.
+    /// A copy of `text` with the credentials hidden.
     #[serde(skip)]
     pub masked: ReviewText,
-    /// Names this review and its pod template, so that Apply can tell a second click, and a template that has changed.
+    /// Identifies this review and its pod template, so that Apply can detect a second click or a changed template.
     #[serde(skip)]
     pub token: String,
 }
@@ -50,7 +51,8 @@ pub struct Review {
 pub struct ReviewText {
     /// A unified diff of each setting as YAML, with the defaults that the cluster fills in.
     pub diff: String,
-    /// kubectl commands that do what Apply does, for a POSIX shell. Empty for a change that has been applied.
+    /// The kubectl commands that do what Apply does, for a POSIX shell. This is empty for a change that has been
+    /// applied.
     pub command: String,
     /// The same patch, as the `patches` of a kustomization.yaml.
     pub kustomize: String,
@@ -59,30 +61,30 @@ pub struct ReviewText {
 }
 
 impl Review {
-    /// The changes as the cluster stores them.
+    /// Returns the changes as the cluster stores them.
     pub fn changes(&self) -> Vec<Change> {
         self.undo.changes.iter().map(Change::reversed).collect()
     }
 }
 
-/// A cure, a fix or an applied edit, for a repository.
+/// A suggested fix or an applied edit, exported for use in a repository.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Proposal {
     pub summary: String,
-    /// The cluster has had these values. Otherwise no dry run has checked them.
+    /// Whether these values have been applied to the cluster. If not, no dry run has checked them.
     pub applied: bool,
     #[serde(flatten)]
     pub text: ReviewText,
     pub management: Option<Management>,
-    /// Why the next deploy would fail if `command` were run, and the way round that.
+    /// The reason why the next deploy would fail if `command` were run, and how to avoid that.
     #[serde(rename = "blocksDeploy")]
     pub blocks_deploy: Option<String>,
     #[serde(skip)]
     pub masked: ReviewText,
 }
 
-/// Names a cure or a fix in a URL. What is `None` matches any.
+/// Identifies the fix of a diagnosis or of a finding in a URL. A field that is `None` matches any value.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Remedy {
     Cure { cause: String, container: Option<String> },
@@ -122,7 +124,7 @@ impl Remedy {
         pairs.into_iter().filter_map(|(name, value)| Some((name, value?)))
     }
 
-    /// What it does, and its changes with their credentials.
+    /// Returns the description of the fix and its changes. The changes are not redacted.
     pub fn find(&self, assessment: &Assessment) -> Option<(String, Vec<Change>)> {
         let fits = |wanted: &Option<String>, own: &Option<String>| wanted.is_none() || wanted == own;
         match self {

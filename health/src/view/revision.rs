@@ -1,4 +1,4 @@
-//! Which rollout changed which health setting, from the revisions that a controller keeps.
+//! Shows which rollout changed which health setting, from the revisions that a controller keeps.
 
 use serde::Serialize;
 
@@ -11,19 +11,19 @@ use crate::{Change, Changes, Field, Setting, Template, Time, Workload};
 #[serde(rename_all = "camelCase")]
 pub struct Revision {
     pub number: i64,
-    /// Of the ReplicaSet or ControllerRevision.
+    /// The name of the ReplicaSet or ControllerRevision.
     pub name: String,
-    /// `null` for a return to an earlier template, whose time Kubernetes does not record.
+    /// The time at which the revision was created. It is `null` for a rollback, whose time Kubernetes does not record.
     pub created: Option<Time>,
-    /// The newest.
+    /// Whether this is the newest revision.
     pub current: bool,
-    /// The nearest older revision that is still kept, against which `images` and `changes` are told.
+    /// The nearest older revision that is still kept. `images` and `changes` are compared with it.
     pub previous: Option<i64>,
     pub images: Vec<Image>,
-    /// To health settings. Redacted, unless the caller may edit the workload.
+    /// The changes to health settings. Credentials are redacted unless the caller may edit the workload.
     pub changes: Vec<Change>,
-    /// The body of the edit that brings back these health settings, and nothing else of this revision.
-    /// `null` if they are in place already, or the caller may not edit.
+    /// The body of an edit that restores this revision's health settings and nothing else. It is `null` if they are
+    /// already in place, or if the caller may not edit.
     pub restore: Option<Changes>,
 }
 
@@ -31,13 +31,13 @@ pub struct Revision {
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Image {
     pub container: String,
-    /// `null` if this revision removed the container.
+    /// The image in this revision, or `null` if this revision removed the container.
     pub image: Option<String>,
-    /// In the previous revision. `null` if that had no such container, or there is none.
+    /// The image in the previous revision. It is `null` if there is no previous revision, or it had no such container.
     pub before: Option<String>,
 }
 
-/// Newest first.
+/// Returns the workload's revisions, newest first.
 pub fn revisions(workload: &Workload, archive: &[Archived], access: Access) -> Vec<Revision> {
     let mut numbered: Vec<(i64, &Archived)> =
         archive.iter().flat_map(|kept| kept.numbers.iter().map(move |number| (*number, kept))).collect();
@@ -48,7 +48,7 @@ pub fn revisions(workload: &Workload, archive: &[Archived], access: Access) -> V
     for (place, &(number, kept)) in numbered.iter().enumerate() {
         let previous = place.checked_sub(1).and_then(|place| numbered.get(place));
         let before = previous.map(|(_, older)| &older.template);
-        // A ControllerRevision forgets its earlier numbers, but is then older than the revision before it.
+        // A reused ControllerRevision does not keep its earlier numbers, but it is older than the revision before it.
         let is_first_use = kept.numbers.first() == Some(&number) && kept.created >= latest_made;
         latest_made = latest_made.max(kept.created);
         let changes = before.map(|before| differences(before, &kept.template)).unwrap_or_default();
@@ -71,7 +71,8 @@ pub fn revisions(workload: &Workload, archive: &[Archived], access: Access) -> V
     revisions
 }
 
-/// A container that `after` lacks is left out: its settings went with it.
+/// Returns the settings that differ. A container that `after` lacks is left out, because its settings were removed with
+/// it.
 fn differences(before: &Template, after: &Template) -> Vec<Change> {
     let change = |container: Option<&String>, field, from, to| Change {
         container: container.cloned(),
@@ -91,7 +92,7 @@ fn differences(before: &Template, after: &Template) -> Vec<Change> {
         })
     });
     let grace = change(None, Field::Grace, before.grace.as_ref(), after.grace.as_ref());
-    // As values, not as text: a ControllerRevision sorts its keys.
+    // The settings are compared as values and not as text, because a ControllerRevision sorts its keys.
     of_containers.chain([grace]).filter(|change| change.from != change.to).collect()
 }
 

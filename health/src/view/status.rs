@@ -4,24 +4,24 @@ use serde::Serialize;
 
 use crate::Time;
 
-/// How far what is shown can be trusted.
+/// The status of a cluster's data, which shows how complete and how current the data is.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[serde(rename_all = "camelCase")]
 pub struct ClusterStatus {
     pub name: String,
-    /// This is the demo, and its pods are not real.
+    /// Whether this is the demo, whose pods are not real.
     pub simulated: bool,
-    /// The namespaces that are watched. Empty for all of them.
+    /// The namespaces that are watched. An empty list means all namespaces.
     pub namespaces: Vec<String>,
-    /// Lists that have not been read to their end yet.
+    /// The resource lists that are still loading.
     pub loading: Vec<Loading>,
-    /// Set while the data is stale.
+    /// The current outage. It is set while the data is stale.
     pub outage: Option<Outage>,
-    /// What cannot be read, and so is not shown.
+    /// The data that cannot be read, and so is not shown.
     pub gaps: Vec<Gap>,
     pub counters: Counters,
-    /// Set when files stand in for the cluster.
+    /// This is set when the data comes from files instead of a live cluster.
     pub saved: Option<Saved>,
 }
 
@@ -29,7 +29,7 @@ pub struct ClusterStatus {
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Saved {
     pub from: SavedFrom,
-    /// The moment as of which everything is assessed.
+    /// The point in time for which everything is assessed.
     pub time: Time,
 }
 
@@ -38,18 +38,18 @@ pub struct Saved {
 #[serde(rename_all = "lowercase")]
 pub enum SavedFrom {
     Snapshot,
-    /// Objects with their status, pods among them.
+    /// The files hold objects with their status, including pods.
     Dump,
     Manifests,
 }
 
-/// How the reading of the kubelets' probe counters goes. All else works without them.
+/// The status of reading the kubelets' probe counters. Everything else works without the counters.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Counters {
-    /// At least one kubelet answers.
+    /// Whether at least one kubelet answers.
     pub read: bool,
-    /// Why some or all counts are missing, such as the permission that would add them.
+    /// A note on why some or all counts are missing, such as the permission that is needed.
     pub note: Option<String>,
 }
 
@@ -66,9 +66,9 @@ pub struct Loading {
 #[serde(rename_all = "camelCase")]
 pub struct Outage {
     pub error: String,
-    /// When the data was last known to be current. `null` if the cluster has never answered.
+    /// The time at which the data was last known to be current, or `null` if the cluster has never answered.
     pub data_from: Option<Time>,
-    /// A login plugin is still running, so the outage may end when the user has logged in.
+    /// Whether a login plugin is still running. If so, the outage may end when the user has logged in.
     #[serde(skip)]
     pub is_awaiting_login: bool,
 }
@@ -80,7 +80,8 @@ pub struct Gap {
 }
 
 impl ClusterStatus {
-    /// Several as one, in which each sentence names its cluster. It has an outage if any has.
+    /// Combines several statuses into one, in which each message names its cluster. It has an outage if any cluster has
+    /// one.
     pub fn of_all(statuses: &[ClusterStatus]) -> ClusterStatus {
         let mut all = ClusterStatus::default();
         for ClusterStatus { name, loading, outage, gaps, counters, .. } in statuses {
@@ -102,7 +103,7 @@ impl ClusterStatus {
     }
 }
 
-/// The union of lists of namespaces, where an empty one stands for all.
+/// Returns the union of lists of namespaces. An empty list means all namespaces.
 pub(crate) fn in_any<'a>(lists: impl Iterator<Item = &'a Vec<String>> + Clone) -> Vec<String> {
     if lists.clone().any(Vec::is_empty) {
         return Vec::new();

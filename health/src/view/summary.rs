@@ -19,7 +19,7 @@ pub struct Summary {
     #[serde(flatten)]
     pub key: Key,
     pub health: Health,
-    /// Ready pods. `null` if they cannot be seen.
+    /// The number of ready pods, or `null` if the pods cannot be read.
     pub ready: Option<u32>,
     pub wanted: u32,
     pub restarts: u32,
@@ -27,12 +27,12 @@ pub struct Summary {
     pub probes: PerProbe<ProbeSummary>,
     pub hooks: Vec<HookSummary>,
     pub termination_grace_period_seconds: i64,
-    /// The probes and hooks that at least one ordinary container is without.
+    /// The probes and hooks that are missing from at least one ordinary container.
     pub lacks: Vec<Field>,
-    /// The sentence of the leading diagnosis or, with none, of a finding that is an error.
+    /// The summary of the first diagnosis. If there is no diagnosis, it is the message of a finding that is an error.
     pub problem: Option<String>,
     pub cause: Option<Cause>,
-    /// Each rule that it breaks, once, the most severe first.
+    /// The rules that the workload breaks, most severe first. Each rule is listed once.
     pub findings: Vec<BrokenRule>,
 }
 
@@ -43,20 +43,20 @@ pub struct BrokenRule {
     pub severity: Severity,
 }
 
-/// Of the containers that have this kind of probe, the one that does worst.
+/// A summary of one kind of probe, taken from the container in which it does worst.
 #[derive(Clone, Debug, Eq, PartialEq, Serialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct ProbeSummary {
     pub container: String,
     pub check: String,
-    /// The worst among the pods. `null` if none runs it.
+    /// The worst state among the pods, or `null` if no pod runs the probe.
     pub state: Option<ProbeState>,
-    /// It is why a container is down.
+    /// Whether a container is down because this probe killed it.
     pub killed: bool,
-    /// The kubelet's counts, summed over the pods that have them. `null` if none has.
+    /// The number of passed checks, summed over the pods that have kubelet counts. It is `null` if no pod has them.
     pub passed: Option<u64>,
     pub failed: Option<u64>,
-    /// How many containers have one.
+    /// The number of containers that have this kind of probe.
     pub containers: u32,
 }
 

@@ -1,4 +1,4 @@
-//! It answers, badly.
+//! The container answers the probe, but not with success.
 
 use super::case::set_in_handler;
 use super::failure::Failure;
@@ -53,7 +53,7 @@ fn sibling_path(failure: &Failure<'_>) -> Option<Cure> {
             .then(|| other.path.clone()),
         _ => None,
     };
-    // A path that has answered before exists: its 404 is the application's way of saying no.
+    // A path that has passed before exists, so its 404 is how the application reports a failure.
     if failure.has_passed() {
         return None;
     }

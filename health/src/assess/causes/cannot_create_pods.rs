@@ -1,4 +1,4 @@
-//! The API server refuses the controller's pods: a quota, an admission rule, a missing service account.
+//! The API server rejects the controller's pods because of a quota, an admission rule or a missing service account.
 
 use super::{Cause, CauseFacts, Diagnosis, case, not_started};
 use crate::{Evidence, redact};
@@ -14,7 +14,8 @@ pub(super) const FACTS: CauseFacts = CauseFacts {
 
 pub fn diagnose(evidence: &Evidence<'_>) -> Option<Diagnosis> {
     let newest_pod = evidence.pods().iter().map(|observed| observed.pod.created).max();
-    // Only some kinds have a condition for it. An event outlasts its cause, so it counts only while pods are missing.
+    // Only some kinds report this in a condition. An event remains after the problem is solved, so it counts only while
+    // pods are missing.
     let event = (evidence.events.iter())
         .filter(|event| event.reason == "FailedCreate" && Some(event.last) >= newest_pod)
         .max_by_key(|event| event.last)

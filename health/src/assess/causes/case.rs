@@ -1,4 +1,4 @@
-//! One container under examination, with the wording and the cures that causes share.
+//! The container that is being diagnosed, with the wording and the fixes that several causes share.
 
 use serde_json::Value;
 
@@ -11,9 +11,9 @@ use crate::time::Clock;
 use crate::timing::{HookLength, hook_length};
 use crate::{Change, Event, Field, Handler, Pod, Probe, ProbeKind, Setting, Template, Workload, redact};
 
-/// A probe or hook that is still within its start-up gets this long before it is blamed.
+/// During start-up, a probe or hook gets this many seconds before it is reported as a problem.
 pub const START_UP_TOLERANCE_SECONDS: i64 = 60;
-/// A run this long was no part of a crash loop. The kubelet resets its back-off at the same age.
+/// A container that ran for this many seconds was not in a crash loop. The kubelet resets its back-off at the same age.
 pub const SETTLED: i64 = 600;
 const QUOTE_LIMIT: usize = 100;
 const LINE_LIMIT: usize = 400;
@@ -43,13 +43,13 @@ impl<'a> Case<'a> {
         Diagnosis { probe, ..Diagnosis::new(cause, Some(self.name()), summary) }
     }
 
-    /// What a probe or hook does, redacted: `GET :8080/healthz`.
+    /// Returns what a probe or hook does, redacted, such as `GET :8080/healthz`.
     pub fn action(&self, field: Field) -> String {
         let shown = |setting: &Setting| words::shorten(&setting.redacted().handler().to_string(), QUOTE_LIMIT);
         self.subject.container.setting(field).map(shown).unwrap_or_default()
     }
 
-    /// The first line of what a probe printed, redacted.
+    /// Returns the first line of a probe's output, redacted.
     pub fn quote(&self, event: &Event) -> Option<String> {
         let output = redact::event(event, &self.pod().template);
         output.lines().next().map(|line| words::shorten(line, QUOTE_LIMIT))
@@ -66,8 +66,10 @@ impl<'a> Case<'a> {
         Some(format!("The kubelet's count for the {label}: {} passed, {} failed.", counts.passed, counts.failed))
     }
 
-    /// Edits each of `fields`, as stored. There is no cure if the owner cannot hold the result, or if the first
-    /// field is no longer what this pod runs: someone has changed it since, or something unknown rewrote it.
+    /// Builds a fix by applying `edit` to the stored value of each of `fields`.
+    ///
+    /// Returns `None` if the owner cannot store the result, or if the first field differs from what this pod runs. In
+    /// that case someone has changed the field, or something unknown has rewritten it.
     pub fn cure(&self, summary: String, fields: &[Field], edit: impl Fn(&mut Value)) -> Option<Cure> {
         if self.workload.key.kind.facts().immutable.is_some() || !self.runs_stored(*fields.first()?) {
             return None;
@@ -86,7 +88,7 @@ impl<'a> Case<'a> {
         fits.then_some(Cure { summary, changes })
     }
 
-    /// As the workload has it, whatever became of it on the way to this pod.
+    /// Returns the value of `field` in the workload, which may differ from the value in this pod.
     pub fn in_force(&self, field: Field) -> Value {
         Setting::value_of(self.workload.template.container(self.name()).and_then(|container| container.in_force(field)))
     }
@@ -95,7 +97,8 @@ impl<'a> Case<'a> {
         rollout::runs(self.subject.container, self.workload, field)
     }
 
-    /// The probe of `kind`, then the others that share its fault. Mending one alone would leave the pod down.
+    /// Returns the probe of `kind`, then the other probes with the same fault. Fixing only one would leave the pod
+    /// down.
     pub fn with_siblings(&self, kind: ProbeKind, shares_fault: impl Fn(&Handler) -> bool) -> Vec<Field> {
         let siblings = self.probes().filter(|(other, probe)| *other != kind && shares_fault(&probe.handler));
         [kind].into_iter().chain(siblings.map(|(other, _)| other)).map(ProbeKind::field).collect()
@@ -111,13 +114,13 @@ pub fn set_in_handler(probe: &mut Value, key: &str, value: &Value) {
     }
 }
 
-/// The seconds of a hook that does nothing but sleep.
+/// Returns the length in seconds of a hook that only sleeps.
 pub fn sleep_seconds(hook: &Handler) -> Option<i64> {
     let HookLength { least, exact } = hook_length(hook);
     (exact && !matches!(hook, Handler::Tcp { .. })).then_some(least)
 }
 
-/// `template` is that of the pod or workload which the event is about.
+/// Formats an event as a line of evidence. `template` belongs to the pod or workload that the event is about.
 pub fn event_line(event: &Event, template: &Template) -> String {
     let text = redact::event(event, template);
     let times = if event.count > 1 { format!(", at least {} times", event.count) } else { String::new() };
@@ -132,7 +135,7 @@ pub fn exit_line(pod: &Pod, status: &ContainerStatus, exit: &Exit) -> String {
     format!("{name} in {} last exited with code {}{reason}{}; {restarts}.", pod.name, exit.code, after(exit))
 }
 
-/// ` after 3 s`, if the length of the run is known.
+/// Returns text such as ` after 3 s`, if it is known how long the container ran.
 pub fn after(exit: &Exit) -> String {
     match exit.length() {
         None => String::new(),
@@ -141,13 +144,13 @@ pub fn after(exit: &Exit) -> String {
     }
 }
 
-/// ` (4 restarts)`, if there were any.
+/// Returns text such as ` (4 restarts)`, if the container has restarted.
 pub fn restarts(status: Option<&ContainerStatus>) -> String {
     let count = status.map_or(0, |status| status.restarts);
     if count == 0 { String::new() } else { format!(" ({})", words::count(count, "restart")) }
 }
 
-/// Whether the way in which the last run ended still matters: the container is down, or has yet to outlive it.
+/// Returns the last exit if it still matters: the container is down, or has not yet run longer than last time.
 pub fn unsettled_exit<'a>(pod: &Pod, status: &'a ContainerStatus, clock: &Clock) -> Option<&'a Exit> {
     let exit = status.last_exit()?;
     let Some(started) = status.running_since() else { return Some(exit) };

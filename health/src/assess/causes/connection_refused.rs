@@ -1,4 +1,4 @@
-//! Nothing listens where the probe asks.
+//! Nothing listens on the port that the probe connects to.
 
 use super::case::set_in_handler;
 use super::failure::{Failure, Stage};
@@ -62,7 +62,7 @@ pub fn diagnose(failure: &Failure<'_>) -> Diagnosis {
     failure.diagnosis(Cause::ConnectionRefused, &what, &hint).cured_by(cure)
 }
 
-/// The declared port that the probe was probably meant for, if it asks one that no container declares.
+/// Returns the declared port that the probe should probably use, if no container declares the port that it uses.
 pub fn likelier_port(failure: &Failure<'_>) -> Option<u16> {
     let case = &failure.case;
     let handler = &failure.probe.handler;

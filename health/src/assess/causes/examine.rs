@@ -1,5 +1,5 @@
-//! Decides which causes one pod's evidence bears out. What ended a run is looked at before what a probe says,
-//! since a container that crashes fails its probes too.
+//! Decides which causes the evidence about one pod supports. The last exit of a container is examined before its
+//! probes, because a container that crashes also fails its probes.
 
 use super::case::{self, Case, SETTLED, START_UP_TOLERANCE_SECONDS};
 use super::failure::{Failure, Stage};
@@ -34,7 +34,7 @@ pub fn pod(
             out_of_memory::diagnose(pod, status, exit?).or_else(|| Some(process_exited::diagnose(pod, status, exit?)))
         }));
     }
-    // The kubelet stops the sidecars of a pod that has failed, which is no fault of theirs.
+    // The kubelet stops the sidecars of a failed pod, so their exits are not a problem of their own.
     let subjects = observed.subjects().zip(&assessed.probes);
     for (subject, probes) in subjects.filter(|(subject, _)| !(subject.container.sidecar && pod.is_finished())) {
         found.extend(container(Case { workload: evidence.workload, subject, clock }, probes));
@@ -68,7 +68,7 @@ fn container(case: Case<'_>, probes: &PerProbe<ProbeStatus>) -> Vec<Diagnosis> {
                 ProbeKind::Startup => None,
             };
             let diagnosis = intermittent.or_else(|| failure(case, status, kind, probe).map(explain));
-            // Two probes with one fault are one diagnosis, and one pod.
+            // Two probes with the same fault give one diagnosis, so that the pod is counted once.
             found.extend(diagnosis.filter(|new| found.iter().all(|known| known.cause != new.cause)));
         }
     }
@@ -92,7 +92,8 @@ fn last_ending(case: Case<'_>, status: &ContainerStatus, probes: &PerProbe<Probe
         .or_else(|| (!is_done).then(|| process_exited::diagnose(pod, status, exit)))
 }
 
-/// Liveness ended a first run that had come up. That the second passes is no news until it is as old as the first was.
+/// Reports that liveness killed the first instance of a container after it had started successfully. The second
+/// instance proves nothing until it has run as long as the first.
 fn kill_not_outlived(case: Case<'_>, status: &ContainerStatus, probes: &PerProbe<ProbeStatus>) -> Option<Diagnosis> {
     const KIND: ProbeKind = ProbeKind::Liveness;
     let (started, length) = status.running_since().zip(status.last_exit()?.length())?;
@@ -106,11 +107,11 @@ fn kill_not_outlived(case: Case<'_>, status: &ContainerStatus, probes: &PerProbe
     let found = had_come_up.then(|| explain(failure))?;
     let summary =
         format!("{} It serves again, but has yet to outlast that run of {}.", found.summary, words::age(length));
-    // One hang is no reason to change a probe that did its job.
+    // The probe was right to restart a container that hung once, so no fix is offered.
     Some(Diagnosis { summary, cure: None, ..found })
 }
 
-/// A probe of a running container that has been failing for long enough to be blamed.
+/// Returns the failure of a running container's probe, if the probe has failed for long enough to be reported.
 fn failure<'a>(case: Case<'a>, status: &ContainerStatus, kind: ProbeKind, now: &ProbeStatus) -> Option<Failure<'a>> {
     let subject = case.subject;
     let clock = case.clock;

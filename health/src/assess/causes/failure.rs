@@ -1,4 +1,4 @@
-//! A probe that fails now, with how it fails and what that does to the container.
+//! Describes a probe that is failing now: how it fails, and what that does to the container.
 
 use super::case::{self, Case};
 use super::symptom::Symptom;
@@ -9,15 +9,15 @@ use crate::model::event::{self, Signal};
 use crate::model::template::Relay;
 use crate::{Event, Handler, Probe, ProbeKind, Time};
 
-/// Seconds that a process which heeds the stop signal is taken to need, preStop included.
+/// A process that handles the stop signal is assumed to exit within this many seconds, including preStop.
 const PROMPT_STOP: i64 = 10;
 
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
 pub enum Stage {
-    /// It has failed for a while, but the container may still come up.
+    /// The probe has failed for a while, but the container may still finish starting.
     StartingUp,
     Failing,
-    /// It has the container stopped. Unless `recorded`, that is inferred.
+    /// The probe makes the kubelet stop the container. If `recorded` is false, this is only inferred.
     Killing {
         recorded: bool,
     },
@@ -33,7 +33,7 @@ pub struct Failure<'a> {
 }
 
 impl<'a> Failure<'a> {
-    /// Events from before `not_before` are of some earlier trouble.
+    /// Creates the failure. Events from before `not_before` are ignored, because they belong to an earlier problem.
     pub fn new(case: Case<'a>, kind: ProbeKind, stage: Stage, not_before: Option<Time>) -> Option<Self> {
         let probe = case.subject.container.probe(kind)?;
         let event = telling_event(&case, kind, probe, stage).filter(|event| Some(event.last) >= not_before);
@@ -42,7 +42,7 @@ impl<'a> Failure<'a> {
         Some(Self { symptom: failure.behind_relay(), ..failure })
     }
 
-    /// A relay that gets no answer gives a status of its own, which then tells little.
+    /// Corrects the symptom of a relayed probe. A relay that gets no answer returns its own status, which says little.
     fn behind_relay(&self) -> Symptom {
         match (self.case.subject.container.relay(self.kind.field()), &self.probe.handler, self.symptom) {
             (Some(_), Handler::Tcp { .. }, Symptom::Status(_)) => Symptom::Refused,
@@ -58,13 +58,13 @@ impl<'a> Failure<'a> {
         matches!(self.stage, Stage::Killing { .. })
     }
 
-    /// Whether the kubelet has counted a pass, which rules out a wrong port, path or bind address.
+    /// Returns whether the kubelet has counted a pass, which rules out a wrong port, path or bind address.
     pub fn has_passed(&self) -> bool {
         self.case.subject.tally(self.kind).is_some_and(|tally| tally.counts().passed > 0)
             || (self.kind == ProbeKind::Readiness && self.case.pod().has_been_ready())
     }
 
-    /// Whether it kills a container that, for all that is known, had not come up.
+    /// Returns whether the probe kills a container that, as far as is known, had not finished starting.
     pub fn kills_before_first_pass(&self) -> bool {
         let subject = self.case.subject;
         let pod = self.case.pod();
@@ -83,12 +83,12 @@ impl<'a> Failure<'a> {
         subject.container.probe(ProbeKind::Startup).is_none() && in_first_window && !was_ready && !has_passed
     }
 
-    /// Whether the kill came too late for the probe to have failed from the start.
+    /// Returns whether the kill came so late that the probe must have passed before.
     pub fn had_come_up(&self) -> bool {
         self.doomed_run().is_some_and(|(_, in_first_window)| !in_first_window)
     }
 
-    /// When the run that was killed began, and whether the kill came too soon for any run of the probe to have passed.
+    /// Returns when the killed instance started, and whether the kill came too soon for any check to have passed.
     fn doomed_run(&self) -> Option<(Time, bool)> {
         let subject = self.case.subject;
         let latest = state::latest_kill(self.probe);
@@ -101,13 +101,14 @@ impl<'a> Failure<'a> {
         let age = subject.last_event(Signal::Condemned(self.kind)).map(|event| event.last - began);
         Some(match age.filter(|age| (1..=length).contains(age)) {
             Some(age) => (began, age <= latest),
-            // Only a process that had to be killed outright has used its grace period.
+            // Only a process that needed SIGKILL has used its whole grace period.
             None if exit.code == 137 => (began, length <= subject.longest_doomed_run(self.probe)),
             None => (began, length <= latest.saturating_add(PROMPT_STOP)),
         })
     }
 
-    /// `what` goes on from "The readiness probe of app", and `hint` is a clause on what that suggests.
+    /// Builds the diagnosis. `what` continues "The readiness probe of app", and `hint` is a clause on the likely
+    /// reason.
     pub fn diagnosis(&self, cause: Cause, what: &str, hint: &str) -> Diagnosis {
         let name = self.case.name();
         let label = self.kind.field().label();
@@ -158,7 +159,8 @@ impl<'a> Failure<'a> {
     }
 }
 
-/// The latest, except that every run of a crash loop begins and ends with nothing listening: an answer says more.
+/// Returns the most useful event, which is usually the latest. In a crash loop it prefers an event with an answer,
+/// because nothing listens at the start and at the end of each instance.
 fn telling_event<'a>(case: &Case<'a>, kind: ProbeKind, probe: &Probe, stage: Stage) -> Option<&'a Event> {
     let latest = case.subject.last_trouble(kind)?;
     if !matches!(stage, Stage::Killing { .. }) {

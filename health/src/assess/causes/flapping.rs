@@ -30,7 +30,7 @@ pub fn diagnose(case: &Case<'_>, status: &ContainerStatus) -> Option<Diagnosis> 
     Some(case.diagnosis(Cause::Flapping, Some(KIND), summary).citing(event).citing(case.counter_line(KIND)))
 }
 
-/// It has settled, for better or worse, once it has been one way for this long.
+/// Returns how many seconds a container must stay ready, or stay unready, to count as stable.
 fn calm(probe: &Probe) -> i64 {
     probe.longest_span(2 * (probe.failures + probe.successes)).clamp(START_UP_TOLERANCE_SECONDS, SETTLED)
 }
@@ -48,14 +48,15 @@ fn watched(case: &Case<'_>, probe: &Probe, started: Time) -> Option<String> {
     goes_on.then(|| format!("has taken it out {} times in {}", losses.len(), words::age(last - first)))
 }
 
-/// Before the pod has been watched for long, failures with passes between them and a recent change have to do.
+/// Infers flapping for a pod that has not been watched for long. The signs are failures with passes between them, and a
+/// recent change of readiness.
 fn inferred(case: &Case<'_>, probe: &Probe, started: Time) -> Option<String> {
     let pod = case.pod();
     let changed = pod.ready_changed.filter(|_| pod.has_been_ready())?;
     let start_up = started + probe.delay + probe.longest_span(2);
     let event = case.subject.events().find(|event| {
         let count = i64::from(event.count);
-        // One outage and the failures of the start-up would also leave a gap.
+        // Failures during start-up followed by a single outage would also leave a gap.
         let enough = if event.first > start_up { probe.failures + 1 } else { 6 * probe.failures.max(3) };
         event.signal == Signal::ProbeFailed(KIND)
             && event.first >= started

@@ -1,4 +1,4 @@
-//! Liveness or startup kills a container that never answered.
+//! The liveness or startup probe kills a container that never answered.
 
 use serde_json::Value;
 
@@ -18,7 +18,8 @@ pub(super) const FACTS: CauseFacts = CauseFacts {
     examples,
 };
 
-/// How long the start takes is unknown, since it never finishes, and a generous budget costs a quick start nothing.
+/// The smallest startup budget to suggest, in seconds. The real start time is unknown because the start never finishes,
+/// and a large budget does not slow down a quick start.
 const BUDGET: i64 = 300;
 const MAX_PERIOD: i64 = 5;
 
@@ -51,7 +52,7 @@ pub fn cure(failure: &Failure<'_>) -> Option<Cure> {
     let budget = BUDGET.max(timing::kill_window(failure.probe).most.saturating_mul(2));
     let case = &failure.case;
     let probe = failure.probe;
-    // The first run may come at once, so it buys no time.
+    // The first check may run immediately, so it adds no time.
     let threshold = |period: i64| (budget.saturating_add(period - 1) / period).saturating_add(1).min(INT32_MAX);
     if failure.kind == ProbeKind::Startup {
         let summary = format!("Let the startup probe wait {}.", words::seconds(budget));

@@ -1,4 +1,4 @@
-//! Liveness fails now and then, short of its threshold.
+//! The liveness probe fails from time to time, but does not reach its failure threshold.
 
 use super::case::{Case, SETTLED, START_UP_TOLERANCE_SECONDS};
 use super::probe_timeout::{longer_timeout, raise};
@@ -19,7 +19,7 @@ pub(super) const FACTS: CauseFacts = CauseFacts {
 };
 
 const KIND: ProbeKind = ProbeKind::Liveness;
-/// Fewer are a blip.
+/// Fewer failures than this are treated as noise.
 const MIN_FAILURES: u32 = 3;
 
 pub fn diagnose(case: &Case<'_>, status: &ContainerStatus) -> Option<Diagnosis> {
@@ -30,7 +30,9 @@ pub fn diagnose(case: &Case<'_>, status: &ContainerStatus) -> Option<Diagnosis> 
     }
     let counts = case.subject.tally(KIND).filter(|tally| tally.is_fresh(case.clock)).map(|tally| tally.counts());
     let how_often = match counts.filter(|counts| counts.failed > 0) {
-        Some(it) => format!("has failed {} of {} runs", it.failed, u64::from(it.failed) + u64::from(it.passed)),
+        Some(counts) => {
+            format!("has failed {} of {} runs", counts.failed, u64::from(counts.failed) + u64::from(counts.passed))
+        }
         None => from_events.unwrap_or_else(|| "fails now and then".to_owned()),
     };
     let summary = format!(
@@ -54,12 +56,13 @@ pub fn diagnose(case: &Case<'_>, status: &ContainerStatus) -> Option<Diagnosis> 
     Some(case.diagnosis(Cause::NearMiss, Some(KIND), summary).citing(evidence).cured_by(cure))
 }
 
-/// How long after the last failure it counts as over, given the usual gap between two.
+/// Returns how many seconds without a failure end the problem. `gap` is the usual time between two failures.
 fn quiet(probe: &Probe, gap: i64) -> i64 {
     gap.saturating_mul(3).clamp(START_UP_TOLERANCE_SECONDS, SETTLED).max(probe.longest_span(4))
 }
 
-/// Failures in separate readings of this run, after a pass: those of the start-up come before any.
+/// Returns whether separate counter readings show failures of this instance. Failures before the first pass belong to
+/// the start-up and are ignored.
 fn counted(case: &Case<'_>, probe: &Probe, started: Time) -> bool {
     let Some(tally) = case.subject.tally(KIND) else { return false };
     let batches = tally.batches();
@@ -70,7 +73,7 @@ fn counted(case: &Case<'_>, probe: &Probe, started: Time) -> bool {
     let failures = failing.iter().fold(0, |sum: u32, batch| sum.saturating_add(batch.failed));
     let gap = (last.until - first.from) / i64::from(failures);
     let seen_until = last.until + quiet(probe, gap);
-    // Only a reading can show that it is over, and in a slow sweep the next is minutes away.
+    // Only a new reading can show that the failures have stopped, and in a slow sweep that takes minutes.
     failures >= MIN_FAILURES && tally.read_at() < seen_until && tally.is_fresh(case.clock)
 }
 
@@ -78,7 +81,7 @@ fn reported(case: &Case<'_>, probe: &Probe, started: Time) -> Option<String> {
     let subject = case.subject;
     let event =
         subject.events().filter(|event| event.signal == Signal::ProbeFailed(KIND)).max_by_key(|event| event.last)?;
-    // An event that began in an earlier run counts the failures of that run too.
+    // An event that began in an earlier instance also counts the failures of that instance.
     let of_this_run = event.first >= started;
     let survived =
         event.last > started + probe.delay + probe.longest_span(probe.failures).max(START_UP_TOLERANCE_SECONDS);

@@ -1,4 +1,4 @@
-//! The pod's node has stopped reporting, or has put the pod out.
+//! The pod's node has stopped reporting, or has evicted the pod.
 
 use super::{Cause, CauseFacts, Diagnosis, not_started};
 use crate::Pod;

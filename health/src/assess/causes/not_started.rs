@@ -1,4 +1,4 @@
-//! The container never gets as far as a probe: scheduling, its image, its configuration or a volume is in the way.
+//! The container cannot start because of scheduling, its image, its configuration or a volume, so no probe runs.
 
 use super::{Cause, CauseFacts, Diagnosis, case};
 use crate::model::event::Signal;
@@ -16,7 +16,8 @@ pub(super) const FACTS: CauseFacts = CauseFacts {
     examples,
 };
 
-/// The scheduler often turns a pod away once, while a volume is bound or the pod before it leaves.
+/// An unscheduled pod is reported only after this many seconds. The scheduler often rejects a pod once, while a volume
+/// is being bound or the previous pod is stopping.
 const SCHEDULING_ALLOWANCE: i64 = 10;
 const REASON_LIMIT: usize = 160;
 
@@ -29,7 +30,7 @@ pub fn unscheduled(pod: &Pod, clock: &Clock) -> Option<Diagnosis> {
     Some(Diagnosis::new(Cause::NotStarted, None, summary).citing([format!("{}: {obstacle}", pod.name)]))
 }
 
-/// The kubelet has tried to start the container, and says why it could not.
+/// Diagnoses a container that the kubelet failed to start, with the reason that the kubelet gives.
 pub fn refused(pod: &Pod, status: &ContainerStatus) -> Option<Diagnosis> {
     let (reason, message) = match &status.state {
         RunState::Running { .. } => return None,
@@ -59,7 +60,7 @@ pub fn refused(pod: &Pod, status: &ContainerStatus) -> Option<Diagnosis> {
     Some(Diagnosis::new(Cause::NotStarted, Some(name), summary).citing(evidence))
 }
 
-/// A pod that is still pending after its start-up, with nothing else to explain it.
+/// Diagnoses a pod that is still pending after its start-up time, when no other cause explains it.
 pub fn held_up(observed: &ObservedPod<'_>) -> Option<Diagnosis> {
     let pod = observed.pod;
     let running = pod.statuses.iter().filter(|status| status.running_since().is_some() && !status.ready);
@@ -90,7 +91,7 @@ pub fn held_up(observed: &ObservedPod<'_>) -> Option<Diagnosis> {
     )
 }
 
-/// The latest warning about the pod as a whole since it got a node, such as a volume that will not mount.
+/// Returns the latest warning about the whole pod since it was scheduled, such as a failed volume mount.
 pub fn pod_warning<'a>(observed: &ObservedPod<'a>) -> Option<&'a Event> {
     let of_pod = |event: &&Event| event.signal == Signal::Other && event.container.is_none();
     observed
@@ -101,7 +102,7 @@ pub fn pod_warning<'a>(observed: &ObservedPod<'a>) -> Option<&'a Event> {
         .max_by_key(|event| event.last)
 }
 
-/// The first sentence of a message, to go within one of ours.
+/// Returns the first sentence of a message, for use inside a summary.
 pub fn gist(message: &str) -> String {
     words::shorten(message.split(". ").next().unwrap_or(message).trim_end_matches('.'), REASON_LIMIT)
 }

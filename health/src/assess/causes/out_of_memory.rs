@@ -1,4 +1,5 @@
-//! The kernel kills the container for its memory. The exit code is that of a probe's kill; the reason is not.
+//! The kernel kills the container for using too much memory. The exit code is the same as after a kill by a probe, but
+//! the reason differs.
 
 use super::{Cause, CauseFacts, Diagnosis, case};
 use crate::Pod;

@@ -15,7 +15,7 @@ pub(super) const FACTS: CauseFacts = CauseFacts {
     examples,
 };
 
-/// A run that is killed within this many seconds had no time to fail a probe or to crash on its own.
+/// A container that is killed within this many seconds had no time to fail a probe or to crash on its own.
 const IMMEDIATE_KILL_SECONDS: i64 = 2;
 
 pub fn diagnose(case: &Case<'_>, status: &ContainerStatus) -> Option<Diagnosis> {

@@ -1,4 +1,5 @@
-//! The postStart hook has not returned. It has no timeout, and the container does not count as running meanwhile.
+//! The postStart hook has not returned. The hook has no timeout, and the container does not count as running until it
+//! returns.
 
 use super::case::{Case, START_UP_TOLERANCE_SECONDS, sleep_seconds};
 use super::{Cause, CauseFacts, Diagnosis, not_started};
@@ -21,7 +22,7 @@ pub fn diagnose(case: &Case<'_>, status: &ContainerStatus) -> Option<Diagnosis> 
     let hook = subject.container.setting(Field::PostStart).filter(|_| status.running_since().is_none())?;
     let exited = status.last_exit().and_then(|exit| exit.finished);
     let started = subject.last_event(Signal::Started).filter(|event| Some(event.last) > exited);
-    // Containers start in turn, so one that has yet to start may only be waiting for an earlier one.
+    // Containers start in order, so a container that has not started may only be waiting for an earlier one.
     let first_hooked = pod.template.containers.iter().find(|container| container.setting(Field::PostStart).is_some());
     let creating = status.waiting_reason() == Some("ContainerCreating")
         && first_hooked.is_some_and(|first| first.name == case.name())

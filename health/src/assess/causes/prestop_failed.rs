@@ -1,4 +1,4 @@
-//! The preStop hook failed lately, in a pod that may be gone, and the template still has the same hook.
+//! The preStop hook failed recently, in a pod that may be gone, and the template still has the same hook.
 
 use serde_json::json;
 
@@ -29,7 +29,7 @@ fn of_container(case: &Case<'_>) -> Option<Diagnosis> {
     let pod = case.pod();
     let hook = subject.container.setting(Field::PreStop)?.handler();
     let event = subject.last_event(Signal::PreStopFailed).filter(|_| case.runs_stored(Field::PreStop))?;
-    // Each kill of a crash loop runs the hook again, long after the kubelet has stopped saying so.
+    // Each kill in a crash loop runs the hook again, even after the kubelet has stopped sending events about it.
     let looping = || {
         pod.is_active()
             && subject.last_run_kill().is_some()
@@ -56,7 +56,8 @@ fn of_container(case: &Case<'_>) -> Option<Diagnosis> {
     Some(diagnosis.cured_by(sleep_action(case, Field::PreStop)))
 }
 
-/// For a hook that only runs `sleep`. The API refuses a sleep that is longer than the grace period.
+/// Suggests the `sleep` action for a hook that only runs the `sleep` program. The API server rejects a sleep that is
+/// longer than the grace period.
 pub fn sleep_action(case: &Case<'_>, field: Field) -> Option<Cure> {
     let hook = case.subject.container.setting(field)?.handler();
     let fits = |seconds: &i64| (1..case.workload.template.grace_seconds()).contains(seconds);

@@ -1,4 +1,4 @@
-//! A probe fails, and no event says how: they have expired, are held back, or may not be read.
+//! A probe fails, and no event says how. The events have expired, are throttled, or may not be read.
 
 use super::failure::Failure;
 use super::{Cause, CauseFacts, Diagnosis, connection_refused};

@@ -1,4 +1,4 @@
-//! The probe runs out of time.
+//! The probe times out.
 
 use super::case::Case;
 use super::failure::Failure;
@@ -17,7 +17,7 @@ pub(super) const FACTS: CauseFacts = CauseFacts {
 };
 
 const MIN_CURED_TIMEOUT: i64 = 5;
-/// A pass within a twentieth of the timeout was nowhere near it.
+/// A pass counts as quick if it takes less than a twentieth of the timeout.
 const QUICK_MICROS_PER_SECOND: i64 = 50_000;
 
 pub fn diagnose(failure: &Failure<'_>) -> Diagnosis {
@@ -27,7 +27,7 @@ pub fn diagnose(failure: &Failure<'_>) -> Diagnosis {
     let passes_took =
         case.subject.tally(failure.kind).and_then(|tally| tally.latency()).map(|latency| latency.mean_micros);
     let was_quick = passes_took.is_some_and(|micros| i64::from(micros) < probe.timeout * QUICK_MICROS_PER_SECOND);
-    // A longer timeout would only make each outage longer. A CPU limit, though, can slow any run down.
+    // A longer timeout would only make each outage longer. With a CPU limit, however, any check can be slow.
     if was_quick && case.subject.container.cpu_limit.is_none() && !failure.kills_before_first_pass() {
         let hint = "it answered quickly until then, so it has probably hung";
         return failure.diagnosis(Cause::ProbeTimeout, &what, hint).citing(latency_line(case, failure));
@@ -41,13 +41,13 @@ pub fn diagnose(failure: &Failure<'_>) -> Diagnosis {
     let fields = case.with_siblings(failure.kind, |other| *other == probe.handler);
     let cure = case.cure(format!("Raise the timeout to {}.", words::seconds(timeout)), &fields, |setting| {
         raise(setting, Timing::Timeout, timeout);
-        // Runs never overlap, so a shorter period would only promise what cannot be kept.
+        // Checks never overlap, so the kubelet could not keep a period that is shorter than the timeout.
         raise(setting, Timing::Period, timeout);
     });
     failure.diagnosis(Cause::ProbeTimeout, &what, &hint).citing(latency_line(case, failure)).cured_by(cure)
 }
 
-/// The kubelet does not time a run that fails, so how long it needs is unknown.
+/// Returns the timeout to suggest. It is a guess, because the kubelet does not measure how long a failed check takes.
 pub fn longer_timeout(probe: &Probe) -> i64 {
     (probe.timeout * 3).clamp(MIN_CURED_TIMEOUT, INT32_MAX)
 }

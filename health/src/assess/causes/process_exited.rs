@@ -1,4 +1,4 @@
-//! The process ends with no probe having asked for it.
+//! The process exits, and no probe caused the exit.
 
 use super::{Cause, CauseFacts, Diagnosis, case};
 use crate::Pod;

@@ -1,4 +1,4 @@
-//! Every container is ready, and a readiness gate keeps the pod from being so.
+//! Every container is ready, but a readiness gate keeps the pod unready.
 
 use super::{Cause, CauseFacts, Diagnosis};
 use crate::Pod;

@@ -1,4 +1,4 @@
-//! Weighs a diagnosis against the other revisions of its workload.
+//! Adjusts a diagnosis by comparing the failing pod with the other revisions of its workload.
 
 use super::Diagnosis;
 use crate::model::workload::Strategy;

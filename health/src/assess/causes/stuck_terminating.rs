@@ -1,4 +1,4 @@
-//! A probe has condemned the container, which is sitting out a long grace period.
+//! The kubelet is stopping the container after a failed probe, and is waiting for a long grace period to end.
 
 use super::case::{Case, sleep_seconds};
 use super::{Cause, CauseFacts, Diagnosis};
@@ -15,7 +15,7 @@ pub(super) const FACTS: CauseFacts = CauseFacts {
     examples,
 };
 
-/// A process that heeds the stop signal is usually gone by then.
+/// A process that handles the stop signal usually exits within this many seconds.
 const USUAL_STOP: i64 = 5;
 const TIME_TO_STOP: i64 = 10;
 

@@ -1,4 +1,4 @@
-//! What a failed run of a probe looked like. Only the kubelet's own words are read, never a command's output.
+//! Classifies a failed check. Only the kubelet's own message is read, never the output of a command.
 
 use crate::model::event::Signal;
 use crate::{Event, Handler};
@@ -10,7 +10,7 @@ pub enum Symptom {
     /// The connection was accepted, then closed with no answer.
     Dropped,
     Status(u16),
-    /// Any other answer that is no pass.
+    /// The server gave some other answer that does not count as a pass.
     BadAnswer,
     PlainAnswerToTls,
     TlsAnswerToPlain,
@@ -34,7 +34,7 @@ impl Symptom {
         }
     }
 
-    /// Nothing took the request, as with a container that has yet to start listening.
+    /// Returns whether nothing answered the request, as when a container is not listening yet.
     pub fn is_silence(self) -> bool {
         matches!(self, Symptom::Refused | Symptom::Unreachable | Symptom::Dropped | Symptom::Unknown)
     }
@@ -61,7 +61,7 @@ fn of_connection(text: &str) -> Symptom {
             rest.split(|character: char| !character.is_ascii_digit()).next().and_then(|digits| digits.parse().ok());
         return code.map_or(Symptom::BadAnswer, Symptom::Status);
     }
-    // The URL is the user's own text, and so is whatever is quoted from a malformed answer.
+    // The URL and any text quoted from a malformed answer are not the kubelet's words, so they are split off.
     let error = text.strip_prefix("Get \"").and_then(|rest| rest.split_once("\": ")).map_or(text, |(_, error)| error);
     let (error, quoted) = error.split_once('"').unwrap_or((error, ""));
     let says = |phrases: &[&str]| phrases.iter().any(|phrase| error.contains(phrase));

@@ -1,4 +1,4 @@
-//! The probe names a port that its container does not declare, so it never runs. The settings alone prove it.
+//! The probe names a port that its container does not declare, so it never runs. The settings alone prove this.
 
 use serde_json::Value;
 
@@ -21,7 +21,7 @@ pub fn diagnose(case: &Case<'_>, status: &ContainerStatus) -> Option<Diagnosis> 
     let container = case.subject.container;
     status.running_since()?;
     let broken = case.probes().filter_map(|(kind, probe)| Some((kind, container.unknown_port_name(probe)?)));
-    // A probe that keeps the pod down matters more than one that leaves it unguarded.
+    // A probe that keeps the pod unready matters more than a liveness probe, which only fails to restart it.
     let (kind, asked) = broken.min_by_key(|(kind, _)| *kind == ProbeKind::Liveness)?;
     let port = Port::Name(asked.to_owned());
     let fields = case.with_siblings(kind, |other| other.port() == Some(&port));
@@ -46,7 +46,7 @@ pub fn diagnose(case: &Case<'_>, status: &ContainerStatus) -> Option<Diagnosis> 
     Some(diagnosis.citing([format!("{name} declares {declared}.")]).citing(event).cured_by(cure))
 }
 
-/// The port that its other probes use, its only port, or the one whose name is nearest. Otherwise it is a guess.
+/// Returns the port with a similar name, the port of another probe, the only port, or the port named `http`.
 fn own_port<'a>(case: &Case<'a>, asked: &Port) -> Option<&'a NamedPort> {
     let container = case.subject.container;
     let asked = asked.to_string();

@@ -1,4 +1,4 @@
-//! TLS against a plain port, or the reverse, or a redirect to it.
+//! The probe uses TLS on a plain port or plain HTTP on a TLS port, or is redirected to HTTPS.
 
 use super::case::set_in_handler;
 use super::failure::Failure;
@@ -48,7 +48,7 @@ pub fn diagnose(failure: &Failure<'_>) -> Option<Diagnosis> {
     };
     let cure = scheme.and_then(|scheme| {
         let fields = case.with_siblings(failure.kind, |other| {
-            matches!(other, Handler::Http(it) if it.https == http.https && container.resolve(&it.port) == Some(port))
+            matches!(other, Handler::Http(sibling) if sibling.https == http.https && container.resolve(&sibling.port) == Some(port))
         });
         case.cure(format!("Use {scheme}."), &fields, |probe| set_in_handler(probe, "scheme", &scheme.into()))
     });

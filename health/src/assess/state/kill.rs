@@ -1,7 +1,7 @@
-//! Which probe, if any, had a container killed.
+//! Works out which probe, if any, made the kubelet kill a container.
 //!
-//! A `Killing` event is proof, but the kubelet spends its allowance of routine events within a few restarts.
-//! From then on the length of a run, its exit code and the probe's failures have to tell.
+//! A `Killing` event is proof, but the kubelet reaches its rate limit for routine events within a few restarts. After
+//! that, the kill is inferred from how long the container ran, its exit code and the probe's failures.
 
 use super::{STATUS_LAG, Subject};
 use crate::model::event::Signal;
@@ -11,14 +11,14 @@ use crate::{Probe, ProbeKind, Time, timing};
 
 /// After this many restarts, a kill may have left no event.
 const QUIET_AFTER_RESTARTS: u32 = 4;
-/// Exit by SIGKILL and by SIGTERM.
+/// The exit codes for SIGKILL and SIGTERM.
 const SIGNALLED: [i32; 2] = [137, 143];
 const RESTARTING_PROBES: [ProbeKind; 2] = [ProbeKind::Startup, ProbeKind::Liveness];
 
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
 pub struct Kill {
     pub by: ProbeKind,
-    /// An event names the probe. Otherwise only the timing and the exit code fit it.
+    /// Whether an event names the probe. If not, the kill is inferred from the timing and the exit code.
     pub recorded: bool,
 }
 
@@ -27,7 +27,7 @@ impl Subject<'_> {
         self.last_event(Signal::Condemned(kind)).map(|event| event.last).or_else(|| self.pod_stopped_by(kind))
     }
 
-    /// When a probe ends the whole pod the event names no probe, but it comes on the heels of a failure.
+    /// Returns when the probe stopped the whole pod. That event names no probe, but it comes right after a failure.
     fn pod_stopped_by(&self, kind: ProbeKind) -> Option<Time> {
         let pod = self.observed.pod;
         let by_itself = pod.deletion_deadline.is_none() && pod.obstacle.is_none();
@@ -38,17 +38,17 @@ impl Subject<'_> {
         (stopped.first >= failed.first && stopped.first - failed.last <= STATUS_LAG).then_some(stopped.first)
     }
 
-    /// How long the container has to stop once `probe` condemns it.
+    /// Returns how many seconds the container has to stop after `probe` triggers a kill.
     pub fn grace_after(&self, probe: &Probe) -> i64 {
         self.observed.pod.template.grace_after(self.container, probe)
     }
 
-    /// The longest that a run can last if `probe` never passes.
+    /// Returns the longest time that a container can run if `probe` never passes.
     pub fn longest_doomed_run(&self, probe: &Probe) -> i64 {
         latest_kill(probe).saturating_add(self.grace_after(probe).max(2))
     }
 
-    /// When the probe condemned the container that is still running.
+    /// Returns when the probe triggered a kill of the container that is still running.
     pub fn condemned_at(&self, kind: ProbeKind, clock: &Clock) -> Option<Time> {
         let status = self.status?;
         let started = status.running_since()?;
@@ -59,7 +59,8 @@ impl Subject<'_> {
             .or_else(|| self.condemned_by_count(kind, status, clock))
     }
 
-    /// The count stopped after enough failures in a row: the kubelet does not probe a container that it is killing.
+    /// Infers a kill when the counters stop after enough failures in a row. The kubelet does not probe a container that
+    /// it is killing.
     fn condemned_by_count(&self, kind: ProbeKind, status: &ContainerStatus, clock: &Clock) -> Option<Time> {
         let (probe, tally) = self.container.probe(kind).filter(|_| kind.kills()).zip(self.tally(kind))?;
         let (latest, started) = tally.latest().zip(status.running_since())?;
@@ -72,7 +73,8 @@ impl Subject<'_> {
         (stopped && clock.is_before(latest.until + self.grace_after(probe) + STATUS_LAG)).then_some(latest.until)
     }
 
-    /// The last run sat out its whole grace period, and this one stopped being probed at the same age.
+    /// Infers a kill when the last instance used its whole grace period, and probing of this one stopped at the same
+    /// age.
     fn condemned_unrecorded(&self, kind: ProbeKind, status: &ContainerStatus, clock: &Clock) -> Option<Time> {
         let probe = self.container.probe(kind).filter(|_| status.restarts >= QUIET_AFTER_RESTARTS)?;
         let started = status.running_since()?;
@@ -87,7 +89,7 @@ impl Subject<'_> {
         (repeats && !passed_since && clock.is_before(failed + grace + STATUS_LAG)).then_some(failed)
     }
 
-    /// Whether the probe ended the run that last exited.
+    /// Returns whether the probe killed the instance that exited last.
     pub fn killed_last_run(&self, kind: ProbeKind) -> bool {
         self.last_run_kill().is_some_and(|kill| kill.by == kind)
     }
@@ -139,7 +141,7 @@ impl Subject<'_> {
     }
 }
 
-/// Seconds after the start by which a probe that never passes, and may hang, has begun the kill.
+/// Returns the most seconds from a container's start to its kill, for a probe that never passes and may hang.
 pub(crate) fn latest_kill(probe: &Probe) -> i64 {
     probe.delay.saturating_add(probe.longest_span(probe.failures)).saturating_add(STATUS_LAG)
 }

@@ -1,4 +1,4 @@
-//! When rollouts began, as far as ReplicaSets and pods tell.
+//! Works out when rollouts began, from ReplicaSets and pods.
 
 use serde::Serialize;
 
@@ -37,16 +37,16 @@ pub(crate) fn rollout_times(evidence: &Evidence<'_>) -> Vec<Rollout> {
     made.chain(of_pods(evidence).map(|moment| Rollout { at: moment.at, revision: None })).collect()
 }
 
-/// Under a custom owner, the Deployment between is no rollout of its own.
+/// Returns the pod owners that count as revisions. A Deployment under a custom owner is not one.
 fn revisions<'a>(evidence: &'a Evidence<'_>) -> impl Iterator<Item = &'a Workload> {
     evidence.pod_owners.iter().copied().filter(|pod_owner| pod_owner.key.kind.facts().through.is_none())
 }
 
-/// A StatefulSet makes no ReplicaSet, nor does a return to an earlier template. Only the pods show these rollouts.
+/// Finds a rollout that only the pods show. Neither a StatefulSet nor a rollback creates a ReplicaSet.
 fn of_pods(evidence: &Evidence<'_>) -> Option<Moment> {
     let newest = revisions(evidence).map(|pod_owner| pod_owner.created).max();
     let pods = || evidence.pods().iter().chain(&evidence.departed);
-    // A custom owner's template is never the same text as its ReplicaSet's, so there the pods tell.
+    // A custom owner's template never has the same text as its ReplicaSet's, so the pods are checked too.
     let is_current = |pod_owner: &Workload| {
         pod_owner.template_hash == evidence.workload.template_hash
             || pods().any(|observed| {

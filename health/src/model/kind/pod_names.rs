@@ -1,13 +1,13 @@
 //! The ways in which controllers name their pods.
 
-/// What follows the workload's name in that of a pod, each after a hyphen.
+/// A part of a pod's name. The parts follow the workload's name, each after a hyphen.
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
 pub enum NamePart {
     TemplateHash,
-    /// From so many digits to so many.
+    /// A number, with its minimum and maximum count of digits.
     Number(u8, u8),
     Word(&'static str),
-    /// Always the last.
+    /// The random suffix, which is always the last part.
     Random,
 }
 
@@ -15,5 +15,5 @@ pub(super) const OWN: &[NamePart] = &[];
 pub(super) const GENERATED: &[NamePart] = &[NamePart::Random];
 pub(super) const NUMBERED: &[NamePart] = &[NamePart::Number(1, 4)];
 pub(super) const BY_REPLICA_SET: &[NamePart] = &[NamePart::TemplateHash, NamePart::Random];
-/// A Job is named for its minute since 1970.
+/// A CronJob names each Job after its scheduled time, in minutes since 1970.
 pub(super) const BY_SCHEDULED_JOB: &[NamePart] = &[NamePart::Number(8, 8), NamePart::Random];

@@ -1,4 +1,4 @@
-//! Argo Rollouts: a template of their own, or a `workloadRef` to the object that holds one.
+//! Parses Argo Rollouts. A Rollout has its own template, or a `workloadRef` to the object that holds one.
 
 use serde::Deserialize;
 
@@ -41,7 +41,7 @@ pub(super) fn read(json: &str) -> Result<Vec<Workload>, ParseError> {
     let mut workload = parse::workload(Kind::Rollout, json)?;
     let mut origin = Origin::new(&workload.key.name, Layout::Template("/spec".to_owned()));
     if let Some(WorkloadRef { api_version, kind: kind_name, name }) = spec.workload_ref {
-        // These stand until the template has been found.
+        // These bars apply until the referenced template has been found.
         let unread = format!("The template is in the {kind_name} {name}, which cannot be read here. Edit it there.");
         let settings = Field::OF_CONTAINER.into_iter().chain([Field::Grace]);
         origin.limits.bars = settings.map(|field| Bar::new(field, Why::Elsewhere, &unread)).collect();

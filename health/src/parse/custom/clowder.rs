@@ -1,4 +1,4 @@
-//! ClowdApps: each entry of `deployments` and `jobs` describes one container, and is a workload of its own.
+//! Parses ClowdApps. Each entry of `deployments` and `jobs` describes one container, and is a separate workload.
 
 use std::sync::Arc;
 
@@ -83,7 +83,7 @@ pub(super) fn read(json: &str) -> Result<Vec<Workload>, ParseError> {
     deployments.chain(jobs).collect()
 }
 
-/// The Deployment or CronJob, and its container, are all named `<app>-<entry>`.
+/// Builds the workload for one entry. Its Deployment or CronJob and its container are all named `<app>-<entry>`.
 fn of_entry(app: &Workload, spec: &Spec<'_>, pointer: String, entry: &Entry<'_>) -> Result<Workload, ParseError> {
     let mut workload = app.clone();
     workload.key.name = format!("{}-{}", app.key.name, entry.name);
@@ -100,7 +100,7 @@ fn of_entry(app: &Workload, spec: &Spec<'_>, pointer: String, entry: &Entry<'_>)
     Ok(Workload { template: Arc::new(template), template_hash: hash, origin: Some(Box::new(origin)), ..workload })
 }
 
-/// Their port is the ClowdEnvironment's, and is learnt from the Deployment.
+/// Returns Clowder's default probes. Their port is set by the ClowdEnvironment, and is read from the Deployment.
 fn default_probes() -> Vec<(Field, Setting)> {
     let probe = |(field, delay): (Field, i64)| {
         let probe = json!({"httpGet": {"path": "/healthz"}, "initialDelaySeconds": delay, "periodSeconds": 30});

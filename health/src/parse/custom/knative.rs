@@ -1,4 +1,5 @@
-//! Knative Services: Service > Configuration > Revision > Deployment. Each change makes a new Revision.
+//! Parses Knative Services. The chain of owners is Service > Configuration > Revision > Deployment, and each change
+//! creates a new Revision.
 
 use std::sync::Arc;
 
@@ -75,7 +76,7 @@ pub(super) fn read(json: &str) -> Result<Vec<Workload>, ParseError> {
         container.default_port = Some(container.ports.first().map_or(DEFAULT_PORT, |port| port.number));
         container.name.clone()
     });
-    // Only a file can hold a grace period of its own, which the cluster would not take.
+    // Only a Service read from a file can have its own grace period, because the cluster would not accept one.
     let grace_is = if template.grace.is_some() { Why::Unsupported } else { Why::Elsewhere };
     let timeout = spec.template.spec.timeout_seconds.filter(|seconds| *seconds > 0).unwrap_or(DEFAULT_TIMEOUT);
     template.grace = Setting::from_value(&Value::from(timeout));
@@ -103,7 +104,7 @@ pub(super) fn read(json: &str) -> Result<Vec<Workload>, ParseError> {
     Ok(vec![Workload { wanted: 0, strategy: Strategy::NewRevision, ..workload }])
 }
 
-/// As Knative's webhook names them.
+/// Names the unnamed containers in the same way as Knative's webhook.
 fn name_containers(containers: &mut [Container]) {
     let taken: std::collections::BTreeSet<String> = containers.iter().map(|container| container.name.clone()).collect();
     let alone = containers.iter().filter(|container| !container.sidecar).count() == 1;
@@ -114,7 +115,7 @@ fn name_containers(containers: &mut [Container]) {
     }
 }
 
-/// Ends in the generation that the edit makes, which no earlier Revision can be named for.
+/// Returns the next Revision name. It ends in the generation that the edit creates, so no earlier Revision has it.
 fn next_name(name: &str, generation: i64) -> String {
     let is_ours = |(_, digits): &(&str, &str)| digits.parse::<u64>().is_ok();
     let stem = name.rsplit_once("-g").filter(is_ours).map_or(name, |(stem, _)| stem);

@@ -1,4 +1,4 @@
-//! OpenKruise CloneSets: an ordinary pod template, which the CRD does not check, and pods that are owned directly.
+//! Parses OpenKruise CloneSets. A CloneSet owns its pods directly, and its CRD does not check the pod template.
 
 use serde::Deserialize;
 use serde_json::Value;
@@ -29,7 +29,7 @@ struct Update {
     paused: bool,
     partition: Value,
     max_unavailable: Value,
-    /// Where v1beta1 keeps the rest.
+    /// In v1beta1, the other fields of the strategy are nested here.
     rolling_update: Option<Box<Update>>,
 }
 

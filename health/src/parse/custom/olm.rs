@@ -1,4 +1,5 @@
-//! OLM's ClusterServiceVersions: each entry of the install strategy is a Deployment's spec, and a workload of its own.
+//! Parses OLM's ClusterServiceVersions. Each entry of the install strategy is a Deployment spec and a separate
+//! workload.
 
 use serde::Deserialize;
 use serde_json::value::RawValue;

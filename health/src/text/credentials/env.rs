@@ -1,4 +1,4 @@
-//! Recognises a pod's env values in text, without holding them.
+//! Recognises a pod's env values in text, without storing the values.
 
 use std::borrow::Cow;
 use std::fmt;
@@ -11,22 +11,24 @@ use serde_json::value::RawValue;
 use super::MASK;
 use super::scan::is_secret_name;
 
-/// A shorter value, such as `true` or a port, would match innocent parts of a message.
+/// A shorter value, such as `true` or a port, would match harmless parts of a message.
 const MIN_LENGTH: usize = 6;
-/// For a variable that is named like a credential. It is also how much of a value is looked at first.
+/// The minimum length for a variable that is named like a credential. This many bytes of a value are also compared
+/// first.
 const MIN_CREDENTIAL_LENGTH: usize = 4;
-/// A value of this length is no part of another word by chance.
+/// A value of this length does not occur inside another word by chance.
 const UNMISTAKABLE_LENGTH: usize = 12;
-/// Only this much of a line is hashed, which bounds the work at each place in a text.
+/// Only this many bytes of a line are hashed, which limits the work at each position in a text.
 const MAX_HASHED: usize = 64;
 const MAX_LINES: usize = 64;
 
 /// A hash of each line of each literal env value. It is never serialised, so nobody can test a guess against it.
 #[derive(Clone, Default, Eq, Hash, PartialEq)]
 pub struct EnvHashes {
-    /// Sorted.
+    /// The list is sorted, so that it can be searched quickly.
     hashes: Box<[ValueHash]>,
-    /// A command or a mount has `$(VAR)`. The kubelet expands that from Secrets too, whose values are not known here.
+    /// Whether a command or a mount has `$(VAR)`. The kubelet also expands that from Secrets, whose values are not
+    /// known here.
     pub(super) is_expanded: bool,
 }
 
@@ -45,7 +47,7 @@ impl fmt::Debug for EnvHashes {
 }
 
 impl ValueHash {
-    /// Of a container's `env`. What is not a list of variables has no values.
+    /// Hashes the values of a container's `env`. JSON that is not a list of variables gives no hashes.
     pub(crate) fn of_list(json: &str) -> Vec<ValueHash> {
         #[derive(Deserialize)]
         struct Variable<'a> {
@@ -78,7 +80,7 @@ impl EnvHashes {
         Self { hashes: hashes.as_slice().into(), is_expanded }
     }
 
-    /// Of every `env` at any depth of an object of any kind.
+    /// Hashes the values of every `env`, at any depth, in an object of any kind.
     pub fn of_object(object: &Value) -> Self {
         let mut hashes = Vec::new();
         let mut unread = vec![object];
@@ -117,7 +119,7 @@ impl EnvHashes {
         masked + &text[done..]
     }
 
-    /// A long value that the text cuts short is found too.
+    /// Returns the env values that begin at `start`. It also finds a long value that is cut off by the end of the text.
     fn values_at<'a>(&'a self, text: &'a str, start: usize) -> impl Iterator<Item = (&'a ValueHash, &'a str)> {
         let first = hash_start(&text.as_bytes()[start..]);
         let alike = &self.hashes[self.hashes.partition_point(|known| known.start < first)..];
@@ -134,7 +136,7 @@ impl EnvHashes {
     }
 }
 
-/// Whether `text` has a `$(NAME)`.
+/// Returns whether `text` contains a `$(NAME)` reference.
 pub(crate) fn has_reference(text: &str) -> bool {
     text.split("$(").skip(1).any(|rest| {
         let after_name =

@@ -1,6 +1,7 @@
-//! Tells a sentence from a credential. Both follow a colon: `token: connection refused` and `token: f3a9c1`.
+//! Distinguishes a sentence from a credential. Both can follow a colon: `token: connection refused` and `token:
+//! f3a9c1`.
 
-/// Words that begin or continue a message, and that nobody takes for a password.
+/// These words begin or continue a message, and nobody uses them as a password.
 const WORDS: &str = "\
     a absent access accepted after all already an and any are at attempt auth authentication authorization bad be been \
     before broken but by cache cached can can't cannot canceled cancelled certificate changed check checking closed \
@@ -13,20 +14,20 @@ const WORDS: &str = "\
     server service set should signature status succeeded success successful successfully the there this timed timeout \
     to token too true unable unauthenticated unauthorized unavailable undefined unexpected unknown unset unsupported \
     updated user using valid validation value verification verified was were when will with write wrong yes you";
-/// After one of these, a colon leads to the reason.
+/// After one of these phrases, a colon is followed by the reason for the failure.
 const FAILURES: [&str; 9] =
     ["failed to ", "fail to ", "cannot ", "can't ", "could not ", "couldn't ", "unable to ", "error ", "problem "];
 const PUNCTUATION: [char; 10] = [',', '.', ';', ':', '!', ')', '}', ']', '"', '\''];
-/// How far back in its line a failure counts, in bytes.
+/// A failure phrase counts if it is on the same line and at most this many bytes before the label.
 const CONTEXT: usize = 80;
 
-/// What the word before a colon names.
+/// The kind of value that the word before a colon names.
 #[derive(Clone, Copy, Eq, PartialEq)]
 pub(super) enum Label {
-    /// It can be any word, or several.
+    /// A password can be any word, or several words.
     Password,
     Credential,
-    /// Such as `auth` or `session`, which also name the part of a program that writes a line.
+    /// The label is a word such as `auth` or `session`, which can also name the component that wrote the line.
     Topic,
 }
 
@@ -35,7 +36,7 @@ pub(super) fn is_prose_word(word: &str) -> bool {
     word.len() < 16 && WORDS.split(' ').any(|known| known.eq_ignore_ascii_case(word))
 }
 
-/// Whether `value` is a sentence. `before` ends where its label begins.
+/// Returns whether `value` is a sentence. `before` is the text before the value's label.
 pub(super) fn is_sentence(before: &str, label: Label, value: &str) -> bool {
     let mut words = value.split_whitespace();
     let Some(first) = words.next() else { return true };
@@ -57,7 +58,7 @@ pub(super) fn is_sentence(before: &str, label: Label, value: &str) -> bool {
         && (follows_failure(before) || label == Label::Topic || (label == Label::Credential && leads_on))
 }
 
-/// Letters in lower case, but perhaps for the first.
+/// Returns whether `word` has only lower-case letters. The first letter may be a capital.
 pub(super) fn is_plain_word(word: &str) -> bool {
     let word = word.trim_end_matches(PUNCTUATION);
     (1..16).contains(&word.len())
@@ -69,7 +70,7 @@ fn is_scheme(word: &str) -> bool {
     ["bearer", "basic", "digest", "negotiate", "apikey", "bot"].iter().any(|scheme| scheme.eq_ignore_ascii_case(word))
 }
 
-/// As in `x509: …`, `oauth2: …`, `ENOENT: …`, `java.io.IOException: …` and `[Errno 2] …`.
+/// Recognises error names such as `x509: …`, `oauth2: …`, `ENOENT: …`, `java.io.IOException: …` and `[Errno 2] …`.
 fn is_error_name(word: &str) -> bool {
     let Some(name) = word.strip_suffix(':') else { return word == "[Errno" };
     let is_package =
@@ -81,7 +82,7 @@ fn is_error_name(word: &str) -> bool {
 fn follows_failure(before: &str) -> bool {
     let near = &before[before.floor_char_boundary(before.len().saturating_sub(CONTEXT))..];
     let line = near.rsplit('\n').next().unwrap_or(near).to_ascii_lowercase();
-    // As in `cannot log in with password:`, where the value is what failed.
+    // In text such as `cannot log in with password:`, the colon is followed by the value and not by a reason.
     let gives_value = [" with ", " using ", ", "].iter().any(|end| line.ends_with(end));
     !gives_value && FAILURES.iter().any(|failure| line.contains(failure))
 }

@@ -2,7 +2,7 @@
 
 use super::MASK;
 
-/// What comes just before such a quotation, from runc, crun, gVisor, Windows and the kubelet.
+/// In messages from runc, crun, gVisor, Windows and the kubelet, these phrases come just before such a quotation.
 const OPENINGS: [&str; 12] = [
     "exec: ",
     "exec /",
@@ -17,7 +17,7 @@ const OPENINGS: [&str; 12] = [
     "command \"",
     "SubPath `",
 ];
-/// The reasons that follow it, in lower case.
+/// The reasons that follow such a quotation, in lower case.
 const REASONS: [&str; 12] = [
     ": executable file not found in $path",
     " not found in $path",
@@ -35,7 +35,7 @@ const REASONS: [&str; 12] = [
 /// runc quotes the whole of a variable that it cannot set, wherever its value came from.
 const BAD_VARIABLE: &str = "invalid environment variable";
 
-/// Hides all that lies between the first opening and the last reason, since quotes within it prove nothing.
+/// Hides everything between the first opening and the last reason, because quote marks in between cannot be trusted.
 pub(super) fn without_expansions(text: &str) -> String {
     let openings = OPENINGS
         .iter()

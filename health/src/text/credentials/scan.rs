@@ -1,11 +1,11 @@
-//! Finds credentials in text, in one pass. Each rule either yields what it has read or stops before the next word
-//! that could start it again, so no stretch of text is read more than a few times.
+//! Finds credentials in text, in one pass. Each rule either returns what it has read, or stops before the next word
+//! that could trigger it again. No part of the text is therefore read more than a few times.
 
 use std::ops::Range;
 
 use super::prose::{Label, is_plain_word, is_prose_word, is_sentence};
 
-/// Stands between the arguments of a command, so that a flag and its value can be read together.
+/// This character separates the arguments of a command, so that a flag and its value can be read together.
 pub(super) const NEXT_ARGUMENT: char = '\u{1e}';
 const QUOTES: [char; 2] = ['"', '\''];
 
@@ -27,7 +27,7 @@ const SECRET_ENDINGS: [&str; 16] = [
     "cookie",
     "signature",
 ];
-/// Too short to be told from the end of another word.
+/// These names must match a whole word, because they are short enough to be the end of an unrelated word.
 const SECRET_WORDS: [&str; 9] = ["pass", "pwd", "pw", "key", "auth", "sig", "jwt", "session", "sessionid"];
 const TOKEN_PREFIXES: [&str; 16] = [
     "eyJ",
@@ -47,9 +47,9 @@ const TOKEN_PREFIXES: [&str; 16] = [
     "hvs.",
     "ya29.",
 ];
-/// Whether a value is a sentence shows within this many bytes.
+/// This many bytes are enough to decide whether a value is a sentence.
 const SENTENCE_START: usize = 200;
-/// Programs, by part of their name, and the short flag that gives each a password.
+/// Each pair holds a part of a program's name, and the short flag that gives that program a password.
 const PASSWORD_FLAGS: [(&str, &str); 11] = [
     ("mysql", "-p"),
     ("mariadb", "-p"),
@@ -64,21 +64,21 @@ const PASSWORD_FLAGS: [(&str, &str); 11] = [
     ("mosquitto", "-P"),
 ];
 
-/// A run of name characters, within the whole text.
+/// A sequence of name characters, with its position in the whole text.
 struct Word<'a> {
     text: &'a str,
     start: usize,
     end: usize,
 }
 
-/// What the programs named so far make of later words.
+/// Records the programs named so far, because they decide what later flags mean.
 #[derive(Default)]
 struct Programs {
     password_flags: Vec<&'static str>,
     curl: bool,
 }
 
-/// In order, and never overlapping or crossing from one argument to the next.
+/// Returns the ranges of the secrets in order. They never overlap or cross from one argument to the next.
 pub(super) fn secret_spans(text: &str) -> Vec<Range<usize>> {
     let mut spans = Vec::new();
     let mut programs = Programs::default();
@@ -139,7 +139,7 @@ impl<'a> Word<'a> {
         &self.text[self.end..]
     }
 
-    /// The secret that this word is, holds or announces.
+    /// Returns the range of the secret that this word is, contains or introduces.
     fn secret(&self, programs: &Programs) -> Option<Range<usize>> {
         let name = self.name();
         let after = self.after();
@@ -172,7 +172,8 @@ impl<'a> Word<'a> {
         }
     }
 
-    /// What a secret's name is set to. `takes_next` if a gap is enough between them.
+    /// Returns the value that is assigned to a secret's name. If `takes_next` is true, a gap is enough to separate
+    /// them.
     fn named_value(&self, takes_next: bool) -> Option<Range<usize>> {
         if self.before().ends_with("${") {
             let default = self.end + 2;
@@ -183,7 +184,7 @@ impl<'a> Word<'a> {
         let separator = end_of(self.text, self.end, |character| !QUOTES.contains(&character) && character != '\\');
         let rest = &self.text[separator..];
         let value = match rest.chars().next()? {
-            // Ruby and PHP print a map so.
+            // Ruby and PHP print a map entry as `key => value`.
             '=' | ' ' if rest.trim_start_matches(' ').starts_with("=>") => {
                 self.spaced_value(separator + rest.find('>')? + 1)
             }
@@ -219,7 +220,8 @@ impl<'a> Word<'a> {
         self.value_from(end_of(self.text, after_sign, |character| character != ' '))
     }
 
-    /// What follows `name:`, unless it is a sentence. It ends where a sentence or the next label begins.
+    /// Returns the value after `name:`, unless it is a sentence. The value ends where a sentence or the next label
+    /// begins.
     fn labelled_value(&self, after_sign: usize) -> Option<Range<usize>> {
         let start = end_of(self.text, after_sign, |character| character != ' ');
         if let Some(within_quotes) = quoted(self.text, start) {
@@ -247,7 +249,7 @@ impl<'a> Word<'a> {
         (!is_plain_word(&self.text[value.clone()])).then_some(value)
     }
 
-    /// The password of `user:password@tcp(host)/database`, as Go's MySQL driver writes it.
+    /// Finds the password in `user:password@tcp(host)/database`, the format of Go's MySQL driver.
     fn go_dsn_password(&self) -> Option<Range<usize>> {
         let rest = self.after().strip_prefix(':')?;
         let near = &rest[..rest.floor_char_boundary(SENTENCE_START)];
@@ -256,12 +258,12 @@ impl<'a> Word<'a> {
         Some(self.end + 1..self.end + 1 + length)
     }
 
-    /// As in `auth:8080` and `open /etc/tls.key: no such file`.
+    /// Returns whether the word names a host or a file, as in `auth:8080` and `open /etc/tls.key: no such file`.
     fn is_host_or_file(&self) -> bool {
         let rest = self.after().strip_prefix(':').unwrap_or_default();
         let has_port = rest[..end_of(rest, 0, |character| !is_name_character(character))].parse::<u16>().is_ok();
         let could_be_host = !self.name().contains(char::is_uppercase) && !self.name().contains("pass");
-        // A slash that begins a word is how Windows programs write a flag.
+        // A slash at the start of a word marks a flag of a Windows program, not a path.
         let is_in_path = self.before().strip_suffix(['/', '@']).is_some_and(|earlier| !earlier.ends_with(is_gap));
         is_in_path || (has_port && could_be_host)
     }
@@ -272,12 +274,12 @@ impl<'a> Word<'a> {
         quoted(self.text, start).unwrap_or_else(|| start..end_of(self.text, start, ends))
     }
 
-    /// The password of `scheme://user:password@host`, or a lone user, which is often a token.
+    /// Finds the password in `scheme://user:password@host`, or a user with no password, which is often a token.
     fn url_login(&self) -> Option<Range<usize>> {
         let start = self.end + "://".len();
         let ends = |character: char| is_gap(character) || QUOTES.contains(&character);
         let authority = &self.text[start..end_of(self.text, start, |character| ends(character) || character == '/')];
-        // A password in Base64 may hold a slash. What stands before that is then no port.
+        // A Base64 password may contain a slash. In that case the text between the colon and the slash is not a port.
         let is_cut = authority
             .rsplit_once(':')
             .is_some_and(|(_, port)| !port.ends_with(']') && !port.starts_with('$') && port.parse::<u16>().is_err());
@@ -289,7 +291,7 @@ impl<'a> Word<'a> {
         Some(start + login.find(':').map_or(0, |colon| colon + 1)..start + login.len())
     }
 
-    /// The password of the `user:password` at `start`.
+    /// Finds the password in the `user:password` at `start`.
     fn login_password(&self, start: usize) -> Option<Range<usize>> {
         let colon = end_of(self.text, start, |character| is_gap(character) || matches!(character, ':' | '='));
         if !self.text[colon..].starts_with(':') || self.text[colon..].starts_with("://") {
@@ -299,7 +301,7 @@ impl<'a> Word<'a> {
         Some(around.map_or_else(|| self.value_from(colon + 1), |login| colon + 1..login.end))
     }
 
-    /// Where the next word begins, unless it is a flag.
+    /// Returns where the next word begins, unless that word is a flag.
     fn next_start(&self) -> Option<usize> {
         let start = end_of(self.text, self.end, |character| !is_gap(character));
         (start > self.end && !self.text[start..].starts_with('-')).then_some(start)
@@ -313,7 +315,8 @@ impl<'a> Word<'a> {
         quoted(self.text, start).unwrap_or_else(|| start..end_of(self.text, start, ends))
     }
 
-    /// No shell will split such an argument. One that follows a flag, as in `sh -c`, may be a script.
+    /// Returns whether the word starts an argument that no shell will split. An argument after a flag, as in `sh -c`,
+    /// may be a script.
     fn is_own_argument(&self) -> bool {
         let Some(earlier) = self.before().strip_suffix(NEXT_ARGUMENT) else { return false };
         self.name().starts_with('-')
@@ -341,7 +344,7 @@ fn is_reference(value: &str) -> bool {
     }
 }
 
-/// What is inside the quotes that open at `start`. They may be escaped, as JSON within a script is.
+/// Returns the range inside the quotes that open at `start`. The quotes may be escaped, as in JSON inside a script.
 fn quoted(text: &str, start: usize) -> Option<Range<usize>> {
     let escaped = text[start..].starts_with('\\');
     let opening = start + usize::from(escaped);

@@ -1,17 +1,17 @@
-//! The answer to a query, kept up to date one row at a time, so that a change costs the same in a fleet of any size.
+//! Keeps the result of a query up to date one row at a time, so that a change costs the same in a fleet of any size.
 
 use std::sync::Arc;
 
 use super::{Listing, Query, Rank, mentions};
 use crate::view::Summary;
 
-/// Rows kept past the end of the page, to move up when others leave.
+/// This many rows are kept past the end of the page, so that they can move up when other rows leave.
 const SPARE_ROWS: u32 = 50;
 
 pub struct Window {
     query: Query,
     terms: Vec<String>,
-    /// Its items are the first of all that match, with none left out between them.
+    /// The first rows that match the query, with no gaps between them.
     top: Listing,
 }
 
@@ -26,25 +26,26 @@ impl Window {
         &self.query
     }
 
-    /// What [`Query::run`] would give. `None` once so many rows have left that it must be opened again.
+    /// Returns what [`Query::run`] would return, or `None` if so many rows have left that the window must be opened
+    /// again.
     pub fn listing(&self) -> Option<Listing> {
         let items = self.top.items.get(..end(&self.query).min(self.top.total) as usize)?;
         Some(Listing { items: items.iter().skip(self.query.offset as usize).cloned().collect(), ..self.top })
     }
 
-    /// Whether every query counts and places the two alike, as when only their counters differ.
+    /// Returns whether every query counts and places the two rows in the same way, as when only their counters differ.
     pub fn ranks_alike(a: &Summary, b: &Summary) -> bool {
         Rank::of(a) == Rank::of(b)
     }
 
-    /// A quicker [`Window::replace`], for rows that rank alike.
+    /// Replaces a row with one of equal rank. This is quicker than [`Window::replace`].
     pub fn swap(&mut self, old: &Arc<Summary>, new: &Arc<Summary>) {
         if let Some(item) = self.top.items.iter_mut().find(|item| Arc::ptr_eq(item, old)) {
             *item = new.clone();
         }
     }
 
-    /// Tell it of every row that comes, changes or goes.
+    /// Updates the window. Call this for every row that is added, changed or removed.
     pub fn replace(&mut self, old: Option<&Arc<Summary>>, new: Option<&Arc<Summary>>) {
         if let Some(old) = old
             && self.count(old, -1)
@@ -80,7 +81,7 @@ impl Window {
 
     fn place(&self, row: &Summary) -> Result<usize, usize> {
         let order = |item: &Arc<Summary>| self.query.order(item, row);
-        // Most of a large fleet lies past the end.
+        // In a large fleet, most rows sort after the end of the window.
         if self.top.items.last().is_some_and(|last| order(last).is_lt()) {
             return Err(self.top.items.len());
         }

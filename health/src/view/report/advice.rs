@@ -1,14 +1,14 @@
-//! A fix in words, for someone who will type it into a manifest.
+//! Describes a fix in words, for someone who will type it into a manifest.
 
 use serde_json::Value;
 
 use crate::Change;
 use crate::rules::Finding;
 
-/// YAML reads these as something other than text.
+/// YAML does not read these words as strings unless they are quoted.
 const RESERVED: [&str; 9] = ["true", "false", "yes", "no", "on", "off", "y", "n", "null"];
 
-/// One step for each value that changes, such as `set livenessProbe.failureThreshold: 6`.
+/// Returns one step for each value that changes, such as `set livenessProbe.failureThreshold: 6`.
 pub fn advice(finding: &Finding) -> Vec<String> {
     let mut all = Vec::new();
     for Change { container, field, from, to } in finding.fix.iter().flat_map(|fix| &fix.changes) {
@@ -34,7 +34,7 @@ fn steps(path: &str, from: &Value, to: &Value) -> Vec<String> {
     }
 }
 
-/// As YAML on one line.
+/// Formats a value as YAML on one line.
 pub fn flow(value: &Value) -> String {
     let is_bare = |text: &str| {
         text.starts_with(|first: char| first.is_ascii_alphabetic() || first == '/')

@@ -1,4 +1,4 @@
-//! What a report adds up to.
+//! Computes the totals of a report.
 
 use std::collections::BTreeMap;
 
@@ -10,14 +10,14 @@ use crate::view::fleet::LACKS;
 pub struct Totals {
     pub all: Coverage,
     pub namespaces: BTreeMap<String, Coverage>,
-    /// The most severe first. A rule that nothing breaks is left out.
+    /// The totals for each rule, most severe first. A rule with no findings is left out.
     pub rules: Vec<RuleTotal>,
 }
 
 #[derive(Clone, Copy, Debug, Default, Eq, PartialEq)]
 pub struct Coverage {
     pub workloads: u32,
-    /// In the order of [`LACKS`].
+    /// The number of workloads that lack each setting, in the order of [`LACKS`].
     pub lacking: [u32; 4],
 }
 
@@ -61,7 +61,7 @@ impl Totals {
         totals
     }
 
-    /// Such as `1 error, 0 warnings, 2 notes`.
+    /// Returns text such as `1 error, 0 warnings, 2 notes`.
     pub fn by_severity(&self) -> String {
         let count = |severity: Severity| {
             let findings: u32 =
