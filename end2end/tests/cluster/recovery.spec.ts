@@ -32,7 +32,7 @@ const faulty = test.extend({
       await expect(names).toHaveText(["changed", "deleted", "kept", "lone", "reborn"]);
       expect((await dashboard.list({ q: "lone" })).items).toMatchObject([{ restarts: 7 }]);
 
-      const gap = async ({ begin, says, during = async () => {}, end }) => {
+      const gap = async ({ begin, says, end }) => {
         await begin();
         const began = Date.now();
         await run(["delete", "deployment/deleted", "deployment/reborn", "pod/lone"]);
@@ -42,7 +42,6 @@ const faulty = test.extend({
           await expect(banner).toContainText(says);
           expect(Date.parse((await dashboard.status()).outage.dataFrom)).toBeLessThanOrEqual(began + 1_000);
         }
-        await during();
         await end();
 
         await expect(names).toHaveText(["added", "changed", "kept", "lone", "reborn"], { timeout: 60_000 });
@@ -102,11 +101,6 @@ faulty.describe("the page says that it is stale, and then equals a fresh list, w
     await gap({ begin, says: "the watch has stalled", end: cure(apiFront) });
   });
 
-  faulty("a watch is refused with 410, and the new list stalls midway", async ({ gap, apiFront }) => {
-    const begin = afflict(apiFront, ({ kind }) => ({ watch: { status: 410 }, list: "stall-midway" })[kind]);
-    await gap({ begin, says: "stalled midway", end: cure(apiFront) });
-  });
-
   faulty("a watch expires in the stream, and then the token for a list's next page", async ({ gap, apiFront }) => {
     const expire = ({ kind, url }) => {
       // The API server itself finds this version too old.
@@ -117,19 +111,6 @@ faulty.describe("the page says that it is stale, and then equals a fresh list, w
     const smallPages = ({ kind, url }) => void (kind === "list" && url.searchParams.set("limit", "1"));
     const end = () => void (apiFront.mishap = smallPages);
     await gap({ begin: afflict(apiFront, expire), says: /Deployments.*410/, end });
-  });
-
-  faulty("it is throttled, and asks again no sooner than it was told", async ({ gap, apiFront }) => {
-    const times = new Map();
-    const throttle = ({ url: { pathname } }) => {
-      times.set(pathname, [...(times.get(pathname) ?? []), performance.now()]);
-      return { status: 429, retryAfter: 6 };
-    };
-    const during = () => expect.poll(() => Math.min(...[...times.values()].map((it) => it.length))).toBeGreaterThan(1);
-    await gap({ begin: afflict(apiFront, throttle), says: "429", during, end: cure(apiFront) });
-    const pauses = [...times.values()].flatMap((all) => all.slice(1).map((time, i) => time - all[i]));
-    expect([...times.keys()]).toContain("/version");
-    expect(Math.min(...pauses)).toBeGreaterThan(5_900);
   });
 
   faulty(

@@ -4,6 +4,7 @@ use std::fs::{self, File};
 use std::process::Stdio;
 use std::time::{Duration, Instant};
 
+use reqwest::header::HeaderMap;
 use reqwest::{Client, Method, RequestBuilder};
 use serde_json::{Value, json};
 use tempfile::TempDir;
@@ -17,7 +18,7 @@ pub const BEHIND_PROXY: [&str; 4] = ["--auth", "proxy", "--trusted-proxy", "127.
 const WAIT_TIMEOUT: Duration = Duration::from_secs(90);
 
 pub struct Dashboard {
-    url: String,
+    pub url: String,
     client: Client,
     folder: TempDir,
     _process: Child,
@@ -25,12 +26,17 @@ pub struct Dashboard {
 
 pub struct Reply {
     pub status: u16,
+    pub headers: HeaderMap,
     pub text: String,
 }
 
 impl Dashboard {
     /// Returns once the first sync is done.
     pub async fn start(api: &FakeApi, arguments: &[&str]) -> Self {
+        Self::start_with_env(api, arguments, &[]).await
+    }
+
+    pub async fn start_with_env(api: &FakeApi, arguments: &[&str], env: &[(&str, &str)]) -> Self {
         let folder = tempfile::tempdir().unwrap();
         write_kubeconfig(&folder, api, "first-token");
         let mut process = Command::new(env!("CARGO_BIN_EXE_probescope"))
@@ -38,6 +44,7 @@ impl Dashboard {
             .args(arguments)
             .current_dir(&folder)
             .env_clear()
+            .envs(env.iter().copied())
             .stdout(Stdio::piped())
             .stderr(File::create(folder.path().join("log")).unwrap())
             .kill_on_drop(true)
@@ -90,7 +97,7 @@ impl Reply {
     }
 }
 
-/// Of an event stream, it reads the first message.
+/// Reads the whole reply, or only the first message if the reply is an event stream.
 pub async fn send(request: RequestBuilder) -> Reply {
     let mut response = request.send().await.unwrap();
     let is_stream = response.headers().get("content-type").is_some_and(|kind| kind == "text/event-stream");
@@ -100,7 +107,11 @@ pub async fn send(request: RequestBuilder) -> Reply {
     {
         bytes.extend(chunk);
     }
-    Reply { status: response.status().as_u16(), text: String::from_utf8_lossy(&bytes).into_owned() }
+    Reply {
+        status: response.status().as_u16(),
+        headers: response.headers().clone(),
+        text: String::from_utf8_lossy(&bytes).into_owned(),
+    }
 }
 
 fn write_kubeconfig(folder: &TempDir, api: &FakeApi, token: &str) {

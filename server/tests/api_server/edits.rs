@@ -102,13 +102,6 @@ async fn no_write_is_sent_for_a_request_that_must_change_nothing() {
 }
 
 #[tokio::test]
-async fn a_read_only_dashboard_sends_not_even_a_dry_run() {
-    let (api, dashboard) = start(&["--read-only"]).await;
-    assert_eq!(edit(&dashboard).await.status, 403);
-    assert_eq!(api.requests(|request| request.method == Method::PATCH).len(), 0);
-}
-
-#[tokio::test]
 async fn a_write_with_no_clear_answer_is_never_sent_again() {
     let case = async |fault: Fault, status: u16, period: i64, words: &str| {
         let (api, dashboard) = start(&[]).await;

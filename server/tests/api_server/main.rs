@@ -7,6 +7,7 @@
 mod dashboard;
 mod edits;
 mod fake;
+mod guards;
 mod objects;
 mod personas;
 mod watches;

@@ -12,7 +12,9 @@ use crate::objects::deployment;
 async fn start() -> (FakeApi, Dashboard) {
     let api = FakeApi::start([deployment("shop", "cart")]).await;
     let dashboard = Dashboard::start(&api, &[]).await;
-    dashboard.until("the watch is open", async || !api.requests(|it| it.is_watch_of("deployments")).is_empty()).await;
+    dashboard
+        .until("the watch is open", async || !api.requests(|sent| sent.is_watch_of("deployments")).is_empty())
+        .await;
     (api, dashboard)
 }
 
@@ -85,6 +87,17 @@ async fn a_throttled_watch_waits_for_as_long_as_the_server_asks() {
     until_live_with(&dashboard, &["cart"]).await;
     let watches = api.requests(|request| request.is_watch_of("deployments"));
     assert!(watches[before + 1].at - watches[before].at >= Duration::from_secs(3));
+}
+
+#[tokio::test]
+async fn the_heartbeat_of_a_throttled_server_waits_too() {
+    let (api, dashboard) = start().await;
+    let heartbeats = || api.requests(|request| request.uri.path() == "/version");
+    api.inject(|_| Some(Fault::Throttle(6)));
+    let before = heartbeats().len();
+    dashboard.until("two heartbeats were refused", async || heartbeats().len() >= before + 2).await;
+    let heartbeats = heartbeats();
+    assert!(heartbeats[before + 1].at - heartbeats[before].at >= Duration::from_secs(6));
 }
 
 #[tokio::test]
