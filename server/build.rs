@@ -114,6 +114,6 @@ fn write_asset_table(assets: &[PathBuf], out: &Path) -> Result<()> {
         let gzipped = gzip(path, &bytes, out)?.map_or("None".to_owned(), |it| format!("Some(include_bytes!({it:?}))"));
         writeln!(table, "    File {{ name: {name:?}, plain: include_bytes!({path:?}), gzipped: {gzipped} }},")?;
     }
-    writeln!(table, "];\npub const VERSION: &str = \"{:016x}\";", version.finish())?;
+    writeln!(table, "];\npub(crate) const VERSION: &str = \"{:016x}\";", version.finish())?;
     Ok(fs::write(out.join("assets.rs"), table)?)
 }

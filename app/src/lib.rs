@@ -2,6 +2,7 @@
 //! `Live`, which keeps a page current, and `Editor`, which checks a form as the user types.
 
 #![recursion_limit = "256"]
+#![allow(unreachable_pub, reason = "`#[component]` generates `pub` items, whatever the component's own visibility is")]
 
 #[cfg(feature = "hydrate")]
 mod browser;

@@ -99,9 +99,9 @@ pub struct Assessment {
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct PodAssessment {
-    pub condition: Condition,
+    pub(crate) condition: Condition,
     /// The probe statuses of each container, in the order of the pod's own template.
-    pub probes: Vec<PerProbe<ProbeStatus>>,
+    pub(crate) probes: Vec<PerProbe<ProbeStatus>>,
 }
 
 /// The condition of a pod. The values are in order, worst first.
@@ -143,17 +143,17 @@ impl<'a> Evidence<'a> {
         self.pods.as_deref().unwrap_or_default()
     }
 
-    pub fn count(&self, counts: impl Fn(&ObservedPod<'a>) -> bool) -> u32 {
+    pub(crate) fn count(&self, counts: impl Fn(&ObservedPod<'a>) -> bool) -> u32 {
         u32::try_from(self.pods().iter().filter(|observed| counts(observed)).count()).unwrap_or(u32::MAX)
     }
 
     /// Returns the number of serving pods. If the pods are not known, it uses the controller's count.
-    pub fn serving(&self) -> u32 {
+    pub(crate) fn serving(&self) -> u32 {
         if self.pods.is_some() { self.count(|observed| observed.pod.is_serving()) } else { self.workload.status.ready }
     }
 
     /// Returns an upper bound, in seconds, for the slowest start of `container` seen on the current template.
-    pub fn started_within(&self, container: &str) -> Option<i64> {
+    pub(crate) fn started_within(&self, container: &str) -> Option<i64> {
         let subjects = self.pods().iter().filter(|observed| !observed.outdated).flat_map(ObservedPod::subjects);
         subjects
             .filter(|subject| subject.container.name == container)
@@ -186,7 +186,7 @@ impl<'a> Evidence<'a> {
 
 impl Assessment {
     /// Returns the status of one probe of one container, for each active pod that has the probe.
-    pub fn probe_statuses<'a>(
+    pub(crate) fn probe_statuses<'a>(
         &'a self,
         evidence: &'a Evidence<'_>,
         container: &'a str,
@@ -201,7 +201,7 @@ impl Assessment {
 }
 
 impl ObservedPod<'_> {
-    pub fn subjects(&self) -> impl Iterator<Item = Subject<'_>> {
+    pub(crate) fn subjects(&self) -> impl Iterator<Item = Subject<'_>> {
         let containers = self.pod.template.containers.iter();
         containers.map(|container| Subject { observed: self, container, status: self.pod.status(&container.name) })
     }

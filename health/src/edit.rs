@@ -20,4 +20,4 @@ pub use self::place::{Place, place};
 pub use self::plan::{Operation, escape_in_json, plan};
 pub use self::preset::Preset;
 pub use self::refusal::Refusal;
-pub use self::verify::{Verified, verify};
+pub use self::verify::verify;

@@ -9,7 +9,8 @@ use serde::Serialize;
 use serde_json::Value;
 
 pub use self::claim::{Claim, Driver};
-pub use self::reverted::{Applied, EditedSetting, Reverted};
+pub(crate) use self::reverted::EditedSetting;
+pub use self::reverted::{Applied, Reverted};
 use crate::model::workload::Manager;
 
 /// The tool that manages the object which an edit patches, and what it will do with the edit.

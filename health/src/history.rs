@@ -12,7 +12,8 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use serde::{Deserialize, Serialize};
 
 pub use self::saved::SavedHistory;
-pub use self::tally::{Batch, Latency, Tally};
+pub use self::tally::Latency;
+pub(crate) use self::tally::{Batch, Tally};
 use crate::history::counters::{Reading, Series};
 use crate::{Pod, ProbeKind, Time};
 
@@ -33,10 +34,10 @@ pub struct History {
 }
 
 #[derive(Clone, Copy, Debug, Deserialize, Eq, PartialEq, Serialize)]
-pub struct ReadinessChange {
+pub(crate) struct ReadinessChange {
     container: u16,
-    pub ready: bool,
-    pub at: Time,
+    pub(crate) ready: bool,
+    pub(crate) at: Time,
 }
 
 /// The latest instance of a container that was seen to become ready.
@@ -103,24 +104,28 @@ impl History {
         (counts().filter(|counts| counts.passed > 0).count(), counts().map(|counts| u64::from(counts.failed)).sum())
     }
 
-    pub fn watched_since(&self) -> Time {
+    pub(crate) fn watched_since(&self) -> Time {
         self.watched_since
     }
 
-    pub fn tally(&self, pod: &Pod, container: &str, kind: ProbeKind) -> Option<&Tally> {
+    pub(crate) fn tally(&self, pod: &Pod, container: &str, kind: ProbeKind) -> Option<&Tally> {
         let container = self.own_place(pod, container)?;
         self.tallies.iter().find(|tally| tally.is_of(container, kind))
     }
 
     /// Returns the changes of readiness, oldest first. A restart does not count, nor does the first time that an
     /// instance becomes ready.
-    pub fn readiness_changes(&self, pod: &Pod, container: &str) -> impl Iterator<Item = ReadinessChange> + use<'_> {
+    pub(crate) fn readiness_changes(
+        &self,
+        pod: &Pod,
+        container: &str,
+    ) -> impl Iterator<Item = ReadinessChange> + use<'_> {
         let container = self.own_place(pod, container);
         self.changes.iter().copied().filter(move |change| Some(change.container) == container)
     }
 
     /// Returns the seconds from start to ready, for the latest instance that was seen to become ready.
-    pub fn start_up(&self, pod: &Pod, container: &str) -> Option<i64> {
+    pub(crate) fn start_up(&self, pod: &Pod, container: &str) -> Option<i64> {
         let container = self.own_place(pod, container)?;
         self.starts.iter().find(|start| start.container == container)?.took.map(i64::from)
     }

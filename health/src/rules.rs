@@ -2,6 +2,7 @@
 
 mod finding;
 mod fix;
+#[cfg(test)]
 mod manual;
 mod remarks;
 mod subject;
@@ -28,10 +29,10 @@ mod timeout_exceeds_period;
 mod unknown_port_name;
 mod unsupported_field;
 
+pub(crate) use self::finding::Findings;
 use self::finding::Hit;
-pub use self::finding::{Finding, Findings, Severity, Waived};
+pub use self::finding::{Finding, Severity, Waived};
 pub use self::invalid_setting::invalid_path;
-pub use self::manual::manual;
 pub use self::remarks::{Remarks, Stray, Unknown};
 pub use self::secret_in_header::is_credential;
 pub use self::subject::Subject;

@@ -60,17 +60,17 @@ impl<'de> Deserialize<'de> for Time {
 
 /// Every comparison with the present goes through here, so an assessment knows when it could next change.
 #[derive(Debug)]
-pub struct Clock {
+pub(crate) struct Clock {
     now: Time,
     next_deadline: Cell<Option<Time>>,
 }
 
 impl Clock {
-    pub fn at(now: Time) -> Self {
+    pub(crate) fn at(now: Time) -> Self {
         Self { now, next_deadline: Cell::new(None) }
     }
 
-    pub fn is_before(&self, deadline: Time) -> bool {
+    pub(crate) fn is_before(&self, deadline: Time) -> bool {
         let pending = self.now < deadline;
         if pending && self.next_deadline.get().is_none_or(|next| deadline < next) {
             self.next_deadline.set(Some(deadline));
@@ -78,7 +78,7 @@ impl Clock {
         pending
     }
 
-    pub fn next_deadline(&self) -> Option<Time> {
+    pub(crate) fn next_deadline(&self) -> Option<Time> {
         self.next_deadline.get()
     }
 }

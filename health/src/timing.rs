@@ -11,7 +11,7 @@ pub use self::hang::{Hang, detection, hang, time_to_leave_service};
 pub use self::hook::{HookLength, hook_length};
 pub use self::span::Span;
 pub use self::start::{Budget, Outcome, WhatIf, kill_window, start_budget, time_to_ready, what_if_start_takes};
-pub use self::stop::{Shutdown, shutdown};
+pub use self::stop::shutdown;
 pub use self::timeline::{Mark, Moment, Phase, Scenario, Segment, Timeline};
 use crate::{Container, Probe, ProbeKind, Template};
 
@@ -27,7 +27,7 @@ pub fn timelines(template: &Template, container: &Container) -> [Timeline; 4] {
 }
 
 /// Returns the probe, if the kubelet can run it. A probe with an unknown port name neither passes nor fails.
-pub fn working_probe(container: &Container, kind: ProbeKind) -> Option<&Probe> {
+pub(crate) fn working_probe(container: &Container, kind: ProbeKind) -> Option<&Probe> {
     container.probe(kind).filter(|probe| container.unknown_port_name(probe).is_none())
 }
 

@@ -21,7 +21,7 @@ use crate::assess::timeline::{self, Rollout};
 use crate::{Evidence, Key, ProbeKind, Time};
 
 /// One value for each step, oldest first. `None` means that Prometheus has no sample, which is not the same as zero.
-pub type Steps<T> = Vec<Option<T>>;
+pub(crate) type Steps<T> = Vec<Option<T>>;
 
 /// The facts about the workload that come from the cluster.
 #[derive(Clone, Debug, PartialEq)]
@@ -103,7 +103,7 @@ pub struct ProbeTrend {
     #[cfg_attr(feature = "openapi", schema(value_type = String))]
     pub probe: ProbeKind,
     /// The number of checks in each step, counting both passes and failures.
-    pub runs: Vec<Option<u64>>,
+    pub(crate) runs: Vec<Option<u64>>,
     pub failures: Measure,
     /// The mean time of a pass. The kubelet does not time a failure.
     pub latency_micros: Measure,

@@ -16,7 +16,8 @@ use serde_json::Value;
 
 pub use self::checks::{Check, CheckState, checks};
 pub use self::env::Env;
-pub use self::judge::{Answer, Fault, Judgement, judge, max_wait};
+pub(crate) use self::judge::Judgement;
+pub use self::judge::{Answer, Fault, judge, max_wait};
 pub use self::plan::{Call, plan};
 pub use self::request::{Hop, REDIRECT_LIMIT, Request};
 pub use self::target::{Target, Witness, running_pods};

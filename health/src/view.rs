@@ -12,4 +12,5 @@ mod summary;
 pub use self::detail::{Access, ContainerDetail, Detail, PodContainer, PodDetail, Source};
 pub(crate) use self::status::in_any;
 pub use self::status::{ClusterStatus, Counters, Gap, Loading, Outage, Saved, SavedFrom};
-pub use self::summary::{BrokenRule, HookSummary, ProbeSummary, Summary};
+pub(crate) use self::summary::BrokenRule;
+pub use self::summary::{ProbeSummary, Summary};

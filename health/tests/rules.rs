@@ -96,15 +96,6 @@ fn an_immutable_kind_gets_no_fix() {
 }
 
 #[test]
-fn the_manual_is_up_to_date() {
-    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/rules.md");
-    if std::env::var_os("UPDATE_DOCS").is_some() {
-        std::fs::write(path, rules::manual()).unwrap();
-    }
-    assert!(std::fs::read_to_string(path).unwrap() == rules::manual(), "docs/rules.md is stale: set UPDATE_DOCS=1");
-}
-
-#[test]
 fn rules_are_listed_by_severity() {
     assert!(RULES.is_sorted_by(|one, next| one.severity >= next.severity));
 }

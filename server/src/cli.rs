@@ -1,6 +1,6 @@
 //! Defines the command line. Each flag can also be set with a `PROBESCOPE_*` variable.
 
-pub mod commands;
+pub(crate) mod commands;
 mod connect;
 mod serve;
 mod shutdown;
@@ -30,11 +30,11 @@ pub struct Cli {
 
     /// The kubeconfig to use, in place of $KUBECONFIG or ~/.kube/config
     #[arg(long, env = "PROBESCOPE_KUBECONFIG", value_name = "FILE", global = true)]
-    pub kubeconfig: Option<PathBuf>,
+    pub(crate) kubeconfig: Option<PathBuf>,
 
     /// The context to use, in place of the current one; may be repeated, for one fleet of several clusters
     #[arg(long = "context", env = "PROBESCOPE_CONTEXT", value_name = "CONTEXT", global = true)]
-    pub contexts: Vec<String>,
+    pub(crate) contexts: Vec<String>,
 
     /// Watch only this namespace; may be repeated [default: all, or the context's own if that is forbidden]
     #[arg(short, long, env = "PROBESCOPE_NAMESPACE", value_delimiter = ',', value_parser = namespace, global = true)]
@@ -42,11 +42,11 @@ pub struct Cli {
 
     /// The address to serve on. Any but loopback needs sign-in, or --read-only and --auth none
     #[arg(long, env = "PROBESCOPE_LISTEN", value_name = "ADDRESS", default_value = "127.0.0.1:8080", value_parser = address)]
-    pub listen: SocketAddr,
+    pub(crate) listen: SocketAddr,
 
     /// A second address, for kubelets and Prometheus: /startz, /readyz, /healthz and /metrics, with no sign-in
     #[arg(long, env = "PROBESCOPE_OPS_LISTEN", value_name = "ADDRESS", value_parser = address)]
-    pub ops_listen: Option<SocketAddr>,
+    pub(crate) ops_listen: Option<SocketAddr>,
 
     /// The form of the log, which goes to standard error
     #[arg(long, env = "PROBESCOPE_LOG_FORMAT", value_name = "FORMAT", default_value = "text")]
@@ -54,19 +54,19 @@ pub struct Cli {
 
     /// A host name to answer to, besides localhost and IP addresses; may be repeated
     #[arg(long, env = "PROBESCOPE_ALLOW_HOST", value_name = "NAME", value_delimiter = ',')]
-    pub allow_host: Vec<String>,
+    pub(crate) allow_host: Vec<String>,
 
     /// The path under which a proxy or an ingress serves the dashboard, such as /probes
     #[arg(long, env = "PROBESCOPE_BASE_PATH", value_name = "PATH", default_value = "", hide_default_value = true, value_parser = base_path)]
-    pub base_path: String,
+    pub(crate) base_path: String,
 
     /// Do not open a browser
     #[arg(long, env = "PROBESCOPE_NO_BROWSER", value_parser = BoolishValueParser::new())]
-    pub no_browser: bool,
+    pub(crate) no_browser: bool,
 
     /// Refuse every edit, and hide credentials in probes
     #[arg(long, env = "PROBESCOPE_READ_ONLY", value_parser = BoolishValueParser::new())]
-    pub read_only: bool,
+    pub(crate) read_only: bool,
 
     /// Make the signed-in members of this group read-only, whatever RBAC allows them; may be repeated
     #[arg(long, env = "PROBESCOPE_READ_ONLY_GROUP", value_name = "GROUP", value_delimiter = ',')]
@@ -78,22 +78,22 @@ pub struct Cli {
 
     /// Let Try run the command of an exec probe in a pod
     #[arg(long, env = "PROBESCOPE_ALLOW_EXEC", value_parser = BoolishValueParser::new())]
-    pub allow_exec: bool,
+    pub(crate) allow_exec: bool,
 
     /// Show a simulated shop in place of a cluster
     #[arg(long, env = "PROBESCOPE_DEMO", value_parser = BoolishValueParser::new(), global = true)]
-    pub demo: bool,
+    pub(crate) demo: bool,
 
     /// Where to read the kubelets' counts of probe passes and failures
     #[arg(long, env = "PROBESCOPE_PROBE_METRICS", value_name = "SOURCE", default_value = "auto", global = true)]
-    pub probe_metrics: crate::counters::Mode,
+    pub(crate) probe_metrics: crate::counters::Mode,
 
     #[command(flatten)]
     prometheus: crate::prometheus::Flags,
 
     /// Send the credentials to kubelets without checking their certificates against the cluster's CA
     #[arg(long, env = "PROBESCOPE_KUBELET_INSECURE_TLS", value_parser = BoolishValueParser::new(), global = true)]
-    pub kubelet_insecure_tls: bool,
+    pub(crate) kubelet_insecure_tls: bool,
 
     /// Show a snapshot, a dump or manifests in place of a cluster, read-only; may be repeated
     #[arg(long, env = "PROBESCOPE_FROM", value_name = "PATH", conflicts_with = "demo", global = true)]
@@ -105,14 +105,14 @@ pub struct Cli {
 
     /// How visitors sign in [default: nobody does, and on Linux only your own OS user may connect]
     #[arg(long, env = "PROBESCOPE_AUTH")]
-    pub auth: Option<Auth>,
+    pub(crate) auth: Option<Auth>,
 
     #[command(flatten)]
-    pub sign_in: sign_in::SignInFlags,
+    pub(crate) sign_in: sign_in::SignInFlags,
 }
 
 #[derive(Clone, Copy, Debug, Eq, PartialEq, ValueEnum)]
-pub enum Auth {
+pub(crate) enum Auth {
     /// Nobody signs in: every visitor, of any OS user, acts with the kubeconfig's rights
     None,
     /// A proxy in front signs users in, and names them in headers
@@ -131,7 +131,7 @@ pub async fn run(cli: Cli) -> Result<ExitCode> {
 }
 
 impl Cli {
-    pub fn namespaces(&self) -> Vec<String> {
+    pub(crate) fn namespaces(&self) -> Vec<String> {
         let mut namespaces = self.namespace.clone();
         namespaces.sort();
         namespaces.dedup();
@@ -139,7 +139,7 @@ impl Cli {
     }
 
     /// Returns the policy for groups. A group may be named with or without the `--group-prefix`.
-    pub fn group_policy(&self) -> GroupPolicy {
+    pub(crate) fn group_policy(&self) -> GroupPolicy {
         let both_forms = |names: &[String]| {
             let names = names.iter().map(|name| name.trim()).filter(|name| !name.is_empty());
             names.flat_map(|name| [name.to_owned(), format!("{}{name}", self.sign_in.group_prefix())]).collect()
@@ -147,11 +147,11 @@ impl Cli {
         GroupPolicy { read_only: both_forms(&self.read_only_group), impersonated: both_forms(&self.impersonate_group) }
     }
 
-    pub fn required(&self) -> Vec<Field> {
+    pub(crate) fn required(&self) -> Vec<Field> {
         health::rules::policy(self.require.iter().copied())
     }
 
-    pub fn prometheus_of(&self, context: &str) -> Result<Option<Arc<Prometheus>>> {
+    pub(crate) fn prometheus_of(&self, context: &str) -> Result<Option<Arc<Prometheus>>> {
         let prometheus = self.prometheus.connect(context, &self.contexts)?;
         ensure!(
             prometheus.is_some() || self.probe_metrics != crate::counters::Mode::Prometheus,
@@ -160,11 +160,11 @@ impl Cli {
         Ok(prometheus)
     }
 
-    pub fn is_read_only(&self) -> bool {
+    pub(crate) fn is_read_only(&self) -> bool {
         self.read_only || !self.from.is_empty()
     }
 
-    pub fn check_exposure(&self) -> Result<()> {
+    pub(crate) fn check_exposure(&self) -> Result<()> {
         let signs_in = self.auth.is_some_and(|auth| auth != Auth::None);
         ensure!(
             self.group_policy().read_only.is_empty() || signs_in,

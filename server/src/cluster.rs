@@ -3,7 +3,7 @@
 
 pub mod demo;
 pub mod files;
-pub mod kubernetes;
+pub(crate) mod kubernetes;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -61,94 +61,94 @@ pub trait Cluster: Send + Sync {
 }
 
 #[async_trait]
-pub trait Kubelets: Cluster {
+pub(crate) trait Kubelets: Cluster {
     /// Returns the text of one node's `/metrics/probes`.
     async fn probe_metrics(&self, node: &Node, route: Route) -> Result<String, ClusterError>;
 }
 
 /// How a kubelet is reached: through the API server's proxy, or directly.
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
-pub enum Route {
+pub(crate) enum Route {
     Proxy,
     Kubelet { verify: bool },
 }
 
 #[derive(Debug)]
 pub struct Person {
-    pub identity: Arc<Identity>,
+    pub(crate) identity: Arc<Identity>,
     /// The person's groups that may be impersonated.
-    pub acting_groups: Vec<String>,
+    pub(crate) acting_groups: Vec<String>,
 }
 
 /// A query for objects of a resource outside the core group.
 #[derive(Clone, Debug)]
 pub struct Lookup {
-    pub api_version: &'static str,
-    pub plural: &'static str,
+    pub(crate) api_version: &'static str,
+    pub(crate) plural: &'static str,
     /// `None` means all namespaces.
-    pub namespace: Option<String>,
-    pub pick: Pick,
+    pub(crate) namespace: Option<String>,
+    pub(crate) pick: Pick,
 }
 
 #[derive(Clone, Debug)]
-pub enum Pick {
+pub(crate) enum Pick {
     Name(String),
     /// A label selector, which may be empty.
     Labels(String),
 }
 
 pub struct Page {
-    pub items: Vec<Value>,
+    pub(crate) items: Vec<Value>,
     /// The continue token of the next page, or `None` on the last page.
-    pub next: Option<String>,
+    pub(crate) next: Option<String>,
 }
 
 pub struct Patched {
-    pub object: Value,
-    pub warnings: Vec<String>,
+    pub(crate) object: Value,
+    pub(crate) warnings: Vec<String>,
 }
 
 /// A permission to check with RBAC. An empty namespace or name means all namespaces or names.
 #[derive(Clone, Debug, Default, Eq, Hash, PartialEq)]
 pub struct Permission {
-    pub verb: &'static str,
+    pub(crate) verb: &'static str,
     pub group: &'static str,
     pub resource: &'static str,
-    pub subresource: &'static str,
-    pub namespace: String,
-    pub name: String,
+    pub(crate) subresource: &'static str,
+    pub(crate) namespace: String,
+    pub(crate) name: String,
 }
 
 #[derive(Clone, Debug)]
 pub struct LogRequest {
-    pub namespace: String,
-    pub pod: String,
-    pub container: String,
-    pub previous: bool,
-    pub lines: u32,
+    pub(crate) namespace: String,
+    pub(crate) pod: String,
+    pub(crate) container: String,
+    pub(crate) previous: bool,
+    pub(crate) lines: u32,
 }
 
 pub struct LogTail {
-    pub text: String,
+    pub(crate) text: String,
     /// Whether older lines were left out because the log was too large.
-    pub truncated: bool,
+    pub(crate) truncated: bool,
 }
 
 pub struct Attempt<'a> {
-    pub namespace: &'a str,
-    pub pod: &'a str,
-    pub container: &'a str,
+    pub(crate) namespace: &'a str,
+    pub(crate) pod: &'a str,
+    pub(crate) container: &'a str,
     /// The host that the kubelet would put in the Host header, without the port. No connection is made to it.
-    pub host: &'a str,
-    pub call: &'a Call,
-    pub transport: Transport,
-    pub max_wait: Duration,
+    pub(crate) host: &'a str,
+    pub(crate) call: &'a Call,
+    pub(crate) transport: Transport,
+    pub(crate) max_wait: Duration,
 }
 
 pub struct Attempted {
-    pub answer: Answer,
+    pub(crate) answer: Answer,
     /// The duration of the attempt, without the time that it took to open a tunnel.
-    pub took: Duration,
+    pub(crate) took: Duration,
 }
 
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -166,17 +166,17 @@ pub enum ClusterError {
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Cause {
-    pub field: String,
-    pub message: String,
+    pub(crate) field: String,
+    pub(crate) message: String,
 }
 
 impl ClusterError {
-    pub fn refused(code: u16, message: impl Into<String>) -> Self {
+    pub(crate) fn refused(code: u16, message: impl Into<String>) -> Self {
         ClusterError::Refused { code, message: message.into(), causes: Vec::new() }
     }
 
     /// Adds the value of a Retry-After header to a refusal.
-    pub fn with_retry_after(mut self, seconds: &str) -> Self {
+    pub(crate) fn with_retry_after(mut self, seconds: &str) -> Self {
         if let ClusterError::Refused { causes, .. } = &mut self {
             causes.push(Cause { field: RETRY_AFTER.to_owned(), message: seconds.to_owned() });
         }
@@ -184,14 +184,14 @@ impl ClusterError {
     }
 
     /// Returns the delay that the server asked for, or zero.
-    pub fn retry_after(&self) -> Duration {
+    pub(crate) fn retry_after(&self) -> Duration {
         let ClusterError::Refused { causes, .. } = self else { return Duration::ZERO };
         let asked = causes.iter().find(|cause| cause.field == RETRY_AFTER).and_then(|cause| cause.message.parse().ok());
         Duration::from_secs(asked.unwrap_or(0)).min(MAX_RETRY_AFTER)
     }
 
     /// Returns one of a few fixed words for the error, to use in a metric or a log.
-    pub fn reason_label(&self) -> &'static str {
+    pub(crate) fn reason_label(&self) -> &'static str {
         match self.code() {
             Some(401) => "unauthorized",
             Some(403) => "forbidden",
@@ -202,7 +202,7 @@ impl ClusterError {
         }
     }
 
-    pub fn code(&self) -> Option<u16> {
+    pub(crate) fn code(&self) -> Option<u16> {
         match self {
             ClusterError::Refused { code, .. } => Some(*code),
             _ => None,
@@ -211,14 +211,14 @@ impl ClusterError {
 }
 
 impl Permission {
-    pub fn patch(key: &Key) -> Self {
+    pub(crate) fn patch(key: &Key) -> Self {
         let facts = key.kind.facts();
         let namespace = key.namespace.clone();
         let name = key.name.clone();
         Self { verb: "patch", group: facts.group, resource: facts.plural, subresource: "", namespace, name }
     }
 
-    pub fn get(key: &Key) -> Self {
+    pub(crate) fn get(key: &Key) -> Self {
         Self { verb: "get", ..Self::patch(key) }
     }
 
@@ -232,7 +232,7 @@ impl Permission {
 }
 
 impl Lookup {
-    pub fn permission(&self) -> Permission {
+    pub(crate) fn permission(&self) -> Permission {
         let group = self.api_version.split_once('/').map_or("", |(group, _)| group);
         let (verb, name) = match &self.pick {
             Pick::Name(name) if self.namespace.is_some() => ("get", name.clone()),

@@ -1,6 +1,6 @@
 //! Reads the kubelets' probe counters into the index. Nodes that somebody is viewing are read often, the rest slowly.
 
-pub mod from_prometheus;
+pub(crate) mod from_prometheus;
 mod routes;
 mod schedule;
 
@@ -13,7 +13,7 @@ use health::view::Counters;
 use tokio::task::{self, JoinSet};
 use tokio::time::{Instant, MissedTickBehavior, interval, sleep, timeout};
 
-pub use self::routes::Mode;
+pub(crate) use self::routes::Mode;
 use self::schedule::Schedule;
 use crate::clock::now;
 use crate::cluster::{Kubelets, Route};
@@ -29,7 +29,7 @@ const DEADLINE: Duration = Duration::from_secs(5);
 const SURVEY_EVERY: Duration = Duration::from_secs(15);
 
 /// Starts reading in the background. `routes` are in order of preference, and an empty list turns the counters off.
-pub fn start(kubelets: Arc<dyn Kubelets>, store: Store, routes: Vec<Route>) {
+pub(crate) fn start(kubelets: Arc<dyn Kubelets>, store: Store, routes: Vec<Route>) {
     if routes.is_empty() {
         let note = "Counts of passes and failures are turned off by --probe-metrics.".to_owned();
         store.update(|index| index.counters = Counters { read: false, note: Some(note) });

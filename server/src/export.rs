@@ -9,7 +9,7 @@ use std::io::{self, Write};
 use clap::ValueEnum;
 use health::view::report::Report;
 
-pub use self::text::inert;
+pub(crate) use self::text::inert;
 
 #[derive(Clone, Copy, Debug, Eq, PartialEq, ValueEnum)]
 pub enum Format {

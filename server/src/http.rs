@@ -11,12 +11,12 @@ mod error;
 mod export;
 mod extract;
 mod guards;
-pub mod operations;
+pub(crate) mod operations;
 mod pages;
 mod receipt;
 mod report;
 mod revisions;
-pub mod sign_in;
+pub(crate) mod sign_in;
 mod stream;
 mod trend;
 mod trying;
@@ -31,23 +31,23 @@ use tower_http::catch_panic::CatchPanicLayer;
 use tower_http::compression::CompressionLayer;
 use tower_http::csrf::CsrfLayer;
 
-pub use self::connections::serve;
+pub(crate) use self::connections::serve;
 use self::context::App;
 use crate::service::Backends;
 
 /// A form carries three copies of a setting, and etcd stores at most 1.5 MiB.
-pub const BODY_LIMIT: usize = 4 << 20;
+pub(crate) const BODY_LIMIT: usize = 4 << 20;
 
 #[derive(Clone, Default)]
-pub struct Options {
-    pub allowed_hosts: Vec<String>,
+pub(crate) struct Options {
+    pub(crate) allowed_hosts: Vec<String>,
     /// The path prefix, such as `/probes`. It may be empty.
-    pub base_path: String,
-    pub stopping: CancellationToken,
-    pub sign_in: sign_in::SignIn,
+    pub(crate) base_path: String,
+    pub(crate) stopping: CancellationToken,
+    pub(crate) sign_in: sign_in::SignIn,
 }
 
-pub fn router(backends: Backends, Options { allowed_hosts, base_path, stopping, sign_in }: Options) -> Router {
+pub(crate) fn router(backends: Backends, Options { allowed_hosts, base_path, stopping, sign_in }: Options) -> Router {
     let allowed_hosts: Vec<String> = allowed_hosts.into_iter().chain(sign_in.public_host()).collect();
     let gate = sign_in::Gate::new(sign_in, &base_path);
     let app = App::new(backends, stopping, base_path.into());

@@ -8,19 +8,19 @@ use tokio::sync::broadcast;
 
 /// Kubernetes reserves names with this prefix for its own components, such as `system:masters`.
 const RESERVED: &str = "system:";
-pub const NAME_LIMIT: usize = 1_024;
-pub const GROUP_LIMIT: usize = 1_000;
+pub(crate) const NAME_LIMIT: usize = 1_024;
+pub(crate) const GROUP_LIMIT: usize = 1_000;
 const SIGN_OUT_QUEUE: usize = 64;
 
 /// A person, as RBAC knows them. No value of this type holds a `system:` name.
 #[derive(Clone, Debug, Eq, Hash, PartialEq)]
-pub struct Identity {
+pub(crate) struct Identity {
     user: String,
     groups: Vec<String>,
 }
 
 #[derive(Clone, Debug)]
-pub enum Caller {
+pub(crate) enum Caller {
     /// Nobody signs in, and every visitor acts with the kubeconfig's rights.
     Anyone,
     Person {
@@ -33,7 +33,7 @@ pub enum Caller {
 
 /// One sign-in of one browser.
 #[derive(Clone, Debug)]
-pub struct Session {
+pub(crate) struct Session {
     id: u64,
     until: Instant,
     sign_outs: SignOuts,
@@ -41,7 +41,7 @@ pub struct Session {
 
 /// Tells this process's event streams which sessions have signed out.
 #[derive(Clone, Debug)]
-pub struct SignOuts(broadcast::Sender<u64>);
+pub(crate) struct SignOuts(broadcast::Sender<u64>);
 
 impl Default for SignOuts {
     fn default() -> Self {
@@ -50,19 +50,19 @@ impl Default for SignOuts {
 }
 
 impl SignOuts {
-    pub fn session(&self, id: u64, until: Instant) -> Session {
+    pub(crate) fn session(&self, id: u64, until: Instant) -> Session {
         Session { id, until, sign_outs: self.clone() }
     }
 }
 
 impl Session {
-    pub fn sign_out(&self) {
+    pub(crate) fn sign_out(&self) {
         _ = self.sign_outs.0.send(self.id);
     }
 
     /// Completes when the session expires or signs out. An event stream then ends, so the browser must authenticate
     /// again.
-    pub fn ended(&self) -> impl Future<Output = ()> + use<> {
+    pub(crate) fn ended(&self) -> impl Future<Output = ()> + use<> {
         let Session { id, until, .. } = *self;
         let mut sign_outs = self.sign_outs.0.subscribe();
         // A stream that fell behind may have missed its own sign-out, so it ends too.
@@ -72,7 +72,7 @@ impl Session {
 }
 
 #[derive(Clone, Debug, Eq, PartialEq, thiserror::Error)]
-pub enum IdentityError {
+pub(crate) enum IdentityError {
     #[error("The sign-in names no user.")]
     NoUser,
     #[error("A user whose name starts with system: cannot sign in.")]
@@ -85,7 +85,7 @@ pub enum IdentityError {
 
 impl Identity {
     /// Creates an identity from names that already have their prefixes. Empty or reserved groups are left out.
-    pub fn new<'a>(user: &str, groups: impl IntoIterator<Item = &'a str>) -> Result<Self, IdentityError> {
+    pub(crate) fn new<'a>(user: &str, groups: impl IntoIterator<Item = &'a str>) -> Result<Self, IdentityError> {
         let user = user.trim();
         let groups = groups.into_iter().map(str::trim).filter(|group| !group.is_empty() && !is_reserved(group));
         let mut groups: Vec<String> = groups.map(str::to_owned).collect();
@@ -105,11 +105,11 @@ impl Identity {
         }
     }
 
-    pub fn user(&self) -> &str {
+    pub(crate) fn user(&self) -> &str {
         &self.user
     }
 
-    pub fn groups(&self) -> &[String] {
+    pub(crate) fn groups(&self) -> &[String] {
         &self.groups
     }
 }

@@ -36,14 +36,14 @@ use health::{Evidence, Field, Key, Time, rules};
 use self::local::LocalKey;
 use self::namespace::Namespace;
 pub use self::nodes::{Node, probed_nodes_of};
-pub use self::objects::{ListGeneration, Objects};
-pub use self::pod_names::{PodName, probed_pods_in, probed_pods_of, trend_subject};
-pub use self::recording::Recording;
+pub(crate) use self::objects::{ListGeneration, Objects};
+pub(crate) use self::pod_names::{PodName, probed_pods_in, probed_pods_of, trend_subject};
+pub(crate) use self::recording::Recording;
 use self::rows::Row;
-pub use self::rows::Rows;
+pub(crate) use self::rows::Rows;
 pub use self::slim_object::{Resource, SlimObject};
 pub use self::visibility::{EVIDENCE, Resources, Visibility};
-pub use self::visible::VisibleIndex;
+pub(crate) use self::visible::VisibleIndex;
 pub use self::watches::{WatchState, WatchTarget, Watches};
 
 /// The index has three parts: watches, objects and rows. Its own methods are those that need more than one part.
@@ -54,7 +54,7 @@ pub struct Index {
     pub objects: Objects,
     /// The assessment of each workload.
     pub rows: Rows,
-    pub counters: Counters,
+    pub(crate) counters: Counters,
     cluster: String,
     simulated: bool,
     /// The status as of the last batch of rows.
@@ -80,7 +80,7 @@ impl Index {
         }
     }
 
-    pub fn cluster(&self) -> &str {
+    pub(crate) fn cluster(&self) -> &str {
         &self.cluster
     }
 
@@ -93,7 +93,7 @@ impl Index {
         }
     }
 
-    pub fn required(&self) -> &[Field] {
+    pub(crate) fn required(&self) -> &[Field] {
         &self.required
     }
 
@@ -151,7 +151,7 @@ impl Index {
     }
 
     /// Ends the loading of files. `whole` names the lists for which the files hold every item.
-    pub fn freeze(&mut self, recording: Recording, whole: &[WatchTarget]) {
+    pub(crate) fn freeze(&mut self, recording: Recording, whole: &[WatchTarget]) {
         whole.iter().for_each(|target| self.watches.loaded(target, target.namespace.clone()));
         (self.cluster, self.simulated) = (recording.name.clone(), recording.simulated);
         self.recording = Some(recording);
@@ -173,7 +173,7 @@ impl Index {
 
     /// Returns the time as of which workloads are assessed. While the data is stale, that is the time of the last
     /// contact, so that missing updates make a pod look neither broken nor recovered.
-    pub fn assessed_at(&self, now: Time) -> Time {
+    pub(crate) fn assessed_at(&self, now: Time) -> Time {
         self.watches.stale_since().map_or(now, |current_at| current_at.max(self.objects.last_change).min(now))
     }
 
@@ -214,7 +214,7 @@ impl Index {
     }
 
     /// Returns the uid of every object that a row is made from.
-    pub fn uids_of(&self, key: &Key) -> Vec<String> {
+    pub(crate) fn uids_of(&self, key: &Key) -> Vec<String> {
         let Some(evidence) = self.evidence(key) else { return Vec::new() };
         // A row that takes its template from another object has that object's uid, so its own uid is added here.
         let own =
@@ -232,7 +232,7 @@ impl Index {
     }
 
     /// Returns the status, without naming any unreadable object outside `namespace`.
-    pub fn status_in(&self, namespace: &str) -> ClusterStatus {
+    pub(crate) fn status_in(&self, namespace: &str) -> ClusterStatus {
         let mut gaps = self.source_status().gaps;
         gaps.extend(gaps::unreadable(&self.objects, |_, place| place == namespace));
         ClusterStatus { gaps, ..self.status() }

@@ -8,14 +8,14 @@
 //! The modules are layers. Each imports only those before it in the code map of `docs/architecture.md`.
 
 pub mod cli;
-pub mod clock;
+pub(crate) mod clock;
 pub mod cluster;
-pub mod counters;
+pub(crate) mod counters;
 pub mod export;
-pub mod http;
+pub(crate) mod http;
 pub mod identity;
 pub mod index;
 pub mod manifest;
-pub mod prometheus;
+pub(crate) mod prometheus;
 pub mod service;
 pub mod telemetry;

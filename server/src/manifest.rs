@@ -23,9 +23,9 @@ use std::io::Read;
 
 use health::view::report::Unread;
 
-pub use self::files::{name_of, read_paths};
-pub use self::node::YamlNode;
-pub use self::object::Object;
+pub(crate) use self::files::{name_of, read_paths};
+pub(crate) use self::node::YamlNode;
+pub(crate) use self::object::Object;
 use self::parse::Parsed;
 
 pub enum Found {
@@ -40,8 +40,8 @@ pub enum Found {
 /// A problem with the input. Its message never quotes a value, because a value could be a secret.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Fault {
-    pub line: Option<u32>,
-    pub message: String,
+    pub(crate) line: Option<u32>,
+    pub(crate) message: String,
 }
 
 impl Fault {
@@ -50,7 +50,7 @@ impl Fault {
         Fault { line: Some(line), message: message.to_owned() }
     }
 
-    pub fn in_file(self, file: &str) -> Unread {
+    pub(crate) fn in_file(self, file: &str) -> Unread {
         Unread { file: Some(file.to_owned()), line: self.line, message: self.message }
     }
 }

@@ -16,7 +16,7 @@ use reqwest::header::{ACCEPT, CONTENT_TYPE};
 use reqwest::{Certificate, Client, redirect};
 
 use self::flags::Address;
-pub use self::flags::Flags;
+pub(crate) use self::flags::Flags;
 
 const CONNECT_WITHIN: Duration = Duration::from_secs(5);
 const REPLY_LIMIT: usize = 16 << 20;
@@ -30,7 +30,7 @@ pub struct Prometheus {
 
 /// Every message is safe to show to any user.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
-pub enum PrometheusError {
+pub(crate) enum PrometheusError {
     #[error("Prometheus cannot be reached: {0}")]
     Unreachable(String),
     #[error("Prometheus gave no answer within {} s", .0.as_secs())]
@@ -68,16 +68,16 @@ impl Prometheus {
     }
 
     /// Returns the label matchers that every selector must include to select only this cluster.
-    pub fn cluster(&self) -> &Matchers {
+    pub(crate) fn cluster(&self) -> &Matchers {
         &self.address.cluster
     }
 
     /// Runs an instant query. Each series has one point, with the current time on the clock of Prometheus.
-    pub async fn instant(&self, query: &str, deadline: Duration) -> Result<Vec<Line>, PrometheusError> {
+    pub(crate) async fn instant(&self, query: &str, deadline: Duration) -> Result<Vec<Line>, PrometheusError> {
         self.ask("query", query, Vec::new(), deadline).await
     }
 
-    pub async fn answer(
+    pub(crate) async fn answer(
         &self,
         queries: &Queries,
         window: Window,

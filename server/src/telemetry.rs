@@ -1,4 +1,4 @@
 //! Holds the process's own log and metrics.
 
 pub mod logging;
-pub mod metrics;
+pub(crate) mod metrics;

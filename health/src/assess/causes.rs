@@ -11,6 +11,8 @@ mod examine;
 mod failure;
 mod flapping;
 mod killed_while_starting;
+#[cfg(test)]
+mod manual;
 mod near_miss;
 mod node_problem;
 mod not_started;
@@ -31,7 +33,6 @@ mod wrong_scheme;
 use std::collections::BTreeMap;
 
 use serde::{Serialize, Serializer};
-use strum::VariantArray;
 
 #[cfg(test)]
 use crate::assess::tests::examples::Example;
@@ -72,7 +73,8 @@ pub struct Cure {
 
 /// The cause of a problem. Root causes come first: problems outside the probes, then hooks, then the reasons why a
 /// probe fails, then the effects of a failing probe.
-#[derive(Clone, Copy, Debug, Eq, Hash, Ord, PartialEq, PartialOrd, VariantArray)]
+#[derive(Clone, Copy, Debug, Eq, Hash, Ord, PartialEq, PartialOrd)]
+#[cfg_attr(test, derive(strum::VariantArray))]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema), schema(rename_all = "kebab-case"))]
 pub enum Cause {
     CannotCreatePods,
@@ -99,6 +101,7 @@ pub enum Cause {
 }
 
 /// The fixed facts about a cause. Each cause defines them in its own file.
+#[cfg_attr(not(test), expect(dead_code, reason = "a test writes the manual from these fields"))]
 struct CauseFacts {
     /// The name of the cause in the JSON API.
     slug: &'static str,
@@ -114,7 +117,8 @@ struct CauseFacts {
 }
 
 impl Cause {
-    pub const ALL: &[Cause] = Cause::VARIANTS;
+    #[cfg(test)]
+    pub(crate) const ALL: &[Cause] = <Cause as strum::VariantArray>::VARIANTS;
 
     const fn facts(self) -> &'static CauseFacts {
         match self {
@@ -152,15 +156,6 @@ impl Cause {
     }
 }
 
-/// Returns the table of causes in `docs/diagnoses.md`.
-pub fn manual_table() -> String {
-    let rows = Cause::ALL.iter().map(|cause| {
-        let CauseFacts { slug, seen_when, cure, .. } = cause.facts();
-        format!("| `{slug}` | {seen_when} | {} |\n", cure.unwrap_or("None"))
-    });
-    format!("| Cause | Seen when | Cure |\n|---|---|---|\n{}", rows.collect::<String>())
-}
-
 impl Serialize for Cause {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.serialize_str(self.slug())
@@ -192,7 +187,7 @@ impl Diagnosis {
     }
 
     /// Returns a copy for a caller who may not see credentials.
-    pub fn redacted(&self) -> Diagnosis {
+    pub(crate) fn redacted(&self) -> Diagnosis {
         let hide = |cure: &Cure| Cure {
             summary: cure.summary.clone(),
             changes: cure.changes.iter().map(Change::redacted).collect(),

@@ -53,7 +53,7 @@ pub struct ProbeStatus {
     pub passed: Option<u64>,
     pub failed: Option<u64>,
     /// The time at which the kubelet's counts were read.
-    pub counted_at: Option<Time>,
+    pub(crate) counted_at: Option<Time>,
     /// The latest results, oldest first. The list is empty if the kubelet's counters are not available.
     pub recent: Vec<Batch>,
     pub latency: Option<Latency>,
@@ -102,7 +102,7 @@ impl Verdict {
 }
 
 impl<'a> Subject<'a> {
-    pub fn events(&self) -> impl Iterator<Item = &'a Event> + use<'a> {
+    pub(crate) fn events(&self) -> impl Iterator<Item = &'a Event> + use<'a> {
         let container = self.container;
         self.observed.events.iter().filter(move |event| {
             let name = match event.signal {
@@ -114,16 +114,16 @@ impl<'a> Subject<'a> {
     }
 
     /// Returns the latest failure or error of a probe, in any instance of the container.
-    pub fn last_trouble(&self, kind: ProbeKind) -> Option<&'a Event> {
+    pub(crate) fn last_trouble(&self, kind: ProbeKind) -> Option<&'a Event> {
         let signals = [Signal::ProbeFailed(kind), Signal::ProbeErrored(kind)];
         self.events().filter(|event| signals.contains(&event.signal)).max_by_key(|event| event.last)
     }
 
-    pub fn last_event(&self, signal: Signal) -> Option<&'a Event> {
+    pub(crate) fn last_event(&self, signal: Signal) -> Option<&'a Event> {
         self.events().filter(|event| event.signal == signal).max_by_key(|event| event.last)
     }
 
-    pub fn tally(&self, kind: ProbeKind) -> Option<&'a Tally> {
+    pub(crate) fn tally(&self, kind: ProbeKind) -> Option<&'a Tally> {
         self.observed.history?.tally(self.observed.pod, self.container.reporter(kind), kind)
     }
 
@@ -144,14 +144,14 @@ impl<'a> Subject<'a> {
     }
 
     /// Returns whether recent evidence shows a failure. A mere lack of evidence for a recovery is not enough.
-    pub fn is_seen_failing(&self, kind: ProbeKind, probe: &Probe, clock: &Clock) -> bool {
+    pub(crate) fn is_seen_failing(&self, kind: ProbeKind, probe: &Probe, clock: &Clock) -> bool {
         let is_recent = |event: &Event| event.count > 2 && clock.is_before(event.last + probe.longest_span(2));
         self.fresh_results(kind, probe, clock).is_some_and(|latest| latest.passed == 0)
             || self.last_event(Signal::ProbeFailed(kind)).is_some_and(is_recent)
     }
 
     /// Returns an upper bound for the seconds from start to ready. It includes the probe's own delay and period.
-    pub fn started_within(&self) -> Option<i64> {
+    pub(crate) fn started_within(&self) -> Option<i64> {
         let pod = self.observed.pod;
         // Without a startup or readiness probe, a container is ready as soon as it runs.
         self.container.probe(ProbeKind::Startup).or(self.container.probe(ProbeKind::Readiness))?;
@@ -165,7 +165,7 @@ impl<'a> Subject<'a> {
         watched.or_else(from_status).map(|took| took + 1)
     }
 
-    pub fn probe_status(&self, kind: ProbeKind, clock: &Clock) -> Option<ProbeStatus> {
+    pub(crate) fn probe_status(&self, kind: ProbeKind, clock: &Clock) -> Option<ProbeStatus> {
         let Verdict { state, since, note } = self.verdict(kind, self.container.probe(kind)?, clock);
         let trouble = self.last_trouble(kind);
         let tally = self.tally(kind);
@@ -307,7 +307,7 @@ impl<'a> Subject<'a> {
     }
 
     /// Returns whether `event` may still be repeating: it is under `window` seconds old, or events are throttled.
-    pub fn may_go_on(&self, event: &Event, window: i64, clock: &Clock) -> bool {
+    pub(crate) fn may_go_on(&self, event: &Event, window: i64, clock: &Clock) -> bool {
         clock.is_before(event.last + window + STATUS_LAG)
             || event::throttled_until(self.observed.events).is_some_and(|until| clock.is_before(until + window))
     }

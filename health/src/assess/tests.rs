@@ -7,7 +7,6 @@ mod cures;
 mod endings;
 mod events;
 pub(super) mod examples;
-mod manual;
 mod properties;
 mod silence;
 mod states;

@@ -92,13 +92,13 @@ fn record_short_grace(edited: &Edited<'_>, grace: &EditedSetting<'_>, last: &mut
 }
 
 impl LastApplied {
-    pub fn of(object: &Value) -> Option<LastApplied> {
+    pub(crate) fn of(object: &Value) -> Option<LastApplied> {
         let manifest = serde_json::from_str(object.pointer(ANNOTATION)?.as_str()?).ok()?;
         Some(LastApplied { manifest, patch: Vec::new() })
     }
 
     /// Returns whether the manifest sets the field at `pointer`, or `None` if the manifest lacks the container.
-    pub fn sets(&self, object: &Value, pointer: &str) -> Option<bool> {
+    pub(crate) fn sets(&self, object: &Value, pointer: &str) -> Option<bool> {
         self.locate(object, pointer).map(|pointer| !self.get(&pointer).is_null())
     }
 

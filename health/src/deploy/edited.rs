@@ -11,29 +11,29 @@ use crate::{Change, Field, Workload};
 
 pub(super) struct Edited<'a> {
     /// The object as it is stored before the edit.
-    pub object: &'a Value,
-    pub is_custom: bool,
+    pub(crate) object: &'a Value,
+    pub(crate) is_custom: bool,
     /// The JSON pointers that the patch writes to.
-    pub written: Vec<&'a str>,
+    pub(crate) written: Vec<&'a str>,
     /// Every probe and hook of every container, whether it is set or not.
-    pub handlers: Vec<EditedSetting<'a>>,
+    pub(crate) handlers: Vec<EditedSetting<'a>>,
     /// The grace period. This is `None` for a custom kind, because the API server does not check its hooks against it.
-    pub grace: Option<EditedSetting<'a>>,
+    pub(crate) grace: Option<EditedSetting<'a>>,
 }
 
 pub(super) struct EditedSetting<'a> {
-    pub field: Field,
+    pub(crate) field: Field,
     /// The name of the setting for messages, such as `liveness probe of app`.
-    pub subject: String,
-    pub pointer: String,
-    pub before: &'a Value,
-    pub after: &'a Value,
+    pub(crate) subject: String,
+    pub(crate) pointer: String,
+    pub(crate) before: &'a Value,
+    pub(crate) after: &'a Value,
     /// The earlier edit that gave the setting the value `before`.
-    pub earlier: Option<&'a Applied>,
+    pub(crate) earlier: Option<&'a Applied>,
 }
 
 impl<'a> Edited<'a> {
-    pub fn new(
+    pub(crate) fn new(
         object: &'a Value,
         workload: &Workload,
         changes: &'a [Change],
@@ -69,32 +69,32 @@ impl<'a> Edited<'a> {
         }
     }
 
-    pub fn hooks(&self) -> impl Iterator<Item = &EditedSetting<'a>> {
+    pub(crate) fn hooks(&self) -> impl Iterator<Item = &EditedSetting<'a>> {
         self.handlers.iter().filter(|setting| setting.field.is_hook())
     }
 
     /// Returns the hooks that the API server would reject with a grace period of `seconds`.
-    pub fn hooks_sleeping_over(&self, seconds: i64) -> impl Iterator<Item = &EditedSetting<'a>> {
+    pub(crate) fn hooks_sleeping_over(&self, seconds: i64) -> impl Iterator<Item = &EditedSetting<'a>> {
         self.hooks().filter(move |hook| sleep_seconds(hook.after) > Some(seconds))
     }
 }
 
 impl EditedSetting<'_> {
-    pub fn is_changed(&self) -> bool {
+    pub(crate) fn is_changed(&self) -> bool {
         self.before != self.after
     }
 
     /// Returns the value from before all known edits, which is the best evidence of what the manifest has.
-    pub fn original(&self) -> &Value {
+    pub(crate) fn original(&self) -> &Value {
         self.earlier.map_or(self.before, |edit| &edit.change.from)
     }
 
     /// Returns the key of the setting's handler after the edit.
-    pub fn handler(&self) -> Option<&str> {
+    pub(crate) fn handler(&self) -> Option<&str> {
         handler_keys(self.after).first().copied()
     }
 
-    pub fn removed_by_deploy(&self) -> String {
+    pub(crate) fn removed_by_deploy(&self) -> String {
         format!(
             "The next deploy removes the {}, unless the repository has it by then. \
              That deploy may restore a grace period that is shorter than the sleep.",

@@ -12,9 +12,9 @@ pub(super) struct Entry<'a>(pub &'a Value);
 
 /// The path through a field set to one field.
 pub(super) struct FieldPath {
-    pub keys: Vec<String>,
+    pub(crate) keys: Vec<String>,
     /// Whether the field is inside a list that is owned as a whole. If so, `keys` ends at that list.
-    pub is_atomic: bool,
+    pub(crate) is_atomic: bool,
 }
 
 /// Returns the entries for the object itself, without those for its status or scale.
@@ -27,32 +27,32 @@ pub(super) fn all_entries(object: &Value) -> &[Value] {
 }
 
 impl<'a> Entry<'a> {
-    pub fn manager(self) -> &'a str {
+    pub(crate) fn manager(self) -> &'a str {
         self.0["manager"].as_str().unwrap_or_default()
     }
 
-    pub fn is_apply(self) -> bool {
+    pub(crate) fn is_apply(self) -> bool {
         self.0["operation"] == "Apply"
     }
 
-    pub fn is_own(self) -> bool {
+    pub(crate) fn is_own(self) -> bool {
         self.manager() == FIELD_MANAGER && !self.is_apply()
     }
 
-    pub fn is_subresource(self) -> bool {
+    pub(crate) fn is_subresource(self) -> bool {
         self.0["subresource"].as_str().is_some_and(|name| !name.is_empty())
     }
 
-    pub fn time(self) -> Option<Time> {
+    pub(crate) fn time(self) -> Option<Time> {
         serde_json::from_value(self.0["time"].clone()).ok()
     }
 
-    pub fn fields(self) -> &'a Value {
+    pub(crate) fn fields(self) -> &'a Value {
         &self.0["fieldsV1"]
     }
 
     /// Returns the path to `pointer`, or `None` if it goes through a list item in which this manager owns nothing.
-    pub fn path_to(self, object: &Value, pointer: &str) -> Option<FieldPath> {
+    pub(crate) fn path_to(self, object: &Value, pointer: &str) -> Option<FieldPath> {
         let mut keys = Vec::new();
         let mut node = object;
         let mut fields = self.fields();
@@ -75,22 +75,22 @@ impl<'a> Entry<'a> {
     }
 
     /// Returns the manager's fields at the end of `path`.
-    pub fn at(self, path: &FieldPath) -> Option<&'a Value> {
+    pub(crate) fn at(self, path: &FieldPath) -> Option<&'a Value> {
         path.keys.iter().try_fold(self.fields(), |fields, key| fields.get(key))
     }
 
     /// Returns the manager's fields at `pointer`, unless they are inside a list that is owned as a whole.
-    pub fn owned(self, object: &Value, pointer: &str) -> Option<&'a Value> {
+    pub(crate) fn owned(self, object: &Value, pointer: &str) -> Option<&'a Value> {
         self.at(&self.path_to(object, pointer).filter(|path| !path.is_atomic)?)
     }
 
     /// Returns whether the manager sets the field at `pointer`, or `None` if its fields do not show that.
-    pub fn sets(self, object: &Value, pointer: &str) -> Option<bool> {
+    pub(crate) fn sets(self, object: &Value, pointer: &str) -> Option<bool> {
         self.path_to(object, pointer).filter(|path| !path.is_atomic).map(|path| self.at(&path).is_some())
     }
 
     /// Returns the handlers that the manager owns in the probe or hook at `pointer`.
-    pub fn handlers(self, object: &Value, pointer: &str) -> Vec<&'static str> {
+    pub(crate) fn handlers(self, object: &Value, pointer: &str) -> Vec<&'static str> {
         let fields = self.owned(object, pointer).unwrap_or(&Value::Null);
         HANDLER_KEYS.into_iter().filter(|handler| fields.get(format!("f:{handler}")).is_some()).collect()
     }

@@ -21,9 +21,9 @@ pub struct Release {
 #[derive(Clone, Debug)]
 pub(super) struct Grant {
     /// The manager's entry, with only the granted fields in it.
-    pub entry: Value,
+    pub(crate) entry: Value,
     /// The manager's other fields, which the edit does not touch.
-    pub untouched: Value,
+    pub(crate) untouched: Value,
 }
 
 impl Release {
@@ -97,7 +97,7 @@ impl Grant {
 
     /// Returns the operations that add what is missing from `present`, the fields of the entry at `index`. They test
     /// the entry first, because any other writer can reorder the list.
-    pub fn operations(&self, index: &str, present: &Value) -> Vec<Value> {
+    pub(crate) fn operations(&self, index: &str, present: &Value) -> Vec<Value> {
         let mut additions = Vec::new();
         add_missing(present, &self.entry["fieldsV1"], &format!("{LIST}/{index}/fieldsV1"), &mut additions);
         let guard =
@@ -109,7 +109,7 @@ impl Grant {
     }
 
     /// Returns the operation that adds the entry again, for a manager that lost all its fields in the edit.
-    pub fn append(&self) -> Value {
+    pub(crate) fn append(&self) -> Value {
         json!({"op": "add", "path": format!("{LIST}/-"), "value": self.entry})
     }
 }

@@ -206,7 +206,7 @@ impl Draft {
     }
 
     /// Returns the header rows that are not blank, with their row numbers in the form.
-    pub fn filled_headers(&self) -> impl Iterator<Item = (usize, &(String, String))> {
+    pub(crate) fn filled_headers(&self) -> impl Iterator<Item = (usize, &(String, String))> {
         self.headers.iter().enumerate().filter(|(_, (name, value))| !name.trim().is_empty() || !value.trim().is_empty())
     }
 }

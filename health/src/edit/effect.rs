@@ -16,7 +16,7 @@ pub struct Effect {
     /// The names of the pods that will be replaced, if the pods can be read.
     pub replaces: Vec<String>,
     /// The number of pods that are ready now.
-    pub serving: u32,
+    pub(crate) serving: u32,
     /// The smallest number of pods that may be ready during the rollout.
     pub min_serving: u32,
     /// Whether the workload serves now, but may have no ready pod during the rollout.

@@ -23,7 +23,7 @@ pub struct Form {
     pub from: Value,
     /// The value that the draft is applied to: `from`, a copy of another setting, or a suggestion.
     pub base: Value,
-    pub pod_grace: Value,
+    pub(crate) pod_grace: Value,
     pub ports: Vec<NamedPort>,
     /// These limits are only for the form. An edit is checked against the workload's own limits.
     #[serde(default)]
@@ -93,7 +93,7 @@ impl Form {
         changes
     }
 
-    pub fn drafted_grace(&self, draft: &Draft) -> Value {
+    pub(crate) fn drafted_grace(&self, draft: &Draft) -> Value {
         let typed = draft.input(POD_GRACE_PATH).filter(|_| self.field.is_hook());
         typed.map_or_else(|| self.pod_grace.clone(), |text| parse(POD_GRACE_PATH, text))
     }

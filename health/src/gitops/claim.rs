@@ -27,7 +27,7 @@ pub enum Driver {
 }
 
 impl Driver {
-    pub const fn manager(self) -> Manager {
+    pub(crate) const fn manager(self) -> Manager {
         match self {
             Driver::Helm => Manager::Helm,
             Driver::Application => Manager::ArgoCd,

@@ -30,9 +30,9 @@ pub struct Reverted {
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[serde(rename_all = "camelCase")]
 pub struct EditedSetting {
-    pub container: Option<String>,
-    pub field: Field,
-    pub applied_at: Time,
+    pub(crate) container: Option<String>,
+    pub(crate) field: Field,
+    pub(crate) applied_at: Time,
 }
 
 impl Applied {

@@ -36,16 +36,16 @@ struct SavedStart {
 #[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct SavedCounter {
-    pub container: String,
-    pub probe: Field,
-    pub passed: u32,
-    pub failed: u32,
-    pub mean_micros: Option<u32>,
-    pub within_millis: Option<u32>,
-    pub read_at: Time,
-    pub next_within_seconds: u16,
-    pub moved_between: (Time, Time),
-    pub batches: Vec<Batch>,
+    pub(crate) container: String,
+    pub(crate) probe: Field,
+    pub(crate) passed: u32,
+    pub(crate) failed: u32,
+    pub(crate) mean_micros: Option<u32>,
+    pub(crate) within_millis: Option<u32>,
+    pub(crate) read_at: Time,
+    pub(crate) next_within_seconds: u16,
+    pub(crate) moved_between: (Time, Time),
+    pub(crate) batches: Vec<Batch>,
 }
 
 impl History {

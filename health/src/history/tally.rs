@@ -14,7 +14,7 @@ const FRESH_FOR: i64 = 90;
 const UNKNOWN: u32 = u32::MAX;
 
 #[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
-pub struct Tally {
+pub(crate) struct Tally {
     container: u16,
     kind: ProbeKind,
     counts: Counts,
@@ -32,10 +32,10 @@ pub struct Tally {
 #[derive(Clone, Copy, Debug, Deserialize, Eq, PartialEq, Serialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Batch {
-    pub from: Time,
-    pub until: Time,
-    pub passed: u32,
-    pub failed: u32,
+    pub(crate) from: Time,
+    pub(crate) until: Time,
+    pub(crate) passed: u32,
+    pub(crate) failed: u32,
 }
 
 /// The duration of the checks that passed. The kubelet does not time a failure, so the slowest checks may be missing.
@@ -133,42 +133,42 @@ impl Tally {
     }
 
     /// Returns the kubelet's own totals since the pod started, or since the kubelet last restarted.
-    pub fn counts(&self) -> Counts {
+    pub(crate) fn counts(&self) -> Counts {
         self.counts
     }
 
-    pub fn read_at(&self) -> Time {
+    pub(crate) fn read_at(&self) -> Time {
         self.read_at
     }
 
     /// Returns how many seconds a reading stays valid. This allows for one lost reading and a slightly late one after
     /// it.
-    pub fn lifetime(&self) -> i64 {
+    pub(crate) fn lifetime(&self) -> i64 {
         FRESH_FOR.max(i64::from(self.next_within) * 5 / 2)
     }
 
-    pub fn is_fresh(&self, clock: &Clock) -> bool {
+    pub(crate) fn is_fresh(&self, clock: &Clock) -> bool {
         clock.is_before(self.read_at + self.lifetime())
     }
 
     /// Returns whether the reading is less than [`FRESH_FOR`] seconds old, however slow the sweep is.
-    pub fn is_recent(&self, clock: &Clock) -> bool {
+    pub(crate) fn is_recent(&self, clock: &Clock) -> bool {
         clock.is_before(self.read_at + FRESH_FOR)
     }
 
-    pub fn latency(&self) -> Option<Latency> {
+    pub(crate) fn latency(&self) -> Option<Latency> {
         let known = |number: u32| (number != UNKNOWN).then_some(number);
         Some(Latency { mean_micros: known(self.mean_micros)?, within_millis: known(self.within_millis) })
     }
 
     /// Returns the batches, oldest first. Before any failure, one batch holds every pass, and `from` applies only to
     /// the latest passes.
-    pub fn batches(&self) -> Vec<Batch> {
+    pub(crate) fn batches(&self) -> Vec<Batch> {
         if self.batches.is_empty() { self.latest().into_iter().collect() } else { self.batches.to_vec() }
     }
 
     /// Returns the last batch, with its times narrowed to the two readings around its last check.
-    pub fn latest(&self) -> Option<Batch> {
+    pub(crate) fn latest(&self) -> Option<Batch> {
         let (passed, failed) = self.batches.last().map_or((self.counts.passed, 0), |last| (last.passed, last.failed));
         (passed > 0 || failed > 0).then_some(Batch { from: self.moved.0, until: self.moved.1, passed, failed })
     }

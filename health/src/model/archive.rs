@@ -32,9 +32,9 @@ impl Archive {
 /// One ReplicaSet or ControllerRevision.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Archived {
-    pub name: String,
-    pub created: Time,
+    pub(crate) name: String,
+    pub(crate) created: Time,
     /// The revision numbers, oldest first. A rollback reuses the old object under a new number.
-    pub numbers: Vec<i64>,
-    pub template: Template,
+    pub(crate) numbers: Vec<i64>,
+    pub(crate) template: Template,
 }

@@ -57,7 +57,7 @@ impl Event {
     }
 
     /// Returns a few words that say what happened.
-    pub fn heading(&self) -> String {
+    pub(crate) fn heading(&self) -> String {
         match self.signal {
             Signal::ProbeFailed(kind) => format!("{} failed", kind.title()),
             Signal::ProbeErrored(kind) => format!("{} could not run", kind.title()),
@@ -67,7 +67,7 @@ impl Event {
 
     /// Returns whether there are too few failures for the event's time span, which means that other results came
     /// between.
-    pub fn has_gaps(&self, probe: &Probe) -> bool {
+    pub(crate) fn has_gaps(&self, probe: &Probe) -> bool {
         let step = if self.text.contains("time") || self.text.contains("deadline") { probe.timeout } else { 0 };
         let in_a_row = i64::from(self.count).saturating_mul(probe.period.max(step));
         self.last - self.first > in_a_row.saturating_add(in_a_row / 10).saturating_add(1)
@@ -130,7 +130,7 @@ fn without_command(output: &str) -> String {
 
 /// Returns when the next warning is due, if the kubelet is throttling warnings about this pod. Until then, a lack of
 /// events proves nothing.
-pub fn throttled_until(events: &[Event]) -> Option<Time> {
+pub(crate) fn throttled_until(events: &[Event]) -> Option<Time> {
     let warnings = events.iter().filter(|event| event.warning);
     let sent = warnings.clone().fold(0, |sum: u32, event| sum.saturating_add(event.count));
     // The kubelet sends the event when a probe next fails, which is a little after the rate limit allows it.

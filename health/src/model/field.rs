@@ -121,15 +121,15 @@ impl ProbeKind {
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct PerProbe<T> {
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub startup: Option<T>,
+    pub(crate) startup: Option<T>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub liveness: Option<T>,
+    pub(crate) liveness: Option<T>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub readiness: Option<T>,
+    pub(crate) readiness: Option<T>,
 }
 
 impl<T> PerProbe<T> {
-    pub fn from_fn(value: impl FnMut(ProbeKind) -> Option<T>) -> Self {
+    pub(crate) fn from_fn(value: impl FnMut(ProbeKind) -> Option<T>) -> Self {
         let [startup, liveness, readiness] = ProbeKind::ALL.map(value);
         Self { startup, liveness, readiness }
     }

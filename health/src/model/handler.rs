@@ -89,7 +89,7 @@ impl Handler {
         }
     }
 
-    pub fn key(&self) -> Option<&'static str> {
+    pub(crate) fn key(&self) -> Option<&'static str> {
         match self {
             Handler::Http(_) => Some("httpGet"),
             Handler::Tcp { .. } => Some("tcpSocket"),

@@ -6,7 +6,7 @@ mod pod_names;
 use serde::{Deserialize, Serialize};
 use strum::VariantArray;
 
-pub use self::pod_names::NamePart;
+pub(crate) use self::pod_names::NamePart;
 use crate::model::schema::Part;
 use crate::{Field, Workload};
 
@@ -36,7 +36,7 @@ pub struct KindFacts {
     /// The name of the kind in a manifest.
     pub name: &'static str,
     /// The name of the kind in a sentence.
-    pub title: &'static str,
+    pub(crate) title: &'static str,
     /// The short name that kubectl accepts besides the slug.
     pub short_name: Option<&'static str>,
     pub group: &'static str,
@@ -51,11 +51,11 @@ pub struct KindFacts {
     pub immutable: Option<&'static str>,
     pub has_progress_deadline: bool,
     /// Whether the controller keeps earlier templates in ControllerRevisions.
-    pub has_controller_revisions: bool,
+    pub(crate) has_controller_revisions: bool,
     /// Whether the pods do a job and exit, rather than serve.
     pub runs_to_completion: bool,
     /// The patterns by which this kind names its pods.
-    pub pod_names: &'static [&'static [NamePart]],
+    pub(crate) pod_names: &'static [&'static [NamePart]],
     pub custom: Option<&'static CustomFacts>,
 }
 
@@ -278,7 +278,7 @@ impl Kind {
 
     /// Returns the name to give kubectl. A custom kind gets its full name, because another project may use its short
     /// name.
-    pub fn kubectl_name(self) -> String {
+    pub(crate) fn kubectl_name(self) -> String {
         let KindFacts { slug, plural, group, .. } = self.facts();
         if self.is_custom() { format!("{plural}.{group}") } else { slug.to_owned() }
     }
@@ -304,7 +304,7 @@ impl Kind {
     }
 
     /// Returns the reason why this kind cannot have `field`, or `None` if it can.
-    pub fn cannot_hold(self, field: Field) -> Option<String> {
+    pub(crate) fn cannot_hold(self, field: Field) -> Option<String> {
         (field == Field::ProgressDeadline && !self.facts().has_progress_deadline)
             .then(|| format!("A {} has no progress deadline.", self.title()))
     }

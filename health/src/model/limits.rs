@@ -13,7 +13,7 @@ use crate::{Change, Field, Problem, Timing};
 pub struct Limits {
     pub bars: Vec<Bar>,
     /// The container whose probes may leave their port out.
-    pub port_optional_in: Option<String>,
+    pub(crate) port_optional_in: Option<String>,
     /// Whether a readiness probe with no period runs continuously. Such a probe must not have a timeout or a failure
     /// threshold.
     pub aggressive_readiness: bool,
@@ -26,12 +26,12 @@ pub struct Limits {
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Bar {
     /// The container that this applies to, or `null` for every container.
-    pub container: Option<String>,
+    pub(crate) container: Option<String>,
     pub field: Field,
     /// A key within the setting, or `null` for the whole setting.
     pub part: Option<String>,
     pub why: Why,
-    pub reason: String,
+    pub(crate) reason: String,
 }
 
 #[derive(Clone, Copy, Debug, Deserialize, Eq, PartialEq, Serialize)]
@@ -47,16 +47,16 @@ pub enum Why {
 }
 
 impl Bar {
-    pub fn new(field: Field, why: Why, reason: impl Into<String>) -> Bar {
+    pub(crate) fn new(field: Field, why: Why, reason: impl Into<String>) -> Bar {
         Bar { container: None, field, part: None, why, reason: reason.into() }
     }
 
-    pub fn concerns(&self, container: Option<&str>, field: Field) -> bool {
+    pub(crate) fn concerns(&self, container: Option<&str>, field: Field) -> bool {
         self.field == field && self.container.as_deref().is_none_or(|own| Some(own) == container)
     }
 
     /// Returns whether this bar forbids `setting`. A removal is forbidden only if the setting is stored elsewhere.
-    pub fn catches(&self, setting: &Value) -> bool {
+    pub(crate) fn catches(&self, setting: &Value) -> bool {
         self.why == Why::Elsewhere || !self.part.as_ref().map_or(setting, |part| &setting[part]).is_null()
     }
 }
@@ -69,7 +69,7 @@ impl Limits {
     }
 
     /// Returns the bar that prevents `setting` from being stored, if any.
-    pub fn bar(&self, container: Option<&str>, field: Field, setting: &Value) -> Option<&Bar> {
+    pub(crate) fn bar(&self, container: Option<&str>, field: Field, setting: &Value) -> Option<&Bar> {
         self.bars.iter().find(|bar| bar.concerns(container, field) && bar.catches(setting))
     }
 
@@ -82,7 +82,13 @@ impl Limits {
     }
 
     /// Works like [`validate::problems`], but with this owner's rules. A CRD checks few of them itself.
-    pub fn problems(&self, container: Option<&str>, field: Field, setting: &Value, pod_grace: i64) -> Vec<Problem> {
+    pub(crate) fn problems(
+        &self,
+        container: Option<&str>,
+        field: Field,
+        setting: &Value,
+        pod_grace: i64,
+    ) -> Vec<Problem> {
         let mut problems = validate::problems(field, setting, pod_grace);
         if self.is_port_optional(container) {
             let left_out = |handler: &str| is_unset(&setting[handler]["port"]);
@@ -100,7 +106,7 @@ impl Limits {
     }
 
     /// Returns whether `change` is valid and the owner can store it.
-    pub fn accepts(&self, change: &Change, pod_grace: i64) -> bool {
+    pub(crate) fn accepts(&self, change: &Change, pod_grace: i64) -> bool {
         let container = change.container.as_deref();
         self.bar(container, change.field, &change.to).is_none()
             && self.problems(container, change.field, &change.to, pod_grace).is_empty()

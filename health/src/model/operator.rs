@@ -5,7 +5,7 @@ use crate::{Change, Container, Field, Handler, ProbeKind};
 /// The scaffold's flag for the address of `/healthz` and `/readyz`.
 pub const PROBE_FLAG: &str = "--health-probe-bind-address";
 /// Users ask for this path, but controller-runtime does not serve it. Some operators add it themselves.
-pub const STARTZ: &str = "/startz";
+pub(crate) const STARTZ: &str = "/startz";
 /// The scaffold's probe ports: 8081 for Go and Helm operators, and 6789 for Ansible operators.
 const SCAFFOLD_PORTS: [u16; 2] = [8081, 6789];
 

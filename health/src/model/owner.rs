@@ -11,27 +11,27 @@ use crate::{Field, Key, Kind, Workload};
 #[derive(Clone, Debug, PartialEq)]
 pub struct Origin {
     /// The name of the custom resource. A workload that is one entry of the resource has a different name.
-    pub object: String,
+    pub(crate) object: String,
     /// The JSON pointer and the `name` of the list entry, if the workload is one entry of a list.
     pub entry: Option<(String, String)>,
-    pub layout: Layout,
+    pub(crate) layout: Layout,
     /// The object that holds the template, if it is not the custom resource.
-    pub reference: Option<Reference>,
+    pub(crate) reference: Option<Reference>,
     /// The settings that the owner rejects or ignores, whatever its schema says.
-    pub limits: Limits,
+    pub(crate) limits: Limits,
     /// The schema of the CRD. This is `None` until it has been read from the cluster.
     pub schema: Option<Arc<Schema>>,
     /// A name that must change whenever the template does.
     pub rename: Option<Rename>,
     /// The warnings that are shown for every edit.
-    pub cautions: Vec<String>,
+    pub(crate) cautions: Vec<String>,
     /// Whether the owner passes its strategy and pod count on to its children, so that they are best read from there.
-    pub follows_children: bool,
+    pub(crate) follows_children: bool,
 }
 
 /// The layout of the settings in the custom resource. Each variant holds a JSON pointer.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Layout {
+pub(crate) enum Layout {
     /// Points to the object that holds `template`, as a Deployment's `spec` does.
     Template(String),
     /// Points to an object that holds the settings of one container together with those of the pod.
@@ -39,11 +39,11 @@ pub enum Layout {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct Reference {
+pub(crate) struct Reference {
     /// The kind of the referenced object, or `None` for a kind that probescope does not list.
-    pub kind: Option<Kind>,
-    pub kind_name: String,
-    pub name: String,
+    pub(crate) kind: Option<Kind>,
+    pub(crate) kind_name: String,
+    pub(crate) name: String,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -94,11 +94,11 @@ impl Workload {
         })
     }
 
-    pub fn label(&self, key: &str) -> Option<&str> {
+    pub(crate) fn label(&self, key: &str) -> Option<&str> {
         self.labels.iter().find(|(name, _)| name == key).map(|(_, value)| value.as_str())
     }
 
-    pub fn is_owned_by(&self, kind: Kind) -> bool {
+    pub(crate) fn is_owned_by(&self, kind: Kind) -> bool {
         self.owner.as_ref().is_some_and(|owner| owner.kind == Some(kind))
     }
 

@@ -48,18 +48,18 @@ pub enum Phase {
 
 #[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
 pub struct ContainerStatus {
-    pub name: String,
-    pub ready: bool,
+    pub(crate) name: String,
+    pub(crate) ready: bool,
     /// Whether the container's startup probe has passed, or it has no startup probe.
-    pub started: bool,
-    pub restarts: u32,
-    pub state: RunState,
+    pub(crate) started: bool,
+    pub(crate) restarts: u32,
+    pub(crate) state: RunState,
     /// The exit of the previous instance of the container.
-    pub previous_exit: Option<Box<Exit>>,
+    pub(crate) previous_exit: Option<Box<Exit>>,
 }
 
 #[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
-pub enum RunState {
+pub(crate) enum RunState {
     Waiting { reason: String, message: Option<String> },
     Running { since: Time },
     Exited(Box<Exit>),
@@ -76,23 +76,23 @@ pub struct Exit {
 
 impl Pod {
     /// Returns whether the pod counts towards the number of pods that its workload wants.
-    pub fn is_active(&self) -> bool {
+    pub(crate) fn is_active(&self) -> bool {
         self.deletion_deadline.is_none() && !self.is_finished()
     }
 
-    pub fn is_finished(&self) -> bool {
+    pub(crate) fn is_finished(&self) -> bool {
         matches!(self.phase, Phase::Succeeded | Phase::Failed)
     }
 
-    pub fn is_serving(&self) -> bool {
+    pub(crate) fn is_serving(&self) -> bool {
         self.ready && self.is_active()
     }
 
-    pub fn status(&self, container: &str) -> Option<&ContainerStatus> {
+    pub(crate) fn status(&self, container: &str) -> Option<&ContainerStatus> {
         self.statuses.iter().find(|status| status.name == container)
     }
 
-    pub fn restarts(&self) -> u32 {
+    pub(crate) fn restarts(&self) -> u32 {
         self.statuses.iter().fold(0, |sum, status| sum.saturating_add(status.restarts))
     }
 
@@ -113,7 +113,7 @@ impl Pod {
 
     /// Returns whether the pod is or was ready. `Ready` is first set to false before any container starts, so a later
     /// change to false must have been from true.
-    pub fn has_been_ready(&self) -> bool {
+    pub(crate) fn has_been_ready(&self) -> bool {
         let last_start = self.statuses.iter().filter_map(ContainerStatus::running_since).max();
         self.ready || last_start.zip(self.ready_changed).is_some_and(|(start, changed)| changed > start + 1)
     }
@@ -121,37 +121,37 @@ impl Pod {
 
 impl Exit {
     /// Returns how long the container ran, in seconds.
-    pub fn length(&self) -> Option<i64> {
+    pub(crate) fn length(&self) -> Option<i64> {
         // A container that never ran is reported with a start time in 1970.
         let started = self.started.filter(|started| started.0 > 0)?;
         Some((self.finished? - started).max(0))
     }
 
-    pub fn is_out_of_memory(&self) -> bool {
+    pub(crate) fn is_out_of_memory(&self) -> bool {
         self.reason.as_deref() == Some("OOMKilled")
     }
 
-    pub fn never_ran(&self) -> bool {
+    pub(crate) fn never_ran(&self) -> bool {
         matches!(self.reason.as_deref(), Some("StartError" | "ContainerCannotRun"))
     }
 }
 
 impl ContainerStatus {
-    pub fn waiting_reason(&self) -> Option<&str> {
+    pub(crate) fn waiting_reason(&self) -> Option<&str> {
         match &self.state {
             RunState::Waiting { reason, .. } => Some(reason),
             _ => None,
         }
     }
 
-    pub fn running_since(&self) -> Option<Time> {
+    pub(crate) fn running_since(&self) -> Option<Time> {
         match self.state {
             RunState::Running { since } => Some(since),
             _ => None,
         }
     }
 
-    pub fn last_exit(&self) -> Option<&Exit> {
+    pub(crate) fn last_exit(&self) -> Option<&Exit> {
         match &self.state {
             RunState::Exited(exit) => Some(exit),
             _ => self.previous_exit.as_deref(),

@@ -13,11 +13,11 @@ const PROBE_HANDLERS: [&str; 4] = ["httpGet", "tcpSocket", "grpc", "exec"];
 const HOOK_HANDLERS: [&str; 3] = ["exec", "httpGet", "sleep"];
 
 /// A setting and a key within it. A key of `None` means the whole setting.
-pub type Part = (Field, Option<&'static str>);
+pub(crate) type Part = (Field, Option<&'static str>);
 
 #[derive(Clone, Debug, Default, Eq, PartialEq)]
 pub struct Schema {
-    pub dropped: Vec<Part>,
+    pub(crate) dropped: Vec<Part>,
 }
 
 #[derive(Deserialize)]

@@ -12,7 +12,7 @@ pub struct Service {
     /// The selector is empty if the Service selects no pods, because it has no selector or is an `ExternalName`.
     pub selector: Labels,
     /// Whether the Service also lists pods that are not ready, as a Service for peer discovery does.
-    pub publishes_unready: bool,
+    pub(crate) publishes_unready: bool,
 }
 
 impl Service {

@@ -35,7 +35,7 @@ fn keys_of(handler: &str) -> &'static [&'static str] {
 }
 
 /// Returns the misspelled and misplaced keys of a probe or a hook.
-pub fn problems(field: Field, setting: &Value) -> Vec<Problem> {
+pub(crate) fn problems(field: Field, setting: &Value) -> Vec<Problem> {
     let mut problems = Vec::new();
     let Some(entries) = setting.as_object().filter(|_| field.has_handler()) else { return problems };
     let outer: Vec<&str> = HANDLER_KEYS.into_iter().chain(Probe::number_keys()).collect();

@@ -57,7 +57,7 @@ pub enum Relay {
 }
 
 impl Relay {
-    pub const ALL: [Relay; 2] = [Relay::Istio, Relay::QueueProxy];
+    pub(crate) const ALL: [Relay; 2] = [Relay::Istio, Relay::QueueProxy];
 
     pub const fn name(self) -> &'static str {
         match self {
@@ -87,7 +87,7 @@ impl Template {
     }
 
     /// Returns the probes and hooks that are missing from at least one ordinary container.
-    pub fn lacks(&self) -> Vec<Field> {
+    pub(crate) fn lacks(&self) -> Vec<Field> {
         let lacking = |field: &Field| {
             self.containers.iter().any(|container| !container.sidecar && container.in_force(*field).is_none())
         };
@@ -99,12 +99,12 @@ impl Template {
     }
 
     /// Returns whether the pod ends with `container`. If so, a failed probe makes the kubelet stop the whole pod.
-    pub fn ends_with(&self, container: &Container) -> bool {
+    pub(crate) fn ends_with(&self, container: &Container) -> bool {
         self.never_restarts && !container.sidecar && self.containers.iter().filter(|other| !other.sidecar).count() == 1
     }
 
     /// Returns how many seconds `container` has to stop after `probe` triggers a kill.
-    pub fn grace_after(&self, container: &Container, probe: &Probe) -> i64 {
+    pub(crate) fn grace_after(&self, container: &Container, probe: &Probe) -> i64 {
         probe.grace.filter(|_| !self.ends_with(container)).unwrap_or(self.grace_seconds())
     }
 }
@@ -128,12 +128,12 @@ impl Container {
         self.in_force(kind.field()).map(Setting::probe)
     }
 
-    pub fn relay(&self, field: Field) -> Option<Relay> {
+    pub(crate) fn relay(&self, field: Field) -> Option<Relay> {
         self.relays.iter().find(|(held, _)| *held == field).map(|(_, relay)| *relay)
     }
 
     /// Returns the container name under which the kubelet reports on this probe.
-    pub fn reporter(&self, kind: ProbeKind) -> &str {
+    pub(crate) fn reporter(&self, kind: ProbeKind) -> &str {
         match self.relay(kind.field()) {
             Some(relay @ Relay::QueueProxy) => relay.container(),
             _ => &self.name,

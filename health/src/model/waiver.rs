@@ -16,7 +16,7 @@ pub struct Waiver {
 impl Waiver {
     pub const PREFIX: &'static str = "probescope/ignore-";
 
-    pub fn read(annotation: &str, reason: &str) -> Option<Waiver> {
+    pub(crate) fn read(annotation: &str, reason: &str) -> Option<Waiver> {
         let rule = annotation.strip_prefix(Waiver::PREFIX)?.to_owned();
         Some(Waiver { rule, reason: words::shorten(&credentials::text(reason.trim()), REASON_LIMIT) })
     }

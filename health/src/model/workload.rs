@@ -101,15 +101,15 @@ pub enum Strategy {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct ControllerStatus {
     /// Whether the controller has seen the latest spec.
-    pub current: bool,
-    pub ready: u32,
+    pub(crate) current: bool,
+    pub(crate) ready: u32,
     /// The value of [`crate::Pod::revision`] on an up-to-date pod, where the controller publishes one.
-    pub revision: Option<String>,
+    pub(crate) revision: Option<String>,
     /// The revision number under which a ReplicaSet was made.
-    pub first_revision: Option<i64>,
+    pub(crate) first_revision: Option<i64>,
     /// Whether the controller counts every pod as up to date.
-    pub all_updated: bool,
-    pub deadline_exceeded: bool,
+    pub(crate) all_updated: bool,
+    pub(crate) deadline_exceeded: bool,
     /// The reason why the controller cannot create pods.
     pub create_failure: Option<String>,
 }

@@ -14,16 +14,16 @@ use crate::{Kind, Time};
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub(super) struct Meta {
-    pub name: String,
-    pub namespace: String,
-    pub uid: String,
-    pub generation: i64,
-    pub creation_timestamp: Option<Time>,
-    pub deletion_timestamp: Option<Time>,
+    pub(crate) name: String,
+    pub(crate) namespace: String,
+    pub(crate) uid: String,
+    pub(crate) generation: i64,
+    pub(crate) creation_timestamp: Option<Time>,
+    pub(crate) deletion_timestamp: Option<Time>,
     #[serde(deserialize_with = "or_default")]
-    pub labels: Labels,
+    pub(crate) labels: Labels,
     #[serde(deserialize_with = "or_default")]
-    pub annotations: Annotations,
+    pub(crate) annotations: Annotations,
     #[serde(deserialize_with = "or_default")]
     owner_references: Vec<OwnerReference>,
 }
@@ -31,11 +31,11 @@ pub(super) struct Meta {
 #[derive(Default, Deserialize)]
 pub(super) struct Labels {
     #[serde(rename = "pod-template-hash")]
-    pub template_hash: Option<String>,
+    pub(crate) template_hash: Option<String>,
     #[serde(rename = "pod-template-generation")]
-    pub template_generation: Option<String>,
+    pub(crate) template_generation: Option<String>,
     #[serde(rename = "controller-revision-hash")]
-    pub revision_hash: Option<String>,
+    pub(crate) revision_hash: Option<String>,
     #[serde(rename = "kustomize.toolkit.fluxcd.io/name")]
     flux_kustomization: Option<String>,
     #[serde(rename = "helm.toolkit.fluxcd.io/name")]
@@ -44,8 +44,8 @@ pub(super) struct Labels {
 
 #[derive(Default)]
 pub(super) struct Annotations {
-    pub template_generation: Option<String>,
-    pub waivers: Vec<Waiver>,
+    pub(crate) template_generation: Option<String>,
+    pub(crate) waivers: Vec<Waiver>,
     revision: Option<String>,
     earlier_revisions: Option<String>,
     helm_release: Option<String>,
@@ -54,7 +54,7 @@ pub(super) struct Annotations {
 
 impl Annotations {
     /// Returns every revision number that a ReplicaSet has had, oldest first.
-    pub fn revision_numbers(&self) -> Vec<i64> {
+    pub(crate) fn revision_numbers(&self) -> Vec<i64> {
         let lists = [&self.earlier_revisions, &self.revision].into_iter().flatten();
         lists.flat_map(|list| list.split(',')).filter_map(|number| number.parse().ok()).collect()
     }
@@ -122,11 +122,11 @@ struct OwnerReference {
 }
 
 impl Meta {
-    pub fn is_controlled_by(&self, uid: &str) -> bool {
+    pub(crate) fn is_controlled_by(&self, uid: &str) -> bool {
         self.owner_references.iter().any(|reference| reference.controller == Some(true) && reference.uid == uid)
     }
 
-    pub fn owner(&self) -> Option<Owner> {
+    pub(crate) fn owner(&self) -> Option<Owner> {
         let controls_unmarked = |reference: &&OwnerReference| {
             let custom = Kind::of_object(&reference.api_version, &reference.kind).and_then(|kind| kind.facts().custom);
             custom.is_some_and(|custom| custom.controls_unmarked)
@@ -144,7 +144,7 @@ impl Meta {
 
     /// Returns the tool that manages the object. Flux and Argo CD are checked first, because Helm's marks also appear
     /// when they run Helm.
-    pub fn manager(&self, kind: Kind) -> Option<Manager> {
+    pub(crate) fn manager(&self, kind: Kind) -> Option<Manager> {
         // Annotations get copied to other objects, so the id must name this object.
         let tracks_this = |id: &String| id.ends_with(&format!("/{}:{}/{}", kind.name(), self.namespace, self.name));
         if self.labels.flux_kustomization.is_some() || self.labels.flux_release.is_some() {

@@ -39,11 +39,11 @@ struct Status {
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub(super) struct Condition {
-    pub r#type: String,
-    pub status: String,
-    pub reason: Option<String>,
-    pub message: Option<String>,
-    pub last_transition_time: Option<Time>,
+    pub(crate) r#type: String,
+    pub(crate) status: String,
+    pub(crate) reason: Option<String>,
+    pub(crate) message: Option<String>,
+    pub(crate) last_transition_time: Option<Time>,
 }
 
 #[derive(Default, Deserialize)]
@@ -191,7 +191,7 @@ pub(super) fn message(said: &str, name: &str, template: &Template) -> String {
 }
 
 impl Condition {
-    pub fn is_true(&self) -> bool {
+    pub(crate) fn is_true(&self) -> bool {
         self.status == "True"
     }
 }

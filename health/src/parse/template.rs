@@ -12,7 +12,7 @@ use crate::{Container, Setting, Template};
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub(super) struct PodSpec {
-    pub node_name: Option<String>,
+    pub(crate) node_name: Option<String>,
     #[serde(deserialize_with = "or_default")]
     containers: Vec<WireContainer>,
     #[serde(deserialize_with = "or_default")]
@@ -162,7 +162,7 @@ impl WireContainer {
             || probes.into_iter().flatten().any(|probe| has_reference(probe.json()))
     }
 
-    pub fn slim(self, position: usize, sidecar: bool) -> Container {
+    pub(crate) fn slim(self, position: usize, sidecar: bool) -> Container {
         let tcp = self.ports.into_iter().filter(|port| port.protocol.as_deref().is_none_or(|name| name == "TCP"));
         let Lifecycle { post_start, pre_stop, stop_signal } = self.lifecycle;
         Container {

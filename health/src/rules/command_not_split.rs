@@ -1,7 +1,7 @@
 use super::{Hit, Needs, Rule, Severity, Subject, fix};
 use crate::{Container, Field, Handler};
 
-pub const RULE: Rule = Rule {
+pub(crate) const RULE: Rule = Rule {
     name: "command-not-split",
     severity: Severity::Error,
     summary: "An exec command has its arguments in the same string as the program.",

@@ -5,7 +5,7 @@ use crate::text::words::seconds;
 use crate::timing::kill_window;
 use crate::{Field, ProbeKind, Timing};
 
-pub const RULE: Rule = Rule {
+pub(crate) const RULE: Rule = Rule {
     name: "delay-instead-of-startup",
     severity: Severity::Note,
     summary: "Liveness waits 30 s or more, and there is no startup probe.",

@@ -1,7 +1,7 @@
 use super::{Hit, Needs, Rule, Severity, Subject, fix};
 use crate::{Handler, Timing};
 
-pub const RULE: Rule = Rule {
+pub(crate) const RULE: Rule = Rule {
     name: "exec-default-timeout",
     severity: Severity::Note,
     summary: "An exec probe has the default timeout of 1 s.",

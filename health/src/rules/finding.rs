@@ -46,7 +46,7 @@ impl Finding {
 
     /// Returns a copy for a caller who may not edit. A fix with a credential is dropped, as a masked fix cannot be
     /// applied.
-    pub fn redacted(&self) -> Finding {
+    pub(crate) fn redacted(&self) -> Finding {
         let is_clean = |fix: &Changes| fix.changes.iter().all(|change| change.redacted() == *change);
         Finding { fix: self.fix.clone().filter(is_clean), ..self.clone() }
     }
@@ -70,7 +70,7 @@ pub struct Findings {
 
 impl Findings {
     /// Returns the highest severity. Waived findings do not count.
-    pub fn worst(&self) -> Option<Severity> {
+    pub(crate) fn worst(&self) -> Option<Severity> {
         self.findings.iter().map(|finding| finding.severity).max()
     }
 
@@ -85,18 +85,18 @@ impl Findings {
 
 /// The part of a finding that the rule itself provides.
 pub(super) struct Hit {
-    pub container: Option<String>,
-    pub field: Field,
-    pub message: String,
-    pub fix: Vec<Change>,
+    pub(crate) container: Option<String>,
+    pub(crate) field: Field,
+    pub(crate) message: String,
+    pub(crate) fix: Vec<Change>,
 }
 
 impl Hit {
-    pub fn new(container: &Container, field: Field, message: String) -> Hit {
+    pub(crate) fn new(container: &Container, field: Field, message: String) -> Hit {
         Hit { container: Some(container.name.clone()), field, message, fix: Vec::new() }
     }
 
-    pub fn fixed_by(self, changes: impl IntoIterator<Item = Change>) -> Hit {
+    pub(crate) fn fixed_by(self, changes: impl IntoIterator<Item = Change>) -> Hit {
         Hit { fix: changes.into_iter().collect(), ..self }
     }
 }

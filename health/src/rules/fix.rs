@@ -11,7 +11,7 @@ use crate::{Change, Container, Field, Probe, Setting, Timing};
 const DEADLINE_MARGIN: i64 = 120;
 
 /// Returns whether an edit would accept `changes`.
-pub fn can_apply(subject: &Subject, changes: &[Change]) -> bool {
+pub(crate) fn can_apply(subject: &Subject, changes: &[Change]) -> bool {
     let new_grace = changes.iter().find(|change| change.field == Field::Grace);
     let grace =
         new_grace.map_or(subject.template.grace_seconds(), |change| change.to.as_i64().unwrap_or(DEFAULT_GRACE));
@@ -22,12 +22,12 @@ pub fn can_apply(subject: &Subject, changes: &[Change]) -> bool {
         && changes.iter().all(fits)
 }
 
-pub fn replace(container: &Container, field: Field, to: Value) -> Change {
+pub(crate) fn replace(container: &Container, field: Field, to: Value) -> Change {
     Change { container: Some(container.name.clone()), field, from: Setting::value_of(container.setting(field)), to }
 }
 
 /// Sets `key` in the object at the JSON pointer `within`. `null` removes it.
-pub fn set(container: &Container, field: Field, within: &str, key: &str, value: Value) -> Change {
+pub(crate) fn set(container: &Container, field: Field, within: &str, key: &str, value: Value) -> Change {
     let mut to = Setting::value_of(container.in_force(field));
     match to.pointer_mut(within).and_then(Value::as_object_mut) {
         Some(entries) if value.is_null() => _ = entries.shift_remove(key),
@@ -37,17 +37,17 @@ pub fn set(container: &Container, field: Field, within: &str, key: &str, value: 
     replace(container, field, to)
 }
 
-pub fn set_timing(container: &Container, field: Field, timing: Timing, number: i64) -> Change {
+pub(crate) fn set_timing(container: &Container, field: Field, timing: Timing, number: i64) -> Change {
     set(container, field, "", timing.key(), number.into())
 }
 
-pub fn set_grace(subject: &Subject, seconds: i64) -> Change {
+pub(crate) fn set_grace(subject: &Subject, seconds: i64) -> Change {
     let from = Setting::value_of(subject.template.grace.as_ref());
     Change { container: None, field: Field::Grace, from, to: seconds.into() }
 }
 
 /// Raises the progress deadline, if there is one and a start of `seconds` would exceed it.
-pub fn fit_deadline(subject: &Subject, seconds: i64) -> Option<Change> {
+pub(crate) fn fit_deadline(subject: &Subject, seconds: i64) -> Option<Change> {
     subject.deadline().filter(|deadline| seconds > *deadline).map(|_| Change {
         container: None,
         field: Field::ProgressDeadline,
@@ -57,12 +57,18 @@ pub fn fit_deadline(subject: &Subject, seconds: i64) -> Option<Change> {
 }
 
 /// Returns the smallest failure threshold that always tolerates `seconds` of failures, with checks `period` apart.
-pub fn failures_to_bear(seconds: i64, period: i64) -> i64 {
+pub(crate) fn failures_to_bear(seconds: i64, period: i64) -> i64 {
     (seconds.saturating_add(period - 1) / period).saturating_add(1)
 }
 
 /// Creates a new probe with the handler and the timeout of `liveness`.
-pub fn like_liveness(container: &Container, liveness: &Probe, field: Field, period: i64, failures: i64) -> Change {
+pub(crate) fn like_liveness(
+    container: &Container,
+    liveness: &Probe,
+    field: Field,
+    period: i64,
+    failures: i64,
+) -> Change {
     let stored = Setting::value_of(container.in_force(Field::LivenessProbe));
     let check = handler_keys(&stored).into_iter().map(|key| (key.to_owned(), stored[key].clone()));
     let timings = [(Timing::Period, period), (Timing::Timeout, liveness.timeout), (Timing::Failures, failures)];
@@ -71,13 +77,13 @@ pub fn like_liveness(container: &Container, liveness: &Probe, field: Field, peri
 }
 
 /// Returns the period for a probe made by [`like_liveness`]. It is short, but not shorter than the timeout.
-pub fn brisk_period(liveness: &Probe) -> i64 {
+pub(crate) fn brisk_period(liveness: &Probe) -> i64 {
     liveness.period.min(5).max(liveness.timeout)
 }
 
 /// Adds a startup probe that allows at least `budget` seconds, and a matching progress deadline. If the owner cannot
 /// store a startup probe, it sets an initial delay on liveness instead.
-pub fn add_startup(subject: &Subject, container: &Container, liveness: &Probe, budget: i64) -> Vec<Change> {
+pub(crate) fn add_startup(subject: &Subject, container: &Container, liveness: &Probe, budget: i64) -> Vec<Change> {
     if !subject.can_hold(container, Field::StartupProbe) {
         return vec![set_timing(container, Field::LivenessProbe, Timing::Delay, budget.max(liveness.delay))];
     }

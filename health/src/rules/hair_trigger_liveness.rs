@@ -2,7 +2,7 @@ use super::{Hit, Needs, Rule, Severity, Subject, fix};
 use crate::text::words::seconds;
 use crate::{Field, Timing};
 
-pub const RULE: Rule = Rule {
+pub(crate) const RULE: Rule = Rule {
     name: "hair-trigger-liveness",
     severity: Severity::Warning,
     summary: "One failed run, or a stall of 5 s or less, restarts the container.",

@@ -2,7 +2,7 @@ use super::{Finding, Hit, Needs, Rule, Severity, Subject};
 use crate::model::spelling;
 use crate::{Container, Field, Problem, Setting};
 
-pub const RULE: Rule = Rule {
+pub(crate) const RULE: Rule = Rule {
     name: "invalid-setting",
     severity: Severity::Error,
     summary: "The API server would refuse the setting.",

@@ -3,7 +3,7 @@ use super::{Hit, Needs, Rule, Severity, Subject, fix};
 use crate::timing::detection;
 use crate::{Field, ProbeKind, Setting, Timing};
 
-pub const RULE: Rule = Rule {
+pub(crate) const RULE: Rule = Rule {
     name: "liveness-before-readiness",
     severity: Severity::Warning,
     summary: "Liveness and readiness make the same check, and liveness gives up no later.",

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::{Hit, Needs, Rule, Severity, Subject, fix};
 
-pub const RULE: Rule = Rule {
+pub(crate) const RULE: Rule = Rule {
     name: "loopback-host",
     severity: Severity::Error,
     summary: "A probe or hook dials a loopback address, and the pod is not on the host network.",
@@ -39,7 +39,7 @@ fn check(subject: &Subject) -> Vec<Hit> {
 }
 
 /// Returns whether `host` is a loopback address. A connection to the unspecified address also reaches the loopback.
-pub fn is_loopback(host: &str) -> bool {
+pub(crate) fn is_loopback(host: &str) -> bool {
     let address = host.trim_matches(['[', ']']).parse::<IpAddr>();
     host.eq_ignore_ascii_case("localhost")
         || address.is_ok_and(|address| address.is_loopback() || address.is_unspecified())

@@ -5,7 +5,7 @@ use super::{Needs, RULES, Rule};
 const INTRODUCTION: &str = "\
 # Rules
 
-<!-- Generated from health/src/rules/. To rewrite it: UPDATE_DOCS=1 cargo test -p health --test rules -->
+<!-- Generated from health/src/rules/. To rewrite it: UPDATE_DOCS=1 cargo test -p health --lib -->
 
 A finding says what in a workload's configuration will hurt. An `error` cannot work, a `warning` hurts under stress,
 and a `note` is advice. A fix is an ordinary edit, with a review and an undo. Jobs and bare Pods are immutable, so
@@ -26,7 +26,7 @@ metadata:
 |---|---|---|
 ";
 
-pub fn manual() -> String {
+fn manual() -> String {
     let row = |rule: &Rule| format!("| [`{0}`](#{0}) | {1} | {2} |\n", rule.name, rule.severity.name(), rule.summary);
     std::iter::once(INTRODUCTION.to_owned()).chain(RULES.iter().map(row)).chain(RULES.iter().map(section)).collect()
 }
@@ -46,4 +46,13 @@ fn section(rule: &Rule) -> String {
         "\n## {name}\n\n`{severity}`: {summary}\n\n{explanation}{needs}\n\n\
          Bad:\n\n```yaml{bad}```\n\nGood:\n\n```yaml{good}```\n\n**Fix.** {fix}\n"
     )
+}
+
+#[test]
+fn the_manual_is_up_to_date() {
+    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/rules.md");
+    if std::env::var_os("UPDATE_DOCS").is_some() {
+        std::fs::write(path, manual()).unwrap();
+    }
+    assert!(std::fs::read_to_string(path).unwrap() == manual(), "docs/rules.md is stale: set UPDATE_DOCS=1");
 }

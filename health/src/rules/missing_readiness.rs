@@ -4,7 +4,7 @@ use super::{Hit, Needs, Rule, Severity, Subject, fix};
 use crate::timing::{detection, working_probe};
 use crate::{Change, Container, Field, Probe, ProbeKind};
 
-pub const RULE: Rule = Rule {
+pub(crate) const RULE: Rule = Rule {
     name: "missing-readiness",
     severity: Severity::Warning,
     summary: "A Service selects the pods, and no container has a readiness probe.",

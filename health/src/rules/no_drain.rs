@@ -5,7 +5,7 @@ use crate::model::template::DEFAULT_GRACE;
 use crate::model::workload::Manager;
 use crate::{Container, Field};
 
-pub const RULE: Rule = Rule {
+pub(crate) const RULE: Rule = Rule {
     name: "no-drain",
     severity: Severity::Note,
     summary: "A Service selects the pods, and no container has a preStop hook.",

@@ -4,7 +4,7 @@ use crate::text::words::seconds;
 use crate::timing::kill_window;
 use crate::{Field, ProbeKind};
 
-pub const RULE: Rule = Rule {
+pub(crate) const RULE: Rule = Rule {
     name: "operator-without-startup",
     severity: Severity::Note,
     summary: "An operator's manager has no startup probe.",

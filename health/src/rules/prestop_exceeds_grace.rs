@@ -4,7 +4,7 @@ use crate::text::words::seconds;
 use crate::timing::{HookLength, hook_length};
 use crate::{Container, Field};
 
-pub const RULE: Rule = Rule {
+pub(crate) const RULE: Rule = Rule {
     name: "prestop-exceeds-grace",
     severity: Severity::Error,
     summary: "A preStop hook is known to use up the whole grace period.",

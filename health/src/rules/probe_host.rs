@@ -1,7 +1,7 @@
 use super::loopback_host::is_loopback;
 use super::{Hit, Needs, Rule, Severity, Subject};
 
-pub const RULE: Rule = Rule {
+pub(crate) const RULE: Rule = Rule {
     name: "probe-host",
     severity: Severity::Warning,
     summary: "A probe or hook sets `host`.",

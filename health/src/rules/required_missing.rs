@@ -1,6 +1,6 @@
 use super::{Hit, Needs, Rule, Severity, Subject};
 
-pub const RULE: Rule = Rule {
+pub(crate) const RULE: Rule = Rule {
     name: "required-missing",
     severity: Severity::Error,
     summary: "A container lacks a probe or hook that `--require` asks for.",

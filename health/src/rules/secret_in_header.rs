@@ -2,7 +2,7 @@ use super::{Hit, Needs, Rule, Severity, Subject};
 use crate::text::words;
 use crate::{Handler, redact};
 
-pub const RULE: Rule = Rule {
+pub(crate) const RULE: Rule = Rule {
     name: "secret-in-header",
     severity: Severity::Warning,
     summary: "An HTTP header of a probe or hook holds what looks like a credential.",

@@ -4,7 +4,7 @@ use crate::model::template::DEFAULT_GRACE;
 use crate::text::words::seconds;
 use crate::timing::{Hang, hang};
 
-pub const RULE: Rule = Rule {
+pub(crate) const RULE: Rule = Rule {
     name: "slow-restart",
     severity: Severity::Warning,
     summary: "The grace period is 2 minutes or more, and the liveness probe has none of its own.",

@@ -3,7 +3,7 @@ use crate::text::words::seconds;
 use crate::timing::{start_budget, time_to_ready};
 use crate::{Field, ProbeKind};
 
-pub const RULE: Rule = Rule {
+pub(crate) const RULE: Rule = Rule {
     name: "startup-exceeds-deadline",
     severity: Severity::Warning,
     summary: "A start that the probes allow outlasts the Deployment's progress deadline.",

@@ -3,7 +3,7 @@ use serde_json::Value;
 use super::{Hit, Needs, Rule, Severity, Subject, fix};
 use crate::{Field, Handler};
 
-pub const RULE: Rule = Rule {
+pub(crate) const RULE: Rule = Rule {
     name: "tcp-hook",
     severity: Severity::Error,
     summary: "A hook uses `tcpSocket`.",

@@ -4,7 +4,7 @@ use crate::text::words::seconds;
 use crate::timing::{Budget, start_budget, time_to_ready};
 use crate::{Container, ProbeKind, Timing};
 
-pub const RULE: Rule = Rule {
+pub(crate) const RULE: Rule = Rule {
     name: "tight-startup",
     severity: Severity::Warning,
     summary: "A measured start took 80% or more of the time that is sure to be allowed.",

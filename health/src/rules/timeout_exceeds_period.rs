@@ -2,7 +2,7 @@ use super::{Hit, Needs, Rule, Severity, Subject};
 use crate::text::words::seconds;
 use crate::timing::detection;
 
-pub const RULE: Rule = Rule {
+pub(crate) const RULE: Rule = Rule {
     name: "timeout-exceeds-period",
     severity: Severity::Note,
     summary: "A probe's timeout is longer than its period.",

@@ -3,7 +3,7 @@ use serde_json::Value;
 use super::{Hit, Needs, Rule, Severity, Subject, fix};
 use crate::{Container, Field, Handler, Port};
 
-pub const RULE: Rule = Rule {
+pub(crate) const RULE: Rule = Rule {
     name: "unknown-port-name",
     severity: Severity::Error,
     summary: "A probe or hook names a port that its container does not declare.",

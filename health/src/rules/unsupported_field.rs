@@ -2,7 +2,7 @@ use super::{Hit, Needs, Rule, Severity, Subject};
 use crate::model::limits::Why;
 use crate::{Field, Setting};
 
-pub const RULE: Rule = Rule {
+pub(crate) const RULE: Rule = Rule {
     name: "unsupported-field",
     severity: Severity::Error,
     summary: "The workload's owner drops or ignores the setting.",

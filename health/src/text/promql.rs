@@ -23,7 +23,7 @@ impl Matchers {
         self.with(label, "=~", regex)
     }
 
-    pub fn not_matching(self, label: &'static str, regex: &str) -> Self {
+    pub(crate) fn not_matching(self, label: &'static str, regex: &str) -> Self {
         self.with(label, "!~", regex)
     }
 

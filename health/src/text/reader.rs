@@ -13,19 +13,19 @@ pub struct Problem {
     pub message: String,
 }
 
-pub const INT32_MAX: i64 = i32::MAX as i64;
+pub(crate) const INT32_MAX: i64 = i32::MAX as i64;
 
 #[derive(Default)]
 pub(crate) struct Reader {
-    pub problems: Vec<Problem>,
+    pub(crate) problems: Vec<Problem>,
 }
 
 impl Reader {
-    pub fn complain(&mut self, path: &str, message: impl Into<String>) {
+    pub(crate) fn complain(&mut self, path: &str, message: impl Into<String>) {
         self.problems.push(Problem { path: path.to_owned(), message: message.into() });
     }
 
-    pub fn integer(&mut self, path: &str, value: &Value, range: RangeInclusive<i64>) -> Option<i64> {
+    pub(crate) fn integer(&mut self, path: &str, value: &Value, range: RangeInclusive<i64>) -> Option<i64> {
         let least = range.start();
         let most = range.end();
         let complaint = match value.as_i64() {
@@ -43,14 +43,14 @@ impl Reader {
     }
 
     /// Kubernetes treats an empty string as absent.
-    pub fn text(&mut self, path: &str, value: &Value) -> Option<String> {
+    pub(crate) fn text(&mut self, path: &str, value: &Value) -> Option<String> {
         if !value.is_null() && !value.is_string() {
             self.complain(path, "Must be text: put it in quotes.");
         }
         value.as_str().filter(|text| !text.is_empty()).map(str::to_owned)
     }
 
-    pub fn list<'a>(&mut self, path: &str, value: &'a Value) -> &'a [Value] {
+    pub(crate) fn list<'a>(&mut self, path: &str, value: &'a Value) -> &'a [Value] {
         if !value.is_null() && !value.is_array() {
             self.complain(path, "Must be a list.");
         }

@@ -15,7 +15,7 @@ pub struct Span {
 }
 
 impl Span {
-    pub const fn exactly(seconds: i64) -> Span {
+    pub(crate) const fn exactly(seconds: i64) -> Span {
         Span { least: seconds, most: seconds }
     }
 

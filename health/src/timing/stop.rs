@@ -10,9 +10,9 @@ const MIN_SECONDS_BEFORE_SIGKILL: i64 = 2;
 
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
 pub struct Shutdown {
-    pub grace: i64,
+    pub(crate) grace: i64,
     /// The time at which the preStop hook ends or is abandoned. It is zero if there is no hook.
-    pub pre_stop: Span,
+    pub(crate) pre_stop: Span,
     pub signal: Span,
     /// The time at which a process that ignores the signal gets SIGKILL.
     pub kill: Span,

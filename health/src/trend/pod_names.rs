@@ -37,7 +37,7 @@ impl PodNames {
 
     /// Returns the names from [`Self::of`] and those that only the cluster shows, as for a Job created by hand from a
     /// CronJob.
-    pub fn past_and_present(evidence: &Evidence<'_>) -> Self {
+    pub(crate) fn past_and_present(evidence: &Evidence<'_>) -> Self {
         let mut names = Self::of(evidence.workload.key.kind, &evidence.workload.key.name);
         let pod_owners = evidence.pod_owners.iter().filter(|pod_owner| pod_owner.key.kind.facts().through.is_none());
         names.add(pod_owners.flat_map(|pod_owner| Self::of(pod_owner.key.kind, &pod_owner.key.name).0));
@@ -45,7 +45,7 @@ impl PodNames {
         names
     }
 
-    pub fn present(evidence: &Evidence<'_>) -> Self {
+    pub(crate) fn present(evidence: &Evidence<'_>) -> Self {
         let mut names = Self::default();
         names.add(evidence.pods().iter().map(|observed| literal(&observed.pod.name)));
         names
@@ -72,7 +72,7 @@ impl PodNames {
     }
 
     /// Returns whether some naming scheme of `other` gives only names that are in this set.
-    pub fn shares_a_scheme_with(&self, other: &PodNames) -> bool {
+    pub(crate) fn shares_a_scheme_with(&self, other: &PodNames) -> bool {
         other.0.iter().any(|shape| self.covers(shape))
     }
 

@@ -3,13 +3,13 @@
 use super::{Answers, RestartSource, Rollout, Subject, Window};
 use crate::text::words;
 
-pub struct SentenceWriter {
-    pub window: Window,
-    pub latest_rollout: Option<Rollout>,
+pub(crate) struct SentenceWriter {
+    pub(crate) window: Window,
+    pub(crate) latest_rollout: Option<Rollout>,
 }
 
 impl SentenceWriter {
-    pub fn failures(&self, runs: &[Option<u64>], failed: &[Option<u64>]) -> String {
+    pub(crate) fn failures(&self, runs: &[Option<u64>], failed: &[Option<u64>]) -> String {
         let all = total(runs);
         let failures = total(failed);
         match (all, failures) {
@@ -22,7 +22,7 @@ impl SentenceWriter {
         }
     }
 
-    pub fn restarts(&self, restarts: &[Option<u64>], source: Option<RestartSource>) -> String {
+    pub(crate) fn restarts(&self, restarts: &[Option<u64>], source: Option<RestartSource>) -> String {
         let is_exact = source == Some(RestartSource::KubeStateMetrics);
         match total(restarts) {
             _ if restarts.iter().all(Option::is_none) => {
@@ -37,7 +37,7 @@ impl SentenceWriter {
         }
     }
 
-    pub fn latency(&self, means: &[Option<u64>], overall: Option<u64>, timeout: Option<i64>) -> String {
+    pub(crate) fn latency(&self, means: &[Option<u64>], overall: Option<u64>, timeout: Option<i64>) -> String {
         let Some((overall, (step, worst))) = overall.zip(peak(means)) else { return "No pass was timed.".to_owned() };
         let slowest = match worst >= overall.saturating_mul(2) {
             true => format!(", and {} {}", duration(worst), self.window.step_name(step)),
@@ -69,7 +69,7 @@ impl SentenceWriter {
     }
 }
 
-pub fn notes(subject: &Subject, answers: &Answers, restarts_from: Option<RestartSource>) -> Vec<String> {
+pub(crate) fn notes(subject: &Subject, answers: &Answers, restarts_from: Option<RestartSource>) -> Vec<String> {
     let namesake = "Another workload here gives its pods names like this one's, so only the present pods are counted.";
     let no_runs = "Prometheus has no prober_probe_total for these pods in this time. \
                    Failures and latency need it to scrape /metrics/probes of each kubelet.";

@@ -32,7 +32,7 @@ impl Range {
         Range::ALL.into_iter().find(|range| range.slug() == text)
     }
 
-    pub const fn steps(self) -> u8 {
+    pub(crate) const fn steps(self) -> u8 {
         match self {
             Range::Hour => 60,
             Range::Day => 72,
@@ -40,7 +40,7 @@ impl Range {
         }
     }
 
-    pub const fn step_seconds(self) -> i64 {
+    pub(crate) const fn step_seconds(self) -> i64 {
         match self {
             Range::Hour => MINUTE,
             Range::Day => 20 * MINUTE,
@@ -81,7 +81,7 @@ impl Window {
         Self { range, from: until + -(step_seconds * i64::from(range.steps())), until, step_seconds, read_at: now }
     }
 
-    pub fn holds(&self, time: Time) -> bool {
+    pub(crate) fn holds(&self, time: Time) -> bool {
         (self.from..self.until).contains(&time)
     }
 

@@ -68,7 +68,7 @@ impl Answer {
 }
 
 impl Judgement {
-    pub fn new(outcome: Outcome, summary: impl Into<String>) -> Self {
+    pub(crate) fn new(outcome: Outcome, summary: impl Into<String>) -> Self {
         Self { outcome, summary: summary.into() }
     }
 

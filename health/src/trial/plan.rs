@@ -13,7 +13,7 @@ pub enum Call {
 }
 
 impl Call {
-    pub fn transport(&self) -> Transport {
+    pub(crate) fn transport(&self) -> Transport {
         match self {
             Call::Http(request) => request.transport(),
             Call::Tcp { .. } | Call::Grpc { .. } => Transport::PortForward,

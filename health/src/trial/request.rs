@@ -32,7 +32,7 @@ pub enum Hop {
 }
 
 impl Request {
-    pub fn new(http: &Http, port: u16) -> Request {
+    pub(crate) fn new(http: &Http, port: u16) -> Request {
         let mut headers: Vec<_> =
             http.headers.iter().map(|(name, value)| (name.to_ascii_lowercase(), value.clone())).collect();
         for (name, value) in [("user-agent", "kube-probe/probescope"), ("accept", "*/*")] {

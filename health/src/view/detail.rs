@@ -105,12 +105,12 @@ pub struct ContainerDetail {
     pub image: String,
     pub sidecar: bool,
     pub ports: Vec<NamedPort>,
-    pub startup_probe: Option<Setting>,
-    pub liveness_probe: Option<Setting>,
-    pub readiness_probe: Option<Setting>,
-    pub post_start: Option<Setting>,
-    pub pre_stop: Option<Setting>,
-    pub stop_signal: Option<Setting>,
+    pub(crate) startup_probe: Option<Setting>,
+    pub(crate) liveness_probe: Option<Setting>,
+    pub(crate) readiness_probe: Option<Setting>,
+    pub(crate) post_start: Option<Setting>,
+    pub(crate) pre_stop: Option<Setting>,
+    pub(crate) stop_signal: Option<Setting>,
     /// The defaults that the workload's owner injects for settings that are `null`.
     pub injected: BTreeMap<Field, Setting>,
     /// The settings that a proxy in the pod runs on behalf of the container.

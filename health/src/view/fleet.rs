@@ -10,8 +10,8 @@ use crate::rules::RULES;
 use crate::view::{BrokenRule, Summary};
 use crate::{Field, Health, Key, Kind};
 
-pub const DEFAULT_LIMIT: u32 = 50;
-pub const MAX_LIMIT: u32 = 500;
+pub(crate) const DEFAULT_LIMIT: u32 = 50;
+pub(crate) const MAX_LIMIT: u32 = 500;
 const MAX_SEARCH_LENGTH: usize = 500;
 
 /// The values of the `lacks` filter.

@@ -6,7 +6,7 @@ mod totals;
 use serde::Serialize;
 
 pub use self::advice::{advice, flow};
-pub use self::totals::{Coverage, RuleTotal, Totals};
+pub use self::totals::{Coverage, Totals};
 use crate::model::limits::Limits;
 use crate::rules::{Finding, Findings, Severity, Waived};
 use crate::view::{ClusterStatus, in_any};
@@ -81,11 +81,11 @@ pub struct Settings {
     pub name: String,
     pub sidecar: bool,
     pub startup_probe: Option<Setting>,
-    pub liveness_probe: Option<Setting>,
-    pub readiness_probe: Option<Setting>,
-    pub post_start: Option<Setting>,
-    pub pre_stop: Option<Setting>,
-    pub stop_signal: Option<Setting>,
+    pub(crate) liveness_probe: Option<Setting>,
+    pub(crate) readiness_probe: Option<Setting>,
+    pub(crate) post_start: Option<Setting>,
+    pub(crate) pre_stop: Option<Setting>,
+    pub(crate) stop_signal: Option<Setting>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]

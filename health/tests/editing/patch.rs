@@ -10,7 +10,7 @@ use crate::support::{handler_field, holding, object, odd_text, read, seeded, set
 const KIND: Kind = Kind::Deployment;
 
 /// As the API server applies it: a `test` for null passes on a missing key.
-pub fn patched(object: &Value, patch: &[Operation]) -> Option<Value> {
+pub(crate) fn patched(object: &Value, patch: &[Operation]) -> Option<Value> {
     let mut object = object.clone();
     for operation in patch {
         if let Operation::Test { path, value } = operation {

@@ -4,18 +4,18 @@ use proptest::sample::select;
 use proptest::test_runner::{Config, RngSeed};
 use serde_json::{Value, json};
 
-pub fn seeded() -> Config {
+pub(crate) fn seeded() -> Config {
     Config { cases: 256, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Config::default() }
 }
 
 /// `extra`'s keys written over those of `base`.
-pub fn with(mut base: Value, extra: Value) -> Value {
+pub(crate) fn with(mut base: Value, extra: Value) -> Value {
     base.as_object_mut().unwrap().extend(extra.as_object().unwrap().clone());
     base
 }
 
 /// Its container `app` holds `settings`, and its sidecar `proxy` comes after an ordinary init container.
-pub fn object(kind: Kind, settings: Value) -> Value {
+pub(crate) fn object(kind: Kind, settings: Value) -> Value {
     let app = json!({"name": "app", "image": "app:1", "ports": [{"name": "http", "containerPort": 8080}]});
     let mut object = json!({"spec": {
         "containers": [with(app, settings)],
@@ -28,7 +28,7 @@ pub fn object(kind: Kind, settings: Value) -> Value {
     with(object, json!({"metadata": {"namespace": "shop", "name": "cart", "uid": "u1"}}))
 }
 
-pub fn holding(field: Field, setting: &Value) -> Value {
+pub(crate) fn holding(field: Field, setting: &Value) -> Value {
     let entry = json!({field.key(): setting});
     match setting {
         Value::Null => json!({}),
@@ -37,11 +37,11 @@ pub fn holding(field: Field, setting: &Value) -> Value {
     }
 }
 
-pub fn read(kind: Kind, object: &Value) -> Workload {
+pub(crate) fn read(kind: Kind, object: &Value) -> Workload {
     parse::workload(kind, &object.to_string()).unwrap()
 }
 
-pub fn odd_text() -> impl Strategy<Value = String> {
+pub(crate) fn odd_text() -> impl Strategy<Value = String> {
     let pieces =
         vec!["a", "B", "7", " ", "\t", "\n", "\r", "\r\n", "\0", "\"", "'", "\\", "$(X)", "<b>", "é", "🦀", "/", ":"];
     prop::collection::vec(select(pieces), 0..5).prop_map(|pieces| pieces.concat())
@@ -78,7 +78,7 @@ fn handler(field: Field) -> impl Strategy<Value = Value> {
 }
 
 /// A valid probe or hook, with fields and handlers of a newer Kubernetes among them.
-pub fn setting(field: Field) -> impl Strategy<Value = Value> {
+pub(crate) fn setting(field: Field) -> impl Strategy<Value = Value> {
     let numbers = json!({"initialDelaySeconds": 0, "periodSeconds": 120, "failureThreshold": 3, "jitter": 2});
     (handler(field), some_of(if field.is_hook() { json!({}) } else { numbers }), any::<bool>()).prop_map(
         |(handler, numbers, nested)| match nested && handler["quic"].is_null() {
@@ -88,10 +88,10 @@ pub fn setting(field: Field) -> impl Strategy<Value = Value> {
     )
 }
 
-pub fn handler_field() -> impl Strategy<Value = Field> {
+pub(crate) fn handler_field() -> impl Strategy<Value = Field> {
     select(Field::OF_CONTAINER.into_iter().filter(|field| field.has_handler()).collect::<Vec<_>>())
 }
 
-pub fn stored_setting() -> impl Strategy<Value = (Field, Value)> {
+pub(crate) fn stored_setting() -> impl Strategy<Value = (Field, Value)> {
     handler_field().prop_flat_map(|field| (Just(field), setting(field)))
 }

@@ -28,7 +28,7 @@ pub enum Command {
 
 impl Command {
     /// Runs the subcommand. If it returns an error, `main` prints the error and exits with code 2.
-    pub async fn run(&self, cli: &Cli) -> Result<ExitCode> {
+    pub(crate) async fn run(&self, cli: &Cli) -> Result<ExitCode> {
         match self {
             Command::Explain(explain) => explain.run(cli).await,
             Command::Check(check) => check.run(cli).await,

@@ -15,7 +15,7 @@ use crate::cli::shutdown::{self, Signals};
 use crate::http;
 use crate::telemetry::logging::LogFormat;
 
-pub async fn run(cli: Cli) -> Result<()> {
+pub(crate) async fn run(cli: Cli) -> Result<()> {
     cli.check_exposure()?;
     let mut sign_in = cli.sign_in.settle(cli.auth, &cli.base_path)?;
     let listener = listen(cli.listen, "--listen").await?;

@@ -12,7 +12,7 @@ const REQUEST_DRAIN_TIMEOUT: Duration = Duration::from_secs(10);
 const EDIT_DRAIN_TIMEOUT: Duration = Duration::from_secs(20);
 
 /// Waits for running requests and edits. `requests` completes when the last connection has closed.
-pub async fn drain(requests: impl Future) {
+pub(crate) async fn drain(requests: impl Future) {
     let began = Instant::now();
     tracing::info!("stopping: no new connections are taken");
     if timeout_at(began + REQUEST_DRAIN_TIMEOUT, requests).await.is_err() {
@@ -26,16 +26,16 @@ pub async fn drain(requests: impl Future) {
 
 /// Receives SIGTERM and Ctrl-C from the moment that it is created.
 #[cfg(unix)]
-pub struct Signals([tokio::signal::unix::Signal; 2]);
+pub(crate) struct Signals([tokio::signal::unix::Signal; 2]);
 
 #[cfg(unix)]
 impl Signals {
-    pub fn listen() -> io::Result<Self> {
+    pub(crate) fn listen() -> io::Result<Self> {
         use tokio::signal::unix::{SignalKind, signal};
         Ok(Self([signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?]))
     }
 
-    pub async fn next(&mut self) {
+    pub(crate) async fn next(&mut self) {
         let [terminate, interrupt] = &mut self.0;
         tokio::select! {
             _ = terminate.recv() => {}
@@ -45,15 +45,15 @@ impl Signals {
 }
 
 #[cfg(not(unix))]
-pub struct Signals;
+pub(crate) struct Signals;
 
 #[cfg(not(unix))]
 impl Signals {
-    pub fn listen() -> io::Result<Self> {
+    pub(crate) fn listen() -> io::Result<Self> {
         Ok(Self)
     }
 
-    pub async fn next(&mut self) {
+    pub(crate) async fn next(&mut self) {
         _ = tokio::signal::ctrl_c().await;
     }
 }

@@ -17,7 +17,7 @@ use crate::identity::Identity;
 const HEADING: &str = "Sign-in";
 
 #[derive(Debug, Args)]
-pub struct SignInFlags {
+pub(crate) struct SignInFlags {
     /// With --auth proxy, an address or range whose X-Forwarded-User and X-Forwarded-Groups are believed; may be repeated
     #[arg(long, env = "PROBESCOPE_TRUSTED_PROXY", value_name = "CIDR", value_delimiter = ',', value_parser = network, help_heading = HEADING)]
     trusted_proxy: Vec<IpNet>,
@@ -39,13 +39,13 @@ pub struct SignInFlags {
 }
 
 impl SignInFlags {
-    pub fn group_prefix(&self) -> &str {
+    pub(crate) fn group_prefix(&self) -> &str {
         self.group_prefix.as_deref().unwrap_or_default()
     }
 
     /// Builds the sign-in settings. A flag of another method is an error, so that a forgotten `--auth` does not leave
     /// the dashboard open.
-    pub fn settle(&self, auth: Option<Auth>, base_path: &str) -> Result<SignIn> {
+    pub(crate) fn settle(&self, auth: Option<Auth>, base_path: &str) -> Result<SignIn> {
         let auth = auth.unwrap_or(Auth::None);
         ensure!(self.trusted_proxy.is_empty() || auth == Auth::Proxy, "--trusted-proxy needs --auth proxy");
         ensure!(!self.oidc.names_a_provider() || auth == Auth::Oidc, "--oidc-issuer needs --auth oidc");

@@ -28,7 +28,7 @@ use serde_json::Value;
 
 use self::connection::Connection;
 use self::discovery::Discovery;
-pub use self::kubeconfig::Kubeconfig;
+pub(crate) use self::kubeconfig::Kubeconfig;
 use self::pager::Pager;
 use self::request::{Call, collection_path};
 use self::watch::Watcher;
@@ -40,7 +40,7 @@ use crate::index::{Index, Resource, WatchTarget};
 
 const PAGE_SIZE: u32 = 250;
 
-pub struct Kubernetes {
+pub(crate) struct Kubernetes {
     connection: Connection,
     kubectl_flags: Vec<String>,
     /// The signed-in person, if any. Reads are checked against their RBAC rights, and all other requests impersonate
@@ -50,7 +50,7 @@ pub struct Kubernetes {
 
 impl Kubernetes {
     /// Returns at once. Signing in and the first sync continue in the background, and report to the store.
-    pub fn start(kubeconfig: Kubeconfig, namespaces: &[String]) -> (Arc<Self>, Store) {
+    pub(crate) fn start(kubeconfig: Kubeconfig, namespaces: &[String]) -> (Arc<Self>, Store) {
         let watches = WatchTarget::all(namespaces);
         let store = Store::start(Index::new(kubeconfig.name(), false, &watches));
         let kubectl_flags = kubeconfig.kubectl_flags();

@@ -32,7 +32,7 @@ const STALE_AFTER: i64 = 120;
 const PART: &str = "probescope_part";
 
 /// Starts reading in the background, and returns at once.
-pub fn start(prometheus: Arc<Prometheus>, store: Store) {
+pub(crate) fn start(prometheus: Arc<Prometheus>, store: Store) {
     let reader = Reader { prometheus, store };
     tokio::spawn(reader.clone().sweep());
     tokio::spawn(reader.follow_viewed());

@@ -13,7 +13,7 @@ const ASK_EVERY: Duration = Duration::from_secs(20);
 const RETRY_AFTER: Duration = Duration::from_secs(1);
 
 #[derive(Clone, Copy, Debug, Eq, PartialEq, ValueEnum)]
-pub enum Mode {
+pub(crate) enum Mode {
     /// Prometheus if there is a --prometheus-url, else in a cluster the kubelet, else the proxy
     Auto,
     /// Through the API server; needs get on nodes/proxy
@@ -27,16 +27,16 @@ pub enum Mode {
 }
 
 /// The routes that RBAC allows. The value is `None` until the cluster has answered.
-pub type Allowed = watch::Receiver<Option<Vec<Route>>>;
+pub(crate) type Allowed = watch::Receiver<Option<Vec<Route>>>;
 
 impl Mode {
-    pub fn prefers_prometheus(self) -> bool {
+    pub(crate) fn prefers_prometheus(self) -> bool {
         matches!(self, Mode::Auto | Mode::Prometheus)
     }
 
     /// Returns the routes in order of preference. Outside a cluster, a node's address may belong to another host, so
     /// `auto` sends no credentials to it.
-    pub fn routes(self, in_cluster: bool, verify: bool) -> Vec<Route> {
+    pub(crate) fn routes(self, in_cluster: bool, verify: bool) -> Vec<Route> {
         match self {
             Mode::Auto if in_cluster => vec![Route::Kubelet { verify }, Route::Proxy],
             Mode::Auto | Mode::Proxy | Mode::Prometheus => vec![Route::Proxy],
@@ -54,7 +54,7 @@ impl Route {
 }
 
 /// Returns a message that names the permission which the preferred route needs.
-pub fn lacking(wanted: &[Route]) -> String {
+pub(crate) fn lacking(wanted: &[Route]) -> String {
     let permission = match wanted.first() {
         Some(Route::Kubelet { .. }) => "get on nodes/metrics",
         _ => "get on nodes/proxy (which also allows exec), or on nodes/metrics with --probe-metrics kubelet",
@@ -63,7 +63,7 @@ pub fn lacking(wanted: &[Route]) -> String {
 }
 
 /// Checks the allowed routes periodically, because no event announces a change of rights.
-pub fn keep_asking(cluster: Arc<dyn Kubelets>, wanted: Vec<Route>) -> Allowed {
+pub(crate) fn keep_asking(cluster: Arc<dyn Kubelets>, wanted: Vec<Route>) -> Allowed {
     let (sender, allowed) = watch::channel(None);
     tokio::spawn(async move {
         loop {

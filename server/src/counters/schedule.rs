@@ -20,7 +20,7 @@ const WORKLOAD_SHARE: usize = 10;
 const NEVER_READ: usize = 60;
 
 #[derive(Default)]
-pub struct Schedule {
+pub(crate) struct Schedule {
     second: usize,
     nodes: BTreeMap<String, NodeStatus>,
 }
@@ -37,7 +37,7 @@ struct NodeStatus {
 
 impl Schedule {
     /// Updates the set of nodes. `nodes` must hold every node that runs a probe.
-    pub fn survey(&mut self, nodes: Vec<Node>) {
+    pub(crate) fn survey(&mut self, nodes: Vec<Node>) {
         let mut known = std::mem::take(&mut self.nodes);
         for node in nodes {
             self.nodes.extend(known.remove_entry(&node.name));
@@ -58,13 +58,13 @@ impl Schedule {
     }
 
     /// Returns the seconds between two reads of a node that nobody is viewing.
-    pub fn sweep_seconds(&self) -> u16 {
+    pub(crate) fn sweep_seconds(&self) -> u16 {
         u16::try_from(self.nodes.len().div_ceil(SWEEP_BUDGET).max(SWEEP_PERIOD)).unwrap_or(u16::MAX)
     }
 
     /// Returns the nodes to read now, each with its number of failures. `watched` holds the nodes of each workload that
     /// somebody is viewing.
-    pub fn take_due(&mut self, watched: Vec<Vec<Node>>) -> Vec<(Node, usize)> {
+    pub(crate) fn take_due(&mut self, watched: Vec<Vec<Node>>) -> Vec<(Node, usize)> {
         self.second += 1;
         let mut periods: HashMap<String, usize> = HashMap::new();
         for nodes in watched {
@@ -101,14 +101,14 @@ impl Schedule {
         due.into_iter().take(budget).map(begin).collect()
     }
 
-    pub fn end(&mut self, name: &str, result: Result<(), String>) {
+    pub(crate) fn end(&mut self, name: &str, result: Result<(), String>) {
         let Some(status) = self.nodes.get_mut(name) else { return };
         status.failures += usize::from(result.is_err());
         status.failures_in_a_row = if result.is_err() { status.failures_in_a_row + 1 } else { 0 };
         (status.result, status.under_way) = (Some(result), false);
     }
 
-    pub fn status(&self) -> Counters {
+    pub(crate) fn status(&self) -> Counters {
         let results = || self.nodes.iter().filter_map(|(name, status)| Some((name, status.result.as_ref()?)));
         let mut failed = results().filter_map(|(name, result)| Some((name, result.as_ref().err()?)));
         let note = failed.next().map(|(name, error)| {

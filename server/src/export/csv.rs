@@ -10,7 +10,7 @@ use health::{Field, Handler, ProbeKind, Setting, Timing};
 const OF_REPORT: [&str; 5] = ["cluster", "time", "scope", "probescope", "complete"];
 const OF_CONTAINER: [&str; 8] = ["namespace", "kind", "name", "file", "line", "health", "container", "sidecar"];
 
-pub fn write(report: &Report, out: &mut impl Write) -> io::Result<()> {
+pub(crate) fn write(report: &Report, out: &mut impl Write) -> io::Result<()> {
     let mut table = csv::Writer::from_writer(out);
     let headings = headings();
     table.write_record(&headings)?;

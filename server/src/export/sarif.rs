@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 const URI_PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'.').remove(b'_');
 
-pub fn log(report: &Report) -> Value {
+pub(crate) fn log(report: &Report) -> Value {
     let waived = report.workloads.iter().flat_map(|entry| {
         let subject = |finding| entry.subject(finding);
         entry.waived.iter().map(

@@ -10,7 +10,7 @@ use health::view::report::{Entry, Located, Report, Totals, advice, place};
 const BOLD: Style = Style::new().bold();
 const DIM: Style = Style::new().dimmed();
 
-pub fn write(report: &Report, out: &mut impl Write) -> io::Result<()> {
+pub(crate) fn write(report: &Report, out: &mut impl Write) -> io::Result<()> {
     for entry in &report.workloads {
         entry.findings.iter().try_for_each(|found| write_finding(entry, found, out))?;
         for waived in &entry.waived {
@@ -54,7 +54,7 @@ fn write_finding(entry: &Entry, Located { finding, line, excerpt }: &Located, ou
 
 /// Escapes control characters and characters that reorder text in a terminal. It uses JSON escapes, so JSON text keeps
 /// its meaning.
-pub fn inert(text: &str) -> String {
+pub(crate) fn inert(text: &str) -> String {
     let reorders = |c| matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
     let escape = |c: char| match c.is_control() || reorders(c) {
         true => format!("\\u{:04x}", u32::from(c)),

@@ -28,7 +28,7 @@ use crate::service::{self, Intent, Log};
 ))]
 struct Document;
 
-pub fn routes(base_path: &str) -> Router<App> {
+pub(crate) fn routes(base_path: &str) -> Router<App> {
     let (router, mut document) = OpenApiRouter::with_openapi(Document::openapi())
         .routes(routes!(get_status))
         .routes(routes!(list_workloads))

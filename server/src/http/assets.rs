@@ -13,12 +13,12 @@ struct File {
 
 include!(concat!(env!("OUT_DIR"), "/assets.rs"));
 
-pub fn has_wasm() -> bool {
+pub(crate) fn has_wasm() -> bool {
     FILES.iter().any(|file| file.name.ends_with(".wasm"))
 }
 
 /// Serves a file. The version in the path is a hash of all the files, so browsers can cache them for ever.
-pub async fn serve(Path((version, name)): Path<(String, String)>, request: HeaderMap) -> Response {
+pub(crate) async fn serve(Path((version, name)): Path<(String, String)>, request: HeaderMap) -> Response {
     let Some(file) = FILES.iter().find(|file| file.name == name && version == VERSION) else {
         return StatusCode::NOT_FOUND.into_response();
     };

@@ -9,7 +9,7 @@ use tower::ServiceExt;
 
 /// Mounts the routes under the base path. A request without it is served too, because kubelets probe at the root and
 /// some proxies strip the path.
-pub fn mount(base_path: Arc<str>, routes: Router) -> Router {
+pub(crate) fn mount(base_path: Arc<str>, routes: Router) -> Router {
     if base_path.is_empty() {
         return routes;
     }

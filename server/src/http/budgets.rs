@@ -23,7 +23,7 @@ const BODY_TIMEOUT: Duration = Duration::from_secs(30);
 const LARGE_REPLY: u64 = 256 << 10;
 
 #[derive(Clone)]
-pub struct Budgets {
+pub(crate) struct Budgets {
     bodies: Budget,
     replies: Budget,
     streams: Budget,
@@ -75,7 +75,7 @@ impl AsRef<[u8]> for BudgetedBytes {
     }
 }
 
-pub async fn keep(State(budgets): State<Budgets>, request: Request, next: Next) -> Result<Response, Failure> {
+pub(crate) async fn keep(State(budgets): State<Budgets>, request: Request, next: Next) -> Result<Response, Failure> {
     // The reply to a write is always sent, because it reports the result of the write.
     if request.method() != Method::GET {
         return meter_body(budgets.bodies, request, next).await;

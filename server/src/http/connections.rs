@@ -37,7 +37,7 @@ pub(super) static CONNECTIONS: LazyLock<u32> = LazyLock::new(|| {
 });
 
 /// Serves requests. Returns after `stop` has completed and the running requests have been answered.
-pub async fn serve(mut listener: TcpListener, router: Router, stop: impl Future<Output = ()>) {
+pub(crate) async fn serve(mut listener: TcpListener, router: Router, stop: impl Future<Output = ()>) {
     let places = Arc::new(Semaphore::new(*CONNECTIONS as usize));
     let stopping = CancellationToken::new();
     let accept = async {

@@ -17,50 +17,50 @@ use crate::service::{Authorized, Backends, Changes, Clusters, Focus, Version};
 
 /// The router's state.
 #[derive(Clone)]
-pub struct App {
+pub(crate) struct App {
     backends: Backends,
     /// This token ends the event streams, which would otherwise block a shutdown for ever.
-    pub stopping: CancellationToken,
-    pub base_path: Arc<str>,
+    pub(crate) stopping: CancellationToken,
+    pub(crate) base_path: Arc<str>,
 }
 
 #[derive(Clone)]
-pub struct RequestContext {
+pub(crate) struct RequestContext {
     /// The cluster that the request names, or all clusters. They are limited to the caller's rights.
-    pub clusters: Clusters,
+    pub(crate) clusters: Clusters,
     /// The first of `clusters`. On the routes of one workload, it is the only cluster.
-    pub authorized: Authorized,
+    pub(crate) authorized: Authorized,
     pub(super) scope: RequestScope,
 }
 
 /// The inputs of a [`RequestContext`]. An open page builds its context again from them, because rights can change.
 #[derive(Clone)]
-pub struct RequestScope {
-    pub app: App,
-    pub caller: Caller,
+pub(crate) struct RequestScope {
+    pub(crate) app: App,
+    pub(crate) caller: Caller,
     chosen: Backends,
     focus: Focus,
 }
 
 impl App {
-    pub fn new(backends: Backends, stopping: CancellationToken, base_path: Arc<str>) -> Self {
+    pub(crate) fn new(backends: Backends, stopping: CancellationToken, base_path: Arc<str>) -> Self {
         Self { backends, stopping, base_path }
     }
 
-    pub fn has_started(&self) -> bool {
+    pub(crate) fn has_started(&self) -> bool {
         self.backends.have_started()
     }
 }
 
 impl RequestScope {
     /// Creates a scope. An unknown cluster name is an error, so that a request never goes to the wrong cluster.
-    pub fn new(app: &App, caller: Caller, cluster: Option<&str>, focus: Focus) -> Result<Self, Failure> {
+    pub(crate) fn new(app: &App, caller: Caller, cluster: Option<&str>, focus: Focus) -> Result<Self, Failure> {
         let chosen = cluster.map_or_else(|| Ok(app.backends.clone()), |name| app.backends.only(name));
         let chosen = chosen.map_err(|error| Failure::from(error).at("cluster".to_owned()))?;
         Ok(Self { app: app.clone(), caller, chosen, focus })
     }
 
-    pub fn require_one_cluster(&self) -> Result<(), Failure> {
+    pub(crate) fn require_one_cluster(&self) -> Result<(), Failure> {
         if !self.chosen.are_several() {
             return Ok(());
         }
@@ -68,24 +68,24 @@ impl RequestScope {
         Err(Failure::bad_request(format!("cluster must be one of {names}.")).at("cluster".to_owned()))
     }
 
-    pub fn changes(&self) -> Changes {
+    pub(crate) fn changes(&self) -> Changes {
         self.chosen.changes()
     }
 
     /// Returns the version of all that a workload's page depends on, except rights. Returns `None` for other pages.
-    pub fn page_version(&self) -> Option<Version> {
+    pub(crate) fn page_version(&self) -> Option<Version> {
         let Focus::Workload(key) = &self.focus else { return None };
         Some(self.chosen.version_of(key))
     }
 
-    pub async fn authorize(self) -> RequestContext {
+    pub(crate) async fn authorize(self) -> RequestContext {
         let clusters = self.chosen.authorize(&self.caller, &self.focus).await;
         RequestContext { authorized: clusters.first().clone(), clusters, scope: self }
     }
 }
 
 impl RequestContext {
-    pub fn frame(&self) -> Frame {
+    pub(crate) fn frame(&self) -> Frame {
         Frame {
             status: self.clusters.status(),
             read_only: self.authorized.is_read_only(),
@@ -95,7 +95,7 @@ impl RequestContext {
         }
     }
 
-    pub fn site(&self) -> Site {
+    pub(crate) fn site(&self) -> Site {
         let RequestScope { app, caller, .. } = &self.scope;
         let visitor = match caller {
             Caller::Anyone => None,
@@ -114,7 +114,7 @@ impl RequestContext {
         }
     }
 
-    pub fn show(&self, status: StatusCode, page: &impl Page) -> Response {
+    pub(crate) fn show(&self, status: StatusCode, page: &impl Page) -> Response {
         // A browser uses this cached copy only for Back and Forward. Without it, Back cannot show the result of a form.
         let history = page.may_stay_in_history().then_some([(CACHE_CONTROL, "private, no-cache")]);
         (status, history, Html(app::pages::render(&self.site(), &self.frame(), page))).into_response()

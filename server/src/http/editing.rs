@@ -15,7 +15,7 @@ use super::extract::{Editing, Pairs, Target};
 use super::receipt::{self, CarriedReceipt};
 use crate::service::{self, Intent, Outcome, Permit, Reviewed, ServiceError, Submitted};
 
-pub async fn open_form(Editing(context, key, permit): Editing, query: Pairs) -> Result<Response, Failure> {
+pub(crate) async fn open_form(Editing(context, key, permit): Editing, query: Pairs) -> Result<Response, Failure> {
     let workload = permit.workload()?;
     let field = parse_field(query.require("field")?)?;
     let container = field.is_of_container().then(|| query.require("container")).transpose()?;
@@ -33,7 +33,7 @@ pub async fn open_form(Editing(context, key, permit): Editing, query: Pairs) -> 
     Ok(context.show(StatusCode::OK, &edit_page(&context, key, Some(&permit), form, draft).await))
 }
 
-pub async fn submit_form(Target(context, key): Target, body: Bytes) -> Result<Response, Failure> {
+pub(crate) async fn submit_form(Target(context, key): Target, body: Bytes) -> Result<Response, Failure> {
     let permit = permit_or_outage(&context, &key).await?;
     let fields = Pairs::parse(&body);
     let action = fields.get("action").unwrap_or("review");
@@ -78,7 +78,7 @@ pub async fn submit_form(Target(context, key): Target, body: Bytes) -> Result<Re
 }
 
 /// Reviews or applies an edit. After applying it, this redirects to the receipt.
-pub async fn review_or_apply(
+pub(crate) async fn review_or_apply(
     Target(context, key): Target,
     carried: CarriedReceipt,
     body: Bytes,
@@ -182,7 +182,7 @@ fn input_at_fault(page: &EditPage, error: &ServiceError) -> String {
     }
 }
 
-pub fn parse_field(key: &str) -> Result<Field, Failure> {
+pub(crate) fn parse_field(key: &str) -> Result<Field, Failure> {
     Field::parse(key).ok_or_else(|| Failure::bad_request(format!("There is no setting named {key}.")))
 }
 

@@ -20,13 +20,13 @@ use crate::identity::Caller;
 use crate::service::{Focus, ServiceError};
 
 #[derive(Clone, Debug)]
-pub struct Failure {
-    pub status: StatusCode,
+pub(crate) struct Failure {
+    pub(crate) status: StatusCode,
     error: Box<ErrorDetail>,
 }
 
 #[derive(Serialize, ToSchema)]
-pub struct ErrorBody {
+pub(crate) struct ErrorBody {
     error: ErrorDetail,
 }
 
@@ -42,29 +42,29 @@ struct ErrorDetail {
 }
 
 impl Failure {
-    pub fn new(status: StatusCode, message: impl Into<String>) -> Self {
+    pub(crate) fn new(status: StatusCode, message: impl Into<String>) -> Self {
         Self { status, error: Box::new(ErrorDetail { message: message.into(), field: None, stored: None }) }
     }
 
-    pub fn bad_request(message: impl Into<String>) -> Self {
+    pub(crate) fn bad_request(message: impl Into<String>) -> Self {
         Self::new(StatusCode::BAD_REQUEST, message)
     }
 
-    pub fn too_large() -> Self {
+    pub(crate) fn too_large() -> Self {
         Self::new(StatusCode::PAYLOAD_TOO_LARGE, explain(StatusCode::PAYLOAD_TOO_LARGE))
     }
 
-    pub fn at(mut self, field: impl Into<Option<String>>) -> Self {
+    pub(crate) fn at(mut self, field: impl Into<Option<String>>) -> Self {
         self.error.field = field.into();
         self
     }
 
-    pub fn json(self) -> Response {
+    pub(crate) fn json(self) -> Response {
         (self.status, Json(ErrorBody { error: *self.error })).into_response()
     }
 }
 
-pub fn status_of(error: &ServiceError) -> StatusCode {
+pub(crate) fn status_of(error: &ServiceError) -> StatusCode {
     match error {
         ServiceError::NotFound(_) => StatusCode::NOT_FOUND,
         ServiceError::Forbidden(_) => StatusCode::FORBIDDEN,
@@ -103,7 +103,7 @@ impl IntoResponse for Failure {
 }
 
 /// Renders a [`Failure`] as JSON or as a page. It also adds a body to errors from the router and other middleware.
-pub async fn present(State(app): State<App>, request: Request, next: Next) -> Response {
+pub(crate) async fn present(State(app): State<App>, request: Request, next: Next) -> Response {
     let wants_json = request.uri().path().starts_with("/api/");
     let (parts, body) = request.into_parts();
     let caller = parts.extensions.get::<Caller>().cloned();
@@ -135,7 +135,7 @@ pub async fn present(State(app): State<App>, request: Request, next: Next) -> Re
     presented
 }
 
-pub fn explain(status: StatusCode) -> String {
+pub(crate) fn explain(status: StatusCode) -> String {
     match status {
         StatusCode::FORBIDDEN => "A write from another site is refused.".to_owned(),
         StatusCode::NOT_FOUND => "There is nothing at this address.".to_owned(),

@@ -39,7 +39,11 @@ async fn proposal(
     Ok(proposal?)
 }
 
-pub async fn page(Target(context, key): Target, query: Pairs, carried: CarriedReceipt) -> Result<Response, Failure> {
+pub(crate) async fn page(
+    Target(context, key): Target,
+    query: Pairs,
+    carried: CarriedReceipt,
+) -> Result<Response, Failure> {
     let proposal = proposal(&context, &key, &query, carried).await?;
     Ok(context.show(StatusCode::OK, &ProposalPage { key, proposal }))
 }
@@ -60,7 +64,7 @@ pub async fn page(Target(context, key): Target, query: Pairs, carried: CarriedRe
         (status = BAD_REQUEST, description = "Not exactly one of `cause`, `rule`, `edit` and `settings` is given", body = ErrorBody),
         (status = NOT_FOUND, description = "There is no such workload, cure, fix or edit", body = ErrorBody),
     ))]
-pub async fn get_patch(
+pub(crate) async fn get_patch(
     Target(context, key): Target,
     query: Pairs,
     carried: CarriedReceipt,
@@ -75,7 +79,7 @@ pub async fn get_patch(
         (status = BAD_REQUEST, description = "A parameter is wrong", body = ErrorBody),
         (status = UNPROCESSABLE_ENTITY, description = "The rule has no fix, or too many workloads match", body = ErrorBody),
     ))]
-pub async fn download_fixes(OneCluster(context): OneCluster, query: Pairs) -> Result<Response, Failure> {
+pub(crate) async fn download_fixes(OneCluster(context): OneCluster, query: Pairs) -> Result<Response, Failure> {
     query.require("rule")?;
     let headers =
         [(CONTENT_TYPE, "application/yaml"), (CONTENT_DISPOSITION, "attachment; filename=kustomization.yaml")];

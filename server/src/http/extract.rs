@@ -17,7 +17,7 @@ use crate::identity::Caller;
 use crate::service::{Focus, Permit, ServiceError};
 
 impl RequestScope {
-    pub fn of(parts: &Parts, app: &App, focus: Focus) -> Result<Self, Failure> {
+    pub(crate) fn of(parts: &Parts, app: &App, focus: Focus) -> Result<Self, Failure> {
         let nobody = || Failure::new(StatusCode::UNAUTHORIZED, "The request names nobody.");
         let caller = parts.extensions.get::<Caller>().cloned().ok_or_else(nobody)?;
         RequestScope::new(app, caller, Pairs::of_query(parts).get("cluster"), focus)
@@ -33,7 +33,7 @@ impl FromRequestParts<App> for RequestContext {
 }
 
 /// The context of a request that must be about exactly one cluster.
-pub struct OneCluster(pub RequestContext);
+pub(crate) struct OneCluster(pub(crate) RequestContext);
 
 impl FromRequestParts<App> for OneCluster {
     type Rejection = Failure;
@@ -46,7 +46,7 @@ impl FromRequestParts<App> for OneCluster {
 }
 
 /// The workload that the path names, unless the caller is forbidden to read it.
-pub struct Target(pub RequestContext, pub Key);
+pub(crate) struct Target(pub(crate) RequestContext, pub(crate) Key);
 
 impl FromRequestParts<App> for Target {
     type Rejection = Failure;
@@ -74,7 +74,7 @@ impl FromRequestParts<App> for Target {
 }
 
 /// The workload that the path names, if the caller may edit it. That right is checked before the body is read.
-pub struct Editing(pub RequestContext, pub Key, pub Permit);
+pub(crate) struct Editing(pub(crate) RequestContext, pub(crate) Key, pub(crate) Permit);
 
 impl FromRequestParts<App> for Editing {
     type Rejection = Failure;
@@ -87,10 +87,10 @@ impl FromRequestParts<App> for Editing {
 }
 
 /// The pairs of a query string or a form, in order and including repeated names.
-pub struct Pairs(Vec<(String, String)>);
+pub(crate) struct Pairs(Vec<(String, String)>);
 
 impl Pairs {
-    pub fn parse(encoded: &[u8]) -> Self {
+    pub(crate) fn parse(encoded: &[u8]) -> Self {
         Self(form_urlencoded::parse(encoded).into_owned().collect())
     }
 
@@ -98,22 +98,22 @@ impl Pairs {
         Self::parse(parts.uri.query().unwrap_or_default().as_bytes())
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = (&str, &str)> {
+    pub(crate) fn iter(&self) -> impl Iterator<Item = (&str, &str)> {
         self.0.iter().map(|(name, value)| (name.as_str(), value.as_str()))
     }
 
     /// Returns the first value of `name`. An empty value counts as absent.
-    pub fn get(&self, name: &str) -> Option<&str> {
+    pub(crate) fn get(&self, name: &str) -> Option<&str> {
         self.iter().find(|(known, value)| *known == name && !value.is_empty()).map(|(_, value)| value)
     }
 
-    pub fn require(&self, name: &str) -> Result<&str, Failure> {
+    pub(crate) fn require(&self, name: &str) -> Result<&str, Failure> {
         self.get(name).ok_or_else(|| Failure::bad_request(format!("{name} is required.")).at(name.to_owned()))
     }
 
     /// Parses a flag, which is on if it has no value. An unknown value is an error, so that `dryRun=yes` does not
     /// write.
-    pub fn flag(&self, name: &str) -> Result<bool, Failure> {
+    pub(crate) fn flag(&self, name: &str) -> Result<bool, Failure> {
         let given = self.iter().find(|(known, _)| known.replace(['-', '_'], "").eq_ignore_ascii_case(name));
         match given.map(|(_, value)| value.to_ascii_lowercase()).as_deref() {
             None | Some("false" | "0") => Ok(false),
@@ -122,7 +122,7 @@ impl Pairs {
         }
     }
 
-    pub fn workload_view(&self) -> Result<WorkloadView, Failure> {
+    pub(crate) fn workload_view(&self) -> Result<WorkloadView, Failure> {
         let wrong = |_| Failure::bad_request("start must be a whole number of seconds.").at("start".to_owned());
         let start_takes = self.get("start").map(str::parse::<u16>).transpose().map_err(wrong)?;
         Ok(WorkloadView {
@@ -131,7 +131,7 @@ impl Pairs {
         })
     }
 
-    pub fn fleet_query(&self) -> Result<Query, QueryError> {
+    pub(crate) fn fleet_query(&self) -> Result<Query, QueryError> {
         Query::parse(self.iter())
     }
 }

@@ -16,7 +16,7 @@ const POLICY: &str = "default-src 'none'; script-src 'self' 'wasm-unsafe-eval'; 
                       connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
 
 /// Stops DNS rebinding, which needs a host name that the attacker controls. An IP address cannot be rebound.
-pub async fn allowed_host(State(allowed): State<Arc<[String]>>, request: Request, next: Next) -> Response {
+pub(crate) async fn allowed_host(State(allowed): State<Arc<[String]>>, request: Request, next: Next) -> Response {
     let header = request.headers().get(header::HOST).and_then(|host| Authority::try_from(host.as_bytes()).ok());
     let authority = header.or_else(|| request.uri().authority().cloned());
     let host = authority.as_ref().map_or("", Authority::host);
@@ -34,7 +34,7 @@ pub async fn allowed_host(State(allowed): State<Arc<[String]>>, request: Request
         .json()
 }
 
-pub async fn security_headers(mut response: Response) -> Response {
+pub(crate) async fn security_headers(mut response: Response) -> Response {
     let headers = response.headers_mut();
     for (name, value) in [
         (header::CONTENT_SECURITY_POLICY, POLICY),

@@ -20,7 +20,7 @@ use crate::service::{Backends, Clusters, Focus};
 use crate::telemetry::metrics::{self, OpenStream};
 
 /// Returns the router of the operations listener, which needs no sign-in.
-pub fn router(backends: Backends, allowed_hosts: &[String]) -> Router {
+pub(crate) fn router(backends: Backends, allowed_hosts: &[String]) -> Router {
     let ready = async |State(backends): State<Backends>| readiness(backends.have_started());
     Router::new()
         .route("/startz", get(ready))

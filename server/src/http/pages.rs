@@ -16,14 +16,14 @@ use super::extract::{Pairs, Target};
 use super::receipt::CarriedReceipt;
 use crate::service::{self, LOG_LINES};
 
-pub fn load_fleet(context: &RequestContext, query: Query) -> FleetPage {
+pub(crate) fn load_fleet(context: &RequestContext, query: Query) -> FleetPage {
     let listing = context.clusters.fleet(&query);
     context.clusters.mark_viewed(&listing);
     FleetPage { listing, namespaces: context.clusters.namespaces(), query }
 }
 
 /// Loads a workload's page. `receipt` is the receipt that the URL names, or `Some(None)` if it is no longer known.
-pub async fn load_workload(
+pub(crate) async fn load_workload(
     context: &RequestContext,
     key: Key,
     view: WorkloadView,
@@ -40,12 +40,12 @@ pub async fn load_workload(
     WorkloadPage { detail, key, view, receipt }
 }
 
-pub async fn fleet(context: RequestContext, query: Pairs) -> Result<Response, Failure> {
+pub(crate) async fn fleet(context: RequestContext, query: Pairs) -> Result<Response, Failure> {
     Ok(context.show(StatusCode::OK, &load_fleet(&context, query.fleet_query()?)))
 }
 
 /// Serves a workload's page. A missing workload still gets a live page, which updates when the workload appears.
-pub async fn workload(
+pub(crate) async fn workload(
     Target(context, key): Target,
     query: Pairs,
     carried: CarriedReceipt,
@@ -60,7 +60,7 @@ pub async fn workload(
     Ok(context.show(status, &page))
 }
 
-pub async fn logs(Target(context, key): Target, query: Pairs) -> Result<Response, Failure> {
+pub(crate) async fn logs(Target(context, key): Target, query: Pairs) -> Result<Response, Failure> {
     let pod = query.require("pod")?.to_owned();
     let container = query.require("container")?.to_owned();
     let previous = query.flag("previous")?;

@@ -32,10 +32,10 @@ const MAX_COOKIE_SIZE: usize = 2_500;
 const MAX_JSON_SIZE: u64 = 256 << 10;
 
 /// The receipt in a request's cookie. Its credentials are hidden.
-pub struct CarriedReceipt(Option<Receipt>);
+pub(crate) struct CarriedReceipt(Option<Receipt>);
 
 impl CarriedReceipt {
-    pub fn find(self, context: &RequestContext, key: &Key, id: &str) -> Option<Arc<Receipt>> {
+    pub(crate) fn find(self, context: &RequestContext, key: &Key, id: &str) -> Option<Arc<Receipt>> {
         let carried = self.0.filter(|receipt| receipt.id == id && receipt.key == *key);
         service::reviewed::receipt(&context.authorized, key, id).or(carried.map(Arc::new))
     }
@@ -52,7 +52,7 @@ impl<S: Sync> FromRequestParts<S> for CarriedReceipt {
 }
 
 /// Redirects to the workload's page, so that a reload or Back does not send the form again.
-pub fn redirect(context: &RequestContext, receipt: &Receipt) -> Response {
+pub(crate) fn redirect(context: &RequestContext, receipt: &Receipt) -> Response {
     let url = in_scope(&context.site(), || links::receipt(&receipt.key, &receipt.id));
     let path = url.split('?').next().unwrap_or_default().to_owned();
     let cookie = encode(&receipt.redacted()).map(|value| {

@@ -19,7 +19,7 @@ use super::extract::{OneCluster, Pairs};
 use crate::export::Format;
 use crate::service;
 
-pub async fn page(context: RequestContext, query: Pairs) -> Result<Response, Failure> {
+pub(crate) async fn page(context: RequestContext, query: Pairs) -> Result<Response, Failure> {
     let query = query.fleet_query()?;
     run_blocking(move || context.show(StatusCode::OK, &ReportPage { report: context.clusters.report(&query), query }))
         .await
@@ -41,7 +41,7 @@ pub async fn page(context: RequestContext, query: Pairs) -> Result<Response, Fai
         (status = OK, description = "The report, with credentials hidden", body = Report),
         (status = BAD_REQUEST, description = "A parameter is not valid", body = ErrorBody),
     ))]
-pub async fn export_report(context: RequestContext, pairs: Pairs) -> Result<Response, Failure> {
+pub(crate) async fn export_report(context: RequestContext, pairs: Pairs) -> Result<Response, Failure> {
     let query = pairs.fleet_query()?;
     let extension = pairs.get("format").unwrap_or("json").to_ascii_lowercase();
     let (format, content_type) = match extension.as_str() {
@@ -67,7 +67,7 @@ pub async fn export_report(context: RequestContext, pairs: Pairs) -> Result<Resp
         (status = UNPROCESSABLE_ENTITY, description = "The dashboard is read from files", body = ErrorBody),
         (status = SERVICE_UNAVAILABLE, description = "The cluster has not been read, or is out of touch", body = ErrorBody),
     ))]
-pub async fn take_snapshot(OneCluster(context): OneCluster, query: Pairs) -> Result<Response, Failure> {
+pub(crate) async fn take_snapshot(OneCluster(context): OneCluster, query: Pairs) -> Result<Response, Failure> {
     let pieces = service::snapshot::take(&context.authorized, &query.fleet_query()?)?.map(Ok::<_, Infallible>);
     Ok(attachment(&context, "snapshot", "json", "application/json", Body::from_stream(pieces)))
 }

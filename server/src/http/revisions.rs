@@ -14,7 +14,7 @@ use super::extract::Target;
 use crate::service;
 
 #[derive(Serialize, ToSchema)]
-pub struct RevisionList {
+pub(crate) struct RevisionList {
     /// The revisions, newest first. The list is empty if Kubernetes keeps no revisions for the kind.
     items: Vec<Revision>,
 }
@@ -27,11 +27,11 @@ pub struct RevisionList {
         (status = NOT_FOUND, description = "There is no such workload", body = ErrorBody),
         (status = SERVICE_UNAVAILABLE, description = "The cluster cannot be asked", body = ErrorBody),
     ))]
-pub async fn list_revisions(Target(context, key): Target) -> Result<Json<RevisionList>, Failure> {
+pub(crate) async fn list_revisions(Target(context, key): Target) -> Result<Json<RevisionList>, Failure> {
     Ok(Json(RevisionList { items: service::revisions::list(&context.authorized, &key).await? }))
 }
 
-pub async fn page(Target(context, key): Target) -> Response {
+pub(crate) async fn page(Target(context, key): Target) -> Response {
     let revisions = service::revisions::list(&context.authorized, &key).await;
     let status = revisions.as_ref().map_or_else(status_of, |_| StatusCode::OK);
     context.show(status, &RevisionsPage { key, revisions: revisions.map_err(|error| error.to_string()) })

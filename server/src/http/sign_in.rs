@@ -2,7 +2,7 @@
 //! an unknown caller.
 
 mod names;
-pub mod oidc;
+pub(crate) mod oidc;
 mod proxy;
 mod refusal;
 #[cfg(target_os = "linux")]
@@ -23,24 +23,24 @@ use axum::middleware::{self, Next};
 use axum::response::{Html, IntoResponse, Redirect, Response};
 use axum::routing::{get, post};
 
-pub use self::names::Prefixes;
+pub(crate) use self::names::Prefixes;
 use self::oidc::Oidc;
-pub use self::proxy::Proxy;
+pub(crate) use self::proxy::Proxy;
 pub(super) use self::refusal::present;
 use super::assets;
 use crate::identity::{Caller, Identity, SignOuts};
 
 #[derive(Clone, Default)]
-pub struct SignIn {
-    pub method: Method,
+pub(crate) struct SignIn {
+    pub(crate) method: Method,
     /// Where the browser goes after signing out, to end the proxy's or the provider's session.
-    pub sign_out_url: Option<String>,
+    pub(crate) sign_out_url: Option<String>,
     /// The address of the listener, if only this process's OS user may connect to it. Only Linux can check that.
-    pub same_user_on: Option<SocketAddr>,
+    pub(crate) same_user_on: Option<SocketAddr>,
 }
 
 #[derive(Clone, Default)]
-pub enum Method {
+pub(crate) enum Method {
     /// Every visitor is [`Caller::Anyone`].
     #[default]
     None,
@@ -70,7 +70,7 @@ pub(super) struct Gate {
 }
 
 impl Gate {
-    pub fn new(sign_in: SignIn, base_path: &str) -> Arc<Self> {
+    pub(crate) fn new(sign_in: SignIn, base_path: &str) -> Arc<Self> {
         let site = Site { base_path: base_path.to_owned(), ..Site::default() };
         let can_sign_out = sign_in.sign_out_url.is_some() || sign_in.oidc().is_some();
         let sign_out = can_sign_out.then(|| in_scope(&site, links::sign_out));

@@ -33,13 +33,13 @@ const PACE: Duration = Duration::from_millis(200);
 /// No event announces a change of rights, so a page is reloaded this often even when nothing happens.
 const RECHECK: Duration = Duration::from_secs(5);
 
-pub async fn fleet(State(app): State<App>, query: Pairs, parts: Parts) -> Result<Response, Failure> {
+pub(crate) async fn fleet(State(app): State<App>, query: Pairs, parts: Parts) -> Result<Response, Failure> {
     let scope = RequestScope::of(&parts, &app, Focus::Fleet)?;
     let query = query.fleet_query()?;
     Ok(follow(scope, move |context| std::future::ready(load_fleet(&context, query.clone()))))
 }
 
-pub async fn workload(
+pub(crate) async fn workload(
     Target(context, key): Target,
     query: Pairs,
     carried: CarriedReceipt,
@@ -53,7 +53,7 @@ pub async fn workload(
     }))
 }
 
-pub async fn status(State(app): State<App>, parts: Parts) -> Result<Response, Failure> {
+pub(crate) async fn status(State(app): State<App>, parts: Parts) -> Result<Response, Failure> {
     Ok(follow(RequestScope::of(&parts, &app, Focus::Status)?, |_| std::future::ready(NoticePage::default())))
 }
 

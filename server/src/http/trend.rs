@@ -30,7 +30,7 @@ const PAGE_TIMEOUT: Duration = Duration::from_millis(250);
         (status = NOT_FOUND, description = "There is no such workload, or no `--prometheus-url`", body = ErrorBody),
         (status = SERVICE_UNAVAILABLE, description = "Prometheus failed, or took over 20 s", body = ErrorBody),
     ))]
-pub async fn get_history(Target(context, key): Target, query: Pairs) -> Result<Json<Arc<Trend>>, Failure> {
+pub(crate) async fn get_history(Target(context, key): Target, query: Pairs) -> Result<Json<Arc<Trend>>, Failure> {
     let max_wait = TREND_DEADLINE + Duration::from_secs(1);
     match service::trend::load(&context.authorized, &key, range(&query)?, max_wait).await? {
         Some(Cached { value: Some(trend), failure: None }) => Ok(Json(trend)),
@@ -41,12 +41,12 @@ pub async fn get_history(Target(context, key): Target, query: Pairs) -> Result<J
     }
 }
 
-pub async fn page(Target(context, key): Target, query: Pairs) -> Result<Response, Failure> {
+pub(crate) async fn page(Target(context, key): Target, query: Pairs) -> Result<Response, Failure> {
     let (status, page) = load(&context, key, range(&query)?, PAGE_TIMEOUT).await;
     Ok(context.show(status, &page))
 }
 
-pub async fn stream(Target(context, key): Target, query: Pairs) -> Result<Response, Failure> {
+pub(crate) async fn stream(Target(context, key): Target, query: Pairs) -> Result<Response, Failure> {
     let range = range(&query)?;
     Ok(follow(context.scope, move |context| {
         let key = key.clone();

@@ -26,7 +26,7 @@ use crate::service;
         (status = UNPROCESSABLE_ENTITY, description = "The draft is invalid, or no pod is running", body = ErrorBody),
         (status = SERVICE_UNAVAILABLE, description = "The cluster gave no answer", body = ErrorBody),
     ))]
-pub async fn try_probe(
+pub(crate) async fn try_probe(
     Target(context, key): Target,
     body: Result<Json<TrialRequest>, JsonRejection>,
 ) -> Result<Json<Trial>, Failure> {
@@ -35,7 +35,7 @@ pub async fn try_probe(
     Ok(Json(service::trial::try_probe(&context.authorized, &key, &request).await?))
 }
 
-pub async fn open(Target(context, key): Target, query: Pairs) -> Result<Response, Failure> {
+pub(crate) async fn open(Target(context, key): Target, query: Pairs) -> Result<Response, Failure> {
     let TrialRequest { container, field, .. } = saved(&context, &query)?;
     let panel = TrialPanel {
         pods: service::trial::pods_to_try(&context.authorized, &key, &container)?,
@@ -45,14 +45,14 @@ pub async fn open(Target(context, key): Target, query: Pairs) -> Result<Response
     Ok(context.show(StatusCode::OK, &TrialPage { key, container, field, panel }))
 }
 
-pub async fn run(Target(context, key): Target, query: Pairs, body: Bytes) -> Result<Response, Failure> {
+pub(crate) async fn run(Target(context, key): Target, query: Pairs, body: Bytes) -> Result<Response, Failure> {
     let request = TrialRequest { pod: chosen_pod(&Pairs::parse(&body)), ..saved(&context, &query)? };
     let (status, panel) = panel(&context, &key, &request).await;
     Ok(context.show(status, &TrialPage { key, container: request.container, field: request.field, panel }))
 }
 
 /// Tries the drafted probe, and renders the form again with its draft, whatever the result is.
-pub async fn beside_form(context: &RequestContext, page: EditPage, fields: &Pairs) -> Result<Response, Failure> {
+pub(crate) async fn beside_form(context: &RequestContext, page: EditPage, fields: &Pairs) -> Result<Response, Failure> {
     let container = page.form.container.clone().ok_or_else(|| Failure::bad_request("Only a probe can be tried."))?;
     let probe = Some(page.draft.apply(page.form.field, &page.form.base));
     let request = TrialRequest { container, field: page.form.field, probe, pod: chosen_pod(fields) };

@@ -11,10 +11,10 @@ use super::local::LocalKey;
 const CAPACITY: usize = 64;
 
 #[derive(Default)]
-pub struct Departed(VecDeque<(LocalKey, Pod, Time)>);
+pub(crate) struct Departed(VecDeque<(LocalKey, Pod, Time)>);
 
 impl Departed {
-    pub fn add(&mut self, row: LocalKey, pod: Pod, at: Time) {
+    pub(crate) fn add(&mut self, row: LocalKey, pod: Pod, at: Time) {
         if pod.template.containers.iter().any(|container| container.setting(Field::PreStop).is_some()) {
             if self.0.len() == CAPACITY {
                 self.0.pop_front();
@@ -23,15 +23,15 @@ impl Departed {
         }
     }
 
-    pub fn expire(&mut self, now: Time) {
+    pub(crate) fn expire(&mut self, now: Time) {
         self.0.retain(|(.., at)| now - *at <= DEPARTED_FOR);
     }
 
-    pub fn find(&self, uid: &str) -> Option<&Pod> {
+    pub(crate) fn find(&self, uid: &str) -> Option<&Pod> {
         self.0.iter().map(|(_, pod, _)| pod).find(|pod| pod.uid == uid)
     }
 
-    pub fn of(&self, row: &LocalKey) -> impl Iterator<Item = &Pod> {
+    pub(crate) fn of(&self, row: &LocalKey) -> impl Iterator<Item = &Pod> {
         self.0.iter().filter(move |(known, ..)| known == row).map(|(_, pod, _)| pod)
     }
 }

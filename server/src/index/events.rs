@@ -13,22 +13,22 @@ const PER_SUBJECT: usize = 32;
 const MAX_ORPHAN_SUBJECTS: usize = 200;
 
 #[derive(Default)]
-pub struct Events {
+pub(crate) struct Events {
     by_subject: HashMap<String, Vec<Event>>,
     /// The number of subjects at which the events of unknown subjects are next pruned.
     prune_at: usize,
 }
 
 impl Events {
-    pub fn about(&self, uid: &str) -> &[Event] {
+    pub(crate) fn about(&self, uid: &str) -> &[Event] {
         self.by_subject.get(uid).map_or(&[], Vec::as_slice)
     }
 
-    pub fn is_empty(&self) -> bool {
+    pub(crate) fn is_empty(&self) -> bool {
         self.by_subject.is_empty()
     }
 
-    pub fn put(&mut self, event: Event) {
+    pub(crate) fn put(&mut self, event: Event) {
         let events = self.by_subject.entry(event.subject_uid.clone()).or_default();
         events.retain(|known| known.name != event.name);
         let place = events.partition_point(|known| (known.last, &known.name) < (event.last, &event.name));
@@ -39,7 +39,7 @@ impl Events {
         }
     }
 
-    pub fn retain(&mut self, uid: &str, keep: impl Fn(&Event) -> bool) {
+    pub(crate) fn retain(&mut self, uid: &str, keep: impl Fn(&Event) -> bool) {
         if let Some(events) = self.by_subject.get_mut(uid) {
             events.retain(keep);
             if events.is_empty() {
@@ -49,7 +49,7 @@ impl Events {
     }
 
     /// Keeps the events of each subject that `is_known` accepts, and of the most recent unknown subjects.
-    pub fn prune(&mut self, is_known: impl Fn(&Event) -> bool) {
+    pub(crate) fn prune(&mut self, is_known: impl Fn(&Event) -> bool) {
         if self.by_subject.len() < self.prune_at.max(2 * MAX_ORPHAN_SUBJECTS) {
             return;
         }
@@ -64,14 +64,14 @@ impl Events {
     }
 
     /// Handles an event that expired in the cluster. It is dropped only if its subject is gone too.
-    pub fn expire(&mut self, event_name: &str, is_known: impl Fn(&Event) -> bool) {
+    pub(crate) fn expire(&mut self, event_name: &str, is_known: impl Fn(&Event) -> bool) {
         if self.by_subject.len() <= 2 * MAX_ORPHAN_SUBJECTS {
             self.retain_subjects(|newest| newest.name != event_name || is_known(newest));
         }
     }
 
     /// Keeps each subject whose newest event satisfies `keep`.
-    pub fn retain_subjects(&mut self, keep: impl Fn(&Event) -> bool) {
+    pub(crate) fn retain_subjects(&mut self, keep: impl Fn(&Event) -> bool) {
         self.by_subject.retain(|_, events| events.last().is_some_and(&keep));
     }
 }

@@ -48,7 +48,7 @@ pub(super) enum Grantee {
 
 impl WatchGap {
     /// Returns the one namespace that this gap concerns. The gap is shown only to callers who may see that namespace.
-    pub fn namespace(&self) -> Option<&str> {
+    pub(crate) fn namespace(&self) -> Option<&str> {
         match self {
             WatchGap::Restricted {
                 restriction: Restriction::NoList { namespace, .. } | Restriction::NoWatch { namespace },
@@ -58,7 +58,7 @@ impl WatchGap {
         }
     }
 
-    pub fn describe(&self, grantee: Grantee) -> Gap {
+    pub(crate) fn describe(&self, grantee: Grantee) -> Gap {
         let who = match grantee {
             Grantee::Reader => "You",
             Grantee::Server => "probescope",

@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use super::local::LocalKey;
 
 /// Each list is sorted, has no duplicates and is not empty.
-pub type Links<T = LocalKey> = BTreeMap<LocalKey, Vec<T>>;
+pub(crate) type Links<T = LocalKey> = BTreeMap<LocalKey, Vec<T>>;
 
-pub fn link<T: Ord>(links: &mut Links<T>, from: LocalKey, to: T) {
+pub(crate) fn link<T: Ord>(links: &mut Links<T>, from: LocalKey, to: T) {
     let linked = links.entry(from).or_default();
     if let Err(place) = linked.binary_search(&to) {
         if linked.len() == linked.capacity() {
@@ -17,7 +17,7 @@ pub fn link<T: Ord>(links: &mut Links<T>, from: LocalKey, to: T) {
     }
 }
 
-pub fn unlink<T: Ord>(links: &mut Links<T>, from: &LocalKey, to: &T) {
+pub(crate) fn unlink<T: Ord>(links: &mut Links<T>, from: &LocalKey, to: &T) {
     let Some(linked) = links.get_mut(from) else { return };
     if let Ok(place) = linked.binary_search(to) {
         linked.remove(place);
@@ -28,6 +28,6 @@ pub fn unlink<T: Ord>(links: &mut Links<T>, from: &LocalKey, to: &T) {
 }
 
 /// Rebuilds a map to save memory. Inserting keys in order, as a list does, leaves every B-tree node half empty.
-pub fn pack<K: Ord, V>(map: &mut BTreeMap<K, V>) {
+pub(crate) fn pack<K: Ord, V>(map: &mut BTreeMap<K, V>) {
     *map = std::mem::take(map).into_iter().collect();
 }

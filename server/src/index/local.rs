@@ -5,17 +5,17 @@ use health::{Key, Kind, Pod, Workload};
 
 /// Names an object within its namespace.
 #[derive(Clone, Debug, Eq, Ord, PartialEq, PartialOrd)]
-pub struct LocalKey {
-    pub kind: Kind,
-    pub name: String,
+pub(crate) struct LocalKey {
+    pub(crate) kind: Kind,
+    pub(crate) name: String,
 }
 
 impl LocalKey {
-    pub fn of(key: &Key) -> Self {
+    pub(crate) fn of(key: &Key) -> Self {
         Self { kind: key.kind, name: key.name.clone() }
     }
 
-    pub fn key(self, namespace: &str) -> Key {
+    pub(crate) fn key(self, namespace: &str) -> Key {
         Key { namespace: namespace.to_owned(), kind: self.kind, name: self.name }
     }
 
@@ -24,17 +24,17 @@ impl LocalKey {
     }
 
     /// Returns the owner that creates its pods through `workload`, such as the Deployment of a ReplicaSet.
-    pub fn above(workload: &Workload) -> Option<Self> {
+    pub(crate) fn above(workload: &Workload) -> Option<Self> {
         Self::of_owner(workload.owner.as_ref()).filter(|owner| owner.kind.facts().through == Some(workload.key.kind))
     }
 
-    pub fn holding(pod: &Pod) -> Self {
+    pub(crate) fn holding(pod: &Pod) -> Self {
         let owner = Self::of_owner(pod.owner.as_ref()).filter(|owner| owner.kind != Kind::Pod);
         owner.unwrap_or_else(|| Self { kind: Kind::Pod, name: pod.name.clone() })
     }
 
     /// Infers a pod's workload when ReplicaSets cannot be read. A Deployment names its ReplicaSets `<name>-<hash>`.
-    pub fn presumed_above(pod: &Pod) -> Option<Self> {
+    pub(crate) fn presumed_above(pod: &Pod) -> Option<Self> {
         let pod_owner = Self::holding(pod);
         let kind = Kind::ALL.into_iter().find(|kind| kind.facts().through == Some(pod_owner.kind))?;
         Some(Self { kind, name: pod_owner.name.strip_suffix(pod.revision.as_deref()?)?.strip_suffix('-')?.to_owned() })

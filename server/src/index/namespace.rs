@@ -29,7 +29,7 @@ struct Seen<T> {
 }
 
 #[derive(Default)]
-pub struct Namespace {
+pub(crate) struct Namespace {
     workloads: BTreeMap<LocalKey, Box<Seen<Workload>>>,
     /// The ReplicaSets of each Deployment, and the Jobs of each CronJob.
     pod_owners: Links,
@@ -44,15 +44,15 @@ pub struct Namespace {
 
 /// Each method that changes something returns the rows that it may have affected.
 impl Namespace {
-    pub fn is_empty(&self) -> bool {
+    pub(crate) fn is_empty(&self) -> bool {
         self.workloads.is_empty() && self.pods.is_empty() && self.events.is_empty() && self.services.is_empty()
     }
 
-    pub fn has_workloads(&self) -> bool {
+    pub(crate) fn has_workloads(&self) -> bool {
         !self.workloads.is_empty()
     }
 
-    pub fn put_workload(&mut self, mut workload: Workload, generation: ListGeneration) -> Vec<LocalKey> {
+    pub(crate) fn put_workload(&mut self, mut workload: Workload, generation: ListGeneration) -> Vec<LocalKey> {
         let local = LocalKey::of(&workload.key);
         let above = LocalKey::above(&workload);
         if let Some(above) = &above {
@@ -86,7 +86,7 @@ impl Namespace {
         [Some(local.clone()), above, presumed].into_iter().flatten().chain(self.relink(local, old.as_ref())).collect()
     }
 
-    pub fn put_pod(
+    pub(crate) fn put_pod(
         &mut self,
         mut pod: Pod,
         as_workload: Option<Workload>,
@@ -136,16 +136,16 @@ impl Namespace {
         vec![row]
     }
 
-    pub fn pods(&self) -> &Pods {
+    pub(crate) fn pods(&self) -> &Pods {
         &self.pods
     }
 
-    pub fn repack(&mut self) {
+    pub(crate) fn repack(&mut self) {
         self.pods.repack();
     }
 
     /// Adds a reading of the counters to a pod's history. Returns the pod's row and the kind of update.
-    pub fn record(
+    pub(crate) fn record(
         &mut self,
         node: &str,
         pod: &str,
@@ -164,30 +164,30 @@ impl Namespace {
         Some((self.row_of(&pod), news?))
     }
 
-    pub fn pod(&self, name: &str) -> Option<(&Pod, &History)> {
+    pub(crate) fn pod(&self, name: &str) -> Option<(&Pod, &History)> {
         self.pods.get(name).map(|tracked| (&tracked.pod, &tracked.history))
     }
 
-    pub fn events_about(&self, uid: &str) -> &[Event] {
+    pub(crate) fn events_about(&self, uid: &str) -> &[Event] {
         self.events.about(uid)
     }
 
-    pub fn restore_history(&mut self, pod: &str, saved: &SavedHistory) {
+    pub(crate) fn restore_history(&mut self, pod: &str, saved: &SavedHistory) {
         self.pods.change_history(pod, |pod, history| *history = History::restore(pod, saved));
     }
 
-    pub fn forget_departed(&mut self, now: Time) {
+    pub(crate) fn forget_departed(&mut self, now: Time) {
         self.departed.expire(now);
     }
 
     /// Drops the events of subjects that are not in the index and have had no event since `since`.
-    pub fn prune_orphan_events(&mut self, since: Time) {
+    pub(crate) fn prune_orphan_events(&mut self, since: Time) {
         self.with_events(|events, space| {
             events.retain_subjects(|newest| newest.last >= since || !space.rows_about(newest).is_empty());
         });
     }
 
-    pub fn put_event(&mut self, event: Event, may_prune: bool) -> Vec<LocalKey> {
+    pub(crate) fn put_event(&mut self, event: Event, may_prune: bool) -> Vec<LocalKey> {
         if self.pod_about(&event).is_some_and(|pod| !event.matters_to(&pod.template)) {
             return Vec::new();
         }
@@ -205,7 +205,7 @@ impl Namespace {
         self.events = events;
     }
 
-    pub fn put_service(&mut self, service: Service, generation: ListGeneration) -> Vec<LocalKey> {
+    pub(crate) fn put_service(&mut self, service: Service, generation: ListGeneration) -> Vec<LocalKey> {
         let old = self.services.insert(service.name.clone(), Seen { object: service.clone(), generation });
         match old.map(|seen| seen.object) {
             Some(old) if old == service => Vec::new(),
@@ -217,12 +217,12 @@ impl Namespace {
         self.rows().filter(|(_, workload)| service.routes_to(workload)).map(|(local, _)| local.clone()).collect()
     }
 
-    pub fn is_behind_service(&self, workload: &Workload) -> bool {
+    pub(crate) fn is_behind_service(&self, workload: &Workload) -> bool {
         self.services.values().any(|seen| seen.object.routes_to(workload))
     }
 
     /// Removes an object. `at` is the time of its deletion, if that is known.
-    pub fn remove(&mut self, resource: Resource, name: &str, at: Option<Time>) -> Vec<LocalKey> {
+    pub(crate) fn remove(&mut self, resource: Resource, name: &str, at: Option<Time>) -> Vec<LocalKey> {
         match resource {
             Resource::POD => self.remove_pod(name, at),
             Resource::Workload(kind) if kind.is_custom() => {
@@ -241,7 +241,12 @@ impl Namespace {
 
     /// Removes the objects that the list `generation` did not see. If `coverage_changed`, the rows that depend on
     /// `resource` are also returned as affected.
-    pub fn sweep(&mut self, resource: Resource, generation: ListGeneration, coverage_changed: bool) -> Vec<LocalKey> {
+    pub(crate) fn sweep(
+        &mut self,
+        resource: Resource,
+        generation: ListGeneration,
+        coverage_changed: bool,
+    ) -> Vec<LocalKey> {
         let gone: Vec<String> = match resource {
             Resource::POD => self.pods.unseen_by(generation).map(str::to_owned).collect(),
             Resource::Workload(kind) if kind.is_custom() => self.customs_unseen_by(kind, generation),

@@ -28,7 +28,7 @@ pub struct Node {
 pub struct ProbedNodes(HashSet<Arc<Node>>);
 
 impl ProbedNodes {
-    pub fn share(&mut self, pod: &Pod) -> Option<Arc<Node>> {
+    pub(crate) fn share(&mut self, pod: &Pod) -> Option<Arc<Node>> {
         let node = probed_node(pod)?;
         self.0.get(&node).cloned().or_else(|| {
             let node = Arc::new(node);
@@ -37,7 +37,7 @@ impl ProbedNodes {
         })
     }
 
-    pub fn sweep(&mut self) {
+    pub(crate) fn sweep(&mut self) {
         self.0.retain(|node| pods_on(node) > 0);
     }
 

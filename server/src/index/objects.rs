@@ -96,7 +96,7 @@ impl Objects {
         self.generation
     }
 
-    pub fn set_schema(&mut self, kind: Kind, schema: Option<Schema>) {
+    pub(crate) fn set_schema(&mut self, kind: Kind, schema: Option<Schema>) {
         let schema = schema.map(Arc::new);
         self.schemas.remove(&kind);
         self.schemas.extend(schema.clone().map(|schema| (kind, schema)));
@@ -123,7 +123,7 @@ impl Objects {
         });
     }
 
-    pub fn remark(&mut self, key: &Key, remarks: Remarks) {
+    pub(crate) fn remark(&mut self, key: &Key, remarks: Remarks) {
         if remarks == Remarks::default() {
             self.remarks.remove(key);
         } else {
@@ -131,7 +131,7 @@ impl Objects {
         }
     }
 
-    pub fn restore_history(&mut self, namespace: &str, pod: &str, saved: &SavedHistory) {
+    pub(crate) fn restore_history(&mut self, namespace: &str, pod: &str, saved: &SavedHistory) {
         if let Some(space) = self.namespaces.get_mut(namespace) {
             space.restore_history(pod, saved);
         }
@@ -205,7 +205,7 @@ impl Objects {
     }
 
     /// Returns the workload of a row, without unpacking any pod.
-    pub fn workload(&self, key: &Key) -> Option<&Workload> {
+    pub(crate) fn workload(&self, key: &Key) -> Option<&Workload> {
         self.namespaces.get(&key.namespace)?.row(&LocalKey::of(key))
     }
 
@@ -239,7 +239,7 @@ impl Objects {
     }
 
     /// Returns the namespaces that hold a workload.
-    pub fn namespaces(&self) -> Vec<String> {
+    pub(crate) fn namespaces(&self) -> Vec<String> {
         self.namespaces.iter().filter(|(_, space)| space.has_workloads()).map(|(name, _)| name.clone()).collect()
     }
 

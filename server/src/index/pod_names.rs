@@ -8,21 +8,21 @@ use health::{Evidence, Key};
 use super::Index;
 
 #[derive(Clone, Debug, Eq, Ord, PartialEq, PartialOrd)]
-pub struct PodName {
-    pub namespace: String,
-    pub name: String,
+pub(crate) struct PodName {
+    pub(crate) namespace: String,
+    pub(crate) name: String,
 }
 
-pub fn probed_pods_in(index: &Index, namespace: &str) -> Vec<PodName> {
+pub(crate) fn probed_pods_in(index: &Index, namespace: &str) -> Vec<PodName> {
     named(namespace, index.objects.namespace(namespace).into_iter().flat_map(|space| space.pods().probed()))
 }
 
-pub fn probed_pods_of(index: &Index, key: &Key) -> Vec<PodName> {
+pub(crate) fn probed_pods_of(index: &Index, key: &Key) -> Vec<PodName> {
     named(&key.namespace, index.rows.probed_pods(key))
 }
 
 /// Returns the subject of a history query: the workload of `evidence`, and the neighbours whose pods must be left out.
-pub fn trend_subject(index: &Index, evidence: &Evidence<'_>) -> Subject {
+pub(crate) fn trend_subject(index: &Index, evidence: &Evidence<'_>) -> Subject {
     let key = &evidence.workload.key;
     let neighbours = index.rows.in_namespace(&key.namespace).map(|(key, _)| key).filter(|other| *other != key);
     let own: HashSet<&str> = evidence.pods().iter().map(|observed| observed.pod.name.as_str()).collect();

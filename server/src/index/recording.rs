@@ -3,12 +3,12 @@
 use health::view::{ClusterStatus, Gap, Saved};
 
 /// The status of the files. It takes the place of the status that a cluster's watches give.
-pub struct Recording {
-    pub name: String,
-    pub simulated: bool,
-    pub namespaces: Vec<String>,
-    pub gaps: Vec<Gap>,
-    pub saved: Saved,
+pub(crate) struct Recording {
+    pub(crate) name: String,
+    pub(crate) simulated: bool,
+    pub(crate) namespaces: Vec<String>,
+    pub(crate) gaps: Vec<Gap>,
+    pub(crate) saved: Saved,
 }
 
 impl Recording {

@@ -38,14 +38,14 @@ pub struct Rows {
 }
 
 pub(super) struct Row {
-    pub summary: Arc<Summary>,
+    pub(crate) summary: Arc<Summary>,
     version: u64,
     assessed_at: Time,
     look_again: Option<Time>,
-    pub shortage: Shortage,
+    pub(crate) shortage: Shortage,
     /// The kind of the object that holds the row's template.
-    pub source: Kind,
-    pub restricted: RestrictedSummaries,
+    pub(crate) source: Kind,
+    pub(crate) restricted: RestrictedSummaries,
     /// The row's pods that have counters. They are stored here because every viewed row is asked for them each second.
     probed: Box<[Arc<str>]>,
 }
@@ -69,7 +69,7 @@ impl Rows {
     }
 
     /// Makes the row's open pages reload, after a change to data that is not in the index.
-    pub fn mark_changed(&mut self, key: Key) {
+    pub(crate) fn mark_changed(&mut self, key: Key) {
         self.unsettled.insert(key);
     }
 
@@ -170,13 +170,13 @@ impl Rows {
     }
 
     /// Returns a number that increases each time that the row is assessed.
-    pub fn version(&self, key: &Key) -> Option<u64> {
+    pub(crate) fn version(&self, key: &Key) -> Option<u64> {
         self.rows.get(key).map(|row| row.version)
     }
 }
 
 impl Row {
-    pub fn assess(
+    pub(crate) fn assess(
         cluster: &str,
         mut evidence: Evidence<'_>,
         namespace: &Namespace,
@@ -213,7 +213,7 @@ impl Row {
 }
 
 impl Shortage {
-    pub fn since(self) -> Option<Time> {
+    pub(crate) fn since(self) -> Option<Time> {
         match self {
             Shortage::Since(time) => Some(time),
             _ => None,

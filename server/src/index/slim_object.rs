@@ -35,7 +35,7 @@ impl Resource {
         Kind::ALL.into_iter().map(Resource::Workload).chain([Resource::Event, Resource::Service])
     }
 
-    pub fn custom(self) -> Option<&'static CustomFacts> {
+    pub(crate) fn custom(self) -> Option<&'static CustomFacts> {
         match self {
             Resource::Workload(kind) => kind.facts().custom,
             _ => None,
@@ -43,7 +43,7 @@ impl Resource {
     }
 
     /// Returns the resource's API version and plural name.
-    pub fn api(self) -> (String, &'static str) {
+    pub(crate) fn api(self) -> (String, &'static str) {
         match self {
             Resource::Workload(kind) => (kind.api_version(), kind.facts().plural),
             Resource::Event => ("v1".to_owned(), "events"),
@@ -53,7 +53,7 @@ impl Resource {
 
     /// Returns the resource of an object in a file. The retired group `extensions` is accepted, because its Deployments
     /// keep their probes in the same place.
-    pub fn of_object(api_version: &str, kind: &str) -> Option<Resource> {
+    pub(crate) fn of_object(api_version: &str, kind: &str) -> Option<Resource> {
         match (api_version, kind) {
             ("v1" | "events.k8s.io/v1", "Event") => Some(Resource::Event),
             ("v1", "Service") => Some(Resource::Service),
@@ -63,7 +63,7 @@ impl Resource {
     }
 
     /// Returns the name that metric labels use for the resource.
-    pub fn slug(self) -> &'static str {
+    pub(crate) fn slug(self) -> &'static str {
         match self {
             Resource::Workload(kind) => kind.slug(),
             Resource::Event => "event",
@@ -72,7 +72,7 @@ impl Resource {
     }
 
     /// Returns the `kind` as a manifest spells it.
-    pub fn kind_name(self) -> &'static str {
+    pub(crate) fn kind_name(self) -> &'static str {
         match self {
             Resource::Workload(kind) => kind.name(),
             Resource::Event => "Event",
@@ -89,7 +89,7 @@ impl Resource {
     }
 
     /// Describes what the pages cannot show without this resource.
-    pub fn loss(self) -> &'static str {
+    pub(crate) fn loss(self) -> &'static str {
         match self {
             Resource::POD => "health and probe states are unknown",
             Resource::Event => "probe messages and liveness failures are not shown",

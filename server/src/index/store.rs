@@ -43,11 +43,11 @@ impl Store {
     }
 
     /// Returns the current time, or the fixed time of the files. Every age is measured from this time.
-    pub fn now(&self) -> Time {
+    pub(crate) fn now(&self) -> Time {
         self.0.stopped_at.unwrap_or_else(crate::clock::now)
     }
 
-    pub fn assessed_at(&self) -> Time {
+    pub(crate) fn assessed_at(&self) -> Time {
         self.0.index.read().assessed_at(self.now())
     }
 
@@ -69,16 +69,16 @@ impl Store {
         result
     }
 
-    pub fn viewed(&self) -> &ViewedWorkloads {
+    pub(crate) fn viewed(&self) -> &ViewedWorkloads {
         &self.0.viewed
     }
 
-    pub fn changes(&self) -> watch::Receiver<()> {
+    pub(crate) fn changes(&self) -> watch::Receiver<()> {
         self.0.changed.subscribe()
     }
 
     /// Waits until `holds` is true. Returns false if `deadline` passes first.
-    pub async fn wait_until(&self, deadline: Duration, holds: impl Fn(&Index) -> bool) -> bool {
+    pub(crate) async fn wait_until(&self, deadline: Duration, holds: impl Fn(&Index) -> bool) -> bool {
         let mut changes = self.changes();
         let wait = async { while !self.read(&holds) && changes.changed().await.is_ok() {} };
         timeout(deadline, wait).await.is_ok()

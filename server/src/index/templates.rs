@@ -6,7 +6,7 @@ use std::sync::Arc;
 use health::{Setting, Template};
 
 #[derive(Default)]
-pub struct Templates {
+pub(crate) struct Templates {
     known: HashSet<Arc<Template>>,
     settings: HashSet<Setting>,
     /// The size at which unused templates are next dropped. It is 25% above the number in use, so the amortised work
@@ -15,7 +15,7 @@ pub struct Templates {
 }
 
 impl Templates {
-    pub fn share(&mut self, template: &mut Arc<Template>) {
+    pub(crate) fn share(&mut self, template: &mut Arc<Template>) {
         if let Some(known) = self.known.get(template) {
             *template = known.clone();
             return;
@@ -31,7 +31,7 @@ impl Templates {
         self.known.insert(template.clone());
     }
 
-    pub fn share_setting(&mut self, setting: &mut Option<Setting>) {
+    pub(crate) fn share_setting(&mut self, setting: &mut Option<Setting>) {
         let Some(setting) = setting else { return };
         match self.settings.get(setting) {
             Some(known) => *setting = known.clone(),
@@ -39,7 +39,7 @@ impl Templates {
         }
     }
 
-    pub fn sweep(&mut self) {
+    pub(crate) fn sweep(&mut self) {
         self.known.retain(|known| Arc::strong_count(known) > 1);
         self.settings.retain(Setting::is_shared);
         self.sweep_at = (self.known.len() * 5 / 4).max(64);

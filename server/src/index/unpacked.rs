@@ -8,10 +8,10 @@ use parking_lot::Mutex;
 const MAX_UNPACKED_PODS: usize = 1_000;
 
 #[derive(Default)]
-pub struct Unpacked(Mutex<(BTreeSet<String>, usize)>);
+pub(crate) struct Unpacked(Mutex<(BTreeSet<String>, usize)>);
 
 impl Unpacked {
-    pub fn note(&self, namespace: &str, pods: usize) {
+    pub(crate) fn note(&self, namespace: &str, pods: usize) {
         let (namespaces, count) = &mut *self.0.lock();
         *count += pods;
         if !namespaces.contains(namespace) {
@@ -19,11 +19,11 @@ impl Unpacked {
         }
     }
 
-    pub fn are_many(&self) -> bool {
+    pub(crate) fn are_many(&self) -> bool {
         self.0.lock().1 > MAX_UNPACKED_PODS
     }
 
-    pub fn take_namespaces(&mut self) -> BTreeSet<String> {
+    pub(crate) fn take_namespaces(&mut self) -> BTreeSet<String> {
         std::mem::take(self.0.get_mut()).0
     }
 }

@@ -13,10 +13,10 @@ const SPAN: Duration = Duration::from_secs(30);
 const CAPACITY: usize = 2_000;
 
 #[derive(Default)]
-pub struct ViewedWorkloads(Mutex<HashMap<Key, Instant>>);
+pub(crate) struct ViewedWorkloads(Mutex<HashMap<Key, Instant>>);
 
 impl ViewedWorkloads {
-    pub fn mark<'a>(&self, keys: impl IntoIterator<Item = &'a Key>) {
+    pub(crate) fn mark<'a>(&self, keys: impl IntoIterator<Item = &'a Key>) {
         let mut seen = self.0.lock();
         let now = Instant::now();
         for key in keys {
@@ -28,7 +28,7 @@ impl ViewedWorkloads {
         }
     }
 
-    pub fn rows(&self, now: Instant) -> Vec<Key> {
+    pub(crate) fn rows(&self, now: Instant) -> Vec<Key> {
         let mut seen = self.0.lock();
         seen.retain(|_, at| now.saturating_duration_since(*at) < SPAN);
         seen.keys().cloned().collect()

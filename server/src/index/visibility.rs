@@ -37,15 +37,15 @@ impl Resources {
         }
     }
 
-    pub fn has(self, resource: Resource) -> bool {
+    pub(crate) fn has(self, resource: Resource) -> bool {
         self.0 & Self::bit(resource) != 0
     }
 
-    pub fn with(self, resource: Resource) -> Self {
+    pub(crate) fn with(self, resource: Resource) -> Self {
         Self(self.0 | Self::bit(resource))
     }
 
-    pub fn iter(self) -> impl Iterator<Item = Resource> {
+    pub(crate) fn iter(self) -> impl Iterator<Item = Resource> {
         Resource::all().filter(move |resource| self.has(*resource))
     }
 }
@@ -57,12 +57,12 @@ impl FromIterator<Resource> for Resources {
 }
 
 impl Visibility {
-    pub fn within(&self, namespace: &str) -> Resources {
+    pub(crate) fn within(&self, namespace: &str) -> Resources {
         Resources(self.everywhere.0 | self.namespaces.get(namespace).map_or(0, |own| own.0))
     }
 
     /// Returns whether the caller may see the workload `key`. `source` is the object that holds its template.
-    pub fn shows(&self, key: &Key, source: &Key) -> bool {
+    pub(crate) fn shows(&self, key: &Key, source: &Key) -> bool {
         let lists = |key: &Key| self.within(&key.namespace).has(Resource::Workload(key.kind));
         (lists(key) && lists(source))
             || (self.named.as_ref() == Some(source) && (key.kind == source.kind || lists(key)))
@@ -70,7 +70,7 @@ impl Visibility {
 
     /// Removes the evidence that the caller may not list. This happens before the assessment, so that no message can
     /// quote it. Every field is named here, so a new field does not compile until someone decides who may see it.
-    pub fn restrict<'a>(&self, evidence: Evidence<'a>) -> Evidence<'a> {
+    pub(crate) fn restrict<'a>(&self, evidence: Evidence<'a>) -> Evidence<'a> {
         let allowed = self.within(&evidence.workload.key.namespace);
         let sees_pods = allowed.has(Resource::POD);
         let sees_events = sees_pods && allowed.has(Resource::Event);

@@ -60,13 +60,13 @@ impl WatchTarget {
             .collect()
     }
 
-    pub fn includes(&self, namespace: &str) -> bool {
+    pub(crate) fn includes(&self, namespace: &str) -> bool {
         self.namespace.as_deref().is_none_or(|own| own == namespace)
     }
 }
 
 impl WatchState {
-    pub fn is_closed(&self) -> bool {
+    pub(crate) fn is_closed(&self) -> bool {
         matches!(self, WatchState::Forbidden | WatchState::Absent)
     }
 }
@@ -83,7 +83,7 @@ impl WatchStatus {
 }
 
 impl Watches {
-    pub fn new(watches: &[WatchTarget]) -> Self {
+    pub(crate) fn new(watches: &[WatchTarget]) -> Self {
         let watches = watches.iter().map(|target| (target.clone(), WatchStatus::default())).collect();
         Self { watches, connection_error: None, is_awaiting_login: false, current_at: None }
     }
@@ -111,13 +111,13 @@ impl Watches {
     }
 
     /// Records that a login plugin has not answered yet. `message` holds its output, such as a sign-in link.
-    pub fn await_login(&mut self, message: String) {
+    pub(crate) fn await_login(&mut self, message: String) {
         self.lose(message);
         self.is_awaiting_login = true;
     }
 
     /// Marks a watch as broken. `current_at` is when it was last up to date, which is long ago for a stalled watch.
-    pub fn fall_behind(&mut self, target: &WatchTarget, error: String, current_at: Option<Time>) {
+    pub(crate) fn fall_behind(&mut self, target: &WatchTarget, error: String, current_at: Option<Time>) {
         // A forbidden resource is not stale, and must not go back to loading.
         if self.watches.get(target).is_some_and(|status| status.state == WatchState::Forbidden && !status.loaded) {
             return;
@@ -126,11 +126,11 @@ impl Watches {
         self.current_at = self.current_at.map(|all| current_at.map_or(all, |its| its.min(all)));
     }
 
-    pub fn count(&self) -> usize {
+    pub(crate) fn count(&self) -> usize {
         self.watches.len()
     }
 
-    pub fn await_discovery(&mut self, target: &WatchTarget) {
+    pub(crate) fn await_discovery(&mut self, target: &WatchTarget) {
         self.set(target, WatchState::Undiscovered);
     }
 
@@ -138,7 +138,7 @@ impl Watches {
         self.watches.get(target).is_some_and(|status| status.state == WatchState::Undiscovered)
     }
 
-    pub fn progress(&mut self, target: &WatchTarget, loaded: u64, total: Option<u64>) {
+    pub(crate) fn progress(&mut self, target: &WatchTarget, loaded: u64, total: Option<u64>) {
         self.watches.entry(target.clone()).or_default().progress = (loaded, total);
     }
 
@@ -165,13 +165,13 @@ impl Watches {
     }
 
     /// Returns whether all of `resource` in `namespace` has been read.
-    pub fn covers(&self, resource: Resource, namespace: &str) -> bool {
+    pub(crate) fn covers(&self, resource: Resource, namespace: &str) -> bool {
         let watches = [None, Some(namespace.to_owned())].map(|namespace| WatchTarget { resource, namespace });
         watches.iter().filter_map(|target| self.watches.get(target)).any(|status| status.covers(namespace))
     }
 
     /// Returns the loaded lists, each with the namespace that was really listed.
-    pub fn listed(&self) -> Vec<WatchTarget> {
+    pub(crate) fn listed(&self) -> Vec<WatchTarget> {
         let loaded = self.watches.iter().filter(|(_, status)| status.loaded);
         loaded
             .map(|(target, status)| WatchTarget { resource: target.resource, namespace: status.covered.clone() })
@@ -179,11 +179,11 @@ impl Watches {
     }
 
     /// Returns the resources of which the index may hold objects.
-    pub fn open_resources(&self) -> Resources {
+    pub(crate) fn open_resources(&self) -> Resources {
         self.watches.iter().filter(|(_, status)| !status.state.is_closed()).map(|(target, _)| target.resource).collect()
     }
 
-    pub fn is_connected(&self) -> bool {
+    pub(crate) fn is_connected(&self) -> bool {
         self.connection_error.is_none()
     }
 
@@ -193,7 +193,7 @@ impl Watches {
         self.current_at.filter(|_| self.connection_error.is_some() || self.watches.values().any(is_broken))
     }
 
-    pub fn awaits(&self, resource: Resource) -> bool {
+    pub(crate) fn awaits(&self, resource: Resource) -> bool {
         self.watches.iter().any(|(target, status)| target.resource == resource && status.is_loading())
     }
 

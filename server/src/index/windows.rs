@@ -15,10 +15,10 @@ const LIFETIME: i64 = 10;
 
 /// The cached queries, each with the time of its last use.
 #[derive(Default)]
-pub struct Windows(Mutex<Vec<(Window, Time)>>);
+pub(crate) struct Windows(Mutex<Vec<(Window, Time)>>);
 
 impl Windows {
-    pub fn replace(&mut self, old: Option<&Arc<Summary>>, new: Option<&Arc<Summary>>) {
+    pub(crate) fn replace(&mut self, old: Option<&Arc<Summary>>, new: Option<&Arc<Summary>>) {
         let windows = self.0.get_mut().iter_mut().map(|(window, _)| window);
         match old.zip(new).filter(|(old, new)| Window::ranks_alike(old, new)) {
             // Only the row holds this summary, so no window needs an update.
@@ -28,12 +28,17 @@ impl Windows {
         }
     }
 
-    pub fn expire(&mut self, now: Time) {
+    pub(crate) fn expire(&mut self, now: Time) {
         self.0.get_mut().retain(|(_, asked)| now - *asked <= LIFETIME);
     }
 
     /// Returns the same result as `query.run(rows)`, from the cache if possible.
-    pub fn listing<'a>(&self, query: &Query, rows: impl Iterator<Item = &'a Arc<Summary>>, now: Time) -> Listing {
+    pub(crate) fn listing<'a>(
+        &self,
+        query: &Query,
+        rows: impl Iterator<Item = &'a Arc<Summary>>,
+        now: Time,
+    ) -> Listing {
         if let Some((window, asked)) = self.0.lock().iter_mut().find(|(window, _)| window.query() == query)
             && let Some(listing) = window.listing()
         {

@@ -24,7 +24,7 @@ pub struct Checker {
     unread: Vec<Unread>,
 }
 
-pub fn check_paths(paths: &[PathBuf], namespaces: &[String], required: &[Field], now: Time) -> Report {
+pub(crate) fn check_paths(paths: &[PathBuf], namespaces: &[String], required: &[Field], now: Time) -> Report {
     let mut checker = Checker::default();
     read_paths(paths, namespaces, &mut |file, found| checker.take(file, found));
     let paths = paths.iter().map(|path| name_of(path)).collect();
@@ -102,16 +102,16 @@ impl Checker {
 
 /// The workloads that were read, by namespace, kind and name.
 #[derive(Default)]
-pub struct Present(HashSet<(String, &'static str, String)>);
+pub(crate) struct Present(HashSet<(String, &'static str, String)>);
 
 impl Present {
     /// Adds a workload. Returns whether it is new.
-    pub fn add(&mut self, workload: &Workload) -> bool {
+    pub(crate) fn add(&mut self, workload: &Workload) -> bool {
         self.0.insert((workload.key.namespace.clone(), workload.key.kind.name(), workload.key.name.clone()))
     }
 
     /// Returns whether one of these workloads owns `workload`, which then does not count as a separate workload.
-    pub fn owns(&self, workload: &Workload) -> bool {
+    pub(crate) fn owns(&self, workload: &Workload) -> bool {
         let Some(owner) = &workload.owner else { return false };
         let has =
             |kind: Kind, name: &str| self.0.contains(&(workload.key.namespace.clone(), kind.name(), name.to_owned()));

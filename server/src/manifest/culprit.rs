@@ -4,7 +4,7 @@ use super::Fault;
 use super::node::{Data, YamlNode};
 
 /// Finds the deepest value that `reads` rejects on its own. This works because every field is optional to `reads`.
-pub fn find(object: &YamlNode, reads: impl Fn(&str) -> bool) -> Fault {
+pub(crate) fn find(object: &YamlNode, reads: impl Fn(&str) -> bool) -> Fault {
     let mut node = object;
     let mut path = String::new();
     let mut opening = String::new();

@@ -11,7 +11,7 @@ use super::node::{Data, YamlNode};
 const LINE_LIMIT: usize = 160;
 const MAX_LINES: usize = 16;
 
-pub fn of(key: &str, node: &YamlNode) -> Vec<Line> {
+pub(crate) fn of(key: &str, node: &YamlNode) -> Vec<Line> {
     let mut lines = Vec::new();
     let masked = redact::setting(&serde_json::to_value(node).unwrap_or_default());
     draw(format!("{key}:"), 1, node, &masked, &mut lines);

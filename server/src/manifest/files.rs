@@ -13,7 +13,7 @@ const EXTENSIONS: [&str; 3] = ["yaml", "yml", "json"];
 const EMPTY: &str =
     "This is empty: it holds no YAML or JSON document. If a program wrote it, that program may have failed.";
 
-pub fn name_of(path: &Path) -> String {
+pub(crate) fn name_of(path: &Path) -> String {
     if path == Path::new("-") { "<stdin>".to_owned() } else { path.to_string_lossy().into_owned() }
 }
 
@@ -21,7 +21,7 @@ pub fn name_of(path: &Path) -> String {
 ///
 /// Empty input is a fault, because the program that should have written it has probably failed. One empty file among
 /// others is not a fault, because a pre-commit hook passes every file that changed.
-pub fn read_paths(paths: &[PathBuf], namespaces: &[String], take: &mut dyn FnMut(&str, Found)) {
+pub(crate) fn read_paths(paths: &[PathBuf], namespaces: &[String], take: &mut dyn FnMut(&str, Found)) {
     let mut seen = HashSet::new();
     let mut has_content = false;
     let empty = || Found::Fault(Fault { line: None, message: EMPTY.to_owned() });

@@ -8,12 +8,12 @@ use serde_json::Number;
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct YamlNode {
     /// The line of the value. For an entry of a mapping, this is the line of its key.
-    pub line: u32,
-    pub data: Data,
+    pub(crate) line: u32,
+    pub(crate) data: Data,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
-pub enum Data {
+pub(crate) enum Data {
     #[default]
     Null,
     Bool(bool),
@@ -30,7 +30,7 @@ const FREE_TEXT: [&str; 5] = ["name", "namespace", "image", "path", "value"];
 
 impl YamlNode {
     /// Builds a mapping. If a key is repeated, the last value wins, as it does in kubectl.
-    pub fn map(line: u32, mut entries: Vec<(String, YamlNode)>) -> YamlNode {
+    pub(crate) fn map(line: u32, mut entries: Vec<(String, YamlNode)>) -> YamlNode {
         let repeats = |place: usize| entries[..place].iter().any(|(key, _)| *key == entries[place].0);
         if entries.len() > 16 || (1..entries.len()).any(repeats) {
             let mut seen = HashSet::new();
@@ -42,20 +42,20 @@ impl YamlNode {
     }
 
     /// Returns the value of `key`. A null value counts as absent, as it does in Kubernetes.
-    pub fn get(&self, key: &str) -> Option<&YamlNode> {
+    pub(crate) fn get(&self, key: &str) -> Option<&YamlNode> {
         self.entries().iter().find(|(known, node)| known == key && node.data != Data::Null).map(|(_, node)| node)
     }
 
-    pub fn get_mut(&mut self, key: &str) -> Option<&mut YamlNode> {
+    pub(crate) fn get_mut(&mut self, key: &str) -> Option<&mut YamlNode> {
         let Data::Map(entries) = &mut self.data else { return None };
         entries.iter_mut().find(|(known, _)| known == key).map(|(_, node)| node)
     }
 
-    pub fn take(&mut self, key: &str) -> Option<YamlNode> {
+    pub(crate) fn take(&mut self, key: &str) -> Option<YamlNode> {
         self.get_mut(key).map(std::mem::take).filter(|node| node.data != Data::Null)
     }
 
-    pub fn set_text(&mut self, key: &str, text: &str) {
+    pub(crate) fn set_text(&mut self, key: &str, text: &str) {
         let data = Data::Text(text.to_owned());
         if let Some(node) = self.get_mut(key) {
             node.data = data;
@@ -65,7 +65,7 @@ impl YamlNode {
     }
 
     /// Returns the nodes along a JSON pointer, from this node to the last one that exists.
-    pub fn trail<'a>(&'a self, pointer: &str) -> impl Iterator<Item = &'a YamlNode> {
+    pub(crate) fn trail<'a>(&'a self, pointer: &str) -> impl Iterator<Item = &'a YamlNode> {
         let mut steps = pointer.split('/').skip(1);
         std::iter::successors(Some(self), move |node| {
             let step = steps.next()?;
@@ -73,16 +73,16 @@ impl YamlNode {
         })
     }
 
-    pub fn at(&self, pointer: &str) -> Option<&YamlNode> {
+    pub(crate) fn at(&self, pointer: &str) -> Option<&YamlNode> {
         self.trail(pointer).nth(pointer.matches('/').count())
     }
 
     /// Returns the text under `key`, or an empty string if `key` does not hold text.
-    pub fn text_of(&self, key: &str) -> &str {
+    pub(crate) fn text_of(&self, key: &str) -> &str {
         self.get(key).and_then(YamlNode::text).unwrap_or_default()
     }
 
-    pub fn text(&self) -> Option<&str> {
+    pub(crate) fn text(&self) -> Option<&str> {
         match &self.data {
             Data::Text(text) | Data::Unknown(text) => Some(text),
             _ => None,
@@ -90,7 +90,7 @@ impl YamlNode {
     }
 
     /// Returns any scalar as text.
-    pub fn spelt(&self) -> Option<String> {
+    pub(crate) fn spelt(&self) -> Option<String> {
         match &self.data {
             Data::Bool(flag) => Some(flag.to_string()),
             Data::Number(number) => Some(number.to_string()),
@@ -98,27 +98,27 @@ impl YamlNode {
         }
     }
 
-    pub fn entries(&self) -> &[(String, YamlNode)] {
+    pub(crate) fn entries(&self) -> &[(String, YamlNode)] {
         if let Data::Map(entries) = &self.data { entries } else { &[] }
     }
 
-    pub fn items(&self) -> &[YamlNode] {
+    pub(crate) fn items(&self) -> &[YamlNode] {
         if let Data::List(items) = &self.data { items } else { &[] }
     }
 
-    pub fn into_items(self) -> Vec<YamlNode> {
+    pub(crate) fn into_items(self) -> Vec<YamlNode> {
         if let Data::List(items) = self.data { items } else { Vec::new() }
     }
 
-    pub fn children(&self) -> impl Iterator<Item = &YamlNode> {
+    pub(crate) fn children(&self) -> impl Iterator<Item = &YamlNode> {
         self.items().iter().chain(self.entries().iter().map(|(_, node)| node))
     }
 
-    pub fn has_unknown(&self) -> bool {
+    pub(crate) fn has_unknown(&self) -> bool {
         matches!(self.data, Data::Unknown(_)) || self.children().any(YamlNode::has_unknown)
     }
 
-    pub fn json(&self) -> String {
+    pub(crate) fn json(&self) -> String {
         serde_json::to_string(self).unwrap_or_default()
     }
 }

@@ -16,7 +16,7 @@ const LABEL_SETS: [&str; 3] = ["labels", "annotations", "selector"];
 
 pub struct Object {
     pub resource: Resource,
-    pub node: YamlNode,
+    pub(crate) node: YamlNode,
     /// The JSON holds env values, so it must never be shown.
     pub json: String,
 }
@@ -60,11 +60,11 @@ impl Object {
     }
 
     /// Parses the object with `read`. On failure, the fault names the value that cannot be parsed.
-    pub fn read<T>(&self, read: impl Fn(&str) -> Result<T, ParseError>) -> Result<T, Fault> {
+    pub(crate) fn read<T>(&self, read: impl Fn(&str) -> Result<T, ParseError>) -> Result<T, Fault> {
         read(&self.json).map_err(|_| culprit::find(&self.node, |json| read(json).is_ok()))
     }
 
-    pub fn workloads(&self, kind: Kind) -> Result<Vec<(Workload, Source)>, Fault> {
+    pub(crate) fn workloads(&self, kind: Kind) -> Result<Vec<(Workload, Source)>, Fault> {
         let workloads = self.read(|json| parse::workloads(kind, json))?;
         let with_source = |workload| {
             let source = Source::new(&self.node, &workload);
@@ -74,7 +74,7 @@ impl Object {
     }
 
     /// Returns whether the object was read from a cluster, rather than written as a manifest.
-    pub fn is_stored(&self) -> bool {
+    pub(crate) fn is_stored(&self) -> bool {
         self.node.at("/metadata/uid").is_some()
     }
 }

@@ -13,14 +13,14 @@ use super::{Fault, limits, scalar};
 /// A document up to this size is parsed from memory, which is quicker.
 const MAX_BUFFERED_DOCUMENT: usize = 1 << 20;
 
-pub enum Parsed<'a> {
+pub(crate) enum Parsed<'a> {
     /// An item of a list, or a document without the items that were already passed on.
     YamlNode(YamlNode),
     /// A document that cannot be read to its end, with the text that it starts with.
     Broken { start: &'a str, fault: Fault },
 }
 
-pub fn parse(input: impl Read, take: &mut dyn FnMut(Parsed<'_>)) {
+pub(crate) fn parse(input: impl Read, take: &mut dyn FnMut(Parsed<'_>)) {
     let mut documents = Documents::new(input);
     let mut head = String::new();
     let mut budget = Budget::default();
@@ -294,7 +294,7 @@ fn merged(line: u32, entries: Vec<(String, YamlNode)>) -> YamlNode {
 
 /// Copies the kind from a list to its item, because the API server omits it in a typed list such as `DeploymentList`.
 /// Returns false if the list's kind is still needed but not known yet.
-pub fn give_kind(item: &mut YamlNode, list: &YamlNode) -> bool {
+pub(crate) fn give_kind(item: &mut YamlNode, list: &YamlNode) -> bool {
     if item.get("kind").is_some() {
         return true;
     }

@@ -4,7 +4,7 @@ use serde_json::Number;
 
 use super::node::Data;
 
-pub fn plain(text: String) -> Data {
+pub(crate) fn plain(text: String) -> Data {
     match text.as_str() {
         "" | "~" | "null" | "Null" | "NULL" => Data::Null,
         "true" | "True" | "TRUE" | "yes" | "Yes" | "YES" | "on" | "On" | "ON" => Data::Bool(true),

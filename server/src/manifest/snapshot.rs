@@ -10,7 +10,7 @@ use health::view::Counters;
 use health::{Field, Time};
 use serde::{Deserialize, Serialize};
 
-pub use self::event::event;
+pub(crate) use self::event::event;
 pub use self::trim::Trimmer;
 use crate::index::{Resource, WatchTarget};
 use crate::manifest::{Fault, YamlNode};
@@ -19,59 +19,59 @@ const VERSION: u64 = 1;
 const API_VERSION: &str = "probescope/v1";
 const KIND: &str = "Snapshot";
 /// The key under which a pod's readiness changes and counters are saved.
-pub const HISTORY: &str = "history";
+pub(crate) const HISTORY: &str = "history";
 
 /// The metadata of a snapshot. It is written after the items, because it is not known until then.
 #[derive(Debug, Deserialize, Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Header {
-    pub probescope: String,
-    pub cluster: String,
-    pub time: Time,
+pub(crate) struct Header {
+    pub(crate) probescope: String,
+    pub(crate) cluster: String,
+    pub(crate) time: Time,
     #[serde(default)]
-    pub simulated: bool,
+    pub(crate) simulated: bool,
     /// An empty list means all namespaces.
-    pub namespaces: Vec<String>,
+    pub(crate) namespaces: Vec<String>,
     /// The filters, such as `lacks=readiness`. If there are any, the snapshot holds only the workloads that matched.
     #[serde(default)]
-    pub filters: Vec<String>,
+    pub(crate) filters: Vec<String>,
     /// The field names of the required settings (`--require`).
     #[serde(default)]
-    pub required: Vec<String>,
+    pub(crate) required: Vec<String>,
     /// The lists that were read completely. In any other list, a missing item may still exist in the cluster.
-    pub lists: Vec<List>,
-    pub unread: Vec<String>,
+    pub(crate) lists: Vec<List>,
+    pub(crate) unread: Vec<String>,
     #[serde(default)]
-    pub counters_read: bool,
+    pub(crate) counters_read: bool,
 }
 
 #[derive(Debug, Deserialize, Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct List {
+pub(crate) struct List {
     api_version: String,
     kind: String,
     namespace: Option<String>,
 }
 
-pub fn is_snapshot(api_version: &str, kind: &str) -> bool {
+pub(crate) fn is_snapshot(api_version: &str, kind: &str) -> bool {
     kind == KIND && api_version.starts_with("probescope/")
 }
 
 /// Returns whether text that cannot be parsed starts like a snapshot. `apiVersion` stays the first key even when a tool
 /// indents the file or sorts its keys.
-pub fn starts_like_one(text: &str) -> bool {
+pub(crate) fn starts_like_one(text: &str) -> bool {
     const START: &str = "apiVersion:probescope/";
     let words = text.chars().filter(|character| !character.is_whitespace() && !"{\"'-".contains(*character));
     words.take(START.len()).eq(START.chars())
 }
 
 /// Returns the text that comes before the first item.
-pub fn opening() -> String {
+pub(crate) fn opening() -> String {
     format!(r#"{{"apiVersion":"{API_VERSION}","kind":"{KIND}","version":{VERSION},"items":["#)
 }
 
 impl Header {
-    pub fn read(node: &YamlNode) -> Result<Header, Fault> {
+    pub(crate) fn read(node: &YamlNode) -> Result<Header, Fault> {
         let fault = |message: String| Fault { line: None, message };
         match node.get("version").and_then(YamlNode::spelt).and_then(|version| version.parse::<u64>().ok()) {
             Some(version) if version > VERSION => {
@@ -83,13 +83,13 @@ impl Header {
     }
 
     /// Returns the text that comes after the last item.
-    pub fn closing(&self) -> String {
+    pub(crate) fn closing(&self) -> String {
         let object = serde_json::to_string(self).unwrap_or_default();
         format!("\n],{}\n", object.trim_start_matches('{'))
     }
 
     /// Returns the complete lists. A kind that this version does not know is skipped.
-    pub fn watches(&self) -> Vec<WatchTarget> {
+    pub(crate) fn watches(&self) -> Vec<WatchTarget> {
         let target = |list: &List| {
             Some(WatchTarget {
                 resource: Resource::of_object(&list.api_version, &list.kind)?,
@@ -100,17 +100,17 @@ impl Header {
     }
 
     /// Returns the required settings. A setting that this version does not know is skipped.
-    pub fn required(&self) -> impl Iterator<Item = Field> {
+    pub(crate) fn required(&self) -> impl Iterator<Item = Field> {
         self.required.iter().filter_map(|key| Field::parse(key))
     }
 
     /// Returns a note about the filters, so that nobody thinks that a filtered-out workload did not exist.
-    pub fn filter_note(&self) -> Option<String> {
+    pub(crate) fn filter_note(&self) -> Option<String> {
         let filters = self.filters.join(" and ");
         (!filters.is_empty()).then(|| format!("The snapshot holds only the workloads where {filters}."))
     }
 
-    pub fn counters(&self) -> Counters {
+    pub(crate) fn counters(&self) -> Counters {
         let note = (!self.counters_read).then(|| "The snapshot holds no counters from the kubelets.".to_owned());
         Counters { read: self.counters_read, note }
     }

@@ -8,9 +8,9 @@ use serde_json::Value;
 use super::node::{Data, YamlNode};
 use super::{excerpt, strays};
 
-pub struct Source {
-    pub line: u32,
-    pub remarks: Remarks,
+pub(crate) struct Source {
+    pub(crate) line: u32,
+    pub(crate) remarks: Remarks,
     containers: Vec<(String, u32)>,
     settings: Vec<(Option<String>, Field, YamlNode)>,
     /// The key and line of each stray in `remarks`.

@@ -10,7 +10,7 @@ use super::{Fault, limits};
 const PIECE: u64 = 64 << 10;
 const HELM_WORDS: [&str; 7] = [".Values", ".Release.", ".Chart.", ".Capabilities.", "include \"", "toYaml", "nindent"];
 
-pub struct Documents<'a> {
+pub(crate) struct Documents<'a> {
     input: Box<dyn BufRead + 'a>,
     read: u64,
     /// The next piece, and its line.
@@ -19,17 +19,17 @@ pub struct Documents<'a> {
     begins_document: bool,
     after_json: bool,
     /// The first line of this document that holds Helm template syntax.
-    pub helm_line: Option<u32>,
+    pub(crate) helm_line: Option<u32>,
     /// Why the input ended early.
-    pub fault: Option<Fault>,
+    pub(crate) fault: Option<Fault>,
 }
 
-pub fn is_helm(text: &str) -> bool {
+pub(crate) fn is_helm(text: &str) -> bool {
     text.split_once("{{").is_some_and(|(_, action)| HELM_WORDS.iter().any(|word| action.contains(word)))
 }
 
 impl<'a> Documents<'a> {
-    pub fn new(input: impl Read + 'a) -> Self {
+    pub(crate) fn new(input: impl Read + 'a) -> Self {
         let text = DecodeReaderBytesBuilder::new().encoding(Some(encoding_rs::UTF_8)).bom_override(true).build(input);
         let mut documents = Self {
             input: Box::new(BufReader::with_capacity(PIECE as usize, text)),
@@ -47,14 +47,14 @@ impl<'a> Documents<'a> {
     }
 
     /// Skips the rest of this document, and returns the line number at which the next one starts.
-    pub fn next_document(&mut self) -> Option<u32> {
+    pub(crate) fn next_document(&mut self) -> Option<u32> {
         while self.next_piece(|_| ()) {}
         (self.begins_document, self.helm_line) = (false, None);
         (!self.piece.is_empty()).then_some(self.line)
     }
 
     /// Passes the next piece of this document to `take`. Returns whether there was a piece.
-    pub fn next_piece(&mut self, take: impl FnOnce(&str)) -> bool {
+    pub(crate) fn next_piece(&mut self, take: impl FnOnce(&str)) -> bool {
         if self.begins_document || self.piece.is_empty() {
             return false;
         }

@@ -29,7 +29,7 @@ fn misspelt(intended: &str) -> String {
 }
 
 /// Finds the misplaced settings in a container. `is_lone` is true if the pod's own settings are in the same mapping.
-pub fn in_container(name: &str, container: &YamlNode, is_lone: bool) -> Vec<Found> {
+pub(crate) fn in_container(name: &str, container: &YamlNode, is_lone: bool) -> Vec<Found> {
     let mut found = Vec::new();
     let mut last_probe = None;
     for entry @ (key, value) in container.entries() {
@@ -63,7 +63,7 @@ pub fn in_container(name: &str, container: &YamlNode, is_lone: bool) -> Vec<Foun
 }
 
 /// Finds the misplaced settings at and above the pod's spec. `pod` is a JSON pointer to that spec.
-pub fn above_containers(object: &YamlNode, pod: &str, is_lone: bool) -> Vec<Found> {
+pub(crate) fn above_containers(object: &YamlNode, pod: &str, is_lone: bool) -> Vec<Found> {
     let mut found = Vec::new();
     let depth = pod.matches('/').count();
     for (level, node) in object.trail(pod).enumerate() {

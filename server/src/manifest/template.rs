@@ -5,11 +5,11 @@ use std::collections::HashMap;
 use super::node::{Data, YamlNode};
 use super::{Fault, limits, scalar};
 
-pub fn is_template(object: &YamlNode) -> bool {
+pub(crate) fn is_template(object: &YamlNode) -> bool {
     object.text_of("kind") == "Template" && object.get("objects").is_some()
 }
 
-pub fn objects(mut template: YamlNode) -> Result<Vec<YamlNode>, Fault> {
+pub(crate) fn objects(mut template: YamlNode) -> Result<Vec<YamlNode>, Fault> {
     let mut objects = template.take("objects").unwrap_or_default();
     let parameters = template.get("parameters").map_or(&[][..], YamlNode::items);
     let values = parameters.iter().filter_map(|parameter| {

@@ -13,7 +13,7 @@ use super::Prometheus;
 
 #[derive(Args, Clone, Default)]
 #[group(skip)]
-pub struct Flags {
+pub(crate) struct Flags {
     /// The Prometheus that scrapes the kubelets, for history and counts. With several contexts, repeat it as
     /// CONTEXT=URL. End it in #LABEL=VALUE to pick one cluster from a shared store
     // The URLs stay text until they are used, because clap would print an invalid value, including its password.
@@ -33,13 +33,13 @@ pub struct Flags {
 pub(super) struct Address {
     /// The URL has no fragment, and its path has no trailing slash.
     url: Url,
-    pub cluster: Matchers,
+    pub(crate) cluster: Matchers,
 }
 
 impl Flags {
     /// Returns the client for `context`, or `None` if it has no Prometheus. `contexts` holds every context on the
     /// command line.
-    pub fn connect(&self, context: &str, contexts: &[String]) -> Result<Option<Arc<Prometheus>>> {
+    pub(crate) fn connect(&self, context: &str, contexts: &[String]) -> Result<Option<Arc<Prometheus>>> {
         let connect =
             |address| Prometheus::new(address, self.prometheus_token_file.clone(), self.prometheus_ca_file.as_deref());
         Ok(self.address(context, contexts)?.map(connect).transpose()?.map(Arc::new))
@@ -121,11 +121,11 @@ impl Address {
         Ok(Self { url, cluster })
     }
 
-    pub fn has_login(&self) -> bool {
+    pub(crate) fn has_login(&self) -> bool {
         !self.url.username().is_empty() || self.url.password().is_some()
     }
 
-    pub fn endpoint(&self, name: &str) -> Url {
+    pub(crate) fn endpoint(&self, name: &str) -> Url {
         let mut url = self.url.clone();
         url.set_path(&format!("{}/api/v1/{name}", self.url.path().trim_end_matches('/')));
         url

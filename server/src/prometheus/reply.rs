@@ -30,7 +30,7 @@ struct Series {
     values: Vec<(f64, String)>,
 }
 
-pub fn read(status: u16, body: &[u8]) -> Result<Vec<Line>, PrometheusError> {
+pub(crate) fn read(status: u16, body: &[u8]) -> Result<Vec<Line>, PrometheusError> {
     match serde_json::from_slice(body) {
         _ if matches!(status, 401 | 403) => Err(PrometheusError::NotSignedIn(status)),
         Ok(Reply { data: Some(data), error_type: None, .. }) if status == 200 => {

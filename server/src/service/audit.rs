@@ -14,7 +14,13 @@ const REASON: &str = "HealthSettingsEdited";
 const EVENT_VALUE_LIMIT: usize = 400;
 const LOG_VALUE_LIMIT: usize = 4_000;
 
-pub async fn record(cluster: &dyn Cluster, cluster_name: &str, user: &str, workload: &Workload, changes: &[Change]) {
+pub(crate) async fn record(
+    cluster: &dyn Cluster,
+    cluster_name: &str,
+    user: &str,
+    workload: &Workload,
+    changes: &[Change],
+) {
     let key = &workload.key;
     for change in changes.iter().map(Change::redacted) {
         tracing::info!(

@@ -35,7 +35,7 @@ pub struct Permit {
 }
 
 impl Authorized {
-    pub fn is_read_only(&self) -> bool {
+    pub(crate) fn is_read_only(&self) -> bool {
         self.read_only
     }
 
@@ -61,11 +61,11 @@ impl Authorized {
         })
     }
 
-    pub fn name(&self) -> String {
+    pub(crate) fn name(&self) -> String {
         self.backend.name()
     }
 
-    pub fn changes(&self) -> watch::Receiver<()> {
+    pub(crate) fn changes(&self) -> watch::Receiver<()> {
         self.backend.store.changes()
     }
 
@@ -84,7 +84,7 @@ impl Authorized {
     }
 
     /// Marks these rows as viewed, so that their counters are read more often for a while.
-    pub fn mark_viewed(&self, listing: &Listing) {
+    pub(crate) fn mark_viewed(&self, listing: &Listing) {
         let name = self.name();
         self.backend.store.viewed().mark(listing.items.iter().filter(|row| row.cluster == name).map(|row| &row.key));
     }
@@ -97,7 +97,7 @@ impl Authorized {
     }
 
     /// Checks that the caller may see the workload. The answer is the same whether or not the workload exists.
-    pub fn check_may_see(&self, key: &Key) -> Result<(), ServiceError> {
+    pub(crate) fn check_may_see(&self, key: &Key) -> Result<(), ServiceError> {
         match self.limited_visibility().filter(|visibility| !visibility.shows(key, &self.source(key))) {
             None => Ok(()),
             Some(Visibility { failure: Some(why), .. }) => {
@@ -113,7 +113,7 @@ impl Authorized {
 
     /// Returns whether the caller may list `resource`. Use it for data that comes from pods but is not kept in the
     /// index.
-    pub fn may_list(&self, resource: Resource, namespace: &str) -> bool {
+    pub(crate) fn may_list(&self, resource: Resource, namespace: &str) -> bool {
         self.limited_visibility().is_none_or(|visibility| visibility.within(namespace).has(resource))
     }
 
@@ -132,7 +132,7 @@ impl Authorized {
         })
     }
 
-    pub async fn permit(&self, key: &Key) -> Result<Permit, ServiceError> {
+    pub(crate) async fn permit(&self, key: &Key) -> Result<Permit, ServiceError> {
         if self.read_only {
             return Err(ServiceError::Forbidden("This dashboard is read-only.".to_owned()));
         }
@@ -203,7 +203,7 @@ impl Permit {
     }
 
     /// Returns the workload with its credentials unredacted, for a form.
-    pub fn workload(&self) -> Result<Workload, ServiceError> {
+    pub(crate) fn workload(&self) -> Result<Workload, ServiceError> {
         match self.key.kind.facts().immutable {
             Some(reason) => Err(ServiceError::invalid(reason)),
             None => self.authorized.with_evidence(&self.key, |evidence| evidence.workload.clone()),
@@ -211,7 +211,7 @@ impl Permit {
     }
 
     /// Returns the input of the rules with its credentials unredacted, so that the editor can check a draft.
-    pub fn for_rules(&self) -> Result<rules::Subject, ServiceError> {
+    pub(crate) fn for_rules(&self) -> Result<rules::Subject, ServiceError> {
         self.authorized.with_evidence(&self.key, |evidence| evidence.for_rules())
     }
 }

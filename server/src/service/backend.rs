@@ -101,21 +101,21 @@ impl Backends {
         Self { first, others, started: Arc::default() }
     }
 
-    pub async fn authorize(&self, caller: &Caller, focus: &Focus) -> Clusters {
+    pub(crate) async fn authorize(&self, caller: &Caller, focus: &Focus) -> Clusters {
         let others = join_all(self.others.iter().map(|backend| backend.authorize(caller, focus)));
         let (first, others) = tokio::join!(self.first.authorize(caller, focus), others);
         Clusters::new(first, others)
     }
 
-    pub fn are_several(&self) -> bool {
+    pub(crate) fn are_several(&self) -> bool {
         !self.others.is_empty()
     }
 
-    pub fn names(&self) -> Vec<String> {
+    pub(crate) fn names(&self) -> Vec<String> {
         self.iter().map(Backend::name).collect()
     }
 
-    pub fn only(&self, name: &str) -> Result<Backends, ServiceError> {
+    pub(crate) fn only(&self, name: &str) -> Result<Backends, ServiceError> {
         let named = self.others.iter().chain([&self.first]).find(|backend| backend.name() == name);
         let named = named.ok_or_else(|| ServiceError::NotFound(format!("There is no cluster named {name} here.")))?;
         Ok(Backends::new(named.clone(), Vec::new()))
@@ -131,12 +131,12 @@ impl Backends {
         self.started.fetch_or(are_settled, Ordering::Relaxed) || are_settled
     }
 
-    pub fn changes(&self) -> Changes {
+    pub(crate) fn changes(&self) -> Changes {
         Changes(self.iter().map(|backend| backend.store.changes()).collect())
     }
 
     /// Returns the version of `key`, which must be a workload of the first cluster.
-    pub fn version_of(&self, key: &Key) -> Version {
+    pub(crate) fn version_of(&self, key: &Key) -> Version {
         self.first.store.read(|index| Version(index.rows.version(key), index.status()))
     }
 
@@ -146,7 +146,7 @@ impl Backends {
 }
 
 impl Changes {
-    pub async fn next(&mut self) {
+    pub(crate) async fn next(&mut self) {
         _ = select_all(self.0.iter_mut().map(|receiver| Box::pin(receiver.changed()))).await;
         self.0.iter_mut().for_each(watch::Receiver::mark_unchanged);
     }

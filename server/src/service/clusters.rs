@@ -8,7 +8,7 @@ use super::{Authorized, report};
 
 /// A non-empty set of clusters, each limited to the caller's rights.
 #[derive(Clone)]
-pub struct Clusters {
+pub(crate) struct Clusters {
     first: Authorized,
     others: Vec<Authorized>,
 }
@@ -18,31 +18,31 @@ impl Clusters {
         Self { first, others }
     }
 
-    pub fn first(&self) -> &Authorized {
+    pub(crate) fn first(&self) -> &Authorized {
         &self.first
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = &Authorized> {
+    pub(crate) fn iter(&self) -> impl Iterator<Item = &Authorized> {
         std::iter::once(&self.first).chain(&self.others)
     }
 
-    pub fn are_several(&self) -> bool {
+    pub(crate) fn are_several(&self) -> bool {
         !self.others.is_empty()
     }
 
-    pub fn names(&self) -> Vec<String> {
+    pub(crate) fn names(&self) -> Vec<String> {
         self.iter().map(|authorized| authorized.name()).collect()
     }
 
-    pub fn statuses(&self) -> Vec<ClusterStatus> {
+    pub(crate) fn statuses(&self) -> Vec<ClusterStatus> {
         self.iter().map(|authorized| authorized.status()).collect()
     }
 
-    pub fn status(&self) -> ClusterStatus {
+    pub(crate) fn status(&self) -> ClusterStatus {
         if self.are_several() { ClusterStatus::of_all(&self.statuses()) } else { self.first.status() }
     }
 
-    pub fn fleet(&self, query: &Query) -> Listing {
+    pub(crate) fn fleet(&self, query: &Query) -> Listing {
         if !self.are_several() {
             return self.first.fleet(query);
         }
@@ -50,18 +50,18 @@ impl Clusters {
         query.merge(&self.iter().map(|authorized| authorized.fleet(&through_page)).collect::<Vec<_>>())
     }
 
-    pub fn mark_viewed(&self, listing: &Listing) {
+    pub(crate) fn mark_viewed(&self, listing: &Listing) {
         self.iter().for_each(|authorized| authorized.mark_viewed(listing));
     }
 
-    pub fn namespaces(&self) -> Vec<String> {
+    pub(crate) fn namespaces(&self) -> Vec<String> {
         let mut names: Vec<String> = self.iter().flat_map(|authorized| authorized.namespaces()).collect();
         names.sort();
         names.dedup();
         names
     }
 
-    pub fn report(&self, query: &Query) -> Report {
+    pub(crate) fn report(&self, query: &Query) -> Report {
         let first = report::build(&self.first, query);
         if self.are_several() {
             first.joined(self.others.iter().map(|authorized| report::build(authorized, query)))

@@ -31,7 +31,7 @@ const WATCH_ECHO_TIMEOUT: Duration = Duration::from_secs(2);
 static CONCURRENT_EDITS: Semaphore = Semaphore::const_new(256);
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum Intent {
+pub(crate) enum Intent {
     /// A dry run for the review page, which asks for each acknowledgement itself.
     Review,
     /// The edit is applied only if what the user saw in the review is still true.
@@ -41,12 +41,12 @@ pub enum Intent {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct Outcome {
-    pub review: Review,
+pub(crate) struct Outcome {
+    pub(crate) review: Review,
     /// The reason why a reviewed edit was not applied and must be reviewed again.
-    pub held_back: Option<&'static str>,
+    pub(crate) held_back: Option<&'static str>,
     /// The receipt, if the edit was applied.
-    pub receipt: Option<Arc<Receipt>>,
+    pub(crate) receipt: Option<Arc<Receipt>>,
 }
 
 /// An edit that has passed its dry run.
@@ -56,7 +56,7 @@ struct Prepared {
     bookkeeping: Bookkeeping,
 }
 
-pub async fn run(permit: Permit, changes: Vec<Change>, intent: Intent) -> Result<Outcome, ServiceError> {
+pub(crate) async fn run(permit: Permit, changes: Vec<Change>, intent: Intent) -> Result<Outcome, ServiceError> {
     run_holding((), permit, changes, intent).await
 }
 

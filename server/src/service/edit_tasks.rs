@@ -9,7 +9,7 @@ use tokio_util::task::TaskTracker;
 use super::{Outcome, ServiceError};
 use crate::telemetry::metrics;
 
-pub static EDIT_TASKS: LazyLock<TaskTracker> = LazyLock::new(TaskTracker::new);
+pub(crate) static EDIT_TASKS: LazyLock<TaskTracker> = LazyLock::new(TaskTracker::new);
 
 /// Runs `edit` to its end even if its caller disconnects, and counts its outcome.
 pub(super) fn spawn(

@@ -17,7 +17,7 @@ pub enum ServiceError {
 }
 
 impl ServiceError {
-    pub fn invalid(message: impl Into<String>) -> Self {
+    pub(crate) fn invalid(message: impl Into<String>) -> Self {
         Refusal::Invalid { field: None, message: message.into() }.into()
     }
 }

@@ -12,16 +12,16 @@ use crate::index::{Index, probed_nodes_of};
 const COUNTERS_TIMEOUT: Duration = Duration::from_secs(4);
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct Explanation {
-    pub detail: Detail,
+pub(crate) struct Explanation {
+    pub(crate) detail: Detail,
     /// For each diagnosis, its cure as a kubectl command.
-    pub commands: Vec<Option<String>>,
+    pub(crate) commands: Vec<Option<String>>,
     /// Messages about the data that could not be read.
-    pub gaps: Vec<String>,
+    pub(crate) gaps: Vec<String>,
 }
 
 /// Returns the workloads named `name`. If there are none, it returns those with a pod, ReplicaSet or Job of that name.
-pub fn find_workloads(authorized: &Authorized, kind: Option<Kind>, name: &str) -> Vec<Key> {
+pub(crate) fn find_workloads(authorized: &Authorized, kind: Option<Kind>, name: &str) -> Vec<Key> {
     let fits = |its_kind: Kind, its_name: &str| its_name == name && kind.is_none_or(|kind| kind == its_kind);
     let owns = |evidence: Evidence<'_>| {
         evidence.pods().iter().any(|observed| fits(Kind::Pod, &observed.pod.name))
@@ -38,7 +38,7 @@ pub fn find_workloads(authorized: &Authorized, kind: Option<Kind>, name: &str) -
     })
 }
 
-pub async fn workload(authorized: &Authorized, key: &Key) -> Result<Explanation, ServiceError> {
+pub(crate) async fn workload(authorized: &Authorized, key: &Key) -> Result<Explanation, ServiceError> {
     authorized.backend.store.viewed().mark([key]);
     let tried =
         |index: &Index| index.counters.read || index.counters.note.is_some() || probed_nodes_of(index, key).is_empty();

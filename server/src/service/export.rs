@@ -28,17 +28,17 @@ pub(super) struct Planned {
     workload: Workload,
     changes: Vec<Change>,
     patch: Vec<Value>,
-    pub bookkeeping: Bookkeeping,
+    pub(crate) bookkeeping: Bookkeeping,
 }
 
 impl Planned {
-    pub fn described(&self) -> Described<'_> {
+    pub(crate) fn described(&self) -> Described<'_> {
         let Planned { object, workload, changes, patch, bookkeeping } = self;
         Described { object, workload, changes, asked: changes, pending: Some((patch, bookkeeping)) }
     }
 }
 
-pub async fn proposal(authorized: &Authorized, key: &Key, remedy: &Remedy) -> Result<Proposal, ServiceError> {
+pub(crate) async fn proposal(authorized: &Authorized, key: &Key, remedy: &Remedy) -> Result<Proposal, ServiceError> {
     let found = remedy.find(&authorized.assessment(key)?);
     let gone = || format!("{} has no such cure or fix now. It may have been mended.", key.name);
     let (summary, changes) = found.ok_or_else(|| ServiceError::NotFound(gone()))?;
@@ -47,12 +47,12 @@ pub async fn proposal(authorized: &Authorized, key: &Key, remedy: &Remedy) -> Re
     Ok(Proposal { blocks_deploy: planned.bookkeeping.blocks_deploy, ..proposal })
 }
 
-pub async fn patch_of_receipt(authorized: &Authorized, receipt: &Receipt) -> Result<Proposal, ServiceError> {
+pub(crate) async fn patch_of_receipt(authorized: &Authorized, receipt: &Receipt) -> Result<Proposal, ServiceError> {
     let (object, workload) = source::fetch(authorized, &receipt.key).await?;
     propose_applied(authorized, "This edit was applied to the cluster.", &object, &workload, &receipt.changes()).await
 }
 
-pub async fn patch_of_recent_edits(authorized: &Authorized, key: &Key) -> Result<Proposal, ServiceError> {
+pub(crate) async fn patch_of_recent_edits(authorized: &Authorized, key: &Key) -> Result<Proposal, ServiceError> {
     let (object, workload) = source::fetch(authorized, key).await?;
     let mut changes: Vec<Change> =
         authorized.backend.journal.net_edits(key).into_iter().map(|edit| edit.change).collect();
@@ -73,7 +73,7 @@ pub async fn patch_of_recent_edits(authorized: &Authorized, key: &Key) -> Result
 }
 
 /// Exports the current settings. It needs no record of an edit, so it works after a restart and on every replica.
-pub async fn patch_of_stored_settings(authorized: &Authorized, key: &Key) -> Result<Proposal, ServiceError> {
+pub(crate) async fn patch_of_stored_settings(authorized: &Authorized, key: &Key) -> Result<Proposal, ServiceError> {
     let (object, workload) = source::fetch(authorized, key).await?;
     let names = workload.template.containers.iter().map(|container| Some(container.name.as_str()));
     let settings = names.flat_map(|name| Field::OF_CONTAINER.map(|field| (name, field))).chain([(None, Field::Grace)]);
@@ -113,7 +113,7 @@ async fn propose(
 }
 
 /// Returns a Kustomize component with the fix for `query.rule` in each workload that matches, on all pages.
-pub async fn fixes(authorized: &Authorized, query: &Query) -> Result<String, ServiceError> {
+pub(crate) async fn fixes(authorized: &Authorized, query: &Query) -> Result<String, ServiceError> {
     let rule = query.rule.and_then(rules::rule).ok_or_else(|| ServiceError::invalid("Name a rule."))?;
     if rule.fix.is_none() {
         return Err(ServiceError::invalid(format!("The rule {} has no fix.", rule.name)));

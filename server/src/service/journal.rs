@@ -18,14 +18,14 @@ const MAX_SIZE: usize = 16 << 20;
 const RETENTION_SECONDS: i64 = 24 * 3_600;
 
 #[derive(Default)]
-pub struct Journal {
+pub(crate) struct Journal {
     /// The receipts, oldest first, each with its size.
     receipts: Mutex<VecDeque<(Arc<Receipt>, usize)>>,
     under_way: Mutex<HashMap<String, Weak<AsyncMutex<()>>>>,
 }
 
 impl Journal {
-    pub fn record(&self, receipt: Arc<Receipt>) {
+    pub(crate) fn record(&self, receipt: Arc<Receipt>) {
         let size = serde_json::to_vec(&receipt).map_or(0, |json| json.len());
         let mut receipts = self.receipts.lock();
         receipts.push_back((receipt, size));
@@ -35,18 +35,18 @@ impl Journal {
         }
     }
 
-    pub fn find(&self, key: &Key, id: &str) -> Option<Arc<Receipt>> {
+    pub(crate) fn find(&self, key: &Key, id: &str) -> Option<Arc<Receipt>> {
         self.recent(key).into_iter().find(|receipt| receipt.id == id)
     }
 
     /// Returns the combined result of all edits of a workload, with one change for each setting.
-    pub fn net_edits(&self, key: &Key) -> Vec<Applied> {
+    pub(crate) fn net_edits(&self, key: &Key) -> Vec<Applied> {
         let receipts = self.recent(key);
         Applied::net(receipts.iter().flat_map(|receipt| &receipt.edits))
     }
 
     /// Waits until no other request is working on the receipt `id`.
-    pub async fn lock(&self, id: &str) -> OwnedMutexGuard<()> {
+    pub(crate) async fn lock(&self, id: &str) -> OwnedMutexGuard<()> {
         let lock = {
             let mut under_way = self.under_way.lock();
             under_way.retain(|_, lock| lock.strong_count() > 0);

@@ -17,18 +17,18 @@ use health::Kind;
 use health::deploy::Export;
 use serde_json::Value;
 
-pub const COMPONENT: &str = "apiVersion: kustomize.config.k8s.io/v1alpha1\nkind: Component\n";
+pub(crate) const COMPONENT: &str = "apiVersion: kustomize.config.k8s.io/v1alpha1\nkind: Component\n";
 
 /// How a patch selects the manifests that it applies to.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum TargetMatch {
+pub(crate) enum TargetMatch {
     /// The patch matches in any namespace. Most manifests have no namespace, or a placeholder, until they are deployed.
     Loose,
     Exact,
 }
 
 /// Returns the entries of `patches` for one object.
-pub fn entries(object: &Value, export: &Export, target_match: TargetMatch) -> String {
+pub(crate) fn entries(object: &Value, export: &Export, target_match: TargetMatch) -> String {
     let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
     let api_version = text(&object["apiVersion"]);
     let kind = text(&object["kind"]);
@@ -88,6 +88,6 @@ fn indented(text: &str) -> String {
     text.lines().map(|line| format!("    {line}\n")).collect()
 }
 
-pub fn yaml(value: &Value) -> String {
+pub(crate) fn yaml(value: &Value) -> String {
     serde_saphyr::to_string(value).unwrap_or_else(|_| format!("{value:#}\n"))
 }

@@ -7,16 +7,16 @@ use utoipa::ToSchema;
 use super::{Authorized, ServiceError};
 use crate::cluster::LogRequest;
 
-pub const LOG_LINES: u32 = 1_000;
+pub(crate) const LOG_LINES: u32 = 1_000;
 
 #[derive(Serialize, ToSchema)]
-pub struct Log {
-    pub text: String,
+pub(crate) struct Log {
+    pub(crate) text: String,
     /// Whether older lines were left out, because the last 1,000 lines are over 2 MiB.
-    pub truncated: bool,
+    pub(crate) truncated: bool,
 }
 
-pub async fn read(
+pub(crate) async fn read(
     authorized: &Authorized,
     key: &Key,
     pod: &str,

@@ -10,7 +10,7 @@ use super::Clusters;
 use crate::telemetry::metrics::{self, Labels, labels};
 
 /// Returns the metrics in the OpenMetrics format. It counts only the workloads that `clusters` may see.
-pub fn render(clusters: &Clusters) -> String {
+pub(crate) fn render(clusters: &Clusters) -> String {
     metrics::render(|registry| describe_clusters(clusters, registry))
 }
 

@@ -12,7 +12,7 @@ const RULE: &str = "operator-without-startup";
 
 /// If `changes` are the fix for an operator that serves `/startz`, this returns that fix with `/startz`, and the
 /// reason.
-pub async fn prefer_startz(permit: &Permit, changes: &[Change]) -> Option<(Vec<Change>, String)> {
+pub(crate) async fn prefer_startz(permit: &Permit, changes: &[Change]) -> Option<(Vec<Change>, String)> {
     let authorized = permit.authorized();
     let findings = authorized.assessment(permit.key()).ok()?.findings.findings;
     findings

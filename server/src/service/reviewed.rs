@@ -15,15 +15,15 @@ use crate::clock::now;
 
 /// What the user saw in the review, and which of its boxes they ticked.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Reviewed {
+pub(crate) struct Reviewed {
     /// The value of [`Review::token`].
-    pub token: String,
-    pub outage_accepted: bool,
-    pub controller_accepted: bool,
-    pub blocked_deploy_accepted: bool,
+    pub(crate) token: String,
+    pub(crate) outage_accepted: bool,
+    pub(crate) controller_accepted: bool,
+    pub(crate) blocked_deploy_accepted: bool,
 }
 
-pub enum Submitted {
+pub(crate) enum Submitted {
     Applied(Arc<Receipt>),
     NotApplied(Box<Outcome>),
 }
@@ -43,7 +43,7 @@ fn template_of(token: &str) -> &str {
 
 impl Reviewed {
     /// Returns the id of the receipt. Every replica computes the same id.
-    pub fn receipt_id(&self, changes: &[Change]) -> String {
+    pub(crate) fn receipt_id(&self, changes: &[Change]) -> String {
         let mut hasher = DefaultHasher::new();
         (&self.token, json!(changes).to_string()).hash(&mut hasher);
         format!("{:016x}", hasher.finish())
@@ -67,7 +67,7 @@ impl Reviewed {
     }
 }
 
-pub async fn apply(permit: Permit, changes: Vec<Change>, reviewed: Reviewed) -> Result<Submitted, ServiceError> {
+pub(crate) async fn apply(permit: Permit, changes: Vec<Change>, reviewed: Reviewed) -> Result<Submitted, ServiceError> {
     let authorized = permit.authorized();
     let id = reviewed.receipt_id(&changes);
     let lock = Arc::new(authorized.backend.journal.lock(&id).await);
@@ -86,7 +86,7 @@ pub async fn apply(permit: Permit, changes: Vec<Change>, reviewed: Reviewed) -> 
 }
 
 /// Reviews `changes` against the current values. Returns the review only if all the changes are already applied.
-pub async fn review_in_place(permit: &Permit, changes: &[Change]) -> Option<Outcome> {
+pub(crate) async fn review_in_place(permit: &Permit, changes: &[Change]) -> Option<Outcome> {
     let authorized = permit.authorized();
     let (_, workload) = source::fetch(authorized, permit.key()).await.ok()?;
     let again = changes.iter().map(|asked| from_stored(&workload, asked)).collect();
@@ -121,12 +121,12 @@ async fn receipt_in_place(permit: &Permit, changes: &[Change], id: String) -> Op
 
 /// Returns a receipt with its credentials unredacted. Returns `None` if this process did not apply it or has forgotten
 /// it.
-pub fn receipt(authorized: &Authorized, key: &Key, id: &str) -> Option<Arc<Receipt>> {
+pub(crate) fn receipt(authorized: &Authorized, key: &Key, id: &str) -> Option<Arc<Receipt>> {
     authorized.check_may_see(key).ok()?;
     authorized.backend.journal.find(key, id)
 }
 
-pub fn reverted_since(authorized: &Authorized, receipt: &Receipt) -> Vec<Reverted> {
+pub(crate) fn reverted_since(authorized: &Authorized, receipt: &Receipt) -> Vec<Reverted> {
     authorized.with_evidence(&receipt.key, |evidence| receipt.reverted(evidence.workload)).unwrap_or_default()
 }
 

@@ -24,10 +24,10 @@ const MAX_CONCURRENT_REVIEWS: usize = 24;
 /// A page stops waiting when no answer has come for this long.
 const REVIEW_TIMEOUT: Duration = Duration::from_secs(3);
 
-pub type Answer = Result<bool, ClusterError>;
+pub(crate) type Answer = Result<bool, ClusterError>;
 type Asking = Shared<BoxFuture<'static, Answer>>;
 
-pub struct Rights {
+pub(crate) struct Rights {
     cluster: Arc<dyn Cluster>,
     known: Mutex<HashMap<Permission, Known>>,
     turns: Semaphore,
@@ -49,16 +49,16 @@ impl Known {
 }
 
 impl Rights {
-    pub fn new(cluster: Arc<dyn Cluster>) -> Arc<Self> {
+    pub(crate) fn new(cluster: Arc<dyn Cluster>) -> Arc<Self> {
         Arc::new(Self { cluster, known: Mutex::default(), turns: Semaphore::new(MAX_CONCURRENT_REVIEWS) })
     }
 
-    pub fn cluster(&self) -> Arc<dyn Cluster> {
+    pub(crate) fn cluster(&self) -> Arc<dyn Cluster> {
         self.cluster.clone()
     }
 
     /// Asks the cluster without reading the cache, as is needed before a write.
-    pub async fn allows(&self, permission: &Permission) -> Answer {
+    pub(crate) async fn allows(&self, permission: &Permission) -> Answer {
         let asked = Instant::now();
         let answer = self.cluster.may(permission).await;
         let mut known = self.known.lock();
@@ -71,7 +71,7 @@ impl Rights {
     }
 
     /// Checks a permission for a page. Returns `None` if there is no cached answer and none arrives in time.
-    pub async fn for_page(self: &Arc<Self>, permission: Permission, reachable: bool) -> Option<bool> {
+    pub(crate) async fn for_page(self: &Arc<Self>, permission: Permission, reachable: bool) -> Option<bool> {
         let holds = |permission| self.recent(vec![permission], reachable).map(|mut answers| answers.pop()?.ok());
         // All namespaces are checked first. That answer covers every object, so a user with that right seldom waits for
         // a review.
@@ -80,7 +80,7 @@ impl Rights {
     }
 
     /// Returns an answer for each of `permissions`, in order. Concurrent requests for one permission share one review.
-    pub async fn recent(self: &Arc<Self>, permissions: Vec<Permission>, reachable: bool) -> Vec<Answer> {
+    pub(crate) async fn recent(self: &Arc<Self>, permissions: Vec<Permission>, reachable: bool) -> Vec<Answer> {
         let mut awaited = FuturesUnordered::new();
         let mut answers: Vec<Option<Answer>> = Vec::new();
         {

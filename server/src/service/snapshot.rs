@@ -70,7 +70,7 @@ pub fn take(authorized: &Authorized, query: &Query) -> Result<impl Stream<Item =
 }
 
 /// Waits for the first reading of the kubelets' counters, or for a note that says why there is none.
-pub async fn await_counters(authorized: &Authorized, max_wait: Duration) {
+pub(crate) async fn await_counters(authorized: &Authorized, max_wait: Duration) {
     let tried =
         |index: &Index| index.counters.read || index.counters.note.is_some() || index.rows.iter().next().is_none();
     authorized.backend.store.wait_until(max_wait, tried).await;

@@ -10,7 +10,7 @@ use crate::index::{EVIDENCE, Resource, Resources, Visibility};
 
 /// The subject of a request, which decides the permissions to check.
 #[derive(Clone, Debug)]
-pub enum Focus {
+pub(crate) enum Focus {
     Status,
     Fleet,
     Workload(Key),

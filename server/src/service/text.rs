@@ -19,32 +19,32 @@ const DIFF_TIMEOUT: Duration = Duration::from_millis(500);
 /// A function that either hides the credentials in a setting or leaves them.
 type Redactor = fn(&Value) -> Value;
 
-pub struct Described<'a> {
-    pub object: &'a Value,
-    pub workload: &'a Workload,
+pub(crate) struct Described<'a> {
+    pub(crate) object: &'a Value,
+    pub(crate) workload: &'a Workload,
     /// The changes, with the defaults that the cluster fills in, where those are known.
-    pub changes: &'a [Change],
+    pub(crate) changes: &'a [Change],
     /// The same changes as the caller requested them.
-    pub asked: &'a [Change],
+    pub(crate) asked: &'a [Change],
     /// The patch that would make the changes, and its bookkeeping. It is `None` if they have been applied.
-    pub pending: Option<(&'a [Value], &'a Bookkeeping)>,
+    pub(crate) pending: Option<(&'a [Value], &'a Bookkeeping)>,
 }
 
 impl Described<'_> {
     /// Returns two texts: one with the stored values, and one with the credentials hidden.
-    pub fn texts(&self, cluster_flags: &[String]) -> Result<(ReviewText, ReviewText), Refusal> {
+    pub(crate) fn texts(&self, cluster_flags: &[String]) -> Result<(ReviewText, ReviewText), Refusal> {
         if self.changes.is_empty() {
             return Ok(Default::default());
         }
         Ok((self.text(cluster_flags, Value::clone)?, self.text(cluster_flags, redact::setting)?))
     }
 
-    pub fn commands(&self, cluster_flags: &[String], shown: Redactor) -> Vec<String> {
+    pub(crate) fn commands(&self, cluster_flags: &[String], shown: Redactor) -> Vec<String> {
         let kubectl = Kubectl { cluster_flags, object: &self.workload.source() };
         self.pending.map(|(patch, bookkeeping)| kubectl.edit(patch, bookkeeping, shown)).unwrap_or_default()
     }
 
-    pub fn export(&self, shown: Redactor) -> Result<Export, Refusal> {
+    pub(crate) fn export(&self, shown: Redactor) -> Result<Export, Refusal> {
         let mut export = Export::default();
         for change in self.changes {
             let asked = self.asked.iter().find(|asked| asked.is_same_setting(change)).unwrap_or(change);

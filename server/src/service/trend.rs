@@ -13,14 +13,14 @@ use tokio::sync::Semaphore;
 use tokio::time::timeout;
 
 use self::cache::Cache;
-pub use self::cache::Cached;
+pub(crate) use self::cache::Cached;
 use super::{Authorized, ServiceError, revisions};
 use crate::cluster::Permission;
 use crate::index::{Resource, trend_subject};
 use crate::prometheus::{Prometheus, PrometheusError};
 
 /// The deadline for loading one history, including the wait for a permit.
-pub const TREND_DEADLINE: Duration = Duration::from_secs(20);
+pub(crate) const TREND_DEADLINE: Duration = Duration::from_secs(20);
 const REVISIONS_DEADLINE: Duration = Duration::from_secs(5);
 /// Each load is four queries, and Prometheus runs 20 queries at a time for all its users.
 const MAX_CONCURRENT_LOADS: usize = 3;
@@ -40,14 +40,14 @@ struct Request {
 }
 
 impl Trends {
-    pub fn new(prometheus: Arc<Prometheus>) -> Self {
+    pub(crate) fn new(prometheus: Arc<Prometheus>) -> Self {
         Self { prometheus, cache: Cache::default(), turns: Semaphore::new(MAX_CONCURRENT_LOADS) }
     }
 }
 
 /// Returns the history, or `None` without a Prometheus. If nothing recent is cached, it waits at most `max_wait`, and
 /// the load continues in the background.
-pub async fn load(
+pub(crate) async fn load(
     authorized: &Authorized,
     key: &Key,
     range: Range,

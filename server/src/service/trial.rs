@@ -20,7 +20,7 @@ use crate::clock::now;
 pub(super) const REVIEW_TRIAL_TIMEOUT: Duration = Duration::from_millis(2_500);
 const REVIEW_TRIALS: usize = 6;
 
-pub fn check_may_try(authorized: &Authorized) -> Result<(), ServiceError> {
+pub(crate) fn check_may_try(authorized: &Authorized) -> Result<(), ServiceError> {
     match authorized.read_only {
         true => Err(ServiceError::Forbidden("This dashboard is read-only, so it sends nothing to pods.".to_owned())),
         false => Ok(()),
@@ -28,7 +28,7 @@ pub fn check_may_try(authorized: &Authorized) -> Result<(), ServiceError> {
 }
 
 /// Returns the pods that a probe of `container` can be tried on. The default pod is first.
-pub fn pods_to_try(authorized: &Authorized, key: &Key, container: &str) -> Result<Vec<String>, ServiceError> {
+pub(crate) fn pods_to_try(authorized: &Authorized, key: &Key, container: &str) -> Result<Vec<String>, ServiceError> {
     check_may_try(authorized)?;
     authorized
         .with_evidence(key, |evidence| {
@@ -38,7 +38,11 @@ pub fn pods_to_try(authorized: &Authorized, key: &Key, container: &str) -> Resul
         .ok_or_else(|| ServiceError::NotFound(format!("{} has no container named {container}.", key.name)))
 }
 
-pub async fn try_probe(authorized: &Authorized, key: &Key, request: &TrialRequest) -> Result<Trial, ServiceError> {
+pub(crate) async fn try_probe(
+    authorized: &Authorized,
+    key: &Key,
+    request: &TrialRequest,
+) -> Result<Trial, ServiceError> {
     Ok(prepare_run(authorized, key, request)?.finish().await?.0)
 }
 

@@ -17,9 +17,9 @@ const MAX_USERS: usize = 5_000;
 /// The policy for groups, from `--read-only-group` and `--impersonate-group`.
 #[derive(Clone, Debug, Default)]
 pub struct GroupPolicy {
-    pub read_only: Vec<String>,
+    pub(crate) read_only: Vec<String>,
     /// If this list is not empty, only these groups are impersonated.
-    pub impersonated: Vec<String>,
+    pub(crate) impersonated: Vec<String>,
 }
 
 pub(super) struct Users {
@@ -33,16 +33,16 @@ struct Seen {
 }
 
 impl Users {
-    pub fn new(policy: GroupPolicy) -> Self {
+    pub(crate) fn new(policy: GroupPolicy) -> Self {
         Self { policy, rights: Mutex::default() }
     }
 
-    pub fn is_read_only(&self, identity: &Identity) -> bool {
+    pub(crate) fn is_read_only(&self, identity: &Identity) -> bool {
         identity.groups().iter().any(|group| self.policy.read_only.contains(group))
     }
 
     /// Returns the user's rights, or `None` if there is no RBAC to ask, as in the demo and for files.
-    pub fn rights_of(&self, cluster: &dyn Cluster, identity: &Arc<Identity>) -> Option<Arc<Rights>> {
+    pub(crate) fn rights_of(&self, cluster: &dyn Cluster, identity: &Arc<Identity>) -> Option<Arc<Rights>> {
         let mut known = self.rights.lock();
         if let Some(seen) = known.get_mut(identity) {
             seen.at = Instant::now();

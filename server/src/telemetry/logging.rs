@@ -13,7 +13,7 @@ pub enum LogFormat {
 }
 
 /// Starts logging. If `RUST_LOG` is set, it overrides `level`.
-pub fn start(level: &str, format: LogFormat) {
+pub(crate) fn start(level: &str, format: LogFormat) {
     let wanted = std::env::var("RUST_LOG").unwrap_or_else(|_| level.to_owned());
     // kube's log is turned off. It prints response bodies that it cannot parse, including their env values.
     let filter = EnvFilter::new(format!("{wanted},kube_client=off"));

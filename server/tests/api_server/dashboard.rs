@@ -13,18 +13,18 @@ use tokio::process::{Child, Command};
 
 use crate::fake::FakeApi;
 
-pub const BEHIND_PROXY: [&str; 4] = ["--auth", "proxy", "--trusted-proxy", "127.0.0.1"];
+pub(crate) const BEHIND_PROXY: [&str; 4] = ["--auth", "proxy", "--trusted-proxy", "127.0.0.1"];
 /// Above the longest time in `docs/limits.md`, with room for a busy machine.
 const WAIT_TIMEOUT: Duration = Duration::from_secs(90);
 
-pub struct Dashboard {
+pub(crate) struct Dashboard {
     pub url: String,
     client: Client,
     folder: TempDir,
     _process: Child,
 }
 
-pub struct Reply {
+pub(crate) struct Reply {
     pub status: u16,
     pub headers: HeaderMap,
     pub text: String,
@@ -32,11 +32,11 @@ pub struct Reply {
 
 impl Dashboard {
     /// Returns once the first sync is done.
-    pub async fn start(api: &FakeApi, arguments: &[&str]) -> Self {
+    pub(crate) async fn start(api: &FakeApi, arguments: &[&str]) -> Self {
         Self::start_with_env(api, arguments, &[]).await
     }
 
-    pub async fn start_with_env(api: &FakeApi, arguments: &[&str], env: &[(&str, &str)]) -> Self {
+    pub(crate) async fn start_with_env(api: &FakeApi, arguments: &[&str], env: &[(&str, &str)]) -> Self {
         let folder = tempfile::tempdir().unwrap();
         write_kubeconfig(&folder, api, "first-token");
         let mut process = Command::new(env!("CARGO_BIN_EXE_probescope"))
@@ -62,27 +62,27 @@ impl Dashboard {
         dashboard
     }
 
-    pub fn request(&self, method: Method, path: &str) -> RequestBuilder {
+    pub(crate) fn request(&self, method: Method, path: &str) -> RequestBuilder {
         self.client.request(method, format!("{}{path}", self.url))
     }
 
-    pub fn post_json(&self, path: &str, body: &Value) -> RequestBuilder {
+    pub(crate) fn post_json(&self, path: &str, body: &Value) -> RequestBuilder {
         self.request(Method::POST, path).header("content-type", "application/json").body(body.to_string())
     }
 
-    pub async fn read(&self, path: &str) -> Value {
+    pub(crate) async fn read(&self, path: &str) -> Value {
         send(self.request(Method::GET, path)).await.json()
     }
 
-    pub fn log(&self) -> String {
+    pub(crate) fn log(&self) -> String {
         fs::read_to_string(self.folder.path().join("log")).unwrap()
     }
 
-    pub fn log_in_again(&self, api: &FakeApi, token: &str) {
+    pub(crate) fn log_in_again(&self, api: &FakeApi, token: &str) {
         write_kubeconfig(&self.folder, api, token);
     }
 
-    pub async fn until(&self, what: &str, holds: impl AsyncFn() -> bool) {
+    pub(crate) async fn until(&self, what: &str, holds: impl AsyncFn() -> bool) {
         let began = Instant::now();
         while !holds().await {
             assert!(began.elapsed() < WAIT_TIMEOUT, "it never came true that {what}. The log:\n{}", self.log());
@@ -92,13 +92,13 @@ impl Dashboard {
 }
 
 impl Reply {
-    pub fn json(&self) -> Value {
+    pub(crate) fn json(&self) -> Value {
         serde_json::from_str(&self.text).unwrap()
     }
 }
 
 /// Reads the whole reply, or only the first message if the reply is an event stream.
-pub async fn send(request: RequestBuilder) -> Reply {
+pub(crate) async fn send(request: RequestBuilder) -> Reply {
     let mut response = request.send().await.unwrap();
     let is_stream = response.headers().get("content-type").is_some_and(|kind| kind == "text/event-stream");
     let mut bytes = Vec::new();

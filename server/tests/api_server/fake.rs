@@ -18,7 +18,7 @@ use tokio::sync::watch;
 
 /// One request, as the server received it.
 #[derive(Clone, Debug)]
-pub struct Request {
+pub(crate) struct Request {
     pub method: Method,
     pub uri: Uri,
     pub headers: HeaderMap,
@@ -28,7 +28,7 @@ pub struct Request {
 
 /// What the server does in place of its usual answer.
 #[derive(Clone, Copy)]
-pub enum Fault {
+pub(crate) enum Fault {
     Status(u16),
     /// A 429 with this `Retry-After`.
     Throttle(u32),
@@ -45,7 +45,7 @@ type Faults = Box<dyn FnMut(&Request) -> Option<Fault> + Send>;
 type Rbac = Box<dyn Fn(&str, &Value) -> bool + Send>;
 
 #[derive(Clone)]
-pub struct FakeApi {
+pub(crate) struct FakeApi {
     pub url: String,
     state: Arc<Mutex<Stored>>,
     changed: watch::Sender<()>,
@@ -64,35 +64,35 @@ struct Stored {
 }
 
 impl Request {
-    pub fn query(&self, name: &str) -> Option<String> {
+    pub(crate) fn query(&self, name: &str) -> Option<String> {
         let pairs: HashMap<_, _> = form_urlencoded::parse(self.uri.query()?.as_bytes()).collect();
         pairs.get(name).map(ToString::to_string)
     }
 
-    pub fn header(&self, name: &str) -> Vec<&str> {
+    pub(crate) fn header(&self, name: &str) -> Vec<&str> {
         self.headers.get_all(name).iter().map(|value| value.to_str().unwrap()).collect()
     }
 
-    pub fn is_about(&self, plural: &str) -> bool {
+    pub(crate) fn is_about(&self, plural: &str) -> bool {
         self.method == Method::GET && self.uri.path().ends_with(&format!("/{plural}"))
     }
 
-    pub fn is_watch_of(&self, plural: &str) -> bool {
+    pub(crate) fn is_watch_of(&self, plural: &str) -> bool {
         self.is_about(plural) && self.query("watch").is_some()
     }
 
-    pub fn is_list_of(&self, plural: &str) -> bool {
+    pub(crate) fn is_list_of(&self, plural: &str) -> bool {
         self.is_about(plural) && self.query("watch").is_none()
     }
 
     /// A patch that is no dry run.
-    pub fn is_write(&self) -> bool {
+    pub(crate) fn is_write(&self) -> bool {
         self.method == Method::PATCH && self.query("dryRun").is_none()
     }
 }
 
 impl FakeApi {
-    pub async fn start(objects: impl IntoIterator<Item = Value>) -> Self {
+    pub(crate) async fn start(objects: impl IntoIterator<Item = Value>) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
         let stored = Stored {
             objects: BTreeMap::new(),
@@ -109,7 +109,7 @@ impl FakeApi {
         api
     }
 
-    pub fn put(&self, mut object: Value) {
+    pub(crate) fn put(&self, mut object: Value) {
         let mut state = self.state.lock();
         object["metadata"]["resourceVersion"] = (state.history.len() + 1).to_string().into();
         let text = |value: &Value| value.as_str().unwrap().to_owned();
@@ -122,31 +122,31 @@ impl FakeApi {
     }
 
     /// No watch hears of it, so only a new list can tell.
-    pub fn delete_unseen(&self, plural: &str, namespace: &str, name: &str) {
+    pub(crate) fn delete_unseen(&self, plural: &str, namespace: &str, name: &str) {
         self.state.lock().objects.remove(&[plural, namespace, name].map(str::to_owned));
     }
 
-    pub fn get(&self, plural: &str, namespace: &str, name: &str) -> Option<Value> {
+    pub(crate) fn get(&self, plural: &str, namespace: &str, name: &str) -> Option<Value> {
         self.state.lock().objects.get(&[plural, namespace, name].map(str::to_owned)).cloned()
     }
 
-    pub fn requests(&self, is_wanted: impl Fn(&Request) -> bool) -> Vec<Request> {
+    pub(crate) fn requests(&self, is_wanted: impl Fn(&Request) -> bool) -> Vec<Request> {
         self.state.lock().requests.iter().filter(|request| is_wanted(request)).cloned().collect()
     }
 
-    pub fn authorize(&self, rbac: impl Fn(&str, &Value) -> bool + Send + 'static) {
+    pub(crate) fn authorize(&self, rbac: impl Fn(&str, &Value) -> bool + Send + 'static) {
         self.state.lock().rbac = Box::new(rbac);
     }
 
     /// It also ends every open watch, so that the fault need not wait for one to expire.
-    pub fn inject(&self, faults: impl FnMut(&Request) -> Option<Fault> + Send + 'static) {
+    pub(crate) fn inject(&self, faults: impl FnMut(&Request) -> Option<Fault> + Send + 'static) {
         let mut state = self.state.lock();
         state.faults = Box::new(faults);
         state.epoch += 1;
         self.changed.send_replace(());
     }
 
-    pub fn recover(&self) {
+    pub(crate) fn recover(&self) {
         self.state.lock().faults = Box::new(|_| None);
     }
 

@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-pub const CREDENTIAL: &str = "s3cr3t-t0ken-value";
-pub const ENV_VALUE: &str = "value-of-an-env-variable";
+pub(crate) const CREDENTIAL: &str = "s3cr3t-t0ken-value";
+pub(crate) const ENV_VALUE: &str = "value-of-an-env-variable";
 const CREATED: &str = "2020-01-01T00:00:00Z";
 
 fn metadata(namespace: &str, name: &str) -> Value {
@@ -24,13 +24,13 @@ fn pod_spec() -> Value {
     json!({"containers": [container], "terminationGracePeriodSeconds": 500})
 }
 
-pub fn deployment(namespace: &str, name: &str) -> Value {
+pub(crate) fn deployment(namespace: &str, name: &str) -> Value {
     let spec = json!({"replicas": 1, "template": {"spec": pod_spec()}});
     json!({"apiVersion": "apps/v1", "kind": "Deployment", "metadata": metadata(namespace, name), "spec": spec})
 }
 
 /// A ready pod of a Deployment, named `<deployment>-h4sh-p0d`.
-pub fn pod(namespace: &str, deployment: &str) -> Value {
+pub(crate) fn pod(namespace: &str, deployment: &str) -> Value {
     let mut metadata = metadata(namespace, &format!("{deployment}-h4sh-p0d"));
     let owner = format!("{deployment}-h4sh");
     metadata["labels"] = json!({"pod-template-hash": "h4sh"});

@@ -4,12 +4,12 @@ use health::{Key, Kind, Time};
 use probescope::index::{Index, Resource, SlimObject, WatchState, WatchTarget};
 use serde_json::{Value, json};
 
-pub const NOW: Time = Time(1_800_001_000);
+pub(crate) const NOW: Time = Time(1_800_001_000);
 const LONG_AGO: Time = Time(1_800_000_000);
 
-pub type Object = (Resource, Value);
+pub(crate) type Object = (Resource, Value);
 
-pub fn key(kind: Kind, name: &str) -> Key {
+pub(crate) fn key(kind: Kind, name: &str) -> Key {
     Key { namespace: "shop".to_owned(), kind, name: name.to_owned() }
 }
 
@@ -23,17 +23,17 @@ fn spec(probe: &Value) -> Value {
     json!({"containers": [{"name": "app", "image": "app:1", "env": env, "readinessProbe": probe}]})
 }
 
-pub fn tcp(port: u16) -> Value {
+pub(crate) fn tcp(port: u16) -> Value {
     json!({"tcpSocket": {"port": port}})
 }
 
-pub fn workload(kind: Kind, name: &str, owner: Option<(Kind, &str)>, probe: &Value) -> Object {
+pub(crate) fn workload(kind: Kind, name: &str, owner: Option<(Kind, &str)>, probe: &Value) -> Object {
     let object = json!({"metadata": metadata(name, owner), "spec": {"replicas": 1, "template": {"spec": spec(probe)}}});
     (Resource::Workload(kind), object)
 }
 
 /// A pod of the ReplicaSet `<deployment>-<hash>`.
-pub fn pod(deployment: &str, hash: &str, probe: &Value, ready: bool) -> Object {
+pub(crate) fn pod(deployment: &str, hash: &str, probe: &Value, ready: bool) -> Object {
     let pod_owner = format!("{deployment}-{hash}");
     let mut metadata = metadata(&format!("{pod_owner}-x"), Some((Kind::ReplicaSet, &pod_owner)));
     metadata["labels"] = json!({"pod-template-hash": hash});
@@ -45,7 +45,7 @@ pub fn pod(deployment: &str, hash: &str, probe: &Value, ready: bool) -> Object {
     (Resource::POD, json!({"metadata": metadata, "spec": spec(probe), "status": status}))
 }
 
-pub fn failure(pod: &str, number: i64, output: &str) -> Object {
+pub(crate) fn failure(pod: &str, number: i64, output: &str) -> Object {
     let event = json!({
         "metadata": {"namespace": "shop", "name": format!("{pod}.{number}")},
         "involvedObject": {"name": pod, "uid": format!("uid-{pod}"), "fieldPath": "spec.containers{app}"},
@@ -55,12 +55,12 @@ pub fn failure(pod: &str, number: i64, output: &str) -> Object {
     (Resource::Event, event)
 }
 
-pub fn target(resource: Resource) -> WatchTarget {
+pub(crate) fn target(resource: Resource) -> WatchTarget {
     WatchTarget { resource, namespace: None }
 }
 
 /// An index whose first sync found nothing.
-pub fn synced() -> Index {
+pub(crate) fn synced() -> Index {
     let watches = WatchTarget::all(&[]);
     let mut index = Index::new("test", false, &watches);
     for target in &watches {
@@ -71,7 +71,7 @@ pub fn synced() -> Index {
     index
 }
 
-pub fn deliver<'a>(index: &mut Index, objects: impl IntoIterator<Item = &'a Object>) {
+pub(crate) fn deliver<'a>(index: &mut Index, objects: impl IntoIterator<Item = &'a Object>) {
     for (resource, object) in objects {
         index.apply(SlimObject::read(*resource, &object.to_string()), NOW);
     }

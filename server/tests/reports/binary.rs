@@ -7,14 +7,14 @@ use serde_json::Value;
 
 use crate::support::{CART, app};
 
-pub struct Run {
+pub(crate) struct Run {
     pub code: i32,
     pub out: String,
     pub err: String,
 }
 
 /// With no environment, so that it finds no cluster.
-pub fn run(folder: &Path, args: &str, input: &str) -> Run {
+pub(crate) fn run(folder: &Path, args: &str, input: &str) -> Run {
     let mut command = Command::new(env!("CARGO_BIN_EXE_probescope"));
     command.args(args.split(' ')).current_dir(folder).env_clear().env("HOME", folder);
     let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();

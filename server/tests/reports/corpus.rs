@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use crate::support::{check, outcome};
 
 /// Each file's name and text. Empty where the variable is not set.
-pub fn files() -> Vec<(String, String)> {
+pub(crate) fn files() -> Vec<(String, String)> {
     let Some(third_party) = std::env::var_os("PROBESCOPE_THIRD_PARTY").filter(|it| !it.is_empty()) else {
         return Vec::new();
     };

@@ -25,14 +25,14 @@ fn in_crate(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
 }
 
-pub fn open(text: &str) -> anyhow::Result<Authorized> {
+pub(crate) fn open(text: &str) -> anyhow::Result<Authorized> {
     let file = tempfile::NamedTempFile::new()?;
     fs::write(&file, text)?;
     let (cluster, store) = Files::start(&[file.path().to_owned()], &[])?;
     Ok(Backend::new(cluster, store, BackendOptions { read_only: true, ..Default::default() }).with_own_rights())
 }
 
-pub fn fixture() -> Value {
+pub(crate) fn fixture() -> Value {
     serde_json::from_str(&fs::read_to_string(in_crate(VERSION_1)).unwrap()).unwrap()
 }
 

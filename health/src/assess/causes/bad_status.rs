@@ -16,7 +16,7 @@ pub(super) const FACTS: CauseFacts = CauseFacts {
     examples,
 };
 
-pub fn diagnose(failure: &Failure<'_>) -> Diagnosis {
+pub(crate) fn diagnose(failure: &Failure<'_>) -> Diagnosis {
     let action = failure.case.action(failure.kind.field());
     let Symptom::Status(code) = failure.symptom else {
         let said = failure.event.and_then(|event| failure.case.quote(event)).unwrap_or_default();

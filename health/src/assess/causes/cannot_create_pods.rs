@@ -12,7 +12,7 @@ pub(super) const FACTS: CauseFacts = CauseFacts {
     examples,
 };
 
-pub fn diagnose(evidence: &Evidence<'_>) -> Option<Diagnosis> {
+pub(crate) fn diagnose(evidence: &Evidence<'_>) -> Option<Diagnosis> {
     let newest_pod = evidence.pods().iter().map(|observed| observed.pod.created).max();
     // Only some kinds report this in a condition. An event remains after the problem is solved, so it counts only while
     // pods are missing.

@@ -12,54 +12,54 @@ use crate::timing::{HookLength, hook_length};
 use crate::{Change, Event, Field, Handler, Pod, Probe, ProbeKind, Setting, Template, Workload, redact};
 
 /// During start-up, a probe or hook gets this many seconds before it is reported as a problem.
-pub const START_UP_TOLERANCE_SECONDS: i64 = 60;
+pub(crate) const START_UP_TOLERANCE_SECONDS: i64 = 60;
 /// A container that ran for this many seconds was not in a crash loop. The kubelet resets its back-off at the same age.
-pub const SETTLED: i64 = 600;
+pub(crate) const SETTLED: i64 = 600;
 const QUOTE_LIMIT: usize = 100;
 const LINE_LIMIT: usize = 400;
 
 #[derive(Clone, Copy)]
-pub struct Case<'a> {
-    pub workload: &'a Workload,
-    pub subject: Subject<'a>,
-    pub clock: &'a Clock,
+pub(crate) struct Case<'a> {
+    pub(crate) workload: &'a Workload,
+    pub(crate) subject: Subject<'a>,
+    pub(crate) clock: &'a Clock,
 }
 
 impl<'a> Case<'a> {
-    pub fn name(&self) -> &'a str {
+    pub(crate) fn name(&self) -> &'a str {
         &self.subject.container.name
     }
 
-    pub fn pod(&self) -> &'a Pod {
+    pub(crate) fn pod(&self) -> &'a Pod {
         self.subject.observed.pod
     }
 
-    pub fn probes(&self) -> impl Iterator<Item = (ProbeKind, &'a Probe)> + use<'a> {
+    pub(crate) fn probes(&self) -> impl Iterator<Item = (ProbeKind, &'a Probe)> + use<'a> {
         let container = self.subject.container;
         ProbeKind::ALL.into_iter().filter_map(move |kind| Some((kind, container.probe(kind)?)))
     }
 
-    pub fn diagnosis(&self, cause: Cause, probe: Option<ProbeKind>, summary: String) -> Diagnosis {
+    pub(crate) fn diagnosis(&self, cause: Cause, probe: Option<ProbeKind>, summary: String) -> Diagnosis {
         Diagnosis { probe, ..Diagnosis::new(cause, Some(self.name()), summary) }
     }
 
     /// Returns what a probe or hook does, redacted, such as `GET :8080/healthz`.
-    pub fn action(&self, field: Field) -> String {
+    pub(crate) fn action(&self, field: Field) -> String {
         let shown = |setting: &Setting| words::shorten(&setting.redacted().handler().to_string(), QUOTE_LIMIT);
         self.subject.container.setting(field).map(shown).unwrap_or_default()
     }
 
     /// Returns the first line of a probe's output, redacted.
-    pub fn quote(&self, event: &Event) -> Option<String> {
+    pub(crate) fn quote(&self, event: &Event) -> Option<String> {
         let output = redact::event(event, &self.pod().template);
         output.lines().next().map(|line| words::shorten(line, QUOTE_LIMIT))
     }
 
-    pub fn event_line(&self, event: &Event) -> String {
+    pub(crate) fn event_line(&self, event: &Event) -> String {
         event_line(event, &self.pod().template)
     }
 
-    pub fn counter_line(&self, kind: ProbeKind) -> Option<String> {
+    pub(crate) fn counter_line(&self, kind: ProbeKind) -> Option<String> {
         let tally = self.subject.tally(kind)?;
         let counts = tally.counts();
         let label = kind.field().label();
@@ -70,7 +70,7 @@ impl<'a> Case<'a> {
     ///
     /// Returns `None` if the owner cannot store the result, or if the first field differs from what this pod runs. In
     /// that case someone has changed the field, or something unknown has rewritten it.
-    pub fn cure(&self, summary: String, fields: &[Field], edit: impl Fn(&mut Value)) -> Option<Cure> {
+    pub(crate) fn cure(&self, summary: String, fields: &[Field], edit: impl Fn(&mut Value)) -> Option<Cure> {
         if self.workload.key.kind.facts().immutable.is_some() || !self.runs_stored(*fields.first()?) {
             return None;
         }
@@ -89,24 +89,24 @@ impl<'a> Case<'a> {
     }
 
     /// Returns the value of `field` in the workload, which may differ from the value in this pod.
-    pub fn in_force(&self, field: Field) -> Value {
+    pub(crate) fn in_force(&self, field: Field) -> Value {
         Setting::value_of(self.workload.template.container(self.name()).and_then(|container| container.in_force(field)))
     }
 
-    pub fn runs_stored(&self, field: Field) -> bool {
+    pub(crate) fn runs_stored(&self, field: Field) -> bool {
         rollout::runs(self.subject.container, self.workload, field)
     }
 
     /// Returns the probe of `kind`, then the other probes with the same fault. Fixing only one would leave the pod
     /// down.
-    pub fn with_siblings(&self, kind: ProbeKind, shares_fault: impl Fn(&Handler) -> bool) -> Vec<Field> {
+    pub(crate) fn with_siblings(&self, kind: ProbeKind, shares_fault: impl Fn(&Handler) -> bool) -> Vec<Field> {
         let siblings = self.probes().filter(|(other, probe)| *other != kind && shares_fault(&probe.handler));
         [kind].into_iter().chain(siblings.map(|(other, _)| other)).map(ProbeKind::field).collect()
     }
 }
 
 /// Sets `key` within whichever network handler `probe` has.
-pub fn set_in_handler(probe: &mut Value, key: &str, value: &Value) {
+pub(crate) fn set_in_handler(probe: &mut Value, key: &str, value: &Value) {
     for handler in ["httpGet", "tcpSocket", "grpc"] {
         if let Some(body) = probe.get_mut(handler).and_then(Value::as_object_mut) {
             body.insert(key.to_owned(), value.clone());
@@ -115,20 +115,20 @@ pub fn set_in_handler(probe: &mut Value, key: &str, value: &Value) {
 }
 
 /// Returns the length in seconds of a hook that only sleeps.
-pub fn sleep_seconds(hook: &Handler) -> Option<i64> {
+pub(crate) fn sleep_seconds(hook: &Handler) -> Option<i64> {
     let HookLength { least, exact } = hook_length(hook);
     (exact && !matches!(hook, Handler::Tcp { .. })).then_some(least)
 }
 
 /// Formats an event as a line of evidence. `template` belongs to the pod or workload that the event is about.
-pub fn event_line(event: &Event, template: &Template) -> String {
+pub(crate) fn event_line(event: &Event, template: &Template) -> String {
     let text = redact::event(event, template);
     let times = if event.count > 1 { format!(", at least {} times", event.count) } else { String::new() };
     let text = if text.is_empty() { "no output".to_owned() } else { words::shorten(&text, LINE_LIMIT) };
     format!("{} on {}{times}, last at {}: {text}", event.heading(), event.subject_name, event.last)
 }
 
-pub fn exit_line(pod: &Pod, status: &ContainerStatus, exit: &Exit) -> String {
+pub(crate) fn exit_line(pod: &Pod, status: &ContainerStatus, exit: &Exit) -> String {
     let reason = exit.reason.as_ref().map(|reason| format!(" ({reason})")).unwrap_or_default();
     let name = &status.name;
     let restarts = words::count(status.restarts, "restart");
@@ -136,7 +136,7 @@ pub fn exit_line(pod: &Pod, status: &ContainerStatus, exit: &Exit) -> String {
 }
 
 /// Returns text such as ` after 3 s`, if it is known how long the container ran.
-pub fn after(exit: &Exit) -> String {
+pub(crate) fn after(exit: &Exit) -> String {
     match exit.length() {
         None => String::new(),
         Some(0) => " at once".to_owned(),
@@ -145,13 +145,13 @@ pub fn after(exit: &Exit) -> String {
 }
 
 /// Returns text such as ` (4 restarts)`, if the container has restarted.
-pub fn restarts(status: Option<&ContainerStatus>) -> String {
+pub(crate) fn restarts(status: Option<&ContainerStatus>) -> String {
     let count = status.map_or(0, |status| status.restarts);
     if count == 0 { String::new() } else { format!(" ({})", words::count(count, "restart")) }
 }
 
 /// Returns the last exit if it still matters: the container is down, or has not yet run longer than last time.
-pub fn unsettled_exit<'a>(pod: &Pod, status: &'a ContainerStatus, clock: &Clock) -> Option<&'a Exit> {
+pub(crate) fn unsettled_exit<'a>(pod: &Pod, status: &'a ContainerStatus, clock: &Clock) -> Option<&'a Exit> {
     let exit = status.last_exit()?;
     let Some(started) = status.running_since() else { return Some(exit) };
     let length = exit.length().unwrap_or(0);

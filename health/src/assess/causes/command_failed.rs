@@ -12,7 +12,7 @@ pub(super) const FACTS: CauseFacts = CauseFacts {
     examples,
 };
 
-pub fn diagnose(failure: &Failure<'_>) -> Diagnosis {
+pub(crate) fn diagnose(failure: &Failure<'_>) -> Diagnosis {
     let what = match failure.event.and_then(|event| failure.case.quote(event)) {
         Some(said) => format!("runs a command that fails, printing “{said}”"),
         None => format!("runs a command that fails with no output ({})", failure.case.action(failure.kind.field())),

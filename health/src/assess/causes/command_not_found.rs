@@ -14,7 +14,7 @@ pub(super) const FACTS: CauseFacts = CauseFacts {
     examples,
 };
 
-pub fn diagnose(failure: &Failure<'_>) -> Diagnosis {
+pub(crate) fn diagnose(failure: &Failure<'_>) -> Diagnosis {
     let command = match &failure.probe.handler {
         Handler::Exec { command } => redact::command(command),
         _ => Vec::new(),

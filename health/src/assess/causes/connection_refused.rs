@@ -16,7 +16,7 @@ pub(super) const FACTS: CauseFacts = CauseFacts {
     examples,
 };
 
-pub fn diagnose(failure: &Failure<'_>) -> Diagnosis {
+pub(crate) fn diagnose(failure: &Failure<'_>) -> Diagnosis {
     let case = &failure.case;
     let handler = &failure.probe.handler;
     let container = case.subject.container;
@@ -63,7 +63,7 @@ pub fn diagnose(failure: &Failure<'_>) -> Diagnosis {
 }
 
 /// Returns the declared port that the probe should probably use, if no container declares the port that it uses.
-pub fn likelier_port(failure: &Failure<'_>) -> Option<u16> {
+pub(crate) fn likelier_port(failure: &Failure<'_>) -> Option<u16> {
     let case = &failure.case;
     let handler = &failure.probe.handler;
     let subject = case.subject;

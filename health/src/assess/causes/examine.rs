@@ -17,7 +17,7 @@ use crate::text::words;
 use crate::time::Clock;
 use crate::{Evidence, ObservedPod, ProbeKind, ProbeState, ProbeStatus};
 
-pub fn pod(
+pub(crate) fn pod(
     evidence: &Evidence<'_>,
     observed: &ObservedPod<'_>,
     assessed: &PodAssessment,

@@ -13,7 +13,7 @@ use crate::{Event, Handler, Probe, ProbeKind, Time};
 const PROMPT_STOP: i64 = 10;
 
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
-pub enum Stage {
+pub(crate) enum Stage {
     /// The probe has failed for a while, but the container may still finish starting.
     StartingUp,
     Failing,
@@ -23,18 +23,18 @@ pub enum Stage {
     },
 }
 
-pub struct Failure<'a> {
-    pub case: Case<'a>,
+pub(crate) struct Failure<'a> {
+    pub(crate) case: Case<'a>,
     pub kind: ProbeKind,
     pub probe: &'a Probe,
     pub stage: Stage,
-    pub symptom: Symptom,
+    pub(crate) symptom: Symptom,
     pub event: Option<&'a Event>,
 }
 
 impl<'a> Failure<'a> {
     /// Creates the failure. Events from before `not_before` are ignored, because they belong to an earlier problem.
-    pub fn new(case: Case<'a>, kind: ProbeKind, stage: Stage, not_before: Option<Time>) -> Option<Self> {
+    pub(crate) fn new(case: Case<'a>, kind: ProbeKind, stage: Stage, not_before: Option<Time>) -> Option<Self> {
         let probe = case.subject.container.probe(kind)?;
         let event = telling_event(&case, kind, probe, stage).filter(|event| Some(event.last) >= not_before);
         let symptom = event.map_or(Symptom::Unknown, |event| Symptom::of(&probe.handler, event));
@@ -54,18 +54,18 @@ impl<'a> Failure<'a> {
         }
     }
 
-    pub fn kills(&self) -> bool {
+    pub(crate) fn kills(&self) -> bool {
         matches!(self.stage, Stage::Killing { .. })
     }
 
     /// Returns whether the kubelet has counted a pass, which rules out a wrong port, path or bind address.
-    pub fn has_passed(&self) -> bool {
+    pub(crate) fn has_passed(&self) -> bool {
         self.case.subject.tally(self.kind).is_some_and(|tally| tally.counts().passed > 0)
             || (self.kind == ProbeKind::Readiness && self.case.pod().has_been_ready())
     }
 
     /// Returns whether the probe kills a container that, as far as is known, had not finished starting.
-    pub fn kills_before_first_pass(&self) -> bool {
+    pub(crate) fn kills_before_first_pass(&self) -> bool {
         let subject = self.case.subject;
         let pod = self.case.pod();
         if !self.kills() || self.kind == ProbeKind::Startup {
@@ -84,7 +84,7 @@ impl<'a> Failure<'a> {
     }
 
     /// Returns whether the kill came so late that the probe must have passed before.
-    pub fn had_come_up(&self) -> bool {
+    pub(crate) fn had_come_up(&self) -> bool {
         self.doomed_run().is_some_and(|(_, in_first_window)| !in_first_window)
     }
 
@@ -109,7 +109,7 @@ impl<'a> Failure<'a> {
 
     /// Builds the diagnosis. `what` continues "The readiness probe of app", and `hint` is a clause on the likely
     /// reason.
-    pub fn diagnosis(&self, cause: Cause, what: &str, hint: &str) -> Diagnosis {
+    pub(crate) fn diagnosis(&self, cause: Cause, what: &str, hint: &str) -> Diagnosis {
         let name = self.case.name();
         let label = self.kind.field().label();
         let hint = if hint.is_empty() { String::new() } else { format!("; {hint}") };
@@ -141,7 +141,7 @@ impl<'a> Failure<'a> {
         }
     }
 
-    pub fn evidence(&self) -> Vec<String> {
+    pub(crate) fn evidence(&self) -> Vec<String> {
         let case = &self.case;
         let status = self.case.subject.status;
         let kill = case.subject.last_event(Signal::Condemned(self.kind)).filter(|_| self.kills());

@@ -18,7 +18,7 @@ pub(super) const FACTS: CauseFacts = CauseFacts {
 
 const KIND: ProbeKind = ProbeKind::Readiness;
 
-pub fn diagnose(case: &Case<'_>, status: &ContainerStatus) -> Option<Diagnosis> {
+pub(crate) fn diagnose(case: &Case<'_>, status: &ContainerStatus) -> Option<Diagnosis> {
     let (probe, started) = case.subject.container.probe(KIND).zip(status.running_since())?;
     let how_often = watched(case, probe, started).or_else(|| inferred(case, probe, started))?;
     let summary = format!(

@@ -23,7 +23,7 @@ pub(super) const FACTS: CauseFacts = CauseFacts {
 const BUDGET: i64 = 300;
 const MAX_PERIOD: i64 = 5;
 
-pub fn diagnose(failure: &Failure<'_>) -> Option<Diagnosis> {
+pub(crate) fn diagnose(failure: &Failure<'_>) -> Option<Diagnosis> {
     if !failure.symptom.is_silence() || !failure.kills_before_first_pass() {
         return None;
     }
@@ -48,7 +48,7 @@ pub fn diagnose(failure: &Failure<'_>) -> Option<Diagnosis> {
     Some(diagnosis.citing(failure.evidence()).cured_by(cure(failure)))
 }
 
-pub fn cure(failure: &Failure<'_>) -> Option<Cure> {
+pub(crate) fn cure(failure: &Failure<'_>) -> Option<Cure> {
     let budget = BUDGET.max(timing::kill_window(failure.probe).most.saturating_mul(2));
     let case = &failure.case;
     let probe = failure.probe;

@@ -22,7 +22,7 @@ const KIND: ProbeKind = ProbeKind::Liveness;
 /// Fewer failures than this are treated as noise.
 const MIN_FAILURES: u32 = 3;
 
-pub fn diagnose(case: &Case<'_>, status: &ContainerStatus) -> Option<Diagnosis> {
+pub(crate) fn diagnose(case: &Case<'_>, status: &ContainerStatus) -> Option<Diagnosis> {
     let (probe, started) = case.subject.container.probe(KIND).zip(status.running_since())?;
     let from_events = reported(case, probe, started);
     if from_events.is_none() && !counted(case, probe, started) {

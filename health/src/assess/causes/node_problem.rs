@@ -13,7 +13,7 @@ pub(super) const FACTS: CauseFacts = CauseFacts {
     examples,
 };
 
-pub fn diagnose(pod: &Pod) -> Option<Diagnosis> {
+pub(crate) fn diagnose(pod: &Pod) -> Option<Diagnosis> {
     let node = pod.node.as_deref()?;
     let (summary, evidence) = if pod.stale {
         let since = pod.ready_changed.map(|at| format!(" at {at}")).unwrap_or_default();

@@ -21,7 +21,7 @@ pub(super) const FACTS: CauseFacts = CauseFacts {
 const SCHEDULING_ALLOWANCE: i64 = 10;
 const REASON_LIMIT: usize = 160;
 
-pub fn unscheduled(pod: &Pod, clock: &Clock) -> Option<Diagnosis> {
+pub(crate) fn unscheduled(pod: &Pod, clock: &Clock) -> Option<Diagnosis> {
     let obstacle = pod.obstacle.as_ref().filter(|_| pod.phase == Phase::Pending && pod.node.is_none())?;
     if clock.is_before(pod.created + SCHEDULING_ALLOWANCE) {
         return None;
@@ -31,7 +31,7 @@ pub fn unscheduled(pod: &Pod, clock: &Clock) -> Option<Diagnosis> {
 }
 
 /// Diagnoses a container that the kubelet failed to start, with the reason that the kubelet gives.
-pub fn refused(pod: &Pod, status: &ContainerStatus) -> Option<Diagnosis> {
+pub(crate) fn refused(pod: &Pod, status: &ContainerStatus) -> Option<Diagnosis> {
     let (reason, message) = match &status.state {
         RunState::Running { .. } => return None,
         RunState::Waiting { reason, message } => (reason.as_str(), message.as_deref()),
@@ -61,7 +61,7 @@ pub fn refused(pod: &Pod, status: &ContainerStatus) -> Option<Diagnosis> {
 }
 
 /// Diagnoses a pod that is still pending after its start-up time, when no other cause explains it.
-pub fn held_up(observed: &ObservedPod<'_>) -> Option<Diagnosis> {
+pub(crate) fn held_up(observed: &ObservedPod<'_>) -> Option<Diagnosis> {
     let pod = observed.pod;
     let running = pod.statuses.iter().filter(|status| status.running_since().is_some() && !status.ready);
     let (probed, init): (Vec<_>, Vec<_>) = running.partition(|status| pod.template.container(&status.name).is_some());
@@ -92,7 +92,7 @@ pub fn held_up(observed: &ObservedPod<'_>) -> Option<Diagnosis> {
 }
 
 /// Returns the latest warning about the whole pod since it was scheduled, such as a failed volume mount.
-pub fn pod_warning<'a>(observed: &ObservedPod<'a>) -> Option<&'a Event> {
+pub(crate) fn pod_warning<'a>(observed: &ObservedPod<'a>) -> Option<&'a Event> {
     let of_pod = |event: &&Event| event.signal == Signal::Other && event.container.is_none();
     observed
         .events
@@ -103,7 +103,7 @@ pub fn pod_warning<'a>(observed: &ObservedPod<'a>) -> Option<&'a Event> {
 }
 
 /// Returns the first sentence of a message, for use inside a summary.
-pub fn gist(message: &str) -> String {
+pub(crate) fn gist(message: &str) -> String {
     words::shorten(message.split(". ").next().unwrap_or(message).trim_end_matches('.'), REASON_LIMIT)
 }
 

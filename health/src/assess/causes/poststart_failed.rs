@@ -18,7 +18,7 @@ pub(super) const FACTS: CauseFacts = CauseFacts {
 /// A container that is killed within this many seconds had no time to fail a probe or to crash on its own.
 const IMMEDIATE_KILL_SECONDS: i64 = 2;
 
-pub fn diagnose(case: &Case<'_>, status: &ContainerStatus) -> Option<Diagnosis> {
+pub(crate) fn diagnose(case: &Case<'_>, status: &ContainerStatus) -> Option<Diagnosis> {
     case.subject.container.setting(Field::PostStart)?;
     // The kubelet shows a container as running only once its hook has succeeded.
     if status.running_since().is_some() {

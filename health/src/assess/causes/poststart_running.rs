@@ -16,7 +16,7 @@ pub(super) const FACTS: CauseFacts = CauseFacts {
     examples,
 };
 
-pub fn diagnose(case: &Case<'_>, status: &ContainerStatus) -> Option<Diagnosis> {
+pub(crate) fn diagnose(case: &Case<'_>, status: &ContainerStatus) -> Option<Diagnosis> {
     let subject = case.subject;
     let pod = case.pod();
     let hook = subject.container.setting(Field::PostStart).filter(|_| status.running_since().is_none())?;

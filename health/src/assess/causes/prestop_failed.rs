@@ -19,7 +19,7 @@ pub(super) const FACTS: CauseFacts = CauseFacts {
     examples,
 };
 
-pub fn diagnose(evidence: &Evidence<'_>, observed: &ObservedPod<'_>, clock: &Clock) -> Vec<Diagnosis> {
+pub(crate) fn diagnose(evidence: &Evidence<'_>, observed: &ObservedPod<'_>, clock: &Clock) -> Vec<Diagnosis> {
     let cases = observed.subjects().map(|subject| Case { workload: evidence.workload, subject, clock });
     cases.filter_map(|case| of_container(&case)).collect()
 }
@@ -58,7 +58,7 @@ fn of_container(case: &Case<'_>) -> Option<Diagnosis> {
 
 /// Suggests the `sleep` action for a hook that only runs the `sleep` program. The API server rejects a sleep that is
 /// longer than the grace period.
-pub fn sleep_action(case: &Case<'_>, field: Field) -> Option<Cure> {
+pub(crate) fn sleep_action(case: &Case<'_>, field: Field) -> Option<Cure> {
     let hook = case.subject.container.setting(field)?.handler();
     let fits = |seconds: &i64| (1..case.workload.template.grace_seconds()).contains(seconds);
     let seconds = sleep_seconds(hook).filter(fits).filter(|_| matches!(hook, Handler::Exec { .. }))?;

@@ -12,7 +12,7 @@ pub(super) const FACTS: CauseFacts = CauseFacts {
     examples,
 };
 
-pub fn diagnose(failure: &Failure<'_>) -> Diagnosis {
+pub(crate) fn diagnose(failure: &Failure<'_>) -> Diagnosis {
     let what = format!("fails on {}", failure.case.action(failure.kind.field()));
     let said = failure.event.and_then(|event| failure.case.quote(event));
     let hint = match (said, connection_refused::likelier_port(failure)) {

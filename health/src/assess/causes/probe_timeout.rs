@@ -20,7 +20,7 @@ const MIN_CURED_TIMEOUT: i64 = 5;
 /// A pass counts as quick if it takes less than a twentieth of the timeout.
 const QUICK_MICROS_PER_SECOND: i64 = 50_000;
 
-pub fn diagnose(failure: &Failure<'_>) -> Diagnosis {
+pub(crate) fn diagnose(failure: &Failure<'_>) -> Diagnosis {
     let case = &failure.case;
     let probe = failure.probe;
     let what = format!("gets no result from {} within {} s", case.action(failure.kind.field()), probe.timeout);
@@ -48,11 +48,11 @@ pub fn diagnose(failure: &Failure<'_>) -> Diagnosis {
 }
 
 /// Returns the timeout to suggest. It is a guess, because the kubelet does not measure how long a failed check takes.
-pub fn longer_timeout(probe: &Probe) -> i64 {
+pub(crate) fn longer_timeout(probe: &Probe) -> i64 {
     (probe.timeout * 3).clamp(MIN_CURED_TIMEOUT, INT32_MAX)
 }
 
-pub fn raise(setting: &mut serde_json::Value, timing: Timing, at_least: i64) {
+pub(crate) fn raise(setting: &mut serde_json::Value, timing: Timing, at_least: i64) {
     if Probe::read(setting).0.timing(timing) < at_least {
         setting[timing.key()] = at_least.min(INT32_MAX).into();
     }

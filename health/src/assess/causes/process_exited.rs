@@ -13,7 +13,7 @@ pub(super) const FACTS: CauseFacts = CauseFacts {
     examples,
 };
 
-pub fn diagnose(pod: &Pod, status: &ContainerStatus, exit: &Exit) -> Diagnosis {
+pub(crate) fn diagnose(pod: &Pod, status: &ContainerStatus, exit: &Exit) -> Diagnosis {
     let name = &status.name;
     let who = if pod.template.container(name).is_some() { name.clone() } else { format!("The init container {name}") };
     let after = case::after(exit);

@@ -12,7 +12,7 @@ pub(super) const FACTS: CauseFacts = CauseFacts {
     examples,
 };
 
-pub fn diagnose(pod: &Pod) -> Option<Diagnosis> {
+pub(crate) fn diagnose(pod: &Pod) -> Option<Diagnosis> {
     let all_ready =
         pod.template.containers.iter().all(|container| pod.status(&container.name).is_some_and(|status| status.ready));
     if pod.unmet_gates.is_empty() || !all_ready {

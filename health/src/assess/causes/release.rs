@@ -4,7 +4,7 @@ use super::Diagnosis;
 use crate::model::workload::Strategy;
 use crate::{Evidence, ObservedPod, redact};
 
-pub fn weigh(diagnosis: &mut Diagnosis, evidence: &Evidence<'_>, failing: &ObservedPod<'_>) {
+pub(crate) fn weigh(diagnosis: &mut Diagnosis, evidence: &Evidence<'_>, failing: &ObservedPod<'_>) {
     if failing.outdated {
         diagnosis.summary.push_str(" This is on pods from an older template.");
         diagnosis.evidence.push(format!("{} was made from an older template.", failing.pod.name));

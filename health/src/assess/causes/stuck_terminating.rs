@@ -19,7 +19,7 @@ pub(super) const FACTS: CauseFacts = CauseFacts {
 const USUAL_STOP: i64 = 5;
 const TIME_TO_STOP: i64 = 10;
 
-pub fn diagnose(case: &Case<'_>, kind: ProbeKind, condemned: Time) -> Option<Diagnosis> {
+pub(crate) fn diagnose(case: &Case<'_>, kind: ProbeKind, condemned: Time) -> Option<Diagnosis> {
     let grace = case.subject.grace_after(case.subject.container.probe(kind)?);
     let hook = case.subject.container.setting(Field::PreStop).map(|hook| sleep_seconds(hook.handler()));
     let sleep = hook.flatten().unwrap_or(0);

@@ -4,7 +4,7 @@ use crate::model::event::Signal;
 use crate::{Event, Handler};
 
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
-pub enum Symptom {
+pub(crate) enum Symptom {
     Refused,
     Unreachable,
     /// The connection was accepted, then closed with no answer.
@@ -21,7 +21,7 @@ pub enum Symptom {
 }
 
 impl Symptom {
-    pub fn of(handler: &Handler, event: &Event) -> Symptom {
+    pub(crate) fn of(handler: &Handler, event: &Event) -> Symptom {
         let text = event.text.as_str();
         let errored = matches!(event.signal, Signal::ProbeErrored(_));
         match handler {
@@ -35,7 +35,7 @@ impl Symptom {
     }
 
     /// Returns whether nothing answered the request, as when a container is not listening yet.
-    pub fn is_silence(self) -> bool {
+    pub(crate) fn is_silence(self) -> bool {
         matches!(self, Symptom::Refused | Symptom::Unreachable | Symptom::Dropped | Symptom::Unknown)
     }
 }

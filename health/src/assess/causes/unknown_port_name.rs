@@ -17,7 +17,7 @@ pub(super) const FACTS: CauseFacts = CauseFacts {
     examples,
 };
 
-pub fn diagnose(case: &Case<'_>, status: &ContainerStatus) -> Option<Diagnosis> {
+pub(crate) fn diagnose(case: &Case<'_>, status: &ContainerStatus) -> Option<Diagnosis> {
     let container = case.subject.container;
     status.running_since()?;
     let broken = case.probes().filter_map(|(kind, probe)| Some((kind, container.unknown_port_name(probe)?)));

@@ -15,7 +15,7 @@ pub(super) const FACTS: CauseFacts = CauseFacts {
     examples,
 };
 
-pub fn diagnose(failure: &Failure<'_>) -> Option<Diagnosis> {
+pub(crate) fn diagnose(failure: &Failure<'_>) -> Option<Diagnosis> {
     let case = &failure.case;
     let container = failure.case.subject.container;
     let Handler::Http(http) = &failure.probe.handler else { return None };

@@ -19,7 +19,7 @@ const RESTARTING_PROBES: [ProbeKind; 2] = [ProbeKind::Startup, ProbeKind::Livene
 pub struct Kill {
     pub by: ProbeKind,
     /// Whether an event names the probe. If not, the kill is inferred from the timing and the exit code.
-    pub recorded: bool,
+    pub(crate) recorded: bool,
 }
 
 impl Subject<'_> {
@@ -39,17 +39,17 @@ impl Subject<'_> {
     }
 
     /// Returns how many seconds the container has to stop after `probe` triggers a kill.
-    pub fn grace_after(&self, probe: &Probe) -> i64 {
+    pub(crate) fn grace_after(&self, probe: &Probe) -> i64 {
         self.observed.pod.template.grace_after(self.container, probe)
     }
 
     /// Returns the longest time that a container can run if `probe` never passes.
-    pub fn longest_doomed_run(&self, probe: &Probe) -> i64 {
+    pub(crate) fn longest_doomed_run(&self, probe: &Probe) -> i64 {
         latest_kill(probe).saturating_add(self.grace_after(probe).max(2))
     }
 
     /// Returns when the probe triggered a kill of the container that is still running.
-    pub fn condemned_at(&self, kind: ProbeKind, clock: &Clock) -> Option<Time> {
+    pub(crate) fn condemned_at(&self, kind: ProbeKind, clock: &Clock) -> Option<Time> {
         let status = self.status?;
         let started = status.running_since()?;
         // A quick restart falls in the same second as the kill that caused it.
@@ -90,11 +90,11 @@ impl Subject<'_> {
     }
 
     /// Returns whether the probe killed the instance that exited last.
-    pub fn killed_last_run(&self, kind: ProbeKind) -> bool {
+    pub(crate) fn killed_last_run(&self, kind: ProbeKind) -> bool {
         self.last_run_kill().is_some_and(|kill| kill.by == kind)
     }
 
-    pub fn last_run_kill(&self) -> Option<Kill> {
+    pub(crate) fn last_run_kill(&self) -> Option<Kill> {
         let status = self.status?;
         let exit = status.last_exit().filter(|exit| !exit.is_out_of_memory() && !exit.never_ran())?;
         let (started, finished) = exit.started.zip(exit.finished)?;

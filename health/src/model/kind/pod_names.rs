@@ -2,7 +2,7 @@
 
 /// A part of a pod's name. The parts follow the workload's name, each after a hyphen.
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
-pub enum NamePart {
+pub(crate) enum NamePart {
     TemplateHash,
     /// A number, with its minimum and maximum count of digits.
     Number(u8, u8),

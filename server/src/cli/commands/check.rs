@@ -41,7 +41,7 @@ enum FailOn {
 }
 
 impl Check {
-    pub async fn run(&self, cli: &Cli) -> Result<ExitCode> {
+    pub(crate) async fn run(&self, cli: &Cli) -> Result<ExitCode> {
         let paths = if self.paths.is_empty() { &cli.from } else { &self.paths };
         let report = if paths.is_empty() {
             let authorized = reach::open(cli, DefaultNamespaces::All).await?;

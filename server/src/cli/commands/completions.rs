@@ -16,7 +16,7 @@ pub struct Completions {
 }
 
 impl Completions {
-    pub fn run(&self) -> Result<ExitCode> {
+    pub(crate) fn run(&self) -> Result<ExitCode> {
         // The script goes into a buffer first, because clap_complete panics when it cannot write.
         let mut script = Vec::new();
         clap_complete::generate(self.shell, &mut Cli::command(), "probescope", &mut script);

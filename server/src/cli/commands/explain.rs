@@ -39,7 +39,7 @@ enum Output {
 }
 
 impl Explain {
-    pub async fn run(&self, cli: &Cli) -> Result<ExitCode> {
+    pub(crate) async fn run(&self, cli: &Cli) -> Result<ExitCode> {
         // An error can quote text from the cluster, so it is escaped too.
         let text = self.report(cli).await.map_err(|error| anyhow!(print::inert(&format!("{error:#}"))))?;
         match stdout().write_all(text.as_bytes()) {

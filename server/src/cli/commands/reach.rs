@@ -12,13 +12,13 @@ use crate::service::Authorized;
 
 /// The namespaces to read when `-n` names none.
 #[derive(PartialEq)]
-pub enum DefaultNamespaces {
+pub(crate) enum DefaultNamespaces {
     Own,
     All,
 }
 
 /// Opens the cluster. It never falls back to the demo, because a script would mistake the demo for the cluster.
-pub async fn open(cli: &Cli, default_namespaces: DefaultNamespaces) -> Result<Authorized> {
+pub(crate) async fn open(cli: &Cli, default_namespaces: DefaultNamespaces) -> Result<Authorized> {
     let mut namespaces = cli.namespaces();
     if cli.demo || !cli.from.is_empty() {
         return Ok(connect::open(cli, None, &namespaces)?.with_own_rights());
@@ -32,7 +32,7 @@ pub async fn open(cli: &Cli, default_namespaces: DefaultNamespaces) -> Result<Au
     Ok(connect::open(cli, Some(kubeconfig), &namespaces)?.with_own_rights())
 }
 
-pub async fn synced(authorized: &Authorized) -> Result<()> {
+pub(crate) async fn synced(authorized: &Authorized) -> Result<()> {
     let mut changes = authorized.changes();
     let mut told = false;
     loop {

@@ -16,7 +16,7 @@ use crate::service;
 /// How long to wait for the kubelets' counters. A snapshot is still useful without them.
 const COUNTERS_TIMEOUT: Duration = Duration::from_secs(5);
 
-pub async fn run(cli: &Cli) -> Result<ExitCode> {
+pub(crate) async fn run(cli: &Cli) -> Result<ExitCode> {
     ensure!(!stdout().is_terminal(), "a snapshot is a file: run probescope snapshot > FILE");
     let authorized = reach::open(cli, DefaultNamespaces::All).await?;
     reach::synced(&authorized).await?;

@@ -17,7 +17,7 @@ const HEADING: &str = "Sign-in with --auth oidc";
 const MAX_SESSION_LIFETIME: Duration = Duration::from_secs(720 * 3_600);
 
 #[derive(Debug, Args)]
-pub struct OidcFlags {
+pub(crate) struct OidcFlags {
     /// The provider, exactly as its tokens name it
     #[arg(long, env = "PROBESCOPE_OIDC_ISSUER", value_name = "URL", value_parser = issuer, help_heading = HEADING)]
     oidc_issuer: Option<IssuerUrl>,
@@ -60,11 +60,11 @@ pub struct OidcFlags {
 }
 
 impl OidcFlags {
-    pub fn names_a_provider(&self) -> bool {
+    pub(crate) fn names_a_provider(&self) -> bool {
         self.oidc_issuer.is_some()
     }
 
-    pub fn settle(&self, prefixes: Prefixes, base_path: &str) -> Result<Oidc> {
+    pub(crate) fn settle(&self, prefixes: Prefixes, base_path: &str) -> Result<Oidc> {
         let (Some(issuer), Some(client_id), Some(redirect_url)) =
             (&self.oidc_issuer, &self.oidc_client_id, &self.oidc_redirect_url)
         else {

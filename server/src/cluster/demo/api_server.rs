@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use crate::cluster::ClusterError;
 
-pub fn patched(kind: Kind, object: &Value, patch: &[Value]) -> Result<Value, ClusterError> {
+pub(crate) fn patched(kind: Kind, object: &Value, patch: &[Value]) -> Result<Value, ClusterError> {
     let rejected = || ClusterError::refused(422, "the server rejected our request due to an error in our request");
     let mut object = object.clone();
     for operation in patch {
@@ -22,7 +22,7 @@ pub fn patched(kind: Kind, object: &Value, patch: &[Value]) -> Result<Value, Clu
 }
 
 /// Fills in defaults, and increments the generation.
-pub fn admit(kind: Kind, object: &mut Value) {
+pub(crate) fn admit(kind: Kind, object: &mut Value) {
     object["metadata"]["generation"] = (object["metadata"]["generation"].as_i64().unwrap_or(0) + 1).into();
     if kind.is_custom() {
         return;

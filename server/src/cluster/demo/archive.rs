@@ -25,7 +25,7 @@ struct Earlier {
 }
 
 #[derive(Default)]
-pub struct Revisions {
+pub(crate) struct Revisions {
     /// The revisions, oldest first.
     objects: Vec<Value>,
     count: i64,
@@ -33,7 +33,7 @@ pub struct Revisions {
 
 impl Revisions {
     /// Removes `earlier` from the manifest, and records its entries as revisions.
-    pub fn seeded(kind: Kind, manifest: &mut Value, now: Time) -> Result<Self> {
+    pub(crate) fn seeded(kind: Kind, manifest: &mut Value, now: Time) -> Result<Self> {
         let mut revisions = Self::default();
         for earlier in serde_json::from_value::<Option<Vec<Earlier>>>(manifest["earlier"].take())?.unwrap_or_default() {
             let object = api_server::patched(kind, manifest, &earlier.patch)?;
@@ -42,7 +42,7 @@ impl Revisions {
         Ok(revisions)
     }
 
-    pub fn record(&mut self, object: &Value, workload: &Workload, now: Time) {
+    pub(crate) fn record(&mut self, object: &Value, workload: &Workload, now: Time) {
         let key = &workload.key;
         let name = format!("{}-{}", key.name, letters(workload.template_hash, 8));
         let is_this = |kept: &Value| kept["metadata"]["name"] == name;
@@ -70,7 +70,7 @@ impl Revisions {
     }
 
     /// Adds the ReplicaSets to the index, because the index of a real cluster watches them too.
-    pub fn publish(&mut self, now: Time, index: &mut Index) {
+    pub(crate) fn publish(&mut self, now: Time, index: &mut Index) {
         let resource = Resource::Workload(Kind::ReplicaSet);
         for old in self.objects.drain(..self.objects.len().saturating_sub(KEPT)) {
             let text = |field: &str| old["metadata"][field].as_str().unwrap_or_default();
@@ -81,7 +81,7 @@ impl Revisions {
         }
     }
 
-    pub fn objects(&self) -> impl Iterator<Item = String> {
+    pub(crate) fn objects(&self) -> impl Iterator<Item = String> {
         self.objects.iter().map(Value::to_string)
     }
 }

@@ -16,11 +16,11 @@ use super::program::Program;
 use crate::cluster::{Attempt, Attempted, LogRequest};
 use crate::index::{Index, Resource, SlimObject};
 
-pub struct Controller {
+pub(crate) struct Controller {
     object: Value,
     workload: Workload,
     published: bool,
-    pub revisions: Revisions,
+    pub(crate) revisions: Revisions,
     programs: HashMap<String, Program>,
     pods: Vec<SimulatedPod>,
     pods_made: u64,
@@ -38,7 +38,7 @@ struct SimulatedPod {
 }
 
 impl Controller {
-    pub fn new(mut manifest: Value, now: Time) -> Result<Self> {
+    pub(crate) fn new(mut manifest: Value, now: Time) -> Result<Self> {
         let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
         let kind = Kind::of_object(&text(&manifest["apiVersion"]), &text(&manifest["kind"]))
             .context("the shop has an unknown kind")?;
@@ -51,32 +51,32 @@ impl Controller {
         Ok(Self { object: manifest, workload, published: false, revisions, programs, pods: Vec::new(), pods_made: 0 })
     }
 
-    pub fn key(&self) -> &Key {
+    pub(crate) fn key(&self) -> &Key {
         &self.workload.key
     }
 
-    pub fn workload(&self) -> &Workload {
+    pub(crate) fn workload(&self) -> &Workload {
         &self.workload
     }
 
-    pub fn object(&self) -> &Value {
+    pub(crate) fn object(&self) -> &Value {
         &self.object
     }
 
     /// Returns the workload or its pods, whichever are of `resource`.
-    pub fn objects(&self, resource: Resource) -> Vec<Value> {
+    pub(crate) fn objects(&self, resource: Resource) -> Vec<Value> {
         let pods = self.pods.iter().map(|pod| (Resource::POD, &pod.object));
         let all = pods.chain([(Resource::Workload(self.key().kind), &self.object)]);
         all.filter(|(its, _)| *its == resource).map(|(_, object)| object.clone()).collect()
     }
 
-    pub fn replace(&mut self, object: Value) -> Result<()> {
+    pub(crate) fn replace(&mut self, object: Value) -> Result<()> {
         self.workload = parse::workload(self.key().kind, &object.to_string())?;
         (self.object, self.published) = (object, false);
         Ok(())
     }
 
-    pub fn attempt(&self, attempt: &Attempt<'_>, now: Time) -> Option<Attempted> {
+    pub(crate) fn attempt(&self, attempt: &Attempt<'_>, now: Time) -> Option<Attempted> {
         let pod = self.pods.iter().find(|pod| pod.name == attempt.pod)?;
         let (container, played) =
             pod.template.containers.iter().zip(&pod.containers).find(|(spec, _)| spec.name == attempt.container)?;
@@ -84,14 +84,14 @@ impl Controller {
         Some(program.attempt(container, attempt, now - played.running_since?))
     }
 
-    pub fn log(&self, request: &LogRequest) -> Option<String> {
+    pub(crate) fn log(&self, request: &LogRequest) -> Option<String> {
         let pod = self.pods.iter().find(|pod| pod.name == request.pod)?;
         let (_, played) =
             pod.template.containers.iter().zip(&pod.containers).find(|(spec, _)| spec.name == request.container)?;
         if request.previous { played.previous_log.clone() } else { Some(played.log.clone()) }
     }
 
-    pub fn probe_metrics(&self, node: &str) -> String {
+    pub(crate) fn probe_metrics(&self, node: &str) -> String {
         let mut text = String::new();
         for pod in self.pods.iter().filter(|pod| pod.object["spec"]["nodeName"] == node) {
             let [namespace, name, uid] = ["namespace", "name", "uid"].map(|key| &pod.object["metadata"][key]);
@@ -103,7 +103,7 @@ impl Controller {
         text
     }
 
-    pub fn step(&mut self, now: Time, index: &mut Index) {
+    pub(crate) fn step(&mut self, now: Time, index: &mut Index) {
         if !std::mem::replace(&mut self.published, true) {
             index.apply(SlimObject::read(Resource::Workload(self.key().kind), &self.object.to_string()), now);
             self.revisions.record(&self.object, &self.workload, now);

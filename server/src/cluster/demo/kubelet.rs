@@ -11,17 +11,17 @@ use super::program::{Answer, Program};
 const MAX_BACKOFF_SECONDS: i64 = 60;
 
 #[derive(Default)]
-pub struct Played {
+pub(crate) struct Played {
     /// When the container started, or `None` while it waits to be restarted.
-    pub running_since: Option<Time>,
+    pub(crate) running_since: Option<Time>,
     restart_at: Time,
     restarts: u32,
     started: bool,
-    pub ready: bool,
+    pub(crate) ready: bool,
     last_exit: Option<Value>,
     probes: HashMap<ProbeKind, Streak>,
-    pub log: String,
-    pub previous_log: Option<String>,
+    pub(crate) log: String,
+    pub(crate) previous_log: Option<String>,
 }
 
 #[derive(Default)]
@@ -32,10 +32,10 @@ struct Streak {
 }
 
 /// The type, reason and message of an event.
-pub type Notice = (&'static str, &'static str, String);
+pub(crate) type Notice = (&'static str, &'static str, String);
 
 impl Played {
-    pub fn step(&mut self, container: &Container, program: &Program, now: Time) -> Vec<Notice> {
+    pub(crate) fn step(&mut self, container: &Container, program: &Program, now: Time) -> Vec<Notice> {
         let Some(since) = self.running_since else {
             if now >= self.restart_at {
                 self.start(container, program, now);
@@ -127,12 +127,12 @@ impl Played {
     }
 
     /// Returns the metrics of the container that `labels` name. A probe that has only errored has no series.
-    pub fn probe_metrics(&self, labels: &str) -> String {
+    pub(crate) fn probe_metrics(&self, labels: &str) -> String {
         let counted = self.probes.iter().filter(|(_, streak)| streak.runs.passed + streak.runs.failed > 0);
         counted.map(|(&kind, streak)| streak.runs.text(labels, kind)).collect()
     }
 
-    pub fn status(&self, name: &str) -> Value {
+    pub(crate) fn status(&self, name: &str) -> Value {
         let state = match self.running_since {
             Some(since) => json!({"running": {"startedAt": since}}),
             None => {

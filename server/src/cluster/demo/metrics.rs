@@ -11,11 +11,11 @@ const BUCKETS: [f64; 11] = [0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 2.5, 
 
 /// The runs of one probe, over all restarts of its container.
 #[derive(Clone, Copy, Default)]
-pub struct Runs {
-    pub passed: u64,
-    pub failed: u64,
+pub(crate) struct Runs {
+    pub(crate) passed: u64,
+    pub(crate) failed: u64,
     /// The duration of each successful run.
-    pub seconds: f64,
+    pub(crate) seconds: f64,
 }
 
 #[async_trait]
@@ -27,7 +27,7 @@ impl Kubelets for Demo {
 
 impl Runs {
     /// Returns the metric lines of one probe. `container` holds the labels that name the container and its pod.
-    pub fn text(self, container: &str, kind: ProbeKind) -> String {
+    pub(crate) fn text(self, container: &str, kind: ProbeKind) -> String {
         let Runs { passed, failed, seconds } = self;
         let labels = format!(r#"{container},probe_type="{}""#, kind.title());
         let line = |metric: &str, more: &str, value: f64| format!("prober_probe_{metric}{{{labels}{more}}} {value}\n");

@@ -12,18 +12,18 @@ use super::controller::Controller;
 use crate::cluster::ClusterError;
 use crate::index::{Index, Resource, SlimObject};
 
-pub struct Owner {
-    pub key: Key,
-    pub object: Value,
+pub(crate) struct Owner {
+    pub(crate) key: Key,
+    pub(crate) object: Value,
     published: bool,
 }
 
 impl Owner {
-    pub fn kind_of(manifest: &Value) -> Option<Kind> {
+    pub(crate) fn kind_of(manifest: &Value) -> Option<Kind> {
         Kind::of_object(manifest["apiVersion"].as_str()?, manifest["kind"].as_str()?).filter(|kind| kind.is_custom())
     }
 
-    pub fn new(mut object: Value, now: Time) -> Result<Self> {
+    pub(crate) fn new(mut object: Value, now: Time) -> Result<Self> {
         let kind = Owner::kind_of(&object).context("the shop has an unknown kind")?;
         let text = |key: &str| object["metadata"][key].as_str().unwrap_or_default().to_owned();
         let key = Key { namespace: text("namespace"), kind, name: text("name") };
@@ -34,7 +34,7 @@ impl Owner {
     }
 
     /// Applies a patch, and prunes the fields that the kind's released CRD would prune.
-    pub fn patch(&mut self, patch: &[Value], dry_run: bool) -> Result<Value, ClusterError> {
+    pub(crate) fn patch(&mut self, patch: &[Value], dry_run: bool) -> Result<Value, ClusterError> {
         let mut object = api_server::patched(self.key.kind, &self.object, patch)?;
         for workload in self.workloads() {
             for bar in workload.limits().bars.into_iter().filter(|bar| bar.why == Why::Dropped) {
@@ -57,7 +57,7 @@ impl Owner {
         parse::workloads(self.key.kind, &self.object.to_string()).unwrap_or_default()
     }
 
-    pub fn step(&mut self, now: Time, controllers: &mut [Controller], index: &mut Index) {
+    pub(crate) fn step(&mut self, now: Time, controllers: &mut [Controller], index: &mut Index) {
         if std::mem::replace(&mut self.published, true) {
             return;
         }

@@ -13,7 +13,7 @@ const POD_ADDRESS: &str = "10.244.1.7";
 /// A simulated program. It is read from the `behaviour` key of a demo manifest.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
-pub struct Program {
+pub(crate) struct Program {
     /// The seconds until the program listens on its declared ports.
     start: i64,
     /// The ports that the program listens on, but that the container does not declare.
@@ -27,19 +27,19 @@ pub struct Program {
     /// One run in this many takes two seconds longer.
     hiccup_every: u64,
     /// The program exits with code 1 after this many seconds.
-    pub crash_after: Option<i64>,
+    pub(crate) crash_after: Option<i64>,
     /// The lines that the program logs when it starts.
-    pub log: Vec<String>,
+    pub(crate) log: Vec<String>,
 }
 
-pub enum Answer {
+pub(crate) enum Answer {
     Passed,
     Failed(String),
     Errored(String),
 }
 
 impl Program {
-    pub fn seconds_to_pass(&self, probe: &Probe) -> f64 {
+    pub(crate) fn seconds_to_pass(&self, probe: &Probe) -> f64 {
         let overhead = match probe.handler {
             Handler::Exec { .. } => 0.042,
             Handler::Tcp { .. } => 0.0004,
@@ -49,7 +49,7 @@ impl Program {
     }
 
     /// Returns the program's answer to Try, `age` seconds after its start.
-    pub fn attempt(&self, container: &Container, attempt: &Attempt<'_>, age: i64) -> Attempted {
+    pub(crate) fn attempt(&self, container: &Container, attempt: &Attempt<'_>, age: i64) -> Attempted {
         let took = Duration::from_secs(self.latency.unsigned_abs()) + Duration::from_millis(4);
         let started = age >= self.start;
         let listens_on = |port: u16| started && container.ports.iter().any(|declared| declared.number == port);
@@ -79,7 +79,7 @@ impl Program {
     }
 
     /// Returns the answer to a probe. `age` is the container's age in seconds, and `run` counts this probe's runs.
-    pub fn answer(&self, container: &Container, probe: &Probe, age: i64, run: u64) -> Answer {
+    pub(crate) fn answer(&self, container: &Container, probe: &Probe, age: i64, run: u64) -> Answer {
         if let Some(name) = container.unknown_port_name(probe) {
             return Answer::Errored(format!("strconv.Atoi: parsing \"{name}\": invalid syntax"));
         }

@@ -33,7 +33,7 @@ const STAMPS: [&str; 7] = [
 ];
 
 /// The JSON of the ReplicaSets, by namespace. The revisions view needs their templates, which the index drops.
-pub type ReplicaSets = HashMap<String, Vec<String>>;
+pub(crate) type ReplicaSets = HashMap<String, Vec<String>>;
 
 struct Loader {
     replica_sets: ReplicaSets,
@@ -53,7 +53,7 @@ struct Loader {
     unread: Vec<Unread>,
 }
 
-pub fn index(paths: &[PathBuf], namespaces: &[String]) -> Result<(Index, ReplicaSets)> {
+pub(crate) fn index(paths: &[PathBuf], namespaces: &[String]) -> Result<(Index, ReplicaSets)> {
     let mut loader = Loader {
         replica_sets: ReplicaSets::new(),
         index: Index::new("files", false, &[]),

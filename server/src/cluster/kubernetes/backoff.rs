@@ -9,22 +9,22 @@ const MIN_DELAY: Duration = Duration::from_millis(500);
 const MAX_DELAY: Duration = Duration::from_secs(15);
 
 #[derive(Default)]
-pub struct Backoff {
+pub(crate) struct Backoff {
     failures: u32,
 }
 
 impl Backoff {
     /// Returns the number of consecutive failures.
-    pub fn failures(&self) -> u32 {
+    pub(crate) fn failures(&self) -> u32 {
         self.failures
     }
 
-    pub fn reset(&mut self) {
+    pub(crate) fn reset(&mut self) {
         self.failures = 0;
     }
 
     /// Counts a failure and returns the delay. Up to 25% of jitter is added, so that clients do not all retry at once.
-    pub fn after(&mut self, error: &ClusterError) -> Duration {
+    pub(crate) fn after(&mut self, error: &ClusterError) -> Duration {
         let doubled = MIN_DELAY.saturating_mul(2u32.saturating_pow(self.failures)).min(MAX_DELAY);
         self.failures = self.failures.saturating_add(1);
         let pause = doubled.max(error.retry_after());

@@ -27,7 +27,7 @@ const MAX_CONCURRENT_CALLS: usize = 256;
 const QUEUE_TIMEOUT: Duration = Duration::from_secs(15);
 
 #[derive(Clone)]
-pub struct Connection {
+pub(crate) struct Connection {
     state: watch::Receiver<State>,
     turns: Arc<Semaphore>,
 }
@@ -39,38 +39,38 @@ struct State {
 }
 
 #[derive(Clone)]
-pub struct Session {
-    pub client: Client,
+pub(crate) struct Session {
+    pub(crate) client: Client,
     /// The configuration that the client was built from, including the credentials.
-    pub config: Arc<Config>,
+    pub(crate) config: Arc<Config>,
     /// A hash that identifies the API server. It changes when the context is pointed at another server, where the old
     /// resource versions are not valid.
-    pub server: u64,
+    pub(crate) server: u64,
 }
 
 impl Connection {
-    pub fn start(kubeconfig: Kubeconfig, store: Store) -> Self {
+    pub(crate) fn start(kubeconfig: Kubeconfig, store: Store) -> Self {
         let (sender, state) = watch::channel(State { session: Err("still signing in".to_owned()), reachable: false });
         tokio::spawn(SessionKeeper { kubeconfig, store, state: sender, credential: None }.run());
         Self { state, turns: Arc::new(Semaphore::new(MAX_CONCURRENT_CALLS)) }
     }
 
     /// Returns the client for a request that someone is waiting for. It fails at once if there is no session.
-    pub fn client(&self) -> Result<Client, ClusterError> {
+    pub(crate) fn client(&self) -> Result<Client, ClusterError> {
         self.session().map(|session| session.client)
     }
 
     /// Waits for a permit, which must be held for the duration of a request that is made for a user.
-    pub async fn turn(&self) -> Result<SemaphorePermit<'_>, ClusterError> {
+    pub(crate) async fn turn(&self) -> Result<SemaphorePermit<'_>, ClusterError> {
         let turn = timeout(QUEUE_TIMEOUT, self.turns.acquire()).await.ok().and_then(Result::ok);
         turn.ok_or_else(|| ClusterError::refused(429, "too many requests are waiting for the API server"))
     }
 
-    pub fn session(&self) -> Result<Session, ClusterError> {
+    pub(crate) fn session(&self) -> Result<Session, ClusterError> {
         self.state.borrow().session.clone().map_err(ClusterError::NotSignedIn)
     }
 
-    pub async fn reachable(&mut self) -> Session {
+    pub(crate) async fn reachable(&mut self) -> Session {
         loop {
             if let State { session: Ok(session), reachable: true } = self.state.borrow_and_update().clone() {
                 return session;
@@ -81,7 +81,7 @@ impl Connection {
         }
     }
 
-    pub async fn lost(&mut self) {
+    pub(crate) async fn lost(&mut self) {
         _ = self.state.wait_for(|state| !state.reachable).await;
     }
 }

@@ -20,7 +20,7 @@ use crate::index::{Resource, WatchTarget};
 
 const PAUSE: Duration = Duration::from_secs(5);
 
-pub struct Discovery {
+pub(crate) struct Discovery {
     /// The watch targets of all custom kinds.
     watches: Vec<WatchTarget>,
     own_namespace: String,
@@ -48,12 +48,12 @@ struct Document {
 }
 
 impl Discovery {
-    pub fn new(watches: Vec<WatchTarget>, own_namespace: String, connection: Connection, store: Store) -> Self {
+    pub(crate) fn new(watches: Vec<WatchTarget>, own_namespace: String, connection: Connection, store: Store) -> Self {
         store.update(|index| watches.iter().for_each(|target| index.watches.await_discovery(target)));
         Self { watches, own_namespace, connection, store, installed: BTreeMap::new() }
     }
 
-    pub async fn run(mut self) {
+    pub(crate) async fn run(mut self) {
         loop {
             let client = self.connection.reachable().await.client;
             let served = served_kinds(&client).await;

@@ -13,7 +13,7 @@ const POD_TOKEN: &str = "/var/run/secrets/kubernetes.io/serviceaccount/token";
 /// The location of the credentials, which are read again at each sign-in. The context is fixed at startup, so that
 /// `kubectl config use-context` never points an open dashboard at another cluster.
 #[derive(Clone, Debug)]
-pub struct Kubeconfig {
+pub(crate) struct Kubeconfig {
     /// The kubeconfig files. The list is empty inside a cluster, where the service account is used.
     files: Vec<PathBuf>,
     named_by_flag: bool,
@@ -25,7 +25,7 @@ pub struct Kubeconfig {
 impl Kubeconfig {
     /// Returns a kubeconfig for each of `contexts`, or for the current context. The list is empty if no kubeconfig
     /// exists.
-    pub async fn find_each(file: Option<PathBuf>, contexts: &[String]) -> Result<Vec<Self>> {
+    pub(crate) async fn find_each(file: Option<PathBuf>, contexts: &[String]) -> Result<Vec<Self>> {
         if contexts.is_empty() {
             return Ok(Self::find(file, None).await?.into_iter().collect());
         }
@@ -49,7 +49,7 @@ impl Kubeconfig {
     }
 
     /// Finds the kubeconfig for one context. Returns `None` if no kubeconfig exists.
-    pub async fn find(file: Option<PathBuf>, context: Option<String>) -> Result<Option<Self>> {
+    pub(crate) async fn find(file: Option<PathBuf>, context: Option<String>) -> Result<Option<Self>> {
         let named_by_flag = file.is_some();
         let files = file.map_or_else(usual_files, |file| vec![file]);
         if files.is_empty() {
@@ -81,20 +81,20 @@ impl Kubeconfig {
         Ok(Some(found))
     }
 
-    pub fn name(&self) -> &str {
+    pub(crate) fn name(&self) -> &str {
         self.context.as_deref().unwrap_or("in-cluster")
     }
 
     /// Returns whether this is the cluster that probescope runs in. That includes a context that uses this pod's token.
-    pub fn is_in_cluster(&self) -> bool {
+    pub(crate) fn is_in_cluster(&self) -> bool {
         self.files.is_empty() || self.uses_pod_token
     }
 
-    pub fn namespace(&self) -> &str {
+    pub(crate) fn namespace(&self) -> &str {
         &self.namespace
     }
 
-    pub fn kubectl_flags(&self) -> Vec<String> {
+    pub(crate) fn kubectl_flags(&self) -> Vec<String> {
         let file = self.files.first().filter(|_| self.named_by_flag).and_then(|file| std::path::absolute(file).ok());
         let file = file.map(|file| ["--kubeconfig".to_owned(), file.display().to_string()]);
         let context = self.context.clone().map(|context| ["--context".to_owned(), context]);

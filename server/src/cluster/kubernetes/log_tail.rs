@@ -9,7 +9,7 @@ use crate::cluster::{ClusterError, LogTail};
 
 const MAX_BYTES: usize = 2 << 20;
 
-pub async fn read(call: Call, client: &Client) -> Result<LogTail, ClusterError> {
+pub(crate) async fn read(call: Call, client: &Client) -> Result<LogTail, ClusterError> {
     within(DEADLINE, async {
         let mut body = call.open(client).await?.into_body();
         let mut tail = Tail::new(MAX_BYTES);

@@ -26,12 +26,12 @@ const MESSAGE_LIMIT: usize = 1_000;
 
 #[derive(Clone, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Credential {
+pub(crate) struct Credential {
     token: Option<String>,
     client_certificate_data: Option<String>,
     client_key_data: Option<String>,
     #[serde(rename = "expirationTimestamp")]
-    pub expires: Option<Time>,
+    pub(crate) expires: Option<Time>,
 }
 
 #[derive(Deserialize)]
@@ -40,7 +40,7 @@ struct Printed {
 }
 
 impl Credential {
-    pub fn put_into(self, user: &mut AuthInfo) {
+    pub(crate) fn put_into(self, user: &mut AuthInfo) {
         user.token = self.token.map(Into::into);
         if let Some((certificate, key)) = self.client_certificate_data.zip(self.client_key_data) {
             user.client_certificate_data = Some(BASE64_STANDARD.encode(certificate));
@@ -50,7 +50,7 @@ impl Credential {
 }
 
 /// Runs the plugin. If it is slow, `report_slow` gets its messages so far, which may hold a sign-in link.
-pub async fn run(plugin: &ExecConfig, report_slow: impl Fn(String)) -> Result<Credential> {
+pub(crate) async fn run(plugin: &ExecConfig, report_slow: impl Fn(String)) -> Result<Credential> {
     let program = plugin.command.as_deref().context("the kubeconfig's login plugin has no command")?;
     let mut child = command(program, plugin).spawn().map_err(|error| {
         anyhow!(

@@ -9,7 +9,7 @@ use crate::cluster::{ClusterError, Lookup, Pick};
 const PAGE_SIZE: u32 = 100;
 const MEBIBYTE_LIMIT: usize = 256;
 
-pub async fn find(client: &Client, lookup: &Lookup) -> Result<Vec<String>, ClusterError> {
+pub(crate) async fn find(client: &Client, lookup: &Lookup) -> Result<Vec<String>, ClusterError> {
     let scope =
         lookup.namespace.as_ref().map(|namespace| format!("/namespaces/{}", segment(namespace))).unwrap_or_default();
     let path = format!("/apis/{}{scope}/{}", lookup.api_version, lookup.plural);

@@ -15,7 +15,11 @@ const GROUP: &str = "impersonate-group";
 const AUTHENTICATED: &str = "system:authenticated";
 
 /// Asks RBAC about the person. This needs no right to impersonate, so a read-only installation can omit that right.
-pub async fn may(client: &Client, person: &Person, attributes: ResourceAttributes) -> Result<bool, ClusterError> {
+pub(crate) async fn may(
+    client: &Client,
+    person: &Person,
+    attributes: ResourceAttributes,
+) -> Result<bool, ClusterError> {
     let is_read = matches!(attributes.verb.as_deref(), Some("get" | "list"))
         && attributes.subresource.as_ref().is_none_or(String::is_empty);
     let groups = if is_read { person.identity.groups() } else { &person.acting_groups };
@@ -34,7 +38,7 @@ pub async fn may(client: &Client, person: &Person, attributes: ResourceAttribute
 
 /// Returns a client that impersonates the person in every request, including WebSockets. It shares the session's
 /// connections.
-pub fn impersonating(session: Session, person: &Person) -> Result<Client, ClusterError> {
+pub(crate) fn impersonating(session: Session, person: &Person) -> Result<Client, ClusterError> {
     let own = &session.config.auth_info;
     if own.impersonate.is_some() || own.impersonate_groups.is_some() {
         // kube would add the kubeconfig's impersonated groups to the person's groups.
@@ -57,7 +61,7 @@ pub fn impersonating(session: Session, person: &Person) -> Result<Client, Cluste
 }
 
 /// Rewrites an impersonation error. The API server names probescope's own account, which the person does not know.
-pub fn explain(error: ClusterError) -> ClusterError {
+pub(crate) fn explain(error: ClusterError) -> ClusterError {
     match &error {
         ClusterError::Refused { code: 403, message, .. } if message.contains("cannot impersonate") => {
             let refused = message.split(" is forbidden").next().unwrap_or_default();

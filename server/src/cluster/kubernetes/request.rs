@@ -5,7 +5,7 @@ use std::error::Error;
 use std::fmt::Display;
 use std::time::Duration;
 
-pub use app::links::segment;
+pub(crate) use app::links::segment;
 use axum::http::header::{CONTENT_TYPE, RETRY_AFTER, WARNING};
 use axum::http::{Method, Request, Response};
 use bytes::{Bytes, BytesMut};
@@ -22,7 +22,7 @@ use serde::de::DeserializeOwned;
 use crate::cluster::{Cause, ClusterError};
 use crate::index::Resource;
 
-pub const DEADLINE: Duration = Duration::from_secs(15);
+pub(crate) const DEADLINE: Duration = Duration::from_secs(15);
 /// A response body may not pause for longer than this, whatever the deadline of the whole call is.
 const BODY_IDLE_TIMEOUT: Duration = Duration::from_secs(15);
 /// The size limit for all replies except lists, which are streamed. The largest reply is an OpenAPI document.
@@ -30,7 +30,7 @@ const REPLY_LIMIT: usize = 64 << 20;
 const MESSAGE_LIMIT: usize = 600;
 
 #[derive(Clone)]
-pub struct Call {
+pub(crate) struct Call {
     method: Method,
     path: String,
     query: Vec<(&'static str, String)>,
@@ -38,12 +38,12 @@ pub struct Call {
     deadline: Duration,
 }
 
-pub struct Reply {
-    pub body: Bytes,
-    pub warnings: Vec<String>,
+pub(crate) struct Reply {
+    pub(crate) body: Bytes,
+    pub(crate) warnings: Vec<String>,
 }
 
-pub fn collection_path(resource: Resource, namespace: Option<&str>) -> String {
+pub(crate) fn collection_path(resource: Resource, namespace: Option<&str>) -> String {
     let (api_version, plural) = resource.api();
     let root = if api_version.contains('/') { "apis" } else { "api" };
     let scope = namespace.map(|namespace| format!("/namespaces/{}", segment(namespace))).unwrap_or_default();
@@ -51,28 +51,28 @@ pub fn collection_path(resource: Resource, namespace: Option<&str>) -> String {
 }
 
 impl Call {
-    pub fn get(path: String) -> Self {
+    pub(crate) fn get(path: String) -> Self {
         Self { method: Method::GET, path, query: Vec::new(), body: None, deadline: DEADLINE }
     }
 
-    pub fn post(path: String, body: &impl Serialize) -> Self {
+    pub(crate) fn post(path: String, body: &impl Serialize) -> Self {
         Self::get(path).body(Method::POST, "application/json", body)
     }
 
-    pub fn body(self, method: Method, content_type: &'static str, body: &impl Serialize) -> Self {
+    pub(crate) fn body(self, method: Method, content_type: &'static str, body: &impl Serialize) -> Self {
         Self { method, body: Some((content_type, as_go_writes(body).into_bytes())), ..self }
     }
 
-    pub fn query(mut self, name: &'static str, value: impl Display) -> Self {
+    pub(crate) fn query(mut self, name: &'static str, value: impl Display) -> Self {
         self.query.push((name, value.to_string()));
         self
     }
 
-    pub fn within(self, deadline: Duration) -> Self {
+    pub(crate) fn within(self, deadline: Duration) -> Self {
         Self { deadline, ..self }
     }
 
-    pub async fn send(self, client: &Client) -> Result<Reply, ClusterError> {
+    pub(crate) async fn send(self, client: &Client) -> Result<Reply, ClusterError> {
         within(self.deadline, async {
             let response = self.open(client).await?;
             let headers = response.headers().get_all(WARNING).iter();
@@ -83,7 +83,7 @@ impl Call {
     }
 
     /// Sends the request and returns the response with its body unread. The deadline covers only the response head.
-    pub async fn open(self, client: &Client) -> Result<Response<Body>, ClusterError> {
+    pub(crate) async fn open(self, client: &Client) -> Result<Response<Body>, ClusterError> {
         let mut request = Request::builder().method(self.method).uri(app::links::with_query(self.path, self.query));
         let mut body = Body::empty();
         if let Some((content_type, bytes)) = self.body {
@@ -105,13 +105,13 @@ impl Call {
 }
 
 impl Reply {
-    pub fn json<T: DeserializeOwned>(&self) -> Result<T, ClusterError> {
+    pub(crate) fn json<T: DeserializeOwned>(&self) -> Result<T, ClusterError> {
         serde_json::from_slice(&self.body).map_err(|_| unreadable())
     }
 }
 
 /// Returns the next chunk of the body, or `None` at its end.
-pub async fn next_piece(body: &mut Body) -> Result<Option<Bytes>, ClusterError> {
+pub(crate) async fn next_piece(body: &mut Body) -> Result<Option<Bytes>, ClusterError> {
     let stalled = |_| ClusterError::NoAnswer("the API server's reply stalled midway".to_owned());
     let frame = tokio::time::timeout(BODY_IDLE_TIMEOUT, body.frame()).await.map_err(stalled)?;
     Ok(frame.transpose().map_err(no_answer)?.map(|frame| frame.into_data().unwrap_or_default()))
@@ -137,11 +137,11 @@ fn as_go_writes(body: &impl Serialize) -> String {
 
 /// Returns the error for a reply that cannot be parsed. serde's own message is not used, as it could quote an env
 /// value.
-pub fn unreadable() -> ClusterError {
+pub(crate) fn unreadable() -> ClusterError {
     ClusterError::NoAnswer("the reply was not the JSON that an API server sends".to_owned())
 }
 
-pub async fn within<T>(
+pub(crate) async fn within<T>(
     deadline: Duration,
     work: impl Future<Output = Result<T, ClusterError>>,
 ) -> Result<T, ClusterError> {
@@ -150,12 +150,12 @@ pub async fn within<T>(
 }
 
 /// Builds an error from the innermost cause, which says what happened, such as "Connection refused".
-pub fn no_answer(error: impl Error + 'static) -> ClusterError {
+pub(crate) fn no_answer(error: impl Error + 'static) -> ClusterError {
     let chain = std::iter::successors(Some(&error as &dyn Error), |error| Error::source(*error));
     ClusterError::NoAnswer(format!("the API server cannot be reached: {}", chain.last().unwrap_or(&error)))
 }
 
-pub fn refusal(code: u16, body: &[u8]) -> ClusterError {
+pub(crate) fn refusal(code: u16, body: &[u8]) -> ClusterError {
     let status: Status = serde_json::from_slice(body).unwrap_or_default();
     let causes = status.details.and_then(|details| details.causes).unwrap_or_default().into_iter().map(|cause| Cause {
         field: cause.field.unwrap_or_default(),

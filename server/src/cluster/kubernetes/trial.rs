@@ -21,7 +21,7 @@ const OPENING_DEADLINE: Duration = Duration::from_secs(10);
 /// More output is read than is shown, so that a credential that crosses the limit is still recognised.
 const READ_LIMIT: usize = OUTPUT_LIMIT + 4096;
 
-pub async fn attempt(client: Client, attempt: &Attempt<'_>) -> Result<Attempted, ClusterError> {
+pub(crate) async fn attempt(client: Client, attempt: &Attempt<'_>) -> Result<Attempted, ClusterError> {
     match attempt.call {
         Call::Http(request) if attempt.transport == Transport::Proxy && request.transport() == Transport::Proxy => {
             proxy::get(&client, attempt, request).await

@@ -46,7 +46,7 @@ const CUSTOM_KIND_FAILURES: u32 = 4;
 /// The other lists wait at most this long for the workloads, so that the API server first sends what fills the screen.
 const HEAD_START: Duration = Duration::from_secs(6);
 
-pub struct Watcher {
+pub(crate) struct Watcher {
     target: WatchTarget,
     /// The context's namespace. The watcher falls back to it if it may not list all namespaces.
     own_namespace: String,
@@ -82,7 +82,7 @@ fn is_evidence(resource: Resource) -> bool {
 }
 
 impl Watcher {
-    pub fn new(target: WatchTarget, own_namespace: String, connection: Connection, store: Store) -> Self {
+    pub(crate) fn new(target: WatchTarget, own_namespace: String, connection: Connection, store: Store) -> Self {
         Self {
             target,
             own_namespace,
@@ -96,7 +96,7 @@ impl Watcher {
         }
     }
 
-    pub async fn run(mut self) {
+    pub(crate) async fn run(mut self) {
         if is_evidence(self.target.resource) {
             let rows = || Resource::all().filter(|resource| !is_evidence(*resource) && resource.custom().is_none());
             self.store.wait_until(HEAD_START, |index| rows().all(|resource| !index.watches.awaits(resource))).await;

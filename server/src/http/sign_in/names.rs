@@ -4,14 +4,14 @@ use crate::identity::{Identity, IdentityError};
 
 /// These prefixes work like the API server's `--oidc-username-prefix` and `--oidc-groups-prefix`.
 #[derive(Clone, Debug, Default)]
-pub struct Prefixes {
-    pub user: String,
-    pub group: String,
+pub(crate) struct Prefixes {
+    pub(crate) user: String,
+    pub(crate) group: String,
 }
 
 impl Prefixes {
     /// Adds the prefixes. Names are checked before and after, because a prefix could hide `system:` or complete it.
-    pub fn identity<'a>(
+    pub(crate) fn identity<'a>(
         &self,
         user: &str,
         groups: impl IntoIterator<Item = &'a str>,

@@ -12,21 +12,21 @@ use std::time::{Duration, Instant};
 use axum::http::HeaderMap;
 use serde::{Deserialize, Serialize};
 
-pub use self::claims::ClaimNames;
-pub use self::cookies::Cookies;
+pub(crate) use self::claims::ClaimNames;
+pub(crate) use self::cookies::Cookies;
 use self::cookies::Slot;
-pub use self::provider::{Provider, Registration};
-pub use self::public_url::PublicUrl;
+pub(crate) use self::provider::{Provider, Registration};
+pub(crate) use self::public_url::PublicUrl;
 pub(super) use self::steps::routes;
 use super::Prefixes;
 use crate::identity::Identity;
 
-pub struct Oidc {
-    pub provider: Provider,
-    pub public_url: PublicUrl,
-    pub cookies: Cookies,
-    pub prefixes: Prefixes,
-    pub lifetime: Duration,
+pub(crate) struct Oidc {
+    pub(crate) provider: Provider,
+    pub(crate) public_url: PublicUrl,
+    pub(crate) cookies: Cookies,
+    pub(crate) prefixes: Prefixes,
+    pub(crate) lifetime: Duration,
 }
 
 /// The user and group names as the provider gives them, with no prefix.

@@ -13,13 +13,13 @@ use crate::identity::{Identity, IdentityError};
 const STREAM_LIFETIME: Duration = Duration::from_secs(300);
 
 #[derive(Clone, Debug)]
-pub struct Proxy {
-    pub trusted: Vec<IpNet>,
-    pub prefixes: Prefixes,
+pub(crate) struct Proxy {
+    pub(crate) trusted: Vec<IpNet>,
+    pub(crate) prefixes: Prefixes,
 }
 
 #[derive(Debug, Eq, PartialEq, thiserror::Error)]
-pub enum ProxyError {
+pub(crate) enum ProxyError {
     #[error("This request did not come through the sign-in proxy: {0} is not among the --trusted-proxy addresses.")]
     Untrusted(IpAddr),
     #[error("The address that this request came from is unknown.")]
@@ -35,7 +35,7 @@ pub enum ProxyError {
 }
 
 impl Proxy {
-    pub fn identify(&self, request: &Request) -> Result<(Identity, Instant), ProxyError> {
+    pub(crate) fn identify(&self, request: &Request) -> Result<(Identity, Instant), ProxyError> {
         let ConnectInfo(peer) = request.extensions().get::<ConnectInfo<SocketAddr>>().ok_or(ProxyError::NoPeer)?;
         // A listener on [::] sees an IPv4 peer as ::ffff:a.b.c.d.
         let peer = peer.ip().to_canonical();

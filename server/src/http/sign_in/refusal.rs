@@ -19,7 +19,7 @@ use crate::http::error::{Failure, explain};
 const FIELD_LIMIT: usize = 50_000;
 const NOT_SIGNED_IN: &str = "You are not signed in";
 
-pub async fn turn_away(gate: &Gate, request: Request, reason: &str) -> Response {
+pub(crate) async fn turn_away(gate: &Gate, request: Request, reason: &str) -> Response {
     if is_api(&request) {
         Failure::new(StatusCode::UNAUTHORIZED, reason).json()
     } else if is_form(&request) {
@@ -33,7 +33,7 @@ pub async fn turn_away(gate: &Gate, request: Request, reason: &str) -> Response 
 
 /// Answers with 403, for a caller who is known and whom signing in would not help.
 #[cfg(target_os = "linux")]
-pub fn forbid(gate: &Gate, request: &Request, reason: &str) -> Response {
+pub(crate) fn forbid(gate: &Gate, request: &Request, reason: &str) -> Response {
     if is_api(request) {
         Failure::new(StatusCode::FORBIDDEN, reason).json()
     } else {
@@ -70,7 +70,7 @@ async fn keep_draft(gate: &Gate, request: Request) -> Response {
 }
 
 /// Adds a body to the errors that occur before the caller is identified.
-pub async fn present(State(gate): State<Arc<Gate>>, request: Request, next: Next) -> Response {
+pub(crate) async fn present(State(gate): State<Arc<Gate>>, request: Request, next: Next) -> Response {
     let wants_json = is_api(&request);
     let mut response = next.run(request).await;
     let status = response.status();

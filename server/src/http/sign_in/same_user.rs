@@ -17,7 +17,7 @@ const NO_COOKIE: [u8; 8] = [0xff; 8];
 
 /// Checks that the peer is this OS user. `listener` is the address that the request came to, and the error is the
 /// reason for a 403.
-pub fn check(request: &Request, listener: SocketAddr) -> Result<(), String> {
+pub(crate) fn check(request: &Request, listener: SocketAddr) -> Result<(), String> {
     let peer = request.extensions().get::<ConnectInfo<SocketAddr>>().ok_or(io::ErrorKind::NotFound.into());
     match peer.and_then(|ConnectInfo(peer)| owner_of(*peer, listener)) {
         Ok(uid) if uid == rustix::process::geteuid().as_raw() => Ok(()),

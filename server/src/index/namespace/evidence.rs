@@ -7,14 +7,14 @@ use super::{LocalKey, Namespace, Tracked};
 
 impl Namespace {
     /// Returns the workload of a row, or `None` if `local` is not a row.
-    pub fn row(&self, local: &LocalKey) -> Option<&Workload> {
+    pub(crate) fn row(&self, local: &LocalKey) -> Option<&Workload> {
         let workload = self.workload(local).filter(|workload| LocalKey::above(workload).is_none())?;
         // An empty ReplicaSet under a controller that probescope does not follow is an old revision, not a row.
         let is_history = local.kind == Kind::ReplicaSet && workload.owner.is_some() && workload.wanted == 0;
         (!is_history && self.adopters(local).next().is_none()).then_some(workload)
     }
 
-    pub fn evidence<'a>(&'a self, local: &LocalKey, pods_known: bool) -> Option<Evidence<'a>> {
+    pub(crate) fn evidence<'a>(&'a self, local: &LocalKey, pods_known: bool) -> Option<Evidence<'a>> {
         Some(self.with_adopted(self.own_evidence(self.row(local)?, pods_known)))
     }
 

@@ -11,7 +11,7 @@ use super::{ListGeneration, LocalKey, Namespace, Seen};
 use crate::index::links::{Links, link, unlink};
 
 #[derive(Default)]
-pub struct Owners {
+pub(crate) struct Owners {
     /// The workloads in each custom resource.
     objects: BTreeMap<LocalKey, Seen<Vec<Workload>>>,
     /// The custom resources that hold each row. During an upgrade, two ClusterServiceVersions hold the same row.
@@ -36,7 +36,7 @@ fn reference_of(workload: &Workload) -> Option<LocalKey> {
 
 impl Namespace {
     /// Stores a custom resource. If `workloads` is empty, the resource is removed.
-    pub fn put_custom(
+    pub(crate) fn put_custom(
         &mut self,
         object: LocalKey,
         workloads: Vec<Workload>,
@@ -59,7 +59,7 @@ impl Namespace {
         rows.iter().flat_map(|row| self.resolve(row)).collect()
     }
 
-    pub fn set_schema(&mut self, kind: Kind, schema: Option<&Arc<Schema>>) -> Vec<LocalKey> {
+    pub(crate) fn set_schema(&mut self, kind: Kind, schema: Option<&Arc<Schema>>) -> Vec<LocalKey> {
         for (_, seen) in self.owners.objects.iter_mut().filter(|(object, _)| object.kind == kind) {
             seen.object = seen.object.drain(..).map(|workload| workload.with_schema(schema.cloned())).collect();
         }
@@ -125,13 +125,13 @@ impl Namespace {
     }
 
     /// Returns the uids of the custom resources that hold `row`.
-    pub fn holder_uids<'a>(&'a self, row: &LocalKey) -> impl Iterator<Item = &'a String> + use<'a> {
+    pub(crate) fn holder_uids<'a>(&'a self, row: &LocalKey) -> impl Iterator<Item = &'a String> + use<'a> {
         let holders = linked(&self.owners.holders, row).filter_map(|object| self.owners.objects.get(object));
         holders.filter_map(|seen| Some(&seen.object.first()?.uid))
     }
 
     /// Returns the rows that include the built-in workload `local`.
-    pub fn adopters(&self, local: &LocalKey) -> impl Iterator<Item = LocalKey> + use<'_> {
+    pub(crate) fn adopters(&self, local: &LocalKey) -> impl Iterator<Item = LocalKey> + use<'_> {
         let parent = self.workload(local).and_then(parent_of).filter(|parent| self.workloads.contains_key(parent));
         linked(&self.owners.referrers, local).cloned().chain(parent)
     }

@@ -13,14 +13,14 @@ use serde::Serialize;
 use crate::index::{ListGeneration, Node};
 
 #[derive(Default)]
-pub struct Pods {
+pub(crate) struct Pods {
     by_name: HashMap<Arc<str>, Box<Packed>>,
     unpacked: Mutex<Vec<Arc<str>>>,
 }
 
-pub struct Tracked {
-    pub pod: Pod,
-    pub history: History,
+pub(crate) struct Tracked {
+    pub(crate) pod: Pod,
+    pub(crate) history: History,
 }
 
 struct Packed {
@@ -47,29 +47,29 @@ fn pack(value: &impl Serialize) -> Box<[u8]> {
 }
 
 impl Pods {
-    pub fn is_empty(&self) -> bool {
+    pub(crate) fn is_empty(&self) -> bool {
         self.by_name.is_empty()
     }
 
-    pub fn names(&self) -> impl Iterator<Item = &str> {
+    pub(crate) fn names(&self) -> impl Iterator<Item = &str> {
         self.by_name.keys().map(Arc::as_ref)
     }
 
-    pub fn probed(&self) -> impl Iterator<Item = &str> {
+    pub(crate) fn probed(&self) -> impl Iterator<Item = &str> {
         self.by_name.iter().filter(|(_, packed)| packed.probed_node.is_some()).map(|(name, _)| name.as_ref())
     }
 
     /// Returns the pod's shared name and its node, if a kubelet runs its probes.
-    pub fn probed_node(&self, name: &str) -> Option<(&Arc<str>, &Node)> {
+    pub(crate) fn probed_node(&self, name: &str) -> Option<(&Arc<str>, &Node)> {
         let (name, packed) = self.by_name.get_key_value(name)?;
         Some((name, packed.probed_node.as_deref()?))
     }
 
-    pub fn unseen_by(&self, generation: ListGeneration) -> impl Iterator<Item = &str> {
+    pub(crate) fn unseen_by(&self, generation: ListGeneration) -> impl Iterator<Item = &str> {
         self.by_name.iter().filter(move |(_, packed)| packed.generation < generation).map(|(name, _)| name.as_ref())
     }
 
-    pub fn get(&self, name: &str) -> Option<&Tracked> {
+    pub(crate) fn get(&self, name: &str) -> Option<&Tracked> {
         let (name, packed) = self.by_name.get_key_value(name)?;
         if packed.copy.get().is_none() && packed.copy.set(Box::new(packed.unpack()?)).is_ok() {
             self.unpacked.lock().push(name.clone());
@@ -77,14 +77,14 @@ impl Pods {
         packed.copy.get().map(Box::as_ref)
     }
 
-    pub fn repack(&mut self) {
+    pub(crate) fn repack(&mut self) {
         for name in std::mem::take(self.unpacked.get_mut()) {
             _ = self.by_name.get_mut(&name).map(|packed| packed.copy.take());
         }
     }
 
     /// If `pod` is stored and unchanged, this marks it as seen by `generation` and returns true.
-    pub fn confirm(&mut self, pod: &Pod, generation: ListGeneration) -> bool {
+    pub(crate) fn confirm(&mut self, pod: &Pod, generation: ListGeneration) -> bool {
         let known = self.by_name.get_mut(pod.name.as_str());
         known
             .filter(|stored| stored.template == pod.template && stored.pod == pack(pod))
@@ -92,7 +92,7 @@ impl Pods {
             .is_some()
     }
 
-    pub fn insert(
+    pub(crate) fn insert(
         &mut self,
         tracked: &Tracked,
         probed_node: Option<Arc<Node>>,
@@ -107,13 +107,17 @@ impl Pods {
         name
     }
 
-    pub fn remove(&mut self, name: &str) -> Option<(Arc<str>, Tracked)> {
+    pub(crate) fn remove(&mut self, name: &str) -> Option<(Arc<str>, Tracked)> {
         let (name, packed) = self.by_name.remove_entry(name)?;
         Some((name, packed.unpack()?))
     }
 
     /// Changes a pod's history. Returns the pod and the result of `change`.
-    pub fn change_history<T>(&mut self, name: &str, change: impl FnOnce(&Pod, &mut History) -> T) -> Option<(Pod, T)> {
+    pub(crate) fn change_history<T>(
+        &mut self,
+        name: &str,
+        change: impl FnOnce(&Pod, &mut History) -> T,
+    ) -> Option<(Pod, T)> {
         let packed = self.by_name.get_mut(name)?;
         let Tracked { pod, mut history } = packed.unpack()?;
         let result = change(&pod, &mut history);

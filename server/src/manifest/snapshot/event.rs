@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 /// Returns a redacted Event. `template` belongs to the event's subject, whose credentials and env values the message
 /// may quote.
-pub fn event(namespace: &str, event: &Event, template: &Template) -> Value {
+pub(crate) fn event(namespace: &str, event: &Event, template: &Template) -> Value {
     let text = redact::event(event, template);
     let message = match event.signal {
         Signal::ProbeFailed(kind) => format!("{} probe failed: {text}", kind.title()),

@@ -14,14 +14,14 @@ const RETRY_AFTER: Duration = Duration::from_secs(5);
 
 /// The current contents of a cache entry.
 #[derive(Debug, PartialEq)]
-pub struct Cached<V> {
+pub(crate) struct Cached<V> {
     /// The value from the last successful load.
-    pub value: Option<Arc<V>>,
+    pub(crate) value: Option<Arc<V>>,
     /// The error of the last load, if it failed.
-    pub failure: Option<String>,
+    pub(crate) failure: Option<String>,
 }
 
-pub struct Cache<K, V>(Mutex<HashMap<K, Entry<V>>>);
+pub(crate) struct Cache<K, V>(Mutex<HashMap<K, Entry<V>>>);
 
 struct Entry<V> {
     slot: watch::Sender<Slot<V>>,
@@ -43,7 +43,7 @@ impl<K, V> Default for Cache<K, V> {
 impl<K: Clone + Eq + Hash, V: Send + Sync + 'static> Cache<K, V> {
     /// Returns the cached result, waiting at most `max_wait` for a load. If this call starts a load, `done` is called
     /// after its result is stored.
-    pub async fn get<F>(
+    pub(crate) async fn get<F>(
         &self,
         key: &K,
         lifetime: Duration,

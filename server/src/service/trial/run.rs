@@ -14,12 +14,12 @@ const SENTENCE_LIMIT: usize = 600;
 const LOOPBACK_NOTE: &str = "This went through a port-forward, which reaches the pod's loopback. The kubelet dials the \
                              pod's IP address, so a server that listens on only one of the two answers them differently.";
 
-pub struct Run<'a> {
-    pub authorized: &'a Authorized,
-    pub namespace: &'a str,
-    pub field: Field,
-    pub setting: Setting,
-    pub target: Target,
+pub(crate) struct Run<'a> {
+    pub(crate) authorized: &'a Authorized,
+    pub(crate) namespace: &'a str,
+    pub(crate) field: Field,
+    pub(crate) setting: Setting,
+    pub(crate) target: Target,
 }
 
 struct Exchange {
@@ -31,7 +31,7 @@ struct Exchange {
 
 impl Run<'_> {
     /// Runs the trial. The returned flag is true if the container did not answer but may still be starting.
-    pub async fn finish(mut self) -> Result<(Trial, bool), ServiceError> {
+    pub(crate) async fn finish(mut self) -> Result<(Trial, bool), ServiceError> {
         let env = self.read_pod().await?;
         let probe = self.setting.probe();
         let tried =

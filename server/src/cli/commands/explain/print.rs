@@ -6,7 +6,7 @@ use health::text::words;
 use health::{Diagnosis, Health, redact};
 use serde_json::json;
 
-pub use crate::export::inert;
+pub(crate) use crate::export::inert;
 use crate::service::Explanation;
 
 const PLAIN: &str = "";
@@ -17,7 +17,7 @@ const GREEN: &str = "1;32";
 const YELLOW: &str = "1;33";
 
 /// Returns the workload as the HTTP API gives it, and adds `gaps` and the `command` of each cure.
-pub fn json(explanation: &Explanation) -> String {
+pub(crate) fn json(explanation: &Explanation) -> String {
     let mut value = json!(explanation.detail);
     for (place, command) in explanation.commands.iter().enumerate() {
         if let Some(cure) = value.pointer_mut(&format!("/diagnoses/{place}/cure")).filter(|cure| cure.is_object()) {
@@ -28,7 +28,7 @@ pub fn json(explanation: &Explanation) -> String {
     format!("{value:#}").lines().map(|line| inert(line) + "\n").collect()
 }
 
-pub fn text(Explanation { detail, commands, gaps }: &Explanation, colour: bool) -> String {
+pub(crate) fn text(Explanation { detail, commands, gaps }: &Explanation, colour: bool) -> String {
     let mut out = Terminal { text: String::new(), colour };
     let key = &detail.key;
     let style = match detail.health {

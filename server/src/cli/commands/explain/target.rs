@@ -3,13 +3,13 @@
 use health::Kind;
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct Target {
-    pub kind: Option<Kind>,
-    pub name: String,
+pub(crate) struct Target {
+    pub(crate) kind: Option<Kind>,
+    pub(crate) name: String,
 }
 
 impl Target {
-    pub fn parse(text: &str) -> Result<Target, String> {
+    pub(crate) fn parse(text: &str) -> Result<Target, String> {
         let (kind, name) = text.split_once('/').map_or((None, text), |(kind, name)| (Some(kind), name));
         if name.is_empty() || name.contains('/') {
             return Err("expected NAME or KIND/NAME. The namespace goes after -n".to_owned());

@@ -4,17 +4,17 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 
 /// This limit is far above the 1.5 MiB that etcd stores by default.
-pub const MAX_OBJECT_SIZE: usize = 32 << 20;
+pub(crate) const MAX_OBJECT_SIZE: usize = 32 << 20;
 /// Parsing waits for this many bytes, because an incomplete item must be parsed again from its start.
 const MIN_CHUNK_SIZE: usize = 100 << 10;
 
 /// The `metadata` of a list.
 #[derive(Debug, Default, Deserialize, PartialEq)]
 #[serde(default, rename_all = "camelCase")]
-pub struct PageEnd {
-    pub resource_version: String,
-    pub r#continue: String,
-    pub remaining_item_count: Option<u64>,
+pub(crate) struct PageEnd {
+    pub(crate) resource_version: String,
+    pub(crate) r#continue: String,
+    pub(crate) remaining_item_count: Option<u64>,
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -27,7 +27,7 @@ enum Place {
 }
 
 #[derive(Default)]
-pub struct Splitter {
+pub(crate) struct Splitter {
     unread: Vec<u8>,
     /// The number of bytes that the last parse left in `unread`. The next parse waits for twice as many, which keeps
     /// the work on a huge item linear.
@@ -38,7 +38,7 @@ pub struct Splitter {
 
 impl Splitter {
     /// Adds bytes, and passes complete items to `take`. Returns `None` if the input cannot be a list.
-    pub fn push(&mut self, bytes: &[u8], take: &mut impl FnMut(&str)) -> Option<()> {
+    pub(crate) fn push(&mut self, bytes: &[u8], take: &mut impl FnMut(&str)) -> Option<()> {
         self.unread.extend_from_slice(bytes);
         if self.unread.len() >= MIN_CHUNK_SIZE.max(2 * self.left_over) {
             self.read(take);
@@ -47,7 +47,7 @@ impl Splitter {
     }
 
     /// Parses the remaining bytes. Returns `None` if the input was not a complete list.
-    pub fn finish(mut self, take: &mut impl FnMut(&str)) -> Option<PageEnd> {
+    pub(crate) fn finish(mut self, take: &mut impl FnMut(&str)) -> Option<PageEnd> {
         self.read(take);
         self.end.filter(|_| self.place == Place::End)
     }

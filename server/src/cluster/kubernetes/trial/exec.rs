@@ -12,7 +12,7 @@ use super::super::request::within;
 use super::{OPENING_DEADLINE, READ_LIMIT, not_opened};
 use crate::cluster::{Attempt, Attempted, ClusterError};
 
-pub async fn run(client: Client, attempt: &Attempt<'_>, command: &[String]) -> Result<Attempted, ClusterError> {
+pub(crate) async fn run(client: Client, attempt: &Attempt<'_>, command: &[String]) -> Result<Attempted, ClusterError> {
     let pods = Api::<Pod>::namespaced(client, attempt.namespace);
     let parameters = AttachParams::default().container(attempt.container);
     let opening = async { pods.exec(attempt.pod, command.to_vec(), &parameters).await.map_err(not_opened) };

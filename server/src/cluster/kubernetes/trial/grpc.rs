@@ -12,7 +12,7 @@ use percent_encoding::percent_decode;
 use super::tunnel::Stream;
 use super::{READ_LIMIT, broken};
 
-pub async fn check(stream: Stream, authority: &str, service: &str) -> Answer {
+pub(crate) async fn check(stream: Stream, authority: &str, service: &str) -> Answer {
     let (sender, connection) = match h2::client::handshake(stream.io).await {
         Ok(halves) => halves,
         Err(error) => return broken(error),

@@ -17,7 +17,7 @@ use tokio::time::{Instant, timeout_at};
 use super::tunnel::Stream;
 use super::{READ_LIMIT, broken, tls};
 
-pub async fn get(stream: Stream, host: &str, request: &trial::Request) -> Answer {
+pub(crate) async fn get(stream: Stream, host: &str, request: &trial::Request) -> Answer {
     let Stream { io, deadline } = stream;
     if !request.https {
         return exchange(io, host, request, deadline).await;
@@ -61,7 +61,7 @@ async fn exchange(
 }
 
 /// Reads the response. It stops once the body is longer than the kubelet would read.
-pub async fn read(response: Response<impl Body<Data = Bytes>>, deadline: Instant) -> Answer {
+pub(crate) async fn read(response: Response<impl Body<Data = Bytes>>, deadline: Instant) -> Answer {
     let status = response.status().as_u16();
     let location =
         response.headers().get(LOCATION).map(|header| String::from_utf8_lossy(header.as_bytes()).into_owned());

@@ -16,7 +16,11 @@ const UNREACHED: &str = "error trying to reach service: ";
 
 /// Sends the request. [`trial::Request::transport`] must have chosen the proxy for it, or its path could escape the
 /// pod's proxy path.
-pub async fn get(client: &Client, attempt: &Attempt<'_>, request: &trial::Request) -> Result<Attempted, ClusterError> {
+pub(crate) async fn get(
+    client: &Client,
+    attempt: &Attempt<'_>,
+    request: &trial::Request,
+) -> Result<Attempted, ClusterError> {
     let scheme = if request.https { "https:" } else { "" };
     let root = format!("{}{scheme}{}:{}/proxy", pod_path(attempt.namespace, ""), segment(attempt.pod), request.port);
     let builder = Request::get(format!("{root}{}", request.target));

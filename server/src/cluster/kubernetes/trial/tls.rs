@@ -11,7 +11,7 @@ use tokio::io::DuplexStream;
 use tokio_rustls::TlsConnector;
 use tokio_rustls::client::TlsStream;
 
-pub async fn connect(io: DuplexStream) -> Result<TlsStream<DuplexStream>, Fault> {
+pub(crate) async fn connect(io: DuplexStream) -> Result<TlsStream<DuplexStream>, Fault> {
     #[expect(deprecated, reason = "it is the provider that kube is built with; change both together")]
     let provider = rustls::crypto::ring::default_provider();
     let schemes = provider.signature_verification_algorithms.supported_schemes();

@@ -20,9 +20,9 @@ const SETTLE: Duration = Duration::from_secs(1);
 /// This margin lets a protocol client that checks the deadline itself report how far it got.
 const DEADLINE_MARGIN: Duration = Duration::from_millis(20);
 
-pub struct Stream {
-    pub io: DuplexStream,
-    pub deadline: Instant,
+pub(crate) struct Stream {
+    pub(crate) io: DuplexStream,
+    pub(crate) deadline: Instant,
 }
 
 /// Aborts the forwarding task, which kube would leave running when its handle is dropped.
@@ -34,7 +34,7 @@ impl Drop for AbortOnDrop {
     }
 }
 
-pub async fn through<Talk: Future<Output = Answer>>(
+pub(crate) async fn through<Talk: Future<Output = Answer>>(
     client: Client,
     attempt: &Attempt<'_>,
     port: u16,
@@ -65,7 +65,7 @@ pub async fn through<Talk: Future<Output = Answer>>(
 }
 
 /// Runs a TCP probe. It passes if the port sends data, closes cleanly, or no failure is reported.
-pub async fn stays_open(mut stream: Stream) -> Answer {
+pub(crate) async fn stays_open(mut stream: Stream) -> Answer {
     let settled = Instant::now() + SETTLE;
     if !matches!(timeout(SETTLE, stream.io.read(&mut [0])).await, Ok(Ok(1))) {
         sleep_until(settled).await;

@@ -4,12 +4,12 @@ use serde_json::{Map, Value};
 
 use super::Names;
 
-pub type Claims = Map<String, Value>;
+pub(crate) type Claims = Map<String, Value>;
 
 #[derive(Clone, Debug)]
-pub struct ClaimNames {
-    pub user: String,
-    pub groups: Option<String>,
+pub(crate) struct ClaimNames {
+    pub(crate) user: String,
+    pub(crate) groups: Option<String>,
 }
 
 impl ClaimNames {

@@ -24,13 +24,13 @@ const PART_SIZE: usize = 3_700;
 const SESSION_PARTS: usize = 4;
 
 #[derive(Clone, Copy)]
-pub enum Slot<'a> {
+pub(crate) enum Slot<'a> {
     Session,
     /// A sign-in in progress. It is named by its `state`, so that each tab has its own.
     Attempt(&'a str),
 }
 
-pub struct Cookies {
+pub(crate) struct Cookies {
     key: Key,
     base_path: String,
     secure: bool,
@@ -39,7 +39,7 @@ pub struct Cookies {
 impl Cookies {
     /// Derives the key. Two installations with the same secret accept each other's cookies only if `audience` is the
     /// same too.
-    pub fn new(secret: &str, audience: &str, public_url: &PublicUrl) -> Result<Self> {
+    pub(crate) fn new(secret: &str, audience: &str, public_url: &PublicUrl) -> Result<Self> {
         ensure!(
             secret.len() >= MIN_SECRET_LENGTH,
             "the cookie key needs at least {MIN_SECRET_LENGTH} characters; make one with `openssl rand -base64 32`"
@@ -52,19 +52,24 @@ impl Cookies {
     }
 
     /// Returns the headers that store the value, or `None` if it is too large.
-    pub fn write(&self, slot: Slot, value: &impl Serialize, now: Time, lifetime: Duration) -> Option<HeaderMap> {
+    pub(crate) fn write(&self, slot: Slot, value: &impl Serialize, now: Time, lifetime: Duration) -> Option<HeaderMap> {
         let seconds = i64::try_from(lifetime.as_secs()).ok()?;
         let sealed = self.seal(slot, &serde_json::to_vec(&(now.0.checked_add(seconds)?, value)).ok()?)?;
         let parts: Vec<&str> = sealed.as_bytes().chunks(PART_SIZE).flat_map(str::from_utf8).collect();
         (parts.len() <= slot.parts()).then(|| self.set(slot, &parts, seconds))
     }
 
-    pub fn clear(&self, slot: Slot) -> HeaderMap {
+    pub(crate) fn clear(&self, slot: Slot) -> HeaderMap {
         self.set(slot, &[], 0)
     }
 
     /// Returns the value and its remaining lifetime.
-    pub fn read<T: DeserializeOwned>(&self, headers: &HeaderMap, slot: Slot, now: Time) -> Option<(T, Duration)> {
+    pub(crate) fn read<T: DeserializeOwned>(
+        &self,
+        headers: &HeaderMap,
+        slot: Slot,
+        now: Time,
+    ) -> Option<(T, Duration)> {
         let (expires, value): (i64, T) =
             serde_json::from_slice(&self.unseal(slot, self.sealed(headers, slot))?).ok()?;
         let left = u64::try_from(expires.checked_sub(now.0)?).ok().filter(|left| *left > 0)?;
@@ -72,7 +77,7 @@ impl Cookies {
     }
 
     /// Returns the encrypted value, as the browser holds it.
-    pub fn sealed(&self, headers: &HeaderMap, slot: Slot) -> String {
+    pub(crate) fn sealed(&self, headers: &HeaderMap, slot: Slot) -> String {
         // Another application's cookie on this host need not be UTF-8.
         let pairs = || headers.get_all(COOKIE).iter().flat_map(|line| line.as_bytes().split(|byte| *byte == b';'));
         let cookies = || pairs().flat_map(str::from_utf8).flat_map(Cookie::parse);

@@ -29,16 +29,16 @@ type Client =
     CoreClient<EndpointSet, EndpointNotSet, EndpointNotSet, EndpointNotSet, EndpointMaybeSet, EndpointMaybeSet>;
 
 /// The client that probescope is registered as, and the scopes and claims that it asks for.
-pub struct Registration {
-    pub issuer: IssuerUrl,
-    pub client_id: ClientId,
-    pub client_secret: Option<ClientSecret>,
-    pub redirect_url: RedirectUrl,
-    pub scopes: Vec<String>,
-    pub claims: ClaimNames,
+pub(crate) struct Registration {
+    pub(crate) issuer: IssuerUrl,
+    pub(crate) client_id: ClientId,
+    pub(crate) client_secret: Option<ClientSecret>,
+    pub(crate) redirect_url: RedirectUrl,
+    pub(crate) scopes: Vec<String>,
+    pub(crate) claims: ClaimNames,
 }
 
-pub struct Provider {
+pub(crate) struct Provider {
     registration: Registration,
     http: reqwest::Client,
     discovered: Mutex<Option<(Client, Instant)>>,
@@ -58,7 +58,7 @@ impl AdditionalClaims for OtherClaims {}
 
 impl Provider {
     /// Creates the provider. `authorities` holds PEM certificates, which replace the system's certificate authorities.
-    pub fn new(registration: Registration, authorities: Option<&[u8]>) -> Result<Self> {
+    pub(crate) fn new(registration: Registration, authorities: Option<&[u8]>) -> Result<Self> {
         let mut http = reqwest::Client::builder().timeout(TIMEOUT).redirect(reqwest::redirect::Policy::none());
         if let Some(pem) = authorities {
             let certificates = reqwest::Certificate::from_pem_bundle(pem).unwrap_or_default();

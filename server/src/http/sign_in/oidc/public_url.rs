@@ -3,38 +3,38 @@
 use anyhow::{Result, ensure};
 use openidconnect::url::Url;
 
-pub const CALLBACK: &str = "/auth/callback";
+pub(crate) const CALLBACK: &str = "/auth/callback";
 /// The URL to return to must fit in a cookie.
 const RETURN_LIMIT: usize = 2_000;
 
 #[derive(Clone, Debug)]
-pub struct PublicUrl {
+pub(crate) struct PublicUrl {
     callback: Url,
     base_path: String,
 }
 
 impl PublicUrl {
-    pub fn new(callback: Url, base_path: &str) -> Result<Self> {
+    pub(crate) fn new(callback: Url, base_path: &str) -> Result<Self> {
         let public = Self { callback, base_path: base_path.to_owned() };
         let expected = format!("{}{base_path}{CALLBACK}", public.origin());
         ensure!(public.callback.as_str() == expected, "--oidc-redirect-url must be {expected}");
         Ok(public)
     }
 
-    pub fn callback(&self) -> &Url {
+    pub(crate) fn callback(&self) -> &Url {
         &self.callback
     }
 
-    pub fn origin(&self) -> String {
+    pub(crate) fn origin(&self) -> String {
         self.callback.origin().ascii_serialization()
     }
 
-    pub fn base_path(&self) -> &str {
+    pub(crate) fn base_path(&self) -> &str {
         &self.base_path
     }
 
     /// Returns the URL of `route`, or of the home page if that route would lead out of the dashboard.
-    pub fn of(&self, route: &str) -> String {
+    pub(crate) fn of(&self, route: &str) -> String {
         let home = format!("{}{}/", self.origin(), self.base_path);
         let url = route.strip_prefix('/').and_then(|rest| Url::parse(&format!("{home}{rest}")).ok());
         // Encoded slashes are refused, because some proxies decode a path before they resolve `..` in it.

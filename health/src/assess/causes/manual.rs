@@ -1,7 +1,15 @@
 //! Every cause is in the manual, under the name that the JSON API gives it.
 
-use crate::Cause;
-use crate::assess::causes::manual_table;
+use super::{Cause, CauseFacts};
+
+/// Returns the table of causes in `docs/diagnoses.md`.
+fn manual_table() -> String {
+    let rows = Cause::ALL.iter().map(|cause| {
+        let CauseFacts { slug, seen_when, cure, .. } = cause.facts();
+        format!("| `{slug}` | {seen_when} | {} |\n", cure.unwrap_or("None"))
+    });
+    format!("| Cause | Seen when | Cure |\n|---|---|---|\n{}", rows.collect::<String>())
+}
 
 #[test]
 fn the_table_of_causes_is_up_to_date() {
