@@ -10,7 +10,28 @@ use serde_json::{Value, json};
 use crate::source::{read, rust_files};
 
 /// The keys that the parser reads and a snapshot leaves out, or saves in another way.
-const NOT_SAVED_AS_THEY_ARE: &[&str] = &[];
+const NOT_SAVED_AS_THEY_ARE: &[&str] = &[
+    // These have rules of their own, which keep only a part.
+    "annotations",
+    "args",
+    "command",
+    "env",
+    "value",
+    // These are labels, and all labels are kept.
+    "controller-revision-hash",
+    "helm.toolkit.fluxcd.io/name",
+    "kustomize.toolkit.fluxcd.io/name",
+    "olm.copiedFrom",
+    "pod-template-generation",
+    "pod-template-hash",
+    // These are fields of the parser's own results, and no keys in an object.
+    "hasProbeFlag",
+    "hasReference",
+    // A snapshot is not watched.
+    "resourceVersion",
+    // Mounts only decide how a message is redacted, and a snapshot's messages are redacted already.
+    "volumeMounts",
+];
 
 /// The JSON keys of every struct in `text` that derives `Deserialize`.
 fn keys_read(text: &str) -> Vec<String> {
