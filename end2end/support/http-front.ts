@@ -20,13 +20,14 @@ export interface Asked {
 export type Mishap =
   | void
   /** Answered by the front, and not passed on. */
-  | { status: number }
+  | { status: number; retryAfter?: number }
   /** Not passed on. */
   | "hang-up"
   | "never-answer"
-  /** Passed on. The reply never comes, or stays open after its head. */
+  /** Passed on. The reply never comes, or stays open after its head or the first bytes of its body. */
   | "lose-reply"
-  | "stall-after-head";
+  | "stall-after-head"
+  | "stall-midway";
 
 /** The admin's API server over plain HTTP, so that a test can see requests and step in before a write. */
 export class HttpFront {
@@ -84,7 +85,7 @@ export class HttpFront {
     const fate = body !== undefined && !isDryRun ? await before() : undefined;
     if (typeof fate === "number") return refuse(reply, fate);
     const mishap = fate === "lose-reply" || isRelease ? fate : await this.mishap({ method, url, kind });
-    if (typeof mishap === "object") return refuse(reply, mishap.status);
+    if (typeof mishap === "object") return refuse(reply, mishap.status, mishap.retryAfter);
     if (mishap === "hang-up") return void reply.destroy();
     if (mishap === "never-answer") return;
     const { server, token, caFile } = admin(this.from);
@@ -93,6 +94,7 @@ export class HttpFront {
     const upstream = request(server, options, (answer) => {
       if (mishap === "lose-reply") return void reply.destroy();
       reply.writeHead(answer.statusCode ?? 502, answer.headersDistinct).flushHeaders();
+      if (mishap === "stall-midway") answer.once("data", (bytes) => reply.write(bytes.subarray(0, bytes.length / 2)));
       if (mishap) return;
       if (kind === "watch") this.watches.set(reply, answer);
       answer.on("error", () => reply.destroy()).pipe(reply);
@@ -116,7 +118,8 @@ export class HttpFront {
   }
 }
 
-function refuse(reply: ServerResponse, code: number): void {
+function refuse(reply: ServerResponse, code: number, retryAfter?: number): void {
   const status = { apiVersion: "v1", kind: "Status", status: "Failure", code, message: `try again later (${code})` };
+  if (retryAfter) reply.setHeader("retry-after", retryAfter);
   reply.writeHead(code, { "content-type": "application/json" }).end(JSON.stringify(status));
 }

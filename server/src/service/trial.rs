@@ -100,13 +100,7 @@ fn prepare_run<'a>(authorized: &'a Authorized, key: &'a Key, request: &TrialRequ
     };
     let target = authorized
         .with_evidence(key, |evidence| Target::new(evidence, &assess(evidence, now()), pod, container, now()))?;
-    Ok(Run {
-        authorized: authorized,
-        namespace: &key.namespace,
-        field: *field,
-        setting,
-        target: target.ok_or_else(|| gone(pod))?,
-    })
+    Ok(Run { authorized, namespace: &key.namespace, field: *field, setting, target: target.ok_or_else(|| gone(pod))? })
 }
 
 /// Returns whether one run can test the change. That is true only for a new handler or a shorter timeout.

@@ -15,7 +15,7 @@ pub(crate) fn files() -> Vec<(String, String)> {
         return Vec::new();
     };
     let folder = Path::new(&third_party).join("corpus");
-    let entries = fs::read_dir(&folder).unwrap_or_else(|error| panic!("{}: {error}", folder.display()));
+    let entries = fs::read_dir(&folder).map_err(|error| format!("{}: {error}", folder.display())).unwrap();
     let mut names = Vec::from_iter(entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()));
     names.retain(|name| name.ends_with(".yaml"));
     names.sort();

@@ -68,7 +68,7 @@ impl Explain {
         let list = |keys: &[Key]| {
             keys.iter().map(|key| format!("{}/{}", key.kind.slug(), key.name)).collect::<Vec<_>>().join(", ")
         };
-        match service::explain::find_workloads(&authorized, *kind, name).as_slice() {
+        match service::explain::find_workloads(authorized, *kind, name).as_slice() {
             [] => {}
             [key] => return Ok(key.clone()),
             several => bail!("{name} is ambiguous. Name one of {}", list(several)),
