@@ -3,6 +3,8 @@
 use health::rules::{Finding, Severity};
 use leptos::prelude::*;
 
+use crate::prose::Prose;
+
 fn severity_class(severity: Severity) -> &'static str {
     match severity {
         Severity::Error => "state bad",
@@ -28,7 +30,9 @@ pub(crate) fn FindingItem<'a>(
         <li>
             <span class=severity_class(finding.severity)>{finding.severity.name()}</span>
             <div>
-                {finding.message.clone()} " " <code class="rule">{finding.rule.clone()}</code>
+                <Prose text=&finding.message />
+                " "
+                <code class="rule">{finding.rule.clone()}</code>
                 {children.map(|children| children())}
             </div>
             {finding_action.map(|action| (action.children)())}

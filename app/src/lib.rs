@@ -14,6 +14,7 @@ pub mod live;
 mod live_island;
 #[cfg(feature = "ssr")]
 pub mod pages;
+mod prose;
 pub mod site;
 
 #[cfg(feature = "hydrate")]

@@ -14,7 +14,7 @@ use crate::model::field::PerProbe;
 use crate::model::pod::{ContainerStatus, RunState};
 use crate::rules::{self, Findings, Severity};
 use crate::time::Clock;
-use crate::{Container, Diagnosis, Event, Field, History, Pod, ProbeKind, ProbeStatus, Time, Workload};
+use crate::{Container, Diagnosis, Event, Field, History, Pod, ProbeKind, ProbeStatus, Service, Time, Workload};
 
 /// Without a startup probe, a pod has this many seconds after its readiness delay to become ready.
 const START_UP_ALLOWANCE: i64 = 60;
@@ -68,8 +68,8 @@ pub struct Evidence<'a> {
     /// The last known state of the pods deleted within [`DEPARTED_FOR`] seconds. Only pods with a preStop hook are
     /// needed, because the event about a failed hook can arrive after the pod is gone.
     pub departed: Vec<ObservedPod<'a>>,
-    /// Whether a Service sends traffic to the workload. This is `None` if the Services cannot be read.
-    pub behind_service: Option<bool>,
+    /// The Services that send traffic to the workload. This is `None` if the Services cannot be read.
+    pub services: Option<Vec<&'a Service>>,
     /// The probes and hooks that the configured policy requires.
     pub required: &'a [Field],
     /// Remarks about the manifest, if the workload was read from one.
@@ -133,7 +133,7 @@ impl<'a> Evidence<'a> {
             pod_owners,
             events,
             departed,
-            behind_service: None,
+            services: None,
             required: &[],
             remarks: None,
         }
@@ -171,7 +171,7 @@ impl<'a> Evidence<'a> {
         let measured_starts =
             containers.filter_map(|container| Some((container.name.clone(), self.started_within(&container.name)?)));
         rules::Subject {
-            behind_service: self.behind_service,
+            behind_service: self.services.as_ref().map(|services| !services.is_empty()),
             required: self.required.to_vec(),
             remarks: self.remarks.cloned().unwrap_or_default(),
             measured_starts: measured_starts.collect(),

@@ -1,6 +1,8 @@
 //! Models a Service, with only the fields that show whose readiness it depends on.
 
-use crate::Workload;
+use serde::{Deserialize, Serialize};
+
+use crate::{Container, Workload};
 
 /// A list of labels, sorted by key and with no duplicate keys.
 pub type Labels = Box<[(String, String)]>;
@@ -13,6 +15,35 @@ pub struct Service {
     pub selector: Labels,
     /// Whether the Service also lists pods that are not ready, as a Service for peer discovery does.
     pub(crate) publishes_unready: bool,
+    /// The TCP ports of the Service.
+    pub ports: Box<[ServicePort]>,
+}
+
+/// The port of a pod to which a Service sends traffic.
+#[derive(Clone, Debug, Deserialize, Eq, PartialEq, Serialize)]
+pub struct ServicePort {
+    pub target: TargetPort,
+    /// Whether the port's `appProtocol` says that it speaks gRPC.
+    pub is_grpc: bool,
+}
+
+#[derive(Clone, Debug, Deserialize, Eq, PartialEq, Serialize)]
+#[serde(untagged)]
+pub enum TargetPort {
+    Number(u16),
+    Name(Box<str>),
+}
+
+impl ServicePort {
+    /// Returns the number of the target port, or `None` if it is a name that `container` does not declare.
+    pub(crate) fn number_in(&self, container: &Container) -> Option<u16> {
+        match &self.target {
+            TargetPort::Number(number) => Some(*number),
+            TargetPort::Name(name) => {
+                container.ports.iter().find(|port| port.name.as_deref() == Some(name)).map(|port| port.number)
+            }
+        }
+    }
 }
 
 impl Service {

@@ -1,10 +1,12 @@
 use std::collections::BTreeMap;
 
 use serde::Deserialize;
+use serde_json::Value;
 
 use super::meta::Meta;
 use super::{ParseError, from_json, or_default};
 use crate::Service;
+use crate::model::service::{ServicePort, TargetPort};
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -21,6 +23,27 @@ struct Spec {
     #[serde(deserialize_with = "or_default")]
     selector: BTreeMap<String, String>,
     publish_not_ready_addresses: Option<bool>,
+    #[serde(deserialize_with = "or_default")]
+    ports: Vec<WirePort>,
+}
+
+/// The numbers are read as any JSON, so that one odd port does not make the whole Service unreadable.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct WirePort {
+    port: Value,
+    target_port: Value,
+    protocol: Option<String>,
+    app_protocol: Option<String>,
+}
+
+impl WirePort {
+    fn slim(self) -> Option<ServicePort> {
+        let is_tcp = self.protocol.is_none_or(|protocol| protocol == "TCP");
+        let target = if self.target_port.is_null() || self.target_port == 0 { self.port } else { self.target_port };
+        let is_grpc = self.app_protocol.is_some_and(|protocol| protocol.eq_ignore_ascii_case("grpc"));
+        is_tcp.then_some(ServicePort { target: TargetPort::deserialize(target).ok()?, is_grpc })
+    }
 }
 
 pub fn service(json: &str) -> Result<Service, ParseError> {
@@ -31,5 +54,6 @@ pub fn service(json: &str) -> Result<Service, ParseError> {
         name: metadata.name,
         selector: spec.selector.into_iter().filter(|_| picks_pods).collect(),
         publishes_unready: spec.publish_not_ready_addresses.unwrap_or(false),
+        ports: spec.ports.into_iter().filter_map(WirePort::slim).collect(),
     })
 }

@@ -217,8 +217,8 @@ impl Namespace {
         self.rows().filter(|(_, workload)| service.routes_to(workload)).map(|(local, _)| local.clone()).collect()
     }
 
-    pub(crate) fn is_behind_service(&self, workload: &Workload) -> bool {
-        self.services.values().any(|seen| seen.object.routes_to(workload))
+    pub(crate) fn services_of(&self, workload: &Workload) -> Vec<&Service> {
+        self.services.values().map(|seen| &seen.object).filter(|service| service.routes_to(workload)).collect()
     }
 
     /// Removes an object. `at` is the time of its deletion, if that is known.

@@ -222,8 +222,8 @@ impl Objects {
         let space = self.namespaces.get(&key.namespace)?;
         let mut evidence = space.evidence(&LocalKey::of(key), loaded(Kind::Pod) && pod_owners_known)?;
         self.unpacked.note(&key.namespace, evidence.pods().len());
-        evidence.behind_service =
-            watches.covers(Resource::Service, &key.namespace).then(|| space.is_behind_service(evidence.workload));
+        evidence.services =
+            watches.covers(Resource::Service, &key.namespace).then(|| space.services_of(evidence.workload));
         evidence.remarks = self.remarks.get(key);
         Some(evidence)
     }

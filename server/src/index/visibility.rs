@@ -90,7 +90,7 @@ impl Visibility {
             departed: evidence.departed.into_iter().filter(|_| sees_pods).map(restrict_pod).collect(),
             short_since: evidence.short_since.filter(|_| sees_pods),
             events: if sees_events { evidence.events } else { Vec::new() },
-            behind_service: evidence.behind_service.filter(|_| allowed.has(Resource::Service)),
+            services: evidence.services.filter(|_| allowed.has(Resource::Service)),
         }
     }
 

@@ -196,7 +196,6 @@ impl Scene {
         let evidence = Evidence {
             departed: pods.split_off(self.pods.len()),
             events: self.events.iter().collect(),
-            behind_service: None,
             ..Evidence::new(&self.workload, Some(pods))
         };
         view(&evidence, &crate::assess(&evidence, at(now)))
