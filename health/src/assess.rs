@@ -172,6 +172,7 @@ impl<'a> Evidence<'a> {
             containers.filter_map(|container| Some((container.name.clone(), self.started_within(&container.name)?)));
         rules::Subject {
             behind_service: self.services.as_ref().map(|services| !services.is_empty()),
+            service_ports: crate::model::service::ServicePort::of_all(self.services.iter().flatten().copied()),
             required: self.required.to_vec(),
             remarks: self.remarks.cloned().unwrap_or_default(),
             measured_starts: measured_starts.collect(),

@@ -17,5 +17,6 @@ pub mod setting;
 pub mod spelling;
 pub mod template;
 pub mod validate;
+pub mod variable;
 pub mod waiver;
 pub mod workload;

@@ -9,6 +9,7 @@ mod relay;
 mod revision;
 mod service;
 mod template;
+mod variables;
 mod workload;
 
 use serde::Deserialize;
@@ -19,6 +20,7 @@ pub use self::meta::{Identity, identity};
 pub use self::pod::{ReadPod, pod};
 pub use self::revision::revision;
 pub use self::service::service;
+pub use self::variables::keep_variable_names;
 pub use self::workload::workload;
 pub(crate) use self::workload::{lone_container, pods_of, without_template};
 

@@ -7,32 +7,37 @@ mod manual;
 mod remarks;
 mod subject;
 
+mod cannot_fail;
 mod command_not_split;
 mod delay_instead_of_startup;
 mod exec_default_timeout;
 mod hair_trigger_liveness;
+mod http_on_grpc_port;
+mod inner_timeout;
 mod invalid_setting;
 mod liveness_before_readiness;
 mod loopback_host;
 mod missing_readiness;
 mod no_drain;
 mod operator_without_startup;
+mod poststart_calls_self;
 mod prestop_exceeds_grace;
 mod probe_host;
 mod required_missing;
 mod secret_in_header;
+mod sidecar_gates_traffic;
 mod slow_restart;
 mod startup_exceeds_deadline;
 mod tcp_hook;
 mod tight_startup;
 mod timeout_exceeds_period;
+mod unexpanded_variable;
 mod unknown_port_name;
 mod unsupported_field;
 
 pub(crate) use self::finding::Findings;
 use self::finding::Hit;
-pub use self::finding::{Finding, Severity, Waived};
-pub use self::invalid_setting::invalid_path;
+pub use self::finding::{Finding, Severity, Spot, Waived};
 pub use self::remarks::{Remarks, Stray, Unknown};
 pub use self::secret_in_header::is_credential;
 pub use self::subject::Subject;
@@ -82,11 +87,17 @@ pub static RULES: &[Rule] = &[
     tight_startup::RULE,
     secret_in_header::RULE,
     probe_host::RULE,
+    unexpanded_variable::RULE,
+    cannot_fail::RULE,
+    http_on_grpc_port::RULE,
+    poststart_calls_self::RULE,
     delay_instead_of_startup::RULE,
     exec_default_timeout::RULE,
     timeout_exceeds_period::RULE,
     no_drain::RULE,
     operator_without_startup::RULE,
+    inner_timeout::RULE,
+    sidecar_gates_traffic::RULE,
 ];
 
 pub fn rule(name: &str) -> Option<&'static Rule> {
@@ -98,10 +109,10 @@ pub fn check(subject: &Subject) -> Findings {
     for rule in RULES {
         let waiver = subject.waivers.iter().find(|waiver| waiver.rule == rule.name && rule.needs != Needs::Policy);
         let hits = (rule.check)(subject).into_iter().filter(|hit| !subject.remarks.doubts(rule, hit));
-        for Hit { container, field, message, fix } in hits {
+        for Hit { container, field, message, fix, spot } in hits {
             let fix = fix::can_apply(subject, &fix).then_some(Changes { changes: fix });
             let finding =
-                Finding { rule: rule.name.to_owned(), severity: rule.severity, container, field, message, fix };
+                Finding { rule: rule.name.to_owned(), severity: rule.severity, container, field, message, fix, spot };
             match waiver {
                 Some(waiver) => found.waived.push(Waived { finding, reason: waiver.reason.clone() }),
                 None => found.findings.push(finding),

@@ -3,4 +3,5 @@
 pub mod credentials;
 pub mod promql;
 pub mod reader;
+pub(crate) mod shell;
 pub mod words;

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::text::credentials;
-use crate::{Field, Setting, Template, Workload};
+use crate::{Container, Field, Setting, Template, Workload};
 
 /// A change to one setting, from the value that the caller read to the value that they want. `null` means not set.
 #[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
@@ -64,6 +64,7 @@ impl Template {
                 *slot = Setting::from_value(&change.to);
             }
         }
+        draft.containers.iter_mut().for_each(Container::drop_unused_variables);
         draft
     }
 

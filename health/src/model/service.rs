@@ -34,7 +34,17 @@ pub enum TargetPort {
     Name(Box<str>),
 }
 
+/// The rules compare each Service port with each container, so the number of ports is limited.
+const MAX_PORTS: usize = 256;
+
 impl ServicePort {
+    /// Returns the ports of all `services`. If there are too many it returns none, because a part would mislead.
+    pub fn of_all<'a>(services: impl IntoIterator<Item = &'a Service>) -> Vec<ServicePort> {
+        let ports = services.into_iter().flat_map(|service| service.ports.iter());
+        let ports: Vec<ServicePort> = ports.take(MAX_PORTS + 1).cloned().collect();
+        if ports.len() > MAX_PORTS { Vec::new() } else { ports }
+    }
+
     /// Returns the number of the target port, or `None` if it is a name that `container` does not declare.
     pub(crate) fn number_in(&self, container: &Container) -> Option<u16> {
         match &self.target {

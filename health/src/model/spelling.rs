@@ -46,8 +46,8 @@ pub(crate) fn problems(field: Field, setting: &Value) -> Vec<Problem> {
         if !outer.contains(&key.as_str()) {
             let mut handlers = entries.keys().map(String::as_str).chain(HANDLER_KEYS);
             let message = match handlers.find(|handler| keys_of(handler).contains(&key.as_str())) {
-                Some(handler) => Some(format!("It belongs under {handler}.")),
-                None if key == "enabled" => Some("This is a Helm chart's switch, and no field: remove it.".to_owned()),
+                Some(handler) => Some(format!("It belongs under `{handler}`.")),
+                None if key == "enabled" => Some("This is a Helm chart's switch, not a field. Remove it.".to_owned()),
                 None => suggestion(key, &outer),
             };
             complain(key.clone(), message);
@@ -55,7 +55,7 @@ pub(crate) fn problems(field: Field, setting: &Value) -> Vec<Problem> {
         let inner = keys_of(key);
         let nested = body.as_object().filter(|_| !inner.is_empty()).into_iter().flat_map(|body| body.keys());
         for stray in nested.filter(|key| !inner.contains(&key.as_str())) {
-            let too_deep = outer.contains(&stray.as_str()).then(|| format!("It belongs beside {key}, not under it."));
+            let too_deep = outer.contains(&stray.as_str()).then(|| format!("It belongs beside `{key}`, not under it."));
             complain(format!("{key}.{stray}"), too_deep.or_else(|| suggestion(stray, inner)));
         }
     }
@@ -70,5 +70,5 @@ fn suggestion(key: &str, known: &[&str]) -> Option<String> {
             && (fold(whole).starts_with(&part) || (*whole == "httpHeaders" && part == "headers"))
     };
     let meant = intended(key, known.iter().copied()).or_else(|| known.iter().copied().find(has_part))?;
-    Some(format!("There is no such field: did you mean {meant}?"))
+    Some(format!("There is no such field. Did you mean `{meant}`?"))
 }

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::model::variable::Variable;
 use crate::text::credentials::EnvHashes;
 use crate::{Field, Port, Probe, ProbeKind, Setting};
 
@@ -45,6 +46,8 @@ pub struct Container {
     pub default_port: Option<u16>,
     /// Whether the owner declares ports for the container that have not been seen yet.
     pub has_unknown_ports: bool,
+    /// What is known of the variables that the exec probes and hooks refer to as `$(NAME)`.
+    pub variables: Box<[Variable]>,
 }
 
 /// A proxy in the pod that the kubelet probes instead of the container.

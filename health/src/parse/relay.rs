@@ -9,8 +9,8 @@ use super::{from_json, or_default};
 use crate::model::template::Relay;
 use crate::{Container, Field, Handler, Port, Setting, Template};
 
-const ISTIO_ORIGINALS: &str = "ISTIO_KUBE_APP_PROBERS";
-const KNATIVE_ORIGINALS: &str = "SERVING_READINESS_PROBE";
+pub(super) const ISTIO_ORIGINALS: &str = "ISTIO_KUBE_APP_PROBERS";
+pub(super) const KNATIVE_ORIGINALS: &str = "SERVING_READINESS_PROBE";
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]

@@ -1,8 +1,9 @@
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use super::or_default;
+use super::{or_default, variables};
 use crate::model::operator;
 use crate::model::template::NamedPort;
 use crate::redact::EnvHashes;
@@ -31,7 +32,9 @@ pub(super) struct WireContainer {
     image: String,
     command: CommandLine,
     args: CommandLine,
-    env: Env,
+    /// Only hashes of the values, and a few of the names, leave the parser.
+    env: Option<Box<RawValue>>,
+    env_from: Option<IgnoredAny>,
     volume_mounts: Mounts,
     restart_policy: Option<String>,
     #[serde(deserialize_with = "or_default")]
@@ -56,17 +59,6 @@ struct CommandLine {
 impl From<Box<RawValue>> for CommandLine {
     fn from(words: Box<RawValue>) -> Self {
         Self { has_probe_flag: words.get().contains(operator::PROBE_FLAG), has_reference: has_reference(words.get()) }
-    }
-}
-
-/// The hashes of a container's env values. The values themselves are not kept.
-#[derive(Default, Deserialize)]
-#[serde(from = "Box<RawValue>")]
-struct Env(Vec<ValueHash>);
-
-impl From<Box<RawValue>> for Env {
-    fn from(list: Box<RawValue>) -> Self {
-        Self(ValueHash::of_list(list.get()))
     }
 }
 
@@ -147,7 +139,8 @@ impl From<PodSpec> for Template {
 }
 
 pub(super) fn env_hashes<'a>(containers: impl Iterator<Item = &'a WireContainer> + Clone) -> EnvHashes {
-    let hashes = containers.clone().flat_map(|container| container.env.0.iter().copied());
+    let hashes =
+        containers.clone().filter_map(|container| container.env.as_ref()).flat_map(|env| ValueHash::of_list(env.get()));
     EnvHashes::new(hashes.collect(), containers.into_iter().any(WireContainer::expands_variables))
 }
 
@@ -165,7 +158,7 @@ impl WireContainer {
     pub(crate) fn slim(self, position: usize, sidecar: bool) -> Container {
         let tcp = self.ports.into_iter().filter(|port| port.protocol.as_deref().is_none_or(|name| name == "TCP"));
         let Lifecycle { post_start, pre_stop, stop_signal } = self.lifecycle;
-        Container {
+        let container = Container {
             name: self.name,
             image: self.image,
             sidecar,
@@ -183,6 +176,8 @@ impl WireContainer {
                 stop_signal,
             ],
             ..Container::default()
-        }
+        };
+        let variables = variables::read(&container, self.env.as_deref(), self.env_from.is_some());
+        Container { variables, ..container }
     }
 }

@@ -4,11 +4,14 @@ use crate::{Container, Field, Handler};
 pub(crate) const RULE: Rule = Rule {
     name: "command-not-split",
     severity: Severity::Error,
-    summary: "An exec command has its arguments in the same string as the program.",
+    summary: "An exec command has the program and its arguments in one string.",
     explanation: "\
-No shell reads the command, so the runtime looks for a program whose name is the whole string, spaces included.
-A path that merely has a space in it is left alone.",
-    fix: Some("Splits the string into arguments, unless it uses shell syntax: the image may have no shell."),
+No shell reads the command. The runtime looks for a program whose name is the whole string, with its spaces. The rule
+ignores a path that only has a space in it.",
+    fix: Some(
+        "Splits the string into arguments. There is no fix if the string uses shell syntax, because the image may \
+         have no shell.",
+    ),
     needs: Needs::Nothing,
     bad: "
 containers:
@@ -36,9 +39,11 @@ fn check(subject: &Subject) -> Vec<Hit> {
 fn inspect(container: &Container, field: Field, handler: &Handler) -> Option<Hit> {
     let Handler::Exec { command } = handler else { return None };
     let (program, arguments) = command.split_first().filter(|(program, _)| holds_arguments(program))?;
-    let restarts = if field == Field::LivenessProbe { " Mending it turns restarts on." } else { "" };
+    let restarts =
+        if field == Field::LivenessProbe { " After a fix, this probe can restart the container." } else { "" };
     let message = format!(
-        "The {} has its program and arguments in one string. No shell splits it, so it cannot start.{restarts}",
+        "The {} has its program and arguments in one string. No shell splits the string, so the command cannot \
+         start.{restarts}",
         field.label()
     );
     let sets_variable = program.split_whitespace().next()?.contains('=');

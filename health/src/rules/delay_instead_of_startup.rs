@@ -8,11 +8,14 @@ use crate::{Field, ProbeKind, Timing};
 pub(crate) const RULE: Rule = Rule {
     name: "delay-instead-of-startup",
     severity: Severity::Note,
-    summary: "Liveness waits 30 s or more, and there is no startup probe.",
+    summary: "A liveness probe has an initial delay of 30 s or more, and there is no startup probe.",
     explanation: "\
-A fixed delay is too long for a quick start, when a hang goes unnoticed, and too short for a slow one. A startup
-probe hands over to liveness as soon as the container answers.",
-    fix: Some("Adds a startup probe with the liveness check and at least the same budget, and removes the delay."),
+After a quick start, a hang is not noticed until the delay ends. After a slow start, the delay may be too short. With
+a startup probe, liveness checks begin as soon as the container answers.",
+    fix: Some(
+        "Adds a startup probe that makes the liveness check and allows at least the same time. Removes the initial \
+         delay.",
+    ),
     needs: Needs::Nothing,
     bad: "
 containers:
@@ -42,7 +45,8 @@ fn check(subject: &Subject) -> Vec<Hit> {
         .filter(|(container, _)| subject.can_hold(container, Field::StartupProbe))
         .map(|(container, probe)| {
             let message = format!(
-                "Liveness waits {} after every start, however quick. A startup probe waits only as long as needed.",
+                "The liveness probe waits {} after every start, even a quick one. A startup probe waits only as \
+                 long as needed.",
                 seconds(probe.delay)
             );
             let mut changes = fix::add_startup(subject, container, probe, kill_window(probe).most);

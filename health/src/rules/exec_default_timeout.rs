@@ -6,8 +6,8 @@ pub(crate) const RULE: Rule = Rule {
     severity: Severity::Note,
     summary: "An exec probe has the default timeout of 1 s.",
     explanation: "\
-The second covers starting a process in the container, which is slow under a CPU limit or on a busy node. A
-stored probe does not show whether the 1 was chosen.",
+That second includes the time to start a process in the container. This is slow under a CPU limit or on a busy node.
+The rule also reports a timeout of 1 s that was set on purpose, because the cluster stores both in the same way.",
     fix: Some("Raises the timeout to 5 s, or to the period if that is shorter."),
     needs: Needs::Nothing,
     bad: "
@@ -35,7 +35,10 @@ fn check(subject: &Subject) -> Vec<Hit> {
             matches!(probe.handler, Handler::Exec { .. }) && probe.timeout == Timing::Timeout.default()
         })
         .map(|(container, field, probe)| {
-            let message = format!("The {} has 1 s to start a process and finish it, even under load.", field.label());
+            let message = format!(
+                "The {} has only 1 s to start its command and finish it. This can be too short under load.",
+                field.label()
+            );
             let timeout = probe.period.min(ROOMY_TIMEOUT);
             let raise = (timeout > probe.timeout).then(|| fix::set_timing(container, field, Timing::Timeout, timeout));
             Hit::new(container, field, message).fixed_by(raise)

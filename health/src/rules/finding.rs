@@ -36,6 +36,20 @@ pub struct Finding {
     pub message: String,
     /// The fix, as the body of an edit. It holds settings as they are stored, including credentials.
     pub fix: Option<Changes>,
+    #[serde(skip)]
+    pub spot: Spot,
+}
+
+/// The part of a manifest that a finding is about. It is used to find a line number, and is never serialised.
+#[derive(Clone, Debug, Default, Eq, PartialEq)]
+pub enum Spot {
+    /// The finding is about the whole setting.
+    #[default]
+    Setting,
+    /// A path within the setting, such as `httpGet.port`.
+    Path(Box<str>),
+    /// An index into [`super::Remarks::strays`].
+    Stray(usize),
 }
 
 impl Finding {
@@ -89,11 +103,17 @@ pub(super) struct Hit {
     pub(crate) field: Field,
     pub(crate) message: String,
     pub(crate) fix: Vec<Change>,
+    pub(crate) spot: Spot,
 }
 
 impl Hit {
     pub(crate) fn new(container: &Container, field: Field, message: String) -> Hit {
-        Hit { container: Some(container.name.clone()), field, message, fix: Vec::new() }
+        Hit::at(Some(&container.name), field, message)
+    }
+
+    /// Creates a hit in the container with this name or, with no name, in the pod.
+    pub(crate) fn at(container: Option<&str>, field: Field, message: String) -> Hit {
+        Hit { container: container.map(str::to_owned), field, message, fix: Vec::new(), spot: Spot::Setting }
     }
 
     pub(crate) fn fixed_by(self, changes: impl IntoIterator<Item = Change>) -> Hit {

@@ -5,11 +5,11 @@ use crate::{Field, Timing};
 pub(crate) const RULE: Rule = Rule {
     name: "hair-trigger-liveness",
     severity: Severity::Warning,
-    summary: "One failed run, or a stall of 5 s or less, restarts the container.",
+    summary: "One failed liveness check, or a pause of 5 s or less, restarts the container.",
     explanation: "\
-A garbage collection, a throttled CPU or a busy node can hold up a healthy process for that long. These come
-with load, so the restarts come when they hurt most.",
-    fix: Some("Raises the failure threshold to at least 3, and until 20 s of failures are borne."),
+A healthy process can pause for that long because of garbage collection, CPU throttling or a busy node. These pauses
+are more common under load. So the container is restarted when it is needed most.",
+    fix: Some("Raises the failure threshold to at least 3, so that the probe allows at least 20 s of failures."),
     needs: Needs::Nothing,
     bad: "
 containers:
@@ -36,10 +36,13 @@ fn check(subject: &Subject) -> Vec<Hit> {
     let hits = subject.liveness_probes().filter_map(|(container, probe)| {
         let message = match (probe.failures, probe.longest_span(probe.failures - 1)) {
             (1, stall) => {
-                format!("One liveness run that fails, or takes over {}, restarts the container.", seconds(stall))
+                format!(
+                    "One failed liveness check restarts the container. A check fails if it takes more than {}.",
+                    seconds(stall)
+                )
             }
             (failures, stall @ ..=BRIEF_STALL) => format!(
-                "A stall of {} can restart the container: liveness gives up after {failures} runs, {} apart.",
+                "A pause of {} can restart the container. The liveness probe fails after {failures} checks, {} apart.",
                 seconds(stall),
                 seconds(probe.period)
             ),

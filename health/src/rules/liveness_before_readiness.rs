@@ -6,11 +6,14 @@ use crate::{Field, ProbeKind, Setting, Timing};
 pub(crate) const RULE: Rule = Rule {
     name: "liveness-before-readiness",
     severity: Severity::Warning,
-    summary: "Liveness and readiness make the same check, and liveness gives up no later.",
+    summary: "The liveness and readiness probes make the same check, and liveness fails first or at the same time.",
     explanation: "\
-An overloaded container is then restarted before it has had a rest from traffic, and its load moves to the other
-pods, which fail in turn. Sharing a check is fine when liveness is the more patient.",
-    fix: Some("Raises the liveness failure threshold to about twice the patience of readiness."),
+A busy container is restarted before it can recover without traffic. Its load moves to the other pods, and they can
+fail too. The two probes can share a check if liveness waits longer.",
+    fix: Some(
+        "Raises the failure threshold of the liveness probe, so that it waits about twice as long as the readiness \
+         probe.",
+    ),
     needs: Needs::Nothing,
     bad: "
 containers:
@@ -45,9 +48,14 @@ fn check(subject: &Subject) -> Vec<Hit> {
         if kills.most > unready.most || !same_check(container, &liveness.handler, &readiness.handler) {
             return None;
         }
+        let order = if kills == unready {
+            format!("Both fail after {kills}")
+        } else {
+            format!("Liveness fails after {kills} and readiness after {unready}")
+        };
         let message = format!(
-            "Liveness makes the same check as readiness and gives up in {kills}, against {unready}. \
-             A busy container is restarted before a rest from traffic can help it."
+            "The liveness and readiness probes make the same check. {order}, so a busy container is restarted. Make \
+             liveness wait longer."
         );
         let max_wait = unready.least.saturating_mul(2).max(unready.most.saturating_add(readiness.period));
         let failures = fix::failures_to_bear(max_wait, liveness.period);

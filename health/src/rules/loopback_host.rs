@@ -7,11 +7,11 @@ use super::{Hit, Needs, Rule, Severity, Subject, fix};
 pub(crate) const RULE: Rule = Rule {
     name: "loopback-host",
     severity: Severity::Error,
-    summary: "A probe or hook dials a loopback address, and the pod is not on the host network.",
+    summary: "A probe or hook connects to a loopback address, and the pod is not on the host network.",
     explanation: "\
-The kubelet dials from the node, so `localhost` is the node and not the pod. A server that listens only on the
-pod's loopback needs an exec probe, or another address to listen on.",
-    fix: Some("Removes `host`, so that the pod's address is dialled."),
+The kubelet connects from the node, so `localhost` is the node and not the pod. If the server listens only on the
+pod's loopback address, use an exec probe. Or make the server listen on the pod's address.",
+    fix: Some("Removes `host`, so that the kubelet connects to the pod's address."),
     needs: Needs::Nothing,
     bad: "
 containers:
@@ -31,7 +31,10 @@ containers:
 fn check(subject: &Subject) -> Vec<Hit> {
     let hits = subject.handlers().filter_map(|(container, field, handler)| {
         let host = handler.host().filter(|host| !subject.template.host_network && is_loopback(host))?;
-        let message = format!("The {} dials {host}, which to the kubelet is the node, not the pod.", field.label());
+        let message = format!(
+            "The {} connects to `{host}`. For the kubelet, that address is the node and not the pod.",
+            field.label()
+        );
         let removal = fix::set(container, field, &format!("/{}", handler.key()?), "host", Value::Null);
         Some(Hit::new(container, field, message).fixed_by([removal]))
     });

@@ -7,12 +7,15 @@ const INTRODUCTION: &str = "\
 
 <!-- Generated from health/src/rules/. To rewrite it: UPDATE_DOCS=1 cargo test -p health --lib -->
 
-A finding says what in a workload's configuration will hurt. An `error` cannot work, a `warning` hurts under stress,
-and a `note` is advice. A fix is an ordinary edit, with a review and an undo. Jobs and bare Pods are immutable, so
-their findings have none.
+A finding is a problem in a workload's configuration. An `error` is a setting that cannot work. A `warning` causes
+problems under stress, or very likely does not work as meant. A `note` is advice. A fix is an ordinary edit, with a
+review and an undo. Jobs and bare Pods are immutable, so their findings have no fixes.
 
-These are never findings: a port number that no container declares, the number of another container's port, a check
-shared with readiness where liveness is the more patient, and a Job without probes.
+These are never findings:
+
+- A port number that no container declares, or that another container declares.
+- A check that liveness shares with readiness, if liveness waits longer.
+- A Job without probes.
 
 To waive a rule, annotate the workload or its pod template. Its findings are then listed apart, with the reason.
 
@@ -35,9 +38,11 @@ fn section(rule: &Rule) -> String {
     let Rule { name, summary, explanation, bad, good, .. } = rule;
     let needs = match rule.needs {
         Needs::Nothing => "",
-        Needs::Policy => "\n\nIt is silent without `--require`. The examples assume `--require readiness`.",
-        Needs::Services => "\n\nIt is silent when the namespace's Services cannot be seen.",
-        Needs::MeasuredStart => "\n\nIt is silent until a start has been measured. The examples assume one of 55 s.",
+        Needs::Policy => "\n\nThe rule reports nothing without `--require`. The examples assume `--require readiness`.",
+        Needs::Services => "\n\nThe rule reports nothing if the namespace's Services cannot be seen.",
+        Needs::MeasuredStart => {
+            "\n\nThe rule reports nothing until a start has been measured. The examples assume one of 55 s."
+        }
         Needs::CustomOwner => "\n\nThe examples are the template of a Knative Service.",
     };
     let severity = rule.severity.name();

@@ -9,11 +9,11 @@ pub(crate) const RULE: Rule = Rule {
     severity: Severity::Warning,
     summary: "A Service selects the pods, and no container has a readiness probe.",
     explanation: "\
-A pod then gets traffic as soon as it has started, and keeps it when it stops answering. Jobs are left alone,
-and so are Services that publish unready addresses.",
+A pod gets traffic as soon as its containers start. It still gets traffic when it stops answering. The rule ignores
+Jobs, and Services that set `publishNotReadyAddresses`.",
     fix: Some(
-        "Adds a readiness probe that makes the liveness check and gives up sooner or, failing that, a TCP \
-         check of the pod's only declared port.",
+        "Adds a readiness probe that makes the liveness check and fails sooner. If there is no liveness probe, it \
+         adds a TCP check of the pod's only declared port.",
     ),
     needs: Needs::Services,
     bad: "
@@ -39,10 +39,10 @@ fn check(subject: &Subject) -> Vec<Hit> {
         return Vec::new();
     }
     let effect = match container.probe(ProbeKind::Startup) {
-        Some(_) => "keeps its traffic when it stops answering",
+        Some(_) => "still gets traffic when it stops answering",
         None => "gets traffic before it can answer",
     };
-    let message = format!("A Service selects these pods and no container has a readiness probe, so a pod {effect}.");
+    let message = format!("A Service selects these pods, but no container has a readiness probe. A pod {effect}.");
     let addition = from_liveness(container).or_else(|| from_only_port(subject, container));
     vec![Hit::new(container, Field::ReadinessProbe, message).fixed_by(addition)]
 }

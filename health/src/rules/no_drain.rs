@@ -10,12 +10,12 @@ pub(crate) const RULE: Rule = Rule {
     severity: Severity::Note,
     summary: "A Service selects the pods, and no container has a preStop hook.",
     explanation: "\
-The stop signal is sent while proxies are still learning that the pod is going, so a process that exits at once
-drops requests in every rollout. Waive this for one that keeps serving for a few seconds after the signal.",
+The kubelet sends the stop signal before all proxies know that the pod is stopping. If the process exits at once,
+every rollout drops requests. Waive this rule if the process keeps serving for a few seconds after the signal.",
     fix: Some(
-        "Adds a preStop `sleep` of 5 s to each container with a port, which needs Kubernetes 1.30. \
-         A grace period under 30 s is raised to make room for it. \
-         Under Helm the sleep is no longer than the chart's grace period, so that the next upgrade is not refused.",
+        "Adds a preStop `sleep` of 5 s to each container with a port. This needs Kubernetes 1.30. A grace period \
+         under 30 s is raised to make room for the sleep. Under Helm, the sleep is no longer than the chart's grace \
+         period, so that the next upgrade is not refused.",
     ),
     needs: Needs::Services,
     bad: "
@@ -45,7 +45,8 @@ fn check(subject: &Subject) -> Vec<Hit> {
     if !subject.can_hold(container, Field::PreStop) || subject.handlers().any(|(_, field, _)| field == Field::PreStop) {
         return Vec::new();
     }
-    let message = "With no preStop hook, the stop signal can come while a Service still sends requests here.";
+    let message =
+        "No container has a preStop hook. A pod can get the stop signal while a Service still sends it requests.";
     // Any container with a port may be the one that the Service reaches.
     let may_serve = |other: &&Container| !other.sidecar && (other.name == container.name || !other.ports.is_empty());
     let grace = subject.template.grace_seconds();

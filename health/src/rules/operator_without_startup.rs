@@ -9,11 +9,12 @@ pub(crate) const RULE: Rule = Rule {
     severity: Severity::Note,
     summary: "An operator's manager has no startup probe.",
     explanation: "\
-The scaffolds of operator-sdk and Kubebuilder have none, so liveness alone decides how long a start may take, and a
-manager that is slow to reach the API server is restarted again and again. controller-runtime serves no `/startz`, so
-the startup probe asks `/healthz`. A manager is known by a liveness probe on `/healthz`, together with either the flag
-`--health-probe-bind-address` or the scaffold's container name, port and `/readyz`.",
-    fix: Some("Adds a startup probe with the liveness check that allows at least 5 minutes."),
+The scaffolds of operator-sdk and Kubebuilder have no startup probe. So the liveness probe decides how long a start
+may take. A manager that is slow to reach the API server is restarted again and again. controller-runtime does not
+serve `/startz`, so the startup probe checks `/healthz`. A container counts as a manager if its liveness probe checks
+`/healthz` and it has one more sign. That sign is the flag `--health-probe-bind-address`, or the scaffold's container
+name, port and `/readyz`.",
+    fix: Some("Adds a startup probe that makes the liveness check and allows at least 5 minutes."),
     needs: Needs::Nothing,
     bad: "
 containers:
@@ -50,7 +51,8 @@ fn check(subject: &Subject) -> Vec<Hit> {
         .map(|(container, liveness)| {
             let window = kill_window(liveness);
             let message = format!(
-                "This operator's manager has no startup probe, so liveness can restart it if it takes over {} to start.",
+                "This operator's manager has no startup probe. The liveness probe can restart it if it takes more \
+                 than {} to start.",
                 seconds(window.least)
             );
             let changes = fix::add_startup(subject, container, liveness, BUDGET.max(window.most));

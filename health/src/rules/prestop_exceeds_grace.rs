@@ -7,12 +7,12 @@ use crate::{Container, Field};
 pub(crate) const RULE: Rule = Rule {
     name: "prestop-exceeds-grace",
     severity: Severity::Error,
-    summary: "A preStop hook is known to use up the whole grace period.",
+    summary: "A preStop hook uses up the whole grace period.",
     explanation: "\
-The hook and the process share one grace period. When it ends the hook is abandoned, and the process has 2 s
-between the stop signal and SIGKILL. The rule reads the `sleep` action and a plain `sleep N` in a command or a
-shell script. Any other hook is a finding only when the grace period is 0.",
-    fix: Some("Raises the pod's grace period to the hook's length plus 30 s."),
+The hook and the process share one grace period. When that period ends, the kubelet stops waiting for the hook. The
+process then has 2 s between the stop signal and SIGKILL. The rule reads the `sleep` action, and a plain `sleep N` in
+a command or a shell script. It reports any other hook only if the grace period is 0.",
+    fix: Some("Raises the pod's grace period to the length of the hook plus 30 s."),
     needs: Needs::Nothing,
     bad: "
 containers:
@@ -47,12 +47,12 @@ fn inspect(subject: &Subject, container: &Container) -> Option<Hit> {
     }
     let sleep = seconds(least);
     let allowed = seconds(grace);
-    let then = "The process then has 2 s to stop.";
+    let then = "After that, the process has only 2 s to exit.";
     let message = match least {
-        _ if grace <= 0 => format!("The grace period is {allowed}, so the preStop hook gets no time to run."),
-        i64::MAX => format!("The preStop hook sleeps for ever, and is cut off after {allowed}. {then}"),
+        _ if grace <= 0 => format!("The grace period is {allowed}, so the preStop hook has no time to finish."),
+        i64::MAX => format!("The preStop hook sleeps forever, but the grace period is {allowed}. {then}"),
         _ if least == grace => format!("The preStop hook sleeps for the whole grace period of {allowed}. {then}"),
-        _ => format!("The preStop hook sleeps for {sleep}, but the grace period cuts it off after {allowed}. {then}"),
+        _ => format!("The preStop hook sleeps for {sleep}, but the grace period is {allowed}. {then}"),
     };
     let raise = (least <= MAX_FIXABLE_SECONDS).then(|| fix::set_grace(subject, least + DEFAULT_GRACE));
     Some(Hit::new(container, Field::PreStop, message).fixed_by(raise))

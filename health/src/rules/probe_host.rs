@@ -6,9 +6,9 @@ pub(crate) const RULE: Rule = Rule {
     severity: Severity::Warning,
     summary: "A probe or hook sets `host`.",
     explanation: "\
-From Kubernetes 1.34 the baseline and restricted Pod Security levels refuse such a pod. The template is still
-accepted, so the rollout stalls. To choose a virtual host, set a `Host` header. Pods on the host network are
-left alone, since those levels refuse them anyway.",
+From Kubernetes 1.34, the baseline and restricted Pod Security levels refuse such a pod. The API server still accepts
+the template, so the rollout gets stuck. To choose a virtual host, set a `Host` header. The rule ignores pods on the
+host network, because those levels refuse them anyway.",
     fix: None,
     needs: Needs::Nothing,
     bad: "
@@ -37,7 +37,7 @@ fn check(subject: &Subject) -> Vec<Hit> {
         .map(|(container, field, _)| {
             // The message does not quote the host, because a URL that was pasted there may contain a login.
             let message = format!(
-                "The {} dials a host instead of the pod. Pod Security baseline refuses that from Kubernetes 1.34.",
+                "The {} sets `host`. From Kubernetes 1.34, the baseline Pod Security level refuses such a pod.",
                 field.label()
             );
             Hit::new(container, field, message)

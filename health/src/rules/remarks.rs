@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Hit, Rule, Severity, invalid_setting, required_missing, unknown_port_name};
+use super::{Hit, Rule, Severity, Spot, required_missing, unknown_port_name};
 use crate::Field;
 
 #[derive(Clone, Debug, Default, Deserialize, PartialEq, Serialize)]
@@ -34,7 +34,7 @@ impl Remarks {
     /// Returns whether `hit` might turn out to be wrong when the unknown values are given.
     pub(super) fn doubts(&self, rule: &Rule, hit: &Hit) -> bool {
         let is = |other: Rule| rule.name == other.name;
-        if is(invalid_setting::RULE) && self.strays.iter().any(|stray| stray.message == hit.message) {
+        if matches!(hit.spot, Spot::Stray(_)) {
             return false;
         }
         let mut near = self.unknowns.iter().filter(|(container, _)| container.is_none() || *container == hit.container);

@@ -5,8 +5,9 @@ pub(crate) const RULE: Rule = Rule {
     severity: Severity::Error,
     summary: "A container lacks a probe or hook that `--require` asks for.",
     explanation: "\
-`--require startup,liveness,readiness,prestop` sets a house policy, so no annotation waives it. Jobs, CronJobs and
-native sidecars are left alone, and so is a setting that the workload's owner injects or cannot hold.",
+`--require startup,liveness,readiness,prestop` sets a policy for all workloads. No annotation can waive it. The rule
+ignores Jobs, CronJobs and native sidecars. It also ignores a setting that the workload's owner injects or does not
+support.",
     fix: None,
     needs: Needs::Policy,
     bad: "
@@ -29,7 +30,12 @@ fn check(subject: &Subject) -> Vec<Hit> {
     wanted
         .filter(|(container, field)| container.in_force(*field).is_none() && subject.can_hold(container, *field))
         .map(|(container, field)| {
-            Hit::new(container, field, format!("A {} is required, and {} has none.", field.label(), container.name))
+            let message = format!(
+                "Container `{}` has no {}. The `--require` policy asks for one.",
+                container.name,
+                field.label()
+            );
+            Hit::new(container, field, message)
         })
         .collect()
 }

@@ -5,11 +5,11 @@ use crate::{Handler, redact};
 pub(crate) const RULE: Rule = Rule {
     name: "secret-in-header",
     severity: Severity::Warning,
-    summary: "An HTTP header of a probe or hook holds what looks like a credential.",
+    summary: "An HTTP header of a probe or hook seems to hold a credential.",
     explanation: "\
-A header cannot come from a Secret, so everyone who can read the workload or its pods can read the value. Serve
-the health path without a login, or use an exec probe that reads the credential from the environment.
-Placeholders, and cookies that hold no token, are left alone.",
+A header cannot come from a Secret. Anyone who can read the workload or its pods can read the value. Serve the health
+path without a login, or use an exec probe that reads the credential from the environment. The rule ignores
+placeholders, and cookies that hold no token.",
     fix: None,
     needs: Needs::Nothing,
     bad: "
@@ -42,7 +42,7 @@ fn check(subject: &Subject) -> Vec<Hit> {
         let Handler::Http(http) = handler else { return None };
         let (name, _) = http.headers.iter().find(|(name, value)| is_credential(name, value))?;
         let message = format!(
-            "The {} header of the {} looks like a credential. Anyone who can read the pod can read it.",
+            "The `{}` header of the {} looks like a credential. Anyone who can read the pod can read it.",
             words::shorten(&redact::text(name), NAME_LIMIT),
             field.label()
         );

@@ -7,14 +7,14 @@ use crate::timing::{Hang, hang};
 pub(crate) const RULE: Rule = Rule {
     name: "slow-restart",
     severity: Severity::Warning,
-    summary: "The grace period is 2 minutes or more, and the liveness probe has none of its own.",
+    summary: "The grace period is 2 minutes or more, and the liveness probe has no grace period of its own.",
     explanation: "\
-A long grace period is meant for a healthy pod that finishes its work. A hung process ignores the stop signal,
-and so stays down for all of it. Time that the preStop hook is known to sleep does not count towards the 2
-minutes. Jobs are left alone.",
+A long grace period lets a healthy pod finish its work. A hung process ignores the stop signal, so it stays down for
+the whole period. Time that the preStop hook is known to sleep does not count towards the 2 minutes. The rule ignores
+Jobs.",
     fix: Some(
-        "Gives the probe a grace period of 30 s more than the preStop hook. There is no fix when the hook's \
-         length is unknown.",
+        "Gives the probe its own grace period, 30 s longer than the preStop hook. There is no fix if the length of \
+         the hook is unknown.",
     ),
     needs: Needs::Nothing,
     bad: "
@@ -50,9 +50,10 @@ fn check(subject: &Subject) -> Vec<Hit> {
             return None;
         }
         let message = format!(
-            "A hang is noticed in {noticed} but may last {}: the kill waits out the pod's grace period of {}.",
-            seconds(restarted.most),
-            seconds(shutdown.grace)
+            "The liveness probe notices a hang in {noticed}. The restart then waits for the pod's grace period of \
+             {}. So a hang can last {}.",
+            seconds(shutdown.grace),
+            seconds(restarted.most)
         );
         let own_grace = (hook.least == hook.most).then(|| {
             fix::set(container, Field::LivenessProbe, "", Field::Grace.key(), (hook.most + DEFAULT_GRACE).into())

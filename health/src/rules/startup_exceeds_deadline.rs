@@ -6,12 +6,12 @@ use crate::{Field, ProbeKind};
 pub(crate) const RULE: Rule = Rule {
     name: "startup-exceeds-deadline",
     severity: Severity::Warning,
-    summary: "A start that the probes allow outlasts the Deployment's progress deadline.",
+    summary: "The probes allow a start that is longer than the Deployment's progress deadline.",
     explanation: "\
-The rollout is then reported as failed while its pods are still within their budget, and tools that watch it
-give up or roll back. The deadline is 600 s unless it is set. An initial delay that keeps a pod unready for
-longer counts too.",
-    fix: Some("Raises the progress deadline to 2 minutes past the slowest start allowed."),
+The rollout is reported as failed while its pods are still allowed to start. Tools that watch the rollout then stop
+or roll back. `progressDeadlineSeconds` is 600 by default. The rule also reports an initial delay that keeps a pod
+unready for longer than the deadline.",
+    fix: Some("Raises the progress deadline to 2 minutes more than the slowest start that the probes allow."),
     needs: Needs::Nothing,
     bad: "
 containers:
@@ -37,13 +37,13 @@ fn check(subject: &Subject) -> Vec<Hit> {
         let budget = budget.map(|budget| budget.kill).unwrap_or_default();
         let ready = time_to_ready(container, 0)?;
         let (field, cause) = if budget.least > deadline {
-            (Field::StartupProbe, format!("The startup probe allows {budget}"))
+            (Field::StartupProbe, format!("The startup probe allows {budget} for a start"))
         } else if ready.least > deadline {
             (Field::ReadinessProbe, format!("The initial delay keeps the pod unready for {ready}"))
         } else {
             return None;
         };
-        let message = format!("{cause}, but a rollout is reported as failed after {}.", seconds(deadline));
+        let message = format!("{cause}. The rollout is reported as failed after only {}.", seconds(deadline));
         Some(Hit::new(container, field, message).fixed_by(fix::fit_deadline(subject, budget.most.max(ready.most))))
     });
     hits.collect()

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Finding, Remarks};
 use crate::model::limits::Limits;
+use crate::model::service::ServicePort;
 use crate::model::waiver::Waiver;
 use crate::model::workload::Manager;
 use crate::timing::working_probe;
@@ -23,6 +24,8 @@ pub struct Subject {
     pub waivers: Vec<Waiver>,
     /// Whether a Service sends traffic to the workload. This is `None` if the Services cannot be read.
     pub behind_service: Option<bool>,
+    /// The ports to which those Services send traffic. The list is empty if they are not known.
+    pub service_ports: Vec<ServicePort>,
     /// The longest time seen from start to first readiness, in seconds, by container. It is an upper bound on the
     /// start-up.
     pub measured_starts: BTreeMap<String, i64>,
@@ -42,6 +45,7 @@ impl Subject {
             progress_deadline: workload.progress_deadline.clone(),
             waivers: workload.waivers.clone(),
             behind_service: None,
+            service_ports: Vec::new(),
             measured_starts: BTreeMap::new(),
             required: Vec::new(),
             remarks: Remarks::default(),
@@ -108,6 +112,13 @@ impl Subject {
             .iter()
             .filter_map(|container| Some((container, working_probe(container, ProbeKind::Liveness)?)))
     }
+}
+
+/// Returns the ports that `container` is known to use: those that it declares, and those that its probes check.
+pub(super) fn own_ports(container: &Container) -> impl Iterator<Item = u16> {
+    let probed =
+        ProbeKind::ALL.into_iter().filter_map(|kind| container.resolve(container.probe(kind)?.handler.port()?));
+    container.ports.iter().map(|port| port.number).chain(probed)
 }
 
 /// Returns whether two handlers of `container` make the same check, even if they write the port or path differently.

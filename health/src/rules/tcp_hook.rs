@@ -8,8 +8,8 @@ pub(crate) const RULE: Rule = Rule {
     severity: Severity::Error,
     summary: "A hook uses `tcpSocket`.",
     explanation: "\
-The API server accepts it, but the kubelet has no TCP hook and fails it every time. A failed postStart hook
-kills the container.",
+The API server accepts such a hook, but the kubelet does not support it. The hook fails every time. When a postStart
+hook fails, the kubelet kills the container.",
     fix: Some("Removes the hook."),
     needs: Needs::Nothing,
     bad: "
@@ -36,8 +36,12 @@ fn check(subject: &Subject) -> Vec<Hit> {
     hooks
         .filter(|(container, field, _)| container.relay(*field).is_none())
         .map(|(container, field, _)| {
-            let effect = if field == Field::PostStart { "kills the container at every start" } else { "does nothing" };
-            let message = format!("The {} uses tcpSocket, which always fails, so it {effect}.", field.label());
+            let effect = if field == Field::PostStart {
+                "The container is killed at every start."
+            } else {
+                "The hook does nothing."
+            };
+            let message = format!("The {} uses `tcpSocket`, which always fails. {effect}", field.label());
             Hit::new(container, field, message).fixed_by([fix::replace(container, field, Value::Null)])
         })
         .collect()

@@ -7,14 +7,15 @@ use crate::{Container, ProbeKind, Timing};
 pub(crate) const RULE: Rule = Rule {
     name: "tight-startup",
     severity: Severity::Warning,
-    summary: "A measured start took 80% or more of the time that is sure to be allowed.",
+    summary: "A measured start took 80% or more of the time that the probes are sure to allow.",
     explanation: "\
-A cold cache or a busy node would get the container killed while it starts. The measure runs to first readiness,
-so it is an upper bound. It is ignored when the probes' own delays explain it, and when the container outlived a
-liveness probe that makes another check than readiness.",
+With a cold cache or a busy node, the container would be killed while it starts. A start is measured until the
+container is first ready, so the real start may be shorter. The rule ignores a start that the probes' own delays
+explain. It also ignores a start that lasted longer than the liveness probe allows, if liveness and readiness make
+different checks.",
     fix: Some(
-        "Allows twice the measured time, by raising the startup probe's failure threshold or by adding a \
-         startup probe. The progress deadline is raised if it must be. Nothing is lowered.",
+        "Allows twice the measured time. It raises the failure threshold of the startup probe, or adds a startup \
+         probe. It also raises the progress deadline if needed. It never lowers a setting.",
     ),
     needs: Needs::MeasuredStart,
     bad: "
@@ -56,7 +57,7 @@ fn inspect(subject: &Subject, container: &Container) -> Option<Hit> {
         return None;
     }
     let message = format!(
-        "A start has taken up to {}, and the {} kills a container that has not answered after {kill}.",
+        "The container has taken up to {} to start. The {} kills it if it does not answer in {kill}.",
         seconds(measured),
         field.label()
     );

@@ -7,8 +7,8 @@ pub(crate) const RULE: Rule = Rule {
     severity: Severity::Note,
     summary: "A probe's timeout is longer than its period.",
     explanation: "\
-Runs never overlap, so runs that hang are spaced by the timeout. A hang then takes longer to notice than the
-period and the threshold suggest. Shorten the timeout or lengthen the period, whichever was meant.",
+Checks never overlap. If a check hangs, the next one waits for the timeout. So a hang takes longer to notice than the
+period and the failure threshold suggest. Shorten the timeout, or lengthen the period.",
     fix: None,
     needs: Needs::Nothing,
     bad: "
@@ -36,7 +36,8 @@ fn check(subject: &Subject) -> Vec<Hit> {
         .filter(|(_, _, probe)| probe.timeout > probe.period)
         .map(|(container, field, probe)| {
             let message = format!(
-                "The {} has a timeout of {} and a period of {}, so a hang takes up to {} to reach its threshold.",
+                "The {} has a timeout of {}, which is longer than its period of {}. It takes up to {} to notice a \
+                 hang.",
                 field.label(),
                 seconds(probe.timeout),
                 seconds(probe.period),

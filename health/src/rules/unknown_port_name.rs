@@ -8,12 +8,12 @@ pub(crate) const RULE: Rule = Rule {
     severity: Severity::Error,
     summary: "A probe or hook names a port that its container does not declare.",
     explanation: "\
-The kubelet looks a name up among that container's own ports, and the API server does not check it. Such a probe
-never runs: liveness restarts nothing, readiness never passes, and startup holds both back for ever. A port
-number needs no declaration, and reaches any container of the pod.",
+The kubelet looks for the name only among that container's own ports. The API server does not validate it. Such a
+probe makes no checks. A liveness probe then never restarts the container, and a readiness probe never passes. A
+startup probe blocks both forever. A port number needs no declaration, and can reach any container of the pod.",
     fix: Some(
-        "Uses the container's only port, or the number that another container gives the name, if just one \
-         of the two exists. A mended liveness probe starts to restart the container, so try it first.",
+        "Uses the container's only port, or the number that another container gives to the name. There is no fix if \
+         both exist. After the fix a liveness probe can restart the container, so try it first.",
     ),
     needs: Needs::Nothing,
     bad: "
@@ -44,14 +44,14 @@ fn inspect(subject: &Subject, container: &Container, field: Field, handler: &Han
     }
     let elsewhere = subject.template.containers.iter().find_map(|other| Some((other, other.resolve(port)?)));
     let effect = match field {
-        Field::LivenessProbe => "It never runs, so mending it turns restarts on.",
-        Field::StartupProbe | Field::ReadinessProbe => "It never runs, so the pod is never ready.",
-        _ => "It fails every time.",
+        Field::LivenessProbe => "The probe makes no checks. After a fix, it can restart the container.",
+        Field::StartupProbe | Field::ReadinessProbe => "The probe makes no checks, so the pod is never ready.",
+        _ => "The hook fails every time.",
     };
-    let owner = elsewhere.map(|(other, _)| format!(" (only {} does)", other.name)).unwrap_or_default();
+    let owner = elsewhere.map(|(other, _)| format!(" Only container `{}` does.", other.name)).unwrap_or_default();
     let label = field.label();
     let name = &container.name;
-    let message = format!("The {label} asks for port {port}, which {name} does not declare{owner}. {effect}");
+    let message = format!("The {label} uses port `{port}`, which container `{name}` does not declare.{owner} {effect}");
     let meant = match (container.ports.as_slice(), elsewhere) {
         ([only], None) => Some(only.name.clone().map_or(only.number.into(), Value::from)),
         ([], Some((_, number))) => Some(number.into()),

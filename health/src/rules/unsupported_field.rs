@@ -7,10 +7,10 @@ pub(crate) const RULE: Rule = Rule {
     severity: Severity::Error,
     summary: "The workload's owner drops or ignores the setting.",
     explanation: "\
-The API server prunes from a custom resource whatever its CRD does not list, and still reports success. Knative's
-released CRDs prune a probe's grace period, and Clowder's a startup probe. Knative also allows no hooks, and
-Clowder ignores the hooks and grace period of a job. On a cluster, its own schema decides what is pruned; for a
-file, the released CRDs do.",
+The API server drops from a custom resource every field that its CRD does not list. It still reports success.
+Knative's released CRDs drop a probe's grace period, and Clowder's drop a startup probe. Knative also allows no
+hooks. Clowder ignores the hooks and the grace period of a job. On a cluster, the rule uses that cluster's own CRDs.
+For a file, it uses the released CRDs.",
     fix: None,
     needs: Needs::CustomOwner,
     bad: "
@@ -42,7 +42,7 @@ fn check(subject: &Subject) -> Vec<Hit> {
         let bar = subject.limits.bar(container, field, &setting?.value()).filter(|bar| bar.why != Why::Elsewhere)?;
         let what = if bar.part.is_some() { "A part of the" } else { "The" };
         let message = format!("{what} {} has no effect. {}", field.label(), bar.reason);
-        Some(Hit { container: container.map(str::to_owned), field, message, fix: Vec::new() })
+        Some(Hit::at(container, field, message))
     });
     hits.collect()
 }

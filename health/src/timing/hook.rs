@@ -1,8 +1,8 @@
 //! Works out how long a hook takes from its handler. Time that is not certain is not counted.
 
 use crate::Handler;
+use crate::text::shell::{ShellOperator, duration, next_command, program, script_of};
 
-const SHELLS: [&str; 6] = ["sh", "bash", "ash", "dash", "ksh", "zsh"];
 /// After one of these words, a later command may run many times or not at all.
 const CONTROL_WORDS: [&str; 10] = ["if", "while", "until", "for", "case", "function", "{", "exit", "return", "exec"];
 
@@ -30,46 +30,9 @@ pub fn hook_length(handler: &Handler) -> HookLength {
     }
 }
 
-/// Returns the program's name without its directory, and its arguments.
-fn program(command: &[String]) -> Option<(&str, &[String])> {
-    let mut rest = command;
-    loop {
-        let (path, arguments) = rest.split_first()?;
-        match path.rsplit('/').next()? {
-            "busybox" | "env" | "exec" => rest = arguments,
-            name => return Some((name, arguments)),
-        }
-    }
-}
-
 fn sleep_of(command: &[String]) -> Option<f64> {
     let ("sleep", arguments @ [_, ..]) = program(command)? else { return None };
     arguments.iter().map(|argument| duration(argument)).sum()
-}
-
-fn duration(text: &str) -> Option<f64> {
-    let units = [('s', 1.0), ('m', 60.0), ('h', 3_600.0), ('d', 86_400.0)];
-    let with_unit = units.into_iter().find_map(|(suffix, unit)| Some((text.strip_suffix(suffix)?, unit)));
-    let (number, unit) = with_unit.unwrap_or((text, 1.0));
-    number.parse::<f64>().ok().filter(|number| *number >= 0.0).map(|number| number * unit)
-}
-
-fn script_of(command: &[String]) -> Option<&str> {
-    let (_, arguments) = program(command).filter(|(name, _)| SHELLS.contains(name))?;
-    let flags = arguments.iter().take_while(|argument| argument.starts_with('-')).count();
-    let inline = arguments.iter().take(flags).any(|flag| !flag.starts_with("--") && flag.contains('c'));
-    arguments.get(flags).filter(|_| inline).map(String::as_str)
-}
-
-#[derive(Clone, Copy, Eq, PartialEq)]
-enum ShellOperator {
-    Then,
-    And,
-    Or,
-    Pipe,
-    Background,
-    /// A subshell, a substitution or a here-document starts here, so the parser stops.
-    Opaque,
 }
 
 fn script_length(script: &str) -> HookLength {
@@ -115,33 +78,4 @@ fn may_go_to_background(script: &str) -> bool {
 /// The cast saturates, which suits `sleep infinity`.
 fn length(seconds: f64, exact: bool) -> HookLength {
     HookLength { least: seconds as i64, exact }
-}
-
-/// Splits a script into its first simple command, the operator after that command, and the rest.
-fn next_command(script: &str) -> (&str, ShellOperator, &str) {
-    let mut quote = None;
-    let mut escaped = false;
-    let mut previous = ' ';
-    for (index, character) in script.char_indices() {
-        let (head, tail) = script.split_at(index);
-        let cut = |joint, width: usize| (head, joint, tail.get(width..).unwrap_or_default());
-        match character {
-            _ if escaped => escaped = false,
-            '\\' if quote != Some('\'') => escaped = true,
-            _ if quote == Some(character) => quote = None,
-            _ if quote.is_some() => {}
-            '\'' | '"' => quote = Some(character),
-            '#' if previous.is_whitespace() => return cut(ShellOperator::Then, tail.find('\n').unwrap_or(tail.len())),
-            ';' | '\n' => return cut(ShellOperator::Then, 1),
-            '&' if tail.starts_with("&&") => return cut(ShellOperator::And, 2),
-            '&' if previous != '>' && !tail.starts_with("&>") => return cut(ShellOperator::Background, 1),
-            '|' if tail.starts_with("||") => return cut(ShellOperator::Or, 2),
-            '|' => return cut(ShellOperator::Pipe, 1),
-            '(' | '`' => return cut(ShellOperator::Opaque, 1),
-            '<' if previous == '<' => return cut(ShellOperator::Opaque, 1),
-            _ => {}
-        }
-        previous = character;
-    }
-    (script, ShellOperator::Then, "")
 }

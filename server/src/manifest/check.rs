@@ -4,6 +4,7 @@
 use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 
+use health::model::service::ServicePort;
 use health::rules::{self, Subject};
 use health::view::report::{Entry, Report, Scope, Unread};
 use health::{Field, Key, Kind, Service, Time, Workload, parse};
@@ -87,7 +88,8 @@ impl Checker {
             let joined = children.get(&workload.key).map(|children| workload.clone().with_children(children));
             let workload = joined.as_ref().unwrap_or(workload);
             let subject = Subject {
-                behind_service: selectors.route_to(workload).then_some(true),
+                behind_service: selectors.routing_to(workload).next().map(|_| true),
+                service_ports: ServicePort::of_all(selectors.routing_to(workload)),
                 required: report.required.clone(),
                 remarks: source.remarks.clone(),
                 ..Subject::of(workload)
@@ -151,9 +153,9 @@ impl<'a> Selectors<'a> {
         Self(by_label)
     }
 
-    fn route_to(&self, workload: &Workload) -> bool {
+    fn routing_to(&'a self, workload: &'a Workload) -> impl Iterator<Item = &'a Service> {
         let candidates =
-            workload.labels.iter().filter_map(|label| self.0.get(&(workload.key.namespace.as_str(), label)));
-        candidates.flatten().any(|service| service.routes_to(workload))
+            workload.labels.iter().filter_map(move |label| self.0.get(&(workload.key.namespace.as_str(), label)));
+        candidates.flatten().copied().filter(move |service| service.routes_to(workload))
     }
 }

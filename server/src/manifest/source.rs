@@ -1,6 +1,6 @@
 //! Records where a workload's settings are in its file. This record is kept instead of the object, which may be large.
 
-use health::rules::{self, Finding, Remarks, Unknown};
+use health::rules::{Finding, Remarks, Spot, Unknown};
 use health::view::report::{Line, Located};
 use health::{Change, Field, Timing, Workload, edit};
 use serde_json::Value;
@@ -75,19 +75,20 @@ impl Source {
 
     /// Adds the line and an excerpt to a finding. A finding about an absent setting points at its container.
     pub(super) fn locate(&self, finding: Finding) -> Located {
-        let mut strays = self.remarks.strays.iter().zip(&self.strays);
-        let stray = strays.find(|(stray, _)| stray.container == finding.container && stray.message == finding.message);
+        let stray = if let Spot::Stray(index) = finding.spot { self.strays.get(index) } else { None };
         let setting = self
             .settings
             .iter()
             .find(|(container, field, _)| *container == finding.container && *field == finding.field);
         let container = self.containers.iter().find(|(name, _)| Some(name) == finding.container.as_ref());
         let (line, excerpt) = match (stray, setting, container) {
-            (Some((_, line)), ..) => (line.number, vec![line.clone()]),
+            (Some(line), ..) => (line.number, vec![line.clone()]),
             (_, Some((.., node)), _) => {
-                let within = rules::invalid_path(&finding)
-                    .map(|path| format!("/{}", path.replace(['.', '['], "/").replace(']', "")));
-                let culprit = node.trail(&within.unwrap_or_default()).last().unwrap_or(node);
+                let within = match &finding.spot {
+                    Spot::Path(path) => format!("/{}", path.replace(['.', '['], "/").replace(']', "")),
+                    _ => String::new(),
+                };
+                let culprit = node.trail(&within).last().unwrap_or(node);
                 (culprit.line, excerpt::of(finding.field.key(), node))
             }
             (.., Some((_, line))) => (*line, Vec::new()),

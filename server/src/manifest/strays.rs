@@ -14,7 +14,7 @@ const PROBES: [Field; 3] = [Field::StartupProbe, Field::LivenessProbe, Field::Re
 type Found = (Stray, Line);
 
 fn stray(container: Option<&str>, field: Field, (key, node): &(String, YamlNode), complaint: &str) -> Found {
-    let stray = Stray { container: container.map(str::to_owned), field, message: format!("{key} {complaint}") };
+    let stray = Stray { container: container.map(str::to_owned), field, message: format!("`{key}` {complaint}") };
     (stray, Line { number: node.line, text: format!("{key}: …") })
 }
 
@@ -25,7 +25,7 @@ fn meant(key: &str, fields: &[Field]) -> Option<Field> {
 }
 
 fn misspelt(intended: &str) -> String {
-    format!("is no field: did you mean {intended}?")
+    format!("is not a field. Did you mean `{intended}`?")
 }
 
 /// Finds the misplaced settings in a container. `is_lone` is true if the pod's own settings are in the same mapping.
@@ -41,11 +41,15 @@ pub(crate) fn in_container(name: &str, container: &YamlNode, is_lone: bool) -> V
                 add(field, entry, &misspelt(field.key()));
             }
         } else if let Some(field) = meant(key, &[Field::PostStart, Field::PreStop, Field::StopSignal]) {
-            add(field, entry, &format!("is no field of a container: it belongs under lifecycle, as {}.", field.key()));
+            add(
+                field,
+                entry,
+                &format!("is not a container field. It belongs under `lifecycle`, as `{}`.", field.key()),
+            );
         } else if key == Field::Grace.key() && !is_lone {
-            add(Field::Grace, entry, "is no field of a container: it belongs in the pod's spec, or in a probe.");
+            add(Field::Grace, entry, "is not a container field. It belongs in the pod's spec, or in a probe.");
         } else if let Some(field) = last_probe.filter(|_| is_part) {
-            add(field, entry, &format!("is no field of a container: indent it under {}.", field.key()));
+            add(field, entry, &format!("is not a container field. Indent it under `{}`.", field.key()));
         } else if spelling::intended(key, [LIFECYCLE]).is_some() {
             add(Field::PreStop, entry, &misspelt(LIFECYCLE));
         }
@@ -55,7 +59,7 @@ pub(crate) fn in_container(name: &str, container: &YamlNode, is_lone: bool) -> V
             if let Some(field) = hook.flatten().filter(|field| field.key() != inner_key) {
                 add(field, inner, &misspelt(field.key()));
             } else if let Some(kind) = ProbeKind::ALL.into_iter().find(|kind| kind.field().key() == inner_key) {
-                add(kind.field(), inner, "is indented too far: it belongs directly in the container.");
+                add(kind.field(), inner, "is indented too far. It belongs directly in the container.");
             }
         }
     }
@@ -73,7 +77,7 @@ pub(crate) fn above_containers(object: &YamlNode, pod: &str, is_lone: bool) -> V
             let of_container = meant(key, &PROBES).or_else(|| hook().filter(|_| is_pod));
             if let Some(field) = of_container.filter(|_| !(is_pod && is_lone)) {
                 let level = if is_pod { "at the level of the pod" } else { "outside the pod's spec" };
-                found.push(stray(None, field, entry, &format!("is {level}: it belongs in a container.")));
+                found.push(stray(None, field, entry, &format!("is {level}. It belongs in a container.")));
             } else if meant(key, &[Field::Grace]).is_some() && !(is_pod && key == Field::Grace.key()) {
                 let complaint =
                     if is_pod { misspelt(Field::Grace.key()) } else { "belongs in the pod's spec.".to_owned() };
@@ -86,7 +90,7 @@ pub(crate) fn above_containers(object: &YamlNode, pod: &str, is_lone: bool) -> V
         for entry @ (key, _) in container.entries().iter().filter(|(_, value)| !value.entries().is_empty()) {
             let field =
                 PROBES.into_iter().find(|field| field.key() == key).or((key == LIFECYCLE).then_some(Field::PreStop));
-            let complaint = "is not allowed on an init container, unless restartPolicy: Always makes it a sidecar.";
+            let complaint = "is not allowed on an init container, unless `restartPolicy: Always` makes it a sidecar.";
             found.extend(field.map(|field| stray(Some(container.text_of("name")), field, entry, complaint)));
         }
     }

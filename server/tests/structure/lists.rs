@@ -16,7 +16,9 @@ const NOT_SAVED_AS_THEY_ARE: &[&str] = &[
     "args",
     "command",
     "env",
+    "envFrom",
     "value",
+    "valueFrom",
     // These are labels, and all labels are kept.
     "controller-revision-hash",
     "helm.toolkit.fluxcd.io/name",

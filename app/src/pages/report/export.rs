@@ -9,6 +9,7 @@ use super::ReportBody;
 use super::findings::SeverityBadge;
 use super::table::Table;
 use crate::pages::in_scope;
+use crate::prose::Prose;
 use crate::site::Site;
 
 const STYLE: &str =
@@ -125,7 +126,7 @@ fn FindingRow<'a>(located: &'a Located) -> impl IntoView + use<> {
             <td colspan="5">
                 <b>{heading}</b>
                 ": "
-                {finding.message.clone()}
+                <Prose text=&finding.message />
                 {steps.collect_view()}
             </td>
         </tr>

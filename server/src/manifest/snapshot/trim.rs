@@ -7,7 +7,7 @@ use std::hash::{BuildHasher, RandomState};
 use health::model::operator::PROBE_FLAG;
 use health::model::waiver::Waiver;
 use health::redact::{self, EnvHashes};
-use health::{Field, rules};
+use health::{Field, parse, rules};
 use serde_json::{Map, Value, json};
 
 /// These keys are kept at any depth, in objects of any kind.
@@ -64,7 +64,9 @@ impl Trimmer {
             Value::Object(entries) => {
                 let kept =
                     entries.iter().filter_map(|(key, entry)| Some((key.clone(), self.entry(parent, key, entry)?)));
-                Value::Object(kept.collect())
+                let mut trimmed = Value::Object(kept.collect());
+                parse::keep_variable_names(value, &mut trimmed);
+                trimmed
             }
             _ => value.clone(),
         }

@@ -1,6 +1,11 @@
 #![allow(clippy::unwrap_used, reason = "helpers of tests")]
 
-use health::rules::{self, Finding, Needs, RULES, Rule, Severity, Subject};
+mod commands;
+mod ports;
+mod variables;
+
+use health::model::service::{ServicePort, TargetPort};
+use health::rules::{self, Finding, Needs, RULES, Rule, Severity, Spot, Subject};
 use health::{Kind, Workload, edit, parse};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -24,10 +29,15 @@ fn app(pod: &str, container: &str) -> Value {
     deployment(yaml(&format!("{{containers: [{{name: app, {container}}}], {pod}}}")))
 }
 
+fn to_port(number: u16) -> ServicePort {
+    ServicePort { target: TargetPort::Number(number), is_grpc: false }
+}
+
 fn subject(object: &Value, needs: Needs) -> Subject {
     Subject {
         required: Vec::from_iter((needs == Needs::Policy).then_some(health::Field::ReadinessProbe)),
         behind_service: (needs == Needs::Services).then_some(true),
+        service_ports: Vec::from_iter((needs == Needs::Services).then_some(to_port(8080))),
         measured_starts: (needs == Needs::MeasuredStart).then(|| ("app".to_owned(), 55)).into_iter().collect(),
         ..Subject::of(&match needs {
             Needs::CustomOwner => parse::workloads(Kind::Ksvc, &object.to_string()).unwrap().remove(0),
@@ -42,6 +52,20 @@ fn findings(object: &Value, needs: Needs) -> Vec<Finding> {
 
 fn names(subject: &Subject) -> Vec<String> {
     rules::check(subject).findings.into_iter().map(|finding| finding.rule).collect()
+}
+
+fn finding_of(rule: &str, subject: &Subject) -> Option<Finding> {
+    rules::check(subject).findings.into_iter().find(|finding| finding.rule == rule)
+}
+
+/// Returns a Deployment of `container`, with an exec probe or hook under `key`.
+fn with_command(mut container: Value, key: &str, command: &[&str]) -> Value {
+    container["name"] = "app".into();
+    match key {
+        "postStart" | "preStop" => container["lifecycle"][key] = json!({"exec": {"command": command}}),
+        _ => container[key] = json!({"exec": {"command": command}, "timeoutSeconds": 3}),
+    }
+    deployment(json!({"containers": [container]}))
 }
 
 fn bad_example(rule: &Rule) -> (Value, Finding) {
@@ -147,6 +171,23 @@ fn other_forms_of_a_fault_are_found() {
 }
 
 #[test]
+fn an_invalid_setting_carries_its_path() {
+    let quoted = findings(&app("", "livenessProbe: {tcpSocket: {port: '80'}}"), Needs::Nothing);
+    assert_eq!(quoted[0].spot, Spot::Path("tcpSocket.port".into()));
+}
+
+#[test]
+fn no_text_has_an_open_backtick_or_a_word_that_is_not_shown() {
+    for rule in RULES {
+        for text in [rule.summary, rule.explanation, rule.fix.unwrap_or_default(), &bad_example(rule).1.message] {
+            let is_banned = |word: &str| ["run", "runs", "cure", "mend", "mended", "condemned"].contains(&word);
+            assert!(!text.split(|character: char| !character.is_alphabetic()).any(is_banned), "{text}");
+            assert_eq!(text.matches('`').count() % 2, 0, "{text}");
+        }
+    }
+}
+
+#[test]
 fn traffic_rules_need_a_known_service_and_spare_jobs() {
     let served = subject(&app("", "image: app"), Needs::Services);
     assert_eq!(names(&served), ["missing-readiness", "no-drain"]);
@@ -238,7 +279,7 @@ fn a_subject_and_its_findings_cross_the_wire() {
     let change = json!({"container": "app", "field": "preStop", "from": {"tcpSocket": {"port": 80}}, "to": null});
     let expected = json!([{
         "rule": "tcp-hook", "severity": "error", "container": "app", "field": "preStop",
-        "message": "The preStop hook uses tcpSocket, which always fails, so it does nothing.",
+        "message": "The preStop hook uses `tcpSocket`, which always fails. The hook does nothing.",
         "fix": {"changes": [change]},
     }]);
     assert_eq!(json!(rules::check(&received).findings), expected);
