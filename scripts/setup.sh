@@ -107,6 +107,14 @@ install_from_conda() {
   micromamba create -y -q -p "$folder" -c conda-forge "$2"
 }
 
+# The end-to-end tests run these real servers in pods.
+need_servers() {
+  local folder=$CACHE/servers
+  [[ ! -x $folder/bin/gunicorn ]] || return 0
+  say "installing nginx, Redis, gunicorn and gRPC in $folder with micromamba"
+  micromamba create -y -q -p "$folder" -c conda-forge nginx redis-server gunicorn grpcio grpcio-health-checking python=3.12
+}
+
 # The end-to-end tests build exported patches with it.
 need_kustomize() { need_from_conda kustomize 'kustomize>=5'; }
 

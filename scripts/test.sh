@@ -137,6 +137,7 @@ run_tests() {
     fi
     need_cluster_tools
     need_prometheus
+    need_servers
   fi
   say "running Playwright"
   playwright test --config end2end "$@" || status=$?

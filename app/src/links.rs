@@ -96,12 +96,17 @@ pub fn trial(key: &Key, container: &str, field: Field) -> String {
     workload_url(key, "/try", [("container", container.to_owned()), ("field", field.key().to_owned())])
 }
 
+/// A GET of this URL only shows a button, and a POST runs the checks.
+pub fn investigation(key: &Key) -> String {
+    workload_url(key, "/investigation", [])
+}
+
 pub fn logs(key: &Key, pod: &str, container: &str, previous: bool) -> String {
     let pairs = [("pod", pod), ("container", container)].into_iter().chain(previous.then_some(("previous", "true")));
     workload_url(key, "/logs", pairs.map(|(name, value)| (name, value.to_owned())))
 }
 
-/// A cure or a fix as a patch, which needs no right to write.
+/// A fix as a patch, which needs no right to write.
 pub fn patch(key: &Key, remedy: &Remedy) -> String {
     workload_url(key, "/patch", remedy.pairs().map(|(name, value)| (name, value.clone())))
 }

@@ -4,9 +4,11 @@ mod badge;
 mod banners;
 mod conflict;
 mod credentials;
+mod diagnosis;
 mod diff;
 mod edit;
 mod fleet;
+mod investigation;
 mod logs;
 mod notice;
 mod parts;
@@ -31,6 +33,7 @@ use self::banners::StatusBanners;
 pub use self::conflict::ConflictPage;
 pub use self::edit::EditPage;
 pub use self::fleet::FleetPage;
+pub use self::investigation::{InvestigationPage, InvestigationPiece};
 pub use self::logs::LogsPage;
 pub use self::notice::NoticePage;
 pub use self::report::{ReportPage, render_export};
@@ -86,6 +89,13 @@ pub fn render(site: &Site, frame: &Frame, page: &impl Page) -> String {
         };
         format!("<!DOCTYPE html>{}", document.to_html())
     })
+}
+
+/// Renders a page in two parts, so that more content can be sent between them.
+pub fn render_open(site: &Site, frame: &Frame, page: &impl Page) -> (String, String) {
+    let mut opening = render(site, frame, page);
+    let closing = opening.split_off(opening.rfind("</main>").unwrap_or(opening.len()));
+    (opening, closing)
 }
 
 pub fn render_regions<P: Page>(site: &Site, frame: &Frame, page: &P, shown: Option<&P>) -> Vec<String> {

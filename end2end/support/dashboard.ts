@@ -134,6 +134,12 @@ export class Dashboard {
     });
   }
 
+  /** Waits up to `wait` seconds for a container to run. */
+  investigate(ref: Ref, wait = 90): Promise<Reply> {
+    const headers = { "content-type": "application/json" };
+    return this.request(`${apiPath(ref)}/investigation`, { method: "POST", headers, body: JSON.stringify({ wait }) });
+  }
+
   edit(ref: Ref, changes: Change[], { dryRun = false, headers = {}, acknowledge }: EditOptions = {}): Promise<Reply> {
     return this.request(`${apiPath(ref)}/edits${dryRun ? "?dryRun=true" : ""}`, {
       method: "POST",

@@ -33,11 +33,14 @@ export interface Truth {
   curable: boolean;
 }
 
-/** The rows of a table of scenarios/. */
-export function scenarioTruths(file: string): Truth[] {
+/** The cells of a table of scenarios/, without its heading. */
+export function scenarioRows(file: string): string[][] {
   const rows = readFileSync(join(FOLDER, file), "utf8").trim().split("\n").slice(1);
-  return rows.map((row) => {
-    const [name, causes, container, cure] = row.split("\t");
+  return rows.map((row) => row.split("\t"));
+}
+
+export function scenarioTruths(file: string): Truth[] {
+  return scenarioRows(file).map(([name, causes, container, cure]) => {
     return {
       name,
       causes: causes === "-" ? [] : causes.split(","),

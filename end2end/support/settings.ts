@@ -29,6 +29,9 @@ export const chromium = CHROMIUM ? (onPath(CHROMIUM) ?? CHROMIUM) : (onPath("chr
 export const helmProgram = join(homedir(), ".cache/probescope/helm/bin/helm");
 export const helm3Program = join(homedir(), ".cache/probescope/helm3/bin/helm");
 
+/** A conda environment with nginx, Redis, gunicorn and gRPC for Python. */
+export const serversFolder = join(homedir(), ".cache/probescope/servers");
+
 export const kustomizeProgram = onPath("kustomize") ?? join(homedir(), ".cache/probescope/kustomize/bin/kustomize");
 
 export function prometheusProgram(name: "prometheus" | "promtool"): string {

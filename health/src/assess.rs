@@ -1,17 +1,21 @@
 //! Derives the health, the probe states and the diagnoses of a workload from the evidence about it.
 
 pub mod causes;
+pub mod lives;
+pub mod past;
 pub mod rollout;
 pub mod state;
 #[cfg(test)]
-mod tests;
+pub(crate) mod tests;
 pub mod timeline;
 
 use serde::Serialize;
 
+use crate::assess::past::PastPod;
 use crate::assess::state::Subject;
 use crate::model::field::PerProbe;
 use crate::model::pod::{ContainerStatus, RunState};
+use crate::model::service::ServicePort;
 use crate::rules::{self, Findings, Severity};
 use crate::time::Clock;
 use crate::{Container, Diagnosis, Event, Field, History, Pod, ProbeKind, ProbeStatus, Service, Time, Workload};
@@ -68,6 +72,8 @@ pub struct Evidence<'a> {
     /// The last known state of the pods deleted within [`DEPARTED_FOR`] seconds. Only pods with a preStop hook are
     /// needed, because the event about a failed hook can arrive after the pod is gone.
     pub departed: Vec<ObservedPod<'a>>,
+    /// The deleted pods that had trouble, oldest first.
+    pub past: Vec<&'a PastPod>,
     /// The Services that send traffic to the workload. This is `None` if the Services cannot be read.
     pub services: Option<Vec<&'a Service>>,
     /// The probes and hooks that the configured policy requires.
@@ -133,6 +139,7 @@ impl<'a> Evidence<'a> {
             pod_owners,
             events,
             departed,
+            past: Vec::new(),
             services: None,
             required: &[],
             remarks: None,
@@ -161,6 +168,15 @@ impl<'a> Evidence<'a> {
             .max()
     }
 
+    /// Returns the most seconds that `container` needed to answer the probe that guards its start.
+    fn measured_start(&self, container: &str) -> Option<i64> {
+        let subjects = self.pods().iter().filter(|observed| !observed.outdated).flat_map(ObservedPod::subjects);
+        subjects
+            .filter(|subject| subject.container.name == container)
+            .filter_map(|subject| subject.measured_start())
+            .max()
+    }
+
     /// Returns the template of the workload, ReplicaSet or Job that one of [`Evidence::events`] is about.
     pub(crate) fn template_of(&self, event: &Event) -> &crate::Template {
         &self.pod_owners.iter().find(|pod_owner| pod_owner.uid == event.subject_uid).unwrap_or(&self.workload).template
@@ -169,10 +185,10 @@ impl<'a> Evidence<'a> {
     pub fn for_rules(&self) -> rules::Subject {
         let containers = self.workload.template.containers.iter();
         let measured_starts =
-            containers.filter_map(|container| Some((container.name.clone(), self.started_within(&container.name)?)));
+            containers.filter_map(|container| Some((container.name.clone(), self.measured_start(&container.name)?)));
         rules::Subject {
             behind_service: self.services.as_ref().map(|services| !services.is_empty()),
-            service_ports: crate::model::service::ServicePort::of_all(self.services.iter().flatten().copied()),
+            service_ports: ServicePort::of_all(self.services.iter().flatten().copied()),
             required: self.required.to_vec(),
             remarks: self.remarks.cloned().unwrap_or_default(),
             measured_starts: measured_starts.collect(),

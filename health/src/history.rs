@@ -15,8 +15,10 @@ pub use self::saved::SavedHistory;
 pub use self::tally::Latency;
 pub(crate) use self::tally::{Batch, Tally};
 use crate::history::counters::{Reading, Series};
+use crate::model::pod::{ContainerStatus, Exit};
 use crate::{Pod, ProbeKind, Time};
 
+/// The most changes of readiness, starts and exits that are kept for one pod, of each.
 const CHANGE_LIMIT: usize = 16;
 
 /// The history of one pod. Containers are identified by their index in the pod's template, which never changes.
@@ -29,7 +31,12 @@ pub struct History {
     watched_since: Time,
     /// The changes of readiness, oldest first. The list is empty until a running container becomes unready.
     changes: Vec<ReadinessChange>,
+    /// The starts that were seen to end in readiness, oldest first.
     starts: Vec<Start>,
+    /// For each container, the seconds until its startup probe last passed.
+    startups: Vec<(u16, u32)>,
+    /// The exits that the pod's status no longer shows, oldest first.
+    exits: Vec<(u16, Exit)>,
     tallies: Vec<Tally>,
 }
 
@@ -40,7 +47,7 @@ pub(crate) struct ReadinessChange {
     pub(crate) at: Time,
 }
 
-/// The latest instance of a container that was seen to become ready.
+/// A life of a container that was seen to be ready.
 #[derive(Clone, Copy, Debug, Deserialize, Eq, PartialEq, Serialize)]
 struct Start {
     container: u16,
@@ -53,31 +60,36 @@ impl History {
     /// Records an update of the pod. `old` is the previous state of the pod, if there is one.
     pub fn observe(&mut self, old: Option<&Pod>, new: &Pod, now: Time) {
         self.follow(new, now);
-        let Some(old) = old.filter(|old| old.uid == new.uid && new.is_active() && !new.stale) else { return };
+        let Some(old) = old.filter(|old| old.uid == new.uid) else { return };
         for (container, spec) in (0..=u16::MAX).zip(&new.template.containers) {
-            let Some((status, began)) =
-                new.status(&spec.name).and_then(|status| Some((status, status.running_since()?)))
-            else {
-                continue;
-            };
-            let before = old.status(&spec.name).filter(|status| status.running_since() == Some(began));
-            if before.is_some_and(|status| status.ready) == status.ready {
+            let Some(status) = new.status(&spec.name) else { continue };
+            let before = old.status(&spec.name);
+            let shown = |exit: &Exit| status.last_exit() == Some(exit) || status.previous_exit.as_deref() == Some(exit);
+            for exit in before.into_iter().flat_map(ContainerStatus::exits).filter(|exit| !shown(exit)) {
+                push_bounded(&mut self.exits, (container, exit.clone()));
+            }
+            let Some(began) = status.running_since().filter(|_| new.is_active() && !new.stale) else { continue };
+            let before = before.filter(|before| before.running_since() == Some(began));
+            if status.started
+                && before.is_some_and(|before| !before.started)
+                && spec.probe(ProbeKind::Startup).is_some()
+            {
+                self.startups.retain(|(known, _)| *known != container);
+                self.startups.extend(u32::try_from(now - began).ok().map(|took| (container, took)));
+            }
+            if before.is_some_and(|before| before.ready) == status.ready {
                 continue;
             }
             let served_before = self.starts.iter().any(|start| start.container == container && start.began == began)
                 || (old.has_been_ready() && before.is_some());
             if !status.ready || served_before {
-                if self.changes.len() == CHANGE_LIMIT {
-                    self.changes.remove(0);
-                }
-                self.changes.push(ReadinessChange { container, ready: status.ready, at: now });
+                push_bounded(&mut self.changes, ReadinessChange { container, ready: status.ready, at: now });
             }
             if !served_before {
                 // The pod's own timestamp uses the same clock as `began`, and is right even if this update came late.
                 let ready_at = new.ready_changed.filter(|&at| new.ready && at >= began).unwrap_or(now);
                 let took = u32::try_from(ready_at - began).ok().filter(|_| status.ready);
-                self.starts.retain(|start| start.container != container);
-                self.starts.push(Start { container, began, took });
+                push_bounded(&mut self.starts, Start { container, began, took });
             }
         }
     }
@@ -127,7 +139,30 @@ impl History {
     /// Returns the seconds from start to ready, for the latest instance that was seen to become ready.
     pub(crate) fn start_up(&self, pod: &Pod, container: &str) -> Option<i64> {
         let container = self.own_place(pod, container)?;
-        self.starts.iter().find(|start| start.container == container)?.took.map(i64::from)
+        self.starts.iter().rfind(|start| start.container == container)?.took.map(i64::from)
+    }
+
+    /// Returns the seconds until the container's startup probe was last seen to pass.
+    pub(crate) fn startup_took(&self, pod: &Pod, container: &str) -> Option<i64> {
+        let container = self.own_place(pod, container)?;
+        self.startups.iter().find(|(known, _)| *known == container).map(|(_, took)| i64::from(*took))
+    }
+
+    /// Returns when the life that started at `began` was first ready, if that was seen.
+    pub(crate) fn first_ready(&self, pod: &Pod, container: &str, began: Time) -> Option<Time> {
+        let container = self.own_place(pod, container)?;
+        let start = self.starts.iter().find(|start| start.container == container && start.began == began)?;
+        Some(began + i64::from(start.took?))
+    }
+
+    /// Returns the container's exits that the pod's status no longer shows, oldest first.
+    pub(crate) fn exits(&self, pod: &Pod, container: &str) -> impl Iterator<Item = &Exit> + use<'_> {
+        let container = self.own_place(pod, container);
+        self.exits.iter().filter(move |(known, _)| Some(*known) == container).map(|(_, exit)| exit)
+    }
+
+    pub(crate) fn has_lost_readiness(&self) -> bool {
+        !self.changes.is_empty()
     }
 
     fn own_place(&self, pod: &Pod, container: &str) -> Option<u16> {
@@ -140,6 +175,13 @@ impl History {
             *self = History { identity, watched_since: now, ..History::default() };
         }
     }
+}
+
+fn push_bounded<T>(list: &mut Vec<T>, item: T) {
+    if list.len() >= CHANGE_LIMIT {
+        list.remove(0);
+    }
+    list.push(item);
 }
 
 fn place(pod: &Pod, container: &str) -> Option<u16> {

@@ -23,7 +23,7 @@ pub mod trend;
 pub mod trial;
 pub mod view;
 
-pub use assess::causes::{Cause, Diagnosis};
+pub use assess::causes::{Cause, Certainty, Diagnosis};
 pub use assess::state::{ProbeState, ProbeStatus};
 pub use assess::{Assessment, Evidence, Health, ObservedPod, assess};
 pub use history::History;

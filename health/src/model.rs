@@ -1,5 +1,6 @@
 //! Models workloads, pods and their settings, with only the fields that probescope reads.
 
+pub(crate) mod amendment;
 pub mod archive;
 pub mod change;
 pub mod event;
@@ -8,6 +9,7 @@ pub mod handler;
 pub mod kind;
 pub mod limits;
 pub mod operator;
+pub mod output;
 pub mod owner;
 pub mod pod;
 pub mod probe;

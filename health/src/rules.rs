@@ -41,6 +41,7 @@ pub use self::finding::{Finding, Severity, Spot, Waived};
 pub use self::remarks::{Remarks, Stray, Unknown};
 pub use self::secret_in_header::is_credential;
 pub use self::subject::Subject;
+pub(crate) use self::subject::same_check;
 use crate::{Changes, Field};
 
 pub struct Rule {

@@ -6,6 +6,7 @@
 
 mod checks;
 mod env;
+pub mod investigation;
 mod judge;
 mod plan;
 mod request;

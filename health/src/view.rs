@@ -2,6 +2,8 @@
 
 mod detail;
 pub mod fleet;
+mod investigation;
+mod lives;
 pub mod receipt;
 pub mod report;
 pub mod review;
@@ -10,6 +12,8 @@ mod status;
 mod summary;
 
 pub use self::detail::{Access, ContainerDetail, Detail, PodContainer, PodDetail, Source};
+pub use self::investigation::{Investigation, LogExcerpt};
+pub use self::lives::PodLives;
 pub(crate) use self::status::in_any;
 pub use self::status::{ClusterStatus, Counters, Gap, Loading, Outage, Saved, SavedFrom};
 pub(crate) use self::summary::BrokenRule;

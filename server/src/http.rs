@@ -11,6 +11,7 @@ mod error;
 mod export;
 mod extract;
 mod guards;
+mod investigation;
 pub(crate) mod operations;
 mod pages;
 mod receipt;
@@ -57,6 +58,7 @@ pub(crate) fn router(backends: Backends, Options { allowed_hosts, base_path, sto
         .route("/workloads/{namespace}/{kind}/{name}/edit", get(editing::open_form).post(editing::submit_form))
         .route("/workloads/{namespace}/{kind}/{name}/history", get(trend::page))
         .route("/workloads/{namespace}/{kind}/{name}/history/live", get(trend::stream))
+        .route("/workloads/{namespace}/{kind}/{name}/investigation", get(investigation::open).post(investigation::run))
         .route("/workloads/{namespace}/{kind}/{name}/logs", get(pages::logs))
         .route("/workloads/{namespace}/{kind}/{name}/patch", get(export::page))
         .route("/workloads/{namespace}/{kind}/{name}/revisions", get(revisions::page))

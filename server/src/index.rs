@@ -16,6 +16,7 @@ mod local;
 mod namespace;
 mod nodes;
 mod objects;
+mod past;
 mod pod_names;
 mod recording;
 mod rows;

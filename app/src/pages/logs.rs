@@ -35,7 +35,7 @@ impl Page for LogsPage {
             }
         };
         let log = match &self.text {
-            Ok(text) if text.is_empty() => view! { <p class="empty">"This run has logged nothing."</p> }.into_any(),
+            Ok(text) if text.is_empty() => view! { <p class="empty">"The log is empty."</p> }.into_any(),
             Ok(text) => view! {
                 <div class="log" tabindex="0" role="region" aria-label="Log">
                     <pre>{text.clone()}</pre>
@@ -62,9 +62,9 @@ impl Page for LogsPage {
         );
         view! {
             <SubpageHeading key=&self.key title=self.title() />
-            <nav class="tabs" aria-label="Runs">
-                {tab(false, "Current run")}
-                {tab(true, "Previous run")}
+            <nav class="tabs" aria-label="Logs">
+                {tab(false, "Current")}
+                {tab(true, "Before the last restart")}
             </nav>
             {truncated}
             {log}

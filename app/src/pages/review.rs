@@ -47,7 +47,7 @@ impl Page for ReviewPage {
             ),
             Ok(review) => (
                 view! { <ReviewDetails review /> }.into_any(),
-                Some(("apply", format!("Apply to {}", frame.status.name))),
+                Some(("apply", format!("Apply to cluster {}", frame.status.name))),
             ),
             Err(_) => (().into_any(), Some(("review", "Review again".to_owned()))),
         };

@@ -40,7 +40,7 @@ impl Page for TrialPage {
         view! {
             <SubpageHeading key=&self.key title=self.title() />
             <form id=FORM_ID method="post" action=links::trial(&self.key, &self.container, self.field)>
-                <TrialSection panel=&self.panel title="One run of the saved probe" />
+                <TrialSection panel=&self.panel title="One check with the saved probe" />
             </form>
             <p class="actions">
                 <a href=links::workload(&self.key)>{format!("Back to {}", self.key.name)}</a>

@@ -6,6 +6,7 @@ mod diagnoses;
 mod findings;
 mod handler;
 mod history;
+mod lives;
 mod pods;
 mod receipt;
 mod rollout;
@@ -23,6 +24,7 @@ use self::container::{ContainerSection, InjectedContainerSection};
 use self::diagnoses::{Diagnoses, RevertedEdits};
 use self::findings::FindingsSection;
 use self::history::HistorySection;
+use self::lives::LivesSection;
 use self::pods::PodTable;
 use self::receipt::ReceiptCallout;
 pub use self::receipt::ShownReceipt;
@@ -154,6 +156,10 @@ fn WorkloadBody<'a>(page: &'a WorkloadPage, frame: &'a Frame, shown: Option<&'a 
         .into_any();
     };
     let now = frame.now;
+    let on_receipt: &[_] = match &page.receipt {
+        Some(ShownReceipt::Known { reverted, .. }) => reverted,
+        _ => &[],
+    };
     let WorkloadView { pod_offset, start_takes } = page.view;
     let rollout = matches!(detail.rollout.stage, Stage::Rolling | Stage::Held | Stage::Stalled).then(|| {
         view! {
@@ -168,11 +174,12 @@ fn WorkloadBody<'a>(page: &'a WorkloadPage, frame: &'a Frame, shown: Option<&'a 
         detail.injected_containers.iter().map(|container| view! { <InjectedContainerSection detail container /> });
     view! {
         <div id="workload">
-            <RevertedEdits detail now />
-            <Diagnoses detail now />
+            <RevertedEdits detail on_receipt now />
+            <Diagnoses detail has_live_pods=frame.status.saved.is_none() now />
             {rollout}
             <AccessNote detail />
             <PodTable detail shown offset=pod_offset counters_note=frame.status.counters.note.clone() now />
+            <LivesSection pods=&detail.lives now />
             <FindingsSection detail />
             {containers.collect_view()}
             {injected.collect_view()}

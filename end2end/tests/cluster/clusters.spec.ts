@@ -100,7 +100,7 @@ test("two clusters are one fleet, an edit lands in the one named, and the loss o
     await page.locator("[name=periodSeconds]").fill("7");
     await review(page);
     await applyChange(page);
-    await expect(page.getByRole("status", { name: "Result" })).toContainText(`Applied to ${far}`);
+    await expect(page.getByRole("status", { name: "Result" })).toContainText(`Applied to cluster ${far}`);
     expect(await periods()).toEqual([1, 7]);
   });
 

@@ -23,8 +23,8 @@ test("the command that explain prints cures the fault", async ({ apply, kubeconf
   const { code, out } = await explain(own, `po/${pod}`);
   expect(code).toBe(0);
   expect(out).toContain(`deployment/web in ${namespace} on local: failing, 0/1 ready`);
-  expect(out).toMatch(/connection-refused in app\n {2}\S.*9999.*\n {2}\| /);
-  const command = /Cure: .*\n +(kubectl .*)/.exec(out)?.[1];
+  expect(out).toMatch(/is refused on port 9999 \(likely\)\n {2}connection-refused in app, since .*\n {2}\S.*9999.*\n {2}\| /);
+  const command = /Fix: .*\n +(kubectl .*)/.exec(out)?.[1];
   expect(command).toBe((await report("web")).diagnoses[0].cure.command);
 
   await runAsAdmin("sh", ["-c", `KUBECONFIG='${own}' ${command}`]);
@@ -41,7 +41,7 @@ test("credentials and escapes never reach the output, and colour only a terminal
   const env = [{ name: "DB", value: "hunter2-env" }];
   await apply(deployment("web", { replicas: 1, container: { readinessProbe, livenessProbe, env } }));
   const output = async (...args: string[]) => (await asAdmin("web", "-n", namespace, ...args)).out;
-  await expect.poll(output, { timeout: 120_000, intervals: [2000] }).toMatch(/printing “before\\u009bafter”/);
+  await expect.poll(output, { timeout: 120_000, intervals: [2000] }).toMatch(/prints `before\\u009bafter`/);
   expect(await output()).toMatch(/kubectl .*••••••.*\n +Credentials are hidden/);
   expect(await output()).toMatch(/Findings\n {2}error unknown-port-name: /);
   for (const text of [await output(), await output("-o", "json")]) {

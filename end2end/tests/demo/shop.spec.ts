@@ -47,3 +47,13 @@ test("an edit of a ClowdApp reaches its simulated pods", async ({ page, startDas
   await expect(page.getByRole("status", { name: "Result" })).toContainText("Rolled out");
   await expect(card(page, "Liveness probe", "invoices-mailer")).toContainText("5 min");
 });
+
+test("an investigation finds the paths that no event names", async ({ page, startDashboard }) => {
+  await openWorkload(page, await startDashboard(), { namespace: "shop", kind: "deployment", name: "reviews" });
+  await expect(page.getByRole("button", { name: "Review fix:" })).toHaveCount(0);
+  await page.getByRole("button", { name: "Investigate" }).click();
+  await expect(page.locator("#investigation")).toContainText("verified on reviews-", { timeout: 90_000 });
+  await page.getByRole("button", { name: "Review fix" }).click();
+  await applyChange(page);
+  await expect(page.locator(".standing")).toContainText("healthy");
+});

@@ -7,10 +7,15 @@ mod case;
 mod command_failed;
 mod command_not_found;
 mod connection_refused;
+mod diagnosis;
+mod discovery;
 mod examine;
 mod failure;
 mod flapping;
+mod investigated;
 mod killed_while_starting;
+mod liveness_dependency;
+mod loopback_bind;
 #[cfg(test)]
 mod manual;
 mod near_miss;
@@ -25,51 +30,30 @@ mod probe_timeout;
 mod process_exited;
 mod readiness_gate;
 mod release;
+mod rollout_blocked;
 mod stuck_terminating;
 mod symptom;
 mod unknown_port_name;
+mod unreachable;
+mod wrong_protocol;
 mod wrong_scheme;
 
 use std::collections::BTreeMap;
 
 use serde::{Serialize, Serializer};
 
+pub use self::diagnosis::{Certainty, Cure, Diagnosis};
+pub use self::discovery::Discovery;
+pub(crate) use self::discovery::{Fix, Mistake, Suspicion, Verdict};
+pub use self::investigated::revise;
+pub(crate) use self::investigated::suspicion;
+pub(crate) use self::symptom::Symptom;
 #[cfg(test)]
 use crate::assess::tests::examples::Example;
 use crate::assess::{Condition, PodAssessment};
 use crate::model::pod::Phase;
 use crate::time::Clock;
-use crate::{Change, Evidence, ObservedPod, ProbeKind, Time};
-
-#[derive(Clone, Debug, PartialEq, Serialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
-#[serde(rename_all = "camelCase")]
-pub struct Diagnosis {
-    pub cause: Cause,
-    /// The affected container, or `null` if the diagnosis is about the pod or the workload.
-    pub container: Option<String>,
-    pub probe: Option<ProbeKind>,
-    /// A description of the problem. Credentials are redacted here and in `evidence`.
-    pub summary: String,
-    /// The facts that support the diagnosis, taken from one of the affected pods.
-    pub evidence: Vec<String>,
-    pub cure: Option<Cure>,
-    /// The number of affected pods.
-    pub pods: u32,
-    /// The time at which the kubelet will kill a container that does not stop.
-    pub until: Option<Time>,
-    /// The command that rolls back to the older release, if that release is still serving.
-    pub rollback: Option<String>,
-}
-
-/// A suggested fix, which can be sent as the body of an edit. Its changes are not redacted.
-#[derive(Clone, Debug, PartialEq, Serialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
-pub struct Cure {
-    /// A description of the fix. It contains no credentials.
-    pub summary: String,
-    pub changes: Vec<Change>,
-}
+use crate::{Evidence, ObservedPod};
 
 /// The cause of a problem. Root causes come first: problems outside the probes, then hooks, then the reasons why a
 /// probe fails, then the effects of a failing probe.
@@ -85,12 +69,15 @@ pub enum Cause {
     ReadinessGate,
     PoststartFailed,
     PoststartRunning,
-    PrestopFailed,
+    LoopbackBind,
+    Unreachable,
+    LivenessDependency,
     KilledWhileStarting,
     ConnectionRefused,
     UnknownPortName,
     BadStatus,
     WrongScheme,
+    WrongProtocol,
     ProbeTimeout,
     CommandNotFound,
     CommandFailed,
@@ -98,6 +85,8 @@ pub enum Cause {
     Flapping,
     NearMiss,
     StuckTerminating,
+    PrestopFailed,
+    RolloutBlocked,
 }
 
 /// The fixed facts about a cause. Each cause defines them in its own file.
@@ -142,6 +131,11 @@ impl Cause {
             Cause::ProbeFailing => &probe_failing::FACTS,
             Cause::Flapping => &flapping::FACTS,
             Cause::NearMiss => &near_miss::FACTS,
+            Cause::LoopbackBind => &loopback_bind::FACTS,
+            Cause::Unreachable => &unreachable::FACTS,
+            Cause::LivenessDependency => &liveness_dependency::FACTS,
+            Cause::WrongProtocol => &wrong_protocol::FACTS,
+            Cause::RolloutBlocked => &rollout_blocked::FACTS,
             Cause::StuckTerminating => &stuck_terminating::FACTS,
         }
     }
@@ -159,40 +153,6 @@ impl Cause {
 impl Serialize for Cause {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.serialize_str(self.slug())
-    }
-}
-
-impl Diagnosis {
-    fn new(cause: Cause, container: Option<&str>, summary: String) -> Self {
-        Self {
-            cause,
-            container: container.map(str::to_owned),
-            probe: None,
-            summary,
-            evidence: Vec::new(),
-            cure: None,
-            pods: 1,
-            until: None,
-            rollback: None,
-        }
-    }
-
-    fn citing(mut self, lines: impl IntoIterator<Item = String>) -> Self {
-        self.evidence.extend(lines);
-        self
-    }
-
-    fn cured_by(self, cure: Option<Cure>) -> Self {
-        Self { cure, ..self }
-    }
-
-    /// Returns a copy for a caller who may not see credentials.
-    pub(crate) fn redacted(&self) -> Diagnosis {
-        let hide = |cure: &Cure| Cure {
-            summary: cure.summary.clone(),
-            changes: cure.changes.iter().map(Change::redacted).collect(),
-        };
-        Diagnosis { cure: self.cure.as_ref().map(hide), ..self.clone() }
     }
 }
 
@@ -226,6 +186,7 @@ pub(crate) fn diagnose(evidence: &Evidence<'_>, assessed: &[PodAssessment], cloc
         let key = (found.cause, found.container.clone());
         merged.entry(key).and_modify(|(_, known)| known.pods = known.pods.saturating_add(1)).or_insert_with(|| {
             if let Some(observed) = observed {
+                found.pod = Some(observed.pod.name.clone());
                 release::weigh(&mut found, evidence, observed);
             }
             (observed.is_some_and(|observed| observed.outdated), found)
@@ -234,7 +195,9 @@ pub(crate) fn diagnose(evidence: &Evidence<'_>, assessed: &[PodAssessment], cloc
     let mut diagnoses: Vec<_> = merged.into_values().collect();
     // Problems of the current template come first, because outdated pods will be replaced.
     diagnoses.sort_by_key(|(outdated, _)| *outdated);
-    diagnoses.into_iter().map(|(_, diagnosis)| diagnosis).collect()
+    let mut diagnoses: Vec<_> = diagnoses.into_iter().map(|(_, found)| liveness_dependency::weigh(found)).collect();
+    diagnoses.extend(rollout_blocked::diagnose(evidence, &diagnoses));
+    diagnoses
 }
 
 /// Diagnoses a failed Job, which wants no pods but still has a problem. Only kills by a probe are reported, not exits
@@ -255,5 +218,6 @@ fn of_failed_job(evidence: &Evidence<'_>, assessed: &[PodAssessment], clock: &Cl
         let mut killed = last.subjects().filter(|subject| Some(&subject.container.name) == found.container.as_ref());
         killed.any(|subject| subject.last_run_kill().is_some_and(|kill| kill.recorded && Some(kill.by) == found.probe))
     };
-    examine::pod(evidence, last, assessed, clock).into_iter().filter(is_recorded_kill).collect()
+    let of_pod = |found: Diagnosis| Diagnosis { pod: Some(last.pod.name.clone()), ..found };
+    examine::pod(evidence, last, assessed, clock).into_iter().filter(is_recorded_kill).map(of_pod).collect()
 }

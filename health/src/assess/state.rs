@@ -4,16 +4,18 @@
 //! none on recovery. Counters are trusted over events only while they are fresh and were read later.
 
 mod kill;
+mod spell;
+mod start;
 
 use serde::Serialize;
 
 pub use self::kill::Kill;
-pub(crate) use self::kill::latest_kill;
+pub(crate) use self::spell::{Ending, Spell};
 use crate::history::{Batch, Latency, Tally};
 use crate::model::event::{self, Signal};
 use crate::model::pod::{ContainerStatus, RunState};
 use crate::time::Clock;
-use crate::{Container, Event, ObservedPod, Probe, ProbeKind, Time, assess, redact};
+use crate::{Container, Event, ObservedPod, Probe, ProbeKind, Time, redact};
 
 /// A result may take this many seconds to get from the kubelet into the pod's status.
 const STATUS_LAG: i64 = 3;
@@ -148,21 +150,6 @@ impl<'a> Subject<'a> {
         let is_recent = |event: &Event| event.count > 2 && clock.is_before(event.last + probe.longest_span(2));
         self.fresh_results(kind, probe, clock).is_some_and(|latest| latest.passed == 0)
             || self.last_event(Signal::ProbeFailed(kind)).is_some_and(is_recent)
-    }
-
-    /// Returns an upper bound for the seconds from start to ready. It includes the probe's own delay and period.
-    pub(crate) fn started_within(&self) -> Option<i64> {
-        let pod = self.observed.pod;
-        // Without a startup or readiness probe, a container is ready as soon as it runs.
-        self.container.probe(ProbeKind::Startup).or(self.container.probe(ProbeKind::Readiness))?;
-        let watched = self.observed.history.and_then(|history| history.start_up(pod, &self.container.name));
-        let from_status = || {
-            let took = pod.ready_changed.filter(|_| pod.ready)? - self.status?.running_since()?;
-            // A later change is more likely a recovery than the start.
-            (0..=assess::allowance(self.container, true)).contains(&took).then_some(took)
-        };
-        // Both times are truncated to whole seconds, so one second is added.
-        watched.or_else(from_status).map(|took| took + 1)
     }
 
     pub(crate) fn probe_status(&self, kind: ProbeKind, clock: &Clock) -> Option<ProbeStatus> {
@@ -301,7 +288,7 @@ impl<'a> Subject<'a> {
                 let streak = self.tally(ProbeKind::Liveness).and_then(|tally| tally.batches().pop());
                 Verdict::since(ProbeState::Failing, streak.map(|batch| batch.from.max(started)))
             }
-            (None, Some(_)) => Verdict::because(ProbeState::NoFailureSeen, "some earlier runs failed"),
+            (None, Some(_)) => Verdict::because(ProbeState::NoFailureSeen, "some earlier checks failed"),
             (None, None) => Verdict::since(ProbeState::NoFailureSeen, None),
         }
     }

@@ -1,13 +1,15 @@
 //! Tests of the assessment, from the API server's JSON to health, probe states and diagnoses.
 
-pub(super) mod build;
+pub(crate) mod build;
 mod causes;
 mod counters;
 mod cures;
 mod endings;
 mod events;
-pub(super) mod examples;
+pub(crate) mod examples;
+mod lives;
 mod properties;
 mod silence;
 mod states;
+mod two_faults;
 mod views;

@@ -5,12 +5,13 @@ mod rollouts;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 pub use self::rollouts::Rollout;
 pub(crate) use self::rollouts::rollout_times;
+use super::past::PastPod;
 use crate::model::event::Signal;
-use crate::model::pod::ContainerStatus;
+use crate::model::pod::{ContainerStatus, Exit};
 use crate::text::words;
 use crate::{Event, Evidence, ObservedPod, Template, Time, redact};
 
@@ -18,7 +19,7 @@ const LIMIT: usize = 50;
 const TEXT_LIMIT: usize = 300;
 
 /// One thing that happened, perhaps many times and to many pods.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[serde(rename_all = "camelCase")]
 pub struct Moment {
@@ -35,7 +36,7 @@ pub struct Moment {
     pub count: u32,
 }
 
-#[derive(Clone, Copy, Debug, Eq, Ord, PartialEq, PartialOrd, Serialize)]
+#[derive(Clone, Copy, Debug, Deserialize, Eq, Ord, PartialEq, PartialOrd, Serialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[serde(rename_all = "kebab-case")]
 pub enum MomentKind {
@@ -49,11 +50,10 @@ pub enum MomentKind {
 }
 
 pub fn timeline(evidence: &Evidence<'_>) -> Vec<Moment> {
-    let of_pods = evidence.pods().iter().chain(&evidence.departed).flat_map(|observed| {
-        let events =
-            observed.events.iter().filter_map(move |event| of_event(event, Some(observed), &observed.pod.template));
-        events.chain(observed.pod.statuses.iter().filter_map(move |status| of_exit(status, observed)))
-    });
+    let present = || evidence.pods().iter().chain(&evidence.departed);
+    let is_gone = |past: &&&PastPod| evidence.departed.iter().all(|observed| observed.pod.name != past.name);
+    let of_past = evidence.past.iter().filter(is_gone).flat_map(|past| past.moments.iter().cloned());
+    let of_pods = present().flat_map(of_pod).chain(of_past);
     let of_workload = evidence.events.iter().filter_map(|event| of_event(event, None, evidence.template_of(event)));
     let mut merged = BTreeMap::<_, Moment>::new();
     for moment in of_pods.chain(of_workload) {
@@ -68,12 +68,23 @@ pub fn timeline(evidence: &Evidence<'_>) -> Vec<Moment> {
         };
         merged.insert(key, moment);
     }
-    newest(merged.into_values().chain(rollouts::rollouts(evidence)).collect())
+    newest(merged.into_values().chain(rollouts::rollouts(evidence)).collect(), LIMIT)
 }
 
-fn newest(mut moments: Vec<Moment>) -> Vec<Moment> {
+pub(super) fn of_pod<'a>(observed: &'a ObservedPod<'_>) -> impl Iterator<Item = Moment> + 'a {
+    let pod = observed.pod;
+    let events = observed.events.iter().filter_map(move |event| of_event(event, Some(observed), &pod.template));
+    let exits = pod.statuses.iter().flat_map(move |status| {
+        let remembered = observed.history.into_iter().flat_map(|history| history.exits(pod, &status.name));
+        remembered.chain(status.previous_exit.as_deref()).filter_map(move |exit| of_exit(exit, status, observed))
+    });
+    events.chain(exits)
+}
+
+pub(super) fn newest(mut moments: Vec<Moment>, limit: usize) -> Vec<Moment> {
     moments.sort_by_key(|moment| (Reverse(moment.at), moment.kind));
-    moments.truncate(LIMIT);
+    moments.truncate(limit);
+    moments.shrink_to_fit();
     moments
 }
 
@@ -88,7 +99,7 @@ fn of_event(event: &Event, observed: Option<&ObservedPod<'_>>, template: &Templa
     let with_output = |heading: String| if event.text.is_empty() { heading } else { format!("{heading}: {}", said()) };
     let (kind, text) = match event.signal {
         Signal::ProbeFailed(_) | Signal::ProbeErrored(_) => (MomentKind::ProbeFailed, with_output(event.heading())),
-        Signal::Condemned(kind) => (MomentKind::Kill, format!("Stopped for failing its {}", kind.field().label())),
+        Signal::Condemned(kind) => (MomentKind::Kill, format!("Killed because its {} failed", kind.field().label())),
         // The routine event that follows a failed postStart would count it twice.
         Signal::PostStartFailed if event.warning => (MomentKind::HookFailed, "The postStart hook failed".to_owned()),
         Signal::PreStopFailed => (MomentKind::HookFailed, "The preStop hook failed".to_owned()),
@@ -101,13 +112,12 @@ fn of_event(event: &Event, observed: Option<&ObservedPod<'_>>, template: &Templa
         kind,
         pod: observed.map(|observed| observed.pod.name.clone()),
         container: event.container.clone(),
-        text: words::shorten(&text, TEXT_LIMIT),
+        text: words::shorten_middle(&text, TEXT_LIMIT),
         count: event.count,
     })
 }
 
-fn of_exit(status: &ContainerStatus, observed: &ObservedPod<'_>) -> Option<Moment> {
-    let exit = status.previous_exit.as_deref()?;
+fn of_exit(exit: &Exit, status: &ContainerStatus, observed: &ObservedPod<'_>) -> Option<Moment> {
     let at = exit.finished?;
     let text = if exit.is_out_of_memory() {
         "Ran out of memory".to_owned()

@@ -4,6 +4,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Batch, CHANGE_LIMIT, History, ReadinessChange, Start, Tally, identity, place};
+use crate::model::pod::Exit;
 use crate::{Field, Pod, Time};
 
 #[derive(Clone, Debug, Default, Deserialize, PartialEq, Serialize)]
@@ -14,6 +15,10 @@ pub struct SavedHistory {
     readiness_changes: Vec<SavedChange>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     starts: Vec<SavedStart>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    startups: Vec<SavedStartup>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    exits: Vec<SavedExit>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     counters: Vec<SavedCounter>,
 }
@@ -31,6 +36,22 @@ struct SavedStart {
     container: String,
     began: Time,
     took_seconds: Option<u32>,
+}
+
+#[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+struct SavedStartup {
+    container: String,
+    took_seconds: u32,
+}
+
+#[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
+struct SavedExit {
+    container: String,
+    code: i32,
+    reason: Option<String>,
+    started: Option<Time>,
+    finished: Option<Time>,
 }
 
 #[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
@@ -57,7 +78,15 @@ impl History {
         let start = |start: &Start| {
             Some(SavedStart { container: name(start.container)?, began: start.began, took_seconds: start.took })
         };
+        let startup =
+            |&(place, took_seconds): &(u16, u32)| Some(SavedStartup { container: name(place)?, took_seconds });
+        let exit = |(place, exit): &(u16, Exit)| {
+            let Exit { code, reason, started, finished } = exit.clone();
+            Some(SavedExit { container: name(*place)?, code, reason, started, finished })
+        };
         SavedHistory {
+            startups: self.startups.iter().filter_map(startup).collect(),
+            exits: self.exits.iter().filter_map(exit).collect(),
             watched_since: self.watched_since,
             readiness_changes: self.changes.iter().filter_map(change).collect(),
             starts: self.starts.iter().filter_map(start).collect(),
@@ -72,7 +101,14 @@ impl History {
         let start = |start: &SavedStart| {
             Some(Start { container: place(pod, &start.container)?, began: start.began, took: start.took_seconds })
         };
+        let startup = |startup: &SavedStartup| Some((place(pod, &startup.container)?, startup.took_seconds));
+        let exit = |exit: &SavedExit| {
+            let SavedExit { container, code, reason, started, finished } = exit.clone();
+            Some((place(pod, &container)?, Exit { code, reason, started, finished }))
+        };
         History {
+            startups: saved.startups.iter().filter_map(startup).collect(),
+            exits: saved.exits.iter().filter_map(exit).take(CHANGE_LIMIT).collect(),
             identity: identity(pod),
             watched_since: saved.watched_since,
             changes: saved.readiness_changes.iter().filter_map(change).take(CHANGE_LIMIT).collect(),

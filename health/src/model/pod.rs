@@ -76,7 +76,7 @@ pub struct Exit {
 
 impl Pod {
     /// Returns whether the pod counts towards the number of pods that its workload wants.
-    pub(crate) fn is_active(&self) -> bool {
+    pub fn is_active(&self) -> bool {
         self.deletion_deadline.is_none() && !self.is_finished()
     }
 
@@ -90,6 +90,21 @@ impl Pod {
 
     pub(crate) fn status(&self, container: &str) -> Option<&ContainerStatus> {
         self.statuses.iter().find(|status| status.name == container)
+    }
+
+    /// Returns whether the pod has this container. Init containers count too.
+    pub fn has_container(&self, name: &str) -> bool {
+        self.template.container(name).is_some() || self.status(name).is_some()
+    }
+
+    pub fn is_running(&self, container: &str) -> bool {
+        !self.stale && self.status(container).is_some_and(|status| status.running_since().is_some())
+    }
+
+    /// Returns whether the container runs again, and has not yet run for as long as it did before.
+    pub fn has_just_restarted(&self, container: &str, now: Time) -> bool {
+        let lengths = |status: &ContainerStatus| status.running_since().zip(status.last_exit()?.length());
+        self.status(container).and_then(lengths).is_some_and(|(started, before)| now - started < before)
     }
 
     pub(crate) fn restarts(&self) -> u32 {
@@ -149,6 +164,15 @@ impl ContainerStatus {
             RunState::Running { since } => Some(since),
             _ => None,
         }
+    }
+
+    /// Returns the exits that the status shows, oldest first.
+    pub(crate) fn exits(&self) -> impl Iterator<Item = &Exit> {
+        let current = match &self.state {
+            RunState::Exited(exit) => Some(&**exit),
+            _ => None,
+        };
+        self.previous_exit.as_deref().filter(|previous| Some(*previous) != current).into_iter().chain(current)
     }
 
     pub(crate) fn last_exit(&self) -> Option<&Exit> {

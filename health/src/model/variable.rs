@@ -56,7 +56,6 @@ pub(crate) fn is_capitals(name: &str) -> bool {
 
 impl Container {
     /// Returns the first name in this exec probe or hook that the kubelet will not expand.
-    #[allow(dead_code, reason = "the diagnoses will call it")]
     pub(crate) fn unexpanded_variable(&self, field: Field) -> Option<&str> {
         self.unexpanded_variables(field).first().map(|variable| &*variable.name)
     }

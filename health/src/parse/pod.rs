@@ -187,7 +187,7 @@ fn as_workload(meta: &Meta, pod: &Pod, json: &str) -> Workload {
 
 /// Redacts and shortens a message from the status of the object `name`.
 pub(super) fn message(said: &str, name: &str, template: &Template) -> String {
-    words::shorten(&redact::status_message(said, name, template), MESSAGE_LIMIT)
+    words::shorten_middle(&redact::status_message(said, name, template), MESSAGE_LIMIT)
 }
 
 impl Condition {

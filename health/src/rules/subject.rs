@@ -122,7 +122,7 @@ pub(super) fn own_ports(container: &Container) -> impl Iterator<Item = u16> {
 }
 
 /// Returns whether two handlers of `container` make the same check, even if they write the port or path differently.
-pub(super) fn same_check(container: &Container, one: &Handler, other: &Handler) -> bool {
+pub(crate) fn same_check(container: &Container, one: &Handler, other: &Handler) -> bool {
     let port = |handler: &Handler| handler.port().and_then(|port| container.resolve(port));
     let same_address = port(one).is_some() && port(one) == port(other) && one.host() == other.host();
     match (one, other) {

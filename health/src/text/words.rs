@@ -30,3 +30,32 @@ pub fn shorten(text: &str, limit: usize) -> String {
         None => text.to_owned(),
     }
 }
+
+/// Cuts the middle out of `text`, so that at most `limit` characters remain. An error's cause is usually at its end.
+pub(crate) fn shorten_middle(text: &str, limit: usize) -> String {
+    let length = text.chars().count();
+    if length <= limit {
+        return text.to_owned();
+    }
+    let head = text.chars().take(limit / 3);
+    head.chain(['…']).chain(text.chars().skip(length - (limit - limit / 3))).collect()
+}
+
+/// Puts `text` between backticks, which pages show in code type.
+pub(crate) fn code(text: &str) -> String {
+    format!("`{}`", text.replace('`', "'"))
+}
+
+/// Joins items as in `a, b and c`.
+pub(crate) fn list(items: impl IntoIterator<Item = impl ToString>) -> String {
+    let items: Vec<String> = items.into_iter().map(|item| item.to_string()).collect();
+    match items.split_last() {
+        Some((last, rest)) if !rest.is_empty() => format!("{} and {last}", rest.join(", ")),
+        _ => items.concat(),
+    }
+}
+
+/// Joins the sentences that are not empty.
+pub(crate) fn sentences(parts: &[&str]) -> String {
+    parts.iter().copied().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" ")
+}

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use super::Outcome;
+use crate::model::output::Complaint;
 use crate::text::words;
 
 /// The trip through the API server may add this much time. An answer that is late by less than this proves nothing.
@@ -56,6 +57,15 @@ impl Answer {
     /// Returns whether nothing answered the request. The cause can be the container or a network policy.
     pub fn is_silence(&self) -> bool {
         matches!(self, Answer::Fault(Fault::Refused | Fault::TimedOut))
+    }
+
+    /// Returns the text in an error that the pod or the cluster wrote.
+    pub fn message_mut(&mut self) -> Option<&mut String> {
+        match self {
+            Answer::GrpcError { message: text, .. }
+            | Answer::Fault(Fault::Broken(text) | Fault::CannotStart(text) | Fault::NoWay(text)) => Some(text),
+            _ => None,
+        }
     }
 
     /// Returns the location that the kubelet would be redirected to, if any.
@@ -117,6 +127,10 @@ pub fn judge(answer: &Answer, took: Duration, timeout: i64) -> Judgement {
         Answer::GrpcError { code: 12, .. } => (Failed, "The server does not implement gRPC health checks.".to_owned()),
         Answer::GrpcError { code: 5, .. } => (Failed, "The server knows no service of that name.".to_owned()),
         Answer::GrpcError { code, message } => (Failed, format!("It answered with gRPC error {code}: {message}")),
+        Answer::Exited { code: 0, output } if Complaint::read(&String::from_utf8_lossy(output)).is_some() => (
+            Passed,
+            "The command printed an error, but it exited with 0. The kubelet counts that as a pass, so this probe may never fail.".to_owned(),
+        ),
         Answer::Exited { code: 0, .. } => (Passed, "The command exited with 0.".to_owned()),
         Answer::Exited { code, .. } => (Failed, format!("The command exited with {code}, and only 0 passes.")),
         Answer::Fault(fault) => match fault {
@@ -128,7 +142,7 @@ pub fn judge(answer: &Answer, took: Duration, timeout: i64) -> Judgement {
             Fault::Broken(why) => (Failed, format!("It gave no valid answer: {why}.")),
             Fault::NotTls => (Failed, "The probe uses HTTPS, and the port does not speak TLS.".to_owned()),
             Fault::BodyCutOff => {
-                (Errored, "The body did not arrive whole. The kubelet discards such a run.".to_owned())
+                (Errored, "The body did not arrive whole. The kubelet discards such a check.".to_owned())
             }
             Fault::TooManyRedirects => (Failed, "It redirected 10 times, where the kubelet gives up.".to_owned()),
             Fault::CannotStart(why) => (Errored, format!("The command could not start: {why}")),

@@ -17,9 +17,12 @@ pub struct Target {
     pub host_network: bool,
     /// The ports that the pod declares or probes.
     pub ports: Vec<u16>,
+    pub started: Time,
     /// The number of seconds since the container started.
     pub age: i64,
     pub starting: bool,
+    /// Whether a probe has made the kubelet stop the container.
+    pub is_being_killed: bool,
     pub witnesses: Vec<Witness>,
 }
 
@@ -32,11 +35,7 @@ pub struct Witness {
 
 /// Returns the pods in which `container` is running, with the best pod for a trial first.
 pub fn running_pods<'a>(evidence: &'a Evidence<'a>, container: &str) -> Vec<&'a ObservedPod<'a>> {
-    let runs = |observed: &&ObservedPod<'_>| {
-        observed.pod.is_active()
-            && !observed.pod.stale
-            && observed.pod.status(container).is_some_and(|status| status.running_since().is_some())
-    };
+    let runs = |observed: &&ObservedPod<'_>| observed.pod.is_active() && observed.pod.is_running(container);
     let mut pods: Vec<_> = evidence.pods().iter().filter(runs).collect();
     pods.sort_by_key(|observed| (observed.outdated, !observed.pod.ready, &observed.pod.name));
     pods
@@ -68,6 +67,7 @@ impl Target {
                 ProbeKind::ALL.into_iter().filter_map(|kind| container.resolve(container.probe(kind)?.handler.port()?));
             container.ports.iter().map(|port| port.number).chain(probed)
         });
+        let started = observed.pod.status(container)?.running_since()?;
         Some(Target {
             pod: pod.to_owned(),
             uid: observed.pod.uid.clone(),
@@ -77,8 +77,10 @@ impl Target {
             outdated: observed.outdated,
             host_network: template.host_network,
             ports: ports.collect(),
-            age: now - observed.pod.status(container)?.running_since()?,
+            started,
+            age: now - started,
             starting: assessed.condition == Condition::Starting,
+            is_being_killed: assessed.condition == Condition::Condemned,
             witnesses: witnesses.collect(),
         })
     }

@@ -2,6 +2,7 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
+use super::{PodLives, lives};
 use crate::assess::rollout::{self, Progress};
 use crate::assess::state::Subject;
 use crate::assess::timeline::{self, Moment};
@@ -10,7 +11,7 @@ use crate::gitops::{EditedSetting, Reverted};
 use crate::history::Latency;
 use crate::model::field::PerProbe;
 use crate::model::limits::Limits;
-use crate::model::pod::{Exit, Phase, RunState};
+use crate::model::pod::{ContainerStatus, Exit, Phase, RunState};
 use crate::model::template::{NamedPort, Relay};
 use crate::model::workload::{Manager, Owner};
 use crate::rules::Findings;
@@ -57,6 +58,8 @@ pub struct Detail {
     pub findings: Findings,
     /// The recent events, newest first. The length of the list is limited.
     pub timeline: Vec<Moment>,
+    /// The starts and exits in the first 10 pods, and in the deleted pods that had trouble.
+    pub lives: Vec<PodLives>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -138,6 +141,8 @@ pub struct PodDetail {
     /// A problem of the pod that does not come from its containers.
     pub message: Option<String>,
     pub containers: Vec<PodContainer>,
+    /// The init containers that are running or failing. Native sidecars are in `containers`.
+    pub init_containers: Vec<PodContainer>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -188,6 +193,7 @@ impl Detail {
                 .map(|container| ContainerDetail::new(container, evidence, assessment, access))
                 .collect(),
             limits: workload.limits(),
+            lives: lives::of(evidence, &pods),
             pods,
             diagnoses: assessment.diagnoses.iter().map(shown).collect(),
             findings: if access.sees_credentials() {
@@ -264,7 +270,16 @@ impl PodDetail {
         let gates =
             (!pod.unmet_gates.is_empty()).then(|| format!("Readiness gate not met: {}", pod.unmet_gates.join(", ")));
         let stale = pod.stale.then(|| "Its node has stopped reporting, so these states are stale.".to_owned());
+        let holds_up = |status: &&ContainerStatus| {
+            let is_waiting_its_turn =
+                status.waiting_reason() == Some("PodInitializing") && status.last_exit().is_none();
+            let is_done = matches!(&status.state, RunState::Exited(exit) if exit.code == 0);
+            pod.template.container(&status.name).is_none() && !is_waiting_its_turn && !is_done
+        };
+        let init_containers =
+            pod.statuses.iter().filter(holds_up).map(|status| PodContainer::of_status(&status.name, Some(status)));
         Self {
+            init_containers: init_containers.collect(),
             name: pod.name.clone(),
             node: pod.node.clone(),
             created: pod.created,
@@ -280,7 +295,14 @@ impl PodDetail {
 
 impl PodContainer {
     fn new((subject, probes): (Subject<'_>, &PerProbe<ProbeStatus>)) -> Self {
-        let status = subject.status;
+        Self {
+            started_within: subject.started_within(),
+            probes: probes.clone(),
+            ..Self::of_status(&subject.container.name, subject.status)
+        }
+    }
+
+    fn of_status(name: &str, status: Option<&ContainerStatus>) -> Self {
         let waiting = status.and_then(|status| match &status.state {
             // The message of a back-off only repeats the names.
             RunState::Waiting { reason, message: Some(message) } if reason != "CrashLoopBackOff" => {
@@ -290,14 +312,14 @@ impl PodContainer {
             _ => None,
         });
         Self {
-            name: subject.container.name.clone(),
+            name: name.to_owned(),
             ready: status.is_some_and(|status| status.ready),
             running_since: status.and_then(|status| status.running_since()),
             waiting,
             restarts: status.map_or(0, |status| status.restarts),
             last_exit: status.and_then(|status| status.last_exit()).cloned(),
-            started_within: subject.started_within(),
-            probes: probes.clone(),
+            started_within: None,
+            probes: PerProbe::from_fn(|_| None),
         }
     }
 }

@@ -4,8 +4,8 @@ use crate::model::field::PerProbe;
 use crate::rules::Severity;
 use crate::text::words;
 use crate::{
-    Assessment, Cause, Container, Evidence, Field, Health, Key, Probe, ProbeKind, ProbeState, ProbeStatus, Setting,
-    redact,
+    Assessment, Cause, Certainty, Container, Evidence, Field, Health, Key, Probe, ProbeKind, ProbeState, ProbeStatus,
+    Setting, redact,
 };
 
 const LINE_LIMIT: usize = 240;
@@ -32,6 +32,9 @@ pub struct Summary {
     /// The summary of the first diagnosis. If there is no diagnosis, it is the message of a finding that is an error.
     pub problem: Option<String>,
     pub cause: Option<Cause>,
+    /// The title of the first diagnosis.
+    pub title: Option<Box<str>>,
+    pub certainty: Option<Certainty>,
     /// The rules that the workload breaks, most severe first. Each rule is listed once.
     pub findings: Vec<BrokenRule>,
 }
@@ -105,6 +108,8 @@ impl Summary {
             lacks: template.lacks(),
             problem: assessment.diagnoses.first().map(|leading| &leading.summary).or(error).cloned(),
             cause: assessment.diagnoses.first().map(|leading| leading.cause),
+            title: assessment.diagnoses.first().map(|leading| leading.title.as_str().into()),
+            certainty: assessment.diagnoses.first().map(|leading| leading.certainty),
         }
     }
 }

@@ -107,7 +107,7 @@ fn every_fix_clears_its_finding_and_brings_no_other() {
         let left = names(&subject(&after, rule.needs));
         assert!(left.iter().all(|name| name != rule.name && before.contains(name)), "{}: {left:?}", rule.name);
         let draft = subject(&object, rule.needs).with_changes(&finding.fix.unwrap().changes);
-        assert_eq!(draft, subject(&after, rule.needs));
+        assert_eq!(json!(draft), json!(subject(&after, rule.needs)));
     }
 }
 

@@ -19,7 +19,7 @@ use super::App;
 use super::context::RequestContext;
 use super::error::{ErrorBody, Failure};
 use super::extract::{Editing, Pairs, Target};
-use crate::service::{self, Intent, Log};
+use crate::service::{self, Intent, LOG_LINES, Log};
 
 #[derive(OpenApi)]
 #[openapi(info(
@@ -40,6 +40,7 @@ pub(crate) fn routes(base_path: &str) -> Router<App> {
         .routes(routes!(super::export::get_patch))
         .routes(routes!(super::export::download_fixes))
         .routes(routes!(super::trying::try_probe))
+        .routes(routes!(super::investigation::investigate))
         .routes(routes!(super::report::export_report))
         .routes(routes!(super::report::take_snapshot))
         .split_for_parts();
@@ -136,7 +137,7 @@ async fn get_workload(Target(context, key): Target) -> Result<Json<Detail>, Fail
         WorkloadPath, InCluster,
         ("pod" = String, Query),
         ("container" = String, Query),
-        ("previous" = Option<bool>, Query, description = "The run before the last restart"),
+        ("previous" = Option<bool>, Query, description = "The log from before the last restart"),
     ),
     responses(
         (status = OK, description = "The last 1,000 lines, redacted", body = Log),
@@ -146,7 +147,7 @@ async fn get_workload(Target(context, key): Target) -> Result<Json<Detail>, Fail
 async fn get_logs(Target(context, key): Target, query: Pairs) -> Result<Json<Log>, Failure> {
     let pod = query.require("pod")?;
     let container = query.require("container")?;
-    Ok(Json(service::logs::read(&context.authorized, &key, pod, container, query.flag("previous")?).await?))
+    Ok(Json(service::logs::read(&context.authorized, &key, pod, container, query.flag("previous")?, LOG_LINES).await?))
 }
 
 /// The changes to apply. A diagnosis's `cure`, a finding's `fix` and a reply's `undo` can each be sent as this body.

@@ -64,7 +64,7 @@ pub(crate) async fn logs(Target(context, key): Target, query: Pairs) -> Result<R
     let pod = query.require("pod")?.to_owned();
     let container = query.require("container")?.to_owned();
     let previous = query.flag("previous")?;
-    let log = service::logs::read(&context.authorized, &key, &pod, &container, previous).await;
+    let log = service::logs::read(&context.authorized, &key, &pod, &container, previous, LOG_LINES).await;
     let status = log.as_ref().map_or_else(status_of, |_| StatusCode::OK);
     let truncated = log.as_ref().is_ok_and(|log| log.truncated);
     let text = log.map(|log| log.text).map_err(|error| error.to_string());

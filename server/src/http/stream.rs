@@ -110,7 +110,8 @@ async fn wait_for_change(scope: &RequestScope, changes: &mut Changes, loaded_at:
     }
 }
 
-fn ended(stopping: CancellationToken, caller: &Caller) -> impl Future<Output = ()> + use<> {
+/// Completes when the process stops, or the caller's session ends.
+pub(super) fn ended(stopping: CancellationToken, caller: &Caller) -> impl Future<Output = ()> + use<> {
     let session_ended = match caller {
         Caller::Anyone => Either::Left(std::future::pending()),
         Caller::Person { session, .. } => Either::Right(session.ended()),

@@ -7,10 +7,11 @@ mod pods;
 use std::collections::BTreeMap;
 use std::sync::{Arc, LazyLock};
 
+use health::assess::past::PastPod;
 use health::history::SavedHistory;
 use health::history::counters::{Reading, Series};
 use health::model::service::Service;
-use health::{Event, History, Kind, Pod, Template, Time, Workload};
+use health::{Event, History, Kind, ObservedPod, Pod, Template, Time, Workload};
 
 use self::owners::Owners;
 use self::pods::{Pods, Tracked};
@@ -19,6 +20,7 @@ use super::events::Events;
 use super::links::{Links, link, pack, unlink};
 use super::local::LocalKey;
 use super::nodes::CounterUpdate;
+use super::past::Past;
 use super::{ListGeneration, Node, Resource};
 
 static NO_TEMPLATE: LazyLock<Arc<Template>> = LazyLock::new(Arc::default);
@@ -38,6 +40,7 @@ pub(crate) struct Namespace {
     members: Links<Arc<str>>,
     owners: Owners,
     departed: Departed,
+    pub(super) past: Past,
     events: Events,
     services: BTreeMap<String, Seen<Service>>,
 }
@@ -131,6 +134,11 @@ impl Namespace {
         let Some(tracked) = self.take_pod(name) else { return Vec::new() };
         let row = self.row_of(&tracked.pod);
         if let Some(at) = at {
+            let events = self.events.about(&tracked.pod.uid);
+            let observed = ObservedPod { pod: &tracked.pod, events, outdated: false, history: Some(&tracked.history) };
+            if let Some(past) = PastPod::of(&observed, at) {
+                self.past.add(row.clone(), past);
+            }
             self.departed.add(row.clone(), tracked.pod, at);
         }
         vec![row]
@@ -178,6 +186,7 @@ impl Namespace {
 
     pub(crate) fn forget_departed(&mut self, now: Time) {
         self.departed.expire(now);
+        self.past.expire(now);
     }
 
     /// Drops the events of subjects that are not in the index and have had no event since `since`.

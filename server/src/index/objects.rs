@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use health::assess::past::PastPod;
 use health::history::SavedHistory;
 use health::history::counters::{Reading, Series};
 use health::model::schema::Schema;
@@ -134,6 +135,17 @@ impl Objects {
     pub(crate) fn restore_history(&mut self, namespace: &str, pod: &str, saved: &SavedHistory) {
         if let Some(space) = self.namespaces.get_mut(namespace) {
             space.restore_history(pod, saved);
+        }
+    }
+
+    /// Returns the deleted pods that are remembered for a workload, oldest first.
+    pub(crate) fn past_of(&self, key: &Key) -> Vec<&PastPod> {
+        self.namespaces.get(&key.namespace).map(|space| space.past.of(&LocalKey::of(key)).collect()).unwrap_or_default()
+    }
+
+    pub(crate) fn restore_past(&mut self, key: &Key, pods: Vec<PastPod>) {
+        if let Some(space) = self.namespaces.get_mut(&key.namespace) {
+            pods.into_iter().for_each(|pod| space.past.add(LocalKey::of(key), pod));
         }
     }
 

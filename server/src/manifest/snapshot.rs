@@ -20,6 +20,8 @@ const API_VERSION: &str = "probescope/v1";
 const KIND: &str = "Snapshot";
 /// The key under which a pod's readiness changes and counters are saved.
 pub(crate) const HISTORY: &str = "history";
+/// The key under which a workload's deleted pods are saved.
+pub(crate) const PAST_PODS: &str = "pastPods";
 
 /// The metadata of a snapshot. It is written after the items, because it is not known until then.
 #[derive(Debug, Deserialize, Serialize)]

@@ -3,7 +3,8 @@
 
 use std::time::Duration;
 
-use health::view::{Access, Detail};
+use health::trial::investigation::Step;
+use health::view::{Access, Detail, Investigation, LogExcerpt};
 use health::{Change, Evidence, Key, Kind, assess, redact};
 
 use super::{Authorized, ServiceError, export};
@@ -14,10 +15,12 @@ const COUNTERS_TIMEOUT: Duration = Duration::from_secs(4);
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Explanation {
     pub(crate) detail: Detail,
-    /// For each diagnosis, its cure as a kubectl command.
+    /// For each diagnosis, its fix as a kubectl command.
     pub(crate) commands: Vec<Option<String>>,
     /// Messages about the data that could not be read.
     pub(crate) gaps: Vec<String>,
+    pub(crate) checks: Vec<Step>,
+    pub(crate) logs: Vec<LogExcerpt>,
 }
 
 /// Returns the workloads named `name`. If there are none, it returns those with a pod, ReplicaSet or Job of that name.
@@ -38,16 +41,27 @@ pub(crate) fn find_workloads(authorized: &Authorized, kind: Option<Kind>, name: 
     })
 }
 
-pub(crate) async fn workload(authorized: &Authorized, key: &Key) -> Result<Explanation, ServiceError> {
+pub(crate) async fn await_counters(authorized: &Authorized, key: &Key) {
     authorized.backend.store.viewed().mark([key]);
     let tried =
         |index: &Index| index.counters.read || index.counters.note.is_some() || probed_nodes_of(index, key).is_empty();
     authorized.backend.store.wait_until(COUNTERS_TIMEOUT, tried).await;
+}
+
+/// The diagnoses of an `investigation` take the place of the workload's own.
+pub(crate) async fn workload(
+    authorized: &Authorized,
+    key: &Key,
+    investigation: Option<Investigation>,
+) -> Result<Explanation, ServiceError> {
     let status = authorized.status();
     let now = authorized.assessed_at();
-    let (detail, diagnoses) = authorized.with_evidence(key, |evidence| {
-        let assessment = assess(evidence, now);
-        (Detail::new(&status.name, evidence, &assessment, Access::ReadOnly), assessment.diagnoses)
+    let (detail, Investigation { checks, diagnoses, logs }) = authorized.with_evidence(key, |evidence| {
+        let mut assessment = assess(evidence, now);
+        let found = investigation
+            .unwrap_or_else(|| Investigation { diagnoses: assessment.diagnoses.clone(), ..Investigation::default() });
+        assessment.diagnoses.clone_from(&found.diagnoses);
+        (Detail::new(&status.name, evidence, &assessment, Access::ReadOnly), found)
     })?;
     let mut gaps: Vec<String> = status.gaps.into_iter().map(|gap| gap.message).collect();
     let mut commands = Vec::new();
@@ -62,7 +76,7 @@ pub(crate) async fn workload(authorized: &Authorized, key: &Key) -> Result<Expla
         gaps.extend(blocks_deploy.flatten().map(caution));
         commands.push(command);
     }
-    Ok(Explanation { detail, commands, gaps })
+    Ok(Explanation { detail, commands, gaps, checks, logs })
 }
 
 /// Returns the command on one line, and the reason why it would block the next deploy, if it would.

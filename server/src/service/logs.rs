@@ -22,10 +22,11 @@ pub(crate) async fn read(
     pod: &str,
     container: &str,
     previous: bool,
+    lines: u32,
 ) -> Result<Log, ServiceError> {
     let template = authorized.with_evidence(key, |evidence| {
-        let template = &evidence.pods().iter().find(|observed| observed.pod.name == pod)?.pod.template;
-        template.container(container).is_some().then(|| template.clone())
+        let pod = evidence.pods().iter().find(|observed| observed.pod.name == pod)?.pod;
+        pod.has_container(container).then(|| pod.template.clone())
     })?;
     let missing = || {
         ServiceError::NotFound(format!(
@@ -37,6 +38,6 @@ pub(crate) async fn read(
     let namespace = key.namespace.clone();
     let pod = pod.to_owned();
     let container = container.to_owned();
-    let tail = authorized.cluster.logs(&LogRequest { namespace, pod, container, previous, lines: LOG_LINES }).await?;
+    let tail = authorized.cluster.logs(&LogRequest { namespace, pod, container, previous, lines }).await?;
     Ok(Log { text: redact::log(&tail.text, &template), truncated: tail.truncated })
 }

@@ -7,9 +7,9 @@ use std::time::Duration;
 
 use futures::channel::mpsc::{Sender, channel};
 use futures::{SinkExt, Stream, StreamExt, stream};
-use health::Template;
 use health::redact::EnvHashes;
 use health::view::fleet::Query;
+use health::{Key, Template};
 use serde_json::{Value, json};
 use tokio::sync::Semaphore;
 
@@ -17,7 +17,7 @@ use super::report::{self, filters};
 use super::{Authorized, ServiceError};
 use crate::cluster::{ClusterError, Permission};
 use crate::index::{Index, Resource, WatchTarget};
-use crate::manifest::snapshot::{self, HISTORY, Header, Trimmer};
+use crate::manifest::snapshot::{self, HISTORY, Header, PAST_PODS, Trimmer};
 
 /// Snapshots are limited, because each one holds a page of whole objects in memory.
 static CONCURRENT_SNAPSHOTS: Semaphore = Semaphore::const_new(8);
@@ -155,6 +155,10 @@ async fn write_list(authorized: &Authorized, target: &WatchTarget, writer: &mut 
             let mut items = authorized.backend.store.read(|index| with_memory(index, target.resource, object, trimmed));
             if !authorized.may_list(Resource::Event, namespace) {
                 items.truncate(1);
+            } else if authorized.may_list(Resource::POD, namespace)
+                && let Some(item) = items.first_mut()
+            {
+                authorized.backend.store.read(|index| add_past_pods(index, target.resource, item));
             }
             for item in items {
                 text += if std::mem::take(&mut writer.is_empty) { "\n" } else { ",\n" };
@@ -165,6 +169,15 @@ async fn write_list(authorized: &Authorized, target: &WatchTarget, writer: &mut 
         next = page.next;
     }
     Ok(())
+}
+
+fn add_past_pods(index: &Index, resource: Resource, object: &mut Value) {
+    let Resource::Workload(kind) = resource else { return };
+    let text = |key: &str| object["metadata"][key].as_str().unwrap_or_default().to_owned();
+    let past = index.objects.past_of(&Key { namespace: text("namespace"), kind, name: text("name") });
+    if let Some(entries) = object.as_object_mut().filter(|_| !past.is_empty()) {
+        entries.insert(PAST_PODS.to_owned(), json!(past));
+    }
 }
 
 /// Returns the object with its history, followed by its events.

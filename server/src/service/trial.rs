@@ -13,6 +13,7 @@ use health::{Change, Handler, Key, Probe, Setting, assess};
 use tokio::time::timeout;
 
 use self::run::Run;
+use super::pod_client::PodClient;
 use super::{Authorized, ServiceError};
 use crate::clock::now;
 
@@ -43,7 +44,7 @@ pub(crate) async fn try_probe(
     key: &Key,
     request: &TrialRequest,
 ) -> Result<Trial, ServiceError> {
-    Ok(prepare_run(authorized, key, request)?.finish().await?.0)
+    Ok(prepare_run(authorized, key, request).await?.finish().await?.0)
 }
 
 /// Returns a warning for each of `changes` that fails on a live pod. It runs no exec probe, and ignores unclear
@@ -52,9 +53,9 @@ pub(super) async fn warn_of_failures(authorized: &Authorized, key: &Key, changes
     let trials = changes.iter().filter(|change| is_worth_trying(change)).take(REVIEW_TRIALS).map(|change| async {
         let container = change.container.clone()?;
         let probe = Some(change.to.clone());
-        let run =
-            prepare_run(authorized, key, &TrialRequest { container, field: change.field, probe, pod: None }).ok()?;
-        let (trial, excused) = timeout(REVIEW_TRIAL_TIMEOUT, run.finish()).await.ok()?.ok()?;
+        let request = TrialRequest { container, field: change.field, probe, pod: None };
+        let run = async { prepare_run(authorized, key, &request).await?.finish().await };
+        let (trial, excused) = timeout(REVIEW_TRIAL_TIMEOUT, run).await.ok()?.ok()?;
         let verb = match trial.result {
             Outcome::Failed if !excused => "fails",
             Outcome::Errored => "cannot run",
@@ -65,7 +66,11 @@ pub(super) async fn warn_of_failures(authorized: &Authorized, key: &Key, changes
     join_all(trials).await.into_iter().flatten().collect()
 }
 
-fn prepare_run<'a>(authorized: &'a Authorized, key: &'a Key, request: &TrialRequest) -> Result<Run<'a>, ServiceError> {
+async fn prepare_run<'a>(
+    authorized: &'a Authorized,
+    key: &'a Key,
+    request: &TrialRequest,
+) -> Result<Run<'a>, ServiceError> {
     let TrialRequest { container, field, probe, pod } = request;
     let pods = pods_to_try(authorized, key, container)?;
     if field.probe().is_none() {
@@ -94,13 +99,12 @@ fn prepare_run<'a>(authorized: &'a Authorized, key: &'a Key, request: &TrialRequ
         |pod: &str| ServiceError::NotFound(format!("{} has no pod {pod} in which {container} is running.", key.name));
     let pod = match pod {
         Some(pod) => pods.iter().find(|known| *known == pod).ok_or_else(|| gone(pod))?,
-        None => pods
-            .first()
-            .ok_or_else(|| invalid("pod", format!("{container} is running in no pod of {} now.", key.name)))?,
+        None => pods.first().ok_or_else(|| invalid("pod", format!("Container {container} is not running.")))?,
     };
     let target = authorized
         .with_evidence(key, |evidence| Target::new(evidence, &assess(evidence, now()), pod, container, now()))?;
-    Ok(Run { authorized, namespace: &key.namespace, field: *field, setting, target: target.ok_or_else(|| gone(pod))? })
+    let client = PodClient::open(authorized, &key.namespace, target.ok_or_else(|| gone(pod))?).await?;
+    Ok(Run { client, field: *field, setting })
 }
 
 /// Returns whether one run can test the change. That is true only for a new handler or a shorter timeout.

@@ -41,6 +41,10 @@ const ROUTES: &[(&str, &str, [u16; 6])] = &[
     // This page only names the pods.
     ("GET */try", PROBE, [401, 403, 200, 403, 200, 200]),
     ("POST */try", PROBE, WRITE),
+    // Whoever may not reach the pod gets "could not check".
+    ("GET */investigation", "", READ),
+    ("POST */investigation", "", READ),
+    ("POST /api/v1*/investigation", "", READ),
     ("GET /api/v1/status", "", FLEET),
     ("GET /api/v1/workloads", "", FLEET),
     ("GET /api/v1/report", "", FLEET),
@@ -84,6 +88,7 @@ async fn call(dashboard: &Dashboard, persona: &str, route: &str, query: &str, wo
     let mut request = match route {
         "POST /api/v1*/edits" => dashboard.post_json(&path, &json!({"changes": changes})),
         "POST /api/v1*/try" => dashboard.post_json(&path, &json!({"container": "app", "field": "readinessProbe"})),
+        "POST /api/v1*/investigation" => dashboard.post_json(&path, &json!({"wait": 0})),
         _ if method == "POST" => {
             dashboard.request(Method::POST, &path).form(&[("action", "reopen"), ("changes", &changes.to_string())])
         }

@@ -151,3 +151,21 @@ fn stale_data_is_assessed_as_of_the_last_contact() {
     }
     assert_eq!(at(&mut index, 5_001), [row("cart", Health::Failing)]);
 }
+
+#[test]
+fn deleted_pods_that_had_trouble_are_remembered_within_limits() {
+    let mut index = synced();
+    deliver(&mut index, &[workload(Kind::Deployment, "cart", None, &tcp(80))]);
+    for number in 0..20 {
+        let (resource, mut object) = pod("cart", &format!("h{number}"), &tcp(80), true);
+        object["status"]["containerStatuses"][0]["restartCount"] = json!(number % 2);
+        deliver(&mut index, &[(resource, object)]);
+        index.objects.remove(resource, "shop", &format!("cart-h{number}-x"), NOW + number);
+    }
+    let remembered = |index: &Index| -> Vec<i64> {
+        index.evidence(&key(Kind::Deployment, "cart")).unwrap().past.iter().map(|past| past.deleted - NOW).collect()
+    };
+    assert_eq!(remembered(&index), [5, 7, 9, 11, 13, 15, 17, 19]);
+    while index.settle(NOW + 24 * 3_600 + 16) {}
+    assert_eq!(remembered(&index), [17, 19]);
+}

@@ -4,8 +4,9 @@ use std::fs;
 
 use futures::StreamExt;
 use health::view::fleet::Query;
-use health::{Field, Kind};
+use health::{Field, Key, Kind};
 use probescope::cluster::demo::Demo;
+use probescope::index::Resource;
 use probescope::service;
 use probescope::service::{Authorized, Backend, BackendOptions};
 use serde_json::{Value, json};
@@ -89,4 +90,20 @@ fn a_message_in_a_snapshot_holds_no_env_value() {
     let pod = json!({"spec": {"containers": [app]}, "status": {"conditions": [{"message": said("tulip-harbour-42")}]}});
     let trimmed = probescope::manifest::snapshot::Trimmer::default().trim(&pod);
     assert_eq!(trimmed["status"]["conditions"][0]["message"], "denied: ••••••, exec: ••••••: permission denied");
+}
+
+#[tokio::test]
+async fn a_snapshot_carries_the_lives_of_present_and_of_deleted_pods() {
+    let (cluster, store) = Demo::start(&["shop".to_owned()]).unwrap();
+    let live = Backend::new(cluster, store.clone(), BackendOptions::default()).with_own_rights();
+    let key = Key { namespace: "shop".to_owned(), kind: Kind::Deployment, name: "cart".to_owned() };
+    let gone = live.workload(&key).await.unwrap().pods.remove(0).name;
+    store.update(|index| index.objects.remove(Resource::POD, "shop", &gone, live.now()));
+    let text: String = service::snapshot::take(&live, &Query::default()).unwrap().collect().await;
+    let [before, after] =
+        [live.workload(&key).await, open(&text).unwrap().workload(&key).await].map(|detail| detail.unwrap().lives);
+    let deleted = before.last().unwrap();
+    assert!(deleted.deleted.is_some() && deleted.lives.len() > 3);
+    assert_eq!(after.last(), Some(deleted));
+    assert!(after.iter().any(|pod| pod.deleted.is_none() && pod.lives.len() > 3));
 }

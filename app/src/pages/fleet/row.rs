@@ -7,7 +7,9 @@ use leptos::prelude::*;
 
 use crate::links;
 use crate::pages::badge::{Badge, HealthBadge, Tone, probe_label};
+use crate::pages::diagnosis::CertaintyTag;
 use crate::pages::parts::{EmptyCell, ready_count};
+use crate::prose::Prose;
 use crate::site::Site;
 
 /// The share of failures is left out when there are at least this many passes to each failure.
@@ -39,11 +41,16 @@ pub(super) fn WorkloadRow<'a>(summary: &'a Summary) -> impl IntoView + use<> {
         }
     });
     let width = 8 + u8::from(spans_clusters);
-    let problem = summary.problem.clone().map(|text| {
+    let problem = summary.problem.as_ref().map(|problem| {
+        let text = summary.title.as_deref().unwrap_or(problem);
         view! {
             <tr class="problem">
                 <td></td>
-                <td colspan=width>{text}</td>
+                <td colspan=width title=problem.replace('`', "")>
+                    <Prose text />
+                    " "
+                    {summary.certainty.map(|certainty| view! { <CertaintyTag certainty /> })}
+                </td>
             </tr>
         }
     });

@@ -9,6 +9,7 @@ use leptos::prelude::*;
 
 use crate::findings::{FindingAction, FindingItem};
 use crate::pages::parts::{PatchLink, ReviewButton};
+use crate::prose::Prose;
 
 #[component]
 pub(super) fn FindingsSection<'a>(detail: &'a Detail) -> impl IntoView + use<> {
@@ -89,16 +90,13 @@ fn has_fix(detail: &Detail, finding: &Finding) -> bool {
 #[component]
 fn Explanation<'a>(finding: &'a Finding) -> impl IntoView + use<> {
     let rule = rules::rule(&finding.rule)?;
-    // The manual's Markdown has no markup but code spans.
-    let spans = rule.explanation.split('`').enumerate().map(|(index, text)| match index % 2 {
-        0 => text.into_any(),
-        _ => view! { <code>{text}</code> }.into_any(),
-    });
     let annotation = format!("{}{}: your reason", Waiver::PREFIX, rule.name);
     let details = view! {
         <details>
             <summary>"Why"</summary>
-            <p>{spans.collect_view()}</p>
+            <p>
+                <Prose text=rule.explanation />
+            </p>
             <p>"To waive it, annotate the workload with " <code>{annotation}</code> "."</p>
         </details>
     };

@@ -103,7 +103,16 @@ fn PodRows<'a>(key: &'a Key, pod: &'a PodDetail, now: Time) -> impl IntoView + u
                         </tr>
                     }
                 })}
-            {pod.containers.iter().map(|container| view! { <ContainerRows key pod container now /> }).collect_view()}
+            {pod
+                .init_containers
+                .iter()
+                .map(|container| view! { <ContainerRows key pod container is_init=true now /> })
+                .collect_view()}
+            {pod
+                .containers
+                .iter()
+                .map(|container| view! { <ContainerRows key pod container is_init=false now /> })
+                .collect_view()}
         </tbody>
     }
     .into_any()
@@ -114,6 +123,7 @@ fn ContainerRows<'a>(
     key: &'a Key,
     pod: &'a PodDetail,
     container: &'a PodContainer,
+    is_init: bool,
     now: Time,
 ) -> impl IntoView + use<> {
     let run = match (container.running_since, &container.waiting) {
@@ -136,7 +146,16 @@ fn ContainerRows<'a>(
     let messages = container.probes.iter().map(|(kind, status)| view! { <ProbeMessage kind status now /> });
     view! {
         <tr>
-            <th scope="row">{container.name.clone()}<small>{run}</small></th>
+            <th scope="row">
+                {container.name.clone()}
+                {is_init
+                    .then(|| {
+                        view! {
+                            " "
+                            <span class="tag">"init"</span>
+                        }
+                    })} <small>{run}</small>
+            </th>
             {ProbeKind::ALL.map(|kind| view! { <ProbeCell kind status=container.probes.get(kind) now /> })}
             <td data-label="Restarts">
                 {container.restarts}{container.last_exit.as_ref().map(|exit| view! { <LastExit exit now /> })}
@@ -175,7 +194,7 @@ fn ProbeCell<'a>(kind: ProbeKind, status: Option<&'a ProbeStatus>, now: Time) ->
 fn ProbeCounts<'a>(status: &'a ProbeStatus) -> impl IntoView + use<> {
     let (passed, failed) = status.passed.zip(status.failed)?;
     let runs = status.strip();
-    let label = format!("{} of the last {} runs failed", runs.iter().filter(|passed| !**passed).count(), runs.len());
+    let label = format!("{} of the last {} checks failed", runs.iter().filter(|passed| !**passed).count(), runs.len());
     let bars = runs.iter().map(|passed| view! { <i class:miss=!*passed></i> }).collect_view();
     let strip = (!runs.is_empty()).then(|| {
         view! {

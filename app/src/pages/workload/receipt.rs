@@ -75,7 +75,7 @@ pub(super) fn ReceiptCallout<'a>(
         >
             <div>
                 <p>
-                    <strong>{format!("{verb} {}:", frame.status.name)}</strong>
+                    <strong>{format!("{verb} cluster {}:", frame.status.name)}</strong>
                     {format!(" the change to the {subjects}")}
                     <span aria-live="off">{when}</span>
                     "."

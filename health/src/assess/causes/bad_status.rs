@@ -1,46 +1,74 @@
 //! The container answers the probe, but not with success.
 
-use super::case::set_in_handler;
 use super::failure::Failure;
 use super::symptom::Symptom;
-use super::{Cause, CauseFacts, Cure, Diagnosis, killed_while_starting};
+use super::{Cause, CauseFacts, Certainty, Cure, Diagnosis, killed_while_starting};
+use crate::model::amendment::Amendment;
 use crate::model::event::Signal;
+use crate::text::words;
 use crate::{Handler, ProbeKind, redact};
 
 pub(super) const FACTS: CauseFacts = CauseFacts {
     slug: "bad-status",
     seen_when: "The container answers, but not with success",
-    cure: Some("For a 404, another probe's path. For a 503 that kills it before any pass, a startup budget"),
+    cure: Some(
+        "For a 404, another probe's path. For a 503 that kills it before any pass, more time to start. After an investigation, the port, path or header that passed",
+    ),
     cure_loosens_probe: true,
     #[cfg(test)]
     examples,
 };
 
 pub(crate) fn diagnose(failure: &Failure<'_>) -> Diagnosis {
-    let action = failure.case.action(failure.kind.field());
+    let action = failure.action();
     let Symptom::Status(code) = failure.symptom else {
         let said = failure.event.and_then(|event| failure.case.quote(event)).unwrap_or_default();
-        return failure.diagnosis(Cause::BadStatus, &format!("gets a bad answer from {action} (“{said}”)"), "");
-    };
-    let hint = match code {
-        404 if failure.has_passed() => "it passed before",
-        404 => "the server has no such path",
-        401 | 403 => "the path wants a login, and the probe has none that works",
-        400 | 421 => "the server may reject the pod's address as a Host header, or expect TLS",
-        405 => "the path does not take GET",
-        429 => "the server counts probes against a rate limit",
-        500.. if failure.kills_before_first_pass() => "it is still starting, or something that it depends on is down",
-        502..=504 => "the server says that it, or something that it depends on, is unavailable",
-        500.. => "the check fails inside the server",
-        _ => "only 200 to 399 pass",
+        let what = format!("gets an answer to {action} that does not pass");
+        let title = failure.title("gets a failing answer");
+        return failure.diagnosis(
+            Cause::BadStatus,
+            Certainty::Confirmed,
+            &title,
+            &what,
+            &format!("The kubelet says {said}."),
+        );
     };
     let cure = match code {
         404 => sibling_path(failure),
-        503 if failure.kills_before_first_pass() => killed_while_starting::cure(failure)
-            .map(|cure| Cure { summary: format!("If it is only slow to start: {}", cure.summary), ..cure }),
+        503 if failure.kills_before_first_pass() => killed_while_starting::cure(failure),
         _ => None,
     };
-    failure.diagnosis(Cause::BadStatus, &format!("gets {code} from {action}"), hint).cured_by(cure)
+    let title = failure.title(&format!("gets HTTP {code}"));
+    let what = format!("gets HTTP {code} from {action}");
+    let diagnosis = failure.diagnosis(Cause::BadStatus, Certainty::Confirmed, &title, &what, meaning(failure, code));
+    diagnosis.advising(advice(failure, code)).cured_by(cure)
+}
+
+pub(super) fn meaning(failure: &Failure<'_>, code: u16) -> &'static str {
+    match code {
+        404 if failure.has_passed() => "This check passed before, so the path is right.",
+        404 => "The server on this port has no such path. The path or the port may be wrong.",
+        401 | 403 => "The path needs a login, and the probe has none that works.",
+        400 | 421 => "The server may reject the pod's address as a `Host` header. Or it may expect HTTPS.",
+        405 => "The path does not accept `GET`.",
+        429 => "The server counts the checks against a rate limit.",
+        500.. if failure.kills_before_first_pass() => {
+            "Either it is still starting, or a service that it needs is down."
+        }
+        502..=504 => "The server says that it is unavailable, or that a service that it needs is down.",
+        500.. => "The check fails inside the server.",
+        _ => "Only a status from 200 to 399 passes.",
+    }
+}
+
+pub(super) fn advice(failure: &Failure<'_>, code: u16) -> &'static str {
+    match code {
+        401 | 403 => "Serve the health check without a login.",
+        429 => "Exempt the health check from the rate limit.",
+        404 if !failure.has_passed() => "",
+        404 | 500.. => "Read the container's log to see why the check fails.",
+        _ => "",
+    }
 }
 
 fn sibling_path(failure: &Failure<'_>) -> Option<Cure> {
@@ -48,7 +76,7 @@ fn sibling_path(failure: &Failure<'_>) -> Option<Cure> {
     let subject = failure.case.subject;
     let Handler::Http(own) = &failure.probe.handler else { return None };
     let same_server = |handler: &Handler| match handler {
-        Handler::Http(other) => (subject.container.resolve(&other.port) == subject.container.resolve(&own.port)
+        Handler::Http(other) => (case.port_of(handler) == failure.port()
             && (&other.host, other.https) == (&own.host, own.https))
             .then(|| other.path.clone()),
         _ => None,
@@ -66,8 +94,8 @@ fn sibling_path(failure: &Failure<'_>) -> Option<Cure> {
             (passes || failures.all(|event| Symptom::of(handler, event).is_silence())).then_some((kind, path))
         })?;
     let fields = case.with_siblings(failure.kind, |other| same_server(other).as_ref() == Some(&own.path));
-    let summary = format!("Ask for {}, as the {} does.", redact::text(&path), kind.field().label());
-    case.cure(summary, &fields, |probe| set_in_handler(probe, "path", &path.as_str().into()))
+    let summary = format!("Use the path {}, as the {} does.", words::code(&redact::text(&path)), kind.field().label());
+    case.amend(summary, &fields, &Amendment::Path(path))
 }
 
 #[cfg(test)]
@@ -80,6 +108,24 @@ fn examples() -> Vec<super::Example> {
         Example::new(
             "a 404 between the refusals of each start",
             looping(live(), NOT_FOUND).fails(Liveness, REFUSED, 4, 1, 170),
+        ),
+        Example::new(
+            "a crash loop whose last exit the kubelet has dropped",
+            (pod(with(live(), json!({"readinessProbe": up()}))).running(195).status(json!({"restartCount": 4})))
+                .fails(Readiness, NOT_FOUND, 15, 1, 50)
+                .fails(Liveness, NOT_FOUND, 10, 2, 52)
+                .killed_often(Liveness, 4, 12, 185),
+        ),
+        Example::new(
+            "a second outage that lasts",
+            [(true, 5), (false, 20), (true, 33), (false, 190)]
+                .into_iter()
+                .fold(unready(up(), NOT_FOUND), |pod, (ready, when)| pod.turns(ready, when))
+                .fails(Readiness, NOT_FOUND, 8, 10, 199),
+        ),
+        Example::new(
+            "the greeting of a database",
+            unready(up(), r#"Get "http://10.0.0.7:8080/up": malformed HTTP response "J\x00\x00\x00""#),
         ),
     ]
 }

@@ -1,6 +1,6 @@
 //! The API server rejects the controller's pods because of a quota, an admission rule or a missing service account.
 
-use super::{Cause, CauseFacts, Diagnosis, case, not_started};
+use super::{Cause, CauseFacts, Certainty, Diagnosis, case, not_started};
 use crate::{Evidence, redact};
 
 pub(super) const FACTS: CauseFacts = CauseFacts {
@@ -25,12 +25,15 @@ pub(crate) fn diagnose(evidence: &Evidence<'_>) -> Option<Diagnosis> {
     let reason = message.split_once("forbidden: ").map_or(message.as_str(), |(_, reason)| reason);
     let present = evidence.count(|observed| observed.pod.is_active());
     let wanted = evidence.wanted;
-    let summary = format!(
-        "The cluster refuses its new pods ({present} of {wanted} exist), and no probe is at fault: {}.",
-        not_started::gist(reason),
+    let happens = format!(
+        "The API server rejects new pods, so only {present} of {wanted} exist. It says {}.",
+        not_started::gist(reason)
     );
     let diagnosis =
-        Diagnosis { pods: wanted.saturating_sub(present), ..Diagnosis::new(Cause::CannotCreatePods, None, summary) };
+        Diagnosis::new(Cause::CannotCreatePods, Certainty::Confirmed, "Pods cannot be created", &[&happens])
+            .since(event.map(|event| event.first).or(evidence.short_since))
+            .advising("Check the namespace's quota and admission rules. No probe setting can help.");
+    let diagnosis = Diagnosis { pods: wanted.saturating_sub(present), ..diagnosis };
     Some(diagnosis.citing(event.map(|event| case::event_line(event, evidence.template_of(event))).or(condition)))
 }
 

@@ -2,14 +2,16 @@
 
 use serde_json::Value;
 
-use super::{Cause, Cure, Diagnosis};
+use super::Cure;
+use crate::assess::past::Tolerance;
 use crate::assess::rollout;
 use crate::assess::state::Subject;
+use crate::model::amendment::Amendment;
 use crate::model::pod::{ContainerStatus, Exit};
 use crate::text::words;
 use crate::time::Clock;
 use crate::timing::{HookLength, hook_length};
-use crate::{Change, Event, Field, Handler, Pod, Probe, ProbeKind, Setting, Template, Workload, redact};
+use crate::{Change, Event, Evidence, Field, Handler, Pod, Probe, ProbeKind, Setting, Template, Workload, redact};
 
 /// During start-up, a probe or hook gets this many seconds before it is reported as a problem.
 pub(crate) const START_UP_TOLERANCE_SECONDS: i64 = 60;
@@ -20,12 +22,17 @@ const LINE_LIMIT: usize = 400;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Case<'a> {
+    pub(crate) evidence: &'a Evidence<'a>,
     pub(crate) workload: &'a Workload,
     pub(crate) subject: Subject<'a>,
     pub(crate) clock: &'a Clock,
 }
 
 impl<'a> Case<'a> {
+    pub(crate) fn new(evidence: &'a Evidence<'a>, subject: Subject<'a>, clock: &'a Clock) -> Self {
+        Self { evidence, workload: evidence.workload, subject, clock }
+    }
+
     pub(crate) fn name(&self) -> &'a str {
         &self.subject.container.name
     }
@@ -39,20 +46,37 @@ impl<'a> Case<'a> {
         ProbeKind::ALL.into_iter().filter_map(move |kind| Some((kind, container.probe(kind)?)))
     }
 
-    pub(crate) fn diagnosis(&self, cause: Cause, probe: Option<ProbeKind>, summary: String) -> Diagnosis {
-        Diagnosis { probe, ..Diagnosis::new(cause, Some(self.name()), summary) }
+    /// Returns a phrase such as ``The liveness probe of `app` ``, to begin a sentence.
+    pub(crate) fn the(&self, field: Field) -> String {
+        format!("The {} of {}", field.label(), words::code(self.name()))
     }
 
-    /// Returns what a probe or hook does, redacted, such as `GET :8080/healthz`.
+    pub(crate) fn port_of(&self, handler: &Handler) -> Option<u16> {
+        self.subject.container.resolve(handler.port()?)
+    }
+
+    /// Describes what a probe or hook does, such as `` `GET /healthz` on port 8080``. The text is redacted.
     pub(crate) fn action(&self, field: Field) -> String {
-        let shown = |setting: &Setting| words::shorten(&setting.redacted().handler().to_string(), QUOTE_LIMIT);
-        self.subject.container.setting(field).map(shown).unwrap_or_default()
+        let Some(setting) = self.subject.container.setting(field).map(Setting::redacted) else { return String::new() };
+        let handler = setting.handler();
+        let port = self.port_of(handler).map_or("its port".to_owned(), |number| format!("port {number}"));
+        let code = |text: &str| words::code(&words::shorten(text, QUOTE_LIMIT));
+        match handler {
+            Handler::Http(http) => {
+                let request = code(&format!("GET /{}", http.path.trim_start_matches('/')));
+                format!("{request} on {port}{}", if http.https { " over HTTPS" } else { "" })
+            }
+            Handler::Tcp { .. } => format!("a TCP connection to {port}"),
+            Handler::Grpc { .. } => format!("a gRPC health check on {port}"),
+            Handler::Exec { command } => code(&shell_words::join(command)),
+            other => code(&other.to_string()),
+        }
     }
 
     /// Returns the first line of a probe's output, redacted.
     pub(crate) fn quote(&self, event: &Event) -> Option<String> {
         let output = redact::event(event, &self.pod().template);
-        output.lines().next().map(|line| words::shorten(line, QUOTE_LIMIT))
+        output.lines().next().map(|line| words::code(&words::shorten_middle(line, 2 * QUOTE_LIMIT)))
     }
 
     pub(crate) fn event_line(&self, event: &Event) -> String {
@@ -71,6 +95,19 @@ impl<'a> Case<'a> {
     /// Returns `None` if the owner cannot store the result, or if the first field differs from what this pod runs. In
     /// that case someone has changed the field, or something unknown has rewritten it.
     pub(crate) fn cure(&self, summary: String, fields: &[Field], edit: impl Fn(&mut Value)) -> Option<Cure> {
+        self.cure_by_field(summary, fields, |_, setting| edit(setting))
+    }
+
+    pub(crate) fn amend(&self, summary: String, fields: &[Field], amendment: &Amendment) -> Option<Cure> {
+        self.cure(summary, fields, |probe| amendment.apply(probe))
+    }
+
+    pub(crate) fn cure_by_field(
+        &self,
+        summary: String,
+        fields: &[Field],
+        edit: impl Fn(Field, &mut Value),
+    ) -> Option<Cure> {
         if self.workload.key.kind.facts().immutable.is_some() || !self.runs_stored(*fields.first()?) {
             return None;
         }
@@ -78,14 +115,32 @@ impl<'a> Case<'a> {
             let mut change = Change::of(self.workload, Some(self.name()), field, Value::Null);
             change.to =
                 Some(self.in_force(field)).filter(Value::is_object).unwrap_or(Value::Object(Default::default()));
-            edit(&mut change.to);
+            edit(field, &mut change.to);
             (change.to != change.from).then_some(change)
         });
         let changes: Vec<Change> = changes.collect();
         let limits = self.workload.limits();
         let grace = self.workload.template.grace_seconds();
         let fits = !changes.is_empty() && changes.iter().all(|change| limits.accepts(change, grace));
-        fits.then_some(Cure { summary, changes })
+        fits.then_some(Cure { summary, verified: false, changes })
+    }
+
+    /// Returns whether an earlier pod failed the same check with a smaller `allowance`. More of it did not help then.
+    pub(crate) fn was_raised(
+        &self,
+        kind: ProbeKind,
+        probe: &Probe,
+        allowance: impl Fn(&Tolerance) -> Option<i64>,
+    ) -> bool {
+        let own = Tolerance::of(self.subject, kind, probe);
+        let older = self.evidence.pods().iter().filter(|other| other.outdated && !self.subject.observed.outdated);
+        let of_past = self.evidence.past.iter().flat_map(|past| past.tolerances.iter().cloned());
+        let is_smaller =
+            |earlier: &Tolerance| allowance(earlier).zip(allowance(&own)).is_some_and(|(then, now)| then < now);
+        older
+            .flat_map(Tolerance::of_failing_probes)
+            .chain(of_past)
+            .any(|earlier| earlier.is_of_same_check(&own) && is_smaller(&earlier))
     }
 
     /// Returns the value of `field` in the workload, which may differ from the value in this pod.
@@ -124,7 +179,7 @@ pub(crate) fn sleep_seconds(hook: &Handler) -> Option<i64> {
 pub(crate) fn event_line(event: &Event, template: &Template) -> String {
     let text = redact::event(event, template);
     let times = if event.count > 1 { format!(", at least {} times", event.count) } else { String::new() };
-    let text = if text.is_empty() { "no output".to_owned() } else { words::shorten(&text, LINE_LIMIT) };
+    let text = if text.is_empty() { "no output".to_owned() } else { words::shorten_middle(&text, LINE_LIMIT) };
     format!("{} on {}{times}, last at {}: {text}", event.heading(), event.subject_name, event.last)
 }
 
@@ -132,7 +187,7 @@ pub(crate) fn exit_line(pod: &Pod, status: &ContainerStatus, exit: &Exit) -> Str
     let reason = exit.reason.as_ref().map(|reason| format!(" ({reason})")).unwrap_or_default();
     let name = &status.name;
     let restarts = words::count(status.restarts, "restart");
-    format!("{name} in {} last exited with code {}{reason}{}; {restarts}.", pod.name, exit.code, after(exit))
+    format!("{name} in {} last exited with code {}{reason}{}. It has had {restarts}.", pod.name, exit.code, after(exit))
 }
 
 /// Returns text such as ` after 3 s`, if it is known how long the container ran.
@@ -144,10 +199,13 @@ pub(crate) fn after(exit: &Exit) -> String {
     }
 }
 
-/// Returns text such as ` (4 restarts)`, if the container has restarted.
+/// Returns a sentence that counts the restarts. It is empty if there are none.
 pub(crate) fn restarts(status: Option<&ContainerStatus>) -> String {
-    let count = status.map_or(0, |status| status.restarts);
-    if count == 0 { String::new() } else { format!(" ({})", words::count(count, "restart")) }
+    match status.map_or(0, |status| status.restarts) {
+        0 => String::new(),
+        1 => "It has restarted once.".to_owned(),
+        count => format!("It has restarted {count} times."),
+    }
 }
 
 /// Returns the last exit if it still matters: the container is down, or has not yet run longer than last time.

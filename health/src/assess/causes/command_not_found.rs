@@ -1,7 +1,7 @@
 //! The probe's command cannot start.
 
 use super::failure::Failure;
-use super::{Cause, CauseFacts, Diagnosis};
+use super::{Cause, CauseFacts, Certainty, Diagnosis};
 use crate::text::words;
 use crate::{Handler, redact};
 
@@ -21,14 +21,22 @@ pub(crate) fn diagnose(failure: &Failure<'_>) -> Diagnosis {
     };
     let program = command.first().map(|program| words::shorten(program, 80)).unwrap_or_default();
     let says = |phrase: &str| failure.event.is_some_and(|event| event.text.contains(phrase));
-    let hint = if program.contains(' ') {
-        "no shell splits the command, so each argument must be an item of its own"
+    let (why, advice) = if program.contains(' ') {
+        (
+            "No shell splits the command, so the whole text is taken as the program's name.",
+            "Write each argument as an item of its own.",
+        )
     } else if says("permission denied") || says("exec format error") {
-        "the file is there, but cannot be executed"
+        (
+            "The file exists, but it cannot be executed.",
+            "Check the file's permissions, and that it is built for the node's CPU.",
+        )
     } else {
-        "the image has no such program"
+        ("The image has no such program.", "Add the program to the image, or use an HTTP, TCP or gRPC probe.")
     };
-    failure.diagnosis(Cause::CommandNotFound, &format!("cannot start “{program}”"), hint)
+    let what = format!("cannot start {}", words::code(&program));
+    let title = failure.title("cannot start its command");
+    failure.diagnosis(Cause::CommandNotFound, Certainty::Confirmed, &title, &what, why).advising(advice)
 }
 
 #[cfg(test)]

@@ -1,16 +1,17 @@
 //! Nothing listens on the port that the probe connects to.
 
-use super::case::set_in_handler;
 use super::failure::{Failure, Stage};
 use super::symptom::Symptom;
-use super::{Cause, CauseFacts, Diagnosis};
+use super::{Cause, CauseFacts, Certainty, Diagnosis};
+use crate::model::amendment::Amendment;
 use crate::model::event::Signal;
+use crate::text::words;
 use crate::{Handler, ProbeKind};
 
 pub(super) const FACTS: CauseFacts = CauseFacts {
     slug: "connection-refused",
     seen_when: "Nothing listens on the port",
-    cure: Some("The declared port, if the probe uses another"),
+    cure: Some("The declared port, if the probe uses another. After an investigation, the port that passed"),
     cure_loosens_probe: false,
     #[cfg(test)]
     examples,
@@ -19,47 +20,69 @@ pub(super) const FACTS: CauseFacts = CauseFacts {
 pub(crate) fn diagnose(failure: &Failure<'_>) -> Diagnosis {
     let case = &failure.case;
     let handler = &failure.probe.handler;
-    let container = case.subject.container;
-    let asked = handler.port().and_then(|port| container.resolve(port));
-    let port = asked.map_or_else(|| "its port".to_owned(), |number| format!("port {number}"));
+    let port = failure.port().map_or_else(|| "its port".to_owned(), |number| format!("port {number}"));
     let what = match (failure.symptom, handler) {
-        (Symptom::Dropped, _) => format!("is cut off on {port} with no answer"),
+        (Symptom::Dropped, _) => format!("is disconnected from {port} with no answer"),
         (Symptom::Unreachable, _) => format!("cannot reach {port}"),
-        (_, Handler::Grpc { .. }) => format!("cannot connect to {port} over plain gRPC"),
+        (_, Handler::Grpc { .. }) => format!("cannot connect to {port} with gRPC"),
         _ => format!("is refused on {port}"),
     };
     let better = likelier_port(failure).filter(|_| failure.symptom == Symptom::Refused);
-    let neighbour = case.pod().template.containers.iter().find(|other| {
-        other.name != container.name && other.ports.iter().any(|declared| Some(declared.number) == asked)
-    });
-    let hint = match (better, neighbour, handler.host()) {
-        (Some(better), ..) if failure.kills_before_first_pass() => {
-            format!("the container declares port {better} instead, though it may also be slow to start")
-        }
-        (Some(better), ..) => format!("the container declares port {better} instead"),
-        (.., Some(_)) => "it names a host, which the kubelet dials from the node in place of the pod".to_owned(),
-        (_, Some(other), _) => format!("that port belongs to the container {}", other.name),
-        _ if failure.symptom == Symptom::Dropped => "the server is overloaded, or expects another protocol".to_owned(),
-        _ if failure.symptom == Symptom::Unreachable => "the node has no route to the pod".to_owned(),
-        _ if failure.stage != Stage::StartingUp
-            && (failure.has_passed() || case.pod().has_been_ready() && !failure.kills()) =>
-        {
-            "the process has stopped listening".to_owned()
-        }
-        _ => "nothing listens there, or it listens on 127.0.0.1 only".to_owned(),
-    };
+    let (certainty, why) = explanation(failure, better);
     let cure = better.and_then(|better| {
         let fields = case.with_siblings(failure.kind, |other| other.port() == handler.port());
-        let summary = match failure.kills_before_first_pass() {
-            true => format!(
-                "Probe port {better}, if that is where it listens. If it does listen on {port}, it needs more time to \
-                 start instead."
-            ),
-            false => format!("Probe port {better}."),
-        };
-        case.cure(summary, &fields, |probe| set_in_handler(probe, "port", &better.into()))
+        case.amend(format!("Use port {better}."), &fields, &Amendment::Port(better))
     });
-    failure.diagnosis(Cause::ConnectionRefused, &what, &hint).cured_by(cure)
+    let advice = if is_ipv6(failure) { "Make the server listen on `[::]`, which is every IPv6 address." } else { "" };
+    let diagnosis = failure.diagnosis(Cause::ConnectionRefused, certainty, &failure.title(&what), &what, &why);
+    diagnosis.advising(advice).cured_by(cure)
+}
+
+fn explanation(failure: &Failure<'_>, better: Option<u16>) -> (Certainty, String) {
+    let case = &failure.case;
+    let neighbour = case.pod().template.containers.iter().find(|other| {
+        other.name != case.name() && other.ports.iter().any(|declared| Some(declared.number) == failure.port())
+    });
+    let has_listened = failure.has_passed() || case.pod().has_been_ready() && !failure.kills();
+    let possible = |text: &str| (Certainty::Possible, text.to_owned());
+    let likely = |text: &str| (Certainty::Likely, text.to_owned());
+    match (better, neighbour, failure.probe.handler.host()) {
+        (Some(better), ..) if failure.kills_before_first_pass() => possible(&format!(
+            "The container declares port {better}, not this one. Either the port is wrong, or the container starts slowly."
+        )),
+        (Some(better), ..) => likely(&format!("The container declares port {better}, not this one.")),
+        (.., Some(_)) => {
+            likely("The probe names a host. The kubelet connects to that host from the node, not to the pod.")
+        }
+        (_, Some(other), _) => likely(&format!("That port belongs to the container {}.", words::code(&other.name))),
+        _ if failure.symptom == Symptom::Dropped => {
+            possible("Either the server is overloaded, or it expects another protocol.")
+        }
+        _ if failure.symptom == Symptom::Unreachable => likely("The node has no route to the pod."),
+        _ if failure.stage != Stage::StartingUp && has_listened => {
+            likely("The port was open before, so the process has stopped listening.")
+        }
+        _ => possible(&format!("Either nothing listens on this port, or {}.", other_explanation(failure))),
+    }
+}
+
+/// Returns a clause that says how a server can run and still not answer the probe.
+pub(super) fn other_explanation(failure: &Failure<'_>) -> &'static str {
+    match failure.probe.handler {
+        _ if is_ipv6(failure) => {
+            "the server listens only on IPv4, while the kubelet connects to the pod's IPv6 address"
+        }
+        Handler::Grpc { .. } => "the server listens only on `127.0.0.1`, or it does not speak gRPC without TLS",
+        _ => "the server listens only on `127.0.0.1`",
+    }
+}
+
+/// Returns whether the kubelet connects to the pod over IPv6. It writes such an address between brackets.
+pub(super) fn is_ipv6(failure: &Failure<'_>) -> bool {
+    let is_bracketed = |text: &str| text.contains("dial tcp [") || text.contains("connect service \"[");
+    failure.symptom == Symptom::Refused
+        && !failure.has_passed()
+        && failure.event.is_some_and(|event| is_bracketed(&event.text))
 }
 
 /// Returns the declared port that the probe should probably use, if no container declares the port that it uses.
@@ -114,6 +137,18 @@ fn examples() -> Vec<super::Example> {
         Example::new(
             "a silent gRPC port",
             unready(grpc(), r#"timeout: failed to connect service "10.0.0.7:8080" within 1s"#),
+        ),
+        Example::new(
+            "a pod with an IPv6 address",
+            looping(live(), "dial tcp [fd00::5]:8080: connect: connection refused"),
+        ),
+        Example::new(
+            "a refusal after an earlier life's 404",
+            pod(live())
+                .exited(143, 150, 190, 3)
+                .fails(Liveness, NOT_FOUND, 3, 30, 40)
+                .fails(Liveness, REFUSED, 6, 90, 189)
+                .killed(Liveness, 189),
         ),
     ]
 }

@@ -2,15 +2,15 @@
 
 use super::case::{self, Case};
 use super::symptom::Symptom;
-use super::{Cause, Diagnosis};
-use crate::assess::state;
-use crate::history::Tally;
+use super::{Cause, Certainty, Diagnosis};
+use crate::assess::state::{Ending, Spell};
 use crate::model::event::{self, Signal};
 use crate::model::template::Relay;
-use crate::{Event, Handler, Probe, ProbeKind, Time};
+use crate::text::words;
+use crate::{Event, Field, Handler, Probe, ProbeKind, Time, timing};
 
-/// A process that handles the stop signal is assumed to exit within this many seconds, including preStop.
-const PROMPT_STOP: i64 = 10;
+/// An event may take this many seconds to arrive.
+const EVENT_LAG: i64 = 5;
 
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
 pub(crate) enum Stage {
@@ -25,26 +25,60 @@ pub(crate) enum Stage {
 
 pub(crate) struct Failure<'a> {
     pub(crate) case: Case<'a>,
-    pub kind: ProbeKind,
-    pub probe: &'a Probe,
-    pub stage: Stage,
+    pub(crate) kind: ProbeKind,
+    pub(crate) probe: &'a Probe,
+    pub(crate) stage: Stage,
     pub(crate) symptom: Symptom,
-    pub event: Option<&'a Event>,
+    /// The event that says how the probe fails. It is never from before the probe's last known pass.
+    pub(crate) event: Option<&'a Event>,
+    ending: Option<Ending>,
+    spell: Spell,
 }
 
 impl<'a> Failure<'a> {
-    /// Creates the failure. Events from before `not_before` are ignored, because they belong to an earlier problem.
-    pub(crate) fn new(case: Case<'a>, kind: ProbeKind, stage: Stage, not_before: Option<Time>) -> Option<Self> {
+    pub(crate) fn new(case: Case<'a>, kind: ProbeKind, stage: Stage) -> Option<Self> {
         let probe = case.subject.container.probe(kind)?;
-        let event = telling_event(&case, kind, probe, stage).filter(|event| Some(event.last) >= not_before);
-        let symptom = event.map_or(Symptom::Unknown, |event| Symptom::of(&probe.handler, event));
-        let failure = Self { case, kind, probe, stage, symptom, event };
-        Some(Self { symptom: failure.behind_relay(), ..failure })
+        let ending =
+            matches!(stage, Stage::Killing { .. }).then(|| case.subject.ending(kind, probe, case.clock)).flatten();
+        let spell = case.subject.spell(kind, probe, ending);
+        let mut failure = Self { case, kind, probe, stage, symptom: Symptom::Unknown, event: None, ending, spell };
+        failure.event = failure.telling_event();
+        failure.symptom = failure.event.map_or(Symptom::Unknown, |event| Symptom::of(&probe.handler, event));
+        failure.symptom = failure.behind_relay();
+        Some(failure)
+    }
+
+    fn events_of_spell(&self) -> impl Iterator<Item = &'a Event> + use<'a> {
+        let signals = [Signal::ProbeFailed(self.kind), Signal::ProbeErrored(self.kind)];
+        let passed_at = self.spell.passed_at;
+        self.case.subject.events().filter(move |event| signals.contains(&event.signal) && Some(event.last) >= passed_at)
+    }
+
+    /// Returns the most useful event, which is usually the latest. In a crash loop an answer may tell more than a later
+    /// refusal, because nothing listens at the start of each life.
+    fn telling_event(&self) -> Option<&'a Event> {
+        let is_silence = |event: &Event| Symptom::of(&self.probe.handler, event).is_silence();
+        let latest = self.events_of_spell().max_by_key(|event| event.last)?;
+        let restarts = self.case.subject.status.map_or(0, |status| status.restarts);
+        let Some(ending) = self.ending.filter(|_| restarts > 0 && is_silence(latest)) else { return Some(latest) };
+        let is_answer = |event: &&Event| !is_silence(event) && i64::from(event.count) >= self.probe.failures.min(2);
+        let Some(answer) = self.events_of_spell().filter(is_answer).max_by_key(|event| event.last) else {
+            return Some(latest);
+        };
+        let throttled = event::throttled_until(self.case.subject.observed.events).is_some();
+        let no_answer_in_life = !throttled && ending.began.is_some_and(|began| answer.last < began);
+        let life = self.spell.lives.iter().rfind(|life| life.holds(latest.last));
+        let until_kill = timing::kill_window(self.probe).least;
+        let lasted_to_kill = life.is_some_and(|life| latest.last - life.started >= until_kill.max(1));
+        // The refusals of a start would have begun before the first answer, and there are few of them.
+        let took_over =
+            latest.first > answer.last && i64::from(latest.count) >= self.probe.failures && latest.count > restarts;
+        Some(if no_answer_in_life || lasted_to_kill || took_over { latest } else { answer })
     }
 
     /// Corrects the symptom of a relayed probe. A relay that gets no answer returns its own status, which says little.
     fn behind_relay(&self) -> Symptom {
-        match (self.case.subject.container.relay(self.kind.field()), &self.probe.handler, self.symptom) {
+        match (self.relay(), &self.probe.handler, self.symptom) {
             (Some(_), Handler::Tcp { .. }, Symptom::Status(_)) => Symptom::Refused,
             (Some(Relay::Istio), Handler::Http(_), Symptom::Status(500)) if !self.kills_before_first_pass() => {
                 self.symptom
@@ -54,127 +88,179 @@ impl<'a> Failure<'a> {
         }
     }
 
+    fn relay(&self) -> Option<Relay> {
+        self.case.subject.container.relay(self.field())
+    }
+
+    pub(crate) fn field(&self) -> Field {
+        self.kind.field()
+    }
+
+    pub(crate) fn action(&self) -> String {
+        self.case.action(self.field())
+    }
+
+    pub(crate) fn port(&self) -> Option<u16> {
+        self.case.port_of(&self.probe.handler)
+    }
+
+    /// Returns the failing probe, and then the others that use its port in the same way.
+    pub(crate) fn fields_on_same_port(&self) -> Vec<Field> {
+        let own = &self.probe.handler;
+        self.case.with_siblings(self.kind, |other| other.key() == own.key() && self.case.port_of(other) == self.port())
+    }
+
     pub(crate) fn kills(&self) -> bool {
         matches!(self.stage, Stage::Killing { .. })
     }
 
-    /// Returns whether the kubelet has counted a pass, which rules out a wrong port, path or bind address.
+    /// Returns whether the probe is known to have passed in this pod, which rules out a wrong port, path or address.
     pub(crate) fn has_passed(&self) -> bool {
-        self.case.subject.tally(self.kind).is_some_and(|tally| tally.counts().passed > 0)
-            || (self.kind == ProbeKind::Readiness && self.case.pod().has_been_ready())
+        self.spell.passed_at.is_some()
+            || self.case.subject.tally(self.kind).is_some_and(|tally| tally.counts().passed > 0)
     }
 
     /// Returns whether the probe kills a container that, as far as is known, had not finished starting.
     pub(crate) fn kills_before_first_pass(&self) -> bool {
         let subject = self.case.subject;
-        let pod = self.case.pod();
         if !self.kills() || self.kind == ProbeKind::Startup {
             return self.kills();
         }
-        let Some((began, in_first_window)) = self.doomed_run() else { return false };
+        let Some(Ending { began, in_first_window, .. }) = self.ending else { return false };
+        let began = began.unwrap_or(self.case.pod().created);
         // A process that ignores the stop signal can become ready while it is being killed, on the port that was refused.
-        let port = |probe: &Probe| probe.handler.port().and_then(|port| subject.container.resolve(port));
-        let tells_apart = |readiness: &Probe| self.symptom != Symptom::Refused || port(readiness) != port(self.probe);
+        let tells_apart = |readiness: &Probe| {
+            self.symptom != Symptom::Refused || self.case.port_of(&readiness.handler) != self.port()
+        };
         let was_ready = subject.container.probe(ProbeKind::Readiness).is_some_and(tells_apart)
-            && (subject.status.is_some_and(|status| status.ready) || pod.ready_changed > Some(began + 1));
-        let first_run = subject.status.is_some_and(|status| status.restarts == 0);
-        let batches = subject.tally(self.kind).map(Tally::batches).unwrap_or_default();
-        let has_passed = batches.iter().any(|batch| batch.passed > 0 && (first_run || batch.from >= began));
+            && (subject.status.is_some_and(|status| status.ready) || self.case.pod().ready_changed > Some(began + 1));
+        let is_first_life = subject.status.is_some_and(|status| status.restarts == 0);
+        let has_passed = self.spell.passed_at.is_some_and(|at| is_first_life || at >= began);
         subject.container.probe(ProbeKind::Startup).is_none() && in_first_window && !was_ready && !has_passed
     }
 
     /// Returns whether the kill came so late that the probe must have passed before.
     pub(crate) fn had_come_up(&self) -> bool {
-        self.doomed_run().is_some_and(|(_, in_first_window)| !in_first_window)
+        self.ending.is_some_and(|ending| ending.began.is_some() && !ending.in_first_window)
     }
 
-    /// Returns when the killed instance started, and whether the kill came too soon for any check to have passed.
-    fn doomed_run(&self) -> Option<(Time, bool)> {
-        let subject = self.case.subject;
-        let latest = state::latest_kill(self.probe);
-        let status = subject.status?;
-        if let Some((at, began)) = subject.condemned_at(self.kind, self.case.clock).zip(status.running_since()) {
-            return Some((began, at - began <= latest));
-        }
-        let exit = status.last_exit()?;
-        let (began, length) = exit.started.zip(exit.length())?;
-        let age = subject.last_event(Signal::Condemned(self.kind)).map(|event| event.last - began);
-        Some(match age.filter(|age| (1..=length).contains(age)) {
-            Some(age) => (began, age <= latest),
-            // Only a process that needed SIGKILL has used its whole grace period.
-            None if exit.code == 137 => (began, length <= subject.longest_doomed_run(self.probe)),
-            None => (began, length <= latest.saturating_add(PROMPT_STOP)),
-        })
+    /// Returns a title such as "Liveness probe gets HTTP 404".
+    pub(crate) fn title(&self, predicate: &str) -> String {
+        format!("{} probe {predicate}", self.kind.title())
     }
 
-    /// Builds the diagnosis. `what` continues "The readiness probe of app", and `hint` is a clause on the likely
-    /// reason.
-    pub(crate) fn diagnosis(&self, cause: Cause, what: &str, hint: &str) -> Diagnosis {
-        let name = self.case.name();
-        let label = self.kind.field().label();
-        let hint = if hint.is_empty() { String::new() } else { format!("; {hint}") };
-        let summary = match self.stage {
-            Stage::StartingUp => format!("The {label} of {name} has not passed yet: it {what}{}{hint}.", self.effect()),
-            _ => format!("The {label} of {name} {what}{}{hint}.", self.effect()),
+    /// Builds the diagnosis from the event. `what` continues "The readiness probe of `app`", and `why` holds whole
+    /// sentences.
+    pub(crate) fn diagnosis(
+        &self,
+        cause: Cause,
+        certainty: Certainty,
+        title: &str,
+        what: &str,
+        why: &str,
+    ) -> Diagnosis {
+        let (limit, caveat) = self.age_of_event();
+        let happens = format!("{} {what}.", self.case.the(self.field()));
+        self.with_facts(Diagnosis::new(cause, certainty.min(limit), title, &[&happens, &self.effect(), why, &caveat]))
+    }
+
+    pub(crate) fn with_facts(&self, diagnosis: Diagnosis) -> Diagnosis {
+        let diagnosis = Diagnosis { probe: Some(self.kind), ..diagnosis.about(self.case.name()) };
+        diagnosis.since(self.since()).citing(self.evidence())
+    }
+
+    /// Returns the most certainty that the event allows, and a sentence for an event that may be out of date.
+    fn age_of_event(&self) -> (Certainty, String) {
+        let inferred = self.stage == Stage::Killing { recorded: false } || self.relay().is_some();
+        let best = if inferred { Certainty::Likely } else { Certainty::Confirmed };
+        let Some(event) = self.event else { return (best, String::new()) };
+        let (is_current, began) = match self.ending {
+            Some(ending) => {
+                (event.last + self.probe.longest_span(1).saturating_add(EVENT_LAG) >= ending.latest, ending.began)
+            }
+            None => {
+                let next_is_due = event.last + self.probe.longest_span(2).saturating_add(EVENT_LAG);
+                (
+                    self.case.clock.is_before(next_is_due),
+                    self.case.subject.status.and_then(|status| status.running_since()),
+                )
+            }
         };
-        self.case.diagnosis(cause, Some(self.kind), summary).citing(self.evidence())
+        let time = event.last.time_of_day();
+        match () {
+            // While events are throttled, a later check may have failed in another way.
+            () if is_current && event::throttled_until(self.case.subject.observed.events).is_none() => {
+                (best, String::new())
+            }
+            () if began.is_some_and(|began| event.last >= began) => (Certainty::Likely, String::new()),
+            () => (
+                Certainty::Possible,
+                format!("This report is from an earlier start, at {time} UTC. The probe may fail in another way now."),
+            ),
+        }
     }
 
-    fn effect(&self) -> String {
+    fn since(&self) -> Option<Time> {
+        let pod = self.case.pod();
+        let lost =
+            pod.ready_changed.filter(|_| self.kind == ProbeKind::Readiness && !pod.ready && pod.has_been_ready());
+        let first_event = self.events_of_spell().map(|event| event.first).min().max(self.spell.passed_at);
+        let started = self.case.subject.status.and_then(|status| status.running_since());
+        lost.or(first_event).or(self.ending.map(|ending| ending.latest)).or(started)
+    }
+
+    /// Returns the sentences that say what the failure does to the container.
+    pub(crate) fn effect(&self) -> String {
         let subject = self.case.subject;
         let restarts = case::restarts(subject.status);
         let errored = self.event.is_some_and(|event| matches!(event.signal, Signal::ProbeErrored(_)));
+        let others_serve = self.case.pod().statuses.iter().any(|other| other.ready && other.running_since().is_some());
         match (self.stage, self.kind) {
-            (Stage::Killing { recorded: true }, _) => format!(", so the kubelet kills the container{restarts}"),
-            (Stage::Killing { .. }, _) => format!(", which is probably why the container is killed{restarts}"),
+            (Stage::Killing { recorded: true }, _) => {
+                words::sentences(&["The failing probe makes the kubelet kill the container.", &restarts])
+            }
+            (Stage::Killing { .. }, _) => {
+                words::sentences(&["The failing probe is probably why the container is killed.", &restarts])
+            }
             (_, ProbeKind::Startup) if subject.container.sidecar => {
-                ", and this sidecar holds back the containers after it".to_owned()
+                "The containers after this sidecar cannot start until it passes.".to_owned()
             }
-            (Stage::StartingUp, _) => String::new(),
-            (_, ProbeKind::Liveness) if errored => ", so nothing would restart the container if it hung".to_owned(),
-            (_, ProbeKind::Liveness) => format!(", and {} failures in a row kill the container", self.probe.failures),
-            _ if subject.status.is_some_and(|status| status.ready) => ", so the pod stays ready unchecked".to_owned(),
-            _ if self.case.pod().statuses.iter().any(|other| other.ready && other.running_since().is_some()) => {
-                ", which takes the whole pod out of service".to_owned()
+            (Stage::StartingUp, _) => {
+                "The probe has not passed yet, and the container may still be starting.".to_owned()
             }
-            _ => ", so the pod is not ready".to_owned(),
+            (_, ProbeKind::Liveness) if errored => "Nothing would restart the container if it hung.".to_owned(),
+            (_, ProbeKind::Liveness) => {
+                format!(
+                    "The kubelet kills the container after {} in a row.",
+                    words::count(self.probe.failures, "failure")
+                )
+            }
+            _ if subject.status.is_some_and(|status| status.ready) => {
+                "The pod stays ready, but nothing checks it.".to_owned()
+            }
+            _ if others_serve => "The failing probe takes the whole pod out of service.".to_owned(),
+            _ => "The pod is not ready.".to_owned(),
         }
     }
 
-    pub(crate) fn evidence(&self) -> Vec<String> {
+    fn evidence(&self) -> Vec<String> {
         let case = &self.case;
-        let status = self.case.subject.status;
+        let status = case.subject.status.filter(|_| self.kills());
         let kill = case.subject.last_event(Signal::Condemned(self.kind)).filter(|_| self.kills());
-        let exit = status
-            .filter(|_| self.kills())
-            .and_then(|status| Some(case::exit_line(case.pod(), status, status.last_exit()?)));
+        let exit = status.and_then(|status| Some(case::exit_line(case.pod(), status, status.last_exit()?)));
         let Probe { period, timeout, failures, .. } = self.probe;
-        let action = case.action(self.kind.field());
-        let setting = format!("It runs {action} every {period} s, with timeout {timeout} s and threshold {failures}.");
+        let setting = format!(
+            "The probe has a period of {period} s, a timeout of {timeout} s and a failure threshold of {failures}."
+        );
         let events = self.event.into_iter().chain(kill).map(|event| case.event_line(event));
-        let relay = case.subject.container.relay(self.kind.field()).map(|relay| {
-            format!("{} relays it, and answers with an error of its own when it cannot connect.", relay.container())
+        let older = case.subject.last_trouble(self.kind).filter(|_| self.event.is_none());
+        let older = older.map(|event| format!("From before the probe last passed: {}", case.event_line(event)));
+        let relay = self.relay().map(|relay| {
+            format!(
+                "{} relays the probe. It answers with an error of its own when it cannot connect.",
+                relay.container()
+            )
         });
-        events.chain(exit).chain(case.counter_line(self.kind)).chain([setting]).chain(relay).collect()
+        events.chain(older).chain(exit).chain(case.counter_line(self.kind)).chain([setting]).chain(relay).collect()
     }
-}
-
-/// Returns the most useful event, which is usually the latest. In a crash loop it prefers an event with an answer,
-/// because nothing listens at the start and at the end of each instance.
-fn telling_event<'a>(case: &Case<'a>, kind: ProbeKind, probe: &Probe, stage: Stage) -> Option<&'a Event> {
-    let latest = case.subject.last_trouble(kind)?;
-    if !matches!(stage, Stage::Killing { .. }) {
-        return Some(latest);
-    }
-    let throttled = event::throttled_until(case.subject.observed.events).is_some();
-    let restarted = case.subject.status.is_some_and(|status| status.restarts > 0);
-    let reach = if throttled { i64::MAX } else { case::SETTLED };
-    let answers = case.subject.events().filter(|event| {
-        event.signal == Signal::ProbeFailed(kind)
-            && restarted
-            && latest.last - event.last <= reach
-            && i64::from(event.count) >= probe.failures.min(2)
-            && !Symptom::of(&probe.handler, event).is_silence()
-    });
-    answers.max_by_key(|event| event.last).or(Some(latest))
 }

@@ -2,9 +2,9 @@
 
 use serde_json::Value;
 
-use super::failure::{Failure, Stage};
+use super::failure::Failure;
 use super::symptom::Symptom;
-use super::{Cause, CauseFacts, Cure, Diagnosis, case, connection_refused};
+use super::{Cause, CauseFacts, Certainty, Cure, Diagnosis, connection_refused};
 use crate::text::reader::INT32_MAX;
 use crate::text::words;
 use crate::{Field, ProbeKind, Timing, timing};
@@ -12,14 +12,14 @@ use crate::{Field, ProbeKind, Timing, timing};
 pub(super) const FACTS: CauseFacts = CauseFacts {
     slug: "killed-while-starting",
     seen_when: "The liveness or startup probe kills a container that never answered",
-    cure: Some("A startup budget of at least 5 minutes"),
+    cure: Some("5 minutes to start. None if it has that long already, or if more time did not help before"),
     cure_loosens_probe: true,
     #[cfg(test)]
     examples,
 };
 
-/// The smallest startup budget to suggest, in seconds. The real start time is unknown because the start never finishes,
-/// and a large budget does not slow down a quick start.
+/// The seconds that the fix allows for a start. The real time is unknown because the start never finishes, and a large
+/// budget does not slow down a quick start.
 const BUDGET: i64 = 300;
 const MAX_PERIOD: i64 = 5;
 
@@ -27,52 +27,69 @@ pub(crate) fn diagnose(failure: &Failure<'_>) -> Option<Diagnosis> {
     if !failure.symptom.is_silence() || !failure.kills_before_first_pass() {
         return None;
     }
-    if failure.symptom == Symptom::Refused && connection_refused::likelier_port(failure).is_some() {
+    // An earlier life passed this check in time, so only an event can point to the start.
+    if failure.event.is_none() && failure.has_passed() {
         return None;
     }
-    let case = &failure.case;
-    let window = timing::kill_window(failure.probe);
-    let kills = if failure.stage == (Stage::Killing { recorded: true }) { "kills" } else { "probably kills" };
-    let action = case.action(failure.kind.field());
-    let (before, doubt) = match failure.symptom {
+    let is_refused = failure.symptom == Symptom::Refused;
+    if is_refused && (connection_refused::likelier_port(failure).is_some() || connection_refused::is_ipv6(failure)) {
+        return None;
+    }
+    let what = format!("allows {} to pass {}", timing::kill_window(failure.probe), failure.action());
+    let why = match failure.symptom {
         Symptom::Unknown => {
-            ("it passes", format!("no event says why, so it is slow to start or {action} is the wrong check"))
+            "No event says how the check fails. Either the container starts slowly, or this is the wrong check."
+                .to_owned()
         }
-        _ => ("it answers", format!("it needs longer, unless it will never answer {action}")),
+        _ => format!(
+            "Nothing answered in that time. Either the container starts slowly, or the port is wrong, or {}.",
+            connection_refused::other_explanation(failure)
+        ),
     };
-    let label = failure.kind.field().label();
-    let name = case.name();
-    let restarts = case::restarts(case.subject.status);
-    let summary = format!("The {label} {kills} {name} {window} after it starts, before {before}{restarts}; {doubt}.");
-    let diagnosis = case.diagnosis(Cause::KilledWhileStarting, Some(failure.kind), summary);
-    Some(diagnosis.citing(failure.evidence()).cured_by(cure(failure)))
+    let diagnosis = failure.diagnosis(Cause::KilledWhileStarting, Certainty::Possible, &title(failure), &what, &why);
+    Some(diagnosis.advising(advice(failure)).cured_by(cure(failure)))
+}
+
+pub(super) fn title(failure: &Failure<'_>) -> String {
+    failure.title(&format!("restarts {} before it answers", words::code(failure.case.name())))
+}
+
+pub(super) fn advice(failure: &Failure<'_>) -> &'static str {
+    match has_had_more_time(failure) {
+        true => "More time to start has not helped. Read the container's log to see how far the start gets.",
+        false => "",
+    }
+}
+
+fn has_had_more_time(failure: &Failure<'_>) -> bool {
+    timing::kill_window(failure.probe).least >= BUDGET
+        || failure.case.was_raised(failure.kind, failure.probe, |tolerance| tolerance.start_seconds)
 }
 
 pub(crate) fn cure(failure: &Failure<'_>) -> Option<Cure> {
+    if has_had_more_time(failure) {
+        return None;
+    }
     let budget = BUDGET.max(timing::kill_window(failure.probe).most.saturating_mul(2));
     let case = &failure.case;
     let probe = failure.probe;
+    let summary = |action: &str| format!("If it only starts slowly, {action} {}.", words::seconds(budget));
     // The first check may run immediately, so it adds no time.
     let threshold = |period: i64| (budget.saturating_add(period - 1) / period).saturating_add(1).min(INT32_MAX);
     if failure.kind == ProbeKind::Startup {
-        let summary = format!("Let the startup probe wait {}.", words::seconds(budget));
-        return case.cure(summary, &[Field::StartupProbe], |startup| {
+        return case.cure(summary("let the startup probe wait"), &[Field::StartupProbe], |startup| {
             startup[Timing::Failures.key()] = threshold(probe.period).into();
         });
     }
     if case.workload.limits().reason(Some(case.name()), Field::StartupProbe, None).is_some() {
-        let summary = format!(
-            "Delay the liveness probe by {}, since this {} can hold no startup probe.",
-            words::seconds(budget),
-            case.workload.key.kind.title()
-        );
+        let kind = case.workload.key.kind.title();
+        let summary = format!("{} This {kind} cannot have a startup probe.", summary("delay the liveness probe by"));
         let delay = |liveness: &mut Value| liveness[Timing::Delay.key()] = budget.min(INT32_MAX).into();
         return case.cure(summary, &[Field::LivenessProbe], delay);
     }
     let mut liveness = case.in_force(Field::LivenessProbe);
     case.workload.template.container(case.name())?.spell_out_port(&mut liveness);
     let period = probe.period.min(MAX_PERIOD).max(probe.timeout);
-    let summary = format!("Add a startup probe that allows {}.", words::seconds(budget));
     let copy = |startup: &mut Value| {
         let Some(mut copy) = liveness.as_object().cloned() else { return };
         copy.shift_remove(Timing::Delay.key());
@@ -80,6 +97,7 @@ pub(crate) fn cure(failure: &Failure<'_>) -> Option<Cure> {
         copy.insert(Timing::Failures.key().to_owned(), threshold(period).into());
         *startup = copy.into();
     };
+    let summary = summary("add a startup probe that allows");
     case.cure(summary, &[Field::StartupProbe], copy).filter(|_| case.runs_stored(Field::LivenessProbe))
 }
 

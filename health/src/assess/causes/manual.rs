@@ -8,7 +8,7 @@ fn manual_table() -> String {
         let CauseFacts { slug, seen_when, cure, .. } = cause.facts();
         format!("| `{slug}` | {seen_when} | {} |\n", cure.unwrap_or("None"))
     });
-    format!("| Cause | Seen when | Cure |\n|---|---|---|\n{}", rows.collect::<String>())
+    format!("| Cause | Seen when | Fix |\n|---|---|---|\n{}", rows.collect::<String>())
 }
 
 #[test]

@@ -1,9 +1,9 @@
 //! The liveness probe fails from time to time, but does not reach its failure threshold.
 
 use super::case::{Case, SETTLED, START_UP_TOLERANCE_SECONDS};
-use super::probe_timeout::{longer_timeout, raise};
+use super::probe_timeout::{longer_timeout, raise, raise_timeout};
 use super::symptom::Symptom;
-use super::{Cause, CauseFacts, Diagnosis};
+use super::{Cause, CauseFacts, Certainty, Diagnosis};
 use crate::model::event::Signal;
 use crate::model::pod::ContainerStatus;
 use crate::text::words;
@@ -12,7 +12,7 @@ use crate::{Probe, ProbeKind, Time, Timing};
 pub(super) const FACTS: CauseFacts = CauseFacts {
     slug: "near-miss",
     seen_when: "The liveness probe has failed at least three times, with passes between",
-    cure: Some("Twice the failure threshold"),
+    cure: Some("Twice the failure threshold, unless it was raised before"),
     cure_loosens_probe: true,
     #[cfg(test)]
     examples,
@@ -31,29 +31,33 @@ pub(crate) fn diagnose(case: &Case<'_>, status: &ContainerStatus) -> Option<Diag
     let counts = case.subject.tally(KIND).filter(|tally| tally.is_fresh(case.clock)).map(|tally| tally.counts());
     let how_often = match counts.filter(|counts| counts.failed > 0) {
         Some(counts) => {
-            format!("has failed {} of {} runs", counts.failed, u64::from(counts.failed) + u64::from(counts.passed))
+            format!("has failed {} of {} checks", counts.failed, u64::from(counts.failed) + u64::from(counts.passed))
         }
         None => from_events.unwrap_or_else(|| "fails now and then".to_owned()),
     };
-    let summary = format!(
-        "The liveness probe of {} {how_often}, and {} in a row would kill the container.",
-        case.name(),
-        words::count(probe.failures, "failure"),
-    );
+    let happens = format!("{} {how_often}.", case.the(KIND.field()));
+    let risk = format!("The kubelet kills the container after {} in a row.", words::count(probe.failures, "failure"));
     let event = case.subject.last_event(Signal::ProbeFailed(KIND));
     let times_out = event.is_some_and(|event| Symptom::of(&probe.handler, event) == Symptom::Timeout);
     let threshold = probe.failures * 2;
     let timeout = longer_timeout(probe);
-    let each = if times_out { format!(", and {} for each run", words::seconds(timeout)) } else { String::new() };
+    let each = if times_out { format!(", and {} for each check", words::seconds(timeout)) } else { String::new() };
     let cure = case.cure(format!("Allow {threshold} failures in a row{each}."), &[KIND.field()], |setting| {
         raise(setting, Timing::Failures, threshold);
         if times_out {
-            raise(setting, Timing::Timeout, timeout);
-            raise(setting, Timing::Period, timeout);
+            raise_timeout(setting, timeout);
         }
     });
     let evidence = event.map(|event| case.event_line(event)).into_iter().chain(case.counter_line(KIND));
-    Some(case.diagnosis(Cause::NearMiss, Some(KIND), summary).citing(evidence).cured_by(cure))
+    let diagnosis =
+        Diagnosis::new(Cause::NearMiss, Certainty::Likely, "Liveness probe fails now and then", &[&happens, &risk]);
+    let since = event.map_or(started, |event| event.first.max(started));
+    let diagnosis = Diagnosis { probe: Some(KIND), ..diagnosis.about(case.name()).since(since).citing(evidence) };
+    Some(match case.was_raised(KIND, probe, |tolerance| tolerance.failure_threshold) {
+        true => diagnosis
+            .advising("The failure threshold was already raised. Read the container's log to see why checks fail."),
+        false => diagnosis.cured_by(cure),
+    })
 }
 
 /// Returns how many seconds without a failure end the problem. `gap` is the usual time between two failures.

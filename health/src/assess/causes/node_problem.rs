@@ -1,8 +1,9 @@
 //! The pod's node has stopped reporting, or has evicted the pod.
 
-use super::{Cause, CauseFacts, Diagnosis, not_started};
+use super::{Cause, CauseFacts, Certainty, Diagnosis, not_started};
 use crate::Pod;
 use crate::model::pod::Phase;
+use crate::text::words;
 
 pub(super) const FACTS: CauseFacts = CauseFacts {
     slug: "node-problem",
@@ -15,20 +16,19 @@ pub(super) const FACTS: CauseFacts = CauseFacts {
 
 pub(crate) fn diagnose(pod: &Pod) -> Option<Diagnosis> {
     let node = pod.node.as_deref()?;
-    let (summary, evidence) = if pod.stale {
-        let since = pod.ready_changed.map(|at| format!(" at {at}")).unwrap_or_default();
-        (
-            format!("The node {node} has stopped reporting, so its container states are stale; no probe is at fault."),
-            format!("The control plane marked {} as not ready{since}.", pod.name),
-        )
+    let node = words::code(node);
+    let diagnosis = if pod.stale {
+        let happens = format!("Node {node} has stopped reporting. The states of this pod's containers are stale.");
+        let when = pod.ready_changed.map(|at| format!(" at {at}")).unwrap_or_default();
+        Diagnosis::new(Cause::NodeProblem, Certainty::Likely, "Node has stopped reporting", &[&happens])
+            .citing([format!("The control plane marked {} as not ready{when}.", pod.name)])
     } else {
         let obstacle = pod.obstacle.as_ref().filter(|_| pod.phase == Phase::Failed)?;
-        (
-            format!("The node {node} gave up the pod, and no probe is at fault: {}.", not_started::gist(obstacle)),
-            format!("{}: {obstacle}", pod.name),
-        )
+        let happens = format!("Node {node} has stopped the pod. It says {}.", not_started::gist(obstacle));
+        Diagnosis::new(Cause::NodeProblem, Certainty::Confirmed, "Node has stopped the pod", &[&happens])
+            .citing([format!("{}: {obstacle}", pod.name)])
     };
-    Some(Diagnosis::new(Cause::NodeProblem, None, summary).citing([evidence]))
+    Some(diagnosis.since(pod.ready_changed).advising("Check the node. No probe setting can help."))
 }
 
 #[cfg(test)]

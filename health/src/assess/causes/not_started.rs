@@ -1,6 +1,6 @@
 //! The container cannot start because of scheduling, its image, its configuration or a volume, so no probe runs.
 
-use super::{Cause, CauseFacts, Diagnosis, case};
+use super::{Cause, CauseFacts, Certainty, Diagnosis, case};
 use crate::model::event::Signal;
 use crate::model::pod::{ContainerStatus, Phase, RunState};
 use crate::text::words;
@@ -20,44 +20,97 @@ pub(super) const FACTS: CauseFacts = CauseFacts {
 /// is being bound or the previous pod is stopping.
 const SCHEDULING_ALLOWANCE: i64 = 10;
 const REASON_LIMIT: usize = 160;
+/// The kubelet tries a failed sandbox again well within this many seconds.
+const SANDBOX_RETRY_SECONDS: i64 = 30;
+const RUNTIME_ERRORS: [&str; 2] = ["RunContainerError", "CreateContainerError"];
+const NO_PROBE: &str = "No probe has run yet, so no probe setting can help.";
 
 pub(crate) fn unscheduled(pod: &Pod, clock: &Clock) -> Option<Diagnosis> {
     let obstacle = pod.obstacle.as_ref().filter(|_| pod.phase == Phase::Pending && pod.node.is_none())?;
     if clock.is_before(pod.created + SCHEDULING_ALLOWANCE) {
         return None;
     }
-    let summary = format!("No node takes the pod, so no probe has run: {}.", gist(obstacle));
-    Some(Diagnosis::new(Cause::NotStarted, None, summary).citing([format!("{}: {obstacle}", pod.name)]))
+    let why = format!("The scheduler says {}.", gist(obstacle));
+    let diagnosis = Diagnosis::new(
+        Cause::NotStarted,
+        Certainty::Confirmed,
+        "Pod cannot be scheduled",
+        &["No node can take the pod.", &why],
+    );
+    let advice = "Check the pod's resource requests, node selectors, tolerations and volumes.";
+    Some(diagnosis.since(pod.created).advising(advice).citing([format!("{}: {obstacle}", pod.name)]))
+}
+
+/// Returns the latest event which says that the runtime could not create the pod's sandbox, if nothing has run since.
+pub(crate) fn sandbox_error<'a>(observed: &ObservedPod<'a>) -> Option<&'a Event> {
+    let pod = observed.pod;
+    let waits =
+        |status: &ContainerStatus| matches!(status.waiting_reason(), Some("ContainerCreating" | "PodInitializing"));
+    let errors = observed.events.iter().filter(|event| event.reason == "FailedCreatePodSandBox");
+    let event = errors
+        .max_by_key(|event| event.last)
+        .filter(|_| pod.phase == Phase::Pending && pod.statuses.iter().all(waits))?;
+    observed.events.iter().all(|other| other.container.is_none() || other.last < event.last).then_some(event)
+}
+
+/// Diagnoses a sandbox that fails. One failure is often followed by a success, so it counts only while it is recent.
+pub(crate) fn of_sandbox(observed: &ObservedPod<'_>, clock: &Clock) -> Option<Diagnosis> {
+    let event = sandbox_error(observed).filter(|event| clock.is_before(event.last + SANDBOX_RETRY_SECONDS))?;
+    let template = &observed.pod.template;
+    let why = format!("It says {}.", gist(&redact::event(event, template)));
+    let sentences = ["The runtime cannot create the pod's sandbox.", &why];
+    let diagnosis = Diagnosis::new(Cause::NotStarted, Certainty::Confirmed, "Pod cannot start", &sentences);
+    Some(diagnosis.since(event.first).advising(NO_PROBE).citing([case::event_line(event, template)]))
+}
+
+/// Returns the redacted reason why the runtime could not start the container. During a back-off, only an event has it.
+pub(crate) fn runtime_error(observed: &ObservedPod<'_>, status: &ContainerStatus) -> Option<String> {
+    match &status.state {
+        RunState::Running { .. } => return None,
+        RunState::Waiting { reason, message: Some(message) } if RUNTIME_ERRORS.contains(&reason.as_str()) => {
+            return Some(message.clone());
+        }
+        _ => status.last_exit().filter(|exit| exit.never_ran())?,
+    };
+    let is_own = |event: &&Event| event.reason == "Failed" && event.container.as_ref() == Some(&status.name);
+    let event = observed.events.iter().filter(is_own).max_by_key(|event| event.last)?;
+    Some(redact::event(event, &observed.pod.template))
 }
 
 /// Diagnoses a container that the kubelet failed to start, with the reason that the kubelet gives.
-pub(crate) fn refused(pod: &Pod, status: &ContainerStatus) -> Option<Diagnosis> {
+pub(crate) fn refused(observed: &ObservedPod<'_>, status: &ContainerStatus) -> Option<Diagnosis> {
+    let pod = observed.pod;
     let (reason, message) = match &status.state {
         RunState::Running { .. } => return None,
         RunState::Waiting { reason, message } => (reason.as_str(), message.as_deref()),
         RunState::Exited(_) => ("", None),
     };
-    let name = &status.name;
+    let name = words::code(&status.name);
     let failed_start = status.last_exit().filter(|exit| exit.never_ran());
-    let why = if reason.contains("Image") || reason == "RegistryUnavailable" {
-        let image = pod
-            .template
-            .container(name)
-            .map(|container| format!(" {}", redact::text(&container.image)))
-            .unwrap_or_default();
-        format!("the node cannot get its image{image} ({reason})")
+    let (why, advice) = if reason.contains("Image") || reason == "RegistryUnavailable" {
+        let image = pod.template.container(&status.name).map(|container| words::code(&redact::text(&container.image)));
+        let why = format!(
+            "The node cannot pull {}.",
+            image.map_or("its image".to_owned(), |image| format!("the image {image}"))
+        );
+        (why, "Check the image's name and tag, and the pull secret.")
+    } else if let Some(error) = runtime_error(observed, status) {
+        (format!("The runtime says {}.", gist(&error)), NO_PROBE)
     } else if reason.starts_with("CreateContainer") {
-        message.map_or_else(|| reason.to_owned(), gist)
+        (format!("The kubelet says {}.", gist(message.unwrap_or(reason))), NO_PROBE)
     } else if reason == "RunContainerError" || failed_start.is_some() {
-        "the runtime cannot run its command".to_owned()
+        ("The runtime reports an error, and no event says which.".to_owned(), NO_PROBE)
     } else {
         return None;
     };
-    let summary = format!("{name} cannot start, and no probe is at fault: {why}.");
-    let waiting = format!("{name} in {} is waiting: {}", pod.name, message.unwrap_or(reason));
+    let title = format!("Container {name} cannot start");
+    let diagnosis = Diagnosis::new(Cause::NotStarted, Certainty::Confirmed, &title, &[&format!("{title}."), &why]);
+    let waiting = format!("{} in {} is waiting: {}", status.name, pod.name, message.unwrap_or(reason));
     let exit = failed_start.map(|exit| case::exit_line(pod, status, exit));
     let evidence = (!reason.is_empty()).then_some(waiting).into_iter().chain(exit);
-    Some(Diagnosis::new(Cause::NotStarted, Some(name), summary).citing(evidence))
+    let since =
+        if status.restarts == 0 { Some(pod.created) } else { status.last_exit().and_then(|exit| exit.finished) };
+    Some(diagnosis.about(&status.name).since(since).advising(advice).citing(evidence))
 }
 
 /// Diagnoses a pod that is still pending after its start-up time, when no other cause explains it.
@@ -76,19 +129,23 @@ pub(crate) fn held_up(observed: &ObservedPod<'_>) -> Option<Diagnosis> {
     }
     let init = init.first().map(|status| status.name.as_str());
     let warning = pod_warning(observed);
-    let why = match (init, warning) {
-        (Some(name), _) => format!("the init container {name} has not finished yet"),
-        (None, Some(event)) => gist(&redact::event(event, &pod.template)),
-        (None, None) if pod.node.is_none() => "no scheduler has placed it".to_owned(),
-        (None, None) => "the kubelet is still creating its containers, and may be pulling an image".to_owned(),
+    let (certainty, why) = match (init, warning) {
+        (Some(name), _) => {
+            (Certainty::Confirmed, format!("Init container {} has not finished yet.", words::code(name)))
+        }
+        (None, Some(event)) => {
+            (Certainty::Likely, format!("The last warning says {}.", gist(&redact::event(event, &pod.template))))
+        }
+        (None, None) if pod.node.is_none() => (Certainty::Confirmed, "No scheduler has given it a node.".to_owned()),
+        (None, None) => {
+            (Certainty::Possible, "Either the kubelet is pulling an image, or it is preparing a volume.".to_owned())
+        }
     };
-    let summary = format!("The pod has not started, and no probe is at fault: {why}.");
+    let diagnosis =
+        Diagnosis::new(Cause::NotStarted, certainty, "Pod has not started", &["The pod is still pending.", &why]);
     let pending = format!("{} has been pending since {}.", pod.name, pod.created);
-    Some(
-        Diagnosis::new(Cause::NotStarted, init, summary)
-            .citing([pending])
-            .citing(warning.map(|event| case::event_line(event, &pod.template))),
-    )
+    let diagnosis = Diagnosis { container: init.map(str::to_owned), ..diagnosis.since(pod.created).advising(NO_PROBE) };
+    Some(diagnosis.citing([pending]).citing(warning.map(|event| case::event_line(event, &pod.template))))
 }
 
 /// Returns the latest warning about the whole pod since it was scheduled, such as a failed volume mount.
@@ -102,9 +159,13 @@ pub(crate) fn pod_warning<'a>(observed: &ObservedPod<'a>) -> Option<&'a Event> {
         .max_by_key(|event| event.last)
 }
 
-/// Returns the first sentence of a message, for use inside a summary.
+/// Quotes the part of a message that tells. Each layer of Go code puts its own words before the cause, with a colon.
 pub(crate) fn gist(message: &str) -> String {
-    words::shorten(message.split(". ").next().unwrap_or(message).trim_end_matches('.'), REASON_LIMIT)
+    let mut part = message.split(". ").next().unwrap_or(message).trim_end_matches('.').trim_end_matches(": unknown");
+    while let Some((_, rest)) = part.split_once(": ").filter(|_| part.chars().nth(REASON_LIMIT).is_some()) {
+        part = rest;
+    }
+    words::code(&words::shorten_middle(part, REASON_LIMIT))
 }
 
 #[cfg(test)]
@@ -118,5 +179,7 @@ fn examples() -> Vec<super::Example> {
             "no room",
             pod(live()).pending("").patch(conditions(unscheduled)).patch(json!({"spec": {"nodeName": null}})),
         ),
-    ]
+Example::new("a long error from the runtime", pod(live()).pending("RunContainerError").status(json!({"state": {"waiting": {"message":
+ format!("{}exec: \"/app\": permission denied: unknown", "failed to create the task of the container: ".repeat(15))}}}))),
+Example::new("a sandbox without a network", pod(live()).pending("ContainerCreating").pod_event("FailedCreatePodSandBox", "failed to set up the network: no free address", 1, 195, 195))]
 }

@@ -1,7 +1,7 @@
 //! The postStart hook fails, which kills the container.
 
 use super::case::{self, Case};
-use super::{Cause, CauseFacts, Diagnosis, prestop_failed};
+use super::{Cause, CauseFacts, Certainty, Diagnosis, prestop_failed};
 use crate::Field;
 use crate::model::event::Signal;
 use crate::model::pod::ContainerStatus;
@@ -38,16 +38,16 @@ pub(crate) fn diagnose(case: &Case<'_>, status: &ContainerStatus) -> Option<Diag
     if !recorded && !inferred {
         return None;
     }
-    let summary = format!(
-        "The postStart hook of {} ({}) {}, so the kubelet kills the container as it starts{}; no probe is at fault.",
-        case.name(),
-        case.action(Field::PostStart),
-        if recorded { "fails" } else { "probably fails" },
-        case::restarts(Some(status)),
-    );
+    let (certainty, fails) =
+        if recorded { (Certainty::Confirmed, "fails") } else { (Certainty::Likely, "probably fails") };
+    let happens = format!("{} {fails}. It runs {}.", case.the(Field::PostStart), case.action(Field::PostStart));
+    let sentences = [&*happens, "The kubelet then kills the container.", &case::restarts(Some(status))];
+    let since = event.map(|event| event.first).or(exit.and_then(|exit| exit.finished));
     let exit = exit.map(|exit| case::exit_line(case.pod(), status, exit));
     let evidence = event.map(|event| case.event_line(event)).into_iter().chain(exit);
-    let diagnosis = case.diagnosis(Cause::PoststartFailed, None, summary).citing(evidence);
+    let advice = "The hook starts at the same time as the main process. If it calls the server, make it retry until the server listens.";
+    let diagnosis = Diagnosis::new(Cause::PoststartFailed, certainty, "postStart hook fails", &sentences);
+    let diagnosis = diagnosis.about(case.name()).since(since).advising(advice).citing(evidence);
     Some(diagnosis.cured_by(prestop_failed::sleep_action(case, Field::PostStart)))
 }
 

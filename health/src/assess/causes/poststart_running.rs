@@ -2,7 +2,7 @@
 //! returns.
 
 use super::case::{Case, START_UP_TOLERANCE_SECONDS, sleep_seconds};
-use super::{Cause, CauseFacts, Diagnosis, not_started};
+use super::{Cause, CauseFacts, Certainty, Diagnosis, not_started};
 use crate::Field;
 use crate::model::event::Signal;
 use crate::model::pod::ContainerStatus;
@@ -35,16 +35,20 @@ pub(crate) fn diagnose(case: &Case<'_>, status: &ContainerStatus) -> Option<Diag
     }
     let name = case.name();
     let action = case.action(Field::PostStart);
-    let summary = match started {
-        Some(_) => format!(
-            "The postStart hook of {name} ({action}) has not returned, so the container does not count as running and no probe runs."
-        ),
-        None => format!(
-            "{name} is still being created: its postStart hook ({action}) has not returned, or its image is still being pulled."
+    let hook = case.the(Field::PostStart);
+    let (certainty, happens) = match started {
+        Some(_) => (Certainty::Confirmed, format!("{hook} has not returned. It runs {action}.")),
+        None => (
+            Certainty::Possible,
+            format!("{hook} runs {action}. Either the hook has not returned, or the image is still being pulled."),
         ),
     };
-    let evidence = format!("{name} in {} has not been reported as running since {since}.", pod.name);
-    let diagnosis = case.diagnosis(Cause::PoststartRunning, None, summary).citing([evidence]);
+    let sentences = [&*happens, "Until the hook returns, the container does not count as running, and no probe runs."];
+    let diagnosis = Diagnosis::new(Cause::PoststartRunning, certainty, "postStart hook has not returned", &sentences)
+        .about(name)
+        .since(since)
+        .advising("A hook has no timeout. Make it finish by itself, or start its work in the background.")
+        .citing([format!("{name} in {} has not been reported as running since {since}.", pod.name)]);
     Some(diagnosis.citing(started.map(|event| case.event_line(event))))
 }
 

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::case::{self, Case, sleep_seconds};
-use super::{Cause, CauseFacts, Cure, Diagnosis};
+use super::{Cause, CauseFacts, Certainty, Cure, Diagnosis};
 use crate::assess::DEPARTED_FOR;
 use crate::model::event::Signal;
 use crate::text::words;
@@ -20,7 +20,7 @@ pub(super) const FACTS: CauseFacts = CauseFacts {
 };
 
 pub(crate) fn diagnose(evidence: &Evidence<'_>, observed: &ObservedPod<'_>, clock: &Clock) -> Vec<Diagnosis> {
-    let cases = observed.subjects().map(|subject| Case { workload: evidence.workload, subject, clock });
+    let cases = observed.subjects().map(|subject| Case::new(evidence, subject, clock));
     cases.filter_map(|case| of_container(&case)).collect()
 }
 
@@ -39,20 +39,18 @@ fn of_container(case: &Case<'_>) -> Option<Diagnosis> {
         return None;
     }
     let grace = pod.template.grace_seconds();
-    let hint = match (hook, sleep_seconds(hook)) {
+    let why = match (hook, sleep_seconds(hook)) {
         (_, Some(sleep)) if sleep >= grace => {
-            format!("it sleeps {} of a {} grace period", words::seconds(sleep), words::seconds(grace))
+            format!("It sleeps for {}, and the grace period is {}.", words::seconds(sleep), words::seconds(grace))
         }
-        (Handler::Exec { .. }, Some(_)) => "the image probably lacks the program".to_owned(),
-        (Handler::Tcp { .. }, _) => "the kubelet cannot run a TCP hook".to_owned(),
-        _ => "the kubelet's log has the reason".to_owned(),
+        (Handler::Exec { .. }, Some(_)) => "The image probably does not have the program.".to_owned(),
+        (Handler::Tcp { .. }, _) => "The kubelet cannot run a TCP hook.".to_owned(),
+        _ => "Only the kubelet's log has the reason.".to_owned(),
     };
-    let summary = format!(
-        "The preStop hook of {} ({}) failed, so the container was stopped without it; {hint}.",
-        case.name(),
-        case.action(Field::PreStop),
-    );
-    let diagnosis = case.diagnosis(Cause::PrestopFailed, None, summary).citing([case.event_line(event)]);
+    let happens = format!("{} failed. It runs {}.", case.the(Field::PreStop), case.action(Field::PreStop));
+    let sentences = [&*happens, "The kubelet stopped the container without it.", &why];
+    let diagnosis = Diagnosis::new(Cause::PrestopFailed, Certainty::Confirmed, "preStop hook failed", &sentences);
+    let diagnosis = diagnosis.about(case.name()).since(event.first).citing([case.event_line(event)]);
     Some(diagnosis.cured_by(sleep_action(case, Field::PreStop)))
 }
 
@@ -62,7 +60,7 @@ pub(crate) fn sleep_action(case: &Case<'_>, field: Field) -> Option<Cure> {
     let hook = case.subject.container.setting(field)?.handler();
     let fits = |seconds: &i64| (1..case.workload.template.grace_seconds()).contains(seconds);
     let seconds = sleep_seconds(hook).filter(fits).filter(|_| matches!(hook, Handler::Exec { .. }))?;
-    let summary = format!("Let the kubelet sleep {} itself, which needs no program.", words::seconds(seconds));
+    let summary = format!("Use the `sleep` action for {}. It needs no program in the image.", words::seconds(seconds));
     case.cure(summary, &[field], |hook| *hook = json!({"sleep": {"seconds": seconds}}))
 }
 
@@ -70,5 +68,13 @@ pub(crate) fn sleep_action(case: &Case<'_>, field: Field) -> Option<Cure> {
 fn examples() -> Vec<super::Example> {
     use crate::assess::tests::examples::*;
 
-    vec![Example::new("a failed preStop", failed_pre_stop(&["sleep", "5"]))]
+    vec![
+        Example::new("a failed preStop", failed_pre_stop(&["sleep", "5"])),
+        Example::new(
+            "a hook that a kill ran",
+            looping(with(live(), json!({"lifecycle": {"preStop": {"exec": {"command": ["drain"]}}}})), NOT_FOUND)
+                .event("FailedPreStopHook", "PreStopHook failed", 3, 12, 162),
+        )
+        .after(Cause::BadStatus),
+    ]
 }

@@ -1,8 +1,10 @@
 //! The process exits, and no probe caused the exit.
 
-use super::{Cause, CauseFacts, Diagnosis, case};
+use super::case::Case;
+use super::{Cause, CauseFacts, Certainty, Diagnosis, case};
 use crate::Pod;
 use crate::model::pod::{ContainerStatus, Exit};
+use crate::text::words;
 
 pub(super) const FACTS: CauseFacts = CauseFacts {
     slug: "process-exited",
@@ -13,31 +15,59 @@ pub(super) const FACTS: CauseFacts = CauseFacts {
     examples,
 };
 
+pub(super) fn of_probed(case: &Case<'_>, status: &ContainerStatus, exit: &Exit) -> Diagnosis {
+    let diagnosis = diagnose(case.pod(), status, exit);
+    if !case.subject.may_hide_a_kill(exit) {
+        return diagnosis;
+    }
+    let title = format!("Container {} exits with code 0", words::code(&status.name));
+    let diagnosis = diagnosis.adding("Either it finishes by itself, or a probe stopped it and left no event.");
+    Diagnosis { title, certainty: Certainty::Possible, ..diagnosis.advising("Read the log from before the exit.") }
+}
+
 pub(crate) fn diagnose(pod: &Pod, status: &ContainerStatus, exit: &Exit) -> Diagnosis {
-    let name = &status.name;
-    let who = if pod.template.container(name).is_some() { name.clone() } else { format!("The init container {name}") };
+    let name = words::code(&status.name);
+    let who = if pod.template.container(&status.name).is_some() { "Container" } else { "Init container" };
     let after = case::after(exit);
-    let restarts = case::restarts(Some(status));
-    let summary = match exit.code {
-        code @ (137 | 143) => {
+    let (certainty, title, happens) = match exit.code {
+        code @ (137 | 143) => (
+            Certainty::Possible,
+            format!("{who} {name} is killed by a signal"),
             format!(
-                "{who} was ended by a signal (code {code}){after}{restarts}, and nothing shows that a probe sent it."
-            )
-        }
-        0 => format!("{who} finishes by itself{after} and is started again{restarts}; no probe is at fault."),
-        code => {
-            format!("{who} exits by itself with code {code}{after}{restarts}; no probe is at fault, so see its log.")
-        }
+                "{who} {name} exited with code {code}{after}. Either a process in the pod or on the node sent the signal, or a probe did and left no event."
+            ),
+        ),
+        0 => (
+            Certainty::Likely,
+            format!("{who} {name} finishes by itself"),
+            format!("{who} {name} exited with code 0{after}. Nothing shows that a probe stopped it."),
+        ),
+        code => (
+            Certainty::Likely,
+            format!("{who} {name} exits with code {code}"),
+            format!("{who} {name} exited with code {code}{after}. Nothing shows that a probe stopped it."),
+        ),
     };
-    Diagnosis::new(Cause::ProcessExited, Some(name), summary).citing([case::exit_line(pod, status, exit)])
+    let advice = match exit.code {
+        0 => "Keep the main process in the foreground. If it is meant to finish, use a Job.",
+        _ => "Read the log from before the exit. No probe setting can help.",
+    };
+    let diagnosis = Diagnosis::new(Cause::ProcessExited, certainty, title, &[&happens, &case::restarts(Some(status))]);
+    diagnosis.about(&status.name).since(exit.finished).advising(advice).citing([case::exit_line(pod, status, exit)])
 }
 
 #[cfg(test)]
 fn examples() -> Vec<super::Example> {
     use crate::assess::tests::examples::*;
 
-    vec![Example::new(
-        "a crash that also fails its probe",
-        pod(live()).exited(1, 150, 163, 6).fails(Liveness, REFUSED, 12, 2, 162),
-    )]
+    vec![
+        Example::new(
+            "a crash that also fails its probe",
+            pod(live()).exited(1, 150, 163, 6).fails(Liveness, REFUSED, 12, 2, 162),
+        ),
+        Example::new(
+            "exits after one kill by liveness",
+            pod(live()).exited(1, 150, 163, 6).fails(Liveness, NOT_FOUND, 3, 12, 22).killed(Liveness, 22),
+        ),
+    ]
 }

@@ -1,7 +1,8 @@
 //! Every container is ready, but a readiness gate keeps the pod unready.
 
-use super::{Cause, CauseFacts, Diagnosis};
+use super::{Cause, CauseFacts, Certainty, Diagnosis};
 use crate::Pod;
+use crate::text::words;
 
 pub(super) const FACTS: CauseFacts = CauseFacts {
     slug: "readiness-gate",
@@ -18,11 +19,14 @@ pub(crate) fn diagnose(pod: &Pod) -> Option<Diagnosis> {
     if pod.unmet_gates.is_empty() || !all_ready {
         return None;
     }
-    let gates = pod.unmet_gates.join(" and ");
-    let summary =
-        format!("Every container is ready, but the pod waits for the readiness gate {gates}; no probe is at fault.");
-    let evidence = format!("No controller has set the condition {gates} to True on {}.", pod.name);
-    Some(Diagnosis::new(Cause::ReadinessGate, None, summary).citing([evidence]))
+    let gates = words::list(pod.unmet_gates.iter().map(|gate| words::code(gate)));
+    let happens = format!("Every container is ready. The pod still waits for the readiness gate {gates}.");
+    let evidence =
+        format!("No controller has set the condition {} to True on {}.", words::list(&pod.unmet_gates), pod.name);
+    let diagnosis =
+        Diagnosis::new(Cause::ReadinessGate, Certainty::Confirmed, "Pod waits for a readiness gate", &[&happens]);
+    let advice = "Check the controller that sets this condition, such as a load balancer's. No probe setting can help.";
+    Some(diagnosis.since(pod.ready_changed).advising(advice).citing([evidence]))
 }
 
 #[cfg(test)]

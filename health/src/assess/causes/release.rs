@@ -2,11 +2,12 @@
 
 use super::Diagnosis;
 use crate::model::workload::Strategy;
+use crate::text::words;
 use crate::{Evidence, ObservedPod, redact};
 
 pub(crate) fn weigh(diagnosis: &mut Diagnosis, evidence: &Evidence<'_>, failing: &ObservedPod<'_>) {
     if failing.outdated {
-        diagnosis.summary.push_str(" This is on pods from an older template.");
+        diagnosis.summary.push_str(" This happens in pods from an older template.");
         diagnosis.evidence.push(format!("{} was made from an older template.", failing.pod.name));
         return;
     }
@@ -22,14 +23,13 @@ pub(crate) fn weigh(diagnosis: &mut Diagnosis, evidence: &Evidence<'_>, failing:
         && matches!(evidence.workload.strategy, Strategy::Rolling { .. } | Strategy::Ordinal { .. });
     diagnosis.rollback =
         keeps_revisions.then(|| shell_words::join(["kubectl", "-n", &key.namespace, "rollout", "undo", &target]));
-    let how = diagnosis
-        .rollback
-        .as_ref()
-        .map_or_else(|| "restore that image".to_owned(), |command| format!("run “{command}”"));
-    let old = redact::text(&old.image);
+    let old = words::code(&redact::text(&old.image));
     let new = redact::text(&new.image);
     diagnosis.summary =
-        format!("The new release may be at fault, as {old} still serves: to roll back, {how}. {}", diagnosis.summary);
+        format!("The new release may be at fault, because pods with {old} are still ready. {}", diagnosis.summary);
+    let advice =
+        if diagnosis.rollback.is_some() { "Consider a rollback." } else { "Consider going back to the older image." };
+    diagnosis.advice = Some(words::sentences(&[advice, diagnosis.advice.as_deref().unwrap_or_default()]));
     diagnosis.evidence.push(format!("{} runs {new}.", failing.pod.name));
     diagnosis.cure.take_if(|_| diagnosis.cause.facts().cure_loosens_probe);
 }

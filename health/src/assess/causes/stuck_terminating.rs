@@ -1,7 +1,7 @@
 //! The kubelet is stopping the container after a failed probe, and is waiting for a long grace period to end.
 
 use super::case::{Case, sleep_seconds};
-use super::{Cause, CauseFacts, Diagnosis};
+use super::{Cause, CauseFacts, Certainty, Diagnosis};
 use crate::model::template::DEFAULT_GRACE;
 use crate::text::words;
 use crate::{Field, ProbeKind, Time};
@@ -26,14 +26,15 @@ pub(crate) fn diagnose(case: &Case<'_>, kind: ProbeKind, condemned: Time) -> Opt
     if grace <= DEFAULT_GRACE || case.clock.is_before(condemned + sleep.min(DEFAULT_GRACE) + USUAL_STOP) {
         return None;
     }
-    let name = case.name();
+    let name = words::code(case.name());
     let label = kind.field().label();
     let until = condemned + grace;
-    let why = if hook.is_some() { "is held by its preStop hook or ignores" } else { "has not exited on" };
-    let summary = format!(
-        "The {label} has condemned {name}, but it {why} the stop signal, so the restart waits out a grace period of {}.",
-        words::seconds(grace),
-    );
+    let why = match hook {
+        Some(_) => "Either its preStop hook is still running, or it ignores the stop signal.",
+        None => "It has not exited after the stop signal.",
+    };
+    let happens = format!("The kubelet is stopping {name}, because its {label} failed.");
+    let wait = format!("The restart waits for the end of the grace period of {}.", words::seconds(grace));
     let (shorter, caveat) = match hook {
         Some(None) => (DEFAULT_GRACE, " Check that its preStop hook needs no longer."),
         _ => (sleep.saturating_add(TIME_TO_STOP), ""),
@@ -41,8 +42,11 @@ pub(crate) fn diagnose(case: &Case<'_>, kind: ProbeKind, condemned: Time) -> Opt
     let cure = format!("Give it {} to stop when the {label} kills it.{caveat}", words::seconds(shorter));
     let cure = case.cure(cure, &[kind.field()], |probe| probe[Field::Grace.key()] = shorter.into());
     let heeded = !case.pod().template.ends_with(case.subject.container);
-    let evidence = format!("{} was condemned at {condemned}, and is killed by {until}.", case.pod().name);
-    let diagnosis = Diagnosis { until: Some(until), ..case.diagnosis(Cause::StuckTerminating, Some(kind), summary) };
+    let evidence = format!("The stop of {} began at {condemned}. SIGKILL follows at {until}.", case.pod().name);
+    let title = format!("Restart of {name} waits for a long grace period");
+    let diagnosis = Diagnosis::new(Cause::StuckTerminating, Certainty::Confirmed, title, &[&happens, why, &wait]);
+    let diagnosis =
+        Diagnosis { until: Some(until), probe: Some(kind), ..diagnosis.about(case.name()).since(condemned) };
     Some(diagnosis.citing([evidence]).cured_by(cure.filter(|_| shorter < grace && heeded)))
 }
 

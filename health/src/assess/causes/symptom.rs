@@ -14,7 +14,12 @@ pub(crate) enum Symptom {
     BadAnswer,
     PlainAnswerToTls,
     TlsAnswerToPlain,
+    /// The server answered an HTTP/1.1 request with an HTTP/2 frame, as a gRPC server does.
+    Http2Answer,
+    WantsClientCertificate,
     Timeout,
+    /// The timeout came before a connection was made.
+    NoConnection,
     CannotStart,
     NonZeroExit,
     Unknown,
@@ -32,6 +37,11 @@ impl Symptom {
             Handler::Grpc { .. } if !errored => Symptom::BadAnswer,
             _ => of_connection(text),
         }
+    }
+
+    /// Returns whether the server sent something, which shows that its port is open to the kubelet.
+    pub(crate) fn is_answer(self) -> bool {
+        !self.is_silence() && !matches!(self, Symptom::Timeout | Symptom::NoConnection)
     }
 
     /// Returns whether nothing answered the request, as when a container is not listening yet.
@@ -66,13 +76,21 @@ fn of_connection(text: &str) -> Symptom {
     let (error, quoted) = error.split_once('"').unwrap_or((error, ""));
     let says = |phrases: &[&str]| phrases.iter().any(|phrase| error.contains(phrase));
     if says(&["malformed HTTP"]) {
-        if quoted.starts_with("\\x15\\x03") { Symptom::TlsAnswerToPlain } else { Symptom::BadAnswer }
+        match () {
+            () if quoted.starts_with("\\x15\\x03") => Symptom::TlsAnswerToPlain,
+            () if is_http2(error, quoted) => Symptom::Http2Answer,
+            () => Symptom::BadAnswer,
+        }
+    } else if says(&["remote error: tls: bad certificate", "remote error: tls: certificate required"]) {
+        Symptom::WantsClientCertificate
     } else if says(&["HTTP response to HTTPS client", "does not look like a TLS handshake"]) {
         Symptom::PlainAnswerToTls
     } else if says(&["connection refused"]) {
         Symptom::Refused
     } else if says(&["no route to host", "network is unreachable", "no such host"]) {
         Symptom::Unreachable
+    } else if says(&["dial tcp"]) && says(&["i/o timeout"]) {
+        Symptom::NoConnection
     } else if says(&["deadline exceeded", "timeout", "Timeout"]) {
         Symptom::Timeout
     } else if says(&["connection reset", "EOF", "broken pipe", "server closed"]) {
@@ -82,4 +100,24 @@ fn of_connection(text: &str) -> Symptom {
     } else {
         Symptom::Unknown
     }
+}
+
+/// Returns whether the bytes that Go quotes from a malformed response are HTTP/2.
+///
+/// A server opens with a SETTINGS frame: a length of three bytes, the type 4, no flags, and stream 0. Its length and
+/// content differ between servers. If the bytes hold a space, Go quotes only the word after it, as a status code.
+fn is_http2(error: &str, quoted: &str) -> bool {
+    const STREAM_ZERO: &str = r"\x00\x00\x00\x00\x00";
+    let Some(after_length) = quoted.strip_prefix(r"\x00\x00").filter(|_| !error.contains("status code")) else {
+        // Netty explains in its GOAWAY frame that it got an "Unexpected HTTP/1.x request".
+        return error.contains("status code") && (quoted.starts_with("HTTP/1.x") || quoted.contains(r"\x00\x00"));
+    };
+    let width = match after_length.as_bytes() {
+        [b'\\', b'x', ..] => 4,
+        [b'\\', ..] => 2,
+        _ => 1,
+    };
+    // Go writes the type of a GOAWAY frame, 7, as `\a`.
+    let rest = after_length.get(width..).and_then(|rest| rest.strip_prefix(r"\x04").or(rest.strip_prefix(r"\a")));
+    rest.is_some_and(|rest| rest.starts_with(STREAM_ZERO))
 }

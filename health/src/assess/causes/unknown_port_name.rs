@@ -3,9 +3,10 @@
 use serde_json::Value;
 
 use super::case::{Case, set_in_handler};
-use super::{Cause, CauseFacts, Diagnosis};
+use super::{Cause, CauseFacts, Certainty, Diagnosis};
 use crate::model::pod::ContainerStatus;
 use crate::model::template::NamedPort;
+use crate::text::words;
 use crate::{Port, ProbeKind};
 
 pub(super) const FACTS: CauseFacts = CauseFacts {
@@ -26,23 +27,29 @@ pub(crate) fn diagnose(case: &Case<'_>, status: &ContainerStatus) -> Option<Diag
     let port = Port::Name(asked.to_owned());
     let fields = case.with_siblings(kind, |other| other.port() == Some(&port));
     let effect = match kind {
-        ProbeKind::Liveness => "nothing would restart the container if it hung; mending it turns restarts on",
-        ProbeKind::Readiness => "the pod never becomes ready",
-        ProbeKind::Startup => "the container never counts as started",
+        ProbeKind::Liveness => "Nothing would restart the container if it hung.",
+        ProbeKind::Readiness => "The pod never becomes ready.",
+        ProbeKind::Startup => "The container never counts as started.",
     };
     let name = case.name();
-    let label = kind.field().label();
-    let summary = format!("The {label} of {name} never runs, as the container has no port named {asked}, so {effect}.");
+    let happens =
+        format!("{} never runs. The container has no port named {}.", case.the(kind.field()), words::code(asked));
     let declared: Vec<_> = container.ports.iter().map(describe).collect();
     let declared = if declared.is_empty() { "no TCP port".to_owned() } else { declared.join(", ") };
     let cure = own_port(case, &port).and_then(|own| {
-        let restarts = if fields.contains(&ProbeKind::Liveness.field()) { " This turns restarts on." } else { "" };
+        let restarts = if fields.contains(&ProbeKind::Liveness.field()) {
+            " The liveness probe can then restart the container."
+        } else {
+            ""
+        };
         let value = own.name.clone().map_or(Value::from(own.number), Value::from);
-        let summary = format!("Probe port {}.{restarts}", describe(own));
+        let summary = format!("Use port {}.{restarts}", describe(own));
         case.cure(summary, &fields, |probe| set_in_handler(probe, "port", &value))
     });
     let event = case.subject.last_trouble(kind).map(|event| case.event_line(event));
-    let diagnosis = case.diagnosis(Cause::UnknownPortName, Some(kind), summary);
+    let title = format!("{} probe names a port that does not exist", kind.title());
+    let diagnosis = Diagnosis::new(Cause::UnknownPortName, Certainty::Confirmed, title, &[&happens, effect]);
+    let diagnosis = Diagnosis { probe: Some(kind), ..diagnosis.about(name).since(case.pod().created) };
     Some(diagnosis.citing([format!("{name} declares {declared}.")]).citing(event).cured_by(cure))
 }
 

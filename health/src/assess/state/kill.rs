@@ -4,13 +4,19 @@
 //! that, the kill is inferred from how long the container ran, its exit code and the probe's failures.
 
 use super::{STATUS_LAG, Subject};
-use crate::model::event::Signal;
+use crate::assess::lives::Life;
+use crate::history::Batch;
+use crate::model::event::{self, Signal};
 use crate::model::pod::{ContainerStatus, Exit};
 use crate::time::Clock;
 use crate::{Probe, ProbeKind, Time, timing};
 
 /// After this many restarts, a kill may have left no event.
 const QUIET_AFTER_RESTARTS: u32 = 4;
+/// The longest pause before a restart, with some time for the start itself.
+const MAX_BACK_OFF_SECONDS: i64 = 330;
+/// Counts that come through Prometheus can be this old when they are read.
+const MAX_COUNTER_LAG_SECONDS: i64 = 60;
 /// The exit codes for SIGKILL and SIGTERM.
 const SIGNALLED: [i32; 2] = [137, 143];
 const RESTARTING_PROBES: [ProbeKind; 2] = [ProbeKind::Startup, ProbeKind::Liveness];
@@ -96,7 +102,10 @@ impl Subject<'_> {
 
     pub(crate) fn last_run_kill(&self) -> Option<Kill> {
         let status = self.status?;
-        let exit = status.last_exit().filter(|exit| !exit.is_out_of_memory() && !exit.never_ran())?;
+        let Some(exit) = status.last_exit() else { return self.kill_of_lost_exit(status) };
+        if exit.is_out_of_memory() || exit.never_ran() {
+            return None;
+        }
         let (started, finished) = exit.started.zip(exit.finished)?;
         let during = |at: Time| (at > started || (at == started && status.restarts <= 1)) && at <= finished + 1;
         if let Some(by) = RESTARTING_PROBES.into_iter().find(|&kind| self.last_kill(kind).is_some_and(during)) {
@@ -107,13 +116,50 @@ impl Subject<'_> {
         Some(Kill { by, recorded: self.last_kill(by).is_some() })
     }
 
+    /// Finds the kill from its event alone. The kubelet drops `lastState` once the runtime has removed the container.
+    fn kill_of_lost_exit(&self, status: &ContainerStatus) -> Option<Kill> {
+        let ended_last_life = |kind: &ProbeKind| {
+            let Some((event, probe)) = self.last_event(Signal::Condemned(*kind)).zip(self.container.probe(*kind))
+            else {
+                return false;
+            };
+            let longest_pause = self.grace_after(probe).saturating_add(MAX_BACK_OFF_SECONDS);
+            let just_before = |started: Time| (0..=longest_pause).contains(&(started - event.last));
+            status.restarts > 0
+                && self.kills_are_the_pattern(*kind, status)
+                && status.running_since().is_none_or(just_before)
+        };
+        let by = RESTARTING_PROBES.into_iter().filter(ended_last_life).max_by_key(|kind| self.last_kill(*kind))?;
+        Some(Kill { by, recorded: true })
+    }
+
+    /// Returns whether the probe killed every life for as long as the kubelet reported kills. If the reports stopped
+    /// earlier, the later lives ended in some other way.
+    fn kills_are_the_pattern(&self, kind: ProbeKind, status: &ContainerStatus) -> bool {
+        let Some(event) = self.last_event(Signal::Condemned(kind)) else { return self.pod_stopped_by(kind).is_some() };
+        // Before Kubernetes 1.32, warnings use up the same allowance as kills.
+        event.count >= status.restarts.min(QUIET_AFTER_RESTARTS)
+            || (event.count > 1 && event::throttled_until(self.observed.events).is_some())
+    }
+
+    /// Returns whether a probe may have killed the last life and left no event. A process that handles the stop signal
+    /// most often exits with 0.
+    pub(crate) fn may_hide_a_kill(&self, exit: &Exit) -> bool {
+        let is_quiet = self.status.is_some_and(|status| status.restarts >= QUIET_AFTER_RESTARTS)
+            || self.observed.events.is_empty();
+        let was_in_reach = |kind| {
+            self.container.probe(kind).is_some_and(|probe| exit.length() >= Some(timing::kill_window(probe).least))
+        };
+        exit.code == 0 && is_quiet && RESTARTING_PROBES.into_iter().any(was_in_reach)
+    }
+
     fn could_have_killed(&self, kind: ProbeKind, status: &ContainerStatus, exit: &Exit) -> bool {
         let (Some(probe), Some(length)) = (self.container.probe(kind), exit.length()) else { return false };
         let earliest = timing::kill_window(probe).least.saturating_sub(1);
         if length < earliest || self.container.unknown_port_name(probe).is_some() {
             return false;
         }
-        let kill = self.last_kill(kind);
+        let is_pattern = self.kills_are_the_pattern(kind, status);
         // Repeats update one event, so a later kill overwrites the time of this one.
         let overwritten = self.last_event(Signal::Condemned(kind)).is_some_and(|event| {
             event.count > 1 && Some(event.first) <= exit.finished && Some(event.last) > exit.finished
@@ -121,27 +167,42 @@ impl Subject<'_> {
         if overwritten {
             return true;
         }
-        let counted =
-            self.tally(kind).filter(|tally| Some(tally.read_at()) > exit.finished).map(|tally| tally.counts());
+        // These are the most failures that the kubelet can have counted within the life.
+        let counted = self.tally(kind).filter(|tally| Some(tally.read_at()) > exit.finished).map(|tally| {
+            let has_caught_up = Some(tally.read_at() + -MAX_COUNTER_LAG_SECONDS) > exit.finished;
+            let may_be_within = |batch: &Batch| !has_caught_up || Some(batch.until) >= exit.started;
+            tally.batches().into_iter().filter(may_be_within).map(|batch| i64::from(batch.failed)).sum::<i64>()
+        });
         let failure = self.last_event(Signal::ProbeFailed(kind));
+        let failed_within = failure.is_some_and(|event| Some(event.last) > exit.started);
+        // Failures stop being reported when the kubelet throttles them, and kills may then stop being reported too.
+        let may_have_failed =
+            failed_within || (self.last_kill(kind).is_none() && (failure.is_some() || counted.is_some()));
         let on_time = length <= self.longest_doomed_run(probe);
         // A busy kubelet sends its events many seconds after the status that they explain.
-        let event_may_be_late = on_time && failure.is_some() && SIGNALLED.contains(&exit.code);
+        let event_may_be_late = on_time && failed_within && SIGNALLED.contains(&exit.code);
         let event_was_due = status.restarts < QUIET_AFTER_RESTARTS && !self.observed.events.is_empty();
-        let too_few_failures = counted.is_some_and(|counts| i64::from(counts.failed) < probe.failures);
-        if (event_was_due && !event_may_be_late) || too_few_failures {
+        if (event_was_due && !event_may_be_late) || counted.is_some_and(|failed| failed < probe.failures) {
             return false;
         }
         if SIGNALLED.contains(&exit.code) {
-            on_time || kill.is_some() || failure.is_some_and(|event| Some(event.last) > exit.started)
+            on_time || is_pattern || failed_within
         } else {
-            // A process that handles the signal picks its own code, most often 0.
-            on_time && (kill.is_some() || (exit.code == 0 && (failure.is_some() || counted.is_some())))
+            // A process that handles the signal picks its own code, most often 0. It picks the same one each time.
+            let other_code =
+                |life: &Life| life.killed_by == Some(kind) && life.exit_code.is_some_and(|code| code != exit.code);
+            let differs = self.lives().iter().rfind(|life| life.killed_by == Some(kind)).is_some_and(other_code);
+            let failed_at_end = failure.zip(exit.finished).is_some_and(|(event, finished)| {
+                failed_within
+                    && (0..=self.grace_after(probe).saturating_add(STATUS_LAG)).contains(&(finished - event.last))
+            });
+            (exit.code == 0 && failed_at_end)
+                || (on_time && !differs && (is_pattern || (exit.code == 0 && may_have_failed)))
         }
     }
 }
 
 /// Returns the most seconds from a container's start to its kill, for a probe that never passes and may hang.
-pub(crate) fn latest_kill(probe: &Probe) -> i64 {
+pub(super) fn latest_kill(probe: &Probe) -> i64 {
     probe.delay.saturating_add(probe.longest_span(probe.failures)).saturating_add(STATUS_LAG)
 }

@@ -5,6 +5,9 @@ use crate::{
 };
 use serde_json::{Value, json};
 
+use crate::assess::causes::{Discovery, revise};
+use crate::assess::past::PastPod;
+
 pub(crate) const REFUSED: &str =
     r#"Get "http://10.0.0.7:8080/up": dial tcp 10.0.0.7:8080: connect: connection refused"#;
 pub(crate) const NOT_FOUND: &str = "HTTP probe failed with statuscode: 404";
@@ -131,8 +134,18 @@ impl TestPod {
     }
 
     pub(crate) fn killed(self, kind: ProbeKind, when: i64) -> Self {
+        self.killed_often(kind, 1, when, when)
+    }
+
+    pub(crate) fn killed_often(self, kind: ProbeKind, count: u32, first: i64, last: i64) -> Self {
         let message = format!("Container web failed {}, will be restarted", kind.field().label());
-        self.event("Killing", &message, 1, when, when)
+        self.event("Killing", &message, count, first, last)
+    }
+
+    /// Adds an event about the whole pod.
+    pub(crate) fn pod_event(mut self, reason: &str, message: &str, count: u32, first: i64, last: i64) -> Self {
+        self.events.extend(event(reason, message, count, first, last).map(|event| Event { container: None, ..event }));
+        self
     }
 
     pub(crate) fn counted(self, kind: ProbeKind, passed: u32, failed: u32, when: i64) -> Self {
@@ -169,6 +182,9 @@ pub(crate) struct Scene {
     pub(crate) pods: Vec<TestPod>,
     pub(crate) departed: Vec<TestPod>,
     pub(crate) events: Vec<Event>,
+    pub(crate) past: Vec<PastPod>,
+    /// What an investigation found for the first diagnosis.
+    pub(crate) discovery: Option<Discovery>,
 }
 
 impl Scene {
@@ -179,7 +195,14 @@ impl Scene {
             "spec": {"template": {"spec": pod.json["spec"]}},
         });
         let workload = crate::parse::workload(Kind::Deployment, &json.to_string()).unwrap();
-        Self { workload, pods: vec![pod.clone()], departed: Vec::new(), events: Vec::new() }
+        Self {
+            workload,
+            pods: vec![pod.clone()],
+            departed: Vec::new(),
+            events: Vec::new(),
+            past: Vec::new(),
+            discovery: None,
+        }
     }
 
     pub(crate) fn look<T>(&self, now: i64, view: impl FnOnce(&Evidence<'_>, &Assessment) -> T) -> T {
@@ -196,9 +219,14 @@ impl Scene {
         let evidence = Evidence {
             departed: pods.split_off(self.pods.len()),
             events: self.events.iter().collect(),
+            past: self.past.iter().collect(),
             ..Evidence::new(&self.workload, Some(pods))
         };
-        view(&evidence, &crate::assess(&evidence, at(now)))
+        let mut assessment = crate::assess(&evidence, at(now));
+        if let Some((first, discovery)) = assessment.diagnoses.first_mut().zip(self.discovery.as_ref()) {
+            *first = revise(&evidence, first, discovery, at(now));
+        }
+        view(&evidence, &assessment)
     }
 
     pub(crate) fn assess(&self, now: i64) -> Assessment {

@@ -20,7 +20,9 @@ fn each_cause_is_said_with_the_workloads_own_numbers() {
     for (name, scene, _) in table() {
         lines.push(format!("# {name}"));
         for found in scene.assess(NOW).diagnoses {
-            lines.push(format!("{}: {}", found.cause.slug(), found.summary));
+            lines.push(format!("{} ({}): {}", found.cause.slug(), found.certainty.slug(), found.title));
+            lines.push(format!("  {}", found.summary));
+            lines.extend(found.advice.map(|advice| format!("  advice: {advice}")));
             lines.extend(found.evidence.iter().map(|line| format!("  - {line}")));
             lines.extend(found.cure.map(|cure| format!("  cure: {} {}", cure.summary, cure.changes[0].to)));
         }

@@ -145,7 +145,7 @@ fn a_timeout_after_quick_passes_is_a_hang_and_gets_no_longer_timeout() {
             hung.history.get_or_insert_default().record(&read, series, reading);
         }
         let found = hung.assess(211).diagnoses.remove(0);
-        (found.cause, found.summary.contains("probably hung"), found.cure.is_some())
+        (found.cause, found.summary.contains("Either it has hung, or it is busy"), found.cure.is_some())
     };
     assert_eq!(diagnose(3), (Cause::ProbeTimeout, true, false));
     assert_eq!(diagnose(1), (Cause::ProbeTimeout, false, true));
@@ -156,7 +156,7 @@ fn a_probe_that_has_passed_is_not_said_to_have_the_wrong_path() {
     let probes = json!({"livenessProbe": get("/live", 8080), "readinessProbe": get("/ready", 8080)});
     let killed = pod(probes).ready(1).fails(Liveness, NOT_FOUND, 3, 200, 210).killed(Liveness, 210);
     let found = killed.counted(Liveness, 38, 0, 195).assess(211).diagnoses.remove(0);
-    assert!(found.summary.ends_with("it passed before.") && found.cure.is_none(), "{found:?}");
+    assert!(found.summary.ends_with("so the path is right.") && found.cure.is_none(), "{found:?}");
 }
 
 #[test]

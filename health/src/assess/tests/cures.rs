@@ -67,7 +67,7 @@ fn a_bad_release_beside_a_good_one_is_rolled_back_and_not_indulged() {
     let mut scene = Scene::of(&slow_start());
     scene.pods.push(TestPod { outdated: true, ..pod(json!({"image": "shop:1"})).ready(1) });
     let found = scene.assess(NOW).diagnoses.remove(0);
-    assert!(found.summary.starts_with("The new release may be at fault, as shop:1 still serves"));
+    assert!(found.summary.starts_with("The new release may be at fault, because pods with `shop:1` are still ready"));
     assert_eq!(found.rollback.as_deref(), Some("kubectl -n ns rollout undo deployment/shop"));
     assert_eq!((found.cause, found.cure), (Cause::KilledWhileStarting, None));
 }

@@ -21,7 +21,7 @@ fn a_first_kill_is_held_against_a_workload_until_the_next_run_has_lasted_as_long
     let again = restarted(90).counted(Liveness, 16, 3, 95).counted(Liveness, 20, 3, 115);
     let assessed = again.assess(120);
     assert_eq!((assessed.health, again.causes(120)), (Health::AtRisk, vec![Cause::BadStatus]));
-    assert!(assessed.diagnoses[0].summary.ends_with("has yet to outlast that run of 91 s."));
+    assert!(assessed.diagnoses[0].summary.ends_with("It works again. Last time it failed after 91 s."));
     assert_eq!(assessed.diagnoses[0].cure, None);
     assert_eq!((again.assess(184).health, restarted(4_000).assess(4_030).health), (Health::Healthy, Health::Healthy));
 }
@@ -31,10 +31,8 @@ fn a_cure_is_no_surer_of_the_port_than_its_sentence() {
     let killed =
         pod(json!({"livenessProbe": get("/up", 9000)})).fails(Liveness, REFUSED, 3, 2, 12).killed(Liveness, 12);
     let found = killed.assess(13).diagnoses.remove(0);
-    assert!(found.summary.ends_with("may also be slow to start."));
-    assert!(
-        found.cure.unwrap().summary.ends_with("If it does listen on port 9000, it needs more time to start instead.")
-    );
+    assert!(found.summary.ends_with("Either the port is wrong, or the container starts slowly."));
+    assert_eq!((found.certainty, found.cure.unwrap().verified), (crate::Certainty::Possible, false));
 }
 
 #[test]

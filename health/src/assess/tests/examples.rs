@@ -4,7 +4,9 @@ pub(crate) use serde_json::{Value, json};
 
 pub(crate) use super::build::*;
 use crate::Cause;
-pub(crate) use crate::ProbeKind::{Liveness, Readiness};
+pub(crate) use crate::ProbeKind::{Liveness, Readiness, Startup};
+use crate::assess::causes::Discovery;
+pub(crate) use crate::assess::causes::Verdict;
 
 pub(crate) const NOW: i64 = 200;
 
@@ -59,6 +61,11 @@ impl Example {
 
     pub(crate) fn of_scene(name: &'static str, scene: Scene) -> Self {
         Self { name, scene, earlier_cause: None }
+    }
+
+    pub(crate) fn investigated(mut self, verdict: Verdict) -> Self {
+        self.scene.discovery = Some(Discovery::of(verdict));
+        self
     }
 
     /// The scene must also get `cause`, and that diagnosis must come first.

@@ -3,19 +3,22 @@
 mod print;
 mod target;
 
-use std::io::{ErrorKind, IsTerminal, Write, stdout};
+use std::io::{ErrorKind, IsTerminal, Write, stderr, stdout};
 use std::process::ExitCode;
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use clap::{Args, ValueEnum};
+use futures::StreamExt;
 use health::Key;
+use health::view::Investigation;
 use health::view::fleet::Query;
 use tokio::time::timeout;
 
 use self::target::Target;
 use super::reach::{self, DefaultNamespaces};
 use crate::cli::Cli;
+use crate::service::investigation::{self, LONGEST_BACK_OFF, Request, Update};
 use crate::service::{self, Authorized};
 
 const SYNC_TIMEOUT: Duration = Duration::from_secs(120);
@@ -26,6 +29,10 @@ pub struct Explain {
     /// A workload or one of its pods, such as cart, deploy/cart or pod/cart-7d9-x2
     #[arg(value_name = "[KIND/]NAME", value_parser = Target::parse)]
     target: Target,
+
+    /// Send a few requests to a failing pod, to find out more. This waits for a crash-looping container to start
+    #[arg(long, env = "PROBESCOPE_INVESTIGATE")]
+    investigate: bool,
 
     /// The form of the output
     #[arg(short, long, env = "PROBESCOPE_OUTPUT", default_value = "text")]
@@ -53,7 +60,10 @@ impl Explain {
         ensure!(namespaces.len() <= 1, "explain reads one namespace, but {} were named", namespaces.join(" and "));
         let authorized = reach::open(cli, DefaultNamespaces::Own).await?;
         timeout(SYNC_TIMEOUT, reach::synced(&authorized)).await.context("the namespace was not read in time")??;
-        let explanation = service::explain::workload(&authorized, &self.find(&authorized)?).await?;
+        let key = self.find(&authorized)?;
+        service::explain::await_counters(&authorized, &key).await;
+        let investigation = if self.investigate { Some(investigate(&authorized, &key).await?) } else { None };
+        let explanation = service::explain::workload(&authorized, &key, investigation).await?;
         let colour = stdout().is_terminal()
             && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
             && std::env::var_os("TERM").is_none_or(|value| value != "dumb");
@@ -86,4 +96,20 @@ impl Explain {
         message.extend(status.gaps.iter().map(|gap| format!(" {}", gap.message)));
         bail!(message)
     }
+}
+
+/// Progress goes to standard error, so that the output can still be piped.
+async fn investigate(authorized: &Authorized, key: &Key) -> Result<Investigation> {
+    let mut updates = investigation::start(authorized, key, Request { pod: None, wait: LONGEST_BACK_OFF })?;
+    while let Some(update) = updates.next().await {
+        match update {
+            Update::Waiting(text) => eprintln!("probescope: {} Press Ctrl-C to cancel.", print::inert(&text)),
+            Update::Checked(step) if stderr().is_terminal() => {
+                eprintln!("probescope: {}", print::inert(&print::check(&step)))
+            }
+            Update::Checked(_) => {}
+            Update::Finished(result) => return Ok(result?),
+        }
+    }
+    bail!("the investigation ended without a result")
 }

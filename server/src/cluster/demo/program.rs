@@ -52,7 +52,9 @@ impl Program {
     pub(crate) fn attempt(&self, container: &Container, attempt: &Attempt<'_>, age: i64) -> Attempted {
         let took = Duration::from_secs(self.latency.unsigned_abs()) + Duration::from_millis(4);
         let started = age >= self.start;
-        let listens_on = |port: u16| started && container.ports.iter().any(|declared| declared.number == port);
+        let listens_on = |port: u16| {
+            started && (self.listens.contains(&port) || container.ports.iter().any(|declared| declared.number == port))
+        };
         let can_run = |name: &String| name.ends_with("sh") || self.commands.contains(name);
         let answer = match attempt.call {
             call if call.port().is_some_and(|port| !listens_on(port)) => trial::Answer::Fault(Fault::Refused),
@@ -70,6 +72,9 @@ impl Program {
                     () => (200, "ok\n"),
                 };
                 trial::Answer::Http { status, location: None, body: body.into() }
+            }
+            Call::Grpc { .. } if !self.paths.is_empty() => {
+                trial::Answer::Fault(Fault::Broken("it does not speak gRPC".to_owned()))
             }
             Call::Grpc { .. } => trial::Answer::Serving(1),
             Call::Exec { .. } if started => trial::Answer::Exited { code: 0, output: Vec::new() },

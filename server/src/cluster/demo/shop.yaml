@@ -69,6 +69,27 @@ spec:
         ports: [{name: grpc, containerPort: 9000}]
         readinessProbe: {grpc: {port: 9000}, initialDelaySeconds: 10}
 ---
+# Its events show only a 404. An investigation finds the paths.
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: reviews, namespace: shop}
+behaviour:
+  app:
+    start: 2
+    paths: [/actuator/health/liveness, /actuator/health/readiness]
+    log: [Starting reviews 4.0.0, "Exposing 1 endpoint beneath base path '/actuator'", Started on port 8080]
+spec:
+  replicas: 1
+  template:
+    metadata: {labels: {app: reviews}}
+    spec:
+      containers:
+      - name: app
+        image: shop.example/reviews:4.0.0
+        ports: [{name: http, containerPort: 8080}]
+        livenessProbe: {httpGet: {path: /health, port: http}, failureThreshold: 12}
+        readinessProbe: {httpGet: {path: /health, port: http}, periodSeconds: 3}
+---
 apiVersion: apps/v1
 kind: StatefulSet
 metadata: {name: search, namespace: shop}

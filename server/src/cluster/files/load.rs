@@ -10,13 +10,13 @@ use health::parse::{self, ReadPod};
 use health::text::words;
 use health::view::report::Unread;
 use health::view::{Counters, Gap, Saved, SavedFrom};
-use health::{Kind, Template, Time, Workload};
+use health::{Key, Kind, Template, Time, Workload};
 
 use crate::clock::now;
 use crate::export::inert;
 use crate::index::{Index, Recording, Resource, SlimObject, WatchTarget};
 use crate::manifest::check::Present;
-use crate::manifest::snapshot::{HISTORY, Header};
+use crate::manifest::snapshot::{HISTORY, Header, PAST_PODS};
 use crate::manifest::{self, Fault, Found, Object, YamlNode};
 
 /// The most read errors that the page shows. Each one is a banner.
@@ -131,6 +131,7 @@ impl Loader {
                 }
                 if kind != Kind::Pod {
                     self.index.apply(SlimObject::read(object.resource, &object.json), now());
+                    self.take_past_pods(kind, &object.node)?;
                 }
             }
             _ => self.index.apply(SlimObject::Service(object.read(parse::service)?), now()),
@@ -140,6 +141,17 @@ impl Loader {
             self.dumped.extend(object.node.at("/metadata/namespace").and_then(YamlNode::spelt));
             self.latest = self.latest.max(latest_stamp(&object.node));
         }
+        Ok(())
+    }
+
+    fn take_past_pods(&mut self, kind: Kind, workload: &YamlNode) -> Result<(), Fault> {
+        let Some(past) = workload.get(PAST_PODS) else { return Ok(()) };
+        let message = "The past pods of this workload cannot be read.".to_owned();
+        let pods = serde_json::from_str(&past.json()).map_err(|_| Fault { line: Some(past.line), message })?;
+        let text = |path: &str| workload.at(path).and_then(YamlNode::spelt).unwrap_or_default();
+        self.index
+            .objects
+            .restore_past(&Key { namespace: text("/metadata/namespace"), kind, name: text("/metadata/name") }, pods);
         Ok(())
     }
 

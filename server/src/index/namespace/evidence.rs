@@ -43,6 +43,8 @@ impl Namespace {
             events: controllers.flat_map(|controller| self.events.about(&controller.uid)).collect(),
             pod_owners: pod_owners.clone(),
             departed: self.departed.of(local).map(|pod| observe(pod, None)).collect(),
+            // An earlier workload of the same name has its own past.
+            past: self.past.of(local).filter(|past| past.deleted > workload.created).collect(),
             ..Evidence::new(
                 workload,
                 pods_known.then(|| pods.map(|stored| observe(&stored.pod, Some(&stored.history))).collect()),

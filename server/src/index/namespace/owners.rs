@@ -156,6 +156,8 @@ impl Namespace {
                 pods.extend(part.pods().iter().copied().map(against_row));
             }
             evidence.departed.extend(part.departed.iter().copied().map(against_row));
+            evidence.past.extend(&part.past);
+            evidence.past.sort_by_key(|past| past.deleted);
             evidence.events.extend(&part.events);
             evidence.pod_owners.extend(part.pod_owners.iter().chain([&part.workload]));
         }

@@ -3,12 +3,15 @@
 
 use health::rules::{Finding, Severity};
 use health::text::words;
+use health::trial::investigation::Step;
+use health::view::LogExcerpt;
 use health::{Diagnosis, Health, redact};
 use serde_json::json;
 
 pub(crate) use crate::export::inert;
 use crate::service::Explanation;
 
+const BODY_LIMIT: usize = 400;
 const PLAIN: &str = "";
 const BOLD: &str = "1";
 const DIM: &str = "2";
@@ -16,7 +19,7 @@ const RED: &str = "1;31";
 const GREEN: &str = "1;32";
 const YELLOW: &str = "1;33";
 
-/// Returns the workload as the HTTP API gives it, and adds `gaps` and the `command` of each cure.
+/// Returns the workload as the HTTP API gives it, and adds `gaps`, `checks`, `logs` and the `command` of each fix.
 pub(crate) fn json(explanation: &Explanation) -> String {
     let mut value = json!(explanation.detail);
     for (place, command) in explanation.commands.iter().enumerate() {
@@ -25,10 +28,12 @@ pub(crate) fn json(explanation: &Explanation) -> String {
         }
     }
     value["gaps"] = explanation.gaps.iter().map(|message| json!({"message": message})).collect();
+    value["checks"] = json!(explanation.checks);
+    value["logs"] = json!(explanation.logs);
     format!("{value:#}").lines().map(|line| inert(line) + "\n").collect()
 }
 
-pub(crate) fn text(Explanation { detail, commands, gaps }: &Explanation, colour: bool) -> String {
+pub(crate) fn text(Explanation { detail, commands, gaps, checks, logs }: &Explanation, colour: bool) -> String {
     let mut out = Terminal { text: String::new(), colour };
     let key = &detail.key;
     let style = match detail.health {
@@ -49,12 +54,17 @@ pub(crate) fn text(Explanation { detail, commands, gaps }: &Explanation, colour:
     }
     if detail.diagnoses.is_empty() {
         out.heading(match detail.health {
-            Health::Unknown => "No diagnosis: its pods cannot be seen.",
-            Health::Idle => "No diagnosis: it wants no pods.",
-            Health::Starting => "No diagnosis: its pods are still within their start-up.",
-            _ => "No diagnosis: nothing that was read shows a fault.",
+            Health::Unknown => "The pods cannot be read, so it is not known whether there is a problem.",
+            Health::Idle => "No problem found. The workload wants no pods.",
+            Health::Starting => "No problem found. The pods are still starting.",
+            _ => "No problem found.",
         });
     }
+    if !checks.is_empty() {
+        out.heading("Checks");
+    }
+    checks.iter().for_each(|step| out.check(step));
+    logs.iter().for_each(|log| out.log(log));
     if !detail.findings.findings.is_empty() || !detail.findings.waived.is_empty() {
         out.heading("Findings");
     }
@@ -67,6 +77,10 @@ pub(crate) fn text(Explanation { detail, commands, gaps }: &Explanation, colour:
     }
     gaps.iter().for_each(|gap| out.line(&[(PLAIN, "  "), (PLAIN, gap)]));
     out.text
+}
+
+pub(crate) fn check(step: &Step) -> String {
+    step.command.as_ref().map_or_else(|| step.summary.clone(), |command| format!("{command}  # {}", step.summary))
 }
 
 struct Terminal {
@@ -95,17 +109,20 @@ impl Terminal {
         let pods =
             if diagnosis.pods > 1 { format!(", {}", words::count(diagnosis.pods, "pod")) } else { String::new() };
         self.line(&[]);
-        self.line(&[(RED, diagnosis.cause.slug()), (PLAIN, &container), (PLAIN, &pods)]);
+        self.line(&[(RED, &diagnosis.title), (PLAIN, &format!(" ({})", diagnosis.certainty.slug()))]);
+        let since = diagnosis.since.map(|since| format!(", since {since}")).unwrap_or_default();
+        self.line(&[(DIM, &format!("  {}{container}{pods}{since}", diagnosis.cause.slug()))]);
         self.line(&[(PLAIN, "  "), (PLAIN, &diagnosis.summary)]);
-        // Each line gets a prefix, so that a probe's output cannot be mistaken for a cure.
-        for line in diagnosis.evidence.iter().flat_map(|evidence| evidence.lines()) {
-            self.line(&[(DIM, "  | "), (DIM, &line.replace('\t', " "))]);
+        diagnosis.evidence.iter().for_each(|evidence| self.quote(evidence.lines()));
+        if let Some(advice) = &diagnosis.advice {
+            self.line(&[(BOLD, "  Advice: "), (PLAIN, advice)]);
         }
         if let Some(rollback) = &diagnosis.rollback {
             self.line(&[(BOLD, "  Roll back: "), (PLAIN, rollback)]);
         }
         if let Some(cure) = &diagnosis.cure {
-            self.line(&[(BOLD, "  Cure: "), (PLAIN, &cure.summary)]);
+            let proof = if cure.verified { " (verified on a live pod)" } else { " (not verified)" };
+            self.line(&[(BOLD, "  Fix: "), (PLAIN, &cure.summary), (DIM, proof)]);
         }
         if let Some(command) = command {
             self.line(&[(PLAIN, "    "), (PLAIN, command)]);
@@ -115,6 +132,28 @@ impl Terminal {
                     "    Credentials are hidden: put them back before you run it, or use the dashboard.",
                 )]);
             }
+        }
+    }
+
+    /// Each line gets a prefix, so that a pod's output cannot be mistaken for a fix.
+    fn quote<'a>(&mut self, lines: impl Iterator<Item = &'a str>) {
+        lines.for_each(|line| self.line(&[(DIM, "  | "), (DIM, &line.replace('\t', " "))]));
+    }
+
+    fn check(&mut self, step: &Step) {
+        self.line(&[(PLAIN, "  "), (PLAIN, &check(step))]);
+        // The body of a 404 only repeats its status.
+        let body = words::shorten(step.body.trim(), BODY_LIMIT);
+        self.quote(body.lines().filter(|_| step.status != Some(404)));
+    }
+
+    fn log(&mut self, log: &LogExcerpt) {
+        let when = if log.previous { ", before its last restart" } else { "" };
+        self.heading(&format!("Log of {} in {}{when}", log.container, log.pod));
+        match (log.text.as_deref(), &log.error) {
+            (Some(""), _) => self.line(&[(PLAIN, "  The log is empty.")]),
+            (Some(text), _) => self.quote(text.lines()),
+            (None, error) => self.line(&[(PLAIN, "  "), (PLAIN, error.as_deref().unwrap_or_default())]),
         }
     }
 

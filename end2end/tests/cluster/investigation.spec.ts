@@ -1,0 +1,119 @@
+import { answered, apiPath, deployment, expect, expectAccessible, httpProbe, may, pagePath, readRules, test } from "../../support";
+import { applyButton } from "../../support/pages";
+import { Process } from "../../support/process";
+import { scenarioManifest, scenarioRows } from "../../support/scenarios";
+import { clusterFile } from "../../support/settings";
+
+const PATIENT = { timeout: 300_000, intervals: [2000] };
+const restarts = (detail) => detail.pods?.[0]?.containers[0].restarts ?? 0;
+
+/** A comma means "and then", and a bar means "or". */
+async function expectCause(dashboard, ref, expected, earlier, minRestarts) {
+  const allowed = [...expected.split(/[,|]/), earlier, "prestop-failed"];
+  const pattern = new RegExp(`^${ref.name}: (${expected})(,|$)`);
+  let found;
+  const investigated = async () => {
+    const { json: detail } = await dashboard.request(apiPath(ref));
+    if (restarts(detail) < minRestarts || !detail.diagnoses?.length) return `${ref.name} is not that far yet`;
+    found = await answered(200, dashboard.investigate(ref));
+    expect(found.checks.length).toBeLessThanOrEqual(60);
+    for (const { cause, certainty } of [...detail.diagnoses, ...found.diagnoses]) {
+      if (certainty === "confirmed") expect.soft(allowed, `what is confirmed for ${ref.name}`).toContain(cause);
+    }
+    return `${ref.name}: ${found.diagnoses.map((it) => it.cause)}`;
+  };
+  await expect.poll(investigated, PATIENT).toMatch(pattern);
+  return found.diagnoses[0];
+}
+
+async function expectFixWorks(dashboard, kubectl, ref, { cure, pod }, outcome) {
+  expect(cure, `the fix of ${ref.name}`).not.toBeNull();
+  await answered(200, dashboard.edit(ref, cure.changes));
+  // A StatefulSet does not replace a pod that is not ready.
+  if (ref.kind === "statefulset") await kubectl("delete", "pod", pod);
+  const pods = (container) => [{ outdated: false, containers: [{ restarts: 0, ...container }] }];
+  if (outcome === "heals") {
+    await dashboard.detail(ref, { health: "healthy", pods: pods({ ready: true }) }, 150_000);
+    return;
+  }
+  // The dependency is still down, for longer than the old liveness probe allowed.
+  const failures = async () => (await dashboard.detail(ref, { pods: pods({}) })).pods[0].containers[0].probes.readiness.failed ?? 0;
+  await expect.poll(failures, PATIENT).toBeGreaterThan(8);
+}
+
+test("faults that people report get their causes, and each fix mends its pod @own-cluster", async ({ startDashboard, namespace, apply, kubectl }) => {
+  test.setTimeout(480_000);
+  const rows = scenarioRows("reported-faults.tsv");
+  const dashboard = await startDashboard({ args: ["-n", namespace] });
+  await apply(...rows.map(([name]) => scenarioManifest(name)));
+  const checks = rows.map(async ([name, cause, cure, rule, earlier, minRestarts]) => {
+    const ref = { namespace, kind: scenarioManifest(name).kind.toLowerCase(), name };
+    if (rule !== "-") await dashboard.detail(ref, { findings: expect.arrayContaining([expect.objectContaining({ rule })]) });
+    if (cause === "-") return;
+    const diagnosis = await expectCause(dashboard, ref, cause, earlier, Number(minRestarts));
+    if (cure === "none") expect(diagnosis, name).toMatchObject({ cure: null, advice: expect.any(String) });
+    else if (cure !== "-") await expectFixWorks(dashboard, kubectl, ref, diagnosis, cure);
+  });
+  const failures = (await Promise.allSettled(checks)).filter((it) => it.status === "rejected");
+  expect(failures.map((it) => it.reason.message)).toEqual([]);
+});
+
+/** It is killed after about 6 s, for a path that does not exist. */
+function crashLoop() {
+  const command = ["sh", "-c", "trap exit TERM; echo serving on 8080; echo fine >/tmp/health; httpd -f -p 8080 -h /tmp & wait"];
+  const probes = { livenessProbe: httpProbe("/healthz", "http", { failureThreshold: 8 }), readinessProbe: httpProbe("/healthz") };
+  return deployment("web", { replicas: 1, container: { command, ...probes } });
+}
+
+const backingOff = { pods: [{ containers: [{ waiting: "CrashLoopBackOff" }] }], diagnoses: [{ cause: "bad-status" }] };
+
+test.describe("without JavaScript", () => {
+  test.use({ javaScriptEnabled: false });
+
+  test("the page waits for the next start, can be cancelled, and leads to a verified fix", async ({ page, dashboard, apply }) => {
+    const ref = await apply(crashLoop());
+    await dashboard.detail(ref, backingOff);
+    await page.goto(pagePath(ref));
+    await page.getByRole("button", { name: "Investigate" }).click();
+    await expect(page.getByText("Waiting for container app to start again.")).toBeVisible();
+    await page.getByRole("link", { name: "Cancel" }).click();
+    await expect(page.getByRole("region", { name: "Starts and exits" }).getByRole("img")).toHaveAccessibleName(/Killed by the liveness probe/);
+
+    await page.getByRole("button", { name: "Investigate" }).click();
+    const diagnoses = page.locator("#investigation").getByRole("region", { name: "Diagnoses" });
+    await expect(diagnoses).toContainText(/uses the wrong path.*confirmed.*verified on web-/s, { timeout: 90_000 });
+    await expect(page.getByRole("link", { name: "Cancel" })).toBeHidden();
+    await expect(page.getByRole("region", { name: "Checks" })).toContainText(/curl -i http:\S+:8080\/health.*fine/s);
+    await expect(page.getByRole("region", { name: "Log of app" })).toContainText("serving on 8080");
+    await page.getByRole("button", { name: "Review fix" }).click();
+    await applyButton(page).click();
+
+    const detail = await dashboard.detail(ref, { health: "healthy", lives: [{ deleted: null }, { deleted: expect.any(String) }] });
+    expect(detail.timeline.map((moment) => moment.kind)).toContain("kill");
+  });
+});
+
+test("the terminal gets the same result, and whoever may not reach the pod gets no conclusion", async ({ page, dashboard, startDashboard, apply, account, namespace }) => {
+  const ref = await apply(deployment("web", { replicas: 1, container: { readinessProbe: httpProbe("/ready") } }));
+  const { diagnoses } = await dashboard.detail(ref, { diagnoses: [{ cause: "bad-status" }] }, 100_000);
+  const explain = new Process(["explain", "web", "-n", namespace, "--investigate"], { KUBECONFIG: clusterFile("kubeconfig") });
+  expect(await explain.exited).toBe(0);
+  expect(explain.stdout).toMatch(/wrong path \(confirmed\)[^]*Fix: .*\/readyz.*verified on a live pod[^]*Checks\n {2}curl /);
+
+  const reader = await account({ rules: [...readRules("pods/log"), may(["get"], "pods")] });
+  for (const [launch, reason] of [
+    [{ kubeconfig: reader.kubeconfig, args: ["-n", namespace] }, "pods/proxy"],
+    [{ args: ["--read-only", "-n", namespace] }, "read-only"],
+  ] as const) {
+    const limited = await startDashboard({ ...launch, args: [...launch.args] });
+    const found = await answered(200, limited.investigate(ref));
+    const summary = expect.stringMatching(new RegExp(`^Could not check.*${reason}`));
+    expect(found).toMatchObject({ checks: [{ command: null, summary }], diagnoses: [{ title: diagnoses[0].title, cure: null }] });
+    expect(found.logs[0].text === null).toBe(reason === "pods/proxy");
+  }
+
+  await page.goto(`${pagePath(ref)}/investigation`);
+  await page.getByRole("button", { name: "Investigate" }).click();
+  await expect(page.getByRole("region", { name: "Checks" })).toBeVisible();
+  await expectAccessible(page);
+});

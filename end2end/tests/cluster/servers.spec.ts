@@ -1,0 +1,109 @@
+// Real servers, run in the busybox image from a folder of the node.
+import { existsSync } from "node:fs";
+import { answered, apiPath, deployment, expect, httpProbe, test } from "../../support";
+import { serversFolder } from "../../support/settings";
+
+const FOLDERS = [serversFolder, "/lib", "/lib64", "/usr/lib"].filter((path) => existsSync(path));
+const port = (name, containerPort) => ({ name, containerPort });
+
+function server(name, script, container) {
+  const env = [{ name: "PATH", value: `/bin:${serversFolder}/bin:${serversFolder}/sbin` }];
+  const volumeMounts = FOLDERS.map((mountPath, index) => ({ name: `host-${index}`, mountPath, readOnly: true }));
+  const volumes = FOLDERS.map((path, index) => ({ name: `host-${index}`, hostPath: { path } }));
+  const command = ["sh", "-c", `cd /tmp; echo root:x:0:0::/: >/etc/passwd; echo root:x:0: >/etc/group\n${script}`];
+  return deployment(name, { replicas: 1, container: { command, env, volumeMounts, ...container }, pod: { volumes } });
+}
+
+const nginx = (servers) => `cat >nginx.conf <<'END'
+user root; daemon off; pid /tmp/nginx.pid; events {}
+http {
+  access_log off;
+  ${["client_body", "proxy", "fastcgi", "uwsgi", "scgi"].map((kind) => `${kind}_temp_path /tmp/${kind};`).join(" ")}
+  ${servers}
+}
+END
+exec nginx -e stderr -c /tmp/nginx.conf`;
+
+const gunicorn = (bind, condition = "True") => `cat >site_app.py <<'END'
+def app(environ, start):
+    status = "400 Bad Request" if not (${condition}) else "200 OK" if environ["PATH_INFO"] == "/readyz" else "404 Not Found"
+    start(status, [])
+    return [status.encode()]
+END
+exec gunicorn --bind ${bind} site_app:app`;
+
+const GRPC = `cat >serve.py <<'END'
+import concurrent.futures, http.server, grpc
+from grpc_health.v1 import health, health_pb2_grpc
+server = grpc.server(concurrent.futures.ThreadPoolExecutor(2))
+health_pb2_grpc.add_HealthServicer_to_server(health.HealthServicer(), server)
+server.add_insecure_port("0.0.0.0:50051")
+server.start()
+http.server.ThreadingHTTPServer(("", 8080), http.server.BaseHTTPRequestHandler).serve_forever()
+END
+exec python serve.py`;
+
+const readiness = (path, number = 8080) => ({ readinessProbe: httpProbe(path, number, { periodSeconds: 5 }) });
+const redisPing = (script) => ({ readinessProbe: { exec: { command: ["sh", "-c", script] }, periodSeconds: 5, timeoutSeconds: 5 } });
+const REDIS = "exec redis-server --requirepass example --protected-mode no";
+const grpcPorts = [port("metrics", 8080), port("api", 50051)];
+
+const CASES = [
+  {
+    manifest: server("nginx-port", nginx(`server { listen 8080; return 404; } server { listen 9090; location = /healthz { return 200 ok; } location / { return 404; } }`), {
+      ports: [port("http", 8080), port("status", 9090)],
+      ...readiness("/healthz"),
+    }),
+    cause: "bad-status",
+    fixed: { httpGet: { port: 9090 } },
+  },
+  {
+    manifest: server("nginx-any-path", nginx(`server { listen 8080; location = /gone { return 404; } location / { return 200 welcome; } }`), readiness("/gone")),
+    cause: "bad-status",
+  },
+  { manifest: server("gunicorn-loopback", gunicorn("127.0.0.1:8080"), readiness("/readyz")), cause: "loopback-bind" },
+  {
+    manifest: server("gunicorn-host", gunicorn("0.0.0.0:8080", `environ["HTTP_HOST"].split(":")[0] in ("localhost", "127.0.0.1")`), readiness("/readyz")),
+    cause: "bad-status",
+    fixed: { httpGet: { httpHeaders: [{ name: "Host", value: "localhost" }] } },
+  },
+  {
+    manifest: server("http-on-grpc", GRPC, { ports: [port("api", 50051)], ...readiness("/healthz", 50051) }),
+    before: "wrong-protocol",
+    cause: "wrong-protocol",
+    fixed: { grpc: { port: 50051 } },
+  },
+  {
+    manifest: server("grpc-wrong-port", GRPC, { ports: grpcPorts, readinessProbe: { grpc: { port: 8080 }, periodSeconds: 5, timeoutSeconds: 3 } }),
+    cause: "wrong-protocol",
+    fixed: { grpc: { port: 50051 } },
+  },
+  {
+    manifest: server("redis-password", REDIS, redisPing("redis-cli -e ping")),
+    cause: "command-failed",
+    title: "Readiness probe has no valid password",
+  },
+];
+
+test("nginx, Redis, gunicorn and gRPC are told apart, and each verified fix works @own-cluster", async ({ startDashboard, namespace, apply }) => {
+  test.setTimeout(240_000);
+  const dashboard = await startDashboard({ args: ["-n", namespace, "--allow-exec"] });
+  const unchecked = await apply(server("redis-unchecked", REDIS, redisPing("redis-cli ping")), ...CASES.map((it) => it.manifest));
+
+  const checks = CASES.map(async ({ manifest, before, cause, fixed, title }) => {
+    const ref = { namespace, kind: "deployment", name: manifest.metadata.name };
+    await dashboard.detail(ref, { diagnoses: [before ? { cause: before, cure: { verified: false } } : {}] }, 150_000);
+    const found = await answered(200, dashboard.investigate(ref));
+    const cure = fixed ? { verified: true, changes: [{ to: fixed }] } : null;
+    expect(found.diagnoses, JSON.stringify(found, null, 1)).toMatchObject([{ cause, cure, ...(title && { title }) }]);
+    if (!fixed) return;
+    await answered(200, dashboard.edit(ref, found.diagnoses[0].cure.changes));
+    await dashboard.detail(ref, { health: "healthy", pods: [{ ready: true, outdated: false }] });
+  });
+  await Promise.all(checks);
+
+  await dashboard.detail(unchecked, { ready: 1, findings: expect.arrayContaining([expect.objectContaining({ rule: "cannot-fail" })]) });
+  const body = JSON.stringify({ container: "app", field: "readinessProbe" });
+  const tried = await dashboard.request(`${apiPath(unchecked)}/try`, { method: "POST", headers: { "content-type": "application/json" }, body });
+  expect(tried.json).toMatchObject({ exitCode: 0, body: expect.stringContaining("NOAUTH"), summary: expect.stringContaining("printed an error") });
+});

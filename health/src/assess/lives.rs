@@ -1,0 +1,139 @@
+//! Builds the record of a container's lives from the pod's status, its history and its events.
+//!
+//! A life is one container from its start to its exit. What was not seen stays unknown.
+
+use serde::{Deserialize, Serialize};
+
+use super::state::Subject;
+use crate::model::event::Signal;
+use crate::model::pod::Exit;
+use crate::{ProbeKind, Time, assess};
+
+/// One container, from its start to its exit.
+#[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[serde(rename_all = "camelCase")]
+pub struct Life {
+    pub container: String,
+    pub started: Time,
+    /// The states that the container went through, oldest first. The first begins at `started`.
+    pub states: Vec<StateChange>,
+    /// The time of the exit, or `null` while the container runs.
+    pub ended: Option<Time>,
+    pub exit_code: Option<i32>,
+    pub out_of_memory: bool,
+    /// The probe that made the kubelet kill the container, if one is known to have.
+    pub killed_by: Option<ProbeKind>,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize, Eq, PartialEq, Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct StateChange {
+    pub at: Time,
+    pub state: LifeState,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize, Eq, PartialEq, Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[serde(rename_all = "kebab-case")]
+pub enum LifeState {
+    /// The container has not been ready yet.
+    Starting,
+    Ready,
+    /// The container was ready before, and is not now.
+    Unready,
+    Stopping,
+    /// The container ran, but probescope did not see whether it was ready.
+    Unknown,
+}
+
+impl Life {
+    pub(crate) fn holds(&self, time: Time) -> bool {
+        self.started <= time && self.ended.is_none_or(|ended| time <= ended + 1)
+    }
+
+    /// Returns each time at which the container became ready.
+    pub(crate) fn ready_times(&self) -> impl Iterator<Item = Time> {
+        self.states.iter().filter(|change| change.state == LifeState::Ready).map(|change| change.at)
+    }
+}
+
+impl Subject<'_> {
+    /// Returns the known lives of the container, oldest first.
+    pub(crate) fn lives(&self) -> Vec<Life> {
+        let Some(status) = self.status else { return Vec::new() };
+        let remembered = self.observed.history.map(|history| history.exits(self.observed.pod, &self.container.name));
+        let exits = remembered.into_iter().flatten().chain(status.exits()).filter(|exit| exit.length().is_some());
+        let ended = exits.filter_map(|exit| Some(self.life(exit.started?, Some(exit))));
+        let mut lives: Vec<Life> = ended.chain(status.running_since().map(|since| self.life(since, None))).collect();
+        lives.sort_by_key(|life| life.started);
+        lives.dedup_by_key(|life| life.started);
+        for kind in ProbeKind::ALL {
+            self.mark_kills(kind, &mut lives);
+        }
+        lives
+    }
+
+    fn life(&self, started: Time, exit: Option<&Exit>) -> Life {
+        let mut life = Life {
+            container: self.container.name.clone(),
+            started,
+            states: Vec::new(),
+            ended: exit.and_then(|exit| exit.finished),
+            exit_code: exit.map(|exit| exit.code),
+            out_of_memory: exit.is_some_and(Exit::is_out_of_memory),
+            killed_by: None,
+        };
+        life.states = self.states(&life);
+        life
+    }
+
+    fn states(&self, life: &Life) -> Vec<StateChange> {
+        let pod = self.observed.pod;
+        let history = self.observed.history;
+        let name = &self.container.name;
+        let within = |at: &Time| life.started <= *at && life.ended.is_none_or(|ended| *at < ended);
+        let watched_changes = history.into_iter().flat_map(|history| history.readiness_changes(pod, name));
+        let mut changes: Vec<(Time, bool)> =
+            watched_changes.map(|change| (change.at, change.ready)).filter(|(at, _)| within(at)).collect();
+        let first_ready = history.and_then(|history| history.first_ready(pod, name, life.started));
+        let was_watched =
+            first_ready.is_some() || history.is_some_and(|history| history.watched_since() < life.started);
+        // The pod's condition covers all of its containers, so an unready pod says little about one of several.
+        let is_alone = pod.template.containers.len() == 1 && pod.template.readiness_gates.is_empty();
+        let is_unready = is_alone || (life.ended.is_none() && self.status.is_some_and(|status| !status.ready));
+        let never_ready = !pod.ready && is_unready && pod.ready_changed.is_some_and(|at| at <= life.started + 1);
+        let last_change = pod.ready_changed.filter(|at| within(at) && !was_watched && !never_ready);
+        let last_change = last_change.filter(|_| changes.is_empty() && (pod.ready || is_unready));
+        let started_in_time =
+            pod.ready && last_change.is_some_and(|at| at - life.started <= assess::allowance(self.container, true));
+        changes.extend(first_ready.map(|at| (at, true)).into_iter().chain(last_change.map(|at| (at, pod.ready))));
+        changes.sort_by_key(|(at, _)| *at);
+        let first =
+            if was_watched || never_ready || started_in_time { LifeState::Starting } else { LifeState::Unknown };
+        let change = |(at, ready)| StateChange { at, state: if ready { LifeState::Ready } else { LifeState::Unready } };
+        [StateChange { at: life.started, state: first }].into_iter().chain(changes.into_iter().map(change)).collect()
+    }
+
+    /// Marks the lives that the probe killed. One event counts all kills, but has only the times of the first and last.
+    fn mark_kills(&self, kind: ProbeKind, lives: &mut [Life]) {
+        let Some(event) = self.last_event(Signal::Condemned(kind)) else { return };
+        let is_between = |life: &Life| event.first < life.started && life.ended.is_some_and(|end| end + 1 < event.last);
+        let others = u32::try_from(lives.iter().filter(|life| is_between(life)).count()).unwrap_or(u32::MAX);
+        let restarts = self.status.map_or(0, |status| status.restarts);
+        let all_between = event.count >= restarts
+            || (event.count.checked_sub(2) == Some(others)
+                && lives.first().is_some_and(|life| life.started <= event.first));
+        for life in lives.iter_mut().filter(|life| !life.out_of_memory) {
+            // A quick restart falls in the same second as the kill that caused it.
+            let own = [event.first, event.last].into_iter().find(|at| *at > life.started && life.holds(*at));
+            if own.is_some() || (all_between && is_between(life)) {
+                life.killed_by = Some(kind);
+            }
+            if let Some(at) = own {
+                life.states.retain(|change| change.at < at);
+                life.states.push(StateChange { at, state: LifeState::Stopping });
+            }
+        }
+    }
+}

@@ -1,0 +1,143 @@
+//! Describes the failing probe that is investigated, and the ports and names that are worth a try.
+
+use super::Obstacle;
+use super::draft::Draft;
+use crate::assess::causes::{self, Suspicion};
+use crate::model::amendment::Amendment;
+use crate::model::service::ServicePort;
+use crate::trial::{Request, Transport};
+use crate::{Container, Diagnosis, Evidence, Handler, ProbeKind, Setting, Time, timing};
+
+const MAX_PORTS: usize = 8;
+const MAX_SERVICE_NAMES: usize = 2;
+/// These proxies answer on the pod's address in place of the application.
+const MESH_PROXIES: [&str; 5] = ["istio-proxy", "linkerd-proxy", "consul-dataplane", "envoy-sidecar", "kuma-sidecar"];
+/// A port with such a name often opens long before the application is ready.
+const AUXILIARY_NAMES: [&str; 6] = ["metrics", "prom", "debug", "pprof", "jmx", "jdwp"];
+/// A container gets this many seconds to open its ports before the first check.
+const FIRST_LOOK: i64 = 4;
+const LAST_LOOK: i64 = 60;
+/// The last check comes this many seconds before the kubelet can kill the container.
+const KILL_MARGIN: i64 = 3;
+
+#[derive(Clone, Debug)]
+pub struct Suspect {
+    own: Draft,
+    /// The container as the pod runs it.
+    container: Container,
+    pub(super) suspicion: Suspicion,
+    /// The container's ports: declared, probed, or targeted by a Service. Those of other containers are left out.
+    ports: Vec<u16>,
+    service_ports: Vec<u16>,
+    pub(super) service_names: Vec<String>,
+    pub(super) mesh_proxy: Option<&'static str>,
+}
+
+impl Suspect {
+    /// Returns `None` if the diagnosis is not about a probe of a pod that still exists.
+    pub fn of(evidence: &Evidence<'_>, diagnosis: &Diagnosis, now: Time) -> Option<Result<Suspect, Obstacle>> {
+        let suspicion = causes::suspicion(evidence, diagnosis, now)?;
+        let pod = evidence.pods().iter().find(|observed| Some(&observed.pod.name) == diagnosis.pod.as_ref())?.pod;
+        let container = pod.template.container(diagnosis.container.as_deref()?)?;
+        let kind = diagnosis.probe?;
+        let Some(own) = saved(container, kind) else {
+            let reason = match container.probe(kind)?.handler {
+                Handler::Exec { .. } => "An investigation runs no commands. Try can run this probe's command.",
+                _ => "The probe has no port that the container declares.",
+            };
+            return Some(Err(Obstacle(reason.to_owned())));
+        };
+        let services = || evidence.services.iter().flatten().copied();
+        let service_ports: Vec<u16> =
+            ServicePort::of_all(services()).iter().filter_map(|port| port.number_in(container)).collect();
+        let neighbours = || pod.template.containers.iter().filter(|other| other.name != container.name);
+        let is_own = |port: &u16| declares(container, *port) || !neighbours().any(|other| declares(other, *port));
+        let declared = container.ports.iter().map(|port| port.number);
+        let probed = ProbeKind::ALL.into_iter().filter_map(|kind| Some(saved(container, kind)?.saved_port));
+        // With `hostNetwork`, a port that only a Service names may belong to another program on the node.
+        let targeted = service_ports.iter().copied().filter(|_| !pod.template.host_network);
+        let mut ports = Vec::new();
+        for port in declared.chain(probed).chain(targeted).filter(is_own) {
+            if !ports.contains(&port) && ports.len() < MAX_PORTS {
+                ports.push(port);
+            }
+        }
+        Some(Ok(Suspect {
+            own,
+            container: container.clone(),
+            suspicion,
+            ports,
+            service_ports,
+            service_names: services().take(MAX_SERVICE_NAMES).map(|service| service.name.clone()).collect(),
+            mesh_proxy: MESH_PROXIES.into_iter().find(|name| neighbours().any(|other| other.name == *name)),
+        }))
+    }
+
+    /// Returns the way in which the first request reaches the pod.
+    pub fn first_transport(&self) -> Transport {
+        match self.own.saved.handler() {
+            Handler::Http(http) => Request::new(http, self.own.saved_port).transport(),
+            _ => Transport::PortForward,
+        }
+    }
+
+    /// Returns the container's age, in seconds, at which to look first.
+    pub fn first_look(&self) -> i64 {
+        FIRST_LOOK.min(self.last_look())
+    }
+
+    /// Returns the age up to which it is worth waiting for a port to open.
+    pub fn last_look(&self) -> i64 {
+        let until_kill = timing::start_budget(&self.container).map(|budget| budget.kill.least - KILL_MARGIN);
+        until_kill.unwrap_or(LAST_LOOK).clamp(1, LAST_LOOK)
+    }
+
+    /// Returns whether a probe can have made the kubelet kill the container at this age.
+    pub fn may_be_killed_at(&self, age: i64) -> bool {
+        timing::start_budget(&self.container).is_some_and(|budget| age >= budget.kill.least)
+    }
+
+    pub(super) fn own(&self) -> Draft {
+        self.own.clone()
+    }
+
+    pub(super) fn siblings(&self) -> Vec<Draft> {
+        let probes = ProbeKind::ALL.into_iter().filter_map(|kind| saved(&self.container, kind));
+        probes.filter(|probe| probe.field != self.own.field && probe.saved.handler().host().is_none()).collect()
+    }
+
+    pub(super) fn other_ports(&self, own: u16) -> Vec<u16> {
+        self.ports.iter().copied().filter(|port| *port != own).collect()
+    }
+
+    pub(super) fn declares(&self, port: u16) -> bool {
+        declares(&self.container, port)
+    }
+
+    pub(super) fn gets_traffic(&self, port: u16) -> bool {
+        self.service_ports.contains(&port)
+    }
+
+    pub(super) fn is_auxiliary(&self, port: u16) -> bool {
+        let names = self
+            .container
+            .ports
+            .iter()
+            .filter(|declared| declared.number == port)
+            .filter_map(|declared| declared.name.as_ref());
+        names.into_iter().any(|name| AUXILIARY_NAMES.iter().any(|part| name.contains(part)))
+    }
+}
+
+fn declares(container: &Container, port: u16) -> bool {
+    container.ports.iter().any(|declared| declared.number == port)
+}
+
+/// Returns the probe of `kind`, if it connects to a port.
+fn saved(container: &Container, kind: ProbeKind) -> Option<Draft> {
+    let setting = container.in_force(kind.field())?;
+    let saved_port = container.resolve(setting.handler().port()?)?;
+    let mut probe = setting.value();
+    Amendment::Port(saved_port).apply(&mut probe);
+    Some(Draft { field: kind.field(), saved: Setting::from_value(&probe)?, saved_port, amendments: Vec::new() })
+}

@@ -1,0 +1,123 @@
+//! Chooses when to look at a container. In a crash loop it is down most of the time, and each life begins with all of
+//! its ports closed.
+
+use std::time::Duration;
+
+use health::assess::causes::Discovery;
+use health::text::words;
+use health::trial::Target;
+use health::trial::investigation::{Obstacle, Suspect, investigate};
+use health::{Key, Time, assess};
+use tokio::time::{Instant, sleep, timeout_at};
+
+use super::Progress;
+use super::prober::PodProber;
+use crate::service::Authorized;
+use crate::service::pod_client::{PodClient, check_right};
+
+/// The end of a life takes this long to reach the pod's status.
+const STATUS_LAG: Duration = Duration::from_millis(2_500);
+/// A running container may be watched for this much longer than the caller would wait for it to start.
+const OVERTIME: Duration = Duration::from_secs(20);
+
+pub(super) struct Rounds<'a> {
+    pub(super) authorized: &'a Authorized,
+    pub(super) key: &'a Key,
+    pub(super) pod: &'a str,
+    pub(super) container: &'a str,
+    pub(super) deadline: Instant,
+}
+
+impl Rounds<'_> {
+    pub(super) async fn run(&self, suspect: &Suspect, progress: &mut Progress) -> Result<Discovery, Obstacle> {
+        // The right is checked first, so that nobody waits for minutes in vain.
+        check_right(self.authorized, &self.key.namespace, self.pod, suspect.first_transport()).await?;
+        let mut spent = None;
+        loop {
+            let started = self.next_life(spent, progress).await?;
+            if let Some(discovery) = self.within_life(suspect, started, progress).await? {
+                return Ok(discovery);
+            }
+            spent = Some(started);
+        }
+    }
+
+    /// Returns `None` if the life ended too soon for a result.
+    async fn within_life(
+        &self,
+        suspect: &Suspect,
+        started: Time,
+        progress: &mut Progress,
+    ) -> Result<Option<Discovery>, Obstacle> {
+        let mut look_at = suspect.first_look();
+        loop {
+            if let Ok(pause @ 1..) = u64::try_from(started + look_at - self.authorized.now()) {
+                let pause = Duration::from_secs(pause);
+                if Instant::now() + pause > self.deadline + OVERTIME {
+                    return Err(Obstacle("Nothing listens yet, and the container may still be starting.".to_owned()));
+                }
+                progress.waiting(format!("Waiting until container `{}` has run for {look_at} s.", self.container));
+                sleep(pause).await;
+            }
+            let Some(target) = self.target()?.filter(|target| target.started == started) else { return Ok(None) };
+            let age = target.age;
+            let client = PodClient::open(self.authorized, &self.key.namespace, target).await?;
+            let discovery = investigate(suspect, &mut PodProber { client, progress }).await?;
+            if discovery.found_nothing_open() && age < suspect.last_look() {
+                look_at = age.max(look_at).saturating_mul(3).min(suspect.last_look());
+                continue;
+            }
+            if discovery.rests_on_failures() && !self.outlived_checks(suspect, started).await? {
+                return Ok(None);
+            }
+            return Ok(Some(discovery));
+        }
+    }
+
+    /// Returns whether the container still ran when the last check ended.
+    async fn outlived_checks(&self, suspect: &Suspect, started: Time) -> Result<bool, Obstacle> {
+        if !suspect.may_be_killed_at(self.authorized.now() - started) {
+            return Ok(self.target()?.is_some_and(|target| target.started == started));
+        }
+        sleep(STATUS_LAG).await;
+        Ok(self.target()?.is_some_and(|target| target.started == started && !target.is_being_killed))
+    }
+
+    /// Waits until the container runs in another life than `spent`, and returns the start of that life.
+    async fn next_life(&self, spent: Option<Time>, progress: &Progress) -> Result<Time, Obstacle> {
+        let mut changes = self.authorized.changes();
+        let mut has_told = false;
+        loop {
+            if let Some(target) = self.target()?.filter(|target| Some(target.started) != spent) {
+                return Ok(target.started);
+            }
+            if !std::mem::replace(&mut has_told, true) {
+                let left = i64::try_from(self.deadline.saturating_duration_since(Instant::now()).as_secs())
+                    .unwrap_or(i64::MAX);
+                progress.waiting(format!(
+                    "Waiting for container `{}` to start again. This can take up to {}.",
+                    self.container,
+                    words::age(left + 1)
+                ));
+            }
+            if !matches!(timeout_at(self.deadline, changes.changed()).await, Ok(Ok(()))) {
+                return Err(Obstacle(format!("Container `{}` did not start again in time.", self.container)));
+            }
+        }
+    }
+
+    /// Returns `None` while the container is not running.
+    fn target(&self) -> Result<Option<Target>, Obstacle> {
+        let now = self.authorized.now();
+        self.authorized.with_evidence(self.key, |evidence| {
+            let observed =
+                evidence.pods().iter().find(|observed| observed.pod.name == self.pod && observed.pod.is_active());
+            let pod = observed.ok_or_else(|| Obstacle(format!("The pod `{}` has ended.", self.pod)))?.pod;
+            // The assessment is skipped while the container is down, because every change in the cluster wakes the wait.
+            Ok(pod
+                .is_running(self.container)
+                .then(|| Target::new(evidence, &assess(evidence, now), self.pod, self.container, now))
+                .flatten())
+        })?
+    }
+}

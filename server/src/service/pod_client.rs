@@ -1,0 +1,140 @@
+//! Sends a probe to one pod with the caller's rights, and follows its redirects. Try and the investigation share it.
+
+use health::text::words;
+use health::trial::investigation::Reply;
+use health::trial::{self, Answer, Call, Env, Fault, Hop, REDIRECT_LIMIT, Target, Transport};
+use health::{Container, Key, Kind, Setting};
+use std::time::Duration;
+
+use super::{Authorized, ServiceError};
+use crate::cluster::{Attempt, Permission};
+
+const SENTENCE_LIMIT: usize = 600;
+
+pub(crate) struct PodClient<'a> {
+    authorized: &'a Authorized,
+    namespace: &'a str,
+    pub(crate) target: Target,
+    pub(crate) env: Env,
+}
+
+impl<'a> PodClient<'a> {
+    /// Reads the pod's address and env, which the index does not keep. Most probes can be sent without the right to get
+    /// the pod.
+    pub(crate) async fn open(
+        authorized: &'a Authorized,
+        namespace: &'a str,
+        mut target: Target,
+    ) -> Result<Self, ServiceError> {
+        let key = Key { namespace: namespace.to_owned(), kind: Kind::Pod, name: target.pod.clone() };
+        let env = match authorized.cluster.get(&key).await {
+            Ok(pod) if pod["metadata"]["uid"] != target.uid => {
+                return Err(ServiceError::NotFound(format!("The pod {} has just been replaced.", key.name)));
+            }
+            Ok(pod) => {
+                target.address = pod["status"]["podIP"].as_str().map(str::to_owned);
+                Env::of(&pod, &target.container.name)
+            }
+            Err(error) if matches!(error.code(), Some(403 | 404)) => Env::default(),
+            Err(error) => return Err(error.into()),
+        };
+        Ok(Self { authorized, namespace, target, env })
+    }
+
+    /// Hides the env values, and the credentials of `sent` and of the container's own probes.
+    pub(crate) fn conceal(&self, sent: &Setting, text: &str) -> String {
+        let tried = Container { settings: [Some(sent.clone()), None, None, None, None, None], ..Default::default() };
+        trial::conceal(text, &[tried, self.target.container.clone(), self.target.running.clone()], &self.env)
+    }
+
+    /// Redacts and shortens the messages and redirects in `reply`. The body is left as it is.
+    pub(crate) fn conceal_messages(&self, sent: &Setting, reply: &mut Reply) {
+        for text in reply.answer.message_mut().into_iter().chain(&mut reply.redirects) {
+            *text = words::shorten(&self.conceal(sent, text), SENTENCE_LIMIT);
+        }
+    }
+
+    /// Sends at most `max_requests`, the first and its redirects.
+    pub(crate) async fn send(
+        &self,
+        setting: &Setting,
+        mut call: Call,
+        mut transport: Transport,
+        max_requests: usize,
+    ) -> Result<Reply, ServiceError> {
+        let own_host = setting.handler().host().filter(|host| !host.is_empty()).or(self.target.address.as_deref());
+        let host = own_host.unwrap_or("localhost");
+        let host = if host.contains(':') { format!("[{host}]") } else { host.to_owned() };
+        let mut took = Duration::ZERO;
+        let mut redirects = Vec::new();
+        let mut permitted = None;
+        loop {
+            if permitted.replace(transport) != Some(transport) {
+                check_right(self.authorized, self.namespace, &self.target.pod, transport).await?;
+            }
+            let attempt = Attempt {
+                namespace: self.namespace,
+                pod: &self.target.pod,
+                container: &self.target.container.name,
+                host: &host,
+                call: &call,
+                transport,
+                max_wait: trial::max_wait(setting.probe().timeout).saturating_sub(took),
+            };
+            let attempted = self.authorized.cluster.attempt(&attempt).await?;
+            took += attempted.took;
+            let hop = match (&call, attempted.answer.redirect()) {
+                (Call::Http(request), Some(location)) => request.follow(location, own_host),
+                _ => Hop::Elsewhere,
+            };
+            let answer = match hop {
+                Hop::Elsewhere => attempted.answer,
+                Hop::Within(_) if redirects.len() + 1 >= max_requests.min(REDIRECT_LIMIT) => {
+                    Answer::Fault(Fault::TooManyRedirects)
+                }
+                Hop::Within(next) if !self.target.owns(next.port) => {
+                    Answer::Fault(Fault::NoWay("it redirects to another port on its node's network".to_owned()))
+                }
+                Hop::Within(next) => {
+                    redirects.push(next.path().to_owned());
+                    if transport == Transport::Proxy {
+                        transport = next.transport();
+                    }
+                    call = Call::Http(next);
+                    continue;
+                }
+            };
+            return Ok(Reply { answer, took, transport, redirects });
+        }
+    }
+}
+
+pub(crate) async fn check_right(
+    authorized: &Authorized,
+    namespace: &str,
+    pod: &str,
+    transport: Transport,
+) -> Result<(), ServiceError> {
+    let subresource = transport.subresource();
+    let mut permission = Permission {
+        verb: "get",
+        group: "",
+        resource: "pods",
+        subresource,
+        namespace: namespace.to_owned(),
+        name: pod.to_owned(),
+    };
+    // `create` is checked too. Older API servers need only `get` for a WebSocket, which would let a reader run
+    // commands.
+    let verbs: &[&str] = if transport == Transport::Proxy { &["get"] } else { &["get", "create"] };
+    for verb in verbs {
+        permission.verb = verb;
+        if !authorized.rights.allows(&permission).await? {
+            return Err(ServiceError::Forbidden(format!(
+                "Trying this probe needs the right to {} pods/{subresource} in {namespace}.",
+                verbs.join(" and ")
+            )));
+        }
+    }
+    Ok(())
+}
