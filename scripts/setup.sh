@@ -112,7 +112,7 @@ need_servers() {
   local folder=$CACHE/servers
   [[ ! -x $folder/bin/gunicorn ]] || return 0
   say "installing nginx, Redis, gunicorn and gRPC in $folder with micromamba"
-  micromamba create -y -q -p "$folder" -c conda-forge nginx redis-server gunicorn grpcio grpcio-health-checking python=3.12
+  micromamba create -y -q -p "$folder" -c conda-forge nginx redis-server gunicorn grpcio python=3.12
 }
 
 # The end-to-end tests build exported patches with it.

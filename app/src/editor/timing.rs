@@ -37,7 +37,7 @@ pub(super) fn TimingFields(state: State) -> impl IntoView {
         (Field::StopSignal, _) => vec![InputSpec {
             name: "value",
             label: "Stop signal",
-            placeholder: "the image's, or SIGTERM".into(),
+            placeholder: "default (usually SIGTERM)".into(),
             hint: "Needs the ContainerStopSignals feature, and os.name in the pod's spec.",
             choices: SIGNALS.map(String::from).into(),
             ..InputSpec::default()
@@ -79,7 +79,7 @@ fn probe_inputs(state: State, kind: ProbeKind) -> Vec<InputSpec> {
 fn aggressive_hint(timing: Timing) -> Option<&'static str> {
     match timing {
         Timing::Period => Some("Empty is aggressive: tried every 50 ms until it passes."),
-        Timing::Timeout => Some("For each run. Only with a period, and then 1 by default."),
+        Timing::Timeout => Some("For each check. Only with a period, and then 1 by default."),
         Timing::Failures => Some("Failures in a row. Only with a period, and then 3 by default."),
         _ => None,
     }
@@ -88,8 +88,8 @@ fn aggressive_hint(timing: Timing) -> Option<&'static str> {
 fn hint(timing: Timing, kind: ProbeKind) -> &'static str {
     match timing {
         Timing::Delay => "From the container's start. Default 0.",
-        Timing::Period => "Between runs. Default 10.",
-        Timing::Timeout => "For each run. Default 1.",
+        Timing::Period => "Between checks. Default 10.",
+        Timing::Timeout => "For each check. Default 1.",
         Timing::Failures if kind.kills() => "Failures in a row before a restart. Default 3.",
         Timing::Failures => "Failures in a row before it is unready. Default 3.",
         Timing::Successes => "Passes in a row before it is ready. Default 1.",

@@ -83,7 +83,9 @@ impl Page for EditPage {
                     cancel=links::workload(&key)
                 />
                 {tried
-                    .map(|panel| view! { <TrialSection panel=&panel title="One run of the draft, as it was sent" /> })}
+                    .map(|panel| {
+                        view! { <TrialSection panel=&panel title="One check with the draft, as it was sent" /> }
+                    })}
             </div>
         }
         .into_any()

@@ -137,7 +137,9 @@ test("a bad release beside a good one gets a rollback that works, and no looser 
   const command = ["sh", "-c", "trap exit TERM; sleep 3600 & wait"];
   await apply(deployment("web", { replicas: 1, container: { ...probes, image, imagePullPolicy: "Never", command } }));
 
-  const summary = expect.stringMatching(/^The new release may be at fault, because pods with `busybox:1` are still ready/);
+  const summary = expect.stringMatching(
+    /^The new release may be at fault, because pods with `busybox:1` are still ready/,
+  );
   const { diagnoses } = await dashboard.detail(ref, {
     ready: 1,
     diagnoses: [{ cause: "killed-while-starting", summary, cure: null }],

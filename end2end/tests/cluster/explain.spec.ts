@@ -23,7 +23,9 @@ test("the command that explain prints cures the fault", async ({ apply, kubeconf
   const { code, out } = await explain(own, `po/${pod}`);
   expect(code).toBe(0);
   expect(out).toContain(`deployment/web in ${namespace} on local: failing, 0/1 ready`);
-  expect(out).toMatch(/is refused on port 9999 \(likely\)\n {2}connection-refused in app, since .*\n {2}\S.*9999.*\n {2}\| /);
+  expect(out).toMatch(
+    /is refused on port 9999 \(likely\)\n {2}connection-refused in app, since .*\n {2}\S.*9999.*\n {2}\| /,
+  );
   const command = /Fix: .*\n +(kubectl .*)/.exec(out)?.[1];
   expect(command).toBe((await report("web")).diagnoses[0].cure.command);
 

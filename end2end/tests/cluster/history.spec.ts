@@ -171,7 +171,7 @@ test("a day and a week count each failure and restart of past pods once, and not
   await page.getByRole("link", { name: "Last week" }).click();
   await expect(page).toHaveURL(/history\?range=week$/);
   const failures = page.getByRole("article", { name: "Liveness failures" });
-  await expect(failures).toContainText(/13 of [\d,]+ runs failed/);
+  await expect(failures).toContainText(/13 of [\d,]+ checks failed/);
   await expect(failures.locator(".rollout")).toContainText("rev 1");
   expect(await failures.locator(".gap").count()).toBeGreaterThanOrEqual(2);
   await expectAccessible(page);
@@ -206,10 +206,10 @@ test("a slow Prometheus holds up no page, a lost one is said, and its password i
 
   const expectNoReload = await withoutReload(page);
   release();
-  await expect(page.getByText(/^9 of [\d,]+ runs failed/)).toBeVisible();
+  await expect(page.getByText(/^9 of [\d,]+ checks failed/)).toBeVisible();
   await expectNoReload();
   await plain.getByRole("link", { name: "Look again" }).click();
-  await expect(plain.getByText(/^9 of [\d,]+ runs failed/)).toBeVisible();
+  await expect(plain.getByText(/^9 of [\d,]+ checks failed/)).toBeVisible();
   await plain.context().close();
   expect(ingress.queries, "both pages shared one load").toBe(4);
 

@@ -1,4 +1,15 @@
-import { answered, apiPath, deployment, expect, expectAccessible, httpProbe, may, pagePath, readRules, test } from "../../support";
+import {
+  answered,
+  apiPath,
+  deployment,
+  expect,
+  expectAccessible,
+  httpProbe,
+  may,
+  pagePath,
+  readRules,
+  test,
+} from "../../support";
 import { applyButton } from "../../support/pages";
 import { Process } from "../../support/process";
 import { scenarioManifest, scenarioRows } from "../../support/scenarios";
@@ -23,7 +34,7 @@ async function expectCause(dashboard, ref, expected, earlier, minRestarts) {
     return `${ref.name}: ${found.diagnoses.map((it) => it.cause)}`;
   };
   await expect.poll(investigated, PATIENT).toMatch(pattern);
-  return found.diagnoses[0];
+  return found.diagnoses;
 }
 
 async function expectFixWorks(dashboard, kubectl, ref, { cure, pod }, outcome) {
@@ -33,26 +44,40 @@ async function expectFixWorks(dashboard, kubectl, ref, { cure, pod }, outcome) {
   if (ref.kind === "statefulset") await kubectl("delete", "pod", pod);
   const pods = (container) => [{ outdated: false, containers: [{ restarts: 0, ...container }] }];
   if (outcome === "heals") {
-    await dashboard.detail(ref, { health: "healthy", pods: pods({ ready: true }) }, 150_000);
+    // The fix of a probe leaves a broken preStop hook as it is.
+    const { diagnoses } = await dashboard.detail(ref, { pods: pods({ ready: true }) }, 150_000);
+    expect(diagnoses.filter((it) => it.cause !== "prestop-failed")).toEqual([]);
     return;
   }
   // The dependency is still down, for longer than the old liveness probe allowed.
-  const failures = async () => (await dashboard.detail(ref, { pods: pods({}) })).pods[0].containers[0].probes.readiness.failed ?? 0;
+  const failures = async () =>
+    (await dashboard.detail(ref, { pods: pods({}) })).pods[0].containers[0].probes.readiness.failed ?? 0;
   await expect.poll(failures, PATIENT).toBeGreaterThan(8);
 }
 
-test("faults that people report get their causes, and each fix mends its pod @own-cluster", async ({ startDashboard, namespace, apply, kubectl }) => {
+test("faults that people report get their causes, and each fix mends its pod @own-cluster", async ({
+  startDashboard,
+  namespace,
+  apply,
+  kubectl,
+}) => {
   test.setTimeout(480_000);
   const rows = scenarioRows("reported-faults.tsv");
   const dashboard = await startDashboard({ args: ["-n", namespace] });
   await apply(...rows.map(([name]) => scenarioManifest(name)));
   const checks = rows.map(async ([name, cause, cure, rule, earlier, minRestarts]) => {
     const ref = { namespace, kind: scenarioManifest(name).kind.toLowerCase(), name };
-    if (rule !== "-") await dashboard.detail(ref, { findings: expect.arrayContaining([expect.objectContaining({ rule })]) });
+    if (rule !== "-")
+      await dashboard.detail(ref, { findings: expect.arrayContaining([expect.objectContaining({ rule })]) });
     if (cause === "-") return;
-    const diagnosis = await expectCause(dashboard, ref, cause, earlier, Number(minRestarts));
-    if (cure === "none") expect(diagnosis, name).toMatchObject({ cure: null, advice: expect.any(String) });
-    else if (cure !== "-") await expectFixWorks(dashboard, kubectl, ref, diagnosis, cure);
+    const diagnoses = await expectCause(dashboard, ref, cause, earlier, Number(minRestarts));
+    if (cure === "none") expect(diagnoses.at(-1), name).toMatchObject({ advice: expect.any(String) });
+    if (cure === "none")
+      expect(
+        diagnoses.filter((it) => it.cure),
+        name,
+      ).toEqual([]);
+    else if (cure !== "-") await expectFixWorks(dashboard, kubectl, ref, diagnoses[0], cure);
   });
   const failures = (await Promise.allSettled(checks)).filter((it) => it.status === "rejected");
   expect(failures.map((it) => it.reason.message)).toEqual([]);
@@ -60,8 +85,15 @@ test("faults that people report get their causes, and each fix mends its pod @ow
 
 /** It is killed after about 6 s, for a path that does not exist. */
 function crashLoop() {
-  const command = ["sh", "-c", "trap exit TERM; echo serving on 8080; echo fine >/tmp/health; httpd -f -p 8080 -h /tmp & wait"];
-  const probes = { livenessProbe: httpProbe("/healthz", "http", { failureThreshold: 8 }), readinessProbe: httpProbe("/healthz") };
+  const command = [
+    "sh",
+    "-c",
+    "trap exit TERM; echo serving on 8080; echo fine >/tmp/health; httpd -f -p 8080 -h /tmp & wait",
+  ];
+  const probes = {
+    livenessProbe: httpProbe("/healthz", "http", { failureThreshold: 8 }),
+    readinessProbe: httpProbe("/healthz"),
+  };
   return deployment("web", { replicas: 1, container: { command, ...probes } });
 }
 
@@ -70,14 +102,20 @@ const backingOff = { pods: [{ containers: [{ waiting: "CrashLoopBackOff" }] }], 
 test.describe("without JavaScript", () => {
   test.use({ javaScriptEnabled: false });
 
-  test("the page waits for the next start, can be cancelled, and leads to a verified fix", async ({ page, dashboard, apply }) => {
+  test("the page waits for the next start, can be cancelled, and leads to a verified fix", async ({
+    page,
+    dashboard,
+    apply,
+  }) => {
     const ref = await apply(crashLoop());
     await dashboard.detail(ref, backingOff);
     await page.goto(pagePath(ref));
     await page.getByRole("button", { name: "Investigate" }).click();
     await expect(page.getByText("Waiting for container app to start again.")).toBeVisible();
     await page.getByRole("link", { name: "Cancel" }).click();
-    await expect(page.getByRole("region", { name: "Starts and exits" }).getByRole("img")).toHaveAccessibleName(/Killed by the liveness probe/);
+    await expect(page.getByRole("region", { name: "Starts and exits" }).getByRole("img")).toHaveAccessibleName(
+      /Killed by the liveness probe/,
+    );
 
     await page.getByRole("button", { name: "Investigate" }).click();
     const diagnoses = page.locator("#investigation").getByRole("region", { name: "Diagnoses" });
@@ -88,17 +126,31 @@ test.describe("without JavaScript", () => {
     await page.getByRole("button", { name: "Review fix" }).click();
     await applyButton(page).click();
 
-    const detail = await dashboard.detail(ref, { health: "healthy", lives: [{ deleted: null }, { deleted: expect.any(String) }] });
+    const detail = await dashboard.detail(ref, {
+      health: "healthy",
+      lives: [{ deleted: null }, { deleted: expect.any(String) }],
+    });
     expect(detail.timeline.map((moment) => moment.kind)).toContain("kill");
   });
 });
 
-test("the terminal gets the same result, and whoever may not reach the pod gets no conclusion", async ({ page, dashboard, startDashboard, apply, account, namespace }) => {
+test("the terminal gets the same result, and whoever may not reach the pod gets no conclusion", async ({
+  page,
+  dashboard,
+  startDashboard,
+  apply,
+  account,
+  namespace,
+}) => {
   const ref = await apply(deployment("web", { replicas: 1, container: { readinessProbe: httpProbe("/ready") } }));
   const { diagnoses } = await dashboard.detail(ref, { diagnoses: [{ cause: "bad-status" }] }, 100_000);
-  const explain = new Process(["explain", "web", "-n", namespace, "--investigate"], { KUBECONFIG: clusterFile("kubeconfig") });
+  const explain = new Process(["explain", "web", "-n", namespace, "--investigate"], {
+    KUBECONFIG: clusterFile("kubeconfig"),
+  });
   expect(await explain.exited).toBe(0);
-  expect(explain.stdout).toMatch(/wrong path \(confirmed\)[^]*Fix: .*\/readyz.*verified on a live pod[^]*Checks\n {2}curl /);
+  expect(explain.stdout).toMatch(
+    /wrong path \(confirmed\)[^]*Fix: .*\/readyz.*verified on a live pod[^]*Checks\n {2}curl /,
+  );
 
   const reader = await account({ rules: [...readRules("pods/log"), may(["get"], "pods")] });
   for (const [launch, reason] of [
@@ -108,7 +160,10 @@ test("the terminal gets the same result, and whoever may not reach the pod gets 
     const limited = await startDashboard({ ...launch, args: [...launch.args] });
     const found = await answered(200, limited.investigate(ref));
     const summary = expect.stringMatching(new RegExp(`^Could not check.*${reason}`));
-    expect(found).toMatchObject({ checks: [{ command: null, summary }], diagnoses: [{ title: diagnoses[0].title, cure: null }] });
+    expect(found).toMatchObject({
+      checks: [{ command: null, summary }],
+      diagnoses: [{ title: diagnoses[0].title, cure: null }],
+    });
     expect(found.logs[0].text === null).toBe(reason === "pods/proxy");
   }
 

@@ -65,12 +65,12 @@ test("a diagnosis shows in the fleet and on the workload, and its cure opens the
   const ref = await scenario("unknown-port-name");
   const { diagnoses } = await dashboard.detail(ref, { diagnoses: [{ cause: "unknown-port-name" }] });
   await page.goto(`/?namespace=${namespace}`);
-  await expect(page.locator(".problem")).toHaveText(diagnoses[0].summary);
+  await expect(page.locator(".problem")).toContainText(diagnoses[0].title.replaceAll("`", ""));
   await expect(page.getByRole("link", { name: "1 error" })).toBeVisible();
 
   await openWorkload(page, dashboard, ref);
   const shown = page.getByRole("region", { name: "Diagnoses" });
-  await expect(shown).toContainText(diagnoses[0].summary);
+  await expect(shown).toContainText(diagnoses[0].summary.replaceAll("`", ""));
   await expect(page.getByRole("region", { name: "Timeline" })).toContainText("Readiness could not run");
   await expectAccessible(page);
   await shown.getByRole("button", { name: "Review fix" }).click();
@@ -101,7 +101,7 @@ test("the previous log holds what the hooks wrote", async ({ page, dashboard, ap
   await page.getByRole("link", { name: /^Previous log of app/ }).click();
   await expect(page.getByRole("region", { name: "Log" })).toHaveText(/postStart ran\s+preStop ran/);
   await expectAccessible(page);
-  await page.getByRole("link", { name: "Current run" }).click();
+  await page.getByRole("link", { name: "Current", exact: true }).click();
   await expect(page.getByRole("region", { name: "Log" })).toHaveText("postStart ran");
 });
 

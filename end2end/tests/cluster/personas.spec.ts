@@ -34,6 +34,8 @@ const TABLE = {
   // It only names the pods.
   [`GET ${ONE}/try`]: { expected: [401, 200, 200, 403, 403], query: PROBE },
   [`POST ${ONE}/try`]: { expected: WRITE, query: PROBE, form: {} },
+  [`GET ${ONE}/investigation`]: { expected: READ },
+  [`POST ${ONE}/investigation`]: { expected: READ, form: {} },
 
   "GET /api/v1/openapi.json": { expected: FLEET },
   "GET /api/v1/status": { expected: FLEET },
@@ -49,6 +51,7 @@ const TABLE = {
   [`GET /api/v1${ONE}/history`]: { expected: [401, 404, 404, 404, 403] },
   [`POST /api/v1${ONE}/edits`]: { expected: WRITE, query: "dryRun=true", json: { changes: CHANGES } },
   [`POST /api/v1${ONE}/try`]: { expected: WRITE, json: { container: "app", field: "readinessProbe" } },
+  [`POST /api/v1${ONE}/investigation`]: { expected: READ, json: { wait: 0 } },
 
   "GET /metrics": { expected: FLEET },
   "GET /auth/session": { expected: [401, 204, 204, 204, 204] },

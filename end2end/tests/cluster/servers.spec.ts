@@ -34,9 +34,9 @@ exec gunicorn --bind ${bind} site_app:app`;
 
 const GRPC = `cat >serve.py <<'END'
 import concurrent.futures, http.server, grpc
-from grpc_health.v1 import health, health_pb2_grpc
 server = grpc.server(concurrent.futures.ThreadPoolExecutor(2))
-health_pb2_grpc.add_HealthServicer_to_server(health.HealthServicer(), server)
+serving = grpc.unary_unary_rpc_method_handler(lambda request, context: bytes([8, 1]))
+server.add_generic_rpc_handlers([grpc.method_handlers_generic_handler("grpc.health.v1.Health", {"Check": serving})])
 server.add_insecure_port("0.0.0.0:50051")
 server.start()
 http.server.ThreadingHTTPServer(("", 8080), http.server.BaseHTTPRequestHandler).serve_forever()
@@ -44,26 +44,42 @@ END
 exec python serve.py`;
 
 const readiness = (path, number = 8080) => ({ readinessProbe: httpProbe(path, number, { periodSeconds: 5 }) });
-const redisPing = (script) => ({ readinessProbe: { exec: { command: ["sh", "-c", script] }, periodSeconds: 5, timeoutSeconds: 5 } });
+const redisPing = (script) => ({
+  readinessProbe: { exec: { command: ["sh", "-c", script] }, periodSeconds: 5, timeoutSeconds: 5 },
+});
 const REDIS = "exec redis-server --requirepass example --protected-mode no";
 const grpcPorts = [port("metrics", 8080), port("api", 50051)];
 
 const CASES = [
   {
-    manifest: server("nginx-port", nginx(`server { listen 8080; return 404; } server { listen 9090; location = /healthz { return 200 ok; } location / { return 404; } }`), {
-      ports: [port("http", 8080), port("status", 9090)],
-      ...readiness("/healthz"),
-    }),
+    manifest: server(
+      "nginx-port",
+      nginx(
+        `server { listen 8080; return 404; } server { listen 9090; location = /healthz { return 200 ok; } location / { return 404; } }`,
+      ),
+      {
+        ports: [port("http", 8080), port("status", 9090)],
+        ...readiness("/healthz"),
+      },
+    ),
     cause: "bad-status",
     fixed: { httpGet: { port: 9090 } },
   },
   {
-    manifest: server("nginx-any-path", nginx(`server { listen 8080; location = /gone { return 404; } location / { return 200 welcome; } }`), readiness("/gone")),
+    manifest: server(
+      "nginx-any-path",
+      nginx(`server { listen 8080; location = /gone { return 404; } location / { return 200 welcome; } }`),
+      readiness("/gone"),
+    ),
     cause: "bad-status",
   },
   { manifest: server("gunicorn-loopback", gunicorn("127.0.0.1:8080"), readiness("/readyz")), cause: "loopback-bind" },
   {
-    manifest: server("gunicorn-host", gunicorn("0.0.0.0:8080", `environ["HTTP_HOST"].split(":")[0] in ("localhost", "127.0.0.1")`), readiness("/readyz")),
+    manifest: server(
+      "gunicorn-host",
+      gunicorn("0.0.0.0:8080", `environ["HTTP_HOST"].split(":")[0] in ("localhost", "127.0.0.1")`),
+      readiness("/readyz"),
+    ),
     cause: "bad-status",
     fixed: { httpGet: { httpHeaders: [{ name: "Host", value: "localhost" }] } },
   },
@@ -74,7 +90,10 @@ const CASES = [
     fixed: { grpc: { port: 50051 } },
   },
   {
-    manifest: server("grpc-wrong-port", GRPC, { ports: grpcPorts, readinessProbe: { grpc: { port: 8080 }, periodSeconds: 5, timeoutSeconds: 3 } }),
+    manifest: server("grpc-wrong-port", GRPC, {
+      ports: grpcPorts,
+      readinessProbe: { grpc: { port: 8080 }, periodSeconds: 5, timeoutSeconds: 3 },
+    }),
     cause: "wrong-protocol",
     fixed: { grpc: { port: 50051 } },
   },
@@ -85,10 +104,17 @@ const CASES = [
   },
 ];
 
-test("nginx, Redis, gunicorn and gRPC are told apart, and each verified fix works @own-cluster", async ({ startDashboard, namespace, apply }) => {
+test("nginx, Redis, gunicorn and gRPC are told apart, and each verified fix works @own-cluster", async ({
+  startDashboard,
+  namespace,
+  apply,
+}) => {
   test.setTimeout(240_000);
   const dashboard = await startDashboard({ args: ["-n", namespace, "--allow-exec"] });
-  const unchecked = await apply(server("redis-unchecked", REDIS, redisPing("redis-cli ping")), ...CASES.map((it) => it.manifest));
+  const unchecked = await apply(
+    server("redis-unchecked", REDIS, redisPing("redis-cli ping")),
+    ...CASES.map((it) => it.manifest),
+  );
 
   const checks = CASES.map(async ({ manifest, before, cause, fixed, title }) => {
     const ref = { namespace, kind: "deployment", name: manifest.metadata.name };
@@ -102,8 +128,19 @@ test("nginx, Redis, gunicorn and gRPC are told apart, and each verified fix work
   });
   await Promise.all(checks);
 
-  await dashboard.detail(unchecked, { ready: 1, findings: expect.arrayContaining([expect.objectContaining({ rule: "cannot-fail" })]) });
+  await dashboard.detail(unchecked, {
+    ready: 1,
+    findings: expect.arrayContaining([expect.objectContaining({ rule: "cannot-fail" })]),
+  });
   const body = JSON.stringify({ container: "app", field: "readinessProbe" });
-  const tried = await dashboard.request(`${apiPath(unchecked)}/try`, { method: "POST", headers: { "content-type": "application/json" }, body });
-  expect(tried.json).toMatchObject({ exitCode: 0, body: expect.stringContaining("NOAUTH"), summary: expect.stringContaining("printed an error") });
+  const tried = await dashboard.request(`${apiPath(unchecked)}/try`, {
+    method: "POST",
+    headers: { "content-type": "application/json" },
+    body,
+  });
+  expect(tried.json).toMatchObject({
+    exitCode: 0,
+    body: expect.stringContaining("NOAUTH"),
+    summary: expect.stringContaining("printed an error"),
+  });
 });

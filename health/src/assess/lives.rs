@@ -118,7 +118,8 @@ impl Subject<'_> {
     /// Marks the lives that the probe killed. One event counts all kills, but has only the times of the first and last.
     fn mark_kills(&self, kind: ProbeKind, lives: &mut [Life]) {
         let Some(event) = self.last_event(Signal::Condemned(kind)) else { return };
-        let is_between = |life: &Life| event.first < life.started && life.ended.is_some_and(|end| end + 1 < event.last);
+        let is_between =
+            |life: &Life| event.first <= life.started && life.ended.is_some_and(|end| end + 1 < event.last);
         let others = u32::try_from(lives.iter().filter(|life| is_between(life)).count()).unwrap_or(u32::MAX);
         let restarts = self.status.map_or(0, |status| status.restarts);
         let all_between = event.count >= restarts

@@ -54,7 +54,7 @@ pub(super) fn traffic_timeline(container: &Container) -> Timeline {
     };
     Timeline::new(Scenario::Traffic, format!("A container that stops answering leaves its Services in {leaves}."))
         .until(leaves.least, Phase::Failing, "still gets traffic")
-        .until(leaves.most, Phase::Uncertain, "last run")
+        .until(leaves.most, Phase::Uncertain, "last check")
         .mark(leaves, Moment::Unready, format!("unready {leaves}"))
 }
 
@@ -72,7 +72,7 @@ pub(super) fn timeline(template: &Template, container: &Container) -> Timeline {
     let latest = Span::exactly(noticed.most) + shutdown.signal;
     Timeline::new(Scenario::Hang, format!("A hang is noticed in {noticed} and {fate} by {by}."))
         .until(noticed.least, Phase::Failing, "liveness probe fails")
-        .until(noticed.most, Phase::Uncertain, "last run")
+        .until(noticed.most, Phase::Uncertain, "last check")
         .until(latest.least, Phase::Hook, "preStop")
         .until(restarted.most, Phase::Grace, shutdown.rest_label())
         .mark(noticed, Moment::Condemned, format!("noticed {noticed}"))

@@ -92,7 +92,7 @@ pub fn what_if_start_takes(container: &Container, start_takes: i64) -> WhatIf {
         (None, Some(ready)) => timeline
             .until(takes, Phase::Waiting, "starting")
             .until(ready.least, Phase::Waiting, "initial delay")
-            .until(ready.most, Phase::Uncertain, "next run")
+            .until(ready.most, Phase::Uncertain, "next check")
             .mark(ready, Moment::Ready, format!("ready {ready}")),
     };
     WhatIf { outcome, timeline: timeline.mark(Span::exactly(takes), Moment::Answers, "answers") }
@@ -114,7 +114,7 @@ pub(super) fn timeline(container: &Container) -> Timeline {
         }
         None => Timeline::new(Scenario::Start, format!("Nothing kills a container that never answers. {at_best}"))
             .until(ready.map_or(0, |ready| ready.least), Phase::Waiting, "initial delay")
-            .until(ready.map_or(0, |ready| ready.most), Phase::Uncertain, "next run"),
+            .until(ready.map_or(0, |ready| ready.most), Phase::Uncertain, "next check"),
     };
     match ready.filter(|ready| ready.most > 0) {
         Some(ready) => timeline.mark(ready, Moment::Ready, format!("ready {ready} at best")),
@@ -126,7 +126,7 @@ fn draw_budget(timeline: Timeline, Budget { probe, delay, kill, .. }: Budget) ->
     timeline
         .until(delay, Phase::Waiting, "initial delay")
         .until(kill.least, Phase::Failing, format!("{} fails", probe.field().label()))
-        .until(kill.most, Phase::Uncertain, "last run")
+        .until(kill.most, Phase::Uncertain, "last check")
         .mark(kill, Moment::Condemned, format!("killed {kill}"))
 }
 

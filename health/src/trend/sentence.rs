@@ -15,10 +15,10 @@ impl SentenceWriter {
         match (all, failures) {
             _ if runs.iter().all(Option::is_none) => "Prometheus has no count of this probe for this time.".to_owned(),
             (0, _) => "It did not run.".to_owned(),
-            (1, 0) => "Its one run passed.".to_owned(),
-            (1, _) => format!("Its one run failed{}", self.when(failed)),
-            (_, 0) => format!("None of {} runs failed.", grouped(all)),
-            _ => format!("{} of {} runs failed{}", grouped(failures), grouped(all), self.when(failed)),
+            (1, 0) => "Its one check passed.".to_owned(),
+            (1, _) => format!("Its one check failed{}", self.when(failed)),
+            (_, 0) => format!("None of {} checks failed.", grouped(all)),
+            _ => format!("{} of {} checks failed{}", grouped(failures), grouped(all), self.when(failed)),
         }
     }
 

@@ -1,11 +1,11 @@
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 
 use crate::model::field::PerProbe;
 use crate::rules::Severity;
 use crate::text::words;
 use crate::{
-    Assessment, Cause, Certainty, Container, Evidence, Field, Health, Key, Probe, ProbeKind, ProbeState, ProbeStatus,
-    Setting, redact,
+    Assessment, Cause, Certainty, Container, Evidence, Field, Handler, Health, Key, Port, ProbeKind, ProbeState,
+    ProbeStatus, Setting,
 };
 
 const LINE_LIMIT: usize = 240;
@@ -51,7 +51,10 @@ pub struct BrokenRule {
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct ProbeSummary {
     pub container: String,
-    pub check: String,
+    /// The probe's handler on one line, such as `GET :8080/healthz`.
+    #[serde(serialize_with = "as_line")]
+    #[cfg_attr(feature = "openapi", schema(value_type = String))]
+    pub check: Setting,
     /// The worst state among the pods, or `null` if no pod runs the probe.
     pub state: Option<ProbeState>,
     /// Whether a container is down because this probe killed it.
@@ -115,7 +118,29 @@ impl Summary {
 }
 
 fn line(setting: &Setting) -> String {
-    words::shorten(&Probe::read(&redact::setting(&setting.value())).0.handler.to_string(), LINE_LIMIT)
+    words::shorten(&setting.redacted().handler().to_string(), LINE_LIMIT)
+}
+
+fn as_line<S: Serializer>(setting: &Setting, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_str(&line(setting))
+}
+
+impl ProbeSummary {
+    /// Describes the check for a reader, such as `GET /healthz, port 8080`.
+    pub fn describe(&self) -> String {
+        let handler = self.check.handler();
+        let action = match handler {
+            Handler::Http(http) => {
+                format!("{} /{}", if http.https { "HTTPS" } else { "GET" }, http.path.trim_start_matches('/'))
+            }
+            Handler::Tcp { .. } => "TCP".to_owned(),
+            Handler::Grpc { .. } => "gRPC".to_owned(),
+            _ => return line(&self.check),
+        };
+        // The space after "port" does not break, so that a narrow cell wraps before it.
+        let port = handler.port().filter(|port| **port != Port::Missing).map(|port| format!(", port\u{a0}{port}"));
+        words::shorten(&action, LINE_LIMIT) + &port.unwrap_or_default()
+    }
 }
 
 fn probe_summary(kind: ProbeKind, evidence: &Evidence<'_>, assessment: &Assessment) -> Option<ProbeSummary> {
@@ -136,7 +161,7 @@ fn probe_summary(kind: ProbeKind, evidence: &Evidence<'_>, assessment: &Assessme
         passed: sum(|status| status.passed),
         failed: sum(|status| status.failed),
         container: container.name.clone(),
-        check: line(container.in_force(kind.field())?),
+        check: container.in_force(kind.field())?.redacted(),
         state: worst.map(|(_, state)| state),
         killed: worst.is_some_and(|(spared, _)| !spared),
         containers: u32::try_from(having().count()).unwrap_or(u32::MAX),

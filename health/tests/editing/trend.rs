@@ -111,7 +111,7 @@ fn no_sample_is_a_gap_and_runs_with_no_series_of_failures_are_zero() {
     let app = &trend.containers[0];
     let probe = &trend.containers[0].probes[0];
     assert_eq!(probe.failures.values[..4], [Some(0), None, Some(2), None]);
-    assert_eq!(probe.failures.summary, "2 of 1,508 runs failed, at 13:33.");
+    assert_eq!(probe.failures.summary, "2 of 1,508 checks failed, at 13:33.");
     assert!(app.restarts.is_unknown() && probe.latency_micros.is_unknown() && trend.rollouts.is_empty());
     assert!(trend.notes[0].contains("latency is unknown") && trend.notes[1].starts_with("Restarts are unknown"));
 }

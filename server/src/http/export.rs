@@ -52,7 +52,7 @@ pub(crate) async fn page(
 #[utoipa::path(get, path = "/api/v1/workloads/{namespace}/{kind}/{name}/patch",
     params(
         WorkloadPath, InCluster,
-        ("cause" = Option<String>, Query, description = "For the cure of this diagnosis"),
+        ("cause" = Option<String>, Query, description = "For the fix of this diagnosis"),
         ("rule" = Option<String>, Query, description = "For the fix of this finding"),
         ("container" = Option<String>, Query, description = "Picks one of several"),
         ("field" = Option<String>, Query, description = "Picks one of several findings"),
@@ -62,7 +62,7 @@ pub(crate) async fn page(
     responses(
         (status = OK, description = "The change, redacted unless the caller may edit", body = Proposal),
         (status = BAD_REQUEST, description = "Not exactly one of `cause`, `rule`, `edit` and `settings` is given", body = ErrorBody),
-        (status = NOT_FOUND, description = "There is no such workload, cure, fix or edit", body = ErrorBody),
+        (status = NOT_FOUND, description = "There is no such workload, fix or edit", body = ErrorBody),
     ))]
 pub(crate) async fn get_patch(
     Target(context, key): Target,

@@ -187,6 +187,7 @@ impl Authorized {
         self.with_evidence(key, |evidence| assess(evidence, now))
     }
 
+    /// `read` runs under the lock of the index. It would deadlock if it read from this `Authorized` again.
     pub(super) fn with_evidence<T>(&self, key: &Key, read: impl FnOnce(&Evidence<'_>) -> T) -> Result<T, ServiceError> {
         self.check_may_see(key)?;
         self.backend.store.read(|index| Ok(read(&self.evidence(index, key).ok_or_else(|| absence(index, key))?)))

@@ -66,7 +66,8 @@ pub(crate) async fn workload(
     let mut gaps: Vec<String> = status.gaps.into_iter().map(|gap| gap.message).collect();
     let mut commands = Vec::new();
     for diagnosis in diagnoses {
-        let command = match &diagnosis.cure {
+        // A command needs the live object, which files do not hold.
+        let command = match diagnosis.cure.as_ref().filter(|_| status.saved.is_none()) {
             Some(cure) => Some(redacted_command(authorized, key, &cure.changes).await),
             None => None,
         };

@@ -40,7 +40,7 @@ impl Planned {
 
 pub(crate) async fn proposal(authorized: &Authorized, key: &Key, remedy: &Remedy) -> Result<Proposal, ServiceError> {
     let found = remedy.find(&authorized.assessment(key)?);
-    let gone = || format!("{} has no such cure or fix now. It may have been mended.", key.name);
+    let gone = || format!("{} has no such fix now. The problem may be gone.", key.name);
     let (summary, changes) = found.ok_or_else(|| ServiceError::NotFound(gone()))?;
     let planned = planned(authorized, key, changes).await?;
     let proposal = propose(authorized, summary, &planned.described(), &planned.patch).await?;

@@ -108,15 +108,15 @@ async fn run(
         let Some(container) = diagnosis.container.clone() else { continue };
         containers.extend((!containers.contains(&container)).then(|| container.clone()));
         let subject = (container.clone(), diagnosis.probe);
-        let suspect =
-            authorized.with_evidence(key, |evidence| Suspect::of(evidence, diagnosis, authorized.assessed_at()))?;
+        let now = authorized.assessed_at();
+        let suspect = authorized.with_evidence(key, |evidence| Suspect::of(evidence, diagnosis, now))?;
         let Some(suspect) = suspect.filter(|_| !investigated.contains(&subject)) else { continue };
         investigated.push(subject);
         let rounds = Rounds { authorized, key, pod: &pod, container: &container, deadline };
         match discover(&rounds, suspect, &mut progress).await {
             Ok(discovery) => {
-                *diagnosis = authorized
-                    .with_evidence(key, |evidence| revise(evidence, diagnosis, &discovery, authorized.assessed_at()))?;
+                let now = authorized.assessed_at();
+                *diagnosis = authorized.with_evidence(key, |evidence| revise(evidence, diagnosis, &discovery, now))?;
             }
             Err(obstacle) => progress.checked(Step::not_sent(&pod, &container, &obstacle)),
         }

@@ -80,7 +80,7 @@ fn a_kept_query_shows_a_change_that_moves_no_row() {
     for port in [80, 81] {
         deliver(&mut index, &[workload(Kind::Deployment, "cart", None, &tcp(port))]);
         let listing = index.rows.fleet(&Query::default(), NOW);
-        let check = &listing.items[0].probes.get(health::ProbeKind::Readiness).unwrap().check;
+        let check = &listing.items[0].probes.get(health::ProbeKind::Readiness).unwrap().describe();
         assert!(check.ends_with(&port.to_string()), "{check}");
     }
 }

@@ -124,7 +124,7 @@ fn ProbeCell<'a>(summary: &'a Summary, kind: ProbeKind) -> impl IntoView + use<>
         failures.map(|(passed, failed)| view! { <small>{format!("{failed} of {} failed", passed + failed)}</small> });
     view! {
         <td class="probe" data-label=kind.title()>
-            <code title=format!("{}: {}", probe.container, probe.check)>{probe.check.clone()}</code>
+            <code title=format!("{}: {}", probe.container, probe.describe())>{probe.describe()}</code>
             <small>
                 <Badge tone label />
                 {scope}

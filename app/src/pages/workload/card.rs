@@ -141,7 +141,7 @@ fn when_absent(field: Field) -> &'static str {
         Field::StartupProbe => "None. The other probes begin as soon as it runs.",
         Field::LivenessProbe => "None. It is restarted only if it exits.",
         Field::ReadinessProbe => "None. It counts as ready once it has started.",
-        Field::StopSignal => "The image's, or SIGTERM.",
+        Field::StopSignal => "Default (usually SIGTERM).",
         Field::Grace => "30 s, the default.",
         _ => "None.",
     }

@@ -99,6 +99,7 @@ fn LivesRow<'a>(pod: &'a PodLives, lives: &'a [Life], names_container: bool, win
         </p>
         <svg width="100%" height=HEIGHT role="img" aria-label=format!("{}: {label}", pod.pod)>
             {shown().map(|life| view! { <LifeBar life end=life.ended.unwrap_or(end) window /> }).collect_view()}
+            {shown().map(|life| view! { <ExitMark life window /> }).collect_view()}
         </svg>
     }
     .into_any()
@@ -111,20 +112,24 @@ fn LifeBar<'a>(life: &'a Life, end: Time, window: Window) -> impl IntoView + use
         let left = window.percent(change.at);
         view! { <StateBar state=change.state left width=(window.percent(until) - left).max(0.0) /> }
     });
+    view! { <g>{leptos::svg::title().child(describe(life))} {bars.collect_view()}</g> }.into_any()
+}
+
+/// The marks are drawn after all bars, because the next life often begins in the same second.
+#[component]
+fn ExitMark<'a>(life: &'a Life, window: Window) -> impl IntoView + use<> {
     let is_killed = life.killed_by.is_some() || life.out_of_memory;
-    let mark = life.ended.map(|ended| {
-        view! {
-            <text
-                x=percentage(window.percent(ended))
-                y=HEIGHT - 4
-                text-anchor="middle"
-                class:bad=is_killed || life.exit_code != Some(0)
-            >
-                {if is_killed { "✕" } else { "●" }}
-            </text>
-        }
-    });
-    view! { <g>{leptos::svg::title().child(describe(life))} {bars.collect_view()} {mark}</g> }.into_any()
+    let mark = view! {
+        <text
+            x=percentage(window.percent(life.ended?))
+            y=HEIGHT - 3
+            text-anchor="middle"
+            class:bad=is_killed || life.exit_code != Some(0)
+        >
+            {if is_killed { "✕" } else { "●" }}
+        </text>
+    };
+    Some(mark.into_any())
 }
 
 /// Each state has a height of its own, so that colour is not the only sign.

@@ -161,7 +161,7 @@ impl<'a> Failure<'a> {
     ) -> Diagnosis {
         let (limit, caveat) = self.age_of_event();
         let happens = format!("{} {what}.", self.case.the(self.field()));
-        self.with_facts(Diagnosis::new(cause, certainty.min(limit), title, &[&happens, &self.effect(), why, &caveat]))
+        self.with_facts(Diagnosis::new(cause, certainty.min(limit), title, &[&happens, why, &self.effect(), &caveat]))
     }
 
     pub(crate) fn with_facts(&self, diagnosis: Diagnosis) -> Diagnosis {

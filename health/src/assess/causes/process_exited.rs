@@ -3,6 +3,7 @@
 use super::case::Case;
 use super::{Cause, CauseFacts, Certainty, Diagnosis, case};
 use crate::Pod;
+use crate::assess::lives::Life;
 use crate::model::pod::{ContainerStatus, Exit};
 use crate::text::words;
 
@@ -16,7 +17,10 @@ pub(super) const FACTS: CauseFacts = CauseFacts {
 };
 
 pub(super) fn of_probed(case: &Case<'_>, status: &ContainerStatus, exit: &Exit) -> Diagnosis {
-    let diagnosis = diagnose(case.pod(), status, exit);
+    let lives = case.subject.lives();
+    let ended_alike = |life: &&Life| life.killed_by.is_none() && life.exit_code.is_none_or(|code| code == exit.code);
+    let first_exit = lives.iter().rev().take_while(ended_alike).filter_map(|life| life.ended).min();
+    let diagnosis = diagnose(case.pod(), status, exit).since(first_exit.or(exit.finished));
     if !case.subject.may_hide_a_kill(exit) {
         return diagnosis;
     }
@@ -53,7 +57,9 @@ pub(crate) fn diagnose(pod: &Pod, status: &ContainerStatus, exit: &Exit) -> Diag
         _ => "Read the log from before the exit. No probe setting can help.",
     };
     let diagnosis = Diagnosis::new(Cause::ProcessExited, certainty, title, &[&happens, &case::restarts(Some(status))]);
-    diagnosis.about(&status.name).since(exit.finished).advising(advice).citing([case::exit_line(pod, status, exit)])
+    // An init container that fails has held the pod up from its creation.
+    let since = if pod.template.container(&status.name).is_some() { exit.finished } else { Some(pod.created) };
+    diagnosis.about(&status.name).since(since).advising(advice).citing([case::exit_line(pod, status, exit)])
 }
 
 #[cfg(test)]

@@ -31,7 +31,7 @@ fn a_cure_is_no_surer_of_the_port_than_its_sentence() {
     let killed =
         pod(json!({"livenessProbe": get("/up", 9000)})).fails(Liveness, REFUSED, 3, 2, 12).killed(Liveness, 12);
     let found = killed.assess(13).diagnoses.remove(0);
-    assert!(found.summary.ends_with("Either the port is wrong, or the container starts slowly."));
+    assert!(found.summary.contains("Either the port is wrong, or the container starts slowly."));
     assert_eq!((found.certainty, found.cure.unwrap().verified), (crate::Certainty::Possible, false));
 }
 

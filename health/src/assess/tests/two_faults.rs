@@ -1,5 +1,7 @@
 //! Plays two faults, one after the other, in one pod. A small kubelet probes it, restarts it and throttles its events.
 
+use std::collections::BTreeMap;
+
 use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::{Config, RngSeed};
@@ -57,11 +59,18 @@ struct Plot {
     is_watched: bool,
 }
 
+#[derive(Default)]
+struct Repeats {
+    count: u32,
+    /// The count, first time and last time that the API server has.
+    sent: Option<(u32, i64, i64)>,
+}
+
 struct Kubelet {
     plot: Plot,
     pod: TestPod,
-    /// Each event's reason and message, its true count, and the count and times that were last sent.
-    events: Vec<((&'static str, String), u32, Option<(u32, i64, i64)>)>,
+    /// The events by reason and message.
+    events: BTreeMap<(&'static str, String), Repeats>,
     /// The allowance of normal events and of warnings, in seconds of refill.
     allowance: [i64; 2],
     started: Option<i64>,
@@ -82,7 +91,7 @@ impl Kubelet {
         let mut kubelet = Self {
             plot,
             pod,
-            events: Vec::new(),
+            events: BTreeMap::new(),
             allowance: [BURST * REFILL; 2],
             started: None,
             restart_at: 0,
@@ -116,11 +125,7 @@ impl Kubelet {
     }
 
     fn emit(&mut self, now: i64, reason: &'static str, message: String) {
-        let key = (reason, message);
-        if self.events.iter().all(|(known, ..)| *known != key) {
-            self.events.push((key.clone(), 0, None));
-        }
-        let (_, count, sent) = self.events.iter_mut().find(|(known, ..)| *known == key).unwrap();
+        let Repeats { count, sent } = self.events.entry((reason, message)).or_default();
         *count += 1;
         let allowance = &mut self.allowance[usize::from(["Unhealthy", "BackOff"].contains(&reason))];
         if *allowance >= REFILL {
@@ -193,7 +198,7 @@ impl Kubelet {
     }
 
     fn diagnoses(&self, now: i64) -> Vec<Diagnosis> {
-        let sent = self.events.iter().filter_map(|((reason, message), _, sent)| {
+        let sent = self.events.iter().filter_map(|((reason, message), Repeats { sent, .. })| {
             sent.and_then(|(count, first, last)| event(reason, message, count, first, last))
         });
         TestPod { events: sent.collect(), ..self.pod.clone() }.assess(now).diagnoses
