@@ -1,6 +1,5 @@
 //! Draws the timing model's timelines. Positions are percentages, so the text keeps its size at any width.
 
-use health::model::limits::Limits;
 use health::timing::{Mark, Moment, Phase, Segment, Timeline};
 use leptos::prelude::*;
 
@@ -43,15 +42,6 @@ pub(crate) fn TimelineChart<'a>(timeline: &'a Timeline, scale: i64) -> impl Into
         </svg>
     };
     Some(chart.into_any())
-}
-
-/// Warns that the timings are approximate for a workload that Knative probes in its own way.
-#[component]
-pub(crate) fn TimingCaveat<'a>(limits: &'a Limits) -> impl IntoView + use<> {
-    let text = "These timings play the stored settings as a kubelet would, \
-                with Kubernetes' defaults for what is unset. \
-                They leave out Knative's aggressive readiness polling and its preStop hook.";
-    limits.aggressive_readiness.then(|| view! { <p class="aside caveat">{text}</p> })
 }
 
 pub(crate) fn percentage(percent: f64) -> String {

@@ -15,10 +15,13 @@ use crate::assess::past::PastPod;
 use crate::assess::state::Subject;
 use crate::model::field::PerProbe;
 use crate::model::pod::{ContainerStatus, RunState};
+use crate::model::retired::Retired;
 use crate::model::service::ServicePort;
+use crate::model::template::Relay;
+use crate::model::workload::{Failed, OwnerFailure};
 use crate::rules::{self, Findings, Severity};
 use crate::time::Clock;
-use crate::{Container, Diagnosis, Event, Field, History, Pod, ProbeKind, ProbeStatus, Service, Time, Workload};
+use crate::{Container, Diagnosis, Event, Field, History, Kind, Pod, ProbeKind, ProbeStatus, Service, Time, Workload};
 
 /// Without a startup probe, a pod has this many seconds after its readiness delay to become ready.
 const START_UP_ALLOWANCE: i64 = 60;
@@ -65,8 +68,9 @@ pub struct Evidence<'a> {
     pub pods: Option<Vec<ObservedPod<'a>>>,
     /// The time since which the workload has had too few pods. It is set only if the workload had enough before.
     pub short_since: Option<Time>,
-    /// The ReplicaSets or Jobs of the workload, without their templates.
+    /// The ReplicaSets or Jobs of the workload, without their templates. It leaves out those in `retired`.
     pub pod_owners: Vec<&'a Workload>,
+    pub retired: Vec<&'a Retired>,
     /// Events about the workload itself and about its ReplicaSets or Jobs.
     pub events: Vec<&'a Event>,
     /// The last known state of the pods deleted within [`DEPARTED_FOR`] seconds. Only pods with a preStop hook are
@@ -121,6 +125,8 @@ pub enum Condition {
     Condemned,
     Starting,
     Ready,
+    /// Some containers have finished their work, and the others are ready. Kubernetes calls such a pod unready.
+    PartlyFinished,
     Terminating,
     Finished,
 }
@@ -137,6 +143,7 @@ impl<'a> Evidence<'a> {
             pods,
             short_since: None,
             pod_owners,
+            retired: Vec::new(),
             events,
             departed,
             past: Vec::new(),
@@ -196,6 +203,19 @@ impl<'a> Evidence<'a> {
         }
     }
 
+    /// Returns whether the current template has all the wanted pods, so that older pods no longer matter.
+    pub(crate) fn has_replaced_outdated(&self) -> bool {
+        self.count(|observed| !observed.outdated && observed.pod.is_serving()) >= self.wanted
+    }
+
+    /// Returns the failure that the workload's controller reports, and the workload or Job that it is about. Of a
+    /// CronJob's Jobs, only the last one that has ended counts.
+    pub(crate) fn owner_failure(&self) -> Option<(&'a Workload, &'a OwnerFailure)> {
+        let ended = self.pod_owners.iter().copied().filter(|job| job.key.kind == Kind::Job && job.wanted == 0);
+        let last_job = ended.max_by_key(|job| (job.created, &job.key));
+        [self.workload].into_iter().chain(last_job).find_map(|owner| Some((owner, owner.status.failure.as_deref()?)))
+    }
+
     pub fn is_short_of_pods(&self) -> bool {
         self.pods.is_some() && self.count(|observed| observed.pod.is_active()) < self.wanted
     }
@@ -233,11 +253,19 @@ pub fn assess(evidence: &Evidence<'_>, now: Time) -> Assessment {
         Health::Healthy if !diagnoses.is_empty() || findings.worst() == Some(Severity::Error) => Health::AtRisk,
         health => health,
     };
+    let health = evidence.owner_failure().map_or(health, |(_, failure)| {
+        let goes_on = evidence.serving() > 0
+            || health == Health::Starting
+            || failure.what == Failed::Revision { has_fallback: true };
+        health.min(if goes_on { Health::AtRisk } else { Health::Failing })
+    });
     Assessment { health, pods, diagnoses, findings, look_again: clock.next_deadline() }
 }
 
 fn health(evidence: &Evidence<'_>, pods: &[PodAssessment], clock: &Clock) -> Health {
-    let any = |condition: Condition| pods.iter().any(|pod| pod.condition == condition);
+    let is_replaced = evidence.has_replaced_outdated();
+    let in_use = || evidence.pods().iter().zip(pods).filter(|(observed, _)| !(observed.outdated && is_replaced));
+    let any = |condition: Condition| in_use().any(|(_, pod)| pod.condition == condition);
     if evidence.pods.is_none() {
         Health::Unknown
     } else if evidence.wanted == 0 {
@@ -274,6 +302,8 @@ fn assess_pod(observed: &ObservedPod<'_>, clock: &Clock) -> PodAssessment {
         Condition::Condemned
     } else if pod.ready {
         Condition::Ready
+    } else if pod.is_partly_finished() {
+        Condition::PartlyFinished
     } else if start_up_deadline(pod).is_some_and(|deadline| clock.is_before(deadline)) {
         Condition::Starting
     } else {
@@ -295,8 +325,12 @@ fn start_up_deadline(pod: &Pod) -> Option<Time> {
         let status = pod.status(&container.name).filter(|status| !status.ready)?;
         Some(status.running_since()? + allowance(container, status.started))
     };
+    let deadlines = pod.template.containers.iter().filter_map(unready_since);
+    // Knative's proxy is unready until every container is ready, so the slowest one decides.
+    let has_proxy = pod.template.container(Relay::QueueProxy.container()).is_some();
+    let deadline = if has_proxy { deadlines.max() } else { deadlines.min() };
     // With no running container to wait for, count from the last sign of progress.
-    pod.template.containers.iter().filter_map(unready_since).min().or_else(|| {
+    deadline.or_else(|| {
         let progress = pod.statuses.iter().filter_map(|status| match &status.state {
             RunState::Running { since } => Some(*since),
             RunState::Exited(exit) => exit.finished,

@@ -99,7 +99,9 @@ impl History {
     pub fn record(&mut self, pod: &Pod, series: &[Series<'_>], reading: Reading) {
         self.follow(pod, reading.at);
         for series in series {
-            let Some((container, counts)) = place(pod, series.container).zip(series.counts(&pod.uid)) else { continue };
+            let Some((container, counts)) = place(pod, series.container).zip(series.counts(pod.kubelet_uid())) else {
+                continue;
+            };
             if !self.tallies.iter().any(|tally| tally.is_of(container, series.kind)) {
                 self.tallies.push(Tally::new(container, series.kind, pod.created.min(reading.at)));
             }

@@ -1,6 +1,7 @@
 //! Parses the API server's JSON directly into the model's types. Fields that are not listed here are skipped, so
 //! `managedFields` never leaves the parser, and env values leave it only as hashes.
 
+mod condition;
 mod custom;
 mod event;
 mod meta;

@@ -14,7 +14,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 pub use self::pod_names::PodNames;
-pub use self::query::Queries;
+pub use self::query::{Queries, Sources};
 pub use self::sentence::duration;
 pub use self::window::{Range, Window};
 use crate::assess::timeline::{self, Rollout};

@@ -9,11 +9,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use async_trait::async_trait;
-use health::Key;
 use health::trial::{Answer, Call, Transport};
+use health::{Key, Kind};
 use k8s_openapi::api::core::v1::Event;
 use serde_json::Value;
 
+pub use self::kubernetes::usable_no_proxy;
 use crate::identity::Identity;
 use crate::index::{Node, Resource, WatchTarget};
 
@@ -214,7 +215,8 @@ impl Permission {
     pub(crate) fn patch(key: &Key) -> Self {
         let facts = key.kind.facts();
         let namespace = key.namespace.clone();
-        let name = key.name.clone();
+        // The row of an unknown controller shows many pods, so it needs the right for all pods.
+        let name = if key.kind == Kind::Controller { String::new() } else { key.name.clone() };
         Self { verb: "patch", group: facts.group, resource: facts.plural, subresource: "", namespace, name }
     }
 

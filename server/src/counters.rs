@@ -15,7 +15,6 @@ use tokio::time::{Instant, MissedTickBehavior, interval, sleep, timeout};
 
 pub(crate) use self::routes::Mode;
 use self::schedule::Schedule;
-use crate::clock::now;
 use crate::cluster::{Kubelets, Route};
 use crate::index::store::Store;
 use crate::index::{Node, probed_nodes_of};
@@ -88,7 +87,7 @@ impl Reader {
         let next_within = self.schedule.sweep_seconds();
         let read = self.reads.spawn(async move {
             sleep(delay).await;
-            let reading = Reading { at: now(), next_within };
+            let reading = Reading { at: store.now(), next_within };
             let late = |_| format!("no answer within {} s", DEADLINE.as_secs());
             let text = timeout(DEADLINE, kubelets.probe_metrics(&node, route)).await.map_err(late)?;
             let text = text.map_err(|error| error.to_string())?;

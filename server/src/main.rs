@@ -11,6 +11,7 @@ use probescope::telemetry::logging::LogFormat;
 const RUNTIME_SHUTDOWN_TIMEOUT: Duration = Duration::from_secs(1);
 
 fn main() -> ExitCode {
+    tidy_no_proxy();
     let name = name_as_typed();
     let cli = Cli::from_arg_matches(&Cli::command().bin_name(name).get_matches()).unwrap_or_else(|error| error.exit());
     let log_format = cli.log_format;
@@ -21,6 +22,16 @@ fn main() -> ExitCode {
         }
         ExitCode::from(2)
     })
+}
+
+#[expect(unsafe_code, reason = "kube reads NO_PROXY only from the environment")]
+fn tidy_no_proxy() {
+    for name in ["NO_PROXY", "no_proxy"] {
+        if let Ok(list) = std::env::var(name) {
+            // SAFETY: No other thread has been started yet.
+            unsafe { std::env::set_var(name, probescope::cluster::usable_no_proxy(&list)) };
+        }
+    }
 }
 
 fn run(cli: Cli) -> Result<ExitCode> {

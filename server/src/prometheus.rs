@@ -3,6 +3,7 @@
 //! The URL can hold a password, so it never appears in an error or a log.
 
 mod flags;
+mod label_names;
 mod reply;
 
 use std::error::Error as _;
@@ -17,6 +18,7 @@ use reqwest::{Certificate, Client, redirect};
 
 use self::flags::Address;
 pub(crate) use self::flags::Flags;
+use self::label_names::KnownSources;
 
 const CONNECT_WITHIN: Duration = Duration::from_secs(5);
 const REPLY_LIMIT: usize = 16 << 20;
@@ -26,6 +28,7 @@ pub struct Prometheus {
     client: Client,
     address: Address,
     token_file: Option<PathBuf>,
+    sources: KnownSources,
 }
 
 /// Every message is safe to show to any user.
@@ -64,7 +67,12 @@ impl Prometheus {
             std::fs::File::open(path).with_context(|| format!("cannot read the token in {}", path.display()))?;
             ensure!(!address.has_login(), "give Prometheus a user in its URL or --prometheus-token-file, not both");
         }
-        Ok(Self { client: builder.build().context("cannot set up the client for Prometheus")?, address, token_file })
+        Ok(Self {
+            client: builder.build().context("cannot set up the client for Prometheus")?,
+            address,
+            token_file,
+            sources: KnownSources::default(),
+        })
     }
 
     /// Returns the label matchers that every selector must include to select only this cluster.

@@ -8,7 +8,7 @@ use leptos::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::{MAX_START, State};
-use crate::chart::{TimelineChart, TimingCaveat};
+use crate::chart::TimelineChart;
 use crate::findings::FindingItem;
 
 /// The initial value of the "what if" slider, in seconds.
@@ -92,13 +92,11 @@ pub(super) fn Preview(state: State, surroundings: Surroundings) -> impl IntoView
         let drafted = drafted.read();
         view! { <FindingChanges stored=&stored drafted=&drafted /> }
     };
-    let caveat = stored.with_value(|subject| view! { <TimingCaveat limits=&subject.limits /> });
     view! {
         <aside class="preview" aria-label="Preview" class:outdated=move || !state.problems.read().is_empty()>
             {findings}
             {comparisons}
             {slider}
-            {caveat}
             {surroundings.observed.into_iter().map(|line| view! { <p class="aside">{line}</p> }).collect_view()}
         </aside>
     }

@@ -8,19 +8,27 @@ use super::Frame;
 use super::parts::Age;
 use crate::site::Site;
 
+/// If more clusters than this are lost, they share one banner.
+const MAX_OUTAGE_BANNERS: usize = 2;
+
 #[component]
 pub(super) fn StatusBanners<'a>(frame: &'a Frame) -> impl IntoView + use<> {
     let ClusterStatus { simulated, gaps, saved, .. } = &frame.status;
     let now = frame.now;
     let sync_banners = Site::read(|site| match site.statuses.as_slice() {
-        [] => {
-            vec![view! { <SyncBanner status=&frame.status subject="the cluster" outage_class="banner outage" now /> }]
-        }
+        [] => view! { <SyncBanner status=&frame.status subject="the cluster" outage_class="banner outage" now /> }
+            .into_any(),
         several => {
             // The page as a whole is stale only if every cluster is.
             let all_stale = several.iter().all(|status| status.outage.is_some());
             let outage_class = if all_stale { "banner outage" } else { "banner part-outage" };
-            several.iter().map(|status| view! { <SyncBanner status subject=&status.name outage_class now /> }).collect()
+            let lost: Vec<_> = several.iter().filter(|status| status.outage.is_some()).collect();
+            let are_many = lost.len() > MAX_OUTAGE_BANNERS;
+            let apart = several.iter().filter(|status| !are_many || status.outage.is_none());
+            let apart = apart.map(|status| view! { <SyncBanner status subject=&status.name outage_class now /> });
+            let together =
+                are_many.then(|| view! { <OutagesBanner lost=&lost total=several.len() class=outage_class now /> });
+            (together, apart.collect_view()).into_any()
         }
     });
     let source = saved.map(|saved| view! { <SavedBanner saved simulated=*simulated /> });
@@ -87,6 +95,32 @@ fn OutageBanner<'a>(name: &'a str, outage: &'a Outage, class: &'static str, now:
         <div class=class role="alert">
             <p>{heading} "probescope keeps trying."</p>
             <p class="output">{outage.error.clone()}</p>
+        </div>
+    }
+}
+
+#[component]
+fn OutagesBanner<'a>(
+    lost: &'a [&'a ClusterStatus],
+    total: usize,
+    class: &'static str,
+    now: Time,
+) -> impl IntoView + use<> {
+    let line = |status: &&ClusterStatus| {
+        let outage = status.outage.as_ref()?;
+        let age = outage.data_from.map(|time| view! { ", last read " <Age at=time now /> " ago" });
+        Some(view! { <p><b>{status.name.clone()}</b>{age}": "<samp>{outage.error.clone()}</samp></p> })
+    };
+    view! {
+        <div class=class role="alert">
+            <p>
+                <strong>{format!("Cannot read {} of {total} clusters.", lost.len())}</strong>
+                " Their data is stale or missing. probescope keeps trying."
+            </p>
+            <details>
+                <summary>"Show each cluster"</summary>
+                {lost.iter().map(line).collect_view()}
+            </details>
         </div>
     }
 }

@@ -48,33 +48,34 @@ pub(super) fn DiagnosisCard<'a>(
     let evidence = diagnosis.evidence.iter().map(|line| view! { <li>{line.clone()}</li> }).collect_view();
     let id = format!("diagnosis-{}-{}", diagnosis.cause.slug(), diagnosis.container.as_deref().unwrap_or_default());
     view! {
-        <div id=id class=class>
-            <header>
-                <h2>
-                    <Prose text=&diagnosis.title />
-                </h2>
-                <CertaintyTag certainty=diagnosis.certainty />
-                {since}
-            </header>
-            <p class="sentence">
-                <Prose text=&diagnosis.summary />
-            </p>
-            {advice}
-            {countdown}
-            {rollback}
-            <details>
-                <summary>
-                    "Evidence"
-                    <span class="aside">
-                        {format!(" · {} · {}", diagnosis.cause.slug(), words::count(diagnosis.pods, "pod"))}
-                    </span>
-                </summary>
-                <ul>{evidence}</ul>
-            </details>
-            <LastLogLink detail diagnosis />
-            <Actions detail diagnosis showing />
-        </div>
-    }
+            <div id=id class=class>
+                <header>
+                    <h2>
+                        <Prose text=&diagnosis.title />
+                    </h2>
+                    <CertaintyTag certainty=diagnosis.certainty />
+                    {since}
+                </header>
+                <p class="sentence">
+                    <Prose text=&diagnosis.summary />
+                </p>
+                {advice}
+                {countdown}
+                {rollback}
+                <details>
+                    <summary>
+                        "Evidence"
+                        <span class="aside">
+                            {format!(" · {}", diagnosis.cause.slug())}
+    {(diagnosis.pods > 0).then(|| format!(" · {}", words::count(diagnosis.pods, "pod")))}
+                        </span>
+                    </summary>
+                    <ul>{evidence}</ul>
+                </details>
+                <LastLogLink detail diagnosis />
+                <Actions detail diagnosis showing />
+            </div>
+        }
     .into_any()
 }
 
@@ -94,7 +95,10 @@ pub(super) fn CertaintyTag(certainty: Certainty) -> impl IntoView {
 
 #[component]
 fn Actions<'a>(detail: &'a Detail, diagnosis: &'a Diagnosis, showing: Showing) -> impl IntoView + use<> {
-    let pod = diagnosis.pod.clone().filter(|_| showing == Showing::Cluster && diagnosis.container.is_some());
+    let pod = diagnosis
+        .pod
+        .clone()
+        .filter(|_| showing == Showing::Cluster && (diagnosis.container.is_some() || diagnosis.probe.is_some()));
     // A guess should be checked before it is applied.
     let investigates_first = pod.is_some() && diagnosis.probe.is_some() && diagnosis.certainty == Certainty::Possible;
     let investigate = pod.map(|pod| {

@@ -1,5 +1,7 @@
 //! The page around the editor.
 
+use std::sync::Arc;
+
 use health::edit::{Draft, Form};
 use health::rules::Subject;
 use health::view::Detail;
@@ -28,7 +30,7 @@ pub struct EditPage {
 
 impl EditPage {
     /// `workload` holds what the rules check and what was measured, if the workload can be read.
-    pub fn new(key: Key, form: Form, draft: Draft, workload: Option<(Subject, Detail)>) -> Self {
+    pub fn new(key: Key, form: Form, draft: Draft, workload: Option<(Subject, Arc<Detail>)>) -> Self {
         let surroundings = workload.map(|(subject, detail)| {
             let container = detail.containers.iter().find(|container| Some(&container.name) == form.container.as_ref());
             let observed = container.zip(form.field.probe()).into_iter().flat_map(|(container, kind)| {

@@ -1,5 +1,7 @@
 //! An investigation: its progress while it runs, and then its result.
 
+use std::sync::Arc;
+
 use health::text::words;
 use health::trial::investigation::Step;
 use health::trial::{Outcome, Transport};
@@ -28,7 +30,7 @@ pub struct InvestigationPage {
 pub enum InvestigationPiece {
     Waiting(String),
     Checked(Step),
-    Finished(Investigation, Box<Detail>),
+    Finished(Investigation, Arc<Detail>),
     Failed(String),
 }
 

@@ -12,12 +12,14 @@ mod receipt;
 mod rollout;
 pub(super) mod timing;
 
+use std::sync::Arc;
+
 use health::assess::rollout::Stage;
 use health::model::archive::Archive;
 use health::text::words;
 use health::trend::Range;
 use health::view::{Access, Detail};
-use health::{Field, Key};
+use health::{Field, Key, Kind};
 use leptos::prelude::*;
 
 use self::container::{ContainerSection, InjectedContainerSection};
@@ -40,7 +42,7 @@ use crate::links;
 pub struct WorkloadPage {
     pub key: Key,
     /// This is `None` before the workload is read, and after it is deleted.
-    pub detail: Option<Detail>,
+    pub detail: Option<Arc<Detail>>,
     pub view: WorkloadView,
     pub receipt: Option<ShownReceipt>,
 }
@@ -78,7 +80,7 @@ impl Page for WorkloadPage {
     }
 
     fn regions(&self, frame: &Frame, shown: Option<&Self>) -> Vec<AnyView> {
-        let shown = shown.filter(|shown| shown.view == self.view).and_then(|shown| shown.detail.as_ref());
+        let shown = shown.filter(|shown| shown.view == self.view).and_then(|shown| shown.detail.as_deref());
         vec![
             view! { <Heading page=self /> }.into_any(),
             view! { <ReceiptRegion page=self frame /> }.into_any(),
@@ -135,14 +137,14 @@ fn Heading<'a>(page: &'a WorkloadPage) -> impl IntoView + use<> {
 /// The wrapper is always in the page, so that a live update can add or remove the receipt.
 #[component]
 fn ReceiptRegion<'a>(page: &'a WorkloadPage, frame: &'a Frame) -> impl IntoView + use<> {
-    let shown = page.receipt.as_ref().zip(page.detail.as_ref());
+    let shown = page.receipt.as_ref().zip(page.detail.as_deref());
     view! { <div id="result">{shown.map(|(shown, detail)| view! { <ReceiptCallout shown detail frame /> })}</div> }
 }
 
 /// The pods and timelines that are as in `shown` are not rendered again, because they are most of the page.
 #[component]
 fn WorkloadBody<'a>(page: &'a WorkloadPage, frame: &'a Frame, shown: Option<&'a Detail>) -> impl IntoView + use<> {
-    let Some(detail) = &page.detail else {
+    let Some(detail) = page.detail.as_deref() else {
         let text = if frame.status.is_synced() {
             format!("There is no {} of this name that you may read. It may have been deleted.", page.key.kind.title())
         } else {
@@ -184,7 +186,7 @@ fn WorkloadBody<'a>(page: &'a WorkloadPage, frame: &'a Frame, shown: Option<&'a 
             {containers.collect_view()}
             {injected.collect_view()}
             <ProgressDeadline detail />
-            {frame.status.saved.is_none().then(|| view! { <RepositoryLinks detail /> })}
+            {(frame.status.saved.is_none() && detail.key.kind != Kind::Controller).then(|| view! { <RepositoryLinks detail /> })}
             <HistorySection moments=&detail.timeline now />
         </div>
     }

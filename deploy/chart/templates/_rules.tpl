@@ -14,6 +14,7 @@
 - {apiGroups: [operators.coreos.com], resources: [clusterserviceversions], verbs: [get, list, watch]}
 - {apiGroups: [argoproj.io], resources: [rollouts], verbs: [get, list, watch]}
 - {apiGroups: [apps.kruise.io], resources: [clonesets], verbs: [get, list, watch]}
+- {apiGroups: [apps.openshift.io], resources: [deploymentconfigs], verbs: [get, list, watch]}
 # The revisions of StatefulSets, DaemonSets and CloneSets.
 - {apiGroups: [apps], resources: [controllerrevisions], verbs: [list]}
 # Whether Argo CD or Flux will revert an edit.
@@ -33,6 +34,10 @@
 {{- end }}
 {{- if ne .Values.auth.mode "none" }}
 - {apiGroups: [authorization.k8s.io], resources: [subjectaccessreviews], verbs: [create]}
+{{- if not .Values.namespaces }}
+# Which namespaces to ask about first, in a large cluster.
+- {apiGroups: [rbac.authorization.k8s.io], resources: [rolebindings], verbs: [list]}
+{{- end }}
 {{- end }}
 {{- if $editing.enabled }}
 - apiGroups: [""]

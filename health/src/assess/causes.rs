@@ -22,6 +22,7 @@ mod near_miss;
 mod node_problem;
 mod not_started;
 mod out_of_memory;
+mod owner_failed;
 mod poststart_failed;
 mod poststart_running;
 mod prestop_failed;
@@ -45,8 +46,8 @@ use serde::{Serialize, Serializer};
 pub use self::diagnosis::{Certainty, Cure, Diagnosis};
 pub use self::discovery::Discovery;
 pub(crate) use self::discovery::{Fix, Mistake, Suspicion, Verdict};
-pub use self::investigated::revise;
 pub(crate) use self::investigated::suspicion;
+pub use self::investigated::{by_container, revise};
 pub(crate) use self::symptom::Symptom;
 #[cfg(test)]
 use crate::assess::tests::examples::Example;
@@ -87,6 +88,7 @@ pub enum Cause {
     StuckTerminating,
     PrestopFailed,
     RolloutBlocked,
+    OwnerFailed,
 }
 
 /// The fixed facts about a cause. Each cause defines them in its own file.
@@ -136,6 +138,7 @@ impl Cause {
             Cause::LivenessDependency => &liveness_dependency::FACTS,
             Cause::WrongProtocol => &wrong_protocol::FACTS,
             Cause::RolloutBlocked => &rollout_blocked::FACTS,
+            Cause::OwnerFailed => &owner_failed::FACTS,
             Cause::StuckTerminating => &stuck_terminating::FACTS,
         }
     }
@@ -157,10 +160,16 @@ impl Serialize for Cause {
 }
 
 pub(crate) fn diagnose(evidence: &Evidence<'_>, assessed: &[PodAssessment], clock: &Clock) -> Vec<Diagnosis> {
-    if evidence.pods.is_none() || evidence.wanted == 0 {
-        return of_failed_job(evidence, assessed, clock);
-    }
-    let replaced = evidence.count(|observed| !observed.outdated && observed.pod.is_serving()) >= evidence.wanted;
+    let wants_pods = evidence.pods.is_some() && evidence.wanted > 0;
+    let mut diagnoses =
+        if wants_pods { of_pods(evidence, assessed, clock) } else { of_failed_job(evidence, assessed, clock) };
+    // The owner comes last, because a pod tells more about the cause.
+    diagnoses.extend(owner_failed::diagnose(evidence));
+    diagnoses
+}
+
+fn of_pods(evidence: &Evidence<'_>, assessed: &[PodAssessment], clock: &Clock) -> Vec<Diagnosis> {
+    let replaced = evidence.has_replaced_outdated();
     // A failed pod stays listed for days. It is examined only if no pod was created after it.
     let newest =
         evidence.pods().iter().map(|observed| observed.pod.created).max().filter(|_| evidence.is_short_of_pods());

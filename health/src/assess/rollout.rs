@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::model::workload::Strategy;
+use crate::model::workload::{Failed, Strategy};
 use crate::text::words;
 use crate::{Container, Evidence, Field, ObservedPod, Pod, Port, Setting, Template, Workload};
 
@@ -41,13 +41,13 @@ pub struct Stuck {
     pub command: String,
 }
 
-/// Returns whether `pod` comes from an older template of `workload`. `pod_owner` is the ReplicaSet or Job between them,
-/// if known.
-pub fn is_outdated(pod: &Pod, pod_owner: Option<&Workload>, workload: &Workload) -> bool {
-    match (pod_owner, &workload.status.revision, &pod.revision) {
+/// Returns whether `pod` comes from an older template of `workload`. `made_from` is the template hash of the
+/// ReplicaSet or Job between them, if known.
+pub fn is_outdated(pod: &Pod, made_from: Option<u64>, workload: &Workload) -> bool {
+    match (made_from, &workload.status.revision, &pod.revision) {
         // The template cannot have changed, so any difference was added at admission.
         _ if workload.strategy == Strategy::Immutable => false,
-        (Some(pod_owner), ..) => pod_owner.template_hash != workload.template_hash,
+        (Some(hash), ..) => hash != workload.template_hash,
         // After a rollback, a DaemonSet keeps pods that have the current template but an older revision number.
         (None, Some(current), Some(own)) if workload.status.current => {
             !is_revision(own, current) && !workload.status.all_updated
@@ -58,8 +58,7 @@ pub fn is_outdated(pod: &Pod, pod_owner: Option<&Workload>, workload: &Workload)
 
 /// Returns whether `pod`, created by `child`, is older than the last change to `owner`, a workload of a custom kind.
 pub fn has_moved_on_from(owner: &Workload, child: &Workload, pod: &Pod) -> bool {
-    let label = owner.key.kind.facts().custom.and_then(|custom| custom.revision_label);
-    let revisions = owner.status.revision.as_deref().zip(label.and_then(|label| child.label(label)));
+    let revisions = owner.status.revision.as_deref().zip(owner.revision_of(child));
     revisions.is_some_and(|(current, own)| current != own) || !runs_settings(&pod.template, owner)
 }
 
@@ -155,10 +154,21 @@ pub fn progress(evidence: &Evidence<'_>) -> Progress {
         }
         _ => None,
     };
+    let hold = workload.origin.as_ref().and_then(|origin| origin.hold.as_deref());
+    let has_given_up = workload.status.failure.as_ref().is_some_and(|failure| match failure.what {
+        Failed::Revision { .. } | Failed::Rollout | Failed::Spec | Failed::Install => true,
+        Failed::Route | Failed::Job => false,
+    });
+    let standing = if evidence.wanted == 0 { "No pods are wanted now.".to_owned() } else { format!("{counts}.") };
     let (stage, summary) = match held_by {
         _ if evidence.pods.is_none() => (Stage::Unknown, "Its pods cannot be seen.".to_owned()),
         _ if !workload.status.current => (Stage::Rolling, "Waiting for the controller to see the change.".to_owned()),
-        _ if outdated == 0 && evidence.wanted == 0 => (Stage::Complete, "No pods are wanted now.".to_owned()),
+        _ if has_given_up => (Stage::Stalled, format!("{standing} The controller reports a failure.")),
+        _ if hold.is_some() => (Stage::Held, format!("{standing} {}", hold.unwrap_or_default())),
+        _ if outdated == 0 && evidence.wanted == 0 => (Stage::Complete, standing),
+        _ if outdated > 0 && workload.routes_only_to_current() && evidence.has_replaced_outdated() => {
+            (Stage::Complete, format!("{standing} The older Revisions get no traffic."))
+        }
         _ if outdated == 0 && updated_ready >= evidence.wanted => (Stage::Complete, format!("{counts}.")),
         _ if outdated == 0 && leaving > 0 => (Stage::Rolling, format!("{counts}, {leaving} shutting down.")),
         _ if outdated == 0 => (Stage::Unready, format!("{counts}.")),

@@ -29,7 +29,7 @@ pub enum ProbeState {
     Failing,
     /// The probe cannot run, so it has no effect.
     Errored,
-    /// The pod's node has stopped reporting.
+    /// The pod's node has stopped reporting, or a proxy reports one failure for several containers.
     Unknown,
     /// The probe is waiting for its initial delay, for the startup probe or for the container.
     Waiting,
@@ -200,6 +200,9 @@ impl<'a> Subject<'a> {
         match kind {
             ProbeKind::Startup if status.started => Verdict::since(ProbeState::Passing, None),
             ProbeKind::Readiness if status.ready => self.while_ready(probe, started, clock),
+            ProbeKind::Readiness if pod.template.sharing_readiness().contains(&self.container) => {
+                Verdict::because(ProbeState::Unknown, "queue-proxy does not say which container fails")
+            }
             ProbeKind::Liveness => self.liveness(probe, started, clock),
             _ => self.not_passed(kind, probe, started, clock),
         }

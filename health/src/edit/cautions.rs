@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use crate::model::limits::is_unset;
-use crate::{Change, Field, Workload};
+use crate::{Change, Field, Setting, Workload};
 
 const ARGUMENTS_CHECKED: usize = 100;
 
@@ -50,6 +50,10 @@ fn of_change(workload: &Workload, change: &Change) -> Option<String> {
         let comes_back = container.injected.iter().any(|(field, _)| *field == change.field)
             || (has_default_port && change.field == Field::ReadinessProbe);
         comes_back.then(|| format!("Without a {label} of its own, this {owner} gets a default one in its place."))
+    } else if Setting::from_value(&change.to).and_then(|to| container.rewritten(change.field, &to)).is_some() {
+        container
+            .default_port
+            .map(|port| format!("By default, Knative replaces the port of this {label} with the serving port, {port}."))
     } else {
         let unfilled = has_default_port
             && change.field == Field::StartupProbe

@@ -86,6 +86,10 @@ pub fn effect(evidence: &Evidence<'_>, changes: &[Change]) -> Effect {
             Replacement::OnDelete,
             "No pod is replaced. Each keeps its settings until you delete it (OnDelete).",
         ),
+        Strategy::NewRevision if wanted == 0 => untouched(
+            Replacement::NewRevision,
+            "It has no pods now. By default Knative starts one, to check that the new Revision becomes ready.",
+        ),
         _ if wanted == 0 => untouched(Replacement::None, "It wants no pods now. Later ones get the change."),
         Strategy::NewRevision => replacing(
             Replacement::NewRevision,

@@ -64,6 +64,7 @@ impl Template {
                 *slot = Setting::from_value(&change.to);
             }
         }
+        draft.containers.iter_mut().for_each(Container::rewrite_liveness);
         draft.containers.iter_mut().for_each(Container::drop_unused_variables);
         draft
     }

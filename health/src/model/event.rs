@@ -5,11 +5,20 @@ use crate::{Field, Probe, ProbeKind, Template, Time};
 
 /// The maximum length of an event's text. A probe's output can reach 10 KiB, but its start says what is wrong.
 const TEXT_LIMIT: usize = 1_000;
-/// The kubelet sends this many warnings about a pod, and from then on one in every `THROTTLED_INTERVAL` seconds.
-const WARNING_BURST: u32 = 25;
+/// The kubelet sends 25 warnings about a pod, and from then on one in every `THROTTLED_INTERVAL` seconds. Before
+/// Kubernetes 1.32, the four routine events of a start count towards those 25.
+const WARNING_BURST: u32 = 21;
 const THROTTLED_INTERVAL: i64 = 300;
-const CONTAINER_GONE: [&str; 6] =
-    ["CONTAINER_EXITED", "cannot exec in a", "not running", "no running task", "code = NotFound", "code = Canceled"];
+const CONTAINER_GONE: [&str; 8] = [
+    "CONTAINER_EXITED",
+    "cannot exec in a",
+    "not running",
+    "no running task",
+    "code = NotFound",
+    "code = Canceled",
+    "container is stopping",
+    "container is being killed",
+];
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Event {

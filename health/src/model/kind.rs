@@ -27,6 +27,9 @@ pub enum Kind {
     Csv,
     Rollout,
     CloneSet,
+    DeploymentConfig,
+    /// The pods of one controller that probescope does not know. The name is `<kind>:<name>` of that controller.
+    Controller,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -117,8 +120,13 @@ impl CustomFacts {
 impl Kind {
     pub const ALL: [Kind; Kind::VARIANTS.len()] = *Kind::VARIANTS.first_chunk().unwrap();
 
+    /// Returns the kinds that the API server stores. A [`Kind::Controller`] is known only through its pods.
+    pub fn stored() -> impl Iterator<Item = Kind> + Clone {
+        Kind::ALL.into_iter().filter(|kind| *kind != Kind::Controller)
+    }
+
     pub fn built_in() -> impl Iterator<Item = Kind> + Clone {
-        Kind::ALL.into_iter().filter(|kind| !kind.is_custom())
+        Kind::stored().filter(|kind| !kind.is_custom())
     }
 
     pub fn custom() -> impl Iterator<Item = Kind> + Clone {
@@ -236,13 +244,7 @@ impl Kind {
                 has_progress_deadline: true,
                 pod_names: &[pod_names::BY_REPLICA_SET],
                 custom: Some(&CustomFacts {
-                    parent: |child| {
-                        child
-                            .owner
-                            .as_ref()
-                            .filter(|_| child.is_owned_by(Kind::Rollout))
-                            .map(|owner| owner.name.clone())
-                    },
+                    parent: |child| child.owner_name(Kind::Rollout),
                     children: &[Kind::ReplicaSet],
                     revision_label: Some("rollouts-pod-template-hash"),
                     ..CustomFacts::PLAIN
@@ -256,6 +258,26 @@ impl Kind {
                 custom: Some(&CustomFacts::PLAIN),
                 short_name: Some("clone"),
                 ..KindFacts::new("cloneset", "CloneSet", "apps.kruise.io", "clonesets")
+            },
+            Kind::DeploymentConfig => KindFacts {
+                pod_names: &[&[NamePart::Number(1, 4), NamePart::Random]],
+                custom: Some(&CustomFacts {
+                    parent: |child| child.owner_name(Kind::DeploymentConfig),
+                    children: &[Kind::ReplicationController],
+                    revision_label: Some("deployment"),
+                    ..CustomFacts::PLAIN
+                }),
+                short_name: Some("dc"),
+                ..KindFacts::new("deploymentconfig", "DeploymentConfig", "apps.openshift.io", "deploymentconfigs")
+            },
+            Kind::Controller => KindFacts {
+                template: "",
+                immutable: Some(
+                    "probescope does not know this controller, and shows the settings of its newest pod. \
+                     To change them, look in the spec of the object that controls these pods.",
+                ),
+                pod_names: &[],
+                ..KindFacts::new("controller", "Controller", "", "pods")
             },
         }
     }
@@ -276,6 +298,11 @@ impl Kind {
         self.facts().custom.is_some()
     }
 
+    /// Returns whether a workload of this kind has no object but its pods.
+    pub const fn is_made_from_pods(self) -> bool {
+        matches!(self, Kind::Pod | Kind::Controller)
+    }
+
     /// Returns the name to give kubectl. A custom kind gets its full name, because another project may use its short
     /// name.
     pub(crate) fn kubectl_name(self) -> String {
@@ -293,7 +320,7 @@ impl Kind {
     /// Returns the kind of an object. The group is compared too, because OpenKruise also has a `StatefulSet`.
     pub fn of_object(api_version: &str, name: &str) -> Option<Kind> {
         let group = api_version.split_once('/').map_or("", |(group, _)| group);
-        Kind::ALL.into_iter().find(|kind| kind.name() == name && kind.facts().group == group)
+        Kind::stored().find(|kind| kind.name() == name && kind.facts().group == group)
     }
 
     pub fn api_version(self) -> String {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use crate::model::limits::{Bar, Limits, Why};
 use crate::model::schema::Schema;
 use crate::model::workload::Strategy;
-use crate::{Field, Key, Kind, Workload};
+use crate::{Container, Field, Key, Kind, Setting, Workload};
 
 /// The place where a workload of a custom kind is stored, and how its owner treats it.
 #[derive(Clone, Debug, PartialEq)]
@@ -27,6 +27,12 @@ pub struct Origin {
     pub(crate) cautions: Vec<String>,
     /// Whether the owner passes its strategy and pod count on to its children, so that they are best read from there.
     pub(crate) follows_children: bool,
+    /// The reason why the rollout waits for a person, as a sentence.
+    pub(crate) hold: Option<String>,
+    /// The revisions that get traffic. The list is empty if the owner does not say.
+    pub(crate) routed: Vec<String>,
+    /// The seconds after which the owner removes the pods of a revision that has not become ready.
+    pub(crate) gives_up_after: Option<i64>,
 }
 
 /// The layout of the settings in the custom resource. Each variant holds a JSON pointer.
@@ -65,6 +71,9 @@ impl Origin {
             rename: None,
             cautions: Vec::new(),
             follows_children: false,
+            hold: None,
+            routed: Vec::new(),
+            gives_up_after: None,
         }
     }
 }
@@ -95,11 +104,16 @@ impl Workload {
     }
 
     pub(crate) fn label(&self, key: &str) -> Option<&str> {
-        self.labels.iter().find(|(name, _)| name == key).map(|(_, value)| value.as_str())
+        self.labels.get(key)
     }
 
     pub(crate) fn is_owned_by(&self, kind: Kind) -> bool {
         self.owner.as_ref().is_some_and(|owner| owner.kind == Some(kind))
+    }
+
+    /// Returns the name of the workload's controller, if that is of `kind`.
+    pub(crate) fn owner_name(&self, kind: Kind) -> Option<String> {
+        self.owner.as_ref().filter(|_| self.is_owned_by(kind)).map(|owner| owner.name.clone())
     }
 
     pub fn with_schema(mut self, schema: Option<Arc<Schema>>) -> Workload {
@@ -129,12 +143,34 @@ impl Workload {
         }
     }
 
+    /// Returns the revision of this custom workload that `child` runs, if its kind labels revisions.
+    pub(crate) fn revision_of<'a>(&self, child: &'a Workload) -> Option<&'a str> {
+        child.label(self.key.kind.facts().custom?.revision_label?)
+    }
+
+    /// Returns whether `child` runs an older revision that gets no traffic. Its pods can stay for minutes.
+    fn has_retired(&self, child: &Workload) -> bool {
+        let routed = self.origin.as_ref().map(|origin| origin.routed.as_slice()).unwrap_or_default();
+        let is_in_use = |own: &str| routed.iter().chain(&self.status.revision).any(|name| name == own);
+        !routed.is_empty() && self.revision_of(child).is_some_and(|own| !is_in_use(own))
+    }
+
+    /// Returns whether the owner says that only its current revision gets traffic.
+    pub(crate) fn routes_only_to_current(&self) -> bool {
+        let routed = self.origin.as_ref().map(|origin| origin.routed.as_slice()).unwrap_or_default();
+        !routed.is_empty() && routed.iter().all(|name| Some(name) == self.status.revision.as_ref())
+    }
+
     /// Adds the facts that only the workload's children show. The order of `children` does not matter.
     pub fn with_children(mut self, children: &[&Workload]) -> Workload {
-        let newest = children.iter().max_by_key(|child| (child.wanted > 0, child.created, &child.key));
+        let is_current =
+            |child: &Workload| self.revision_of(child).is_some_and(|own| Some(own) == self.status.revision.as_deref());
+        let newest =
+            children.iter().max_by_key(|child| (is_current(child), child.wanted > 0, child.created, &child.key));
         let (Some(newest), Some(origin)) = (newest, &self.origin) else { return self };
         if origin.follows_children {
-            self.wanted = children.iter().fold(0, |sum, child| sum.saturating_add(child.wanted));
+            let in_use = children.iter().filter(|child| !self.has_retired(child));
+            self.wanted = in_use.fold(0, |sum, child| sum.saturating_add(child.wanted));
             self.status.ready = children.iter().fold(0, |sum, child| sum.saturating_add(child.status.ready));
             self.status.current &= newest.status.current;
             self.status.deadline_exceeded = newest.status.deadline_exceeded;
@@ -142,9 +178,24 @@ impl Workload {
                 self.strategy = newest.strategy;
             }
         }
+        if let Some(origin) = self.origin.as_mut().filter(|_| self.strategy == Strategy::NewRevision) {
+            origin.gives_up_after = newest.progress_deadline.as_ref().and_then(Setting::number);
+        }
         self.status.create_failure = newest.status.create_failure.clone();
         if self.labels.is_empty() {
             self.labels = newest.labels.clone();
+        }
+        // With multi-container probing, a newer Knative keeps a liveness probe's port number.
+        let port_is_kept = |container: &Container| {
+            let port = |of: &Container| of.setting(Field::LivenessProbe)?.handler().port().cloned();
+            container.liveness_as_run.is_some()
+                && newest.template.container(&container.name).is_some_and(|made| port(made) == port(container))
+        };
+        if self.template.containers.iter().any(port_is_kept) {
+            Arc::make_mut(&mut self.template)
+                .containers
+                .iter_mut()
+                .for_each(|container| container.liveness_as_run = None);
         }
         if self.template.containers.is_empty() {
             self.template = newest.template.clone();
@@ -154,7 +205,7 @@ impl Workload {
                 (container.ports, container.has_unknown_ports) = (made.ports.clone(), false);
                 for (field, injected) in &mut container.injected {
                     // While the child has the user's own setting, the port of the injected setting is unknown.
-                    let is_injected = |made: &&crate::Setting| made.probe().is_like(injected.probe());
+                    let is_injected = |made: &&Setting| made.probe().is_like(injected.probe());
                     *injected = made.setting(*field).filter(is_injected).unwrap_or(injected).clone();
                 }
             }

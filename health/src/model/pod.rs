@@ -6,13 +6,15 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use crate::model::workload::Owner;
-use crate::{Template, Time};
+use crate::{Container, Template, Time};
 
 /// The serialized form of a pod only keeps it small in memory. It leaves out the template, which pods share.
 #[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
 pub struct Pod {
     pub name: String,
     pub uid: String,
+    /// The uid of the static pod that this pod mirrors.
+    pub static_uid: Option<Box<str>>,
     pub created: Time,
     /// The end of the pod's grace period. It is set only while the pod is being deleted.
     pub deletion_deadline: Option<Time>,
@@ -75,6 +77,11 @@ pub struct Exit {
 }
 
 impl Pod {
+    /// Returns the uid that the kubelet puts in the pod's events and counters.
+    pub fn kubelet_uid(&self) -> &str {
+        self.static_uid.as_deref().unwrap_or(&self.uid)
+    }
+
     /// Returns whether the pod counts towards the number of pods that its workload wants.
     pub fn is_active(&self) -> bool {
         self.deletion_deadline.is_none() && !self.is_finished()
@@ -86,6 +93,21 @@ impl Pod {
 
     pub(crate) fn is_serving(&self) -> bool {
         self.ready && self.is_active()
+    }
+
+    /// Returns whether `container` has done its work, and will not run again.
+    pub(crate) fn has_finished(&self, container: &Container) -> bool {
+        let succeeded = |status: &ContainerStatus| matches!(&status.state, RunState::Exited(exit) if exit.code == 0);
+        self.template.may_finish && !container.sidecar && self.status(&container.name).is_some_and(succeeded)
+    }
+
+    /// Returns whether the pod is unready only because some of its containers have finished.
+    pub(crate) fn is_partly_finished(&self) -> bool {
+        let containers = || self.template.containers.iter();
+        let is_ready = |container: &Container| self.status(&container.name).is_some_and(|status| status.ready);
+        !self.stale
+            && containers().any(|container| self.has_finished(container))
+            && containers().all(|container| self.has_finished(container) || is_ready(container))
     }
 
     pub(crate) fn status(&self, container: &str) -> Option<&ContainerStatus> {

@@ -90,7 +90,9 @@ fn keeps(root: &Value, path: &str) -> bool {
     for step in path.split('/').skip(1) {
         let next = if step == "*" { &node["items"] } else { &node["properties"][step] };
         if next.is_null() {
-            return node["x-kubernetes-preserve-unknown-fields"] == true;
+            // An aggregated API, such as OpenShift's, refers to Kubernetes' own pod template.
+            let is_reference = node["$ref"].is_string() || node["allOf"][0]["$ref"].is_string();
+            return is_reference || node["x-kubernetes-preserve-unknown-fields"] == true;
         }
         node = next;
     }

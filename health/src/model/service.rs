@@ -1,11 +1,12 @@
 //! Models a Service, with only the fields that show whose readiness it depends on.
 
+use std::collections::{BTreeSet, HashMap};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+
 use serde::{Deserialize, Serialize};
 
+use crate::model::labels::Labels;
 use crate::{Container, Workload};
-
-/// A list of labels, sorted by key and with no duplicate keys.
-pub type Labels = Box<[(String, String)]>;
 
 #[derive(Clone, Debug, Eq, PartialEq)]
 pub struct Service {
@@ -62,6 +63,35 @@ impl Service {
         !self.publishes_unready
             && !self.selector.is_empty()
             && self.namespace == workload.key.namespace
-            && self.selector.iter().all(|label| workload.labels.binary_search(label).is_ok())
+            && workload.labels.contains_all(&self.selector)
     }
+}
+
+/// Lists Services by the rarest label of their selectors, so that a workload is compared with few of them.
+pub struct Selectors(Box<[(u64, usize)]>);
+
+impl Selectors {
+    pub fn new<'a>(services: impl Iterator<Item = &'a Service> + Clone) -> Self {
+        let labels = |service: &'a Service| hashes(&service.namespace, &service.selector);
+        let mut uses: HashMap<u64, usize> = HashMap::new();
+        services.clone().flat_map(labels).for_each(|label| *uses.entry(label).or_default() += 1);
+        let rarest = |(place, service)| Some((labels(service).min_by_key(|label| uses.get(label).copied())?, place));
+        let mut places: Box<[_]> = services.enumerate().filter_map(rarest).collect();
+        places.sort_unstable();
+        Self(places)
+    }
+
+    /// Returns the Services that route to `workload`, in their order. `service_at` gives the Service at a position.
+    pub fn routing_to<'a>(&self, workload: &Workload, service_at: impl Fn(usize) -> &'a Service) -> Vec<&'a Service> {
+        let with_label = |label: u64| {
+            let first = self.0.partition_point(|(known, _)| *known < label);
+            self.0[first..].iter().take_while(move |(known, _)| *known == label).map(|(_, place)| *place)
+        };
+        let places: BTreeSet<usize> = hashes(&workload.key.namespace, &workload.labels).flat_map(with_label).collect();
+        places.into_iter().map(service_at).filter(|service| service.routes_to(workload)).collect()
+    }
+}
+
+fn hashes<'a>(namespace: &'a str, labels: &'a Labels) -> impl Iterator<Item = u64> + 'a {
+    labels.iter().map(move |label| BuildHasherDefault::<DefaultHasher>::default().hash_one((namespace, label)))
 }

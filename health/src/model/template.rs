@@ -3,9 +3,11 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::model::amendment::Amendment;
+use crate::model::handler::Http;
 use crate::model::variable::Variable;
 use crate::text::credentials::EnvHashes;
-use crate::{Field, Port, Probe, ProbeKind, Setting};
+use crate::{Field, Handler, Port, Probe, ProbeKind, Setting};
 
 pub const DEFAULT_GRACE: i64 = 30;
 
@@ -17,6 +19,8 @@ pub struct Template {
     pub host_network: bool,
     /// Whether the pod's `restartPolicy` is `Never`.
     pub never_restarts: bool,
+    /// Whether the `restartPolicy` lets a container that exits with code 0 stay finished.
+    pub may_finish: bool,
     pub readiness_gates: Vec<String>,
     #[serde(skip)]
     pub env: EnvHashes,
@@ -40,10 +44,14 @@ pub struct Container {
     pub settings: [Option<Setting>; 6],
     /// The defaults that the owner injects for settings that are absent.
     pub injected: Vec<(Field, Setting)>,
+    /// The liveness probe as Knative runs it, if that differs from the stored one.
+    pub liveness_as_run: Option<Setting>,
     /// The settings that a proxy runs on behalf of the container. `settings` holds the originals.
     pub relays: Vec<(Field, Relay)>,
     /// The port that the owner gives to a probe that names no port.
     pub default_port: Option<u16>,
+    /// Whether Knative's proxy will run the container's readiness probe, and hold up its stop.
+    pub is_behind_queue_proxy: bool,
     /// Whether the owner declares ports for the container that have not been seen yet.
     pub has_unknown_ports: bool,
     /// What is known of the variables that the exec probes and hooks refer to as `$(NAME)`.
@@ -97,6 +105,14 @@ impl Template {
         Field::OF_CONTAINER.into_iter().filter(|field| field.has_handler()).filter(lacking).collect()
     }
 
+    /// Returns the containers whose readiness Knative's proxy reports as one result, if there are several.
+    pub(crate) fn sharing_readiness(&self) -> Vec<&Container> {
+        let is_relayed = |container: &&Container| container.relay(Field::ReadinessProbe) == Some(Relay::QueueProxy);
+        Some(self.containers.iter().filter(is_relayed).collect::<Vec<_>>())
+            .filter(|all| all.len() > 1)
+            .unwrap_or_default()
+    }
+
     pub fn grace_seconds(&self) -> i64 {
         self.grace.as_ref().and_then(Setting::number).unwrap_or(DEFAULT_GRACE)
     }
@@ -121,9 +137,10 @@ impl Container {
         self.settings.get_mut(Field::OF_CONTAINER.iter().position(|&known| known == field)?)
     }
 
-    /// Returns the stored setting or, if there is none, the setting that the owner injects.
+    /// Returns the setting that the pods get: the stored one as the owner passes it on, or else the injected one.
     pub fn in_force(&self, field: Field) -> Option<&Setting> {
-        self.setting(field)
+        (self.liveness_as_run.as_ref().filter(|_| field == Field::LivenessProbe))
+            .or(self.setting(field))
             .or_else(|| self.injected.iter().find(|(held, _)| *held == field).map(|(_, setting)| setting))
     }
 
@@ -145,6 +162,21 @@ impl Container {
 
     pub fn resolve(&self, port: &Port) -> Option<u16> {
         resolve_port(&self.ports, port).or(self.default_port.filter(|_| *port == Port::Missing))
+    }
+
+    /// Returns `probe` as Knative would run it, if Knative would change its port. An HTTP or TCP liveness probe of the
+    /// serving container always gets the serving port.
+    pub fn rewritten(&self, field: Field, probe: &Setting) -> Option<Setting> {
+        let serving = self.default_port.filter(|_| field == Field::LivenessProbe)?;
+        let (Handler::Http(Http { port, .. }) | Handler::Tcp { port, .. }) = probe.handler() else { return None };
+        let mut value = (self.resolve(port) != Some(serving)).then(|| probe.value())?;
+        Amendment::Port(serving).apply(&mut value);
+        Setting::from_value(&value)
+    }
+
+    pub(crate) fn rewrite_liveness(&mut self) {
+        const FIELD: Field = Field::LivenessProbe;
+        self.liveness_as_run = self.setting(FIELD).and_then(|probe| self.rewritten(FIELD, probe));
     }
 
     /// Writes the default port into `probe`, for cases where the owner will not fill it in.

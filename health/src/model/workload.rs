@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use crate::model::labels::Labels;
 use crate::model::owner::Origin;
-use crate::model::service::Labels;
 use crate::model::waiver::Waiver;
 use crate::{Field, Kind, Setting, Template, Time};
 
@@ -16,6 +16,16 @@ pub struct Key {
     pub namespace: String,
     pub kind: Kind,
     pub name: String,
+}
+
+impl Key {
+    /// Returns the object's name, without the kind that the name of an unknown controller starts with.
+    pub fn own_name(&self) -> &str {
+        match self.kind {
+            Kind::Controller => self.name.split_once(':').map_or(&self.name, |(_, own)| own),
+            _ => &self.name,
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -52,6 +62,16 @@ pub struct Owner {
     pub kind: Option<Kind>,
     pub kind_name: String,
     pub name: String,
+}
+
+impl Owner {
+    /// Returns the name in the owner's [`Key`]. Unknown controllers of two kinds can have the same name.
+    pub fn row_name(&self) -> String {
+        match self.kind {
+            Some(Kind::Controller) => format!("{}:{}", self.kind_name, self.name),
+            _ => self.name.clone(),
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, Deserialize, Eq, PartialEq, Serialize)]
@@ -112,6 +132,34 @@ pub struct ControllerStatus {
     pub(crate) deadline_exceeded: bool,
     /// The reason why the controller cannot create pods.
     pub create_failure: Option<String>,
+    pub(crate) failure: Option<Box<OwnerFailure>>,
+}
+
+/// A failure that a controller reports in its object's status. It can outlast the pods that showed the fault.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct OwnerFailure {
+    pub(crate) what: Failed,
+    /// The reason and the message, as the controller gives them. They are redacted.
+    pub(crate) reason: String,
+    pub(crate) message: String,
+    pub(crate) since: Option<Time>,
+}
+
+#[derive(Clone, Copy, Debug, Eq, PartialEq)]
+pub(crate) enum Failed {
+    /// The newest Knative Revision. If `has_fallback`, an older Revision still gets the traffic.
+    Revision {
+        has_fallback: bool,
+    },
+    /// The routing of a Knative Service.
+    Route,
+    /// OLM's installation of an operator.
+    Install,
+    /// A rollout that the controller has given up.
+    Rollout,
+    /// The controller rejects the object's spec.
+    Spec,
+    Job,
 }
 
 impl Workload {

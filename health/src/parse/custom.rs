@@ -5,6 +5,7 @@ mod clowder;
 mod knative;
 mod kruise;
 mod olm;
+mod openshift;
 
 use super::{ParseError, workload};
 use crate::{Kind, Workload};
@@ -25,5 +26,7 @@ pub fn workloads(kind: Kind, json: &str) -> Result<Vec<Workload>, ParseError> {
         Kind::Csv => olm::read(json),
         Kind::Rollout => argo::read(json),
         Kind::CloneSet => kruise::read(json),
+        Kind::DeploymentConfig => openshift::read(json),
+        Kind::Controller => Ok(Vec::new()),
     }
 }

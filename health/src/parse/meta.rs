@@ -6,7 +6,7 @@ use serde::de::{IgnoredAny, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 
 use super::{ParseError, from_json, or_default};
-use crate::model::service;
+use crate::model::labels;
 use crate::model::waiver::Waiver;
 use crate::model::workload::{Manager, Owner};
 use crate::{Kind, Time};
@@ -46,6 +46,7 @@ pub(super) struct Labels {
 pub(super) struct Annotations {
     pub(crate) template_generation: Option<String>,
     pub(crate) waivers: Vec<Waiver>,
+    pub(crate) mirror_of: Option<Box<str>>,
     revision: Option<String>,
     earlier_revisions: Option<String>,
     helm_release: Option<String>,
@@ -85,6 +86,7 @@ impl<'de> Visitor<'de> for Annotations {
                 "deployment.kubernetes.io/revision-history" | "rollout.argoproj.io/revision-history" => {
                     self.earlier_revisions = map.next_value()?
                 }
+                "kubernetes.io/config.mirror" => self.mirror_of = map.next_value()?,
                 "meta.helm.sh/release-name" => self.helm_release = map.next_value()?,
                 "argocd.argoproj.io/tracking-id" => self.argo_tracking_id = map.next_value()?,
                 _ if key.starts_with(Waiver::PREFIX) => {
@@ -99,7 +101,7 @@ impl<'de> Visitor<'de> for Annotations {
 }
 
 /// Reads all labels in a second pass, so that the many pods with a controller do not need to parse theirs.
-pub(super) fn all_labels(json: &str) -> service::Labels {
+pub(super) fn all_labels(json: &str) -> labels::Labels {
     #[derive(Deserialize)]
     struct Object {
         metadata: Labelled,
@@ -108,7 +110,7 @@ pub(super) fn all_labels(json: &str) -> service::Labels {
     struct Labelled {
         labels: BTreeMap<String, String>,
     }
-    from_json::<Object>(json).map(|object| object.metadata.labels.into_iter().collect()).unwrap_or_default()
+    from_json::<Object>(json).map(|object| (&object.metadata.labels).into()).unwrap_or_default()
 }
 
 #[derive(Default, Deserialize)]

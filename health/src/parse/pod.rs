@@ -3,15 +3,13 @@ use std::sync::Arc;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
+use super::condition::{Condition, message};
 use super::meta::Meta;
 use super::template::PodSpec;
 use super::{ParseError, from_json, or_default};
 use crate::model::pod::{ContainerStatus, Exit, Phase, RunState};
 use crate::model::workload::{ControllerStatus, Owner, Strategy};
-use crate::text::words;
-use crate::{Key, Kind, Pod, ProbeKind, Template, Time, Workload, redact};
-
-const MESSAGE_LIMIT: usize = 500;
+use crate::{Key, Kind, Pod, ProbeKind, Template, Time, Workload};
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -34,16 +32,6 @@ struct Status {
     container_statuses: Vec<WireStatus>,
     #[serde(deserialize_with = "or_default")]
     init_container_statuses: Vec<WireStatus>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-pub(super) struct Condition {
-    pub(crate) r#type: String,
-    pub(crate) status: String,
-    pub(crate) reason: Option<String>,
-    pub(crate) message: Option<String>,
-    pub(crate) last_transition_time: Option<Time>,
 }
 
 #[derive(Default, Deserialize)]
@@ -83,14 +71,20 @@ struct RawSpec<'a> {
 pub struct ReadPod {
     pub namespace: String,
     pub pod: Pod,
-    /// The pod as a separate workload, if no kind that probescope lists controls it.
+    /// The workload that is made from the pod itself, if no kind that probescope lists controls it.
     pub workload: Option<Workload>,
 }
 
 pub fn pod(json: &str) -> Result<ReadPod, ParseError> {
-    let (meta, pod) = read(json)?;
-    let uncontrolled = pod.owner.as_ref().is_none_or(|owner| owner.kind.is_none_or(|kind| !makes_pods(kind)));
-    let workload = uncontrolled.then(|| as_workload(&meta, &pod, json));
+    let (meta, mut pod) = read(json)?;
+    let uncontrolled = pod.owner.as_ref().is_none_or(|owner| owner.kind.is_none());
+    let mut workload = uncontrolled.then(|| as_workload(&meta, &pod, json));
+    // A Node owns its static pods, but they have nothing else in common.
+    if let Some((workload, owner)) = workload.as_mut().zip(pod.owner.as_mut().filter(|owner| owner.kind_name != "Node"))
+    {
+        owner.kind = Some(Kind::Controller);
+        workload.key = Key { namespace: meta.namespace.clone(), kind: Kind::Controller, name: owner.row_name() };
+    }
     Ok(ReadPod { namespace: meta.namespace, pod, workload })
 }
 
@@ -132,6 +126,7 @@ fn read(json: &str) -> Result<(Meta, Pod), ParseError> {
     let pod = Pod {
         name: meta.name.clone(),
         uid: meta.uid.clone(),
+        static_uid: meta.annotations.mirror_of.clone(),
         created: meta.creation_timestamp.unwrap_or_default(),
         deletion_deadline: meta.deletion_timestamp,
         owner: meta.owner().map(|owner| Owner { kind: owner.kind.filter(|kind| makes_pods(*kind)), ..owner }),
@@ -182,17 +177,6 @@ fn as_workload(meta: &Meta, pod: &Pod, json: &str) -> Workload {
         wanted: pod.is_active().into(),
         strategy: Strategy::Immutable,
         status: ControllerStatus { current: true, ready: pod.ready.into(), all_updated: true, ..Default::default() },
-    }
-}
-
-/// Redacts and shortens a message from the status of the object `name`.
-pub(super) fn message(said: &str, name: &str, template: &Template) -> String {
-    words::shorten_middle(&redact::status_message(said, name, template), MESSAGE_LIMIT)
-}
-
-impl Condition {
-    pub(crate) fn is_true(&self) -> bool {
-        self.status == "True"
     }
 }
 

@@ -6,6 +6,7 @@ use serde_json::Value;
 use super::meta::Meta;
 use super::{ParseError, from_json, or_default};
 use crate::Service;
+use crate::model::labels::Labels;
 use crate::model::service::{ServicePort, TargetPort};
 
 #[derive(Default, Deserialize)]
@@ -52,7 +53,7 @@ pub fn service(json: &str) -> Result<Service, ParseError> {
     Ok(Service {
         namespace: metadata.namespace,
         name: metadata.name,
-        selector: spec.selector.into_iter().filter(|_| picks_pods).collect(),
+        selector: if picks_pods { Labels::from(&spec.selector) } else { Labels::default() },
         publishes_unready: spec.publish_not_ready_addresses.unwrap_or(false),
         ports: spec.ports.into_iter().filter_map(WirePort::slim).collect(),
     })

@@ -132,6 +132,7 @@ impl From<PodSpec> for Template {
             grace: spec.termination_grace_period_seconds,
             host_network: spec.host_network.unwrap_or(false),
             never_restarts: spec.restart_policy.as_deref() == Some("Never"),
+            may_finish: matches!(spec.restart_policy.as_deref(), Some("Never" | "OnFailure")),
             readiness_gates: spec.readiness_gates.into_iter().map(|gate| gate.condition_type).collect(),
             env,
         }

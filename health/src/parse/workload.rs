@@ -6,12 +6,12 @@ use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
+use super::condition::{Condition, message};
 use super::meta::Meta;
-use super::pod::{Condition, message};
 use super::template::{PodSpec, WireContainer, env_hashes};
 use super::{ParseError, from_json, or_default};
 use crate::model::waiver::Waiver;
-use crate::model::workload::{ControllerStatus, Strategy};
+use crate::model::workload::{ControllerStatus, Failed, Strategy};
 use crate::{Key, Kind, Setting, Template, Workload};
 
 /// The fields of all controller kinds together. Each kind fills only its own fields.
@@ -134,6 +134,16 @@ pub(crate) fn lone_container(name: &str, json: &str) -> Result<(Template, u64), 
     Ok((Template { containers: vec![container], env, ..from_json::<PodSpec>(json)?.into() }, hasher.finish()))
 }
 
+/// Returns the conditions in an object's status.
+pub(super) fn conditions(json: &str) -> Result<Vec<Condition>, ParseError> {
+    #[derive(Deserialize)]
+    struct Object {
+        #[serde(default, deserialize_with = "or_default")]
+        status: Status,
+    }
+    Ok(from_json::<Object>(json)?.status.conditions)
+}
+
 fn slim(kind: Kind, Controller { metadata: meta, spec, status }: Controller<'_>) -> Result<Workload, ParseError> {
     let template = spec.job_template.as_ref().map_or(&spec.template, |job| &job.spec.template);
     let pod_spec = template.spec.map_or("{}", RawValue::get);
@@ -148,7 +158,7 @@ fn slim(kind: Kind, Controller { metadata: meta, spec, status }: Controller<'_>)
         .and_then(|condition| condition.message.as_deref());
     let create_failure = failure.map(|said| message(said, &meta.name, &slim_template));
     let of_template = template.metadata.annotations.iter().filter_map(|(key, reason)| Waiver::read(key, reason));
-    Ok(Workload {
+    let mut workload = Workload {
         origin: None,
         first_ordinal: spec.ordinals.start,
         uid: meta.uid.clone(),
@@ -158,7 +168,7 @@ fn slim(kind: Kind, Controller { metadata: meta, spec, status }: Controller<'_>)
         managed_by: meta.manager(kind),
         template: Arc::new(slim_template),
         template_hash: template_hash(kind, template),
-        labels: template.metadata.labels.clone().into_iter().collect(),
+        labels: (&template.metadata.labels).into(),
         waivers: meta.annotations.waivers.iter().cloned().chain(of_template).collect(),
         wanted,
         strategy: strategy(kind, &spec, wanted),
@@ -167,13 +177,18 @@ fn slim(kind: Kind, Controller { metadata: meta, spec, status }: Controller<'_>)
             current,
             ready: status.ready_replicas,
             all_updated: current && status.updated_replicas == Some(status.replicas),
-            deadline_exceeded: current && condition("Progressing").is_some_and(|progressing| !progressing.is_true()),
+            deadline_exceeded: current && condition("Progressing").is_some_and(Condition::is_false),
             create_failure,
+            failure: None,
             first_revision: meta.annotations.revision_numbers().first().copied(),
             revision: status.update_revision.or(meta.annotations.template_generation),
         },
         key: Key { namespace: meta.namespace, kind, name: meta.name },
-    })
+    };
+    if let Some(failed) = condition("Failed").filter(|failed| kind == Kind::Job && failed.is_true()) {
+        failed.mark(&mut workload, Failed::Job);
+    }
+    Ok(workload)
 }
 
 /// Hashes a template without the labels that a controller adds to its copy, so that the copy and the original match.

@@ -95,7 +95,9 @@ impl Subject {
     pub(super) fn handlers(&self) -> impl Iterator<Item = (&Container, Field, &Handler)> {
         self.template.containers.iter().flat_map(|container| {
             let fields = Field::OF_CONTAINER.into_iter().filter(|field| field.has_handler());
-            fields.filter_map(move |field| Some((container, field, container.setting(field)?.handler())))
+            fields.filter_map(move |field| {
+                Some((container, field, container.setting(field).and(container.in_force(field))?.handler()))
+            })
         })
     }
 

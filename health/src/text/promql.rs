@@ -2,6 +2,28 @@
 
 use std::fmt::Write;
 
+/// Prometheus puts this before the name of a series' label, if the scraped target has a label of the same name.
+pub const EXPORTED: &str = "exported_";
+
+/// The names of the labels that say which container a series is about.
+#[derive(Clone, Copy, Debug, Eq, PartialEq)]
+pub struct LabelNames {
+    pub namespace: &'static str,
+    pub pod: &'static str,
+    pub container: &'static str,
+}
+
+impl LabelNames {
+    pub const USUAL: Self = Self { namespace: "namespace", pod: "pod", container: "container" };
+
+    /// Returns the names that a series uses. `has` says whether the series has a label.
+    pub fn of_series(has: impl Fn(&str) -> bool) -> Self {
+        let name =
+            |exported: &'static str| if has(exported) { exported } else { exported.trim_start_matches(EXPORTED) };
+        Self { namespace: name("exported_namespace"), pod: name("exported_pod"), container: name("exported_container") }
+    }
+}
+
 /// A list of label matchers, ready to be put between braces.
 #[derive(Clone, Debug, Default, Eq, PartialEq)]
 pub struct Matchers(Vec<String>);
@@ -23,7 +45,7 @@ impl Matchers {
         self.with(label, "=~", regex)
     }
 
-    pub(crate) fn not_matching(self, label: &'static str, regex: &str) -> Self {
+    pub fn not_matching(self, label: &'static str, regex: &str) -> Self {
         self.with(label, "!~", regex)
     }
 

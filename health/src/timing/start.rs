@@ -3,8 +3,11 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Moment, Phase, Scenario, Span, Timeline, is_stuck, working_probe};
+use crate::model::limits::is_unset;
 use crate::text::words::seconds;
-use crate::{Container, Probe, ProbeKind};
+use crate::{Container, Field, Handler, Probe, ProbeKind, Timing};
+
+const POLLING: &str = " Knative checks readiness every 50 ms, and sends requests as soon as a check passes.";
 
 /// The time that a container may take to answer. Only `kill.least` is guaranteed.
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
@@ -67,11 +70,29 @@ pub fn time_to_ready(container: &Container, start_takes: i64) -> Option<Span> {
     Some(gates.fold(Span::default(), passes))
 }
 
+/// Returns whether Knative polls the readiness probe, which it does for a network probe that has no period.
+fn is_polled(container: &Container) -> bool {
+    let readiness = container.setting(Field::ReadinessProbe).filter(|_| container.is_behind_queue_proxy);
+    readiness.is_some_and(|probe| {
+        !matches!(probe.handler(), Handler::Exec { .. }) && is_unset(&probe.value()[Timing::Period.key()])
+    })
+}
+
+/// Works like [`time_to_ready`], but gives the time of the first request. Knative does not wait for the kubelet to see
+/// that a polled probe passes.
+fn time_to_serve(container: &Container, start_takes: i64) -> Option<Span> {
+    let ready = time_to_ready(container, start_takes)?;
+    let polled = container.probe(ProbeKind::Readiness).filter(|_| is_polled(container));
+    let saved = polled.map_or(0, |probe| probe.period.saturating_mul(probe.successes));
+    Some(Span { most: ready.most.saturating_sub(saved).max(ready.least), ..ready })
+}
+
 /// Predicts a start in which every check is refused for `start_takes` seconds, and passes after that.
 pub fn what_if_start_takes(container: &Container, start_takes: i64) -> WhatIf {
     let takes = start_takes.max(0);
     let threat = start_budget(container).filter(|budget| takes > budget.kill.least);
-    let ready = time_to_ready(container, takes);
+    let ready = time_to_serve(container, takes);
+    let starting = if is_polled(container) { "starting, checked every 50 ms" } else { "starting" };
     let (outcome, fate) = match (threat, ready) {
         (Some(Budget { probe, kill, .. }), _) if takes >= kill.most => {
             (Outcome::Killed, format!("the {} kills it after {kill}, every time", probe.field().label()))
@@ -90,7 +111,7 @@ pub fn what_if_start_takes(container: &Container, start_takes: i64) -> WhatIf {
         (Some(budget), _) => draw_budget(timeline, budget),
         (None, None) => timeline.until(takes, Phase::Waiting, "starting"),
         (None, Some(ready)) => timeline
-            .until(takes, Phase::Waiting, "starting")
+            .until(takes, Phase::Waiting, starting)
             .until(ready.least, Phase::Waiting, "initial delay")
             .until(ready.most, Phase::Uncertain, "next check")
             .mark(ready, Moment::Ready, format!("ready {ready}")),
@@ -99,12 +120,14 @@ pub fn what_if_start_takes(container: &Container, start_takes: i64) -> WhatIf {
 }
 
 pub(super) fn timeline(container: &Container) -> Timeline {
-    let ready = time_to_ready(container, 0);
-    let at_best = match ready {
+    let ready = time_to_serve(container, 0);
+    let mut at_best = match ready {
         None => "It is never ready, because a probe cannot run.".to_owned(),
+        Some(Span { most: 0, .. }) if is_polled(container) => "It is ready as soon as it answers.".to_owned(),
         Some(Span { most: 0, .. }) => "It counts as ready as soon as it runs.".to_owned(),
         Some(ready) => format!("One that answers at once is ready {}.", after(ready)),
     };
+    at_best.extend(is_polled(container).then_some(POLLING));
     let timeline = match start_budget(container) {
         Some(budget) => {
             let probe = budget.probe.field().label();

@@ -7,6 +7,8 @@ use crate::{Container, Field, Setting, Template};
 
 /// The kubelet leaves this long between the signal and SIGKILL, even when the grace period is used up.
 const MIN_SECONDS_BEFORE_SIGKILL: i64 = 2;
+/// Knative's own preStop hook returns when the pod has had no request for this many seconds.
+const KNATIVE_DRAIN: i64 = 30;
 
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
 pub struct Shutdown {
@@ -27,6 +29,10 @@ impl Shutdown {
 /// Returns what happens to `container` when its pod is deleted.
 pub fn shutdown(template: &Template, container: &Container) -> Shutdown {
     let grace = template.grace_seconds().max(1);
+    // Knative's hook waits only when the pod is deleted, and not when a probe restarts the container.
+    if container.is_behind_queue_proxy {
+        return after_hook(Span { least: KNATIVE_DRAIN.min(grace), most: grace }, grace, Span::default());
+    }
     let goes_first = |other: &&Container| container.sidecar && (!other.sidecar || other.position > container.position);
     let others = template.containers.iter().filter(goes_first).map(|other| pre_stop(other, grace).least).max();
     sequence(container, grace, others.map_or(Span::default(), |least| Span { least, most: grace }))
@@ -36,7 +42,10 @@ pub fn shutdown(template: &Template, container: &Container) -> Shutdown {
 pub(super) fn sequence(container: &Container, grace: i64, turn: Span) -> Shutdown {
     // A negative grace period becomes 1 on the pod.
     let grace = if grace < 0 { 1 } else { grace };
-    let pre_stop = pre_stop(container, grace);
+    after_hook(pre_stop(container, grace), grace, turn)
+}
+
+fn after_hook(pre_stop: Span, grace: i64, turn: Span) -> Shutdown {
     let signal = Span { least: pre_stop.least.max(turn.least), most: pre_stop.most.max(turn.most) };
     let soonest = signal + Span::exactly(MIN_SECONDS_BEFORE_SIGKILL);
     Shutdown { grace, pre_stop, signal, kill: Span { least: soonest.least.max(grace), most: soonest.most.max(grace) } }
@@ -54,6 +63,9 @@ pub(super) fn timeline(template: &Template, container: &Container) -> Timeline {
     let valid = validate::problems(Field::StopSignal, &chosen, grace).is_empty();
     let name = chosen.as_str().filter(|_| valid).unwrap_or("SIGTERM");
     let hook = match container.setting(Field::PreStop).map(|hook| hook_length(hook.handler())) {
+        _ if container.is_behind_queue_proxy => {
+            format!("Knative's preStop hook waits until no request has come for {}, then ", seconds(KNATIVE_DRAIN))
+        }
         Some(length) if length.least > grace => format!("preStop is cut off after {}, then ", seconds(grace)),
         _ if pre_stop.most == 0 => String::new(),
         _ if pre_stop.least == 0 => format!("preStop runs for up to {}, then ", seconds(pre_stop.most)),

@@ -41,6 +41,7 @@ impl PodNames {
         let mut names = Self::of(evidence.workload.key.kind, &evidence.workload.key.name);
         let pod_owners = evidence.pod_owners.iter().filter(|pod_owner| pod_owner.key.kind.facts().through.is_none());
         names.add(pod_owners.flat_map(|pod_owner| Self::of(pod_owner.key.kind, &pod_owner.key.name).0));
+        names.add(evidence.retired.iter().flat_map(|set| Self::of(Kind::ReplicaSet, &set.name).0));
         names.add(evidence.pods().iter().map(|observed| literal(&observed.pod.name)));
         names
     }

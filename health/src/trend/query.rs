@@ -4,7 +4,7 @@
 //! begins with that failure.
 
 use super::{Range, Subject};
-use crate::text::promql::Matchers;
+use crate::text::promql::{LabelNames, Matchers};
 
 /// The query looks this far back for the previous sample of a series. The pauses of a crash loop last 5 minutes.
 const LOOK_BACK: &str = "10m";
@@ -12,6 +12,22 @@ const LOOK_BACK: &str = "10m";
 const YOUNG: i64 = 300;
 /// A pod with up to this many checks can always count as young, because an earlier template may have probed more often.
 const MIN_YOUNG_RUNS: i64 = 60;
+const RESTART_METRICS: [&str; 2] =
+    ["kube_pod_container_status_restarts_total", "kube_pod_init_container_status_restarts_total"];
+
+/// The label names of each source of metrics. Each source is scraped by its own job, so they can differ.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Sources {
+    pub probes: LabelNames,
+    pub restarts: LabelNames,
+    pub starts: LabelNames,
+}
+
+impl Sources {
+    /// One metric of each source, in the order of the fields.
+    pub const METRICS: [&str; 3] = ["prober_probe_total", RESTART_METRICS[0], "container_start_time_seconds"];
+    pub const USUAL: Self = Self { probes: LabelNames::USUAL, restarts: LabelNames::USUAL, starts: LabelNames::USUAL };
+}
 
 /// The range queries, which are evaluated at the end of each step.
 #[derive(Clone, Debug, PartialEq)]
@@ -29,42 +45,61 @@ pub struct Queries {
 
 impl Queries {
     /// Builds the queries. `cluster` selects one cluster's series from a store that holds several clusters.
-    pub fn new(subject: &Subject, range: Range, cluster: &Matchers) -> Self {
+    pub fn new(subject: &Subject, range: Range, cluster: &Matchers, sources: Sources) -> Self {
         let step = range.step_seconds();
-        let pods = cluster.clone().equal("namespace", &subject.key.namespace).matching("pod", &subject.pods.regex());
-        let counter = |series: String, of_pod, kept| Counter { series, of_pod, kept, step };
-
-        let runs = counter(pods.select("prober_probe_total"), "pod,pod_uid", "container,probe_type,result");
+        let pods = |names: LabelNames| {
+            cluster.clone().equal(names.namespace, &subject.key.namespace).matching(names.pod, &subject.pods.regex())
+        };
+        let probed = pods(sources.probes);
+        let LabelNames { pod, container, .. } = sources.probes;
+        let runs = Counter {
+            series: probed.select("prober_probe_total"),
+            of_pod: format!("{pod},pod_uid"),
+            kept: format!("{container},probe_type,result"),
+            step,
+        };
         let shortest_period = subject.probes.iter().map(|probe| probe.period).min().unwrap_or(1).max(1);
         let young_runs = (YOUNG / shortest_period).max(MIN_YOUNG_RUNS);
-        let mut if_old = vec![format!("and on (pod) (({} unless {}) > {young_runs})", runs.first(), runs.before())];
+        let mut if_old = vec![format!("and on ({pod}) (({} unless {}) > {young_runs})", runs.first(), runs.before())];
         // A pod in a crash loop has few checks, however old it is. But if a pod existed for long and has no samples,
         // nothing was scraping, so its first counts are old.
         if_old.extend(subject.running_since.map(|since| {
             format!("and on () (vector(time()) > {}) unless on () {}", (since + step + YOUNG).0, runs.before())
         }));
-        let timed = |metric| counter(pods.select(metric), "pod", "container,probe_type").gain(&if_old);
-
-        let restarts = pods.clone().matching("__name__", "kube_pod_(init_)?container_status_restarts_total").select("");
-        let created = pods.select("kube_pod_created");
-        let unless_young = format!("unless on (pod) (max_over_time({created}[{step}s]) > time() - {})", step + YOUNG);
+        let timed = |metric| {
+            let kept = format!("{container},probe_type");
+            Counter { series: probed.select(metric), of_pod: pod.to_owned(), kept, step }.gain(&if_old)
+        };
         Self {
             runs: runs.gain(&if_old),
             pass_seconds: timed("prober_probe_duration_seconds_sum"),
             timed_passes: timed("prober_probe_duration_seconds_count"),
-            restarts: counter(restarts, "pod,uid", "container").gain(&[unless_young]),
-            new_starts: new_starts(&pods.not_matching("container", "|POD"), step),
+            restarts: restarts(&pods(sources.restarts), sources.restarts, step),
+            new_starts: new_starts(pods(sources.starts), sources.starts, step),
         }
     }
+}
+
+fn restarts(pods: &Matchers, LabelNames { pod, container, .. }: LabelNames, step: i64) -> String {
+    let created = pods.select("kube_pod_created");
+    let unless_young = [format!("unless on ({pod}) (max_over_time({created}[{step}s]) > time() - {})", step + YOUNG)];
+    let counter = |metric| Counter {
+        series: pods.select(metric),
+        of_pod: format!("{pod},uid"),
+        kept: container.to_owned(),
+        step,
+    };
+    // Google Managed Prometheus refuses a regex for `__name__`, so each metric is selected by itself.
+    RESTART_METRICS.map(|metric| counter(metric).gain(&unless_young)).join(" or ")
 }
 
 /// Copies of a series, from two replicas or two jobs, are merged before anything is subtracted or summed.
 struct Counter {
     series: String,
     /// The labels that identify a pod.
-    of_pod: &'static str,
+    of_pod: String,
     /// The labels that the answer keeps.
-    kept: &'static str,
+    kept: String,
     step: i64,
 }
 
@@ -94,11 +129,11 @@ impl Counter {
 
 /// Returns the query that counts the minutes in which a container's latest start time increased. cAdvisor has one
 /// series for each start, and `/metrics/resource` has one for all starts. The two differ by about a second.
-fn new_starts(containers: &Matchers, step: i64) -> String {
-    let series = containers.select("container_start_time_seconds");
-    let latest = |span: &str| format!("max by (pod,container) (max_over_time({series}{span}))");
+fn new_starts(pods: Matchers, LabelNames { pod, container, .. }: LabelNames, step: i64) -> String {
+    let series = pods.not_matching(container, "|POD").select("container_start_time_seconds");
+    let latest = |span: &str| format!("max by ({pod},{container}) (max_over_time({series}{span}))");
     let now = latest("[1m]");
     let before = latest(&format!("[{LOOK_BACK}] offset 1m"));
     // The range is one second shorter than the step, because Prometheus 2 includes both ends of a range.
-    format!("sum by (container) (sum_over_time((({now} > bool {before} + 3) or {now} * 0)[{}s:1m]))", step - 1)
+    format!("sum by ({container}) (sum_over_time((({now} > bool {before} + 3) or {now} * 0)[{}s:1m]))", step - 1)
 }

@@ -80,7 +80,7 @@ impl Source {
 }
 
 /// Whether the caller may edit a workload.
-#[derive(Clone, Copy, Debug, Eq, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, Eq, Hash, PartialEq, Serialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[serde(rename_all = "kebab-case")]
 pub enum Access {
@@ -116,8 +116,12 @@ pub struct ContainerDetail {
     pub(crate) stop_signal: Option<Setting>,
     /// The defaults that the workload's owner injects for settings that are `null`.
     pub injected: BTreeMap<Field, Setting>,
+    /// The settings that the owner changes on their way to the pods, as the pods get them.
+    pub rewritten: BTreeMap<Field, Setting>,
     /// The settings that a proxy in the pod runs on behalf of the container.
     pub relays: BTreeMap<Field, Relay>,
+    #[serde(skip)]
+    pub is_behind_queue_proxy: bool,
     /// The slowest start that was seen, in seconds. This is an upper bound, because it includes the probe's own delay.
     pub started_within: Option<i64>,
     /// The latency of each probe, taken from the pod where that probe is slowest.
@@ -166,7 +170,7 @@ impl Detail {
     pub fn new(cluster: &str, evidence: &Evidence<'_>, assessment: &Assessment, access: Access) -> Detail {
         let workload = evidence.workload;
         let mut pods: Vec<_> = evidence.pods().iter().zip(&assessment.pods).map(PodDetail::new).collect();
-        pods.sort_by(|a, b| (a.condition, a.outdated, &a.name).cmp(&(b.condition, b.outdated, &b.name)));
+        pods.sort_by(|a, b| (a.group(), &a.name).cmp(&(b.group(), &b.name)));
         let shown = |found: &Diagnosis| if access.sees_credentials() { found.clone() } else { found.redacted() };
         Detail {
             cluster: cluster.to_owned(),
@@ -231,10 +235,12 @@ impl ContainerDetail {
                 .filter(|(field, _)| container.setting(*field).is_none())
                 .map(|(field, setting)| (*field, shown(setting)))
                 .collect(),
+            rewritten: container.liveness_as_run.iter().map(|probe| (Field::LivenessProbe, shown(probe))).collect(),
             relays: running.chain([container]).flat_map(|container| container.relays.iter().copied()).collect(),
             name: container.name.clone(),
             image: container.image.clone(),
             sidecar: container.sidecar,
+            is_behind_queue_proxy: container.is_behind_queue_proxy,
             ports: container.ports.clone(),
             startup_probe,
             liveness_probe,
@@ -265,6 +271,11 @@ impl ContainerDetail {
 }
 
 impl PodDetail {
+    /// Returns what the pod shares with the pods that are listed beside it. A worse group sorts first.
+    pub fn group(&self) -> impl Ord + use<> {
+        (self.condition, self.phase != Phase::Failed, self.outdated)
+    }
+
     fn new((observed, assessed): (&ObservedPod<'_>, &PodAssessment)) -> Self {
         let pod = observed.pod;
         let gates =

@@ -261,8 +261,10 @@ fn mentions(row: &Rank<'_>, term: &str) -> bool {
     let namespace = &row.key.namespace;
     let name = &row.key.name;
     let is_suffix = if row.key.kind == Kind::StatefulSet { is_ordinal_suffix } else { is_pod_suffix };
-    let names_its_pod = |term: &str| term.strip_prefix(name.as_str()).is_some_and(is_suffix);
-    let names = |term: &str| name.contains(term) || names_its_pod(term);
+    let names_its_pod = |term: &str| term.strip_prefix(row.key.own_name()).is_some_and(is_suffix);
+    // Only the name of an unknown controller has capitals, because it starts with the controller's kind.
+    let names_its_kind = |term: &str| row.key.kind == Kind::Controller && name.to_lowercase().contains(term);
+    let names = |term: &str| name.contains(term) || names_its_pod(term) || names_its_kind(term);
     let Some((scope, rest)) = term.split_once('/') else { return names(term) || namespace.contains(term) };
     // kubectl prints a kind with its group: `deployment.apps/cart`.
     let kind = scope.split('.').next().and_then(Kind::parse);

@@ -111,7 +111,7 @@ proptest! {
     #![proptest_config(ProptestConfig { cases: 1024, ..seeded() })]
 
     #[test]
-    fn any_json_is_read_without_a_panic(value in any_json(), field in handler_field(), kind in select(Kind::ALL.to_vec())) {
+    fn any_json_is_read_without_a_panic(value in any_json(), field in handler_field(), kind in select(Vec::from_iter(Kind::stored()))) {
         let workload = read(kind, &object(kind, holding(field, &value)));
         prop_assert_eq!(&health::Setting::value_of(workload.setting(Some("app"), field)), &value);
         prop_assert!(Probe::read(&value).0.longest_span(3) > 0);

@@ -2,7 +2,7 @@
 
 use health::assess::timeline::Rollout;
 use health::text::promql::{Matchers, regex_literal};
-use health::trend::{Answers, Line, PodNames, Queries, Range, RestartSource, Subject, Trend, Window};
+use health::trend::{Answers, Line, PodNames, Queries, Range, RestartSource, Sources, Subject, Trend, Window};
 use health::{Evidence, Key, Kind, Time};
 use proptest::prelude::*;
 use serde_json::json;
@@ -96,7 +96,7 @@ fn a_dot_in_a_name_is_escaped_for_the_regex_and_again_for_the_string() {
 fn every_selector_of_every_query_keeps_to_the_cluster_and_the_namespace() {
     let cluster = Matchers::default().with_label("cluster", "eu").unwrap();
     let Queries { runs, pass_seconds, timed_passes, restarts, new_starts } =
-        Queries::new(&cart(Kind::Pod, &[], &[]), Range::Week, &cluster);
+        Queries::new(&cart(Kind::Pod, &[], &[]), Range::Week, &cluster, Sources::USUAL);
     for query in [runs, pass_seconds, timed_passes, restarts, new_starts] {
         let scoped = query.matches(r#"{cluster="eu",namespace="shop",pod=~"cart""#).count();
         assert!(scoped > 0 && scoped == query.matches('{').count(), "{query}");

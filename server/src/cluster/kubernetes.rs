@@ -10,6 +10,7 @@ mod login_plugin;
 mod lookup;
 mod pager;
 mod person;
+mod proxy;
 mod request;
 mod trial;
 mod watch;
@@ -30,6 +31,7 @@ use self::connection::Connection;
 use self::discovery::Discovery;
 pub(crate) use self::kubeconfig::Kubeconfig;
 use self::pager::Pager;
+pub use self::proxy::usable_no_proxy;
 use self::request::{Call, collection_path};
 use self::watch::Watcher;
 use super::{

@@ -8,13 +8,12 @@ use std::time::Duration;
 
 use health::Time;
 use health::history::counters::{Reading, Scrape};
-use health::text::promql::Matchers;
+use health::text::promql::{LabelNames, Matchers};
 use health::text::words;
 use health::trend::Line;
 use health::view::Counters;
 use tokio::time::{Instant, sleep, sleep_until};
 
-use crate::clock::now;
 use crate::index::store::Store;
 use crate::index::{PodName, probed_pods_in, probed_pods_of};
 use crate::prometheus::{Prometheus, PrometheusError};
@@ -64,7 +63,9 @@ impl Reader {
                 }
                 let batch = waiting.split_off(waiting.len().saturating_sub(BATCH));
                 match self.read(&batch, next_within).await {
-                    Ok(scraped) => least_age = scraped.map(|at| now() - at).into_iter().chain(least_age).min(),
+                    Ok(scraped) => {
+                        least_age = scraped.map(|at| self.store.now() - at).into_iter().chain(least_age).min()
+                    }
                     Err(error) => failure = Some(error),
                 }
                 // An empty result is published only at the end of the sweep, because a later batch may have samples.
@@ -105,9 +106,10 @@ impl Reader {
 
     /// Reads the counters of `pods` into the index, and returns the time of the newest scrape.
     async fn read(&self, pods: &[PodName], next_within: u16) -> Result<Option<Time>, PrometheusError> {
-        let asked = now();
-        let lines = self.prometheus.instant(&query(self.prometheus.cluster(), pods), DEADLINE).await?;
-        let samples = by_pod(&lines, asked, now());
+        let labels = self.prometheus.sources(DEADLINE).await?.probes;
+        let asked = self.store.now();
+        let lines = self.prometheus.instant(&query(self.prometheus.cluster(), labels, pods), DEADLINE).await?;
+        let samples = by_pod(&lines, asked, self.store.now());
         self.store.update(|index| {
             for (&(namespace, pod), (at, scrape)) in &samples {
                 let node = index.objects.pod(namespace, pod).and_then(|(pod, _)| pod.node.clone());
@@ -140,16 +142,16 @@ fn standing(age: Option<i64>, failure: Option<&PrometheusError>) -> Counters {
 }
 
 /// Builds the query for `pods`. If two jobs or two replicas have a pod's counts, the later scrape is used.
-fn query(cluster: &Matchers, pods: &[PodName]) -> String {
+fn query(cluster: &Matchers, LabelNames { namespace, pod, container }: LabelNames, pods: &[PodName]) -> String {
     let namespaces: BTreeSet<&str> = pods.iter().map(|pod| pod.namespace.as_str()).collect();
     let names: BTreeSet<&str> = pods.iter().map(|pod| pod.name.as_str()).collect();
-    let pods = cluster.clone().any_of("namespace", namespaces).any_of("pod", names);
+    let pods = cluster.clone().any_of(namespace, namespaces).any_of(pod, names);
     let total = pods.select("prober_probe_total");
-    let scraped = format!("max by (namespace,pod) (timestamp({total}))");
-    let newest = format!("timestamp({total}) == on (namespace,pod) group_left () {scraped}");
-    let timed = |metric| format!("max by (namespace,pod,container,probe_type) ({})", pods.select(metric));
+    let scraped = format!("max by ({namespace},{pod}) (timestamp({total}))");
+    let newest = format!("timestamp({total}) == on ({namespace},{pod}) group_left () {scraped}");
+    let timed = |metric| format!("max by ({namespace},{pod},{container},probe_type) ({})", pods.select(metric));
     let parts = [
-        ("total", format!("max by (namespace,pod,pod_uid,container,probe_type,result) ({total} and ({newest}))")),
+        ("total", format!("max by ({namespace},{pod},pod_uid,{container},probe_type,result) ({total} and ({newest}))")),
         ("duration_seconds_sum", timed("prober_probe_duration_seconds_sum")),
         ("duration_seconds_count", timed("prober_probe_duration_seconds_count")),
         ("scraped", scraped),

@@ -2,8 +2,10 @@
 
 use std::sync::Arc;
 
+use axum::body::Bytes;
 use axum::extract::rejection::JsonRejection;
 use axum::http::StatusCode;
+use axum::http::header::CONTENT_TYPE;
 use axum::routing::get;
 use axum::{Json, Router};
 use health::deploy::Acknowledgement;
@@ -45,7 +47,9 @@ pub(crate) fn routes(base_path: &str) -> Router<App> {
         .routes(routes!(super::report::take_snapshot))
         .split_for_parts();
     document.servers = (!base_path.is_empty()).then(|| vec![utoipa::openapi::Server::new(base_path)]);
-    router.route("/api/v1/openapi.json", get(Json(document)))
+    // The router copies each handler, and the document takes far more memory than its text.
+    let text = Bytes::from(serde_json::to_vec(&document).unwrap_or_default());
+    router.route("/api/v1/openapi.json", get(([(CONTENT_TYPE, "application/json")], text)))
 }
 
 #[derive(IntoParams)]
@@ -127,7 +131,7 @@ async fn list_workloads(context: RequestContext, query: Pairs) -> Result<Json<Wo
         (status = NOT_FOUND, description = "There is no such workload", body = ErrorBody),
         (status = SERVICE_UNAVAILABLE, description = "The first sync is not done, or rights cannot be checked", body = ErrorBody),
     ))]
-async fn get_workload(Target(context, key): Target) -> Result<Json<Detail>, Failure> {
+async fn get_workload(Target(context, key): Target) -> Result<Json<Arc<Detail>>, Failure> {
     Ok(Json(context.authorized.workload(&key).await?))
 }
 

@@ -78,6 +78,13 @@ impl RequestScope {
         Some(self.chosen.version_of(key))
     }
 
+    /// Notes that the page is open, so that later loads are redraws which nobody waits for.
+    pub(crate) fn mark_open(&mut self) {
+        if let Focus::FleetPage { is_redraw, .. } = &mut self.focus {
+            *is_redraw = true;
+        }
+    }
+
     pub(crate) async fn authorize(self) -> RequestContext {
         let clusters = self.chosen.authorize(&self.caller, &self.focus).await;
         RequestContext { authorized: clusters.first().clone(), clusters, scope: self }

@@ -22,13 +22,21 @@ impl RequestScope {
         let caller = parts.extensions.get::<Caller>().cloned().ok_or_else(nobody)?;
         RequestScope::new(app, caller, Pairs::of_query(parts).get("cluster"), focus)
     }
+
+    pub(crate) fn of_fleet_page(parts: &Parts, app: &App) -> Result<Self, Failure> {
+        Self::of(parts, app, Focus::FleetPage { namespace: chosen_namespace(parts), is_redraw: false })
+    }
+}
+
+fn chosen_namespace(parts: &Parts) -> Option<String> {
+    Pairs::of_query(parts).fleet_query().ok()?.namespace
 }
 
 impl FromRequestParts<App> for RequestContext {
     type Rejection = Failure;
 
     async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self, Failure> {
-        Ok(RequestScope::of(parts, app, Focus::Fleet)?.authorize().await)
+        Ok(RequestScope::of(parts, app, Focus::Fleet { namespace: chosen_namespace(parts) })?.authorize().await)
     }
 }
 
@@ -39,7 +47,7 @@ impl FromRequestParts<App> for OneCluster {
     type Rejection = Failure;
 
     async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self, Failure> {
-        let scope = RequestScope::of(parts, app, Focus::Fleet)?;
+        let scope = RequestScope::of(parts, app, Focus::Fleet { namespace: chosen_namespace(parts) })?;
         scope.require_one_cluster()?;
         Ok(Self(scope.authorize().await))
     }

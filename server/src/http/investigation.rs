@@ -103,10 +103,9 @@ async fn piece(context: &RequestContext, key: &Key, update: Update) -> Investiga
         Update::Waiting(text) => InvestigationPiece::Waiting(text),
         Update::Checked(step) => InvestigationPiece::Checked(step),
         Update::Finished(result) => match (result, context.authorized.workload(key).await) {
-            (Ok(found), Ok(detail)) => InvestigationPiece::Finished(
-                investigation::for_caller(&context.authorized, key, found).await,
-                Box::new(detail),
-            ),
+            (Ok(found), Ok(detail)) => {
+                InvestigationPiece::Finished(investigation::for_caller(&context.authorized, key, found).await, detail)
+            }
             (Err(error), _) | (_, Err(error)) => InvestigationPiece::Failed(error.to_string()),
         },
     }

@@ -4,13 +4,16 @@ use std::sync::Arc;
 
 use app::links;
 use app::pages::{FleetPage, LogsPage, ShownReceipt, WorkloadPage, WorkloadView};
+use axum::extract::State;
 use axum::http::StatusCode;
+use axum::http::request::Parts;
 use axum::response::Response;
 use health::Key;
 use health::view::fleet::Query;
 use health::view::receipt::Receipt;
 
-use super::context::RequestContext;
+use super::App;
+use super::context::{RequestContext, RequestScope};
 use super::error::{Failure, status_of};
 use super::extract::{Pairs, Target};
 use super::receipt::CarriedReceipt;
@@ -40,7 +43,8 @@ pub(crate) async fn load_workload(
     WorkloadPage { detail, key, view, receipt }
 }
 
-pub(crate) async fn fleet(context: RequestContext, query: Pairs) -> Result<Response, Failure> {
+pub(crate) async fn fleet(State(app): State<App>, query: Pairs, parts: Parts) -> Result<Response, Failure> {
+    let context = RequestScope::of_fleet_page(&parts, &app)?.authorize().await;
     Ok(context.show(StatusCode::OK, &load_fleet(&context, query.fleet_query()?)))
 }
 

@@ -5,11 +5,12 @@
 
 use std::convert::Infallible;
 use std::hash::{BuildHasher, RandomState};
+use std::sync::Arc;
 use std::time::Duration;
 
 use app::links;
 use app::live::{HEARTBEAT_EVENT, HEARTBEAT_INTERVAL};
-use app::pages::{NoticePage, Page, render_regions};
+use app::pages::{FleetPage, NoticePage, Page, render_regions};
 use axum::extract::State;
 use axum::http::request::Parts;
 use axum::response::sse::{Event, KeepAlive, Sse};
@@ -17,6 +18,8 @@ use axum::response::{IntoResponse, Response};
 use futures::StreamExt;
 use futures::future::Either;
 use health::view::ClusterStatus;
+use health::view::fleet::Listing;
+use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
 
 use super::App;
@@ -34,9 +37,25 @@ const PACE: Duration = Duration::from_millis(200);
 const RECHECK: Duration = Duration::from_secs(5);
 
 pub(crate) async fn fleet(State(app): State<App>, query: Pairs, parts: Parts) -> Result<Response, Failure> {
-    let scope = RequestScope::of(&parts, &app, Focus::Fleet)?;
+    let scope = RequestScope::of_fleet_page(&parts, &app)?;
     let query = query.fleet_query()?;
-    Ok(follow(scope, move |context| std::future::ready(load_fleet(&context, query.clone()))))
+    let last_confirmed = Arc::new(Mutex::new((Listing::default(), Vec::new())));
+    Ok(follow(scope, move |context| {
+        let mut page = load_fleet(&context, query.clone());
+        let last_confirmed = last_confirmed.clone();
+        async move {
+            let is_confirmed = context.clusters.confirm(&mut page.listing).await;
+            // The totals and the namespaces change only while every right behind them is confirmed.
+            let (totals, namespaces) = &mut *last_confirmed.lock();
+            if is_confirmed {
+                *totals = Listing { items: Vec::new(), ..page.listing };
+                namespaces.clone_from(&page.namespaces);
+                return page;
+            }
+            let listing = Listing { items: page.listing.items, ..*totals };
+            FleetPage { listing, namespaces: namespaces.clone(), query: page.query }
+        }
+    }))
 }
 
 pub(crate) async fn workload(
@@ -88,6 +107,7 @@ where
             }
             follower.loaded_at = follower.scope.page_version();
             let context = follower.scope.clone().authorize().await;
+            follower.scope.mark_open();
             let page = (follower.load)(context.clone()).await;
             let regions = follower.changed_regions(&context, page);
             if !regions.is_empty() {

@@ -28,7 +28,7 @@ impl Departed {
     }
 
     pub(crate) fn find(&self, uid: &str) -> Option<&Pod> {
-        self.0.iter().map(|(_, pod, _)| pod).find(|pod| pod.uid == uid)
+        self.0.iter().map(|(_, pod, _)| pod).find(|pod| pod.kubelet_uid() == uid)
     }
 
     pub(crate) fn of(&self, row: &LocalKey) -> impl Iterator<Item = &Pod> {

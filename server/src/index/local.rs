@@ -20,7 +20,7 @@ impl LocalKey {
     }
 
     fn of_owner(owner: Option<&Owner>) -> Option<Self> {
-        owner.and_then(|owner| Some(Self { kind: owner.kind?, name: owner.name.clone() }))
+        owner.and_then(|owner| Some(Self { kind: owner.kind?, name: owner.row_name() }))
     }
 
     /// Returns the owner that creates its pods through `workload`, such as the Deployment of a ReplicaSet.

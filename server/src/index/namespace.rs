@@ -3,6 +3,8 @@
 mod evidence;
 mod owners;
 mod pods;
+mod retired;
+mod services;
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, LazyLock};
@@ -10,11 +12,15 @@ use std::sync::{Arc, LazyLock};
 use health::assess::past::PastPod;
 use health::history::SavedHistory;
 use health::history::counters::{Reading, Series};
+use health::model::labels::Labels;
+use health::model::retired::Retired;
 use health::model::service::Service;
 use health::{Event, History, Kind, ObservedPod, Pod, Template, Time, Workload};
 
 use self::owners::Owners;
 use self::pods::{Pods, Tracked};
+use self::retired::RetiredSets;
+use self::services::Services;
 use super::departed::Departed;
 use super::events::Events;
 use super::links::{Links, link, pack, unlink};
@@ -33,8 +39,9 @@ struct Seen<T> {
 #[derive(Default)]
 pub(crate) struct Namespace {
     workloads: BTreeMap<LocalKey, Box<Seen<Workload>>>,
-    /// The ReplicaSets of each Deployment, and the Jobs of each CronJob.
+    /// The ReplicaSets of each Deployment, except those in `retired`, and the Jobs of each CronJob.
     pod_owners: Links,
+    retired: RetiredSets,
     pods: Pods,
     /// The pods of each direct owner. A pod that is itself a workload counts as its own owner.
     members: Links<Arc<str>>,
@@ -42,13 +49,24 @@ pub(crate) struct Namespace {
     departed: Departed,
     pub(super) past: Past,
     events: Events,
-    services: BTreeMap<String, Seen<Service>>,
+    services: Services,
+    /// Whether an object was ever deleted here. In a new namespace, events can arrive before their subjects.
+    has_had_deletion: bool,
 }
 
 /// Each method that changes something returns the rows that it may have affected.
 impl Namespace {
     pub(crate) fn is_empty(&self) -> bool {
-        self.workloads.is_empty() && self.pods.is_empty() && self.events.is_empty() && self.services.is_empty()
+        self.is_vacant() && self.events.is_empty()
+    }
+
+    /// Returns whether the namespace holds nothing but the traces of deleted objects.
+    pub(crate) fn is_abandoned(&self) -> bool {
+        self.has_had_deletion && self.is_vacant()
+    }
+
+    fn is_vacant(&self) -> bool {
+        self.workloads.is_empty() && self.retired.is_empty() && self.pods.is_empty() && self.services.is_empty()
     }
 
     pub(crate) fn has_workloads(&self) -> bool {
@@ -57,12 +75,15 @@ impl Namespace {
 
     pub(crate) fn put_workload(&mut self, mut workload: Workload, generation: ListGeneration) -> Vec<LocalKey> {
         let local = LocalKey::of(&workload.key);
+        if let Some(set) = Retired::of(&workload) {
+            return self.put_retired(&local, set, generation);
+        }
         let above = LocalKey::above(&workload);
         if let Some(above) = &above {
-            // The template is dropped, because a Deployment keeps ten old ReplicaSets and only their hash is needed.
+            // The template is dropped, because only its hash is needed.
             workload.template = NO_TEMPLATE.clone();
             if !above.kind.is_custom() {
-                workload.labels = Box::default();
+                workload.labels = Labels::default();
             }
         }
         if let Some(known) = self.workloads.get_mut(&local).filter(|known| known.object == workload) {
@@ -79,14 +100,29 @@ impl Namespace {
         affected
     }
 
+    fn put_retired(&mut self, local: &LocalKey, set: Retired, generation: ListGeneration) -> Vec<LocalKey> {
+        let mut affected = Vec::new();
+        if self.retired.get(local) != Some(&set) {
+            affected = self.remove_workload(local);
+            affected.push(retired::row_of(&set));
+        }
+        self.retired.put(set, generation);
+        affected
+    }
+
     fn remove_workload(&mut self, local: &LocalKey) -> Vec<LocalKey> {
+        let retired_from = self.retired.remove(local).as_ref().map(retired::row_of);
         let old = self.workloads.remove(local).map(|seen| seen.object);
         let above = old.as_ref().and_then(LocalKey::above);
         if let Some(above) = &above {
             unlink(&mut self.pod_owners, above, local);
         }
         let presumed = self.pods_of(local).next().and_then(|stored| LocalKey::presumed_above(&stored.pod));
-        [Some(local.clone()), above, presumed].into_iter().flatten().chain(self.relink(local, old.as_ref())).collect()
+        [Some(local.clone()), above, retired_from, presumed]
+            .into_iter()
+            .flatten()
+            .chain(self.relink(local, old.as_ref()))
+            .collect()
     }
 
     pub(crate) fn put_pod(
@@ -107,10 +143,15 @@ impl Namespace {
             pod.recall_exits(old);
         }
         history.observe(old.as_ref(), &pod, now);
-        if let Some(workload) = as_workload {
+        // The row of an unknown controller has the settings of its newest pod.
+        let is_newest = |new: &Workload| {
+            let known = self.workload(&LocalKey::of(&new.key)).filter(|_| new.key.kind == Kind::Controller);
+            known.is_none_or(|known| (known.created, &known.uid) <= (new.created, &new.uid))
+        };
+        if let Some(workload) = as_workload.filter(is_newest) {
             self.put_workload(Workload { template: pod.template.clone(), ..workload }, generation);
         }
-        self.events.retain(&pod.uid, |event| event.matters_to(&pod.template));
+        self.events.retain(pod.kubelet_uid(), |event| event.matters_to(&pod.template));
         let affected = old.iter().chain([&pod]).map(|pod| self.row_of(pod)).collect();
         link(
             &mut self.members,
@@ -124,7 +165,7 @@ impl Namespace {
         let (name, tracked) = self.pods.remove(name)?;
         let holder = LocalKey::holding(&tracked.pod);
         unlink(&mut self.members, &holder, &name);
-        if holder.kind == Kind::Pod {
+        if holder.kind.is_made_from_pods() && !self.members.contains_key(&holder) {
             self.workloads.remove(&holder);
         }
         Some(tracked)
@@ -134,7 +175,7 @@ impl Namespace {
         let Some(tracked) = self.take_pod(name) else { return Vec::new() };
         let row = self.row_of(&tracked.pod);
         if let Some(at) = at {
-            let events = self.events.about(&tracked.pod.uid);
+            let events = self.events.about(tracked.pod.kubelet_uid());
             let observed = ObservedPod { pod: &tracked.pod, events, outdated: false, history: Some(&tracked.history) };
             if let Some(past) = PastPod::of(&observed, at) {
                 self.past.add(row.clone(), past);
@@ -214,24 +255,29 @@ impl Namespace {
         self.events = events;
     }
 
+    /// Stores a Service. The rows that it affects come from [`Self::take_rerouted`].
     pub(crate) fn put_service(&mut self, service: Service, generation: ListGeneration) -> Vec<LocalKey> {
-        let old = self.services.insert(service.name.clone(), Seen { object: service.clone(), generation });
-        match old.map(|seen| seen.object) {
-            Some(old) if old == service => Vec::new(),
-            old => old.iter().chain([&service]).flat_map(|service| self.rows_behind(service)).collect(),
-        }
+        self.services.put(service, generation);
+        Vec::new()
     }
 
-    fn rows_behind(&self, service: &Service) -> Vec<LocalKey> {
-        self.rows().filter(|(_, workload)| service.routes_to(workload)).map(|(local, _)| local.clone()).collect()
+    pub(crate) fn has_rerouted(&self) -> bool {
+        self.services.has_changes()
+    }
+
+    /// Returns the rows behind the Services that have changed since the last call.
+    pub(crate) fn take_rerouted(&mut self) -> Vec<LocalKey> {
+        let is_affected = self.services.take_changes();
+        self.rows().filter(|(_, workload)| is_affected(workload)).map(|(local, _)| local.clone()).collect()
     }
 
     pub(crate) fn services_of(&self, workload: &Workload) -> Vec<&Service> {
-        self.services.values().map(|seen| &seen.object).filter(|service| service.routes_to(workload)).collect()
+        self.services.routing_to(workload)
     }
 
     /// Removes an object. `at` is the time of its deletion, if that is known.
     pub(crate) fn remove(&mut self, resource: Resource, name: &str, at: Option<Time>) -> Vec<LocalKey> {
+        self.has_had_deletion = true;
         match resource {
             Resource::POD => self.remove_pod(name, at),
             Resource::Workload(kind) if kind.is_custom() => {
@@ -239,7 +285,8 @@ impl Namespace {
             }
             Resource::Workload(kind) => self.remove_workload(&LocalKey { kind, name: name.to_owned() }),
             Resource::Service => {
-                self.services.remove(name).map(|seen| self.rows_behind(&seen.object)).unwrap_or_default()
+                self.services.remove(name);
+                Vec::new()
             }
             Resource::Event => {
                 self.with_events(|events, space| events.expire(name, |event| !space.rows_about(event).is_empty()));
@@ -262,14 +309,10 @@ impl Namespace {
             Resource::Workload(kind) => {
                 let stale =
                     self.workloads.iter().filter(|(local, seen)| local.kind == kind && seen.generation < generation);
-                stale.map(|(local, _)| local.name.clone()).collect()
+                let retired = self.retired.unseen_by(generation).filter(|_| kind == Kind::ReplicaSet);
+                stale.map(|(local, _)| local.name.as_str()).chain(retired).map(str::to_owned).collect()
             }
-            Resource::Service => self
-                .services
-                .iter()
-                .filter(|(_, seen)| seen.generation < generation)
-                .map(|(name, _)| name.clone())
-                .collect(),
+            Resource::Service => self.services.unseen_by(generation).map(str::to_owned).collect(),
             Resource::Event => return Vec::new(),
         };
         let mut affected: Vec<LocalKey> = gone.iter().flat_map(|name| self.remove(resource, name, None)).collect();
@@ -304,12 +347,13 @@ impl Namespace {
 
     fn row_of(&self, pod: &Pod) -> LocalKey {
         let holder = LocalKey::holding(pod);
-        self.workload(&holder).map_or_else(|| LocalKey::presumed_above(pod), LocalKey::above).unwrap_or(holder)
+        let unlinked = || self.retired.get(&holder).map(retired::row_of).or_else(|| LocalKey::presumed_above(pod));
+        self.workload(&holder).map_or_else(unlinked, LocalKey::above).unwrap_or(holder)
     }
 
     fn pod_about(&self, event: &Event) -> Option<&Pod> {
         let living = self.pods.get(event.subject_name.as_str()).map(|stored| &stored.pod);
-        living.filter(|pod| pod.uid == event.subject_uid).or_else(|| self.departed.find(&event.subject_uid))
+        living.filter(|pod| pod.kubelet_uid() == event.subject_uid).or_else(|| self.departed.find(&event.subject_uid))
     }
 
     fn rows_about(&self, event: &Event) -> Vec<LocalKey> {

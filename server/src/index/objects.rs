@@ -41,6 +41,8 @@ pub struct Objects {
     unreadable: BTreeMap<(Resource, String, String), ListGeneration>,
     /// The rows that have new evidence.
     changed: BTreeSet<Key>,
+    /// The namespaces in which a Service has changed.
+    rerouted: BTreeSet<String>,
     /// The last time that an object was stored or removed.
     pub(super) last_change: Time,
     last_collected: Time,
@@ -54,7 +56,10 @@ impl Objects {
             SlimObject::Workload(mut workload) => {
                 let Key { namespace, kind, name } = workload.key.clone();
                 self.forget_unreadable(Resource::Workload(kind), &namespace, &name);
-                self.templates.share(&mut workload.template);
+                // The template of a Deployment's ReplicaSet or a CronJob's Job is not kept.
+                if LocalKey::above(&workload).is_none() {
+                    self.templates.share(&mut workload.template);
+                }
                 self.templates.share_setting(&mut workload.progress_deadline);
                 self.change(&namespace, |space| space.put_workload(*workload, generation));
             }
@@ -163,6 +168,9 @@ impl Objects {
     }
 
     pub(super) fn take_changed(&mut self) -> BTreeSet<Key> {
+        for namespace in std::mem::take(&mut self.rerouted) {
+            self.change(&namespace, Namespace::take_rerouted);
+        }
         std::mem::take(&mut self.changed)
     }
 
@@ -172,8 +180,8 @@ impl Objects {
         }
     }
 
-    /// Drops unused data that no watch event would remove. Otherwise the last events of every deleted namespace would
-    /// stay in memory.
+    /// Drops unused data that no watch event would remove. Otherwise the last events and pods of every deleted
+    /// namespace would stay in memory.
     pub(super) fn collect_garbage(&mut self, now: Time) {
         if now - self.last_collected < COLLECTION_INTERVAL_SECONDS {
             return;
@@ -183,7 +191,7 @@ impl Objects {
             space.forget_departed(now);
             space.prune_orphan_events(now + -ORPHAN_EVENT_LIFETIME);
             space.repack();
-            !space.is_empty()
+            !space.is_empty() && !space.is_abandoned()
         });
         self.templates.sweep();
         self.probed_nodes.sweep();
@@ -211,6 +219,9 @@ impl Objects {
             self.changed.extend(space.adopters(&local).chain([local]).map(|row| row.key(namespace)));
         }
         space.repack();
+        if space.has_rerouted() {
+            self.rerouted.insert(namespace.to_owned());
+        }
         if space.is_empty() {
             self.namespaces.remove(namespace);
         }

@@ -19,6 +19,9 @@ const BATCH: usize = 8;
 /// New counts are delayed by one second for every this many pods in the row. Otherwise a DaemonSet would be assessed
 /// once for every node.
 const PODS_PER_SECOND: u32 = 100;
+/// After an assessment, a row rests for one second for every this many pods. So a large row whose pods change all the
+/// time costs no more than a small one.
+const PODS_PER_SECOND_OF_REST: usize = 2_000;
 /// The rate limit, over the whole fleet, for assessing healthy rows whose counters only gained passes.
 const ROUTINE_ROWS_PER_SECOND: usize = 200;
 /// The most seconds that a recently assessed healthy row waits for the first counts of its other pods. Otherwise the
@@ -42,6 +45,7 @@ pub(super) struct Row {
     version: u64,
     assessed_at: Time,
     look_again: Option<Time>,
+    rest_seconds: u8,
     pub(crate) shortage: Shortage,
     /// The kind of the object that holds the row's template.
     pub(crate) source: Kind,
@@ -96,7 +100,12 @@ impl Rows {
 
     /// Returns the rows to assess next. `changed` holds the rows with new evidence since the last batch.
     pub(super) fn next_batch(&mut self, changed: BTreeSet<Key>, now: Time) -> Vec<Key> {
-        self.unsettled.extend(changed);
+        for key in changed {
+            match self.rows.get(&key).and_then(Row::rests_until).filter(|end| now < *end) {
+                Some(end) => self.deadlines.insert((end, key)),
+                None => self.unsettled.insert(key),
+            };
+        }
         // The clock moves back when an outage is noticed, some seconds after it began. Rows that were assessed in those
         // seconds are assessed again.
         if now < std::mem::replace(&mut self.clock, now) {
@@ -176,6 +185,10 @@ impl Rows {
 }
 
 impl Row {
+    fn rests_until(&self) -> Option<Time> {
+        (self.rest_seconds > 0).then(|| self.assessed_at + i64::from(self.rest_seconds))
+    }
+
     pub(crate) fn assess(
         cluster: &str,
         mut evidence: Evidence<'_>,
@@ -195,7 +208,9 @@ impl Row {
         let probed = evidence.pods().iter().filter_map(|observed| namespace.pods().probed_node(&observed.pod.name));
         // The list is collected twice, so that the stored list is allocated at its exact size.
         let probed: Vec<_> = probed.map(|(name, _)| name).collect();
+        let rest_seconds = u8::try_from(evidence.pods().len() / PODS_PER_SECOND_OF_REST).unwrap_or(u8::MAX);
         Row {
+            rest_seconds,
             summary: match previous.map(|row| &row.summary) {
                 // The `Arc` is reused, because open pages detect an unchanged row by comparing pointers.
                 Some(known) if **known == summary => known.clone(),
@@ -203,7 +218,7 @@ impl Row {
             },
             version: 0,
             assessed_at: now,
-            look_again: assessment.look_again,
+            look_again: assessment.look_again.map(|time| time.max(now + i64::from(rest_seconds))),
             shortage,
             source: evidence.workload.reference().map_or(evidence.workload.key.kind, |holder| holder.kind),
             restricted: RestrictedSummaries::default(),

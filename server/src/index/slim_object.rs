@@ -32,7 +32,7 @@ impl Resource {
     pub const POD: Resource = Resource::Workload(Kind::Pod);
 
     pub fn all() -> impl Iterator<Item = Resource> {
-        Kind::ALL.into_iter().map(Resource::Workload).chain([Resource::Event, Resource::Service])
+        Kind::stored().map(Resource::Workload).chain([Resource::Event, Resource::Service])
     }
 
     pub(crate) fn custom(self) -> Option<&'static CustomFacts> {

@@ -1,6 +1,7 @@
 //! Shares the index, keeps its rows assessed, and tells open pages when something has changed.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicI64, Ordering};
 use std::time::Duration;
 
 use health::Time;
@@ -15,6 +16,8 @@ use crate::index::viewed::ViewedWorkloads;
 const COALESCE: Duration = Duration::from_millis(40);
 /// Deadlines are in whole seconds, so checking this often misses none.
 const TICK: Duration = Duration::from_millis(500);
+/// Clocks that differ by up to this many seconds count as equal, because both are read in whole seconds.
+const CLOCK_TOLERANCE_SECONDS: i64 = 2;
 
 #[derive(Clone)]
 pub struct Store(Arc<Shared>);
@@ -24,6 +27,8 @@ struct Shared {
     viewed: ViewedWorkloads,
     /// The fixed time of an index that was filled from files.
     stopped_at: Option<Time>,
+    /// The seconds by which the cluster's clock is ahead of this machine's.
+    clock_offset: AtomicI64,
     touched: Notify,
     changed: watch::Sender<()>,
 }
@@ -34,6 +39,7 @@ impl Store {
             stopped_at: index.status().saved.map(|saved| saved.time),
             index: RwLock::new(index),
             viewed: ViewedWorkloads::default(),
+            clock_offset: AtomicI64::new(0),
             touched: Notify::new(),
             changed: watch::Sender::new(()),
         };
@@ -42,9 +48,17 @@ impl Store {
         store
     }
 
-    /// Returns the current time, or the fixed time of the files. Every age is measured from this time.
+    /// Returns the time in the cluster, or the fixed time of the files. Every age is measured from this time.
     pub(crate) fn now(&self) -> Time {
-        self.0.stopped_at.unwrap_or_else(crate::clock::now)
+        self.0.stopped_at.unwrap_or_else(|| crate::clock::now() + self.0.clock_offset.load(Ordering::Relaxed))
+    }
+
+    /// Follows the API server's clock. `stamped` is the time in its reply to a request that was sent at `asked`.
+    pub(crate) fn set_clock(&self, asked: Time, stamped: Time) {
+        let now = self.now();
+        if stamped + CLOCK_TOLERANCE_SECONDS < asked || stamped > now + CLOCK_TOLERANCE_SECONDS {
+            self.0.clock_offset.fetch_add(stamped - now, Ordering::Relaxed);
+        }
     }
 
     pub(crate) fn assessed_at(&self) -> Time {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use health::{Evidence, Key, ObservedPod};
+use health::{Evidence, Key, Kind, ObservedPod};
 
 use super::Resource;
 
@@ -10,8 +10,12 @@ use super::Resource;
 pub const EVIDENCE: [Resource; 3] = [Resource::POD, Resource::Event, Resource::Service];
 /// A banner names no more namespaces than this.
 const NAMED: usize = 3;
+const INCOMPLETE: &str = "Your rights are still being checked, so some namespaces may be missing. \
+                          To see one now, add ?namespace=NAME to this page's address.";
+const UNCONFIRMED: &str = "You have separate rights in many namespaces, so only the rows on this page are live. \
+                           Reload the page to update the totals.";
 
-#[derive(Clone, Copy, Debug, Default, Eq, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, Eq, Hash, PartialEq)]
 pub struct Resources(u32);
 
 /// What one caller may list.
@@ -24,6 +28,11 @@ pub struct Visibility {
     pub named: Option<Key>,
     /// Whether the caller may list everything that the index holds.
     pub is_whole: bool,
+    /// Whether some permissions have not had their turn to be checked. They count as refused.
+    pub is_incomplete: bool,
+    /// Whether `namespaces` has rights whose review has expired. It may then only choose rows, whose rights must be
+    /// confirmed before they are shown.
+    pub is_unconfirmed: bool,
     /// Why some access reviews failed. A failed review counts as a refusal.
     pub failure: Option<String>,
 }
@@ -33,6 +42,7 @@ impl Resources {
         match resource {
             Resource::Event => 1,
             Resource::Service => 2,
+            Resource::Workload(Kind::Controller) => Self::bit(Resource::POD),
             Resource::Workload(kind) => 4 << kind as u32,
         }
     }
@@ -84,6 +94,7 @@ impl Visibility {
             workload: evidence.workload,
             wanted: evidence.wanted,
             pod_owners: evidence.pod_owners,
+            retired: evidence.retired,
             required: evidence.required,
             remarks: evidence.remarks,
             pods: evidence.pods.filter(|_| sees_pods).map(|pods| pods.into_iter().map(restrict_pod).collect()),
@@ -114,6 +125,8 @@ impl Visibility {
         });
         let failed =
             self.failure.iter().map(|why| format!("Your rights could not be checked, so less is shown: {why}"));
-        failed.chain(lacking.filter(|_| self.failure.is_none()))
+        let notes = [(self.is_incomplete, INCOMPLETE), (self.is_unconfirmed, UNCONFIRMED)];
+        let notes = notes.into_iter().filter(|(applies, _)| *applies).map(|(_, note)| note.to_owned());
+        failed.chain(notes.chain(lacking.filter(|_| !self.is_incomplete)).filter(|_| self.failure.is_none()))
     }
 }

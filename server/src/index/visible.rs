@@ -92,7 +92,9 @@ impl VisibleIndex<'_> {
         let is_visible = |name: &str| visibility.is_whole || visibility.namespaces.contains_key(name);
         let of_watches = self.index.watches.gaps().into_iter().filter(|gap| gap.namespace().is_none_or(is_visible));
         let unreadable = gaps::unreadable(&self.index.objects, |resource, place| {
-            namespace.is_none_or(|wanted| wanted == place) && visibility.within(place).has(resource)
+            !visibility.is_unconfirmed
+                && namespace.is_none_or(|wanted| wanted == place)
+                && visibility.within(place).has(resource)
         });
         let of_caller = visibility.gaps().map(|message| Gap { message });
         of_caller.chain(of_watches.map(|gap| gap.describe(Grantee::Server))).chain(unreadable).collect()

@@ -4,7 +4,7 @@
 use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 
-use health::model::service::ServicePort;
+use health::model::service::{Selectors, ServicePort};
 use health::rules::{self, Subject};
 use health::view::report::{Entry, Report, Scope, Unread};
 use health::{Field, Key, Kind, Service, Time, Workload, parse};
@@ -78,7 +78,7 @@ impl Checker {
     pub fn finish(self, mut report: Report) -> Report {
         report.required = rules::policy(report.required.into_iter().chain(self.required));
         let present: Present = self.workloads.iter().map(|(workload, ..)| workload).collect();
-        let selectors = Selectors::new(&self.services);
+        let selectors = Selectors::new(self.services.iter());
         let mut children: HashMap<Key, Vec<&Workload>> = HashMap::new();
         for (child, ..) in &self.workloads {
             child.parent().into_iter().for_each(|parent| children.entry(parent).or_default().push(child));
@@ -87,9 +87,10 @@ impl Checker {
             // Only the children of a custom resource show the ports of the probes that its controller injects.
             let joined = children.get(&workload.key).map(|children| workload.clone().with_children(children));
             let workload = joined.as_ref().unwrap_or(workload);
+            let services = selectors.routing_to(workload, |place| &self.services[place]);
             let subject = Subject {
-                behind_service: selectors.routing_to(workload).next().map(|_| true),
-                service_ports: ServicePort::of_all(selectors.routing_to(workload)),
+                behind_service: services.first().map(|_| true),
+                service_ports: ServicePort::of_all(services),
                 required: report.required.clone(),
                 remarks: source.remarks.clone(),
                 ..Subject::of(workload)
@@ -117,7 +118,7 @@ impl Present {
         let Some(owner) = &workload.owner else { return false };
         let has =
             |kind: Kind, name: &str| self.0.contains(&(workload.key.namespace.clone(), kind.name(), name.to_owned()));
-        let kind = Kind::ALL.into_iter().find(|kind| kind.name() == owner.kind_name);
+        let kind = Kind::stored().find(|kind| kind.name() == owner.kind_name);
         // A ReplicaSet may be missing from the files, but its name still starts with its Deployment's name.
         let above = owner.name.rsplit_once('-').filter(|_| kind == Some(Kind::ReplicaSet));
         workload.parent().is_some_and(|parent| has(parent.kind, &parent.name))
@@ -131,31 +132,5 @@ impl<'a> FromIterator<&'a Workload> for Present {
         let mut present = Present::default();
         workloads.into_iter().for_each(|workload| _ = present.add(workload));
         present
-    }
-}
-
-type Label<'a> = (&'a str, &'a (String, String));
-
-/// The Services, indexed by the rarest label of their selectors, so that a workload is compared with few of them.
-struct Selectors<'a>(HashMap<Label<'a>, Vec<&'a Service>>);
-
-impl<'a> Selectors<'a> {
-    fn new(services: &'a [Service]) -> Self {
-        let labels = |service: &'a Service| service.selector.iter().map(|label| (service.namespace.as_str(), label));
-        let mut uses: HashMap<Label<'a>, usize> = HashMap::new();
-        services.iter().flat_map(labels).for_each(|label| *uses.entry(label).or_default() += 1);
-        let mut by_label: HashMap<Label<'a>, Vec<&Service>> = HashMap::new();
-        for service in services {
-            if let Some(rarest) = labels(service).min_by_key(|label| uses.get(label)) {
-                by_label.entry(rarest).or_default().push(service);
-            }
-        }
-        Self(by_label)
-    }
-
-    fn routing_to(&'a self, workload: &'a Workload) -> impl Iterator<Item = &'a Service> {
-        let candidates =
-            workload.labels.iter().filter_map(move |label| self.0.get(&(workload.key.namespace.as_str(), label)));
-        candidates.flatten().copied().filter(move |service| service.routes_to(workload))
     }
 }

@@ -44,7 +44,9 @@ impl ParameterExpander<'_> {
     fn filled(&mut self, text: &str, line: u32) -> Option<Data> {
         if let Some(name) = text.strip_prefix("${{").and_then(|rest| rest.strip_suffix("}}")) {
             let Some(value) = self.values.get(name) else { return Some(Data::Unknown(text.to_owned())) };
-            self.added += value.len();
+            // Each of these marks can begin a value, which takes more memory than its text.
+            let marks = value.bytes().filter(|byte| b",:[{".contains(byte)).count();
+            self.added += value.len() + marks * limits::VALUE_WEIGHT;
             let typed =
                 || serde_json::from_str(value).map_or(scalar::plain(value.clone()), |json| from_json(json, line));
             return (self.added <= limits::EXPANSION).then(typed);

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use health::Time;
+use health::text::promql::EXPORTED;
 use health::text::words;
 use health::trend::Line;
 use serde::Deserialize;
@@ -50,7 +51,12 @@ pub(crate) fn read(status: u16, body: &[u8]) -> Result<Vec<Line>, PrometheusErro
 fn line(series: Series) -> Line {
     let points = series.value.into_iter().chain(series.values);
     let points = points.filter_map(|(time, value)| Some((Time(time as i64), value.parse().ok()?)));
-    Line { labels: series.metric, points: points.collect() }
+    let mut labels = series.metric;
+    // A renamed label is given under its usual name too.
+    let renamed =
+        labels.iter().filter_map(|(name, value)| Some((name.strip_prefix(EXPORTED)?.to_owned(), value.clone())));
+    labels.extend(renamed.collect::<Vec<_>>());
+    Line { labels, points: points.collect() }
 }
 
 #[cfg(test)]

@@ -8,6 +8,7 @@ use health::view::{Access, ClusterStatus, Detail};
 use health::{Assessment, Evidence, Key, Workload, assess, rules};
 use tokio::sync::watch;
 
+use super::details::{MIN_SHARED_PODS, Viewpoint};
 use super::rights::Rights;
 use super::{Backend, ServiceError};
 use crate::cluster::{Cluster, Permission};
@@ -117,18 +118,36 @@ impl Authorized {
         self.limited_visibility().is_none_or(|visibility| visibility.within(namespace).has(resource))
     }
 
-    pub async fn workload(&self, key: &Key) -> Result<Detail, ServiceError> {
+    pub async fn workload(&self, key: &Key) -> Result<Arc<Detail>, ServiceError> {
         self.check_may_see(key)?;
-        self.backend.store.read(|index| index.objects.workload(key).map(drop).ok_or_else(|| absence(index, key)))?;
-        self.backend.store.viewed().mark([key]);
+        let store = &self.backend.store;
+        let wanted = store.read(|index| {
+            Ok::<_, ServiceError>(index.objects.workload(key).ok_or_else(|| absence(index, key))?.wanted)
+        })?;
+        store.viewed().mark([key]);
         let access = self.access(key).await;
+        if wanted < MIN_SHARED_PODS {
+            return self.build_detail(key, access);
+        }
+        let viewpoint = Viewpoint {
+            key: key.clone(),
+            version: store.read(|index| index.rows.version(key)),
+            access,
+            resources: self.limited_visibility().map(|visibility| visibility.within(&key.namespace)),
+        };
+        self.backend.details.get(viewpoint, self.now(), || self.build_detail(key, access)).await
+    }
+
+    fn build_detail(&self, key: &Key, access: Access) -> Result<Arc<Detail>, ServiceError> {
         let cluster = self.name();
         let edits = self.backend.journal.net_edits(key);
         let now = self.assessed_at();
-        self.with_evidence(key, |evidence| Detail {
-            reverted: edits.iter().filter_map(|edit| edit.reverted(evidence.workload)).collect(),
-            edited: edits.iter().map(Applied::setting).collect(),
-            ..Detail::new(&cluster, evidence, &assess(evidence, now), access)
+        self.with_evidence(key, |evidence| {
+            Arc::new(Detail {
+                reverted: edits.iter().filter_map(|edit| edit.reverted(evidence.workload)).collect(),
+                edited: edits.iter().map(Applied::setting).collect(),
+                ..Detail::new(&cluster, evidence, &assess(evidence, now), access)
+            })
         })
     }
 

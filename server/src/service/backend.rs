@@ -8,8 +8,10 @@ use health::Key;
 use health::view::ClusterStatus;
 use tokio::sync::watch;
 
+use super::details::SharedDetails;
 use super::journal::Journal;
 use super::rights::Rights;
+use super::role_bindings::RoleBindings;
 use super::trend::Trends;
 use super::users::Users;
 use super::{Authorized, Clusters, Focus, GroupPolicy, ServiceError, survey};
@@ -27,6 +29,8 @@ pub struct Backend {
     read_only: bool,
     pub(super) store: Store,
     pub(super) journal: Journal,
+    pub(super) details: SharedDetails,
+    pub(super) role_bindings: RoleBindings,
     pub(super) trends: Option<Arc<Trends>>,
     pub(super) allow_exec: bool,
 }
@@ -58,6 +62,8 @@ impl Backend {
     pub fn new(cluster: Arc<dyn Cluster>, store: Store, options: BackendOptions) -> Arc<Self> {
         Arc::new(Self {
             own_rights: Rights::new(cluster.clone()),
+            role_bindings: RoleBindings::new(cluster.clone()),
+            details: SharedDetails::default(),
             cluster,
             users: Users::new(options.groups),
             read_only: options.read_only,
@@ -86,7 +92,7 @@ impl Backend {
         if let Some(rights) = self.users.rights_of(&*self.cluster, identity) {
             authorized.cluster = rights.cluster();
             authorized.rights = rights;
-            authorized.visibility = Some(Arc::new(survey::visibility(&authorized, focus).await));
+            authorized.visibility = Some(Arc::new(survey::visibility(&authorized, identity, focus).await));
         }
         authorized
     }

@@ -4,6 +4,7 @@ use health::view::ClusterStatus;
 use health::view::fleet::{Listing, Query};
 use health::view::report::Report;
 
+use super::survey::fleet_page;
 use super::{Authorized, report};
 
 /// A non-empty set of clusters, each limited to the caller's rights.
@@ -48,6 +49,14 @@ impl Clusters {
         }
         let through_page = Query { offset: 0, limit: query.offset.saturating_add(query.limit), ..query.clone() };
         query.merge(&self.iter().map(|authorized| authorized.fleet(&through_page)).collect::<Vec<_>>())
+    }
+
+    /// Removes the rows that the caller may no longer see. Returns whether the rest of the listing may be shown too.
+    pub(crate) async fn confirm(&self, listing: &mut Listing) -> bool {
+        for authorized in self.iter() {
+            fleet_page::confirm_rows(authorized, listing).await;
+        }
+        self.iter().filter_map(Authorized::limited_visibility).all(|visibility| !visibility.is_unconfirmed)
     }
 
     pub(crate) fn mark_viewed(&self, listing: &Listing) {

@@ -18,7 +18,6 @@ use super::rejection::{is_failed_guard, rejection};
 use super::reviewed::{Reviewed, random_id, review_token};
 use super::text::Described;
 use super::{Authorized, Permit, ServiceError, audit, gitops, read_back, release, source, trial};
-use crate::clock::now;
 use crate::cluster::{ClusterError, Patched};
 
 /// The maximum number of attempts. A failed guard means that nothing was written, so the edit is planned again from a
@@ -156,7 +155,7 @@ async fn apply(
     review.warnings.extend(review.blocks_deploy.clone());
 
     let generation = object["metadata"]["generation"].as_i64().unwrap_or(0);
-    let applied = |change| Applied { change, at: now(), uid: workload.uid.clone(), generation };
+    let applied = |change| Applied { change, at: authorized.now(), uid: workload.uid.clone(), generation };
     let receipt = Arc::new(Receipt {
         id,
         key: key.clone(),
@@ -230,7 +229,7 @@ async fn prepare(authorized: &Authorized, key: &Key, changes: &[Change]) -> Resu
         masked,
         warnings: of_cluster
             .chain(verified.warnings)
-            .chain(edit::cautions(&workload, &verified.changes))
+            .chain(edit::cautions(&workload, if verified.changes.is_empty() { &[] } else { changes }))
             .chain(bookkeeping.warnings.iter().cloned())
             .collect(),
         findings,

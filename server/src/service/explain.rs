@@ -29,10 +29,12 @@ pub(crate) fn find_workloads(authorized: &Authorized, kind: Option<Kind>, name: 
     let owns = |evidence: Evidence<'_>| {
         evidence.pods().iter().any(|observed| fits(Kind::Pod, &observed.pod.name))
             || evidence.pod_owners.iter().any(|pod_owner| fits(pod_owner.key.kind, &pod_owner.key.name))
+            || evidence.retired.iter().any(|set| fits(Kind::ReplicaSet, &set.name))
     };
     authorized.backend.store.read(|index| {
         let keys = || index.rows.iter().map(|row| &row.key).filter(|key| authorized.evidence(index, key).is_some());
-        let exact: Vec<Key> = keys().filter(|key| fits(key.kind, &key.name)).cloned().collect();
+        let exact: Vec<Key> =
+            keys().filter(|key| fits(key.kind, &key.name) || fits(key.kind, key.own_name())).cloned().collect();
         if exact.is_empty() {
             keys().filter(|key| authorized.evidence(index, key).is_some_and(owns)).cloned().collect()
         } else {

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use futures::channel::mpsc::{UnboundedSender, unbounded};
 use futures::{Stream, StreamExt, stream};
-use health::assess::causes::{Discovery, revise};
+use health::assess::causes::{Discovery, by_container, revise};
 use health::trial::investigation::{Obstacle, REQUEST_LIMIT, Step, Suspect};
 use health::view::{Investigation, LogExcerpt};
 use health::{Diagnosis, Key};
@@ -92,7 +92,7 @@ pub(crate) async fn for_caller(authorized: &Authorized, key: &Key, investigation
 async fn run(
     authorized: &Authorized,
     key: &Key,
-    mut diagnoses: Vec<Diagnosis>,
+    diagnoses: Vec<Diagnosis>,
     request: Request,
     mut progress: Progress,
 ) -> Result<Investigation, ServiceError> {
@@ -104,28 +104,37 @@ async fn run(
     };
     let mut containers: Vec<String> = Vec::new();
     let mut investigated = Vec::new();
-    for diagnosis in diagnoses.iter_mut().filter(|diagnosis| diagnosis.pod.as_ref() == Some(&pod)) {
-        let Some(container) = diagnosis.container.clone() else { continue };
-        containers.extend((!containers.contains(&container)).then(|| container.clone()));
-        let subject = (container.clone(), diagnosis.probe);
-        let now = authorized.assessed_at();
-        let suspect = authorized.with_evidence(key, |evidence| Suspect::of(evidence, diagnosis, now))?;
-        let Some(suspect) = suspect.filter(|_| !investigated.contains(&subject)) else { continue };
-        investigated.push(subject);
-        let rounds = Rounds { authorized, key, pod: &pod, container: &container, deadline };
-        match discover(&rounds, suspect, &mut progress).await {
-            Ok(discovery) => {
-                let now = authorized.assessed_at();
-                *diagnosis = authorized.with_evidence(key, |evidence| revise(evidence, diagnosis, &discovery, now))?;
+    let mut revised = Vec::new();
+    for diagnosis in diagnoses {
+        let mut parts = authorized.with_evidence(key, |evidence| by_container(evidence, &diagnosis))?;
+        parts.retain(|part| part.pod.as_ref() == Some(&pod));
+        let known = revised.len();
+        for part in parts {
+            let Some(container) = part.container.clone() else { continue };
+            containers.extend((!containers.contains(&container)).then(|| container.clone()));
+            let subject = (container.clone(), part.probe);
+            let now = authorized.assessed_at();
+            let suspect = authorized.with_evidence(key, |evidence| Suspect::of(evidence, &part, now))?;
+            let Some(suspect) = suspect.filter(|_| !investigated.contains(&subject)) else { continue };
+            investigated.push(subject);
+            let rounds = Rounds { authorized, key, pod: &pod, container: &container, deadline };
+            match discover(&rounds, suspect, &mut progress).await {
+                // One of several suspected containers is cleared by its pass.
+                Ok(discovery) if diagnosis.container.is_none() && discovery.passes() => {}
+                Ok(discovery) => {
+                    let now = authorized.assessed_at();
+                    revised.push(authorized.with_evidence(key, |evidence| revise(evidence, &part, &discovery, now))?);
+                }
+                Err(obstacle) => progress.checked(Step::not_sent(&pod, &container, &obstacle)),
             }
-            Err(obstacle) => progress.checked(Step::not_sent(&pod, &container, &obstacle)),
         }
+        revised.extend((revised.len() == known).then_some(diagnosis));
     }
     let mut logs = Vec::new();
     for container in containers.into_iter().take(MAX_LOGS) {
         logs.push(last_lines(authorized, key, &pod, container).await);
     }
-    Ok(Investigation { checks: progress.checks, diagnoses: without_repeats(diagnoses), logs })
+    Ok(Investigation { checks: progress.checks, diagnoses: without_repeats(revised), logs })
 }
 
 async fn discover(

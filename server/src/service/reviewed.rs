@@ -11,7 +11,6 @@ use health::{Change, Key, Workload};
 use serde_json::json;
 
 use super::{Authorized, Intent, Outcome, Permit, ServiceError, edit, release, source};
-use crate::clock::now;
 
 /// What the user saw in the review, and which of its boxes they ticked.
 #[derive(Clone, Debug, PartialEq)]
@@ -102,7 +101,7 @@ async fn receipt_in_place(permit: &Permit, changes: &[Change], id: String) -> Op
     let release = source::bookkeeping(authorized, &object, &workload, &[], &[]).release;
     let applied = |asked: &Change| Applied {
         change: Change { to: from_stored(&workload, asked).from, ..asked.clone() },
-        at: now(),
+        at: authorized.now(),
         uid: workload.uid.clone(),
         generation: workload.generation,
     };

@@ -1,5 +1,7 @@
 //! Asks RBAC what one caller may do, and caches the answers briefly for pages.
 
+mod pace;
+
 use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
@@ -11,13 +13,16 @@ use parking_lot::Mutex;
 use tokio::sync::Semaphore;
 use tokio::time::{Instant, timeout};
 
+use self::pace::Pace;
 use crate::cluster::{Cluster, ClusterError, Permission};
 
 /// How long an answer is cached. An open page reloads within 5 s, so it loses a revoked right within 30 s.
 const LIFETIME: Duration = Duration::from_secs(24);
 /// An answer this old is refreshed in the background when it is used, so that the next page need not wait.
-const RENEWAL_AGE: Duration = Duration::from_secs(14);
+pub(super) const RENEWAL_AGE: Duration = Duration::from_secs(18);
 const FAILURE_LIFETIME: Duration = Duration::from_secs(2);
+/// An expired answer about a list is remembered for this long, to decide what to ask first.
+const MEMORY: Duration = Duration::from_secs(3_600);
 /// This is enough for every kind in several thousand namespaces.
 const CAPACITY: usize = 50_000;
 const MAX_CONCURRENT_REVIEWS: usize = 24;
@@ -31,6 +36,8 @@ pub(crate) struct Rights {
     cluster: Arc<dyn Cluster>,
     known: Mutex<HashMap<Permission, Known>>,
     turns: Semaphore,
+    /// Limits the reviews that no page has to wait for.
+    pub(super) pace: Pace,
 }
 
 #[derive(Default)]
@@ -46,11 +53,22 @@ impl Known {
             |answer: &Answer| answer.as_ref().err().map_or(LIFETIME, |error| error.retry_after().max(FAILURE_LIFETIME));
         self.answer.as_ref().filter(|(asked, answer)| asked.elapsed() < lifetime(answer))
     }
+
+    /// Returns the age of the latest answer, and whether it allowed the request. The answer may have expired.
+    fn latest(&self) -> Option<(Duration, bool)> {
+        let (asked, answer) = self.answer.as_ref()?;
+        Some((asked.elapsed(), *answer.as_ref().ok()?)).filter(|(age, _)| *age < MEMORY)
+    }
 }
 
 impl Rights {
     pub(crate) fn new(cluster: Arc<dyn Cluster>) -> Arc<Self> {
-        Arc::new(Self { cluster, known: Mutex::default(), turns: Semaphore::new(MAX_CONCURRENT_REVIEWS) })
+        Arc::new(Self {
+            cluster,
+            known: Mutex::default(),
+            turns: Semaphore::new(MAX_CONCURRENT_REVIEWS),
+            pace: Pace::default(),
+        })
     }
 
     pub(crate) fn cluster(&self) -> Arc<dyn Cluster> {
@@ -104,6 +122,11 @@ impl Rights {
         answers.into_iter().map(|answer| answer.unwrap_or_else(|| Err(silence()))).collect()
     }
 
+    /// Returns the age of the latest answer, and whether it allowed the request. The answer may have expired.
+    pub(super) fn latest(&self, permission: &Permission) -> Option<(Duration, bool)> {
+        self.known.lock().get(permission)?.latest()
+    }
+
     /// Starts a review on its own task, so that the answer is cached even if the page has been closed.
     fn ask(self: &Arc<Self>, permission: Permission) -> Asking {
         let rights = self.clone();
@@ -123,7 +146,11 @@ fn silence() -> ClusterError {
 
 fn make_room(known: &mut HashMap<Permission, Known>) {
     if known.len() >= known.capacity() {
-        known.retain(|_, entry| entry.asking.is_some() || entry.recent().is_some());
+        known.retain(|permission, entry| {
+            entry.asking.is_some()
+                || entry.recent().is_some()
+                || (permission.verb == "list" && entry.latest().is_some())
+        });
     }
     if known.len() >= CAPACITY {
         known.retain(|_, entry| entry.asking.is_some());

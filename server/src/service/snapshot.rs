@@ -196,7 +196,11 @@ fn with_memory(index: &Index, resource: Resource, whole: &Value, trimmed: Value)
         Some((pod, _)) => pod.template.clone(),
         None => Arc::new(Template { env: EnvHashes::of_object(whole), ..Template::default() }),
     });
-    let events =
-        index.objects.events_about(&namespace, &uid).iter().map(|event| snapshot::event(&namespace, event, &template));
+    let subject = pod.map_or(uid.as_str(), |(pod, _)| pod.kubelet_uid());
+    let events = index
+        .objects
+        .events_about(&namespace, subject)
+        .iter()
+        .map(|event| snapshot::event(&namespace, event, &template));
     std::iter::once(object).chain(events).collect()
 }

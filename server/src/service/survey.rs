@@ -1,24 +1,35 @@
 //! Asks RBAC what a caller may list. It checks only the permissions that one request needs.
 
+pub(super) mod fleet_page;
+
 use std::collections::BTreeMap;
 
 use health::Key;
 
 use super::Authorized;
 use crate::cluster::Permission;
+use crate::identity::Identity;
 use crate::index::{EVIDENCE, Resource, Resources, Visibility};
 
 /// The subject of a request, which decides the permissions to check.
 #[derive(Clone, Debug)]
 pub(crate) enum Focus {
     Status,
-    Fleet,
+    /// Every workload of the namespace, or of all namespaces. The request waits until every permission is checked.
+    Fleet {
+        namespace: Option<String>,
+    },
+    /// The fleet page, which can show what is known so far. `is_redraw` is set when nobody has asked for the page.
+    FleetPage {
+        namespace: Option<String>,
+        is_redraw: bool,
+    },
     Workload(Key),
 }
 
 /// Finds what the caller may list. It checks all namespaces first, so that a cluster-wide right needs no check in each
 /// namespace.
-pub(super) async fn visibility(authorized: &Authorized, focus: &Focus) -> Visibility {
+pub(super) async fn visibility(authorized: &Authorized, identity: &Identity, focus: &Focus) -> Visibility {
     let mut visibility = Visibility::default();
     let held = authorized.backend.store.read(|index| index.watches.open_resources());
     let granted = ask_to_list(authorized, &mut visibility, held.iter().map(|resource| ("", resource))).await;
@@ -27,7 +38,14 @@ pub(super) async fn visibility(authorized: &Authorized, focus: &Focus) -> Visibi
     let places = match focus {
         _ if visibility.is_whole => return visibility,
         Focus::Status => return visibility,
-        Focus::Fleet => authorized.backend.store.read(|index| index.rows.kinds_in_use()),
+        Focus::FleetPage { namespace, is_redraw } => {
+            return fleet_page::complete(authorized, identity, visibility, namespace.as_deref(), *is_redraw).await;
+        }
+        Focus::Fleet { namespace } => {
+            let mut places = authorized.backend.store.read(|index| index.rows.kinds_in_use());
+            places.retain(|name, _| namespace.as_ref().is_none_or(|wanted| name == wanted));
+            places
+        }
         Focus::Workload(key) => {
             let kinds = [key.kind, authorized.source(key).kind].map(Resource::Workload);
             BTreeMap::from([(key.namespace.clone(), Resources::from_iter(kinds))])

@@ -1,7 +1,5 @@
 //! Loads a workload's history from Prometheus, in the background of the pages that show it.
 
-mod cache;
-
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -12,8 +10,7 @@ use health::trend::{Queries, Range, Subject, Trend, Window};
 use tokio::sync::Semaphore;
 use tokio::time::timeout;
 
-use self::cache::Cache;
-pub(crate) use self::cache::Cached;
+use super::cache::{Cache, Cached};
 use super::{Authorized, ServiceError, revisions};
 use crate::cluster::Permission;
 use crate::index::{Resource, trend_subject};
@@ -100,7 +97,8 @@ async fn query_prometheus(
 ) -> Result<Trend, PrometheusError> {
     let _turn = trends.turns.acquire().await;
     let window = Window::ending(request.range, authorized.now());
-    let queries = Queries::new(&subject, request.range, trends.prometheus.cluster());
+    let sources = trends.prometheus.sources(TREND_DEADLINE).await?;
+    let queries = Queries::new(&subject, request.range, trends.prometheus.cluster(), sources);
     let (answers, archived) = tokio::join!(
         trends.prometheus.answer(&queries, window, TREND_DEADLINE),
         archived_rollouts(authorized, request)

@@ -15,7 +15,6 @@ use tokio::time::timeout;
 use self::run::Run;
 use super::pod_client::PodClient;
 use super::{Authorized, ServiceError};
-use crate::clock::now;
 
 /// The longest that a review waits for its trials. A probe with the default timeout can time out within it.
 pub(super) const REVIEW_TRIAL_TIMEOUT: Duration = Duration::from_millis(2_500);
@@ -79,7 +78,8 @@ async fn prepare_run<'a>(
     let stored = authorized.with_evidence(key, |evidence| evidence.workload.template.container(container).cloned())?;
     let with_port = |mut probe: serde_json::Value| {
         stored.iter().for_each(|container| container.spell_out_port(&mut probe));
-        Setting::from_value(&probe)
+        let setting = Setting::from_value(&probe)?;
+        Some(stored.as_ref().and_then(|container| container.rewritten(*field, &setting)).unwrap_or(setting))
     };
     let draft = probe.clone().and_then(with_port);
     if let Some(problem) =
@@ -101,8 +101,9 @@ async fn prepare_run<'a>(
         Some(pod) => pods.iter().find(|known| *known == pod).ok_or_else(|| gone(pod))?,
         None => pods.first().ok_or_else(|| invalid("pod", format!("Container {container} is not running.")))?,
     };
-    let target = authorized
-        .with_evidence(key, |evidence| Target::new(evidence, &assess(evidence, now()), pod, container, now()))?;
+    let target = authorized.with_evidence(key, |evidence| {
+        Target::new(evidence, &assess(evidence, authorized.now()), pod, container, authorized.now())
+    })?;
     let client = PodClient::open(authorized, &key.namespace, target.ok_or_else(|| gone(pod))?).await?;
     Ok(Run { client, field: *field, setting })
 }

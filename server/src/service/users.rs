@@ -10,8 +10,8 @@ use super::rights::Rights;
 use crate::cluster::{Cluster, Person};
 use crate::identity::Identity;
 
-/// A user is forgotten after this long without a request. All their cached answers have expired by then.
-const FORGOTTEN_AFTER: Duration = Duration::from_secs(30);
+/// A user is forgotten after this long without a request. Until then, their old answers say which reviews to send first.
+const FORGOTTEN_AFTER: Duration = Duration::from_secs(600);
 const MAX_USERS: usize = 5_000;
 
 /// The policy for groups, from `--read-only-group` and `--impersonate-group`.

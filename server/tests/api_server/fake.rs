@@ -61,6 +61,8 @@ struct Stored {
     rbac: Rbac,
     /// A watch ends when this changes.
     epoch: u32,
+    /// The `Date` header of the answers to `/version`.
+    date: Option<&'static str>,
 }
 
 impl Request {
@@ -101,6 +103,7 @@ impl FakeApi {
             faults: Box::new(|_| None),
             rbac: Box::new(|_, _| true),
             epoch: 0,
+            date: None,
         };
         let url = format!("http://{}", listener.local_addr().unwrap());
         let api = Self { url, state: Arc::new(Mutex::new(stored)), changed: watch::Sender::new(()) };
@@ -146,6 +149,10 @@ impl FakeApi {
         self.changed.send_replace(());
     }
 
+    pub(crate) fn stop_clock_at(&self, date: &'static str) {
+        self.state.lock().date = Some(date);
+    }
+
     pub(crate) fn recover(&self) {
         self.state.lock().faults = Box::new(|_| None);
     }
@@ -153,7 +160,9 @@ impl FakeApi {
     fn answer(&self, request: &Request) -> Response {
         let steps: Vec<&str> = request.uri.path().split('/').skip(1).collect();
         let within_group = match steps[..] {
-            ["version"] => return Json(json!({})).into_response(),
+            ["version"] => {
+                return (self.state.lock().date.map(|date| [("date", date)]), Json(json!({}))).into_response();
+            }
             ["apis"] => {
                 let version = json!({"groupVersion": "apps.kruise.io/v1alpha1", "version": "v1alpha1"});
                 return Json(json!({"groups": [{"name": "apps.kruise.io", "versions": [version]}]})).into_response();

@@ -10,4 +10,5 @@ mod fake;
 mod guards;
 mod objects;
 mod personas;
+mod reviews;
 mod watches;

@@ -171,3 +171,27 @@ async fn a_watch_that_fails_is_logged_once_for_each_change_of_state() {
         assert!(line.contains(words) && line.contains("kind=\"deployment\""), "{line}");
     }
 }
+
+#[tokio::test]
+async fn ages_count_from_the_clock_of_the_api_server() {
+    let mut unready = crate::objects::pod("shop", "cart");
+    unready["status"]["conditions"][0]["status"] = "False".into();
+    unready["status"]["containerStatuses"][0]["ready"] = false.into();
+    let api = FakeApi::start([deployment("shop", "cart"), unready]).await;
+    api.stop_clock_at("Wed, 01 Jan 2020 00:00:05 GMT");
+    let dashboard = Dashboard::start(&api, &[]).await;
+    let health = async || dashboard.read("/api/v1/workloads").await["items"][0]["health"].clone();
+    assert_eq!(health().await, "starting");
+    api.stop_clock_at("Wed, 01 Jan 2020 01:00:00 GMT");
+    dashboard.until("the pod is overdue", async || health().await == "failing").await;
+}
+
+#[tokio::test]
+async fn loopback_is_reached_without_the_proxy_whatever_no_proxy_holds() {
+    let api = FakeApi::start([deployment("shop", "cart")]).await;
+    let proxy = FakeApi::start([]).await;
+    let env = [("HTTP_PROXY", proxy.url.as_str()), ("HTTPS_PROXY", &proxy.url), ("NO_PROXY", ",<local>, example.com,")];
+    let dashboard = Dashboard::start_with_env(&api, &[], &env).await;
+    assert_eq!(dashboard.read("/api/v1/workloads").await["total"], 1);
+    assert!(proxy.requests(|_| true).is_empty());
+}

@@ -1,5 +1,7 @@
 //! What pages make of models that a real API server of today cannot produce, or not on cue.
 
+use std::sync::Arc;
+
 use app::pages::{EditPage, Frame, NoticePage, WorkloadPage, WorkloadView, render, render_regions};
 use health::edit::Form;
 use health::view::{Access, ClusterStatus, Detail};
@@ -18,7 +20,7 @@ fn pages(probe: &Value) -> [String; 2] {
     deliver(&mut index, &[workload(Kind::Deployment, "cart", None, probe)]);
     let key = key(Kind::Deployment, "cart");
     let evidence = index.evidence(&key).unwrap();
-    let detail = Detail::new("test", &evidence, &assess(&evidence, NOW), Access::Edit);
+    let detail = Arc::new(Detail::new("test", &evidence, &assess(&evidence, NOW), Access::Edit));
     let (form, draft) = Form::open(evidence.workload, Some("app"), Field::ReadinessProbe, None);
     let editor = EditPage::new(key.clone(), form, draft, Some((evidence.for_rules(), detail.clone())));
     let page = WorkloadPage { key, detail: Some(detail), view: WorkloadView::default(), receipt: None };
@@ -36,7 +38,7 @@ fn a_live_update_draws_only_the_pods_and_timelines_that_changed() {
         let pods = [pod("cart", "a", &tcp(80), true), pod("cart", "b", &tcp(80), ready)];
         deliver(&mut index, pods.iter().chain([&workload(Kind::Deployment, "cart", None, &tcp(port))]));
         let evidence = index.evidence(&key).unwrap();
-        let detail = Detail::new("test", &evidence, &assess(&evidence, NOW), Access::Edit);
+        let detail = Arc::new(Detail::new("test", &evidence, &assess(&evidence, NOW), Access::Edit));
         WorkloadPage { key, detail: Some(detail), view: WorkloadView::default(), receipt: None }
     };
     let kept = |new: WorkloadPage| {
@@ -77,4 +79,17 @@ fn a_build_without_wasm_loads_no_script_and_says_how_to_get_live_updates() {
         [true, false].map(|live| render(&app::site::Site::default(), &frame(live), &NoticePage::default()));
     assert!(with.contains("<script") && !with.contains("Live updates are off"));
     assert!(!without.contains("<script") && without.contains("rustup target add wasm32-unknown-unknown"));
+}
+
+#[test]
+fn the_pods_of_a_large_workload_are_counted_by_state() {
+    let mut index = synced();
+    let key = key(Kind::Deployment, "cart");
+    let pods: Vec<_> = (0..25).map(|number| pod("cart", &format!("h{number}"), &tcp(80), number >= 13)).collect();
+    deliver(&mut index, pods.iter().chain([&workload(Kind::Deployment, "cart", None, &tcp(80))]));
+    let evidence = index.evidence(&key).unwrap();
+    let detail = Arc::new(Detail::new("test", &evidence, &assess(&evidence, NOW), Access::Edit));
+    let page = WorkloadPage { key, detail: Some(detail), view: WorkloadView::default(), receipt: None };
+    let html = render(&app::site::Site::default(), &frame(false), &page);
+    assert!(html.contains(r#"offset=0#pods">13 pods"#) && html.contains(r#"offset=13#pods">12 pods"#));
 }

@@ -15,7 +15,7 @@ fn page(workload: &Workload) -> String {
     render(
         &app::site::Site::default(),
         &frame,
-        &WorkloadPage { key, detail: Some(detail), view: WorkloadView::default(), receipt: None },
+        &WorkloadPage { key, detail: Some(detail.into()), view: WorkloadView::default(), receipt: None },
     )
 }
 
@@ -34,8 +34,16 @@ fn a_finding_names_its_container_only_where_there_are_several() {
 }
 
 #[test]
-fn the_timings_of_a_knative_service_say_that_they_are_a_kubelets() {
-    let caveat = "aggressive readiness polling";
-    assert!(page(&parse::workloads(Kind::Ksvc, &object(&["app"])).unwrap()[0]).contains(caveat));
-    assert!(!page(&parse::workload(Kind::Deployment, &object(&["app"])).unwrap()).contains(caveat));
+fn the_timings_of_a_knative_service_have_its_polling_and_its_hook() {
+    let with_readiness = |kind: Kind, readiness: Value| {
+        let mut object: Value = serde_json::from_str(&object(&["app"])).unwrap();
+        object["spec"]["template"]["spec"]["containers"][0]["readinessProbe"] = readiness;
+        page(&parse::workloads(kind, &object.to_string()).unwrap()[0])
+    };
+    let polled = with_readiness(Kind::Ksvc, json!({"tcpSocket": {"port": 80}}));
+    assert!(polled.contains("It is ready as soon as it answers. Knative checks readiness every 50 ms"));
+    assert!(polled.contains("waits until no request has come for 30 s") && polled.contains(r#"class="hook""#));
+    let periodic = with_readiness(Kind::Ksvc, json!({"tcpSocket": {"port": 80}, "periodSeconds": 5}));
+    assert!(periodic.contains("is ready within 5 s") && !periodic.contains("every 50 ms"));
+    assert!(!with_readiness(Kind::Deployment, json!({"tcpSocket": {"port": 80}})).contains("Knative"));
 }

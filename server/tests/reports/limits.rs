@@ -29,6 +29,14 @@ fn parameters_that_multiply_are_refused() {
 }
 
 #[test]
+fn a_typed_parameter_of_many_small_values_is_refused() {
+    let value = format!("[{}0]", "[[]],".repeat(1_000));
+    let uses = "'${{A}}',".repeat(1_000);
+    let template = format!("kind: Template\nparameters: [{{name: A, value: '{value}'}}]\nobjects: [{uses}]");
+    assert!(refusal(&template).contains("expand past the limit"));
+}
+
+#[test]
 fn deep_nesting_is_refused_however_it_is_made() {
     let chain = (0..200).map(|number| format!("a{}: &a{} [*a{number}]\n", number + 1, number + 1));
     for deep in ["[".repeat(100_000), "- ".repeat(100_000), format!("a0: &a0 1\n{}", String::from_iter(chain))] {

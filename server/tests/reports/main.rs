@@ -3,6 +3,7 @@
 mod binary;
 mod command_line;
 mod corpus;
+mod ecosystem;
 mod formats;
 mod limits;
 mod mistakes;

@@ -97,11 +97,11 @@ async fn a_snapshot_carries_the_lives_of_present_and_of_deleted_pods() {
     let (cluster, store) = Demo::start(&["shop".to_owned()]).unwrap();
     let live = Backend::new(cluster, store.clone(), BackendOptions::default()).with_own_rights();
     let key = Key { namespace: "shop".to_owned(), kind: Kind::Deployment, name: "cart".to_owned() };
-    let gone = live.workload(&key).await.unwrap().pods.remove(0).name;
+    let gone = live.workload(&key).await.unwrap().pods[0].name.clone();
     store.update(|index| index.objects.remove(Resource::POD, "shop", &gone, live.now()));
     let text: String = service::snapshot::take(&live, &Query::default()).unwrap().collect().await;
-    let [before, after] =
-        [live.workload(&key).await, open(&text).unwrap().workload(&key).await].map(|detail| detail.unwrap().lives);
+    let [before, after] = [live.workload(&key).await, open(&text).unwrap().workload(&key).await]
+        .map(|detail| detail.unwrap().lives.clone());
     let deleted = before.last().unwrap();
     assert!(deleted.deleted.is_some() && deleted.lives.len() > 3);
     assert_eq!(after.last(), Some(deleted));

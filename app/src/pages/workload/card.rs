@@ -27,7 +27,12 @@ impl Card<'_> {
     fn setting(&self) -> Option<&Setting> {
         match self.field {
             Field::Grace => self.detail.termination_grace_period_seconds.as_ref(),
-            field => self.container.setting(field).or(self.container.injected.get(&field)),
+            field => self
+                .container
+                .rewritten
+                .get(&field)
+                .or(self.container.setting(field))
+                .or(self.container.injected.get(&field)),
         }
     }
 
@@ -132,7 +137,11 @@ fn CardNotes<'a>(card: Card<'a>) -> impl IntoView + use<> {
     let relayed = card.container.relays.get(&card.field).map(|relay| {
         format!("{} relays it: the kubelet asks {}, which makes this check.", relay.name(), relay.container())
     });
-    let notes = [injected, relayed, card.unsupported_reason().map(str::to_owned)].into_iter().flatten();
+    let stored = card.container.setting(card.field).filter(|_| card.container.rewritten.contains_key(&card.field));
+    let rewritten = stored
+        .and_then(|stored| stored.handler().port())
+        .map(|port| format!("The {owner} stores port {port}. Knative replaces it with the serving port."));
+    let notes = [injected, rewritten, relayed, card.unsupported_reason().map(str::to_owned)].into_iter().flatten();
     notes.map(|note| view! { <p class="aside">{note}</p> }).collect_view()
 }
 

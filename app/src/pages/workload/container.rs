@@ -7,7 +7,6 @@ use leptos::prelude::*;
 
 use super::card::{Card, SettingCard};
 use super::timing::{Timelines, UnchangedTimelines};
-use crate::chart::TimingCaveat;
 
 #[component]
 pub(super) fn ContainerSection<'a>(
@@ -47,7 +46,6 @@ pub(super) fn ContainerSection<'a>(
                 {[Field::PostStart, Field::PreStop, Field::StopSignal, Field::Grace].map(card)}
             </div>
             {timelines}
-            <TimingCaveat limits=&detail.limits />
         </section>
     }
     .into_any()

@@ -47,6 +47,7 @@ pub(super) fn PodTable<'a>(
                         </p>
                     }
                 })}
+            {(total > PAGE_SIZE).then(|| view! { <PodGroups detail /> })}
             <table class="pods" hidden=total == 0>
                 <thead>
                     <tr>{headings.map(|title| view! { <th scope="col">{title}</th> })}</tr>
@@ -68,17 +69,47 @@ fn id(pod: &PodDetail) -> String {
     format!("pod-{}", pod.name)
 }
 
-#[component]
-fn PodRows<'a>(key: &'a Key, pod: &'a PodDetail, now: Time) -> impl IntoView + use<> {
-    let (tone, label) = match pod.condition {
+fn standing(pod: &PodDetail) -> (Tone, &'static str) {
+    match pod.condition {
         Condition::Unready => (Tone::Bad, "not ready"),
         Condition::Condemned => (Tone::Bad, "being restarted"),
         Condition::Starting => (Tone::Pending, "starting"),
         Condition::Ready => (Tone::Good, "ready"),
+        Condition::PartlyFinished => (Tone::Good, "partly finished"),
         Condition::Terminating => (Tone::Idle, "shutting down"),
         Condition::Finished if pod.phase == Phase::Failed => (Tone::Risk, "failed"),
         Condition::Finished => (Tone::Idle, "finished"),
-    };
+    }
+}
+
+/// Counts the pods in each state. Each count links to the first of its pods.
+#[component]
+fn PodGroups<'a>(detail: &'a Detail) -> impl IntoView + use<> {
+    let mut offset = 0;
+    let groups = detail.pods.chunk_by(|a, b| a.group() == b.group()).filter_map(|pods| {
+        let pod = pods.first()?;
+        let (tone, label) = standing(pod);
+        let href = links::pods(&detail.key, u32::try_from(offset).ok()?);
+        offset += pods.len();
+        Some(view! {
+            <li>
+                <a href=href>{format!("{} {}", pods.len(), if pods.len() == 1 { "pod" } else { "pods" })}</a>
+                <Badge tone label />
+                {pod.outdated.then(|| view! { <span class="tag">"older template"</span> })}
+            </li>
+        })
+    });
+    view! {
+        <ul id="pod-groups" aria-label="Pods by state">
+            {groups.collect_view()}
+        </ul>
+    }
+    .into_any()
+}
+
+#[component]
+fn PodRows<'a>(key: &'a Key, pod: &'a PodDetail, now: Time) -> impl IntoView + use<> {
+    let (tone, label) = standing(pod);
     view! {
         <tbody id=id(pod)>
             <tr class="pod">

@@ -39,7 +39,12 @@ pub(super) fn Timelines<'a>(key: &'a Key, container: &'a ContainerDetail, start_
         }
     });
     let settings = Field::OF_CONTAINER.map(|field| container.setting(field).cloned());
-    let simulated = Container { ports: container.ports.clone(), settings, ..Container::default() };
+    let simulated = Container {
+        ports: container.ports.clone(),
+        settings,
+        is_behind_queue_proxy: container.is_behind_queue_proxy,
+        ..Container::default()
+    };
     let has_probe = ProbeKind::ALL.iter().any(|&kind| simulated.probe(kind).is_some());
     let slider = has_probe.then(|| {
         let id = format!("start-{}", container.name);

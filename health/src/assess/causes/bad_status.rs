@@ -5,6 +5,7 @@ use super::symptom::Symptom;
 use super::{Cause, CauseFacts, Certainty, Cure, Diagnosis, killed_while_starting};
 use crate::model::amendment::Amendment;
 use crate::model::event::Signal;
+use crate::model::template::Relay;
 use crate::text::words;
 use crate::{Handler, ProbeKind, redact};
 
@@ -40,7 +41,13 @@ pub(crate) fn diagnose(failure: &Failure<'_>) -> Diagnosis {
     };
     let title = failure.title(&format!("gets HTTP {code}"));
     let what = format!("gets HTTP {code} from {action}");
-    let diagnosis = failure.diagnosis(Cause::BadStatus, Certainty::Confirmed, &title, &what, meaning(failure, code));
+    let (certainty, why) = match failure.relay_caveat().as_str() {
+        "" => (Certainty::Confirmed, meaning(failure, code).to_owned()),
+        caveat => {
+            (Certainty::Possible, format!("{caveat} So either nothing listens, or the check fails in the server."))
+        }
+    };
+    let diagnosis = failure.diagnosis(Cause::BadStatus, certainty, &title, &what, &why);
     diagnosis.advising(advice(failure, code)).cured_by(cure)
 }
 
@@ -91,6 +98,11 @@ fn sibling_path(failure: &Failure<'_>) -> Option<Cure> {
             let path = same_server(handler).filter(|path| *path != own.path)?;
             let passes = kind == ProbeKind::Readiness && subject.status.is_some_and(|status| status.ready);
             let mut failures = subject.events().filter(|event| event.signal == Signal::ProbeFailed(kind));
+            // Knative's proxy fails while the container restarts, so only an earlier pass tells about its path.
+            if subject.container.relay(kind.field()) == Some(Relay::QueueProxy) {
+                let proxy_started = case.pod().status(Relay::QueueProxy.container())?.running_since()?;
+                return (passes || case.pod().ready_changed > Some(proxy_started + 1)).then_some((kind, path));
+            }
             (passes || failures.all(|event| Symptom::of(handler, event).is_silence())).then_some((kind, path))
         })?;
     let fields = case.with_siblings(failure.kind, |other| same_server(other).as_ref() == Some(&own.path));

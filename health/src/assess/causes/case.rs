@@ -121,7 +121,12 @@ impl<'a> Case<'a> {
         let changes: Vec<Change> = changes.collect();
         let limits = self.workload.limits();
         let grace = self.workload.template.grace_seconds();
-        let fits = !changes.is_empty() && changes.iter().all(|change| limits.accepts(change, grace));
+        let stored = self.workload.template.container(self.name())?;
+        let is_undone = |change: &Change| {
+            Setting::from_value(&change.to).and_then(|to| stored.rewritten(change.field, &to)).is_some()
+        };
+        let fits =
+            !changes.is_empty() && changes.iter().all(|change| limits.accepts(change, grace) && !is_undone(change));
         fits.then_some(Cure { summary, verified: false, changes })
     }
 

@@ -38,7 +38,7 @@ pub(crate) fn diagnose(failure: &Failure<'_>) -> Diagnosis {
     let starting = failure.kills_before_first_pass();
     let more_time = |diagnosis: Diagnosis| match starting {
         true => {
-            diagnosis.advising(killed_while_starting::advice(failure)).cured_by(killed_while_starting::cure(failure))
+            diagnosis.advising(&killed_while_starting::advice(failure)).cured_by(killed_while_starting::cure(failure))
         }
         false => diagnosis,
     };

@@ -83,6 +83,10 @@ pub(crate) struct Suspicion {
 }
 
 impl Discovery {
+    pub fn passes(&self) -> bool {
+        matches!(self.verdict, Verdict::Passes)
+    }
+
     pub(crate) fn of(verdict: Verdict) -> Discovery {
         Discovery { verdict, fix: None }
     }

@@ -45,7 +45,11 @@ pub(crate) fn pod(
         found.extend(container(Case::new(evidence, subject, clock), probes));
     }
     if found.is_empty() && assessed.condition == Condition::Unready {
-        found.extend(readiness_gate::diagnose(pod).or_else(|| not_started::held_up(observed)));
+        found.extend(
+            probe_failing::of_several_containers(observed)
+                .or_else(|| readiness_gate::diagnose(pod))
+                .or_else(|| not_started::held_up(observed)),
+        );
     }
     found
 }
@@ -100,6 +104,7 @@ fn last_ending(case: Case<'_>, status: &ContainerStatus, probes: &PerProbe<Probe
     }
     let exit = exit?;
     let is_done = exit.code == 0 && matches!(status.state, RunState::Exited(_)) && status.restarts == 0;
+    let is_done = is_done || pod.has_finished(case.subject.container);
     out_of_memory::diagnose(pod, status, exit)
         .or_else(|| (!is_done).then(|| process_exited::of_probed(&case, status, exit)))
 }
@@ -165,6 +170,7 @@ fn explain(failure: Failure<'_>) -> Diagnosis {
             bad_status::diagnose(&failure)
         }
         Symptom::Timeout | Symptom::NoConnection => probe_timeout::diagnose(&failure),
+        Symptom::RelayDown => probe_failing::relay_down(&failure),
         Symptom::CannotStart => command_not_found::diagnose(&failure),
         Symptom::NonZeroExit => command_failed::diagnose(&failure),
         Symptom::PlainAnswerToTls | Symptom::TlsAnswerToPlain | Symptom::Unknown => probe_failing::diagnose(&failure),

@@ -11,6 +11,8 @@ use crate::{Event, Field, Handler, Probe, ProbeKind, Time, timing};
 
 /// An event may take this many seconds to arrive.
 const EVENT_LAG: i64 = 5;
+/// Linkerd rewrites no probe, but the kubelet's requests pass through this container.
+const LINKERD_PROXY: &str = "linkerd-proxy";
 
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
 pub(crate) enum Stage {
@@ -79,12 +81,37 @@ impl<'a> Failure<'a> {
     /// Corrects the symptom of a relayed probe. A relay that gets no answer returns its own status, which says little.
     fn behind_relay(&self) -> Symptom {
         match (self.relay(), &self.probe.handler, self.symptom) {
+            (Some(Relay::Istio), _, Symptom::Refused) => Symptom::RelayDown,
             (Some(_), Handler::Tcp { .. }, Symptom::Status(_)) => Symptom::Refused,
-            (Some(Relay::Istio), Handler::Http(_), Symptom::Status(500)) if !self.kills_before_first_pass() => {
-                self.symptom
-            }
-            (Some(Relay::Istio), _, Symptom::Status(500)) | (Some(Relay::QueueProxy), ..) => Symptom::Unknown,
+            (Some(Relay::QueueProxy), ..) => Symptom::Unknown,
+            (_, Handler::Http(_), _) if !self.kills_before_first_pass() => self.symptom,
+            _ if self.answering_proxy().is_some() => Symptom::Unknown,
             _ => self.symptom,
+        }
+    }
+
+    /// Returns the mesh proxy that may have given the event's status, because the container did not listen.
+    fn answering_proxy(&self) -> Option<(&'static str, u16)> {
+        let has_linkerd =
+            self.case.pod().template.container(LINKERD_PROXY).is_some() && self.case.name() != LINKERD_PROXY;
+        match Symptom::of(&self.probe.handler, self.event?) {
+            Symptom::Status(code @ 500) if self.relay() == Some(Relay::Istio) => Some((Relay::Istio.container(), code)),
+            Symptom::Status(code @ 502) if has_linkerd => Some((LINKERD_PROXY, code)),
+            _ => None,
+        }
+    }
+
+    /// Returns a sentence that says how a proxy hides the container's answer. It is empty if none does.
+    pub(crate) fn relay_caveat(&self) -> String {
+        match self.answering_proxy() {
+            Some((proxy, code)) => {
+                format!("{} answers HTTP {code} by itself when the container does not listen.", words::code(proxy))
+            }
+            None if self.relay() == Some(Relay::QueueProxy) => {
+                let proxy = words::code(Relay::QueueProxy.container());
+                format!("{proxy} makes this check, and does not pass on what the container answered.")
+            }
+            None => String::new(),
         }
     }
 

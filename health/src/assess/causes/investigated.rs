@@ -10,7 +10,7 @@ use super::{
 use crate::model::amendment::Amendment;
 use crate::text::words;
 use crate::time::Clock;
-use crate::{Evidence, Field, Handler, ProbeKind, Time};
+use crate::{Evidence, Field, Handler, ObservedPod, ProbeKind, Time};
 
 fn with_failure<T>(
     evidence: &Evidence<'_>,
@@ -28,6 +28,17 @@ fn with_failure<T>(
         None => Stage::Failing,
     };
     Some(read(&Failure::new(Case::new(evidence, subject, &clock), kind, stage)?))
+}
+
+/// Returns a copy of `diagnosis` for each container that it may be about.
+pub fn by_container(evidence: &Evidence<'_>, diagnosis: &Diagnosis) -> Vec<Diagnosis> {
+    if diagnosis.container.is_some() {
+        return vec![diagnosis.clone()];
+    }
+    let is_its_pod = |observed: &&ObservedPod<'_>| Some(&observed.pod.name) == diagnosis.pod.as_ref();
+    let pod = evidence.pods().iter().find(is_its_pod).filter(|_| diagnosis.probe.is_some());
+    let containers = pod.into_iter().flat_map(|observed| observed.pod.template.sharing_readiness());
+    containers.map(|container| diagnosis.clone().about(&container.name)).collect()
 }
 
 pub(crate) fn suspicion(evidence: &Evidence<'_>, diagnosis: &Diagnosis, now: Time) -> Option<Suspicion> {
@@ -106,7 +117,7 @@ fn conclude(failure: &Failure<'_>, earlier: &Diagnosis, discovery: &Discovery) -
                     &killed_while_starting::title(failure),
                     &format!("{seen} {why}"),
                 )
-                .advising(killed_while_starting::advice(failure))
+                .advising(&killed_while_starting::advice(failure))
                 .cured_by(killed_while_starting::cure(failure))
             } else {
                 let certainty = if failure.kills() { Certainty::Likely } else { Certainty::Confirmed };

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::failure::Failure;
 use super::symptom::Symptom;
-use super::{Cause, CauseFacts, Certainty, Cure, Diagnosis, connection_refused};
+use super::{Cause, CauseFacts, Certainty, Cure, Diagnosis, connection_refused, owner_failed};
 use crate::text::reader::INT32_MAX;
 use crate::text::words;
 use crate::{Field, ProbeKind, Timing, timing};
@@ -12,7 +12,9 @@ use crate::{Field, ProbeKind, Timing, timing};
 pub(super) const FACTS: CauseFacts = CauseFacts {
     slug: "killed-while-starting",
     seen_when: "The liveness or startup probe kills a container that never answered",
-    cure: Some("5 minutes to start. None if it has that long already, or if more time did not help before"),
+    cure: Some(
+        "5 minutes to start, or up to Knative's progress deadline. None if it has that long already, or if more time did not help before",
+    ),
     cure_loosens_probe: true,
     #[cfg(test)]
     examples,
@@ -38,8 +40,9 @@ pub(crate) fn diagnose(failure: &Failure<'_>) -> Option<Diagnosis> {
     let what = format!("allows {} to pass {}", timing::kill_window(failure.probe), failure.action());
     let why = match failure.symptom {
         Symptom::Unknown => {
-            "No event says how the check fails. Either the container starts slowly, or this is the wrong check."
-                .to_owned()
+            let caveat = Some(failure.relay_caveat()).filter(|caveat| !caveat.is_empty());
+            let unknown = caveat.unwrap_or_else(|| "No event says how the check fails.".to_owned());
+            format!("{unknown} Either the container starts slowly, or this is the wrong check.")
         }
         _ => format!(
             "Nothing answered in that time. Either the container starts slowly, or the port is wrong, or {}.",
@@ -47,18 +50,26 @@ pub(crate) fn diagnose(failure: &Failure<'_>) -> Option<Diagnosis> {
         ),
     };
     let diagnosis = failure.diagnosis(Cause::KilledWhileStarting, Certainty::Possible, &title(failure), &what, &why);
-    Some(diagnosis.advising(advice(failure)).cured_by(cure(failure)))
+    Some(diagnosis.advising(&advice(failure)).cured_by(cure(failure)))
 }
 
 pub(super) fn title(failure: &Failure<'_>) -> String {
     failure.title(&format!("restarts {} before it answers", words::code(failure.case.name())))
 }
 
-pub(super) fn advice(failure: &Failure<'_>) -> &'static str {
-    match has_had_more_time(failure) {
-        true => "More time to start has not helped. Read the container's log to see how far the start gets.",
-        false => "",
+pub(super) fn advice(failure: &Failure<'_>) -> String {
+    match owner_deadline(failure) {
+        Some(deadline) if deadline < BUDGET => owner_failed::deadline_advice(deadline),
+        _ if has_had_more_time(failure) => {
+            "More time to start has not helped. Read the container's log to see how far the start gets.".to_owned()
+        }
+        _ => String::new(),
     }
+}
+
+/// Returns the seconds after which the owner removes a pod that is not ready, whatever its probes allow.
+fn owner_deadline(failure: &Failure<'_>) -> Option<i64> {
+    failure.case.workload.origin.as_ref()?.gives_up_after
 }
 
 fn has_had_more_time(failure: &Failure<'_>) -> bool {
@@ -70,7 +81,11 @@ pub(crate) fn cure(failure: &Failure<'_>) -> Option<Cure> {
     if has_had_more_time(failure) {
         return None;
     }
-    let budget = BUDGET.max(timing::kill_window(failure.probe).most.saturating_mul(2));
+    let allowed = timing::kill_window(failure.probe).most;
+    let budget = BUDGET.max(allowed.saturating_mul(2)).min(owner_deadline(failure).unwrap_or(i64::MAX));
+    if budget <= allowed {
+        return None;
+    }
     let case = &failure.case;
     let probe = failure.probe;
     let summary = |action: &str| format!("If it only starts slowly, {action} {}.", words::seconds(budget));

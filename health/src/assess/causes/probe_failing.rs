@@ -1,11 +1,15 @@
 //! A probe fails, and no event says how. The events have expired, are throttled, or may not be read.
 
 use super::failure::Failure;
-use super::{Cause, CauseFacts, Certainty, Diagnosis, connection_refused};
+use super::{Cause, CauseFacts, Certainty, Diagnosis, case, connection_refused};
+use crate::model::event::Signal;
+use crate::model::template::Relay;
+use crate::text::words;
+use crate::{ObservedPod, ProbeKind};
 
 pub(super) const FACTS: CauseFacts = CauseFacts {
     slug: "probe-failing",
-    seen_when: "A probe fails, and no event says how",
+    seen_when: "A probe fails, and no event says how. Or a proxy makes the check, and hides the answer",
     cure: None,
     cure_loosens_probe: false,
     #[cfg(test)]
@@ -16,6 +20,7 @@ pub(crate) fn diagnose(failure: &Failure<'_>) -> Diagnosis {
     let what = format!("fails on {}", failure.action());
     let said = failure.event.and_then(|event| failure.case.quote(event));
     let why = match (said, connection_refused::likelier_port(failure)) {
+        _ if !failure.relay_caveat().is_empty() => failure.relay_caveat(),
         (Some(said), _) => format!("The kubelet says {said}."),
         (None, Some(port)) => format!("No event says how it fails. The container declares port {port}, not this one."),
         (None, None) => {
@@ -29,6 +34,33 @@ pub(crate) fn diagnose(failure: &Failure<'_>) -> Diagnosis {
         &what,
         &why,
     )
+}
+
+/// Diagnoses a probe whose request does not reach Istio's proxy.
+pub(super) fn relay_down(failure: &Failure<'_>) -> Diagnosis {
+    let proxy = words::code(Relay::Istio.container());
+    let what = format!("goes through {proxy}, which does not answer the kubelet");
+    let why = format!("This says nothing about {}.", words::code(failure.case.name()));
+    let title = failure.title(&format!("cannot reach {proxy}"));
+    let diagnosis = failure.diagnosis(Cause::ProbeFailing, Certainty::Likely, &title, &what, &why);
+    diagnosis.advising(&format!("Read the log of {proxy}."))
+}
+
+/// Diagnoses a Knative pod in which any of several containers may be the one that is not ready.
+pub(super) fn of_several_containers(observed: &ObservedPod<'_>) -> Option<Diagnosis> {
+    let pod = observed.pod;
+    let proxy = Relay::QueueProxy.container();
+    let containers = pod.template.sharing_readiness();
+    pod.status(proxy).filter(|status| !status.ready && status.running_since().is_some() && !containers.is_empty())?;
+    let names = words::list(containers.iter().map(|container| words::code(&container.name)));
+    let happens = format!("{} runs the readiness probes of {names}, and gives one result for all.", words::code(proxy));
+    let title = "A readiness probe fails, and its container is not known";
+    let sentences = [&happens, "At least one of them fails. The pod is not ready."];
+    let diagnosis = Diagnosis::new(Cause::ProbeFailing, Certainty::Possible, title, &sentences);
+    let failures = observed.events.iter().filter(|event| event.signal == Signal::ProbeFailed(ProbeKind::Readiness));
+    let line = failures.max_by_key(|event| event.last).map(|event| case::event_line(event, &pod.template));
+    let diagnosis = diagnosis.since(pod.ready_changed).advising("Investigate, to check each container.").citing(line);
+    Some(Diagnosis { probe: Some(ProbeKind::Readiness), ..diagnosis })
 }
 
 #[cfg(test)]

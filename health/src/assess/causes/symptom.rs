@@ -22,6 +22,8 @@ pub(crate) enum Symptom {
     NoConnection,
     CannotStart,
     NonZeroExit,
+    /// The proxy that relays the probe does not listen.
+    RelayDown,
     Unknown,
 }
 
@@ -31,6 +33,8 @@ impl Symptom {
         let errored = matches!(event.signal, Signal::ProbeErrored(_));
         match handler {
             Handler::Exec { .. } => of_command(text, errored),
+            // Istio turns a gRPC probe into an HTTP probe of its proxy.
+            _ if text.starts_with("HTTP probe failed") || text.starts_with("Get \"") => of_connection(text),
             Handler::Grpc { .. } if text.starts_with("timeout: failed to connect") => Symptom::Refused,
             Handler::Grpc { .. } if text.starts_with("timeout:") => Symptom::Timeout,
             Handler::Grpc { .. } if text.starts_with("error: failed to connect") => Symptom::Refused,
@@ -41,7 +45,7 @@ impl Symptom {
 
     /// Returns whether the server sent something, which shows that its port is open to the kubelet.
     pub(crate) fn is_answer(self) -> bool {
-        !self.is_silence() && !matches!(self, Symptom::Timeout | Symptom::NoConnection)
+        !self.is_silence() && !matches!(self, Symptom::Timeout | Symptom::NoConnection | Symptom::RelayDown)
     }
 
     /// Returns whether nothing answered the request, as when a container is not listening yet.
@@ -51,10 +55,14 @@ impl Symptom {
 }
 
 fn of_command(text: &str, errored: bool) -> Symptom {
-    const MISSING: [&str; 4] = ["not found in", "no such file or directory", "permission denied", "exec format error"];
-    // Some runtimes report a command that cannot start as a failure, not an error.
-    let from_runtime = errored || text.starts_with("OCI runtime exec failed");
-    if from_runtime && MISSING.iter().any(|phrase| text.contains(phrase)) {
+    const MISSING: [&str; 5] =
+        ["not found in", "no such file or directory", "permission denied", "exec format error", "cannot find the file"];
+    // Docker, crun and runc under CRI-O report a command that cannot start as a failure, not an error.
+    let from_runtime = errored
+        || text.starts_with("OCI runtime exec failed")
+        || text.starts_with("executable file `")
+        || (text.starts_with("time=\"") && text.contains("msg=\"exec failed: "));
+    if from_runtime && MISSING.iter().any(|phrase| text.to_lowercase().contains(phrase)) {
         Symptom::CannotStart
     } else if text.starts_with("command timed out") {
         Symptom::Timeout
@@ -85,15 +93,21 @@ fn of_connection(text: &str) -> Symptom {
         Symptom::WantsClientCertificate
     } else if says(&["HTTP response to HTTPS client", "does not look like a TLS handshake"]) {
         Symptom::PlainAnswerToTls
-    } else if says(&["connection refused"]) {
+    } else if says(&["connection refused", "actively refused"]) {
         Symptom::Refused
-    } else if says(&["no route to host", "network is unreachable", "no such host"]) {
+    } else if says(&[
+        "no route to host",
+        "network is unreachable",
+        "no such host",
+        "unreachable host",
+        "unreachable network",
+    ]) {
         Symptom::Unreachable
-    } else if says(&["dial tcp"]) && says(&["i/o timeout"]) {
+    } else if says(&["dial tcp"]) && says(&["i/o timeout", "did not properly respond"]) {
         Symptom::NoConnection
     } else if says(&["deadline exceeded", "timeout", "Timeout"]) {
         Symptom::Timeout
-    } else if says(&["connection reset", "EOF", "broken pipe", "server closed"]) {
+    } else if says(&["connection reset", "EOF", "broken pipe", "server closed", "forcibly closed"]) {
         Symptom::Dropped
     } else if says(&["redirects", "tls: "]) {
         Symptom::BadAnswer
@@ -120,4 +134,57 @@ fn is_http2(error: &str, quoted: &str) -> bool {
     // Go writes the type of a GOAWAY frame, 7, as `\a`.
     let rest = after_length.get(width..).and_then(|rest| rest.strip_prefix(r"\x04").or(rest.strip_prefix(r"\a")));
     rest.is_some_and(|rest| rest.starts_with(STREAM_ZERO))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Probe;
+    use crate::assess::tests::examples::{Value, event, exec, grpc, up};
+
+    #[test]
+    fn the_words_of_other_runtimes_and_of_windows_are_understood() {
+        let windows = |error: &str| format!(r#"failed: Get "http://10.0.0.7:8080/up": {error}"#);
+        let dial = |error: &str| windows(&format!("dial tcp 10.0.0.7:8080: connectex: {error}"));
+        let command = || exec(&["check"]);
+        let cases: [(Value, String, Symptom); 9] = [
+            (
+                up(),
+                dial("No connection could be made because the target machine actively refused it."),
+                Symptom::Refused,
+            ),
+            (
+                up(),
+                dial("A connection attempt failed because the connected party did not properly respond"),
+                Symptom::NoConnection,
+            ),
+            (up(), dial("A socket operation was attempted to an unreachable network."), Symptom::Unreachable),
+            (
+                up(),
+                windows("wsarecv: An existing connection was forcibly closed by the remote host."),
+                Symptom::Dropped,
+            ),
+            (
+                command(),
+                "errored: hcs::System::CreateProcess: The system cannot find the file specified.".into(),
+                Symptom::CannotStart,
+            ),
+            (
+                command(),
+                "failed: executable file `/check` not found: No such file or directory".into(),
+                Symptom::CannotStart,
+            ),
+            (
+                command(),
+                r#"failed: time="1" level=error msg="exec failed: executable file not found in $PATH""#.into(),
+                Symptom::CannotStart,
+            ),
+            (command(), "failed: cat: /tmp/ok: No such file or directory".into(), Symptom::NonZeroExit),
+            (grpc(), "failed: HTTP probe failed with statuscode: 500".into(), Symptom::Status(500)),
+        ];
+        for (probe, message, symptom) in cases {
+            let event = event("Unhealthy", &format!("Readiness probe {message}"), 1, 1, 1).unwrap();
+            assert_eq!(Symptom::of(&Probe::read(&probe).0.handler, &event), symptom, "{message}");
+        }
+    }
 }

@@ -182,9 +182,9 @@ fn a_digest_drops_only_buckets_that_add_nothing_wherever_the_bytes_are_cut() {
 
 #[test]
 fn a_history_takes_no_first_counts_as_new_once_a_pod_has_gone_unseen_for_five_minutes() {
-    use crate::trend::{Queries, Range, Subject};
+    use crate::trend::{Queries, Range, Sources, Subject};
     let subject = Scene::of(&pod(json!({"livenessProbe": get("/up", 8080)})))
         .look(900, |evidence, _| Subject::new(evidence, [].iter(), std::iter::empty()));
-    let query = Queries::new(&subject, Range::Hour, &Default::default()).runs;
+    let query = Queries::new(&subject, Range::Hour, &Default::default(), Sources::USUAL).runs;
     assert!(query.contains(&format!("(vector(time()) > {})", at(60 + 300).0)), "{query}");
 }

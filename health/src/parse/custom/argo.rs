@@ -4,7 +4,7 @@ use serde::Deserialize;
 
 use crate::model::limits::{Bar, Why};
 use crate::model::owner::{Layout, Origin, Reference};
-use crate::model::workload::Strategy;
+use crate::model::workload::{Failed, Strategy};
 use crate::parse::{self, ParseError, or_default};
 use crate::{Field, Kind, Workload};
 
@@ -55,5 +55,15 @@ pub(super) fn read(json: &str) -> Result<Vec<Workload>, ParseError> {
         workload.strategy = Strategy::Stepped;
     }
     workload.status.revision = status.current_pod_hash;
+    for condition in parse::workload::conditions(json)? {
+        match condition.r#type.as_str() {
+            "Progressing" if condition.has_reason("RolloutPaused") => {
+                origin.hold = Some("The Rollout is paused.".to_owned());
+            }
+            "Progressing" if condition.has_reason("RolloutAborted") => condition.mark(&mut workload, Failed::Rollout),
+            "InvalidSpec" if condition.is_true() => condition.mark(&mut workload, Failed::Spec),
+            _ => {}
+        }
+    }
     Ok(vec![Workload { origin: Some(Box::new(origin)), ..workload }])
 }

@@ -8,7 +8,8 @@ use serde_json::Value;
 
 use crate::model::limits::{Bar, Limits, Why};
 use crate::model::owner::{Layout, Origin, Rename};
-use crate::model::workload::Strategy;
+use crate::model::workload::{Failed, Strategy};
+use crate::parse::condition::Condition;
 use crate::parse::{self, ParseError, or_default};
 use crate::{Container, Field, Kind, Setting, Workload};
 
@@ -60,9 +61,14 @@ struct Target {
 }
 
 #[derive(Default, Deserialize)]
-#[serde(rename_all = "camelCase")]
+#[serde(default, rename_all = "camelCase")]
 struct Status {
     latest_created_revision_name: Option<String>,
+    latest_ready_revision_name: Option<String>,
+    #[serde(deserialize_with = "or_default")]
+    traffic: Vec<Target>,
+    #[serde(deserialize_with = "or_default")]
+    conditions: Vec<Condition>,
 }
 
 pub(super) fn read(json: &str) -> Result<Vec<Workload>, ParseError> {
@@ -70,10 +76,12 @@ pub(super) fn read(json: &str) -> Result<Vec<Workload>, ParseError> {
     let mut workload = parse::workload(Kind::Ksvc, json)?;
     let template = Arc::make_mut(&mut workload.template);
     name_containers(&mut template.containers);
+    template.containers.iter_mut().for_each(|container| container.is_behind_queue_proxy = !container.sidecar);
     let serving =
         template.containers.iter().position(|container| !container.sidecar && !container.ports.is_empty()).unwrap_or(0);
     let port_optional_in = template.containers.get_mut(serving).map(|container| {
         container.default_port = Some(container.ports.first().map_or(DEFAULT_PORT, |port| port.number));
+        container.rewrite_liveness();
         container.name.clone()
     });
     // Only a Service read from a file can have its own grace period, because the cluster would not accept one.
@@ -89,18 +97,27 @@ pub(super) fn read(json: &str) -> Result<Vec<Workload>, ParseError> {
         .into_iter()
         .chain([Bar::new(Field::Grace, grace_is, no_grace)]);
     let fixed_name = spec.template.metadata.name.filter(|name| !name.is_empty());
+    let revision = fixed_name.clone().or(status.latest_created_revision_name.clone());
+    let older_shares = pinned(spec.traffic.iter().filter(|target| target.revision_name != revision));
+    let pinned_caution = pinned(spec.traffic.iter())
+        .map(|shares| format!("{shares} That share gets the change only when spec.traffic names the new Revision."));
     workload.origin = Some(Box::new(Origin {
         limits: Limits { bars: bars.collect(), port_optional_in, aggressive_readiness: true, ..Limits::default() },
-        rename: fixed_name.clone().map(|from| Rename {
+        rename: fixed_name.map(|from| Rename {
             pointer: "/spec/template/metadata/name",
             to: next_name(&from, workload.generation),
             from,
         }),
-        cautions: pinned(&spec.traffic).into_iter().collect(),
+        cautions: pinned_caution.into_iter().collect(),
+        hold: older_shares,
+        routed: status.traffic.iter().filter_map(|target| target.revision_name.clone()).collect(),
         follows_children: true,
         ..Origin::new(&workload.key.name, Layout::Template("/spec".to_owned()))
     }));
-    workload.status.revision = fixed_name.or(status.latest_created_revision_name);
+    workload.status.revision = revision;
+    if let Some((condition, what)) = failure(&status) {
+        condition.mark(&mut workload, what);
+    }
     Ok(vec![Workload { wanted: 0, strategy: Strategy::NewRevision, ..workload }])
 }
 
@@ -126,14 +143,24 @@ fn next_name(name: &str, generation: i64) -> String {
     Some(with(generation.saturating_add(1))).filter(|new| new != name).unwrap_or_else(|| with(0))
 }
 
-fn pinned(traffic: &[Target]) -> Option<String> {
-    let shares = traffic.iter().filter_map(|target| {
+/// Returns a sentence that lists the shares of `traffic` that go to a named Revision.
+fn pinned<'a>(traffic: impl Iterator<Item = &'a Target>) -> Option<String> {
+    let shares = traffic.filter_map(|target| {
         Some(format!("{}% to {}", target.percent.filter(|percent| *percent > 0)?, target.revision_name.as_ref()?))
     });
     let shares = shares.collect::<Vec<_>>().join(", ");
-    (!shares.is_empty()).then(|| {
-        format!(
-            "Traffic is pinned: {shares}. That share gets the change only when spec.traffic names the new Revision."
-        )
-    })
+    (!shares.is_empty()).then(|| format!("Traffic is pinned: {shares}."))
+}
+
+/// `Ready` sums up the other conditions, but `ConfigurationsReady` has the failed Revision's own message.
+fn failure(status: &Status) -> Option<(&Condition, Failed)> {
+    let failed = |name: &str| status.conditions.iter().find(|found| found.r#type == name && found.is_false());
+    let ready = status.latest_ready_revision_name.as_ref();
+    let has_fallback = ready.is_some_and(|ready| Some(ready) != status.latest_created_revision_name.as_ref())
+        && failed("RoutesReady").is_none();
+    let of_revision =
+        failed("ConfigurationsReady").or(failed("Ready").filter(|ready| ready.has_reason("RevisionFailed")));
+    of_revision
+        .map(|condition| (condition, Failed::Revision { has_fallback }))
+        .or(failed("Ready").map(|condition| (condition, Failed::Route)))
 }

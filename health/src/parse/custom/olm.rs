@@ -5,11 +5,15 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 
 use crate::model::owner::{Layout, Origin};
+use crate::model::workload::Failed;
+use crate::parse::condition::Condition;
 use crate::parse::{self, ParseError, or_default};
-use crate::{Key, Kind, Workload};
+use crate::{Key, Kind, Time, Workload};
 
 const UPGRADE: &str = "An upgrade of this operator brings a new ClusterServiceVersion, which drops the change. \
                        To keep it, have it made in the operator's bundle.";
+const INSTALLING: &str = "OLM is still installing this operator, and takes no change until the install times out. \
+                          So the pods can get this change up to 5 minutes late.";
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -35,8 +39,12 @@ struct Labels {
 }
 
 #[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
 struct Status {
+    phase: String,
     reason: Option<String>,
+    message: Option<String>,
+    last_transition_time: Option<Time>,
 }
 
 #[derive(Default, Deserialize)]
@@ -71,6 +79,10 @@ pub(super) fn read(json: &str) -> Result<Vec<Workload>, ParseError> {
         return Ok(Vec::new());
     }
     let csv = parse::without_template(Kind::Csv, json)?;
+    let Status { phase, reason, message, last_transition_time } = status;
+    let failure =
+        (phase == "Failed").then(|| Condition { reason, message, last_transition_time, ..Condition::default() });
+    let cautions = (phase == "Installing").then_some(INSTALLING).into_iter().chain([UPGRADE]);
     let of_entry = |(index, entry): (usize, &&RawValue)| {
         let Entry { name } = parse::from_json(entry.get())?;
         let deployment = parse::workload(Kind::Deployment, entry.get())?;
@@ -78,11 +90,11 @@ pub(super) fn read(json: &str) -> Result<Vec<Workload>, ParseError> {
         let layout = Layout::Template(format!("{pointer}/spec"));
         let origin = Origin {
             entry: Some((pointer, name.clone())),
-            cautions: vec![UPGRADE.to_owned()],
+            cautions: cautions.clone().map(str::to_owned).collect(),
             follows_children: true,
             ..Origin::new(&csv.key.name, layout)
         };
-        Ok(Workload {
+        let mut workload = Workload {
             key: Key { name, ..csv.key.clone() },
             origin: Some(Box::new(origin)),
             uid: csv.uid.clone(),
@@ -92,7 +104,11 @@ pub(super) fn read(json: &str) -> Result<Vec<Workload>, ParseError> {
             managed_by: csv.managed_by,
             waivers: csv.waivers.iter().chain(&deployment.waivers).cloned().collect(),
             ..deployment
-        })
+        };
+        if let Some(failure) = &failure {
+            failure.mark(&mut workload, Failed::Install);
+        }
+        Ok(workload)
     };
     spec.install.spec.deployments.iter().enumerate().map(of_entry).collect()
 }

@@ -24,8 +24,11 @@ pub(super) enum Reach {
 }
 
 pub(super) async fn locate(inquiry: &mut Inquiry<'_, impl Prober>, own: &Draft) -> Result<Reach, Obstacle> {
-    let first = inquiry.send(own.setting(), false, "The saved probe").await?;
+    let on_loopback = inquiry.suspect.is_checked_on_loopback;
+    inquiry.prefers_loopback = on_loopback;
+    let first = inquiry.send(own.setting(), on_loopback, "The saved probe").await?;
     let reach = match inquiry.suspect.first_transport() {
+        _ if on_loopback => Reach::Answered(first),
         Transport::Proxy => from_address(inquiry, own, first).await?,
         _ => from_loopback(inquiry, own, first).await?,
     };

@@ -5,6 +5,7 @@ use super::draft::Draft;
 use crate::assess::causes::{self, Suspicion};
 use crate::model::amendment::Amendment;
 use crate::model::service::ServicePort;
+use crate::model::template::Relay;
 use crate::trial::{Request, Transport};
 use crate::{Container, Diagnosis, Evidence, Handler, ProbeKind, Setting, Time, timing};
 
@@ -31,6 +32,8 @@ pub struct Suspect {
     service_ports: Vec<u16>,
     pub(super) service_names: Vec<String>,
     pub(super) mesh_proxy: Option<&'static str>,
+    /// Whether Knative's proxy makes the check. It connects to the loopback address.
+    pub(super) is_checked_on_loopback: bool,
 }
 
 impl Suspect {
@@ -69,6 +72,7 @@ impl Suspect {
             ports,
             service_ports,
             service_names: services().take(MAX_SERVICE_NAMES).map(|service| service.name.clone()).collect(),
+            is_checked_on_loopback: container.relay(kind.field()) == Some(Relay::QueueProxy),
             mesh_proxy: MESH_PROXIES.into_iter().find(|name| neighbours().any(|other| other.name == *name)),
         }))
     }
@@ -76,7 +80,7 @@ impl Suspect {
     /// Returns the way in which the first request reaches the pod.
     pub fn first_transport(&self) -> Transport {
         match self.own.saved.handler() {
-            Handler::Http(http) => Request::new(http, self.own.saved_port).transport(),
+            Handler::Http(http) if !self.is_checked_on_loopback => Request::new(http, self.own.saved_port).transport(),
             _ => Transport::PortForward,
         }
     }

@@ -135,11 +135,13 @@ impl SessionKeeper {
     async fn beat(&mut self, session: Session) -> bool {
         let mut worked = false;
         loop {
+            let asked = self.store.now();
             let answer = Call::get("/version".to_owned()).within(HEARTBEAT_DEADLINE).send(&session.client).await;
             let pause = answer.as_ref().err().map_or(HEARTBEAT, |error| error.retry_after().max(HEARTBEAT));
             match answer {
+                Ok(reply) => reply.date.into_iter().for_each(|date| self.store.set_clock(asked, date)),
                 // These refusals still show that the server is reachable.
-                Ok(_) | Err(ClusterError::Refused { code: 403 | 404 | 429, .. }) => {}
+                Err(ClusterError::Refused { code: 403 | 404 | 429, .. }) => {}
                 Err(error) => {
                     if error.code() == Some(401) {
                         self.credential = None;
@@ -152,7 +154,7 @@ impl SessionKeeper {
                 self.state.send_replace(State { session: Ok(session.clone()), reachable: true });
                 worked = true;
             }
-            self.store.update(|index| index.watches.heard(now()));
+            self.store.update(|index| index.watches.heard(self.store.now()));
             sleep(pause).await;
             if self.credential.as_ref().is_some_and(is_expiring) {
                 return true;

@@ -8,6 +8,8 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use kube::Config;
 use kube::config::{KubeConfigOptions, KubeconfigError};
 
+use super::proxy;
+
 const POD_TOKEN: &str = "/var/run/secrets/kubernetes.io/serviceaccount/token";
 
 /// The location of the credentials, which are read again at each sign-in. The context is fixed at startup, so that
@@ -106,15 +108,27 @@ impl Kubeconfig {
             Config::incluster().context("cannot use this pod's service account")?
         } else {
             let options = KubeConfigOptions { context: self.context.clone(), ..Default::default() };
-            Config::from_custom_kubeconfig(self.read()?, &options).await.map_err(first_line)?
+            let merged = self.read()?;
+            let own_proxy = self.own_proxy(&merged);
+            let mut config = Config::from_custom_kubeconfig(merged, &options).await.map_err(first_line)?;
+            config.proxy_url = proxy::choose(own_proxy, &config.cluster_url, |name| env::var(name).ok())?;
+            config
         };
         // kube would retry a PATCH after a 503 or 504, although the first request may have been applied.
         config.default_retry = false;
         Ok(config)
     }
 
+    fn own_proxy(&self, merged: &kube::config::Kubeconfig) -> Option<String> {
+        let context = merged.contexts.iter().find(|context| Some(&context.name) == self.context.as_ref())?;
+        let name = &context.context.as_ref()?.cluster;
+        merged.clusters.iter().find(|cluster| cluster.name == *name)?.cluster.as_ref()?.proxy_url.clone()
+    }
+
     fn read(&self) -> Result<kube::config::Kubeconfig> {
-        self.files.iter().try_fold(kube::config::Kubeconfig::default(), |merged, file| {
+        self.files.iter().try_fold(kube::config::Kubeconfig::default(), |mut merged, file| {
+            // kubectl takes the first current context that is not empty.
+            merged.current_context.take_if(|name| name.is_empty());
             let read = kube::config::Kubeconfig::read_from(file).and_then(|next| merged.merge(next));
             read.map_err(first_line).with_context(|| format!("cannot use the kubeconfig {}", file.display()))
         })

@@ -2,6 +2,7 @@
 //! could never show a hung or expired login. This module can be removed when kube has a deadline and returns those
 //! errors.
 
+use std::io::{IsTerminal, Write};
 use std::process::Stdio;
 use std::time::Duration;
 
@@ -10,19 +11,23 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use health::text::words;
 use health::{Time, redact};
-use kube::config::{AuthInfo, ExecConfig};
+use kube::config::{AuthInfo, ExecConfig, ExecInteractiveMode};
 use parking_lot::Mutex;
 use serde::Deserialize;
 use serde_json::json;
-use tokio::io::{AsyncBufReadExt, AsyncReadExt, BufReader};
+use tokio::io::AsyncReadExt;
 use tokio::process::Command;
 use tokio::time::timeout;
 
 /// A plugin that is still running after this long is reported as slow.
 const REPORT_AFTER: Duration = Duration::from_secs(10);
-const KILL_AFTER: Duration = Duration::from_secs(30);
+/// A person may need minutes to sign in, and a device code is usually valid for this long.
+const KILL_AFTER: Duration = Duration::from_secs(15 * 60);
 const OUTPUT_LIMIT: u64 = 1 << 20;
 const MESSAGE_LIMIT: usize = 1_000;
+
+/// The plugins of several contexts take turns at the terminal, so that each answer reaches the right one.
+static TERMINAL: tokio::sync::Mutex<()> = tokio::sync::Mutex::const_new(());
 
 #[derive(Clone, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -52,7 +57,14 @@ impl Credential {
 /// Runs the plugin. If it is slow, `report_slow` gets its messages so far, which may hold a sign-in link.
 pub(crate) async fn run(plugin: &ExecConfig, report_slow: impl Fn(String)) -> Result<Credential> {
     let program = plugin.command.as_deref().context("the kubeconfig's login plugin has no command")?;
-    let mut child = command(program, plugin).spawn().map_err(|error| {
+    let mode = plugin.interactive_mode.as_ref().unwrap_or(&ExecInteractiveMode::IfAvailable);
+    let is_interactive = *mode != ExecInteractiveMode::Never && std::io::stdin().is_terminal();
+    ensure!(
+        is_interactive || *mode != ExecInteractiveMode::Always,
+        "the login plugin {program} needs a terminal, and standard input is not one"
+    );
+    let _terminal = if is_interactive { Some(TERMINAL.lock().await) } else { None };
+    let mut child = command(program, plugin, is_interactive).spawn().map_err(|error| {
         anyhow!(
             "cannot run the login plugin {program}: {error}. {}",
             plugin.install_hint.as_deref().unwrap_or_default()
@@ -60,13 +72,18 @@ pub(crate) async fn run(plugin: &ExecConfig, report_slow: impl Fn(String)) -> Re
     })?;
     let (stdout, stderr) = child.stdout.take().zip(child.stderr.take()).context("the login plugin has no output")?;
     let mut printed = Vec::new();
-    let said = Mutex::new(String::new());
-    let words_so_far = || words::shorten(&redact::text(said.lock().trim()), MESSAGE_LIMIT);
+    let said = Mutex::new(Vec::new());
+    let words_so_far = || words::shorten(&redact::text(String::from_utf8_lossy(&said.lock()).trim()), MESSAGE_LIMIT);
     let status = {
         let hear = async {
-            let mut lines = BufReader::new(stderr.take(OUTPUT_LIMIT)).split(b'\n');
-            while let Ok(Some(line)) = lines.next_segment().await {
-                *said.lock() += &(String::from_utf8_lossy(&line) + "\n");
+            let mut stderr = stderr.take(OUTPUT_LIMIT);
+            let mut piece = Vec::new();
+            while let Ok(1..) = stderr.read_buf(&mut piece).await {
+                // A prompt has no line break, so each piece is passed on as it comes.
+                if is_interactive {
+                    _ = std::io::stderr().write_all(&piece);
+                }
+                said.lock().append(&mut piece);
             }
         };
         let mut stdout = stdout.take(OUTPUT_LIMIT);
@@ -94,8 +111,8 @@ pub(crate) async fn run(plugin: &ExecConfig, report_slow: impl Fn(String)) -> Re
     Ok(printed.status)
 }
 
-fn command(program: &str, plugin: &ExecConfig) -> Command {
-    let mut spec = json!({"interactive": false});
+fn command(program: &str, plugin: &ExecConfig, is_interactive: bool) -> Command {
+    let mut spec = json!({"interactive": is_interactive});
     if plugin.provide_cluster_info {
         spec["cluster"] = json!(plugin.cluster);
     }
@@ -108,7 +125,7 @@ fn command(program: &str, plugin: &ExecConfig) -> Command {
             "KUBERNETES_EXEC_INFO",
             json!({"apiVersion": plugin.api_version, "kind": "ExecCredential", "spec": spec}).to_string(),
         )
-        .stdin(Stdio::null())
+        .stdin(if is_interactive { Stdio::inherit() } else { Stdio::null() })
         .stdout(Stdio::piped())
         .stderr(Stdio::piped())
         .kill_on_drop(true);

@@ -6,14 +6,15 @@ use std::fmt::Display;
 use std::time::Duration;
 
 pub(crate) use app::links::segment;
-use axum::http::header::{CONTENT_TYPE, RETRY_AFTER, WARNING};
+use axum::http::header::{CONTENT_TYPE, DATE, RETRY_AFTER, WARNING};
 use axum::http::{Method, Request, Response};
 use bytes::{Bytes, BytesMut};
 use health::edit::escape_in_json;
-use health::redact;
 use health::text::words;
+use health::{Time, redact};
 use http_body_util::BodyExt;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Status;
+use k8s_openapi::jiff::fmt::rfc2822;
 use kube::Client;
 use kube::client::Body;
 use serde::Serialize;
@@ -41,6 +42,8 @@ pub(crate) struct Call {
 pub(crate) struct Reply {
     pub(crate) body: Bytes,
     pub(crate) warnings: Vec<String>,
+    /// The time of the reply, by the server's clock.
+    pub(crate) date: Option<Time>,
 }
 
 pub(crate) fn collection_path(resource: Resource, namespace: Option<&str>) -> String {
@@ -77,7 +80,9 @@ impl Call {
             let response = self.open(client).await?;
             let headers = response.headers().get_all(WARNING).iter();
             let warnings = headers.filter_map(|header| warning_text(header.to_str().ok()?)).collect();
-            Ok(Reply { body: collect(response.into_body()).await?, warnings })
+            let date = response.headers().get(DATE).and_then(|header| rfc2822::parse(header.to_str().ok()?).ok());
+            let date = date.map(|date| Time(date.timestamp().as_second()));
+            Ok(Reply { body: collect(response.into_body()).await?, warnings, date })
         })
         .await
     }

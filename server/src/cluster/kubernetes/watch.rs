@@ -20,7 +20,6 @@ use super::backoff::Backoff;
 use super::connection::{Connection, Session};
 use super::pager::{MAX_OBJECT_SIZE, Pager};
 use super::request::{Call, collection_path, refusal, unreadable};
-use crate::clock::now;
 use crate::cluster::ClusterError;
 use crate::index::store::Store;
 use crate::index::{EVIDENCE, Resource, SlimObject, WatchState, WatchTarget};
@@ -204,7 +203,7 @@ impl Watcher {
                 }
                 listed => listed?,
             });
-            self.current_at = Some(now());
+            self.current_at = Some(self.store.now());
         }
         let mut connection = self.connection.clone();
         tokio::select! {
@@ -236,7 +235,7 @@ impl Watcher {
                     {
                         index.end_namespace(&self.target, generation, &finished);
                     }
-                    index.apply(slim_object, now());
+                    index.apply(slim_object, self.store.now());
                 });
             };
             let end = pager.page(&session.client, take).await?;
@@ -279,7 +278,7 @@ impl Watcher {
                 Some(Err(LinesCodecError::Io(_))) => return Ok(()),
                 None => {}
             }
-            self.current_at = Some(now());
+            self.current_at = Some(self.store.now());
             if std::mem::take(&mut self.stalled) {
                 self.go_live();
             }
@@ -311,11 +310,11 @@ impl Watcher {
         match event.r#type {
             "ADDED" | "MODIFIED" => {
                 let slim_object = SlimObject::read(resource, json);
-                self.store.update(|index| index.apply(slim_object, now()));
+                self.store.update(|index| index.apply(slim_object, self.store.now()));
             }
-            "DELETED" => {
-                self.store.update(|index| index.objects.remove(resource, &identity.namespace, &identity.name, now()))
-            }
+            "DELETED" => self
+                .store
+                .update(|index| index.objects.remove(resource, &identity.namespace, &identity.name, self.store.now())),
             _ => {}
         }
         if let Some(position) = &mut self.position {

@@ -24,27 +24,34 @@ impl Namespace {
             self.pod_owners.get(local).into_iter().flatten().filter_map(|key| self.workload(key)).collect();
         let made = pod_owners.iter().flat_map(|pod_owner| self.pods_of(&LocalKey::of(&pod_owner.key)));
         let observe = |pod: &'a Pod, history: Option<&'a History>| {
-            let pod_owner =
-                self.workload(&LocalKey::holding(pod)).filter(|pod_owner| LocalKey::above(pod_owner).is_some());
+            let holder = LocalKey::holding(pod);
+            let pod_owner = self.workload(&holder).filter(|pod_owner| LocalKey::above(pod_owner).is_some());
+            let made_from = pod_owner.map(|pod_owner| pod_owner.template_hash);
+            let made_from = made_from.or_else(|| Some(self.retired.get(&holder)?.template_hash));
             ObservedPod {
                 pod,
                 history,
-                events: self.events.about(&pod.uid),
-                outdated: rollout::is_outdated(pod, pod_owner, workload),
+                events: self.events.about(pod.kubelet_uid()),
+                outdated: rollout::is_outdated(pod, made_from, workload),
             }
         };
-        let pods = made.chain(self.pods_of(local)).chain(self.presumed_pods(local));
+        let pods = made.chain(self.pods_of(local)).chain(self.unlinked_pods(local));
         let of_jobs =
             pod_owners.iter().filter(|pod_owner| pod_owner.key.kind.facts().runs_to_completion).map(|job| job.wanted);
         let controllers =
-            pod_owners.iter().copied().chain([workload]).filter(|controller| controller.key.kind != Kind::Pod);
+            pod_owners.iter().copied().chain([workload]).filter(|controller| !controller.key.kind.is_made_from_pods());
+        // The spec of an unknown controller is not read, so it is taken to want the pods that it has.
+        let is_unknown = workload.key.kind == Kind::Controller;
+        let active = || self.pods_of(local).filter(|stored| stored.pod.is_active()).count();
+        let wanted = if is_unknown { u32::try_from(active()).unwrap_or(u32::MAX) } else { workload.wanted };
         Evidence {
-            wanted: of_jobs.fold(workload.wanted, u32::saturating_add),
+            wanted: of_jobs.fold(wanted, u32::saturating_add),
             events: controllers.flat_map(|controller| self.events.about(&controller.uid)).collect(),
             pod_owners: pod_owners.clone(),
+            retired: self.retired.of(local).collect(),
             departed: self.departed.of(local).map(|pod| observe(pod, None)).collect(),
             // An earlier workload of the same name has its own past.
-            past: self.past.of(local).filter(|past| past.deleted > workload.created).collect(),
+            past: self.past.of(local).filter(|past| is_unknown || past.deleted > workload.created).collect(),
             ..Evidence::new(
                 workload,
                 pods_known.then(|| pods.map(|stored| observe(&stored.pod, Some(&stored.history))).collect()),
@@ -52,7 +59,8 @@ impl Namespace {
         }
     }
 
-    fn presumed_pods<'a>(&'a self, local: &LocalKey) -> Vec<&'a Tracked> {
+    /// Returns the pods whose ReplicaSet is retired, or has not been read.
+    fn unlinked_pods<'a>(&'a self, local: &LocalKey) -> Vec<&'a Tracked> {
         let Some(kind) = local.kind.facts().through else { return Vec::new() };
         // `.` follows `-` in ASCII, so this range holds every name that starts with `<name>-`.
         let named_alike =
@@ -64,7 +72,7 @@ impl Namespace {
             .filter(|pod_owner| self.workload(pod_owner).is_none());
         unread
             .flat_map(|pod_owner| self.pods_of(pod_owner))
-            .filter(|stored| LocalKey::presumed_above(&stored.pod).as_ref() == Some(local))
+            .filter(|stored| self.row_of(&stored.pod) == *local)
             .collect()
     }
 }

@@ -159,6 +159,7 @@ impl Namespace {
             evidence.past.extend(&part.past);
             evidence.past.sort_by_key(|past| past.deleted);
             evidence.events.extend(&part.events);
+            evidence.retired.extend(&part.retired);
             evidence.pod_owners.extend(part.pod_owners.iter().chain([&part.workload]));
         }
         evidence

@@ -22,8 +22,10 @@ const KEPT: &str = "\
     state lastState waiting running terminated exitCode startedAt finishedAt observedGeneration readyReplicas numberReady \
     currentNumberScheduled updatedReplicas updatedNumberScheduled desiredNumberScheduled updateRevision succeeded active \
     workloadRef currentPodHash deployments jobs podSpec minReplicas disabled web webServices public enabled install \
-    timeoutSeconds traffic revisionName percent latestCreatedRevisionName";
-const KEPT_ANNOTATIONS: [&str; 7] = [
+    timeoutSeconds traffic revisionName percent latestCreatedRevisionName latestReadyRevisionName \
+    rollingParams triggers latestVersion";
+const KEPT_ANNOTATIONS: [&str; 8] = [
+    "kubernetes.io/config.mirror",
     "deprecated.daemonset.template.generation",
     "deployment.kubernetes.io/revision",
     "deployment.kubernetes.io/revision-history",

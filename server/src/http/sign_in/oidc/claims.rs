@@ -30,7 +30,9 @@ impl ClaimNames {
                  Whoever runs probescope can change --oidc-scope or --oidc-user-claim."
             ));
         };
-        let unverified = |claims: &&Claims| find(&[*claims], "email_verified").is_some_and(|verified| verified != true);
+        // Cognito's userinfo gives the claim as a string.
+        let is_false = |verified: &Value| *verified != true && *verified != "true";
+        let unverified = |claims: &&Claims| find(&[*claims], "email_verified").is_some_and(is_false);
         if name == "email" && sources.iter().any(unverified) {
             return Err("The identity provider has not verified your e-mail address.".to_owned());
         }
@@ -75,7 +77,8 @@ mod tests {
     fn an_address_counts_unless_it_is_said_to_be_unverified() {
         assert!(read("email", &[json!({"email": "a@b"})]).is_ok());
         assert!(read("email", &[json!({"email": "a@b", "email_verified": true})]).is_ok());
-        for verified in [json!(false), json!("false"), json!("true")] {
+        assert!(read("email", &[json!({"email": "a@b", "email_verified": "true"})]).is_ok());
+        for verified in [json!(false), json!("false"), json!("yes")] {
             let claims = [json!({"sub": "1", "email": "a@b", "email_verified": verified})];
             assert!(read("email", &claims).unwrap_err().contains("not verified"));
             assert!(read("sub", &claims).is_ok());

@@ -1,0 +1,103 @@
+//! The access reviews behind the fleet page, in a cluster with many namespaces.
+
+use reqwest::{Method, RequestBuilder};
+use serde_json::{Value, json};
+
+use crate::dashboard::{BEHIND_PROXY, Dashboard, send};
+use crate::fake::FakeApi;
+use crate::objects::deployment;
+
+const NAMESPACES: usize = 400;
+const STILL_CHECKING: &str = "still being checked";
+
+/// The namespace `team-N` holds the Deployment `app-N`.
+async fn start(more: &[Value], is_granted: impl Fn(usize) -> bool + Send + 'static) -> (FakeApi, Dashboard) {
+    let teams = (0..NAMESPACES).map(|number| deployment(&format!("team-{number:03}"), &format!("app-{number:03}")));
+    let api = FakeApi::start(teams.chain(more.iter().cloned())).await;
+    grant(&api, is_granted);
+    let dashboard = Dashboard::start(&api, &BEHIND_PROXY).await;
+    (api, dashboard)
+}
+
+fn grant(api: &FakeApi, is_granted: impl Fn(usize) -> bool + Send + 'static) {
+    let number = |attributes: &Value| attributes["namespace"].as_str()?.strip_prefix("team-")?.parse().ok();
+    api.authorize(move |user, attributes| user == "own" || number(attributes).is_some_and(&is_granted));
+}
+
+fn as_ana(dashboard: &Dashboard, path: &str) -> RequestBuilder {
+    dashboard.request(Method::GET, path).header("x-forwarded-user", "ana").header("x-forwarded-groups", "sre")
+}
+
+fn reviews(api: &FakeApi) -> usize {
+    api.requests(|request| request.uri.path().ends_with("/subjectaccessreviews")).len()
+}
+
+fn apps_in(page: &str) -> Vec<usize> {
+    (0..NAMESPACES).filter(|number| page.contains(&format!("app-{number:03}"))).collect()
+}
+
+fn binding(number: usize, kind: &str, name: &str) -> Value {
+    json!({
+        "apiVersion": "rbac.authorization.k8s.io/v1", "kind": "RoleBinding",
+        "metadata": {"namespace": format!("team-{number:03}"), "name": name},
+        "roleRef": {"apiGroup": "rbac.authorization.k8s.io", "kind": "ClusterRole", "name": "view"},
+        "subjects": [{"kind": kind, "name": name}],
+    })
+}
+
+#[tokio::test]
+async fn role_bindings_say_where_to_ask_and_grant_nothing() {
+    let bindings = [binding(300, "User", "ana"), binding(350, "Group", "sre"), binding(399, "User", "ana")];
+    let (api, dashboard) = start(&bindings, |number| [300, 350].contains(&number)).await;
+    assert_eq!(apps_in(&send(as_ana(&dashboard, "/")).await.text), [300, 350]);
+    assert!(reviews(&api) <= 50, "{}", reviews(&api));
+}
+
+#[tokio::test]
+async fn a_chosen_namespace_is_checked_at_once_and_the_api_waits_for_all() {
+    let (api, dashboard) = start(&[], |number| [300, 399].contains(&number)).await;
+    let page = send(as_ana(&dashboard, "/?namespace=team-300")).await.text;
+    assert!(apps_in(&page) == [300] && page.contains(STILL_CHECKING));
+    assert!(reviews(&api) <= 50, "{}", reviews(&api));
+    assert_eq!(send(as_ana(&dashboard, "/api/v1/workloads")).await.json()["total"], 2);
+    let page = send(as_ana(&dashboard, "/")).await.text;
+    assert!(apps_in(&page) == [300, 399] && !page.contains(STILL_CHECKING));
+}
+
+/// Returns the first message of the stream that `is_wanted`.
+async fn message_that(stream: &mut reqwest::Response, is_wanted: impl Fn(&str) -> bool) -> String {
+    let read = async {
+        let mut message = Vec::new();
+        loop {
+            message.extend(stream.chunk().await.unwrap().unwrap());
+            if message.ends_with(b"\n\n") {
+                let text = String::from_utf8(std::mem::take(&mut message)).unwrap();
+                if is_wanted(&text) {
+                    return text;
+                }
+            }
+        }
+    };
+    tokio::time::timeout(std::time::Duration::from_secs(90), read).await.unwrap()
+}
+
+#[tokio::test]
+async fn an_open_page_finds_a_namespace_that_no_role_binding_names() {
+    let (api, dashboard) = start(&[], |number| number == 60).await;
+    let mut stream = as_ana(&dashboard, "/live/fleet").send().await.unwrap();
+    assert_eq!(apps_in(&message_that(&mut stream, |text| text.contains("app-")).await), [60]);
+    assert!(reviews(&api) < NAMESPACES / 2);
+}
+
+#[tokio::test]
+async fn a_user_of_many_namespaces_loses_a_row_without_a_review_of_them_all() {
+    let (api, dashboard) = start(&[], |_| true).await;
+    send(as_ana(&dashboard, "/api/v1/workloads")).await;
+    let mut stream = as_ana(&dashboard, "/live/fleet?limit=10").send().await.unwrap();
+    assert_eq!(apps_in(&message_that(&mut stream, |_| true).await), Vec::from_iter(0..10));
+    let before = reviews(&api);
+    grant(&api, |number| number != 3);
+    let redrawn = message_that(&mut stream, |text| text.contains("app-000") && !text.contains("app-003")).await;
+    assert!(redrawn.contains(&format!("of {NAMESPACES}")), "the totals are those of the last confirmed page");
+    assert!(reviews(&api) - before < NAMESPACES / 2, "{}", reviews(&api) - before);
+}
