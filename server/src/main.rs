@@ -11,6 +11,8 @@ use probescope::telemetry::logging::LogFormat;
 const RUNTIME_SHUTDOWN_TIMEOUT: Duration = Duration::from_secs(1);
 
 fn main() -> ExitCode {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    share_one_heap();
     tidy_no_proxy();
     let name = name_as_typed();
     let cli = Cli::from_arg_matches(&Cli::command().bin_name(name).get_matches()).unwrap_or_else(|error| error.exit());
@@ -22,6 +24,15 @@ fn main() -> ExitCode {
         }
         ExitCode::from(2)
     })
+}
+
+/// glibc gives each thread its own heap, and memory that is freed in one heap is of no use to another. Any thread can
+/// replace a row or a pod, so every heap would grow towards the size of the whole index.
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+#[expect(unsafe_code, reason = "the allocator can be set up only through C")]
+fn share_one_heap() {
+    // SAFETY: No other thread has been started yet.
+    unsafe { libc::mallopt(libc::M_ARENA_MAX, 1) };
 }
 
 #[expect(unsafe_code, reason = "kube reads NO_PROXY only from the environment")]

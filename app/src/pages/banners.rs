@@ -108,8 +108,21 @@ fn OutagesBanner<'a>(
 ) -> impl IntoView + use<> {
     let line = |status: &&ClusterStatus| {
         let outage = status.outage.as_ref()?;
-        let age = outage.data_from.map(|time| view! { ", last read " <Age at=time now /> " ago" });
-        Some(view! { <p><b>{status.name.clone()}</b>{age}": "<samp>{outage.error.clone()}</samp></p> })
+        let age = outage.data_from.map(|time| {
+            view! {
+                ", last read "
+                <Age at=time now />
+                " ago"
+            }
+        });
+        Some(view! {
+            <p>
+                <b>{status.name.clone()}</b>
+                {age}
+                ": "
+                <samp>{outage.error.clone()}</samp>
+            </p>
+        })
     };
     view! {
         <div class=class role="alert">

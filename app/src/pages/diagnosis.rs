@@ -48,34 +48,34 @@ pub(super) fn DiagnosisCard<'a>(
     let evidence = diagnosis.evidence.iter().map(|line| view! { <li>{line.clone()}</li> }).collect_view();
     let id = format!("diagnosis-{}-{}", diagnosis.cause.slug(), diagnosis.container.as_deref().unwrap_or_default());
     view! {
-            <div id=id class=class>
-                <header>
-                    <h2>
-                        <Prose text=&diagnosis.title />
-                    </h2>
-                    <CertaintyTag certainty=diagnosis.certainty />
-                    {since}
-                </header>
-                <p class="sentence">
-                    <Prose text=&diagnosis.summary />
-                </p>
-                {advice}
-                {countdown}
-                {rollback}
-                <details>
-                    <summary>
-                        "Evidence"
-                        <span class="aside">
-                            {format!(" · {}", diagnosis.cause.slug())}
-    {(diagnosis.pods > 0).then(|| format!(" · {}", words::count(diagnosis.pods, "pod")))}
-                        </span>
-                    </summary>
-                    <ul>{evidence}</ul>
-                </details>
-                <LastLogLink detail diagnosis />
-                <Actions detail diagnosis showing />
-            </div>
-        }
+        <div id=id class=class>
+            <header>
+                <h2>
+                    <Prose text=&diagnosis.title />
+                </h2>
+                <CertaintyTag certainty=diagnosis.certainty />
+                {since}
+            </header>
+            <p class="sentence">
+                <Prose text=&diagnosis.summary />
+            </p>
+            {advice}
+            {countdown}
+            {rollback}
+            <details>
+                <summary>
+                    "Evidence"
+                    <span class="aside">
+                        {format!(" · {}", diagnosis.cause.slug())}
+                        {(diagnosis.pods > 0).then(|| format!(" · {}", words::count(diagnosis.pods, "pod")))}
+                    </span>
+                </summary>
+                <ul>{evidence}</ul>
+            </details>
+            <LastLogLink detail diagnosis />
+            <Actions detail diagnosis showing />
+        </div>
+    }
     .into_any()
 }
 

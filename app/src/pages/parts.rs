@@ -2,7 +2,7 @@
 
 use health::text::words;
 use health::view::review::Remedy;
-use health::{Change, Key, Time};
+use health::{Change, Key, Kind, Time};
 use leptos::prelude::*;
 
 use super::credentials::RevealSwitch;
@@ -91,11 +91,14 @@ pub(super) fn ReviewButton<'a>(
 /// Links to a cure or a fix as a patch. `name` tells such links apart for users of screen readers.
 #[component]
 pub(super) fn PatchLink<'a>(key: &'a Key, remedy: Remedy, name: &'a str) -> impl IntoView + use<> {
-    view! {
-        <a href=links::patch(key, &remedy) aria-label=format!("Get the patch for {name}")>
-            "Get the patch"
-        </a>
-    }
+    // Nothing is known of where an unknown controller stores its settings.
+    (key.kind != Kind::Controller).then(|| {
+        view! {
+            <a href=links::patch(key, &remedy) aria-label=format!("Get the patch for {name}")>
+                "Get the patch"
+            </a>
+        }
+    })
 }
 
 /// `link` gives the URL of the page that starts at an offset.

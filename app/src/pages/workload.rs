@@ -186,7 +186,8 @@ fn WorkloadBody<'a>(page: &'a WorkloadPage, frame: &'a Frame, shown: Option<&'a 
             {containers.collect_view()}
             {injected.collect_view()}
             <ProgressDeadline detail />
-            {(frame.status.saved.is_none() && detail.key.kind != Kind::Controller).then(|| view! { <RepositoryLinks detail /> })}
+            {(frame.status.saved.is_none() && detail.key.kind != Kind::Controller)
+                .then(|| view! { <RepositoryLinks detail /> })}
             <HistorySection moments=&detail.timeline now />
         </div>
     }

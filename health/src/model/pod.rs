@@ -8,9 +8,11 @@ use serde::{Deserialize, Serialize};
 use crate::model::workload::Owner;
 use crate::{Container, Template, Time};
 
-/// The serialized form of a pod only keeps it small in memory. It leaves out the template, which pods share.
+/// The serialized form of a pod only keeps it small in memory. It leaves out the template, which pods share,
+/// and the name, under which the pod is stored.
 #[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
 pub struct Pod {
+    #[serde(skip)]
     pub name: String,
     pub uid: String,
     /// The uid of the static pod that this pod mirrors.

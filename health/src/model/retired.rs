@@ -1,5 +1,7 @@
 //! Models an old ReplicaSet. A Deployment keeps ten of them, so only a few facts about each are stored.
 
+use std::num::NonZeroU32;
+
 use crate::{Kind, Time, Workload};
 
 /// A Deployment's ReplicaSet that wants no pods.
@@ -10,7 +12,7 @@ pub struct Retired {
     owner_length: u8,
     pub(crate) created: Time,
     pub template_hash: u64,
-    pub(crate) first_revision: Option<u32>,
+    pub(crate) first_revision: Option<NonZeroU32>,
 }
 
 impl Retired {
@@ -24,7 +26,7 @@ impl Retired {
             owner_length: owner.len().try_into().ok()?,
             created: workload.created,
             template_hash: workload.template_hash,
-            first_revision: workload.status.first_revision.and_then(|number| number.try_into().ok()),
+            first_revision: workload.status.first_revision.and_then(|number| NonZeroU32::new(number.try_into().ok()?)),
         })
     }
 

@@ -68,6 +68,7 @@ pub fn setting(value: &Value) -> Value {
 
 /// Redacts a message from a runtime, a controller or a webhook. Each of them can quote an env value.
 pub fn message(said: &str, env: &EnvHashes, is_public: impl Fn(&str) -> bool) -> String {
+    let said = runtime::without_termination_message(said);
     let said = runtime::without_bad_variable(said);
     let said = if env.is_expanded { runtime::without_expansions(&said) } else { said };
     text(&env.mask(&said, is_public))

@@ -63,6 +63,9 @@ pub(super) fn timeline(template: &Template, container: &Container) -> Timeline {
     let valid = validate::problems(Field::StopSignal, &chosen, grace).is_empty();
     let name = chosen.as_str().filter(|_| valid).unwrap_or("SIGTERM");
     let hook = match container.setting(Field::PreStop).map(|hook| hook_length(hook.handler())) {
+        _ if container.is_behind_queue_proxy && grace < KNATIVE_DRAIN => {
+            format!("Knative's preStop hook is cut off after {}, then ", seconds(grace))
+        }
         _ if container.is_behind_queue_proxy => {
             format!("Knative's preStop hook waits until no request has come for {}, then ", seconds(KNATIVE_DRAIN))
         }

@@ -71,7 +71,16 @@ pub struct ProbeSummary {
 pub struct HookSummary {
     pub container: String,
     pub field: Field,
-    pub action: String,
+    #[serde(serialize_with = "as_line")]
+    #[cfg_attr(feature = "openapi", schema(value_type = String))]
+    action: Setting,
+}
+
+impl HookSummary {
+    /// Returns the hook's handler on one line.
+    pub fn action(&self) -> String {
+        line(&self.action)
+    }
 }
 
 impl Summary {
@@ -79,7 +88,11 @@ impl Summary {
         let template = &evidence.workload.template;
         let hooks = template.containers.iter().flat_map(|container| {
             Field::HOOKS.into_iter().filter_map(|field| {
-                Some(HookSummary { container: container.name.clone(), field, action: line(container.setting(field)?) })
+                Some(HookSummary {
+                    container: container.name.clone(),
+                    field,
+                    action: container.setting(field)?.redacted(),
+                })
             })
         });
         let mut hooks: Vec<_> = hooks.collect();

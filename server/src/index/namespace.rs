@@ -103,7 +103,10 @@ impl Namespace {
     fn put_retired(&mut self, local: &LocalKey, set: Retired, generation: ListGeneration) -> Vec<LocalKey> {
         let mut affected = Vec::new();
         if self.retired.get(local) != Some(&set) {
+            // Most sets are retired when first listed. They were never rows, so nothing needs to be queued for them.
+            let may_be_row = self.workloads.contains_key(local);
             affected = self.remove_workload(local);
+            affected.retain(|row| may_be_row || row != local);
             affected.push(retired::row_of(&set));
         }
         self.retired.put(set, generation);

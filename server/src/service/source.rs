@@ -1,7 +1,7 @@
 //! Reads the object that holds a workload's template from the cluster. It holds env values, so it is never shown.
 
 use health::deploy::Bookkeeping;
-use health::{Change, Key, Workload, parse};
+use health::{Change, Key, Kind, Workload, parse};
 use serde_json::Value;
 
 use super::{Authorized, ServiceError};
@@ -22,6 +22,9 @@ pub(super) fn bookkeeping(
 pub(super) async fn fetch(authorized: &Authorized, key: &Key) -> Result<(Value, Workload), ServiceError> {
     // Only a row can be edited. That excludes a Deployment's ReplicaSet, and anything outside the watched namespaces.
     let row = authorized.with_evidence(key, |evidence| evidence.workload.clone())?;
+    if let Some(reason) = key.kind.facts().immutable.filter(|_| key.kind == Kind::Controller) {
+        return Err(ServiceError::invalid(reason));
+    }
     let object = authorized.cluster.get(&row.source()).await?;
     let workload = slim(&row, &object)?;
     Ok((object, workload))

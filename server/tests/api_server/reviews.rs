@@ -57,8 +57,10 @@ async fn role_bindings_say_where_to_ask_and_grant_nothing() {
 async fn a_chosen_namespace_is_checked_at_once_and_the_api_waits_for_all() {
     let (api, dashboard) = start(&[], |number| [300, 399].contains(&number)).await;
     let page = send(as_ana(&dashboard, "/?namespace=team-300")).await.text;
-    assert!(apps_in(&page) == [300] && page.contains(STILL_CHECKING));
+    assert!(apps_in(&page) == [300] && !page.contains(STILL_CHECKING));
     assert!(reviews(&api) <= 50, "{}", reviews(&api));
+    let page = send(as_ana(&dashboard, "/")).await.text;
+    assert!(apps_in(&page) == [300] && page.contains(STILL_CHECKING));
     assert_eq!(send(as_ana(&dashboard, "/api/v1/workloads")).await.json()["total"], 2);
     let page = send(as_ana(&dashboard, "/")).await.text;
     assert!(apps_in(&page) == [300, 399] && !page.contains(STILL_CHECKING));

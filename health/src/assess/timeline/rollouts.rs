@@ -76,7 +76,7 @@ fn revisions<'a>(evidence: &'a Evidence<'_>) -> impl Iterator<Item = Revision<'a
         made_by: set.deployment(),
         created: set.created,
         template_hash: set.template_hash,
-        number: set.first_revision.map(i64::from),
+        number: set.first_revision.map(|number| number.get().into()),
     });
     let is_numbered = !has_named_revisions(evidence);
     in_use.chain(retired).map(move |revision| Revision { number: revision.number.filter(|_| is_numbered), ..revision })

@@ -54,3 +54,9 @@ pub(super) fn without_bad_variable(text: &str) -> String {
         None => text.to_owned(),
     }
 }
+
+/// Knative ends a failed Revision's status with the container's termination message, which can be the end of its log.
+pub(super) fn without_termination_message(text: &str) -> &str {
+    const FAILED: &str = "Container failed";
+    text.find(&format!("{FAILED} with: ")).map_or(text, |start| &text[..start + FAILED.len()])
+}

@@ -35,8 +35,9 @@ struct Packed {
 }
 
 impl Packed {
-    fn unpack(&self) -> Option<Tracked> {
-        let pod = Pod { template: self.template.clone(), ..postcard::from_bytes(&self.pod).ok()? };
+    fn unpack(&self, name: &str) -> Option<Tracked> {
+        let pod =
+            Pod { name: name.to_owned(), template: self.template.clone(), ..postcard::from_bytes(&self.pod).ok()? };
         Some(Tracked { pod, history: postcard::from_bytes(&self.history).ok()? })
     }
 }
@@ -71,7 +72,7 @@ impl Pods {
 
     pub(crate) fn get(&self, name: &str) -> Option<&Tracked> {
         let (name, packed) = self.by_name.get_key_value(name)?;
-        if packed.copy.get().is_none() && packed.copy.set(Box::new(packed.unpack()?)).is_ok() {
+        if packed.copy.get().is_none() && packed.copy.set(Box::new(packed.unpack(name)?)).is_ok() {
             self.unpacked.lock().push(name.clone());
         }
         packed.copy.get().map(Box::as_ref)
@@ -109,7 +110,8 @@ impl Pods {
 
     pub(crate) fn remove(&mut self, name: &str) -> Option<(Arc<str>, Tracked)> {
         let (name, packed) = self.by_name.remove_entry(name)?;
-        Some((name, packed.unpack()?))
+        let tracked = packed.unpack(&name)?;
+        Some((name, tracked))
     }
 
     /// Changes a pod's history. Returns the pod and the result of `change`.
@@ -119,7 +121,7 @@ impl Pods {
         change: impl FnOnce(&Pod, &mut History) -> T,
     ) -> Option<(Pod, T)> {
         let packed = self.by_name.get_mut(name)?;
-        let Tracked { pod, mut history } = packed.unpack()?;
+        let Tracked { pod, mut history } = packed.unpack(name)?;
         let result = change(&pod, &mut history);
         (packed.history, packed.copy) = (pack(&history), OnceLock::new());
         Some((pod, result))

@@ -99,7 +99,7 @@ pub(super) async fn complete(
     let mut plan = planner.plan();
     let trusted = plan.queue_or_renew(visibility.is_unconfirmed);
     let never_asked = plan.later.iter().filter(|(rank, _)| matches!(rank, Rank::NeverAsked(_)));
-    visibility.is_incomplete = never_asked.count() > SOON_CHECKED;
+    visibility.is_incomplete = chosen.is_none() && never_asked.count() > SOON_CHECKED;
     let mut granted: BTreeMap<&str, Resources> = BTreeMap::new();
     for (namespace, resource) in
         ask_to_list(authorized, &mut visibility, plan.now.into_iter()).await.into_iter().chain(trusted)

@@ -82,6 +82,16 @@ async fn a_failed_revision_is_not_idle() {
 }
 
 #[tokio::test]
+async fn the_termination_message_in_a_status_is_neither_shown_nor_saved() {
+    let mut service = failed(service(&ready_at("/ready"), 1, 1));
+    service["status"]["conditions"][0]["message"] = "Container failed with: the end of a log".into();
+    let saved = probescope::manifest::snapshot::Trimmer::default().trim(&service);
+    for text in [saved, only_row([service]).await] {
+        assert!(says(&text, "Container failed") && !says(&text, "a log"), "{text}");
+    }
+}
+
+#[tokio::test]
 async fn a_liveness_probe_is_shown_with_the_port_that_it_asks() {
     let probing = |port: &Value| [app(json!({"livenessProbe": get("/live", port.clone())}))];
     for (stored, made, shown) in [
