@@ -16,7 +16,8 @@ def options() -> argparse.Namespace:
     parser.add_argument("--workloads", type=int, default=10_000)
     parser.add_argument("--pods-each", type=int, default=3, help="15 gives the 150,000 pods that Kubernetes supports")
     parser.add_argument("--distinct", action="store_true", help="no two containers share a probe or a hook")
-    parser.add_argument("--no-peers", action="store_true", help="measure only probescope; implied above 30,000 pods")
+    parser.add_argument("--plain", action="store_true", help="only Deployments, their ReplicaSets and their pods")
+    parser.add_argument("--no-peers", action="store_true", help="measure only probescope; implied above 40,000 pods")
     parser.add_argument("--no-browser", action="store_true", help="leave out Chromium")
     parser.add_argument("--cluster", type=Path, metavar="DIR", help="an API server that `fleet` has already filled")
     return parser.parse_args()
@@ -24,7 +25,7 @@ def options() -> argparse.Namespace:
 
 def stages(chosen: argparse.Namespace, cluster: Cluster) -> Iterator[table.Figures]:
     cluster.catch_up()
-    with_peers = not chosen.no_peers and cluster.pods <= 30_000
+    with_peers = not chosen.no_peers and cluster.pods <= table.MAX_PODS_FOR_PEERS
     if with_peers:
         yield peers.download(cluster)
     yield dashboard.with_kubelets(chosen.binary, cluster, in_browser=not chosen.no_browser)
@@ -37,9 +38,9 @@ def stages(chosen: argparse.Namespace, cluster: Cluster) -> Iterator[table.Figur
 
 def main() -> int:
     chosen, figures = options(), table.Figures()
-    new = filled(chosen.workloads, chosen.pods_each, chosen.distinct)
+    new = filled(chosen.workloads, chosen.pods_each, ["--distinct"] * chosen.distinct + ["--plain"] * chosen.plain)
     with nullcontext(Cluster(chosen.cluster)) if chosen.cluster else new as cluster:
-        print(f"{len(cluster.workloads):,} workloads, {cluster.pods:,} pods", flush=True)
+        print(f"{len(cluster.workloads):,} Deployments, {cluster.pods:,} running pods", flush=True)
         for stage in stages(chosen, cluster):
             figures |= stage
             print("".join(f"{table.number(value):>9}  {name}\n" for name, value in stage.items()), flush=True)

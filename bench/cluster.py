@@ -49,6 +49,7 @@ class Cluster:
         self.identity.load_cert_chain(folder / "tls.crt", folder / "tls.key")
         self.pods_by_address: dict[str, list[str]] = json.loads((folder / "nodes.json").read_text())
         pods = [pod for pods in self.pods_by_address.values() for pod in pods]
+        # Those of finished Jobs are not counted.
         self.pods = len(pods)
         self.workloads = [Workload(number) for number in range(sum(pod.endswith("-p0") for pod in pods))]
 
@@ -66,10 +67,14 @@ class Cluster:
     def catch_up(self) -> None:
         """Waits until the API server's cache holds the last of what was put into etcd."""
         last = self.workloads[-1]
-        path = f"/api/v1/namespaces/{last.namespace}/pods/{last.name}-5d9c-p0?resourceVersion=0"
+        paths = [
+            f"/api/v1/namespaces/{last.namespace}/pods/{last.name}-5d9c-p0?resourceVersion=0",
+            f"/apis/apps/v1/namespaces/{last.namespace}/replicasets/{last.name}-5d9c?resourceVersion=0",
+        ]
         for _ in range(600):
             with suppress(RuntimeError), closing(self.connect()) as connection:
-                self.ask(connection, path)
+                for path in paths:
+                    self.ask(connection, path).read()
                 return
             time.sleep(1)
         raise RuntimeError("the API server never showed the fleet's last pod")
@@ -80,7 +85,7 @@ class Cluster:
 
 
 @contextmanager
-def filled(workloads: int, pods_each: int, distinct: bool) -> Iterator[Cluster]:
+def filled(workloads: int, pods_each: int, flags: list[str]) -> Iterator[Cluster]:
     def run(script: str, *arguments: str) -> None:
         variables = os.environ | {"PORT": str(PORT)}
         subprocess.run([SCRIPTS / script, *arguments], env=variables, stdout=subprocess.DEVNULL, check=True)
@@ -88,7 +93,7 @@ def filled(workloads: int, pods_each: int, distinct: bool) -> Iterator[Cluster]:
     with tempfile.TemporaryDirectory(prefix="probescope-bench-", ignore_cleanup_errors=True) as folder:
         run("cluster", "up-api", folder)
         try:
-            run("fleet", folder, str(workloads), str(pods_each), *["--distinct"] * distinct)
+            run("fleet", folder, str(workloads), str(pods_each), *flags)
             yield Cluster(Path(folder))
         finally:
             run("cluster", "down", folder)

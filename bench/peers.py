@@ -19,7 +19,11 @@ from .table import Figures
 from .web import get, p95_milliseconds
 
 CACHE = Path.home() / ".cache/probescope"
-LISTS = ["/api/v1/pods", "/apis/apps/v1/deployments", "/apis/apps/v1/replicasets"]
+LISTS = [
+    *(f"/api/v1/{plural}" for plural in ("pods", "services", "events")),
+    *(f"/apis/apps/v1/{plural}" for plural in ("deployments", "replicasets", "daemonsets")),
+    *(f"/apis/batch/v1/{plural}" for plural in ("cronjobs", "jobs")),
+]
 # It has no flag for the address, and would listen on every interface.
 ON_LOOPBACK = """
 import functools, aiohttp.web, kube_web.main
@@ -29,14 +33,14 @@ kube_web.main.main()
 
 
 def download(cluster: Cluster) -> Figures:
-    """The three lists at once, each in one request, read and thrown away."""
+    """The lists at once, each in one request, read and thrown away."""
 
     def size(path: str) -> int:
         with closing(cluster.connect()) as connection:
             return sum(map(len, iter(partial(cluster.ask(connection, path).read, 1 << 20), b"")))
 
     began = time.monotonic()
-    with ThreadPoolExecutor() as threads:
+    with ThreadPoolExecutor(len(LISTS)) as threads:
         total = sum(threads.map(size, LISTS))
     return {"download, s": time.monotonic() - began, "download, MB": total / 1e6}
 

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 
 Figures = dict[str, float]
+# Above this, k9s needs more memory than most machines have.
+MAX_PODS_FOR_PEERS = 40_000
 
 
 @dataclass(frozen=True)
@@ -17,7 +19,13 @@ class Target:
 
 def targets(pods: int) -> list[Target]:
     return [
-        Target("Peak memory, a relist included", "peak, MB", "k9s peak, MB", 1 / 50, 300 if pods > 30_000 else 100),
+        Target(
+            "Peak memory, a relist included",
+            "peak, MB",
+            "k9s peak, MB",
+            1 / 50,
+            300 if pods > MAX_PODS_FOR_PEERS else 110,
+        ),
         Target("Every workload on screen", "all workloads, s", "k9s first rows, s", 1 / 5),
         Target("Fully synced", "synced, s", "download, s", 1.2),
         Target("Fleet page, searched and sorted, p95", "fleet page, ms", "kube-web-view fleet page, ms", 1 / 300, 20),

@@ -145,3 +145,20 @@ run_tests() {
   [[ -z $LEFT_OUT ]] || say "LEFT OUT: ${LEFT_OUT#; }"
   return $status
 }
+
+# Takes a version of Kubernetes, and arguments for Playwright. The Rust tests do not depend on that version.
+test_kubernetes() {
+  [[ ${1:-} =~ ^1\.[0-9]+$ ]] || fail "name a version of Kubernetes, such as 1.31"
+  [[ -z ${E2E_CLUSTER:-}${E2E_KUBECONFIG:-} ]] || fail "this command starts its own cluster: unset E2E_CLUSTER and E2E_KUBECONFIG"
+  export K8S_VERSION=$1 K8S_PREFIX=$HOME/.cache/k8s-$1
+  local obstacle
+  obstacle=$(cluster_obstacle)
+  [[ -z $obstacle ]] || fail "the cluster cannot run here: $obstacle"
+  if [[ -z ${E2E_BINARY:-} ]]; then
+    need_rust
+    cargo build --locked --workspace --bins --tests
+    E2E_BINARY=$(cd "${CARGO_TARGET_DIR:-target}" && pwd)/debug/probescope
+    export E2E_BINARY
+  fi
+  run_tests --project cluster "${@:2}"
+}

@@ -20,6 +20,7 @@ const GROUPS: Record<string, string[]> = {
   clusterserviceversions: ["operators.coreos.com"],
   rollouts: ["argoproj.io"],
   clonesets: ["apps.kruise.io"],
+  deploymentconfigs: ["apps.openshift.io"],
   events: ["", "events.k8s.io"],
 };
 

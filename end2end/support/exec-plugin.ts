@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Json } from "./kubectl";
 
@@ -31,19 +31,19 @@ export class ExecPlugin {
     this.runs("cat message >&2; exit 1");
   }
 
-  hangs(): void {
-    this.runs("echo $$ >>hung; exec sleep 100");
+  /** Prints a message, and goes on when it is told what to give. */
+  waits(message: string): void {
+    this.runs(`echo '${message}' >&2; until grep -q '^printf' script; do sleep 0.2; done; . ./script`);
+  }
+
+  /** Asks a question on the terminal, before it does what it was last told to do. */
+  asks(question: string, answer: string): void {
+    const then = readFileSync(join(this.folder, "script"), "utf8");
+    this.runs(`printf '${question}' >&2; [ -t 0 ] && read -r code && [ "$code" = ${answer} ] || exit 1; ${then}`);
   }
 
   runs(script: string): void {
     writeFileSync(join(this.folder, "next"), script);
     renameSync(join(this.folder, "next"), join(this.folder, "script"));
-  }
-
-  /** How many runs still hang. */
-  hanging(): number {
-    const file = join(this.folder, "hung");
-    const pids = existsSync(file) ? readFileSync(file, "utf8").trim().split("\n") : [];
-    return pids.filter((pid) => existsSync(`/proc/${pid}`)).length;
   }
 }

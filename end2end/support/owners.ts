@@ -1,6 +1,7 @@
 // Stand-ins for the owners' CRDs, and the objects that their controllers would make. None of those controllers runs.
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { expect } from "@playwright/test";
 import { parse } from "yaml";
 import type { Json } from "./kubectl";
 import { scenarioObjects } from "./scenarios";
@@ -42,7 +43,9 @@ export function crd(name: CrdName): Json {
 export async function install(kubectl: Kubectl, ...items: Json[]): Promise<void> {
   const list = JSON.stringify({ apiVersion: "v1", kind: "List", items });
   await kubectl(["apply", "--server-side", "--force-conflicts", "--filename", "-"], list);
-  await kubectl(["wait", "--for=condition=Established", ...items.map((it) => `crd/${it.metadata.name}`)]);
+  // kubectl fails, and does not wait, while a new CRD's conditions are still null.
+  const wait = () => kubectl(["wait", "--for=condition=Established", ...items.map((it) => `crd/${it.metadata.name}`)]);
+  await expect(wait).toPass({ timeout: 60_000 });
 }
 
 /** The objects of scenarios/owners.yaml whose names begin so. */

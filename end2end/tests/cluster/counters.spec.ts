@@ -36,10 +36,10 @@ async function expectKubeletCounts(read, namespace, podName) {
 }
 
 test("near-miss shows the kubelet's own counts, in its pod, its sentence and its row", async ({ dashboard }) => {
-  const summary = expect.stringMatching(/has failed \d+ of \d+ runs/);
+  const summary = expect.stringMatching(/has failed \d+ of \d+ checks/);
   const detail = await dashboard.detail(NEAR_MISS, { diagnoses: [{ cause: "near-miss", summary }] }, 100_000);
   const { passed, failed } = liveness(detail);
-  expect(detail.diagnoses[0].summary).toContain(`has failed ${failed} of ${passed + failed} runs`);
+  expect(detail.diagnoses[0].summary).toContain(`has failed ${failed} of ${passed + failed} checks`);
 
   const shown = await expectKubeletCounts(() => dashboard.read(apiPath(NEAR_MISS)), "scenarios", detail.pods[0].name);
   expect(shown.latency.meanMicros).toBeGreaterThan(0);
@@ -49,7 +49,7 @@ test("near-miss shows the kubelet's own counts, in its pod, its sentence and its
 
   const explain = new Process(["explain", "near-miss", "-n", "scenarios"], { KUBECONFIG: clusterFile("kubeconfig") });
   expect(await explain.exited).toBe(0);
-  expect(explain.stdout).toMatch(/has failed \d+ of \d+ runs/);
+  expect(explain.stdout).toMatch(/has failed \d+ of \d+ checks/);
 });
 
 test("a pod that is made again under its name starts its counts afresh", async ({ dashboard, apply, kubectl }) => {

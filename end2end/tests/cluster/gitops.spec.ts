@@ -40,7 +40,9 @@ async function installDrivers(): Promise<void> {
   });
   const list = JSON.stringify({ apiVersion: "v1", kind: "List", items });
   await runAsAdmin("kubectl", ["apply", "--server-side", "--filename", "-"], list);
-  await runAsAdmin("kubectl", ["wait", "--for=condition=Established", "--filename", "-"], list);
+  // kubectl fails, and does not wait, while a new CRD's conditions are still null.
+  const wait = () => runAsAdmin("kubectl", ["wait", "--for=condition=Established", "--filename", "-"], list);
+  await expect(wait).toPass({ timeout: 60_000 });
 }
 
 function manager(name: string, overrides: Json = {}): Json {
@@ -148,6 +150,8 @@ test("the workload page says when an edit has been reverted", async ({ dashboard
   await expect(page.getByRole("status", { name: "Result" })).toBeVisible();
   await expect(page.locator("#reverted")).toHaveCount(0);
   await apply(manifest);
+  await expect(page.getByRole("status", { name: "Result" })).toContainText("has been reverted.");
+  await page.goto(pagePath(ref));
   await expect(page.locator("#reverted")).toContainText("The edit to the grace period has been reverted.");
 });
 

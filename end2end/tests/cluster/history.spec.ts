@@ -179,6 +179,34 @@ test("a day and a week count each failure and restart of past pods once, and not
   expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(390);
 });
 
+test("history is the same where the scrape job renamed labels to exported_* @own-cluster", async ({
+  prometheus,
+  startDashboard,
+  namespace,
+  apply,
+}) => {
+  const renamed = week(namespace).map(({ labels: { pod, container, ...labels }, ...series }) => {
+    const ofTarget = series.metric.startsWith("kube_")
+      ? { pod: "state-0", exported_pod: pod, container: "state", exported_container: container }
+      : { pod, container };
+    return { ...series, labels: { ...labels, ...ofTarget, namespace: "monitoring", exported_namespace: namespace } };
+  });
+  // The names are found from the series that are scraped now, which can be those of any workload.
+  const current = ["prober_probe_total", "kube_pod_container_status_restarts_total"].map((metric) => {
+    const { labels } = renamed.find((series) => series.metric === metric);
+    const samples: [number, number][] = [[Math.floor(Date.now() / 1000), 1]];
+    return { metric, labels: { ...labels, exported_namespace: "other" }, samples };
+  });
+  await prometheus.start({ past: [...renamed, ...current] });
+  const cart = await apply(deployment("cart", PROBED), deployment("cart-api", PROBED));
+  const args = ["-n", namespace, "--prometheus-url", `${prometheus.url}#cluster=eu`];
+  const dashboard = await startDashboard({ args });
+  await dashboard.detail(cart, { timeline: [{ kind: "rollout" }] });
+  const history = await dashboard.read(historyPath(cart, "week"));
+  expect([sum(livenessOver(history).failures.values), sum(history.containers[0].restarts.values)]).toEqual([13, 4]);
+  expect(history).toMatchObject({ restartsFrom: "kube-state-metrics", containers: [{ name: "app" }] });
+});
+
 test("a slow Prometheus holds up no page, a lost one is said, and its password is nowhere @own-cluster", async ({
   prometheus,
   front,

@@ -21,6 +21,8 @@ const restarts = (detail) => detail.pods?.[0]?.containers[0].restarts ?? 0;
 /** A comma means "and then", and a bar means "or". */
 async function expectCause(dashboard, ref, expected, earlier, minRestarts) {
   const allowed = [...expected.split(/[,|]/), earlier, "prestop-failed"];
+  // A pod's status says that a container did not start before an event says why.
+  if (expected === "out-of-memory") allowed.push("not-started");
   const pattern = new RegExp(`^${ref.name}: (${expected})(,|$)`);
   let found;
   const investigated = async () => {

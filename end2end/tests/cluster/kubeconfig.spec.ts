@@ -1,8 +1,9 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { answered, deployment, expect, graceChange, test } from "../../support";
 import { admin } from "../../support/kubeconfig";
+import { runWith } from "../../support/kubectl";
 import { Process } from "../../support/process";
-import { clusterFile } from "../../support/settings";
+import { binary, clusterFile } from "../../support/settings";
 
 const args = ["-n", "scenarios"];
 const file = (name) => readFileSync(clusterFile(name), "utf8");
@@ -133,15 +134,27 @@ test.describe("an exec plugin", () => {
     await expectConnected(dashboard, 60_000);
   });
 
-  withPlugin("that hangs is reported, then killed and tried again", async ({ start, execPlugin }) => {
-    execPlugin.hangs();
+  withPlugin("that waits for a person is shown with its link, and is given time", async ({ start, execPlugin }) => {
+    execPlugin.waits("Open https://id.example.com/device");
     const dashboard = await start();
-    await expectError(dashboard, /plugin/i);
+    await expectError(dashboard, /id\.example\.com\/device/);
     await answered(200, dashboard.request("/healthz"));
-    expect(execPlugin.hanging()).toBe(1);
     execPlugin.gives({ token: admin().token });
     await expectConnected(dashboard, 60_000);
-    await expect.poll(() => execPlugin.hanging()).toBe(0);
+  });
+
+  test("gets the terminal where its interactiveMode allows @own-cluster", async ({ kubeconfig, execPlugin }, info) => {
+    execPlugin.gives({ token: admin().token });
+    execPlugin.asks("One-time code: ", "4711");
+    const explain = (interactiveMode: string) => {
+      const user = { exec: { ...execPlugin.user.exec, interactiveMode } };
+      const variables = { BINARY: binary, KUBECONFIG: kubeconfig({ user }), HOME: info.outputDir };
+      // `script` runs the command on a terminal, and types its own input there.
+      const command = '"$BINARY" explain deploy/healthy -n scenarios';
+      return runWith(variables, "script", ["--quiet", "--return", "--command", command, "/dev/null"], "4711\n");
+    };
+    expect(await explain("IfAvailable")).toMatch(/One-time code: [^]*healthy/);
+    await expect(explain("Never")).rejects.toThrow();
   });
 
   test("that is not installed is named on the page", async ({ startDashboard, kubeconfig, execPlugin }) => {

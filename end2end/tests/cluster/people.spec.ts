@@ -157,6 +157,11 @@ test("open pages lose what is withdrawn, with no reload", async ({
   await expect(one.getByRole("region", { name: "Container app" })).toBeHidden();
 });
 
+async function reviewsOn(spareApi): Promise<number> {
+  const metrics = await spareApi.kubectl(["get", "--raw", "/metrics"]);
+  return Number(/^apiserver_request_total{.*resource="subjectaccessreviews".*} (\d+)/m.exec(metrics)[1]);
+}
+
 test("200 namespaces cost one review each, and the next page none @own-cluster", async ({
   startDashboard,
   spareApi,
@@ -171,13 +176,25 @@ test("200 namespaces cost one review each, and the next page none @own-cluster",
   ];
   await spareApi.apply(...objects);
   const dashboard = await startDashboard({ kubeconfig: spareApi.kubeconfig, args: BEHIND_PROXY });
-  const reviews = async () => {
-    const metrics = await spareApi.kubectl(["get", "--raw", "/metrics"]);
-    return Number(/^apiserver_request_total{.*resource="subjectaccessreviews".*} (\d+)/m.exec(metrics)[1]);
-  };
   const lists = await Promise.all([1, 2, 3, 4, 5].map(() => person.read(dashboard, "/api/v1/workloads")));
   for (const list of lists) expect(list.items.map((item) => item.namespace)).toEqual(own.toSorted());
   await person.ask(dashboard, "/?q=web");
   // One for each namespace, three more in each of their own, and a few for the whole cluster.
-  expect(await reviews()).toBeLessThan(260);
+  expect(await reviewsOn(spareApi)).toBeLessThan(260);
+});
+
+test("among 400 namespaces, RoleBindings lead the page to a person's own @own-cluster", async ({
+  startDashboard,
+  spareApi,
+}) => {
+  const person = new Person("viewer");
+  const names = Array.from({ length: 400 }, (_, place) => `team-${place}`);
+  await spareApi.apply(
+    ...names.map((name) => ({ apiVersion: "v1", kind: "Namespace", metadata: { name } })),
+    ...names.map((namespace) => deployment("web", { metadata: { namespace } })),
+    ...person.role(readRules(), "team-99"),
+  );
+  const dashboard = await startDashboard({ kubeconfig: spareApi.kubeconfig, args: BEHIND_PROXY });
+  expect((await person.ask(dashboard, "/")).text).toContain("/workloads/team-99/deployment/web");
+  expect(await reviewsOn(spareApi)).toBeLessThanOrEqual(50);
 });

@@ -3,7 +3,7 @@ import { expect, test } from "../../support";
 const shop = (kind, name) => ({ namespace: "shop", kind, name });
 
 test("the simulated kubelets count passes and failures", async ({ dashboard }) => {
-  const summary = expect.stringMatching(/has failed \d+ of \d+ runs/);
+  const summary = expect.stringMatching(/has failed \d+ of \d+ checks/);
   const { pods } = await dashboard.detail(shop("statefulset", "search"), {
     diagnoses: [{ cause: "near-miss", summary }],
   });
