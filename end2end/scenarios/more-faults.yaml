@@ -30,6 +30,7 @@ apiVersion: apps/v1
 kind: StatefulSet
 metadata: {name: patient-start, namespace: more-scenarios}
 spec:
+  serviceName: patient-start
   selector:
     matchLabels: {app: patient-start}
   template:

@@ -193,10 +193,10 @@ test.describe("refusals", () => {
 
   test("the API server's warnings are passed on", async ({ dashboard, apply, kubectl, namespace }) => {
     const ref = await apply(web());
-    await kubectl("label", "namespace", namespace, "pod-security.kubernetes.io/warn=baseline");
+    await kubectl("label", "namespace", namespace, "pod-security.kubernetes.io/warn=restricted");
     const changes = [slower(await dashboard.detail(ref))];
     const warnings = async () => (await answered(200, dashboard.edit(ref, changes, { dryRun: true }))).warnings;
-    await expect.poll(warnings).toEqual([expect.stringMatching(/^would violate PodSecurity "baseline/)]);
+    await expect.poll(warnings).toEqual([expect.stringMatching(/^would violate PodSecurity "restricted/)]);
   });
 });
 

@@ -137,16 +137,20 @@ impl Subject<'_> {
     /// earlier, the later lives ended in some other way.
     fn kills_are_the_pattern(&self, kind: ProbeKind, status: &ContainerStatus) -> bool {
         let Some(event) = self.last_event(Signal::Condemned(kind)) else { return self.pod_stopped_by(kind).is_some() };
-        // Before Kubernetes 1.32, warnings use up the same allowance as kills.
-        event.count >= status.restarts.min(QUIET_AFTER_RESTARTS)
-            || (event.count > 1 && event::throttled_until(self.observed.events).is_some())
+        event.count >= status.restarts.min(QUIET_AFTER_RESTARTS) || (event.count > 1 && self.is_throttled())
+    }
+
+    /// Returns whether the kubelet holds warnings back. Before Kubernetes 1.32, it then holds back kills too.
+    fn is_throttled(&self) -> bool {
+        event::throttled_until(self.observed.events).is_some()
     }
 
     /// Returns whether a probe may have killed the last life and left no event. A process that handles the stop signal
     /// most often exits with 0.
     pub(crate) fn may_hide_a_kill(&self, exit: &Exit) -> bool {
         let is_quiet = self.status.is_some_and(|status| status.restarts >= QUIET_AFTER_RESTARTS)
-            || self.observed.events.is_empty();
+            || self.observed.events.is_empty()
+            || self.is_throttled();
         let was_in_reach = |kind| {
             self.container.probe(kind).is_some_and(|probe| exit.length() >= Some(timing::kill_window(probe).least))
         };
@@ -179,10 +183,10 @@ impl Subject<'_> {
         let may_have_failed =
             failed_within || (self.last_kill(kind).is_none() && (failure.is_some() || counted.is_some()));
         let on_time = length <= self.longest_doomed_run(probe);
-        // A busy kubelet sends its events many seconds after the status that they explain.
-        let event_may_be_late = on_time && failed_within && SIGNALLED.contains(&exit.code);
+        // A busy kubelet sends its events many seconds after the status that they explain, or never.
+        let event_may_be_missing = on_time && (failed_within || self.is_throttled()) && SIGNALLED.contains(&exit.code);
         let event_was_due = status.restarts < QUIET_AFTER_RESTARTS && !self.observed.events.is_empty();
-        if (event_was_due && !event_may_be_late) || counted.is_some_and(|failed| failed < probe.failures) {
+        if (event_was_due && !event_may_be_missing) || counted.is_some_and(|failed| failed < probe.failures) {
             return false;
         }
         if SIGNALLED.contains(&exit.code) {

@@ -68,3 +68,18 @@ async fn an_older_kubelet_is_throttled_after_fewer_warnings() {
     let detail = only_row([with(event(&pod, "app", "Unhealthy", message), times), pod]).await;
     assert_eq!([&detail["health"], &detail["diagnoses"][0]["cause"]], ["at-risk", "command-not-found"]);
 }
+
+#[tokio::test]
+async fn a_kill_is_inferred_when_an_older_kubelet_has_held_its_event_back() {
+    let containers =
+        json!([{"name": "app", "livenessProbe": get("/live", 8080), "readinessProbe": get("/live", 8080)}]);
+    let pod = lone_pod(&containers, &[with(killed("app"), json!({"restartCount": 2, "lastState": exit(143, 50, 25)}))]);
+    let failures = |probe: &str, count: u32| {
+        let times = json!({"count": count, "firstTimestamp": ago(110), "lastTimestamp": ago(60)});
+        with(event(&pod, "app", "Unhealthy", &format!("{probe} probe failed: {}", status(404))), times)
+    };
+    for (readiness_failures, cause) in [(19, "bad-status"), (3, "process-exited")] {
+        let detail = only_row([failures("Liveness", 3), failures("Readiness", readiness_failures), pod.clone()]).await;
+        assert_eq!(detail["diagnoses"][0]["cause"], cause);
+    }
+}
