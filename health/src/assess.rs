@@ -168,20 +168,17 @@ impl<'a> Evidence<'a> {
 
     /// Returns an upper bound, in seconds, for the slowest start of `container` seen on the current template.
     pub(crate) fn started_within(&self, container: &str) -> Option<i64> {
-        let subjects = self.pods().iter().filter(|observed| !observed.outdated).flat_map(ObservedPod::subjects);
-        subjects
-            .filter(|subject| subject.container.name == container)
-            .filter_map(|subject| subject.started_within())
-            .max()
+        self.on_current_template(container).filter_map(|subject| subject.started_within()).max()
     }
 
     /// Returns the most seconds that `container` needed to answer the probe that guards its start.
     fn measured_start(&self, container: &str) -> Option<i64> {
+        self.on_current_template(container).filter_map(|subject| subject.measured_start()).max()
+    }
+
+    fn on_current_template(&self, container: &str) -> impl Iterator<Item = Subject<'_>> {
         let subjects = self.pods().iter().filter(|observed| !observed.outdated).flat_map(ObservedPod::subjects);
-        subjects
-            .filter(|subject| subject.container.name == container)
-            .filter_map(|subject| subject.measured_start())
-            .max()
+        subjects.filter(move |subject| subject.container.name == container)
     }
 
     /// Returns the template of the workload, ReplicaSet or Job that one of [`Evidence::events`] is about.

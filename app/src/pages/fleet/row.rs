@@ -139,8 +139,9 @@ fn ProbeCell<'a>(summary: &'a Summary, kind: ProbeKind) -> impl IntoView + use<>
 fn HooksCell<'a>(summary: &'a Summary) -> impl IntoView + use<> {
     let lines = health::Field::HOOKS.into_iter().filter_map(|field| {
         let hook = summary.hooks.iter().find(|hook| hook.field == field)?;
-        let title = format!("{}: {}", hook.container, hook.action());
-        Some(view! { <span title=title>{field.key()} " " <code>{hook.action()}</code></span> })
+        let action = hook.action();
+        let title = format!("{}: {action}", hook.container);
+        Some(view! { <span title=title>{field.key()} " " <code>{action}</code></span> })
     });
     if summary.hooks.is_empty() {
         view! { <EmptyCell label="Hooks" /> }.into_any()

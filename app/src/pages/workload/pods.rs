@@ -2,6 +2,7 @@
 
 use health::assess::Condition;
 use health::model::pod::{Exit, Phase};
+use health::text::words;
 use health::view::{Detail, PodContainer, PodDetail};
 use health::{Key, ProbeKind, ProbeState, ProbeStatus, Time};
 use leptos::prelude::*;
@@ -93,7 +94,7 @@ fn PodGroups<'a>(detail: &'a Detail) -> impl IntoView + use<> {
         offset += pods.len();
         Some(view! {
             <li>
-                <a href=href>{format!("{} {}", pods.len(), if pods.len() == 1 { "pod" } else { "pods" })}</a>
+                <a href=href>{words::count(u32::try_from(pods.len()).ok()?, "pod")}</a>
                 <Badge tone label />
                 {pod.outdated.then(|| view! { <span class="tag">"older template"</span> })}
             </li>

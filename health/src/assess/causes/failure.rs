@@ -4,7 +4,7 @@ use super::case::{self, Case};
 use super::symptom::Symptom;
 use super::{Cause, Certainty, Diagnosis};
 use crate::assess::state::{Ending, Spell};
-use crate::model::event::{self, Signal};
+use crate::model::event::Signal;
 use crate::model::template::Relay;
 use crate::text::words;
 use crate::{Event, Field, Handler, Probe, ProbeKind, Time, timing};
@@ -67,7 +67,7 @@ impl<'a> Failure<'a> {
         let Some(answer) = self.events_of_spell().filter(is_answer).max_by_key(|event| event.last) else {
             return Some(latest);
         };
-        let throttled = event::throttled_until(self.case.subject.observed.events).is_some();
+        let throttled = self.case.subject.is_throttled();
         let no_answer_in_life = !throttled && ending.began.is_some_and(|began| answer.last < began);
         let life = self.spell.lives.iter().rfind(|life| life.holds(latest.last));
         let until_kill = timing::kill_window(self.probe).least;
@@ -216,9 +216,7 @@ impl<'a> Failure<'a> {
         let time = event.last.time_of_day();
         match () {
             // While events are throttled, a later check may have failed in another way.
-            () if is_current && event::throttled_until(self.case.subject.observed.events).is_none() => {
-                (best, String::new())
-            }
+            () if is_current && !self.case.subject.is_throttled() => (best, String::new()),
             () if began.is_some_and(|began| event.last >= began) => (Certainty::Likely, String::new()),
             () => (
                 Certainty::Possible,

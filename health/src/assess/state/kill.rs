@@ -141,7 +141,7 @@ impl Subject<'_> {
     }
 
     /// Returns whether the kubelet holds warnings back. Before Kubernetes 1.32, it then holds back kills too.
-    fn is_throttled(&self) -> bool {
+    pub(crate) fn is_throttled(&self) -> bool {
         event::throttled_until(self.observed.events).is_some()
     }
 

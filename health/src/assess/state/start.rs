@@ -1,7 +1,7 @@
 //! Measures how long a container took to start.
 
 use super::{STATUS_LAG, Subject};
-use crate::model::event::{self, Signal};
+use crate::model::event::Signal;
 use crate::{ProbeKind, Time, assess};
 
 impl Subject<'_> {
@@ -36,7 +36,7 @@ impl Subject<'_> {
         let first_unready = self.first_failure(ProbeKind::Readiness, started).map(|at| at - started + 1);
         let last_failure = self.last_event(Signal::ProbeFailed(ProbeKind::Startup)).map(|event| event.last);
         let next_check = last_failure
-            .filter(|at| *at >= started && event::throttled_until(self.observed.events).is_none())
+            .filter(|at| *at >= started && !self.is_throttled())
             .map(|at| at - started + startup.longest_span(1) + 1);
         [first_unready, next_check].into_iter().flatten().chain([until_ready]).min()
     }
