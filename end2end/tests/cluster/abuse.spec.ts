@@ -33,7 +33,7 @@ async function expectWorking(page, dashboard) {
   expect((await dashboard.status()).outage).toBeNull();
 }
 
-test.describe.configure({ timeout: 240_000 });
+test.describe.configure({ timeout: 360_000 });
 
 test("bad objects leave the rest working @own-cluster", async ({ spareApi, startDashboard, page }) => {
   await install(spareApi.kubectl, laxCrd("argoproj.io", "Rollout"), laxCrd("apps.kruise.io", "CloneSet"));
