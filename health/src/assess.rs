@@ -5,6 +5,7 @@ pub mod lives;
 pub mod past;
 pub mod rollout;
 pub mod state;
+pub mod stops;
 #[cfg(test)]
 pub(crate) mod tests;
 pub mod timeline;
@@ -13,15 +14,17 @@ use serde::Serialize;
 
 use crate::assess::past::PastPod;
 use crate::assess::state::Subject;
+use crate::assess::stops::PodStop;
 use crate::model::field::PerProbe;
 use crate::model::pod::{ContainerStatus, RunState};
 use crate::model::retired::Retired;
-use crate::model::service::ServicePort;
 use crate::model::template::Relay;
 use crate::model::workload::{Failed, OwnerFailure};
 use crate::rules::{self, Findings, Severity};
 use crate::time::Clock;
-use crate::{Container, Diagnosis, Event, Field, History, Kind, Pod, ProbeKind, ProbeStatus, Service, Time, Workload};
+use crate::{
+    Cause, Container, Diagnosis, Event, Field, History, Kind, Pod, ProbeKind, ProbeStatus, Service, Time, Workload,
+};
 
 /// Without a startup probe, a pod has this many seconds after its readiness delay to become ready.
 const START_UP_ALLOWANCE: i64 = 60;
@@ -78,6 +81,8 @@ pub struct Evidence<'a> {
     pub departed: Vec<ObservedPod<'a>>,
     /// The deleted pods that had trouble, oldest first.
     pub past: Vec<&'a PastPod>,
+    /// How the last deleted pods stopped, oldest first.
+    pub stops: Vec<&'a PodStop>,
     /// The Services that send traffic to the workload. This is `None` if the Services cannot be read.
     pub services: Option<Vec<&'a Service>>,
     /// The probes and hooks that the configured policy requires.
@@ -147,6 +152,7 @@ impl<'a> Evidence<'a> {
             events,
             departed,
             past: Vec::new(),
+            stops: Vec::new(),
             services: None,
             required: &[],
             remarks: None,
@@ -190,13 +196,19 @@ impl<'a> Evidence<'a> {
         let containers = self.workload.template.containers.iter();
         let measured_starts =
             containers.filter_map(|container| Some((container.name.clone(), self.measured_start(&container.name)?)));
-        rules::Subject {
-            behind_service: self.services.as_ref().map(|services| !services.is_empty()),
-            service_ports: ServicePort::of_all(self.services.iter().flatten().copied()),
+        let subject = rules::Subject {
             required: self.required.to_vec(),
             remarks: self.remarks.cloned().unwrap_or_default(),
             measured_starts: measured_starts.collect(),
+            measured_stops: self.measured_stops(),
+            // A webhook adds the readiness gate of a load balancer to the pods only.
+            has_external_balancer: self.workload.template.has_balancer_gate()
+                || self.pods().iter().any(|observed| observed.pod.template.has_balancer_gate()),
             ..rules::Subject::of(self.workload)
+        };
+        match &self.services {
+            Some(services) => subject.behind(services),
+            None => subject,
         }
     }
 
@@ -246,7 +258,16 @@ pub fn assess(evidence: &Evidence<'_>, now: Time) -> Assessment {
     let pods: Vec<_> = evidence.pods().iter().map(|observed| assess_pod(observed, &clock)).collect();
     let diagnoses = causes::diagnose(evidence, &pods, &clock);
     let findings = rules::check(&evidence.for_rules());
+    let waits_for_hook = diagnoses.iter().any(|found| found.cause == Cause::PrestopRunning);
     let health = match health(evidence, &pods, &clock) {
+        // The missing pod is not on its way while the old one waits in its hook.
+        Health::Starting if waits_for_hook && evidence.is_short_of_pods() => {
+            if evidence.serving() == 0 {
+                Health::Failing
+            } else {
+                Health::AtRisk
+            }
+        }
         Health::Healthy if !diagnoses.is_empty() || findings.worst() == Some(Severity::Error) => Health::AtRisk,
         health => health,
     };

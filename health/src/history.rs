@@ -4,6 +4,7 @@
 //! [`History::record`] with the pod's part of each scrape. Then assess again. Drop the history with the pod.
 
 pub mod counters;
+mod deletion;
 mod saved;
 mod tally;
 
@@ -11,6 +12,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 use serde::{Deserialize, Serialize};
 
+pub(crate) use self::deletion::Deletion;
 pub use self::saved::SavedHistory;
 pub use self::tally::Latency;
 pub(crate) use self::tally::{Batch, Tally};
@@ -38,6 +40,7 @@ pub struct History {
     /// The exits that the pod's status no longer shows, oldest first.
     exits: Vec<(u16, Exit)>,
     tallies: Vec<Tally>,
+    deletion: Option<Box<Deletion>>,
 }
 
 #[derive(Clone, Copy, Debug, Deserialize, Eq, PartialEq, Serialize)]
@@ -60,7 +63,12 @@ impl History {
     /// Records an update of the pod. `old` is the previous state of the pod, if there is one.
     pub fn observe(&mut self, old: Option<&Pod>, new: &Pod, now: Time) {
         self.follow(new, now);
-        let Some(old) = old.filter(|old| old.uid == new.uid) else { return };
+        let old = old.filter(|old| old.uid == new.uid);
+        match &mut self.deletion {
+            Some(deletion) => deletion.follow(new),
+            None => self.deletion = Deletion::begin(old, new).map(Box::new),
+        }
+        let Some(old) = old else { return };
         for (container, spec) in (0..=u16::MAX).zip(&new.template.containers) {
             let Some(status) = new.status(&spec.name) else { continue };
             let before = old.status(&spec.name);
@@ -161,6 +169,10 @@ impl History {
     pub(crate) fn exits(&self, pod: &Pod, container: &str) -> impl Iterator<Item = &Exit> + use<'_> {
         let container = self.own_place(pod, container);
         self.exits.iter().filter(move |(known, _)| Some(*known) == container).map(|(_, exit)| exit)
+    }
+
+    pub(crate) fn deletion(&self) -> Option<&Deletion> {
+        self.deletion.as_deref()
     }
 
     pub(crate) fn has_lost_readiness(&self) -> bool {

@@ -9,6 +9,7 @@
 
 pub mod assess;
 pub mod deploy;
+pub mod drill;
 pub mod edit;
 pub mod gitops;
 pub mod history;

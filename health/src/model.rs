@@ -8,6 +8,7 @@ pub mod field;
 pub mod handler;
 pub mod kind;
 pub mod labels;
+pub mod launch;
 pub mod limits;
 pub mod operator;
 pub mod output;

@@ -4,6 +4,7 @@
 mod condition;
 mod custom;
 mod event;
+mod launch;
 mod meta;
 mod pod;
 mod relay;

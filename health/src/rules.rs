@@ -1,7 +1,8 @@
 //! Finds problems in a workload's configuration. Each rule has its own file, which also holds its page of the manual.
 
+pub(crate) mod drain;
 mod finding;
-mod fix;
+pub(crate) mod fix;
 #[cfg(test)]
 mod manual;
 mod remarks;
@@ -21,10 +22,13 @@ mod missing_readiness;
 mod no_drain;
 mod operator_without_startup;
 mod poststart_calls_self;
+mod prestop_does_not_wait;
 mod prestop_exceeds_grace;
 mod probe_host;
 mod required_missing;
+mod rollout_downtime;
 mod secret_in_header;
+mod short_drain;
 mod sidecar_gates_traffic;
 mod slow_restart;
 mod startup_exceeds_deadline;
@@ -65,6 +69,10 @@ pub struct Rule {
 pub enum Needs {
     Nothing,
     Services,
+    /// The Services, of which one has an external load balancer.
+    Balancer,
+    /// The Services, and the workload's replicas and strategy. The examples are a part of a Deployment's spec.
+    Replicas,
     MeasuredStart,
     Policy,
     CustomOwner,
@@ -96,6 +104,9 @@ pub static RULES: &[Rule] = &[
     exec_default_timeout::RULE,
     timeout_exceeds_period::RULE,
     no_drain::RULE,
+    prestop_does_not_wait::RULE,
+    short_drain::RULE,
+    rollout_downtime::RULE,
     operator_without_startup::RULE,
     inner_timeout::RULE,
     sidecar_gates_traffic::RULE,

@@ -2,13 +2,16 @@
 
 mod hang;
 mod hook;
+mod hook_actions;
 mod span;
 mod start;
 mod stop;
 mod timeline;
 
 pub use self::hang::{Hang, detection, hang, time_to_leave_service};
+pub(crate) use self::hook::sleep_of;
 pub use self::hook::{HookLength, hook_length};
+pub(crate) use self::hook_actions::{Action, hook_actions};
 pub use self::span::Span;
 pub use self::start::{Budget, Outcome, WhatIf, kill_window, start_budget, time_to_ready, what_if_start_takes};
 pub use self::stop::shutdown;

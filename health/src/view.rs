@@ -9,6 +9,7 @@ pub mod report;
 pub mod review;
 pub mod revision;
 mod status;
+mod stops;
 mod summary;
 
 pub use self::detail::{Access, ContainerDetail, Detail, PodContainer, PodDetail, Source};
@@ -16,5 +17,6 @@ pub use self::investigation::{Investigation, LogExcerpt};
 pub use self::lives::PodLives;
 pub(crate) use self::status::in_any;
 pub use self::status::{ClusterStatus, Counters, Gap, Loading, Outage, Saved, SavedFrom};
+pub use self::stops::{ContainerStops, Stop};
 pub(crate) use self::summary::BrokenRule;
 pub use self::summary::{ProbeSummary, Summary};

@@ -51,6 +51,11 @@ pub trait Cluster: Send + Sync {
         Err(ClusterError::refused(400, "there are no running pods here"))
     }
 
+    /// Asks the Eviction API, exactly once, to delete the pod with this name and uid.
+    async fn evict(&self, _namespace: &str, _pod: &str, _uid: &str) -> Result<(), ClusterError> {
+        Err(ClusterError::refused(400, "there are no running pods here"))
+    }
+
     /// Returns this cluster, limited to the rights of `person`. Returns `None` if the cluster has no RBAC, and so is
     /// the same for everyone.
     fn for_person(&self, _person: Person) -> Option<Arc<dyn Cluster>> {

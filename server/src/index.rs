@@ -21,6 +21,7 @@ mod pod_names;
 mod recording;
 mod rows;
 mod slim_object;
+mod stops;
 pub mod store;
 mod templates;
 mod unpacked;

@@ -9,6 +9,7 @@ mod backend;
 mod cache;
 mod clusters;
 mod details;
+pub(crate) mod drill;
 pub(crate) mod edit;
 mod edit_tasks;
 mod error;

@@ -34,6 +34,12 @@ pub(super) fn TimingFields(state: State) -> impl IntoView {
                 "A rollout that makes no progress for this long is reported as failed.",
             )]
         }
+        (Field::MaxUnavailable, _) => vec![InputSpec {
+            name: "value",
+            label: "Most unavailable pods",
+            hint: "How many pods a rolling update may take down at once. Give a number, or a percentage such as 25%.",
+            ..InputSpec::default()
+        }],
         (Field::StopSignal, _) => vec![InputSpec {
             name: "value",
             label: "Stop signal",

@@ -3,6 +3,7 @@
 mod coverage;
 mod export;
 mod findings;
+mod problems;
 mod table;
 
 use health::text::words;
@@ -13,6 +14,7 @@ use leptos::prelude::*;
 use self::coverage::CoverageSection;
 pub use self::export::render_export;
 use self::findings::{FindingsSection, WaiversSection};
+use self::problems::ProblemsSection;
 use super::{Frame, Page};
 use crate::links;
 use crate::site::Site;
@@ -94,6 +96,7 @@ fn ReportBody<'a>(report: &'a Report, query: Option<&'a Query>) -> impl IntoView
     } else {
         view! {
             <CoverageSection totals=&totals query />
+            <ProblemsSection totals=&totals query />
             <FindingsSection totals=&totals query />
             <WaiversSection report query />
         }

@@ -10,6 +10,7 @@ mod lives;
 mod pods;
 mod receipt;
 mod rollout;
+mod stops;
 pub(super) mod timing;
 
 use std::sync::Arc;

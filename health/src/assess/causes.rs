@@ -13,6 +13,7 @@ mod examine;
 mod failure;
 mod flapping;
 mod investigated;
+mod killed_on_stop;
 mod killed_while_starting;
 mod liveness_dependency;
 mod loopback_bind;
@@ -26,12 +27,14 @@ mod owner_failed;
 mod poststart_failed;
 mod poststart_running;
 mod prestop_failed;
+mod prestop_running;
 mod probe_failing;
 mod probe_timeout;
 mod process_exited;
 mod readiness_gate;
 mod release;
 mod rollout_blocked;
+mod sidecar_blocks_job;
 mod stuck_terminating;
 mod symptom;
 mod unknown_port_name;
@@ -58,8 +61,7 @@ use crate::{Evidence, ObservedPod};
 
 /// The cause of a problem. Root causes come first: problems outside the probes, then hooks, then the reasons why a
 /// probe fails, then the effects of a failing probe.
-#[derive(Clone, Copy, Debug, Eq, Hash, Ord, PartialEq, PartialOrd)]
-#[cfg_attr(test, derive(strum::VariantArray))]
+#[derive(Clone, Copy, Debug, Eq, Hash, Ord, PartialEq, PartialOrd, strum::VariantArray)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema), schema(rename_all = "kebab-case"))]
 pub enum Cause {
     CannotCreatePods,
@@ -86,7 +88,10 @@ pub enum Cause {
     Flapping,
     NearMiss,
     StuckTerminating,
+    SidecarBlocksJob,
+    PrestopRunning,
     PrestopFailed,
+    KilledOnStop,
     RolloutBlocked,
     OwnerFailed,
 }
@@ -108,8 +113,7 @@ struct CauseFacts {
 }
 
 impl Cause {
-    #[cfg(test)]
-    pub(crate) const ALL: &[Cause] = <Cause as strum::VariantArray>::VARIANTS;
+    pub const ALL: &[Cause] = <Cause as strum::VariantArray>::VARIANTS;
 
     const fn facts(self) -> &'static CauseFacts {
         match self {
@@ -139,12 +143,20 @@ impl Cause {
             Cause::WrongProtocol => &wrong_protocol::FACTS,
             Cause::RolloutBlocked => &rollout_blocked::FACTS,
             Cause::OwnerFailed => &owner_failed::FACTS,
+            Cause::SidecarBlocksJob => &sidecar_blocks_job::FACTS,
+            Cause::PrestopRunning => &prestop_running::FACTS,
+            Cause::KilledOnStop => &killed_on_stop::FACTS,
             Cause::StuckTerminating => &stuck_terminating::FACTS,
         }
     }
 
     pub const fn slug(self) -> &'static str {
         self.facts().slug
+    }
+
+    /// Returns the situation in which the cause is reported, as Markdown.
+    pub const fn seen_when(self) -> &'static str {
+        self.facts().seen_when
     }
 
     #[cfg(test)]
@@ -163,9 +175,29 @@ pub(crate) fn diagnose(evidence: &Evidence<'_>, assessed: &[PodAssessment], cloc
     let wants_pods = evidence.pods.is_some() && evidence.wanted > 0;
     let mut diagnoses =
         if wants_pods { of_pods(evidence, assessed, clock) } else { of_failed_job(evidence, assessed, clock) };
+    diagnoses.extend(of_stopping(evidence, clock));
     // The owner comes last, because a pod tells more about the cause.
     diagnoses.extend(owner_failed::diagnose(evidence));
     diagnoses
+}
+
+/// Diagnoses the pods that do not stop, or did not stop well. These matter even when no pods are wanted.
+fn of_stopping(evidence: &Evidence<'_>, clock: &Clock) -> Vec<Diagnosis> {
+    let mut found: Vec<(&ObservedPod<'_>, Diagnosis)> = Vec::new();
+    for observed in evidence.pods() {
+        let own = [sidecar_blocks_job::diagnose, prestop_running::diagnose]
+            .map(|diagnose| diagnose(evidence, observed, clock));
+        found.extend(own.into_iter().flatten().map(|diagnosis| (observed, diagnosis)));
+    }
+    // The pod that has waited longest stands for the others.
+    found.sort_by_key(|(observed, diagnosis)| (diagnosis.since, &observed.pod.name));
+    let mut merged = BTreeMap::<_, Diagnosis>::new();
+    for (observed, diagnosis) in found {
+        (merged.entry((diagnosis.cause, diagnosis.container.clone())))
+            .and_modify(|known| known.pods = known.pods.saturating_add(1))
+            .or_insert_with(|| Diagnosis { pod: Some(observed.pod.name.clone()), ..diagnosis });
+    }
+    merged.into_values().chain(killed_on_stop::diagnose(evidence, clock)).collect()
 }
 
 fn of_pods(evidence: &Evidence<'_>, assessed: &[PodAssessment], clock: &Clock) -> Vec<Diagnosis> {

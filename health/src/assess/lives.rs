@@ -5,6 +5,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::state::Subject;
+use super::stops::Ending;
 use crate::model::event::Signal;
 use crate::model::pod::Exit;
 use crate::{ProbeKind, Time, assess};
@@ -24,6 +25,9 @@ pub struct Life {
     pub out_of_memory: bool,
     /// The probe that made the kubelet kill the container, if one is known to have.
     pub killed_by: Option<ProbeKind>,
+    /// Whether the container got SIGKILL at the end of the grace period, after its pod was deleted.
+    #[serde(default)]
+    pub killed_on_stop: bool,
 }
 
 #[derive(Clone, Copy, Debug, Deserialize, Eq, PartialEq, Serialize)]
@@ -71,7 +75,17 @@ impl Subject<'_> {
         for kind in ProbeKind::ALL {
             self.mark_kills(kind, &mut lives);
         }
+        lives.last_mut().into_iter().for_each(|last| self.mark_deletion(last));
         lives
+    }
+
+    fn mark_deletion(&self, life: &mut Life) {
+        let deletion = self.observed.history.and_then(|history| history.deletion());
+        let Some(deletion) = deletion.filter(|deletion| deletion.running.contains(&life.container)) else { return };
+        let at = deletion.began.max(life.started);
+        life.states.retain(|change| change.at < at);
+        life.states.push(StateChange { at, state: LifeState::Stopping });
+        life.killed_on_stop = self.stop_ending() == Ending::Killed;
     }
 
     fn life(&self, started: Time, exit: Option<&Exit>) -> Life {
@@ -83,6 +97,7 @@ impl Subject<'_> {
             exit_code: exit.map(|exit| exit.code),
             out_of_memory: exit.is_some_and(Exit::is_out_of_memory),
             killed_by: None,
+            killed_on_stop: false,
         };
         life.states = self.states(&life);
         life

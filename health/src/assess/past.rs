@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::lives::Life;
 use super::state::Subject;
+use super::stops::Ending;
 use super::timeline::{self, Moment};
 use crate::model::event::Signal;
 use crate::text::words;
@@ -44,6 +45,7 @@ impl PastPod {
     /// Returns `None` for a pod that had no trouble, so that routine rollouts use no memory.
     pub fn of(observed: &ObservedPod<'_>, deleted: Time) -> Option<PastPod> {
         let had_trouble = observed.pod.restarts() > 0
+            || observed.subjects().any(|subject| subject.stop_ending() == Ending::Killed)
             || observed.history.is_some_and(|history| history.has_lost_readiness())
             || observed.events.iter().any(|event| event.warning && event.last - event.first >= LASTING_WARNING_SECONDS);
         had_trouble.then(|| PastPod {

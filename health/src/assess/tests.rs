@@ -11,5 +11,6 @@ mod lives;
 mod properties;
 mod silence;
 mod states;
+mod stops;
 mod two_faults;
 mod views;

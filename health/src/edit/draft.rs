@@ -113,7 +113,7 @@ impl Draft {
     pub fn apply(&self, field: Field, base: &Value) -> Value {
         let initial = Draft::of(field, base);
         if !field.has_handler() {
-            let name = if field == Field::StopSignal { "signal" } else { "seconds" };
+            let name = if field == Field::StopSignal { "signal" } else { field.key() };
             return self.typed_over(&initial, "value").map_or_else(|| base.clone(), |text| parse(name, text));
         }
         let mut setting = if base.is_object() { base.clone() } else { json!({}) };
@@ -261,7 +261,7 @@ pub(super) fn parse(input: &str, text: &str) -> Value {
         _ if text.is_empty() => return Value::Null,
         "signal" => return format!("SIG{}", text.to_ascii_uppercase().trim_start_matches("SIG")).into(),
         "port" => text.trim_start_matches(':').parse().ok(),
-        _ if input.ends_with("Threshold") => text.parse().ok(),
+        _ if input.ends_with("Threshold") || input == Field::MaxUnavailable.key() => text.parse().ok(),
         _ if input.to_ascii_lowercase().ends_with("seconds") => parse_seconds(text),
         _ => None,
     };

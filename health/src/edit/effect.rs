@@ -72,7 +72,7 @@ pub fn effect(evidence: &Evidence<'_>, changes: &[Change]) -> Effect {
     };
     let pods = words::count(wanted, "pod");
     match evidence.workload.strategy {
-        _ if changes.iter().all(|change| change.field == Field::ProgressDeadline) => {
+        _ if changes.iter().all(|change| Field::OF_ROLLOUT.contains(&change.field)) => {
             untouched(Replacement::None, "No pod is replaced.")
         }
         Strategy::Immutable => untouched(Replacement::None, "No pod is replaced."),

@@ -28,8 +28,12 @@ pub fn place(workload: &Workload, change: &Change) -> Result<Place, Refusal> {
     match (&change.container, change.field) {
         (None, Field::Grace) => Ok(Place { container: None, setting: format!("{pod_spec}/{key}") }),
         (None, Field::ProgressDeadline) => Ok(Place { container: None, setting: format!("{spec}/{key}") }),
+        (None, Field::MaxUnavailable) => match kind.strategy_key().filter(|_| workload.max_unavailable.is_some()) {
+            Some(strategy) => Ok(Place { container: None, setting: format!("{spec}/{strategy}/rollingUpdate/{key}") }),
+            None => Err(change.invalid("", format!("This {} has no {key} that can be edited here.", kind.title()))),
+        },
         (None, _) => Err(refuse(format!("{key} belongs to a container: name one."))),
-        (Some(_), Field::Grace | Field::ProgressDeadline) => Err(refuse(format!("{key} belongs to no container."))),
+        (Some(_), field) if !field.is_of_container() => Err(refuse(format!("{key} belongs to no container."))),
         (Some(name), field) => {
             let Some(container) = workload.template.container(name) else {
                 return Err(refuse(format!(

@@ -3,7 +3,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Batch, CHANGE_LIMIT, History, ReadinessChange, Start, Tally, identity, place};
+use super::{Batch, CHANGE_LIMIT, Deletion, History, ReadinessChange, Start, Tally, identity, place};
 use crate::model::pod::Exit;
 use crate::{Field, Pod, Time};
 
@@ -21,6 +21,8 @@ pub struct SavedHistory {
     exits: Vec<SavedExit>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     counters: Vec<SavedCounter>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    deletion: Option<Box<Deletion>>,
 }
 
 #[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
@@ -88,6 +90,7 @@ impl History {
             startups: self.startups.iter().filter_map(startup).collect(),
             exits: self.exits.iter().filter_map(exit).collect(),
             watched_since: self.watched_since,
+            deletion: self.deletion.clone(),
             readiness_changes: self.changes.iter().filter_map(change).collect(),
             starts: self.starts.iter().filter_map(start).collect(),
             counters: self.tallies.iter().filter_map(|tally| tally.save(name)).collect(),
@@ -111,6 +114,7 @@ impl History {
             exits: saved.exits.iter().filter_map(exit).take(CHANGE_LIMIT).collect(),
             identity: identity(pod),
             watched_since: saved.watched_since,
+            deletion: saved.deletion.clone(),
             changes: saved.readiness_changes.iter().filter_map(change).take(CHANGE_LIMIT).collect(),
             starts: saved.starts.iter().filter_map(start).collect(),
             tallies: saved

@@ -16,6 +16,7 @@ pub enum Field {
     Grace,
     #[serde(rename = "progressDeadlineSeconds")]
     ProgressDeadline,
+    MaxUnavailable,
 }
 
 impl Field {
@@ -27,6 +28,8 @@ impl Field {
         Field::PreStop,
         Field::StopSignal,
     ];
+    /// The settings that are outside the pod template. A change to them replaces no pod.
+    pub const OF_ROLLOUT: [Field; 2] = [Field::ProgressDeadline, Field::MaxUnavailable];
     pub const HOOKS: [Field; 2] = [Field::PostStart, Field::PreStop];
 
     pub const fn key(self) -> &'static str {
@@ -39,6 +42,7 @@ impl Field {
             Field::StopSignal => "stopSignal",
             Field::Grace => "terminationGracePeriodSeconds",
             Field::ProgressDeadline => "progressDeadlineSeconds",
+            Field::MaxUnavailable => "maxUnavailable",
         }
     }
 
@@ -53,11 +57,12 @@ impl Field {
             Field::StopSignal => "stop signal",
             Field::Grace => "grace period",
             Field::ProgressDeadline => "progress deadline",
+            Field::MaxUnavailable => "limit of unavailable pods",
         }
     }
 
     pub fn parse(key: &str) -> Option<Field> {
-        Field::OF_CONTAINER.into_iter().chain([Field::Grace, Field::ProgressDeadline]).find(|field| field.key() == key)
+        Field::OF_CONTAINER.into_iter().chain([Field::Grace]).chain(Field::OF_ROLLOUT).find(|field| field.key() == key)
     }
 
     pub fn probe(self) -> Option<ProbeKind> {

@@ -330,6 +330,15 @@ impl Kind {
         }
     }
 
+    /// Returns the key in `spec` of the update strategy, if its `maxUnavailable` can be edited.
+    pub(crate) fn strategy_key(self) -> Option<&'static str> {
+        match self {
+            Kind::Deployment => Some("strategy"),
+            Kind::DaemonSet | Kind::StatefulSet => Some("updateStrategy"),
+            _ => None,
+        }
+    }
+
     /// Returns the reason why this kind cannot have `field`, or `None` if it can.
     pub(crate) fn cannot_hold(self, field: Field) -> Option<String> {
         (field == Field::ProgressDeadline && !self.facts().has_progress_deadline)

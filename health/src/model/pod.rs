@@ -20,6 +20,10 @@ pub struct Pod {
     pub created: Time,
     /// The end of the pod's grace period. It is set only while the pod is being deleted.
     pub deletion_deadline: Option<Time>,
+    /// The grace period of the deletion. The kubelet sets it to 0 when the containers have exited.
+    pub deletion_grace: Option<u32>,
+    /// Whether the pod is being evicted or preempted.
+    pub is_disrupted: bool,
     pub owner: Option<Owner>,
     /// The value of the label by which the controller identifies the pod's template.
     pub revision: Option<String>,
@@ -89,11 +93,17 @@ impl Pod {
         self.deletion_deadline.is_none() && !self.is_finished()
     }
 
+    /// Returns when the pod's deletion began, and its grace period in seconds, as the pod shows them now.
+    pub(crate) fn deletion(&self) -> Option<(Time, i64)> {
+        let grace = self.deletion_grace.map_or(self.template.grace_seconds().max(0), i64::from);
+        Some((self.deletion_deadline? + -grace, grace))
+    }
+
     pub(crate) fn is_finished(&self) -> bool {
         matches!(self.phase, Phase::Succeeded | Phase::Failed)
     }
 
-    pub(crate) fn is_serving(&self) -> bool {
+    pub fn is_serving(&self) -> bool {
         self.ready && self.is_active()
     }
 
@@ -183,6 +193,14 @@ impl ContainerStatus {
         }
     }
 
+    /// Returns the exit of the container, if it has not started again.
+    pub(crate) fn final_exit(&self) -> Option<&Exit> {
+        match &self.state {
+            RunState::Exited(exit) => Some(exit),
+            _ => None,
+        }
+    }
+
     pub(crate) fn running_since(&self) -> Option<Time> {
         match self.state {
             RunState::Running { since } => Some(since),
@@ -192,17 +210,11 @@ impl ContainerStatus {
 
     /// Returns the exits that the status shows, oldest first.
     pub(crate) fn exits(&self) -> impl Iterator<Item = &Exit> {
-        let current = match &self.state {
-            RunState::Exited(exit) => Some(&**exit),
-            _ => None,
-        };
+        let current = self.final_exit();
         self.previous_exit.as_deref().filter(|previous| Some(*previous) != current).into_iter().chain(current)
     }
 
     pub(crate) fn last_exit(&self) -> Option<&Exit> {
-        match &self.state {
-            RunState::Exited(exit) => Some(exit),
-            _ => self.previous_exit.as_deref(),
-        }
+        self.final_exit().or(self.previous_exit.as_deref())
     }
 }

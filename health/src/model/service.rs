@@ -16,6 +16,8 @@ pub struct Service {
     pub selector: Labels,
     /// Whether the Service also lists pods that are not ready, as a Service for peer discovery does.
     pub(crate) publishes_unready: bool,
+    /// Whether a load balancer outside the cluster sends requests to the Service or its pods.
+    pub has_external_balancer: bool,
     /// The TCP ports of the Service.
     pub ports: Box<[ServicePort]>,
 }

@@ -5,6 +5,7 @@ use serde_json::Value;
 
 use crate::model::amendment::Amendment;
 use crate::model::handler::Http;
+use crate::model::launch::Launch;
 use crate::model::variable::Variable;
 use crate::text::credentials::EnvHashes;
 use crate::{Field, Handler, Port, Probe, ProbeKind, Setting};
@@ -40,6 +41,8 @@ pub struct Container {
     pub memory_limit: Option<Box<str>>,
     /// Whether the container's command line has [`crate::model::operator::PROBE_FLAG`].
     pub has_probe_flag: bool,
+    #[serde(skip)]
+    pub launch: Launch,
     /// The container's settings, in the order of [`Field::OF_CONTAINER`].
     pub settings: [Option<Setting>; 6],
     /// The defaults that the owner injects for settings that are absent.
@@ -111,6 +114,13 @@ impl Template {
         Some(self.containers.iter().filter(is_relayed).collect::<Vec<_>>())
             .filter(|all| all.len() > 1)
             .unwrap_or_default()
+    }
+
+    /// Returns whether a readiness gate shows that a load balancer of AWS or Google Cloud sends requests to the pod.
+    pub(crate) fn has_balancer_gate(&self) -> bool {
+        let is_balancers =
+            |gate: &String| gate.starts_with("target-health.") || gate == "cloud.google.com/load-balancer-neg-ready";
+        self.readiness_gates.iter().any(is_balancers)
     }
 
     pub fn grace_seconds(&self) -> i64 {

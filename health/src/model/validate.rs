@@ -50,6 +50,9 @@ pub fn problems(field: Field, value: &Value, pod_grace: i64) -> Vec<Problem> {
         _ if value.is_null() => {}
         Field::Grace => _ = reader.integer("", value, 0..=i64::MAX),
         Field::ProgressDeadline => _ = reader.integer("", value, 1..=INT32_MAX),
+        Field::MaxUnavailable if value.as_str().is_some_and(is_percentage) => {}
+        Field::MaxUnavailable if value.is_number() => _ = reader.integer("", value, 0..=INT32_MAX),
+        Field::MaxUnavailable => reader.complain("", "Must be a number of pods, or a percentage such as 25%."),
         Field::StopSignal if value.as_str().is_some_and(is_signal) => {}
         Field::StopSignal => reader.complain("", "Must be the name of a signal, such as SIGTERM or SIGQUIT."),
         _ => match field.probe() {
@@ -58,6 +61,10 @@ pub fn problems(field: Field, value: &Value, pod_grace: i64) -> Vec<Problem> {
         },
     }
     reader.problems
+}
+
+fn is_percentage(text: &str) -> bool {
+    text.strip_suffix('%').and_then(|number| number.parse::<u8>().ok()).is_some_and(|percent| percent <= 100)
 }
 
 fn is_signal(name: &str) -> bool {

@@ -47,6 +47,8 @@ pub struct Workload {
     /// The workload's own waivers, followed by those of its pod template.
     pub waivers: Vec<Waiver>,
     pub progress_deadline: Option<Setting>,
+    /// The `maxUnavailable` of a rolling update. It is set only for a kind that has [`Kind::strategy_key`].
+    pub max_unavailable: Option<Setting>,
     /// The number of pods that the workload wants now. For a CronJob it is 0, because its Jobs want the pods.
     pub wanted: u32,
     pub strategy: Strategy,
@@ -94,7 +96,7 @@ impl Manager {
 }
 
 /// The way in which running pods are replaced when the template changes.
-#[derive(Clone, Copy, Debug, Eq, PartialEq)]
+#[derive(Clone, Copy, Debug, Deserialize, Eq, PartialEq, Serialize)]
 pub enum Strategy {
     /// At most `unavailable` of the wanted pods are down at once.
     Rolling {
@@ -168,6 +170,7 @@ impl Workload {
         match field {
             Field::Grace => self.template.grace.as_ref(),
             Field::ProgressDeadline => self.progress_deadline.as_ref(),
+            Field::MaxUnavailable => self.max_unavailable.as_ref(),
             _ => self.template.container(container?)?.setting(field),
         }
     }

@@ -20,6 +20,7 @@ pub(super) struct Meta {
     pub(crate) generation: i64,
     pub(crate) creation_timestamp: Option<Time>,
     pub(crate) deletion_timestamp: Option<Time>,
+    pub(crate) deletion_grace_period_seconds: Option<i64>,
     #[serde(deserialize_with = "or_default")]
     pub(crate) labels: Labels,
     #[serde(deserialize_with = "or_default")]
@@ -47,6 +48,8 @@ pub(super) struct Annotations {
     pub(crate) template_generation: Option<String>,
     pub(crate) waivers: Vec<Waiver>,
     pub(crate) mirror_of: Option<Box<str>>,
+    /// Whether a Service's annotations show that a cloud load balancer sends requests to it.
+    pub(crate) names_balancer: bool,
     revision: Option<String>,
     earlier_revisions: Option<String>,
     helm_release: Option<String>,
@@ -89,6 +92,10 @@ impl<'de> Visitor<'de> for Annotations {
                 "kubernetes.io/config.mirror" => self.mirror_of = map.next_value()?,
                 "meta.helm.sh/release-name" => self.helm_release = map.next_value()?,
                 "argocd.argoproj.io/tracking-id" => self.argo_tracking_id = map.next_value()?,
+                "cloud.google.com/neg-status" | "alb.ingress.kubernetes.io/target-type" => {
+                    map.next_value::<IgnoredAny>()?;
+                    self.names_balancer = true;
+                }
                 _ if key.starts_with(Waiver::PREFIX) => {
                     let reason: Option<String> = map.next_value()?;
                     self.waivers.extend(Waiver::read(&key, &reason.unwrap_or_default()));

@@ -25,6 +25,7 @@ struct Status {
     phase: String,
     #[serde(rename = "hostIP")]
     host_ip: Option<String>,
+    reason: Option<String>,
     message: Option<String>,
     #[serde(deserialize_with = "or_default")]
     conditions: Vec<Condition>,
@@ -129,6 +130,8 @@ fn read(json: &str) -> Result<(Meta, Pod), ParseError> {
         static_uid: meta.annotations.mirror_of.clone(),
         created: meta.creation_timestamp.unwrap_or_default(),
         deletion_deadline: meta.deletion_timestamp,
+        deletion_grace: meta.deletion_grace_period_seconds.map(|grace| u32::try_from(grace.max(0)).unwrap_or(u32::MAX)),
+        is_disrupted: holds("DisruptionTarget") || status.reason.as_deref() == Some("Evicted"),
         owner: meta.owner().map(|owner| Owner { kind: owner.kind.filter(|kind| makes_pods(*kind)), ..owner }),
         revision: [&labels.template_hash, &labels.template_generation, &labels.revision_hash]
             .into_iter()
@@ -174,6 +177,7 @@ fn as_workload(meta: &Meta, pod: &Pod, json: &str) -> Workload {
         labels: super::meta::all_labels(json),
         waivers: meta.annotations.waivers.clone(),
         progress_deadline: None,
+        max_unavailable: None,
         wanted: pod.is_active().into(),
         strategy: Strategy::Immutable,
         status: ControllerStatus { current: true, ready: pod.ready.into(), all_updated: true, ..Default::default() },

@@ -51,6 +51,7 @@ pub fn service(json: &str) -> Result<Service, ParseError> {
     let WireService { metadata, spec } = from_json(json)?;
     let picks_pods = spec.r#type.as_deref() != Some("ExternalName");
     Ok(Service {
+        has_external_balancer: spec.r#type.as_deref() == Some("LoadBalancer") || metadata.annotations.names_balancer,
         namespace: metadata.namespace,
         name: metadata.name,
         selector: if picks_pods { Labels::from(&spec.selector) } else { Labels::default() },

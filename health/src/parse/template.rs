@@ -3,7 +3,8 @@ use serde::de::IgnoredAny;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use super::{or_default, variables};
+use super::{launch, or_default, variables};
+use crate::model::launch::FirstProcess;
 use crate::model::operator;
 use crate::model::template::NamedPort;
 use crate::redact::EnvHashes;
@@ -20,6 +21,9 @@ pub(super) struct PodSpec {
     init_containers: Vec<WireContainer>,
     termination_grace_period_seconds: Option<Setting>,
     host_network: Option<bool>,
+    #[serde(rename = "hostPID")]
+    host_pid: Option<bool>,
+    share_process_namespace: Option<bool>,
     restart_policy: Option<String>,
     #[serde(deserialize_with = "or_default")]
     readiness_gates: Vec<Gate>,
@@ -30,8 +34,9 @@ pub(super) struct PodSpec {
 pub(super) struct WireContainer {
     name: String,
     image: String,
-    command: CommandLine,
-    args: CommandLine,
+    /// The text of the command line does not leave the parser, because it can hold credentials.
+    command: Option<Box<RawValue>>,
+    args: Option<Box<RawValue>>,
     /// Only hashes of the values, and a few of the names, leave the parser.
     env: Option<Box<RawValue>>,
     env_from: Option<IgnoredAny>,
@@ -46,20 +51,6 @@ pub(super) struct WireContainer {
     lifecycle: Lifecycle,
     #[serde(deserialize_with = "or_default")]
     resources: Resources,
-}
-
-/// The facts that are kept about a command line. The text itself is dropped, because it can hold credentials.
-#[derive(Default, Deserialize)]
-#[serde(from = "Box<RawValue>")]
-struct CommandLine {
-    has_probe_flag: bool,
-    has_reference: bool,
-}
-
-impl From<Box<RawValue>> for CommandLine {
-    fn from(words: Box<RawValue>) -> Self {
-        Self { has_probe_flag: words.get().contains(operator::PROBE_FLAG), has_reference: has_reference(words.get()) }
-    }
 }
 
 /// Records whether the volume mounts refer to a variable. The kubelet expands a `subPathExpr` like a command.
@@ -127,8 +118,13 @@ impl From<PodSpec> for Template {
         let sidecars = (spec.init_containers.into_iter().enumerate())
             .filter(|(_, wire)| wire.restart_policy.as_deref() == Some("Always"))
             .map(|(position, wire)| wire.slim(position, true));
+        let mut containers: Vec<Container> = ordinary.chain(sidecars).collect();
+        // Only a process with the id 1 ignores a signal that it does not handle.
+        if spec.host_pid == Some(true) || spec.share_process_namespace == Some(true) {
+            containers.iter_mut().for_each(|container| container.launch.first_process = FirstProcess::Unknown);
+        }
         Template {
-            containers: ordinary.chain(sidecars).collect(),
+            containers,
             grace: spec.termination_grace_period_seconds,
             host_network: spec.host_network.unwrap_or(false),
             never_restarts: spec.restart_policy.as_deref() == Some("Never"),
@@ -146,17 +142,24 @@ pub(super) fn env_hashes<'a>(containers: impl Iterator<Item = &'a WireContainer>
 }
 
 impl WireContainer {
+    /// Returns the JSON text of `command` and of `args`.
+    fn command_line(&self) -> [&str; 2] {
+        [&self.command, &self.args].map(|list| list.as_deref().map_or("", RawValue::get))
+    }
+
     /// Returns whether the container uses `$(VAR)`. Hooks are skipped, because the kubelet expands no variables in
     /// them.
     fn expands_variables(&self) -> bool {
         let probes = [&self.startup_probe, &self.liveness_probe, &self.readiness_probe];
-        self.command.has_reference
-            || self.args.has_reference
+        self.command_line().into_iter().any(has_reference)
             || self.volume_mounts.has_reference
             || probes.into_iter().flatten().any(|probe| has_reference(probe.json()))
     }
 
     pub(crate) fn slim(self, position: usize, sidecar: bool) -> Container {
+        let [command, args] = self.command_line();
+        let launch = launch::read(command, args);
+        let has_probe_flag = command.contains(operator::PROBE_FLAG) || args.contains(operator::PROBE_FLAG);
         let tcp = self.ports.into_iter().filter(|port| port.protocol.as_deref().is_none_or(|name| name == "TCP"));
         let Lifecycle { post_start, pre_stop, stop_signal } = self.lifecycle;
         let container = Container {
@@ -167,7 +170,8 @@ impl WireContainer {
             ports: tcp.filter_map(|port| Some(NamedPort { name: port.name, number: port.container_port? })).collect(),
             cpu_limit: quantity(self.resources.limits.cpu),
             memory_limit: quantity(self.resources.limits.memory),
-            has_probe_flag: self.command.has_probe_flag || self.args.has_probe_flag,
+            has_probe_flag,
+            launch,
             settings: [
                 self.startup_probe,
                 self.liveness_probe,

@@ -172,6 +172,9 @@ fn slim(kind: Kind, Controller { metadata: meta, spec, status }: Controller<'_>)
         waivers: meta.annotations.waivers.iter().cloned().chain(of_template).collect(),
         wanted,
         strategy: strategy(kind, &spec, wanted),
+        max_unavailable: kind
+            .strategy_key()
+            .and_then(|_| Setting::from_value(&spec.strategy.rolling_update.max_unavailable)),
         progress_deadline: spec.progress_deadline_seconds,
         status: ControllerStatus {
             current,

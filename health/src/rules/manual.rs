@@ -40,6 +40,11 @@ fn section(rule: &Rule) -> String {
         Needs::Nothing => "",
         Needs::Policy => "\n\nThe rule reports nothing without `--require`. The examples assume `--require readiness`.",
         Needs::Services => "\n\nThe rule reports nothing if the namespace's Services cannot be seen.",
+        Needs::Balancer => "\n\nThe examples assume a Service of the type `LoadBalancer`.",
+        Needs::Replicas => {
+            "\n\nThe rule reports nothing if the namespace's Services cannot be seen. The examples are a part of a \
+             Deployment's spec."
+        }
         Needs::MeasuredStart => {
             "\n\nThe rule reports nothing until a start has been measured. The examples assume one of 55 s."
         }

@@ -2,14 +2,15 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use super::{Finding, Remarks};
 use crate::model::limits::Limits;
 use crate::model::service::ServicePort;
 use crate::model::waiver::Waiver;
-use crate::model::workload::Manager;
+use crate::model::workload::{Manager, Strategy};
 use crate::timing::working_probe;
-use crate::{Change, Container, Field, Handler, Kind, Probe, ProbeKind, Setting, Template, Workload};
+use crate::{Change, Container, Field, Handler, Kind, Probe, ProbeKind, Service, Setting, Template, Workload, parse};
 
 const DEFAULT_DEADLINE: i64 = 600;
 
@@ -21,11 +22,18 @@ pub struct Subject {
     pub managed_by: Option<Manager>,
     pub template: Arc<Template>,
     pub progress_deadline: Option<Setting>,
+    pub max_unavailable: Option<Setting>,
+    pub strategy: Strategy,
+    pub wanted: u32,
     pub waivers: Vec<Waiver>,
     /// Whether a Service sends traffic to the workload. This is `None` if the Services cannot be read.
     pub behind_service: Option<bool>,
     /// The ports to which those Services send traffic. The list is empty if they are not known.
     pub service_ports: Vec<ServicePort>,
+    /// Whether a load balancer outside the cluster is known to send requests to the pods.
+    pub has_external_balancer: bool,
+    /// The longest time seen from the end of the preStop sleep to an exit, in seconds, by container.
+    pub measured_stops: BTreeMap<String, i64>,
     /// The longest time seen from start to first readiness, in seconds, by container. It is an upper bound on the
     /// start-up.
     pub measured_starts: BTreeMap<String, i64>,
@@ -43,7 +51,12 @@ impl Subject {
             managed_by: workload.managed_by,
             template: workload.template.clone(),
             progress_deadline: workload.progress_deadline.clone(),
+            max_unavailable: workload.max_unavailable.clone(),
+            strategy: workload.strategy,
+            wanted: workload.wanted,
             waivers: workload.waivers.clone(),
+            has_external_balancer: workload.template.has_balancer_gate(),
+            measured_stops: BTreeMap::new(),
             behind_service: None,
             service_ports: Vec::new(),
             measured_starts: BTreeMap::new(),
@@ -54,11 +67,35 @@ impl Subject {
 
     pub fn with_changes(&self, changes: &[Change]) -> Subject {
         let deadline = changes.iter().rfind(|change| change.field == Field::ProgressDeadline);
+        let limit = changes.iter().rfind(|change| change.field == Field::MaxUnavailable);
         Subject {
+            max_unavailable: limit.map_or(self.max_unavailable.clone(), |change| Setting::from_value(&change.to)),
+            strategy: limit.map_or(self.strategy, |change| self.strategy_with(&change.to)),
             template: Arc::new(self.template.with_changes(changes)),
             progress_deadline: deadline
                 .map_or(self.progress_deadline.clone(), |change| Setting::from_value(&change.to)),
             ..self.clone()
+        }
+    }
+
+    /// Adds what the Services that send traffic to the workload show.
+    pub fn behind(self, services: &[&Service]) -> Subject {
+        Subject {
+            behind_service: Some(!services.is_empty()),
+            service_ports: ServicePort::of_all(services.iter().copied()),
+            has_external_balancer: self.has_external_balancer
+                || services.iter().any(|service| service.has_external_balancer),
+            ..self
+        }
+    }
+
+    fn strategy_with(&self, max_unavailable: &Value) -> Strategy {
+        let rounding = if self.kind == Kind::Deployment { 0 } else { 99 };
+        let unavailable = parse::pods_of(max_unavailable, self.wanted, rounding).unwrap_or(0);
+        match self.strategy {
+            Strategy::Rolling { .. } => Strategy::Rolling { unavailable },
+            Strategy::Ordinal { partition, ordered, .. } => Strategy::Ordinal { unavailable, partition, ordered },
+            other => other,
         }
     }
 

@@ -23,6 +23,16 @@ pub fn count(number: impl Into<i64>, noun: &str) -> String {
     }
 }
 
+/// Returns a sentence such as `9 of 9 pods used the whole 30 s and were killed.`
+pub(crate) fn killed(killed: usize, of: usize, grace: i64) -> String {
+    let pods = count(i64::try_from(of).unwrap_or(i64::MAX), "pod");
+    format!(
+        "{killed} of {pods} used the whole {} and {} killed.",
+        seconds(grace),
+        if killed == 1 { "was" } else { "were" }
+    )
+}
+
 /// Cuts `text` to at most `limit` characters, and adds an ellipsis if it was longer.
 pub fn shorten(text: &str, limit: usize) -> String {
     match text.char_indices().nth(limit) {

@@ -1,12 +1,15 @@
 //! Works out how long a hook takes from its handler. Time that is not certain is not counted.
 
+use serde::{Deserialize, Serialize};
+
 use crate::Handler;
 use crate::text::shell::{ShellOperator, duration, next_command, program, script_of};
 
 /// After one of these words, a later command may run many times or not at all.
 const CONTROL_WORDS: [&str; 10] = ["if", "while", "until", "for", "case", "function", "{", "exit", "return", "exec"];
 
-#[derive(Clone, Copy, Debug, Eq, PartialEq)]
+/// A snapshot stores this type, so its JSON names must stay the same.
+#[derive(Clone, Copy, Debug, Deserialize, Eq, PartialEq, Serialize)]
 pub struct HookLength {
     /// The number of whole seconds that the hook sleeps if its other commands succeed.
     pub least: i64,
@@ -30,7 +33,7 @@ pub fn hook_length(handler: &Handler) -> HookLength {
     }
 }
 
-fn sleep_of(command: &[String]) -> Option<f64> {
+pub(crate) fn sleep_of(command: &[String]) -> Option<f64> {
     let ("sleep", arguments @ [_, ..]) = program(command)? else { return None };
     arguments.iter().map(|argument| duration(argument)).sum()
 }

@@ -2,7 +2,7 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::{PodLives, lives};
+use super::{ContainerStops, PodLives, lives, stops};
 use crate::assess::rollout::{self, Progress};
 use crate::assess::state::Subject;
 use crate::assess::timeline::{self, Moment};
@@ -43,6 +43,8 @@ pub struct Detail {
     pub rollout: Progress,
     pub termination_grace_period_seconds: Option<Setting>,
     pub progress_deadline_seconds: Option<Setting>,
+    /// The `maxUnavailable` of the rolling update of a Deployment, a DaemonSet or a StatefulSet.
+    pub max_unavailable: Option<Setting>,
     /// The containers, including native sidecars. Values are as stored, but credentials are hidden if the caller may
     /// not edit.
     pub containers: Vec<ContainerDetail>,
@@ -60,6 +62,8 @@ pub struct Detail {
     pub timeline: Vec<Moment>,
     /// The starts and exits in the first 10 pods, and in the deleted pods that had trouble.
     pub lives: Vec<PodLives>,
+    /// How each container stopped in the last deleted pods. A container with no known stop is left out.
+    pub stops: Vec<ContainerStops>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -187,6 +191,7 @@ impl Detail {
             rollout: rollout::progress(evidence),
             termination_grace_period_seconds: workload.template.grace.clone(),
             progress_deadline_seconds: workload.progress_deadline.clone(),
+            max_unavailable: workload.max_unavailable.clone(),
             containers: workload
                 .template
                 .containers
@@ -198,6 +203,7 @@ impl Detail {
                 .collect(),
             limits: workload.limits(),
             lives: lives::of(evidence, &pods),
+            stops: stops::of(evidence),
             pods,
             diagnoses: assessment.diagnoses.iter().map(shown).collect(),
             findings: if access.sees_credentials() {
@@ -207,6 +213,10 @@ impl Detail {
             },
             timeline: timeline::timeline(evidence),
         }
+    }
+
+    pub fn stops_of(&self, container: &str) -> Option<&ContainerStops> {
+        self.stops.iter().find(|stops| stops.container == container)
     }
 }
 
@@ -265,7 +275,7 @@ impl ContainerDetail {
             Field::PostStart => self.post_start.as_ref(),
             Field::PreStop => self.pre_stop.as_ref(),
             Field::StopSignal => self.stop_signal.as_ref(),
-            Field::Grace | Field::ProgressDeadline => None,
+            Field::Grace | Field::ProgressDeadline | Field::MaxUnavailable => None,
         }
     }
 }

@@ -8,7 +8,7 @@ use std::sync::Arc;
 pub use self::window::Window;
 use crate::rules::RULES;
 use crate::view::{BrokenRule, Summary};
-use crate::{Field, Health, Key, Kind};
+use crate::{Cause, Field, Health, Key, Kind};
 
 pub(crate) const DEFAULT_LIMIT: u32 = 50;
 pub(crate) const MAX_LIMIT: u32 = 500;
@@ -32,6 +32,8 @@ pub struct Query {
     pub lacks: Option<Field>,
     /// The name of a rule that the listed workloads must break.
     pub rule: Option<&'static str>,
+    /// A cause that one of the diagnoses of each listed workload must have.
+    pub cause: Option<Cause>,
     pub sort: Sort,
     pub reversed: bool,
     pub limit: u32,
@@ -104,6 +106,7 @@ struct Rank<'a> {
     key: &'a Key,
     lacks: &'a [Field],
     findings: &'a [BrokenRule],
+    causes: &'a [Cause],
 }
 
 impl<'a> Rank<'a> {
@@ -118,6 +121,7 @@ impl<'a> Rank<'a> {
             key: &row.key,
             lacks: &row.lacks,
             findings: &row.findings,
+            causes: &row.causes,
         }
     }
 }
@@ -131,6 +135,7 @@ impl Default for Query {
             health: None,
             lacks: None,
             rule: None,
+            cause: None,
             sort: Sort::Health,
             reversed: false,
             limit: DEFAULT_LIMIT,
@@ -167,6 +172,10 @@ impl Query {
                     let names: Vec<_> = RULES.iter().map(|rule| (rule.name, rule.name)).collect();
                     query.rule = Some(one_of(text, &names).map_err(wrong)?);
                 }
+                "cause" => {
+                    let causes: Vec<_> = Cause::ALL.iter().map(|cause| (cause.slug(), *cause)).collect();
+                    query.cause = Some(one_of(text, &causes).map_err(wrong)?);
+                }
                 "sort" => {
                     query.reversed = text.starts_with('-');
                     query.sort = one_of(text.trim_start_matches('-'), &Sort::ALL.map(|sort| (sort.slug(), sort)))
@@ -190,6 +199,7 @@ impl Query {
             ("health", self.health.map(|health| health.slug().to_owned())),
             ("lacks", LACKS.iter().find(|(_, field)| Some(*field) == self.lacks).map(|(slug, _)| (*slug).to_owned())),
             ("rule", self.rule.map(str::to_owned)),
+            ("cause", self.cause.map(|cause| cause.slug().to_owned())),
             ("sort", Some(sort).filter(|sort| sort != Sort::Health.slug())),
             ("limit", (self.limit != DEFAULT_LIMIT).then(|| self.limit.to_string())),
             ("offset", (self.offset != 0).then(|| self.offset.to_string())),
@@ -204,6 +214,7 @@ impl Query {
             || self.health.is_some()
             || self.lacks.is_some()
             || self.rule.is_some()
+            || self.cause.is_some()
     }
 
     pub fn run<'a>(&self, rows: impl Iterator<Item = &'a Arc<Summary>>) -> Listing {
@@ -251,6 +262,7 @@ impl Query {
             && self.kind.is_none_or(|kind| row.key.kind == kind)
             && self.lacks.is_none_or(|field| row.lacks.contains(&field))
             && self.rule.is_none_or(|rule| row.findings.iter().any(|broken| broken.rule == rule))
+            && self.cause.is_none_or(|cause| row.causes.contains(&cause))
             && terms.iter().all(|term| mentions(row, term))
     }
 }

@@ -10,7 +10,7 @@ pub use self::totals::{Coverage, Totals};
 use crate::model::limits::Limits;
 use crate::rules::{Finding, Findings, Severity, Waived};
 use crate::view::{ClusterStatus, in_any};
-use crate::{Field, Health, Key, Setting, Time, Workload};
+use crate::{Cause, Field, Health, Key, Setting, Time, Workload};
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
@@ -63,6 +63,9 @@ pub struct Entry {
     pub line: Option<u32>,
     /// The health of the workload, or `null` if it was read from a file.
     pub health: Option<Health>,
+    /// The causes of the workload's diagnoses. It is present only if there are any.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub causes: Vec<Cause>,
     pub termination_grace_period_seconds: i64,
     pub progress_deadline_seconds: Option<i64>,
     pub containers: Vec<Settings>,
@@ -229,6 +232,7 @@ impl Entry {
             file: None,
             line: None,
             health: None,
+            causes: Vec::new(),
             termination_grace_period_seconds: template.grace_seconds(),
             progress_deadline_seconds: workload.progress_deadline.as_ref().and_then(Setting::number),
             containers: containers.collect(),

@@ -1,3 +1,5 @@
+use std::collections::BTreeSet;
+
 use serde::{Serialize, Serializer};
 
 use crate::model::field::PerProbe;
@@ -32,6 +34,9 @@ pub struct Summary {
     /// The summary of the first diagnosis. If there is no diagnosis, it is the message of a finding that is an error.
     pub problem: Option<String>,
     pub cause: Option<Cause>,
+    /// The causes of all the diagnoses. Each is listed once.
+    #[serde(skip)]
+    pub causes: Box<[Cause]>,
     /// The title of the first diagnosis.
     pub title: Option<Box<str>>,
     pub certainty: Option<Certainty>,
@@ -124,6 +129,7 @@ impl Summary {
             lacks: template.lacks(),
             problem: assessment.diagnoses.first().map(|leading| &leading.summary).or(error).cloned(),
             cause: assessment.diagnoses.first().map(|leading| leading.cause),
+            causes: assessment.diagnoses.iter().map(|found| found.cause).collect::<BTreeSet<_>>().into_iter().collect(),
             title: assessment.diagnoses.first().map(|leading| leading.title.as_str().into()),
             certainty: assessment.diagnoses.first().map(|leading| leading.certainty),
         }

@@ -1,6 +1,7 @@
 #![allow(clippy::unwrap_used, reason = "helpers of tests")]
 
 mod commands;
+mod drains;
 mod ports;
 mod variables;
 
@@ -36,7 +37,8 @@ fn to_port(number: u16) -> ServicePort {
 fn subject(object: &Value, needs: Needs) -> Subject {
     Subject {
         required: Vec::from_iter((needs == Needs::Policy).then_some(health::Field::ReadinessProbe)),
-        behind_service: (needs == Needs::Services).then_some(true),
+        behind_service: matches!(needs, Needs::Services | Needs::Balancer | Needs::Replicas).then_some(true),
+        has_external_balancer: needs == Needs::Balancer,
         service_ports: Vec::from_iter((needs == Needs::Services).then_some(to_port(8080))),
         measured_starts: (needs == Needs::MeasuredStart).then(|| ("app".to_owned(), 55)).into_iter().collect(),
         ..Subject::of(&match needs {
@@ -68,8 +70,17 @@ fn with_command(mut container: Value, key: &str, command: &[&str]) -> Value {
     deployment(json!({"containers": [container]}))
 }
 
+fn example(rule: &Rule, text: &str) -> Value {
+    if rule.needs != Needs::Replicas {
+        return deployment(yaml(text));
+    }
+    let mut object = app("", "readinessProbe: {tcpSocket: {port: 80}}");
+    json_patch::merge(&mut object["spec"], &yaml(text));
+    object
+}
+
 fn bad_example(rule: &Rule) -> (Value, Finding) {
-    let object = deployment(yaml(rule.bad));
+    let object = example(rule, rule.bad);
     let finding = findings(&object, rule.needs).into_iter().find(|finding| finding.rule == rule.name);
     assert!(finding.is_some(), "{} misses its bad example", rule.name);
     (object, finding.unwrap())
@@ -91,7 +102,7 @@ fn each_rule_finds_its_bad_example_and_nothing_in_its_good_one() {
     let mut messages = Vec::new();
     for rule in RULES {
         messages.push(format!("{}: {}", rule.name, bad_example(rule).1.message));
-        let left = findings(&deployment(yaml(rule.good)), rule.needs);
+        let left = findings(&example(rule, rule.good), rule.needs);
         assert!(left.iter().all(|it| it.rule != rule.name && it.severity == Severity::Note), "{left:?}");
     }
     insta::assert_snapshot!("messages", messages.join("\n"));
@@ -309,7 +320,7 @@ proptest! {
         probes in [any_probe(), any_probe(), any_probe()],
         grace in prop_oneof![-1..300_i64, Just(i64::MAX)],
         sleep in prop::option::of(prop_oneof![0..200_i64, Just(i64::MAX), Just(i64::MAX - 200)]),
-        needs in prop::sample::select(vec![Needs::Services, Needs::MeasuredStart]),
+        needs in prop::sample::select(vec![Needs::Services, Needs::Balancer, Needs::MeasuredStart]),
     ) {
         let object = deployment(json!({"terminationGracePeriodSeconds": grace, "containers": [{
             "name": "app", "ports": [{"containerPort": 80}],

@@ -2,9 +2,11 @@
 
 mod check;
 mod completions;
+mod drill;
 mod explain;
 mod reach;
 mod snapshot;
+mod target;
 
 use std::process::ExitCode;
 
@@ -18,6 +20,8 @@ use crate::cli::Cli;
 pub enum Command {
     /// Say why a workload is unwell, and what would cure it
     Explain(explain::Explain),
+    /// Evict one pod while sending requests to a URL, to see whether a rollout would drop any
+    Drill(drill::Drill),
     /// Check manifests, or the cluster, against the rules
     Check(check::Check),
     /// Save all that the dashboard needs to standard output, redacted, for --from
@@ -31,6 +35,7 @@ impl Command {
     pub(crate) async fn run(&self, cli: &Cli) -> Result<ExitCode> {
         match self {
             Command::Explain(explain) => explain.run(cli).await,
+            Command::Drill(drill) => drill.run(cli).await,
             Command::Check(check) => check.run(cli).await,
             Command::Snapshot => snapshot::run(cli).await,
             Command::Completions(completions) => completions.run(),

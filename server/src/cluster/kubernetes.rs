@@ -25,7 +25,7 @@ use k8s_openapi::api::authentication::v1::SelfSubjectReview;
 use k8s_openapi::api::authorization::v1::{ResourceAttributes, SelfSubjectAccessReview, SelfSubjectAccessReviewSpec};
 use k8s_openapi::api::core::v1::Event;
 use kube::Client;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use self::connection::Connection;
 use self::discovery::Discovery;
@@ -185,6 +185,16 @@ impl Cluster for Kubernetes {
     async fn attempt(&self, attempt: &Attempt<'_>) -> Result<Attempted, ClusterError> {
         let _turn = self.connection.turn().await?;
         trial::attempt(self.acting_client()?, attempt).await.map_err(person::explain)
+    }
+
+    async fn evict(&self, namespace: &str, pod: &str, uid: &str) -> Result<(), ClusterError> {
+        let eviction = json!({
+            "apiVersion": "policy/v1",
+            "kind": "Eviction",
+            "metadata": {"namespace": namespace, "name": pod},
+            "deleteOptions": {"preconditions": {"uid": uid}},
+        });
+        self.act(Call::post(pod_path(namespace, pod) + "/eviction", &eviction)).await.map(drop)
     }
 
     fn for_person(&self, person: Person) -> Option<Arc<dyn Cluster>> {

@@ -109,6 +109,7 @@ struct WorkloadList {
         ("health" = Option<Health>, Query),
         ("q" = Option<String>, Query, description = "Words that must each be in the name or the namespace"),
         ("lacks" = Option<String>, Query, description = "`startup`, `liveness`, `readiness` or `prestop`"),
+        ("cause" = Option<health::Cause>, Query, description = "The cause of one of its diagnoses"),
         ("rule" = Option<String>, Query, description = "The name of a rule that it breaks"),
         ("sort" = Option<String>, Query, description = "`health`, `name`, `pods`, `restarts` or `grace`; a leading `-` reverses it"),
         ("limit" = Option<u32>, Query, description = "50 by default, and at most 500"),

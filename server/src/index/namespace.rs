@@ -10,6 +10,7 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, LazyLock};
 
 use health::assess::past::PastPod;
+use health::assess::stops::PodStop;
 use health::history::SavedHistory;
 use health::history::counters::{Reading, Series};
 use health::model::labels::Labels;
@@ -27,6 +28,7 @@ use super::links::{Links, link, pack, unlink};
 use super::local::LocalKey;
 use super::nodes::CounterUpdate;
 use super::past::Past;
+use super::stops::Stops;
 use super::{ListGeneration, Node, Resource};
 
 static NO_TEMPLATE: LazyLock<Arc<Template>> = LazyLock::new(Arc::default);
@@ -48,6 +50,7 @@ pub(crate) struct Namespace {
     owners: Owners,
     departed: Departed,
     pub(super) past: Past,
+    pub(super) stops: Stops,
     events: Events,
     services: Services,
     /// Whether an object was ever deleted here. In a new namespace, events can arrive before their subjects.
@@ -177,9 +180,12 @@ impl Namespace {
     fn remove_pod(&mut self, name: &str, at: Option<Time>) -> Vec<LocalKey> {
         let Some(tracked) = self.take_pod(name) else { return Vec::new() };
         let row = self.row_of(&tracked.pod);
+        let events = self.events.about(tracked.pod.kubelet_uid());
+        let observed = ObservedPod { pod: &tracked.pod, events, outdated: false, history: Some(&tracked.history) };
+        if let Some(stop) = PodStop::of(&observed) {
+            self.stops.add(row.clone(), stop);
+        }
         if let Some(at) = at {
-            let events = self.events.about(tracked.pod.kubelet_uid());
-            let observed = ObservedPod { pod: &tracked.pod, events, outdated: false, history: Some(&tracked.history) };
             if let Some(past) = PastPod::of(&observed, at) {
                 self.past.add(row.clone(), past);
             }
@@ -231,6 +237,10 @@ impl Namespace {
     pub(crate) fn forget_departed(&mut self, now: Time) {
         self.departed.expire(now);
         self.past.expire(now);
+    }
+
+    pub(crate) fn forget_stops(&mut self, now: Time) {
+        self.stops.expire(now, |row| self.workloads.contains_key(row));
     }
 
     /// Drops the events of subjects that are not in the index and have had no event since `since`.

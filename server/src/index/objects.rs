@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use health::assess::past::PastPod;
+use health::assess::stops::PodStop;
 use health::history::SavedHistory;
 use health::history::counters::{Reading, Series};
 use health::model::schema::Schema;
@@ -61,6 +62,7 @@ impl Objects {
                     self.templates.share(&mut workload.template);
                 }
                 self.templates.share_setting(&mut workload.progress_deadline);
+                self.templates.share_setting(&mut workload.max_unavailable);
                 self.change(&namespace, |space| space.put_workload(*workload, generation));
             }
             SlimObject::Custom(key, workloads) => {
@@ -154,6 +156,21 @@ impl Objects {
         }
     }
 
+    pub(crate) fn restore_stops(&mut self, key: &Key, stops: Vec<PodStop>) {
+        if let Some(space) = self.namespaces.get_mut(&key.namespace) {
+            stops.into_iter().for_each(|stop| space.stops.add(LocalKey::of(key), stop));
+        }
+    }
+
+    /// Returns the stops of a workload's own pods, as a snapshot stores them.
+    pub(crate) fn stops_of(&self, key: &Key) -> Vec<PodStop> {
+        let local = LocalKey::of(key);
+        let space = self.namespaces.get(&key.namespace).filter(|space| !space.stops.of(&local).is_empty());
+        let Some(evidence) = space.and_then(|space| space.own_evidence_of(&local)) else { return Vec::new() };
+        self.unpacked.note(&key.namespace, evidence.pods().len());
+        evidence.saved_stops()
+    }
+
     /// Adds a reading of the counters to the history of a pod on `node`, and returns the pod's row.
     pub(super) fn record(
         &mut self,
@@ -189,6 +206,7 @@ impl Objects {
         self.last_collected = now;
         self.namespaces.retain(|_, space| {
             space.forget_departed(now);
+            space.forget_stops(now);
             space.prune_orphan_events(now + -ORPHAN_EVENT_LIFETIME);
             space.repack();
             !space.is_empty() && !space.is_abandoned()

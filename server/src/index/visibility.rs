@@ -101,6 +101,7 @@ impl Visibility {
             departed: evidence.departed.into_iter().filter(|_| sees_pods).map(restrict_pod).collect(),
             // The record of a deleted pod quotes its events.
             past: if sees_events { evidence.past } else { Vec::new() },
+            stops: if sees_pods { evidence.stops } else { Vec::new() },
             short_since: evidence.short_since.filter(|_| sees_pods),
             events: if sees_events { evidence.events } else { Vec::new() },
             services: evidence.services.filter(|_| allowed.has(Resource::Service)),

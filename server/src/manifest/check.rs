@@ -4,7 +4,7 @@
 use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 
-use health::model::service::{Selectors, ServicePort};
+use health::model::service::Selectors;
 use health::rules::{self, Subject};
 use health::view::report::{Entry, Report, Scope, Unread};
 use health::{Field, Key, Kind, Service, Time, Workload, parse};
@@ -88,13 +88,10 @@ impl Checker {
             let joined = children.get(&workload.key).map(|children| workload.clone().with_children(children));
             let workload = joined.as_ref().unwrap_or(workload);
             let services = selectors.routing_to(workload, |place| &self.services[place]);
-            let subject = Subject {
-                behind_service: services.first().map(|_| true),
-                service_ports: ServicePort::of_all(services),
-                required: report.required.clone(),
-                remarks: source.remarks.clone(),
-                ..Subject::of(workload)
-            };
+            let subject =
+                Subject { required: report.required.clone(), remarks: source.remarks.clone(), ..Subject::of(workload) };
+            // The Services may be in other files, so it is never known that there is none.
+            let subject = if services.is_empty() { subject } else { subject.behind(&services) };
             let mut entry = Entry::new(workload, &rules::check(&subject));
             entry.findings = entry.findings.into_iter().map(|found| source.locate(found.finding)).collect();
             report.workloads.push(Entry { file: Some(file.clone()), line: Some(source.line), ..entry });

@@ -22,6 +22,8 @@ const KIND: &str = "Snapshot";
 pub(crate) const HISTORY: &str = "history";
 /// The key under which a workload's deleted pods are saved.
 pub(crate) const PAST_PODS: &str = "pastPods";
+/// The key under which the stops of a workload's deleted pods are saved.
+pub(crate) const STOPS: &str = "stops";
 
 /// The metadata of a snapshot. It is written after the items, because it is not known until then.
 #[derive(Debug, Deserialize, Serialize)]

@@ -33,9 +33,10 @@ impl Source {
         };
         let grace = place(None, Field::Grace).map(|place| place.setting).unwrap_or_default();
         let pod = grace.rsplit_once('/').map_or("", |(pod, _)| pod);
-        let deadline = place(None, Field::ProgressDeadline).and_then(|place| object.at(&place.setting));
         source.keep(None, Field::Grace, object.at(&grace));
-        source.keep(None, Field::ProgressDeadline, deadline);
+        for field in Field::OF_ROLLOUT {
+            source.keep(None, field, place(None, field).and_then(|place| object.at(&place.setting)));
+        }
         let mut found = Vec::new();
         let mut is_lone = false;
         for name in workload.template.containers.iter().map(|container| &container.name) {

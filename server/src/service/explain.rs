@@ -83,7 +83,7 @@ pub(crate) async fn workload(
 }
 
 /// Returns the command on one line, and the reason why it would block the next deploy, if it would.
-async fn redacted_command(
+pub(super) async fn redacted_command(
     authorized: &Authorized,
     key: &Key,
     changes: &[Change],

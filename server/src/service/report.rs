@@ -19,13 +19,14 @@ pub fn build(authorized: &Authorized, query: &Query) -> Report {
     rows.sort_by(|a, b| a.key.cmp(&b.key));
     for batch in rows.chunks(BATCH) {
         let found: Vec<_> = authorized.backend.store.read(|index| {
-            let seen = batch.iter().filter_map(|row| Some((authorized.evidence(index, &row.key)?, row.health)));
-            seen.map(|(evidence, health)| (evidence.workload.clone(), evidence.for_rules(), health)).collect()
+            let seen = batch.iter().filter_map(|row| Some((authorized.evidence(index, &row.key)?, row)));
+            seen.map(|(evidence, row)| (evidence.workload.clone(), evidence.for_rules(), row)).collect()
         });
         // The rules run outside the lock. A slow reader makes a writer wait, and a waiting writer blocks all other
         // readers.
-        report.workloads.extend(found.iter().map(|(workload, subject, health)| Entry {
-            health: Some(*health),
+        report.workloads.extend(found.iter().map(|(workload, subject, row)| Entry {
+            health: Some(row.health),
+            causes: row.causes.to_vec(),
             ..Entry::new(workload, &rules::check(subject))
         }));
     }

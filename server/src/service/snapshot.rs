@@ -17,7 +17,7 @@ use super::report::{self, filters};
 use super::{Authorized, ServiceError};
 use crate::cluster::{ClusterError, Permission};
 use crate::index::{Index, Resource, WatchTarget};
-use crate::manifest::snapshot::{self, HISTORY, Header, PAST_PODS, Trimmer};
+use crate::manifest::snapshot::{self, HISTORY, Header, PAST_PODS, STOPS, Trimmer};
 
 /// Snapshots are limited, because each one holds a page of whole objects in memory.
 static CONCURRENT_SNAPSHOTS: Semaphore = Semaphore::const_new(8);
@@ -153,12 +153,12 @@ async fn write_list(authorized: &Authorized, target: &WatchTarget, writer: &mut 
             let trimmed = writer.trimmer.trim(object);
             let namespace = object["metadata"]["namespace"].as_str().unwrap_or_default();
             let mut items = authorized.backend.store.read(|index| with_memory(index, target.resource, object, trimmed));
-            if !authorized.may_list(Resource::Event, namespace) {
+            let sees_events = authorized.may_list(Resource::Event, namespace);
+            if !sees_events {
                 items.truncate(1);
-            } else if authorized.may_list(Resource::POD, namespace)
-                && let Some(item) = items.first_mut()
-            {
-                authorized.backend.store.read(|index| add_past_pods(index, target.resource, item));
+            }
+            if let Some(item) = items.first_mut().filter(|_| authorized.may_list(Resource::POD, namespace)) {
+                authorized.backend.store.read(|index| add_deleted_pods(index, target.resource, item, sees_events));
             }
             for item in items {
                 text += if std::mem::take(&mut writer.is_empty) { "\n" } else { ",\n" };
@@ -171,13 +171,16 @@ async fn write_list(authorized: &Authorized, target: &WatchTarget, writer: &mut 
     Ok(())
 }
 
-fn add_past_pods(index: &Index, resource: Resource, object: &mut Value) {
+/// Adds what a workload remembers of its deleted pods. The record of a past pod quotes its events.
+fn add_deleted_pods(index: &Index, resource: Resource, object: &mut Value, sees_events: bool) {
     let Resource::Workload(kind) = resource else { return };
     let text = |key: &str| object["metadata"][key].as_str().unwrap_or_default().to_owned();
-    let past = index.objects.past_of(&Key { namespace: text("namespace"), kind, name: text("name") });
-    if let Some(entries) = object.as_object_mut().filter(|_| !past.is_empty()) {
-        entries.insert(PAST_PODS.to_owned(), json!(past));
-    }
+    let key = Key { namespace: text("namespace"), kind, name: text("name") };
+    let Some(entries) = object.as_object_mut() else { return };
+    let past = Some(index.objects.past_of(&key)).filter(|past| sees_events && !past.is_empty());
+    entries.extend(past.map(|past| (PAST_PODS.to_owned(), json!(past))));
+    let stops = Some(index.objects.stops_of(&key)).filter(|stops| !stops.is_empty());
+    entries.extend(stops.map(|stops| (STOPS.to_owned(), json!(stops))));
 }
 
 /// Returns the object with its history, followed by its events.

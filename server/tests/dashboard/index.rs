@@ -169,3 +169,32 @@ fn deleted_pods_that_had_trouble_are_remembered_within_limits() {
     while index.settle(NOW + 24 * 3_600 + 16) {}
     assert_eq!(remembered(&index), [17, 19]);
 }
+
+#[test]
+fn stops_are_remembered_within_limits_and_go_with_their_workload() {
+    let mut index = synced();
+    let cart = workload(Kind::Deployment, "cart", None, &tcp(80));
+    deliver(&mut index, [&cart]);
+    for number in 0..12 {
+        let (resource, mut object) = pod("cart", &format!("h{number}"), &tcp(80), true);
+        deliver(&mut index, &[(resource, object.clone())]);
+        object["metadata"]["deletionTimestamp"] = json!(NOW + number + 30);
+        object["metadata"]["deletionGracePeriodSeconds"] = json!(30);
+        deliver(&mut index, &[(resource, object)]);
+        index.objects.remove(resource, "shop", &format!("cart-h{number}-x"), NOW + 60);
+    }
+    let remembered = |index: &Index| -> Vec<i64> {
+        index.evidence(&key(Kind::Deployment, "cart")).unwrap().stops.iter().map(|stop| stop.began - NOW).collect()
+    };
+    assert_eq!(remembered(&index), (2..12).collect::<Vec<_>>());
+    let later = NOW + 8 * 24 * 3_600 + 10;
+    while index.settle(later) {}
+    assert_eq!(remembered(&index), [10, 11]);
+
+    let mut successor = cart.clone();
+    successor.1["metadata"]["uid"] = json!("another");
+    successor.1["metadata"]["creationTimestamp"] = json!(later);
+    index.objects.remove(cart.0, "shop", "cart", later);
+    deliver(&mut index, [&successor]);
+    assert!(remembered(&index).is_empty());
+}

@@ -109,16 +109,19 @@ fn the_demo_can_be_saved_and_explained_from_the_file() {
 fn trimming_keeps_all_that_is_read_of_a_workload() {
     let own = ["../end2end/scenarios/owners.yaml", "../end2end/scenarios/more-faults.yaml"];
     let texts = own.map(|path| fs::read_to_string(in_crate(path)).unwrap());
-    let without_env = |template: &Template| Arc::new(Template { env: Default::default(), ..template.clone() });
-    // A setting is printed with its credentials hidden.
-    let read = |kind: Kind, json: &str| {
-        Vec::from_iter(
-            parse::workloads(kind, json)
-                .unwrap()
-                .into_iter()
-                .map(|it| format!("{:?}", Workload { template_hash: 0, template: without_env(&it.template), ..it })),
-        )
+    // Env values and command lines can hold credentials, so a snapshot has neither.
+    let without_secrets = |template: &Template| {
+        let mut template = Template { env: Default::default(), ..template.clone() };
+        template.containers.iter_mut().for_each(|container| container.launch = Default::default());
+        Arc::new(template)
     };
+    // A setting is printed with its credentials hidden.
+    let read =
+        |kind: Kind, json: &str| {
+            Vec::from_iter(parse::workloads(kind, json).unwrap().into_iter().map(|it| {
+                format!("{:?}", Workload { template_hash: 0, template: without_secrets(&it.template), ..it })
+            }))
+        };
     for text in texts.into_iter().chain(corpus::files().into_iter().map(|(_, text)| text)) {
         manifest::read(text.as_bytes(), &[], &mut |found| {
             if let Found::Object(object) = found

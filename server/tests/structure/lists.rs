@@ -27,7 +27,6 @@ const NOT_SAVED_AS_THEY_ARE: &[&str] = &[
     "pod-template-generation",
     "pod-template-hash",
     // These are fields of the parser's own results, and no keys in an object.
-    "hasProbeFlag",
     "hasReference",
     // A snapshot is not watched.
     "resourceVersion",

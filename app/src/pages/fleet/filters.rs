@@ -1,8 +1,8 @@
 //! The form that searches and filters the fleet.
 
-use health::Kind;
 use health::rules::RULES;
 use health::view::fleet::{LACKS, Query};
+use health::{Cause, Kind};
 use leptos::prelude::*;
 
 use crate::links;
@@ -34,6 +34,7 @@ pub(super) fn Filters<'a>(query: &'a Query, namespaces: &'a [String]) -> impl In
         selected: query.lacks == Some(field),
     });
     let rules = RULES.iter().map(|rule| SelectOption::named(rule.name, query.rule == Some(rule.name)));
+    let causes = Cause::ALL.iter().map(|cause| SelectOption::named(cause.slug(), query.cause == Some(*cause)));
     let kept = query.pairs().into_iter().filter(|(name, _)| ["health", "sort", "limit"].contains(name));
     view! {
         <form class="filters" method="get" action=links::home() role="search" data-live="" autocomplete="off">
@@ -52,6 +53,7 @@ pub(super) fn Filters<'a>(query: &'a Query, namespaces: &'a [String]) -> impl In
             <FilterSelect name="kind" label="Kind" any="All kinds" options=kinds.into() />
             <FilterSelect name="lacks" label="Lacks" any="Any probes" options=lacks.into() />
             <FilterSelect name="rule" label="Finding" any="Any findings" options=rules.collect() />
+            <FilterSelect name="cause" label="Cause" any="Any causes" options=causes.collect() />
             {kept.map(|(name, value)| view! { <input type="hidden" name=name value=value /> }).collect_view()}
             <button class="without-script">"Filter"</button>
         </form>

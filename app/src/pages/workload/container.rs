@@ -25,10 +25,11 @@ pub(super) fn ContainerSection<'a>(
         let card = Card { detail, container, field };
         view! { <SettingCard card editable /> }
     };
-    let timelines = if shown.is_some_and(|shown| shown.containers.contains(container)) {
+    let is_unchanged = |shown: &Detail| shown.containers.contains(container) && shown.stops == detail.stops;
+    let timelines = if shown.is_some_and(is_unchanged) {
         view! { <UnchangedTimelines container /> }.into_any()
     } else {
-        view! { <Timelines key=&detail.key container start_takes /> }.into_any()
+        view! { <Timelines detail container start_takes /> }.into_any()
     };
     view! {
         <section

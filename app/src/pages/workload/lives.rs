@@ -118,7 +118,7 @@ fn LifeBar<'a>(life: &'a Life, end: Time, window: Window) -> impl IntoView + use
 /// The marks are drawn after all bars, because the next life often begins in the same second.
 #[component]
 fn ExitMark<'a>(life: &'a Life, window: Window) -> impl IntoView + use<> {
-    let is_killed = life.killed_by.is_some() || life.out_of_memory;
+    let is_killed = life.killed_by.is_some() || life.out_of_memory || life.killed_on_stop;
     let mark = view! {
         <text
             x=percentage(window.percent(life.ended?))
@@ -160,6 +160,7 @@ fn describe(life: &Life) -> String {
         life.states.iter().skip(1).map(|change| format!(" At {}: {}.", change.at.time_of_day(), name(change.state)));
     let how = match (life.killed_by, life.exit_code) {
         _ if life.out_of_memory => "Ran out of memory".to_owned(),
+        _ if life.killed_on_stop => "Killed at the end of the grace period,".to_owned(),
         (Some(kind), _) => format!("Killed by the {}", kind.field().label()),
         (None, code) => format!("Exited with code {}", code.unwrap_or_default()),
     };

@@ -2,11 +2,12 @@
 
 use health::history::Latency;
 use health::text::words;
-use health::timing::{Timeline, what_if_start_takes};
-use health::view::ContainerDetail;
-use health::{Container, Field, Key, ProbeKind};
+use health::timing::{Scenario, Timeline, what_if_start_takes};
+use health::view::{ContainerDetail, Detail};
+use health::{Container, Field, ProbeKind};
 use leptos::prelude::*;
 
+use super::stops::{self, DrillCommand, MeasuredStops};
 use crate::chart::TimelineChart;
 use crate::editor::MAX_START;
 use crate::links;
@@ -23,21 +24,32 @@ pub(super) fn UnchangedTimelines<'a>(container: &'a ContainerDetail) -> impl Int
 }
 
 #[component]
-pub(super) fn Timelines<'a>(key: &'a Key, container: &'a ContainerDetail, start_takes: i64) -> impl IntoView + use<> {
-    let describe = |timeline: &Timeline| {
+pub(super) fn Timelines<'a>(
+    detail: &'a Detail,
+    container: &'a ContainerDetail,
+    start_takes: i64,
+) -> impl IntoView + use<> {
+    let key = &detail.key;
+    let describe = |timeline: &Timeline, scale: i64| {
         view! {
             <p>{timeline.sentence.clone()}</p>
-            <TimelineChart timeline scale=timeline.total />
+            <TimelineChart timeline scale />
         }
     };
     let panels = container.timelines.iter().map(|timeline| {
+        let is_stop = timeline.scenario == Scenario::Stop;
+        let stops = detail.stops_of(&container.name).filter(|_| is_stop);
+        let scale = timeline.total.max(stops::longest(stops));
         view! {
             <div>
                 <h3>{timeline.title.clone()}</h3>
-                {describe(timeline)}
+                {describe(timeline, scale)}
+                {is_stop.then(|| view! { <MeasuredStops stops scale /> })}
             </div>
         }
     });
+    let is_first = detail.containers.first().is_some_and(|first| first.name == container.name);
+    let drill = is_first.then(|| view! { <DrillCommand key /> });
     let settings = Field::OF_CONTAINER.map(|field| container.setting(field).cloned());
     let simulated = Container {
         ports: container.ports.clone(),
@@ -48,6 +60,7 @@ pub(super) fn Timelines<'a>(key: &'a Key, container: &'a ContainerDetail, start_
     let has_probe = ProbeKind::ALL.iter().any(|&kind| simulated.probe(kind).is_some());
     let slider = has_probe.then(|| {
         let id = format!("start-{}", container.name);
+        let timeline = what_if_start_takes(&simulated, start_takes).timeline;
         view! {
             <form class="what-if" method="get" action=links::workload(key) data-live="">
                 <h3>
@@ -57,7 +70,7 @@ pub(super) fn Timelines<'a>(key: &'a Key, container: &'a ContainerDetail, start_
                 <input id=id type="range" name="start" min="0" max=MAX_START value=start_takes />
                 <ClusterInput />
                 <button class="without-script">"Show"</button>
-                {describe(&what_if_start_takes(&simulated, start_takes).timeline)}
+                {describe(&timeline, timeline.total)}
             </form>
         }
     });
@@ -65,6 +78,7 @@ pub(super) fn Timelines<'a>(key: &'a Key, container: &'a ContainerDetail, start_
         <div id=id(container) class="timing" role="group" aria-label="Timing">
             {panels.collect_view()}
             {slider}
+            {drill}
             {observed_start(container)
                 .map(|text| {
                     view! {

@@ -8,6 +8,7 @@ use crate::assess::DEPARTED_FOR;
 use crate::model::event::Signal;
 use crate::text::words;
 use crate::time::Clock;
+use crate::timing::{Action, hook_actions};
 use crate::{Evidence, Field, Handler, ObservedPod};
 
 pub(super) const FACTS: CauseFacts = CauseFacts {
@@ -36,6 +37,13 @@ fn of_container(case: &Case<'_>) -> Option<Diagnosis> {
             && subject.status.is_some_and(|status| case::unsettled_exit(pod, status, case.clock).is_some())
     };
     if !case.clock.is_before(event.last + DEPARTED_FOR) && !looping() {
+        return None;
+    }
+    // A hook that stops the process and waits for it is killed with the container, and so is reported as failed.
+    let outlives_process =
+        hook_actions(hook).iter().skip_while(|action| **action != Action::Signal).any(Action::may_wait);
+    let failed_at_once = subject.last_event(Signal::Stopping).is_some_and(|stop| event.last <= stop.last + 1);
+    if outlives_process && !failed_at_once {
         return None;
     }
     let grace = pod.template.grace_seconds();

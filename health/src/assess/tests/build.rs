@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 
 use crate::assess::causes::{Discovery, revise};
 use crate::assess::past::PastPod;
+use crate::assess::stops::PodStop;
 
 pub(crate) const REFUSED: &str =
     r#"Get "http://10.0.0.7:8080/up": dial tcp 10.0.0.7:8080: connect: connection refused"#;
@@ -97,8 +98,28 @@ impl TestPod {
 
     /// A change of readiness that the history sees.
     pub(crate) fn turns(self, ready: bool, when: i64) -> Self {
+        self.watched(when, |pod| pod.readiness(ready, when))
+    }
+
+    /// An ordinary deletion that the history sees.
+    pub(crate) fn deleted(self, when: i64) -> Self {
+        let grace = self.read().template.grace_seconds();
+        self.watched(when, |pod| pod.deleting(when, grace))
+    }
+
+    pub(crate) fn deleting(self, when: i64, grace: i64) -> Self {
+        self.patch(json!({"metadata": {"deletionTimestamp": at(when + grace), "deletionGracePeriodSeconds": grace}}))
+    }
+
+    /// The exit of a deleted pod's container, with the kubelet's last update.
+    pub(crate) fn stopped(self, code: i32, when: i64) -> Self {
+        let exit = json!({"exitCode": code, "startedAt": at(0), "finishedAt": at(when)});
+        self.watched(when, |pod| pod.status(json!({"state": {"running": null, "terminated": exit}})).deleting(when, 0))
+    }
+
+    pub(crate) fn watched(self, when: i64, change: impl FnOnce(Self) -> Self) -> Self {
         let old = self.read();
-        let mut next = self.readiness(ready, when);
+        let mut next = change(self);
         let new = next.read();
         next.history.get_or_insert_default().observe(Some(&old), &new, at(when));
         next
@@ -183,6 +204,7 @@ pub(crate) struct Scene {
     pub(crate) departed: Vec<TestPod>,
     pub(crate) events: Vec<Event>,
     pub(crate) past: Vec<PastPod>,
+    pub(crate) stops: Vec<PodStop>,
     /// What an investigation found for the first diagnosis.
     pub(crate) discovery: Option<Discovery>,
 }
@@ -201,8 +223,16 @@ impl Scene {
             departed: Vec::new(),
             events: Vec::new(),
             past: Vec::new(),
+            stops: Vec::new(),
             discovery: None,
         }
+    }
+
+    /// Remembers the stop of `gone`, as the index does when that pod is removed.
+    pub(crate) fn after_stop(mut self, gone: &TestPod) -> Self {
+        let observed = ObservedPod { pod: &gone.read(), events: &[], outdated: false, history: gone.history.as_ref() };
+        self.stops.extend(PodStop::of(&observed));
+        self
     }
 
     pub(crate) fn look<T>(&self, now: i64, view: impl FnOnce(&Evidence<'_>, &Assessment) -> T) -> T {
@@ -220,6 +250,7 @@ impl Scene {
             departed: pods.split_off(self.pods.len()),
             events: self.events.iter().collect(),
             past: self.past.iter().collect(),
+            stops: self.stops.iter().collect(),
             ..Evidence::new(&self.workload, Some(pods))
         };
         let mut assessment = crate::assess(&evidence, at(now));

@@ -14,7 +14,10 @@ fn every_cure_starts_from_what_is_stored_and_leaves_a_valid_setting() {
         for change in scene.assess(NOW).diagnoses.into_iter().filter_map(|it| it.cure).flat_map(|it| it.changes) {
             let stored = scene.workload.setting(change.container.as_deref(), change.field);
             assert_eq!(change.from, crate::Setting::value_of(stored), "{name}");
-            assert_eq!(Probe::read(&change.to).1, [], "{name}");
+            match change.field {
+                Field::Grace => assert!(change.to.as_i64() > change.from.as_i64(), "{name}"),
+                _ => assert_eq!(Probe::read(&change.to).1, [], "{name}"),
+            }
             cured += 1;
         }
     }

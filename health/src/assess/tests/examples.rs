@@ -27,6 +27,26 @@ pub(crate) fn failed_pre_stop(command: &[&str]) -> TestPod {
     pod(settings).ready(1).event("FailedPreStopHook", "PreStopHook failed", 1, 100, 100)
 }
 
+/// Deleted at 100 s, with a grace period of a week.
+pub(crate) fn waiting_in_hook() -> TestPod {
+    let hook = json!({"exec": {"command": ["sh", "-c", "until [ -f /tmp/quorum ]; do sleep 5; done"]}});
+    let pod = pod(json!({"lifecycle": {"preStop": hook}})).ready(1);
+    pod.patch(json!({"spec": {"terminationGracePeriodSeconds": 604_800}})).deleting(100, 604_800)
+}
+
+/// A Job whose first container ended after `worked` seconds, and whose container `other` runs on.
+pub(crate) fn job_with(other: &str, worked: i64) -> Scene {
+    let done =
+        json!({"name": "work", "state": {"terminated": {"exitCode": 0, "startedAt": at(0), "finishedAt": at(worked)}}});
+    let running = json!({"name": other, "ready": true, "state": {"running": {"startedAt": at(0)}}});
+    let mut scene = Scene::of(&pod(json!({})).patch(json!({
+        "spec": {"restartPolicy": "Never", "containers": [{"name": "work"}, {"name": other}]},
+        "status": {"containerStatuses": [done, running]},
+    })));
+    scene.workload.key.kind = crate::Kind::Job;
+    scene
+}
+
 pub(crate) fn up() -> Value {
     get("/up", 8080)
 }

@@ -2,8 +2,8 @@
 
 use serde_json::Value;
 
-use crate::Change;
 use crate::rules::Finding;
+use crate::{Change, Field};
 
 /// YAML does not read these words as strings unless they are quoted.
 const RESERVED: [&str; 9] = ["true", "false", "yes", "no", "on", "off", "y", "n", "null"];
@@ -12,7 +12,11 @@ const RESERVED: [&str; 9] = ["true", "false", "yes", "no", "on", "off", "y", "n"
 pub fn advice(finding: &Finding) -> Vec<String> {
     let mut all = Vec::new();
     for Change { container, field, from, to } in finding.fix.iter().flat_map(|fix| &fix.changes) {
-        let parent = if field.is_under_lifecycle() { "lifecycle." } else { "" };
+        let parent = match field {
+            Field::MaxUnavailable => "rollingUpdate.",
+            _ if field.is_under_lifecycle() => "lifecycle.",
+            _ => "",
+        };
         let elsewhere = container.as_ref().filter(|_| *container != finding.container);
         let place = elsewhere.map(|name| format!("in container {name}, ")).unwrap_or_default();
         all.extend(

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::{Entry, Report};
+use crate::Cause;
 use crate::rules::{RULES, Severity};
 use crate::view::fleet::LACKS;
 
@@ -12,6 +13,8 @@ pub struct Totals {
     pub namespaces: BTreeMap<String, Coverage>,
     /// The totals for each rule, most severe first. A rule with no findings is left out.
     pub rules: Vec<RuleTotal>,
+    /// The number of workloads that have a diagnosis with each cause.
+    pub causes: BTreeMap<Cause, u32>,
 }
 
 #[derive(Clone, Copy, Debug, Default, Eq, PartialEq)]
@@ -44,6 +47,7 @@ impl Totals {
         let mut totals = Totals::default();
         for entry in &report.workloads {
             totals.all.add(entry);
+            entry.causes.iter().for_each(|cause| *totals.causes.entry(*cause).or_default() += 1);
             totals.namespaces.entry(entry.key.namespace.clone()).or_default().add(entry);
         }
         for rule in RULES {

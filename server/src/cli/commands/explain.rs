@@ -1,28 +1,21 @@
 //! `probescope explain` says why one workload is unhealthy, without a browser.
 
 mod print;
-mod target;
 
 use std::io::{ErrorKind, IsTerminal, Write, stderr, stdout};
 use std::process::ExitCode;
-use std::time::Duration;
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Result, anyhow, bail};
 use clap::{Args, ValueEnum};
 use futures::StreamExt;
 use health::Key;
 use health::view::Investigation;
-use health::view::fleet::Query;
-use tokio::time::timeout;
 
-use self::target::Target;
-use super::reach::{self, DefaultNamespaces};
+use super::reach;
+use super::target::Target;
 use crate::cli::Cli;
 use crate::service::investigation::{self, LONGEST_BACK_OFF, Request, Update};
 use crate::service::{self, Authorized};
-
-const SYNC_TIMEOUT: Duration = Duration::from_secs(120);
-const SUGGESTIONS: u32 = 5;
 
 #[derive(Debug, Args)]
 pub struct Explain {
@@ -40,7 +33,7 @@ pub struct Explain {
 }
 
 #[derive(Clone, Copy, Debug, ValueEnum)]
-enum Output {
+pub(super) enum Output {
     Text,
     Json,
 }
@@ -56,11 +49,7 @@ impl Explain {
     }
 
     async fn report(&self, cli: &Cli) -> Result<String> {
-        let namespaces = cli.namespaces();
-        ensure!(namespaces.len() <= 1, "explain reads one namespace, but {} were named", namespaces.join(" and "));
-        let authorized = reach::open(cli, DefaultNamespaces::Own).await?;
-        timeout(SYNC_TIMEOUT, reach::synced(&authorized)).await.context("the namespace was not read in time")??;
-        let key = self.find(&authorized)?;
+        let (authorized, key) = reach::workload(cli, &self.target).await?;
         service::explain::await_counters(&authorized, &key).await;
         let investigation = if self.investigate { Some(investigate(&authorized, &key).await?) } else { None };
         let explanation = service::explain::workload(&authorized, &key, investigation).await?;
@@ -71,30 +60,6 @@ impl Explain {
             Output::Text => print::text(&explanation, colour),
             Output::Json => print::json(&explanation),
         })
-    }
-
-    fn find(&self, authorized: &Authorized) -> Result<Key> {
-        let Target { kind, name } = &self.target;
-        let list = |keys: &[Key]| {
-            keys.iter().map(|key| format!("{}/{}", key.kind.slug(), key.name)).collect::<Vec<_>>().join(", ")
-        };
-        match service::explain::find_workloads(authorized, *kind, name).as_slice() {
-            [] => {}
-            [key] => return Ok(key.clone()),
-            several => bail!("{name} is ambiguous. Name one of {}", list(several)),
-        }
-        let status = authorized.status();
-        let place =
-            status.namespaces.first().map(|namespace| format!("the namespace {namespace} of ")).unwrap_or_default();
-        let noun = kind.map_or("workload", |kind| kind.name());
-        let mut message = format!("found no {noun} named {name} in {place}{}.", status.name);
-        let alike = authorized.fleet(&Query { search: name.clone(), limit: SUGGESTIONS, ..Query::default() });
-        let alike: Vec<Key> = alike.items.iter().map(|row| row.key.clone()).collect();
-        if !alike.is_empty() {
-            message += &format!(" Did you mean {}?", list(&alike));
-        }
-        message.extend(status.gaps.iter().map(|gap| format!(" {}", gap.message)));
-        bail!(message)
     }
 }
 

@@ -3,12 +3,16 @@
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
+use health::Key;
 use tokio::time::timeout;
 
+use super::target::Target;
 use crate::cli::{Cli, connect};
 use crate::cluster::kubernetes::Kubeconfig;
 use crate::export::inert;
 use crate::service::Authorized;
+
+const SYNC_TIMEOUT: Duration = Duration::from_secs(120);
 
 /// The namespaces to read when `-n` names none.
 #[derive(PartialEq)]
@@ -30,6 +34,16 @@ pub(crate) async fn open(cli: &Cli, default_namespaces: DefaultNamespaces) -> Re
         namespaces.push(kubeconfig.namespace().to_owned());
     }
     Ok(connect::open(cli, Some(kubeconfig), &namespaces)?.with_own_rights())
+}
+
+/// Reads one namespace, and finds `target` in it.
+pub(crate) async fn workload(cli: &Cli, target: &Target) -> Result<(Authorized, Key)> {
+    let namespaces = cli.namespaces();
+    ensure!(namespaces.len() <= 1, "this command reads one namespace, but {} were named", namespaces.join(" and "));
+    let authorized = open(cli, DefaultNamespaces::Own).await?;
+    timeout(SYNC_TIMEOUT, synced(&authorized)).await.context("the namespace was not read in time")??;
+    let key = target.find(&authorized)?;
+    Ok((authorized, key))
 }
 
 pub(crate) async fn synced(authorized: &Authorized) -> Result<()> {

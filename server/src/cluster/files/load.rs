@@ -11,12 +11,13 @@ use health::text::words;
 use health::view::report::Unread;
 use health::view::{Counters, Gap, Saved, SavedFrom};
 use health::{Key, Kind, Template, Time, Workload};
+use serde::de::DeserializeOwned;
 
 use crate::clock::now;
 use crate::export::inert;
 use crate::index::{Index, Recording, Resource, SlimObject, WatchTarget};
 use crate::manifest::check::Present;
-use crate::manifest::snapshot::{HISTORY, Header, PAST_PODS};
+use crate::manifest::snapshot::{HISTORY, Header, PAST_PODS, STOPS};
 use crate::manifest::{self, Fault, Found, Object, YamlNode};
 
 /// The most read errors that the page shows. Each one is a banner.
@@ -131,7 +132,7 @@ impl Loader {
                 }
                 if kind != Kind::Pod {
                     self.index.apply(SlimObject::read(object.resource, &object.json), now());
-                    self.take_past_pods(kind, &object.node)?;
+                    self.take_deleted_pods(kind, &object.node)?;
                 }
             }
             _ => self.index.apply(SlimObject::Service(object.read(parse::service)?), now()),
@@ -144,14 +145,13 @@ impl Loader {
         Ok(())
     }
 
-    fn take_past_pods(&mut self, kind: Kind, workload: &YamlNode) -> Result<(), Fault> {
-        let Some(past) = workload.get(PAST_PODS) else { return Ok(()) };
-        let message = "The past pods of this workload cannot be read.".to_owned();
-        let pods = serde_json::from_str(&past.json()).map_err(|_| Fault { line: Some(past.line), message })?;
+    fn take_deleted_pods(&mut self, kind: Kind, workload: &YamlNode) -> Result<(), Fault> {
         let text = |path: &str| workload.at(path).and_then(YamlNode::spelt).unwrap_or_default();
-        self.index
-            .objects
-            .restore_past(&Key { namespace: text("/metadata/namespace"), kind, name: text("/metadata/name") }, pods);
+        let key = Key { namespace: text("/metadata/namespace"), kind, name: text("/metadata/name") };
+        let past = read_saved(workload, PAST_PODS, "The past pods of this workload")?;
+        self.index.objects.restore_past(&key, past.unwrap_or_default());
+        let stops = read_saved(workload, STOPS, "The stops of this workload")?;
+        self.index.objects.restore_stops(&key, stops.unwrap_or_default());
         Ok(())
     }
 
@@ -161,11 +161,7 @@ impl Loader {
         let shared = self.templates.get(&read.pod.template).unwrap_or(&read.pod.template).clone();
         self.templates.insert(shared.clone());
         (read.pod.template, workload.template) = (shared.clone(), shared);
-        let history = object.node.get(HISTORY).map(|history| {
-            let message = "The history of this pod cannot be read.".to_owned();
-            serde_json::from_str(&history.json()).map_err(|_| Fault { line: Some(history.line), message })
-        });
-        self.pods.push((read, workload, history.transpose()?));
+        self.pods.push((read, workload, read_saved(&object.node, HISTORY, "The history of this pod")?));
         Ok(())
     }
 
@@ -260,4 +256,13 @@ fn latest_stamp(node: &YamlNode) -> Option<Time> {
     let stamps = node.entries().iter().filter(|(key, _)| STAMPS.contains(&key.as_str()));
     let own = stamps.filter_map(|(_, stamp)| serde_json::from_str(&stamp.json()).ok());
     own.chain(node.children().filter_map(latest_stamp)).max()
+}
+
+/// Reads what a snapshot has added to an object under `key`. `subject` names it in the error.
+fn read_saved<T: DeserializeOwned>(object: &YamlNode, key: &str, subject: &str) -> Result<Option<T>, Fault> {
+    let read = |saved: &YamlNode| {
+        let fault = |_| Fault { line: Some(saved.line), message: format!("{subject} cannot be read.") };
+        serde_json::from_str(&saved.json()).map_err(fault)
+    };
+    object.get(key).map(read).transpose()
 }

@@ -18,6 +18,11 @@ impl Namespace {
         Some(self.with_adopted(self.own_evidence(self.row(local)?, pods_known)))
     }
 
+    /// Returns the evidence of one workload, without that of the workloads that it has adopted.
+    pub(crate) fn own_evidence_of(&self, local: &LocalKey) -> Option<Evidence<'_>> {
+        Some(self.own_evidence(self.workload(local)?, true))
+    }
+
     pub(super) fn own_evidence<'a>(&'a self, workload: &'a Workload, pods_known: bool) -> Evidence<'a> {
         let local = &LocalKey::of(&workload.key);
         let pod_owners: Vec<&Workload> =
@@ -52,6 +57,7 @@ impl Namespace {
             departed: self.departed.of(local).map(|pod| observe(pod, None)).collect(),
             // An earlier workload of the same name has its own past.
             past: self.past.of(local).filter(|past| is_unknown || past.deleted > workload.created).collect(),
+            stops: self.stops.of(local).iter().filter(|stop| is_unknown || stop.began > workload.created).collect(),
             ..Evidence::new(
                 workload,
                 pods_known.then(|| pods.map(|stored| observe(&stored.pod, Some(&stored.history))).collect()),

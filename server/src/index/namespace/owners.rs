@@ -158,6 +158,8 @@ impl Namespace {
             evidence.departed.extend(part.departed.iter().copied().map(against_row));
             evidence.past.extend(&part.past);
             evidence.past.sort_by_key(|past| past.deleted);
+            evidence.stops.extend(&part.stops);
+            evidence.stops.sort_by_key(|stop| stop.began);
             evidence.events.extend(&part.events);
             evidence.retired.extend(&part.retired);
             evidence.pod_owners.extend(part.pod_owners.iter().chain([&part.workload]));

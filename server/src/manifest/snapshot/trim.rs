@@ -23,8 +23,10 @@ const KEPT: &str = "\
     currentNumberScheduled updatedReplicas updatedNumberScheduled desiredNumberScheduled updateRevision succeeded active \
     workloadRef currentPodHash deployments jobs podSpec minReplicas disabled web webServices public enabled install \
     timeoutSeconds traffic revisionName percent latestCreatedRevisionName latestReadyRevisionName \
-    rollingParams triggers latestVersion";
-const KEPT_ANNOTATIONS: [&str; 8] = [
+    rollingParams triggers latestVersion hostPID shareProcessNamespace";
+const KEPT_ANNOTATIONS: [&str; 10] = [
+    "cloud.google.com/neg-status",
+    "alb.ingress.kubernetes.io/target-type",
     "kubernetes.io/config.mirror",
     "deprecated.daemonset.template.generation",
     "deployment.kubernetes.io/revision",

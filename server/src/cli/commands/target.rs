@@ -1,6 +1,12 @@
-//! Parses the name of a workload, in the forms that kubectl accepts.
+//! Finds the workload that a command names, in any form that kubectl accepts.
 
-use health::Kind;
+use anyhow::bail;
+use health::view::fleet::Query;
+use health::{Key, Kind};
+
+use crate::service::{self, Authorized};
+
+const SUGGESTIONS: u32 = 5;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Target {
@@ -20,6 +26,30 @@ impl Target {
         };
         let kind = kind.map(|kind| parse_kind(&kind.to_ascii_lowercase()).ok_or_else(unknown)).transpose()?;
         Ok(Target { kind, name: name.to_owned() })
+    }
+
+    pub(crate) fn find(&self, authorized: &Authorized) -> anyhow::Result<Key> {
+        let Target { kind, name } = self;
+        let list = |keys: &[Key]| {
+            keys.iter().map(|key| format!("{}/{}", key.kind.slug(), key.name)).collect::<Vec<_>>().join(", ")
+        };
+        match service::explain::find_workloads(authorized, *kind, name).as_slice() {
+            [] => {}
+            [key] => return Ok(key.clone()),
+            several => bail!("{name} is ambiguous. Name one of {}", list(several)),
+        }
+        let status = authorized.status();
+        let place =
+            status.namespaces.first().map(|namespace| format!("the namespace {namespace} of ")).unwrap_or_default();
+        let noun = kind.map_or("workload", |kind| kind.name());
+        let mut message = format!("found no {noun} named {name} in {place}{}.", status.name);
+        let alike = authorized.fleet(&Query { search: name.clone(), limit: SUGGESTIONS, ..Query::default() });
+        let alike: Vec<Key> = alike.items.iter().map(|row| row.key.clone()).collect();
+        if !alike.is_empty() {
+            message += &format!(" Did you mean {}?", list(&alike));
+        }
+        message.extend(status.gaps.iter().map(|gap| format!(" {}", gap.message)));
+        bail!(message)
     }
 }
 

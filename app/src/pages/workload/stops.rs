@@ -1,0 +1,91 @@
+//! Draws the measured stops of a container below its predicted stop, and gives the command for a drill.
+
+use health::Key;
+use health::assess::stops::{Circumstance, Ending};
+use health::view::{ContainerStops, Stop};
+use leptos::prelude::*;
+
+use crate::chart::percentage;
+use crate::pages::credentials::CommandBlock;
+use crate::site::Site;
+
+const ROW_HEIGHT: i32 = 16;
+/// A bar that is longer than this share of the chart, in percent, has its label inside.
+const LABEL_INSIDE_FROM: f64 = 50.0;
+
+/// Returns the seconds that a chart needs to show all of `stops`.
+pub(super) fn longest(stops: Option<&ContainerStops>) -> i64 {
+    stops.iter().flat_map(|stops| &stops.recent).filter_map(|stop| stop.seconds).max().unwrap_or(0)
+}
+
+/// `scale` is the seconds that the full width stands for.
+#[component]
+pub(super) fn MeasuredStops<'a>(stops: Option<&'a ContainerStops>, scale: i64) -> impl IntoView + use<> {
+    let Some(stops) = stops else {
+        return view! {
+            <p class="aside">
+                "No stop has been measured yet. probescope measures each pod that is deleted while it watches."
+            </p>
+        }
+        .into_any();
+    };
+    let measured = stops.recent.iter().filter_map(|stop| Some((stop, stop.seconds?)));
+    let bars = measured.map(|(stop, seconds)| view! { <StopBar stop seconds scale /> });
+    view! {
+        <div class="stops" role="group" aria-label="Measured stops">
+            {bars.collect_view()}
+            <p>
+                <b>"Measured: "</b>
+                {stops.summary.clone()}
+            </p>
+        </div>
+    }
+    .into_any()
+}
+
+#[component]
+fn StopBar<'a>(stop: &'a Stop, seconds: i64, scale: i64) -> impl IntoView + use<> {
+    let width = (seconds as f64 * 100.0 / scale.max(1) as f64).max(0.5);
+    let ending = match stop.ending {
+        Ending::Killed => format!("✕ killed after {seconds} s"),
+        _ => format!("● exit {} after {seconds} s", stop.exit_code.unwrap_or_default()),
+    };
+    let remark = match stop.circumstance {
+        _ if stop.outdated => ", older settings",
+        Circumstance::Evicted => ", evicted",
+        Circumstance::NeverReady => ", never ready",
+        _ => "",
+    };
+    let label = format!("{ending}{remark}");
+    let description = format!("{}, deleted at {}: {label}", stop.pod, stop.began);
+    let (anchor, gap) = if width > LABEL_INSIDE_FROM { ("end", -6) } else { ("start", 6) };
+    view! {
+        <svg class="chart" width="100%" height=ROW_HEIGHT role="img" aria-label=description.clone()>
+            {leptos::svg::title().child(description.clone())}
+            <rect
+                class:failing=stop.ending == Ending::Killed && !stop.outdated
+                width=percentage(width)
+                height=ROW_HEIGHT
+            ></rect>
+            <text x=percentage(width) dx=gap y="12" text-anchor=anchor>
+                {label}
+            </text>
+        </svg>
+    }
+    .into_any()
+}
+
+#[component]
+pub(super) fn DrillCommand<'a>(key: &'a Key) -> impl IntoView + use<> {
+    let command = health::drill::command(key, Site::read(|site| site.cluster.clone()).as_deref())?;
+    let drill = view! {
+        <div class="drill">
+            <h3>"Does a rollout drop requests?"</h3>
+            <p>
+                "This command evicts one pod while it sends requests, and counts those that fail. It asks first. Put in the address that your clients use."
+            </p>
+            <CommandBlock command=&command />
+        </div>
+    };
+    Some(drill.into_any())
+}

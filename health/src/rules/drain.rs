@@ -1,0 +1,126 @@
+//! Builds the fix that makes a pod keep serving for longer after its deletion begins. That time is its drain.
+
+use serde_json::{Value, json};
+
+use super::{Subject, fix};
+use crate::model::workload::Manager;
+use crate::text::shell::{self, ShellOperator};
+use crate::timing::{Action, hook_actions, hook_length, sleep_of};
+use crate::{Change, Container, Field, Handler, Setting};
+
+/// This many seconds are enough for kube-proxy and for an ingress controller in the cluster.
+pub(crate) const IN_CLUSTER: i64 = 5;
+/// This is the shortest drain that users of AWS's load balancers report to be enough.
+/// See <https://github.com/kubernetes-sigs/aws-load-balancer-controller/issues/2106>.
+pub(super) const BEHIND_BALANCER: i64 = 25;
+/// The process always keeps this many seconds between the stop signal and SIGKILL.
+const MIN_EXIT_SECONDS: i64 = 5;
+
+/// Returns the drain that the way to the pods needs, in seconds.
+pub(super) fn needed(subject: &Subject) -> i64 {
+    if subject.has_external_balancer { BEHIND_BALANCER } else { IN_CLUSTER }
+}
+
+/// Returns the containers that may get a Service's requests.
+pub(crate) fn serving(subject: &Subject) -> Vec<&Container> {
+    let ordinary = || subject.template.containers.iter().filter(|container| !container.sidecar);
+    let with_ports: Vec<&Container> = ordinary().filter(|container| !container.ports.is_empty()).collect();
+    if with_ports.is_empty() { ordinary().take(1).collect() } else { with_ports }
+}
+
+/// Returns the seconds that the preStop hook of `container` sleeps before it does anything to the process.
+pub(crate) fn current(container: &Container) -> i64 {
+    match container.setting(Field::PreStop).map(Setting::handler) {
+        Some(Handler::Sleep { seconds }) => *seconds,
+        Some(Handler::Exec { command }) => match shell::script_of(command) {
+            Some(script) => opening_sleep(script).map_or(0, |(_, seconds, _)| seconds),
+            None => sleep_of(command).map_or(0, |seconds| seconds as i64),
+        },
+        _ => 0,
+    }
+}
+
+/// Returns the changes that give each serving container a drain of `seconds`. The grace period grows by as much, and
+/// by more if the measured stops need that. There are none if a hook cannot be made to sleep first.
+pub(crate) fn lengthen(subject: &Subject, seconds: i64) -> Vec<Change> {
+    let grace = subject.template.grace_seconds().max(0);
+    let mut new_grace = grace;
+    let mut changes = Vec::new();
+    for container in serving(subject).into_iter().filter(|container| current(container) < seconds) {
+        let Some(hook) = longer_hook(subject, container, seconds) else { return Vec::new() };
+        let length = |hook: Option<&Setting>| hook.map_or(0, |hook| hook_length(hook.handler()).least);
+        let longer = Setting::from_value(&hook);
+        let added = longer.as_ref().map_or(0, |hook| current(&with_hook(container, hook))) - current(container);
+        let measured = subject.measured_stops.get(&container.name).map_or(0, |took| took.saturating_add(took / 4 + 2));
+        let to_exit = length(longer.as_ref()).saturating_add(measured.max(MIN_EXIT_SECONDS));
+        new_grace = new_grace.max(grace.saturating_add(added)).max(to_exit);
+        changes.push(fix::replace(container, Field::PreStop, hook));
+    }
+    changes.extend((new_grace > grace).then(|| fix::set_grace(subject, new_grace)));
+    changes
+}
+
+fn with_hook(container: &Container, hook: &Setting) -> Container {
+    let mut changed = container.clone();
+    changed.slot(Field::PreStop).into_iter().for_each(|slot| *slot = Some(hook.clone()));
+    changed
+}
+
+/// The type of the handler stays the same, because Helm 3 cannot deploy over another.
+fn longer_hook(subject: &Subject, container: &Container, seconds: i64) -> Option<Value> {
+    match container.setting(Field::PreStop).map(Setting::handler) {
+        None => {
+            // Helm 3 would keep a new hook and restore the grace period, and the API server refuses a longer sleep.
+            let may_be_helm = matches!(subject.managed_by, Some(Manager::Helm | Manager::Flux));
+            let fitting = if may_be_helm { subject.template.grace_seconds().clamp(1, seconds) } else { seconds };
+            Some(json!({"sleep": {"seconds": fitting}}))
+        }
+        Some(Handler::Sleep { .. }) => Some(json!({"sleep": {"seconds": seconds}})),
+        Some(handler @ Handler::Exec { command }) => {
+            // Without a wait, the kubelet's own signal would cut short the stop that the hook has begun.
+            let actions = hook_actions(handler);
+            let only_signals = actions.contains(&Action::Signal) && !actions.iter().any(Action::may_wait);
+            let wait = only_signals
+                .then(|| subject.template.grace_seconds().saturating_sub(MIN_EXIT_SECONDS).max(MIN_EXIT_SECONDS));
+            Some(json!({"exec": {"command": longer_command(command, seconds, wait)?}}))
+        }
+        Some(_) => None,
+    }
+}
+
+fn longer_command(command: &[String], seconds: i64, wait: Option<i64>) -> Option<Vec<String>> {
+    let mut command = command.to_vec();
+    if let Some(position) = shell::script_position(&command) {
+        let script = command.get_mut(position)?;
+        *script = longer_script(script, seconds, wait);
+    } else if sleep_of(&command).is_some() {
+        let (_, durations) = shell::program(&command)?;
+        command.truncate(command.len() - durations.len());
+        command.push(seconds.to_string());
+    } else {
+        return Some(
+            ["sh".to_owned(), "-c".to_owned(), longer_script(&shell_words::join(&command), seconds, wait)].into(),
+        );
+    }
+    Some(command)
+}
+
+fn longer_script(script: &str, seconds: i64, wait: Option<i64>) -> String {
+    if let Some((program, _, rest)) = opening_sleep(script) {
+        return format!("{program} {seconds}{rest}");
+    }
+    let separator = if script.contains(['\n', '#']) { "\n" } else { "; " };
+    let wait = wait.map(|wait| format!("{separator}sleep {wait}")).unwrap_or_default();
+    let script = if wait.is_empty() { script } else { script.trim_end().trim_end_matches(';') };
+    format!("sleep {seconds}{separator}{script}{wait}")
+}
+
+/// Splits a script that begins with `sleep N` into the text before `N`, the whole seconds, and the text after `N`.
+fn opening_sleep(script: &str) -> Option<(&str, i64, &str)> {
+    let script = script.trim_start();
+    let (text, next, _) = shell::next_command(script);
+    let text = Some(text.trim_end()).filter(|_| matches!(next, ShellOperator::Then | ShellOperator::And))?;
+    let words = shell_words::split(text).ok().filter(|words| words.len() == 2)?;
+    let (program, _) = text.rsplit_once(char::is_whitespace)?;
+    Some((program, sleep_of(&words)? as i64, script.get(text.len()..)?))
+}

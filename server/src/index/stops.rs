@@ -1,0 +1,38 @@
+//! Remembers how the last deleted pods of each workload stopped.
+
+use std::collections::BTreeMap;
+
+use health::Time;
+use health::assess::stops::{PodStop, STOP_LIFETIME};
+
+use super::local::LocalKey;
+
+/// The most stops that are kept for each workload. The oldest are dropped first.
+const PER_WORKLOAD: usize = 10;
+
+#[derive(Default)]
+pub(crate) struct Stops(BTreeMap<LocalKey, Vec<PodStop>>);
+
+impl Stops {
+    pub(crate) fn add(&mut self, row: LocalKey, stop: PodStop) {
+        let stops = self.0.entry(row).or_default();
+        if stops.len() == PER_WORKLOAD {
+            stops.remove(0);
+        }
+        stops.reserve_exact(1);
+        stops.insert(stops.partition_point(|known| known.began <= stop.began), stop);
+    }
+
+    /// Drops the old stops, and those of workloads that no longer exist.
+    pub(crate) fn expire(&mut self, now: Time, exists: impl Fn(&LocalKey) -> bool) {
+        self.0.retain(|row, stops| {
+            stops.retain(|stop| now - stop.began <= STOP_LIFETIME);
+            !stops.is_empty() && exists(row)
+        });
+    }
+
+    /// Returns the stops of a workload, oldest first.
+    pub(crate) fn of(&self, row: &LocalKey) -> &[PodStop] {
+        self.0.get(row).map_or(&[], Vec::as_slice)
+    }
+}
