@@ -5,5 +5,5 @@ export { answered, change, graceChange } from "./changes";
 export { apiPath, pagePath, type Change, type Dashboard, type Ref } from "./dashboard";
 export { test } from "./fixtures";
 export { runAsAdmin, type Json } from "./kubectl";
-export { container, deployment, httpProbe, podSpec, workload } from "./workloads";
+export { container, deployment, httpProbe, podSpec, service, workload } from "./workloads";
 export { applyButton, applyChange, card, live, openForm, openWorkload, review, withoutReload } from "./pages";

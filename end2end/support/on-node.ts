@@ -1,6 +1,6 @@
 // Programs run on the node, the only place from which pods and the kubelet's own port can be reached.
 import { expect } from "@playwright/test";
-import { spawn } from "node:child_process";
+import { execFile, spawn } from "node:child_process";
 import { once } from "node:events";
 import { join } from "node:path";
 import { runAsAdmin, type Json } from "./kubectl";
@@ -17,8 +17,25 @@ export interface Running {
   stop: () => Promise<unknown>;
 }
 
+export interface Finished {
+  code: number | null;
+  out: string;
+  error: string;
+}
+
 export function runOnNode(...command: string[]): Promise<string> {
   return runAsAdmin(CLUSTER, ["exec", clusterFile("."), ...command]);
+}
+
+/** Runs the binary on the node to its end. Unlike `runOnNode`, it allows any exit code. */
+export function probescopeOnNode(...args: string[]): Promise<Finished> {
+  const env = { PATH: process.env.PATH, HOME: clusterFile("home"), KUBECONFIG: clusterFile("kubeconfig") };
+  return new Promise((resolve) => {
+    const child = execFile(CLUSTER, ["exec", clusterFile("."), binary, ...args], { env }, (_, out, error) =>
+      resolve({ code: child.exitCode, out, error }),
+    );
+    child.stdin?.end();
+  });
 }
 
 export function startOnNode(...command: string[]): Running {

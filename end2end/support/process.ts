@@ -42,6 +42,11 @@ export class Process {
     });
   }
 
+  /** Types `text` into its standard input. */
+  answer(text: string): void {
+    this.child.stdin.on("error", () => {}).end(text);
+  }
+
   signal(name: NodeJS.Signals): void {
     this.child.kill(name);
   }

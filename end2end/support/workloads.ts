@@ -62,6 +62,12 @@ export function deployment(name: string, shape?: Shape): Json {
   return workload("Deployment", name, shape);
 }
 
+/** A Service for the workload of the same name. */
+export function service(name: string, spec: Json = {}): Json {
+  const ports = [{ port: 80, targetPort: 8080 }];
+  return { apiVersion: "v1", kind: "Service", metadata: { name }, spec: { selector: { app: name }, ports, ...spec } };
+}
+
 /** The pod spec within an object of any kind. */
 export function podSpec(object: Json): Json {
   return (object.spec.jobTemplate?.spec ?? object.spec).template?.spec ?? object.spec;
