@@ -149,7 +149,7 @@ impl Record {
     pub(super) fn exit_at(&self) -> Option<f64> {
         let (gone, stop) = self.gone.as_ref()?;
         let seconds = stop.as_ref().and_then(|stop| stop.seconds).map_or(*gone, |seconds| seconds as f64);
-        Some(seconds.max(self.signal_at().unwrap_or(0.0)).min(*gone))
+        Some(seconds.max(self.signal_at().or(self.kubelet_began).unwrap_or(0.0)).min(*gone))
     }
 
     pub(super) fn was_killed(&self) -> bool {

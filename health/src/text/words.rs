@@ -2,7 +2,10 @@
 
 /// Formats the exact duration of a setting, such as `45 s`, `500 s` or `5 min`.
 pub fn seconds(seconds: i64) -> String {
-    if seconds >= 120 && seconds % 60 == 0 { format!("{} min", seconds / 60) } else { format!("{seconds} s") }
+    let whole = |(length, unit): (i64, &str)| {
+        (seconds >= 2 * length && seconds % length == 0).then(|| format!("{} {unit}", seconds / length))
+    };
+    [(86_400, "days"), (3_600, "h"), (60, "min")].into_iter().find_map(whole).unwrap_or_else(|| format!("{seconds} s"))
 }
 
 /// Formats an elapsed time, rounded down to its largest unit.

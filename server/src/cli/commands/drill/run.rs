@@ -70,7 +70,8 @@ pub(super) async fn drill(
                 let at = began.elapsed().as_secs_f64();
                 drill::observe(authorized, plan, &mut record, at);
                 progress.show(&record, at);
-                if record.is_over(at) {
+                // A request to a pod that is gone often hangs, and is seen to fail only at its timeout.
+                if record.is_over(traffic.settled_until().saturating_duration_since(began).as_secs_f64()) {
                     break None;
                 }
                 if began.elapsed() > limit {

@@ -1,5 +1,6 @@
 //! Sends a steady stream of GET requests. Half of them may use a kept-alive connection.
 
+use std::collections::BTreeSet;
 use std::error::Error;
 use std::io::{self, ErrorKind};
 use std::net::IpAddr;
@@ -28,6 +29,8 @@ pub(super) struct Traffic {
     ticks: Interval,
     sent: usize,
     open: JoinSet<Reply>,
+    /// When each open request was sent.
+    open_since: BTreeSet<Instant>,
 }
 
 pub(super) struct Reply {
@@ -90,14 +93,21 @@ impl Traffic {
         let clients = [builder(closing).pool_max_idle_per_host(0).build()?, builder(endpoint.headers.clone()).build()?];
         let mut ticks = interval(Duration::from_secs(1) / rate);
         ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
-        Ok(Traffic { url: endpoint.url.clone(), clients, ticks, sent: 0, open: JoinSet::new() })
+        Ok(Traffic {
+            url: endpoint.url.clone(),
+            clients,
+            ticks,
+            sent: 0,
+            open: JoinSet::new(),
+            open_since: BTreeSet::new(),
+        })
     }
 
     /// Sends requests until one of them ends, and returns that one. It is safe to cancel.
     pub(super) async fn next(&mut self) -> Reply {
         loop {
             tokio::select! {
-                Some(Ok(reply)) = self.open.join_next() => return reply,
+                Some(Ok(reply)) = self.open.join_next() => return self.close(reply),
                 _ = self.ticks.tick() => self.send(),
             }
         }
@@ -105,7 +115,18 @@ impl Traffic {
 
     /// Waits for an open request, and sends no more.
     pub(super) async fn next_open(&mut self) -> Option<Reply> {
-        self.open.join_next().await?.ok()
+        let reply = self.open.join_next().await?.ok()?;
+        Some(self.close(reply))
+    }
+
+    /// Returns the time before which every request has its result.
+    pub(super) fn settled_until(&self) -> Instant {
+        self.open_since.first().copied().unwrap_or_else(Instant::now)
+    }
+
+    fn close(&mut self, reply: Reply) -> Reply {
+        self.open_since.remove(&reply.sent);
+        reply
     }
 
     fn send(&mut self) {
@@ -114,6 +135,7 @@ impl Traffic {
         self.sent += 1;
         let request = self.clients[usize::from(is_kept_alive)].get(self.url.clone());
         let sent = Instant::now();
+        self.open_since.insert(sent);
         self.open.spawn(async move {
             let read = async {
                 let mut response = request.send().await?;
@@ -191,6 +213,19 @@ mod tests {
         ] {
             assert_eq!(result_of(answer).await, expected, "{answer:?}");
         }
+    }
+
+    #[tokio::test]
+    async fn nothing_is_settled_after_a_request_that_hangs() {
+        let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let mut traffic = Traffic::new(&endpoint(&format!("http://{}/", listener.local_addr().unwrap())), 1).unwrap();
+        traffic.send();
+        let connection = listener.accept().await.unwrap();
+        let later = Instant::now();
+        assert!(traffic.settled_until() < later);
+        drop(connection);
+        traffic.next_open().await.unwrap();
+        assert!(traffic.settled_until() > later);
     }
 
     #[test]
