@@ -81,6 +81,7 @@ const test = base.extend<{ signIn: (mode: string, editing: Json) => Promise<Json
 // One worker packs the images for all of these.
 test.describe.configure({ mode: "default", timeout: 180_000 });
 test.use({ ignoreHTTPSErrors: true });
+test.skip(process.env.K8S_VERSION === "1.29", "The chart needs Kubernetes 1.30.");
 
 async function lengthenTimeout(page) {
   await openForm(page, "Edit the readiness probe of app");
