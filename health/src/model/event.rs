@@ -7,7 +7,7 @@ use crate::{Field, Probe, ProbeKind, Template, Time};
 const TEXT_LIMIT: usize = 1_000;
 /// The kubelet sends 25 warnings about a pod, and from then on one in every `THROTTLED_INTERVAL` seconds. Before
 /// Kubernetes 1.32, the four routine events of a start count towards those 25.
-const WARNING_BURST: u32 = 21;
+pub(crate) const WARNING_BURST: u32 = 21;
 const THROTTLED_INTERVAL: i64 = 300;
 const CONTAINER_GONE: [&str; 8] = [
     "CONTAINER_EXITED",

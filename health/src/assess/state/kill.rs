@@ -9,7 +9,7 @@ use crate::history::Batch;
 use crate::model::event::{self, Signal};
 use crate::model::pod::{ContainerStatus, Exit};
 use crate::time::Clock;
-use crate::{Probe, ProbeKind, Time, timing};
+use crate::{Event, Probe, ProbeKind, Time, timing};
 
 /// After this many restarts, a kill may have left no event.
 const QUIET_AFTER_RESTARTS: u32 = 4;
@@ -145,12 +145,23 @@ impl Subject<'_> {
         event::throttled_until(self.observed.events).is_some()
     }
 
+    /// Returns whether a kubelet before 1.32 would hold back the next kill. Each earlier kill has used up four events
+    /// of its allowance: the kill itself, and three for the next start.
+    fn may_hold_back_kills(&self) -> bool {
+        let weight = |event: &Event| match event.signal {
+            Signal::Condemned(_) => event.count.saturating_mul(4),
+            _ if event.warning => event.count,
+            _ => 0,
+        };
+        self.observed.events.iter().map(weight).fold(0, u32::saturating_add) >= event::WARNING_BURST
+    }
+
     /// Returns whether a probe may have killed the last life and left no event. A process that handles the stop signal
     /// most often exits with 0.
     pub(crate) fn may_hide_a_kill(&self, exit: &Exit) -> bool {
         let is_quiet = self.status.is_some_and(|status| status.restarts >= QUIET_AFTER_RESTARTS)
             || self.observed.events.is_empty()
-            || self.is_throttled();
+            || self.may_hold_back_kills();
         let was_in_reach = |kind| {
             self.container.probe(kind).is_some_and(|probe| exit.length() >= Some(timing::kill_window(probe).least))
         };
@@ -184,7 +195,8 @@ impl Subject<'_> {
             failed_within || (self.last_kill(kind).is_none() && (failure.is_some() || counted.is_some()));
         let on_time = length <= self.longest_doomed_run(probe);
         // A busy kubelet sends its events many seconds after the status that they explain, or never.
-        let event_may_be_missing = on_time && (failed_within || self.is_throttled()) && SIGNALLED.contains(&exit.code);
+        let event_may_be_missing =
+            on_time && (failed_within || self.may_hold_back_kills()) && SIGNALLED.contains(&exit.code);
         let event_was_due = status.restarts < QUIET_AFTER_RESTARTS && !self.observed.events.is_empty();
         if (event_was_due && !event_may_be_missing) || counted.is_some_and(|failed| failed < probe.failures) {
             return false;

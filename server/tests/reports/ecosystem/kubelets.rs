@@ -82,4 +82,9 @@ async fn a_kill_is_inferred_when_an_older_kubelet_has_held_its_event_back() {
         let detail = only_row([failures("Liveness", 3), failures("Readiness", readiness_failures), pod.clone()]).await;
         assert_eq!(detail["diagnoses"][0]["cause"], cause);
     }
+    // A real 1.31 fell silent after 17 warnings, one kill and the events of two starts.
+    let times = json!({"type": "Normal", "count": 1, "firstTimestamp": ago(90), "lastTimestamp": ago(90)});
+    let kill = with(event(&pod, "app", "Killing", "Container app failed liveness probe, will be restarted"), times);
+    let detail = only_row([failures("Liveness", 6), failures("Readiness", 11), kill, pod]).await;
+    assert_eq!(detail["diagnoses"][0]["cause"], "bad-status");
 }
