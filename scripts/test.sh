@@ -88,6 +88,14 @@ test_rust() {
   say "building, then running the Rust tests"
   # With --tests the binary gets the same features as the tests, so they share one build.
   cargo build --locked --workspace --bins --tests
+  if has micromamba || [[ -x $CACHE/helm3/bin/helm ]]; then
+    need_kustomize
+    need_both_helms
+    if [[ ${which[*]} != *--include-ignored* ]]; then cargo test --locked --workspace --test repository -- --ignored; fi
+  else
+    leave_out "the tests that run Helm and Kustomize (micromamba installs them, and is missing)"
+    which+=(--skip charts:: --skip chart_styles:: --skip overlays::)
+  fi
   cargo test --locked --workspace -- "${which[@]}"
 }
 

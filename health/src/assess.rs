@@ -19,6 +19,7 @@ use crate::model::field::PerProbe;
 use crate::model::pod::{ContainerStatus, RunState};
 use crate::model::retired::Retired;
 use crate::model::template::Relay;
+use crate::model::waiver::PolicyWaiver;
 use crate::model::workload::{Failed, OwnerFailure};
 use crate::rules::{self, Findings, Severity};
 use crate::time::Clock;
@@ -87,6 +88,8 @@ pub struct Evidence<'a> {
     pub services: Option<Vec<&'a Service>>,
     /// The probes and hooks that the configured policy requires.
     pub required: &'a [Field],
+    /// All waivers of the policy, also those for other workloads.
+    pub policy_waivers: &'a [PolicyWaiver],
     /// Remarks about the manifest, if the workload was read from one.
     pub remarks: Option<&'a rules::Remarks>,
 }
@@ -155,6 +158,7 @@ impl<'a> Evidence<'a> {
             stops: Vec::new(),
             services: None,
             required: &[],
+            policy_waivers: &[],
             remarks: None,
         }
     }
@@ -198,6 +202,7 @@ impl<'a> Evidence<'a> {
             containers.filter_map(|container| Some((container.name.clone(), self.measured_start(&container.name)?)));
         let subject = rules::Subject {
             required: self.required.to_vec(),
+            policy_waivers: PolicyWaiver::of(self.policy_waivers, &self.workload.key),
             remarks: self.remarks.cloned().unwrap_or_default(),
             measured_starts: measured_starts.collect(),
             measured_stops: self.measured_stops(),

@@ -13,21 +13,25 @@
 
 mod client_side;
 mod command;
+mod defaults;
 mod edited;
 mod export;
 mod helm3;
 mod managed_fields;
 mod release;
 mod server_side;
+mod write_command;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use self::client_side::LastApplied;
 pub use self::command::Kubectl;
+pub use self::defaults::Defaults;
 use self::edited::Edited;
 pub use self::export::{Export, combine};
 pub use self::release::Release;
+pub use self::write_command::{helm_release, write_command};
 use crate::gitops::Applied;
 use crate::{Change, Workload};
 

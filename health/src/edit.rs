@@ -17,7 +17,7 @@ pub use self::effect::{Effect, Replacement, effect};
 pub use self::form::{Form, POD_GRACE_PATH, adapt_copy};
 pub use self::merge::rebase;
 pub use self::place::{Place, place};
-pub use self::plan::{Operation, escape_in_json, plan};
+pub use self::plan::{Operation, escape_in_json, plan, validate};
 pub use self::preset::Preset;
 pub use self::refusal::Refusal;
 pub use self::verify::verify;

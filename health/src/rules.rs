@@ -45,7 +45,7 @@ pub use self::finding::{Finding, Severity, Spot, Waived};
 pub use self::remarks::{Remarks, Stray, Unknown};
 pub use self::secret_in_header::is_credential;
 pub use self::subject::Subject;
-pub(crate) use self::subject::same_check;
+pub(crate) use self::subject::{DEFAULT_DEADLINE, same_check};
 use crate::{Changes, Field};
 
 pub struct Rule {
@@ -125,7 +125,10 @@ pub fn check(subject: &Subject) -> Findings {
             let fix = fix::can_apply(subject, &fix).then_some(Changes { changes: fix });
             let finding =
                 Finding { rule: rule.name.to_owned(), severity: rule.severity, container, field, message, fix, spot };
-            match waiver {
+            let by_policy = subject.policy_waivers.iter().find(|listed| {
+                listed.waiver.rule == rule.name && (listed.container.is_none() || listed.container == finding.container)
+            });
+            match waiver.or(by_policy.map(|listed| &listed.waiver)) {
                 Some(waiver) => found.waived.push(Waived { finding, reason: waiver.reason.clone() }),
                 None => found.findings.push(finding),
             }

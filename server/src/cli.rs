@@ -7,9 +7,10 @@ mod shutdown;
 mod sign_in;
 
 use std::net::{SocketAddr, ToSocketAddrs};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::Arc;
+use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use clap::builder::BoolishValueParser;
@@ -19,6 +20,7 @@ use health::view::fleet::LACKS;
 
 use crate::cli::commands::Command;
 use crate::prometheus::Prometheus;
+use crate::repository::{DEFAULT_TIME_LIMIT_SECONDS, Options, Policy};
 use crate::service::GroupPolicy;
 
 /// A dashboard for the probes, lifecycle hooks and grace periods of Kubernetes workloads.
@@ -103,6 +105,14 @@ pub struct Cli {
     #[arg(long, env = "PROBESCOPE_REQUIRE", value_name = "SETTINGS", value_delimiter = ',', value_parser = requirement, global = true)]
     require: Vec<Field>,
 
+    /// The file with the team's requirements, waivers and charts [default: for files, the nearest .probescope.yaml]
+    #[arg(long, env = "PROBESCOPE_POLICY", value_name = "FILE", global = true)]
+    policy: Option<PathBuf>,
+
+    /// The most seconds that one run of helm or kustomize may take
+    #[arg(long, env = "PROBESCOPE_RENDER_TIMEOUT", value_name = "SECONDS", default_value_t = DEFAULT_TIME_LIMIT_SECONDS, value_parser = clap::value_parser!(u64).range(1..), global = true)]
+    render_timeout: u64,
+
     /// How visitors sign in [default: nobody does, and on Linux only your own OS user may connect]
     #[arg(long, env = "PROBESCOPE_AUTH")]
     pub(crate) auth: Option<Auth>,
@@ -147,8 +157,23 @@ impl Cli {
         GroupPolicy { read_only: both_forms(&self.read_only_group), impersonated: both_forms(&self.impersonate_group) }
     }
 
-    pub(crate) fn required(&self) -> Vec<Field> {
-        health::rules::policy(self.require.iter().copied())
+    /// Returns the policy for `paths`, with `--require` added. With no paths, it is the policy for a cluster.
+    pub(crate) fn policy(&self, paths: &[PathBuf]) -> Result<Policy> {
+        let start = paths.first().map(|path| if path.as_os_str() == "-" { Path::new(".") } else { path });
+        let mut policy = Policy::find(self.policy.as_deref(), start)?;
+        policy.required = health::rules::policy(policy.required.into_iter().chain(self.require.iter().copied()));
+        Ok(policy)
+    }
+
+    pub(crate) fn repository_options(&self, paths: &[PathBuf]) -> Result<Options> {
+        let namespaces = self.namespaces();
+        Ok(Options {
+            policy: self.policy(paths)?,
+            namespace: namespaces.first().cloned(),
+            namespaces,
+            time_limit: Duration::from_secs(self.render_timeout),
+            ..Options::default()
+        })
     }
 
     pub(crate) fn prometheus_of(&self, context: &str) -> Result<Option<Arc<Prometheus>>> {

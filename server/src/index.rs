@@ -32,6 +32,7 @@ mod watches;
 mod windows;
 
 use health::history::counters::{Reading, Scrape};
+use health::model::waiver::PolicyWaiver;
 use health::view::{ClusterStatus, Counters};
 use health::{Evidence, Field, Key, Time, rules};
 
@@ -63,6 +64,7 @@ pub struct Index {
     published: ClusterStatus,
     /// The settings that every serving container must have (`--require`).
     required: Vec<Field>,
+    policy_waivers: Vec<PolicyWaiver>,
     /// This is set if the index was filled from files.
     recording: Option<Recording>,
 }
@@ -78,6 +80,7 @@ impl Index {
             simulated,
             published: ClusterStatus::default(),
             required: Vec::new(),
+            policy_waivers: Vec::new(),
             recording: None,
         }
     }
@@ -91,6 +94,13 @@ impl Index {
         let required = rules::policy(self.required.iter().copied().chain(more));
         if required != self.required {
             self.required = required;
+            self.rows.mark_all_changed();
+        }
+    }
+
+    pub(crate) fn waive(&mut self, waivers: &[PolicyWaiver]) {
+        if waivers != self.policy_waivers {
+            self.policy_waivers = waivers.to_vec();
             self.rows.mark_all_changed();
         }
     }
@@ -211,6 +221,7 @@ impl Index {
     pub fn evidence(&self, key: &Key) -> Option<Evidence<'_>> {
         let mut evidence = self.objects.evidence(key, &self.watches)?;
         evidence.required = &self.required;
+        evidence.policy_waivers = &self.policy_waivers;
         evidence.short_since = self.rows.get(key).and_then(|row| row.shortage.since());
         Some(evidence)
     }

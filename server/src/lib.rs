@@ -17,5 +17,6 @@ pub mod identity;
 pub mod index;
 pub mod manifest;
 pub(crate) mod prometheus;
+pub mod repository;
 pub mod service;
 pub mod telemetry;

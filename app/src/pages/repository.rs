@@ -49,7 +49,7 @@ impl Page for ProposalPage {
                     .map(|reason| {
                         view! { <p class="callout bad">"With kubectl, this blocks the next deploy. " {reason}</p> }
                     })}
-                {(!applied).then(|| view! { <KubectlCommands text masked /> })}
+                {(!text.command.is_empty()).then(|| view! { <KubectlCommands text masked /> })}
             </div>
         }
         .into_any()
@@ -88,26 +88,51 @@ pub(super) fn KubectlCommands<'a>(text: &'a ReviewText, masked: &'a ReviewText) 
 
 #[component]
 pub(super) fn RepositoryPatches<'a>(text: &'a ReviewText, masked: &'a ReviewText, open: bool) -> impl IntoView + use<> {
+    let kustomize = view! {
+        <details id="kustomize" open=open>
+            <summary>"As a Kustomize patch"</summary>
+            <p class="aside">
+                "Add it to " <code>"kustomization.yaml"</code>
+                ", or to the post-renderer of a Helm release. The change is at its end."
+            </p>
+            <CommandBlock command=&text.kustomize masked=&masked.kustomize />
+        </details>
+    };
+    let snippet = view! {
+        <details id="snippet" open=open>
+            <summary>"As a YAML snippet"</summary>
+            <p class="aside">
+                "Each setting takes the place of the one in the manifest or chart. " <code>"null"</code>
+                " means remove it."
+            </p>
+            <CommandBlock command=&text.snippet masked=&masked.snippet />
+        </details>
+    };
+    let mut by_hand = [snippet.into_any(), kustomize.into_any()];
+    if text.prefers_kustomize {
+        by_hand.reverse();
+    }
     view! {
         <section aria-label="For the repository">
             <h2>"For the repository"</h2>
-            <details id="kustomize" open=open>
-                <summary>"As a Kustomize patch"</summary>
-                <p class="aside">
-                    "Add it to " <code>"kustomization.yaml"</code>
-                    ", or to the post-renderer of a Helm release. The change is at its end."
-                </p>
-                <CommandBlock command=&text.kustomize masked=&masked.kustomize />
-            </details>
-            <details id="snippet" open=open>
-                <summary>"As a YAML snippet"</summary>
-                <p class="aside">
-                    "Each setting takes the place of the one in the manifest or chart. " <code>"null"</code>
-                    " means remove it."
-                </p>
-                <CommandBlock command=&text.snippet masked=&masked.snippet />
-            </details>
+            <WriteCommand command=&text.write open />
+            {Vec::from(by_hand)}
         </section>
+    }
+    .into_any()
+}
+
+#[component]
+pub(super) fn WriteCommand<'a>(command: &'a str, open: bool) -> impl IntoView + use<> {
+    view! {
+        <details id="write" open=open>
+            <summary>"Write it into the repository"</summary>
+            <p class="aside">
+                "Run this in the repository. Replace the words in capitals with your own paths. "
+                "It changes the manifest, the Helm values or the Kustomize overlay, and renders the result to check it."
+            </p>
+            <CommandBlock command />
+        </details>
     }
     .into_any()
 }

@@ -100,7 +100,11 @@ fn Heading<'a>(page: &'a WorkloadPage) -> impl IntoView + use<> {
         let stored_in = (source.name != key.name || source.kind != key.kind.name())
             .then(|| format!(" · stored in {} {}", source.kind, source.name));
         let manager = detail.managed_by.map(|manager| format!(" · managed by {}", manager.name()));
-        stored_in.into_iter().chain(controller).chain(manager)
+        stored_in
+            .into_iter()
+            .chain(controller)
+            .chain(manager)
+            .chain(detail.file.as_ref().map(|file| format!(" · from {file}")))
     });
     let status = page.detail.as_ref().map(|detail| {
         view! {

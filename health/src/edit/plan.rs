@@ -53,6 +53,17 @@ pub fn plan(object: &Value, workload: &Workload, changes: &[Change]) -> Result<V
     Ok(operations(object, workload, &real))
 }
 
+/// Checks changes that go into a manifest, where no dry run follows.
+pub fn validate(workload: &Workload, changes: &[Change]) -> Result<(), Refusal> {
+    let limits = workload.limits();
+    for change in changes {
+        if let Some(bar) = limits.bar(change.container.as_deref(), change.field, &change.to) {
+            return Err(change.invalid("", &bar.reason));
+        }
+    }
+    check(workload, &limits, &Vec::from_iter(changes))
+}
+
 fn check(workload: &Workload, limits: &Limits, changes: &[&Change]) -> Result<(), Refusal> {
     let new_grace = changes.iter().find(|change| change.field == Field::Grace);
     let grace =

@@ -317,6 +317,24 @@ impl Kind {
             .find(|kind| [kind.slug(), kind.title(), kind.facts().plural].iter().any(|n| n.eq_ignore_ascii_case(text)))
     }
 
+    /// Parses a kind as kubectl takes it. It may include the group, as in `deployment.apps`, because `kubectl get -o name` prints that.
+    pub fn parse_kubectl(text: &str) -> Option<Kind> {
+        let text = text.to_ascii_lowercase();
+        let (word, group) = text.split_once('.').map_or((&*text, None), |(word, group)| (word, Some(group)));
+        let word =
+            Kind::ALL.into_iter().find(|kind| kind.facts().short_name == Some(word)).map_or(word, |kind| kind.slug());
+        Kind::ALL.into_iter().find(|kind| {
+            let facts = kind.facts();
+            match group {
+                None => Kind::parse(word) == Some(*kind),
+                Some(group) => {
+                    [facts.slug, facts.plural, facts.name].iter().any(|name| name.eq_ignore_ascii_case(word))
+                        && (group == facts.group || group == format!("{}.{}", facts.version, facts.group))
+                }
+            }
+        })
+    }
+
     /// Returns the kind of an object. The group is compared too, because OpenKruise also has a `StatefulSet`.
     pub fn of_object(api_version: &str, name: &str) -> Option<Kind> {
         let group = api_version.split_once('/').map_or("", |(group, _)| group);

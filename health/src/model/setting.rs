@@ -74,7 +74,7 @@ impl Setting {
     }
 
     /// Returns the credentials that the handler sends, and so may print.
-    pub(crate) fn secrets(&self) -> &[String] {
+    pub fn secrets(&self) -> &[String] {
         self.credentials().map_or(&[], |found| &found.values)
     }
 

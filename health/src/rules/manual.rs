@@ -17,7 +17,8 @@ These are never findings:
 - A check that liveness shares with readiness, if liveness waits longer.
 - A Job without probes.
 
-To waive a rule, annotate the workload or its pod template. Its findings are then listed apart, with the reason.
+To waive a rule, annotate the workload or its pod template. Its findings are then listed apart, with the reason. If you
+cannot annotate it, add a waiver to [the policy](check.md#the-policy-file).
 
 ```yaml
 metadata:

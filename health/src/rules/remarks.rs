@@ -7,6 +7,8 @@ use crate::Field;
 
 #[derive(Clone, Debug, Default, Deserialize, PartialEq, Serialize)]
 pub struct Remarks {
+    /// The file that the workload was read from. It is set only for the dashboard.
+    pub file: Option<String>,
     pub strays: Vec<Stray>,
     /// The unknown values, each with the name of its container, or `None` for the pod.
     pub unknowns: Vec<(Option<String>, Unknown)>,

@@ -7,12 +7,12 @@ use serde_json::Value;
 use super::{Finding, Remarks};
 use crate::model::limits::Limits;
 use crate::model::service::ServicePort;
-use crate::model::waiver::Waiver;
+use crate::model::waiver::{PolicyWaiver, Waiver};
 use crate::model::workload::{Manager, Strategy};
 use crate::timing::working_probe;
 use crate::{Change, Container, Field, Handler, Kind, Probe, ProbeKind, Service, Setting, Template, Workload, parse};
 
-const DEFAULT_DEADLINE: i64 = 600;
+pub(crate) const DEFAULT_DEADLINE: i64 = 600;
 
 /// The input of the rules. It holds settings as they are stored, so send it only to a caller who may edit them.
 #[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
@@ -26,6 +26,8 @@ pub struct Subject {
     pub strategy: Strategy,
     pub wanted: u32,
     pub waivers: Vec<Waiver>,
+    /// The waivers of the policy that name this workload.
+    pub policy_waivers: Vec<PolicyWaiver>,
     /// Whether a Service sends traffic to the workload. This is `None` if the Services cannot be read.
     pub behind_service: Option<bool>,
     /// The ports to which those Services send traffic. The list is empty if they are not known.
@@ -55,6 +57,7 @@ impl Subject {
             strategy: workload.strategy,
             wanted: workload.wanted,
             waivers: workload.waivers.clone(),
+            policy_waivers: Vec::new(),
             has_external_balancer: workload.template.has_balancer_gate(),
             measured_stops: BTreeMap::new(),
             behind_service: None,

@@ -26,6 +26,9 @@ pub struct Detail {
     pub cluster: String,
     #[serde(flatten)]
     pub key: Key,
+    /// The manifest, chart or overlay that the workload was read from. It is present only with `--from`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub file: Option<String>,
     pub health: Health,
     /// The object that an edit patches.
     pub source: Source,
@@ -179,6 +182,7 @@ impl Detail {
         Detail {
             cluster: cluster.to_owned(),
             key: workload.key.clone(),
+            file: evidence.remarks.and_then(|remarks| remarks.file.clone()),
             health: assessment.health,
             source: Source::of(&workload.source()),
             controlled_by: workload.owner.as_ref().map(Source::of_owner),

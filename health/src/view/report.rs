@@ -5,7 +5,7 @@ mod totals;
 
 use serde::Serialize;
 
-pub use self::advice::{advice, flow};
+pub use self::advice::{advice, describe_changes, flow};
 pub use self::totals::{Coverage, Totals};
 use crate::model::limits::Limits;
 use crate::rules::{Finding, Findings, Severity, Waived};
@@ -61,6 +61,9 @@ pub struct Entry {
     pub key: Key,
     pub file: Option<String>,
     pub line: Option<u32>,
+    /// The overlay, or the chart with its values files. It is present only for a workload that a tool has rendered.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rendered_from: Option<String>,
     /// The health of the workload, or `null` if it was read from a file.
     pub health: Option<Health>,
     /// The causes of the workload's diagnoses. It is present only if there are any.
@@ -96,7 +99,16 @@ pub struct Settings {
 pub struct Located {
     #[serde(flatten)]
     pub finding: Finding,
+    /// The template, values file, base or patch that `line` is in. It is present only for a rendered workload.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub file: Option<String>,
     pub line: Option<u32>,
+    /// The overlays, or the renderings of a chart, that have this finding. It is listed only under the first of them.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub overlays: Vec<String>,
+    /// Whether the baseline has this finding. It is present only with `--baseline`.
+    #[serde(rename = "inBaseline", skip_serializing_if = "Option::is_none")]
+    pub in_baseline: Option<bool>,
     #[serde(skip)]
     pub excerpt: Vec<Line>,
 }
@@ -170,8 +182,24 @@ impl Report {
         self.workloads.iter().flat_map(|entry| entry.findings.iter().map(move |found| (entry, found)))
     }
 
+    /// Returns the highest severity. Findings that are in the baseline do not count.
     pub fn worst(&self) -> Option<Severity> {
-        self.findings().map(|(_, found)| found.finding.severity).max()
+        self.findings().filter(|(_, found)| found.is_new()).map(|(_, found)| found.finding.severity).max()
+    }
+}
+
+impl Located {
+    pub fn new(finding: Finding) -> Located {
+        Located { finding, file: None, line: None, overlays: Vec::new(), in_baseline: None, excerpt: Vec::new() }
+    }
+
+    pub fn is_new(&self) -> bool {
+        self.in_baseline != Some(true)
+    }
+
+    /// Returns a line that names the renderings with this finding, if it is about a rendered workload.
+    pub fn reach(&self) -> Option<String> {
+        (!self.overlays.is_empty()).then(|| format!("Rendered from: {}", self.overlays.join(", ")))
     }
 }
 
@@ -231,16 +259,14 @@ impl Entry {
             key: workload.key.clone(),
             file: None,
             line: None,
+            rendered_from: None,
             health: None,
             causes: Vec::new(),
             termination_grace_period_seconds: template.grace_seconds(),
             progress_deadline_seconds: workload.progress_deadline.as_ref().and_then(Setting::number),
             containers: containers.collect(),
             lacks: template.lacks(),
-            findings: findings
-                .into_iter()
-                .map(|finding| Located { finding, line: None, excerpt: Vec::new() })
-                .collect(),
+            findings: findings.into_iter().map(Located::new).collect(),
             waived,
         }
     }

@@ -58,6 +58,11 @@ pub struct ReviewText {
     pub kustomize: String,
     /// The part of the manifest that changes, as YAML.
     pub snippet: String,
+    /// The `probescope write` command that makes the change in a repository. Its paths are placeholders in capitals.
+    pub write: String,
+    /// Whether the workload's manager is known to apply Kustomize, so that the patch fits better than the snippet.
+    #[serde(skip)]
+    pub prefers_kustomize: bool,
 }
 
 impl Review {

@@ -20,6 +20,9 @@ pub struct Summary {
     pub cluster: String,
     #[serde(flatten)]
     pub key: Key,
+    /// The manifest, chart or overlay that the workload was read from. It is present only with `--from`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub file: Option<Box<str>>,
     pub health: Health,
     /// The number of ready pods, or `null` if the pods cannot be read.
     pub ready: Option<u32>,
@@ -118,6 +121,7 @@ impl Summary {
             findings,
             cluster: cluster.to_owned(),
             key: evidence.workload.key.clone(),
+            file: evidence.remarks.and_then(|remarks| remarks.file.as_deref()).map(Box::from),
             health: assessment.health,
             ready: evidence.pods.is_some().then(|| evidence.serving()),
             wanted: evidence.wanted,

@@ -1,5 +1,6 @@
 //! Defines the subcommands. Without a subcommand, probescope serves the dashboard.
 
+mod chart_flags;
 mod check;
 mod completions;
 mod drill;
@@ -7,13 +8,16 @@ mod explain;
 mod reach;
 mod snapshot;
 mod target;
+mod write;
 
+use std::io::{ErrorKind, Write, stdout};
 use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::Subcommand;
 
 use crate::cli::Cli;
+use crate::export::inert;
 
 /// Each has a module in `commands/`, with its arguments and a `run`.
 #[derive(Debug, Subcommand)]
@@ -22,8 +26,10 @@ pub enum Command {
     Explain(explain::Explain),
     /// Evict one pod while sending requests to a URL, to see whether a rollout would drop any
     Drill(drill::Drill),
-    /// Check manifests, or the cluster, against the rules
+    /// Check manifests, charts and overlays, or the cluster, against the rules
     Check(check::Check),
+    /// Write a workload's settings into its manifest, Helm values or Kustomize overlay
+    Write(write::Write),
     /// Save all that the dashboard needs to standard output, redacted, for --from
     Snapshot,
     /// Print a script that makes a shell complete this command line
@@ -37,8 +43,17 @@ impl Command {
             Command::Explain(explain) => explain.run(cli).await,
             Command::Drill(drill) => drill.run(cli).await,
             Command::Check(check) => check.run(cli).await,
+            Command::Write(write) => write.run(cli).await,
             Command::Snapshot => snapshot::run(cli).await,
             Command::Completions(completions) => completions.run(),
         }
+    }
+}
+
+/// Prints lines with their control characters escaped. A closed pipe is no error, so the exit code keeps its meaning.
+fn print(text: &str) -> Result<()> {
+    match stdout().write_all(String::from_iter(text.lines().map(|line| inert(line) + "\n")).as_bytes()) {
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(error.into()),
+        _ => Ok(()),
     }
 }

@@ -2,12 +2,15 @@
 
 use std::sync::Arc;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 
 use crate::cli::Cli;
 use crate::cluster::kubernetes::{Kubeconfig, Kubernetes};
 use crate::cluster::{self, demo};
 use crate::counters;
+use crate::index::store::Store;
+use crate::prometheus::Prometheus;
+use crate::repository::{Policy, Repository};
 use crate::service::{Backend, BackendOptions, Backends};
 
 /// Starts the backends. The returned flag is true if the backend is the demo.
@@ -16,38 +19,53 @@ pub(super) async fn connect(cli: &Cli) -> Result<(Backends, bool)> {
     let found =
         if is_stand_in { Vec::new() } else { Kubeconfig::find_each(cli.kubeconfig.clone(), &cli.contexts).await? };
     let is_demo = found.is_empty() && cli.from.is_empty();
-    let start = |kubeconfig| open(cli, kubeconfig, &cli.namespaces());
-    let mut found = found.into_iter();
-    Ok((Backends::new(start(found.next())?, found.map(Some).map(start).collect::<Result<_>>()?), is_demo))
+    let backends = match found.is_empty() {
+        true => stand_ins(cli)?,
+        false => found.into_iter().map(|kubeconfig| open(cli, kubeconfig, &cli.namespaces())).collect::<Result<_>>()?,
+    };
+    let mut backends = backends.into_iter();
+    Ok((Backends::new(backends.next().context("no workload was found")?, backends.collect()), is_demo))
 }
 
-/// Starts one backend. Without a kubeconfig, it uses the files of `--from`, or else the demo.
-pub(super) fn open(cli: &Cli, kubeconfig: Option<Kubeconfig>, namespaces: &[String]) -> Result<Arc<Backend>> {
-    let prometheus = kubeconfig.as_ref().map(|kubeconfig| cli.prometheus_of(kubeconfig.name())).transpose()?.flatten();
-    let (cluster, store): (Arc<dyn cluster::Cluster>, _) = match kubeconfig {
-        Some(kubeconfig) => {
-            let routes = cli.probe_metrics.routes(kubeconfig.is_in_cluster(), !cli.kubelet_insecure_tls);
-            let (cluster, store) = Kubernetes::start(kubeconfig, namespaces);
-            match prometheus.clone().filter(|_| cli.probe_metrics.prefers_prometheus()) {
-                Some(prometheus) => counters::from_prometheus::start(prometheus, store.clone()),
-                None => counters::start(cluster.clone(), store.clone(), routes),
-            }
-            (cluster, store)
-        }
-        None if !cli.from.is_empty() => {
-            let (cluster, store) = cluster::files::Files::start(&cli.from, namespaces)?;
-            (cluster, store)
-        }
-        None => {
-            if !cli.demo {
-                eprintln!("No kubeconfig was found, so this is the demo. Its pods are simulated.");
-            }
-            let (cluster, store) = demo::Demo::start(namespaces)?;
-            counters::start(cluster.clone(), store.clone(), cli.probe_metrics.routes(false, true));
-            (cluster, store)
-        }
-    };
-    store.update(|index| index.require(cli.required()));
+pub(super) fn open(cli: &Cli, kubeconfig: Kubeconfig, namespaces: &[String]) -> Result<Arc<Backend>> {
+    let policy = cli.policy(&[])?;
+    let prometheus = cli.prometheus_of(kubeconfig.name())?;
+    let routes = cli.probe_metrics.routes(kubeconfig.is_in_cluster(), !cli.kubelet_insecure_tls);
+    let (cluster, store) = Kubernetes::start(kubeconfig, namespaces);
+    match prometheus.clone().filter(|_| cli.probe_metrics.prefers_prometheus()) {
+        Some(prometheus) => counters::from_prometheus::start(prometheus, store.clone()),
+        None => counters::start(cluster.clone(), store.clone(), routes),
+    }
+    Ok(backend(cli, &policy, cluster, store, prometheus))
+}
+
+/// Starts a backend for each part of the files of `--from`, or else for the demo.
+pub(super) fn stand_ins(cli: &Cli) -> Result<Vec<Arc<Backend>>> {
+    let options = cli.repository_options(&cli.from)?;
+    let policy = options.policy.clone();
+    if !cli.from.is_empty() {
+        let parts = cluster::files::Files::start(&Repository::open(&cli.from, options)?)?.into_iter();
+        return Ok(parts.map(|(cluster, store)| backend(cli, &policy, cluster, store, None)).collect());
+    }
+    if !cli.demo {
+        eprintln!("No kubeconfig was found, so this is the demo. Its pods are simulated.");
+    }
+    let (cluster, store) = demo::Demo::start(&options.namespaces)?;
+    counters::start(cluster.clone(), store.clone(), cli.probe_metrics.routes(false, true));
+    Ok(vec![backend(cli, &policy, cluster, store, None)])
+}
+
+fn backend(
+    cli: &Cli,
+    policy: &Policy,
+    cluster: Arc<dyn cluster::Cluster>,
+    store: Store,
+    prometheus: Option<Arc<Prometheus>>,
+) -> Arc<Backend> {
+    store.update(|index| {
+        index.require(policy.required.iter().copied());
+        index.waive(&policy.waivers);
+    });
     while store.settle() {}
     let options = BackendOptions {
         read_only: cli.is_read_only(),
@@ -55,5 +73,5 @@ pub(super) fn open(cli: &Cli, kubeconfig: Option<Kubeconfig>, namespaces: &[Stri
         groups: cli.group_policy(),
         prometheus,
     };
-    Ok(Backend::new(cluster, store, options))
+    Backend::new(cluster, store, options)
 }

@@ -2,8 +2,9 @@
 //! there is no API server to ask.
 
 mod load;
+mod read;
+mod split;
 
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -15,17 +16,21 @@ use serde_json::Value;
 use super::{Cluster, ClusterError, LogRequest, LogTail, Lookup, Page, Patched, Permission};
 use crate::index::WatchTarget;
 use crate::index::store::Store;
+use crate::repository::Repository;
 
 pub struct Files {
-    replica_sets: load::ReplicaSets,
+    kept: load::Kept,
 }
 
 impl Files {
-    pub fn start(paths: &[PathBuf], namespaces: &[String]) -> Result<(Arc<Self>, Store)> {
-        let (index, replica_sets) = load::index(paths, namespaces)?;
-        let store = Store::start(index);
-        while store.settle() {}
-        Ok((Arc::new(Self { replica_sets }), store))
+    /// Returns one cluster or, if the files hold several workloads of one name, one for each part of the files.
+    pub fn start(repository: &Repository) -> Result<Vec<(Arc<Self>, Store)>> {
+        let start = |(index, kept)| {
+            let store = Store::start(index);
+            while store.settle() {}
+            (Arc::new(Self { kept }), store)
+        };
+        Ok(read::indexes(repository)?.into_iter().map(start).collect())
     }
 }
 
@@ -35,8 +40,8 @@ fn absent<T>() -> Result<T, ClusterError> {
 
 #[async_trait]
 impl Cluster for Files {
-    async fn get(&self, _: &Key) -> Result<Value, ClusterError> {
-        absent()
+    async fn get(&self, key: &Key) -> Result<Value, ClusterError> {
+        self.kept.sources.get(key).and_then(|json| serde_json::from_str(json).ok()).map_or_else(absent, Ok)
     }
 
     async fn list(&self, _: &WatchTarget, _: &str) -> Result<Page, ClusterError> {
@@ -44,7 +49,7 @@ impl Cluster for Files {
     }
 
     async fn find(&self, lookup: &Lookup) -> Result<Vec<String>, ClusterError> {
-        match lookup.namespace.as_ref().and_then(|namespace| self.replica_sets.get(namespace)) {
+        match lookup.namespace.as_ref().and_then(|namespace| self.kept.replica_sets.get(namespace)) {
             Some(found) if lookup.plural == Kind::ReplicaSet.facts().plural => Ok(found.clone()),
             _ => absent(),
         }

@@ -45,20 +45,26 @@ fn rule(rule: &Rule) -> Value {
     })
 }
 
-fn result(entry: &Entry, Located { finding, line, .. }: &Located) -> Value {
+fn result(entry: &Entry, found: &Located) -> Value {
+    let Located { finding, file, line, .. } = found;
+    let reach = found.reach().map(|reach| format!(" ({reach})")).unwrap_or_default();
     let steps = advice(finding);
     let fix = if steps.is_empty() { String::new() } else { format!(" Fix: {}", steps.join("; ")) };
     // Code scanning refuses a result with no file, so a result from a cluster uses the workload's path as its file.
     let name = format!("{}/{}/{}", entry.key.namespace, entry.key.kind.slug(), entry.key.name);
-    let mut location = location(entry.file.as_deref().unwrap_or(&name), *line);
+    let mut location = location(file.as_deref().or(entry.file.as_deref()).unwrap_or(&name), *line);
     location["logicalLocations"] = json!([{"fullyQualifiedName": name, "kind": "resource"}]);
-    json!({
+    let mut result = json!({
         "ruleId": finding.rule,
         "ruleIndex": RULES.iter().position(|rule| rule.name == finding.rule),
         "level": finding.severity,
-        "message": message(&format!("{}: {}{fix}", entry.subject(finding), finding.message)),
+        "message": message(&format!("{}: {}{reach}{fix}", entry.subject(finding), finding.message)),
         "locations": [location],
-    })
+    });
+    if found.in_baseline.is_some() {
+        result["baselineState"] = if found.is_new() { "new" } else { "unchanged" }.into();
+    }
+    result
 }
 
 fn notification(unread: &Unread) -> Value {

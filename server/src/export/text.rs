@@ -12,7 +12,7 @@ const DIM: Style = Style::new().dimmed();
 
 pub(crate) fn write(report: &Report, out: &mut impl Write) -> io::Result<()> {
     for entry in &report.workloads {
-        entry.findings.iter().try_for_each(|found| write_finding(entry, found, out))?;
+        entry.findings.iter().filter(|found| found.is_new()).try_for_each(|found| write_finding(entry, found, out))?;
         for waived in &entry.waived {
             let rule = &waived.finding.rule;
             let subject = entry.subject(&waived.finding);
@@ -24,10 +24,15 @@ pub(crate) fn write(report: &Report, out: &mut impl Write) -> io::Result<()> {
     let workloads = words::count(totals.all.workloads, "workload");
     let cluster = cluster.unwrap_or_default();
     let partial = if report.unread.is_empty() { "" } else { " Not everything could be read." };
-    writeln!(out, "{BOLD}Checked {workloads}{cluster}: {}.{partial}{BOLD:#}", totals.by_severity())
+    let known = report.findings().filter(|(_, found)| !found.is_new()).count();
+    let new = report.findings().count() - known;
+    let baseline =
+        if known == 0 { String::new() } else { format!(" In the baseline and not shown: {known}. New: {new}.") };
+    writeln!(out, "{BOLD}Checked {workloads}{cluster}: {}.{baseline}{partial}{BOLD:#}", totals.by_severity())
 }
 
-fn write_finding(entry: &Entry, Located { finding, line, excerpt }: &Located, out: &mut impl Write) -> io::Result<()> {
+fn write_finding(entry: &Entry, found: &Located, out: &mut impl Write) -> io::Result<()> {
+    let Located { finding, file, line, excerpt, .. } = found;
     let colour = match finding.severity {
         Severity::Error => AnsiColor::Red,
         Severity::Warning => AnsiColor::Yellow,
@@ -36,7 +41,7 @@ fn write_finding(entry: &Entry, Located { finding, line, excerpt }: &Located, ou
     let tone = colour.on_default().bold();
     let severity = finding.severity.name();
     let rule = &finding.rule;
-    if let Some(place) = place(entry.file.as_deref(), *line) {
+    if let Some(place) = place(file.as_deref().or(entry.file.as_deref()), *line) {
         write!(out, "{BOLD}{}:{BOLD:#} ", inert(&place))?;
     }
     writeln!(out, "{tone}{severity}[{rule}]{tone:#}: {}", inert(&entry.subject(finding)))?;
@@ -46,6 +51,7 @@ fn write_finding(entry: &Entry, Located { finding, line, excerpt }: &Located, ou
         writeln!(out, "  {tone}{mark}{tone:#} {DIM}{:>width$} |{DIM:#} {}", shown.number, inert(&shown.text))?;
     }
     writeln!(out, "  {}", inert(&finding.message))?;
+    found.reach().into_iter().try_for_each(|reach| writeln!(out, "  {}", inert(&reach)))?;
     for step in advice(finding) {
         writeln!(out, "  {BOLD}fix:{BOLD:#} {}", inert(&step))?;
     }

@@ -96,6 +96,7 @@ impl Visibility {
             pod_owners: evidence.pod_owners,
             retired: evidence.retired,
             required: evidence.required,
+            policy_waivers: evidence.policy_waivers,
             remarks: evidence.remarks,
             pods: evidence.pods.filter(|_| sees_pods).map(|pods| pods.into_iter().map(restrict_pod).collect()),
             departed: evidence.departed.into_iter().filter(|_| sees_pods).map(restrict_pod).collect(),

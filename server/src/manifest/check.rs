@@ -2,15 +2,15 @@
 //! overlay.
 
 use std::collections::{HashMap, HashSet};
-use std::path::PathBuf;
 
 use health::model::service::Selectors;
+use health::model::waiver::PolicyWaiver;
 use health::rules::{self, Subject};
-use health::view::report::{Entry, Report, Scope, Unread};
-use health::{Field, Key, Kind, Service, Time, Workload, parse};
+use health::view::report::{Entry, Report, Unread};
+use health::{Field, Key, Kind, Service, Workload, parse};
 
 use super::source::Source;
-use super::{Fault, Found, Object, name_of, read_paths};
+use super::{Fault, Found, Object};
 use crate::index::Resource;
 use crate::manifest::snapshot::Header;
 
@@ -22,17 +22,15 @@ pub struct Checker {
     sampled: HashSet<(String, String, String)>,
     /// The settings that the snapshots among the files require.
     required: Vec<Field>,
+    waivers: Vec<PolicyWaiver>,
     unread: Vec<Unread>,
 }
 
-pub(crate) fn check_paths(paths: &[PathBuf], namespaces: &[String], required: &[Field], now: Time) -> Report {
-    let mut checker = Checker::default();
-    read_paths(paths, namespaces, &mut |file, found| checker.take(file, found));
-    let paths = paths.iter().map(|path| name_of(path)).collect();
-    checker.finish(Report::new(now, Scope { namespaces: namespaces.to_vec(), paths, ..Scope::default() }, required))
-}
-
 impl Checker {
+    pub(crate) fn with_waivers(waivers: &[PolicyWaiver]) -> Checker {
+        Checker { waivers: waivers.to_vec(), ..Checker::default() }
+    }
+
     pub fn take(&mut self, file: &str, found: Found) {
         let taken = match found {
             Found::Object(object) => self.take_object(file, &object),
@@ -88,8 +86,12 @@ impl Checker {
             let joined = children.get(&workload.key).map(|children| workload.clone().with_children(children));
             let workload = joined.as_ref().unwrap_or(workload);
             let services = selectors.routing_to(workload, |place| &self.services[place]);
-            let subject =
-                Subject { required: report.required.clone(), remarks: source.remarks.clone(), ..Subject::of(workload) };
+            let subject = Subject {
+                required: report.required.clone(),
+                remarks: source.remarks.clone(),
+                policy_waivers: PolicyWaiver::of(&self.waivers, &workload.key),
+                ..Subject::of(workload)
+            };
             // The Services may be in other files, so it is never known that there is none.
             let subject = if services.is_empty() { subject } else { subject.behind(&services) };
             let mut entry = Entry::new(workload, &rules::check(&subject));

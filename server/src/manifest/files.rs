@@ -21,7 +21,14 @@ pub(crate) fn name_of(path: &Path) -> String {
 ///
 /// Empty input is a fault, because the program that should have written it has probably failed. One empty file among
 /// others is not a fault, because a pre-commit hook passes every file that changed.
-pub(crate) fn read_paths(paths: &[PathBuf], namespaces: &[String], take: &mut dyn FnMut(&str, Found)) {
+///
+/// `is_left_out` gets each file and folder with its links resolved.
+pub(crate) fn read_paths(
+    paths: &[PathBuf],
+    namespaces: &[String],
+    is_left_out: &dyn Fn(&Path) -> bool,
+    take: &mut dyn FnMut(&str, Found),
+) {
     let mut seen = HashSet::new();
     let mut has_content = false;
     let empty = || Found::Fault(Fault { line: None, message: EMPTY.to_owned() });
@@ -34,6 +41,12 @@ pub(crate) fn read_paths(paths: &[PathBuf], namespaces: &[String], take: &mut dy
             has_content = true;
             continue;
         }
+        let mut has_left_out = false;
+        let is_wanted = |entry: &DirEntry| {
+            let is_other = is_searched(entry) && entry.path().canonicalize().is_ok_and(|path| is_left_out(&path));
+            has_left_out |= is_other;
+            is_searched(entry) && !is_other
+        };
         for entry in WalkDir::new(path).follow_links(true).sort_by_file_name().into_iter().filter_entry(is_wanted) {
             let (file, opened) = match &entry {
                 Ok(entry) if entry.file_type().is_dir() => continue,
@@ -56,12 +69,13 @@ pub(crate) fn read_paths(paths: &[PathBuf], namespaces: &[String], take: &mut dy
                 }
             };
         }
+        has_content |= has_left_out;
     }
     paths.iter().filter(|_| !has_content).for_each(|path| take(&name_of(path), empty()));
 }
 
 /// Returns whether to read an entry. A path that is named on the command line is always read.
-fn is_wanted(entry: &DirEntry) -> bool {
+pub(crate) fn is_searched(entry: &DirEntry) -> bool {
     let name = entry.file_name().to_string_lossy();
     let is_manifest = entry.file_type().is_file() && has_extension(entry.path());
     entry.depth() == 0

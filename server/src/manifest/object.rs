@@ -23,7 +23,7 @@ pub struct Object {
 
 impl Object {
     /// Creates an object. Returns `None` if its kind is not supported, or it is outside `namespaces`.
-    pub(super) fn new(mut node: YamlNode, namespaces: &[String]) -> Result<Option<Object>, Fault> {
+    pub(super) fn new(mut node: YamlNode, home: &str, namespaces: &[String]) -> Result<Option<Object>, Fault> {
         let api_version = node.text_of("apiVersion");
         let kind = node.text_of("kind");
         let fault = |lack: &str| Fault { line: Some(node.line), message: format!("This {kind} has no {lack}.") };
@@ -43,7 +43,7 @@ impl Object {
         let metadata = node.get("metadata").ok_or_else(|| fault("metadata"))?;
         let spelt = |key: &str| metadata.get(key).and_then(YamlNode::spelt).filter(|text| !text.is_empty());
         let name = spelt("name").or_else(|| spelt("generateName")).ok_or_else(|| fault("name"))?;
-        let namespace = spelt("namespace").or(namespaces.first().cloned()).unwrap_or_else(|| "default".to_owned());
+        let namespace = spelt("namespace").unwrap_or_else(|| home.to_owned());
         if !namespaces.is_empty() && !namespaces.contains(&namespace) {
             return Ok(None);
         }
@@ -71,6 +71,13 @@ impl Object {
             (workload, source)
         };
         Ok(workloads.into_iter().map(with_source).collect())
+    }
+
+    /// Returns whether this is a workload that lacks what every whole one has, as a patch does.
+    pub(crate) fn is_partial(&self) -> bool {
+        let Resource::Workload(kind) = self.resource else { return false };
+        let lacks_selector = kind.facts().group == "apps" && self.node.at("/spec/selector").is_none();
+        lacks_selector || !self.json.contains("\"image\":")
     }
 
     /// Returns whether the object was read from a cluster, rather than written as a manifest.

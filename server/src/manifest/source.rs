@@ -75,7 +75,7 @@ impl Source {
     }
 
     /// Adds the line and an excerpt to a finding. A finding about an absent setting points at its container.
-    pub(super) fn locate(&self, finding: Finding) -> Located {
+    pub(crate) fn locate(&self, finding: Finding) -> Located {
         let stray = if let Spot::Stray(index) = finding.spot { self.strays.get(index) } else { None };
         let setting = self
             .settings
@@ -95,6 +95,6 @@ impl Source {
             (.., Some((_, line))) => (*line, Vec::new()),
             _ => (self.line, Vec::new()),
         };
-        Located { finding, line: Some(line), excerpt }
+        Located { line: Some(line), excerpt, ..Located::new(finding) }
     }
 }

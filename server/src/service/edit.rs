@@ -162,6 +162,7 @@ async fn apply(
         edits: stored.into_iter().map(applied).collect(),
         warnings: review.warnings.clone(),
         unfinished: review.unfinished.clone(),
+        helm_release: health::deploy::helm_release(&object),
         repeated: false,
         is_redacted: false,
     });

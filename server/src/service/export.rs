@@ -88,6 +88,13 @@ pub(crate) async fn patch_of_stored_settings(authorized: &Authorized, key: &Key)
     propose_applied(authorized, summary, &object, &workload, &changes).await
 }
 
+/// Returns a workload with its credentials, and the Helm release that has installed it. Only a command may use this,
+/// because a command has the caller's own kubeconfig.
+pub(crate) async fn deployed(authorized: &Authorized, key: &Key) -> Result<(Workload, Option<String>), ServiceError> {
+    let (object, workload) = source::fetch(authorized, key).await?;
+    Ok((workload, deploy::helm_release(&object)))
+}
+
 async fn propose_applied(
     authorized: &Authorized,
     summary: &str,
@@ -105,7 +112,11 @@ async fn propose(
     described: &Described<'_>,
     patch: &[Value],
 ) -> Result<Proposal, ServiceError> {
-    let (stored, masked) = described.texts(&authorized.cluster.kubectl_flags())?;
+    let (mut stored, mut masked) = described.texts(&authorized.cluster.kubectl_flags())?;
+    // Files belong to no cluster that kubectl could patch.
+    if authorized.status().saved.is_some() {
+        [&mut stored, &mut masked].into_iter().for_each(|text| text.command.clear());
+    }
     let text =
         if authorized.access(&described.workload.key).await.sees_credentials() { stored } else { masked.clone() };
     let management = gitops::of_object(authorized, described.object, patch).await;

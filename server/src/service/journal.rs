@@ -81,6 +81,7 @@ mod tests {
             edits: vec![Applied { change, at: now(), uid: "u".to_owned(), generation: 1 }],
             warnings: Vec::new(),
             unfinished: None,
+            helm_release: None,
             repeated: false,
             is_redacted: false,
         })

@@ -111,6 +111,7 @@ async fn receipt_in_place(permit: &Permit, changes: &[Change], id: String) -> Op
         edits: changes.iter().map(applied).collect(),
         warnings: Vec::new(),
         unfinished: release::send(authorized, &workload.source(), &release, &object).await,
+        helm_release: health::deploy::helm_release(&object),
         repeated: true,
         is_redacted: false,
     });

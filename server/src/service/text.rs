@@ -2,8 +2,9 @@
 
 use std::time::Duration;
 
-use health::deploy::{Bookkeeping, Export, Kubectl};
+use health::deploy::{Bookkeeping, Export, Kubectl, helm_release, write_command};
 use health::edit::Refusal;
+use health::gitops::{Claim, Driver};
 use health::view::review::ReviewText;
 use health::{Change, Workload, redact};
 use serde_json::{Value, json};
@@ -70,6 +71,13 @@ impl Described<'_> {
             command: self.commands(cluster_flags, shown).join(" &&\n"),
             kustomize: format!("patches:\n{}", kustomize::entries(self.object, &export, TargetMatch::Loose)),
             snippet: kustomize::yaml(&export.snippet(self.object)),
+            write: write_command(
+                &self.workload.reference().unwrap_or(self.workload.key.clone()),
+                helm_release(self.object).as_deref(),
+                self.asked,
+            ),
+            prefers_kustomize: Claim::of(self.object)
+                .is_some_and(|claim| matches!(claim.driver, Driver::Kustomization | Driver::Application)),
         })
     }
 }

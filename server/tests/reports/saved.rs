@@ -9,6 +9,7 @@ use probescope::cluster::files::Files;
 use probescope::index::Resource;
 use probescope::manifest::snapshot::Trimmer;
 use probescope::manifest::{self, Found};
+use probescope::repository::{Options, Repository};
 use probescope::service::{self, Authorized, Backend, BackendOptions};
 use serde_json::{Value, json};
 
@@ -28,7 +29,7 @@ fn in_crate(path: &str) -> PathBuf {
 pub(crate) fn open(text: &str) -> anyhow::Result<Authorized> {
     let file = tempfile::NamedTempFile::new()?;
     fs::write(&file, text)?;
-    let (cluster, store) = Files::start(&[file.path().to_owned()], &[])?;
+    let (cluster, store) = Files::start(&Repository::open(&[file.path().to_owned()], Options::default())?)?.remove(0);
     Ok(Backend::new(cluster, store, BackendOptions { read_only: true, ..Default::default() }).with_own_rights())
 }
 

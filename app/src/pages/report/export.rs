@@ -114,8 +114,9 @@ fn ProbeSummary<'a>(kind: ProbeKind, setting: &'a Setting) -> impl IntoView + us
 
 #[component]
 fn FindingRow<'a>(located: &'a Located) -> impl IntoView + use<> {
-    let Located { finding, line, .. } = located;
-    let place = [finding.container.clone(), line.map(|line| format!("line {line}"))].into_iter().flatten();
+    let Located { finding, file, line, .. } = located;
+    let at = place(file.as_deref(), *line).or(line.map(|line| format!("line {line}")));
+    let place = [finding.container.clone(), at].into_iter().flatten();
     let heading = [finding.rule.clone()].into_iter().chain(place).collect::<Vec<_>>().join(", ");
     let steps = advice(finding).into_iter().map(|step| view! { <small>"Fix: " <code>{step}</code></small> });
     view! {
@@ -127,6 +128,7 @@ fn FindingRow<'a>(located: &'a Located) -> impl IntoView + use<> {
                 <b>{heading}</b>
                 ": "
                 <Prose text=&finding.message />
+                {located.reach().map(|reach| view! { <small>{reach}</small> })}
                 {steps.collect_view()}
             </td>
         </tr>

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use health::Change;
+use health::deploy::write_command;
 use health::gitops::Reverted;
 use health::view::receipt::Receipt;
 use health::view::{Access, Detail};
@@ -14,6 +15,7 @@ use crate::pages::Frame;
 use crate::pages::badge::{Badge, Tone};
 use crate::pages::credentials::CommandBlock;
 use crate::pages::parts::{Age, ReviewButton};
+use crate::pages::repository::WriteCommand;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum ShownReceipt {
@@ -65,6 +67,7 @@ pub(super) fn ReceiptCallout<'a>(
             </div>
         }
     });
+    let write = write_command(&receipt.key, receipt.helm_release.as_deref(), &changes);
     let succeeded = reverted.is_empty() && unfinished.is_none();
     view! {
         <section
@@ -84,6 +87,7 @@ pub(super) fn ReceiptCallout<'a>(
                 <div id="receipt-progress">
                     <EditOutcome reverted detail />
                 </div>
+                <WriteCommand command=&write open=false />
             </div>
             <div class="receipt-actions">
                 <a href=links::patch_of_edit(&receipt.key, &receipt.id)>"Get the patch"</a>

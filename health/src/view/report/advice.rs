@@ -10,14 +10,19 @@ const RESERVED: [&str; 9] = ["true", "false", "yes", "no", "on", "off", "y", "n"
 
 /// Returns one step for each value that changes, such as `set livenessProbe.failureThreshold: 6`.
 pub fn advice(finding: &Finding) -> Vec<String> {
+    finding.fix.iter().flat_map(|fix| describe_changes(&fix.changes, finding.container.as_ref())).collect()
+}
+
+/// Returns the steps of `changes`. Each names its container, unless that is `known`.
+pub fn describe_changes(changes: &[Change], known: Option<&String>) -> Vec<String> {
     let mut all = Vec::new();
-    for Change { container, field, from, to } in finding.fix.iter().flat_map(|fix| &fix.changes) {
+    for Change { container, field, from, to } in changes {
         let parent = match field {
             Field::MaxUnavailable => "rollingUpdate.",
             _ if field.is_under_lifecycle() => "lifecycle.",
             _ => "",
         };
-        let elsewhere = container.as_ref().filter(|_| *container != finding.container);
+        let elsewhere = container.as_ref().filter(|name| Some(*name) != known);
         let place = elsewhere.map(|name| format!("in container {name}, ")).unwrap_or_default();
         all.extend(
             steps(&format!("{parent}{}", field.key()), from, to).into_iter().map(|step| format!("{place}{step}")),

@@ -5,22 +5,26 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anstream::AutoStream;
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use clap::{Args, ValueEnum};
 use health::rules::Severity;
 use health::view::fleet::Query;
 use health::view::report::Report;
 
+use super::chart_flags::ChartFlags;
 use super::reach::{self, DefaultNamespaces};
 use crate::cli::Cli;
 use crate::clock::now;
 use crate::export::{Format, inert};
-use crate::manifest::check::check_paths;
+use crate::repository::baseline::Baseline;
+use crate::repository::check::check;
+use crate::repository::fix::{Outcome, fix};
+use crate::repository::{Repository, WriteError};
 use crate::service;
 
 #[derive(Debug, Args)]
 pub struct Check {
-    /// Files and folders of YAML or JSON, or - for standard input [default: the cluster]
+    /// Manifests, charts, overlays and folders of them, or - for standard input [default: the cluster]
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
 
@@ -31,6 +35,17 @@ pub struct Check {
     /// Exit with 1 on a finding of this severity or worse
     #[arg(long, env = "PROBESCOPE_FAIL_ON", default_value = "error")]
     fail_on: FailOn,
+
+    #[command(flatten)]
+    chart: ChartFlags,
+
+    /// First write the fix of each finding that has one into its manifest, values file or overlay
+    #[arg(long)]
+    fix: bool,
+
+    /// An earlier report from -o json. Only findings that it does not have can fail the check
+    #[arg(long, env = "PROBESCOPE_BASELINE", value_name = "REPORT.json")]
+    baseline: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, Debug, ValueEnum)]
@@ -43,13 +58,22 @@ enum FailOn {
 impl Check {
     pub(crate) async fn run(&self, cli: &Cli) -> Result<ExitCode> {
         let paths = if self.paths.is_empty() { &cli.from } else { &self.paths };
-        let report = if paths.is_empty() {
+        let are_files = !paths.is_empty() && paths.iter().all(|path| path.as_os_str() != "-");
+        ensure!(!self.fix || are_files, "--fix changes files, so it needs the paths of files or folders");
+        let baseline = self.baseline.as_deref().map(Baseline::read).transpose()?;
+        let mut report = if paths.is_empty() {
             let authorized = reach::open(cli, DefaultNamespaces::All).await?;
             reach::synced(&authorized).await?;
             service::report::build(&authorized, &Query::default())
         } else {
-            check_paths(paths, &cli.namespaces(), &cli.required(), now())
+            let open = || Repository::open(paths, self.chart.add_to(cli.repository_options(paths)?));
+            if self.fix {
+                fix(&open()?, now(), &mut tell)?;
+            }
+            // A fix can add a patch, so the files are looked at again.
+            check(&open()?, now())
         };
+        baseline.inspect(|baseline| baseline.mark(&mut report));
         // A broken pipe is ignored, so that the exit code still reports the findings.
         self.print(&report).or_else(|error| if error.kind() == ErrorKind::BrokenPipe { Ok(()) } else { Err(error) })?;
         report.unread.iter().for_each(|unread| eprintln!("{}", inert(&unread.describe())));
@@ -87,4 +111,15 @@ impl Check {
             ExitCode::from(u8::from(least.is_some() && report.worst() >= least))
         }
     }
+}
+
+/// Reports on standard error, so that standard output holds only the report.
+fn tell(Outcome { workload, rule, result }: Outcome) {
+    let text = match result {
+        Ok(files) if files.is_empty() => return,
+        Ok(files) => format!("Fixed {rule} of {workload} in {}.", files.join(" and ")),
+        Err(WriteError::NoPlace(reason)) => format!("Did not fix {rule} of {workload}.\n{reason}\n"),
+        Err(WriteError::Failed(error)) => format!("Did not fix {rule} of {workload}: {error:#}."),
+    };
+    text.split('\n').for_each(|line| eprintln!("{}", inert(line)));
 }

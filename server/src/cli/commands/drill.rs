@@ -4,7 +4,7 @@ mod print;
 mod run;
 mod traffic;
 
-use std::io::{ErrorKind, Write, stdin, stdout};
+use std::io::stdin;
 use std::process::ExitCode;
 use std::time::Duration;
 
@@ -67,10 +67,7 @@ impl Drill {
     pub(crate) async fn run(&self, cli: &Cli) -> Result<ExitCode> {
         // An error can quote text from the cluster or from the URL's server, so it is escaped.
         let (text, code) = self.perform(cli).await.map_err(|error| anyhow!(inert(&format!("{error:#}"))))?;
-        match stdout().write_all(text.as_bytes()) {
-            Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(error.into()),
-            _ => Ok(code),
-        }
+        super::print(&text).map(|()| code)
     }
 
     async fn perform(&self, cli: &Cli) -> Result<(String, ExitCode)> {

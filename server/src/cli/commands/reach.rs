@@ -10,7 +10,7 @@ use super::target::Target;
 use crate::cli::{Cli, connect};
 use crate::cluster::kubernetes::Kubeconfig;
 use crate::export::inert;
-use crate::service::Authorized;
+use crate::service::{Authorized, explain};
 
 const SYNC_TIMEOUT: Duration = Duration::from_secs(120);
 
@@ -23,9 +23,25 @@ pub(crate) enum DefaultNamespaces {
 
 /// Opens the cluster. It never falls back to the demo, because a script would mistake the demo for the cluster.
 pub(crate) async fn open(cli: &Cli, default_namespaces: DefaultNamespaces) -> Result<Authorized> {
+    open_for(cli, default_namespaces, None).await
+}
+
+/// If the files of `--from` fall into several parts, it takes the one that holds `target`.
+async fn open_for(cli: &Cli, default_namespaces: DefaultNamespaces, target: Option<&Target>) -> Result<Authorized> {
     let mut namespaces = cli.namespaces();
     if cli.demo || !cli.from.is_empty() {
-        return Ok(connect::open(cli, None, &namespaces)?.with_own_rights());
+        let mut parts = Vec::from_iter(connect::stand_ins(cli)?.iter().map(|backend| backend.with_own_rights()));
+        let holds = |part: &Authorized| {
+            target.is_none_or(|target| !explain::find_workloads(part, target.kind, &target.name).is_empty())
+        };
+        if parts.iter().any(holds) {
+            parts.retain(holds)
+        } else {
+            parts.truncate(1)
+        }
+        let names = Vec::from_iter(parts.iter().map(Authorized::name)).join(", ");
+        ensure!(parts.len() == 1, "workloads of the same name are in {}. Name one of those with --from", inert(&names));
+        return parts.pop().context("no workload was found");
     }
     let mut found = Kubeconfig::find_each(cli.kubeconfig.clone(), &cli.contexts).await?;
     ensure!(found.len() <= 1, "this command reads one cluster, but --context names {}", found.len());
@@ -33,14 +49,14 @@ pub(crate) async fn open(cli: &Cli, default_namespaces: DefaultNamespaces) -> Re
     if namespaces.is_empty() && default_namespaces == DefaultNamespaces::Own {
         namespaces.push(kubeconfig.namespace().to_owned());
     }
-    Ok(connect::open(cli, Some(kubeconfig), &namespaces)?.with_own_rights())
+    Ok(connect::open(cli, kubeconfig, &namespaces)?.with_own_rights())
 }
 
 /// Reads one namespace, and finds `target` in it.
 pub(crate) async fn workload(cli: &Cli, target: &Target) -> Result<(Authorized, Key)> {
     let namespaces = cli.namespaces();
     ensure!(namespaces.len() <= 1, "this command reads one namespace, but {} were named", namespaces.join(" and "));
-    let authorized = open(cli, DefaultNamespaces::Own).await?;
+    let authorized = open_for(cli, DefaultNamespaces::Own, Some(target)).await?;
     timeout(SYNC_TIMEOUT, synced(&authorized)).await.context("the namespace was not read in time")??;
     let key = target.find(&authorized)?;
     Ok((authorized, key))

@@ -24,7 +24,7 @@ impl Target {
             let known = Kind::ALL.map(Kind::slug).join(", ");
             format!("the kind must be one of {known}, or its short name. The namespace goes after -n")
         };
-        let kind = kind.map(|kind| parse_kind(&kind.to_ascii_lowercase()).ok_or_else(unknown)).transpose()?;
+        let kind = kind.map(|kind| Kind::parse_kubectl(kind).ok_or_else(unknown)).transpose()?;
         Ok(Target { kind, name: name.to_owned() })
     }
 
@@ -51,23 +51,6 @@ impl Target {
         message.extend(status.gaps.iter().map(|gap| format!(" {}", gap.message)));
         bail!(message)
     }
-}
-
-/// Parses a kind. It may include the group, as in `deployment.apps`, because `kubectl get -o name` prints that.
-fn parse_kind(text: &str) -> Option<Kind> {
-    let (word, group) = text.split_once('.').map_or((text, None), |(word, group)| (word, Some(group)));
-    let word =
-        Kind::ALL.into_iter().find(|kind| kind.facts().short_name == Some(word)).map_or(word, |kind| kind.slug());
-    Kind::ALL.into_iter().find(|kind| {
-        let facts = kind.facts();
-        match group {
-            None => Kind::parse(word) == Some(*kind),
-            Some(group) => {
-                [facts.slug, facts.plural, facts.name].iter().any(|name| name.eq_ignore_ascii_case(word))
-                    && (group == facts.group || group == format!("{}.{}", facts.version, facts.group))
-            }
-        }
-    })
 }
 
 #[cfg(test)]

@@ -1,24 +1,23 @@
 //! Fills an index from files, and works out what they do not hold.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
-use std::path::PathBuf;
 use std::sync::Arc;
 
-use anyhow::{Result, bail, ensure};
 use health::history::SavedHistory;
 use health::parse::{self, ReadPod};
+use health::rules::Remarks;
 use health::text::words;
 use health::view::report::Unread;
 use health::view::{Counters, Gap, Saved, SavedFrom};
 use health::{Key, Kind, Template, Time, Workload};
 use serde::de::DeserializeOwned;
 
+use super::split::Split;
 use crate::clock::now;
-use crate::export::inert;
 use crate::index::{Index, Recording, Resource, SlimObject, WatchTarget};
 use crate::manifest::check::Present;
 use crate::manifest::snapshot::{HISTORY, Header, PAST_PODS, STOPS};
-use crate::manifest::{self, Fault, Found, Object, YamlNode};
+use crate::manifest::{Fault, Found, Object, YamlNode};
 
 /// The most read errors that the page shows. Each one is a banner.
 const MAX_FAULTS: usize = 5;
@@ -33,11 +32,18 @@ const STAMPS: [&str; 7] = [
     "lastObservedTime",
 ];
 
-/// The JSON of the ReplicaSets, by namespace. The revisions view needs their templates, which the index drops.
-pub(crate) type ReplicaSets = HashMap<String, Vec<String>>;
+/// The JSON that the index drops, and that a page may ask for. It can hold env values, so it is never shown.
+#[derive(Default)]
+pub(super) struct Kept {
+    /// The ReplicaSets by namespace, for the revisions view.
+    pub(super) replica_sets: HashMap<String, Vec<String>>,
+    /// The objects that hold a workload's template, for a patch.
+    pub(super) sources: HashMap<Key, String>,
+}
 
-struct Loader {
-    replica_sets: ReplicaSets,
+pub(super) struct Loader {
+    kept: Kept,
+    pub(super) split: Split,
     index: Index,
     present: Present,
     /// Pods are held back until their owners are known. Events are held back until the pods are in the index.
@@ -51,57 +57,42 @@ struct Loader {
     repeats: u32,
     files: BTreeSet<String>,
     headers: Vec<Header>,
-    unread: Vec<Unread>,
+    pub(super) unread: Vec<Unread>,
 }
 
-pub(crate) fn index(paths: &[PathBuf], namespaces: &[String]) -> Result<(Index, ReplicaSets)> {
-    let mut loader = Loader {
-        replica_sets: ReplicaSets::new(),
-        index: Index::new("files", false, &[]),
-        present: Present::default(),
-        pods: Vec::new(),
-        events: Vec::new(),
-        templates: HashSet::new(),
-        kinds: BTreeSet::new(),
-        dumped: BTreeSet::new(),
-        latest: None,
-        repeats: 0,
-        files: BTreeSet::new(),
-        headers: Vec::new(),
-        unread: Vec::new(),
-    };
-    let mut fatal = None;
-    manifest::read_paths(paths, namespaces, &mut |file, found| {
-        let is_snapshot = matches!(found, Found::Snapshot(_) | Found::IncompleteSnapshot(_));
-        if let Err(fault) = loader.take(file, found) {
-            // A named file that cannot be read at all is fatal, because it is probably a mistake on the command line.
-            let is_whole =
-                is_snapshot || (fault.line.is_none() && paths.iter().any(|path| manifest::name_of(path) == file));
-            let unread = fault.in_file(file);
-            if is_whole { fatal = Some(unread) } else { loader.unread.push(unread) }
+impl Default for Loader {
+    fn default() -> Self {
+        Loader {
+            kept: Kept::default(),
+            split: Split::default(),
+            index: Index::new("files", false, &[]),
+            present: Present::default(),
+            pods: Vec::new(),
+            events: Vec::new(),
+            templates: HashSet::new(),
+            kinds: BTreeSet::new(),
+            dumped: BTreeSet::new(),
+            latest: None,
+            repeats: 0,
+            files: BTreeSet::new(),
+            headers: Vec::new(),
+            unread: Vec::new(),
         }
-    });
-    let is_empty =
-        loader.headers.is_empty() && !loader.kinds.iter().any(|resource| matches!(resource, Resource::Workload(_)));
-    if let Some(unread) = fatal.as_ref().or(loader.unread.first().filter(|_| is_empty)) {
-        bail!(inert(&unread.describe()));
     }
-    let names: Vec<String> = paths.iter().map(|path| manifest::name_of(path)).collect();
-    ensure!(!is_empty, "no workload was found in {}", names.join(", "));
-    let is_alone = loader.headers.len() == 1 && loader.files.len() == 1;
-    ensure!(
-        loader.headers.is_empty() || is_alone,
-        "a snapshot is of one moment, so it cannot be opened with other files"
-    );
-    loader.unread.iter().for_each(|unread| eprintln!("probescope: {}", inert(&unread.describe())));
-    let replica_sets = std::mem::take(&mut loader.replica_sets);
-    Ok((loader.finish(&names, namespaces), replica_sets))
 }
 
 impl Loader {
-    fn take(&mut self, file: &str, found: Found) -> Result<(), Fault> {
+    pub(super) fn is_empty(&self) -> bool {
+        self.headers.is_empty() && !self.kinds.iter().any(|resource| matches!(resource, Resource::Workload(_)))
+    }
+
+    pub(super) fn mixes_snapshots(&self) -> bool {
+        !self.headers.is_empty() && (self.headers.len() > 1 || self.files.len() > 1)
+    }
+
+    pub(super) fn take(&mut self, file: &str, found: Found) -> Result<(), Fault> {
         match found {
-            Found::Object(object) => self.take_object(&object)?,
+            Found::Object(object) => self.take_object(file, &object)?,
             Found::Snapshot(node) => self.headers.push(Header::read(&node)?),
             Found::IncompleteSnapshot(fault) | Found::Fault(fault) => return Err(fault),
         }
@@ -109,7 +100,7 @@ impl Loader {
         Ok(())
     }
 
-    fn take_object(&mut self, object: &Object) -> Result<(), Fault> {
+    fn take_object(&mut self, file: &str, object: &Object) -> Result<(), Fault> {
         let mut resource = object.resource;
         match object.resource {
             Resource::Event => {
@@ -120,9 +111,17 @@ impl Loader {
             Resource::Workload(kind) => {
                 for (workload, source) in object.workloads(kind)? {
                     self.repeats += u32::from(!self.present.add(&workload));
-                    self.index.objects.remark(&workload.key, source.remarks);
+                    self.split.note(&workload.key, &workload.uid, file);
+                    let file = (!object.is_stored()).then(|| file.to_owned());
+                    self.index.objects.remark(&workload.key, Remarks { file, ..source.remarks });
                     if kind == Kind::ReplicaSet && workload.owner.is_some() {
-                        self.replica_sets.entry(workload.key.namespace.clone()).or_default().push(object.json.clone());
+                        self.kept
+                            .replica_sets
+                            .entry(workload.key.namespace.clone())
+                            .or_default()
+                            .push(object.json.clone());
+                    } else if workload.reference().is_none() {
+                        self.kept.sources.insert(workload.source(), object.json.clone());
                     }
                     // The manifest of a Pod counts as a workload. It does not describe a running pod.
                     if kind == Kind::Pod {
@@ -165,7 +164,7 @@ impl Loader {
         Ok(())
     }
 
-    fn finish(mut self, names: &[String], namespaces: &[String]) -> Index {
+    pub(super) fn finish(mut self, names: &[String], namespaces: &[String]) -> (Index, Kept) {
         let header = self.headers.pop();
         let (mut recording, watches) = match &header {
             Some(header) => (of_snapshot(header, namespaces), header.watches()),
@@ -175,7 +174,10 @@ impl Loader {
         let faults = self.unread.iter().take(MAX_FAULTS).map(Unread::describe);
         let more = (more > 0).then(|| format!("{more} more could not be read. probescope check lists them all."));
         let repeats = (self.repeats > 0).then(|| {
-            format!("{} had the name of an earlier one, and took its place.", words::count(self.repeats, "workload"))
+            format!(
+                "{} had the name of an earlier one in the same file or dump, and took its place.",
+                words::count(self.repeats, "workload")
+            )
         });
         recording.gaps.extend(faults.chain(more).chain(repeats).map(|message| Gap { message }));
         let mut index = self.index;
@@ -194,7 +196,7 @@ impl Loader {
         index.require(header.iter().flat_map(Header::required));
         index.counters = header.map_or_else(Counters::default, |header| header.counters());
         index.freeze(recording, &watches);
-        index
+        (index, self.kept)
     }
 
     fn of_objects(&self, names: &[String], namespaces: &[String]) -> Recording {
@@ -210,7 +212,7 @@ impl Loader {
             message: format!("The files hold no {}, so {}.", resource.label(), resource.loss()),
         };
         Recording {
-            name: words::shorten(&names.join(", "), 60),
+            name: if let [name] = names { name.clone() } else { words::shorten(&names.join(", "), 60) },
             simulated: false,
             namespaces: namespaces.to_vec(),
             gaps: absent.filter(|resource| has_pods || *resource != Resource::Event).map(gap).collect(),

@@ -1,0 +1,148 @@
+//! `probescope write` makes a manifest, a chart or an overlay give a workload's settings.
+
+use std::io::{Read, stdin};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::{Context, Result, anyhow, ensure};
+use clap::Args;
+use health::view::report::describe_changes;
+use health::{Changes, Workload};
+
+use super::chart_flags::ChartFlags;
+use super::target::Target;
+use super::{print, reach};
+use crate::cli::Cli;
+use crate::export::inert;
+use crate::repository::draft::Draft;
+use crate::repository::file::{save, shown};
+use crate::repository::find::{Place, Request};
+use crate::repository::{Options, Repository, Wanted, WriteError};
+use crate::service::export;
+
+const MAX_CHANGES_BYTES: u64 = 16 << 20;
+
+#[derive(Debug, Args)]
+pub struct Write {
+    /// The workload, by its name in the cluster, such as deploy/cart
+    #[arg(value_name = "[KIND/]NAME", value_parser = Target::parse)]
+    target: Target,
+
+    /// The manifest, chart or overlay that gives the workload, or a folder that holds it
+    #[arg(long, value_name = "PATH")]
+    to: PathBuf,
+
+    #[command(flatten)]
+    chart: ChartFlags,
+
+    /// The body of an edit as JSON, or - for standard input [default: the settings that the cluster has now]
+    #[arg(long, value_name = "JSON")]
+    changes: Option<String>,
+
+    /// Print the diff, and change no file
+    #[arg(long)]
+    dry_run: bool,
+}
+
+impl Write {
+    pub(crate) async fn run(&self, cli: &Cli) -> Result<ExitCode> {
+        match self.perform(cli).await {
+            Ok(text) => print(&text).map(|()| ExitCode::SUCCESS),
+            Err(WriteError::NoPlace(reason)) => {
+                print(&format!("{reason}\n\nNothing was written.\n")).map(|()| ExitCode::from(1))
+            }
+            Err(WriteError::Failed(error)) => Err(anyhow!(inert(&format!("{error:#}")))),
+        }
+    }
+
+    async fn perform(&self, cli: &Cli) -> Result<String, WriteError> {
+        let mut notes = Vec::new();
+        let (place, wanted) = match &self.changes {
+            Some(text) => {
+                let wanted = Wanted { changes: read_changes(text)?.changes, has_defaults: false };
+                let namespaces = cli.namespaces();
+                let request = Request {
+                    kind: self.target.kind,
+                    name: &self.target.name,
+                    namespace: namespaces.first().map(String::as_str),
+                };
+                (self.find(cli, &request, None)?, wanted)
+            }
+            None => {
+                let (live, release) = self.read_cluster(cli).await?;
+                let key = live.reference().unwrap_or(live.key.clone());
+                let place = self.find(
+                    cli,
+                    &Request { kind: Some(key.kind), name: &key.name, namespace: Some(&key.namespace) },
+                    release,
+                )?;
+                let (wanted, absent) = place.settings_of(&live);
+                if absent.len() == live.template.containers.len() {
+                    return Err(WriteError::NoPlace(format!(
+                        "{} has no container named {}.",
+                        place.describe(),
+                        absent.join(" or ")
+                    )));
+                }
+                notes.extend(
+                    absent
+                        .iter()
+                        .map(|name| format!("The container {name} is only in the cluster, so it was left out.")),
+                );
+                (place, wanted)
+            }
+        };
+        let draft = place.draft(&wanted)?;
+        if !self.dry_run {
+            save(&draft.files)?;
+        }
+        let is_named = place.workload().origin.as_ref().is_some_and(|origin| origin.rename.is_some());
+        notes.extend(
+            (is_named && !draft.files.is_empty())
+                .then(|| "Give the Revision a new name too, or Knative refuses the change.".to_owned()),
+        );
+        Ok(self.describe(&place, &draft) + &String::from_iter(notes.iter().map(|note| format!("{note}\n"))))
+    }
+
+    async fn read_cluster(&self, cli: &Cli) -> Result<(Workload, Option<String>)> {
+        let (authorized, key) = reach::workload(cli, &self.target).await?;
+        Ok(export::deployed(&authorized, &key).await?)
+    }
+
+    fn find(&self, cli: &Cli, request: &Request<'_>, release: Option<String>) -> Result<Place> {
+        ensure!(self.to.exists(), "there is no file or folder {}", self.to.display());
+        let paths = [self.to.clone()];
+        let options = self.chart.add_to(cli.repository_options(&paths)?);
+        let namespace = request.namespace.map(str::to_owned).or(options.namespace.clone());
+        let options =
+            Options { namespaces: Vec::new(), namespace, release: options.release.clone().or(release), ..options };
+        request.find(&Repository::open(&paths, options)?)
+    }
+
+    fn describe(&self, place: &Place, draft: &Draft) -> String {
+        let key = &place.workload().key;
+        let workload = format!("{}/{}", key.kind.slug(), key.name);
+        if draft.files.is_empty() {
+            return format!("{} already gives {workload} these settings. Nothing was changed.\n", place.describe());
+        }
+        let steps = describe_changes(&Vec::from_iter(draft.changes.iter().map(|change| change.redacted())), None);
+        let steps = String::from_iter(steps.iter().map(|step| format!("  {step}\n")));
+        let files = Vec::from_iter(draft.files.iter().map(|file| shown(&file.path))).join(" and ");
+        let result = if self.dry_run {
+            format!("Nothing was written. With this change to {files}")
+        } else {
+            format!("Wrote {files}. With that")
+        };
+        format!("{}\n{result}, {workload} gets these changes and no others:\n{steps}", draft.diff())
+    }
+}
+
+fn read_changes(text: &str) -> Result<Changes> {
+    let mut piped = String::new();
+    if text == "-" {
+        stdin().take(MAX_CHANGES_BYTES).read_to_string(&mut piped).context("cannot read standard input")?;
+    }
+    let json = if text == "-" { piped.trim_start_matches('\u{feff}') } else { text };
+    let expected = r#"--changes must be the body of an edit, such as {"changes": [{"container": …, "field": …, "from": …, "to": …}]}"#;
+    serde_json::from_str(json).map_err(|error| anyhow!("{expected}: {}", health::redact::text(&error.to_string())))
+}

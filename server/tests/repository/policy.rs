@@ -1,0 +1,63 @@
+use crate::support::{CART, Repo};
+
+#[test]
+fn the_policy_requires_excludes_and_waives() {
+    let policy = "\
+require: [readiness]
+exclude: [vendor, deploy/*/old.yaml]
+waivers:
+  - {rule: unknown-port-name, workload: deploy/cart, container: app, reason: The chart is not ours.}
+  - {rule: required-missing, workload: cart, container: other, reason: This is another container.}
+  - {rule: required-missing, workload: cart, namespace: other, reason: This is another namespace.}
+";
+    let files = ["deploy/a/cart.yaml", "deploy/a/old.yaml", "deploy/vendor/x/cart.yaml"].map(|name| (name, CART));
+    let repo = Repo::new(&files);
+    repo.put(".probescope.yaml", policy);
+    for path in ["deploy", "deploy/a/cart.yaml deploy/a/old.yaml"] {
+        assert_eq!(repo.findings(path), ["deploy/a/cart.yaml:10 required-missing"]);
+    }
+    repo.run("check deploy").expect(1, &["waived[unknown-port-name]", "The chart is not ours."]);
+    repo.run("check --demo --policy .probescope.yaml").expect(1, &["required-missing"]);
+    let explained = repo.run("explain cart --from deploy -o json").out;
+    assert!(explained.contains("The chart is not ours.") && explained.contains("required-missing"), "{explained}");
+}
+
+#[test]
+fn a_mistake_in_the_policy_is_named_with_its_line() {
+    for (policy, said) in [
+        ("require: [readiness]\nwaiver: []\n", ":2: there is no key \"waiver\". Did you mean waivers?"),
+        ("require:\n  - health\n", ":2: there is no requirement \"health\". Use one of startup"),
+        ("waivers:\n  - rule: no-drain\n    workload: cart\n", ":2: this entry needs the key reason"),
+        ("waivers:\n  - rule: no-drain\n    workload: cart\n    reason: ' '\n", ":4: reason must be a text"),
+        ("waivers:\n  - {workload: a, reason: b,\n     rule: no-drains}\n", ":3: there is no rule \"no-drains\""),
+        ("waivers:\n  - {workload: shop/a, reason: b, rule: no-drain}\n", ":2: there is no kind \"shop\""),
+        ("\ncharts:\n  - path: shop\n", ":3: there is no file shop/Chart.yaml"),
+        ("charts: [shop]\n", ":1: a map is expected here"),
+        ("exclude: ['a/***']\n", ":1: this is no valid pattern"),
+        ("require: []\nrequire: []\n", ":2: the key require is there twice"),
+        ("require: []\n\texclude: []\n", "line 2"),
+    ] {
+        Repo::new(&[("a.yaml", CART), (".probescope.yaml", policy)])
+            .run("check .")
+            .expect(2, &[".probescope.yaml", said]);
+    }
+}
+
+#[test]
+fn only_findings_that_the_baseline_lacks_fail() {
+    let repo =
+        Repo::new(&[("staging/cart.yaml", CART), ("production/cart.yaml", &CART.replace("port: web", "port: http"))]);
+    repo.put(".known.json", repo.run("check . -o json").out);
+    let check = || repo.run("check staging production --baseline .known.json");
+    repo.put("staging/cart.yaml", format!("# The lines move.\n{CART}"));
+    assert!(!check().expect(0, &["In the baseline and not shown: 1. New: 0."]).out.contains("error["));
+    std::fs::rename(repo.path("staging/cart.yaml"), repo.path("staging/renamed.yaml")).unwrap();
+    check().expect(0, &[]);
+    repo.run("check . --baseline .known.json -o sarif").expect(0, &["\"baselineState\": \"unchanged\""]);
+
+    repo.put("staging/cart.yaml", CART.replace("port: web", "port: http"));
+    repo.put("staging/renamed.yaml", "");
+    repo.put("production/cart.yaml", CART);
+    check().expect(1, &["production/cart.yaml:13: error"]);
+    repo.run("check . --baseline production/cart.yaml").expect(2, &["is no report of"]);
+}
