@@ -43,7 +43,7 @@ impl Page for ProposalPage {
                     {management.as_ref().map(|management| view! { <ManagementWarning management /> })}
                     {hidden}
                 </section>
-                <RepositoryPatches text masked open=true />
+                <RepositoryPatches text masked open=true all_open=true />
                 {blocks_deploy
                     .clone()
                     .map(|reason| {
@@ -87,9 +87,14 @@ pub(super) fn KubectlCommands<'a>(text: &'a ReviewText, masked: &'a ReviewText) 
 }
 
 #[component]
-pub(super) fn RepositoryPatches<'a>(text: &'a ReviewText, masked: &'a ReviewText, open: bool) -> impl IntoView + use<> {
+pub(super) fn RepositoryPatches<'a>(
+    text: &'a ReviewText,
+    masked: &'a ReviewText,
+    open: bool,
+    #[prop(optional)] all_open: bool,
+) -> impl IntoView + use<> {
     let kustomize = view! {
-        <details id="kustomize" open=open>
+        <details id="kustomize" open=all_open>
             <summary>"As a Kustomize patch"</summary>
             <p class="aside">
                 "Add it to " <code>"kustomization.yaml"</code>
@@ -99,7 +104,7 @@ pub(super) fn RepositoryPatches<'a>(text: &'a ReviewText, masked: &'a ReviewText
         </details>
     };
     let snippet = view! {
-        <details id="snippet" open=open>
+        <details id="snippet" open=all_open>
             <summary>"As a YAML snippet"</summary>
             <p class="aside">
                 "Each setting takes the place of the one in the manifest or chart. " <code>"null"</code>
@@ -116,7 +121,7 @@ pub(super) fn RepositoryPatches<'a>(text: &'a ReviewText, masked: &'a ReviewText
         <section aria-label="For the repository">
             <h2>"For the repository"</h2>
             <WriteCommand command=&text.write open />
-            {Vec::from(by_hand)}
+            {by_hand}
         </section>
     }
     .into_any()

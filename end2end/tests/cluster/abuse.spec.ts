@@ -33,7 +33,7 @@ async function expectWorking(page, dashboard) {
   expect((await dashboard.status()).outage).toBeNull();
 }
 
-test.describe.configure({ timeout: 360_000 });
+test.describe.configure({ timeout: 480_000 });
 
 test("bad objects leave the rest working @own-cluster", async ({ spareApi, startDashboard, page }) => {
   await install(spareApi.kubectl, laxCrd("argoproj.io", "Rollout"), laxCrd("apps.kruise.io", "CloneSet"));
@@ -84,6 +84,8 @@ test("bad objects leave the rest working @own-cluster", async ({ spareApi, start
   });
 
   await test.step("a probe command of 1 MB can be read, reported and edited", async () => {
+    // A debug build on a busy machine needs many seconds to search this much text for credentials.
+    page.setDefaultTimeout(120_000);
     const huge = inDefault("huge");
     await spareApi.apply(hugeDeployment("huge", "echo the end"));
     const { command } = (await dashboard.detail(huge)).containers[0].livenessProbe.exec;

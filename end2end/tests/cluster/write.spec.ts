@@ -73,6 +73,8 @@ test("--from keeps two workloads of one name, each with its file and its patch",
   expect((await dashboard.read("/api/v1/workloads")).items.map((row) => row.file)).toEqual([production, staging]);
 
   await page.goto(dashboard.url);
+  await expect(page.getByText(staging)).toBeVisible();
+  await expect(page.getByText("The files hold no pods")).toHaveCount(1);
   await page.getByRole("link", { name: "web", exact: true }).first().click();
   await expect(page.getByText(`from ${production}`)).toBeVisible();
   await page.getByRole("link", { name: "Get the patch for unknown-port-name" }).click();

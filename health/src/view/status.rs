@@ -84,16 +84,23 @@ impl ClusterStatus {
     /// one.
     pub fn of_all(statuses: &[ClusterStatus]) -> ClusterStatus {
         let mut all = ClusterStatus::default();
+        // Each gap is a banner, so one that several clusters have is given once.
+        let mut shared_gaps: Vec<(String, &Gap)> = Vec::new();
         for ClusterStatus { name, loading, outage, gaps, counters, .. } in statuses {
             let named = |text: &String| format!("{name}: {text}");
             all.name += &if all.name.is_empty() { name.clone() } else { format!(", {name}") };
             all.loading.extend(loading.iter().map(|list| Loading { resource: named(&list.resource), ..list.clone() }));
-            all.gaps.extend(gaps.iter().map(|gap| Gap { message: named(&gap.message) }));
+            gaps.iter().for_each(|gap| match shared_gaps.iter_mut().find(|(_, known)| *known == gap) {
+                Some((names, _)) => *names += &format!(", {name}"),
+                None => shared_gaps.push((name.clone(), gap)),
+            });
             all.outage =
                 all.outage.or(outage.as_ref().map(|outage| Outage { error: named(&outage.error), ..outage.clone() }));
             all.counters.read |= counters.read;
             all.counters.note = all.counters.note.or(counters.note.as_ref().map(named));
         }
+        all.gaps =
+            shared_gaps.iter().map(|(names, gap)| Gap { message: format!("{names}: {}", gap.message) }).collect();
         all.namespaces = in_any(statuses.iter().map(|status| &status.namespaces));
         all
     }

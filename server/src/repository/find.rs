@@ -166,8 +166,7 @@ impl Place {
         };
         for container in &live.template.containers {
             // Knative names a container that has no name in its manifest.
-            let at_same_place =
-                || own.containers.get(container.position as usize).filter(|_| live.key.kind == Kind::Ksvc);
+            let at_same_place = || own.containers.get(container.position).filter(|_| live.key.kind == Kind::Ksvc);
             match own.container(&container.name).or_else(at_same_place) {
                 Some(known) => Field::OF_CONTAINER
                     .into_iter()

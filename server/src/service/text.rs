@@ -37,7 +37,9 @@ impl Described<'_> {
         if self.changes.is_empty() {
             return Ok(Default::default());
         }
-        Ok((self.text(cluster_flags, Value::clone)?, self.text(cluster_flags, redact::setting)?))
+        let key = self.workload.reference().unwrap_or(self.workload.key.clone());
+        let write = write_command(&key, helm_release(self.object).as_deref(), self.asked);
+        Ok((self.text(cluster_flags, &write, Value::clone)?, self.text(cluster_flags, &write, redact::setting)?))
     }
 
     pub(crate) fn commands(&self, cluster_flags: &[String], shown: Redactor) -> Vec<String> {
@@ -57,7 +59,7 @@ impl Described<'_> {
         Ok(export)
     }
 
-    fn text(&self, cluster_flags: &[String], shown: Redactor) -> Result<ReviewText, Refusal> {
+    fn text(&self, cluster_flags: &[String], write: &str, shown: Redactor) -> Result<ReviewText, Refusal> {
         let rename = self.pending.and(self.workload.origin.as_ref()).and_then(|origin| origin.rename.as_ref());
         let renamed = rename
             .map(|rename| lines("revision", &format!("name: {}\n", rename.from), &format!("name: {}\n", rename.to)));
@@ -71,11 +73,7 @@ impl Described<'_> {
             command: self.commands(cluster_flags, shown).join(" &&\n"),
             kustomize: format!("patches:\n{}", kustomize::entries(self.object, &export, TargetMatch::Loose)),
             snippet: kustomize::yaml(&export.snippet(self.object)),
-            write: write_command(
-                &self.workload.reference().unwrap_or(self.workload.key.clone()),
-                helm_release(self.object).as_deref(),
-                self.asked,
-            ),
+            write: write.to_owned(),
             prefers_kustomize: Claim::of(self.object)
                 .is_some_and(|claim| matches!(claim.driver, Driver::Kustomization | Driver::Application)),
         })

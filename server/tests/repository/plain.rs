@@ -33,12 +33,13 @@ fn a_write_changes_the_lines_of_its_setting_once() {
 fn the_form_of_a_file_stays() {
     let as_json = |text: &str| format!("{:#}\n", serde_saphyr::from_str::<Value>(text).unwrap()).into_bytes();
     let as_list = |text: &str| format!("kind: List\nitems:\n- {}", text.trim_end().replace('\n', "\n  ")).into_bytes();
-    let forms: [&dyn Fn(&str) -> Vec<u8>; 5] = [
-        &|text| format!("\u{feff}{}", text.replace('\n', "\r\n")).into_bytes(),
-        &|text| format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect(),
-        &|text| text.trim_end().into(),
-        &as_json,
-        &as_list,
+    type Form = fn(&str) -> Vec<u8>;
+    let forms: [Form; 5] = [
+        |text| format!("\u{feff}{}", text.replace('\n', "\r\n")).into_bytes(),
+        |text| format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect(),
+        |text| text.trim_end().into(),
+        as_json,
+        as_list,
     ];
     for form in forms {
         let repo = Repo::new(&[]);
@@ -99,7 +100,7 @@ fn a_credential_is_written_only_to_a_file_that_has_it() {
 
     let header = "port: http\n              httpHeaders: [{name: X-Api-Token, value: s3cr3t-token}]\n";
     repo.put("a.yaml", CART.replace("port: web\n", header));
-    write("livenessProbe", with_token(health::redact::MASK, 2)).expect(0, &[]);
+    write("livenessProbe", with_token(health::redact::MASK, 2)).expect(0, &["left as the source has it"]);
     assert_eq!(repo.text("a.yaml"), CART.replace("port: web\n", &format!("{header}            timeoutSeconds: 2\n")));
     assert!(!write("readinessProbe", with_token("s3cr3t-token", 2)).expect(0, &[]).out.contains("s3cr3t"));
     assert_eq!(repo.text("a.yaml").matches("s3cr3t-token").count(), 2);

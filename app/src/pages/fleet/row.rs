@@ -66,6 +66,7 @@ pub(super) fn WorkloadRow<'a>(summary: &'a Summary) -> impl IntoView + use<> {
                         {key.name.clone()}
                     </a>
                     <small>{format!("{} · {}", key.namespace, key.kind.title())}</small>
+                    {summary.file.as_deref().map(|file| view! { <small class="file">{file.to_owned()}</small> })}
                 </th>
                 {cluster}
                 <td class="pods" data-label="Pods">

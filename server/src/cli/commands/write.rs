@@ -93,6 +93,11 @@ impl Write {
             }
         };
         let draft = place.draft(&wanted)?;
+        if wanted.changes.iter().any(|change| change.to.to_string().contains(health::redact::MASK)) {
+            notes.push(
+                "A hidden credential was left as the source has it. If it has changed, change it there too.".to_owned(),
+            );
+        }
         if !self.dry_run {
             save(&draft.files)?;
         }
