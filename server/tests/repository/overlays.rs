@@ -78,6 +78,7 @@ fn a_write_goes_to_the_overlays_own_patch_or_a_new_one() {
     for (base, more, patch, changed) in [
         (CART, "", "", &new[..]),
         (&second, "", "", &new),
+        (&CART.replace("apps/v1\nkind: Deployment", "argoproj.io/v1alpha1\nkind: Rollout"), "", "", &new),
         (
             CART,
             "patches: [{path: patch.yaml}]\n",
@@ -98,9 +99,9 @@ fn a_write_goes_to_the_overlays_own_patch_or_a_new_one() {
         let repo = repo(base, more, patch);
         let before = repo.files();
         let mut expected = repo.rendered_pod("kustomize build prod");
-        repo.write("deploy/prod-cart --to prod --dry-run", &settings).expect(0, &["+++ prod/"]);
+        repo.write("prod-cart --to prod --dry-run", &settings).expect(0, &["+++ prod/"]);
         assert_eq!(repo.files(), before);
-        repo.write("deploy/prod-cart --to prod", &settings).expect(0, &[]);
+        repo.write("prod-cart --to prod", &settings).expect(0, &[]);
         assert_eq!(repo.changed(&before), changed, "{more}");
         assert_eq!(repo.text("prod/patch.yaml").contains("# why"), patch.contains("# why"));
 
