@@ -123,10 +123,11 @@ test("bad clients leave the rest working, and are let go @own-cluster", async ({
   try {
     await inParallel(300, 10, (i) => clients.neverRead(streams[i % 3]));
     await inParallel(100, 10, () => clients.neverAsk());
+    // They are counted now, because the dashboard soon hangs up on those that ask nothing.
+    await expect.poll(() => openFiles(dashboard)).toBeGreaterThan(usual + 300);
     await inParallel(100, 10, () => clients.neverFinishHead("/"));
     await inParallel(30, 10, () => clients.neverFinishBody(`${apiPath(plain)}/edits`));
     const downloads = await Promise.all(["/api/v1/report", "/api/v1/snapshot"].map((it) => clients.neverRead(it)));
-    await expect.poll(() => openFiles(dashboard)).toBeGreaterThan(500);
     await expectWorking(page, dashboard);
 
     await test.step("thousands of page loads are aborted", async () => {

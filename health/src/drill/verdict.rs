@@ -48,8 +48,9 @@ pub fn judge(record: &Record, subject: &Subject) -> Verdict {
     if let Some(((first, _), (last, _))) = of_stop.first().zip(of_stop.last()) {
         let last = last.sent_at.max(0.0);
         if of_stop.len() == failed.len() {
-            verdict.summary =
-                format!("{counts}, from {:.1} s to {last:.1} s after the eviction.", first.sent_at.max(0.0));
+            let [from, to] = [first.sent_at.max(0.0), last].map(|at| format!("{at:.1} s"));
+            let when = if from == to { to } else { format!("from {from} to {to}") };
+            verdict.summary = format!("{counts}, {when} after the eviction.");
         }
         // A sleep moves the moment at which open connections are cut, but does not prevent it.
         if drain >= drain::IN_CLUSTER && of_stop.iter().all(|(_, fault)| **fault == Fault::Reset) {
