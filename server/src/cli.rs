@@ -214,8 +214,7 @@ fn namespace(text: &str) -> Result<String, String> {
 }
 
 fn requirement(text: &str) -> Result<Field, String> {
-    let known = LACKS.into_iter().find(|(slug, _)| slug.eq_ignore_ascii_case(text.trim()));
-    known.map(|(_, field)| field).ok_or_else(|| format!("expected any of {}", LACKS.map(|(slug, _)| slug).join(", ")))
+    Policy::requirement(text).ok_or_else(|| format!("expected any of {}", LACKS.map(|(slug, _)| slug).join(", ")))
 }
 
 /// Parses a base path. The result is empty, or has a slash at the start and none at the end.

@@ -29,6 +29,7 @@ pub(crate) use self::node::YamlNode;
 pub(crate) use self::object::Object;
 use self::parse::Parsed;
 pub(crate) use self::source::Source;
+pub(crate) use self::split::is_document_start;
 use crate::index::Resource;
 
 pub enum Found {

@@ -317,7 +317,8 @@ impl Kind {
             .find(|kind| [kind.slug(), kind.title(), kind.facts().plural].iter().any(|n| n.eq_ignore_ascii_case(text)))
     }
 
-    /// Parses a kind as kubectl takes it. It may include the group, as in `deployment.apps`, because `kubectl get -o name` prints that.
+    /// Parses a kind as kubectl takes it. It may include the group, as in `deployment.apps`, because
+    /// `kubectl get -o name` prints that.
     pub fn parse_kubectl(text: &str) -> Option<Kind> {
         let text = text.to_ascii_lowercase();
         let (word, group) = text.split_once('.').map_or((&*text, None), |(word, group)| (word, Some(group)));

@@ -30,7 +30,11 @@ pub(crate) fn serving(subject: &Subject) -> Vec<&Container> {
 
 /// Returns the seconds that the preStop hook of `container` sleeps before it does anything to the process.
 pub(crate) fn current(container: &Container) -> i64 {
-    match container.setting(Field::PreStop).map(Setting::handler) {
+    of_hook(container.setting(Field::PreStop))
+}
+
+fn of_hook(hook: Option<&Setting>) -> i64 {
+    match hook.map(Setting::handler) {
         Some(Handler::Sleep { seconds }) => *seconds,
         Some(Handler::Exec { command }) => match shell::script_of(command) {
             Some(script) => opening_sleep(script).map_or(0, |(_, seconds, _)| seconds),
@@ -50,7 +54,7 @@ pub(crate) fn lengthen(subject: &Subject, seconds: i64) -> Vec<Change> {
         let Some(hook) = longer_hook(subject, container, seconds) else { return Vec::new() };
         let length = |hook: Option<&Setting>| hook.map_or(0, |hook| hook_length(hook.handler()).least);
         let longer = Setting::from_value(&hook);
-        let added = longer.as_ref().map_or(0, |hook| current(&with_hook(container, hook))) - current(container);
+        let added = of_hook(longer.as_ref()) - current(container);
         let measured = subject.measured_stops.get(&container.name).map_or(0, |took| took.saturating_add(took / 4 + 2));
         let to_exit = length(longer.as_ref()).saturating_add(measured.max(MIN_EXIT_SECONDS));
         new_grace = new_grace.max(grace.saturating_add(added)).max(to_exit);
@@ -58,12 +62,6 @@ pub(crate) fn lengthen(subject: &Subject, seconds: i64) -> Vec<Change> {
     }
     changes.extend((new_grace > grace).then(|| fix::set_grace(subject, new_grace)));
     changes
-}
-
-fn with_hook(container: &Container, hook: &Setting) -> Container {
-    let mut changed = container.clone();
-    changed.slot(Field::PreStop).into_iter().for_each(|slot| *slot = Some(hook.clone()));
-    changed
 }
 
 /// The type of the handler stays the same, because Helm 3 cannot deploy over another.

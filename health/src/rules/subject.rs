@@ -4,7 +4,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Finding, Remarks};
+use super::{Finding, Remarks, drain};
 use crate::model::limits::Limits;
 use crate::model::service::ServicePort;
 use crate::model::waiver::{PolicyWaiver, Waiver};
@@ -126,9 +126,8 @@ impl Subject {
 
     /// Returns the container that a Service's traffic most likely reaches, if the pods are known to get traffic.
     pub(super) fn serving_container(&self) -> Option<&Container> {
-        let ordinary = || self.template.containers.iter().filter(|container| !container.sidecar);
         let serves = self.behind_service == Some(true) && !self.runs_to_completion();
-        ordinary().find(|container| !container.ports.is_empty()).or(ordinary().next()).filter(|_| serves)
+        serves.then(|| drain::serving(self).first().copied()).flatten()
     }
 
     /// Returns the handler of every probe and hook.

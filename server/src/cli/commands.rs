@@ -17,7 +17,6 @@ use anyhow::Result;
 use clap::Subcommand;
 
 use crate::cli::Cli;
-use crate::export::inert;
 
 /// Each has a module in `commands/`, with its arguments and a `run`.
 #[derive(Debug, Subcommand)]
@@ -50,9 +49,9 @@ impl Command {
     }
 }
 
-/// Prints lines with their control characters escaped. A closed pipe is no error, so the exit code keeps its meaning.
+/// Prints text that is already escaped. A closed pipe is no error, so the exit code keeps its meaning.
 fn print(text: &str) -> Result<()> {
-    match stdout().write_all(String::from_iter(text.lines().map(|line| inert(line) + "\n")).as_bytes()) {
+    match stdout().write_all(text.as_bytes()) {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(error.into()),
         _ => Ok(()),
     }

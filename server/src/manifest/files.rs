@@ -42,12 +42,17 @@ pub(crate) fn read_paths(
             continue;
         }
         let mut has_left_out = false;
-        let is_wanted = |entry: &DirEntry| {
-            let is_other = is_searched(entry) && entry.path().canonicalize().is_ok_and(|path| is_left_out(&path));
+        let mut is_wanted = |entry: &DirEntry| {
+            let is_other = entry.path().canonicalize().is_ok_and(|path| is_left_out(&path));
             has_left_out |= is_other;
-            is_searched(entry) && !is_other
+            !is_other
         };
-        for entry in WalkDir::new(path).follow_links(true).sort_by_file_name().into_iter().filter_entry(is_wanted) {
+        for entry in WalkDir::new(path)
+            .follow_links(true)
+            .sort_by_file_name()
+            .into_iter()
+            .filter_entry(|entry| is_searched(entry) && is_wanted(entry))
+        {
             let (file, opened) = match &entry {
                 Ok(entry) if entry.file_type().is_dir() => continue,
                 Ok(entry) if !seen.insert(entry.path().canonicalize().unwrap_or(entry.path().to_owned())) => continue,

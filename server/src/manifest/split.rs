@@ -28,6 +28,10 @@ pub(crate) fn is_helm(text: &str) -> bool {
     text.split_once("{{").is_some_and(|(_, action)| HELM_WORDS.iter().any(|word| action.contains(word)))
 }
 
+pub(crate) fn is_document_start(line: &str) -> bool {
+    line.strip_prefix("---").is_some_and(|rest| rest.chars().next().is_none_or(char::is_whitespace))
+}
+
 impl<'a> Documents<'a> {
     pub(crate) fn new(input: impl Read + 'a) -> Self {
         let text = DecodeReaderBytesBuilder::new().encoding(Some(encoding_rs::UTF_8)).bom_override(true).build(input);
@@ -83,9 +87,7 @@ impl<'a> Documents<'a> {
             if self.piece.starts_with("%YAML") {
                 self.piece.insert(0, '#');
             }
-            let marker = self.piece.strip_prefix("---");
-            self.begins_document = marker.is_some_and(|rest| rest.chars().next().is_none_or(char::is_whitespace))
-                || (self.after_json && self.piece.starts_with('{'));
+            self.begins_document = is_document_start(&self.piece) || (self.after_json && self.piece.starts_with('{'));
         }
         // JSON objects can follow one another with no `---` between them, as jq prints them.
         if !self.piece.trim_end().is_empty() {

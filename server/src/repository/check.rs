@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use health::Time;
-use health::view::report::{Entry, Located, Report, Scope, Unread};
+use health::view::report::{Entry, Located, Report, Scope};
 
 use super::{Repository, Source};
 use crate::manifest::check::Checker;
@@ -12,8 +12,12 @@ use crate::manifest::name_of;
 pub(crate) fn check(repository: &Repository, now: Time) -> Report {
     let mut report = check_loose(repository, now);
     let parts = repository.render_each(|source, text| {
-        let mut part = check_rendered(repository, source, text.as_deref().map_err(Unread::clone), now);
-        if let Some(text) = text.ok().filter(|_| !part.workloads.is_empty()) {
+        let text = match text {
+            Ok(text) => text,
+            Err(unread) => return Report { unread: vec![unread], ..empty_report(repository, now) },
+        };
+        let mut part = check_rendered(repository, source, &text, now);
+        if !part.workloads.is_empty() {
             source.locate(text, &mut part.workloads);
         }
         part
@@ -34,28 +38,20 @@ pub(super) fn check_loose(repository: &Repository, now: Time) -> Report {
 }
 
 /// Each source is checked alone, so that the Services of one environment say nothing about another.
-pub(super) fn check_rendered(
-    repository: &Repository,
-    source: &Source,
-    text: Result<&str, Unread>,
-    now: Time,
-) -> Report {
-    let text = match text {
-        Ok(text) => text,
-        Err(unread) => return Report { unread: vec![unread], ..empty_report(repository, now) },
-    };
+pub(super) fn check_rendered(repository: &Repository, source: &Source, text: &str, now: Time) -> Report {
     let file = source.file();
+    let name = source.name();
     let mut checker = Checker::with_waivers(&repository.options.policy.waivers);
     source.read(text, &repository.options.namespaces, &mut |found| checker.take(&file, found));
     let mut report = checker.finish(empty_report(repository, now));
     // The lines of the rendered text are in no file.
     for entry in &mut report.workloads {
-        (entry.line, entry.rendered_from) = (None, Some(source.name()));
+        (entry.line, entry.rendered_from) = (None, Some(name.clone()));
         entry.findings.iter_mut().for_each(|found| *found = Located::new(found.finding.clone()));
     }
     for unread in &mut report.unread {
         let line = unread.line.map(|line| format!(", line {line}")).unwrap_or_default();
-        *unread = source.unread(&format!("In the rendering of {}{line}: {}", source.name(), unread.message));
+        *unread = source.unread(&format!("In the rendering of {name}{line}: {}", unread.message));
     }
     report
 }

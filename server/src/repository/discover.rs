@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use walkdir::WalkDir;
 
 use super::chart::{CHART_FILE, VALUES_FILE};
-use super::file::{TextFile, real};
+use super::file::{first_document, real};
 use super::overlay::Kustomization;
 use super::policy::Policy;
 use crate::manifest;
@@ -55,9 +55,7 @@ impl Discovery {
 
     fn add(&mut self, folder: &Path) {
         if folder.join(CHART_FILE).is_file() {
-            let metadata = TextFile::read(&folder.join(CHART_FILE)).and_then(|file| file.yaml()).ok();
-            let is_library =
-                metadata.and_then(|yaml| yaml.value_at(0, &["type".to_owned()])).is_some_and(|kind| kind == "library");
+            let is_library = first_document(&folder.join(CHART_FILE))["type"] == "library";
             self.charts.extend((!is_library).then(|| folder.to_owned()));
             self.claimed.extend(CHART_PARTS.map(|part| real(&folder.join(part))));
         }

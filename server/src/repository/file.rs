@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
+use serde_json::Value;
 use similar::TextDiff;
 
 use super::yaml::YamlText;
@@ -100,6 +101,17 @@ impl TextFile {
         staged.as_file().sync_all()?;
         Ok((staged, path))
     }
+}
+
+/// Returns the documents of a YAML file. A file that cannot be read has none.
+pub(super) fn documents(file: &Path) -> Vec<Value> {
+    let yaml = TextFile::read(file).and_then(|file| file.yaml());
+    yaml.map(|yaml| yaml.documents.iter().map(|root| root.value()).collect()).unwrap_or_default()
+}
+
+/// Returns `null` if the file has no document that can be read.
+pub(super) fn first_document(file: &Path) -> Value {
+    documents(file).into_iter().next().unwrap_or_default()
 }
 
 /// Saves the files in order. All are written to temporary files first, so that a failure changes none of them.

@@ -1,6 +1,7 @@
 //! Finds the one place in a repository that gives a named workload, and drafts a write to it.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use anyhow::{Result, anyhow, bail};
 use health::{Change, Field, Key, Kind, Setting, Workload};
@@ -26,7 +27,7 @@ pub(crate) struct Request<'a> {
 
 pub(crate) enum Place {
     File { path: PathBuf, line: u32, workload: Box<Workload> },
-    Rendered { source: Source, rendering: Rendering, rendered: Box<Rendered> },
+    Rendered { source: Source, rendering: Arc<Rendering>, rendered: Box<Rendered> },
 }
 
 impl Request<'_> {
@@ -91,7 +92,8 @@ impl Request<'_> {
 
     /// Returns the places that fit, and the keys of all workloads in the source.
     fn in_source(&self, source: &Source, text: String) -> Result<(Vec<Place>, Vec<Key>)> {
-        let workloads = Rendering::read(text.clone())?.workloads(source.namespace());
+        let rendering = Arc::new(Rendering::read(text)?);
+        let workloads = rendering.workloads(source.namespace());
         let mut fitting = Vec::from_iter(workloads.iter().filter(|rendered| self.fits(&rendered.workload.key)));
         let keys = workloads.iter().map(|rendered| rendered.workload.key.clone()).collect();
         match source {
@@ -108,14 +110,12 @@ impl Request<'_> {
             }
             _ => {}
         }
-        let place = |rendered: &Rendered| {
-            Ok(Place::Rendered {
-                source: source.clone(),
-                rendering: Rendering::read(text.clone())?,
-                rendered: Box::new(rendered.clone()),
-            })
+        let place = |rendered: &Rendered| Place::Rendered {
+            source: source.clone(),
+            rendering: rendering.clone(),
+            rendered: Box::new(rendered.clone()),
         };
-        Ok((fitting.into_iter().map(place).collect::<Result<_>>()?, keys))
+        Ok((fitting.into_iter().map(place).collect(), keys))
     }
 
     /// A workload's name usually starts with its release's, so each start of the name is tried as the release.
@@ -128,7 +128,10 @@ impl Request<'_> {
                 rendering.workloads(&chart.namespace).into_iter().find(|rendered| self.fits(&rendered.workload.key));
             if let Some(rendered) = found.filter(|rendered| places.iter().all(|(object, _)| *object != rendered.object))
             {
-                places.push((rendered.object, Place::Rendered { source, rendering, rendered: Box::new(rendered) }));
+                places.push((
+                    rendered.object,
+                    Place::Rendered { source, rendering: Arc::new(rendering), rendered: Box::new(rendered) },
+                ));
             }
         }
         anyhow::ensure!(

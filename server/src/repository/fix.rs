@@ -84,7 +84,7 @@ impl Fixer<'_> {
         // The check that follows reports a source that cannot be rendered.
         let Ok(text) = source.render() else { return false };
         let mut has_written = false;
-        for entry in &check_rendered(self.repository, source, Ok(&text), self.now).workloads {
+        for entry in &check_rendered(self.repository, source, &text, self.now).workloads {
             let outcomes = self.fix_entry(entry, &mut |wanted| {
                 let rendering = Rendering::read(source.render().map_err(|unread| anyhow!(unread.describe()))?)?;
                 let rendered = rendering

@@ -11,7 +11,7 @@ use super::rendering::Rendering;
 use super::tree::{self, KeyPath};
 use super::yaml::{Node, YamlText};
 use super::{WriteError, patch};
-use crate::manifest::snapshot;
+use crate::manifest::{is_document_start, snapshot};
 
 /// A file, cut into its documents. An edit then costs the time of one document, however many there are.
 pub(super) struct Manifest {
@@ -24,7 +24,7 @@ impl Manifest {
     pub(super) fn new(file: TextFile) -> Manifest {
         let mut documents = vec![(1, String::new())];
         for (number, line) in (1..).zip(file.text.split_inclusive('\n')) {
-            if line.strip_prefix("---").is_some_and(|rest| rest.chars().next().is_none_or(char::is_whitespace)) {
+            if is_document_start(line) {
                 documents.push((number, String::new()));
             }
             documents.last_mut().into_iter().for_each(|(_, text)| text.push_str(line));

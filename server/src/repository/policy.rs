@@ -49,6 +49,11 @@ impl Policy {
         Reader { file: shown(&file), yaml: &yaml, folder }.policy(start.is_some())
     }
 
+    /// Returns the setting that a word of `require` or `--require` names.
+    pub(crate) fn requirement(word: &str) -> Option<Field> {
+        LACKS.into_iter().find(|(slug, _)| slug.eq_ignore_ascii_case(word.trim())).map(|(_, field)| field)
+    }
+
     /// A pattern with no `/` inside matches a name at any depth, as in `.gitignore`.
     pub(super) fn excludes(&self, real_path: &Path) -> bool {
         let options = MatchOptions { require_literal_separator: true, ..MatchOptions::new() };
@@ -83,8 +88,7 @@ impl Reader<'_> {
 
     fn requirement(&self, node: &Node) -> Result<Field> {
         let text = self.text(node)?;
-        let known = LACKS.into_iter().find(|(slug, _)| slug.eq_ignore_ascii_case(&text)).map(|(_, field)| field);
-        known.ok_or_else(|| self.unknown(node, "requirement", &text, &LACKS.map(|(slug, _)| slug)))
+        Policy::requirement(&text).ok_or_else(|| self.unknown(node, "requirement", &text, &LACKS.map(|(slug, _)| slug)))
     }
 
     fn pattern(&self, node: &Node) -> Result<Pattern> {

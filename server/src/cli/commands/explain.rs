@@ -2,7 +2,7 @@
 
 mod print;
 
-use std::io::{ErrorKind, IsTerminal, Write, stderr, stdout};
+use std::io::{IsTerminal, stderr, stdout};
 use std::process::ExitCode;
 
 use anyhow::{Result, anyhow, bail};
@@ -42,10 +42,7 @@ impl Explain {
     pub(crate) async fn run(&self, cli: &Cli) -> Result<ExitCode> {
         // An error can quote text from the cluster, so it is escaped too.
         let text = self.report(cli).await.map_err(|error| anyhow!(print::inert(&format!("{error:#}"))))?;
-        match stdout().write_all(text.as_bytes()) {
-            Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(error.into()),
-            _ => Ok(ExitCode::SUCCESS),
-        }
+        super::print(&text).map(|()| ExitCode::SUCCESS)
     }
 
     async fn report(&self, cli: &Cli) -> Result<String> {

@@ -46,13 +46,12 @@ pub struct Write {
 
 impl Write {
     pub(crate) async fn run(&self, cli: &Cli) -> Result<ExitCode> {
-        match self.perform(cli).await {
-            Ok(text) => print(&text).map(|()| ExitCode::SUCCESS),
-            Err(WriteError::NoPlace(reason)) => {
-                print(&format!("{reason}\n\nNothing was written.\n")).map(|()| ExitCode::from(1))
-            }
-            Err(WriteError::Failed(error)) => Err(anyhow!(inert(&format!("{error:#}")))),
-        }
+        let (text, code) = match self.perform(cli).await {
+            Ok(text) => (text, 0),
+            Err(WriteError::NoPlace(reason)) => (format!("{reason}\n\nNothing was written.\n"), 1),
+            Err(WriteError::Failed(error)) => return Err(anyhow!(inert(&format!("{error:#}")))),
+        };
+        print(&String::from_iter(text.lines().map(|line| inert(line) + "\n"))).map(|()| ExitCode::from(code))
     }
 
     async fn perform(&self, cli: &Cli) -> Result<String, WriteError> {

@@ -18,7 +18,8 @@ pub(super) fn indexes(repository: &Repository) -> Result<Vec<(Index, Kept)>> {
     let read = |take: &mut dyn FnMut(&str, Found)| {
         repository.read_loose(take);
         for (source, text) in &rendered {
-            text.iter().for_each(|text| source.read(text, namespaces, &mut |found| take(&source.name(), found)));
+            let name = source.name();
+            text.iter().for_each(|text| source.read(text, namespaces, &mut |found| take(&name, found)));
         }
     };
     let mut whole = Loader::default();

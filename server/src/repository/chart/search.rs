@@ -32,6 +32,7 @@ struct Search<'a> {
     file: ValuesFile<'a>,
     template: Template,
     proof: Proof<'a>,
+    repeated_keys_before: usize,
     /// The index of the goal that is being worked on. The goals before it must stay met.
     turn: usize,
     tried: HashSet<String>,
@@ -56,8 +57,17 @@ pub(in crate::repository) fn write<'a>(chart: &'a Chart, mut proof: Proof<'a>) -
     proof.learn_random(&Rendering::read(chart.render()?)?);
     let template = Template::read(&bench, proof.before.template_of(proof.rendered.object).unwrap_or_default());
     let mut progress = Progress { edits: Vec::new(), object: proof.object().clone() };
-    let mut search =
-        Search { bench, file, template, proof, turn: 0, tried: HashSet::new(), marked: HashMap::new(), shared: None };
+    let mut search = Search {
+        bench,
+        file,
+        template,
+        repeated_keys_before: repeated_keys(proof.before),
+        proof,
+        turn: 0,
+        tried: HashSet::new(),
+        marked: HashMap::new(),
+        shared: None,
+    };
     for turn in 0..search.proof.goals.len() {
         search = Search { turn, tried: HashSet::new(), marked: HashMap::new(), shared: None, ..search };
         progress = search.solve(&progress)?.ok_or_else(|| search.refusal())?;
@@ -151,15 +161,16 @@ impl Search<'_> {
             after.counterpart(&from.object).is_some() && !tree::at(&object, &path[..path.len() - 1]).is_null()
         };
         let has_helped = old.iter().any(|(path, value)| tree::at(&object, path) == value && remains(path));
-        if has_helped && !self.proof.side_effects(&after).is_empty() {
+        let mut effects = self.proof.side_effects(&after);
+        if has_helped && !effects.is_empty() {
             // A time stamp can be equal in two quick renderings, and differ in a later one.
             self.proof.learn_random(&Rendering::read(self.bench.chart.render()?)?);
+            effects = self.proof.side_effects(&after);
         }
-        let mut effects = self.proof.side_effects(&after);
         let undone = self.proof.goals[..self.turn].iter().filter(|goal| goal.distance(&object) > 0);
         effects.extend(undone.map(|goal| format!("the {}", goal.change.subject())));
         // Some tools refuse a key that is there twice, and others take either one.
-        let is_clean = effects.is_empty() && repeated_keys(&after) <= repeated_keys(self.proof.before);
+        let is_clean = effects.is_empty() && repeated_keys(&after) <= self.repeated_keys_before;
         let is_new = |(path, _): &&(KeyPath, Value)| !old.iter().any(|(known, _)| path.starts_with(known));
         effects.extend(new.iter().filter(is_new).map(|(path, _)| path[self.goal().container_depth..].join(".")));
         if has_helped && !effects.is_empty() && self.goal().distance(&object) <= self.goal().distance(&from.object) {

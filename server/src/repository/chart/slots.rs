@@ -1,4 +1,4 @@
-//! Lists the values of a chart that are worth a marker. Names decide only the order of the tries, never the result.
+//! Lists the values of a chart that are worth a marker. Names decide what is tried, and a rendering proves it.
 
 use std::collections::{BTreeMap, HashSet};
 

@@ -9,7 +9,7 @@ use walkdir::WalkDir;
 
 use super::workbench::Workbench;
 use super::{CHART_FILE, VALUES_FILE};
-use crate::repository::file::{TextFile, shown};
+use crate::repository::file::{first_document, shown};
 use crate::repository::tree::KeyPath;
 
 /// A condition on a setting is at most this many lines above it.
@@ -192,10 +192,7 @@ fn block<'a, 'text>(lines: &'a [&'text str], start: usize) -> &'a [&'text str] {
 
 /// Returns the folder of the subchart that `parent` knows as `name`, which can be an alias.
 fn subchart(root: &Path, parent: &Path, name: &str) -> PathBuf {
-    let metadata = |chart: &Path| {
-        let yaml = TextFile::read(&root.join(chart).join(CHART_FILE)).and_then(|file| file.yaml()).ok();
-        yaml.and_then(|yaml| yaml.value_at(0, &[])).unwrap_or_default()
-    };
+    let metadata = |chart: &Path| first_document(&root.join(chart).join(CHART_FILE));
     let own = metadata(parent);
     let aliased = own["dependencies"].as_array().into_iter().flatten().find(|dependency| dependency["alias"] == name);
     let name = aliased.and_then(|dependency| dependency["name"].as_str()).unwrap_or(name);

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use crate::repository::file::{TextFile, real};
+use crate::repository::file::{documents, first_document, real};
 use crate::repository::tree;
 
 const FILE_NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
@@ -27,7 +27,7 @@ impl Kustomization {
         let name = FILE_NAMES.iter().find(|name| folder.join(name).is_file())?;
         let folder = real(folder);
         let file = folder.join(name);
-        let content = documents(&file).into_iter().next().unwrap_or_default();
+        let content = first_document(&file);
         // Flux has a resource of this kind, which people save under the same name.
         let is_flux = content["apiVersion"].as_str().is_some_and(|version| version.contains("fluxcd.io"));
         (!is_flux).then_some(Kustomization { folder, file, content })
@@ -77,9 +77,4 @@ impl Kustomization {
         let paths = texts.map(|text| self.folder.join(text.split_once('=').map_or(&*text, |(_, path)| path)));
         paths.filter(|path| path.exists()).collect()
     }
-}
-
-fn documents(file: &Path) -> Vec<Value> {
-    let yaml = TextFile::read(file).and_then(|file| file.yaml());
-    yaml.map(|yaml| yaml.documents.iter().map(|root| root.value()).collect()).unwrap_or_default()
 }

@@ -53,7 +53,7 @@ fn changes_to_own_files(resource: &Resource, proof: &Proof<'_>) -> Vec<Draft> {
             drafts.extend([merge(true), merge(false)]);
         }
     }
-    let manifest = TextFile::read(&resource.file).ok().filter(|_| resource.is_own);
+    let manifest = resource.is_own.then(|| TextFile::read(&resource.file).ok()).flatten();
     if let Some((file, yaml)) = manifest.and_then(|file| file.yaml().ok().map(|yaml| (file, yaml))) {
         let places = plain::places_of(&yaml, &proof.object()["kind"], resource.own_name());
         let edit = |(document, root): (usize, Vec<String>)| {
