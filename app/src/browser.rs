@@ -46,6 +46,7 @@ pub(crate) fn start(
     };
     stream::follow(stream_path, session_check, clock, connection);
     shortcuts::listen();
+    add_local_times();
     set_interval(move || tick_ages(clock), Duration::from_secs(1));
 }
 
@@ -55,6 +56,21 @@ fn tick_ages(clock: ServerClock) {
         let age = words::age(time("data-until").unwrap_or(clock.now()) - time("data-at").unwrap_or(clock.now()));
         if element.text_content().as_deref() != Some(&age) {
             element.set_text_content(Some(&age));
+        }
+    }
+    add_local_times();
+}
+
+/// The server knows only UTC. A live update takes these additions away, so they are made again at each tick.
+fn add_local_times() {
+    for element in select_all("[data-local]:empty, time[data-at][title$=UTC]") {
+        let seconds = element.get_attribute("data-local").or_else(|| element.get_attribute("data-at"));
+        let Some(at) = seconds.and_then(|seconds| seconds.parse().ok()).map(Time) else { continue };
+        let minutes_ahead = -js_sys::Date::new(&(at.0 as f64 * 1000.0).into()).get_timezone_offset() as i64;
+        match element.get_attribute("title") {
+            _ if minutes_ahead == 0 => {}
+            Some(utc) => _ = element.set_attribute("title", &format!("{utc} ({})", at.in_zone(minutes_ahead))),
+            None => element.set_text_content(Some(&format!(" ({})", at.in_zone(minutes_ahead)))),
         }
     }
 }

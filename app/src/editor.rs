@@ -4,9 +4,10 @@ mod handler;
 mod inputs;
 mod preview;
 mod rows;
+mod sheet;
 mod timing;
 
-use health::edit::{Draft, Form, RowAction};
+use health::edit::{Draft, Form, RowAction, Sheet};
 use health::{Field, Problem};
 use leptos::html;
 use leptos::prelude::*;
@@ -14,6 +15,8 @@ use leptos::prelude::*;
 use self::handler::HandlerFields;
 use self::preview::Preview;
 pub use self::preview::{DEFAULT_START, Surroundings};
+#[cfg(feature = "ssr")]
+pub(crate) use self::sheet::SheetEditor;
 use self::timing::TimingFields;
 
 /// The highest value of the "what if" slider, in seconds.
@@ -27,9 +30,16 @@ struct State {
     problems: Memo<Vec<Problem>>,
     /// This counter rises when a row is added or removed, so that the lists are rendered again.
     layout: RwSignal<u32>,
+    /// The place of the form in a sheet, if it is part of one.
+    place: Option<usize>,
 }
 
 impl State {
+    /// Returns the name, or the id, that an input has in the page.
+    fn name(self, input: &str) -> String {
+        self.place.map(Sheet::prefix).unwrap_or_default() + input
+    }
+
     fn field(self) -> Field {
         self.form.with_value(|form| form.field)
     }
@@ -70,14 +80,16 @@ pub(crate) fn Editor(
     let submitted = form.changes(&draft);
     let form = StoredValue::new(form);
     let draft = RwSignal::new(draft);
+    let changes = Memo::new(move |_| form.read_value().changes(&draft.read()));
+    let is_as_submitted = Memo::new(move |_| *changes.read() == submitted);
     let problems = Memo::new(move |_| {
-        let form = form.read_value();
-        let draft = draft.read();
-        let mut problems = form.problems(&draft);
-        problems.extend(refused.clone().filter(|_| form.changes(&draft) == submitted));
+        let mut problems = form.read_value().problems(&draft.read());
+        problems.extend(refused.clone().filter(|_| is_as_submitted.get()));
         problems
     });
-    let state = State { form, draft, problems, layout: RwSignal::new(0) };
+    let state = State { form, draft, problems, layout: RwSignal::new(0), place: None };
+    let is_valid = Signal::derive(move || problems.read().is_empty());
+    let focus = form.with_value(|form| Some((form.container.clone(), form.field)));
     let element = NodeRef::<html::Form>::new();
     let read_inputs = move || {
         #[cfg(feature = "hydrate")]
@@ -88,7 +100,7 @@ pub(crate) fn Editor(
     };
     let save = move |address: Option<&str>| {
         #[cfg(feature = "hydrate")]
-        crate::browser::draft::save(&form.read_value(), &draft.read_untracked(), address);
+        crate::browser::draft::save(&(&*form.read_value(), &*draft.read_untracked()), address);
         #[cfg(not(feature = "hydrate"))]
         let _ = address;
     };
@@ -97,8 +109,8 @@ pub(crate) fn Editor(
         let Some(element) = element.get_untracked() else { return };
         // With the draft in the history, the browser need not remember what is typed, which may be a credential.
         _ = element.set_attribute("autocomplete", "off");
-        if let Some((saved_form, saved_draft)) = crate::browser::draft::saved() {
-            crate::browser::draft::fill(&element, &saved_form, &saved_draft);
+        if let Some((saved_form, saved_draft)) = crate::browser::draft::saved::<(Form, Draft)>() {
+            crate::browser::draft::fill(&element, &saved_form, |name| saved_draft.input(name));
             form.set_value(saved_form);
             draft.set(saved_draft);
             state.layout.update(|layout| *layout += 1);
@@ -115,9 +127,10 @@ pub(crate) fn Editor(
     let _ = address;
 
     view! {
-        <div class="editor">
+        <div class="editor" class:changed=move || !is_as_submitted.get()>
             <form
                 id="draft"
+                class="setting"
                 method="post"
                 action=action
                 node_ref=element
@@ -147,7 +160,7 @@ pub(crate) fn Editor(
                     <a href=cancel>"Cancel"</a>
                 </div>
             </form>
-            {surroundings.map(|surroundings| view! { <Preview state surroundings /> })}
+            {surroundings.map(|surroundings| view! { <Preview changes is_valid focus surroundings /> })}
         </div>
     }
 }

@@ -1,5 +1,5 @@
-//! The pages of probescope. The server renders all of them; two islands run in the browser as well:
-//! `Live`, which keeps a page current, and `Editor`, which checks a form as the user types.
+//! The pages of probescope. The server renders all of them; three islands run in the browser as well:
+//! `Live`, which keeps a page current, and `Editor` and `SheetEditor`, which check a form as the user types.
 
 #![recursion_limit = "256"]
 #![allow(unreachable_pub, reason = "`#[component]` generates `pub` items, whatever the component's own visibility is")]

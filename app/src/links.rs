@@ -2,6 +2,7 @@
 
 use health::trend::Range;
 use health::view::Summary;
+use health::view::activity::ActivityQuery;
 use health::view::fleet::Query;
 use health::view::review::Remedy;
 use health::{Field, Key};
@@ -42,6 +43,15 @@ pub fn report(query: &Query) -> String {
 /// The export covers all that `query` matches, whichever page is shown.
 pub fn export(query: &Query, format: &str) -> String {
     url("/api/v1/report", [("format", format.to_owned())].into_iter().chain(filters(query)))
+}
+
+/// A POST of an earlier report to this URL gives the comparison as a file.
+pub fn compared_export(query: &Query) -> String {
+    url("/report", [("format", "html".to_owned())].into_iter().chain(filters(query)))
+}
+
+pub fn activity(query: &ActivityQuery) -> String {
+    url("/activity", query.pairs())
 }
 
 pub fn snapshot(query: &Query) -> String {
@@ -124,16 +134,22 @@ pub fn fixes(query: &Query) -> String {
     url("/api/v1/fixes", query.pairs())
 }
 
-pub fn revisions(key: &Key) -> String {
-    workload_url(key, "/revisions", [])
+/// `tab` is the path of one tab of the workload's page.
+pub fn tab(key: &Key, tab: &str) -> String {
+    workload_url(key, tab, [])
+}
+
+/// The form for all the settings. It is posted to the same URL.
+pub fn sheet(key: &Key) -> String {
+    workload_url(key, "/settings/edit", [])
+}
+
+pub fn recommendation(key: &Key) -> String {
+    workload_url(key, "/recommendation", [])
 }
 
 pub fn history(key: &Key, range: Range) -> String {
     workload_url(key, "/history", (range != Range::default()).then(|| ("range", range.slug().to_owned())))
-}
-
-pub fn history_stream(key: &Key) -> String {
-    path(&(workload_path(key) + "/history/live"))
 }
 
 /// The event stream of a page takes that page's own query, the cluster included.
@@ -141,8 +157,12 @@ pub fn fleet_stream() -> String {
     path("/live/fleet")
 }
 
-pub fn workload_stream(key: &Key) -> String {
-    path(&(workload_path(key) + "/live"))
+pub fn activity_stream() -> String {
+    path("/live/activity")
+}
+
+pub fn tab_stream(key: &Key, tab: &str) -> String {
+    path(&(workload_path(key) + tab + "/live"))
 }
 
 /// The stream for pages on which only the cluster's status changes.

@@ -1,5 +1,6 @@
 //! Pages, rendered to text on the server. Each takes a finished model, so rendering waits for nothing.
 
+mod activity;
 mod badge;
 mod banners;
 mod conflict;
@@ -15,11 +16,12 @@ mod parts;
 mod report;
 mod repository;
 mod review;
-mod revisions;
+mod select;
+mod sheet;
 mod shell;
 mod sign_in;
-mod trend;
 mod trial;
+mod values;
 mod workload;
 
 use std::sync::Arc;
@@ -29,6 +31,7 @@ use health::view::ClusterStatus;
 use hydration_context::SsrSharedContext;
 use leptos::prelude::*;
 
+pub use self::activity::ActivityPage;
 use self::banners::StatusBanners;
 pub use self::conflict::ConflictPage;
 pub use self::edit::EditPage;
@@ -39,12 +42,11 @@ pub use self::notice::NoticePage;
 pub use self::report::{ReportPage, render_export};
 pub use self::repository::ProposalPage;
 pub use self::review::ReviewPage;
-pub use self::revisions::RevisionsPage;
+pub use self::sheet::{RecommendationPage, SheetForm, SheetPage};
 use self::shell::{Document, Navigation};
 pub use self::sign_in::{NextStep, SignInPage};
-pub use self::trend::{TrendPage, TrendState};
 pub use self::trial::{TrialPage, TrialPanel};
-pub use self::workload::{ShownReceipt, WorkloadPage, WorkloadView};
+pub use self::workload::{ShownReceipt, Tab, TabContent, TrendState, WorkloadPage};
 use crate::site::Site;
 
 /// What every page shows around its content.

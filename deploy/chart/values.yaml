@@ -69,6 +69,19 @@ counters:
 # The Prometheus that scrapes this cluster's kubelets, for history and counts.
 prometheusUrl: ""
 
+metrics:
+  # Names each failing or at-risk workload in the metrics. Port 9090 needs no sign-in, so every pod can read the names.
+  workloads: false
+  # An alert for each failing workload, with a link to its page. It needs the Prometheus Operator, metrics.workloads
+  # and url.
+  prometheusRule:
+    enabled: false
+    # How long a workload must fail before the alert fires.
+    for: 5m
+    severity: warning
+    # The labels that the ruleSelector of your Prometheus needs.
+    labels: {}
+
 cluster:
   # Shown on every page, and used as the context in kubectl commands. Default: in-cluster.
   name: ""

@@ -1,4 +1,5 @@
 // Each abuse is one round of something, and the pause before its next.
+import { expect } from "@playwright/test";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { ApiServer } from "../support/api-server";
 import { BadClients, inParallel } from "../support/bad-clients";
@@ -27,7 +28,14 @@ export const PLAIN: Ref = { namespace: "default", kind: "deployment", name: "pla
 const HUGE: Ref = { ...PLAIN, name: "huge" };
 const CORE = "/api/v1/namespaces/default";
 const STREAMS = ["/live/fleet", "/live/status", `${pagePath(PLAIN)}/live`];
-const PAGES = ["/", "/?q=service-001", pagePath(PLAIN), `${pagePath(PLAIN)}/revisions`, "/api/v1/workloads"];
+const PAGES = [
+  "/",
+  "/?q=service-001",
+  "/activity",
+  pagePath(PLAIN),
+  `${pagePath(PLAIN)}/revisions`,
+  "/api/v1/workloads",
+];
 const HEAVY = ["/report", "/api/v1/report", "/api/v1/snapshot", pagePath(HUGE)];
 
 export function byClients({ dashboard }: Rig): Abuse[] {
@@ -87,6 +95,28 @@ export function byObjects({ door, dashboard }: Rig): Abuse[] {
     { name: "new 1 MB probe commands", pause: 15_000, round: huge },
     { name: "races of twenty edits", pause: 10_000, round: race },
   ];
+}
+
+/** Every pod of the fleet becomes unready at once, as when its database is lost, and then recovers. */
+export function byOutage({ api, door }: Rig): Abuse {
+  let pods: string[] = [];
+  const turn = (ready: boolean): Promise<unknown> =>
+    inParallel(pods.length, 8, async (i) => {
+      const condition = { type: "Ready", status: ready ? "True" : "False", lastTransitionTime: new Date() };
+      const patch = (): Promise<unknown> => write(door, "PATCH", pods[i], { status: { conditions: [condition] } });
+      // The API server is away now and then.
+      await expect(patch).toPass({ timeout: 60_000 });
+    });
+  const round = async (): Promise<void> => {
+    const template = "{range .items[*]}/api/v1/namespaces/{.metadata.namespace}/pods/{.metadata.name}/status {end}";
+    const args = ["get", "pods", "--all-namespaces", "--field-selector=metadata.namespace!=default"];
+    if (pods.length === 0) pods = (await api.kubectl([...args, `--output=jsonpath=${template}`])).trim().split(" ");
+    await turn(false);
+    await sleep(15_000);
+    await turn(true);
+  };
+  // A failure that comes back within a minute would continue the last one.
+  return { name: "fleet-wide outages", pause: 70_000, round };
 }
 
 /** One fault after another, since each would hide the next. */

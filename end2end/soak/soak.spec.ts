@@ -6,9 +6,10 @@ import { ApiServer } from "../support/api-server";
 import { openFiles, residentMegabytes } from "../support/bad-clients";
 import { hugeDeployment, laxCrd } from "../support/bad-objects";
 import { Dashboard } from "../support/dashboard";
+import type { Json } from "../support/kubectl";
 import { install } from "../support/owners";
 import { deployment } from "../support/workloads";
-import { byApiServer, byClients, byObjects, PLAIN, type Abuse, type Rig } from "./abuses";
+import { byApiServer, byClients, byObjects, byOutage, PLAIN, type Abuse, type Rig } from "./abuses";
 
 const MINUTES = Number(process.env.SOAK_MINUTES || 10);
 const [WORKLOADS, PODS_EACH] = [500, 3];
@@ -44,7 +45,7 @@ async function repeat({ name, pause, round }: Abuse, over: AbortSignal): Promise
 
 async function sample(dashboard: Dashboard): Promise<Sample> {
   let slowest = 0;
-  for (const path of ["/", "/api/v1/workloads?q=service", "/healthz"]) {
+  for (const path of ["/", "/activity", "/api/v1/workloads?q=service", "/healthz"]) {
     const began = performance.now();
     const reply = await Promise.race([dashboard.request(path), sleep(PAGE_PATIENCE, null, { ref: false })]);
     expect(reply?.status, `the answer to ${path}`).toBe(200);
@@ -55,7 +56,9 @@ async function sample(dashboard: Dashboard): Promise<Sample> {
 
 async function abuse(rig: Rig): Promise<Sample[]> {
   const [samples, over, began] = [[] as Sample[], new AbortController(), Date.now()];
-  const abuses = [...byClients(rig), ...byObjects(rig), byApiServer(rig)].map((it) => repeat(it, over.signal));
+  const abuses = [...byClients(rig), ...byObjects(rig), byOutage(rig), byApiServer(rig)].map((it) =>
+    repeat(it, over.signal),
+  );
   try {
     while (Date.now() - began < MINUTES * 60_000) {
       if (samples.push(await sample(rig.dashboard)) % 20 === 1) {
@@ -100,6 +103,10 @@ test("under every abuse at once, pages answer and memory stays flat", async ({},
     await expect.poll(async () => (await running.status()).outage).toBeNull();
     const deployments = async (): Promise<number> => (await running.list({ kind: "deployment" })).total;
     await expect.poll(deployments).toBe(WORKLOADS + 2);
+    const { incidents } = await running.read("/api/v1/activity");
+    const largest = Math.max(...incidents.filter((it: Json) => it.endedAt).map((it: Json) => it.total));
+    console.log(`The largest ended incident has ${largest} of ${WORKLOADS} workloads.`);
+    expect(largest, "the largest ended incident").toBeGreaterThan(WORKLOADS / 2);
     await expect.poll(() => openFiles(running)).toBeLessThan(100);
     expect(running.log).not.toContain("panicked at");
   } finally {

@@ -6,4 +6,4 @@ export { apiPath, pagePath, type Change, type Dashboard, type Ref } from "./dash
 export { test } from "./fixtures";
 export { runAsAdmin, type Json } from "./kubectl";
 export { container, deployment, httpProbe, podSpec, service, workload } from "./workloads";
-export { applyButton, applyChange, card, live, openForm, openWorkload, review, withoutReload } from "./pages";
+export { applyButton, applyChange, card, live, openForm, openTab, openWorkload, review, withoutReload } from "./pages";

@@ -7,9 +7,17 @@ export async function live(page: Page): Promise<void> {
   await expect(page.locator(".connection.open")).toBeAttached();
 }
 
-export async function openWorkload(page: Page, dashboard: Dashboard, ref: Ref): Promise<void> {
+/** `tab` is the path of a tab, such as "/settings". */
+export async function openWorkload(page: Page, dashboard: Dashboard, ref: Ref, tab = ""): Promise<void> {
   await dashboard.detail(ref);
-  await page.goto(dashboard.url + pagePath(ref));
+  await page.goto(dashboard.url + pagePath(ref) + tab);
+  await live(page);
+}
+
+export async function openTab(page: Page, name: string): Promise<void> {
+  const link = page.getByRole("navigation", { name: "Workload" }).getByRole("link", { name });
+  await link.click();
+  await expect(link).toHaveAttribute("aria-current", "page");
   await live(page);
 }
 

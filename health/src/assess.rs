@@ -1,6 +1,7 @@
 //! Derives the health, the probe states and the diagnoses of a workload from the evidence about it.
 
 pub mod causes;
+pub mod episodes;
 pub mod lives;
 pub mod past;
 pub mod rollout;
@@ -51,6 +52,10 @@ impl Health {
     pub const ALL: [Health; 6] =
         [Health::Failing, Health::AtRisk, Health::Starting, Health::Unknown, Health::Healthy, Health::Idle];
 
+    pub const fn is_problem(self) -> bool {
+        matches!(self, Health::Failing | Health::AtRisk)
+    }
+
     pub const fn slug(self) -> &'static str {
         match self {
             Health::Failing => "failing",
@@ -72,6 +77,8 @@ pub struct Evidence<'a> {
     pub pods: Option<Vec<ObservedPod<'a>>>,
     /// The time since which the workload has had too few pods. It is set only if the workload had enough before.
     pub short_since: Option<Time>,
+    /// The start of the failure that the workload was in at its last assessment.
+    pub failing_since: Option<Time>,
     /// The ReplicaSets or Jobs of the workload, without their templates. It leaves out those in `retired`.
     pub pod_owners: Vec<&'a Workload>,
     pub retired: Vec<&'a Retired>,
@@ -106,6 +113,8 @@ pub struct ObservedPod<'a> {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Assessment {
     pub health: Health,
+    /// The earliest known time of the problem, if the workload is failing or at risk.
+    pub since: Option<Time>,
     /// The assessment of each pod, in the same order as the pods in the evidence.
     pub pods: Vec<PodAssessment>,
     /// The diagnoses are sorted, root cause first.
@@ -150,6 +159,7 @@ impl<'a> Evidence<'a> {
             wanted: workload.wanted,
             pods,
             short_since: None,
+            failing_since: None,
             pod_owners,
             retired: Vec::new(),
             events,
@@ -282,7 +292,8 @@ pub fn assess(evidence: &Evidence<'_>, now: Time) -> Assessment {
             || failure.what == Failed::Revision { has_fallback: true };
         health.min(if goes_on { Health::AtRisk } else { Health::Failing })
     });
-    Assessment { health, pods, diagnoses, findings, look_again: clock.next_deadline() }
+    let assessment = Assessment { health, since: None, pods, diagnoses, findings, look_again: clock.next_deadline() };
+    Assessment { since: episodes::since(evidence, &assessment), ..assessment }
 }
 
 fn health(evidence: &Evidence<'_>, pods: &[PodAssessment], clock: &Clock) -> Health {

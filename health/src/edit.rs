@@ -8,7 +8,9 @@ mod merge;
 mod place;
 mod plan;
 mod preset;
+mod recommendation;
 mod refusal;
+mod sheet;
 mod verify;
 
 pub use self::cautions::cautions;
@@ -19,5 +21,7 @@ pub use self::merge::rebase;
 pub use self::place::{Place, place};
 pub use self::plan::{Operation, escape_in_json, plan, validate};
 pub use self::preset::Preset;
+pub use self::recommendation::{Basis, Endpoints, Measurements, Reason, Recommendation, probe_target};
 pub use self::refusal::Refusal;
+pub use self::sheet::{Sheet, WANTED_INPUT};
 pub use self::verify::verify;

@@ -3,6 +3,7 @@
 pub(crate) mod amendment;
 pub mod archive;
 pub mod change;
+pub mod edit_record;
 pub mod event;
 pub mod field;
 pub mod handler;
@@ -25,3 +26,4 @@ pub mod validate;
 pub mod variable;
 pub mod waiver;
 pub mod workload;
+pub mod writer;

@@ -1,6 +1,7 @@
 //! Parses the API server's JSON directly into the model's types. Fields that are not listed here are skipped, so
-//! `managedFields` never leaves the parser, and env values leave it only as hashes.
+//! env values leave the parser only as hashes.
 
+mod authors;
 mod condition;
 mod custom;
 mod event;
@@ -16,6 +17,7 @@ mod workload;
 
 use serde::Deserialize;
 
+pub use self::authors::{change_record, writers};
 pub use self::custom::workloads;
 pub use self::event::event;
 pub use self::meta::{Identity, identity};

@@ -17,6 +17,24 @@ impl Time {
         let seconds = self.0.rem_euclid(24 * 3_600);
         format!("{:02}:{:02}:{:02}", seconds / 3_600, seconds / 60 % 60, seconds % 60)
     }
+
+    /// Returns the date and time for a reader, such as `2026-01-31 03:10:05 UTC`.
+    pub fn in_utc(self) -> String {
+        self.to_string().replace('T', " ").replace('Z', " UTC")
+    }
+
+    /// Returns the time in a zone that is `minutes` ahead of UTC, such as `08:40:05 UTC+5:30`. It has its date only if
+    /// that differs from the date in UTC.
+    pub fn in_zone(self, minutes: i64) -> String {
+        let local = self + minutes * 60;
+        let day = |time: Time| time.0.div_euclid(24 * 3_600);
+        let clock = if day(local) == day(self) { local.time_of_day() + " UTC" } else { local.in_utc() };
+        let sign = if minutes < 0 { '-' } else { '+' };
+        match (minutes.abs() / 60, minutes.abs() % 60) {
+            (hours, 0) => format!("{clock}{sign}{hours}"),
+            (hours, rest) => format!("{clock}{sign}{hours}:{rest:02}"),
+        }
+    }
 }
 
 impl Add<i64> for Time {
@@ -80,5 +98,17 @@ impl Clock {
 
     pub(crate) fn next_deadline(&self) -> Option<Time> {
         self.next_deadline.get()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_local_time_has_its_zone_and_has_its_date_only_on_another_day() {
+        let early = Time(86_400 + 3 * 3_600);
+        let expected = ["08:30:00 UTC+5:30", "01:00:00 UTC-2", "1970-01-01 19:00:00 UTC-8"];
+        assert_eq!([330, -120, -480].map(|minutes| early.in_zone(minutes)), expected);
     }
 }

@@ -1,9 +1,11 @@
 //! Defines the data that pages and the JSON API are given. Neither of them ever sees a pod or a workload directly.
 
+pub mod activity;
 mod detail;
 pub mod fleet;
 mod investigation;
 mod lives;
+pub mod markdown;
 pub mod receipt;
 pub mod report;
 pub mod review;

@@ -50,6 +50,10 @@ pub struct Cli {
     #[arg(long, env = "PROBESCOPE_OPS_LISTEN", value_name = "ADDRESS", value_parser = address)]
     pub(crate) ops_listen: Option<SocketAddr>,
 
+    /// Name each failing or at-risk workload in /metrics, also on --ops-listen, where nobody signs in
+    #[arg(long, env = "PROBESCOPE_WORKLOAD_METRICS", value_parser = BoolishValueParser::new())]
+    pub(crate) workload_metrics: bool,
+
     /// The form of the log, which goes to standard error
     #[arg(long, env = "PROBESCOPE_LOG_FORMAT", value_name = "FORMAT", default_value = "text")]
     pub log_format: crate::telemetry::logging::LogFormat,

@@ -1,9 +1,11 @@
 //! Defines the route table and the order of the middleware.
 
+mod activity;
 mod api;
 mod assets;
 mod base_path;
 mod budgets;
+mod comparison;
 mod connections;
 mod context;
 mod editing;
@@ -17,14 +19,17 @@ mod pages;
 mod receipt;
 mod report;
 mod revisions;
+mod sheet;
 pub(crate) mod sign_in;
 mod stream;
 mod trend;
 mod trying;
+mod workload;
 
 use std::sync::Arc;
 
 use axum::extract::{DefaultBodyLimit, State};
+use axum::handler::Handler;
 use axum::routing::get;
 use axum::{Router, middleware};
 use tokio_util::sync::CancellationToken;
@@ -52,20 +57,30 @@ pub(crate) fn router(backends: Backends, Options { allowed_hosts, base_path, sto
     let allowed_hosts: Vec<String> = allowed_hosts.into_iter().chain(sign_in.public_host()).collect();
     let gate = sign_in::Gate::new(sign_in, &base_path);
     let app = App::new(backends, stopping, base_path.into());
+    let upload = DefaultBodyLimit::max(comparison::UPLOAD_LIMIT);
     let routes = Router::new()
         .route("/", get(pages::fleet))
-        .route("/workloads/{namespace}/{kind}/{name}", get(pages::workload).post(editing::review_or_apply))
+        .route("/workloads/{namespace}/{kind}/{name}", get(workload::page).post(editing::review_or_apply))
+        .route("/workloads/{namespace}/{kind}/{name}/live", get(workload::stream))
+        .route("/workloads/{namespace}/{kind}/{name}/settings", get(workload::page))
+        .route("/workloads/{namespace}/{kind}/{name}/settings/live", get(workload::stream))
+        .route("/workloads/{namespace}/{kind}/{name}/timing", get(workload::page))
+        .route("/workloads/{namespace}/{kind}/{name}/timing/live", get(workload::stream))
+        .route("/workloads/{namespace}/{kind}/{name}/history", get(workload::page))
+        .route("/workloads/{namespace}/{kind}/{name}/history/live", get(workload::stream))
+        .route("/workloads/{namespace}/{kind}/{name}/revisions", get(workload::page))
+        .route("/workloads/{namespace}/{kind}/{name}/revisions/live", get(workload::stream))
         .route("/workloads/{namespace}/{kind}/{name}/edit", get(editing::open_form).post(editing::submit_form))
-        .route("/workloads/{namespace}/{kind}/{name}/history", get(trend::page))
-        .route("/workloads/{namespace}/{kind}/{name}/history/live", get(trend::stream))
         .route("/workloads/{namespace}/{kind}/{name}/investigation", get(investigation::open).post(investigation::run))
         .route("/workloads/{namespace}/{kind}/{name}/logs", get(pages::logs))
         .route("/workloads/{namespace}/{kind}/{name}/patch", get(export::page))
-        .route("/workloads/{namespace}/{kind}/{name}/revisions", get(revisions::page))
-        .route("/workloads/{namespace}/{kind}/{name}/live", get(stream::workload))
+        .route("/workloads/{namespace}/{kind}/{name}/recommendation", get(sheet::recommendation))
+        .route("/workloads/{namespace}/{kind}/{name}/settings/edit", get(sheet::open).post(sheet::submit))
         .route("/workloads/{namespace}/{kind}/{name}/try", get(trying::open).post(trying::run))
+        .route("/activity", get(activity::page))
         .route("/metrics", get(operations::metrics))
-        .route("/report", get(report::page))
+        .route("/report", get(report::page).post(comparison::page.layer(upload)))
+        .route("/live/activity", get(activity::stream))
         .route("/live/fleet", get(stream::fleet))
         .route("/live/status", get(stream::status))
         .merge(api::routes(&app.base_path))

@@ -8,6 +8,7 @@
 //!
 //! A row of a custom kind takes in the chains that are made from it, which are then no rows of their own.
 
+pub mod activity;
 mod departed;
 mod events;
 mod gaps;
@@ -32,24 +33,26 @@ mod watches;
 mod windows;
 
 use health::history::counters::{Reading, Scrape};
+use health::model::edit_record::ChangeRecord;
 use health::model::waiver::PolicyWaiver;
 use health::view::{ClusterStatus, Counters};
 use health::{Evidence, Field, Key, Time, rules};
 
+use self::activity::ActivityLog;
 use self::local::LocalKey;
 use self::namespace::Namespace;
 pub use self::nodes::{Node, probed_nodes_of};
 pub(crate) use self::objects::{ListGeneration, Objects};
 pub(crate) use self::pod_names::{PodName, probed_pods_in, probed_pods_of, trend_subject};
 pub(crate) use self::recording::Recording;
-use self::rows::Row;
 pub(crate) use self::rows::Rows;
+use self::rows::{Following, Row};
 pub use self::slim_object::{Resource, SlimObject};
 pub use self::visibility::{EVIDENCE, Resources, Visibility};
 pub(crate) use self::visible::VisibleIndex;
 pub use self::watches::{WatchState, WatchTarget, Watches};
 
-/// The index has three parts: watches, objects and rows. Its own methods are those that need more than one part.
+/// The index has four parts: watches, objects, rows and activity. Its own methods are those that need several parts.
 pub struct Index {
     /// The progress of each list and watch.
     pub watches: Watches,
@@ -57,11 +60,14 @@ pub struct Index {
     pub objects: Objects,
     /// The assessment of each workload.
     pub rows: Rows,
+    /// What has happened to the workloads in the last day.
+    pub(crate) activity: ActivityLog,
     pub(crate) counters: Counters,
     cluster: String,
     simulated: bool,
     /// The status as of the last batch of rows.
     published: ClusterStatus,
+    has_synced: bool,
     /// The settings that every serving container must have (`--require`).
     required: Vec<Field>,
     policy_waivers: Vec<PolicyWaiver>,
@@ -75,10 +81,12 @@ impl Index {
             watches: Watches::new(targets),
             objects: Objects::default(),
             rows: Rows::default(),
+            activity: ActivityLog::default(),
             counters: Counters::default(),
             cluster: cluster.to_owned(),
             simulated,
             published: ClusterStatus::default(),
+            has_synced: false,
             required: Vec::new(),
             policy_waivers: Vec::new(),
             recording: None,
@@ -105,6 +113,10 @@ impl Index {
         }
     }
 
+    pub(crate) fn policy_waivers(&self) -> &[PolicyWaiver] {
+        &self.policy_waivers
+    }
+
     pub(crate) fn required(&self) -> &[Field] {
         &self.required
     }
@@ -112,7 +124,24 @@ impl Index {
     pub fn apply(&mut self, object: SlimObject, now: Time) {
         // Events are not pruned until the pods are loaded, because any event may be about one of those pods.
         let may_prune_events = matches!(object, SlimObject::Event(..)) && !self.watches.awaits(Resource::POD);
+        let object = match object {
+            SlimObject::Edit(record) => {
+                let source = self.objects.workload(&record.key).map_or(record.key.kind, |row| row.source().kind);
+                // An Event from the future would never expire, and would push out the true records.
+                return self.activity.add_change(source, ChangeRecord { time: record.time.min(now), ..*record });
+            }
+            other => other,
+        };
+        if let SlimObject::Workload(workload) = &object {
+            self.activity.note_replica_set(workload, now);
+        }
+        // Files can hold one workload twice, which is no change.
+        let is_watching = self.activity.watched_since.is_some();
+        let rewritten = if is_watching { self.objects.rows_rewritten_by(&object) } else { Vec::new() };
         self.objects.apply(object, may_prune_events, now);
+        for before in rewritten {
+            self.objects.workload(&before.key).inspect(|after| self.activity.note_write(&before, after, now));
+        }
     }
 
     /// Records a scrape, which covers every namespace. Pods that are not watched, or do not run on `node`, are skipped.
@@ -195,26 +224,42 @@ impl Index {
         let now = self.assessed_at(now);
         if self.recording.is_none() && self.published.is_synced() {
             self.objects.collect_garbage(now);
+            self.activity.expire(now);
         }
         let batch = self.rows.next_batch(self.objects.take_changed(), now);
-        for key in &batch {
-            self.objects.forget_departed(&key.namespace, now);
-            let namespace = self.objects.namespace(&key.namespace);
-            let row = self
-                .evidence(key)
-                .zip(namespace)
-                .map(|(evidence, namespace)| Row::assess(&self.cluster, evidence, namespace, self.rows.get(key), now));
-            self.rows.replace(key, row);
-        }
+        batch.iter().for_each(|key| self.assess_row(key, now));
         self.objects.repack();
         // A list counts as loaded only after its rows have been assessed.
         let mut status = self.current_status();
         if !self.rows.are_settled() && status.is_synced() {
             status.loading = self.published.loading.clone();
         }
+        if status.is_synced() {
+            self.activity.watched_since.get_or_insert(now);
+            self.has_synced |= self.rows.are_settled();
+        }
         let changed = !batch.is_empty() || status != self.published;
         self.published = status;
         changed
+    }
+
+    fn assess_row(&mut self, key: &Key, now: Time) {
+        self.objects.forget_departed(&key.namespace, now);
+        let watched_since = *self.activity.watched_since.get_or_insert(now);
+        let mut episodes = self.activity.episodes_of(key);
+        let row = self.evidence(key).zip(self.objects.namespace(&key.namespace)).map(|(evidence, namespace)| {
+            let following = Following { previous: self.rows.get(key), episodes: &mut episodes, watched_since };
+            Row::assess(&self.cluster, evidence, namespace, following, now)
+        });
+        if row.is_none() {
+            episodes.end(now);
+        }
+        // While the lists load, a part of a custom workload can be a row for a moment, and a row can lack its events.
+        if !self.has_synced {
+            episodes.forget_glimpses();
+        }
+        self.activity.put_episodes(key, row.as_ref().map(|row| row.source), episodes, now);
+        self.rows.replace(key, row);
     }
 
     /// Returns the evidence for a row, or `None` if `key` is not a row.
@@ -223,6 +268,7 @@ impl Index {
         evidence.required = &self.required;
         evidence.policy_waivers = &self.policy_waivers;
         evidence.short_since = self.rows.get(key).and_then(|row| row.shortage.since());
+        evidence.failing_since = self.activity.failing_since(key);
         Some(evidence)
     }
 

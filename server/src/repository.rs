@@ -5,7 +5,6 @@
 //! wanted settings ─goal→ steps ─plain, chart or overlay→ a draft ─render again→ proof ─→ saved files
 //! ```
 
-pub(crate) mod baseline;
 mod chart;
 pub(crate) mod check;
 mod discover;

@@ -3,9 +3,11 @@
 //! A [`Backend`] is one cluster, and lives as long as the process. An [`Authorized`] is what one request may do with
 //! it. Each operation is a module of functions that take an `Authorized`, or a [`Permit`] if they write.
 
+pub(crate) mod activity;
 mod audit;
 mod authorized;
 mod backend;
+pub(crate) mod baseline;
 mod cache;
 mod clusters;
 mod details;
@@ -24,6 +26,7 @@ pub(crate) mod metrics;
 pub(crate) mod operator;
 mod pod_client;
 mod read_back;
+pub(crate) mod recommendation;
 mod rejection;
 mod release;
 pub mod report;

@@ -48,11 +48,19 @@ fn move_focus(by: isize) -> Option<()> {
 
 fn copy(event: &Event) -> Option<()> {
     let button = closest(event, "[data-copy]")?;
-    let text = button.get_attribute("data-copy")?;
+    let mut text = button.get_attribute("data-copy")?;
+    // Only the browser knows the address at which the user reaches the dashboard.
+    if let Some(link) = button.get_attribute("data-link") {
+        text += &format!("\n\n[Open in probescope]({}{link})\n", location().origin().ok()?);
+    }
     // Browsers offer no clipboard over plain HTTP, except on loopback.
     let allowed = window().is_secure_context();
     if allowed {
         _ = window().navigator().clipboard().write_text(&text);
+    } else if button.has_attribute("data-link") {
+        // This text is not on the page, so there is nothing to select.
+        _ = window().prompt_with_message_and_default("Copy this text:", &text);
+        return Some(());
     }
     button.set_text_content(Some(match (allowed, text.contains(MASK)) {
         (true, true) => "Copied, with credentials hidden",

@@ -38,7 +38,7 @@ pub(super) fn HandlerFields(state: State) -> impl IntoView {
         InputSpec { name: "service", label: "Service", placeholder: "the whole server".into(), ..InputSpec::default() };
     let seconds = InputSpec { name: "seconds", label: "Sleep for", unit: "s", numeric: true, ..InputSpec::default() };
     view! {
-        <Presets state />
+        {state.place.is_none().then(|| view! { <Presets state /> })}
         <HandlerChoice state />
         <div class="fields">
             <HandlerInput state handlers="httpGet" spec=path />
@@ -102,7 +102,7 @@ fn HandlerChoice(state: State) -> impl IntoView {
         let disabled = !checked && state.unsupported_reason(&key).is_some();
         view! {
             <label>
-                <input type="radio" name="handler" value=key checked=checked disabled=disabled />
+                <input type="radio" name=state.name("handler") value=key checked=checked disabled=disabled />
                 {label}
             </label>
         }
@@ -124,8 +124,8 @@ fn SchemeSelect(state: State) -> impl IntoView {
     view! {
         <div data-for="httpGet">
             <div class="field">
-                <label for="scheme">"Scheme"</label>
-                <select id="scheme" name="scheme">
+                <label for=state.name("scheme")>"Scheme"</label>
+                <select id=state.name("scheme") name=state.name("scheme")>
                     <option selected=!https>"HTTP"</option>
                     <option selected=https>"HTTPS"</option>
                 </select>

@@ -25,18 +25,18 @@ pub(super) fn InputField(state: State, spec: InputSpec) -> impl IntoView {
     // An unsupported input that holds a value stays enabled, so that it can be cleared.
     // The pod's grace period is the exception, because it is only shown.
     let disabled = state.unsupported_reason(name).is_some() && (value.is_empty() || name == POD_GRACE_PATH);
-    let list = (!choices.is_empty()).then(|| format!("{name}-choices"));
+    let list = (!choices.is_empty()).then(|| state.name(name) + "-choices");
     let datalist = list.clone().map(|id| {
         let options = choices.into_iter().map(|choice| view! { <option value=choice></option> });
         view! { <datalist id=id>{options.collect_view()}</datalist> }
     });
     view! {
         <div class="field" class:number=numeric>
-            <label for=name>{label}</label>
+            <label for=state.name(name)>{label}</label>
             <span class="control">
                 <input
-                    id=name
-                    name=name
+                    id=state.name(name)
+                    name=state.name(name)
                     class:secret=redact::text(&value) != value
                     value=value
                     placeholder=placeholder
@@ -45,7 +45,7 @@ pub(super) fn InputField(state: State, spec: InputSpec) -> impl IntoView {
                     inputmode=numeric.then_some("numeric")
                     spellcheck="false"
                     autocapitalize="none"
-                    aria-describedby=format!("{name}-message")
+                    aria-describedby=state.name(name) + "-message"
                     aria-invalid=move || state.problem(name).map(|_| "true")
                 />
                 {(!unit.is_empty()).then(|| view! { <span class="unit">{unit}</span> })}
@@ -64,7 +64,7 @@ pub(super) fn InputMessage(
     #[prop(into)] input: String,
     #[prop(optional)] hint: &'static str,
 ) -> impl IntoView {
-    let id = format!("{input}-message");
+    let id = state.name(&input) + "-message";
     let message = Memo::new(move |_| {
         let port_hint = || state.form.with_value(|form| form.port_hint(&state.draft.read()));
         match (state.problem(&input), (input == "port").then(port_hint).flatten()) {
@@ -83,7 +83,7 @@ pub(super) fn InputMessage(
 
 /// Leptos does not escape the children of a textarea on the server, so its content is escaped here.
 #[component]
-pub(super) fn TextArea<'a>(name: &'static str, label: String, text: &'a str, secret: bool) -> impl IntoView + use<> {
+pub(super) fn TextArea<'a>(name: String, label: String, text: &'a str, secret: bool) -> impl IntoView + use<> {
     // A parser drops the line end that follows the opening tag. Setting the content from a script does not.
     let lead = if cfg!(feature = "ssr") { "\n" } else { "" };
     let content = format!("{lead}{}", text.replace('&', "&amp;").replace('<', "&lt;"));

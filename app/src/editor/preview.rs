@@ -3,11 +3,11 @@
 use health::rules::{self, Subject};
 use health::text::words;
 use health::timing::{self, Scenario, Timeline};
-use health::{Container, Field};
+use health::{Change, Container, Field};
 use leptos::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::{MAX_START, State};
+use super::MAX_START;
 use crate::chart::TimelineChart;
 use crate::findings::FindingItem;
 
@@ -22,40 +22,57 @@ pub struct Surroundings {
     pub observed: Vec<String>,
 }
 
+/// `focus` is the container and the field of a form for one setting. Without it, the whole workload is shown.
 #[component]
-pub(super) fn Preview(state: State, surroundings: Surroundings) -> impl IntoView {
+pub(super) fn Preview(
+    changes: Memo<Vec<Change>>,
+    is_valid: Signal<bool>,
+    focus: Option<(Option<String>, Field)>,
+    surroundings: Surroundings,
+) -> impl IntoView {
     let stored = StoredValue::new(surroundings.subject);
     // A draft that the cluster would refuse has no timing, so the last valid one stays.
     let drafted = Memo::new(move |last: Option<&Subject>| {
-        let valid = state.problems.read().is_empty();
-        let changes = state.form.with_value(|form| form.changes(&state.draft.read()));
-        if valid {
+        let changes = changes.read();
+        if is_valid.get() {
             stored.read_value().with_changes(&changes)
         } else {
             last.cloned().unwrap_or_else(|| stored.get_value())
         }
     });
+    let (own_container, field) = focus.unzip();
+    let main = Memo::new(move |_| {
+        own_container.clone().unwrap_or_else(|| changes.read().iter().find_map(|change| change.container.clone()))
+    });
     let container = move |subject: &Subject| -> Option<Container> {
-        let name = state.form.with_value(|form| form.container.clone());
+        let name = main.get();
         let mut containers = subject.template.containers.iter();
         containers.find(|container| name.as_ref().is_none_or(|name| *name == container.name)).cloned()
     };
-    let timelines = move |subject: &Subject| -> Vec<Timeline> {
-        let all = container(subject).into_iter().flat_map(|container| timing::timelines(&subject.template, &container));
-        all.filter(|timeline| affects(state.field(), timeline.scenario)).collect()
-    };
     let comparisons = move || {
-        let pairs = timelines(&stored.read_value()).into_iter().zip(timelines(&drafted.read()));
-        pairs
-            .map(|(now, draft)| {
+        let stored = stored.read_value();
+        let drafted = drafted.read();
+        let main = container(&stored).map(|main| main.name);
+        let names_containers = field.is_none() && stored.template.containers.len() > 1;
+        let mut sections = Vec::new();
+        for (before, after) in stored.template.containers.iter().zip(&drafted.template.containers) {
+            let is_main = main.as_ref() == Some(&before.name);
+            let is_shown = |(now, draft): &(Timeline, Timeline)| {
+                field.map_or(is_main || now != draft, |field| is_main && affects(field, now.scenario))
+            };
+            let pairs = timing::timelines(&stored.template, before)
+                .into_iter()
+                .zip(timing::timelines(&drafted.template, after));
+            sections.extend(pairs.filter(is_shown).map(|(now, draft)| {
                 view! {
                     <section>
-                        <h3>{now.title.clone()}</h3>
+                        <h3>{now.title.clone()} {names_containers.then(|| format!(" · {}", before.name))}</h3>
                         <Comparison now=&now draft=&draft />
                     </section>
                 }
-            })
-            .collect_view()
+            }));
+        }
+        sections
     };
     let start = RwSignal::new(DEFAULT_START);
     let what_if = move || {
@@ -65,7 +82,7 @@ pub(super) fn Preview(state: State, surroundings: Surroundings) -> impl IntoView
         let (now, draft) = simulate(&stored.read_value()).zip(simulate(&drafted.read()))?;
         Some(view! { <Comparison now=&now draft=&draft /> })
     };
-    let slider = state.field().probe().is_some().then(|| {
+    let slider = field.is_none_or(|field| field.probe().is_some()).then(|| {
         view! {
             <section>
                 <h3>
@@ -93,7 +110,7 @@ pub(super) fn Preview(state: State, surroundings: Surroundings) -> impl IntoView
         view! { <FindingChanges stored=&stored drafted=&drafted /> }
     };
     view! {
-        <aside class="preview" aria-label="Preview" class:outdated=move || !state.problems.read().is_empty()>
+        <aside class="preview" aria-label="Preview" class:outdated=move || !is_valid.get()>
             {findings}
             {comparisons}
             {slider}
@@ -159,7 +176,7 @@ fn FindingChanges<'a>(stored: &'a Subject, drafted: &'a Subject) -> impl IntoVie
     let fixed = before.iter().filter(|finding| !is_among(&after, finding)).map(|finding| {
         view! {
             <li>
-                <span class="state good">"mended"</span>
+                <span class="state good">"fixed"</span>
                 <div>
                     <code class="rule">{finding.rule.clone()}</code>
                 </div>

@@ -30,7 +30,7 @@ pub(super) fn ArgumentRows(state: State) -> impl IntoView {
                 <span class="ordinal" aria-hidden="true">
                     {label.clone()}
                 </span>
-                <TextArea name="argument" label=label.clone() text=&text secret />
+                <TextArea name=state.name("argument") label=label.clone() text=&text secret />
                 <RowButton
                     state
                     action=format!("remove-argument:{row}")
@@ -63,13 +63,13 @@ pub(super) fn HeaderRows(state: State) -> impl IntoView {
     let render_row = move |(_, row, (name, value)): (u32, usize, (String, String))| {
         let number = row + 1;
         let input = format!("header-{row}");
-        let described_by = format!("{input}-message");
+        let described_by = state.name(&input) + "-message";
         let problem_path = input.clone();
         let secret = redact::header_value(&name, &value) != value;
         view! {
             <li>
                 <input
-                    name="header-name"
+                    name=state.name("header-name")
                     value=name
                     placeholder="Name"
                     spellcheck="false"
@@ -78,7 +78,7 @@ pub(super) fn HeaderRows(state: State) -> impl IntoView {
                     aria-invalid=move || state.problem(&problem_path).map(|_| "true")
                 />
                 <input
-                    name="header-value"
+                    name=state.name("header-value")
                     value=value
                     placeholder="Value"
                     class:secret=secret
@@ -122,16 +122,17 @@ fn RowButton(
         state.act(action);
         #[cfg(feature = "hydrate")]
         request_animation_frame(move || {
-            crate::browser::focus_last(match action {
-                RowAction::AddArgument => "[name=argument]",
-                RowAction::AddHeader => "[name=header-name]",
-                RowAction::RemoveArgument(_) => "[value=add-argument]",
-                RowAction::RemoveHeader(_) => "[value=add-header]",
-            });
+            let (attribute, name) = match action {
+                RowAction::AddArgument => ("name", "argument"),
+                RowAction::AddHeader => ("name", "header-name"),
+                RowAction::RemoveArgument(_) => ("value", "add-argument"),
+                RowAction::RemoveHeader(_) => ("value", "add-header"),
+            };
+            crate::browser::focus_last(&format!("[{attribute}='{}']", state.name(name)));
         });
     };
     view! {
-        <button class="quiet" name="action" value=action aria-label=label on:click=on_click>
+        <button class="quiet" name="action" value=state.name(&action) aria-label=label on:click=on_click>
             {text}
         </button>
     }

@@ -48,10 +48,12 @@ pub(super) fn TimingFields(state: State) -> impl IntoView {
             choices: SIGNALS.map(String::from).into(),
             ..InputSpec::default()
         }],
+        // In a sheet, the grace period has a section of its own.
+        _ if state.place.is_some() => return None,
         _ => vec![seconds(POD_GRACE_PATH, "Pod's grace period", DEFAULT_GRACE, POD_GRACE_HINT)],
     };
     let inputs = inputs.into_iter().map(|spec| view! { <InputField state spec /> });
-    view! { <div class="fields numbers">{inputs.collect_view()}</div> }
+    Some(view! { <div class="fields numbers">{inputs.collect_view()}</div> })
 }
 
 /// An input that this kind of probe may not have is shown only if it holds a value, so that it can be cleared.

@@ -1,6 +1,6 @@
 //! The page for an edit that collided with someone else's.
 
-use health::edit::{Form, rebase};
+use health::edit::rebase;
 use health::{Change, Key, redact};
 use leptos::prelude::*;
 use serde_json::Value;
@@ -44,13 +44,6 @@ impl Page for ConflictPage {
                 </section>
             }
         });
-        let edit = Form::can_reopen(&rebased).then(|| {
-            view! {
-                <button formaction=links::editor(&self.key) name="action" value="reopen">
-                    "Edit in the form"
-                </button>
-            }
-        });
         view! {
             <SubpageHeading key=&self.key title=self.title() />
             <p class="callout bad" role="alert">
@@ -62,7 +55,9 @@ impl Page for ConflictPage {
                 <button class="primary" name="action" value="review">
                     "Review mine on top of theirs"
                 </button>
-                {edit}
+                <button formaction=links::editor(&self.key) name="action" value="reopen">
+                    "Edit in the form"
+                </button>
                 <a href=links::workload(&self.key)>"Keep theirs"</a>
             </form>
         }

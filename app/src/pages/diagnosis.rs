@@ -3,12 +3,12 @@
 use health::assess::causes::Cure;
 use health::text::words;
 use health::view::review::Remedy;
-use health::view::{Access, Detail};
+use health::view::{Access, Detail, markdown};
 use health::{Cause, Certainty, Diagnosis, Health, Time};
 use leptos::prelude::*;
 
 use super::credentials::CommandBlock;
-use super::parts::{Age, PatchLink, ReviewButton};
+use super::parts::{Age, CopyMarkdown, PatchLink, ReviewButton, Timestamp};
 use crate::links;
 use crate::prose::Prose;
 
@@ -36,7 +36,9 @@ pub(super) fn DiagnosisCard<'a>(
         };
         view! { <p>"SIGKILL in " {remaining} "."</p> }
     });
-    let since = diagnosis.since.map(|at| view! { <span class="aside">"for " <Age at now /></span> });
+    let since = diagnosis
+        .since
+        .map(|at| view! { <span class="aside">"for " <Age at now /> ", since " <Timestamp at /></span> });
     let advice = diagnosis.advice.as_ref().map(|text| {
         view! {
             <p class="advice">
@@ -55,6 +57,7 @@ pub(super) fn DiagnosisCard<'a>(
                 </h2>
                 <CertaintyTag certainty=diagnosis.certainty />
                 {since}
+                <CopyMarkdown text=markdown::diagnosis(detail, diagnosis) link=links::workload(&detail.key) />
             </header>
             <p class="sentence">
                 <Prose text=&diagnosis.summary />

@@ -9,9 +9,10 @@ use health::view::fleet::{Listing, Query};
 use leptos::prelude::*;
 
 use self::counts::HealthCounts;
-use self::filters::{Filters, NamespaceSelect};
+use self::filters::Filters;
 use self::table::FleetTable;
 use super::report::ExportLinks;
+use super::select::NamespaceSelect;
 use super::{Frame, Page};
 use crate::links;
 
@@ -35,7 +36,7 @@ impl Page for FleetPage {
                 <Filters query=&self.query namespaces=&self.namespaces />
                 <ExportLinks query=&self.query />
             </div>
-            <FleetTable page=self shown=None status=&frame.status />
+            <FleetTable page=self shown=None frame />
         }
         .into_any()
     }
@@ -48,10 +49,12 @@ impl Page for FleetPage {
         let mut regions = vec![
             view! { <HealthCounts page=self /> }.into_any(),
             view! { <ExportLinks query=&self.query /> }.into_any(),
-            view! { <FleetTable page=self shown status=&frame.status /> }.into_any(),
+            view! { <FleetTable page=self shown frame /> }.into_any(),
         ];
         if shown.is_none_or(|shown| shown.namespaces != self.namespaces) {
-            regions.push(view! { <NamespaceSelect query=&self.query known=&self.namespaces /> }.into_any());
+            regions.push(
+                view! { <NamespaceSelect chosen=self.query.namespace.as_ref() known=&self.namespaces /> }.into_any(),
+            );
         }
         regions
     }

@@ -12,9 +12,28 @@ use crate::links;
 #[component]
 pub(super) fn Age(at: Time, now: Time) -> impl IntoView {
     view! {
-        <time datetime=at.to_string() title=at.to_string() data-at=at.0>
+        <time datetime=at.to_string() title=at.in_utc() data-at=at.0>
             {words::age(now - at)}
         </time>
+    }
+}
+
+/// Shows a time in UTC. The browser adds the time in the viewer's zone, if that is another.
+#[component]
+pub(super) fn Timestamp(at: Time) -> impl IntoView {
+    view! {
+        <time datetime=at.to_string()>{at.in_utc()}</time>
+        <span data-local=at.0></span>
+    }
+}
+
+/// `link` is a URL of this dashboard without its origin. The browser puts it at the end of the text.
+#[component]
+pub(super) fn CopyMarkdown(text: String, link: String) -> impl IntoView {
+    view! {
+        <button type="button" class="quiet needs-script copy-markdown" data-copy=text data-link=link>
+            "Copy as Markdown"
+        </button>
     }
 }
 

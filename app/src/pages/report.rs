@@ -1,5 +1,6 @@
 //! The report for an auditor: coverage, findings and waivers, with their time and scope.
 
+mod comparison;
 mod coverage;
 mod export;
 mod findings;
@@ -11,6 +12,7 @@ use health::view::fleet::Query;
 use health::view::report::{Report, Totals};
 use leptos::prelude::*;
 
+use self::comparison::{CompareForm, ComparisonSection};
 use self::coverage::CoverageSection;
 pub use self::export::render_export;
 use self::findings::{FindingsSection, WaiversSection};
@@ -22,6 +24,8 @@ use crate::site::Site;
 pub struct ReportPage {
     pub query: Query,
     pub report: Report,
+    /// Why the file that the user sent cannot be compared.
+    pub refused: Option<String>,
 }
 
 impl Page for ReportPage {
@@ -43,6 +47,7 @@ impl Page for ReportPage {
                     <ExportLinks query=&self.query />
                     {snapshot}
                 </div>
+                <CompareForm query=&self.query refused=self.refused.clone() />
                 <ReportBody report=&self.report query=Some(&self.query) />
             </div>
         }
@@ -55,7 +60,7 @@ fn SnapshotLinks<'a>(query: &'a Query) -> impl IntoView + use<> {
     let hint = "The workloads of this report, in one file for probescope --from";
     let link = |url: String, text: String| {
         view! {
-            <a class="snapshot" href=url download="" title=hint>
+            <a class="snapshot button" href=url download="" title=hint>
                 {text}
             </a>
         }
@@ -105,6 +110,10 @@ fn ReportBody<'a>(report: &'a Report, query: Option<&'a Query>) -> impl IntoView
     view! {
         <Provenance report totals=&totals />
         <UnreadSection report />
+        {report
+            .comparison
+            .as_ref()
+            .map(|comparison| view! { <ComparisonSection comparison is_whole=query.is_none() /> })}
         {sections}
     }
     .into_any()

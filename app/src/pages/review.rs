@@ -1,6 +1,6 @@
 //! The step between a form and a write: what will change, and what that does to pods.
 
-use health::edit::{Effect, Form};
+use health::edit::Effect;
 use health::rules::Finding;
 use health::view::Source;
 use health::view::review::Review;
@@ -51,13 +51,11 @@ impl Page for ReviewPage {
             ),
             Err(_) => (().into_any(), Some(("review", "Review again".to_owned()))),
         };
-        let back = Form::can_reopen(&self.changes).then(|| {
-            view! {
-                <button formaction=links::editor(&self.key) formnovalidate name="action" value="reopen">
-                    "Edit in the form"
-                </button>
-            }
-        });
+        let back = view! {
+            <button formaction=links::editor(&self.key) formnovalidate name="action" value="reopen">
+                "Edit in the form"
+            </button>
+        };
         let command = self.review.as_ref().ok().filter(|review| !review.patch.is_empty()).map(|review| {
             view! {
                 <RepositoryPatches text=&review.text masked=&review.masked open=review.management.is_some() />

@@ -1,5 +1,6 @@
 //! The document around every page.
 
+use health::view::activity::ActivityQuery;
 use health::view::fleet::Query;
 use leptos::prelude::*;
 
@@ -91,6 +92,7 @@ pub(super) fn Navigation<'a>(frame: &'a Frame) -> impl IntoView + use<> {
         <div id="whereabouts">
             {cluster} <nav aria-label="Main">
                 <a href=links::home()>"Workloads"</a>
+                <a href=links::activity(&ActivityQuery::default())>"Activity"</a>
                 <a href=links::report(&Query::default())>"Report"</a>
             </nav>
         </div>

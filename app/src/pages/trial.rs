@@ -64,7 +64,8 @@ pub(super) fn TrialSection<'a>(panel: &'a TrialPanel, title: &'static str) -> im
     view! {
         <section class="trial" aria-label="Result of Try">
             <h2>{title}</h2>
-            {result}
+            <div class="result">{result}</div>
+            <p class="outdated callout">"The draft has changed since it was tried. Try it again."</p>
             <PodPicker panel />
         </section>
     }

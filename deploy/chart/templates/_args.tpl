@@ -32,6 +32,9 @@
 {{- if $editing.allowExec }}
 - --allow-exec
 {{- end }}
+{{- if .Values.metrics.workloads }}
+- --workload-metrics
+{{- end }}
 {{- if .Values.counters.kubeletInsecureTls }}
 - --kubelet-insecure-tls
 {{- end }}

@@ -56,7 +56,7 @@ args:
   - --silence-ping-logging
   {{- /* Scripts and streams get a 401. A form without a session reaches probescope with no user, which keeps its draft. */}}
   {{- include "probescope.flags" (dict
-    "api-route" (list (print $under "/((api|live)/|auth/session$|metrics$|workloads/[^/]+/[^/]+/[^/]+/live$)"))
+    "api-route" (list (print $under "/((api|live)/|auth/session$|metrics$|workloads/[^/]+/[^/]+/[^/]+/([^/]+/)?live$)"))
     "skip-auth-route" (list (print "POST=" $under "/workloads/") (print "GET=" $under "/(assets/|auth/signed-out$)"))
     "client-id" (list $auth.clientId)
     "cookie-expire" (list $auth.sessionLifetime)

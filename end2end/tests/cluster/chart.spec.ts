@@ -3,8 +3,9 @@ import { writeFileSync } from "node:fs";
 import { parseAllDocuments } from "yaml";
 import { expect, test, type Json } from "../../support";
 import { render } from "../../support/chart";
-import { kubectl } from "../../support/kubectl";
+import { kubectl, runWith } from "../../support/kubectl";
 import { Process } from "../../support/process";
+import { prometheusProgram } from "../../support/settings";
 
 const url = "https://ops.example.com/probes/";
 const auth = { mode: "oidc", issuer: "https://id.example.com", clientSecret: "secret" };
@@ -56,6 +57,8 @@ test("values that are unsafe together, or mistyped, are refused with the reason"
     [{ otherClusters: { contexts: ["staging"] } }, "both secret and contexts"],
     [{ otherClusters: EVERYTHING.otherClusters, counters: { source: "kubelet" } }, "credentials"],
     [{ counters: { source: "proxy" } }, "source"],
+    [{ url, metrics: { prometheusRule: { enabled: true } } }, "needs metrics.workloads"],
+    [{ metrics: { workloads: true, prometheusRule: { enabled: true } } }, "needs url"],
     [{ namespace: ["shop"] }, "namespace"],
   ];
   for (const [values, reason] of refusals) {
@@ -90,4 +93,47 @@ test("the Ingress takes its host and path from the URL, and several replicas get
   });
   expect(rendered.map((it) => it.kind)).toContain("PodDisruptionBudget");
   expect((await objects({})).map((it) => it.kind)).not.toContain("PodDisruptionBudget");
+});
+
+test("its alert fires on the real metric, passes promtool, and links to the page @own-cluster", async ({
+  startDashboard,
+}, info) => {
+  const dashboard = await startDashboard({ args: ["--workload-metrics", "-n", "scenarios"] });
+  const lines = (await dashboard.request("/metrics")).text.split("\n");
+  const series = lines.find((line) => /^probescope_workload_problem.*health="failing"/.test(line))?.slice(0, -2) ?? "";
+  const { cause, health, ...labels } = Object.fromEntries(
+    [...series.matchAll(/(\w+)="([^"]*)"/g)].map((it) => it.slice(1)),
+  );
+  const path = `/workloads/scenarios/${labels.workload_kind}/${labels.workload}?cluster=${labels.cluster}`;
+  expect([health, (await dashboard.request(path)).status]).toEqual(["failing", 200]);
+
+  const rendered = await objects({
+    url,
+    metrics: { workloads: true, prometheusRule: { enabled: true, labels: { release: "a" } } },
+  });
+  const rule = rendered.find((it) => it.kind === "PrometheusRule");
+  expect(rule.metadata.labels.release).toBe("a");
+  expect(JSON.stringify(rendered)).toContain("--workload-metrics");
+  expect(JSON.stringify(await objects({}))).not.toMatch(/PrometheusRule|--workload-metrics/);
+  const alert = {
+    exp_labels: { ...labels, severity: "warning" },
+    exp_annotations: {
+      summary: `The ${labels.workload_kind} scenarios/${labels.workload} is failing.`,
+      description: `Cause: ${cause}.`,
+      dashboard_url: url.slice(0, -1) + path,
+    },
+  };
+  const at = (eval_time: string, exp_alerts: Json[]): Json => ({ eval_time, alertname: "WorkloadFailing", exp_alerts });
+  // It is well for half a minute in between, as a crash loop is.
+  const input_series = [{ series, values: "1x4 stale 1x8 stale" }];
+  const tests = [{ interval: "30s", input_series, alert_rule_test: [at("4m", []), at("6m", [alert]), at("12m", [])] }];
+  const [rules, unitTests] = ["rules.json", "tests.json"].map((name) => info.outputPath(name));
+  writeFileSync(rules, JSON.stringify(rule.spec));
+  writeFileSync(unitTests, JSON.stringify({ rule_files: [rules], evaluation_interval: "30s", tests }));
+  for (const args of [
+    ["check", "rules", "--lint-fatal", rules],
+    ["test", "rules", unitTests],
+  ]) {
+    expect(await runWith({}, prometheusProgram("promtool"), args)).toContain("SUCCESS");
+  }
 });

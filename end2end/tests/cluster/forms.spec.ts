@@ -10,6 +10,7 @@ import {
   httpProbe,
   live,
   openForm,
+  openTab,
   openWorkload,
   podSpec,
   review,
@@ -41,7 +42,7 @@ test("an untouched form changes nothing, and a touched one only what was touched
   const before = app(await get("deployment", "odd"));
 
   for (const action of ["Edit the readiness probe of app", "Edit the preStop hook of app", "Edit the grace period"]) {
-    await openWorkload(page, dashboard, ref);
+    await openWorkload(page, dashboard, ref, "/settings");
     await openForm(page, action);
     await review(page);
     await expect(page.locator("main")).toContainText("Nothing would change");
@@ -53,6 +54,7 @@ test("an untouched form changes nothing, and a touched one only what was touched
   await page.getByLabel("Timeout").fill("4s");
   await review(page);
   await applyChange(page);
+  await openTab(page, "Settings");
   await openForm(page, "Edit the preStop hook of app");
   await page.getByLabel("Program", { exact: true }).fill("ash");
   await review(page);
@@ -132,6 +134,7 @@ test("handlers are switched, and probes and hooks are copied and removed", async
   expect(switched).toMatchObject({ grpc: { port: 8080 }, terminationGracePeriodSeconds: 9 });
   expect(switched.httpGet).toBeUndefined();
 
+  await openTab(page, "Settings");
   await openForm(page, "Add the preStop hook of app");
   await page.getByLabel("Sleep for").fill("20");
   await expect(page.locator("#seconds-message")).toContainText("grace period of 5 s");
@@ -145,9 +148,11 @@ test("handlers are switched, and probes and hooks are copied and removed", async
     containers: [{ lifecycle: { preStop: { sleep: { seconds: 20 } } } }],
   });
 
+  await openTab(page, "Settings");
   await page.getByRole("button", { name: "Remove the preStop hook of app" }).click();
   await applyChange(page);
   expect((await stored()).containers[0].lifecycle).toBeUndefined();
+  await openTab(page, "Settings");
   await expect(card(page, "preStop hook")).toContainText("None");
 });
 
@@ -225,7 +230,7 @@ test("a change that leaves no pod serving must be acknowledged, and the server c
 }) => {
   const ref = await apply(deployment("single", { replicas: 1, spec: { strategy: { type: "Recreate" } } }));
   await dashboard.detail(ref, { ready: 1 });
-  await openWorkload(page, dashboard, ref);
+  await openWorkload(page, dashboard, ref, "/settings");
   await openForm(page, "Edit the grace period");
   await page.getByLabel("Grace period").fill("6");
   await review(page);
@@ -270,7 +275,7 @@ test("a field that the cluster would drop is refused beside its input", async ({
   browserProblems,
 }) => {
   browserProblems.allowStatus(422);
-  await openWorkload(page, dashboard, await apply(deployment("signalled")));
+  await openWorkload(page, dashboard, await apply(deployment("signalled")), "/settings");
   await openForm(page, "Add the stop signal of app");
   await page.getByLabel("Stop signal").fill("quit");
   await page.getByRole("button", { name: "Review change" }).click();

@@ -8,6 +8,7 @@ import {
   httpProbe,
   live,
   openForm,
+  openTab,
   openWorkload,
   pagePath,
   podSpec,
@@ -71,6 +72,7 @@ test("a diagnosis shows in the fleet and on the workload, and its cure opens the
   await openWorkload(page, dashboard, ref);
   const shown = page.getByRole("region", { name: "Diagnoses" });
   await expect(shown).toContainText(diagnoses[0].summary.replaceAll("`", ""));
+  await openTab(page, "History");
   await expect(page.getByRole("region", { name: "Timeline" })).toContainText("Readiness could not run");
   await expectAccessible(page);
   await shown.getByRole("button", { name: "Review fix" }).click();

@@ -102,7 +102,7 @@ test.describe("with the owners' CRDs", () => {
     await no(change(detail, "readinessProbe", { httpGet: {}, failureThreshold: 2 }, MAIN), /Needs a period/);
     await no({ container: "queue-proxy", field: "livenessProbe", from: null, to: TCP }, /injected/);
 
-    await openWorkload(page, dashboard, ref);
+    await openWorkload(page, dashboard, ref, "/settings");
     await expect(card(page, "Readiness probe", MAIN)).toContainText(/Aggressive.*queue-proxy/);
     await expect(card(page, "Grace period", MAIN)).toContainText("request timeout");
     await expect(card(page, "Grace period", MAIN).getByRole("link")).toHaveCount(0);
@@ -255,7 +255,7 @@ test("an unknown controller is named, and must be acknowledged", async ({ dashbo
   const { warnings } = await answered(200, dashboard.edit(ref, changes, { dryRun: true }));
   expect(warnings).toEqual([expect.stringContaining("ConfigMap boss controls")]);
 
-  await openWorkload(page, dashboard, ref);
+  await openWorkload(page, dashboard, ref, "/settings");
   await openForm(page, "Edit the grace period");
   await page.getByRole("textbox", { name: "Grace period" }).fill("9");
   await review(page);
@@ -287,7 +287,7 @@ test("a probe that Istio rewrote is shown as the user's own", async ({ dashboard
   const detail = await dashboard.detail(ref, { health: "healthy", pods: [{ name: "web-x", outdated: false }] });
   expect(detail.containers).toMatchObject([{ readinessProbe: httpProbe(), relays: { readinessProbe: "istio" } }]);
 
-  await openWorkload(page, dashboard, ref);
+  await openWorkload(page, dashboard, ref, "/settings");
   await expect(card(page, "Readiness probe")).toContainText(/passing.*\/readyz.*Istio relays it/);
   await expect(page.getByRole("region", { name: "Container istio-proxy" })).toContainText("injected");
   await refused(dashboard, ref, change(detail, "readinessProbe", httpProbe(path, 15020)), /Istio's relay/);

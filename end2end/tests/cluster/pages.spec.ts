@@ -8,6 +8,7 @@ import {
   httpProbe,
   live,
   openForm,
+  openTab,
   openWorkload,
   pagePath,
   readRules,
@@ -52,6 +53,13 @@ test("the fleet's search, filters, order and page live in the URL", async ({ pag
   await expect(page.getByRole("heading", { name: "Keys" })).toBeVisible();
   for (const key of ["Escape", "j", "j", "k", "j", "Enter"]) await page.keyboard.press(key);
   await expect(page.getByRole("heading", { level: 1 })).toHaveText("beta");
+
+  await page.setViewportSize({ width: 390, height: 800 });
+  await page.goto(`/?namespace=${namespace}&limit=2&offset=8&sort=name`);
+  await expect(rows, "a page past the end shows the last").toHaveText(["gamma"]);
+  await live(page);
+  await page.getByLabel("Sort").selectOption("-name");
+  await expect(rows).toHaveText(["gamma", "beta"]);
 });
 
 test("a live update keeps the scroll and the focus, and sends only the rows that changed", async ({
@@ -114,23 +122,28 @@ test("the workload page resolves ports, marks defaults, draws the timing and lis
   await expect(card(page, "Startup probe")).toContainText("TCP on http (8080)");
   await expect(card(page, "Startup probe")).toContainText(/Period\s*10 s default.*Failure threshold\s*30(?! default)/);
   await expect(card(page, "Liveness probe")).toContainText(/gRPC shop on port 9000.*Grace on failure\s*4 s/);
+  await openTab(page, "Settings");
   await expect(card(page, "postStart hook")).toContainText("GET /warm on port 8080");
   await expect(card(page, "preStop hook")).toContainText("Sleep 2 s");
   await expect(card(page, "Grace period")).toContainText("5 s");
   await expect(page.locator(".container h2")).toHaveText(["app", "proxy"]);
   await expect(page.getByRole("region", { name: "Container proxy" })).toContainText("native sidecar");
+  await page.getByLabel("Copy the startup probe of app").click();
+  await expect(page.getByRole("link", { name: "To the liveness probe of proxy" }).first()).toBeVisible();
+  await openTab(page, "Overview");
   await expect(page.getByRole("region", { name: "Findings" }).getByRole("listitem")).toContainText([
     /^error.*command-not-split/s,
     /^waived.*it must fail fast/s,
   ]);
 
+  await openTab(page, "Timing");
   const timing = page.getByRole("group", { name: "Timing" }).first();
   await expect(timing.locator("svg.chart")).toHaveCount(5);
-  await page.getByLabel("Copy the startup probe of app").click();
   await timing.getByRole("slider").fill("400");
   await expect(timing).toContainText("If it takes 400 s to start, the startup probe kills it after 290–300 s");
-  await expect(page).toHaveURL(/start=400/);
-  await expect(page.getByRole("link", { name: "To the liveness probe of proxy" }).first()).toBeVisible();
+  await expect(page).toHaveURL(/timing\?start=400/);
+  await page.goto(page.url().replace("/timing", ""));
+  await expect(timing).toContainText("If it takes 400 s to start");
 });
 
 test("a lost cluster shows a banner with the data's age, costs no draft, and comes back alone", async ({

@@ -13,12 +13,17 @@ const WRITE = [401, 403, 200, 403, 403];
 const ONE = "/workloads/{namespace}/{kind}/{name}";
 const PROBE = "container=app&field=readinessProbe";
 const CHANGES = [{ field: "terminationGracePeriodSeconds", from: 500, to: 499 }];
+const SHEET = [{ field: "terminationGracePeriodSeconds", from: 500, base: 500, pod_grace: 500, ports: [] }];
+const EARLIER = { version: 1, workloads: [] };
 const RULE = "rule=slow-restart";
 const SECRET = "Bearer s3cr3t-t0ken-value";
 
 const TABLE = {
   "GET /": { expected: FLEET, lists: true },
   "GET /report": { expected: FLEET },
+  "POST /report": { expected: FLEET, upload: EARLIER },
+  "GET /activity": { expected: FLEET },
+  "GET /live/activity": { expected: FLEET },
   "GET /live/fleet": { expected: FLEET, lists: true },
   "GET /live/status": { expected: FLEET },
   [`GET ${ONE}`]: { expected: READ },
@@ -26,6 +31,14 @@ const TABLE = {
   [`GET ${ONE}/logs`]: { expected: READ, query: "container=app&pod={pod}" },
   [`GET ${ONE}/patch`]: { expected: READ, query: RULE },
   [`GET ${ONE}/revisions`]: { expected: READ },
+  [`GET ${ONE}/revisions/live`]: { expected: READ },
+  [`GET ${ONE}/settings`]: { expected: READ },
+  [`GET ${ONE}/settings/live`]: { expected: READ },
+  [`GET ${ONE}/timing`]: { expected: READ },
+  [`GET ${ONE}/timing/live`]: { expected: READ },
+  [`GET ${ONE}/recommendation`]: { expected: READ },
+  [`GET ${ONE}/settings/edit`]: { expected: WRITE },
+  [`POST ${ONE}/settings/edit`]: { expected: WRITE, form: { context: JSON.stringify(SHEET), "s0.value": "499" } },
   [`GET ${ONE}/history`]: { expected: READ },
   [`GET ${ONE}/history/live`]: { expected: READ },
   [`GET ${ONE}/edit`]: { expected: WRITE, query: PROBE },
@@ -41,6 +54,9 @@ const TABLE = {
   "GET /api/v1/status": { expected: FLEET },
   "GET /api/v1/workloads": { expected: FLEET, lists: true },
   "GET /api/v1/report": { expected: FLEET, lists: true },
+  "POST /api/v1/report": { expected: FLEET, json: EARLIER, lists: true },
+  "GET /api/v1/activity": { expected: FLEET },
+  [`GET /api/v1${ONE}/recommendation`]: { expected: READ },
   "GET /api/v1/fixes": { expected: FLEET, query: RULE, lists: true },
   "GET /api/v1/snapshot": { expected: FLEET, lists: true },
   [`GET /api/v1${ONE}`]: { expected: READ },
@@ -68,11 +84,13 @@ const TABLE = {
 };
 
 /** Of a stream, its first message. */
-async function send(url, headers, { form, json }) {
-  const type = form ? "application/x-www-form-urlencoded" : "application/json";
-  const body = form ? new URLSearchParams(form) : json && JSON.stringify(json);
+async function send(url, headers, { form, json, upload }) {
+  const file = new FormData();
+  file.set("earlier", new Blob([JSON.stringify(upload)]));
+  const body = upload ? file : form ? new URLSearchParams(form) : json && JSON.stringify(json);
+  const type = json ? { "content-type": "application/json" } : {};
   const method = body ? "POST" : "GET";
-  const reply = await fetch(url, { method, body, headers: { ...headers, "content-type": type }, redirect: "manual" });
+  const reply = await fetch(url, { method, body, headers: { ...headers, ...type }, redirect: "manual" });
   let text = "";
   for await (const piece of reply.body?.pipeThrough(new TextDecoderStream()) ?? []) {
     text += piece;

@@ -145,7 +145,7 @@ test("after Apply, the patch is reachable from the receipt and from the workload
   expect(await builtProbe(await shownPatch())).toMatchObject({ timeoutSeconds: 3, periodSeconds: 8 });
   await expectAccessible(page);
 
-  await page.goto(pagePath(ref));
+  await page.goto(`${pagePath(ref)}/settings`);
   await page.getByRole("link", { name: "the patch for recent edits" }).click();
   expect(await builtProbe(await shownPatch())).toMatchObject({ timeoutSeconds: 7, periodSeconds: 8 });
 

@@ -31,7 +31,7 @@ test("a shell that keeps the stop signal is found, until the command is mended",
   const { kubeconfig } = await account({ rules: readRules("events") });
   const auditor = await startDashboard({ kubeconfig, args: ["--read-only"] });
   for (const it of [dashboard, auditor]) await it.detail(ref, { ready: 2, diagnoses: [], stops: [] });
-  await openWorkload(page, dashboard, ref);
+  await openWorkload(page, dashboard, ref, "/timing");
   await expect(page.getByText("No stop has been measured yet.")).toBeVisible();
 
   await kubectl("rollout", "restart", "deployment/web");

@@ -222,6 +222,10 @@ for (const javaScriptEnabled of [true, false]) {
       if (javaScriptEnabled) await expectAccessible(page);
 
       await path.fill("/missing");
+      if (javaScriptEnabled) {
+        await expect(result.getByText("The draft has changed")).toBeVisible();
+        await expect(result.getByRole("status")).toBeHidden();
+      }
       await result.getByRole("button", { name: "Try again" }).click();
       await expect(result).toContainText("<script>gone</script>");
       await page.getByRole("button", { name: "Review change" }).click();

@@ -12,7 +12,8 @@ test("replies are as the OpenAPI document describes them", async ({ dashboard })
     return (reply: unknown) => expect(fits(reply) ? [] : fits.errors, `${method} ${path}`).toEqual([]);
   };
 
-  for (const path of ["/api/v1/status", "/api/v1/workloads"]) checker(path)(await dashboard.read(path));
+  for (const path of ["/api/v1/status", "/api/v1/workloads", "/api/v1/activity"])
+    checker(path)(await dashboard.read(path));
   checker("/api/v1/report")(await dashboard.read("/api/v1/report?format=json"));
   const checkDetail = checker(ONE);
   for (const item of (await dashboard.list()).items) checkDetail(await dashboard.read(apiPath(item)));
@@ -23,6 +24,7 @@ test("replies are as the OpenAPI document describes them", async ({ dashboard })
     `${ONE}/edits`,
     "post",
   )(await answered(200, dashboard.edit(ref, diagnoses[0].cure.changes, { dryRun: true })));
+  checker(`${ONE}/recommendation`)(await dashboard.read(`${apiPath(ref)}/recommendation`));
   checker(`${ONE}/revisions`)(await dashboard.read(`${apiPath(ref)}/revisions`));
   const body = JSON.stringify({ container: "app", field: "readinessProbe" });
   const trial = dashboard.request(`${apiPath(ref)}/try`, {

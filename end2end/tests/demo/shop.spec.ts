@@ -57,3 +57,11 @@ test("an investigation finds the paths that no event names", async ({ page, star
   await applyChange(page);
   await expect(page.locator(".standing")).toContainText("healthy");
 });
+
+test("the demo has an ended incident, a change with its author, and measured stops", async ({ dashboard }) => {
+  const { incidents, changes } = await dashboard.read("/api/v1/activity?namespace=backoffice");
+  expect(incidents).toMatchObject([{ total: 3, endedAt: expect.any(String) }]);
+  expect(changes).toMatchObject([{ name: "billing", manager: "helm", user: null }]);
+  const mailer = { namespace: "backoffice", kind: "deployment", name: "mailer" };
+  await dashboard.detail(mailer, { diagnoses: [{ cause: "killed-on-stop" }] });
+});

@@ -99,6 +99,10 @@ impl Draft {
         self.inputs.insert(name.to_owned(), text.into());
     }
 
+    pub(super) fn unset(&mut self, name: &str) {
+        self.inputs.remove(name);
+    }
+
     pub fn act(&mut self, action: RowAction) {
         match action {
             RowAction::AddArgument => self.arguments.push(String::new()),

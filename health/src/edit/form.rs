@@ -68,11 +68,6 @@ impl Form {
         Some((form, draft))
     }
 
-    /// Returns whether one form can hold all of `changes`.
-    pub fn can_reopen(changes: &[Change]) -> bool {
-        Form::editable(changes).is_some()
-    }
-
     fn editable(changes: &[Change]) -> Option<(&Change, Option<&Change>)> {
         match changes {
             [change, ..] if change.to.is_null() && change.field.has_handler() => None,

@@ -26,6 +26,16 @@ pub struct Changes {
     pub changes: Vec<Change>,
 }
 
+/// One value within a setting, before and after a change. `null` means not set.
+#[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct Difference {
+    /// The path to the value, such as `httpGet.port`. It is empty for a setting that is one value.
+    pub path: String,
+    pub from: Option<String>,
+    pub to: Option<String>,
+}
+
 impl Change {
     /// Creates a change from the value that `workload` stores now.
     pub fn of(workload: &Workload, container: Option<&str>, field: Field, to: Value) -> Change {
@@ -35,10 +45,12 @@ impl Change {
 
     /// Returns the name of the setting for messages, such as `readiness probe of app`.
     pub fn subject(&self) -> String {
-        match &self.container {
-            Some(container) => format!("{} of {container}", self.field.label()),
-            None => self.field.label().to_owned(),
-        }
+        self.field.subject(self.container.as_deref())
+    }
+
+    /// Returns each value that differs. It is not redacted.
+    pub fn differences(&self) -> Vec<Difference> {
+        differences(String::new(), &self.from, &self.to)
     }
 
     pub fn is_same_setting(&self, other: &Change) -> bool {
@@ -55,6 +67,28 @@ impl Change {
 }
 
 impl Template {
+    /// Returns the settings that differ. A container that `after` lacks is left out, because its settings were removed
+    /// with it.
+    pub(crate) fn changes_to(&self, after: &Template) -> Vec<Change> {
+        let of_containers = after.containers.iter().flat_map(|container| {
+            let older = self.container(&container.name);
+            let settings = move |field| (older.and_then(|older| older.setting(field)), container.setting(field));
+            Field::OF_CONTAINER.map(|field| (Some(&container.name), field, settings(field)))
+        });
+        let grace = (None, Field::Grace, (self.grace.as_ref(), after.grace.as_ref()));
+        let changes =
+            of_containers.chain([grace]).filter(|(.., (from, to))| from != to).map(|(container, field, (from, to))| {
+                Change {
+                    container: container.cloned(),
+                    field,
+                    from: Setting::value_of(from),
+                    to: Setting::value_of(to),
+                }
+            });
+        // The settings are compared as values too, because a ControllerRevision sorts its keys.
+        changes.filter(|change| change.from != change.to).collect()
+    }
+
     /// Returns a copy with each `to` applied, valid or not. A change to something that is not in the template is
     /// skipped.
     pub fn with_changes(&self, changes: &[Change]) -> Template {
@@ -77,4 +111,23 @@ impl Template {
             self.containers.iter_mut().find(|container| Some(&container.name) == change.container.as_ref())?;
         container.slot(change.field)
     }
+}
+
+fn differences(path: String, from: &Value, to: &Value) -> Vec<Difference> {
+    if from == to {
+        return Vec::new();
+    }
+    if from.is_object() || to.is_object() {
+        let keys =
+            |value: &Value| value.as_object().into_iter().flat_map(|object| object.keys().cloned()).collect::<Vec<_>>();
+        let removed = keys(from).into_iter().filter(|key| to.get(key).is_none());
+        let nested = keys(to).into_iter().chain(removed).flat_map(|key| {
+            let path = if path.is_empty() { key.clone() } else { format!("{path}.{key}") };
+            differences(path, &from[&key], &to[&key])
+        });
+        return nested.collect();
+    }
+    let text =
+        |value: &Value| (!value.is_null()).then(|| value.as_str().map_or_else(|| value.to_string(), str::to_owned));
+    vec![Difference { path, from: text(from), to: text(to) }]
 }

@@ -61,6 +61,11 @@ impl Field {
         }
     }
 
+    /// Returns the name of a setting for messages, such as `readiness probe of app`.
+    pub fn subject(self, container: Option<&str>) -> String {
+        container.map_or(self.label().to_owned(), |container| format!("{} of {container}", self.label()))
+    }
+
     pub fn parse(key: &str) -> Option<Field> {
         Field::OF_CONTAINER.into_iter().chain([Field::Grace]).chain(Field::OF_ROLLOUT).find(|field| field.key() == key)
     }

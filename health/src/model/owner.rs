@@ -135,6 +135,7 @@ impl Workload {
             generation: holder.generation,
             owner: holder.owner.clone(),
             managed_by: holder.managed_by.or(self.managed_by),
+            writers: holder.writers.clone(),
             template: holder.template.clone(),
             template_hash: holder.template_hash,
             labels: holder.labels.clone(),

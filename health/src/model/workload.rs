@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::model::labels::Labels;
 use crate::model::owner::Origin;
 use crate::model::waiver::Waiver;
+use crate::model::writer::Writer;
 use crate::{Field, Kind, Setting, Template, Time};
 
 /// The namespace, kind and name that identify a workload within a cluster.
@@ -39,6 +40,8 @@ pub struct Workload {
     pub generation: i64,
     pub owner: Option<Owner>,
     pub managed_by: Option<Manager>,
+    /// The field managers of [`Workload::source`]. Only the index reads them, with [`crate::parse::writers`].
+    pub writers: Box<[Writer]>,
     pub template: Arc<Template>,
     /// A hash of the whole pod template, including env. It differs exactly when a controller would replace pods.
     pub template_hash: u64,

@@ -172,6 +172,7 @@ fn as_workload(meta: &Meta, pod: &Pod, json: &str) -> Workload {
         generation: meta.generation,
         owner: pod.owner.clone().map(|owner| Owner { kind: None, ..owner }),
         managed_by: meta.manager(Kind::Pod),
+        writers: Box::default(),
         template: pod.template.clone(),
         template_hash: 0,
         labels: super::meta::all_labels(json),

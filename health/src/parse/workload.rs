@@ -166,6 +166,7 @@ fn slim(kind: Kind, Controller { metadata: meta, spec, status }: Controller<'_>)
         generation: meta.generation,
         owner: meta.owner(),
         managed_by: meta.manager(kind),
+        writers: Box::default(),
         template: Arc::new(slim_template),
         template_hash: template_hash(kind, template),
         labels: (&template.metadata.labels).into(),

@@ -55,13 +55,18 @@ pub(crate) fn lengthen(subject: &Subject, seconds: i64) -> Vec<Change> {
         let length = |hook: Option<&Setting>| hook.map_or(0, |hook| hook_length(hook.handler()).least);
         let longer = Setting::from_value(&hook);
         let added = of_hook(longer.as_ref()) - current(container);
-        let measured = subject.measured_stops.get(&container.name).map_or(0, |took| took.saturating_add(took / 4 + 2));
+        let measured = subject.measured_stops.get(&container.name).map_or(0, |took| time_to_exit(*took));
         let to_exit = length(longer.as_ref()).saturating_add(measured.max(MIN_EXIT_SECONDS));
         new_grace = new_grace.max(grace.saturating_add(added)).max(to_exit);
         changes.push(fix::replace(container, Field::PreStop, hook));
     }
     changes.extend((new_grace > grace).then(|| fix::set_grace(subject, new_grace)));
     changes
+}
+
+/// Returns the seconds to leave an app that was measured to exit in `took` seconds.
+pub(crate) fn time_to_exit(took: i64) -> i64 {
+    took.saturating_add(took / 4 + 2)
 }
 
 /// The type of the handler stays the same, because Helm 3 cannot deploy over another.

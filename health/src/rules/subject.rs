@@ -111,11 +111,11 @@ impl Subject {
         brought.map(|finding| Finding { fix: None, ..finding }).collect()
     }
 
-    pub(super) fn runs_to_completion(&self) -> bool {
+    pub(crate) fn runs_to_completion(&self) -> bool {
         self.kind.facts().runs_to_completion || self.limits.runs_to_completion
     }
 
-    pub(super) fn can_hold(&self, container: &Container, field: Field) -> bool {
+    pub(crate) fn can_hold(&self, container: &Container, field: Field) -> bool {
         self.limits.reason(Some(&container.name), field, None).is_none()
     }
 

@@ -9,6 +9,7 @@
 
 mod body;
 mod draft;
+mod endpoints;
 mod inquiry;
 mod paths;
 mod reach;
@@ -19,12 +20,13 @@ mod suspect;
 mod tests;
 
 use self::draft::Draft;
+pub use self::endpoints::find_endpoints;
 use self::inquiry::Inquiry;
 pub use self::inquiry::{Obstacle, Prober, Question, Reply};
 use self::reach::Reach;
 use self::search::{Found, Passed};
 pub use self::step::Step;
-pub use self::suspect::Suspect;
+pub use self::suspect::{Suspect, mesh_proxy};
 use super::{Answer, Fault};
 use crate::assess::causes::{Discovery, Fix, Verdict};
 

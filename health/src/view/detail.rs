@@ -30,6 +30,8 @@ pub struct Detail {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub file: Option<String>,
     pub health: Health,
+    /// The earliest known time of the problem, if the workload is failing or at risk.
+    pub since: Option<Time>,
     /// The object that an edit patches.
     pub source: Source,
     /// The controller of the `source` object, if probescope does not follow that controller.
@@ -167,6 +169,8 @@ pub struct PodContainer {
     pub waiting: Option<String>,
     pub restarts: u32,
     pub last_exit: Option<Exit>,
+    /// The known exits before `lastExit`, newest first. Kubernetes keeps none, so probescope must have seen them.
+    pub earlier_exits: Vec<Exit>,
     /// An upper bound for the number of seconds from start to ready.
     pub started_within: Option<i64>,
     /// The status of each probe that this pod has. An older pod may have other probes than the workload stores.
@@ -184,6 +188,7 @@ impl Detail {
             key: workload.key.clone(),
             file: evidence.remarks.and_then(|remarks| remarks.file.clone()),
             health: assessment.health,
+            since: assessment.since,
             source: Source::of(&workload.source()),
             controlled_by: workload.owner.as_ref().map(Source::of_owner),
             managed_by: workload.managed_by,
@@ -320,7 +325,16 @@ impl PodDetail {
 
 impl PodContainer {
     fn new((subject, probes): (Subject<'_>, &PerProbe<ProbeStatus>)) -> Self {
+        let observed = subject.observed;
+        let remembered =
+            observed.history.into_iter().flat_map(|history| history.exits(observed.pod, &subject.container.name));
+        let exits = remembered.chain(subject.status.into_iter().flat_map(ContainerStatus::exits));
+        let last = subject.status.and_then(ContainerStatus::last_exit);
+        let mut earlier_exits: Vec<Exit> = exits.filter(|exit| Some(*exit) != last).cloned().collect();
+        earlier_exits.dedup();
+        earlier_exits.reverse();
         Self {
+            earlier_exits,
             started_within: subject.started_within(),
             probes: probes.clone(),
             ..Self::of_status(&subject.container.name, subject.status)
@@ -343,6 +357,7 @@ impl PodContainer {
             waiting,
             restarts: status.map_or(0, |status| status.restarts),
             last_exit: status.and_then(|status| status.last_exit()).cloned(),
+            earlier_exits: Vec::new(),
             started_within: None,
             probes: PerProbe::from_fn(|_| None),
         }

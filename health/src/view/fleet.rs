@@ -8,7 +8,7 @@ use std::sync::Arc;
 pub use self::window::Window;
 use crate::rules::RULES;
 use crate::view::{BrokenRule, Summary};
-use crate::{Cause, Field, Health, Key, Kind};
+use crate::{Cause, Field, Health, Key, Kind, Time};
 
 pub(crate) const DEFAULT_LIMIT: u32 = 50;
 pub(crate) const MAX_LIMIT: u32 = 500;
@@ -44,6 +44,8 @@ pub struct Query {
 pub enum Sort {
     Health,
     Name,
+    Namespace,
+    Since,
     Pods,
     Restarts,
     Grace,
@@ -53,7 +55,7 @@ pub enum Sort {
 #[error("{parameter} must be {expected}.")]
 pub struct QueryError {
     pub parameter: String,
-    expected: String,
+    pub(super) expected: String,
 }
 
 /// One page of the fleet.
@@ -66,25 +68,30 @@ pub struct Listing {
 }
 
 impl Sort {
-    const ALL: [Sort; 5] = [Sort::Health, Sort::Name, Sort::Pods, Sort::Restarts, Sort::Grace];
+    pub const ALL: [Sort; 7] =
+        [Sort::Health, Sort::Since, Sort::Name, Sort::Namespace, Sort::Pods, Sort::Restarts, Sort::Grace];
 
     pub const fn slug(self) -> &'static str {
         match self {
             Sort::Health => "health",
             Sort::Name => "name",
+            Sort::Namespace => "namespace",
+            Sort::Since => "since",
             Sort::Pods => "pods",
             Sort::Restarts => "restarts",
             Sort::Grace => "grace",
         }
     }
 
-    /// Compares two rows. Names sort from A to Z, and everything else sorts worst or largest first.
+    /// Compares two rows. Names sort from A to Z, and everything else sorts worst, longest or largest first.
     fn compare(self, a: &Rank<'_>, b: &Rank<'_>) -> Ordering {
         let unready = |row: &Rank<'_>| u64::from(row.wanted.saturating_sub(row.ready.unwrap_or(row.wanted)));
         let by_share = || (unready(b) * u64::from(a.wanted.max(1))).cmp(&(unready(a) * u64::from(b.wanted.max(1))));
         let first = match self {
             Sort::Health => a.health.cmp(&b.health).then_with(by_share),
-            Sort::Name => a.key.namespace.cmp(&b.key.namespace),
+            Sort::Name => Ordering::Equal,
+            Sort::Namespace => a.key.namespace.cmp(&b.key.namespace),
+            Sort::Since => a.since.cmp(&b.since),
             Sort::Pods => b.wanted.cmp(&a.wanted),
             Sort::Restarts => b.restarts.cmp(&a.restarts),
             Sort::Grace => b.termination_grace_period_seconds.cmp(&a.termination_grace_period_seconds),
@@ -98,6 +105,7 @@ impl Sort {
 #[derive(PartialEq)]
 struct Rank<'a> {
     health: Health,
+    since: Option<Time>,
     ready: Option<u32>,
     wanted: u32,
     restarts: u32,
@@ -113,6 +121,7 @@ impl<'a> Rank<'a> {
     fn of(row: &'a Summary) -> Self {
         Self {
             health: row.health,
+            since: row.since,
             ready: row.ready,
             wanted: row.wanted,
             restarts: row.restarts,
@@ -160,7 +169,7 @@ impl Query {
                 "q" => query.search = text.to_owned(),
                 "namespace" => query.namespace = Some(text.to_owned()),
                 "kind" => {
-                    let slug = Kind::parse(text).map_or(text, |kind| kind.slug());
+                    let slug = Kind::parse_kubectl(text).map_or(text, |kind| kind.slug());
                     query.kind = Some(one_of(slug, &Kind::ALL.map(|kind| (kind.slug(), kind))).map_err(wrong)?);
                 }
                 "health" => {
@@ -253,8 +262,11 @@ impl Query {
     }
 
     fn order(&self, a: &Summary, b: &Summary) -> Ordering {
-        let [a, b] = if self.reversed { [b, a] } else { [a, b] };
-        self.sort.compare(&Rank::of(a), &Rank::of(b))
+        let [a, b] = [Rank::of(a), Rank::of(b)];
+        // Rows with no problem come last in both directions.
+        let is_undated = |row: &Rank<'_>| self.sort == Sort::Since && row.since.is_none();
+        let [first, second] = if self.reversed { [&b, &a] } else { [&a, &b] };
+        is_undated(&a).cmp(&is_undated(&b)).then_with(|| self.sort.compare(first, second))
     }
 
     fn admits(&self, row: &Rank<'_>, terms: &[&str]) -> bool {
@@ -265,6 +277,11 @@ impl Query {
             && self.cause.is_none_or(|cause| row.causes.contains(&cause))
             && terms.iter().all(|term| mentions(row, term))
     }
+}
+
+/// Returns `offset`, or the start of the last page if the list has become too short for it.
+pub fn page_start(offset: u32, limit: u32, total: u32) -> u32 {
+    if offset < total { offset } else { total.saturating_sub(1).checked_div(limit).map_or(0, |pages| pages * limit) }
 }
 
 /// Returns whether a search term matches a row. A term can be a part of a name, `namespace/name`, kubectl's
@@ -278,10 +295,13 @@ fn mentions(row: &Rank<'_>, term: &str) -> bool {
     let names_its_kind = |term: &str| row.key.kind == Kind::Controller && name.to_lowercase().contains(term);
     let names = |term: &str| name.contains(term) || names_its_pod(term) || names_its_kind(term);
     let Some((scope, rest)) = term.split_once('/') else { return names(term) || namespace.contains(term) };
-    // kubectl prints a kind with its group: `deployment.apps/cart`.
-    let kind = scope.split('.').next().and_then(Kind::parse);
-    ((namespace.ends_with(scope) || kind == Some(row.key.kind)) && names(rest))
-        || (kind == Some(Kind::Pod) && names_its_pod(rest))
+    let is_in_scope = || match Kind::parse_kubectl(scope) {
+        Some(Kind::Pod) if names_its_pod(rest) => true,
+        // `ds` is a kind, and must not match the namespace `backends`.
+        Some(kind) => kind == row.key.kind || namespace == scope,
+        None => namespace.ends_with(scope),
+    };
+    names(rest) && is_in_scope()
 }
 
 fn is_ordinal_suffix(suffix: &str) -> bool {

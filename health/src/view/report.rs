@@ -1,11 +1,15 @@
 //! Defines the report that the report page, its exports and `check` all use. It is always redacted.
 
 mod advice;
+mod comparison;
+mod earlier;
 mod totals;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 pub use self::advice::{advice, describe_changes, flow};
+pub use self::comparison::{Comparison, Item};
+pub use self::earlier::Earlier;
 pub use self::totals::{Coverage, Totals};
 use crate::model::limits::Limits;
 use crate::rules::{Finding, Findings, Severity, Waived};
@@ -27,10 +31,13 @@ pub struct Report {
     pub required: Vec<Field>,
     /// The inputs that could not be read. The report is complete only if this list is empty.
     pub unread: Vec<Unread>,
+    /// What has changed since an earlier report. It is present only if one was given.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub comparison: Option<Comparison>,
     pub workloads: Vec<Entry>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[derive(Clone, Debug, Default, Deserialize, PartialEq, Serialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Scope {
     /// The namespaces that the report covers. An empty list means all namespaces.
@@ -131,6 +138,7 @@ impl Report {
             scope,
             required,
             unread: Vec::new(),
+            comparison: None,
             workloads: Vec::new(),
         }
     }

@@ -3,8 +3,10 @@
 use serde::Serialize;
 
 use crate::model::archive::Archived;
+use crate::model::edit_record::{ChangeRecord, ChangedSetting};
+use crate::model::writer::Writer;
 use crate::view::Access;
-use crate::{Change, Changes, Field, Setting, Template, Time, Workload};
+use crate::{Change, Changes, Field, Template, Time, Workload};
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
@@ -15,6 +17,12 @@ pub struct Revision {
     pub name: String,
     /// The time at which the revision was created. It is `null` for a rollback, whose time Kubernetes does not record.
     pub created: Option<Time>,
+    /// The time at which its health settings were changed, if probescope remembers that change.
+    pub changed_at: Option<Time>,
+    /// The user who made the edit in probescope, or `null` if no person is known.
+    pub user: Option<String>,
+    /// The field manager whose write made this revision, or `null` if that is not known.
+    pub manager: Option<String>,
     /// Whether this is the newest revision.
     pub current: bool,
     /// The nearest older revision that is still kept. `images` and `changes` are compared with it.
@@ -51,8 +59,8 @@ pub fn revisions(workload: &Workload, archive: &[Archived], access: Access) -> V
         // A reused ControllerRevision does not keep its earlier numbers, but it is older than the revision before it.
         let is_first_use = kept.numbers.first() == Some(&number) && kept.created >= latest_made;
         latest_made = latest_made.max(kept.created);
-        let changes = before.map(|before| differences(before, &kept.template)).unwrap_or_default();
-        let mut restore = differences(&workload.template, &kept.template);
+        let changes = before.map(|before| before.changes_to(&kept.template)).unwrap_or_default();
+        let mut restore = workload.template.changes_to(&kept.template);
         restore.retain(|change| {
             change.container.as_deref().is_none_or(|name| workload.template.container(name).is_some())
         });
@@ -60,6 +68,9 @@ pub fn revisions(workload: &Workload, archive: &[Archived], access: Access) -> V
             number,
             name: kept.name.clone(),
             created: is_first_use.then_some(kept.created),
+            changed_at: None,
+            user: None,
+            manager: Writer::at(&workload.writers, kept.created).filter(|_| is_first_use).map(str::to_owned),
             current: place + 1 == numbered.len(),
             previous: previous.map(|(number, _)| *number),
             images: images(before, &kept.template),
@@ -71,29 +82,27 @@ pub fn revisions(workload: &Workload, archive: &[Archived], access: Access) -> V
     revisions
 }
 
-/// Returns the settings that differ. A container that `after` lacks is left out, because its settings were removed with
-/// it.
-fn differences(before: &Template, after: &Template) -> Vec<Change> {
-    let change = |container: Option<&String>, field, from, to| Change {
-        container: container.cloned(),
-        field,
-        from: Setting::value_of(from),
-        to: Setting::value_of(to),
-    };
-    let of_containers = after.containers.iter().flat_map(|container| {
-        let older = before.container(&container.name);
-        Field::OF_CONTAINER.map(|field| {
-            change(
-                Some(&container.name),
-                field,
-                older.and_then(|container| container.setting(field)),
-                container.setting(field),
-            )
-        })
-    });
-    let grace = change(None, Field::Grace, before.grace.as_ref(), after.grace.as_ref());
-    // The settings are compared as values and not as text, because a ControllerRevision sorts its keys.
-    of_containers.chain([grace]).filter(|change| change.from != change.to).collect()
+/// Gives each revision the author of the change that made it. `records` are the workload's own, oldest first.
+pub fn credit(revisions: &mut [Revision], records: &[ChangeRecord]) {
+    /// A controller makes a revision within this many seconds of the write.
+    const MAX_DELAY: i64 = 10;
+    let mut records = records;
+    for revision in revisions.iter_mut().filter(|revision| !revision.changes.is_empty()) {
+        let settings = ChangedSetting::of_all(&revision.changes);
+        let made_it = |record: &ChangeRecord| {
+            let of_template = || record.settings.iter().filter(|setting| !Field::OF_ROLLOUT.contains(&setting.field));
+            let is_in_revision = |own: &ChangedSetting| settings.iter().any(|setting| setting.is_like(own));
+            of_template().count() == settings.len()
+                && of_template().all(is_in_revision)
+                && revision.created.is_none_or(|created| (created - record.time).abs() <= MAX_DELAY)
+        };
+        if let Some(place) = records.iter().rposition(made_it) {
+            let record = &records[place];
+            (revision.changed_at, revision.user) = (Some(record.time), record.user.clone());
+            revision.manager.clone_from(&record.manager);
+            records = &records[..place];
+        }
+    }
 }
 
 fn images(before: Option<&Template>, after: &Template) -> Vec<Image> {

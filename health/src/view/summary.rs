@@ -7,7 +7,7 @@ use crate::rules::Severity;
 use crate::text::words;
 use crate::{
     Assessment, Cause, Certainty, Container, Evidence, Field, Handler, Health, Key, Port, ProbeKind, ProbeState,
-    ProbeStatus, Setting,
+    ProbeStatus, Setting, Time,
 };
 
 const LINE_LIMIT: usize = 240;
@@ -24,6 +24,8 @@ pub struct Summary {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub file: Option<Box<str>>,
     pub health: Health,
+    /// The earliest known time of the problem, if the workload is failing or at risk.
+    pub since: Option<Time>,
     /// The number of ready pods, or `null` if the pods cannot be read.
     pub ready: Option<u32>,
     pub wanted: u32,
@@ -70,6 +72,9 @@ pub struct ProbeSummary {
     /// The number of passed checks, summed over the pods that have kubelet counts. It is `null` if no pod has them.
     pub passed: Option<u64>,
     pub failed: Option<u64>,
+    /// The number of pods whose counts `passed` and `failed` add up.
+    #[serde(rename = "countedPods")]
+    pub counted_pods: u32,
     /// The number of containers that have this kind of probe.
     pub containers: u32,
 }
@@ -123,6 +128,7 @@ impl Summary {
             key: evidence.workload.key.clone(),
             file: evidence.remarks.and_then(|remarks| remarks.file.as_deref()).map(Box::from),
             health: assessment.health,
+            since: assessment.since,
             ready: evidence.pods.is_some().then(|| evidence.serving()),
             wanted: evidence.wanted,
             restarts: active.fold(0, |sum, observed| sum.saturating_add(observed.pod.restarts())),
@@ -183,6 +189,7 @@ fn probe_summary(kind: ProbeKind, evidence: &Evidence<'_>, assessment: &Assessme
     Some(ProbeSummary {
         passed: sum(|status| status.passed),
         failed: sum(|status| status.failed),
+        counted_pods: sum(|status| status.passed.map(|_| 1)).map_or(0, |pods| u32::try_from(pods).unwrap_or(u32::MAX)),
         container: container.name.clone(),
         check: container.in_force(kind.field())?.redacted(),
         state: worst.map(|(_, state)| state),

@@ -1,7 +1,7 @@
 use std::sync::Arc;
 
 use health::view::Summary;
-use health::view::fleet::Query;
+use health::view::fleet::{Query, page_start};
 use health::{Evidence, Field, Health, Key, Kind, Time, assess};
 use proptest::prelude::*;
 use proptest::sample::select;
@@ -26,7 +26,16 @@ fn rows() -> impl Strategy<Value = Vec<Arc<Summary>>> {
         let build = |(index, (health, wanted, ready, name))| {
             let cluster = format!("c{index}");
             let key = Key { name, ..base.key.clone() };
-            Arc::new(Summary { cluster, key, health, wanted, ready: Some(ready), restarts: ready, ..base.clone() })
+            Arc::new(Summary {
+                cluster,
+                key,
+                health,
+                wanted,
+                ready: Some(ready),
+                restarts: ready,
+                since: (wanted > 1).then_some(Time(ready.into())),
+                ..base.clone()
+            })
         };
         rows.into_iter().enumerate().map(build).collect()
     })
@@ -36,7 +45,7 @@ proptest! {
     #![proptest_config(seeded())]
 
     #[test]
-    fn pages_add_up_to_a_full_sort(rows in rows(), sort in "-?(health|name|pods|restarts|grace)", limit in 1..9usize) {
+    fn pages_add_up_to_a_full_sort(rows in rows(), sort in "-?(health|name|namespace|since|pods|restarts|grace)", limit in 1..9usize) {
         let page = |offset| query(&format!("sort={sort}&limit={limit}&offset={offset}")).run(rows.iter().rev()).items;
         let paged: Vec<_> = (0..50).step_by(limit).flat_map(page).collect();
         prop_assert_eq!(paged, query(&format!("sort={sort}")).run(rows.iter()).items);
@@ -62,6 +71,19 @@ proptest! {
     }
 
     #[test]
+    fn rows_with_no_problem_come_last_whichever_way_the_times_are_sorted(rows in rows(), sort in "-?since") {
+        let sign = if sort == "since" { 1 } else { -1 };
+        let listing = query(&format!("sort={sort}")).run(rows.iter());
+        prop_assert!(listing.items.is_sorted_by_key(|row| row.since.map_or(i64::MAX, |since| sign * since.0)));
+    }
+
+    #[test]
+    fn a_page_is_never_past_the_end(offset in 0..60u32, limit in 1..9u32, total in 1..40u32) {
+        let start = page_start(offset, limit, total);
+        prop_assert!(start < total && (start == offset || (offset >= total && start + limit >= total)));
+    }
+
+    #[test]
     fn the_counts_by_health_ignore_the_health_filter(rows in rows()) {
         let listing = query("health=failing").run(rows.iter());
         let counts = Health::ALL.map(|health| rows.iter().filter(|row| row.health == health).count() as u32);
@@ -82,6 +104,12 @@ fn searches_and_filters_find_what_people_paste() {
         ("q=deployment.apps/cart", "cart"),
         ("q=cart-7d9c5b6f4-x2k8p", "cart"),
         ("q=pod/cart-7d9c5b6f4-x2k8p", "cart"),
+        ("q=deploy/cart", "cart"),
+        ("q=sts/db", "db"),
+        ("q=sts/cart", ""),
+        ("kind=sts", "db"),
+        ("sort=name", "cart db"),
+        ("sort=namespace", "db cart"),
         ("q=db-0", "db"),
         ("q=cart-admin", ""),
         ("q=data/cart", ""),

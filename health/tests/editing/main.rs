@@ -12,6 +12,7 @@ mod redact;
 mod redact_output;
 mod revisions;
 mod rollout;
+mod sheet;
 mod support;
 mod trend;
 mod validate;

@@ -3,6 +3,7 @@
 mod commands;
 mod drains;
 mod ports;
+mod recommendations;
 mod variables;
 
 use health::model::service::{ServicePort, TargetPort};
@@ -88,13 +89,17 @@ fn bad_example(rule: &Rule) -> (Value, Finding) {
 
 /// Through the same patch as any edit.
 fn fixed(object: &Value, finding: &Finding) -> Option<Value> {
-    let patch = edit::plan(object, &read(object), &finding.fix.as_ref()?.changes).unwrap();
+    Some(patched(object, finding.fix.as_ref()?))
+}
+
+fn patched(object: &Value, changes: &health::Changes) -> Value {
+    let patch = edit::plan(object, &read(object), &changes.changes).unwrap();
     let patch: json_patch::Patch = serde_json::from_value(json!(patch)).unwrap();
     let mut object = object.clone();
     // The API server lets a `test` for null pass on a missing key, and this library does not.
     let is_null_test = |it: &_| matches!(it, json_patch::PatchOperation::Test(test) if test.value.is_null());
     json_patch::patch(&mut object, &patch.0.into_iter().filter(|it| !is_null_test(it)).collect::<Vec<_>>()).unwrap();
-    Some(object)
+    object
 }
 
 #[test]

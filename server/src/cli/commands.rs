@@ -21,7 +21,7 @@ use crate::cli::Cli;
 /// Each has a module in `commands/`, with its arguments and a `run`.
 #[derive(Debug, Subcommand)]
 pub enum Command {
-    /// Say why a workload is unwell, and what would cure it
+    /// Say why a workload has a problem and what would fix it, or do that for all that have one
     Explain(explain::Explain),
     /// Evict one pod while sending requests to a URL, to see whether a rollout would drop any
     Drill(drill::Drill),

@@ -70,6 +70,7 @@ fn backend(
     let options = BackendOptions {
         read_only: cli.is_read_only(),
         allow_exec: cli.allow_exec,
+        workload_metrics: cli.workload_metrics,
         groups: cli.group_policy(),
         prometheus,
     };

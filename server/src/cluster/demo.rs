@@ -7,6 +7,7 @@ mod controller;
 mod kubelet;
 mod metrics;
 mod owner;
+mod pod;
 mod program;
 
 use std::sync::Arc;
@@ -14,6 +15,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 use async_trait::async_trait;
+use health::deploy::FIELD_MANAGER;
 use health::model::archive::Archive;
 use health::{Key, Time};
 use k8s_openapi::api::core::v1::Event;
@@ -29,7 +31,13 @@ use crate::cluster::{
 use crate::index::store::Store;
 use crate::index::{Index, Resource, SlimObject, WatchState, WatchTarget};
 
-const SHOP: &str = concat!(include_str!("demo/shop.yaml"), "---\n", include_str!("demo/owners.yaml"));
+const SHOP: &str = concat!(
+    include_str!("demo/shop.yaml"),
+    "---\n",
+    include_str!("demo/backoffice.yaml"),
+    "---\n",
+    include_str!("demo/owners.yaml")
+);
 const SERVICES: &str = include_str!("demo/services.yaml");
 /// The demo starts with this many seconds already simulated, so that its faults are visible at once.
 const HEAD_START: i64 = 240;
@@ -64,32 +72,35 @@ impl Demo {
                 index.apply(SlimObject::read(Resource::Service, &service.to_string()), opened);
             }
         }
-        let store = Store::start(index);
+        let store = Store::new(index);
         let demo =
             Arc::new(Self { controllers: Mutex::new(controllers), owners: Mutex::new(owners), store: store.clone() });
-        let mut played = demo.play(opened);
+        let mut played = demo.play(opened, true);
         while store.settle() {}
+        store.keep_settling();
         let player = demo.clone();
         tokio::spawn(async move {
             loop {
                 tokio::time::sleep(Duration::from_millis(250)).await;
-                played = player.play(played);
+                played = player.play(played, false);
             }
         });
         Ok((demo, store))
     }
 
     /// Simulates each second from `from` to now, and returns the next second to simulate. After a long pause, as when a
-    /// laptop sleeps, the older seconds are skipped.
-    fn play(&self, from: Time) -> Time {
+    /// laptop sleeps, the older seconds are skipped. In the head start each second is assessed, so that Activity sees it.
+    fn play(&self, from: Time, is_head_start: bool) -> Time {
         let until = now();
         let mut controllers = self.controllers.lock();
         for owner in self.owners.lock().iter_mut() {
             self.store.update(|index| owner.step(from, &mut controllers, index));
         }
         for second in from.max(until + -HEAD_START).0..=until.0 {
-            self.store
-                .update(|index| controllers.iter_mut().for_each(|controller| controller.step(Time(second), index)));
+            self.store.update(|index| {
+                controllers.iter_mut().for_each(|controller| controller.step(Time(second), index));
+                while is_head_start && index.settle(Time(second)) {}
+            });
         }
         from.max(until + 1)
     }
@@ -140,7 +151,8 @@ impl Cluster for Demo {
             return Ok(Patched { object: owner.patch(patch, dry_run)?, warnings: Vec::new() });
         }
         self.with(key, |controller| {
-            let object = api_server::patched(key.kind, controller.object(), patch)?;
+            let mut object = api_server::patched(key.kind, controller.object(), patch)?;
+            api_server::note_writer(&mut object, FIELD_MANAGER, now());
             if !dry_run {
                 controller.replace(object.clone()).map_err(|error| ClusterError::refused(422, error.to_string()))?;
             }

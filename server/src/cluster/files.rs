@@ -32,6 +32,12 @@ impl Files {
         };
         Ok(read::indexes(repository)?.into_iter().map(start).collect())
     }
+
+    /// Opens a snapshot for one use, and also returns its filters. Returns `None` if `input` is no snapshot.
+    pub(crate) fn of_snapshot(input: &[u8]) -> Result<Option<(Arc<Self>, Store, Vec<String>)>> {
+        let open = |(index, filters)| (Arc::new(Self { kept: load::Kept::default() }), Store::new(index), filters);
+        Ok(read::snapshot(input)?.map(open))
+    }
 }
 
 fn absent<T>() -> Result<T, ClusterError> {

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use anstyle::{AnsiColor, Style};
 use health::rules::Severity;
 use health::text::words;
-use health::view::report::{Entry, Located, Report, Totals, advice, place};
+use health::view::report::{Comparison, Entry, Located, Report, Totals, advice, place};
 
 const BOLD: Style = Style::new().bold();
 const DIM: Style = Style::new().dimmed();
@@ -19,6 +19,7 @@ pub(crate) fn write(report: &Report, out: &mut impl Write) -> io::Result<()> {
             writeln!(out, "{DIM}waived[{rule}]: {}: {}{DIM:#}\n", inert(&subject), inert(&waived.reason))?;
         }
     }
+    report.comparison.iter().try_for_each(|comparison| write_comparison(comparison, out))?;
     let totals = Totals::of(report);
     let cluster = report.cluster.as_ref().map(|name| format!(" in {} ({})", inert(name), report.scope.describe()));
     let workloads = words::count(totals.all.workloads, "workload");
@@ -29,6 +30,22 @@ pub(crate) fn write(report: &Report, out: &mut impl Write) -> io::Result<()> {
     let baseline =
         if known == 0 { String::new() } else { format!(" In the baseline and not shown: {known}. New: {new}.") };
     writeln!(out, "{BOLD}Checked {workloads}{cluster}: {}.{baseline}{partial}{BOLD:#}", totals.by_severity())
+}
+
+/// The new findings are only counted, because they stand above in full.
+fn write_comparison(comparison: &Comparison, out: &mut impl Write) -> io::Result<()> {
+    let when = comparison.time.map(|time| format!(" of {}", time.in_utc())).unwrap_or_default();
+    writeln!(out, "{BOLD}Compared with the baseline{when}{BOLD:#}")?;
+    comparison.scope_differences.iter().try_for_each(|note| writeln!(out, "  {}", inert(note)))?;
+    for change in &comparison.coverage {
+        let [then, now] = comparison.shares(change);
+        writeln!(out, "  Have a {}: {then} then, {now} now", change.field.label())?;
+    }
+    for (place, (heading, items)) in comparison.lists().into_iter().enumerate() {
+        writeln!(out, "  {heading}: {}", items.len())?;
+        items.iter().filter(|_| place > 0).try_for_each(|item| writeln!(out, "    {}", inert(&item.describe())))?;
+    }
+    writeln!(out)
 }
 
 fn write_finding(entry: &Entry, found: &Located, out: &mut impl Write) -> io::Result<()> {

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use axum::body::Bytes;
+use axum::extract::DefaultBodyLimit;
 use axum::extract::rejection::JsonRejection;
 use axum::http::StatusCode;
 use axum::http::header::CONTENT_TYPE;
@@ -14,10 +15,11 @@ use health::view::{ClusterStatus, Detail, Summary};
 use health::{Change, Health, Kind};
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, OpenApi, ToSchema};
-use utoipa_axum::router::OpenApiRouter;
+use utoipa_axum::router::{OpenApiRouter, UtoipaMethodRouterExt};
 use utoipa_axum::routes;
 
 use super::App;
+use super::comparison::UPLOAD_LIMIT;
 use super::context::RequestContext;
 use super::error::{ErrorBody, Failure};
 use super::extract::{Editing, Pairs, Target};
@@ -43,7 +45,10 @@ pub(crate) fn routes(base_path: &str) -> Router<App> {
         .routes(routes!(super::export::download_fixes))
         .routes(routes!(super::trying::try_probe))
         .routes(routes!(super::investigation::investigate))
+        .routes(routes!(super::sheet::get_recommendation))
+        .routes(routes!(super::activity::get_activity))
         .routes(routes!(super::report::export_report))
+        .routes(routes!(super::comparison::compare_report).layer(DefaultBodyLimit::max(UPLOAD_LIMIT)))
         .routes(routes!(super::report::take_snapshot))
         .split_for_parts();
     document.servers = (!base_path.is_empty()).then(|| vec![utoipa::openapi::Server::new(base_path)]);
@@ -111,7 +116,7 @@ struct WorkloadList {
         ("lacks" = Option<String>, Query, description = "`startup`, `liveness`, `readiness` or `prestop`"),
         ("cause" = Option<health::Cause>, Query, description = "The cause of one of its diagnoses"),
         ("rule" = Option<String>, Query, description = "The name of a rule that it breaks"),
-        ("sort" = Option<String>, Query, description = "`health`, `name`, `pods`, `restarts` or `grace`; a leading `-` reverses it"),
+        ("sort" = Option<String>, Query, description = "`health`, `since`, `name`, `namespace`, `pods`, `restarts` or `grace`; a leading `-` reverses it"),
         ("limit" = Option<u32>, Query, description = "50 by default, and at most 500"),
         ("offset" = Option<u32>, Query),
     ),

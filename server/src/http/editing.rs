@@ -40,8 +40,9 @@ pub(crate) async fn submit_form(Target(context, key): Target, body: Bytes) -> Re
     if action == "reopen" {
         let changes: Vec<Change> = hidden(&fields, "changes")?;
         let permit = permit?;
-        let reopened = Form::reopen(&permit.workload()?, &changes);
-        let (form, draft) = reopened.ok_or_else(|| Failure::bad_request("These changes do not fit one form."))?;
+        let Some((form, draft)) = Form::reopen(&permit.workload()?, &changes) else {
+            return super::sheet::reopen(&context, key, &permit, &changes);
+        };
         return Ok(context.show(StatusCode::OK, &edit_page(&context, key, Some(&permit), form, draft).await));
     }
     let form = hidden(&fields, "context")?;
@@ -134,7 +135,10 @@ async fn edit_page(context: &RequestContext, key: Key, permit: Option<&Permit>, 
 
 /// Asks for a permit. A refusal ends the request. Other errors go to the handler, so that an outage does not lose the
 /// user's draft.
-async fn permit_or_outage(context: &RequestContext, key: &Key) -> Result<Result<Permit, ServiceError>, Failure> {
+pub(super) async fn permit_or_outage(
+    context: &RequestContext,
+    key: &Key,
+) -> Result<Result<Permit, ServiceError>, Failure> {
     match context.authorized.permit(key).await {
         Err(refusal @ ServiceError::Forbidden(_)) => Err(refusal.into()),
         other => Ok(other),
@@ -142,7 +146,7 @@ async fn permit_or_outage(context: &RequestContext, key: &Key) -> Result<Result<
 }
 
 /// Reviews the changes. A user who goes back after Apply finds their own change stored, which is not a conflict.
-async fn review(permit: Result<Permit, ServiceError>, changes: &[Change]) -> Result<Outcome, ServiceError> {
+pub(super) async fn review(permit: Result<Permit, ServiceError>, changes: &[Change]) -> Result<Outcome, ServiceError> {
     let permit = permit?;
     match service::edit::run(permit.clone(), changes.to_vec(), Intent::Review).await {
         Err(conflict @ ServiceError::Refused(Refusal::Conflict { .. })) => {
@@ -152,7 +156,7 @@ async fn review(permit: Result<Permit, ServiceError>, changes: &[Change]) -> Res
     }
 }
 
-fn show_review(
+pub(super) fn show_review(
     context: &RequestContext,
     key: Key,
     changes: Vec<Change>,
@@ -186,7 +190,7 @@ pub(crate) fn parse_field(key: &str) -> Result<Field, Failure> {
     Field::parse(key).ok_or_else(|| Failure::bad_request(format!("There is no setting named {key}.")))
 }
 
-fn hidden<T: DeserializeOwned>(fields: &Pairs, name: &str) -> Result<T, Failure> {
+pub(super) fn hidden<T: DeserializeOwned>(fields: &Pairs, name: &str) -> Result<T, Failure> {
     serde_json::from_str(fields.require(name)?)
         .map_err(|_| Failure::bad_request(format!("The form's {name} cannot be read.")))
 }

@@ -59,6 +59,10 @@ impl Failure {
         self
     }
 
+    pub(crate) fn message(&self) -> &str {
+        &self.error.message
+    }
+
     pub(crate) fn json(self) -> Response {
         (self.status, Json(ErrorBody { error: *self.error })).into_response()
     }

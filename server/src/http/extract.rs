@@ -2,8 +2,6 @@
 
 use std::convert::Infallible;
 
-use app::editor::DEFAULT_START;
-use app::pages::WorkloadView;
 use axum::extract::{FromRequestParts, Path};
 use axum::http::StatusCode;
 use axum::http::request::Parts;
@@ -128,15 +126,6 @@ impl Pairs {
             Some("true" | "1" | "all" | "") => Ok(true),
             Some(_) => Err(Failure::bad_request(format!("{name} must be true or false.")).at(name.to_owned())),
         }
-    }
-
-    pub(crate) fn workload_view(&self) -> Result<WorkloadView, Failure> {
-        let wrong = |_| Failure::bad_request("start must be a whole number of seconds.").at("start".to_owned());
-        let start_takes = self.get("start").map(str::parse::<u16>).transpose().map_err(wrong)?;
-        Ok(WorkloadView {
-            pod_offset: self.fleet_query()?.offset,
-            start_takes: start_takes.map_or(DEFAULT_START, i64::from),
-        })
     }
 
     pub(crate) fn fleet_query(&self) -> Result<Query, QueryError> {

@@ -19,10 +19,42 @@ use super::extract::{OneCluster, Pairs};
 use crate::export::Format;
 use crate::service;
 
+/// One of the forms in which a report can be saved.
+#[derive(Clone, Copy)]
+pub(super) struct Download {
+    extension: &'static str,
+    format: Format,
+    content_type: &'static str,
+}
+
+impl Download {
+    const ALL: [Download; 3] = [
+        Download { extension: "json", format: Format::Json, content_type: "application/json" },
+        Download { extension: "csv", format: Format::Csv, content_type: "text/csv; charset=utf-8" },
+        Download { extension: "html", format: Format::Html, content_type: "text/html; charset=utf-8" },
+    ];
+
+    pub(super) fn named(format: Option<&str>, allowed: &[&str]) -> Result<Download, Failure> {
+        let wanted = format.unwrap_or("json").to_ascii_lowercase();
+        let found =
+            Download::ALL.into_iter().find(|known| known.extension == wanted && allowed.contains(&known.extension));
+        let wrong = || Failure::bad_request(format!("format must be one of {}.", allowed.join(", ")));
+        found.ok_or_else(|| wrong().at("format".to_owned()))
+    }
+
+    pub(super) fn send(self, context: &RequestContext, report: &Report) -> Result<Response, Failure> {
+        let mut body = Vec::new();
+        self.format.write(report, &mut body).map_err(|_| failed())?;
+        Ok(attachment(context, "report", self.extension, self.content_type, body.into()))
+    }
+}
+
 pub(crate) async fn page(context: RequestContext, query: Pairs) -> Result<Response, Failure> {
     let query = query.fleet_query()?;
-    run_blocking(move || context.show(StatusCode::OK, &ReportPage { report: context.clusters.report(&query), query }))
-        .await
+    run_blocking(move || {
+        context.show(StatusCode::OK, &ReportPage { report: context.clusters.report(&query), query, refused: None })
+    })
+    .await
 }
 
 /// Export the report, with every setting and finding of each workload that the filters match.
@@ -43,19 +75,8 @@ pub(crate) async fn page(context: RequestContext, query: Pairs) -> Result<Respon
     ))]
 pub(crate) async fn export_report(context: RequestContext, pairs: Pairs) -> Result<Response, Failure> {
     let query = pairs.fleet_query()?;
-    let extension = pairs.get("format").unwrap_or("json").to_ascii_lowercase();
-    let (format, content_type) = match extension.as_str() {
-        "json" => (Format::Json, "application/json"),
-        "csv" => (Format::Csv, "text/csv; charset=utf-8"),
-        "html" => (Format::Html, "text/html; charset=utf-8"),
-        _ => return Err(Failure::bad_request("format must be one of json, csv, html.").at("format".to_owned())),
-    };
-    run_blocking(move || {
-        let mut body = Vec::new();
-        format.write(&context.clusters.report(&query), &mut body).map_err(|_| failed())?;
-        Ok(attachment(&context, "report", &extension, content_type, body.into()))
-    })
-    .await?
+    let download = Download::named(pairs.get("format"), &["json", "csv", "html"])?;
+    run_blocking(move || download.send(&context, &context.clusters.report(&query))).await?
 }
 
 /// Save all that the dashboard needs, trimmed and redacted, for `probescope --from`. It takes the filters of the list.
@@ -84,7 +105,7 @@ fn attachment(context: &RequestContext, what: &str, extension: &str, content_typ
 }
 
 /// Runs `work` on a blocking thread, because a report on a large cluster would delay other requests.
-async fn run_blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Result<T, Failure> {
+pub(super) async fn run_blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Result<T, Failure> {
     static CONCURRENT_REPORTS: Semaphore = Semaphore::const_new(2);
     // The blocking task holds the permit, because it keeps running after its client disconnects.
     let turn = CONCURRENT_REPORTS.acquire().await;

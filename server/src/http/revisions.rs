@@ -1,15 +1,12 @@
-//! Serves a workload's revisions, as a page and in the JSON API.
+//! Serves a workload's revisions in the JSON API.
 
-use app::pages::RevisionsPage;
 use axum::Json;
-use axum::http::StatusCode;
-use axum::response::Response;
 use health::view::revision::Revision;
 use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::api::{InCluster, WorkloadPath};
-use super::error::{ErrorBody, Failure, status_of};
+use super::error::{ErrorBody, Failure};
 use super::extract::Target;
 use crate::service;
 
@@ -29,10 +26,4 @@ pub(crate) struct RevisionList {
     ))]
 pub(crate) async fn list_revisions(Target(context, key): Target) -> Result<Json<RevisionList>, Failure> {
     Ok(Json(RevisionList { items: service::revisions::list(&context.authorized, &key).await? }))
-}
-
-pub(crate) async fn page(Target(context, key): Target) -> Response {
-    let revisions = service::revisions::list(&context.authorized, &key).await;
-    let status = revisions.as_ref().map_or_else(status_of, |_| StatusCode::OK);
-    context.show(status, &RevisionsPage { key, revisions: revisions.map_err(|error| error.to_string()) })
 }

@@ -8,7 +8,6 @@ use std::hash::{BuildHasher, RandomState};
 use std::sync::Arc;
 use std::time::Duration;
 
-use app::links;
 use app::live::{HEARTBEAT_EVENT, HEARTBEAT_INTERVAL};
 use app::pages::{FleetPage, NoticePage, Page, render_regions};
 use axum::extract::State;
@@ -25,14 +24,15 @@ use tokio_util::sync::CancellationToken;
 use super::App;
 use super::context::{RequestContext, RequestScope};
 use super::error::Failure;
-use super::extract::{Pairs, Target};
-use super::pages::{load_fleet, load_workload};
-use super::receipt::CarriedReceipt;
+use super::extract::Pairs;
+use super::pages::load_fleet;
 use crate::identity::Caller;
 use crate::service::{Changes, Focus, Version};
 
 /// A page is redrawn no more often than this.
 const PACE: Duration = Duration::from_millis(200);
+/// Activity reads all its records for each redraw, so it is slower.
+const ACTIVITY_PACE: Duration = Duration::from_secs(1);
 /// No event announces a change of rights, so a page is reloaded this often even when nothing happens.
 const RECHECK: Duration = Duration::from_secs(5);
 
@@ -55,20 +55,6 @@ pub(crate) async fn fleet(State(app): State<App>, query: Pairs, parts: Parts) ->
             let listing = Listing { items: page.listing.items, ..*totals };
             FleetPage { listing, namespaces: namespaces.clone(), query: page.query }
         }
-    }))
-}
-
-pub(crate) async fn workload(
-    Target(context, key): Target,
-    query: Pairs,
-    carried: CarriedReceipt,
-) -> Result<Response, Failure> {
-    let view = query.workload_view()?;
-    let receipt = query.get(links::RECEIPT).map(|id| carried.find(&context, &key, id));
-    Ok(follow(context.scope, move |context| {
-        let key = key.clone();
-        let receipt = receipt.clone();
-        async move { load_workload(&context, key, view, receipt).await }
     }))
 }
 
@@ -101,7 +87,7 @@ where
     let messages = futures::stream::unfold(follower, |mut follower| async move {
         loop {
             if follower.shown.is_some() {
-                tokio::time::sleep(PACE).await;
+                tokio::time::sleep(if follower.scope.is_of_activity() { ACTIVITY_PACE } else { PACE }).await;
                 let Follower { scope, changes, loaded_at, .. } = &mut follower;
                 _ = tokio::time::timeout(RECHECK, wait_for_change(scope, changes, loaded_at.as_ref())).await;
             }

@@ -85,11 +85,23 @@ impl Objects {
                 self.forget_unreadable(Resource::Service, &service.namespace, &service.name);
                 self.change(&service.namespace.clone(), |space| space.put_service(service, generation));
             }
-            SlimObject::Routine => {}
+            SlimObject::Edit(_) | SlimObject::Routine => {}
             SlimObject::Unreadable { resource, namespace, name } => {
                 self.remove(resource, &namespace, &name, now);
                 self.unreadable.insert((resource, namespace, name), generation);
             }
+        }
+    }
+
+    /// Returns the rows, as they are now, whose settings `object` may change.
+    pub(super) fn rows_rewritten_by(&self, object: &SlimObject) -> Vec<Workload> {
+        match object {
+            SlimObject::Workload(new) => {
+                let space = self.namespaces.get(&new.key.namespace);
+                space.map(|space| space.rows_rewritten_by(new).cloned().collect()).unwrap_or_default()
+            }
+            SlimObject::Custom(_, rows) => rows.iter().filter_map(|new| self.workload(&new.key)).cloned().collect(),
+            _ => Vec::new(),
         }
     }
 

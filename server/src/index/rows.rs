@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Bound::{Excluded, Unbounded};
 use std::sync::Arc;
 
+use health::assess::episodes::{Episodes, Sighting};
 use health::view::Summary;
 use health::view::fleet::{Listing, Query};
 use health::{Evidence, Health, Key, Kind, Time, assess};
@@ -52,6 +53,13 @@ pub(super) struct Row {
     pub(crate) restricted: RestrictedSummaries,
     /// The row's pods that have counters. They are stored here because every viewed row is asked for them each second.
     probed: Box<[Arc<str>]>,
+}
+
+/// What is remembered of a row from its earlier assessments.
+pub(super) struct Following<'a> {
+    pub(super) previous: Option<&'a Row>,
+    pub(super) episodes: &'a mut Episodes,
+    pub(super) watched_since: Time,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -189,11 +197,15 @@ impl Row {
         (self.rest_seconds > 0).then(|| self.assessed_at + i64::from(self.rest_seconds))
     }
 
+    fn sighting(&self) -> Sighting {
+        Sighting { at: self.assessed_at, health: self.summary.health, cause: self.summary.causes.first().copied() }
+    }
+
     pub(crate) fn assess(
         cluster: &str,
         mut evidence: Evidence<'_>,
         namespace: &Namespace,
-        previous: Option<&Row>,
+        Following { previous, episodes, watched_since }: Following<'_>,
         now: Time,
     ) -> Row {
         let shortage = match previous.map_or(Shortage::Unknown, |row| row.shortage) {
@@ -203,7 +215,13 @@ impl Row {
             known => known,
         };
         evidence.short_since = shortage.since();
-        let assessment = assess(&evidence, now);
+        // New evidence can show that the failure began earlier than was known.
+        evidence.failing_since = None;
+        let mut assessment = assess(&evidence, now);
+        episodes.observe(&evidence, &assessment, previous.map(Row::sighting), watched_since, now);
+        if let Some(open) = episodes.open().filter(|_| assessment.health == Health::Failing) {
+            assessment.since = Some(open.started);
+        }
         let summary = Summary::new(cluster, &evidence, &assessment);
         let probed = evidence.pods().iter().filter_map(|observed| namespace.pods().probed_node(&observed.pod.name));
         // The list is collected twice, so that the stored list is allocated at its exact size.

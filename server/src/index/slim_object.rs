@@ -1,5 +1,6 @@
 //! Defines the watched resources and their slim forms. Parsing happens here, before the index is locked.
 
+use health::model::edit_record::ChangeRecord;
 use health::model::kind::CustomFacts;
 use health::model::service::Service;
 use health::parse::{self, ReadPod};
@@ -19,6 +20,8 @@ pub enum SlimObject {
     Pod(Box<ReadPod>),
     Event(String, Box<Event>),
     Service(Service),
+    /// The edit that one of probescope's own Events tells of.
+    Edit(Box<ChangeRecord>),
     /// A routine event, which the index does not keep.
     Routine,
     Unreadable {
@@ -106,14 +109,21 @@ impl SlimObject {
             Resource::POD => parse::pod(json).map(|pod| SlimObject::Pod(Box::new(pod))),
             Resource::Workload(kind) if kind.is_custom() => parse::identity(json).and_then(|identity| {
                 let key = Key { namespace: identity.namespace.into_owned(), kind, name: identity.name.into_owned() };
-                Ok(SlimObject::Custom(key, parse::workloads(kind, json)?))
+                let writers = parse::writers(json);
+                let with_writers = |row| Workload { writers: writers.clone(), ..row };
+                Ok(SlimObject::Custom(key, parse::workloads(kind, json)?.into_iter().map(with_writers).collect()))
             }),
-            Resource::Workload(kind) => {
-                parse::workload(kind, json).map(|workload| SlimObject::Workload(Box::new(workload)))
-            }
+            Resource::Workload(kind) => parse::workload(kind, json).map(|mut workload| {
+                // Most objects are old ReplicaSets and Jobs, whose writer is only their controller.
+                if workload.owner.is_none() || ![Kind::ReplicaSet, Kind::Job].contains(&kind) {
+                    workload.writers = parse::writers(json);
+                }
+                SlimObject::Workload(Box::new(workload))
+            }),
             Resource::Service => parse::service(json).map(SlimObject::Service),
-            Resource::Event => parse::event(json).map(|event| {
-                event.map_or(SlimObject::Routine, |(namespace, event)| SlimObject::Event(namespace, Box::new(event)))
+            Resource::Event => parse::event(json).map(|event| match event {
+                Some((namespace, event)) => SlimObject::Event(namespace, Box::new(event)),
+                None => parse::change_record(json).map_or(SlimObject::Routine, |edit| SlimObject::Edit(Box::new(edit))),
             }),
         };
         read.unwrap_or_else(|error| {

@@ -35,6 +35,13 @@ struct Shared {
 
 impl Store {
     pub fn start(index: Index) -> Self {
+        let store = Self::new(index);
+        store.keep_settling();
+        store
+    }
+
+    /// Creates a store that assesses its rows only when [`Self::settle`] is called.
+    pub(crate) fn new(index: Index) -> Self {
         let shared = Shared {
             stopped_at: index.status().saved.map(|saved| saved.time),
             index: RwLock::new(index),
@@ -43,9 +50,12 @@ impl Store {
             touched: Notify::new(),
             changed: watch::Sender::new(()),
         };
-        let store = Self(Arc::new(shared));
-        tokio::spawn(store.clone().keep_settled());
-        store
+        Self(Arc::new(shared))
+    }
+
+    /// Starts the task that keeps the rows assessed. It never ends, so the store is never freed.
+    pub(crate) fn keep_settling(&self) {
+        tokio::spawn(self.clone().keep_settled());
     }
 
     /// Returns the time in the cluster, or the fixed time of the files. Every age is measured from this time.

@@ -104,6 +104,7 @@ impl Visibility {
             past: if sees_events { evidence.past } else { Vec::new() },
             stops: if sees_pods { evidence.stops } else { Vec::new() },
             short_since: evidence.short_since.filter(|_| sees_pods),
+            failing_since: evidence.failing_since.filter(|_| sees_pods),
             events: if sees_events { evidence.events } else { Vec::new() },
             services: evidence.services.filter(|_| allowed.has(Resource::Service)),
         }

@@ -1,5 +1,6 @@
-//! Records an applied edit in the log, and also in a Kubernetes Event if RBAC allows that.
+//! Records an applied edit in Activity and in the log, and also in a Kubernetes Event if RBAC allows that.
 
+use health::model::edit_record::{ChangeRecord, RECORD_ANNOTATION};
 use health::text::words;
 use health::{Change, Workload};
 use k8s_openapi::api::core::v1::{Event, EventSource, ObjectReference};
@@ -7,21 +8,23 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::{ObjectMeta, Time};
 use k8s_openapi::jiff::Timestamp;
 use serde_json::Value;
 
-use crate::cluster::Cluster;
+use super::Authorized;
 
 const REASON: &str = "HealthSettingsEdited";
 /// This limit keeps an Event's message within the 1 kB that tools expect.
 const EVENT_VALUE_LIMIT: usize = 400;
 const LOG_VALUE_LIMIT: usize = 4_000;
 
-pub(crate) async fn record(
-    cluster: &dyn Cluster,
-    cluster_name: &str,
-    user: &str,
-    workload: &Workload,
-    changes: &[Change],
-) {
+pub(crate) async fn record(authorized: &Authorized, workload: &Workload, changes: &[Change], edit: ChangeRecord) {
     let key = &workload.key;
+    let cluster_name = authorized.name();
+    let user = edit.user.clone().unwrap_or_else(|| "an unknown user".to_owned());
+    // The first Event carries the whole record to other replicas, and to this one after a restart.
+    let mut carried = serde_json::to_string(&edit).ok().map(|json| [(RECORD_ANNOTATION.to_owned(), json)].into());
+    authorized.backend.store.update(|index| {
+        index.activity.add_change(workload.source().kind, edit);
+        index.rows.mark_changed(key.clone());
+    });
     for change in changes.iter().map(Change::redacted) {
         tracing::info!(
             user,
@@ -35,7 +38,9 @@ pub(crate) async fn record(
             after = %words::shorten(&change.to.to_string(), LOG_VALUE_LIMIT),
             "edit applied"
         );
-        if let Err(error) = cluster.record(&key.namespace, &event(user, workload, &change)).await {
+        let mut event = event(&user, workload, &change);
+        event.metadata.annotations = carried.take();
+        if let Err(error) = authorized.cluster.record(&key.namespace, &event).await {
             tracing::info!(%error, "no Event was left for the edit");
         }
     }

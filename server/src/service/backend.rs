@@ -33,12 +33,15 @@ pub struct Backend {
     pub(super) role_bindings: RoleBindings,
     pub(super) trends: Option<Arc<Trends>>,
     pub(super) allow_exec: bool,
+    pub(super) workload_metrics: bool,
 }
 
 #[derive(Default)]
 pub struct BackendOptions {
     pub read_only: bool,
     pub allow_exec: bool,
+    /// Whether the metrics name each workload that has a problem.
+    pub workload_metrics: bool,
     pub groups: GroupPolicy,
     pub prometheus: Option<Arc<Prometheus>>,
 }
@@ -71,6 +74,7 @@ impl Backend {
             journal: Journal::default(),
             trends: options.prometheus.map(|prometheus| Arc::new(Trends::new(prometheus))),
             allow_exec: options.allow_exec,
+            workload_metrics: options.workload_metrics,
         })
     }
 

@@ -5,7 +5,7 @@ use health::view::fleet::{Listing, Query};
 use health::view::report::Report;
 
 use super::survey::fleet_page;
-use super::{Authorized, report};
+use super::{Authorized, baseline, report};
 
 /// A non-empty set of clusters, each limited to the caller's rights.
 #[derive(Clone)]
@@ -29,6 +29,11 @@ impl Clusters {
 
     pub(crate) fn are_several(&self) -> bool {
         !self.others.is_empty()
+    }
+
+    /// Returns whether the caller may list everything, in every cluster.
+    pub(crate) fn are_seen_whole(&self) -> bool {
+        self.iter().all(|authorized| authorized.limited_visibility().is_none())
     }
 
     pub(crate) fn names(&self) -> Vec<String> {
@@ -77,5 +82,14 @@ impl Clusters {
         } else {
             first
         }
+    }
+
+    /// `earlier` is a JSON report or a snapshot.
+    pub(crate) fn compared_report(&self, query: &Query, earlier: &[u8]) -> anyhow::Result<Report> {
+        let waivers = self.first.backend.store.read(|index| index.policy_waivers().to_vec());
+        let earlier = baseline::read(earlier, query, &waivers)?;
+        let mut report = self.report(query);
+        report.compare_with(&earlier);
+        Ok(report)
     }
 }

@@ -4,9 +4,10 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use health::deploy::{Acknowledgement, Bookkeeping};
+use health::deploy::{Acknowledgement, Bookkeeping, FIELD_MANAGER};
 use health::edit::{self, Refusal};
 use health::gitops::Applied;
+use health::model::edit_record::ChangeRecord;
 use health::view::Source;
 use health::view::receipt::Receipt;
 use health::view::review::Review;
@@ -123,7 +124,7 @@ async fn apply(
     let Prepared { workload, mut review, bookkeeping } = prepared;
     let key = &workload.key;
     let source = workload.source();
-    let user = authorized.cluster.user().await.unwrap_or_else(|_| "an unknown user".to_owned());
+    let user = authorized.cluster.user().await.ok();
     let mut patch = [&review.patch[..], &bookkeeping.annotation_patch].concat();
     let mut id = random_id();
     if let Intent::ApplyReviewed(reviewed) = intent {
@@ -148,13 +149,14 @@ async fn apply(
     if let Ok(verified) = edit::verify(&object, &workload, changes) {
         review.undo.changes = verified.changes.iter().map(Change::reversed).collect();
     }
-    let cluster = authorized.name();
     let stored = review.changes();
-    let audited = audit::record(&*authorized.cluster, &cluster, &user, &workload, &stored);
+    let generation = object["metadata"]["generation"].as_i64().unwrap_or(0);
+    let record = ChangeRecord::new(&workload, generation, &stored, authorized.now());
+    let record = ChangeRecord { user, manager: Some(FIELD_MANAGER.to_owned()), ..record };
+    let audited = audit::record(authorized, &workload, &stored, record);
     ((), review.unfinished) = tokio::join!(audited, release::send(authorized, &source, &bookkeeping.release, &object));
     review.warnings.extend(review.blocks_deploy.clone());
 
-    let generation = object["metadata"]["generation"].as_i64().unwrap_or(0);
     let applied = |change| Applied { change, at: authorized.now(), uid: workload.uid.clone(), generation };
     let receipt = Arc::new(Receipt {
         id,

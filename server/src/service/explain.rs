@@ -4,6 +4,7 @@
 use std::time::Duration;
 
 use health::trial::investigation::Step;
+use health::view::fleet::Query;
 use health::view::{Access, Detail, Investigation, LogExcerpt};
 use health::{Change, Evidence, Key, Kind, assess, redact};
 
@@ -43,10 +44,23 @@ pub(crate) fn find_workloads(authorized: &Authorized, kind: Option<Kind>, name: 
     })
 }
 
-pub(crate) async fn await_counters(authorized: &Authorized, key: &Key) {
-    authorized.backend.store.viewed().mark([key]);
-    let tried =
-        |index: &Index| index.counters.read || index.counters.note.is_some() || probed_nodes_of(index, key).is_empty();
+/// Returns the workloads that are failing or at risk, worst first, and the number of all workloads.
+pub(crate) async fn find_problems(authorized: &Authorized) -> (Vec<Key>, u32) {
+    let everything = Query { limit: u32::MAX, ..Query::default() };
+    // A workload can look healthy until its counters have been read.
+    let keys: Vec<Key> = authorized.fleet(&everything).items.iter().map(|row| row.key.clone()).collect();
+    await_counters(authorized, &keys).await;
+    let listing = authorized.fleet(&everything);
+    (listing.items.iter().filter(|row| row.health.is_problem()).map(|row| row.key.clone()).collect(), listing.total)
+}
+
+pub(crate) async fn await_counters(authorized: &Authorized, keys: &[Key]) {
+    authorized.backend.store.viewed().mark(keys);
+    let tried = |index: &Index| {
+        index.counters.read
+            || index.counters.note.is_some()
+            || keys.iter().all(|key| probed_nodes_of(index, key).is_empty())
+    };
     authorized.backend.store.wait_until(COUNTERS_TIMEOUT, tried).await;
 }
 

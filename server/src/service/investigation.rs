@@ -8,13 +8,17 @@ use std::time::Duration;
 use futures::channel::mpsc::{UnboundedSender, unbounded};
 use futures::{Stream, StreamExt, stream};
 use health::assess::causes::{Discovery, by_container, revise};
-use health::trial::investigation::{Obstacle, REQUEST_LIMIT, Step, Suspect};
+use health::edit::Endpoints;
+use health::trial::investigation::{self, Obstacle, REQUEST_LIMIT, Step, Suspect};
+use health::trial::{Target, running_pods};
 use health::view::{Investigation, LogExcerpt};
-use health::{Diagnosis, Key};
-use tokio::sync::Semaphore;
+use health::{Diagnosis, Key, assess};
+use tokio::sync::{Semaphore, SemaphorePermit};
 use tokio::time::Instant;
 
+use self::prober::PodProber;
 use self::rounds::Rounds;
+use super::pod_client::PodClient;
 use super::{Authorized, ServiceError, logs, trial};
 
 /// The kubelet waits at most five minutes before it restarts a container.
@@ -65,8 +69,7 @@ pub(crate) fn start(
     request: Request,
 ) -> Result<impl Stream<Item = Update> + use<>, ServiceError> {
     let diagnoses = authorized.assessment(key)?.diagnoses;
-    let busy = |_| ServiceError::Unavailable("Too many investigations are running. Try again.".to_owned());
-    let turn = CONCURRENT_INVESTIGATIONS.try_acquire().map_err(busy)?;
+    let turn = take_turn()?;
     let (listener, updates) = unbounded();
     let authorized = authorized.clone();
     let key = key.clone();
@@ -76,6 +79,28 @@ pub(crate) fn start(
         _ = listener.unbounded_send(Update::Finished(run(&authorized, &key, diagnoses, request, progress).await));
     });
     Ok(stream::select(updates, running.filter_map(|()| std::future::ready(None))).boxed())
+}
+
+/// Asks one running pod for the usual health paths on the port of `found`, and fills in the rest of it.
+pub(super) async fn find_endpoints(authorized: &Authorized, key: &Key, found: &mut Endpoints) -> Result<(), Obstacle> {
+    let _turn = take_turn()?;
+    let container = &found.container;
+    let now = authorized.now();
+    let chosen = authorized.with_evidence(key, |evidence| {
+        let pod = running_pods(evidence, container).first()?.pod;
+        let target = Target::new(evidence, &assess(evidence, now), &pod.name, container, now)?;
+        Some((target, investigation::mesh_proxy(&pod.template, container).is_some()))
+    })?;
+    let (target, is_in_mesh) = chosen.ok_or_else(|| Obstacle(format!("Container `{container}` is not running.")))?;
+    found.pod.clone_from(&target.pod);
+    let client = PodClient::open(authorized, &key.namespace, target).await?;
+    let progress = &mut Progress { listener: unbounded().0, checks: Vec::new(), requests_left: REQUEST_LIMIT };
+    investigation::find_endpoints(found, is_in_mesh, &mut PodProber { client, progress }).await
+}
+
+fn take_turn() -> Result<SemaphorePermit<'static>, ServiceError> {
+    let busy = |_| ServiceError::Unavailable("Too many investigations are running. Try again.".to_owned());
+    CONCURRENT_INVESTIGATIONS.try_acquire().map_err(busy)
 }
 
 /// Hides the credentials in the fixes from a caller who may not edit the workload.

@@ -24,6 +24,10 @@ pub(crate) enum Focus {
         namespace: Option<String>,
         is_redraw: bool,
     },
+    /// The workloads that Activity has records of. They may have been deleted since.
+    Activity {
+        namespace: Option<String>,
+    },
     Workload(Key),
 }
 
@@ -41,8 +45,11 @@ pub(super) async fn visibility(authorized: &Authorized, identity: &Identity, foc
         Focus::FleetPage { namespace, is_redraw } => {
             return fleet_page::complete(authorized, identity, visibility, namespace.as_deref(), *is_redraw).await;
         }
-        Focus::Fleet { namespace } => {
-            let mut places = authorized.backend.store.read(|index| index.rows.kinds_in_use());
+        Focus::Fleet { namespace } | Focus::Activity { namespace } => {
+            let mut places = authorized.backend.store.read(|index| match focus {
+                Focus::Activity { .. } => index.activity.kinds_in_use(),
+                _ => index.rows.kinds_in_use(),
+            });
             places.retain(|name, _| namespace.as_ref().is_none_or(|wanted| name == wanted));
             places
         }

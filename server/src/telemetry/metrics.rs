@@ -1,5 +1,5 @@
-//! Exports the process's own metrics to Prometheus. Every label has few values: none is a namespace, an object name or
-//! a user.
+//! Exports the process's own metrics to Prometheus. Every label here has few values: none is a namespace, an object
+//! name or a user.
 
 use std::sync::LazyLock;
 use std::time::Duration;

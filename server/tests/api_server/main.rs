@@ -4,6 +4,7 @@
 
 #![cfg(test)]
 
+mod activity;
 mod dashboard;
 mod edits;
 mod fake;

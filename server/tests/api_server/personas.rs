@@ -25,6 +25,9 @@ const RULE: &str = "rule=slow-restart";
 const ROUTES: &[(&str, &str, [u16; 6])] = &[
     ("GET /", "", FLEET),
     ("GET /report", "", FLEET),
+    ("POST /report", "", FLEET),
+    ("GET /activity", "", FLEET),
+    ("GET /live/activity", "", FLEET),
     ("GET /live/fleet", "", FLEET),
     ("GET /live/status", "", FLEET),
     ("GET /metrics", "", FLEET),
@@ -33,6 +36,14 @@ const ROUTES: &[(&str, &str, [u16; 6])] = &[
     ("GET */logs", LOG, READ),
     ("GET */patch", RULE, READ),
     ("GET */revisions", "", READ),
+    ("GET */revisions/live", "", READ),
+    ("GET */settings", "", READ),
+    ("GET */settings/live", "", READ),
+    ("GET */timing", "", READ),
+    ("GET */timing/live", "", READ),
+    ("GET */recommendation", "", READ),
+    ("GET */settings/edit", "", WRITE),
+    ("POST */settings/edit", "", WRITE),
     ("GET */history", "", READ),
     ("GET */history/live", "", READ),
     ("GET */edit", PROBE, WRITE),
@@ -48,6 +59,9 @@ const ROUTES: &[(&str, &str, [u16; 6])] = &[
     ("GET /api/v1/status", "", FLEET),
     ("GET /api/v1/workloads", "", FLEET),
     ("GET /api/v1/report", "", FLEET),
+    ("POST /api/v1/report", "", FLEET),
+    ("GET /api/v1/activity", "", FLEET),
+    ("GET /api/v1*/recommendation", "", READ),
     ("GET /api/v1/fixes", RULE, FLEET),
     ("GET /api/v1/snapshot", "", FLEET),
     ("GET /api/v1*", "", READ),
@@ -85,10 +99,20 @@ async fn call(dashboard: &Dashboard, persona: &str, route: &str, query: &str, wo
     let (method, path) = route.split_once(' ').unwrap();
     let path = format!("{}?{query}", path.replace('*', &format!("/workloads/{workload}")));
     let changes = json!([{"field": "terminationGracePeriodSeconds", "from": 500, "to": 499}]);
+    let earlier = json!({"version": 1, "workloads": []});
     let mut request = match route {
         "POST /api/v1*/edits" => dashboard.post_json(&path, &json!({"changes": changes})),
         "POST /api/v1*/try" => dashboard.post_json(&path, &json!({"container": "app", "field": "readinessProbe"})),
         "POST /api/v1*/investigation" => dashboard.post_json(&path, &json!({"wait": 0})),
+        "POST /api/v1/report" => dashboard.post_json(&path, &earlier),
+        "POST /report" => {
+            let body = format!("--b\r\ncontent-disposition: form-data; name=earlier\r\n\r\n{earlier}\r\n--b--\r\n");
+            dashboard.request(Method::POST, &path).header("content-type", "multipart/form-data; boundary=b").body(body)
+        }
+        "POST */settings/edit" => {
+            let form = json!([{"field": "terminationGracePeriodSeconds", "from": 500, "base": 500, "pod_grace": 500, "ports": []}]);
+            dashboard.request(Method::POST, &path).form(&[("context", &*form.to_string()), ("s0.value", "499")])
+        }
         _ if method == "POST" => {
             dashboard.request(Method::POST, &path).form(&[("action", "reopen"), ("changes", &changes.to_string())])
         }

@@ -2,6 +2,7 @@
 
 #![cfg(test)]
 
+mod activity;
 mod bounds;
 mod index;
 mod listing;

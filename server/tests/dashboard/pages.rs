@@ -2,13 +2,15 @@
 
 use std::sync::Arc;
 
-use app::pages::{EditPage, Frame, NoticePage, WorkloadPage, WorkloadView, render, render_regions};
+use app::pages::{EditPage, Frame, NoticePage, TabContent, WorkloadPage, render, render_regions};
 use health::edit::Form;
 use health::view::{Access, ClusterStatus, Detail};
 use health::{Field, Kind, assess};
 use serde_json::{Value, json};
 
 use crate::objects::*;
+
+const OVERVIEW: TabContent = TabContent::Overview { pod_offset: 0 };
 
 fn frame(live: bool) -> Frame {
     Frame { status: ClusterStatus::default(), read_only: false, live, assets_version: "1", now: NOW }
@@ -23,7 +25,7 @@ fn pages(probe: &Value) -> [String; 2] {
     let detail = Arc::new(Detail::new("test", &evidence, &assess(&evidence, NOW), Access::Edit));
     let (form, draft) = Form::open(evidence.workload, Some("app"), Field::ReadinessProbe, None);
     let editor = EditPage::new(key.clone(), form, draft, Some((evidence.for_rules(), detail.clone())));
-    let page = WorkloadPage { key, detail: Some(detail), view: WorkloadView::default(), receipt: None };
+    let page = WorkloadPage { key, detail: Some(detail), content: OVERVIEW, receipt: None };
     [
         render(&app::site::Site::default(), &frame(true), &page),
         render(&app::site::Site::default(), &frame(true), &editor),
@@ -39,16 +41,20 @@ fn a_live_update_draws_only_the_pods_and_timelines_that_changed() {
         deliver(&mut index, pods.iter().chain([&workload(Kind::Deployment, "cart", None, &tcp(port))]));
         let evidence = index.evidence(&key).unwrap();
         let detail = Arc::new(Detail::new("test", &evidence, &assess(&evidence, NOW), Access::Edit));
-        WorkloadPage { key, detail: Some(detail), view: WorkloadView::default(), receipt: None }
+        WorkloadPage { key, detail: Some(detail), content: OVERVIEW, receipt: None }
     };
-    let kept = |new: WorkloadPage| {
-        let html = render_regions(&app::site::Site::default(), &frame(true), &new, Some(&page(true, 80))).concat();
+    let kept = |new: WorkloadPage, content: TabContent, shown: TabContent| {
+        let shown = WorkloadPage { content: shown, ..page(true, 80) };
+        let html =
+            render_regions(&app::site::Site::default(), &frame(true), &WorkloadPage { content, ..new }, Some(&shown))
+                .concat();
         ["pod-cart-a-x", "pod-cart-b-x", "timing-app"].map(|id| html.contains(&format!("id=\"{id}\" data-keep")))
     };
-    assert_eq!(kept(page(false, 80)), [true, false, true]);
-    assert!(!kept(page(true, 81))[2]);
-    let view = WorkloadView { start_takes: 7, ..WorkloadView::default() };
-    assert_eq!(kept(WorkloadPage { view, ..page(true, 80) }), [false; 3]);
+    let timing = |start_takes| TabContent::Timing { start_takes };
+    assert_eq!(kept(page(false, 80), OVERVIEW, OVERVIEW), [true, false, false]);
+    assert_eq!(kept(page(false, 80), timing(90), timing(90)), [false, false, true]);
+    assert_eq!(kept(page(true, 81), timing(90), timing(90)), [false; 3]);
+    assert_eq!(kept(page(true, 80), timing(7), timing(90)), [false; 3]);
 }
 
 #[test]
@@ -89,7 +95,7 @@ fn the_pods_of_a_large_workload_are_counted_by_state() {
     deliver(&mut index, pods.iter().chain([&workload(Kind::Deployment, "cart", None, &tcp(80))]));
     let evidence = index.evidence(&key).unwrap();
     let detail = Arc::new(Detail::new("test", &evidence, &assess(&evidence, NOW), Access::Edit));
-    let page = WorkloadPage { key, detail: Some(detail), view: WorkloadView::default(), receipt: None };
+    let page = WorkloadPage { key, detail: Some(detail), content: OVERVIEW, receipt: None };
     let html = render(&app::site::Site::default(), &frame(false), &page);
     assert!(html.contains(r#"offset=0#pods">13 pods"#) && html.contains(r#"offset=13#pods">12 pods"#));
 }

@@ -1,13 +1,13 @@
 //! What the workload page must say for its numbers to be read rightly.
 
-use app::pages::{Frame, WorkloadPage, WorkloadView, render};
+use app::pages::{Frame, TabContent, WorkloadPage, render};
 use health::view::{Access, ClusterStatus, Detail};
 use health::{Evidence, Kind, Workload, assess, parse};
 use serde_json::{Value, json};
 
 use crate::objects::NOW;
 
-fn page(workload: &Workload) -> String {
+fn page(workload: &Workload, content: TabContent) -> String {
     let evidence = Evidence::new(workload, Some(Vec::new()));
     let detail = Detail::new("test", &evidence, &assess(&evidence, NOW), Access::Edit);
     let frame = Frame { status: ClusterStatus::default(), read_only: false, live: true, assets_version: "1", now: NOW };
@@ -15,7 +15,7 @@ fn page(workload: &Workload) -> String {
     render(
         &app::site::Site::default(),
         &frame,
-        &WorkloadPage { key, detail: Some(detail.into()), view: WorkloadView::default(), receipt: None },
+        &WorkloadPage { key, detail: Some(detail.into()), content, receipt: None },
     )
 }
 
@@ -27,8 +27,9 @@ fn object(containers: &[&str]) -> String {
 
 #[test]
 fn a_finding_names_its_container_only_where_there_are_several() {
-    let [one, two] =
-        [&["app"][..], &["app", "proxy"]].map(|it| page(&parse::workload(Kind::Deployment, &object(it)).unwrap()));
+    let [one, two] = [&["app"][..], &["app", "proxy"]].map(|it| {
+        page(&parse::workload(Kind::Deployment, &object(it)).unwrap(), TabContent::Overview { pod_offset: 0 })
+    });
     assert!(one.contains("slow-restart") && !one.contains(">container app<"));
     assert!(two.contains(">container app<") && two.contains(">container proxy<"));
 }
@@ -38,7 +39,7 @@ fn the_timings_of_a_knative_service_have_its_polling_and_its_hook() {
     let with_readiness = |kind: Kind, readiness: Value| {
         let mut object: Value = serde_json::from_str(&object(&["app"])).unwrap();
         object["spec"]["template"]["spec"]["containers"][0]["readinessProbe"] = readiness;
-        page(&parse::workloads(kind, &object.to_string()).unwrap()[0])
+        page(&parse::workloads(kind, &object.to_string()).unwrap()[0], TabContent::Timing { start_takes: 90 })
     };
     let polled = with_readiness(Kind::Ksvc, json!({"tcpSocket": {"port": 80}}));
     assert!(polled.contains("It is ready as soon as it answers. Knative checks readiness every 50 ms"));

@@ -87,3 +87,17 @@ fn an_empty_file_fails_only_if_there_is_nothing_else_to_check() {
         assert_eq!(run(folder.path(), args, "").code, code, "{args}");
     }
 }
+
+#[test]
+fn explain_without_a_name_gives_every_workload_with_a_problem_worst_first() {
+    let folder = tempfile::tempdir().unwrap();
+    let all: Value = serde_json::from_str(&run(folder.path(), "explain --demo -n shop -o json", "").out).unwrap();
+    let items = all["items"].as_array().unwrap();
+    let mut health = Vec::from_iter(items.iter().map(|item| item["health"].as_str().unwrap()));
+    health.dedup();
+    assert_eq!(health, ["failing", "at-risk"]);
+    assert!(all["checked"].as_u64().unwrap() > items.len() as u64);
+    assert!(items.iter().all(|item| item["namespace"] == "shop" && item["diagnoses"][0]["title"].is_string()));
+    assert!(run(folder.path(), "explain --demo -n data", "").out.ends_with("in data on demo. No problem found.\n"));
+    assert_eq!(run(folder.path(), "explain --demo --investigate", "").code, 2);
+}

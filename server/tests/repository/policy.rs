@@ -58,6 +58,6 @@ fn only_findings_that_the_baseline_lacks_fail() {
     repo.put("staging/cart.yaml", CART.replace("port: web", "port: http"));
     repo.put("staging/renamed.yaml", "");
     repo.put("production/cart.yaml", CART);
-    check().expect(1, &["production/cart.yaml:13: error"]);
-    repo.run("check . --baseline production/cart.yaml").expect(2, &["is no report of"]);
+    check().expect(1, &["production/cart.yaml:13: error", "New findings: 1", "The scopes differ."]);
+    repo.run("check . --baseline production/cart.yaml").expect(2, &["neither a JSON report"]);
 }

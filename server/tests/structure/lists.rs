@@ -64,8 +64,8 @@ fn a_snapshot_keeps_every_key_that_the_parser_reads() {
         trimmer.trim(&json!({key: "text"})).get(key).is_some() || annotated["metadata"].get("annotations").is_some()
     };
     let mut files = rust_files("health/src/parse");
-    // Events are saved from the index, and ControllerRevisions are not saved.
-    files.retain(|(path, _)| !path.ends_with("event.rs") && !path.ends_with("revision.rs"));
+    // Events are saved from the index. ControllerRevisions and authors are not saved.
+    files.retain(|(path, _)| !["event.rs", "revision.rs", "authors.rs"].iter().any(|file| path.ends_with(file)));
     let read: BTreeSet<String> = files.iter().flat_map(|(_, text)| keys_read(text)).collect();
     let lost: BTreeSet<&str> = read.iter().map(String::as_str).filter(|key| !is_kept(key)).collect();
     assert_eq!(lost, NOT_SAVED_AS_THEY_ARE.iter().copied().collect(), "list a new key in manifest/snapshot/trim.rs");

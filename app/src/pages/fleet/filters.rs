@@ -1,25 +1,12 @@
 //! The form that searches and filters the fleet.
 
 use health::rules::RULES;
-use health::view::fleet::{LACKS, Query};
+use health::view::fleet::{LACKS, Query, Sort};
 use health::{Cause, Kind};
 use leptos::prelude::*;
 
 use crate::links;
-use crate::site::Site;
-
-struct SelectOption {
-    value: String,
-    text: String,
-    selected: bool,
-}
-
-impl SelectOption {
-    /// Makes an option that shows its own value.
-    fn named(name: &str, selected: bool) -> Self {
-        Self { value: name.to_owned(), text: name.to_owned(), selected }
-    }
-}
+use crate::pages::select::{ClusterSelect, FilterSelect, NamespaceSelect, SelectOption};
 
 #[component]
 pub(super) fn Filters<'a>(query: &'a Query, namespaces: &'a [String]) -> impl IntoView + use<> {
@@ -35,7 +22,7 @@ pub(super) fn Filters<'a>(query: &'a Query, namespaces: &'a [String]) -> impl In
     });
     let rules = RULES.iter().map(|rule| SelectOption::named(rule.name, query.rule == Some(rule.name)));
     let causes = Cause::ALL.iter().map(|cause| SelectOption::named(cause.slug(), query.cause == Some(*cause)));
-    let kept = query.pairs().into_iter().filter(|(name, _)| ["health", "sort", "limit"].contains(name));
+    let kept = query.pairs().into_iter().filter(|(name, _)| ["health", "limit"].contains(name));
     view! {
         <form class="filters" method="get" action=links::home() role="search" data-live="" autocomplete="off">
             <input
@@ -49,11 +36,12 @@ pub(super) fn Filters<'a>(query: &'a Query, namespaces: &'a [String]) -> impl In
                 spellcheck="false"
             />
             <ClusterSelect />
-            <NamespaceSelect query known=namespaces />
+            <NamespaceSelect chosen=query.namespace.as_ref() known=namespaces />
             <FilterSelect name="kind" label="Kind" any="All kinds" options=kinds.into() />
             <FilterSelect name="lacks" label="Lacks" any="Any probes" options=lacks.into() />
             <FilterSelect name="rule" label="Finding" any="Any findings" options=rules.collect() />
             <FilterSelect name="cause" label="Cause" any="Any causes" options=causes.collect() />
+            <SortSelect query />
             {kept.map(|(name, value)| view! { <input type="hidden" name=name value=value /> }).collect_view()}
             <button class="without-script">"Filter"</button>
         </form>
@@ -61,43 +49,15 @@ pub(super) fn Filters<'a>(query: &'a Query, namespaces: &'a [String]) -> impl In
     .into_any()
 }
 
+/// A narrow screen has no column headings to sort by, so the style sheet shows this there.
 #[component]
-fn ClusterSelect() -> impl IntoView {
-    let options: Vec<_> = Site::read(|site| {
-        site.clusters.iter().map(|name| SelectOption::named(name, site.cluster.as_ref() == Some(name))).collect()
-    });
-    (!options.is_empty()).then(|| view! { <FilterSelect name="cluster" label="Cluster" any="All clusters" options /> })
-}
-
-#[component]
-pub(super) fn NamespaceSelect<'a>(query: &'a Query, known: &'a [String]) -> impl IntoView + use<> {
-    let absent = query.namespace.iter().filter(|chosen| !known.contains(chosen));
-    let options =
-        known.iter().chain(absent).map(|name| SelectOption::named(name, query.namespace.as_ref() == Some(name)));
-    view! { <FilterSelect name="namespace" label="Namespace" any="All namespaces" options=options.collect() /> }
-}
-
-/// `any` is the text of the option that turns this filter off.
-#[component]
-fn FilterSelect(
-    name: &'static str,
-    label: &'static str,
-    any: &'static str,
-    options: Vec<SelectOption>,
-) -> impl IntoView {
-    let option = |SelectOption { value, text, selected }| {
-        let id = format!("{name}-{value}");
-        view! {
-            <option id=id value=value selected=selected>
-                {text}
-            </option>
-        }
+fn SortSelect<'a>(query: &'a Query) -> impl IntoView + use<> {
+    let option = |(sort, reversed): (Sort, bool)| SelectOption {
+        value: format!("{}{}", if reversed { "-" } else { "" }, sort.slug()),
+        text: format!("Sort by {}{}", sort.slug(), if reversed { ", reversed" } else { "" }),
+        selected: (query.sort, query.reversed) == (sort, reversed),
     };
-    view! {
-        <select id=name name=name aria-label=label>
-            <option value="">{any}</option>
-            {options.into_iter().map(option).collect_view()}
-        </select>
-    }
-    .into_any()
+    let orders = [false, true].into_iter().flat_map(|reversed| Sort::ALL.map(|sort| (sort, reversed)));
+    let options = orders.filter(|order| *order != (Sort::Health, false)).map(option).collect();
+    view! { <FilterSelect name="sort" label="Sort" any="Sort by health" options /> }
 }

@@ -1,14 +1,14 @@
 //! One workload's row in the fleet.
 
-use health::ProbeKind;
 use health::text::words;
 use health::view::Summary;
+use health::{ProbeKind, Time};
 use leptos::prelude::*;
 
 use crate::links;
 use crate::pages::badge::{Badge, HealthBadge, Tone, probe_label};
 use crate::pages::diagnosis::CertaintyTag;
-use crate::pages::parts::{EmptyCell, ready_count};
+use crate::pages::parts::{Age, EmptyCell, ready_count};
 use crate::prose::Prose;
 use crate::site::Site;
 
@@ -27,7 +27,7 @@ pub(super) fn UnchangedRow<'a>(summary: &'a Summary) -> impl IntoView + use<> {
 }
 
 #[component]
-pub(super) fn WorkloadRow<'a>(summary: &'a Summary) -> impl IntoView + use<> {
+pub(super) fn WorkloadRow<'a>(summary: &'a Summary, now: Time) -> impl IntoView + use<> {
     let key = &summary.key;
     let spans_clusters = Site::read(Site::spans_clusters);
     let is_stale = Site::read(|site| site.is_stale(&summary.cluster));
@@ -40,7 +40,17 @@ pub(super) fn WorkloadRow<'a>(summary: &'a Summary) -> impl IntoView + use<> {
             </td>
         }
     });
-    let width = 8 + u8::from(spans_clusters);
+    let width = 9 + u8::from(spans_clusters);
+    let since = match summary.since {
+        Some(at) => view! {
+            <td class="since" data-label="Since">
+                <Age at now />
+                " ago"
+            </td>
+        }
+        .into_any(),
+        None => view! { <EmptyCell label="Since" /> }.into_any(),
+    };
     let problem = summary.problem.as_ref().map(|problem| {
         let text = summary.title.as_deref().unwrap_or(problem);
         view! {
@@ -69,6 +79,7 @@ pub(super) fn WorkloadRow<'a>(summary: &'a Summary) -> impl IntoView + use<> {
                     {summary.file.as_deref().map(|file| view! { <small class="file">{file.to_owned()}</small> })}
                 </th>
                 {cluster}
+                {since}
                 <td class="pods" data-label="Pods">
                     {ready_count(summary.ready, summary.wanted)}
                 </td>
@@ -121,8 +132,10 @@ fn ProbeCell<'a>(summary: &'a Summary, kind: ProbeKind) -> impl IntoView + use<>
     let failures = probe.passed.zip(probe.failed).filter(|(passed, failed)| {
         *passed > 0 && *failed > passed / MAX_PASSES_PER_SHOWN_FAILURE && kind != ProbeKind::Startup
     });
-    let share =
-        failures.map(|(passed, failed)| view! { <small>{format!("{failed} of {} failed", passed + failed)}</small> });
+    let share = failures.map(|(passed, failed)| {
+        let pods = if probe.counted_pods > 1 { format!(" in {} pods", probe.counted_pods) } else { String::new() };
+        view! { <small class="share-failed">{format!("{failed} of {} checks failed{pods}", passed + failed)}</small> }
+    });
     view! {
         <td class="probe" data-label=kind.title()>
             <code title=format!("{}: {}", probe.container, probe.describe())>{probe.describe()}</code>

@@ -9,6 +9,7 @@ use leptos::prelude::*;
 use super::FleetPage;
 use super::row::{UnchangedRow, WorkloadRow};
 use crate::links;
+use crate::pages::Frame;
 use crate::pages::parts::Pager;
 use crate::site::Site;
 
@@ -17,14 +18,14 @@ use crate::site::Site;
 pub(super) fn FleetTable<'a>(
     page: &'a FleetPage,
     shown: Option<&'a FleetPage>,
-    status: &'a ClusterStatus,
+    frame: &'a Frame,
 ) -> impl IntoView + use<> {
     let Query { offset, limit, .. } = page.query;
     let rows = page.listing.items.iter().map(|summary| {
         if shown.is_some_and(|shown| shown.listing.items.contains(summary)) {
             view! { <UnchangedRow summary /> }.into_any()
         } else {
-            view! { <WorkloadRow summary /> }.into_any()
+            view! { <WorkloadRow summary now=frame.now /> }.into_any()
         }
     });
     let link = |offset| page.link(|query| query.offset = offset);
@@ -35,7 +36,7 @@ pub(super) fn FleetTable<'a>(
                 <Headings page />
                 {rows.collect_view()}
             </table>
-            {page.listing.items.is_empty().then(|| view! { <EmptyMessage page status /> })}
+            {page.listing.items.is_empty().then(|| view! { <EmptyMessage page status=&frame.status /> })}
             <Pager offset limit total=page.listing.total link=&link />
         </div>
     }
@@ -57,6 +58,7 @@ fn Headings<'a>(page: &'a FleetPage) -> impl IntoView + use<> {
                 <SortHeading page title="Health" sort=Sort::Health />
                 <SortHeading page title="Workload" sort=Sort::Name />
                 {cluster}
+                <SortHeading page title="Since" sort=Sort::Since />
                 <SortHeading page title="Pods" sort=Sort::Pods />
                 <SortHeading page title="Restarts" sort=Sort::Restarts />
                 <th scope="col">"Startup"</th>

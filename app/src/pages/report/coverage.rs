@@ -1,6 +1,6 @@
 //! The share of each namespace's workloads that has each setting.
 
-use health::view::fleet::{LACKS, Query};
+use health::view::fleet::{LACKS, Query, page_start};
 use health::view::report::{Coverage, Totals};
 use leptos::prelude::*;
 
@@ -12,9 +12,9 @@ const HEADINGS: [&str; 6] = ["Namespace", "Workloads", "Startup", "Liveness", "R
 
 #[component]
 pub(super) fn CoverageSection<'a>(totals: &'a Totals, query: Option<&'a Query>) -> impl IntoView + use<> {
-    let offset = query.map_or(0, |query| query.offset);
     let limit = query.map_or(u32::MAX, |query| query.limit);
     let count = u32::try_from(totals.namespaces.len()).unwrap_or(u32::MAX);
+    let offset = query.map_or(0, |query| page_start(query.offset, limit, count));
     let all = (count > 1).then(|| view! { <CoverageRow coverage=&totals.all query /> });
     let shown = totals.namespaces.iter().skip(offset as usize).take(limit as usize);
     let rows = shown.map(|(namespace, coverage)| view! { <CoverageRow namespace coverage query /> }).collect_view();

@@ -1,36 +1,23 @@
 //! The section of one container, with a card for each of its settings.
 
+use health::Field;
 use health::model::template::NamedPort;
 use health::view::{Access, ContainerDetail, Detail};
-use health::{Field, ProbeKind};
 use leptos::prelude::*;
 
 use super::card::{Card, SettingCard};
-use super::timing::{Timelines, UnchangedTimelines};
 
+const PROBES: [Field; 3] = [Field::StartupProbe, Field::LivenessProbe, Field::ReadinessProbe];
+const LIFECYCLE: [Field; 4] = [Field::PostStart, Field::PreStop, Field::StopSignal, Field::Grace];
+
+/// The part of a tab that is about one container.
 #[component]
-pub(super) fn ContainerSection<'a>(
-    detail: &'a Detail,
-    shown: Option<&'a Detail>,
-    container: &'a ContainerDetail,
-    start_takes: i64,
-) -> impl IntoView + use<> {
+pub(super) fn ContainerFrame<'a>(container: &'a ContainerDetail, children: Children) -> impl IntoView + use<> {
     let port = |port: &NamedPort| match &port.name {
         Some(name) => format!(" · {name} {}", port.number),
         None => format!(" · port {}", port.number),
     };
     let facts = format!("{}{}", container.image, container.ports.iter().map(port).collect::<String>());
-    let editable = detail.access == Access::Edit;
-    let card = |field: Field| {
-        let card = Card { detail, container, field };
-        view! { <SettingCard card editable /> }
-    };
-    let is_unchanged = |shown: &Detail| shown.containers.contains(container) && shown.stops == detail.stops;
-    let timelines = if shown.is_some_and(is_unchanged) {
-        view! { <UnchangedTimelines container /> }.into_any()
-    } else {
-        view! { <Timelines detail container start_takes /> }.into_any()
-    };
     view! {
         <section
             id=format!("container-{}", container.name)
@@ -42,14 +29,37 @@ pub(super) fn ContainerSection<'a>(
                 {container.sidecar.then(|| view! { <span class="tag">"native sidecar"</span> })}
                 <span class="aside">{facts}</span>
             </header>
-            <div class="cards probes">{ProbeKind::ALL.map(|kind| card(kind.field()))}</div>
-            <div class="cards lifecycle">
-                {[Field::PostStart, Field::PreStop, Field::StopSignal, Field::Grace].map(card)}
-            </div>
-            {timelines}
+            {children()}
         </section>
     }
     .into_any()
+}
+
+/// Shows only the probes, so that their settings stand on one page with their live state.
+#[component]
+pub(super) fn ProbeOverview<'a>(detail: &'a Detail, container: &'a ContainerDetail) -> impl IntoView + use<> {
+    let probes = view! { <Cards detail container class="cards probes" fields=&PROBES /> };
+    view! { <ContainerFrame container>{probes}</ContainerFrame> }
+}
+
+#[component]
+pub(super) fn ContainerSection<'a>(detail: &'a Detail, container: &'a ContainerDetail) -> impl IntoView + use<> {
+    let probes = view! { <Cards detail container class="cards probes" fields=&PROBES /> };
+    let lifecycle = view! { <Cards detail container class="cards lifecycle" fields=&LIFECYCLE /> };
+    view! { <ContainerFrame container>{probes} {lifecycle}</ContainerFrame> }
+}
+
+#[component]
+fn Cards<'a>(
+    detail: &'a Detail,
+    container: &'a ContainerDetail,
+    class: &'static str,
+    fields: &'static [Field],
+) -> impl IntoView + use<> {
+    let editable = detail.access == Access::Edit;
+    let cards = fields.iter().map(|&field| Card { detail, container, field });
+    view! { <div class=class>{cards.map(|card| view! { <SettingCard card editable /> }).collect_view()}</div> }
+        .into_any()
 }
 
 /// Shows a container that only the pods have, with just the settings that it came with.

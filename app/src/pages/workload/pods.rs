@@ -3,6 +3,7 @@
 use health::assess::Condition;
 use health::model::pod::{Exit, Phase};
 use health::text::words;
+use health::view::fleet::page_start;
 use health::view::{Detail, PodContainer, PodDetail};
 use health::{Key, ProbeKind, ProbeState, ProbeStatus, Time};
 use leptos::prelude::*;
@@ -21,6 +22,11 @@ pub(super) fn PodTable<'a>(
     counters_note: Option<String>,
     now: Time,
 ) -> impl IntoView + use<> {
+    let total = u32::try_from(detail.pods.len()).unwrap_or(u32::MAX);
+    let offset = page_start(offset, PAGE_SIZE, total);
+    // While the number of pods changes, the page may move, and the browser may then not have these rows.
+    let shown = shown
+        .filter(|shown| offset == 0 && shown.pods.len() <= PAGE_SIZE as usize || shown.pods.len() == detail.pods.len());
     let pod_rows = |pod: &PodDetail| {
         if shown.is_some_and(|shown| page(shown, offset).any(|other| other == pod)) {
             view! { <tbody id=id(pod) data-keep=""></tbody> }.into_any()
@@ -28,7 +34,6 @@ pub(super) fn PodTable<'a>(
             view! { <PodRows key=&detail.key pod now /> }.into_any()
         }
     };
-    let total = u32::try_from(detail.pods.len()).unwrap_or(u32::MAX);
     let empty = match (detail.ready, detail.wanted) {
         (None, _) => "Its pods cannot be seen.",
         (_, 0) => "It wants no pods now.",
@@ -190,7 +195,8 @@ fn ContainerRows<'a>(
             </th>
             {ProbeKind::ALL.map(|kind| view! { <ProbeCell kind status=container.probes.get(kind) now /> })}
             <td data-label="Restarts">
-                {container.restarts}{container.last_exit.as_ref().map(|exit| view! { <LastExit exit now /> })}
+                {container.restarts}{container.last_exit.as_ref().map(|exit| view! { <ExitLine exit now /> })}
+                <EarlierExits exits=&container.earlier_exits now />
             </td>
             <td class="logs" data-label="Log">
                 {log(false, "Current")}
@@ -260,7 +266,20 @@ fn ProbeMessage<'a>(kind: ProbeKind, status: &'a ProbeStatus, now: Time) -> impl
 }
 
 #[component]
-fn LastExit<'a>(exit: &'a Exit, now: Time) -> impl IntoView + use<> {
+fn EarlierExits<'a>(exits: &'a [Exit], now: Time) -> impl IntoView + use<> {
+    (!exits.is_empty()).then(|| {
+        view! {
+            <details>
+                <summary class="aside">{format!("{} earlier", exits.len())}</summary>
+                {exits.iter().map(|exit| view! { <ExitLine exit now /> }).collect_view()}
+            </details>
+        }
+        .into_any()
+    })
+}
+
+#[component]
+fn ExitLine<'a>(exit: &'a Exit, now: Time) -> impl IntoView + use<> {
     let reason = exit.reason.as_ref().map(|reason| format!(" ({reason})")).unwrap_or_default();
     let when = exit.finished.map(|at| {
         view! {

@@ -7,6 +7,8 @@ use health::view::{ContainerDetail, Detail};
 use health::{Container, Field, ProbeKind};
 use leptos::prelude::*;
 
+use super::Tab;
+use super::container::ContainerFrame;
 use super::stops::{self, DrillCommand, MeasuredStops};
 use crate::chart::TimelineChart;
 use crate::editor::MAX_START;
@@ -17,17 +19,29 @@ fn id(container: &ContainerDetail) -> String {
     format!("timing-{}", container.name)
 }
 
-/// Holds the place of [`Timelines`] in a live update.
 #[component]
-pub(super) fn UnchangedTimelines<'a>(container: &'a ContainerDetail) -> impl IntoView + use<> {
-    view! { <div id=id(container) data-keep=""></div> }
+pub(super) fn TimingSection<'a>(
+    detail: &'a Detail,
+    shown: Option<&'a Detail>,
+    container: &'a ContainerDetail,
+    start_takes: i64,
+    has_live_pods: bool,
+) -> impl IntoView + use<> {
+    let is_unchanged = |shown: &Detail| shown.containers.contains(container) && shown.stops == detail.stops;
+    let timelines = if shown.is_some_and(is_unchanged) {
+        view! { <div id=id(container) data-keep=""></div> }.into_any()
+    } else {
+        view! { <Timelines detail container start_takes has_live_pods /> }.into_any()
+    };
+    view! { <ContainerFrame container>{timelines}</ContainerFrame> }
 }
 
 #[component]
-pub(super) fn Timelines<'a>(
+fn Timelines<'a>(
     detail: &'a Detail,
     container: &'a ContainerDetail,
     start_takes: i64,
+    has_live_pods: bool,
 ) -> impl IntoView + use<> {
     let key = &detail.key;
     let describe = |timeline: &Timeline, scale: i64| {
@@ -49,7 +63,7 @@ pub(super) fn Timelines<'a>(
         }
     });
     let is_first = detail.containers.first().is_some_and(|first| first.name == container.name);
-    let drill = is_first.then(|| view! { <DrillCommand key /> });
+    let drill = (is_first && has_live_pods).then(|| view! { <DrillCommand key /> });
     let settings = Field::OF_CONTAINER.map(|field| container.setting(field).cloned());
     let simulated = Container {
         ports: container.ports.clone(),
@@ -62,7 +76,7 @@ pub(super) fn Timelines<'a>(
         let id = format!("start-{}", container.name);
         let timeline = what_if_start_takes(&simulated, start_takes).timeline;
         view! {
-            <form class="what-if" method="get" action=links::workload(key) data-live="">
+            <form class="what-if" method="get" action=links::tab(key, Tab::Timing.path()) data-live="">
                 <h3>
                     <label for=id
                         .clone()>{format!("What if it takes {} to start?", words::seconds(start_takes))}</label>

@@ -31,7 +31,8 @@ pub(crate) fn diagnose(case: &Case<'_>, status: &ContainerStatus) -> Option<Diag
     let counts = case.subject.tally(KIND).filter(|tally| tally.is_fresh(case.clock)).map(|tally| tally.counts());
     let how_often = match counts.filter(|counts| counts.failed > 0) {
         Some(counts) => {
-            format!("has failed {} of {} checks", counts.failed, u64::from(counts.failed) + u64::from(counts.passed))
+            let checks = u64::from(counts.failed) + u64::from(counts.passed);
+            format!("has failed {} of {checks} checks in the pod {}", counts.failed, words::code(&case.pod().name))
         }
         None => from_events.unwrap_or_else(|| "fails now and then".to_owned()),
     };

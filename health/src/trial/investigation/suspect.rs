@@ -7,7 +7,7 @@ use crate::model::amendment::Amendment;
 use crate::model::service::ServicePort;
 use crate::model::template::Relay;
 use crate::trial::{Request, Transport};
-use crate::{Container, Diagnosis, Evidence, Handler, ProbeKind, Setting, Time, timing};
+use crate::{Container, Diagnosis, Evidence, Handler, ProbeKind, Setting, Template, Time, timing};
 
 const MAX_PORTS: usize = 8;
 const MAX_SERVICE_NAMES: usize = 2;
@@ -73,7 +73,7 @@ impl Suspect {
             service_ports,
             service_names: services().take(MAX_SERVICE_NAMES).map(|service| service.name.clone()).collect(),
             is_checked_on_loopback: container.relay(kind.field()) == Some(Relay::QueueProxy),
-            mesh_proxy: MESH_PROXIES.into_iter().find(|name| neighbours().any(|other| other.name == *name)),
+            mesh_proxy: mesh_proxy(&pod.template, &container.name),
         }))
     }
 
@@ -131,6 +131,11 @@ impl Suspect {
             .filter_map(|declared| declared.name.as_ref());
         names.into_iter().any(|name| AUXILIARY_NAMES.iter().any(|part| name.contains(part)))
     }
+}
+
+/// Returns the name of the mesh proxy that runs beside `container`, if there is one.
+pub fn mesh_proxy(template: &Template, container: &str) -> Option<&'static str> {
+    MESH_PROXIES.into_iter().find(|name| *name != container && template.container(name).is_some())
 }
 
 fn declares(container: &Container, port: u16) -> bool {

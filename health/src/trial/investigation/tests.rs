@@ -1,6 +1,7 @@
 //! Investigates simulated servers. Each case says what the kubelet saw, what the server does, and what must come out.
 
 mod cases;
+mod endpoints;
 
 use std::pin::pin;
 use std::task::{Context, Poll, Waker};

@@ -1,26 +1,27 @@
 //! `probescope check` runs the rules on files or on the cluster.
 
 use std::io::{BufWriter, ErrorKind, Write, stdout};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anstream::AutoStream;
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use clap::{Args, ValueEnum};
 use health::rules::Severity;
 use health::view::fleet::Query;
-use health::view::report::Report;
+use health::view::report::{Earlier, Report};
 
 use super::chart_flags::ChartFlags;
 use super::reach::{self, DefaultNamespaces};
 use crate::cli::Cli;
 use crate::clock::now;
 use crate::export::{Format, inert};
-use crate::repository::baseline::Baseline;
 use crate::repository::check::check;
 use crate::repository::fix::{Outcome, fix};
 use crate::repository::{Repository, WriteError};
 use crate::service;
+
+const MAX_BASELINE_BYTES: u64 = 1 << 30;
 
 #[derive(Debug, Args)]
 pub struct Check {
@@ -43,8 +44,8 @@ pub struct Check {
     #[arg(long)]
     fix: bool,
 
-    /// An earlier report from -o json. Only findings that it does not have can fail the check
-    #[arg(long, env = "PROBESCOPE_BASELINE", value_name = "REPORT.json")]
+    /// An earlier report from -o json, or a snapshot, to compare with. Only findings that it does not have can fail the check
+    #[arg(long, env = "PROBESCOPE_BASELINE", value_name = "FILE")]
     baseline: Option<PathBuf>,
 }
 
@@ -60,7 +61,7 @@ impl Check {
         let paths = if self.paths.is_empty() { &cli.from } else { &self.paths };
         let are_files = !paths.is_empty() && paths.iter().all(|path| path.as_os_str() != "-");
         ensure!(!self.fix || are_files, "--fix changes files, so it needs the paths of files or folders");
-        let baseline = self.baseline.as_deref().map(Baseline::read).transpose()?;
+        let baseline = self.baseline.as_deref().map(|path| read_baseline(cli, path, paths)).transpose()?;
         let mut report = if paths.is_empty() {
             let authorized = reach::open(cli, DefaultNamespaces::All).await?;
             reach::synced(&authorized).await?;
@@ -73,7 +74,7 @@ impl Check {
             // A fix can add a patch, so the files are looked at again.
             check(&open()?, now())
         };
-        baseline.inspect(|baseline| baseline.mark(&mut report));
+        baseline.inspect(|baseline| report.compare_with(baseline));
         // A broken pipe is ignored, so that the exit code still reports the findings.
         self.print(&report).or_else(|error| if error.kind() == ErrorKind::BrokenPipe { Ok(()) } else { Err(error) })?;
         report.unread.iter().for_each(|unread| eprintln!("{}", inert(&unread.describe())));
@@ -111,6 +112,17 @@ impl Check {
             ExitCode::from(u8::from(least.is_some() && report.worst() >= least))
         }
     }
+}
+
+fn read_baseline(cli: &Cli, path: &Path, checked: &[PathBuf]) -> Result<Earlier> {
+    let waivers = cli.policy(checked)?.waivers;
+    let read = || {
+        let size = std::fs::metadata(path)?.len();
+        ensure!(size <= MAX_BASELINE_BYTES, "it is larger than the limit of {} MiB", MAX_BASELINE_BYTES >> 20);
+        service::baseline::read(&std::fs::read(path)?, &Query::default(), &waivers)
+    };
+    let inert_error = |error: anyhow::Error| anyhow!(inert(&format!("{error:#}")));
+    read().map_err(inert_error).with_context(|| format!("cannot compare with {}", path.display()))
 }
 
 /// Reports on standard error, so that standard output holds only the report.

@@ -52,6 +52,13 @@ async fn open_for(cli: &Cli, default_namespaces: DefaultNamespaces, target: Opti
     Ok(connect::open(cli, kubeconfig, &namespaces)?.with_own_rights())
 }
 
+/// Reads the namespaces of `-n`, or else the context's own.
+pub(crate) async fn namespaces(cli: &Cli) -> Result<Authorized> {
+    let authorized = open(cli, DefaultNamespaces::Own).await?;
+    timeout(SYNC_TIMEOUT, synced(&authorized)).await.context("the namespace was not read in time")??;
+    Ok(authorized)
+}
+
 /// Reads one namespace, and finds `target` in it.
 pub(crate) async fn workload(cli: &Cli, target: &Target) -> Result<(Authorized, Key)> {
     let namespaces = cli.namespaces();

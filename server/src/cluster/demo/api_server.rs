@@ -1,9 +1,9 @@
 //! Implements the parts of an API server that the demo needs: patches and defaults.
 
 use health::model::template::DEFAULT_GRACE;
-use health::{Field, Kind, ProbeKind, Timing};
+use health::{Field, Kind, ProbeKind, Time, Timing};
 use json_patch::PatchOperation;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::cluster::ClusterError;
 
@@ -19,6 +19,12 @@ pub(crate) fn patched(kind: Kind, object: &Value, patch: &[Value]) -> Result<Val
     }
     admit(kind, &mut object);
     Ok(object)
+}
+
+/// Notes who wrote the object. The entry owns no field, so there is nothing to release.
+pub(crate) fn note_writer(object: &mut Value, manager: &str, time: Time) {
+    let entry = json!({"manager": manager, "operation": "Update", "time": time, "fieldsV1": {"f:spec": {}}});
+    object["metadata"]["managedFields"] = json!([entry]);
 }
 
 /// Fills in defaults, and increments the generation.

@@ -2,16 +2,17 @@
 //! them as the API server would.
 
 use std::collections::{BTreeMap, HashMap};
-use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use health::model::workload::Strategy;
-use health::{Key, Kind, Template, Time, Workload, parse};
+use health::{Key, Kind, Time, Workload, parse};
+use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::api_server;
 use super::archive::Revisions;
-use super::kubelet::{Notice, Played};
+use super::kubelet::Played;
+use super::pod::SimulatedPod;
 use super::program::Program;
 use crate::cluster::{Attempt, Attempted, LogRequest};
 use crate::index::{Index, Resource, SlimObject};
@@ -23,18 +24,20 @@ pub(crate) struct Controller {
     pub(crate) revisions: Revisions,
     programs: HashMap<String, Program>,
     pods: Vec<SimulatedPod>,
+    /// The deleted pods, each with the time at which it is gone.
+    stopping: Vec<(SimulatedPod, Time)>,
     pods_made: u64,
+    deploys: Vec<Deploy>,
 }
 
-struct SimulatedPod {
-    name: String,
-    object: Value,
-    template: Arc<Template>,
-    template_hash: u64,
-    containers: Vec<Played>,
-    ready: (bool, Time),
-    /// The count and first time of each event, by container and message.
-    events: BTreeMap<(String, String), (u32, Time)>,
+/// An entry of a manifest's `deploys` list. It describes a write that a deployer makes while the demo runs.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Deploy {
+    /// The seconds after the start of the demo.
+    at: i64,
+    manager: String,
+    patch: Vec<Value>,
 }
 
 impl Controller {
@@ -43,12 +46,23 @@ impl Controller {
         let kind = Kind::of_object(&text(&manifest["apiVersion"]), &text(&manifest["kind"]))
             .context("the shop has an unknown kind")?;
         let programs = serde_json::from_value::<Option<_>>(manifest["behaviour"].take())?.unwrap_or_default();
+        let deploys = serde_json::from_value::<Option<_>>(manifest["deploys"].take())?.unwrap_or_default();
         manifest["metadata"]["uid"] = format!("demo-{}", text(&manifest["metadata"]["name"])).into();
         manifest["metadata"]["creationTimestamp"] = json!(now);
         api_server::admit(kind, &mut manifest);
         let revisions = Revisions::seeded(kind, &mut manifest, now)?;
         let workload = parse::workload(kind, &manifest.to_string())?;
-        Ok(Self { object: manifest, workload, published: false, revisions, programs, pods: Vec::new(), pods_made: 0 })
+        Ok(Self {
+            object: manifest,
+            workload,
+            published: false,
+            revisions,
+            programs,
+            pods: Vec::new(),
+            stopping: Vec::new(),
+            pods_made: 0,
+            deploys,
+        })
     }
 
     pub(crate) fn key(&self) -> &Key {
@@ -104,6 +118,14 @@ impl Controller {
     }
 
     pub(crate) fn step(&mut self, now: Time, index: &mut Index) {
+        let elapsed = now - self.workload.created;
+        self.programs.values_mut().for_each(|program| program.elapsed = elapsed);
+        if let Err(error) = self.deploy(elapsed, now) {
+            tracing::warn!(%error, "a deploy of the demo failed");
+        }
+        for (pod, _) in self.stopping.extract_if(.., |(_, gone)| *gone <= now) {
+            pod.remove(&self.workload.key.namespace, now, index);
+        }
         if !std::mem::replace(&mut self.published, true) {
             index.apply(SlimObject::read(Resource::Workload(self.key().kind), &self.object.to_string()), now);
             self.revisions.record(&self.object, &self.workload, now);
@@ -113,6 +135,13 @@ impl Controller {
         for pod in &mut self.pods {
             pod.step(&self.programs, now, index);
         }
+    }
+
+    fn deploy(&mut self, elapsed: i64, now: Time) -> Result<()> {
+        let Some(deploy) = self.deploys.iter().find(|deploy| deploy.at == elapsed) else { return Ok(()) };
+        let mut object = api_server::patched(self.key().kind, &self.object, &deploy.patch)?;
+        api_server::note_writer(&mut object, &deploy.manager, now);
+        self.replace(object)
     }
 
     /// Replaces old pods one at a time. The next pod is replaced only when the previous one is ready.
@@ -130,8 +159,10 @@ impl Controller {
         let room = wanted + usize::from(surges && old.is_some());
         let surplus = self.pods.len() > room || (self.pods.len() == room && settled);
         if let Some((place, _)) = old.filter(|_| surplus) {
-            index.objects.remove(Resource::POD, &self.workload.key.namespace, &self.pods.remove(place).name, now);
-        } else if self.pods.len() < room {
+            let mut pod = self.pods.remove(place);
+            let gone = pod.delete(&self.programs, now, index);
+            self.stopping.push((pod, gone));
+        } else if self.pods.len() < room && (surges || self.stopping.is_empty()) {
             let pod = self.new_pod(now);
             self.pods.push(pod);
         }
@@ -167,42 +198,6 @@ impl Controller {
             ready: (false, now),
             events: BTreeMap::new(),
         }
-    }
-}
-
-impl SimulatedPod {
-    fn step(&mut self, programs: &HashMap<String, Program>, now: Time, index: &mut Index) {
-        let template = self.template.clone();
-        for (place, container) in template.containers.iter().enumerate() {
-            let program = programs.get(&container.name).cloned().unwrap_or_default();
-            for notice in self.containers[place].step(container, &program, now) {
-                index.apply(self.event(&container.name, notice, now), now);
-            }
-        }
-        let ready = self.containers.iter().all(|played| played.ready);
-        if ready != self.ready.0 {
-            self.ready = (ready, now);
-        }
-        let statuses: Vec<Value> =
-            template.containers.iter().zip(&self.containers).map(|(spec, played)| played.status(&spec.name)).collect();
-        let condition = json!({"type": "Ready", "status": if ready { "True" } else { "False" }, "lastTransitionTime": self.ready.1});
-        let status = json!({"phase": "Running", "conditions": [condition], "containerStatuses": statuses});
-        if self.object["status"] != status {
-            self.object["status"] = status;
-            index.apply(SlimObject::read(Resource::POD, &self.object.to_string()), now);
-        }
-    }
-
-    fn event(&mut self, container: &str, (kind, reason, message): Notice, now: Time) -> SlimObject {
-        let (count, first) = self.events.entry((container.to_owned(), message.clone())).or_insert((0, now));
-        *count += 1;
-        let metadata = &self.object["metadata"];
-        let event = json!({
-            "metadata": {"name": format!("{container} {message}"), "namespace": metadata["namespace"]},
-            "involvedObject": {"name": self.name, "uid": metadata["uid"], "fieldPath": format!("spec.containers{{{container}}}")},
-            "type": kind, "reason": reason, "message": message, "count": count, "firstTimestamp": first, "lastTimestamp": now,
-        });
-        SlimObject::read(Resource::Event, &event.to_string())
     }
 }
 

@@ -28,8 +28,23 @@ pub(crate) struct Program {
     hiccup_every: u64,
     /// The program exits with code 1 after this many seconds.
     pub(crate) crash_after: Option<i64>,
+    /// The seconds that the program takes to exit after SIGTERM.
+    pub(crate) stop: i64,
+    outage: Option<Outage>,
+    /// The seconds since the demo started.
+    #[serde(skip)]
+    pub(crate) elapsed: i64,
     /// The lines that the program logs when it starts.
     pub(crate) log: Vec<String>,
+}
+
+/// A time in which one path answers with 503, because a service that the program needs is down.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Outage {
+    path: String,
+    /// The seconds after the start of the demo.
+    during: std::ops::Range<i64>,
 }
 
 pub(crate) enum Answer {
@@ -106,6 +121,13 @@ impl Program {
                     }
                     () if !self.paths.iter().any(|path| http.path.split('?').next() == Some(path)) => {
                         "HTTP probe failed with statuscode: 404".to_owned()
+                    }
+                    () if self
+                        .outage
+                        .as_ref()
+                        .is_some_and(|outage| outage.path == http.path && outage.during.contains(&self.elapsed)) =>
+                    {
+                        "HTTP probe failed with statuscode: 503".to_owned()
                     }
                     () => return Answer::Passed,
                 }

@@ -37,3 +37,8 @@ apiVersion: v1
 kind: Service
 metadata: {name: log-shipper, namespace: platform}
 spec: {selector: {app: log-shipper}, ports: [{port: 8686}]}
+---
+apiVersion: v1
+kind: Service
+metadata: {name: gift-cards, namespace: backoffice}
+spec: {selector: {app: gift-cards}, ports: [{port: 8080}]}

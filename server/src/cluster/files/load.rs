@@ -90,6 +90,11 @@ impl Loader {
         !self.headers.is_empty() && (self.headers.len() > 1 || self.files.len() > 1)
     }
 
+    /// Returns `None` if no snapshot was read.
+    pub(super) fn take_filters(&mut self) -> Option<Vec<String>> {
+        Some(std::mem::take(&mut self.headers.first_mut()?.filters))
+    }
+
     pub(super) fn take(&mut self, file: &str, found: Found) -> Result<(), Fault> {
         match found {
             Found::Object(object) => self.take_object(file, &object)?,

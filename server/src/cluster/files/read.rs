@@ -8,7 +8,7 @@ use health::view::report::Unread;
 use super::load::{Kept, Loader};
 use crate::export::inert;
 use crate::index::Index;
-use crate::manifest::{Found, name_of};
+use crate::manifest::{self, Found, name_of};
 use crate::repository::{Repository, Source};
 
 pub(super) fn indexes(repository: &Repository) -> Result<Vec<(Index, Kept)>> {
@@ -55,4 +55,21 @@ pub(super) fn indexes(repository: &Repository) -> Result<Vec<(Index, Kept)>> {
     let finish =
         |(name, part): (Option<String>, Loader)| part.finish(&[name.unwrap_or("other files".to_owned())], namespaces);
     Ok(parts.into_iter().map(finish).collect())
+}
+
+/// Returns the index and the filters of a snapshot, or `None` if `input` is something else.
+pub(super) fn snapshot(input: &[u8]) -> Result<Option<(Index, Vec<String>)>> {
+    const NAME: &str = "the snapshot";
+    let mut loader = Loader::default();
+    let mut fatal = None;
+    manifest::read(input, &[], &mut |found| {
+        let is_snapshot = matches!(found, Found::Snapshot(_) | Found::IncompleteSnapshot(_));
+        match loader.take(NAME, found) {
+            Err(fault) if is_snapshot => fatal = Some(fault),
+            result => loader.unread.extend(result.err().map(|fault| fault.in_file(NAME))),
+        }
+    });
+    fatal.map_or(Ok(()), Err)?;
+    ensure!(!loader.mixes_snapshots(), "it holds several snapshots");
+    Ok(loader.take_filters().map(|filters| (loader.finish(&[], &[]).0, filters)))
 }

@@ -103,7 +103,7 @@ fn opens_a_page(request: &Request) -> bool {
     let segments: Vec<&str> = request.uri().path().split('/').skip(1).take(6).collect();
     let is_for_a_program = matches!(
         segments[..],
-        ["live", ..] | ["workloads", _, _, _, "live"] | ["auth", "session"] | ["metrics" | "favicon.ico"]
+        ["live", ..] | ["workloads", _, _, _, .., "live"] | ["auth", "session"] | ["metrics" | "favicon.ico"]
     );
     let destination = request.headers().get("sec-fetch-dest");
     request.method() == Verb::GET

@@ -14,6 +14,14 @@ impl Namespace {
         (!is_history && self.adopters(local).next().is_none()).then_some(workload)
     }
 
+    /// Returns the rows that show the built-in workload `new`, if it is a new generation of a known one.
+    pub(crate) fn rows_rewritten_by(&self, new: &Workload) -> impl Iterator<Item = &Workload> {
+        let local = LocalKey::of(&new.key);
+        let is_rewritten = self.workload(&local).is_some_and(|known| known.generation != new.generation);
+        let rows = is_rewritten.then(|| self.adopters(&local).chain([local]));
+        rows.into_iter().flatten().filter_map(|row| self.row(&row))
+    }
+
     pub(crate) fn evidence<'a>(&'a self, local: &LocalKey, pods_known: bool) -> Option<Evidence<'a>> {
         Some(self.with_adopted(self.own_evidence(self.row(local)?, pods_known)))
     }

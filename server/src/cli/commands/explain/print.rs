@@ -4,9 +4,9 @@
 use health::rules::{Finding, Severity};
 use health::text::words;
 use health::trial::investigation::Step;
-use health::view::LogExcerpt;
+use health::view::{ClusterStatus, LogExcerpt};
 use health::{Diagnosis, Health, redact};
-use serde_json::json;
+use serde_json::{Value, json};
 
 pub(crate) use crate::export::inert;
 use crate::service::Explanation;
@@ -19,8 +19,48 @@ const RED: &str = "1;31";
 const GREEN: &str = "1;32";
 const YELLOW: &str = "1;33";
 
+/// The workloads that are failing or at risk, worst first.
+pub(crate) struct Problems {
+    pub(crate) items: Vec<Explanation>,
+    /// The number of all workloads that were read.
+    pub(crate) total: u32,
+    pub(crate) status: ClusterStatus,
+}
+
+impl Problems {
+    pub(crate) fn json(&self) -> String {
+        let items: Vec<Value> = self.items.iter().map(value).collect();
+        json(&json!({"items": items, "checked": self.total, "gaps": self.status.gaps}))
+    }
+
+    /// What could not be read in the whole cluster is said once, at the end.
+    pub(crate) fn text(self, colour: bool) -> String {
+        let Problems { mut items, total, status } = self;
+        let mut out = Terminal { text: String::new(), colour };
+        for item in &mut items {
+            item.gaps.retain(|gap| status.gaps.iter().all(|common| common.message != *gap));
+            out.text += &text(item, colour);
+            out.text.push('\n');
+        }
+        let place =
+            if status.namespaces.is_empty() { String::new() } else { format!(" in {}", status.namespaces.join(", ")) };
+        let count = |health: Health| items.iter().filter(|item| item.detail.health == health).count();
+        let result = match (count(Health::Failing), count(Health::AtRisk)) {
+            (0, 0) if status.gaps.is_empty() => "No problem found".to_owned(),
+            (0, 0) => "No problem found in what could be read".to_owned(),
+            (failing, at_risk) => format!("{failing} failing, {at_risk} at risk"),
+        };
+        out.line(&[(
+            BOLD,
+            &format!("Checked {}{place} on {}. {result}.", words::count(total, "workload"), status.name),
+        )]);
+        status.gaps.iter().for_each(|gap| out.line(&[(PLAIN, "  "), (PLAIN, &gap.message)]));
+        out.text
+    }
+}
+
 /// Returns the workload as the HTTP API gives it, and adds `gaps`, `checks`, `logs` and the `command` of each fix.
-pub(crate) fn json(explanation: &Explanation) -> String {
+pub(crate) fn value(explanation: &Explanation) -> Value {
     let mut value = json!(explanation.detail);
     for (place, command) in explanation.commands.iter().enumerate() {
         if let Some(cure) = value.pointer_mut(&format!("/diagnoses/{place}/cure")).filter(|cure| cure.is_object()) {
@@ -30,6 +70,10 @@ pub(crate) fn json(explanation: &Explanation) -> String {
     value["gaps"] = explanation.gaps.iter().map(|message| json!({"message": message})).collect();
     value["checks"] = json!(explanation.checks);
     value["logs"] = json!(explanation.logs);
+    value
+}
+
+pub(crate) fn json(value: &Value) -> String {
     format!("{value:#}").lines().map(|line| inert(line) + "\n").collect()
 }
 

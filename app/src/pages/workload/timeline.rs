@@ -5,23 +5,26 @@ use health::assess::timeline::{Moment, MomentKind};
 use leptos::prelude::*;
 
 use crate::pages::badge::{Badge, Tone};
-use crate::pages::parts::Age;
+use crate::pages::parts::{Age, Timestamp};
 
 #[component]
-pub(super) fn HistorySection<'a>(moments: &'a [Moment], now: Time) -> impl IntoView + use<> {
-    let lines = moments.iter().map(|moment| view! { <HistoryItem moment now /> }).collect_view();
-    (!moments.is_empty()).then(|| {
-        view! {
-            <section id="timeline" aria-label="Timeline">
-                <h2>"Timeline"</h2>
-                <ol class="moments">{lines}</ol>
-            </section>
-        }
-    })
+pub(super) fn TimelineSection<'a>(moments: &'a [Moment], now: Time) -> impl IntoView + use<> {
+    let lines = moments.iter().map(|moment| view! { <MomentItem moment now /> }).collect_view();
+    let body = if moments.is_empty() {
+        view! { <p class="empty">"No failure, restart or rollout is known."</p> }.into_any()
+    } else {
+        view! { <ol class="moments">{lines}</ol> }.into_any()
+    };
+    view! {
+        <section id="timeline" aria-label="Timeline">
+            <h2>"Timeline"</h2>
+            {body}
+        </section>
+    }
 }
 
 #[component]
-fn HistoryItem<'a>(moment: &'a Moment, now: Time) -> impl IntoView + use<> {
+fn MomentItem<'a>(moment: &'a Moment, now: Time) -> impl IntoView + use<> {
     let (tone, label) = match moment.kind {
         MomentKind::Restart => (Tone::Bad, "exit"),
         MomentKind::HookFailed => (Tone::Bad, "hook"),
@@ -45,7 +48,13 @@ fn HistoryItem<'a>(moment: &'a Moment, now: Time) -> impl IntoView + use<> {
                 " ago"
             </span>
             <Badge tone label />
-            <div>{moment.text.clone()} <small>{place.join(" in ")} {repeats}</small></div>
+            <div>
+                {moment.text.clone()} <small>
+                    <Timestamp at=moment.at />
+                    {(!place.is_empty()).then(|| format!(" · {}", place.join(" in ")))}
+                    {repeats}
+                </small>
+            </div>
         </li>
     }
     .into_any()

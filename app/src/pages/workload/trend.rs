@@ -9,19 +9,11 @@ use health::{Key, ProbeKind, Time};
 use leptos::prelude::*;
 
 use self::plot::{Plot, PlotKind};
-use super::parts::{Age, SubpageHeading};
-use super::{Frame, Page};
 use crate::links;
+use crate::pages::parts::Age;
 
 /// Only this many of the newest rollouts are named above the charts.
 const MAX_NAMED_ROLLOUTS: usize = 4;
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct TrendPage {
-    pub key: Key,
-    pub range: Range,
-    pub state: TrendState,
-}
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum TrendState {
@@ -35,56 +27,32 @@ pub enum TrendState {
     },
 }
 
-impl Page for TrendPage {
-    fn title(&self) -> String {
-        format!("History of {}", self.key.name)
-    }
-
-    fn content(&self, frame: &Frame) -> AnyView {
-        let tab = |range: Range| {
-            let current = (range == self.range).then_some("page");
-            view! {
-                <a href=links::history(&self.key, range) aria-current=current>
-                    {format!("Last {}", range.slug())}
-                </a>
-            }
-        };
-        let tabs = (self.state != TrendState::NoPrometheus).then(|| {
-            view! {
-                <nav class="tabs" aria-label="Range">
-                    {Range::ALL.map(tab)}
-                </nav>
-            }
-        });
-        view! {
-            <SubpageHeading key=&self.key title="History" />
-            {tabs}
-            <TrendBody page=self now=frame.now />
-        }
-        .into_any()
-    }
-
-    fn stream(&self) -> Option<String> {
-        Some(links::history_stream(&self.key))
-    }
-
-    fn regions(&self, frame: &Frame, _: Option<&Self>) -> Vec<AnyView> {
-        vec![view! { <TrendBody page=self now=frame.now /> }.into_any()]
-    }
-}
-
 #[component]
-fn TrendBody<'a>(page: &'a TrendPage, now: Time) -> impl IntoView + use<> {
+pub(super) fn TrendSection<'a>(key: &'a Key, range: Range, state: &'a TrendState, now: Time) -> impl IntoView + use<> {
+    let link = |other: Range| {
+        view! {
+            <a href=links::history(key, other) aria-current=(other == range).then_some("page")>
+                {format!("Last {}", other.slug())}
+            </a>
+        }
+    };
+    let ranges = (*state != TrendState::NoPrometheus).then(|| {
+        view! {
+            <nav class="tabs" aria-label="Range">
+                {Range::ALL.map(link)}
+            </nav>
+        }
+    });
     let reload = |text: &'static str| {
         view! {
-            <a class="without-script" href=links::history(&page.key, page.range)>
+            <a class="without-script" href=links::history(key, range)>
                 {text}
             </a>
         }
     };
-    let body = match &page.state {
+    let body = match state {
         TrendState::NoPrometheus => view! {
-            <p class="empty">
+            <p class="aside">
                 "Kubernetes keeps no history of probes. "
                 "To see failures, restarts and latency over a week, start probescope with "
                 <code>"--prometheus-url"</code> " and the Prometheus that scrapes this cluster's kubelets."
@@ -126,7 +94,7 @@ fn TrendBody<'a>(page: &'a TrendPage, now: Time) -> impl IntoView + use<> {
             .into_any()
         }
     };
-    view! { <div id="history">{body}</div> }
+    view! { <section id="history">{ranges} {body}</section> }.into_any()
 }
 
 #[component]

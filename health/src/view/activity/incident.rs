@@ -1,0 +1,223 @@
+//! Groups the workloads that began to fail together. That they did is a fact. Why they did is only a guess.
+
+use std::collections::{BTreeMap, HashSet};
+
+use serde::Serialize;
+
+use super::Entry;
+use crate::assess::episodes::Episode;
+use crate::text::words;
+use crate::{Cause, Key, Time};
+
+/// A failure joins an incident if it begins within this many seconds of the one before. Probes differ by about this
+/// much in how soon they notice one outage.
+const MAX_GAP_SECONDS: i64 = 60;
+/// Without this limit, the failures of a busy fleet would chain into one endless incident.
+const MAX_SPREAD_SECONDS: i64 = 300;
+const JUST_BEFORE_SECONDS: i64 = 300;
+const MAX_WORKLOADS: usize = 500;
+const MAX_CITED_CHANGES: usize = 3;
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[serde(rename_all = "camelCase")]
+pub struct Incident {
+    pub started_at: Time,
+    /// The time at which the last workload recovered, or `null` while one still fails.
+    pub ended_at: Option<Time>,
+    /// The seconds from the first failure to the start of the last.
+    pub spread_seconds: i64,
+    /// The number of workloads. `workloads` lists at most 500 of them, in the order in which they failed.
+    pub total: usize,
+    pub workloads: Vec<Affected>,
+    /// The facts that the workloads have in common.
+    pub shared: Vec<Shared>,
+    /// A guess at a common cause. Nothing proves it.
+    pub guess: Option<String>,
+}
+
+/// The failure of one workload.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[serde(rename_all = "camelCase")]
+pub struct Affected {
+    pub cluster: String,
+    #[serde(flatten)]
+    pub key: Key,
+    pub started_at: Time,
+    pub ended_at: Option<Time>,
+    /// The cause of its diagnosis, or `null` if it had none or the caller may not list events.
+    pub cause: Option<Cause>,
+    pub title: Option<String>,
+    /// What the failing probe reported. It is redacted.
+    pub output: Option<String>,
+    /// The node of the failing pods, if they were all on one.
+    pub node: Option<String>,
+    /// Whether it began before probescope watched. It may then have begun earlier than `startedAt`.
+    pub rebuilt: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct Shared {
+    pub kind: SharedKind,
+    /// One or two sentences. Names stand between backticks.
+    pub text: String,
+}
+
+#[derive(Clone, Copy, Debug, Eq, PartialEq, Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[serde(rename_all = "lowercase")]
+pub enum SharedKind {
+    Namespace,
+    Node,
+    Output,
+    Change,
+}
+
+impl Affected {
+    /// The cause and the output are made from events. Every field is named here, so a new field does not compile until
+    /// someone decides who may see it.
+    pub fn new(
+        cluster: &str,
+        key: &Key,
+        episode: &Episode,
+        watched_since: Time,
+        sees_events: bool,
+    ) -> Option<Affected> {
+        let Episode { started, ended, cause, title, node, output, is_from_events } = episode;
+        let of_events = |text: &Option<Box<str>>| text.as_deref().filter(|_| sees_events).map(str::to_owned);
+        (sees_events || !is_from_events).then(|| Affected {
+            cluster: cluster.to_owned(),
+            key: key.clone(),
+            started_at: *started,
+            ended_at: *ended,
+            cause: cause.filter(|_| sees_events),
+            title: of_events(title),
+            output: of_events(output),
+            node: node.as_deref().map(str::to_owned),
+            rebuilt: *started < watched_since,
+        })
+    }
+}
+
+pub(super) fn group(mut affected: Vec<Affected>) -> Vec<Incident> {
+    affected.sort_by(|a, b| (a.started_at, &a.key, &a.cluster).cmp(&(b.started_at, &b.key, &b.cluster)));
+    let mut incidents: Vec<Incident> = Vec::new();
+    let mut members = HashSet::new();
+    for one in affected {
+        let member = (one.cluster.clone(), one.key.clone());
+        if members.contains(&member) || !incidents.last().is_some_and(|last| last.takes(&one)) {
+            members.clear();
+            incidents.push(Incident {
+                started_at: one.started_at,
+                ended_at: one.ended_at,
+                spread_seconds: 0,
+                total: 0,
+                workloads: Vec::new(),
+                shared: Vec::new(),
+                guess: None,
+            });
+        }
+        members.insert(member);
+        if let Some(incident) = incidents.last_mut() {
+            incident.ended_at = incident.ended_at.zip(one.ended_at).map(|(known, own)| known.max(own));
+            incident.spread_seconds = one.started_at - incident.started_at;
+            incident.total += 1;
+            incident.workloads.push(one);
+        }
+    }
+    incidents
+}
+
+impl Incident {
+    fn takes(&self, one: &Affected) -> bool {
+        let delay = one.started_at - self.started_at;
+        delay <= MAX_SPREAD_SECONDS
+            && delay - self.spread_seconds <= MAX_GAP_SECONDS
+            && self.ended_at.is_none_or(|ended| one.started_at <= ended)
+    }
+
+    /// Returns a title such as `3 workloads failed together`.
+    pub fn title(&self) -> String {
+        let verb = if self.ended_at.is_some() { "failed" } else { "began to fail" };
+        match self.workloads.as_slice() {
+            [only] => format!("{} {verb}", words::code(&only.key.name)),
+            _ => format!("{} workloads {verb} together", self.total),
+        }
+    }
+
+    /// Returns the sentence that says why the workloads count as one incident, if there are several.
+    pub fn together(&self) -> Option<String> {
+        (self.total > 1).then(|| format!("They began to fail within {}.", words::age(self.spread_seconds.max(1))))
+    }
+
+    /// Finds what the workloads share, and then cuts their list.
+    pub(super) fn conclude(&mut self, changes: &[Entry], rollouts: &[Entry]) {
+        let namespace = self.commonest(|one| Some(&one.key.namespace));
+        let node = self.commonest(|one| one.node.as_ref());
+        let output = self.commonest(|one| one.output.as_ref());
+        let before = self.just_before(changes, rollouts);
+        let is_of_all = |found: &Option<(String, usize)>| found.as_ref().is_some_and(|(_, count)| *count == self.total);
+        let all_have = |cause: Cause| self.workloads.iter().all(|one| one.cause == Some(cause));
+        self.guess = match () {
+            () if is_of_all(&node) && all_have(Cause::NodeProblem) => Some("That node may be the cause."),
+            () if !before.is_empty() && self.total == 1 => Some("What happened just before may be the cause."),
+            () if is_of_all(&output) => Some("They may all need one service that was down."),
+            () if !before.is_empty() => Some("What happened just before may be the cause."),
+            () if is_of_all(&node) => Some("If pods on other nodes were well, that node may be the cause."),
+            () => None,
+        }
+        .map(str::to_owned);
+        let facts = [
+            (SharedKind::Namespace, namespace, "are in the namespace"),
+            (SharedKind::Node, node, "failed on the node"),
+            (SharedKind::Output, output, "got the same result from a probe:"),
+        ];
+        let total = self.total;
+        let facts = facts.into_iter().filter_map(|(kind, found, verb)| {
+            let (value, count) = found?;
+            let who = if count == total { format!("All {total}") } else { format!("{count} of {total}") };
+            Some(Shared { kind, text: format!("{who} {verb} {}.", words::code(&value)) })
+        });
+        self.shared = facts.chain(before).collect();
+        self.workloads.truncate(MAX_WORKLOADS);
+    }
+
+    /// Returns the value that more than half of several workloads have, and how many have it.
+    fn commonest(&self, value: impl Fn(&Affected) -> Option<&String>) -> Option<(String, usize)> {
+        let mut counts: BTreeMap<(&String, &String), usize> = BTreeMap::new();
+        for one in &self.workloads {
+            value(one).into_iter().for_each(|value| *counts.entry((&one.cluster, value)).or_default() += 1);
+        }
+        let ((_, value), count) = counts.into_iter().max_by_key(|(_, count)| *count)?;
+        (count > 1 && 2 * count > self.total).then(|| (value.clone(), count))
+    }
+
+    /// A change to a neighbour counts only if several workloads failed, because any busy namespace has such changes.
+    fn just_before(&self, changes: &[Entry], rollouts: &[Entry]) -> Vec<Shared> {
+        let members: HashSet<_> = self.workloads.iter().map(|one| (&one.cluster, &one.key)).collect();
+        let namespaces: HashSet<_> = members.iter().map(|(cluster, key)| (*cluster, &key.namespace)).collect();
+        let is_member = |entry: &Entry| members.contains(&(&entry.cluster, &entry.key));
+        let is_near = |entry: &&Entry| {
+            (0..=JUST_BEFORE_SECONDS).contains(&(self.started_at - entry.time))
+                && (is_member(entry)
+                    || (self.total > 1 && namespaces.contains(&(&entry.cluster, &entry.key.namespace))))
+        };
+        let mut near: Vec<Entry> = changes.iter().filter(is_near).cloned().collect();
+        let rollouts = rollouts.iter().filter(is_near).filter(|rollout| !rollout.follows_from(&near));
+        near.extend(rollouts.cloned().collect::<Vec<_>>());
+        near.sort_by_key(|entry| (!is_member(entry), self.started_at - entry.time));
+        let describe = |entry: &Entry| {
+            let what = if entry.settings.is_empty() { "began a rollout" } else { "had its health settings changed" };
+            let lead = words::age(self.started_at - entry.time);
+            let known = entry.user.is_some() || entry.manager.is_some();
+            let author = if known { format!(", by {}", words::code(&entry.author())) } else { String::new() };
+            Shared {
+                kind: SharedKind::Change,
+                text: format!("{} {what} {lead} before{author}.", words::code(&entry.key.name)),
+            }
+        };
+        near.iter().take(MAX_CITED_CHANGES).map(describe).collect()
+    }
+}

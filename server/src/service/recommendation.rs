@@ -1,0 +1,53 @@
+//! Recommends settings for a workload, from what was measured and from what one of its pods answers.
+
+use std::time::Duration;
+
+use futures::StreamExt;
+use health::edit::{Endpoints, Measurements, Recommendation, probe_target};
+use health::{Diagnosis, Key, assess};
+
+use super::investigation::{self, Request, Update};
+use super::{Authorized, ServiceError, trial};
+
+/// The caller waits for a page, so a container that is down gets only this long to start.
+const MAX_WAIT: Duration = Duration::from_secs(10);
+const FROM_ANOTHER_SITE: &str = "The request came from another site, so nothing was sent to a pod.";
+
+/// A link on another site must not make probescope send requests to pods, so `is_asked_here` is false for it.
+pub(crate) async fn recommend(
+    authorized: &Authorized,
+    key: &Key,
+    is_asked_here: bool,
+) -> Result<Recommendation, ServiceError> {
+    let now = authorized.assessed_at();
+    let (subject, mut measured) = authorized
+        .with_evidence(key, |evidence| (evidence.for_rules(), Measurements::of(evidence, &assess(evidence, now))))?;
+    let refusal = match trial::check_may_try(authorized) {
+        Err(refusal) => Some(refusal.to_string()),
+        Ok(()) => (!is_asked_here).then(|| FROM_ANOTHER_SITE.to_owned()),
+    };
+    if refusal.is_none() && measured.diagnoses.iter().any(|found| found.probe.is_some() && found.pod.is_some()) {
+        measured.diagnoses = investigated(authorized, key).await?;
+    }
+    if let Some((container, port)) = probe_target(&subject) {
+        let mut found = Endpoints { container: container.name.clone(), port, ..Endpoints::default() };
+        let obstacle = match refusal {
+            None => investigation::find_endpoints(authorized, key, &mut found).await.err().map(|obstacle| obstacle.0),
+            refusal => refusal,
+        };
+        found.remark = obstacle.map(|why| format!("Its health paths could not be checked. {why}")).or(found.remark);
+        measured.endpoints = Some(found);
+    }
+    let recommendation = Recommendation::new(&subject, &measured);
+    Ok(if authorized.access(key).await.sees_credentials() { recommendation } else { recommendation.redacted() })
+}
+
+async fn investigated(authorized: &Authorized, key: &Key) -> Result<Vec<Diagnosis>, ServiceError> {
+    let mut updates = investigation::start(authorized, key, Request { pod: None, wait: MAX_WAIT })?;
+    while let Some(update) = updates.next().await {
+        if let Update::Finished(result) = update {
+            return Ok(result?.diagnoses);
+        }
+    }
+    Err(ServiceError::Unavailable("The investigation was stopped. Try again.".to_owned()))
+}
