@@ -110,7 +110,12 @@ pub(super) fn Preview(
         view! { <FindingChanges stored=&stored drafted=&drafted /> }
     };
     view! {
-        <aside class="preview" aria-label="Preview" class:outdated=move || !is_valid.get()>
+        <aside
+            class="preview"
+            aria-label="Preview"
+            tabindex=field.is_none().then_some("0")
+            class:outdated=move || !is_valid.get()
+        >
             {findings}
             {comparisons}
             {slider}

@@ -29,8 +29,9 @@ test("a new service gets verified settings in one rollout, and then nothing more
   const read = () => dashboard.read(`${apiPath(ref)}/recommendation`);
   await expect.poll(async () => JSON.stringify(await read())).toContain("/readyz");
   const { changes, reasons } = await read();
-  expect(changes.map((it) => it.field)).toEqual(["startupProbe", "livenessProbe", "readinessProbe", "preStop"]);
-  expect(reasons.map((it) => it.verified)).toEqual([true, true, true, null]);
+  const probes = ["startupProbe", "livenessProbe", "readinessProbe"];
+  expect(changes.map((it) => it.field)).toEqual([...probes, "preStop", "terminationGracePeriodSeconds"]);
+  expect(reasons.map((it) => it.verified)).toEqual([true, true, true, null, null]);
 
   await openWorkload(page, dashboard, ref);
   await page.getByRole("link", { name: "Recommend settings" }).click();

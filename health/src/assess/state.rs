@@ -63,13 +63,18 @@ pub struct ProbeStatus {
 
 impl ProbeStatus {
     /// Returns up to 30 checks to draw, oldest first, with `true` for a pass. The order within a batch is unknown, so
-    /// its failures are spread evenly.
+    /// its failures are spread evenly. In the batch in which a present failure began, they come last.
     pub fn strip(&self) -> Vec<bool> {
-        let mut marks: Vec<bool> = (self.recent.iter().rev())
-            .flat_map(|batch| {
+        let last_passed = self.recent.iter().rposition(|batch| batch.passed > 0);
+        let mut marks: Vec<bool> = (self.recent.iter().enumerate().rev())
+            .flat_map(|(place, batch)| {
                 let failed = u64::from(batch.failed);
                 let runs = u64::from(batch.failed) + u64::from(batch.passed);
-                (0..runs.min(STRIP_LENGTH)).map(move |run| (run + 1) * failed / runs == run * failed / runs)
+                let began_to_fail = self.state == ProbeState::Failing && Some(place) == last_passed;
+                (0..runs.min(STRIP_LENGTH)).map(move |run| match began_to_fail {
+                    true => run >= failed,
+                    false => (run + 1) * failed / runs == run * failed / runs,
+                })
             })
             .zip(0..STRIP_LENGTH)
             .map(|(passed, _)| passed)

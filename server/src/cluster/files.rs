@@ -32,11 +32,20 @@ impl Files {
         };
         Ok(read::indexes(repository)?.into_iter().map(start).collect())
     }
+}
 
-    /// Opens a snapshot for one use, and also returns its filters. Returns `None` if `input` is no snapshot.
-    pub(crate) fn of_snapshot(input: &[u8]) -> Result<Option<(Arc<Self>, Store, Vec<String>)>> {
-        let open = |(index, filters)| (Arc::new(Self { kept: load::Kept::default() }), Store::new(index), filters);
-        Ok(read::snapshot(input)?.map(open))
+/// A snapshot that is opened for one use. No task keeps its rows assessed, so it is freed afterwards.
+pub(crate) struct OpenSnapshot {
+    pub(crate) files: Arc<Files>,
+    pub(crate) store: Store,
+    pub(crate) filters: Vec<String>,
+}
+
+impl OpenSnapshot {
+    /// Returns `None` if `input` is no snapshot.
+    pub(crate) fn read(input: &[u8]) -> Result<Option<Self>> {
+        let files = Arc::new(Files { kept: load::Kept::default() });
+        Ok(read::snapshot(input)?.map(|(index, filters)| Self { files, store: Store::new(index), filters }))
     }
 }
 

@@ -162,7 +162,12 @@ pub fn collect(index: &Index, visibility: Option<&Visibility>, namespace: Option
     let log = &index.activity;
     let Some(watched_since) = log.watched_since else { return };
     let cluster = index.cluster();
-    let may_list = |key: &Key, resource| visibility.is_none_or(|own| own.within(&key.namespace).has(resource));
+    let open = index.watches.open_resources();
+    // What probescope itself may no longer list is hidden too, because nobody's right to it is checked any more.
+    let may_list = |key: &Key, resource| {
+        (resource == Resource::Event || open.has(resource))
+            && visibility.is_none_or(|own| own.within(&key.namespace).has(resource))
+    };
     let shows = |key: &Key, source: Kind| {
         namespace.is_none_or(|wanted| key.namespace == wanted)
             && [key.kind, source].into_iter().all(|kind| may_list(key, Resource::Workload(kind)))

@@ -1,13 +1,13 @@
 //! Reads what a report is compared with: an earlier JSON report, or a snapshot.
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use encoding_rs::UTF_8;
 use health::model::waiver::PolicyWaiver;
 use health::view::fleet::Query;
 use health::view::report::Earlier;
 
 use super::{Backend, BackendOptions, report};
-use crate::cluster::files::Files;
+use crate::cluster::files::OpenSnapshot;
 
 /// A snapshot has no findings, so today's rules and `waivers` are run on its workloads that `query` matches.
 pub(crate) fn read(bytes: &[u8], query: &Query, waivers: &[PolicyWaiver]) -> Result<Earlier> {
@@ -23,9 +23,9 @@ pub(crate) fn read(bytes: &[u8], query: &Query, waivers: &[PolicyWaiver]) -> Res
         }
         Err(error) => error,
     };
-    let Some((files, store, filters)) = Files::of_snapshot(text.as_bytes())? else {
+    let Some(OpenSnapshot { files, store, filters }) = OpenSnapshot::read(text.as_bytes())? else {
         ensure!(!not_a_report.is_eof() || text.trim().is_empty(), "it is cut short. Save it again");
-        anyhow::bail!("it is neither a JSON report of probescope nor a snapshot");
+        bail!("it is neither a JSON report of probescope nor a snapshot");
     };
     store.update(|index| index.waive(waivers));
     while store.settle() {}

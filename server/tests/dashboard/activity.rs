@@ -2,7 +2,7 @@
 
 use health::view::activity::{Activity, ActivityQuery, Incident, Records};
 use health::{Kind, Time};
-use probescope::index::{EVIDENCE, Index, Resource, SlimObject, Visibility, activity};
+use probescope::index::{EVIDENCE, Index, Resource, SlimObject, Visibility, WatchState, activity};
 use serde_json::{Value, json};
 
 use crate::objects::*;
@@ -200,6 +200,8 @@ fn each_caller_sees_only_what_their_rights_would_show_them() {
     assert_eq!(seen("shop", &[DEPLOYMENT]), (2, 0, false, false));
     assert_eq!(seen("shop", &EVIDENCE), (0, 0, false, false));
     assert_eq!(seen("bank", &everything), (0, 0, false, false));
+    index.set_watch_state(&target(DEPLOYMENT), WatchState::Forbidden);
+    assert_eq!((all(&index).changes, all(&index).incidents), (Vec::new(), Vec::new()));
 }
 
 #[test]

@@ -32,7 +32,9 @@ pub(super) fn IncidentItem<'a>(incident: &'a Incident, query: &'a ActivityQuery,
         since: Some((started + -MARGIN_SECONDS).to_string()),
         until: incident.ended_at.map(|ended| (ended + MARGIN_SECONDS).to_string()),
     };
-    let rows = incident.workloads.iter().take(MAX_LISTED).map(|affected| view! { <AffectedItem affected now /> });
+    let mut workloads: Vec<&Affected> = incident.workloads.iter().collect();
+    workloads.sort_by_key(|affected| affected.ended_at.is_some());
+    let rows = workloads.into_iter().take(MAX_LISTED).map(|affected| view! { <AffectedItem affected now /> });
     let more = (incident.total > MAX_LISTED).then(|| {
         view! {
             <li class="aside">

@@ -236,7 +236,12 @@ fn ProbeCounts<'a>(status: &'a ProbeStatus) -> impl IntoView + use<> {
     let bars = runs.iter().map(|passed| view! { <i class:miss=!*passed></i> }).collect_view();
     let strip = (!runs.is_empty()).then(|| {
         view! {
-            <span class="strip" role="img" aria-label=label>
+            <span
+                class="strip"
+                title="The order of checks between two readings is an estimate."
+                role="img"
+                aria-label=label
+            >
                 {bars}
             </span>
         }

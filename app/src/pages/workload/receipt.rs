@@ -46,7 +46,10 @@ pub(super) fn ReceiptCallout<'a>(
         .into_any();
     };
     let changes = receipt.changes();
-    let subjects = changes.iter().map(Change::subject).collect::<Vec<_>>().join(" and the ");
+    let subjects = match changes.len() {
+        ..=2 => changes.iter().map(|change| format!("the {}", change.subject())).collect::<Vec<_>>().join(" and "),
+        many => format!("{many} settings"),
+    };
     let verb = if receipt.repeated { "Already in place on" } else { "Applied to" };
     let when = receipt.edits.first().filter(|_| !receipt.repeated).map(|edit| {
         view! {
@@ -79,7 +82,7 @@ pub(super) fn ReceiptCallout<'a>(
             <div>
                 <p>
                     <strong>{format!("{verb} cluster {}:", frame.status.name)}</strong>
-                    {format!(" the change to the {subjects}")}
+                    {format!(" the change to {subjects}")}
                     <span aria-live="off">{when}</span>
                     "."
                 </p>

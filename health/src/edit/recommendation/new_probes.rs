@@ -157,7 +157,7 @@ impl NewProbe<'_> {
         Step {
             changes: vec![fix::replace(self.container, kind.field(), probe)],
             text: words::sentences(&[&check, &timeout, timing]),
-            basis: if self.found.is_open { Basis::Measured } else { Basis::Default },
+            basis: if answered.is_some() && self.timeout > MIN_TIMEOUT { Basis::Measured } else { Basis::Default },
         }
     }
 }

@@ -101,6 +101,12 @@ impl Affected {
     }
 }
 
+/// A wrong port or a 404 is a fault of the workload, wherever it runs.
+fn may_come_from_node(affected: &Affected) -> bool {
+    let causes = [Cause::NodeProblem, Cause::ProbeTimeout, Cause::Unreachable, Cause::ProbeFailing];
+    affected.cause.is_none_or(|cause| causes.contains(&cause))
+}
+
 pub(super) fn group(mut affected: Vec<Affected>) -> Vec<Incident> {
     affected.sort_by(|a, b| (a.started_at, &a.key, &a.cluster).cmp(&(b.started_at, &b.key, &b.cluster)));
     let mut incidents: Vec<Incident> = Vec::new();
@@ -133,8 +139,11 @@ pub(super) fn group(mut affected: Vec<Affected>) -> Vec<Incident> {
 impl Incident {
     fn takes(&self, one: &Affected) -> bool {
         let delay = one.started_at - self.started_at;
+        // A rebuilt failure may have begun much earlier than is known, so it cannot link a later one to the incident.
+        let follows_rebuilt = !one.rebuilt && self.workloads.last().is_some_and(|last| last.rebuilt);
+        let gap = if follows_rebuilt { delay } else { delay - self.spread_seconds };
         delay <= MAX_SPREAD_SECONDS
-            && delay - self.spread_seconds <= MAX_GAP_SECONDS
+            && gap <= MAX_GAP_SECONDS
             && self.ended_at.is_none_or(|ended| one.started_at <= ended)
     }
 
@@ -149,7 +158,8 @@ impl Incident {
 
     /// Returns the sentence that says why the workloads count as one incident, if there are several.
     pub fn together(&self) -> Option<String> {
-        (self.total > 1).then(|| format!("They began to fail within {}.", words::age(self.spread_seconds.max(1))))
+        (self.total > 1)
+            .then(|| format!("They began to fail within {} of each other.", words::age(self.spread_seconds.max(1))))
     }
 
     /// Finds what the workloads share, and then cuts their list.
@@ -165,7 +175,9 @@ impl Incident {
             () if !before.is_empty() && self.total == 1 => Some("What happened just before may be the cause."),
             () if is_of_all(&output) => Some("They may all need one service that was down."),
             () if !before.is_empty() => Some("What happened just before may be the cause."),
-            () if is_of_all(&node) => Some("If pods on other nodes were well, that node may be the cause."),
+            () if is_of_all(&node) && self.workloads.iter().all(may_come_from_node) => {
+                Some("If pods on other nodes were well, that node may be the cause.")
+            }
             () => None,
         }
         .map(str::to_owned);
@@ -219,5 +231,51 @@ impl Incident {
             }
         };
         near.iter().take(MAX_CITED_CHANGES).map(describe).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Kind;
+
+    fn failure(name: &str, started: i64, ended: Option<i64>) -> Affected {
+        let key = Key { namespace: "shop".to_owned(), kind: Kind::Deployment, name: name.to_owned() };
+        let episode =
+            Episode { started: Time(started), ended: ended.map(Time), node: Some("n1".into()), ..Episode::default() };
+        Affected::new("test", &key, &episode, Time(0), true).unwrap()
+    }
+
+    #[test]
+    fn failures_are_together_if_they_overlap_and_begin_close_to_each_other() {
+        let chain: Vec<_> = ["a", "b", "c", "d", "e", "f", "g"]
+            .into_iter()
+            .zip(0..)
+            .map(|(name, step)| (name, 55 * step, None))
+            .collect();
+        for (failures, expected) in [
+            (&[("a", 0, None), ("b", 60, None), ("c", 121, None)][..], "ab c"),
+            (&[("a", 0, Some(10)), ("b", 20, None)], "a b"),
+            (&[("a", 0, Some(9)), ("b", 1, None), ("a", 50, None)], "ab a"),
+            (&[("a", -90, None), ("b", -40, None), ("c", 10, None), ("d", 11, None)], "ab cd"),
+            (&chain, "abcdef g"),
+        ] {
+            let incidents =
+                group(failures.iter().map(|&(name, started, ended)| failure(name, started, ended)).collect());
+            let names =
+                |incident: &Incident| incident.workloads.iter().map(|one| one.key.name.as_str()).collect::<String>();
+            assert_eq!(incidents.iter().map(names).collect::<Vec<_>>().join(" "), expected);
+        }
+    }
+
+    #[test]
+    fn a_shared_node_is_blamed_only_for_what_a_node_can_cause() {
+        for (cause, is_blamed) in [(Cause::ProbeTimeout, true), (Cause::BadStatus, false)] {
+            let both = ["a", "b"].map(|name| Affected { cause: Some(cause), ..failure(name, 0, None) });
+            let mut incident = group(both.into()).remove(0);
+            incident.conclude(&[], &[]);
+            assert!(incident.shared.iter().any(|fact| fact.kind == SharedKind::Node));
+            assert_eq!(incident.guess.is_some(), is_blamed);
+        }
     }
 }
