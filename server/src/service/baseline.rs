@@ -12,6 +12,7 @@ use crate::cluster::files::OpenSnapshot;
 /// A snapshot has no findings, so today's rules and `waivers` are run on its workloads that `query` matches.
 pub(crate) fn read(bytes: &[u8], query: &Query, waivers: &[PolicyWaiver]) -> Result<Earlier> {
     let (text, ..) = UTF_8.decode(bytes);
+    ensure!(!text.trim().is_empty(), "it is empty");
     let not_a_report = match serde_json::from_str::<Earlier>(&text) {
         Ok(earlier) => {
             ensure!(
@@ -24,8 +25,12 @@ pub(crate) fn read(bytes: &[u8], query: &Query, waivers: &[PolicyWaiver]) -> Res
         Err(error) => error,
     };
     let Some(OpenSnapshot { files, store, filters }) = OpenSnapshot::read(text.as_bytes())? else {
-        ensure!(!not_a_report.is_eof() || text.trim().is_empty(), "it is cut short. Save it again");
-        bail!("it is neither a JSON report of probescope nor a snapshot");
+        ensure!(!not_a_report.is_eof(), "it is cut short. Save it again");
+        bail!(
+            "it is neither a JSON report of probescope nor a snapshot. Reading stopped at line {}, column {}",
+            not_a_report.line(),
+            not_a_report.column()
+        );
     };
     store.update(|index| index.waive(waivers));
     while store.settle() {}

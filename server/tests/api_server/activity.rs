@@ -102,8 +102,9 @@ async fn a_read_only_dashboard_compares_with_a_report_and_with_a_snapshot_alike(
     for (query, body) in [("?namespace=shop", &earlier[0]), ("", &narrow)] {
         assert!(compare(query, body.as_bytes()).await.text.contains("The scopes differ."), "{query}");
     }
-    for body in ["", "kind: ConfigMap", "[1, 2]"] {
-        assert!(compare("", body.as_bytes()).await.text.contains("neither a JSON report"), "{body}");
+    for (body, cause) in [(" ", "it is empty"), ("kind: ConfigMap", "neither a JSON report"), ("\n[1, 2]", "at line 2")]
+    {
+        assert!(compare("", body.as_bytes()).await.text.contains(cause), "{body}");
     }
 }
 
