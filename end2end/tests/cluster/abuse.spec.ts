@@ -47,7 +47,7 @@ test("bad objects leave the rest working @own-cluster", async ({ spareApi, start
   // As when a CRD's conversion webhook is down.
   front.mishap = ({ url }) => (url.pathname.endsWith("/clonesets") ? { status: 500 } : undefined);
   const dashboard = await startDashboard({ kubeconfig: front.kubeconfig });
-  await openWorkload(page, dashboard, plain);
+  await openWorkload(page, dashboard, plain, "/settings");
   const status = page.locator("#status");
 
   await test.step("a custom kind that cannot be listed is named", async () => {
@@ -115,7 +115,7 @@ test("bad clients leave the rest working, and are let go @own-cluster", async ({
   const huge = Array.from({ length: 6 }, (_, i) => hugeDeployment(`huge-${i}`, "true", { timeoutSeconds: 5 }));
   await spareApi.apply(deployment("plain", { pod: { terminationGracePeriodSeconds: 40 } }), ...huge);
   const dashboard = await startDashboard({ kubeconfig: spareApi.kubeconfig });
-  await openWorkload(page, dashboard, plain);
+  await openWorkload(page, dashboard, plain, "/settings");
   const clients = new BadClients(dashboard);
   const streams = ["/live/fleet", "/live/status", `${pagePath(plain)}/live`];
   /** Connections to the API server come and go. */

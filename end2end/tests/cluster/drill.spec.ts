@@ -17,13 +17,16 @@ async function drillOnNode({ namespace, name }, url, ...args) {
   return probescopeOnNode("drill", `deploy/${name}`, "-n", namespace, "--url", `${url}/readyz`, "--yes", ...args);
 }
 
-/** On a machine that is short of CPU, the proxy can be later than in the first drill. It then needs another fix. */
-async function expectCleanDrill(ref, url, kubectl, fixesLeft = 2) {
+/**
+ * Drills each URL until one drill is clean. On a machine that is short of CPU, the proxy can be later than in the first
+ * drill. It then needs another fix.
+ */
+async function expectCleanDrill(ref, [url, ...spareUrls], kubectl) {
   await kubectl("rollout", "status", "deployment/web", "--timeout=90s");
   const { code, out, error } = await drillOnNode(ref, url, "-o", "json");
-  if (code === 1 && fixesLeft > 0) {
+  if (code === 1 && spareUrls.length > 0) {
     await runAsAdmin("sh", ["-c", JSON.parse(out).command ?? "true"]);
-    return expectCleanDrill(ref, url, kubectl, fixesLeft - 1);
+    return expectCleanDrill(ref, spareUrls, kubectl);
   }
   expect(code, out + error).toBe(0);
   const result = JSON.parse(out);
@@ -48,9 +51,12 @@ test("through kube-proxy a drill sees failures, and none after its fix @own-clus
   get,
   kubectl,
 }) => {
-  const ref = await apply(web("web"), service("web"));
+  // Each drill gets a port of its own. For two minutes, conntrack still sends some connections to the evicted pod.
+  const ports = [80, 81, 82, 83].map((port) => ({ name: `http-${port}`, port, targetPort: 8080 }));
+  const ref = await apply(web("web"), service("web", { ports }));
   await kubectl("rollout", "status", "deployment/web", "--timeout=90s");
-  const url = `http://${(await get("service", "web")).spec.clusterIP}`;
+  const { clusterIP } = (await get("service", "web")).spec;
+  const [url, ...laterUrls] = ports.map(({ port }) => `http://${clusterIP}:${port}`);
 
   // The pod's exit races with kube-proxy, which sometimes wins.
   let result;
@@ -64,7 +70,7 @@ test("through kube-proxy a drill sees failures, and none after its fix @own-clus
   expect(Object.values(result.failures).reduce((sum, count) => sum + count)).toBe(result.failed);
 
   await answered(200, dashboard.edit(ref, result.fix.changes));
-  await expectCleanDrill(ref, url, kubectl);
+  await expectCleanDrill(ref, laterUrls, kubectl);
 });
 
 test("behind a late balancer a drill sees failures, and none after its command @own-cluster", async ({
@@ -90,7 +96,7 @@ test("behind a late balancer a drill sees failures, and none after its command @
     expect(out).toMatch(/5xx: [1-9].*\n +On a new connection: [1-9]\d*\. With keep-alive: [1-9]/);
 
     await runAsAdmin("sh", ["-c", /Fix: .*\n +(kubectl .*)/.exec(out)[1]]);
-    await expectCleanDrill(ref, url, kubectl);
+    await expectCleanDrill(ref, [url, url, url], kubectl);
   } finally {
     await balancer.stop();
   }

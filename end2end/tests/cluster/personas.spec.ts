@@ -83,12 +83,18 @@ const TABLE = {
   "GET /healthz": { expected: OPEN },
 };
 
+/** A FormData is sent in pieces. A refusal could close the connection between them, so the form is made one piece. */
+function uploadOf(report) {
+  const form = new FormData();
+  form.set("earlier", new Blob([JSON.stringify(report)]));
+  return new Response(form);
+}
+
 /** Of a stream, its first message. */
 async function send(url, headers, { form, json, upload }) {
-  const file = new FormData();
-  file.set("earlier", new Blob([JSON.stringify(upload)]));
-  const body = upload ? file : form ? new URLSearchParams(form) : json && JSON.stringify(json);
-  const type = json ? { "content-type": "application/json" } : {};
+  const file = upload && uploadOf(upload);
+  const body = file ? await file.text() : form ? new URLSearchParams(form) : json && JSON.stringify(json);
+  const type = file || json ? { "content-type": file?.headers.get("content-type") ?? "application/json" } : {};
   const method = body ? "POST" : "GET";
   const reply = await fetch(url, { method, body, headers: { ...headers, ...type }, redirect: "manual" });
   let text = "";

@@ -46,7 +46,6 @@ test("no reload, Back or second click writes twice, even once the edit has been 
   await page.reload();
   await expect(receipt(page)).toContainText(/Applied to.*Rolled out/s);
   await live(page);
-  await page.getByRole("slider").fill("200");
   await apply(web());
   await expect(receipt(page)).toContainText("Reverted");
   await expect(receipt(page)).not.toContainText(/Rolled out|Undo/);

@@ -9,6 +9,7 @@ import {
   expectAccessible,
   httpProbe,
   live,
+  openTab,
   pagePath,
   podSpec,
   review,
@@ -71,6 +72,8 @@ test("a deep link under a base path survives a sign-in that one replica begins a
     await expectSignedIn(tab, "sso:ana@example.test");
   }
   await otherTab.close();
+  await expect(page.getByRole("slider")).toHaveValue("45");
+  await openTab(page, "Settings");
   await expect(page.getByRole("link", { name: "Edit the readiness probe of app" })).toBeVisible();
   const cookies = await ownCookies(context);
   expect(cookies).toMatchObject([{ path: "/probes", httpOnly: true, sameSite: "Lax", secure: false }]);

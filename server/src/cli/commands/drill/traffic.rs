@@ -162,7 +162,7 @@ fn fault(error: reqwest::Error) -> Fault {
     };
     match causes().find_map(|cause| cause.downcast_ref::<io::Error>()).map(io::Error::kind) {
         _ if error.is_timeout() => Fault::Timeout,
-        Some(ErrorKind::ConnectionRefused | ErrorKind::HostUnreachable) => Fault::Refused,
+        Some(ErrorKind::ConnectionRefused) => Fault::Refused,
         Some(
             ErrorKind::ConnectionReset
             | ErrorKind::ConnectionAborted
