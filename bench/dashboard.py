@@ -15,7 +15,7 @@ from .relay import Relay
 from .table import Figures
 from .web import get, p95_milliseconds
 
-SORTS = ["health", "name", "-name", "pods", "restarts"]
+SORTS = ["health", "name", "-namespace", "pods", "restarts"]
 SEARCHES = ["service-0", "team-0", "service+team", "service-000"]
 
 
@@ -104,7 +104,7 @@ def with_kubelets(binary: Path, cluster: Cluster, in_browser: bool) -> Figures:
         figures |= dashboard.pages() | (browser.measure(dashboard.port) if in_browser else {})
         figures |= dashboard.idle("reading counters")
         kubelets.wait_until_read()
-        if dashboard.fleet("sort=-name")["items"][0]["probes"]["liveness"]["passed"] is None:
+        if dashboard.fleet("sort=-namespace")["items"][0]["probes"]["liveness"]["passed"] is None:
             raise RuntimeError("the counters have not reached the rows")
         figures["peak before the relist, MB"] = dashboard.peak_megabytes()
         dashboard.relist()
