@@ -7,6 +7,7 @@ import { hugeDeployment, MALFORMED_SPECS, probeFailure, rollout, write } from ".
 import { answered, graceChange } from "../support/changes";
 import { apiPath, pagePath, type Dashboard, type Ref } from "../support/dashboard";
 import type { HttpFront } from "../support/http-front";
+import type { Json } from "../support/kubectl";
 import { workload } from "../support/workloads";
 
 export interface Rig {
@@ -98,19 +99,21 @@ export function byObjects({ door, dashboard }: Rig): Abuse[] {
 }
 
 /** Every pod of the fleet becomes unready at once, as when its database is lost, and then recovers. */
-export function byOutage({ api, door }: Rig): Abuse {
-  let pods: string[] = [];
+export function byOutage({ door }: Rig): Abuse {
+  let pods: Json[] = [];
   const turn = (ready: boolean): Promise<unknown> =>
     inParallel(pods.length, 8, async (i) => {
-      const condition = { type: "Ready", status: ready ? "True" : "False", lastTransitionTime: new Date() };
-      const patch = (): Promise<unknown> => write(door, "PATCH", pods[i], { status: { conditions: [condition] } });
+      const { metadata, status } = pods[i];
+      const path = `/api/v1/namespaces/${metadata.namespace}/pods/${metadata.name}/status`;
+      const conditions = [{ type: "Ready", status: ready ? "True" : "False", lastTransitionTime: new Date() }];
+      const containerStatuses = status.containerStatuses.map((it: Json) => ({ ...it, ready }));
+      const patch = (): Promise<unknown> => write(door, "PATCH", path, { status: { conditions, containerStatuses } });
       // The API server is away now and then.
       await expect(patch).toPass({ timeout: 60_000 });
     });
   const round = async (): Promise<void> => {
-    const template = "{range .items[*]}/api/v1/namespaces/{.metadata.namespace}/pods/{.metadata.name}/status {end}";
-    const args = ["get", "pods", "--all-namespaces", "--field-selector=metadata.namespace!=default"];
-    if (pods.length === 0) pods = (await api.kubectl([...args, `--output=jsonpath=${template}`])).trim().split(" ");
+    const running = `${door.url}/api/v1/pods?fieldSelector=metadata.namespace!=default,status.phase=Running`;
+    if (pods.length === 0) pods = (await (await fetch(running)).json()).items;
     await turn(false);
     await sleep(15_000);
     await turn(true);

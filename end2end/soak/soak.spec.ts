@@ -104,9 +104,10 @@ test("under every abuse at once, pages answer and memory stays flat", async ({},
     const deployments = async (): Promise<number> => (await running.list({ kind: "deployment" })).total;
     await expect.poll(deployments).toBe(WORKLOADS + 2);
     const { incidents } = await running.read("/api/v1/activity");
-    const largest = Math.max(...incidents.filter((it: Json) => it.endedAt).map((it: Json) => it.total));
-    console.log(`The largest ended incident has ${largest} of ${WORKLOADS} workloads.`);
-    expect(largest, "the largest ended incident").toBeGreaterThan(WORKLOADS / 2);
+    // A short-lived pod that could not be deleted keeps its incident open, so this counts recoveries.
+    const largest = Math.max(0, ...incidents.map((it: Json) => it.recovered));
+    console.log(`In the largest incident, ${largest} workloads failed and recovered.`);
+    expect(largest, "the recoveries in the largest incident").toBeGreaterThan(WORKLOADS / 2);
     await expect.poll(() => openFiles(running)).toBeLessThan(100);
     expect(running.log).not.toContain("panicked at");
   } finally {

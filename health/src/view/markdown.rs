@@ -40,6 +40,7 @@ pub fn incident(incident: &Incident) -> String {
         None => format!("since {}, still failing", started.in_utc()),
     };
     let mut lines = vec![format!("**{}**: {}", prose(&incident.title()), span(incident.started_at, incident.ended_at))];
+    lines.extend(incident.progress().map(|progress| format!("({progress})")));
     lines.push(String::new());
     for one in incident.workloads.iter().take(MAX_LISTED_WORKLOADS) {
         let name = words::code(&format!("{}/{}", one.key.namespace, one.key.name));

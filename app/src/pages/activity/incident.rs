@@ -52,6 +52,7 @@ pub(super) fn IncidentItem<'a>(incident: &'a Incident, query: &'a ActivityQuery,
                     </h2>
                     <Badge tone label />
                     {end}
+                    {incident.progress().map(|text| view! { <span class="aside">{text}</span> })}
                     <CopyMarkdown text=markdown::incident(incident) link=links::activity(&around) />
                 </header>
                 <ul class="affected">{rows.collect_view()} {more}</ul>

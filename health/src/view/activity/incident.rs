@@ -29,6 +29,8 @@ pub struct Incident {
     pub spread_seconds: i64,
     /// The number of workloads. `workloads` lists at most 500 of them, in the order in which they failed.
     pub total: usize,
+    /// How many of the workloads no longer fail.
+    pub recovered: usize,
     pub workloads: Vec<Affected>,
     /// The facts that the workloads have in common.
     pub shared: Vec<Shared>,
@@ -99,6 +101,10 @@ impl Affected {
             rebuilt: *started < watched_since,
         })
     }
+
+    fn order(&self) -> (Time, &Key, &str) {
+        (self.started_at, &self.key, &self.cluster)
+    }
 }
 
 /// A wrong port or a 404 is a fault of the workload, wherever it runs.
@@ -108,7 +114,7 @@ fn may_come_from_node(affected: &Affected) -> bool {
 }
 
 pub(super) fn group(mut affected: Vec<Affected>) -> Vec<Incident> {
-    affected.sort_by(|a, b| (a.started_at, &a.key, &a.cluster).cmp(&(b.started_at, &b.key, &b.cluster)));
+    affected.sort_by(|a, b| a.order().cmp(&b.order()));
     let mut incidents: Vec<Incident> = Vec::new();
     let mut members = HashSet::new();
     for one in affected {
@@ -120,6 +126,7 @@ pub(super) fn group(mut affected: Vec<Affected>) -> Vec<Incident> {
                 ended_at: one.ended_at,
                 spread_seconds: 0,
                 total: 0,
+                recovered: 0,
                 workloads: Vec::new(),
                 shared: Vec::new(),
                 guess: None,
@@ -130,6 +137,7 @@ pub(super) fn group(mut affected: Vec<Affected>) -> Vec<Incident> {
             incident.ended_at = incident.ended_at.zip(one.ended_at).map(|(known, own)| known.max(own));
             incident.spread_seconds = one.started_at - incident.started_at;
             incident.total += 1;
+            incident.recovered += usize::from(one.ended_at.is_some());
             incident.workloads.push(one);
         }
     }
@@ -160,6 +168,11 @@ impl Incident {
     pub fn together(&self) -> Option<String> {
         (self.total > 1)
             .then(|| format!("They began to fail within {} of each other.", words::age(self.spread_seconds.max(1))))
+    }
+
+    /// Returns how far an ongoing incident has recovered, if it has begun to.
+    pub fn progress(&self) -> Option<String> {
+        (1..self.total).contains(&self.recovered).then(|| format!("{} of {} recovered", self.recovered, self.total))
     }
 
     /// Finds what the workloads share, and then cuts their list.
@@ -193,7 +206,10 @@ impl Incident {
             Some(Shared { kind, text: format!("{who} {verb} {}.", words::code(&value)) })
         });
         self.shared = facts.chain(before).collect();
+        // Those that still fail keep the incident open, so they are the last to be cut.
+        self.workloads.sort_by_key(|one| one.ended_at.is_some());
         self.workloads.truncate(MAX_WORKLOADS);
+        self.workloads.sort_by(|a, b| a.order().cmp(&b.order()));
     }
 
     /// Returns the value that more than half of several workloads have, and how many have it.
@@ -266,6 +282,16 @@ mod tests {
                 |incident: &Incident| incident.workloads.iter().map(|one| one.key.name.as_str()).collect::<String>();
             assert_eq!(incidents.iter().map(names).collect::<Vec<_>>().join(" "), expected);
         }
+    }
+
+    #[test]
+    fn a_large_incident_lists_the_workload_that_keeps_it_open() {
+        let recovered = (0..MAX_WORKLOADS).map(|number| failure(&format!("well-{number}"), 0, Some(30)));
+        let mut incident = group(recovered.chain([failure("straggler", 5, None)]).collect()).remove(0);
+        incident.conclude(&[], &[]);
+        assert_eq!((incident.ended_at, incident.workloads.len()), (None, MAX_WORKLOADS));
+        assert_eq!(incident.workloads.last().unwrap().key.name, "straggler");
+        assert_eq!(incident.progress().unwrap(), "500 of 501 recovered");
     }
 
     #[test]
