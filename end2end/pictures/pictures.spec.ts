@@ -4,7 +4,7 @@ import { expect, live, test } from "../support";
 import { end2end } from "../support/settings";
 
 const PICTURES = [
-  { name: "fleet", path: "/?namespace=shop", height: 880, shows: "checks failed" },
+  { name: "fleet", path: "/?namespace=shop", height: 829, shows: "checks failed" },
   { name: "workload", path: "/workloads/shop/deployment/checkout", height: 1_000, shows: "passed," },
   { name: "activity", path: "/activity?namespace=backoffice", height: 720, shows: "failed together" },
 ];
