@@ -65,6 +65,36 @@ impl State {
     }
 }
 
+/// The form around the inputs of one setting, or of all. `context` is what the server needs to read them.
+#[component]
+fn DraftForm(
+    class: &'static str,
+    action: String,
+    element: NodeRef<html::Form>,
+    context: String,
+    read_inputs: impl Fn() + Send + 'static,
+    save: impl Fn(Option<&str>) + Copy + Send + 'static,
+    children: Children,
+) -> impl IntoView {
+    view! {
+        <form
+            id="draft"
+            class=class
+            method="post"
+            action=action
+            node_ref=element
+            on:input=move |_| read_inputs()
+            on:change=move |_| save(None)
+            on:submit=move |_| save(None)
+        >
+            // Enter presses a form's first button, which must not be one that removes a row.
+            <button name="action" value="review" hidden></button>
+            <input type="hidden" name="context" value=context />
+            {children()}
+        </form>
+    }
+}
+
 /// `refused` is what the cluster said of the draft as it was submitted. `address` opens the same form with a GET.
 #[island]
 pub(crate) fn Editor(
@@ -128,19 +158,7 @@ pub(crate) fn Editor(
 
     view! {
         <div class="editor" class:changed=move || !is_as_submitted.get()>
-            <form
-                id="draft"
-                class="setting"
-                method="post"
-                action=action
-                node_ref=element
-                on:input=move |_| read_inputs()
-                on:change=move |_| save(None)
-                on:submit=move |_| save(None)
-            >
-                // Enter presses a form's first button, which must not be one that removes a row.
-                <button name="action" value="review" hidden></button>
-                <input type="hidden" name="context" value=context />
+            <DraftForm class="setting" action element context read_inputs save>
                 {state.field().has_handler().then(|| view! { <HandlerFields state /> })}
                 <TimingFields state />
                 <div class="actions">
@@ -159,7 +177,7 @@ pub(crate) fn Editor(
                         })}
                     <a href=cancel>"Cancel"</a>
                 </div>
-            </form>
+            </DraftForm>
             {surroundings.map(|surroundings| view! { <Preview changes is_valid focus surroundings /> })}
         </div>
     }

@@ -8,7 +8,7 @@ use leptos::prelude::*;
 use super::handler::HandlerFields;
 use super::preview::Preview;
 use super::timing::TimingFields;
-use super::{State, Surroundings};
+use super::{DraftForm, State, Surroundings};
 
 /// `action` also opens the form with a GET. `acted_on` is the place of a form that must be unfolded.
 #[island]
@@ -85,19 +85,7 @@ pub(crate) fn SheetEditor(
     let is_valid = Signal::derive(move || problems.read().iter().all(Vec::is_empty));
     view! {
         <div class="editor">
-            <form
-                id="draft"
-                class="sheet"
-                method="post"
-                action=action
-                node_ref=element
-                on:input=move |_| read_inputs()
-                on:change=move |_| save(None)
-                on:submit=move |_| save(None)
-            >
-                // Enter presses a form's first button, which must not be one that removes a row.
-                <button name="action" value="review" hidden></button>
-                <input type="hidden" name="context" value=context />
+            <DraftForm class="sheet" action element context read_inputs save>
                 {sections}
                 <div class="actions">
                     <button class="primary" name="action" value="review">
@@ -105,7 +93,7 @@ pub(crate) fn SheetEditor(
                     </button>
                     <a href=cancel>"Cancel"</a>
                 </div>
-            </form>
+            </DraftForm>
             {surroundings.map(|surroundings| view! { <Preview changes is_valid focus=None surroundings /> })}
         </div>
     }
