@@ -31,7 +31,7 @@ pub use self::defaults::Defaults;
 use self::edited::Edited;
 pub use self::export::{Export, combine};
 pub use self::release::Release;
-pub use self::write_command::{helm_release, write_command};
+pub use self::write_command::WriteTarget;
 use crate::gitops::Applied;
 use crate::{Change, Workload};
 

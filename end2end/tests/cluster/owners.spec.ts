@@ -218,6 +218,22 @@ test.describe("with the owners' CRDs", () => {
     await answered(403, limited.edit(referring, edits, { dryRun: true }));
   });
 
+  test("the receipt of a Rollout's edit writes to the Deployment that holds its template", async ({
+    dashboard,
+    namespace,
+    page,
+  }) => {
+    await createLinked(kubectl, namespace, ownerObjects("by-reference"));
+    const ref = { namespace, kind: "rollout", name: "by-reference" };
+    await dashboard.detail(ref, { health: "healthy", ready: 1 });
+    await openWorkload(page, dashboard, ref);
+    await openForm(page, "Edit the readiness probe of app");
+    await page.getByLabel("Timeout").fill("2");
+    await review(page);
+    await applyChange(page);
+    await expect(page.locator("#receipt #write")).toContainText("probescope write deployment/by-reference-template ");
+  });
+
   test("a CloneSet has its pods, and is checked though its CRD is not", async ({ dashboard, namespace }) => {
     const { selector, template } = deployment("web").spec;
     const spec = { selector, template, replicas: 1 };

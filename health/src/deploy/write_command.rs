@@ -1,37 +1,54 @@
 //! Gives the `probescope write` command that puts an edit into a repository.
 
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::edit::escape_in_json;
-use crate::{Change, Key};
+use crate::{Change, Key, Workload};
 
 /// Linux refuses an argument of 128 KiB.
 const MAX_CHANGES_BYTES: usize = 100_000;
+/// Helm allows no longer name.
+const MAX_RELEASE_LENGTH: usize = 53;
 
-/// Returns the name of the Helm release that has installed `object`.
-pub fn helm_release(object: &Value) -> Option<String> {
-    let name = object["metadata"]["annotations"]["meta.helm.sh/release-name"].as_str()?;
-    // Helm allows no longer name.
-    (name.len() <= 53).then(|| name.to_owned())
+/// What `probescope write` must look for in a repository.
+#[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
+pub struct WriteTarget {
+    /// The workload or, if it takes its template from another one, that other workload.
+    pub key: Key,
+    /// The Helm release that has installed it.
+    pub helm_release: Option<String>,
 }
 
-/// Credentials are always hidden in the command. `write` keeps those that the source already has.
-pub fn write_command(key: &Key, helm_release: Option<&str>, changes: &[Change]) -> String {
-    let target = format!("{}/{}", key.kind.slug(), key.name);
-    let source = match helm_release {
-        Some(release) => vec!["CHART", "--values", "VALUES_FILE", "--release", release],
-        None => vec!["PATH"],
-    };
-    let start =
-        shell_words::join(["probescope", "write", &target, "-n", &key.namespace, "--to"].into_iter().chain(source));
-    if json!(changes).to_string().len() > MAX_CHANGES_BYTES {
-        return format!(
-            "# The edit is too long for a command. Apply it first. This reads it from the cluster.\n{start}"
-        );
+impl WriteTarget {
+    /// `object` is the one that [`Workload::source`] names.
+    pub fn of(workload: &Workload, object: &Value) -> WriteTarget {
+        let release = object["metadata"]["annotations"]["meta.helm.sh/release-name"].as_str();
+        WriteTarget {
+            key: workload.reference().unwrap_or(workload.key.clone()),
+            helm_release: release.filter(|name| name.len() <= MAX_RELEASE_LENGTH).map(str::to_owned),
+        }
     }
-    let body = json!({"changes": changes.iter().map(Change::redacted).collect::<Vec<_>>()});
-    let body = escape_in_json(&body.to_string(), char::is_control);
-    format!("{start} \\\n  --changes {}", shell_words::quote(&body))
+
+    /// Credentials are always hidden in the command. `write` keeps those that the source already has.
+    pub fn command(&self, changes: &[Change]) -> String {
+        let Key { namespace, kind, name } = &self.key;
+        let target = format!("{}/{name}", kind.slug());
+        let source = match &self.helm_release {
+            Some(release) => vec!["CHART", "--values", "VALUES_FILE", "--release", release],
+            None => vec!["PATH"],
+        };
+        let start =
+            shell_words::join(["probescope", "write", &target, "-n", namespace, "--to"].into_iter().chain(source));
+        if json!(changes).to_string().len() > MAX_CHANGES_BYTES {
+            return format!(
+                "# The edit is too long for a command. Apply it first. This reads it from the cluster.\n{start}"
+            );
+        }
+        let body = json!({"changes": changes.iter().map(Change::redacted).collect::<Vec<_>>()});
+        let body = escape_in_json(&body.to_string(), char::is_control);
+        format!("{start} \\\n  --changes {}", shell_words::quote(&body))
+    }
 }
 
 #[cfg(test)]
@@ -46,14 +63,18 @@ mod tests {
             let to = json!({"exec": {"command": ["sh", "-c", script]}});
             Change { container: Some("app".to_owned()), field: Field::PreStop, from: Value::Null, to }
         };
-        let words =
-            shell_words::split(&write_command(&key, Some("$(x)"), &[hook("echo 'a'; db --password=hunter2")])).unwrap();
+        let target = WriteTarget { key, helm_release: Some("$(x)".to_owned()) };
+        let words = shell_words::split(&target.command(&[hook("echo 'a'; db --password=hunter2")])).unwrap();
         assert_eq!(
             words[2..12].join(" "),
             "deployment/cart -n shop --to CHART --values VALUES_FILE --release $(x) --changes"
         );
         let expected = hook(&format!("echo 'a'; db --password={}", redact::MASK));
         assert_eq!(serde_json::from_str::<Value>(&words[12]).unwrap(), json!({"changes": [expected]}));
-        assert!(write_command(&key, None, &[hook(&"x".repeat(MAX_CHANGES_BYTES))]).ends_with("--to PATH"));
+        assert!(
+            WriteTarget { helm_release: None, ..target }
+                .command(&[hook(&"x".repeat(MAX_CHANGES_BYTES))])
+                .ends_with("--to PATH")
+        );
     }
 }

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::deploy::WriteTarget;
 use crate::gitops::{Applied, Reverted};
 use crate::{Change, Key, Workload};
 
@@ -13,8 +14,7 @@ pub struct Receipt {
     /// The applied changes. They hold credentials as stored, unless `is_redacted` is true.
     pub edits: Vec<Applied>,
     pub warnings: Vec<String>,
-    /// The Helm release that has installed the workload.
-    pub helm_release: Option<String>,
+    pub write_target: WriteTarget,
     pub unfinished: Option<Unfinished>,
     /// Whether the change was already in place, so that the request wrote nothing.
     pub repeated: bool,

@@ -4,7 +4,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use health::deploy::{Acknowledgement, Bookkeeping, FIELD_MANAGER};
+use health::deploy::{Acknowledgement, Bookkeeping, FIELD_MANAGER, WriteTarget};
 use health::edit::{self, Refusal};
 use health::gitops::Applied;
 use health::model::edit_record::ChangeRecord;
@@ -164,7 +164,7 @@ async fn apply(
         edits: stored.into_iter().map(applied).collect(),
         warnings: review.warnings.clone(),
         unfinished: review.unfinished.clone(),
-        helm_release: health::deploy::helm_release(&object),
+        write_target: WriteTarget::of(&workload, &object),
         repeated: false,
         is_redacted: false,
     });

@@ -6,7 +6,7 @@
 use std::collections::HashMap;
 
 use futures::{StreamExt, stream};
-use health::deploy::{self, Bookkeeping};
+use health::deploy::{self, Bookkeeping, WriteTarget};
 use health::text::words;
 use health::view::fleet::Query;
 use health::view::receipt::Receipt;
@@ -88,11 +88,12 @@ pub(crate) async fn patch_of_stored_settings(authorized: &Authorized, key: &Key)
     propose_applied(authorized, summary, &object, &workload, &changes).await
 }
 
-/// Returns a workload with its credentials, and the Helm release that has installed it. Only a command may use this,
+/// Returns a workload with its credentials, and what stands for it in a repository. Only a command may use this,
 /// because a command has the caller's own kubeconfig.
-pub(crate) async fn deployed(authorized: &Authorized, key: &Key) -> Result<(Workload, Option<String>), ServiceError> {
+pub(crate) async fn deployed(authorized: &Authorized, key: &Key) -> Result<(Workload, WriteTarget), ServiceError> {
     let (object, workload) = source::fetch(authorized, key).await?;
-    Ok((workload, deploy::helm_release(&object)))
+    let target = WriteTarget::of(&workload, &object);
+    Ok((workload, target))
 }
 
 async fn propose_applied(

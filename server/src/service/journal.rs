@@ -67,21 +67,22 @@ impl Journal {
 
 #[cfg(test)]
 mod tests {
-    use health::Change;
-    use health::{Field, Kind};
+    use health::deploy::WriteTarget;
+    use health::{Change, Field, Kind};
     use serde_json::Value;
 
     use super::*;
 
     fn receipt(id: usize, size: usize) -> Arc<Receipt> {
         let change = Change { container: None, field: Field::Grace, from: Value::Null, to: "x".repeat(size).into() };
+        let key = Key { namespace: "shop".to_owned(), kind: Kind::Deployment, name: "cart".to_owned() };
         Arc::new(Receipt {
             id: id.to_string(),
-            key: Key { namespace: "shop".to_owned(), kind: Kind::Deployment, name: "cart".to_owned() },
+            key: key.clone(),
             edits: vec![Applied { change, at: now(), uid: "u".to_owned(), generation: 1 }],
             warnings: Vec::new(),
             unfinished: None,
-            helm_release: None,
+            write_target: WriteTarget { key, helm_release: None },
             repeated: false,
             is_redacted: false,
         })

@@ -3,6 +3,7 @@
 use std::hash::{BuildHasher, DefaultHasher, Hash, Hasher, RandomState};
 use std::sync::Arc;
 
+use health::deploy::WriteTarget;
 use health::edit::Refusal;
 use health::gitops::{Applied, Reverted};
 use health::view::receipt::Receipt;
@@ -111,7 +112,7 @@ async fn receipt_in_place(permit: &Permit, changes: &[Change], id: String) -> Op
         edits: changes.iter().map(applied).collect(),
         warnings: Vec::new(),
         unfinished: release::send(authorized, &workload.source(), &release, &object).await,
-        helm_release: health::deploy::helm_release(&object),
+        write_target: WriteTarget::of(&workload, &object),
         repeated: true,
         is_redacted: false,
     });

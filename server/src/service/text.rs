@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use health::deploy::{Bookkeeping, Export, Kubectl, helm_release, write_command};
+use health::deploy::{Bookkeeping, Export, Kubectl, WriteTarget};
 use health::edit::Refusal;
 use health::gitops::{Claim, Driver};
 use health::view::review::ReviewText;
@@ -37,8 +37,7 @@ impl Described<'_> {
         if self.changes.is_empty() {
             return Ok(Default::default());
         }
-        let key = self.workload.reference().unwrap_or(self.workload.key.clone());
-        let write = write_command(&key, helm_release(self.object).as_deref(), self.asked);
+        let write = WriteTarget::of(self.workload, self.object).command(self.asked);
         Ok((self.text(cluster_flags, &write, Value::clone)?, self.text(cluster_flags, &write, redact::setting)?))
     }
 

@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use health::Change;
-use health::deploy::write_command;
 use health::gitops::Reverted;
 use health::view::receipt::Receipt;
 use health::view::{Access, Detail};
@@ -70,7 +69,7 @@ pub(super) fn ReceiptCallout<'a>(
             </div>
         }
     });
-    let write = write_command(&receipt.key, receipt.helm_release.as_deref(), &changes);
+    let write = receipt.write_target.command(&changes);
     let succeeded = reverted.is_empty() && unfinished.is_none();
     view! {
         <section

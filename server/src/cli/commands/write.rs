@@ -6,6 +6,7 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result, anyhow, ensure};
 use clap::Args;
+use health::deploy::WriteTarget;
 use health::view::report::describe_changes;
 use health::{Changes, Workload};
 
@@ -68,12 +69,11 @@ impl Write {
                 (self.find(cli, &request, None)?, wanted)
             }
             None => {
-                let (live, release) = self.read_cluster(cli).await?;
-                let key = live.reference().unwrap_or(live.key.clone());
+                let (live, WriteTarget { key, helm_release }) = self.read_cluster(cli).await?;
                 let place = self.find(
                     cli,
                     &Request { kind: Some(key.kind), name: &key.name, namespace: Some(&key.namespace) },
-                    release,
+                    helm_release,
                 )?;
                 let (wanted, absent) = place.settings_of(&live);
                 if absent.len() == live.template.containers.len() {
@@ -108,7 +108,7 @@ impl Write {
         Ok(self.describe(&place, &draft) + &String::from_iter(notes.iter().map(|note| format!("{note}\n"))))
     }
 
-    async fn read_cluster(&self, cli: &Cli) -> Result<(Workload, Option<String>)> {
+    async fn read_cluster(&self, cli: &Cli) -> Result<(Workload, WriteTarget)> {
         let (authorized, key) = reach::workload(cli, &self.target).await?;
         Ok(export::deployed(&authorized, &key).await?)
     }
