@@ -51,7 +51,7 @@ pub use self::discovery::Discovery;
 pub(crate) use self::discovery::{Fix, Mistake, Suspicion, Verdict};
 pub(crate) use self::investigated::suspicion;
 pub use self::investigated::{by_container, revise};
-pub(crate) use self::symptom::Symptom;
+pub(crate) use self::symptom::{Symptom, http_status};
 #[cfg(test)]
 use crate::assess::tests::examples::Example;
 use crate::assess::{Condition, PodAssessment};

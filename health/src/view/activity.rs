@@ -56,7 +56,8 @@ pub struct Entry {
 /// What one caller may see of the records of one or more clusters, before it is grouped.
 #[derive(Default)]
 pub struct Records {
-    pub watched_since: Time,
+    /// This is `None` until a cluster has been read.
+    pub watched_since: Option<Time>,
     /// The latest time at which something was dropped because a record was full.
     pub dropped_at: Option<Time>,
     pub affected: Vec<Affected>,
@@ -84,7 +85,7 @@ impl Activity {
             truncated |= entries.len() > MAX_ENTRIES;
             entries.truncate(MAX_ENTRIES);
         }
-        Activity { watched_since, truncated, incidents, changes, rollouts }
+        Activity { watched_since: watched_since.unwrap_or(now), truncated, incidents, changes, rollouts }
     }
 }
 

@@ -172,7 +172,7 @@ pub fn collect(index: &Index, visibility: Option<&Visibility>, namespace: Option
         namespace.is_none_or(|wanted| key.namespace == wanted)
             && [key.kind, source].into_iter().all(|kind| may_list(key, Resource::Workload(kind)))
     };
-    records.watched_since = records.watched_since.max(watched_since);
+    records.watched_since = records.watched_since.max(Some(watched_since));
     records.dropped_at = records.dropped_at.max(log.dropped_at);
     for (key, known) in log.failures.iter().filter(|(key, known)| shows(key, known.source)) {
         let episodes = known.record.all().iter().filter(|_| may_list(key, Resource::POD));

@@ -15,9 +15,5 @@ pub(crate) fn read(clusters: &Clusters, query: &ActivityQuery) -> Activity {
             .store
             .read(|index| activity::collect(index, visibility, query.namespace.as_deref(), &mut records));
     }
-    // No cluster has been read yet.
-    if records.watched_since == health::Time::default() {
-        records.watched_since = now;
-    }
     Activity::new(records, query, now)
 }

@@ -3,6 +3,8 @@
 use crate::model::event::Signal;
 use crate::{Event, Handler};
 
+const BAD_STATUS: &str = "HTTP probe failed with statuscode: ";
+
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
 pub(crate) enum Symptom {
     Refused,
@@ -73,11 +75,14 @@ fn of_command(text: &str, errored: bool) -> Symptom {
     }
 }
 
+/// Returns the HTTP status in the kubelet's message about a failed check.
+pub(crate) fn http_status(message: &str) -> Option<u16> {
+    message.strip_prefix(BAD_STATUS)?.split(|character: char| !character.is_ascii_digit()).next()?.parse().ok()
+}
+
 fn of_connection(text: &str) -> Symptom {
-    if let Some(rest) = text.strip_prefix("HTTP probe failed with statuscode: ") {
-        let code =
-            rest.split(|character: char| !character.is_ascii_digit()).next().and_then(|digits| digits.parse().ok());
-        return code.map_or(Symptom::BadAnswer, Symptom::Status);
+    if text.starts_with(BAD_STATUS) {
+        return http_status(text).map_or(Symptom::BadAnswer, Symptom::Status);
     }
     // The URL and any text quoted from a malformed answer are not the kubelet's words, so they are split off.
     let error = text.strip_prefix("Get \"").and_then(|rest| rest.split_once("\": ")).map_or(text, |(_, error)| error);

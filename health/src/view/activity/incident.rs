@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, HashSet};
 use serde::Serialize;
 
 use super::Entry;
+use crate::assess::causes::http_status;
 use crate::assess::episodes::Episode;
 use crate::text::words;
 use crate::{Cause, Key, Time};
@@ -113,6 +114,23 @@ fn may_come_from_node(affected: &Affected) -> bool {
     affected.cause.is_none_or(|cause| causes.contains(&cause))
 }
 
+/// A 404, a wrong scheme or a missing command is a fault of the workload, whatever other services do.
+fn may_come_from_dependency(affected: &Affected) -> bool {
+    match affected.output.as_deref().and_then(http_status) {
+        Some(status) => status >= 500,
+        None => {
+            let causes = [
+                Cause::BadStatus,
+                Cause::ConnectionRefused,
+                Cause::ProbeTimeout,
+                Cause::CommandFailed,
+                Cause::Flapping,
+            ];
+            affected.cause.is_some_and(|cause| causes.contains(&cause))
+        }
+    }
+}
+
 pub(super) fn group(mut affected: Vec<Affected>) -> Vec<Incident> {
     affected.sort_by(|a, b| a.order().cmp(&b.order()));
     let mut incidents: Vec<Incident> = Vec::new();
@@ -186,7 +204,9 @@ impl Incident {
         self.guess = match () {
             () if is_of_all(&node) && all_have(Cause::NodeProblem) => Some("That node may be the cause."),
             () if !before.is_empty() && self.total == 1 => Some("What happened just before may be the cause."),
-            () if is_of_all(&output) => Some("They may all need one service that was down."),
+            () if is_of_all(&output) && self.workloads.iter().all(may_come_from_dependency) => {
+                Some("They may all need one service that was down.")
+            }
             () if !before.is_empty() => Some("What happened just before may be the cause."),
             () if is_of_all(&node) && self.workloads.iter().all(may_come_from_node) => {
                 Some("If pods on other nodes were well, that node may be the cause.")
@@ -202,7 +222,11 @@ impl Incident {
         let total = self.total;
         let facts = facts.into_iter().filter_map(|(kind, found, verb)| {
             let (value, count) = found?;
-            let who = if count == total { format!("All {total}") } else { format!("{count} of {total}") };
+            let who = match total {
+                2 => "Both".to_owned(),
+                _ if count == total => format!("All {total}"),
+                _ => format!("{count} of {total}"),
+            };
             Some(Shared { kind, text: format!("{who} {verb} {}.", words::code(&value)) })
         });
         self.shared = facts.chain(before).collect();
@@ -292,6 +316,26 @@ mod tests {
         assert_eq!((incident.ended_at, incident.workloads.len()), (None, MAX_WORKLOADS));
         assert_eq!(incident.workloads.last().unwrap().key.name, "straggler");
         assert_eq!(incident.progress().unwrap(), "500 of 501 recovered");
+    }
+
+    #[test]
+    fn another_service_is_blamed_only_for_what_its_outage_can_cause() {
+        for (cause, output, is_blamed) in [
+            (Cause::BadStatus, "HTTP probe failed with statuscode: 503", true),
+            (Cause::CommandFailed, "db:5432 - no response", true),
+            (Cause::BadStatus, "HTTP probe failed with statuscode: 404", false),
+            (Cause::Flapping, "HTTP probe failed with statuscode: 401", false),
+            (Cause::CommandNotFound, "executable file not found in $PATH", false),
+            (Cause::WrongScheme, "http: server gave HTTP response to HTTPS client", false),
+        ] {
+            let alike =
+                |name| Affected { cause: Some(cause), output: Some(output.to_owned()), ..failure(name, 0, None) };
+            let mut incident = group(vec![alike("a"), alike("b")]).remove(0);
+            incident.conclude(&[], &[]);
+            let fact = incident.shared.iter().find(|fact| fact.kind == SharedKind::Output).unwrap();
+            assert_eq!(fact.text, format!("Both got the same result from a probe: `{output}`."));
+            assert_eq!(incident.guess.is_some(), is_blamed, "{output}");
+        }
     }
 
     #[test]
