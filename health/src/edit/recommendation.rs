@@ -37,7 +37,7 @@ pub struct Reason {
     /// Whole sentences that hold no credential. Names stand between backticks.
     pub text: String,
     pub basis: Basis,
-    /// Whether the probe's check has passed on a live pod. It is `null` unless the check is new.
+    /// Whether the probe's check has passed on a live pod. It is `null` unless this reason is for a new check.
     pub verified: Option<bool>,
 }
 
@@ -124,10 +124,9 @@ impl Recommendation {
         for _ in 0..(MAX_STEPS_PER_CONTAINER * stored.template.containers.len()).min(MAX_STEPS) {
             // New probes are safe only together: a liveness probe alone could kill a slow start.
             let new_probes = new_probes::steps(&subject, measured.endpoints.as_ref());
-            let others = steps::candidates(&subject, measured);
-            let Some(steps) = [new_probes].into_iter().chain(others).find(|steps| is_safe(&subject, steps)) else {
-                break;
-            };
+            let findings = rules::check(&subject).findings;
+            let mut candidates = [new_probes].into_iter().chain(steps::candidates(&subject, &findings, measured));
+            let Some(steps) = candidates.find(|steps| is_safe(&subject, &findings, steps)) else { break };
             steps.into_iter().for_each(|step| made.take(&mut subject, step));
         }
         made.changes.retain(|change| change.from != change.to);
@@ -151,7 +150,8 @@ impl Recommendation {
         *subject = subject.with_changes(&changes);
         for change in changes {
             let container = change.container.clone();
-            self.reasons.push(Reason { container, field: change.field, text: text.clone(), basis, verified: None });
+            let verified = new_check(&change).map(|_| false);
+            self.reasons.push(Reason { container, field: change.field, text: text.clone(), basis, verified });
             match self.change_of(&change) {
                 Some(place) => self.changes[place].to = change.to,
                 None => self.changes.push(change),
@@ -164,18 +164,22 @@ impl Recommendation {
         self.reasons.retain_mut(|reason| {
             let is_own = |change: &&Change| change.field == reason.field && change.container == reason.container;
             let Some(change) = changes.iter().find(is_own) else { return false };
-            let [before, after] = [&change.from, &change.to].map(|setting| Probe::read(setting).0.handler);
-            let is_new = change.field.probe().is_some() && before != after;
-            reason.verified = is_new.then(|| measured.has_passed(stored, change, &after));
+            let check = reason.verified.and_then(|_| new_check(change));
+            reason.verified = check.map(|check| measured.has_passed(stored, change, &check));
             true
         });
     }
 }
 
+/// Returns the check that `change` gives a probe, unless the probe has it already.
+fn new_check(change: &Change) -> Option<Handler> {
+    let [before, after] = [&change.from, &change.to].map(|setting| Probe::read(setting).0.handler);
+    (change.field.probe().is_some() && before != after).then_some(after)
+}
+
 /// Returns whether an edit would accept `steps`, and a later step can fix each finding that they bring.
-fn is_safe(subject: &Subject, steps: &[Step]) -> bool {
+fn is_safe(subject: &Subject, before: &[Finding], steps: &[Step]) -> bool {
     let changes: &Vec<Change> = &steps.iter().flat_map(|step| step.changes.iter().cloned()).collect();
-    let before = rules::check(subject).findings;
     let is_fine = |finding: &Finding| finding.fix.is_some() || before.iter().any(|known| known.is_like(finding));
     fix::can_apply(subject, changes) && rules::check(&subject.with_changes(changes)).findings.iter().all(is_fine)
 }

@@ -59,6 +59,15 @@ fn no_path_is_proposed_that_a_pod_has_not_answered() {
 }
 
 #[test]
+fn only_the_reason_for_a_check_says_that_it_was_verified() {
+    let latency = Latency { mean_micros: 2_000_000, within_millis: None };
+    let latencies = vec![("app".to_owned(), ProbeKind::Readiness, latency)];
+    let made = Recommendation::new(&bare(), &Measurements { latencies, ..answering(Some("/readyz"), None) });
+    let of_readiness = made.reasons.iter().filter(|reason| reason.field == Field::ReadinessProbe);
+    assert_eq!(Vec::from_iter(of_readiness.map(|reason| reason.verified)), [Some(true), None]);
+}
+
+#[test]
 fn sound_settings_are_left_alone_until_a_measurement_speaks_against_them() {
     assert_eq!(Recommendation::new(&sound(), &answering(Some("/readyz"), Some("/livez"))), Recommendation::default());
 

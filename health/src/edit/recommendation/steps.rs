@@ -20,14 +20,14 @@ pub(super) fn of_cure(diagnosis: &Diagnosis, cure: &Cure) -> Step {
 }
 
 /// The steps of one candidate are taken together, or not at all.
-pub(super) fn candidates(subject: &Subject, measured: &Measurements) -> Vec<Vec<Step>> {
+pub(super) fn candidates(subject: &Subject, findings: &[Finding], measured: &Measurements) -> Vec<Vec<Step>> {
     let slow = measured
         .latencies
         .iter()
         .filter_map(|(name, kind, latency)| longer_timeout(subject.template.container(name)?, *kind, latency));
     // A rule would put a probe on the port, although nothing answers there.
     let is_closed = measured.endpoints.as_ref().is_some_and(|found| found.is_closed);
-    let mut findings = rules::check(subject).findings;
+    let mut findings = findings.to_vec();
     findings.retain(|finding| !(is_closed && finding.field == Field::ReadinessProbe));
     // The rollout strategy is the team's own choice, and no health setting.
     findings.retain(|finding| finding.field != Field::MaxUnavailable);
