@@ -25,6 +25,7 @@ mod values;
 mod workload;
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use health::Time;
 use health::view::ClusterStatus;
@@ -61,6 +62,9 @@ pub struct Frame {
 }
 
 pub trait Page {
+    /// A live page is redrawn no more often than this.
+    const REDRAW_INTERVAL: Duration = Duration::from_millis(200);
+
     fn title(&self) -> String;
 
     fn content(&self, frame: &Frame) -> AnyView;

@@ -4,6 +4,7 @@ mod entry;
 mod incident;
 
 use std::cmp::Reverse;
+use std::time::Duration;
 
 use health::Time;
 use health::view::activity::{Activity, ActivityQuery, Entry, Incident, RETENTION_SECONDS};
@@ -42,6 +43,9 @@ impl Item<'_> {
 }
 
 impl Page for ActivityPage {
+    /// Each redraw reads all the records of the day.
+    const REDRAW_INTERVAL: Duration = Duration::from_secs(1);
+
     fn title(&self) -> String {
         "Activity".to_owned()
     }

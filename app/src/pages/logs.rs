@@ -3,7 +3,7 @@
 use health::Key;
 use leptos::prelude::*;
 
-use super::parts::SubpageHeading;
+use super::parts::{SubpageHeading, UnavailableAlert};
 use super::{Frame, Page};
 use crate::links;
 
@@ -42,12 +42,7 @@ impl Page for LogsPage {
                 </div>
             }
             .into_any(),
-            Err(reason) => view! {
-                <p class="callout risk" role="alert">
-                    {reason.clone()}
-                </p>
-            }
-            .into_any(),
+            Err(reason) => view! { <UnavailableAlert reason=reason.clone() /> }.into_any(),
         };
         let truncated = self.truncated.then(|| {
             view! {

@@ -37,6 +37,28 @@ pub(super) fn CopyMarkdown(text: String, link: String) -> impl IntoView {
     }
 }
 
+/// Says why a request was refused. The form that sent it is shown again below.
+#[component]
+pub(super) fn RefusalAlert(message: Option<String>) -> impl IntoView {
+    message.map(|message| {
+        view! {
+            <p class="callout bad" role="alert">
+                {message}
+            </p>
+        }
+    })
+}
+
+/// Stands in the place of something that could not be read or tried.
+#[component]
+pub(super) fn UnavailableAlert(reason: String) -> impl IntoView {
+    view! {
+        <p class="callout risk" role="alert">
+            {reason}
+        </p>
+    }
+}
+
 #[component]
 pub(super) fn EmptyCell(label: &'static str) -> impl IntoView {
     view! {

@@ -9,7 +9,7 @@ use leptos::prelude::*;
 
 use super::credentials::CommandBlock;
 use super::diff::Diff;
-use super::parts::{ChangesInput, SubpageHeading};
+use super::parts::{ChangesInput, RefusalAlert, SubpageHeading};
 use super::repository::{KubectlCommands, ManagementWarning, RepositoryPatches};
 use super::{Frame, Page};
 use crate::findings::FindingItem;
@@ -64,14 +64,7 @@ impl Page for ReviewPage {
         });
         view! {
             <SubpageHeading key=&self.key title="Review the change" />
-            {alert
-                .map(|text| {
-                    view! {
-                        <p class="callout bad" role="alert">
-                            {text.clone()}
-                        </p>
-                    }
-                })}
+            <RefusalAlert message=alert.cloned() />
             <form method="post" action=links::workload(&self.key) class="review">
                 <ChangesInput changes=&self.changes />
                 {body}

@@ -6,7 +6,7 @@ use health::{Change, Key};
 use leptos::prelude::*;
 
 use super::badge::{Badge, Tone};
-use super::parts::{ReviewButton, SubpageHeading};
+use super::parts::{RefusalAlert, ReviewButton, SubpageHeading};
 use super::values::SettingChange;
 use super::{Frame, Page, Tab};
 use crate::editor::{SheetEditor, Surroundings};
@@ -56,16 +56,9 @@ impl Page for SheetPage {
     }
 
     fn content(&self, _: &Frame) -> AnyView {
-        let alert = self.refused.clone().map(|message| {
-            view! {
-                <p class="callout bad" role="alert">
-                    {message}
-                </p>
-            }
-        });
         view! {
             <SubpageHeading key=&self.key title="Edit all settings" />
-            {alert}
+            <RefusalAlert message=self.refused.clone() />
             <FilledSheet key=&self.key form=&self.form />
         }
         .into_any()

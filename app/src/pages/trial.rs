@@ -6,7 +6,7 @@ use health::{Field, Key};
 use leptos::prelude::*;
 
 use super::badge::{Badge, Tone};
-use super::parts::SubpageHeading;
+use super::parts::{SubpageHeading, UnavailableAlert};
 use super::{Frame, Page};
 use crate::links;
 
@@ -54,12 +54,7 @@ impl Page for TrialPage {
 pub(super) fn TrialSection<'a>(panel: &'a TrialPanel, title: &'static str) -> impl IntoView + use<> {
     let result = panel.result.as_ref().map(|result| match result {
         Ok(trial) => view! { <TrialResult trial /> }.into_any(),
-        Err(message) => view! {
-            <p class="callout risk" role="alert">
-                {message.clone()}
-            </p>
-        }
-        .into_any(),
+        Err(message) => view! { <UnavailableAlert reason=message.clone() /> }.into_any(),
     });
     view! {
         <section class="trial" aria-label="Result of Try">

@@ -78,10 +78,6 @@ impl RequestScope {
         Some(self.chosen.version_of(key))
     }
 
-    pub(crate) fn is_of_activity(&self) -> bool {
-        matches!(self.focus, Focus::Activity { .. })
-    }
-
     /// Notes that the page is open, so that later loads are redraws which nobody waits for.
     pub(crate) fn mark_open(&mut self) {
         if let Focus::FleetPage { is_redraw, .. } = &mut self.focus {

@@ -29,10 +29,6 @@ use super::pages::load_fleet;
 use crate::identity::Caller;
 use crate::service::{Changes, Focus, Version};
 
-/// A page is redrawn no more often than this.
-const PACE: Duration = Duration::from_millis(200);
-/// Activity reads all its records for each redraw, so it is slower.
-const ACTIVITY_PACE: Duration = Duration::from_secs(1);
 /// No event announces a change of rights, so a page is reloaded this often even when nothing happens.
 const RECHECK: Duration = Duration::from_secs(5);
 
@@ -87,7 +83,7 @@ where
     let messages = futures::stream::unfold(follower, |mut follower| async move {
         loop {
             if follower.shown.is_some() {
-                tokio::time::sleep(if follower.scope.is_of_activity() { ACTIVITY_PACE } else { PACE }).await;
+                tokio::time::sleep(P::REDRAW_INTERVAL).await;
                 let Follower { scope, changes, loaded_at, .. } = &mut follower;
                 _ = tokio::time::timeout(RECHECK, wait_for_change(scope, changes, loaded_at.as_ref())).await;
             }

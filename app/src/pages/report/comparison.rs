@@ -6,22 +6,15 @@ use leptos::prelude::*;
 
 use super::table::Table;
 use crate::links;
-use crate::pages::parts::capitalised;
+use crate::pages::parts::{RefusalAlert, capitalised};
 
 /// The page shows this many items of each list. The export has them all.
 const MAX_SHOWN: usize = 100;
 
 #[component]
 pub(super) fn CompareForm<'a>(query: &'a Query, refused: Option<String>) -> impl IntoView + use<> {
-    let alert = refused.map(|message| {
-        view! {
-            <p class="callout bad" role="alert">
-                {message}
-            </p>
-        }
-    });
     view! {
-        {alert}
+        <RefusalAlert message=refused />
         <form class="compare" method="post" action=links::report(query) enctype="multipart/form-data">
             <label for="earlier">"Compare with an earlier JSON report or snapshot"</label>
             <input id="earlier" type="file" name="earlier" required />

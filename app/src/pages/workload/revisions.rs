@@ -6,7 +6,7 @@ use health::view::revision::{Image, Revision};
 use health::{Key, Time};
 use leptos::prelude::*;
 
-use crate::pages::parts::{Age, ReviewButton, Timestamp};
+use crate::pages::parts::{Age, ReviewButton, Timestamp, UnavailableAlert};
 use crate::pages::values::{SettingChange, ValueChange};
 
 #[component]
@@ -17,12 +17,7 @@ pub(super) fn RevisionList<'a>(
 ) -> impl IntoView + use<> {
     let empty = |text: String| view! { <p class="empty">{text}</p> }.into_any();
     match revisions {
-        Err(reason) => view! {
-            <p class="callout risk" role="alert">
-                {reason.clone()}
-            </p>
-        }
-        .into_any(),
+        Err(reason) => view! { <UnavailableAlert reason=reason.clone() /> }.into_any(),
         Ok(_) if Archive::of(key.kind).is_none() => {
             empty(format!("There are no revisions to read for a {}.", key.kind.name()))
         }
