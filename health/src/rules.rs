@@ -44,8 +44,8 @@ use self::finding::Hit;
 pub use self::finding::{Finding, Severity, Spot, Waived};
 pub use self::remarks::{Remarks, Stray, Unknown};
 pub use self::secret_in_header::is_credential;
-pub use self::subject::Subject;
 pub(crate) use self::subject::{DEFAULT_DEADLINE, same_check};
+pub use self::subject::{Inputs, Subject};
 use crate::{Changes, Field};
 
 pub struct Rule {

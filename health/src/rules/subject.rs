@@ -4,6 +4,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::Needs;
 use super::{Finding, Remarks, drain};
 use crate::model::limits::Limits;
 use crate::model::service::ServicePort;
@@ -42,6 +43,27 @@ pub struct Subject {
     /// The probes and hooks that the configured policy requires.
     pub required: Vec<Field>,
     pub remarks: Remarks,
+}
+
+/// What the rules knew of a workload besides its settings.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Inputs {
+    has_services: bool,
+    /// The containers whose start was measured.
+    measured_starts: Vec<String>,
+    required: Vec<Field>,
+}
+
+impl Inputs {
+    /// Returns whether a rule with these needs could check a setting. If not, its silence says nothing.
+    pub(crate) fn meet(&self, needs: Needs, container: Option<&str>, field_key: &str) -> bool {
+        match needs {
+            Needs::Nothing | Needs::CustomOwner => true,
+            Needs::Services | Needs::Balancer | Needs::Replicas => self.has_services,
+            Needs::MeasuredStart => self.measured_starts.iter().any(|name| Some(name.as_str()) == container),
+            Needs::Policy => self.required.iter().any(|field| field.key() == field_key),
+        }
+    }
 }
 
 impl Subject {
@@ -89,6 +111,14 @@ impl Subject {
             has_external_balancer: self.has_external_balancer
                 || services.iter().any(|service| service.has_external_balancer),
             ..self
+        }
+    }
+
+    pub(crate) fn inputs(&self) -> Inputs {
+        Inputs {
+            has_services: self.behind_service.is_some(),
+            measured_starts: self.measured_starts.keys().cloned().collect(),
+            required: self.required.clone(),
         }
     }
 

@@ -12,7 +12,7 @@ pub use self::comparison::{Comparison, Item};
 pub use self::earlier::Earlier;
 pub use self::totals::{Coverage, Totals};
 use crate::model::limits::Limits;
-use crate::rules::{Finding, Findings, Severity, Waived};
+use crate::rules::{self, Finding, Findings, Inputs, Severity, Subject, Waived};
 use crate::view::{ClusterStatus, in_any};
 use crate::{Cause, Field, Health, Key, Setting, Time, Workload};
 
@@ -31,6 +31,9 @@ pub struct Report {
     pub required: Vec<Field>,
     /// The inputs that could not be read. The report is complete only if this list is empty.
     pub unread: Vec<Unread>,
+    /// What the snapshot covers. It is present only if the report is of one snapshot file, and of no other file.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub snapshot: Option<Extent>,
     /// What has changed since an earlier report. It is present only if one was given.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub comparison: Option<Comparison>,
@@ -47,6 +50,16 @@ pub struct Scope {
     pub filters: Vec<String>,
     /// Whether the report comes from the demo.
     pub simulated: bool,
+}
+
+/// The cluster, time and scope of some data.
+#[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct Extent {
+    pub cluster: Option<String>,
+    pub time: Option<Time>,
+    #[serde(default)]
+    pub scope: Scope,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
@@ -85,6 +98,8 @@ pub struct Entry {
     pub waived: Vec<Waived>,
     #[serde(skip)]
     pub limits: Limits,
+    #[serde(skip)]
+    pub inputs: Inputs,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -138,6 +153,7 @@ impl Report {
             scope,
             required,
             unread: Vec::new(),
+            snapshot: None,
             comparison: None,
             workloads: Vec::new(),
         }
@@ -184,6 +200,12 @@ impl Report {
             self.unread
                 .push(Unread { message: format!("The namespace {namespace} was not read."), ..Unread::default() });
         }
+    }
+
+    /// The data of a snapshot is of its own cluster and time, wherever and whenever it is checked.
+    fn extent(&self) -> Extent {
+        let own = || Extent { cluster: self.cluster.clone(), time: Some(self.time), scope: self.scope.clone() };
+        self.snapshot.clone().unwrap_or_else(own)
     }
 
     pub fn findings(&self) -> impl Iterator<Item = (&Entry, &Located)> {
@@ -245,8 +267,9 @@ pub fn place(file: Option<&str>, line: Option<u32>) -> Option<String> {
 }
 
 impl Entry {
-    pub fn new(workload: &Workload, findings: &Findings) -> Entry {
-        let Findings { findings, waived } = findings.redacted();
+    /// Runs the rules on `subject`.
+    pub fn new(workload: &Workload, subject: &Subject) -> Entry {
+        let Findings { findings, waived } = rules::check(subject).redacted();
         let template = &workload.template;
         let containers = template.containers.iter().map(|container| {
             let setting = |field| container.in_force(field).map(Setting::redacted);
@@ -264,6 +287,7 @@ impl Entry {
         Entry {
             cluster: None,
             limits: workload.limits(),
+            inputs: subject.inputs(),
             key: workload.key.clone(),
             file: None,
             line: None,

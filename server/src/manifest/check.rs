@@ -7,7 +7,7 @@ use health::model::service::Selectors;
 use health::model::waiver::PolicyWaiver;
 use health::rules::{self, Subject};
 use health::view::report::{Entry, Report, Unread};
-use health::{Field, Key, Kind, Service, Workload, parse};
+use health::{Key, Kind, Service, Workload, parse};
 
 use super::source::Source;
 use super::{Fault, Found, Object};
@@ -20,8 +20,8 @@ pub struct Checker {
     services: Vec<Service>,
     /// The controllers for which one pod has been kept. Their other pods would only repeat the same findings.
     sampled: HashSet<(String, String, String)>,
-    /// The settings that the snapshots among the files require.
-    required: Vec<Field>,
+    /// The snapshots among the files, each with the name of its file.
+    snapshots: Vec<(String, Header)>,
     waivers: Vec<PolicyWaiver>,
     unread: Vec<Unread>,
 }
@@ -44,9 +44,9 @@ impl Checker {
     /// Handles the header of a snapshot, which comes after its items. If the snapshot is incomplete, its workloads are
     /// dropped.
     fn take_snapshot(&mut self, file: &str, header: Result<Header, Fault>) -> Result<(), Fault> {
-        let header = header.inspect_err(|_| self.workloads.retain(|(.., its_file)| its_file != file))?;
-        self.required.extend(header.required());
-        self.unread.extend(header.unread.into_iter().map(|message| Fault { line: None, message }.in_file(file)));
+        let mut header = header.inspect_err(|_| self.workloads.retain(|(.., its_file)| its_file != file))?;
+        self.unread.extend(header.unread.drain(..).map(|message| Fault { line: None, message }.in_file(file)));
+        self.snapshots.push((file.to_owned(), header));
         Ok(())
     }
 
@@ -74,7 +74,13 @@ impl Checker {
 
     /// Adds the workloads to `report`, in the order in which they were read.
     pub fn finish(self, mut report: Report) -> Report {
-        report.required = rules::policy(report.required.into_iter().chain(self.required));
+        let saved = self.snapshots.iter().flat_map(|(_, header)| header.required());
+        report.required = rules::policy(report.required.into_iter().chain(saved));
+        if let [(name, header)] = self.snapshots.as_slice()
+            && self.workloads.iter().all(|(.., file)| file == name)
+        {
+            report.snapshot = Some(header.extent(&report.scope.namespaces));
+        }
         let present: Present = self.workloads.iter().map(|(workload, ..)| workload).collect();
         let selectors = Selectors::new(self.services.iter());
         let mut children: HashMap<Key, Vec<&Workload>> = HashMap::new();
@@ -94,7 +100,7 @@ impl Checker {
             };
             // The Services may be in other files, so it is never known that there is none.
             let subject = if services.is_empty() { subject } else { subject.behind(&services) };
-            let mut entry = Entry::new(workload, &rules::check(&subject));
+            let mut entry = Entry::new(workload, &subject);
             entry.findings = entry.findings.into_iter().map(|found| source.locate(found.finding)).collect();
             report.workloads.push(Entry { file: Some(file.clone()), line: Some(source.line), ..entry });
         }

@@ -7,6 +7,7 @@ mod event;
 mod trim;
 
 use health::view::Counters;
+use health::view::report::{Extent, Scope};
 use health::{Field, Time};
 use serde::{Deserialize, Serialize};
 
@@ -112,6 +113,15 @@ impl Header {
     pub(crate) fn filter_note(&self) -> Option<String> {
         let filters = self.filters.join(" and ");
         (!filters.is_empty()).then(|| format!("The snapshot holds only the workloads where {filters}."))
+    }
+
+    /// Returns what is read of the snapshot if only the namespaces in `asked` are wanted. An empty list means all.
+    pub(crate) fn extent(&self, asked: &[String]) -> Extent {
+        let is_held = |name: &&String| self.namespaces.is_empty() || self.namespaces.contains(name);
+        let narrowed: Vec<String> = asked.iter().filter(is_held).cloned().collect();
+        let namespaces = if narrowed.is_empty() { self.namespaces.clone() } else { narrowed };
+        let scope = Scope { namespaces, paths: Vec::new(), filters: self.filters.clone(), simulated: self.simulated };
+        Extent { cluster: Some(self.cluster.clone()), time: Some(self.time), scope }
     }
 
     pub(crate) fn counters(&self) -> Counters {

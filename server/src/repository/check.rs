@@ -27,6 +27,7 @@ pub(crate) fn check(repository: &Repository, now: Time) -> Report {
         report.workloads.extend(part.workloads);
         report.unread.extend(part.unread);
     }
+    report.snapshot.take_if(|_| report.workloads.len() > loose);
     merge_shared(&mut report.workloads[loose..]);
     report
 }

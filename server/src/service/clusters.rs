@@ -87,7 +87,7 @@ impl Clusters {
     /// `earlier` is a JSON report or a snapshot.
     pub(crate) fn compared_report(&self, query: &Query, earlier: &[u8]) -> anyhow::Result<Report> {
         let waivers = self.first.backend.store.read(|index| index.policy_waivers().to_vec());
-        let earlier = baseline::read(earlier, query, &waivers)?;
+        let earlier = baseline::for_cluster(earlier, query, &waivers)?;
         let mut report = self.report(query);
         report.compare_with(&earlier);
         Ok(report)

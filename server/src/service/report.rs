@@ -1,6 +1,5 @@
 //! Builds reports. They only read, and they are redacted for every caller.
 
-use health::rules;
 use health::view::fleet::Query;
 use health::view::report::{Entry, Report, Unread};
 
@@ -27,7 +26,7 @@ pub fn build(authorized: &Authorized, query: &Query) -> Report {
         report.workloads.extend(found.iter().map(|(workload, subject, row)| Entry {
             health: Some(row.health),
             causes: row.causes.to_vec(),
-            ..Entry::new(workload, &rules::check(subject))
+            ..Entry::new(workload, subject)
         }));
     }
     report

@@ -64,6 +64,33 @@ async fn a_snapshot_keeps_the_policy() {
 }
 
 #[tokio::test]
+async fn two_snapshots_are_compared_by_what_they_cover_and_not_as_files() {
+    let folder = tempfile::tempdir().unwrap();
+    let save = |name: &str, text: &str| fs::write(folder.path().join(name), text).unwrap();
+    let (live, whole) = snapshot_of_demo(&Query::default(), &[]).await;
+    let (_, shop) = snapshot_of_demo(&Query { namespace: Some("shop".to_owned()), ..Query::default() }, &[]).await;
+    save("whole.json", &whole);
+    save("copy.json", &whole);
+    save("shop.json", &shop);
+    save("cut.json", &whole[..whole.len() / 2]);
+    save("report.json", &run(folder.path(), "check whole.json -o json", "").out);
+    save("live.json", &json!(service::report::build(&live, &Query::default())).to_string());
+    let differences = |checked: &str, baseline: &str| {
+        let out = run(folder.path(), &format!("check {checked} --baseline {baseline} -o json"), "").out;
+        let comparison = serde_json::from_str::<Value>(&out).unwrap()["comparison"].take();
+        for list in ["new", "fixed", "came", "went"] {
+            assert_eq!(comparison[list], json!([]), "{list} in {checked} since {baseline}");
+        }
+        comparison["scopeDifferences"].to_string()
+    };
+    assert_eq!(differences("copy.json", "whole.json"), "[]");
+    assert_eq!(differences("copy.json", "report.json"), "[]");
+    assert!(differences("shop.json", "whole.json").contains("This one covers namespace shop"));
+    assert!(!differences("copy.json", "live.json").contains("The scopes differ"));
+    assert!(run(folder.path(), "check whole.json --baseline cut.json", "").err.contains("incomplete"));
+}
+
+#[tokio::test]
 async fn a_snapshot_that_was_cut_short_is_never_opened_in_part() {
     let folder = tempfile::tempdir().unwrap();
     let (_, compact) = snapshot_of_demo(&Query::default(), &[]).await;

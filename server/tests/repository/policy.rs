@@ -61,3 +61,21 @@ fn only_findings_that_the_baseline_lacks_fail() {
     check().expect(1, &["production/cart.yaml:13: error", "New findings: 1", "The scopes differ."]);
     repo.run("check . --baseline production/cart.yaml").expect(2, &["neither a JSON report"]);
 }
+
+#[test]
+fn a_finding_whose_rule_can_no_longer_run_is_not_called_fixed() {
+    let service =
+        "{apiVersion: v1, kind: Service, metadata: {name: cart}, spec: {selector: {app: cart}, ports: [{port: 80}]}}";
+    let cart = "{apiVersion: apps/v1, kind: Deployment, metadata: {name: cart}, spec: {template: \
+                {metadata: {labels: {app: cart}}, spec: {containers: [{name: app, ports: [{containerPort: 80}]}]}}}}";
+    let repo = Repo::new(&[("cart.yaml", cart), ("service.yaml", service)]);
+    repo.put(".known.json", repo.run("check . --require startup -o json").out);
+    let unchecked = "could not be checked again, so they do not count as fixed. Their rules:";
+    let without_inputs = repo.run("check cart.yaml --baseline .known.json");
+    without_inputs
+        .expect(0, &["Fixed findings: 0", &format!("{unchecked} missing-readiness, no-drain, required-missing.")]);
+
+    repo.put("cart.yaml", cart.replace("name: app,", "name: app, readinessProbe: {tcpSocket: {port: 80}},"));
+    let with_inputs = repo.run("check . --require startup --baseline .known.json");
+    assert!(!with_inputs.expect(0, &["missing-readiness: Deployment default/cart"]).out.contains(unchecked));
+}

@@ -1,6 +1,6 @@
 //! Compares a report with an earlier one.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use serde::Serialize;
 
@@ -22,7 +22,7 @@ pub struct Comparison {
     pub workloads: ThenAndNow,
     pub coverage: Vec<CoverageChange>,
     pub new: Vec<Item>,
-    /// The findings that are gone from a workload that still exists, and are not waived.
+    /// The findings that are gone from a workload that still exists. They were checked again, and are not waived.
     pub fixed: Vec<Item>,
     pub newly_waived: Vec<Item>,
     /// The workloads that only this report has.
@@ -124,7 +124,8 @@ impl Report {
     pub fn compare_with(&mut self, earlier: &Earlier) {
         let still_open = earlier.mark(self);
         let covers = |namespaces: &[String], name: &String| namespaces.is_empty() || namespaces.contains(name);
-        let is_shared = |name: &String| covers(&self.scope.namespaces, name) && covers(&earlier.scope.namespaces, name);
+        let extents = [earlier.extent(), self.extent()];
+        let is_shared = |name: &String| extents.iter().all(|extent| covers(&extent.scope.namespaces, name));
         let now: Vec<&Entry> = self.workloads.iter().filter(|entry| is_shared(&entry.key.namespace)).collect();
         let then: Vec<(usize, &SavedEntry)> =
             earlier.workloads.iter().enumerate().filter(|(_, entry)| is_shared(&entry.namespace)).collect();
@@ -134,12 +135,13 @@ impl Report {
             CoverageChange { field, covered: ThenAndNow { then: had.count(), now: has.count() } }
         });
         let mut comparison = Comparison {
-            time: earlier.time,
+            time: earlier.extent().time,
             scope_differences: scope_differences(earlier, self),
             workloads: ThenAndNow { then: then.len(), now: now.len() },
             coverage: coverage.into(),
             ..Comparison::default()
         };
+        let mut unchecked = BTreeSet::new();
         let (pairs, went) = pair(&now, &then);
         for (entry, saved) in pairs {
             let item = |rule: &str, container: &Option<String>| Item::of(entry).finding(rule, container);
@@ -158,11 +160,22 @@ impl Report {
                 continue;
             };
             for (column, old) in saved.findings.iter().enumerate() {
-                if !still_open.contains(&(row, column)) && !entry.waived.iter().any(|now| old.is_like(&now.finding)) {
+                if still_open.contains(&(row, column)) || entry.waived.iter().any(|now| old.is_like(&now.finding)) {
+                    continue;
+                }
+                if old.was_checked_in(entry) {
                     comparison.fixed.push(item(&old.rule, &old.container));
+                } else {
+                    unchecked.insert(old.rule.as_str());
                 }
             }
         }
+        comparison.scope_differences.extend((!unchecked.is_empty()).then(|| {
+            format!(
+                "Some earlier findings could not be checked again, so they do not count as fixed. Their rules: {}.",
+                Vec::from_iter(unchecked).join(", ")
+            )
+        }));
         comparison.went =
             went.iter().map(|old| Item::new(&old.cluster, &old.namespace, &old.kind, &old.name)).collect();
         self.comparison = Some(comparison);
@@ -196,7 +209,8 @@ fn scope_differences(earlier: &Earlier, report: &Report) -> Vec<String> {
     let source =
         |cluster: &Option<String>| cluster.as_ref().map_or("files".to_owned(), |name| format!("cluster {name}"));
     let required: Vec<&str> = report.required.iter().map(|field| field.key()).collect();
-    let [then, now] = [&earlier.scope, &report.scope];
+    let [before, after] = [earlier.extent(), report.extent()];
+    let [then, now] = [&before.scope, &after.scope];
     let scopes = format!(
         "The scopes differ. The earlier report covers {}. This one covers {}.",
         then.describe(),
@@ -206,12 +220,8 @@ fn scope_differences(earlier: &Earlier, report: &Report) -> Vec<String> {
         if then.namespaces == now.namespaces { "" } else { "Only the namespaces that both cover are compared." };
     let version = earlier.probescope.as_deref().filter(|version| *version != report.probescope);
     let notes = [
-        (earlier.cluster != report.cluster).then(|| {
-            format!(
-                "The earlier report is of {}. This one is of {}.",
-                source(&earlier.cluster),
-                source(&report.cluster)
-            )
+        (before.cluster != after.cluster).then(|| {
+            format!("The earlier report is of {}. This one is of {}.", source(&before.cluster), source(&after.cluster))
         }),
         (then != now).then(|| words::sentences(&[&scopes, shared])),
         (!then.filters.is_empty() || !now.filters.is_empty())
@@ -224,7 +234,7 @@ fn scope_differences(earlier: &Earlier, report: &Report) -> Vec<String> {
         }),
         (earlier.required != required).then(|| "The two reports require different settings.".to_owned()),
         version.map(|version| format!("The earlier report was made by probescope {version}, whose rules may differ.")),
-        earlier.time.filter(|time| *time > report.time).map(|_| "The other report is newer than this one.".to_owned()),
+        (before.time > after.time).then(|| "The other report is newer than this one.".to_owned()),
     ];
     notes.into_iter().flatten().collect()
 }

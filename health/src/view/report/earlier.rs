@@ -4,9 +4,9 @@ use std::collections::{HashMap, HashSet};
 
 use serde::Deserialize;
 
-use super::{Entry, Report, Scope};
+use super::{Entry, Extent, Report, Scope};
 use crate::Time;
-use crate::rules::Finding;
+use crate::rules::{self, Finding};
 
 /// The parts of a JSON report that a comparison needs. Names are kept as text, so that a report with a kind or a rule
 /// of a newer probescope still opens.
@@ -14,10 +14,11 @@ use crate::rules::Finding;
 pub struct Earlier {
     pub version: u32,
     pub(super) probescope: Option<String>,
-    pub(super) cluster: Option<String>,
-    pub(super) time: Option<Time>,
+    cluster: Option<String>,
+    time: Option<Time>,
     #[serde(default)]
-    pub scope: Scope,
+    scope: Scope,
+    snapshot: Option<Extent>,
     #[serde(default)]
     pub(super) required: Vec<String>,
     #[serde(default)]
@@ -82,9 +83,22 @@ impl SavedFinding {
     pub(super) fn is_like(&self, finding: &Finding) -> bool {
         self.rule == finding.rule && self.container == finding.container && self.field == finding.field.key()
     }
+
+    /// Returns whether the rule of this finding had all that it needs to check `entry`.
+    pub(super) fn was_checked_in(&self, entry: &Entry) -> bool {
+        let is_gone = |name: &str| entry.containers.iter().all(|container| container.name != name);
+        let container = self.container.as_deref();
+        container.is_some_and(is_gone)
+            || rules::rule(&self.rule).is_some_and(|rule| entry.inputs.meet(rule.needs, container, &self.field))
+    }
 }
 
 impl Earlier {
+    pub(super) fn extent(&self) -> Extent {
+        let own = || Extent { cluster: self.cluster.clone(), time: self.time, scope: self.scope.clone() };
+        self.snapshot.clone().unwrap_or_else(own)
+    }
+
     /// Marks the findings of `report` that this one had. Each of its findings covers one. Returns those that did, by
     /// the positions of their workload and their own.
     pub(super) fn mark(&self, report: &mut Report) -> HashSet<(usize, usize)> {

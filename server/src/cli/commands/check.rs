@@ -119,7 +119,11 @@ fn read_baseline(cli: &Cli, path: &Path, checked: &[PathBuf]) -> Result<Earlier>
     let read = || {
         let size = std::fs::metadata(path)?.len();
         ensure!(size <= MAX_BASELINE_BYTES, "it is larger than the limit of {} MiB", MAX_BASELINE_BYTES >> 20);
-        service::baseline::read(&std::fs::read(path)?, &Query::default(), &waivers)
+        let bytes = std::fs::read(path)?;
+        match checked {
+            [] => service::baseline::for_cluster(&bytes, &Query::default(), &waivers),
+            _ => service::baseline::for_files(&bytes, &waivers),
+        }
     };
     let inert_error = |error: anyhow::Error| anyhow!(inert(&format!("{error:#}")));
     read().map_err(inert_error).with_context(|| format!("cannot compare with {}", path.display()))
