@@ -1,17 +1,22 @@
 //! Nothing listens on the port that the probe connects to.
 
+use serde_json::Value;
+
 use super::failure::{Failure, Stage};
 use super::symptom::Symptom;
-use super::{Cause, CauseFacts, Certainty, Diagnosis};
+use super::{Cause, CauseFacts, Certainty, Cure, Diagnosis};
 use crate::model::amendment::Amendment;
 use crate::model::event::Signal;
+use crate::rules::is_loopback;
 use crate::text::words;
 use crate::{Handler, ProbeKind};
 
 pub(super) const FACTS: CauseFacts = CauseFacts {
     slug: "connection-refused",
     seen_when: "Nothing listens on the port",
-    cure: Some("The declared port, if the probe uses another. After an investigation, the port that passed"),
+    cure: Some(
+        "The declared port, if the probe uses another. No `host`, if that is a loopback address. After an investigation, the port that passed",
+    ),
     cure_loosens_probe: false,
     #[cfg(test)]
     examples,
@@ -29,13 +34,24 @@ pub(crate) fn diagnose(failure: &Failure<'_>) -> Diagnosis {
     };
     let better = likelier_port(failure).filter(|_| failure.symptom == Symptom::Refused);
     let (certainty, why) = explanation(failure, better);
-    let cure = better.and_then(|better| {
+    let better_port = better.and_then(|better| {
         let fields = case.with_siblings(failure.kind, |other| other.port() == handler.port());
         case.amend(format!("Use port {better}."), &fields, &Amendment::Port(better))
     });
     let advice = if is_ipv6(failure) { "Make the server listen on `[::]`, which is every IPv6 address." } else { "" };
     let diagnosis = failure.diagnosis(Cause::ConnectionRefused, certainty, &failure.title(&what), &what, &why);
-    diagnosis.advising(advice).cured_by(cure)
+    diagnosis.advising(advice).cured_by(better_port.or_else(|| without_host(failure)))
+}
+
+/// The kubelet connects from the node, so a loopback host is the pod only if the pod is on the host network.
+fn without_host(failure: &Failure<'_>) -> Option<Cure> {
+    let case = &failure.case;
+    let host = failure.probe.handler.host().filter(|host| is_loopback(host) && !case.pod().template.host_network)?;
+    let fields = case.with_siblings(failure.kind, |other| other.host() == Some(host));
+    case.cure("Remove `host`, so that the kubelet connects to the pod.".to_owned(), &fields, |probe| {
+        let handlers = probe.as_object_mut().into_iter().flat_map(|probe| probe.values_mut());
+        handlers.filter_map(Value::as_object_mut).for_each(|handler| _ = handler.shift_remove("host"));
+    })
 }
 
 fn explanation(failure: &Failure<'_>, better: Option<u16>) -> (Certainty, String) {
@@ -133,6 +149,7 @@ fn examples() -> Vec<super::Example> {
             pod(live()).exited(143, 150, 188, 2).fails(Liveness, REFUSED, 9, 30, 187).killed(Liveness, 187),
         ),
         Example::new("an undeclared port", unready(get("/up", 8000), REFUSED)),
+        Example::new("a probe of localhost", unready(with(up(), json!({"httpGet": {"host": "localhost"}})), REFUSED)),
         Example::new("a declared port", unready(up(), REFUSED)),
         Example::new(
             "a silent gRPC port",
