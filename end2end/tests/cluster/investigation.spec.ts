@@ -174,3 +174,37 @@ test("the terminal gets the same result, and whoever may not reach the pod gets 
   await expect(page.getByRole("region", { name: "Checks" })).toBeVisible();
   await expectAccessible(page);
 });
+
+test("a server that stops in the middle of the checks is checked again at its next start", async ({
+  dashboard,
+  apply,
+}) => {
+  test.setTimeout(240_000);
+  // In its first life, the server exits when it is asked for a path that should not exist.
+  const script = `
+    read -r _ path _
+    case $path in /livez | /readyz) status=200 ;; *) status=404 ;; esac
+    while read -r line && [ \${#line} -gt 1 ]; do :; done
+    if [ "$path" = /probescope-no-such-path ] && mkdir /state/stopped 2>/dev/null; then killall nc; fi
+    printf 'HTTP/1.1 %s Status\\r\\nContent-Length: 0\\r\\nConnection: close\\r\\n\\r\\n' $status`;
+  const ref = await apply(
+    deployment("web", {
+      replicas: 1,
+      pod: { volumes: [{ name: "state", emptyDir: {} }] },
+      container: {
+        command: ["sh", "-c", 'trap exit TERM; nc -ll -p 8080 -e sh -c "$SCRIPT" & wait; sleep 3'],
+        env: [{ name: "SCRIPT", value: script }],
+        volumeMounts: [{ name: "state", mountPath: "/state" }],
+        readinessProbe: httpProbe("/wrong"),
+        livenessProbe: httpProbe("/wrong", "http", { initialDelaySeconds: 600 }),
+      },
+    }),
+  );
+  await dashboard.detail(ref, { diagnoses: [{ cause: "bad-status" }] }, 90_000);
+  const { checks, diagnoses } = await answered(200, dashboard.investigate(ref));
+  expect(JSON.stringify(checks)).toContain("whether the server still runs");
+  expect(diagnoses[0].cure).toMatchObject({
+    verified: true,
+    summary: "Use the path `/readyz` for the readiness probe. Use the path `/livez` for the liveness probe.",
+  });
+});

@@ -68,7 +68,7 @@ fn describe(reply: &Reply) -> Verdict {
 
 /// Extends a fix to the container's other probes. Fixing only one would leave the pod down.
 async fn with_siblings(inquiry: &mut Inquiry<'_, impl Prober>, first: Passed) -> Result<Fix, Obstacle> {
-    let mut fix = Fix { amendments: Vec::new(), verified: true, left: Vec::new() };
+    let mut fix = Fix { verified: true, ..Fix::default() };
     first.add_to(&mut fix);
     for sibling in inquiry.suspect.siblings() {
         let Some(reply) = inquiry.try_draft(&sibling, "Another probe of the container").await? else {
@@ -82,6 +82,10 @@ async fn with_siblings(inquiry: &mut Inquiry<'_, impl Prober>, first: Passed) ->
             Some(passed) => passed.add_to(&mut fix),
             None => fix.left.push(sibling.field),
         }
+    }
+    if !fix.left.is_empty() && inquiry.has_more_than(0) {
+        let purpose = "The check that passed, to see whether the server still runs";
+        fix.is_cut_short = inquiry.send(first.draft.setting(), inquiry.prefers_loopback, purpose).await?.is_silent();
     }
     Ok(fix)
 }

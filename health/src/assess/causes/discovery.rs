@@ -62,13 +62,15 @@ pub(crate) enum Mistake {
 }
 
 /// The changes that passed, for each probe that needs them.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Fix {
     pub(crate) amendments: Vec<(Field, Vec<Amendment>)>,
     /// Whether each changed probe passed exactly as the kubelet would send it.
     pub(crate) verified: bool,
     /// The probes that fail too, and for which nothing passed.
     pub(crate) left: Vec<Field>,
+    /// Whether the server stopped during the checks. Nothing is then known of the probes in `left`.
+    pub(crate) is_cut_short: bool,
 }
 
 /// What the kubelet has seen of a failing probe.
@@ -94,6 +96,15 @@ impl Discovery {
     /// Returns whether nothing listened, in which case a later look at the same life may find more.
     pub fn found_nothing_open(&self) -> bool {
         matches!(&self.verdict, Verdict::Closed { open, .. } if open.is_empty())
+    }
+
+    /// Returns whether the server stopped before every probe was checked, so that another life may give a better fix.
+    pub fn is_cut_short(&self) -> bool {
+        self.fix.as_ref().is_some_and(|fix| fix.is_cut_short)
+    }
+
+    pub fn has_whole_fix(&self) -> bool {
+        self.fix.as_ref().is_some_and(|fix| fix.verified && fix.left.is_empty())
     }
 
     /// Returns whether the result rests on requests that failed. It is void if the container was stopping meanwhile.

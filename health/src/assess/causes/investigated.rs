@@ -156,8 +156,11 @@ fn conclude(failure: &Failure<'_>, earlier: &Diagnosis, discovery: &Discovery) -
             let fix = discovery.fix.as_ref()?;
             let passing = fix.amendments.first().map(|(_, amendments)| describe(amendments))?;
             let left = words::list(fix.left.iter().map(|field| field.label()));
-            let left =
-                if left.is_empty() { left } else { format!("The {left} fails too, and no change to it passed.") };
+            let left = match fix.is_cut_short {
+                _ if left.is_empty() => left,
+                true => format!("The server stopped before the {left} could be checked, so investigate again."),
+                false => format!("The {left} fails too, and no change to it passed."),
+            };
             let seen = words::sentences(&[&seen, &format!("The check passes with {passing}."), &left]);
             // Any open port passes a TCP check, so the probe's own port may only be slower to open.
             let certainty = if matches!(failure.probe.handler, Handler::Tcp { .. }) {

@@ -104,8 +104,12 @@ impl<'a, P: Prober> Inquiry<'a, P> {
             return Ok(None);
         }
         let reply = self.send(probe.clone(), self.prefers_loopback, purpose).await?;
-        self.replies.push((probe.handler().clone(), reply.clone()));
+        self.remember(&probe, reply.clone());
         Ok(Some(reply))
+    }
+
+    pub(super) fn remember(&mut self, probe: &Setting, reply: Reply) {
+        self.replies.push((probe.handler().clone(), reply));
     }
 
     pub(super) fn has_more_than(&self, requests: usize) -> bool {

@@ -1,6 +1,6 @@
-//! Lists the paths on which common frameworks serve their health checks.
+//! Lists the paths to try: those on which common frameworks serve their health checks, and near misses of the saved one.
 
-use crate::Field;
+use crate::{Field, redact};
 
 /// A server that passes this path passes any path, so its answers say nothing about its health.
 pub(super) const NO_SUCH_PATH: &str = "/probescope-no-such-path";
@@ -18,4 +18,15 @@ const GENERAL: [&str; 5] = ["/health", "/actuator/health", RAILS, "/healthcheck"
 pub(super) fn usual(field: Field) -> Vec<&'static str> {
     let own: &[&str] = if field == Field::ReadinessProbe { &READINESS } else { &LIVENESS };
     [own, &GENERAL].concat()
+}
+
+/// Returns what a mistyped path may have meant: no stray space or capital, and a last slash more or less.
+pub(super) fn respellings(path: &str) -> Vec<String> {
+    let trimmed = path.trim();
+    // A fix names its path to every reader.
+    if trimmed.trim_matches('/').is_empty() || redact::text(path) != path {
+        return Vec::new();
+    }
+    let other_end = trimmed.strip_suffix('/').map_or_else(|| format!("{trimmed}/"), str::to_owned);
+    vec![trimmed.to_owned(), other_end, trimmed.to_lowercase()]
 }

@@ -178,10 +178,14 @@ async fn usual_paths(
     base: &Draft,
     mistake: Mistake,
 ) -> Result<Found, Obstacle> {
-    for path in paths::usual(base.field).into_iter().filter(|path| *path != base.saved_path()) {
+    let respelt = if mistake == Mistake::Path { paths::respellings(base.saved_path()) } else { Vec::new() };
+    let respelt = respelt.iter().map(|path| (path.as_str(), "The same path in another spelling"));
+    let usual = paths::usual(base.field).into_iter().map(|path| (path, "A usual health path"));
+    let candidates: Vec<_> = respelt.chain(usual).filter(|(path, _)| *path != base.saved_path()).collect();
+    for (path, purpose) in candidates {
         let draft = on_path(base, path);
         let reply = match inquiry.has_more_than(RESERVE) {
-            true => inquiry.try_draft(&draft, "A usual health path").await?,
+            true => inquiry.try_draft(&draft, purpose).await?,
             false => None,
         };
         let Some(reply) = reply.filter(|reply| reply.status().is_some()) else { break };
@@ -213,7 +217,7 @@ async fn with_patience(inquiry: &mut Inquiry<'_, impl Prober>, own: &Draft) -> R
     let mut longest = 0;
     for _ in 0..2 {
         let probe = own.with(Amendment::Timeout(seconds)).setting();
-        let reply = inquiry.send(probe, inquiry.prefers_loopback, "With a longer timeout").await?;
+        let reply = inquiry.send(probe.clone(), inquiry.prefers_loopback, "With a longer timeout").await?;
         if reply.answer == Answer::Fault(Fault::TimedOut) {
             return Ok(Found::Verdict(Verdict::Hangs(seconds)));
         }
@@ -225,6 +229,8 @@ async fn with_patience(inquiry: &mut Inquiry<'_, impl Prober>, own: &Draft) -> R
             });
         }
         longest = longest.max(u32::try_from(reply.took.as_millis()).unwrap_or(u32::MAX));
+        // Another probe often makes the same check, and a crash loop leaves little time to repeat a slow one.
+        inquiry.remember(&probe, reply);
     }
     let draft = own.with(Amendment::Timeout(twice(longest)));
     Ok(Found::Fix(Passed { draft, verified: true }, Mistake::Timeout { took_ms: longest }))
@@ -247,7 +253,7 @@ pub(super) async fn independent_check(inquiry: &mut Inquiry<'_, impl Prober>) ->
         {
             let amendments =
                 inquiry.suspect.suspicion.dependent.iter().map(|field| (*field, passed.draft.amendments.clone()));
-            return Ok(Some(Fix { amendments: amendments.collect(), verified: passed.verified, left: Vec::new() }));
+            return Ok(Some(Fix { amendments: amendments.collect(), verified: passed.verified, ..Fix::default() }));
         }
     }
     Ok(None)

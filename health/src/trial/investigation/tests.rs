@@ -23,6 +23,8 @@ struct FakePod {
     server: Server,
     latency: Duration,
     may_forward: bool,
+    /// The server stops after this many requests.
+    stops_after: usize,
     sent: Vec<Call>,
     steps: Vec<Step>,
 }
@@ -33,6 +35,7 @@ impl FakePod {
             server: Box::new(server),
             latency: Duration::from_millis(5),
             may_forward: true,
+            stops_after: usize::MAX,
             sent: Vec::new(),
             steps: Vec::new(),
         }
@@ -75,7 +78,9 @@ impl Prober for FakePod {
             return Err(Obstacle("No right.".to_owned()));
         }
         let is_late = self.latency > max_wait(question.probe.probe().timeout);
-        let answer = if is_late {
+        let answer = if self.sent.len() >= self.stops_after {
+            Answer::Fault(Fault::Refused)
+        } else if is_late {
             Answer::Fault(Fault::TimedOut)
         } else {
             (self.server)(&call, transport == Transport::PortForward)

@@ -32,11 +32,26 @@ impl Rounds<'_> {
     pub(super) async fn run(&self, suspect: &Suspect, progress: &mut Progress) -> Result<Discovery, Obstacle> {
         // The right is checked first, so that nobody waits for minutes in vain.
         check_right(self.authorized, &self.key.namespace, self.pod, suspect.first_transport()).await?;
-        let mut spent = None;
+        let (started, discovery) = self.first_result(suspect, None, progress).await?;
+        if !discovery.is_cut_short() {
+            return Ok(discovery);
+        }
+        // A part of the fix is worth more than none, so it is kept unless the next life gives the whole.
+        let again = self.first_result(suspect, Some(started), progress).await.ok();
+        Ok(again.map(|(_, again)| again).filter(Discovery::has_whole_fix).unwrap_or(discovery))
+    }
+
+    /// Looks at each life after `spent` until one gives a result. Also returns the start of that life.
+    async fn first_result(
+        &self,
+        suspect: &Suspect,
+        mut spent: Option<Time>,
+        progress: &mut Progress,
+    ) -> Result<(Time, Discovery), Obstacle> {
         loop {
             let started = self.next_life(spent, progress).await?;
             if let Some(discovery) = self.within_life(suspect, started, progress).await? {
-                return Ok(discovery);
+                return Ok((started, discovery));
             }
             spent = Some(started);
         }

@@ -121,6 +121,12 @@ fn reach() -> Vec<Case> {
             taking(2.5),
             "probe-timeout, confirmed: Use a timeout of 5 s for the readiness probe. (verified)",
         ),
+        case(
+            "a slow server that is killed before the other probe is checked",
+            looping(both("/up"), TIMED_OUT),
+            FakePod { stops_after: 4, ..taking(2.5) },
+            "probe-timeout, confirmed: Use a timeout of 5 s for the liveness and readiness probes. (verified)",
+        ),
         case("a server that hangs", unready(up(), TIMED_OUT), taking(99.0), "probe-timeout, possible: no fix"),
         case(
             "a closed port at the start of a life that ends in 404",
@@ -154,6 +160,30 @@ fn corrections() -> Vec<Case> {
     let unimplemented = Answer::GrpcError { code: 12, message: String::new() };
     let grpc_pod = pod(two_ports(json!({"readinessProbe": grpc()}), "grpc")).fails(Readiness, NO_GRPC, 20, 1, 96);
     vec![
+        case(
+            "a path that needs a last slash",
+            unready(get("/status", 8080), NOT_FOUND),
+            FakePod::http(&[8080], only(&["/status/", "/readyz"])),
+            "bad-status, confirmed: Use the path `/status/` for the readiness probe. (verified)",
+        ),
+        case(
+            "a path with a stray space",
+            unready(get("/api/Status ", 8080), NOT_FOUND),
+            FakePod::http(&[8080], only(&["/api/Status"])),
+            "bad-status, confirmed: Use the path `/api/Status` for the readiness probe. (verified)",
+        ),
+        case(
+            "a path with a capital",
+            unready(get("/Ping", 8080), NOT_FOUND),
+            FakePod::http(&[8080], only(&["/ping"])),
+            "bad-status, confirmed: Use the path `/ping` for the readiness probe. (verified)",
+        ),
+        case(
+            "a server that is killed before the other path is found",
+            looping(both("/wrong"), NOT_FOUND),
+            FakePod { stops_after: 4, ..FakePod::http(&[8080], only(&["/livez", "/readyz"])) },
+            "bad-status, confirmed: Use the path `/livez` for the liveness probe. (verified)",
+        ),
         case(
             "a closed port",
             looping(two_ports(both("/up"), "app"), REFUSED),
