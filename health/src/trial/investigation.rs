@@ -60,6 +60,9 @@ pub async fn investigate(suspect: &Suspect, prober: &mut impl Prober) -> Result<
 fn describe(reply: &Reply) -> Verdict {
     match &reply.answer {
         _ if reply.passes() => Verdict::Passes,
+        Answer::Http { status: status @ ..500, .. } if !reply.redirects.is_empty() => {
+            Verdict::FailsAfterRedirect(*status)
+        }
         Answer::Http { status, body, .. } => Verdict::Fails { status: *status, down: body::parts_down(body) },
         Answer::Fault(Fault::Refused) if reply.is_silent() => Verdict::Closed { others: Vec::new(), open: Vec::new() },
         _ => Verdict::NothingNew,

@@ -42,7 +42,7 @@ pub(crate) fn diagnose(failure: &Failure<'_>) -> Diagnosis {
     let title = failure.title(&format!("gets HTTP {code}"));
     let what = format!("gets HTTP {code} from {action}");
     let (certainty, why) = match failure.relay_caveat().as_str() {
-        "" => (Certainty::Confirmed, meaning(failure, code).to_owned()),
+        "" => (Certainty::Confirmed, meaning(failure, code)),
         caveat => {
             (Certainty::Possible, format!("{caveat} So either nothing listens, or the check fails in the server."))
         }
@@ -51,7 +51,13 @@ pub(crate) fn diagnose(failure: &Failure<'_>) -> Diagnosis {
     diagnosis.advising(advice(failure, code)).cured_by(cure)
 }
 
-pub(super) fn meaning(failure: &Failure<'_>, code: u16) -> &'static str {
+pub(super) fn meaning(failure: &Failure<'_>, code: u16) -> String {
+    let owner =
+        failure.port_owner().map(|owner| format!("This port belongs to the container {}.", words::code(&owner.name)));
+    words::sentences(&[meaning_of_status(failure, code), &owner.unwrap_or_default()])
+}
+
+fn meaning_of_status(failure: &Failure<'_>, code: u16) -> &'static str {
     match code {
         404 if failure.has_passed() => "This check passed before, so the path is right.",
         404 => "The server on this port has no such path. The path or the port may be wrong.",

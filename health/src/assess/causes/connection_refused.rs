@@ -56,13 +56,10 @@ fn without_host(failure: &Failure<'_>) -> Option<Cure> {
 
 fn explanation(failure: &Failure<'_>, better: Option<u16>) -> (Certainty, String) {
     let case = &failure.case;
-    let neighbour = case.pod().template.containers.iter().find(|other| {
-        other.name != case.name() && other.ports.iter().any(|declared| Some(declared.number) == failure.port())
-    });
     let has_listened = failure.has_passed() || case.pod().has_been_ready() && !failure.kills();
     let possible = |text: &str| (Certainty::Possible, text.to_owned());
     let likely = |text: &str| (Certainty::Likely, text.to_owned());
-    match (better, neighbour, failure.probe.handler.host()) {
+    match (better, failure.port_owner(), failure.probe.handler.host()) {
         (Some(better), ..) if failure.kills_before_first_pass() => possible(&format!(
             "The container declares port {better}, not this one. Either the port is wrong, or the container starts slowly."
         )),

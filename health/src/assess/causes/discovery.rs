@@ -25,6 +25,8 @@ pub(crate) enum Verdict {
     },
     /// The server gave no answer in this many seconds.
     Hangs(i64),
+    /// The server redirects the check, and the new address answers with this status, which fails.
+    FailsAfterRedirect(u16),
     /// The server answers with a status that fails. `down` holds the parts that its body names as down.
     Fails {
         status: u16,
@@ -80,6 +82,8 @@ pub(crate) struct Suspicion {
     pub(crate) has_passed: bool,
     /// Whether another probe passes over the network, which shows that the kubelet can reach the pod.
     pub(crate) is_reached: bool,
+    /// Whether the probe's port belongs to another container of the pod.
+    pub(crate) asks_neighbour: bool,
     /// The probes that restart the container for a check that may need another service.
     pub(crate) dependent: Vec<Field>,
 }

@@ -7,7 +7,7 @@ use crate::assess::state::{Ending, Spell};
 use crate::model::event::Signal;
 use crate::model::template::Relay;
 use crate::text::words;
-use crate::{Event, Field, Handler, Probe, ProbeKind, Time, timing};
+use crate::{Container, Event, Field, Handler, Probe, ProbeKind, Time, timing};
 
 /// An event may take this many seconds to arrive.
 const EVENT_LAG: i64 = 5;
@@ -125,6 +125,13 @@ impl<'a> Failure<'a> {
 
     pub(crate) fn action(&self) -> String {
         self.case.action(self.field())
+    }
+
+    /// Returns the other container of the pod that declares the probe's port, unless the probe's own container does too.
+    pub(crate) fn port_owner(&self) -> Option<&Container> {
+        let port = self.port()?;
+        let declares = |container: &&Container| container.ports.iter().any(|declared| declared.number == port);
+        self.case.pod().template.containers.iter().find(declares).filter(|_| !declares(&self.case.subject.container))
     }
 
     pub(crate) fn port(&self) -> Option<u16> {

@@ -49,6 +49,7 @@ pub(crate) fn suspicion(evidence: &Evidence<'_>, diagnosis: &Diagnosis, now: Tim
         Suspicion {
             symptom: failure.symptom,
             is_reached: subject.status.is_some_and(|status| status.ready) && readiness_port.is_some(),
+            asks_neighbour: failure.port_owner().is_some(),
             has_passed: failure.has_passed()
                 || is_dependency
                 || [Cause::Flapping, Cause::NearMiss].contains(&diagnosis.cause),
@@ -139,12 +140,19 @@ fn conclude(failure: &Failure<'_>, earlier: &Diagnosis, discovery: &Discovery) -
                 ""
             };
             let seen = format!("{action} answers HTTP {status}.");
-            let seen = words::sentences(&[&seen, &parts_down(down), bad_status::meaning(failure, *status), no_other]);
+            let seen = words::sentences(&[&seen, &parts_down(down), &bad_status::meaning(failure, *status), no_other]);
             let more_time = (*status == 503 && down.is_empty() && failure.kills_before_first_pass())
                 .then(|| killed_while_starting::cure(failure));
             state(Cause::BadStatus, Certainty::Confirmed, &failure.title(&format!("gets HTTP {status}")), &seen)
                 .advising(bad_status::advice(failure, *status))
                 .cured_by(more_time.flatten())
+        }
+        Verdict::FailsAfterRedirect(status) => {
+            let seen = format!(
+                "{action} is redirected, and the new address answers HTTP {status}. The kubelet follows that redirect."
+            );
+            state(Cause::BadStatus, Certainty::Confirmed, &failure.title("is redirected, and then fails"), &seen)
+                .advising("Serve the health check with no redirect. If it leads to a login, exempt the path from that.")
         }
         Verdict::OtherProtocol => {
             let seen = format!("The port is open, but {action} gets no valid answer.");

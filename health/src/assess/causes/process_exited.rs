@@ -54,6 +54,7 @@ pub(crate) fn diagnose(pod: &Pod, status: &ContainerStatus, exit: &Exit) -> Diag
     };
     let advice = match exit.code {
         0 => "Keep the main process in the foreground. If it is meant to finish, use a Job.",
+        137 | 143 => "Read the log from before the exit.",
         _ => "Read the log from before the exit. No probe setting can help.",
     };
     let diagnosis = Diagnosis::new(Cause::ProcessExited, certainty, title, &[&happens, &case::restarts(Some(status))]);

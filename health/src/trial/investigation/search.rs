@@ -180,7 +180,10 @@ async fn usual_paths(
 ) -> Result<Found, Obstacle> {
     let respelt = if mistake == Mistake::Path { paths::respellings(base.saved_path()) } else { Vec::new() };
     let respelt = respelt.iter().map(|path| (path.as_str(), "The same path in another spelling"));
-    let usual = paths::usual(base.field).into_iter().map(|path| (path, "A usual health path"));
+    // Another container's health path says nothing about this container.
+    let is_neighbour = inquiry.suspect.suspicion.asks_neighbour && base.port() == inquiry.suspect.own().saved_port;
+    let usual =
+        paths::usual(base.field).into_iter().filter(|_| !is_neighbour).map(|path| (path, "A usual health path"));
     let candidates: Vec<_> = respelt.chain(usual).filter(|(path, _)| *path != base.saved_path()).collect();
     for (path, purpose) in candidates {
         let draft = on_path(base, path);

@@ -87,6 +87,7 @@ impl Prober for FakePod {
         };
         let (answer, redirects) = match answer.redirect() {
             Some(location) if location.starts_with("https:") => (Answer::Fault(Fault::NotTls), vec!["/up".to_owned()]),
+            Some(location @ "/gone") => (says(404, ""), vec![location.to_owned()]),
             Some(location) => (says(200, "Sign in"), vec![location.to_owned()]),
             None => (answer, Vec::new()),
         };

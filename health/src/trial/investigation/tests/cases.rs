@@ -271,6 +271,10 @@ fn hidden_faults() -> Vec<Case> {
         if request.path() == "/health" { says(200, "<!doctype html><h1>Health plans</h1>") } else { says(404, "") }
     };
     let login = |request: &Request| if request.path() == "/up" { says(404, "") } else { redirect("/login") };
+    let to_login = |request: &Request| if request.path() == "/up" { redirect("/gone") } else { says(200, "ok") };
+    let mut of_neighbour = unready(get("/metrics", 9000), NOT_FOUND);
+    let neighbour = json!({"name": "proxy", "ports": [{"containerPort": 9000}]});
+    of_neighbour.json["spec"]["containers"].as_array_mut().unwrap().push(neighbour);
     let outage = pod(both("/up"))
         .readiness(false, 180)
         .exited(143, 0, 190, 1)
@@ -301,6 +305,18 @@ fn hidden_faults() -> Vec<Case> {
         ),
         case("a web page", unready(up(), NOT_FOUND), FakePod::http(&[8080], pages), "bad-status, confirmed: no fix"),
         case("a login page", unready(up(), NOT_FOUND), FakePod::http(&[8080], login), "bad-status, confirmed: no fix"),
+        case(
+            "a redirect to a missing page",
+            unready(up(), NOT_FOUND),
+            FakePod::http(&[8080], to_login),
+            "bad-status, confirmed: no fix",
+        ),
+        case(
+            "the port of another container",
+            of_neighbour,
+            FakePod::http(&[9000], only(&["/readyz"])),
+            "bad-status, confirmed: no fix",
+        ),
         case(
             "a path that passed before",
             went_away,
