@@ -175,7 +175,12 @@ pub(crate) fn diagnose(evidence: &Evidence<'_>, assessed: &[PodAssessment], cloc
     let wants_pods = evidence.pods.is_some() && evidence.wanted > 0;
     let mut diagnoses =
         if wants_pods { of_pods(evidence, assessed, clock) } else { of_failed_job(evidence, assessed, clock) };
-    diagnoses.extend(of_stopping(evidence, clock));
+    for stopping in of_stopping(evidence, clock) {
+        // A hook that outlasts the grace period fails, and gets its container killed. That is one fault with one fix.
+        let has_same_fix = |known: &Diagnosis| known.cure.is_some() && known.cure == stopping.cure;
+        diagnoses.retain(|known| !(known.cause == Cause::PrestopFailed && has_same_fix(known)));
+        diagnoses.push(stopping);
+    }
     // The owner comes last, because a pod tells more about the cause.
     diagnoses.extend(owner_failed::diagnose(evidence));
     diagnoses

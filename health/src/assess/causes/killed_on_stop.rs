@@ -1,13 +1,13 @@
 //! Deleted pods used their whole grace period and were killed, and nothing that decides this has changed since.
 
 use super::{Cause, CauseFacts, Certainty, Cure, Diagnosis};
-use crate::Evidence;
 use crate::assess::stops::{Circumstance, ContainerStop, Culprit, Ending, PodStop, STOP_LIFETIME};
 use crate::model::launch::FirstProcess;
 use crate::model::template::DEFAULT_GRACE;
 use crate::rules::{self, fix};
 use crate::text::words;
 use crate::time::Clock;
+use crate::{Evidence, Workload};
 
 pub(super) const FACTS: CauseFacts = CauseFacts {
     slug: "killed-on-stop",
@@ -56,7 +56,10 @@ fn of_container(evidence: &Evidence<'_>, mut stops: Vec<Stop<'_>>, clock: &Clock
     let title = format!("{name} is killed when its pod stops");
     let diagnosis = Diagnosis::new(Cause::KilledOnStop, certainty, title, &sentences).about(&last.name);
     let diagnosis = Diagnosis { pods: u32::try_from(kills.len()).unwrap_or(u32::MAX), ..diagnosis };
-    let cure = longer_grace(evidence, last.culprit(grace));
+    let cure = match last.culprit(grace) {
+        Culprit::LongHook(sleep) => longer_grace(evidence.workload, sleep),
+        _ => None,
+    };
     Some(
         (diagnosis.since(kills.first().map(|(pod, _)| pod.began)))
             .advising(if cure.is_some() { "" } else { advice })
@@ -117,9 +120,12 @@ fn explain(stop: &ContainerStop, grace: i64, others_exited: bool) -> (Certainty,
     (certainty, why.to_owned(), advice)
 }
 
-fn longer_grace(evidence: &Evidence<'_>, culprit: Culprit) -> Option<Cure> {
-    let Culprit::LongHook(sleep @ ..=MAX_FIXABLE_SECONDS) = culprit else { return None };
-    let subject = rules::Subject::of(evidence.workload);
+/// Suggests a grace period that fits a preStop hook which sleeps for `sleep` seconds.
+pub(super) fn longer_grace(workload: &Workload, sleep: i64) -> Option<Cure> {
+    if sleep > MAX_FIXABLE_SECONDS {
+        return None;
+    }
+    let subject = rules::Subject::of(workload);
     let grace = sleep + DEFAULT_GRACE;
     let changes = vec![fix::set_grace(&subject, grace)];
     let summary = format!(

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::case::{self, Case, sleep_seconds};
-use super::{Cause, CauseFacts, Certainty, Cure, Diagnosis};
+use super::{Cause, CauseFacts, Certainty, Cure, Diagnosis, killed_on_stop};
 use crate::assess::DEPARTED_FOR;
 use crate::model::event::Signal;
 use crate::text::words;
@@ -14,7 +14,7 @@ use crate::{Evidence, Field, Handler, ObservedPod};
 pub(super) const FACTS: CauseFacts = CauseFacts {
     slug: "prestop-failed",
     seen_when: "The preStop hook failed in the last 10 minutes",
-    cure: Some("The `sleep` action in place of the `sleep` program"),
+    cure: Some("The `sleep` action in place of the `sleep` program. A longer grace period, if the sleep outlasts it"),
     cure_loosens_probe: false,
     #[cfg(test)]
     examples,
@@ -47,19 +47,34 @@ fn of_container(case: &Case<'_>) -> Option<Diagnosis> {
         return None;
     }
     let grace = pod.template.grace_seconds();
+    let diagnosis = match sleep_seconds(hook).filter(|sleep| *sleep >= grace && !failed_at_once) {
+        Some(sleep) => cut_off(case, sleep, grace),
+        None => failed(case, hook),
+    };
+    Some(diagnosis.about(case.name()).since(event.first).citing([case.event_line(event)]))
+}
+
+fn cut_off(case: &Case<'_>, sleep: i64, grace: i64) -> Diagnosis {
+    let happens = format!(
+        "{} sleeps for {}, and the grace period is {}. The kubelet ended the hook early.",
+        case.the(Field::PreStop),
+        words::seconds(sleep),
+        words::seconds(grace)
+    );
+    Diagnosis::new(Cause::PrestopFailed, Certainty::Confirmed, "preStop hook outlasts the grace period", &[&happens])
+        .cured_by(killed_on_stop::longer_grace(case.workload, sleep))
+}
+
+fn failed(case: &Case<'_>, hook: &Handler) -> Diagnosis {
     let why = match (hook, sleep_seconds(hook)) {
-        (_, Some(sleep)) if sleep >= grace => {
-            format!("It sleeps for {}, and the grace period is {}.", words::seconds(sleep), words::seconds(grace))
-        }
-        (Handler::Exec { .. }, Some(_)) => "The image probably does not have the program.".to_owned(),
-        (Handler::Tcp { .. }, _) => "The kubelet cannot run a TCP hook.".to_owned(),
-        _ => "Only the kubelet's log has the reason.".to_owned(),
+        (Handler::Exec { .. }, Some(_)) => "The image probably does not have the program.",
+        (Handler::Tcp { .. }, _) => "The kubelet cannot run a TCP hook.",
+        _ => "Only the kubelet's log has the reason.",
     };
     let happens = format!("{} failed. It runs {}.", case.the(Field::PreStop), case.action(Field::PreStop));
-    let sentences = [&*happens, "The kubelet stopped the container without it.", &why];
-    let diagnosis = Diagnosis::new(Cause::PrestopFailed, Certainty::Confirmed, "preStop hook failed", &sentences);
-    let diagnosis = diagnosis.about(case.name()).since(event.first).citing([case.event_line(event)]);
-    Some(diagnosis.cured_by(sleep_action(case, Field::PreStop)))
+    let sentences = [&*happens, "The kubelet stopped the container without it.", why];
+    Diagnosis::new(Cause::PrestopFailed, Certainty::Confirmed, "preStop hook failed", &sentences)
+        .cured_by(sleep_action(case, Field::PreStop))
 }
 
 /// Suggests the `sleep` action for a hook that only runs the `sleep` program. The API server rejects a sleep that is
@@ -78,6 +93,7 @@ fn examples() -> Vec<super::Example> {
 
     vec![
         Example::new("a failed preStop", failed_pre_stop(&["sleep", "5"])),
+        Example::new("a sleep that outlasts the grace period", failed_pre_stop(&["sleep", "45"])),
         Example::new(
             "a hook that a kill ran",
             looping(with(live(), json!({"lifecycle": {"preStop": {"exec": {"command": ["drain"]}}}})), NOT_FOUND)

@@ -147,6 +147,15 @@ fn a_hook_is_reported_only_while_it_may_still_run() {
 }
 
 #[test]
+fn a_hook_that_the_kill_cut_off_is_no_fault_of_its_own() {
+    for (sleep, expected) in [("45", vec![KilledOnStop]), ("5", vec![PrestopFailed, KilledOnStop])] {
+        let pod = failed_pre_stop(&["sleep", sleep]);
+        let scene = Scene::of(&pod).after_stop(&pod.clone().deleted(100).stopped(137, 132));
+        assert_eq!(scene.causes(NOW), expected, "{sleep}");
+    }
+}
+
+#[test]
 fn a_hook_that_waits_for_the_process_it_has_stopped_has_not_failed() {
     let stopping = |when| {
         failed_pre_stop(&["sh", "-c", "kill -QUIT 1; sleep 25"]).event(
