@@ -18,6 +18,11 @@ pub fn age(seconds: i64) -> String {
     }
 }
 
+/// Gives the time between two moments. Times are whole seconds, so two equal ones do not mean that no time passed.
+pub fn lasted(seconds: i64) -> String {
+    if seconds < 1 { "under 1 s".to_owned() } else { age(seconds) }
+}
+
 /// Formats a number with its noun, such as `1 pod` or `3 pods`.
 pub fn count(number: impl Into<i64>, noun: &str) -> String {
     match number.into() {

@@ -36,7 +36,7 @@ pub fn diagnosis(detail: &Detail, diagnosis: &Diagnosis) -> String {
 
 pub fn incident(incident: &Incident) -> String {
     let span = |started: Time, ended: Option<Time>| match ended {
-        Some(ended) => format!("{} to {} ({})", started.in_utc(), ended.in_utc(), words::age(ended - started)),
+        Some(ended) => format!("{} to {} ({})", started.in_utc(), ended.in_utc(), words::lasted(ended - started)),
         None => format!("since {}, still failing", started.in_utc()),
     };
     let mut lines = vec![format!("**{}**: {}", prose(&incident.title()), span(incident.started_at, incident.ended_at))];

@@ -25,7 +25,7 @@ pub(super) fn IncidentItem<'a>(incident: &'a Incident, query: &'a ActivityQuery,
         None => (Tone::Bad, "ongoing", "incident ongoing"),
     };
     let end = incident.ended_at.map(|ended| {
-        view! { <span class="aside">{format!("after {}, at ", words::age(ended - started))} <Timestamp at=ended /></span> }
+        view! { <span class="aside">{format!("after {}, at ", words::lasted(ended - started))} <Timestamp at=ended /></span> }
     });
     let around = ActivityQuery {
         namespace: query.namespace.clone(),
@@ -67,7 +67,7 @@ pub(super) fn IncidentItem<'a>(incident: &'a Incident, query: &'a ActivityQuery,
 fn AffectedItem<'a>(affected: &'a Affected, now: Time) -> impl IntoView + use<> {
     let started = affected.started_at;
     let length = match affected.ended_at {
-        Some(ended) => format!("failed for {}", words::age(ended - started)).into_any(),
+        Some(ended) => format!("failed for {}", words::lasted(ended - started)).into_any(),
         None => view! {
             "failing for "
             <Age at=started now />

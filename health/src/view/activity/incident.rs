@@ -13,6 +13,8 @@ use crate::{Cause, Key, Time};
 /// A failure joins an incident if it begins within this many seconds of the one before. Probes differ by about this
 /// much in how soon they notice one outage.
 const MAX_GAP_SECONDS: i64 = 60;
+/// A restart can end a failure at once. So failures that begin this close to each other need not overlap.
+const MAX_GAP_WITHOUT_OVERLAP_SECONDS: i64 = 15;
 /// Without this limit, the failures of a busy fleet would chain into one endless incident.
 const MAX_SPREAD_SECONDS: i64 = 300;
 const JUST_BEFORE_SECONDS: i64 = 300;
@@ -168,9 +170,8 @@ impl Incident {
         // A rebuilt failure may have begun much earlier than is known, so it cannot link a later one to the incident.
         let follows_rebuilt = !one.rebuilt && self.workloads.last().is_some_and(|last| last.rebuilt);
         let gap = if follows_rebuilt { delay } else { delay - self.spread_seconds };
-        delay <= MAX_SPREAD_SECONDS
-            && gap <= MAX_GAP_SECONDS
-            && self.ended_at.is_none_or(|ended| one.started_at <= ended)
+        let overlaps = self.ended_at.is_none_or(|ended| one.started_at <= ended);
+        delay <= MAX_SPREAD_SECONDS && gap <= if overlaps { MAX_GAP_SECONDS } else { MAX_GAP_WITHOUT_OVERLAP_SECONDS }
     }
 
     /// Returns a title such as `3 workloads failed together`.
@@ -296,6 +297,7 @@ mod tests {
         for (failures, expected) in [
             (&[("a", 0, None), ("b", 60, None), ("c", 121, None)][..], "ab c"),
             (&[("a", 0, Some(10)), ("b", 20, None)], "a b"),
+            (&[("a", 0, Some(0)), ("b", 5, None)], "ab"),
             (&[("a", 0, Some(9)), ("b", 1, None), ("a", 50, None)], "ab a"),
             (&[("a", -90, None), ("b", -40, None), ("c", 10, None), ("d", 11, None)], "ab cd"),
             (&chain, "abcdef g"),
