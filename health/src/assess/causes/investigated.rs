@@ -64,6 +64,10 @@ pub fn revise(evidence: &Evidence<'_>, diagnosis: &Diagnosis, discovery: &Discov
         let Some(mut found) = conclude(failure, diagnosis, discovery) else {
             return annotate(failure, diagnosis, discovery);
         };
+        let name = words::code(failure.case.name());
+        if failure.case.pod().template.containers.len() > 1 && !found.title.contains(&name) {
+            found.title = format!("{} in container {name}", found.title);
+        }
         // A new release may move its health check, and a fix that has passed there makes no probe less strict.
         let corrects =
             matches!(discovery.verdict, Verdict::Mistaken(mistake) if !matches!(mistake, Mistake::Timeout { .. }));
