@@ -56,7 +56,7 @@ test("three workloads that fail together, are edited and recover are one ended i
   expect(changes.sort(byName)).toMatchObject(names.map((name) => ({ name, user, summary, rebuilt: false })));
 
   await expect(incident).toContainText(/3 workloads failed together\s*ended.*UTC\+5:30/s);
-  await expect(incident).toContainText(/Facts.*statuscode: 404.*Guess/s);
+  await expect(incident).toContainText(/Facts.*statuscode: 404.*Guess.*may have one cause/s);
   await expect(page.locator("li.change .author")).toHaveText(names.map(() => `by ${user}`));
   await stillSamePage();
   await expectAccessible(page);

@@ -212,6 +212,7 @@ impl Incident {
             () if is_of_all(&node) && self.workloads.iter().all(may_come_from_node) => {
                 Some("If pods on other nodes were well, that node may be the cause.")
             }
+            () if is_of_all(&output) => Some("They may have one cause, because their probes fail in the same way."),
             () => None,
         }
         .map(str::to_owned);
@@ -336,7 +337,7 @@ mod tests {
             incident.conclude(&[], &[]);
             let fact = incident.shared.iter().find(|fact| fact.kind == SharedKind::Output).unwrap();
             assert_eq!(fact.text, format!("Both got the same result from a probe: `{output}`."));
-            assert_eq!(incident.guess.is_some(), is_blamed, "{output}");
+            assert_eq!(incident.guess.unwrap().contains("service"), is_blamed, "{output}");
         }
     }
 
