@@ -113,6 +113,12 @@ impl Discovery {
 
     /// Returns whether the result rests on requests that failed. It is void if the container was stopping meanwhile.
     pub fn rests_on_failures(&self) -> bool {
-        matches!(self.verdict, Verdict::Closed { .. } | Verdict::OtherProtocol | Verdict::Fails { status: ..500, .. })
+        matches!(
+            self.verdict,
+            Verdict::Closed { .. }
+                | Verdict::OtherProtocol
+                | Verdict::FailsAfterRedirect(_)
+                | Verdict::Fails { status: ..500, .. }
+        )
     }
 }
