@@ -42,7 +42,7 @@ mod unsupported_field;
 pub(crate) use self::finding::Findings;
 use self::finding::Hit;
 pub use self::finding::{Finding, Severity, Spot, Waived};
-pub(crate) use self::loopback_host::is_loopback;
+pub(crate) use self::loopback_host::host_that_is_the_node;
 pub use self::remarks::{Remarks, Stray, Unknown};
 pub use self::secret_in_header::is_credential;
 pub(crate) use self::subject::{DEFAULT_DEADLINE, same_check};

@@ -174,6 +174,10 @@ impl Container {
         resolve_port(&self.ports, port).or(self.default_port.filter(|_| *port == Port::Missing))
     }
 
+    pub(crate) fn declares(&self, port: u16) -> bool {
+        self.ports.iter().any(|declared| declared.number == port)
+    }
+
     /// Returns `probe` as Knative would run it, if Knative would change its port. An HTTP or TCP liveness probe of the
     /// serving container always gets the serving port.
     pub fn rewritten(&self, field: Field, probe: &Setting) -> Option<Setting> {

@@ -3,6 +3,7 @@ use std::net::IpAddr;
 use serde_json::Value;
 
 use super::{Hit, Needs, Rule, Severity, Subject, fix};
+use crate::{Handler, Template};
 
 pub(crate) const RULE: Rule = Rule {
     name: "loopback-host",
@@ -30,7 +31,7 @@ containers:
 
 fn check(subject: &Subject) -> Vec<Hit> {
     let hits = subject.handlers().filter_map(|(container, field, handler)| {
-        let host = handler.host().filter(|host| !subject.template.host_network && is_loopback(host))?;
+        let host = host_that_is_the_node(&subject.template, handler)?;
         let message = format!(
             "The {} connects to `{host}`. For the kubelet, that address is the node and not the pod.",
             field.label()
@@ -39,6 +40,11 @@ fn check(subject: &Subject) -> Vec<Hit> {
         Some(Hit::new(container, field, message).fixed_by([removal]))
     });
     hits.collect()
+}
+
+/// The kubelet connects from the node, so a loopback host is the pod only if the pod is on the host network.
+pub(crate) fn host_that_is_the_node<'a>(template: &Template, handler: &'a Handler) -> Option<&'a str> {
+    handler.host().filter(|host| !template.host_network && is_loopback(host))
 }
 
 /// Returns whether `host` is a loopback address. A connection to the unspecified address also reaches the loopback.

@@ -4,8 +4,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::Needs;
-use super::{Finding, Remarks, drain};
+use super::{Finding, Needs, Remarks, drain};
 use crate::model::limits::Limits;
 use crate::model::service::ServicePort;
 use crate::model::waiver::{PolicyWaiver, Waiver};
@@ -51,17 +50,16 @@ pub struct Inputs {
     has_services: bool,
     /// The containers whose start was measured.
     measured_starts: Vec<String>,
-    required: Vec<Field>,
 }
 
 impl Inputs {
     /// Returns whether a rule with these needs could check a setting. If not, its silence says nothing.
-    pub(crate) fn meet(&self, needs: Needs, container: Option<&str>, field_key: &str) -> bool {
+    pub(crate) fn meet(&self, needs: Needs, container: Option<&str>, is_required: bool) -> bool {
         match needs {
             Needs::Nothing | Needs::CustomOwner => true,
             Needs::Services | Needs::Balancer | Needs::Replicas => self.has_services,
             Needs::MeasuredStart => self.measured_starts.iter().any(|name| Some(name.as_str()) == container),
-            Needs::Policy => self.required.iter().any(|field| field.key() == field_key),
+            Needs::Policy => is_required,
         }
     }
 }
@@ -118,7 +116,6 @@ impl Subject {
         Inputs {
             has_services: self.behind_service.is_some(),
             measured_starts: self.measured_starts.keys().cloned().collect(),
-            required: self.required.clone(),
         }
     }
 

@@ -22,6 +22,8 @@ pub struct Checker {
     sampled: HashSet<(String, String, String)>,
     /// The snapshots among the files, each with the name of its file.
     snapshots: Vec<(String, Header)>,
+    /// Why the last snapshot that was refused could not be read.
+    pub(crate) refused_snapshot: Option<Fault>,
     waivers: Vec<PolicyWaiver>,
     unread: Vec<Unread>,
 }
@@ -44,7 +46,10 @@ impl Checker {
     /// Handles the header of a snapshot, which comes after its items. If the snapshot is incomplete, its workloads are
     /// dropped.
     fn take_snapshot(&mut self, file: &str, header: Result<Header, Fault>) -> Result<(), Fault> {
-        let mut header = header.inspect_err(|_| self.workloads.retain(|(.., its_file)| its_file != file))?;
+        let mut header = header.inspect_err(|fault| {
+            self.workloads.retain(|(.., its_file)| its_file != file);
+            self.refused_snapshot = Some(fault.clone());
+        })?;
         self.unread.extend(header.unread.drain(..).map(|message| Fault { line: None, message }.in_file(file)));
         self.snapshots.push((file.to_owned(), header));
         Ok(())

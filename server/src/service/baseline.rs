@@ -12,9 +12,8 @@ use health::view::report::{Earlier, Report, Scope};
 use super::{Backend, BackendOptions, report};
 use crate::clock::now;
 use crate::cluster::files::OpenSnapshot;
+use crate::manifest;
 use crate::manifest::check::Checker;
-use crate::manifest::snapshot::Header;
-use crate::manifest::{self, Found};
 
 /// Reads the baseline for a report of a cluster. Of a snapshot, only the workloads that `query` matches are taken.
 pub(crate) fn for_cluster(bytes: &[u8], query: &Query, waivers: &[PolicyWaiver]) -> Result<Earlier> {
@@ -33,16 +32,8 @@ pub(crate) fn for_cluster(bytes: &[u8], query: &Query, waivers: &[PolicyWaiver])
 pub(crate) fn for_files(bytes: &[u8], waivers: &[PolicyWaiver]) -> Result<Earlier> {
     read(bytes, |text| {
         let mut checker = Checker::with_waivers(waivers);
-        let mut fatal = None;
-        manifest::read(text, &[], &mut |found| {
-            match &found {
-                Found::Snapshot(node) => fatal = Header::read(node).err(),
-                Found::IncompleteSnapshot(fault) => fatal = Some(fault.clone()),
-                _ => {}
-            }
-            checker.take("", found);
-        });
-        fatal.map_or(Ok(()), Err)?;
+        manifest::read(text, &[], &mut |found| checker.take("", found));
+        checker.refused_snapshot.take().map_or(Ok(()), Err)?;
         Ok(Some(checker.finish(Report::new(now(), Scope::default(), &[]))).filter(|then| then.snapshot.is_some()))
     })
 }

@@ -7,7 +7,7 @@ use super::symptom::Symptom;
 use super::{Cause, CauseFacts, Certainty, Cure, Diagnosis};
 use crate::model::amendment::Amendment;
 use crate::model::event::Signal;
-use crate::rules::is_loopback;
+use crate::rules::host_that_is_the_node;
 use crate::text::words;
 use crate::{Handler, ProbeKind};
 
@@ -43,10 +43,9 @@ pub(crate) fn diagnose(failure: &Failure<'_>) -> Diagnosis {
     diagnosis.advising(advice).cured_by(better_port.or_else(|| without_host(failure)))
 }
 
-/// The kubelet connects from the node, so a loopback host is the pod only if the pod is on the host network.
 fn without_host(failure: &Failure<'_>) -> Option<Cure> {
     let case = &failure.case;
-    let host = failure.probe.handler.host().filter(|host| is_loopback(host) && !case.pod().template.host_network)?;
+    let host = host_that_is_the_node(&case.pod().template, &failure.probe.handler)?;
     let fields = case.with_siblings(failure.kind, |other| other.host() == Some(host));
     case.cure("Remove `host`, so that the kubelet connects to the pod.".to_owned(), &fields, |probe| {
         let handlers = probe.as_object_mut().into_iter().flat_map(|probe| probe.values_mut());
@@ -105,8 +104,8 @@ pub(crate) fn likelier_port(failure: &Failure<'_>) -> Option<u16> {
     let subject = case.subject;
     let container = case.subject.container;
     let asked = container.resolve(handler.port()?)?;
-    let mut declared = case.pod().template.containers.iter().flat_map(|container| &container.ports);
-    if handler.host().is_some() || failure.has_passed() || declared.any(|port| port.number == asked) {
+    let is_declared = case.pod().template.containers.iter().any(|container| container.declares(asked));
+    if handler.host().is_some() || failure.has_passed() || is_declared {
         return None;
     }
     let mut of_sibling = None;

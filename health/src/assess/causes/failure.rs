@@ -129,9 +129,8 @@ impl<'a> Failure<'a> {
 
     /// Returns the other container of the pod that declares the probe's port, unless the probe's own container does too.
     pub(crate) fn port_owner(&self) -> Option<&Container> {
-        let port = self.port()?;
-        let declares = |container: &&Container| container.ports.iter().any(|declared| declared.number == port);
-        self.case.pod().template.containers.iter().find(declares).filter(|_| !declares(&self.case.subject.container))
+        let port = self.port().filter(|port| !self.case.subject.container.declares(*port))?;
+        self.case.pod().template.containers.iter().find(|other| other.declares(port))
     }
 
     pub(crate) fn port(&self) -> Option<u16> {

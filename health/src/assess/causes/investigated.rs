@@ -64,9 +64,9 @@ pub fn revise(evidence: &Evidence<'_>, diagnosis: &Diagnosis, discovery: &Discov
         let Some(mut found) = conclude(failure, diagnosis, discovery) else {
             return annotate(failure, diagnosis, discovery);
         };
-        let name = words::code(failure.case.name());
-        if failure.case.pod().template.containers.len() > 1 && !found.title.contains(&name) {
-            found.title = format!("{} in container {name}", found.title);
+        // The title of `killed-while-starting` names the container already.
+        if failure.case.pod().template.containers.len() > 1 && found.cause != Cause::KilledWhileStarting {
+            found.title = format!("{} in container {}", found.title, words::code(failure.case.name()));
         }
         // A new release may move its health check, and a fix that has passed there makes no probe less strict.
         let corrects =

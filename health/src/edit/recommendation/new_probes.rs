@@ -64,7 +64,7 @@ pub fn probe_target(subject: &Subject) -> Option<(&Container, u16)> {
     let serving: Vec<&Container> = serving.filter(|container| container.name != Relay::Istio.container()).collect();
     let routed = |container: &Container| {
         let mut ports = subject.service_ports.iter().filter_map(|port| port.number_in(container));
-        ports.find(|port| container.ports.is_empty() || container.ports.iter().any(|own| own.number == *port))
+        ports.find(|port| container.ports.is_empty() || container.declares(*port))
     };
     let by_service = serving.iter().find_map(|container| Some((*container, routed(container)?)));
     let by_declaration = || {

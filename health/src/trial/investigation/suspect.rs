@@ -54,7 +54,7 @@ impl Suspect {
         let service_ports: Vec<u16> =
             ServicePort::of_all(services()).iter().filter_map(|port| port.number_in(container)).collect();
         let neighbours = || pod.template.containers.iter().filter(|other| other.name != container.name);
-        let is_own = |port: &u16| declares(container, *port) || !neighbours().any(|other| declares(other, *port));
+        let is_own = |port: &u16| container.declares(*port) || !neighbours().any(|other| other.declares(*port));
         let declared = container.ports.iter().map(|port| port.number);
         let probed = ProbeKind::ALL.into_iter().filter_map(|kind| Some(saved(container, kind)?.saved_port));
         // With `hostNetwork`, a port that only a Service names may belong to another program on the node.
@@ -115,7 +115,7 @@ impl Suspect {
     }
 
     pub(super) fn declares(&self, port: u16) -> bool {
-        declares(&self.container, port)
+        self.container.declares(port)
     }
 
     pub(super) fn gets_traffic(&self, port: u16) -> bool {
@@ -136,10 +136,6 @@ impl Suspect {
 /// Returns the name of the mesh proxy that runs beside `container`, if there is one.
 pub fn mesh_proxy(template: &Template, container: &str) -> Option<&'static str> {
     MESH_PROXIES.into_iter().find(|name| *name != container && template.container(name).is_some())
-}
-
-fn declares(container: &Container, port: u16) -> bool {
-    container.ports.iter().any(|declared| declared.number == port)
 }
 
 /// Returns the probe of `kind`, if it connects to a port.

@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use serde::Serialize;
 
 use super::earlier::{SavedEntry, place_of};
-use super::{Earlier, Entry, Report};
+use super::{Earlier, Entry, Extent, Report};
 use crate::text::words;
 use crate::view::fleet::LACKS;
 use crate::{Field, Kind, Time};
@@ -124,8 +124,8 @@ impl Report {
     pub fn compare_with(&mut self, earlier: &Earlier) {
         let still_open = earlier.mark(self);
         let covers = |namespaces: &[String], name: &String| namespaces.is_empty() || namespaces.contains(name);
-        let extents = [earlier.extent(), self.extent()];
-        let is_shared = |name: &String| extents.iter().all(|extent| covers(&extent.scope.namespaces, name));
+        let [before, after] = [earlier.extent(), self.extent()];
+        let is_shared = |name: &String| covers(&before.scope.namespaces, name) && covers(&after.scope.namespaces, name);
         let now: Vec<&Entry> = self.workloads.iter().filter(|entry| is_shared(&entry.key.namespace)).collect();
         let then: Vec<(usize, &SavedEntry)> =
             earlier.workloads.iter().enumerate().filter(|(_, entry)| is_shared(&entry.namespace)).collect();
@@ -135,8 +135,8 @@ impl Report {
             CoverageChange { field, covered: ThenAndNow { then: had.count(), now: has.count() } }
         });
         let mut comparison = Comparison {
-            time: earlier.extent().time,
-            scope_differences: scope_differences(earlier, self),
+            time: before.time,
+            scope_differences: scope_differences((earlier, &before), (self, &after)),
             workloads: ThenAndNow { then: then.len(), now: now.len() },
             coverage: coverage.into(),
             ..Comparison::default()
@@ -163,7 +163,7 @@ impl Report {
                 if still_open.contains(&(row, column)) || entry.waived.iter().any(|now| old.is_like(&now.finding)) {
                     continue;
                 }
-                if old.was_checked_in(entry) {
+                if old.was_checked_in(entry, &self.required) {
                     comparison.fixed.push(item(&old.rule, &old.container));
                 } else {
                     unchecked.insert(old.rule.as_str());
@@ -205,11 +205,10 @@ fn pair<'a>(now: &[&'a Entry], then: &[(usize, &'a SavedEntry)]) -> (Vec<Pair<'a
     (pairs, went.into_iter().map(|(_, old)| old).collect())
 }
 
-fn scope_differences(earlier: &Earlier, report: &Report) -> Vec<String> {
+fn scope_differences((earlier, before): (&Earlier, &Extent), (report, after): (&Report, &Extent)) -> Vec<String> {
     let source =
         |cluster: &Option<String>| cluster.as_ref().map_or("files".to_owned(), |name| format!("cluster {name}"));
     let required: Vec<&str> = report.required.iter().map(|field| field.key()).collect();
-    let [before, after] = [earlier.extent(), report.extent()];
     let [then, now] = [&before.scope, &after.scope];
     let scopes = format!(
         "The scopes differ. The earlier report covers {}. This one covers {}.",

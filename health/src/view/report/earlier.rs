@@ -5,8 +5,8 @@ use std::collections::{HashMap, HashSet};
 use serde::Deserialize;
 
 use super::{Entry, Extent, Report, Scope};
-use crate::Time;
 use crate::rules::{self, Finding};
+use crate::{Field, Time};
 
 /// The parts of a JSON report that a comparison needs. Names are kept as text, so that a report with a kind or a rule
 /// of a newer probescope still opens.
@@ -85,11 +85,12 @@ impl SavedFinding {
     }
 
     /// Returns whether the rule of this finding had all that it needs to check `entry`.
-    pub(super) fn was_checked_in(&self, entry: &Entry) -> bool {
+    pub(super) fn was_checked_in(&self, entry: &Entry, required: &[Field]) -> bool {
+        let is_required = required.iter().any(|field| field.key() == self.field);
         let is_gone = |name: &str| entry.containers.iter().all(|container| container.name != name);
         let container = self.container.as_deref();
         container.is_some_and(is_gone)
-            || rules::rule(&self.rule).is_some_and(|rule| entry.inputs.meet(rule.needs, container, &self.field))
+            || rules::rule(&self.rule).is_some_and(|rule| entry.inputs.meet(rule.needs, container, is_required))
     }
 }
 

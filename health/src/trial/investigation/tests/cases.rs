@@ -271,7 +271,7 @@ fn hidden_faults() -> Vec<Case> {
         if request.path() == "/health" { says(200, "<!doctype html><h1>Health plans</h1>") } else { says(404, "") }
     };
     let login = |request: &Request| if request.path() == "/up" { says(404, "") } else { redirect("/login") };
-    let to_login = |request: &Request| if request.path() == "/up" { redirect("/gone") } else { says(200, "ok") };
+    let to_missing_page = |request: &Request| if request.path() == "/up" { redirect("/gone") } else { says(200, "ok") };
     let mut of_neighbour = unready(get("/metrics", 9000), NOT_FOUND);
     let neighbour = json!({"name": "proxy", "ports": [{"containerPort": 9000}]});
     of_neighbour.json["spec"]["containers"].as_array_mut().unwrap().push(neighbour);
@@ -308,7 +308,7 @@ fn hidden_faults() -> Vec<Case> {
         case(
             "a redirect to a missing page",
             unready(up(), NOT_FOUND),
-            FakePod::http(&[8080], to_login),
+            FakePod::http(&[8080], to_missing_page),
             "bad-status, confirmed: no fix",
         ),
         case(
