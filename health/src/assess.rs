@@ -262,6 +262,10 @@ impl Assessment {
 }
 
 impl ObservedPod<'_> {
+    pub fn deletion_began(&self) -> Option<Time> {
+        Some(self.history?.deletion()?.began)
+    }
+
     pub(crate) fn subjects(&self) -> impl Iterator<Item = Subject<'_>> {
         let containers = self.pod.template.containers.iter();
         containers.map(|container| Subject { observed: self, container, status: self.pod.status(&container.name) })

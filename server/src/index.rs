@@ -12,6 +12,7 @@ pub mod activity;
 mod departed;
 mod events;
 mod gaps;
+mod last_wanted;
 mod links;
 mod local;
 mod namespace;

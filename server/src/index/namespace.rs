@@ -24,6 +24,7 @@ use self::retired::RetiredSets;
 use self::services::Services;
 use super::departed::Departed;
 use super::events::Events;
+use super::last_wanted::LastWanted;
 use super::links::{Links, link, pack, unlink};
 use super::local::LocalKey;
 use super::nodes::CounterUpdate;
@@ -182,14 +183,15 @@ impl Namespace {
         let row = self.row_of(&tracked.pod);
         let events = self.events.about(tracked.pod.kubelet_uid());
         let observed = ObservedPod { pod: &tracked.pod, events, outdated: false, history: Some(&tracked.history) };
+        let wanted = LastWanted::of(&observed, at);
         if let Some(stop) = PodStop::of(&observed) {
-            self.stops.add(row.clone(), stop);
+            self.stops.add(row.clone(), stop, wanted);
         }
         if let Some(at) = at {
             if let Some(past) = PastPod::of(&observed, at) {
-                self.past.add(row.clone(), past);
+                self.past.add(row.clone(), past, wanted);
             }
-            self.departed.add(row.clone(), tracked.pod, at);
+            self.departed.add(row.clone(), tracked.pod, at, wanted);
         }
         vec![row]
     }
@@ -350,7 +352,7 @@ impl Namespace {
             .filter(|(_, workload)| LocalKey::above(workload).is_none())
     }
 
-    fn workload(&self, local: &LocalKey) -> Option<&Workload> {
+    pub(super) fn workload(&self, local: &LocalKey) -> Option<&Workload> {
         self.workloads.get(local).map(|seen| &seen.object)
     }
 

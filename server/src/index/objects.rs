@@ -12,6 +12,7 @@ use health::parse::ReadPod;
 use health::rules::Remarks;
 use health::{Event, Evidence, History, Key, Kind, Pod, Time, Workload};
 
+use super::last_wanted::LastWanted;
 use super::local::LocalKey;
 use super::namespace::Namespace;
 use super::nodes::{CounterUpdate, ProbedNodes};
@@ -158,26 +159,29 @@ impl Objects {
     }
 
     /// Returns the deleted pods that are remembered for a workload, oldest first.
-    pub(crate) fn past_of(&self, key: &Key) -> Vec<&PastPod> {
-        self.namespaces.get(&key.namespace).map(|space| space.past.of(&LocalKey::of(key)).collect()).unwrap_or_default()
+    pub(crate) fn past_of<'a>(&'a self, key: &Key) -> Vec<&'a PastPod> {
+        let past = |space: &'a Namespace| Some(space.past.of(space.workload(&LocalKey::of(key))?).collect());
+        self.namespaces.get(&key.namespace).and_then(past).unwrap_or_default()
     }
 
     pub(crate) fn restore_past(&mut self, key: &Key, pods: Vec<PastPod>) {
         if let Some(space) = self.namespaces.get_mut(&key.namespace) {
-            pods.into_iter().for_each(|pod| space.past.add(LocalKey::of(key), pod));
+            pods.into_iter().for_each(|pod| space.past.add(LocalKey::of(key), pod, LastWanted::RESTORED));
         }
     }
 
     pub(crate) fn restore_stops(&mut self, key: &Key, stops: Vec<PodStop>) {
         if let Some(space) = self.namespaces.get_mut(&key.namespace) {
-            stops.into_iter().for_each(|stop| space.stops.add(LocalKey::of(key), stop));
+            stops.into_iter().for_each(|stop| space.stops.add(LocalKey::of(key), stop, LastWanted::RESTORED));
         }
     }
 
     /// Returns the stops of a workload's own pods, as a snapshot stores them.
     pub(crate) fn stops_of(&self, key: &Key) -> Vec<PodStop> {
         let local = LocalKey::of(key);
-        let space = self.namespaces.get(&key.namespace).filter(|space| !space.stops.of(&local).is_empty());
+        let has_stops =
+            |space: &&Namespace| space.workload(&local).and_then(|own| space.stops.of(own).next()).is_some();
+        let space = self.namespaces.get(&key.namespace).filter(has_stops);
         let Some(evidence) = space.and_then(|space| space.own_evidence_of(&local)) else { return Vec::new() };
         self.unpacked.note(&key.namespace, evidence.pods().len());
         evidence.saved_stops()

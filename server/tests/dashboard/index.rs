@@ -198,3 +198,32 @@ fn stops_are_remembered_within_limits_and_go_with_their_workload() {
     deliver(&mut index, [&successor]);
     assert!(remembered(&index).is_empty());
 }
+
+#[test]
+fn a_deleted_pod_counts_for_its_own_workload_and_not_for_a_later_one_of_that_name() {
+    // The times count from the creation of the workload that has the name now.
+    for (case, created, deleted, is_own) in [
+        ("made and deleted in the workload's first second", 0, 0, true),
+        ("made later", 5, 9, true),
+        ("adopted after an orphaning delete", -100, 5, true),
+        ("deleted with an earlier workload, in the same second", -100, 0, false),
+        ("deleted with an earlier workload, and still stopping", -100, -10, false),
+    ] {
+        let mut index = synced();
+        let mut cart = workload(Kind::Deployment, "cart", None, &tcp(80));
+        cart.1["metadata"]["creationTimestamp"] = json!(NOW);
+        let (resource, mut object) = pod("cart", "h1", &tcp(80), true);
+        object["metadata"]["creationTimestamp"] = json!(NOW + created);
+        object["spec"]["containers"][0]["lifecycle"] = json!({"preStop": {"sleep": {"seconds": 5}}});
+        object["status"]["containerStatuses"][0]["restartCount"] = json!(1);
+        deliver(&mut index, &[cart, (resource, object.clone())]);
+        object["metadata"]["deletionTimestamp"] = json!(NOW + deleted + 30);
+        object["metadata"]["deletionGracePeriodSeconds"] = json!(30);
+        deliver(&mut index, &[(resource, object)]);
+        index.objects.remove(resource, "shop", "cart-h1-x", NOW + deleted + 30);
+
+        let evidence = index.evidence(&key(Kind::Deployment, "cart")).unwrap();
+        let counts = [evidence.stops.len(), evidence.past.len(), evidence.departed.len()];
+        assert_eq!(counts, [usize::from(is_own); 3], "{case}");
+    }
+}

@@ -62,10 +62,9 @@ impl Namespace {
             events: controllers.flat_map(|controller| self.events.about(&controller.uid)).collect(),
             pod_owners: pod_owners.clone(),
             retired: self.retired.of(local).collect(),
-            departed: self.departed.of(local).map(|pod| observe(pod, None)).collect(),
-            // An earlier workload of the same name has its own past.
-            past: self.past.of(local).filter(|past| is_unknown || past.deleted > workload.created).collect(),
-            stops: self.stops.of(local).iter().filter(|stop| is_unknown || stop.began > workload.created).collect(),
+            departed: self.departed.of(workload).map(|pod| observe(pod, None)).collect(),
+            past: self.past.of(workload).collect(),
+            stops: self.stops.of(workload).collect(),
             ..Evidence::new(
                 workload,
                 pods_known.then(|| pods.map(|stored| observe(&stored.pod, Some(&stored.history))).collect()),
