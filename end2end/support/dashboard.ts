@@ -121,7 +121,14 @@ export class Dashboard {
   async detail(ref: Ref, expected: Json = {}, timeout = 60_000): Promise<Json> {
     let detail: Json;
     const read = async (): Promise<Json> => (detail = (await this.request(apiPath(ref))).json);
-    await expect.poll(read, { timeout, intervals: [50, 100, 250] }).toMatchObject({ name: ref.name, ...expected });
+    try {
+      await expect.poll(read, { timeout, intervals: [50, 100, 250] }).toMatchObject({ name: ref.name, ...expected });
+    } catch (error) {
+      // The matcher prints only the expected keys, and the reason is often in the others.
+      const { health, pods, stops, timeline } = detail ?? {};
+      console.error(`The last detail of ${ref.name}: ${JSON.stringify({ health, stops, timeline, pods })}`);
+      throw error;
+    }
     return detail;
   }
 
