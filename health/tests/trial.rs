@@ -3,7 +3,7 @@
 
 use std::time::Duration;
 
-use health::model::template::NamedPort;
+use health::model::template::{NamedPort, Protocol};
 use health::redact::MASK;
 use health::trial::Outcome::{Errored, Failed, Inconclusive, Passed};
 use health::trial::Transport::{Exec, PortForward, Proxy};
@@ -20,8 +20,10 @@ fn setting(probe: &Value) -> Setting {
 }
 
 fn target() -> Target {
-    let container =
-        Container { ports: vec![NamedPort { name: Some("http".into()), number: 8080 }], ..Default::default() };
+    let container = Container {
+        ports: vec![NamedPort { name: Some("http".into()), number: 8080, protocol: Protocol::Tcp }],
+        ..Default::default()
+    };
     Target {
         address: Some(ADDRESS.into()),
         running: container.clone(),

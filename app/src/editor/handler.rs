@@ -2,6 +2,7 @@
 //! Every handler's inputs are in the form, and the style sheet shows those of the chosen one.
 
 use health::edit::Preset;
+use health::model::template::Protocol;
 use leptos::prelude::*;
 
 use super::State;
@@ -15,7 +16,8 @@ const HOOK_HANDLERS: [(&str, &str); 3] = [("exec", "Command"), ("httpGet", "HTTP
 #[component]
 pub(super) fn HandlerFields(state: State) -> impl IntoView {
     let ports = state.form.with_value(|form| {
-        form.ports.iter().flat_map(|port| port.name.clone().into_iter().chain([port.number.to_string()])).collect()
+        let tcp = form.ports.iter().filter(|port| port.protocol == Protocol::Tcp);
+        tcp.flat_map(|port| port.name.clone().into_iter().chain([port.number.to_string()])).collect()
     });
     let port_optional = state.form.with_value(|form| form.limits.is_port_optional(form.container.as_deref()));
     let path = InputSpec { name: "path", label: "Path", placeholder: "/".into(), ..InputSpec::default() };

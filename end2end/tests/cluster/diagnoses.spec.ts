@@ -1,4 +1,14 @@
-import { answered, apiPath, deployment, expect, httpProbe, runAsAdmin, test, workload } from "../../support";
+import {
+  answered,
+  apiPath,
+  deployment,
+  expect,
+  httpProbe,
+  openWorkload,
+  runAsAdmin,
+  test,
+  workload,
+} from "../../support";
 import { getIn } from "../../support/kubectl";
 import { scenarioManifest, scenarioObjects, scenarioTruths } from "../../support/scenarios";
 
@@ -184,4 +194,14 @@ test("a probe that ends a pod which never restarts is blamed, though no event na
   // Between two of the Job's attempts, when only the way in which the last one ended is left to tell.
   const pods = expect.not.arrayContaining([expect.objectContaining({ phase: "Running" })]);
   await dashboard.detail(ref, { pods, diagnoses: [{ cause: "bad-status", container: "app" }] });
+});
+
+test("the name of a UDP port is resolved, as the kubelet resolves it", async ({ apply, dashboard, page }) => {
+  const ports = [{ name: "dns", containerPort: 8080, protocol: "UDP" }];
+  const container = { ports, readinessProbe: httpProbe("/readyz", "dns") };
+  const ref = await apply(deployment("dns", { replicas: 1, container }));
+  const { findings } = await dashboard.detail(ref, { ready: 1, health: "healthy", diagnoses: [] });
+  expect(findings.map((found) => found.rule)).not.toContain("unknown-port-name");
+  await openWorkload(page, dashboard, ref, "/settings");
+  await expect(page.getByRole("region", { name: "Container app" })).toContainText(/dns 8080\/UDP.*on dns \(8080\)/s);
 });

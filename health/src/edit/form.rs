@@ -7,7 +7,7 @@ use super::Draft;
 use super::draft::parse;
 use crate::model::handler::handler_keys;
 use crate::model::limits::Limits;
-use crate::model::template::{DEFAULT_GRACE, NamedPort, resolve_port};
+use crate::model::template::{DEFAULT_GRACE, NamedPort, Protocol};
 use crate::model::validate;
 use crate::{Change, Container, Field, Port, Probe, ProbeKind, Problem, Setting, Timing, Workload};
 
@@ -45,7 +45,7 @@ impl Form {
             base: base.unwrap_or_else(|| if from.is_null() { starter(field, owner, can_sleep) } else { from.clone() }),
             from,
             pod_grace: Setting::value_of(workload.template.grace.as_ref()),
-            ports: owner.map(|container| container.ports.clone()).unwrap_or_default(),
+            ports: owner.map(|container| container.all_ports().cloned().collect()).unwrap_or_default(),
             limits,
         };
         let mut draft = Draft::of(field, &form.base);
@@ -135,9 +135,12 @@ impl Form {
     /// Explains which port the drafted port name refers to. The API server accepts a name that the container lacks.
     pub fn port_hint(&self, draft: &Draft) -> Option<Result<String, String>> {
         let (probe, _) = Probe::read(&draft.apply(self.field, &self.base));
-        let port @ Port::Name(name) = probe.handler.port()? else { return None };
-        Some(match resolve_port(&self.ports, port) {
-            Some(number) => Ok(format!("{name} is port {number}.")),
+        let Port::Name(name) = probe.handler.port()? else { return None };
+        Some(match self.ports.iter().find(|declared| declared.name.as_ref() == Some(name)) {
+            Some(NamedPort { number, protocol: Protocol::Tcp, .. }) => Ok(format!("{name} is port {number}.")),
+            Some(other) => {
+                Ok(format!("{name} is port {}. The kubelet connects to it over TCP.", other.number_with_protocol()))
+            }
             None => Err(format!("This container has no port named {name}, so the kubelet could not run this.")),
         })
     }

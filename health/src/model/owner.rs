@@ -204,6 +204,7 @@ impl Workload {
             for container in &mut Arc::make_mut(&mut self.template).containers {
                 let Some(made) = newest.template.container(&container.name) else { continue };
                 (container.ports, container.has_unknown_ports) = (made.ports.clone(), false);
+                container.non_tcp_ports.clone_from(&made.non_tcp_ports);
                 for (field, injected) in &mut container.injected {
                     // While the child has the user's own setting, the port of the injected setting is unknown.
                     let is_injected = |made: &&Setting| made.probe().is_like(injected.probe());

@@ -34,8 +34,10 @@ pub struct Container {
     pub sidecar: bool,
     /// The index of the container in `containers` or, for a sidecar, in `initContainers`.
     pub position: usize,
-    /// The container's TCP ports. A probe cannot name a port of another protocol.
+    /// The container's TCP ports.
     pub ports: Vec<NamedPort>,
+    /// A probe can name one of these too. The kubelet takes its number, and connects over TCP.
+    pub non_tcp_ports: Box<[NamedPort]>,
     /// The CPU limit as it is written in the spec, such as `500m`.
     pub cpu_limit: Option<Box<str>>,
     pub memory_limit: Option<Box<str>>,
@@ -93,6 +95,38 @@ impl Relay {
 pub struct NamedPort {
     pub name: Option<String>,
     pub number: u16,
+    #[serde(default)]
+    pub protocol: Protocol,
+}
+
+#[derive(Clone, Copy, Debug, Default, Deserialize, Eq, Hash, PartialEq, Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[serde(rename_all = "UPPERCASE")]
+pub enum Protocol {
+    #[default]
+    Tcp,
+    Udp,
+    Sctp,
+}
+
+impl Protocol {
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Protocol::Tcp => "TCP",
+            Protocol::Udp => "UDP",
+            Protocol::Sctp => "SCTP",
+        }
+    }
+}
+
+impl NamedPort {
+    /// Returns the number as kubectl writes it, such as `53/UDP`. TCP is left out.
+    pub fn number_with_protocol(&self) -> String {
+        match self.protocol {
+            Protocol::Tcp => self.number.to_string(),
+            other => format!("{}/{}", self.number, other.name()),
+        }
+    }
 }
 
 impl Template {
@@ -171,7 +205,11 @@ impl Container {
     }
 
     pub fn resolve(&self, port: &Port) -> Option<u16> {
-        resolve_port(&self.ports, port).or(self.default_port.filter(|_| *port == Port::Missing))
+        resolve_port(self.all_ports(), port).or(self.default_port.filter(|_| *port == Port::Missing))
+    }
+
+    pub(crate) fn all_ports(&self) -> impl Iterator<Item = &NamedPort> {
+        self.ports.iter().chain(&self.non_tcp_ports)
     }
 
     pub(crate) fn declares(&self, port: u16) -> bool {
@@ -216,10 +254,10 @@ impl Container {
 }
 
 /// Resolves a port to its number. Like the kubelet, it looks up a name only among one container's own ports.
-pub fn resolve_port(declared: &[NamedPort], port: &Port) -> Option<u16> {
+pub fn resolve_port<'a>(declared: impl IntoIterator<Item = &'a NamedPort>, port: &Port) -> Option<u16> {
     match port {
         Port::Number(number) => Some(*number),
-        Port::Name(name) => declared.iter().find(|port| port.name.as_ref() == Some(name)).map(|port| port.number),
+        Port::Name(name) => declared.into_iter().find(|port| port.name.as_ref() == Some(name)).map(|port| port.number),
         Port::Missing => None,
     }
 }

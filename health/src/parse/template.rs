@@ -6,7 +6,7 @@ use serde_json::value::RawValue;
 use super::{launch, or_default, variables};
 use crate::model::launch::FirstProcess;
 use crate::model::operator;
-use crate::model::template::NamedPort;
+use crate::model::template::{NamedPort, Protocol};
 use crate::redact::EnvHashes;
 use crate::text::credentials::{ValueHash, has_reference};
 use crate::{Container, Setting, Template};
@@ -105,6 +105,17 @@ struct WirePort {
     protocol: Option<String>,
 }
 
+impl WirePort {
+    fn slim(self) -> Option<NamedPort> {
+        let protocol = match self.protocol.as_deref() {
+            Some("UDP") => Protocol::Udp,
+            Some("SCTP") => Protocol::Sctp,
+            _ => Protocol::Tcp,
+        };
+        Some(NamedPort { name: self.name, number: self.container_port?, protocol })
+    }
+}
+
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct Gate {
@@ -160,14 +171,16 @@ impl WireContainer {
         let [command, args] = self.command_line();
         let launch = launch::read(command, args);
         let has_probe_flag = command.contains(operator::PROBE_FLAG) || args.contains(operator::PROBE_FLAG);
-        let tcp = self.ports.into_iter().filter(|port| port.protocol.as_deref().is_none_or(|name| name == "TCP"));
+        let (ports, non_tcp_ports): (Vec<_>, Vec<_>) =
+            self.ports.into_iter().filter_map(WirePort::slim).partition(|port| port.protocol == Protocol::Tcp);
         let Lifecycle { post_start, pre_stop, stop_signal } = self.lifecycle;
         let container = Container {
             name: self.name,
             image: self.image,
             sidecar,
             position,
-            ports: tcp.filter_map(|port| Some(NamedPort { name: port.name, number: port.container_port? })).collect(),
+            ports,
+            non_tcp_ports: non_tcp_ports.into(),
             cpu_limit: quantity(self.resources.limits.cpu),
             memory_limit: quantity(self.resources.limits.memory),
             has_probe_flag,

@@ -8,9 +8,10 @@ pub(crate) const RULE: Rule = Rule {
     severity: Severity::Error,
     summary: "A probe or hook names a port that its container does not declare.",
     explanation: "\
-The kubelet looks for the name only among that container's own ports. The API server does not validate it. Such a
-probe makes no checks. A liveness probe then never restarts the container, and a readiness probe never passes. A
-startup probe blocks both forever. A port number needs no declaration, and can reach any container of the pod.",
+The kubelet looks for the name only among that container's own ports, of any protocol. The API server does not
+validate it. Such a probe makes no checks. A liveness probe then never restarts the container, and a readiness probe
+never passes. A startup probe blocks both forever. A port number needs no declaration, and can reach any container of
+the pod.",
     fix: Some(
         "Uses the container's only port, or the number that another container gives to the name. There is no fix if \
          both exist. After the fix a liveness probe can restart the container, so try it first.",

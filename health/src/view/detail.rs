@@ -116,7 +116,10 @@ pub struct ContainerDetail {
     pub name: String,
     pub image: String,
     pub sidecar: bool,
+    /// The TCP ports.
     pub ports: Vec<NamedPort>,
+    /// The UDP and SCTP ports. A probe that names one connects to its number over TCP.
+    pub non_tcp_ports: Vec<NamedPort>,
     pub(crate) startup_probe: Option<Setting>,
     pub(crate) liveness_probe: Option<Setting>,
     pub(crate) readiness_probe: Option<Setting>,
@@ -242,6 +245,10 @@ fn injected<'a>(evidence: &Evidence<'a>) -> impl Iterator<Item = &'a Container> 
 }
 
 impl ContainerDetail {
+    pub fn all_ports(&self) -> Vec<NamedPort> {
+        [&self.ports[..], &self.non_tcp_ports].concat()
+    }
+
     fn new(container: &Container, evidence: &Evidence<'_>, assessment: &Assessment, access: Access) -> Self {
         let shown = |setting: &Setting| if access.sees_credentials() { setting.clone() } else { setting.redacted() };
         let [startup_probe, liveness_probe, readiness_probe, post_start, pre_stop, stop_signal] =
@@ -261,6 +268,7 @@ impl ContainerDetail {
             sidecar: container.sidecar,
             is_behind_queue_proxy: container.is_behind_queue_proxy,
             ports: container.ports.clone(),
+            non_tcp_ports: container.non_tcp_ports.to_vec(),
             startup_probe,
             liveness_probe,
             readiness_probe,

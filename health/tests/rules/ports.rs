@@ -34,6 +34,19 @@ fn http_is_wrong_only_on_a_port_that_says_grpc_alone() {
 }
 
 #[test]
+fn a_port_name_is_known_whatever_the_ports_protocol() {
+    for protocol in ["TCP", "UDP", "SCTP", "''", "null"] {
+        for (name, is_found) in [("dns", false), ("dsn", true)] {
+            let container = format!(
+                "ports: [{{name: dns, containerPort: 53, protocol: {protocol}}}], livenessProbe: {{tcpSocket: {{port: {name}}}}}"
+            );
+            let found = finding_of("unknown-port-name", &subject(&app("", &container), Needs::Nothing));
+            assert_eq!(found.is_some(), is_found, "{container}");
+        }
+    }
+}
+
+#[test]
 fn a_sidecar_gates_traffic_only_if_no_request_needs_it() {
     for (main, other, service_ports, is_found) in [
         ("app", "exporter", "{port: 80, targetPort: main}", true),

@@ -118,8 +118,9 @@ fn CardBody<'a>(card: Card<'a>) -> impl IntoView + use<> {
                 field.probe().map(|kind| view! { <ProbeTimings kind probe=setting.probe() /> }).into_any()
             };
             let latency = field.probe().and_then(|kind| card.container.latency.get(kind)).map(observed_latency);
+            let ports = card.container.all_ports();
             view! {
-                <HandlerDescription setting ports=&card.container.ports />
+                <HandlerDescription setting ports=&ports />
                 {timings}
                 {latency.map(|text| view! { <p class="aside">{text}</p> })}
             }

@@ -14,10 +14,10 @@ const LIFECYCLE: [Field; 4] = [Field::PostStart, Field::PreStop, Field::StopSign
 #[component]
 pub(super) fn ContainerFrame<'a>(container: &'a ContainerDetail, children: Children) -> impl IntoView + use<> {
     let port = |port: &NamedPort| match &port.name {
-        Some(name) => format!(" · {name} {}", port.number),
-        None => format!(" · port {}", port.number),
+        Some(name) => format!(" · {name} {}", port.number_with_protocol()),
+        None => format!(" · port {}", port.number_with_protocol()),
     };
-    let facts = format!("{}{}", container.image, container.ports.iter().map(port).collect::<String>());
+    let facts = format!("{}{}", container.image, container.all_ports().iter().map(port).collect::<String>());
     view! {
         <section
             id=format!("container-{}", container.name)

@@ -67,6 +67,7 @@ fn Timelines<'a>(
     let settings = Field::OF_CONTAINER.map(|field| container.setting(field).cloned());
     let simulated = Container {
         ports: container.ports.clone(),
+        non_tcp_ports: container.non_tcp_ports.clone().into(),
         settings,
         is_behind_queue_proxy: container.is_behind_queue_proxy,
         ..Container::default()

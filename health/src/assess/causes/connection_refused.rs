@@ -22,6 +22,8 @@ pub(super) const FACTS: CauseFacts = CauseFacts {
     examples,
 };
 
+pub(super) const NOT_TCP_ADVICE: &str = "Point the probe at a TCP port of the server, or use an `exec` probe.";
+
 pub(crate) fn diagnose(failure: &Failure<'_>) -> Diagnosis {
     let case = &failure.case;
     let handler = &failure.probe.handler;
@@ -33,12 +35,17 @@ pub(crate) fn diagnose(failure: &Failure<'_>) -> Diagnosis {
         _ => format!("is refused on {port}"),
     };
     let better = likelier_port(failure).filter(|_| failure.symptom == Symptom::Refused);
-    let (certainty, why) = explanation(failure, better);
+    let not_tcp = not_a_tcp_port(failure);
+    let advice = match not_tcp {
+        Some(_) if better.is_none() => NOT_TCP_ADVICE,
+        None if is_ipv6(failure) => "Make the server listen on `[::]`, which is every IPv6 address.",
+        _ => "",
+    };
+    let (certainty, why) = not_tcp.unwrap_or_else(|| explanation(failure, better));
     let better_port = better.and_then(|better| {
         let fields = case.with_siblings(failure.kind, |other| other.port() == handler.port());
         case.amend(format!("Use port {better}."), &fields, &Amendment::Port(better))
     });
-    let advice = if is_ipv6(failure) { "Make the server listen on `[::]`, which is every IPv6 address." } else { "" };
     let diagnosis = failure.diagnosis(Cause::ConnectionRefused, certainty, &failure.title(&what), &what, &why);
     diagnosis.advising(advice).cured_by(better_port.or_else(|| without_host(failure)))
 }
@@ -54,8 +61,6 @@ fn without_host(failure: &Failure<'_>) -> Option<Cure> {
 }
 
 fn explanation(failure: &Failure<'_>, better: Option<u16>) -> (Certainty, String) {
-    let case = &failure.case;
-    let has_listened = failure.has_passed() || case.pod().has_been_ready() && !failure.kills();
     let possible = |text: &str| (Certainty::Possible, text.to_owned());
     let likely = |text: &str| (Certainty::Likely, text.to_owned());
     match (better, failure.port_owner(), failure.probe.handler.host()) {
@@ -71,11 +76,36 @@ fn explanation(failure: &Failure<'_>, better: Option<u16>) -> (Certainty, String
             possible("Either the server is overloaded, or it expects another protocol.")
         }
         _ if failure.symptom == Symptom::Unreachable => likely("The node has no route to the pod."),
-        _ if failure.stage != Stage::StartingUp && has_listened => {
+        _ if failure.stage != Stage::StartingUp && has_listened(failure) => {
             likely("The port was open before, so the process has stopped listening.")
         }
         _ => possible(&format!("Either nothing listens on this port, or {}.", other_explanation(failure))),
     }
+}
+
+fn has_listened(failure: &Failure<'_>) -> bool {
+    failure.has_passed() || failure.case.pod().has_been_ready() && !failure.kills()
+}
+
+/// Explains a refusal on a port that the pod declares only for UDP or SCTP. A server can listen on a port that it does
+/// not declare, so this is never confirmed.
+pub(super) fn not_a_tcp_port(failure: &Failure<'_>) -> Option<(Certainty, String)> {
+    let case = &failure.case;
+    let number = failure.port().filter(|_| failure.symptom == Symptom::Refused && !has_listened(failure))?;
+    let declared = case.subject.container.non_tcp_ports.iter().find(|port| port.number == number)?;
+    let is_tcp_too = case.pod().template.containers.iter().any(|container| container.declares(number));
+    if is_tcp_too || failure.probe.handler.host().is_some() {
+        return None;
+    }
+    let fact = format!(
+        "The container declares port {number} only for {}. A probe connects over TCP.",
+        declared.protocol.name()
+    );
+    Some(if failure.kills_before_first_pass() {
+        (Certainty::Possible, format!("{fact} Either the server never opens this TCP port, or it starts slowly."))
+    } else {
+        (Certainty::Likely, fact)
+    })
 }
 
 /// Returns a clause that says how a server can run and still not answer the probe.
@@ -135,6 +165,10 @@ pub(crate) fn likelier_port(failure: &Failure<'_>) -> Option<u16> {
 fn examples() -> Vec<super::Example> {
     use crate::assess::tests::examples::*;
 
+    let statsd = json!({"name": "statsd", "containerPort": 8125, "protocol": "UDP"});
+    let on_statsd = |field: &str, ports: Value| json!({field: {"tcpSocket": {"port": "statsd"}}, "ports": ports});
+    let admin = json!({"name": "admin", "containerPort": 8126});
+    let refused = |ports| pod(on_statsd("readinessProbe", ports)).fails(Readiness, REFUSED, 20, 1, 96);
     vec![
         Example::new(
             "a kill after an hour of service",
@@ -146,6 +180,9 @@ fn examples() -> Vec<super::Example> {
         ),
         Example::new("an undeclared port", unready(get("/up", 8000), REFUSED)),
         Example::new("a probe of localhost", unready(with(up(), json!({"httpGet": {"host": "localhost"}})), REFUSED)),
+        Example::new("a UDP port", refused(json!([statsd]))),
+        Example::new("a UDP port beside a TCP port", refused(json!([statsd, admin]))),
+        Example::new("kills for a UDP port", looping(on_statsd("livenessProbe", json!([statsd])), REFUSED)),
         Example::new("a declared port", unready(up(), REFUSED)),
         Example::new(
             "a silent gRPC port",

@@ -110,6 +110,10 @@ fn conclude(failure: &Failure<'_>, earlier: &Diagnosis, discovery: &Discovery) -
             if let Some(declared) = connection_refused::likelier_port(failure).filter(|port| open.contains(port)) {
                 state(Cause::ConnectionRefused, Certainty::Likely, &failure.title("uses the wrong port"), &seen)
                     .advising(&format!("Find the server's health check on port {declared}, and point the probe at it."))
+            } else if let Some((certainty, why)) = connection_refused::not_a_tcp_port(failure) {
+                let title = format!("Nothing listens on TCP port {port}");
+                state(Cause::ConnectionRefused, certainty, &title, &format!("{seen} {why}"))
+                    .advising(connection_refused::NOT_TCP_ADVICE)
             } else if failure.kills_before_first_pass() {
                 let why = match open.is_empty() {
                     true => "Either the container starts slowly, or it listens on a port that it does not declare.",

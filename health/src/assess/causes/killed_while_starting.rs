@@ -33,8 +33,10 @@ pub(crate) fn diagnose(failure: &Failure<'_>) -> Option<Diagnosis> {
     if failure.event.is_none() && failure.has_passed() {
         return None;
     }
-    let is_refused = failure.symptom == Symptom::Refused;
-    if is_refused && (connection_refused::likelier_port(failure).is_some() || connection_refused::is_ipv6(failure)) {
+    let has_other_reason = connection_refused::likelier_port(failure).is_some()
+        || connection_refused::not_a_tcp_port(failure).is_some()
+        || connection_refused::is_ipv6(failure);
+    if failure.symptom == Symptom::Refused && has_other_reason {
         return None;
     }
     let what = format!("allows {} to pass {}", timing::kill_window(failure.probe), failure.action());

@@ -34,8 +34,8 @@ pub(crate) fn diagnose(case: &Case<'_>, status: &ContainerStatus) -> Option<Diag
     let name = case.name();
     let happens =
         format!("{} never runs. The container has no port named {}.", case.the(kind.field()), words::code(asked));
-    let declared: Vec<_> = container.ports.iter().map(describe).collect();
-    let declared = if declared.is_empty() { "no TCP port".to_owned() } else { declared.join(", ") };
+    let declared: Vec<_> = container.all_ports().map(describe).collect();
+    let declared = if declared.is_empty() { "no port".to_owned() } else { declared.join(", ") };
     let cure = own_port(case, &port).and_then(|own| {
         let restarts = if fields.contains(&ProbeKind::Liveness.field()) {
             " The liveness probe can then restart the container."
@@ -69,7 +69,8 @@ fn own_port<'a>(case: &Case<'a>, asked: &Port) -> Option<&'a NamedPort> {
 }
 
 fn describe(port: &NamedPort) -> String {
-    port.name.as_ref().map_or_else(|| port.number.to_string(), |name| format!("{name} ({})", port.number))
+    let number = port.number_with_protocol();
+    port.name.as_ref().map(|name| format!("{name} ({number})")).unwrap_or(number)
 }
 
 #[cfg(test)]

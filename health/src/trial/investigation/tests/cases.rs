@@ -83,6 +83,12 @@ fn reach() -> Vec<Case> {
             "killed-while-starting, likely: If it only starts slowly, add a startup probe that allows 5 min.",
         ),
         case(
+            "a TCP probe of a UDP port",
+            looping(with(tcp(), json!({"ports": [{"containerPort": 8080, "protocol": "UDP"}]})), REFUSED),
+            FakePod::http(&[], only(&[])),
+            "connection-refused, possible: no fix",
+        ),
+        case(
             "a loopback bind",
             slow_start(),
             inside_only(Fault::Refused, &["/up"]),
