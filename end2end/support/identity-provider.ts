@@ -27,6 +27,9 @@ export interface ProviderOptions {
 export class IdentityProvider {
   /** While true, every request gets a 503. */
   down = false;
+  /** While true, a request for a token on a used connection is lost, as if that connection's idle time had just ended. */
+  dropsUsedConnections = false;
+  private readonly usedConnections = new WeakSet<object>();
   readonly loopback: Loopback;
   private provider!: Provider;
   private serve!: RequestListener;
@@ -74,7 +77,10 @@ export class IdentityProvider {
   }
 
   private handle(request: IncomingMessage, response: ServerResponse): void {
-    if (this.down) response.writeHead(503).end();
+    const isLost = this.dropsUsedConnections && request.url === "/token" && this.usedConnections.has(request.socket);
+    this.usedConnections.add(request.socket);
+    if (isLost) request.socket.destroy();
+    else if (this.down) response.writeHead(503).end();
     else if (!request.url?.startsWith("/interaction/")) this.serve(request, response);
     else if (request.method === "GET") response.writeHead(200, { "content-type": "text/html" }).end(LOGIN_PAGE);
     else this.accept(request, response).catch((error) => response.writeHead(500).end(String(error)));

@@ -6,6 +6,8 @@ export class Loopback {
   private readonly sockets = new Set<Socket>();
 
   constructor(private readonly server: Server) {
+    // Node would close an idle HTTP connection after 5 s. A busy worker does that late, just as a client reuses it.
+    if ("keepAliveTimeout" in server) server.keepAliveTimeout = 0;
     server.on("connection", (socket) => this.track(socket));
   }
 

@@ -195,6 +195,18 @@ test.describe("without JavaScript", () => {
   });
 });
 
+test("a provider that closes its idle connections fails no sign-in", async ({ page, context, oidcSite, namespace }) => {
+  const site = await oidcSite({ args: ["-n", namespace] });
+  site.provider.dropsUsedConnections = true;
+  await site.startReplica();
+  await page.goto(site.url);
+  await logIn(page, "ana");
+  await expectSignedIn(page, "ana");
+  await endSession(context);
+  await page.goto(site.url);
+  await expectSignedIn(page, "ana");
+});
+
 test("a changed or foreign cookie, a wrong state and a wrong nonce give no session", async ({
   page,
   context,

@@ -59,7 +59,9 @@ impl AdditionalClaims for OtherClaims {}
 impl Provider {
     /// Creates the provider. `authorities` holds PEM certificates, which replace the system's certificate authorities.
     pub(crate) fn new(registration: Registration, authorities: Option<&[u8]>) -> Result<Self> {
-        let mut http = reqwest::Client::builder().timeout(TIMEOUT).redirect(reqwest::redirect::Policy::none());
+        // The provider can close an idle connection just as it is reused, and a code cannot be sent a second time.
+        let unpooled = reqwest::Client::builder().pool_max_idle_per_host(0);
+        let mut http = unpooled.timeout(TIMEOUT).redirect(reqwest::redirect::Policy::none());
         if let Some(pem) = authorities {
             let certificates = reqwest::Certificate::from_pem_bundle(pem).unwrap_or_default();
             ensure!(!certificates.is_empty(), "--oidc-ca-file holds no PEM certificate");
