@@ -202,6 +202,7 @@ test("a provider that closes its idle connections fails no sign-in", async ({ pa
   await page.goto(site.url);
   await logIn(page, "ana");
   await expectSignedIn(page, "ana");
+  await page.goto("about:blank");
   await endSession(context);
   await page.goto(site.url);
   await expectSignedIn(page, "ana");
