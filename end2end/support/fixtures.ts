@@ -7,7 +7,7 @@ import { ExecPlugin } from "./exec-plugin";
 import { HttpFront } from "./http-front";
 import { writeKubeconfig, type Login } from "./kubeconfig";
 import { applyIn, getIn, kubectl, type Json } from "./kubectl";
-import { createNamespace, emptyNamespace } from "./namespaces";
+import { controllersCatchUp, createNamespace, emptyNamespace } from "./namespaces";
 import { scenarioManifest } from "./scenarios";
 import { clusterFile, OWN_CLUSTER } from "./settings";
 import { TcpProxy } from "./tcp-proxy";
@@ -31,7 +31,7 @@ interface Fixtures {
   /** A new one, which `kubectl`, `apply`, `get`, `scenario` and `account` work in. */
   namespace: string;
   kubectl: (...args: string[]) => Promise<string>;
-  /** Gives the address of the first object. */
+  /** Waits for the controllers of `apps/v1`, and gives the address of the first object. */
   apply: (...objects: Json[]) => Promise<Ref>;
   get: (kind: string, name?: string) => Promise<Json>;
   /** Applies a copy of a workload of scenarios/. */
@@ -127,6 +127,7 @@ export const test = base.extend<Fixtures, WorkerFixtures>({
   apply: async ({ namespace }, use) => {
     await use(async (...objects) => {
       await applyIn(namespace, objects);
+      if (objects.some((it) => it.apiVersion === "apps/v1")) await controllersCatchUp(namespace);
       return { namespace, kind: objects[0].kind.toLowerCase(), name: objects[0].metadata.name };
     });
   },

@@ -1,5 +1,6 @@
+import { expect } from "@playwright/test";
 import { randomBytes } from "node:crypto";
-import { applyIn, kubectl } from "./kubectl";
+import { applyIn, getIn, kubectl, type Json } from "./kubectl";
 
 export async function createNamespace(): Promise<string> {
   const name = `e2e-${randomBytes(4).toString("hex")}`;
@@ -7,6 +8,18 @@ export async function createNamespace(): Promise<string> {
   // No pod is admitted before this exists.
   await kubectl(["--namespace", name, "wait", "--for=create", "serviceaccount/default", "--timeout=60s"]);
   return name;
+}
+
+/**
+ * Waits until the controllers have acted on each workload as it is now. A busy controller sees only the last of two
+ * quick changes, and then makes no revision for the first.
+ */
+export async function controllersCatchUp(namespace: string): Promise<void> {
+  const unobserved = async (): Promise<string[]> =>
+    (await getIn(namespace, "deployments,statefulsets,daemonsets")).items
+      .filter((it: Json) => it.status.observedGeneration !== it.metadata.generation)
+      .map((it: Json) => it.metadata.name);
+  await expect.poll(unobserved, { message: "workloads that no controller has observed", timeout: 60_000 }).toEqual([]);
 }
 
 /** The kubelet sends its events one by one, and each for a deleted namespace holds up those of every other test. */

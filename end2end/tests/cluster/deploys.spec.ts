@@ -24,6 +24,7 @@ import {
 } from "../../support";
 import { DEPLOYERS, managers } from "../../support/deployers";
 import { getIn, kubectl } from "../../support/kubectl";
+import { controllersCatchUp } from "../../support/namespaces";
 import { crd, install } from "../../support/owners";
 
 const GRACE = "terminationGracePeriodSeconds";
@@ -257,11 +258,11 @@ for (const [deployerName, start] of Object.entries(DEPLOYERS)) {
   });
 }
 
-test("a change of handler is one write of the template, and one rollout", async ({ dashboard, namespace, get }) => {
-  await DEPLOYERS["kubectl apply"](namespace).deploy([usual("web", 1)]);
-  const ref = refOf(namespace, usual("web", 1));
+test("a change of handler is one write of the template, and one rollout", async ({ dashboard, apply, get }) => {
+  const ref = await apply(usual("web", 1));
   await answered(200, dashboard.edit(ref, set("livenessProbe", TCP)(await current(dashboard, ref))));
-  await expect.poll(async () => (await get("replicasets")).items.length).toBe(2);
+  await controllersCatchUp(ref.namespace);
+  expect((await get("replicasets")).items).toHaveLength(2);
   expect((await get("deployment", "web")).metadata.generation).toBe(2);
 });
 

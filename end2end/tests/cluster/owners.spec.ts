@@ -298,7 +298,10 @@ test("a probe that Istio rewrote is shown as the user's own", async ({ dashboard
   // The ReplicaSet adopts a pod that is already there, as injection would have left it.
   set.spec.replicas = 1;
   const pod = workload("Pod", "web-x", { pod: { containers }, metadata: { labels: { app: "web" } } });
-  await createLinked(kubectl, namespace, [pod, set]);
+  await createLinked(kubectl, namespace, [pod]);
+  // The controller could otherwise see the ReplicaSet first, and make a pod of its own.
+  await dashboard.detail({ namespace, kind: "pod", name: "web-x" }, { health: "healthy" });
+  await createLinked(kubectl, namespace, [set]);
   const ref = { namespace, kind: "replicaset", name: "web" };
   const detail = await dashboard.detail(ref, { health: "healthy", pods: [{ name: "web-x", outdated: false }] });
   expect(detail.containers).toMatchObject([{ readinessProbe: httpProbe(), relays: { readinessProbe: "istio" } }]);
