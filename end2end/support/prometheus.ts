@@ -73,6 +73,9 @@ export class Prometheus {
 export class PrometheusFront {
   readonly loopback: Loopback;
   queries = 0;
+  /** While true, a request on a used connection is lost, as if that connection's idle time had just ended. */
+  dropsUsedConnections = false;
+  private readonly usedConnections = new WeakSet<object>();
   private held?: Promise<void>;
 
   constructor(
@@ -93,6 +96,8 @@ export class PrometheusFront {
   }
 
   private async forward(call: IncomingMessage, reply: ServerResponse): Promise<void> {
+    if (this.dropsUsedConnections && this.usedConnections.has(call.socket)) return void call.socket.destroy();
+    this.usedConnections.add(call.socket);
     if (call.headers.authorization !== this.authorization) return void reply.writeHead(401).end();
     if (!call.url?.startsWith("/prom/api/")) return void reply.writeHead(404).end();
     this.queries += Number(call.url.endsWith("query_range"));

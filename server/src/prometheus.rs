@@ -52,8 +52,10 @@ pub(crate) enum PrometheusError {
 
 impl Prometheus {
     fn new(address: Address, token_file: Option<PathBuf>, ca_file: Option<&Path>) -> Result<Self> {
+        // An ingress can close an idle connection just as it is reused, which would fail the query.
+        let unpooled = Client::builder().pool_max_idle_per_host(0);
         // Redirects are not followed, because they would send the query, and perhaps the credentials, to another host.
-        let mut builder = Client::builder().redirect(redirect::Policy::none()).connect_timeout(CONNECT_WITHIN);
+        let mut builder = unpooled.redirect(redirect::Policy::none()).connect_timeout(CONNECT_WITHIN);
         if let Some(path) = ca_file {
             let unreadable = || format!("cannot read the certificates in {}", path.display());
             let pem = std::fs::read(path).with_context(unreadable)?;

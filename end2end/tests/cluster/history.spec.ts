@@ -1,6 +1,7 @@
 import { Ajv2020 } from "ajv/dist/2020.js";
 import { writeFileSync } from "node:fs";
 import {
+  answered,
   apiPath,
   test as base,
   deployment,
@@ -257,6 +258,19 @@ test("a slow Prometheus holds up no page, a lost one is said, and its password i
     help.stdout,
   ];
   expect(said.join()).not.toMatch(new RegExp(`hunter|${BASIC}`));
+});
+
+test("an ingress that closes its idle connections fails no query @own-cluster", async ({
+  prometheus,
+  front,
+  startDashboard,
+}) => {
+  await prometheus.start({});
+  const ingress = await front(BASIC);
+  ingress.dropsUsedConnections = true;
+  const url = `http://${LOGIN}@${ingress.loopback.address}/prom`;
+  const dashboard = await startDashboard({ args: ["-n", "scenarios", "--prometheus-url", url] });
+  for (const range of ["hour", "day"]) await answered(200, dashboard.request(historyPath(HEALTHY, range)));
 });
 
 test("a token is read anew from its file, a private CA is trusted, and history needs the right to list pods @own-cluster", async ({
