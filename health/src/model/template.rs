@@ -134,6 +134,11 @@ impl Template {
         self.containers.iter().find(|container| container.name == name)
     }
 
+    /// Returns whether any container declares `port` for TCP.
+    pub(crate) fn declares(&self, port: u16) -> bool {
+        self.containers.iter().any(|container| container.declares(port))
+    }
+
     /// Returns the probes and hooks that are missing from at least one ordinary container.
     pub(crate) fn lacks(&self) -> Vec<Field> {
         let lacking = |field: &Field| {

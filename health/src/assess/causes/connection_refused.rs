@@ -90,22 +90,22 @@ fn has_listened(failure: &Failure<'_>) -> bool {
 /// Explains a refusal on a port that the pod declares only for UDP or SCTP. A server can listen on a port that it does
 /// not declare, so this is never confirmed.
 pub(super) fn not_a_tcp_port(failure: &Failure<'_>) -> Option<(Certainty, String)> {
-    let case = &failure.case;
-    let number = failure.port().filter(|_| failure.symptom == Symptom::Refused && !has_listened(failure))?;
-    let declared = case.subject.container.non_tcp_ports.iter().find(|port| port.number == number)?;
-    let is_tcp_too = case.pod().template.containers.iter().any(|container| container.declares(number));
-    if is_tcp_too || failure.probe.handler.host().is_some() {
-        return None;
-    }
-    let fact = format!(
-        "The container declares port {number} only for {}. A probe connects over TCP.",
-        declared.protocol.name()
-    );
+    let fact = only_for_other_protocol(failure).filter(|_| failure.symptom == Symptom::Refused)?;
     Some(if failure.kills_before_first_pass() {
         (Certainty::Possible, format!("{fact} Either the server never opens this TCP port, or it starts slowly."))
     } else {
         (Certainty::Likely, fact)
     })
+}
+
+/// Says that the pod declares the probe's port only for UDP or SCTP, unless that port has been open for TCP.
+pub(super) fn only_for_other_protocol(failure: &Failure<'_>) -> Option<String> {
+    let case = &failure.case;
+    let number = failure.port().filter(|number| !case.pod().template.declares(*number))?;
+    let declared = case.subject.container.non_tcp_ports.iter().find(|port| port.number == number)?;
+    let protocol = declared.protocol.name();
+    (!has_listened(failure) && failure.probe.handler.host().is_none())
+        .then(|| format!("The container declares port {number} only for {protocol}. A probe connects over TCP."))
 }
 
 /// Returns a clause that says how a server can run and still not answer the probe.
@@ -134,8 +134,7 @@ pub(crate) fn likelier_port(failure: &Failure<'_>) -> Option<u16> {
     let subject = case.subject;
     let container = case.subject.container;
     let asked = container.resolve(handler.port()?)?;
-    let is_declared = case.pod().template.containers.iter().any(|container| container.declares(asked));
-    if handler.host().is_some() || failure.has_passed() || is_declared {
+    if handler.host().is_some() || failure.has_passed() || case.pod().template.declares(asked) {
         return None;
     }
     let mut of_sibling = None;

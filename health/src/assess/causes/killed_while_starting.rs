@@ -33,10 +33,7 @@ pub(crate) fn diagnose(failure: &Failure<'_>) -> Option<Diagnosis> {
     if failure.event.is_none() && failure.has_passed() {
         return None;
     }
-    let has_other_reason = connection_refused::likelier_port(failure).is_some()
-        || connection_refused::not_a_tcp_port(failure).is_some()
-        || connection_refused::is_ipv6(failure);
-    if failure.symptom == Symptom::Refused && has_other_reason {
+    if failure.symptom == Symptom::Refused && has_other_reason(failure) {
         return None;
     }
     let what = format!("allows {} to pass {}", timing::kill_window(failure.probe), failure.action());
@@ -53,6 +50,13 @@ pub(crate) fn diagnose(failure: &Failure<'_>) -> Option<Diagnosis> {
     };
     let diagnosis = failure.diagnosis(Cause::KilledWhileStarting, Certainty::Possible, &title(failure), &what, &why);
     Some(diagnosis.advising(&advice(failure)).cured_by(cure(failure)))
+}
+
+/// Returns whether something other than a slow start explains a refusal.
+fn has_other_reason(failure: &Failure<'_>) -> bool {
+    connection_refused::likelier_port(failure).is_some()
+        || connection_refused::not_a_tcp_port(failure).is_some()
+        || connection_refused::is_ipv6(failure)
 }
 
 pub(super) fn title(failure: &Failure<'_>) -> String {

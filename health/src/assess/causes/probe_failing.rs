@@ -19,13 +19,10 @@ pub(super) const FACTS: CauseFacts = CauseFacts {
 pub(crate) fn diagnose(failure: &Failure<'_>) -> Diagnosis {
     let what = format!("fails on {}", failure.action());
     let said = failure.event.and_then(|event| failure.case.quote(event));
-    let why = match (said, connection_refused::likelier_port(failure)) {
+    let why = match said {
         _ if !failure.relay_caveat().is_empty() => failure.relay_caveat(),
-        (Some(said), _) => format!("The kubelet says {said}."),
-        (None, Some(port)) => format!("No event says how it fails. The container declares port {port}, not this one."),
-        (None, None) => {
-            "No event says how it fails. The kubelet holds repeated events back, and old events expire.".to_owned()
-        }
+        Some(said) => format!("The kubelet says {said}."),
+        None => format!("No event says how it fails. {}", hint(failure)),
     };
     failure.diagnosis(
         Cause::ProbeFailing,
@@ -34,6 +31,14 @@ pub(crate) fn diagnose(failure: &Failure<'_>) -> Diagnosis {
         &what,
         &why,
     )
+}
+
+/// Says what is odd about the probe's port, or else why an event can be missing.
+fn hint(failure: &Failure<'_>) -> String {
+    let other_port = |port| format!("The container declares port {port}, not this one.");
+    connection_refused::only_for_other_protocol(failure)
+        .or_else(|| connection_refused::likelier_port(failure).map(other_port))
+        .unwrap_or_else(|| "The kubelet holds repeated events back, and old events expire.".to_owned())
 }
 
 /// Diagnoses a probe whose request does not reach Istio's proxy.
@@ -67,8 +72,13 @@ pub(super) fn of_several_containers(observed: &ObservedPod<'_>) -> Option<Diagno
 fn examples() -> Vec<super::Example> {
     use crate::assess::tests::examples::*;
 
+    let ports = json!([{"containerPort": 8125, "protocol": "UDP"}, {"containerPort": 8126}]);
     vec![
         Example::new("a failure with no event", pod(json!({"readinessProbe": up()}))),
+        Example::new(
+            "a UDP port, with no event",
+            pod(json!({"readinessProbe": {"tcpSocket": {"port": 8125}}, "ports": ports})),
+        ),
         Example::new(
             "a fault after a start that used up the events",
             pod(json!({"readinessProbe": up()}))
