@@ -352,7 +352,7 @@ impl Namespace {
             .filter(|(_, workload)| LocalKey::above(workload).is_none())
     }
 
-    pub(super) fn workload(&self, local: &LocalKey) -> Option<&Workload> {
+    fn workload(&self, local: &LocalKey) -> Option<&Workload> {
         self.workloads.get(local).map(|seen| &seen.object)
     }
 

@@ -159,9 +159,8 @@ impl Objects {
     }
 
     /// Returns the deleted pods that are remembered for a workload, oldest first.
-    pub(crate) fn past_of<'a>(&'a self, key: &Key) -> Vec<&'a PastPod> {
-        let past = |space: &'a Namespace| Some(space.past.of(space.workload(&LocalKey::of(key))?).collect());
-        self.namespaces.get(&key.namespace).and_then(past).unwrap_or_default()
+    pub(crate) fn past_of(&self, key: &Key) -> Vec<&PastPod> {
+        self.namespaces.get(&key.namespace).map(|space| space.past_of(&LocalKey::of(key))).unwrap_or_default()
     }
 
     pub(crate) fn restore_past(&mut self, key: &Key, pods: Vec<PastPod>) {
@@ -179,9 +178,7 @@ impl Objects {
     /// Returns the stops of a workload's own pods, as a snapshot stores them.
     pub(crate) fn stops_of(&self, key: &Key) -> Vec<PodStop> {
         let local = LocalKey::of(key);
-        let has_stops =
-            |space: &&Namespace| space.workload(&local).and_then(|own| space.stops.of(own).next()).is_some();
-        let space = self.namespaces.get(&key.namespace).filter(has_stops);
+        let space = self.namespaces.get(&key.namespace).filter(|space| space.has_stops(&local));
         let Some(evidence) = space.and_then(|space| space.own_evidence_of(&local)) else { return Vec::new() };
         self.unpacked.note(&key.namespace, evidence.pods().len());
         evidence.saved_stops()

@@ -1,5 +1,6 @@
 //! Collects the evidence for one row from the objects of a namespace.
 
+use health::assess::past::PastPod;
 use health::assess::rollout;
 use health::{Evidence, History, Kind, ObservedPod, Pod, Workload};
 
@@ -29,6 +30,14 @@ impl Namespace {
     /// Returns the evidence of one workload, without that of the workloads that it has adopted.
     pub(crate) fn own_evidence_of(&self, local: &LocalKey) -> Option<Evidence<'_>> {
         Some(self.own_evidence(self.workload(local)?, true))
+    }
+
+    pub(crate) fn past_of(&self, local: &LocalKey) -> Vec<&PastPod> {
+        self.workload(local).into_iter().flat_map(|workload| self.past.of(workload)).collect()
+    }
+
+    pub(crate) fn has_stops(&self, local: &LocalKey) -> bool {
+        self.workload(local).is_some_and(|workload| self.stops.of(workload).next().is_some())
     }
 
     pub(super) fn own_evidence<'a>(&'a self, workload: &'a Workload, pods_known: bool) -> Evidence<'a> {
