@@ -11,10 +11,10 @@ use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
 use super::{Obstacle, Prober, Question, REQUEST_LIMIT, Reply, Step, Suspect, investigate};
-use crate::assess::causes::revise;
+use crate::assess::causes::{Discovery, revise};
 use crate::assess::tests::examples::*;
 use crate::trial::{Answer, Call, Env, Fault, Request, Target, Transport, max_wait, plan};
-use crate::{Diagnosis, Service};
+use crate::{Diagnosis, Evidence, Service};
 
 /// What a server gets: the call, and whether it came to the loopback address.
 type Server = Box<dyn Fn(&Call, bool) -> Answer + Send>;
@@ -61,6 +61,10 @@ fn says(status: u16, body: &str) -> Answer {
     Answer::Http { status, location: None, body: body.into() }
 }
 
+fn redirect(location: &str) -> Answer {
+    Answer::Http { status: 302, location: Some(location.to_owned()), body: Vec::new() }
+}
+
 fn garbled() -> Answer {
     Answer::Fault(Fault::Broken("malformed".to_owned()))
 }
@@ -104,15 +108,18 @@ impl Prober for FakePod {
 
 fn run(pod: &TestPod, services: &[Service], fake: &mut FakePod) -> Result<Diagnosis, Obstacle> {
     Scene::of(pod).look(NOW, |evidence, assessment| {
-        let evidence = crate::Evidence { services: Some(services.iter().collect()), ..evidence.clone() };
+        let evidence = Evidence { services: Some(services.iter().collect()), ..evidence.clone() };
         let diagnosis = &assessment.diagnoses[0];
-        let suspect = Suspect::of(&evidence, diagnosis, at(NOW)).unwrap()?;
-        let Poll::Ready(discovery) = pin!(investigate(&suspect, fake)).poll(&mut Context::from_waker(Waker::noop()))
-        else {
-            unreachable!("the fake pod answers at once");
-        };
-        Ok(revise(&evidence, diagnosis, &discovery?, at(NOW)))
+        Ok(revise(&evidence, diagnosis, &discover(&evidence, diagnosis, fake)?, at(NOW)))
     })
+}
+
+fn discover(evidence: &Evidence<'_>, diagnosis: &Diagnosis, fake: &mut FakePod) -> Result<Discovery, Obstacle> {
+    let suspect = Suspect::of(evidence, diagnosis, at(NOW)).unwrap()?;
+    match pin!(investigate(&suspect, fake)).poll(&mut Context::from_waker(Waker::noop())) {
+        Poll::Ready(discovery) => discovery,
+        Poll::Pending => unreachable!("the fake pod answers at once"),
+    }
 }
 
 fn with_ports(settings: Value, ports: &[(&str, u16)]) -> Value {
@@ -140,6 +147,21 @@ fn each_case_gets_its_cause_certainty_and_fix() {
         wording.push(format!("# {} ({} requests)\n{said}", case.name, case.fake.sent.len()));
     }
     insta::assert_snapshot!(wording.join("\n"));
+}
+
+#[test]
+fn only_a_result_from_failed_requests_needs_the_container_to_outlive_the_checks() {
+    let pod = unready(get("/up", 8080), NOT_FOUND);
+    for (name, mut fake, expected) in [
+        ("a redirect to a missing page", FakePod::http(&[8080], |_| redirect("/gone")), true),
+        ("no path is found", FakePod::http(&[8080], only(&[])), true),
+        ("another path passes", FakePod::http(&[8080], only(&["/readyz"])), false),
+        ("the probe passes", FakePod::http(&[8080], only(&["/up"])), false),
+    ] {
+        let discovery =
+            Scene::of(&pod).look(NOW, |evidence, assessment| discover(evidence, &assessment.diagnoses[0], &mut fake));
+        assert_eq!(discovery.unwrap().rests_on_failures(), expected, "{name}");
+    }
 }
 
 #[test]

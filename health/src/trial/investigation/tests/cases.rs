@@ -43,10 +43,6 @@ fn has_header(request: &Request, name: &str, value: &str) -> bool {
     request.headers.iter().any(|header| header.0 == name && header.1 == value)
 }
 
-fn redirect(location: &str) -> Answer {
-    Answer::Http { status: 302, location: Some(location.to_owned()), body: Vec::new() }
-}
-
 /// Serves on the loopback address, and gives `fault` on the pod's own address.
 fn inside_only(fault: Fault, paths: &'static [&'static str]) -> FakePod {
     FakePod::new(
