@@ -4,10 +4,10 @@ import type { Json } from "./kubectl";
 import { deployment, httpProbe } from "./workloads";
 
 /** A CRD with no schema, so that anything at all can be stored in it. */
-export function laxCrd(group: string, kind: string): Json {
+export function laxCrd(group: string, kind: string, version = "v1alpha1"): Json {
   const plural = `${kind.toLowerCase()}s`;
   const schema = { openAPIV3Schema: { type: "object", "x-kubernetes-preserve-unknown-fields": true } };
-  const versions = [{ name: "v1alpha1", served: true, storage: true, schema }];
+  const versions = [{ name: version, served: true, storage: true, schema }];
   const spec = { group, scope: "Namespaced", names: { kind, plural }, versions };
   const metadata = { name: `${plural}.${group}` };
   return { apiVersion: "apiextensions.k8s.io/v1", kind: "CustomResourceDefinition", metadata, spec };

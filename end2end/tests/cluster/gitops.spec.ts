@@ -12,12 +12,14 @@ import {
   pagePath,
   podSpec,
   readRules,
-  runAsAdmin,
   test,
   workload,
   type Json,
 } from "../../support";
+import { laxCrd } from "../../support/bad-objects";
+import { kubectl } from "../../support/kubectl";
 import { kustomize } from "../../support/kustomize";
+import { install } from "../../support/owners";
 
 const DRIVERS = {
   Application: "argoproj.io/v1alpha1",
@@ -26,23 +28,12 @@ const DRIVERS = {
 };
 
 /** Just enough for the API server to store them. No controller acts on them. */
-async function installDrivers(): Promise<void> {
-  const items = Object.entries(DRIVERS).map(([kind, apiVersion]) => {
-    const [[group, name], plural] = [apiVersion.split("/"), `${kind.toLowerCase()}s`];
-    const schema = { openAPIV3Schema: { type: "object", "x-kubernetes-preserve-unknown-fields": true } };
-    const versions = [{ name, served: true, storage: true, schema }];
-    return {
-      apiVersion: "apiextensions.k8s.io/v1",
-      kind: "CustomResourceDefinition",
-      metadata: { name: `${plural}.${group}` },
-      spec: { group, scope: "Namespaced", names: { kind, plural }, versions },
-    };
+function installDrivers(): Promise<void> {
+  const crds = Object.entries(DRIVERS).map(([kind, apiVersion]) => {
+    const [group, version] = apiVersion.split("/");
+    return laxCrd(group, kind, version);
   });
-  const list = JSON.stringify({ apiVersion: "v1", kind: "List", items });
-  await runAsAdmin("kubectl", ["apply", "--server-side", "--filename", "-"], list);
-  // kubectl fails, and does not wait, while a new CRD's conditions are still null.
-  const wait = () => runAsAdmin("kubectl", ["wait", "--for=condition=Established", "--filename", "-"], list);
-  await expect(wait).toPass({ timeout: 60_000 });
+  return install(kubectl, ...crds);
 }
 
 function manager(name: string, overrides: Json = {}): Json {
