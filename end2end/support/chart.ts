@@ -38,7 +38,7 @@ export class Release {
     return this.helm(["upgrade", "--install", NAME, CHART, "--set-string", image, "--values", "-"], values);
   }
 
-  /** Waits until the Service has this many ready pods. With no kube-proxy, tests go to them directly. */
+  /** Waits until the Service has this many ready pods. Tests go to them directly, to reach each replica. */
   async endpoints(count: number): Promise<{ pod: string; ip: string; port: number }[]> {
     const read = async (): Promise<Json[]> =>
       (await getIn(this.namespace, "endpointslices")).items.flatMap(({ endpoints, ports }: Json) =>

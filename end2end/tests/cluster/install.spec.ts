@@ -40,7 +40,7 @@ const NEVER = [
   "impersonate users/admin",
 ];
 
-// The cluster has no kube-proxy, so pods cannot reach the API server by its Service.
+// The API server's Service has no endpoints in this cluster, so pods reach it by the node's address.
 const apiServer = () => `https://${NODE_IP}:${admin().server.port}`;
 const apiServerEnv = () => [
   { name: "KUBERNETES_SERVICE_HOST", value: NODE_IP },
