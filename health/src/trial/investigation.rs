@@ -35,21 +35,31 @@ pub const REQUEST_LIMIT: usize = 60;
 
 pub async fn investigate(suspect: &Suspect, prober: &mut impl Prober) -> Result<Discovery, Obstacle> {
     let mut inquiry = Inquiry::new(suspect, prober);
+    let discovery = look(&mut inquiry).await?;
+    // The server may have started, or restarted, while its other ports were tried. The earlier replies are then void.
+    if discovery.found_only_other_ports_open() && reach::has_opened(&mut inquiry).await? {
+        return look(&mut Inquiry::new(suspect, prober)).await;
+    }
+    Ok(discovery)
+}
+
+async fn look(inquiry: &mut Inquiry<'_, impl Prober>) -> Result<Discovery, Obstacle> {
+    let suspect = inquiry.suspect;
     let own = suspect.own();
-    let reply = match reach::locate(&mut inquiry, &own).await? {
+    let reply = match reach::locate(inquiry, &own).await? {
         Reach::Blocked(verdict) => return Ok(Discovery::of(verdict)),
         Reach::Answered(reply) => reply,
     };
     if !suspect.suspicion.dependent.is_empty() && !reply.is_silent() {
-        let fix = search::independent_check(&mut inquiry).await?;
+        let fix = search::independent_check(inquiry).await?;
         return Ok(Discovery { verdict: describe(&reply), fix });
     }
     if !inquiry.fails(&own, &reply) {
         return Ok(Discovery::of(Verdict::Passes));
     }
-    Ok(match search::mend(&mut inquiry, &own, &reply).await? {
+    Ok(match search::mend(inquiry, &own, &reply).await? {
         Found::Fix(passed, mistake) => {
-            Discovery { verdict: Verdict::Mistaken(mistake), fix: Some(with_siblings(&mut inquiry, passed).await?) }
+            Discovery { verdict: Verdict::Mistaken(mistake), fix: Some(with_siblings(inquiry, passed).await?) }
         }
         Found::Verdict(verdict) => Discovery::of(verdict),
         Found::Nothing => Discovery::of(describe(&reply)),

@@ -102,6 +102,14 @@ impl Discovery {
         matches!(&self.verdict, Verdict::Closed { open, .. } if open.is_empty())
     }
 
+    /// Returns whether the probe's port was closed, and another port then answered.
+    pub(crate) fn found_only_other_ports_open(&self) -> bool {
+        match &self.verdict {
+            Verdict::Closed { open, .. } => !open.is_empty(),
+            verdict => matches!(verdict, Verdict::Mistaken(Mistake::Port { is_closed: true, .. })),
+        }
+    }
+
     /// Returns whether the server stopped before every probe was checked, so that another life may give a better fix.
     pub fn is_cut_short(&self) -> bool {
         self.fix.as_ref().is_some_and(|fix| fix.is_cut_short)

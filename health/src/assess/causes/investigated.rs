@@ -93,6 +93,8 @@ fn conclude(failure: &Failure<'_>, earlier: &Diagnosis, discovery: &Discovery) -
     let knows_mistake = [Cause::WrongScheme, Cause::WrongProtocol].contains(&earlier.cause);
     // Each new life begins with a closed port, so that cannot overrule what the kubelet got later in a life.
     let saw_more = !failure.symptom.is_silence() && (failure.kills() || !failure.symptom.is_answer());
+    // The kubelet got an answer on this port. So if it is closed now, the server may only be starting or stopping.
+    let was_open = failure.symptom.is_answer();
     Some(match &discovery.verdict {
         Verdict::NothingNew | Verdict::Passes => return None,
         Verdict::OtherProtocol | Verdict::FailsElsewhere { .. } if knows_mistake => return None,
@@ -129,7 +131,7 @@ fn conclude(failure: &Failure<'_>, earlier: &Diagnosis, discovery: &Discovery) -
                 .advising(&killed_while_starting::advice(failure))
                 .cured_by(killed_while_starting::cure(failure))
             } else {
-                let certainty = if failure.kills() { Certainty::Likely } else { Certainty::Confirmed };
+                let certainty = if failure.kills() || was_open { Certainty::Likely } else { Certainty::Confirmed };
                 state(Cause::ConnectionRefused, certainty, &format!("Nothing listens on port {port}"), &seen)
                     .advising("Read the container's log to see why the server does not listen.")
             }
@@ -179,11 +181,9 @@ fn conclude(failure: &Failure<'_>, earlier: &Diagnosis, discovery: &Discovery) -
             };
             let seen = words::sentences(&[&seen, &format!("The check passes with {passing}."), &left]);
             // Any open port passes a TCP check, so the probe's own port may only be slower to open.
-            let certainty = if matches!(failure.probe.handler, Handler::Tcp { .. }) {
-                Certainty::Likely
-            } else {
-                Certainty::Confirmed
-            };
+            let is_tcp = matches!(failure.probe.handler, Handler::Tcp { .. });
+            let has_closed = was_open && cause == Cause::ConnectionRefused;
+            let certainty = if is_tcp || has_closed { Certainty::Likely } else { Certainty::Confirmed };
             state(cause, certainty, &title, &seen).cured_by(cure(failure, fix))
         }
     })

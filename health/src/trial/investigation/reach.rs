@@ -109,6 +109,12 @@ async fn from_loopback(inquiry: &mut Inquiry<'_, impl Prober>, own: &Draft, firs
     }
 }
 
+/// Sends the saved probe once more, and returns whether its port answers now.
+pub(super) async fn has_opened(inquiry: &mut Inquiry<'_, impl Prober>) -> Result<bool, Obstacle> {
+    let own = inquiry.suspect.own().setting();
+    Ok(inquiry.has_more_than(0) && !inquiry.send(own, inquiry.prefers_loopback, AGAIN).await?.is_silent())
+}
+
 /// Tests whether `port` is open on the pod's own address. Only HTTP can be sent there, and any reply shows an open port.
 pub(super) async fn knock(inquiry: &mut Inquiry<'_, impl Prober>, port: u16) -> Result<Reply, Obstacle> {
     let probe = Setting::from_value(&json!({"httpGet": {"path": NO_SUCH_PATH, "port": port}, "timeoutSeconds": 2}));

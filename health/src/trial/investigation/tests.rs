@@ -23,6 +23,8 @@ struct FakePod {
     server: Server,
     latency: Duration,
     may_forward: bool,
+    /// The server starts after this many requests.
+    starts_after: usize,
     /// The server stops after this many requests.
     stops_after: usize,
     sent: Vec<Call>,
@@ -35,6 +37,7 @@ impl FakePod {
             server: Box::new(server),
             latency: Duration::from_millis(5),
             may_forward: true,
+            starts_after: 0,
             stops_after: usize::MAX,
             sent: Vec::new(),
             steps: Vec::new(),
@@ -82,7 +85,7 @@ impl Prober for FakePod {
             return Err(Obstacle("No right.".to_owned()));
         }
         let is_late = self.latency > max_wait(question.probe.probe().timeout);
-        let answer = if self.sent.len() >= self.stops_after {
+        let answer = if !(self.starts_after..self.stops_after).contains(&self.sent.len()) {
             Answer::Fault(Fault::Refused)
         } else if is_late {
             Answer::Fault(Fault::TimedOut)

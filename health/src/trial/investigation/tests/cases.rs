@@ -62,7 +62,7 @@ fn grpc_server(port: u16, health: Answer) -> FakePod {
 }
 
 pub(super) fn all() -> Vec<Case> {
-    [reach(), corrections(), hidden_faults()].into_iter().flatten().collect()
+    [reach(), corrections(), hidden_faults(), restarts()].into_iter().flatten().collect()
 }
 
 fn reach() -> Vec<Case> {
@@ -135,6 +135,44 @@ fn reach() -> Vec<Case> {
             looping(live(), NOT_FOUND),
             FakePod::http(&[], only(&[])),
             "bad-status, confirmed: no fix",
+        ),
+    ]
+}
+
+/// In these cases the probe's port may be closed only for a moment.
+fn restarts() -> Vec<Case> {
+    let failing = |output| pod(two_ports(json!({"readinessProbe": up()}), "admin")).fails(Readiness, output, 20, 1, 96);
+    let late = |answer: fn(&Request) -> Answer| FakePod { starts_after: 2, ..FakePod::http(&[8080, 9090], answer) };
+    vec![
+        case(
+            "a restart before the right port is tried",
+            failing(NOT_FOUND),
+            late(|request| if request.port == 9090 { only(&["/up"])(request) } else { says(404, "") }),
+            "bad-status, confirmed: Use port 9090 for the readiness probe. (verified)",
+        ),
+        case(
+            "a restart before a port with no health check is tried",
+            failing(NOT_FOUND),
+            late(|request| if request.port == 8080 { only(&["/readyz"])(request) } else { says(404, "") }),
+            "bad-status, confirmed: Use the path `/readyz` for the readiness probe. (verified)",
+        ),
+        case(
+            "a right port that opens during the checks",
+            failing(REFUSED),
+            late(|request| only(&["/up"])(request)),
+            "connection-refused, possible: no fix",
+        ),
+        case(
+            "a closed port on which the kubelet got an answer",
+            failing(NOT_FOUND),
+            FakePod::http(&[], only(&[])),
+            "connection-refused, likely: no fix",
+        ),
+        case(
+            "the same, while another port passes",
+            failing(NOT_FOUND),
+            FakePod::http(&[9090], only(&["/up"])),
+            "connection-refused, likely: Use port 9090 for the readiness probe. (verified)",
         ),
     ]
 }
