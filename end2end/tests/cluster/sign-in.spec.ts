@@ -236,6 +236,8 @@ test("a changed or foreign cookie, a wrong state and a wrong nonce give no sessi
 
   /** Begins a sign-in in this browser, and opens the provider's address with one parameter changed. */
   const signInWith = async (parameter, value) => {
+    // A live page would get a 401 when its session ends.
+    await page.goto("about:blank");
     await endSession(context);
     const { headers } = await own.request("/auth/sign-in");
     const [, name, sealed] = /^(.*?)=(.*?);/.exec(headers["set-cookie"]![0])!;
@@ -332,6 +334,7 @@ test.describe("over https", () => {
     expect(await ownCookies(context)).toMatchObject([{ name: "__Host-probescope-session-0", secure: true }]);
 
     site.provider.rotateKey();
+    await page.goto("about:blank");
     await context.clearCookies();
     await page.goto(site.url);
     await logIn(page, "bo");
