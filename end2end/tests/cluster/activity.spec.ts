@@ -42,6 +42,9 @@ test("three workloads that fail together, are edited and recover are one ended i
   await expect(incident).toContainText(/3 workloads began to fail together\s*ongoing/);
   expect((await dashboard.names({ namespace, sort: "-since" })).at(-1)).toBe("bystander");
 
+  // An edit in the second in which the failure began would count as a possible cause.
+  const failedBy = Date.now();
+  await expect.poll(() => Date.now()).toBeGreaterThan(failedBy + 1000);
   for (const detail of details) {
     const probe = { ...detail.containers[0].readinessProbe, httpGet: { path: "/healthz", port: "http" } };
     await answered(200, dashboard.edit(detail, [change(detail, "readinessProbe", probe)]));

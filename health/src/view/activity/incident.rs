@@ -264,12 +264,16 @@ impl Incident {
         near.sort_by_key(|entry| (!is_member(entry), self.started_at - entry.time));
         let describe = |entry: &Entry| {
             let what = if entry.settings.is_empty() { "began a rollout" } else { "had its health settings changed" };
-            let lead = words::age(self.started_at - entry.time);
+            // Times are whole seconds, so the order within one second is not known.
+            let when = match self.started_at - entry.time {
+                0 => "in the same second".to_owned(),
+                lead => format!("{} before", words::age(lead)),
+            };
             let known = entry.user.is_some() || entry.manager.is_some();
             let author = if known { format!(", by {}", words::code(&entry.author())) } else { String::new() };
             Shared {
                 kind: SharedKind::Change,
-                text: format!("{} {what} {lead} before{author}.", words::code(&entry.key.name)),
+                text: format!("{} {what} {when}{author}.", words::code(&entry.key.name)),
             }
         };
         near.iter().take(MAX_CITED_CHANGES).map(describe).collect()
@@ -338,6 +342,31 @@ mod tests {
             let fact = incident.shared.iter().find(|fact| fact.kind == SharedKind::Output).unwrap();
             assert_eq!(fact.text, format!("Both got the same result from a probe: `{output}`."));
             assert_eq!(incident.guess.unwrap().contains("service"), is_blamed, "{output}");
+        }
+    }
+
+    #[test]
+    fn only_a_rollout_in_an_earlier_second_is_said_to_be_before() {
+        for (time, expected) in [
+            (95, Some("`a` began a rollout 5 s before.")),
+            (100, Some("`a` began a rollout in the same second.")),
+            (101, None),
+        ] {
+            let failed = failure("a", 100, None);
+            let rollout = Entry {
+                time: Time(time),
+                cluster: failed.cluster.clone(),
+                key: failed.key.clone(),
+                summary: String::new(),
+                settings: Vec::new(),
+                images: Vec::new(),
+                user: None,
+                manager: None,
+                rebuilt: false,
+            };
+            let mut incident = group(vec![failed]).remove(0);
+            incident.conclude(&[], &[rollout]);
+            assert_eq!(incident.shared.first().map(|fact| fact.text.as_str()), expected);
         }
     }
 
