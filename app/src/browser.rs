@@ -84,7 +84,7 @@ fn nodes<T: JsCast>(list: &NodeList) -> Vec<T> {
 }
 
 /// A form's fields, as the browser would submit them.
-pub(crate) fn form_pairs(form: &HtmlFormElement) -> Vec<(String, String)> {
+fn form_pairs(form: &HtmlFormElement) -> Vec<(String, String)> {
     let Ok(data) = FormData::new_with_form(form) else { return Vec::new() };
     let entries = data.entries().into_iter().flatten().map(|entry| js_sys::Array::from(&entry));
     entries.filter_map(|entry| entry.get(0).as_string().zip(entry.get(1).as_string())).collect()

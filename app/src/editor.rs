@@ -1,10 +1,10 @@
-//! The form for one setting. It is a plain POST that works by itself; in the browser it also checks each keystroke.
+//! The form for one setting or for all. It is a plain POST that works by itself; in the browser it also checks each keystroke.
 
 mod handler;
 mod inputs;
 mod preview;
 mod rows;
-mod sheet;
+mod section;
 mod timing;
 
 use health::edit::{Draft, Form, RowAction, Sheet};
@@ -12,17 +12,14 @@ use health::{Field, Problem};
 use leptos::html;
 use leptos::prelude::*;
 
-use self::handler::HandlerFields;
 use self::preview::Preview;
 pub use self::preview::{DEFAULT_START, Surroundings};
-#[cfg(feature = "ssr")]
-pub(crate) use self::sheet::SheetEditor;
-use self::timing::TimingFields;
+use self::section::{SettingSection, TryButton};
 
 /// The highest value of the "what if" slider, in seconds.
 pub(crate) const MAX_START: i64 = 600;
 
-/// What the parts of the form share. Inputs hold their own text, and `draft` follows them.
+/// What the parts of one setting's form share. Inputs hold their own text, and `draft` follows them.
 #[derive(Clone, Copy)]
 struct State {
     form: StoredValue<Form>,
@@ -30,14 +27,16 @@ struct State {
     problems: Memo<Vec<Problem>>,
     /// This counter rises when a row is added or removed, so that the lists are rendered again.
     layout: RwSignal<u32>,
-    /// The place of the form in a sheet, if it is part of one.
-    place: Option<usize>,
+    /// The place of the form in its sheet.
+    place: usize,
+    /// Whether the sheet is for one setting.
+    is_single: bool,
 }
 
 impl State {
     /// Returns the name, or the id, that an input has in the page.
     fn name(self, input: &str) -> String {
-        self.place.map(Sheet::prefix).unwrap_or_default() + input
+        Sheet::name(self.place, input)
     }
 
     fn field(self) -> Field {
@@ -65,119 +64,79 @@ impl State {
     }
 }
 
-/// The form around the inputs of one setting, or of all. `context` is what the server needs to read them.
-#[component]
-fn DraftForm(
-    class: &'static str,
-    action: String,
-    element: NodeRef<html::Form>,
-    context: String,
-    read_inputs: impl Fn() + Send + 'static,
-    save: impl Fn(Option<&str>) + Copy + Send + 'static,
-    children: Children,
-) -> impl IntoView {
-    view! {
-        <form
-            id="draft"
-            class=class
-            method="post"
-            action=action
-            node_ref=element
-            on:input=move |_| read_inputs()
-            on:change=move |_| save(None)
-            on:submit=move |_| save(None)
-        >
-            // Enter presses a form's first button, which must not be one that removes a row.
-            <button name="action" value="review" hidden></button>
-            <input type="hidden" name="context" value=context />
-            {children()}
-        </form>
-    }
-}
-
-/// `refused` is what the cluster said of the draft as it was submitted. `address` opens the same form with a GET.
+/// `refused` is what the cluster said of an input as it was submitted, with the place of its form. `acted_on` is the
+/// place of a form that must be unfolded. `address` opens the same sheet with a GET, if the page is the result of a POST.
 #[island]
 pub(crate) fn Editor(
-    form: Form,
-    draft: Draft,
-    refused: Option<Problem>,
+    sheet: Sheet,
+    drafts: Vec<Draft>,
+    refused: Option<(usize, Problem)>,
+    acted_on: Option<usize>,
     surroundings: Option<Surroundings>,
     action: String,
-    address: String,
+    address: Option<String>,
     cancel: String,
 ) -> impl IntoView {
-    let context = serde_json::to_string(&form).unwrap_or_default();
-    let submitted = form.changes(&draft);
-    let form = StoredValue::new(form);
-    let draft = RwSignal::new(draft);
-    let changes = Memo::new(move |_| form.read_value().changes(&draft.read()));
+    let context = serde_json::to_string(&sheet).unwrap_or_default();
+    let submitted = sheet.changes(&drafts);
+    let focus = sheet.single().map(|form| (form.container.clone(), form.field));
+    let is_single = sheet.is_single;
+    let forms = sheet.forms.clone();
+    let sheet = RwSignal::new(sheet);
+    let signals = StoredValue::new(drafts.into_iter().map(RwSignal::new).collect::<Vec<_>>());
+    let drafts = Memo::new(move |_| signals.read_value().iter().map(RwSignal::get).collect::<Vec<_>>());
+    let changes = Memo::new(move |_| sheet.read().changes(&drafts.read()));
     let is_as_submitted = Memo::new(move |_| *changes.read() == submitted);
     let problems = Memo::new(move |_| {
-        let mut problems = form.read_value().problems(&draft.read());
-        problems.extend(refused.clone().filter(|_| is_as_submitted.get()));
+        let mut problems = sheet.read().problems(&drafts.read());
+        if let Some((place, problem)) = refused.clone().filter(|_| is_as_submitted.get()) {
+            problems.get_mut(place).into_iter().for_each(|own| own.push(problem.clone()));
+        }
         problems
     });
-    let state = State { form, draft, problems, layout: RwSignal::new(0), place: None };
-    let is_valid = Signal::derive(move || problems.read().is_empty());
-    let focus = form.with_value(|form| Some((form.container.clone(), form.field)));
+    let layout = RwSignal::new(0);
     let element = NodeRef::<html::Form>::new();
-    let read_inputs = move || {
-        #[cfg(feature = "hydrate")]
-        if let Some(element) = element.get_untracked() {
-            let pairs = crate::browser::form_pairs(&element);
-            draft.set(Draft::from_pairs(pairs.iter().map(|(name, text)| (name.as_str(), text.as_str()))));
-        }
-    };
-    let save = move |address: Option<&str>| {
-        #[cfg(feature = "hydrate")]
-        crate::browser::draft::save(&(&*form.read_value(), &*draft.read_untracked()), address);
-        #[cfg(not(feature = "hydrate"))]
-        let _ = address;
-    };
     #[cfg(feature = "hydrate")]
-    Effect::new(move |_| {
-        let Some(element) = element.get_untracked() else { return };
-        // With the draft in the history, the browser need not remember what is typed, which may be a credential.
-        _ = element.set_attribute("autocomplete", "off");
-        if let Some((saved_form, saved_draft)) = crate::browser::draft::saved::<(Form, Draft)>() {
-            crate::browser::draft::fill(&element, &saved_form, |name| saved_draft.input(name));
-            form.set_value(saved_form);
-            draft.set(saved_draft);
-            state.layout.update(|layout| *layout += 1);
-            return;
-        }
-        // The user may have typed before the wasm arrived.
-        read_inputs();
-        let is_result_of_post = !location().search().unwrap_or_default().contains("field=");
-        if is_result_of_post {
-            save(Some(&address));
-        }
-    });
+    let on_input = {
+        let kept = crate::browser::draft::KeptDraft { element, sheet, signals, layout };
+        kept.start(address, is_as_submitted);
+        move || kept.read_and_save()
+    };
     #[cfg(not(feature = "hydrate"))]
-    let _ = address;
+    let (on_input, _) = (|| (), address);
 
+    let section = |(place, (form, draft))| {
+        let problems = Memo::new(move |_| problems.read().get(place).cloned().unwrap_or_default());
+        let state = State { form: StoredValue::new(form), draft, problems, layout, place, is_single };
+        view! { <SettingSection state changes is_unfolded=acted_on == Some(place) /> }
+    };
+    let sections = forms.into_iter().zip(signals.get_value()).enumerate().map(section).collect_view();
+    let is_valid = Signal::derive(move || problems.read().iter().all(Vec::is_empty));
+    let try_button = focus.as_ref().and_then(|(_, field)| field.probe()).map(|_| view! { <TryButton place=0 /> });
     view! {
         <div class="editor" class:changed=move || !is_as_submitted.get()>
-            <DraftForm class="setting" action element context read_inputs save>
-                {state.field().has_handler().then(|| view! { <HandlerFields state /> })}
-                <TimingFields state />
+            <form
+                id="draft"
+                class=if is_single { "setting" } else { "sheet" }
+                method="post"
+                action=action
+                node_ref=element
+                on:input=move |_| on_input()
+                on:change=move |_| on_input()
+                on:submit=move |_| on_input()
+            >
+                // Enter presses a form's first button, which must not be one that removes a row.
+                <button name="action" value="review" hidden></button>
+                <input type="hidden" name="context" value=context />
+                {sections}
                 <div class="actions">
                     <button class="primary" name="action" value="review">
-                        "Review change"
+                        {if is_single { "Review change" } else { "Review changes" }}
                     </button>
-                    {state
-                        .field()
-                        .probe()
-                        .map(|_| {
-                            view! {
-                                <button name="action" value="try">
-                                    "Try on a pod"
-                                </button>
-                            }
-                        })}
+                    {try_button}
                     <a href=cancel>"Cancel"</a>
                 </div>
-            </DraftForm>
+            </form>
             {surroundings.map(|surroundings| view! { <Preview changes is_valid focus surroundings /> })}
         </div>
     }

@@ -144,8 +144,9 @@ pub fn sheet(key: &Key) -> String {
     workload_url(key, "/settings/edit", [])
 }
 
-pub fn recommendation(key: &Key) -> String {
-    workload_url(key, "/recommendation", [])
+pub fn recommendation(key: &Key, port_owners: &[health::rules::PortOwner]) -> String {
+    let pairs = port_owners.iter().map(|owner| ("portOwner", format!("{}:{}", owner.port, owner.container)));
+    workload_url(key, "/recommendation", pairs)
 }
 
 pub fn history(key: &Key, range: Range) -> String {
@@ -166,8 +167,8 @@ pub fn tab_stream(key: &Key, tab: &str) -> String {
 }
 
 /// The stream for pages on which only the cluster's status changes.
-pub fn status_stream() -> String {
-    path("/live/status")
+pub fn status_stream(grounds: Option<&str>) -> String {
+    path("/live/status") + &grounds.map(|grounds| format!("/{grounds}")).unwrap_or_default()
 }
 
 pub fn asset(version: &str, name: &str) -> String {

@@ -13,15 +13,16 @@ mod investigation;
 mod logs;
 mod notice;
 mod parts;
+mod recommendation;
 mod report;
 mod repository;
 mod review;
 mod select;
-mod sheet;
 mod shell;
 mod sign_in;
 mod trial;
 mod values;
+mod withdrawal;
 mod workload;
 
 use std::sync::Arc;
@@ -34,19 +35,20 @@ use leptos::prelude::*;
 
 pub use self::activity::ActivityPage;
 use self::banners::StatusBanners;
-pub use self::conflict::ConflictPage;
+pub use self::conflict::{ConflictPage, KEEP_THEIRS_INPUT};
 pub use self::edit::EditPage;
 pub use self::fleet::FleetPage;
 pub use self::investigation::{InvestigationPage, InvestigationPiece};
 pub use self::logs::LogsPage;
 pub use self::notice::NoticePage;
+pub use self::recommendation::RecommendationPage;
 pub use self::report::{ReportPage, render_export};
 pub use self::repository::ProposalPage;
 pub use self::review::ReviewPage;
-pub use self::sheet::{RecommendationPage, SheetForm, SheetPage};
 use self::shell::{Document, Navigation};
 pub use self::sign_in::{NextStep, SignInPage};
 pub use self::trial::{TrialPage, TrialPanel};
+pub use self::withdrawal::Withdrawal;
 pub use self::workload::{ShownReceipt, Tab, TabContent, TrendState, WorkloadPage};
 use crate::site::Site;
 
@@ -59,6 +61,8 @@ pub struct Frame {
     pub live: bool,
     pub assets_version: &'static str,
     pub now: Time,
+    /// The rights with which a page of one moment was made, for its stream to check.
+    pub grounds: Option<String>,
 }
 
 pub trait Page {
@@ -79,6 +83,11 @@ pub trait Page {
         false
     }
 
+    /// For the result of a POST, the address that Back opens if the browser has no copy of the page.
+    fn address(&self) -> Option<String> {
+        None
+    }
+
     /// The parts of the content that change, each one element with an id. The browser has `shown` already.
     fn regions(&self, _frame: &Frame, _shown: Option<&Self>) -> Vec<AnyView> {
         Vec::new()
@@ -88,8 +97,9 @@ pub trait Page {
 pub fn render(site: &Site, frame: &Frame, page: &impl Page) -> String {
     in_scope(site, || {
         let content = page.content(frame);
+        let fallback = page.address().map(|address| (address, page.may_stay_in_history()));
         let document = view! {
-            <Document frame title=page.title() stream=page.stream()>
+            <Document frame title=page.title() stream=page.stream() fallback>
                 {content}
             </Document>
         };

@@ -22,10 +22,12 @@ use crate::model::retired::Retired;
 use crate::model::template::Relay;
 use crate::model::waiver::PolicyWaiver;
 use crate::model::workload::{Failed, OwnerFailure};
+use crate::rules::drain::ProxyExit;
 use crate::rules::{self, Findings, Severity};
 use crate::time::Clock;
 use crate::{
-    Cause, Container, Diagnosis, Event, Field, History, Kind, Pod, ProbeKind, ProbeStatus, Service, Time, Workload,
+    Cause, ClusterFlags, Container, Diagnosis, Event, Field, History, Kind, Pod, ProbeKind, ProbeStatus, Service, Time,
+    Workload,
 };
 
 /// Without a startup probe, a pod has this many seconds after its readiness delay to become ready.
@@ -97,6 +99,8 @@ pub struct Evidence<'a> {
     pub required: &'a [Field],
     /// All waivers of the policy, also those for other workloads.
     pub policy_waivers: &'a [PolicyWaiver],
+    /// The flags with which a command in a diagnosis names the cluster.
+    pub cluster_flags: &'a ClusterFlags,
     /// Remarks about the manifest, if the workload was read from one.
     pub remarks: Option<&'a rules::Remarks>,
 }
@@ -169,6 +173,7 @@ impl<'a> Evidence<'a> {
             services: None,
             required: &[],
             policy_waivers: &[],
+            cluster_flags: ClusterFlags::NONE,
             remarks: None,
         }
     }
@@ -210,6 +215,8 @@ impl<'a> Evidence<'a> {
         let containers = self.workload.template.containers.iter();
         let measured_starts =
             containers.filter_map(|container| Some((container.name.clone(), self.measured_start(&container.name)?)));
+        // A mesh injects its proxy into the pods only.
+        let newest = self.pods().iter().max_by_key(|observed| (!observed.outdated, observed.pod.created));
         let subject = rules::Subject {
             required: self.required.to_vec(),
             policy_waivers: PolicyWaiver::of(self.policy_waivers, &self.workload.key),
@@ -219,6 +226,7 @@ impl<'a> Evidence<'a> {
             // A webhook adds the readiness gate of a load balancer to the pods only.
             has_external_balancer: self.workload.template.has_balancer_gate()
                 || self.pods().iter().any(|observed| observed.pod.template.has_balancer_gate()),
+            proxy_exit: ProxyExit::of(newest.map_or(&self.workload.template, |observed| &observed.pod.template)),
             ..rules::Subject::of(self.workload)
         };
         match &self.services {
@@ -275,7 +283,7 @@ impl ObservedPod<'_> {
 pub fn assess(evidence: &Evidence<'_>, now: Time) -> Assessment {
     let clock = Clock::at(now);
     let pods: Vec<_> = evidence.pods().iter().map(|observed| assess_pod(observed, &clock)).collect();
-    let diagnoses = causes::diagnose(evidence, &pods, &clock);
+    let mut diagnoses = causes::diagnose(evidence, &pods, &clock);
     let findings = rules::check(&evidence.for_rules());
     let waits_for_hook = diagnoses.iter().any(|found| found.cause == Cause::PrestopRunning);
     let health = match health(evidence, &pods, &clock) {
@@ -296,6 +304,9 @@ pub fn assess(evidence: &Evidence<'_>, now: Time) -> Assessment {
             || failure.what == Failed::Revision { has_fallback: true };
         health.min(if goes_on { Health::AtRisk } else { Health::Failing })
     });
+    if health == Health::Failing && diagnoses.is_empty() {
+        diagnoses.push(causes::unknown(evidence, &pods));
+    }
     let assessment = Assessment { health, since: None, pods, diagnoses, findings, look_again: clock.next_deadline() };
     Assessment { since: episodes::since(evidence, &assessment), ..assessment }
 }

@@ -18,11 +18,11 @@ mod edited;
 mod export;
 mod helm3;
 mod managed_fields;
+mod outlook;
 mod release;
 mod server_side;
 mod write_command;
 
-use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use self::client_side::LastApplied;
@@ -30,6 +30,7 @@ pub use self::command::Kubectl;
 pub use self::defaults::Defaults;
 use self::edited::Edited;
 pub use self::export::{Export, combine};
+pub use self::outlook::helm_outlook;
 pub use self::release::Release;
 pub use self::write_command::WriteTarget;
 use crate::gitops::Applied;
@@ -37,14 +38,6 @@ use crate::{Change, Workload};
 
 /// The field manager name that probescope uses for its writes.
 pub const FIELD_MANAGER: &str = "probescope";
-
-/// A risk that makes probescope refuse an edit, unless the caller accepts it.
-#[derive(Clone, Copy, Debug, Deserialize, Eq, PartialEq, Serialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
-#[serde(rename_all = "kebab-case")]
-pub enum Acknowledgement {
-    BlocksDeploy,
-}
 
 /// The updates to the deployer's records that go with one edit. The type has no `Debug`, because the annotation holds
 /// env values.

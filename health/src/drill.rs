@@ -4,10 +4,12 @@
 
 mod readiness;
 mod record;
+mod route;
 #[cfg(test)]
 mod tests;
 mod verdict;
 
 pub use self::readiness::{Obstacle, choose_pod, command};
 pub use self::record::{Fault, Moment, MomentKind, Record, Request};
+pub use self::route::{Address, Route, Routing, trace};
 pub use self::verdict::{Failures, Verdict, judge};

@@ -29,6 +29,7 @@ pub use assess::state::{ProbeState, ProbeStatus};
 pub use assess::{Assessment, Evidence, Health, ObservedPod, assess};
 pub use history::History;
 pub use model::change::{Change, Changes};
+pub use model::command::ClusterFlags;
 pub use model::event::Event;
 pub use model::field::{Field, ProbeKind};
 pub use model::handler::{Handler, Port};

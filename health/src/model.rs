@@ -1,8 +1,10 @@
 //! Models workloads, pods and their settings, with only the fields that probescope reads.
 
 pub(crate) mod amendment;
+pub mod app_protocol;
 pub mod archive;
 pub mod change;
+pub mod command;
 pub mod edit_record;
 pub mod event;
 pub mod field;
@@ -11,11 +13,13 @@ pub mod kind;
 pub mod labels;
 pub mod launch;
 pub mod limits;
+pub mod mesh;
 pub mod operator;
 pub mod output;
 pub mod owner;
 pub mod pod;
 pub mod probe;
+pub mod restart;
 pub mod retired;
 pub mod schema;
 pub mod service;

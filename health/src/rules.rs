@@ -6,6 +6,7 @@ pub(crate) mod fix;
 #[cfg(test)]
 mod manual;
 mod remarks;
+pub(crate) mod serving;
 mod subject;
 
 mod cannot_fail;
@@ -25,6 +26,7 @@ mod poststart_calls_self;
 mod prestop_does_not_wait;
 mod prestop_exceeds_grace;
 mod probe_host;
+mod proxy_exits_first;
 mod required_missing;
 mod rollout_downtime;
 mod secret_in_header;
@@ -45,6 +47,7 @@ pub use self::finding::{Finding, Severity, Spot, Waived};
 pub(crate) use self::loopback_host::host_that_is_the_node;
 pub use self::remarks::{Remarks, Stray, Unknown};
 pub use self::secret_in_header::is_credential;
+pub use self::serving::{PortOwner, UnownedPort};
 pub(crate) use self::subject::{DEFAULT_DEADLINE, same_check};
 pub use self::subject::{Inputs, Subject};
 use crate::{Changes, Field};
@@ -107,6 +110,7 @@ pub static RULES: &[Rule] = &[
     no_drain::RULE,
     prestop_does_not_wait::RULE,
     short_drain::RULE,
+    proxy_exits_first::RULE,
     rollout_downtime::RULE,
     operator_without_startup::RULE,
     inner_timeout::RULE,

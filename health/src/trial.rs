@@ -1,14 +1,16 @@
 //! Trying a probe on a running pod: what to send, and what the kubelet would make of the answer.
 //!
 //! ```text
-//! Probe ─plan→ Call ─(the cluster)→ Answer ─judge→ Judgement ─→ Trial
+//! Probe ─plan→ Call ─(the cluster)→ Reply ─cross_check→ Reply ─judge→ Judgement ─→ Trial
 //! ```
 
 mod checks;
+mod cross_check;
 mod env;
 pub mod investigation;
 mod judge;
 mod plan;
+mod prober;
 mod request;
 mod target;
 
@@ -16,12 +18,13 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 pub use self::checks::{Check, CheckState, checks};
+pub use self::cross_check::{CrossCheck, cross_check};
 pub use self::env::Env;
-pub(crate) use self::judge::Judgement;
-pub use self::judge::{Answer, Fault, judge, max_wait};
+pub use self::judge::{Answer, Fault, Judgement, judge, max_wait};
 pub use self::plan::{Call, plan};
+pub use self::prober::{Obstacle, Prober, Question, Reply};
 pub use self::request::{Hop, REDIRECT_LIMIT, Request};
-pub use self::target::{Target, Witness, running_pods};
+pub use self::target::{Network, Target, Witness, running_pods};
 use crate::{Container, Field, redact};
 
 /// The kubelet reads at most this many bytes of a probe's output.

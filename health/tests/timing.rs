@@ -15,7 +15,7 @@ fn app(grace: i64, mut container: Value) -> Template {
 }
 
 fn probe(delay: i64, period: i64, timeout: i64, failures: i64) -> Value {
-    json!({"tcpSocket": {"port": 80}, "initialDelaySeconds": delay, "periodSeconds": period,
+    json!({"httpGet": {"port": 80}, "initialDelaySeconds": delay, "periodSeconds": period,
            "timeoutSeconds": timeout, "failureThreshold": failures})
 }
 
@@ -232,5 +232,30 @@ proptest! {
                 prop_assert!(0 <= mark.at.least && mark.at.least <= mark.at.most && mark.at.most <= timeline.total);
             }
         }
+    }
+}
+
+#[test]
+fn only_a_check_that_notices_a_hang_is_said_to() {
+    let with = |probe: Value| sentences(&app(30, json!({"livenessProbe": probe, "readinessProbe": probe})));
+    let of_tcp = with(json!({"tcpSocket": {"port": 80}}));
+    assert!(of_tcp.matches("passes even if the process hangs").count() == 2 && !of_tcp.contains("A hang is noticed"));
+    assert!(with(json!({"httpGet": {"port": 80}})).contains("A hang is noticed"));
+}
+
+#[test]
+fn a_containers_own_restart_policy_decides_its_fate() {
+    let rules = json!([{"action": "Restart", "exitCodes": {"operator": "NotIn", "values": [0]}}]);
+    let only_42 = json!([{"action": "Restart", "exitCodes": {"operator": "In", "values": [42]}}]);
+    for (of_pod, own, rules, fate) in [
+        ("Always", Some("Never"), None, "stopped for good"),
+        ("Never", Some("Always"), None, "and restarted"),
+        ("Never", None, None, "stopped for good"),
+        ("Never", Some("Never"), Some(rules), "and restarted"),
+        ("Never", Some("Never"), Some(only_42), "Its exit code decides"),
+    ] {
+        let app = json!({"name": "app", "livenessProbe": {"httpGet": {"port": 80}}, "restartPolicy": own, "restartPolicyRules": rules});
+        let said = sentences(&template(json!({"restartPolicy": of_pod, "containers": [app]})));
+        assert!(said.contains(fate), "{of_pod} {own:?}: {said}");
     }
 }

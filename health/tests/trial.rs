@@ -8,7 +8,7 @@ use health::redact::MASK;
 use health::trial::Outcome::{Errored, Failed, Inconclusive, Passed};
 use health::trial::Transport::{Exec, PortForward, Proxy};
 use health::trial::*;
-use health::{Container, Field, Setting};
+use health::{Container, Field, Setting, Template};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 use serde_json::{Value, json};
@@ -27,8 +27,8 @@ fn target() -> Target {
     Target {
         address: Some(ADDRESS.into()),
         running: container.clone(),
+        template: Template { containers: vec![container.clone()], ..Default::default() }.into(),
         container,
-        ports: vec![8080],
         ..Default::default()
     }
 }
@@ -118,7 +118,8 @@ fn a_header_that_the_api_server_could_act_on_never_goes_to_it() {
 
 #[test]
 fn a_probe_that_leads_out_of_the_pod_or_cannot_run_is_not_sent() {
-    let on_node = Target { host_network: true, ..target() };
+    let on_node =
+        Target { template: Template { host_network: true, ..(*target().template).clone() }.into(), ..target() };
     for (probe, target, expected) in [
         (json!({"httpGet": {"port": 8080, "host": ADDRESS}}), &target(), Ok(Proxy)),
         (json!({"httpGet": {"port": 8080, "host": "other.example"}}), &target(), Err(Inconclusive)),

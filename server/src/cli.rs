@@ -42,6 +42,10 @@ pub struct Cli {
     #[arg(short, long, env = "PROBESCOPE_NAMESPACE", value_delimiter = ',', value_parser = namespace, global = true)]
     namespace: Vec<String>,
 
+    /// Read all namespaces, whatever --namespace and the context say
+    #[arg(short = 'A', long, env = "PROBESCOPE_ALL_NAMESPACES", value_parser = BoolishValueParser::new(), global = true)]
+    pub(crate) all_namespaces: bool,
+
     /// The address to serve on. Any but loopback needs sign-in, or --read-only and --auth none
     #[arg(long, env = "PROBESCOPE_LISTEN", value_name = "ADDRESS", default_value = "127.0.0.1:8080", value_parser = address)]
     pub(crate) listen: SocketAddr,
@@ -117,7 +121,7 @@ pub struct Cli {
     #[arg(long, env = "PROBESCOPE_RENDER_TIMEOUT", value_name = "SECONDS", default_value_t = DEFAULT_TIME_LIMIT_SECONDS, value_parser = clap::value_parser!(u64).range(1..), global = true)]
     render_timeout: u64,
 
-    /// How visitors sign in [default: nobody does, and on Linux only your own OS user may connect]
+    /// How visitors sign in [default: nobody does. On Linux only your own OS user may connect; elsewhere, token]
     #[arg(long, env = "PROBESCOPE_AUTH")]
     pub(crate) auth: Option<Auth>,
 
@@ -129,6 +133,8 @@ pub struct Cli {
 pub(crate) enum Auth {
     /// Nobody signs in: every visitor, of any OS user, acts with the kubeconfig's rights
     None,
+    /// Nobody signs in, but a visitor needs the token in the address that is printed. PROBESCOPE_TOKEN can set it
+    Token,
     /// A proxy in front signs users in, and names them in headers
     Proxy,
     /// probescope signs users in with an OpenID Connect provider
@@ -146,7 +152,7 @@ pub async fn run(cli: Cli) -> Result<ExitCode> {
 
 impl Cli {
     pub(crate) fn namespaces(&self) -> Vec<String> {
-        let mut namespaces = self.namespace.clone();
+        let mut namespaces = if self.all_namespaces { Vec::new() } else { self.namespace.clone() };
         namespaces.sort();
         namespaces.dedup();
         namespaces
@@ -193,8 +199,12 @@ impl Cli {
         self.read_only || !self.from.is_empty()
     }
 
+    pub(crate) fn signs_in(&self) -> bool {
+        matches!(self.auth, Some(Auth::Proxy | Auth::Oidc))
+    }
+
     pub(crate) fn check_exposure(&self) -> Result<()> {
-        let signs_in = self.auth.is_some_and(|auth| auth != Auth::None);
+        let signs_in = self.signs_in();
         ensure!(
             self.group_policy().read_only.is_empty() || signs_in,
             "--read-only-group would have no effect, since nobody signs in. Pass --auth proxy or --auth oidc"

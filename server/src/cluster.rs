@@ -15,7 +15,7 @@ use k8s_openapi::api::core::v1::Event;
 use serde_json::Value;
 
 pub use self::kubernetes::usable_no_proxy;
-use crate::identity::Identity;
+use crate::identity::{BearerToken, Identity};
 use crate::index::{Node, Resource, WatchTarget};
 
 const RETRY_AFTER: &str = "Retry-After";
@@ -56,14 +56,21 @@ pub trait Cluster: Send + Sync {
         Err(ClusterError::refused(400, "there are no running pods here"))
     }
 
+    /// Asks the cluster whose token this is. Returns `None` if the cluster does not accept it.
+    async fn review_token(&self, _token: &BearerToken) -> Result<Option<Identity>, ClusterError> {
+        Ok(None)
+    }
+
     /// Returns this cluster, limited to the rights of `person`. Returns `None` if the cluster has no RBAC, and so is
     /// the same for everyone.
     fn for_person(&self, _person: Person) -> Option<Arc<dyn Cluster>> {
         None
     }
 
-    /// Returns the flags that point kubectl at this cluster.
-    fn kubectl_flags(&self) -> Vec<String>;
+    /// Returns whether the API server is on a loopback address, as that of kind or behind a tunnel is.
+    fn is_local(&self) -> bool {
+        false
+    }
 }
 
 #[async_trait]
@@ -86,7 +93,7 @@ pub struct Person {
     pub(crate) acting_groups: Vec<String>,
 }
 
-/// A query for objects of a resource outside the core group.
+/// A query for objects that the index does not hold, or holds only in part.
 #[derive(Clone, Debug)]
 pub struct Lookup {
     pub(crate) api_version: &'static str,
@@ -99,6 +106,8 @@ pub struct Lookup {
 #[derive(Clone, Debug)]
 pub(crate) enum Pick {
     Name(String),
+    /// An object by its name, for a caller who may only list.
+    Listed(String),
     /// A label selector, which may be empty.
     Labels(String),
 }
@@ -239,10 +248,15 @@ impl Permission {
 }
 
 impl Lookup {
+    /// Returns whether a name is enough to find the one object. Otherwise all namespaces are searched for it.
+    pub(crate) fn can_get(&self) -> bool {
+        self.namespace.is_some() || self.plural == "namespaces"
+    }
+
     pub(crate) fn permission(&self) -> Permission {
         let group = self.api_version.split_once('/').map_or("", |(group, _)| group);
         let (verb, name) = match &self.pick {
-            Pick::Name(name) if self.namespace.is_some() => ("get", name.clone()),
+            Pick::Name(name) if self.can_get() => ("get", name.clone()),
             _ => ("list", String::new()),
         };
         let namespace = self.namespace.clone().unwrap_or_default();

@@ -17,9 +17,10 @@ mod investigation;
 pub(crate) mod operations;
 mod pages;
 mod receipt;
+mod recommendation;
 mod report;
+mod review;
 mod revisions;
-mod sheet;
 pub(crate) mod sign_in;
 mod stream;
 mod trend;
@@ -55,12 +56,12 @@ pub(crate) struct Options {
 
 pub(crate) fn router(backends: Backends, Options { allowed_hosts, base_path, stopping, sign_in }: Options) -> Router {
     let allowed_hosts: Vec<String> = allowed_hosts.into_iter().chain(sign_in.public_host()).collect();
-    let gate = sign_in::Gate::new(sign_in, &base_path);
+    let gate = sign_in::Gate::new(sign_in, &base_path, backends.token_reviewer());
     let app = App::new(backends, stopping, base_path.into());
     let upload = DefaultBodyLimit::max(comparison::UPLOAD_LIMIT);
     let routes = Router::new()
         .route("/", get(pages::fleet))
-        .route("/workloads/{namespace}/{kind}/{name}", get(workload::page).post(editing::review_or_apply))
+        .route("/workloads/{namespace}/{kind}/{name}", get(workload::page).post(review::review_or_apply))
         .route("/workloads/{namespace}/{kind}/{name}/live", get(workload::stream))
         .route("/workloads/{namespace}/{kind}/{name}/settings", get(workload::page))
         .route("/workloads/{namespace}/{kind}/{name}/settings/live", get(workload::stream))
@@ -70,12 +71,12 @@ pub(crate) fn router(backends: Backends, Options { allowed_hosts, base_path, sto
         .route("/workloads/{namespace}/{kind}/{name}/history/live", get(workload::stream))
         .route("/workloads/{namespace}/{kind}/{name}/revisions", get(workload::page))
         .route("/workloads/{namespace}/{kind}/{name}/revisions/live", get(workload::stream))
-        .route("/workloads/{namespace}/{kind}/{name}/edit", get(editing::open_form).post(editing::submit_form))
+        .route("/workloads/{namespace}/{kind}/{name}/edit", get(editing::open_one).post(editing::submit))
         .route("/workloads/{namespace}/{kind}/{name}/investigation", get(investigation::open).post(investigation::run))
         .route("/workloads/{namespace}/{kind}/{name}/logs", get(pages::logs))
         .route("/workloads/{namespace}/{kind}/{name}/patch", get(export::page))
-        .route("/workloads/{namespace}/{kind}/{name}/recommendation", get(sheet::recommendation))
-        .route("/workloads/{namespace}/{kind}/{name}/settings/edit", get(sheet::open).post(sheet::submit))
+        .route("/workloads/{namespace}/{kind}/{name}/recommendation", get(recommendation::page))
+        .route("/workloads/{namespace}/{kind}/{name}/settings/edit", get(editing::open_all).post(editing::submit))
         .route("/workloads/{namespace}/{kind}/{name}/try", get(trying::open).post(trying::run))
         .route("/activity", get(activity::page))
         .route("/metrics", get(operations::metrics))
@@ -83,6 +84,7 @@ pub(crate) fn router(backends: Backends, Options { allowed_hosts, base_path, sto
         .route("/live/activity", get(activity::stream))
         .route("/live/fleet", get(stream::fleet))
         .route("/live/status", get(stream::status))
+        .route("/live/status/{grounds}", get(stream::status_and_rights))
         .merge(api::routes(&app.base_path))
         .layer(DefaultBodyLimit::max(BODY_LIMIT))
         .layer(middleware::from_fn_with_state(budgets::Budgets::default(), budgets::keep))

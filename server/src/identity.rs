@@ -1,6 +1,7 @@
 //! Describes who sent a request. Sign-in gives each request a [`Caller`], and the service limits the request to that
 //! caller's rights.
 
+use std::fmt;
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -12,11 +13,23 @@ pub(crate) const NAME_LIMIT: usize = 1_024;
 pub(crate) const GROUP_LIMIT: usize = 1_000;
 const SIGN_OUT_QUEUE: usize = 64;
 
-/// A person, as RBAC knows them. No value of this type holds a `system:` name.
+/// A person or a script, as RBAC knows them. Only an identity with a token holds a `system:` name, and such an identity
+/// is never impersonated.
 #[derive(Clone, Debug, Eq, Hash, PartialEq)]
-pub(crate) struct Identity {
+pub struct Identity {
     user: String,
     groups: Vec<String>,
+    token: Option<BearerToken>,
+}
+
+/// A token that the API server accepts. It never appears in `Debug` output.
+#[derive(Clone, Eq, Hash, PartialEq)]
+pub struct BearerToken(pub(crate) String);
+
+impl fmt::Debug for BearerToken {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("BearerToken")
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -28,6 +41,8 @@ pub(crate) enum Caller {
         session: Session,
         /// The URL to which a sign-out is posted, if there is one.
         sign_out: Option<String>,
+        /// The only cluster in which this identity holds. The same name can belong to someone else in another cluster.
+        only_in: Option<String>,
     },
 }
 
@@ -101,8 +116,22 @@ impl Identity {
         } else if is_malformed(user) || groups.iter().any(|group| is_malformed(group)) {
             Err(IdentityError::Malformed)
         } else {
-            Ok(Self { user: user.to_owned(), groups })
+            Ok(Self { user: user.to_owned(), groups, token: None })
         }
+    }
+
+    /// Creates the identity that the API server has found for `token`.
+    pub(crate) fn of_token(token: BearerToken, user: String, groups: Vec<String>) -> Self {
+        Self { user, groups, token: Some(token) }
+    }
+
+    pub(crate) fn with_token(self, token: Option<BearerToken>) -> Self {
+        Self { token, ..self }
+    }
+
+    /// Returns the token with which requests are sent in this identity's name. Without one, it is impersonated.
+    pub(crate) fn token(&self) -> Option<&BearerToken> {
+        self.token.as_ref()
     }
 
     pub(crate) fn user(&self) -> &str {

@@ -37,7 +37,7 @@ use health::history::counters::{Reading, Scrape};
 use health::model::edit_record::ChangeRecord;
 use health::model::waiver::PolicyWaiver;
 use health::view::{ClusterStatus, Counters};
-use health::{Evidence, Field, Key, Time, rules};
+use health::{ClusterFlags, Evidence, Field, Key, Time, rules};
 
 use self::activity::ActivityLog;
 use self::local::LocalKey;
@@ -72,6 +72,8 @@ pub struct Index {
     /// The settings that every serving container must have (`--require`).
     required: Vec<Field>,
     policy_waivers: Vec<PolicyWaiver>,
+    /// Without a kubeconfig, the name of the cluster stands in for its context, so that no command reaches another.
+    pub(crate) cluster_flags: ClusterFlags,
     /// This is set if the index was filled from files.
     recording: Option<Recording>,
 }
@@ -90,6 +92,7 @@ impl Index {
             has_synced: false,
             required: Vec::new(),
             policy_waivers: Vec::new(),
+            cluster_flags: ClusterFlags::of_context(cluster),
             recording: None,
         }
     }
@@ -268,6 +271,7 @@ impl Index {
         let mut evidence = self.objects.evidence(key, &self.watches)?;
         evidence.required = &self.required;
         evidence.policy_waivers = &self.policy_waivers;
+        evidence.cluster_flags = &self.cluster_flags;
         evidence.short_since = self.rows.get(key).and_then(|row| row.shortage.since());
         evidence.failing_since = self.activity.failing_since(key);
         Some(evidence)

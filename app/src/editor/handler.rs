@@ -2,6 +2,7 @@
 //! Every handler's inputs are in the form, and the style sheet shows those of the chosen one.
 
 use health::edit::Preset;
+use health::model::handler::TCP_CAVEAT;
 use health::model::template::Protocol;
 use leptos::prelude::*;
 
@@ -40,8 +41,18 @@ pub(super) fn HandlerFields(state: State) -> impl IntoView {
         InputSpec { name: "service", label: "Service", placeholder: "the whole server".into(), ..InputSpec::default() };
     let seconds = InputSpec { name: "seconds", label: "Sleep for", unit: "s", numeric: true, ..InputSpec::default() };
     view! {
-        {state.place.is_none().then(|| view! { <Presets state /> })}
+        <Presets state />
         <HandlerChoice state />
+        {state
+            .field()
+            .probe()
+            .map(|_| {
+                view! {
+                    <p class="message" data-for="tcpSocket">
+                        {TCP_CAVEAT}
+                    </p>
+                }
+            })}
         <div class="fields">
             <HandlerInput state handlers="httpGet" spec=path />
             <HandlerInput state handlers="httpGet tcpSocket grpc" spec=port />
@@ -72,7 +83,7 @@ fn Presets(state: State) -> impl IntoView {
     let offered = Preset::offered(state.field());
     let buttons = offered.iter().map(|preset| {
         view! {
-            <button name="action" value=preset.action()>
+            <button name="action" value=state.name(preset.action())>
                 {preset.label()}
             </button>
         }

@@ -1,6 +1,5 @@
 //! Inputs with their labels and messages.
 
-use health::edit::POD_GRACE_PATH;
 use health::redact;
 use leptos::prelude::*;
 
@@ -23,8 +22,7 @@ pub(super) fn InputField(state: State, spec: InputSpec) -> impl IntoView {
     let InputSpec { name, label, placeholder, hint, unit, numeric, choices } = spec;
     let value = state.initial(name);
     // An unsupported input that holds a value stays enabled, so that it can be cleared.
-    // The pod's grace period is the exception, because it is only shown.
-    let disabled = state.unsupported_reason(name).is_some() && (value.is_empty() || name == POD_GRACE_PATH);
+    let disabled = state.unsupported_reason(name).is_some() && value.is_empty();
     let list = (!choices.is_empty()).then(|| state.name(name) + "-choices");
     let datalist = list.clone().map(|id| {
         let options = choices.into_iter().map(|choice| view! { <option value=choice></option> });

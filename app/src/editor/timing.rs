@@ -1,6 +1,5 @@
 //! The inputs for a setting's numbers.
 
-use health::edit::POD_GRACE_PATH;
 use health::model::template::DEFAULT_GRACE;
 use health::model::validate::SIGNALS;
 use health::{Field, ProbeKind, Timing};
@@ -25,7 +24,11 @@ pub(super) fn TimingFields(state: State) -> impl IntoView {
     };
     let inputs = match (state.field(), state.field().probe()) {
         (_, Some(kind)) => probe_inputs(state, kind),
-        (Field::Grace, _) => vec![seconds("value", "Grace period", DEFAULT_GRACE, POD_GRACE_HINT)],
+        (Field::Grace, _) => {
+            let is_beside_hook = state.is_single && state.place > 0;
+            let label = if is_beside_hook { "Pod's grace period" } else { "Grace period" };
+            vec![seconds("value", label, DEFAULT_GRACE, POD_GRACE_HINT)]
+        }
         (Field::ProgressDeadline, _) => {
             vec![seconds(
                 "value",
@@ -48,9 +51,7 @@ pub(super) fn TimingFields(state: State) -> impl IntoView {
             choices: SIGNALS.map(String::from).into(),
             ..InputSpec::default()
         }],
-        // In a sheet, the grace period has a section of its own.
-        _ if state.place.is_some() => return None,
-        _ => vec![seconds(POD_GRACE_PATH, "Pod's grace period", DEFAULT_GRACE, POD_GRACE_HINT)],
+        _ => return None,
     };
     let inputs = inputs.into_iter().map(|spec| view! { <InputField state spec /> });
     Some(view! { <div class="fields numbers">{inputs.collect_view()}</div> })

@@ -25,7 +25,6 @@ pub struct ActivityPage {
     pub query: ActivityQuery,
     pub activity: Activity,
     pub namespaces: Vec<String>,
-    pub is_live: bool,
 }
 
 enum Item<'a> {
@@ -62,11 +61,14 @@ impl Page for ActivityPage {
     }
 
     fn stream(&self) -> Option<String> {
-        self.is_live.then(links::activity_stream)
+        Some(links::activity_stream())
     }
 
     fn regions(&self, frame: &Frame, _: Option<&Self>) -> Vec<AnyView> {
-        vec![view! { <Items page=self frame /> }.into_any()]
+        vec![
+            view! { <Items page=self frame /> }.into_any(),
+            view! { <NamespaceSelect chosen=self.query.namespace.as_ref() known=&self.namespaces /> }.into_any(),
+        ]
     }
 }
 
@@ -86,14 +88,14 @@ fn Filters<'a>(page: &'a ActivityPage) -> impl IntoView + use<> {
             class="filters"
             method="get"
             action=links::activity(&ActivityQuery::default())
-            data-live=page.is_live.then_some("")
+            data-live=""
             autocomplete="off"
         >
             <ClusterSelect />
             <NamespaceSelect chosen=namespace.as_ref() known=&page.namespaces />
             <FilterSelect name="since" label="Time" any="Last day" options />
             {until.clone().map(|until| view! { <input type="hidden" name="until" value=until /> })}
-            <button class:without-script=page.is_live>"Filter"</button>
+            <button class="without-script">"Filter"</button>
         </form>
     }
     .into_any()

@@ -141,6 +141,9 @@ fn FixOffer<'a>(
             .into_any()
     };
     let proof = match diagnosis.pod.as_ref().filter(|_| cure.verified) {
+        Some(pod) if cure.changes.iter().all(health::Change::brings_tcp_check) => {
+            view! { <span class="state calm">{format!("port is open on {pod}")}</span> }.into_any()
+        }
         Some(pod) => view! { <span class="state good">{format!("verified on {pod}")}</span> }.into_any(),
         None => view! { <span class="aside">"not verified"</span> }.into_any(),
     };

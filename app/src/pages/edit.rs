@@ -1,94 +1,118 @@
 //! The page around the editor.
 
-use std::sync::Arc;
-
-use health::edit::{Draft, Form};
+use health::edit::{Draft, Sheet};
 use health::rules::Subject;
 use health::view::Detail;
-use health::{Key, Problem, redact};
+use health::{Field, Key, ProbeKind, Problem, redact};
 use leptos::prelude::*;
 
-use super::parts::SubpageHeading;
+use super::parts::{RefusalAlert, SubpageHeading, capitalised};
 use super::trial::TrialSection;
 use super::workload::timing::{observed_latency, observed_start};
-use super::{Frame, Page, TrialPanel};
+use super::{Frame, Page, Tab, TrialPanel};
 use crate::editor::{Editor, Surroundings};
 use crate::links;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct EditPage {
     pub key: Key,
-    pub form: Form,
-    pub draft: Draft,
-    /// Why the draft did not get to review. Its path is the input at fault, or empty.
-    pub refused: Option<Problem>,
-    /// The result of trying the draft on a pod.
+    pub sheet: Sheet,
+    pub drafts: Vec<Draft>,
+    /// Why the drafts did not get to review.
+    pub alert: Option<String>,
+    /// The input that the cluster refused, with the place of its form.
+    pub refused: Option<(usize, Problem)>,
+    /// The place of the form whose button was just pressed.
+    pub acted_on: Option<usize>,
+    /// The result of trying the draft of that form on a pod.
     pub tried: Option<TrialPanel>,
+    pub is_result_of_post: bool,
     /// This is `None` while the workload cannot be read.
-    pub surroundings: Option<Surroundings>,
+    surroundings: Option<Surroundings>,
 }
 
 impl EditPage {
     /// `workload` holds what the rules check and what was measured, if the workload can be read.
-    pub fn new(key: Key, form: Form, draft: Draft, workload: Option<(Subject, Arc<Detail>)>) -> Self {
-        let surroundings = workload.map(|(subject, detail)| {
-            let container = detail.containers.iter().find(|container| Some(&container.name) == form.container.as_ref());
-            let observed = container.zip(form.field.probe()).into_iter().flat_map(|(container, kind)| {
-                observed_start(container).into_iter().chain(container.latency.get(kind).map(observed_latency))
-            });
-            Surroundings { subject, observed: observed.collect() }
-        });
-        Self { key, form, draft, refused: None, tried: None, surroundings }
+    pub fn new(key: Key, (sheet, drafts): (Sheet, Vec<Draft>), workload: Option<(Subject, &Detail)>) -> Self {
+        let surroundings =
+            workload.map(|(subject, detail)| Surroundings { subject, observed: observed(&sheet, detail) });
+        Self {
+            key,
+            sheet,
+            drafts,
+            alert: None,
+            refused: None,
+            acted_on: None,
+            tried: None,
+            is_result_of_post: false,
+            surroundings,
+        }
     }
+
+    pub(super) fn editor(&self) -> AnyView {
+        let Self { key, sheet, drafts, refused, acted_on, surroundings, .. } = self.clone();
+        let (action, address, cancel) = match sheet.single() {
+            Some(form) => (
+                links::editor(&key),
+                links::edit(&key, form.container.as_deref(), form.field, None),
+                links::workload(&key),
+            ),
+            None => (links::sheet(&key), links::sheet(&key), links::tab(&key, Tab::Settings.path())),
+        };
+        let address = self.is_result_of_post.then_some(address);
+        view! { <Editor sheet drafts refused acted_on surroundings action address cancel /> }.into_any()
+    }
+}
+
+/// Returns what was measured of the probes in `sheet`. Among all settings, each sentence names its probe.
+fn observed(sheet: &Sheet, detail: &Detail) -> Vec<String> {
+    let mut lines = Vec::new();
+    for form in &sheet.forms {
+        let container = detail.containers.iter().find(|container| Some(&container.name) == form.container.as_ref());
+        let Some((container, kind)) = container.zip(form.field.probe()) else { continue };
+        let start = observed_start(container).filter(|_| sheet.is_single || kind == ProbeKind::Readiness);
+        let label = capitalised(&form.field.subject(form.container.as_deref()));
+        let own = start.into_iter().chain(container.latency.get(kind).map(observed_latency));
+        lines.extend(own.map(|line| if sheet.is_single { line } else { format!("{label}: {line}") }));
+    }
+    lines
 }
 
 impl Page for EditPage {
     fn title(&self) -> String {
-        let Form { container, field, from, .. } = &self.form;
-        let verb = if from.is_null() && field.has_handler() { "Add a" } else { "Edit the" };
-        let place = container.as_ref().map(|name| format!(" {} {name}", if verb == "Add a" { "to" } else { "of" }));
-        format!("{verb} {}{}", field.label(), place.unwrap_or_default())
+        let Some(form) = self.sheet.single() else { return format!("Edit all settings of {}", self.key.name) };
+        let is_new = form.from.is_null() && form.field.has_handler();
+        let (verb, preposition) = if is_new { ("Add a", "to") } else { ("Edit the", "of") };
+        let place = form.container.as_ref().map(|name| format!(" {preposition} {name}"));
+        format!("{verb} {}{}", form.field.label(), place.unwrap_or_default())
     }
 
     fn may_stay_in_history(&self) -> bool {
-        let changes = self.form.changes(&self.draft);
         let containers = self.surroundings.iter().flat_map(|surroundings| &surroundings.subject.template.containers);
-        let mut settings = containers.flat_map(|container| container.settings.iter().flatten());
+        let mut settings =
+            containers.flat_map(|container| Field::OF_CONTAINER.map(|field| container.setting(field))).flatten();
+        let in_forms = self.sheet.forms.iter().zip(&self.drafts);
+        let mut values = in_forms.flat_map(|(form, draft)| [form.from.clone(), form.base.clone(), form.drafted(draft)]);
         self.tried.is_none()
-            && redact::setting(&self.form.base) == self.form.base
-            && changes.iter().all(|change| change.redacted() == *change)
+            && values.all(|value| redact::setting(&value) == value)
             && settings.all(|setting| setting.redacted() == *setting)
     }
 
     fn content(&self, _: &Frame) -> AnyView {
-        let Self { key, form, draft, refused, tried, surroundings } = self.clone();
-        let address = links::edit(&key, form.container.as_deref(), form.field, None);
-        let has_trial = tried.is_some();
-        let alert = refused.as_ref().map(|problem| {
-            view! {
-                <p class="callout bad" role="alert">
-                    {problem.message.clone()}
-                </p>
-            }
+        let title = if self.sheet.is_single { self.title() } else { "Edit all settings".to_owned() };
+        let trial = self.tried.as_ref().zip(self.acted_on).map(|(panel, place)| {
+            let title = match self.sheet.forms.get(place).filter(|_| !self.sheet.is_single) {
+                Some(form) => {
+                    format!("One check with the draft of the {}", form.field.subject(form.container.as_deref()))
+                }
+                None => "One check with the draft, as it was sent".to_owned(),
+            };
+            view! { <TrialSection panel title action=Sheet::name(place, "try") /> }
         });
         view! {
-            <SubpageHeading key=&key title=self.title() />
-            {alert}
-            <div class:with-trial=has_trial>
-                <Editor
-                    form
-                    draft
-                    refused
-                    surroundings
-                    action=links::editor(&key)
-                    address
-                    cancel=links::workload(&key)
-                />
-                {tried
-                    .map(|panel| {
-                        view! { <TrialSection panel=&panel title="One check with the draft, as it was sent" /> }
-                    })}
-            </div>
+            <SubpageHeading key=&self.key title />
+            <RefusalAlert message=self.alert.clone() />
+            <div class:with-trial=self.tried.is_some()>{self.editor()} {trial}</div>
         }
         .into_any()
     }

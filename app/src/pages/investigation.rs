@@ -24,6 +24,8 @@ const LOOPBACK_NOTE: &str =
 pub struct InvestigationPage {
     pub key: Key,
     pub is_running: bool,
+    /// Whether a fix can hold a credential, because a setting of the workload does.
+    pub may_show_credentials: bool,
 }
 
 /// A part of the page that is sent after its opening. The style sheet hides the progress once the result has arrived.
@@ -37,6 +39,14 @@ pub enum InvestigationPiece {
 impl Page for InvestigationPage {
     fn title(&self) -> String {
         format!("Investigate {}", self.key.name)
+    }
+
+    fn may_stay_in_history(&self) -> bool {
+        !self.may_show_credentials
+    }
+
+    fn address(&self) -> Option<String> {
+        self.is_running.then(|| links::investigation(&self.key))
     }
 
     fn content(&self, _: &Frame) -> AnyView {

@@ -10,6 +10,7 @@ use super::credentials::CommandBlock;
 use super::diff::Diff;
 use super::parts::SubpageHeading;
 use super::{Frame, Page};
+use crate::prose::Prose;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct ProposalPage {
@@ -65,7 +66,7 @@ pub(super) fn ManagementWarning<'a>(management: &'a Management) -> impl IntoView
     };
     view! {
         <p id="management" class=class>
-            {management.summary.clone()}
+            <Prose text=&management.summary />
             " Make the change in the repository too."
         </p>
     }

@@ -1,6 +1,6 @@
 //! The step between a form and a write: what will change, and what that does to pods.
 
-use health::edit::Effect;
+use health::edit::{Acknowledgement, Effect};
 use health::rules::Finding;
 use health::view::Source;
 use health::view::review::Review;
@@ -14,6 +14,7 @@ use super::repository::{KubectlCommands, ManagementWarning, RepositoryPatches};
 use super::{Frame, Page};
 use crate::findings::FindingItem;
 use crate::links;
+use crate::prose::Prose;
 
 const MAX_NAMED_PODS: usize = 6;
 
@@ -34,15 +35,22 @@ impl Page for ReviewPage {
     }
 
     fn may_stay_in_history(&self) -> bool {
-        self.review.is_ok() && self.alert.is_none() && self.changes.iter().all(|change| change.redacted() == *change)
+        self.changes.iter().all(|change| change.redacted() == *change)
+    }
+
+    fn address(&self) -> Option<String> {
+        Some(links::workload(&self.key))
     }
 
     fn content(&self, frame: &Frame) -> AnyView {
         let alert = self.alert.as_ref().or(self.review.as_ref().err());
         let (body, submit) = match &self.review {
             Ok(review) if review.patch.is_empty() => (
-                view! { <p class="callout">"Nothing would change: the cluster already stores exactly this."</p> }
-                    .into_any(),
+                view! {
+                    <p class="callout">"Nothing would change: the cluster already stores exactly this."</p>
+                    <Warnings review />
+                }
+                .into_any(),
                 None,
             ),
             Ok(review) => (
@@ -87,14 +95,13 @@ impl Page for ReviewPage {
 
 #[component]
 fn ReviewDetails<'a>(review: &'a Review) -> impl IntoView + use<> {
-    let warnings = review.warnings.iter().cloned();
     view! {
         <input type="hidden" name="template" value=review.token.clone() />
         <section>
             <h2>"What changes"</h2>
             <Diff stored=&review.text.diff masked=&review.masked.diff />
             <p class="aside">"The API server accepted this in a dry run. Nothing is saved yet."</p>
-            {warnings.map(|warning| view! { <p class="callout risk">{warning}</p> }).collect_view()}
+            <Warnings review />
             {review.management.as_ref().map(|management| view! { <ManagementWarning management /> })}
             {review.controlled_by.as_ref().map(|controller| view! { <AcknowledgeController controller /> })}
             {review.blocks_deploy.as_deref().map(|reason| view! { <AcknowledgeBlockedDeploy reason /> })}
@@ -103,6 +110,21 @@ fn ReviewDetails<'a>(review: &'a Review) -> impl IntoView + use<> {
         <EffectOnPods effect=&review.effect />
     }
     .into_any()
+}
+
+#[component]
+fn Warnings<'a>(review: &'a Review) -> impl IntoView + use<> {
+    review
+        .warnings
+        .iter()
+        .map(|text| {
+            view! {
+                <p class="callout risk">
+                    <Prose text />
+                </p>
+            }
+        })
+        .collect_view()
 }
 
 #[component]
@@ -127,7 +149,7 @@ fn AcknowledgeBlockedDeploy<'a>(reason: &'a str) -> impl IntoView + use<> {
             </p>
             <p>{reason.to_owned()}</p>
             <label class="acknowledge">
-                <input type="checkbox" name="blocks-deploy" value="accepted" required />
+                <input type="checkbox" name=Acknowledgement::BlocksDeploy.input() value="accepted" required />
                 "I accept that the next deploy may fail until this edit is undone."
             </label>
         </div>
@@ -138,7 +160,7 @@ fn AcknowledgeBlockedDeploy<'a>(reason: &'a str) -> impl IntoView + use<> {
 fn AcknowledgeController<'a>(controller: &'a Source) -> impl IntoView + use<> {
     view! {
         <label class="callout risk acknowledge">
-            <input type="checkbox" name="controller" value="accepted" required />
+            <input type="checkbox" name=Acknowledgement::Controlled.input() value="accepted" required />
             {format!("I understand that the {} {} may undo this change.", controller.kind, controller.name)}
         </label>
     }
@@ -161,7 +183,7 @@ fn EffectOnPods<'a>(effect: &'a Effect) -> impl IntoView + use<> {
     let acknowledgement = effect.outage.then(|| {
         view! {
             <label class="callout bad acknowledge">
-                <input type="checkbox" name="outage" value="accepted" required />
+                <input type="checkbox" name=Acknowledgement::Outage.input() value="accepted" required />
                 "I accept that this workload may serve nothing until a new pod is ready."
             </label>
         }

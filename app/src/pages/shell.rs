@@ -18,16 +18,22 @@ pub(super) fn Document<'a>(
     frame: &'a Frame,
     title: String,
     stream: Option<String>,
+    /// The address for the page's entry in the history, and whether the browser may keep a copy of the page.
+    fallback: Option<(String, bool)>,
     children: Children,
 ) -> impl IntoView + use<> {
     let asset = |name: &str| links::asset(frame.assets_version, name);
     let script = frame.live.then(|| view! { <script type="module" src=asset("boot.js")></script> });
+    let history = fallback.map(|(address, is_kept)| {
+        view! { <script src=asset("history.js") data-address=address data-kept=is_kept.to_string()></script> }
+    });
     let head = view! {
         <meta charset="utf-8" />
         <meta name="viewport" content="width=device-width, initial-scale=1" />
         <title>{format!("{title} · {} · probescope", frame.status.name)}</title>
         <link rel="icon" href=asset("logo.svg") />
         <link rel="stylesheet" href=asset("style.css") />
+        {history}
         {script}
     }
     .into_any();
@@ -37,12 +43,17 @@ pub(super) fn Document<'a>(
             <body>
                 <Header frame stream />
                 <StatusBanners frame />
-                <main>{children()}</main>
+                <Main>{children()}</Main>
                 <Footer frame />
             </body>
         </html>
     }
     .into_any()
+}
+
+#[component]
+pub(super) fn Main(children: Children) -> impl IntoView {
+    view! { <main id="page">{children()}</main> }
 }
 
 #[component]
@@ -54,7 +65,7 @@ fn Header<'a>(frame: &'a Frame, stream: Option<String>) -> impl IntoView + use<>
         (None, None) => Content::OneMoment,
     };
     // The banners are kept current on every page.
-    let stream = stream.unwrap_or_else(links::status_stream);
+    let stream = stream.unwrap_or_else(|| links::status_stream(frame.grounds.as_deref()));
     view! {
         <header class="bar">
             <a class="brand" href=links::fleet_of(None, &Query::default())>

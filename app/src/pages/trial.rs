@@ -36,11 +36,15 @@ impl Page for TrialPage {
         format!("Try the {} of {}", self.field.label(), self.container)
     }
 
+    fn address(&self) -> Option<String> {
+        Some(links::trial(&self.key, &self.container, self.field))
+    }
+
     fn content(&self, _: &Frame) -> AnyView {
         view! {
             <SubpageHeading key=&self.key title=self.title() />
             <form id=FORM_ID method="post" action=links::trial(&self.key, &self.container, self.field)>
-                <TrialSection panel=&self.panel title="One check with the saved probe" />
+                <TrialSection panel=&self.panel title="One check with the saved probe" action="try" />
             </form>
             <p class="actions">
                 <a href=links::workload(&self.key)>{format!("Back to {}", self.key.name)}</a>
@@ -51,7 +55,11 @@ impl Page for TrialPage {
 }
 
 #[component]
-pub(super) fn TrialSection<'a>(panel: &'a TrialPanel, title: &'static str) -> impl IntoView + use<> {
+pub(super) fn TrialSection<'a>(
+    panel: &'a TrialPanel,
+    #[prop(into)] title: String,
+    #[prop(into)] action: String,
+) -> impl IntoView + use<> {
     let result = panel.result.as_ref().map(|result| match result {
         Ok(trial) => view! { <TrialResult trial /> }.into_any(),
         Err(message) => view! { <UnavailableAlert reason=message.clone() /> }.into_any(),
@@ -61,14 +69,14 @@ pub(super) fn TrialSection<'a>(panel: &'a TrialPanel, title: &'static str) -> im
             <h2>{title}</h2>
             <div class="result">{result}</div>
             <p class="outdated callout">"The draft has changed since it was tried. Try it again."</p>
-            <PodPicker panel />
+            <PodPicker panel action />
         </section>
     }
     .into_any()
 }
 
 #[component]
-fn PodPicker<'a>(panel: &'a TrialPanel) -> impl IntoView + use<> {
+fn PodPicker<'a>(panel: &'a TrialPanel, action: String) -> impl IntoView + use<> {
     let is_chosen = |pod: &String| panel.chosen.as_ref() == Some(pod);
     let offered = panel.pods.iter().enumerate().filter(|(index, pod)| *index < MAX_OFFERED_PODS || is_chosen(pod));
     let options = offered.map(|(_, pod)| {
@@ -89,7 +97,7 @@ fn PodPicker<'a>(panel: &'a TrialPanel) -> impl IntoView + use<> {
     let verb = if panel.result.is_some() { "Try again" } else { "Try" };
     view! {
         <div class="actions">
-            {choice}<button name="action" value="try" form=FORM_ID>
+            {choice}<button name="action" value=action form=FORM_ID>
                 {verb}
             </button>
         </div>

@@ -37,6 +37,7 @@ mod rollout_blocked;
 mod sidecar_blocks_job;
 mod stuck_terminating;
 mod symptom;
+mod unknown;
 mod unknown_port_name;
 mod unreachable;
 mod wrong_protocol;
@@ -52,6 +53,7 @@ pub(crate) use self::discovery::{Fix, Mistake, Suspicion, Verdict};
 pub(crate) use self::investigated::suspicion;
 pub use self::investigated::{by_container, revise};
 pub(crate) use self::symptom::{Symptom, http_status};
+pub(crate) use self::unknown::diagnose as unknown;
 #[cfg(test)]
 use crate::assess::tests::examples::Example;
 use crate::assess::{Condition, PodAssessment};
@@ -94,6 +96,7 @@ pub enum Cause {
     KilledOnStop,
     RolloutBlocked,
     OwnerFailed,
+    Unknown,
 }
 
 /// The fixed facts about a cause. Each cause defines them in its own file.
@@ -143,6 +146,7 @@ impl Cause {
             Cause::WrongProtocol => &wrong_protocol::FACTS,
             Cause::RolloutBlocked => &rollout_blocked::FACTS,
             Cause::OwnerFailed => &owner_failed::FACTS,
+            Cause::Unknown => &unknown::FACTS,
             Cause::SidecarBlocksJob => &sidecar_blocks_job::FACTS,
             Cause::PrestopRunning => &prestop_running::FACTS,
             Cause::KilledOnStop => &killed_on_stop::FACTS,

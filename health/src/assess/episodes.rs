@@ -120,7 +120,8 @@ impl Episodes {
         episode.node.take_if(|known| failing_nodes(evidence, assessment).any(|node| node != Some(&**known)));
         let explains = |found: &&Diagnosis| match found.cause {
             Cause::KilledOnStop | Cause::PrestopFailed => false,
-            Cause::ProbeFailing => episode.cause.is_none(),
+            Cause::Unknown => episode.cause.is_none(),
+            Cause::ProbeFailing => episode.cause.is_none_or(|known| known == Cause::Unknown),
             _ => true,
         };
         if let Some(leading) = assessment.diagnoses.iter().find(explains) {

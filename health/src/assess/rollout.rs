@@ -131,7 +131,7 @@ pub(crate) fn stuck(evidence: &Evidence<'_>, is_old: impl Fn(&ObservedPod<'_>) -
             "{name} is not ready, and this StatefulSet replaces no pod until all are. \
              {remedy} once the change is applied, and it comes back with the new settings."
         ),
-        command: shell_words::join(["kubectl", "--namespace", &evidence.workload.key.namespace, "delete", "pod", name]),
+        command: evidence.cluster_flags.kubectl(&evidence.workload.key.namespace, &["delete", "pod", name]),
     })
 }
 

@@ -4,16 +4,15 @@ use serde_json::{Value, json};
 
 use super::release::{Release, drop_own};
 use super::{Bookkeeping, FIELD_MANAGER};
-use crate::Key;
 use crate::edit::escape_in_json;
+use crate::{ClusterFlags, Key};
 
 /// A placeholder for the index of an entry in `managedFields`, which is known only when the command runs.
 const INDEX: &str = "\u{e000}";
 
 /// Builds the kubectl commands for one object.
 pub struct Kubectl<'a> {
-    /// The flags that select the cluster, such as `--context`.
-    pub cluster_flags: &'a [String],
+    pub cluster_flags: &'a ClusterFlags,
     pub object: &'a Key,
 }
 
@@ -73,8 +72,7 @@ impl Kubectl<'_> {
     }
 
     fn kubectl(&self, arguments: &[&str]) -> String {
-        let place = self.cluster_flags.iter().map(String::as_str).chain(["--namespace", &self.object.namespace]);
-        shell_words::join(["kubectl"].into_iter().chain(place).chain(arguments.iter().copied()))
+        self.cluster_flags.kubectl(&self.object.namespace, arguments)
     }
 }
 

@@ -3,6 +3,7 @@
 
 use serde_json::Value;
 
+use super::outlook::ChangedField;
 use crate::edit::place;
 use crate::gitops::Applied;
 use crate::model::handler::handler_keys;
@@ -15,6 +16,7 @@ pub(super) struct Edited<'a> {
     pub(crate) is_custom: bool,
     /// The JSON pointers that the patch writes to.
     pub(crate) written: Vec<&'a str>,
+    pub(crate) fields: Vec<ChangedField<'a>>,
     /// Every probe and hook of every container, whether it is set or not.
     pub(crate) handlers: Vec<EditedSetting<'a>>,
     /// The grace period. This is `None` for a custom kind, because the API server does not check its hooks against it.
@@ -64,6 +66,7 @@ impl<'a> Edited<'a> {
             object,
             is_custom,
             written: writes.filter_map(|operation| operation["path"].as_str()).collect(),
+            fields: ChangedField::all(workload, changes),
             handlers: handlers.collect(),
             grace: setting(None, Field::Grace).filter(|_| !is_custom),
         }

@@ -12,6 +12,8 @@ use crate::gitops::{Claim, Driver};
 use crate::model::handler::handler_keys;
 use crate::model::template::DEFAULT_GRACE;
 
+const RELEASE_ANNOTATION: &str = "/metadata/annotations/meta.helm.sh~1release-name";
+
 /// The value that the chart has for a probe or hook.
 enum ChartSetting {
     Handler(&'static str),
@@ -23,19 +25,37 @@ enum ChartSetting {
 
 /// Returns Helm's entry, if Helm deploys the object without server-side apply.
 pub(super) fn entry(object: &Value) -> Option<Entry<'_>> {
+    deployer(object).filter(|entry| !entry.is_apply())
+}
+
+/// Returns the entry of the last deploy by Helm or by a server-side apply.
+pub(super) fn deployer(object: &Value) -> Option<Entry<'_>> {
     // An entry stays behind when a release is moved to another tool.
     if Claim::of(object).is_some_and(|claim| matches!(claim.driver, Driver::Application | Driver::Kustomization)) {
         return None;
     }
-    // Flux's helm-controller and Terraform's provider deploy with Helm's library, under their own names.
-    let is_helm = |entry: &Entry<'_>| entry.manager().to_ascii_lowercase().contains("helm");
     let deploys = |entry: &Entry<'_>| {
         let spec = &entry.fields()["f:spec"];
         let has_template = spec.get("f:template").or(spec.get("f:jobTemplate")).is_some();
-        is_helm(entry) || (entry.is_apply() && has_template && spec.to_string().contains("\"f:image\""))
+        let is_helm = entry.manager().to_ascii_lowercase().contains("helm") || has_marked_release(*entry, object);
+        (is_helm && !corrects_drift(*entry, object))
+            || (entry.is_apply() && has_template && spec.to_string().contains("\"f:image\""))
     };
-    let latest = entries(object).filter(deploys).max_by_key(|entry| (entry.time(), entry.is_apply()));
-    latest.filter(|entry| !entry.is_apply())
+    entries(object).filter(deploys).max_by_key(|entry| (entry.time(), entry.is_apply()))
+}
+
+/// Helm's library writes under the name of the program that holds it, such as Rancher's `fleetagent`.
+fn has_marked_release(entry: Entry<'_>, object: &Value) -> bool {
+    // A person can write the annotation too, to let Helm adopt an object.
+    let is_by_hand = entry.manager().starts_with("kubectl");
+    !is_by_hand && entry.fields().get("f:spec").is_some() && entry.sets(object, RELEASE_ANNOTATION) == Some(true)
+}
+
+/// Flux deploys with server-side apply, and corrects drift with a patch under the same name. The `helm` command never
+/// corrects drift, so its update is a deploy.
+fn corrects_drift(entry: Entry<'_>, object: &Value) -> bool {
+    let also_applies = entries(object).any(|other| other.is_apply() && other.manager() == entry.manager());
+    !entry.is_apply() && also_applies && entry.manager() != "helm"
 }
 
 pub(super) fn plan(edited: &Edited<'_>, bookkeeping: &mut Bookkeeping) {
@@ -44,6 +64,10 @@ pub(super) fn plan(edited: &Edited<'_>, bookkeeping: &mut Bookkeeping) {
     // Helm gets its fields back, so that its entry still shows later edits what the chart sets.
     for pointer in &edited.written {
         bookkeeping.release.give_back(helm, object, pointer);
+    }
+    // Helm also owns the defaults. Given back with another value, such a field would look like the chart's own.
+    for field in edited.fields.iter().filter(|field| field.was_default) {
+        bookkeeping.release.withhold(helm, object, &field.pointer);
     }
     let mut reasons: Vec<String> =
         edited.handlers.iter().filter_map(|setting| two_handlers(helm, object, setting)).collect();

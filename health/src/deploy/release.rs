@@ -59,6 +59,20 @@ impl Release {
         }
     }
 
+    /// Leaves the field at `pointer` out of what `owner` gets back.
+    pub(super) fn withhold(&mut self, owner: Entry<'_>, object: &Value, pointer: &str) {
+        let Some(path) = owner.path_to(object, pointer) else { return };
+        for grant in self.grants.iter_mut().filter(|grant| grant.is_for(owner)) {
+            prune(&mut grant.entry["fieldsV1"], &path.keys);
+        }
+        self.grants.retain(|grant| grant.entry["fieldsV1"] != json!({}));
+    }
+
+    /// Returns whether `owner` will be given the field at `pointer`.
+    pub(super) fn grants_to(&self, owner: Entry<'_>, object: &Value, pointer: &str) -> bool {
+        self.grants.iter().any(|grant| grant.is_for(owner) && Entry(&grant.entry).owned(object, pointer).is_some())
+    }
+
     /// Returns the patch for `object` as it is stored after the edit. The patch is empty when nothing is left to do.
     pub fn patch(&self, object: &Value) -> Vec<Value> {
         let stored = || all_entries(object).iter().map(Entry).enumerate();

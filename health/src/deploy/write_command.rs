@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::edit::escape_in_json;
-use crate::{Change, Key, Workload};
+use crate::{Change, ClusterFlags, Key, Workload};
 
 /// Linux refuses an argument of 128 KiB.
 const MAX_CHANGES_BYTES: usize = 100_000;
@@ -31,20 +31,19 @@ impl WriteTarget {
     }
 
     /// Credentials are always hidden in the command. `write` keeps those that the source already has.
-    pub fn command(&self, changes: &[Change]) -> String {
-        let Key { namespace, kind, name } = &self.key;
-        let target = format!("{}/{name}", kind.slug());
+    pub fn command(&self, cluster_flags: &ClusterFlags, changes: &[Change]) -> String {
         let source = match &self.helm_release {
-            Some(release) => vec!["CHART", "--values", "VALUES_FILE", "--release", release],
-            None => vec!["PATH"],
+            Some(release) => vec!["--to", "CHART", "--values", "VALUES_FILE", "--release", release],
+            None => vec!["--to", "PATH"],
         };
-        let start =
-            shell_words::join(["probescope", "write", &target, "-n", namespace, "--to"].into_iter().chain(source));
         if json!(changes).to_string().len() > MAX_CHANGES_BYTES {
+            let command = cluster_flags.probescope("write", &self.key, &source);
             return format!(
-                "# The edit is too long for a command. Apply it first. This reads it from the cluster.\n{start}"
+                "# The edit is too long for a command. Apply it first. This reads it from the cluster.\n{command}"
             );
         }
+        // With `--changes`, the command reads no cluster.
+        let start = ClusterFlags::NONE.probescope("write", &self.key, &source);
         let body = json!({"changes": changes.iter().map(Change::redacted).collect::<Vec<_>>()});
         let body = escape_in_json(&body.to_string(), char::is_control);
         format!("{start} \\\n  --changes {}", shell_words::quote(&body))
@@ -64,7 +63,8 @@ mod tests {
             Change { container: Some("app".to_owned()), field: Field::PreStop, from: Value::Null, to }
         };
         let target = WriteTarget { key, helm_release: Some("$(x)".to_owned()) };
-        let words = shell_words::split(&target.command(&[hook("echo 'a'; db --password=hunter2")])).unwrap();
+        let flags = ClusterFlags::of_context("eu");
+        let words = shell_words::split(&target.command(&flags, &[hook("echo 'a'; db --password=hunter2")])).unwrap();
         assert_eq!(
             words[2..12].join(" "),
             "deployment/cart -n shop --to CHART --values VALUES_FILE --release $(x) --changes"
@@ -73,8 +73,8 @@ mod tests {
         assert_eq!(serde_json::from_str::<Value>(&words[12]).unwrap(), json!({"changes": [expected]}));
         assert!(
             WriteTarget { helm_release: None, ..target }
-                .command(&[hook(&"x".repeat(MAX_CHANGES_BYTES))])
-                .ends_with("--to PATH")
+                .command(&flags, &[hook(&"x".repeat(MAX_CHANGES_BYTES))])
+                .ends_with("--context eu --to PATH")
         );
     }
 }

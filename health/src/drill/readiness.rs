@@ -1,7 +1,7 @@
 //! Decides whether a workload can spare a pod, and which one.
 
 use crate::assess::rollout::{self, Stage};
-use crate::{Assessment, Cause, Evidence, Health, Key, Kind, Pod};
+use crate::{Assessment, Cause, ClusterFlags, Evidence, Health, Key, Kind, Pod};
 
 /// The reason why a drill must not begin.
 #[derive(Clone, Debug, Eq, PartialEq, thiserror::Error)]
@@ -26,11 +26,8 @@ fn replaces_pods(kind: Kind) -> bool {
 }
 
 /// Returns the command for a drill of a workload, if its kind can have one. The URL is left for the user to fill in.
-pub fn command(key: &Key, context: Option<&str>) -> Option<String> {
-    let target = format!("{}/{}", key.kind.slug(), key.name);
-    let context = context.into_iter().flat_map(|name| ["--context", name]);
-    let words = ["probescope", "drill", &target, "-n", &key.namespace].into_iter().chain(context);
-    replaces_pods(key.kind).then(|| shell_words::join(words.chain(["--url", "https://HOST/PATH"])))
+pub fn command(key: &Key, cluster_flags: &ClusterFlags) -> Option<String> {
+    replaces_pods(key.kind).then(|| cluster_flags.probescope("drill", key, &["--url", "https://HOST/PATH"]))
 }
 
 /// Returns the oldest ready pod. A balancer is most likely to know that one.

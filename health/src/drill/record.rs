@@ -57,6 +57,7 @@ pub enum MomentKind {
 pub struct Record {
     pub pod: String,
     uid: String,
+    /// The container that serves. The name is empty if that is not known.
     pub(super) container: String,
     /// The preStop hook of the container that serves.
     hook: Option<HookLength>,
@@ -86,9 +87,10 @@ impl Fault {
 
 impl Record {
     /// Begins the record of a drill that evicts `pod` at the cluster's time `now`.
-    pub fn new(evidence: &Evidence<'_>, pod: &Pod, now: Time) -> Record {
-        let subject = Subject::of(evidence.workload);
-        let name = drain::serving(&subject).first().map(|container| container.name.clone()).unwrap_or_default();
+    pub fn new(evidence: &Evidence<'_>, subject: &Subject, pod: &Pod, now: Time) -> Record {
+        // Requests begin to fail when the first of the containers that they need has stopped.
+        let first_to_stop = drain::serving(subject).into_iter().min_by_key(|container| drain::current(container));
+        let name = first_to_stop.map(|container| container.name.clone()).unwrap_or_default();
         let hook = pod.template.container(&name).and_then(|container| container.setting(Field::PreStop));
         Record {
             pod: pod.name.clone(),
@@ -141,7 +143,8 @@ impl Record {
 
     /// Returns when the stop signal was due. That is not known after a hook of unknown length.
     pub(super) fn signal_at(&self) -> Option<f64> {
-        let length = self.hook.map_or(Some(0), |hook| hook.exact.then_some(hook.least))?;
+        let without_hook = (!self.container.is_empty()).then_some(0);
+        let length = self.hook.map_or(without_hook, |hook| hook.exact.then_some(hook.least))?;
         Some(self.kubelet_began.unwrap_or(0.0) + length as f64)
     }
 
@@ -150,6 +153,10 @@ impl Record {
         let (gone, stop) = self.gone.as_ref()?;
         let seconds = stop.as_ref().and_then(|stop| stop.seconds).map_or(*gone, |seconds| seconds as f64);
         Some(seconds.max(self.signal_at().or(self.kubelet_began).unwrap_or(0.0)).min(*gone))
+    }
+
+    pub(super) fn replacement_ready_at(&self) -> Option<f64> {
+        self.replacement.as_ref().map(|(at, _)| *at)
     }
 
     pub(super) fn was_killed(&self) -> bool {

@@ -2,15 +2,20 @@
 
 use serde::Serialize;
 
-use super::{Fault, Record, Request};
-use crate::Change;
+use super::{Fault, Record, Request, Route};
+use crate::rules::serving::Serving;
 use crate::rules::{Subject, drain, fix};
 use crate::text::words;
+use crate::{Change, Container, ProbeKind};
 
 /// Failures that are at most this many seconds apart are taken to have one cause.
 const MAX_GAP_SECONDS: f64 = 3.0;
 /// The times of the hook and of the exit can be off by this many seconds.
 const TIMING_ERROR_SECONDS: f64 = 1.0;
+/// A balancer can learn of a ready pod this many seconds before probescope does.
+const WATCH_LAG_SECONDS: f64 = 0.2;
+/// A run of failures has ended if this many requests in a row are answered.
+const MIN_ANSWERS_IN_PAUSE: usize = 10;
 /// A fix allows half as much again as was measured, and at least this many seconds more.
 const MIN_MARGIN_SECONDS: f64 = 2.0;
 
@@ -37,14 +42,26 @@ pub struct Failures {
 
 type Failure<'a> = (&'a Request, &'a Fault);
 
-pub fn judge(record: &Record, subject: &Subject) -> Verdict {
+/// The failed requests of a drill, by what caused them.
+#[derive(Default)]
+struct Blame<'a> {
+    of_stop: &'a [Failure<'a>],
+    /// These began only after the new pod was ready.
+    of_new_pod: usize,
+    unexplained: usize,
+}
+
+pub fn judge(record: &Record, subject: &Subject, route: &Route) -> Verdict {
     let mut failed: Vec<Failure<'_>> = record.failures().collect();
     failed.sort_by(|(one, _), (other, _)| one.sent_at.total_cmp(&other.sent_at));
     let counts = format!("{} of {} failed", failed.len(), words::count(record.requests.len() as i64, "request"));
     let mut verdict =
         Verdict { summary: format!("{counts}."), failures: count(&failed), fix: None, advice: Vec::new() };
     let drain = subject.template.container(&record.container).map_or(0, drain::current);
-    let of_stop = caused_by_stop(record, &failed, drain);
+    // A mesh proxy that exits first ends the drain early.
+    let effective_drain = subject.proxy_exit.as_ref().map_or(drain, |proxy| proxy.after.min(drain));
+    let unprobed = without_readiness(subject);
+    let Blame { of_stop, of_new_pod, unexplained } = blame(record, &failed, effective_drain, unprobed.is_some());
     if let Some(((first, _), (last, _))) = of_stop.first().zip(of_stop.last()) {
         let last = last.sent_at.max(0.0);
         if of_stop.len() == failed.len() {
@@ -53,15 +70,23 @@ pub fn judge(record: &Record, subject: &Subject) -> Verdict {
             verdict.summary = format!("{counts}, {when} after the eviction.");
         }
         // A sleep moves the moment at which open connections are cut, but does not prevent it.
-        if drain >= drain::IN_CLUSTER && of_stop.iter().all(|(_, fault)| **fault == Fault::Reset) {
+        let has_drain = drain >= drain::IN_CLUSTER && effective_drain == drain;
+        if has_drain && of_stop.iter().all(|(_, fault)| **fault == Fault::Reset) {
             verdict.advice.push(
                 "Open connections were cut when the app stopped. A longer sleep does not help with that. Make the app \
                  finish its requests and close its connections on the stop signal."
                     .to_owned(),
             );
         } else if !record.was_killed() {
-            add_fix(&mut verdict, subject, last, drain);
+            add_fix(&mut verdict, subject, last, if effective_drain == drain { drain } else { 0 });
         }
+        let overlaps_start = of_new_pod == 0 && record.replacement_ready_at().is_some_and(|ready| last > ready);
+        verdict.advice.extend(unprobed.clone().filter(|_| overlaps_start).map(|name| {
+            format!(
+                "The later failures may be the new pod's, and a sleep does not help with those. {}",
+                add_probe(name)
+            )
+        }));
     }
     if record.was_killed() {
         verdict.advice.push(format!(
@@ -69,34 +94,103 @@ pub fn judge(record: &Record, subject: &Subject) -> Verdict {
             words::code(&record.container)
         ));
     }
-    if let others @ 1.. = failed.len() - of_stop.len() {
+    if of_new_pod > 0 {
+        let what =
+            format!("{} failed only after the new pod was marked ready.", words::count(of_new_pod as i64, "request"));
+        let why = unprobed
+            .map_or_else(|| "Its readiness probe probably passes before it can answer requests.".to_owned(), add_probe);
+        verdict.advice.insert(0, format!("{what} A longer drain does not help with that. {why}"));
+    }
+    if unexplained > 0 {
         verdict.advice.push(format!(
-            "{} did not fail at the time of the stop, so a longer drain does not help there. The new pod may be marked \
-             ready before it can answer, or the app may refuse requests while its hook sleeps.",
-            words::count(others as i64, "request")
+            "{} did not fail at the time of the stop, so a longer drain does not help there. The app may refuse requests \
+             while its hook sleeps.",
+            words::count(unexplained as i64, "request")
         ));
+    }
+    if !matches!(route, Route::Leads(_)) {
+        verdict.summary = format!("It is not known whether the URL leads to this workload. {}", verdict.summary);
     }
     verdict
 }
 
-/// Returns the run of failures that begins while the old pod stops. `failed` is in order.
-fn caused_by_stop<'a>(record: &Record, failed: &'a [Failure<'a>], drain: i64) -> &'a [Failure<'a>] {
-    let from = drain as f64 - TIMING_ERROR_SECONDS;
-    let until = record.exit_at().map_or(f64::MAX, |exit| exit + MAX_GAP_SECONDS);
-    let mut runs = failed.chunk_by(|(one, _), (next, _)| next.sent_at - one.sent_at <= MAX_GAP_SECONDS);
-    // A slow request is cut off long after it was sent.
-    let is_of_stop =
-        |(first, fault): &Failure<'_>| first.sent_at <= until && (first.sent_at >= from || **fault == Fault::Reset);
-    runs.rfind(|run| run.first().is_some_and(is_of_stop)).unwrap_or_default()
+/// Names a serving container whose pod is marked ready without a check of it.
+fn without_readiness(subject: &Subject) -> Option<String> {
+    let is_checked = |container: &Container| {
+        [ProbeKind::Readiness, ProbeKind::Startup].iter().any(|kind| container.probe(*kind).is_some())
+    };
+    let servers = Serving::of(subject).servers;
+    if servers.is_empty() {
+        return (!subject.template.containers.iter().any(is_checked)).then(|| "The pod".to_owned());
+    }
+    let bare = servers.iter().find(|server| !is_checked(server.container))?;
+    Some(format!("Container {}", words::code(&bare.container.name)))
+}
+
+fn add_probe(who: String) -> String {
+    format!(
+        "{who} has no readiness probe, so it gets requests before it can answer. Add one, and then repeat the drill."
+    )
+}
+
+/// `failed` is in order.
+fn blame<'a>(record: &Record, failed: &'a [Failure<'a>], drain: i64, is_unprobed: bool) -> Blame<'a> {
+    let ready = record.replacement_ready_at().map_or(f64::MAX, |ready| ready - WATCH_LAG_SECONDS);
+    let exit = record.exit_at().unwrap_or(f64::MAX);
+    let is_one_run = |(one, _): &Failure<'_>, (next, _): &Failure<'_>| {
+        let is_across_start = is_unprobed && (one.sent_at..=next.sent_at).contains(&ready);
+        let answered =
+            || record.requests.iter().filter(|other| other.sent_at > one.sent_at && other.sent_at < next.sent_at);
+        next.sent_at - one.sent_at <= MAX_GAP_SECONDS
+            && !(is_across_start && answered().count() >= MIN_ANSWERS_IN_PAUSE)
+    };
+    let mut blame = Blame::default();
+    for run in failed.chunk_by(is_one_run) {
+        let Some((first, fault)) = run.first() else { continue };
+        let began = first.sent_at;
+        // A slow request is cut off long after it was sent.
+        let is_during_stop = began <= exit + MAX_GAP_SECONDS
+            && (began >= drain as f64 - TIMING_ERROR_SECONDS || **fault == Fault::Reset);
+        // With a readiness probe, a new pod that is ready during the old one's drain is not the suspect.
+        // A busy watch can lag by more, which is assumed only where the stop cannot be the cause.
+        let earliest = if is_during_stop || !is_unprobed { ready } else { ready - MAX_GAP_SECONDS };
+        let follows_start = began >= earliest && (is_unprobed || exit < ready || began > exit + MAX_GAP_SECONDS);
+        if follows_start {
+            blame.of_new_pod += run.len();
+        } else if is_during_stop {
+            blame.unexplained += std::mem::replace(&mut blame.of_stop, run).len();
+        } else {
+            blame.unexplained += run.len();
+        }
+    }
+    blame
 }
 
 fn add_fix(verdict: &mut Verdict, subject: &Subject, last_failure: f64, drain: i64) {
     let with_margin = last_failure + (last_failure / 2.0).max(MIN_MARGIN_SECONDS);
     let seconds = (with_margin.ceil() as i64).max(drain::IN_CLUSTER).max(drain.saturating_add(1));
-    let changes = drain::lengthen(subject, seconds);
+    let sleep = words::seconds(seconds);
+    let serving = drain::serving(subject);
+    let longest = serving.iter().map(|container| drain::current(container)).fold(seconds, i64::max);
+    if let Some(advice) = drain::proxy_advice(subject, longest) {
+        verdict.advice.push(format!(
+            "A sleep in the app cannot help by itself. {advice} The app must also sleep for {} in its preStop hook. Repeat \
+             the drill after that change, to get a fix for the app.",
+            words::seconds(longest)
+        ));
+        return;
+    }
+    if serving.is_empty() {
+        let unowned = Serving::of(subject).unowned.first().map(|unowned| {
+            format!("{} To get a fix, name it with `--port-owner {}:CONTAINER`.", unowned.describe(), unowned.port)
+        });
+        let advice = format!("Make the container that serves sleep for {sleep} in its preStop hook.");
+        verdict.advice.push(words::sentences(&[&advice, &unowned.unwrap_or_default()]));
+        return;
+    }
+    let changes = drain::lengthen(subject, &serving, seconds);
     let changed = subject.with_changes(&changes);
     let is_enough = drain::serving(&changed).into_iter().all(|container| drain::current(container) >= seconds);
-    let sleep = words::seconds(seconds);
     if is_enough && fix::can_apply(subject, &changes) {
         let grace = words::seconds(changed.template.grace_seconds());
         verdict.fix =

@@ -12,9 +12,10 @@ pub fn cautions(workload: &Workload, changes: &[Change]) -> Vec<String> {
         return Vec::new();
     }
     let source = workload.source();
-    let controlled = workload.owner.as_ref().map(|owner| {
+    let controlled = workload.reconciler().map(|owner| {
+        let verb = if workload.owner.is_some() { "controls" } else { "owns" };
         format!(
-            "The {} {} controls this {}, and may undo the change at once. To keep it, change that {0} instead.",
+            "The {} {} {verb} this {}, and may undo the change at once. To keep it, change that {0} instead.",
             owner.kind_name,
             owner.name,
             source.kind.title()

@@ -99,10 +99,6 @@ impl Draft {
         self.inputs.insert(name.to_owned(), text.into());
     }
 
-    pub(super) fn unset(&mut self, name: &str) {
-        self.inputs.remove(name);
-    }
-
     pub fn act(&mut self, action: RowAction) {
         match action {
             RowAction::AddArgument => self.arguments.push(String::new()),
@@ -259,7 +255,7 @@ fn as_input_holds(text: &str) -> String {
 }
 
 /// Converts typed text to JSON. It understands forms such as `30s`, `2 min`, `:8080` and `quit`.
-pub(super) fn parse(input: &str, text: &str) -> Value {
+fn parse(input: &str, text: &str) -> Value {
     let text = text.trim();
     let number = match input {
         _ if text.is_empty() => return Value::Null,

@@ -1,20 +1,15 @@
-//! The editor's model holds one setting and its value when the form opened, and turns a draft into changes.
+//! The form for one setting holds its value when the form opened, and turns a draft into a new value.
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::Draft;
-use super::draft::parse;
 use crate::model::handler::handler_keys;
 use crate::model::limits::Limits;
 use crate::model::template::{DEFAULT_GRACE, NamedPort, Protocol};
-use crate::model::validate;
-use crate::{Change, Container, Field, Port, Probe, ProbeKind, Problem, Setting, Timing, Workload};
+use crate::{Container, Field, Port, Probe, ProbeKind, Problem, Setting, Timing, Workload};
 
-/// The name of the input for the pod's grace period in a hook's form. A longer sleep needs both to change in one patch.
-pub const POD_GRACE_PATH: &str = "podGraceSeconds";
-
-/// The state of a form. It is sent in a hidden input, so the server keeps nothing between requests.
+/// A part of a [`super::Sheet`].
 #[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
 pub struct Form {
     pub container: Option<String>,
@@ -37,7 +32,7 @@ impl Form {
         let owner = container.and_then(|name| workload.template.container(name));
         let base = base.or_else(|| owner?.in_force(field).map(Setting::value));
         let mut limits = workload.limits();
-        limits.bars.retain(|bar| bar.concerns(container, field) || bar.field == Field::Grace);
+        limits.bars.retain(|bar| bar.concerns(container, field));
         let can_sleep = limits.reason(container, field, Some("sleep")).is_none();
         let form = Form {
             container: container.filter(|_| field.is_of_container()).map(str::to_owned),
@@ -48,76 +43,31 @@ impl Form {
             ports: owner.map(|container| container.all_ports().cloned().collect()).unwrap_or_default(),
             limits,
         };
-        let mut draft = Draft::of(field, &form.base);
-        if field.is_hook() {
-            draft.set(POD_GRACE_PATH, Draft::of(Field::Grace, &form.pod_grace).get("value"));
-        }
+        let draft = Draft::of(field, &form.base);
         (form, draft)
     }
 
-    /// Goes back from a review to the form that would give the same `changes`.
-    pub fn reopen(workload: &Workload, changes: &[Change]) -> Option<(Form, Draft)> {
-        let (change, grace) = Form::editable(changes)?;
-        let (mut form, mut draft) =
-            Form::open(workload, change.container.as_deref(), change.field, Some(change.to.clone()));
-        form.from = change.from.clone();
-        if let Some(grace) = grace {
-            form.pod_grace = grace.from.clone();
-            draft.set(POD_GRACE_PATH, Draft::of(Field::Grace, &grace.to).get("value"));
-        }
-        Some((form, draft))
-    }
-
-    fn editable(changes: &[Change]) -> Option<(&Change, Option<&Change>)> {
-        match changes {
-            [change, ..] if change.to.is_null() && change.field.has_handler() => None,
-            [change] => Some((change, None)),
-            [hook, grace] if hook.field.is_hook() && grace.field == Field::Grace => Some((hook, Some(grace))),
-            _ => None,
-        }
-    }
-
-    pub fn changes(&self, draft: &Draft) -> Vec<Change> {
-        let to = draft.apply(self.field, &self.base);
-        let mut changes =
-            vec![Change { container: self.container.clone(), field: self.field, from: self.from.clone(), to }];
-        let grace = self.drafted_grace(draft);
-        if grace != self.pod_grace {
-            changes.push(Change { container: None, field: Field::Grace, from: self.pod_grace.clone(), to: grace });
-        }
-        changes
-    }
-
-    pub(crate) fn drafted_grace(&self, draft: &Draft) -> Value {
-        let typed = draft.input(POD_GRACE_PATH).filter(|_| self.field.is_hook());
-        typed.map_or_else(|| self.pod_grace.clone(), |text| parse(POD_GRACE_PATH, text))
+    /// Returns the setting as the draft has it.
+    pub fn drafted(&self, draft: &Draft) -> Value {
+        draft.apply(self.field, &self.base)
     }
 
     /// Returns what the API server would reject. Each problem names the input that it concerns.
     pub fn problems(&self, draft: &Draft) -> Vec<Problem> {
-        let grace = self.drafted_grace(draft);
-        let setting = draft.apply(self.field, &self.base);
+        let setting = self.drafted(draft);
         let container = self.container.as_deref();
-        let mut own = self.limits.problems(container, self.field, &setting, grace.as_i64().unwrap_or(DEFAULT_GRACE));
+        let grace = self.pod_grace.as_i64().unwrap_or(DEFAULT_GRACE);
+        let mut own = self.limits.problems(container, self.field, &setting, grace);
         own.extend(self.limits.bar(container, self.field, &setting).map(|bar| Problem {
             path: bar.part.clone().filter(|part| !setting[part].is_object()).unwrap_or_default(),
             message: bar.reason.clone(),
         }));
-        let mut problems: Vec<Problem> =
-            own.into_iter().map(|problem| Problem { path: self.input_for(&problem.path, draft), ..problem }).collect();
-        if grace != self.pod_grace {
-            let of_grace = validate::problems(Field::Grace, &grace, DEFAULT_GRACE).into_iter();
-            problems.extend(of_grace.map(|problem| Problem { path: POD_GRACE_PATH.to_owned(), ..problem }));
-        }
-        problems
+        own.into_iter().map(|problem| Problem { path: self.input_for(&problem.path, draft), ..problem }).collect()
     }
 
     /// Returns the reason why the input or handler with this name is disabled.
     pub fn barred(&self, input: &str) -> Option<&str> {
-        match input {
-            POD_GRACE_PATH => self.limits.reason(None, Field::Grace, None),
-            part => self.limits.reason(self.container.as_deref(), self.field, Some(part)),
-        }
+        self.limits.reason(self.container.as_deref(), self.field, Some(input))
     }
 
     /// Returns the name of the input that holds `path` of the setting.
@@ -134,7 +84,7 @@ impl Form {
 
     /// Explains which port the drafted port name refers to. The API server accepts a name that the container lacks.
     pub fn port_hint(&self, draft: &Draft) -> Option<Result<String, String>> {
-        let (probe, _) = Probe::read(&draft.apply(self.field, &self.base));
+        let (probe, _) = Probe::read(&self.drafted(draft));
         let Port::Name(name) = probe.handler.port()? else { return None };
         Some(match self.ports.iter().find(|declared| declared.name.as_ref() == Some(name)) {
             Some(NamedPort { number, protocol: Protocol::Tcp, .. }) => Ok(format!("{name} is port {number}.")),

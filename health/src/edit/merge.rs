@@ -7,6 +7,15 @@ use serde_json::Value;
 use crate::Change;
 use crate::model::handler::handler_keys;
 
+/// A change whose setting no longer has the value that the user started from.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Conflict {
+    /// The place of the change among those of its edit.
+    pub place: usize,
+    pub change: Change,
+    pub stored: Value,
+}
+
 /// Applies `change` on top of `stored`. Values that the user changed win, and the other values come from `stored`.
 pub fn rebase(change: &Change, stored: &Value) -> Change {
     let mut to = merge(&change.from, &change.to, stored);

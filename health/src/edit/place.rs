@@ -24,7 +24,7 @@ pub fn place(workload: &Workload, change: &Change) -> Result<Place, Refusal> {
         Some(Layout::Template(spec)) => (spec.as_str(), format!("{spec}/template/spec")),
         Some(Layout::LoneContainer(all)) => (all.as_str(), all.clone()),
     };
-    let refuse = |message: String| Refusal::Invalid { field: Some("container".to_owned()), message };
+    let refuse = |message: String| Refusal::Invalid { container: None, field: Some("container".to_owned()), message };
     match (&change.container, change.field) {
         (None, Field::Grace) => Ok(Place { container: None, setting: format!("{pod_spec}/{key}") }),
         (None, Field::ProgressDeadline) => Ok(Place { container: None, setting: format!("{spec}/{key}") }),

@@ -23,7 +23,7 @@ pub enum Operation {
 /// Returns the patch for `changes`, which is empty if nothing would change. `workload` is the parsed form of `object`.
 pub fn plan(object: &Value, workload: &Workload, changes: &[Change]) -> Result<Vec<Operation>, Refusal> {
     if let Some(reason) = workload.key.kind.facts().immutable {
-        return Err(Refusal::Invalid { field: None, message: reason.to_owned() });
+        return Err(Refusal::Invalid { container: None, field: None, message: reason.to_owned() });
     }
     let mut places = HashSet::new();
     let mut real = Vec::new();

@@ -1,8 +1,7 @@
 //! Presets fill the form with a common hook in one click.
 
-use super::{Draft, Form, POD_GRACE_PATH};
+use super::{Draft, Form};
 use crate::Field;
-use crate::model::template::DEFAULT_GRACE;
 
 /// This many seconds are enough for most proxies and load balancers to stop sending new requests.
 const DRAIN_SECONDS: i64 = 10;
@@ -39,11 +38,16 @@ impl Preset {
         }
     }
 
-    pub fn parse(action: &str, field: Field) -> Option<Preset> {
+    pub(super) fn parse(action: &str, field: Field) -> Option<Preset> {
         Preset::offered(field).iter().copied().find(|preset| preset.action() == action)
     }
 
-    pub fn fill(self, form: &Form, draft: &mut Draft) {
+    /// Returns the grace period that the preset needs, if `grace` is too short. A sleep counts against it.
+    pub(super) fn longer_grace(self, grace: i64) -> Option<i64> {
+        (self == Preset::Drain && grace < DRAIN_SECONDS + STOP_SECONDS).then(|| grace.max(1) + DRAIN_SECONDS)
+    }
+
+    pub(super) fn fill(self, form: &Form, draft: &mut Draft) {
         match self {
             Preset::Drain => {
                 if form.barred("sleep").is_some() {
@@ -52,12 +56,6 @@ impl Preset {
                 } else {
                     draft.set("handler", "sleep");
                     draft.set("seconds", DRAIN_SECONDS.to_string());
-                }
-                // The sleep counts against the grace period, so a short grace period is extended by the length of the
-                // sleep.
-                let grace = form.drafted_grace(draft).as_i64().unwrap_or(DEFAULT_GRACE);
-                if grace < DRAIN_SECONDS + STOP_SECONDS && form.barred(POD_GRACE_PATH).is_none() {
-                    draft.set(POD_GRACE_PATH, (grace.max(1) + DRAIN_SECONDS).to_string());
                 }
             }
             // A hook's own output is discarded, so the script writes to the output of process 1, which is the

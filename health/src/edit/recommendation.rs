@@ -3,15 +3,20 @@
 //! It takes one small step at a time on a copy of the settings, until no step is left. A step depends only on the
 //! settings and the measurements, so a second recommendation is empty.
 
+mod data_store;
+mod endpoints;
 mod new_probes;
 mod steps;
+mod unchecked;
 
 use serde::Serialize;
 
-pub use self::new_probes::{Endpoints, probe_target};
+pub use self::endpoints::Endpoints;
 use crate::assess::causes::Cure;
 use crate::history::Latency;
-use crate::rules::{self, Finding, Subject, fix, same_check};
+use crate::model::handler::TCP_CAVEAT;
+use crate::rules::serving::Serving;
+use crate::rules::{self, Finding, Subject, UnownedPort, fix, same_check};
 use crate::{Assessment, Change, Diagnosis, Evidence, Field, Handler, Probe, ProbeKind, ProbeState};
 
 /// No workload needs this many steps for each container. The limit only guards against two fixes that undo each other.
@@ -20,6 +25,7 @@ const MAX_STEPS: usize = 200;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[serde(rename_all = "camelCase")]
 pub struct Recommendation {
     /// The changes, as the edits route takes them. If there are none and `notes` is empty, the settings are sound.
     pub changes: Vec<Change>,
@@ -27,6 +33,10 @@ pub struct Recommendation {
     pub reasons: Vec<Reason>,
     /// What the changes do not solve, and what could not be checked.
     pub notes: Vec<String>,
+    /// The ports of a Service whose container is not known. Name it with `portOwner`. The key is left out if there are
+    /// none.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unowned_ports: Vec<UnownedPort>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -57,8 +67,10 @@ pub enum Basis {
 pub struct Measurements {
     /// The diagnoses of its present problems. An investigation makes their fixes surer.
     pub diagnoses: Vec<Diagnosis>,
-    /// What a live pod answered on the port of [`probe_target`], if one was asked.
-    pub endpoints: Option<Endpoints>,
+    /// What a live pod answered on the ports of [`Endpoints::wanted`].
+    pub endpoints: Vec<Endpoints>,
+    /// Whether a pod of the current template is ready.
+    pub has_ready_pod: bool,
     /// The slowest mean time of each probe's passes, by container.
     pub latencies: Vec<(String, ProbeKind, Latency)>,
     /// The checks that pass for the kubelet now, by container.
@@ -76,6 +88,7 @@ impl Measurements {
     pub fn of(evidence: &Evidence<'_>, assessment: &Assessment) -> Measurements {
         let mut found = Measurements { diagnoses: assessment.diagnoses.clone(), ..Measurements::default() };
         for (observed, assessed) in evidence.pods().iter().zip(&assessment.pods).filter(|(pod, _)| !pod.outdated) {
+            found.has_ready_pod |= observed.pod.is_serving();
             for (container, statuses) in observed.pod.template.containers.iter().zip(&assessed.probes) {
                 for (kind, status) in statuses.iter() {
                     found.latencies.extend(status.latency.map(|latency| (container.name.clone(), kind, latency)));
@@ -121,19 +134,26 @@ impl Recommendation {
                 None => made.notes.push(format!("These settings do not fix this problem: {}.", diagnosis.title)),
             }
         }
+        let targets = new_probes::targets(&subject);
         for _ in 0..(MAX_STEPS_PER_CONTAINER * stored.template.containers.len()).min(MAX_STEPS) {
             // New probes are safe only together: a liveness probe alone could kill a slow start.
-            let new_probes = new_probes::steps(&subject, measured.endpoints.as_ref());
+            let new_probes = targets.iter().map(|target| new_probes::steps(&subject, target, &measured.endpoints));
             let findings = rules::check(&subject).findings;
-            let mut candidates = [new_probes].into_iter().chain(steps::candidates(&subject, &findings, measured));
-            let Some(steps) = candidates.find(|steps| is_safe(&subject, &findings, steps)) else { break };
+            let candidates: Vec<_> = new_probes.chain(steps::candidates(&subject, &findings, measured)).collect();
+            let Some(steps) = candidates.into_iter().find(|steps| is_safe(&subject, &findings, steps)) else { break };
             steps.into_iter().for_each(|step| made.take(&mut subject, step));
         }
         made.changes.retain(|change| change.from != change.to);
         made.mark_new_checks(stored, measured);
-        made.notes.extend(measured.endpoints.as_ref().and_then(Endpoints::note));
+        if !subject.runs_to_completion() {
+            made.unowned_ports = Serving::of(&subject).unowned;
+        }
+        made.notes.extend(unchecked::notes(&subject, measured, &made));
         let left = |finding: Finding| format!("The finding `{}` stays. {}", finding.rule, finding.message);
-        made.notes.extend(rules::check(&subject).findings.into_iter().map(left));
+        // The note on the unowned ports already explains the findings that name no container.
+        let waits_for_owner = |finding: &Finding| finding.container.is_none() && finding.field.is_of_container();
+        made.notes
+            .extend(rules::check(&subject).findings.into_iter().filter(|finding| !waits_for_owner(finding)).map(left));
         made
     }
 
@@ -151,7 +171,9 @@ impl Recommendation {
         for change in changes {
             let container = change.container.clone();
             let verified = new_check(&change).map(|_| false);
-            self.reasons.push(Reason { container, field: change.field, text: text.clone(), basis, verified });
+            let needs_caveat = change.brings_tcp_check() && !text.contains(TCP_CAVEAT);
+            let text = if needs_caveat { format!("{text} {TCP_CAVEAT}") } else { text.clone() };
+            self.reasons.push(Reason { container, field: change.field, text, basis, verified });
             match self.change_of(&change) {
                 Some(place) => self.changes[place].to = change.to,
                 None => self.changes.push(change),

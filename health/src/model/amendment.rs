@@ -23,6 +23,11 @@ impl Amendment {
         Amendment::Header { name: "X-Forwarded-Proto", value: "https".to_owned() }
     }
 
+    /// Returns the header with the host name that a list of allowed hosts most often has.
+    pub(crate) fn localhost() -> Amendment {
+        Amendment::Header { name: "Host", value: "localhost".to_owned() }
+    }
+
     /// Changes the stored JSON of a probe, so that its other fields survive. It does nothing where it does not apply.
     pub(crate) fn apply(&self, probe: &mut Value) {
         let Some(probe) = probe.as_object_mut() else { return };

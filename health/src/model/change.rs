@@ -57,6 +57,13 @@ impl Change {
         self.field == other.field && self.container == other.container
     }
 
+    /// Returns whether a probe gets a TCP check that it did not have.
+    pub fn brings_tcp_check(&self) -> bool {
+        self.field.probe().is_some()
+            && self.to["tcpSocket"].is_object()
+            && self.to["tcpSocket"] != self.from["tcpSocket"]
+    }
+
     pub fn reversed(&self) -> Change {
         Change { from: self.to.clone(), to: self.from.clone(), ..self.clone() }
     }

@@ -54,6 +54,9 @@ impl fmt::Display for Port {
     }
 }
 
+/// This is said wherever a TCP check is drawn, proposed or called verified.
+pub const TCP_CAVEAT: &str = "A TCP check notices a closed port. It passes even if the process hangs.";
+
 pub const HANDLER_KEYS: [&str; 5] = ["httpGet", "tcpSocket", "grpc", "exec", "sleep"];
 
 /// Returns the keys of `setting` that name a handler. If none is known, any nested object counts as a newer handler.
@@ -67,6 +70,11 @@ pub fn handler_keys(setting: &Value) -> Vec<&str> {
 }
 
 impl Handler {
+    /// Names the worst fault that a probe with this handler notices.
+    pub(crate) const fn noticed_fault(&self) -> &'static str {
+        if matches!(self, Handler::Tcp { .. }) { "a closed port" } else { "a hang" }
+    }
+
     pub(crate) fn read(setting: &Value, reader: &mut Reader) -> Handler {
         let keys = handler_keys(setting);
         let known: Vec<&str> = keys.iter().copied().filter(|key| HANDLER_KEYS.contains(key)).collect();

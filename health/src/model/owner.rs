@@ -134,6 +134,7 @@ impl Workload {
             uid: holder.uid.clone(),
             generation: holder.generation,
             owner: holder.owner.clone(),
+            unmarked_owner: holder.unmarked_owner.clone(),
             managed_by: holder.managed_by.or(self.managed_by),
             writers: holder.writers.clone(),
             template: holder.template.clone(),

@@ -110,7 +110,7 @@ impl Pod {
     /// Returns whether `container` has done its work, and will not run again.
     pub(crate) fn has_finished(&self, container: &Container) -> bool {
         let succeeded = |status: &ContainerStatus| matches!(&status.state, RunState::Exited(exit) if exit.code == 0);
-        self.template.may_finish && !container.sidecar && self.status(&container.name).is_some_and(succeeded)
+        !container.restart.follows(0) && self.status(&container.name).is_some_and(succeeded)
     }
 
     /// Returns whether the pod is unready only because some of its containers have finished.

@@ -5,6 +5,7 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use serde::{Deserialize, Serialize};
 
+use crate::model::app_protocol::{self, AppProtocol};
 use crate::model::labels::Labels;
 use crate::{Container, Workload};
 
@@ -26,8 +27,11 @@ pub struct Service {
 #[derive(Clone, Debug, Deserialize, Eq, PartialEq, Serialize)]
 pub struct ServicePort {
     pub target: TargetPort,
-    /// Whether the port's `appProtocol` says that it speaks gRPC.
-    pub is_grpc: bool,
+    pub app_protocol: AppProtocol,
+    /// What the port's name says. The name itself is not kept.
+    pub protocol_of_name: AppProtocol,
+    /// Whether the name says that the port is for metrics or a debugger.
+    pub is_auxiliary: bool,
 }
 
 #[derive(Clone, Debug, Deserialize, Eq, PartialEq, Serialize)]
@@ -41,6 +45,15 @@ pub enum TargetPort {
 const MAX_PORTS: usize = 256;
 
 impl ServicePort {
+    pub fn new(target: TargetPort, name: &str, app_protocol: &str) -> ServicePort {
+        ServicePort {
+            target,
+            app_protocol: AppProtocol::of_field(app_protocol),
+            protocol_of_name: AppProtocol::of_name(name),
+            is_auxiliary: app_protocol::is_auxiliary_port(name),
+        }
+    }
+
     /// Returns the ports of all `services`. If there are too many it returns none, because a part would mislead.
     pub fn of_all<'a>(services: impl IntoIterator<Item = &'a Service>) -> Vec<ServicePort> {
         let ports = services.into_iter().flat_map(|service| service.ports.iter());

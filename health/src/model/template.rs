@@ -4,8 +4,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::model::amendment::Amendment;
+use crate::model::app_protocol;
 use crate::model::handler::Http;
 use crate::model::launch::Launch;
+use crate::model::restart::Restart;
 use crate::model::variable::Variable;
 use crate::text::credentials::EnvHashes;
 use crate::{Field, Handler, Port, Probe, ProbeKind, Setting};
@@ -18,10 +20,8 @@ pub struct Template {
     pub containers: Vec<Container>,
     pub grace: Option<Setting>,
     pub host_network: bool,
-    /// Whether the pod's `restartPolicy` is `Never`.
-    pub never_restarts: bool,
-    /// Whether the `restartPolicy` lets a container that exits with code 0 stay finished.
-    pub may_finish: bool,
+    /// The `terminationDrainDuration` of Istio's proxy in seconds, if it is set.
+    pub istio_drain: Option<u32>,
     pub readiness_gates: Vec<String>,
     #[serde(skip)]
     pub env: EnvHashes,
@@ -32,6 +32,7 @@ pub struct Container {
     pub name: String,
     pub image: String,
     pub sidecar: bool,
+    pub restart: Restart,
     /// The index of the container in `containers` or, for a sidecar, in `initContainers`.
     pub position: usize,
     /// The container's TCP ports.
@@ -168,7 +169,8 @@ impl Template {
 
     /// Returns whether the pod ends with `container`. If so, a failed probe makes the kubelet stop the whole pod.
     pub(crate) fn ends_with(&self, container: &Container) -> bool {
-        self.never_restarts && !container.sidecar && self.containers.iter().filter(|other| !other.sidecar).count() == 1
+        container.restart.follows_kill() == Some(false)
+            && self.containers.iter().filter(|other| !other.sidecar).count() == 1
     }
 
     /// Returns how many seconds `container` has to stop after `probe` triggers a kill.
@@ -178,6 +180,28 @@ impl Template {
 }
 
 impl Container {
+    /// Returns the name of the image, without its registry, path, tag and digest.
+    pub(crate) fn image_name(&self) -> &str {
+        let last = self.image.rsplit('/').next().unwrap_or_default();
+        last.split([':', '@']).next().unwrap_or_default()
+    }
+
+    /// Returns the ports that the container's probes connect to.
+    pub(crate) fn probed_ports(&self) -> impl Iterator<Item = u16> {
+        ProbeKind::ALL.into_iter().filter_map(|kind| self.resolve(self.probe(kind)?.handler.port()?))
+    }
+
+    /// Returns the ports that the container is known to use: those that it declares, and those that it probes.
+    pub(crate) fn own_ports(&self) -> impl Iterator<Item = u16> {
+        self.ports.iter().map(|port| port.number).chain(self.probed_ports())
+    }
+
+    /// Returns whether the name of `port` says that it is for metrics or a debugger.
+    pub(crate) fn is_auxiliary_port(&self, port: u16) -> bool {
+        let declared = self.ports.iter().filter(|declared| declared.number == port);
+        declared.filter_map(|declared| declared.name.as_deref()).any(app_protocol::is_auxiliary_port)
+    }
+
     pub fn setting(&self, field: Field) -> Option<&Setting> {
         self.settings[Field::OF_CONTAINER.iter().position(|&known| known == field)?].as_ref()
     }

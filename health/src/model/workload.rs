@@ -39,6 +39,8 @@ pub struct Workload {
     pub created: Time,
     pub generation: i64,
     pub owner: Option<Owner>,
+    /// An owner that does not mark itself as the controller, if there is no controller. Some operators never do.
+    pub unmarked_owner: Option<Box<Owner>>,
     pub managed_by: Option<Manager>,
     /// The field managers of [`Workload::source`]. Only the index reads them, with [`crate::parse::writers`].
     pub writers: Box<[Writer]>,
@@ -168,6 +170,11 @@ pub(crate) enum Failed {
 }
 
 impl Workload {
+    /// Returns the owner that may undo an edit of the workload.
+    pub fn reconciler(&self) -> Option<&Owner> {
+        self.owner.as_ref().or(self.unmarked_owner.as_deref())
+    }
+
     /// Returns a stored setting. `container` is ignored for a setting of the pod or the workload.
     pub fn setting(&self, container: Option<&str>, field: Field) -> Option<&Setting> {
         match field {

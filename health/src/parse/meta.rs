@@ -130,6 +130,16 @@ struct OwnerReference {
     controller: Option<bool>,
 }
 
+impl OwnerReference {
+    fn slim(&self) -> Owner {
+        Owner {
+            kind: Kind::of_object(&self.api_version, &self.kind),
+            kind_name: self.kind.clone(),
+            name: self.name.clone(),
+        }
+    }
+}
+
 impl Meta {
     pub(crate) fn is_controlled_by(&self, uid: &str) -> bool {
         self.owner_references.iter().any(|reference| reference.controller == Some(true) && reference.uid == uid)
@@ -141,14 +151,18 @@ impl Meta {
             custom.is_some_and(|custom| custom.controls_unmarked)
         };
         let references = || self.owner_references.iter();
-        let reference = references()
-            .find(|reference| reference.controller == Some(true))
-            .or_else(|| references().find(controls_unmarked))?;
-        Some(Owner {
-            kind: Kind::of_object(&reference.api_version, &reference.kind),
-            kind_name: reference.kind.clone(),
-            name: reference.name.clone(),
-        })
+        let controller = references().find(|reference| reference.controller == Some(true));
+        controller.or_else(|| references().find(controls_unmarked)).map(OwnerReference::slim)
+    }
+
+    /// An owner of a built-in kind, such as a ConfigMap, serves only garbage collection. It is left out.
+    pub(crate) fn unmarked_owner(&self) -> Option<Box<Owner>> {
+        let is_custom = |reference: &&OwnerReference| {
+            let group = reference.api_version.rsplit_once('/').map_or("", |(group, _)| group);
+            group.contains('.') && group != "rbac.authorization.k8s.io"
+        };
+        let reference = self.owner_references.iter().find(is_custom).filter(|_| self.owner().is_none())?;
+        Some(Box::new(reference.slim()))
     }
 
     /// Returns the tool that manages the object. Flux and Argo CD are checked first, because Helm's marks also appear

@@ -171,6 +171,7 @@ fn as_workload(meta: &Meta, pod: &Pod, json: &str) -> Workload {
         created: pod.created,
         generation: meta.generation,
         owner: pod.owner.clone().map(|owner| Owner { kind: None, ..owner }),
+        unmarked_owner: None,
         managed_by: meta.manager(Kind::Pod),
         writers: Box::default(),
         template: pod.template.clone(),

@@ -1,5 +1,5 @@
 //! Restores the probes and hooks that Istio and Knative rewrote. Both keep the originals in one env value of their
-//! proxy.
+//! proxy. Istio keeps the drain of its proxy in another.
 
 use serde::Deserialize;
 use serde_json::value::RawValue;
@@ -10,6 +10,7 @@ use crate::model::template::Relay;
 use crate::{Container, Field, Handler, Port, Setting, Template};
 
 pub(super) const ISTIO_ORIGINALS: &str = "ISTIO_KUBE_APP_PROBERS";
+pub(super) const ISTIO_CONFIG: &str = "PROXY_CONFIG";
 pub(super) const KNATIVE_ORIGINALS: &str = "SERVING_READINESS_PROBE";
 
 #[derive(Default, Deserialize)]
@@ -58,6 +59,11 @@ pub(super) fn restore<'a>(template: &mut Template, spec: impl Fn() -> Option<&'a
     if let Some(probes) = originals(template, Relay::QueueProxy, KNATIVE_ORIGINALS) {
         undo_knative(template, probes);
     }
+    template.istio_drain = originals(template, Relay::Istio, ISTIO_CONFIG).and_then(|config| {
+        // Protobuf's JSON writes every duration in seconds.
+        let seconds: f64 = config["terminationDrainDuration"].as_str()?.strip_suffix('s')?.parse().ok()?;
+        Some(seconds as u32)
+    });
 }
 
 fn undo_istio(container: &mut Container, by_path: &Value) {

@@ -32,6 +32,7 @@ struct Spec {
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 struct WirePort {
+    name: Option<String>,
     port: Value,
     target_port: Value,
     protocol: Option<String>,
@@ -42,8 +43,8 @@ impl WirePort {
     fn slim(self) -> Option<ServicePort> {
         let is_tcp = self.protocol.is_none_or(|protocol| protocol == "TCP");
         let target = if self.target_port.is_null() || self.target_port == 0 { self.port } else { self.target_port };
-        let is_grpc = self.app_protocol.is_some_and(|protocol| protocol.eq_ignore_ascii_case("grpc"));
-        is_tcp.then_some(ServicePort { target: TargetPort::deserialize(target).ok()?, is_grpc })
+        let target = TargetPort::deserialize(target).ok().filter(|_| is_tcp)?;
+        Some(ServicePort::new(target, &self.name.unwrap_or_default(), &self.app_protocol.unwrap_or_default()))
     }
 }
 

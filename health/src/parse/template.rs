@@ -6,6 +6,7 @@ use serde_json::value::RawValue;
 use super::{launch, or_default, variables};
 use crate::model::launch::FirstProcess;
 use crate::model::operator;
+use crate::model::restart::{Restart, RestartPolicy, RestartRule};
 use crate::model::template::{NamedPort, Protocol};
 use crate::redact::EnvHashes;
 use crate::text::credentials::{ValueHash, has_reference};
@@ -42,6 +43,8 @@ pub(super) struct WireContainer {
     env_from: Option<IgnoredAny>,
     volume_mounts: Mounts,
     restart_policy: Option<String>,
+    #[serde(deserialize_with = "or_default")]
+    restart_policy_rules: Vec<WireRestartRule>,
     #[serde(deserialize_with = "or_default")]
     ports: Vec<WirePort>,
     startup_probe: Option<Setting>,
@@ -116,6 +119,22 @@ impl WirePort {
     }
 }
 
+/// Each action that a rule can have restarts the container, so the action is not read.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct WireRestartRule {
+    #[serde(deserialize_with = "or_default")]
+    exit_codes: ExitCodes,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct ExitCodes {
+    operator: String,
+    #[serde(deserialize_with = "or_default")]
+    values: Box<[i32]>,
+}
+
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct Gate {
@@ -125,7 +144,10 @@ struct Gate {
 impl From<PodSpec> for Template {
     fn from(spec: PodSpec) -> Template {
         let env = env_hashes(spec.containers.iter().chain(&spec.init_containers));
-        let ordinary = spec.containers.into_iter().enumerate().map(|(position, wire)| wire.slim(position, false));
+        let ordinary = spec.containers.into_iter().enumerate().map(|(position, mut wire)| {
+            wire.restart_policy = wire.restart_policy.or_else(|| spec.restart_policy.clone());
+            wire.slim(position, false)
+        });
         let sidecars = (spec.init_containers.into_iter().enumerate())
             .filter(|(_, wire)| wire.restart_policy.as_deref() == Some("Always"))
             .map(|(position, wire)| wire.slim(position, true));
@@ -138,8 +160,7 @@ impl From<PodSpec> for Template {
             containers,
             grace: spec.termination_grace_period_seconds,
             host_network: spec.host_network.unwrap_or(false),
-            never_restarts: spec.restart_policy.as_deref() == Some("Never"),
-            may_finish: matches!(spec.restart_policy.as_deref(), Some("Never" | "OnFailure")),
+            istio_drain: None,
             readiness_gates: spec.readiness_gates.into_iter().map(|gate| gate.condition_type).collect(),
             env,
         }
@@ -174,10 +195,19 @@ impl WireContainer {
         let (ports, non_tcp_ports): (Vec<_>, Vec<_>) =
             self.ports.into_iter().filter_map(WirePort::slim).partition(|port| port.protocol == Protocol::Tcp);
         let Lifecycle { post_start, pre_stop, stop_signal } = self.lifecycle;
+        let rule = |WireRestartRule { exit_codes }| RestartRule {
+            codes: exit_codes.values,
+            is_inverted: exit_codes.operator == "NotIn",
+        };
+        let restart = Restart {
+            policy: self.restart_policy.as_deref().and_then(RestartPolicy::parse).unwrap_or_default(),
+            rules: self.restart_policy_rules.into_iter().map(rule).collect(),
+        };
         let container = Container {
             name: self.name,
             image: self.image,
             sidecar,
+            restart,
             position,
             ports,
             non_tcp_ports: non_tcp_ports.into(),

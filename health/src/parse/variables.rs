@@ -8,7 +8,7 @@ use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
 use super::from_json;
-use super::relay::{ISTIO_ORIGINALS, KNATIVE_ORIGINALS};
+use super::relay::{ISTIO_CONFIG, ISTIO_ORIGINALS, KNATIVE_ORIGINALS};
 use super::template::WireContainer;
 use crate::Container;
 use crate::model::variable::{MAX_VARIABLES, Variable, VariableSource, is_capitals};
@@ -27,8 +27,8 @@ pub(super) fn read(container: &Container, env: Option<&RawValue>, has_env_from: 
     }
     let Ok(listed) = from_json::<Vec<WireVariable>>(env.map_or("[]", RawValue::get)) else { return Box::default() };
     // An older snapshot has no `envFrom`, and only the proxies' variables. There, a missing name proves nothing.
-    let is_complete =
-        has_env_from || listed.iter().any(|entry| ![ISTIO_ORIGINALS, KNATIVE_ORIGINALS].contains(&entry.name.as_str()));
+    let is_of_proxy = |name: &str| [ISTIO_CONFIG, ISTIO_ORIGINALS, KNATIVE_ORIGINALS].contains(&name);
+    let is_complete = has_env_from || listed.iter().any(|entry| !is_of_proxy(&entry.name));
     let source_of = |entry: &WireVariable| match entry.value_from {
         Some(_) => VariableSource::ValueFrom,
         None => VariableSource::Literal,

@@ -165,6 +165,7 @@ fn slim(kind: Kind, Controller { metadata: meta, spec, status }: Controller<'_>)
         created: meta.creation_timestamp.unwrap_or_default(),
         generation: meta.generation,
         owner: meta.owner(),
+        unmarked_owner: meta.unmarked_owner(),
         managed_by: meta.manager(kind),
         writers: Box::default(),
         template: Arc::new(slim_template),

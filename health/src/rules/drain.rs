@@ -1,12 +1,16 @@
 //! Builds the fix that makes a pod keep serving for longer after its deletion begins. That time is its drain.
 
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::{Subject, fix};
+use super::serving::Serving;
+use super::{Hit, Subject, fix};
+use crate::model::mesh::Mesh;
 use crate::model::workload::Manager;
 use crate::text::shell::{self, ShellOperator};
+use crate::text::words;
 use crate::timing::{Action, hook_actions, hook_length, sleep_of};
-use crate::{Change, Container, Field, Handler, Setting};
+use crate::{Change, Container, Field, Handler, Setting, Template};
 
 /// This many seconds are enough for kube-proxy and for an ingress controller in the cluster.
 pub(crate) const IN_CLUSTER: i64 = 5;
@@ -21,11 +25,46 @@ pub(super) fn needed(subject: &Subject) -> i64 {
     if subject.has_external_balancer { BEHIND_BALANCER } else { IN_CLUSTER }
 }
 
-/// Returns the containers that may get a Service's requests.
+/// A mesh proxy that is an ordinary container. It gets the stop signal together with the app.
+#[derive(Clone, Debug, Deserialize, Eq, PartialEq, Serialize)]
+pub struct ProxyExit {
+    mesh: Mesh,
+    container: String,
+    /// The seconds for which it is known to serve after the pod's deletion.
+    pub(crate) after: i64,
+}
+
+impl ProxyExit {
+    pub(crate) fn of(template: &Template) -> Option<ProxyExit> {
+        let (mesh, proxy) = template.mesh_proxy().filter(|(_, proxy)| !proxy.sidecar)?;
+        let after = current(proxy).saturating_add(template.proxy_drain(mesh));
+        Some(ProxyExit { mesh, container: proxy.name.clone(), after })
+    }
+
+    /// Says how to make the proxy outlast a sleep of `seconds` in the app, unless it does.
+    pub(crate) fn advice(&self, seconds: i64) -> Option<String> {
+        (self.after <= seconds).then(|| {
+            let when = match self.after {
+                0 => "at once".to_owned(),
+                after => format!("after {}", words::seconds(after)),
+            };
+            format!(
+                "The mesh proxy {} can exit {when}, and requests fail without it. Give the pods the annotation {}.",
+                words::code(&self.container),
+                words::code(&self.mesh.drain_annotation(seconds.saturating_add(MIN_EXIT_SECONDS)))
+            )
+        })
+    }
+}
+
+/// Returns the containers that need a drain. The list is empty if they are not known.
 pub(crate) fn serving(subject: &Subject) -> Vec<&Container> {
-    let ordinary = || subject.template.containers.iter().filter(|container| !container.sidecar);
-    let with_ports: Vec<&Container> = ordinary().filter(|container| !container.ports.is_empty()).collect();
-    if with_ports.is_empty() { ordinary().take(1).collect() } else { with_ports }
+    Serving::of(subject).on_request_path().unwrap_or_default()
+}
+
+/// Says what must be done before a sleep of `seconds` can help, if a mesh proxy would exit during it.
+pub(crate) fn proxy_advice(subject: &Subject, seconds: i64) -> Option<String> {
+    subject.proxy_exit.as_ref()?.advice(seconds)
 }
 
 /// Returns the seconds that the preStop hook of `container` sleeps before it does anything to the process.
@@ -44,13 +83,16 @@ fn of_hook(hook: Option<&Setting>) -> i64 {
     }
 }
 
-/// Returns the changes that give each serving container a drain of `seconds`. The grace period grows by as much, and
-/// by more if the measured stops need that. There are none if a hook cannot be made to sleep first.
-pub(crate) fn lengthen(subject: &Subject, seconds: i64) -> Vec<Change> {
+/// Returns the changes that give each of `containers` a drain of `seconds`. The grace period grows by as much, and by
+/// more if the measured stops need that. There are none if a hook cannot sleep first, or if the sleep cannot work.
+pub(crate) fn lengthen(subject: &Subject, containers: &[&Container], seconds: i64) -> Vec<Change> {
+    if proxy_advice(subject, seconds).is_some() {
+        return Vec::new();
+    }
     let grace = subject.template.grace_seconds().max(0);
     let mut new_grace = grace;
     let mut changes = Vec::new();
-    for container in serving(subject).into_iter().filter(|container| current(container) < seconds) {
+    for container in containers.iter().filter(|container| current(container) < seconds) {
         let Some(hook) = longer_hook(subject, container, seconds) else { return Vec::new() };
         let length = |hook: Option<&Setting>| hook.map_or(0, |hook| hook_length(hook.handler()).least);
         let longer = Setting::from_value(&hook);
@@ -62,6 +104,18 @@ pub(crate) fn lengthen(subject: &Subject, seconds: i64) -> Vec<Change> {
     }
     changes.extend((new_grace > grace).then(|| fix::set_grace(subject, new_grace)));
     changes
+}
+
+/// Returns a hit on the hook of `container`, whose fix gives `containers` a drain of `seconds`.
+pub(super) fn hit(
+    subject: &Subject,
+    container: &Container,
+    problem: &str,
+    containers: &[&Container],
+    seconds: i64,
+) -> Hit {
+    let message = words::sentences(&[problem, &proxy_advice(subject, seconds).unwrap_or_default()]);
+    Hit::new(container, Field::PreStop, message).fixed_by(lengthen(subject, containers, seconds))
 }
 
 /// Returns the seconds to leave an app that was measured to exit in `took` seconds.

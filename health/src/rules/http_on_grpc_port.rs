@@ -1,4 +1,5 @@
 use super::{Hit, Needs, Rule, Severity, Subject};
+use crate::model::app_protocol::AppProtocol;
 use crate::{Container, Handler, Setting};
 
 pub(crate) const RULE: Rule = Rule {
@@ -61,6 +62,6 @@ fn by_name(container: &Container, number: u16) -> Option<String> {
 /// If another Service port has the same target and is not gRPC, the server probably speaks both protocols.
 fn by_service(subject: &Subject, container: &Container, number: u16) -> Option<String> {
     let mut ports = subject.service_ports.iter().filter(|port| port.number_in(container) == Some(number)).peekable();
-    let is_grpc = ports.peek().is_some() && ports.all(|port| port.is_grpc);
+    let is_grpc = ports.peek().is_some() && ports.all(|port| port.app_protocol == AppProtocol::Grpc);
     is_grpc.then(|| "A Service has `appProtocol: grpc` for that port.".to_owned())
 }

@@ -1,5 +1,4 @@
 use super::loopback_host::is_loopback;
-use super::subject::own_ports;
 use super::{Hit, Needs, Rule, Severity, Subject, fix};
 use crate::text::shell::{self, Script, ShellOperator, Step};
 use crate::{Change, Container, Field, Handler};
@@ -52,7 +51,7 @@ fn inspect(container: &Container) -> Option<Hit> {
         "The postStart hook calls the container's own port {port} once, without waiting. \
          If the server does not listen yet, the hook fails and the container is killed."
     );
-    own_ports(container).any(|own| own == port).then(|| Hit::new(container, Field::PostStart, message).fixed_by(retry))
+    container.own_ports().any(|own| own == port).then(|| Hit::new(container, Field::PostStart, message).fixed_by(retry))
 }
 
 /// Returns the local port that `command` calls at once, if a failure of that call fails the hook.

@@ -40,7 +40,7 @@ containers:
 };
 
 fn check(subject: &Subject) -> Vec<Hit> {
-    let serving = subject.serving_container().map(|_| drain::serving(subject)).unwrap_or_default();
+    let serving = if subject.gets_traffic() { drain::serving(subject) } else { Vec::new() };
     serving.into_iter().filter_map(|container| inspect(subject, container)).collect()
 }
 
@@ -56,6 +56,5 @@ fn inspect(subject: &Subject, container: &Container) -> Option<Hit> {
     } else {
         "The preStop hook returns at once. A pod can get the stop signal while a Service still sends it requests."
     };
-    let fix = drain::lengthen(subject, drain::needed(subject));
-    Some(Hit::new(container, Field::PreStop, message.to_owned()).fixed_by(fix))
+    Some(drain::hit(subject, container, message, &drain::serving(subject), drain::needed(subject)))
 }

@@ -32,7 +32,7 @@ const SOUND_SHARE: &str = "25%";
 
 fn check(subject: &Subject) -> Vec<Hit> {
     let wanted = subject.wanted;
-    if wanted < 2 || subject.serving_container().is_none() {
+    if wanted < 2 || !subject.gets_traffic() {
         return Vec::new();
     }
     let hit = |message: String| Hit::at(None, Field::MaxUnavailable, message + " The Service then has no ready pod.");

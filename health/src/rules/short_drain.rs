@@ -61,5 +61,5 @@ fn inspect(subject: &Subject, container: &Container) -> Option<Hit> {
         seconds(least),
         seconds(BEHIND_BALANCER)
     );
-    Some(Hit::new(container, Field::PreStop, message).fixed_by(drain::lengthen(subject, BEHIND_BALANCER)))
+    Some(drain::hit(subject, container, &message, &drain::serving(subject), BEHIND_BALANCER))
 }

@@ -1,4 +1,4 @@
-use super::subject::own_ports;
+use super::serving::is_proxy;
 use super::{Hit, Needs, Rule, Severity, Subject};
 use crate::model::service::ServicePort;
 use crate::{Container, Field, ProbeKind};
@@ -35,27 +35,11 @@ containers:
     check,
 };
 
-/// A container with one of these words in its name or image probably passes requests on.
-const PROXY_WORDS: [&str; 12] = [
-    "proxy",
-    "nginx",
-    "envoy",
-    "httpd",
-    "apache",
-    "caddy",
-    "traefik",
-    "varnish",
-    "gateway",
-    "pgbouncer",
-    "daprd",
-    "dataplane",
-];
-
 fn check(subject: &Subject) -> Vec<Hit> {
     let Some((main, others)) = subject.template.containers.split_first() else { return Vec::new() };
     let has_readiness = |container: &Container| container.probe(ProbeKind::Readiness).is_some();
     let is_reached = |container: &Container| subject.service_ports.iter().any(|port| reaches(port, container));
-    let serves = subject.serving_container().is_some() && has_readiness(main) && is_reached(main);
+    let serves = subject.gets_traffic() && has_readiness(main) && is_reached(main);
     // A port that no container is known to use may belong to any of them.
     let has_container = |port: &ServicePort| subject.template.containers.iter().any(|other| reaches(port, other));
     let is_behind_proxy = subject.template.containers.iter().any(|other| is_proxy(other) && is_reached(other));
@@ -75,11 +59,5 @@ fn check(subject: &Subject) -> Vec<Hit> {
 }
 
 fn reaches(port: &ServicePort, container: &Container) -> bool {
-    port.number_in(container).is_some_and(|number| own_ports(container).any(|own| own == number))
-}
-
-fn is_proxy(container: &Container) -> bool {
-    // The registry is left out, because a mirror is often named `proxy`.
-    let image = container.image.rsplit('/').next().unwrap_or_default();
-    PROXY_WORDS.iter().any(|word| container.name.contains(word) || image.contains(word))
+    port.number_in(container).is_some_and(|number| container.own_ports().any(|own| own == number))
 }

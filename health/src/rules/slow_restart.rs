@@ -38,20 +38,21 @@ containers:
 const LONG_WAIT: i64 = 120;
 
 fn check(subject: &Subject) -> Vec<Hit> {
-    // Under `restartPolicy: Never` the kubelet may stop the whole pod, and then ignores the probe's grace period.
-    if subject.runs_to_completion() || subject.template.never_restarts {
+    if subject.runs_to_completion() {
         return Vec::new();
     }
-    let without_grace = subject.liveness_probes().filter(|(_, probe)| probe.grace.is_none());
-    let hits = without_grace.filter_map(|(container, _)| {
+    // Under `restartPolicy: Never` the kubelet may stop the whole pod, and then ignores the probe's grace period.
+    let restarting = subject.liveness_probes().filter(|(container, _)| container.restart.follows_kill() == Some(true));
+    let hits = restarting.filter(|(_, probe)| probe.grace.is_none()).filter_map(|(container, probe)| {
         let Hang { noticed, shutdown, restarted } = hang(&subject.template, container)?;
         let hook = shutdown.pre_stop;
         if shutdown.grace - hook.least < LONG_WAIT {
             return None;
         }
+        let fault = probe.handler.noticed_fault();
         let message = format!(
-            "The liveness probe notices a hang in {noticed}. The restart then waits for the pod's grace period of \
-             {}. So a hang can last {}.",
+            "The liveness probe notices {fault} in {noticed}. The restart then waits for the pod's grace period of \
+             {}. So {fault} can last {}.",
             seconds(shutdown.grace),
             seconds(restarted.most)
         );

@@ -4,7 +4,8 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Finding, Needs, Remarks, drain};
+use super::drain::ProxyExit;
+use super::{Finding, Needs, PortOwner, Remarks};
 use crate::model::limits::Limits;
 use crate::model::service::ServicePort;
 use crate::model::waiver::{PolicyWaiver, Waiver};
@@ -32,6 +33,10 @@ pub struct Subject {
     pub behind_service: Option<bool>,
     /// The ports to which those Services send traffic. The list is empty if they are not known.
     pub service_ports: Vec<ServicePort>,
+    /// The containers that the user has named for ports that no container declares.
+    pub port_owners: Vec<PortOwner>,
+    /// The mesh proxy of the pods, if it stops at the same time as the app.
+    pub proxy_exit: Option<ProxyExit>,
     /// Whether a load balancer outside the cluster is known to send requests to the pods.
     pub has_external_balancer: bool,
     /// The longest time seen from the end of the preStop sleep to an exit, in seconds, by container.
@@ -82,6 +87,8 @@ impl Subject {
             measured_stops: BTreeMap::new(),
             behind_service: None,
             service_ports: Vec::new(),
+            port_owners: Vec::new(),
+            proxy_exit: ProxyExit::of(&workload.template),
             measured_starts: BTreeMap::new(),
             required: Vec::new(),
             remarks: Remarks::default(),
@@ -109,6 +116,14 @@ impl Subject {
             has_external_balancer: self.has_external_balancer
                 || services.iter().any(|service| service.has_external_balancer),
             ..self
+        }
+    }
+
+    /// Takes the user's word on who listens on each port. The error names a container that the workload lacks.
+    pub fn with_port_owners(self, port_owners: &[PortOwner]) -> Result<Subject, String> {
+        match port_owners.iter().find(|owner| self.template.container(&owner.container).is_none()) {
+            Some(owner) => Err(format!("The workload has no container named {}.", owner.container)),
+            None => Ok(Subject { port_owners: port_owners.to_vec(), ..self }),
         }
     }
 
@@ -151,10 +166,9 @@ impl Subject {
         self.kind.facts().has_progress_deadline.then_some(seconds)
     }
 
-    /// Returns the container that a Service's traffic most likely reaches, if the pods are known to get traffic.
-    pub(super) fn serving_container(&self) -> Option<&Container> {
-        let serves = self.behind_service == Some(true) && !self.runs_to_completion();
-        serves.then(|| drain::serving(self).first().copied()).flatten()
+    /// Returns whether the pods are known to get a Service's traffic.
+    pub(super) fn gets_traffic(&self) -> bool {
+        self.behind_service == Some(true) && !self.runs_to_completion()
     }
 
     /// Returns the handler of every probe and hook.
@@ -180,13 +194,6 @@ impl Subject {
             .iter()
             .filter_map(|container| Some((container, working_probe(container, ProbeKind::Liveness)?)))
     }
-}
-
-/// Returns the ports that `container` is known to use: those that it declares, and those that its probes check.
-pub(super) fn own_ports(container: &Container) -> impl Iterator<Item = u16> {
-    let probed =
-        ProbeKind::ALL.into_iter().filter_map(|kind| container.resolve(container.probe(kind)?.handler.port()?));
-    container.ports.iter().map(|port| port.number).chain(probed)
 }
 
 /// Returns whether two handlers of `container` make the same check, even if they write the port or path differently.

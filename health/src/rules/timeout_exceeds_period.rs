@@ -36,12 +36,12 @@ fn check(subject: &Subject) -> Vec<Hit> {
         .filter(|(_, _, probe)| probe.timeout > probe.period)
         .map(|(container, field, probe)| {
             let message = format!(
-                "The {} has a timeout of {}, which is longer than its period of {}. It takes up to {} to notice a \
-                 hang.",
+                "The {} has a timeout of {}, which is longer than its period of {}. It takes up to {} to notice {}.",
                 field.label(),
                 seconds(probe.timeout),
                 seconds(probe.period),
-                seconds(detection(probe).most)
+                seconds(detection(probe).most),
+                probe.handler.noticed_fault()
             );
             Hit::new(container, field, message)
         })

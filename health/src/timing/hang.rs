@@ -2,8 +2,9 @@
 
 use super::stop::{Shutdown, sequence};
 use super::{Moment, Phase, Scenario, Span, Timeline, is_stuck, time_to_ready, working_probe};
+use crate::model::handler::TCP_CAVEAT;
 use crate::text::words::seconds;
-use crate::{Container, Probe, ProbeKind, Template};
+use crate::{Container, Handler, Probe, ProbeKind, Template};
 
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
 pub struct Hang {
@@ -44,6 +45,10 @@ fn started_probe(container: &Container, kind: ProbeKind) -> Option<&Probe> {
     working_probe(container, kind).filter(|_| !is_stuck(container, ProbeKind::Startup))
 }
 
+fn is_tcp(container: &Container, kind: ProbeKind) -> bool {
+    container.probe(kind).is_some_and(|probe| matches!(probe.handler, Handler::Tcp { .. }))
+}
+
 pub(super) fn traffic_timeline(container: &Container) -> Timeline {
     let Some(leaves) = time_to_leave_service(container) else {
         let sentence = match time_to_ready(container, 0) {
@@ -52,7 +57,11 @@ pub(super) fn traffic_timeline(container: &Container) -> Timeline {
         };
         return Timeline::new(Scenario::Traffic, sentence);
     };
-    Timeline::new(Scenario::Traffic, format!("A container that stops answering leaves its Services in {leaves}."))
+    let sentence = match is_tcp(container, ProbeKind::Readiness) {
+        true => format!("{TCP_CAVEAT} A container whose port closes leaves its Services in {leaves}."),
+        false => format!("A container that stops answering leaves its Services in {leaves}."),
+    };
+    Timeline::new(Scenario::Traffic, sentence)
         .until(leaves.least, Phase::Failing, "still gets traffic")
         .until(leaves.most, Phase::Uncertain, "last check")
         .mark(leaves, Moment::Unready, format!("unready {leaves}"))
@@ -68,9 +77,19 @@ pub(super) fn timeline(template: &Template, container: &Container) -> Timeline {
         return Timeline::new(Scenario::Hang, sentence);
     };
     let by = seconds(restarted.most);
-    let fate = if template.never_restarts && !container.sidecar { "stopped for good" } else { "restarted" };
+    let (fate, doubt) = match container.restart.follows_kill() {
+        Some(true) => ("restarted", ""),
+        Some(false) => ("stopped for good", ""),
+        None => ("stopped", " Its exit code decides whether it is restarted."),
+    };
+    let sentence = match is_tcp(container, ProbeKind::Liveness) {
+        true => format!(
+            "{TCP_CAVEAT} If the port closes, that is noticed in {noticed}, and the container is {fate} by {by}.{doubt}"
+        ),
+        false => format!("A hang is noticed in {noticed} and {fate} by {by}.{doubt}"),
+    };
     let latest = Span::exactly(noticed.most) + shutdown.signal;
-    Timeline::new(Scenario::Hang, format!("A hang is noticed in {noticed} and {fate} by {by}."))
+    Timeline::new(Scenario::Hang, sentence)
         .until(noticed.least, Phase::Failing, "liveness probe fails")
         .until(noticed.most, Phase::Uncertain, "last check")
         .until(latest.least, Phase::Hook, "preStop")

@@ -22,12 +22,11 @@ mod tests;
 use self::draft::Draft;
 pub use self::endpoints::find_endpoints;
 use self::inquiry::Inquiry;
-pub use self::inquiry::{Obstacle, Prober, Question, Reply};
 use self::reach::Reach;
 use self::search::{Found, Passed};
 pub use self::step::Step;
-pub use self::suspect::{Suspect, mesh_proxy};
-use super::{Answer, Fault};
+pub use self::suspect::Suspect;
+use super::{Answer, Obstacle, Prober, Question, Reply};
 use crate::assess::causes::{Discovery, Fix, Verdict};
 
 /// One investigation sends at most this many requests. Each redirect counts as one.
@@ -52,7 +51,7 @@ async fn look(inquiry: &mut Inquiry<'_, impl Prober>) -> Result<Discovery, Obsta
     };
     if !suspect.suspicion.dependent.is_empty() && !reply.is_silent() {
         let fix = search::independent_check(inquiry).await?;
-        return Ok(Discovery { verdict: describe(&reply), fix });
+        return Ok(Discovery { verdict: describe(inquiry, &reply), fix });
     }
     if !inquiry.fails(&own, &reply) {
         return Ok(Discovery::of(Verdict::Passes));
@@ -62,19 +61,21 @@ async fn look(inquiry: &mut Inquiry<'_, impl Prober>) -> Result<Discovery, Obsta
             Discovery { verdict: Verdict::Mistaken(mistake), fix: Some(with_siblings(inquiry, passed).await?) }
         }
         Found::Verdict(verdict) => Discovery::of(verdict),
-        Found::Nothing => Discovery::of(describe(&reply)),
+        Found::Nothing => Discovery::of(describe(inquiry, &reply)),
     })
 }
 
 /// Says what the saved probe's own reply shows.
-fn describe(reply: &Reply) -> Verdict {
+fn describe(inquiry: &Inquiry<'_, impl Prober>, reply: &Reply) -> Verdict {
     match &reply.answer {
         _ if reply.passes() => Verdict::Passes,
         Answer::Http { status: status @ ..500, .. } if !reply.redirects.is_empty() => {
             Verdict::FailsAfterRedirect(*status)
         }
         Answer::Http { status, body, .. } => Verdict::Fails { status: *status, down: body::parts_down(body) },
-        Answer::Fault(Fault::Refused) if reply.is_silent() => Verdict::Closed { others: Vec::new(), open: Vec::new() },
+        _ if reply.is_refused() => {
+            Verdict::Closed { others: Vec::new(), open: Vec::new(), is_refused_outside: inquiry.is_refused_outside }
+        }
         _ => Verdict::NothingNew,
     }
 }

@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-use super::Outcome;
+use super::{CrossCheck, Outcome};
+use crate::model::handler::TCP_CAVEAT;
 use crate::model::output::Complaint;
 use crate::text::words;
 
@@ -82,6 +83,22 @@ impl Judgement {
         Self { outcome, summary: summary.into() }
     }
 
+    /// Judges the reply that the kubelet would get, as far as that is known.
+    pub fn of(checked: &CrossCheck, timeout: i64) -> Self {
+        let reply = checked.reply();
+        let Judgement { outcome, summary } = judge(&reply.answer, reply.took, timeout);
+        match checked {
+            CrossCheck::Agrees(_) => Self { outcome, summary },
+            CrossCheck::LoopbackOnly(_) => Self::new(
+                outcome,
+                format!(
+                    "{summary} The server listens only on the loopback address. The kubelet connects to the pod's own address."
+                ),
+            ),
+            CrossCheck::Doubtful(_, why) => Self::new(Outcome::Inconclusive, format!("{summary} {why}")),
+        }
+    }
+
     /// Makes a failure inconclusive. Use it when a saved probe passes for the kubelet but also fails from here.
     pub fn doubted(self, label: &str) -> Self {
         let summary = format!(
@@ -114,7 +131,7 @@ pub fn judge(answer: &Answer, took: Duration, timeout: i64) -> Judgement {
             ),
         ),
         Answer::Http { status, .. } => (Failed, format!("It answered {status}, and only 200 to 399 pass.")),
-        Answer::Connected => (Passed, "The port accepted a connection.".to_owned()),
+        Answer::Connected => (Passed, format!("The port accepted a connection. {TCP_CAVEAT}")),
         Answer::Serving(1) => (Passed, "It answered SERVING.".to_owned()),
         Answer::Serving(status) => {
             let name = match status {

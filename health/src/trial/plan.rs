@@ -67,7 +67,7 @@ pub fn plan(setting: &Setting, target: &Target, env: &Env) -> Result<(Call, Tran
     let transport = match handler.host().filter(|host| !host.is_empty() && Some(*host) != target.address.as_deref()) {
         None => call.transport(),
         // With `hostNetwork`, the kubelet and the pod share the same loopback address.
-        Some("127.0.0.1" | "localhost" | "::1") if target.host_network => Transport::PortForward,
+        Some("127.0.0.1" | "localhost" | "::1") if target.template.host_network => Transport::PortForward,
         Some(_) => return Err(not_tried("it names a host of its own, and Try reaches only the pod")),
     };
     Ok((call, transport))

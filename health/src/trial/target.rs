@@ -1,7 +1,18 @@
 //! Describes the pod that a probe is tried on, and what the kubelet has seen there.
 
+use std::sync::Arc;
+
+use serde_json::Value;
+
 use crate::assess::Condition;
-use crate::{Assessment, Container, Evidence, Field, ObservedPod, Probe, ProbeKind, ProbeState, Setting, Time};
+use crate::model::app_protocol::AppProtocol;
+use crate::model::service::ServicePort;
+use crate::model::template::Relay;
+use crate::text::words;
+use crate::{
+    Assessment, Container, Evidence, Field, Handler, ObservedPod, Probe, ProbeKind, ProbeState, Setting, Template,
+    Time, timing,
+};
 
 #[derive(Clone, Debug, Default)]
 pub struct Target {
@@ -14,9 +25,14 @@ pub struct Target {
     /// The container as the pod runs it.
     pub running: Container,
     pub outdated: bool,
-    pub host_network: bool,
-    /// The ports that the pod declares or probes.
-    pub ports: Vec<u16>,
+    /// The pod's own template, with the containers that were injected into it.
+    pub template: Arc<Template>,
+    pub service_ports: Vec<ServicePort>,
+    pub network: Network,
+    /// The ports that a probe of the kubelet is known to reach on the pod's own address.
+    pub reached: Vec<u16>,
+    /// Those of them on which an HTTP probe has passed with the kubelet's own `Host` header.
+    pub host_accepted: Vec<u16>,
     pub started: Time,
     /// The number of seconds since the container started.
     pub age: i64,
@@ -24,6 +40,30 @@ pub struct Target {
     /// Whether a probe has made the kubelet stop the container.
     pub is_being_killed: bool,
     pub witnesses: Vec<Witness>,
+}
+
+/// What makes probescope's way to a pod differ from the kubelet's.
+#[derive(Clone, Debug, Default)]
+pub struct Network {
+    /// Whether the API server is on a loopback address. Its proxy then sends a `Host` that many servers allow.
+    pub is_api_server_local: bool,
+    pub runtime_class: Option<String>,
+    /// On Windows, a port-forward connects to the pod's own address.
+    pub is_windows: bool,
+    pub is_in_ambient_mesh: bool,
+}
+
+impl Network {
+    /// `pod` is the whole object, or null if it cannot be read.
+    pub fn of(pod: &Value, is_api_server_local: bool) -> Network {
+        let spec = &pod["spec"];
+        Network {
+            is_api_server_local,
+            runtime_class: spec["runtimeClassName"].as_str().map(str::to_owned),
+            is_windows: spec["os"]["name"] == "windows" || spec["nodeSelector"]["kubernetes.io/os"] == "windows",
+            is_in_ambient_mesh: pod["metadata"]["annotations"]["ambient.istio.io/redirection"] == "enabled",
+        }
+    }
 }
 
 /// A probe of the container that the kubelet runs with no failure.
@@ -62,12 +102,27 @@ impl Target {
                 .filter(|status| matches!(status.state, ProbeState::Passing | ProbeState::NoFailureSeen))?;
             Some(Witness { field: kind.field(), setting: running.setting(kind.field())?.clone() })
         });
-        let ports = template.containers.iter().flat_map(|container| {
-            let probed =
-                ProbeKind::ALL.into_iter().filter_map(|kind| container.resolve(container.probe(kind)?.handler.port()?));
-            container.ports.iter().map(|port| port.number).chain(probed)
-        });
         let started = observed.pod.status(container)?.running_since()?;
+        let has_passed = |kind: ProbeKind, probe: &Probe| match states.get(kind).map(|status| status.state) {
+            Some(ProbeState::Passing) => true,
+            // A liveness probe that had never passed would have killed the container by now.
+            Some(ProbeState::NoFailureSeen) => {
+                now - started > timing::kill_window(probe).most.saturating_add(probe.timeout)
+            }
+            _ => false,
+        };
+        let reaches_app = |kind: ProbeKind, handler: &Handler| match running.relay(kind.field()) {
+            Some(relay) => relay == Relay::Istio,
+            // A mesh proxy accepts a TCP connection on any port.
+            None => {
+                handler.host().is_none() && !(matches!(handler, Handler::Tcp { .. }) && template.mesh_proxy().is_some())
+            }
+        };
+        let probes = ProbeKind::ALL.into_iter().filter_map(|kind| Some((kind, running.probe(kind)?)));
+        let passed = probes.filter(|(kind, probe)| has_passed(*kind, probe) && reaches_app(*kind, &probe.handler));
+        let passed: Vec<&Handler> = passed.map(|(_, probe)| &probe.handler).collect();
+        let port_of = |handler: &&Handler| running.resolve(handler.port()?);
+        let sends_own_host = |handler: &&&Handler| matches!(handler, Handler::Http(http) if !http.headers.iter().any(|(name, _)| name.eq_ignore_ascii_case("host")));
         Some(Target {
             pod: pod.to_owned(),
             uid: observed.pod.uid.clone(),
@@ -75,8 +130,11 @@ impl Target {
             container: evidence.workload.template.container(container)?.clone(),
             running: running.clone(),
             outdated: observed.outdated,
-            host_network: template.host_network,
-            ports: ports.collect(),
+            template: template.clone(),
+            service_ports: ServicePort::of_all(evidence.services.iter().flatten().copied()),
+            network: Network::default(),
+            reached: passed.iter().filter_map(port_of).collect(),
+            host_accepted: passed.iter().filter(sends_own_host).filter_map(port_of).collect(),
             started,
             age: now - started,
             starting: assessed.condition == Condition::Starting,
@@ -88,7 +146,36 @@ impl Target {
     /// Returns whether `port` belongs to the pod. With `hostNetwork`, a port outside `ports` may belong to another
     /// program.
     pub fn owns(&self, port: u16) -> bool {
-        !self.host_network || self.ports.contains(&port)
+        !self.template.host_network
+            || self.template.containers.iter().flat_map(Container::own_ports).any(|own| own == port)
+    }
+
+    pub(crate) fn protocol_of(&self, port: u16) -> AppProtocol {
+        let declaring = self.template.containers.iter().find(|container| container.declares(port));
+        AppProtocol::of_port(declaring.unwrap_or(&self.running), port, &self.service_ports)
+    }
+
+    /// Names what answers on the pod's address in place of the container, as the subject of a sentence.
+    pub(crate) fn mesh(&self) -> Option<String> {
+        let proxy = self.template.mesh_proxy().filter(|(_, proxy)| proxy.name != self.container.name);
+        (proxy.map(|(_, proxy)| format!("The mesh proxy {}", words::code(&proxy.name))))
+            .or_else(|| self.network.is_in_ambient_mesh.then(|| "Istio's ambient mesh".to_owned()))
+    }
+
+    /// Says why a refused port-forward proves nothing, if the pod may run in a sandbox.
+    pub(crate) fn sandbox_remark(&self) -> Option<String> {
+        let class = words::code(self.network.runtime_class.as_ref()?);
+        Some(format!(
+            "The pod has the runtime class {class}, and no port-forward reaches into a sandbox such as gVisor or Kata."
+        ))
+    }
+
+    /// Returns whether a port-forward connects to the same address as the probe would as `field`.
+    pub(super) fn is_reached_like_port_forward(&self, field: Field, handler: &Handler) -> bool {
+        let names_loopback =
+            handler.host().is_some_and(|host| !host.is_empty() && Some(host) != self.address.as_deref());
+        let is_on_loopback = names_loopback || self.running.relay(field) == Some(Relay::QueueProxy);
+        self.network.is_windows || (is_on_loopback && self.network.runtime_class.is_none())
     }
 
     /// Returns whether it is too early to expect an answer from the container, if `probe` is used as its `field`.

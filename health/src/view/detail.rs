@@ -24,6 +24,8 @@ use crate::{Assessment, Container, Diagnosis, Evidence, Field, Health, Key, Obse
 #[serde(rename_all = "camelCase")]
 pub struct Detail {
     pub cluster: String,
+    #[serde(skip)]
+    pub cluster_flags: crate::ClusterFlags,
     #[serde(flatten)]
     pub key: Key,
     /// The manifest, chart or overlay that the workload was read from. It is present only with `--from`.
@@ -188,12 +190,13 @@ impl Detail {
         let shown = |found: &Diagnosis| if access.sees_credentials() { found.clone() } else { found.redacted() };
         Detail {
             cluster: cluster.to_owned(),
+            cluster_flags: evidence.cluster_flags.clone(),
             key: workload.key.clone(),
             file: evidence.remarks.and_then(|remarks| remarks.file.clone()),
             health: assessment.health,
             since: assessment.since,
             source: Source::of(&workload.source()),
-            controlled_by: workload.owner.as_ref().map(Source::of_owner),
+            controlled_by: workload.reconciler().map(Source::of_owner),
             managed_by: workload.managed_by,
             reverted: Vec::new(),
             edited: Vec::new(),

@@ -14,6 +14,8 @@ pub struct Receipt {
     /// The applied changes. They hold credentials as stored, unless `is_redacted` is true.
     pub edits: Vec<Applied>,
     pub warnings: Vec<String>,
+    /// What Helm, Argo CD or Flux will do with the edit, as its review said.
+    pub management: Option<String>,
     pub write_target: WriteTarget,
     pub unfinished: Option<Unfinished>,
     /// Whether the change was already in place, so that the request wrote nothing.

@@ -3,7 +3,7 @@
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::edit::Effect;
+use crate::edit::{Acknowledgement, Effect, Risk};
 use crate::gitops::Management;
 use crate::model::workload::Manager;
 use crate::view::Source;
@@ -26,7 +26,7 @@ pub struct Review {
     pub undo: Changes,
     /// The object that is patched.
     pub source: Source,
-    /// The controller of the `source` object, which may undo the edit. The review page asks for an acknowledgement.
+    /// The owner of the `source` object, which may undo the edit. Such an edit is refused unless it is acknowledged.
     pub controlled_by: Option<Source>,
     pub managed_by: Option<Manager>,
     /// A prediction of whether the workload's manager will revert the edit.
@@ -66,6 +66,22 @@ pub struct ReviewText {
 }
 
 impl Review {
+    /// Returns the risks of the edit that are not among `accepted`. An edit that changes nothing has none.
+    pub fn risks(&self, accepted: &[Acknowledgement]) -> Vec<Risk> {
+        let risk = |acknowledgement: Acknowledgement| {
+            let reason = match acknowledgement {
+                Acknowledgement::Outage => self.effect.outage.then(|| self.effect.summary.clone())?,
+                Acknowledgement::Controlled => {
+                    let Source { kind, name, .. } = self.controlled_by.as_ref()?;
+                    format!("The {kind} {name} may undo this change, and each of the two changes can replace pods.")
+                }
+                Acknowledgement::BlocksDeploy => self.blocks_deploy.clone()?,
+            };
+            (!accepted.contains(&acknowledgement) && !self.patch.is_empty()).then_some(Risk { acknowledgement, reason })
+        };
+        Acknowledgement::ALL.into_iter().filter_map(risk).collect()
+    }
+
     /// Returns the changes as the cluster stores them.
     pub fn changes(&self) -> Vec<Change> {
         self.undo.changes.iter().map(Change::reversed).collect()

@@ -1,9 +1,9 @@
 //! The bookkeeping for the next deploy. The end-to-end tests run the real deployers.
 
-use health::deploy::{Bookkeeping, Kubectl};
+use health::deploy::{Bookkeeping, Kubectl, helm_outlook};
 use health::edit::plan;
-use health::gitops::Applied;
-use health::{Change, Field, Kind, Time};
+use health::gitops::{Applied, Revert};
+use health::{Change, ClusterFlags, Field, Kind, Time};
 use serde_json::{Value, json};
 
 use crate::support::{object, read};
@@ -33,6 +33,7 @@ fn stored(probe: Value, entries: &[Value]) -> Value {
     let mut stored =
         object(Kind::Deployment, json!({"livenessProbe": probe, "env": [{"name": "A", "value": "tulip-42"}]}));
     stored["metadata"]["managedFields"] = entries.into();
+    stored["metadata"]["annotations"] = json!({"meta.helm.sh/release-name": "shop"});
     stored
 }
 
@@ -78,7 +79,8 @@ fn the_annotation_gets_the_new_handler_and_no_command_shows_it() {
     live["metadata"]["annotations"] = json!({LAST_APPLIED: manifest(http()).to_string()});
     let (patch, bookkeeping) = planned(&live, tcp(), &[]);
     let key = read(Kind::Deployment, &live).key;
-    let commands = Kubectl { cluster_flags: &[], object: &key }.edit(&patch, &bookkeeping, Value::clone);
+    let commands =
+        Kubectl { cluster_flags: &ClusterFlags::default(), object: &key }.edit(&patch, &bookkeeping, Value::clone);
     assert!(commands.len() == 3 && !commands.concat().contains("tulip"), "{commands:?}");
 
     let annotation =
@@ -101,6 +103,12 @@ fn under_helm_3_a_change_of_handler_is_refused_as_firmly_as_the_evidence_allows(
     let bare = || json!({"f:image": {}});
     let by_hand = entry("kubectl-edit", "Update", DEPLOYED + 5, json!({"f:livenessProbe": {".": {}, "f:httpGet": {}}}));
     let flux = entry("kustomize-controller", "Apply", DEPLOYED + 5, owning_http());
+    let marking = |manager: &str| {
+        let mut entry = helm(manager, owning_http());
+        entry["fieldsV1"]["f:metadata"] = json!({"f:annotations": {"f:meta.helm.sh/release-name": {}}});
+        entry
+    };
+    let applied = |manager: &str| entry(manager, "Apply", DEPLOYED + -5, owning_http());
     for (case, (from, entries, earlier, to, expected)) in [
         (http(), vec![helm("helm", owning_http())], vec![], tcp(), Some("would fail")),
         (http(), vec![helm("helm-controller", owning_http())], vec![], tcp(), Some("would fail")),
@@ -113,6 +121,11 @@ fn under_helm_3_a_change_of_handler_is_refused_as_firmly_as_the_evidence_allows(
         (http(), vec![helm("helm", bare())], edit(Value::Null, http(), DEPLOYED + 5), tcp(), None),
         (http(), vec![helm("helm", bare()), by_hand], vec![], tcp(), None),
         (http(), vec![helm("helm", owning_http()), flux], vec![], tcp(), None),
+        (http(), vec![marking("fleetagent")], vec![], tcp(), Some("would fail")),
+        (http(), vec![marking("kubectl-edit")], vec![], tcp(), None),
+        // Flux corrects drift with a patch, and goes on to deploy with server-side apply.
+        (http(), vec![applied("helm-controller"), helm("helm-controller", owning_http())], vec![], tcp(), None),
+        (http(), vec![applied("helm"), helm("helm", owning_http())], vec![], tcp(), Some("would fail")),
         (http(), vec![helm("kubectl-create", owning_http())], vec![], tcp(), None),
     ]
     .into_iter()
@@ -123,4 +136,41 @@ fn under_helm_3_a_change_of_handler_is_refused_as_firmly_as_the_evidence_allows(
             reason.as_ref().and_then(|it| ["would fail", "may fail"].into_iter().find(|end| it.contains(end)));
         assert_eq!(verdict, expected, "case {case}: {reason:?}");
     }
+}
+
+#[test]
+fn helm_reverts_the_fields_that_its_chart_sets_and_no_others() {
+    use Revert::{Later, Maybe, Never};
+    let probe = json!({"httpGet": {"port": 80}, "periodSeconds": 7, "timeoutSeconds": 1});
+    let of_chart = json!({"f:image": {}, "f:livenessProbe": {"f:httpGet": {"f:port": {}}, "f:periodSeconds": {}}});
+    // Without server-side apply, Helm also owns the timeout that the cluster has filled in.
+    let mut with_defaults = of_chart.clone();
+    with_defaults["f:livenessProbe"]["f:timeoutSeconds"] = json!({});
+    for (helm, expected) in [
+        (entry("helm", "Apply", DEPLOYED, of_chart), [Later, Never, Never, Never]),
+        (entry("helm", "Update", DEPLOYED, with_defaults), [Later, Maybe, Never, Never]),
+    ] {
+        let stored = stored(probe.clone(), &[helm]);
+        let workload = read(Kind::Deployment, &stored);
+        let to = json!({"httpGet": {"port": 80}, "periodSeconds": 9, "timeoutSeconds": 3, "initialDelaySeconds": 4});
+        let changes = [
+            Change::of(&workload, Some("app"), Field::LivenessProbe, to),
+            Change::of(&workload, Some("app"), Field::ReadinessProbe, tcp()),
+        ];
+        let fields = helm_outlook(&stored, &workload, &changes, None);
+        let fate = |path: &str| fields.iter().find(|field| field.path == path).unwrap().revert;
+        assert_eq!(["periodSeconds", "timeoutSeconds", "initialDelaySeconds", ""].map(fate), expected, "{fields:#?}");
+        assert_eq!(fields.len(), 4);
+    }
+}
+
+#[test]
+fn under_helm_3_an_edit_of_a_custom_resource_can_outlast_an_upgrade() {
+    let mut rollout = stored(http(), &[entry("helm", "Update", DEPLOYED, owning_http())]);
+    rollout["kind"] = "Rollout".into();
+    let workload = health::parse::workloads(Kind::Rollout, &rollout.to_string()).unwrap().remove(0);
+    let change = Change::of(&workload, Some("app"), Field::LivenessProbe, json!({"httpGet": {"port": 81}}));
+    let [field] = &helm_outlook(&rollout, &workload, &[change], None)[..] else { unreachable!() };
+    assert_eq!(field.revert, Revert::Maybe);
+    assert!(field.summary.contains("stays until a release changes that part of the manifest"), "{}", field.summary);
 }

@@ -1,6 +1,6 @@
 use std::collections::BTreeSet;
 
-use health::edit::{Draft, Form, POD_GRACE_PATH, RowAction, adapt_copy};
+use health::edit::{Draft, Form, RowAction, adapt_copy};
 use health::model::handler::HANDLER_KEYS;
 use health::{Field, Kind, Timing, Workload};
 use proptest::prelude::*;
@@ -20,7 +20,7 @@ fn open(field: Field, setting: &Value) -> (Form, Draft) {
 fn submitted(draft: &Draft) -> Draft {
     let parsed = |text: &str| text.replace("\r\n", "\n").replace('\r', "\n").replace('\0', "\u{fffd}");
     let input = |text: &str| parsed(text).replace('\n', "");
-    let singles = ["handler", "value", "path", "port", "host", "scheme", "service", "seconds", POD_GRACE_PATH];
+    let singles = ["handler", "value", "path", "port", "host", "scheme", "service", "seconds"];
     let names = singles.into_iter().chain(Timing::ALL.map(Timing::key)).chain([Field::Grace.key()]);
     let mut pairs: Vec<_> = names.map(|name| (name, input(draft.get(name)))).collect();
     pairs.extend(draft.arguments.iter().map(|text| ("argument", parsed(text).replace('\n', "\r\n"))));
@@ -33,9 +33,7 @@ fn submitted(draft: &Draft) -> Draft {
 fn edited(field: Field, setting: &Value, edit: impl FnOnce(&mut Draft)) -> Value {
     let (form, mut draft) = open(field, setting);
     edit(&mut draft);
-    let mut changes = form.changes(&submitted(&draft));
-    assert_eq!(changes.len(), 1);
-    changes.remove(0).to
+    form.drafted(&submitted(&draft))
 }
 
 fn changed_paths(before: &Value, after: &Value) -> Vec<String> {
@@ -99,23 +97,12 @@ proptest! {
         rest.as_object_mut().unwrap().retain(|key, _| key != "quic" && !HANDLER_KEYS.contains(&key.as_str()));
         prop_assert_eq!(after, rest);
     }
-
-    #[test]
-    fn going_back_from_a_review_gives_the_same_changes((field, stored) in stored_setting()) {
-        let (form, mut draft) = open(field, &stored);
-        draft.set("port", "81");
-        draft.set(POD_GRACE_PATH, "1 min");
-        let changes = form.changes(&draft);
-        let (form, draft) = Form::reopen(&workload(field, &stored), &changes).unwrap();
-        prop_assert_eq!(form.changes(&submitted(&draft)), changes);
-    }
 }
 
 #[test]
 fn an_input_that_was_not_posted_is_not_a_cleared_one() {
     let (form, _) = open(Field::PreStop, &json!({"sleep": {"seconds": 5}}));
-    let changes = form.changes(&Draft::from_pairs([("seconds", "6")]));
-    assert_eq!(changes.into_iter().map(|change| change.to).collect::<Vec<_>>(), [json!({"sleep": {"seconds": 6}})]);
+    assert_eq!(form.drafted(&Draft::from_pairs([("seconds", "6")])), json!({"sleep": {"seconds": 6}}));
 }
 
 #[test]
@@ -153,16 +140,6 @@ fn each_problem_names_the_input_that_holds_it() {
     draft.headers = vec![Default::default(), ("no spaces".into(), "x".into())];
     let inputs: Vec<_> = form.problems(&draft).into_iter().map(|problem| problem.path).collect();
     assert_eq!(inputs, ["header-1", "port", "successThreshold"]);
-}
-
-#[test]
-fn a_longer_sleep_and_its_grace_period_go_together() {
-    let (form, mut draft) = open(Field::PreStop, &Value::Null);
-    draft.set("seconds", "45");
-    assert_eq!(form.problems(&draft)[0].path, "seconds");
-    draft.set(POD_GRACE_PATH, "60");
-    assert_eq!(form.problems(&draft), []);
-    assert_eq!(form.changes(&draft)[1].to, 60);
 }
 
 #[test]

@@ -1,6 +1,5 @@
 use health::deploy::Export;
-use health::edit::{Form, POD_GRACE_PATH, Preset};
-use health::gitops::{self, Applied, Claim, Driver, Revert};
+use health::gitops::{self, Applied, Claim, Driver, ManagerObjects, Revert};
 use health::model::operator;
 use health::{Change, Field, Kind, Time, Workload};
 use proptest::prelude::*;
@@ -67,6 +66,8 @@ fn whether_an_edit_is_reverted_follows_from_the_managers_own_object() {
         (KUSTOMIZATION, "", Revert::Maybe),
         (KUSTOMIZATION, "spec: {interval: 5m}", Revert::Soon),
         (KUSTOMIZATION, "spec: {suspend: true}", Revert::Later),
+        (KUSTOMIZATION, "spec: {ignore: [{paths: [/spec/template]}]}", Revert::Maybe),
+        (KUSTOMIZATION, "spec: {ignore: [{paths: [/spec/replicas]}]}", Revert::Soon),
         (&opted_out, "", Revert::Never),
         (RELEASE, "", Revert::Maybe),
         (RELEASE, "spec: {driftDetection: {mode: warn}}", Revert::Later),
@@ -74,10 +75,29 @@ fn whether_an_edit_is_reverted_follows_from_the_managers_own_object() {
         (RELEASE, "spec: {driftDetection: {mode: enabled, ignore: [{paths: ['']}]}}", Revert::Maybe),
     ] {
         let object = marked(marks);
-        let found = (!driver.is_empty()).then(|| yaml(driver));
+        let found = ManagerObjects { driver: (!driver.is_empty()).then(|| yaml(driver)), project: None };
         let patch = [json!({"op": "add", "path": PROBE})];
-        let judged = gitops::judge(&Claim::of(&object).unwrap(), found.as_ref(), &object, &patch);
+        let judged = gitops::judge(&Claim::of(&object).unwrap(), &found, &object, &patch, Vec::new());
         assert_eq!(judged.revert, expected, "{marks} {driver}");
+    }
+}
+
+#[test]
+fn a_sync_window_delays_argo_cd() {
+    let application =
+        "metadata: {name: shop}, spec: {destination: {namespace: shop}, syncPolicy: {automated: {selfHeal: true}}}";
+    for (windows, expected) in [
+        ("", Revert::Soon),
+        ("{kind: deny, applications: ['*']}", Revert::Later),
+        ("{kind: allow, namespaces: [shop]}", Revert::Later),
+        ("{kind: deny, applications: ['billing-*']}", Revert::Soon),
+    ] {
+        let project = Some(yaml(&format!("spec: {{syncWindows: [{windows}]}}")));
+        let found = ManagerObjects { driver: Some(yaml(application)), project };
+        let object = marked(ARGO);
+        let patch = [json!({"op": "add", "path": PROBE})];
+        let judged = gitops::judge(&Claim::of(&object).unwrap(), &found, &object, &patch, Vec::new());
+        assert_eq!(judged.revert, expected, "{windows}");
     }
 }
 
@@ -170,26 +190,6 @@ fn an_edit_counts_as_reverted_only_in_a_later_version_of_the_object() {
         let seen = Workload { uid: uid.into(), generation, ..workload.clone() };
         assert_eq!(applied.reverted(&seen).map(|it| it.entirely), entirely, "{from} {to} {uid} {generation}");
     }
-}
-
-#[test]
-fn a_preset_replaces_the_handler_and_leaves_room_to_stop() {
-    let old = yaml("httpGet: {port: 80}");
-    let line = |hook| json!({"exec": {"command": ["/bin/sh", "-c", format!("echo \"$(date) {hook} hook ran\" > /proc/1/fd/1")]}});
-    for (field, preset, grace, expected) in [
-        (Field::PreStop, Preset::Drain, "30", vec![yaml("sleep: {seconds: 10}")]),
-        (Field::PreStop, Preset::Drain, "10", vec![yaml("sleep: {seconds: 10}"), json!(20)]),
-        (Field::PreStop, Preset::LogLine, "30", vec![line("preStop")]),
-        (Field::PostStart, Preset::LogLine, "30", vec![line("postStart")]),
-    ] {
-        let workload = read(Kind::Deployment, &object(Kind::Deployment, holding(field, &old)));
-        let (form, mut draft) = Form::open(&workload, Some("app"), field, None);
-        draft.set(POD_GRACE_PATH, grace);
-        Preset::parse(preset.action(), field).unwrap().fill(&form, &mut draft);
-        assert_eq!(form.problems(&draft), []);
-        assert_eq!(form.changes(&draft).into_iter().map(|it| it.to).collect::<Vec<_>>(), expected);
-    }
-    assert_eq!(Preset::parse(Preset::Drain.action(), Field::PostStart), None);
 }
 
 #[test]

@@ -115,7 +115,7 @@ fn knative_has_rules_of_its_own() {
         assert_eq!(refusal(&object, &greeter, container, field, to.clone()).as_deref(), refused, "{to}");
     }
     let (form, draft) = Form::open(&greeter, main, Field::ReadinessProbe, None);
-    assert!(form.problems(&draft).is_empty() && form.changes(&draft).iter().all(|it| it.from == it.to));
+    assert!(form.problems(&draft).is_empty() && form.drafted(&draft) == form.from);
 }
 
 #[test]
@@ -210,4 +210,24 @@ fn aggressive_readiness_always_gives_up_before_liveness() {
     };
     assert!(!warns(json!({"httpGet": {"path": "/h", "port": 8080}})));
     assert!(warns(json!({"httpGet": {"path": "/h", "port": 8080}, "periodSeconds": 10})));
+}
+
+#[test]
+fn an_operator_that_does_not_mark_itself_as_the_controller_may_still_undo_an_edit() {
+    for (api_version, kind, may_undo) in [
+        ("gateway.networking.k8s.io/v1", "GatewayClass", true),
+        ("kafka.strimzi.io/v1beta2", "Kafka", true),
+        ("v1", "ConfigMap", false),
+    ] {
+        let mut stored = crate::support::object(Kind::Deployment, json!({}));
+        stored["metadata"]["ownerReferences"] =
+            json!([{"apiVersion": api_version, "kind": kind, "name": "main", "uid": "9"}]);
+        let workload = crate::support::read(Kind::Deployment, &stored);
+        let cautions = health::edit::cautions(&workload, &[Change::of(&workload, None, Field::Grace, json!(60))]);
+        assert_eq!(
+            cautions.concat().contains(&format!("The {kind} main owns this Deployment, and may undo")),
+            may_undo
+        );
+        assert_eq!((workload.reconciler().is_some(), workload.owner), (may_undo, None));
+    }
 }

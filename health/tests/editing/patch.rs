@@ -71,7 +71,7 @@ proptest! {
     #[test]
     fn the_kubectl_command_splits_back_into_the_same_words(context in odd_text(), patch in setting(Field::PreStop)) {
         let key = read(KIND, &object(KIND, json!({}))).key;
-        let kubectl = Kubectl { cluster_flags: &["--context".into(), context.clone()], object: &key };
+        let kubectl = Kubectl { cluster_flags: &health::ClusterFlags::of_context(&context), object: &key };
         let commands = kubectl.edit(std::slice::from_ref(&patch), &Bookkeeping::default(), Value::clone);
         let words = shell_words::split(&commands.join(" && ")).unwrap();
         prop_assert_eq!(&words[..3], ["kubectl", "--context", &context]);

@@ -150,6 +150,16 @@ fn a_literal_env_value_is_hidden_wherever_an_event_quotes_it() {
 }
 
 #[test]
+fn every_line_of_a_long_env_value_is_hidden() {
+    let lines = Vec::from_iter((0..20_000).map(|number| format!("- item tulip-{number}")));
+    let template = template(json!({"env": [{"name": "SETTINGS", "value": lines.join("\n")}]}));
+    for line in [0, 64, 1_000, 19_999].map(|number| &lines[number]) {
+        let shown = event("Unhealthy", &format!("Liveness probe failed: cannot use {line}, so it stops"), &template);
+        assert_eq!(shown, format!("cannot use {MASK}, so it stops"));
+    }
+}
+
+#[test]
 fn what_a_runtime_quotes_is_hidden_if_a_secret_could_have_been_expanded_into_it() {
     let expands = template(json!({"command": ["$(FROM_SECRET)"]}));
     for (message, expected) in [

@@ -71,6 +71,9 @@ fn an_effect_says_which_pods_go_and_how_few_may_serve() {
 fn an_ordered_statefulset_with_a_broken_pod_is_told_how_to_get_out() {
     let stuck = effect_of(Field::Grace, ordinal(0, true), "Nn").stuck.unwrap();
     assert_eq!(stuck.command, "kubectl --namespace shop delete pod cart-1");
+    let cluster_flags = &health::ClusterFlags::of_context("eu");
+    let named = observe(ordinal(0, true), "No", |evidence| progress(&Evidence { cluster_flags, ..evidence.clone() }));
+    assert!(named.stuck.unwrap().command.starts_with("kubectl --context eu --namespace shop delete pod"));
     assert_eq!(effect_of(Field::Grace, ordinal(0, false), "Nn").stuck, None);
     assert!(observe(ordinal(0, true), "No", progress).stuck.is_some());
     assert_eq!(observe(ordinal(0, true), "On", progress).stuck, None);

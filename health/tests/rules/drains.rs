@@ -93,3 +93,20 @@ fn downtime_needs_several_replicas_that_can_all_be_down() {
         assert_eq!(finding_of("rollout-downtime", &subject(&object, Needs::Nothing)), None);
     }
 }
+
+#[test]
+fn no_sleep_is_offered_that_a_mesh_proxy_would_not_outlast() {
+    let config = r#"env: [{name: PROXY_CONFIG, value: '{"terminationDrainDuration": "30s"}'}]"#;
+    for (others, advice) in [
+        ("{name: istio-proxy}]".to_owned(), Some("terminationDrainDuration")),
+        ("{name: linkerd-proxy}]".to_owned(), Some("wait-before-exit-seconds")),
+        (format!("{{name: istio-proxy, {config}}}]"), None),
+        ("], initContainers: [{name: istio-proxy, restartPolicy: Always}]".to_owned(), None),
+    ] {
+        let object =
+            deployment(yaml(&format!("{{containers: [{{name: app, ports: [{{containerPort: 8080}}]}}, {others}}}")));
+        let finding = finding_of("no-drain", &subject(&object, Needs::Services)).unwrap();
+        assert_eq!(finding.fix.is_none(), advice.is_some(), "{others}");
+        assert!(advice.is_none_or(|setting| finding.message.contains(setting)), "{}", finding.message);
+    }
+}

@@ -32,7 +32,7 @@ fn app(pod: &str, container: &str) -> Value {
 }
 
 fn to_port(number: u16) -> ServicePort {
-    ServicePort { target: TargetPort::Number(number), is_grpc: false }
+    ServicePort::new(TargetPort::Number(number), "", "")
 }
 
 fn subject(object: &Value, needs: Needs) -> Subject {
@@ -187,6 +187,13 @@ fn other_forms_of_a_fault_are_found() {
 }
 
 #[test]
+fn no_finding_says_that_a_tcp_check_notices_a_hang() {
+    let probe = "livenessProbe: {tcpSocket: {port: 80}, timeoutSeconds: 11}";
+    let found = findings(&app("terminationGracePeriodSeconds: 600", probe), Needs::Nothing);
+    assert!(found.len() == 2 && found.iter().all(|it| it.message.contains("a closed port")), "{found:?}");
+}
+
+#[test]
 fn an_invalid_setting_carries_its_path() {
     let quoted = findings(&app("", "livenessProbe: {tcpSocket: {port: '80'}}"), Needs::Nothing);
     assert_eq!(quoted[0].spot, Spot::Path("tcpSocket.port".into()));
@@ -212,13 +219,13 @@ fn traffic_rules_need_a_known_service_and_spare_jobs() {
 }
 
 #[test]
-fn a_drain_covers_every_container_with_a_port() {
+fn a_drain_covers_every_container_that_gets_requests() {
     let object = deployment(yaml(
         "containers: [{name: a, ports: [{containerPort: 1}]}, {name: b}, {name: c, ports: [{containerPort: 2}]}]",
     ));
-    let drain = findings(&object, Needs::Services).into_iter().find(|it| it.rule == "no-drain").unwrap();
-    let containers: Vec<_> = drain.fix.unwrap().changes.into_iter().filter_map(|it| it.container).collect();
-    assert_eq!(containers, ["a", "c"]);
+    let served = Subject { service_ports: vec![to_port(1), to_port(2)], ..subject(&object, Needs::Services) };
+    let changes = finding_of("no-drain", &served).unwrap().fix.unwrap().changes;
+    assert_eq!(Vec::from_iter(changes.into_iter().filter_map(|it| it.container)), ["a", "c"]);
 }
 
 #[test]

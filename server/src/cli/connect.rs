@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
+use health::ClusterFlags;
 
 use crate::cli::Cli;
 use crate::cluster::kubernetes::{Kubeconfig, Kubernetes};
@@ -31,7 +32,11 @@ pub(super) fn open(cli: &Cli, kubeconfig: Kubeconfig, namespaces: &[String]) -> 
     let policy = cli.policy(&[])?;
     let prometheus = cli.prometheus_of(kubeconfig.name())?;
     let routes = cli.probe_metrics.routes(kubeconfig.is_in_cluster(), !cli.kubelet_insecure_tls);
+    let mut cluster_flags = kubeconfig.cluster_flags();
+    // The server's kubeconfig does not exist on a visitor's machine.
+    cluster_flags.kubeconfig.take_if(|_| cli.signs_in());
     let (cluster, store) = Kubernetes::start(kubeconfig, namespaces);
+    store.update(|index| index.cluster_flags = cluster_flags);
     match prometheus.clone().filter(|_| cli.probe_metrics.prefers_prometheus()) {
         Some(prometheus) => counters::from_prometheus::start(prometheus, store.clone()),
         None => counters::start(cluster.clone(), store.clone(), routes),
@@ -51,6 +56,8 @@ pub(super) fn stand_ins(cli: &Cli) -> Result<Vec<Arc<Backend>>> {
         eprintln!("No kubeconfig was found, so this is the demo. Its pods are simulated.");
     }
     let (cluster, store) = demo::Demo::start(&options.namespaces)?;
+    // No such context exists, so a copied command cannot reach a real cluster by accident.
+    store.update(|index| index.cluster_flags = ClusterFlags::of_context("probescope-demo"));
     counters::start(cluster.clone(), store.clone(), cli.probe_metrics.routes(false, true));
     Ok(vec![backend(cli, &policy, cluster, store, None)])
 }

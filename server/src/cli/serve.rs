@@ -2,6 +2,7 @@
 
 use std::io::{IsTerminal, stdout};
 use std::net::SocketAddr;
+use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use axum::Router;
@@ -9,10 +10,11 @@ use tokio::net::TcpListener;
 use tokio::task::JoinHandle;
 use tokio_util::sync::CancellationToken;
 
-use crate::cli::Cli;
 use crate::cli::connect::connect;
 use crate::cli::shutdown::{self, Signals};
+use crate::cli::{Auth, Cli};
 use crate::http;
+use crate::http::sign_in::{Guard, OwnerToken};
 use crate::telemetry::logging::LogFormat;
 
 pub(crate) async fn run(cli: Cli) -> Result<()> {
@@ -24,14 +26,16 @@ pub(crate) async fn run(cli: Cli) -> Result<()> {
         None => None,
     };
     let (backends, is_demo) = connect(&cli).await?;
-    sign_in.same_user_on = (cli.auth.is_none() && !is_demo).then_some(listener.local_addr()?);
+    sign_in.guard = guard(cli.auth, is_demo, listener.local_addr()?)?;
     let mut signals = Signals::listen()?;
 
     let url = format!("http://{}{}", listener.local_addr()?, cli.base_path);
-    announce(&cli, &format!("probescope is serving {} at {url}", backends.names().join(", ")));
+    let token = if let Guard::Token(token) = &sign_in.guard { Some(token) } else { None };
+    let printed = token.map_or_else(|| url.clone(), |token| token.lasting_address(&url));
+    announce(&cli, &format!("probescope is serving {} at {printed}", backends.names().join(", ")));
     if !cli.no_browser && stdout().is_terminal() && cli.listen.ip().is_loopback() {
         // An error is ignored, because the URL has already been printed.
-        _ = open::that_detached(&url);
+        _ = open::that_detached(token.map_or_else(|| url.clone(), |token| token.one_time_address(&url)));
     }
     if let Some(listener) = ops_listener {
         announce(&cli, &format!("Its probes and metrics are at http://{}", listener.local_addr()?));
@@ -50,6 +54,20 @@ pub(crate) async fn run(cli: Cli) -> Result<()> {
         () = signals.next() => tracing::warn!("stopping at once, on a second signal"),
     }
     Ok(())
+}
+
+fn guard(auth: Option<Auth>, is_demo: bool, listener: SocketAddr) -> Result<Guard> {
+    Ok(match auth {
+        Some(Auth::None | Auth::Proxy | Auth::Oidc) => Guard::None,
+        None if is_demo => Guard::None,
+        // Only Linux can tell which user is at the other end of a connection.
+        #[cfg(target_os = "linux")]
+        None => Guard::SameUser(listener),
+        _ => {
+            let chosen = std::env::var("PROBESCOPE_TOKEN").ok().map(|text| text.trim().to_owned());
+            Guard::Token(Arc::new(OwnerToken::new(chosen.filter(|text| !text.is_empty()), listener.port())?))
+        }
+    })
 }
 
 async fn listen(address: SocketAddr, flag: &str) -> Result<TcpListener> {

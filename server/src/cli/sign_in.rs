@@ -11,7 +11,7 @@ use clap::Args;
 use ipnet::{IpNet, Ipv4Net};
 
 use super::Auth;
-use crate::http::sign_in::{Method, Prefixes, Proxy, SignIn};
+use crate::http::sign_in::{Guard, Method, Prefixes, Proxy, SignIn};
 use crate::identity::Identity;
 
 const HEADING: &str = "Sign-in";
@@ -49,10 +49,11 @@ impl SignInFlags {
         let auth = auth.unwrap_or(Auth::None);
         ensure!(self.trusted_proxy.is_empty() || auth == Auth::Proxy, "--trusted-proxy needs --auth proxy");
         ensure!(!self.oidc.names_a_provider() || auth == Auth::Oidc, "--oidc-issuer needs --auth oidc");
+        ensure!(!self.oidc.oidc_use_id_token || auth == Auth::Oidc, "--oidc-use-id-token needs --auth oidc");
         let prefixes =
             Prefixes { user: self.user_prefix.clone().unwrap_or_default(), group: self.group_prefix().to_owned() };
         let method = match auth {
-            Auth::None => Method::None,
+            Auth::None | Auth::Token => Method::None,
             Auth::Oidc => Method::Oidc(Arc::new(self.oidc.settle(prefixes, base_path)?)),
             Auth::Proxy => {
                 ensure!(
@@ -62,7 +63,7 @@ impl SignInFlags {
                 Method::Proxy(Proxy { trusted: self.trusted_proxy.clone(), prefixes })
             }
         };
-        Ok(SignIn { method, sign_out_url: self.sign_out_url.clone(), same_user_on: None })
+        Ok(SignIn { method, sign_out_url: self.sign_out_url.clone(), guard: Guard::None })
     }
 }
 

@@ -193,9 +193,4 @@ impl Cluster for Demo {
     async fn attempt(&self, attempt: &Attempt<'_>) -> Result<Attempted, ClusterError> {
         self.controllers.lock().iter().find_map(|controller| controller.attempt(attempt, now())).ok_or_else(not_found)
     }
-
-    fn kubectl_flags(&self) -> Vec<String> {
-        // No such context exists, so a copied command cannot reach a real cluster by accident.
-        vec!["--context".to_owned(), "probescope-demo".to_owned()]
-    }
 }

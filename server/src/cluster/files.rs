@@ -89,8 +89,4 @@ impl Cluster for Files {
     async fn record(&self, _: &str, _: &Event) -> Result<(), ClusterError> {
         absent()
     }
-
-    fn kubectl_flags(&self) -> Vec<String> {
-        Vec::new()
-    }
 }

@@ -1,8 +1,10 @@
 //! Accesses a real cluster through kube's client.
 
 mod backoff;
+mod bearer;
 mod connection;
 mod discovery;
+mod id_token;
 mod kubeconfig;
 mod kubelet;
 mod log_tail;
@@ -21,7 +23,6 @@ use async_trait::async_trait;
 use axum::http::Method;
 use health::Key;
 use health::deploy::FIELD_MANAGER;
-use k8s_openapi::api::authentication::v1::SelfSubjectReview;
 use k8s_openapi::api::authorization::v1::{ResourceAttributes, SelfSubjectAccessReview, SelfSubjectAccessReviewSpec};
 use k8s_openapi::api::core::v1::Event;
 use kube::Client;
@@ -37,6 +38,7 @@ use self::watch::Watcher;
 use super::{
     Attempt, Attempted, Cluster, ClusterError, LogRequest, LogTail, Lookup, Page, Patched, Permission, Person,
 };
+use crate::identity::{BearerToken, Identity};
 use crate::index::store::Store;
 use crate::index::{Index, Resource, WatchTarget};
 
@@ -44,9 +46,8 @@ const PAGE_SIZE: u32 = 250;
 
 pub(crate) struct Kubernetes {
     connection: Connection,
-    kubectl_flags: Vec<String>,
-    /// The signed-in person, if any. Reads are checked against their RBAC rights, and all other requests impersonate
-    /// them.
+    /// The signed-in person, if any. Reads are checked against their RBAC rights, and all other requests are sent
+    /// in their name.
     person: Option<Person>,
 }
 
@@ -55,7 +56,6 @@ impl Kubernetes {
     pub(crate) fn start(kubeconfig: Kubeconfig, namespaces: &[String]) -> (Arc<Self>, Store) {
         let watches = WatchTarget::all(namespaces);
         let store = Store::start(Index::new(kubeconfig.name(), false, &watches));
-        let kubectl_flags = kubeconfig.kubectl_flags();
         let own_namespace = kubeconfig.namespace().to_owned();
         let connection = Connection::start(kubeconfig, store.clone());
         let (custom, built_in): (Vec<_>, Vec<_>) =
@@ -64,7 +64,7 @@ impl Kubernetes {
         for target in built_in {
             tokio::spawn(Watcher::new(target, own_namespace.clone(), connection.clone(), store.clone()).run());
         }
-        (Arc::new(Self { connection, kubectl_flags, person: None }), store)
+        (Arc::new(Self { connection, person: None }), store)
     }
 
     async fn call(&self, call: Call) -> Result<request::Reply, ClusterError> {
@@ -74,14 +74,23 @@ impl Kubernetes {
 
     async fn act(&self, call: Call) -> Result<request::Reply, ClusterError> {
         let _turn = self.connection.turn().await?;
-        call.send(&self.acting_client()?).await.map_err(person::explain)
+        call.send(&self.acting_client().await?).await.map_err(|error| self.explain(error))
     }
 
-    fn acting_client(&self) -> Result<Client, ClusterError> {
-        match &self.person {
-            Some(person) => person::impersonating(self.connection.session()?, person),
-            None => self.connection.client(),
+    async fn acting_client(&self) -> Result<Client, ClusterError> {
+        match (&self.person, self.token()) {
+            (_, Some(token)) => bearer::client(self.connection.session()?, token).await,
+            (Some(person), None) => person::impersonating(self.connection.session()?, person),
+            (None, None) => self.connection.client(),
         }
+    }
+
+    fn token(&self) -> Option<&BearerToken> {
+        self.person.as_ref()?.identity.token()
+    }
+
+    fn explain(&self, error: ClusterError) -> ClusterError {
+        if self.token().is_some() { bearer::explain(error) } else { person::explain(error) }
     }
 
     async fn check_may_read(&self, permission: Permission) -> Result<(), ClusterError> {
@@ -92,11 +101,6 @@ impl Kubernetes {
         let place = if namespace.is_empty() { "all namespaces" } else { &namespace };
         Err(ClusterError::refused(403, format!("you may not {verb} {resource} in {place}")))
     }
-}
-
-/// Removes `--kubeconfig` from the flags, because the server's kubeconfig does not exist on a visitor's machine.
-fn without_kubeconfig(flags: Vec<String>) -> Vec<String> {
-    flags.chunks(2).filter(|pair| pair[0] != "--kubeconfig").flatten().cloned().collect()
 }
 
 fn object_path(key: &Key) -> String {
@@ -143,13 +147,13 @@ impl Cluster for Kubernetes {
             name: Some(permission.name.clone()),
             ..Default::default()
         };
-        if let Some(person) = &self.person {
+        if let Some(person) = self.person.as_ref().filter(|_| self.token().is_none()) {
             return person::may(&self.connection.client()?, person, attributes).await;
         }
         let spec = SelfSubjectAccessReviewSpec { resource_attributes: Some(attributes), ..Default::default() };
         let question = SelfSubjectAccessReview { spec, ..Default::default() };
         let call = Call::post("/apis/authorization.k8s.io/v1/selfsubjectaccessreviews".to_owned(), &question);
-        let answer: SelfSubjectAccessReview = self.call(call).await?.json()?;
+        let answer: SelfSubjectAccessReview = self.act(call).await?.json()?;
         Ok(answer.status.is_some_and(|status| status.allowed))
     }
 
@@ -157,10 +161,8 @@ impl Cluster for Kubernetes {
         if let Some(person) = &self.person {
             return Ok(person.identity.user().to_owned());
         }
-        let path = "/apis/authentication.k8s.io/v1/selfsubjectreviews".to_owned();
-        let answer: SelfSubjectReview = self.call(Call::post(path, &SelfSubjectReview::default())).await?.json()?;
-        let name = answer.status.and_then(|status| status.user_info?.username);
-        name.ok_or_else(|| ClusterError::NoAnswer("the API server named no user".to_owned()))
+        let _turn = self.connection.turn().await?;
+        person::own_name(&self.connection.client()?).await
     }
 
     async fn logs(&self, request: &LogRequest) -> Result<LogTail, ClusterError> {
@@ -169,7 +171,7 @@ impl Cluster for Kubernetes {
             .query("previous", request.previous)
             .query("tailLines", request.lines);
         let _turn = self.connection.turn().await?;
-        log_tail::read(call, &self.acting_client()?).await.map_err(person::explain)
+        log_tail::read(call, &self.acting_client().await?).await.map_err(|error| self.explain(error))
     }
 
     async fn record(&self, namespace: &str, event: &Event) -> Result<(), ClusterError> {
@@ -184,7 +186,7 @@ impl Cluster for Kubernetes {
 
     async fn attempt(&self, attempt: &Attempt<'_>) -> Result<Attempted, ClusterError> {
         let _turn = self.connection.turn().await?;
-        trial::attempt(self.acting_client()?, attempt).await.map_err(person::explain)
+        trial::attempt(self.acting_client().await?, attempt).await.map_err(|error| self.explain(error))
     }
 
     async fn evict(&self, namespace: &str, pod: &str, uid: &str) -> Result<(), ClusterError> {
@@ -197,13 +199,15 @@ impl Cluster for Kubernetes {
         self.act(Call::post(pod_path(namespace, pod) + "/eviction", &eviction)).await.map(drop)
     }
 
-    fn for_person(&self, person: Person) -> Option<Arc<dyn Cluster>> {
-        let connection = self.connection.clone();
-        let kubectl_flags = self.kubectl_flags.clone();
-        Some(Arc::new(Self { connection, kubectl_flags: without_kubeconfig(kubectl_flags), person: Some(person) }))
+    async fn review_token(&self, token: &BearerToken) -> Result<Option<Identity>, ClusterError> {
+        bearer::review(&self.connection.client()?, token).await
     }
 
-    fn kubectl_flags(&self) -> Vec<String> {
-        self.kubectl_flags.clone()
+    fn for_person(&self, person: Person) -> Option<Arc<dyn Cluster>> {
+        Some(Arc::new(Self { connection: self.connection.clone(), person: Some(person) }))
+    }
+
+    fn is_local(&self) -> bool {
+        self.connection.session().is_ok_and(|session| session.config.cluster_url.host().is_some_and(proxy::is_loopback))
     }
 }

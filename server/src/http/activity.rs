@@ -50,15 +50,13 @@ pub(crate) async fn stream(State(app): State<App>, pairs: Pairs, parts: Parts) -
 
 fn read_request(app: &App, pairs: &Pairs, parts: &Parts) -> Result<(RequestScope, ActivityQuery), Failure> {
     let query = ActivityQuery::parse(pairs.iter())?;
-    Ok((RequestScope::of(parts, app, Focus::Activity { namespace: query.namespace.clone() })?, query))
+    Ok((RequestScope::of(parts, app, Focus::Activity { namespace: query.namespace.clone(), is_redraw: false })?, query))
 }
 
 fn load(context: &RequestContext, query: ActivityQuery) -> ActivityPage {
     ActivityPage {
         activity: service::activity::read(&context.clusters, &query),
         namespaces: context.clusters.namespaces(),
-        // A live page would check the caller's rights in every namespace again and again.
-        is_live: query.namespace.is_some() || context.clusters.are_seen_whole(),
         query,
     }
 }

@@ -9,7 +9,7 @@ use axum::http::StatusCode;
 use axum::http::header::CONTENT_TYPE;
 use axum::routing::get;
 use axum::{Json, Router};
-use health::deploy::Acknowledgement;
+use health::edit::Acknowledgement;
 use health::view::review::Review;
 use health::view::{ClusterStatus, Detail, Summary};
 use health::{Change, Health, Kind};
@@ -45,7 +45,7 @@ pub(crate) fn routes(base_path: &str) -> Router<App> {
         .routes(routes!(super::export::download_fixes))
         .routes(routes!(super::trying::try_probe))
         .routes(routes!(super::investigation::investigate))
-        .routes(routes!(super::sheet::get_recommendation))
+        .routes(routes!(super::recommendation::get_recommendation))
         .routes(routes!(super::activity::get_activity))
         .routes(routes!(super::report::export_report))
         .routes(routes!(super::comparison::compare_report).layer(DefaultBodyLimit::max(UPLOAD_LIMIT)))
@@ -178,7 +178,7 @@ struct EditRequest {
         (status = FORBIDDEN, description = "The dashboard is read-only, or RBAC refuses", body = ErrorBody),
         (status = NOT_FOUND, description = "There is no such workload", body = ErrorBody),
         (status = CONFLICT, description = "`from` is no longer what is stored", body = ErrorBody),
-        (status = UNPROCESSABLE_ENTITY, description = "Invalid, or the cluster would drop a field, or it would block the next deploy", body = ErrorBody),
+        (status = UNPROCESSABLE_ENTITY, description = "Invalid, or the cluster would drop a field, or a risk is not acknowledged", body = ErrorBody),
         (status = SERVICE_UNAVAILABLE, description = "The cluster gave no clear answer", body = ErrorBody),
     ))]
 async fn edit_workload(

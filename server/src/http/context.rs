@@ -6,13 +6,14 @@ use std::sync::Arc;
 use app::pages::{Frame, Page};
 use app::site::{Site, Visitor};
 use axum::http::StatusCode;
-use axum::http::header::CACHE_CONTROL;
+use axum::http::header::{CACHE_CONTROL, HeaderName};
 use axum::response::{Html, IntoResponse, Response};
 use tokio_util::sync::CancellationToken;
 
 use super::assets;
 use super::error::Failure;
 use crate::identity::Caller;
+use crate::service::grounds::Grounds;
 use crate::service::{Authorized, Backends, Changes, Clusters, Focus, Version};
 
 /// The router's state.
@@ -55,6 +56,10 @@ impl App {
 impl RequestScope {
     /// Creates a scope. An unknown cluster name is an error, so that a request never goes to the wrong cluster.
     pub(crate) fn new(app: &App, caller: Caller, cluster: Option<&str>, focus: Focus) -> Result<Self, Failure> {
+        let cluster = match &caller {
+            Caller::Person { only_in: Some(name), .. } => Some(name.as_str()),
+            _ => cluster,
+        };
         let chosen = cluster.map_or_else(|| Ok(app.backends.clone()), |name| app.backends.only(name));
         let chosen = chosen.map_err(|error| Failure::from(error).at("cluster".to_owned()))?;
         Ok(Self { app: app.clone(), caller, chosen, focus })
@@ -80,7 +85,7 @@ impl RequestScope {
 
     /// Notes that the page is open, so that later loads are redraws which nobody waits for.
     pub(crate) fn mark_open(&mut self) {
-        if let Focus::FleetPage { is_redraw, .. } = &mut self.focus {
+        if let Focus::FleetPage { is_redraw, .. } | Focus::Activity { is_redraw, .. } = &mut self.focus {
             *is_redraw = true;
         }
     }
@@ -99,7 +104,15 @@ impl RequestContext {
             live: assets::has_wasm(),
             assets_version: assets::VERSION,
             now: self.authorized.now(),
+            grounds: None,
         }
+    }
+
+    /// Returns the frame for the first load of `page`. A live page checks the caller's rights at each redraw, and any
+    /// other page needs its grounds for that.
+    pub(crate) fn frame_for(&self, page: &impl Page) -> Frame {
+        let grounds = || Grounds::of(&self.clusters, &self.scope.focus, !page.may_stay_in_history()).encode();
+        Frame { grounds: page.stream().is_none().then(grounds).flatten(), ..self.frame() }
     }
 
     pub(crate) fn site(&self) -> Site {
@@ -122,8 +135,12 @@ impl RequestContext {
     }
 
     pub(crate) fn show(&self, status: StatusCode, page: &impl Page) -> Response {
-        // A browser uses this cached copy only for Back and Forward. Without it, Back cannot show the result of a form.
-        let history = page.may_stay_in_history().then_some([(CACHE_CONTROL, "private, no-cache")]);
-        (status, history, Html(app::pages::render(&self.site(), &self.frame(), page))).into_response()
+        (status, history_header(page), Html(app::pages::render(&self.site(), &self.frame_for(page), page)))
+            .into_response()
     }
+}
+
+/// A browser uses such a cached copy only for Back and Forward. Without it, Back cannot show the result of a form.
+pub(super) fn history_header(page: &impl Page) -> Option<[(HeaderName, &'static str); 1]> {
+    page.may_stay_in_history().then_some([(CACHE_CONTROL, "private, no-cache")])
 }

@@ -8,7 +8,7 @@ use axum::http::StatusCode;
 use axum::http::header::{ALLOW, CONTENT_TYPE};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
-use health::edit::Refusal;
+use health::edit::{Acknowledgement, Refusal};
 use health::view::fleet::QueryError;
 use serde::Serialize;
 use serde_json::Value;
@@ -39,11 +39,22 @@ struct ErrorDetail {
     /// The value that the cluster holds now. It is set only on a conflict.
     #[serde(skip_serializing_if = "Option::is_none")]
     stored: Option<Value>,
+    /// The risks that the request must add to `acknowledge`, if the edit is to be applied.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    acknowledge: Vec<Acknowledgement>,
 }
 
 impl Failure {
     pub(crate) fn new(status: StatusCode, message: impl Into<String>) -> Self {
-        Self { status, error: Box::new(ErrorDetail { message: message.into(), field: None, stored: None }) }
+        Self {
+            status,
+            error: Box::new(ErrorDetail {
+                message: message.into(),
+                field: None,
+                stored: None,
+                acknowledge: Vec::new(),
+            }),
+        }
     }
 
     pub(crate) fn bad_request(message: impl Into<String>) -> Self {
@@ -72,7 +83,7 @@ pub(crate) fn status_of(error: &ServiceError) -> StatusCode {
     match error {
         ServiceError::NotFound(_) => StatusCode::NOT_FOUND,
         ServiceError::Forbidden(_) => StatusCode::FORBIDDEN,
-        ServiceError::Refused(Refusal::Invalid { .. } | Refusal::BlocksDeploy(_)) => StatusCode::UNPROCESSABLE_ENTITY,
+        ServiceError::Refused(Refusal::Invalid { .. } | Refusal::Unacknowledged(_)) => StatusCode::UNPROCESSABLE_ENTITY,
         ServiceError::Refused(Refusal::Conflict { .. }) => StatusCode::CONFLICT,
         ServiceError::Unavailable(_) => StatusCode::SERVICE_UNAVAILABLE,
     }
@@ -87,7 +98,10 @@ impl From<ServiceError> for Failure {
                 failure.error.stored = Some(stored);
                 failure.at(change.field.key().to_owned())
             }
-            ServiceError::Refused(Refusal::BlocksDeploy(_)) => failure.at("acknowledge".to_owned()),
+            ServiceError::Refused(Refusal::Unacknowledged(risks)) => {
+                failure.error.acknowledge = risks.iter().map(|risk| risk.acknowledgement).collect();
+                failure.at("acknowledge".to_owned())
+            }
             _ => failure,
         }
     }

@@ -3,10 +3,11 @@
 use std::convert::Infallible;
 
 use axum::extract::{FromRequestParts, Path};
-use axum::http::StatusCode;
 use axum::http::request::Parts;
+use axum::http::{StatusCode, Uri};
 use health::view::fleet::{Query, QueryError};
 use health::{Key, Kind};
+use serde::de::DeserializeOwned;
 
 use super::App;
 use super::context::{RequestContext, RequestScope};
@@ -18,7 +19,7 @@ impl RequestScope {
     pub(crate) fn of(parts: &Parts, app: &App, focus: Focus) -> Result<Self, Failure> {
         let nobody = || Failure::new(StatusCode::UNAUTHORIZED, "The request names nobody.");
         let caller = parts.extensions.get::<Caller>().cloned().ok_or_else(nobody)?;
-        RequestScope::new(app, caller, Pairs::of_query(parts).get("cluster"), focus)
+        RequestScope::new(app, caller, Pairs::of_uri(&parts.uri).get("cluster"), focus)
     }
 
     pub(crate) fn of_fleet_page(parts: &Parts, app: &App) -> Result<Self, Failure> {
@@ -27,7 +28,7 @@ impl RequestScope {
 }
 
 fn chosen_namespace(parts: &Parts) -> Option<String> {
-    Pairs::of_query(parts).fleet_query().ok()?.namespace
+    Pairs::of_uri(&parts.uri).fleet_query().ok()?.namespace
 }
 
 impl FromRequestParts<App> for RequestContext {
@@ -100,8 +101,8 @@ impl Pairs {
         Self(form_urlencoded::parse(encoded).into_owned().collect())
     }
 
-    fn of_query(parts: &Parts) -> Self {
-        Self::parse(parts.uri.query().unwrap_or_default().as_bytes())
+    pub(super) fn of_uri(uri: &Uri) -> Self {
+        Self::parse(uri.query().unwrap_or_default().as_bytes())
     }
 
     pub(crate) fn iter(&self) -> impl Iterator<Item = (&str, &str)> {
@@ -115,6 +116,16 @@ impl Pairs {
 
     pub(crate) fn require(&self, name: &str) -> Result<&str, Failure> {
         self.get(name).ok_or_else(|| Failure::bad_request(format!("{name} is required.")).at(name.to_owned()))
+    }
+
+    pub(crate) fn all(&self, name: &str) -> impl Iterator<Item = &str> {
+        self.iter().filter(move |(known, _)| *known == name).map(|(_, value)| value)
+    }
+
+    /// Parses a hidden input of a form.
+    pub(crate) fn json<T: DeserializeOwned>(&self, name: &str) -> Result<T, Failure> {
+        serde_json::from_str(self.require(name)?)
+            .map_err(|_| Failure::bad_request(format!("The form's {name} cannot be read.")))
     }
 
     /// Parses a flag, which is on if it has no value. An unknown value is an error, so that `dryRun=yes` does not
@@ -137,6 +148,6 @@ impl<S: Sync> FromRequestParts<S> for Pairs {
     type Rejection = Infallible;
 
     async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self, Infallible> {
-        Ok(Self::of_query(parts))
+        Ok(Self::of_uri(&parts.uri))
     }
 }

@@ -13,14 +13,14 @@ use axum::http::StatusCode;
 use axum::http::header::CONTENT_ENCODING;
 use axum::response::{Html, IntoResponse, Response};
 use futures::{StreamExt, stream};
-use health::Key;
 use health::view::Investigation;
+use health::{Field, Key};
 use serde::Deserialize;
 use tokio::time::timeout;
 use utoipa::ToSchema;
 
 use super::api::{InCluster, WorkloadPath};
-use super::context::RequestContext;
+use super::context::{RequestContext, history_header};
 use super::error::{ErrorBody, Failure};
 use super::extract::{Pairs, Target};
 use super::stream::ended;
@@ -73,18 +73,19 @@ pub(crate) async fn investigate(Target(context, key): Target, body: Bytes) -> Re
 
 pub(crate) async fn open(Target(context, key): Target) -> Result<Response, Failure> {
     context.authorized.workload(&key).await?;
-    Ok(context.show(StatusCode::OK, &InvestigationPage { key, is_running: false }))
+    Ok(context.show(StatusCode::OK, &InvestigationPage { key, is_running: false, may_show_credentials: false }))
 }
 
 pub(crate) async fn run(Target(context, key): Target, body: Bytes) -> Result<Response, Failure> {
     let request = Request { pod: Pairs::parse(&body).get("pod").map(str::to_owned), wait: LONGEST_BACK_OFF };
     let updates = investigation::start(&context.authorized, &key, request)?;
     let updates = updates.take_until(ended(context.scope.app.stopping.clone(), &context.scope.caller)).boxed();
-    let (opening, closing) = app::pages::render_open(
-        &context.site(),
-        &context.frame(),
-        &InvestigationPage { key: key.clone(), is_running: true },
-    );
+    let detail = context.authorized.workload(&key).await?;
+    let mut settings =
+        detail.containers.iter().flat_map(|container| Field::OF_CONTAINER.map(|field| container.setting(field)));
+    let may_show_credentials = settings.any(|setting| setting.is_some_and(|setting| setting.redacted() != *setting));
+    let page = InvestigationPage { key: key.clone(), is_running: true, may_show_credentials };
+    let (opening, closing) = app::pages::render_open(&context.site(), &context.frame_for(&page), &page);
     let pieces = stream::unfold((updates, context, key), |(mut updates, context, key)| async move {
         let html = match timeout(KEEP_ALIVE, updates.next()).await {
             Ok(update) => piece(&context, &key, update?).await.render(&context.site(), &key, context.authorized.now()),
@@ -95,7 +96,7 @@ pub(crate) async fn run(Target(context, key): Target, body: Bytes) -> Result<Res
     let document = stream::once(ready(opening)).chain(pieces).chain(stream::once(ready(closing)));
     // Compression, and the buffer of nginx, would hold the pieces back.
     let unbuffered = [(CONTENT_ENCODING.as_str(), "identity"), ("x-accel-buffering", "no")];
-    Ok((unbuffered, Html(Body::from_stream(document.map(Ok::<_, Infallible>)))).into_response())
+    Ok((unbuffered, history_header(&page), Html(Body::from_stream(document.map(Ok::<_, Infallible>)))).into_response())
 }
 
 async fn piece(context: &RequestContext, key: &Key, update: Update) -> InvestigationPiece {

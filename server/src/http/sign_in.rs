@@ -1,16 +1,18 @@
-//! Gives each request its [`Caller`], or rejects it. This module has no access to a cluster, so it cannot reveal one to
-//! an unknown caller.
+//! Gives each request its [`Caller`], or rejects it. This module cannot read a cluster, so it cannot reveal one to an
+//! unknown caller.
 
+mod headers;
 mod names;
 pub(crate) mod oidc;
+mod owner_token;
 mod proxy;
 mod refusal;
 #[cfg(target_os = "linux")]
 mod same_user;
 
 use std::hash::{BuildHasher, RandomState};
-use std::net::SocketAddr;
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use app::links;
 use app::pages::{NextStep, SignInPage, in_scope};
@@ -25,18 +27,35 @@ use axum::routing::{get, post};
 
 pub(crate) use self::names::Prefixes;
 use self::oidc::Oidc;
+pub(crate) use self::owner_token::OwnerToken;
 pub(crate) use self::proxy::Proxy;
 pub(super) use self::refusal::present;
 use super::assets;
-use crate::identity::{Caller, Identity, SignOuts};
+use super::error::Failure;
+use super::extract::Pairs;
+use crate::identity::{BearerToken, Caller, Identity, SignOuts};
+use crate::service::TokenReviewer;
+
+/// A proxy's session and a bearer token are checked only when a request starts, so a stream must reconnect this often.
+const STREAM_LIFETIME: Duration = Duration::from_secs(300);
 
 #[derive(Clone, Default)]
 pub(crate) struct SignIn {
     pub(crate) method: Method,
     /// Where the browser goes after signing out, to end the proxy's or the provider's session.
     pub(crate) sign_out_url: Option<String>,
-    /// The address of the listener, if only this process's OS user may connect to it. Only Linux can check that.
-    pub(crate) same_user_on: Option<SocketAddr>,
+    pub(crate) guard: Guard,
+}
+
+/// Keeps the other users of the machine out of a dashboard that has no sign-in.
+#[derive(Clone, Default)]
+pub(crate) enum Guard {
+    #[default]
+    None,
+    /// Only this process's OS user may connect to the listener with this address.
+    #[cfg(target_os = "linux")]
+    SameUser(std::net::SocketAddr),
+    Token(Arc<OwnerToken>),
 }
 
 #[derive(Clone, Default)]
@@ -67,14 +86,15 @@ pub(super) struct Gate {
     sign_out: Option<String>,
     sign_outs: SignOuts,
     hasher: RandomState,
+    tokens: TokenReviewer,
 }
 
 impl Gate {
-    pub(crate) fn new(sign_in: SignIn, base_path: &str) -> Arc<Self> {
+    pub(crate) fn new(sign_in: SignIn, base_path: &str, tokens: TokenReviewer) -> Arc<Self> {
         let site = Site { base_path: base_path.to_owned(), ..Site::default() };
         let can_sign_out = sign_in.sign_out_url.is_some() || sign_in.oidc().is_some();
         let sign_out = can_sign_out.then(|| in_scope(&site, links::sign_out));
-        Arc::new(Self { sign_in, site, sign_out, sign_outs: SignOuts::default(), hasher: RandomState::new() })
+        Arc::new(Self { sign_in, site, sign_out, sign_outs: SignOuts::default(), hasher: RandomState::new(), tokens })
     }
 
     /// Identifies the caller. The error says why the caller is unknown.
@@ -85,7 +105,29 @@ impl Gate {
             Method::Oidc(oidc) => oidc.identify(request.headers()).ok_or("There is no session, or it has ended.")?,
         };
         let session = self.sign_outs.session(self.session_id(&identity, request), until);
-        Ok(Caller::Person { identity: Arc::new(identity), session, sign_out: self.sign_out.clone() })
+        Ok(Caller::Person { identity: Arc::new(identity), session, sign_out: self.sign_out.clone(), only_in: None })
+    }
+
+    /// Identifies a script by its Kubernetes bearer token.
+    async fn identify_script(&self, token: BearerToken, cluster: Option<&str>) -> Result<Caller, Failure> {
+        let refused = || Failure::new(StatusCode::UNAUTHORIZED, "The cluster does not accept this bearer token.");
+        let (cluster, identity) = self.tokens.identify(token, cluster).await?.ok_or_else(refused)?;
+        let session = self.sign_outs.session(self.hasher.hash_one(&identity), Instant::now() + STREAM_LIFETIME);
+        Ok(Caller::Person { identity, session, sign_out: None, only_in: Some(cluster) })
+    }
+
+    /// Returns the guard's own response, or `None` if the request may pass.
+    fn guard(&self, request: &Request) -> Option<Response> {
+        match &self.sign_in.guard {
+            Guard::None => None,
+            #[cfg(target_os = "linux")]
+            Guard::SameUser(listener) => {
+                same_user::check(request, *listener).err().map(|reason| refusal::forbid(self, request, &reason))
+            }
+            Guard::Token(token) => token.exchange(request, &self.site.base_path).or_else(|| {
+                (!token.is_in(request.headers())).then(|| refusal::forbid(self, request, owner_token::ADVICE))
+            }),
+        }
     }
 
     /// Returns the id of a session. With a proxy, all sessions of one user share an id, so a sign-out also ends the
@@ -105,17 +147,25 @@ impl Gate {
 }
 
 pub(super) async fn admit(State(gate): State<Arc<Gate>>, mut request: Request, next: Next) -> Response {
-    #[cfg(target_os = "linux")]
-    if let Some(Err(reason)) = gate.sign_in.same_user_on.map(|listener| same_user::check(&request, listener)) {
-        return refusal::forbid(&gate, &request, &reason);
+    if let Some(response) = gate.guard(&request) {
+        return response;
     }
-    match gate.identify(&request) {
-        Ok(caller) => {
-            request.extensions_mut().insert(caller);
-            next.run(request).await
+    let token = headers::bearer_token(request.headers()).map(|token| BearerToken(token.to_owned()));
+    let caller = match (gate.identify(&request), token) {
+        (Ok(caller), _) => caller,
+        (Err(reason), None) => return refusal::turn_away(&gate, request, &reason).await,
+        (Err(reason), Some(token)) => {
+            let query = Pairs::of_uri(request.uri());
+            match gate.identify_script(token, query.get("cluster")).await {
+                Ok(caller) => caller,
+                Err(failure) if refusal::is_api(&request) => return failure.json(),
+                // A gateway may add a token of its own to a browser's request, and that user must still get to sign in.
+                Err(_) => return refusal::turn_away(&gate, request, &reason).await,
+            }
         }
-        Err(reason) => refusal::turn_away(&gate, request, &reason).await,
-    }
+    };
+    request.extensions_mut().insert(caller);
+    next.run(request).await
 }
 
 pub(super) fn routes<S: Clone + Send + Sync + 'static>(gate: &Arc<Gate>) -> Router<S> {

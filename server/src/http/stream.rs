@@ -9,8 +9,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use app::live::{HEARTBEAT_EVENT, HEARTBEAT_INTERVAL};
-use app::pages::{FleetPage, NoticePage, Page, render_regions};
-use axum::extract::State;
+use app::pages::{FleetPage, Page, Withdrawal, render_regions};
+use axum::extract::{Path, State};
 use axum::http::request::Parts;
 use axum::response::sse::{Event, KeepAlive, Sse};
 use axum::response::{IntoResponse, Response};
@@ -27,6 +27,7 @@ use super::error::Failure;
 use super::extract::Pairs;
 use super::pages::load_fleet;
 use crate::identity::Caller;
+use crate::service::grounds::Grounds;
 use crate::service::{Changes, Focus, Version};
 
 /// No event announces a change of rights, so a page is reloaded this often even when nothing happens.
@@ -55,7 +56,20 @@ pub(crate) async fn fleet(State(app): State<App>, query: Pairs, parts: Parts) ->
 }
 
 pub(crate) async fn status(State(app): State<App>, parts: Parts) -> Result<Response, Failure> {
-    Ok(follow(RequestScope::of(&parts, &app, Focus::Status)?, |_| std::future::ready(NoticePage::default())))
+    Ok(follow(RequestScope::of(&parts, &app, Focus::Status)?, |_| std::future::ready(Withdrawal::default())))
+}
+
+/// Serves the stream of a page of one moment, for a signed-in user.
+pub(crate) async fn status_and_rights(
+    State(app): State<App>,
+    Path(grounds): Path<String>,
+    parts: Parts,
+) -> Result<Response, Failure> {
+    let grounds = Arc::new(Grounds::decode(&grounds).ok_or_else(|| Failure::bad_request("Reload the page."))?);
+    Ok(follow(RequestScope::of(&parts, &app, Focus::Status)?, move |context| {
+        let grounds = grounds.clone();
+        async move { Withdrawal { has_happened: grounds.are_withdrawn(&context.clusters).await } }
+    }))
 }
 
 struct Follower<P, L> {

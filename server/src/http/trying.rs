@@ -52,12 +52,20 @@ pub(crate) async fn run(Target(context, key): Target, query: Pairs, body: Bytes)
 }
 
 /// Tries the drafted probe, and renders the form again with its draft, whatever the result is.
-pub(crate) async fn beside_form(context: &RequestContext, page: EditPage, fields: &Pairs) -> Result<Response, Failure> {
-    let container = page.form.container.clone().ok_or_else(|| Failure::bad_request("Only a probe can be tried."))?;
-    let probe = Some(page.draft.apply(page.form.field, &page.form.base));
-    let request = TrialRequest { container, field: page.form.field, probe, pod: chosen_pod(fields) };
+pub(crate) async fn beside_form(
+    context: &RequestContext,
+    mut page: EditPage,
+    place: usize,
+    fields: &Pairs,
+) -> Result<Response, Failure> {
+    let request = page.sheet.forms.get(place).zip(page.drafts.get(place)).and_then(|(form, draft)| {
+        let probe = Some(form.drafted(draft));
+        Some(TrialRequest { container: form.container.clone()?, field: form.field, probe, pod: chosen_pod(fields) })
+    });
+    let request = request.ok_or_else(|| Failure::bad_request("Only a probe can be tried."))?;
     let (status, panel) = panel(context, &page.key, &request).await;
-    Ok(context.show(status, &EditPage { tried: Some(panel), ..page }))
+    (page.tried, page.acted_on) = (Some(panel), Some(place));
+    Ok(context.show(status, &page))
 }
 
 async fn panel(context: &RequestContext, key: &Key, request: &TrialRequest) -> (StatusCode, TrialPanel) {

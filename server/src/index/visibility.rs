@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use health::{Evidence, Key, Kind, ObservedPod};
+use serde::{Deserialize, Serialize};
 
 use super::Resource;
 
@@ -15,7 +16,7 @@ const INCOMPLETE: &str = "Your rights are still being checked, so some namespace
 const UNCONFIRMED: &str = "You have separate rights in many namespaces, so only the rows on this page are live. \
                            Reload the page to update the totals.";
 
-#[derive(Clone, Copy, Debug, Default, Eq, Hash, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, Deserialize, Eq, Hash, PartialEq, Serialize)]
 pub struct Resources(u32);
 
 /// What one caller may list.
@@ -97,6 +98,7 @@ impl Visibility {
             retired: evidence.retired,
             required: evidence.required,
             policy_waivers: evidence.policy_waivers,
+            cluster_flags: evidence.cluster_flags,
             remarks: evidence.remarks,
             pods: evidence.pods.filter(|_| sees_pods).map(|pods| pods.into_iter().map(restrict_pod).collect()),
             departed: evidence.departed.into_iter().filter(|_| sees_pods).map(restrict_pod).collect(),

@@ -20,9 +20,9 @@ pub(crate) struct Flags {
     #[arg(long, env = "PROBESCOPE_PROMETHEUS_URL", hide_env_values = true, value_name = "URL", global = true)]
     prometheus_url: Vec<String>,
 
-    /// A file that holds a bearer token for Prometheus
+    /// A file that holds a bearer token for Prometheus. With several servers, repeat it as CONTEXT=FILE
     #[arg(long, env = "PROBESCOPE_PROMETHEUS_TOKEN_FILE", value_name = "FILE", global = true)]
-    prometheus_token_file: Option<PathBuf>,
+    prometheus_token_file: Vec<String>,
 
     /// PEM certificates to trust for Prometheus, besides the system's
     #[arg(long, env = "PROBESCOPE_PROMETHEUS_CA_FILE", value_name = "FILE", global = true)]
@@ -40,12 +40,41 @@ impl Flags {
     /// Returns the client for `context`, or `None` if it has no Prometheus. `contexts` holds every context on the
     /// command line.
     pub(crate) fn connect(&self, context: &str, contexts: &[String]) -> Result<Option<Arc<Prometheus>>> {
-        let connect =
-            |address| Prometheus::new(address, self.prometheus_token_file.clone(), self.prometheus_ca_file.as_deref());
-        Ok(self.address(context, contexts)?.map(connect).transpose()?.map(Arc::new))
+        let known = self.addresses(context, contexts)?;
+        let token_file = self.token_file(context, &known)?;
+        let address = known.into_iter().find(|(name, _)| *name == context).map(|(_, address)| address);
+        let connect = |address| Prometheus::new(address, token_file, self.prometheus_ca_file.as_deref());
+        Ok(address.map(connect).transpose()?.map(Arc::new))
     }
 
-    fn address(&self, context: &str, contexts: &[String]) -> Result<Option<Address>> {
+    /// Returns the token file of `context`. A token never goes to a server that it was not clearly meant for, because
+    /// that server could use it against the right one.
+    fn token_file(&self, context: &str, known: &[(&str, Address)]) -> Result<Option<PathBuf>> {
+        let named = |entry: &'_ str| {
+            known.iter().find_map(|(name, _)| Some((*name, entry.trim().strip_prefix(name)?.strip_prefix('=')?.into())))
+        };
+        let mut files: Vec<(&str, PathBuf)> = Vec::new();
+        for text in self.prometheus_token_file.iter().filter(|_| !known.is_empty()) {
+            if named(text).is_some() {
+                // An environment variable cannot be repeated, so it separates the entries with commas.
+                let entries: Option<Vec<_>> = text.split(',').map(named).collect();
+                files.extend(entries.context("--prometheus-token-file names a context that has no --prometheus-url")?);
+                continue;
+            }
+            ensure!(
+                known.windows(2).all(|pair| pair[0].1.url.origin() == pair[1].1.url.origin()),
+                "there are several Prometheus servers, so say whose token each is: --prometheus-token-file \
+                 CONTEXT=FILE, with a context that has a --prometheus-url"
+            );
+            files.push((context, text.into()));
+        }
+        files.retain(|(name, _)| *name == context);
+        ensure!(files.len() < 2, "--prometheus-token-file is given twice for {context}");
+        Ok(files.pop().map(|(_, file)| file))
+    }
+
+    /// Returns each URL with the name of its context.
+    fn addresses<'a>(&'a self, context: &'a str, contexts: &[String]) -> Result<Vec<(&'a str, Address)>> {
         let mut known: Vec<(&str, Address)> = Vec::new();
         for entry in self.prometheus_url.iter().flat_map(|text| entries(text)) {
             let (name, url) = match entry.find("=http").filter(|_| !is_url(entry)).map(|at| entry.split_at(at)) {
@@ -72,7 +101,7 @@ impl Flags {
                 None => known.push((name, address)),
             }
         }
-        Ok(known.into_iter().find(|(name, _)| *name == context).map(|(_, address)| address))
+        Ok(known)
     }
 }
 
@@ -140,7 +169,8 @@ mod tests {
     fn resolve(urls: &[&str], contexts: &[&str]) -> Result<Option<(String, String)>, String> {
         let flags = Flags { prometheus_url: urls.iter().map(|url| url.to_string()).collect(), ..Flags::default() };
         let names: Vec<String> = contexts.iter().map(|name| name.to_string()).collect();
-        let address = flags.address(contexts[0], &names).map_err(|error| format!("{error:#} {flags:?}"))?;
+        let known = flags.addresses(contexts[0], &names).map_err(|error| format!("{error:#} {flags:?}"))?;
+        let address = known.into_iter().find(|(name, _)| *name == contexts[0]).map(|(_, address)| address);
         Ok(address.map(|address| (address.endpoint("query").to_string(), address.cluster.select("up"))))
     }
 
@@ -165,6 +195,32 @@ mod tests {
         assert_eq!(selector(&["us", arn]).unwrap(), r#"up{cluster="us"}"#);
         assert_eq!(selector(&["asia", "us", arn]), None);
         assert_eq!(selector(&["asia"]), None);
+    }
+
+    #[test]
+    fn a_token_goes_only_to_the_server_that_it_is_for() {
+        let (apart, shared) = ("eu=http://a,us=http://b", "eu=http://a#cluster=eu,us=http://a/us#cluster=us");
+        for (urls, files, expected) in [
+            (apart, &["eu=one"][..], Ok([Some("one"), None])),
+            (apart, &["eu=one", "us=two"], Ok([Some("one"), Some("two")])),
+            (apart, &["eu=one, us=a=b"], Ok([Some("one"), Some("a=b")])),
+            (shared, &["one,file"], Ok([Some("one,file"), Some("one,file")])),
+            (apart, &["one"], Err("say whose token each is")),
+            ("eu=https://a,us=http://a", &["one"], Err("say whose token each is")),
+            (apart, &["eu=one,asia=two"], Err("no --prometheus-url")),
+            (apart, &["eu=one", "eu=two"], Err("twice for eu")),
+        ] {
+            let prometheus_token_file = files.iter().map(|file| file.to_string()).collect();
+            let flags = Flags { prometheus_url: vec![urls.to_owned()], prometheus_token_file, ..Flags::default() };
+            let contexts = ["eu", "us"].map(str::to_owned);
+            let file_of = |context| flags.token_file(context, &flags.addresses(context, &contexts).unwrap());
+            match expected {
+                Ok(files) => {
+                    assert_eq!(["eu", "us"].map(|it| file_of(it).unwrap()), files.map(|it| it.map(PathBuf::from)))
+                }
+                Err(reason) => assert!(file_of("eu").unwrap_err().to_string().contains(reason), "{files:?}"),
+            }
+        }
     }
 
     #[test]

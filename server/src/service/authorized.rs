@@ -5,10 +5,12 @@ use std::sync::Arc;
 use health::gitops::Applied;
 use health::view::fleet::{Listing, Query};
 use health::view::{Access, ClusterStatus, Detail};
-use health::{Assessment, Evidence, Key, Workload, assess, rules};
+use health::{Assessment, ClusterFlags, Evidence, Key, Workload, assess, rules};
+use parking_lot::Mutex;
 use tokio::sync::watch;
 
 use super::details::{MIN_SHARED_PODS, Viewpoint};
+use super::grounds::{Ground, Object};
 use super::rights::Rights;
 use super::{Backend, ServiceError};
 use crate::cluster::{Cluster, Permission};
@@ -25,6 +27,8 @@ pub struct Authorized {
     /// What the caller may list, or `None` if the caller has the same rights as the watches that fill the index.
     pub(super) visibility: Option<Arc<Visibility>>,
     pub(super) read_only: bool,
+    /// The rights that this request has used, besides those in `visibility`.
+    pub(super) used: Arc<Mutex<Vec<Ground>>>,
 }
 
 /// Proof that the caller may edit a workload. Every function that writes to a workload takes one, and the edit form
@@ -64,6 +68,10 @@ impl Authorized {
 
     pub(crate) fn name(&self) -> String {
         self.backend.name()
+    }
+
+    pub(super) fn cluster_flags(&self) -> ClusterFlags {
+        self.backend.store.read(|index| index.cluster_flags.clone())
     }
 
     pub(crate) fn changes(&self) -> watch::Receiver<()> {
@@ -162,6 +170,7 @@ impl Authorized {
             let Key { namespace, name, .. } = source;
             return Err(ServiceError::Forbidden(format!("You may not patch the {kind} {namespace}/{name}.")));
         }
+        self.used.lock().push(Ground::Patch(Object::of(&source)));
         Ok(Permit { authorized: self.clone(), key: key.clone() })
     }
 

@@ -12,11 +12,12 @@ use super::details::SharedDetails;
 use super::journal::Journal;
 use super::rights::Rights;
 use super::role_bindings::RoleBindings;
+use super::tokens::Tokens;
 use super::trend::Trends;
 use super::users::Users;
 use super::{Authorized, Clusters, Focus, GroupPolicy, ServiceError, survey};
 use crate::cluster::Cluster;
-use crate::identity::Caller;
+use crate::identity::{BearerToken, Caller, Identity};
 use crate::index::Index;
 use crate::index::store::Store;
 use crate::prometheus::Prometheus;
@@ -26,6 +27,7 @@ pub struct Backend {
     cluster: Arc<dyn Cluster>,
     own_rights: Arc<Rights>,
     users: Users,
+    tokens: Tokens,
     read_only: bool,
     pub(super) store: Store,
     pub(super) journal: Journal,
@@ -54,6 +56,10 @@ pub struct Backends {
     started: Arc<AtomicBool>,
 }
 
+/// Checks bearer tokens, and gives no other access to the clusters.
+#[derive(Clone)]
+pub(crate) struct TokenReviewer(Backends);
+
 /// A subscription to changes in any of the clusters.
 pub struct Changes(Vec<watch::Receiver<()>>);
 
@@ -69,6 +75,7 @@ impl Backend {
             details: SharedDetails::default(),
             cluster,
             users: Users::new(options.groups),
+            tokens: Tokens::default(),
             read_only: options.read_only,
             store,
             journal: Journal::default(),
@@ -86,6 +93,7 @@ impl Backend {
             rights: self.own_rights.clone(),
             visibility: None,
             read_only: self.read_only,
+            used: Arc::default(),
         }
     }
 
@@ -115,6 +123,10 @@ impl Backends {
         let others = join_all(self.others.iter().map(|backend| backend.authorize(caller, focus)));
         let (first, others) = tokio::join!(self.first.authorize(caller, focus), others);
         Clusters::new(first, others)
+    }
+
+    pub(crate) fn token_reviewer(&self) -> TokenReviewer {
+        TokenReviewer(self.clone())
     }
 
     pub(crate) fn are_several(&self) -> bool {
@@ -152,6 +164,20 @@ impl Backends {
 
     fn iter(&self) -> impl Iterator<Item = &Backend> {
         std::iter::once(&self.first).chain(&self.others).map(Arc::as_ref)
+    }
+}
+
+impl TokenReviewer {
+    /// Asks the named cluster, or else the first, and returns its name with the identity. No other cluster gets the
+    /// token, because it could use the token against the cluster that issued it.
+    pub(crate) async fn identify(
+        &self,
+        token: BearerToken,
+        cluster: Option<&str>,
+    ) -> Result<Option<(String, Arc<Identity>)>, ServiceError> {
+        let asked = self.0.iter().find(|backend| cluster.is_none_or(|name| backend.name() == name));
+        let Some(backend) = asked else { return Ok(None) };
+        Ok(backend.tokens.identify(&*backend.cluster, token).await?.map(|identity| (backend.name(), identity)))
     }
 }
 

@@ -31,11 +31,6 @@ impl Clusters {
         !self.others.is_empty()
     }
 
-    /// Returns whether the caller may list everything, in every cluster.
-    pub(crate) fn are_seen_whole(&self) -> bool {
-        self.iter().all(|authorized| authorized.limited_visibility().is_none())
-    }
-
     pub(crate) fn names(&self) -> Vec<String> {
         self.iter().map(|authorized| authorized.name()).collect()
     }

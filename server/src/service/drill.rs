@@ -1,11 +1,14 @@
 //! Does the cluster's part of a drill: it chooses a pod, evicts it, and follows its stop. The requests to the user's
 //! URL are sent by the command, so that no handler can send one.
 
+pub(crate) mod route;
+
 use std::time::Duration;
 
-use health::drill::{self, Obstacle, Record, Verdict};
+use health::drill::{self, Obstacle, Record, Route, Verdict};
+use health::rules::{PortOwner, Subject};
 use health::{Change, Changes, Key, assess};
-use k8s_openapi::api::discovery::v1::EndpointSlice;
+use k8s_openapi::api::discovery::v1::{Endpoint, EndpointSlice};
 
 use super::{Authorized, ServiceError, explain};
 use crate::cluster::{ClusterError, Lookup, Pick};
@@ -24,6 +27,7 @@ pub(crate) struct Plan {
     pub(crate) has_new_pods: bool,
     /// The Services that send traffic to the workload. The list is empty if they cannot be read.
     services: Vec<String>,
+    subject: Subject,
 }
 
 /// A verdict whose fix is safe to print.
@@ -35,15 +39,22 @@ pub(crate) struct Conclusion {
     pub(crate) cautions: Vec<String>,
 }
 
-pub(crate) fn plan(authorized: &Authorized, key: &Key) -> Result<Result<Plan, Obstacle>, ServiceError> {
+pub(crate) fn plan(
+    authorized: &Authorized,
+    key: &Key,
+    port_owners: &[PortOwner],
+) -> Result<Result<Plan, Obstacle>, ServiceError> {
     if authorized.is_read_only() {
         return Err(ServiceError::Forbidden("A drill evicts a pod, which --read-only does not allow.".to_owned()));
     }
     let now = authorized.assessed_at();
+    let subject = authorized.with_evidence(key, |evidence| evidence.for_rules())?;
+    let subject = subject.with_port_owners(port_owners).map_err(ServiceError::invalid)?;
     authorized.with_evidence(key, |evidence| {
         let pod = drill::choose_pod(evidence, &assess(evidence, now))?;
         Ok(Plan {
             key: key.clone(),
+            subject,
             pod: pod.name.clone(),
             uid: pod.uid.clone(),
             ready: evidence.pods().iter().filter(|observed| observed.pod.is_serving()).count(),
@@ -62,7 +73,7 @@ pub(crate) fn begin(authorized: &Authorized, plan: &Plan) -> Result<Record, Serv
         return Err(ServiceError::Unavailable("The cluster is out of touch, so no pod was evicted.".to_owned()));
     }
     authorized.with_evidence(&plan.key, |evidence| match drill::choose_pod(evidence, &assess(evidence, now)) {
-        Ok(pod) if pod.uid == plan.uid => Ok(Record::new(evidence, pod, now)),
+        Ok(pod) if pod.uid == plan.uid => Ok(Record::new(evidence, &plan.subject, pod, now)),
         Ok(_) => Err(changed("Start the drill again.".to_owned())),
         Err(obstacle) => Err(changed(obstacle.to_string())),
     })?
@@ -77,6 +88,10 @@ pub(crate) async fn evict(authorized: &Authorized, plan: &Plan) -> Result<(), Se
                     causes.iter().filter(|cause| cause.field.is_empty()).map(|cause| format!(" {}.", cause.message));
                 format!("The cluster refused to evict {pod}: {error}{}", reasons.collect::<String>())
             }
+            // The Eviction API gives this refusal the status 500.
+            ClusterError::Refused { message, .. } if message.contains("more than one PodDisruptionBudget") => {
+                format!("The cluster refused to evict {pod}: {error}")
+            }
             _ => format!("It is not known whether {pod} was evicted: {error}"),
         })
     })
@@ -89,19 +104,8 @@ pub(crate) fn observe(authorized: &Authorized, plan: &Plan, record: &mut Record,
 
 /// Completes when no EndpointSlice has the pod as ready. The error says why that cannot be seen.
 pub(crate) async fn endpoint_removed(authorized: &Authorized, plan: &Plan) -> Result<(), String> {
-    if plan.services.is_empty() {
-        return Err("no Service is known to select the pod".to_owned());
-    }
-    let lookup = Lookup {
-        api_version: "discovery.k8s.io/v1",
-        plural: "endpointslices",
-        namespace: Some(plan.key.namespace.clone()),
-        pick: Pick::Labels(format!("kubernetes.io/service-name in ({})", plan.services.join(","))),
-    };
     loop {
-        let slices = authorized.cluster.find(&lookup).await.map_err(|error| error.to_string())?;
-        let slices = slices.iter().filter_map(|json| serde_json::from_str::<EndpointSlice>(json).ok());
-        let is_ready = slices.flat_map(|slice| slice.endpoints).any(|endpoint| {
+        let is_ready = endpoints(authorized, plan).await?.into_iter().any(|endpoint| {
             endpoint.target_ref.is_some_and(|target| target.uid.as_ref() == Some(&plan.uid))
                 && endpoint.conditions.and_then(|conditions| conditions.ready) != Some(false)
         });
@@ -112,12 +116,30 @@ pub(crate) async fn endpoint_removed(authorized: &Authorized, plan: &Plan) -> Re
     }
 }
 
+async fn endpoints(authorized: &Authorized, plan: &Plan) -> Result<Vec<Endpoint>, String> {
+    if plan.services.is_empty() {
+        return Err("no Service is known to select the pod".to_owned());
+    }
+    let lookup = Lookup {
+        api_version: "discovery.k8s.io/v1",
+        plural: "endpointslices",
+        namespace: Some(plan.key.namespace.clone()),
+        pick: Pick::Labels(format!("kubernetes.io/service-name in ({})", plan.services.join(","))),
+    };
+    let slices = authorized.cluster.find(&lookup).await.map_err(|error| error.to_string())?;
+    let slices = slices.iter().filter_map(|json| serde_json::from_str::<EndpointSlice>(json).ok());
+    Ok(slices.flat_map(|slice| slice.endpoints).collect())
+}
+
 pub(crate) async fn conclude(
     authorized: &Authorized,
     plan: &Plan,
     record: &Record,
+    route: &Route,
 ) -> Result<Conclusion, ServiceError> {
-    let verdict = drill::judge(record, &authorized.with_evidence(&plan.key, |evidence| evidence.for_rules())?);
+    // The drill has measured one more stop.
+    let subject = authorized.with_evidence(&plan.key, |evidence| evidence.for_rules())?;
+    let verdict = drill::judge(record, &Subject { port_owners: plan.subject.port_owners.clone(), ..subject }, route);
     let mut conclusion = Conclusion { verdict, fix: None, command: None, cautions: Vec::new() };
     let Some((_, changes)) = conclusion.verdict.fix.clone() else { return Ok(conclusion) };
     match explain::redacted_command(authorized, &plan.key, &changes).await {

@@ -4,8 +4,8 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use health::deploy::{Acknowledgement, Bookkeeping, FIELD_MANAGER, WriteTarget};
-use health::edit::{self, Refusal};
+use health::deploy::{Bookkeeping, FIELD_MANAGER, WriteTarget};
+use health::edit::{self, Acknowledgement, Refusal};
 use health::gitops::Applied;
 use health::model::edit_record::ChangeRecord;
 use health::view::Source;
@@ -98,12 +98,15 @@ async fn attempt(
     let (dry_run, held_back) = match intent {
         Intent::Review => (true, None),
         Intent::ApplyReviewed(reviewed) => (false, reviewed.objection(review)),
-        Intent::Direct { dry_run, acknowledged } => match &review.blocks_deploy {
-            Some(reason) if !acknowledged.contains(&Acknowledgement::BlocksDeploy) => {
-                return Err(Refusal::BlocksDeploy(reason.clone()).into());
+        Intent::Direct { dry_run, acknowledged } => {
+            let risks = review.risks(acknowledged);
+            // A dry run is how a script learns of the effect and of the owner.
+            let is_refused = !dry_run || risks.iter().any(|risk| risk.acknowledgement == Acknowledgement::BlocksDeploy);
+            if is_refused && !risks.is_empty() {
+                return Err(Refusal::Unacknowledged(risks).into());
             }
-            _ => (*dry_run, None),
-        },
+            (*dry_run, None)
+        }
     };
     if dry_run {
         review.warnings.extend(trial::warn_of_failures(authorized, key, &review.changes()).await);
@@ -163,6 +166,7 @@ async fn apply(
         key: key.clone(),
         edits: stored.into_iter().map(applied).collect(),
         warnings: review.warnings.clone(),
+        management: review.management.as_ref().map(|management| management.summary.clone()),
         unfinished: review.unfinished.clone(),
         write_target: WriteTarget::of(&workload, &object),
         repeated: false,
@@ -221,8 +225,8 @@ async fn prepare(authorized: &Authorized, key: &Key, changes: &[Change]) -> Resu
         asked: changes,
         pending: Some((&patch, &bookkeeping)),
     };
-    let (text, masked) = described.texts(&authorized.cluster.kubectl_flags())?;
-    let management = gitops::of_object(authorized, &object, &patch).await;
+    let (text, masked) = described.texts(&authorized.cluster_flags())?;
+    let management = gitops::of_edit(authorized, &described, &patch).await;
     let of_cluster =
         tried.warnings.iter().map(|warning| workload.template.env.mask(warning, |value| key.name.contains(value)));
     let review = Review {
@@ -241,7 +245,7 @@ async fn prepare(authorized: &Authorized, key: &Key, changes: &[Change]) -> Resu
         effect,
         undo: Changes { changes: verified.changes.iter().map(Change::reversed).collect() },
         source: Source::of(&workload.source()),
-        controlled_by: workload.owner.as_ref().map(Source::of_owner),
+        controlled_by: workload.reconciler().map(Source::of_owner),
         managed_by: management.as_ref().map(|management| management.manager),
         management,
         token: review_token(&workload),

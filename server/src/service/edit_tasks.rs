@@ -31,7 +31,7 @@ fn outcome_label(result: &Result<Outcome, ServiceError>) -> &'static str {
         Ok(_) => "dry-run",
         Err(ServiceError::Refused(Refusal::Conflict { .. })) => "conflict",
         Err(ServiceError::Refused(Refusal::Invalid { .. })) => "invalid",
-        Err(ServiceError::Refused(Refusal::BlocksDeploy(_))) => "held-back",
+        Err(ServiceError::Refused(Refusal::Unacknowledged(_))) => "held-back",
         Err(ServiceError::Forbidden(_)) => "forbidden",
         Err(ServiceError::NotFound(_)) => "not-found",
         Err(ServiceError::Unavailable(_)) => "unavailable",

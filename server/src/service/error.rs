@@ -18,7 +18,7 @@ pub enum ServiceError {
 
 impl ServiceError {
     pub(crate) fn invalid(message: impl Into<String>) -> Self {
-        Refusal::Invalid { field: None, message: message.into() }.into()
+        Refusal::Invalid { container: None, field: None, message: message.into() }.into()
     }
 }
 

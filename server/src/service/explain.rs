@@ -1,11 +1,12 @@
 //! Collects all that is known about one workload, for a terminal. It is always redacted, because people paste it into
 //! tickets and chats.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use health::trial::investigation::Step;
 use health::view::fleet::Query;
-use health::view::{Access, Detail, Investigation, LogExcerpt};
+use health::view::{Access, Detail, Investigation, LogExcerpt, Summary};
 use health::{Change, Evidence, Key, Kind, assess, redact};
 
 use super::{Authorized, ServiceError, export};
@@ -44,14 +45,13 @@ pub(crate) fn find_workloads(authorized: &Authorized, kind: Option<Kind>, name: 
     })
 }
 
-/// Returns the workloads that are failing or at risk, worst first, and the number of all workloads.
-pub(crate) async fn find_problems(authorized: &Authorized) -> (Vec<Key>, u32) {
+/// Returns every workload, worst first.
+pub(crate) async fn all_rows(authorized: &Authorized) -> Vec<Arc<Summary>> {
     let everything = Query { limit: u32::MAX, ..Query::default() };
     // A workload can look healthy until its counters have been read.
     let keys: Vec<Key> = authorized.fleet(&everything).items.iter().map(|row| row.key.clone()).collect();
     await_counters(authorized, &keys).await;
-    let listing = authorized.fleet(&everything);
-    (listing.items.iter().filter(|row| row.health.is_problem()).map(|row| row.key.clone()).collect(), listing.total)
+    authorized.fleet(&everything).items
 }
 
 pub(crate) async fn await_counters(authorized: &Authorized, keys: &[Key]) {
@@ -103,6 +103,6 @@ pub(super) async fn redacted_command(
     changes: &[Change],
 ) -> Result<(String, Option<String>), ServiceError> {
     let planned = export::planned(authorized, key, changes.to_vec()).await?;
-    let commands = planned.described().commands(&authorized.cluster.kubectl_flags(), redact::setting);
+    let commands = planned.described().commands(&authorized.cluster_flags(), redact::setting);
     Ok((commands.join(" && "), planned.bookkeeping.blocks_deploy))
 }

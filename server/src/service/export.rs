@@ -113,14 +113,14 @@ async fn propose(
     described: &Described<'_>,
     patch: &[Value],
 ) -> Result<Proposal, ServiceError> {
-    let (mut stored, mut masked) = described.texts(&authorized.cluster.kubectl_flags())?;
+    let (mut stored, mut masked) = described.texts(&authorized.cluster_flags())?;
     // Files belong to no cluster that kubectl could patch.
     if authorized.status().saved.is_some() {
         [&mut stored, &mut masked].into_iter().for_each(|text| text.command.clear());
     }
     let text =
         if authorized.access(&described.workload.key).await.sees_credentials() { stored } else { masked.clone() };
-    let management = gitops::of_object(authorized, described.object, patch).await;
+    let management = gitops::of_edit(authorized, described, patch).await;
     Ok(Proposal { summary, applied: described.pending.is_none(), text, masked, management, blocks_deploy: None })
 }
 

@@ -2,28 +2,55 @@
 
 use std::time::Duration;
 
-use health::gitops::{self, Claim, Driver, Management};
+use health::deploy::helm_outlook;
+use health::gitops::{self, Claim, Driver, Management, ManagerObjects};
 use serde_json::Value;
 
 use super::Authorized;
+use super::text::Described;
 use crate::cluster::{Lookup, Pick};
 
 /// A review waits at most this long for the lookup. After that, its message says "may be".
 const LOOKUP_TIMEOUT: Duration = Duration::from_secs(4);
 const ARGO_CD_NAMESPACE: &str = "argocd";
 
-pub(super) async fn of_object(authorized: &Authorized, object: &Value, patch: &[Value]) -> Option<Management> {
-    let claim = Claim::of(object)?;
-    let driver = tokio::time::timeout(LOOKUP_TIMEOUT, driver(authorized, &claim)).await.ok().flatten();
-    Some(gitops::judge(&claim, driver.as_ref(), object, patch))
+pub(super) async fn of_edit(authorized: &Authorized, edit: &Described<'_>, patch: &[Value]) -> Option<Management> {
+    let claim = Claim::of(edit.object)?;
+    let mut found = ManagerObjects::default();
+    let lookups = async {
+        found.driver = driver(authorized, &claim).await;
+        if let Some(application) = found.driver.as_ref().filter(|_| claim.driver == Driver::Application) {
+            found.project = project(authorized, application).await;
+        }
+    };
+    _ = tokio::time::timeout(LOOKUP_TIMEOUT, lookups).await;
+    let bookkeeping = edit.pending.map(|(_, bookkeeping)| bookkeeping);
+    let of_helm = helm_outlook(edit.object, edit.workload, edit.changes, bookkeeping);
+    Some(gitops::judge(&claim, &found, edit.object, patch, of_helm))
+}
+
+/// A project is in Argo CD's own namespace, which is the Application's unless that is in a tenant's.
+async fn project(authorized: &Authorized, application: &Value) -> Option<Value> {
+    let name = application["spec"]["project"].as_str().filter(|name| is_name(name))?;
+    let namespace =
+        application["status"]["controllerNamespace"].as_str().or(application["metadata"]["namespace"].as_str());
+    let namespace = Some(namespace.filter(|name| is_name(name))?.to_owned());
+    let lookup = Lookup {
+        api_version: "argoproj.io/v1alpha1",
+        plural: "appprojects",
+        namespace,
+        pick: Pick::Name(name.to_owned()),
+    };
+    serde_json::from_str(authorized.cluster.find(&lookup).await.ok()?.first()?).ok()
+}
+
+fn is_name(text: &str) -> bool {
+    text.starts_with(|c: char| c.is_ascii_alphanumeric())
+        && text.chars().all(|c| c.is_ascii_alphanumeric() || "-.".contains(c))
 }
 
 async fn driver(authorized: &Authorized, claim: &Claim) -> Option<Value> {
-    let is_name = |text: &String| {
-        text.starts_with(|c: char| c.is_ascii_alphanumeric())
-            && text.chars().all(|c| c.is_ascii_alphanumeric() || "-.".contains(c))
-    };
-    if !claim.namespace.iter().chain([&claim.name]).all(is_name) {
+    if !claim.namespace.iter().chain([&claim.name]).all(|name| is_name(name)) {
         return None;
     }
     let places = match (&claim.namespace, claim.driver) {

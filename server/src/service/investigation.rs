@@ -9,8 +9,8 @@ use futures::channel::mpsc::{UnboundedSender, unbounded};
 use futures::{Stream, StreamExt, stream};
 use health::assess::causes::{Discovery, by_container, revise};
 use health::edit::Endpoints;
-use health::trial::investigation::{self, Obstacle, REQUEST_LIMIT, Step, Suspect};
-use health::trial::{Target, running_pods};
+use health::trial::investigation::{self, REQUEST_LIMIT, Step, Suspect};
+use health::trial::{Obstacle, Target, running_pods};
 use health::view::{Investigation, LogExcerpt};
 use health::{Diagnosis, Key, assess};
 use tokio::sync::{Semaphore, SemaphorePermit};
@@ -88,14 +88,13 @@ pub(super) async fn find_endpoints(authorized: &Authorized, key: &Key, found: &m
     let now = authorized.now();
     let chosen = authorized.with_evidence(key, |evidence| {
         let pod = running_pods(evidence, container).first()?.pod;
-        let target = Target::new(evidence, &assess(evidence, now), &pod.name, container, now)?;
-        Some((target, investigation::mesh_proxy(&pod.template, container).is_some()))
+        Target::new(evidence, &assess(evidence, now), &pod.name, container, now)
     })?;
-    let (target, is_in_mesh) = chosen.ok_or_else(|| Obstacle(format!("Container `{container}` is not running.")))?;
+    let target = chosen.ok_or_else(|| Obstacle(format!("Container `{container}` is not running.")))?;
     found.pod.clone_from(&target.pod);
     let client = PodClient::open(authorized, &key.namespace, target).await?;
     let progress = &mut Progress { listener: unbounded().0, checks: Vec::new(), requests_left: REQUEST_LIMIT };
-    investigation::find_endpoints(found, is_in_mesh, &mut PodProber { client, progress }).await
+    investigation::find_endpoints(found, &mut PodProber { client, progress }).await
 }
 
 fn take_turn() -> Result<SemaphorePermit<'static>, ServiceError> {

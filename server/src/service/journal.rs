@@ -81,6 +81,7 @@ mod tests {
             key: key.clone(),
             edits: vec![Applied { change, at: now(), uid: "u".to_owned(), generation: 1 }],
             warnings: Vec::new(),
+            management: None,
             unfinished: None,
             write_target: WriteTarget { key, helm_release: None },
             repeated: false,

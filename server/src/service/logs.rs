@@ -4,6 +4,7 @@ use health::{Key, redact};
 use serde::Serialize;
 use utoipa::ToSchema;
 
+use super::grounds::Ground;
 use super::{Authorized, ServiceError};
 use crate::cluster::LogRequest;
 
@@ -36,8 +37,8 @@ pub(crate) async fn read(
     };
     let template = template.ok_or_else(missing)?;
     let namespace = key.namespace.clone();
-    let pod = pod.to_owned();
-    let container = container.to_owned();
-    let tail = authorized.cluster.logs(&LogRequest { namespace, pod, container, previous, lines }).await?;
+    let request = LogRequest { namespace, pod: pod.to_owned(), container: container.to_owned(), previous, lines };
+    let tail = authorized.cluster.logs(&request).await?;
+    authorized.used.lock().push(Ground::ReadLog { namespace: request.namespace, pod: request.pod });
     Ok(Log { text: redact::log(&tail.text, &template), truncated: tail.truncated })
 }

@@ -1,13 +1,15 @@
 //! Sends a probe to one pod with the caller's rights, and follows its redirects. Try and the investigation share it.
 
 use health::text::words;
-use health::trial::investigation::Reply;
-use health::trial::{self, Answer, Call, Env, Fault, Hop, REDIRECT_LIMIT, Target, Transport};
+use health::trial::{
+    self, Answer, Call, Env, Fault, Hop, Network, Obstacle, Prober, Question, REDIRECT_LIMIT, Reply, Target, Transport,
+};
 use health::{Container, Key, Kind, Setting};
+use serde_json::Value;
 use std::time::Duration;
 
 use super::{Authorized, ServiceError};
-use crate::cluster::{Attempt, Permission};
+use crate::cluster::{Attempt, Lookup, Permission, Pick};
 
 const SENTENCE_LIMIT: usize = 600;
 
@@ -19,25 +21,19 @@ pub(crate) struct PodClient<'a> {
 }
 
 impl<'a> PodClient<'a> {
-    /// Reads the pod's address and env, which the index does not keep. Most probes can be sent without the right to get
-    /// the pod.
+    /// Reads the pod's address, env and runtime, which the index does not keep.
     pub(crate) async fn open(
         authorized: &'a Authorized,
         namespace: &'a str,
         mut target: Target,
     ) -> Result<Self, ServiceError> {
-        let key = Key { namespace: namespace.to_owned(), kind: Kind::Pod, name: target.pod.clone() };
-        let env = match authorized.cluster.get(&key).await {
-            Ok(pod) if pod["metadata"]["uid"] != target.uid => {
-                return Err(ServiceError::NotFound(format!("The pod {} has just been replaced.", key.name)));
-            }
-            Ok(pod) => {
-                target.address = pod["status"]["podIP"].as_str().map(str::to_owned);
-                Env::of(&pod, &target.container.name)
-            }
-            Err(error) if matches!(error.code(), Some(403 | 404)) => Env::default(),
-            Err(error) => return Err(error.into()),
-        };
+        let pod = read_pod(authorized, namespace, &target.pod).await?;
+        if pod.is_object() && pod["metadata"]["uid"] != target.uid {
+            return Err(ServiceError::NotFound(format!("The pod {} has just been replaced.", target.pod)));
+        }
+        target.address = pod["status"]["podIP"].as_str().map(str::to_owned);
+        target.network = Network::of(&pod, authorized.cluster.is_local());
+        let env = if pod.is_object() { Env::of(&pod, &target.container.name) } else { Env::default() };
         Ok(Self { authorized, namespace, target, env })
     }
 
@@ -52,6 +48,16 @@ impl<'a> PodClient<'a> {
         for text in reply.answer.message_mut().into_iter().chain(&mut reply.redirects) {
             *text = words::shorten(&self.conceal(sent, text), SENTENCE_LIMIT);
         }
+    }
+
+    pub(crate) async fn ask(&self, question: &Question, max_requests: usize) -> Result<Reply, Obstacle> {
+        let probe = &question.probe;
+        let (call, usual) =
+            trial::plan(probe, &self.target, &self.env).map_err(|judgement| Obstacle(judgement.summary))?;
+        let transport = if question.on_loopback { Transport::PortForward } else { usual };
+        let mut reply = self.send(probe, call, transport, max_requests).await?;
+        self.conceal_messages(probe, &mut reply);
+        Ok(reply)
     }
 
     /// Sends at most `max_requests`, the first and its redirects.
@@ -106,6 +112,40 @@ impl<'a> PodClient<'a> {
             };
             return Ok(Reply { answer, took, transport, redirects });
         }
+    }
+}
+
+/// The body of a reply is not redacted.
+impl Prober for &PodClient<'_> {
+    async fn send(&mut self, question: &Question) -> Result<Reply, Obstacle> {
+        self.ask(question, REDIRECT_LIMIT).await
+    }
+
+    fn requests_left(&self) -> usize {
+        REDIRECT_LIMIT
+    }
+
+    fn target(&self) -> &Target {
+        &self.target
+    }
+}
+
+/// Returns null if the pod cannot be read. A caller who sees the pod's state may list it, but need not have `get`.
+async fn read_pod(authorized: &Authorized, namespace: &str, name: &str) -> Result<Value, ServiceError> {
+    let key = Key { namespace: namespace.to_owned(), kind: Kind::Pod, name: name.to_owned() };
+    match authorized.cluster.get(&key).await {
+        Err(error) if error.code() == Some(404) => Ok(Value::Null),
+        Err(error) if error.code() == Some(403) => {
+            let lookup = Lookup {
+                api_version: "v1",
+                plural: "pods",
+                namespace: Some(key.namespace),
+                pick: Pick::Listed(key.name),
+            };
+            let listed = authorized.cluster.find(&lookup).await.unwrap_or_default();
+            Ok(listed.first().and_then(|json| serde_json::from_str(json).ok()).unwrap_or_default())
+        }
+        read => Ok(read?),
     }
 }
 

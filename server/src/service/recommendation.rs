@@ -3,7 +3,8 @@
 use std::time::Duration;
 
 use futures::StreamExt;
-use health::edit::{Endpoints, Measurements, Recommendation, probe_target};
+use health::edit::{Endpoints, Measurements, Recommendation};
+use health::rules::PortOwner;
 use health::{Diagnosis, Key, assess};
 
 use super::investigation::{self, Request, Update};
@@ -17,11 +18,13 @@ const FROM_ANOTHER_SITE: &str = "The request came from another site, so nothing 
 pub(crate) async fn recommend(
     authorized: &Authorized,
     key: &Key,
+    port_owners: &[PortOwner],
     is_asked_here: bool,
 ) -> Result<Recommendation, ServiceError> {
     let now = authorized.assessed_at();
     let (subject, mut measured) = authorized
         .with_evidence(key, |evidence| (evidence.for_rules(), Measurements::of(evidence, &assess(evidence, now))))?;
+    let subject = subject.with_port_owners(port_owners).map_err(ServiceError::invalid)?;
     let refusal = match trial::check_may_try(authorized) {
         Err(refusal) => Some(refusal.to_string()),
         Ok(()) => (!is_asked_here).then(|| FROM_ANOTHER_SITE.to_owned()),
@@ -29,14 +32,15 @@ pub(crate) async fn recommend(
     if refusal.is_none() && measured.diagnoses.iter().any(|found| found.probe.is_some() && found.pod.is_some()) {
         measured.diagnoses = investigated(authorized, key).await?;
     }
-    if let Some((container, port)) = probe_target(&subject) {
-        let mut found = Endpoints { container: container.name.clone(), port, ..Endpoints::default() };
-        let obstacle = match refusal {
-            None => investigation::find_endpoints(authorized, key, &mut found).await.err().map(|obstacle| obstacle.0),
-            refusal => refusal,
+    measured.endpoints = Endpoints::wanted(&subject);
+    for found in measured.endpoints.iter_mut().filter(|found| found.remark.is_none()) {
+        let obstacle = match &refusal {
+            None => investigation::find_endpoints(authorized, key, found).await.err().map(|obstacle| obstacle.0),
+            Some(refusal) => Some(refusal.clone()),
         };
-        found.remark = obstacle.map(|why| format!("Its health paths could not be checked. {why}")).or(found.remark);
-        measured.endpoints = Some(found);
+        if let Some(why) = obstacle {
+            found.remark = Some(format!("Port {} of `{}` could not be checked. {why}", found.port, found.container));
+        }
     }
     let recommendation = Recommendation::new(&subject, &measured);
     Ok(if authorized.access(key).await.sees_credentials() { recommendation } else { recommendation.redacted() })

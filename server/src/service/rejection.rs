@@ -1,6 +1,6 @@
 //! Interprets the error that the API server returns when it refuses a patch.
 
-use health::edit::Refusal;
+use health::edit::{Refusal, place};
 use health::{Change, Workload};
 
 use super::ServiceError;
@@ -28,9 +28,17 @@ pub(super) fn rejection(mut error: ClusterError, workload: &Workload, changes: &
     }
     if let ClusterError::Refused { code: 422, causes, .. } = &error {
         for cause in causes {
-            if let Some(start) = changes.iter().find_map(|change| cause.field.find(change.field.key())) {
+            // The cause has a path such as `spec.template.spec.containers[1].livenessProbe.periodSeconds`.
+            let pointer = format!("/{}", cause.field.replace(['.', '['], "/").replace(']', ""));
+            let is_at_fault =
+                |change: &&Change| place(workload, change).is_ok_and(|own| pointer.starts_with(&own.setting));
+            let mut suspects = changes.iter().filter(is_at_fault).chain(changes);
+            if let Some((change, start)) =
+                suspects.find_map(|change| Some((change, cause.field.find(change.field.key())?)))
+            {
                 let field = cause.field[start..].to_owned();
                 return Refusal::Invalid {
+                    container: change.container.clone(),
                     message: format!("The cluster refused {field}: {}", cause.message),
                     field: Some(field),
                 }

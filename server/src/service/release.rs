@@ -40,7 +40,7 @@ pub(super) async fn send(
 }
 
 pub(super) fn command(authorized: &Authorized, source: &Key, release: &Release) -> Option<String> {
-    Kubectl { cluster_flags: &authorized.cluster.kubectl_flags(), object: source }.release(release)
+    Kubectl { cluster_flags: &authorized.cluster_flags(), object: source }.release(release)
 }
 
 /// Sends the release. Each retry is planned from a fresh read, so it does only what is still missing.

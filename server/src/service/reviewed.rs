@@ -4,7 +4,7 @@ use std::hash::{BuildHasher, DefaultHasher, Hash, Hasher, RandomState};
 use std::sync::Arc;
 
 use health::deploy::WriteTarget;
-use health::edit::Refusal;
+use health::edit::{Acknowledgement, Refusal};
 use health::gitops::{Applied, Reverted};
 use health::view::receipt::Receipt;
 use health::view::review::Review;
@@ -18,9 +18,7 @@ use super::{Authorized, Intent, Outcome, Permit, ServiceError, edit, release, so
 pub(crate) struct Reviewed {
     /// The value of [`Review::token`].
     pub(crate) token: String,
-    pub(crate) outage_accepted: bool,
-    pub(crate) controller_accepted: bool,
-    pub(crate) blocked_deploy_accepted: bool,
+    pub(crate) accepted: Vec<Acknowledgement>,
 }
 
 pub(crate) enum Submitted {
@@ -33,7 +31,7 @@ pub(super) fn review_token(workload: &Workload) -> String {
     format!("{}-{:x}.{}", workload.uid, workload.template_hash, random_id())
 }
 
-pub(super) fn random_id() -> String {
+pub(crate) fn random_id() -> String {
     format!("{:016x}", RandomState::new().hash_one(()))
 }
 
@@ -52,18 +50,21 @@ impl Reviewed {
     /// Returns the reason why the edit must be reviewed again, if any. `review` is the result of its latest dry run.
     pub(super) fn objection(&self, review: &Review) -> Option<&'static str> {
         if template_of(&self.token) != template_of(&review.token) {
-            Some(
+            return Some(
                 "The pod template has changed since your review, so nothing was applied. This is the change against the new one.",
-            )
-        } else if review.effect.outage && !self.outage_accepted {
-            Some("Nothing was applied: this change may leave the workload with no pod, which you must accept below.")
-        } else if review.controlled_by.is_some() && !self.controller_accepted {
-            Some("Nothing was applied: a controller may undo this change, which you must acknowledge below.")
-        } else if review.blocks_deploy.is_some() && !self.blocked_deploy_accepted {
-            Some("Nothing was applied: this change may block the next deploy, which you must accept below.")
-        } else {
-            None
+            );
         }
+        Some(match review.risks(&self.accepted).first()?.acknowledgement {
+            Acknowledgement::Outage => {
+                "Nothing was applied: this change may leave the workload with no pod, which you must accept below."
+            }
+            Acknowledgement::Controlled => {
+                "Nothing was applied: a controller may undo this change, which you must acknowledge below."
+            }
+            Acknowledgement::BlocksDeploy => {
+                "Nothing was applied: this change may block the next deploy, which you must accept below."
+            }
+        })
     }
 }
 
@@ -86,7 +87,7 @@ pub(crate) async fn apply(permit: Permit, changes: Vec<Change>, reviewed: Review
 }
 
 /// Reviews `changes` against the current values. Returns the review only if all the changes are already applied.
-pub(crate) async fn review_in_place(permit: &Permit, changes: &[Change]) -> Option<Outcome> {
+async fn review_in_place(permit: &Permit, changes: &[Change]) -> Option<Outcome> {
     let authorized = permit.authorized();
     let (_, workload) = source::fetch(authorized, permit.key()).await.ok()?;
     let again = changes.iter().map(|asked| from_stored(&workload, asked)).collect();
@@ -111,6 +112,7 @@ async fn receipt_in_place(permit: &Permit, changes: &[Change], id: String) -> Op
         key: permit.key().clone(),
         edits: changes.iter().map(applied).collect(),
         warnings: Vec::new(),
+        management: None,
         unfinished: release::send(authorized, &workload.source(), &release, &object).await,
         write_target: WriteTarget::of(&workload, &object),
         repeated: true,

@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 
 use health::Key;
 
+use self::fleet_page::Load;
 use super::Authorized;
 use crate::cluster::Permission;
 use crate::identity::Identity;
@@ -27,6 +28,7 @@ pub(crate) enum Focus {
     /// The workloads that Activity has records of. They may have been deleted since.
     Activity {
         namespace: Option<String>,
+        is_redraw: bool,
     },
     Workload(Key),
 }
@@ -43,9 +45,15 @@ pub(super) async fn visibility(authorized: &Authorized, identity: &Identity, foc
         _ if visibility.is_whole => return visibility,
         Focus::Status => return visibility,
         Focus::FleetPage { namespace, is_redraw } => {
-            return fleet_page::complete(authorized, identity, visibility, namespace.as_deref(), *is_redraw).await;
+            let places = authorized.backend.store.read(|index| index.rows.kinds_in_use());
+            let load = if *is_redraw { Load::RedrawOfRows } else { Load::First };
+            return fleet_page::complete(authorized, identity, visibility, &places, namespace.as_deref(), load).await;
         }
-        Focus::Fleet { namespace } | Focus::Activity { namespace } => {
+        Focus::Activity { namespace: None, is_redraw: true } => {
+            let places = authorized.backend.store.read(|index| index.activity.kinds_in_use());
+            return fleet_page::complete(authorized, identity, visibility, &places, None, Load::Redraw).await;
+        }
+        Focus::Fleet { namespace } | Focus::Activity { namespace, .. } => {
             let mut places = authorized.backend.store.read(|index| match focus {
                 Focus::Activity { .. } => index.activity.kinds_in_use(),
                 _ => index.rows.kinds_in_use(),

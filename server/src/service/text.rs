@@ -6,7 +6,7 @@ use health::deploy::{Bookkeeping, Export, Kubectl, WriteTarget};
 use health::edit::Refusal;
 use health::gitops::{Claim, Driver};
 use health::view::review::ReviewText;
-use health::{Change, Workload, redact};
+use health::{Change, ClusterFlags, Workload, redact};
 use serde_json::{Value, json};
 use similar::TextDiff;
 
@@ -33,15 +33,15 @@ pub(crate) struct Described<'a> {
 
 impl Described<'_> {
     /// Returns two texts: one with the stored values, and one with the credentials hidden.
-    pub(crate) fn texts(&self, cluster_flags: &[String]) -> Result<(ReviewText, ReviewText), Refusal> {
+    pub(crate) fn texts(&self, cluster_flags: &ClusterFlags) -> Result<(ReviewText, ReviewText), Refusal> {
         if self.changes.is_empty() {
             return Ok(Default::default());
         }
-        let write = WriteTarget::of(self.workload, self.object).command(self.asked);
+        let write = WriteTarget::of(self.workload, self.object).command(cluster_flags, self.asked);
         Ok((self.text(cluster_flags, &write, Value::clone)?, self.text(cluster_flags, &write, redact::setting)?))
     }
 
-    pub(crate) fn commands(&self, cluster_flags: &[String], shown: Redactor) -> Vec<String> {
+    pub(crate) fn commands(&self, cluster_flags: &ClusterFlags, shown: Redactor) -> Vec<String> {
         let kubectl = Kubectl { cluster_flags, object: &self.workload.source() };
         self.pending.map(|(patch, bookkeeping)| kubectl.edit(patch, bookkeeping, shown)).unwrap_or_default()
     }
@@ -58,7 +58,7 @@ impl Described<'_> {
         Ok(export)
     }
 
-    fn text(&self, cluster_flags: &[String], write: &str, shown: Redactor) -> Result<ReviewText, Refusal> {
+    fn text(&self, cluster_flags: &ClusterFlags, write: &str, shown: Redactor) -> Result<ReviewText, Refusal> {
         let rename = self.pending.and(self.workload.origin.as_ref()).and_then(|origin| origin.rename.as_ref());
         let renamed = rename
             .map(|rename| lines("revision", &format!("name: {}\n", rename.from), &format!("name: {}\n", rename.to)));

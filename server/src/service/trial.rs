@@ -16,8 +16,9 @@ use self::run::Run;
 use super::pod_client::PodClient;
 use super::{Authorized, ServiceError};
 
-/// The longest that a review waits for its trials. A probe with the default timeout can time out within it.
-pub(super) const REVIEW_TRIAL_TIMEOUT: Duration = Duration::from_millis(2_500);
+/// The longest that a review waits for its trials. A probe with the default timeout can time out within it, on both
+/// ways to the pod.
+pub(super) const REVIEW_TRIAL_TIMEOUT: Duration = Duration::from_millis(4_500);
 const REVIEW_TRIALS: usize = 6;
 
 pub(crate) fn check_may_try(authorized: &Authorized) -> Result<(), ServiceError> {
@@ -118,5 +119,5 @@ fn is_worth_trying(change: &Change) -> bool {
 }
 
 fn invalid(field: &str, message: String) -> ServiceError {
-    Refusal::Invalid { field: Some(field.to_owned()), message }.into()
+    Refusal::Invalid { container: None, field: Some(field.to_owned()), message }.into()
 }

@@ -123,6 +123,6 @@ async fn a_recommendation_sends_nothing_to_a_pod_for_another_site_or_a_read_only
             send(dashboard.request(Method::GET, &format!("{CART}/recommendation")).header("sec-fetch-site", site))
                 .await;
         assert_eq!(!api.requests(|request| request.uri.path().contains("/proxy")).is_empty(), is_sent);
-        assert_eq!(reply.json()["reasons"][0]["verified"], is_sent, "{}", reply.text);
+        assert_eq!(reply.json()["changes"][0]["to"]["httpGet"].is_object(), is_sent, "{}", reply.text);
     }
 }

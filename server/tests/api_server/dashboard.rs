@@ -19,6 +19,8 @@ const WAIT_TIMEOUT: Duration = Duration::from_secs(90);
 
 pub(crate) struct Dashboard {
     pub url: String,
+    /// The token in the address that it has printed, if there is one.
+    pub token: String,
     client: Client,
     folder: TempDir,
     _process: Child,
@@ -38,7 +40,7 @@ impl Dashboard {
 
     pub(crate) async fn start_with_env(api: &FakeApi, arguments: &[&str], env: &[(&str, &str)]) -> Self {
         let folder = tempfile::tempdir().unwrap();
-        write_kubeconfig(&folder, api, "first-token");
+        write_kubeconfig(&folder, api, &json!({"token": "first-token"}));
         let mut process = Command::new(env!("CARGO_BIN_EXE_probescope"))
             .args(["--kubeconfig", "kubeconfig", "--listen", "0", "--no-browser", "--probe-metrics", "off"])
             .args(arguments)
@@ -52,9 +54,11 @@ impl Dashboard {
             .unwrap();
         let mut announcement = String::new();
         BufReader::new(process.stdout.as_mut().unwrap()).read_line(&mut announcement).await.unwrap();
-        let url = announcement.split_whitespace().last().unwrap_or_default().to_owned();
+        let address = announcement.split_whitespace().last().unwrap_or_default();
+        let (url, token) = address.split_once("/?token=").unwrap_or((address, ""));
+        let (url, token) = (url.to_owned(), token.to_owned());
         let client = Client::builder().no_proxy().redirect(reqwest::redirect::Policy::none()).build().unwrap();
-        let dashboard = Self { url, client, folder, _process: process };
+        let dashboard = Self { url, token, client, folder, _process: process };
         assert!(!dashboard.url.is_empty(), "it did not start: {}", dashboard.log());
         dashboard
             .until("it is ready", async || send(dashboard.request(Method::GET, "/readyz")).await.status == 200)
@@ -79,7 +83,7 @@ impl Dashboard {
     }
 
     pub(crate) fn log_in_again(&self, api: &FakeApi, token: &str) {
-        write_kubeconfig(&self.folder, api, token);
+        write_kubeconfig(&self.folder, api, &json!({"token": token}));
     }
 
     pub(crate) async fn until(&self, what: &str, holds: impl AsyncFn() -> bool) {
@@ -114,12 +118,43 @@ pub(crate) async fn send(request: RequestBuilder) -> Reply {
     }
 }
 
-fn write_kubeconfig(folder: &TempDir, api: &FakeApi, token: &str) {
+/// Returns the first message of the stream that `is_wanted`.
+pub(crate) async fn message_that(stream: &mut reqwest::Response, is_wanted: impl Fn(&str) -> bool) -> String {
+    let read = async {
+        let mut message = Vec::new();
+        loop {
+            message.extend(stream.chunk().await.unwrap().unwrap());
+            if message.ends_with(b"\n\n") {
+                let text = String::from_utf8(std::mem::take(&mut message)).unwrap();
+                if is_wanted(&text) {
+                    return text;
+                }
+            }
+        }
+    };
+    tokio::time::timeout(WAIT_TIMEOUT, read).await.unwrap()
+}
+
+/// Runs a subcommand in `folder`, which has a kubeconfig and may have programs. Returns its exit code and its output.
+pub(crate) async fn run(folder: &TempDir, arguments: &str) -> (i32, String) {
+    let output = Command::new(env!("CARGO_BIN_EXE_probescope"))
+        .args(arguments.split(' '))
+        .args(["--kubeconfig", "kubeconfig", "--probe-metrics", "off"])
+        .current_dir(folder)
+        .env_clear()
+        .env("PATH", format!("{}:/usr/bin:/bin", folder.path().display()))
+        .kill_on_drop(true)
+        .output();
+    let output = tokio::time::timeout(WAIT_TIMEOUT, output).await.unwrap().unwrap();
+    (output.status.code().unwrap(), String::from_utf8([output.stdout, output.stderr].concat()).unwrap())
+}
+
+pub(crate) fn write_kubeconfig(folder: &TempDir, api: &FakeApi, user: &Value) {
     let kubeconfig = json!({
         "current-context": "fake",
         "contexts": [{"name": "fake", "context": {"cluster": "fake", "user": "own"}}],
         "clusters": [{"name": "fake", "cluster": {"server": api.url}}],
-        "users": [{"name": "own", "user": {"token": token}}],
+        "users": [{"name": "own", "user": user}],
     });
     fs::write(folder.path().join("kubeconfig"), kubeconfig.to_string()).unwrap();
 }

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use crate::dashboard::{BEHIND_PROXY, Dashboard, Reply, send};
 use crate::fake::{FakeApi, Fault, Request};
-use crate::objects::{CREDENTIAL, ENV_VALUE, deployment};
+use crate::objects::{CREDENTIAL, ENV_VALUE, deployment, pod};
 
 const EDITS: &str = "/api/v1/workloads/shop/deployment/cart/edits";
 const PROBE: &str = "/spec/template/spec/containers/0/livenessProbe";
@@ -99,6 +99,34 @@ async fn no_write_is_sent_for_a_request_that_must_change_nothing() {
     api.authorize(|_, attributes| attributes["verb"] != "patch");
     assert_eq!(edit(&dashboard).await.status, 403, "no right to patch");
     assert_eq!(api.requests(Request::is_write).len(), 0);
+}
+
+#[tokio::test]
+async fn an_outage_or_an_owner_must_be_acknowledged_except_in_a_dry_run() {
+    let owner = |controller| json!([{"apiVersion": "rabbitmq.com/v1beta1", "kind": "RabbitmqCluster", "name": "bus", "controller": controller}]);
+    for (strategy, owners, risks) in [
+        ("Recreate", json!([]), json!(["outage"])),
+        ("RollingUpdate", owner(true), json!(["controlled"])),
+        ("RollingUpdate", owner(false), json!(["controlled"])),
+        ("Recreate", owner(true), json!(["outage", "controlled"])),
+    ] {
+        let mut cart = deployment("shop", "cart");
+        cart["spec"]["strategy"] = json!({"type": strategy});
+        cart["metadata"]["ownerReferences"] = owners;
+        let api = FakeApi::start([cart, pod("shop", "cart")]).await;
+        let dashboard = Dashboard::start(&api, &[]).await;
+        let mut body = change(probe(30), probe(20));
+        let dry_run = send(dashboard.post_json(&format!("{EDITS}?dryRun=true"), &body)).await;
+        assert_eq!((dry_run.status, &dry_run.json()["effect"]["outage"]), (200, &json!(strategy == "Recreate")));
+
+        let refused = edit(&dashboard).await;
+        assert_eq!((refused.status, &refused.json()["error"]["acknowledge"]), (422, &risks));
+        body["acknowledge"] = risks.as_array().unwrap()[1..].into();
+        assert_eq!(send(dashboard.post_json(EDITS, &body)).await.status, 422, "each risk needs its own word");
+        assert!(api.requests(Request::is_write).is_empty());
+        body["acknowledge"] = risks;
+        assert_eq!(send(dashboard.post_json(EDITS, &body)).await.json()["applied"], true);
+    }
 }
 
 #[tokio::test]

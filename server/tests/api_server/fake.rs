@@ -16,6 +16,9 @@ use serde_json::{Value, json};
 use tokio::net::TcpListener;
 use tokio::sync::watch;
 
+/// A bearer token that begins with this is that of the user whose name follows. Any other is probescope's own.
+pub(crate) const TOKEN_OF: &str = "token-of-";
+
 /// One request, as the server received it.
 #[derive(Clone, Debug)]
 pub(crate) struct Request {
@@ -63,6 +66,8 @@ struct Stored {
     epoch: u32,
     /// The `Date` header of the answers to `/version`.
     date: Option<&'static str>,
+    /// The user of a request that has no credentials.
+    added_user: Option<&'static str>,
 }
 
 impl Request {
@@ -73,6 +78,11 @@ impl Request {
 
     pub(crate) fn header(&self, name: &str) -> Vec<&str> {
         self.headers.get_all(name).iter().map(|value| value.to_str().unwrap()).collect()
+    }
+
+    pub(crate) fn user(&self) -> Option<&str> {
+        let token = self.header("authorization").first()?.strip_prefix("Bearer ")?;
+        Some(token.strip_prefix(TOKEN_OF).unwrap_or("own"))
     }
 
     pub(crate) fn is_about(&self, plural: &str) -> bool {
@@ -104,6 +114,7 @@ impl FakeApi {
             rbac: Box::new(|_, _| true),
             epoch: 0,
             date: None,
+            added_user: None,
         };
         let url = format!("http://{}", listener.local_addr().unwrap());
         let api = Self { url, state: Arc::new(Mutex::new(stored)), changed: watch::Sender::new(()) };
@@ -153,6 +164,11 @@ impl FakeApi {
         self.state.lock().date = Some(date);
     }
 
+    /// Acts as if it stood behind `kubectl proxy`.
+    pub(crate) fn add_credentials_of(&self, user: &'static str) {
+        self.state.lock().added_user = Some(user);
+    }
+
     pub(crate) fn recover(&self) {
         self.state.lock().faults = Box::new(|_| None);
     }
@@ -182,13 +198,21 @@ impl FakeApi {
             },
             ("POST", ["subjectaccessreviews" | "selfsubjectaccessreviews"]) => {
                 let spec = &request.body["spec"];
-                let allowed =
-                    (self.state.lock().rbac)(spec["user"].as_str().unwrap_or("own"), &spec["resourceAttributes"]);
+                let user = spec["user"].as_str().or(request.user()).unwrap_or_default();
+                let allowed = (self.state.lock().rbac)(user, &spec["resourceAttributes"]);
                 Json(json!({"spec": {}, "status": {"allowed": allowed}})).into_response()
             }
-            ("POST", ["selfsubjectreviews"]) => {
-                Json(json!({"status": {"userInfo": {"username": "own"}}})).into_response()
+            ("POST", ["selfsubjectreviews"]) => match request.user().or(self.state.lock().added_user) {
+                Some(user) => Json(json!({"status": {"userInfo": {"username": user}}})).into_response(),
+                None => refusal(401),
+            },
+            ("POST", ["tokenreviews"]) => {
+                let user = request.body["spec"]["token"].as_str().unwrap().strip_prefix(TOKEN_OF);
+                let status =
+                    json!({"authenticated": user.is_some(), "user": {"username": user, "groups": ["scripts"]}});
+                Json(json!({"spec": {}, "status": status})).into_response()
             }
+            ("GET", ["namespaces", name]) if name.starts_with("empty") => Json(json!({})).into_response(),
             ("POST", ["namespaces", _, "events"]) => Json(request.body.clone()).into_response(),
             _ => refusal(404),
         }

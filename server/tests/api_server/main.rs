@@ -5,11 +5,16 @@
 #![cfg(test)]
 
 mod activity;
+mod commands;
+mod conflicts;
 mod dashboard;
 mod edits;
 mod fake;
 mod guards;
+mod logins;
 mod objects;
+mod open_pages;
 mod personas;
 mod reviews;
+mod tokens;
 mod watches;

@@ -30,6 +30,8 @@ const ROUTES: &[(&str, &str, [u16; 6])] = &[
     ("GET /live/activity", "", FLEET),
     ("GET /live/fleet", "", FLEET),
     ("GET /live/status", "", FLEET),
+    // The text `{grounds}` cannot be read as grounds.
+    ("GET /live/status/{grounds}", "", [401, 400, 400, 400, 400, 400]),
     ("GET /metrics", "", FLEET),
     ("GET *", "", READ),
     ("GET */live", "", READ),
@@ -111,7 +113,8 @@ async fn call(dashboard: &Dashboard, persona: &str, route: &str, query: &str, wo
         }
         "POST */settings/edit" => {
             let form = json!([{"field": "terminationGracePeriodSeconds", "from": 500, "base": 500, "pod_grace": 500, "ports": []}]);
-            dashboard.request(Method::POST, &path).form(&[("context", &*form.to_string()), ("s0.value", "499")])
+            let sheet = json!({"forms": form, "is_single": false}).to_string();
+            dashboard.request(Method::POST, &path).form(&[("context", &*sheet), ("value", "499")])
         }
         _ if method == "POST" => {
             dashboard.request(Method::POST, &path).form(&[("action", "reopen"), ("changes", &changes.to_string())])

@@ -3,7 +3,7 @@
 use reqwest::{Method, RequestBuilder};
 use serde_json::{Value, json};
 
-use crate::dashboard::{BEHIND_PROXY, Dashboard, send};
+use crate::dashboard::{BEHIND_PROXY, Dashboard, message_that, send};
 use crate::fake::FakeApi;
 use crate::objects::deployment;
 
@@ -64,23 +64,6 @@ async fn a_chosen_namespace_is_checked_at_once_and_the_api_waits_for_all() {
     assert_eq!(send(as_ana(&dashboard, "/api/v1/workloads")).await.json()["total"], 2);
     let page = send(as_ana(&dashboard, "/")).await.text;
     assert!(apps_in(&page) == [300, 399] && !page.contains(STILL_CHECKING));
-}
-
-/// Returns the first message of the stream that `is_wanted`.
-async fn message_that(stream: &mut reqwest::Response, is_wanted: impl Fn(&str) -> bool) -> String {
-    let read = async {
-        let mut message = Vec::new();
-        loop {
-            message.extend(stream.chunk().await.unwrap().unwrap());
-            if message.ends_with(b"\n\n") {
-                let text = String::from_utf8(std::mem::take(&mut message)).unwrap();
-                if is_wanted(&text) {
-                    return text;
-                }
-            }
-        }
-    };
-    tokio::time::timeout(std::time::Duration::from_secs(90), read).await.unwrap()
 }
 
 #[tokio::test]

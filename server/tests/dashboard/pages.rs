@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use app::pages::{EditPage, Frame, NoticePage, TabContent, WorkloadPage, render, render_regions};
-use health::edit::Form;
+use health::edit::Sheet;
 use health::view::{Access, ClusterStatus, Detail};
 use health::{Field, Kind, assess};
 use serde_json::{Value, json};
@@ -13,7 +13,7 @@ use crate::objects::*;
 const OVERVIEW: TabContent = TabContent::Overview { pod_offset: 0 };
 
 fn frame(live: bool) -> Frame {
-    Frame { status: ClusterStatus::default(), read_only: false, live, assets_version: "1", now: NOW }
+    Frame { status: ClusterStatus::default(), read_only: false, live, assets_version: "1", now: NOW, grounds: None }
 }
 
 /// The workload's page, and the editor of its readiness probe.
@@ -23,8 +23,8 @@ fn pages(probe: &Value) -> [String; 2] {
     let key = key(Kind::Deployment, "cart");
     let evidence = index.evidence(&key).unwrap();
     let detail = Arc::new(Detail::new("test", &evidence, &assess(&evidence, NOW), Access::Edit));
-    let (form, draft) = Form::open(evidence.workload, Some("app"), Field::ReadinessProbe, None);
-    let editor = EditPage::new(key.clone(), form, draft, Some((evidence.for_rules(), detail.clone())));
+    let sheet = Sheet::of_one(evidence.workload, Some("app"), Field::ReadinessProbe, &[]);
+    let editor = EditPage::new(key.clone(), sheet, Some((evidence.for_rules(), &detail)));
     let page = WorkloadPage { key, detail: Some(detail), content: OVERVIEW, receipt: None };
     [
         render(&app::site::Site::default(), &frame(true), &page),

@@ -10,7 +10,14 @@ use crate::objects::NOW;
 fn page(workload: &Workload, content: TabContent) -> String {
     let evidence = Evidence::new(workload, Some(Vec::new()));
     let detail = Detail::new("test", &evidence, &assess(&evidence, NOW), Access::Edit);
-    let frame = Frame { status: ClusterStatus::default(), read_only: false, live: true, assets_version: "1", now: NOW };
+    let frame = Frame {
+        status: ClusterStatus::default(),
+        read_only: false,
+        live: true,
+        assets_version: "1",
+        now: NOW,
+        grounds: None,
+    };
     let key = workload.key.clone();
     render(
         &app::site::Site::default(),

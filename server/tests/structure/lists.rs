@@ -28,6 +28,10 @@ const NOT_SAVED_AS_THEY_ARE: &[&str] = &[
     "pod-template-hash",
     // These are fields of the parser's own results, and no keys in an object.
     "hasReference",
+    // These are parts of `restartPolicyRules`, which is kept whole.
+    "exitCodes",
+    "operator",
+    "values",
     // A snapshot is not watched.
     "resourceVersion",
     // Mounts only decide how a message is redacted, and a snapshot's messages are redacted already.

@@ -3,10 +3,11 @@
 mod footer;
 
 use health::assess::Condition;
+use health::model::handler::TCP_CAVEAT;
 use health::model::template::DEFAULT_GRACE;
 use health::text::words;
 use health::view::{ContainerDetail, Detail};
-use health::{Field, Probe, ProbeKind, Setting, Timing};
+use health::{Field, Handler, Probe, ProbeKind, Setting, Timing};
 use leptos::prelude::*;
 
 use self::footer::CardFooter;
@@ -118,10 +119,12 @@ fn CardBody<'a>(card: Card<'a>) -> impl IntoView + use<> {
                 field.probe().map(|kind| view! { <ProbeTimings kind probe=setting.probe() /> }).into_any()
             };
             let latency = field.probe().and_then(|kind| card.container.latency.get(kind)).map(observed_latency);
+            let is_tcp = field.probe().is_some() && matches!(setting.handler(), Handler::Tcp { .. });
             let ports = card.container.all_ports();
             view! {
                 <HandlerDescription setting ports=&ports />
                 {timings}
+                {is_tcp.then(|| view! { <p class="aside">{TCP_CAVEAT}</p> })}
                 {latency.map(|text| view! { <p class="aside">{text}</p> })}
             }
             .into_any()

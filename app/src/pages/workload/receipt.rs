@@ -15,6 +15,7 @@ use crate::pages::badge::{Badge, Tone};
 use crate::pages::credentials::CommandBlock;
 use crate::pages::parts::{Age, ReviewButton};
 use crate::pages::repository::WriteCommand;
+use crate::prose::Prose;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum ShownReceipt {
@@ -69,7 +70,7 @@ pub(super) fn ReceiptCallout<'a>(
             </div>
         }
     });
-    let write = receipt.write_target.command(&changes);
+    let write = receipt.write_target.command(&detail.cluster_flags, &changes);
     let succeeded = reverted.is_empty() && unfinished.is_none();
     view! {
         <section
@@ -86,6 +87,16 @@ pub(super) fn ReceiptCallout<'a>(
                     "."
                 </p>
                 {receipt.warnings.iter().map(|warning| view! { <p>{warning.clone()}</p> }).collect_view()}
+                {receipt
+                    .management
+                    .as_ref()
+                    .map(|text| {
+                        view! {
+                            <p id="management">
+                                <Prose text />
+                            </p>
+                        }
+                    })}
                 <div id="receipt-progress">
                     <EditOutcome reverted detail />
                 </div>

@@ -1,13 +1,12 @@
 //! Draws the measured stops of a container below its predicted stop, and gives the command for a drill.
 
-use health::Key;
 use health::assess::stops::{Circumstance, Ending};
+use health::view::Detail;
 use health::view::{ContainerStops, Stop};
 use leptos::prelude::*;
 
 use crate::chart::percentage;
 use crate::pages::credentials::CommandBlock;
-use crate::site::Site;
 
 const ROW_HEIGHT: i32 = 16;
 /// A bar that is longer than this share of the chart, in percent, has its label inside.
@@ -76,8 +75,8 @@ fn StopBar<'a>(stop: &'a Stop, seconds: i64, scale: i64) -> impl IntoView + use<
 }
 
 #[component]
-pub(super) fn DrillCommand<'a>(key: &'a Key) -> impl IntoView + use<> {
-    let command = health::drill::command(key, Site::read(|site| site.cluster.clone()).as_deref())?;
+pub(super) fn DrillCommand<'a>(detail: &'a Detail) -> impl IntoView + use<> {
+    let command = health::drill::command(&detail.key, &detail.cluster_flags)?;
     let drill = view! {
         <div class="drill">
             <h3>"Does a rollout drop requests?"</h3>

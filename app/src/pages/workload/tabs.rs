@@ -159,7 +159,7 @@ fn WholeWorkloadLinks<'a>(detail: &'a Detail) -> impl IntoView + use<> {
     key.kind.facts().immutable.is_none().then(|| {
         view! {
             <div id="all-settings" class="actions">
-                <a class="button" href=links::recommendation(key) rel="nofollow">
+                <a class="button" href=links::recommendation(key, &[]) rel="nofollow">
                     "Recommend settings"
                 </a>
                 {edit}

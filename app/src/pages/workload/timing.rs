@@ -63,7 +63,7 @@ fn Timelines<'a>(
         }
     });
     let is_first = detail.containers.first().is_some_and(|first| first.name == container.name);
-    let drill = (is_first && has_live_pods).then(|| view! { <DrillCommand key /> });
+    let drill = (is_first && has_live_pods).then(|| view! { <DrillCommand detail /> });
     let settings = Field::OF_CONTAINER.map(|field| container.setting(field).cloned());
     let simulated = Container {
         ports: container.ports.clone(),

@@ -7,6 +7,7 @@ use crate::assess::past::Tolerance;
 use crate::assess::rollout;
 use crate::assess::state::Subject;
 use crate::model::amendment::Amendment;
+use crate::model::handler::TCP_CAVEAT;
 use crate::model::pod::{ContainerStatus, Exit};
 use crate::text::words;
 use crate::time::Clock;
@@ -127,6 +128,8 @@ impl<'a> Case<'a> {
         };
         let fits =
             !changes.is_empty() && changes.iter().all(|change| limits.accepts(change, grace) && !is_undone(change));
+        let summary =
+            if changes.iter().any(Change::brings_tcp_check) { format!("{summary} {TCP_CAVEAT}") } else { summary };
         fits.then_some(Cure { summary, verified: false, changes })
     }
 

@@ -16,12 +16,17 @@ pub(crate) enum Verdict {
     /// The checks show nothing that the diagnosis does not say.
     NothingNew,
     Passes,
-    LoopbackOnly,
+    /// The port is open on the loopback address. Unless `is_refused_outside`, only the kubelet has tried the other.
+    LoopbackOnly {
+        is_refused_outside: bool,
+    },
     Unreachable,
     /// The probe's port is closed. `others` were tried too, and `open` are those of them that answered.
     Closed {
         others: Vec<u16>,
         open: Vec<u16>,
+        /// Whether the pod's own address refused the connection. If not, only the loopback address did.
+        is_refused_outside: bool,
     },
     /// The server gave no answer in this many seconds.
     Hangs(i64),

@@ -5,6 +5,7 @@ use super::symptom::Symptom;
 use super::{Cause, Certainty, Diagnosis};
 use crate::assess::state::{Ending, Spell};
 use crate::model::event::Signal;
+use crate::model::pod::ContainerStatus;
 use crate::model::template::Relay;
 use crate::text::words;
 use crate::{Container, Event, Field, Handler, Probe, ProbeKind, Time, timing};
@@ -169,7 +170,25 @@ impl<'a> Failure<'a> {
             && (subject.status.is_some_and(|status| status.ready) || self.case.pod().ready_changed > Some(began + 1));
         let is_first_life = subject.status.is_some_and(|status| status.restarts == 0);
         let has_passed = self.spell.passed_at.is_some_and(|at| is_first_life || at >= began);
-        subject.container.probe(ProbeKind::Startup).is_none() && in_first_window && !was_ready && !has_passed
+        let is_unguarded = subject.container.probe(ProbeKind::Startup).is_none() || self.may_precede_startup_probe();
+        is_unguarded && in_first_window && !was_ready && !has_passed
+    }
+
+    /// Returns whether this liveness probe can have killed a restarted container before its startup probe first ran.
+    ///
+    /// On kubelets 1.35 to 1.37, such a container counts as started for up to one period of the startup probe.
+    /// See <https://github.com/kubernetes/kubernetes/issues/141155>.
+    pub(crate) fn may_precede_startup_probe(&self) -> bool {
+        let subject = self.case.subject;
+        let is_late = |startup: &Probe| startup.period > timing::kill_window(self.probe).least;
+        let began = self.ending.and_then(|ending| ending.began);
+        let follows_restart = |status: &ContainerStatus| {
+            let has_new_life = status.running_since().is_some_and(|since| Some(since) != began);
+            status.restarts > u32::from(has_new_life)
+        };
+        self.kind == ProbeKind::Liveness
+            && subject.container.probe(ProbeKind::Startup).is_some_and(is_late)
+            && subject.status.is_some_and(follows_restart)
     }
 
     /// Returns whether the kill came so late that the probe must have passed before.

@@ -3,6 +3,7 @@
 use super::case::Case;
 use super::discovery::{Discovery, Fix, Mistake, Suspicion, Verdict};
 use super::failure::{Failure, Stage};
+use super::symptom::Symptom;
 use super::{
     Cause, Certainty, Cure, Diagnosis, bad_status, connection_refused, killed_while_starting, liveness_dependency,
     loopback_bind, probe_timeout, release, unreachable, wrong_scheme,
@@ -105,9 +106,9 @@ fn conclude(failure: &Failure<'_>, earlier: &Diagnosis, discovery: &Discovery) -
             state(cause, Certainty::Likely, &failure.title("is wrong, and the server reports a fault"), &seen)
                 .advising("Fix the fault that the server reports first. Then investigate again.")
         }
-        Verdict::LoopbackOnly => loopback_bind::diagnose(failure, port),
+        Verdict::LoopbackOnly { is_refused_outside } => loopback_bind::diagnose(failure, port, *is_refused_outside),
         Verdict::Unreachable => unreachable::diagnose(failure, port),
-        Verdict::Closed { others, open } => {
+        Verdict::Closed { others, open, is_refused_outside } => {
             let seen = closed_ports(port, others, open);
             if let Some(declared) = connection_refused::likelier_port(failure).filter(|port| open.contains(port)) {
                 state(Cause::ConnectionRefused, Certainty::Likely, &failure.title("uses the wrong port"), &seen)
@@ -131,7 +132,13 @@ fn conclude(failure: &Failure<'_>, earlier: &Diagnosis, discovery: &Discovery) -
                 .advising(&killed_while_starting::advice(failure))
                 .cured_by(killed_while_starting::cure(failure))
             } else {
-                let certainty = if failure.kills() || was_open { Certainty::Likely } else { Certainty::Confirmed };
+                // A server may listen only on the pod's own address.
+                let is_seen_closed = *is_refused_outside || failure.symptom == Symptom::Refused;
+                let certainty = if failure.kills() || was_open || !is_seen_closed {
+                    Certainty::Likely
+                } else {
+                    Certainty::Confirmed
+                };
                 state(Cause::ConnectionRefused, certainty, &format!("Nothing listens on port {port}"), &seen)
                     .advising("Read the container's log to see why the server does not listen.")
             }

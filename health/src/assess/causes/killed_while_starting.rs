@@ -5,6 +5,7 @@ use serde_json::Value;
 use super::failure::Failure;
 use super::symptom::Symptom;
 use super::{Cause, CauseFacts, Certainty, Cure, Diagnosis, connection_refused, owner_failed};
+use crate::rules::fix;
 use crate::text::reader::INT32_MAX;
 use crate::text::words;
 use crate::{Field, ProbeKind, Timing, timing};
@@ -38,6 +39,9 @@ pub(crate) fn diagnose(failure: &Failure<'_>) -> Option<Diagnosis> {
     }
     let what = format!("allows {} to pass {}", timing::kill_window(failure.probe), failure.action());
     let why = match failure.symptom {
+        _ if failure.may_precede_startup_probe() => "After a restart, kubelets 1.35 to 1.37 can run the liveness probe \
+            before the startup probe has passed. Either that kills a slow start, or the server stops soon after its start."
+            .to_owned(),
         Symptom::Unknown => {
             let caveat = Some(failure.relay_caveat()).filter(|caveat| !caveat.is_empty());
             let unknown = caveat.unwrap_or_else(|| "No event says how the check fails.".to_owned());
@@ -83,7 +87,22 @@ fn has_had_more_time(failure: &Failure<'_>) -> bool {
         || failure.case.was_raised(failure.kind, failure.probe, |tolerance| tolerance.start_seconds)
 }
 
+/// Makes the startup probe run before the liveness probe can reach its threshold, and keeps its budget.
+fn earlier_startup_probe(failure: &Failure<'_>) -> Option<Cure> {
+    let startup = failure.case.subject.container.probe(ProbeKind::Startup)?;
+    let period = (timing::kill_window(failure.probe).least / 2).clamp(1, MAX_PERIOD);
+    let failures = fix::failures_to_bear(startup.period.saturating_mul(startup.failures), period).min(INT32_MAX);
+    let summary = format!("Run the startup probe every {period} s. The time that it allows stays the same.");
+    failure.case.cure(summary, &[Field::StartupProbe], |probe| {
+        probe[Timing::Period.key()] = period.into();
+        probe[Timing::Failures.key()] = failures.into();
+    })
+}
+
 pub(crate) fn cure(failure: &Failure<'_>) -> Option<Cure> {
+    if failure.may_precede_startup_probe() {
+        return earlier_startup_probe(failure);
+    }
     if has_had_more_time(failure) {
         return None;
     }
@@ -138,6 +157,10 @@ fn examples() -> Vec<super::Example> {
             (pod(with(live(), json!({"readinessProbe": up()}))).running(175).ready(195))
                 .fails(Liveness, REFUSED, 3, 177, 187)
                 .killed(Liveness, 187),
+        ),
+        Example::new(
+            "a restart after which liveness runs before a rare startup probe",
+            looping(with(live(), json!({"startupProbe": with(up(), json!({"periodSeconds": 60}))})), REFUSED),
         ),
         Example::new(
             "a slow start that declares only a metrics port",

@@ -13,7 +13,7 @@ pub(super) const FACTS: CauseFacts = CauseFacts {
     examples,
 };
 
-pub(super) fn diagnose(failure: &Failure<'_>, port: u16) -> Diagnosis {
+pub(super) fn diagnose(failure: &Failure<'_>, port: u16, is_refused_outside: bool) -> Diagnosis {
     let (title, advice) = match connection_refused::is_ipv6(failure) {
         true => (
             "Server does not listen on the pod's IPv6 address",
@@ -24,11 +24,18 @@ pub(super) fn diagnose(failure: &Failure<'_>, port: u16) -> Diagnosis {
             "Make the server listen on `0.0.0.0` or `[::]`. No probe setting can help.",
         ),
     };
-    let seen =
-        format!("Port {port} answers on the pod's loopback address. It refuses connections on the pod's own address.");
+    let outside = match is_refused_outside {
+        true => "It refuses connections on the pod's own address.",
+        false => "It has refused the kubelet, but it may also have opened only since then.",
+    };
+    let seen = format!("Port {port} answers on the pod's loopback address. {outside}");
     let why = "The kubelet connects to the pod's own address, as Services do.";
     // Without an event, a firewall may refuse the API server alone.
-    let certainty = if failure.symptom == Symptom::Refused { Certainty::Confirmed } else { Certainty::Likely };
+    let certainty = if failure.symptom == Symptom::Refused && is_refused_outside {
+        Certainty::Confirmed
+    } else {
+        Certainty::Likely
+    };
     let diagnosis = Diagnosis::new(Cause::LoopbackBind, certainty, title, &[&seen, why, &failure.effect()]);
     failure.with_facts(diagnosis).advising(advice)
 }
@@ -37,5 +44,8 @@ pub(super) fn diagnose(failure: &Failure<'_>, port: u16) -> Diagnosis {
 fn examples() -> Vec<super::Example> {
     use crate::assess::tests::examples::*;
 
-    vec![Example::new("a server on 127.0.0.1", slow_start()).investigated(Verdict::LoopbackOnly)]
+    vec![
+        Example::new("a server on 127.0.0.1", slow_start())
+            .investigated(Verdict::LoopbackOnly { is_refused_outside: true }),
+    ]
 }

@@ -22,7 +22,7 @@ pub(crate) fn weigh(diagnosis: &mut Diagnosis, evidence: &Evidence<'_>, failing:
     let keeps_revisions = !key.kind.is_custom()
         && matches!(evidence.workload.strategy, Strategy::Rolling { .. } | Strategy::Ordinal { .. });
     diagnosis.rollback =
-        keeps_revisions.then(|| shell_words::join(["kubectl", "-n", &key.namespace, "rollout", "undo", &target]));
+        keeps_revisions.then(|| evidence.cluster_flags.kubectl(&key.namespace, &["rollout", "undo", &target]));
     let old = words::code(&redact::text(&old.image));
     let new = redact::text(&new.image);
     diagnosis.summary =

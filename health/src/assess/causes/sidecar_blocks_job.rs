@@ -34,7 +34,7 @@ pub(super) fn diagnose(evidence: &Evidence<'_>, observed: &ObservedPod<'_>, cloc
     };
     let ending = |container: &Container| -> Option<(&ContainerStatus, &Exit)> {
         let status = pod.status(&container.name)?;
-        Some((status, status.final_exit().filter(|exit| exit.code == 0 || pod.template.never_restarts)?))
+        Some((status, status.final_exit().filter(|exit| !container.restart.follows(exit.code))?))
     };
     // The first container that is no helper is taken to do the work.
     let work = ordinary().find(|container| !is_helper(container)).or(ordinary().next());

@@ -31,7 +31,7 @@ pub(crate) fn diagnose(failure: &Failure<'_>) -> Option<Diagnosis> {
             let what = format!("is rejected on port {port}");
             let why = "The server wants a client certificate. The kubelet cannot present one.";
             let title = failure.title("has no client certificate");
-            let cure = amend("Use a TCP probe. It checks only that the port is open.", Amendment::ToTcp(port));
+            let cure = amend("Use a TCP probe.", Amendment::ToTcp(port));
             let diagnosis = failure.diagnosis(Cause::WrongProtocol, Certainty::Confirmed, &title, &what, why);
             let advice =
                 "Serve the health check on a port that needs no certificate, or use an exec probe that has one.";

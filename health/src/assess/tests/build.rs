@@ -81,6 +81,12 @@ impl TestPod {
         self
     }
 
+    /// Adds a container that has only a name.
+    pub(crate) fn beside(mut self, name: &str) -> Self {
+        self.json["spec"]["containers"].as_array_mut().unwrap().push(json!({"name": name}));
+        self
+    }
+
     pub(crate) fn status(mut self, patch: Value) -> Self {
         json_patch::merge(&mut self.json["status"]["containerStatuses"][0], &patch);
         self

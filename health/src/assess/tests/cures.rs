@@ -71,8 +71,13 @@ fn a_bad_release_beside_a_good_one_is_rolled_back_and_not_indulged() {
     scene.pods.push(TestPod { outdated: true, ..pod(json!({"image": "shop:1"})).ready(1) });
     let found = scene.assess(NOW).diagnoses.remove(0);
     assert!(found.summary.starts_with("The new release may be at fault, because pods with `shop:1` are still ready"));
-    assert_eq!(found.rollback.as_deref(), Some("kubectl -n ns rollout undo deployment/shop"));
+    assert_eq!(found.rollback.as_deref(), Some("kubectl --namespace ns rollout undo deployment/shop"));
     assert_eq!((found.cause, found.cure), (Cause::KilledWhileStarting, None));
+    let rollback = scene.look(NOW, |evidence, _| {
+        let cluster_flags = &crate::ClusterFlags::of_context("eu prod");
+        crate::assess(&crate::Evidence { cluster_flags, ..evidence.clone() }, at(NOW)).diagnoses.remove(0).rollback
+    });
+    assert_eq!(rollback.unwrap(), "kubectl --context 'eu prod' --namespace ns rollout undo deployment/shop");
 }
 
 #[test]
@@ -82,4 +87,17 @@ fn grace_on_the_probe_outlasts_a_known_pre_stop() {
     let stuck = pod.killed(crate::ProbeKind::Liveness, 12).assess(NOW).diagnoses.pop().unwrap();
     assert_eq!(stuck.until, Some(at(612)));
     assert_eq!(stuck.cure.unwrap().changes[0].to["terminationGracePeriodSeconds"], 50);
+}
+
+#[test]
+fn a_failed_container_of_a_job_has_ended_only_if_no_rule_restarts_it() {
+    let restart = json!([{"action": "Restart", "exitCodes": {"operator": "In", "values": [42]}}]);
+    for (code, has_ended) in [(1, true), (42, false)] {
+        let mut scene = super::examples::job_with("istio-proxy", 10);
+        let json = &mut scene.pods[0].json;
+        json["spec"]["containers"][0]["restartPolicyRules"] = restart.clone();
+        json["status"]["containerStatuses"][0]["state"]["terminated"]["exitCode"] = code.into();
+        let causes = Vec::from_iter(scene.assess(NOW).diagnoses.into_iter().map(|found| found.cause));
+        assert_eq!(causes.contains(&Cause::SidecarBlocksJob), has_ended, "{code}: {causes:?}");
+    }
 }

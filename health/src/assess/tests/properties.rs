@@ -1,6 +1,6 @@
 use crate::ProbeKind::{self, Liveness};
 use crate::view::{Access, Detail};
-use crate::{Cause, Health};
+use crate::{Cause, Health, Kind};
 use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::{Config, RngSeed};
@@ -55,6 +55,24 @@ proptest! {
         let detail = Scene::of(&pod).look(now, |evidence, found| Detail::new("c", evidence, found, Access::ReadOnly));
         prop_assert!(detail.diagnoses.is_empty() || detail.health != Health::Healthy);
         prop_assert!(detail.diagnoses.iter().all(|it| !it.evidence.is_empty() && it.summary.ends_with('.')));
+    }
+
+    #[test]
+    fn a_failing_workload_always_has_a_diagnosis(
+        pod in any_pod(),
+        kind in select(Kind::ALL.to_vec()),
+        (present, wanted) in (0..3_usize, 0..4_u32),
+        phase in select(vec!["Running", "Pending", "Failed", "Unknown"]),
+        has_events: bool,
+        now in 0..4_000_i64,
+    ) {
+        let mut pod = pod.patch(json!({"status": {"phase": phase}}));
+        pod.events.retain(|_| has_events);
+        let mut scene = Scene { pods: vec![pod.clone(); present], ..Scene::of(&pod) };
+        scene.workload.key.kind = kind;
+        scene.workload.wanted = wanted;
+        let found = scene.assess(now);
+        prop_assert!(found.health != Health::Failing || !found.diagnoses.is_empty());
     }
 
     #[test]

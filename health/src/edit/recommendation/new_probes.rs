@@ -2,9 +2,10 @@
 
 use serde_json::{Value, json};
 
-use super::{Basis, Step};
-use crate::model::template::Relay;
-use crate::rules::{self, Subject, drain, fix};
+use super::{Basis, Endpoints, Step, data_store};
+use crate::model::app_protocol::AppProtocol;
+use crate::rules::serving::{Server, Serving, is_proxy};
+use crate::rules::{self, Finding, Subject, fix};
 use crate::text::words;
 use crate::{Container, Field, Handler, Probe, ProbeKind};
 
@@ -14,75 +15,72 @@ const READINESS_FAILURES: i64 = 3;
 const LIVENESS_PERIOD: i64 = 10;
 const LIVENESS_FAILURES: i64 = 6;
 const START_SECONDS: i64 = 300;
+const NO_LIVENESS_PATH: &str = "No path for liveness was found. If this page fails when another service is down, add a \
+                                `/livez` path to the app, and use that.";
+const SHARED_STATUS: &str = "If the server reports `NOT_SERVING` when another service is down, give liveness a \
+                             `service` of its own.";
 
-/// What one live pod answered on the serving port of a container.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Endpoints {
-    pub container: String,
-    pub pod: String,
-    pub port: u16,
-    /// Whether a connection to the port was made.
-    pub is_open: bool,
-    /// Whether the pod refused a connection. If neither this nor `is_open` is set, nothing is known.
-    pub is_closed: bool,
-    /// The handlers that passed, as JSON.
-    pub readiness: Option<Value>,
-    /// This is set only for a path that is meant for liveness. A general health path may need other services.
-    pub liveness: Option<Value>,
-    pub slowest_ms: u32,
-    /// The reason why the search did not finish, or what it left alone.
-    pub remark: Option<String>,
+/// A serving container that gets new probes, and the port that they check.
+#[derive(Clone, Debug)]
+pub(super) struct ProbeTarget {
+    pub(super) container: String,
+    pub(super) port: u16,
 }
 
-impl Endpoints {
-    pub(super) fn passed(&self) -> impl Iterator<Item = Handler> {
-        let tcp = self.is_open.then(|| json!({"tcpSocket": {"port": self.port}}));
-        [self.readiness.clone(), self.liveness.clone(), tcp].into_iter().flatten().map(|to| Probe::read(&to).0.handler)
-    }
-
-    pub(super) fn note(&self) -> Option<String> {
-        let Endpoints { port, pod, .. } = self;
-        let closed = || format!("Port {port} is closed on {}, so no probe is proposed for it.", words::code(pod));
-        self.is_closed.then(closed).or(self.remark.clone())
-    }
-}
-
-/// Returns the container that needs a new readiness probe, and its serving port.
+/// Returns the serving containers that need a readiness probe.
 ///
-/// A container with some probes is the team's own work, so it gets one only if a rule asks for it.
-pub fn probe_target(subject: &Subject) -> Option<(&Container, u16)> {
+/// A container with some probes is the team's own work, so it gets one only if a rule asks for it. So does one beside
+/// a probed container, unless a Service sends requests to it.
+pub(super) fn targets(subject: &Subject) -> Vec<ProbeTarget> {
     const RULE: &str = "missing-readiness";
-    let containers = || subject.template.containers.iter();
     let found = rules::check(subject);
-    let is_asked_for = found.findings.iter().any(|finding| finding.rule == RULE);
-    let has_probe = |container: &Container| ProbeKind::ALL.iter().any(|kind| container.probe(*kind).is_some());
-    let is_new = !containers().any(|container| !container.sidecar && has_probe(container))
-        && !subject.waivers.iter().any(|waiver| waiver.rule == RULE)
-        && !found.waived.iter().any(|waived| waived.finding.rule == RULE)
-        && !subject.runs_to_completion();
-    let serving = drain::serving(subject).into_iter().filter(|_| is_asked_for || is_new);
-    let serving: Vec<&Container> = serving.filter(|container| container.name != Relay::Istio.container()).collect();
-    let routed = |container: &Container| {
-        let mut ports = subject.service_ports.iter().filter_map(|port| port.number_in(container));
-        ports.find(|port| container.ports.is_empty() || container.declares(*port))
+    let is_about = |finding: &Finding, container: &Container| {
+        finding.rule == RULE && finding.container.as_ref() == Some(&container.name)
     };
-    let by_service = serving.iter().find_map(|container| Some((*container, routed(container)?)));
-    let by_declaration = || {
-        let container = *serving.first()?;
-        let targeted = subject.service_ports.iter().find_map(|port| port.number_in(container));
-        Some((container, targeted.or(container.ports.first().map(|port| port.number))?))
+    let is_any_probed = subject.template.containers.iter().any(|container| !container.sidecar && has_probe(container));
+    let is_new = |container: &Container| {
+        !has_probe(container)
+            && (!is_any_probed || !subject.service_ports.is_empty())
+            && !subject.waivers.iter().any(|waiver| waiver.rule == RULE)
+            && !found.waived.iter().any(|waived| is_about(&waived.finding, container))
+            && !subject.runs_to_completion()
     };
-    by_service.or_else(by_declaration)
+    let is_wanted =
+        |container: &Container| is_new(container) || found.findings.iter().any(|finding| is_about(finding, container));
+    let target = |Server { container, ports }: Server<'_>| {
+        let speaks_http = |port: &&u16| AppProtocol::of_port(container, **port, &subject.service_ports).may_get_http();
+        let port = *ports.iter().find(speaks_http).or(ports.first())?;
+        is_wanted(container).then(|| ProbeTarget { container: container.name.clone(), port })
+    };
+    Serving::of(subject).servers.into_iter().filter_map(target).collect()
 }
 
-/// Returns one step for each probe that is missing.
-pub(super) fn steps(subject: &Subject, found: Option<&Endpoints>) -> Vec<Step> {
-    let Some((container, port)) = probe_target(subject) else { return Vec::new() };
+pub(super) fn has_probe(container: &Container) -> bool {
+    ProbeKind::ALL.iter().any(|kind| container.probe(*kind).is_some())
+}
+
+/// Returns one step for each probe that `target` lacks.
+pub(super) fn steps(subject: &Subject, target: &ProbeTarget, measured: &[Endpoints]) -> Vec<Step> {
+    let port = target.port;
+    let container = subject.template.container(&target.container);
+    let Some(container) = container.filter(|container| container.probe(ProbeKind::Readiness).is_none()) else {
+        return Vec::new();
+    };
     let unknown = Endpoints { port, ..Endpoints::default() };
-    let found = found.filter(|found| found.container == container.name && found.port == port).unwrap_or(&unknown);
+    let found =
+        measured.iter().find(|found| found.container == container.name && found.port == port).unwrap_or(&unknown);
+    if found.is_closed {
+        return Vec::new();
+    }
+    // The image of a proxy in front of a data store does not have the store's client.
+    if let AppProtocol::Store(store) = AppProtocol::of_port(container, port, &subject.service_ports)
+        && !is_proxy(container)
+    {
+        return vec![data_store::readiness(container, store, port)];
+    }
     let has_liveness = container.probe(ProbeKind::Liveness).is_some();
     // The rule's own fix takes the liveness check, which the team chose.
-    if found.is_closed || (has_liveness && found.readiness.is_none()) {
+    if has_liveness && found.readiness.is_none() {
         return Vec::new();
     }
     let timeout = (3 * i64::from(found.slowest_ms)).div_euclid(1_000).saturating_add(1).max(MIN_TIMEOUT);
@@ -128,19 +126,34 @@ struct NewProbe<'a> {
 }
 
 impl NewProbe<'_> {
-    fn step(&self, kind: ProbeKind, (period, failures): (i64, i64), timing: &str) -> Step {
-        let Endpoints { pod, port, slowest_ms, .. } = self.found;
+    fn describe(&self, kind: ProbeKind, answered: Option<&Value>) -> String {
+        let Endpoints { pod, port, doubt, .. } = self.found;
         let pod = words::code(pod);
-        let answered = if kind.kills() { &self.found.liveness } else { &self.found.readiness };
-        let check = match answered.as_ref().map(|handler| Probe::read(handler).0.handler) {
-            Some(Handler::Http(http)) => format!("`GET {}` on port {port} passed on {pod}.", http.path),
-            Some(_) => format!("The gRPC health check on port {port} passed on {pod}."),
-            None if self.found.is_open => format!(
-                "Port {port} is open on {pod}. No health path for {} was found, so this is a TCP check.",
-                if kind.kills() { "liveness" } else { "readiness" }
-            ),
-            None => format!("This is a TCP check of port {port}. It is not verified on a live pod."),
+        let (passed, caveat) = match answered.map(|handler| Probe::read(handler).0.handler) {
+            Some(Handler::Http(http)) => {
+                let caveat = match (http.path.as_str(), kind) {
+                    ("/", ProbeKind::Liveness) => NO_LIVENESS_PATH,
+                    ("/", _) => "No health path was found, so this shows only that the server handles requests.",
+                    _ => "",
+                };
+                (format!("`GET {}` on port {port} passed on {pod}.", http.path), caveat)
+            }
+            Some(_) => {
+                let caveat = if kind == ProbeKind::Liveness { SHARED_STATUS } else { "" };
+                (format!("The gRPC health check on port {port} passed on {pod}."), caveat)
+            }
+            None if self.found.is_open => {
+                return format!("Port {port} is open on {pod}. No better check was found, so this is a TCP check.");
+            }
+            None => return format!("This is a TCP check of port {port}. It is not verified on a live pod."),
         };
+        words::sentences(&[&passed, doubt.as_deref().unwrap_or_default(), caveat])
+    }
+
+    fn step(&self, kind: ProbeKind, (period, failures): (i64, i64), timing: &str) -> Step {
+        let Endpoints { port, slowest_ms, .. } = self.found;
+        let answered = if kind.kills() { &self.found.liveness } else { &self.found.readiness };
+        let check = self.describe(kind, answered.as_ref());
         let timeout = match answered {
             Some(_) if self.timeout > MIN_TIMEOUT => {
                 format!("An answer took up to {slowest_ms} ms, so the timeout is {} s.", self.timeout)

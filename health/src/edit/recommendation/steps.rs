@@ -1,6 +1,6 @@
 //! Lists the steps that would improve a workload's settings, the most basic first.
 
-use super::{Basis, Measurements, Step};
+use super::{Basis, Endpoints, Measurements, Step};
 use crate::assess::causes::Cure;
 use crate::history::Latency;
 use crate::rules::{self, Finding, Needs, Subject, drain, fix};
@@ -26,9 +26,12 @@ pub(super) fn candidates(subject: &Subject, findings: &[Finding], measured: &Mea
         .iter()
         .filter_map(|(name, kind, latency)| longer_timeout(subject.template.container(name)?, *kind, latency));
     // A rule would put a probe on the port, although nothing answers there.
-    let is_closed = measured.endpoints.as_ref().is_some_and(|found| found.is_closed);
+    let is_closed = |finding: &Finding| {
+        let is_own = |found: &&Endpoints| found.needs_checks && finding.container.as_ref() == Some(&found.container);
+        measured.endpoints.iter().filter(is_own).any(|found| found.is_closed)
+    };
     let mut findings = findings.to_vec();
-    findings.retain(|finding| !(is_closed && finding.field == Field::ReadinessProbe));
+    findings.retain(|finding| !(is_closed(finding) && finding.field == Field::ReadinessProbe));
     // The rollout strategy is the team's own choice, and no health setting.
     findings.retain(|finding| finding.field != Field::MaxUnavailable);
     // Other fixes depend on the length of the hook and of the grace period.

@@ -101,6 +101,7 @@ pub(super) fn read(json: &str) -> Result<Vec<Workload>, ParseError> {
             created: csv.created,
             generation: csv.generation,
             owner: csv.owner.clone(),
+            unmarked_owner: csv.unmarked_owner.clone(),
             managed_by: csv.managed_by,
             waivers: csv.waivers.iter().chain(&deployment.waivers).cloned().collect(),
             ..deployment

@@ -20,7 +20,6 @@ const MIN_CREDENTIAL_LENGTH: usize = 4;
 const UNMISTAKABLE_LENGTH: usize = 12;
 /// Only this many bytes of a line are hashed, which limits the work at each position in a text.
 const MAX_HASHED: usize = 64;
-const MAX_LINES: usize = 64;
 
 /// A hash of each line of each literal env value. It is never serialised, so nobody can test a guess against it.
 #[derive(Clone, Default, Eq, Hash, PartialEq)]
@@ -35,9 +34,9 @@ pub struct EnvHashes {
 #[derive(Clone, Copy, Eq, Hash, Ord, PartialEq, PartialOrd)]
 pub(crate) struct ValueHash {
     start: u8,
-    is_credential: bool,
     length: u16,
     hash: u32,
+    is_credential: bool,
 }
 
 impl fmt::Debug for EnvHashes {
@@ -62,7 +61,7 @@ impl ValueHash {
             let is_credential = is_secret_name(&name);
             let min_length = if is_credential { MIN_CREDENTIAL_LENGTH } else { MIN_LENGTH };
             let lines = value.lines().map(|line| line.trim().as_bytes()).filter(|line| line.len() >= min_length);
-            hashes.extend(lines.take(MAX_LINES).map(|line| ValueHash {
+            hashes.extend(lines.map(|line| ValueHash {
                 start: hash_start(line),
                 is_credential,
                 length: u16::try_from(line.len()).unwrap_or(u16::MAX),
@@ -122,16 +121,24 @@ impl EnvHashes {
     /// Returns the env values that begin at `start`. It also finds a long value that is cut off by the end of the text.
     fn values_at<'a>(&'a self, text: &'a str, start: usize) -> impl Iterator<Item = (&'a ValueHash, &'a str)> {
         let first = hash_start(&text.as_bytes()[start..]);
-        let alike = &self.hashes[self.hashes.partition_point(|known| known.start < first)..];
-        alike.iter().take_while(move |known| known.start == first).filter_map(move |known| {
-            let end = text.len().min(start + usize::from(known.length));
-            let value = text.get(start..end)?;
-            let stands_alone =
-                !text[..start].ends_with(char::is_alphanumeric) && !text[end..].starts_with(char::is_alphanumeric);
-            let is_distinct = stands_alone
-                || value.len() >= UNMISTAKABLE_LENGTH
-                || (known.is_credential && value.len() >= MIN_LENGTH);
-            (is_distinct && hash(value.as_bytes()) == known.hash).then_some((known, value))
+        let mut alike = &self.hashes[self.hashes.partition_point(|known| known.start < first)..];
+        // Thousands of lines can begin alike, so the text is hashed once for each length and not for each line.
+        let by_length = std::iter::from_fn(move || {
+            let length = alike.first().filter(|known| known.start == first)?.length;
+            let count = alike.partition_point(|known| known.start == first && known.length == length);
+            Some((usize::from(length), alike.split_off(..count)?))
+        });
+        let candidates = by_length
+            .filter_map(move |(length, known)| Some((text.get(start..text.len().min(start + length))?, known)));
+        candidates.flat_map(move |(value, known)| {
+            let wanted = hash(value.as_bytes());
+            let same = known[known.partition_point(|known| known.hash < wanted)..].iter();
+            let stands_alone = !text[..start].ends_with(char::is_alphanumeric)
+                && !text[start + value.len()..].starts_with(char::is_alphanumeric);
+            let is_distinct = move |known: &&ValueHash| {
+                stands_alone || value.len() >= UNMISTAKABLE_LENGTH || (known.is_credential && value.len() >= MIN_LENGTH)
+            };
+            same.take_while(move |known| known.hash == wanted).filter(is_distinct).map(move |known| (known, value))
         })
     }
 }

@@ -45,6 +45,22 @@ pub(super) fn is_page(body: &[u8]) -> bool {
     start.starts_with(b"<") || start.starts_with(b"# HELP") || start.starts_with(b"# TYPE")
 }
 
+/// Returns whether the body is what a health check typically answers, such as `ok`.
+pub(super) fn speaks_of_health(body: &[u8]) -> bool {
+    let is_word = ["ok", "up", "healthy", "ready", "alive"]
+        .iter()
+        .any(|word| body.trim_ascii().eq_ignore_ascii_case(word.as_bytes()));
+    is_word || serde_json::from_slice::<Value>(body).is_ok_and(|report| report["status"].is_string())
+}
+
+/// Returns whether the body says more than one status, as one does that lists the services that it has checked.
+pub(super) fn lists_parts(body: &[u8]) -> bool {
+    match serde_json::from_slice::<Value>(body) {
+        Ok(report) => report.as_object().is_some_and(|entries| entries.len() > 1),
+        Err(_) => body.trim_ascii().contains(&b'\n'),
+    }
+}
+
 pub(super) fn is_tiny(body: &[u8]) -> bool {
     body.len() <= TINY_PAGE_BYTES
 }

@@ -1,88 +1,57 @@
 //! Asks the questions of one investigation, and remembers the replies so that none is asked twice.
 
-use std::time::Duration;
-
 use super::Suspect;
 use super::draft::Draft;
 use crate::assess::causes::Symptom;
 use crate::model::amendment::Amendment;
-use crate::trial::{Answer, Fault, Transport};
+use crate::trial::{CrossCheck, Obstacle, Prober, Question, Reply, Target, Transport, cross_check};
 use crate::{Handler, Setting};
 
 /// A changed probe gets at least this many seconds, so that a slow API server does not hide a good fix.
 const MIN_DRAFT_TIMEOUT: i64 = 3;
-
-/// Sends requests to one pod.
-pub trait Prober: Send {
-    /// Sends the probe, and follows its redirects. The body of the reply must be redacted.
-    fn send(&mut self, question: &Question) -> impl Future<Output = Result<Reply, Obstacle>> + Send;
-
-    fn requests_left(&self) -> usize;
-}
-
-pub struct Question {
-    pub probe: Setting,
-    /// Whether the request must go to the pod's loopback address, even if it could go to the pod's own address.
-    pub on_loopback: bool,
-    pub purpose: &'static str,
-}
-
-#[derive(Clone, Debug)]
-pub struct Reply {
-    pub answer: Answer,
-    pub took: Duration,
-    pub transport: Transport,
-    /// The paths that the request was redirected to.
-    pub redirects: Vec<String>,
-}
-
-/// The reason why an investigation cannot go on, in whole sentences. It then draws no conclusion.
-#[derive(Clone, Debug, Eq, PartialEq)]
-pub struct Obstacle(pub String);
 
 pub(super) struct Inquiry<'a, P> {
     pub(super) suspect: &'a Suspect,
     prober: &'a mut P,
     /// This is set once the pod's own address is known to answer probescope differently from the kubelet.
     pub(super) prefers_loopback: bool,
+    /// Whether the saved probe's port has refused a connection on the pod's own address.
+    pub(super) is_refused_outside: bool,
+    /// Whether the saved probe is known to get an answer in its own protocol. That overrules the port's name.
+    pub(super) is_understood: bool,
     replies: Vec<(Handler, Reply)>,
-}
-
-impl Reply {
-    pub(super) fn status(&self) -> Option<u16> {
-        match self.answer {
-            Answer::Http { status, .. } => Some(status),
-            _ => None,
-        }
-    }
-
-    pub(super) fn passes(&self) -> bool {
-        matches!(self.answer, Answer::Http { status: 200..=399, .. } | Answer::Connected | Answer::Serving(1))
-    }
-
-    /// Returns whether nothing is known to listen on the port.
-    pub(super) fn is_silent(&self) -> bool {
-        self.redirects.is_empty() && (self.answer.is_silence() || matches!(self.answer, Answer::Fault(Fault::NoWay(_))))
-    }
-
-    /// Returns whether the server understood the check, and reported a fault.
-    pub(super) fn is_sick(&self) -> bool {
-        matches!(self.answer, Answer::Http { status: 500.., .. } | Answer::Serving(0 | 2..))
-    }
-
-    /// Returns whether something answered, but not in the protocol of the request.
-    pub(super) fn is_garbled(&self) -> bool {
-        matches!(self.answer, Answer::Fault(Fault::Broken(_) | Fault::NotTls))
-    }
-
-    pub(super) fn took_over(&self, seconds: i64) -> bool {
-        self.answer != Answer::Connected && self.took > Duration::from_secs(seconds.unsigned_abs())
-    }
 }
 
 impl<'a, P: Prober> Inquiry<'a, P> {
     pub(super) fn new(suspect: &'a Suspect, prober: &'a mut P) -> Self {
-        Self { suspect, prober, prefers_loopback: false, replies: Vec::new() }
+        let is_understood = matches!(suspect.suspicion.symptom, Symptom::Status(_));
+        Self { suspect, prober, prefers_loopback: false, is_refused_outside: false, is_understood, replies: Vec::new() }
+    }
+
+    pub(super) fn target(&self) -> &Target {
+        self.prober.target()
+    }
+
+    /// Returns whether HTTP and gRPC may go to `port`.
+    pub(super) fn may_get_http(&self, port: u16) -> bool {
+        self.target().protocol_of(port).may_get_http() || (self.is_understood && port == self.suspect.own().saved_port)
+    }
+
+    pub(super) fn may_send(&self, draft: &Draft) -> bool {
+        matches!(draft.setting().handler(), Handler::Tcp { .. }) || self.may_get_http(draft.port())
+    }
+
+    /// Finds out whether the kubelet would get `reply` too. If the host name matters, later requests use the right one.
+    pub(super) async fn cross_check(&mut self, draft: &Draft, reply: Reply) -> CrossCheck {
+        let first_transport = reply.transport;
+        let checked = cross_check(self.prober, draft.field, &patient(draft), reply).await;
+        self.prefers_loopback |= first_transport == Transport::Proxy && checked.reply().transport != first_transport;
+        checked
+    }
+
+    /// Tests whether `port` is open on the pod's own address. Only HTTP can be sent there.
+    pub(super) async fn check_address(&mut self, port: u16) -> Result<Reply, Obstacle> {
+        self.prober.send(&Question::whether_open(port)?).await
     }
 
     pub(super) async fn send(
@@ -94,16 +63,20 @@ impl<'a, P: Prober> Inquiry<'a, P> {
         self.prober.send(&Question { probe, on_loopback, purpose }).await
     }
 
-    /// Sends a draft, unless the same request was sent before. Returns `None` if no request is left.
+    /// Sends a draft, unless the same request was sent before. Returns `None` if no request is left, or if
+    /// the port is for another protocol.
     pub(super) async fn try_draft(&mut self, draft: &Draft, purpose: &'static str) -> Result<Option<Reply>, Obstacle> {
-        let probe = draft.with(Amendment::Timeout(draft.timeout().max(MIN_DRAFT_TIMEOUT))).setting();
+        let probe = patient(draft);
         if let Some((_, reply)) = self.replies.iter().find(|(handler, _)| handler == probe.handler()) {
             return Ok(Some(reply.clone()));
         }
-        if !self.has_more_than(0) {
+        if !self.has_more_than(0) || !self.may_send(draft) {
             return Ok(None);
         }
-        let reply = self.send(probe.clone(), self.prefers_loopback, purpose).await?;
+        let mut reply = self.send(probe.clone(), self.prefers_loopback, purpose).await?;
+        if reply.transport == Transport::Proxy && reply.may_reject_host() {
+            reply = self.cross_check(draft, reply).await.reply().clone();
+        }
         self.remember(&probe, reply.clone());
         Ok(Some(reply))
     }
@@ -121,4 +94,8 @@ impl<'a, P: Prober> Inquiry<'a, P> {
     pub(super) fn fails(&self, draft: &Draft, reply: &Reply) -> bool {
         !reply.passes() || (self.suspect.suspicion.symptom == Symptom::Timeout && reply.took_over(draft.timeout()))
     }
+}
+
+fn patient(draft: &Draft) -> Setting {
+    draft.with(Amendment::Timeout(draft.timeout().max(MIN_DRAFT_TIMEOUT))).setting()
 }

@@ -2,8 +2,6 @@
 
 use crate::{Field, redact};
 
-/// A server that passes this path passes any path, so its answers say nothing about its health.
-pub(super) const NO_SUCH_PATH: &str = "/probescope-no-such-path";
 /// Rails answers on this path with a tiny HTML page.
 pub(super) const RAILS: &str = "/up";
 
@@ -12,6 +10,8 @@ pub(super) const LIVENESS: [&str; 6] =
     ["/livez", "/actuator/health/liveness", "/q/health/live", "/health/live", "/-/healthy", "/healthz"];
 const READINESS: [&str; 7] =
     ["/readyz", "/actuator/health/readiness", "/q/health/ready", "/health/ready", "/-/ready", "/ready", "/healthz"];
+/// These paths do not speak of health, but they show that the server still handles requests.
+pub(super) const PLAIN: [&str; 2] = ["/ping", "/"];
 const GENERAL: [&str; 5] = ["/health", "/actuator/health", RAILS, "/healthcheck", "/api/health"];
 
 /// Returns the paths to try for a probe, with those that are meant for its kind first.

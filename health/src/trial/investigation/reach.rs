@@ -3,16 +3,13 @@
 //! probescope does not stand where the kubelet stands. So a failure to reach the pod's address counts only if the
 //! kubelet fails in the same way.
 
-use serde_json::json;
-
 use super::draft::Draft;
 use super::inquiry::Inquiry;
-use super::paths::NO_SUCH_PATH;
 use super::{Obstacle, Prober, Reply};
+use crate::Handler;
 use crate::assess::causes::{Symptom, Verdict};
-use crate::text::words;
+use crate::model::amendment::Amendment;
 use crate::trial::{Answer, Fault, Transport};
-use crate::{Handler, Setting};
 
 const ON_LOOPBACK: &str = "The same check on the loopback address";
 const AGAIN: &str = "The saved probe again";
@@ -26,9 +23,18 @@ pub(super) enum Reach {
 pub(super) async fn locate(inquiry: &mut Inquiry<'_, impl Prober>, own: &Draft) -> Result<Reach, Obstacle> {
     let on_loopback = inquiry.suspect.is_checked_on_loopback;
     inquiry.prefers_loopback = on_loopback;
+    let has_no_reply = matches!(inquiry.suspect.suspicion.symptom, Symptom::Unknown | Symptom::Refused);
+    if has_no_reply && !inquiry.may_send(own) {
+        // The kubelet sends this very request again and again, and only its reply can show the protocol.
+        let reply = inquiry.send(own.setting(), true, ON_LOOPBACK).await?;
+        inquiry.is_understood = matches!(reply.answer, Answer::Http { .. } | Answer::Serving(_));
+    }
+    if !inquiry.may_send(own) {
+        return without_http(inquiry, own).await;
+    }
     let first = inquiry.send(own.setting(), on_loopback, "The saved probe").await?;
     let reach = match inquiry.suspect.first_transport() {
-        _ if on_loopback => Reach::Answered(first),
+        _ if on_loopback => Reach::Answered(trusted(inquiry, first)?),
         Transport::Proxy => from_address(inquiry, own, first).await?,
         _ => from_loopback(inquiry, own, first).await?,
     };
@@ -40,17 +46,29 @@ pub(super) async fn locate(inquiry: &mut Inquiry<'_, impl Prober>, own: &Draft) 
     }
 }
 
+/// Looks at a probe that sends HTTP or gRPC to a port of another protocol. Only a connection is made.
+async fn without_http(inquiry: &mut Inquiry<'_, impl Prober>, own: &Draft) -> Result<Reach, Obstacle> {
+    let tcp = own.with(Amendment::ToTcp(own.saved_port)).setting();
+    let reply = inquiry.send(tcp, true, "Only a connection, because the port is for another protocol").await?;
+    Ok(if reply.passes() { Reach::Blocked(Verdict::OtherProtocol) } else { Reach::Answered(trusted(inquiry, reply)?) })
+}
+
+/// Returns the reply of a port-forward, unless it is a refusal that a sandbox may have caused.
+fn trusted(inquiry: &Inquiry<'_, impl Prober>, inner: Reply) -> Result<Reply, Obstacle> {
+    match inquiry.target().sandbox_remark().filter(|_| inner.is_refused()) {
+        Some(remark) => Err(Obstacle(remark)),
+        None => Ok(inner),
+    }
+}
+
 async fn from_address(inquiry: &mut Inquiry<'_, impl Prober>, own: &Draft, first: Reply) -> Result<Reach, Obstacle> {
     let suspect = inquiry.suspect;
     let symptom = suspect.suspicion.symptom;
     let kubelet_differs =
         matches!(symptom, Symptom::Status(_) | Symptom::Refused | Symptom::Timeout | Symptom::NoConnection);
     if matches!(first.answer, Answer::Fault(Fault::Broken(_))) && first.redirects.is_empty() {
-        if let Some(proxy) = suspect.mesh_proxy {
-            return Err(Obstacle(format!(
-                "The connection was reset. The mesh proxy {} probably accepts only mutual TLS.",
-                words::code(proxy)
-            )));
+        if let Some(mesh) = inquiry.target().mesh() {
+            return Err(Obstacle(format!("The connection was reset. {mesh} probably accepts only mutual TLS.")));
         } else if kubelet_differs {
             return Err(Obstacle(
                 "The connection was broken, which the kubelet does not report. A mesh or a firewall may be in the way."
@@ -58,14 +76,19 @@ async fn from_address(inquiry: &mut Inquiry<'_, impl Prober>, own: &Draft, first
             ));
         }
     }
-    if suspect.mesh_proxy.is_some() {
+    if inquiry.target().mesh().is_some() {
         inquiry.prefers_loopback = true;
-        return Ok(Reach::Answered(inquiry.send(own.setting(), true, ON_LOOPBACK).await?));
+        let inner = inquiry.send(own.setting(), true, ON_LOOPBACK).await?;
+        return Ok(Reach::Answered(trusted(inquiry, inner)?));
     }
     if first.is_silent() {
+        inquiry.is_refused_outside = first.is_refused();
         let inner = inquiry.send(own.setting(), true, ON_LOOPBACK).await?;
         if inner.is_silent() {
-            return Ok(Reach::Answered(inner));
+            // A slow server that a port-forward cannot reach is refused there, and times out on the pod's address.
+            let is_slow = first.answer == Answer::Fault(Fault::TimedOut) && symptom != Symptom::Refused;
+            let is_known = inner.is_refused() && (is_slow || first.is_refused());
+            return Ok(Reach::Answered(if is_known { first } else { trusted(inquiry, inner)? }));
         }
         // The server may have begun to listen between the two requests.
         let again = inquiry.send(own.setting(), false, AGAIN).await?;
@@ -88,22 +111,33 @@ async fn from_address(inquiry: &mut Inquiry<'_, impl Prober>, own: &Draft, first
 }
 
 async fn from_loopback(inquiry: &mut Inquiry<'_, impl Prober>, own: &Draft, first: Reply) -> Result<Reach, Obstacle> {
-    let is_refused = first.is_silent() && first.answer == Answer::Fault(Fault::Refused);
+    let is_refused = first.is_refused();
     let is_known_open = inquiry.suspect.suspicion.symptom.is_answer() || first.is_silent();
-    inquiry.prefers_loopback = inquiry.suspect.mesh_proxy.is_some();
+    inquiry.prefers_loopback = inquiry.target().mesh().is_some();
     if inquiry.prefers_loopback || (is_known_open && !is_refused) {
-        return Ok(Reach::Answered(first));
+        return Ok(Reach::Answered(trusted(inquiry, first)?));
     }
-    let outer = knock(inquiry, own.saved_port).await?;
+    if !inquiry.may_get_http(own.saved_port) {
+        // Nothing can be sent to the pod's own address, so the kubelet's refusal stands in for that.
+        let suspicion = &inquiry.suspect.suspicion;
+        return Ok(match first.passes() && suspicion.symptom == Symptom::Refused && !suspicion.has_passed {
+            true => Reach::Blocked(Verdict::LoopbackOnly { is_refused_outside: false }),
+            false => Reach::Answered(trusted(inquiry, first)?),
+        });
+    }
+    let outer = inquiry.check_address(own.saved_port).await?;
+    inquiry.is_refused_outside = outer.is_refused();
     if outer.is_silent() == is_refused {
-        return Ok(Reach::Answered(first));
+        return Ok(Reach::Answered(if outer.is_refused() { first } else { trusted(inquiry, first)? }));
     }
     // The server may have started or stopped between the two requests.
     let again = inquiry.send(own.setting(), true, AGAIN).await?;
     match (again.is_silent(), outer.is_silent()) {
-        (true, false) => Err(Obstacle(
-            "The server listens only on the pod's own address. probescope can send this probe only to the loopback address.".to_owned(),
-        )),
+        (true, false) => {
+            let why = inquiry.target().sandbox_remark();
+            let why = why.as_deref().unwrap_or("The server listens only on the pod's own address.");
+            Err(Obstacle(format!("{why} probescope can send this probe only through a port-forward.")))
+        }
         (false, true) => Ok(compare(inquiry, own, &outer, again)),
         _ => Ok(Reach::Answered(again)),
     }
@@ -111,15 +145,9 @@ async fn from_loopback(inquiry: &mut Inquiry<'_, impl Prober>, own: &Draft, firs
 
 /// Sends the saved probe once more, and returns whether its port answers now.
 pub(super) async fn has_opened(inquiry: &mut Inquiry<'_, impl Prober>) -> Result<bool, Obstacle> {
-    let own = inquiry.suspect.own().setting();
+    let own = inquiry.suspect.own();
+    let own = if inquiry.may_send(&own) { own } else { own.with(Amendment::ToTcp(own.saved_port)) }.setting();
     Ok(inquiry.has_more_than(0) && !inquiry.send(own, inquiry.prefers_loopback, AGAIN).await?.is_silent())
-}
-
-/// Tests whether `port` is open on the pod's own address. Only HTTP can be sent there, and any reply shows an open port.
-pub(super) async fn knock(inquiry: &mut Inquiry<'_, impl Prober>, port: u16) -> Result<Reply, Obstacle> {
-    let probe = Setting::from_value(&json!({"httpGet": {"path": NO_SUCH_PATH, "port": port}, "timeoutSeconds": 2}));
-    let probe = probe.unwrap_or_else(|| inquiry.suspect.own().saved);
-    inquiry.send(probe, false, "Whether the port is open on the pod's address").await
 }
 
 /// Explains a port that is silent on the pod's address (`outer`), and answers on its loopback address (`inner`).
@@ -133,7 +161,7 @@ fn compare(inquiry: &mut Inquiry<'_, impl Prober>, own: &Draft, outer: &Reply, i
         _ => false,
     };
     if is_refused && matches!(suspicion.symptom, Symptom::Refused | Symptom::Unknown) {
-        Reach::Blocked(Verdict::LoopbackOnly)
+        Reach::Blocked(Verdict::LoopbackOnly { is_refused_outside: true })
     } else if !is_refused && no_connection && !suspicion.is_reached {
         Reach::Blocked(Verdict::Unreachable)
     } else {

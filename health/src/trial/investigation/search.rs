@@ -2,12 +2,12 @@
 
 use super::draft::Draft;
 use super::inquiry::Inquiry;
-use super::paths::{self, NO_SUCH_PATH};
-use super::{Obstacle, Prober, Reply, body, reach};
+use super::{Obstacle, Prober, Reply, body, paths};
 use crate::Handler;
 use crate::assess::causes::{Fix, Mistake, Verdict};
 use crate::model::amendment::Amendment;
-use crate::trial::{Answer, Fault, Transport};
+use crate::trial::prober::NO_SUCH_PATH;
+use crate::trial::{Answer, CrossCheck, Fault, Transport};
 
 /// The search for a path leaves this many requests, to confirm a find and to try the other probes.
 const RESERVE: usize = 6;
@@ -30,6 +30,8 @@ pub(super) struct Passed {
 /// What the same check got on the container's other ports.
 #[derive(Default)]
 struct OtherPorts {
+    /// The ports that are known to be open or closed.
+    tried: Vec<u16>,
     open: Vec<u16>,
     /// The ports that answered 404, and to which the probe may move.
     lack_path: Vec<u16>,
@@ -122,9 +124,11 @@ async fn elsewhere(inquiry: &mut Inquiry<'_, impl Prober>, own: &Draft, reply: &
         }
     }
     Ok(match found {
-        Found::Nothing if is_closed => {
-            Found::Verdict(Verdict::Closed { others: suspect.other_ports(own.saved_port), open: ports.open })
-        }
+        Found::Nothing if is_closed => Found::Verdict(Verdict::Closed {
+            others: ports.tried,
+            open: ports.open,
+            is_refused_outside: inquiry.is_refused_outside,
+        }),
         Found::Nothing if reply.is_garbled() => Found::Verdict(Verdict::OtherProtocol),
         found => found,
     })
@@ -141,9 +145,14 @@ async fn other_ports(
     let is_tcp = matches!(own.saved.handler(), Handler::Tcp { .. });
     for port in suspect.other_ports(own.saved_port) {
         let draft = own.with(Amendment::Port(port));
+        if !inquiry.may_send(&draft) {
+            continue;
+        }
         let Some(answer) = inquiry.try_draft(&draft, "The same check on another port").await? else {
             return Err(Obstacle("There are too many ports to try.".to_owned()));
         };
+        let may_be_sandbox = answer.transport == Transport::PortForward && inquiry.target().sandbox_remark().is_some();
+        ports.tried.extend((!(answer.is_silent() && may_be_sandbox)).then_some(port));
         ports.open.extend((!answer.is_silent()).then_some(port));
         // The pod would become ready while the port that gets its traffic is still closed.
         let hides_closed_port = is_closed && suspect.gets_traffic(own.saved_port) && !suspect.gets_traffic(port);
@@ -226,7 +235,7 @@ async fn with_patience(inquiry: &mut Inquiry<'_, impl Prober>, own: &Draft) -> R
         }
         if !reply.passes() || !reply.took_over(timeout) {
             return Ok(if reply.is_sick() {
-                Found::Verdict(super::describe(&reply))
+                Found::Verdict(super::describe(inquiry, &reply))
             } else {
                 Found::Verdict(Verdict::NothingNew)
             });
@@ -249,7 +258,8 @@ pub(super) async fn independent_check(inquiry: &mut Inquiry<'_, impl Prober>) ->
     let own = inquiry.suspect.own();
     let other_paths =
         paths::LIVENESS.into_iter().filter(|path| *path != own.saved_path()).map(|path| on_path(&own, path));
-    let drafts: Vec<Draft> = other_paths.chain([own.with(Amendment::ToTcp(own.saved_port))]).collect();
+    let drafts: Vec<Draft> =
+        other_paths.chain([on_path(&own, paths::PLAIN[0]), own.with(Amendment::ToTcp(own.saved_port))]).collect();
     for draft in drafts {
         if let Found::Fix(passed, _) =
             attempt(inquiry, draft, Mistake::Path, "A check that needs no other service").await?
@@ -278,40 +288,49 @@ pub(super) async fn accept(
     mut draft: Draft,
     reply: &Reply,
 ) -> Result<Option<Passed>, Obstacle> {
-    let changes_port = draft.port() != draft.saved_port;
-    if !reply.passes() {
+    if !is_health_check(inquiry, &draft, reply).await? {
         return Ok(None);
     }
-    if let Answer::Http { status, body, .. } = &reply.answer {
-        let path = draft.new_path().unwrap_or(draft.saved_path());
-        let moves = changes_port || draft.new_path().is_some();
-        // Any other redirect may lead to a login page.
-        let stays = reply.redirects.iter().all(|target| target.trim_end_matches('/') == path.trim_end_matches('/'));
-        let is_guess = draft.new_path().is_some() || (changes_port && inquiry.suspect.is_auxiliary(draft.port()));
-        let is_page = is_guess && body::is_page(body) && !(path == paths::RAILS && body::is_tiny(body));
-        if *status >= 300
-            || !stays
-            || is_page
-            || body::says_down(body)
-            || (moves && passes_any_path(inquiry, &draft).await?)
-        {
+    let mut reply = reply.clone();
+    let mut is_certain = true;
+    // The way to the saved port is known already, and a port-forward sends the kubelet's host name.
+    if reply.transport == Transport::Proxy || draft.port() != draft.saved_port {
+        let checked = inquiry.cross_check(&draft, reply).await;
+        is_certain = matches!(checked, CrossCheck::Agrees(_));
+        reply = checked.reply().clone();
+        if reply.may_reject_host() {
+            draft = draft.with(Amendment::localhost());
+            let Some(again) = inquiry.try_draft(&draft, "With another host name").await? else { return Ok(None) };
+            reply = again;
+        }
+        if !is_health_check(inquiry, &draft, &reply).await? {
             return Ok(None);
         }
     }
-    let mut verified = !draft.withholds_parts();
-    if changes_port && reply.transport == Transport::PortForward {
-        // The new port may be open only on the loopback address, which the kubelet does not use.
-        let can_knock = inquiry.suspect.mesh_proxy.is_none() && inquiry.has_more_than(0);
-        let outer = if can_knock { Some(reach::knock(inquiry, draft.port()).await?) } else { None };
-        if outer.as_ref().is_some_and(|outer| outer.answer == Answer::Fault(Fault::Refused)) {
-            return Ok(None);
-        }
-        verified &= outer.is_some_and(|outer| !outer.is_silent());
-    }
+    let verified = is_certain && !draft.withholds_parts();
     if reply.took_over(draft.timeout()) {
         draft = draft.with(Amendment::Timeout(twice(u32::try_from(reply.took.as_millis()).unwrap_or(u32::MAX))));
     }
     Ok(Some(Passed { draft, verified }))
+}
+
+async fn is_health_check(
+    inquiry: &mut Inquiry<'_, impl Prober>,
+    draft: &Draft,
+    reply: &Reply,
+) -> Result<bool, Obstacle> {
+    let Answer::Http { status: 200..300, body, .. } = &reply.answer else {
+        return Ok(reply.status().is_none() && reply.passes());
+    };
+    let changes_port = draft.port() != draft.saved_port;
+    let path = draft.new_path().unwrap_or(draft.saved_path());
+    let moves = changes_port || draft.new_path().is_some();
+    // Any other redirect may lead to a login page.
+    let stays = reply.redirects.iter().all(|target| target.trim_end_matches('/') == path.trim_end_matches('/'));
+    let is_guess = draft.new_path().is_some() || (changes_port && inquiry.suspect.is_auxiliary(draft.port()));
+    let is_page = is_guess && body::is_page(body) && !(path == paths::RAILS && body::is_tiny(body));
+    let is_plausible = stays && !is_page && !body::says_down(body);
+    Ok(is_plausible && !(moves && passes_any_path(inquiry, draft).await?))
 }
 
 /// If no request is left to find out, the answer is yes.

@@ -7,14 +7,10 @@ use crate::model::amendment::Amendment;
 use crate::model::service::ServicePort;
 use crate::model::template::Relay;
 use crate::trial::{Request, Transport};
-use crate::{Container, Diagnosis, Evidence, Handler, ProbeKind, Setting, Template, Time, timing};
+use crate::{Container, Diagnosis, Evidence, Handler, ProbeKind, Setting, Time, timing};
 
 const MAX_PORTS: usize = 8;
 const MAX_SERVICE_NAMES: usize = 2;
-/// These proxies answer on the pod's address in place of the application.
-const MESH_PROXIES: [&str; 5] = ["istio-proxy", "linkerd-proxy", "consul-dataplane", "envoy-sidecar", "kuma-sidecar"];
-/// A port with such a name often opens long before the application is ready.
-const AUXILIARY_NAMES: [&str; 6] = ["metrics", "prom", "debug", "pprof", "jmx", "jdwp"];
 /// A container gets this many seconds to open its ports before the first check.
 const FIRST_LOOK: i64 = 4;
 const LAST_LOOK: i64 = 60;
@@ -31,7 +27,6 @@ pub struct Suspect {
     ports: Vec<u16>,
     service_ports: Vec<u16>,
     pub(super) service_names: Vec<String>,
-    pub(super) mesh_proxy: Option<&'static str>,
     /// Whether Knative's proxy makes the check. It connects to the loopback address.
     pub(super) is_checked_on_loopback: bool,
 }
@@ -55,12 +50,10 @@ impl Suspect {
             ServicePort::of_all(services()).iter().filter_map(|port| port.number_in(container)).collect();
         let neighbours = || pod.template.containers.iter().filter(|other| other.name != container.name);
         let is_own = |port: &u16| container.declares(*port) || !neighbours().any(|other| other.declares(*port));
-        let declared = container.ports.iter().map(|port| port.number);
-        let probed = ProbeKind::ALL.into_iter().filter_map(|kind| Some(saved(container, kind)?.saved_port));
         // With `hostNetwork`, a port that only a Service names may belong to another program on the node.
         let targeted = service_ports.iter().copied().filter(|_| !pod.template.host_network);
         let mut ports = Vec::new();
-        for port in declared.chain(probed).chain(targeted).filter(is_own) {
+        for port in container.own_ports().chain(targeted).filter(is_own) {
             if !ports.contains(&port) && ports.len() < MAX_PORTS {
                 ports.push(port);
             }
@@ -73,7 +66,6 @@ impl Suspect {
             service_ports,
             service_names: services().take(MAX_SERVICE_NAMES).map(|service| service.name.clone()).collect(),
             is_checked_on_loopback: container.relay(kind.field()) == Some(Relay::QueueProxy),
-            mesh_proxy: mesh_proxy(&pod.template, &container.name),
         }))
     }
 
@@ -122,20 +114,10 @@ impl Suspect {
         self.service_ports.contains(&port)
     }
 
+    /// Such a port often opens long before the application is ready.
     pub(super) fn is_auxiliary(&self, port: u16) -> bool {
-        let names = self
-            .container
-            .ports
-            .iter()
-            .filter(|declared| declared.number == port)
-            .filter_map(|declared| declared.name.as_ref());
-        names.into_iter().any(|name| AUXILIARY_NAMES.iter().any(|part| name.contains(part)))
+        self.container.is_auxiliary_port(port)
     }
-}
-
-/// Returns the name of the mesh proxy that runs beside `container`, if there is one.
-pub fn mesh_proxy(template: &Template, container: &str) -> Option<&'static str> {
-    MESH_PROXIES.into_iter().find(|name| *name != container && template.container(name).is_some())
 }
 
 /// Returns the probe of `kind`, if it connects to a port.

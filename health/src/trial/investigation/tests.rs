@@ -1,6 +1,7 @@
 //! Investigates simulated servers. Each case says what the kubelet saw, what the server does, and what must come out.
 
 mod cases;
+mod cross_checks;
 mod endpoints;
 
 use std::pin::pin;
@@ -13,7 +14,7 @@ use proptest::test_runner::{Config, RngSeed};
 use super::{Obstacle, Prober, Question, REQUEST_LIMIT, Reply, Step, Suspect, investigate};
 use crate::assess::causes::{Discovery, revise};
 use crate::assess::tests::examples::*;
-use crate::trial::{Answer, Call, Env, Fault, Request, Target, Transport, max_wait, plan};
+use crate::trial::{Answer, Call, Env, Fault, Network, Request, Target, Transport, max_wait, plan};
 use crate::{Diagnosis, Evidence, Service};
 
 /// What a server gets: the call, and whether it came to the loopback address.
@@ -27,6 +28,7 @@ struct FakePod {
     starts_after: usize,
     /// The server stops after this many requests.
     stops_after: usize,
+    target: Target,
     sent: Vec<Call>,
     steps: Vec<Step>,
 }
@@ -39,9 +41,34 @@ impl FakePod {
             may_forward: true,
             starts_after: 0,
             stops_after: usize::MAX,
+            target: Target::default(),
             sent: Vec::new(),
             steps: Vec::new(),
         }
+    }
+
+    /// Makes this the server of the first container of `pod`.
+    fn running(self, pod: &TestPod, services: &[Service]) -> Self {
+        let target = Scene::of(pod).look(NOW, |evidence, assessment| {
+            let evidence = Evidence { services: Some(services.iter().collect()), ..evidence.clone() };
+            let pod = evidence.pods()[0].pod;
+            Target::new(&evidence, assessment, &pod.name, &pod.template.containers[0].name, at(NOW)).unwrap()
+        });
+        Self { target: Target { network: self.target.network.clone(), ..target }, ..self }
+    }
+
+    fn on(mut self, network: Network) -> Self {
+        self.target.network = network;
+        self
+    }
+
+    /// No port-forward reaches this server.
+    fn in_sandbox(self) -> Self {
+        let Self { server, .. } = self;
+        let outside_only = move |call: &Call, on_loopback| {
+            if on_loopback { Answer::Fault(Fault::Refused) } else { server(call, false) }
+        };
+        Self::new(outside_only).on(Network { runtime_class: Some("gvisor".to_owned()), ..Network::default() })
     }
 
     /// A plain HTTP server on each of `ports`. Every other port is closed.
@@ -107,6 +134,10 @@ impl Prober for FakePod {
     fn requests_left(&self) -> usize {
         REQUEST_LIMIT.saturating_sub(self.sent.len())
     }
+
+    fn target(&self) -> &Target {
+        &self.target
+    }
 }
 
 fn run(pod: &TestPod, services: &[Service], fake: &mut FakePod) -> Result<Diagnosis, Obstacle> {
@@ -119,8 +150,15 @@ fn run(pod: &TestPod, services: &[Service], fake: &mut FakePod) -> Result<Diagno
 
 fn discover(evidence: &Evidence<'_>, diagnosis: &Diagnosis, fake: &mut FakePod) -> Result<Discovery, Obstacle> {
     let suspect = Suspect::of(evidence, diagnosis, at(NOW)).unwrap()?;
-    match pin!(investigate(&suspect, fake)).poll(&mut Context::from_waker(Waker::noop())) {
-        Poll::Ready(discovery) => discovery,
+    let (pod, container) = (diagnosis.pod.as_ref().unwrap(), diagnosis.container.as_ref().unwrap());
+    let target = Target::new(evidence, &crate::assess(evidence, at(NOW)), pod, container, at(NOW));
+    fake.target = Target { network: fake.target.network.clone(), ..target.unwrap_or_default() };
+    at_once(investigate(&suspect, fake))
+}
+
+fn at_once<T>(work: impl Future<Output = T>) -> T {
+    match pin!(work).poll(&mut Context::from_waker(Waker::noop())) {
+        Poll::Ready(result) => result,
         Poll::Pending => unreachable!("the fake pod answers at once"),
     }
 }
@@ -182,6 +220,52 @@ fn a_probes_own_headers_and_query_go_only_to_its_own_url() {
         assert_eq!(format!("{request:?}").contains("hunter2"), is_own, "{request:?}");
     }
     assert!(!format!("{:?}", fake.steps).contains("hunter2"));
+}
+
+#[test]
+fn an_investigation_sends_no_http_to_a_port_of_another_protocol() {
+    let ports = [("http", 8080), ("cache", 6379), ("tcp-queue", 7001)];
+    for (probe, output) in
+        [(get("/up", 6379), "EOF"), (get("/up", 8081), REFUSED), (json!({"tcpSocket": {"port": 6379}}), REFUSED)]
+    {
+        let pod = pod(with_ports(json!({"readinessProbe": probe}), &ports)).fails(Readiness, output, 20, 1, 96);
+        let mut fake = FakePod::http(&[6379, 7001], |_| garbled());
+        let found = run(&pod, &[], &mut fake);
+        let is_forbidden = |call: &Call| !matches!(call, Call::Tcp { .. }) && matches!(call.port(), Some(6379 | 7001));
+        assert!(!fake.sent.is_empty() && !fake.sent.iter().any(is_forbidden), "{:?} {found:?}", fake.steps);
+    }
+}
+
+#[test]
+fn an_http_server_on_the_port_of_a_data_store_is_not_called_another_protocol() {
+    let without_events = pod(json!({"readinessProbe": get("/up", 6379)}));
+    let found = run(&without_events, &[], &mut FakePod::http(&[6379], only(&["/readyz"]))).unwrap();
+    assert_eq!(found.cure.unwrap().changes[0].to["httpGet"]["path"], "/readyz");
+}
+
+#[test]
+fn a_sandbox_that_refuses_a_port_forward_is_not_taken_for_a_closed_port() {
+    for probe in [json!({"tcpSocket": {"port": 8080}}), grpc()] {
+        let mut fake = FakePod::http(&[8080], only(&["/readyz"])).in_sandbox();
+        let Obstacle(reason) = run(&unready(probe, "timeout"), &[], &mut fake).unwrap_err();
+        assert!(reason.contains("runtime class `gvisor`"), "{reason}");
+    }
+}
+
+#[test]
+fn a_fix_is_verified_only_with_the_host_name_that_the_kubelet_sends() {
+    // The API server's proxy sends `127.0.0.1`, which is allowed. The kubelet sends the pod's address, which is not.
+    let mut fake = FakePod::new(|call, on_loopback| {
+        plain_http(&[8080], call, |request| {
+            let names_localhost = request.headers.iter().any(|(name, value)| name == "host" && value == "localhost");
+            let is_refused = on_loopback && !names_localhost && request.path() == "/readyz";
+            if is_refused { says(400, "") } else { only(&["/readyz"])(request) }
+        })
+    })
+    .on(Network { is_api_server_local: true, ..Network::default() });
+    let cure = run(&unready(get("/up", 8080), NOT_FOUND), &[], &mut fake).unwrap().cure.unwrap();
+    assert!(cure.verified);
+    assert_eq!(cure.changes[0].to["httpGet"]["httpHeaders"], json!([{"name": "Host", "value": "localhost"}]));
 }
 
 #[test]

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anstream::AutoStream;
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use clap::{Args, ValueEnum};
 use health::rules::Severity;
 use health::view::fleet::Query;
@@ -63,8 +63,7 @@ impl Check {
         ensure!(!self.fix || are_files, "--fix changes files, so it needs the paths of files or folders");
         let baseline = self.baseline.as_deref().map(|path| read_baseline(cli, path, paths)).transpose()?;
         let mut report = if paths.is_empty() {
-            let authorized = reach::open(cli, DefaultNamespaces::All).await?;
-            reach::synced(&authorized).await?;
+            let authorized = reach::read(cli, DefaultNamespaces::All).await?;
             service::report::build(&authorized, &Query::default())
         } else {
             let open = || Repository::open(paths, self.chart.add_to(cli.repository_options(paths)?));
@@ -74,6 +73,11 @@ impl Check {
             // A fix can add a patch, so the files are looked at again.
             check(&open()?, now())
         };
+        let is_filtered_out =
+            self.paths.is_empty() && !cli.from.is_empty() && report.workloads.is_empty() && report.unread.is_empty();
+        if let Some(namespace) = cli.namespaces().first().filter(|_| is_filtered_out) {
+            bail!("the files have no workload in the namespace {namespace}");
+        }
         baseline.inspect(|baseline| report.compare_with(baseline));
         // A broken pipe is ignored, so that the exit code still reports the findings.
         self.print(&report).or_else(|error| if error.kind() == ErrorKind::BrokenPipe { Ok(()) } else { Err(error) })?;

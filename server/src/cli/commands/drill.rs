@@ -10,8 +10,10 @@ use std::time::Duration;
 
 use anyhow::{Result, anyhow, bail, ensure};
 use clap::Args;
+use clap::builder::BoolishValueParser;
 use health::Key;
-use health::drill::Obstacle;
+use health::drill::{Obstacle, Route};
+use health::rules::PortOwner;
 use tokio::time::{Instant, timeout};
 
 use self::traffic::{Endpoint, Traffic};
@@ -54,6 +56,19 @@ pub struct Drill {
     #[arg(long, env = "PROBESCOPE_DRILL_TIMEOUT", value_name = "SECONDS", default_value_t = 600, value_parser = clap::value_parser!(u64).range(1..=3_600))]
     timeout: u64,
 
+    /// The URL leads to another Service, which calls this workload for each request
+    #[arg(long, env = "PROBESCOPE_DRILL_INDIRECT", value_parser = BoolishValueParser::new())]
+    indirect: bool,
+
+    /// The container that listens on a port that no container declares, such as 8080:app; may be repeated
+    #[arg(
+        long = "port-owner",
+        env = "PROBESCOPE_DRILL_PORT_OWNER",
+        value_name = "PORT:CONTAINER",
+        value_delimiter = ','
+    )]
+    port_owners: Vec<PortOwner>,
+
     /// Do not ask before the pod is evicted
     #[arg(short, long)]
     yes: bool,
@@ -74,19 +89,31 @@ impl Drill {
         ensure!(!cli.demo && cli.from.is_empty(), "a drill needs a real cluster, and not --demo or --from");
         let endpoint = Endpoint::parse(&self.url, &self.headers)?;
         let (authorized, key) = reach::workload(cli, &self.target).await?;
-        let plan = wait_for_plan(&authorized, &key).await?;
-        eprint!("{}", print::plan(&plan, &authorized.name(), &endpoint, self.rate));
+        let plan = wait_for_plan(&authorized, &key, &self.port_owners).await?;
+        let route = match drill::route::trace(&authorized, &plan, &endpoint.address().await).await {
+            Route::Elsewhere(_) if self.indirect => Route::Unknown,
+            Route::Elsewhere(why) => bail!(
+                "the URL does not lead to {}/{}, so no pod was evicted. {why} If its requests reach this workload \
+                 from there, pass --indirect",
+                key.kind.slug(),
+                key.name
+            ),
+            route => route,
+        };
+        eprint!("{}", print::plan(&plan, &authorized.name(), &endpoint, self.rate, &route));
         ensure!(self.yes || is_confirmed().await, "nothing was done. To go ahead without the question, pass --yes");
         let traffic = Traffic::new(&endpoint, self.rate)?;
-        let mut outcome = run::drill(&authorized, &plan, traffic, Duration::from_secs(self.timeout)).await?;
+        let mut outcome = run::drill(&authorized, &plan, route, traffic, Duration::from_secs(self.timeout)).await?;
         outcome.notes.extend(endpoint.caution().map(str::to_owned));
-        let conclusion = drill::conclude(&authorized, &plan, &outcome.record).await?;
+        let conclusion = drill::conclude(&authorized, &plan, &outcome.record, &outcome.route).await?;
         let code = match outcome.record.failures().next() {
             Some(_) => 1,
             // A drill that was cut short must not open a pipeline's gate.
             None if !outcome.is_complete => 2,
             None => 0,
         };
+        // The verdict is the first line of the output, and this sets it apart from the progress.
+        eprintln!();
         let text = match self.output {
             Output::Text => print::text(&outcome, &conclusion),
             Output::Json => print::json(&outcome, &conclusion),
@@ -95,12 +122,12 @@ impl Drill {
     }
 }
 
-async fn wait_for_plan(authorized: &Authorized, key: &Key) -> Result<Plan> {
+async fn wait_for_plan(authorized: &Authorized, key: &Key, port_owners: &[PortOwner]) -> Result<Plan> {
     let deadline = Instant::now() + STOPPING_PODS_TIMEOUT;
     let mut changes = authorized.changes();
     let mut has_told = false;
     loop {
-        match drill::plan(authorized, key)? {
+        match drill::plan(authorized, key, port_owners)? {
             Ok(plan) => return Ok(plan),
             Err(obstacle @ Obstacle::StillStopping(_)) if Instant::now() < deadline => {
                 if !std::mem::replace(&mut has_told, true) {

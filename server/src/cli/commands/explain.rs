@@ -5,13 +5,13 @@ mod print;
 use std::io::{IsTerminal, stderr, stdout};
 use std::process::ExitCode;
 
-use anyhow::{Result, anyhow, bail};
+use anyhow::{Result, anyhow, bail, ensure};
 use clap::{Args, ValueEnum};
 use futures::{StreamExt, stream};
-use health::Key;
 use health::view::Investigation;
+use health::{Health, Key};
 
-use super::reach;
+use super::reach::{self, DefaultNamespaces};
 use super::target::Target;
 use crate::cli::Cli;
 use crate::service::investigation::{self, LONGEST_BACK_OFF, Request, Update};
@@ -30,6 +30,10 @@ pub struct Explain {
     #[arg(long, env = "PROBESCOPE_INVESTIGATE", requires = "target")]
     investigate: bool,
 
+    /// Exit with 1 if a workload has this health or worse [default: exit with 0]
+    #[arg(long, env = "PROBESCOPE_EXPLAIN_FAIL_ON", value_name = "HEALTH")]
+    fail_on: Option<FailOn>,
+
     /// The form of the output
     #[arg(short, long, env = "PROBESCOPE_OUTPUT", default_value = "text")]
     output: Output,
@@ -41,38 +45,68 @@ pub(super) enum Output {
     Json,
 }
 
+#[derive(Clone, Copy, Debug, ValueEnum)]
+enum FailOn {
+    Failing,
+    AtRisk,
+}
+
+/// The text to print, and the health of each workload that was read.
+type Report = (String, Vec<Health>);
+
 impl Explain {
     pub(crate) async fn run(&self, cli: &Cli) -> Result<ExitCode> {
         // An error can quote text from the cluster, so it is escaped too.
-        let text = self.report(cli).await.map_err(|error| anyhow!(print::inert(&format!("{error:#}"))))?;
-        super::print(&text).map(|()| ExitCode::SUCCESS)
+        let (text, healths) = self.report(cli).await.map_err(|error| anyhow!(print::inert(&format!("{error:#}"))))?;
+        super::print(&text)?;
+        let Some(fail_on) = self.fail_on else { return Ok(ExitCode::SUCCESS) };
+        let limit = match fail_on {
+            FailOn::Failing => Health::Failing,
+            FailOn::AtRisk => Health::AtRisk,
+        };
+        if healths.iter().any(|health| *health <= limit) {
+            return Ok(ExitCode::FAILURE);
+        }
+        ensure!(!healths.contains(&Health::Unknown), "the pods cannot be read, so it is not known whether any fails");
+        Ok(ExitCode::SUCCESS)
     }
 
-    async fn report(&self, cli: &Cli) -> Result<String> {
+    async fn report(&self, cli: &Cli) -> Result<Report> {
         let Some(target) = &self.target else { return self.report_problems(cli).await };
         let (authorized, key) = reach::workload(cli, target).await?;
         service::explain::await_counters(&authorized, std::slice::from_ref(&key)).await;
         let investigation = if self.investigate { Some(investigate(&authorized, &key).await?) } else { None };
         let explanation = service::explain::workload(&authorized, &key, investigation).await?;
-        Ok(match self.output {
+        let text = match self.output {
             Output::Text => print::text(&explanation, has_colour()),
             Output::Json => print::json(&print::value(&explanation)),
-        })
+        };
+        Ok((text, vec![explanation.detail.health]))
     }
 
-    async fn report_problems(&self, cli: &Cli) -> Result<String> {
-        let authorized = reach::namespaces(cli).await?;
-        let (keys, total) = service::explain::find_problems(&authorized).await;
-        let reads = stream::iter(&keys).map(|key| service::explain::workload(&authorized, key, None));
+    async fn report_problems(&self, cli: &Cli) -> Result<Report> {
+        let authorized = reach::read(cli, DefaultNamespaces::Own).await?;
+        let status = authorized.status();
+        let rows = service::explain::all_rows(&authorized).await;
+        if let Some(gap) = status.gaps.first().filter(|_| rows.is_empty()) {
+            bail!("no workload could be read on {}. {}", status.name, gap.message);
+        }
+        let troubled = rows.iter().filter(|row| row.health.is_problem());
+        let reads = stream::iter(troubled).map(|row| service::explain::workload(&authorized, &row.key, None));
         let results: Vec<_> = reads.buffered(CONCURRENT_READS).collect().await;
         // A workload can be deleted in the meantime.
         let existing = results.into_iter().filter(|result| !matches!(result, Err(ServiceError::NotFound(_))));
-        let problems =
-            print::Problems { items: existing.collect::<Result<_, _>>()?, total, status: authorized.status() };
-        Ok(match self.output {
+        let problems = print::Problems {
+            items: existing.collect::<Result<_, _>>()?,
+            total: u32::try_from(rows.len()).unwrap_or(u32::MAX),
+            is_default_namespace: cli.namespaces().is_empty() && !cli.all_namespaces && !status.namespaces.is_empty(),
+            status,
+        };
+        let text = match self.output {
             Output::Text => problems.text(has_colour()),
             Output::Json => problems.json(),
-        })
+        };
+        Ok((text, rows.iter().map(|row| row.health).collect()))
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use health::Key;
 use tokio::time::timeout;
 
@@ -10,7 +10,7 @@ use super::target::Target;
 use crate::cli::{Cli, connect};
 use crate::cluster::kubernetes::Kubeconfig;
 use crate::export::inert;
-use crate::service::{Authorized, explain};
+use crate::service::{self, Authorized, explain};
 
 const SYNC_TIMEOUT: Duration = Duration::from_secs(120);
 
@@ -21,14 +21,29 @@ pub(crate) enum DefaultNamespaces {
     All,
 }
 
-/// Opens the cluster. It never falls back to the demo, because a script would mistake the demo for the cluster.
-pub(crate) async fn open(cli: &Cli, default_namespaces: DefaultNamespaces) -> Result<Authorized> {
-    open_for(cli, default_namespaces, None).await
+/// Opens the cluster, and waits until it is read. It never falls back to the demo, because a script would mistake the
+/// demo for the cluster.
+pub(crate) async fn read(cli: &Cli, default_namespaces: DefaultNamespaces) -> Result<Authorized> {
+    read_for(cli, default_namespaces, None).await
 }
 
-/// If the files of `--from` fall into several parts, it takes the one that holds `target`.
-async fn open_for(cli: &Cli, default_namespaces: DefaultNamespaces, target: Option<&Target>) -> Result<Authorized> {
+async fn read_for(cli: &Cli, default_namespaces: DefaultNamespaces, target: Option<&Target>) -> Result<Authorized> {
+    let is_narrow = default_namespaces == DefaultNamespaces::Own && !cli.all_namespaces;
     let mut namespaces = cli.namespaces();
+    let authorized = open(cli, &mut namespaces, is_narrow, target).await?;
+    match is_narrow {
+        true => timeout(SYNC_TIMEOUT, synced(&authorized)).await.context("the namespace was not read in time")??,
+        false => synced(&authorized).await?,
+    }
+    service::namespaces::check_exist(&authorized, &namespaces)
+        .await
+        .map_err(|error| anyhow!(inert(&error.to_string())))?;
+    Ok(authorized)
+}
+
+/// If `is_narrow` and `namespaces` is empty, it gets the context's own. If the files of `--from` fall into several
+/// parts, this takes the one that holds `target`.
+async fn open(cli: &Cli, namespaces: &mut Vec<String>, is_narrow: bool, target: Option<&Target>) -> Result<Authorized> {
     if cli.demo || !cli.from.is_empty() {
         let mut parts = Vec::from_iter(connect::stand_ins(cli)?.iter().map(|backend| backend.with_own_rights()));
         let holds = |part: &Authorized| {
@@ -46,30 +61,22 @@ async fn open_for(cli: &Cli, default_namespaces: DefaultNamespaces, target: Opti
     let mut found = Kubeconfig::find_each(cli.kubeconfig.clone(), &cli.contexts).await?;
     ensure!(found.len() <= 1, "this command reads one cluster, but --context names {}", found.len());
     let kubeconfig = found.pop().context("no kubeconfig was found. Name one with --kubeconfig, or try --demo")?;
-    if namespaces.is_empty() && default_namespaces == DefaultNamespaces::Own {
+    if namespaces.is_empty() && is_narrow {
         namespaces.push(kubeconfig.namespace().to_owned());
     }
-    Ok(connect::open(cli, kubeconfig, &namespaces)?.with_own_rights())
-}
-
-/// Reads the namespaces of `-n`, or else the context's own.
-pub(crate) async fn namespaces(cli: &Cli) -> Result<Authorized> {
-    let authorized = open(cli, DefaultNamespaces::Own).await?;
-    timeout(SYNC_TIMEOUT, synced(&authorized)).await.context("the namespace was not read in time")??;
-    Ok(authorized)
+    Ok(connect::open(cli, kubeconfig, namespaces)?.with_own_rights())
 }
 
 /// Reads one namespace, and finds `target` in it.
 pub(crate) async fn workload(cli: &Cli, target: &Target) -> Result<(Authorized, Key)> {
     let namespaces = cli.namespaces();
     ensure!(namespaces.len() <= 1, "this command reads one namespace, but {} were named", namespaces.join(" and "));
-    let authorized = open_for(cli, DefaultNamespaces::Own, Some(target)).await?;
-    timeout(SYNC_TIMEOUT, synced(&authorized)).await.context("the namespace was not read in time")??;
+    let authorized = read_for(cli, DefaultNamespaces::Own, Some(target)).await?;
     let key = target.find(&authorized)?;
     Ok((authorized, key))
 }
 
-pub(crate) async fn synced(authorized: &Authorized) -> Result<()> {
+async fn synced(authorized: &Authorized) -> Result<()> {
     let mut changes = authorized.changes();
     let mut told = false;
     loop {

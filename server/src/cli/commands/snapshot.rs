@@ -18,8 +18,7 @@ const COUNTERS_TIMEOUT: Duration = Duration::from_secs(5);
 
 pub(crate) async fn run(cli: &Cli) -> Result<ExitCode> {
     ensure!(!stdout().is_terminal(), "a snapshot is a file: run probescope snapshot > FILE");
-    let authorized = reach::open(cli, DefaultNamespaces::All).await?;
-    reach::synced(&authorized).await?;
+    let authorized = reach::read(cli, DefaultNamespaces::All).await?;
     service::snapshot::await_counters(&authorized, COUNTERS_TIMEOUT).await;
     let mut pieces = service::snapshot::take(&authorized, &Query::default())?;
     while let Some(piece) = pieces.next().await {

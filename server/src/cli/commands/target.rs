@@ -31,7 +31,12 @@ impl Target {
     pub(crate) fn find(&self, authorized: &Authorized) -> anyhow::Result<Key> {
         let Target { kind, name } = self;
         let list = |keys: &[Key]| {
-            keys.iter().map(|key| format!("{}/{}", key.kind.slug(), key.name)).collect::<Vec<_>>().join(", ")
+            let is_spread = keys.iter().any(|key| Some(&key.namespace) != keys.first().map(|first| &first.namespace));
+            let place = |key: &Key| if is_spread { format!(" -n {}", key.namespace) } else { String::new() };
+            keys.iter()
+                .map(|key| format!("{}/{}{}", key.kind.slug(), key.name, place(key)))
+                .collect::<Vec<_>>()
+                .join(", ")
         };
         match service::explain::find_workloads(authorized, *kind, name).as_slice() {
             [] => {}

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
+use clap::builder::BoolishValueParser;
 use k8s_openapi::jiff::SignedDuration;
 use openidconnect::url::{Host, Url};
 use openidconnect::{ClientId, ClientSecret, IssuerUrl, RedirectUrl};
@@ -50,6 +51,10 @@ pub(crate) struct OidcFlags {
     #[arg(long, env = "PROBESCOPE_OIDC_CA_FILE", value_name = "FILE", help_heading = HEADING)]
     oidc_ca_file: Option<PathBuf>,
 
+    /// Act with each user's own ID token, and impersonate nobody. The API server must trust the same issuer and client
+    #[arg(long, env = "PROBESCOPE_OIDC_USE_ID_TOKEN", value_parser = BoolishValueParser::new(), help_heading = HEADING)]
+    pub(super) oidc_use_id_token: bool,
+
     /// Holds the key that encrypts sessions, the same for every replica. Or set PROBESCOPE_COOKIE_KEY
     #[arg(long, env = "PROBESCOPE_COOKIE_KEY_FILE", value_name = "FILE", help_heading = HEADING)]
     cookie_key_file: Option<PathBuf>,
@@ -74,7 +79,9 @@ impl OidcFlags {
         let key = secret("PROBESCOPE_COOKIE_KEY", self.cookie_key_file.as_deref())?.context(
             "--auth oidc needs --cookie-key-file or PROBESCOPE_COOKIE_KEY; make a key with `openssl rand -base64 32`",
         )?;
-        let audience = [issuer.as_str(), client_id, &self.oidc_user_claim, &self.oidc_groups_claim].join("\0");
+        let audience = [issuer.as_str(), client_id, &self.oidc_user_claim, &self.oidc_groups_claim];
+        // A session that holds no ID token must not outlive a change to --oidc-use-id-token.
+        let audience = audience.join("\0") + if self.oidc_use_id_token { "\0id-token" } else { "" };
         let cookies = Cookies::new(&key, &audience, &public_url)?;
         let client_secret = secret("PROBESCOPE_OIDC_CLIENT_SECRET", self.oidc_client_secret_file.as_deref())?;
         let registration = Registration {
@@ -90,7 +97,14 @@ impl OidcFlags {
         };
         let authorities = self.oidc_ca_file.as_deref().map(read).transpose()?;
         let provider = Provider::new(registration, authorities.as_deref().map(str::as_bytes))?;
-        Ok(Oidc { provider, public_url, cookies, prefixes, lifetime: self.session_lifetime })
+        Ok(Oidc {
+            provider,
+            public_url,
+            cookies,
+            prefixes,
+            lifetime: self.session_lifetime,
+            uses_id_token: self.oidc_use_id_token,
+        })
     }
 }
 

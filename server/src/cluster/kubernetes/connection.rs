@@ -6,13 +6,14 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Result;
+use kube::config::AuthInfo;
 use kube::{Client, Config};
-use tokio::sync::{Semaphore, SemaphorePermit, watch};
+use tokio::sync::{OnceCell, Semaphore, SemaphorePermit, watch};
 use tokio::time::{sleep, timeout};
 
-use super::Kubeconfig;
 use super::login_plugin::{self, Credential};
 use super::request::Call;
+use super::{Kubeconfig, id_token};
 use crate::clock::now;
 use crate::cluster::ClusterError;
 use crate::index::store::Store;
@@ -41,6 +42,8 @@ struct State {
 #[derive(Clone)]
 pub(crate) struct Session {
     pub(crate) client: Client,
+    /// A client with no credentials, for requests that carry a user's own token. It is made when it is first needed.
+    pub(super) anonymous: Arc<OnceCell<Client>>,
     /// The configuration that the client was built from, including the credentials.
     pub(crate) config: Arc<Config>,
     /// A hash that identifies the API server. It changes when the context is pointed at another server, where the old
@@ -115,12 +118,8 @@ impl SessionKeeper {
     /// Creates a session. It reads the kubeconfig again, because logging in often rewrites that file.
     async fn sign_in(&mut self) -> Result<Session> {
         let mut config = self.kubeconfig.load().await?;
-        if let Some(plugin) = config.auth_info.exec.take() {
-            let credential = match self.credential.take().filter(|credential| !is_expiring(credential)) {
-                Some(credential) => credential,
-                None => login_plugin::run(&plugin, |message| self.await_login(message)).await?,
-            };
-            self.credential = Some(credential.clone());
+        self.credential = self.credential_for(&mut config.auth_info).await?;
+        if let Some(credential) = self.credential.clone() {
             credential.put_into(&mut config.auth_info);
         }
         let mut server = DefaultHasher::new();
@@ -128,7 +127,27 @@ impl SessionKeeper {
         let kept = Arc::new(config.clone());
         // Building the client can block, because a legacy auth provider runs a command.
         let client = tokio::task::spawn_blocking(|| Client::try_from(config)).await??;
-        Ok(Session { client, config: kept, server: server.finish() })
+        Ok(Session { client, anonymous: Arc::default(), config: kept, server: server.finish() })
+    }
+
+    /// Gets the credential that kube must not get by itself, and takes its source out of `user`. As in kubectl, a
+    /// credential that stands in the kubeconfig comes first.
+    async fn credential_for(&mut self, user: &mut AuthInfo) -> Result<Option<Credential>> {
+        let has_token = user.token.is_some() || user.token_file.is_some();
+        let has_certificate = (user.client_certificate.is_some() || user.client_certificate_data.is_some())
+            && (user.client_key.is_some() || user.client_key_data.is_some());
+        if id_token::is_used_by(user) {
+            user.auth_provider = None;
+            return if has_token { Ok(None) } else { id_token::current(&self.kubeconfig).await.map(Some) };
+        }
+        let Some(plugin) = user.exec.take().filter(|_| !has_token && !has_certificate && user.username.is_none())
+        else {
+            return Ok(None);
+        };
+        match self.credential.take().filter(|credential| !is_expiring(credential)) {
+            Some(credential) => Ok(Some(credential)),
+            None => login_plugin::run(&plugin, |message| self.await_login(message)).await.map(Some),
+        }
     }
 
     /// Sends heartbeats until it is time to sign in again. Returns whether the session ever worked.

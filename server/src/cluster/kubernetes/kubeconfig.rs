@@ -2,9 +2,10 @@
 
 use std::collections::HashSet;
 use std::env;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
+use health::ClusterFlags;
 use kube::Config;
 use kube::config::{KubeConfigOptions, KubeconfigError};
 
@@ -96,11 +97,19 @@ impl Kubeconfig {
         &self.namespace
     }
 
-    pub(crate) fn kubectl_flags(&self) -> Vec<String> {
+    pub(crate) fn cluster_flags(&self) -> ClusterFlags {
         let file = self.files.first().filter(|_| self.named_by_flag).and_then(|file| std::path::absolute(file).ok());
-        let file = file.map(|file| ["--kubeconfig".to_owned(), file.display().to_string()]);
-        let context = self.context.clone().map(|context| ["--context".to_owned(), context]);
-        file.into_iter().chain(context).flatten().collect()
+        ClusterFlags { kubeconfig: file.map(|file| file.display().to_string()), context: self.context.clone() }
+    }
+
+    /// Returns the file from which the context's user comes.
+    pub(super) fn file_of_user(&self) -> Option<&Path> {
+        let user = self.context_in(&self.read().ok()?)?.user.clone()?;
+        let has_user = |file: &&Path| {
+            let read = kube::config::Kubeconfig::read_from(file);
+            read.is_ok_and(|read| read.auth_infos.iter().any(|named| named.name == user))
+        };
+        self.files.iter().map(PathBuf::as_path).find(has_user)
     }
 
     pub(super) async fn load(&self) -> Result<Config> {
@@ -119,9 +128,12 @@ impl Kubeconfig {
         Ok(config)
     }
 
+    fn context_in<'a>(&self, merged: &'a kube::config::Kubeconfig) -> Option<&'a kube::config::Context> {
+        merged.contexts.iter().find(|context| Some(&context.name) == self.context.as_ref())?.context.as_ref()
+    }
+
     fn own_proxy(&self, merged: &kube::config::Kubeconfig) -> Option<String> {
-        let context = merged.contexts.iter().find(|context| Some(&context.name) == self.context.as_ref())?;
-        let name = &context.context.as_ref()?.cluster;
+        let name = &self.context_in(merged)?.cluster;
         merged.clusters.iter().find(|cluster| cluster.name == *name)?.cluster.as_ref()?.proxy_url.clone()
     }
 

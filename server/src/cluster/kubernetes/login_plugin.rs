@@ -4,6 +4,7 @@
 
 use std::io::{IsTerminal, Write};
 use std::process::Stdio;
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
@@ -16,13 +17,15 @@ use parking_lot::Mutex;
 use serde::Deserialize;
 use serde_json::json;
 use tokio::io::AsyncReadExt;
-use tokio::process::Command;
+use tokio::process::{ChildStderr, Command};
 use tokio::time::timeout;
 
 /// A plugin that is still running after this long is reported as slow.
 const REPORT_AFTER: Duration = Duration::from_secs(10);
 /// A person may need minutes to sign in, and a device code is usually valid for this long.
 const KILL_AFTER: Duration = Duration::from_secs(15 * 60);
+/// A browser that the plugin has started can keep its standard error open, so the last words get only this long.
+const LAST_WORDS_WITHIN: Duration = Duration::from_millis(100);
 const OUTPUT_LIMIT: u64 = 1 << 20;
 const MESSAGE_LIMIT: usize = 1_000;
 
@@ -45,6 +48,10 @@ struct Printed {
 }
 
 impl Credential {
+    pub(super) fn of_token(expires: Option<Time>, token: String) -> Self {
+        Self { token: Some(token), client_certificate_data: None, client_key_data: None, expires }
+    }
+
     pub(crate) fn put_into(self, user: &mut AuthInfo) {
         user.token = self.token.map(Into::into);
         if let Some((certificate, key)) = self.client_certificate_data.zip(self.client_key_data) {
@@ -72,23 +79,12 @@ pub(crate) async fn run(plugin: &ExecConfig, report_slow: impl Fn(String)) -> Re
     })?;
     let (stdout, stderr) = child.stdout.take().zip(child.stderr.take()).context("the login plugin has no output")?;
     let mut printed = Vec::new();
-    let said = Mutex::new(Vec::new());
+    let said = Arc::new(Mutex::new(Vec::new()));
     let words_so_far = || words::shorten(&redact::text(String::from_utf8_lossy(&said.lock()).trim()), MESSAGE_LIMIT);
+    let hearing = tokio::spawn(hear(stderr, is_interactive, said.clone()));
     let status = {
-        let hear = async {
-            let mut stderr = stderr.take(OUTPUT_LIMIT);
-            let mut piece = Vec::new();
-            while let Ok(1..) = stderr.read_buf(&mut piece).await {
-                // A prompt has no line break, so each piece is passed on as it comes.
-                if is_interactive {
-                    _ = std::io::stderr().write_all(&piece);
-                }
-                said.lock().append(&mut piece);
-            }
-        };
         let mut stdout = stdout.take(OUTPUT_LIMIT);
-        let mut finished =
-            std::pin::pin!(async { tokio::join!(child.wait(), stdout.read_to_end(&mut printed), hear).0 });
+        let mut finished = std::pin::pin!(async { tokio::join!(child.wait(), stdout.read_to_end(&mut printed)).0 });
         match timeout(REPORT_AFTER, &mut finished).await {
             Ok(status) => status?,
             Err(_) => {
@@ -104,11 +100,31 @@ pub(crate) async fn run(plugin: &ExecConfig, report_slow: impl Fn(String)) -> Re
             }
         }
     };
-    ensure!(status.success(), "the login plugin {program} failed ({status}): {}", words_so_far());
+    if !status.success() {
+        _ = timeout(LAST_WORDS_WITHIN, hearing).await;
+        bail!("the login plugin {program} failed ({status}): {}", words_so_far());
+    }
     // The plugin's output is a credential, so no error may quote it.
     let printed: Printed = serde_json::from_slice(&printed)
         .map_err(|_| anyhow!("the login plugin {program} printed no ExecCredential"))?;
     Ok(printed.status)
+}
+
+/// Collects the plugin's messages. It goes on after the plugin has ended, because a closed pipe could end a program
+/// that the plugin has started.
+async fn hear(mut stderr: ChildStderr, is_interactive: bool, said: Arc<Mutex<Vec<u8>>>) {
+    let mut piece = Vec::new();
+    while let Ok(1..) = stderr.read_buf(&mut piece).await {
+        // A prompt has no line break, so each piece is passed on as it comes.
+        if is_interactive {
+            _ = std::io::stderr().write_all(&piece);
+        }
+        let mut said = said.lock();
+        if (said.len() as u64) < OUTPUT_LIMIT {
+            said.extend_from_slice(&piece);
+        }
+        piece.clear();
+    }
 }
 
 fn command(program: &str, plugin: &ExecConfig, is_interactive: bool) -> Command {

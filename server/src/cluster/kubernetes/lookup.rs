@@ -12,13 +12,14 @@ const MEBIBYTE_LIMIT: usize = 256;
 pub(crate) async fn find(client: &Client, lookup: &Lookup) -> Result<Vec<String>, ClusterError> {
     let scope =
         lookup.namespace.as_ref().map(|namespace| format!("/namespaces/{}", segment(namespace))).unwrap_or_default();
-    let path = format!("/apis/{}{scope}/{}", lookup.api_version, lookup.plural);
+    let root = if lookup.api_version.contains('/') { "apis" } else { "api" };
+    let path = format!("/{root}/{}{scope}/{}", lookup.api_version, lookup.plural);
     let (parameter, selector) = match &lookup.pick {
-        Pick::Name(name) if lookup.namespace.is_some() => {
+        Pick::Name(name) if lookup.can_get() => {
             let reply = Call::get(format!("{path}/{}", segment(name))).send(client).await?;
             return Ok(vec![String::from_utf8_lossy(&reply.body).into_owned()]);
         }
-        Pick::Name(name) => ("fieldSelector", format!("metadata.name={name}")),
+        Pick::Name(name) | Pick::Listed(name) => ("fieldSelector", format!("metadata.name={name}")),
         Pick::Labels(selector) => ("labelSelector", selector.clone()),
     };
     let mut pager = Pager::new(Call::get(path).query(parameter, selector), PAGE_SIZE);

@@ -1,6 +1,7 @@
 //! Checks the rights of a signed-in person, and impersonates them.
 
-use axum::http::{HeaderValue, Request};
+use axum::http::{HeaderName, HeaderValue, Request};
+use k8s_openapi::api::authentication::v1::SelfSubjectReview;
 use k8s_openapi::api::authorization::v1::{ResourceAttributes, SubjectAccessReview, SubjectAccessReviewSpec};
 use kube::Client;
 use kube::client::Body;
@@ -47,17 +48,31 @@ pub(crate) fn impersonating(session: Session, person: &Person) -> Result<Client,
     let groups = person.acting_groups.iter().map(|group| (GROUP, group.as_str()));
     let headers = [(USER, person.identity.user())].into_iter().chain(groups).map(|(name, text)| {
         let value = HeaderValue::from_bytes(text.as_bytes());
-        Ok((name, value.map_err(|_| ClusterError::refused(403, "your name cannot be sent to the cluster"))?))
+        Ok((
+            HeaderName::from_static(name),
+            value.map_err(|_| ClusterError::refused(403, "your name cannot be sent to the cluster"))?,
+        ))
     });
-    let headers = headers.collect::<Result<Vec<_>, ClusterError>>()?;
+    Ok(with_headers(session.client, headers.collect::<Result<_, ClusterError>>()?))
+}
+
+pub(super) fn with_headers(client: Client, headers: Vec<(HeaderName, HeaderValue)>) -> Client {
     let service = tower::service_fn(move |mut request: Request<Body>| {
         for (name, value) in &headers {
-            request.headers_mut().append(*name, value.clone());
+            request.headers_mut().append(name, value.clone());
         }
-        let client = session.client.clone();
+        let client = client.clone();
         async move { client.send(request).await }
     });
-    Ok(Client::new(service, ""))
+    Client::new(service, "")
+}
+
+/// Asks the API server who the client is.
+pub(super) async fn own_name(client: &Client) -> Result<String, ClusterError> {
+    let path = "/apis/authentication.k8s.io/v1/selfsubjectreviews".to_owned();
+    let answer: SelfSubjectReview = Call::post(path, &SelfSubjectReview::default()).send(client).await?.json()?;
+    let name = answer.status.and_then(|status| status.user_info?.username);
+    name.ok_or_else(|| ClusterError::NoAnswer("the API server named no user".to_owned()))
 }
 
 /// Rewrites an impersonation error. The API server names probescope's own account, which the person does not know.

@@ -7,14 +7,18 @@ use anyhow::{Result, anyhow};
 use axum::http::Uri;
 use ipnet::IpNet;
 
+pub(super) fn is_loopback(host: &str) -> bool {
+    host.eq_ignore_ascii_case("localhost")
+        || host.trim_matches(['[', ']']).parse().is_ok_and(|address: IpAddr| address.is_loopback())
+}
+
 /// `own` is the kubeconfig's `proxy-url`, and `env` reads an environment variable.
 pub(super) fn choose(own: Option<String>, server: &Uri, env: impl Fn(&str) -> Option<String>) -> Result<Option<Uri>> {
     let variable = |name: &str| [name, &name.to_lowercase()].into_iter().filter_map(&env).find(|text| !text.is_empty());
     let is_plain = server.scheme_str() == Some("http");
     let host = server.host().unwrap_or_default().trim_matches(['[', ']']).to_lowercase();
     let port = server.port_u16().unwrap_or(if is_plain { 80 } else { 443 });
-    let is_exempt = host == "localhost"
-        || host.parse().is_ok_and(|address: IpAddr| address.is_loopback())
+    let is_exempt = is_loopback(&host)
         || variable("NO_PROXY")
             .is_some_and(|list| list.to_lowercase().split(',').any(|entry| covers(entry.trim(), &host, port)));
     let from_env = variable(if is_plain { "HTTP_PROXY" } else { "HTTPS_PROXY" }).filter(|_| !is_exempt);

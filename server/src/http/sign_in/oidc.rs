@@ -19,7 +19,7 @@ pub(crate) use self::provider::{Provider, Registration};
 pub(crate) use self::public_url::PublicUrl;
 pub(super) use self::steps::routes;
 use super::Prefixes;
-use crate::identity::Identity;
+use crate::identity::{BearerToken, Identity};
 
 pub(crate) struct Oidc {
     pub(crate) provider: Provider,
@@ -27,6 +27,8 @@ pub(crate) struct Oidc {
     pub(crate) cookies: Cookies,
     pub(crate) prefixes: Prefixes,
     pub(crate) lifetime: Duration,
+    /// Whether the session keeps the user's ID token, to send it to the API server.
+    pub(crate) uses_id_token: bool,
 }
 
 /// The user and group names as the provider gives them, with no prefix.
@@ -34,6 +36,15 @@ pub(crate) struct Oidc {
 struct Names {
     user: String,
     groups: Vec<String>,
+}
+
+/// The contents of a session's cookies.
+#[derive(Deserialize, Serialize)]
+struct SignedIn {
+    #[serde(flatten)]
+    names: Names,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    id_token: Option<String>,
 }
 
 /// The reason why a sign-in failed.
@@ -50,13 +61,14 @@ enum SignInError {
 
 impl Oidc {
     pub(super) fn identify(&self, headers: &HeaderMap) -> Option<(Identity, Instant)> {
-        let (names, left) = self.cookies.read(headers, Slot::Session, crate::clock::now())?;
-        Some((self.identity(&names).ok()?, Instant::now().checked_add(left)?))
+        let (signed_in, left) = self.cookies.read(headers, Slot::Session, crate::clock::now())?;
+        Some((self.identity(&signed_in).ok()?, Instant::now().checked_add(left)?))
     }
 
-    fn identity(&self, Names { user, groups }: &Names) -> Result<Identity, SignInError> {
-        let identity = self.prefixes.identity(user, groups.iter().map(String::as_str));
-        identity.map_err(|error| SignInError::Refused(error.to_string()))
+    fn identity(&self, SignedIn { names, id_token }: &SignedIn) -> Result<Identity, SignInError> {
+        let identity = self.prefixes.identity(&names.user, names.groups.iter().map(String::as_str));
+        let identity = identity.map_err(|error| SignInError::Refused(error.to_string()))?;
+        Ok(identity.with_token(id_token.clone().map(BearerToken)))
     }
 
     /// Returns the encrypted session cookie, which differs for each sign-in.

@@ -1,16 +1,13 @@
 //! Implements `--auth proxy`. A proxy in front has signed the user in, and names them in headers.
 
 use std::net::{IpAddr, SocketAddr};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use axum::extract::{ConnectInfo, Request};
 use ipnet::IpNet;
 
-use super::Prefixes;
+use super::{Prefixes, STREAM_LIFETIME};
 use crate::identity::{Identity, IdentityError};
-
-/// The proxy checks a session only when a request starts, so a stream must reconnect this often.
-const STREAM_LIFETIME: Duration = Duration::from_secs(300);
 
 #[derive(Clone, Debug)]
 pub(crate) struct Proxy {

@@ -32,7 +32,6 @@ pub(crate) async fn turn_away(gate: &Gate, request: Request, reason: &str) -> Re
 }
 
 /// Answers with 403, for a caller who is known and whom signing in would not help.
-#[cfg(target_os = "linux")]
 pub(crate) fn forbid(gate: &Gate, request: &Request, reason: &str) -> Response {
     if is_api(request) {
         Failure::new(StatusCode::FORBIDDEN, reason).json()
@@ -93,7 +92,7 @@ fn route_of(request: &Request) -> &str {
     request.uri().path_and_query().map_or("/", |route| route.as_str())
 }
 
-fn is_api(request: &Request) -> bool {
+pub(super) fn is_api(request: &Request) -> bool {
     request.uri().path().starts_with("/api/")
 }
 

@@ -11,7 +11,8 @@ use netlink_packet_sock_diag::{AF_INET, AF_INET6, IPPROTO_TCP, SockDiagMessage};
 use netlink_sys::Socket;
 use netlink_sys::protocols::NETLINK_SOCK_DIAG;
 
-const ADVICE: &str = "To let every user of this machine act with your rights, start it with --auth none.";
+const ADVICE: &str = "To connect through a proxy, start it with --auth token. To let every user of this machine act \
+                      with your rights, start it with --auth none.";
 /// This value tells the kernel to find the socket by its addresses alone.
 const NO_COOKIE: [u8; 8] = [0xff; 8];
 

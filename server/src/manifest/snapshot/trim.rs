@@ -38,6 +38,8 @@ const KEPT_ANNOTATIONS: [&str; 10] = [
 ];
 /// These env variables hold the probes that a proxy has rewritten, as JSON.
 const KEPT_VARIABLES: [&str; 2] = ["ISTIO_KUBE_APP_PROBERS", "SERVING_READINESS_PROBE"];
+const ISTIO_CONFIG: &str = "PROXY_CONFIG";
+const ISTIO_DRAIN: &str = "terminationDrainDuration";
 /// This text replaces a credential in a header. It still looks like a credential, so it causes the same finding.
 const STAND_IN: &str = "redacted0000000000";
 
@@ -80,7 +82,7 @@ impl Trimmer {
         match key {
             _ if value.is_null() => None,
             _ if Field::parse(key).is_some_and(Field::is_of_container) => Some(setting(value)),
-            "labels" | "selector" => Some(value.clone()),
+            "labels" | "selector" | "restartPolicyRules" => Some(value.clone()),
             "annotations" => annotations(value),
             "command" | "args" => value.to_string().contains(PROBE_FLAG).then(|| json!([PROBE_FLAG])),
             "env" => variables(value),
@@ -163,6 +165,14 @@ fn variables(all: &Value) -> Option<Value> {
         let probes: Value = serde_json::from_str(variable["value"].as_str()?).ok()?;
         Some(json!({"name": name, "value": each_probe(&probes).to_string()}))
     };
-    let kept: Vec<Value> = all.as_array()?.iter().filter_map(probes).collect();
+    // The rest of Istio's configuration can hold credentials.
+    let drain = |variable: &Value| {
+        let text = variable["value"].as_str().filter(|_| variable["name"] == ISTIO_CONFIG)?;
+        let config: Value = serde_json::from_str(text).ok()?;
+        let kept = json!({ISTIO_DRAIN: config[ISTIO_DRAIN].as_str()?});
+        Some(json!({"name": ISTIO_CONFIG, "value": kept.to_string()}))
+    };
+    let kept: Vec<Value> =
+        all.as_array()?.iter().filter_map(|variable| probes(variable).or_else(|| drain(variable))).collect();
     (!kept.is_empty()).then(|| kept.into())
 }

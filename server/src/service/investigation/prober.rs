@@ -1,7 +1,7 @@
 //! Sends the requests of an investigation, counts them and reports each one.
 
-use health::trial::investigation::{Obstacle, Prober, Question, REQUEST_LIMIT, Reply, Step};
-use health::trial::{self, Answer, Transport};
+use health::trial::investigation::{REQUEST_LIMIT, Step};
+use health::trial::{self, Answer, Obstacle, Prober, Question, Reply, Target};
 
 use super::Progress;
 use crate::service::pod_client::PodClient;
@@ -13,16 +13,13 @@ pub(super) struct PodProber<'a> {
 
 impl Prober for PodProber<'_> {
     async fn send(&mut self, question: &Question) -> Result<Reply, Obstacle> {
-        let PodClient { target, env, .. } = &self.client;
+        let target = &self.client.target;
         let probe = &question.probe;
         if self.requests_left() == 0 {
             return Err(Obstacle(format!("An investigation sends at most {REQUEST_LIMIT} requests.")));
         }
-        let (call, usual) = trial::plan(probe, target, env).map_err(|judgement| Obstacle(judgement.summary))?;
-        let transport = if question.on_loopback { Transport::PortForward } else { usual };
-        let mut reply = self.client.send(probe, call, transport, self.requests_left()).await?;
+        let mut reply = self.client.ask(question, self.requests_left()).await?;
         self.progress.requests_left -= 1 + reply.redirects.len();
-        self.client.conceal_messages(probe, &mut reply);
         if let Answer::Http { body, .. } = &mut reply.answer {
             *body = trial::excerpt(body, |text| self.client.conceal(probe, text)).0.into_bytes();
         }
@@ -38,5 +35,9 @@ impl Prober for PodProber<'_> {
 
     fn requests_left(&self) -> usize {
         self.progress.requests_left
+    }
+
+    fn target(&self) -> &Target {
+        &self.client.target
     }
 }

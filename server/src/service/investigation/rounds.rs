@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use health::assess::causes::Discovery;
 use health::text::words;
-use health::trial::Target;
-use health::trial::investigation::{Obstacle, Suspect, investigate};
+use health::trial::investigation::{Suspect, investigate};
+use health::trial::{Obstacle, Target};
 use health::{Key, Time, assess};
 use tokio::time::{Instant, sleep, timeout_at};
 

@@ -1,4 +1,4 @@
-//! Finds a caller's rights for the fleet page, with few access reviews however many namespaces there are.
+//! Finds a caller's rights for a live page about the fleet, with few access reviews however many namespaces there are.
 //!
 //! The rights that the caller is known to have are checked at once. The other permissions take turns, and count as
 //! refused until then.
@@ -29,6 +29,16 @@ const SOON_CHECKED: usize = 10;
 const ROLE_BINDINGS_TIMEOUT: Duration = Duration::from_secs(2);
 
 type Question<'a> = (&'a str, Resource);
+
+#[derive(Clone, Copy, Eq, PartialEq)]
+pub(super) enum Load {
+    /// The user has asked for the page.
+    First,
+    /// Every right that the page uses is renewed.
+    Redraw,
+    /// The page calls [`confirm_rows`], so not every right has to be renewed.
+    RedrawOfRows,
+}
 
 struct Planner<'a> {
     authorized: &'a Authorized,
@@ -67,19 +77,19 @@ pub(super) async fn complete(
     authorized: &Authorized,
     identity: &Identity,
     mut visibility: Visibility,
+    places: &BTreeMap<String, Resources>,
     chosen: Option<&str>,
-    is_redraw: bool,
+    load: Load,
 ) -> Visibility {
-    let places = authorized.backend.store.read(|index| index.rows.kinds_in_use());
-    let mut planner =
-        Planner { authorized, everywhere: visibility.everywhere, places: &places, chosen, bound: HashSet::new() };
+    let is_redraw = load != Load::First;
+    let mut planner = Planner { authorized, everywhere: visibility.everywhere, places, chosen, bound: HashSet::new() };
     let is_small = places.values().map(|kinds| kinds.iter().count()).sum::<usize>() <= SMALL_FLEET;
     if !is_small {
         let max_wait = if is_redraw { Duration::ZERO } else { ROLE_BINDINGS_TIMEOUT };
         planner.bound = authorized.backend.role_bindings.namespaces_of(identity, max_wait).await;
     }
     let mut plan = planner.plan();
-    visibility.is_unconfirmed = is_redraw && plan.rights > MAX_RENEWED;
+    visibility.is_unconfirmed = load == Load::RedrawOfRows && plan.rights > MAX_RENEWED;
     let for_renewals = plan.rights.min(MAX_RENEWED).div_ceil(RENEWAL_AGE.as_secs() as usize);
     let turns = authorized.rights.pace.take(REVIEWS_PER_SECOND.saturating_sub(for_renewals));
     plan.queue_or_renew(visibility.is_unconfirmed);
@@ -107,7 +117,7 @@ pub(super) async fn complete(
         let own = granted.entry(namespace).or_default();
         *own = own.with(resource);
     }
-    for (namespace, kinds) in &places {
+    for (namespace, kinds) in places {
         let own = granted.get(namespace.as_str()).copied().unwrap_or_default();
         if kinds.iter().any(|kind| own.has(kind) || visibility.everywhere.has(kind)) {
             visibility.namespaces.insert(namespace.clone(), own);

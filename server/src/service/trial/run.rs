@@ -1,15 +1,11 @@
-//! Runs one trial: it sends the probe, cross-checks a failure and redacts the reply.
+//! Runs one trial: it sends the probe, cross-checks the reply and redacts the reply.
 
 use health::model::operator;
-use health::trial::investigation::Reply;
-use health::trial::{self, Answer, Call, Fault, Outcome, REDIRECT_LIMIT, Transport, Trial, Witness};
+use health::trial::{self, Answer, Call, Fault, Judgement, Outcome, REDIRECT_LIMIT, Reply, Transport, Trial, Witness};
 use health::{Field, Handler, Setting};
 
 use crate::service::ServiceError;
 use crate::service::pod_client::PodClient;
-
-const LOOPBACK_NOTE: &str = "This went through a port-forward, which reaches the pod's loopback. The kubelet dials the \
-                             pod's IP address, so a server that listens on only one of the two answers them differently.";
 
 pub(crate) struct Run<'a> {
     pub(crate) client: PodClient<'a>,
@@ -32,9 +28,11 @@ impl Run<'_> {
         if let Some(message) = reply.answer.message_mut().filter(|_| withheld) {
             "the reason is withheld".clone_into(message);
         }
-        let mut judgement = trial::judge(&reply.answer, reply.took, probe.timeout);
+        let checked = trial::cross_check(&mut &self.client, self.field, &self.setting, reply).await;
+        let mut judgement = Judgement::of(&checked, probe.timeout);
+        let reply = checked.reply();
         if judgement.outcome == Outcome::Failed
-            && let Some(witness) = self.witness_against(&call, &reply).await
+            && let Some(witness) = self.witness_against(&call, reply).await
         {
             judgement = judgement.doubted(witness.field.label());
         }
@@ -62,7 +60,6 @@ impl Run<'_> {
         let early = reply.answer.is_silence() && target.is_early_for(self.field, probe);
         let left_running = transport == Transport::Exec && reply.answer == Answer::Fault(Fault::TimedOut);
         let notes = [
-            (reply.transport == Transport::PortForward, LOOPBACK_NOTE),
             (withheld, "The command uses an env variable, so its output is not shown."),
             (left_running, "The kubelet would kill the command. Try cannot, so it may still be running."),
             (early, "The container may still be starting."),

@@ -66,8 +66,7 @@ pub(super) fn all() -> Vec<Case> {
 }
 
 fn reach() -> Vec<Case> {
-    let mut meshed = unready(up(), NOT_FOUND);
-    meshed.json["spec"]["containers"].as_array_mut().unwrap().push(json!({"name": "istio-proxy"}));
+    let meshed = unready(up(), NOT_FOUND).beside("istio-proxy");
     let taking =
         |seconds: f32| FakePod { latency: Duration::from_secs_f32(seconds), ..FakePod::http(&[8080], only(&["/up"])) };
     let reset = || inside_only(Fault::Broken("connection reset".to_owned()), &["/readyz"]);
@@ -234,7 +233,8 @@ fn corrections() -> Vec<Case> {
             "a closed port under a TCP probe",
             looping(two_ports(tcp(), "app"), REFUSED),
             FakePod::http(&[9090], only(&[])),
-            "connection-refused, likely: Use port 9090 for the liveness probe. (verified)",
+            "connection-refused, likely: Use port 9090 for the liveness probe. A TCP check notices a closed port. \
+             It passes even if the process hangs. (verified)",
         ),
         case(
             "an admin port",
@@ -283,7 +283,8 @@ fn corrections() -> Vec<Case> {
             "a gRPC server with no health service",
             unready(up(), HTTP2),
             grpc_server(8080, unimplemented),
-            "wrong-protocol, confirmed: Use a TCP check of port 8080 for the readiness probe. (verified)",
+            "wrong-protocol, confirmed: Use a TCP check of port 8080 for the readiness probe. A TCP check notices a closed port. \
+             It passes even if the process hangs. (verified)",
         ),
         case(
             "gRPC on an HTTP port",
@@ -374,7 +375,8 @@ fn hidden_faults() -> Vec<Case> {
             "a metrics port that opens first",
             looping(two_ports(tcp(), "metrics"), REFUSED),
             FakePod::http(&[9090], only(&[])),
-            still_starting,
+            "killed-while-starting, possible: If it only starts slowly, add a startup probe that allows 5 min. \
+             A TCP check notices a closed port. It passes even if the process hangs.",
         ),
         case(
             "a database that is down",

@@ -1,6 +1,6 @@
 //! Prints the plan and the result of a drill.
 
-use health::drill::{Failures, Moment, MomentKind};
+use health::drill::{Failures, Moment, MomentKind, Route};
 use serde_json::json;
 
 use super::run::Outcome;
@@ -11,9 +11,9 @@ use crate::service::drill::{Conclusion, Plan};
 /// The number of characters in the line of time.
 const WIDTH: usize = 36;
 const ONE_SAMPLE: &str = "One clean drill is one sample. Another pod, or more load, can give another result.";
-const UNPROVEN_ROUTE: &str = "Nothing here shows that the URL leads to this workload.";
+const UNPROVEN_ROUTE: &str = "No Service, Ingress or route shows that the URL leads to this workload.";
 
-pub(super) fn plan(plan: &Plan, cluster: &str, endpoint: &Endpoint, rate: u32) -> String {
+pub(super) fn plan(plan: &Plan, cluster: &str, endpoint: &Endpoint, rate: u32, route: &Route) -> String {
     let Plan { key, pod, ready, .. } = plan;
     let steps = [
         format!("This drill of {}/{} in {} on {cluster} will:", key.kind.slug(), key.name, key.namespace),
@@ -21,13 +21,14 @@ pub(super) fn plan(plan: &Plan, cluster: &str, endpoint: &Endpoint, rate: u32) -
         format!("  2. Evict {pod}, one of {ready} ready pods. Real requests to it can fail."),
         "  3. Go on until that pod is gone and its replacement is ready.".to_owned(),
     ];
-    lines(steps.into_iter().chain(endpoint.caution().map(str::to_owned)))
+    lines(steps.into_iter().chain([describe(route)]).chain(endpoint.caution().map(str::to_owned)))
 }
 
 pub(super) fn json(outcome: &Outcome, conclusion: &Conclusion) -> String {
     let Conclusion { verdict, fix, command, cautions } = conclusion;
     let value = json!({
         "pod": outcome.record.pod,
+        "result": result(outcome),
         "complete": outcome.is_complete,
         "sent": outcome.record.requests.len(),
         "failed": outcome.record.failures().count(),
@@ -45,9 +46,7 @@ pub(super) fn json(outcome: &Outcome, conclusion: &Conclusion) -> String {
 pub(super) fn text(outcome: &Outcome, conclusion: &Conclusion) -> String {
     let Conclusion { verdict, command, cautions, .. } = conclusion;
     let moments = outcome.record.moments(outcome.seconds);
-    let mut text = vec![String::new()];
-    text.extend(chart(&moments, outcome.seconds));
-    text.extend([String::new(), verdict.summary.clone()]);
+    let mut text = vec![verdict.summary.clone()];
     let Failures { refused, reset, timeout, server_error, other } = verdict.failures;
     if verdict.failures != Failures::default() {
         let kept_alive = outcome.record.failures().filter(|(request, _)| request.is_kept_alive).count();
@@ -57,6 +56,8 @@ pub(super) fn text(outcome: &Outcome, conclusion: &Conclusion) -> String {
         ));
         text.push(format!("  On a new connection: {new}. With keep-alive: {kept_alive}."));
     }
+    text.push(String::new());
+    text.extend(chart(&moments, outcome.seconds));
     text.extend(verdict.fix.iter().flat_map(|(summary, _)| [String::new(), format!("Fix: {summary}")]));
     text.extend(command.iter().map(|command| format!("  {command}")));
     text.extend(verdict.advice.iter().chain(cautions).flat_map(|advice| [String::new(), advice.clone()]));
@@ -67,8 +68,23 @@ pub(super) fn text(outcome: &Outcome, conclusion: &Conclusion) -> String {
 
 fn notes(outcome: &Outcome) -> Vec<String> {
     let is_clean = outcome.is_complete && outcome.record.failures().next().is_none();
-    let always = [UNPROVEN_ROUTE].into_iter().chain(is_clean.then_some(ONE_SAMPLE));
-    outcome.notes.iter().cloned().chain(always.map(str::to_owned)).collect()
+    let sample = is_clean.then(|| ONE_SAMPLE.to_owned());
+    outcome.notes.iter().cloned().chain([describe(&outcome.route)]).chain(sample).collect()
+}
+
+fn result(outcome: &Outcome) -> &'static str {
+    match outcome.record.failures().next() {
+        Some(_) => "failed",
+        None if outcome.is_complete && matches!(outcome.route, Route::Leads(_)) => "passed",
+        None => "inconclusive",
+    }
+}
+
+fn describe(route: &Route) -> String {
+    match route {
+        Route::Leads(how) | Route::Elsewhere(how) => how.clone(),
+        Route::Unknown => UNPROVEN_ROUTE.to_owned(),
+    }
 }
 
 /// Draws every moment against one line of time. Each step has a row, and all failed requests share one.

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use anyhow::{Result, bail, ensure};
 use futures::FutureExt;
-use health::drill::{Fault, MomentKind, Record, Request};
+use health::drill::{Fault, MomentKind, Record, Request, Route};
 use tokio::time::{Instant, interval};
 
 use super::traffic::{Reply, Traffic};
@@ -24,6 +24,7 @@ const PROGRESS_SECONDS: f64 = 5.0;
 
 pub(super) struct Outcome {
     pub(super) record: Record,
+    pub(super) route: Route,
     pub(super) seconds: f64,
     pub(super) is_complete: bool,
     /// What limits the meaning of the result.
@@ -33,6 +34,7 @@ pub(super) struct Outcome {
 pub(super) async fn drill(
     authorized: &Authorized,
     plan: &Plan,
+    route: Route,
     mut traffic: Traffic,
     limit: Duration,
 ) -> Result<Outcome> {
@@ -41,6 +43,12 @@ pub(super) async fn drill(
     let mut notes = tokio::select! {
         notes = baseline(&mut traffic, patience) => notes?,
         () = signals.next() => bail!("the drill was stopped, and no pod was evicted"),
+    };
+    let route = match route {
+        Route::Unknown => {
+            drill::route::find_in_logs(authorized, plan, traffic.marker()).await.unwrap_or(Route::Unknown)
+        }
+        known => known,
     };
     let mut record = drill::begin(authorized, plan)?;
     let began = Instant::now();
@@ -89,7 +97,7 @@ pub(super) async fn drill(
     }
     let is_complete = cut_short.is_none();
     notes.splice(..0, cut_short);
-    Ok(Outcome { record, seconds, is_complete, notes })
+    Ok(Outcome { record, route, seconds, is_complete, notes })
 }
 
 /// Checks that the URL answers while nothing stops. Returns notes about its answers.

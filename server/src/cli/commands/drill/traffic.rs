@@ -7,12 +7,15 @@ use std::net::IpAddr;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
-use health::drill::Fault;
+use health::drill::{Address, Fault};
 use health::redact;
-use reqwest::header::{CONNECTION, HeaderMap, HeaderName, HeaderValue};
+use reqwest::header::{CONNECTION, HOST, HeaderMap, HeaderName, HeaderValue};
 use reqwest::{Client, Url, redirect};
+use tokio::net::lookup_host;
 use tokio::task::JoinSet;
 use tokio::time::{Instant, Interval, MissedTickBehavior, interval};
+
+use crate::service::reviewed::random_id;
 
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(5);
 
@@ -24,6 +27,8 @@ pub(super) struct Endpoint {
 
 pub(super) struct Traffic {
     url: Url,
+    /// The `User-Agent`, which is unique to this drill. An access log that has it shows that the requests arrive.
+    marker: String,
     /// The client that opens a connection for each request, and the one that keeps its connections.
     clients: [Client; 2],
     ticks: Interval,
@@ -60,9 +65,27 @@ impl Endpoint {
         redact::text(url.as_str())
     }
 
+    pub(super) async fn address(&self) -> Address {
+        let host = self.host().to_ascii_lowercase();
+        let port = self.url.port_or_known_default().unwrap_or_default();
+        let resolved = lookup_host((host.as_str(), port)).await.into_iter().flatten();
+        let header = self.headers.get(HOST).and_then(|value| value.to_str().ok()?.split(':').next());
+        Address {
+            resolved: resolved.map(|address| address.ip().to_string()).collect(),
+            virtual_host: header.unwrap_or(&host).to_ascii_lowercase(),
+            host: host.clone(),
+            port,
+            path: self.url.path().to_owned(),
+        }
+    }
+
+    fn host(&self) -> &str {
+        self.url.host_str().unwrap_or_default().trim_matches(['[', ']'])
+    }
+
     /// Returns a warning if the URL looks like a way round the Service.
     pub(super) fn caution(&self) -> Option<&'static str> {
-        let host = self.url.host_str().unwrap_or_default().trim_matches(['[', ']']);
+        let host = self.host();
         let path = self.url.path();
         if path.contains("/api/v1/namespaces/") && path.contains("/proxy") {
             Some(
@@ -82,9 +105,10 @@ impl Endpoint {
 
 impl Traffic {
     pub(super) fn new(endpoint: &Endpoint, rate: u32) -> Result<Traffic> {
+        let marker = format!("probescope-drill/{}", random_id());
         // A redirect is not followed, because it could lead away from the workload and take the headers along.
         let builder = |headers: HeaderMap| {
-            (Client::builder().user_agent("probescope-drill").default_headers(headers))
+            (Client::builder().user_agent(&marker).default_headers(headers))
                 .redirect(redirect::Policy::none())
                 .timeout(REQUEST_TIMEOUT)
         };
@@ -95,12 +119,17 @@ impl Traffic {
         ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
         Ok(Traffic {
             url: endpoint.url.clone(),
+            marker,
             clients,
             ticks,
             sent: 0,
             open: JoinSet::new(),
             open_since: BTreeSet::new(),
         })
+    }
+
+    pub(super) fn marker(&self) -> &str {
+        &self.marker
     }
 
     /// Sends requests until one of them ends, and returns that one. It is safe to cancel.

@@ -24,18 +24,22 @@ pub(crate) struct Problems {
     pub(crate) items: Vec<Explanation>,
     /// The number of all workloads that were read.
     pub(crate) total: u32,
+    /// Whether the context chose the namespace, because the command line names none.
+    pub(crate) is_default_namespace: bool,
     pub(crate) status: ClusterStatus,
 }
 
 impl Problems {
     pub(crate) fn json(&self) -> String {
         let items: Vec<Value> = self.items.iter().map(value).collect();
-        json(&json!({"items": items, "checked": self.total, "gaps": self.status.gaps}))
+        json(
+            &json!({"items": items, "checked": self.total, "namespaces": self.status.namespaces, "gaps": self.status.gaps}),
+        )
     }
 
     /// What could not be read in the whole cluster is said once, at the end.
     pub(crate) fn text(self, colour: bool) -> String {
-        let Problems { mut items, total, status } = self;
+        let Problems { mut items, total, is_default_namespace, status } = self;
         let mut out = Terminal { text: String::new(), colour };
         for item in &mut items {
             item.gaps.retain(|gap| status.gaps.iter().all(|common| common.message != *gap));
@@ -46,6 +50,7 @@ impl Problems {
             if status.namespaces.is_empty() { String::new() } else { format!(" in {}", status.namespaces.join(", ")) };
         let count = |health: Health| items.iter().filter(|item| item.detail.health == health).count();
         let result = match (count(Health::Failing), count(Health::AtRisk)) {
+            (0, 0) if total == 0 => "There is nothing to explain".to_owned(),
             (0, 0) if status.gaps.is_empty() => "No problem found".to_owned(),
             (0, 0) => "No problem found in what could be read".to_owned(),
             (failing, at_risk) => format!("{failing} failing, {at_risk} at risk"),
@@ -54,6 +59,9 @@ impl Problems {
             BOLD,
             &format!("Checked {}{place} on {}. {result}.", words::count(total, "workload"), status.name),
         )]);
+        if is_default_namespace {
+            out.line(&[(PLAIN, "Only the context's own namespace was read. Use -n for another one, or -A for all.")]);
+        }
         status.gaps.iter().for_each(|gap| out.line(&[(PLAIN, "  "), (PLAIN, &gap.message)]));
         out.text
     }
@@ -101,7 +109,10 @@ pub(crate) fn text(Explanation { detail, commands, gaps, checks, logs }: &Explan
             Health::Unknown => "The pods cannot be read, so it is not known whether there is a problem.",
             Health::Idle => "No problem found. The workload wants no pods.",
             Health::Starting => "No problem found. The pods are still starting.",
-            _ => "No problem found.",
+            Health::Failing | Health::AtRisk => {
+                "No pod shows a fault now, but the workload is at risk. See the findings."
+            }
+            Health::Healthy => "No problem found.",
         });
     }
     if !checks.is_empty() {

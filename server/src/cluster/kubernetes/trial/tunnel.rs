@@ -74,11 +74,29 @@ pub(crate) async fn stays_open(mut stream: Stream) -> Answer {
 }
 
 fn fault(message: &str) -> Answer {
-    Answer::Fault(if message.to_ascii_lowercase().contains("connection refused") {
+    let lower = message.to_ascii_lowercase();
+    let says = |phrases: &[&str]| phrases.iter().any(|phrase| lower.contains(phrase));
+    // The last phrase of each list is that of Windows.
+    Answer::Fault(if says(&["connection refused", "actively refused"]) {
         Fault::Refused
-    } else if message.contains("connection reset") || message.contains("broken pipe") {
+    } else if says(&["connection reset", "broken pipe", "forcibly closed"]) {
         Fault::Broken("the connection was reset".to_owned())
     } else {
         Fault::NoWay(message.to_owned())
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_closed_port_is_known_on_linux_and_on_windows() {
+        for message in [
+            "dial tcp4 127.0.0.1:80: connect: connection refused",
+            "connectex: No connection could be made because the target machine actively refused it.",
+        ] {
+            assert_eq!(fault(message), Answer::Fault(Fault::Refused));
+        }
+    }
 }

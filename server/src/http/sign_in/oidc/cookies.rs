@@ -4,7 +4,7 @@ use std::io::Read;
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
-use axum::http::header::{COOKIE, SET_COOKIE};
+use axum::http::header::SET_COOKIE;
 use axum::http::{HeaderMap, HeaderValue};
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD_NO_PAD as BASE64;
@@ -16,6 +16,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::public_url::{CALLBACK, PublicUrl};
+use crate::http::sign_in::headers::cookies;
 
 const MIN_SECRET_LENGTH: usize = 32;
 /// A browser keeps at most 4,096 bytes for the name and value of one cookie.
@@ -78,10 +79,7 @@ impl Cookies {
 
     /// Returns the encrypted value, as the browser holds it.
     pub(crate) fn sealed(&self, headers: &HeaderMap, slot: Slot) -> String {
-        // Another application's cookie on this host need not be UTF-8.
-        let pairs = || headers.get_all(COOKIE).iter().flat_map(|line| line.as_bytes().split(|byte| *byte == b';'));
-        let cookies = || pairs().flat_map(str::from_utf8).flat_map(Cookie::parse);
-        let part = |name: String| cookies().find(|cookie| cookie.name() == name)?.value_raw();
+        let part = |name: String| cookies(headers).find(|cookie| cookie.name() == name)?.value_raw();
         (0..slot.parts()).map_while(|index| part(self.name(slot, index))).collect()
     }
 
@@ -150,6 +148,8 @@ impl Slot<'_> {
 
 #[cfg(test)]
 mod tests {
+    use axum::http::header::COOKIE;
+
     use std::hash::{DefaultHasher, Hash, Hasher};
 
     use super::*;

@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, ensure};
 use base64::Engine;
 use base64::prelude::BASE64_URL_SAFE_NO_PAD;
+use health::Time;
 use openidconnect::core::{
     CoreAuthenticationFlow, CoreClient, CoreClientAuthMethod, CoreGenderClaim, CoreIdToken, CoreProviderMetadata,
 };
@@ -17,6 +18,7 @@ use openidconnect::{
 };
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use super::claims::{ClaimNames, Claims};
 use super::{Names, SignInError};
@@ -49,6 +51,11 @@ pub(crate) struct Provider {
 pub(super) struct Proof {
     nonce: Nonce,
     verifier: PkceCodeVerifier,
+}
+
+pub(super) struct IdToken {
+    pub(super) text: String,
+    pub(super) expires: Time,
 }
 
 #[derive(Debug, Deserialize, Serialize)]
@@ -87,7 +94,11 @@ impl Provider {
         Ok((url, state, Proof { nonce, verifier }))
     }
 
-    pub(super) async fn finish(&self, code: &str, Proof { nonce, verifier }: Proof) -> Result<Names, SignInError> {
+    pub(super) async fn finish(
+        &self,
+        code: &str,
+        Proof { nonce, verifier }: Proof,
+    ) -> Result<(Names, IdToken), SignInError> {
         let client = self.client().await?;
         let exchange = client.exchange_code(AuthorizationCode::new(code.to_owned())).context("no token endpoint")?;
         let tokens = exchange.set_pkce_verifier(verifier).request_async(&self.http).await;
@@ -103,7 +114,9 @@ impl Provider {
             true => Claims::new(),
             false => self.userinfo(&client, tokens.access_token(), subject).await?,
         };
-        wanted.read(&[&claims, &more]).map_err(SignInError::Refused)
+        let expires = Time(claims.get("exp").and_then(Value::as_f64).unwrap_or_default() as i64);
+        let names = wanted.read(&[&claims, &more]).map_err(SignInError::Refused)?;
+        Ok((names, IdToken { text: token.to_string(), expires }))
     }
 
     fn verify(&self, client: &Client, token: &CoreIdToken, nonce: &Nonce) -> Result<(SubjectIdentifier, Claims)> {

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use anyhow::anyhow;
 use app::links;
 use axum::Router;
 use axum::extract::State;
@@ -14,7 +15,7 @@ use serde::{Deserialize, Serialize};
 use super::cookies::Slot;
 use super::provider::Proof;
 use super::public_url::CALLBACK;
-use super::{Oidc, SignInError};
+use super::{Oidc, SignInError, SignedIn};
 use crate::http::extract::Pairs;
 use crate::http::sign_in::Gate;
 
@@ -63,13 +64,23 @@ async fn open_session(oidc: &Oidc, query: &Pairs, proof: Proof) -> Result<Header
         let reason = query.get("error_description").or(query.get("error")).unwrap_or("it gave no reason");
         return Err(SignInError::Refused(format!("The identity provider did not sign you in: {reason}")));
     };
-    let names = oidc.provider.finish(code, proof).await?;
-    let identity = oidc.identity(&names)?;
-    let session = oidc.cookies.write(Slot::Session, &names, crate::clock::now(), oidc.lifetime).ok_or_else(|| {
+    let (names, id_token) = oidc.provider.finish(code, proof).await?;
+    let now = crate::clock::now();
+    let id_token = oidc.uses_id_token.then_some(id_token);
+    // No refresh token is kept, because two replicas could spend it at once. So the session ends with the ID token.
+    let left = id_token.as_ref().map(|token| u64::try_from(token.expires - now).ok().filter(|left| *left > 0));
+    let lifetime = match left {
+        None => oidc.lifetime,
+        Some(Some(seconds)) => oidc.lifetime.min(Duration::from_secs(seconds)),
+        Some(None) => return Err(anyhow!("the ID token has no time left").into()),
+    };
+    let signed_in = SignedIn { names, id_token: id_token.map(|token| token.text) };
+    let identity = oidc.identity(&signed_in)?;
+    let session = oidc.cookies.write(Slot::Session, &signed_in, now, lifetime).ok_or_else(|| {
         SignInError::Refused(format!(
             "Your {} groups are more than a browser's cookies hold. \
              The identity provider's administrator can have it send only those that the cluster uses.",
-            names.groups.len()
+            signed_in.names.groups.len()
         ))
     })?;
     tracing::info!(user = identity.user(), groups = identity.groups().len(), "signed in");
