@@ -41,21 +41,25 @@ auth:
   userPrefix: ""
   groupPrefix: ""
   sessionLifetime: 8h
+  # With mode oidc, act with each user's own ID token. The service account then impersonates nobody.
+  # The API server must trust the same issuer, and accept clientId as an audience.
+  useIdToken: false
   proxy:
-    image: quay.io/oauth2-proxy/oauth2-proxy:v7.15.1
+    image: quay.io/oauth2-proxy/oauth2-proxy:v7.15.4
     extraArgs: []
     resources:
       requests: {cpu: 10m, memory: 32Mi}
       limits: {memory: 128Mi}
 
-# Edits, logs and Try act as the signed-in user, so this lets the service account impersonate.
+# Edits, logs and Try act as the signed-in user. Without auth.useIdToken, this lets the service account impersonate.
 editing:
   enabled: false
   # Whom it may impersonate. Name users with auth.userPrefix, and groups with or without auth.groupPrefix.
-  # With no users listed, it may impersonate any user. With neither list, any group too, which makes the service
-  # account's token worth a cluster admin's.
   users: []
   groups: []
+  # In place of a list of users. With no list of groups, it may impersonate any group too.
+  # Either way, the service account's token is then worth a cluster admin's.
+  impersonateAnyUser: false
   # Their members cannot edit, whatever RBAC allows them. A group may be named with or without auth.groupPrefix.
   readOnlyGroups: []
   # Lets Try run the command of an exec probe, for users who may exec.

@@ -49,6 +49,9 @@
 {{- if ne $auth.mode "none" }}
 {{- include "probescope.flags" (dict "user-prefix" (list $auth.userPrefix) "group-prefix" (list $auth.groupPrefix)) }}
 {{- end }}
+{{- if $auth.useIdToken }}
+- --oidc-use-id-token
+{{- end }}
 {{- if eq $auth.mode "oidc" }}
 - {{ print "--oidc-groups-claim=" $auth.groupsClaim | quote }}
 {{- include "probescope.flags" (dict

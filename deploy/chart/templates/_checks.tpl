@@ -23,6 +23,19 @@
     {{- fail "With sign-in, url needs https unless it is on localhost: session cookies would travel in the clear." -}}
   {{- end -}}
 {{- end -}}
+{{- if $auth.useIdToken -}}
+  {{- if ne $auth.mode "oidc" -}}
+    {{- fail "auth.useIdToken needs auth.mode oidc." -}}
+  {{- end -}}
+  {{- if or $editing.users $editing.groups $editing.impersonateAnyUser -}}
+    {{- fail "With auth.useIdToken nobody is impersonated, and RBAC alone decides who may edit. Remove editing.users, editing.groups and editing.impersonateAnyUser." -}}
+  {{- end -}}
+{{- else if and $editing.enabled (not $editing.users) (not $editing.impersonateAnyUser) -}}
+  {{- fail "editing.enabled would let the service account impersonate any user, an admin included. Set auth.useIdToken to true, or list editing.users. To accept the risk, set editing.impersonateAnyUser to true." -}}
+{{- end -}}
+{{- if and $editing.users $editing.impersonateAnyUser -}}
+  {{- fail "Set only one of editing.users and editing.impersonateAnyUser." -}}
+{{- end -}}
 {{- range concat $editing.users $editing.groups -}}
   {{- if hasPrefix "system:" (lower .) -}}
     {{- fail (printf "%s cannot be impersonated: take it out of editing.users and editing.groups." .) -}}

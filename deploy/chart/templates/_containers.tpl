@@ -54,10 +54,10 @@ args:
   - --cookie-samesite=lax
   - --cookie-secure={{ hasPrefix "https:" .Values.url }}
   - --silence-ping-logging
-  {{- /* Scripts and streams get a 401. A form without a session reaches probescope with no user, which keeps its draft. */}}
+  {{- /* Streams get a 401. Without a session, a form or a script reaches probescope with no user. It then keeps the draft, or checks the bearer token. */}}
   {{- include "probescope.flags" (dict
-    "api-route" (list (print $under "/((api|live)/|auth/session$|metrics$|workloads/[^/]+/[^/]+/[^/]+/([^/]+/)?live$)"))
-    "skip-auth-route" (list (print "POST=" $under "/workloads/") (print "GET=" $under "/(assets/|auth/signed-out$)"))
+    "api-route" (list (print $under "/(live/|auth/session$|workloads/[^/]+/[^/]+/[^/]+/([^/]+/)?live$)"))
+    "skip-auth-route" (list (print $under "/(api/|metrics$)") (print "POST=" $under "/workloads/") (print "GET=" $under "/(assets/|auth/signed-out$)"))
     "client-id" (list $auth.clientId)
     "cookie-expire" (list $auth.sessionLifetime)
     "cookie-path" (list $basePath)

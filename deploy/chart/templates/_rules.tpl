@@ -19,6 +19,7 @@
 - {apiGroups: [apps], resources: [controllerrevisions], verbs: [list]}
 # Whether Argo CD or Flux will revert an edit.
 - {apiGroups: [argoproj.io], resources: [applications], verbs: [get, list]}
+- {apiGroups: [argoproj.io], resources: [appprojects], verbs: [get]}
 - {apiGroups: [kustomize.toolkit.fluxcd.io], resources: [kustomizations], verbs: [get]}
 - {apiGroups: [helm.toolkit.fluxcd.io], resources: [helmreleases], verbs: [get]}
 {{- end }}
@@ -33,13 +34,17 @@
 - {apiGroups: [""], resources: [nodes/metrics], verbs: [get]}
 {{- end }}
 {{- if ne .Values.auth.mode "none" }}
+# Whose bearer token a script has sent.
+- {apiGroups: [authentication.k8s.io], resources: [tokenreviews], verbs: [create]}
+{{- if not .Values.auth.useIdToken }}
 - {apiGroups: [authorization.k8s.io], resources: [subjectaccessreviews], verbs: [create]}
+{{- end }}
 {{- if not .Values.namespaces }}
 # Which namespaces to ask about first, in a large cluster.
 - {apiGroups: [rbac.authorization.k8s.io], resources: [rolebindings], verbs: [list]}
 {{- end }}
 {{- end }}
-{{- if $editing.enabled }}
+{{- if and $editing.enabled (not .Values.auth.useIdToken) }}
 - apiGroups: [""]
   resources: [users]
   verbs: [impersonate]
