@@ -72,6 +72,12 @@ export class ApiServer {
     await this.script("start-api");
   }
 
+  /** Starts kube-apiserver again, with more flags. */
+  async restartWith(flags: string[]): Promise<void> {
+    await this.script("stop-api");
+    await this.run(SCRIPT, ["start-api", join(this.folder, "cluster"), ...flags], {});
+  }
+
   async stop(): Promise<void> {
     for (const front of this.fronts) front.loopback.close();
     if (existsSync(join(this.folder, "cluster/host-pids"))) await this.script("down");

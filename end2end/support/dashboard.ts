@@ -71,7 +71,7 @@ export class Dashboard {
   }
 
   async started(): Promise<void> {
-    this.url = (await this.process.printedUrl()).replace("0.0.0.0", "127.0.0.1");
+    this.url = (await this.process.printedUrl()).replace("0.0.0.0", "127.0.0.1").replace(/\/\?token=.*/, "");
   }
 
   async synced(): Promise<void> {

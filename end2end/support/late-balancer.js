@@ -27,7 +27,8 @@ watch.on("exit", () => process.exit());
 const server = createServer((incoming, answer) => {
   const host = addresses[turn++ % addresses.length];
   if (!host) return answer.writeHead(503).end();
-  const call = request({ host, port: POD_PORT, path: incoming.url, agent: false }, (reply) => {
+  const headers = { "user-agent": incoming.headers["user-agent"] ?? "" };
+  const call = request({ host, port: POD_PORT, path: incoming.url, headers, agent: false }, (reply) => {
     reply.on("error", () => answer.destroy()).pipe(answer.writeHead(reply.statusCode));
   });
   call.on("error", () => answer.headersSent || answer.writeHead(502).end()).end();

@@ -4,12 +4,13 @@ import { execFileSync, spawn, type ChildProcess } from "node:child_process";
 import { randomBytes } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { createServer } from "node:net";
+import { join } from "node:path";
 import { Balancer } from "./balancer";
 import type { Dashboard } from "./dashboard";
 import { test as base } from "./fixtures";
 import { CLIENT, IdentityProvider, type ProviderOptions } from "./identity-provider";
 import { Loopback } from "./loopback";
-import { oauth2ProxyProgram } from "./settings";
+import { end2end, oauth2ProxyProgram } from "./settings";
 
 export interface SiteOptions extends Pick<ProviderOptions, "users" | "userinfoOnly" | "host"> {
   args?: string[];
@@ -24,7 +25,7 @@ export interface Site {
 
 export interface OidcSite extends Site {
   /** Starts a replica, and sends all requests to it. */
-  startReplica: (env?: Record<string, string>) => Promise<Dashboard>;
+  startReplica: (env?: Record<string, string>, kubeconfig?: string) => Promise<Dashboard>;
   /** Of the private authority, for `--oidc-ca-file`. Empty without `https`. */
   caFile: string;
 }
@@ -63,8 +64,12 @@ export const test = base.extend<Fixtures>({
         PROBESCOPE_OIDC_REDIRECT_URL: `${url}/auth/callback`,
         PROBESCOPE_COOKIE_KEY: randomBytes(32).toString("base64"),
       };
-      const startReplica = async (env = {}): Promise<Dashboard> => {
-        const replica = await startDashboard({ args: ["--auth", "oidc", ...args], env: { ...settings, ...env } });
+      const startReplica = async (env = {}, kubeconfig?: string): Promise<Dashboard> => {
+        const replica = await startDashboard({
+          args: ["--auth", "oidc", ...args],
+          env: { ...settings, ...env },
+          kubeconfig,
+        });
         front.sendTo(replica.url);
         return replica;
       };
@@ -99,6 +104,12 @@ export const test = base.extend<Fixtures>({
     if (info.status !== info.expectedStatus) await info.attach("oauth2-proxy log", { body: log });
   },
 });
+
+/** The flags about routes in the manual's example for oauth2-proxy. */
+export function proxyRoutesOfManual(): string[] {
+  const manual = readFileSync(join(end2end, "../docs/sign-in.md"), "utf8");
+  return [...manual.matchAll(/(--[\w-]+-route)='(.*)'/g)].map(([, flag, pattern]) => `${flag}=${pattern}`);
+}
 
 export async function expectSignedIn(page: Page, user: string): Promise<void> {
   await expect(page.getByRole("banner")).toContainText(`Signed in as ${user}`);

@@ -1,11 +1,13 @@
 // What the chart renders. install.spec.ts runs it.
-import { writeFileSync } from "node:fs";
-import { parseAllDocuments } from "yaml";
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { parse, parseAllDocuments } from "yaml";
 import { expect, test, type Json } from "../../support";
 import { render } from "../../support/chart";
+import { proxyRoutesOfManual } from "../../support/sign-in";
 import { kubectl, runWith } from "../../support/kubectl";
 import { Process } from "../../support/process";
-import { prometheusProgram } from "../../support/settings";
+import { end2end, prometheusProgram } from "../../support/settings";
 
 const url = "https://ops.example.com/probes/";
 const auth = { mode: "oidc", issuer: "https://id.example.com", clientSecret: "secret" };
@@ -52,7 +54,17 @@ test("values that are unsafe together, or mistyped, are refused with the reason"
     [{ auth }, "Sign-in needs url"],
     [{ url, auth: { ...auth, clientSecret: "" } }, "exactly one of"],
     [{ url: "http://ops.example.com", auth }, "needs https"],
-    [{ url, auth, editing: { enabled: true, groups: ["system:masters"] } }, "system:masters cannot be impersonated"],
+    [{ url, auth, editing: { enabled: true } }, "impersonate any user"],
+    [{ url, auth, editing: { enabled: true, groups: ["sre"] } }, "editing.impersonateAnyUser"],
+    [{ url, auth: { ...auth, mode: "proxy", useIdToken: true } }, "needs auth.mode oidc"],
+    [
+      { url, auth: { ...auth, useIdToken: true }, editing: { enabled: true, users: ["ana"] } },
+      "nobody is impersonated",
+    ],
+    [
+      { url, auth, editing: { enabled: true, users: ["ana"], groups: ["system:masters"] } },
+      "system:masters cannot be impersonated",
+    ],
     [{ url, auth, editing: { enabled: true, groups: ["a,b"] } }, "groups"],
     [{ otherClusters: { contexts: ["staging"] } }, "both secret and contexts"],
     [{ otherClusters: EVERYTHING.otherClusters, counters: { source: "kubelet" } }, "credentials"],
@@ -68,15 +80,29 @@ test("values that are unsafe together, or mistyped, are refused with the reason"
 });
 
 test("it impersonates only when editing is on, and a list of users alone allows no group", async () => {
-  const impersonated = async (editing: Json) =>
-    (await objects({ url, auth, editing }))
+  const impersonated = async (editing: Json, more: Json = {}) =>
+    (await objects({ url, auth: { ...auth, ...more }, editing }))
       .flatMap((it) => it.rules ?? [])
       .filter((rule) => rule.verbs.includes("impersonate"))
       .map((rule) => `${rule.resources}: ${rule.resourceNames ?? "any"}`);
   expect(await impersonated({ users: ["ana"] })).toEqual([]);
-  expect(await impersonated({ enabled: true })).toEqual(["users: any", "groups: any"]);
-  expect(await impersonated({ enabled: true, groups: ["sre"] })).toEqual(["users: any", "groups: sre"]);
+  expect(await impersonated({ enabled: true }, { useIdToken: true })).toEqual([]);
+  const anyUser = { enabled: true, impersonateAnyUser: true };
+  expect(await impersonated(anyUser)).toEqual(["users: any", "groups: any"]);
+  expect(await impersonated({ ...anyUser, groups: ["sre"] })).toEqual(["users: any", "groups: sre"]);
   expect(await impersonated({ enabled: true, users: ["ana"] })).toEqual(["users: ana"]);
+});
+
+test("the manual's values for a company impersonate nobody, and its proxy routes are the chart's", async () => {
+  const manual = (page: string) => readFileSync(join(end2end, "../docs", page), "utf8");
+  const company = await render(parse(/```yaml\n(url:.*?)```/s.exec(manual("deploying.md"))[1]));
+  expect([company.includes("impersonate"), company.includes("--oidc-use-id-token")]).toEqual([false, true]);
+
+  const rendered = await objects({ url: "https://ops.example.com", auth: { ...auth, mode: "proxy" } });
+  const proxy = rendered.find((it) => it.kind === "Deployment").spec.template.spec.containers[1];
+  expect(proxyRoutesOfManual()).toEqual(proxy.args.filter((flag) => flag.includes("-route=")));
+  const [minor, patch] = /:v7\.(\d+)\.(\d+)$/.exec(proxy.image).slice(1).map(Number);
+  expect(minor * 100 + patch, "7.15.2 mends two critical faults").toBeGreaterThanOrEqual(1502);
 });
 
 test("named namespaces with counters from Prometheus and no sign-in need nothing cluster-wide", async () => {

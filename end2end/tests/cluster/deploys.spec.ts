@@ -358,3 +358,39 @@ test("under Helm 3 the page asks before a change of handler, and the server chec
   await applyChange(page);
   await deployer.deploy([usual("web", 2)]);
 });
+
+for (const helm of ["Helm 4", "Helm 3"]) {
+  test(`${helm} reverts the fields that the review says it will, and keeps the others`, async ({
+    dashboard,
+    namespace,
+    get,
+    page,
+  }) => {
+    const deployer = DEPLOYERS[helm](namespace);
+    const manifest = deployment("web", { container: { readinessProbe: { ...TCP, periodSeconds: 7 } } });
+    await deployer.deploy([manifest]);
+    const ref = { namespace, kind: "deployment", name: "web" };
+    const edited = { periodSeconds: 9, timeoutSeconds: 4, initialDelaySeconds: 2 };
+    const detail = await dashboard.detail(ref);
+    const changes = [...adjust("readinessProbe", edited)(detail), change(detail, "livenessProbe", TCP)];
+    const { management } = await answered(200, dashboard.edit(ref, changes));
+    expect(Object.fromEntries(management.fields.map((it) => [it.path || it.field, it.revert]))).toEqual({
+      periodSeconds: "later",
+      // Helm 3 does not record whether the chart spells out a default.
+      timeoutSeconds: helm === "Helm 3" ? "maybe" : "never",
+      initialDelaySeconds: "never",
+      livenessProbe: "never",
+    });
+    await deployer.deploy([manifest]);
+    const [app] = podSpec(await get("deployment", "web")).containers;
+    expect(app).toMatchObject({ readinessProbe: { ...edited, periodSeconds: 7 }, livenessProbe: TCP });
+
+    await dashboard.detail(ref, { containers: [{ readinessProbe: { periodSeconds: 7 } }] });
+    await openWorkload(page, dashboard, ref);
+    await openForm(page, "Edit the readiness probe of app");
+    await page.getByLabel("Period").fill("8");
+    await review(page);
+    await applyChange(page);
+    await expect(page.getByRole("status", { name: "Result" })).toContainText("reverts the change to periodSeconds");
+  });
+}

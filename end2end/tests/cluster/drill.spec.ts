@@ -1,10 +1,21 @@
 // `probescope drill` evicts one pod while it sends requests. Pods and Services can be reached only from the node.
 import { createServer } from "node:http";
 import { join } from "node:path";
-import { answered, deployment, expect, httpProbe, readRules, runAsAdmin, service, test } from "../../support";
+import {
+  answered,
+  container,
+  deployment,
+  expect,
+  httpProbe,
+  readRules,
+  runAsAdmin,
+  service,
+  test,
+} from "../../support";
 import { Loopback } from "../../support/loopback";
-import { probescopeOnNode, startOnNode } from "../../support/on-node";
+import { probescopeOnNode, runOnNode, startOnNode } from "../../support/on-node";
 import { Process } from "../../support/process";
+import { nginx, server as realServer } from "../../support/servers";
 import { clusterFile, end2end } from "../../support/settings";
 
 /** It exits at once on the stop signal. */
@@ -17,23 +28,38 @@ async function drillOnNode({ namespace, name }, url, ...args) {
   return probescopeOnNode("drill", `deploy/${name}`, "-n", namespace, "--url", `${url}/readyz`, "--yes", ...args);
 }
 
-/**
- * Drills each URL until one drill is clean. On a machine that is short of CPU, the proxy can be later than in the first
- * drill. It then needs another fix.
- */
-async function expectCleanDrill(ref, [url, ...spareUrls], kubectl) {
+/** Waits until only the newest pods are left, and a request to `url` reaches one of them. */
+async function settled(url, kubectl) {
   await kubectl("rollout", "status", "deployment/web", "--timeout=90s");
+  const pods = async () => (await kubectl("get", "pods", "--selector=app=web", "--output=name")).trim().split("\n");
+  await expect.poll(pods, { timeout: 60_000 }).toHaveLength(2);
+  await expect(() => runOnNode("timeout", "3", "busybox", "wget", "-qO-", `${url}/readyz`)).toPass({ timeout: 60_000 });
+}
+
+async function expectCleanDrill(ref, url, kubectl) {
+  await settled(url, kubectl);
   const { code, out, error } = await drillOnNode(ref, url, "-o", "json");
-  if (code === 1 && spareUrls.length > 0) {
-    await runAsAdmin("sh", ["-c", JSON.parse(out).command ?? "true"]);
-    return expectCleanDrill(ref, spareUrls, kubectl);
-  }
   expect(code, out + error).toBe(0);
   const result = JSON.parse(out);
   expect(result).toMatchObject({ complete: true, failed: 0, fix: null });
   expect(result.sent).toBeGreaterThanOrEqual(100);
   expect(kinds(result).sort()).toEqual(["endpoint-removed", "eviction", "exit", "hook", "replacement-ready", "signal"]);
-  expect(result.notes.join(" ")).toMatch(/Nothing here shows that the URL leads to this workload.*one sample/);
+  expect(result.notes.join(" ")).toContain("one sample");
+  return result;
+}
+
+/** The balancer learns of the endpoints of the Service `web` this many seconds late. */
+async function withBalancer(namespace, seconds, use) {
+  const program = (await runAsAdmin("sh", ["-c", "command -v kubectl"])).trim();
+  const script = join(end2end, "support/late-balancer.js");
+  const args = [program, clusterFile("kubeconfig"), namespace, "web", String(seconds)];
+  const balancer = startOnNode(process.execPath, script, ...args);
+  try {
+    await expect.poll(balancer.output).toMatch(/endpoints: 2\n$/);
+    await use(/listening at (\S+)/.exec(balancer.output())[1]);
+  } finally {
+    await balancer.stop();
+  }
 }
 
 /** A server on this machine, which answers each request with `status()`. */
@@ -52,11 +78,11 @@ test("through kube-proxy a drill sees failures, and none after its fix @own-clus
   kubectl,
 }) => {
   // Each drill gets a port of its own. For two minutes, conntrack still sends some connections to the evicted pod.
-  const ports = [80, 81, 82, 83].map((port) => ({ name: `http-${port}`, port, targetPort: 8080 }));
+  const ports = [80, 81].map((port) => ({ name: `http-${port}`, port, targetPort: 8080 }));
   const ref = await apply(web("web"), service("web", { ports }));
   await kubectl("rollout", "status", "deployment/web", "--timeout=90s");
   const { clusterIP } = (await get("service", "web")).spec;
-  const [url, ...laterUrls] = ports.map(({ port }) => `http://${clusterIP}:${port}`);
+  const [url, laterUrl] = ports.map(({ port }) => `http://${clusterIP}:${port}`);
 
   // The pod's exit races with kube-proxy, which sometimes wins.
   let result;
@@ -70,7 +96,7 @@ test("through kube-proxy a drill sees failures, and none after its fix @own-clus
   expect(Object.values(result.failures).reduce((sum, count) => sum + count)).toBe(result.failed);
 
   await answered(200, dashboard.edit(ref, result.fix.changes));
-  await expectCleanDrill(ref, laterUrls, kubectl);
+  expect(await expectCleanDrill(ref, laterUrl, kubectl)).toMatchObject({ result: "passed" });
 });
 
 test("behind a late balancer a drill sees failures, and none after its command @own-cluster", async ({
@@ -81,12 +107,7 @@ test("behind a late balancer a drill sees failures, and none after its command @
 }) => {
   const ref = await apply(web("web"), service("web"));
   await kubectl("rollout", "status", "deployment/web", "--timeout=90s");
-  const program = (await runAsAdmin("sh", ["-c", "command -v kubectl"])).trim();
-  const script = join(end2end, "support/late-balancer.js");
-  const balancer = startOnNode(process.execPath, script, program, clusterFile("kubeconfig"), namespace, "web", "3");
-  try {
-    await expect.poll(balancer.output).toMatch(/endpoints: 2\n$/);
-    const url = /listening at (\S+)/.exec(balancer.output())[1];
+  await withBalancer(namespace, 8, async (url) => {
     const before = uids(await get("pods"));
     const { code, out, error } = await drillOnNode(ref, url);
     expect(code, out + error).toBe(1);
@@ -96,10 +117,43 @@ test("behind a late balancer a drill sees failures, and none after its command @
     expect(out).toMatch(/5xx: [1-9].*\n +On a new connection: [1-9]\d*\. With keep-alive: [1-9]/);
 
     await runAsAdmin("sh", ["-c", /Fix: .*\n +(kubectl .*)/.exec(out)[1]]);
-    await expectCleanDrill(ref, [url, url, url], kubectl);
-  } finally {
-    await balancer.stop();
-  }
+    // No object of the cluster names this balancer, and httpd logs no request.
+    const doubt = expect.stringMatching(/^It is not known whether the URL leads to this workload/);
+    expect(await expectCleanDrill(ref, url, kubectl)).toMatchObject({ result: "inconclusive", verdict: doubt });
+  });
+});
+
+test("a drill refuses the URL of another Service, and blames a slow start on the missing probe @own-cluster", async ({
+  apply,
+  get,
+  kubectl,
+}) => {
+  const slow = container({ lifecycle: { preStop: { sleep: { seconds: 8 } } } });
+  slow.command[2] = `sleep 4; ${slow.command[2]}`;
+  const shape = { replicas: 2, container: slow, pod: { terminationGracePeriodSeconds: 20 } };
+  const ref = await apply(deployment("web", shape), service("web"), web("other"), service("other"));
+  for (const name of ["web", "other"]) await kubectl("rollout", "status", `deployment/${name}`, "--timeout=90s");
+  const urlOf = async (name) => `http://${(await get("service", name)).spec.clusterIP}`;
+  const before = uids(await get("pods"));
+  const elsewhere = await drillOnNode(ref, await urlOf("other"));
+  expect([elsewhere.code, uids(await get("pods"))]).toEqual([2, before]);
+  expect(elsewhere.error).toMatch(/does not lead to deployment\/web.*address of Service `\S+\/other`/);
+
+  await settled(await urlOf("web"), kubectl);
+  const { code, out, error } = await drillOnNode(ref, await urlOf("web"), "-o", "json");
+  expect(code, out + error).toBe(1);
+  expect(JSON.parse(out)).toMatchObject({ fix: null, advice: [expect.stringContaining("has no readiness probe")] });
+});
+
+test("a drill finds its own requests in the log of nginx @own-cluster", async ({ apply, kubectl, namespace }) => {
+  const script = nginx("server { listen 8080; access_log /dev/stdout; return 200 ok; }");
+  const ref = await apply(realServer("web", script, { readinessProbe: httpProbe() }, { replicas: 2 }), service("web"));
+  await kubectl("rollout", "status", "deployment/web", "--timeout=90s");
+  await withBalancer(namespace, 0, async (url) => {
+    const { out, error } = await drillOnNode(ref, url, "--timeout", "1");
+    expect(out, error).toMatch(/The log of `web-\S+` shows the drill's requests/);
+    expect(out).not.toContain("It is not known");
+  });
 });
 
 test("a drill that is unsafe or not allowed evicts nothing", async ({ account, apply, get, kubectl, namespace }) => {
@@ -135,6 +189,8 @@ test("a drill that is unsafe or not allowed evicts nothing", async ({ account, a
     expect(await refusal("guarded", ["--yes"], { KUBECONFIG: reader.kubeconfig })).toMatch(
       /refused to evict .*pods\/eviction/,
     );
+    await apply({ ...budget, metadata: { name: "second" } });
+    expect(await refusal("guarded", ["--yes"])).toMatch(/refused to evict .*more than one PodDisruptionBudget/);
     status = 503;
     expect(await refusal("guarded", ["--yes"])).toContain("the URL fails before the drill (status 503)");
   } finally {

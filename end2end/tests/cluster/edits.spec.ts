@@ -371,7 +371,10 @@ test.describe("the effect on pods", () => {
       const ref = await apply(workload(kind, "web", { replicas, spec }));
       const detail = await dashboard.detail(ref, { ready: replicas, wanted: replicas });
       const before = (await get("pods")).items.map((pod) => pod.metadata);
-      const { effect } = await answered(200, dashboard.edit(ref, [graceChange(detail, 4)]));
+      const changes = [graceChange(detail, 4)];
+      if (expected.outage) await answered(422, dashboard.edit(ref, changes));
+      const acknowledge = expected.outage ? ["outage"] : [];
+      const { effect } = await answered(200, dashboard.edit(ref, changes, { acknowledge }));
       expect(effect).toMatchObject({ ...expected, serving: replicas });
       expect(effect.replaces).toHaveLength(replaced);
 

@@ -217,7 +217,7 @@ test.describe("without scripts", () => {
     await page.goto(`${pagePath(ref)}/edit?container=app&field=preStop`);
     await page.getByRole("button", { name: "Sleep while traffic drains" }).click();
     await expect(page.locator("[name=seconds]")).toHaveValue("10");
-    await expect(page.locator("[name=podGraceSeconds]")).toHaveValue("15");
+    await expect(page.getByLabel("Pod's grace period")).toHaveValue("15");
     await page.getByRole("button", { name: "Write a line to the log" }).click();
     await page.getByRole("button", { name: "Review change" }).click();
     await page.getByRole("button", { name: /^Apply to/ }).click();

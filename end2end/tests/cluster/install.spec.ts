@@ -197,6 +197,7 @@ test("behind its sidecar it takes users from oauth2-proxy alone @own-cluster", a
   request,
   kubectl,
   get,
+  account,
 }) => {
   // With no group to impersonate, she needs the right in her own name.
   const { url, front, ref, values } = await signIn("proxy", { users: [ANA] });
@@ -209,6 +210,8 @@ test("behind its sidecar it takes users from oauth2-proxy alone @own-cluster", a
   const named = { headers: { "x-forwarded-user": ANA }, maxRedirects: 0 };
   expect((await request.get(`${pod}/probes/api/v1/workloads`, named)).status()).toBe(401);
   expect((await request.post(`${pod}/probes${pagePath(ref)}`, named)).status()).toBe(401);
+  const script = { headers: { authorization: `Bearer ${(await account({ rules: readRules() })).token}` } };
+  expect((await request.get(`${pod}/probes${apiPath(ref)}`, script)).status()).toBe(200);
   await expect(runOnNode("busybox", "wget", "-qO-", `http://${ip}:8081/healthz`)).rejects.toThrow("Connection refused");
 
   await page.goto(url + pagePath(ref));

@@ -126,6 +126,10 @@ test.describe("without JavaScript", () => {
     await expect(page.getByRole("region", { name: "Checks" })).toContainText(/curl -i http:\S+:8080\/health.*fine/s);
     await expect(page.getByRole("region", { name: "Log of app" })).toContainText("serving on 8080");
     await page.getByRole("button", { name: "Review fix" }).click();
+    await expect(applyButton(page)).toBeVisible();
+    await page.goBack();
+    await expect(diagnoses).toContainText("uses the wrong path");
+    await page.getByRole("button", { name: "Review fix" }).click();
     await applyButton(page).click();
 
     const detail = await dashboard.detail(ref, {

@@ -53,13 +53,14 @@ async function editAndUndo(
 ): Promise<Json> {
   const stored = async (): Promise<Json> => (await getIn(ref.namespace, ...source)).spec;
   const { apiVersion, kind, spec: before } = await getIn(ref.namespace, ...source);
-  const reply = await answered(200, dashboard.edit(ref, edits));
+  const accepted = { acknowledge: ["outage"] };
+  const reply = await answered(200, dashboard.edit(ref, edits, accepted));
   const wanted = structuredClone(before);
   expected(wanted);
   expect(await stored()).toEqual(wanted);
   const built = await kustomize([{ apiVersion, kind, metadata: { name: source[1] }, spec: before }], reply.kustomize);
   expect(built[source[1]].spec, "what kustomize builds from the exported patch").toEqual(wanted);
-  await answered(200, dashboard.edit(ref, reply.undo.changes));
+  await answered(200, dashboard.edit(ref, reply.undo.changes, accepted));
   const undone = await stored();
   // A revision's name is never used twice.
   if (source[0] === KSVC) undone.template.metadata.name = before.template.metadata.name;

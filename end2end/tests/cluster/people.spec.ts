@@ -104,7 +104,7 @@ test("a port-forward and an exec are made as the person too", async ({
   apply,
 }) => {
   const person = new Person("on-call");
-  const reach = ["pods/portforward", "pods/exec"].map((resource) => may(["get", "create"], resource));
+  const reach = ["pods/portforward", "pods/proxy", "pods/exec"].map((resource) => may(["get", "create"], resource));
   const ref = await apply(deployment("web", { replicas: 1 }), ...person.role([...readRules(), ...reach]));
   await admins.detail(ref, { ready: 1 });
   const { kubeconfig } = await account({ clusterRules: INSTALLED });

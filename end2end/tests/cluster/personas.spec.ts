@@ -26,6 +26,8 @@ const TABLE = {
   "GET /live/activity": { expected: FLEET },
   "GET /live/fleet": { expected: FLEET, lists: true },
   "GET /live/status": { expected: FLEET },
+  // These grounds name no right.
+  "GET /live/status/{grounds}": { expected: FLEET, path: "/live/status/AA" },
   [`GET ${ONE}`]: { expected: READ },
   [`GET ${ONE}/live`]: { expected: READ },
   [`GET ${ONE}/logs`]: { expected: READ, query: "container=app&pod={pod}" },
@@ -38,7 +40,10 @@ const TABLE = {
   [`GET ${ONE}/timing/live`]: { expected: READ },
   [`GET ${ONE}/recommendation`]: { expected: READ },
   [`GET ${ONE}/settings/edit`]: { expected: WRITE },
-  [`POST ${ONE}/settings/edit`]: { expected: WRITE, form: { context: JSON.stringify(SHEET), "s0.value": "499" } },
+  [`POST ${ONE}/settings/edit`]: {
+    expected: WRITE,
+    form: { context: JSON.stringify({ forms: SHEET, is_single: false }), value: "499" },
+  },
   [`GET ${ONE}/history`]: { expected: READ },
   [`GET ${ONE}/history/live`]: { expected: READ },
   [`GET ${ONE}/edit`]: { expected: WRITE, query: PROBE },

@@ -1,36 +1,8 @@
-// Real servers, run in the busybox image from a folder of the node.
-import { existsSync } from "node:fs";
-import { answered, apiPath, deployment, expect, httpProbe, test } from "../../support";
-import { serversFolder } from "../../support/settings";
+// Diagnoses and fixes for real servers.
+import { answered, apiPath, expect, httpProbe, test } from "../../support";
+import { gunicorn, nginx, server } from "../../support/servers";
 
-const FOLDERS = [serversFolder, "/lib", "/lib64", "/usr/lib"].filter((path) => existsSync(path));
 const port = (name, containerPort) => ({ name, containerPort });
-
-function server(name, script, container) {
-  const env = [{ name: "PATH", value: `/bin:${serversFolder}/bin:${serversFolder}/sbin` }];
-  const volumeMounts = FOLDERS.map((mountPath, index) => ({ name: `host-${index}`, mountPath, readOnly: true }));
-  const volumes = FOLDERS.map((path, index) => ({ name: `host-${index}`, hostPath: { path } }));
-  const command = ["sh", "-c", `cd /tmp; echo root:x:0:0::/: >/etc/passwd; echo root:x:0: >/etc/group\n${script}`];
-  return deployment(name, { replicas: 1, container: { command, env, volumeMounts, ...container }, pod: { volumes } });
-}
-
-const nginx = (servers) => `cat >nginx.conf <<'END'
-user root; daemon off; pid /tmp/nginx.pid; events {}
-http {
-  access_log off;
-  ${["client_body", "proxy", "fastcgi", "uwsgi", "scgi"].map((kind) => `${kind}_temp_path /tmp/${kind};`).join(" ")}
-  ${servers}
-}
-END
-exec nginx -e stderr -c /tmp/nginx.conf`;
-
-const gunicorn = (bind, condition = "True") => `cat >site_app.py <<'END'
-def app(environ, start):
-    status = "400 Bad Request" if not (${condition}) else "200 OK" if environ["PATH_INFO"] == "/readyz" else "404 Not Found"
-    start(status, [])
-    return [status.encode()]
-END
-exec gunicorn --bind ${bind} site_app:app`;
 
 const GRPC = `cat >serve.py <<'END'
 import concurrent.futures, http.server, grpc

@@ -16,7 +16,7 @@ import {
   withoutReload,
 } from "../../support";
 import { CLIENT, logIn } from "../../support/identity-provider";
-import { expectSignedIn, signInBeside, test } from "../../support/sign-in";
+import { expectSignedIn, proxyRoutesOfManual, signInBeside, test } from "../../support/sign-in";
 
 const RBAC = "rbac.authorization.k8s.io";
 const WEB = deployment("web", { container: { readinessProbe: httpProbe() } });
@@ -353,16 +353,10 @@ test("behind oauth2-proxy a user keeps a deep link and a draft, cannot name them
 }) => {
   browserProblems.allowStatus(401, 403);
   const ref = await apply(WEB, ...grant("dev"));
-  // As docs/sign-in.md has them.
   const site = await proxySite({
     users: { ana: { groups: ["other", "dev"] } },
     args: ["-n", namespace, "--sign-out-url", "/oauth2/sign_out?rd=/auth/signed-out"],
-    proxyArgs: [
-      "--prefer-email-to-user",
-      "--api-route=^/(api|live)/|^/auth/session$|^/workloads/[^/]+/[^/]+/[^/]+/live$",
-      "--skip-auth-route=POST=^/workloads/",
-      "--skip-auth-route=GET=^/assets/|^/auth/signed-out$",
-    ],
+    proxyArgs: ["--prefer-email-to-user", ...proxyRoutesOfManual()],
   });
   const link = site.url + pagePath(ref) + EDITOR;
   await page.goto(link);
@@ -380,6 +374,8 @@ test("behind oauth2-proxy a user keeps a deep link and a draft, cannot name them
     });
   await endSession(context);
   expect(await postNamingAna(pagePath(ref))).toBe(401);
+  expect(await postNamingAna(`/api/v1${pagePath(ref)}/edits`)).toBe(401);
+  expect(await statusOf(page, `${pagePath(ref)}/timing/live`)).toBe(401);
   await page.evaluate(() => dispatchEvent(new Event("visibilitychange")));
   await expect(page.locator(".disconnected")).toContainText("Your session has ended");
   await page.getByRole("button", { name: "Review change" }).click();

@@ -88,7 +88,7 @@ test("drafts are judged as the kubelet would, and stay within the pod", async ({
   }
   expect(await draft({ tcpSocket: { port: "http" } })).toMatchObject({
     result: "passed",
-    notes: [expect.stringContaining("loopback")],
+    summary: expect.stringContaining("passes even if the process hangs"),
   });
   expect(await draft({ tcpSocket: { port: 8000 } })).toMatchObject({ result: "failed" });
   expect(await draft({ grpc: { port: 8080 } })).toMatchObject({ result: "failed", transport: "port-forward" });
@@ -142,8 +142,8 @@ test("known faults fail here as they do for the kubelet", async ({ startDashboar
     transport: "port-forward",
   });
   expect(await tried(dashboard, loopback, { probe: { tcpSocket: { port: 8080 } } })).toMatchObject({
-    result: "passed",
-    notes: [expect.stringContaining("loopback")],
+    result: "failed",
+    summary: expect.stringContaining("listens only on the loopback address"),
   });
 });
 
