@@ -54,8 +54,8 @@ pub enum Revert {
     Maybe,
 }
 
-const NO_RECORD: &str = "The next upgrade or rollback reverts each field that the chart sets. The object has no record \
-                         of which those are.";
+const NO_RECORD: &str = "The edit may be reverted by the next upgrade or rollback. The object has no record of which \
+                         fields the chart sets.";
 /// None of these tools reverts a field that its manifests do not mention.
 const SCOPE: &str = "A field that the repository does not set can outlast that, until the object is made anew.";
 
