@@ -97,6 +97,15 @@ export class Dashboard {
     });
   }
 
+  /** Tries the readiness probe of `app`, unless `body` names another setting. */
+  tryProbe(ref: Ref, body: Json = {}): Promise<Reply> {
+    return this.request(`${apiPath(ref)}/try`, {
+      method: "POST",
+      headers: { "content-type": "application/json" },
+      body: JSON.stringify({ container: "app", field: "readinessProbe", ...body }),
+    });
+  }
+
   /** The JSON of a reply that must be a 200. */
   async read(path: string): Promise<Json> {
     const reply = await this.request(path);

@@ -13,6 +13,7 @@ pub(crate) use self::reverted::EditedSetting;
 pub use self::reverted::{Applied, Reverted};
 use crate::Field;
 use crate::model::workload::Manager;
+use crate::text::reader::items;
 use crate::text::words;
 
 /// The tool that manages the object which an edit patches, and what it will do with the edit.
@@ -106,10 +107,6 @@ pub fn judge(
     let of_fields = fields.iter().map(|field| field.summary.as_str());
     let summary = words::sentences(&Vec::from_iter([&opening, &sentence, scope].into_iter().chain(of_fields)));
     Management { manager, revert, summary, fields }
-}
-
-fn items(list: &Value) -> impl Iterator<Item = &Value> {
-    list.as_array().into_iter().flatten()
 }
 
 /// Returns whether a list of JSON pointers names one of `paths`, or a parent or child of one.

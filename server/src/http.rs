@@ -13,6 +13,7 @@ mod error;
 mod export;
 mod extract;
 mod guards;
+mod headers;
 mod investigation;
 pub(crate) mod operations;
 mod pages;

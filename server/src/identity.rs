@@ -5,6 +5,9 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::Instant;
 
+use base64::Engine;
+use base64::prelude::BASE64_URL_SAFE_NO_PAD;
+use serde::de::DeserializeOwned;
 use tokio::sync::broadcast;
 
 /// Kubernetes reserves names with this prefix for its own components, such as `system:masters`.
@@ -145,6 +148,12 @@ impl Identity {
 
 fn is_reserved(name: &str) -> bool {
     name.get(..RESERVED.len()).is_some_and(|start| start.eq_ignore_ascii_case(RESERVED))
+}
+
+/// Reads the claims of a JWT. It does not check the signature.
+pub(crate) fn jwt_claims<T: DeserializeOwned>(token: &str) -> anyhow::Result<T> {
+    let payload = BASE64_URL_SAFE_NO_PAD.decode(token.split('.').nth(1).unwrap_or_default())?;
+    Ok(serde_json::from_slice(&payload)?)
 }
 
 #[cfg(test)]

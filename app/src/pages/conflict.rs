@@ -32,7 +32,7 @@ impl Page for ConflictPage {
     }
 
     fn may_stay_in_history(&self) -> bool {
-        self.changes.iter().all(|change| change.redacted() == *change)
+        !self.changes.iter().any(Change::holds_credential)
             && self.conflicts.iter().all(|conflict| redact::setting(&conflict.stored) == conflict.stored)
     }
 

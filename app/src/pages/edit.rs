@@ -3,7 +3,7 @@
 use health::edit::{Draft, Sheet};
 use health::rules::Subject;
 use health::view::Detail;
-use health::{Field, Key, ProbeKind, Problem, redact};
+use health::{Key, ProbeKind, Problem, Setting, redact};
 use leptos::prelude::*;
 
 use super::parts::{RefusalAlert, SubpageHeading, capitalised};
@@ -89,13 +89,12 @@ impl Page for EditPage {
 
     fn may_stay_in_history(&self) -> bool {
         let containers = self.surroundings.iter().flat_map(|surroundings| &surroundings.subject.template.containers);
-        let mut settings =
-            containers.flat_map(|container| Field::OF_CONTAINER.map(|field| container.setting(field))).flatten();
+        let mut settings = containers.flat_map(|container| &container.settings).flatten();
         let in_forms = self.sheet.forms.iter().zip(&self.drafts);
         let mut values = in_forms.flat_map(|(form, draft)| [form.from.clone(), form.base.clone(), form.drafted(draft)]);
         self.tried.is_none()
             && values.all(|value| redact::setting(&value) == value)
-            && settings.all(|setting| setting.redacted() == *setting)
+            && !settings.any(Setting::holds_credential)
     }
 
     fn content(&self, _: &Frame) -> AnyView {

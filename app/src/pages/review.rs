@@ -35,7 +35,7 @@ impl Page for ReviewPage {
     }
 
     fn may_stay_in_history(&self) -> bool {
-        self.changes.iter().all(|change| change.redacted() == *change)
+        !self.changes.iter().any(Change::holds_credential)
     }
 
     fn address(&self) -> Option<String> {

@@ -18,15 +18,7 @@ import { gunicorn, nginx, server } from "../../support/servers";
 
 const recommendation = (dashboard, ref) => dashboard.read(`${apiPath(ref)}/recommendation`);
 const changed = ({ changes }, field) => changes.filter((it) => it.field === field);
-const tried = (dashboard, ref, probe) =>
-  answered(
-    200,
-    dashboard.request(`${apiPath(ref)}/try`, {
-      method: "POST",
-      headers: { "content-type": "application/json" },
-      body: JSON.stringify({ container: "app", field: "readinessProbe", probe }),
-    }),
-  );
+const tried = (dashboard, ref, probe) => answered(200, dashboard.tryProbe(ref, { probe }));
 
 /** With no probe, a pod is ready before its server listens. */
 async function recommendationThat(dashboard, ref, isComplete) {

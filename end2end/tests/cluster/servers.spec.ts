@@ -1,5 +1,5 @@
 // Diagnoses and fixes for real servers.
-import { answered, apiPath, expect, httpProbe, test } from "../../support";
+import { answered, expect, httpProbe, test } from "../../support";
 import { gunicorn, nginx, server } from "../../support/servers";
 
 const port = (name, containerPort) => ({ name, containerPort });
@@ -104,12 +104,7 @@ test("nginx, Redis, gunicorn and gRPC are told apart, and each verified fix work
     ready: 1,
     findings: expect.arrayContaining([expect.objectContaining({ rule: "cannot-fail" })]),
   });
-  const body = JSON.stringify({ container: "app", field: "readinessProbe" });
-  const tried = await dashboard.request(`${apiPath(unchecked)}/try`, {
-    method: "POST",
-    headers: { "content-type": "application/json" },
-    body,
-  });
+  const tried = await dashboard.tryProbe(unchecked);
   expect(tried.json).toMatchObject({
     exitCode: 0,
     body: expect.stringContaining("NOAUTH"),

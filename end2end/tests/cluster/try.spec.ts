@@ -1,6 +1,5 @@
 import {
   answered,
-  apiPath,
   change,
   deployment,
   expect,
@@ -41,15 +40,7 @@ function web(probes = {}, replicas = 1) {
   return deployment("web", { replicas, container });
 }
 
-function post(dashboard, ref, body) {
-  return dashboard.request(`${apiPath(ref)}/try`, {
-    method: "POST",
-    headers: { "content-type": "application/json" },
-    body: JSON.stringify({ container: "app", field: "readinessProbe", ...body }),
-  });
-}
-
-const tried = (dashboard, ref, body = {}) => answered(200, post(dashboard, ref, body));
+const tried = (dashboard, ref, body = {}) => answered(200, dashboard.tryProbe(ref, body));
 const get = (path, more = {}) => ({ httpGet: { path, port: 8081, ...more }, timeoutSeconds: 10 });
 const headers = (entries) => ({ httpHeaders: Object.entries(entries).map(([name, value]) => ({ name, value })) });
 const run = (...command) => ({ exec: { command }, timeoutSeconds: 10 });
@@ -109,10 +100,10 @@ test("drafts are judged as the kubelet would, and stay within the pod", async ({
 
   const stranger = await apply(deployment("other", { replicas: 1 }));
   const { pods } = await dashboard.detail(stranger, running);
-  await answered(404, post(dashboard, ref, { pod: pods[0].name }));
-  await answered(404, post(dashboard, ref, { field: "startupProbe" }));
-  await answered(422, post(dashboard, ref, { field: "preStop" }));
-  const invalid = await answered(422, post(dashboard, ref, { probe: get("/", { port: "8080/../log" }) }));
+  await answered(404, dashboard.tryProbe(ref, { pod: pods[0].name }));
+  await answered(404, dashboard.tryProbe(ref, { field: "startupProbe" }));
+  await answered(422, dashboard.tryProbe(ref, { field: "preStop" }));
+  const invalid = await answered(422, dashboard.tryProbe(ref, { probe: get("/", { port: "8080/../log" }) }));
   expect(invalid.error.field).toBe("probe.httpGet.port");
   expect((await dashboard.read("/api/v1/openapi.json")).paths).toHaveProperty([
     "/api/v1/workloads/{namespace}/{kind}/{name}/try",
@@ -156,7 +147,7 @@ test("Try keeps to flags and rights, and gives away no secret", async ({
   const ref = await apply(web({ livenessProbe: get("/", headers({ Authorization: "Bearer hunter2hunter2" })) }));
   const detail = await dashboard.detail(ref, { ready: 1 });
 
-  const refused = await answered(403, post(dashboard, ref, { probe: run("true") }));
+  const refused = await answered(403, dashboard.tryProbe(ref, { probe: run("true") }));
   expect(refused.error.message).toContain("--allow-exec");
   const withExec = await startDashboard({ args: ["--allow-exec"] });
   const exec = (...command) => tried(withExec, ref, { probe: run(...command) });
@@ -172,13 +163,13 @@ test("Try keeps to flags and rights, and gives away no secret", async ({
   }
 
   const readOnly = await startDashboard({ args: ["--read-only", "--allow-exec"] });
-  await answered(403, post(readOnly, ref, {}));
+  await answered(403, readOnly.tryProbe(ref, {}));
   const tryPage = `${pagePath(ref)}/try?container=app&field=readinessProbe`;
   await answered(403, readOnly.request(tryPage, { method: "POST" }));
   expect((await readOnly.request(pagePath(ref))).text).not.toContain("/try?");
 
   const editor = await startDashboard(await account({ rules: [...readRules(), may(["patch"], "deployments")] }));
-  expect((await answered(403, post(editor, ref, {}))).error.message).toContain("pods/proxy");
+  expect((await answered(403, editor.tryProbe(ref, {}))).error.message).toContain("pods/proxy");
   const breaking = [change(detail, "readinessProbe", get("/missing"))];
   const warnings = async (by) => (await answered(200, by.edit(ref, breaking, { dryRun: true }))).warnings.join();
   await expect.poll(() => warnings(dashboard)).toContain("fails on the live pod");

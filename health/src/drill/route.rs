@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use crate::text::reader::items;
 use crate::text::words;
 
 /// Where the requests of a drill go.
@@ -219,10 +220,6 @@ fn identity(object: &Value) -> (String, String) {
 
 fn named((namespace, name): &(String, String)) -> String {
     words::code(&format!("{namespace}/{name}"))
-}
-
-fn items(list: &Value) -> impl Iterator<Item = &Value> {
-    list.as_array().into_iter().flatten()
 }
 
 fn texts(list: &Value) -> impl Iterator<Item = &str> {

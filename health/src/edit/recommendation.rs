@@ -139,8 +139,8 @@ impl Recommendation {
             // New probes are safe only together: a liveness probe alone could kill a slow start.
             let new_probes = targets.iter().map(|target| new_probes::steps(&subject, target, &measured.endpoints));
             let findings = rules::check(&subject).findings;
-            let candidates: Vec<_> = new_probes.chain(steps::candidates(&subject, &findings, measured)).collect();
-            let Some(steps) = candidates.into_iter().find(|steps| is_safe(&subject, &findings, steps)) else { break };
+            let mut candidates = new_probes.chain(steps::candidates(&subject, &findings, measured));
+            let Some(steps) = candidates.find(|steps| is_safe(&subject, &findings, steps)) else { break };
             steps.into_iter().for_each(|step| made.take(&mut subject, step));
         }
         made.changes.retain(|change| change.from != change.to);

@@ -71,6 +71,10 @@ impl Change {
     pub fn redacted(&self) -> Change {
         Change { from: credentials::setting(&self.from), to: credentials::setting(&self.to), ..self.clone() }
     }
+
+    pub fn holds_credential(&self) -> bool {
+        self.redacted() != *self
+    }
 }
 
 impl Template {

@@ -73,6 +73,10 @@ impl Setting {
         self.credentials().map_or(self, |found| &found.masked).clone()
     }
 
+    pub fn holds_credential(&self) -> bool {
+        self.credentials().is_some_and(|found| found.masked != *self)
+    }
+
     /// Returns the credentials that the handler sends, and so may print.
     pub fn secrets(&self) -> &[String] {
         self.credentials().map_or(&[], |found| &found.values)

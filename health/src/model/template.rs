@@ -221,6 +221,14 @@ impl Container {
         self.in_force(kind.field()).map(Setting::probe)
     }
 
+    pub fn has_probe(&self) -> bool {
+        ProbeKind::ALL.into_iter().any(|kind| self.probe(kind).is_some())
+    }
+
+    pub(crate) fn has_tcp_probe(&self, kind: ProbeKind) -> bool {
+        self.probe(kind).is_some_and(|probe| matches!(probe.handler, Handler::Tcp { .. }))
+    }
+
     pub(crate) fn relay(&self, field: Field) -> Option<Relay> {
         self.relays.iter().find(|(held, _)| *held == field).map(|(_, relay)| *relay)
     }

@@ -61,7 +61,7 @@ impl Finding {
     /// Returns a copy for a caller who may not edit. A fix with a credential is dropped, as a masked fix cannot be
     /// applied.
     pub(crate) fn redacted(&self) -> Finding {
-        let is_clean = |fix: &Changes| fix.changes.iter().all(|change| change.redacted() == *change);
+        let is_clean = |fix: &Changes| !fix.changes.iter().any(Change::holds_credential);
         Finding { fix: self.fix.clone().filter(is_clean), ..self.clone() }
     }
 }

@@ -57,3 +57,8 @@ impl Reader {
         value.as_array().map_or(&[], Vec::as_slice)
     }
 }
+
+/// Returns the items of a list, and none for any other value.
+pub(crate) fn items(list: &Value) -> impl Iterator<Item = &Value> {
+    list.as_array().into_iter().flatten()
+}

@@ -4,7 +4,7 @@ use super::stop::{Shutdown, sequence};
 use super::{Moment, Phase, Scenario, Span, Timeline, is_stuck, time_to_ready, working_probe};
 use crate::model::handler::TCP_CAVEAT;
 use crate::text::words::seconds;
-use crate::{Container, Handler, Probe, ProbeKind, Template};
+use crate::{Container, Probe, ProbeKind, Template};
 
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
 pub struct Hang {
@@ -45,10 +45,6 @@ fn started_probe(container: &Container, kind: ProbeKind) -> Option<&Probe> {
     working_probe(container, kind).filter(|_| !is_stuck(container, ProbeKind::Startup))
 }
 
-fn is_tcp(container: &Container, kind: ProbeKind) -> bool {
-    container.probe(kind).is_some_and(|probe| matches!(probe.handler, Handler::Tcp { .. }))
-}
-
 pub(super) fn traffic_timeline(container: &Container) -> Timeline {
     let Some(leaves) = time_to_leave_service(container) else {
         let sentence = match time_to_ready(container, 0) {
@@ -57,7 +53,7 @@ pub(super) fn traffic_timeline(container: &Container) -> Timeline {
         };
         return Timeline::new(Scenario::Traffic, sentence);
     };
-    let sentence = match is_tcp(container, ProbeKind::Readiness) {
+    let sentence = match container.has_tcp_probe(ProbeKind::Readiness) {
         true => format!("{TCP_CAVEAT} A container whose port closes leaves its Services in {leaves}."),
         false => format!("A container that stops answering leaves its Services in {leaves}."),
     };
@@ -82,7 +78,7 @@ pub(super) fn timeline(template: &Template, container: &Container) -> Timeline {
         Some(false) => ("stopped for good", ""),
         None => ("stopped", " Its exit code decides whether it is restarted."),
     };
-    let sentence = match is_tcp(container, ProbeKind::Liveness) {
+    let sentence = match container.has_tcp_probe(ProbeKind::Liveness) {
         true => format!(
             "{TCP_CAVEAT} If the port closes, that is noticed in {noticed}, and the container is {fate} by {by}.{doubt}"
         ),

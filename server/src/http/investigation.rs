@@ -14,7 +14,7 @@ use axum::http::header::CONTENT_ENCODING;
 use axum::response::{Html, IntoResponse, Response};
 use futures::{StreamExt, stream};
 use health::view::Investigation;
-use health::{Field, Key};
+use health::{Field, Key, Setting};
 use serde::Deserialize;
 use tokio::time::timeout;
 use utoipa::ToSchema;
@@ -81,9 +81,9 @@ pub(crate) async fn run(Target(context, key): Target, body: Bytes) -> Result<Res
     let updates = investigation::start(&context.authorized, &key, request)?;
     let updates = updates.take_until(ended(context.scope.app.stopping.clone(), &context.scope.caller)).boxed();
     let detail = context.authorized.workload(&key).await?;
-    let mut settings =
+    let settings =
         detail.containers.iter().flat_map(|container| Field::OF_CONTAINER.map(|field| container.setting(field)));
-    let may_show_credentials = settings.any(|setting| setting.is_some_and(|setting| setting.redacted() != *setting));
+    let may_show_credentials = settings.flatten().any(Setting::holds_credential);
     let page = InvestigationPage { key: key.clone(), is_running: true, may_show_credentials };
     let (opening, closing) = app::pages::render_open(&context.site(), &context.frame_for(&page), &page);
     let pieces = stream::unfold((updates, context, key), |(mut updates, context, key)| async move {

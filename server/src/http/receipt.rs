@@ -10,7 +10,7 @@ use std::sync::Arc;
 use app::links;
 use app::pages::in_scope;
 use axum::extract::FromRequestParts;
-use axum::http::header::{COOKIE, SET_COOKIE};
+use axum::http::header::SET_COOKIE;
 use axum::http::request::Parts;
 use axum::response::{AppendHeaders, IntoResponse, Redirect, Response};
 use base64::Engine;
@@ -25,6 +25,7 @@ use health::view::receipt::Receipt;
 use serde::{Deserialize, Serialize};
 
 use super::context::RequestContext;
+use super::headers::cookies;
 use crate::service;
 
 const COOKIE_NAME: &str = "probescope-receipt";
@@ -72,8 +73,7 @@ impl<S: Sync> FromRequestParts<S> for CarriedReceipt {
     type Rejection = Infallible;
 
     async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self, Infallible> {
-        let lines = parts.headers.get_all(COOKIE).iter().map(|line| String::from_utf8_lossy(line.as_bytes()));
-        let cookie = lines.flat_map(Cookie::split_parse).flatten().find(|cookie| cookie.name() == COOKIE_NAME);
+        let cookie = cookies(&parts.headers).find(|cookie| cookie.name() == COOKIE_NAME);
         Ok(Self(cookie.and_then(|cookie| decode(cookie.value()))))
     }
 }

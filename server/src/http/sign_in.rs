@@ -1,7 +1,6 @@
 //! Gives each request its [`Caller`], or rejects it. This module cannot read a cluster, so it cannot reveal one to an
 //! unknown caller.
 
-mod headers;
 mod names;
 pub(crate) mod oidc;
 mod owner_token;
@@ -30,9 +29,9 @@ use self::oidc::Oidc;
 pub(crate) use self::owner_token::OwnerToken;
 pub(crate) use self::proxy::Proxy;
 pub(super) use self::refusal::present;
-use super::assets;
 use super::error::Failure;
 use super::extract::Pairs;
+use super::{assets, headers};
 use crate::identity::{BearerToken, Caller, Identity, SignOuts};
 use crate::service::TokenReviewer;
 
@@ -150,11 +149,13 @@ pub(super) async fn admit(State(gate): State<Arc<Gate>>, mut request: Request, n
     if let Some(response) = gate.guard(&request) {
         return response;
     }
-    let token = headers::bearer_token(request.headers()).map(|token| BearerToken(token.to_owned()));
-    let caller = match (gate.identify(&request), token) {
-        (Ok(caller), _) => caller,
-        (Err(reason), None) => return refusal::turn_away(&gate, request, &reason).await,
-        (Err(reason), Some(token)) => {
+    let caller = match gate.identify(&request) {
+        Ok(caller) => caller,
+        Err(reason) => {
+            let Some(token) = headers::bearer_token(request.headers()).map(|token| BearerToken(token.to_owned()))
+            else {
+                return refusal::turn_away(&gate, request, &reason).await;
+            };
             let query = Pairs::of_uri(request.uri());
             match gate.identify_script(token, query.get("cluster")).await {
                 Ok(caller) => caller,

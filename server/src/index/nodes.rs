@@ -5,7 +5,7 @@ use std::net::IpAddr;
 use std::sync::Arc;
 
 use health::model::pod::Phase;
-use health::{Key, Pod, ProbeKind};
+use health::{Container, Key, Pod};
 
 use super::{Index, Namespace};
 
@@ -72,9 +72,8 @@ fn merge<'a>(nodes: impl Iterator<Item = &'a Node>) -> Vec<Node> {
 /// Returns the node that runs the pod's probes. A pending pod counts, because it may be waiting for a sidecar's startup
 /// probe.
 fn probed_node(pod: &Pod) -> Option<Node> {
-    let mut containers = pod.template.containers.iter();
     let is_probed = matches!(pod.phase, Phase::Running | Phase::Pending)
         && !pod.stale
-        && containers.any(|container| ProbeKind::ALL.into_iter().any(|kind| container.probe(kind).is_some()));
+        && pod.template.containers.iter().any(Container::has_probe);
     Some(Node { name: pod.node.clone().filter(|_| is_probed)?, address: pod.host_address })
 }

@@ -10,7 +10,7 @@ use parking_lot::Mutex;
 use tokio::sync::watch;
 
 use super::details::{MIN_SHARED_PODS, Viewpoint};
-use super::grounds::{Ground, Object};
+use super::grounds::Ground;
 use super::rights::Rights;
 use super::{Backend, ServiceError};
 use crate::cluster::{Cluster, Permission};
@@ -170,7 +170,7 @@ impl Authorized {
             let Key { namespace, name, .. } = source;
             return Err(ServiceError::Forbidden(format!("You may not patch the {kind} {namespace}/{name}.")));
         }
-        self.used.lock().push(Ground::Patch(Object::of(&source)));
+        self.used.lock().push(Ground::Patch(source));
         Ok(Permit { authorized: self.clone(), key: key.clone() })
     }
 

@@ -20,16 +20,13 @@ pub(super) enum Ground {
         namespace: String,
         resources: Resources,
     },
-    Get(Object),
-    Patch(Object),
+    Get(Key),
+    Patch(Key),
     ReadLog {
         namespace: String,
         pod: String,
     },
 }
-
-#[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
-pub(super) struct Object(String, Kind, String);
 
 /// The grounds in each cluster, by its name.
 #[derive(Clone, Debug, Default, Deserialize, PartialEq, Serialize)]
@@ -87,23 +84,13 @@ impl Ground {
                 let open = resources.iter().filter(|resource| !everywhere.has(*resource));
                 open.map(|resource| Permission::list(resource, namespace)).collect()
             }
-            Ground::Get(object) => vec![Permission::get(&object.key())],
-            Ground::Patch(object) => vec![Permission::patch(&object.key())],
+            Ground::Get(key) => vec![Permission::get(key)],
+            Ground::Patch(key) => vec![Permission::patch(key)],
             Ground::ReadLog { namespace, pod } => {
                 let pod = Key { namespace: namespace.clone(), kind: Kind::Pod, name: pod.clone() };
                 vec![Permission { subresource: "log", ..Permission::get(&pod) }]
             }
         }
-    }
-}
-
-impl Object {
-    pub(super) fn of(key: &Key) -> Self {
-        Self(key.namespace.clone(), key.kind, key.name.clone())
-    }
-
-    fn key(&self) -> Key {
-        Key { namespace: self.0.clone(), kind: self.1, name: self.2.clone() }
     }
 }
 
@@ -116,7 +103,7 @@ fn to_see(authorized: &Authorized, focus: &Focus) -> Option<Vec<Ground>> {
         Focus::Workload(key) => {
             let used = [key.kind, authorized.source(key).kind].map(Resource::Workload).into_iter().chain(EVIDENCE);
             let listed = used.filter(|resource| visibility.within(&key.namespace).has(*resource)).collect();
-            let named = visibility.named.iter().map(|key| Ground::Get(Object::of(key)));
+            let named = visibility.named.iter().cloned().map(Ground::Get);
             named.chain([list(&key.namespace, listed)]).collect()
         }
         Focus::Fleet { .. } | Focus::FleetPage { .. } | Focus::Activity { .. } => {

@@ -4,7 +4,7 @@ use health::history::Latency;
 use health::text::words;
 use health::timing::{Scenario, Timeline, what_if_start_takes};
 use health::view::{ContainerDetail, Detail};
-use health::{Container, Field, ProbeKind};
+use health::{Container, Field};
 use leptos::prelude::*;
 
 use super::Tab;
@@ -72,8 +72,7 @@ fn Timelines<'a>(
         is_behind_queue_proxy: container.is_behind_queue_proxy,
         ..Container::default()
     };
-    let has_probe = ProbeKind::ALL.iter().any(|&kind| simulated.probe(kind).is_some());
-    let slider = has_probe.then(|| {
+    let slider = simulated.has_probe().then(|| {
         let id = format!("start-{}", container.name);
         let timeline = what_if_start_takes(&simulated, start_takes).timeline;
         view! {

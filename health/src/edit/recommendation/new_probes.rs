@@ -37,9 +37,9 @@ pub(super) fn targets(subject: &Subject) -> Vec<ProbeTarget> {
     let is_about = |finding: &Finding, container: &Container| {
         finding.rule == RULE && finding.container.as_ref() == Some(&container.name)
     };
-    let is_any_probed = subject.template.containers.iter().any(|container| !container.sidecar && has_probe(container));
+    let is_any_probed = subject.template.containers.iter().any(|container| !container.sidecar && container.has_probe());
     let is_new = |container: &Container| {
-        !has_probe(container)
+        !container.has_probe()
             && (!is_any_probed || !subject.service_ports.is_empty())
             && !subject.waivers.iter().any(|waiver| waiver.rule == RULE)
             && !found.waived.iter().any(|waived| is_about(&waived.finding, container))
@@ -53,10 +53,6 @@ pub(super) fn targets(subject: &Subject) -> Vec<ProbeTarget> {
         is_wanted(container).then(|| ProbeTarget { container: container.name.clone(), port })
     };
     Serving::of(subject).servers.into_iter().filter_map(target).collect()
-}
-
-pub(super) fn has_probe(container: &Container) -> bool {
-    ProbeKind::ALL.iter().any(|kind| container.probe(*kind).is_some())
 }
 
 /// Returns one step for each probe that `target` lacks.

@@ -1,11 +1,10 @@
 //! Says what a recommendation could not check. Settings are called sound only if this says nothing.
 
-use super::new_probes::has_probe;
 use super::{Measurements, Recommendation};
 use crate::model::handler::TCP_CAVEAT;
 use crate::rules::Subject;
 use crate::text::words;
-use crate::{Handler, ProbeKind};
+use crate::{Container, ProbeKind};
 
 /// `subject` has the settings as they are after the changes of `made`.
 pub(super) fn notes(subject: &Subject, measured: &Measurements, made: &Recommendation) -> Vec<String> {
@@ -22,7 +21,7 @@ pub(super) fn notes(subject: &Subject, measured: &Measurements, made: &Recommend
     if is_server && subject.behind_service.is_none() {
         notes.push("The Services cannot be read, so it was not checked which ports get requests.".to_owned());
     }
-    if is_server && notes.is_empty() && !subject.template.containers.iter().any(has_probe) {
+    if is_server && notes.is_empty() && !subject.template.containers.iter().any(Container::has_probe) {
         notes.push("No container has a probe, and none could be proposed. Nothing notices a hang.".to_owned());
     }
     for container in &subject.template.containers {
@@ -32,7 +31,7 @@ pub(super) fn notes(subject: &Subject, measured: &Measurements, made: &Recommend
                     && change.field == kind.field()
                     && change.brings_tcp_check()
             });
-            !is_proposed && container.probe(*kind).is_some_and(|probe| matches!(probe.handler, Handler::Tcp { .. }))
+            !is_proposed && container.has_tcp_probe(*kind)
         };
         let kinds = [ProbeKind::Liveness, ProbeKind::Readiness].into_iter().filter(is_old_tcp);
         let labels = words::list(kinds.map(|kind| format!("the {}", kind.field().label())));

@@ -5,8 +5,6 @@ use std::process::Stdio;
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, ensure};
-use base64::Engine;
-use base64::prelude::BASE64_URL_SAFE_NO_PAD;
 use health::text::words;
 use health::{Time, redact};
 use kube::config::AuthInfo;
@@ -17,6 +15,7 @@ use tokio::time::timeout;
 use super::Kubeconfig;
 use super::login_plugin::Credential;
 use crate::clock::now;
+use crate::identity::jwt_claims;
 
 /// kubectl renews a token that expires within this many seconds.
 const KUBECTL_MARGIN: i64 = 10;
@@ -54,8 +53,7 @@ async fn valid_token(kubeconfig: &Kubeconfig) -> Result<Option<Credential>> {
 
 /// Reads the claim `exp`. The signature is not checked, because the API server decides whether the token is valid.
 fn expiry(token: &str) -> Option<Time> {
-    let payload = BASE64_URL_SAFE_NO_PAD.decode(token.split('.').nth(1)?).ok()?;
-    let claims: Value = serde_json::from_slice(&payload).ok()?;
+    let claims: Value = jwt_claims(token).ok()?;
     claims["exp"].as_u64().and_then(|seconds| u32::try_from(seconds).ok()).map(|seconds| Time(seconds.into()))
 }
 

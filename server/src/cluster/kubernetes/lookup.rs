@@ -3,17 +3,14 @@
 use kube::Client;
 
 use super::pager::Pager;
-use super::request::{Call, segment};
+use super::request::{Call, api_path, segment};
 use crate::cluster::{ClusterError, Lookup, Pick};
 
 const PAGE_SIZE: u32 = 100;
 const MEBIBYTE_LIMIT: usize = 256;
 
 pub(crate) async fn find(client: &Client, lookup: &Lookup) -> Result<Vec<String>, ClusterError> {
-    let scope =
-        lookup.namespace.as_ref().map(|namespace| format!("/namespaces/{}", segment(namespace))).unwrap_or_default();
-    let root = if lookup.api_version.contains('/') { "apis" } else { "api" };
-    let path = format!("/{root}/{}{scope}/{}", lookup.api_version, lookup.plural);
+    let path = api_path(lookup.api_version, lookup.plural, lookup.namespace.as_deref());
     let (parameter, selector) = match &lookup.pick {
         Pick::Name(name) if lookup.can_get() => {
             let reply = Call::get(format!("{path}/{}", segment(name))).send(client).await?;

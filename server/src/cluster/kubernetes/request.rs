@@ -48,6 +48,10 @@ pub(crate) struct Reply {
 
 pub(crate) fn collection_path(resource: Resource, namespace: Option<&str>) -> String {
     let (api_version, plural) = resource.api();
+    api_path(&api_version, plural, namespace)
+}
+
+pub(super) fn api_path(api_version: &str, plural: &str, namespace: Option<&str>) -> String {
     let root = if api_version.contains('/') { "apis" } else { "api" };
     let scope = namespace.map(|namespace| format!("/namespaces/{}", segment(namespace))).unwrap_or_default();
     format!("/{root}/{api_version}{scope}/{plural}")

@@ -11,8 +11,8 @@ use openidconnect::CsrfToken;
 use parking_lot::Mutex;
 use subtle::ConstantTimeEq;
 
-use super::headers::{bearer_token, cookies};
 use crate::http::extract::Pairs;
+use crate::http::headers::{bearer_token, cookies};
 
 const PARAMETER: &str = "token";
 const MIN_LENGTH: usize = 32;

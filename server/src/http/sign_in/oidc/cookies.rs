@@ -16,7 +16,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::public_url::{CALLBACK, PublicUrl};
-use crate::http::sign_in::headers::cookies;
+use crate::http::headers::cookies;
 
 const MIN_SECRET_LENGTH: usize = 32;
 /// A browser keeps at most 4,096 bytes for the name and value of one cookie.
@@ -148,9 +148,9 @@ impl Slot<'_> {
 
 #[cfg(test)]
 mod tests {
-    use axum::http::header::COOKIE;
-
     use std::hash::{DefaultHasher, Hash, Hasher};
+
+    use axum::http::header::COOKIE;
 
     use super::*;
 

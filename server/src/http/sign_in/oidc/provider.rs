@@ -4,8 +4,6 @@
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
-use base64::Engine;
-use base64::prelude::BASE64_URL_SAFE_NO_PAD;
 use health::Time;
 use openidconnect::core::{
     CoreAuthenticationFlow, CoreClient, CoreClientAuthMethod, CoreGenderClaim, CoreIdToken, CoreProviderMetadata,
@@ -22,6 +20,7 @@ use serde_json::Value;
 
 use super::claims::{ClaimNames, Claims};
 use super::{Names, SignInError};
+use crate::identity::jwt_claims;
 
 const TIMEOUT: Duration = Duration::from_secs(10);
 /// A key that the provider has withdrawn is trusted for no longer than this.
@@ -126,9 +125,7 @@ impl Provider {
         let party = verified.authorized_party();
         ensure!(party.is_none_or(|party| *party == self.registration.client_id), "the ID token is another client's");
         // The payload is parsed again, because the typed claims hold only the standard claims.
-        let text = token.to_string();
-        let payload = BASE64_URL_SAFE_NO_PAD.decode(text.split('.').nth(1).unwrap_or_default())?;
-        Ok((verified.subject().clone(), serde_json::from_slice(&payload)?))
+        Ok((verified.subject().clone(), jwt_claims(&token.to_string())?))
     }
 
     async fn userinfo(&self, client: &Client, token: &AccessToken, subject: SubjectIdentifier) -> Result<Claims> {

@@ -68,11 +68,10 @@ async fn open_session(oidc: &Oidc, query: &Pairs, proof: Proof) -> Result<Header
     let now = crate::clock::now();
     let id_token = oidc.uses_id_token.then_some(id_token);
     // No refresh token is kept, because two replicas could spend it at once. So the session ends with the ID token.
-    let left = id_token.as_ref().map(|token| u64::try_from(token.expires - now).ok().filter(|left| *left > 0));
-    let lifetime = match left {
+    let lifetime = match id_token.as_ref().map(|token| token.expires - now) {
         None => oidc.lifetime,
-        Some(Some(seconds)) => oidc.lifetime.min(Duration::from_secs(seconds)),
-        Some(None) => return Err(anyhow!("the ID token has no time left").into()),
+        Some(..=0) => return Err(anyhow!("the ID token has no time left").into()),
+        Some(seconds) => oidc.lifetime.min(Duration::from_secs(seconds.unsigned_abs())),
     };
     let signed_in = SignedIn { names, id_token: id_token.map(|token| token.text) };
     let identity = oidc.identity(&signed_in)?;

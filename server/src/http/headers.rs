@@ -1,4 +1,4 @@
-//! Reads the credentials in a request's headers.
+//! Reads the bearer token and the cookies in a request's headers.
 
 use axum::http::HeaderMap;
 use axum::http::header::{AUTHORIZATION, COOKIE};
