@@ -115,6 +115,12 @@ export async function expectSignedIn(page: Page, user: string): Promise<void> {
   await expect(page.getByRole("banner")).toContainText(`Signed in as ${user}`);
 }
 
+/** Leaves the page first, because a live page rightly gets a 401 once its cookie has gone. */
+export async function forgetSignIn(page: Page, only: { domain?: string } = {}): Promise<void> {
+  await page.goto("about:blank");
+  await page.context().clearCookies(only);
+}
+
 /** Follows the offer of a page whose session has ended. `atProvider` is for when that session has ended too. */
 export async function signInBeside(page: Page, atProvider?: (tab: Page) => Promise<void>): Promise<void> {
   const opened = page.context().waitForEvent("page");

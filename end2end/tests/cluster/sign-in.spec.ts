@@ -16,12 +16,13 @@ import {
   withoutReload,
 } from "../../support";
 import { CLIENT, logIn } from "../../support/identity-provider";
-import { expectSignedIn, proxyRoutesOfManual, signInBeside, test } from "../../support/sign-in";
+import { expectSignedIn, forgetSignIn, proxyRoutesOfManual, signInBeside, test } from "../../support/sign-in";
 
 const RBAC = "rbac.authorization.k8s.io";
 const WEB = deployment("web", { container: { readinessProbe: httpProbe() } });
 const EDITOR = "/edit?container=app&field=readinessProbe";
 const CUT_OFF = /net::ERR_/;
+const AT_DASHBOARD = { domain: "probes.localhost" };
 
 /** Lets a group do anything in the test's namespace. */
 const grant = (group) => [
@@ -43,7 +44,7 @@ const grant = (group) => [
 const heading = (page, name) => page.getByRole("heading", { name });
 const storedProbe = async (get) => podSpec(await get("deployment", "web")).containers[0].readinessProbe;
 const ownCookies = async (context) => (await context.cookies()).filter(({ name }) => name.includes("probescope"));
-const endSession = (context) => context.clearCookies({ domain: "probes.localhost" });
+const endSession = (context) => context.clearCookies(AT_DASHBOARD);
 const statusOf = (page, url) => page.evaluate(async (url) => (await fetch(url)).status, url);
 
 test("a deep link under a base path survives a sign-in that one replica begins and another ends, until sign-out", async ({
@@ -195,15 +196,14 @@ test.describe("without JavaScript", () => {
   });
 });
 
-test("a provider that closes its idle connections fails no sign-in", async ({ page, context, oidcSite, namespace }) => {
+test("a provider that closes its idle connections fails no sign-in", async ({ page, oidcSite, namespace }) => {
   const site = await oidcSite({ args: ["-n", namespace] });
   site.provider.dropsUsedConnections = true;
   await site.startReplica();
   await page.goto(site.url);
   await logIn(page, "ana");
   await expectSignedIn(page, "ana");
-  await page.goto("about:blank");
-  await endSession(context);
+  await forgetSignIn(page, AT_DASHBOARD);
   await page.goto(site.url);
   await expectSignedIn(page, "ana");
 });
@@ -236,9 +236,7 @@ test("a changed or foreign cookie, a wrong state and a wrong nonce give no sessi
 
   /** Begins a sign-in in this browser, and opens the provider's address with one parameter changed. */
   const signInWith = async (parameter, value) => {
-    // A live page would get a 401 when its session ends.
-    await page.goto("about:blank");
-    await endSession(context);
+    await forgetSignIn(page, AT_DASHBOARD);
     const { headers } = await own.request("/auth/sign-in");
     const [, name, sealed] = /^(.*?)=(.*?);/.exec(headers["set-cookie"]![0])!;
     await context.addCookies([{ name, value: sealed, url: site.url }]);
@@ -278,8 +276,7 @@ test("claims decide who gets in, and as whom", async ({
   const site = await oidcSite({ args: ["-n", namespace], users });
   await site.startReplica();
   const signIn = async (login) => {
-    await page.goto("about:blank");
-    await context.clearCookies();
+    await forgetSignIn(page);
     await page.goto(site.url + pagePath(ref));
     await logIn(page, login);
   };
@@ -334,8 +331,7 @@ test.describe("over https", () => {
     expect(await ownCookies(context)).toMatchObject([{ name: "__Host-probescope-session-0", secure: true }]);
 
     site.provider.rotateKey();
-    await page.goto("about:blank");
-    await context.clearCookies();
+    await forgetSignIn(page);
     await page.goto(site.url);
     await logIn(page, "bo");
     await expect(page.locator(".visitor")).toHaveText(/^Signed in as bo\s*Sign out$/);
@@ -389,7 +385,7 @@ test("behind oauth2-proxy a user keeps a deep link and a draft, cannot name them
   await expect(heading(page, "You are signed out")).toBeVisible();
   expect(await statusOf(page, "/api/v1/status")).toBe(401);
 
-  await context.clearCookies();
+  await forgetSignIn(page);
   await page.goto(site.url);
   await logIn(page, "bo");
   await expectSignedIn(page, "bo@example.test");

@@ -21,7 +21,7 @@ import { runWith } from "../../support/kubectl";
 import { Loopback } from "../../support/loopback";
 import { BEHIND_PROXY, Person, role } from "../../support/people";
 import { Process } from "../../support/process";
-import { expectSignedIn, makeCertificate, test } from "../../support/sign-in";
+import { expectSignedIn, forgetSignIn, makeCertificate, test } from "../../support/sign-in";
 
 const WEB = deployment("web", { container: { readinessProbe: httpProbe() } });
 const EDITOR = [...readRules(), may(["patch"], "deployments"), may(["create"], "events")];
@@ -80,7 +80,7 @@ test("a user edits with their own ID token, through an account that may only rea
   const session = (await page.context().cookies()).find(({ name }) => name.includes("probescope-session"));
   expect(session.expires - Date.now() / 1000, "the session ends with the ID token").toBeLessThan(601);
 
-  await page.context().clearCookies();
+  await forgetSignIn(page);
   await page.goto(site.url);
   await logIn(page, "bo");
   await expectSignedIn(page, "bo@example.test");
