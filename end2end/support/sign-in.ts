@@ -115,6 +115,11 @@ export async function expectSignedIn(page: Page, user: string): Promise<void> {
   await expect(page.getByRole("banner")).toContainText(`Signed in as ${user}`);
 }
 
+/** The status that the page's own cookies get for `url`. */
+export function statusOf(page: Page, url: string): Promise<number> {
+  return page.evaluate(async (url) => (await fetch(url)).status, url);
+}
+
 /** Leaves the page first, because a live page rightly gets a 401 once its cookie has gone. */
 export async function forgetSignIn(page: Page, only: { domain?: string } = {}): Promise<void> {
   await page.goto("about:blank");

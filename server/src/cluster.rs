@@ -14,6 +14,7 @@ use health::{Key, Kind};
 use k8s_openapi::api::core::v1::Event;
 use serde_json::Value;
 
+pub(crate) use self::kubernetes::is_loopback;
 pub use self::kubernetes::usable_no_proxy;
 use crate::identity::{BearerToken, Identity};
 use crate::index::{Node, Resource, WatchTarget};

@@ -16,7 +16,7 @@ import {
   withoutReload,
 } from "../../support";
 import { CLIENT, logIn } from "../../support/identity-provider";
-import { expectSignedIn, forgetSignIn, proxyRoutesOfManual, signInBeside, test } from "../../support/sign-in";
+import { expectSignedIn, forgetSignIn, proxyRoutesOfManual, signInBeside, statusOf, test } from "../../support/sign-in";
 
 const RBAC = "rbac.authorization.k8s.io";
 const WEB = deployment("web", { container: { readinessProbe: httpProbe() } });
@@ -45,7 +45,6 @@ const heading = (page, name) => page.getByRole("heading", { name });
 const storedProbe = async (get) => podSpec(await get("deployment", "web")).containers[0].readinessProbe;
 const ownCookies = async (context) => (await context.cookies()).filter(({ name }) => name.includes("probescope"));
 const endSession = (context) => context.clearCookies(AT_DASHBOARD);
-const statusOf = (page, url) => page.evaluate(async (url) => (await fetch(url)).status, url);
 
 test("a deep link under a base path survives a sign-in that one replica begins and another ends, until sign-out", async ({
   page,

@@ -21,7 +21,7 @@ import { runWith } from "../../support/kubectl";
 import { Loopback } from "../../support/loopback";
 import { BEHIND_PROXY, Person, role } from "../../support/people";
 import { Process } from "../../support/process";
-import { expectSignedIn, forgetSignIn, makeCertificate, test } from "../../support/sign-in";
+import { expectSignedIn, forgetSignIn, makeCertificate, statusOf, test } from "../../support/sign-in";
 
 const WEB = deployment("web", { container: { readinessProbe: httpProbe() } });
 const EDITOR = [...readRules(), may(["patch"], "deployments"), may(["create"], "events")];
@@ -67,8 +67,7 @@ test("a user edits with their own ID token, through an account that may only rea
     ...["--oidc-username-claim=email", "--oidc-groups-claim=groups", "--oidc-groups-prefix=id:"],
   ]);
   const editor = `${site.url}${pagePath(ref)}/edit?container=app&field=readinessProbe`;
-  const statusOf = (url) => page.evaluate(async (url) => (await fetch(url)).status, url);
-  await expect.poll(() => statusOf(editor), { timeout: 90_000 }).toBe(200);
+  await expect.poll(() => statusOf(page, editor), { timeout: 90_000 }).toBe(200);
   await page.goto(editor);
   await live(page);
   await page.getByLabel("Timeout").fill("7");
@@ -84,7 +83,7 @@ test("a user edits with their own ID token, through an account that may only rea
   await page.goto(site.url);
   await logIn(page, "bo");
   await expectSignedIn(page, "bo@example.test");
-  expect(await statusOf(editor)).toBe(403);
+  expect(await statusOf(page, editor)).toBe(403);
 });
 
 test("a script has the rights of its service account, until that is deleted", async ({

@@ -32,6 +32,7 @@ use self::connection::Connection;
 use self::discovery::Discovery;
 pub(crate) use self::kubeconfig::Kubeconfig;
 use self::pager::Pager;
+pub(crate) use self::proxy::is_loopback;
 pub use self::proxy::usable_no_proxy;
 use self::request::{Call, collection_path};
 use self::watch::Watcher;
@@ -208,6 +209,6 @@ impl Cluster for Kubernetes {
     }
 
     fn is_local(&self) -> bool {
-        self.connection.session().is_ok_and(|session| session.config.cluster_url.host().is_some_and(proxy::is_loopback))
+        self.connection.session().is_ok_and(|session| session.config.cluster_url.host().is_some_and(is_loopback))
     }
 }

@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use super::paths;
 use crate::text::words;
 use crate::trial::{CheckState, checks};
 
@@ -39,10 +40,11 @@ fn is_down(report: &Value) -> bool {
     ["DOWN", "OUT_OF_SERVICE"].iter().any(|down| status.eq_ignore_ascii_case(down))
 }
 
-/// Returns whether the body is a web page or a list of metrics. Neither is the answer of a health check.
-pub(super) fn is_page(body: &[u8]) -> bool {
+/// Returns whether the body at `path` is a web page or a list of metrics. Neither is the answer of a health check.
+pub(super) fn is_page(path: &str, body: &[u8]) -> bool {
+    let is_rails_check = path == paths::RAILS && body.len() <= TINY_PAGE_BYTES;
     let start = body.trim_ascii_start();
-    start.starts_with(b"<") || start.starts_with(b"# HELP") || start.starts_with(b"# TYPE")
+    !is_rails_check && (start.starts_with(b"<") || start.starts_with(b"# HELP") || start.starts_with(b"# TYPE"))
 }
 
 /// Returns whether the body is what a health check typically answers, such as `ok`.
@@ -59,10 +61,6 @@ pub(super) fn lists_parts(body: &[u8]) -> bool {
         Ok(report) => report.as_object().is_some_and(|entries| entries.len() > 1),
         Err(_) => body.trim_ascii().contains(&b'\n'),
     }
-}
-
-pub(super) fn is_tiny(body: &[u8]) -> bool {
-    body.len() <= TINY_PAGE_BYTES
 }
 
 /// Returns whether the body reports a fault, whatever its status is.

@@ -149,9 +149,8 @@ impl<P: Prober> Search<'_, P> {
                     .get_or_insert(format!("`GET {path}` reports a fault on {pod}, so it is not proposed."));
                 break;
             }
-            let is_page = body::is_page(&body) && !(path == paths::RAILS && body::is_tiny(&body));
             let is_own = catch_all.is_none_or(|other| body != other && body::speaks_of_health(&body));
-            let fits = path == ROOT || (reply.redirects.is_empty() && !is_page && is_own);
+            let fits = path == ROOT || (reply.redirects.is_empty() && !body::is_page(path, &body) && is_own);
             if status < 300 && fits && self.accept(self.get(path), reply).await?.is_some() {
                 self.passed.push((path, body));
                 return Ok(Some(path));

@@ -328,7 +328,7 @@ async fn is_health_check(
     // Any other redirect may lead to a login page.
     let stays = reply.redirects.iter().all(|target| target.trim_end_matches('/') == path.trim_end_matches('/'));
     let is_guess = draft.new_path().is_some() || (changes_port && inquiry.suspect.is_auxiliary(draft.port()));
-    let is_page = is_guess && body::is_page(body) && !(path == paths::RAILS && body::is_tiny(body));
+    let is_page = is_guess && body::is_page(path, body);
     let is_plausible = stays && !is_page && !body::says_down(body);
     Ok(is_plausible && !(moves && passes_any_path(inquiry, draft).await?))
 }

@@ -8,9 +8,10 @@ use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
 use clap::builder::BoolishValueParser;
 use k8s_openapi::jiff::SignedDuration;
-use openidconnect::url::{Host, Url};
+use openidconnect::url::Url;
 use openidconnect::{ClientId, ClientSecret, IssuerUrl, RedirectUrl};
 
+use crate::cluster::is_loopback;
 use crate::http::sign_in::Prefixes;
 use crate::http::sign_in::oidc::{ClaimNames, Cookies, Oidc, Provider, PublicUrl, Registration};
 
@@ -127,12 +128,7 @@ fn web_url(text: &str) -> Result<Url, String> {
 /// answers in transit could sign in as anyone.
 fn issuer(text: &str) -> Result<IssuerUrl, String> {
     let url = web_url(text)?;
-    let is_loopback = match url.host() {
-        Some(Host::Ipv4(address)) => address.is_loopback(),
-        Some(Host::Ipv6(address)) => address.is_loopback(),
-        host => host == Some(Host::Domain("localhost")),
-    };
-    if url.scheme() != "https" && !is_loopback {
+    if url.scheme() != "https" && !url.host_str().is_some_and(is_loopback) {
         return Err("an issuer that is not on loopback needs https".to_owned());
     }
     IssuerUrl::new(text.to_owned()).map_err(|error| error.to_string())

@@ -7,7 +7,8 @@ use anyhow::{Result, anyhow};
 use axum::http::Uri;
 use ipnet::IpNet;
 
-pub(super) fn is_loopback(host: &str) -> bool {
+/// Returns whether the host of a URL is this machine.
+pub(crate) fn is_loopback(host: &str) -> bool {
     host.eq_ignore_ascii_case("localhost")
         || host.trim_matches(['[', ']']).parse().is_ok_and(|address: IpAddr| address.is_loopback())
 }

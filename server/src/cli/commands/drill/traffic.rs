@@ -3,7 +3,6 @@
 use std::collections::BTreeSet;
 use std::error::Error;
 use std::io::{self, ErrorKind};
-use std::net::IpAddr;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
@@ -15,6 +14,7 @@ use tokio::net::lookup_host;
 use tokio::task::JoinSet;
 use tokio::time::{Instant, Interval, MissedTickBehavior, interval};
 
+use crate::cluster::is_loopback;
 use crate::service::reviewed::random_id;
 
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(5);
@@ -85,14 +85,13 @@ impl Endpoint {
 
     /// Returns a warning if the URL looks like a way round the Service.
     pub(super) fn caution(&self) -> Option<&'static str> {
-        let host = self.host();
         let path = self.url.path();
         if path.contains("/api/v1/namespaces/") && path.contains("/proxy") {
             Some(
                 "The URL looks like the API server's proxy. That bypasses kube-proxy and any load balancer, so the \
                  drill says nothing about them.",
             )
-        } else if host == "localhost" || host.parse::<IpAddr>().is_ok_and(|address| address.is_loopback()) {
+        } else if is_loopback(self.host()) {
             Some(
                 "The URL is on this machine, so it may be a port-forward. That reaches one pod and bypasses kube-proxy \
                  and any load balancer, so the drill would say nothing about them.",
