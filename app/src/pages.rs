@@ -42,7 +42,7 @@ pub use self::investigation::{InvestigationPage, InvestigationPiece};
 pub use self::logs::LogsPage;
 pub use self::notice::NoticePage;
 pub use self::recommendation::RecommendationPage;
-pub use self::report::{ReportPage, render_export};
+pub use self::report::{PACKED_FIELD, ReportPage, render_export};
 pub use self::repository::ProposalPage;
 pub use self::review::ReviewPage;
 use self::shell::{Document, Navigation};

@@ -20,13 +20,12 @@ use crate::model::field::PerProbe;
 use crate::model::pod::{ContainerStatus, RunState};
 use crate::model::retired::Retired;
 use crate::model::template::Relay;
-use crate::model::waiver::PolicyWaiver;
 use crate::model::workload::{Failed, OwnerFailure};
 use crate::rules::drain::ProxyExit;
 use crate::rules::{self, Findings, Severity};
 use crate::time::Clock;
 use crate::{
-    Cause, ClusterFlags, Container, Diagnosis, Event, Field, History, Kind, Pod, ProbeKind, ProbeStatus, Service, Time,
+    Cause, ClusterFlags, Container, Diagnosis, Event, History, Kind, Pod, ProbeKind, ProbeStatus, Service, Time,
     Workload,
 };
 
@@ -95,10 +94,8 @@ pub struct Evidence<'a> {
     pub stops: Vec<&'a PodStop>,
     /// The Services that send traffic to the workload. This is `None` if the Services cannot be read.
     pub services: Option<Vec<&'a Service>>,
-    /// The probes and hooks that the configured policy requires.
-    pub required: &'a [Field],
-    /// All waivers of the policy, also those for other workloads.
-    pub policy_waivers: &'a [PolicyWaiver],
+    /// The whole policy, also the parts about other workloads.
+    pub policy: &'a rules::Policy,
     /// The flags with which a command in a diagnosis names the cluster.
     pub cluster_flags: &'a ClusterFlags,
     /// Remarks about the manifest, if the workload was read from one.
@@ -171,8 +168,7 @@ impl<'a> Evidence<'a> {
             past: Vec::new(),
             stops: Vec::new(),
             services: None,
-            required: &[],
-            policy_waivers: &[],
+            policy: rules::Policy::NONE,
             cluster_flags: ClusterFlags::NONE,
             remarks: None,
         }
@@ -218,8 +214,7 @@ impl<'a> Evidence<'a> {
         // A mesh injects its proxy into the pods only.
         let newest = self.pods().iter().max_by_key(|observed| (!observed.outdated, observed.pod.created));
         let subject = rules::Subject {
-            required: self.required.to_vec(),
-            policy_waivers: PolicyWaiver::of(self.policy_waivers, &self.workload.key),
+            policy: self.policy.for_workload(self.workload),
             remarks: self.remarks.cloned().unwrap_or_default(),
             measured_starts: measured_starts.collect(),
             measured_stops: self.measured_stops(),

@@ -19,6 +19,7 @@ mod export;
 mod helm3;
 mod managed_fields;
 mod outlook;
+pub mod patch;
 mod release;
 mod server_side;
 mod write_command;

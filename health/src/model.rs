@@ -26,6 +26,7 @@ pub mod service;
 pub mod setting;
 pub mod spelling;
 pub mod template;
+pub mod tree;
 pub mod validate;
 pub mod variable;
 pub mod waiver;

@@ -5,6 +5,7 @@ mod finding;
 pub(crate) mod fix;
 #[cfg(test)]
 mod manual;
+mod policy;
 mod remarks;
 pub(crate) mod serving;
 mod subject;
@@ -41,16 +42,19 @@ mod unexpanded_variable;
 mod unknown_port_name;
 mod unsupported_field;
 
+use std::cmp::Reverse;
+
 pub(crate) use self::finding::Findings;
 use self::finding::Hit;
 pub use self::finding::{Finding, Severity, Spot, Waived};
 pub(crate) use self::loopback_host::host_that_is_the_node;
+pub use self::policy::{NamePattern, NamespacePolicy, Policy, PolicyWaiver, WorkloadPolicy};
 pub use self::remarks::{Remarks, Stray, Unknown};
 pub use self::secret_in_header::is_credential;
 pub use self::serving::{PortOwner, UnownedPort};
 pub(crate) use self::subject::{DEFAULT_DEADLINE, same_check};
 pub use self::subject::{Inputs, Subject};
-use crate::{Changes, Field};
+use crate::Changes;
 
 pub struct Rule {
     pub name: &'static str,
@@ -128,21 +132,15 @@ pub fn check(subject: &Subject) -> Findings {
         let hits = (rule.check)(subject).into_iter().filter(|hit| !subject.remarks.doubts(rule, hit));
         for Hit { container, field, message, fix, spot } in hits {
             let fix = fix::can_apply(subject, &fix).then_some(Changes { changes: fix });
-            let finding =
-                Finding { rule: rule.name.to_owned(), severity: rule.severity, container, field, message, fix, spot };
-            let by_policy = subject.policy_waivers.iter().find(|listed| {
-                listed.waiver.rule == rule.name && (listed.container.is_none() || listed.container == finding.container)
-            });
-            match waiver.or(by_policy.map(|listed| &listed.waiver)) {
+            let severity = subject.policy.severities.get(rule.name).copied().unwrap_or(rule.severity);
+            let finding = Finding { rule: rule.name.to_owned(), severity, container, field, message, fix, spot };
+            match waiver.or(subject.policy.waiver_of(&finding)) {
                 Some(waiver) => found.waived.push(Waived { finding, reason: waiver.reason.clone() }),
                 None => found.findings.push(finding),
             }
         }
     }
+    found.findings.sort_by_key(|finding| Reverse(finding.severity));
+    found.waived.sort_by_key(|waived| Reverse(waived.finding.severity));
     found
-}
-
-/// Returns a policy that requires each of `fields`, without duplicates and in the usual order.
-pub fn policy(fields: impl IntoIterator<Item = Field>) -> Vec<Field> {
-    fields.into_iter().collect::<std::collections::BTreeSet<_>>().into_iter().collect()
 }

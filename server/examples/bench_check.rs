@@ -90,7 +90,7 @@ spec:
 fn check(yaml: &str) -> Result<usize> {
     let mut checker = Checker::default();
     manifest::read(yaml.as_bytes(), &[], &mut |found| checker.take("bench.yaml", found));
-    let report = checker.finish(Report::new(Time(0), Scope::default(), &[]));
+    let report = checker.finish(Report::new(Time(0), Scope::default(), &[]), &Default::default());
     Format::Text.write(&report, &mut sink())?;
     Ok(report.workloads.len())
 }

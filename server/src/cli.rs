@@ -16,11 +16,12 @@ use anyhow::{Result, ensure};
 use clap::builder::BoolishValueParser;
 use clap::{Parser, ValueEnum};
 use health::Field;
+use health::rules::Policy;
 use health::view::fleet::LACKS;
 
 use crate::cli::commands::Command;
 use crate::prometheus::Prometheus;
-use crate::repository::{DEFAULT_TIME_LIMIT_SECONDS, Options, Policy};
+use crate::repository::{DEFAULT_TIME_LIMIT_SECONDS, Options, PolicyFile, Renderers};
 use crate::service::GroupPolicy;
 
 /// A dashboard for the probes, lifecycle hooks and grace periods of Kubernetes workloads.
@@ -74,8 +75,8 @@ pub struct Cli {
     #[arg(long, env = "PROBESCOPE_NO_BROWSER", value_parser = BoolishValueParser::new())]
     pub(crate) no_browser: bool,
 
-    /// Refuse every edit, and hide credentials in probes
-    #[arg(long, env = "PROBESCOPE_READ_ONLY", value_parser = BoolishValueParser::new())]
+    /// Refuse every edit, also of files, and hide credentials in probes
+    #[arg(long, env = "PROBESCOPE_READ_ONLY", value_parser = BoolishValueParser::new(), global = true)]
     pub(crate) read_only: bool,
 
     /// Make the signed-in members of this group read-only, whatever RBAC allows them; may be repeated
@@ -121,6 +122,14 @@ pub struct Cli {
     #[arg(long, env = "PROBESCOPE_RENDER_TIMEOUT", value_name = "SECONDS", default_value_t = DEFAULT_TIME_LIMIT_SECONDS, value_parser = clap::value_parser!(u64).range(1..), global = true)]
     render_timeout: u64,
 
+    /// Let Kustomize download the remote bases that a kustomization names
+    #[arg(long, env = "PROBESCOPE_ALLOW_REMOTE_BASES", value_parser = BoolishValueParser::new(), global = true)]
+    allow_remote_bases: bool,
+
+    /// Let every kustomization use any file of its repository, as Flux does
+    #[arg(long, env = "PROBESCOPE_AS_FLUX", value_parser = BoolishValueParser::new(), global = true)]
+    as_flux: bool,
+
     /// How visitors sign in [default: nobody does. On Linux only your own OS user may connect; elsewhere, token]
     #[arg(long, env = "PROBESCOPE_AUTH")]
     pub(crate) auth: Option<Auth>,
@@ -145,7 +154,10 @@ pub async fn run(cli: Cli) -> Result<ExitCode> {
     // A subcommand reports problems in its own output, so it logs only errors.
     crate::telemetry::logging::start(if cli.command.is_some() { "error" } else { "info" }, cli.log_format);
     match &cli.command {
-        Some(command) => command.run(&cli).await,
+        Some(command) => {
+            let _watch = command.renders(&cli).then(|| shutdown::remove_drafts_on_signal(true)).transpose()?;
+            command.run(&cli).await
+        }
         None => serve::run(cli).await.map(|()| ExitCode::SUCCESS),
     }
 }
@@ -168,10 +180,10 @@ impl Cli {
     }
 
     /// Returns the policy for `paths`, with `--require` added. With no paths, it is the policy for a cluster.
-    pub(crate) fn policy(&self, paths: &[PathBuf]) -> Result<Policy> {
+    pub(crate) fn policy(&self, paths: &[PathBuf]) -> Result<PolicyFile> {
         let start = paths.first().map(|path| if path.as_os_str() == "-" { Path::new(".") } else { path });
-        let mut policy = Policy::find(self.policy.as_deref(), start)?;
-        policy.required = health::rules::policy(policy.required.into_iter().chain(self.require.iter().copied()));
+        let mut policy = PolicyFile::find(self.policy.as_deref(), start)?;
+        policy.rules.add(&Policy::requiring(self.require.clone()));
         Ok(policy)
     }
 
@@ -181,7 +193,11 @@ impl Cli {
             policy: self.policy(paths)?,
             namespace: namespaces.first().cloned(),
             namespaces,
-            time_limit: Duration::from_secs(self.render_timeout),
+            renderers: Renderers {
+                time_limit: Duration::from_secs(self.render_timeout),
+                may_download: self.allow_remote_bases,
+            },
+            builds_as_flux: self.as_flux,
             ..Options::default()
         })
     }
@@ -228,7 +244,7 @@ fn namespace(text: &str) -> Result<String, String> {
 }
 
 fn requirement(text: &str) -> Result<Field, String> {
-    Policy::requirement(text).ok_or_else(|| format!("expected any of {}", LACKS.map(|(slug, _)| slug).join(", ")))
+    PolicyFile::requirement(text).ok_or_else(|| format!("expected any of {}", LACKS.map(|(slug, _)| slug).join(", ")))
 }
 
 /// Parses a base path. The result is empty, or has a slash at the start and none at the end.

@@ -35,9 +35,9 @@ mod windows;
 
 use health::history::counters::{Reading, Scrape};
 use health::model::edit_record::ChangeRecord;
-use health::model::waiver::PolicyWaiver;
+use health::rules::Policy;
 use health::view::{ClusterStatus, Counters};
-use health::{ClusterFlags, Evidence, Field, Key, Time, rules};
+use health::{ClusterFlags, Evidence, Key, Time};
 
 use self::activity::ActivityLog;
 use self::local::LocalKey;
@@ -69,9 +69,7 @@ pub struct Index {
     /// The status as of the last batch of rows.
     published: ClusterStatus,
     has_synced: bool,
-    /// The settings that every serving container must have (`--require`).
-    required: Vec<Field>,
-    policy_waivers: Vec<PolicyWaiver>,
+    policy: Policy,
     /// Without a kubeconfig, the name of the cluster stands in for its context, so that no command reaches another.
     pub(crate) cluster_flags: ClusterFlags,
     /// This is set if the index was filled from files.
@@ -90,8 +88,7 @@ impl Index {
             simulated,
             published: ClusterStatus::default(),
             has_synced: false,
-            required: Vec::new(),
-            policy_waivers: Vec::new(),
+            policy: Policy::default(),
             cluster_flags: ClusterFlags::of_context(cluster),
             recording: None,
         }
@@ -101,28 +98,16 @@ impl Index {
         &self.cluster
     }
 
-    /// Adds to the required settings. A snapshot adds the settings that were required when it was taken.
-    pub fn require(&mut self, more: impl IntoIterator<Item = Field>) {
-        let required = rules::policy(self.required.iter().copied().chain(more));
-        if required != self.required {
-            self.required = required;
+    /// Adds to the policy. A snapshot adds the one that it was taken with.
+    pub fn add_policy(&mut self, more: &Policy) {
+        if more != &Policy::default() {
+            self.policy.add(more);
             self.rows.mark_all_changed();
         }
     }
 
-    pub(crate) fn waive(&mut self, waivers: &[PolicyWaiver]) {
-        if waivers != self.policy_waivers {
-            self.policy_waivers = waivers.to_vec();
-            self.rows.mark_all_changed();
-        }
-    }
-
-    pub(crate) fn policy_waivers(&self) -> &[PolicyWaiver] {
-        &self.policy_waivers
-    }
-
-    pub(crate) fn required(&self) -> &[Field] {
-        &self.required
+    pub(crate) fn policy(&self) -> &Policy {
+        &self.policy
     }
 
     pub fn apply(&mut self, object: SlimObject, now: Time) {
@@ -230,6 +215,9 @@ impl Index {
             self.objects.collect_garbage(now);
             self.activity.expire(now);
         }
+        if self.policy.expire(now) {
+            self.rows.mark_all_changed();
+        }
         let batch = self.rows.next_batch(self.objects.take_changed(), now);
         batch.iter().for_each(|key| self.assess_row(key, now));
         self.objects.repack();
@@ -269,8 +257,7 @@ impl Index {
     /// Returns the evidence for a row, or `None` if `key` is not a row.
     pub fn evidence(&self, key: &Key) -> Option<Evidence<'_>> {
         let mut evidence = self.objects.evidence(key, &self.watches)?;
-        evidence.required = &self.required;
-        evidence.policy_waivers = &self.policy_waivers;
+        evidence.policy = &self.policy;
         evidence.cluster_flags = &self.cluster_flags;
         evidence.short_since = self.rows.get(key).and_then(|row| row.shortage.since());
         evidence.failing_since = self.activity.failing_since(key);

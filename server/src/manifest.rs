@@ -8,6 +8,7 @@ pub mod check;
 mod culprit;
 mod excerpt;
 mod files;
+pub(crate) mod layout;
 mod limits;
 mod node;
 mod object;
@@ -18,18 +19,20 @@ mod source;
 mod split;
 mod strays;
 mod template;
+mod variables;
 
 use std::io::Read;
 
 use health::Workload;
 use health::view::report::Unread;
 
-pub(crate) use self::files::{is_searched, name_of, read_paths};
-pub(crate) use self::node::YamlNode;
+pub(crate) use self::files::{has_extension, is_searched, name_of, read_paths, shared_depth};
+pub(crate) use self::node::{Data, YamlNode};
 pub(crate) use self::object::Object;
 use self::parse::Parsed;
 pub(crate) use self::source::Source;
 pub(crate) use self::split::is_document_start;
+pub(crate) use self::variables::Variables;
 use crate::index::Resource;
 
 pub enum Found {
@@ -38,7 +41,25 @@ pub enum Found {
     Snapshot(YamlNode),
     /// A snapshot that is cut short. The items that were reported earlier are only a part of it.
     IncompleteSnapshot(Fault),
+    /// An object of another kind, such as a HelmRelease.
+    Other(YamlNode),
     Fault(Fault),
+}
+
+impl Found {
+    /// Returns `None` for an object outside `namespaces`. An object without a namespace is put in `home`.
+    pub(crate) fn of(node: YamlNode, home: &str, namespaces: &[String]) -> Option<Found> {
+        let (api_version, kind) = (node.text_of("apiVersion"), node.text_of("kind"));
+        if snapshot::is_snapshot(api_version, kind) {
+            return Some(Found::Snapshot(node));
+        }
+        let Some(resource) = Resource::of_object(api_version, kind) else {
+            return Some(object::misspelt_kind(&node).map_or_else(|| Found::Other(node), Found::Fault));
+        };
+        Object::new(resource, node, home, namespaces)
+            .transpose()
+            .map(|read| read.map_or_else(Found::Fault, Found::Object))
+    }
 }
 
 /// A problem with the input. Its message never quotes a value, because a value could be a secret.
@@ -56,33 +77,24 @@ impl Fault {
     }
 
     pub(crate) fn in_file(self, file: &str) -> Unread {
-        Unread { file: Some(file.to_owned()), line: self.line, message: self.message }
+        Unread::at(file, self.line, self.message)
     }
 }
 
 /// Reads the objects in `namespaces`, or all objects if that list is empty. An object without a namespace is put in the
 /// first of `namespaces`, or in `default`. Returns whether the input held anything besides blanks and comments.
 pub fn read(input: impl Read, namespaces: &[String], take: &mut dyn FnMut(Found)) -> bool {
-    read_into(input, namespaces.first().map_or("default", String::as_str), namespaces, take)
-}
-
-/// Works like [`read`], but puts an object without a namespace in `home`.
-pub(crate) fn read_into(input: impl Read, home: &str, namespaces: &[String], take: &mut dyn FnMut(Found)) -> bool {
-    let found = |node: Result<YamlNode, Fault>| match node {
-        Ok(node) if snapshot::is_snapshot(node.text_of("apiVersion"), node.text_of("kind")) => {
-            Some(Found::Snapshot(node))
-        }
-        Ok(node) => {
-            Object::new(node, home, namespaces).transpose().map(|read| read.map_or_else(Found::Fault, Found::Object))
-        }
-        Err(fault) => Some(Found::Fault(fault)),
-    };
+    let home = namespaces.first().map_or("default", String::as_str);
     let mut has_content = false;
     parse::parse(input, &mut |parsed| {
         has_content = true;
         match parsed {
-            Parsed::YamlNode(node) => unpack(node, false, &mut |node| found(node).into_iter().for_each(&mut *take)),
-            Parsed::Broken { start, fault } if crate::manifest::snapshot::starts_like_one(start) => {
+            Parsed::YamlNode(node) => unpack(node, false, &mut |node| {
+                node.map_or_else(|fault| Some(Found::Fault(fault)), |node| Found::of(node, home, namespaces))
+                    .into_iter()
+                    .for_each(&mut *take)
+            }),
+            Parsed::Broken { start, fault } if snapshot::starts_like_one(start) => {
                 let message = "This snapshot is incomplete: it was cut short or damaged. Take it again.".to_owned();
                 take(Found::IncompleteSnapshot(Fault { message, ..fault }));
             }
@@ -92,36 +104,33 @@ pub(crate) fn read_into(input: impl Read, home: &str, namespaces: &[String], tak
     has_content
 }
 
-/// Returns the documents of `input`, with the items of a list as documents of their own.
-pub(crate) fn documents(input: impl Read) -> Result<Vec<YamlNode>, Fault> {
-    let mut all = Vec::new();
+/// Returns the objects of every kind in `input`, and the faults of the documents that cannot be read.
+pub(crate) fn objects(input: impl Read) -> (Vec<YamlNode>, Vec<Fault>) {
+    let (mut objects, mut faults) = (Vec::new(), Vec::new());
     parse::parse(input, &mut |parsed| match parsed {
-        Parsed::YamlNode(node) => all.push(Ok(node)),
-        Parsed::Broken { fault, .. } => all.push(Err(fault)),
+        Parsed::YamlNode(node) => unpack(node, false, &mut |node| match node {
+            Ok(object) => objects.push(object),
+            Err(fault) => faults.push(fault),
+        }),
+        Parsed::Broken { fault, .. } => faults.push(fault),
     });
-    all.into_iter().collect()
+    (objects, faults)
 }
 
-/// Returns the objects of every kind in `input`.
-pub(crate) fn objects(input: impl Read) -> Result<Vec<YamlNode>, Fault> {
-    let mut all = Vec::new();
-    documents(input)?.into_iter().for_each(|node| unpack(node, false, &mut |object| all.push(object)));
-    all.into_iter().collect()
+/// Returns the root of each document, with the layout that an edit needs.
+pub(crate) fn as_written(text: &str) -> Result<Vec<YamlNode>, Fault> {
+    // The reader of streams explains a fault better.
+    parse::with_layout(text).map_err(|fault| objects(text.as_bytes()).1.into_iter().next().unwrap_or(fault))
 }
 
 /// Returns the workloads in an object, if it can be read.
 pub(crate) fn workloads_in(node: YamlNode, home: &str) -> Vec<(Workload, Source)> {
-    match Object::new(node, home, &[]) {
-        Ok(Some(object @ Object { resource: Resource::Workload(kind), .. })) => {
+    match Found::of(node, home, &[]) {
+        Some(Found::Object(object @ Object { resource: Resource::Workload(kind), .. })) => {
             object.workloads(kind).unwrap_or_default()
         }
         _ => Vec::new(),
     }
-}
-
-/// Returns the value of a scalar that has no quotes.
-pub(crate) fn plain_scalar(text: &str) -> serde_json::Value {
-    serde_json::to_value(YamlNode { line: 0, data: scalar::plain(text.to_owned()) }).unwrap_or_default()
 }
 
 /// Passes the objects in `node` to `take`. A Template inside a Template is passed on like any unknown kind, which also

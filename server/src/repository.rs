@@ -1,12 +1,15 @@
-//! Works on a repository as it is: plain manifests, Helm charts and Kustomize overlays.
+//! Works on a repository as it is: plain manifests, Helm charts, Kustomize overlays, and what Flux and Argo CD deploy.
 //!
 //! ```text
-//! paths ─discover→ loose files, charts, overlays ─render→ objects ─check→ findings at their source
-//! wanted settings ─goal→ steps ─plain, chart or overlay→ a draft ─render again→ proof ─→ saved files
+//! paths ─discover→ loose files, charts, overlays ─plan→ sources ─render→ objects ─check→ findings at their source
+//! wanted settings ─goal→ steps ─plain, chart or overlay→ a draft ─render again→ proof ─safeguards→ saved files
 //! ```
 
 mod chart;
 pub(crate) mod check;
+mod checkout;
+mod conflict;
+mod deployer;
 mod discover;
 pub(crate) mod draft;
 pub(crate) mod file;
@@ -14,70 +17,65 @@ pub(crate) mod find;
 pub(crate) mod fix;
 mod focus;
 mod goal;
+mod neighbours;
 mod overlay;
 mod patch;
 mod plain;
+mod plan;
 mod policy;
 mod proof;
+mod protect;
 mod renderer;
 mod rendering;
+pub(crate) mod scratch;
 mod source;
-mod tree;
 mod yaml;
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 use anyhow::{Result, ensure};
-use health::view::report::Unread;
-use rayon::prelude::*;
 
-use self::chart::Chart;
+pub(crate) use self::chart::Capabilities;
+use self::checkout::Checkout;
+use self::deployer::{Deployer, Surroundings};
 use self::discover::Discovery;
 pub(crate) use self::draft::WriteError;
 use self::file::{real, shown};
 pub(crate) use self::goal::Wanted;
-use self::overlay::Overlay;
-pub(crate) use self::policy::Policy;
-pub(crate) use self::source::Source;
+use self::plan::{Depth, Plan};
+pub(crate) use self::policy::PolicyFile;
+pub(crate) use self::renderer::{DEFAULT_TIME_LIMIT_SECONDS, Renderers};
+use self::source::{Renderings, Source};
 use crate::manifest::{self, Found};
 
-/// A renderer spends much of its time starting, so more of them run than there are cores.
-const MIN_RENDERERS: usize = 4;
-pub(crate) const DEFAULT_TIME_LIMIT_SECONDS: u64 = 60;
-
 /// What the command line says about a repository.
-#[derive(Clone, Debug)]
+#[derive(Clone, Default)]
 pub struct Options {
-    pub(crate) policy: Policy,
+    pub(crate) policy: PolicyFile,
     /// Only objects in these namespaces are read. An empty list means all.
     pub(crate) namespaces: Vec<String>,
     /// The namespace of an object that names none.
     pub(crate) namespace: Option<String>,
     pub(crate) values: Vec<PathBuf>,
     pub(crate) release: Option<String>,
-    pub(crate) time_limit: Duration,
+    pub(crate) capabilities: Capabilities,
+    pub(crate) renderers: Renderers,
+    /// Whether a kustomization that no deployer builds may use files outside its folder too.
+    pub(crate) builds_as_flux: bool,
+    /// Whether a write may change other environments too.
+    pub(crate) may_share: bool,
+    /// What has been rendered so far. Each copy of the options has the same.
+    pub(crate) renderings: Renderings,
 }
 
 pub struct Repository {
     pub(crate) paths: Vec<PathBuf>,
     pub(crate) options: Options,
-    sources: Vec<Source>,
     found: Discovery,
-}
-
-impl Default for Options {
-    fn default() -> Self {
-        let time_limit = Duration::from_secs(DEFAULT_TIME_LIMIT_SECONDS);
-        Options {
-            policy: Policy::default(),
-            namespaces: Vec::new(),
-            namespace: None,
-            values: Vec::new(),
-            release: None,
-            time_limit,
-        }
-    }
+    checkout: Checkout,
+    /// The deployers, as their files have them, that build a folder under the paths.
+    builders: Vec<Source>,
 }
 
 impl Repository {
@@ -91,47 +89,34 @@ impl Repository {
             );
             ensure!(!found.charts.is_empty(), "--values is for a Helm chart, but no Chart.yaml was found");
         }
-        let namespace = options.namespace.as_deref().unwrap_or("default");
-        let time_limit = options.time_limit;
-        let mut sources = Vec::new();
-        for folder in &found.charts {
-            let chart = Chart {
-                folder: folder.clone(),
-                values: options.values.clone(),
-                release: options.release.clone(),
-                namespace: namespace.to_owned(),
-                time_limit,
-            };
-            let mut listed = Vec::from_iter(options.policy.charts.iter().filter(|listed| listed.folder == *folder));
-            // A flag picks one of the policy's entries, and takes the place of those that it does not match.
-            let values = Vec::from_iter(options.values.iter().map(|file| real(file)));
-            listed.retain(|listed| values.is_empty() || listed.values == values);
-            if listed.iter().any(|listed| listed.name == options.release) && options.release.is_some() {
-                listed.retain(|listed| listed.name == options.release);
-            }
-            sources.extend(listed.iter().map(|listed| {
-                Source::Chart(Chart {
-                    values: listed.values.clone(),
-                    release: chart.release.clone().or(listed.name.clone()),
-                    namespace: listed.namespace.clone().unwrap_or(chart.namespace.clone()),
-                    ..chart.clone()
-                })
-            }));
-            sources.extend(listed.is_empty().then_some(Source::Chart(chart)));
-        }
-        let overlay =
-            |folder: &PathBuf| Overlay { folder: folder.clone(), namespace: namespace.to_owned(), time_limit };
-        sources.extend(found.overlays.iter().map(overlay).map(Source::Overlay));
         let values = options.policy.charts.iter().flat_map(|listed| &listed.values).chain(&options.values);
         found.claimed.extend(values.map(|file| real(file)));
-        Ok(Repository { paths: paths.to_vec(), options, sources, found })
+        let checkout = Checkout::around(paths, &options.policy);
+        let mut repository = Repository { paths: paths.to_vec(), options, found, checkout, builders: Vec::new() };
+        // A plain file that is named alone is read as it is.
+        if paths.iter().any(|path| path.is_dir()) || !repository.found.overlays.is_empty() {
+            repository.builders = plan::builders(&repository);
+            let built = repository.builders.iter().flat_map(Source::files);
+            repository.found.claimed.extend(Vec::from_iter(built));
+        }
+        Ok(repository)
+    }
+
+    /// Passes the objects of the loose files to `take`. Then it finds all that must be rendered, and renders it.
+    pub(crate) fn read(&self, take: &mut dyn FnMut(&str, Found)) -> Plan {
+        let mut others = Vec::new();
+        self.read_loose(&mut |file, found| match found {
+            Found::Other(node) => others.extend(deployer::is_needed(&node).then(|| (PathBuf::from(file), node))),
+            _ => take(file, found),
+        });
+        Plan::new(self, &others, Depth::All)
     }
 
     /// Reads the files that belong to no chart or overlay.
     pub(crate) fn read_loose(&self, take: &mut dyn FnMut(&str, Found)) {
         let is_left_out = |path: &Path| self.found.claimed.contains(path) || self.options.policy.excludes(path);
         manifest::read_paths(&self.paths, &self.options.namespaces, &is_left_out, &mut |file, found| {
-            let is_below = |folders: &std::collections::BTreeSet<PathBuf>| {
+            let is_below = |folders: &BTreeSet<PathBuf>| {
                 !folders.is_empty() && real(Path::new(file)).ancestors().any(|folder| folders.contains(folder))
             };
             match &found {
@@ -144,17 +129,13 @@ impl Repository {
         });
     }
 
-    /// Renders the charts and the overlays side by side, and passes each result to `use_text` on its own thread.
-    pub(crate) fn render_each<T: Send>(
-        &self,
-        use_text: impl Fn(&Source, Result<String, Unread>) -> T + Sync,
-    ) -> Vec<T> {
-        let render = |source| use_text(source, source.render());
-        let threads = std::thread::available_parallelism().map_or(1, usize::from).max(MIN_RENDERERS);
-        let pool = (self.sources.len() > 1).then(|| rayon::ThreadPoolBuilder::new().num_threads(threads).build());
-        match pool {
-            Some(Ok(pool)) => pool.install(|| self.sources.par_iter().with_max_len(1).map(render).collect()),
-            _ => self.sources.iter().map(render).collect(),
-        }
+    /// Returns whether `folder` is at or below one of the paths.
+    fn covers(&self, folder: &Path) -> bool {
+        self.found.overlays.contains(folder) || self.paths.iter().any(|path| folder.starts_with(real(path)))
+    }
+
+    /// Returns the sources that a deployer gives. `siblings` are the objects beside it.
+    fn sources_of(&self, deployer: Deployer, siblings: &[serde_json::Value]) -> deployer::Deployed {
+        Surroundings { repository: self, siblings }.sources(deployer)
     }
 }

@@ -12,6 +12,7 @@ use health::view::fleet::Query;
 use health::view::report::{Report, Totals};
 use leptos::prelude::*;
 
+pub use self::comparison::PACKED_FIELD;
 use self::comparison::{CompareForm, ComparisonSection};
 use self::coverage::CoverageSection;
 pub use self::export::render_export;
@@ -24,6 +25,8 @@ use crate::site::Site;
 pub struct ReportPage {
     pub query: Query,
     pub report: Report,
+    /// A short form of the report that this one is compared with.
+    pub packed: Option<String>,
     /// Why the file that the user sent cannot be compared.
     pub refused: Option<String>,
 }
@@ -47,7 +50,7 @@ impl Page for ReportPage {
                     <ExportLinks query=&self.query />
                     {snapshot}
                 </div>
-                <CompareForm query=&self.query refused=self.refused.clone() />
+                <CompareForm query=&self.query packed=self.packed.clone() refused=self.refused.clone() />
                 <ReportBody report=&self.report query=Some(&self.query) />
             </div>
         }

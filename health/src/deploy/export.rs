@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 
 use serde_json::{Map, Value, json};
 
+use super::patch::{self, PatchOperation};
 use crate::edit::{Refusal, place, rebase};
+use crate::model::tree::{self, KeyPath};
 use crate::{Change, Field, Workload, deploy};
 
 /// Knative's webhook gives this name to a container that has none in its manifest.
@@ -15,14 +17,14 @@ const DEFAULTED_NAME: &str = "user-container";
 pub struct Export {
     /// The `test` operations on names. If a list in the manifest is in another order, the build fails instead of
     /// changing the wrong entry.
-    pub guards: Vec<Value>,
+    pub guards: Vec<PatchOperation>,
     /// Pointers to the containers that must have a `lifecycle` first. A JSON patch cannot add a missing `lifecycle`
     /// without replacing an existing one.
     pub needs_lifecycle: Vec<String>,
     /// The operations of the JSON patch (RFC 6902).
-    pub operations: Vec<Value>,
-    /// The pointer and the whole value of each setting. A `null` value removes the setting.
-    settings: Vec<(String, Value)>,
+    pub operations: Vec<PatchOperation>,
+    /// The path and the whole value of each setting. A `null` value removes the setting.
+    settings: Vec<(KeyPath, Value)>,
 }
 
 impl Export {
@@ -37,34 +39,42 @@ impl Export {
         shown: impl Fn(&Value) -> Value,
     ) -> Result<(), Refusal> {
         let place = place(workload, change)?;
-        let entry = workload.origin.as_ref().and_then(|origin| Some(&origin.entry.as_ref()?.0));
-        for named in entry.into_iter().chain(&place.container) {
-            self.guard_name(object, format!("{named}/name"));
+        let path = tree::path_of(&place.setting);
+        let is_own_name = |name: &Value| name.as_str().is_some_and(|name| !name.starts_with(DEFAULTED_NAME));
+        for guard in patch::name_tests(object, &path).filter(|test| is_own_name(&test.value)).map(PatchOperation::Test)
+        {
+            if !self.guards.contains(&guard) {
+                self.guards.push(guard);
+            }
         }
         // Knative's webhook stores a readiness probe that the manifest need not have.
         let may_be_default = change.field == Field::ReadinessProbe && workload.limits().aggressive_readiness;
         let is_in_manifest =
             !change.from.is_null() && deploy::manifest_sets(object, &place.setting).unwrap_or(!may_be_default);
         if is_in_manifest || change.to.is_null() {
-            self.add_differences(&place.setting, &change.from, &change.to, &shown(&change.to));
+            let shown = shown(&change.to);
+            for (within, value) in tree::steps(&[], &change.from, &tree::without_nulls(&change.to)) {
+                let value = value.map(|_| tree::at(&shown, &within).clone());
+                self.operations.push(patch::operation(([&path[..], &within].concat(), value)));
+            }
         } else {
             let container = place.container.filter(|_| change.field.is_under_lifecycle());
             self.needs_lifecycle.extend(container.filter(|pointer| !self.needs_lifecycle.contains(pointer)));
-            self.operations.push(json!({"op": "add", "path": place.setting, "value": shown(asked)}));
+            self.operations.push(patch::operation((path.clone(), Some(shown(asked)))));
         }
-        self.settings.push((place.setting, shown(asked)));
+        self.settings.push((path, shown(asked)));
         Ok(())
     }
 
     /// Sets a field that is not a setting, such as the name of a Knative Revision.
     pub fn set(&mut self, pointer: &str, value: &str) {
-        self.operations.push(json!({"op": "add", "path": pointer, "value": value}));
-        self.settings.push((pointer.to_owned(), value.into()));
+        self.operations.push(patch::operation((tree::path_of(pointer), Some(value.into()))));
+        self.settings.push((tree::path_of(pointer), value.into()));
     }
 
     /// Returns the part of the manifest that changes. Only names are copied from the rest, so it holds no env values.
     pub fn snippet(&self, object: &Value) -> Value {
-        let writes: Vec<Write<'_>> = self.settings.iter().map(|(pointer, value)| (pointer.as_str(), value)).collect();
+        let writes: Vec<Write<'_>> = self.settings.iter().map(|(path, value)| (&path[..], value)).collect();
         let mut manifest = json!({
             "apiVersion": object["apiVersion"], "kind": object["kind"], "metadata": {"name": object["metadata"]["name"]},
         });
@@ -73,49 +83,26 @@ impl Export {
         }
         manifest
     }
-
-    fn guard_name(&mut self, object: &Value, pointer: String) {
-        let name = object.pointer(&pointer).and_then(Value::as_str).filter(|name| !name.starts_with(DEFAULTED_NAME));
-        let guard = name.map(|name| json!({"op": "test", "path": pointer, "value": name}));
-        self.guards.extend(guard.filter(|guard| !self.guards.contains(guard)));
-    }
-
-    /// Adds an operation for each difference. A list is written whole, because lists in a probe or hook are atomic.
-    fn add_differences(&mut self, pointer: &str, from: &Value, to: &Value, shown: &Value) {
-        match (from, to) {
-            _ if from == to => {}
-            (_, Value::Null) => self.operations.push(json!({"op": "remove", "path": pointer})),
-            (Value::Object(old), Value::Object(new)) => {
-                for key in old.keys().chain(new.keys().filter(|key| !old.contains_key(*key))) {
-                    let step = key.replace('~', "~0").replace('/', "~1");
-                    self.add_differences(&format!("{pointer}/{step}"), &from[key], &to[key], &shown[key]);
-                }
-            }
-            _ => self.operations.push(json!({"op": "add", "path": pointer, "value": shown})),
-        }
-    }
 }
 
-/// The rest of a JSON pointer, and the value that is written there.
-type Write<'a> = (&'a str, &'a Value);
+/// The rest of a path, and the value that is written there.
+type Write<'a> = (&'a [String], &'a Value);
 
 fn outline(stored: &Value, writes: &[Write<'_>]) -> Value {
-    let mut below: BTreeMap<&str, Vec<Write<'_>>> = BTreeMap::new();
-    for (path, value) in writes.iter().filter_map(|(path, value)| Some((path.strip_prefix('/')?, *value))) {
-        let (step, rest) = path.split_at(path.find('/').unwrap_or(path.len()));
+    let mut below: BTreeMap<&String, Vec<Write<'_>>> = BTreeMap::new();
+    for ((step, rest), value) in writes.iter().filter_map(|(path, value)| Some((path.split_first()?, *value))) {
         below.entry(step).or_default().push((rest, value));
     }
     if below.is_empty() {
         return writes.last().map_or(Value::Null, |(_, value)| (*value).clone());
     }
     let Value::Array(entries) = stored else {
-        let key = |step: &str| step.replace("~1", "/").replace("~0", "~");
-        return below.into_iter().map(|(step, writes)| (key(step), outline(&stored[key(step)], &writes))).collect();
+        return below.into_iter().map(|(key, writes)| (key.clone(), outline(&stored[key], &writes))).collect();
     };
     let touched = entries.iter().enumerate().filter_map(|(place, entry)| {
         let mut named: Map<String, Value> =
             entry.get("name").map(|name| ("name".to_owned(), name.clone())).into_iter().collect();
-        named.extend(outline(entry, below.get(place.to_string().as_str())?).as_object()?.clone());
+        named.extend(outline(entry, below.get(&place.to_string())?).as_object()?.clone());
         Some(Value::Object(named))
     });
     touched.collect()

@@ -107,11 +107,11 @@ pub(super) fn fields_of(value: &Value) -> Value {
 }
 
 pub(super) fn steps(pointer: &str) -> impl Iterator<Item = String> {
-    pointer.split('/').skip(1).map(|step| step.replace("~1", "/").replace("~0", "~"))
+    crate::model::tree::path_of(pointer).into_iter()
 }
 
 pub(super) fn escape_step(key: &str) -> String {
-    key.replace('~', "~0").replace('/', "~1")
+    jsonptr::Token::new(key).encoded().to_owned()
 }
 
 fn names_item(key: &str, item: &Value) -> bool {

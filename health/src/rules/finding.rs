@@ -15,6 +15,9 @@ pub enum Severity {
 }
 
 impl Severity {
+    /// The highest comes first.
+    pub const ALL: [Severity; 3] = [Severity::Error, Severity::Warning, Severity::Note];
+
     pub const fn name(self) -> &'static str {
         match self {
             Severity::Note => "note",

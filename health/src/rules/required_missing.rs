@@ -26,7 +26,7 @@ containers:
 fn check(subject: &Subject) -> Vec<Hit> {
     let serves = !subject.runs_to_completion();
     let ordinary = subject.template.containers.iter().filter(|container| serves && !container.sidecar);
-    let wanted = ordinary.flat_map(|container| subject.required.iter().map(move |&field| (container, field)));
+    let wanted = ordinary.flat_map(|container| subject.policy.required.iter().map(move |&field| (container, field)));
     wanted
         .filter(|(container, field)| container.in_force(*field).is_none() && subject.can_hold(container, *field))
         .map(|(container, field)| {

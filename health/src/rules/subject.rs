@@ -5,10 +5,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::drain::ProxyExit;
-use super::{Finding, Needs, PortOwner, Remarks};
+use super::{Finding, Needs, PortOwner, Remarks, WorkloadPolicy};
 use crate::model::limits::Limits;
 use crate::model::service::ServicePort;
-use crate::model::waiver::{PolicyWaiver, Waiver};
+use crate::model::waiver::Waiver;
 use crate::model::workload::{Manager, Strategy};
 use crate::timing::working_probe;
 use crate::{Change, Container, Field, Handler, Kind, Probe, ProbeKind, Service, Setting, Template, Workload, parse};
@@ -27,8 +27,7 @@ pub struct Subject {
     pub strategy: Strategy,
     pub wanted: u32,
     pub waivers: Vec<Waiver>,
-    /// The waivers of the policy that name this workload.
-    pub policy_waivers: Vec<PolicyWaiver>,
+    pub policy: WorkloadPolicy,
     /// Whether a Service sends traffic to the workload. This is `None` if the Services cannot be read.
     pub behind_service: Option<bool>,
     /// The ports to which those Services send traffic. The list is empty if they are not known.
@@ -44,8 +43,6 @@ pub struct Subject {
     /// The longest time seen from start to first readiness, in seconds, by container. It is an upper bound on the
     /// start-up.
     pub measured_starts: BTreeMap<String, i64>,
-    /// The probes and hooks that the configured policy requires.
-    pub required: Vec<Field>,
     pub remarks: Remarks,
 }
 
@@ -55,16 +52,17 @@ pub struct Inputs {
     has_services: bool,
     /// The containers whose start was measured.
     measured_starts: Vec<String>,
+    required: Vec<Field>,
 }
 
 impl Inputs {
     /// Returns whether a rule with these needs could check a setting. If not, its silence says nothing.
-    pub(crate) fn meet(&self, needs: Needs, container: Option<&str>, is_required: bool) -> bool {
+    pub(crate) fn meet(&self, needs: Needs, container: Option<&str>, field: &str) -> bool {
         match needs {
             Needs::Nothing | Needs::CustomOwner => true,
             Needs::Services | Needs::Balancer | Needs::Replicas => self.has_services,
             Needs::MeasuredStart => self.measured_starts.iter().any(|name| Some(name.as_str()) == container),
-            Needs::Policy => is_required,
+            Needs::Policy => self.required.iter().any(|required| required.key() == field),
         }
     }
 }
@@ -82,7 +80,7 @@ impl Subject {
             strategy: workload.strategy,
             wanted: workload.wanted,
             waivers: workload.waivers.clone(),
-            policy_waivers: Vec::new(),
+            policy: WorkloadPolicy::default(),
             has_external_balancer: workload.template.has_balancer_gate(),
             measured_stops: BTreeMap::new(),
             behind_service: None,
@@ -90,7 +88,6 @@ impl Subject {
             port_owners: Vec::new(),
             proxy_exit: ProxyExit::of(&workload.template),
             measured_starts: BTreeMap::new(),
-            required: Vec::new(),
             remarks: Remarks::default(),
         }
     }
@@ -131,6 +128,7 @@ impl Subject {
         Inputs {
             has_services: self.behind_service.is_some(),
             measured_starts: self.measured_starts.keys().cloned().collect(),
+            required: self.policy.required.iter().copied().collect(),
         }
     }
 

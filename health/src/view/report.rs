@@ -3,6 +3,8 @@
 mod advice;
 mod comparison;
 mod earlier;
+mod identity;
+mod shared;
 mod totals;
 
 use serde::{Deserialize, Serialize};
@@ -10,6 +12,7 @@ use serde::{Deserialize, Serialize};
 pub use self::advice::{advice, describe_changes, flow};
 pub use self::comparison::{Comparison, Item};
 pub use self::earlier::Earlier;
+pub use self::identity::{Identity, folder_of};
 pub use self::totals::{Coverage, Totals};
 use crate::model::limits::Limits;
 use crate::rules::{self, Finding, Findings, Inputs, Severity, Subject, Waived};
@@ -31,6 +34,9 @@ pub struct Report {
     pub required: Vec<Field>,
     /// The inputs that could not be read. The report is complete only if this list is empty.
     pub unread: Vec<Unread>,
+    /// What is odd about the policy, such as a waiver that matches nothing. It is present only if there is any.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub notices: Vec<String>,
     /// What the snapshot covers. It is present only if the report is of one snapshot file, and of no other file.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub snapshot: Option<Extent>,
@@ -68,6 +74,9 @@ pub struct Unread {
     pub file: Option<String>,
     pub line: Option<u32>,
     pub message: String,
+    /// Whether the input is somewhere else, such as a chart in a registry. That alone does not fail a check.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub elsewhere: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -77,6 +86,9 @@ pub struct Entry {
     /// The workload's cluster. It is present only in a report of several clusters.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cluster: Option<String>,
+    /// The overlay, the rendering of a chart, or the folder. It is present only for a workload from files.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub source: Option<String>,
     #[serde(flatten)]
     pub key: Key,
     pub file: Option<String>,
@@ -95,6 +107,9 @@ pub struct Entry {
     /// The probes and hooks that are missing from at least one ordinary container.
     pub lacks: Vec<Field>,
     pub findings: Vec<Located>,
+    /// The findings that this workload has too, but that are in the `findings` of another overlay's workload.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub shared_findings: Vec<Located>,
     pub waived: Vec<Waived>,
     #[serde(skip)]
     pub limits: Limits,
@@ -125,7 +140,7 @@ pub struct Located {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub file: Option<String>,
     pub line: Option<u32>,
-    /// The overlays, or the renderings of a chart, that have this finding. It is listed only under the first of them.
+    /// The overlays, or the renderings of a chart, that have this finding. It is in the `findings` of the first.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub overlays: Vec<String>,
     /// Whether the baseline has this finding. It is present only with `--baseline`.
@@ -153,6 +168,7 @@ impl Report {
             scope,
             required,
             unread: Vec::new(),
+            notices: Vec::new(),
             snapshot: None,
             comparison: None,
             workloads: Vec::new(),
@@ -208,6 +224,7 @@ impl Report {
         self.snapshot.clone().unwrap_or_else(own)
     }
 
+    /// Returns each finding once, however many overlays share it.
     pub fn findings(&self) -> impl Iterator<Item = (&Entry, &Located)> {
         self.workloads.iter().flat_map(|entry| entry.findings.iter().map(move |found| (entry, found)))
     }
@@ -254,6 +271,10 @@ impl Scope {
 }
 
 impl Unread {
+    pub fn at(file: &str, line: Option<u32>, message: String) -> Unread {
+        Unread { file: Some(file.to_owned()), line, message, elsewhere: false }
+    }
+
     /// Returns the message, with the file and line in front if they are known.
     pub fn describe(&self) -> String {
         place(self.file.as_deref(), self.line)
@@ -286,6 +307,7 @@ impl Entry {
         });
         Entry {
             cluster: None,
+            source: None,
             limits: workload.limits(),
             inputs: subject.inputs(),
             key: workload.key.clone(),
@@ -299,23 +321,35 @@ impl Entry {
             containers: containers.collect(),
             lacks: template.lacks(),
             findings: findings.into_iter().map(Located::new).collect(),
+            shared_findings: Vec::new(),
             waived,
         }
     }
 
-    /// Returns a title such as `Deployment shop/cart`.
-    pub fn title(&self) -> String {
-        let cluster = self.cluster.as_ref().map(|name| format!(" on {name}")).unwrap_or_default();
-        format!("{} {}/{}{cluster}", self.key.kind.title(), self.key.namespace, self.key.name)
+    pub fn all_findings(&self) -> impl Iterator<Item = &Located> {
+        let mut all = Vec::from_iter(self.findings.iter().chain(&self.shared_findings));
+        all.sort_by_key(|found| std::cmp::Reverse(found.finding.severity));
+        all.into_iter()
     }
 
     /// Returns the title, followed by the container that `finding` is about.
     pub fn subject(&self, finding: &Finding) -> String {
-        finding.container.as_ref().map_or(self.title(), |name| format!("{}, container {name}", self.title()))
+        let title = Identity::of(self).title();
+        finding.container.as_ref().map_or(title.clone(), |name| format!("{title}, container {name}"))
     }
 }
 
 impl Settings {
+    /// `field` is one of the settings that the coverage counts.
+    fn has(&self, field: Field) -> bool {
+        match field {
+            Field::StartupProbe => self.startup_probe.is_some(),
+            Field::LivenessProbe => self.liveness_probe.is_some(),
+            Field::ReadinessProbe => self.readiness_probe.is_some(),
+            _ => self.pre_stop.is_some(),
+        }
+    }
+
     pub fn probes(&self) -> [Option<&Setting>; 3] {
         [&self.startup_probe, &self.liveness_probe, &self.readiness_probe].map(Option::as_ref)
     }

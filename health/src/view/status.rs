@@ -86,7 +86,7 @@ impl ClusterStatus {
         let mut all = ClusterStatus::default();
         // Each gap is a banner, so one that several clusters have is given once.
         let mut shared_gaps: Vec<(String, &Gap)> = Vec::new();
-        for ClusterStatus { name, loading, outage, gaps, counters, .. } in statuses {
+        for ClusterStatus { name, loading, outage, gaps, counters, saved, .. } in statuses {
             let named = |text: &String| format!("{name}: {text}");
             all.name += &if all.name.is_empty() { name.clone() } else { format!(", {name}") };
             all.loading.extend(loading.iter().map(|list| Loading { resource: named(&list.resource), ..list.clone() }));
@@ -96,6 +96,7 @@ impl ClusterStatus {
             });
             all.outage =
                 all.outage.or(outage.as_ref().map(|outage| Outage { error: named(&outage.error), ..outage.clone() }));
+            all.saved = all.saved.or(*saved);
             all.counters.read |= counters.read;
             all.counters.note = all.counters.note.or(counters.note.as_ref().map(named));
         }

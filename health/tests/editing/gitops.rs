@@ -115,8 +115,7 @@ fn built(mut manifest: Value, exports: &[&Export]) -> Value {
         for container in &export.needs_lifecycle {
             manifest.pointer_mut(container).unwrap().as_object_mut().unwrap().entry("lifecycle").or_insert(json!({}));
         }
-        let patch: json_patch::Patch =
-            serde_json::from_value([&export.guards[..], &export.operations].concat().into()).unwrap();
+        let patch = [&export.guards[..], &export.operations].concat();
         json_patch::patch(&mut manifest, &patch).unwrap();
     }
     manifest
@@ -128,13 +127,13 @@ fn an_export_names_only_what_changes_unless_the_manifest_lacks_the_setting() {
     let mut stored = object(Kind::Deployment, json!({"livenessProbe": probe(1)}));
     let change = [Change::of(&read(Kind::Deployment, &stored), Some("app"), Field::LivenessProbe, probe(5))];
     assert_eq!(
-        exported(&stored, &change).operations,
-        [json!({"op": "add", "path": format!("{PROBE}/timeoutSeconds"), "value": 5})]
+        json!(exported(&stored, &change).operations),
+        json!([{"op": "add", "path": format!("{PROBE}/timeoutSeconds"), "value": 5}])
     );
 
     let manifest = object(Kind::Deployment, json!({})).to_string();
     stored["metadata"]["annotations"] = json!({"kubectl.kubernetes.io/last-applied-configuration": manifest});
-    assert_eq!(exported(&stored, &change).operations, [json!({"op": "add", "path": PROBE, "value": probe(5)})]);
+    assert_eq!(json!(exported(&stored, &change).operations), json!([{"op": "add", "path": PROBE, "value": probe(5)}]));
 }
 
 #[test]

@@ -36,8 +36,10 @@ fn to_port(number: u16) -> ServicePort {
 }
 
 fn subject(object: &Value, needs: Needs) -> Subject {
+    let mut policy = health::rules::WorkloadPolicy::default();
+    policy.required.extend((needs == Needs::Policy).then_some(health::Field::ReadinessProbe));
     Subject {
-        required: Vec::from_iter((needs == Needs::Policy).then_some(health::Field::ReadinessProbe)),
+        policy,
         behind_service: matches!(needs, Needs::Services | Needs::Balancer | Needs::Replicas).then_some(true),
         has_external_balancer: needs == Needs::Balancer,
         service_ports: Vec::from_iter((needs == Needs::Services).then_some(to_port(8080))),

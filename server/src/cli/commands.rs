@@ -36,6 +36,11 @@ pub enum Command {
 }
 
 impl Command {
+    /// Returns whether the subcommand may render a chart or an overlay, which can make private copies.
+    pub(crate) fn renders(&self, cli: &Cli) -> bool {
+        matches!(self, Command::Check(_) | Command::Write(_)) || !cli.from.is_empty()
+    }
+
     /// Runs the subcommand. If it returns an error, `main` prints the error and exits with code 2.
     pub(crate) async fn run(&self, cli: &Cli) -> Result<ExitCode> {
         match self {

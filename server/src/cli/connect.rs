@@ -11,7 +11,7 @@ use crate::cluster::{self, demo};
 use crate::counters;
 use crate::index::store::Store;
 use crate::prometheus::Prometheus;
-use crate::repository::{Policy, Repository};
+use crate::repository::{PolicyFile, Repository};
 use crate::service::{Backend, BackendOptions, Backends};
 
 /// Starts the backends. The returned flag is true if the backend is the demo.
@@ -49,6 +49,7 @@ pub(super) fn stand_ins(cli: &Cli) -> Result<Vec<Arc<Backend>>> {
     let options = cli.repository_options(&cli.from)?;
     let policy = options.policy.clone();
     if !cli.from.is_empty() {
+        policy.misnamed.iter().for_each(|notice| eprintln!("probescope: {notice}"));
         let parts = cluster::files::Files::start(&Repository::open(&cli.from, options)?)?.into_iter();
         return Ok(parts.map(|(cluster, store)| backend(cli, &policy, cluster, store, None)).collect());
     }
@@ -64,15 +65,12 @@ pub(super) fn stand_ins(cli: &Cli) -> Result<Vec<Arc<Backend>>> {
 
 fn backend(
     cli: &Cli,
-    policy: &Policy,
+    policy: &PolicyFile,
     cluster: Arc<dyn cluster::Cluster>,
     store: Store,
     prometheus: Option<Arc<Prometheus>>,
 ) -> Arc<Backend> {
-    store.update(|index| {
-        index.require(policy.required.iter().copied());
-        index.waive(&policy.waivers);
-    });
+    store.update(|index| index.add_policy(&policy.rules));
     while store.settle() {}
     let options = BackendOptions {
         read_only: cli.is_read_only(),

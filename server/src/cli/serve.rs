@@ -25,9 +25,11 @@ pub(crate) async fn run(cli: Cli) -> Result<()> {
         Some(address) => Some(listen(address, "--ops-listen").await?),
         None => None,
     };
+    let watch = (!cli.from.is_empty()).then(|| shutdown::remove_drafts_on_signal(false)).transpose()?;
     let (backends, is_demo) = connect(&cli).await?;
     sign_in.guard = guard(cli.auth, is_demo, listener.local_addr()?)?;
     let mut signals = Signals::listen()?;
+    drop(watch);
 
     let url = format!("http://{}{}", listener.local_addr()?, cli.base_path);
     let token = if let Guard::Token(token) = &sign_in.guard { Some(token) } else { None };
@@ -51,7 +53,7 @@ pub(crate) async fn run(cli: Cli) -> Result<()> {
     stopping.cancel();
     tokio::select! {
         () = shutdown::drain(requests) => {}
-        () = signals.next() => tracing::warn!("stopping at once, on a second signal"),
+        _ = signals.next() => tracing::warn!("stopping at once, on a second signal"),
     }
     Ok(())
 }

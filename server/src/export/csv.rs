@@ -20,20 +20,19 @@ pub(crate) fn write(report: &Report, out: &mut impl Write) -> io::Result<()> {
         report.probescope.to_owned(),
         report.unread.is_empty().to_string(),
     ];
-    let mut write_row = |cluster: Option<&String>, mut cells: Vec<String>, unread: String| {
+    let mut write_row = |cluster: Option<&String>, mut cells: Vec<String>, last: [String; 2]| {
         let cluster = cell(cluster.or(report.cluster.as_ref()));
-        cells.resize(headings.len() - OF_REPORT.len() - 1, String::new());
-        table.write_record([cluster].into_iter().chain(of_report.clone()).chain(cells).chain([unread]).map(defused))
+        cells.resize(headings.len() - OF_REPORT.len() - last.len(), String::new());
+        table.write_record([cluster].into_iter().chain(of_report.clone()).chain(cells).chain(last).map(defused))
     };
     for entry in &report.workloads {
-        entry
-            .containers
-            .iter()
-            .try_for_each(|container| write_row(entry.cluster.as_ref(), row(entry, container), String::new()))?;
+        entry.containers.iter().try_for_each(|container| {
+            write_row(entry.cluster.as_ref(), row(entry, container), [String::new(), cell(entry.source.as_ref())])
+        })?;
     }
-    report.unread.iter().try_for_each(|unread| write_row(None, Vec::new(), unread.describe()))?;
+    report.unread.iter().try_for_each(|unread| write_row(None, Vec::new(), [unread.describe(), String::new()]))?;
     if report.workloads.is_empty() && report.unread.is_empty() {
-        write_row(None, Vec::new(), String::new())?;
+        write_row(None, Vec::new(), Default::default())?;
     }
     table.flush()
 }
@@ -48,7 +47,7 @@ fn headings() -> Vec<String> {
     headings
         .extend(Field::HOOKS.iter().flat_map(|hook| [hook.key().to_owned(), format!("{}.httpHeaders", hook.key())]));
     let rest = [Field::StopSignal, Field::Grace, Field::ProgressDeadline].map(Field::key);
-    headings.extend(rest.into_iter().chain(["findings", "waived", "unread"]).map(str::to_owned));
+    headings.extend(rest.into_iter().chain(["findings", "waived", "unread", "source"]).map(str::to_owned));
     headings
 }
 
@@ -80,7 +79,7 @@ fn row(entry: &Entry, container: &Settings) -> Vec<String> {
         let named = entry.containers.iter().find(|container| Some(&container.name) == finding.container.as_ref());
         named.is_none_or(|named| named.name == container.name)
     };
-    let findings = entry.findings.iter().map(|found| &found.finding).filter(|finding| concerns(finding));
+    let findings = entry.all_findings().map(|found| &found.finding).filter(|finding| concerns(finding));
     let waived = entry.waived.iter().filter(|waived| concerns(&waived.finding));
     cells.extend([
         container.signal(),

@@ -23,7 +23,7 @@ pub(crate) fn log(report: &Report) -> Value {
         "runs": [{
             "tool": {"driver": {"name": "probescope", "version": report.probescope, "rules": Value::from_iter(RULES.iter().map(rule))}},
             "invocations": [{
-                "executionSuccessful": report.unread.is_empty(),
+                "executionSuccessful": report.unread.iter().all(|unread| unread.elsewhere),
                 "endTimeUtc": report.time,
                 "toolExecutionNotifications": Value::from_iter(report.unread.iter().map(notification)),
             }],
@@ -69,7 +69,8 @@ fn result(entry: &Entry, found: &Located) -> Value {
 
 fn notification(unread: &Unread) -> Value {
     let locations = unread.file.iter().map(|file| location(file, unread.line));
-    json!({"level": "error", "message": message(&unread.message), "locations": Value::from_iter(locations)})
+    let level = if unread.elsewhere { "warning" } else { "error" };
+    json!({"level": level, "message": message(&unread.message), "locations": Value::from_iter(locations)})
 }
 
 /// Builds a SARIF message. It breaks up `[text](target)`, which would be shown as a link.

@@ -21,15 +21,21 @@ pub(crate) fn write(report: &Report, out: &mut impl Write) -> io::Result<()> {
     }
     report.comparison.iter().try_for_each(|comparison| write_comparison(comparison, out))?;
     let totals = Totals::of(report);
-    let cluster = report.cluster.as_ref().map(|name| format!(" in {} ({})", inert(name), report.scope.describe()));
+    let cluster =
+        report.cluster.as_ref().map(|name| format!(" in {} ({})", inert(name), inert(&report.scope.describe())));
     let workloads = words::count(totals.all.workloads, "workload");
     let cluster = cluster.unwrap_or_default();
-    let partial = if report.unread.is_empty() { "" } else { " Not everything could be read." };
+    let time = report.snapshot.as_ref().map(|_| format!(" at {}", report.time.in_utc())).unwrap_or_default();
+    let mut partial = if report.unread.is_empty() { "" } else { " Not everything could be read." }.to_owned();
+    let unrendered = report.unread.iter().filter(|unread| unread.elsewhere && report.snapshot.is_none()).count();
+    partial.extend(
+        (unrendered > 0).then(|| format!(" Objects of Flux and Argo CD that were not rendered in full: {unrendered}.")),
+    );
     let known = report.findings().filter(|(_, found)| !found.is_new()).count();
     let new = report.findings().count() - known;
     let baseline =
         if known == 0 { String::new() } else { format!(" In the baseline and not shown: {known}. New: {new}.") };
-    writeln!(out, "{BOLD}Checked {workloads}{cluster}: {}.{baseline}{partial}{BOLD:#}", totals.by_severity())
+    writeln!(out, "{BOLD}Checked {workloads}{cluster}{time}: {}.{baseline}{partial}{BOLD:#}", totals.by_severity())
 }
 
 /// The new findings are only counted, because they stand above in full.

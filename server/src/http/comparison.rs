@@ -1,19 +1,21 @@
-//! Compares the report with an earlier report or snapshot that the caller sends. Nothing of it is kept.
+//! Compares the report with an earlier report or snapshot that the caller sends. Nothing of it is kept. The page of a
+//! comparison carries a short form of it, so that an export needs no second upload.
 
-use app::pages::ReportPage;
+use app::pages::{PACKED_FIELD, ReportPage};
 use axum::body::Bytes;
 use axum::extract::Multipart;
 use axum::extract::rejection::BytesRejection;
 use axum::http::StatusCode;
 use axum::response::Response;
 use health::view::fleet::Query;
-use health::view::report::Report;
+use health::view::report::{Earlier, Report};
 
 use super::api::InCluster;
 use super::context::RequestContext;
 use super::error::{ErrorBody, Failure};
 use super::extract::Pairs;
 use super::report::{Download, run_blocking};
+use crate::service::baseline;
 
 /// A report takes about 1.5 kB for each workload.
 pub(super) const UPLOAD_LIMIT: usize = 64 << 20;
@@ -39,7 +41,7 @@ pub(crate) async fn compare_report(
     let query = pairs.fleet_query()?;
     let download = Download::named(pairs.get("format"), &["json", "html"])?;
     let earlier = body.map_err(|rejection| unreadable(rejection.status()))?;
-    run_blocking(move || download.send(&context, &compared(&context, &query, &earlier)?)).await?
+    run_blocking(move || download.send(&context, &compared(&context, &query, &earlier)?.0)).await?
 }
 
 pub(crate) async fn page(context: RequestContext, pairs: Pairs, form: Multipart) -> Result<Response, Failure> {
@@ -47,11 +49,17 @@ pub(crate) async fn page(context: RequestContext, pairs: Pairs, form: Multipart)
     let earlier = uploaded(form).await;
     let download = pairs.get("format").map(|format| Download::named(Some(format), &["html"])).transpose()?;
     run_blocking(move || match (earlier.and_then(|earlier| compared(&context, &query, &earlier)), download) {
-        (Ok(report), Some(download)) => download.send(&context, &report),
-        (Ok(report), None) => Ok(context.show(StatusCode::OK, &ReportPage { report, query, refused: None })),
+        (Ok((report, _)), Some(download)) => download.send(&context, &report),
+        (Ok((report, earlier)), None) => {
+            let packed = baseline::pack(&earlier).ok();
+            Ok(context.show(StatusCode::OK, &ReportPage { report, query, packed, refused: None }))
+        }
         (Err(failure), _) => {
             let report = context.clusters.report(&query);
-            Ok(context.show(failure.status, &ReportPage { report, query, refused: Some(failure.message().to_owned()) }))
+            Ok(context.show(
+                failure.status,
+                &ReportPage { report, query, packed: None, refused: Some(failure.message().to_owned()) },
+            ))
         }
     })
     .await?
@@ -60,10 +68,16 @@ pub(crate) async fn page(context: RequestContext, pairs: Pairs, form: Multipart)
 async fn uploaded(mut form: Multipart) -> Result<Bytes, Failure> {
     let field = form.next_field().await.map_err(|error| unreadable(error.status()))?;
     let field = field.ok_or_else(|| Failure::bad_request("Choose a file to compare with."))?;
-    field.bytes().await.map_err(|error| unreadable(error.status()))
+    let is_packed = field.name() == Some(PACKED_FIELD);
+    let bytes = field.bytes().await.map_err(|error| unreadable(error.status()))?;
+    if !is_packed {
+        return Ok(bytes);
+    }
+    let unpacked = run_blocking(move || baseline::unpack(&bytes, UPLOAD_LIMIT as u64)).await?;
+    unpacked.map(Bytes::from).map_err(|_| unreadable(StatusCode::BAD_REQUEST))
 }
 
-fn compared(context: &RequestContext, query: &Query, earlier: &[u8]) -> Result<Report, Failure> {
+fn compared(context: &RequestContext, query: &Query, earlier: &[u8]) -> Result<(Report, Earlier), Failure> {
     context.clusters.compared_report(query, earlier).map_err(|error| {
         let reason = format!("{error:#}");
         let message = format!("That file cannot be compared: {}.", reason.trim_end_matches('.'));

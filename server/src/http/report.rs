@@ -52,7 +52,10 @@ impl Download {
 pub(crate) async fn page(context: RequestContext, query: Pairs) -> Result<Response, Failure> {
     let query = query.fleet_query()?;
     run_blocking(move || {
-        context.show(StatusCode::OK, &ReportPage { report: context.clusters.report(&query), query, refused: None })
+        context.show(
+            StatusCode::OK,
+            &ReportPage { report: context.clusters.report(&query), query, packed: None, refused: None },
+        )
     })
     .await
 }

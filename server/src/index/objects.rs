@@ -38,6 +38,8 @@ pub struct Objects {
     schemas: BTreeMap<Kind, Arc<Schema>>,
     /// The remarks about each workload's manifest, if the workload was read from a file.
     remarks: BTreeMap<Key, Remarks>,
+    /// The rows whose pods a snapshot may have left out.
+    pub(crate) without_pods: BTreeSet<Key>,
     generation: ListGeneration,
     /// The objects that could not be parsed, by resource, namespace and name.
     unreadable: BTreeMap<(Resource, String, String), ListGeneration>,
@@ -273,8 +275,9 @@ impl Objects {
         let children = key.kind.facts().custom.map(|custom| custom.children).unwrap_or_default();
         let pod_owners_known =
             knows_pod_owners(key.kind) && children.iter().all(|&kind| loaded(kind) && knows_pod_owners(kind));
+        let knows_pods = loaded(Kind::Pod) && pod_owners_known && !self.without_pods.contains(key);
         let space = self.namespaces.get(&key.namespace)?;
-        let mut evidence = space.evidence(&LocalKey::of(key), loaded(Kind::Pod) && pod_owners_known)?;
+        let mut evidence = space.evidence(&LocalKey::of(key), knows_pods)?;
         self.unpacked.note(&key.namespace, evidence.pods().len());
         evidence.services =
             watches.covers(Resource::Service, &key.namespace).then(|| space.services_of(evidence.workload));

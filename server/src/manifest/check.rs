@@ -2,42 +2,39 @@
 //! overlay.
 
 use std::collections::{HashMap, HashSet};
+use std::path::Path;
 
 use health::model::service::Selectors;
-use health::model::waiver::PolicyWaiver;
-use health::rules::{self, Subject};
-use health::view::report::{Entry, Report, Unread};
+use health::rules::{Policy, Subject};
+use health::view::report::{Entry, Report, Scope, Unread};
 use health::{Key, Kind, Service, Workload, parse};
 
 use super::source::Source;
-use super::{Fault, Found, Object};
+use super::{Fault, Found, Object, shared_depth};
 use crate::index::Resource;
 use crate::manifest::snapshot::Header;
 
 #[derive(Default)]
 pub struct Checker {
     workloads: Vec<(Workload, Source, String)>,
-    services: Vec<Service>,
+    /// The Services, each with the name of its file.
+    services: Vec<(Service, String)>,
     /// The controllers for which one pod has been kept. Their other pods would only repeat the same findings.
     sampled: HashSet<(String, String, String)>,
     /// The snapshots among the files, each with the name of its file.
     snapshots: Vec<(String, Header)>,
     /// Why the last snapshot that was refused could not be read.
     pub(crate) refused_snapshot: Option<Fault>,
-    waivers: Vec<PolicyWaiver>,
     unread: Vec<Unread>,
 }
 
 impl Checker {
-    pub(crate) fn with_waivers(waivers: &[PolicyWaiver]) -> Checker {
-        Checker { waivers: waivers.to_vec(), ..Checker::default() }
-    }
-
     pub fn take(&mut self, file: &str, found: Found) {
         let taken = match found {
             Found::Object(object) => self.take_object(file, &object),
             Found::Snapshot(node) => self.take_snapshot(file, Header::read(&node)),
             Found::IncompleteSnapshot(fault) => self.take_snapshot(file, Err(fault)),
+            Found::Other(_) => Ok(()),
             Found::Fault(fault) => Err(fault),
         };
         self.unread.extend(taken.err().map(|fault| fault.in_file(file)));
@@ -57,7 +54,7 @@ impl Checker {
 
     fn take_object(&mut self, file: &str, object: &Object) -> Result<(), Fault> {
         match object.resource {
-            Resource::Service => self.services.push(object.read(parse::service)?),
+            Resource::Service => self.services.push((object.read(parse::service)?, file.to_owned())),
             Resource::Workload(kind) => {
                 for (workload, source) in object.workloads(kind)? {
                     let owner = workload
@@ -77,17 +74,44 @@ impl Checker {
         Ok(())
     }
 
+    /// Returns the Services that are for workloads of other sources, because they select none of this one.
+    pub(crate) fn spare_services(&self) -> Vec<(Service, String)> {
+        let is_spare = |(service, _): &&(Service, String)| {
+            let selectors = Selectors::new([service].into_iter());
+            self.workloads.iter().all(|(workload, ..)| selectors.routing_to(workload, |_| service).is_empty())
+        };
+        self.services.iter().filter(is_spare).cloned().collect()
+    }
+
+    /// Adds the Services of other sources, unless this one has its own of that name.
+    pub(crate) fn borrow_services(&mut self, others: &[(Service, String)]) {
+        let name = |service: &Service| (service.namespace.clone(), service.name.clone());
+        let own: HashSet<_> = self.services.iter().map(|(service, _)| name(service)).collect();
+        self.services.extend(others.iter().filter(|(service, _)| !own.contains(&name(service))).cloned());
+    }
+
     /// Adds the workloads to `report`, in the order in which they were read.
-    pub fn finish(self, mut report: Report) -> Report {
-        let saved = self.snapshots.iter().flat_map(|(_, header)| header.required());
-        report.required = rules::policy(report.required.into_iter().chain(saved));
+    pub fn finish(mut self, mut report: Report, policy: &Policy) -> Report {
+        let mut whole = Policy::default();
+        self.snapshots.iter().for_each(|(_, header)| whole.add(&header.policy()));
+        whole.add(policy);
+        report.required = whole.required.iter().copied().collect();
         if let [(name, header)] = self.snapshots.as_slice()
             && self.workloads.iter().all(|(.., file)| file == name)
         {
-            report.snapshot = Some(header.extent(&report.scope.namespaces));
+            let extent = header.extent(&report.scope.namespaces);
+            (report.cluster, report.time) = (extent.cluster.clone(), header.time);
+            report.scope = Scope { paths: report.scope.paths, ..extent.scope.clone() };
+            report.snapshot = Some(extent);
         }
+        for (file, header) in &self.snapshots {
+            self.unread
+                .extend(header.filter_note().map(|note| Unread { elsewhere: true, ..Unread::at(file, None, note) }));
+        }
+        whole.expire(report.time);
         let present: Present = self.workloads.iter().map(|(workload, ..)| workload).collect();
-        let selectors = Selectors::new(self.services.iter());
+        let selectors = Selectors::new(self.services.iter().map(|(service, _)| service));
+        let namesakes = Namesakes::among(&self.services);
         let mut children: HashMap<Key, Vec<&Workload>> = HashMap::new();
         for (child, ..) in &self.workloads {
             child.parent().into_iter().for_each(|parent| children.entry(parent).or_default().push(child));
@@ -96,11 +120,11 @@ impl Checker {
             // Only the children of a custom resource show the ports of the probes that its controller injects.
             let joined = children.get(&workload.key).map(|children| workload.clone().with_children(children));
             let workload = joined.as_ref().unwrap_or(workload);
-            let services = selectors.routing_to(workload, |place| &self.services[place]);
+            let mut services = selectors.routing_to(workload, |place| &self.services[place].0);
+            services.retain(|service| namesakes.is_nearest(service, file));
             let subject = Subject {
-                required: report.required.clone(),
+                policy: whole.for_workload(workload),
                 remarks: source.remarks.clone(),
-                policy_waivers: PolicyWaiver::of(&self.waivers, &workload.key),
                 ..Subject::of(workload)
             };
             // The Services may be in other files, so it is never known that there is none.
@@ -110,6 +134,26 @@ impl Checker {
             report.workloads.push(Entry { file: Some(file.clone()), line: Some(source.line), ..entry });
         }
         Report { unread: self.unread, ..report }
+    }
+}
+
+/// The Services of each namespace and name, with their files. Staging and production can each have one.
+struct Namesakes<'a>(HashMap<(&'a str, &'a str), Vec<&'a (Service, String)>>);
+
+impl<'a> Namesakes<'a> {
+    fn among(services: &'a [(Service, String)]) -> Namesakes<'a> {
+        let mut all: HashMap<_, Vec<_>> = HashMap::new();
+        for found @ (service, _) in services {
+            all.entry((service.namespace.as_str(), service.name.as_str())).or_default().push(found);
+        }
+        Namesakes(all)
+    }
+
+    /// Returns whether no other Service of that name is nearer to the workload's file.
+    fn is_nearest(&self, service: &Service, file: &str) -> bool {
+        let all = self.0.get(&(service.namespace.as_str(), service.name.as_str())).map_or(&[][..], Vec::as_slice);
+        let nearness = |(_, its_file): &&(Service, String)| shared_depth(Path::new(file), Path::new(its_file));
+        all.iter().find(|(other, _)| std::ptr::eq(other, service)).map(nearness) == all.iter().map(nearness).max()
     }
 }
 

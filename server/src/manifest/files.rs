@@ -1,10 +1,12 @@
 //! Reads files, folders and standard input.
 
+use std::cell::LazyCell;
 use std::collections::HashSet;
-use std::fs::File;
+use std::fs::{self, File};
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
+use encoding_rs::UTF_8;
 use walkdir::{DirEntry, WalkDir};
 
 use super::{Fault, Found, limits, read};
@@ -15,6 +17,12 @@ const EMPTY: &str =
 
 pub(crate) fn name_of(path: &Path) -> String {
     if path == Path::new("-") { "<stdin>".to_owned() } else { path.to_string_lossy().into_owned() }
+}
+
+/// Returns how many parts at the start two paths have in common.
+pub(crate) fn shared_depth(one: &Path, other: &Path) -> usize {
+    let parts = |path| Path::components(path).filter(|part| *part != Component::CurDir);
+    parts(one).zip(parts(other)).take_while(|(one, other)| one == other).count()
 }
 
 /// Reads the paths, and passes each result to `take` with its file name. A file that is reached twice is read once.
@@ -67,7 +75,13 @@ pub(crate) fn read_paths(
             };
             let name = name_of(file);
             has_content |= match opened {
-                Ok(input) => read(input, namespaces, &mut |found| take(&name, found)),
+                Ok(input) => {
+                    let is_foreign = LazyCell::new(|| is_foreign(file));
+                    read(input, namespaces, &mut |found| match found {
+                        Found::Fault(Fault { line: Some(_), .. }) if *is_foreign => {}
+                        _ => take(&name, found),
+                    })
+                }
                 Err(message) => {
                     take(&name, Found::Fault(Fault { line: None, message }));
                     true
@@ -87,7 +101,24 @@ pub(crate) fn is_searched(entry: &DirEntry) -> bool {
         || (!name.starts_with('.') && name != "node_modules" && (entry.file_type().is_dir() || is_manifest))
 }
 
-fn has_extension(path: &Path) -> bool {
+/// Returns whether a text has any of the keys that no manifest, and no part of one, can do without.
+fn may_be_manifest(text: &str) -> bool {
+    let has = |key: &str| {
+        let mut rests =
+            text.match_indices(key).map(|(at, _)| text[at + key.len()..].trim_start_matches(['"', '\'', ' ']));
+        rests.any(|rest| rest.starts_with(':'))
+    };
+    has("apiVersion") || (has("kind") && (has("metadata") || has("spec"))) || has("containers")
+}
+
+/// Returns whether a file is plainly meant for another program, so that its faults are no concern.
+fn is_foreign(file: &Path) -> bool {
+    let is_small =
+        fs::metadata(file).is_ok_and(|metadata| metadata.is_file() && metadata.len() <= limits::OBJECT as u64);
+    is_small && fs::read(file).is_ok_and(|bytes| !may_be_manifest(&UTF_8.decode(&bytes).0))
+}
+
+pub(crate) fn has_extension(path: &Path) -> bool {
     path.extension().is_some_and(|extension| EXTENSIONS.iter().any(|known| extension.eq_ignore_ascii_case(known)))
 }
 

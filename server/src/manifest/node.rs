@@ -5,11 +5,15 @@ use std::collections::HashSet;
 use serde::{Serialize, Serializer};
 use serde_json::Number;
 
+use super::layout::Layout;
+
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct YamlNode {
     /// The line of the value. For an entry of a mapping, this is the line of its key.
     pub(crate) line: u32,
     pub(crate) data: Data,
+    /// How the node is written. It is kept only for a file that is being edited.
+    pub(super) layout: Option<Box<Layout>>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -19,16 +23,22 @@ pub(crate) enum Data {
     Bool(bool),
     Number(Number),
     Text(String),
-    /// Text that refers to a Template parameter which has no value.
+    /// Text that refers to a variable or a Template parameter which has no value.
     Unknown(String),
     List(Vec<YamlNode>),
     Map(Vec<(String, YamlNode)>),
 }
 
 /// These keys accept any text, so an unknown value can be kept as it is written.
-const FREE_TEXT: [&str; 5] = ["name", "namespace", "image", "path", "value"];
+pub(super) const FREE_TEXT: [&str; 5] = ["name", "namespace", "image", "path", "value"];
+/// In a rendered manifest, these keys may still hold templates and variables for another program.
+pub(super) const OPAQUE: [&str; 5] = ["annotations", "env", "args", "command", "status"];
 
 impl YamlNode {
+    pub(super) fn new(line: u32, data: Data) -> YamlNode {
+        YamlNode { line, data, layout: None }
+    }
+
     /// Builds a mapping. If a key is repeated, the last value wins, as it does in kubectl.
     pub(crate) fn map(line: u32, mut entries: Vec<(String, YamlNode)>) -> YamlNode {
         let repeats = |place: usize| entries[..place].iter().any(|(key, _)| *key == entries[place].0);
@@ -38,7 +48,7 @@ impl YamlNode {
             entries.retain(|(key, _)| seen.insert(key.clone()));
             entries.reverse();
         }
-        YamlNode { line, data: Data::Map(entries) }
+        YamlNode::new(line, Data::Map(entries))
     }
 
     /// Returns the value of `key`. A null value counts as absent, as it does in Kubernetes.
@@ -60,7 +70,7 @@ impl YamlNode {
         if let Some(node) = self.get_mut(key) {
             node.data = data;
         } else if let Data::Map(entries) = &mut self.data {
-            entries.push((key.to_owned(), YamlNode { line: self.line, data }));
+            entries.push((key.to_owned(), YamlNode::new(self.line, data)));
         }
     }
 

@@ -4,46 +4,47 @@ use health::model::spelling;
 use health::parse::{self, ParseError};
 use health::{Kind, Workload};
 
-use super::node::{Data, YamlNode};
+use super::node::{Data, OPAQUE, YamlNode};
+use super::snapshot::ENTRIES;
 use super::source::Source;
 use super::split::is_helm;
-use super::{Fault, culprit};
+use super::{Fault, Variables, culprit};
 use crate::index::Resource;
 
-/// In a rendered manifest, these keys may still hold templates for another program.
-const OPAQUE: [&str; 5] = ["annotations", "env", "args", "command", "status"];
 const LABEL_SETS: [&str; 3] = ["labels", "annotations", "selector"];
 
 pub struct Object {
     pub resource: Resource,
     pub(crate) node: YamlNode,
+    /// Whether the manifest gives its namespace itself.
+    pub(crate) names_namespace: bool,
     /// The JSON holds env values, so it must never be shown.
     pub json: String,
 }
 
 impl Object {
-    /// Creates an object. Returns `None` if its kind is not supported, or it is outside `namespaces`.
-    pub(super) fn new(mut node: YamlNode, home: &str, namespaces: &[String]) -> Result<Option<Object>, Fault> {
-        let api_version = node.text_of("apiVersion");
-        let kind = node.text_of("kind");
-        let fault = |lack: &str| Fault { line: Some(node.line), message: format!("This {kind} has no {lack}.") };
-        let Some(resource) = Resource::of_object(api_version, kind) else {
-            // The kind may be misspelt. Another project's kind can have a similar name, but it has its own API group.
-            let names = || Kind::built_in().map(Kind::name);
-            let meant = names().find(|name| *name == kind).or_else(|| spelling::intended(kind, names()));
-            let meant =
-                meant.filter(|_| !api_version.contains('.') && node.get("spec").is_some()).and_then(Kind::parse);
-            let Some(meant) = meant else { return Ok(None) };
-            let message = format!("There is no such kind: did you mean {} of {}?", meant.name(), meant.api_version());
-            return Err(Fault { line: Some(node.line), message });
-        };
+    /// Creates an object. Returns `None` if it is outside `namespaces`.
+    pub(super) fn new(
+        resource: Resource,
+        mut node: YamlNode,
+        home: &str,
+        namespaces: &[String],
+    ) -> Result<Option<Object>, Fault> {
         if let Some(line) = helm_line(&node).filter(|_| resource != Resource::Event) {
             return Err(Fault::unrendered(line));
         }
+        // An object from a cluster has had its variables replaced.
+        if node.at("/metadata/uid").is_none() && resource != Resource::Event {
+            Variables::fill_defaults(&mut node);
+        }
+        let kind = node.text_of("kind");
+        let fault = |lack: &str| Fault { line: Some(node.line), message: format!("This {kind} has no {lack}.") };
         let metadata = node.get("metadata").ok_or_else(|| fault("metadata"))?;
         let spelt = |key: &str| metadata.get(key).and_then(YamlNode::spelt).filter(|text| !text.is_empty());
         let name = spelt("name").or_else(|| spelt("generateName")).ok_or_else(|| fault("name"))?;
-        let namespace = spelt("namespace").unwrap_or_else(|| home.to_owned());
+        let own_namespace = spelt("namespace").filter(|name| !name.contains("${"));
+        let names_namespace = own_namespace.is_some();
+        let namespace = own_namespace.unwrap_or_else(|| home.to_owned());
         if !namespaces.is_empty() && !namespaces.contains(&namespace) {
             return Ok(None);
         }
@@ -56,7 +57,7 @@ impl Object {
             as_core_event(&mut node);
         }
         spell_labels(&mut node);
-        Ok(Some(Object { resource, json: node.json(), node }))
+        Ok(Some(Object { resource, names_namespace, json: node.json(), node }))
     }
 
     /// Parses the object with `read`. On failure, the fault names the value that cannot be parsed.
@@ -65,12 +66,19 @@ impl Object {
     }
 
     pub(crate) fn workloads(&self, kind: Kind) -> Result<Vec<(Workload, Source)>, Fault> {
-        let workloads = self.read(|json| parse::workloads(kind, json))?;
+        let mut workloads = self.read(|json| parse::workloads(kind, json))?;
+        workloads.retain(|workload| self.includes(workload));
         let with_source = |workload| {
             let source = Source::new(&self.node, &workload);
             (workload, source)
         };
         Ok(workloads.into_iter().map(with_source).collect())
+    }
+
+    /// A snapshot with a filter can have a custom resource for only some of the workloads in it.
+    pub(crate) fn includes(&self, workload: &Workload) -> bool {
+        let is_listed = |names: &YamlNode| names.items().iter().any(|name| name.text() == Some(&workload.key.name));
+        self.node.get(ENTRIES).is_none_or(is_listed)
     }
 
     /// Returns whether this is a workload that lacks what every whole one has, as a patch does.
@@ -84,6 +92,18 @@ impl Object {
     pub(crate) fn is_stored(&self) -> bool {
         self.node.at("/metadata/uid").is_some()
     }
+}
+
+/// Another project's kind can have a name like a built-in one, but it has its own API group.
+pub(super) fn misspelt_kind(node: &YamlNode) -> Option<Fault> {
+    let kind = node.text_of("kind");
+    let names = || Kind::built_in().map(Kind::name);
+    let meant = names().find(|name| *name == kind).or_else(|| spelling::intended(kind, names()));
+    let meant = meant
+        .filter(|_| !node.text_of("apiVersion").contains('.') && node.get("spec").is_some())
+        .and_then(Kind::parse)?;
+    let message = format!("There is no such kind: did you mean {} of {}?", meant.name(), meant.api_version());
+    Some(Fault { line: Some(node.line), message })
 }
 
 /// Returns the first line with a Helm action. A template can be valid YAML if all its actions are inside strings.

@@ -3,9 +3,11 @@
 use std::cell::Cell;
 use std::collections::HashMap;
 use std::io::Read;
+use std::ops::Range;
 
 use granit_parser::{ErrorKind, Event, ParseResult, Parser, ScalarStyle, StructureStyle};
 
+use super::layout::{Form, Layout, MERGE_KEY};
 use super::node::{Data, YamlNode};
 use super::split::Documents;
 use super::{Fault, limits, scalar};
@@ -65,6 +67,25 @@ pub(crate) fn parse(input: impl Read, take: &mut dyn FnMut(Parsed<'_>)) {
     documents.fault.into_iter().for_each(|fault| take(Parsed::Broken { start: "", fault }));
 }
 
+/// Returns the root of each document, with the layout of every node.
+pub(super) fn with_layout(text: &str) -> Result<Vec<YamlNode>, Fault> {
+    let mut parser = Parser::new_from_str_with_options(text, granit_parser::options! { emit_comments: false });
+    let (mut budget, fed) = (Budget::default(), Cell::new(0));
+    let mut builder = Builder { text: Some(text), ..Builder::new(&mut parser, 1, &mut budget, &fed) };
+    let mut documents = Vec::new();
+    loop {
+        match builder.next()? {
+            Event::StreamEnd => return Ok(documents),
+            Event::DocumentStart(..) => {
+                builder.weight = 0;
+                let first = builder.next()?;
+                documents.push(builder.node(first, 0)?);
+            }
+            _ => {}
+        }
+    }
+}
+
 /// The budget for alias expansion. It covers a whole file, so that many small documents cannot each use it up.
 #[derive(Default)]
 struct Budget {
@@ -83,6 +104,10 @@ struct Builder<'a, 'input> {
     first_line: u32,
     /// The line of the latest parser event.
     line: u32,
+    /// The bytes of the latest parser event.
+    bytes: Range<usize>,
+    /// The whole input, if the nodes are to have a layout.
+    text: Option<&'input str>,
     budget: &'a mut Budget,
     fed: &'a Cell<usize>,
     /// The weight of the object that is being built.
@@ -102,6 +127,8 @@ impl<'a, 'input> Builder<'a, 'input> {
             events,
             first_line,
             line: first_line,
+            bytes: 0..0,
+            text: None,
             budget,
             fed,
             weight: 0,
@@ -164,40 +191,66 @@ impl<'a, 'input> Builder<'a, 'input> {
 
     fn node(&mut self, event: Event<'input>, depth: usize) -> Result<YamlNode, Fault> {
         let line = self.line;
+        let first = self.bytes.clone();
         let before = self.weight;
         let anchor = event.anchor_id();
         if depth > limits::NESTING {
             return Err(self.fault(limits::nesting_exceeded()));
         }
         self.count(event.scalar().map_or(0, |(text, _)| text.len()))?;
-        let node = match event {
-            Event::Scalar(text, ScalarStyle::Plain, _, tag) if tag.as_ref().is_none_or(|tag| tag.suffix() != "str") => {
-                YamlNode { line, data: scalar::plain(text.into_owned()) }
+        let form = match &event {
+            Event::Scalar(_, style, ..) => Form::Scalar(*style),
+            Event::Alias(_) => Form::Alias,
+            Event::SequenceStart(StructureStyle::Flow, ..) | Event::MappingStart(StructureStyle::Flow, ..) => {
+                Form::Flow
             }
-            Event::Scalar(text, ..) => YamlNode { line, data: Data::Text(text.into_owned()) },
-            Event::Alias(id) => YamlNode { line, ..self.expand(id, depth)? },
+            _ => Form::Block,
+        };
+        let data = match event {
+            Event::Scalar(text, ScalarStyle::Plain, _, tag) if tag.as_ref().is_none_or(|tag| tag.suffix() != "str") => {
+                scalar::plain(text.into_owned())
+            }
+            Event::Scalar(text, ..) => Data::Text(text.into_owned()),
+            Event::Alias(id) => self.expand(id, depth)?.data,
             Event::SequenceStart(..) => {
                 let mut items = Vec::new();
                 loop {
                     match self.next()? {
-                        Event::SequenceEnd => break YamlNode { line, data: Data::List(items) },
-                        event => items.push(self.node(event, depth + 1)?),
+                        Event::SequenceEnd => break Data::List(items),
+                        event => items.push(self.child(event, depth, None, form)?),
                     }
                 }
             }
             _ => {
                 let mut entries = Vec::new();
                 while let Some((key, line)) = self.key()? {
+                    let key_bytes = self.bytes.clone();
                     let event = self.next()?;
-                    entries.push((key, YamlNode { line, ..self.node(event, depth + 1)? }));
+                    entries.push((key, YamlNode { line, ..self.child(event, depth, Some(key_bytes), form)? }));
                 }
-                merged(line, entries)
+                if self.text.is_some() { Data::Map(entries) } else { merged(line, entries).data }
             }
         };
+        let mut node = YamlNode::new(line, data);
+        node.layout = self.text.map(|text| Box::new(Layout::of(text, &node, form, first, self.bytes.clone())));
         if let Some(id) = anchor {
             self.remember(id, &node, self.weight - before)?;
         }
         Ok(node)
+    }
+
+    fn child(
+        &mut self,
+        event: Event<'input>,
+        depth: usize,
+        key: Option<Range<usize>>,
+        parent: Form,
+    ) -> Result<YamlNode, Fault> {
+        let mut child = self.node(event, depth + 1)?;
+        if let Some((layout, text)) = child.layout.as_mut().zip(self.text) {
+            layout.attach(text, key, parent);
+        }
+        Ok(child)
     }
 
     /// Returns the next key and its line, or `None` at the end of the mapping.
@@ -254,6 +307,7 @@ impl<'a, 'input> Builder<'a, 'input> {
             _ if self.fed.get() > limits::OBJECT => Err(self.fault(limits::object_exceeded())),
             Some(Ok((event, span))) => {
                 self.line = place(span.start.line());
+                self.bytes = span.byte_range().unwrap_or_default();
                 Ok(event)
             }
             Some(Err(error)) => {
@@ -279,10 +333,10 @@ fn height(node: &YamlNode) -> usize {
 /// Resolves merge keys. A mapping's own keys win over those under `<<`, and an earlier merged mapping wins over a later
 /// one.
 fn merged(line: u32, entries: Vec<(String, YamlNode)>) -> YamlNode {
-    if entries.iter().all(|(key, _)| key != "<<") {
+    if entries.iter().all(|(key, _)| key != MERGE_KEY) {
         return YamlNode::map(line, entries);
     }
-    let (merges, own): (Vec<_>, Vec<_>) = entries.into_iter().partition(|(key, _)| key == "<<");
+    let (merges, own): (Vec<_>, Vec<_>) = entries.into_iter().partition(|(key, _)| key == MERGE_KEY);
     let sources = merges.into_iter().flat_map(|(_, node)| match node.data {
         Data::List(sources) => sources,
         _ => vec![node],

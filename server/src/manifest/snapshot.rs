@@ -6,6 +6,7 @@
 mod event;
 mod trim;
 
+use health::rules::Policy;
 use health::view::Counters;
 use health::view::report::{Extent, Scope};
 use health::{Field, Time};
@@ -25,6 +26,8 @@ pub(crate) const HISTORY: &str = "history";
 pub(crate) const PAST_PODS: &str = "pastPods";
 /// The key under which the stops of a workload's deleted pods are saved.
 pub(crate) const STOPS: &str = "stops";
+/// The key under which a custom resource names those of its workloads that matched the filters.
+pub(crate) const ENTRIES: &str = "entries";
 
 /// The metadata of a snapshot. It is written after the items, because it is not known until then.
 #[derive(Debug, Deserialize, Serialize)]
@@ -43,6 +46,9 @@ pub(crate) struct Header {
     /// The field names of the required settings (`--require`).
     #[serde(default)]
     pub(crate) required: Vec<String>,
+    /// The rest of the policy, as far as it is about the saved workloads.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) policy: Option<Policy>,
     /// The lists that were read completely. In any other list, a missing item may still exist in the cluster.
     pub(crate) lists: Vec<List>,
     pub(crate) unread: Vec<String>,
@@ -104,9 +110,10 @@ impl Header {
         self.lists.iter().filter_map(target).collect()
     }
 
-    /// Returns the required settings. A setting that this version does not know is skipped.
-    pub(crate) fn required(&self) -> impl Iterator<Item = Field> {
-        self.required.iter().filter_map(|key| Field::parse(key))
+    /// Returns the policy. A required setting that this version does not know is skipped.
+    pub(crate) fn policy(&self) -> Policy {
+        let required = self.required.iter().filter_map(|key| Field::parse(key)).collect();
+        Policy { required, ..self.policy.clone().unwrap_or_default() }
     }
 
     /// Returns a note about the filters, so that nobody thinks that a filtered-out workload did not exist.

@@ -78,7 +78,7 @@ impl ParameterExpander<'_> {
 
 fn from_json(json: serde_json::Value, line: u32) -> Data {
     use serde_json::Value;
-    let node = |json| YamlNode { line, data: from_json(json, line) };
+    let node = |json| YamlNode::new(line, from_json(json, line));
     match json {
         Value::Null => Data::Null,
         Value::Bool(flag) => Data::Bool(flag),

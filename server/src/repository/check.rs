@@ -1,95 +1,94 @@
 //! Builds the report on a repository.
 
-use std::collections::HashMap;
+use std::path::Path;
+use std::sync::Arc;
 
 use health::Time;
-use health::view::report::{Entry, Located, Report, Scope};
+use health::view::report::{Entry, Located, Report, Scope, folder_of};
 
+use super::file::shown;
+use super::plan::side_by_side;
 use super::{Repository, Source};
 use crate::manifest::check::Checker;
 use crate::manifest::name_of;
 
-pub(crate) fn check(repository: &Repository, now: Time) -> Report {
-    let mut report = check_loose(repository, now);
-    let parts = repository.render_each(|source, text| {
-        let text = match text {
-            Ok(text) => text,
-            Err(unread) => return Report { unread: vec![unread], ..empty_report(repository, now) },
+/// The report on the loose files, and one on each source. The findings of a source are not located yet.
+pub(crate) struct Checked {
+    pub(super) loose: Report,
+    pub(super) sources: Vec<(Arc<Source>, Report)>,
+}
+
+impl Checked {
+    pub(crate) fn of(repository: &Repository, now: Time) -> Checked {
+        let Repository { options, paths, .. } = repository;
+        let mut loose = Checker::default();
+        let plan = repository.read(&mut |file, found| loose.take(file, found));
+        let checkers = side_by_side(plan.sources, |source| {
+            let mut checker = Checker::default();
+            let read = |rendering: &super::rendering::Rendering| {
+                rendering.read_objects(&options.namespaces, &mut |found| checker.take(&source.path(), found))
+            };
+            source.rendering().into_iter().for_each(read);
+            (source, checker)
+        });
+        // The Services of one environment say nothing about another. Those that are kept apart are for all.
+        let mut spare = Vec::from_iter(checkers.iter().flat_map(|(_, checker)| checker.spare_services()));
+        loose.borrow_services(&spare);
+        spare.extend(if checkers.is_empty() { Vec::new() } else { loose.spare_services() });
+        let scope = Scope {
+            namespaces: options.namespaces.clone(),
+            paths: paths.iter().map(|path| name_of(path)).collect(),
+            ..Scope::default()
         };
-        let mut part = check_rendered(repository, source, &text, now);
-        if !part.workloads.is_empty() {
-            source.locate(text, &mut part.workloads);
+        let finish = |checker: Checker| checker.finish(Report::new(now, scope.clone(), &[]), &options.policy.rules);
+        let sources = side_by_side(checkers, |(source, mut checker)| {
+            checker.borrow_services(&spare);
+            (source, finish(checker))
+        });
+        let mut loose = finish(loose);
+        if loose.snapshot.is_some() && sources.iter().any(|(_, part)| !part.workloads.is_empty()) {
+            (loose.snapshot, loose.cluster, loose.time, loose.scope) = (None, None, now, scope);
         }
-        part
-    });
-    let loose = report.workloads.len();
-    for part in parts {
-        report.workloads.extend(part.workloads);
-        report.unread.extend(part.unread);
+        loose.unread.extend(plan.unrendered);
+        Checked { loose, sources }
     }
-    report.snapshot.take_if(|_| report.workloads.len() > loose);
-    merge_shared(&mut report.workloads[loose..]);
-    report
+
+    pub(crate) fn into_report(self) -> Report {
+        let mut report = self.loose;
+        for chunk in
+            report.workloads.chunk_by_mut(|one, next| one.file == next.file).filter(|_| report.snapshot.is_none())
+        {
+            let source = chunk[0].file.as_ref().map(|file| folder_of(&shown(Path::new(file))));
+            chunk.iter_mut().for_each(|entry| entry.source = source.clone());
+        }
+        for part in side_by_side(self.sources, |(source, part)| located(&source, part)) {
+            report.workloads.extend(part.workloads);
+            report.unread.extend(part.unread);
+        }
+        report
+    }
 }
 
-pub(super) fn check_loose(repository: &Repository, now: Time) -> Report {
-    let mut checker = Checker::with_waivers(&repository.options.policy.waivers);
-    repository.read_loose(&mut |file, found| checker.take(file, found));
-    checker.finish(empty_report(repository, now))
-}
-
-/// Each source is checked alone, so that the Services of one environment say nothing about another.
-pub(super) fn check_rendered(repository: &Repository, source: &Source, text: &str, now: Time) -> Report {
-    let file = source.file();
-    let name = source.name();
-    let mut checker = Checker::with_waivers(&repository.options.policy.waivers);
-    source.read(text, &repository.options.namespaces, &mut |found| checker.take(&file, found));
-    let mut report = checker.finish(empty_report(repository, now));
-    // The lines of the rendered text are in no file.
-    for entry in &mut report.workloads {
-        (entry.line, entry.rendered_from) = (None, Some(name.clone()));
-        entry.findings.iter_mut().for_each(|found| *found = Located::new(found.finding.clone()));
-    }
-    for unread in &mut report.unread {
+fn located(source: &Source, mut part: Report) -> Report {
+    let name = &source.name;
+    for unread in &mut part.unread {
         let line = unread.line.map(|line| format!(", line {line}")).unwrap_or_default();
         *unread = source.unread(&format!("In the rendering of {name}{line}: {}", unread.message));
     }
-    report
-}
-
-fn empty_report(repository: &Repository, now: Time) -> Report {
-    let paths = repository.paths.iter().map(|path| name_of(path)).collect();
-    let scope = Scope { namespaces: repository.options.namespaces.clone(), paths, ..Scope::default() };
-    Report::new(now, scope, &repository.options.policy.required)
-}
-
-/// Keeps a finding once if several renderings get it from the same line, and lists those renderings with it.
-fn merge_shared(entries: &mut [Entry]) {
-    let mut first: HashMap<_, Vec<(usize, usize)>> = HashMap::new();
-    for index in 0..entries.len() {
-        let source = entries[index].rendered_from.clone().unwrap_or_default();
-        for mut found in std::mem::take(&mut entries[index].findings) {
-            let Located { finding, file, line, .. } = &found;
-            let workload = (entries[index].file.clone(), entries[index].line);
-            let fault = (
-                workload,
-                file.clone(),
-                *line,
-                finding.rule.clone(),
-                finding.container.clone(),
-                finding.message.clone(),
-            );
-            let known = first.entry(fault).or_default();
-            match known.iter().find(|(entry, place)| !entries[*entry].findings[*place].overlays.contains(&source)) {
-                Some((entry, place)) if line.is_some() => {
-                    entries[*entry].findings[*place].overlays.push(source.clone())
-                }
-                _ => {
-                    known.push((index, entries[index].findings.len()));
-                    found.overlays.push(source.clone());
-                    entries[index].findings.push(found);
-                }
+    match source.rendering() {
+        Ok(rendering) if !part.workloads.is_empty() => {
+            // The lines of the rendered text are in no file.
+            let (file, line) = source.file();
+            for entry in &mut part.workloads {
+                let findings =
+                    entry.findings.drain(..).map(|found| Located { line, ..Located::new(found.finding) }).collect();
+                let (source, rendered_from) = (Some(name.clone()), Some(name.clone()));
+                *entry = Entry { file: Some(file.clone()), line, source, rendered_from, findings, ..entry.clone() };
             }
+            source.locate(rendering, &mut part.workloads);
         }
+        Ok(_) => {}
+        Err(unread) => part.unread.push(unread.clone()),
     }
+    part
 }

@@ -8,7 +8,7 @@ use walkdir::WalkDir;
 use super::chart::{CHART_FILE, VALUES_FILE};
 use super::file::{first_document, real};
 use super::overlay::Kustomization;
-use super::policy::Policy;
+use super::policy::PolicyFile;
 use crate::manifest;
 
 const CHART_PARTS: [&str; 5] = ["templates", "charts", "crds", CHART_FILE, VALUES_FILE];
@@ -27,7 +27,7 @@ pub(super) struct Discovery {
 }
 
 impl Discovery {
-    pub(super) fn under(paths: &[PathBuf], policy: &Policy) -> Discovery {
+    pub(super) fn under(paths: &[PathBuf], policy: &PolicyFile) -> Discovery {
         let mut found = Discovery::default();
         for path in paths.iter().filter(|path| *path != Path::new("-")).map(|path| real(path)) {
             if let Some(owner) = owner(&path).filter(|_| !policy.excludes(&path)) {

@@ -1,82 +1,84 @@
 //! Holds a proved change to the repository, until it is shown or saved.
 
+use health::model::tree;
+use health::view::report::Unread;
 use health::{Change, Setting, redact};
 use serde_json::Value;
 
 use super::file::{TextFile, shown};
-use super::goal::{Goal, Wanted};
-use super::proof::Proof;
+use super::goal::Goal;
 use super::renderer::RenderError;
-use super::rendering::{Rendered, Rendering};
-use super::{Source, tree};
 
 /// A longer line holds much more than one setting.
 const MAX_SHOWN_LINE: usize = 400;
 
-#[derive(Debug, thiserror::Error)]
+#[derive(Clone, Debug, thiserror::Error)]
 pub(crate) enum WriteError {
-    /// The source has no place for a setting. The text says why, on one or more lines.
+    /// The source has no place for a setting, or has changed since the edit. The text says why, on one or more lines.
     #[error("{0}")]
     NoPlace(String),
-    #[error(transparent)]
-    Failed(#[from] anyhow::Error),
+    #[error("{0}")]
+    Failed(String),
 }
 
-impl WriteError {
-    pub(super) fn invalid(message: String) -> WriteError {
-        WriteError::Failed(anyhow::Error::msg(message))
+impl From<anyhow::Error> for WriteError {
+    fn from(error: anyhow::Error) -> Self {
+        WriteError::Failed(format!("{error:#}"))
     }
 }
 
 impl From<RenderError> for WriteError {
     fn from(error: RenderError) -> Self {
-        WriteError::Failed(error.into())
+        WriteError::Failed(error.to_string())
+    }
+}
+
+impl From<&Unread> for WriteError {
+    fn from(unread: &Unread) -> Self {
+        WriteError::Failed(unread.describe())
     }
 }
 
 /// It has no files if the source already gives the settings.
-#[derive(Default)]
 pub(crate) struct Draft {
     pub(crate) files: Vec<TextFile>,
     /// The settings that change, from what the source gave before. They can hold credentials.
     pub(crate) changes: Vec<Change>,
+    /// The values that were left as they are, because the source has a variable there.
+    pub(crate) variables: Vec<String>,
+    /// The other sources that are rendered from the changed files, and change too.
+    pub(crate) also_changes: Vec<String>,
+}
+
+/// Refuses a change that would put a credential into a file that does not have it yet.
+pub(super) fn check_credentials(files: &[TextFile], goals: &[Goal]) -> Result<(), WriteError> {
+    for Goal { change, .. } in goals {
+        for secret in secrets(&change.to) {
+            let escaped = Value::from(secret.as_str()).to_string();
+            let forms = [&secret, escaped.trim_matches('"'), &secret.replace('\'', "''")];
+            let has = |text: &str| forms.iter().any(|form| text.contains(form));
+            if let Some(file) = files.iter().find(|file| has(&file.text) && !has(file.saved_text())) {
+                return Err(WriteError::NoPlace(format!(
+                    "{}: The {} holds a credential that this file does not have, so it is not written.",
+                    shown(&file.path),
+                    change.subject()
+                )));
+            }
+        }
+    }
+    Ok(())
 }
 
 impl Draft {
-    pub(super) fn of_source(
-        source: &Source,
-        rendering: &Rendering,
-        rendered: &Rendered,
-        wanted: &Wanted,
-    ) -> Result<Draft, WriteError> {
-        let goals = Goal::all(&rendering.objects[rendered.object], &rendered.workload, wanted)?;
-        if goals.is_empty() {
-            return Ok(Draft::default());
-        }
-        Draft::new(source.write(Proof::new(rendering, rendered, goals.clone()))?, goals)
-    }
-
-    /// Refuses a change that would put a credential into a file that does not have it yet.
-    pub(super) fn new(mut files: Vec<TextFile>, goals: Vec<Goal>) -> Result<Draft, WriteError> {
+    pub(super) fn new(mut files: Vec<TextFile>, goals: &[Goal]) -> Result<Draft, WriteError> {
         files.retain(|file| file.text != file.saved_text());
-        for Goal { change, .. } in &goals {
-            for secret in secrets(&change.to) {
-                let escaped = Value::from(secret.as_str()).to_string();
-                let has = |text: &str| {
-                    [&secret, escaped.trim_matches('"'), &secret.replace('\'', "''")]
-                        .iter()
-                        .any(|form| text.contains(form))
-                };
-                if let Some(file) = files.iter().find(|file| has(&file.text) && !has(file.saved_text())) {
-                    return Err(WriteError::NoPlace(format!(
-                        "{}: The {} holds a credential that this file does not have, so it is not written.",
-                        shown(&file.path),
-                        change.subject()
-                    )));
-                }
-            }
-        }
-        Ok(Draft { files, changes: goals.into_iter().map(|goal| goal.change).collect() })
+        check_credentials(&files, goals)?;
+        Ok(Draft {
+            files,
+            changes: goals.iter().map(|goal| goal.change.clone()).filter(|change| change.from != change.to).collect(),
+            variables: goals.iter().flat_map(|goal| goal.variables.clone()).collect(),
+            also_changes: Vec::new(),
+        })
     }
 
     /// Returns the diff, with credentials hidden.

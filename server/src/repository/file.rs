@@ -9,6 +9,7 @@ use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 use serde_json::Value;
 use similar::TextDiff;
 
+use super::scratch::hold_off_signals;
 use super::yaml::YamlText;
 
 /// A larger file is not edited.
@@ -105,8 +106,11 @@ impl TextFile {
 
 /// Returns the documents of a YAML file. A file that cannot be read has none.
 pub(super) fn documents(file: &Path) -> Vec<Value> {
-    let yaml = TextFile::read(file).and_then(|file| file.yaml());
-    yaml.map(|yaml| yaml.documents.iter().map(|root| root.value()).collect()).unwrap_or_default()
+    TextFile::read(file).map(|file| documents_in(&file.text)).unwrap_or_default()
+}
+
+pub(super) fn documents_in(text: &str) -> Vec<Value> {
+    YamlText::parse(text).map(|yaml| yaml.documents.iter().map(|root| root.value()).collect()).unwrap_or_default()
 }
 
 /// Returns `null` if the file has no document that can be read.
@@ -114,8 +118,14 @@ pub(super) fn first_document(file: &Path) -> Value {
     documents(file).into_iter().next().unwrap_or_default()
 }
 
+/// Returns the file that a draft has in place of `real_path`.
+pub(super) fn drafted<'a>(draft: &'a [TextFile], real_path: &Path) -> Option<&'a TextFile> {
+    draft.iter().find(|file| real(&file.path) == real_path)
+}
+
 /// Saves the files in order. All are written to temporary files first, so that a failure changes none of them.
 pub(crate) fn save(files: &[TextFile]) -> Result<()> {
+    let _saving = hold_off_signals();
     let failed = |file: &TextFile| format!("cannot write {}", shown(&file.path));
     let staged: Vec<_> = files.iter().map(|file| file.stage().with_context(|| failed(file))).collect::<Result<_>>()?;
     for (file, (staged, path)) in files.iter().zip(staged) {
@@ -137,14 +147,4 @@ pub(crate) fn shown(path: &Path) -> String {
         Ok(inside) => inside.display().to_string(),
         Err(_) => path.display().to_string(),
     }
-}
-
-/// Copies a file, and makes the folders above the copy.
-pub(super) fn copy(from: &Path, to: &Path) -> Result<()> {
-    let copy = || {
-        fs::create_dir_all(to.parent().unwrap_or(to))?;
-        // `fs::copy` would keep a read-only file read-only.
-        fs::write(to, fs::read(from)?)
-    };
-    copy().with_context(|| format!("cannot copy {}", shown(from)))
 }

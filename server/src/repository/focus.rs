@@ -1,12 +1,12 @@
 //! Finds the one value of a setting that a finding is about, so that its source can be traced.
 
 use health::model::handler::handler_keys;
+use health::model::tree::{self, KeyPath};
 use health::rules::{Finding, Spot};
 use serde_json::Value;
 
 use super::goal::Goal;
 use super::rendering::{Rendered, Rendering};
-use super::tree::{self, KeyPath};
 
 pub(super) struct Focus<'a> {
     pub(super) object: &'a Value,

@@ -1,40 +1,11 @@
-//! Writes goals as the two kinds of patch that Kustomize takes.
+//! Puts steps into the two kinds of patch that Kustomize takes.
 
+use health::deploy::patch::{PatchOperation, operations};
+use health::model::tree::{self, KeyPath, Step};
+use health::redact;
 use serde_json::{Value, json};
 
-use super::goal::Step;
-use super::proof::Proof;
-use super::tree::{self, KeyPath};
 use super::yaml::YamlText;
-
-/// Returns the steps of all goals.
-pub(super) fn steps(proof: &Proof<'_>) -> Vec<Step> {
-    proof.goals.iter().flat_map(|goal| goal.steps(proof.object())).collect()
-}
-
-/// Returns the operations of a JSON patch. Each container's name is tested first, because the path has its index.
-pub(super) fn operations(proof: &Proof<'_>) -> Vec<Value> {
-    let mut object = proof.object().clone();
-    let mut operations = Vec::new();
-    for goal in &proof.goals {
-        let name = tree::child(&goal.path[..goal.container_depth], "name");
-        let test =
-            tree::get(&object, &name).map(|value| json!({"op": "test", "path": tree::pointer(&name), "value": value}));
-        operations.extend(test.filter(|test| !operations.contains(test)));
-        for (path, value) in goal.steps(&object) {
-            // An operation cannot add a value below a map that is absent.
-            let depth =
-                (1..path.len()).find(|depth| tree::at(&object, &path[..*depth]).is_null()).unwrap_or(path.len());
-            let pointer = tree::pointer(&path[..depth]);
-            operations.push(match value {
-                Value::Null => json!({"op": "remove", "path": pointer}),
-                _ => json!({"op": "add", "path": pointer, "value": tree::nested(&path[depth..], value.clone())}),
-            });
-            tree::assign(&mut object, &path, &value);
-        }
-    }
-    operations
-}
 
 /// Translates a path in `object` to the same place in a strategic merge patch, whose lists go by name. If the patch
 /// lacks a list item, the error has the path of that list and the item's name.
@@ -55,14 +26,20 @@ pub(super) fn merge_path(patch: &Value, object: &Value, path: &[String]) -> Resu
 
 /// Adds steps to a strategic merge patch. With `unsets`, a removal takes the patch's own key out. That is enough only
 /// if nothing below the patch has the key.
-pub(super) fn merge_into(patch: &mut YamlText, document: usize, proof: &Proof<'_>, unsets: bool) -> anyhow::Result<()> {
-    for (path, value) in steps(proof) {
+pub(super) fn merge_into(
+    patch: &mut YamlText,
+    document: usize,
+    object: &Value,
+    steps: &[Step],
+    unsets: bool,
+) -> anyhow::Result<()> {
+    for (path, value) in steps {
         loop {
-            match merge_path(&patch.value_at(document, &[]).unwrap_or_default(), proof.object(), &path) {
-                Ok(own) if unsets && value.is_null() && patch.value_at(document, &own).is_some() => {
+            match merge_path(&patch.value_at(document, &[]).unwrap_or_default(), object, path) {
+                Ok(own) if unsets && value.is_none() && patch.value_at(document, &own).is_some() => {
                     break patch.remove(document, &own)?;
                 }
-                Ok(own) => break patch.set(document, &own, &value)?,
+                Ok(own) => break patch.set(document, &own, value.as_ref().unwrap_or(&Value::Null))?,
                 Err((list, name)) => patch.append(document, &list, json!({"name": name}))?,
             }
         }
@@ -71,24 +48,64 @@ pub(super) fn merge_into(patch: &mut YamlText, document: usize, proof: &Proof<'_
 }
 
 /// Adds steps to a JSON patch. An operation that already sets the value is changed, and the rest is appended.
-pub(super) fn extend_operations(patch: &mut YamlText, proof: &Proof<'_>) -> anyhow::Result<()> {
-    let mut test = None;
-    for new in operations(proof) {
-        let path = tree::path_of(new["path"].as_str().unwrap_or_default());
-        let known = patch.value_at(0, &[]).and_then(|list| list.as_array().cloned()).unwrap_or_default();
+pub(super) fn extend_operations(patch: &mut YamlText, object: &Value, steps: &[Step]) -> anyhow::Result<()> {
+    let mut tests = Vec::new();
+    for new in operations(object, steps) {
+        let known: Vec<PatchOperation> = serde_json::from_value(patch.value_at(0, &[]).unwrap_or_default())?;
+        let value = match &new {
+            PatchOperation::Test(_) => {
+                tests.extend((!known.contains(&new)).then_some(new));
+                continue;
+            }
+            PatchOperation::Add(add) => Some(add.value.clone()),
+            _ => None,
+        };
+        let path = tree::path_of(new.path().as_str());
         let holder = known.iter().enumerate().rev().find_map(|(index, operation)| {
-            let above = tree::path_of(operation["path"].as_str()?);
-            let rest = path.strip_prefix(&above[..]).filter(|rest| !rest.is_empty() || new["op"] == "add")?;
-            let sets = operation["op"] == "add" || operation["op"] == "replace";
-            sets.then(|| [&[index.to_string(), "value".to_owned()], rest].concat())
+            let rest = path.strip_prefix(&tree::path_of(operation.path().as_str())[..])?;
+            let sets = matches!(operation, PatchOperation::Add(_) | PatchOperation::Replace(_));
+            (sets && (value.is_some() || !rest.is_empty()))
+                .then(|| [&[index.to_string(), "value".to_owned()], rest].concat())
         });
         match holder {
-            _ if new["op"] == "test" => test = Some(new).filter(|test| !known.contains(test)),
-            Some(own) => patch.assign(0, &own, &new["value"])?,
-            None => test.take().into_iter().chain([new]).try_for_each(|operation| patch.append(0, &[], operation))?,
+            Some(own) => patch.apply(0, &[], &(own, value))?,
+            None => tests.drain(..).chain([new]).try_for_each(|operation| patch.append(0, &[], json!(operation)))?,
         }
     }
     Ok(())
+}
+
+/// Returns an entry of `patches` that makes the steps in `object`.
+pub(super) fn inline_entry(object: &Value, steps: &[Step]) -> anyhow::Result<Value> {
+    let name = object["metadata"]["name"].as_str().unwrap_or_default();
+    Ok(json!({"target": target(object, name), "patch": to_yaml(&json!(operations(object, steps)))?}))
+}
+
+/// The name in a target is a regular expression.
+pub(super) fn target(object: &Value, name: &str) -> Value {
+    json!({"kind": object["kind"], "name": name.replace('.', "[.]")})
+}
+
+/// Returns the steps with their credentials hidden.
+pub(super) fn redacted(steps: &[Step]) -> Vec<Step> {
+    let hidden = |(path, value): &Step| {
+        let whole = value.clone().map(|value| redact::setting(&tree::nested(path, value)));
+        (path.clone(), whole.map(|whole| tree::at(&whole, path).clone()))
+    };
+    steps.iter().map(hidden).collect()
+}
+
+/// Returns one line for each step, for someone who will make them by hand.
+pub(super) fn describe(steps: &[Step]) -> String {
+    let line = |(path, value): Step| match value {
+        Some(value) => format!("\n  {}: {}", path.join("."), health::view::report::flow(&value)),
+        None => format!("\n  remove {}", path.join(".")),
+    };
+    redacted(steps).into_iter().map(line).collect()
+}
+
+pub(super) fn has_variable(value: &Value) -> bool {
+    tree::strings(value).iter().any(|text| text.contains("${"))
 }
 
 pub(super) fn to_yaml(value: &Value) -> anyhow::Result<String> {

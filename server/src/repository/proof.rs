@@ -1,39 +1,69 @@
 //! Decides whether a new rendering has the wanted settings, and nothing else that is new.
 
+use health::model::tree::{self, KeyPath, Step};
 use serde_json::Value;
 
 use super::goal::Goal;
-use super::rendering::{Rendered, Rendering, title};
-use super::tree::{self, KeyPath};
+use super::rendering::{Rendering, title};
 
 /// A message names this many changes that were not asked for.
 const MAX_SHOWN_EFFECTS: usize = 5;
 
+/// What must change in one object of a rendering.
+#[derive(Clone)]
+pub(super) struct Amendment {
+    pub(super) object: usize,
+    /// The settings of a workload. There are none if the object is a deployer, which must get exactly the steps.
+    pub(super) goals: Vec<Goal>,
+    pub(super) steps: Vec<Step>,
+}
+
 pub(super) struct Proof<'a> {
     pub(super) before: &'a Rendering,
-    pub(super) rendered: &'a Rendered,
-    pub(super) goals: Vec<Goal>,
-    /// The values that differ between two renderings of the same source, each with the index of its object.
-    random: Vec<(usize, KeyPath)>,
+    pub(super) amendments: Vec<&'a Amendment>,
+    /// The values that differ between two renderings of the same source.
+    random: Vec<Effect>,
+}
+
+/// A value that has changed.
+#[derive(Clone, PartialEq)]
+pub(super) struct Effect {
+    /// The index of the object, or `None` if the renderings do not have the same objects.
+    pub(super) object: Option<usize>,
+    pub(super) path: KeyPath,
+}
+
+impl Amendment {
+    pub(super) fn of_goals(before: &Rendering, object: usize, goals: Vec<Goal>) -> Amendment {
+        Amendment { object, steps: goals.iter().flat_map(|goal| goal.steps(&before.objects[object])).collect(), goals }
+    }
+
+    pub(super) fn of_steps(object: usize, steps: Vec<Step>) -> Amendment {
+        Amendment { object, goals: Vec::new(), steps }
+    }
+
+    pub(super) fn is_met(&self, after: &Rendering) -> bool {
+        let Some(object) = after.objects.get(self.object) else { return false };
+        match self.goals.as_slice() {
+            [] => self.steps.iter().all(|(path, value)| tree::get(object, path) == value.as_ref()),
+            goals => goals.iter().all(|goal| goal.distance(object) == 0),
+        }
+    }
+
+    /// Returns the paths below which the object may change.
+    fn reach(&self) -> impl Iterator<Item = &KeyPath> {
+        self.goals.iter().map(|goal| &goal.path).chain(self.steps.iter().map(|(path, _)| path))
+    }
 }
 
 impl<'a> Proof<'a> {
-    pub(super) fn new(before: &'a Rendering, rendered: &'a Rendered, goals: Vec<Goal>) -> Proof<'a> {
-        Proof { before, rendered, goals, random: Vec::new() }
-    }
-
-    pub(super) fn object(&self) -> &'a Value {
-        &self.before.objects[self.rendered.object]
-    }
-
-    /// Returns the workload's object in a rendering that has the same objects as the first one.
-    pub(super) fn object_in<'b>(&self, rendering: &'b Rendering) -> &'b Value {
-        rendering.objects.get(self.rendered.object).unwrap_or(&Value::Null)
+    pub(super) fn new(before: &'a Rendering, amendments: impl IntoIterator<Item = &'a Amendment>) -> Proof<'a> {
+        Proof { before, amendments: amendments.into_iter().collect(), random: Vec::new() }
     }
 
     /// Takes another rendering of the unchanged source. What differs in it is no effect of a write.
     pub(super) fn learn_random(&mut self, again: &Rendering) {
-        self.random.extend(self.differences(again));
+        self.random.extend(self.side_effects(again).into_iter().filter(|effect| effect.object.is_some()));
     }
 
     pub(super) fn holds(&self, after: &Rendering) -> bool {
@@ -41,45 +71,46 @@ impl<'a> Proof<'a> {
     }
 
     pub(super) fn is_met(&self, after: &Rendering) -> bool {
-        self.goals.iter().all(|goal| goal.distance(self.object_in(after)) == 0)
+        self.amendments.iter().all(|amendment| amendment.is_met(after))
     }
 
-    /// Names what differs outside the wanted settings. It gives no values, because they can be secret.
-    pub(super) fn side_effects(&self, after: &Rendering) -> Vec<String> {
+    /// Returns what differs outside the amendments.
+    pub(super) fn side_effects(&self, after: &Rendering) -> Vec<Effect> {
         let before = self.before;
-        if before.objects.len() != after.objects.len() {
+        if before.objects.len() != after.objects.len() || before.faults.len() < after.faults.len() {
             let only_in = |one: &Rendering, other: &Rendering| {
                 Vec::from_iter(one.objects.iter().filter(|object| other.counterpart(object).is_none()).map(title))
             };
-            let names = [only_in(before, after), only_in(after, before)].concat();
-            return vec![format!("which objects there are ({})", names.join(", "))];
+            return vec![Effect { object: None, path: [only_in(before, after), only_in(after, before)].concat() }];
         }
-        let is_random = |object: usize, path: &KeyPath| {
-            self.random.iter().any(|(known, above)| *known == object && path.starts_with(above))
+        let changed = before.objects.iter().zip(&after.objects).enumerate().filter(|(_, (old, new))| old != new);
+        let effects = changed.flat_map(|(index, (old, new))| {
+            let paths = tree::differences(&self.without_amended(index, old), &self.without_amended(index, new));
+            paths.into_iter().map(move |path| Effect { object: Some(index), path })
+        });
+        let is_random = |effect: &Effect| {
+            self.random.iter().any(|known| known.object == effect.object && effect.path.starts_with(&known.path))
         };
-        let effects = self.differences(after).into_iter().filter(|(object, path)| !is_random(*object, path));
-        effects.map(|(object, path)| format!("{} of {}", path.join("."), title(&before.objects[object]))).collect()
+        effects.filter(|effect| !is_random(effect)).collect()
     }
 
-    fn differences(&self, after: &Rendering) -> Vec<(usize, KeyPath)> {
-        let of_pair = |(index, (old, new)): (usize, (&Value, &Value))| {
-            let paths = match index == self.rendered.object {
-                true => tree::differences(&self.without_goals(old), &self.without_goals(new)),
-                false => tree::differences(old, new),
-            };
-            paths.into_iter().map(move |path| (index, path))
+    /// Names each effect. It gives no values, because they can be secret.
+    pub(super) fn describe(&self, effects: &[Effect]) -> Vec<String> {
+        let describe = |Effect { object, path }: &Effect| match object {
+            Some(index) => format!("{} of {}", path.join("."), title(&self.before.objects[*index])),
+            None => format!("which objects there are ({})", path.join(", ")),
         };
-        self.before.objects.iter().zip(&after.objects).enumerate().flat_map(of_pair).collect()
+        effects.iter().map(describe).collect()
     }
 
-    /// Takes out the wanted settings, and the maps that held nothing else.
-    fn without_goals(&self, object: &Value) -> Value {
+    /// Takes out what is amended, and the maps that held nothing else.
+    fn without_amended(&self, index: usize, object: &Value) -> Value {
         let mut rest = object.clone();
-        for Goal { path, .. } in &self.goals {
-            tree::assign(&mut rest, path, &Value::Null);
+        for path in self.amendments.iter().filter(|amendment| amendment.object == index).flat_map(|it| it.reach()) {
+            tree::apply(&mut rest, path, None);
             for above in (1..path.len()).rev().map(|depth| &path[..depth]) {
                 if tree::at(&rest, above).as_object().is_some_and(|map| map.is_empty()) {
-                    tree::assign(&mut rest, above, &Value::Null);
+                    tree::apply(&mut rest, above, None);
                 }
             }
         }

@@ -3,12 +3,14 @@
 use std::ffi::OsString;
 use std::fs::File;
 use std::io::{self, ErrorKind, Read, Seek};
+use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
 use health::redact;
 use health::text::words;
 
+pub(crate) const DEFAULT_TIME_LIMIT_SECONDS: u64 = 60;
 const MAX_OUTPUT_BYTES: u64 = 256 << 20;
 const MAX_MESSAGE_CHARS: usize = 600;
 const POLL_INTERVAL: Duration = Duration::from_millis(2);
@@ -24,6 +26,36 @@ pub(crate) enum RenderError {
     /// It holds the program's own message, redacted.
     #[error("{0} failed: {1}")]
     Failed(&'static str, String),
+    /// The source asks for something that probescope does not allow. The text says what to do.
+    #[error("{0}")]
+    Refused(String),
+    #[error("A private copy cannot be made: {0}.")]
+    Copy(#[from] io::Error),
+}
+
+impl RenderError {
+    /// Takes the folder of a private copy out of the paths in the message.
+    pub(super) fn without_prefix(self, copy: &Path) -> RenderError {
+        match self {
+            RenderError::Failed(program, said) => {
+                RenderError::Failed(program, said.replace(&*copy.to_string_lossy(), ""))
+            }
+            other => other,
+        }
+    }
+}
+
+/// What the user allows the renderers.
+#[derive(Clone, Debug)]
+pub(crate) struct Renderers {
+    pub(crate) time_limit: Duration,
+    pub(crate) may_download: bool,
+}
+
+impl Default for Renderers {
+    fn default() -> Self {
+        Renderers { time_limit: Duration::from_secs(DEFAULT_TIME_LIMIT_SECONDS), may_download: false }
+    }
 }
 
 /// Returns what the program prints.

@@ -3,7 +3,6 @@
 //! The parser gives the position of each node, and a change replaces only those bytes. This also works in flow style
 //! over several lines, as JSON has it, and through aliases.
 
-mod node;
 mod splice;
 mod style;
 #[cfg(test)]
@@ -11,28 +10,25 @@ mod tests;
 
 use anyhow::{Context, Result};
 use granit_parser::ScalarStyle;
+use health::model::tree::{self, Step};
 use serde_json::Value;
 
-pub(super) use self::node::Node;
-use self::node::Shape;
 use self::splice::{Splice, Splicer};
 use self::style::{Style, has_children};
-use super::tree;
-use crate::manifest;
+use crate::manifest::layout::Form;
+use crate::manifest::{self, YamlNode};
 
 #[derive(Clone)]
 pub(super) struct YamlText {
     pub(super) text: String,
     /// The root of each document.
-    pub(super) documents: Vec<Node>,
+    pub(super) documents: Vec<YamlNode>,
     is_json: bool,
 }
 
 impl YamlText {
     pub(super) fn parse(text: &str) -> Result<YamlText> {
-        // This applies the limits on nesting and on aliases.
-        manifest::documents(text.as_bytes())?;
-        Ok(YamlText { text: text.to_owned(), documents: node::parse(text)?, is_json: false })
+        Ok(YamlText { text: text.to_owned(), documents: manifest::as_written(text)?, is_json: false })
     }
 
     /// Makes new text JSON, also where the file is too empty to show that it is.
@@ -44,15 +40,20 @@ impl YamlText {
         self.documents.get(document)?.value_at(path)
     }
 
-    pub(super) fn line_of(&self, node: &Node) -> u32 {
-        self.line_at(node.start())
+    /// Returns the line of the value at `path` below `node`, or of the nearest one above it. The path may lead into a
+    /// text that holds YAML.
+    pub(super) fn line_of(&self, node: &YamlNode, path: &[String]) -> u32 {
+        let (node, rest) = node.nearest(path);
+        let inner = node.text().filter(|_| !rest.is_empty()).and_then(|text| YamlText::parse(text).ok());
+        let line = inner.as_ref().and_then(|inner| Some(inner.line_of(inner.documents.first()?, rest)));
+        line.map_or(node.line, |line| self.line_in_text(node, line))
     }
 
     /// Returns the line in the file of a line in the text of `scalar`. Only a text below `|` keeps its lines.
-    pub(super) fn line_in_text(&self, scalar: &Node, line: u32) -> u32 {
-        match scalar.shape {
-            Shape::Scalar(_, ScalarStyle::Literal) => self.line_at(scalar.bytes.start) + line - 1,
-            _ => self.line_of(scalar),
+    pub(super) fn line_in_text(&self, scalar: &YamlNode, line: u32) -> u32 {
+        match scalar.layout().form {
+            Form::Scalar(ScalarStyle::Literal) => self.line_at(scalar.layout().bytes.start) + line - 1,
+            _ => scalar.line,
         }
     }
 
@@ -83,15 +84,19 @@ impl YamlText {
         let Some((root, (key, parent))) = self.documents.get(document).zip(path.split_last()) else { return Ok(()) };
         let (map, rest) = root.nearest(parent);
         match map.child(key).filter(|_| rest.is_empty() && !map.inherited().contains_key(key)) {
-            Some(entry) => self.apply(self.splicer(document).remove(map, entry)),
+            Some(entry) => self.splice(self.splicer(document).remove(map, entry)),
             None if root.value_at(path).is_none_or(|value| value.is_null()) => Ok(()),
             None => self.put(document, path, &Value::Null),
         }
     }
 
-    /// Stores `value` or, if it is `null`, removes the key.
-    pub(super) fn assign(&mut self, document: usize, path: &[String], value: &Value) -> Result<()> {
-        if value.is_null() { self.remove(document, path) } else { self.set(document, path, value) }
+    /// Makes a step below `root`.
+    pub(super) fn apply(&mut self, document: usize, root: &[String], (path, value): &Step) -> Result<()> {
+        let path = [root, path].concat();
+        match value {
+            Some(value) => self.set(document, &path, value),
+            None => self.remove(document, &path),
+        }
     }
 
     /// Adds an item to the end of a list, which may be absent.
@@ -104,7 +109,7 @@ impl YamlText {
 
     fn put(&mut self, document: usize, path: &[String], value: &Value) -> Result<()> {
         let splicer = self.splicer(document);
-        let splice = match self.documents.get(document).filter(|root| !root.bytes.is_empty()) {
+        let splice = match self.documents.get(document).filter(|root| !root.layout().bytes.is_empty()) {
             Some(root) => splicer.put(root, path, value),
             None => {
                 let Style { newline, is_json, .. } = splicer.style;
@@ -114,16 +119,16 @@ impl YamlText {
                 (self.text.len()..self.text.len(), format!("{gap}{}{newline}", lines.trim_start()))
             }
         };
-        self.apply(splice)
+        self.splice(splice)
     }
 
     fn splicer(&self, document: usize) -> Splicer<'_> {
         Splicer { text: &self.text, style: Style::of(&self.text, self.documents.get(document), self.is_json) }
     }
 
-    fn apply(&mut self, (bytes, new): Splice) -> Result<()> {
+    fn splice(&mut self, (bytes, new): Splice) -> Result<()> {
         let text = [&self.text[..bytes.start], &new, &self.text[bytes.end..]].concat();
-        self.documents = node::parse(&text).context("the change would leave YAML that is not valid")?;
+        self.documents = manifest::as_written(&text).context("the change would leave YAML that is not valid")?;
         self.text = text;
         Ok(())
     }

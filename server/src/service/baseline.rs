@@ -3,9 +3,16 @@
 //! A snapshot has no findings, so today's rules are run on it. They are run in the same way as for the newer report,
 //! because a report of a cluster knows more than a report of files.
 
+use std::io::{Read, Write};
+
 use anyhow::{Context, Result, bail, ensure};
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
 use encoding_rs::UTF_8;
-use health::model::waiver::PolicyWaiver;
+use flate2::Compression;
+use flate2::read::GzDecoder;
+use flate2::write::GzEncoder;
+use health::rules::Policy;
 use health::view::fleet::Query;
 use health::view::report::{Earlier, Report, Scope};
 
@@ -16,10 +23,10 @@ use crate::manifest;
 use crate::manifest::check::Checker;
 
 /// Reads the baseline for a report of a cluster. Of a snapshot, only the workloads that `query` matches are taken.
-pub(crate) fn for_cluster(bytes: &[u8], query: &Query, waivers: &[PolicyWaiver]) -> Result<Earlier> {
+pub(crate) fn for_cluster(bytes: &[u8], query: &Query, policy: &Policy) -> Result<Earlier> {
     read(bytes, |text| {
         let Some(OpenSnapshot { files, store, filters }) = OpenSnapshot::read(text)? else { return Ok(None) };
-        store.update(|index| index.waive(waivers));
+        store.update(|index| index.add_policy(&without_requirements(policy)));
         while store.settle() {}
         let options = BackendOptions { read_only: true, ..BackendOptions::default() };
         let mut then = report::build(&Backend::new(files, store, options).with_own_rights(), query);
@@ -29,13 +36,33 @@ pub(crate) fn for_cluster(bytes: &[u8], query: &Query, waivers: &[PolicyWaiver])
 }
 
 /// Reads the baseline for a report of files.
-pub(crate) fn for_files(bytes: &[u8], waivers: &[PolicyWaiver]) -> Result<Earlier> {
+pub(crate) fn for_files(bytes: &[u8], policy: &Policy) -> Result<Earlier> {
     read(bytes, |text| {
-        let mut checker = Checker::with_waivers(waivers);
+        let mut checker = Checker::default();
         manifest::read(text, &[], &mut |found| checker.take("", found));
         checker.refused_snapshot.take().map_or(Ok(()), Err)?;
-        Ok(Some(checker.finish(Report::new(now(), Scope::default(), &[]))).filter(|then| then.snapshot.is_some()))
+        let then = checker.finish(Report::new(now(), Scope::default(), &[]), &without_requirements(policy));
+        Ok(Some(then).filter(|then| then.snapshot.is_some()))
     })
+}
+
+/// A snapshot is judged by what was required when it was taken, so that a new requirement gives new findings.
+fn without_requirements(policy: &Policy) -> Policy {
+    Policy { waivers: policy.waivers.clone(), ..Policy::default() }
+}
+
+/// Returns a short text that holds the baseline, for a form that must carry it to the next request.
+pub(crate) fn pack(earlier: &Earlier) -> Result<String> {
+    let mut packed = GzEncoder::new(Vec::new(), Compression::default());
+    packed.write_all(&serde_json::to_vec(earlier)?)?;
+    Ok(BASE64_STANDARD.encode(packed.finish()?))
+}
+
+/// Returns the report in a text from [`pack`]. What is longer than `limit` is cut short.
+pub(crate) fn unpack(text: &[u8], limit: u64) -> Result<Vec<u8>> {
+    let mut report = Vec::new();
+    GzDecoder::new(&BASE64_STANDARD.decode(text)?[..]).take(limit).read_to_end(&mut report)?;
+    Ok(report)
 }
 
 /// `check_snapshot` returns `None` if the text is no snapshot.

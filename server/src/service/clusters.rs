@@ -2,7 +2,7 @@
 
 use health::view::ClusterStatus;
 use health::view::fleet::{Listing, Query};
-use health::view::report::Report;
+use health::view::report::{Earlier, Report};
 
 use super::survey::fleet_page;
 use super::{Authorized, baseline, report};
@@ -80,11 +80,11 @@ impl Clusters {
     }
 
     /// `earlier` is a JSON report or a snapshot.
-    pub(crate) fn compared_report(&self, query: &Query, earlier: &[u8]) -> anyhow::Result<Report> {
-        let waivers = self.first.backend.store.read(|index| index.policy_waivers().to_vec());
-        let earlier = baseline::for_cluster(earlier, query, &waivers)?;
+    pub(crate) fn compared_report(&self, query: &Query, earlier: &[u8]) -> anyhow::Result<(Report, Earlier)> {
+        let policy = self.first.backend.store.read(|index| index.policy().clone());
+        let earlier = baseline::for_cluster(earlier, query, &policy)?;
         let mut report = self.report(query);
         report.compare_with(&earlier);
-        Ok(report)
+        Ok((report, earlier))
     }
 }

@@ -104,7 +104,8 @@ async fn propose_applied(
     changes: &[Change],
 ) -> Result<Proposal, ServiceError> {
     let described = Described { object, workload, changes, asked: changes, pending: None };
-    propose(authorized, summary.to_owned(), &described, &described.export(Value::clone)?.operations).await
+    let patch = Vec::from_iter(described.export(Value::clone)?.operations.iter().map(|operation| json!(operation)));
+    propose(authorized, summary.to_owned(), &described, &patch).await
 }
 
 async fn propose(

@@ -15,7 +15,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 use health::Kind;
 use health::deploy::Export;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 pub(crate) const COMPONENT: &str = "apiVersion: kustomize.config.k8s.io/v1alpha1\nkind: Component\n";
 
@@ -40,7 +40,7 @@ pub(crate) fn entries(object: &Value, export: &Export, target_match: TargetMatch
     };
     // The name in a target is a regular expression.
     let target = format!("{group}kind: {kind}, name: \"{}\"", name.replace('.', "[.]"));
-    let change = yaml(&[&export.guards[..], &export.operations].concat().into());
+    let change = yaml(&json!([&export.guards[..], &export.operations].concat()));
     let marker = marker(&change);
 
     let mut lift = format!(

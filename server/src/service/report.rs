@@ -34,7 +34,7 @@ pub fn build(authorized: &Authorized, query: &Query) -> Report {
 
 /// Returns a report with its time, its scope and what could not be read, but no workloads.
 pub(super) fn without_workloads(authorized: &Authorized, query: &Query) -> Report {
-    let required = authorized.backend.store.read(|index| index.required().to_vec());
+    let required = authorized.backend.store.read(|index| Vec::from_iter(index.policy().required.iter().copied()));
     let status = authorized.status_in(query.namespace.as_deref());
     let mut report = Report::of_cluster(&status, authorized.now(), filters(query), &required);
     if let Some(namespace) = &query.namespace {

@@ -1,15 +1,16 @@
 //! Takes a snapshot. The index keeps too little of each object, so the objects are listed again, a page at a time.
 
 use std::cell::LazyCell;
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
 use std::time::Duration;
 
 use futures::channel::mpsc::{Sender, channel};
 use futures::{SinkExt, Stream, StreamExt, stream};
 use health::redact::EnvHashes;
+use health::rules::Policy;
 use health::view::fleet::Query;
-use health::{Key, Template};
+use health::{Key, Template, parse};
 use serde_json::{Value, json};
 use tokio::sync::Semaphore;
 
@@ -17,7 +18,7 @@ use super::report::{self, filters};
 use super::{Authorized, ServiceError};
 use crate::cluster::{ClusterError, Permission};
 use crate::index::{Index, Resource, WatchTarget};
-use crate::manifest::snapshot::{self, HISTORY, Header, PAST_PODS, STOPS, Trimmer};
+use crate::manifest::snapshot::{self, ENTRIES, HISTORY, Header, PAST_PODS, STOPS, Trimmer};
 
 /// Snapshots are limited, because each one holds a page of whole objects in memory.
 static CONCURRENT_SNAPSHOTS: Semaphore = Semaphore::const_new(8);
@@ -32,6 +33,8 @@ struct Writer {
 /// Which objects are saved.
 struct Scope {
     query: Query,
+    /// The matching workloads.
+    keys: BTreeSet<Key>,
     /// The uids of all objects of the matching workloads, and their namespaces. It is `None` if no filter besides the
     /// namespace is given.
     matching: Option<(HashSet<String>, HashSet<String>)>,
@@ -49,6 +52,14 @@ impl Scope {
                     || owners.any(|owner| owner["uid"].as_str().is_some_and(|uid| uids.contains(uid)))
             }
         })
+    }
+
+    /// Returns the names of the matching workloads in a custom resource, if a filter is given.
+    fn entries_of(&self, resource: Resource, object: &Value) -> Option<Vec<String>> {
+        let Resource::Workload(kind) = resource else { return None };
+        self.matching.as_ref().filter(|_| kind.is_custom())?;
+        let keys = parse::workloads(kind, &object.to_string()).ok()?.into_iter().map(|workload| workload.key);
+        Some(keys.filter(|key| self.keys.contains(key)).map(|key| key.name).collect())
     }
 }
 
@@ -77,16 +88,18 @@ pub(crate) async fn await_counters(authorized: &Authorized, max_wait: Duration) 
 }
 
 fn snapshot_scope(authorized: &Authorized, query: &Query) -> Scope {
+    let rows = authorized.fleet(&Query { offset: 0, limit: u32::MAX, ..query.clone() }).items;
+    let keys: BTreeSet<Key> = rows.iter().map(|row| row.key.clone()).collect();
     let matching = (!filters(query).is_empty()).then(|| {
         let mut uids = HashSet::new();
         let mut namespaces = HashSet::new();
-        for row in authorized.fleet(&Query { offset: 0, limit: u32::MAX, ..query.clone() }).items {
-            namespaces.insert(row.key.namespace.clone());
-            uids.extend(authorized.backend.store.read(|index| index.uids_of(&row.key)));
+        for key in &keys {
+            namespaces.insert(key.namespace.clone());
+            uids.extend(authorized.backend.store.read(|index| index.uids_of(key)));
         }
         (uids, namespaces)
     });
-    Scope { query: query.clone(), matching }
+    Scope { query: query.clone(), keys, matching }
 }
 
 async fn write_snapshot(authorized: &Authorized, mut writer: Writer) {
@@ -110,6 +123,8 @@ async fn write_snapshot(authorized: &Authorized, mut writer: Writer) {
     }
     let status = authorized.status();
     let report = report::without_workloads(authorized, &query);
+    // The waivers of other workloads would tell that those exist.
+    let policy = authorized.backend.store.read(|index| index.policy().clone()).about(&writer.scope.keys);
     let header = Header {
         probescope: env!("CARGO_PKG_VERSION").to_owned(),
         cluster: status.name,
@@ -118,6 +133,7 @@ async fn write_snapshot(authorized: &Authorized, mut writer: Writer) {
         namespaces: report.scope.namespaces,
         filters: report.scope.filters,
         required: report.required.iter().map(|field| field.key().to_owned()).collect(),
+        policy: (policy != Policy::requiring(report.required.clone())).then_some(policy),
         lists,
         unread: report.unread.into_iter().map(|unread| unread.message).chain(failures).collect(),
         counters_read: status.counters.read,
@@ -150,7 +166,10 @@ async fn write_list(authorized: &Authorized, target: &WatchTarget, writer: &mut 
         let page = authorized.cluster.list(target, &from).await?;
         let mut text = String::new();
         for object in page.items.iter().filter(|object| writer.scope.includes(target.resource, object)) {
-            let trimmed = writer.trimmer.trim(object);
+            let mut trimmed = writer.trimmer.trim(object);
+            if let Some(names) = writer.scope.entries_of(target.resource, object) {
+                trimmed[ENTRIES] = names.into();
+            }
             let namespace = object["metadata"]["namespace"].as_str().unwrap_or_default();
             let mut items = authorized.backend.store.read(|index| with_memory(index, target.resource, object, trimmed));
             let sees_events = authorized.may_list(Resource::Event, namespace);

@@ -26,9 +26,9 @@ async fn a_namespace_that_does_not_exist_is_no_pass() {
         let (code, output) = run(&folder, command).await;
         assert!(code == 2 && output.contains("there is no namespace shpo on fake"), "{command}: {output}");
     }
-    for command in ["explain -n empty", "check -n empty"] {
+    for (command, expected) in [("explain -n empty", 0), ("check -n empty", 2)] {
         let (code, output) = run(&folder, command).await;
-        assert!(code == 0 && !output.contains("No problem found"), "{command}: {output}");
+        assert!(code == expected && !output.contains("No problem found"), "{command}: {output}");
     }
     api.inject(|request| request.uri.path().ends_with("/namespaces/shpo").then_some(Fault::Status(403)));
     let (code, output) = run(&folder, "explain -n shpo").await;

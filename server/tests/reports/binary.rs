@@ -81,7 +81,7 @@ fn an_empty_file_fails_only_if_there_is_nothing_else_to_check() {
         ("check empty.yaml", 2),
         ("check out", 2),
         ("check empty.yaml other.yaml", 0),
-        ("check .", 0),
+        ("check .", 2),
         ("check other.yaml -", 2),
     ] {
         assert_eq!(run(folder.path(), args, "").code, code, "{args}");

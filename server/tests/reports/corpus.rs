@@ -31,7 +31,7 @@ fn required_files() -> Vec<(String, String)> {
 fn describe(report: &Report) -> String {
     let mut text = String::new();
     for entry in &report.workloads {
-        text += &format!("  {}\n", entry.title());
+        text += &format!("  {}\n", health::view::report::Identity::of(entry).title());
         for found in &entry.findings {
             let finding = &found.finding;
             let line = found.line.unwrap();

@@ -3,6 +3,7 @@
 use std::fs;
 
 use futures::StreamExt;
+use health::rules::Policy;
 use health::view::fleet::Query;
 use health::{Field, Key, Kind};
 use probescope::cluster::demo::Demo;
@@ -16,7 +17,7 @@ use crate::saved::{fixture, open};
 
 async fn snapshot_of_demo(query: &Query, required: &[Field]) -> (Authorized, String) {
     let (cluster, store) = Demo::start(&[]).unwrap();
-    store.update(|index| index.require(required.iter().copied()));
+    store.update(|index| index.add_policy(&Policy::requiring(required.to_vec())));
     let authorized =
         Backend::new(cluster, store, BackendOptions { read_only: true, ..Default::default() }).with_own_rights();
     let text = service::snapshot::take(&authorized, query).unwrap().collect().await;

@@ -32,7 +32,7 @@ pub(crate) fn check_with(input: impl Read, required: &[Field]) -> Report {
     let mut checker = Checker::default();
     manifest::read(input, &[], &mut |found| checker.take("app.yaml", found));
     let scope = Scope { paths: vec!["app.yaml".to_owned()], ..Scope::default() };
-    checker.finish(Report::new(Time(1_700_000_000), scope, required))
+    checker.finish(Report::new(Time(1_700_000_000), scope, &[]), &health::rules::Policy::requiring(required.to_vec()))
 }
 
 pub(crate) fn check(input: impl AsRef<[u8]>) -> Report {

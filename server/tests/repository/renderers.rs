@@ -35,7 +35,7 @@ fn kubectl_stands_in_for_kustomize_and_no_flag_turns_on_a_plugin() {
 fn charts_render_side_by_side() {
     // Each call ends only when the other has begun.
     let repo =
-        repo().with_script("helm", "mkdir -p .calls/$$; until [ $(ls .calls | wc -l) -ge 2 ]; do sleep 0.05; done");
+        repo().with_script("helm", "mkdir -p .calls/$$; until [ $(ls .calls | wc -l) -ge 2 ]; do sleep 0.05; done; cat loose.yaml");
     repo.put("till/Chart.yaml", chart_file("till"));
-    repo.run("check shop till").expect(0, &[]);
+    repo.run("check shop till").expect(1, &["Checked 2 workloads"]);
 }

@@ -115,13 +115,17 @@ impl Repo {
         self.tool(env!("CARGO_BIN_EXE_probescope"), &Vec::from_iter(args.split(' ')))
     }
 
-    /// Sets each field of the container `app`, or of its pod.
+    /// Sets each field of the container `app`, or of its pod, whatever the source has now.
     pub(crate) fn write(&self, args: &str, settings: &Value) -> Run {
         let change = |(field, to): (&String, &Value)| {
             let container = (field != "terminationGracePeriodSeconds").then_some("app");
-            json!({"container": container, "field": field, "from": null, "to": to})
+            json!({"container": container, "field": field, "to": to})
         };
-        let body = json!({"changes": Vec::from_iter(settings.as_object().unwrap().iter().map(change))}).to_string();
+        self.edit(args, &Vec::from_iter(settings.as_object().unwrap().iter().map(change)))
+    }
+
+    pub(crate) fn edit(&self, args: &str, changes: &[Value]) -> Run {
+        let body = json!({"changes": changes}).to_string();
         let args = Vec::from_iter(["write"].into_iter().chain(args.split(' ')).chain(["--changes", &body]));
         self.tool(env!("CARGO_BIN_EXE_probescope"), &args)
     }

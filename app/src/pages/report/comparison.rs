@@ -10,17 +10,34 @@ use crate::pages::parts::{RefusalAlert, capitalised};
 
 /// The page shows this many items of each list. The export has them all.
 const MAX_SHOWN: usize = 100;
+/// The name of the field that carries the earlier report from a comparison to its export.
+pub const PACKED_FIELD: &str = "packed";
 
 #[component]
-pub(super) fn CompareForm<'a>(query: &'a Query, refused: Option<String>) -> impl IntoView + use<> {
+pub(super) fn CompareForm<'a>(
+    query: &'a Query,
+    packed: Option<String>,
+    refused: Option<String>,
+) -> impl IntoView + use<> {
+    let export = packed.map(|packed| {
+        view! {
+            <form class="compare" method="post" action=links::compared_export(query) enctype="multipart/form-data">
+                <input type="hidden" name=PACKED_FIELD value=packed />
+                <button>"Export the comparison"</button>
+            </form>
+        }
+    });
     view! {
         <RefusalAlert message=refused />
         <form class="compare" method="post" action=links::report(query) enctype="multipart/form-data">
             <label for="earlier">"Compare with an earlier JSON report or snapshot"</label>
             <input id="earlier" type="file" name="earlier" required />
             <button>"Compare"</button>
-            <button formaction=links::compared_export(query)>"Export the comparison"</button>
+            {export
+                .is_none()
+                .then(|| view! { <button formaction=links::compared_export(query)>"Export the comparison"</button> })}
         </form>
+        {export}
     }
     .into_any()
 }

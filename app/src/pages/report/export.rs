@@ -1,7 +1,7 @@
 //! The report as one file that needs no server, script or network.
 
 use health::text::words;
-use health::view::report::{Entry, Located, Report, Settings, advice, place};
+use health::view::report::{Entry, Identity, Located, Report, Settings, advice, place};
 use health::{ProbeKind, Setting};
 use leptos::prelude::*;
 
@@ -62,13 +62,13 @@ fn WorkloadRows<'a>(entry: &'a Entry) -> impl IntoView + use<> {
         <tbody>
             <tr>
                 <th scope="rowgroup" colspan="6">
-                    {entry.title()}
+                    {Identity::of(entry).full_title()}
                     " "
                     <span class="aside">{origin}</span>
                 </th>
             </tr>
             {containers.collect_view()}
-            {entry.findings.iter().map(|located| view! { <FindingRow located /> }).collect_view()}
+            {entry.all_findings().map(|located| view! { <FindingRow located /> }).collect_view()}
         </tbody>
     }
     .into_any()

@@ -92,7 +92,7 @@ pub(super) fn WaiversSection<'a>(report: &'a Report, query: Option<&'a Query>) -
     let note = match count {
         0 => "No finding is waived.".to_owned(),
         _ if count > limit => format!("The first {limit} of {count}. An export has them all."),
-        _ => "These findings are waived by an annotation, and are not counted above.".to_owned(),
+        _ => "These findings are waived by an annotation or by the policy, and are not counted above.".to_owned(),
     };
     let table = (count > 0).then(|| {
         view! {

@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use crate::model::tree;
 use crate::rules::Finding;
 use crate::{Change, Field};
 
@@ -24,23 +25,14 @@ pub fn describe_changes(changes: &[Change], known: Option<&String>) -> Vec<Strin
         };
         let elsewhere = container.as_ref().filter(|name| Some(*name) != known);
         let place = elsewhere.map(|name| format!("in container {name}, ")).unwrap_or_default();
-        all.extend(
-            steps(&format!("{parent}{}", field.key()), from, to).into_iter().map(|step| format!("{place}{step}")),
-        );
+        for (path, value) in tree::steps(&[format!("{parent}{}", field.key())], from, &tree::without_nulls(to)) {
+            all.push(match value {
+                Some(value) => format!("{place}set {}: {}", path.join("."), flow(&value)),
+                None => format!("{place}remove {}", path.join(".")),
+            });
+        }
     }
     all
-}
-
-fn steps(path: &str, from: &Value, to: &Value) -> Vec<String> {
-    match (from, to) {
-        _ if from == to => Vec::new(),
-        (_, Value::Null) => vec![format!("remove {path}")],
-        (Value::Object(before), Value::Object(after)) => {
-            let keys = before.keys().chain(after.keys().filter(|key| !before.contains_key(*key)));
-            keys.flat_map(|key| steps(&format!("{path}.{key}"), &from[key], &to[key])).collect()
-        }
-        _ => vec![format!("set {path}: {}", flow(to))],
-    }
 }
 
 /// Formats a value as YAML on one line.

@@ -1,16 +1,18 @@
 //! Compares a report with an earlier one.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::BTreeSet;
 
 use serde::Serialize;
 
-use super::earlier::{SavedEntry, place_of};
+use super::earlier::{SavedEntry, SavedFinding};
+use super::identity::{self, Candidate, Identity};
 use super::{Earlier, Entry, Extent, Report};
+use crate::rules::{Finding, Waived};
 use crate::text::words;
 use crate::view::fleet::LACKS;
-use crate::{Field, Kind, Time};
+use crate::{Field, Time};
 
-/// What has changed since an earlier report. Only the namespaces that both reports cover are compared.
+/// What has changed since an earlier report. Only the clusters and namespaces that both reports cover are compared.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[serde(rename_all = "camelCase")]
@@ -25,6 +27,9 @@ pub struct Comparison {
     /// The findings that are gone from a workload that still exists. They were checked again, and are not waived.
     pub fixed: Vec<Item>,
     pub newly_waived: Vec<Item>,
+    /// The probes and preStop hooks that a workload had, and has no more.
+    pub lost: Vec<Item>,
+    pub gained: Vec<Item>,
     /// The workloads that only this report has.
     pub came: Vec<Item>,
     /// The workloads that only the earlier report has.
@@ -47,17 +52,17 @@ pub struct CoverageChange {
     pub covered: ThenAndNow,
 }
 
-/// A workload, or one of its findings.
+/// A workload, or one of its findings or settings.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema), schema(as = ComparisonItem))]
 pub struct Item {
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub cluster: Option<String>,
-    pub namespace: String,
-    pub kind: String,
-    pub name: String,
+    #[serde(flatten)]
+    pub workload: Identity,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub rule: Option<String>,
+    /// The probe or hook that was lost or gained.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub field: Option<Field>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub container: Option<String>,
     /// The reason of a waiver.
@@ -66,30 +71,23 @@ pub struct Item {
 }
 
 impl Item {
-    fn new(cluster: &Option<String>, namespace: &str, kind: &str, name: &str) -> Item {
-        let [namespace, kind, name] = [namespace, kind, name].map(str::to_owned);
-        Item { cluster: cluster.clone(), namespace, kind, name, rule: None, container: None, reason: None }
+    fn new(workload: Identity) -> Item {
+        Item { workload, rule: None, field: None, container: None, reason: None }
     }
 
-    fn of(entry: &Entry) -> Item {
-        Item::new(&entry.cluster, &entry.key.namespace, entry.key.kind.slug(), &entry.key.name)
-    }
-
-    fn finding(self, rule: &str, container: &Option<String>) -> Item {
-        Item { rule: Some(rule.to_owned()), container: container.clone(), ..self }
+    fn finding(entry: &Entry, rule: &str, container: &Option<String>) -> Item {
+        Item { rule: Some(rule.to_owned()), container: container.clone(), ..Item::new(Identity::of(entry)) }
     }
 
     /// Returns a line such as `no-drain: Deployment shop/cart, container app`.
     pub fn describe(&self) -> String {
         let part =
             |lead: &str, text: &Option<String>| text.as_ref().map(|text| format!("{lead}{text}")).unwrap_or_default();
+        let subject = self.rule.as_deref().or(self.field.map(Field::key));
         format!(
-            "{}{} {}/{}{}{}{}",
-            self.rule.as_ref().map(|rule| format!("{rule}: ")).unwrap_or_default(),
-            Kind::parse(&self.kind).map_or(self.kind.as_str(), |kind| kind.title()),
-            self.namespace,
-            self.name,
-            part(" on ", &self.cluster),
+            "{}{}{}{}",
+            subject.map(|subject| format!("{subject}: ")).unwrap_or_default(),
+            self.workload.full_title(),
             part(", container ", &self.container),
             part(". Reason: ", &self.reason)
         )
@@ -98,11 +96,13 @@ impl Item {
 
 impl Comparison {
     /// Returns each list with its heading.
-    pub fn lists(&self) -> [(&'static str, &[Item]); 5] {
+    pub fn lists(&self) -> [(&'static str, &[Item]); 7] {
         [
             ("New findings", &self.new),
             ("Fixed findings", &self.fixed),
             ("Newly waived findings", &self.newly_waived),
+            ("Lost probes and hooks", &self.lost),
+            ("Gained probes and hooks", &self.gained),
             ("Workloads that came", &self.came),
             ("Workloads that went", &self.went),
         ]
@@ -117,95 +117,157 @@ impl Comparison {
             },
         )
     }
+
+    /// Lists what is no longer found in a workload. Returns the rules that could not run again.
+    fn add_fixed<'a>(&mut self, entry: &Entry, gone: Vec<&'a SavedFinding>) -> Vec<&'a str> {
+        let gone = gone.into_iter().filter(|old| !entry.waived.iter().any(|now| old.is_like(&now.finding)));
+        let (fixed, unchecked): (Vec<_>, Vec<_>) = gone.partition(|old| old.was_checked_in(entry));
+        self.fixed.extend(fixed.iter().map(|old| Item::finding(entry, &old.rule, &old.container)));
+        unchecked.iter().map(|old| old.rule.as_str()).collect()
+    }
+
+    fn add_new(&mut self, entry: &Entry, saved: Option<&SavedEntry>) {
+        let item = |finding: &Finding| Item::finding(entry, &finding.rule, &finding.container);
+        self.new.extend(entry.findings.iter().filter(|found| found.is_new()).map(|found| item(&found.finding)));
+        let was_waived = |finding| saved.is_some_and(|saved| saved.waived.iter().any(|old| old.is_like(finding)));
+        for Waived { finding, reason } in entry.waived.iter().filter(|waived| !was_waived(&waived.finding)) {
+            self.newly_waived.push(Item { reason: (!reason.is_empty()).then(|| reason.clone()), ..item(finding) });
+        }
+    }
+
+    fn add_lost_and_gained(&mut self, entry: &Entry, saved: &SavedEntry) {
+        for (_, field) in LACKS {
+            let mut changes = Vec::from_iter(entry.containers.iter().filter_map(|now| {
+                let then = saved.containers.iter().find(|then| then.name == now.name)?;
+                (then.has(field) != now.has(field)).then(|| (Some(now.name.clone()), now.has(field)))
+            }));
+            // A container that was renamed or added can change the coverage too.
+            let has = !entry.lacks.contains(&field);
+            changes.extend((changes.is_empty() && has != saved.covers(field)).then_some((None, has)));
+            for (container, has) in changes {
+                let item = Item { field: Some(field), container, ..Item::new(Identity::of(entry)) };
+                if has { self.gained.push(item) } else { self.lost.push(item) }
+            }
+        }
+    }
+}
+
+/// What both reports cover.
+struct Overlap {
+    before: Extent,
+    after: Extent,
+    /// The clusters that both have. With `None`, clusters are not told apart, as when staging is compared with
+    /// production, or files with a cluster.
+    clusters: Option<Vec<String>>,
+}
+
+impl Overlap {
+    fn new(before: Extent, after: Extent) -> Overlap {
+        let names =
+            |extent: &Extent| Vec::from_iter(extent.cluster.iter().flat_map(|all| all.split(", ")).map(str::to_owned));
+        let [then, now] = [&before, &after].map(names);
+        let shared = Vec::from_iter(now.iter().filter(|name| then.contains(name)).cloned());
+        let are_told_apart = !shared.is_empty() || (then.len().min(now.len()) > 0 && then.len().max(now.len()) > 1);
+        Overlap { before, after, clusters: are_told_apart.then_some(shared) }
+    }
+
+    /// Returns a workload of `report` for matching, or `None` if the other report does not cover it.
+    fn candidate<'a>(
+        &'a self,
+        report: &Extent,
+        identity: Identity,
+        file: Option<&'a str>,
+        rules: Vec<&'a str>,
+    ) -> Option<Candidate<'a>> {
+        let own = identity.cluster.as_ref().or(report.cluster.as_ref());
+        let cluster = match &self.clusters {
+            Some(shared) => Some(shared.iter().find(|name| Some(*name) == own)?.as_str()),
+            None => None,
+        };
+        let covers = |extent: &Extent| {
+            extent.scope.namespaces.is_empty() || extent.scope.namespaces.contains(&identity.namespace)
+        };
+        (covers(&self.before) && covers(&self.after)).then_some(Candidate { identity, cluster, file, rules })
+    }
 }
 
 impl Report {
     /// Adds the comparison with `earlier`, and marks the findings that it had.
     pub fn compare_with(&mut self, earlier: &Earlier) {
-        let still_open = earlier.mark(self);
-        let covers = |namespaces: &[String], name: &String| namespaces.is_empty() || namespaces.contains(name);
-        let [before, after] = [earlier.extent(), self.extent()];
-        let is_shared = |name: &String| covers(&before.scope.namespaces, name) && covers(&after.scope.namespaces, name);
-        let now: Vec<&Entry> = self.workloads.iter().filter(|entry| is_shared(&entry.key.namespace)).collect();
-        let then: Vec<(usize, &SavedEntry)> =
-            earlier.workloads.iter().enumerate().filter(|(_, entry)| is_shared(&entry.namespace)).collect();
-        let coverage = LACKS.map(|(_, field)| {
-            let had = then.iter().filter(|(_, entry)| entry.lacks.iter().all(|key| key != field.key()));
-            let has = now.iter().filter(|entry| !entry.lacks.contains(&field));
-            CoverageChange { field, covered: ThenAndNow { then: had.count(), now: has.count() } }
-        });
+        let overlap = Overlap::new(earlier.extent(), self.extent());
+        let (pairs, went) = self.pair_with(earlier, &overlap);
         let mut comparison = Comparison {
-            time: before.time,
-            scope_differences: scope_differences((earlier, &before), (self, &after)),
-            workloads: ThenAndNow { then: then.len(), now: now.len() },
-            coverage: coverage.into(),
+            time: overlap.before.time,
+            scope_differences: scope_differences(earlier, self, &overlap),
+            went: went.iter().map(|old| Item::new(Identity::of_saved(old))).collect(),
             ..Comparison::default()
         };
+        self.workloads
+            .iter_mut()
+            .flat_map(|entry| &mut entry.findings)
+            .for_each(|found| found.in_baseline = Some(false));
         let mut unchecked = BTreeSet::new();
-        let (pairs, went) = pair(&now, &then);
-        for (entry, saved) in pairs {
-            let item = |rule: &str, container: &Option<String>| Item::of(entry).finding(rule, container);
-            let new = entry.findings.iter().filter(|found| found.is_new());
-            comparison.new.extend(new.map(|found| item(&found.finding.rule, &found.finding.container)));
-            let was_waived =
-                |finding| saved.is_some_and(|(_, saved)| saved.waived.iter().any(|old| old.is_like(finding)));
-            comparison.newly_waived.extend(entry.waived.iter().filter(|waived| !was_waived(&waived.finding)).map(
-                |waived| {
-                    let reason = Some(waived.reason.clone()).filter(|reason| !reason.is_empty());
-                    Item { reason, ..item(&waived.finding.rule, &waived.finding.container) }
-                },
-            ));
-            let Some((row, saved)) = saved else {
-                comparison.came.push(Item::of(entry));
-                continue;
-            };
-            for (column, old) in saved.findings.iter().enumerate() {
-                if still_open.contains(&(row, column)) || entry.waived.iter().any(|now| old.is_like(&now.finding)) {
-                    continue;
-                }
-                if old.was_checked_in(entry, &self.required) {
-                    comparison.fixed.push(item(&old.rule, &old.container));
-                } else {
-                    unchecked.insert(old.rule.as_str());
-                }
+        let mut came = Vec::new();
+        for &(row, saved) in &pairs {
+            let entry = &mut self.workloads[row];
+            if let Some(saved) = saved {
+                let gone = mark_known(entry, saved);
+                unchecked.extend(comparison.add_fixed(entry, gone));
+                comparison.add_lost_and_gained(entry, saved);
+            } else {
+                comparison.came.push(Item::new(Identity::of(entry)));
+                came.push(row);
             }
         }
+        self.mark_faults_of_known_bases(&came);
+        pairs.iter().for_each(|&(row, saved)| comparison.add_new(&self.workloads[row], saved));
+        let then = Vec::from_iter(pairs.iter().filter_map(|(_, saved)| *saved).chain(went));
+        comparison.workloads = ThenAndNow { then: then.len(), now: pairs.len() };
+        comparison.coverage.extend(LACKS.map(|(_, field)| {
+            let had = then.iter().filter(|entry| entry.covers(field));
+            let has = pairs.iter().filter(|(row, _)| !self.workloads[*row].lacks.contains(&field));
+            CoverageChange { field, covered: ThenAndNow { then: had.count(), now: has.count() } }
+        }));
         comparison.scope_differences.extend((!unchecked.is_empty()).then(|| {
             format!(
                 "Some earlier findings could not be checked again, so they do not count as fixed. Their rules: {}.",
                 Vec::from_iter(unchecked).join(", ")
             )
         }));
-        comparison.went =
-            went.iter().map(|old| Item::new(&old.cluster, &old.namespace, &old.kind, &old.name)).collect();
         self.comparison = Some(comparison);
     }
+
+    /// Returns the workloads that both reports cover, and the earlier ones that are left over.
+    fn pair_with<'a>(&self, earlier: &'a Earlier, overlap: &Overlap) -> (Vec<Pair<'a>>, Vec<&'a SavedEntry>) {
+        let now = self.workloads.iter().enumerate().filter_map(|(row, entry)| {
+            let rules = entry.findings.iter().map(|found| found.finding.rule.as_str()).collect();
+            Some((row, overlap.candidate(&overlap.after, Identity::of(entry), entry.file.as_deref(), rules)?))
+        });
+        let then = earlier.workloads.iter().filter_map(|old| {
+            let rules = old.findings.iter().map(|found| found.rule.as_str()).collect();
+            Some((Some(old), overlap.candidate(&overlap.before, Identity::of_saved(old), old.file.as_deref(), rules)?))
+        });
+        let (rows, now): (Vec<_>, Vec<_>) = now.unzip();
+        let (mut left, then): (Vec<_>, Vec<_>) = then.unzip();
+        let saved = identity::pair(&now, &then).into_iter().map(|place| left[place?].take());
+        (rows.into_iter().zip(saved).collect(), left.into_iter().flatten().collect())
+    }
 }
 
-type Pair<'a> = (&'a Entry, Option<(usize, &'a SavedEntry)>);
+/// The position of a workload in this report, and its earlier self.
+type Pair<'a> = (usize, Option<&'a SavedEntry>);
 
-/// Gives each workload its earlier self, if it has one. Also returns the earlier workloads that are left over.
-fn pair<'a>(now: &[&'a Entry], then: &[(usize, &'a SavedEntry)]) -> (Vec<Pair<'a>>, Vec<&'a SavedEntry>) {
-    let present: HashSet<String> = now.iter().copied().map(place_of).collect();
-    let mut left: HashMap<_, Vec<(usize, &SavedEntry)>> = HashMap::new();
-    for &(row, old) in then.iter().rev() {
-        let identity = (old.namespace.as_str(), old.kind.as_str(), old.name.as_str(), old.place(&present));
-        left.entry(identity).or_default().push((row, old));
+/// Marks the findings that the workload had. Each earlier finding covers one. Returns those that cover none.
+fn mark_known<'a>(entry: &mut Entry, saved: &'a SavedEntry) -> Vec<&'a SavedFinding> {
+    let mut left = Vec::from_iter(&saved.findings);
+    for found in &mut entry.findings {
+        let place = left.iter().position(|old| old.is_like(&found.finding));
+        found.in_baseline = Some(place.map(|place| left.remove(place)).is_some());
     }
-    let mut pairs: Vec<Pair<'_>> = now.iter().map(|entry| (*entry, None)).collect();
-    for is_exact in [true, false] {
-        for (entry, saved) in pairs.iter_mut().filter(|(_, saved)| saved.is_none()) {
-            let place = if is_exact { place_of(entry) } else { String::new() };
-            let identity = (entry.key.namespace.as_str(), entry.key.kind.slug(), entry.key.name.as_str(), place);
-            *saved = left.get_mut(&identity).and_then(Vec::pop);
-        }
-    }
-    let mut went: Vec<_> = left.into_values().flatten().collect();
-    went.sort_by_key(|(row, _)| *row);
-    (pairs, went.into_iter().map(|(_, old)| old).collect())
+    left
 }
 
-fn scope_differences((earlier, before): (&Earlier, &Extent), (report, after): (&Report, &Extent)) -> Vec<String> {
+fn scope_differences(earlier: &Earlier, report: &Report, Overlap { before, after, clusters }: &Overlap) -> Vec<String> {
     let source =
         |cluster: &Option<String>| cluster.as_ref().map_or("files".to_owned(), |name| format!("cluster {name}"));
     let required: Vec<&str> = report.required.iter().map(|field| field.key()).collect();
@@ -221,6 +283,10 @@ fn scope_differences((earlier, before): (&Earlier, &Extent), (report, after): (&
     let notes = [
         (before.cluster != after.cluster).then(|| {
             format!("The earlier report is of {}. This one is of {}.", source(&before.cluster), source(&after.cluster))
+        }),
+        clusters.as_ref().filter(|_| before.cluster != after.cluster).map(|shared| match shared.as_slice() {
+            [] => "The two have no cluster in common, so nothing is compared.".to_owned(),
+            _ => format!("Only {} is compared.", shared.join(" and ")),
         }),
         (then != now).then(|| words::sentences(&[&scopes, shared])),
         (!then.filters.is_empty() || !now.filters.is_empty())

@@ -1,16 +1,17 @@
-//! Reads an earlier report, and matches its findings with today's. Lines and messages are ignored, because they move.
+//! Reads an earlier report. Lines and messages are not compared, because they move.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
-use serde::Deserialize;
+use serde::de::IgnoredAny;
+use serde::{Deserialize, Deserializer, Serialize};
 
-use super::{Entry, Extent, Report, Scope};
+use super::{Entry, Extent, Scope, folder_of};
 use crate::rules::{self, Finding};
 use crate::{Field, Time};
 
 /// The parts of a JSON report that a comparison needs. Names are kept as text, so that a report with a kind or a rule
-/// of a newer probescope still opens.
-#[derive(Deserialize)]
+/// of a newer probescope still opens. Written out, it is a short report that reads back the same.
+#[derive(Deserialize, Serialize)]
 pub struct Earlier {
     pub version: u32,
     pub(super) probescope: Option<String>,
@@ -22,60 +23,89 @@ pub struct Earlier {
     #[serde(default)]
     pub(super) required: Vec<String>,
     #[serde(default)]
-    pub(super) unread: Vec<serde::de::IgnoredAny>,
+    pub(super) unread: Vec<Unkept>,
+    #[serde(deserialize_with = "with_shared_findings")]
     pub(super) workloads: Vec<SavedEntry>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, Serialize)]
+#[serde(rename_all = "camelCase")]
 pub(super) struct SavedEntry {
     pub(super) cluster: Option<String>,
+    source: Option<String>,
     pub(super) namespace: String,
     pub(super) kind: String,
     pub(super) name: String,
-    file: Option<String>,
+    pub(super) file: Option<String>,
+    line: Option<u32>,
+    rendered_from: Option<String>,
+    #[serde(default)]
+    pub(super) containers: Vec<SavedContainer>,
     #[serde(default)]
     pub(super) lacks: Vec<String>,
     pub(super) findings: Vec<SavedFinding>,
+    #[serde(default, skip_serializing)]
+    shared_findings: Vec<SavedFinding>,
     #[serde(default)]
     pub(super) waived: Vec<SavedFinding>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct SavedContainer {
+    pub(super) name: String,
+    startup_probe: Option<Unkept>,
+    liveness_probe: Option<Unkept>,
+    readiness_probe: Option<Unkept>,
+    pre_stop: Option<Unkept>,
+}
+
+#[derive(Clone, Deserialize, Serialize)]
 pub(super) struct SavedFinding {
     pub(super) rule: String,
     pub(super) container: Option<String>,
     field: String,
-    file: Option<String>,
-    #[serde(default)]
+    #[serde(default, skip_serializing)]
     overlays: Vec<String>,
 }
 
-/// The kind, the rule, the container and the field of a finding.
-type Fault = (String, String, Option<String>, String);
+/// A value of which only its presence counts.
+#[derive(Deserialize, Serialize)]
+#[serde(from = "IgnoredAny")]
+pub(super) struct Unkept {}
 
-/// One way to tell that two findings with the same fault are about the same workload.
-#[derive(Clone, Eq, Hash, PartialEq)]
-enum Identity {
-    /// The namespace, the name and the place. The place is empty for a workload whose file or cluster is gone.
-    Named(String, String, String),
-    /// The file, and an overlay that the fault reaches. A shared finding is listed under only one overlay's name.
-    Shared(String, String),
+impl From<IgnoredAny> for Unkept {
+    fn from(_: IgnoredAny) -> Unkept {
+        Unkept {}
+    }
 }
 
-fn tidy(file: &Option<String>) -> String {
-    file.as_deref().map(|file| file.trim_start_matches("./").to_owned()).unwrap_or_default()
-}
-
-/// Returns what tells a workload from others of its name: its file, or else its cluster.
-pub(super) fn place_of(entry: &Entry) -> String {
-    entry.cluster.clone().unwrap_or_else(|| tidy(&entry.file))
+impl Earlier {
+    pub(super) fn extent(&self) -> Extent {
+        let own = || Extent { cluster: self.cluster.clone(), time: self.time, scope: self.scope.clone() };
+        self.snapshot.clone().unwrap_or_else(own)
+    }
 }
 
 impl SavedEntry {
-    /// `present` holds the places of today's workloads.
-    pub(super) fn place(&self, present: &HashSet<String>) -> String {
-        let place = self.cluster.clone().unwrap_or_else(|| tidy(&self.file));
-        if present.contains(&place) { place } else { String::new() }
+    /// A report may have no `source`. It then follows from the other keys.
+    pub(super) fn source(&self) -> Option<String> {
+        self.source.clone().or(self.rendered_from.clone()).or(self.file.as_deref().map(folder_of))
+    }
+
+    pub(super) fn covers(&self, field: Field) -> bool {
+        self.lacks.iter().all(|key| key != field.key())
+    }
+}
+
+impl SavedContainer {
+    pub(super) fn has(&self, field: Field) -> bool {
+        match field {
+            Field::StartupProbe => self.startup_probe.is_some(),
+            Field::LivenessProbe => self.liveness_probe.is_some(),
+            Field::ReadinessProbe => self.readiness_probe.is_some(),
+            _ => self.pre_stop.is_some(),
+        }
     }
 }
 
@@ -85,63 +115,33 @@ impl SavedFinding {
     }
 
     /// Returns whether the rule of this finding had all that it needs to check `entry`.
-    pub(super) fn was_checked_in(&self, entry: &Entry, required: &[Field]) -> bool {
-        let is_required = required.iter().any(|field| field.key() == self.field);
+    pub(super) fn was_checked_in(&self, entry: &Entry) -> bool {
         let is_gone = |name: &str| entry.containers.iter().all(|container| container.name != name);
         let container = self.container.as_deref();
         container.is_some_and(is_gone)
-            || rules::rule(&self.rule).is_some_and(|rule| entry.inputs.meet(rule.needs, container, is_required))
+            || rules::rule(&self.rule).is_some_and(|rule| entry.inputs.meet(rule.needs, container, &self.field))
     }
 }
 
-impl Earlier {
-    pub(super) fn extent(&self) -> Extent {
-        let own = || Extent { cluster: self.cluster.clone(), time: self.time, scope: self.scope.clone() };
-        self.snapshot.clone().unwrap_or_else(own)
+/// Gives each workload all of its findings. In a report with no `source`, a finding that several overlays share is
+/// only under the first of them. The others are found by the file and the line of their base.
+fn with_shared_findings<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<SavedEntry>, D::Error> {
+    let mut entries = Vec::<SavedEntry>::deserialize(deserializer)?;
+    let mut by_base: HashMap<_, Vec<usize>> = HashMap::new();
+    for (row, entry) in entries.iter().enumerate().filter(|(_, entry)| entry.source.is_none()) {
+        by_base.entry((entry.rendered_from.as_ref(), &entry.file, entry.line)).or_default().push(row);
     }
-
-    /// Marks the findings of `report` that this one had. Each of its findings covers one. Returns those that did, by
-    /// the positions of their workload and their own.
-    pub(super) fn mark(&self, report: &mut Report) -> HashSet<(usize, usize)> {
-        let present: HashSet<String> = report.workloads.iter().map(place_of).collect();
-        let mut known: HashMap<(Fault, Identity), Vec<(usize, usize)>> = HashMap::new();
-        for (row, entry) in self.workloads.iter().enumerate() {
-            for (column, found) in entry.findings.iter().enumerate() {
-                let fault = (entry.kind.clone(), found.rule.clone(), found.container.clone(), found.field.clone());
-                let named = Identity::Named(entry.namespace.clone(), entry.name.clone(), entry.place(&present));
-                let shared = found.overlays.iter().map(|overlay| Identity::Shared(tidy(&found.file), overlay.clone()));
-                for identity in [named].into_iter().chain(shared) {
-                    known.entry((fault.clone(), identity)).or_default().push((row, column));
-                }
+    let mut inherited = Vec::new();
+    for entry in &entries {
+        for found in &entry.findings {
+            for overlay in found.overlays.iter().filter(|overlay| entry.rendered_from.as_ref() != Some(overlay)) {
+                let rows = by_base.get(&(Some(overlay), &entry.file, entry.line)).map_or(&[][..], Vec::as_slice);
+                let namesake = rows.iter().find(|row| entries[**row].name == entry.name);
+                inherited.extend(namesake.or(rows.first()).map(|row| (*row, found.clone())));
             }
         }
-        let mut used = HashSet::new();
-        // Exact matches are made first, so that a loose one cannot take their place.
-        for is_exact in [true, false] {
-            for entry in &mut report.workloads {
-                let place = place_of(entry);
-                let named = |place| Identity::Named(entry.key.namespace.clone(), entry.key.name.clone(), place);
-                for found in entry.findings.iter_mut().filter(|found| found.in_baseline != Some(true)) {
-                    let finding = &found.finding;
-                    let fault = (
-                        entry.key.kind.slug().to_owned(),
-                        finding.rule.clone(),
-                        finding.container.clone(),
-                        finding.field.key().to_owned(),
-                    );
-                    let shared =
-                        found.overlays.iter().map(|overlay| Identity::Shared(tidy(&found.file), overlay.clone()));
-                    let identities = if is_exact {
-                        vec![named(place.clone())]
-                    } else {
-                        shared.chain([named(String::new())]).collect()
-                    };
-                    let mut matches =
-                        identities.into_iter().filter_map(|identity| known.get(&(fault.clone(), identity))).flatten();
-                    found.in_baseline = Some(matches.any(|position| used.insert(*position)));
-                }
-            }
-        }
-        used
     }
+    inherited.into_iter().for_each(|(row, found)| entries[row].findings.push(found));
+    entries.iter_mut().for_each(|entry| entry.findings.append(&mut entry.shared_findings));
+    Ok(entries)
 }

@@ -1,8 +1,8 @@
 //! Computes the totals of a report.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap, HashSet};
 
-use super::{Entry, Report};
+use super::{Entry, Located, Report};
 use crate::Cause;
 use crate::rules::{RULES, Severity};
 use crate::view::fleet::LACKS;
@@ -50,17 +50,18 @@ impl Totals {
             entry.causes.iter().for_each(|cause| *totals.causes.entry(*cause).or_default() += 1);
             totals.namespaces.entry(entry.key.namespace.clone()).or_default().add(entry);
         }
-        for rule in RULES {
-            let mut findings = 0;
-            let mut workloads = 0;
-            for entry in &report.workloads {
-                let own: u32 = entry.findings.iter().map(|found| u32::from(found.finding.rule == rule.name)).sum();
-                findings += own;
-                workloads += own.min(1);
-            }
-            let total =
-                RuleTotal { rule: rule.name, severity: rule.severity, summary: rule.summary, findings, workloads };
-            totals.rules.extend((findings > 0).then_some(total));
+        // A policy can give one rule another severity in each namespace.
+        let mut counts: HashMap<(&str, &str), (u32, u32)> = HashMap::new();
+        for entry in &report.workloads {
+            entry.findings.iter().for_each(|found| counts.entry(class(found)).or_default().0 += 1);
+            let classes: HashSet<_> = entry.all_findings().map(class).collect();
+            classes.into_iter().for_each(|class| counts.entry(class).or_default().1 += 1);
+        }
+        for (severity, rule) in
+            Severity::ALL.into_iter().flat_map(|severity| RULES.iter().map(move |rule| (severity, rule)))
+        {
+            let Some(&(findings, workloads)) = counts.get(&(rule.name, severity.name())) else { continue };
+            totals.rules.push(RuleTotal { rule: rule.name, severity, summary: rule.summary, findings, workloads });
         }
         totals
     }
@@ -72,6 +73,10 @@ impl Totals {
                 self.rules.iter().filter(|total| total.severity == severity).map(|total| total.findings).sum();
             crate::text::words::count(findings, severity.name())
         };
-        [Severity::Error, Severity::Warning, Severity::Note].map(count).join(", ")
+        Severity::ALL.map(count).join(", ")
     }
+}
+
+fn class(found: &Located) -> (&str, &'static str) {
+    (&found.finding.rule, found.finding.severity.name())
 }

@@ -7,16 +7,16 @@ use std::process::ExitCode;
 use anstream::AutoStream;
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use clap::{Args, ValueEnum};
-use health::rules::Severity;
+use health::rules::{Policy, Severity};
 use health::view::fleet::Query;
-use health::view::report::{Earlier, Report};
+use health::view::report::{Earlier, Report, Unread};
 
 use super::chart_flags::ChartFlags;
 use super::reach::{self, DefaultNamespaces};
 use crate::cli::Cli;
 use crate::clock::now;
 use crate::export::{Format, inert};
-use crate::repository::check::check;
+use crate::repository::check::Checked;
 use crate::repository::fix::{Outcome, fix};
 use crate::repository::{Repository, WriteError};
 use crate::service;
@@ -61,17 +61,15 @@ impl Check {
         let paths = if self.paths.is_empty() { &cli.from } else { &self.paths };
         let are_files = !paths.is_empty() && paths.iter().all(|path| path.as_os_str() != "-");
         ensure!(!self.fix || are_files, "--fix changes files, so it needs the paths of files or folders");
-        let baseline = self.baseline.as_deref().map(|path| read_baseline(cli, path, paths)).transpose()?;
-        let mut report = if paths.is_empty() {
-            let authorized = reach::read(cli, DefaultNamespaces::All).await?;
-            service::report::build(&authorized, &Query::default())
-        } else {
-            let open = || Repository::open(paths, self.chart.add_to(cli.repository_options(paths)?));
-            if self.fix {
-                fix(&open()?, now(), &mut tell)?;
-            }
-            // A fix can add a patch, so the files are looked at again.
-            check(&open()?, now())
+        ensure!(!self.fix || !cli.read_only, "--fix changes files, which --read-only forbids");
+        let options = self.chart.add_to(cli.repository_options(paths)?);
+        let policy = &options.policy;
+        let baseline = self.baseline.as_deref().map(|path| read_baseline(path, paths, &policy.rules)).transpose()?;
+        let open = || Repository::open(paths, options.clone());
+        let mut report = match paths.is_empty() {
+            true => service::report::build(&reach::read(cli, DefaultNamespaces::All).await?, &Query::default()),
+            false if self.fix => fix(&open, now(), &mut tell)?.into_report(),
+            false => Checked::of(&open()?, now()).into_report(),
         };
         let is_filtered_out =
             self.paths.is_empty() && !cli.from.is_empty() && report.workloads.is_empty() && report.unread.is_empty();
@@ -79,13 +77,22 @@ impl Check {
             bail!("the files have no workload in the namespace {namespace}");
         }
         baseline.inspect(|baseline| report.compare_with(baseline));
+        report.list_shared_once();
+        // A pre-commit hook names the files that have changed. They need not hold a workload, or match a waiver.
+        let is_broad = paths.is_empty() || paths.iter().any(|path| path.is_dir());
+        report.notices = [policy.misnamed.clone(), policy.idle_waivers(&report, is_broad)].concat();
         // A broken pipe is ignored, so that the exit code still reports the findings.
         self.print(&report).or_else(|error| if error.kind() == ErrorKind::BrokenPipe { Ok(()) } else { Err(error) })?;
-        report.unread.iter().for_each(|unread| eprintln!("{}", inert(&unread.describe())));
-        if report.workloads.is_empty() && report.unread.is_empty() {
+        let lines = report.unread.iter().map(Unread::describe).chain(report.notices.clone());
+        lines.for_each(|line| eprintln!("{}", inert(&line)));
+        if report.workloads.is_empty() && report.unread.iter().all(|unread| unread.elsewhere) {
             eprintln!("probescope: no workload was found ({}).", inert(&report.scope.describe()));
         }
-        Ok(self.exit_code(&report))
+        // An unreadable part of a cluster is no failure, so that a user with narrow rights can check what they may read.
+        let has_fault = !paths.is_empty() && report.unread.iter().any(|unread| !unread.elsewhere);
+        let should_have_workloads = is_broad || (!are_files && !report.unread.is_empty());
+        let is_unchecked = has_fault || (report.workloads.is_empty() && should_have_workloads);
+        Ok(ExitCode::from(if is_unchecked { 2 } else { u8::from(self.fails(&report)) }))
     }
 
     fn print(&self, report: &Report) -> std::io::Result<()> {
@@ -102,31 +109,24 @@ impl Check {
         out.flush()
     }
 
-    /// Returns the exit code. An unreadable file always gives 2. An unreadable part of a cluster gives 2 only if no
-    /// workload was read, so that a user with narrow rights can check what they may read.
-    fn exit_code(&self, report: &Report) -> ExitCode {
+    fn fails(&self, report: &Report) -> bool {
         let least = match self.fail_on {
             FailOn::Error => Some(Severity::Error),
             FailOn::Warning => Some(Severity::Warning),
             FailOn::Never => None,
         };
-        if !report.unread.is_empty() && (report.cluster.is_none() || report.workloads.is_empty()) {
-            ExitCode::from(2)
-        } else {
-            ExitCode::from(u8::from(least.is_some() && report.worst() >= least))
-        }
+        least.is_some() && report.worst() >= least
     }
 }
 
-fn read_baseline(cli: &Cli, path: &Path, checked: &[PathBuf]) -> Result<Earlier> {
-    let waivers = cli.policy(checked)?.waivers;
+fn read_baseline(path: &Path, checked: &[PathBuf], policy: &Policy) -> Result<Earlier> {
     let read = || {
         let size = std::fs::metadata(path)?.len();
         ensure!(size <= MAX_BASELINE_BYTES, "it is larger than the limit of {} MiB", MAX_BASELINE_BYTES >> 20);
         let bytes = std::fs::read(path)?;
         match checked {
-            [] => service::baseline::for_cluster(&bytes, &Query::default(), &waivers),
-            _ => service::baseline::for_files(&bytes, &waivers),
+            [] => service::baseline::for_cluster(&bytes, &Query::default(), policy),
+            _ => service::baseline::for_files(&bytes, policy),
         }
     };
     let inert_error = |error: anyhow::Error| anyhow!(inert(&format!("{error:#}")));
@@ -139,7 +139,7 @@ fn tell(Outcome { workload, rule, result }: Outcome) {
         Ok(files) if files.is_empty() => return,
         Ok(files) => format!("Fixed {rule} of {workload} in {}.", files.join(" and ")),
         Err(WriteError::NoPlace(reason)) => format!("Did not fix {rule} of {workload}.\n{reason}\n"),
-        Err(WriteError::Failed(error)) => format!("Did not fix {rule} of {workload}: {error:#}."),
+        Err(WriteError::Failed(error)) => format!("Did not fix {rule} of {workload}: {error}."),
     };
     text.split('\n').for_each(|line| eprintln!("{}", inert(line)));
 }

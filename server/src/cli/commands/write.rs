@@ -6,9 +6,9 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result, anyhow, ensure};
 use clap::Args;
+use health::Workload;
 use health::deploy::WriteTarget;
 use health::view::report::describe_changes;
-use health::{Changes, Workload};
 
 use super::chart_flags::ChartFlags;
 use super::target::Target;
@@ -40,6 +40,10 @@ pub struct Write {
     #[arg(long, value_name = "JSON")]
     changes: Option<String>,
 
+    /// Write even if that changes other environments that are rendered from the same file
+    #[arg(long)]
+    shared: bool,
+
     /// Print the diff, and change no file
     #[arg(long)]
     dry_run: bool,
@@ -47,30 +51,40 @@ pub struct Write {
 
 impl Write {
     pub(crate) async fn run(&self, cli: &Cli) -> Result<ExitCode> {
+        ensure!(
+            !cli.read_only || self.dry_run,
+            "write changes files, which --read-only forbids. To see the change, pass --dry-run"
+        );
         let (text, code) = match self.perform(cli).await {
             Ok(text) => (text, 0),
             Err(WriteError::NoPlace(reason)) => (format!("{reason}\n\nNothing was written.\n"), 1),
-            Err(WriteError::Failed(error)) => return Err(anyhow!(inert(&format!("{error:#}")))),
+            Err(WriteError::Failed(error)) => return Err(anyhow!(inert(&error))),
         };
         print(&String::from_iter(text.lines().map(|line| inert(line) + "\n"))).map(|()| ExitCode::from(code))
     }
 
     async fn perform(&self, cli: &Cli) -> Result<String, WriteError> {
         let mut notes = Vec::new();
-        let (place, wanted) = match &self.changes {
+        let (repository, place, wanted) = match &self.changes {
             Some(text) => {
-                let wanted = Wanted { changes: read_changes(text)?.changes, has_defaults: false };
+                let wanted = read_changes(text)?;
                 let namespaces = cli.namespaces();
+                if namespaces.len() > 1 {
+                    return Err(
+                        anyhow!("write takes one namespace, but {} were named", namespaces.join(" and ")).into()
+                    );
+                }
                 let request = Request {
                     kind: self.target.kind,
                     name: &self.target.name,
                     namespace: namespaces.first().map(String::as_str),
                 };
-                (self.find(cli, &request, None)?, wanted)
+                let (repository, place) = self.find(cli, &request, None)?;
+                (repository, place, wanted)
             }
             None => {
                 let (live, WriteTarget { key, helm_release }) = self.read_cluster(cli).await?;
-                let place = self.find(
+                let (repository, place) = self.find(
                     cli,
                     &Request { kind: Some(key.kind), name: &key.name, namespace: Some(&key.namespace) },
                     helm_release,
@@ -88,10 +102,19 @@ impl Write {
                         .iter()
                         .map(|name| format!("The container {name} is only in the cluster, so it was left out.")),
                 );
-                (place, wanted)
+                (repository, place, wanted)
             }
         };
-        let draft = place.draft(&wanted)?;
+        let draft = place.draft(&repository, &wanted)?;
+        notes.extend(
+            draft
+                .variables
+                .iter()
+                .map(|name| format!("The {name} was left as it is, because the source has a variable there.")),
+        );
+        if !draft.also_changes.is_empty() {
+            notes.push(format!("The same change reaches: {}.", draft.also_changes.join(", ")));
+        }
         if wanted.changes.iter().any(|change| change.to.to_string().contains(health::redact::MASK)) {
             notes.push(
                 "A hidden credential was left as the source has it. If it has changed, change it there too.".to_owned(),
@@ -113,14 +136,16 @@ impl Write {
         Ok(export::deployed(&authorized, &key).await?)
     }
 
-    fn find(&self, cli: &Cli, request: &Request<'_>, release: Option<String>) -> Result<Place> {
+    fn find(&self, cli: &Cli, request: &Request<'_>, release: Option<String>) -> Result<(Repository, Place)> {
         ensure!(self.to.exists(), "there is no file or folder {}", self.to.display());
         let paths = [self.to.clone()];
         let options = self.chart.add_to(cli.repository_options(&paths)?);
         let namespace = request.namespace.map(str::to_owned).or(options.namespace.clone());
-        let options =
-            Options { namespaces: Vec::new(), namespace, release: options.release.clone().or(release), ..options };
-        request.find(&Repository::open(&paths, options)?)
+        let release = options.release.clone().or(release);
+        options.policy.misnamed.iter().for_each(|notice| eprintln!("{}", inert(notice)));
+        let options = Options { namespaces: Vec::new(), namespace, release, may_share: self.shared, ..options };
+        let repository = Repository::open(&paths, options)?;
+        request.find(&repository).map(|place| (repository, place))
     }
 
     fn describe(&self, place: &Place, draft: &Draft) -> String {
@@ -141,7 +166,7 @@ impl Write {
     }
 }
 
-fn read_changes(text: &str) -> Result<Changes> {
+fn read_changes(text: &str) -> Result<Wanted> {
     let mut piped = String::new();
     if text == "-" {
         stdin().take(MAX_CHANGES_BYTES).read_to_string(&mut piped).context("cannot read standard input")?;

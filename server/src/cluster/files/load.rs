@@ -16,7 +16,7 @@ use super::split::Split;
 use crate::clock::now;
 use crate::index::{Index, Recording, Resource, SlimObject, WatchTarget};
 use crate::manifest::check::Present;
-use crate::manifest::snapshot::{HISTORY, Header, PAST_PODS, STOPS};
+use crate::manifest::snapshot::{ENTRIES, HISTORY, Header, PAST_PODS, STOPS};
 use crate::manifest::{Fault, Found, Object, YamlNode};
 
 /// The most read errors that the page shows. Each one is a banner.
@@ -49,12 +49,17 @@ pub(super) struct Loader {
     /// Pods are held back until their owners are known. Events are held back until the pods are in the index.
     pods: Vec<(ReadPod, Workload, Option<SavedHistory>)>,
     events: Vec<SlimObject>,
+    /// The workloads of custom resources that have several, and do not say which of them a filter matched.
+    entries: BTreeSet<Key>,
+    /// The workloads of custom resources whose built-in workloads were read.
+    parents: BTreeSet<Key>,
     templates: HashSet<Arc<Template>>,
     kinds: BTreeSet<Resource>,
     /// The namespaces of objects that were read from a cluster.
     dumped: BTreeSet<String>,
     latest: Option<Time>,
     repeats: u32,
+    is_filtered: bool,
     files: BTreeSet<String>,
     headers: Vec<Header>,
     pub(super) unread: Vec<Unread>,
@@ -69,11 +74,14 @@ impl Default for Loader {
             present: Present::default(),
             pods: Vec::new(),
             events: Vec::new(),
+            entries: BTreeSet::new(),
+            parents: BTreeSet::new(),
             templates: HashSet::new(),
             kinds: BTreeSet::new(),
             dumped: BTreeSet::new(),
             latest: None,
             repeats: 0,
+            is_filtered: false,
             files: BTreeSet::new(),
             headers: Vec::new(),
             unread: Vec::new(),
@@ -98,14 +106,19 @@ impl Loader {
     pub(super) fn take(&mut self, file: &str, found: Found) -> Result<(), Fault> {
         match found {
             Found::Object(object) => self.take_object(file, &object)?,
-            Found::Snapshot(node) => self.headers.push(Header::read(&node)?),
+            Found::Snapshot(node) => {
+                let header = Header::read(&node)?;
+                self.is_filtered |= !header.filters.is_empty();
+                self.headers.push(header);
+            }
+            Found::Other(_) => return Ok(()),
             Found::IncompleteSnapshot(fault) | Found::Fault(fault) => return Err(fault),
         }
         self.files.insert(file.to_owned());
         Ok(())
     }
 
-    fn take_object(&mut self, file: &str, object: &Object) -> Result<(), Fault> {
+    pub(super) fn take_object(&mut self, file: &str, object: &Object) -> Result<(), Fault> {
         let mut resource = object.resource;
         match object.resource {
             Resource::Event => {
@@ -116,6 +129,7 @@ impl Loader {
             Resource::Workload(kind) => {
                 for (workload, source) in object.workloads(kind)? {
                     self.repeats += u32::from(!self.present.add(&workload));
+                    self.parents.extend(workload.parent());
                     self.split.note(&workload.key, &workload.uid, file);
                     let file = (!object.is_stored()).then(|| file.to_owned());
                     self.index.objects.remark(&workload.key, Remarks { file, ..source.remarks });
@@ -135,7 +149,13 @@ impl Loader {
                     }
                 }
                 if kind != Kind::Pod {
-                    self.index.apply(SlimObject::read(object.resource, &object.json), now());
+                    let mut slim = SlimObject::read(object.resource, &object.json);
+                    if let SlimObject::Custom(_, workloads) = &mut slim {
+                        workloads.retain(|workload| object.includes(workload));
+                        let is_unsaid = workloads.len() > 1 && object.node.get(ENTRIES).is_none();
+                        self.entries.extend(workloads.iter().filter(|_| is_unsaid).map(|entry| entry.key.clone()));
+                    }
+                    self.index.apply(slim, now());
                     self.take_deleted_pods(kind, &object.node)?;
                 }
             }
@@ -198,7 +218,10 @@ impl Loader {
             history.into_iter().for_each(|history| index.objects.restore_history(&namespace, &name, &history));
         }
         self.events.into_iter().for_each(|event| index.apply(event, time));
-        index.require(header.iter().flat_map(Header::required));
+        header.iter().for_each(|header| index.add_policy(&header.policy()));
+        if self.is_filtered {
+            index.objects.without_pods = &self.entries - &self.parents;
+        }
         index.counters = header.map_or_else(Counters::default, |header| header.counters());
         index.freeze(recording, &watches);
         (index, self.kept)

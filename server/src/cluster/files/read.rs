@@ -1,30 +1,22 @@
 //! Reads a repository into one index, or into one for each of its parts.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use anyhow::{Result, bail, ensure};
-use health::view::report::Unread;
 
 use super::load::{Kept, Loader};
 use crate::export::inert;
-use crate::index::Index;
-use crate::manifest::{self, Found, name_of};
-use crate::repository::{Repository, Source};
+use crate::index::{Index, Resource};
+use crate::manifest::{self, Found, Object, name_of, shared_depth};
+use crate::repository::Repository;
 
 pub(super) fn indexes(repository: &Repository) -> Result<Vec<(Index, Kept)>> {
     let names: Vec<String> = repository.paths.iter().map(|path| name_of(path)).collect();
     let namespaces = &repository.options.namespaces;
-    let rendered: Vec<(Source, Result<String, Unread>)> = repository.render_each(|source, text| (source.clone(), text));
-    let read = |take: &mut dyn FnMut(&str, Found)| {
-        repository.read_loose(take);
-        for (source, text) in &rendered {
-            let name = source.name();
-            text.iter().for_each(|text| source.read(text, namespaces, &mut |found| take(&name, found)));
-        }
-    };
     let mut whole = Loader::default();
     let mut fatal = None;
-    read(&mut |file, found| {
+    let mut take = |file: &str, found: Found| {
         let is_snapshot = matches!(found, Found::Snapshot(_) | Found::IncompleteSnapshot(_));
         if let Err(fault) = whole.take(file, found) {
             // A named file that cannot be read at all is fatal, because it is probably a mistake on the command line.
@@ -32,8 +24,17 @@ pub(super) fn indexes(repository: &Repository) -> Result<Vec<(Index, Kept)>> {
             let unread = fault.in_file(file);
             if is_whole { fatal = Some(unread) } else { whole.unread.push(unread) }
         }
-    });
-    whole.unread.extend(rendered.iter().filter_map(|(_, text)| text.as_ref().err().cloned()));
+    };
+    let plan = repository.read(&mut take);
+    let read_rendered = |take: &mut dyn FnMut(&str, Found)| {
+        for (source, rendering) in plan.renderings() {
+            rendering.iter().for_each(|it| it.read_objects(namespaces, &mut |found| take(&source.path(), found)));
+        }
+    };
+    read_rendered(&mut take);
+    whole
+        .unread
+        .extend(plan.renderings().filter_map(|(_, rendering)| rendering.err()).chain(&plan.unrendered).cloned());
     if let Some(unread) = fatal.as_ref().or(whole.unread.first().filter(|_| whole.is_empty())) {
         bail!(inert(&unread.describe()));
     }
@@ -49,8 +50,29 @@ pub(super) fn indexes(repository: &Repository) -> Result<Vec<(Index, Kept)>> {
     );
 
     let mut parts: BTreeMap<Option<String>, Loader> = BTreeMap::new();
-    read(&mut |file, found| _ = parts.entry(whole.split.part_of(file)).or_default().take(file, found));
+    let mut services = Vec::new();
+    let mut take = |file: &str, found: Found| match found {
+        Found::Object(object) if object.resource == Resource::Service => services.push((file.to_owned(), object)),
+        _ => _ = parts.entry(whole.split.part_of(file)).or_default().take(file, found),
+    };
+    repository.read_loose(&mut take);
+    read_rendered(&mut take);
     parts.retain(|_, part| !part.is_empty());
+    let is_rendered = |file: &str| plan.renderings().any(|(source, _)| source.path() == file);
+    for (name, part) in &mut parts {
+        // The Service of another part's rendering is for that part alone. A plain one can be for any.
+        let is_for_it = |(file, _): &&(String, Object)| {
+            let owner = whole.split.part_of(file);
+            owner == *name || owner.is_none() || !is_rendered(file)
+        };
+        // Of Services with one name, the nearest is read last, and so takes the place of the others.
+        let mut own = Vec::from_iter(services.iter().filter(is_for_it));
+        let nearness = |file: &str| shared_depth(Path::new(file), Path::new(name.as_deref().unwrap_or_default()));
+        own.sort_by_key(|(file, _)| {
+            (whole.split.part_of(file) == *name, nearness(file), whole.split.part_of(file).is_none())
+        });
+        own.into_iter().for_each(|(file, object)| _ = part.take_object(file, object));
+    }
     parts.values_mut().take(1).for_each(|first| first.unread = whole.unread.clone());
     let finish =
         |(name, part): (Option<String>, Loader)| part.finish(&[name.unwrap_or("other files".to_owned())], namespaces);

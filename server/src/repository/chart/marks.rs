@@ -1,18 +1,20 @@
 //! Puts a marker in place of each value, and reads from where the markers come out what a value must be.
 
 use std::collections::VecDeque;
+use std::rc::Rc;
 
 use anyhow::Result;
+use health::model::tree::{self, KeyPath};
 use serde_json::{Value, json};
 
+use super::names::{has_word, last};
 use super::slots::Slot;
 use super::workbench::Workbench;
 use crate::repository::rendering::Rendering;
-use crate::repository::tree::{self, KeyPath};
 use crate::repository::yaml::YamlText;
 
 /// One marker can make a chart fail, so a group that fails is split. This limits the renderings of one round.
-const MAX_SPLITS: usize = 24;
+const MAX_SPLITS: usize = 9;
 
 /// The values of one kind are marked together. Kinds are kept apart, because one value often hides another.
 #[derive(Clone, Copy, Debug, Eq, Hash, PartialEq)]
@@ -42,7 +44,8 @@ impl Round {
         let texts = tree::strings(settings);
         let json = settings.to_string();
         let mut marks: Vec<Mark> = Vec::new();
-        for (index, (slot, original)) in (0..).zip(slots) {
+        // A marker in a switch can turn the whole workload off.
+        for (index, (slot, original)) in (0..).zip(slots).filter(|(_, (slot, _))| !has_word(last(slot), &["enable"])) {
             // The steps are uneven, so that one marker plus an offset is not another marker.
             let number: i64 = 10_007 + 101 * index + index * index % 43;
             let word = word(number);
@@ -83,13 +86,13 @@ pub(super) fn render(
     values: &[Slot],
     marks: &[Mark],
     usable: impl Fn(&Rendering) -> bool,
-) -> Result<Vec<Rendering>> {
+) -> Result<Vec<Rc<Rendering>>> {
     let mut groups = VecDeque::from([marks]);
     let mut renderings = Vec::new();
     for _ in 0..MAX_SPLITS {
         let Some(group) = groups.pop_front().filter(|group| !group.is_empty()) else { break };
         let all = Vec::from_iter(values.iter().cloned().chain(group.iter().map(Mark::as_value)));
-        match bench.render(&all)?.filter(&usable) {
+        match bench.render(&all)?.filter(|rendering| usable(rendering)) {
             Some(rendering) => renderings.push(rendering),
             None if group.len() > 1 => groups.extend(<[_; 2]>::from(group.split_at(group.len() / 2))),
             None => {}
@@ -120,11 +123,9 @@ impl Mark {
         *rendered == self.marker || rendered.as_str().is_some_and(|text| text.eq_ignore_ascii_case(&self.printed()))
     }
 
-    /// Returns whether the marker has a part in `rendered`, which is `before` without markers.
-    pub(super) fn feeds(&self, rendered: &Value, before: &Value) -> bool {
-        let is_part = rendered.as_str().is_some_and(|text| text.contains(&self.printed()));
-        rendered != before
-            && (self.is_all_of(rendered) || is_part || self.invert_number(rendered, before, before).is_some())
+    /// Returns whether the value is the description of a container.
+    pub(super) fn is_container(&self) -> bool {
+        self.original.get("image").is_some()
     }
 
     /// Returns what the value must be for the template to give `wanted` where it gave `rendered`. `marks` are all the
@@ -134,9 +135,7 @@ impl Mark {
             _ if rendered == before => return None,
             Value::Object(_) if self.is_all_of(rendered) && self.original.as_str().is_some_and(is_yaml_map) => {
                 let mut yaml = YamlText::parse(self.original.as_str()?).ok()?;
-                for path in tree::differences(before, wanted) {
-                    yaml.assign(0, &path, tree::at(wanted, &path)).ok()?;
-                }
+                tree::steps(&[], before, wanted).iter().try_for_each(|step| yaml.apply(0, &[], step)).ok()?;
                 return Some(yaml.text.into());
             }
             _ if self.is_all_of(rendered) => wanted.clone(),
@@ -200,7 +199,7 @@ fn plain(value: &Value) -> String {
 }
 
 /// Some charts take a whole probe as a text.
-fn is_yaml_map(text: &str) -> bool {
+pub(super) fn is_yaml_map(text: &str) -> bool {
     text.contains('\n')
         && YamlText::parse(text).is_ok_and(|yaml| yaml.value_at(0, &[]).is_some_and(|value| value.is_object()))
 }

@@ -1,87 +1,120 @@
-//! Searches for the values that make a chart give the wanted settings.
+//! Searches for the values that make a chart give one wanted setting.
 //!
-//! Markers suggest one edit at a time. An edit is kept only if the real chart, rendered with the real draft, comes
-//! closer to the goal and changes nothing else.
+//! Names and markers suggest edits. An edit is kept only if the real chart, rendered with the real draft, comes closer
+//! to the goal and changes nothing else.
 
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
 use anyhow::Result;
+use health::model::handler::handler_keys;
+use health::model::tree::{self, KeyPath, Step};
 use serde_json::{Value, json};
 
-use super::Chart;
-use super::marks::{self, Mark, Round};
+use super::guess::{self, Root};
+use super::layer::Layer;
+use super::marks::{self, Round};
+use super::names::last;
+use super::outline::may_give;
 use super::slots::{Reach, Slot, slots, switches};
 use super::suggest::Reader;
-use super::templates::Template;
-use super::values_file::{Edit, ValuesFile};
-use super::workbench::Workbench;
-use crate::repository::file::TextFile;
+use super::workbench::{Workbench, readable};
 use crate::repository::goal::Goal;
-use crate::repository::proof::{Proof, list_effects};
+use crate::repository::proof::Proof;
 use crate::repository::rendering::Rendering;
-use crate::repository::tree::{self, KeyPath};
-use crate::repository::yaml::YamlText;
-use crate::repository::{WriteError, patch};
+use crate::repository::source::Source;
 
-/// The most drafts that are rendered for one setting.
-const MAX_DRAFTS: usize = 80;
+/// The most runs of Helm for one setting.
+const MAX_RUNS: usize = 40;
 
-struct Search<'a> {
-    bench: Workbench<'a>,
-    file: ValuesFile<'a>,
-    template: Template,
-    proof: Proof<'a>,
-    repeated_keys_before: usize,
-    /// The index of the goal that is being worked on. The goals before it must stay met.
-    turn: usize,
-    tried: HashSet<String>,
-    marked: HashMap<(String, Round, Reach), Rc<Marked>>,
+/// Renders the drafts of one layer, each once.
+pub(super) struct Drafts<'a> {
+    pub(super) source: &'a Source,
+    pub(super) layer: &'a Layer<'a>,
+    pub(super) proof: Proof<'a>,
+    pub(super) rendered: HashMap<String, Option<Rc<Rendering>>>,
+    /// How often the unchanged chart has been rendered again, to see which values are random.
+    pub(super) repeats: usize,
+}
+
+pub(super) struct Search<'a, 'drafts> {
+    pub(super) drafts: &'a mut Drafts<'drafts>,
+    pub(super) bench: &'a Workbench<'a>,
+    pub(super) goal: &'a Goal,
+    /// The index of the goal's object.
+    pub(super) object: usize,
+    /// The goals that must stay met, each with the index of its object.
+    pub(super) met: &'a [(usize, &'a Goal)],
     /// A value that sets the goal, and what else it changes.
-    shared: Option<(KeyPath, Vec<String>)>,
+    pub(super) shared: Option<(KeyPath, Vec<String>)>,
+    pub(super) runs_before: usize,
 }
 
-/// The edits so far, and the workload's object as the chart renders it with them.
+/// The edits so far, and the objects as the chart renders them with those.
 #[derive(Clone)]
-struct Progress {
-    edits: Vec<Edit>,
-    object: Value,
+pub(super) struct Progress {
+    pub(super) edits: Vec<Step>,
+    pub(super) objects: Rc<Vec<Value>>,
 }
 
-/// The marks of one round, and the goal's container in each rendering that had them.
-type Marked = (Vec<Mark>, Vec<Value>);
-
-pub(in crate::repository) fn write<'a>(chart: &'a Chart, mut proof: Proof<'a>) -> Result<Vec<TextFile>, WriteError> {
-    let file = ValuesFile::open(chart)?;
-    let bench = Workbench::new(chart)?;
-    proof.learn_random(&Rendering::read(chart.render()?)?);
-    let template = Template::read(&bench, proof.before.template_of(proof.rendered.object).unwrap_or_default());
-    let mut progress = Progress { edits: Vec::new(), object: proof.object().clone() };
-    let mut search = Search {
-        bench,
-        file,
-        template,
-        repeated_keys_before: repeated_keys(proof.before),
-        proof,
-        turn: 0,
-        tried: HashSet::new(),
-        marked: HashMap::new(),
-        shared: None,
-    };
-    for turn in 0..search.proof.goals.len() {
-        search = Search { turn, tried: HashSet::new(), marked: HashMap::new(), shared: None, ..search };
-        progress = search.solve(&progress)?.ok_or_else(|| search.refusal())?;
+impl Drafts<'_> {
+    fn render(&mut self, values: &Value, edits: &[Step]) -> Result<Option<Rc<Rendering>>> {
+        let key = json!(edits).to_string();
+        if !self.rendered.contains_key(&key) {
+            let draft = self.layer.draft(values, edits).ok();
+            let rendered = draft.map(|(chart, files)| readable(chart.render(&self.source.namespace, &files)));
+            self.rendered.insert(key.clone(), rendered.transpose()?.flatten());
+        }
+        Ok(self.rendered[&key].clone())
     }
-    Ok(vec![search.file.draft(&search.bench, &progress.edits)?])
+
+    /// Names what else changes. A time stamp can be equal in two quick renderings and differ in a later one, so the
+    /// unchanged chart is rendered again up to twice.
+    pub(super) fn side_effects(&mut self, after: &Rendering, is_worth_a_run: bool) -> Result<Vec<String>> {
+        let effects = self.proof.side_effects(after);
+        if is_worth_a_run && self.repeats < 2 && effects.iter().any(|effect| effect.object.is_some()) {
+            self.repeats += 1;
+            self.proof.learn_random(&self.source.render_with(&[])?);
+        }
+        Ok(self.proof.describe(&self.proof.side_effects(after)))
+    }
 }
 
-impl Search<'_> {
-    fn goal(&self) -> &Goal {
-        &self.proof.goals[self.turn]
+impl Search<'_, '_> {
+    pub(super) fn runs(&self) -> usize {
+        self.drafts.rendered.len() + self.bench.runs()
+    }
+
+    fn has_runs_left(&self) -> bool {
+        self.runs() < self.runs_before + MAX_RUNS
+    }
+
+    fn distance(&self, progress: &Progress) -> usize {
+        self.goal.distance(&progress.objects[self.object])
+    }
+
+    fn names(&self) -> [&str; 2] {
+        let workload = self.drafts.proof.before.objects[self.object]["metadata"]["name"].as_str();
+        [workload, self.goal.change.container.as_deref()].map(Option::unwrap_or_default)
     }
 
     /// A value that replaces the whole setting comes last, because the user then loses the chart's later changes to it.
-    fn solve(&mut self, start: &Progress) -> Result<Option<Progress>> {
+    pub(super) fn solve(&mut self, start: &Progress) -> Result<Option<Progress>> {
+        if self.distance(start) == 0 {
+            return Ok(Some(start.clone()));
+        }
+        let Goal { change, path, defaults, .. } = self.goal;
+        let now = tree::at(&start.objects[self.object], path);
+        if !may_give(&self.bench.template.lines_of(change.field), now, &defaults.without(&change.to)) {
+            return self.approach(start, Reach::General, true);
+        }
+        for root in guess::roots(&self.values(start), &self.bench.template, self.goal, &self.names()) {
+            if let Some(done) =
+                self.guess(start, &root)?.map_or_else(|| self.replace(start, &root), |it| Ok(Some(it)))?
+            {
+                return Ok(Some(done));
+            }
+        }
         let mut switched = None;
         for may_replace in [false, true] {
             for reach in [Reach::Named, Reach::Near] {
@@ -98,161 +131,163 @@ impl Search<'_> {
                 }
             }
         }
-        match self.approach(start, Reach::All, false)? {
-            None => self.approach(start, Reach::All, true),
-            done => Ok(done),
+        self.approach(start, Reach::General, true)
+    }
+
+    fn guess(&mut self, start: &Progress, root: &Root) -> Result<Option<Progress>> {
+        let switch = root.switch(self.goal);
+        let on = if switch.is_empty() { None } else { self.with_edits(start, &switch)? };
+        let setting = |progress: &Progress| tree::at(&progress.objects[self.object], &self.goal.path).clone();
+        // A key that comes out in the setting is no switch. One that changes nothing yet may not be needed.
+        let on = on.filter(|on| switch.iter().all(|(slot, _)| tree::get(&setting(on), last(slot)).is_none()));
+        let off = on.as_ref().is_none_or(|on| setting(on).is_null()).then_some(start);
+        if let Some(done) = on.as_ref().filter(|on| self.distance(on) == 0) {
+            return Ok(Some(done.clone()));
         }
+        let mut tries = Vec::new();
+        for from in off.into_iter().chain(&on) {
+            let ways = root.differences(self.goal, &from.objects[self.object], self.drafts.layer);
+            tries.extend(ways.into_iter().map(|edits| (from, edits)));
+        }
+        tries.extend(root.custom(self.goal).map(|edits| (start, edits)));
+        for (from, edits) in tries {
+            if let Some(done) = self.finish_with(from, &edits)? {
+                return Ok(Some(done));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Uses the value that a chart has for a probe of the user's own, unless single values give the change.
+    fn replace(&mut self, start: &Progress, root: &Root) -> Result<Option<Progress>> {
+        let Some(edit) = guess::replacement(root, &self.values(start), self.goal) else { return Ok(None) };
+        let keeps_handler = handler_keys(&self.goal.change.from) == handler_keys(&self.goal.change.to);
+        let single = if keeps_handler { self.follow(start, &[Round::Scalars], Reach::Near, false)? } else { None };
+        single.map_or_else(|| self.finish_with(start, &[edit]), |done| Ok(Some(done)))
+    }
+
+    fn finish_with(&mut self, from: &Progress, edits: &[Step]) -> Result<Option<Progress>> {
+        Ok(self.with_edits(from, edits)?.filter(|next| self.distance(next) == 0))
     }
 
     fn approach(&mut self, start: &Progress, reach: Reach, may_replace: bool) -> Result<Option<Progress>> {
-        let mut progress = start.clone();
         let mut rounds = Round::ALL.to_vec();
         // A value that replaces the setting makes any earlier edit of its parts useless.
         rounds.rotate_left(if may_replace { 2 } else { 0 });
         // If no template names the setting, only a map that is copied whole can bring it in.
-        if self.template.text_near(self.goal().change.field).is_empty() {
+        if reach == Reach::General || self.bench.template.text_near(self.goal.change.field).is_empty() {
             rounds.retain(|round| matches!(round, Round::Maps | Round::EmptyAsMaps));
         }
-        for round in rounds {
-            if self.goal().distance(&progress.object) == 0 {
+        self.follow(start, &rounds, reach, may_replace)
+    }
+
+    /// Keeps each edit that the markers of `rounds` suggest, if it comes closer to the goal.
+    fn follow(
+        &mut self,
+        start: &Progress,
+        rounds: &[Round],
+        reach: Reach,
+        may_replace: bool,
+    ) -> Result<Option<Progress>> {
+        let mut progress = start.clone();
+        for &round in rounds {
+            if self.distance(&progress) == 0 || !self.has_runs_left() {
                 break;
             }
             for (slot, value) in self.suggestions(&progress, round, reach, may_replace)? {
-                for edit in self.file.edits(slot, value) {
-                    let distance = self.goal().distance(&progress.object);
-                    let next = if distance == 0 { None } else { self.with_edit(&progress, edit)? };
-                    if let Some(next) = next.filter(|next| self.goal().distance(&next.object) < distance) {
+                for edit in self.drafts.layer.edits(slot, value) {
+                    let distance = self.distance(&progress);
+                    let next = if distance == 0 { None } else { self.with_edits(&progress, &[edit])? };
+                    if let Some(next) = next.filter(|next| self.distance(next) < distance) {
                         progress = next;
                         break;
                     }
                 }
             }
         }
-        Ok(Some(progress).filter(|progress| self.goal().distance(&progress.object) == 0))
+        Ok(Some(progress).filter(|progress| self.distance(progress) == 0))
     }
 
     /// Returns the states that one switch leads to, where that switch changes only the goal's setting.
     fn switched(&mut self, start: &Progress) -> Result<Vec<Progress>> {
-        let goal = self.goal().clone();
-        let names =
-            [self.proof.rendered.workload.key.name.as_str(), goal.change.container.as_deref().unwrap_or_default()];
+        let (index, goal) = (self.object, self.goal);
+        let setting = |progress: &Progress| tree::at(&progress.objects[index], &goal.path).clone();
         let mut states = Vec::new();
-        for (slot, value) in switches(&self.slots(start, Reach::Near), &self.template, &goal, &names) {
-            let next = self.with_edit(start, (slot, Some(value)))?;
-            states
-                .extend(next.filter(|next| tree::at(&next.object, &goal.path) != tree::at(&start.object, &goal.path)));
+        for (slot, value) in switches(&self.slots(start, Reach::Near), &self.bench.template, goal, &self.names()) {
+            let next = self.with_edits(start, &[(slot, Some(value))])?;
+            let is_useful = |next: &Progress| {
+                setting(next) != setting(start) && setting(next).is_null() == goal.change.to.is_null()
+            };
+            states.extend(next.filter(is_useful));
         }
         Ok(states)
     }
 
-    /// Renders the draft with one more edit. It returns `None` if that fails, or changes anything but the open goals.
-    fn with_edit(&mut self, from: &Progress, edit: Edit) -> Result<Option<Progress>> {
-        let slot = edit.0.clone();
-        let edits = [&from.edits[..], &[edit]].concat();
-        self.tried.insert(json!(edits).to_string());
-        let Some(draft) = self.file.draft(&self.bench, &edits).ok().filter(|_| self.tried.len() <= MAX_DRAFTS) else {
+    /// Renders the draft with more edits. It returns `None` if that fails, or changes anything but the open goals.
+    fn with_edits(&mut self, from: &Progress, more: &[Step]) -> Result<Option<Progress>> {
+        let edits = [&from.edits[..], more].concat();
+        let Some(after) =
+            self.has_runs_left().then(|| self.drafts.render(self.bench.values, &edits)).transpose()?.flatten()
+        else {
             return Ok(None);
         };
-        let Some(after) = self.file.render(&draft)? else { return Ok(None) };
-        let object = after.counterpart(self.proof.object()).unwrap_or(self.proof.object_in(&after)).clone();
-        let [old, new] = [&from.object, &object].map(|object| self.goal().steps(object));
-        // An edit that takes the setting or the workload away has not given any wanted value.
+        let before = &from.objects[self.object];
+        // An edit that takes the workload away has not given any wanted value.
+        let Some(object) = after.counterpart(before).or(after.objects.get(self.object)) else { return Ok(None) };
+        let [old, new] = [before, object].map(|object| self.goal.steps(object));
         let remains = |path: &[String]| {
-            after.counterpart(&from.object).is_some() && !tree::at(&object, &path[..path.len() - 1]).is_null()
+            after.counterpart(before).is_some() && !tree::at(object, &path[..path.len() - 1]).is_null()
         };
-        let has_helped = old.iter().any(|(path, value)| tree::at(&object, path) == value && remains(path));
-        let mut effects = self.proof.side_effects(&after);
-        if has_helped && !effects.is_empty() {
-            // A time stamp can be equal in two quick renderings, and differ in a later one.
-            self.proof.learn_random(&Rendering::read(self.bench.chart.render()?)?);
-            effects = self.proof.side_effects(&after);
-        }
-        let undone = self.proof.goals[..self.turn].iter().filter(|goal| goal.distance(&object) > 0);
-        effects.extend(undone.map(|goal| format!("the {}", goal.change.subject())));
+        let has_helped = old.iter().any(|(path, value)| tree::get(object, path) == value.as_ref() && remains(path));
+        let has_moved = tree::at(object, &self.goal.path) != tree::at(before, &self.goal.path);
+        let mut effects = self.drafts.side_effects(&after, has_moved)?;
+        let undone =
+            self.met.iter().filter(|(index, goal)| after.objects.get(*index).is_none_or(|it| goal.distance(it) > 0));
+        effects.extend(undone.map(|(_, goal)| format!("the {}", goal.change.subject())));
         // Some tools refuse a key that is there twice, and others take either one.
-        let is_clean = effects.is_empty() && repeated_keys(&after) <= self.repeated_keys_before;
-        let is_new = |(path, _): &&(KeyPath, Value)| !old.iter().any(|(known, _)| path.starts_with(known));
-        effects.extend(new.iter().filter(is_new).map(|(path, _)| path[self.goal().container_depth..].join(".")));
-        if has_helped && !effects.is_empty() && self.goal().distance(&object) <= self.goal().distance(&from.object) {
-            self.shared.get_or_insert((slot, effects));
+        let is_clean = effects.is_empty() && after.repeated_keys() <= self.drafts.proof.before.repeated_keys();
+        let is_new = |(path, _): &&Step| !old.iter().any(|(known, _)| path.starts_with(known));
+        effects.extend(new.iter().filter(is_new).map(|(path, _)| path[self.goal.container_depth..].join(".")));
+        if has_helped && !effects.is_empty() && self.goal.distance(object) <= self.goal.distance(before) {
+            self.shared = self.shared.take().or(more.first().map(|(slot, _)| (slot.clone(), effects)));
         }
-        Ok(is_clean.then_some(Progress { edits, object }))
+        Ok(is_clean.then(|| Progress { edits, objects: Rc::new(after.objects.clone()) }))
+    }
+
+    fn values(&self, progress: &Progress) -> Value {
+        let mut values = self.bench.values.clone();
+        progress.values().into_iter().for_each(|(slot, value)| tree::set(&mut values, &slot, value));
+        values
     }
 
     fn slots(&self, progress: &Progress, reach: Reach) -> Vec<Slot> {
-        let mut values = self.bench.values.clone();
-        progress.values().into_iter().for_each(|(slot, value)| tree::set(&mut values, &slot, value));
-        slots(&values, &self.template, self.goal().change.field, reach)
+        slots(&self.values(progress), &self.bench.template, self.goal.change.field, reach)
     }
 
-    fn marked(&mut self, progress: &Progress, round: Round, reach: Reach) -> Result<Rc<Marked>> {
-        let key = (json!(progress.edits).to_string(), round, reach);
-        if let Some(known) = self.marked.get(&key) {
-            return Ok(known.clone());
-        }
-        let marks = round.marks(&self.slots(progress, reach), tree::at(&progress.object, &self.goal().path));
+    fn suggestions(&self, progress: &Progress, round: Round, reach: Reach, may_replace: bool) -> Result<Vec<Slot>> {
+        let (goal, object) = (self.goal, &progress.objects[self.object]);
+        let marks = round.marks(&self.slots(progress, reach), tree::at(object, &goal.path));
         let holder = |rendering: &Rendering| {
-            let holder = self.goal().holder(rendering.counterpart(&progress.object)?, &progress.object);
-            Some(holder.clone()).filter(Value::is_object)
+            Some(goal.holder(rendering.counterpart(object)?, object).clone()).filter(Value::is_object)
         };
         let renderings =
-            marks::render(&self.bench, &progress.values(), &marks, |rendering| holder(rendering).is_some())?;
-        let marked = Rc::new((marks, renderings.iter().filter_map(holder).collect()));
-        self.marked.insert(key, marked.clone());
-        Ok(marked)
-    }
-
-    fn suggestions(&mut self, progress: &Progress, round: Round, reach: Reach, may_replace: bool) -> Result<Vec<Slot>> {
-        let (marks, holders) = &*self.marked(progress, round, reach)?;
-        let goal = self.goal();
-        let now = goal.holder(&progress.object, &progress.object);
+            marks::render(self.bench, &progress.values(), &marks, |rendering| holder(rendering).is_some())?;
+        let now = goal.holder(object, object);
         let mut wanted = now.clone();
-        for (path, value) in goal.steps(&progress.object) {
-            tree::assign(&mut wanted, &path[goal.container_depth..], &value);
+        for (path, value) in goal.steps(object) {
+            tree::apply(&mut wanted, &path[goal.container_depth..], value.as_ref());
         }
         let is_empty_round = matches!(round, Round::EmptyAsNumbers | Round::EmptyAsMaps);
         // An empty value that gives a whole probe or all hooks usually hides the chart's own.
         let replaces = is_empty_round && !may_replace && goal.change.field.has_handler();
         let least_depth = if replaces { goal.path.len() - goal.container_depth + 1 } else { 0 };
         let mut found: Vec<Slot> = Vec::new();
-        for marked in holders {
-            let reader = Reader { goal, marks, marked, now, wanted: &wanted, least_depth };
-            reader.read(&[], &mut found);
+        for marked in renderings.iter().filter_map(|rendering| holder(rendering)) {
+            Reader { goal, marks: &marks, marked: &marked, now, wanted: &wanted, least_depth }.read(&[], &mut found);
         }
         let mut seen = HashSet::new();
         found.retain(|slot| seen.insert(json!(slot).to_string()));
         Ok(found)
-    }
-
-    fn refusal(&self) -> WriteError {
-        let goal = self.goal();
-        let subject = goal.change.subject();
-        let steps = goal.steps(self.proof.object());
-        let path = steps.first().map_or(&goal.path, |(path, _)| path);
-        let is_rendered = !goal.change.from.is_null();
-        let line = self.template.line_of(&path[goal.path.len() - 1..], goal.change.container.as_deref(), is_rendered);
-        let reason = match &self.shared {
-            Some((slot, effects)) => {
-                format!(
-                    "The value {} sets the {subject}, but it also changes:{}",
-                    slot.join("."),
-                    list_effects(effects)
-                )
-            }
-            None => format!("No value of the chart was found that gives this {subject}."),
-        };
-        let object = self.proof.object();
-        let operations = Value::from_iter(patch::operations(&self.proof).iter().map(health::redact::setting));
-        let target = json!({"kind": object["kind"], "name": object["metadata"]["name"]});
-        let [target, operations] = [target, operations].map(|value| patch::to_yaml(&value).unwrap_or_default());
-        let indented = |text: String| String::from_iter(text.lines().map(|line| format!("\n    {line}")));
-        WriteError::NoPlace(format!(
-            "{}: {reason}\n\nChange the template, or give this patch to a Kustomize post-renderer:\n\n\
-             patches:\n- target:{}\n  patch: |{}",
-            line.describe(&self.bench),
-            indented(target),
-            indented(operations),
-        ))
     }
 }
 
@@ -260,8 +295,4 @@ impl Progress {
     fn values(&self) -> Vec<Slot> {
         self.edits.iter().map(|(slot, value)| (slot.clone(), value.clone().unwrap_or_default())).collect()
     }
-}
-
-fn repeated_keys(rendering: &Rendering) -> usize {
-    YamlText::parse(&rendering.text).map_or(0, |yaml| yaml.documents.iter().map(|root| root.repeated_keys()).sum())
 }

@@ -2,17 +2,18 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use health::Field;
 use health::model::handler::handler_keys;
+use health::model::tree::{self, KeyPath};
+use health::{Field, ProbeKind};
 use serde_json::Value;
 
+use super::names::{has_word, is_named_like, last, may_hold};
 use super::templates::{Template, chains};
 use crate::repository::goal::Goal;
-use crate::repository::tree::{self, KeyPath};
 
 /// A map with one of these keys describes a container, so a template may read more keys of it.
 const CONTAINER_KEYS: [&str; 6] = ["image", "resources", "replicas", "replicaCount", "port", "livenessProbe"];
-const MAX_SWITCHES: usize = 8;
+const MAX_SWITCHES: usize = 4;
 
 /// A path in the values, and what it holds. That is `null` for a key that only a template names.
 pub(super) type Slot = (KeyPath, Value);
@@ -23,13 +24,23 @@ pub(super) enum Reach {
     Named,
     /// The values that the templates name near the setting, or that are named like it.
     Near,
-    All,
+    /// The maps that are named for any field of a container or a pod.
+    General,
 }
 
 pub(super) fn slots(values: &Value, template: &Template, field: Field, reach: Reach) -> Vec<Slot> {
-    let text = if reach == Reach::All { template.all_text() } else { template.text_near(field) };
-    let words: HashSet<&str> = text.split(|c: char| !c.is_alphanumeric() && !"_-".contains(c)).collect();
+    let text = if reach == Reach::General { template.included_text() } else { template.text_near(field) };
     let scope = &template.scope;
+    let chains = chains(&text);
+    // A key in a chain from `.Values` names one value. Anywhere else, it can name any value with that key.
+    let tokens = text.split(|c: char| !c.is_alphanumeric() && !"_-.".contains(c));
+    let words: HashSet<&str> =
+        tokens.filter(|token| !token.contains(".Values.")).flat_map(|it| it.split('.')).collect();
+    let is_in_chain = |path: &[String]| {
+        let own = path.strip_prefix(&scope[..]).unwrap_or(path);
+        let keys = &own[..own.iter().rposition(|key| key.parse::<usize>().is_err()).map_or(0, |at| at + 1)];
+        !keys.is_empty() && chains.iter().any(|(is_absolute, chain)| *is_absolute && chain.starts_with(keys))
+    };
     let mut found = BTreeMap::new();
     let mut holders = vec![scope.clone()];
     tree::walk(values, &[], &mut |path, value| {
@@ -38,7 +49,7 @@ pub(super) fn slots(values: &Value, template: &Template, field: Field, reach: Re
         let is_inside = path.starts_with(scope) || path[0] == "global";
         let is_named =
             path.iter().rfind(|key| key.parse::<usize>().is_err()).is_some_and(|key| words.contains(key.as_str()));
-        if is_inside && !is_copy && (reach == Reach::All || is_named || is_named_like(path, field)) {
+        if is_inside && !is_copy && (is_named || is_in_chain(path) || is_named_like(path, field)) {
             found.insert(path.clone(), value.clone());
         }
         let is_holder = is_inside && CONTAINER_KEYS.iter().any(|key| value.get(key).is_some());
@@ -49,21 +60,29 @@ pub(super) fn slots(values: &Value, template: &Template, field: Field, reach: Re
         );
         !is_copy && (is_inside || scope.starts_with(path))
     });
-    let named = if reach == Reach::All { template.own_text() } else { &text };
-    for (is_absolute, keys) in chains(named) {
+    for (is_absolute, keys) in chains {
         for holder in if is_absolute { std::slice::from_ref(scope) } else { &holders[..] } {
             let path = [&holder[..], &keys].concat();
             let is_blocked = |depth: usize| {
                 !tree::at(values, &path[..depth]).is_object() && !tree::at(values, &path[..depth]).is_null()
             };
-            if (is_absolute || reach != Reach::All) && !(holder.len()..path.len()).any(is_blocked) {
+            if !(holder.len()..path.len()).any(is_blocked) {
                 found.entry(path.clone()).or_insert_with(|| tree::at(values, &path).clone());
             }
         }
     }
     // A template can loop once for each replica, and a marker is a large number.
-    found.retain(|path, value| value.is_object() || !has_word(&path[path.len() - 1..], &["replica", "shard"]));
-    found.into_iter().filter(|(path, _)| reach != Reach::Named || is_named_like(path, field)).collect()
+    found.retain(|path, value| value.is_object() || !has_word(last(path), &["replica", "shard"]));
+    found.retain(|path, value| match reach {
+        Reach::Named => is_named_like(path, field),
+        Reach::Near => true,
+        Reach::General => (may_hold(path, field) && !is_for_a_probe(path)) || value.get("image").is_some(),
+    });
+    found.into_iter().collect()
+}
+
+pub(super) fn is_for_a_probe(path: &[String]) -> bool {
+    ProbeKind::ALL.iter().any(|kind| is_named_like(path, kind.field()))
 }
 
 /// Returns the likeliest changes that turn a setting on or off, or that choose its handler.
@@ -74,7 +93,7 @@ pub(super) fn switches(slots: &[Slot], template: &Template, goal: &Goal, names: 
     let short = |key: &str| key.trim_end_matches("Get").trim_end_matches("Socket").to_owned();
     let flipped = |(path, value): &Slot| match value {
         Value::Bool(is_on) => Some((path.clone(), Value::Bool(!is_on))),
-        Value::Null if has_word(&path[path.len() - 1..], &["enable"]) => Some((path.clone(), Value::Bool(true))),
+        Value::Null if has_word(last(path), &["enable"]) => Some((path.clone(), Value::Bool(true))),
         Value::String(text) if old != new && !new.is_empty() && *text == old => {
             Some((path.clone(), new.clone().into()))
         }
@@ -84,31 +103,39 @@ pub(super) fn switches(slots: &[Slot], template: &Template, goal: &Goal, names: 
         _ => None,
     };
     let near = template.text_near(goal.change.field);
-    let score = |(path, _): &Slot| {
-        let own = path.strip_prefix(&template.scope[..]).unwrap_or(path);
-        let chain = format!(".Values.{}", own.join("."));
-        let shared = own.iter().filter(|key| names.iter().any(|name| name.contains(&key.to_lowercase()))).count();
-        4 * usize::from(near.contains(&chain)) + 4 * usize::from(is_named_like(path, goal.change.field)) + shared
+    let score = |slot: &Slot| {
+        affinity(slot, template, &near, &Value::Null, names)
+            + 8 * usize::from(is_named_like(&slot.0, goal.change.field))
     };
-    let mut all: Vec<Slot> = slots.iter().filter_map(flipped).collect();
+    // To turn something off gives no setting.
+    let is_useful =
+        |(path, value): &Slot| goal.change.to.is_null() || *value != false || !has_word(last(path), &["enable"]);
+    let mut all: Vec<Slot> = slots.iter().filter_map(flipped).filter(is_useful).collect();
     all.sort_by_cached_key(|slot| (std::cmp::Reverse(score(slot)), slot.0.len()));
     all.truncate(MAX_SWITCHES);
     all
 }
 
-fn is_named_like(path: &[String], field: Field) -> bool {
-    let words: &[&str] = match field {
-        Field::StartupProbe => &["startup"],
-        Field::LivenessProbe => &["liveness"],
-        Field::ReadinessProbe => &["readiness"],
-        Field::PostStart | Field::PreStop | Field::StopSignal => &["lifecycle", "prestop", "poststart"],
-        Field::Grace => &["grace"],
-        Field::ProgressDeadline => &["deadline"],
-        Field::MaxUnavailable => &["strategy", "unavailable"],
-    };
-    has_word(path, words)
+/// Rates how likely a value is to be for one container's setting, of the many that a chart can have. `near` is the
+/// text near the setting, and `names` are those of the workload and the container.
+pub(super) fn affinity(
+    (path, value): &Slot,
+    template: &Template,
+    near: &str,
+    rendered: &Value,
+    names: &[&str],
+) -> usize {
+    let own = path.strip_prefix(&template.scope[..]).unwrap_or(path);
+    let shared = own.iter().filter(|key| names.iter().any(|name| name.contains(&key.to_lowercase()))).count();
+    let fields = [value, &value["spec"]].into_iter().filter_map(Value::as_object).flatten();
+    let agrees = fields.filter_map(|(key, entry)| Some(rendered.get(key)? == entry)).min();
+    8 * usize::from(template.names(near, path))
+        + 3 * usize::from(agrees == Some(true))
+        + 2 * shared
+        + usize::from(!value.is_null())
 }
 
-fn has_word(path: &[String], words: &[&str]) -> bool {
-    path.iter().map(|key| key.to_lowercase()).any(|key| words.iter().any(|word| key.contains(word)))
+/// Returns the outermost list that `slot` is in.
+pub(super) fn list_above<'a>(values: &Value, slot: &'a [String]) -> Option<&'a [String]> {
+    (1..slot.len()).map(|depth| &slot[..depth]).find(|above| tree::at(values, above).is_array())
 }

@@ -1,11 +1,12 @@
 //! Suggests values from the places at which markers come out.
 
+use health::model::tree;
 use serde_json::Value;
 
 use super::marks::Mark;
+use super::names::may_hold;
 use super::slots::Slot;
 use crate::repository::goal::Goal;
-use crate::repository::tree;
 
 /// Compares a container that was rendered with markers to the same container as it is now, and as it is wanted.
 pub(super) struct Reader<'a> {
@@ -36,7 +37,7 @@ impl Reader<'_> {
         let is_number =
             marked.is_number() && wanted.is_null() && path.len() > self.goal.path.len() - self.goal.container_depth;
         let default = path.last().filter(|_| is_number).and_then(|key| self.goal.defaults.of_key(key));
-        let mut marks = Vec::from_iter(self.marks);
+        let mut marks = Vec::from_iter(self.marks.iter().filter(|mark| self.is_meant(mark, path, marked)));
         marks.sort_by_key(|mark| std::cmp::Reverse(mark.slot.len()));
         for mark in marks {
             let values =
@@ -44,13 +45,24 @@ impl Reader<'_> {
             found.extend(values.map(|value| (mark.slot.clone(), value)));
             if mark.is_key_of(marked) && !mark.is_all_of(marked) {
                 found.extend(mark.was_empty().then(|| (mark.slot.clone(), wanted.clone())));
-                let mut changes = tree::differences(now, wanted);
-                changes.iter_mut().for_each(|change| tree::end_at_list(change, wanted));
-                changes.sort_by_key(|change| tree::at(wanted, change).is_null());
-                found.extend(
-                    changes.iter().map(|change| ([&mark.slot[..], change].concat(), tree::at(wanted, change).clone())),
-                );
+                let mut steps = tree::steps(&mark.slot, now, wanted);
+                steps.sort_by_key(|(_, value)| value.is_none());
+                found.extend(steps.into_iter().map(|(slot, value)| (slot, value.unwrap_or_default())));
             }
         }
+    }
+
+    /// The keys of any map can come out beside the setting, if a template indents it wrongly. So a map counts only if
+    /// the template gives it the setting's own key, if it already holds a part of the setting, or if its name fits.
+    fn is_meant(&self, mark: &Mark, path: &[String], marked: &Value) -> bool {
+        let field = self.goal.change.field;
+        let is_in_setting = path.len() + self.goal.container_depth >= self.goal.path.len()
+            || path.last().is_some_and(|key| {
+                ["lifecycle", "rollingUpdate", "strategy", "updateStrategy"].contains(&key.as_str())
+            });
+        !mark.is_key_of(marked)
+            || (is_in_setting && (mark.is_all_of(marked) || !mark.was_empty()))
+            || mark.is_container()
+            || may_hold(&mark.slot, field)
     }
 }

@@ -1,20 +1,21 @@
 //! Reads the text of a chart's templates: which values they name near a setting, and on which line a setting is.
 
-use std::fs;
-use std::path::{Path, PathBuf};
+use std::collections::HashSet;
+use std::path::PathBuf;
 
 use health::Field;
+use health::model::tree::KeyPath;
 use health::view::report::place;
-use walkdir::WalkDir;
 
-use super::workbench::Workbench;
-use super::{CHART_FILE, VALUES_FILE};
-use crate::repository::file::{first_document, shown};
-use crate::repository::tree::KeyPath;
+use super::VALUES_FILE;
+use super::files::ChartFiles;
+use super::outline::{closes, opens, printed_column};
+use crate::repository::file::shown;
 
 /// A condition on a setting is at most this many lines above it.
 const LINES_ABOVE: usize = 4;
 const MAX_BLOCK_LINES: usize = 60;
+const MAX_NEAR_LINES: usize = 600;
 
 /// The template that renders one object.
 pub(super) struct Template {
@@ -24,6 +25,8 @@ pub(super) struct Template {
     charts: Vec<PathBuf>,
     /// The template's file comes first, and then the helpers that it can include.
     files: Vec<(PathBuf, String)>,
+    /// How many of the first files are known to be used.
+    included: usize,
 }
 
 /// A line in a file of the chart.
@@ -34,22 +37,22 @@ pub(super) struct ChartLine {
 
 impl Template {
     /// `source` is the name that Helm prints, such as `shop/charts/db/templates/db.yaml`.
-    pub(super) fn read(bench: &Workbench<'_>, source: &str) -> Template {
-        let mut template = Template { scope: KeyPath::new(), charts: Vec::new(), files: Vec::new() };
+    pub(super) fn read(files: &ChartFiles, source: &str) -> Template {
+        let mut template = Template { scope: KeyPath::new(), charts: Vec::new(), files: Vec::new(), included: 1 };
         let mut chart = PathBuf::new();
         let mut rest = source.split_once('/').map_or(source, |(_, rest)| rest);
         while let Some((name, inner)) = rest.strip_prefix("charts/").and_then(|rest| rest.split_once('/')) {
             template.scope.push(name.to_owned());
             template.charts.push(chart.clone());
-            chart = subchart(bench.root(), &chart, name);
+            let known = files.subcharts(&chart).into_iter().find(|(key, _)| key == name);
+            chart = known.map_or(chart.join("charts").join(name), |(_, folder)| folder);
             rest = inner;
         }
-        let entries = WalkDir::new(bench.root().join(&chart)).sort_by_file_name().into_iter().flatten();
-        let helpers =
-            entries.filter(|entry| entry.file_type().is_file() && entry.file_name().to_string_lossy().starts_with('_'));
-        let helpers = helpers.filter_map(|entry| Some(entry.path().strip_prefix(bench.root()).ok()?.to_owned()));
-        let with_text = |file: PathBuf| (file.clone(), fs::read_to_string(bench.root().join(file)).unwrap_or_default());
-        template.files = [chart.join(rest)].into_iter().chain(helpers).map(with_text).collect();
+        let is_helper = |file: &&PathBuf| {
+            file.starts_with(&chart) && file.file_name().is_some_and(|name| name.to_string_lossy().starts_with('_'))
+        };
+        let all = [chart.join(rest)].into_iter().chain(files.files.keys().filter(is_helper).cloned());
+        template.files = all.map(|file| (file.clone(), files.text(&file).into_owned())).collect();
         template.put_included_first();
         template.charts.push(chart);
         template
@@ -57,15 +60,15 @@ impl Template {
 
     /// Moves the helpers that the template includes, at any depth, before the others.
     fn put_included_first(&mut self) {
-        let mut included = 1;
         let mut next = 0;
-        while next < included {
+        while next < self.included {
             let text = self.files[next].1.clone();
-            let calls = ["include \"", "template \""].into_iter().flat_map(|call| text.split(call).skip(1));
-            for definition in calls.filter_map(|rest| rest.split('"').next()).map(|name| format!("define \"{name}\"")) {
-                if let Some(offset) = self.files[included..].iter().position(|(_, text)| text.contains(&definition)) {
-                    self.files[included..=included + offset].rotate_right(1);
-                    included += 1;
+            for definition in included_names(&text).map(|name| format!("define \"{name}\"")) {
+                if let Some(offset) =
+                    self.files[self.included..].iter().position(|(_, text)| text.contains(&definition))
+                {
+                    self.files[self.included..=self.included + offset].rotate_right(1);
+                    self.included += 1;
                 }
             }
             next += 1;
@@ -81,33 +84,100 @@ impl Template {
         self.files.first().map_or("", |(_, text)| text)
     }
 
-    pub(super) fn all_text(&self) -> String {
-        self.files.iter().map(|(_, text)| text.as_str()).collect()
+    /// Returns the text of the template and of the helpers that it includes.
+    pub(super) fn included_text(&self) -> String {
+        self.files[..self.included].iter().map(|(_, text)| text.as_str()).collect()
     }
 
     /// Returns the blocks of lines that mention the key of `field`.
-    pub(super) fn text_near(&self, field: Field) -> String {
-        let keys =
+    pub(super) fn lines_of(&self, field: Field) -> Vec<&str> {
+        let own =
             [field.key(), if field.is_under_lifecycle() { "lifecycle" } else { field.key() }].map(str::to_lowercase);
-        let mut near = Vec::new();
-        for (_, text) in &self.files {
-            let lines = Vec::from_iter(text.lines());
-            for start in
-                (0..lines.len()).filter(|index| keys.iter().any(|key| lines[*index].to_lowercase().contains(key)))
-            {
-                let above = lines[..start].iter().rev().take(LINES_ABOVE).take_while(|line| is_action(line));
-                near.extend(above.chain(block(&lines, start)).copied());
+        let lines = self.blocks_with(&own.each_ref().map(String::as_str));
+        // A template can make the keys of all three probes in a loop.
+        if lines.is_empty() && field.probe().is_some() {
+            self.blocks_with(&["probes", "%sprobe", "}}probe"])
+        } else {
+            lines
+        }
+    }
+
+    /// Returns [`Template::lines_of`], with the helpers and the variables that they use.
+    pub(super) fn text_near(&self, field: Field) -> String {
+        let mut near = self.lines_of(field);
+        let mut seen = HashSet::new();
+        let mut next = 0;
+        while let Some(line) = near.get(next).copied().filter(|_| near.len() < MAX_NEAR_LINES) {
+            let helpers = included_names(line).map(|name| format!("define \"{name}\""));
+            let words = line.split(|c: char| !c.is_alphanumeric() && !"$_".contains(c));
+            let variables =
+                words.filter(|word| word.len() > 1 && word.starts_with('$')).map(|word| format!("{word} :="));
+            for start in helpers.chain(variables).filter(|start| seen.insert(start.clone())) {
+                let mut texts = self.files.iter().filter_map(|(_, text)| {
+                    Some(&text[text[..text.find(&start)?].rfind('\n').map_or(0, |at| at + 1)..])
+                });
+                let lines = texts.next().unwrap_or_default().lines().enumerate();
+                let is_helper = start.starts_with("define");
+                near.extend(
+                    lines
+                        .take_while(|(index, line)| *index == 0 || (is_helper && !line.contains("define \"")))
+                        .map(|(_, line)| line),
+                );
             }
+            next += 1;
         }
         near.join("\n")
+    }
+
+    fn blocks_with(&self, words: &[&str]) -> Vec<&str> {
+        let mut found = Vec::new();
+        // A helper that is included by a computed name cannot be told from one that is not included.
+        for files in [&self.files[..self.included], &self.files[self.included..]] {
+            for (_, text) in files.iter().filter(|_| found.is_empty()).collect::<Vec<_>>() {
+                let lines = Vec::from_iter(text.lines());
+                for start in (0..lines.len())
+                    .filter(|index| words.iter().any(|word| lines[*index].to_lowercase().contains(word)))
+                {
+                    let above = lines[..start].iter().rev().take(LINES_ABOVE).take_while(|line| is_action(line));
+                    let mut own = block(&lines, start);
+                    // A condition at the end is that of the next setting.
+                    while let [first @ .., last] = own
+                        && !first.is_empty()
+                        && (opens(last) || last.trim().is_empty())
+                    {
+                        own = first;
+                    }
+                    found.extend(above.take_while(|line| !closes(line)).chain(own).copied());
+                }
+            }
+        }
+        found
+    }
+
+    /// Returns whether `text` names a value in full, or the map that it is in.
+    pub(super) fn names(&self, text: &str, slot: &[String]) -> bool {
+        let own = slot.strip_prefix(&self.scope[..]).unwrap_or(slot);
+        let is_there = |keys: &[String], may_go_on: bool| {
+            let chain = format!(".Values.{}", keys.join("."));
+            let mut rests = text.match_indices(&chain).map(|(at, _)| &text[at + chain.len()..]);
+            rests.any(|rest| !rest.starts_with(|next: char| next.is_alphanumeric() || (next == '.' && !may_go_on)))
+        };
+        is_there(own, true) || (own.len() > 1 && is_there(&own[..own.len() - 1], false))
+    }
+
+    /// Returns the first file that has `key`.
+    pub(super) fn file_with(&self, key: &str) -> Option<PathBuf> {
+        self.find(&[key.to_owned()], None).map(|found| found.file).filter(|file| !file.starts_with("charts"))
+    }
+
+    pub(super) fn text_of(&self, line: &ChartLine) -> &str {
+        let text = self.files.iter().find(|(file, _)| *file == line.file).map_or("", |(_, text)| text);
+        line.line.and_then(|number| text.lines().nth(number as usize - 1)).unwrap_or_default()
     }
 
     /// Finds the first of `keys`, and then each of the others below it, for as long as they are there. If the first
     /// key is there several times, the one after the name of the container is taken.
     fn find(&self, keys: &[String], container: Option<&str>) -> Option<ChartLine> {
-        let has_key = |line: &str, key: &str| {
-            line.trim_start_matches([' ', '-']).strip_prefix(key).is_some_and(|rest| rest.starts_with(':'))
-        };
         let (first, below) = keys.split_first()?;
         let (file, text) = self.files.iter().find(|(_, text)| text.lines().any(|line| has_key(line, first)))?;
         let lines = Vec::from_iter(text.lines());
@@ -143,29 +213,31 @@ impl Template {
 
 impl ChartLine {
     /// Returns the file and the line in the repository. A file of a packed subchart gives its archive, with no line.
-    pub(super) fn in_repository(&self, bench: &Workbench<'_>) -> (String, Option<u32>) {
-        match self.archive(bench) {
-            Some(archive) => (shown(&bench.chart.folder.join(archive)), None),
-            None => (shown(&bench.chart.folder.join(&self.file)), self.line),
+    pub(super) fn in_repository(&self, files: &ChartFiles) -> (String, Option<u32>) {
+        match self.archive(files) {
+            Some(archive) => (shown(&files.folder.join(archive)), None),
+            None => (shown(&files.folder.join(&self.file)), self.line),
         }
     }
 
-    pub(super) fn describe(&self, bench: &Workbench<'_>) -> String {
-        let (file, _) = self.in_repository(bench);
-        let inside = self.archive(bench).and_then(|archive| self.file.strip_prefix(archive.parent()?).ok());
+    pub(super) fn describe(&self, files: &ChartFiles) -> String {
+        let (file, _) = self.in_repository(files);
+        let inside = self.archive(files).and_then(|archive| self.file.strip_prefix(archive.parent()?).ok());
         let file = inside.map_or(file.clone(), |inside| format!("{file}, {}", inside.display()));
         place(Some(&file), self.line).unwrap_or_default()
     }
 
-    fn archive<'a>(&self, bench: &'a Workbench<'_>) -> Option<&'a PathBuf> {
-        bench.archives.iter().find(|(folder, _)| self.file.starts_with(folder)).map(|(_, archive)| archive)
+    fn archive<'a>(&self, files: &'a ChartFiles) -> Option<&'a PathBuf> {
+        files.archives.iter().find(|(folder, _)| self.file.starts_with(folder)).map(|(_, archive)| archive)
     }
 }
 
 /// Returns the chains of keys in `text`, such as `a.b` of `.Values.a.b`, and whether each starts at `.Values`.
 pub(super) fn chains(text: &str) -> Vec<(bool, KeyPath)> {
     let actions = text.split("{{").skip(1).filter_map(|rest| rest.split("}}").next());
-    let words = actions.flat_map(|action| action.split(|c: char| !c.is_alphanumeric() && !"._".contains(c)));
+    // The name of a helper has dots too.
+    let unquoted = actions.flat_map(|action| action.split('"').step_by(2));
+    let words = unquoted.flat_map(|action| action.split(|c: char| !c.is_alphanumeric() && !"._".contains(c)));
     let chain = |word: &str| {
         let keys = Vec::from_iter(word.split('.').skip(1).filter(|key| !key.is_empty()).map(str::to_owned));
         match keys.iter().position(|key| key == "Values") {
@@ -179,24 +251,28 @@ pub(super) fn chains(text: &str) -> Vec<(bool, KeyPath)> {
     all
 }
 
-fn is_action(line: &str) -> bool {
+fn included_names(text: &str) -> impl Iterator<Item = &str> {
+    let calls = ["include \"", "template \""].into_iter().flat_map(|call| text.split(call).skip(1));
+    calls.filter_map(|rest| rest.split('"').next())
+}
+
+pub(super) fn has_key(line: &str, key: &str) -> bool {
+    line.trim_start_matches([' ', '-']).strip_prefix(key).is_some_and(|rest| rest.starts_with(':'))
+}
+
+pub(super) fn indent(line: &str) -> usize {
+    line.len() - line.trim_start().len()
+}
+
+pub(super) fn is_action(line: &str) -> bool {
     line.trim_start().starts_with("{{")
 }
 
 /// Returns the line at `start`, and the lines that are indented below it.
 fn block<'a, 'text>(lines: &'a [&'text str], start: usize) -> &'a [&'text str] {
-    let indent = |line: &str| line.len() - line.trim_start().len();
-    let is_inside = |line: &&&str| is_action(line) || line.trim().is_empty() || indent(line) > indent(lines[start]);
+    let is_inside = |line: &&&str| match printed_column(line).filter(|_| is_action(line) && !is_action(lines[start])) {
+        Some(column) => column > indent(lines[start]),
+        None => is_action(line) || line.trim().is_empty() || indent(line) > indent(lines[start]),
+    };
     &lines[start..=start + lines[start + 1..].iter().take(MAX_BLOCK_LINES).take_while(is_inside).count()]
-}
-
-/// Returns the folder of the subchart that `parent` knows as `name`, which can be an alias.
-fn subchart(root: &Path, parent: &Path, name: &str) -> PathBuf {
-    let metadata = |chart: &Path| first_document(&root.join(chart).join(CHART_FILE));
-    let own = metadata(parent);
-    let aliased = own["dependencies"].as_array().into_iter().flatten().find(|dependency| dependency["alias"] == name);
-    let name = aliased.and_then(|dependency| dependency["name"].as_str()).unwrap_or(name);
-    let folders = fs::read_dir(root.join(parent).join("charts")).into_iter().flatten().flatten();
-    let mut folders = folders.map(|entry| parent.join("charts").join(entry.file_name()));
-    folders.find(|folder| metadata(folder)["name"] == name).unwrap_or_else(|| parent.join("charts").join(name))
 }

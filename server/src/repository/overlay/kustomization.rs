@@ -3,16 +3,30 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use health::model::tree;
 use serde_json::Value;
 
-use crate::repository::file::{documents, first_document, real};
-use crate::repository::tree;
+use crate::repository::file::{documents, documents_in, first_document, real};
 
 const FILE_NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
 /// The files under these keys can name more files.
 const PLUGIN_KEYS: [&str; 3] = ["transformers", "generators", "validators"];
 /// Only these keys can name a folder.
 const FOLDER_KEYS: [&str; 6] = ["resources", "bases", "components", "transformers", "generators", "validators"];
+/// These keys name a file, in a kustomization or in the settings of a built-in plugin.
+const PATH_KEYS: [&str; 11] = [
+    "path",
+    "paths",
+    "files",
+    "envs",
+    "env",
+    "crds",
+    "configurations",
+    "patches",
+    "patchesStrategicMerge",
+    "valuesFile",
+    "targetFilePath",
+];
 
 pub(crate) struct Kustomization {
     /// The folder, with its links resolved.
@@ -20,6 +34,8 @@ pub(crate) struct Kustomization {
     pub(crate) file: PathBuf,
     /// The content, or `null` if it cannot be read. Kustomize then says what is wrong.
     pub(super) content: Value,
+    /// Whether the file exists. A deployer can make a kustomization of its own.
+    pub(super) is_saved: bool,
 }
 
 impl Kustomization {
@@ -27,10 +43,22 @@ impl Kustomization {
         let name = FILE_NAMES.iter().find(|name| folder.join(name).is_file())?;
         let folder = real(folder);
         let file = folder.join(name);
-        let content = first_document(&file);
+        let mut content = first_document(&file);
+        // Kustomize reads its keys in any case.
+        for key in Vec::from_iter(content.as_object().into_iter().flat_map(|map| map.keys().cloned())) {
+            let known = FOLDER_KEYS.iter().find(|known| key.eq_ignore_ascii_case(known) && key != **known);
+            if let Some((known, value)) = known.and_then(|known| Some((known, content.as_object_mut()?.remove(&key)?)))
+            {
+                content[known] = value;
+            }
+        }
         // Flux has a resource of this kind, which people save under the same name.
         let is_flux = content["apiVersion"].as_str().is_some_and(|version| version.contains("fluxcd.io"));
-        (!is_flux).then_some(Kustomization { folder, file, content })
+        (!is_flux).then_some(Kustomization { folder, file, content, is_saved: true })
+    }
+
+    pub(super) fn unsaved(folder: &Path, content: Value) -> Kustomization {
+        Kustomization { folder: folder.to_owned(), file: folder.join(FILE_NAMES[0]), content, is_saved: false }
     }
 
     pub(crate) fn is_component(&self) -> bool {
@@ -39,20 +67,67 @@ impl Kustomization {
 
     /// Returns the local paths in the list under `key`.
     pub(crate) fn paths(&self, key: &str) -> Vec<PathBuf> {
-        self.existing(&self.content[key])
+        self.existing(tree::strings(&self.content[key]))
     }
 
     /// Returns every file that the kustomization names itself, and its own file.
     pub(crate) fn files(&self) -> Vec<PathBuf> {
-        let plugins = PLUGIN_KEYS.iter().flat_map(|key| self.paths(key)).flat_map(|file| documents(&file));
-        let named = plugins.chain([self.content.clone()]).flat_map(|content| self.existing(&content));
-        named.filter(|path| path.is_file()).chain([self.file.clone()]).collect()
+        self.named_paths()
+            .into_iter()
+            .filter(|path| path.is_file())
+            .chain(self.is_saved.then(|| self.file.clone()))
+            .collect()
+    }
+
+    /// Returns the files and the folders that the kustomization names itself.
+    pub(super) fn named_paths(&self) -> Vec<PathBuf> {
+        self.existing(self.names())
+    }
+
+    /// Returns whether Kustomize would download something that this kustomization names itself.
+    pub(super) fn names_remote(&self) -> bool {
+        self.names().iter().map(|name| name.to_lowercase()).any(|name| {
+            let is_over_ssh = name.split_once('@').is_some_and(|(user, _)| !user.contains('/'));
+            name.contains("://")
+                || name.starts_with("git::")
+                || name.starts_with("github.com")
+                || (is_over_ssh && name.contains(':'))
+        })
+    }
+
+    /// Returns the texts that stand where Kustomize takes a path or an address.
+    fn names(&self) -> Vec<String> {
+        let plugins = PLUGIN_KEYS.iter().flat_map(|key| tree::strings(&self.content[key]));
+        let plugins = plugins.flat_map(|text| {
+            if text.contains('\n') { documents_in(&text) } else { documents(&self.folder.join(text)) }
+        });
+        let mut names = Vec::new();
+        for content in plugins.chain([self.content.clone()]) {
+            tree::walk(&content, &[], &mut |path, value| {
+                let key = path.iter().rfind(|key| key.parse::<usize>().is_err());
+                let is_name = key.is_some_and(|key| {
+                    PATH_KEYS.iter().chain(&FOLDER_KEYS).any(|known| key.eq_ignore_ascii_case(known))
+                });
+                names.extend(
+                    value
+                        .as_str()
+                        .filter(|text| is_name && !text.is_empty() && !text.contains('\n'))
+                        .map(str::to_owned),
+                );
+                // These hold the paths of fields, and the objects' own text.
+                !key.is_some_and(|key| {
+                    ["fieldSpecs", "fields", "pairs", "commonLabels", "commonAnnotations", "options"]
+                        .contains(&key.as_str())
+                })
+            });
+        }
+        names
     }
 
     /// Returns the symbolic links on the way to what the kustomization names.
     #[cfg(unix)]
     pub(super) fn links(&self) -> Vec<PathBuf> {
-        let paths = self.existing(&self.content);
+        let paths = self.named_paths();
         let links = paths.iter().flat_map(|path| path.ancestors()).filter(|step| step.is_symlink());
         links.filter_map(|link| Some(real(link.parent()?).join(link.file_name()?))).collect()
     }
@@ -71,10 +146,10 @@ impl Kustomization {
         all
     }
 
-    /// Returns the texts in `value` that are paths. A generator's file can have `KEY=` in front.
-    fn existing(&self, value: &Value) -> Vec<PathBuf> {
-        let texts = tree::strings(value).into_iter().filter(|text| !text.is_empty() && !text.contains('\n'));
-        let paths = texts.map(|text| self.folder.join(text.split_once('=').map_or(&*text, |(_, path)| path)));
-        paths.filter(|path| path.exists()).collect()
+    /// A generator's file can have `KEY=` in front.
+    fn existing(&self, names: Vec<String>) -> Vec<PathBuf> {
+        let paths =
+            names.iter().flat_map(|name| [Some(name.as_str()), name.split_once('=').map(|(_, path)| path)]).flatten();
+        paths.filter(|path| !path.is_empty()).map(|path| self.folder.join(path)).filter(|path| path.exists()).collect()
     }
 }

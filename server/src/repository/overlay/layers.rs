@@ -1,18 +1,18 @@
-//! Works out which file gives each workload of an overlay, and which patches may change it.
+//! Works out which file gives each object of an overlay, and which patches may change it.
 //!
 //! This follows only the usual fields of a kustomization. It guides a search, and a rendering is the proof.
 
 use std::path::{Path, PathBuf};
-use std::rc::Rc;
+use std::sync::Arc;
 
-use health::{Key, Workload};
+use health::Workload;
+use health::model::tree::KeyPath;
 use serde_json::Value;
 
-use super::Kustomization;
-use crate::manifest::{self, Source};
-use crate::repository::file::TextFile;
-use crate::repository::tree::KeyPath;
-use crate::repository::yaml::YamlText;
+use super::{Kustomization, Overlay};
+use crate::manifest::{self, Source, YamlNode};
+use crate::repository::deployer::is_deployer;
+use crate::repository::file::{documents, documents_in, real};
 
 /// Bases can include each other many times over, so only this many are read.
 const MAX_KUSTOMIZATIONS: usize = 2_000;
@@ -22,44 +22,60 @@ pub(crate) struct Layers {
     resources: Vec<Resource>,
 }
 
+/// An object that holds workloads, or a deployer.
 pub(crate) struct Resource {
     pub(super) file: PathBuf,
-    pub(super) workload: Workload,
-    pub(super) source: Source,
+    pub(super) line: u32,
+    /// The workloads as the file gives them.
+    pub(super) workloads: Vec<(Workload, Source)>,
+    kind: String,
+    namespace: Option<String>,
     /// The names that the object has had, from the file's own to the last.
     names: Vec<String>,
-    /// The object's name as it enters the top kustomization.
-    pub(super) inner_name: String,
-    /// Whether the top kustomization lists the file itself.
+    /// The folder of the outermost saved kustomization that has the object, and the object's name as it enters that.
+    pub(super) owner: Option<(PathBuf, String)>,
+    /// Whether no base lies between the file and the overlay.
     pub(super) is_own: bool,
     /// The patches whose target may be this object, in the order in which they are applied.
-    pub(super) patches: Vec<Rc<Patch>>,
+    pub(super) patches: Vec<Arc<Patch>>,
 }
 
 pub(super) struct Patch {
-    /// The patch's file or, for a patch that is written inline, the kustomization's.
-    pub(super) file: TextFile,
-    /// The path of an inline patch in the kustomization.
-    pub(super) inline: Option<KeyPath>,
-    pub(super) yaml: YamlText,
+    pub(super) place: PatchPlace,
+    /// The index of the document in the patch's text.
     pub(super) document: usize,
+    pub(super) content: Value,
     pub(super) is_own: bool,
     target: Value,
 }
 
+#[derive(Clone)]
+pub(super) enum PatchPlace {
+    File(PathBuf),
+    /// The kustomization, and the path of the patch's text in it.
+    Inline(PathBuf, KeyPath),
+    /// The path of the patch's text, below the deployer's list of patches.
+    Deployer(KeyPath),
+}
+
 impl Layers {
-    pub(crate) fn read(folder: &Path, namespace: &str) -> Layers {
+    pub(crate) fn read(overlay: &Overlay, namespace: &str) -> Layers {
         let mut resources = Vec::new();
         let mut reader = Reader { namespace, budget: MAX_KUSTOMIZATIONS };
-        Kustomization::in_folder(folder).into_iter().for_each(|top| reader.read(&top, 0, &mut resources));
+        match &overlay.listed {
+            Some(listed) => listed.iter().for_each(|path| reader.add(path, None, &mut resources)),
+            None => reader.add(&overlay.folder, None, &mut resources),
+        }
+        reader.read(&Kustomization::unsaved(&overlay.folder, overlay.settings.clone()), 1, &mut resources);
         Layers { resources }
     }
 
-    /// Returns the resource that becomes the rendered `workload`.
-    pub(crate) fn resource(&self, workload: &Workload) -> Option<&Resource> {
-        let Key { kind, name, namespace } = &workload.source();
-        let of_kind = || self.resources.iter().filter(|resource| resource.workload.source().kind == *kind);
-        let mut named = Vec::from_iter(of_kind().filter(|resource| resource.names.last() == Some(name)));
+    /// Returns the resource that becomes the rendered `object`.
+    pub(crate) fn resource(&self, object: &Value) -> Option<&Resource> {
+        let name = object["metadata"]["name"].as_str()?;
+        let of_kind = || self.resources.iter().filter(|resource| object["kind"] == resource.kind.as_str());
+        let mut named =
+            Vec::from_iter(of_kind().filter(|resource| resource.names.last().is_some_and(|own| own == name)));
         if named.is_empty() {
             // A transformer or a patch can rename an object too.
             named.extend(of_kind().filter(|resource| name.contains(resource.own_name())));
@@ -67,10 +83,18 @@ impl Layers {
                 return None;
             }
         }
-        let likeness = |resource: &&Resource| {
-            (resource.workload.key.name == workload.key.name, resource.workload.key.namespace == *namespace)
-        };
-        named.into_iter().rev().max_by_key(likeness)
+        let has_namespace =
+            |resource: &&Resource| resource.namespace.as_deref() == object["metadata"]["namespace"].as_str();
+        named.into_iter().rev().max_by_key(has_namespace)
+    }
+
+    /// Returns whether a patch surely changes more than one object.
+    pub(super) fn is_shared(&self, patch: &Arc<Patch>) -> bool {
+        let is_broad = patch
+            .target
+            .as_object()
+            .is_some_and(|target| target.keys().all(|key| ["group", "version", "kind"].contains(&key.as_str())));
+        is_broad && self.resources.iter().filter(|it| it.patches.iter().any(|own| Arc::ptr_eq(own, patch))).count() > 1
     }
 }
 
@@ -81,20 +105,15 @@ impl Resource {
 }
 
 impl Patch {
-    pub(super) fn content(&self) -> Value {
-        self.yaml.value_at(self.document, &[]).unwrap_or_default()
-    }
-
     fn may_select(&self, resource: &Resource) -> bool {
-        let is_kind = |kind: &Value| kind.as_str().is_none_or(|kind| kind == resource.workload.source().kind.name());
+        let is_kind = |kind: &Value| kind.as_str().is_none_or(|kind| kind == resource.kind);
         // A name in a target is a regular expression, which is taken to match.
         let is_name = |name: &Value| {
             name.as_str()
                 .is_none_or(|name| name.contains(['*', '|', '[', '+']) || resource.names.iter().any(|own| own == name))
         };
-        let content = self.content();
         match &self.target {
-            Value::Null => is_kind(&content["kind"]) && is_name(&content["metadata"]["name"]),
+            Value::Null => is_kind(&self.content["kind"]) && is_name(&self.content["metadata"]["name"]),
             target => is_kind(&target["kind"]) && is_name(&target["name"]),
         }
     }
@@ -106,6 +125,16 @@ struct Reader<'a> {
 }
 
 impl Reader<'_> {
+    /// Adds a file or a kustomization. `depth` is that of the kustomization that lists it, if a saved one does.
+    fn add(&mut self, path: &Path, depth: Option<usize>, resources: &mut Vec<Resource>) {
+        let mut added = Vec::new();
+        match Kustomization::in_folder(path) {
+            Some(base) => self.read(&base, depth.map_or(0, |depth| depth + 1), &mut added),
+            None => added = self.resources_in(path, depth.is_none_or(|depth| depth == 0)),
+        }
+        resources.append(&mut added);
+    }
+
     /// Adds the kustomization's resources to `resources`, and applies it to all of them, as a component does.
     fn read(&mut self, kustomization: &Kustomization, depth: usize, resources: &mut Vec<Resource>) {
         if depth > MAX_DEPTH || self.budget == 0 {
@@ -113,12 +142,7 @@ impl Reader<'_> {
         }
         self.budget -= 1;
         for path in ["resources", "bases"].into_iter().flat_map(|key| kustomization.paths(key)) {
-            let mut added = Vec::new();
-            match Kustomization::in_folder(&path) {
-                Some(base) => self.read(&base, depth + 1, &mut added),
-                None => added = self.resources_in(&path, depth == 0),
-            }
-            resources.append(&mut added);
+            self.add(&path, Some(depth), resources);
         }
         for component in kustomization.paths("components").iter().filter_map(|folder| Kustomization::in_folder(folder))
         {
@@ -127,53 +151,63 @@ impl Reader<'_> {
         let patches = patches(kustomization, depth == 0);
         let affix = |key: &str| kustomization.content[key].as_str().unwrap_or_default();
         for resource in resources {
-            resource.inner_name = resource.names.last().cloned().unwrap_or_default();
-            resource.names.push(format!("{}{}{}", affix("namePrefix"), resource.inner_name, affix("nameSuffix")));
+            let name = resource.names.last().cloned().unwrap_or_default();
+            resource.names.push(format!("{}{name}{}", affix("namePrefix"), affix("nameSuffix")));
+            if depth == 0 {
+                resource.owner = Some((kustomization.folder.clone(), name));
+            }
             let selecting = Vec::from_iter(patches.iter().filter(|patch| patch.may_select(resource)).cloned());
             resource.patches.extend(selecting);
         }
     }
 
     fn resources_in(&self, file: &Path, is_own: bool) -> Vec<Resource> {
-        let objects =
-            std::fs::File::open(file).ok().and_then(|input| manifest::objects(input).ok()).unwrap_or_default();
-        let workloads = objects.into_iter().flat_map(|node| manifest::workloads_in(node, self.namespace));
-        let resource = |(workload, source): (Workload, Source)| Resource {
-            file: file.to_owned(),
-            names: vec![workload.source().name],
-            inner_name: String::new(),
-            workload,
-            source,
-            is_own,
-            patches: Vec::new(),
+        let objects = std::fs::File::open(file).map(|input| manifest::objects(input).0).unwrap_or_default();
+        let resource = |node: YamlNode| {
+            let text = |pointer: &str| node.at(pointer).and_then(YamlNode::spelt);
+            let resource = Resource {
+                file: real(file),
+                line: node.line,
+                workloads: Vec::new(),
+                kind: node.text_of("kind").to_owned(),
+                namespace: text("/metadata/namespace"),
+                names: vec![text("/metadata/name")?],
+                owner: None,
+                is_own,
+                patches: Vec::new(),
+            };
+            let is_deployer = is_deployer(node.text_of("apiVersion"), &resource.kind);
+            let workloads = manifest::workloads_in(node, self.namespace);
+            (is_deployer || !workloads.is_empty()).then_some(Resource { workloads, ..resource })
         };
-        workloads.map(resource).collect()
+        objects.into_iter().filter_map(resource).collect()
     }
 }
 
-fn patches(kustomization: &Kustomization, is_own: bool) -> Vec<Rc<Patch>> {
+fn patches(kustomization: &Kustomization, is_own: bool) -> Vec<Arc<Patch>> {
     let mut all = Vec::new();
     for key in ["patchesStrategicMerge", "patches", "patchesJson6902"] {
         for (index, entry) in kustomization.content[key].as_array().into_iter().flatten().enumerate() {
             let text = entry.as_str().or(entry["path"].as_str()).or(entry["patch"].as_str()).unwrap_or_default();
-            let is_file = entry["patch"].is_null() && kustomization.folder.join(text).is_file();
+            let file = kustomization.folder.join(text);
             let within =
                 [key.to_owned(), index.to_string()].into_iter().chain(entry.is_object().then(|| "patch".to_owned()));
-            let inline = (!is_file).then(|| within.collect::<KeyPath>());
-            let path = if is_file { kustomization.folder.join(text) } else { kustomization.file.clone() };
-            let Ok(file) = TextFile::read(&path) else { continue };
-            let Ok(yaml) = (if is_file { file.yaml() } else { YamlText::parse(text) }) else { continue };
-            for document in
-                (0..yaml.documents.len()).filter(|document| !yaml.documents[*document].children().is_empty())
+            let (place, contents) = match entry["patch"].is_null() && file.is_file() {
+                true => (PatchPlace::File(real(&file)), documents(&file)),
+                false if kustomization.is_saved => {
+                    (PatchPlace::Inline(kustomization.file.clone(), within.collect()), documents_in(text))
+                }
+                false => (PatchPlace::Deployer(within.skip(1).collect()), documents_in(text)),
+            };
+            for (document, content) in
+                contents.into_iter().enumerate().filter(|(_, it)| it.is_object() || it.is_array())
             {
-                let target = entry["target"].clone();
-                all.push(Rc::new(Patch {
-                    file: file.clone(),
-                    inline: inline.clone(),
-                    yaml: yaml.clone(),
+                all.push(Arc::new(Patch {
+                    place: place.clone(),
                     document,
+                    content,
                     is_own,
-                    target,
+                    target: entry["target"].clone(),
                 }));
             }
         }

@@ -6,7 +6,7 @@ use super::*;
 
 fn assigned(text: &str, pointer: &str, value: &Value) -> String {
     let mut yaml = YamlText::parse(text).unwrap();
-    yaml.assign(0, &tree::path_of(pointer), value).unwrap();
+    yaml.apply(0, &[], &(tree::path_of(pointer), Some(value.clone()).filter(|value| !value.is_null()))).unwrap();
     yaml.text
 }
 
@@ -138,23 +138,23 @@ proptest! {
         tree::assign(&mut expected, path, &new);
         prop_assume!(has_children(&expected));
 
-        let after = assigned(&text, &tree::pointer(path), &new);
+        let after = assigned(&text, tree::pointer(path).as_str(), &new);
         // Another parser reads the result.
         prop_assert_eq!(&serde_saphyr::from_str::<Value>(&after).unwrap(), &expected, "{}", after);
         prop_assert!(!is_json || serde_json::from_str::<Value>(&after).is_ok(), "{}", after);
         prop_assert!(after.matches('\r').count() == if is_crlf { after.matches('\n').count() } else { 0 }, "{:?}", after);
-        prop_assert_eq!(&assigned(&after, &tree::pointer(path), &new), &after);
+        prop_assert_eq!(&assigned(&after, tree::pointer(path).as_str(), &new), &after);
 
         let before = YamlText::parse(&text).unwrap();
         let (node, rest) = before.documents[0].nearest(path);
         let (kept_start, kept_end) = if rest.is_empty() {
             // A removal also takes a separator, or leaves `{}` for a map that is now empty.
             let (parent, _) = before.documents[0].nearest(&path[..path.len() - 1]);
-            let shares_line = node.is_in_flow || parent.key.is_none() && path.len() > 1;
-            let changed = if new.is_null() && (shares_line || parent.children().len() == 1) { parent } else { node };
-            (&text[..line_start(&text, changed.start())], &text[line_end(&text, changed.bytes.end)..])
-        } else if node.children().is_empty() {
-            (&text[..node.start()], &text[line_end(&text, node.bytes.end)..])
+            let shares_line = node.layout().is_in_flow || parent.layout().key.is_none() && path.len() > 1;
+            let changed = if new.is_null() && (shares_line || parent.written_children().len() == 1) { parent } else { node };
+            (&text[..line_start(&text, changed.layout().start())], &text[line_end(&text, changed.layout().bytes.end)..])
+        } else if node.written_children().is_empty() {
+            (&text[..node.layout().start()], &text[line_end(&text, node.layout().bytes.end)..])
         } else {
             let common = text.bytes().zip(after.bytes()).take_while(|(old, new)| old == new).count();
             text.split_at(text.floor_char_boundary(common))

@@ -42,7 +42,7 @@ pub(super) async fn drill(
     let patience = if plan.has_new_pods { SETTLING_TIMEOUT } else { Duration::ZERO };
     let mut notes = tokio::select! {
         notes = baseline(&mut traffic, patience) => notes?,
-        () = signals.next() => bail!("the drill was stopped, and no pod was evicted"),
+        _ = signals.next() => bail!("the drill was stopped, and no pod was evicted"),
     };
     let route = match route {
         Route::Unknown => {
@@ -70,7 +70,7 @@ pub(super) async fn drill(
                 Ok(()) => record.endpoint_removed = Some(began.elapsed().as_secs_f64()),
                 Err(why) => notes.push(format!("The removal from the endpoints was not seen: {why}.")),
             },
-            () = signals.next() => match is_evicted {
+            _ = signals.next() => match is_evicted {
                 true => break Some("The drill was stopped before its end.".to_owned()),
                 false => bail!("the drill was stopped. It is not known whether {} was evicted", plan.pod),
             },
