@@ -94,7 +94,9 @@ test_rust() {
     if [[ ${which[*]} != *--include-ignored* ]]; then cargo test --locked --workspace --test repository -- --ignored; fi
   else
     leave_out "the tests that run Helm and Kustomize (micromamba installs them, and is missing)"
-    which+=(--skip charts:: --skip chart_styles:: --skip overlays::)
+    cargo test --locked --workspace -- --skip corpus::
+    [[ -z ${PROBESCOPE_THIRD_PARTY:-} ]] || cargo test --locked --workspace -- --include-ignored corpus::
+    return
   fi
   cargo test --locked --workspace -- "${which[@]}"
 }

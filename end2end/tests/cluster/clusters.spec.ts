@@ -79,6 +79,15 @@ test("two clusters are one fleet, an edit lands in the one named, and the loss o
     expect(csv.map((line) => line.split(",")[0])).toEqual(["cluster", "eu", far, far]);
   });
 
+  await test.step("a report of one cluster is compared with that cluster alone", async () => {
+    const one = await startDashboard({ kubeconfig, args: ["--context", far, "-n", namespace] });
+    const body = (await one.request("/api/v1/report")).text;
+    await one.stop();
+    const answer = await fetch(`${dashboard.url}/api/v1/report`, { method: "POST", body });
+    const unchanged = { workloads: { then: 2, now: 2 }, came: [], went: [], new: [], fixed: [] };
+    expect(await answer.json()).toMatchObject({ comparison: unchanged });
+  });
+
   await test.step("rights are those of each cluster", async () => {
     const env = { PROBESCOPE_CONTEXT: `eu,${far}` };
     const shared = await startDashboard({ kubeconfig, args: [...BEHIND_PROXY, "-n", namespace], env });

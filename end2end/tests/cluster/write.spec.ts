@@ -83,3 +83,23 @@ test("--from keeps two workloads of one name, each with its file and its patch",
   await shell((await page.locator("#write pre").innerText()).replace("PATH", `'${production}'`));
   expect(JSON.parse(readFileSync(production, "utf8"))).toEqual(web);
 });
+
+test("--from gives each overlay the Service of a third folder, and does not call files live", async ({
+  page,
+  startDashboard,
+}, info) => {
+  const put = (path: string, content: unknown) => save(info.outputPath("repo", path), JSON.stringify(content));
+  const unready = deployment("web");
+  const spec = { selector: unready.spec.template.metadata.labels, ports: [{ port: 8080 }] };
+  put("base/web.json", unready);
+  put("base/kustomization.yaml", { resources: ["web.json"] });
+  for (const name of ["staging", "production"]) put(`${name}/kustomization.yaml`, { resources: ["../base"] });
+  put("network/web.json", { apiVersion: "v1", kind: "Service", metadata: { name: "web" }, spec });
+  const dashboard = await startDashboard({ kubeconfig: null, args: ["--from", info.outputPath("repo")] });
+  const { workloads } = await dashboard.read("/api/v1/report");
+  expect(workloads.map((it) => it.findings.some(({ rule }) => rule === "missing-readiness"))).toEqual([true, true]);
+
+  await page.goto(dashboard.url);
+  await expect(page.getByText("The files hold no pods")).toBeVisible();
+  await expect(page.getByRole("banner")).toContainText("from files");
+});

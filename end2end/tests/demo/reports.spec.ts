@@ -12,19 +12,21 @@ test("the report is compared with an earlier one, in the page and in the export"
   const detail = await dashboard.detail({ namespace: "backoffice", kind: "deployment", name: "gift-cards" });
   await answered(200, dashboard.edit(detail, detail.findings.find((it) => it.rule === "no-drain").fix.changes));
   await dashboard.detail(detail, { containers: [{ preStop: {} }] });
-  const send = async (text: string, button: string): Promise<void> => {
+  const compare = async (text: string): Promise<void> => {
     const file = { name: "report.json", mimeType: "application/json", buffer: Buffer.from(text) };
     await page.getByLabel("Compare with").setInputFiles(file);
-    await page.getByRole("button", { name: button, exact: true }).click();
+    await page.getByRole("button", { name: "Compare", exact: true }).click();
   };
 
   await page.goto(`${dashboard.url}/report`);
-  await send("not a report", "Compare");
+  await compare("not a report");
   await expect(page.getByRole("alert")).toContainText("neither a JSON report");
-  await send(earlier, "Compare");
+  await compare(earlier);
   const fixed = "no-drain: Deployment backoffice/gift-cards";
   await expect(page.getByRole("list", { name: "Fixed findings" })).toContainText(fixed);
+  await expect(page.getByRole("list", { name: "Gained probes and hooks" })).toContainText("backoffice/gift-cards");
   await expectAccessible(page);
-  const [download] = await Promise.all([page.waitForEvent("download"), send(earlier, "Export the comparison")]);
+  const exported = page.getByRole("button", { name: "Export the comparison" });
+  const [download] = await Promise.all([page.waitForEvent("download"), exported.click()]);
   expect(readFileSync(await download.path(), "utf8")).toContain(fixed);
 });

@@ -2,6 +2,7 @@
 
 mod binary;
 mod command_line;
+mod comparisons;
 mod corpus;
 mod ecosystem;
 mod formats;

@@ -5,7 +5,7 @@ use std::fs;
 use futures::StreamExt;
 use health::rules::Policy;
 use health::view::fleet::Query;
-use health::{Field, Key, Kind};
+use health::{Field, Health, Key, Kind};
 use probescope::cluster::demo::Demo;
 use probescope::index::Resource;
 use probescope::service;
@@ -14,6 +14,9 @@ use serde_json::{Value, json};
 
 use crate::binary::run;
 use crate::saved::{fixture, open};
+
+/// A snapshot of the demo with a filter. It must never be rewritten.
+const FILTERED_VERSION_1: &str = include_str!("fixtures/filtered-v1.json");
 
 async fn snapshot_of_demo(query: &Query, required: &[Field]) -> (Authorized, String) {
     let (cluster, store) = Demo::start(&[]).unwrap();
@@ -134,4 +137,49 @@ async fn a_snapshot_carries_the_lives_of_present_and_of_deleted_pods() {
     assert!(deleted.deleted.is_some() && deleted.lives.len() > 3);
     assert_eq!(after.last(), Some(deleted));
     assert!(after.iter().any(|pod| pod.deleted.is_none() && pod.lives.len() > 3));
+}
+
+#[tokio::test]
+async fn a_snapshot_keeps_the_waivers_and_the_severities_of_its_policy_file() {
+    let folder = tempfile::tempdir().unwrap();
+    let policy = "severity: {no-drain: error}\nnamespaces: [{name: shop, require: [startup]}]\n\
+                  waivers: [{rule: required-missing, workload: 'c*', reason: It starts at once.}]\n";
+    fs::write(folder.path().join("policy.yaml"), policy).unwrap();
+    let text = run(folder.path(), "snapshot --demo --policy policy.yaml", "").out;
+    let checked: Value = serde_json::from_str(&run(folder.path(), "check - -o json", &text).out).unwrap();
+    for report in [checked, json!(service::report::build(&open(&text).unwrap(), &Query::default()))] {
+        let entries = report["workloads"].as_array().unwrap();
+        let cart = entries.iter().find(|entry| entry["name"] == "cart").unwrap();
+        assert_eq!(cart["waived"][0]["reason"], "It starts at once.");
+        let findings = entries.iter().flat_map(|entry| entry["findings"].as_array().unwrap());
+        let drains = Vec::from_iter(findings.filter(|found| found["rule"] == "no-drain"));
+        assert!(!drains.is_empty() && drains.iter().all(|found| found["severity"] == "error"));
+    }
+}
+
+#[tokio::test]
+async fn the_entries_of_a_clowdapp_that_a_filter_left_out_are_not_shown_as_failing() {
+    let rows = |text: &str| {
+        let rows = open(text).unwrap().fleet(&Query::default()).items;
+        Vec::from_iter(rows.iter().map(|row| (row.key.name.clone(), row.health)))
+    };
+    let (_, text) = snapshot_of_demo(&Query { search: "invoices-api".to_owned(), ..Query::default() }, &[]).await;
+    let [(name, health)] = &rows(&text)[..] else { panic!("{:?}", rows(&text)) };
+    assert!(name == "invoices-api" && *health != Health::Failing);
+
+    // This one does not say which entries its filter matched.
+    let others = Vec::from_iter(rows(FILTERED_VERSION_1).into_iter().filter(|(name, _)| name != "invoices-api"));
+    assert!(!others.is_empty() && others.iter().all(|(_, health)| *health == Health::Unknown), "{others:?}");
+}
+
+#[test]
+fn the_check_of_a_snapshot_has_its_cluster_its_time_and_its_filter() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("saved.json"), FILTERED_VERSION_1).unwrap();
+    let check = |args: &str| run(folder.path(), &format!("check saved.json {args}"), "").out;
+    let report: Value = serde_json::from_str(&check("-o json --baseline saved.json")).unwrap();
+    assert_eq!((&report["cluster"], &report["time"]), (&json!("demo"), &json!("2027-01-02T18:59:17Z")));
+    assert_eq!((&report["scope"]["filters"], &report["comparison"]["new"]), (&json!(["q=invoices-api"]), &json!([])));
+    assert!(report["unread"][0]["message"].as_str().unwrap().contains("q=invoices-api"));
+    assert!(check("-o html").contains("This report is partial"));
 }

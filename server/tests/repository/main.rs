@@ -4,10 +4,20 @@
 #![cfg(unix)]
 #![allow(clippy::unwrap_used, reason = "helpers of tests")]
 
+mod argo_cd;
+mod baselines;
 mod chart_styles;
 mod charts;
+mod conflicts;
+mod cost;
+mod drafts;
+mod environments;
+mod flux;
+mod ordinary;
 mod overlays;
 mod plain;
 mod policy;
+mod protected;
+mod refusals;
 mod renderers;
 mod support;

@@ -79,3 +79,64 @@ fn a_finding_whose_rule_can_no_longer_run_is_not_called_fixed() {
     let with_inputs = repo.run("check . --require startup --baseline .known.json");
     assert!(!with_inputs.expect(0, &["missing-readiness: Deployment default/cart"]).out.contains(unchecked));
 }
+
+fn in_namespaces(policy: &str) -> Repo {
+    let repo = Repo::new(&[(".probescope.yaml", policy)]);
+    for namespace in ["dev", "prod-eu", "shop"] {
+        repo.put(
+            &format!("{namespace}.yaml"),
+            CART.replace("name: cart\n", &format!("name: cart\n  namespace: {namespace}\n")),
+        );
+    }
+    repo
+}
+
+#[test]
+fn a_namespace_has_its_own_requirements_and_severities() {
+    let repo = in_namespaces(
+        "require: [readiness]\nseverity: {unknown-port-name: warning}\nnamespaces:\n\
+         - {name: dev, require: [], severity: {unknown-port-name: note}}\n- {name: 'prod-*', require: [readiness, startup]}\n",
+    );
+    let severities = |args: &str, namespace: &str| {
+        let report = repo.report(&format!("{namespace}.yaml{args}"));
+        let findings = report["workloads"][0]["findings"].as_array().unwrap().iter();
+        Vec::from_iter(findings.map(|found| found["severity"].as_str().unwrap().to_owned())).join(" ")
+    };
+    assert_eq!(
+        ["dev", "shop", "prod-eu"].map(|name| severities("", name)),
+        ["note", "error warning", "error error warning"]
+    );
+    assert_eq!(severities(" --require startup", "dev"), "error note");
+    repo.run("check dev.yaml --fail-on warning").expect(0, &[]);
+}
+
+#[test]
+fn a_waiver_has_patterns_and_an_end() {
+    let waiver = |more: &str| {
+        format!("waivers:\n- {{rule: unknown-port-name, workload: 'deploy/ca*', reason: Later., {more}}}\n")
+    };
+    let left = |more: &str| in_namespaces(&waiver(more)).findings(".").len();
+    let cases = ["namespace: 'prod-*'", "container: 'a?p'", "until: 2999-12-31", "until: 2020-01-31"];
+    assert_eq!(cases.map(left), [2, 0, 0, 3]);
+    let ended = ".probescope.yaml:2: The waiver of unknown-port-name for deploy/ca* ended at 2020-01-31";
+    in_namespaces(&waiver("until: 2020-01-31")).run("check .").expect(1, &[ended]);
+    in_namespaces(&waiver("until: 31.01.2030")).run("check .").expect(2, &[":2: until must be a date"]);
+}
+
+#[test]
+fn a_waiver_that_matches_nothing_is_reported_unless_files_are_named() {
+    let repo = in_namespaces(
+        "waivers:\n- {rule: unknown-port-name, workload: cart, reason: a}\n- {rule: no-drain, workload: deployment/carts, reason: b}\n",
+    );
+    let notice =
+        ".probescope.yaml:3: The waiver of no-drain for deployment/carts matches no finding in what was checked.";
+    assert_eq!(repo.run("check .").expect(0, &[]).err.trim_end(), notice);
+    assert_eq!(repo.report(".")["notices"], serde_json::json!([notice]));
+    assert_eq!(repo.run("check dev.yaml").err, "");
+}
+
+#[test]
+fn a_policy_file_with_the_wrong_extension_is_reported() {
+    let repo = Repo::new(&[("k8s/cart.yaml", CART), (".probescope.yml", "require: [startup]")]);
+    repo.run("check k8s").expect(1, &[".probescope.yml is not read. The policy file must be named .probescope.yaml."]);
+}

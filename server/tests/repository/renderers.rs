@@ -34,8 +34,20 @@ fn kubectl_stands_in_for_kustomize_and_no_flag_turns_on_a_plugin() {
 #[test]
 fn charts_render_side_by_side() {
     // Each call ends only when the other has begun.
-    let repo =
-        repo().with_script("helm", "mkdir -p .calls/$$; until [ $(ls .calls | wc -l) -ge 2 ]; do sleep 0.05; done; cat loose.yaml");
+    let repo = repo().with_script(
+        "helm",
+        "mkdir -p .calls/$$; until [ $(ls .calls | wc -l) -ge 2 ]; do sleep 0.05; done; cat loose.yaml",
+    );
     repo.put("till/Chart.yaml", chart_file("till"));
     repo.run("check shop till").expect(1, &["Checked 2 workloads"]);
+}
+
+#[test]
+fn a_workload_beside_a_crd_is_checked_whatever_separates_them() {
+    let crd = "apiVersion: apiextensions.k8s.io/v1\nkind: CustomResourceDefinition\nmetadata:\n  name: a\n";
+    for separator in ["---\n", "--- # The workload.\n", "---\r\n"] {
+        let repo = repo().with_script("helm", "cat .out");
+        repo.put(".out", format!("{crd}{separator}{CART}{separator}{crd}"));
+        repo.run("check shop").expect(1, &["Checked 1 workload"]);
+    }
 }

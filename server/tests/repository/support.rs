@@ -1,5 +1,4 @@
 use std::collections::BTreeMap;
-use std::ffi::OsString;
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
@@ -33,9 +32,17 @@ spec:
           env: [{name: PASSWORD, value: hunter2}]
 ";
 
+pub(crate) const SERVICE: &str =
+    "{apiVersion: v1, kind: Service, metadata: {name: cart}, spec: {selector: {app: cart}, ports: [{port: 8080}]}}\n";
+/// A sound liveness probe, as the values of a chart or the lines of a container.
+pub(crate) const PROBE: &str = "livenessProbe:\n  httpGet:\n    path: /healthz\n    port: 8080\n  timeoutSeconds: 1\n";
+/// The line of a template that takes [`PROBE`] from the values.
+pub(crate) const PROBE_FROM_VALUES: &str = "livenessProbe: {{- toYaml .Values.livenessProbe | nindent 12 }}";
+
 pub(crate) struct Repo {
     folder: TempDir,
-    path: OsString,
+    /// The folders on PATH. The first is for scripts.
+    path: Vec<PathBuf>,
 }
 
 #[derive(Debug)]
@@ -58,16 +65,30 @@ impl Repo {
     /// A repository on a machine with no renderer.
     pub(crate) fn new(files: &[(&str, &str)]) -> Repo {
         let folder = tempfile::tempdir().unwrap();
-        let repo = Repo { path: folder.path().join(".bin").into(), folder };
+        let repo = Repo { path: vec![folder.path().join(".bin")], folder };
         files.iter().for_each(|(name, text)| repo.put(name, text));
         repo
     }
 
-    /// Puts the real program from a folder of the cache first on PATH.
-    pub(crate) fn with_tool(self, tool: &str) -> Repo {
+    /// Puts the real program from a folder of the cache on PATH, before those of the machine.
+    pub(crate) fn with_tool(mut self, tool: &str) -> Repo {
         let cache = Path::new(&std::env::var_os("HOME").unwrap()).join(".cache/probescope").join(tool).join("bin");
-        let rest = std::env::var_os("PATH").unwrap();
-        Repo { path: std::env::join_paths([cache].into_iter().chain(std::env::split_paths(&rest))).unwrap(), ..self }
+        self.path.insert(1, cache);
+        self.path.extend(std::env::split_paths(&std::env::var_os("PATH").unwrap()));
+        self
+    }
+
+    /// A Git repository, with Helm and Kustomize.
+    pub(crate) fn of_deployers(files: &[(&str, &str)]) -> Repo {
+        let repo = Repo::new(files).with_tool("helm").with_tool("kustomize");
+        repo.put(".git/HEAD", "ref: refs/heads/main\n");
+        repo
+    }
+
+    /// Runs `script` before each run of the real program.
+    pub(crate) fn spying_on(self, program: &str, script: &str) -> Repo {
+        let real = self.path[1..].iter().map(|folder| folder.join(program)).find(|path| path.is_file()).unwrap();
+        self.with_script(program, &format!("{script}\nexec '{}' \"$@\"", real.display()))
     }
 
     pub(crate) fn with_script(self, name: &str, script: &str) -> Repo {
@@ -103,10 +124,15 @@ impl Repo {
         changed.map(|(name, _)| name.display().to_string()).collect()
     }
 
-    pub(crate) fn tool(&self, program: &str, args: &[&str]) -> Run {
+    pub(crate) fn command(&self, program: &str, args: &[&str]) -> Command {
         let mut command = Command::new(program);
-        command.args(args).current_dir(self.folder.path()).env_clear().env("PATH", &self.path);
-        let output = command.env("HOME", self.path(".home")).output().unwrap();
+        command.args(args).current_dir(self.folder.path()).env_clear().env("HOME", self.path(".home"));
+        command.env("PATH", std::env::join_paths(&self.path).unwrap());
+        command
+    }
+
+    pub(crate) fn tool(&self, program: &str, args: &[&str]) -> Run {
+        let output = self.command(program, args).output().unwrap();
         let text = |bytes| String::from_utf8(bytes).unwrap();
         Run { code: output.status.code().unwrap(), out: text(output.stdout), err: text(output.stderr) }
     }
@@ -130,6 +156,44 @@ impl Repo {
         self.tool(env!("CARGO_BIN_EXE_probescope"), &args)
     }
 
+    /// Raises the timeout of [`PROBE`] to 5 s, as the command of a receipt does.
+    pub(crate) fn raise_timeout(&self, args: &str) -> Run {
+        self.edit(&format!("deploy/cart {args}"), &[timeout_edit()])
+    }
+
+    /// Runs a command that must leave every file as it is.
+    #[track_caller]
+    pub(crate) fn unchanged_by(&self, command: impl FnOnce(&Repo) -> Run) -> Run {
+        let before = self.files();
+        let run = command(self);
+        assert_eq!(self.changed(&before), [""; 0], "{}{}", run.out, run.err);
+        run
+    }
+
+    /// Runs a command that must succeed, and returns the names of the files that it changes.
+    #[track_caller]
+    pub(crate) fn changed_by(&self, command: impl FnOnce(&Repo) -> Run) -> Vec<String> {
+        let before = self.files();
+        command(self).expect(0, &[]);
+        self.changed(&before)
+    }
+
+    #[track_caller]
+    pub(crate) fn report(&self, args: &str) -> Value {
+        let run = self.run(&format!("check {args} -o json"));
+        assert!(!run.out.is_empty(), "{}", run.err);
+        serde_json::from_str(&run.out).unwrap()
+    }
+
+    /// Returns the timeout of each workload's liveness probe, as `source: seconds`.
+    pub(crate) fn timeouts(&self, args: &str) -> Vec<String> {
+        let timeout = |entry: &Value| {
+            let seconds = entry["containers"][0]["livenessProbe"]["timeoutSeconds"].as_i64().unwrap_or(1);
+            format!("{}: {seconds}", entry["source"].as_str().unwrap())
+        };
+        self.report(args)["workloads"].as_array().unwrap().iter().map(timeout).collect()
+    }
+
     /// Returns the pod spec of the first workload that a renderer prints.
     pub(crate) fn rendered_pod(&self, command: &str) -> Value {
         let words = Vec::from_iter(command.split(' '));
@@ -140,7 +204,7 @@ impl Repo {
 
     /// Returns each finding as `file:line rule`, with the overlays that it reaches.
     pub(crate) fn findings(&self, args: &str) -> Vec<String> {
-        let report: Value = serde_json::from_str(&self.run(&format!("check {args} -o json")).out).unwrap();
+        let report = self.report(args);
         let of_entry = |entry: &Value| {
             Vec::from_iter(entry["findings"].as_array().unwrap().iter().map(|found| {
                 let file = found.get("file").unwrap_or(&entry["file"]).as_str().unwrap();
@@ -160,6 +224,39 @@ pub(crate) fn http(port: &str, timings: Value) -> Value {
     let mut probe = json!({"httpGet": {"path": "/healthz", "port": port}});
     probe.as_object_mut().unwrap().extend(timings.as_object().unwrap().clone());
     probe
+}
+
+pub(crate) fn timeout_edit() -> Value {
+    let probe = |seconds| json!({"httpGet": {"path": "/healthz", "port": 8080}, "timeoutSeconds": seconds});
+    json!({"container": "app", "field": "livenessProbe", "from": probe(1), "to": probe(5)})
+}
+
+pub(crate) fn hook() -> Value {
+    json!({"preStop": {"sleep": {"seconds": 5}}})
+}
+
+/// A Deployment `cart` that [`SERVICE`] selects, with more lines in its container.
+pub(crate) fn cart(container: &str) -> String {
+    template("", container)
+        .replace("template:\n", "template:\n    metadata: {labels: {app: cart}}\n")
+        .replace("\n      \n", "\n")
+}
+
+/// A base with `manifest`, and for each name an overlay with more lines in its kustomization.
+pub(crate) fn overlays(manifest: &str, more: &[(&str, &str)]) -> Repo {
+    let repo =
+        Repo::of_deployers(&[("base/all.yaml", manifest), ("base/kustomization.yaml", "resources: [all.yaml]\n")]);
+    for (name, lines) in more {
+        repo.put(&format!("{name}/kustomization.yaml"), format!("resources: [../base]\n{lines}"));
+    }
+    repo
+}
+
+/// A Git repository with a chart in `shop` that takes [`PROBE`] from its values.
+pub(crate) fn with_chart(files: &[(&str, &str)]) -> Repo {
+    let (metadata, template) = (chart_file("shop"), cart(PROBE_FROM_VALUES));
+    let own = [("shop/Chart.yaml", &*metadata), ("shop/templates/cart.yaml", &template), ("shop/values.yaml", PROBE)];
+    Repo::of_deployers(&[&own, files].concat())
 }
 
 /// A template of a Deployment `cart`. `pod` is on line 9, and `container` starts on line 14.
