@@ -123,6 +123,12 @@ need_helm() {
   export PATH=$PATH:$CACHE/helm/bin
 }
 
+need_renderers() {
+  need_kustomize
+  export PATH=$PATH:$CACHE/kustomize/bin
+  need_helm
+}
+
 # The end-to-end tests deploy with these two, whatever version is on PATH.
 need_both_helms() {
   install_from_conda helm 'kubernetes-helm>=4,<5'
