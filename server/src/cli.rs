@@ -122,7 +122,7 @@ pub struct Cli {
     #[arg(long, env = "PROBESCOPE_RENDER_TIMEOUT", value_name = "SECONDS", default_value_t = DEFAULT_TIME_LIMIT_SECONDS, value_parser = clap::value_parser!(u64).range(1..), global = true)]
     render_timeout: u64,
 
-    /// Let Kustomize download the remote bases that a kustomization names
+    /// Let Kustomize download a remote base, and Helm a schema that a chart refers to
     #[arg(long, env = "PROBESCOPE_ALLOW_REMOTE_BASES", value_parser = BoolishValueParser::new(), global = true)]
     allow_remote_bases: bool,
 

@@ -4,8 +4,9 @@ use serde_json::{Value, json};
 
 use super::Bookkeeping;
 use super::edited::{Edited, EditedSetting, grace_seconds, sleep_seconds};
-use super::managed_fields::{entries, escape_step, steps};
+use super::managed_fields::{entries, escape_step};
 use crate::model::handler::handler_keys;
+use crate::model::tree;
 
 const ANNOTATION: &str = "/metadata/annotations/kubectl.kubernetes.io~1last-applied-configuration";
 
@@ -106,7 +107,7 @@ impl LastApplied {
     fn locate(&self, object: &Value, pointer: &str) -> Option<String> {
         let mut located = String::new();
         let mut live = object;
-        for step in steps(pointer) {
+        for step in tree::path_of(pointer) {
             let Value::Array(items) = live else {
                 live = &live[&step];
                 located += &format!("/{}", escape_step(&step));

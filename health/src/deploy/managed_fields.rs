@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 use super::FIELD_MANAGER;
 use crate::Time;
 use crate::model::handler::HANDLER_KEYS;
+use crate::model::tree;
 
 /// The fields that one manager owns.
 #[derive(Clone, Copy)]
@@ -56,7 +57,7 @@ impl<'a> Entry<'a> {
         let mut keys = Vec::new();
         let mut node = object;
         let mut fields = self.fields();
-        for step in steps(pointer) {
+        for step in tree::path_of(pointer) {
             let key = if let Value::Array(items) = node {
                 node = items.get(step.parse::<usize>().ok()?)?;
                 let members = fields.as_object()?;
@@ -104,10 +105,6 @@ pub(super) fn fields_of(value: &Value) -> Value {
         }
         _ => json!({}),
     }
-}
-
-pub(super) fn steps(pointer: &str) -> impl Iterator<Item = String> {
-    crate::model::tree::path_of(pointer).into_iter()
 }
 
 pub(super) fn escape_step(key: &str) -> String {

@@ -138,7 +138,6 @@ fn differences(path: String, from: &Value, to: &Value) -> Vec<Difference> {
         });
         return nested.collect();
     }
-    let text =
-        |value: &Value| (!value.is_null()).then(|| value.as_str().map_or_else(|| value.to_string(), str::to_owned));
+    let text = |value: &Value| (!value.is_null()).then(|| super::tree::as_text(value));
     vec![Difference { path, from: text(from), to: text(to) }]
 }

@@ -22,6 +22,16 @@ pub fn child(path: &[String], step: impl ToString) -> KeyPath {
     [path, &[step.to_string()]].concat()
 }
 
+/// Returns the path without the indices at its end, so that its last step is the key of a map.
+pub fn without_indices(path: &[String]) -> &[String] {
+    &path[..path.iter().rposition(|step| step.parse::<usize>().is_err()).map_or(0, |at| at + 1)]
+}
+
+/// Returns a text as it is, and any other value as JSON.
+pub fn as_text(value: &Value) -> String {
+    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
+}
+
 pub fn get<'a>(value: &'a Value, path: &[String]) -> Option<&'a Value> {
     path.iter().try_fold(value, |value, step| match value {
         Value::Array(items) => items.get(step.parse::<usize>().ok()?),

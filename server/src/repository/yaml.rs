@@ -50,7 +50,7 @@ impl YamlText {
     }
 
     /// Returns the line in the file of a line in the text of `scalar`. Only a text below `|` keeps its lines.
-    pub(super) fn line_in_text(&self, scalar: &YamlNode, line: u32) -> u32 {
+    fn line_in_text(&self, scalar: &YamlNode, line: u32) -> u32 {
         match scalar.layout().form {
             Form::Scalar(ScalarStyle::Literal) => self.line_at(scalar.layout().bytes.start) + line - 1,
             _ => scalar.line,

@@ -191,11 +191,7 @@ fn word(number: i64) -> String {
 }
 
 fn plain(value: &Value) -> String {
-    match value {
-        Value::String(text) => text.clone(),
-        Value::Null => String::new(),
-        _ => value.to_string(),
-    }
+    if value.is_null() { String::new() } else { tree::as_text(value) }
 }
 
 /// Some charts take a whole probe as a text.

@@ -1,6 +1,7 @@
 //! Tells from the name of a value what it is meant for.
 
 use health::Field;
+use health::model::tree;
 
 /// A name of only these words is meant for any field of a container or a pod, such as `extraContainerSpec`.
 const GENERAL_WORDS: &str = "extra additional custom main primary app container pod deployment statefulset daemonset \
@@ -33,7 +34,7 @@ pub(super) fn last(path: &[String]) -> &[String] {
 /// Returns whether a map that a template copies among other keys is meant to hold `field`. A list of mounts is not,
 /// even where the template's indentation would let a hook through.
 pub(super) fn may_hold(path: &[String], field: Field) -> bool {
-    let Some(key) = path.iter().rfind(|key| key.parse::<usize>().is_err()) else { return false };
+    let Some(key) = tree::without_indices(path).last() else { return false };
     let spaced: String =
         key.chars().flat_map(|c| [c.is_uppercase().then_some(' '), Some(c.to_ascii_lowercase())]).flatten().collect();
     let mut words = spaced.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());

@@ -23,7 +23,7 @@ pub(super) fn may_give(lines: &[&str], now: &Value, wanted: &Value) -> bool {
 }
 
 fn may_print(lines: &[&str], key: &str, value: &Value) -> bool {
-    let text = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+    let text = tree::as_text(value);
     let may = |line: &str| match is_leaf(line) {
         true => {
             has_key(line, key)

@@ -17,7 +17,7 @@ impl Parameter {
     pub(in crate::repository) fn read(entry: &Value, place: &[String]) -> Option<Parameter> {
         Some(Parameter {
             name: entry["name"].as_str()?.to_owned(),
-            text: spelt(&entry["value"]),
+            text: tree::as_text(&entry["value"]),
             is_always_text: entry["forceString"] == true,
             place: tree::child(place, "value"),
         })
@@ -46,15 +46,11 @@ impl Parameter {
     }
 
     pub(super) fn set(&mut self, value: &Value) {
-        self.text = spelt(value);
+        self.text = tree::as_text(value);
     }
 }
 
 /// Helm takes any other text as it is.
 fn is_typed(value: &Value) -> bool {
     value.is_i64() || value.is_boolean() || value.is_null()
-}
-
-fn spelt(value: &Value) -> String {
-    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
 }

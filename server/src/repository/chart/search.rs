@@ -71,12 +71,13 @@ impl Drafts<'_> {
     /// Names what else changes. A time stamp can be equal in two quick renderings and differ in a later one, so the
     /// unchanged chart is rendered again up to twice.
     pub(super) fn side_effects(&mut self, after: &Rendering, is_worth_a_run: bool) -> Result<Vec<String>> {
-        let effects = self.proof.side_effects(after);
+        let mut effects = self.proof.side_effects(after);
         if is_worth_a_run && self.repeats < 2 && effects.iter().any(|effect| effect.object.is_some()) {
             self.repeats += 1;
             self.proof.learn_random(&self.source.render_with(&[])?);
+            effects = self.proof.side_effects(after);
         }
-        Ok(self.proof.describe(&self.proof.side_effects(after)))
+        Ok(self.proof.describe(&effects))
     }
 }
 

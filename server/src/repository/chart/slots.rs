@@ -38,7 +38,7 @@ pub(super) fn slots(values: &Value, template: &Template, field: Field, reach: Re
         tokens.filter(|token| !token.contains(".Values.")).flat_map(|it| it.split('.')).collect();
     let is_in_chain = |path: &[String]| {
         let own = path.strip_prefix(&scope[..]).unwrap_or(path);
-        let keys = &own[..own.iter().rposition(|key| key.parse::<usize>().is_err()).map_or(0, |at| at + 1)];
+        let keys = tree::without_indices(own);
         !keys.is_empty() && chains.iter().any(|(is_absolute, chain)| *is_absolute && chain.starts_with(keys))
     };
     let mut found = BTreeMap::new();
@@ -47,8 +47,7 @@ pub(super) fn slots(values: &Value, template: &Template, field: Field, reach: Re
         // Helm copies `global` into each subchart, where it cannot be set.
         let is_copy = path.len() > 1 && path[path.len() - 1] == "global";
         let is_inside = path.starts_with(scope) || path[0] == "global";
-        let is_named =
-            path.iter().rfind(|key| key.parse::<usize>().is_err()).is_some_and(|key| words.contains(key.as_str()));
+        let is_named = tree::without_indices(path).last().is_some_and(|key| words.contains(key.as_str()));
         if is_inside && !is_copy && (is_named || is_in_chain(path) || is_named_like(path, field)) {
             found.insert(path.clone(), value.clone());
         }

@@ -155,6 +155,5 @@ fn data(object: &Value) -> Option<BTreeMap<String, String>> {
 }
 
 fn texts(map: &Value) -> impl Iterator<Item = (String, String)> {
-    let spelt = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
-    map.as_object().into_iter().flatten().map(move |(key, value)| (key.clone(), spelt(value)))
+    map.as_object().into_iter().flatten().map(|(key, value)| (key.clone(), tree::as_text(value)))
 }

@@ -4,8 +4,10 @@ use std::ffi::OsString;
 use std::fs;
 use std::path::{Component, Path, PathBuf};
 
+use health::model::tree;
 use serde_json::{Value, json};
 
+use super::kustomization::PATCH_KEYS;
 use super::{Kustomization, Overlay};
 use crate::repository::file::{TextFile, drafted, real, shown};
 use crate::repository::renderer::{self, RenderError, Renderers};
@@ -73,12 +75,10 @@ impl Overlay {
 pub(crate) fn post_render(text: &str, settings: &Value, renderers: &Renderers) -> Result<String, RenderError> {
     // Only patches that are written inline are taken, so that no file or address is read.
     let patch = |entry: &Value| {
-        let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
         let content = if entry["kind"].is_string() { entry } else { entry.get("patch")? };
-        Some(json!({"patch": text(content), "target": entry["target"]}))
+        Some(json!({"patch": tree::as_text(content), "target": entry["target"]}))
     };
-    let lists =
-        ["patchesStrategicMerge", "patches", "patchesJson6902"].into_iter().filter_map(|key| settings[key].as_array());
+    let lists = PATCH_KEYS.into_iter().filter_map(|key| settings[key].as_array());
     let patches = Vec::from_iter(lists.flatten().filter_map(patch));
     if patches.is_empty() {
         return Ok(text.to_owned());

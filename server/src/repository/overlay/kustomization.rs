@@ -11,6 +11,8 @@ use crate::repository::file::{documents, documents_in, first_document, real};
 const FILE_NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
 /// The files under these keys can name more files.
 const PLUGIN_KEYS: [&str; 3] = ["transformers", "generators", "validators"];
+/// The lists of patches, in the order in which they are applied.
+pub(super) const PATCH_KEYS: [&str; 3] = ["patchesStrategicMerge", "patches", "patchesJson6902"];
 /// Only these keys can name a folder.
 const FOLDER_KEYS: [&str; 6] = ["resources", "bases", "components", "transformers", "generators", "validators"];
 /// These keys name a file, in a kustomization or in the settings of a built-in plugin.
@@ -104,7 +106,7 @@ impl Kustomization {
         let mut names = Vec::new();
         for content in plugins.chain([self.content.clone()]) {
             tree::walk(&content, &[], &mut |path, value| {
-                let key = path.iter().rfind(|key| key.parse::<usize>().is_err());
+                let key = tree::without_indices(path).last();
                 let is_name = key.is_some_and(|key| {
                     PATH_KEYS.iter().chain(&FOLDER_KEYS).any(|known| key.eq_ignore_ascii_case(known))
                 });

@@ -9,6 +9,7 @@ use health::Workload;
 use health::model::tree::KeyPath;
 use serde_json::Value;
 
+use super::kustomization::PATCH_KEYS;
 use super::{Kustomization, Overlay};
 use crate::manifest::{self, Source, YamlNode};
 use crate::repository::deployer::is_deployer;
@@ -186,7 +187,7 @@ impl Reader<'_> {
 
 fn patches(kustomization: &Kustomization, is_own: bool) -> Vec<Arc<Patch>> {
     let mut all = Vec::new();
-    for key in ["patchesStrategicMerge", "patches", "patchesJson6902"] {
+    for key in PATCH_KEYS {
         for (index, entry) in kustomization.content[key].as_array().into_iter().flatten().enumerate() {
             let text = entry.as_str().or(entry["path"].as_str()).or(entry["patch"].as_str()).unwrap_or_default();
             let file = kustomization.folder.join(text);
