@@ -14,6 +14,7 @@ mod guards;
 mod logins;
 mod objects;
 mod open_pages;
+mod openapi;
 mod personas;
 mod reviews;
 mod tokens;

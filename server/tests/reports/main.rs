@@ -6,6 +6,7 @@ mod comparisons;
 mod corpus;
 mod ecosystem;
 mod formats;
+mod help;
 mod limits;
 mod mistakes;
 mod reading;
