@@ -77,28 +77,32 @@ find_third_party() {
   note_left_out "the third-party suite ($why)"
 }
 
+# Takes arguments for `cargo test`.
 test_rust() {
-  local which=(--skip corpus::)
-  if [[ -n ${PROBESCOPE_THIRD_PARTY:-} ]]; then
-    which=(--include-ignored)
-  elif in_ci; then
-    which+=(--include-ignored)
-  fi
+  local which=(--include-ignored --skip corpus::)
+  [[ -z ${PROBESCOPE_THIRD_PARTY:-} ]] || which=(--include-ignored)
+  [[ " $* " == *" -- "* ]] || set -- "$@" --
+  # Many tests only wait for a timeout of the product, so one thread for each core would leave a small machine idle.
+  if [[ $(getconf _NPROCESSORS_ONLN) -lt 8 ]]; then export RUST_TEST_THREADS=${RUST_TEST_THREADS:-8}; fi
   need_rust
   say "building, then running the Rust tests"
-  # With --tests the binary gets the same features as the tests, so they share one build.
-  cargo build --locked --workspace --bins --tests
   if has micromamba || [[ -x $CACHE/helm3/bin/helm ]]; then
     need_kustomize
     need_both_helms
-    if [[ ${which[*]} != *--include-ignored* ]]; then cargo test --locked --workspace --test repository -- --ignored; fi
+    cargo test --locked --workspace "$@" "${which[@]}"
   else
     leave_out "the tests that run Helm and Kustomize (micromamba installs them, and is missing)"
-    cargo test --locked --workspace -- --skip corpus::
-    [[ -z ${PROBESCOPE_THIRD_PARTY:-} ]] || cargo test --locked --workspace -- --include-ignored corpus::
-    return
+    cargo test --locked --workspace "$@"
+    [[ -z ${PROBESCOPE_THIRD_PARTY:-} ]] || cargo test --locked --workspace --test reports -- --ignored corpus::
   fi
-  cargo test --locked --workspace -- "${which[@]}"
+}
+
+tell_left_out() { [[ -z $LEFT_OUT ]] || say "LEFT OUT: ${LEFT_OUT#; }"; }
+
+run_rust_tests() {
+  find_third_party
+  test_rust "$@"
+  tell_left_out
 }
 
 # Listing starts nothing, so the cluster's folder need not exist.
@@ -128,6 +132,7 @@ run_tests() {
   find_third_party
   [[ -z ${E2E_KUBECONFIG:-} ]] || check_named_cluster
   if [[ -z ${E2E_BINARY:-} ]]; then
+    # This also builds the binary, with the same features as the tests.
     test_rust
     E2E_BINARY=$(cd "${CARGO_TARGET_DIR:-target}" && pwd)/debug/probescope
     export E2E_BINARY
@@ -152,7 +157,7 @@ run_tests() {
   say "running Playwright"
   playwright test --config end2end "$@" || status=$?
   [[ -z $started ]] || stop_cluster $status
-  [[ -z $LEFT_OUT ]] || say "LEFT OUT: ${LEFT_OUT#; }"
+  tell_left_out
   return $status
 }
 
