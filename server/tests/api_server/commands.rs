@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::dashboard::{run, write_kubeconfig};
+use crate::dashboard::{home, run};
 use crate::fake::{FakeApi, Fault};
 use crate::objects::{deployment, pod};
 
@@ -12,8 +12,7 @@ async fn start() -> (FakeApi, tempfile::TempDir) {
     objects[0]["spec"]["template"]["spec"]["terminationGracePeriodSeconds"] = 30.into();
     objects[1]["spec"]["terminationGracePeriodSeconds"] = 30.into();
     let api = FakeApi::start(objects).await;
-    let folder = tempfile::tempdir().unwrap();
-    write_kubeconfig(&folder, &api, &json!({"token": "own"}));
+    let folder = home(&api, &json!({"token": "own"}));
     (api, folder)
 }
 

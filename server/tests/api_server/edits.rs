@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use crate::dashboard::{BEHIND_PROXY, Dashboard, Reply, send};
 use crate::fake::{FakeApi, Fault, Request};
-use crate::objects::{CREDENTIAL, ENV_VALUE, deployment, pod};
+use crate::objects::{CREDENTIAL, ENV_VALUE, deployment, pod, workload};
 
 const EDITS: &str = "/api/v1/workloads/shop/deployment/cart/edits";
 const PROBE: &str = "/spec/template/spec/containers/0/livenessProbe";
@@ -144,4 +144,57 @@ async fn a_write_with_no_clear_answer_is_never_sent_again() {
         case(Fault::Status(503), 503, 30, "has not been applied"),
         case(Fault::Throttle(1), 503, 30, "refused with 429"),
     );
+}
+
+#[tokio::test]
+async fn a_dry_run_shows_the_diff_and_an_untouched_setting_gives_an_empty_patch() {
+    let (_api, dashboard) = start(&[]).await;
+    let reply = send(dashboard.post_json(&format!("{EDITS}?dryRun=true"), &change(probe(30), probe(20)))).await.json();
+    let changed =
+        reply["diff"].as_str().unwrap().lines().filter(|line| line.starts_with("- ") || line.starts_with("+ "));
+    let changed = Vec::from_iter(changed.map(|line| line.replace(' ', "")));
+    assert_eq!(changed, ["-periodSeconds:30", "+periodSeconds:20"]);
+    assert_eq!(reply["applied"], false);
+    let reply = send(dashboard.post_json(EDITS, &change(probe(30), probe(30)))).await.json();
+    assert_eq!((&reply["patch"], &reply["applied"]), (&json!([]), &json!(false)));
+}
+
+#[tokio::test]
+async fn a_malformed_body_is_a_json_error_and_a_missing_value_removes_nothing() {
+    let (api, dashboard) = start(&[]).await;
+    for changes in [
+        json!([{"container": "app", "field": "livenessProbe", "from": probe(30)}]),
+        json!([{"container": "app", "field": "livenessProbe", "to": probe(20)}]),
+        json!([{"container": "app", "field": "image", "from": probe(30), "to": probe(20)}]),
+        json!("all"),
+    ] {
+        let reply = send(dashboard.post_json(EDITS, &json!({"changes": changes}))).await;
+        assert!([400, 422].contains(&reply.status) && reply.json()["error"]["message"].is_string(), "{changes}");
+    }
+    assert!(api.requests(Request::is_write).is_empty());
+}
+
+#[tokio::test]
+async fn a_job_and_a_pod_are_immutable() {
+    let mut lone = pod("shop", "lone");
+    lone["metadata"]["ownerReferences"] = json!([]);
+    let dashboard = Dashboard::start(&FakeApi::start([workload("Job", "shop", "once"), lone]).await, &[]).await;
+    for path in ["/api/v1/workloads/shop/job/once", "/api/v1/workloads/shop/pod/lone-h4sh-p0d"] {
+        assert_eq!(dashboard.read(path).await["access"], "immutable");
+        let reply = send(dashboard.post_json(&format!("{path}/edits"), &change(probe(30), probe(20)))).await;
+        assert!(reply.status == 422 && reply.text.contains("immutable"), "{path}: {}", reply.text);
+    }
+}
+
+#[tokio::test]
+async fn no_reply_or_record_of_an_edit_holds_an_env_value() {
+    let (api, dashboard) = start(&[]).await;
+    let mut said = String::new();
+    for (query, to, status) in [("", -1, 422), ("?dryRun=true", 20, 200), ("", 20, 200), ("", 10, 409)] {
+        let reply = send(dashboard.post_json(&format!("{EDITS}{query}"), &change(probe(30), probe(to)))).await;
+        assert_eq!(reply.status, status);
+        said += &reply.text;
+    }
+    said.extend(api.requests(|request| request.method == Method::POST).iter().map(|request| request.body.to_string()));
+    assert!(!(said + &dashboard.log()).contains(ENV_VALUE));
 }

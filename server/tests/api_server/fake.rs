@@ -11,6 +11,7 @@ use axum::http::{HeaderMap, Method, StatusCode, Uri};
 use axum::response::{IntoResponse, Response};
 use axum::{Json, Router};
 use futures::{StreamExt, stream};
+use json_patch::PatchOperation;
 use parking_lot::Mutex;
 use serde_json::{Value, json};
 use tokio::net::TcpListener;
@@ -18,6 +19,10 @@ use tokio::sync::watch;
 
 /// A bearer token that begins with this is that of the user whose name follows. Any other is probescope's own.
 pub(crate) const TOKEN_OF: &str = "token-of-";
+
+/// What every kubelet has counted.
+const COUNTERS: &str = r#"prober_probe_total{container="app",namespace="shop",pod="cart-h4sh-p0d",probe_type="Liveness",result="successful"} 7
+"#;
 
 /// One request, as the server received it.
 #[derive(Clone, Debug)]
@@ -41,10 +46,14 @@ pub(crate) enum Fault {
     StallBody,
     /// It does what was asked, and then answers 504.
     LoseReply,
+    /// It closes the connection without an answer.
+    HangUp,
+    /// It waits for [`FakeApi::recover`], and then does what was asked.
+    Hold,
 }
 
 type Faults = Box<dyn FnMut(&Request) -> Option<Fault> + Send>;
-/// Takes the user and the `resourceAttributes` of a review.
+/// Takes the user and the `resourceAttributes` of a review. It also decides each list and watch.
 type Rbac = Box<dyn Fn(&str, &Value) -> bool + Send>;
 
 #[derive(Clone)]
@@ -52,6 +61,7 @@ pub(crate) struct FakeApi {
     pub url: String,
     state: Arc<Mutex<Stored>>,
     changed: watch::Sender<()>,
+    recovered: watch::Sender<()>,
 }
 
 struct Stored {
@@ -68,6 +78,8 @@ struct Stored {
     date: Option<&'static str>,
     /// The user of a request that has no credentials.
     added_user: Option<&'static str>,
+    /// The user whose token no review accepts.
+    deleted_user: Option<&'static str>,
 }
 
 impl Request {
@@ -115,9 +127,11 @@ impl FakeApi {
             epoch: 0,
             date: None,
             added_user: None,
+            deleted_user: None,
         };
         let url = format!("http://{}", listener.local_addr().unwrap());
-        let api = Self { url, state: Arc::new(Mutex::new(stored)), changed: watch::Sender::new(()) };
+        let state = Arc::new(Mutex::new(stored));
+        let api = Self { url, state, changed: watch::Sender::new(()), recovered: watch::Sender::new(()) };
         objects.into_iter().for_each(|object| api.put(object));
         tokio::spawn(axum::serve(listener, Router::new().fallback(handle).with_state(api.clone())).into_future());
         api
@@ -132,6 +146,14 @@ impl FakeApi {
         state
             .objects
             .insert([plural, text(&object["metadata"]["namespace"]), text(&object["metadata"]["name"])], object);
+        self.changed.send_replace(());
+    }
+
+    pub(crate) fn delete(&self, plural: &str, namespace: &str, name: &str) {
+        let mut state = self.state.lock();
+        let mut object = state.objects.remove(&[plural, namespace, name].map(str::to_owned)).unwrap();
+        object["metadata"]["resourceVersion"] = (state.history.len() + 1).to_string().into();
+        state.history.push((plural.to_owned(), json!({"type": "DELETED", "object": object})));
         self.changed.send_replace(());
     }
 
@@ -169,8 +191,13 @@ impl FakeApi {
         self.state.lock().added_user = Some(user);
     }
 
+    pub(crate) fn delete_user(&self, user: &'static str) {
+        self.state.lock().deleted_user = Some(user);
+    }
+
     pub(crate) fn recover(&self) {
         self.state.lock().faults = Box::new(|_| None);
+        self.recovered.send_replace(());
     }
 
     fn answer(&self, request: &Request) -> Response {
@@ -191,6 +218,8 @@ impl FakeApi {
             ("GET", [plural]) => self.collection(request, plural, None),
             ("GET", ["namespaces", namespace, plural]) => self.collection(request, plural, Some(namespace)),
             ("GET", ["namespaces", _, "pods", _, "log" | "proxy", ..]) => "a line\n".into_response(),
+            ("GET", ["nodes", _, "proxy", "metrics", "probes"]) => COUNTERS.into_response(),
+            ("POST", ["namespaces", _, "pods", _, "eviction"]) => Json(json!({"status": "Success"})).into_response(),
             ("GET" | "PATCH", ["namespaces", namespace, plural, name]) => match self.get(plural, namespace, name) {
                 Some(object) if request.method == Method::PATCH => self.patch(request, object),
                 Some(object) => Json(object).into_response(),
@@ -208,6 +237,7 @@ impl FakeApi {
             },
             ("POST", ["tokenreviews"]) => {
                 let user = request.body["spec"]["token"].as_str().unwrap().strip_prefix(TOKEN_OF);
+                let user = user.filter(|_| user != self.state.lock().deleted_user);
                 let status =
                     json!({"authenticated": user.is_some(), "user": {"username": user, "groups": ["scripts"]}});
                 Json(json!({"spec": {}, "status": status})).into_response()
@@ -219,8 +249,12 @@ impl FakeApi {
     }
 
     fn collection(&self, request: &Request, plural: &str, namespace: Option<&str>) -> Response {
+        let attributes = json!({"verb": "list", "resource": plural, "namespace": namespace});
+        if !(self.state.lock().rbac)(request.user().unwrap_or_default(), &attributes) {
+            return refusal(403);
+        }
         if request.query("watch").is_some() {
-            return self.watch(request, plural.to_owned());
+            return self.watch(request, plural.to_owned(), namespace.map(str::to_owned));
         }
         let state = self.state.lock();
         let is_listed = |key: &[String; 3]| key[0] == plural && namespace.is_none_or(|namespace| key[1] == namespace);
@@ -228,7 +262,7 @@ impl FakeApi {
         Json(json!({"metadata": {"resourceVersion": state.history.len().to_string()}, "items": items})).into_response()
     }
 
-    fn watch(&self, request: &Request, plural: String) -> Response {
+    fn watch(&self, request: &Request, plural: String, namespace: Option<String>) -> Response {
         let number = |name: &str| request.query(name).unwrap().parse::<usize>().unwrap();
         let expiry = tokio::time::sleep(Duration::from_secs(number("timeoutSeconds") as u64));
         let state = self.state.clone();
@@ -239,7 +273,10 @@ impl FakeApi {
         });
         let lines = stream::iter([()]).chain(changes).scan((), move |(), ()| {
             let state = state.lock();
-            let news = state.history[seen..].iter().filter(|(its_plural, _)| *its_plural == plural);
+            let news = state.history[seen..].iter().filter(|(its_plural, event)| {
+                let its_namespace = &event["object"]["metadata"]["namespace"];
+                *its_plural == plural && namespace.as_ref().is_none_or(|namespace| its_namespace == namespace)
+            });
             let lines: String = news.map(|(_, event)| format!("{event}\n")).collect();
             seen = state.history.len();
             std::future::ready((state.epoch == epoch).then_some(Ok::<_, Infallible>(lines)))
@@ -250,7 +287,14 @@ impl FakeApi {
     fn patch(&self, request: &Request, mut object: Value) -> Response {
         let patch: json_patch::Patch = serde_json::from_value(request.body.clone()).unwrap();
         let before = object["spec"].clone();
-        if json_patch::patch(&mut object, &patch).is_err() {
+        // Unlike the RFC, the API server lets a test for null pass on a field that is missing.
+        let fails = |step: &PatchOperation| match step {
+            PatchOperation::Test(test) if test.value.is_null() => {
+                object.pointer(test.path.as_str()).is_some_and(|it| !it.is_null())
+            }
+            _ => json_patch::patch(&mut object, std::slice::from_ref(step)).is_err(),
+        };
+        if patch.iter().any(fails) {
             let status = json!({"message": "the server rejected our request due to an error in our request"});
             return (StatusCode::UNPROCESSABLE_ENTITY, Json(status)).into_response();
         }
@@ -267,6 +311,7 @@ impl FakeApi {
 async fn handle(State(api): State<FakeApi>, method: Method, uri: Uri, headers: HeaderMap, body: Bytes) -> Response {
     let request =
         Request { method, uri, headers, body: serde_json::from_slice(&body).unwrap_or_default(), at: Instant::now() };
+    let mut recovered = api.recovered.subscribe();
     let fault = {
         let mut state = api.state.lock();
         state.requests.push(request.clone());
@@ -281,6 +326,12 @@ async fn handle(State(api): State<FakeApi>, method: Method, uri: Uri, headers: H
         Some(Fault::LoseReply) => {
             api.answer(&request);
             refusal(504)
+        }
+        // A handler has no other way to drop its connection. Unlike a panic, this prints nothing.
+        Some(Fault::HangUp) => std::panic::resume_unwind(Box::new(())),
+        Some(Fault::Hold) => {
+            recovered.changed().await.unwrap();
+            api.answer(&request)
         }
     }
 }

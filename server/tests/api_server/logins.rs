@@ -8,16 +8,15 @@ use base64::prelude::BASE64_URL_SAFE_NO_PAD;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use crate::dashboard::{run, write_kubeconfig};
-use crate::fake::FakeApi;
+use crate::dashboard::{Dashboard, home, run};
+use crate::fake::{FakeApi, Fault};
 use crate::objects::{deployment, pod};
 
 const IN_2100: u32 = 4_102_444_800;
 
 async fn start(user: &Value) -> (FakeApi, TempDir) {
     let api = FakeApi::start([deployment("default", "cart"), pod("default", "cart")]).await;
-    let folder = tempfile::tempdir().unwrap();
-    write_kubeconfig(&folder, &api, user);
+    let folder = home(&api, user);
     (api, folder)
 }
 
@@ -69,19 +68,34 @@ async fn a_token_in_the_kubeconfig_comes_before_its_plugin() {
 
 #[tokio::test]
 async fn only_kubectl_spends_a_refresh_token() {
+    let explain = "explain --kubeconfig kubeconfig";
     let issuer = FakeApi::start([]).await;
     let (api, folder) = start(&oidc_user(&issuer, 1)).await;
     install_kubectl(&folder, "echo 'error: the issuer is down' >&2; exit 1");
-    let (code, output) = run(&folder, "explain").await;
+    let (code, output) = run(&folder, explain).await;
     assert!(code == 2 && output.contains("ID token has expired") && output.contains("the issuer is down"), "{output}");
 
     install_kubectl(&folder, &format!("sed -i 's/{}/{}/' kubeconfig", id_token(1), id_token(IN_2100)));
-    assert_eq!(run(&folder, "explain").await.0, 0);
+    assert_eq!(run(&folder, explain).await.0, 0);
     assert_eq!(tokens_seen(&api), [format!("Bearer {}", id_token(IN_2100))]);
     let calls = || fs::read_to_string(folder.path().join("calls")).unwrap();
     assert!(calls().lines().all(|call| call.ends_with("/kubeconfig --context=fake get --raw /version")), "{}", calls());
 
     let before = calls();
-    assert_eq!((run(&folder, "explain").await.0, calls()), (0, before), "a valid token is not renewed");
+    assert_eq!((run(&folder, explain).await.0, calls()), (0, before), "a valid token is not renewed");
     assert!(issuer.requests(|_| true).is_empty());
+}
+
+#[tokio::test]
+async fn a_token_file_is_read_again_when_its_token_expires() {
+    let (api, folder) = start(&json!({"tokenFile": "token"})).await;
+    let file = folder.path().join("token");
+    fs::write(&file, "first").unwrap();
+    let dashboard = Dashboard::launch(folder, &[], &[]).await;
+    dashboard.until_live_with(&["cart"]).await;
+    api.inject(|request| (request.header("authorization") != ["Bearer second"]).then_some(Fault::Status(401)));
+    dashboard.until_status_says("outage", "sign in to the cluster again").await;
+    api.put(deployment("default", "later"));
+    fs::write(&file, "second").unwrap();
+    dashboard.until_live_with(&["cart", "later"]).await;
 }

@@ -5,17 +5,30 @@
 #![cfg(test)]
 
 mod activity;
+#[cfg(target_os = "linux")]
+mod bad_clients;
 mod commands;
 mod conflicts;
+mod counters;
 mod dashboard;
+mod drill;
 mod edits;
+mod explain;
 mod fake;
+mod fleet;
 mod guards;
+mod login_plugins;
 mod logins;
+mod metrics;
 mod objects;
 mod open_pages;
 mod openapi;
+mod own_rights;
 mod personas;
+mod races;
+mod review_form;
 mod reviews;
+mod shutdown;
+mod start_up;
 mod tokens;
 mod watches;

@@ -1,9 +1,11 @@
-//! Every route of a workload or of the fleet, called by each kind of user.
+//! Every route, called by each kind of user.
 
 use std::collections::BTreeSet;
+use std::fs;
 
 use reqwest::Method;
 use serde_json::{Value, json};
+use walkdir::WalkDir;
 
 use crate::dashboard::{BEHIND_PROXY, Dashboard, Reply, send};
 use crate::fake::FakeApi;
@@ -74,6 +76,16 @@ const ROUTES: &[(&str, &str, [u16; 6])] = &[
     ("GET /api/v1*/history", "", [401, 403, 404, 404, 404, 404]),
     ("POST /api/v1*/edits", "dryRun=true", WRITE),
     ("POST /api/v1*/try", "", WRITE),
+    ("GET /api/v1/openapi.json", "", FLEET),
+    ("GET /auth/session", "", [401, 204, 204, 204, 204, 204]),
+    ("GET /auth/signed-in", "", FLEET),
+    ("POST /auth/sign-out", "", [303; 6]),
+    ("GET /auth/signed-out", "", OPEN),
+    // Behind a proxy there are no such routes.
+    ("GET /auth/sign-in", "", [401, 404, 404, 404, 404, 404]),
+    ("GET /auth/callback", "", [401, 404, 404, 404, 404, 404]),
+    // There is no asset of this name, and nobody has to sign in to learn that.
+    ("GET /assets/{version}/{name}", "", [404; 6]),
     ("GET /startz", "", OPEN),
     ("GET /readyz", "", OPEN),
     ("GET /healthz", "", OPEN),
@@ -141,6 +153,9 @@ async fn each_route_answers_each_persona_as_their_own_rights_say() {
                 ["", "nobody", "tenant"].contains(&persona).then_some(["bank", "ledger"]).into_iter().flatten(),
             );
             hidden.extend((["", "nobody"].contains(&persona) && !route.contains('*')).then_some("cart"));
+            hidden.extend(["", "nobody"].contains(&persona).then_some("h4sh"));
+            // The document has examples of its own.
+            hidden.retain(|_| *route != "GET /api/v1/openapi.json");
             for word in hidden {
                 assert!(!reply.text.contains(word), "{word} is in {label}");
             }
@@ -165,6 +180,7 @@ async fn each_persona_lists_what_they_may_read() {
 async fn a_workload_of_another_namespace_is_forbidden_whether_or_not_it_exists() {
     let (_api, dashboard) = start().await;
     for (route, query, _) in ROUTES.iter().filter(|(route, ..)| route.contains('*')) {
+        let mut told = Vec::new();
         for name in ["ledger", "never-made"] {
             let reply = call(&dashboard, "tenant", route, query, &format!("bank/deployment/{name}")).await;
             assert_eq!(reply.status, 403, "{route} for {name}");
@@ -172,8 +188,34 @@ async fn a_workload_of_another_namespace_is_forbidden_whether_or_not_it_exists()
                 reply.text.contains(&format!("You may not read the Deployment bank/{name}.")),
                 "{route} for {name}"
             );
+            // The rest of a page has the time in it.
+            let main = reply.text.split("<main").last().unwrap().split("</main>").next().unwrap();
+            told.push(main.replace(name, ""));
         }
+        assert_eq!(told[0], told[1], "{route} tells what exists");
     }
+}
+
+/// Finds each `.route(…)` of the server, outside its unit tests. The path is a literal or a constant.
+fn routes_in_source() -> Vec<String> {
+    let files = WalkDir::new(concat!(env!("CARGO_MANIFEST_DIR"), "/src")).into_iter().flatten();
+    let texts = files.filter(|file| file.path().extension().is_some_and(|it| it == "rs")).map(|file| {
+        fs::read_to_string(file.path()).unwrap().split("#[cfg(test)]\nmod tests {").next().unwrap().to_owned()
+    });
+    let source: String = texts.collect();
+    let mut routes = Vec::new();
+    for call in source.split(".route(").skip(1) {
+        let (path, rest) = call.trim_start().split_once(',').unwrap();
+        let literal = source.split_once(&format!("const {path}: &str = ")).map_or(path, |(_, value)| value);
+        let path = literal.split('"').nth(1).unwrap();
+        let handlers = rest.trim_start().lines().next().unwrap().to_uppercase();
+        let is_handled =
+            |method: &&str| handlers.starts_with(&format!("{method}(")) || handlers.contains(&format!(").{method}("));
+        let methods = Vec::from_iter(["GET", "POST", "PUT", "PATCH", "DELETE", "ANY"].into_iter().filter(is_handled));
+        assert!(!methods.is_empty(), "the methods of {path} cannot be read");
+        routes.extend(methods.iter().map(|method| format!("{method} {path}")));
+    }
+    routes
 }
 
 #[tokio::test]
@@ -184,13 +226,6 @@ async fn the_table_holds_every_route_of_the_router_and_of_the_openapi_document()
     for (path, methods) in document["paths"].as_object().unwrap() {
         served.extend(methods.as_object().unwrap().keys().map(|method| format!("{} {path}", method.to_uppercase())));
     }
-    for line in include_str!("../../src/http.rs").lines() {
-        let Some((path, handlers)) = line.split_once(".route(\"").and_then(|(_, rest)| rest.split_once('"')) else {
-            continue;
-        };
-        let methods = ["GET", "POST"].into_iter().filter(|method| handlers.contains(&(method.to_lowercase() + "(")));
-        served.extend(methods.map(|method| format!("{method} {path}")));
-    }
-    served.retain(|route| !route.starts_with("GET /assets/"));
+    served.extend(routes_in_source());
     assert_eq!(served, ROUTES.iter().map(|(route, ..)| route.replace('*', ONE)).collect());
 }

@@ -1,10 +1,11 @@
 //! The access reviews behind the fleet page, in a cluster with many namespaces.
 
+use futures::future::join_all;
 use reqwest::{Method, RequestBuilder};
 use serde_json::{Value, json};
 
 use crate::dashboard::{BEHIND_PROXY, Dashboard, message_that, send};
-use crate::fake::FakeApi;
+use crate::fake::{FakeApi, Fault};
 use crate::objects::deployment;
 
 const NAMESPACES: usize = 400;
@@ -85,4 +86,27 @@ async fn a_user_of_many_namespaces_loses_a_row_without_a_review_of_them_all() {
     let redrawn = message_that(&mut stream, |text| text.contains("app-000") && !text.contains("app-003")).await;
     assert!(redrawn.contains(&format!("of {NAMESPACES}")), "the totals are those of the last confirmed page");
     assert!(reviews(&api) - before < NAMESPACES / 2, "{}", reviews(&api) - before);
+}
+
+#[tokio::test]
+async fn each_namespace_costs_one_review_however_many_ask_and_the_next_page_none() {
+    let (api, dashboard) = start(&[], |number| number % 40 == 0).await;
+    for list in join_all([(); 5].map(|()| send(as_ana(&dashboard, "/api/v1/workloads")))).await {
+        assert_eq!(apps_in(&list.text), Vec::from_iter((0..NAMESPACES).step_by(40)));
+    }
+    send(as_ana(&dashboard, "/?q=app")).await;
+    // There are three more in each of her own, and a few for the whole cluster.
+    assert!(reviews(&api) < NAMESPACES + 60, "{}", reviews(&api));
+}
+
+#[tokio::test]
+async fn a_review_that_fails_denies_and_the_page_says_why() {
+    let api = FakeApi::start([deployment("shop", "cart")]).await;
+    api.inject(|request| request.uri.path().ends_with("/subjectaccessreviews").then_some(Fault::Status(403)));
+    let dashboard = Dashboard::start(&api, &BEHIND_PROXY).await;
+    assert_eq!(send(as_ana(&dashboard, "/api/v1/workloads")).await.json()["total"], 0);
+    let one = send(as_ana(&dashboard, "/api/v1/workloads/shop/deployment/cart")).await;
+    assert!(one.status == 503 && one.text.contains("refused with 403"), "{}", one.text);
+    let page = send(as_ana(&dashboard, "/")).await.text;
+    assert!(page.contains("Your rights could not be checked") && !page.contains("cart"));
 }

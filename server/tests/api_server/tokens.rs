@@ -83,3 +83,13 @@ async fn no_token_is_used_through_a_proxy_that_adds_credentials_of_its_own() {
     assert!(reply.status == 503 && reply.text.contains("a proxy that adds credentials"), "{}", reply.text);
     assert!(api.requests(|request| request.method == Method::PATCH).is_empty());
 }
+
+#[tokio::test]
+async fn a_token_that_the_cluster_no_longer_accepts_stops_working() {
+    let (api, dashboard) = start(&BEHIND_PROXY, &[]).await;
+    let status =
+        async || send(dashboard.request(Method::GET, LIST).bearer_auth(format!("{TOKEN_OF}{SCRIPT}"))).await.status;
+    assert_eq!(status().await, 200);
+    api.delete_user(SCRIPT);
+    dashboard.until("the token is refused", async || status().await == 401).await;
+}

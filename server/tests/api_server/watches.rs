@@ -2,12 +2,11 @@
 
 use std::time::Duration;
 
-use reqwest::Method;
 use serde_json::json;
 
-use crate::dashboard::{Dashboard, send};
+use crate::dashboard::Dashboard;
 use crate::fake::{FakeApi, Fault, Request};
-use crate::objects::deployment;
+use crate::objects::{deployment, unready_pod};
 
 async fn start() -> (FakeApi, Dashboard) {
     let api = FakeApi::start([deployment("shop", "cart")]).await;
@@ -18,40 +17,29 @@ async fn start() -> (FakeApi, Dashboard) {
     (api, dashboard)
 }
 
-async fn names(dashboard: &Dashboard) -> Vec<String> {
-    let list = dashboard.read("/api/v1/workloads?sort=name").await;
-    list["items"].as_array().unwrap().iter().map(|item| item["name"].as_str().unwrap().to_owned()).collect()
-}
-
-/// `part` is `outage` or `gaps`.
-async fn until_status_says(dashboard: &Dashboard, part: &str, words: &str) {
-    let says = async || dashboard.read("/api/v1/status").await[part].to_string().contains(words);
-    dashboard.until(&format!("the status says {words} in {part}"), says).await;
-}
-
-async fn until_live_with(dashboard: &Dashboard, expected: &[&str]) {
-    let is_live = async || {
-        let status = dashboard.read("/api/v1/status").await;
-        status["outage"].is_null() && status["gaps"] == json!([]) && names(dashboard).await == expected
-    };
-    dashboard.until(&format!("it is live, with {expected:?}"), is_live).await;
-}
-
 /// The last known data stays, marked as stale and with its cause. Afterwards, what changed meanwhile is shown.
 async fn is_stale_and_catches_up(cause: &str, fault: Fault, strikes: fn(&Request) -> bool) {
     let (api, dashboard) = start().await;
     api.inject(move |request| strikes(request).then_some(fault));
-    until_status_says(&dashboard, "outage", cause).await;
+    dashboard.until_status_says("outage", cause).await;
+    assert!(dashboard.read("/api/v1/status").await["outage"]["dataFrom"].is_string(), "{cause}");
     api.put(deployment("shop", "later"));
-    assert_eq!(names(&dashboard).await, ["cart"], "{cause}");
-    assert_eq!(send(dashboard.request(Method::GET, "/readyz")).await.status, 200, "{cause}");
+    assert_eq!(dashboard.names("sort=name").await, ["cart"], "{cause}");
+    for path in ["/", "/workloads/shop/deployment/cart", "/readyz", "/healthz"] {
+        assert_eq!(dashboard.get(path).await.status, 200, "{cause}: {path}");
+    }
     api.recover();
-    until_live_with(&dashboard, &["cart", "later"]).await;
+    dashboard.until_live_with(&["cart", "later"]).await;
 }
 
 #[tokio::test]
 async fn a_server_that_fails_makes_the_data_stale_until_it_is_back() {
     is_stale_and_catches_up("refused with 503", Fault::Status(503), |_| true).await;
+}
+
+#[tokio::test]
+async fn a_server_that_drops_every_connection_makes_the_data_stale_until_it_is_back() {
+    is_stale_and_catches_up("cannot be reached", Fault::HangUp, |_| true).await;
 }
 
 /// They run side by side, since each waits out a timeout.
@@ -63,11 +51,11 @@ async fn a_hang_of_the_server_a_watch_or_a_list_is_noticed() {
             _ if request.is_watch_of("deployments") => Some(Fault::Status(410)),
             _ => request.is_list_of("deployments").then_some(Fault::StallBody),
         });
-        until_status_says(&dashboard, "outage", "stalled midway").await;
-        assert_eq!(names(&dashboard).await, ["cart"]);
+        dashboard.until_status_says("outage", "stalled midway").await;
+        assert_eq!(dashboard.names("sort=name").await, ["cart"]);
         api.put(deployment("shop", "later"));
         api.recover();
-        until_live_with(&dashboard, &["cart", "later"]).await;
+        dashboard.until_live_with(&["cart", "later"]).await;
     };
     tokio::join!(
         is_stale_and_catches_up("did not answer within 6 s", Fault::Hang, |_| true),
@@ -82,9 +70,9 @@ async fn a_throttled_watch_waits_for_as_long_as_the_server_asks() {
     let (api, dashboard) = start().await;
     let before = api.requests(|request| request.is_watch_of("deployments")).len();
     api.inject(|request| request.is_watch_of("deployments").then_some(Fault::Throttle(3)));
-    until_status_says(&dashboard, "outage", "refused with 429").await;
+    dashboard.until_status_says("outage", "refused with 429").await;
     api.recover();
-    until_live_with(&dashboard, &["cart"]).await;
+    dashboard.until_live_with(&["cart"]).await;
     let watches = api.requests(|request| request.is_watch_of("deployments"));
     assert!(watches[before + 1].at - watches[before].at >= Duration::from_secs(3));
 }
@@ -104,11 +92,11 @@ async fn the_heartbeat_of_a_throttled_server_waits_too() {
 async fn an_expired_watch_lists_again_and_drops_what_was_deleted_meanwhile() {
     let (api, dashboard) = start().await;
     api.put(deployment("shop", "search"));
-    until_live_with(&dashboard, &["cart", "search"]).await;
+    dashboard.until_live_with(&["cart", "search"]).await;
     api.delete_unseen("deployments", "shop", "cart");
     let mut once = Some(Fault::Status(410));
     api.inject(move |request| once.take_if(|_| request.is_watch_of("deployments")));
-    until_live_with(&dashboard, &["search"]).await;
+    dashboard.until_live_with(&["search"]).await;
     assert_eq!(api.requests(|request| request.is_list_of("deployments")).len(), 2);
 }
 
@@ -116,28 +104,30 @@ async fn an_expired_watch_lists_again_and_drops_what_was_deleted_meanwhile() {
 async fn an_expired_token_is_read_again_from_the_kubeconfig() {
     let (api, dashboard) = start().await;
     api.inject(|request| (request.header("authorization") != ["Bearer second-token"]).then_some(Fault::Status(401)));
-    until_status_says(&dashboard, "outage", "sign in to the cluster again").await;
+    dashboard.until_status_says("outage", "sign in to the cluster again").await;
     api.put(deployment("shop", "later"));
     dashboard.log_in_again(&api, "second-token");
-    until_live_with(&dashboard, &["cart", "later"]).await;
+    dashboard.until_live_with(&["cart", "later"]).await;
 }
 
 #[tokio::test]
 async fn what_may_no_longer_be_listed_leaves_the_page() {
     let (api, dashboard) = start().await;
     api.inject(|request| request.is_about("deployments").then_some(Fault::Status(403)));
-    until_status_says(&dashboard, "gaps", "You may not list Deployments").await;
-    dashboard.until("its rows are gone", async || names(&dashboard).await.is_empty()).await;
+    dashboard.until_status_says("gaps", "You may not list Deployments").await;
+    dashboard.until("its rows are gone", async || dashboard.names("sort=name").await.is_empty()).await;
     assert!(dashboard.read("/api/v1/status").await["outage"].is_null());
+    api.recover();
+    dashboard.until_live_with(&["cart"]).await;
 }
 
 #[tokio::test]
 async fn a_custom_kind_that_cannot_be_listed_is_a_gap_and_the_rest_stays_live() {
     let (api, dashboard) = start().await;
     api.inject(|request| request.is_about("clonesets").then_some(Fault::Status(500)));
-    until_status_says(&dashboard, "gaps", "CloneSets cannot be read").await;
+    dashboard.until_status_says("gaps", "CloneSets cannot be read").await;
     api.put(deployment("shop", "later"));
-    dashboard.until("a new workload is shown", async || names(&dashboard).await == ["cart", "later"]).await;
+    dashboard.until("a new workload is shown", async || dashboard.names("sort=name").await == ["cart", "later"]).await;
     assert!(dashboard.read("/api/v1/status").await["outage"].is_null());
 }
 
@@ -147,11 +137,11 @@ async fn a_malformed_object_is_named_and_costs_no_other() {
     let mut odd = deployment("shop", "odd");
     odd["spec"] = json!(7);
     api.put(odd);
-    until_status_says(&dashboard, "gaps", "such as shop/odd").await;
-    assert_eq!(names(&dashboard).await, ["cart"]);
+    dashboard.until_status_says("gaps", "such as shop/odd").await;
+    assert_eq!(dashboard.names("sort=name").await, ["cart"]);
     assert!(dashboard.log().contains("odd"));
     api.put(deployment("shop", "odd"));
-    until_live_with(&dashboard, &["cart", "odd"]).await;
+    dashboard.until_live_with(&["cart", "odd"]).await;
 }
 
 #[tokio::test]
@@ -174,10 +164,7 @@ async fn a_watch_that_fails_is_logged_once_for_each_change_of_state() {
 
 #[tokio::test]
 async fn ages_count_from_the_clock_of_the_api_server() {
-    let mut unready = crate::objects::pod("shop", "cart");
-    unready["status"]["conditions"][0]["status"] = "False".into();
-    unready["status"]["containerStatuses"][0]["ready"] = false.into();
-    let api = FakeApi::start([deployment("shop", "cart"), unready]).await;
+    let api = FakeApi::start([deployment("shop", "cart"), unready_pod("shop", "cart")]).await;
     api.stop_clock_at("Wed, 01 Jan 2020 00:00:05 GMT");
     let dashboard = Dashboard::start(&api, &[]).await;
     let health = async || dashboard.read("/api/v1/workloads").await["items"][0]["health"].clone();

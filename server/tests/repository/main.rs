@@ -15,6 +15,7 @@ mod environments;
 mod flux;
 mod ordinary;
 mod overlays;
+mod own_chart;
 mod plain;
 mod policy;
 mod protected;
