@@ -6,8 +6,8 @@ import { text } from "node:stream/consumers";
 import { admin } from "./kubeconfig";
 import { Loopback } from "./loopback";
 
-/** A patch that is no dry run is passed on, answered with a status, or passed on with its reply lost. */
-type Fate = void | number | "lose-reply";
+/** A patch that is no dry run is passed on, or answered with a status. */
+type Fate = void | number;
 
 /** A request, as `mishap` sees it. */
 export interface Asked {
@@ -24,9 +24,8 @@ export type Mishap =
   /** Not passed on. */
   | "hang-up"
   | "never-answer"
-  /** Passed on. The reply never comes, or stays open after its head or the first bytes of its body. */
+  /** Passed on. The reply never comes, or stays open after the first bytes of its body. */
   | "lose-reply"
-  | "stall-after-head"
   | "stall-midway";
 
 /** The admin's API server over plain HTTP, so that a test can see requests and step in before a write. */
@@ -84,7 +83,7 @@ export class HttpFront {
     const before = isRelease ? this.beforeRelease : this.beforeWrite;
     const fate = body !== undefined && !isDryRun ? await before() : undefined;
     if (typeof fate === "number") return refuse(reply, fate);
-    const mishap = fate === "lose-reply" || isRelease ? fate : await this.mishap({ method, url, kind });
+    const mishap = isRelease ? undefined : await this.mishap({ method, url, kind });
     if (typeof mishap === "object") return refuse(reply, mishap.status, mishap.retryAfter);
     if (mishap === "hang-up") return void reply.destroy();
     if (mishap === "never-answer") return;

@@ -28,9 +28,3 @@ export async function emptyNamespace(name: string): Promise<void> {
   await kubectl(["--namespace", name, "delete", controllers, "--all", "--wait=false"]);
   await kubectl(["--namespace", name, "delete", "pods", "--all", "--grace-period=1", "--wait=false"]);
 }
-
-export async function deleteNamespace(name: string): Promise<void> {
-  await kubectl(["delete", "namespace", name, "--wait=false", "--ignore-not-found"]);
-  // Some pods would otherwise take minutes to go.
-  await kubectl(["--namespace", name, "delete", "pods", "--all", "--grace-period=1", "--wait=false"]);
-}

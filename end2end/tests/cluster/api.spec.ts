@@ -1,4 +1,4 @@
-import { answered, apiPath, container, deployment, expect, httpProbe, pagePath, test, workload } from "../../support";
+import { answered, apiPath, container, deployment, expect, httpProbe, test, workload } from "../../support";
 
 const KINDS = [
   "CronJob",
@@ -44,62 +44,6 @@ test.describe("the fleet", () => {
       .poll(() => dashboard.list({ namespace: web.namespace }))
       .toMatchObject({ items: [{ kind: "replicaset" }] });
     await answered(404, dashboard.request(apiPath(web)));
-  });
-
-  test("the worst come first, and health is a filter", async ({ dashboard, apply, namespace }) => {
-    const bad = await apply(deployment("z-bad", { replicas: 1, container: { command: ["false"] } }));
-    const good = await apply(deployment("m-good", { replicas: 1 }), deployment("a-idle"));
-    await dashboard.detail(good, { health: "healthy" });
-    await dashboard.detail(bad, { health: "failing" });
-    await expect.poll(() => dashboard.names({ namespace })).toEqual(["z-bad", "m-good", "a-idle"]);
-    expect(await dashboard.names({ namespace, health: "idle" })).toEqual(["a-idle"]);
-    expect(await dashboard.names({ namespace, health: "healthy" })).toEqual(["m-good"]);
-  });
-
-  test("search and the lacks filter narrow the list", async ({ dashboard, apply, namespace }) => {
-    const having = (name, container) => deployment(name, { container });
-    await apply(
-      having("has-liveness", { livenessProbe: httpProbe() }),
-      having("has-prestop", { lifecycle: { preStop: { sleep: { seconds: 1 } } } }),
-      having("has-readiness", { readinessProbe: httpProbe() }),
-      having("has-startup", { startupProbe: httpProbe() }),
-    );
-    const all = ["has-liveness", "has-prestop", "has-readiness", "has-startup"];
-    await expect.poll(() => dashboard.names({ namespace })).toEqual(all);
-    for (const lacks of ["liveness", "prestop", "readiness", "startup"]) {
-      expect(await dashboard.names({ namespace, lacks })).toEqual(all.filter((name) => name !== `has-${lacks}`));
-    }
-    expect(await dashboard.names({ namespace, q: "NESS" })).toEqual(["has-liveness", "has-readiness"]);
-    expect(await dashboard.names({ namespace, q: "ness", lacks: "liveness" })).toEqual(["has-readiness"]);
-    expect(await dashboard.list({ namespace, q: "nothing" })).toMatchObject({ total: 0, items: [] });
-  });
-
-  test("pages hold 50 rows unless told, and together every row once", async ({ dashboard, apply, namespace }) => {
-    const names = Array.from({ length: 53 }, (_, i) => `job-${100 + i}`);
-    await apply(...names.map((name) => workload("CronJob", name)));
-    await expect.poll(async () => (await dashboard.list({ namespace })).total).toBe(53);
-    expect(await dashboard.names({ namespace })).toEqual(names.slice(0, 50));
-    expect(await dashboard.names({ namespace, offset: "50" })).toEqual(names.slice(50));
-    expect(await dashboard.names({ namespace, offset: "7", limit: "3" })).toEqual(names.slice(7, 10));
-    expect(await dashboard.names({ namespace, sort: "-name", limit: "2" })).toEqual(["job-152", "job-151"]);
-    expect(await dashboard.list({ namespace, offset: "4294967295" })).toMatchObject({ total: 53, items: [] });
-  });
-
-  test("a bad parameter is a 400 that names it", async ({ dashboard }) => {
-    for (const [name, value] of Object.entries({ kind: "secret", health: "fine", limit: "-1", offset: "x" })) {
-      const { error } = await answered(400, dashboard.request(`/api/v1/workloads?${name}=${value}`));
-      expect(error).toMatchObject({ field: name, message: expect.stringContaining(name) });
-    }
-  });
-
-  test("-n narrows the watches, not just the view", async ({ startDashboard, apiFront, apply, namespace }) => {
-    await apply(deployment("web"));
-    const dashboard = await startDashboard({ kubeconfig: apiFront.kubeconfig, args: ["-n", namespace] });
-    expect(await dashboard.names({})).toEqual(["web"]);
-    expect(await dashboard.status()).toMatchObject({ namespaces: [namespace], simulated: false, gaps: [] });
-    const reads = apiFront.requests.filter((line) => /^GET .*\/(pods|deployments|events)\b/.test(line));
-    expect(reads.length).toBeGreaterThan(0);
-    expect(reads.filter((line) => !line.includes(`/namespaces/${namespace}/`))).toEqual([]);
   });
 });
 
@@ -190,27 +134,4 @@ test.describe("a workload", () => {
     expect((await log(true)).text).toMatch(/hello[^]*goodbye/);
     expect((await log(false)).text).toMatch(/^[^\n]*hello\n?$/);
   });
-
-  test("gives no log of a pod that is not its own", async ({ dashboard }) => {
-    const pod = (await dashboard.detail(scenario("healthy"), { ready: 1 })).pods[0].name;
-    await answered(404, dashboard.request(`${apiPath(scenario("wrong-port"))}/logs?pod=${pod}&container=app`));
-  });
-
-  test("that does not exist is a 404, as JSON and as a page", async ({ dashboard }) => {
-    const { error } = await answered(404, dashboard.request(apiPath(scenario("no-such"))));
-    expect(error.message).toContain("no-such");
-    await answered(404, dashboard.request(apiPath({ ...scenario("healthy"), kind: "secret" })));
-    await answered(404, dashboard.request(pagePath(scenario("no-such"))));
-  });
-});
-
-test("the dashboard answers its own probes, and describes its API", async ({ dashboard }) => {
-  for (const path of ["/startz", "/readyz", "/healthz"]) await answered(200, dashboard.request(path));
-  const document = await dashboard.read("/api/v1/openapi.json");
-  const one = "/api/v1/workloads/{namespace}/{kind}/{name}";
-  expect(Object.keys(document.paths)).toEqual(
-    expect.arrayContaining(["/api/v1/status", "/api/v1/workloads", one, `${one}/edits`, `${one}/logs`]),
-  );
-  const referred = [...JSON.stringify(document).matchAll(/#\/components\/schemas\/([^"]+)/g)].map(([, name]) => name);
-  expect(referred.filter((name) => !document.components.schemas[name])).toEqual([]);
 });

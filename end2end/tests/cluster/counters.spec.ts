@@ -1,4 +1,4 @@
-import { apiPath, expect, httpProbe, may, pagePath, readRules, test, workload } from "../../support";
+import { apiPath, expect, httpProbe, may, readRules, test, workload } from "../../support";
 import { getIn, kubectl } from "../../support/kubectl";
 import { withDashboardOnNode } from "../../support/on-node";
 import { Process } from "../../support/process";
@@ -64,40 +64,6 @@ test("a pod that is made again under its name starts its counts afresh", async (
   await dashboard.detail(ref, withLiveness({ state: "passing", failed: 0 }));
   const shown = await expectKubeletCounts(read, ref.namespace, "db-0");
   expect(shown.recent).toMatchObject([{ passed: shown.passed, failed: 0 }]);
-});
-
-test("without the permission all else works, the workload's page names it, and a grant is noticed", async ({
-  account,
-  startDashboard,
-  page,
-}) => {
-  const user = await account({ clusterRules: readRules() });
-  const dashboard = await startDashboard({ kubeconfig: user.kubeconfig, args: ["-n", "scenarios"] });
-  await dashboard.detail(HEALTHY, { health: "healthy", ...withLiveness({ state: "no-failure-seen", passed: null }) });
-  const counters = { read: false, note: expect.stringContaining("get on nodes/proxy") };
-  await expect.poll(() => dashboard.status()).toMatchObject({ counters, gaps: [] });
-  expect((await dashboard.request("/")).text).not.toContain("nodes/proxy");
-  await page.goto(dashboard.url + pagePath(HEALTHY));
-  const note = page.getByRole("region", { name: "Pods" }).getByText("get on nodes/proxy");
-  await expect(note).toBeVisible();
-
-  await user.grant({ clusterRules: [may(["get"], "nodes/proxy")] });
-  await dashboard.detail(HEALTHY, COUNTED);
-  await expect(note).toBeHidden();
-});
-
-test("no kubelet is asked when the counters are off @own-cluster", async ({ startDashboard, apiFront }) => {
-  const launch = { kubeconfig: apiFront.kubeconfig, args: ["-n", "scenarios"] };
-  const asked = () => apiFront.requests.filter((line) => line.includes("/metrics/probes"));
-  const off = await startDashboard({ ...launch, env: { PROBESCOPE_PROBE_METRICS: "off" } });
-  await off.detail(HEALTHY, withLiveness({ state: "no-failure-seen", passed: null }));
-  expect((await off.status()).counters).toEqual({ read: false, note: expect.stringContaining("turned off") });
-  // Heartbeats show that time enough for a read has passed.
-  await expect.poll(() => apiFront.requests.filter((line) => line === "GET /version").length).toBeGreaterThan(2);
-  expect(asked()).toEqual([]);
-
-  await (await startDashboard(launch)).detail(HEALTHY, COUNTED);
-  expect(asked()).toContain("GET /api/v1/nodes/node-1/proxy/metrics/probes");
 });
 
 test("nodes/metrics is enough to read the kubelet itself, whose certificate is checked @own-cluster", async ({

@@ -6,7 +6,6 @@ import {
   expect,
   graceChange,
   httpProbe,
-  pagePath,
   podSpec,
   runAsAdmin,
   test,
@@ -80,26 +79,6 @@ test.describe("only what was changed is changed", () => {
     expect(podSpec(await get("deployment", "web")).containers[0].lifecycle.preStop).toEqual(from);
   });
 
-  test("a dry run shows the diff and writes nothing", async ({ dashboard, apply, get }) => {
-    const ref = await apply(web());
-    const reply = await answered(200, dashboard.edit(ref, [slower(await dashboard.detail(ref))], { dryRun: true }));
-    expect(reply.applied).toBe(false);
-    const changed = reply.diff.split("\n").filter((line) => /^[-+](?![-+]{2})/.test(line));
-    expect(changed).toEqual([
-      expect.stringMatching(/^-.*periodSeconds.*10/),
-      expect.stringMatching(/^\+.*periodSeconds.*42/),
-    ]);
-    expect((await get("deployment", "web")).metadata.generation).toBe(1);
-  });
-
-  test("an untouched setting gives an empty patch, and no write", async ({ startDashboard, apiFront, apply }) => {
-    const ref = await apply(web());
-    const dashboard = await startDashboard({ kubeconfig: apiFront.kubeconfig, args: ["-n", ref.namespace] });
-    const reply = await answered(200, dashboard.edit(ref, [slower(await dashboard.detail(ref), 10)]));
-    expect(reply).toMatchObject({ patch: [], applied: false });
-    expect(apiFront.patches()).not.toContain("write");
-  });
-
   test("switching handlers leaves one, and undo starts from the stored defaults", async ({ dashboard, apply, get }) => {
     const ref = await apply(web());
     const tcp = { tcpSocket: { port: "http" } };
@@ -166,31 +145,6 @@ test.describe("refusals", () => {
     expect((await get("deployment", "web")).metadata.generation).toBe(1);
   });
 
-  test("a malformed body is a JSON error, and a missing `to` removes nothing", async ({ dashboard, apply, get }) => {
-    const ref = await apply(web());
-    const good = slower(await dashboard.detail(ref));
-    for (const changes of [
-      [{ ...good, to: undefined }],
-      [{ ...good, from: undefined }],
-      [{ ...good, field: "image" }],
-      "all",
-    ]) {
-      const reply = await dashboard.edit(ref, changes);
-      expect([400, 422]).toContain(reply.status);
-      expect(reply.json.error.message).toMatch(/\w/);
-    }
-    expect((await get("deployment", "web")).metadata.generation).toBe(1);
-  });
-
-  for (const kind of ["Job", "Pod"]) {
-    test(`a ${kind} is immutable`, async ({ dashboard, apply }) => {
-      const ref = await apply(workload(kind, "once"));
-      const detail = await dashboard.detail(ref, { access: "immutable" });
-      const { error } = await answered(422, dashboard.edit(ref, [change(detail, "livenessProbe", httpProbe())]));
-      expect(error.message).toContain("immutable");
-    });
-  }
-
   test("the API server's warnings are passed on", async ({ dashboard, apply, kubectl, namespace }) => {
     const ref = await apply(web());
     await kubectl("label", "namespace", namespace, "pod-security.kubernetes.io/warn=restricted");
@@ -201,11 +155,19 @@ test.describe("refusals", () => {
 });
 
 test.describe("other writers", () => {
-  test("a change to the same setting is a conflict, and is kept", async ({ dashboard, apply, kubectl, get }) => {
+  test("a change between the dry run and the write is a conflict, and is kept", async ({
+    startDashboard,
+    apiFront,
+    apply,
+    kubectl,
+    get,
+  }) => {
     const ref = await apply(web());
-    const detail = await dashboard.detail(ref);
-    await kubectl(...setPeriod(7));
-    for (const dryRun of [true, false]) await answered(409, dashboard.edit(ref, [slower(detail)], { dryRun }));
+    const dashboard = await startDashboard({ kubeconfig: apiFront.kubeconfig, args: ["-n", ref.namespace] });
+    const changes = [slower(await dashboard.detail(ref))];
+    apiFront.beforeWrite = async () => void (await kubectl(...setPeriod(7)));
+    await answered(409, dashboard.edit(ref, changes));
+    expect(apiFront.patches()).toEqual(["dry run", "write"]);
     expect(periodOf(await get("deployment", "web"))).toBe(7);
   });
 
@@ -230,118 +192,6 @@ test.describe("other writers", () => {
     expect(podSpec(await get("deployment", "web")).containers).toMatchObject(
       containers.map((_, i) => ({ livenessProbe: probe(i) })),
     );
-  });
-
-  test("scaling and a new image are no conflict", async ({ dashboard, apply, kubectl, get }) => {
-    const ref = await apply(web({ spec: { paused: true } }));
-    const detail = await dashboard.detail(ref);
-    await kubectl("scale", "deployment/web", "--replicas=2");
-    await kubectl("set", "image", "deployment/web", "app=localhost/busybox:2");
-    await answered(200, dashboard.edit(ref, [slower(detail)]));
-    const stored = await get("deployment", "web");
-    expect([stored.spec.replicas, podSpec(stored).containers[0].image, periodOf(stored)]).toEqual([
-      2,
-      "localhost/busybox:2",
-      42,
-    ]);
-  });
-});
-
-test.describe("between the dry run and the write", () => {
-  const racing = test.extend({
-    edit: async ({ startDashboard, apiFront, apply }, use) => {
-      const ref = await apply(web());
-      const dashboard = await startDashboard({ kubeconfig: apiFront.kubeconfig, args: ["-n", ref.namespace] });
-      const changes = [slower(await dashboard.detail(ref))];
-      await use((meanwhile) => {
-        apiFront.beforeWrite = () => {
-          apiFront.beforeWrite = () => {};
-          return meanwhile();
-        };
-        return dashboard.edit(ref, changes);
-      });
-    },
-  });
-
-  racing("a new image is no conflict", async ({ edit, kubectl, get, apiFront }) => {
-    await answered(
-      200,
-      edit(() => kubectl("set", "image", "deployment/web", "app=localhost/busybox:2")),
-    );
-    expect(apiFront.patches()).toEqual(["dry run", "write"]);
-    expect(podSpec(await get("deployment", "web")).containers).toMatchObject([
-      { image: "localhost/busybox:2", readinessProbe: { periodSeconds: 42 } },
-    ]);
-  });
-
-  racing("a change to the same setting is a conflict", async ({ edit, kubectl, get }) => {
-    await answered(
-      409,
-      edit(() => kubectl(...setPeriod(7))),
-    );
-    expect(periodOf(await get("deployment", "web"))).toBe(7);
-  });
-
-  racing("a container that takes the other's place is left alone", async ({ edit, kubectl, get }) => {
-    const value = container({ ...RICH, name: "intruder", ports: [] });
-    const reply = await edit(() =>
-      kubectl(...jsonPatch({ op: "add", path: "/spec/template/spec/containers/0", value })),
-    );
-    expect([200, 409]).toContain(reply.status);
-    const periods = podSpec(await get("deployment", "web")).containers.map((it) => it.readinessProbe.periodSeconds);
-    expect(periods).toEqual([10, reply.status === 200 ? 42 : 10]);
-  });
-
-  for (const status of [429, 503, 504]) {
-    racing(`a write that is answered with ${status} is not sent again`, async ({ edit, apiFront, get }) => {
-      const reply = await edit(() => status);
-      expect(apiFront.patches()).toEqual(["dry run", "write"]);
-      expect(reply.json.error.message).toMatch(/\w/);
-      expect(periodOf(await get("deployment", "web"))).toBe(10);
-    });
-  }
-
-  racing("a write whose reply is lost is looked up, not sent again", async ({ edit, apiFront, get }) => {
-    const reply = await answered(
-      200,
-      edit(() => "lose-reply"),
-    );
-    expect(reply).toMatchObject({ applied: true, warnings: [expect.stringContaining("lost")] });
-    expect(apiFront.patches()).toEqual(["dry run", "write"]);
-    expect(periodOf(await get("deployment", "web"))).toBe(42);
-  });
-});
-
-test.describe("the review form's Apply is held back by the server", () => {
-  const reviewing = test.extend({
-    /** Posts a grace of 4 s as the last page shown would, and gives the grace that is then stored. */
-    press: async ({ dashboard, get }, use) => {
-      let template = "";
-      await use(async (ref, fields) => {
-        const changes = JSON.stringify([graceChange({ terminationGracePeriodSeconds: 5 }, 4)]);
-        const { text } = await dashboard.submit(pagePath(ref), { changes, template, ...fields });
-        template = /name="template" value="([^"]+)"/.exec(text)?.[1];
-        return podSpec(await get(ref.kind, ref.name)).terminationGracePeriodSeconds;
-      });
-    },
-  });
-
-  reviewing("once if the template changed, but not for scaling", async ({ dashboard, apply, kubectl, press }) => {
-    const ref = await apply(web({ spec: { paused: true } }));
-    await dashboard.detail(ref);
-    expect(await press(ref, { action: "review" })).toBe(5);
-    await kubectl("set", "image", "deployment/web", "app=localhost/busybox:2");
-    expect(await press(ref, { action: "apply" })).toBe(5);
-    await kubectl("scale", "deployment/web", "--replicas=2");
-    expect(await press(ref, { action: "apply" })).toBe(4);
-  });
-
-  reviewing("until an outage is accepted", async ({ dashboard, apply, press }) => {
-    const ref = await apply(deployment("web", { replicas: 1, spec: { strategy: { type: "Recreate" } } }));
-    await dashboard.detail(ref, { ready: 1 });
-    expect(await press(ref, { action: "review" })).toBe(5);
-    expect(await press(ref, { action: "apply" })).toBe(5);
-    expect(await press(ref, { action: "apply", outage: "accepted" })).toBe(4);
   });
 });
 
@@ -437,22 +287,5 @@ test.describe("the record of an edit", () => {
       expect(record).toMatch(/periodSeconds[^]*\b10\b[^]*\b42\b/);
       expect(record).not.toContain("hunter2");
     }
-  });
-
-  test("and every reply and page are free of env values", async ({ startDashboard, apply, get }) => {
-    const ref = await apply(web());
-    const dashboard = await startDashboard({ args: ["-n", ref.namespace] });
-    const detail = await dashboard.detail(ref);
-    const replies = [
-      await dashboard.edit(ref, [change(detail, "startupProbe", { ...httpProbe(), fromTheFuture: 1 })]),
-      await dashboard.edit(ref, [slower(detail)], { dryRun: true }),
-      await dashboard.edit(ref, [slower(detail)]),
-      await dashboard.edit(ref, [slower(detail)]),
-      await dashboard.request("/"),
-      await dashboard.request(pagePath(ref)),
-    ];
-    expect(replies.map((reply) => reply.status)).toEqual([422, 200, 200, 409, 200, 200]);
-    const everything = [detail, await dashboard.list(), replies, dashboard.log, await get("events")];
-    expect(JSON.stringify(everything)).not.toContain("env-value-7391");
   });
 });

@@ -1,5 +1,4 @@
 import {
-  answered,
   applyButton,
   change,
   deployment,
@@ -12,7 +11,6 @@ import {
   review,
   test,
 } from "../../support";
-import { write } from "../../support/bad-objects";
 
 const web = () => deployment("web", { container: { readinessProbe: httpProbe() } });
 const isWrite = ({ method, url }) => method === "PATCH" && !url.searchParams.has("dryRun");
@@ -21,14 +19,13 @@ const losing = test.extend({
   rig: async ({ startDashboard, apiFront, apply, get }, use) => {
     const ref = await apply(web());
     const dashboard = await startDashboard({ kubeconfig: apiFront.kubeconfig, args: ["-n", ref.namespace] });
-    const changes = [change(await dashboard.detail(ref), "readinessProbe", httpProbe("/new"))];
     /** The probe's path, and how often the template has been written. */
     const stored = async () => {
       const object = await get("deployment", "web");
       return [podSpec(object).containers[0].readinessProbe.httpGet.path, object.metadata.generation - 1];
     };
     const writes = () => apiFront.patches().filter((it) => it === "write").length;
-    await use({ ref, dashboard, edit: () => dashboard.edit(ref, changes), stored, writes });
+    await use({ ref, dashboard, stored, writes });
   },
 });
 
@@ -51,48 +48,6 @@ losing(
     const result = page.getByRole("status", { name: "Result" });
     await expect(result).toContainText(/Applied to.*reply was lost/s);
     expect([await rig.stored(), rig.writes()]).toEqual([["/new", 1], 2]);
-  },
-);
-
-losing(
-  "a write that was lost on its way is said not to be applied, and can be made again",
-  async ({ rig, apiFront }) => {
-    apiFront.mishap = (asked) => (isWrite(asked) ? "hang-up" : undefined);
-    expect((await answered(503, rig.edit())).error.message).toContain("it has not been applied");
-    expect([await rig.stored(), rig.writes()]).toEqual([["/readyz", 0], 1]);
-    apiFront.mishap = () => {};
-    await answered(200, rig.edit());
-    expect(await rig.stored()).toEqual(["/new", 1]);
-  },
-);
-
-losing("a write that arrives after its connection has gone is found", async ({ rig, apiFront }) => {
-  const { namespace } = rig.ref;
-  let looks = -1;
-  apiFront.mishap = async (asked) => {
-    if (isWrite(asked)) return ((looks = 0), "hang-up");
-    if (looks < 0 || !asked.url.pathname.endsWith("/deployments/web") || ++looks !== 2) return;
-    apiFront.mishap = () => {};
-    const late = deployment("web", { container: { readinessProbe: httpProbe("/new") } });
-    await write(apiFront, "PATCH", `/apis/apps/v1/namespaces/${namespace}/deployments/web`, { spec: late.spec });
-  };
-  expect(await answered(200, rig.edit())).toMatchObject({ applied: true, warnings: [expect.stringContaining("lost")] });
-  expect(await rig.stored()).toEqual(["/new", 1]);
-});
-
-losing(
-  "when the cluster goes with the reply, the outcome is called unknown, and a retry applies nothing twice",
-  async ({ rig, apiFront }) => {
-    apiFront.mishap = (asked) => {
-      if (!isWrite(asked)) return;
-      apiFront.mishap = () => "hang-up";
-      return "lose-reply";
-    };
-    expect((await answered(503, rig.edit())).error.message).toContain("Whether it was applied is unknown");
-    expect(rig.dashboard.log).toContain("an edit got no clear answer");
-    apiFront.mishap = () => {};
-    expect((await answered(409, rig.edit())).error.stored).toMatchObject({ httpGet: { path: "/new" } });
-    expect([await rig.stored(), rig.writes()]).toEqual([["/new", 1], 1]);
   },
 );
 

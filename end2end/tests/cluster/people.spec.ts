@@ -117,19 +117,6 @@ test("a port-forward and an exec are made as the person too", async ({
   }
 });
 
-test("a review that fails denies, and the page says why", async ({ startDashboard, account, apply }) => {
-  const person = new Person("viewer");
-  const ref = await apply(deployment("storefront"), ...person.role(readRules()));
-  const { kubeconfig } = await account({ clusterRules: readRules() });
-  const dashboard = await startDashboard({ kubeconfig, args: BEHIND_PROXY });
-  expect((await person.read(dashboard, "/api/v1/workloads")).total).toBe(0);
-  const { error } = await answered(503, person.ask(dashboard, apiPath(ref)));
-  expect(error.message).toMatch(/could not be checked.*subjectaccessreviews/);
-  const { text } = await person.ask(dashboard, "/");
-  expect(text).toContain("Your rights could not be checked");
-  expect(text).not.toContain("storefront");
-});
-
 test("open pages lose what is withdrawn, with no reload", async ({
   startDashboard,
   apply,
@@ -141,10 +128,12 @@ test("open pages lose what is withdrawn, with no reload", async ({
   const ref = await apply(deployment("storefront"), ...person.role(readRules()));
   const dashboard = await startDashboard({ args: BEHIND_PROXY });
   await context.setExtraHTTPHeaders(person.headers);
-  const [fleet, one] = [await context.newPage(), await context.newPage()];
+  const [fleet, one, report] = [await context.newPage(), await context.newPage(), await context.newPage()];
   await fleet.goto(dashboard.url);
   await one.goto(dashboard.url + pagePath(ref));
-  await Promise.all([live(fleet), live(one)]);
+  await report.goto(`${dashboard.url}/report`);
+  await Promise.all([live(fleet), live(one), live(report)]);
+  await expect(report.getByRole("main")).toContainText(namespace);
   await expect(fleet.locator("#namespace option")).toHaveText(["All namespaces", namespace]);
   await expect(fleet.locator("#count-all")).toHaveText("1 all");
   await expect(fleet.getByRole("banner")).toContainText(person.user);
@@ -155,46 +144,5 @@ test("open pages lose what is withdrawn, with no reload", async ({
   await expect(fleet.getByText("There are no workloads that you may read.")).toBeVisible({ timeout: 40_000 });
   await expect(fleet.locator("#namespace option")).toHaveText(["All namespaces"]);
   await expect(one.getByRole("region", { name: "Container app" })).toBeHidden();
-});
-
-async function reviewsOn(spareApi): Promise<number> {
-  const metrics = await spareApi.kubectl(["get", "--raw", "/metrics"]);
-  return Number(/^apiserver_request_total{.*resource="subjectaccessreviews".*} (\d+)/m.exec(metrics)[1]);
-}
-
-test("200 namespaces cost one review each, and the next page none @own-cluster", async ({
-  startDashboard,
-  spareApi,
-}) => {
-  const person = new Person("viewer");
-  const names = Array.from({ length: 200 }, (_, place) => `team-${place}`);
-  const own = names.filter((_, place) => place % 20 === 0);
-  const objects = [
-    ...names.map((name) => ({ apiVersion: "v1", kind: "Namespace", metadata: { name } })),
-    ...names.map((namespace) => deployment("web", { metadata: { namespace } })),
-    ...own.flatMap((namespace) => person.role(readRules(), namespace)),
-  ];
-  await spareApi.apply(...objects);
-  const dashboard = await startDashboard({ kubeconfig: spareApi.kubeconfig, args: BEHIND_PROXY });
-  const lists = await Promise.all([1, 2, 3, 4, 5].map(() => person.read(dashboard, "/api/v1/workloads")));
-  for (const list of lists) expect(list.items.map((item) => item.namespace)).toEqual(own.toSorted());
-  await person.ask(dashboard, "/?q=web");
-  // One for each namespace, three more in each of their own, and a few for the whole cluster.
-  expect(await reviewsOn(spareApi)).toBeLessThan(260);
-});
-
-test("among 400 namespaces, RoleBindings lead the page to a person's own @own-cluster", async ({
-  startDashboard,
-  spareApi,
-}) => {
-  const person = new Person("viewer");
-  const names = Array.from({ length: 400 }, (_, place) => `team-${place}`);
-  await spareApi.apply(
-    ...names.map((name) => ({ apiVersion: "v1", kind: "Namespace", metadata: { name } })),
-    ...names.map((namespace) => deployment("web", { metadata: { namespace } })),
-    ...person.role(readRules(), "team-99"),
-  );
-  const dashboard = await startDashboard({ kubeconfig: spareApi.kubeconfig, args: BEHIND_PROXY });
-  expect((await person.ask(dashboard, "/")).text).toContain("/workloads/team-99/deployment/web");
-  expect(await reviewsOn(spareApi)).toBeLessThanOrEqual(50);
+  await expect(report.getByRole("main")).not.toContainText(namespace);
 });

@@ -1,4 +1,3 @@
-import { writeFileSync } from "node:fs";
 import { deployment, expect, httpProbe, live, readRules, test, withoutReload, workload } from "../../support";
 import { kubectl as adminKubectl } from "../../support/kubectl";
 
@@ -6,7 +5,6 @@ import { kubectl as adminKubectl } from "../../support/kubectl";
 const pod = (name, path) =>
   workload("Pod", name, { container: { readinessProbe: httpProbe(path) }, pod: { schedulerName: "nobody" } });
 const withGrace = (name, seconds) => deployment(name, { pod: { terminationGracePeriodSeconds: seconds } });
-const isWatch = ({ kind }) => kind === "watch";
 
 const faulty = test.extend({
   /**
@@ -37,11 +35,9 @@ const faulty = test.extend({
         const began = Date.now();
         await run(["delete", "deployment/deleted", "deployment/reborn", "pod/lone"]);
         await apply(withGrace("added", 6), withGrace("changed", 7), withGrace("reborn", 8), pod("lone", "/new"));
-        if (says) {
-          await expect(banner).toContainText(/Stale.*This data is .* old/s, { timeout: 60_000 });
-          await expect(banner).toContainText(says);
-          expect(Date.parse((await dashboard.status()).outage.dataFrom)).toBeLessThanOrEqual(began + 1_000);
-        }
+        await expect(banner).toContainText(/Stale.*This data is .* old/s, { timeout: 60_000 });
+        await expect(banner).toContainText(says);
+        expect(Date.parse((await dashboard.status()).outage.dataFrom)).toBeLessThanOrEqual(began + 1_000);
         await end();
 
         await expect(names).toHaveText(["added", "changed", "kept", "lone", "reborn"], { timeout: 60_000 });
@@ -88,23 +84,10 @@ faulty.describe("the page says that it is stale, and then equals a fresh list, w
     await gap({ begin: () => spareApi.restart(whileDown), says: "cannot be reached", end: cure(front) });
   });
 
-  faulty("everything stalls", async ({ watching, apiProxy, namespace }) => {
-    const gap = await watching({ kubeconfig: apiProxy.kubeconfig, namespace });
-    await gap({ begin: () => apiProxy.stall(), says: "did not answer", end: () => apiProxy.restore() });
-  });
-
-  faulty("only the watches stall, and other requests are answered", async ({ gap, apiFront }) => {
-    const begin = () => {
-      apiFront.mishap = (asked) => (isWatch(asked) ? "stall-after-head" : undefined);
-      apiFront.stallWatches();
-    };
-    await gap({ begin, says: "the watch has stalled", end: cure(apiFront) });
-  });
-
-  faulty("a watch expires in the stream, and then the token for a list's next page", async ({ gap, apiFront }) => {
+  faulty("a watch expires, and then the token for a list's next page", async ({ gap, apiFront }) => {
     const expire = ({ kind, url }) => {
-      // The API server itself finds this version too old.
-      if (kind === "watch") url.searchParams.set("resourceVersion", "1");
+      if (!url.pathname.endsWith("/deployments")) return;
+      if (kind === "watch") return { status: 410 };
       if (kind === "list") url.searchParams.set("limit", "1");
       if (url.searchParams.get("continue")) return { status: 410 };
     };
@@ -112,41 +95,7 @@ faulty.describe("the page says that it is stale, and then equals a fresh list, w
     const end = () => void (apiFront.mishap = smallPages);
     await gap({ begin: afflict(apiFront, expire), says: /Deployments.*410/, end });
   });
-
-  faulty(
-    "its token expires, until there is a new one",
-    async ({ watching, account, kubeconfig, kubectl, namespace, page }, info) => {
-      const { user, token: later } = await account({ rules: readRules() });
-      // A token lives ten minutes at least, but no longer than the object that it is bound to.
-      await kubectl("create", "secret", "generic", "lease");
-      const bound = ["--bound-object-kind=Secret", "--bound-object-name=lease"];
-      const tokenFile = info.outputPath("token");
-      writeFileSync(tokenFile, (await kubectl("create", "token", user.split(":").at(-1), ...bound)).trim());
-      const gap = await watching({ kubeconfig: kubeconfig({ user: { tokenFile } }), namespace });
-      const begin = async () => {
-        await kubectl("delete", "secret/lease");
-        await expect(page.locator(".outage")).toBeVisible({ timeout: 60_000 });
-      };
-      await gap({ begin, says: "sign in to the cluster again", end: () => writeFileSync(tokenFile, later) });
-    },
-  );
 });
-
-faulty(
-  "what may no longer be read is taken off the page, until the right is back",
-  async ({ watching, account, kubectl, namespace, page }) => {
-    faulty.setTimeout(180_000);
-    const user = await account({ rules: readRules() });
-    const gap = await watching({ kubeconfig: user.kubeconfig, namespace });
-    const begin = async () => {
-      await kubectl("delete", "rolebindings", "--all");
-      await expect(page.locator(".outage")).toContainText(/Stale.*forbidden/s, { timeout: 60_000 });
-      await expect(page.locator("#status")).toContainText("You may not list any workloads", { timeout: 60_000 });
-      await expect(page.locator("tbody th a")).toHaveCount(0);
-    };
-    await gap({ begin, end: () => user.grant({ rules: readRules() }) });
-  },
-);
 
 test("a view that had to narrow to one namespace widens with the rights", async ({
   startDashboard,

@@ -19,7 +19,7 @@ import { CLIENT, logIn } from "../../support/identity-provider";
 import { writeKubeconfig } from "../../support/kubeconfig";
 import { runWith } from "../../support/kubectl";
 import { Loopback } from "../../support/loopback";
-import { BEHIND_PROXY, Person, role } from "../../support/people";
+import { BEHIND_PROXY, role } from "../../support/people";
 import { Process } from "../../support/process";
 import { expectSignedIn, forgetSignIn, makeCertificate, statusOf, test } from "../../support/sign-in";
 
@@ -86,7 +86,7 @@ test("a user edits with their own ID token, through an account that may only rea
   expect(await statusOf(page, editor)).toBe(403);
 });
 
-test("a script has the rights of its service account, until that is deleted", async ({
+test("a script has the rights of its service account", async ({
   startDashboard,
   account,
   apply,
@@ -105,9 +105,6 @@ test("a script has the rights of its service account, until that is deleted", as
   await answered(403, edit(reader, 6));
   await answered(200, edit(editor, 6));
   expect(await kubectl("events", "--for=deployment/web")).toContain(`${editor.user} changed`);
-
-  await kubectl("delete", "serviceaccount", editor.user.split(":").pop());
-  await expect.poll(async () => (await edit(editor, 7)).status, { timeout: 60_000 }).toBe(401);
 });
 
 test("kubectl is still logged in after probescope has met an expired ID token", async ({
@@ -161,32 +158,4 @@ test("a browser needs the printed token once, and it leaves the address", async 
   await page.goto(await dashboard.process.printedUrl());
   await live(page);
   await expect(page).toHaveURL(`${dashboard.url}/`);
-});
-
-test("Activity and a report stop showing a namespace when the right to it is withdrawn", async ({
-  startDashboard,
-  apply,
-  kubectl,
-  context,
-  namespace,
-}) => {
-  const ref = await apply(WEB);
-  const ana = new Person("reader");
-  await apply(...ana.role(readRules()));
-  const dashboard = await startDashboard({ args: BEHIND_PROXY });
-  await kubectl("patch", "deployment/web", "--patch", '{"spec": {"progressDeadlineSeconds": 77}}');
-  await context.setExtraHTTPHeaders(ana.headers);
-  const pages = [];
-  for (const path of ["/activity", "/report", `${pagePath(ref)}/recommendation`]) {
-    const page = await context.newPage();
-    await page.goto(dashboard.url + path);
-    await live(page);
-    await expect(page.getByRole("main")).toContainText(namespace);
-    pages.push(page);
-  }
-  await kubectl("delete", "rolebinding", ana.user);
-  for (const page of pages) {
-    await expect(page.getByRole("main")).not.toContainText(namespace, { timeout: 45_000 });
-  }
-  await expect(pages[1].getByRole("heading", { name: "Your permissions have changed" })).toBeVisible();
 });

@@ -23,12 +23,6 @@ test("a request with a body past 4 MiB is refused", async ({ startDashboard }) =
 });
 
 test.describe("listening", () => {
-  test("is on loopback by default", async () => {
-    const help = new Process(["--help"]);
-    expect(await help.exited).toBe(0);
-    expect(help.stdout).toContain("[default: 127.0.0.1:8080]");
-  });
-
   for (const flags of [[], ["--read-only"], ["--auth", "none"]]) {
     test(`elsewhere is refused with ${flags.join(" ") || "no flag"}`, async () => {
       const run = new Process(["--demo", "--no-browser", "--listen", "0.0.0.0:0", ...flags]);

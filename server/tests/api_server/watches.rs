@@ -114,6 +114,7 @@ async fn an_expired_token_is_read_again_from_the_kubeconfig() {
 async fn what_may_no_longer_be_listed_leaves_the_page() {
     let (api, dashboard) = start().await;
     api.inject(|request| request.is_about("deployments").then_some(Fault::Status(403)));
+    dashboard.until_status_says("outage", "403").await;
     dashboard.until_status_says("gaps", "You may not list Deployments").await;
     dashboard.until("its rows are gone", async || dashboard.names("sort=name").await.is_empty()).await;
     assert!(dashboard.read("/api/v1/status").await["outage"].is_null());
