@@ -21,6 +21,7 @@ test("three workloads that fail together, are edited and recover are one ended i
   dashboard,
   startDashboard,
   apply,
+  get,
   kubectl,
   namespace,
   page,
@@ -43,8 +44,12 @@ test("three workloads that fail together, are edited and recover are one ended i
   expect((await dashboard.names({ namespace, sort: "-since" })).at(-1)).toBe("bystander");
 
   // An edit in the second in which the failure began would count as a possible cause.
-  const failedBy = Date.now();
-  await expect.poll(() => Date.now()).toBeGreaterThan(failedBy + 1000);
+  const latest = (times: string[]): number => Math.max(...times.map(Date.parse));
+  const lastFailure = async (): Promise<number> =>
+    latest(
+      (await get("events")).items.filter((it: Json) => it.reason === "Unhealthy").map((it: Json) => it.lastTimestamp),
+    );
+  await expect.poll(lastFailure).toBeGreaterThan(latest(details.map((detail) => detail.since)));
   for (const detail of details) {
     const probe = { ...detail.containers[0].readinessProbe, httpGet: { path: "/healthz", port: "http" } };
     await answered(200, dashboard.edit(detail, [change(detail, "readinessProbe", probe)]));

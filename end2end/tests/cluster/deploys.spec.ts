@@ -118,9 +118,9 @@ const refOf = (namespace: string, manifest: Json): Ref => ({
   name: manifest.metadata.name,
 });
 
-/** Waits until the dashboard has seen the object as it is now. */
-async function current(dashboard: Dashboard, ref: Ref): Promise<Json> {
-  const spec = podSpec(await getIn(ref.namespace, ref.kind, ref.name));
+/** Waits until the dashboard has seen the object as it is now. A caller that has just read it passes it. */
+async function current(dashboard: Dashboard, ref: Ref, stored?: Json): Promise<Json> {
+  const spec = podSpec(stored ?? (await getIn(ref.namespace, ref.kind, ref.name)));
   const shown = (it: Json): Json => ({
     ...Object.fromEntries(["startupProbe", "livenessProbe", "readinessProbe"].map((key) => [key, it[key] ?? null])),
     ...Object.fromEntries(["postStart", "preStop"].map((key) => [key, it.lifecycle?.[key] ?? null])),
@@ -162,6 +162,7 @@ for (const [deployerName, start] of Object.entries(DEPLOYERS)) {
           return reply.undo.changes;
         };
         const editAll = async (release: number): Promise<void> => {
+          const deployed = (await getIn(namespace, "deployments,cronjobs")).items;
           for (const manifest of manifests(release)) {
             const ref = refOf(namespace, manifest);
             const { edits, blocksHelm3 } = CASES[ref.name];
@@ -174,7 +175,8 @@ for (const [deployerName, start] of Object.entries(DEPLOYERS)) {
             for (const [step, changesOf] of edits.entries()) {
               const isLast = step === edits.length - 1 || ref.name === "probe-handler-twice";
               const blocks = deployerName === "Helm 3" && Boolean(blocksHelm3) && isLast;
-              undos.unshift(await edit(ref, changesOf(await current(dashboard, ref)), blocks));
+              const stored = step === 0 ? deployed.find((it: Json) => it.metadata.name === ref.name) : undefined;
+              undos.unshift(await edit(ref, changesOf(await current(dashboard, ref, stored)), blocks));
             }
             for (const undo of way === "Apply and Undo" ? undos : []) {
               await answered(200, dashboard.edit(ref, undo, undos.length > 1 ? ACKNOWLEDGED : {}));

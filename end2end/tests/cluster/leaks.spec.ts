@@ -119,12 +119,11 @@ test("a snapshot of a filtered report keeps to that report's scope", async ({ da
   }
 });
 
-test("a page whose connection dies in silence says so within 40 s, and a quiet one stays live", async ({
+test("a heartbeat keeps a quiet page live, and one whose connection dies in silence says so", async ({
   startDashboard,
   apply,
   namespace,
   page,
-  context,
   browserProblems,
 }) => {
   const dashboard = await startDashboard({ args: ["-n", namespace, "--allow-host", "probes.localhost"] });
@@ -132,25 +131,39 @@ test("a page whose connection dies in silence says so within 40 s, and a quiet o
   await front.loopback.listen();
   front.sendTo(dashboard.url);
   browserProblems.allow(new RegExp(`^other origin: ${front.url}/|net::ERR_`));
-  const quiet = await context.newPage();
-  await quiet.goto(dashboard.url);
-  await live(quiet);
-  const requests: string[] = [];
-  quiet.on("request", (request) => requests.push(request.url()));
+  // The page's timers run as usual, but its clock moves only here.
+  let now = Date.now();
+  const advance = (seconds: number): Promise<void> => page.clock.setFixedTime((now += seconds * 1000));
+  await advance(0);
+  const browser = await page.context().newCDPSession(page);
+  await browser.send("Network.enable");
+  const messages: string[] = [];
+  browser.on("Network.eventSourceMessageReceived", ({ eventName }) => messages.push(eventName));
   await page.goto(front.url);
   await live(page);
 
   // That closes the connections which loaded the page, so the browser has no other dead one to try.
+  const connection = page.locator(".connection");
   front.loopback.hangUp();
-  await expect(page.locator(".connection")).toHaveText("not live");
-  await live(page);
+  await expect(connection).toHaveText("not live");
+  await expect(connection).toHaveText("live");
+  const requests: string[] = [];
+  page.on("request", (request) => requests.push(request.url()));
+  await advance(30);
+  messages.length = 0;
+  await expect.poll(() => messages).toContain("heartbeat");
   front.fallSilent();
-  await expect(page.locator(".connection")).toHaveText("not live", { timeout: 40_000 });
+  await advance(30);
+  await page.clock.runFor(2_000);
+  expect([await connection.innerText(), requests]).toEqual(["live", []]);
+
+  await advance(5);
+  await expect(connection).toHaveText("not live");
   await apply(deployment("later"));
   front.recover();
+  await advance(12);
   await expect(page.getByRole("link", { name: "later" })).toBeVisible();
-  await expect(page.locator(".connection")).toHaveText("live");
-  expect(requests.filter((url) => !url.includes("/assets/"))).toEqual([]);
+  await expect(connection).toHaveText("live");
   front.loopback.close();
 });
 
