@@ -8,12 +8,21 @@ if (hasOwnCluster && namedKubeconfig) throw new Error("Set E2E_CLUSTER or E2E_KU
 if (namedContext && !namedKubeconfig) throw new Error("E2E_CONTEXT needs E2E_KUBECONFIG.");
 if (inCi && !hasOwnCluster) throw new Error("CI may skip nothing, but E2E_CLUSTER names no cluster.");
 
-const demoProject = { name: "demo", testDir: "tests/demo", use: { demo: true } };
+/** In the title of a test whose result depends on how quickly the machine reacts. */
+const TIMED = /@timed/;
+const leftOut = hasOwnCluster ? [] : [new RegExp(OWN_CLUSTER)];
+const hasCluster = hasOwnCluster || Boolean(namedKubeconfig);
+
+// Playwright ends all projects that depend on nothing before it begins those that depend on one. So `timed` has the
+// machine to itself, yet no project depends on it, and a filter on the command line still leaves it out.
+const afterTimed = { dependencies: hasCluster ? ["scenarios"] : [] };
 const clusterProjects = [
   { name: "scenarios", testDir: "support", testMatch: "scenarios.setup.ts" },
-  { name: "cluster", testDir: "tests/cluster", dependencies: ["scenarios"], use: { demo: false } },
+  { name: "timed", testDir: "tests/cluster", grep: TIMED, workers: 1 },
+  { name: "cluster", testDir: "tests/cluster", grepInvert: [TIMED, ...leftOut], ...afterTimed },
 ];
-const thirdPartyProject = { name: "third-party", testDir: "tests/third-party", use: { demo: false } };
+const demoProject = { name: "demo", testDir: "tests/demo", use: { demo: true }, ...afterTimed };
+const thirdPartyProject = { name: "third-party", testDir: "tests/third-party", ...afterTimed };
 
 export default defineConfig<object, Options>({
   outputDir: "test-results",
@@ -24,9 +33,9 @@ export default defineConfig<object, Options>({
   // A test that passes only on a second try has found a race, in the product or in itself.
   retries: 0,
   globalSetup: "./support/named-cluster.ts",
-  grepInvert: hasOwnCluster ? undefined : new RegExp(OWN_CLUSTER),
+  grepInvert: leftOut,
   timeout: 120_000,
-  globalTimeout: inCi ? 34 * 60_000 : 0,
+  globalTimeout: inCi ? 25 * 60_000 : 0,
   expect: { timeout: 30_000 },
   reporter: inCi ? [["list"], ["./support/no-skips.ts"]] : "list",
   use: {
@@ -35,8 +44,8 @@ export default defineConfig<object, Options>({
     launchOptions: { executablePath: chromium, args: ["--disable-gpu", "--disable-quic"] },
   },
   projects: [
+    ...(hasCluster ? clusterProjects : []),
     demoProject,
-    ...(hasOwnCluster || namedKubeconfig ? clusterProjects : []),
     ...(hasOwnCluster && thirdParty ? [thirdPartyProject] : []),
   ],
 });

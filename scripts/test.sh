@@ -175,5 +175,5 @@ test_kubernetes() {
     E2E_BINARY=$(cd "${CARGO_TARGET_DIR:-target}" && pwd)/debug/probescope
     export E2E_BINARY
   fi
-  run_tests --project=cluster "${@:2}"
+  run_tests --project=timed --project=cluster "${@:2}"
 }

@@ -42,15 +42,6 @@ export class Process {
     });
   }
 
-  /** Types `text` into its standard input. */
-  answer(text: string): void {
-    this.child.stdin.on("error", () => {}).end(text);
-  }
-
-  signal(name: NodeJS.Signals): void {
-    this.child.kill(name);
-  }
-
   async stop(): Promise<void> {
     this.child.kill("SIGTERM");
     const patience = setTimeout(() => this.child.kill("SIGKILL"), 3000);

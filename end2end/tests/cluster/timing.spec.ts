@@ -186,7 +186,7 @@ function observe(detail, folder, kubectl, get) {
   return { at, predicted, within, turned, hang, remove, deletion };
 }
 
-test("the kubelet starts, kills and stops containers when the model says @own-cluster", async ({
+test("the kubelet starts, kills and stops containers when the model says @timed @own-cluster", async ({
   dashboard,
   namespace,
   apply,
