@@ -1,6 +1,6 @@
 //! Every URL of the dashboard is built here, under the base path and for the cluster of the [`Site`].
 
-use health::trend::Range;
+use health::prometheus_history::Range;
 use health::view::Summary;
 use health::view::activity::ActivityQuery;
 use health::view::fleet::Query;
@@ -107,6 +107,10 @@ pub fn trial(key: &Key, container: &str, field: Field) -> String {
 }
 
 /// A GET of this URL only shows a button, and a POST runs the checks.
+pub fn checks(key: &Key, pod: &str) -> String {
+    workload_url(key, "/investigation", [("pod", pod.to_owned())])
+}
+
 pub fn investigation(key: &Key) -> String {
     workload_url(key, "/investigation", [])
 }

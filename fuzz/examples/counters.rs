@@ -2,7 +2,7 @@
 
 #![no_main]
 
-use health::history::counters::{Counts, parse};
+use health::record::counters::{Counts, parse};
 
 libfuzzer_sys::fuzz_target!(|input: (u32, u32, &str)| {
     let (passed, failed, text) = input;

@@ -7,27 +7,30 @@
 //!
 //! The modules are layers. Each imports only those before it in the code map of `docs/architecture.md`.
 
+pub mod activity;
 pub mod assess;
-pub mod deploy;
+pub mod diagnose;
 pub mod drill;
 pub mod edit;
 pub mod gitops;
-pub mod history;
+pub mod investigate;
 pub mod model;
+pub mod ownership;
 pub mod parse;
+pub mod patch;
+pub mod probe_check;
+pub mod prometheus_history;
+pub mod record;
 pub mod redact;
 pub mod rules;
+pub mod status;
 pub mod text;
 pub mod time;
 pub mod timing;
-pub mod trend;
-pub mod trial;
 pub mod view;
 
-pub use assess::causes::{Cause, Certainty, Diagnosis};
-pub use assess::state::{ProbeState, ProbeStatus};
-pub use assess::{Assessment, Evidence, Health, ObservedPod, assess};
-pub use history::History;
+pub use assess::{Assessment, assess};
+pub use diagnose::{Cause, Certainty, Diagnosis};
 pub use model::change::{Change, Changes};
 pub use model::command::ClusterFlags;
 pub use model::event::Event;
@@ -40,5 +43,9 @@ pub use model::service::Service;
 pub use model::setting::Setting;
 pub use model::template::{Container, Template};
 pub use model::workload::{Key, Workload};
+pub use record::memory::PodMemory;
+pub use record::{Evidence, ObservedPod};
+pub use status::Health;
+pub use status::probes::{ProbeState, ProbeStatus};
 pub use text::reader::Problem;
 pub use time::Time;

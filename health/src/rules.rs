@@ -3,12 +3,12 @@
 pub(crate) mod drain;
 mod finding;
 pub(crate) mod fix;
+mod input;
 #[cfg(test)]
 mod manual;
 mod policy;
 mod remarks;
 pub(crate) mod serving;
-mod subject;
 
 mod cannot_fail;
 mod command_not_split;
@@ -47,13 +47,13 @@ use std::cmp::Reverse;
 pub(crate) use self::finding::Findings;
 use self::finding::Hit;
 pub use self::finding::{Finding, Severity, Spot, Waived};
+pub(crate) use self::input::{DEFAULT_DEADLINE, same_check};
+pub use self::input::{Inputs, RuleInput};
 pub(crate) use self::loopback_host::host_that_is_the_node;
 pub use self::policy::{NamePattern, NamespacePolicy, Policy, PolicyWaiver, WorkloadPolicy};
 pub use self::remarks::{Remarks, Stray, Unknown};
 pub use self::secret_in_header::is_credential;
 pub use self::serving::{PortOwner, UnownedPort};
-pub(crate) use self::subject::{DEFAULT_DEADLINE, same_check};
-pub use self::subject::{Inputs, Subject};
 use crate::Changes;
 
 pub struct Rule {
@@ -69,7 +69,7 @@ pub struct Rule {
     /// An example of a pod spec, in YAML, that breaks the rule. `good` is an example that does not.
     pub bad: &'static str,
     pub good: &'static str,
-    check: fn(&Subject) -> Vec<Hit>,
+    check: fn(&RuleInput) -> Vec<Hit>,
 }
 
 /// The information that a rule needs besides the workload. Without it, the rule reports nothing.
@@ -125,7 +125,7 @@ pub fn rule(name: &str) -> Option<&'static Rule> {
     RULES.iter().find(|rule| rule.name == name)
 }
 
-pub fn check(subject: &Subject) -> Findings {
+pub fn check(subject: &RuleInput) -> Findings {
     let mut found = Findings::default();
     for rule in RULES {
         let waiver = subject.waivers.iter().find(|waiver| waiver.rule == rule.name && rule.needs != Needs::Policy);

@@ -45,6 +45,14 @@ impl Add<i64> for Time {
     }
 }
 
+impl Sub<i64> for Time {
+    type Output = Time;
+
+    fn sub(self, seconds: i64) -> Time {
+        Time(self.0.saturating_sub(seconds))
+    }
+}
+
 impl Sub for Time {
     type Output = i64;
 

@@ -10,6 +10,7 @@ mod timeline;
 
 pub use self::hang::{Hang, detection, hang, time_to_leave_service};
 pub(crate) use self::hook::sleep_of;
+pub(crate) use self::hook::sleep_seconds;
 pub use self::hook::{HookLength, hook_length};
 pub(crate) use self::hook_actions::{Action, hook_actions};
 pub use self::span::Span;

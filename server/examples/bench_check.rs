@@ -8,8 +8,8 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, ensure};
 use health::Time;
 use health::view::report::{Report, Scope};
-use probescope::export::Format;
 use probescope::manifest::{self, check::Checker};
+use probescope::report_formats::Format;
 use serde_json::Value;
 
 const ROUNDS: usize = 5;

@@ -3,13 +3,13 @@
 
 pub mod demo;
 pub mod files;
-pub(crate) mod kubernetes;
+pub mod kubernetes;
 
 use std::sync::Arc;
 use std::time::Duration;
 
 use async_trait::async_trait;
-use health::trial::{Answer, Call, Transport};
+use health::probe_check::{Answer, Call, Transport};
 use health::{Key, Kind};
 use k8s_openapi::api::core::v1::Event;
 use serde_json::Value;
@@ -152,19 +152,19 @@ pub struct LogTail {
 
 pub struct Attempt<'a> {
     pub(crate) namespace: &'a str,
-    pub(crate) pod: &'a str,
+    pub pod: &'a str,
     pub(crate) container: &'a str,
     /// The host that the kubelet would put in the Host header, without the port. No connection is made to it.
     pub(crate) host: &'a str,
-    pub(crate) call: &'a Call,
-    pub(crate) transport: Transport,
-    pub(crate) max_wait: Duration,
+    pub call: &'a Call,
+    pub transport: Transport,
+    pub max_wait: Duration,
 }
 
 pub struct Attempted {
-    pub(crate) answer: Answer,
+    pub answer: Answer,
     /// The duration of the attempt, without the time that it took to open a tunnel.
-    pub(crate) took: Duration,
+    pub took: Duration,
 }
 
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]

@@ -10,13 +10,14 @@ mod connections;
 mod context;
 mod editing;
 mod error;
-mod export;
 mod extract;
 mod guards;
 mod headers;
 mod investigation;
 pub(crate) mod operations;
 mod pages;
+mod patches;
+mod prometheus_history;
 mod receipt;
 mod recommendation;
 mod report;
@@ -24,8 +25,7 @@ mod review;
 mod revisions;
 pub(crate) mod sign_in;
 mod stream;
-mod trend;
-mod trying;
+mod try_probe;
 mod workload;
 
 use std::sync::Arc;
@@ -75,10 +75,10 @@ pub(crate) fn router(backends: Backends, Options { allowed_hosts, base_path, sto
         .route("/workloads/{namespace}/{kind}/{name}/edit", get(editing::open_one).post(editing::submit))
         .route("/workloads/{namespace}/{kind}/{name}/investigation", get(investigation::open).post(investigation::run))
         .route("/workloads/{namespace}/{kind}/{name}/logs", get(pages::logs))
-        .route("/workloads/{namespace}/{kind}/{name}/patch", get(export::page))
+        .route("/workloads/{namespace}/{kind}/{name}/patch", get(patches::page))
         .route("/workloads/{namespace}/{kind}/{name}/recommendation", get(recommendation::page))
         .route("/workloads/{namespace}/{kind}/{name}/settings/edit", get(editing::open_all).post(editing::submit))
-        .route("/workloads/{namespace}/{kind}/{name}/try", get(trying::open).post(trying::run))
+        .route("/workloads/{namespace}/{kind}/{name}/try", get(try_probe::open).post(try_probe::run))
         .route("/activity", get(activity::page))
         .route("/metrics", get(operations::metrics))
         .route("/report", get(report::page).post(comparison::page.layer(upload)))

@@ -9,21 +9,20 @@
 //! A row of a custom kind takes in the chains that are made from it, which are then no rows of their own.
 
 pub mod activity;
-mod departed;
+mod deleted_pods;
 mod events;
 mod gaps;
+mod investigations;
 mod last_wanted;
 mod links;
 mod local;
 mod namespace;
 mod nodes;
 mod objects;
-mod past;
 mod pod_names;
 mod recording;
 mod rows;
 mod slim_object;
-mod stops;
 pub mod store;
 mod templates;
 mod unpacked;
@@ -33,13 +32,15 @@ mod visible;
 mod watches;
 mod windows;
 
-use health::history::counters::{Reading, Scrape};
 use health::model::edit_record::ChangeRecord;
+use health::record::counters::{Reading, Scrape};
 use health::rules::Policy;
 use health::view::{ClusterStatus, Counters};
 use health::{ClusterFlags, Evidence, Key, Time};
 
 use self::activity::ActivityLog;
+use self::investigations::Investigations;
+pub(crate) use self::investigations::{KeptInvestigation, TemplateVersion};
 use self::local::LocalKey;
 use self::namespace::Namespace;
 pub use self::nodes::{Node, probed_nodes_of};
@@ -53,7 +54,7 @@ pub use self::visibility::{EVIDENCE, Resources, Visibility};
 pub(crate) use self::visible::VisibleIndex;
 pub use self::watches::{WatchState, WatchTarget, Watches};
 
-/// The index has four parts: watches, objects, rows and activity. Its own methods are those that need several parts.
+/// The index has five parts: watches, objects, rows, activity and investigations. Its own methods are those that need several parts.
 pub struct Index {
     /// The progress of each list and watch.
     pub watches: Watches,
@@ -63,6 +64,7 @@ pub struct Index {
     pub rows: Rows,
     /// What has happened to the workloads in the last day.
     pub(crate) activity: ActivityLog,
+    pub(crate) investigations: Investigations,
     pub(crate) counters: Counters,
     cluster: String,
     simulated: bool,
@@ -83,6 +85,7 @@ impl Index {
             objects: Objects::default(),
             rows: Rows::default(),
             activity: ActivityLog::default(),
+            investigations: Investigations::default(),
             counters: Counters::default(),
             cluster: cluster.to_owned(),
             simulated,
@@ -236,7 +239,7 @@ impl Index {
     }
 
     fn assess_row(&mut self, key: &Key, now: Time) {
-        self.objects.forget_departed(&key.namespace, now);
+        self.objects.expire_deleted_pods(&key.namespace, now);
         let watched_since = *self.activity.watched_since.get_or_insert(now);
         let mut episodes = self.activity.episodes_of(key);
         let row = self.evidence(key).zip(self.objects.namespace(&key.namespace)).map(|(evidence, namespace)| {
@@ -246,9 +249,11 @@ impl Index {
         if row.is_none() {
             episodes.end(now);
         }
+        let has_recovered = row.as_ref().is_none_or(|row| row.has_recovered);
+        self.investigations.drop_outdated(key, self.objects.workload(key).filter(|_| !has_recovered));
         // While the lists load, a part of a custom workload can be a row for a moment, and a row can lack its events.
         if !self.has_synced {
-            episodes.forget_glimpses();
+            episodes.forget_ended();
         }
         self.activity.put_episodes(key, row.as_ref().map(|row| row.source), episodes, now);
         self.rows.replace(key, row);
@@ -261,7 +266,12 @@ impl Index {
         evidence.cluster_flags = &self.cluster_flags;
         evidence.short_since = self.rows.get(key).and_then(|row| row.shortage.since());
         evidence.failing_since = self.activity.failing_since(key);
+        evidence.investigations = self.investigations.of(evidence.workload).flat_map(|kept| &kept.probes).collect();
         Some(evidence)
+    }
+
+    pub(crate) fn keep_investigation(&mut self, key: &Key, investigation: KeptInvestigation) {
+        self.investigations.keep(key, investigation).into_iter().for_each(|key| self.rows.mark_changed(key));
     }
 
     /// Returns the uid of every object that a row is made from.

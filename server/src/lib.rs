@@ -8,15 +8,15 @@
 //! The modules are layers. Each imports only those before it in the code map of `docs/architecture.md`.
 
 pub mod cli;
-pub(crate) mod clock;
+pub mod clock;
 pub mod cluster;
 pub(crate) mod counters;
-pub mod export;
 pub(crate) mod http;
 pub mod identity;
 pub mod index;
 pub mod manifest;
 pub(crate) mod prometheus;
+pub mod report_formats;
 pub mod repository;
 pub mod service;
 pub mod telemetry;

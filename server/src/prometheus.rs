@@ -11,8 +11,8 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
+use health::prometheus_history::{Answers, Line, Queries, Window};
 use health::text::promql::Matchers;
-use health::trend::{Answers, Line, Queries, Window};
 use reqwest::header::{ACCEPT, CONTENT_TYPE};
 use reqwest::{Certificate, Client, redirect};
 

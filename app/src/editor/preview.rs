@@ -1,6 +1,6 @@
 //! What the kubelet would do with the draft, beside what it does now. It is redrawn at each keystroke.
 
-use health::rules::{self, Subject};
+use health::rules::{self, RuleInput};
 use health::text::words;
 use health::timing::{self, Scenario, Timeline};
 use health::{Change, Container, Field};
@@ -17,7 +17,7 @@ pub const DEFAULT_START: i64 = 90;
 /// What is known of the workload besides the setting in the form.
 #[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
 pub struct Surroundings {
-    pub subject: Subject,
+    pub subject: RuleInput,
     /// What was measured on its pods, as sentences.
     pub observed: Vec<String>,
 }
@@ -32,7 +32,7 @@ pub(super) fn Preview(
 ) -> impl IntoView {
     let stored = StoredValue::new(surroundings.subject);
     // A draft that the cluster would refuse has no timing, so the last valid one stays.
-    let drafted = Memo::new(move |last: Option<&Subject>| {
+    let drafted = Memo::new(move |last: Option<&RuleInput>| {
         let changes = changes.read();
         if is_valid.get() {
             stored.read_value().with_changes(&changes)
@@ -44,7 +44,7 @@ pub(super) fn Preview(
     let main = Memo::new(move |_| {
         own_container.clone().unwrap_or_else(|| changes.read().iter().find_map(|change| change.container.clone()))
     });
-    let container = move |subject: &Subject| -> Option<Container> {
+    let container = move |subject: &RuleInput| -> Option<Container> {
         let name = main.get();
         let mut containers = subject.template.containers.iter();
         containers.find(|container| name.as_ref().is_none_or(|name| *name == container.name)).cloned()
@@ -76,7 +76,7 @@ pub(super) fn Preview(
     };
     let start = RwSignal::new(DEFAULT_START);
     let what_if = move || {
-        let simulate = |subject: &Subject| {
+        let simulate = |subject: &RuleInput| {
             container(subject).map(|container| timing::what_if_start_takes(&container, start.get()).timeline)
         };
         let (now, draft) = simulate(&stored.read_value()).zip(simulate(&drafted.read()))?;
@@ -165,7 +165,7 @@ fn LabelledTimeline<'a>(
 
 /// Lists the findings that the draft would have, and then those that it would fix.
 #[component]
-fn FindingChanges<'a>(stored: &'a Subject, drafted: &'a Subject) -> impl IntoView + use<> {
+fn FindingChanges<'a>(stored: &'a RuleInput, drafted: &'a RuleInput) -> impl IntoView + use<> {
     let before = rules::check(stored).findings;
     let after = rules::check(drafted).findings;
     let is_among = |list: &[rules::Finding], finding: &rules::Finding| list.iter().any(|other| other.is_like(finding));

@@ -1,10 +1,11 @@
 //! The card of one diagnosis, on a workload's page and in the result of an investigation.
 
-use health::assess::causes::Cure;
+use health::diagnose::Fix;
+use health::record::checks::Origin;
 use health::text::words;
 use health::view::review::Remedy;
 use health::view::{Access, Detail, markdown};
-use health::{Cause, Certainty, Diagnosis, Health, Time};
+use health::{Certainty, Diagnosis, Health, Time};
 use leptos::prelude::*;
 
 use super::credentials::CommandBlock;
@@ -48,7 +49,17 @@ pub(super) fn DiagnosisCard<'a>(
     });
     let rollback = diagnosis.rollback.as_ref().map(|command| view! { <CommandBlock command /> });
     let evidence = diagnosis.evidence.iter().map(|line| view! { <li>{line.clone()}</li> }).collect_view();
-    let id = format!("diagnosis-{}-{}", diagnosis.cause.slug(), diagnosis.container.as_deref().unwrap_or_default());
+    let investigated = diagnosis.investigated.as_ref().filter(|_| showing != Showing::Investigation).map(|origin| {
+        view! {
+            <p class="aside">
+                <Investigated origin now />
+                " "
+                <a href=links::checks(&detail.key, &origin.pod)>"See the checks"</a>
+            </p>
+        }
+    });
+    let names = [Some(diagnosis.cause.slug()), diagnosis.container.as_deref(), diagnosis.symptom.as_deref()];
+    let id = format!("diagnosis-{}", names.into_iter().flatten().collect::<Vec<_>>().join("-"));
     view! {
         <div id=id class=class>
             <header>
@@ -65,6 +76,7 @@ pub(super) fn DiagnosisCard<'a>(
             {advice}
             {countdown}
             {rollback}
+            {investigated}
             <details>
                 <summary>
                     "Evidence"
@@ -83,6 +95,18 @@ pub(super) fn DiagnosisCard<'a>(
 }
 
 #[component]
+pub(super) fn Investigated<'a>(origin: &'a Origin, now: Time) -> impl IntoView + use<> {
+    let by = origin.user.as_ref().map(|user| format!(" by {user}"));
+    view! {
+        {format!("Pod {} was investigated ", origin.pod)}
+        <Age at=origin.at now />
+        " ago"
+        {by}
+        "."
+    }
+}
+
+#[component]
 pub(super) fn CertaintyTag(certainty: Certainty) -> impl IntoView {
     let meaning = match certainty {
         Certainty::Possible => "There are several explanations.",
@@ -91,7 +115,7 @@ pub(super) fn CertaintyTag(certainty: Certainty) -> impl IntoView {
     };
     view! {
         <span class="tag certainty" title=meaning>
-            {certainty.slug()}
+            {certainty.label()}
         </span>
     }
 }
@@ -103,45 +127,35 @@ fn Actions<'a>(detail: &'a Detail, diagnosis: &'a Diagnosis, showing: Showing) -
         .clone()
         .filter(|_| showing == Showing::Cluster && (diagnosis.container.is_some() || diagnosis.probe.is_some()));
     // A guess should be checked before it is applied.
-    let investigates_first = pod.is_some() && diagnosis.probe.is_some() && diagnosis.certainty == Certainty::Possible;
+    let is_unchecked_guess = diagnosis.certainty == Certainty::Possible && diagnosis.investigated.is_none();
+    let investigates_first = pod.is_some() && diagnosis.probe.is_some() && is_unchecked_guess;
+    let text = if diagnosis.investigated.is_some() { "Investigate again" } else { "Investigate" };
     let investigate = pod.map(|pod| {
         view! {
             <form method="post" action=links::investigation(&detail.key) class="inline">
                 <input type="hidden" name="pod" value=pod />
-                <button class:primary=investigates_first>"Investigate"</button>
+                <button class:primary=investigates_first>{text}</button>
             </form>
         }
     });
     // A rollback to a working release is safer than a looser probe.
     let is_primary = !investigates_first && diagnosis.rollback.is_none();
-    let fix = diagnosis.cure.as_ref().map(|cure| view! { <FixOffer detail diagnosis cure is_primary /> });
+    let fix = diagnosis.fix.as_ref().map(|fix| view! { <FixOffer detail diagnosis fix is_primary /> });
     (investigate.is_some() || fix.is_some()).then(|| view! { <div class="cure">{investigate} {fix}</div> }.into_any())
 }
 
 #[component]
-fn FixOffer<'a>(
-    detail: &'a Detail,
-    diagnosis: &'a Diagnosis,
-    cure: &'a Cure,
-    is_primary: bool,
-) -> impl IntoView + use<> {
+fn FixOffer<'a>(detail: &'a Detail, diagnosis: &'a Diagnosis, fix: &'a Fix, is_primary: bool) -> impl IntoView + use<> {
     let key = &detail.key;
     let class = if is_primary { "primary" } else { "" };
-    // The page of a patch knows only the fixes that need no investigation.
-    let has_patch = detail
-        .diagnoses
-        .iter()
-        .any(|own| own.cause == diagnosis.cause && own.cure.as_ref().is_some_and(|own| own.changes == cure.changes));
     let button = if detail.access == Access::Edit {
-        let label = format!("Review fix: {}", cure.summary.replace('`', ""));
-        view! { <ReviewButton key changes=&cure.changes text="Review fix" label class /> }.into_any()
+        let label = format!("Review fix: {}", fix.summary.replace('`', ""));
+        view! { <ReviewButton key changes=&fix.changes text="Review fix" label class /> }.into_any()
     } else {
-        has_patch
-            .then(|| view! { <PatchLink key remedy=Remedy::cure(diagnosis) name=diagnosis.cause.slug() /> })
-            .into_any()
+        view! { <PatchLink key remedy=Remedy::cure(diagnosis) name=diagnosis.cause.slug() /> }.into_any()
     };
-    let proof = match diagnosis.pod.as_ref().filter(|_| cure.verified) {
-        Some(pod) if cure.changes.iter().all(health::Change::brings_tcp_check) => {
+    let proof = match diagnosis.investigated.as_ref().map(|origin| &origin.pod).filter(|_| fix.verified) {
+        Some(pod) if fix.changes.iter().all(health::Change::brings_tcp_check) => {
             view! { <span class="state calm">{format!("port is open on {pod}")}</span> }.into_any()
         }
         Some(pod) => view! { <span class="state good">{format!("verified on {pod}")}</span> }.into_any(),
@@ -149,7 +163,7 @@ fn FixOffer<'a>(
     };
     view! {
         <p>
-            <Prose text=&cure.summary />
+            <Prose text=&fix.summary />
             " "
             {proof}
         </p>
@@ -161,8 +175,7 @@ fn FixOffer<'a>(
 /// Links to the log from before the last exit, for the causes that the program's own output is likely to explain.
 #[component]
 fn LastLogLink<'a>(detail: &'a Detail, diagnosis: &'a Diagnosis) -> impl IntoView + use<> {
-    let causes = [Cause::ProcessExited, Cause::OutOfMemory, Cause::PoststartFailed, Cause::KilledWhileStarting];
-    let name = diagnosis.container.as_ref().filter(|_| causes.contains(&diagnosis.cause))?;
+    let name = diagnosis.container.as_ref().filter(|_| diagnosis.cause.traits().last_log_explains)?;
     let mut containers = detail
         .pods
         .iter()

@@ -1,13 +1,13 @@
 //! The page around the editor.
 
 use health::edit::{Draft, Sheet};
-use health::rules::Subject;
+use health::rules::RuleInput;
 use health::view::Detail;
 use health::{Key, ProbeKind, Problem, Setting, redact};
 use leptos::prelude::*;
 
 use super::parts::{RefusalAlert, SubpageHeading, capitalised};
-use super::trial::TrialSection;
+use super::try_probe::TrialSection;
 use super::workload::timing::{observed_latency, observed_start};
 use super::{Frame, Page, Tab, TrialPanel};
 use crate::editor::{Editor, Surroundings};
@@ -33,7 +33,7 @@ pub struct EditPage {
 
 impl EditPage {
     /// `workload` holds what the rules check and what was measured, if the workload can be read.
-    pub fn new(key: Key, (sheet, drafts): (Sheet, Vec<Draft>), workload: Option<(Subject, &Detail)>) -> Self {
+    pub fn new(key: Key, (sheet, drafts): (Sheet, Vec<Draft>), workload: Option<(RuleInput, &Detail)>) -> Self {
         let surroundings =
             workload.map(|(subject, detail)| Surroundings { subject, observed: observed(&sheet, detail) });
         Self {

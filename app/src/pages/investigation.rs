@@ -2,15 +2,15 @@
 
 use std::sync::Arc;
 
+use health::investigate::Step;
+use health::probe_check::{Outcome, Transport};
 use health::text::words;
-use health::trial::investigation::Step;
-use health::trial::{Outcome, Transport};
 use health::view::{Detail, Investigation, LogExcerpt};
-use health::{Key, Time};
+use health::{Field, Key, Setting, Time};
 use leptos::prelude::*;
 
 use super::badge::{Badge, Tone};
-use super::diagnosis::{DiagnosisCard, Showing};
+use super::diagnosis::{DiagnosisCard, Investigated, Showing};
 use super::parts::SubpageHeading;
 use super::{Frame, Page, in_scope};
 use crate::links;
@@ -22,10 +22,15 @@ const LOOPBACK_NOTE: &str =
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct InvestigationPage {
-    pub key: Key,
-    pub is_running: bool,
-    /// Whether a fix can hold a credential, because a setting of the workload does.
-    pub may_show_credentials: bool,
+    pub detail: Arc<Detail>,
+    pub stage: InvestigationStage,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum InvestigationStage {
+    /// It holds the last investigation, if one is kept.
+    Idle(Option<Investigation>),
+    Running,
 }
 
 /// A part of the page that is sent after its opening. The style sheet hides the progress once the result has arrived.
@@ -38,34 +43,39 @@ pub enum InvestigationPiece {
 
 impl Page for InvestigationPage {
     fn title(&self) -> String {
-        format!("Investigate {}", self.key.name)
+        format!("Investigate {}", self.detail.key.name)
     }
 
     fn may_stay_in_history(&self) -> bool {
-        !self.may_show_credentials
+        // A fix can hold a credential if a setting of the workload does.
+        let containers = self.detail.containers.iter();
+        let settings = containers.flat_map(|container| Field::OF_CONTAINER.map(|field| container.setting(field)));
+        !settings.flatten().any(Setting::holds_credential)
     }
 
     fn address(&self) -> Option<String> {
-        self.is_running.then(|| links::investigation(&self.key))
+        (self.stage == InvestigationStage::Running).then(|| links::investigation(&self.detail.key))
     }
 
-    fn content(&self, _: &Frame) -> AnyView {
-        let key = &self.key;
-        let body = if self.is_running {
-            view! {
+    fn content(&self, frame: &Frame) -> AnyView {
+        let key = &self.detail.key;
+        let body = match &self.stage {
+            InvestigationStage::Idle(Some(found)) => {
+                view! { <Outcomes found detail=&self.detail now=frame.now /> }.into_any()
+            }
+            InvestigationStage::Running => view! {
                 <p class="callout under-way" role="status">
                     <Badge tone=Tone::Pending label="investigating" />
                     " "
                     <a href=links::workload(key)>"Cancel"</a>
                 </p>
             }
-            .into_any()
-        } else {
-            view! {
+            .into_any(),
+            InvestigationStage::Idle(None) => view! {
                 <p>"An investigation sends a few requests to one failing pod, with your rights. It changes nothing."</p>
                 <Buttons key pod=None text="Investigate" />
             }
-            .into_any()
+            .into_any(),
         };
         view! {
             <SubpageHeading key title=self.title() />
@@ -128,10 +138,15 @@ fn Outcomes<'a>(found: &'a Investigation, detail: &'a Detail, now: Time) -> impl
         };
         view! { <p class="callout">{text}</p> }
     });
-    let pod = found.logs.first().map(|log| log.pod.clone());
+    let pod = found.investigated.as_ref().map(|origin| &origin.pod).or(found.logs.first().map(|log| &log.pod)).cloned();
+    let origin = found.investigated.as_ref().map(|origin| view! {
+        <p class="aside">
+            <Investigated origin now />
+        </p>
+    });
     view! {
         <div id="investigation">
-            {obstacles.collect_view()} {nothing} <div id="diagnoses" role="region" aria-label="Diagnoses">
+            {origin} {obstacles.collect_view()} {nothing} <div id="diagnoses" role="region" aria-label="Diagnoses">
                 {cards.collect_view()}
             </div> <div class="checks-and-logs">
                 <Checks steps=&sent />

@@ -5,6 +5,7 @@ mod container;
 mod diagnoses;
 mod findings;
 mod handler;
+mod history_tab;
 mod lives;
 mod pods;
 mod receipt;
@@ -14,22 +15,21 @@ mod stops;
 mod tabs;
 mod timeline;
 pub(super) mod timing;
-mod trend;
 
 use std::sync::Arc;
 
-use health::assess::rollout::Stage;
+use health::status::rollout::Stage;
 use health::view::{Access, Detail};
 use health::{Key, Time};
 use leptos::prelude::*;
 
 use self::diagnoses::{Diagnoses, RevertedEdits};
+pub use self::history_tab::TrendState;
 use self::receipt::ReceiptCallout;
 pub use self::receipt::ShownReceipt;
 use self::rollout::RolloutProgress;
 pub use self::tabs::{Tab, TabContent};
 use self::tabs::{TabBar, TabBody};
-pub use self::trend::TrendState;
 use super::badge::HealthBadge;
 use super::credentials::RevealSwitch;
 use super::parts::{Age, ready_count};

@@ -9,6 +9,7 @@ mod events;
 pub(crate) mod examples;
 mod lives;
 mod properties;
+mod scenes;
 mod silence;
 mod states;
 mod stops;

@@ -1,7 +1,7 @@
 //! Decides whether a workload can spare a pod, and which one.
 
-use crate::assess::rollout::{self, Stage};
-use crate::{Assessment, Cause, ClusterFlags, Evidence, Health, Key, Kind, Pod};
+use crate::status::rollout::{self, Stage};
+use crate::{Assessment, ClusterFlags, Evidence, Health, Key, Kind, Pod};
 
 /// The reason why a drill must not begin.
 #[derive(Clone, Debug, Eq, PartialEq, thiserror::Error)]
@@ -39,8 +39,7 @@ pub fn choose_pod<'a>(evidence: &Evidence<'a>, assessment: &Assessment) -> Resul
     let pods = || evidence.pods().iter().map(|observed| observed.pod);
     let progress = rollout::progress(evidence);
     // A drill is the way to look into a bad stop, so those causes are no obstacle.
-    let is_about_stops = |cause| matches!(cause, Cause::KilledOnStop | Cause::PrestopFailed);
-    let problem = assessment.diagnoses.iter().find(|found| !is_about_stops(found.cause));
+    let problem = assessment.diagnoses.iter().find(|found| !found.cause.traits().is_about_past_stop);
     let oldest = pods().filter(|pod| pod.is_serving()).min_by_key(|pod| (pod.created, &pod.name));
     let stopping = pods().find(|pod| pod.deletion_deadline.is_some() && !pod.is_finished());
     if evidence.pods.is_none() {

@@ -2,9 +2,9 @@
 
 use serde::Serialize;
 
-use crate::assess::stops::{ContainerStop, Ending};
 use crate::model::event::Signal;
-use crate::rules::{Subject, drain};
+use crate::record::stops::{ContainerStop, Ending};
+use crate::rules::{RuleInput, drain};
 use crate::timing::{HookLength, hook_length};
 use crate::{Evidence, Field, Pod, Time};
 
@@ -87,7 +87,7 @@ impl Fault {
 
 impl Record {
     /// Begins the record of a drill that evicts `pod` at the cluster's time `now`.
-    pub fn new(evidence: &Evidence<'_>, subject: &Subject, pod: &Pod, now: Time) -> Record {
+    pub fn new(evidence: &Evidence<'_>, subject: &RuleInput, pod: &Pod, now: Time) -> Record {
         // Requests begin to fail when the first of the containers that they need has stopped.
         let first_to_stop = drain::serving(subject).into_iter().min_by_key(|container| drain::current(container));
         let name = first_to_stop.map(|container| container.name.clone()).unwrap_or_default();
@@ -119,7 +119,8 @@ impl Record {
             self.kubelet_began.get_or_insert(at);
         }
         if evicted.is_none() && self.gone.is_none() {
-            let stop = evidence.stops.iter().rfind(|stop| stop.pod == self.pod && stop.began + 2 >= self.evicted);
+            let stop =
+                evidence.stops().into_iter().rfind(|stop| stop.pod == self.pod && stop.began + 2 >= self.evicted);
             let stop = stop.and_then(|stop| stop.containers.iter().find(|stop| stop.name == self.container));
             self.gone = Some((at, stop.cloned()));
         }

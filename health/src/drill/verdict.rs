@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::{Fault, Record, Request, Route};
 use crate::rules::serving::Serving;
-use crate::rules::{Subject, drain, fix};
+use crate::rules::{RuleInput, drain, fix};
 use crate::text::words;
 use crate::{Change, Container, ProbeKind};
 
@@ -51,7 +51,7 @@ struct Blame<'a> {
     unexplained: usize,
 }
 
-pub fn judge(record: &Record, subject: &Subject, route: &Route) -> Verdict {
+pub fn judge(record: &Record, subject: &RuleInput, route: &Route) -> Verdict {
     let mut failed: Vec<Failure<'_>> = record.failures().collect();
     failed.sort_by(|(one, _), (other, _)| one.sent_at.total_cmp(&other.sent_at));
     let counts = format!("{} of {} failed", failed.len(), words::count(record.requests.len() as i64, "request"));
@@ -115,7 +115,7 @@ pub fn judge(record: &Record, subject: &Subject, route: &Route) -> Verdict {
 }
 
 /// Names a serving container whose pod is marked ready without a check of it.
-fn without_readiness(subject: &Subject) -> Option<String> {
+fn without_readiness(subject: &RuleInput) -> Option<String> {
     let is_checked = |container: &Container| {
         [ProbeKind::Readiness, ProbeKind::Startup].iter().any(|kind| container.probe(*kind).is_some())
     };
@@ -166,7 +166,7 @@ fn blame<'a>(record: &Record, failed: &'a [Failure<'a>], drain: i64, is_unprobed
     blame
 }
 
-fn add_fix(verdict: &mut Verdict, subject: &Subject, last_failure: f64, drain: i64) {
+fn add_fix(verdict: &mut Verdict, subject: &RuleInput, last_failure: f64, drain: i64) {
     let with_margin = last_failure + (last_failure / 2.0).max(MIN_MARGIN_SECONDS);
     let seconds = (with_margin.ceil() as i64).max(drain::IN_CLUSTER).max(drain.saturating_add(1));
     let sleep = words::seconds(seconds);

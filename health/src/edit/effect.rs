@@ -2,8 +2,8 @@
 
 use serde::Serialize;
 
-use crate::assess::rollout::{self, Stuck, ordinal};
 use crate::model::workload::Strategy;
+use crate::status::rollout::{self, Stuck, ordinal};
 use crate::text::words;
 use crate::{Change, Evidence, Field, ObservedPod};
 

@@ -69,7 +69,7 @@ fn check(workload: &Workload, limits: &Limits, changes: &[&Change]) -> Result<()
     let grace =
         new_grace.map_or(workload.template.grace_seconds(), |change| change.to.as_i64().unwrap_or(DEFAULT_GRACE));
     for change in changes {
-        if is_istio_relay(&change.to) {
+        if crate::model::proxy::is_rewritten_by_mesh(&change.to) {
             let message = "This is the address of Istio's relay, which Istio puts into each pod by itself. \
                            Give the container's own path and port.";
             return Err(change.invalid("httpGet.path", message));
@@ -107,11 +107,6 @@ fn lacks_os_for_signal(object: &Value, workload: &Workload, change: &Change, pla
         && !change.to.is_null()
         && workload.source().kind.facts().custom.is_some()
         && pod_spec.is_none_or(|spec| object.pointer(&format!("{spec}/os/name")).is_none())
-}
-
-fn is_istio_relay(setting: &Value) -> bool {
-    let path = setting["httpGet"]["path"].as_str().unwrap_or_default();
-    setting["httpGet"]["port"] == 15020 && (path.starts_with("/app-health/") || path.starts_with("/app-lifecycle/"))
 }
 
 fn operations(object: &Value, workload: &Workload, changes: &[(&Change, Place)]) -> Vec<Operation> {

@@ -12,11 +12,11 @@ mod unchecked;
 use serde::Serialize;
 
 pub use self::endpoints::Endpoints;
-use crate::assess::causes::Cure;
-use crate::history::Latency;
+use crate::diagnose::Fix;
 use crate::model::handler::TCP_CAVEAT;
+use crate::record::memory::Latency;
 use crate::rules::serving::Serving;
-use crate::rules::{self, Finding, Subject, UnownedPort, fix, same_check};
+use crate::rules::{self, Finding, RuleInput, UnownedPort, fix, same_check};
 use crate::{Assessment, Change, Diagnosis, Evidence, Field, Handler, Probe, ProbeKind, ProbeState};
 
 /// No workload needs this many steps for each container. The limit only guards against two fixes that undo each other.
@@ -103,11 +103,11 @@ impl Measurements {
         found
     }
 
-    fn has_passed(&self, subject: &Subject, change: &Change, check: &Handler) -> bool {
+    fn has_passed(&self, subject: &RuleInput, change: &Change, check: &Handler) -> bool {
         let Some(container) = change.container.as_deref().and_then(|name| subject.template.container(name)) else {
             return false;
         };
-        let verified = self.diagnoses.iter().filter_map(|found| found.cure.as_ref()).filter(|cure| cure.verified);
+        let verified = self.diagnoses.iter().filter_map(|found| found.fix.as_ref()).filter(|cure| cure.verified);
         let of_fixes = verified.flat_map(|cure| &cure.changes).filter(|fixed| fixed.container == change.container);
         let of_kubelet = self.passing.iter().filter(|(name, _)| *name == container.name);
         let found = self.endpoints.iter().filter(|found| found.container == container.name);
@@ -120,17 +120,17 @@ impl Measurements {
 }
 
 impl Recommendation {
-    pub fn new(stored: &Subject, measured: &Measurements) -> Recommendation {
+    pub fn new(stored: &RuleInput, measured: &Measurements) -> Recommendation {
         if let Some(reason) = stored.kind.facts().immutable {
             return Recommendation { notes: vec![reason.to_owned()], ..Recommendation::default() };
         }
         let mut made = Recommendation::default();
         let mut subject = stored.clone();
         for diagnosis in &measured.diagnoses {
-            let is_free = |cure: &&Cure| cure.changes.iter().all(|change| made.change_of(change).is_none());
-            match diagnosis.cure.as_ref().filter(is_free) {
+            let is_free = |cure: &&Fix| cure.changes.iter().all(|change| made.change_of(change).is_none());
+            match diagnosis.fix.as_ref().filter(is_free) {
                 Some(cure) => made.take(&mut subject, steps::of_cure(diagnosis, cure)),
-                None if diagnosis.cure.is_some() => {}
+                None if diagnosis.fix.is_some() => {}
                 None => made.notes.push(format!("These settings do not fix this problem: {}.", diagnosis.title)),
             }
         }
@@ -166,7 +166,7 @@ impl Recommendation {
         self.changes.iter().position(|known| known.is_same_setting(setting))
     }
 
-    fn take(&mut self, subject: &mut Subject, Step { changes, text, basis }: Step) {
+    fn take(&mut self, subject: &mut RuleInput, Step { changes, text, basis }: Step) {
         *subject = subject.with_changes(&changes);
         for change in changes {
             let container = change.container.clone();
@@ -181,7 +181,7 @@ impl Recommendation {
         }
     }
 
-    fn mark_new_checks(&mut self, stored: &Subject, measured: &Measurements) {
+    fn mark_new_checks(&mut self, stored: &RuleInput, measured: &Measurements) {
         let changes = &self.changes;
         self.reasons.retain_mut(|reason| {
             let is_own = |change: &&Change| change.field == reason.field && change.container == reason.container;
@@ -200,7 +200,7 @@ fn new_check(change: &Change) -> Option<Handler> {
 }
 
 /// Returns whether an edit would accept `steps`, and a later step can fix each finding that they bring.
-fn is_safe(subject: &Subject, before: &[Finding], steps: &[Step]) -> bool {
+fn is_safe(subject: &RuleInput, before: &[Finding], steps: &[Step]) -> bool {
     let changes: &Vec<Change> = &steps.iter().flat_map(|step| step.changes.iter().cloned()).collect();
     let is_fine = |finding: &Finding| finding.fix.is_some() || before.iter().any(|known| known.is_like(finding));
     fix::can_apply(subject, changes) && rules::check(&subject.with_changes(changes)).findings.iter().all(is_fine)

@@ -4,6 +4,7 @@ use serde_json::{Map, Value, json};
 
 use super::handler::HANDLER_KEYS;
 use crate::Timing;
+use crate::text::words;
 
 #[derive(Clone, Debug, Eq, PartialEq)]
 pub(crate) enum Amendment {
@@ -26,6 +27,20 @@ impl Amendment {
     /// Returns the header with the host name that a list of allowed hosts most often has.
     pub(crate) fn localhost() -> Amendment {
         Amendment::Header { name: "Host", value: "localhost".to_owned() }
+    }
+
+    /// Returns a phrase such as ``port 9090 and the path `/livez` ``.
+    pub(crate) fn describe(amendments: &[Amendment]) -> String {
+        words::list(amendments.iter().map(|amendment| match amendment {
+            Amendment::Port(port) => format!("port {port}"),
+            Amendment::Path(path) => format!("the path {}", words::code(path)),
+            Amendment::Scheme { https } => if *https { "HTTPS" } else { "plain HTTP" }.to_owned(),
+            Amendment::Header { name, value } => format!("the header {}", words::code(&format!("{name}: {value}"))),
+            Amendment::Timeout(seconds) => format!("a timeout of {}", words::seconds(*seconds)),
+            Amendment::ToHttp { port, path } => format!("{} on port {port}", words::code(&format!("GET {path}"))),
+            Amendment::ToGrpc(port) => format!("gRPC on port {port}"),
+            Amendment::ToTcp(port) => format!("a TCP check of port {port}"),
+        }))
     }
 
     /// Changes the stored JSON of a probe, so that its other fields survive. It does nothing where it does not apply.

@@ -142,3 +142,9 @@ pub(crate) fn is_auxiliary_port(name: &str) -> bool {
     const PARTS: [&str; 8] = ["metric", "exporter", "prometheus", "telemetry", "debug", "pprof", "jmx", "jdwp"];
     PARTS.iter().any(|part| name.contains(part)) || words(name).any(|word| ["prom", "stats"].contains(&word))
 }
+
+/// Returns whether a port's name says that it is for operators or tools, and not for the application's clients.
+pub(crate) fn is_side_port(name: &str) -> bool {
+    const PARTS: [&str; 8] = ["admin", "manage", "mgmt", "actuator", "monitor", "health", "probe", "internal"];
+    is_auxiliary_port(name) || PARTS.iter().any(|part| name.contains(part)) || words(name).any(|word| word == "ops")
+}

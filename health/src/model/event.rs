@@ -65,6 +65,15 @@ impl Event {
             || container.is_some_and(|container| container.setting(Field::PostStart).is_some())
     }
 
+    pub(crate) fn says(&self, phrases: &[&str]) -> bool {
+        phrases.iter().any(|phrase| self.text.contains(phrase))
+    }
+
+    /// Returns whether the failed request was for an HTTPS URL, which may be where a redirect has led.
+    pub(crate) fn is_about_https_url(&self) -> bool {
+        self.text.starts_with("Get \"https://")
+    }
+
     /// Returns a few words that say what happened.
     pub(crate) fn heading(&self) -> String {
         match self.signal {
@@ -77,7 +86,7 @@ impl Event {
     /// Returns whether there are too few failures for the event's time span, which means that other results came
     /// between.
     pub(crate) fn has_gaps(&self, probe: &Probe) -> bool {
-        let step = if self.text.contains("time") || self.text.contains("deadline") { probe.timeout } else { 0 };
+        let step = if self.says(&["time", "deadline"]) { probe.timeout } else { 0 };
         let in_a_row = i64::from(self.count).saturating_mul(probe.period.max(step));
         self.last - self.first > in_a_row.saturating_add(in_a_row / 10).saturating_add(1)
     }

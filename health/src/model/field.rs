@@ -47,6 +47,12 @@ impl Field {
     }
 
     /// Returns the name of the field for use inside a sentence.
+    /// Returns a phrase such as `liveness and readiness probes`.
+    pub(crate) fn list_probes(fields: &[Field]) -> String {
+        let kinds = crate::text::words::list(fields.iter().map(|field| field.label().trim_end_matches(" probe")));
+        format!("{kinds} {}", if fields.len() > 1 { "probes" } else { "probe" })
+    }
+
     pub const fn label(self) -> &'static str {
         match self {
             Field::StartupProbe => "startup probe",

@@ -8,6 +8,9 @@ use serde::{Deserialize, Serialize};
 use crate::model::workload::Owner;
 use crate::{Container, Template, Time};
 
+/// The kubelet waits at most five minutes before a restart, and the start itself takes some time.
+pub const LONGEST_BACK_OFF: i64 = 330;
+
 /// The serialized form of a pod only keeps it small in memory. It leaves out the template, which pods share,
 /// and the name, under which the pod is stored.
 #[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
@@ -169,6 +172,14 @@ impl Pod {
 }
 
 impl Exit {
+    pub(crate) const SIGKILL: i32 = 137;
+    const SIGTERM: i32 = 143;
+
+    /// Returns whether a process with this exit code was ended by one of the signals that the kubelet sends.
+    pub(crate) fn is_signal(code: i32) -> bool {
+        [Exit::SIGKILL, Exit::SIGTERM].contains(&code)
+    }
+
     /// Returns how long the container ran, in seconds.
     pub(crate) fn length(&self) -> Option<i64> {
         // A container that never ran is reported with a start time in 1970.

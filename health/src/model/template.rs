@@ -6,13 +6,16 @@ use serde_json::Value;
 use crate::model::amendment::Amendment;
 use crate::model::app_protocol;
 use crate::model::handler::Http;
-use crate::model::launch::Launch;
+use crate::model::launch::FirstProcess;
+use crate::model::proxy::Relay;
 use crate::model::restart::Restart;
 use crate::model::variable::Variable;
 use crate::text::credentials::EnvHashes;
 use crate::{Field, Handler, Port, Probe, ProbeKind, Setting};
 
 pub const DEFAULT_GRACE: i64 = 30;
+/// Without a startup probe, a pod has this long after its readiness delay to become ready.
+pub(crate) const START_UP_ALLOWANCE: i64 = 60;
 
 #[derive(Clone, Debug, Default, Deserialize, Eq, Hash, PartialEq, Serialize)]
 pub struct Template {
@@ -45,7 +48,7 @@ pub struct Container {
     /// Whether the container's command line has [`crate::model::operator::PROBE_FLAG`].
     pub has_probe_flag: bool,
     #[serde(skip)]
-    pub launch: Launch,
+    pub first_process: FirstProcess,
     /// The container's settings, in the order of [`Field::OF_CONTAINER`].
     pub settings: [Option<Setting>; 6],
     /// The defaults that the owner injects for settings that are absent.
@@ -62,33 +65,6 @@ pub struct Container {
     pub has_unknown_ports: bool,
     /// What is known of the variables that the exec probes and hooks refer to as `$(NAME)`.
     pub variables: Box<[Variable]>,
-}
-
-/// A proxy in the pod that the kubelet probes instead of the container.
-#[derive(Clone, Copy, Debug, Deserialize, Eq, Hash, PartialEq, Serialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
-#[serde(rename_all = "kebab-case")]
-pub enum Relay {
-    Istio,
-    QueueProxy,
-}
-
-impl Relay {
-    pub(crate) const ALL: [Relay; 2] = [Relay::Istio, Relay::QueueProxy];
-
-    pub const fn name(self) -> &'static str {
-        match self {
-            Relay::Istio => "Istio",
-            Relay::QueueProxy => "Knative",
-        }
-    }
-
-    pub const fn container(self) -> &'static str {
-        match self {
-            Relay::Istio => "istio-proxy",
-            Relay::QueueProxy => "queue-proxy",
-        }
-    }
 }
 
 #[derive(Clone, Debug, Deserialize, Eq, Hash, PartialEq, Serialize)]
@@ -148,14 +124,6 @@ impl Template {
         Field::OF_CONTAINER.into_iter().filter(|field| field.has_handler()).filter(lacking).collect()
     }
 
-    /// Returns the containers whose readiness Knative's proxy reports as one result, if there are several.
-    pub(crate) fn sharing_readiness(&self) -> Vec<&Container> {
-        let is_relayed = |container: &&Container| container.relay(Field::ReadinessProbe) == Some(Relay::QueueProxy);
-        Some(self.containers.iter().filter(is_relayed).collect::<Vec<_>>())
-            .filter(|all| all.len() > 1)
-            .unwrap_or_default()
-    }
-
     /// Returns whether a readiness gate shows that a load balancer of AWS or Google Cloud sends requests to the pod.
     pub(crate) fn has_balancer_gate(&self) -> bool {
         let is_balancers =
@@ -202,6 +170,26 @@ impl Container {
         declared.filter_map(|declared| declared.name.as_deref()).any(app_protocol::is_auxiliary_port)
     }
 
+    /// Returns whether the name of `port` says that it is not for the application's own traffic. Such a port often opens
+    /// long before the application is ready.
+    pub(crate) fn is_side_port(&self, port: u16) -> bool {
+        let declared = self.ports.iter().filter(|declared| declared.number == port);
+        declared.filter_map(|declared| declared.name.as_deref()).any(app_protocol::is_side_port)
+    }
+
+    /// Returns how long the container may take to become ready after it starts. `started` is whether its startup probe
+    /// has passed.
+    pub(crate) fn start_allowance(&self, started: bool) -> i64 {
+        let readiness = self.probe(ProbeKind::Readiness);
+        let Some(startup) = self.probe(ProbeKind::Startup) else {
+            return readiness.map_or(0, |probe| probe.delay) + START_UP_ALLOWANCE;
+        };
+        let budget = startup.delay.saturating_add(startup.period.saturating_mul(startup.failures));
+        // Even with a short startup budget, the readiness probe is not blamed before its first check.
+        let first_result = readiness.filter(|_| started).map(|probe| probe.delay + probe.longest_span(probe.successes));
+        first_result.map_or(budget, |first_result| budget.max(first_result))
+    }
+
     pub fn setting(&self, field: Field) -> Option<&Setting> {
         self.settings[Field::OF_CONTAINER.iter().position(|&known| known == field)?].as_ref()
     }
@@ -227,18 +215,6 @@ impl Container {
 
     pub(crate) fn has_tcp_probe(&self, kind: ProbeKind) -> bool {
         self.probe(kind).is_some_and(|probe| matches!(probe.handler, Handler::Tcp { .. }))
-    }
-
-    pub(crate) fn relay(&self, field: Field) -> Option<Relay> {
-        self.relays.iter().find(|(held, _)| *held == field).map(|(_, relay)| *relay)
-    }
-
-    /// Returns the container name under which the kubelet reports on this probe.
-    pub(crate) fn reporter(&self, kind: ProbeKind) -> &str {
-        match self.relay(kind.field()) {
-            Some(relay @ Relay::QueueProxy) => relay.container(),
-            _ => &self.name,
-        }
     }
 
     pub fn resolve(&self, port: &Port) -> Option<u16> {

@@ -6,7 +6,7 @@ use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
 use super::{from_json, or_default};
-use crate::model::template::Relay;
+use crate::model::proxy::Relay;
 use crate::{Container, Field, Handler, Port, Setting, Template};
 
 pub(super) const ISTIO_ORIGINALS: &str = "ISTIO_KUBE_APP_PROBERS";

@@ -154,7 +154,7 @@ impl From<PodSpec> for Template {
         let mut containers: Vec<Container> = ordinary.chain(sidecars).collect();
         // Only a process with the id 1 ignores a signal that it does not handle.
         if spec.host_pid == Some(true) || spec.share_process_namespace == Some(true) {
-            containers.iter_mut().for_each(|container| container.launch.first_process = FirstProcess::Unknown);
+            containers.iter_mut().for_each(|container| container.first_process = FirstProcess::Unknown);
         }
         Template {
             containers,
@@ -190,7 +190,7 @@ impl WireContainer {
 
     pub(crate) fn slim(self, position: usize, sidecar: bool) -> Container {
         let [command, args] = self.command_line();
-        let launch = launch::read(command, args);
+        let first_process = launch::first_process(command, args);
         let has_probe_flag = command.contains(operator::PROBE_FLAG) || args.contains(operator::PROBE_FLAG);
         let (ports, non_tcp_ports): (Vec<_>, Vec<_>) =
             self.ports.into_iter().filter_map(WirePort::slim).partition(|port| port.protocol == Protocol::Tcp);
@@ -214,7 +214,7 @@ impl WireContainer {
             cpu_limit: quantity(self.resources.limits.cpu),
             memory_limit: quantity(self.resources.limits.memory),
             has_probe_flag,
-            launch,
+            first_process,
             settings: [
                 self.startup_probe,
                 self.liveness_probe,

@@ -1,4 +1,4 @@
-use super::{Hit, Needs, Rule, Severity, Subject};
+use super::{Hit, Needs, Rule, RuleInput, Severity};
 use crate::text::shell::{self, Script, ShellOperator, Step};
 use crate::{Field, Handler};
 
@@ -34,7 +34,7 @@ const REDIS_CLIENTS: [&str; 3] = ["redis-cli", "valkey-cli", "keydb-cli"];
 /// Each of these commands can end a script before its last step.
 const ENDING_WORDS: [&str; 6] = ["exit", "exec", "return", "source", ".", "kill"];
 
-fn check(subject: &Subject) -> Vec<Hit> {
+fn check(subject: &RuleInput) -> Vec<Hit> {
     let hits = subject.probes().filter_map(|(container, field, probe)| {
         let Handler::Exec { command } = &probe.handler else { return None };
         let script = Script::read(command)?;

@@ -1,4 +1,4 @@
-use super::{Hit, Needs, Rule, Severity, Subject, fix};
+use super::{Hit, Needs, Rule, RuleInput, Severity, fix};
 use crate::{Container, Field, Handler};
 
 pub(crate) const RULE: Rule = Rule {
@@ -32,7 +32,7 @@ containers:
 
 const SHELL_SYNTAX: &str = "|&;<>()$`*?[~#\\\n";
 
-fn check(subject: &Subject) -> Vec<Hit> {
+fn check(subject: &RuleInput) -> Vec<Hit> {
     subject.handlers().filter_map(|(container, field, handler)| inspect(container, field, handler)).collect()
 }
 

@@ -1,6 +1,6 @@
 use serde_json::Value;
 
-use super::{Hit, Needs, Rule, Severity, Subject, fix};
+use super::{Hit, Needs, Rule, RuleInput, Severity, fix};
 use crate::text::words::seconds;
 use crate::timing::kill_window;
 use crate::{Field, ProbeKind, Timing};
@@ -38,7 +38,7 @@ containers:
 
 const LONG_DELAY: i64 = 30;
 
-fn check(subject: &Subject) -> Vec<Hit> {
+fn check(subject: &RuleInput) -> Vec<Hit> {
     subject
         .liveness_probes()
         .filter(|(container, probe)| probe.delay >= LONG_DELAY && container.probe(ProbeKind::Startup).is_none())

@@ -4,8 +4,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::serving::Serving;
-use super::{Hit, Subject, fix};
-use crate::model::mesh::Mesh;
+use super::{Hit, RuleInput, fix};
+use crate::model::proxy::Mesh;
 use crate::model::workload::Manager;
 use crate::text::shell::{self, ShellOperator};
 use crate::text::words;
@@ -21,7 +21,7 @@ pub(super) const BEHIND_BALANCER: i64 = 25;
 const MIN_EXIT_SECONDS: i64 = 5;
 
 /// Returns the drain that the way to the pods needs, in seconds.
-pub(super) fn needed(subject: &Subject) -> i64 {
+pub(super) fn needed(subject: &RuleInput) -> i64 {
     if subject.has_external_balancer { BEHIND_BALANCER } else { IN_CLUSTER }
 }
 
@@ -58,12 +58,12 @@ impl ProxyExit {
 }
 
 /// Returns the containers that need a drain. The list is empty if they are not known.
-pub(crate) fn serving(subject: &Subject) -> Vec<&Container> {
+pub(crate) fn serving(subject: &RuleInput) -> Vec<&Container> {
     Serving::of(subject).on_request_path().unwrap_or_default()
 }
 
 /// Says what must be done before a sleep of `seconds` can help, if a mesh proxy would exit during it.
-pub(crate) fn proxy_advice(subject: &Subject, seconds: i64) -> Option<String> {
+pub(crate) fn proxy_advice(subject: &RuleInput, seconds: i64) -> Option<String> {
     subject.proxy_exit.as_ref()?.advice(seconds)
 }
 
@@ -85,7 +85,7 @@ fn of_hook(hook: Option<&Setting>) -> i64 {
 
 /// Returns the changes that give each of `containers` a drain of `seconds`. The grace period grows by as much, and by
 /// more if the measured stops need that. There are none if a hook cannot sleep first, or if the sleep cannot work.
-pub(crate) fn lengthen(subject: &Subject, containers: &[&Container], seconds: i64) -> Vec<Change> {
+pub(crate) fn lengthen(subject: &RuleInput, containers: &[&Container], seconds: i64) -> Vec<Change> {
     if proxy_advice(subject, seconds).is_some() {
         return Vec::new();
     }
@@ -108,7 +108,7 @@ pub(crate) fn lengthen(subject: &Subject, containers: &[&Container], seconds: i6
 
 /// Returns a hit on the hook of `container`, whose fix gives `containers` a drain of `seconds`.
 pub(super) fn hit(
-    subject: &Subject,
+    subject: &RuleInput,
     container: &Container,
     problem: &str,
     containers: &[&Container],
@@ -124,7 +124,7 @@ pub(crate) fn time_to_exit(took: i64) -> i64 {
 }
 
 /// The type of the handler stays the same, because Helm 3 cannot deploy over another.
-fn longer_hook(subject: &Subject, container: &Container, seconds: i64) -> Option<Value> {
+fn longer_hook(subject: &RuleInput, container: &Container, seconds: i64) -> Option<Value> {
     match container.setting(Field::PreStop).map(Setting::handler) {
         None => {
             // Helm 3 would keep a new hook and restore the grace period, and the API server refuses a longer sleep.

@@ -1,4 +1,4 @@
-use super::{Hit, Needs, Rule, Severity, Subject, fix};
+use super::{Hit, Needs, Rule, RuleInput, Severity, fix};
 use crate::{Handler, Timing};
 
 pub(crate) const RULE: Rule = Rule {
@@ -28,7 +28,7 @@ containers:
 
 const ROOMY_TIMEOUT: i64 = 5;
 
-fn check(subject: &Subject) -> Vec<Hit> {
+fn check(subject: &RuleInput) -> Vec<Hit> {
     subject
         .probes()
         .filter(|(_, _, probe)| {

@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value};
 
-use super::Subject;
+use super::RuleInput;
 use crate::model::handler::handler_keys;
 use crate::model::template::DEFAULT_GRACE;
 use crate::{Change, Container, Field, Probe, Setting, Timing};
@@ -11,7 +11,7 @@ use crate::{Change, Container, Field, Probe, Setting, Timing};
 const DEADLINE_MARGIN: i64 = 120;
 
 /// Returns whether an edit would accept `changes`.
-pub(crate) fn can_apply(subject: &Subject, changes: &[Change]) -> bool {
+pub(crate) fn can_apply(subject: &RuleInput, changes: &[Change]) -> bool {
     let new_grace = changes.iter().find(|change| change.field == Field::Grace);
     let grace =
         new_grace.map_or(subject.template.grace_seconds(), |change| change.to.as_i64().unwrap_or(DEFAULT_GRACE));
@@ -41,13 +41,13 @@ pub(crate) fn set_timing(container: &Container, field: Field, timing: Timing, nu
     set(container, field, "", timing.key(), number.into())
 }
 
-pub(crate) fn set_grace(subject: &Subject, seconds: i64) -> Change {
+pub(crate) fn set_grace(subject: &RuleInput, seconds: i64) -> Change {
     let from = Setting::value_of(subject.template.grace.as_ref());
     Change { container: None, field: Field::Grace, from, to: seconds.into() }
 }
 
 /// Raises the progress deadline, if there is one and a start of `seconds` would exceed it.
-pub(crate) fn fit_deadline(subject: &Subject, seconds: i64) -> Option<Change> {
+pub(crate) fn fit_deadline(subject: &RuleInput, seconds: i64) -> Option<Change> {
     subject.deadline().filter(|deadline| seconds > *deadline).map(|_| Change {
         container: None,
         field: Field::ProgressDeadline,
@@ -83,7 +83,7 @@ pub(crate) fn brisk_period(liveness: &Probe) -> i64 {
 
 /// Adds a startup probe that allows at least `budget` seconds, and a matching progress deadline. If the owner cannot
 /// store a startup probe, it sets an initial delay on liveness instead.
-pub(crate) fn add_startup(subject: &Subject, container: &Container, liveness: &Probe, budget: i64) -> Vec<Change> {
+pub(crate) fn add_startup(subject: &RuleInput, container: &Container, liveness: &Probe, budget: i64) -> Vec<Change> {
     if !subject.can_hold(container, Field::StartupProbe) {
         return vec![set_timing(container, Field::LivenessProbe, Timing::Delay, budget.max(liveness.delay))];
     }

@@ -1,4 +1,4 @@
-use super::{Hit, Needs, Rule, Severity, Subject, fix};
+use super::{Hit, Needs, Rule, RuleInput, Severity, fix};
 use crate::text::words::seconds;
 use crate::{Field, Timing};
 
@@ -32,7 +32,7 @@ const BRIEF_STALL: i64 = 5;
 /// A probe with the Kubernetes defaults tolerates this many seconds of failures.
 const DEFAULT_TOLERANCE_SECONDS: i64 = 20;
 
-fn check(subject: &Subject) -> Vec<Hit> {
+fn check(subject: &RuleInput) -> Vec<Hit> {
     let hits = subject.liveness_probes().filter_map(|(container, probe)| {
         let message = match (probe.failures, probe.longest_span(probe.failures - 1)) {
             (1, stall) => {

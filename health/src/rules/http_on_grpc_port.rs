@@ -1,4 +1,4 @@
-use super::{Hit, Needs, Rule, Severity, Subject};
+use super::{Hit, Needs, Rule, RuleInput, Severity};
 use crate::model::app_protocol::AppProtocol;
 use crate::{Container, Handler, Setting};
 
@@ -32,7 +32,7 @@ containers:
 /// With one of these words in its name, a port of a gRPC server probably serves HTTP.
 const HTTP_WORDS: [&str; 9] = ["http", "https", "web", "gateway", "gw", "rest", "metrics", "health", "admin"];
 
-fn check(subject: &Subject) -> Vec<Hit> {
+fn check(subject: &RuleInput) -> Vec<Hit> {
     let hits = subject.probes().filter_map(|(container, field, probe)| {
         let Handler::Http(http) = &probe.handler else { return None };
         let number = container.resolve(&http.port).filter(|_| http.host.is_none())?;
@@ -60,7 +60,7 @@ fn by_name(container: &Container, number: u16) -> Option<String> {
 }
 
 /// If another Service port has the same target and is not gRPC, the server probably speaks both protocols.
-fn by_service(subject: &Subject, container: &Container, number: u16) -> Option<String> {
+fn by_service(subject: &RuleInput, container: &Container, number: u16) -> Option<String> {
     let mut ports = subject.service_ports.iter().filter(|port| port.number_in(container) == Some(number)).peekable();
     let is_grpc = ports.peek().is_some() && ports.all(|port| port.app_protocol == AppProtocol::Grpc);
     is_grpc.then(|| "A Service has `appProtocol: grpc` for that port.".to_owned())

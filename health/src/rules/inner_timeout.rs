@@ -1,4 +1,4 @@
-use super::{Hit, Needs, Rule, Severity, Subject, fix};
+use super::{Hit, Needs, Rule, RuleInput, Severity, fix};
 use crate::text::shell;
 use crate::text::words::seconds;
 use crate::{Handler, Timing};
@@ -33,7 +33,7 @@ containers:
 /// These words can stand before the program in a script.
 const LEADING_WORDS: [&str; 9] = ["if", "elif", "then", "else", "while", "until", "do", "!", "{"];
 
-fn check(subject: &Subject) -> Vec<Hit> {
+fn check(subject: &RuleInput) -> Vec<Hit> {
     let hits = subject.probes().filter_map(|(container, field, probe)| {
         let Handler::Exec { command } = &probe.handler else { return None };
         let limit = longest_limit(command).filter(|limit| *limit >= probe.timeout)?;

@@ -1,4 +1,4 @@
-use super::{Hit, Needs, Rule, Severity, Spot, Subject};
+use super::{Hit, Needs, Rule, RuleInput, Severity, Spot};
 use crate::model::spelling;
 use crate::{Container, Field, Problem, Setting};
 
@@ -29,7 +29,7 @@ containers:
     check,
 };
 
-fn check(subject: &Subject) -> Vec<Hit> {
+fn check(subject: &RuleInput) -> Vec<Hit> {
     let grace = subject.template.grace_seconds();
     let mut hits = Vec::new();
     let mut inspect = |container: Option<&Container>, field: Field, setting: Option<&Setting>| {

@@ -1,5 +1,5 @@
-use super::subject::same_check;
-use super::{Hit, Needs, Rule, Severity, Subject, fix};
+use super::input::same_check;
+use super::{Hit, Needs, Rule, RuleInput, Severity, fix};
 use crate::timing::detection;
 use crate::{Field, ProbeKind, Setting, Timing};
 
@@ -35,7 +35,7 @@ containers:
     check,
 };
 
-fn check(subject: &Subject) -> Vec<Hit> {
+fn check(subject: &RuleInput) -> Vec<Hit> {
     let hits = subject.liveness_probes().filter_map(|(container, liveness)| {
         let readiness = container.probe(ProbeKind::Readiness)?;
         // With aggressive readiness, Knative probes every 50 ms, so readiness always fails first.

@@ -2,7 +2,7 @@ use std::net::IpAddr;
 
 use serde_json::Value;
 
-use super::{Hit, Needs, Rule, Severity, Subject, fix};
+use super::{Hit, Needs, Rule, RuleInput, Severity, fix};
 use crate::{Handler, Template};
 
 pub(crate) const RULE: Rule = Rule {
@@ -29,7 +29,7 @@ containers:
     check,
 };
 
-fn check(subject: &Subject) -> Vec<Hit> {
+fn check(subject: &RuleInput) -> Vec<Hit> {
     let hits = subject.handlers().filter_map(|(container, field, handler)| {
         let host = host_that_is_the_node(&subject.template, handler)?;
         let message = format!(

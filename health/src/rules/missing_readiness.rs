@@ -1,7 +1,7 @@
 use serde_json::json;
 
 use super::serving::{Server, Serving, is_proxy};
-use super::{Hit, Needs, Rule, Severity, Subject, fix};
+use super::{Hit, Needs, Rule, RuleInput, Severity, fix};
 use crate::model::handler::TCP_CAVEAT;
 use crate::timing::{detection, working_probe};
 use crate::{Change, Container, Field, Probe, ProbeKind};
@@ -38,7 +38,7 @@ containers:
 const FAILURES: i64 = 2;
 const NO_PROBE: &str = "A Service selects these pods, but no container has a readiness probe.";
 
-fn check(subject: &Subject) -> Vec<Hit> {
+fn check(subject: &RuleInput) -> Vec<Hit> {
     if !subject.gets_traffic() {
         return Vec::new();
     }
@@ -55,7 +55,7 @@ fn check(subject: &Subject) -> Vec<Hit> {
 }
 
 /// Returns whether the container has a readiness probe, or that of another container checks its port.
-fn is_probed(subject: &Subject, server: &Server<'_>) -> bool {
+fn is_probed(subject: &RuleInput, server: &Server<'_>) -> bool {
     subject.probes().filter(|(_, field, _)| *field == Field::ReadinessProbe).any(|(container, _, probe)| {
         let port = probe.handler.port().and_then(|port| container.resolve(port));
         container.name == server.container.name || port.is_some_and(|port| server.ports.contains(&port))

@@ -1,5 +1,5 @@
 use super::serving::Serving;
-use super::{Hit, Needs, Rule, Severity, Subject, drain};
+use super::{Hit, Needs, Rule, RuleInput, Severity, drain};
 use crate::Field;
 
 pub(crate) const RULE: Rule = Rule {
@@ -36,7 +36,7 @@ containers:
     check,
 };
 
-fn check(subject: &Subject) -> Vec<Hit> {
+fn check(subject: &RuleInput) -> Vec<Hit> {
     const EFFECT: &str = "A pod can get the stop signal while a Service still sends it requests.";
     if !subject.gets_traffic() {
         return Vec::new();

@@ -1,4 +1,4 @@
-use super::{Hit, Needs, Rule, Severity, Subject, fix};
+use super::{Hit, Needs, Rule, RuleInput, Severity, fix};
 use crate::model::operator;
 use crate::text::words::seconds;
 use crate::timing::kill_window;
@@ -43,7 +43,7 @@ containers:
 
 const BUDGET: i64 = 300;
 
-fn check(subject: &Subject) -> Vec<Hit> {
+fn check(subject: &RuleInput) -> Vec<Hit> {
     subject
         .liveness_probes()
         .filter(|(container, _)| container.probe(ProbeKind::Startup).is_none() && operator::is_manager(container))

@@ -1,5 +1,5 @@
 use super::loopback_host::is_loopback;
-use super::{Hit, Needs, Rule, Severity, Subject, fix};
+use super::{Hit, Needs, Rule, RuleInput, Severity, fix};
 use crate::text::shell::{self, Script, ShellOperator, Step};
 use crate::{Change, Container, Field, Handler};
 
@@ -37,7 +37,7 @@ containers:
 /// These commands take no time. Any other command before the call may be a wait.
 const INSTANT_COMMANDS: [&str; 6] = ["echo", "printf", "cd", "export", "mkdir", "touch"];
 
-fn check(subject: &Subject) -> Vec<Hit> {
+fn check(subject: &RuleInput) -> Vec<Hit> {
     subject.template.containers.iter().filter_map(inspect).collect()
 }
 

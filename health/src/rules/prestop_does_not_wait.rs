@@ -1,4 +1,4 @@
-use super::{Hit, Needs, Rule, Severity, Subject, drain};
+use super::{Hit, Needs, Rule, RuleInput, Severity, drain};
 use crate::timing::{Action, hook_actions};
 use crate::{Container, Field, Handler};
 
@@ -39,12 +39,12 @@ containers:
     check,
 };
 
-fn check(subject: &Subject) -> Vec<Hit> {
+fn check(subject: &RuleInput) -> Vec<Hit> {
     let serving = if subject.gets_traffic() { drain::serving(subject) } else { Vec::new() };
     serving.into_iter().filter_map(|container| inspect(subject, container)).collect()
 }
 
-fn inspect(subject: &Subject, container: &Container) -> Option<Hit> {
+fn inspect(subject: &RuleInput, container: &Container) -> Option<Hit> {
     let hook = container.setting(Field::PreStop)?.handler();
     let actions = if *hook == (Handler::Sleep { seconds: 0 }) { vec![Action::Instant] } else { hook_actions(hook) };
     if actions.is_empty() || actions.iter().any(Action::may_wait) {

@@ -1,4 +1,4 @@
-use super::{Hit, Needs, Rule, Severity, Subject, fix};
+use super::{Hit, Needs, Rule, RuleInput, Severity, fix};
 use crate::model::template::DEFAULT_GRACE;
 use crate::text::words::seconds;
 use crate::timing::{HookLength, hook_length};
@@ -35,11 +35,11 @@ containers:
 /// A longer sleep is meant to be cut off, and no grace period would fit it.
 const MAX_FIXABLE_SECONDS: i64 = 86_400;
 
-fn check(subject: &Subject) -> Vec<Hit> {
+fn check(subject: &RuleInput) -> Vec<Hit> {
     subject.template.containers.iter().filter_map(|container| inspect(subject, container)).collect()
 }
 
-fn inspect(subject: &Subject, container: &Container) -> Option<Hit> {
+fn inspect(subject: &RuleInput, container: &Container) -> Option<Hit> {
     let HookLength { least, exact } = hook_length(container.setting(Field::PreStop)?.handler());
     let grace = subject.template.grace_seconds();
     if least < grace || (least == 0 && exact) {

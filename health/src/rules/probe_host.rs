@@ -1,5 +1,5 @@
 use super::loopback_host::is_loopback;
-use super::{Hit, Needs, Rule, Severity, Subject};
+use super::{Hit, Needs, Rule, RuleInput, Severity};
 
 pub(crate) const RULE: Rule = Rule {
     name: "probe-host",
@@ -29,7 +29,7 @@ containers:
     check,
 };
 
-fn check(subject: &Subject) -> Vec<Hit> {
+fn check(subject: &RuleInput) -> Vec<Hit> {
     let dials_elsewhere = |host: &str| !subject.template.host_network && !is_loopback(host);
     subject
         .handlers()

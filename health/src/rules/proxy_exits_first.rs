@@ -1,4 +1,4 @@
-use super::{Hit, Needs, Rule, Severity, Subject, drain};
+use super::{Hit, Needs, Rule, RuleInput, Severity, drain};
 use crate::Field;
 use crate::text::words::seconds;
 
@@ -41,7 +41,7 @@ containers:
     check,
 };
 
-fn check(subject: &Subject) -> Vec<Hit> {
+fn check(subject: &RuleInput) -> Vec<Hit> {
     let Some(proxy) = subject.proxy_exit.as_ref().filter(|_| subject.gets_traffic()) else { return Vec::new() };
     let longest = drain::serving(subject).into_iter().max_by_key(|container| drain::current(container));
     let hit = longest.filter(|container| drain::current(container) > proxy.after).and_then(|container| {

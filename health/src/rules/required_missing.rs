@@ -1,4 +1,4 @@
-use super::{Hit, Needs, Rule, Severity, Subject};
+use super::{Hit, Needs, Rule, RuleInput, Severity};
 
 pub(crate) const RULE: Rule = Rule {
     name: "required-missing",
@@ -23,7 +23,7 @@ containers:
     check,
 };
 
-fn check(subject: &Subject) -> Vec<Hit> {
+fn check(subject: &RuleInput) -> Vec<Hit> {
     let serves = !subject.runs_to_completion();
     let ordinary = subject.template.containers.iter().filter(|container| serves && !container.sidecar);
     let wanted = ordinary.flat_map(|container| subject.policy.required.iter().map(move |&field| (container, field)));

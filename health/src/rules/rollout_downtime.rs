@@ -1,4 +1,4 @@
-use super::{Hit, Needs, Rule, Severity, Subject};
+use super::{Hit, Needs, Rule, RuleInput, Severity};
 use crate::model::workload::Strategy;
 use crate::{Change, Field, Setting};
 
@@ -30,7 +30,7 @@ strategy:
 
 const SOUND_SHARE: &str = "25%";
 
-fn check(subject: &Subject) -> Vec<Hit> {
+fn check(subject: &RuleInput) -> Vec<Hit> {
     let wanted = subject.wanted;
     if wanted < 2 || !subject.gets_traffic() {
         return Vec::new();

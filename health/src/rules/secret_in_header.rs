@@ -1,4 +1,4 @@
-use super::{Hit, Needs, Rule, Severity, Subject};
+use super::{Hit, Needs, Rule, RuleInput, Severity};
 use crate::text::words;
 use crate::{Handler, redact};
 
@@ -37,7 +37,7 @@ const MIN_COOKIE_TOKEN_LENGTH: usize = 16;
 const HARMLESS_ENDINGS: [&str; 6] = ["-type", "-mode", "-method", "-name", "-affinity", "-bypass"];
 const NAME_LIMIT: usize = 60;
 
-fn check(subject: &Subject) -> Vec<Hit> {
+fn check(subject: &RuleInput) -> Vec<Hit> {
     let hits = subject.handlers().filter_map(|(container, field, handler)| {
         let Handler::Http(http) = handler else { return None };
         let (name, _) = http.headers.iter().find(|(name, value)| is_credential(name, value))?;

@@ -4,12 +4,10 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use super::Subject;
+use super::RuleInput;
 use crate::Container;
 use crate::model::app_protocol;
-use crate::model::mesh::Mesh;
 use crate::model::service::{ServicePort, TargetPort};
-use crate::model::template::Relay;
 use crate::text::words;
 
 /// A container with one of these in its name or image probably passes requests on.
@@ -76,12 +74,9 @@ impl UnownedPort {
 }
 
 impl<'a> Serving<'a> {
-    pub(crate) fn of(subject: &'a Subject) -> Serving<'a> {
+    pub(crate) fn of(subject: &'a RuleInput) -> Serving<'a> {
         let all = || subject.template.containers.iter();
-        let is_app = |container: &&Container| {
-            Mesh::of_proxy(&container.name).is_none() && container.name != Relay::QueueProxy.container()
-        };
-        let mut apps: Vec<&Container> = all().filter(is_app).collect();
+        let mut apps: Vec<&Container> = all().filter(|container| !container.is_proxy()).collect();
         if apps.is_empty() {
             apps = all().collect();
         }
@@ -128,7 +123,7 @@ impl<'a> Serving<'a> {
     }
 
     /// Returns `None` if the Service's port leads to no container of the app.
-    fn target_of(&self, subject: &'a Subject, sent: &ServicePort) -> Option<Reached<'a>> {
+    fn target_of(&self, subject: &'a RuleInput, sent: &ServicePort) -> Option<Reached<'a>> {
         let declaring = |container: &'a Container| {
             Some((container, sent.number_in(container).filter(|port| container.declares(*port))?))
         };
@@ -141,7 +136,7 @@ impl<'a> Serving<'a> {
         Some(Reached { port, owner, is_auxiliary })
     }
 
-    fn owner_of_undeclared(&self, subject: &Subject, port: u16) -> Option<&'a Container> {
+    fn owner_of_undeclared(&self, subject: &RuleInput, port: u16) -> Option<&'a Container> {
         let apps = || self.apps.iter().copied();
         let chosen = subject.port_owners.iter().find(|owner| owner.port == port);
         (chosen.and_then(|chosen| apps().find(|app| app.name == chosen.container)))

@@ -1,5 +1,5 @@
 use super::drain::{self, BEHIND_BALANCER};
-use super::{Hit, Needs, Rule, Severity, Subject};
+use super::{Hit, Needs, Rule, RuleInput, Severity};
 use crate::text::words::seconds;
 use crate::timing::{Action, HookLength, hook_actions, hook_length};
 use crate::{Container, Field};
@@ -43,14 +43,14 @@ containers:
     check,
 };
 
-fn check(subject: &Subject) -> Vec<Hit> {
+fn check(subject: &RuleInput) -> Vec<Hit> {
     if !subject.has_external_balancer || subject.runs_to_completion() {
         return Vec::new();
     }
     drain::serving(subject).into_iter().filter_map(|container| inspect(subject, container)).collect()
 }
 
-fn inspect(subject: &Subject, container: &Container) -> Option<Hit> {
+fn inspect(subject: &RuleInput, container: &Container) -> Option<Hit> {
     let hook = container.setting(Field::PreStop)?.handler();
     let HookLength { least, exact } = hook_length(hook);
     if !(1..BEHIND_BALANCER).contains(&least) || (!exact && hook_actions(hook).contains(&Action::Unknown)) {

@@ -1,5 +1,5 @@
 use super::serving::is_proxy;
-use super::{Hit, Needs, Rule, Severity, Subject};
+use super::{Hit, Needs, Rule, RuleInput, Severity};
 use crate::model::service::ServicePort;
 use crate::{Container, Field, ProbeKind};
 
@@ -35,7 +35,7 @@ containers:
     check,
 };
 
-fn check(subject: &Subject) -> Vec<Hit> {
+fn check(subject: &RuleInput) -> Vec<Hit> {
     let Some((main, others)) = subject.template.containers.split_first() else { return Vec::new() };
     let has_readiness = |container: &Container| container.probe(ProbeKind::Readiness).is_some();
     let is_reached = |container: &Container| subject.service_ports.iter().any(|port| reaches(port, container));

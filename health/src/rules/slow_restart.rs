@@ -1,4 +1,4 @@
-use super::{Hit, Needs, Rule, Severity, Subject, fix};
+use super::{Hit, Needs, Rule, RuleInput, Severity, fix};
 use crate::Field;
 use crate::model::template::DEFAULT_GRACE;
 use crate::text::words::seconds;
@@ -37,7 +37,7 @@ containers:
 
 const LONG_WAIT: i64 = 120;
 
-fn check(subject: &Subject) -> Vec<Hit> {
+fn check(subject: &RuleInput) -> Vec<Hit> {
     if subject.runs_to_completion() {
         return Vec::new();
     }

@@ -1,4 +1,4 @@
-use super::{Hit, Needs, Rule, Severity, Subject, fix};
+use super::{Hit, Needs, Rule, RuleInput, Severity, fix};
 use crate::text::words::seconds;
 use crate::timing::{start_budget, time_to_ready};
 use crate::{Field, ProbeKind};
@@ -30,7 +30,7 @@ containers:
     check,
 };
 
-fn check(subject: &Subject) -> Vec<Hit> {
+fn check(subject: &RuleInput) -> Vec<Hit> {
     let hits = subject.template.containers.iter().filter_map(|container| {
         let deadline = subject.deadline()?;
         let budget = start_budget(container).filter(|budget| budget.probe == ProbeKind::Startup);

@@ -1,6 +1,6 @@
 use serde_json::Value;
 
-use super::{Hit, Needs, Rule, Severity, Subject, fix};
+use super::{Hit, Needs, Rule, RuleInput, Severity, fix};
 use crate::{Field, Handler};
 
 pub(crate) const RULE: Rule = Rule {
@@ -29,7 +29,7 @@ containers:
     check,
 };
 
-fn check(subject: &Subject) -> Vec<Hit> {
+fn check(subject: &RuleInput) -> Vec<Hit> {
     let hooks =
         subject.handlers().filter(|(_, field, handler)| field.is_hook() && matches!(handler, Handler::Tcp { .. }));
     // Istio turns such a hook into an HTTP call to its agent, which makes the connection.

@@ -1,5 +1,5 @@
-use super::subject::same_check;
-use super::{Hit, Needs, Rule, Severity, Subject, fix};
+use super::input::same_check;
+use super::{Hit, Needs, Rule, RuleInput, Severity, fix};
 use crate::text::words::seconds;
 use crate::timing::{Budget, start_budget, time_to_ready};
 use crate::{Container, ProbeKind, Timing};
@@ -38,11 +38,11 @@ containers:
 /// The pod status has only whole seconds, and takes a moment to be written.
 const STATUS_LAG: i64 = 2;
 
-fn check(subject: &Subject) -> Vec<Hit> {
+fn check(subject: &RuleInput) -> Vec<Hit> {
     subject.template.containers.iter().filter_map(|container| inspect(subject, container)).collect()
 }
 
-fn inspect(subject: &Subject, container: &Container) -> Option<Hit> {
+fn inspect(subject: &RuleInput, container: &Container) -> Option<Hit> {
     let measured = *subject.measured_starts.get(&container.name)?;
     let Budget { probe: kind, kill, .. } = start_budget(container)?;
     let probe = container.probe(kind)?;

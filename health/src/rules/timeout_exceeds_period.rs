@@ -1,4 +1,4 @@
-use super::{Hit, Needs, Rule, Severity, Subject};
+use super::{Hit, Needs, Rule, RuleInput, Severity};
 use crate::text::words::seconds;
 use crate::timing::detection;
 
@@ -30,7 +30,7 @@ containers:
     check,
 };
 
-fn check(subject: &Subject) -> Vec<Hit> {
+fn check(subject: &RuleInput) -> Vec<Hit> {
     subject
         .probes()
         .filter(|(_, _, probe)| probe.timeout > probe.period)

@@ -1,4 +1,4 @@
-use super::{Hit, Needs, Rule, Severity, Subject, fix};
+use super::{Hit, Needs, Rule, RuleInput, Severity, fix};
 use crate::model::variable::{Variable, VariableSource, is_capitals, references};
 use crate::text::shell;
 use crate::{Change, Container, Field, Handler};
@@ -40,11 +40,11 @@ containers:
     check,
 };
 
-fn check(subject: &Subject) -> Vec<Hit> {
+fn check(subject: &RuleInput) -> Vec<Hit> {
     subject.handlers().filter_map(|(container, field, handler)| inspect(subject, container, field, handler)).collect()
 }
 
-fn inspect(subject: &Subject, container: &Container, field: Field, handler: &Handler) -> Option<Hit> {
+fn inspect(subject: &RuleInput, container: &Container, field: Field, handler: &Handler) -> Option<Hit> {
     let Handler::Exec { command } = handler else { return None };
     let mut variables = container.unexpanded_variables(field);
     // An owner can add literal variables to its pods, as Knative adds `PORT`.

@@ -1,6 +1,6 @@
 use serde_json::Value;
 
-use super::{Hit, Needs, Rule, Severity, Subject, fix};
+use super::{Hit, Needs, Rule, RuleInput, Severity, fix};
 use crate::{Container, Field, Handler, Port};
 
 pub(crate) const RULE: Rule = Rule {
@@ -34,11 +34,11 @@ containers:
     check,
 };
 
-fn check(subject: &Subject) -> Vec<Hit> {
+fn check(subject: &RuleInput) -> Vec<Hit> {
     subject.handlers().filter_map(|(container, field, handler)| inspect(subject, container, field, handler)).collect()
 }
 
-fn inspect(subject: &Subject, container: &Container, field: Field, handler: &Handler) -> Option<Hit> {
+fn inspect(subject: &RuleInput, container: &Container, field: Field, handler: &Handler) -> Option<Hit> {
     let port = handler.port().filter(|port| matches!(port, Port::Name(_)) && container.resolve(port).is_none())?;
     if container.has_unknown_ports {
         return None;

@@ -1,4 +1,4 @@
-use super::{Hit, Needs, Rule, Severity, Subject};
+use super::{Hit, Needs, Rule, RuleInput, Severity};
 use crate::model::limits::Why;
 use crate::{Field, Setting};
 
@@ -30,7 +30,7 @@ containers:
     check,
 };
 
-fn check(subject: &Subject) -> Vec<Hit> {
+fn check(subject: &RuleInput) -> Vec<Hit> {
     if subject.limits.bars.is_empty() {
         return Vec::new();
     }

@@ -31,6 +31,11 @@ pub fn count(number: impl Into<i64>, noun: &str) -> String {
     }
 }
 
+pub(crate) fn capitalised(text: &str) -> String {
+    let mut characters = text.chars();
+    characters.next().into_iter().flat_map(char::to_uppercase).chain(characters).collect()
+}
+
 /// Returns a sentence such as `9 of 9 pods used the whole 30 s and were killed.`
 pub(crate) fn killed(killed: usize, of: usize, grace: i64) -> String {
     let pods = count(i64::try_from(of).unwrap_or(i64::MAX), "pod");

@@ -82,3 +82,9 @@ fn may_go_to_background(script: &str) -> bool {
 fn length(seconds: f64, exact: bool) -> HookLength {
     HookLength { least: seconds as i64, exact }
 }
+
+/// Returns the length in seconds of a hook that only sleeps.
+pub(crate) fn sleep_seconds(hook: &Handler) -> Option<i64> {
+    let HookLength { least, exact } = hook_length(hook);
+    (exact && !matches!(hook, Handler::Tcp { .. })).then_some(least)
+}

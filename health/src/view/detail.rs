@@ -3,18 +3,19 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::{ContainerStops, PodLives, lives, stops};
-use crate::assess::rollout::{self, Progress};
-use crate::assess::state::Subject;
-use crate::assess::timeline::{self, Moment};
-use crate::assess::{Condition, PodAssessment};
 use crate::gitops::{EditedSetting, Reverted};
-use crate::history::Latency;
 use crate::model::field::PerProbe;
 use crate::model::limits::Limits;
 use crate::model::pod::{ContainerStatus, Exit, Phase, RunState};
-use crate::model::template::{NamedPort, Relay};
+use crate::model::proxy::Relay;
+use crate::model::template::NamedPort;
 use crate::model::workload::{Manager, Owner};
+use crate::record::ObservedContainer;
+use crate::record::memory::Latency;
+use crate::record::timeline::{self, Moment};
 use crate::rules::Findings;
+use crate::status::rollout::{self, Progress};
+use crate::status::{Condition, PodAssessment};
 use crate::timing::{self, Timeline};
 use crate::{Assessment, Container, Diagnosis, Evidence, Field, Health, Key, ObservedPod, ProbeStatus, Setting, Time};
 
@@ -329,16 +330,16 @@ impl PodDetail {
             ready: pod.ready,
             outdated: observed.outdated,
             message: stale.or_else(|| pod.obstacle.clone()).or(gates),
-            containers: observed.subjects().zip(&assessed.probes).map(PodContainer::new).collect(),
+            containers: observed.containers().zip(&assessed.probes).map(PodContainer::new).collect(),
         }
     }
 }
 
 impl PodContainer {
-    fn new((subject, probes): (Subject<'_>, &PerProbe<ProbeStatus>)) -> Self {
+    fn new((subject, probes): (ObservedContainer<'_>, &PerProbe<ProbeStatus>)) -> Self {
         let observed = subject.observed;
         let remembered =
-            observed.history.into_iter().flat_map(|history| history.exits(observed.pod, &subject.container.name));
+            observed.memory.into_iter().flat_map(|memory| memory.exits(observed.pod, &subject.container.name));
         let exits = remembered.chain(subject.status.into_iter().flat_map(ContainerStatus::exits));
         let last = subject.status.and_then(ContainerStatus::last_exit);
         let mut earlier_exits: Vec<Exit> = exits.filter(|exit| Some(*exit) != last).cloned().collect();

@@ -3,16 +3,19 @@
 use serde::Serialize;
 
 use crate::Diagnosis;
-use crate::trial::investigation::Step;
+use crate::investigate::Step;
+use crate::record::checks::Origin;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Investigation {
+    /// It is `null` if no request reached a pod.
+    pub investigated: Option<Origin>,
     /// What was tried, in order.
     pub checks: Vec<Step>,
     /// The workload's diagnoses, with the results of the checks taken in.
     pub diagnoses: Vec<Diagnosis>,
-    /// The last lines of each failing container's log.
+    /// The last lines of each failing container's log. They are not kept with the checks.
     pub logs: Vec<LogExcerpt>,
 }
 

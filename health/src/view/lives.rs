@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::PodDetail;
-use crate::assess::lives::Life;
+use crate::record::lives::Life;
 use crate::{Evidence, Time};
 
 const MAX_PODS: usize = 10;
@@ -23,10 +23,10 @@ pub struct PodLives {
 pub(super) fn of(evidence: &Evidence<'_>, pods: &[PodDetail]) -> Vec<PodLives> {
     let present = pods.iter().take(MAX_PODS).filter_map(|shown| {
         let observed = evidence.pods().iter().find(|observed| observed.pod.name == shown.name)?;
-        let lives = observed.subjects().flat_map(|subject| subject.lives()).collect();
+        let lives = observed.containers().flat_map(|subject| subject.lives()).collect();
         Some(PodLives { pod: shown.name.clone(), deleted: None, lives })
     });
-    let past = evidence.past.iter().rev().take(MAX_PODS);
+    let past = evidence.troubled().into_iter().rev().take(MAX_PODS);
     let past =
         past.map(|past| PodLives { pod: past.name.clone(), deleted: Some(past.deleted), lives: past.lives.clone() });
     present.chain(past).filter(|pod| !pod.lives.is_empty()).collect()

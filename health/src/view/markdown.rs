@@ -11,7 +11,7 @@ pub fn diagnosis(detail: &Detail, diagnosis: &Diagnosis) -> String {
     let key = &detail.key;
     let ready = detail.ready.map(|ready| format!(", with {ready} of {} ready", words::count(detail.wanted, "pod")));
     let mut lines = vec![
-        format!("**{}** ({})", prose(&diagnosis.title), diagnosis.certainty.slug()),
+        format!("**{}** ({})", prose(&diagnosis.title), diagnosis.certainty.label()),
         String::new(),
         format!(
             "- {} {} in cluster {} is {}{}.",
@@ -25,7 +25,7 @@ pub fn diagnosis(detail: &Detail, diagnosis: &Diagnosis) -> String {
     lines.extend(diagnosis.since.map(|since| format!("- Since: {}", since.in_utc())));
     lines.push(format!("- Cause: `{}`. {}", diagnosis.cause.slug(), prose(&diagnosis.summary)));
     lines.extend(diagnosis.advice.as_ref().map(|advice| format!("- Advice: {}", prose(advice))));
-    lines.extend(diagnosis.cure.as_ref().map(|cure| {
+    lines.extend(diagnosis.fix.as_ref().map(|cure| {
         format!("- Fix ({}): {}", if cure.verified { "verified" } else { "not verified" }, prose(&cure.summary))
     }));
     if !diagnosis.evidence.is_empty() {

@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::deploy::WriteTarget;
 use crate::gitops::{Applied, Reverted};
+use crate::patch::WriteTarget;
 use crate::{Change, Key, Workload};
 
 #[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]

@@ -15,7 +15,7 @@ pub use self::earlier::Earlier;
 pub use self::identity::{Identity, folder_of};
 pub use self::totals::{Coverage, Totals};
 use crate::model::limits::Limits;
-use crate::rules::{self, Finding, Findings, Inputs, Severity, Subject, Waived};
+use crate::rules::{self, Finding, Findings, Inputs, RuleInput, Severity, Waived};
 use crate::view::{ClusterStatus, in_any};
 use crate::{Cause, Field, Health, Key, Setting, Time, Workload};
 
@@ -289,7 +289,7 @@ pub fn place(file: Option<&str>, line: Option<u32>) -> Option<String> {
 
 impl Entry {
     /// Runs the rules on `subject`.
-    pub fn new(workload: &Workload, subject: &Subject) -> Entry {
+    pub fn new(workload: &Workload, subject: &RuleInput) -> Entry {
         let Findings { findings, waived } = rules::check(subject).redacted();
         let template = &workload.template;
         let containers = template.containers.iter().map(|container| {

@@ -108,13 +108,17 @@ pub struct Proposal {
 /// Identifies the fix of a diagnosis or of a finding in a URL. A field that is `None` matches any value.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Remedy {
-    Cure { cause: String, container: Option<String> },
+    Cure { cause: String, container: Option<String>, symptom: Option<String> },
     Fix { rule: String, container: Option<String>, field: Option<String> },
 }
 
 impl Remedy {
     pub fn cure(diagnosis: &Diagnosis) -> Remedy {
-        Remedy::Cure { cause: diagnosis.cause.slug().to_owned(), container: diagnosis.container.clone() }
+        Remedy::Cure {
+            cause: diagnosis.cause.slug().to_owned(),
+            container: diagnosis.container.clone(),
+            symptom: diagnosis.symptom.clone(),
+        }
     }
 
     pub fn fix(finding: &rules::Finding) -> Remedy {
@@ -124,10 +128,10 @@ impl Remedy {
     }
 
     pub fn parse<'a>(parameter: impl Fn(&str) -> Option<&'a str>) -> Option<Remedy> {
-        let [cause, rule, container, field] =
-            ["cause", "rule", "container", "field"].map(|name| parameter(name).map(str::to_owned));
+        let [cause, rule, container, field, symptom] =
+            ["cause", "rule", "container", "field", "symptom"].map(|name| parameter(name).map(str::to_owned));
         match (cause, rule) {
-            (Some(cause), None) => Some(Remedy::Cure { cause, container }),
+            (Some(cause), None) => Some(Remedy::Cure { cause, container, symptom }),
             (None, Some(rule)) => Some(Remedy::Fix { rule, container, field }),
             _ => None,
         }
@@ -135,8 +139,8 @@ impl Remedy {
 
     pub fn pairs(&self) -> impl Iterator<Item = (&'static str, &String)> {
         let pairs = match self {
-            Remedy::Cure { cause, container } => {
-                [("cause", Some(cause)), ("container", container.as_ref()), ("field", None)]
+            Remedy::Cure { cause, container, symptom } => {
+                [("cause", Some(cause)), ("container", container.as_ref()), ("symptom", symptom.as_ref())]
             }
             Remedy::Fix { rule, container, field } => {
                 [("rule", Some(rule)), ("container", container.as_ref()), ("field", field.as_ref())]
@@ -149,9 +153,10 @@ impl Remedy {
     pub fn find(&self, assessment: &Assessment) -> Option<(String, Vec<Change>)> {
         let fits = |wanted: &Option<String>, own: &Option<String>| wanted.is_none() || wanted == own;
         match self {
-            Remedy::Cure { cause, container } => (assessment.diagnoses.iter())
+            Remedy::Cure { cause, container, symptom } => (assessment.diagnoses.iter())
                 .filter(|diagnosis| diagnosis.cause.slug() == cause && fits(container, &diagnosis.container))
-                .find_map(|diagnosis| diagnosis.cure.clone().map(|cure| (cure.summary, cure.changes))),
+                .filter(|diagnosis| fits(symptom, &diagnosis.symptom))
+                .find_map(|diagnosis| diagnosis.fix.clone().map(|cure| (cure.summary, cure.changes))),
             Remedy::Fix { rule, container, field } => (assessment.findings.findings.iter())
                 .filter(|finding| finding.rule == *rule && fits(container, &finding.container))
                 .filter(|finding| field.as_deref().is_none_or(|key| Field::parse(key) == Some(finding.field)))

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::assess::stops::{Circumstance, Ending};
+use crate::record::stops::{Circumstance, Ending};
 use crate::text::words;
 use crate::{Evidence, Time};
 
@@ -71,7 +71,7 @@ fn summary(recent: &[Stop]) -> String {
     let sentences = [
         killed.first().map(|newest| words::killed(killed.len(), measured, newest.grace_seconds)),
         exits,
-        (measured > 0 && !is_current).then(|| "The image or the settings have changed since.".to_owned()),
+        (measured > 0 && !is_current).then(|| "The settings have changed since.".to_owned()),
         (!unknown.is_empty()).then(|| format!("It is not known how {} stopped.", pods(&unknown))),
     ];
     sentences.into_iter().flatten().collect::<Vec<_>>().join(" ")

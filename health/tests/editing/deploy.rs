@@ -1,8 +1,9 @@
 //! The bookkeeping for the next deploy. The end-to-end tests run the real deployers.
 
-use health::deploy::{Bookkeeping, Kubectl, helm_outlook};
 use health::edit::plan;
 use health::gitops::{Applied, Revert};
+use health::ownership::{Bookkeeping, helm_outlook};
+use health::patch::Kubectl;
 use health::{Change, ClusterFlags, Field, Kind, Time};
 use serde_json::{Value, json};
 

@@ -1,6 +1,6 @@
-use health::deploy::Export;
 use health::gitops::{self, Applied, Claim, Driver, ManagerObjects, Revert};
 use health::model::operator;
+use health::patch::Export;
 use health::{Change, Field, Kind, Time, Workload};
 use proptest::prelude::*;
 use serde_json::{Value, json};
@@ -169,7 +169,7 @@ fn fixes_of_one_setting_are_combined() {
     let change = |field, from: Value, to: Value| Change { container: None, field, from, to };
     let probe = |to| change(Field::LivenessProbe, yaml("a: 1, b: 1"), yaml(to));
     let grace = |to: i64| change(Field::Grace, json!(30), json!(to));
-    let combined = health::deploy::combine([grace(90), probe("a: 2, b: 1"), grace(60), probe("a: 1, b: 3")]);
+    let combined = health::patch::combine([grace(90), probe("a: 2, b: 1"), grace(60), probe("a: 1, b: 3")]);
     assert_eq!(combined, [grace(90), probe("a: 2, b: 3")]);
 }
 

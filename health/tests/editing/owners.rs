@@ -1,6 +1,6 @@
 use health::edit::{Form, Refusal, cautions, plan, verify};
 use health::model::schema::Schema;
-use health::rules::{self, Subject};
+use health::rules::{self, RuleInput};
 use health::{Change, Field, Kind, Setting, Workload, parse};
 use proptest::prelude::*;
 use proptest::sample::select;
@@ -36,7 +36,7 @@ fn refusal(object: &Value, workload: &Workload, container: Option<&str>, field: 
 }
 
 fn findings(workload: &Workload) -> Vec<(String, bool)> {
-    rules::check(&Subject::of(workload)).findings.into_iter().map(|it| (it.rule, it.fix.is_some())).collect()
+    rules::check(&RuleInput::of(workload)).findings.into_iter().map(|it| (it.rule, it.fix.is_some())).collect()
 }
 
 #[test]

@@ -1,5 +1,6 @@
-use health::deploy::{Bookkeeping, Kubectl};
 use health::edit::{Operation, Refusal, plan, rebase, verify};
+use health::ownership::Bookkeeping;
+use health::patch::Kubectl;
 use health::{Change, Field, Kind};
 use proptest::prelude::*;
 use proptest::sample::select;

@@ -1,5 +1,5 @@
-use health::assess::timeline::timeline;
 use health::model::archive::Archived;
+use health::record::timeline::timeline;
 use health::view::Access;
 use health::view::revision::{Revision, revisions};
 use health::{Evidence, Field, Kind, ObservedPod, Pod, Time, Workload, edit, parse};
@@ -100,7 +100,7 @@ fn rollouts_are_on_the_timeline_from_replica_sets_or_else_from_pods() {
     let old = pod(25);
     let new = pod(30);
     let moments = |pod_owners: &[Workload], pods: &[&Pod]| {
-        let pods = pods.iter().map(|&pod| ObservedPod { pod, events: &[], outdated: *pod == old, history: None });
+        let pods = pods.iter().map(|&pod| ObservedPod { pod, events: &[], outdated: *pod == old, memory: None });
         let evidence =
             Evidence { pod_owners: pod_owners.iter().collect(), ..Evidence::new(&workload, Some(pods.collect())) };
         timeline(&evidence).into_iter().map(|it| format!("{} {}", it.at.0, it.text)).collect::<Vec<_>>()

@@ -1,6 +1,6 @@
-use health::assess::rollout::{Stage, is_outdated, progress};
 use health::edit::{Effect, Replacement, effect};
 use health::model::workload::Strategy;
+use health::status::rollout::{Stage, is_outdated, progress};
 use health::{Change, Evidence, Field, Kind, ObservedPod, Pod, Time, Workload, parse};
 use serde_json::json;
 
@@ -32,7 +32,7 @@ fn observe<T>(strategy: Strategy, letters: &str, look: impl Fn(&Evidence<'_>) ->
     let observed = pods.iter().zip(letters.chars()).map(|(pod, it)| ObservedPod {
         pod,
         events: &[],
-        history: None,
+        memory: None,
         outdated: !"nN".contains(it),
     });
     let wanted = letters.len() as u32;
@@ -115,7 +115,7 @@ fn a_partition_counts_from_the_first_ordinal() {
     stored["spec"]["updateStrategy"] = json!({"rollingUpdate": {"partition": 2}});
     let workload = read(Kind::StatefulSet, &stored);
     let pods: Vec<_> = (5..8).map(|number| Pod { name: format!("cart-{number}"), ready: true, ..pod() }).collect();
-    let observed = pods.iter().map(|pod| ObservedPod { pod, events: &[], history: None, outdated: false });
+    let observed = pods.iter().map(|pod| ObservedPod { pod, events: &[], memory: None, outdated: false });
     let change = Change::of(&workload, None, Field::Grace, json!(9));
     assert_eq!(effect(&Evidence::new(&workload, Some(observed.collect())), &[change]).replaces, ["cart-7"]);
 }

@@ -9,7 +9,7 @@ fn script(text: &str) -> Value {
 }
 
 /// Returns the hook's command and the grace period after the fix of `rule`.
-fn after_fix(rule: &str, subject: &Subject) -> (Value, Value) {
+fn after_fix(rule: &str, subject: &RuleInput) -> (Value, Value) {
     let changes = finding_of(rule, subject).unwrap().fix.unwrap().changes;
     (changes[0].to["exec"]["command"].clone(), changes[1].to.clone())
 }
@@ -68,13 +68,13 @@ fn a_balancer_is_known_from_a_service_or_a_readiness_gate() {
         (json!({"metadata": {"annotations": {"cloud.google.com/neg": "{}"}}}), false),
         (json!({"spec": {"type": "NodePort"}}), false),
     ] {
-        let behind = Subject::of(&read(&object)).behind(&[&parse::service(&service.to_string()).unwrap()]);
+        let behind = RuleInput::of(&read(&object)).behind(&[&parse::service(&service.to_string()).unwrap()]);
         assert_eq!(finding_of("short-drain", &behind).is_some(), is_found, "{service}");
     }
     let mut gated = object;
     gated["spec"]["template"]["spec"]["readinessGates"] =
         json!([{"conditionType": "target-health.elbv2.k8s.aws/shop"}]);
-    assert!(finding_of("short-drain", &Subject::of(&read(&gated))).is_some());
+    assert!(finding_of("short-drain", &RuleInput::of(&read(&gated))).is_some());
     assert_eq!(finding_of("short-drain", &subject(&script("sleep 5; /app/drain"), Needs::Balancer)), None);
 }
 

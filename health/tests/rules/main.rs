@@ -7,7 +7,7 @@ mod recommendations;
 mod variables;
 
 use health::model::service::{ServicePort, TargetPort};
-use health::rules::{self, Finding, Needs, RULES, Rule, Severity, Spot, Subject};
+use health::rules::{self, Finding, Needs, RULES, Rule, RuleInput, Severity, Spot};
 use health::{Kind, Workload, edit, parse};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -35,16 +35,16 @@ fn to_port(number: u16) -> ServicePort {
     ServicePort::new(TargetPort::Number(number), "", "")
 }
 
-fn subject(object: &Value, needs: Needs) -> Subject {
+fn subject(object: &Value, needs: Needs) -> RuleInput {
     let mut policy = health::rules::WorkloadPolicy::default();
     policy.required.extend((needs == Needs::Policy).then_some(health::Field::ReadinessProbe));
-    Subject {
+    RuleInput {
         policy,
         behind_service: matches!(needs, Needs::Services | Needs::Balancer | Needs::Replicas).then_some(true),
         has_external_balancer: needs == Needs::Balancer,
         service_ports: Vec::from_iter((needs == Needs::Services).then_some(to_port(8080))),
         measured_starts: (needs == Needs::MeasuredStart).then(|| ("app".to_owned(), 55)).into_iter().collect(),
-        ..Subject::of(&match needs {
+        ..RuleInput::of(&match needs {
             Needs::CustomOwner => parse::workloads(Kind::Ksvc, &object.to_string()).unwrap().remove(0),
             _ => read(object),
         })
@@ -55,11 +55,11 @@ fn findings(object: &Value, needs: Needs) -> Vec<Finding> {
     rules::check(&subject(object, needs)).findings
 }
 
-fn names(subject: &Subject) -> Vec<String> {
+fn names(subject: &RuleInput) -> Vec<String> {
     rules::check(subject).findings.into_iter().map(|finding| finding.rule).collect()
 }
 
-fn finding_of(rule: &str, subject: &Subject) -> Option<Finding> {
+fn finding_of(rule: &str, subject: &RuleInput) -> Option<Finding> {
     rules::check(subject).findings.into_iter().find(|finding| finding.rule == rule)
 }
 
@@ -132,7 +132,7 @@ fn every_fix_clears_its_finding_and_brings_no_other() {
 #[test]
 fn an_immutable_kind_gets_no_fix() {
     for rule in RULES {
-        let pod = Subject { kind: Kind::Pod, ..subject(&bad_example(rule).0, rule.needs) };
+        let pod = RuleInput { kind: Kind::Pod, ..subject(&bad_example(rule).0, rule.needs) };
         assert!(rules::check(&pod).findings.iter().all(|finding| finding.fix.is_none()), "{}", rule.name);
     }
 }
@@ -216,8 +216,8 @@ fn no_text_has_an_open_backtick_or_a_word_that_is_not_shown() {
 fn traffic_rules_need_a_known_service_and_spare_jobs() {
     let served = subject(&app("", "image: app"), Needs::Services);
     assert_eq!(names(&served), ["missing-readiness", "no-drain"]);
-    assert!(names(&Subject { behind_service: None, ..served.clone() }).is_empty());
-    assert!(names(&Subject { kind: Kind::Job, ..served }).is_empty());
+    assert!(names(&RuleInput { behind_service: None, ..served.clone() }).is_empty());
+    assert!(names(&RuleInput { kind: Kind::Job, ..served }).is_empty());
 }
 
 #[test]
@@ -225,7 +225,7 @@ fn a_drain_covers_every_container_that_gets_requests() {
     let object = deployment(yaml(
         "containers: [{name: a, ports: [{containerPort: 1}]}, {name: b}, {name: c, ports: [{containerPort: 2}]}]",
     ));
-    let served = Subject { service_ports: vec![to_port(1), to_port(2)], ..subject(&object, Needs::Services) };
+    let served = RuleInput { service_ports: vec![to_port(1), to_port(2)], ..subject(&object, Needs::Services) };
     let changes = finding_of("no-drain", &served).unwrap().fix.unwrap().changes;
     assert_eq!(Vec::from_iter(changes.into_iter().filter_map(|it| it.container)), ["a", "c"]);
 }
@@ -234,7 +234,7 @@ fn a_drain_covers_every_container_that_gets_requests() {
 fn a_long_grace_is_no_slow_restart_on_a_job() {
     let long = app("terminationGracePeriodSeconds: 600", "livenessProbe: {tcpSocket: {port: 80}}");
     assert_eq!(names(&subject(&long, Needs::Nothing)), ["slow-restart"]);
-    assert!(names(&Subject { kind: Kind::CronJob, ..subject(&long, Needs::Nothing) }).is_empty());
+    assert!(names(&RuleInput { kind: Kind::CronJob, ..subject(&long, Needs::Nothing) }).is_empty());
 }
 
 #[test]
@@ -275,7 +275,7 @@ fn a_waived_finding_is_kept_apart_with_its_reason() {
     let pod = parse::workload(Kind::Pod, &on_template["spec"]["template"].to_string()).unwrap();
     assert_eq!(pod.labels, read(&plain).labels);
     for workload in [read(&on_workload), read(&on_template), pod] {
-        let found = rules::check(&Subject::of(&workload));
+        let found = rules::check(&RuleInput::of(&workload));
         assert_eq!(found.findings.iter().map(|it| &*it.rule).collect::<Vec<_>>(), ["loopback-host"]);
         let waived: Vec<_> = found.waived.iter().map(|it| (&*it.finding.rule, &*it.reason)).collect();
         assert_eq!(waived, [("tcp-hook", "Legacy.")]);
@@ -299,7 +299,7 @@ fn no_credential_is_left_in_redacted_findings() {
 #[test]
 fn a_subject_and_its_findings_cross_the_wire() {
     let sent = subject(&app("", "lifecycle: {preStop: {tcpSocket: {port: 80}}}"), Needs::MeasuredStart);
-    let received: Subject = serde_json::from_str(&serde_json::to_string(&sent).unwrap()).unwrap();
+    let received: RuleInput = serde_json::from_str(&serde_json::to_string(&sent).unwrap()).unwrap();
     assert_eq!(received, sent);
     let change = json!({"container": "app", "field": "preStop", "from": {"tcpSocket": {"port": 80}}, "to": null});
     let expected = json!([{
@@ -353,7 +353,7 @@ proptest! {
 fn under_helm_a_drain_fits_in_the_grace_period_that_an_upgrade_restores() {
     let short = subject(&app("terminationGracePeriodSeconds: 3", "image: app"), Needs::Services);
     for (managed_by, seconds) in [(None, 5), (Some(health::model::workload::Manager::Helm), 3)] {
-        let findings = rules::check(&Subject { managed_by, ..short.clone() }).findings;
+        let findings = rules::check(&RuleInput { managed_by, ..short.clone() }).findings;
         let fix = findings.into_iter().find(|finding| finding.rule == "no-drain").unwrap().fix.unwrap();
         assert_eq!(fix.changes[0].to["sleep"]["seconds"], seconds);
     }

@@ -2,14 +2,14 @@
 
 use health::model::service::ServicePort;
 use health::parse;
-use health::rules::{Needs, Subject};
+use health::rules::{Needs, RuleInput};
 use serde_json::{Value, json};
 
 use crate::{app, deployment, finding_of, subject, yaml};
 
-fn behind(object: &Value, ports: &str) -> Subject {
+fn behind(object: &Value, ports: &str) -> RuleInput {
     let service = parse::service(&json!({"spec": {"ports": yaml(&format!("[{ports}]"))}}).to_string()).unwrap();
-    Subject { service_ports: ServicePort::of_all([&service]), ..subject(object, Needs::Services) }
+    RuleInput { service_ports: ServicePort::of_all([&service]), ..subject(object, Needs::Services) }
 }
 
 #[test]

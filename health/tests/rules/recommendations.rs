@@ -1,8 +1,8 @@
 //! What is recommended for a workload, and that following it leaves nothing to recommend.
 
 use health::edit::{Basis, Endpoints, Measurements, Recommendation};
-use health::history::Latency;
 use health::model::handler::TCP_CAVEAT;
+use health::record::memory::Latency;
 use health::{Changes, Field, ProbeKind};
 
 use super::*;
@@ -23,11 +23,11 @@ fn answering(readiness: Option<&str>, liveness: Option<&str>) -> Measurements {
     Measurements { endpoints: vec![endpoints], has_ready_pod: true, ..Measurements::default() }
 }
 
-fn bare() -> Subject {
+fn bare() -> RuleInput {
     subject(&app("", "ports: [{containerPort: 8080}]"), Needs::Services)
 }
 
-fn sound() -> Subject {
+fn sound() -> RuleInput {
     let settings = "ports: [{containerPort: 8080}], lifecycle: {preStop: {sleep: {seconds: 12}}}, \
                     readinessProbe: {httpGet: {path: /mine, port: 8080}, periodSeconds: 7, timeoutSeconds: 2}";
     subject(&app("terminationGracePeriodSeconds: 45", settings), Needs::Services)
@@ -76,7 +76,7 @@ fn sound_settings_are_left_alone_until_a_measurement_speaks_against_them() {
     let latency = Latency { mean_micros: 1_400_000, within_millis: None };
     let slow =
         Measurements { latencies: vec![("app".to_owned(), ProbeKind::Readiness, latency)], ..Measurements::default() };
-    let slow_to_stop = Subject { measured_stops: [("app".to_owned(), 31)].into(), ..sound() };
+    let slow_to_stop = RuleInput { measured_stops: [("app".to_owned(), 31)].into(), ..sound() };
     let made = Recommendation::new(&slow_to_stop, &slow);
     let differences =
         made.changes.iter().flat_map(|change| change.differences().into_iter().map(|value| (change.field, value.path)));
@@ -87,9 +87,9 @@ fn sound_settings_are_left_alone_until_a_measurement_speaks_against_them() {
     assert!(made.reasons.iter().all(|reason| reason.basis == Basis::Measured));
 }
 
-fn behind(containers: &str, ports: &[u16]) -> Subject {
+fn behind(containers: &str, ports: &[u16]) -> RuleInput {
     let object = deployment(yaml(&format!("containers: [{containers}]")));
-    Subject { service_ports: ports.iter().copied().map(to_port).collect(), ..subject(&object, Needs::Services) }
+    RuleInput { service_ports: ports.iter().copied().map(to_port).collect(), ..subject(&object, Needs::Services) }
 }
 
 /// Returns the containers that get a new `field`.
@@ -173,12 +173,12 @@ fn a_data_store_gets_its_own_readiness_command_which_is_not_verified() {
 
 #[test]
 fn settings_are_sound_only_if_all_that_serves_was_checked() {
-    let second_port = Subject { service_ports: vec![to_port(8080), to_port(9000)], ..sound() };
+    let second_port = RuleInput { service_ports: vec![to_port(8080), to_port(9000)], ..sound() };
     let mut endpoints = Endpoints::wanted(&second_port);
     endpoints.iter_mut().for_each(|found| found.is_closed = true);
     for (subject, measured, note) in [
         (sound(), Measurements::default(), "not seen to work"),
-        (Subject { behind_service: None, ..sound() }, answering(None, None), "The Services cannot be read"),
+        (RuleInput { behind_service: None, ..sound() }, answering(None, None), "The Services cannot be read"),
         (second_port, Measurements { endpoints, ..answering(None, None) }, "port 9000, which is closed"),
         (subject(&app("", "image: app"), Needs::Nothing), answering(None, None), "Services cannot be read"),
     ] {
@@ -205,7 +205,7 @@ proptest! {
             "startupProbe": probes[0], "livenessProbe": probes[1], "readinessProbe": probes[2],
             "lifecycle": {"preStop": sleep.map(|seconds| json!({"sleep": {"seconds": seconds}}))},
         }]}));
-        let measure = |object: &Value| Subject {
+        let measure = |object: &Value| RuleInput {
             measured_stops: stop.map(|took| ("app".to_owned(), took)).into_iter().collect(),
             ..subject(object, needs)
         };

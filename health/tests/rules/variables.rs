@@ -1,6 +1,6 @@
 //! Tests of `unexpanded-variable`.
 
-use health::rules::{Finding, Needs, Subject};
+use health::rules::{Finding, Needs, RuleInput};
 use health::{Change, Field, parse};
 use proptest::prelude::*;
 use serde_json::{Value, json};
@@ -75,7 +75,7 @@ fn a_draft_is_silent_about_a_name_that_is_new() {
     let stored = object(ENV, PROBE, &["nc", "$(PORT)"]);
     let brings_finding = |field: Field, word: &str| {
         let change = Change::of(&read(&stored), Some("app"), field, json!({"exec": {"command": ["nc", word]}}));
-        finding_of(RULE, &Subject::of(&read(&stored)).with_changes(&[change])).is_some()
+        finding_of(RULE, &RuleInput::of(&read(&stored)).with_changes(&[change])).is_some()
     };
     assert!(!brings_finding(Field::ReadinessProbe, "$(IP)"));
     assert!(brings_finding(Field::PreStop, "$(PORT)"));

@@ -15,8 +15,8 @@ use std::time::Duration;
 
 use anyhow::Result;
 use async_trait::async_trait;
-use health::deploy::FIELD_MANAGER;
 use health::model::archive::Archive;
+use health::ownership::FIELD_MANAGER;
 use health::{Key, Time};
 use k8s_openapi::api::core::v1::Event;
 use parking_lot::Mutex;

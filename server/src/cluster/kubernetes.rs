@@ -12,9 +12,9 @@ mod login_plugin;
 mod lookup;
 mod pager;
 mod person;
+mod probe_check;
 mod proxy;
 mod request;
-mod trial;
 mod watch;
 
 use std::sync::Arc;
@@ -22,7 +22,7 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use axum::http::Method;
 use health::Key;
-use health::deploy::FIELD_MANAGER;
+use health::ownership::FIELD_MANAGER;
 use k8s_openapi::api::authorization::v1::{ResourceAttributes, SelfSubjectAccessReview, SelfSubjectAccessReviewSpec};
 use k8s_openapi::api::core::v1::Event;
 use kube::Client;
@@ -30,7 +30,7 @@ use serde_json::{Value, json};
 
 use self::connection::Connection;
 use self::discovery::Discovery;
-pub(crate) use self::kubeconfig::Kubeconfig;
+pub use self::kubeconfig::Kubeconfig;
 use self::pager::Pager;
 pub(crate) use self::proxy::is_loopback;
 pub use self::proxy::usable_no_proxy;
@@ -45,7 +45,7 @@ use crate::index::{Index, Resource, WatchTarget};
 
 const PAGE_SIZE: u32 = 250;
 
-pub(crate) struct Kubernetes {
+pub struct Kubernetes {
     connection: Connection,
     /// The signed-in person, if any. Reads are checked against their RBAC rights, and all other requests are sent
     /// in their name.
@@ -54,7 +54,7 @@ pub(crate) struct Kubernetes {
 
 impl Kubernetes {
     /// Returns at once. Signing in and the first sync continue in the background, and report to the store.
-    pub(crate) fn start(kubeconfig: Kubeconfig, namespaces: &[String]) -> (Arc<Self>, Store) {
+    pub fn start(kubeconfig: Kubeconfig, namespaces: &[String]) -> (Arc<Self>, Store) {
         let watches = WatchTarget::all(namespaces);
         let store = Store::start(Index::new(kubeconfig.name(), false, &watches));
         let own_namespace = kubeconfig.namespace().to_owned();
@@ -187,7 +187,7 @@ impl Cluster for Kubernetes {
 
     async fn attempt(&self, attempt: &Attempt<'_>) -> Result<Attempted, ClusterError> {
         let _turn = self.connection.turn().await?;
-        trial::attempt(self.acting_client().await?, attempt).await.map_err(|error| self.explain(error))
+        probe_check::attempt(self.acting_client().await?, attempt).await.map_err(|error| self.explain(error))
     }
 
     async fn evict(&self, namespace: &str, pod: &str, uid: &str) -> Result<(), ClusterError> {

@@ -7,10 +7,10 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use health::Time;
-use health::history::counters::{Reading, Scrape};
+use health::prometheus_history::Line;
+use health::record::counters::{Reading, Scrape};
 use health::text::promql::{LabelNames, Matchers};
 use health::text::words;
-use health::trend::Line;
 use health::view::Counters;
 use tokio::time::{Instant, sleep, sleep_until};
 

@@ -67,7 +67,7 @@ pub(crate) async fn submit(
         return Ok(context.show(StatusCode::UNPROCESSABLE_ENTITY, &page));
     }
     if let Some(place) = to_try {
-        return super::trying::beside_form(&context, page, place, &fields).await;
+        return super::try_probe::beside_form(&context, page, place, &fields).await;
     }
     let reviewer = Reviewer { context: &context, key: &page.key, carried: &carried };
     Ok(match reviewer.review(permit, page.sheet.changes(&page.drafts), None).await {

@@ -6,15 +6,15 @@ use std::convert::Infallible;
 use std::future::ready;
 use std::time::Duration;
 
-use app::pages::{InvestigationPage, InvestigationPiece};
+use app::pages::{InvestigationPage, InvestigationPiece, InvestigationStage};
 use axum::Json;
 use axum::body::{Body, Bytes};
 use axum::http::StatusCode;
 use axum::http::header::CONTENT_ENCODING;
 use axum::response::{Html, IntoResponse, Response};
 use futures::{StreamExt, stream};
+use health::Key;
 use health::view::Investigation;
-use health::{Field, Key, Setting};
 use serde::Deserialize;
 use tokio::time::timeout;
 use utoipa::ToSchema;
@@ -71,9 +71,31 @@ pub(crate) async fn investigate(Target(context, key): Target, body: Bytes) -> Re
     Err(Failure::new(StatusCode::SERVICE_UNAVAILABLE, "The investigation was stopped. Try again."))
 }
 
-pub(crate) async fn open(Target(context, key): Target) -> Result<Response, Failure> {
-    context.authorized.workload(&key).await?;
-    Ok(context.show(StatusCode::OK, &InvestigationPage { key, is_running: false, may_show_credentials: false }))
+/// Read the checks of the last investigation. It sends nothing to a pod.
+#[utoipa::path(get, path = "/api/v1/workloads/{namespace}/{kind}/{name}/investigation",
+    params(WorkloadPath, InCluster,
+        ("pod" = Option<String>, Query, description = "The pod that was investigated. The default is the last one")),
+    responses(
+        (status = OK, description = "The kept checks and the present diagnoses. `investigated` is null if none are kept", body = Investigation),
+        (status = FORBIDDEN, description = "The caller may not read the workload", body = ErrorBody),
+        (status = NOT_FOUND, description = "There is no such workload", body = ErrorBody),
+    ))]
+pub(crate) async fn last_investigation(
+    Target(context, key): Target,
+    query: Pairs,
+) -> Result<Json<Investigation>, Failure> {
+    Ok(Json(kept(&context, &key, &query).await?))
+}
+
+async fn kept(context: &RequestContext, key: &Key, query: &Pairs) -> Result<Investigation, Failure> {
+    let found = investigation::kept(&context.authorized, key, query.get("pod")).await?;
+    Ok(investigation::for_caller(&context.authorized, key, found).await)
+}
+
+pub(crate) async fn open(Target(context, key): Target, query: Pairs) -> Result<Response, Failure> {
+    let detail = context.authorized.workload(&key).await?;
+    let kept = Some(kept(&context, &key, &query).await?).filter(|kept| kept.investigated.is_some());
+    Ok(context.show(StatusCode::OK, &InvestigationPage { detail, stage: InvestigationStage::Idle(kept) }))
 }
 
 pub(crate) async fn run(Target(context, key): Target, body: Bytes) -> Result<Response, Failure> {
@@ -81,10 +103,7 @@ pub(crate) async fn run(Target(context, key): Target, body: Bytes) -> Result<Res
     let updates = investigation::start(&context.authorized, &key, request)?;
     let updates = updates.take_until(ended(context.scope.app.stopping.clone(), &context.scope.caller)).boxed();
     let detail = context.authorized.workload(&key).await?;
-    let settings =
-        detail.containers.iter().flat_map(|container| Field::OF_CONTAINER.map(|field| container.setting(field)));
-    let may_show_credentials = settings.flatten().any(Setting::holds_credential);
-    let page = InvestigationPage { key: key.clone(), is_running: true, may_show_credentials };
+    let page = InvestigationPage { detail, stage: InvestigationStage::Running };
     let (opening, closing) = app::pages::render_open(&context.site(), &context.frame_for(&page), &page);
     let pieces = stream::unfold((updates, context, key), |(mut updates, context, key)| async move {
         let html = match timeout(KEEP_ALIVE, updates.next()).await {

@@ -16,7 +16,7 @@ use super::api::InCluster;
 use super::context::RequestContext;
 use super::error::{ErrorBody, Failure};
 use super::extract::{OneCluster, Pairs};
-use crate::export::Format;
+use crate::report_formats::Format;
 use crate::service;
 
 /// One of the forms in which a report can be saved.

@@ -10,15 +10,15 @@ use axum::extract::MatchedPath;
 use axum::http::StatusCode;
 use axum::response::Response;
 use health::Key;
-use health::trend::Range;
+use health::prometheus_history::Range;
 use health::view::receipt::Receipt;
 
 use super::context::RequestContext;
 use super::error::{Failure, status_of};
 use super::extract::{Pairs, Target};
+use super::prometheus_history;
 use super::receipt::CarriedReceipt;
 use super::stream::follow;
-use super::trend;
 use crate::service::revisions::Followed;
 use crate::service::{self, ServiceError};
 
@@ -89,7 +89,7 @@ impl PageRequest {
             tab: if tab == Tab::Overview && start_takes.is_some() { Tab::Timing } else { tab },
             pod_offset: query.fleet_query()?.offset,
             start_takes: start_takes.map_or(DEFAULT_START, i64::from),
-            range: trend::range(query)?,
+            range: prometheus_history::range(query)?,
             receipt: query.get(links::RECEIPT).map(|id| carried.find(context, &key, id)),
             revisions: Arc::default(),
             key,
@@ -104,8 +104,8 @@ impl PageRequest {
             Tab::Settings => (TabContent::Settings, None),
             Tab::Timing => (TabContent::Timing { start_takes: self.start_takes }, None),
             Tab::History => {
-                let kept = service::trend::load(authorized, &self.key, self.range, max_wait).await;
-                (TabContent::History { range: self.range, trend: trend::state_of(&kept) }, kept.err())
+                let kept = service::prometheus_history::load(authorized, &self.key, self.range, max_wait).await;
+                (TabContent::History { range: self.range, trend: prometheus_history::state_of(&kept) }, kept.err())
             }
             Tab::Revisions => {
                 let listed = self.revisions.list(authorized, &self.key).await;

@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
-use health::assess::episodes::Episodes;
-use health::deploy::FIELD_MANAGER;
+use health::activity::episodes::Episodes;
 use health::model::edit_record::{ChangeRecord, RolloutRecord};
+use health::ownership::FIELD_MANAGER;
 use health::view::activity::{Affected, Entry, RETENTION_SECONDS, Records};
 use health::{Key, Kind, Time, Workload};
 

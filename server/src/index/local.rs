@@ -19,10 +19,6 @@ impl LocalKey {
         Key { namespace: namespace.to_owned(), kind: self.kind, name: self.name }
     }
 
-    pub(crate) fn names(&self, key: &Key) -> bool {
-        self.kind == key.kind && self.name == key.name
-    }
-
     fn of_owner(owner: Option<&Owner>) -> Option<Self> {
         owner.and_then(|owner| Some(Self { kind: owner.kind?, name: owner.row_name() }))
     }

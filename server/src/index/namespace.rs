@@ -9,27 +9,24 @@ mod services;
 use std::collections::BTreeMap;
 use std::sync::{Arc, LazyLock};
 
-use health::assess::past::PastPod;
-use health::assess::stops::PodStop;
-use health::history::SavedHistory;
-use health::history::counters::{Reading, Series};
 use health::model::labels::Labels;
 use health::model::retired::Retired;
 use health::model::service::Service;
-use health::{Event, History, Kind, ObservedPod, Pod, Template, Time, Workload};
+use health::record::counters::{Reading, Series};
+use health::record::deleted::DeletedPod;
+use health::record::memory::SavedMemory;
+use health::{Event, Kind, ObservedPod, Pod, PodMemory, Template, Time, Workload};
 
 use self::owners::Owners;
 use self::pods::{Pods, Tracked};
 use self::retired::RetiredSets;
 use self::services::Services;
-use super::departed::Departed;
+use super::deleted_pods::DeletedPods;
 use super::events::Events;
 use super::last_wanted::LastWanted;
 use super::links::{Links, link, pack, unlink};
 use super::local::LocalKey;
 use super::nodes::CounterUpdate;
-use super::past::Past;
-use super::stops::Stops;
 use super::{ListGeneration, Node, Resource};
 
 static NO_TEMPLATE: LazyLock<Arc<Template>> = LazyLock::new(Arc::default);
@@ -49,9 +46,7 @@ pub(crate) struct Namespace {
     /// The pods of each direct owner. A pod that is itself a workload counts as its own owner.
     members: Links<Arc<str>>,
     owners: Owners,
-    departed: Departed,
-    pub(super) past: Past,
-    pub(super) stops: Stops,
+    pub(super) deleted: DeletedPods,
     events: Events,
     services: Services,
     /// Whether an object was ever deleted here. In a new namespace, events can arrive before their subjects.
@@ -144,12 +139,12 @@ impl Namespace {
         if as_workload.is_none() && self.pods.confirm(&pod, generation) {
             return Vec::new();
         }
-        let (old, mut history) =
-            self.take_pod(&pod.name).map(|stored| (Some(stored.pod), stored.history)).unwrap_or_default();
+        let (old, mut memory) =
+            self.take_pod(&pod.name).map(|stored| (Some(stored.pod), stored.memory)).unwrap_or_default();
         if let Some(old) = &old {
             pod.recall_exits(old);
         }
-        history.observe(old.as_ref(), &pod, now);
+        memory.observe(old.as_ref(), &pod, now);
         // The row of an unknown controller has the settings of its newest pod.
         let is_newest = |new: &Workload| {
             let known = self.workload(&LocalKey::of(&new.key)).filter(|_| new.key.kind == Kind::Controller);
@@ -163,7 +158,7 @@ impl Namespace {
         link(
             &mut self.members,
             LocalKey::holding(&pod),
-            self.pods.insert(&Tracked { pod, history }, probed_node, generation),
+            self.pods.insert(&Tracked { pod, memory }, probed_node, generation),
         );
         affected
     }
@@ -182,17 +177,8 @@ impl Namespace {
         let Some(tracked) = self.take_pod(name) else { return Vec::new() };
         let row = self.row_of(&tracked.pod);
         let events = self.events.about(tracked.pod.kubelet_uid());
-        let observed = ObservedPod { pod: &tracked.pod, events, outdated: false, history: Some(&tracked.history) };
-        let wanted = LastWanted::of(&observed, at);
-        if let Some(stop) = PodStop::of(&observed) {
-            self.stops.add(row.clone(), stop, wanted);
-        }
-        if let Some(at) = at {
-            if let Some(past) = PastPod::of(&observed, at) {
-                self.past.add(row.clone(), past, wanted);
-            }
-            self.departed.add(row.clone(), tracked.pod, at, wanted);
-        }
+        let observed = ObservedPod { pod: &tracked.pod, events, outdated: false, memory: Some(&tracked.memory) };
+        self.deleted.add(&row, DeletedPod::of(&observed, at), LastWanted::of(&observed, at), at);
         vec![row]
     }
 
@@ -204,7 +190,7 @@ impl Namespace {
         self.pods.repack();
     }
 
-    /// Adds a reading of the counters to a pod's history. Returns the pod's row and the kind of update.
+    /// Adds a reading of the counters to a pod's memory. Returns the pod's row and the kind of update.
     pub(crate) fn record(
         &mut self,
         node: &str,
@@ -212,11 +198,11 @@ impl Namespace {
         series: &[Series<'_>],
         reading: Reading,
     ) -> Option<(LocalKey, CounterUpdate)> {
-        let (pod, news) = self.pods.change_history(pod, |pod, history| {
-            let before = history.outcomes();
-            (pod.node.as_deref() == Some(node)).then(|| history.record(pod, series, reading))?;
+        let (pod, news) = self.pods.change_memory(pod, |pod, memory| {
+            let before = memory.outcomes();
+            (pod.node.as_deref() == Some(node)).then(|| memory.record(pod, series, reading))?;
             Some(match before {
-                _ if history.outcomes() == before => CounterUpdate::MorePasses,
+                _ if memory.outcomes() == before => CounterUpdate::MorePasses,
                 (0, 0) => CounterUpdate::FirstCounts,
                 _ => CounterUpdate::Other,
             })
@@ -224,25 +210,20 @@ impl Namespace {
         Some((self.row_of(&pod), news?))
     }
 
-    pub(crate) fn pod(&self, name: &str) -> Option<(&Pod, &History)> {
-        self.pods.get(name).map(|tracked| (&tracked.pod, &tracked.history))
+    pub(crate) fn pod(&self, name: &str) -> Option<(&Pod, &PodMemory)> {
+        self.pods.get(name).map(|tracked| (&tracked.pod, &tracked.memory))
     }
 
     pub(crate) fn events_about(&self, uid: &str) -> &[Event] {
         self.events.about(uid)
     }
 
-    pub(crate) fn restore_history(&mut self, pod: &str, saved: &SavedHistory) {
-        self.pods.change_history(pod, |pod, history| *history = History::restore(pod, saved));
+    pub(crate) fn restore_memory(&mut self, pod: &str, saved: &SavedMemory) {
+        self.pods.change_memory(pod, |pod, memory| *memory = PodMemory::restore(pod, saved));
     }
 
-    pub(crate) fn forget_departed(&mut self, now: Time) {
-        self.departed.expire(now);
-        self.past.expire(now);
-    }
-
-    pub(crate) fn forget_stops(&mut self, now: Time) {
-        self.stops.expire(now, |row| self.workloads.contains_key(row));
+    pub(crate) fn expire_stops(&mut self, now: Time) {
+        self.deleted.expire_stops(now, |row| self.workloads.contains_key(row));
     }
 
     /// Drops the events of subjects that are not in the index and have had no event since `since`.
@@ -368,7 +349,9 @@ impl Namespace {
 
     fn pod_about(&self, event: &Event) -> Option<&Pod> {
         let living = self.pods.get(event.subject_name.as_str()).map(|stored| &stored.pod);
-        living.filter(|pod| pod.kubelet_uid() == event.subject_uid).or_else(|| self.departed.find(&event.subject_uid))
+        living
+            .filter(|pod| pod.kubelet_uid() == event.subject_uid)
+            .or_else(|| self.deleted.last_state(&event.subject_uid))
     }
 
     fn rows_about(&self, event: &Event) -> Vec<LocalKey> {

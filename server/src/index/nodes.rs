@@ -9,7 +9,7 @@ use health::{Container, Key, Pod};
 
 use super::{Index, Namespace};
 
-/// What a reading adds to one pod's history.
+/// What a reading adds to one pod's memory.
 pub(super) enum CounterUpdate {
     FirstCounts,
     /// The reading adds only passes, for probes that had passed before.

@@ -3,14 +3,14 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use health::assess::past::PastPod;
-use health::assess::stops::PodStop;
-use health::history::SavedHistory;
-use health::history::counters::{Reading, Series};
 use health::model::schema::Schema;
 use health::parse::ReadPod;
+use health::record::counters::{Reading, Series};
+use health::record::deleted::{DeletedPod, PastPod};
+use health::record::memory::SavedMemory;
+use health::record::stops::PodStop;
 use health::rules::Remarks;
-use health::{Event, Evidence, History, Key, Kind, Pod, Time, Workload};
+use health::{Event, Evidence, Key, Kind, Pod, PodMemory, Time, Workload};
 
 use super::last_wanted::LastWanted;
 use super::local::LocalKey;
@@ -154,9 +154,9 @@ impl Objects {
         }
     }
 
-    pub(crate) fn restore_history(&mut self, namespace: &str, pod: &str, saved: &SavedHistory) {
+    pub(crate) fn restore_memory(&mut self, namespace: &str, pod: &str, saved: &SavedMemory) {
         if let Some(space) = self.namespaces.get_mut(namespace) {
-            space.restore_history(pod, saved);
+            space.restore_memory(pod, saved);
         }
     }
 
@@ -165,16 +165,13 @@ impl Objects {
         self.namespaces.get(&key.namespace).map(|space| space.past_of(&LocalKey::of(key))).unwrap_or_default()
     }
 
-    pub(crate) fn restore_past(&mut self, key: &Key, pods: Vec<PastPod>) {
-        if let Some(space) = self.namespaces.get_mut(&key.namespace) {
-            pods.into_iter().for_each(|pod| space.past.add(LocalKey::of(key), pod, LastWanted::RESTORED));
-        }
-    }
-
-    pub(crate) fn restore_stops(&mut self, key: &Key, stops: Vec<PodStop>) {
-        if let Some(space) = self.namespaces.get_mut(&key.namespace) {
-            stops.into_iter().for_each(|stop| space.stops.add(LocalKey::of(key), stop, LastWanted::RESTORED));
-        }
+    pub(crate) fn restore_deleted_pods(&mut self, key: &Key, troubles: Vec<PastPod>, stops: Vec<PodStop>) {
+        let Some(space) = self.namespaces.get_mut(&key.namespace) else { return };
+        // A snapshot stores the two parts in separate lists.
+        let troubles =
+            troubles.into_iter().map(|pod| DeletedPod { trouble: Some(Box::new(pod)), ..DeletedPod::default() });
+        let stops = stops.into_iter().map(|stop| DeletedPod { stop: Some(stop), ..DeletedPod::default() });
+        troubles.chain(stops).for_each(|pod| space.deleted.add(&LocalKey::of(key), pod, LastWanted::RESTORED, None));
     }
 
     /// Returns the stops of a workload's own pods, as a snapshot stores them.
@@ -186,7 +183,7 @@ impl Objects {
         evidence.saved_stops()
     }
 
-    /// Adds a reading of the counters to the history of a pod on `node`, and returns the pod's row.
+    /// Adds a reading of the counters to the memory of a pod on `node`, and returns the pod's row.
     pub(super) fn record(
         &mut self,
         node: &str,
@@ -206,9 +203,9 @@ impl Objects {
         std::mem::take(&mut self.changed)
     }
 
-    pub(super) fn forget_departed(&mut self, namespace: &str, now: Time) {
+    pub(super) fn expire_deleted_pods(&mut self, namespace: &str, now: Time) {
         if let Some(space) = self.namespaces.get_mut(namespace) {
-            space.forget_departed(now);
+            space.deleted.expire(now);
         }
     }
 
@@ -220,8 +217,8 @@ impl Objects {
         }
         self.last_collected = now;
         self.namespaces.retain(|_, space| {
-            space.forget_departed(now);
-            space.forget_stops(now);
+            space.deleted.expire(now);
+            space.expire_stops(now);
             space.prune_orphan_events(now + -ORPHAN_EVENT_LIFETIME);
             space.repack();
             !space.is_empty() && !space.is_abandoned()
@@ -285,7 +282,7 @@ impl Objects {
         Some(evidence)
     }
 
-    pub fn pod(&self, namespace: &str, name: &str) -> Option<(&Pod, &History)> {
+    pub fn pod(&self, namespace: &str, name: &str) -> Option<(&Pod, &PodMemory)> {
         let found = self.namespaces.get(namespace)?.pod(name)?;
         self.unpacked.note(namespace, 1);
         Some(found)

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use health::trend::Subject;
+use health::prometheus_history::ChartedWorkload;
 use health::{Evidence, Key};
 
 use super::Index;
@@ -22,12 +22,12 @@ pub(crate) fn probed_pods_of(index: &Index, key: &Key) -> Vec<PodName> {
 }
 
 /// Returns the subject of a history query: the workload of `evidence`, and the neighbours whose pods must be left out.
-pub(crate) fn trend_subject(index: &Index, evidence: &Evidence<'_>) -> Subject {
+pub(crate) fn trend_subject(index: &Index, evidence: &Evidence<'_>) -> ChartedWorkload {
     let key = &evidence.workload.key;
     let neighbours = index.rows.in_namespace(&key.namespace).map(|(key, _)| key).filter(|other| *other != key);
     let own: HashSet<&str> = evidence.pods().iter().map(|observed| observed.pod.name.as_str()).collect();
     let pods = index.objects.namespace(&key.namespace).into_iter().flat_map(|space| space.pods().names());
-    Subject::new(evidence, neighbours, pods.filter(|name| !own.contains(name)))
+    ChartedWorkload::new(evidence, neighbours, pods.filter(|name| !own.contains(name)))
 }
 
 fn named<'a>(namespace: &str, pods: impl Iterator<Item = &'a str>) -> Vec<PodName> {

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Bound::{Excluded, Unbounded};
 use std::sync::Arc;
 
-use health::assess::episodes::{Episodes, Sighting};
+use health::activity::episodes::{Episodes, LastAssessment};
 use health::view::Summary;
 use health::view::fleet::{Listing, Query};
 use health::{Evidence, Health, Key, Kind, Time, assess};
@@ -47,6 +47,8 @@ pub(super) struct Row {
     assessed_at: Time,
     look_again: Option<Time>,
     rest_seconds: u8,
+    /// Whether the workload is known to be well, with no probe in trouble. A restart alone is no recovery.
+    pub(super) has_recovered: bool,
     pub(crate) shortage: Shortage,
     /// The kind of the object that holds the row's template.
     pub(crate) source: Kind,
@@ -197,8 +199,12 @@ impl Row {
         (self.rest_seconds > 0).then(|| self.assessed_at + i64::from(self.rest_seconds))
     }
 
-    fn sighting(&self) -> Sighting {
-        Sighting { at: self.assessed_at, health: self.summary.health, cause: self.summary.causes.first().copied() }
+    fn last_assessment(&self) -> LastAssessment {
+        LastAssessment {
+            at: self.assessed_at,
+            health: self.summary.health,
+            cause: self.summary.causes.first().copied(),
+        }
     }
 
     pub(crate) fn assess(
@@ -218,7 +224,7 @@ impl Row {
         // New evidence can show that the failure began earlier than was known.
         evidence.failing_since = None;
         let mut assessment = assess(&evidence, now);
-        episodes.observe(&evidence, &assessment, previous.map(Row::sighting), watched_since, now);
+        episodes.observe(&evidence, &assessment, previous.map(Row::last_assessment), watched_since, now);
         if let Some(open) = episodes.open().filter(|_| assessment.health == Health::Failing) {
             assessment.since = Some(open.started);
         }
@@ -227,8 +233,10 @@ impl Row {
         // The list is collected twice, so that the stored list is allocated at its exact size.
         let probed: Vec<_> = probed.map(|(name, _)| name).collect();
         let rest_seconds = u8::try_from(evidence.pods().len() / PODS_PER_SECOND_OF_REST).unwrap_or(u8::MAX);
+        let is_well = matches!(assessment.health, Health::Healthy | Health::AtRisk | Health::Idle);
         Row {
             rest_seconds,
+            has_recovered: is_well && assessment.diagnoses.iter().all(|diagnosis| diagnosis.probe.is_none()),
             summary: match previous.map(|row| &row.summary) {
                 // The `Arc` is reused, because open pages detect an unchanged row by comparing pointers.
                 Some(known) if **known == summary => known.clone(),

@@ -38,7 +38,7 @@ impl Resource {
         Kind::stored().map(Resource::Workload).chain([Resource::Event, Resource::Service])
     }
 
-    pub(crate) fn custom(self) -> Option<&'static CustomFacts> {
+    pub fn custom(self) -> Option<&'static CustomFacts> {
         match self {
             Resource::Workload(kind) => kind.facts().custom,
             _ => None,
@@ -46,7 +46,7 @@ impl Resource {
     }
 
     /// Returns the resource's API version and plural name.
-    pub(crate) fn api(self) -> (String, &'static str) {
+    pub fn api(self) -> (String, &'static str) {
         match self {
             Resource::Workload(kind) => (kind.api_version(), kind.facts().plural),
             Resource::Event => ("v1".to_owned(), "events"),
@@ -56,7 +56,7 @@ impl Resource {
 
     /// Returns the resource of an object in a file. The retired group `extensions` is accepted, because its Deployments
     /// keep their probes in the same place.
-    pub(crate) fn of_object(api_version: &str, kind: &str) -> Option<Resource> {
+    pub fn of_object(api_version: &str, kind: &str) -> Option<Resource> {
         match (api_version, kind) {
             ("v1" | "events.k8s.io/v1", "Event") => Some(Resource::Event),
             ("v1", "Service") => Some(Resource::Service),

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicI64, Ordering};
 use std::time::Duration;
 
 use health::Time;
-use parking_lot::RwLock;
+use parking_lot::{Mutex, RwLock};
 use tokio::sync::{Notify, watch};
 use tokio::time::{sleep, timeout};
 
@@ -25,8 +25,8 @@ pub struct Store(Arc<Shared>);
 struct Shared {
     index: RwLock<Index>,
     viewed: ViewedWorkloads,
-    /// The fixed time of an index that was filled from files.
-    stopped_at: Option<Time>,
+    /// The time of an index that is filled from files or from a recording.
+    stopped_at: Mutex<Option<Time>>,
     /// The seconds by which the cluster's clock is ahead of this machine's.
     clock_offset: AtomicI64,
     touched: Notify,
@@ -41,9 +41,9 @@ impl Store {
     }
 
     /// Creates a store that assesses its rows only when [`Self::settle`] is called.
-    pub(crate) fn new(index: Index) -> Self {
+    pub fn new(index: Index) -> Self {
         let shared = Shared {
-            stopped_at: index.status().saved.map(|saved| saved.time),
+            stopped_at: Mutex::new(index.status().saved.map(|saved| saved.time)),
             index: RwLock::new(index),
             viewed: ViewedWorkloads::default(),
             clock_offset: AtomicI64::new(0),
@@ -59,8 +59,13 @@ impl Store {
     }
 
     /// Returns the time in the cluster, or the fixed time of the files. Every age is measured from this time.
-    pub(crate) fn now(&self) -> Time {
-        self.0.stopped_at.unwrap_or_else(|| crate::clock::now() + self.0.clock_offset.load(Ordering::Relaxed))
+    pub fn now(&self) -> Time {
+        self.0.stopped_at.lock().unwrap_or_else(|| crate::clock::now() + self.0.clock_offset.load(Ordering::Relaxed))
+    }
+
+    /// Sets the time, which then stands still.
+    pub fn stop_clock_at(&self, time: Time) {
+        *self.0.stopped_at.lock() = Some(time);
     }
 
     /// Follows the API server's clock. `stamped` is the time in its reply to a request that was sent at `asked`.

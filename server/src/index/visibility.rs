@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use health::record::deleted::ObservedDeletion;
 use health::{Evidence, Key, Kind, ObservedPod};
 use serde::{Deserialize, Serialize};
 
@@ -88,8 +89,14 @@ impl Visibility {
         let restrict_pod = |observed: ObservedPod<'a>| ObservedPod {
             pod: observed.pod,
             outdated: observed.outdated,
-            history: observed.history,
+            memory: observed.memory,
             events: if sees_events { observed.events } else { &[] },
+        };
+        let restrict_deleted = |deleted: ObservedDeletion<'a>| ObservedDeletion {
+            last_state: deleted.last_state.map(restrict_pod),
+            // The record of a pod's trouble quotes its events.
+            trouble: deleted.trouble.filter(|_| sees_events),
+            stop: deleted.stop,
         };
         Evidence {
             workload: evidence.workload,
@@ -100,10 +107,11 @@ impl Visibility {
             cluster_flags: evidence.cluster_flags,
             remarks: evidence.remarks,
             pods: evidence.pods.filter(|_| sees_pods).map(|pods| pods.into_iter().map(restrict_pod).collect()),
-            departed: evidence.departed.into_iter().filter(|_| sees_pods).map(restrict_pod).collect(),
-            // The record of a deleted pod quotes its events.
-            past: if sees_events { evidence.past } else { Vec::new() },
-            stops: if sees_pods { evidence.stops } else { Vec::new() },
+            deleted: evidence.deleted.into_iter().filter(|_| sees_pods).map(restrict_deleted).collect(),
+            investigations: if sees_pods { evidence.investigations } else { Vec::new() },
+            // The name of who changed a workload is read from an Event, so other names follow the same right.
+            may_name_users: sees_events,
+            may_quote_bodies: evidence.may_quote_bodies,
             short_since: evidence.short_since.filter(|_| sees_pods),
             failing_since: evidence.failing_since.filter(|_| sees_pods),
             events: if sees_events { evidence.events } else { Vec::new() },

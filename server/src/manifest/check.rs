@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use health::model::service::Selectors;
-use health::rules::{Policy, Subject};
+use health::rules::{Policy, RuleInput};
 use health::view::report::{Entry, Report, Scope, Unread};
 use health::{Key, Kind, Service, Workload, parse};
 
@@ -122,10 +122,10 @@ impl Checker {
             let workload = joined.as_ref().unwrap_or(workload);
             let mut services = selectors.routing_to(workload, |place| &self.services[place].0);
             services.retain(|service| namesakes.is_nearest(service, file));
-            let subject = Subject {
+            let subject = RuleInput {
                 policy: whole.for_workload(workload),
                 remarks: source.remarks.clone(),
-                ..Subject::of(workload)
+                ..RuleInput::of(workload)
             };
             // The Services may be in other files, so it is never known that there is none.
             let subject = if services.is_empty() { subject } else { subject.behind(&services) };

@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
+use health::prometheus_history::Sources;
 use health::text::promql::LabelNames;
-use health::trend::Sources;
 use parking_lot::Mutex;
 use tokio::time::Instant;
 

@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 
 use health::Time;
+use health::prometheus_history::Line;
 use health::text::promql::EXPORTED;
 use health::text::words;
-use health::trend::Line;
 use serde::Deserialize;
 
 use super::PrometheusError;

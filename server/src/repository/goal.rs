@@ -1,8 +1,8 @@
 //! Turns a wanted setting into the fewest changes to an object.
 
-use health::deploy::Defaults;
 use health::model::handler::handler_keys;
 use health::model::tree::{self, KeyPath, Step};
+use health::ownership::Defaults;
 use health::{Change, Field, ProbeKind, Setting, Workload, edit, redact};
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;

@@ -1,7 +1,7 @@
 //! Puts steps into the two kinds of patch that Kustomize takes.
 
-use health::deploy::patch::{PatchOperation, operations};
 use health::model::tree::{self, KeyPath, Step};
+use health::patch::operations::{PatchOperation, operations};
 use health::redact;
 use serde_json::{Value, json};
 

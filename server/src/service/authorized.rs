@@ -11,6 +11,7 @@ use tokio::sync::watch;
 
 use super::details::{MIN_SHARED_PODS, Viewpoint};
 use super::grounds::Ground;
+use super::investigation::may_read_answers;
 use super::rights::Rights;
 use super::{Backend, ServiceError};
 use crate::cluster::{Cluster, Permission};
@@ -134,23 +135,25 @@ impl Authorized {
         })?;
         store.viewed().mark([key]);
         let access = self.access(key).await;
+        let may_quote_bodies = may_read_answers(self, key).await;
         if wanted < MIN_SHARED_PODS {
-            return self.build_detail(key, access);
+            return self.build_detail(key, access, may_quote_bodies);
         }
         let viewpoint = Viewpoint {
             key: key.clone(),
             version: store.read(|index| index.rows.version(key)),
             access,
+            may_quote_bodies,
             resources: self.limited_visibility().map(|visibility| visibility.within(&key.namespace)),
         };
-        self.backend.details.get(viewpoint, self.now(), || self.build_detail(key, access)).await
+        self.backend.details.get(viewpoint, self.now(), || self.build_detail(key, access, may_quote_bodies)).await
     }
 
-    fn build_detail(&self, key: &Key, access: Access) -> Result<Arc<Detail>, ServiceError> {
+    fn build_detail(&self, key: &Key, access: Access, may_quote_bodies: bool) -> Result<Arc<Detail>, ServiceError> {
         let cluster = self.name();
         let edits = self.backend.journal.net_edits(key);
         let now = self.assessed_at();
-        self.with_evidence(key, |evidence| {
+        self.with_answers(key, may_quote_bodies, |evidence| {
             Arc::new(Detail {
                 reverted: edits.iter().filter_map(|edit| edit.reverted(evidence.workload)).collect(),
                 edited: edits.iter().map(Applied::setting).collect(),
@@ -217,8 +220,21 @@ impl Authorized {
 
     /// `read` runs under the lock of the index. It would deadlock if it read from this `Authorized` again.
     pub(super) fn with_evidence<T>(&self, key: &Key, read: impl FnOnce(&Evidence<'_>) -> T) -> Result<T, ServiceError> {
+        self.with_answers(key, false, read)
+    }
+
+    /// As [`Self::with_evidence`], but a diagnosis may quote what a pod has answered to an investigation.
+    pub(super) fn with_answers<T>(
+        &self,
+        key: &Key,
+        may_quote_bodies: bool,
+        read: impl FnOnce(&Evidence<'_>) -> T,
+    ) -> Result<T, ServiceError> {
         self.check_may_see(key)?;
-        self.backend.store.read(|index| Ok(read(&self.evidence(index, key).ok_or_else(|| absence(index, key))?)))
+        self.backend.store.read(|index| {
+            let evidence = self.evidence(index, key).ok_or_else(|| absence(index, key))?;
+            Ok(read(&Evidence { may_quote_bodies, ..evidence }))
+        })
     }
 }
 
@@ -240,7 +256,7 @@ impl Permit {
     }
 
     /// Returns the input of the rules with its credentials unredacted, so that the editor can check a draft.
-    pub(crate) fn for_rules(&self) -> Result<rules::Subject, ServiceError> {
+    pub(crate) fn for_rules(&self) -> Result<rules::RuleInput, ServiceError> {
         self.authorized.with_evidence(&self.key, |evidence| evidence.for_rules())
     }
 }

@@ -10,12 +10,12 @@ use tokio::sync::watch;
 
 use super::details::SharedDetails;
 use super::journal::Journal;
+use super::prometheus_history::Trends;
 use super::rights::Rights;
 use super::role_bindings::RoleBindings;
 use super::tokens::Tokens;
-use super::trend::Trends;
 use super::users::Users;
-use super::{Authorized, Clusters, Focus, GroupPolicy, ServiceError, survey};
+use super::{Authorized, Clusters, Focus, GroupPolicy, ServiceError, access};
 use crate::cluster::Cluster;
 use crate::identity::{BearerToken, Caller, Identity};
 use crate::index::Index;
@@ -104,7 +104,7 @@ impl Backend {
         if let Some(rights) = self.users.rights_of(&*self.cluster, identity) {
             authorized.cluster = rights.cluster();
             authorized.rights = rights;
-            authorized.visibility = Some(Arc::new(survey::visibility(&authorized, identity, focus).await));
+            authorized.visibility = Some(Arc::new(access::visibility(&authorized, identity, focus).await));
         }
         authorized
     }

@@ -4,7 +4,7 @@ use health::view::ClusterStatus;
 use health::view::fleet::{Listing, Query};
 use health::view::report::{Earlier, Report};
 
-use super::survey::fleet_page;
+use super::access::fleet_page;
 use super::{Authorized, baseline, report};
 
 /// A non-empty set of clusters, each limited to the caller's rights.

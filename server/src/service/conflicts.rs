@@ -1,9 +1,9 @@
 //! Finds every conflict of an edit, and settles those that need no choice from the user.
 
 use health::Change;
-use health::deploy::Defaults;
 use health::edit::{Conflict, rebase};
 use health::gitops::Applied;
+use health::ownership::Defaults;
 
 use super::{Permit, ServiceError, source};
 

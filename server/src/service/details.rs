@@ -21,6 +21,7 @@ pub(super) struct Viewpoint {
     pub(super) key: Key,
     pub(super) version: Option<u64>,
     pub(super) access: Access,
+    pub(super) may_quote_bodies: bool,
     /// What the viewer may list in the namespace, or `None` for everything.
     pub(super) resources: Option<Resources>,
 }

@@ -6,7 +6,7 @@ pub(crate) mod route;
 use std::time::Duration;
 
 use health::drill::{self, Obstacle, Record, Route, Verdict};
-use health::rules::{PortOwner, Subject};
+use health::rules::{PortOwner, RuleInput};
 use health::{Change, Changes, Key, assess};
 use k8s_openapi::api::discovery::v1::{Endpoint, EndpointSlice};
 
@@ -27,7 +27,7 @@ pub(crate) struct Plan {
     pub(crate) has_new_pods: bool,
     /// The Services that send traffic to the workload. The list is empty if they cannot be read.
     services: Vec<String>,
-    subject: Subject,
+    subject: RuleInput,
 }
 
 /// A verdict whose fix is safe to print.
@@ -139,7 +139,7 @@ pub(crate) async fn conclude(
 ) -> Result<Conclusion, ServiceError> {
     // The drill has measured one more stop.
     let subject = authorized.with_evidence(&plan.key, |evidence| evidence.for_rules())?;
-    let verdict = drill::judge(record, &Subject { port_owners: plan.subject.port_owners.clone(), ..subject }, route);
+    let verdict = drill::judge(record, &RuleInput { port_owners: plan.subject.port_owners.clone(), ..subject }, route);
     let mut conclusion = Conclusion { verdict, fix: None, command: None, cautions: Vec::new() };
     let Some((_, changes)) = conclusion.verdict.fix.clone() else { return Ok(conclusion) };
     match explain::redacted_command(authorized, &plan.key, &changes).await {

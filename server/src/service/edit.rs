@@ -4,10 +4,11 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use health::deploy::{Bookkeeping, FIELD_MANAGER, WriteTarget};
 use health::edit::{self, Acknowledgement, Refusal};
 use health::gitops::Applied;
 use health::model::edit_record::ChangeRecord;
+use health::ownership::{Bookkeeping, FIELD_MANAGER};
+use health::patch::WriteTarget;
 use health::view::Source;
 use health::view::receipt::Receipt;
 use health::view::review::Review;
@@ -16,9 +17,9 @@ use serde_json::{Value, json};
 use tokio::sync::Semaphore;
 
 use super::rejection::{is_failed_guard, rejection};
+use super::review_text::Described;
 use super::reviewed::{Reviewed, random_id, review_token};
-use super::text::Described;
-use super::{Authorized, Permit, ServiceError, audit, gitops, read_back, release, source, trial};
+use super::{Authorized, Permit, ServiceError, audit, gitops, hand_back, read_back, source, try_probe};
 use crate::cluster::{ClusterError, Patched};
 
 /// The maximum number of attempts. A failed guard means that nothing was written, so the edit is planned again from a
@@ -109,7 +110,7 @@ async fn attempt(
         }
     };
     if dry_run {
-        review.warnings.extend(trial::warn_of_failures(authorized, key, &review.changes()).await);
+        review.warnings.extend(try_probe::warn_of_failures(authorized, key, &review.changes()).await);
     }
     if dry_run || held_back.is_some() || review.patch.is_empty() {
         return Ok(Some(Outcome { review: prepared.review, held_back, receipt: None }));
@@ -157,7 +158,8 @@ async fn apply(
     let record = ChangeRecord::new(&workload, generation, &stored, authorized.now());
     let record = ChangeRecord { user, manager: Some(FIELD_MANAGER.to_owned()), ..record };
     let audited = audit::record(authorized, &workload, &stored, record);
-    ((), review.unfinished) = tokio::join!(audited, release::send(authorized, &source, &bookkeeping.release, &object));
+    ((), review.unfinished) =
+        tokio::join!(audited, hand_back::send(authorized, &source, &bookkeeping.release, &object));
     review.warnings.extend(review.blocks_deploy.clone());
 
     let applied = |change| Applied { change, at: authorized.now(), uid: workload.uid.clone(), generation };

@@ -4,12 +4,12 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use health::trial::investigation::Step;
+use health::investigate::Step;
 use health::view::fleet::Query;
 use health::view::{Access, Detail, Investigation, LogExcerpt, Summary};
 use health::{Change, Evidence, Key, Kind, assess, redact};
 
-use super::{Authorized, ServiceError, export};
+use super::{Authorized, ServiceError, patches};
 use crate::index::{Index, probed_nodes_of};
 
 const COUNTERS_TIMEOUT: Duration = Duration::from_secs(4);
@@ -72,7 +72,7 @@ pub(crate) async fn workload(
 ) -> Result<Explanation, ServiceError> {
     let status = authorized.status();
     let now = authorized.assessed_at();
-    let (detail, Investigation { checks, diagnoses, logs }) = authorized.with_evidence(key, |evidence| {
+    let (detail, Investigation { checks, diagnoses, logs, .. }) = authorized.with_evidence(key, |evidence| {
         let mut assessment = assess(evidence, now);
         let found = investigation
             .unwrap_or_else(|| Investigation { diagnoses: assessment.diagnoses.clone(), ..Investigation::default() });
@@ -83,7 +83,7 @@ pub(crate) async fn workload(
     let mut commands = Vec::new();
     for diagnosis in diagnoses {
         // A command needs the live object, which files do not hold.
-        let command = match diagnosis.cure.as_ref().filter(|_| status.saved.is_none()) {
+        let command = match diagnosis.fix.as_ref().filter(|_| status.saved.is_none()) {
             Some(cure) => Some(redacted_command(authorized, key, &cure.changes).await),
             None => None,
         };
@@ -102,7 +102,7 @@ pub(super) async fn redacted_command(
     key: &Key,
     changes: &[Change],
 ) -> Result<(String, Option<String>), ServiceError> {
-    let planned = export::planned(authorized, key, changes.to_vec()).await?;
+    let planned = patches::planned(authorized, key, changes.to_vec()).await?;
     let commands = planned.described().commands(&authorized.cluster_flags(), redact::setting);
     Ok((commands.join(" && "), planned.bookkeeping.blocks_deploy))
 }

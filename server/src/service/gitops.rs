@@ -2,12 +2,12 @@
 
 use std::time::Duration;
 
-use health::deploy::helm_outlook;
 use health::gitops::{self, Claim, Driver, Management, ManagerObjects};
+use health::ownership::helm_outlook;
 use serde_json::Value;
 
 use super::Authorized;
-use super::text::Described;
+use super::review_text::Described;
 use crate::cluster::{Lookup, Pick};
 
 /// A review waits at most this long for the lookup. After that, its message says "may be".

@@ -1,41 +1,45 @@
 //! Runs an investigation on one pod of a workload, with the caller's rights.
 
+mod kept;
 mod prober;
 mod rounds;
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use futures::channel::mpsc::{UnboundedSender, unbounded};
 use futures::{Stream, StreamExt, stream};
-use health::assess::causes::{Discovery, by_container, revise};
 use health::edit::Endpoints;
-use health::trial::investigation::{self, REQUEST_LIMIT, Step, Suspect};
-use health::trial::{Obstacle, Target, running_pods};
+use health::investigate::{self, Look, REQUEST_LIMIT, Step, Suspect};
+use health::probe_check::{Obstacle, Target, running_pods};
+use health::record::checks::Origin;
 use health::view::{Investigation, LogExcerpt};
 use health::{Diagnosis, Key, assess};
 use tokio::sync::{Semaphore, SemaphorePermit};
 use tokio::time::Instant;
 
+pub use self::kept::kept;
+pub(super) use self::kept::may_read_answers;
 use self::prober::PodProber;
 use self::rounds::Rounds;
 use super::pod_client::PodClient;
-use super::{Authorized, ServiceError, logs, trial};
+use super::{Authorized, ServiceError, logs, try_probe};
+use crate::index::{KeptInvestigation, TemplateVersion};
 
-/// The kubelet waits at most five minutes before it restarts a container.
-pub(crate) const LONGEST_BACK_OFF: Duration = Duration::from_secs(330);
+pub const LONGEST_BACK_OFF: Duration = Duration::from_secs(health::model::pod::LONGEST_BACK_OFF.unsigned_abs());
 const LOG_LINES: u32 = 20;
 const MAX_LOGS: usize = 4;
 
 static CONCURRENT_INVESTIGATIONS: Semaphore = Semaphore::const_new(64);
 
-pub(crate) struct Request {
+pub struct Request {
     /// The pod to investigate. The default is the pod of the first diagnosis.
-    pub(crate) pod: Option<String>,
+    pub pod: Option<String>,
     /// How long to wait for a container to run.
-    pub(crate) wait: Duration,
+    pub wait: Duration,
 }
 
-pub(crate) enum Update {
+pub enum Update {
     /// The investigation waits. The text says for what.
     Waiting(String),
     Checked(Step),
@@ -63,7 +67,7 @@ impl Progress {
 /// Starts an investigation. Its last update is [`Update::Finished`]. To cancel it, drop the stream.
 ///
 /// The fixes in the result are not redacted.
-pub(crate) fn start(
+pub fn start(
     authorized: &Authorized,
     key: &Key,
     request: Request,
@@ -94,7 +98,7 @@ pub(super) async fn find_endpoints(authorized: &Authorized, key: &Key, found: &m
     found.pod.clone_from(&target.pod);
     let client = PodClient::open(authorized, &key.namespace, target).await?;
     let progress = &mut Progress { listener: unbounded().0, checks: Vec::new(), requests_left: REQUEST_LIMIT };
-    investigation::find_endpoints(found, &mut PodProber { client, progress }).await
+    investigate::find_endpoints(found, &mut PodProber { client, progress }).await
 }
 
 fn take_turn() -> Result<SemaphorePermit<'static>, ServiceError> {
@@ -126,62 +130,50 @@ async fn run(
     let Some(pod) = request.pod.filter(is_current).or_else(first_pod) else {
         return Ok(Investigation { diagnoses, ..Investigation::default() });
     };
-    let mut containers: Vec<String> = Vec::new();
-    let mut investigated = Vec::new();
-    let mut revised = Vec::new();
-    for diagnosis in diagnoses {
-        let mut parts = authorized.with_evidence(key, |evidence| by_container(evidence, &diagnosis))?;
-        parts.retain(|part| part.pod.as_ref() == Some(&pod));
-        let known = revised.len();
-        for part in parts {
-            let Some(container) = part.container.clone() else { continue };
-            containers.extend((!containers.contains(&container)).then(|| container.clone()));
-            let subject = (container.clone(), part.probe);
-            let now = authorized.assessed_at();
-            let suspect = authorized.with_evidence(key, |evidence| Suspect::of(evidence, &part, now))?;
-            let Some(suspect) = suspect.filter(|_| !investigated.contains(&subject)) else { continue };
-            investigated.push(subject);
-            let rounds = Rounds { authorized, key, pod: &pod, container: &container, deadline };
-            match discover(&rounds, suspect, &mut progress).await {
-                // One of several suspected containers is cleared by its pass.
-                Ok(discovery) if diagnosis.container.is_none() && discovery.passes() => {}
-                Ok(discovery) => {
-                    let now = authorized.assessed_at();
-                    revised.push(authorized.with_evidence(key, |evidence| revise(evidence, &part, &discovery, now))?);
-                }
-                Err(obstacle) => progress.checked(Step::not_sent(&pod, &container, &obstacle)),
-            }
+    let now = authorized.assessed_at();
+    let (template, suspects) = authorized
+        .with_evidence(key, |evidence| (TemplateVersion::of(evidence.workload), Suspect::all(evidence, &pod, now)))?;
+    let of_pod = diagnoses.iter().filter(|diagnosis| diagnosis.pod.as_ref() == Some(&pod));
+    let named = of_pod.filter_map(|diagnosis| diagnosis.container.clone());
+    let containers: BTreeSet<String> = named.chain(suspects.iter().map(|(name, _)| name.clone())).collect();
+    let mut looks = Vec::new();
+    for (container, suspect) in suspects {
+        let rounds = Rounds { authorized, key, pod: &pod, container: &container, deadline };
+        match look_at(&rounds, suspect, &mut progress).await {
+            Ok(look) => looks.push(look),
+            Err(obstacle) => progress.checked(Step::not_sent(&pod, &container, &obstacle)),
         }
-        revised.extend((revised.len() == known).then_some(diagnosis));
     }
+    let origin = if looks.is_empty() { None } else { Some(origin(authorized, &pod).await) };
+    if let Some(origin) = origin.clone() {
+        let probes = looks.into_iter().map(|(suspect, look)| look.keep(&suspect, origin.clone())).collect();
+        let kept = KeptInvestigation { template, origin, steps: progress.checks.clone(), probes };
+        authorized.backend.store.update(|index| index.keep_investigation(key, kept));
+    }
+    let diagnoses = kept(authorized, key, Some(&pod)).await?.diagnoses;
     let mut logs = Vec::new();
     for container in containers.into_iter().take(MAX_LOGS) {
         logs.push(last_lines(authorized, key, &pod, container).await);
     }
-    Ok(Investigation { checks: progress.checks, diagnoses: without_repeats(revised), logs })
+    Ok(Investigation { investigated: origin, checks: progress.checks, diagnoses, logs })
 }
 
-async fn discover(
+async fn origin(authorized: &Authorized, pod: &str) -> Origin {
+    Origin { pod: pod.to_owned(), at: authorized.now(), user: authorized.cluster.user().await.ok() }
+}
+
+async fn look_at(
     rounds: &Rounds<'_>,
     suspect: Result<Suspect, Obstacle>,
     progress: &mut Progress,
-) -> Result<Discovery, Obstacle> {
+) -> Result<(Suspect, Look), Obstacle> {
     if rounds.authorized.status().saved.is_some() {
         return Err(Obstacle("This dashboard shows files, so there is no live pod.".to_owned()));
     }
-    trial::check_may_try(rounds.authorized)?;
-    rounds.run(&suspect?, progress).await
-}
-
-/// Two probes can look different to the kubelet, and turn out to share one mistake.
-fn without_repeats(diagnoses: Vec<Diagnosis>) -> Vec<Diagnosis> {
-    let mut kept: Vec<Diagnosis> = Vec::new();
-    for diagnosis in diagnoses {
-        if !kept.iter().any(|known| known.cause == diagnosis.cause && known.container == diagnosis.container) {
-            kept.push(diagnosis);
-        }
-    }
-    kept
+    try_probe::check_may_try(rounds.authorized)?;
+    let suspect = suspect?;
+    let look = rounds.run(&suspect, progress).await?;
+    Ok((suspect, look))
 }
 
 async fn last_lines(authorized: &Authorized, key: &Key, pod: &str, container: String) -> LogExcerpt {

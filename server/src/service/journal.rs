@@ -67,7 +67,7 @@ impl Journal {
 
 #[cfg(test)]
 mod tests {
-    use health::deploy::WriteTarget;
+    use health::patch::WriteTarget;
     use health::{Change, Field, Kind};
     use serde_json::Value;
 

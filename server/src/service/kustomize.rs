@@ -14,7 +14,7 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use health::Kind;
-use health::deploy::Export;
+use health::patch::Export;
 use serde_json::{Value, json};
 
 pub(crate) const COMPONENT: &str = "apiVersion: kustomize.config.k8s.io/v1alpha1\nkind: Component\n";

@@ -1,12 +1,12 @@
 //! Checks whether an operator serves `/startz`, which only a request to the running operator can show.
 
 use health::model::operator;
-use health::trial::{Outcome, TrialRequest};
+use health::probe_check::{Outcome, TrialRequest};
 use health::{Change, Field};
 use tokio::time::timeout;
 
 use super::Permit;
-use super::trial::{self, REVIEW_TRIAL_TIMEOUT};
+use super::try_probe::{self, REVIEW_TRIAL_TIMEOUT};
 
 const RULE: &str = "operator-without-startup";
 
@@ -22,7 +22,8 @@ pub(crate) async fn prefer_startz(permit: &Permit, changes: &[Change]) -> Option
     let Change { container, field, to, .. } =
         changes.iter().find(|change| change.field == Field::StartupProbe)?.clone();
     let request = TrialRequest { container: container?, field, probe: Some(to), pod: None };
-    let trial = timeout(REVIEW_TRIAL_TIMEOUT, trial::try_probe(authorized, permit.key(), &request)).await.ok()?.ok()?;
+    let trial =
+        timeout(REVIEW_TRIAL_TIMEOUT, try_probe::try_probe(authorized, permit.key(), &request)).await.ok()?.ok()?;
     // Redirects are rejected, because a server that redirects every unknown path to its home page would pass too.
     (trial.result == Outcome::Passed && trial.status == Some(200) && trial.redirects.is_empty())
         .then(|| (changes, format!("This operator serves /startz on {}, so the startup probe asks that.", trial.pod)))

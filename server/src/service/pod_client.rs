@@ -1,9 +1,9 @@
 //! Sends a probe to one pod with the caller's rights, and follows its redirects. Try and the investigation share it.
 
-use health::text::words;
-use health::trial::{
+use health::probe_check::{
     self, Answer, Call, Env, Fault, Hop, Network, Obstacle, Prober, Question, REDIRECT_LIMIT, Reply, Target, Transport,
 };
+use health::text::words;
 use health::{Container, Key, Kind, Setting};
 use serde_json::Value;
 use std::time::Duration;
@@ -40,7 +40,7 @@ impl<'a> PodClient<'a> {
     /// Hides the env values, and the credentials of `sent` and of the container's own probes.
     pub(crate) fn conceal(&self, sent: &Setting, text: &str) -> String {
         let tried = Container { settings: [Some(sent.clone()), None, None, None, None, None], ..Default::default() };
-        trial::conceal(text, &[tried, self.target.container.clone(), self.target.running.clone()], &self.env)
+        probe_check::conceal(text, &[tried, self.target.container.clone(), self.target.running.clone()], &self.env)
     }
 
     /// Redacts and shortens the messages and redirects in `reply`. The body is left as it is.
@@ -53,7 +53,7 @@ impl<'a> PodClient<'a> {
     pub(crate) async fn ask(&self, question: &Question, max_requests: usize) -> Result<Reply, Obstacle> {
         let probe = &question.probe;
         let (call, usual) =
-            trial::plan(probe, &self.target, &self.env).map_err(|judgement| Obstacle(judgement.summary))?;
+            probe_check::plan(probe, &self.target, &self.env).map_err(|judgement| Obstacle(judgement.summary))?;
         let transport = if question.on_loopback { Transport::PortForward } else { usual };
         let mut reply = self.send(probe, call, transport, max_requests).await?;
         self.conceal_messages(probe, &mut reply);
@@ -85,7 +85,7 @@ impl<'a> PodClient<'a> {
                 host: &host,
                 call: &call,
                 transport,
-                max_wait: trial::max_wait(setting.probe().timeout).saturating_sub(took),
+                max_wait: probe_check::max_wait(setting.probe().timeout).saturating_sub(took),
             };
             let attempted = self.authorized.cluster.attempt(&attempt).await?;
             took += attempted.took;
@@ -149,30 +149,36 @@ async fn read_pod(authorized: &Authorized, namespace: &str, name: &str) -> Resul
     }
 }
 
+/// Returns what a caller needs to send a request to a pod.
+pub(super) fn permissions(namespace: &str, pod: &str, transport: Transport) -> Vec<Permission> {
+    // `create` is checked too. Older API servers need only `get` for a WebSocket, which would let a reader run
+    // commands.
+    let verbs: &[&str] = if transport == Transport::Proxy { &["get"] } else { &["get", "create"] };
+    let permission = |verb: &&'static str| Permission {
+        verb,
+        group: "",
+        resource: "pods",
+        subresource: transport.subresource(),
+        namespace: namespace.to_owned(),
+        name: pod.to_owned(),
+    };
+    verbs.iter().map(permission).collect()
+}
+
 pub(crate) async fn check_right(
     authorized: &Authorized,
     namespace: &str,
     pod: &str,
     transport: Transport,
 ) -> Result<(), ServiceError> {
-    let subresource = transport.subresource();
-    let mut permission = Permission {
-        verb: "get",
-        group: "",
-        resource: "pods",
-        subresource,
-        namespace: namespace.to_owned(),
-        name: pod.to_owned(),
-    };
-    // `create` is checked too. Older API servers need only `get` for a WebSocket, which would let a reader run
-    // commands.
-    let verbs: &[&str] = if transport == Transport::Proxy { &["get"] } else { &["get", "create"] };
-    for verb in verbs {
-        permission.verb = verb;
-        if !authorized.rights.allows(&permission).await? {
+    let needed = permissions(namespace, pod, transport);
+    for permission in &needed {
+        if !authorized.rights.allows(permission).await? {
+            let verbs: Vec<&str> = needed.iter().map(|permission| permission.verb).collect();
             return Err(ServiceError::Forbidden(format!(
-                "Trying this probe needs the right to {} pods/{subresource} in {namespace}.",
-                verbs.join(" and ")
+                "Trying this probe needs the right to {} pods/{} in {namespace}.",
+                verbs.join(" and "),
+                transport.subresource()
             )));
         }
     }

@@ -2,14 +2,14 @@
 
 use std::time::Duration;
 
-use health::deploy::Bookkeeping;
+use health::ownership::Bookkeeping;
 use health::view::review::Review;
 use health::{Change, Key, Workload};
 use serde_json::Value;
 use tokio::time::{Instant, sleep_until};
 
 use super::source::slim;
-use super::{Authorized, ServiceError, release};
+use super::{Authorized, ServiceError, hand_back};
 use crate::cluster::ClusterError;
 
 /// Several reads are needed, because the write may still be in transit and the connection may need time to recover.
@@ -40,7 +40,7 @@ pub(super) async fn stored_object(
         true => "A fresh read shows that it has not been applied.",
         false => "Whether it was applied is unknown.",
     };
-    let command = release::command(authorized, &before.source(), &bookkeeping.release).filter(|_| !is_known);
+    let command = hand_back::command(authorized, &before.source(), &bookkeeping.release).filter(|_| !is_known);
     let completion =
         command.map(|command| format!(" If it was applied, this command keeps the next deploy working:\n{command}"));
     let Key { namespace, kind, name } = &before.key;

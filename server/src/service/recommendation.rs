@@ -8,7 +8,7 @@ use health::rules::PortOwner;
 use health::{Diagnosis, Key, assess};
 
 use super::investigation::{self, Request, Update};
-use super::{Authorized, ServiceError, trial};
+use super::{Authorized, ServiceError, try_probe};
 
 /// The caller waits for a page, so a container that is down gets only this long to start.
 const MAX_WAIT: Duration = Duration::from_secs(10);
@@ -25,12 +25,14 @@ pub(crate) async fn recommend(
     let (subject, mut measured) = authorized
         .with_evidence(key, |evidence| (evidence.for_rules(), Measurements::of(evidence, &assess(evidence, now))))?;
     let subject = subject.with_port_owners(port_owners).map_err(ServiceError::invalid)?;
-    let refusal = match trial::check_may_try(authorized) {
+    let refusal = match try_probe::check_may_try(authorized) {
         Err(refusal) => Some(refusal.to_string()),
         Ok(()) => (!is_asked_here).then(|| FROM_ANOTHER_SITE.to_owned()),
     };
-    if refusal.is_none() && measured.diagnoses.iter().any(|found| found.probe.is_some() && found.pod.is_some()) {
-        measured.diagnoses = investigated(authorized, key).await?;
+    let is_unchecked = |found: &&Diagnosis| found.probe.is_some() && found.investigated.is_none();
+    let unchecked_pod = measured.diagnoses.iter().filter(is_unchecked).find_map(|found| found.pod.clone());
+    if let Some(pod) = unchecked_pod.filter(|_| refusal.is_none()) {
+        measured.diagnoses = investigated(authorized, key, pod).await?;
     }
     measured.endpoints = Endpoints::wanted(&subject);
     for found in measured.endpoints.iter_mut().filter(|found| found.remark.is_none()) {
@@ -46,8 +48,8 @@ pub(crate) async fn recommend(
     Ok(if authorized.access(key).await.sees_credentials() { recommendation } else { recommendation.redacted() })
 }
 
-async fn investigated(authorized: &Authorized, key: &Key) -> Result<Vec<Diagnosis>, ServiceError> {
-    let mut updates = investigation::start(authorized, key, Request { pod: None, wait: MAX_WAIT })?;
+async fn investigated(authorized: &Authorized, key: &Key, pod: String) -> Result<Vec<Diagnosis>, ServiceError> {
+    let mut updates = investigation::start(authorized, key, Request { pod: Some(pod), wait: MAX_WAIT })?;
     while let Some(update) = updates.next().await {
         if let Update::Finished(result) = update {
             return Ok(result?.diagnoses);

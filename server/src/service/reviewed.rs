@@ -3,15 +3,15 @@
 use std::hash::{BuildHasher, DefaultHasher, Hash, Hasher, RandomState};
 use std::sync::Arc;
 
-use health::deploy::WriteTarget;
 use health::edit::{Acknowledgement, Refusal};
 use health::gitops::{Applied, Reverted};
+use health::patch::WriteTarget;
 use health::view::receipt::Receipt;
 use health::view::review::Review;
 use health::{Change, Key, Workload};
 use serde_json::json;
 
-use super::{Authorized, Intent, Outcome, Permit, ServiceError, edit, release, source};
+use super::{Authorized, Intent, Outcome, Permit, ServiceError, edit, hand_back, source};
 
 /// What the user saw in the review, and which of its boxes they ticked.
 #[derive(Clone, Debug, PartialEq)]
@@ -113,7 +113,7 @@ async fn receipt_in_place(permit: &Permit, changes: &[Change], id: String) -> Op
         edits: changes.iter().map(applied).collect(),
         warnings: Vec::new(),
         management: None,
-        unfinished: release::send(authorized, &workload.source(), &release, &object).await,
+        unfinished: hand_back::send(authorized, &workload.source(), &release, &object).await,
         write_target: WriteTarget::of(&workload, &object),
         repeated: true,
         is_redacted: false,

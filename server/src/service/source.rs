@@ -1,6 +1,6 @@
 //! Reads the object that holds a workload's template from the cluster. It holds env values, so it is never shown.
 
-use health::deploy::Bookkeeping;
+use health::ownership::Bookkeeping;
 use health::{Change, Key, Kind, Workload, parse};
 use serde_json::Value;
 

@@ -163,7 +163,13 @@ fn deleted_pods_that_had_trouble_are_remembered_within_limits() {
         index.objects.remove(resource, "shop", &format!("cart-h{number}-x"), NOW + number);
     }
     let remembered = |index: &Index| -> Vec<i64> {
-        index.evidence(&key(Kind::Deployment, "cart")).unwrap().past.iter().map(|past| past.deleted - NOW).collect()
+        index
+            .evidence(&key(Kind::Deployment, "cart"))
+            .unwrap()
+            .troubled()
+            .iter()
+            .map(|past| past.deleted - NOW)
+            .collect()
     };
     assert_eq!(remembered(&index), [5, 7, 9, 11, 13, 15, 17, 19]);
     while index.settle(NOW + 24 * 3_600 + 16) {}
@@ -184,7 +190,7 @@ fn stops_are_remembered_within_limits_and_go_with_their_workload() {
         index.objects.remove(resource, "shop", &format!("cart-h{number}-x"), NOW + 60);
     }
     let remembered = |index: &Index| -> Vec<i64> {
-        index.evidence(&key(Kind::Deployment, "cart")).unwrap().stops.iter().map(|stop| stop.began - NOW).collect()
+        index.evidence(&key(Kind::Deployment, "cart")).unwrap().stops().iter().map(|stop| stop.began - NOW).collect()
     };
     assert_eq!(remembered(&index), (2..12).collect::<Vec<_>>());
     let later = NOW + 8 * 24 * 3_600 + 10;
@@ -223,7 +229,7 @@ fn a_deleted_pod_counts_for_its_own_workload_and_not_for_a_later_one_of_that_nam
         index.objects.remove(resource, "shop", "cart-h1-x", NOW + deleted + 30);
 
         let evidence = index.evidence(&key(Kind::Deployment, "cart")).unwrap();
-        let counts = [evidence.stops.len(), evidence.past.len(), evidence.departed.len()];
+        let counts = [evidence.stops().len(), evidence.troubled().len(), evidence.just_deleted().count()];
         assert_eq!(counts, [usize::from(is_own); 3], "{case}");
     }
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use health::history::counters::{self, Reading};
+use health::record::counters::{self, Reading};
 use health::view::fleet::Query;
 use health::{Health, Kind, Time};
 use probescope::index::{Index, Resource, SlimObject, WatchState, WatchTarget, probed_nodes_of};

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use health::history::counters::{self, Reading};
-use health::{History, Kind, parse};
+use health::record::counters::{self, Reading};
+use health::{Kind, PodMemory, parse};
 use probescope::index::store::Store;
 use probescope::index::{Index, Resource};
 use serde_json::json;
@@ -34,10 +34,10 @@ fn a_pod_and_its_history_come_back_as_they_went_in() {
         {"name": "stuck", "restartCount": u32::MAX, "state": {"waiting": {"reason": "A", "message": "b"}}, "lastState": {"terminated": exit}},
     ]);
     let mut index = synced();
-    let mut history = History::default();
+    let mut memory = PodMemory::default();
     let expected = parse::pod(&object.1.to_string()).unwrap().pod;
     deliver(&mut index, [&object]);
-    history.observe(None, &expected, NOW);
+    memory.observe(None, &expected, NOW);
     for failed in 1..20 {
         let of = r#"container="app",namespace="shop",pod="cart-h-x",probe_type="Readiness""#;
         let text = ["failed", "successful"].map(|it| format!("prober_probe_total{{{of},result=\"{it}\"}} {failed}\n"));
@@ -45,10 +45,10 @@ fn a_pod_and_its_history_come_back_as_they_went_in() {
         let reading = Reading { at: NOW + failed, next_within: 30 };
         let scrape = counters::parse(&text);
         index.record("node", &scrape, reading);
-        history.record(&expected, scrape.pods().next().unwrap().2, reading);
-        assert_eq!(index.objects.pod("shop", "cart-h-x"), Some((&expected, &history)));
+        memory.record(&expected, scrape.pods().next().unwrap().2, reading);
+        assert_eq!(index.objects.pod("shop", "cart-h-x"), Some((&expected, &memory)));
     }
-    assert_eq!(history.outcomes(), (1, 19));
+    assert_eq!(memory.outcomes(), (1, 19));
 }
 
 #[test]

@@ -1,5 +1,5 @@
 use health::view::report::Report;
-use probescope::export::Format;
+use probescope::report_formats::Format;
 use serde_json::{Value, json};
 
 use crate::support::{CART, app, check, written};

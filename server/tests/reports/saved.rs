@@ -113,7 +113,7 @@ fn trimming_keeps_all_that_is_read_of_a_workload() {
     // Env values and command lines can hold credentials, so a snapshot has neither.
     let without_secrets = |template: &Template| {
         let mut template = Template { env: Default::default(), ..template.clone() };
-        template.containers.iter_mut().for_each(|container| container.launch = Default::default());
+        template.containers.iter_mut().for_each(|container| container.first_process = Default::default());
         Arc::new(template)
     };
     // A setting is printed with its credentials hidden.

@@ -2,8 +2,8 @@ use std::io::Read;
 
 use health::view::report::{Report, Scope};
 use health::{Field, Time};
-use probescope::export::Format;
 use probescope::manifest::{self, check::Checker};
+use probescope::report_formats::Format;
 use serde_json::Value;
 
 /// Its liveness probe, on line 14, names a port that is not declared.

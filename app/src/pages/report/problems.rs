@@ -20,7 +20,7 @@ pub(super) fn ProblemsSection<'a>(totals: &'a Totals, query: Option<&'a Query>) 
                         <OptionalLink url text=cause.slug() />
                     </th>
                     <td data-label="Workloads">{workloads}</td>
-                    <td>{cause.seen_when().replace('`', "")}</td>
+                    <td>{cause.traits().seen_when.replace('`', "")}</td>
                 </tr>
             </tbody>
         }

@@ -2,9 +2,9 @@
 
 mod footer;
 
-use health::assess::Condition;
 use health::model::handler::TCP_CAVEAT;
 use health::model::template::DEFAULT_GRACE;
+use health::status::Condition;
 use health::text::words;
 use health::view::{ContainerDetail, Detail};
 use health::{Field, Handler, Probe, ProbeKind, Setting, Timing};

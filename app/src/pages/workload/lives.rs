@@ -1,7 +1,7 @@
 //! Draws the lives of a workload's containers on one clock.
 
 use health::Time;
-use health::assess::lives::{Life, LifeState};
+use health::record::lives::{Life, LifeState};
 use health::text::words;
 use health::view::PodLives;
 use leptos::prelude::*;
@@ -161,6 +161,7 @@ fn describe(life: &Life) -> String {
     let how = match (life.killed_by, life.exit_code) {
         _ if life.out_of_memory => "Ran out of memory".to_owned(),
         _ if life.killed_on_stop => "Killed at the end of the grace period,".to_owned(),
+        (Some(kind), _) if life.kill_inferred => format!("Probably killed by the {}", kind.field().label()),
         (Some(kind), _) => format!("Killed by the {}", kind.field().label()),
         (None, code) => format!("Exited with code {}", code.unwrap_or_default()),
     };

@@ -1,7 +1,8 @@
 //! Each pod and container, with the state of its probes.
 
-use health::assess::Condition;
 use health::model::pod::{Exit, Phase};
+use health::status::Condition;
+use health::status::probes::Mark;
 use health::text::words;
 use health::view::fleet::page_start;
 use health::view::{Detail, PodContainer, PodDetail};
@@ -231,17 +232,25 @@ fn ProbeCell<'a>(kind: ProbeKind, status: Option<&'a ProbeStatus>, now: Time) ->
 #[component]
 fn ProbeCounts<'a>(status: &'a ProbeStatus) -> impl IntoView + use<> {
     let (passed, failed) = status.passed.zip(status.failed)?;
-    let runs = status.strip();
-    let label = format!("{} of the last {} checks failed", runs.iter().filter(|passed| !**passed).count(), runs.len());
-    let bars = runs.iter().map(|passed| view! { <i class:miss=!*passed></i> }).collect_view();
-    let strip = (!runs.is_empty()).then(|| {
+    let marks = status.strip();
+    let (checks, misses) = marks.iter().map(|mark| mark.counts()).fold((0, 0), |(checks, misses), (passed, failed)| {
+        (checks + u64::from(passed) + u64::from(failed), misses + u64::from(failed))
+    });
+    let label = format!("{misses} of the last {checks} checks failed");
+    let bar = |mark: &Mark| {
+        let (class, title) = match mark {
+            Mark::Passed => (None, None),
+            Mark::Failed => (Some("miss"), None),
+            Mark::Mixed { passed, failed } => {
+                (Some("mixed"), Some(format!("{passed} passed and {failed} failed, in an order that is not known.")))
+            }
+        };
+        view! { <i class=class title=title></i> }
+    };
+    let bars = marks.iter().map(bar).collect_view();
+    let strip = (!marks.is_empty()).then(|| {
         view! {
-            <span
-                class="strip"
-                title="The order of checks between two readings is an estimate."
-                role="img"
-                aria-label=label
-            >
+            <span class="strip" role="img" aria-label=label>
                 {bars}
             </span>
         }

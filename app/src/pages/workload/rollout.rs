@@ -1,6 +1,6 @@
 //! How far a rollout has come.
 
-use health::assess::rollout::{Progress, Stage};
+use health::status::rollout::{Progress, Stage};
 use leptos::prelude::*;
 
 use crate::pages::badge::{Badge, Tone};

@@ -1,6 +1,6 @@
 //! Draws the measured stops of a container below its predicted stop, and gives the command for a drill.
 
-use health::assess::stops::{Circumstance, Ending};
+use health::record::stops::{Circumstance, Ending};
 use health::view::Detail;
 use health::view::{ContainerStops, Stop};
 use leptos::prelude::*;

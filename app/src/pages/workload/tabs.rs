@@ -1,8 +1,8 @@
 //! The tabs of a workload's page, and what each of them shows.
 
 use health::model::archive::Archive;
+use health::prometheus_history::Range;
 use health::text::words;
-use health::trend::Range;
 use health::view::revision::Revision;
 use health::view::{Access, Detail};
 use health::{Field, Key, Kind};
@@ -10,12 +10,12 @@ use leptos::prelude::*;
 
 use super::container::{ContainerSection, InjectedContainerSection, ProbeOverview};
 use super::findings::FindingsSection;
+use super::history_tab::{TrendSection, TrendState};
 use super::lives::LivesSection;
 use super::pods::PodTable;
 use super::revisions::RevisionList;
 use super::timeline::TimelineSection;
 use super::timing::TimingSection;
-use super::trend::{TrendSection, TrendState};
 use crate::links;
 use crate::pages::Frame;
 

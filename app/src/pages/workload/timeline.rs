@@ -1,7 +1,7 @@
 //! What has happened to a workload, newest first.
 
 use health::Time;
-use health::assess::timeline::{Moment, MomentKind};
+use health::record::timeline::{Moment, MomentKind};
 use leptos::prelude::*;
 
 use crate::pages::badge::{Badge, Tone};

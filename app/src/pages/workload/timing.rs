@@ -1,6 +1,6 @@
 //! Shows what the kubelet will do with a container's settings, beside what was measured.
 
-use health::history::Latency;
+use health::record::memory::Latency;
 use health::text::words;
 use health::timing::{Scenario, Timeline, what_if_start_takes};
 use health::view::{ContainerDetail, Detail};

@@ -1,13 +1,13 @@
 //! Small builders. Times are seconds after the workload and its pods were made.
 
 use crate::{
-    Assessment, Cause, Event, Evidence, History, Kind, ObservedPod, Pod, ProbeKind, ProbeStatus, Time, Workload,
+    Assessment, Cause, Event, Evidence, Kind, ObservedPod, Pod, PodMemory, ProbeKind, ProbeStatus, Time, Workload,
 };
 use serde_json::{Value, json};
 
-use crate::assess::causes::{Discovery, revise};
-use crate::assess::past::PastPod;
-use crate::assess::stops::PodStop;
+use crate::record::checks::ProbeInvestigation;
+use crate::record::deleted::{ObservedDeletion, PastPod};
+use crate::record::stops::PodStop;
 
 pub(crate) const REFUSED: &str =
     r#"Get "http://10.0.0.7:8080/up": dial tcp 10.0.0.7:8080: connect: connection refused"#;
@@ -35,7 +35,7 @@ pub(crate) fn with(mut base: Value, patch: Value) -> Value {
 pub(crate) struct TestPod {
     pub(crate) json: Value,
     pub(crate) events: Vec<Event>,
-    pub(crate) history: Option<History>,
+    pub(crate) memory: Option<PodMemory>,
     pub(crate) outdated: bool,
 }
 
@@ -50,7 +50,7 @@ pub(crate) fn pod(settings: Value) -> TestPod {
             "containerStatuses": [{"name": "web", "started": true, "state": {"running": {"startedAt": at(0)}}}],
         },
     });
-    TestPod { json, events: Vec::new(), history: None, outdated: false }
+    TestPod { json, events: Vec::new(), memory: None, outdated: false }
 }
 
 pub(crate) fn event(reason: &str, message: &str, count: u32, first: i64, last: i64) -> Option<Event> {
@@ -102,12 +102,12 @@ impl TestPod {
         self.readiness(true, since)
     }
 
-    /// A change of readiness that the history sees.
+    /// A change of readiness that the memory sees.
     pub(crate) fn turns(self, ready: bool, when: i64) -> Self {
         self.watched(when, |pod| pod.readiness(ready, when))
     }
 
-    /// An ordinary deletion that the history sees.
+    /// An ordinary deletion that the memory sees.
     pub(crate) fn deleted(self, when: i64) -> Self {
         let grace = self.read().template.grace_seconds();
         self.watched(when, |pod| pod.deleting(when, grace))
@@ -127,7 +127,7 @@ impl TestPod {
         let old = self.read();
         let mut next = change(self);
         let new = next.read();
-        next.history.get_or_insert_default().observe(Some(&old), &new, at(when));
+        next.memory.get_or_insert_default().observe(Some(&old), &new, at(when));
         next
     }
 
@@ -180,11 +180,11 @@ impl TestPod {
     }
 
     pub(crate) fn swept(mut self, kind: ProbeKind, passed: u32, failed: u32, when: i64, next_within: u16) -> Self {
-        let reading = crate::history::counters::Reading { at: at(when), next_within };
+        let reading = crate::record::counters::Reading { at: at(when), next_within };
         let pod = self.read();
         let text = metrics(kind, "u1", passed, failed);
-        for (.., series) in crate::history::counters::parse(&text).pods() {
-            self.history.get_or_insert_default().record(&pod, series, reading);
+        for (.., series) in crate::record::counters::parse(&text).pods() {
+            self.memory.get_or_insert_default().record(&pod, series, reading);
         }
         self
     }
@@ -211,8 +211,7 @@ pub(crate) struct Scene {
     pub(crate) events: Vec<Event>,
     pub(crate) past: Vec<PastPod>,
     pub(crate) stops: Vec<PodStop>,
-    /// What an investigation found for the first diagnosis.
-    pub(crate) discovery: Option<Discovery>,
+    pub(crate) investigations: Vec<ProbeInvestigation>,
 }
 
 impl Scene {
@@ -230,13 +229,13 @@ impl Scene {
             events: Vec::new(),
             past: Vec::new(),
             stops: Vec::new(),
-            discovery: None,
+            investigations: Vec::new(),
         }
     }
 
     /// Remembers the stop of `gone`, as the index does when that pod is removed.
     pub(crate) fn after_stop(mut self, gone: &TestPod) -> Self {
-        let observed = ObservedPod { pod: &gone.read(), events: &[], outdated: false, history: gone.history.as_ref() };
+        let observed = ObservedPod { pod: &gone.read(), events: &[], outdated: false, memory: gone.memory.as_ref() };
         self.stops.extend(PodStop::of(&observed));
         self
     }
@@ -245,25 +244,21 @@ impl Scene {
         let all = || self.pods.iter().chain(&self.departed);
         let read: Vec<_> = all().map(TestPod::read).collect();
         let mut pods: Vec<_> = (all().zip(&read))
-            .map(|(it, pod)| ObservedPod {
-                pod,
-                events: &it.events,
-                outdated: it.outdated,
-                history: it.history.as_ref(),
-            })
+            .map(|(it, pod)| ObservedPod { pod, events: &it.events, outdated: it.outdated, memory: it.memory.as_ref() })
             .collect();
+        let nothing = ObservedDeletion { last_state: None, trouble: None, stop: None };
+        let departed =
+            pods.split_off(self.pods.len()).into_iter().map(|it| ObservedDeletion { last_state: Some(it), ..nothing });
+        let past = self.past.iter().map(|it| ObservedDeletion { trouble: Some(it), ..nothing });
+        let stops = self.stops.iter().map(|it| ObservedDeletion { stop: Some(it), ..nothing });
         let evidence = Evidence {
-            departed: pods.split_off(self.pods.len()),
+            deleted: departed.chain(past).chain(stops).collect(),
             events: self.events.iter().collect(),
-            past: self.past.iter().collect(),
-            stops: self.stops.iter().collect(),
+            investigations: self.investigations.iter().collect(),
+            may_quote_bodies: true,
             ..Evidence::new(&self.workload, Some(pods))
         };
-        let mut assessment = crate::assess(&evidence, at(now));
-        if let Some((first, discovery)) = assessment.diagnoses.first_mut().zip(self.discovery.as_ref()) {
-            *first = revise(&evidence, first, discovery, at(now));
-        }
-        view(&evidence, &assessment)
+        view(&evidence, &crate::assess(&evidence, at(now)))
     }
 
     pub(crate) fn assess(&self, now: i64) -> Assessment {

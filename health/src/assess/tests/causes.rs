@@ -24,7 +24,7 @@ fn each_cause_is_said_with_the_workloads_own_numbers() {
             lines.push(format!("  {}", found.summary));
             lines.extend(found.advice.map(|advice| format!("  advice: {advice}")));
             lines.extend(found.evidence.iter().map(|line| format!("  - {line}")));
-            lines.extend(found.cure.map(|cure| format!("  cure: {} {}", cure.summary, cure.changes[0].to)));
+            lines.extend(found.fix.map(|cure| format!("  cure: {} {}", cure.summary, cure.changes[0].to)));
         }
     }
     insta::assert_snapshot!(lines.join("\n"));

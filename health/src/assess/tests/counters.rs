@@ -1,7 +1,8 @@
 use crate::ProbeKind::Liveness;
-use crate::history::counters::{Counts, Digest, Reading, parse};
-use crate::history::{Latency, Tally};
-use crate::{Cause, History, ProbeState};
+use crate::record::counters::{Counts, Digest, Reading, parse};
+use crate::record::memory::{Latency, Tally};
+use crate::status::probes::Mark;
+use crate::{Cause, PodMemory, ProbeState};
 use serde_json::json;
 
 use super::build::*;
@@ -12,9 +13,9 @@ fn live() -> TestPod {
 
 fn recorded(text: &str) -> Option<Tally> {
     let pod = live().read();
-    let mut history = History::default();
-    parse(text).pods().for_each(|(.., series)| history.record(&pod, series, Reading { at: at(10), next_within: 30 }));
-    history.tally(&pod, "web", Liveness).cloned()
+    let mut memory = PodMemory::default();
+    parse(text).pods().for_each(|(.., series)| memory.record(&pod, series, Reading { at: at(10), next_within: 30 }));
+    memory.tally(&pod, "web", Liveness).cloned()
 }
 
 fn histogram(under_a_tenth: u32, under_one: u32, all: u32) -> String {
@@ -65,7 +66,7 @@ fn a_reset_counts_as_new_runs_and_never_as_failures() {
     let status = status.probe(Liveness, 26);
     assert_eq!(
         (status.passed, status.failed, status.strip()),
-        (Some(2), Some(0), vec![true, false, false, true, true])
+        (Some(2), Some(0), vec![Mark::Passed, Mark::Failed, Mark::Failed, Mark::Passed, Mark::Passed])
     );
 }
 
@@ -142,10 +143,10 @@ fn a_timeout_after_quick_passes_is_a_hang_and_gets_no_longer_timeout() {
         let scrape = parse(&text);
         for (.., series) in scrape.pods() {
             let reading = Reading { at: at(190), next_within: 3 };
-            hung.history.get_or_insert_default().record(&read, series, reading);
+            hung.memory.get_or_insert_default().record(&read, series, reading);
         }
         let found = hung.assess(211).diagnoses.remove(0);
-        (found.cause, found.summary.contains("Either it has hung, or it is busy"), found.cure.is_some())
+        (found.cause, found.summary.contains("Either it has hung, or it is busy"), found.fix.is_some())
     };
     assert_eq!(diagnose(3), (Cause::ProbeTimeout, true, false));
     assert_eq!(diagnose(1), (Cause::ProbeTimeout, false, true));
@@ -156,7 +157,7 @@ fn a_probe_that_has_passed_is_not_said_to_have_the_wrong_path() {
     let probes = json!({"livenessProbe": get("/live", 8080), "readinessProbe": get("/ready", 8080)});
     let killed = pod(probes).ready(1).fails(Liveness, NOT_FOUND, 3, 200, 210).killed(Liveness, 210);
     let found = killed.counted(Liveness, 38, 0, 195).assess(211).diagnoses.remove(0);
-    assert!(found.summary.contains("so the path is right.") && found.cure.is_none(), "{found:?}");
+    assert!(found.summary.contains("so the path is right.") && found.fix.is_none(), "{found:?}");
 }
 
 #[test]
@@ -165,7 +166,7 @@ fn a_503_that_kills_before_any_pass_is_offered_a_startup_probe() {
     let killed =
         pod(json!({"livenessProbe": get("/up", 8080)})).fails(Liveness, warming, 3, 2, 12).killed(Liveness, 12);
     let found = killed.assess(13).diagnoses.remove(0);
-    assert_eq!((found.cause, found.cure.unwrap().changes[0].field), (Cause::BadStatus, crate::Field::StartupProbe));
+    assert_eq!((found.cause, found.fix.unwrap().changes[0].field), (Cause::BadStatus, crate::Field::StartupProbe));
 }
 
 #[test]
@@ -182,9 +183,9 @@ fn a_digest_drops_only_buckets_that_add_nothing_wherever_the_bytes_are_cut() {
 
 #[test]
 fn a_history_takes_no_first_counts_as_new_once_a_pod_has_gone_unseen_for_five_minutes() {
-    use crate::trend::{Queries, Range, Sources, Subject};
+    use crate::prometheus_history::{ChartedWorkload, Queries, Range, Sources};
     let subject = Scene::of(&pod(json!({"livenessProbe": get("/up", 8080)})))
-        .look(900, |evidence, _| Subject::new(evidence, [].iter(), std::iter::empty()));
+        .look(900, |evidence, _| ChartedWorkload::new(evidence, [].iter(), std::iter::empty()));
     let query = Queries::new(&subject, Range::Hour, &Default::default(), Sources::USUAL).runs;
     assert!(query.contains(&format!("(vector(time()) > {})", at(60 + 300).0)), "{query}");
 }

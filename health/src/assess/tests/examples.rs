@@ -1,12 +1,12 @@
-//! The examples that each cause holds in its own file, and the parts that they share.
+//! The parts that the scenes share.
 
 pub(crate) use serde_json::{Value, json};
 
 pub(crate) use super::build::*;
 use crate::Cause;
 pub(crate) use crate::ProbeKind::{Liveness, Readiness, Startup};
-use crate::assess::causes::Discovery;
-pub(crate) use crate::assess::causes::Verdict;
+pub(crate) use crate::model::symptom::Symptom;
+use crate::record::checks::{Asked, Check, Origin, ProbeInvestigation, Seen};
 
 pub(crate) const NOW: i64 = 200;
 
@@ -67,6 +67,10 @@ pub(crate) fn conditions(list: Value) -> Value {
     json!({"status": {"conditions": list}})
 }
 
+pub(crate) fn origin() -> Origin {
+    Origin { pod: "shop-1".to_owned(), at: at(NOW), user: None }
+}
+
 /// A scene that must get its cause at the time [`NOW`].
 pub(crate) struct Example {
     name: &'static str,
@@ -83,8 +87,18 @@ impl Example {
         Self { name, scene, earlier_cause: None }
     }
 
-    pub(crate) fn investigated(mut self, verdict: Verdict) -> Self {
-        self.scene.discovery = Some(Discovery::of(verdict));
+    /// The liveness probe, which fails as `reported`, has passed on the loopback address and got `outside` on the pod's.
+    pub(crate) fn passing_only_inside(mut self, reported: Symptom, outside: Symptom) -> Self {
+        let check =
+            |asked, symptom| Check { field: Liveness.field(), asked, reply: Seen { symptom, ..Seen::default() } };
+        self.scene.investigations.push(ProbeInvestigation {
+            origin: origin(),
+            container: "web".to_owned(),
+            kind: Liveness,
+            reported,
+            was_outdated: false,
+            checks: vec![check(Asked::OnPodAddress, Some(outside)), check(Asked::OnLoopback, None)],
+        });
         self
     }
 
@@ -97,7 +111,7 @@ impl Example {
 /// Returns the examples of every cause, each with all the causes that it must get.
 pub(crate) fn table() -> Vec<(&'static str, Scene, Vec<Cause>)> {
     let rows_of = |&cause: &Cause| {
-        let examples = cause.examples();
+        let examples = super::scenes::of(cause);
         assert!(!examples.is_empty(), "{cause:?} needs an example");
         examples.into_iter().map(move |example| {
             (example.name, example.scene, example.earlier_cause.into_iter().chain([cause]).collect())

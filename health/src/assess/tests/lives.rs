@@ -1,9 +1,9 @@
 use serde_json::json;
 
 use super::examples::*;
-use crate::assess::lives::LifeState::{Ready, Starting, Stopping, Unready};
-use crate::assess::past::PastPod;
-use crate::assess::timeline::MomentKind;
+use crate::record::deleted::{DeletedPod, PastPod};
+use crate::record::lives::LifeState::{Ready, Starting, Stopping, Unready};
+use crate::record::timeline::MomentKind;
 use crate::view::{Access, Detail};
 
 fn detail(scene: &Scene) -> Detail {
@@ -11,7 +11,7 @@ fn detail(scene: &Scene) -> Detail {
 }
 
 fn deleted(pod: &TestPod) -> Option<PastPod> {
-    Scene::of(pod).look(NOW, |evidence, _| PastPod::of(&evidence.pods()[0], at(NOW)))
+    Scene::of(pod).look(NOW, |evidence, _| DeletedPod::of(&evidence.pods()[0], Some(at(NOW))).trouble.map(|past| *past))
 }
 
 #[test]
@@ -36,19 +36,19 @@ fn an_outage_outlasts_its_pod_and_explains_nothing_later() {
 #[test]
 fn a_longer_timeout_that_did_not_help_is_not_offered_in_a_larger_size() {
     let timed_out = |timeout: i64| unready(with(up(), json!({"timeoutSeconds": timeout})), "context deadline exceeded");
-    assert!(timed_out(5).assess(NOW).diagnoses[0].cure.is_some());
+    assert!(timed_out(5).assess(NOW).diagnoses[0].fix.is_some());
     let after_fix = Scene { past: Vec::from_iter(deleted(&timed_out(1))), ..Scene::of(&timed_out(5)) };
     let found = after_fix.assess(NOW).diagnoses.remove(0);
-    assert!(found.cure.is_none() && found.advice.unwrap().contains("has not helped"));
+    assert!(found.fix.is_none() && found.advice.unwrap().contains("has not helped"));
 }
 
 #[test]
 fn more_time_to_start_is_offered_only_once() {
-    let cure = slow_start().assess(NOW).diagnoses.remove(0).cure.unwrap();
+    let cure = slow_start().assess(NOW).diagnoses.remove(0).fix.unwrap();
     let fixed = pod(with(live(), json!({"startupProbe": cure.changes[0].to})));
     let fixed = fixed.exited(143, -200, 110, 1).fails(Startup, REFUSED, 25, -199, -70).killed(Startup, 108);
     let found = fixed.assess(NOW).diagnoses.remove(0);
-    assert!(found.cure.is_none() && found.advice.unwrap().contains("has not helped"));
+    assert!(found.fix.is_none() && found.advice.unwrap().contains("has not helped"));
 }
 
 #[test]

@@ -1,4 +1,5 @@
 use crate::ProbeKind::{self, Liveness};
+use crate::status::probes::Mark;
 use crate::view::{Access, Detail};
 use crate::{Cause, Health, Kind};
 use proptest::prelude::*;
@@ -96,7 +97,7 @@ proptest! {
     #[test]
     fn a_scrape_that_is_cut_anywhere_never_counts_too_much(passed: u32, failed: u32, cut in 0..300_usize) {
         let text = metrics(Liveness, "u1", passed, failed);
-        let scrape = crate::history::counters::parse(&text[..cut.min(text.len())]);
+        let scrape = crate::record::counters::parse(&text[..cut.min(text.len())]);
         let counts = scrape.pods().find_map(|(.., series)| series[0].counts("u1")).unwrap_or_default();
         prop_assert!(counts.passed <= passed && counts.failed <= failed);
         prop_assert!(cut < text.len() || (counts.passed, counts.failed) == (passed, failed));
@@ -113,6 +114,6 @@ proptest! {
         }
         let status = pod.probe(Liveness, 60);
         prop_assert!(status.recent.len() <= 16 && status.strip().len() >= runs.len().min(16));
-        prop_assert!(runs.ends_with(&status.strip()));
+        prop_assert!(runs.ends_with(&status.strip().into_iter().map(|mark| mark == Mark::Passed).collect::<Vec<_>>()));
     }
 }

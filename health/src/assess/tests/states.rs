@@ -1,5 +1,6 @@
 use crate::ProbeKind::{Liveness, Readiness, Startup};
 use crate::ProbeState::*;
+use crate::status::probes::Mark;
 use serde_json::json;
 
 use super::build::*;
@@ -71,7 +72,10 @@ fn counts_are_unknown_without_counters_and_the_kubelets_own_with_them() {
     assert_eq!((status.passed, status.failed, status.strip()), (None, None, vec![]));
     let status = probed().counted(Liveness, 2, 0, 80).counted(Liveness, 2, 1, 85).counted(Liveness, 3, 1, 90);
     let status = status.probe(Liveness, 1_000);
-    assert_eq!((status.passed, status.failed, status.strip()), (Some(3), Some(1), vec![true, true, false, true]));
+    assert_eq!(
+        (status.passed, status.failed, status.strip()),
+        (Some(3), Some(1), vec![Mark::Passed, Mark::Passed, Mark::Failed, Mark::Passed])
+    );
 }
 
 #[test]

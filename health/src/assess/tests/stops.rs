@@ -3,7 +3,7 @@ use proptest::test_runner::RngSeed;
 
 use super::examples::*;
 use crate::Cause::{KilledOnStop, PrestopFailed, PrestopRunning, SidecarBlocksJob};
-use crate::assess::stops::{Circumstance, Ending, STOP_LIFETIME};
+use crate::record::stops::{Circumstance, Ending, STOP_LIFETIME};
 use crate::view::{Access, ContainerStops, Detail};
 use crate::{Health, Kind};
 
@@ -72,8 +72,9 @@ fn a_kill_counts_until_what_caused_it_has_changed() {
     let new_image = || json!({"image": "shop:3"});
     for (name, before, change, remains) in [
         ("a new probe", json!({}), json!({"readinessProbe": up()}), true),
-        ("a new image", json!({}), new_image(), false),
+        ("a new image", json!({}), new_image(), true),
         ("a new image under the same shell", deaf(), new_image(), true),
+        ("new arguments", json!({}), json!({"args": ["--release=3"]}), true),
         ("a new command", deaf(), json!({"command": ["sh", "-c", "migrate; exec serve"]}), false),
         ("a new image with the same long hook", sleeping(29), new_image(), true),
         ("a shorter hook", sleeping(29), sleeping(5), false),
@@ -101,7 +102,7 @@ fn a_longer_grace_is_offered_only_for_a_hook_that_used_it_up_and_ends_the_diagno
     {
         let gone = killed(settings.clone());
         let found = Scene::of(&serving(settings.clone())).after_stop(&gone).assess(NOW).diagnoses.remove(0);
-        assert_eq!(found.cure.map(|cure| cure.changes[0].to.clone()), grace.map(Value::from), "{settings}");
+        assert_eq!(found.fix.map(|cure| cure.changes[0].to.clone()), grace.map(Value::from), "{settings}");
         assert_eq!(found.advice.is_none(), grace.is_some());
         let fixed = serving(settings).patch(json!({"spec": {"terminationGracePeriodSeconds": grace}}));
         assert_eq!(Scene::of(&fixed).after_stop(&gone).causes(NOW).is_empty(), grace.is_some());

@@ -120,7 +120,7 @@ impl Kubelet {
         self.pod = change(self.pod.clone());
         let new = self.pod.read();
         if self.plot.is_watched {
-            self.pod.history.get_or_insert_default().observe(Some(&old), &new, at(now));
+            self.pod.memory.get_or_insert_default().observe(Some(&old), &new, at(now));
         }
     }
 

@@ -1,5 +1,5 @@
 use crate::ProbeKind::{Liveness, Readiness};
-use crate::assess::timeline::MomentKind;
+use crate::record::timeline::MomentKind;
 use crate::view::{Access, Detail, Summary};
 use serde_json::json;
 
@@ -23,7 +23,7 @@ fn only_a_caller_who_may_edit_gets_the_credential_in_a_cure() {
     let served = |access| serde_json::to_string(&detail(&scene, access)).unwrap();
     assert!(!served(Access::ReadOnly).contains("hunter22"));
     let mut found = detail(&scene, Access::Edit).diagnoses.remove(0);
-    assert!(found.cure.take().unwrap().changes[0].to.to_string().contains("hunter22"));
+    assert!(found.fix.take().unwrap().changes[0].to.to_string().contains("hunter22"));
     assert!(!format!("{found:?}").contains("hunter22"));
 }
 

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::new_probes;
-use crate::rules::Subject;
+use crate::rules::RuleInput;
 use crate::rules::serving::Serving;
 use crate::text::words;
 use crate::{Handler, Probe};
@@ -36,7 +36,7 @@ pub struct Endpoints {
 
 impl Endpoints {
     /// Returns the ports to ask about: those that get new probes, and then those of a Service that no probe checks.
-    pub fn wanted(subject: &Subject) -> Vec<Endpoints> {
+    pub fn wanted(subject: &RuleInput) -> Vec<Endpoints> {
         let about = |container: &str, port, needs_checks| Endpoints {
             container: container.to_owned(),
             port,

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::{Basis, Endpoints, Step, data_store};
 use crate::model::app_protocol::AppProtocol;
 use crate::rules::serving::{Server, Serving, is_proxy};
-use crate::rules::{self, Finding, Subject, fix};
+use crate::rules::{self, Finding, RuleInput, fix};
 use crate::text::words;
 use crate::{Container, Field, Handler, Probe, ProbeKind};
 
@@ -31,7 +31,7 @@ pub(super) struct ProbeTarget {
 ///
 /// A container with some probes is the team's own work, so it gets one only if a rule asks for it. So does one beside
 /// a probed container, unless a Service sends requests to it.
-pub(super) fn targets(subject: &Subject) -> Vec<ProbeTarget> {
+pub(super) fn targets(subject: &RuleInput) -> Vec<ProbeTarget> {
     const RULE: &str = "missing-readiness";
     let found = rules::check(subject);
     let is_about = |finding: &Finding, container: &Container| {
@@ -56,7 +56,7 @@ pub(super) fn targets(subject: &Subject) -> Vec<ProbeTarget> {
 }
 
 /// Returns one step for each probe that `target` lacks.
-pub(super) fn steps(subject: &Subject, target: &ProbeTarget, measured: &[Endpoints]) -> Vec<Step> {
+pub(super) fn steps(subject: &RuleInput, target: &ProbeTarget, measured: &[Endpoints]) -> Vec<Step> {
     let port = target.port;
     let container = subject.template.container(&target.container);
     let Some(container) = container.filter(|container| container.probe(ProbeKind::Readiness).is_none()) else {

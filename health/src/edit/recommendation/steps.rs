@@ -1,9 +1,9 @@
 //! Lists the steps that would improve a workload's settings, the most basic first.
 
 use super::{Basis, Endpoints, Measurements, Step};
-use crate::assess::causes::Cure;
-use crate::history::Latency;
-use crate::rules::{self, Finding, Needs, Subject, drain, fix};
+use crate::diagnose::Fix;
+use crate::record::memory::Latency;
+use crate::rules::{self, Finding, Needs, RuleInput, drain, fix};
 use crate::text::words;
 use crate::timing::hook_length;
 use crate::{Change, Container, Diagnosis, Field, ProbeKind, Setting, Timing};
@@ -11,7 +11,7 @@ use crate::{Change, Container, Diagnosis, Field, ProbeKind, Setting, Timing};
 const MICROS_PER_SECOND: i64 = 1_000_000;
 const IS_DEFAULT: &str = "Nothing was measured for this, so it is a default.";
 
-pub(super) fn of_cure(diagnosis: &Diagnosis, cure: &Cure) -> Step {
+pub(super) fn of_cure(diagnosis: &Diagnosis, cure: &Fix) -> Step {
     let (basis, proof) = match cure.verified {
         true => (Basis::Measured, "This has passed on a live pod."),
         false => (Basis::Default, "This is a default for that problem, and it has not been verified."),
@@ -20,7 +20,7 @@ pub(super) fn of_cure(diagnosis: &Diagnosis, cure: &Cure) -> Step {
 }
 
 /// The steps of one candidate are taken together, or not at all.
-pub(super) fn candidates(subject: &Subject, findings: &[Finding], measured: &Measurements) -> Vec<Vec<Step>> {
+pub(super) fn candidates(subject: &RuleInput, findings: &[Finding], measured: &Measurements) -> Vec<Vec<Step>> {
     let slow = measured
         .latencies
         .iter()
@@ -41,7 +41,7 @@ pub(super) fn candidates(subject: &Subject, findings: &[Finding], measured: &Mea
     slow.map(|step| vec![step]).chain(of_findings).chain(tight.map(|step| vec![step])).collect()
 }
 
-fn of_finding(subject: &Subject, finding: Finding) -> Option<Vec<Step>> {
+fn of_finding(subject: &RuleInput, finding: Finding) -> Option<Vec<Step>> {
     let rule = rules::rule(&finding.rule)?;
     let changes = finding.fix?.changes;
     if finding.field == Field::PreStop && changes.iter().any(|change| sleep_of(change).is_some()) {
@@ -59,7 +59,7 @@ fn sleep_of(change: &Change) -> Option<i64> {
 }
 
 /// Explains one change of a fix that makes a preStop hook sleep.
-fn of_drain(subject: &Subject, problem: &str, change: Change) -> Step {
+fn of_drain(subject: &RuleInput, problem: &str, change: Change) -> Step {
     let stops = drain::serving(subject).into_iter().filter_map(|container| subject.measured_stops.get(&container.name));
     let grows = "It grows with the sleep, because the hook uses a part of it.";
     let (text, basis) = match (sleep_of(&change).map(words::seconds), stops.max()) {
@@ -103,7 +103,7 @@ fn longer_timeout(container: &Container, kind: ProbeKind, latency: &Latency) -> 
     Some(Step { changes: vec![change], text, basis: Basis::Measured })
 }
 
-fn longer_grace(subject: &Subject, container: &Container) -> Option<Step> {
+fn longer_grace(subject: &RuleInput, container: &Container) -> Option<Step> {
     let took = *subject.measured_stops.get(&container.name)?;
     let hook = container.setting(Field::PreStop).map_or(0, |hook| hook_length(hook.handler()).least);
     let grace = subject.template.grace_seconds();

@@ -2,12 +2,12 @@
 
 use super::{Measurements, Recommendation};
 use crate::model::handler::TCP_CAVEAT;
-use crate::rules::Subject;
+use crate::rules::RuleInput;
 use crate::text::words;
 use crate::{Container, ProbeKind};
 
 /// `subject` has the settings as they are after the changes of `made`.
-pub(super) fn notes(subject: &Subject, measured: &Measurements, made: &Recommendation) -> Vec<String> {
+pub(super) fn notes(subject: &RuleInput, measured: &Measurements, made: &Recommendation) -> Vec<String> {
     let mut notes = Vec::new();
     for unowned in &made.unowned_ports {
         notes.push(format!(

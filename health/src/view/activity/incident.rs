@@ -5,8 +5,9 @@ use std::collections::{BTreeMap, HashSet};
 use serde::Serialize;
 
 use super::Entry;
-use crate::assess::causes::http_status;
-use crate::assess::episodes::Episode;
+use crate::activity::episodes::Episode;
+use crate::diagnose::Blame;
+use crate::model::symptom::http_status;
 use crate::text::words;
 use crate::{Cause, Key, Time};
 
@@ -112,24 +113,14 @@ impl Affected {
 
 /// A wrong port or a 404 is a fault of the workload, wherever it runs.
 fn may_come_from_node(affected: &Affected) -> bool {
-    let causes = [Cause::NodeProblem, Cause::ProbeTimeout, Cause::Unreachable, Cause::ProbeFailing];
-    affected.cause.is_none_or(|cause| causes.contains(&cause))
+    affected.cause.is_none_or(|cause| cause.traits().node != Blame::No)
 }
 
 /// A 404, a wrong scheme or a missing command is a fault of the workload, whatever other services do.
 fn may_come_from_dependency(affected: &Affected) -> bool {
     match affected.output.as_deref().and_then(http_status) {
         Some(status) => status >= 500,
-        None => {
-            let causes = [
-                Cause::BadStatus,
-                Cause::ConnectionRefused,
-                Cause::ProbeTimeout,
-                Cause::CommandFailed,
-                Cause::Flapping,
-            ];
-            affected.cause.is_some_and(|cause| causes.contains(&cause))
-        }
+        None => affected.cause.is_some_and(|cause| cause.traits().dependency != Blame::No),
     }
 }
 
@@ -201,9 +192,9 @@ impl Incident {
         let output = self.commonest(|one| one.output.as_ref());
         let before = self.just_before(changes, rollouts);
         let is_of_all = |found: &Option<(String, usize)>| found.as_ref().is_some_and(|(_, count)| *count == self.total);
-        let all_have = |cause: Cause| self.workloads.iter().all(|one| one.cause == Some(cause));
+        let blames_node = |one: &Affected| one.cause.is_some_and(|cause| cause.traits().node == Blame::Yes);
         self.guess = match () {
-            () if is_of_all(&node) && all_have(Cause::NodeProblem) => Some("That node may be the cause."),
+            () if is_of_all(&node) && self.workloads.iter().all(blames_node) => Some("That node may be the cause."),
             () if !before.is_empty() && self.total == 1 => Some("What happened just before may be the cause."),
             () if is_of_all(&output) && self.workloads.iter().all(may_come_from_dependency) => {
                 Some("They may all need one service that was down.")

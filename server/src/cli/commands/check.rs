@@ -15,7 +15,7 @@ use super::chart_flags::ChartFlags;
 use super::reach::{self, DefaultNamespaces};
 use crate::cli::Cli;
 use crate::clock::now;
-use crate::export::{Format, inert};
+use crate::report_formats::{Format, inert};
 use crate::repository::check::Checked;
 use crate::repository::fix::{Outcome, fix};
 use crate::repository::{Repository, WriteError};

@@ -21,7 +21,7 @@ use super::explain::Output;
 use super::reach;
 use super::target::Target;
 use crate::cli::Cli;
-use crate::export::inert;
+use crate::report_formats::inert;
 use crate::service::Authorized;
 use crate::service::drill::{self, Plan};
 

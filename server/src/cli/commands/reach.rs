@@ -9,7 +9,7 @@ use tokio::time::timeout;
 use super::target::Target;
 use crate::cli::{Cli, connect};
 use crate::cluster::kubernetes::Kubeconfig;
-use crate::export::inert;
+use crate::report_formats::inert;
 use crate::service::{self, Authorized, explain};
 
 const SYNC_TIMEOUT: Duration = Duration::from_secs(120);

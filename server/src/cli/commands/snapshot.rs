@@ -10,7 +10,7 @@ use health::view::fleet::Query;
 
 use super::reach::{self, DefaultNamespaces};
 use crate::cli::Cli;
-use crate::export::inert;
+use crate::report_formats::inert;
 use crate::service;
 
 /// How long to wait for the kubelets' counters. A snapshot is still useful without them.

@@ -7,19 +7,19 @@ use std::process::ExitCode;
 use anyhow::{Context, Result, anyhow, ensure};
 use clap::Args;
 use health::Workload;
-use health::deploy::WriteTarget;
+use health::patch::WriteTarget;
 use health::view::report::describe_changes;
 
 use super::chart_flags::ChartFlags;
 use super::target::Target;
 use super::{print, reach};
 use crate::cli::Cli;
-use crate::export::inert;
+use crate::report_formats::inert;
 use crate::repository::draft::Draft;
 use crate::repository::file::{save, shown};
 use crate::repository::find::{Place, Request};
 use crate::repository::{Options, Repository, Wanted, WriteError};
-use crate::service::export;
+use crate::service::patches;
 
 const MAX_CHANGES_BYTES: u64 = 16 << 20;
 
@@ -133,7 +133,7 @@ impl Write {
 
     async fn read_cluster(&self, cli: &Cli) -> Result<(Workload, WriteTarget)> {
         let (authorized, key) = reach::workload(cli, &self.target).await?;
-        Ok(export::deployed(&authorized, &key).await?)
+        Ok(patches::deployed(&authorized, &key).await?)
     }
 
     fn find(&self, cli: &Cli, request: &Request<'_>, release: Option<String>) -> Result<(Repository, Place)> {

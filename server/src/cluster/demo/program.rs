@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use health::trial::{self, Call, Fault};
+use health::probe_check::{self, Call, Fault};
 use health::{Container, Handler, Probe};
 use serde::Deserialize;
 
@@ -72,13 +72,13 @@ impl Program {
         };
         let can_run = |name: &String| name.ends_with("sh") || self.commands.contains(name);
         let answer = match attempt.call {
-            call if call.port().is_some_and(|port| !listens_on(port)) => trial::Answer::Fault(Fault::Refused),
-            Call::Tcp { .. } => trial::Answer::Connected,
-            Call::Http(request) if request.https => trial::Answer::Fault(Fault::NotTls),
+            call if call.port().is_some_and(|port| !listens_on(port)) => probe_check::Answer::Fault(Fault::Refused),
+            Call::Tcp { .. } => probe_check::Answer::Connected,
+            Call::Http(request) if request.https => probe_check::Answer::Fault(Fault::NotTls),
             Call::Exec { command } if !command.first().is_some_and(can_run) => {
-                trial::Answer::Fault(Fault::CannotStart("executable file not found in $PATH".to_owned()))
+                probe_check::Answer::Fault(Fault::CannotStart("executable file not found in $PATH".to_owned()))
             }
-            _ if took > attempt.max_wait => trial::Answer::Fault(Fault::TimedOut),
+            _ if took > attempt.max_wait => probe_check::Answer::Fault(Fault::TimedOut),
             Call::Http(request) => {
                 let known = self.paths.iter().any(|path| path == request.path());
                 let (status, body) = match () {
@@ -86,14 +86,14 @@ impl Program {
                     () if request.target.ends_with("?verbose") => (200, "[+]ping ok\nhealthz check passed\n"),
                     () => (200, "ok\n"),
                 };
-                trial::Answer::Http { status, location: None, body: body.into() }
+                probe_check::Answer::Http { status, location: None, body: body.into() }
             }
             Call::Grpc { .. } if !self.paths.is_empty() => {
-                trial::Answer::Fault(Fault::Broken("it does not speak gRPC".to_owned()))
+                probe_check::Answer::Fault(Fault::Broken("it does not speak gRPC".to_owned()))
             }
-            Call::Grpc { .. } => trial::Answer::Serving(1),
-            Call::Exec { .. } if started => trial::Answer::Exited { code: 0, output: Vec::new() },
-            Call::Exec { .. } => trial::Answer::Exited { code: 1, output: "no response\n".into() },
+            Call::Grpc { .. } => probe_check::Answer::Serving(1),
+            Call::Exec { .. } if started => probe_check::Answer::Exited { code: 0, output: Vec::new() },
+            Call::Exec { .. } => probe_check::Answer::Exited { code: 1, output: "no response\n".into() },
         };
         Attempted { answer, took }
     }

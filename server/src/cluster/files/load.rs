@@ -3,8 +3,8 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
-use health::history::SavedHistory;
 use health::parse::{self, ReadPod};
+use health::record::memory::SavedMemory;
 use health::rules::Remarks;
 use health::text::words;
 use health::view::report::Unread;
@@ -47,7 +47,7 @@ pub(super) struct Loader {
     index: Index,
     present: Present,
     /// Pods are held back until their owners are known. Events are held back until the pods are in the index.
-    pods: Vec<(ReadPod, Workload, Option<SavedHistory>)>,
+    pods: Vec<(ReadPod, Workload, Option<SavedMemory>)>,
     events: Vec<SlimObject>,
     /// The workloads of custom resources that have several, and do not say which of them a filter matched.
     entries: BTreeSet<Key>,
@@ -173,9 +173,8 @@ impl Loader {
         let text = |path: &str| workload.at(path).and_then(YamlNode::spelt).unwrap_or_default();
         let key = Key { namespace: text("/metadata/namespace"), kind, name: text("/metadata/name") };
         let past = read_saved(workload, PAST_PODS, "The past pods of this workload")?;
-        self.index.objects.restore_past(&key, past.unwrap_or_default());
         let stops = read_saved(workload, STOPS, "The stops of this workload")?;
-        self.index.objects.restore_stops(&key, stops.unwrap_or_default());
+        self.index.objects.restore_deleted_pods(&key, past.unwrap_or_default(), stops.unwrap_or_default());
         Ok(())
     }
 
@@ -207,7 +206,7 @@ impl Loader {
         recording.gaps.extend(faults.chain(more).chain(repeats).map(|message| Gap { message }));
         let mut index = self.index;
         let time = recording.saved.time;
-        for (mut read, workload, history) in self.pods {
+        for (mut read, workload, memory) in self.pods {
             // A pod whose owner is not in the dump is shown as a workload of its own.
             if header.is_none() && read.workload.is_none() && !self.present.owns(&workload) {
                 (read.pod.owner, read.workload) = (workload.owner.clone(), Some(workload));
@@ -215,7 +214,7 @@ impl Loader {
             let namespace = read.namespace.clone();
             let name = read.pod.name.clone();
             index.apply(SlimObject::Pod(Box::new(read)), time);
-            history.into_iter().for_each(|history| index.objects.restore_history(&namespace, &name, &history));
+            memory.into_iter().for_each(|memory| index.objects.restore_memory(&namespace, &name, &memory));
         }
         self.events.into_iter().for_each(|event| index.apply(event, time));
         header.iter().for_each(|header| index.add_policy(&header.policy()));

@@ -6,9 +6,9 @@ use std::path::Path;
 use anyhow::{Result, bail, ensure};
 
 use super::load::{Kept, Loader};
-use crate::export::inert;
 use crate::index::{Index, Resource};
 use crate::manifest::{self, Found, Object, name_of, shared_depth};
+use crate::report_formats::inert;
 use crate::repository::Repository;
 
 pub(super) fn indexes(repository: &Repository) -> Result<Vec<(Index, Kept)>> {

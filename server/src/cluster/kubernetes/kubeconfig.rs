@@ -16,7 +16,7 @@ const POD_TOKEN: &str = "/var/run/secrets/kubernetes.io/serviceaccount/token";
 /// The location of the credentials, which are read again at each sign-in. The context is fixed at startup, so that
 /// `kubectl config use-context` never points an open dashboard at another cluster.
 #[derive(Clone, Debug)]
-pub(crate) struct Kubeconfig {
+pub struct Kubeconfig {
     /// The kubeconfig files. The list is empty inside a cluster, where the service account is used.
     files: Vec<PathBuf>,
     named_by_flag: bool,
@@ -28,7 +28,7 @@ pub(crate) struct Kubeconfig {
 impl Kubeconfig {
     /// Returns a kubeconfig for each of `contexts`, or for the current context. The list is empty if no kubeconfig
     /// exists.
-    pub(crate) async fn find_each(file: Option<PathBuf>, contexts: &[String]) -> Result<Vec<Self>> {
+    pub async fn find_each(file: Option<PathBuf>, contexts: &[String]) -> Result<Vec<Self>> {
         if contexts.is_empty() {
             return Ok(Self::find(file, None).await?.into_iter().collect());
         }

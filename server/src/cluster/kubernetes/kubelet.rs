@@ -5,7 +5,7 @@ use std::net::SocketAddr;
 
 use async_trait::async_trait;
 use axum::http::Request;
-use health::history::counters::Digest;
+use health::record::counters::Digest;
 use health::text::words;
 use http_body_util::{BodyExt, LengthLimitError, Limited};
 use kube::client::Body;

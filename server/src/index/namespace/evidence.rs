@@ -1,8 +1,8 @@
 //! Collects the evidence for one row from the objects of a namespace.
 
-use health::assess::past::PastPod;
-use health::assess::rollout;
-use health::{Evidence, History, Kind, ObservedPod, Pod, Workload};
+use health::record::deleted::PastPod;
+use health::status::rollout;
+use health::{Evidence, Kind, ObservedPod, Pod, PodMemory, Workload};
 
 use super::{LocalKey, Namespace, Tracked};
 
@@ -33,11 +33,15 @@ impl Namespace {
     }
 
     pub(crate) fn past_of(&self, local: &LocalKey) -> Vec<&PastPod> {
-        self.workload(local).into_iter().flat_map(|workload| self.past.of(workload)).collect()
+        self.workload(local)
+            .into_iter()
+            .flat_map(|workload| self.deleted.of(workload))
+            .filter_map(|pod| pod.trouble.as_deref())
+            .collect()
     }
 
     pub(crate) fn has_stops(&self, local: &LocalKey) -> bool {
-        self.workload(local).is_some_and(|workload| self.stops.of(workload).next().is_some())
+        self.workload(local).is_some_and(|workload| self.deleted.of(workload).any(|pod| pod.stop.is_some()))
     }
 
     pub(super) fn own_evidence<'a>(&'a self, workload: &'a Workload, pods_known: bool) -> Evidence<'a> {
@@ -45,14 +49,14 @@ impl Namespace {
         let pod_owners: Vec<&Workload> =
             self.pod_owners.get(local).into_iter().flatten().filter_map(|key| self.workload(key)).collect();
         let made = pod_owners.iter().flat_map(|pod_owner| self.pods_of(&LocalKey::of(&pod_owner.key)));
-        let observe = |pod: &'a Pod, history: Option<&'a History>| {
+        let observe = |pod: &'a Pod, memory: Option<&'a PodMemory>| {
             let holder = LocalKey::holding(pod);
             let pod_owner = self.workload(&holder).filter(|pod_owner| LocalKey::above(pod_owner).is_some());
             let made_from = pod_owner.map(|pod_owner| pod_owner.template_hash);
             let made_from = made_from.or_else(|| Some(self.retired.get(&holder)?.template_hash));
             ObservedPod {
                 pod,
-                history,
+                memory,
                 events: self.events.about(pod.kubelet_uid()),
                 outdated: rollout::is_outdated(pod, made_from, workload),
             }
@@ -71,12 +75,10 @@ impl Namespace {
             events: controllers.flat_map(|controller| self.events.about(&controller.uid)).collect(),
             pod_owners: pod_owners.clone(),
             retired: self.retired.of(local).collect(),
-            departed: self.departed.of(workload).map(|pod| observe(pod, None)).collect(),
-            past: self.past.of(workload).collect(),
-            stops: self.stops.of(workload).collect(),
+            deleted: self.deleted.of(workload).map(|deleted| deleted.observe(|pod| observe(pod, None))).collect(),
             ..Evidence::new(
                 workload,
-                pods_known.then(|| pods.map(|stored| observe(&stored.pod, Some(&stored.history))).collect()),
+                pods_known.then(|| pods.map(|stored| observe(&stored.pod, Some(&stored.memory))).collect()),
             )
         }
     }

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use health::model::schema::Schema;
+use health::record::deleted::ObservedDeletion;
 use health::{Evidence, Kind, ObservedPod, Workload};
 
 use super::{ListGeneration, LocalKey, Namespace, Seen};
@@ -146,7 +147,7 @@ impl Namespace {
             let against_row = |observed: ObservedPod<'a>| ObservedPod {
                 outdated: observed.outdated
                     || (!holds_template
-                        && health::assess::rollout::has_moved_on_from(row, part.workload, observed.pod)),
+                        && health::status::rollout::has_moved_on_from(row, part.workload, observed.pod)),
                 ..observed
             };
             // The row already counts the pods that a child wants, except for the Jobs of a CronJob.
@@ -155,11 +156,10 @@ impl Namespace {
             if let Some(pods) = &mut evidence.pods {
                 pods.extend(part.pods().iter().copied().map(against_row));
             }
-            evidence.departed.extend(part.departed.iter().copied().map(against_row));
-            evidence.past.extend(&part.past);
-            evidence.past.sort_by_key(|past| past.deleted);
-            evidence.stops.extend(&part.stops);
-            evidence.stops.sort_by_key(|stop| stop.began);
+            let deleted = part.deleted.iter().copied();
+            evidence
+                .deleted
+                .extend(deleted.map(|pod| ObservedDeletion { last_state: pod.last_state.map(against_row), ..pod }));
             evidence.events.extend(&part.events);
             evidence.retired.extend(&part.retired);
             evidence.pod_owners.extend(part.pod_owners.iter().chain([&part.workload]));

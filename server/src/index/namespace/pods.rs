@@ -6,7 +6,7 @@
 use std::collections::HashMap;
 use std::sync::{Arc, OnceLock};
 
-use health::{History, Pod, Template};
+use health::{Pod, PodMemory, Template};
 use parking_lot::Mutex;
 use serde::Serialize;
 
@@ -20,13 +20,13 @@ pub(crate) struct Pods {
 
 pub(crate) struct Tracked {
     pub(crate) pod: Pod,
-    pub(crate) history: History,
+    pub(crate) memory: PodMemory,
 }
 
 struct Packed {
     pod: Box<[u8]>,
-    /// The history is packed separately from the pod, because each reading of the counters changes it.
-    history: Box<[u8]>,
+    /// The memory is packed separately from the pod, because each reading of the counters changes it.
+    memory: Box<[u8]>,
     template: Arc<Template>,
     /// The pod's node. It is set while a kubelet runs the pod's probes.
     probed_node: Option<Arc<Node>>,
@@ -38,7 +38,7 @@ impl Packed {
     fn unpack(&self, name: &str) -> Option<Tracked> {
         let pod =
             Pod { name: name.to_owned(), template: self.template.clone(), ..postcard::from_bytes(&self.pod).ok()? };
-        Some(Tracked { pod, history: postcard::from_bytes(&self.history).ok()? })
+        Some(Tracked { pod, memory: postcard::from_bytes(&self.memory).ok()? })
     }
 }
 
@@ -102,8 +102,8 @@ impl Pods {
         let name = Arc::<str>::from(tracked.pod.name.as_str());
         let template = tracked.pod.template.clone();
         let pod = pack(&tracked.pod);
-        let history = pack(&tracked.history);
-        let packed = Packed { pod, history, template, probed_node, generation, copy: OnceLock::new() };
+        let memory = pack(&tracked.memory);
+        let packed = Packed { pod, memory, template, probed_node, generation, copy: OnceLock::new() };
         self.by_name.insert(name.clone(), Box::new(packed));
         name
     }
@@ -114,16 +114,16 @@ impl Pods {
         Some((name, tracked))
     }
 
-    /// Changes a pod's history. Returns the pod and the result of `change`.
-    pub(crate) fn change_history<T>(
+    /// Changes a pod's memory. Returns the pod and the result of `change`.
+    pub(crate) fn change_memory<T>(
         &mut self,
         name: &str,
-        change: impl FnOnce(&Pod, &mut History) -> T,
+        change: impl FnOnce(&Pod, &mut PodMemory) -> T,
     ) -> Option<(Pod, T)> {
         let packed = self.by_name.get_mut(name)?;
-        let Tracked { pod, mut history } = packed.unpack(name)?;
-        let result = change(&pod, &mut history);
-        (packed.history, packed.copy) = (pack(&history), OnceLock::new());
+        let Tracked { pod, mut memory } = packed.unpack(name)?;
+        let result = change(&pod, &mut memory);
+        (packed.memory, packed.copy) = (pack(&memory), OnceLock::new());
         Some((pod, result))
     }
 }

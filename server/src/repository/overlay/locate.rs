@@ -1,8 +1,8 @@
 //! Points the findings about a rendered overlay at the base or the patch that sets them.
 
-use health::deploy::patch::PatchOperation;
 use health::model::tree::{self, KeyPath};
-use health::rules::{self, Finding, Spot, Subject};
+use health::patch::operations::PatchOperation;
+use health::rules::{self, Finding, RuleInput, Spot};
 use health::view::report::{Entry, Located};
 use serde_json::Value;
 
@@ -29,7 +29,7 @@ pub(in crate::repository) fn locate(source: &Source, layers: &Layers, rendering:
         let namesake = resource.workloads.iter().find(|(own, _)| own.key.name == entry.key.name);
         let Some((workload, lines)) = namesake.or(resource.workloads.get(position.unwrap_or(0))) else { continue };
         (entry.file, entry.line) = (Some(shown(&resource.file)), Some(lines.line));
-        let alone = rules::check(&Subject { remarks: lines.remarks.clone(), ..Subject::of(workload) });
+        let alone = rules::check(&RuleInput { remarks: lines.remarks.clone(), ..RuleInput::of(workload) });
         for found in &mut entry.findings {
             let finding = found.finding.clone();
             let own = alone.findings.iter().find(|own| own.is_like(&finding) && own.message == finding.message);

@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context, Result, anyhow};
-use health::deploy::patch::operations;
 use health::model::tree::{self, Step};
+use health::patch::operations::operations;
 use serde_json::{Value, json};
 
 use super::layers::{Patch, PatchPlace, Resource};

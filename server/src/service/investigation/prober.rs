@@ -1,7 +1,7 @@
 //! Sends the requests of an investigation, counts them and reports each one.
 
-use health::trial::investigation::{REQUEST_LIMIT, Step};
-use health::trial::{self, Answer, Obstacle, Prober, Question, Reply, Target};
+use health::investigate::{REQUEST_LIMIT, Step};
+use health::probe_check::{self, Answer, Obstacle, Prober, Question, Reply, Target};
 
 use super::Progress;
 use crate::service::pod_client::PodClient;
@@ -21,7 +21,7 @@ impl Prober for PodProber<'_> {
         let mut reply = self.client.ask(question, self.requests_left()).await?;
         self.progress.requests_left -= 1 + reply.redirects.len();
         if let Answer::Http { body, .. } = &mut reply.answer {
-            *body = trial::excerpt(body, |text| self.client.conceal(probe, text)).0.into_bytes();
+            *body = probe_check::excerpt(body, |text| self.client.conceal(probe, text)).0.into_bytes();
         }
         self.progress.checked(Step::sent(
             &target.pod,

@@ -3,10 +3,9 @@
 
 use std::time::Duration;
 
-use health::assess::causes::Discovery;
+use health::investigate::{Look, Suspect, investigate};
+use health::probe_check::{Obstacle, Target};
 use health::text::words;
-use health::trial::investigation::{Suspect, investigate};
-use health::trial::{Obstacle, Target};
 use health::{Key, Time, assess};
 use tokio::time::{Instant, sleep, timeout_at};
 
@@ -29,16 +28,16 @@ pub(super) struct Rounds<'a> {
 }
 
 impl Rounds<'_> {
-    pub(super) async fn run(&self, suspect: &Suspect, progress: &mut Progress) -> Result<Discovery, Obstacle> {
+    pub(super) async fn run(&self, suspect: &Suspect, progress: &mut Progress) -> Result<Look, Obstacle> {
         // The right is checked first, so that nobody waits for minutes in vain.
         check_right(self.authorized, &self.key.namespace, self.pod, suspect.first_transport()).await?;
-        let (started, discovery) = self.first_result(suspect, None, progress).await?;
-        if !discovery.is_cut_short() {
-            return Ok(discovery);
+        let (started, look) = self.first_result(suspect, None, progress).await?;
+        if !look.is_cut_short() {
+            return Ok(look);
         }
         // A part of the fix is worth more than none, so it is kept unless the next life gives the whole.
         let again = self.first_result(suspect, Some(started), progress).await.ok();
-        Ok(again.map(|(_, again)| again).filter(Discovery::has_whole_fix).unwrap_or(discovery))
+        Ok(again.map(|(_, again)| again).filter(Look::has_whole_fix).unwrap_or(look))
     }
 
     /// Looks at each life after `spent` until one gives a result. Also returns the start of that life.
@@ -47,11 +46,11 @@ impl Rounds<'_> {
         suspect: &Suspect,
         mut spent: Option<Time>,
         progress: &mut Progress,
-    ) -> Result<(Time, Discovery), Obstacle> {
+    ) -> Result<(Time, Look), Obstacle> {
         loop {
             let started = self.next_life(spent, progress).await?;
-            if let Some(discovery) = self.within_life(suspect, started, progress).await? {
-                return Ok((started, discovery));
+            if let Some(look) = self.within_life(suspect, started, progress).await? {
+                return Ok((started, look));
             }
             spent = Some(started);
         }
@@ -63,7 +62,7 @@ impl Rounds<'_> {
         suspect: &Suspect,
         started: Time,
         progress: &mut Progress,
-    ) -> Result<Option<Discovery>, Obstacle> {
+    ) -> Result<Option<Look>, Obstacle> {
         let mut look_at = suspect.first_look();
         loop {
             if let Ok(pause @ 1..) = u64::try_from(started + look_at - self.authorized.now()) {
@@ -77,15 +76,15 @@ impl Rounds<'_> {
             let Some(target) = self.target()?.filter(|target| target.started == started) else { return Ok(None) };
             let age = target.age;
             let client = PodClient::open(self.authorized, &self.key.namespace, target).await?;
-            let discovery = investigate(suspect, &mut PodProber { client, progress }).await?;
-            if discovery.found_nothing_open() && age < suspect.last_look() {
+            let look = investigate(suspect, &mut PodProber { client, progress }).await?;
+            if look.found_nothing_open() && age < suspect.last_look() {
                 look_at = age.max(look_at).saturating_mul(3).min(suspect.last_look());
                 continue;
             }
-            if discovery.rests_on_failures() && !self.outlived_checks(suspect, started).await? {
+            if look.rests_on_failures() && !self.outlived_checks(suspect, started).await? {
                 return Ok(None);
             }
-            return Ok(Some(discovery));
+            return Ok(Some(look));
         }
     }
 

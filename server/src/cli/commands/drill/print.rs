@@ -5,7 +5,7 @@ use serde_json::json;
 
 use super::run::Outcome;
 use super::traffic::Endpoint;
-use crate::export::inert;
+use crate::report_formats::inert;
 use crate::service::drill::{Conclusion, Plan};
 
 /// The number of characters in the line of time.

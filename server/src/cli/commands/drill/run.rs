@@ -10,7 +10,7 @@ use tokio::time::{Instant, interval};
 
 use super::traffic::{Reply, Traffic};
 use crate::cli::shutdown::Signals;
-use crate::export::inert;
+use crate::report_formats::inert;
 use crate::service::Authorized;
 use crate::service::drill::{self, Plan};
 

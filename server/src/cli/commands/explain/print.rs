@@ -1,14 +1,14 @@
 //! Prints an explanation as text or as JSON. All text passes through [`inert`], because a pod controls the output of
 //! its probes.
 
+use health::investigate::Step;
 use health::rules::{Finding, Severity};
 use health::text::words;
-use health::trial::investigation::Step;
 use health::view::{ClusterStatus, LogExcerpt};
 use health::{Diagnosis, Health, redact};
 use serde_json::{Value, json};
 
-pub(crate) use crate::export::inert;
+pub(crate) use crate::report_formats::inert;
 use crate::service::Explanation;
 
 const BODY_LIMIT: usize = 400;
@@ -164,7 +164,7 @@ impl Terminal {
         let pods =
             if diagnosis.pods > 1 { format!(", {}", words::count(diagnosis.pods, "pod")) } else { String::new() };
         self.line(&[]);
-        self.line(&[(RED, &diagnosis.title), (PLAIN, &format!(" ({})", diagnosis.certainty.slug()))]);
+        self.line(&[(RED, &diagnosis.title), (PLAIN, &format!(" ({})", diagnosis.certainty.label()))]);
         let since = diagnosis.since.map(|since| format!(", since {since}")).unwrap_or_default();
         self.line(&[(DIM, &format!("  {}{container}{pods}{since}", diagnosis.cause.slug()))]);
         self.line(&[(PLAIN, "  "), (PLAIN, &diagnosis.summary)]);
@@ -175,7 +175,7 @@ impl Terminal {
         if let Some(rollback) = &diagnosis.rollback {
             self.line(&[(BOLD, "  Roll back: "), (PLAIN, rollback)]);
         }
-        if let Some(cure) = &diagnosis.cure {
+        if let Some(cure) = &diagnosis.fix {
             let proof = if cure.verified { " (verified on a live pod)" } else { " (not verified)" };
             self.line(&[(BOLD, "  Fix: "), (PLAIN, &cure.summary), (DIM, proof)]);
         }

@@ -1,0 +1,3 @@
+//! Follows the assessments of a workload over time.
+
+pub mod episodes;

@@ -1,0 +1,98 @@
+//! Ranks the hypotheses that survive the facts, and derives the certainty. No other place chooses between them.
+
+use super::claim::{Claim, Support};
+use super::facts::{Basis, ProbeFacts, Stage};
+use super::probe::HYPOTHESES;
+use super::{Cause, Certainty, Diagnosis};
+use crate::text::words;
+
+pub(super) fn survivors(facts: &ProbeFacts<'_>) -> Vec<Claim> {
+    HYPOTHESES.iter().filter_map(|weigh| weigh(facts)).collect()
+}
+
+/// Returns the claims with the most support, in the order of [`HYPOTHESES`], and how sure they are together.
+fn best(mut claims: Vec<Claim>) -> (Vec<Claim>, Certainty) {
+    let plain_counts_as = if claims.len() == 1 { Support::Proven } else { Support::Possible };
+    let support = |claim: &Claim| if claim.support == Support::Plain { plain_counts_as } else { claim.support };
+    let most = claims.iter().map(support).max();
+    claims.retain(|claim| Some(support(claim)) == most);
+    let explanations: usize = claims.iter().map(|claim| claim.clauses.len().max(1)).sum();
+    let certainty = match (most, explanations) {
+        (Some(Support::Proven), _) => Certainty::Confirmed,
+        (Some(Support::Likely), 1) => Certainty::Likely,
+        _ => Certainty::Possible,
+    };
+    if certainty == Certainty::Confirmed {
+        // Two proofs are two views of one fault.
+        claims.truncate(1);
+    }
+    (claims, certainty)
+}
+
+pub(super) fn explain(facts: &ProbeFacts<'_>) -> Diagnosis {
+    let (claims, certainty) = best(survivors(facts));
+    let certainty = certainty.min(match facts.basis {
+        Basis::Current => Certainty::Confirmed,
+        Basis::Indirect => Certainty::Likely,
+        Basis::EarlierLife => Certainty::Possible,
+    });
+    let cause = claims.first().and_then(|leader| leader.cause).unwrap_or(Cause::of_symptom(facts.symptom));
+    let title = claims.first().and_then(|leader| leader.title.clone()).unwrap_or_else(|| facts.symptom_title());
+    let grounds: Vec<&str> = claims.iter().map(|claim| claim.grounds.as_str()).collect();
+    let summary = [
+        facts.what_happens(),
+        facts.what_checks_show(),
+        words::sentences(&grounds),
+        explanation(&claims, certainty),
+        facts.effect(),
+        facts.caveats(),
+    ];
+    let advice = claims.iter().map(|claim| claim.advice.as_str()).find(|advice| !advice.is_empty());
+    // The probe was right to restart a container that hung once, and is right to stop a bad release.
+    let may_loosen = !matches!(facts.stage, Stage::Recovered(_)) && facts.case.older_release().is_none();
+    let fix = claims.iter().filter(|claim| may_loosen || !claim.loosens_probe).find_map(|claim| claim.fix.clone());
+    let diagnosis =
+        Diagnosis::new(cause, certainty, facts.with_container(title), &summary.each_ref().map(String::as_str));
+    let diagnosis = Diagnosis {
+        probe: Some(facts.kind),
+        symptom: facts.symptom.status().map(|status| format!("http-{status}")),
+        investigated: facts.investigation.map(|kept| facts.case.evidence.shown(&kept.origin)),
+        ..diagnosis.about(facts.case.name()).since(facts.since)
+    };
+    diagnosis.advising(advice.unwrap_or_default()).fixed_by(fix).citing(facts.evidence_lines())
+}
+
+/// Lists the claims in their own words.
+fn explanation(claims: &[Claim], certainty: Certainty) -> String {
+    let clauses: Vec<&str> = claims.iter().flat_map(|claim| &claim.clauses).map(String::as_str).collect();
+    match (clauses.as_slice(), certainty) {
+        ([], _) => String::new(),
+        ([clause], Certainty::Confirmed) => format!("{}.", words::capitalised(clause)),
+        ([clause], Certainty::Likely) => format!("Most likely, {clause}."),
+        ([clause], Certainty::Possible) => format!("It may be that {clause}."),
+        (several, _) => format!("Either {}.", several.join(", or ")),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Support::*;
+    use super::*;
+
+    #[test]
+    fn the_certainty_follows_from_the_survivors() {
+        for (supports, expected, said) in [
+            (vec![Plain], Certainty::Confirmed, "0."),
+            (vec![Possible], Certainty::Possible, "It may be that 0."),
+            (vec![Plain, Possible], Certainty::Possible, "Either 0, or 1."),
+            (vec![Plain, Possible, Likely], Certainty::Likely, "Most likely, 2."),
+            (vec![Likely, Possible, Likely], Certainty::Possible, "Either 0, or 2."),
+            (vec![Likely, Proven, Proven], Certainty::Confirmed, "1."),
+            (vec![], Certainty::Possible, ""),
+        ] {
+            let claims = supports.iter().enumerate().map(|(place, support)| Claim::new(*support, place.to_string()));
+            let (claims, certainty) = best(claims.collect());
+            assert_eq!((certainty, explanation(&claims, certainty).as_str()), (expected, said), "{supports:?}");
+        }
+    }
+}

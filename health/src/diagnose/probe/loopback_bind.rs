@@ -1,0 +1,34 @@
+//! The server listens only on the pod's loopback address.
+
+use crate::diagnose::Cause;
+use crate::diagnose::claim::{Claim, Support};
+use crate::diagnose::facts::ProbeFacts;
+use crate::model::symptom::Symptom;
+
+pub(super) fn weigh(facts: &ProbeFacts<'_>) -> Option<Claim> {
+    let checks = facts.checks;
+    if !checks.answers_only_on_loopback() {
+        let is_open_question =
+            facts.symptom == Symptom::Refused && !facts.port.has_been_open && checks.saved().is_none();
+        return is_open_question.then(|| Claim::new(Support::Possible, "the server listens only on `127.0.0.1`"));
+    }
+    let is_refused_outside = checks.is_refused_on_pod_address();
+    if checks.on_pod_address().is_some() && !is_refused_outside {
+        return None;
+    }
+    let outside = match is_refused_outside {
+        true => "It refuses connections on the pod's own address, to which the kubelet and Services connect.",
+        false => "It has refused the kubelet, but it may also have opened only since then.",
+    };
+    let grounds = format!("Port {} answers on the pod's loopback address. {outside}", facts.port.number?);
+    // Without an event, a firewall may refuse the API server alone.
+    let support =
+        if is_refused_outside && facts.symptom == Symptom::Refused { Support::Proven } else { Support::Likely };
+    let (title, address) = match facts.port.is_refused_on_ipv6 {
+        true => ("Server does not listen on the pod's IPv6 address", "`[::]`"),
+        false => ("Server listens only on the loopback address", "`0.0.0.0` or `[::]`"),
+    };
+    let claim = Claim::new(support, "the server listens on the wrong address").because(grounds);
+    let advice = format!("Make the server listen on {address}. No probe setting can help.");
+    Some(claim.named(Cause::LoopbackBind).titled(title).advising(advice))
+}

@@ -1,0 +1,308 @@
+//! Investigates simulated servers. Each case says what the kubelet saw, what the server does, and what must come out.
+
+mod cases;
+mod cross_checks;
+mod endpoints;
+
+use std::pin::pin;
+use std::task::{Context, Poll, Waker};
+use std::time::Duration;
+
+use proptest::prelude::*;
+use proptest::test_runner::{Config, RngSeed};
+
+use super::{Look, Obstacle, Prober, Question, REQUEST_LIMIT, Reply, Step, Suspect, investigate};
+use crate::assess::tests::examples::*;
+use crate::probe_check::{Answer, Call, Env, Fault, Network, Request, Target, Transport, max_wait, plan};
+use crate::{Diagnosis, Evidence, Service};
+
+/// What a server gets: the call, and whether it came to the loopback address.
+type Server = Box<dyn Fn(&Call, bool) -> Answer + Send>;
+
+struct FakePod {
+    server: Server,
+    latency: Duration,
+    may_forward: bool,
+    /// The server starts after this many requests.
+    starts_after: usize,
+    /// The server stops after this many requests.
+    stops_after: usize,
+    target: Target,
+    sent: Vec<Call>,
+    steps: Vec<Step>,
+}
+
+impl FakePod {
+    fn new(server: impl Fn(&Call, bool) -> Answer + Send + 'static) -> Self {
+        Self {
+            server: Box::new(server),
+            latency: Duration::from_millis(5),
+            may_forward: true,
+            starts_after: 0,
+            stops_after: usize::MAX,
+            target: Target::default(),
+            sent: Vec::new(),
+            steps: Vec::new(),
+        }
+    }
+
+    /// Makes this the server of the first container of `pod`.
+    fn running(self, pod: &TestPod, services: &[Service]) -> Self {
+        let target = Scene::of(pod).look(NOW, |evidence, assessment| {
+            let evidence = Evidence { services: Some(services.iter().collect()), ..evidence.clone() };
+            let pod = evidence.pods()[0].pod;
+            Target::new(&evidence, assessment, &pod.name, &pod.template.containers[0].name, at(NOW)).unwrap()
+        });
+        Self { target: Target { network: self.target.network.clone(), ..target }, ..self }
+    }
+
+    fn on(mut self, network: Network) -> Self {
+        self.target.network = network;
+        self
+    }
+
+    /// No port-forward reaches this server.
+    fn in_sandbox(self) -> Self {
+        let Self { server, .. } = self;
+        let outside_only = move |call: &Call, on_loopback| {
+            if on_loopback { Answer::Fault(Fault::Refused) } else { server(call, false) }
+        };
+        Self::new(outside_only).on(Network { runtime_class: Some("gvisor".to_owned()), ..Network::default() })
+    }
+
+    /// A plain HTTP server on each of `ports`. Every other port is closed.
+    fn http(ports: &'static [u16], answer: impl Fn(&Request) -> Answer + Send + 'static) -> Self {
+        Self::new(move |call, _| plain_http(ports, call, &answer))
+    }
+}
+
+fn plain_http(ports: &[u16], call: &Call, answer: impl Fn(&Request) -> Answer) -> Answer {
+    match call {
+        _ if !call.port().is_some_and(|port| ports.contains(&port)) => Answer::Fault(Fault::Refused),
+        Call::Http(request) if request.https => Answer::Fault(Fault::NotTls),
+        Call::Http(request) => answer(request),
+        Call::Tcp { .. } => Answer::Connected,
+        _ => garbled(),
+    }
+}
+
+fn says(status: u16, body: &str) -> Answer {
+    Answer::Http { status, location: None, body: body.into() }
+}
+
+fn redirect(location: &str) -> Answer {
+    Answer::Http { status: 302, location: Some(location.to_owned()), body: Vec::new() }
+}
+
+fn garbled() -> Answer {
+    Answer::Fault(Fault::Broken("malformed".to_owned()))
+}
+
+/// Answers 200 on `paths` and 404 elsewhere.
+fn only(paths: &'static [&'static str]) -> impl Fn(&Request) -> Answer {
+    move |request| if paths.contains(&request.path()) { says(200, "ok") } else { says(404, "") }
+}
+
+impl Prober for FakePod {
+    async fn send(&mut self, question: &Question) -> Result<Reply, Obstacle> {
+        let (call, usual) = plan(&question.probe, &Target::default(), &Env::default()).unwrap();
+        let transport = if question.on_loopback { Transport::PortForward } else { usual };
+        if transport == Transport::PortForward && !self.may_forward {
+            return Err(Obstacle("No right.".to_owned()));
+        }
+        let is_late = self.latency > max_wait(question.probe.probe().timeout);
+        let answer = if !(self.starts_after..self.stops_after).contains(&self.sent.len()) {
+            Answer::Fault(Fault::Refused)
+        } else if is_late {
+            Answer::Fault(Fault::TimedOut)
+        } else {
+            (self.server)(&call, transport == Transport::PortForward)
+        };
+        let (answer, redirects) = match answer.redirect() {
+            Some(location) if location.starts_with("https:") => (Answer::Fault(Fault::NotTls), vec!["/up".to_owned()]),
+            Some(location @ "/gone") => (says(404, ""), vec![location.to_owned()]),
+            Some(location) => (says(200, "Sign in"), vec![location.to_owned()]),
+            None => (answer, Vec::new()),
+        };
+        let reply = Reply { answer, took: self.latency, transport, redirects };
+        self.sent.push(call);
+        self.steps.push(Step::sent("shop-1", "web", Some("10.0.0.7"), question, &reply));
+        Ok(reply)
+    }
+
+    fn requests_left(&self) -> usize {
+        REQUEST_LIMIT.saturating_sub(self.sent.len())
+    }
+
+    fn target(&self) -> &Target {
+        &self.target
+    }
+}
+
+fn run(pod: &TestPod, services: &[Service], fake: &mut FakePod) -> Result<Diagnosis, Obstacle> {
+    Scene::of(pod).look(NOW, |evidence, _| {
+        let evidence = Evidence { services: Some(services.iter().collect()), ..evidence.clone() };
+        let (suspect, look) = look(&evidence, fake)?;
+        let kept = look.keep(&suspect, origin());
+        Ok(crate::assess(&Evidence { investigations: vec![&kept], ..evidence }, at(NOW)).diagnoses.remove(0))
+    })
+}
+
+fn look(evidence: &Evidence<'_>, fake: &mut FakePod) -> Result<(Suspect, Look), Obstacle> {
+    let (container, suspect) = Suspect::all(evidence, "shop-1", at(NOW)).remove(0);
+    let suspect = suspect?;
+    let target = Target::new(evidence, &crate::assess(evidence, at(NOW)), "shop-1", &container, at(NOW));
+    fake.target = Target { network: fake.target.network.clone(), ..target.unwrap_or_default() };
+    let look = at_once(investigate(&suspect, fake))?;
+    Ok((suspect, look))
+}
+
+fn at_once<T>(work: impl Future<Output = T>) -> T {
+    match pin!(work).poll(&mut Context::from_waker(Waker::noop())) {
+        Poll::Ready(result) => result,
+        Poll::Pending => unreachable!("the fake pod answers at once"),
+    }
+}
+
+fn with_ports(settings: Value, ports: &[(&str, u16)]) -> Value {
+    with(
+        settings,
+        json!({"ports": ports.iter().map(|(name, port)| json!({"name": name, "containerPort": port})).collect::<Value>()}),
+    )
+}
+
+#[test]
+fn each_case_gets_its_cause_certainty_and_fix() {
+    let mut wording = Vec::new();
+    for mut case in cases::all() {
+        let found = run(&case.pod, &case.services, &mut case.fake);
+        let fix = |found: &Diagnosis| match &found.fix {
+            Some(cure) => format!("{}{}", cure.summary, if cure.verified { " (verified)" } else { "" }),
+            None => "no fix".to_owned(),
+        };
+        let outcome = found.as_ref().map_or("could not check".to_owned(), |found| {
+            format!("{}, {}: {}", found.cause.slug(), found.certainty.slug(), fix(found))
+        });
+        assert_eq!(outcome, case.expected, "{}: {:#?}", case.name, case.fake.steps);
+        let said =
+            found.map_or_else(|Obstacle(reason)| reason, |found| format!("{}\n  {}", found.title, found.summary));
+        wording.push(format!("# {} ({} requests)\n{said}", case.name, case.fake.sent.len()));
+    }
+    insta::assert_snapshot!(wording.join("\n"));
+}
+
+#[test]
+fn only_a_result_from_failed_requests_needs_the_container_to_outlive_the_checks() {
+    let pod = unready(get("/up", 8080), NOT_FOUND);
+    for (name, mut fake, expected) in [
+        ("a redirect to a missing page", FakePod::http(&[8080], |_| redirect("/gone")), true),
+        ("no path is found", FakePod::http(&[8080], only(&[])), true),
+        ("another path passes", FakePod::http(&[8080], only(&["/readyz"])), false),
+        ("the probe passes", FakePod::http(&[8080], only(&["/up"])), false),
+    ] {
+        let (_, look) = Scene::of(&pod).look(NOW, |evidence, _| look(evidence, &mut fake)).unwrap();
+        assert_eq!(look.rests_on_failures(), expected, "{name}");
+    }
+}
+
+#[test]
+fn a_probes_own_headers_and_query_go_only_to_its_own_url() {
+    let headers = json!([{"name": "Authorization", "value": "Bearer hunter2-token"}]);
+    let probe = with(get("/up?key=hunter2-key", 8080), json!({"httpGet": {"httpHeaders": headers}}));
+    let pod = pod(with_ports(json!({"readinessProbe": probe}), &[("http", 8080), ("admin", 9090)]))
+        .fails(Readiness, NOT_FOUND, 20, 1, 96);
+    let mut fake = FakePod::http(&[8080, 9090], only(&["/health"]));
+    let cure = run(&pod, &[], &mut fake).unwrap().fix.unwrap();
+    assert!(!cure.verified && cure.changes[0].to["httpGet"]["httpHeaders"] == headers);
+    for call in &fake.sent {
+        let Call::Http(request) = call else { continue };
+        let is_own = request.port == 8080 && request.path() == "/up";
+        assert_eq!(format!("{request:?}").contains("hunter2"), is_own, "{request:?}");
+    }
+    assert!(!format!("{:?}", fake.steps).contains("hunter2"));
+}
+
+#[test]
+fn an_investigation_sends_no_http_to_a_port_of_another_protocol() {
+    let ports = [("http", 8080), ("cache", 6379), ("tcp-queue", 7001)];
+    for (probe, output) in
+        [(get("/up", 6379), "EOF"), (get("/up", 8081), REFUSED), (json!({"tcpSocket": {"port": 6379}}), REFUSED)]
+    {
+        let pod = pod(with_ports(json!({"readinessProbe": probe}), &ports)).fails(Readiness, output, 20, 1, 96);
+        let mut fake = FakePod::http(&[6379, 7001], |_| garbled());
+        let found = run(&pod, &[], &mut fake);
+        let is_forbidden = |call: &Call| !matches!(call, Call::Tcp { .. }) && matches!(call.port(), Some(6379 | 7001));
+        assert!(!fake.sent.is_empty() && !fake.sent.iter().any(is_forbidden), "{:?} {found:?}", fake.steps);
+    }
+}
+
+#[test]
+fn an_http_server_on_the_port_of_a_data_store_is_not_called_another_protocol() {
+    let without_events = pod(json!({"readinessProbe": get("/up", 6379)}));
+    let found = run(&without_events, &[], &mut FakePod::http(&[6379], only(&["/readyz"]))).unwrap();
+    assert_eq!(found.fix.unwrap().changes[0].to["httpGet"]["path"], "/readyz");
+}
+
+#[test]
+fn a_sandbox_that_refuses_a_port_forward_is_not_taken_for_a_closed_port() {
+    for probe in [json!({"tcpSocket": {"port": 8080}}), grpc()] {
+        let mut fake = FakePod::http(&[8080], only(&["/readyz"])).in_sandbox();
+        let Obstacle(reason) = run(&unready(probe, "timeout"), &[], &mut fake).unwrap_err();
+        assert!(reason.contains("runtime class `gvisor`"), "{reason}");
+    }
+}
+
+#[test]
+fn a_fix_is_verified_only_with_the_host_name_that_the_kubelet_sends() {
+    // The API server's proxy sends `127.0.0.1`, which is allowed. The kubelet sends the pod's address, which is not.
+    let mut fake = FakePod::new(|call, on_loopback| {
+        plain_http(&[8080], call, |request| {
+            let names_localhost = request.headers.iter().any(|(name, value)| name == "host" && value == "localhost");
+            let is_refused = on_loopback && !names_localhost && request.path() == "/readyz";
+            if is_refused { says(400, "") } else { only(&["/readyz"])(request) }
+        })
+    })
+    .on(Network { is_api_server_local: true, ..Network::default() });
+    let cure = run(&unready(get("/up", 8080), NOT_FOUND), &[], &mut fake).unwrap().fix.unwrap();
+    assert!(cure.verified);
+    assert_eq!(cure.changes[0].to["httpGet"]["httpHeaders"], json!([{"name": "Host", "value": "localhost"}]));
+}
+
+#[test]
+fn each_check_is_a_command_that_a_person_can_repeat() {
+    let mut fake = FakePod::http(&[8080], only(&["/readyz"]));
+    run(&unready(grpc(), "timeout: failed to connect service"), &[], &mut fake).unwrap();
+    let commands: Vec<_> = fake.steps.into_iter().filter_map(|step| step.command).collect();
+    assert_eq!(commands[0], "grpc_health_probe -addr 127.0.0.1:8080");
+    assert!(commands.contains(&"curl -i http://10.0.0.7:8080/readyz".to_owned()), "{commands:?}");
+}
+
+proptest! {
+    #![proptest_config(Config { cases: 300, rng_seed: RngSeed::Fixed(14), failure_persistence: None, ..Config::default() })]
+
+    #[test]
+    fn whatever_a_server_answers_the_limit_holds_and_a_verified_fix_passes(seed: u64, ports in 1..12_u16, passing in 0..12_u64) {
+        let answer = move |request: &Request| {
+            let hash = request.path().bytes().fold(seed ^ u64::from(request.port), |hash, byte| hash.wrapping_mul(31).wrapping_add(byte.into()));
+            match (hash >> 3) % 60 {
+                roll if roll < passing => says(200, "ok"),
+                59 => says(503, ""),
+                _ => says(404, ""),
+            }
+        };
+        let declared: Vec<_> = (0..ports).map(|offset| ("p", 8080 + offset)).collect();
+        let probes = json!({"readinessProbe": get("/a", 8080), "livenessProbe": get("/b", 8080), "startupProbe": get("/c", 8080)});
+        let pod = pod(with_ports(probes, &declared)).status(json!({"started": false})).fails(Startup, NOT_FOUND, 20, 1, 96);
+        let mut fake = FakePod::new(move |call, _| plain_http(&[8080, 8081, 8082, 8083, 8084, 8085, 8086, 8087], call, answer));
+        let cure = run(&pod, &[], &mut fake).ok().and_then(|found| found.fix).filter(|cure| cure.verified);
+        prop_assert!(fake.sent.len() <= REQUEST_LIMIT);
+        for change in cure.into_iter().flat_map(|cure| cure.changes) {
+            let ask = |probe: &Value| {
+                let setting = crate::Setting::from_value(probe).unwrap();
+                (fake.server)(&plan(&setting, &Target::default(), &Env::default()).unwrap().0, false)
+            };
+            prop_assert_eq!(ask(&change.to), says(200, "ok"));
+            prop_assert_eq!(ask(&change.from), says(404, ""));
+        }
+    }
+}

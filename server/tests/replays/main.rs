@@ -1,0 +1,13 @@
+//! Replays what a real kubelet did with each scenario of `end2end/scenarios`, through the index and the service.
+//!
+//! `./dev record` makes the recordings again. See "Replays" in `docs/development.md`.
+
+#![cfg(test)]
+
+mod answers;
+mod cluster;
+mod player;
+mod recorder;
+mod recording;
+mod replay;
+mod scenario;
