@@ -11,6 +11,7 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
     _ = health::parse::event(text);
     for reason in REASONS {
         let (_, kept) = Signal::read(reason, text, true).expect("no warning is dropped");
+        let kept = kept.expose_secrets();
         assert!(kept.chars().count() <= 1_001 && kept.len() <= text.len() + "command timed out".len());
     }
     for kind in ProbeKind::ALL {
@@ -25,7 +26,7 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
         // The kubelet quotes the command, env values and all. A long message loses its end.
         let quoted = text.replace('\\', "\\\\").replace('"', "\\\"");
         let whole = failed(&format!("command timed out: \"{quoted}\" timed out after 1s"));
-        assert_eq!(whole.unwrap().1, "command timed out after 1s");
-        assert_eq!(failed(&format!("command timed out: \"{quoted}")).unwrap().1, "command timed out");
+        assert_eq!(whole.unwrap().1.expose_secrets(), "command timed out after 1s");
+        assert_eq!(failed(&format!("command timed out: \"{quoted}")).unwrap().1.expose_secrets(), "command timed out");
     }
 });

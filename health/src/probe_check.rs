@@ -10,6 +10,7 @@ mod env;
 mod judge;
 mod plan;
 pub(crate) mod prober;
+mod redactor;
 mod request;
 mod target;
 
@@ -22,14 +23,13 @@ pub use self::env::Env;
 pub use self::judge::{Answer, Fault, Judgement, judge, max_wait};
 pub use self::plan::{Call, plan};
 pub use self::prober::{Obstacle, Prober, Question, Reply};
+pub use self::redactor::{Excerpt, Redactor};
 pub use self::request::{Hop, REDIRECT_LIMIT, Request};
 pub use self::target::{Network, Target, Witness, running_pods};
-use crate::{Container, Field, redact};
+use crate::Field;
 
 /// The kubelet reads at most this many bytes of a probe's output.
 pub const OUTPUT_LIMIT: usize = 10 * 1024;
-/// This many bytes are dropped from the end of a cut output, because half of a credential would not be recognised.
-const CUT_MARGIN: usize = 512;
 
 /// A request to try one probe on a pod.
 #[derive(Clone, Debug, Deserialize, PartialEq)]
@@ -108,19 +108,4 @@ impl Transport {
             Transport::Exec => "exec",
         }
     }
-}
-
-/// Hides the env values, and the credentials in the probes of `containers`.
-pub fn conceal(text: &str, containers: &[Container], env: &Env) -> String {
-    env.mask(containers.iter().fold(text.to_owned(), |text, container| redact::output(&text, container)))
-}
-
-/// Returns the part of `output` that may be shown, and whether there was more. Secrets are hidden before it is cut.
-pub fn excerpt(output: &[u8], conceal: impl Fn(&str) -> String) -> (String, bool) {
-    let mut text = conceal(&String::from_utf8_lossy(output));
-    let margin = if output.len() > OUTPUT_LIMIT { CUT_MARGIN } else { 0 };
-    let end = text.floor_char_boundary(text.len().saturating_sub(margin).min(OUTPUT_LIMIT));
-    let truncated = margin > 0 || end < text.len();
-    text.truncate(end);
-    (text, truncated)
 }

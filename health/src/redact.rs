@@ -6,6 +6,7 @@ use std::collections::BTreeSet;
 
 use crate::text::credentials::without_colours;
 pub use crate::text::credentials::{EnvHashes, MASK, command, header_value, message, setting, text};
+pub use crate::text::unredacted::Unredacted;
 use crate::{Container, Event, Template};
 
 /// A secret that is shorter than this would match harmless parts of an output.
@@ -17,16 +18,17 @@ const EVENTS_OF_NAMES: [&str; 4] = ["BackOff", "FailedAttachVolume", "FailedMoun
 
 /// Returns the redacted text of an event about a pod or workload that has this template.
 pub fn event(event: &Event, template: &Template) -> String {
+    let said = event.text.expose_secrets();
     if EVENTS_OF_NAMES.contains(&event.reason.as_str()) {
-        return text(&event.text);
+        return text(said);
     }
-    let masked = message(&event.text, &template.env, |value| is_on_page(value, &event.subject_name, template));
+    let masked = message(said, &template.env, |value| is_on_page(value, &event.subject_name, template));
     without_echoes(masked, &template.containers)
 }
 
 /// Redacts a message from the status of the object `name`, which has this template.
-pub(crate) fn status_message(said: &str, name: &str, template: &Template) -> String {
-    message(said, &template.env, |value| is_on_page(value, name, template))
+pub(crate) fn status_message(said: &Unredacted, name: &str, template: &Template) -> String {
+    message(said.expose_secrets(), &template.env, |value| is_on_page(value, name, template))
 }
 
 /// Redacts what a probe of `container` printed in a trial.
@@ -37,7 +39,7 @@ pub fn output(printed: &str, container: &Container) -> String {
 /// Redacts a log line by line, so that an open quote or a program name in one line does not affect the next.
 ///
 /// Only env values that are credentials are hidden, because a log is full of hosts and modes that are env values too.
-pub fn log(log: &str, template: &Template) -> String {
+pub fn log(log: &Unredacted, template: &Template) -> String {
     let mut is_in_key = false;
     let shown_line = |line: &str| {
         let key_start = line.find(KEY_MARK).filter(|_| line.contains("-----BEGIN")).map(|at| at + KEY_MARK.len());
@@ -48,7 +50,7 @@ pub fn log(log: &str, template: &Template) -> String {
             None => text(line),
         }
     };
-    let masked = without_colours(log).split('\n').map(shown_line).collect::<Vec<_>>().join("\n");
+    let masked = without_colours(log.expose_secrets()).split('\n').map(shown_line).collect::<Vec<_>>().join("\n");
     without_echoes(
         template.env.mask_credentials(&masked, |value| is_on_page(value, "", template)),
         &template.containers,

@@ -4,4 +4,5 @@ pub mod credentials;
 pub mod promql;
 pub mod reader;
 pub(crate) mod shell;
+pub(crate) mod unredacted;
 pub mod words;

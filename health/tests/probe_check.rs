@@ -8,6 +8,7 @@ use health::probe_check::Outcome::{Errored, Failed, Inconclusive, Passed};
 use health::probe_check::Transport::{Exec, PortForward, Proxy};
 use health::probe_check::*;
 use health::redact::MASK;
+use health::redact::Unredacted;
 use health::{Container, Field, Setting, Template};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
@@ -51,8 +52,8 @@ fn env() -> Env {
 
 #[test]
 fn an_answer_is_judged_as_the_kubelet_would() {
-    let http = |status| Answer::Http { status, location: None, body: Vec::new() };
-    let exited = |code| Answer::Exited { code, output: b"connection refused".into() };
+    let http = |status| Answer::Http { status, location: None, body: Unredacted::default() };
+    let exited = |code| Answer::Exited { code, output: Unredacted::new(b"connection refused".into()) };
     for (answer, millis, timeout, expected) in [
         (http(199), 5, 1, Failed),
         (http(200), 5, 1, Passed),
@@ -198,14 +199,33 @@ fn env_values_are_kept_out_of_the_output() {
 }
 
 #[test]
+fn a_reply_shows_no_secret_in_its_message_its_redirects_or_its_body() {
+    let said = "no route to orders-primary";
+    let answers = [
+        Answer::GrpcError { code: 14, message: said.to_owned() },
+        Answer::Fault(Fault::Broken(said.to_owned())),
+        Answer::Fault(Fault::CannotStart(said.to_owned())),
+        Answer::Fault(Fault::NoWay(said.to_owned())),
+        Answer::Http { status: 302, location: Some(said.into()), body: Unredacted::new(said.into()) },
+        Answer::Exited { code: 1, output: Unredacted::new(said.into()) },
+    ];
+    let redactor = Redactor { containers: &[], env: &env() };
+    for answer in answers.map(Unredacted::new) {
+        let reply = redactor.reply(&answer, &["/orders-primary".into()], Duration::ZERO, Transport::Proxy);
+        let printed = format!("{reply:?}");
+        assert!(printed.contains(&format!("no route to {MASK}")) && !printed.contains("orders"), "{printed}");
+    }
+}
+
+#[test]
 fn output_is_cut_to_the_limit_and_leaves_no_half_of_a_secret() {
-    let conceal = |text: &str| conceal(text, &[], &env());
-    assert_eq!(excerpt(b"ok\n", conceal), ("ok\n".to_owned(), false));
+    let excerpt = |output: &[u8]| Redactor { containers: &[], env: &env() }.excerpt(&Unredacted::new(output.into()));
+    assert_eq!(excerpt(b"ok\n"), Excerpt { text: "ok\n".to_owned(), truncated: false });
     for padding in OUTPUT_LIMIT - 8..OUTPUT_LIMIT {
-        let (text, truncated) = excerpt(format!("{}orders-pri", " ".repeat(padding)).as_bytes(), conceal);
+        let Excerpt { text, truncated } = excerpt(format!("{}orders-pri", " ".repeat(padding)).as_bytes());
         assert!(truncated && !text.contains('o'));
     }
-    assert!(excerpt(&[0xff; OUTPUT_LIMIT], conceal).0.len() <= OUTPUT_LIMIT);
+    assert!(excerpt(&[0xff; OUTPUT_LIMIT]).text.len() <= OUTPUT_LIMIT);
 }
 
 #[test]

@@ -10,6 +10,7 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use health::probe_check::{Answer, Call, Transport};
+use health::redact::Unredacted;
 use health::{Key, Kind};
 use k8s_openapi::api::core::v1::Event;
 use serde_json::Value;
@@ -145,7 +146,7 @@ pub struct LogRequest {
 }
 
 pub struct LogTail {
-    pub(crate) text: String,
+    pub(crate) text: Unredacted,
     /// Whether older lines were left out because the log was too large.
     pub(crate) truncated: bool,
 }
@@ -162,7 +163,7 @@ pub struct Attempt<'a> {
 }
 
 pub struct Attempted {
-    pub answer: Answer,
+    pub answer: Unredacted<Answer>,
     /// The duration of the attempt, without the time that it took to open a tunnel.
     pub took: Duration,
 }

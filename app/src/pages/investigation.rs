@@ -139,10 +139,12 @@ fn Outcomes<'a>(found: &'a Investigation, detail: &'a Detail, now: Time) -> impl
         view! { <p class="callout">{text}</p> }
     });
     let pod = found.investigated.as_ref().map(|origin| &origin.pod).or(found.logs.first().map(|log| &log.pod)).cloned();
-    let origin = found.investigated.as_ref().map(|origin| view! {
-        <p class="aside">
-            <Investigated origin now />
-        </p>
+    let origin = found.investigated.as_ref().map(|origin| {
+        view! {
+            <p class="aside">
+                <Investigated origin now />
+            </p>
+        }
     });
     view! {
         <div id="investigation">

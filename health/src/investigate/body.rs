@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::paths;
-use crate::probe_check::{CheckState, checks};
+use crate::probe_check::{CheckState, Excerpt, checks};
 use crate::text::words;
 
 const MAX_PARTS: usize = 5;
@@ -11,11 +11,11 @@ const NAME_LIMIT: usize = 60;
 const TINY_PAGE_BYTES: usize = 200;
 
 /// Returns the parts that a body in the format of Spring, Quarkus or Kubernetes names as down.
-pub(super) fn parts_down(body: &[u8]) -> Vec<String> {
-    let names = match serde_json::from_slice(body) {
+pub(super) fn parts_down(body: &Excerpt) -> Vec<String> {
+    let names = match serde_json::from_str(&body.text) {
         Ok(report) => down_in(&report),
         Err(_) => {
-            let checks = checks(&String::from_utf8_lossy(body)).into_iter();
+            let checks = checks(&body.text).into_iter();
             checks.filter(|check| check.state == CheckState::Failed).map(|check| check.name).collect()
         }
     };

@@ -114,7 +114,9 @@ impl<P: Prober> Search<'_, P> {
     /// `unknown` is the server's reply to a path that does not exist.
     async fn find_paths(&mut self, unknown: &Reply) -> Result<(), Obstacle> {
         let catch_all = match &unknown.answer {
-            Answer::Http { status: 200..300, body, .. } if unknown.redirects.is_empty() => Some(body.as_slice()),
+            Answer::Http { status: 200..300, .. } if unknown.redirects.is_empty() => {
+                Some(unknown.excerpt.text.as_bytes())
+            }
             _ => None,
         };
         let ready = self.first_passing(&paths::usual(Field::ReadinessProbe), catch_all).await?;
@@ -140,7 +142,8 @@ impl<P: Prober> Search<'_, P> {
     ) -> Result<Option<&'static str>, Obstacle> {
         for &path in paths {
             let reply = self.send(&self.get(path)).await?;
-            let Answer::Http { status, body, .. } = reply.answer.clone() else { break };
+            let Some(status) = reply.status() else { break };
+            let body = reply.excerpt.text.clone().into_bytes();
             // A later path may pass, but a probe there would hide the fault that this one reports.
             if reply.reports_fault() || body::says_down(&body) {
                 let pod = words::code(&self.found.pod);

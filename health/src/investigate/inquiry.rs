@@ -101,7 +101,7 @@ impl<'a, P: Prober> Inquiry<'a, P> {
             _ => Some(Symptom::Unknown),
         };
         let parts_down = match &reply.answer {
-            Answer::Http { body, .. } if !reply.passes() => body::parts_down(body),
+            Answer::Http { .. } if !reply.passes() => body::parts_down(&reply.excerpt),
             _ => Vec::new(),
         };
         self.note_seen(draft, asked, Seen { symptom, is_redirected, took_ms: reply.took_ms(), parts_down });

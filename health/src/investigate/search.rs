@@ -289,7 +289,7 @@ async fn is_health_check(
     draft: &Draft,
     reply: &Reply,
 ) -> Result<bool, Obstacle> {
-    let Answer::Http { status: 200..300, body, .. } = &reply.answer else {
+    let Answer::Http { status: 200..300, .. } = &reply.answer else {
         return Ok(reply.status().is_none() && reply.passes());
     };
     let changes_port = draft.port() != draft.saved_port;
@@ -298,6 +298,7 @@ async fn is_health_check(
     // Any other redirect may lead to a login page.
     let stays = reply.redirects.iter().all(|target| target.trim_end_matches('/') == path.trim_end_matches('/'));
     let is_guess = draft.new_path().is_some() || (changes_port && inquiry.suspect.is_auxiliary(draft.port()));
+    let body = reply.excerpt.text.as_bytes();
     let is_page = is_guess && body::is_page(path, body);
     let is_plausible = stays && !is_page && !body::says_down(body);
     Ok(is_plausible && !(moves && passes_any_path(inquiry, draft).await?))

@@ -32,8 +32,8 @@ impl Step {
     pub fn sent(pod: &str, container: &str, address: Option<&str>, question: &Question, reply: &Reply) -> Step {
         let judgement = judge(&reply.answer, reply.took, question.probe.probe().timeout);
         let (summary, body) = match &reply.answer {
-            Answer::Http { status, body, .. } => {
-                (format!("HTTP {status} in {} ms.", reply.took.as_millis()), String::from_utf8_lossy(body).into_owned())
+            Answer::Http { status, .. } => {
+                (format!("HTTP {status} in {} ms.", reply.took.as_millis()), reply.excerpt.text.clone())
             }
             _ => (judgement.summary, String::new()),
         };

@@ -13,7 +13,9 @@ use proptest::test_runner::{Config, RngSeed};
 
 use super::{Look, Obstacle, Prober, Question, REQUEST_LIMIT, Reply, Step, Suspect, investigate};
 use crate::assess::tests::examples::*;
+use crate::probe_check::Redactor;
 use crate::probe_check::{Answer, Call, Env, Fault, Network, Request, Target, Transport, max_wait, plan};
+use crate::redact::Unredacted;
 use crate::{Diagnosis, Evidence, Service};
 
 /// What a server gets: the call, and whether it came to the loopback address.
@@ -87,11 +89,11 @@ fn plain_http(ports: &[u16], call: &Call, answer: impl Fn(&Request) -> Answer) -
 }
 
 fn says(status: u16, body: &str) -> Answer {
-    Answer::Http { status, location: None, body: body.into() }
+    Answer::Http { status, location: None, body: Unredacted::new(body.into()) }
 }
 
 fn redirect(location: &str) -> Answer {
-    Answer::Http { status: 302, location: Some(location.to_owned()), body: Vec::new() }
+    Answer::Http { status: 302, location: Some(location.into()), body: Unredacted::default() }
 }
 
 fn garbled() -> Answer {
@@ -119,12 +121,13 @@ impl Prober for FakePod {
             (self.server)(&call, transport == Transport::PortForward)
         };
         let (answer, redirects) = match answer.redirect() {
-            Some(location) if location.starts_with("https:") => (Answer::Fault(Fault::NotTls), vec!["/up".to_owned()]),
-            Some(location @ "/gone") => (says(404, ""), vec![location.to_owned()]),
-            Some(location) => (says(200, "Sign in"), vec![location.to_owned()]),
+            Some(location) if location.starts_with("https:") => (Answer::Fault(Fault::NotTls), vec!["/up".into()]),
+            Some(location) if *location == "/gone".into() => (says(404, ""), vec![location.clone()]),
+            Some(location) => (says(200, "Sign in"), vec![location.clone()]),
             None => (answer, Vec::new()),
         };
-        let reply = Reply { answer, took: self.latency, transport, redirects };
+        let redactor = Redactor { containers: &[], env: &Env::default() };
+        let reply = redactor.reply(&Unredacted::new(answer), &redirects, self.latency, transport);
         self.sent.push(call);
         self.steps.push(Step::sent("shop-1", "web", Some("10.0.0.7"), question, &reply));
         Ok(reply)

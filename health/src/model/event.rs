@@ -1,5 +1,6 @@
 //! Kubernetes events, and what the kubelet means by their messages.
 
+use crate::text::unredacted::Unredacted;
 use crate::text::{credentials, words};
 use crate::{Field, Probe, ProbeKind, Template, Time};
 
@@ -31,9 +32,8 @@ pub struct Event {
     pub signal: Signal,
     pub warning: bool,
     pub reason: String,
-    /// The message or, for a probe, only its output. It can hold credentials and env values, so show it only through
-    /// `redact::event`.
-    pub text: String,
+    /// The message or, for a probe, only its output. `redact::event` makes it fit to show.
+    pub text: Unredacted,
     /// The number of occurrences. This is a lower bound, because the kubelet throttles repeats.
     pub count: u32,
     pub first: Time,
@@ -95,7 +95,7 @@ impl Event {
 impl Signal {
     /// Classifies an event, or returns `None` for a routine one. Only the start of the message is interpreted, because
     /// the rest is a probe's output and can say anything.
-    pub fn read(reason: &str, message: &str, warning: bool) -> Option<(Signal, String)> {
+    pub fn read(reason: &str, message: &str, warning: bool) -> Option<(Signal, Unredacted)> {
         let message = message.strip_prefix("(combined from similar events): ").unwrap_or(message);
         let (signal, text) = match reason {
             "Unhealthy" => read_probe_result(message).unwrap_or((Signal::Other, message)),
@@ -106,7 +106,8 @@ impl Signal {
             _ if warning => (Signal::Other, message),
             _ => return None,
         };
-        Some((signal, words::shorten(credentials::without_colours(&without_command(text)).trim(), TEXT_LIMIT)))
+        let kept = words::shorten(credentials::without_colours(&without_command(text)).trim(), TEXT_LIMIT);
+        Some((signal, Unredacted::new(kept)))
     }
 }
 

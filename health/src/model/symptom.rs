@@ -33,8 +33,11 @@ pub(crate) enum Symptom {
 
 impl Symptom {
     pub(crate) fn of(handler: &Handler, event: &Event) -> Symptom {
-        let text = event.text.as_str();
-        let errored = matches!(event.signal, Signal::ProbeErrored(_));
+        event.text.classify(|text| Symptom::read(handler, event.signal, text))
+    }
+
+    fn read(handler: &Handler, signal: Signal, text: &str) -> Symptom {
+        let errored = matches!(signal, Signal::ProbeErrored(_));
         match handler {
             Handler::Exec { .. } => of_command(text, errored),
             // The kubelet reports an error, and no failure, only for a body that it cannot read.

@@ -9,6 +9,7 @@ use super::template::PodSpec;
 use super::{ParseError, from_json, or_default};
 use crate::model::pod::{ContainerStatus, Exit, Phase, RunState};
 use crate::model::workload::{ControllerStatus, Owner, Strategy};
+use crate::redact::Unredacted;
 use crate::{Key, Kind, Pod, ProbeKind, Template, Time, Workload};
 
 #[derive(Default, Deserialize)]
@@ -26,7 +27,7 @@ struct Status {
     #[serde(rename = "hostIP")]
     host_ip: Option<String>,
     reason: Option<String>,
-    message: Option<String>,
+    message: Option<Unredacted>,
     #[serde(deserialize_with = "or_default")]
     conditions: Vec<Condition>,
     #[serde(deserialize_with = "or_default")]
@@ -57,7 +58,7 @@ struct State {
 #[serde(default, rename_all = "camelCase")]
 struct StateDetail {
     reason: Option<String>,
-    message: Option<String>,
+    message: Option<Unredacted>,
     exit_code: i32,
     started_at: Option<Time>,
     finished_at: Option<Time>,
@@ -104,7 +105,7 @@ fn read(json: &str) -> Result<(Meta, Pod), ParseError> {
     let node = spec.node_name.take();
     let mut template = Template::from(spec);
     super::relay::restore(&mut template, || from_json::<RawSpec<'_>>(json).ok().map(|pod| pod.spec.get()));
-    let shown = |said: &str| message(said, &meta.name, &template);
+    let shown = |said: &Unredacted| message(said, &meta.name, &template);
     let statuses = status.container_statuses.into_iter().chain(status.init_container_statuses);
     let mut statuses: Vec<ContainerStatus> = statuses.map(|status| status.slim(shown)).collect();
     credit_readiness(&template, &mut statuses);
@@ -142,10 +143,7 @@ fn read(json: &str) -> Result<(Meta, Pod), ParseError> {
         ready: holds("Ready"),
         ready_changed: condition("Ready").and_then(|ready| ready.last_transition_time),
         stale: phase == Phase::Unknown || (phase == Phase::Running && overruled),
-        obstacle: unscheduled
-            .and_then(|condition| condition.message.as_deref())
-            .or(status.message.as_deref())
-            .map(shown),
+        obstacle: unscheduled.and_then(|condition| condition.message.as_ref()).or(status.message.as_ref()).map(shown),
         unmet_gates: template.readiness_gates.iter().filter(|gate| !holds(gate)).cloned().collect(),
         template: Arc::new(template),
         statuses,
@@ -188,7 +186,7 @@ fn as_workload(meta: &Meta, pod: &Pod, json: &str) -> Workload {
 
 impl WireStatus {
     /// Converts the status to the model's type. `shown` redacts a message.
-    fn slim(self, shown: impl Fn(&str) -> String) -> ContainerStatus {
+    fn slim(self, shown: impl Fn(&Unredacted) -> String) -> ContainerStatus {
         let state = match self.state {
             State { running: Some(StateDetail { started_at: Some(since), .. }), .. } => RunState::Running { since },
             State { terminated: Some(detail), .. } => RunState::Exited(detail.exit()),
@@ -196,7 +194,7 @@ impl WireStatus {
                 let detail = waiting.unwrap_or_default();
                 RunState::Waiting {
                     reason: detail.reason.unwrap_or_default(),
-                    message: detail.message.as_deref().map(shown),
+                    message: detail.message.as_ref().map(shown),
                 }
             }
         };

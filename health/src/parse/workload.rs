@@ -155,7 +155,7 @@ fn slim(kind: Kind, Controller { metadata: meta, spec, status }: Controller<'_>)
     let current = observed.is_none_or(|observed| observed >= meta.generation);
     let failure = condition("ReplicaFailure")
         .filter(|condition| condition.is_true())
-        .and_then(|condition| condition.message.as_deref());
+        .and_then(|condition| condition.message.as_ref());
     let create_failure = failure.map(|said| message(said, &meta.name, &slim_template));
     let of_template = template.metadata.annotations.iter().filter_map(|(key, reason)| Waiver::read(key, reason));
     let mut workload = Workload {

@@ -8,7 +8,7 @@
 
 use std::mem::discriminant;
 
-use super::{Answer, Fault, Prober, Question, Reply, Transport};
+use super::{Answer, Excerpt, Fault, Prober, Question, Reply, Transport};
 use crate::model::amendment::Amendment;
 use crate::{Field, Handler, Setting};
 
@@ -176,7 +176,12 @@ impl<P: Prober> Check<'_, P> {
             return CrossCheck::Agrees(if is_forward_trusted { inner } else { outer });
         }
         if matches!(self.probe.handler(), Handler::Tcp { .. }) && outer.status().is_some() {
-            return CrossCheck::Agrees(Reply { answer: Answer::Connected, redirects: Vec::new(), ..outer });
+            return CrossCheck::Agrees(Reply {
+                answer: Answer::Connected,
+                excerpt: Excerpt::default(),
+                redirects: Vec::new(),
+                ..outer
+            });
         }
         let why = "That was on the pod's loopback address, the only one to which probescope can send this probe. The port \
                    is open on the pod's own address.";

@@ -5,6 +5,7 @@ use std::time::Duration;
 use super::{CrossCheck, Outcome};
 use crate::model::handler::TCP_CAVEAT;
 use crate::model::output::Complaint;
+use crate::redact::Unredacted;
 use crate::text::words;
 
 /// The trip through the API server may add this much time. An answer that is late by less than this proves nothing.
@@ -12,12 +13,13 @@ const PROXY_OVERHEAD: Duration = Duration::from_millis(750);
 /// No trial waits more seconds than this, whatever the probe's timeout.
 const MAX_WAIT_SECONDS: i64 = 30;
 
+/// What a pod answered. The cluster hands it over as [`Unredacted`], because the message of an error may quote a secret.
 #[derive(Clone, Debug, Eq, PartialEq)]
 pub enum Answer {
     Http {
         status: u16,
-        location: Option<String>,
-        body: Vec<u8>,
+        location: Option<Unredacted>,
+        body: Unredacted<Vec<u8>>,
     },
     Connected,
     /// The `status` of a `HealthCheckResponse`.
@@ -28,7 +30,7 @@ pub enum Answer {
     },
     Exited {
         code: i32,
-        output: Vec<u8>,
+        output: Unredacted<Vec<u8>>,
     },
     Fault(Fault),
 }
@@ -70,9 +72,9 @@ impl Answer {
     }
 
     /// Returns the location that the kubelet would be redirected to, if any.
-    pub fn redirect(&self) -> Option<&str> {
+    pub fn redirect(&self) -> Option<&Unredacted> {
         match self {
-            Answer::Http { status: 301..=303 | 307 | 308, location, .. } => location.as_deref(),
+            Answer::Http { status: 301..=303 | 307 | 308, location, .. } => location.as_ref(),
             _ => None,
         }
     }
@@ -110,6 +112,10 @@ impl Judgement {
     }
 }
 
+fn is_complaint(output: &[u8]) -> bool {
+    Complaint::read(&String::from_utf8_lossy(output)).is_some()
+}
+
 fn limit(timeout: i64) -> Duration {
     Duration::from_secs(timeout.clamp(1, MAX_WAIT_SECONDS).unsigned_abs())
 }
@@ -144,7 +150,7 @@ pub fn judge(answer: &Answer, took: Duration, timeout: i64) -> Judgement {
         Answer::GrpcError { code: 12, .. } => (Failed, "The server does not implement gRPC health checks.".to_owned()),
         Answer::GrpcError { code: 5, .. } => (Failed, "The server knows no service of that name.".to_owned()),
         Answer::GrpcError { code, message } => (Failed, format!("It answered with gRPC error {code}: {message}")),
-        Answer::Exited { code: 0, output } if Complaint::read(&String::from_utf8_lossy(output)).is_some() => (
+        Answer::Exited { code: 0, output } if output.classify(is_complaint) => (
             Passed,
             "The command printed an error, but it exited with 0. The kubelet counts that as a pass, so this probe may never fail.".to_owned(),
         ),

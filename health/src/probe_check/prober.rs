@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use super::{Answer, Fault, Target, Transport};
+use super::{Answer, Excerpt, Fault, Target, Transport};
 use crate::Setting;
 
 /// A server that passes this path passes any path, so its answers say nothing about its health.
@@ -27,9 +27,11 @@ pub struct Question {
     pub purpose: &'static str,
 }
 
+/// It comes from [`Redactor::reply`](super::Redactor::reply), so its messages and paths may be shown.
 #[derive(Clone, Debug)]
 pub struct Reply {
     pub answer: Answer,
+    pub excerpt: Excerpt,
     pub took: Duration,
     pub transport: Transport,
     /// The paths that the request was redirected to.

@@ -1,9 +1,11 @@
 //! Builds the HTTP request that the kubelet would send. The request holds no host to dial, so it can only go to the
 //! pod.
 
+use super::Answer;
 use super::Transport;
 use crate::model::handler::Http;
 use crate::redact;
+use crate::redact::Unredacted;
 
 /// The kubelet fails a probe at this many redirects.
 pub const REDIRECT_LIMIT: usize = 10;
@@ -66,6 +68,14 @@ impl Request {
             && redact::text(&self.target) == self.target
             && self.headers.iter().all(|(name, _)| PROXIED_HEADERS.contains(&name.as_str()));
         if fits { Transport::Proxy } else { Transport::PortForward }
+    }
+
+    /// Returns where the kubelet goes after `answer`.
+    pub fn after(&self, answer: &Unredacted<Answer>, own_host: Option<&str>) -> Hop {
+        match answer.expose_secrets().redirect() {
+            Some(location) => self.follow(location.expose_secrets(), own_host),
+            None => Hop::Elsewhere,
+        }
     }
 
     /// Follows a redirect. The kubelet follows one only to the host name of its first request, which is `own_host`.

@@ -13,7 +13,7 @@ fn template(container: Value) -> Template {
 }
 
 fn log(text: &str) -> String {
-    redact::log(text, &Template::default())
+    redact::log(&text.into(), &Template::default())
 }
 
 fn event(reason: &str, message: &str, template: &Template) -> String {
@@ -117,7 +117,7 @@ fn colour_codes_are_removed_before_anything_is_read() {
 #[test]
 fn a_log_loses_the_envs_credentials_and_keeps_its_hosts() {
     let env = json!([{"name": "DB_PASSWORD", "value": VALUE}, {"name": "DB_HOST", "value": "orders-primary"}]);
-    let shown = redact::log(&format!("orders-primary refused {VALUE}"), &template(json!({"env": env})));
+    let shown = redact::log(&format!("orders-primary refused {VALUE}").as_str().into(), &template(json!({"env": env})));
     assert_eq!(shown, format!("orders-primary refused {MASK}"));
 }
 

@@ -17,6 +17,7 @@ use anyhow::Result;
 use async_trait::async_trait;
 use health::model::archive::Archive;
 use health::ownership::FIELD_MANAGER;
+use health::redact::Unredacted;
 use health::{Key, Time};
 use k8s_openapi::api::core::v1::Event;
 use parking_lot::Mutex;
@@ -171,7 +172,7 @@ impl Cluster for Demo {
     async fn logs(&self, request: &LogRequest) -> Result<LogTail, ClusterError> {
         let text =
             self.controllers.lock().iter().find_map(|controller| controller.log(request)).ok_or_else(not_found)?;
-        Ok(LogTail { text, truncated: false })
+        Ok(LogTail { text: Unredacted::new(text), truncated: false })
     }
 
     async fn record(&self, _: &str, _: &Event) -> Result<(), ClusterError> {

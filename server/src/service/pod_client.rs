@@ -1,17 +1,16 @@
 //! Sends a probe to one pod with the caller's rights, and follows its redirects. Try and the investigation share it.
 
 use health::probe_check::{
-    self, Answer, Call, Env, Fault, Hop, Network, Obstacle, Prober, Question, REDIRECT_LIMIT, Reply, Target, Transport,
+    self, Answer, Call, Env, Fault, Hop, Network, Obstacle, Prober, Question, REDIRECT_LIMIT, Redactor, Reply, Target,
+    Transport,
 };
-use health::text::words;
+use health::redact::Unredacted;
 use health::{Container, Key, Kind, Setting};
 use serde_json::Value;
 use std::time::Duration;
 
 use super::{Authorized, ServiceError};
 use crate::cluster::{Attempt, Lookup, Permission, Pick};
-
-const SENTENCE_LIMIT: usize = 600;
 
 pub(crate) struct PodClient<'a> {
     authorized: &'a Authorized,
@@ -37,27 +36,12 @@ impl<'a> PodClient<'a> {
         Ok(Self { authorized, namespace, target, env })
     }
 
-    /// Hides the env values, and the credentials of `sent` and of the container's own probes.
-    pub(crate) fn conceal(&self, sent: &Setting, text: &str) -> String {
-        let tried = Container { settings: [Some(sent.clone()), None, None, None, None, None], ..Default::default() };
-        probe_check::conceal(text, &[tried, self.target.container.clone(), self.target.running.clone()], &self.env)
-    }
-
-    /// Redacts and shortens the messages and redirects in `reply`. The body is left as it is.
-    pub(crate) fn conceal_messages(&self, sent: &Setting, reply: &mut Reply) {
-        for text in reply.answer.message_mut().into_iter().chain(&mut reply.redirects) {
-            *text = words::shorten(&self.conceal(sent, text), SENTENCE_LIMIT);
-        }
-    }
-
     pub(crate) async fn ask(&self, question: &Question, max_requests: usize) -> Result<Reply, Obstacle> {
         let probe = &question.probe;
         let (call, usual) =
             probe_check::plan(probe, &self.target, &self.env).map_err(|judgement| Obstacle(judgement.summary))?;
         let transport = if question.on_loopback { Transport::PortForward } else { usual };
-        let mut reply = self.send(probe, call, transport, max_requests).await?;
-        self.conceal_messages(probe, &mut reply);
-        Ok(reply)
+        Ok(self.send(probe, call, transport, max_requests).await?)
     }
 
     /// Sends at most `max_requests`, the first and its redirects.
@@ -89,20 +73,21 @@ impl<'a> PodClient<'a> {
             };
             let attempted = self.authorized.cluster.attempt(&attempt).await?;
             took += attempted.took;
-            let hop = match (&call, attempted.answer.redirect()) {
-                (Call::Http(request), Some(location)) => request.follow(location, own_host),
+            let hop = match &call {
+                Call::Http(request) => request.after(&attempted.answer, own_host),
                 _ => Hop::Elsewhere,
             };
             let answer = match hop {
                 Hop::Elsewhere => attempted.answer,
                 Hop::Within(_) if redirects.len() + 1 >= max_requests.min(REDIRECT_LIMIT) => {
-                    Answer::Fault(Fault::TooManyRedirects)
+                    Unredacted::new(Answer::Fault(Fault::TooManyRedirects))
                 }
                 Hop::Within(next) if !self.target.owns(next.port) => {
-                    Answer::Fault(Fault::NoWay("it redirects to another port on its node's network".to_owned()))
+                    let why = "it redirects to another port on its node's network";
+                    Unredacted::new(Answer::Fault(Fault::NoWay(why.to_owned())))
                 }
                 Hop::Within(next) => {
-                    redirects.push(next.path().to_owned());
+                    redirects.push(next.path().into());
                     if transport == Transport::Proxy {
                         transport = next.transport();
                     }
@@ -110,12 +95,16 @@ impl<'a> PodClient<'a> {
                     continue;
                 }
             };
-            return Ok(Reply { answer, took, transport, redirects });
+            // The pod may echo the credentials of the probe that was sent, or those of its own probes.
+            let sent =
+                Container { settings: [Some(setting.clone()), None, None, None, None, None], ..Default::default() };
+            let containers = [sent, self.target.container.clone(), self.target.running.clone()];
+            let redactor = Redactor { containers: &containers, env: &self.env };
+            return Ok(redactor.reply(&answer, &redirects, took, transport));
         }
     }
 }
 
-/// The body of a reply is not redacted.
 impl Prober for &PodClient<'_> {
     async fn send(&mut self, question: &Question) -> Result<Reply, Obstacle> {
         self.ask(question, REDIRECT_LIMIT).await

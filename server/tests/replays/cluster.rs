@@ -6,6 +6,7 @@ use std::time::Duration;
 use async_trait::async_trait;
 use health::Key;
 use health::probe_check::{Answer, Call, Fault};
+use health::redact::Unredacted;
 use k8s_openapi::api::core::v1::Event;
 use parking_lot::Mutex;
 use probescope::cluster::{Attempt, Attempted, Cluster, ClusterError, LogRequest, LogTail, Page, Patched, Permission};
@@ -65,12 +66,12 @@ impl Cluster for RecordedCluster {
             let (answer, took) = self.take_answer(&request);
             tokio::time::sleep(took.min(attempt.max_wait)).await;
             let answer = if took > attempt.max_wait { Answer::Fault(Fault::TimedOut) } else { answer };
-            return Ok(Attempted { answer, took });
+            return Ok(Attempted { answer: Unredacted::new(answer), took });
         };
         let at = self.player.store.now();
         let attempted = live.attempt(attempt).await?;
         let took_ms = attempted.took.as_millis().try_into().unwrap();
-        let what = What::Answered { request, answer: attempted.answer.clone().into(), took_ms };
+        let what = What::Answered { request, answer: attempted.answer.expose_secrets().clone().into(), took_ms };
         self.answers.lock().push(Entry { at, what });
         Ok(attempted)
     }

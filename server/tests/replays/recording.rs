@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use health::Time;
 use health::probe_check::{Answer, Fault};
+use health::redact::Unredacted;
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, Deserialize, Serialize)]
@@ -68,7 +69,8 @@ impl From<Answer> for Answered {
     fn from(answer: Answer) -> Self {
         match answer {
             Answer::Http { status, location, body } => {
-                Answered::Http(status, location, String::from_utf8_lossy(&body).into_owned())
+                let location = location.map(|location| location.expose_secrets().clone());
+                Answered::Http(status, location, String::from_utf8_lossy(body.expose_secrets()).into_owned())
             }
             Answer::Connected => Answered::Connected,
             Answer::Serving(status) => Answered::Serving(status),
@@ -82,7 +84,9 @@ impl From<Answer> for Answered {
 impl From<Answered> for Answer {
     fn from(answered: Answered) -> Self {
         match answered {
-            Answered::Http(status, location, body) => Answer::Http { status, location, body: body.into() },
+            Answered::Http(status, location, body) => {
+                Answer::Http { status, location: location.map(Unredacted::new), body: Unredacted::new(body.into()) }
+            }
             Answered::Connected => Answer::Connected,
             Answered::Serving(status) => Answer::Serving(status),
             Answered::GrpcError(code, message) => Answer::GrpcError { code, message },

@@ -4,4 +4,5 @@
 
 mod layers;
 mod lists;
+mod secrets;
 mod source;

@@ -35,14 +35,14 @@ fn a_message_is_read_by_its_start_alone() {
     ];
     for (reason, message, signal, text) in rows {
         let read = event(reason, message, 1, 0, 0).unwrap();
-        assert_eq!((read.signal, read.text.as_str()), (signal, text), "{message}");
+        assert_eq!((read.signal, read.text), (signal, text.into()), "{message}");
     }
 }
 
 #[test]
 fn a_command_that_was_cut_off_is_dropped_even_if_it_quotes_a_timeout() {
     let message = r#"Liveness probe failed: command timed out: "sh -c echo \"db\" timed out for an-env-value"#;
-    assert_eq!(event("Unhealthy", message, 1, 0, 0).unwrap().text, "command timed out");
+    assert_eq!(event("Unhealthy", message, 1, 0, 0).unwrap().text, "command timed out".into());
 }
 
 #[test]

@@ -191,7 +191,7 @@ impl<'a> ProbeFacts<'a> {
 
     /// Returns the error that the probe's command has printed, where its meaning is plain.
     pub(crate) fn complaint(&self) -> Option<Complaint> {
-        Complaint::read(&self.event.filter(|_| self.symptom == Symptom::NonZeroExit)?.text)
+        self.event.filter(|_| self.symptom == Symptom::NonZeroExit)?.text.classify(Complaint::read)
     }
 
     /// Returns whether this liveness probe can have killed a restarted container before its startup probe first ran.

@@ -49,7 +49,7 @@ pub(crate) fn at_start(observed: &ObservedPod<'_>, status: &ContainerStatus) -> 
 
 /// Diagnoses a pod whose sandbox the runtime cannot start within the limits of its containers.
 pub(crate) fn of_sandbox(observed: &ObservedPod<'_>) -> Option<Diagnosis> {
-    let event = sandbox_error(observed).filter(|event| blames_limit(&event.text))?;
+    let event = sandbox_error(observed).filter(|event| event.text.classify(blames_limit))?;
     let limits = observed.pod.template.containers.iter().filter_map(|container| container.memory_limit.as_deref());
     let limits = words::list(limits.map(words::code));
     let limits = if limits.is_empty() { limits } else { format!("Its containers are limited to {limits}.") };

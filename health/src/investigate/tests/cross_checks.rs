@@ -32,7 +32,7 @@ fn the_outcome_is_the_kubelets_or_else_inconclusive() {
     let (http, tcp) = (get("/up", 8080), json!({"tcpSocket": {"port": 8080}}));
     let (ok, refused, silence) =
         (|| says(200, "ok"), || Answer::Fault(Fault::Refused), || Answer::Fault(Fault::TimedOut));
-    let elsewhere = || Answer::Http { status: 301, location: None, body: Vec::new() };
+    let elsewhere = || Answer::Http { status: 301, location: None, body: Default::default() };
     let local = || Network { is_api_server_local: true, ..Network::default() };
     let without_forward = |fake| FakePod { may_forward: false, ..fake };
     let probed = json!({"readinessProbe": get("/old", 8080)});

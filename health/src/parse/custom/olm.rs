@@ -8,6 +8,7 @@ use crate::model::owner::{Layout, Origin};
 use crate::model::workload::Failed;
 use crate::parse::condition::Condition;
 use crate::parse::{self, ParseError, or_default};
+use crate::redact::Unredacted;
 use crate::{Key, Kind, Time, Workload};
 
 const UPGRADE: &str = "An upgrade of this operator brings a new ClusterServiceVersion, which drops the change. \
@@ -43,7 +44,7 @@ struct Labels {
 struct Status {
     phase: String,
     reason: Option<String>,
-    message: Option<String>,
+    message: Option<Unredacted>,
     last_transition_time: Option<Time>,
 }
 

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use health::probe_check::{self, Call, Fault};
+use health::redact::Unredacted;
 use health::{Container, Handler, Probe};
 use serde::Deserialize;
 
@@ -86,16 +87,18 @@ impl Program {
                     () if request.target.ends_with("?verbose") => (200, "[+]ping ok\nhealthz check passed\n"),
                     () => (200, "ok\n"),
                 };
-                probe_check::Answer::Http { status, location: None, body: body.into() }
+                probe_check::Answer::Http { status, location: None, body: Unredacted::new(body.into()) }
             }
             Call::Grpc { .. } if !self.paths.is_empty() => {
                 probe_check::Answer::Fault(Fault::Broken("it does not speak gRPC".to_owned()))
             }
             Call::Grpc { .. } => probe_check::Answer::Serving(1),
-            Call::Exec { .. } if started => probe_check::Answer::Exited { code: 0, output: Vec::new() },
-            Call::Exec { .. } => probe_check::Answer::Exited { code: 1, output: "no response\n".into() },
+            Call::Exec { .. } if started => probe_check::Answer::Exited { code: 0, output: Unredacted::default() },
+            Call::Exec { .. } => {
+                probe_check::Answer::Exited { code: 1, output: Unredacted::new("no response\n".into()) }
+            }
         };
-        Attempted { answer, took }
+        Attempted { answer: Unredacted::new(answer), took }
     }
 
     /// Returns the answer to a probe. `age` is the container's age in seconds, and `run` counts this probe's runs.

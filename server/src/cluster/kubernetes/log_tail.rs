@@ -47,7 +47,7 @@ impl Tail {
             Some((_, rest)) if !rest.is_empty() => rest,
             _ => text.splitn(3, [' ', ',', '&']).last().unwrap_or_default(),
         };
-        LogTail { text: kept.to_owned(), truncated }
+        LogTail { text: kept.into(), truncated }
     }
 }
 
@@ -66,7 +66,7 @@ mod tests {
             let mut tail = Tail::new(12);
             log.as_bytes().chunks(5).for_each(|piece| tail.push(piece));
             let tail = tail.finish();
-            assert_eq!((tail.text.as_str(), tail.truncated), (kept, truncated), "{log:?}");
+            assert_eq!((tail.text, tail.truncated), (kept.into(), truncated), "{log:?}");
         }
     }
 }

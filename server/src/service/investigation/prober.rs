@@ -1,7 +1,7 @@
 //! Sends the requests of an investigation, counts them and reports each one.
 
 use health::investigate::{REQUEST_LIMIT, Step};
-use health::probe_check::{self, Answer, Obstacle, Prober, Question, Reply, Target};
+use health::probe_check::{Obstacle, Prober, Question, Reply, Target};
 
 use super::Progress;
 use crate::service::pod_client::PodClient;
@@ -14,15 +14,11 @@ pub(super) struct PodProber<'a> {
 impl Prober for PodProber<'_> {
     async fn send(&mut self, question: &Question) -> Result<Reply, Obstacle> {
         let target = &self.client.target;
-        let probe = &question.probe;
         if self.requests_left() == 0 {
             return Err(Obstacle(format!("An investigation sends at most {REQUEST_LIMIT} requests.")));
         }
-        let mut reply = self.client.ask(question, self.requests_left()).await?;
+        let reply = self.client.ask(question, self.requests_left()).await?;
         self.progress.requests_left -= 1 + reply.redirects.len();
-        if let Answer::Http { body, .. } = &mut reply.answer {
-            *body = probe_check::excerpt(body, |text| self.client.conceal(probe, text)).0.into_bytes();
-        }
         self.progress.checked(Step::sent(
             &target.pod,
             &target.container.name,

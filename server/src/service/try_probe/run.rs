@@ -1,4 +1,4 @@
-//! Runs one trial: it sends the probe, cross-checks the reply and redacts the reply.
+//! Runs one trial: it sends the probe, cross-checks the reply and judges it.
 
 use health::model::operator;
 use health::probe_check::{
@@ -25,7 +25,6 @@ impl Run<'_> {
             Err(judgement) => return Ok((self.report(judgement.outcome, judgement.summary), false)),
         };
         let mut reply = self.client.send(&self.setting, call.clone(), transport, REDIRECT_LIMIT).await?;
-        self.client.conceal_messages(&self.setting, &mut reply);
         let withheld = matches!(&probe.handler, Handler::Exec { command } if env.is_used_by(command));
         if let Some(message) = reply.answer.message_mut().filter(|_| withheld) {
             "the reason is withheld".clone_into(message);
@@ -39,21 +38,17 @@ impl Run<'_> {
             judgement = judgement.doubted(witness.field.label());
         }
         let mut report = self.report(judgement.outcome, judgement.summary);
-        let output: &[u8] = match &reply.answer {
-            Answer::Http { status, body, .. } => {
-                report.status = Some(*status);
-                body
-            }
-            Answer::Exited { code, output } => {
-                report.exit_code = Some(*code);
-                if withheld { &[] } else { output }
-            }
-            _ => &[],
-        };
+        match reply.answer {
+            Answer::Http { status, .. } => report.status = Some(status),
+            Answer::Exited { code, .. } => report.exit_code = Some(code),
+            _ => {}
+        }
         if let Some(advice) = operator::startz_advice(&target.container, &probe.handler, report.status) {
             report.summary = format!("{} {advice}", report.summary);
         }
-        (report.body, report.truncated) = probe_check::excerpt(output, |text| self.client.conceal(&self.setting, text));
+        if !withheld {
+            (report.body, report.truncated) = (reply.excerpt.text.clone(), reply.excerpt.truncated);
+        }
         report.checks = probe_check::checks(&report.body);
         report.transport = Some(reply.transport);
         report.redirects = reply.redirects.clone();

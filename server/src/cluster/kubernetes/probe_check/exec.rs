@@ -1,6 +1,7 @@
 //! Runs a command in a container, with no shell, input or terminal.
 
 use health::probe_check::{Answer, Fault};
+use health::redact::Unredacted;
 use k8s_openapi::api::core::v1::Pod;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Status;
 use kube::api::AttachParams;
@@ -26,11 +27,11 @@ pub(crate) async fn run(client: Client, attempt: &Attempt<'_>, command: &[String
         Ok((mut output, errors, status)) => {
             output.extend(errors);
             output.truncate(READ_LIMIT);
-            ended(status.unwrap_or_default(), output)
+            ended(status.unwrap_or_default(), Unredacted::new(output))
         }
         Err(_) => Answer::Fault(Fault::TimedOut),
     };
-    Ok(Attempted { answer, took: start.elapsed() })
+    Ok(Attempted { answer: Unredacted::new(answer), took: start.elapsed() })
 }
 
 /// Returns the start of the stream. The rest is read and dropped, because the command would otherwise block.
@@ -43,7 +44,7 @@ async fn head(stream: Option<impl AsyncRead + Unpin>) -> Vec<u8> {
     kept
 }
 
-fn ended(status: Status, output: Vec<u8>) -> Answer {
+fn ended(status: Status, output: Unredacted<Vec<u8>>) -> Answer {
     let mut causes = status.details.and_then(|details| details.causes).into_iter().flatten();
     let code =
         causes.find(|cause| cause.reason.as_deref() == Some("ExitCode")).and_then(|cause| cause.message?.parse().ok());

@@ -7,6 +7,7 @@ use axum::http::header::{CONNECTION, HOST, LOCATION};
 use axum::http::{Request, Response};
 use bytes::Bytes;
 use health::probe_check::{self, Answer, Fault, OUTPUT_LIMIT};
+use health::redact::Unredacted;
 use http_body_util::{BodyExt, Empty};
 use hyper::body::Body;
 use hyper::client::conn::http1;
@@ -74,5 +75,6 @@ pub(crate) async fn read(response: Response<impl Body<Data = Bytes>>, deadline: 
             Ok(Some(Err(_))) | Err(_) => return Answer::Fault(Fault::BodyCutOff(status)),
         }
     }
-    Answer::Http { status, location: location.filter(|location| !location.is_empty()), body }
+    let location = location.filter(|location| !location.is_empty()).map(Unredacted::new);
+    Answer::Http { status, location, body: Unredacted::new(body) }
 }

@@ -2,6 +2,7 @@
 
 use axum::http::Request;
 use health::probe_check::{self, Answer, Fault};
+use health::redact::Unredacted;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Status;
 use kube::Client;
 use kube::client::Body;
@@ -33,7 +34,7 @@ pub(crate) async fn get(
         Err(_) => Answer::Fault(Fault::TimedOut),
     };
     let answer = match answer {
-        Answer::Http { status, location, body } => match said_by_api_server(status, &body)? {
+        Answer::Http { status, location, body } => match said_by_api_server(status, body.expose_secrets())? {
             Some(fault) => Answer::Fault(fault),
             None => {
                 let location = location.map(|location| as_the_pod_sent(location, &root, attempt.host, request.port));
@@ -42,7 +43,7 @@ pub(crate) async fn get(
         },
         other => other,
     };
-    Ok(Attempted { answer, took: start.elapsed() })
+    Ok(Attempted { answer: Unredacted::new(answer), took: start.elapsed() })
 }
 
 /// Tells the API server's own errors from the pod's answers, which arrive the same way. Returns `None` if the pod
@@ -82,12 +83,12 @@ fn fault(cause: &str) -> Fault {
 }
 
 /// Restores the pod's own `Location`. The proxy adds its path as a prefix to a redirect within the pod.
-fn as_the_pod_sent(location: String, root: &str, host: &str, port: u16) -> String {
-    match location.split_once(root).filter(|(origin, _)| !origin.contains(['?', '#'])) {
+fn as_the_pod_sent(location: Unredacted, root: &str, host: &str, port: u16) -> Unredacted {
+    match location.expose_secrets().split_once(root).filter(|(origin, _)| !origin.contains(['?', '#'])) {
         Some((origin, rest)) => {
             let slash = if rest.starts_with('/') { "" } else { "/" };
             let origin = origin.split_once("://").map(|(scheme, _)| format!("{scheme}://{host}:{port}"));
-            format!("{}{slash}{rest}", origin.unwrap_or_default())
+            Unredacted::new(format!("{}{slash}{rest}", origin.unwrap_or_default()))
         }
         None => location,
     }

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use futures::FutureExt;
 use health::probe_check::{Answer, Fault};
+use health::redact::Unredacted;
 use k8s_openapi::api::core::v1::Pod;
 use kube::api::Portforwarder;
 use kube::{Api, Client};
@@ -61,7 +62,7 @@ pub(crate) async fn through<Talk: Future<Output = Answer>>(
         Some(message) = &mut error => fault(&message),
         () = sleep_until(deadline + DEADLINE_MARGIN) => Answer::Fault(Fault::TimedOut),
     };
-    Ok(Attempted { answer, took: start.elapsed() })
+    Ok(Attempted { answer: Unredacted::new(answer), took: start.elapsed() })
 }
 
 /// Runs a TCP probe. It passes if the port sends data, closes cleanly, or no failure is reported.
