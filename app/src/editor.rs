@@ -13,7 +13,7 @@ use leptos::html;
 use leptos::prelude::*;
 
 use self::preview::Preview;
-pub use self::preview::{DEFAULT_START, Surroundings};
+pub use self::preview::{DEFAULT_START, PreviewInput};
 use self::section::{SettingSection, TryButton};
 
 /// The highest value of the "what if" slider, in seconds.
@@ -72,7 +72,7 @@ pub(crate) fn Editor(
     drafts: Vec<Draft>,
     refused: Option<(usize, Problem)>,
     acted_on: Option<usize>,
-    surroundings: Option<Surroundings>,
+    preview_input: Option<PreviewInput>,
     action: String,
     address: Option<String>,
     cancel: String,
@@ -137,7 +137,7 @@ pub(crate) fn Editor(
                     <a href=cancel>"Cancel"</a>
                 </div>
             </form>
-            {surroundings.map(|surroundings| view! { <Preview changes is_valid focus surroundings /> })}
+            {preview_input.map(|preview_input| view! { <Preview changes is_valid focus preview_input /> })}
         </div>
     }
 }

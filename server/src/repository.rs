@@ -38,7 +38,7 @@ use anyhow::{Result, ensure};
 
 pub(crate) use self::chart::Capabilities;
 use self::checkout::Checkout;
-use self::deployer::{Deployer, Surroundings};
+use self::deployer::{Deployer, Resolver};
 use self::discover::Discovery;
 pub(crate) use self::draft::WriteError;
 use self::file::{real, shown};
@@ -136,6 +136,6 @@ impl Repository {
 
     /// Returns the sources that a deployer gives. `siblings` are the objects beside it.
     fn sources_of(&self, deployer: Deployer, siblings: &[serde_json::Value]) -> deployer::Deployed {
-        Surroundings { repository: self, siblings }.sources(deployer)
+        Resolver { repository: self, siblings }.sources(deployer)
     }
 }

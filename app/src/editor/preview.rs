@@ -16,7 +16,7 @@ pub const DEFAULT_START: i64 = 90;
 
 /// What is known of the workload besides the setting in the form.
 #[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
-pub struct Surroundings {
+pub struct PreviewInput {
     pub subject: RuleInput,
     /// What was measured on its pods, as sentences.
     pub observed: Vec<String>,
@@ -28,9 +28,9 @@ pub(super) fn Preview(
     changes: Memo<Vec<Change>>,
     is_valid: Signal<bool>,
     focus: Option<(Option<String>, Field)>,
-    surroundings: Surroundings,
+    preview_input: PreviewInput,
 ) -> impl IntoView {
-    let stored = StoredValue::new(surroundings.subject);
+    let stored = StoredValue::new(preview_input.subject);
     // A draft that the cluster would refuse has no timing, so the last valid one stays.
     let drafted = Memo::new(move |last: Option<&RuleInput>| {
         let changes = changes.read();
@@ -119,7 +119,7 @@ pub(super) fn Preview(
             {findings}
             {comparisons}
             {slider}
-            {surroundings.observed.into_iter().map(|line| view! { <p class="aside">{line}</p> }).collect_view()}
+            {preview_input.observed.into_iter().map(|line| view! { <p class="aside">{line}</p> }).collect_view()}
         </aside>
     }
     .into_any()

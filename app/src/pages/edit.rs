@@ -10,7 +10,7 @@ use super::parts::{RefusalAlert, SubpageHeading, capitalised};
 use super::try_probe::TrialSection;
 use super::workload::timing::{observed_latency, observed_start};
 use super::{Frame, Page, Tab, TrialPanel};
-use crate::editor::{Editor, Surroundings};
+use crate::editor::{Editor, PreviewInput};
 use crate::links;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -28,14 +28,14 @@ pub struct EditPage {
     pub tried: Option<TrialPanel>,
     pub is_result_of_post: bool,
     /// This is `None` while the workload cannot be read.
-    surroundings: Option<Surroundings>,
+    preview_input: Option<PreviewInput>,
 }
 
 impl EditPage {
     /// `workload` holds what the rules check and what was measured, if the workload can be read.
     pub fn new(key: Key, (sheet, drafts): (Sheet, Vec<Draft>), workload: Option<(RuleInput, &Detail)>) -> Self {
-        let surroundings =
-            workload.map(|(subject, detail)| Surroundings { subject, observed: observed(&sheet, detail) });
+        let preview_input =
+            workload.map(|(subject, detail)| PreviewInput { subject, observed: observed(&sheet, detail) });
         Self {
             key,
             sheet,
@@ -45,12 +45,12 @@ impl EditPage {
             acted_on: None,
             tried: None,
             is_result_of_post: false,
-            surroundings,
+            preview_input,
         }
     }
 
     pub(super) fn editor(&self) -> AnyView {
-        let Self { key, sheet, drafts, refused, acted_on, surroundings, .. } = self.clone();
+        let Self { key, sheet, drafts, refused, acted_on, preview_input, .. } = self.clone();
         let (action, address, cancel) = match sheet.single() {
             Some(form) => (
                 links::editor(&key),
@@ -60,7 +60,7 @@ impl EditPage {
             None => (links::sheet(&key), links::sheet(&key), links::tab(&key, Tab::Settings.path())),
         };
         let address = self.is_result_of_post.then_some(address);
-        view! { <Editor sheet drafts refused acted_on surroundings action address cancel /> }.into_any()
+        view! { <Editor sheet drafts refused acted_on preview_input action address cancel /> }.into_any()
     }
 }
 
@@ -88,7 +88,7 @@ impl Page for EditPage {
     }
 
     fn may_stay_in_history(&self) -> bool {
-        let containers = self.surroundings.iter().flat_map(|surroundings| &surroundings.subject.template.containers);
+        let containers = self.preview_input.iter().flat_map(|preview_input| &preview_input.subject.template.containers);
         let mut settings = containers.flat_map(|container| &container.settings).flatten();
         let in_forms = self.sheet.forms.iter().zip(&self.drafts);
         let mut values = in_forms.flat_map(|(form, draft)| [form.from.clone(), form.base.clone(), form.drafted(draft)]);

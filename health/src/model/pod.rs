@@ -99,7 +99,7 @@ impl Pod {
     /// Returns when the pod's deletion began, and its grace period in seconds, as the pod shows them now.
     pub(crate) fn deletion(&self) -> Option<(Time, i64)> {
         let grace = self.deletion_grace.map_or(self.template.grace_seconds().max(0), i64::from);
-        Some((self.deletion_deadline? + -grace, grace))
+        Some((self.deletion_deadline? - grace, grace))
     }
 
     pub(crate) fn is_finished(&self) -> bool {

@@ -78,7 +78,7 @@ impl Window {
     pub fn ending(range: Range, now: Time) -> Self {
         let step_seconds = range.step_seconds();
         let until = now + (step_seconds - now.0.rem_euclid(step_seconds));
-        Self { range, from: until + -(step_seconds * i64::from(range.steps())), until, step_seconds, read_at: now }
+        Self { range, from: until - (step_seconds * i64::from(range.steps())), until, step_seconds, read_at: now }
     }
 
     pub(crate) fn holds(&self, time: Time) -> bool {

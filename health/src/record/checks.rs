@@ -184,7 +184,7 @@ impl<'a> Checks<'a> {
         self.corrections().into_iter().find(|passed| Some(passed.field) == self.field)
     }
 
-    /// The first change of a correction mends the mistake. Any others follow from it.
+    /// The first change of a correction fixes the mistake. Any others follow from it.
     pub(crate) fn first_amendment(self) -> Option<&'a Amendment> {
         self.correction()?.amendments.first()
     }

@@ -54,7 +54,7 @@ fn patched(mut object: Value, patch: Vec<Value>) -> Value {
 #[test]
 fn only_the_latest_applier_gets_the_new_handler_and_nothing_else_changes() {
     let appliers =
-        |helm: Value, old: Value| [entry("old", "Apply", DEPLOYED + -9, old), entry("helm", "Apply", DEPLOYED, helm)];
+        |helm: Value, old: Value| [entry("old", "Apply", DEPLOYED - 9, old), entry("helm", "Apply", DEPLOYED, helm)];
     let (_, bookkeeping) = planned(&stored(http(), &appliers(owning_http(), owning_http())), tcp(), &[]);
 
     let rest = json!({"f:image": {}});
@@ -109,14 +109,14 @@ fn under_helm_3_a_change_of_handler_is_refused_as_firmly_as_the_evidence_allows(
         entry["fieldsV1"]["f:metadata"] = json!({"f:annotations": {"f:meta.helm.sh/release-name": {}}});
         entry
     };
-    let applied = |manager: &str| entry(manager, "Apply", DEPLOYED + -5, owning_http());
+    let applied = |manager: &str| entry(manager, "Apply", DEPLOYED - 5, owning_http());
     for (case, (from, entries, earlier, to, expected)) in [
         (http(), vec![helm("helm", owning_http())], vec![], tcp(), Some("would fail")),
         (http(), vec![helm("helm-controller", owning_http())], vec![], tcp(), Some("would fail")),
         (Value::Null, vec![helm("helm", owning_http())], vec![], tcp(), Some("would fail")),
         (http(), vec![helm("helm", bare())], vec![], tcp(), Some("may fail")),
-        (http(), vec![helm("helm", bare())], edit(Value::Null, http(), DEPLOYED + -5), tcp(), Some("may fail")),
-        (tcp(), vec![helm("helm", owning_http())], edit(http(), tcp(), DEPLOYED + -5), http(), Some("may fail")),
+        (http(), vec![helm("helm", bare())], edit(Value::Null, http(), DEPLOYED - 5), tcp(), Some("may fail")),
+        (tcp(), vec![helm("helm", owning_http())], edit(http(), tcp(), DEPLOYED - 5), http(), Some("may fail")),
         (tcp(), vec![helm("helm", owning_http())], vec![], http(), None),
         (http(), vec![helm("helm", owning_http())], vec![], Value::Null, None),
         (http(), vec![helm("helm", bare())], edit(Value::Null, http(), DEPLOYED + 5), tcp(), None),

@@ -52,7 +52,7 @@ pub struct Demo {
 
 impl Demo {
     pub fn start(namespaces: &[String]) -> Result<(Arc<Self>, Store)> {
-        let opened = now() + -HEAD_START;
+        let opened = now() - HEAD_START;
         let manifests: Vec<Value> = serde_saphyr::from_multiple(SHOP)?;
         let (owners, manifests): (Vec<_>, Vec<_>) =
             manifests.into_iter().partition(|manifest| Owner::kind_of(manifest).is_some());
@@ -97,7 +97,7 @@ impl Demo {
         for owner in self.owners.lock().iter_mut() {
             self.store.update(|index| owner.step(from, &mut controllers, index));
         }
-        for second in from.max(until + -HEAD_START).0..=until.0 {
+        for second in from.max(until - HEAD_START).0..=until.0 {
             self.store.update(|index| {
                 controllers.iter_mut().for_each(|controller| controller.step(Time(second), index));
                 while is_head_start && index.settle(Time(second)) {}

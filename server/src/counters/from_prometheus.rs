@@ -171,7 +171,7 @@ fn by_pod(lines: &[Line], asked: Time, answered: Time) -> Samples<'_> {
             // An old sample must not look new when the clock of Prometheus runs ahead.
             "scraped" if value.is_finite() => {
                 let age = (evaluated - Time(value as i64)).max(0);
-                *at = Some(evaluated.max(asked).min(answered) + -age);
+                *at = Some(evaluated.max(asked).min(answered) - age);
             }
             part => _ = scrape.add(part, |name| line.labels.get(name).map(String::as_str), value),
         }

@@ -128,7 +128,7 @@ impl ActivityLog {
             return;
         }
         self.expired_at = now;
-        let oldest = now + -RETENTION_SECONDS;
+        let oldest = now - RETENTION_SECONDS;
         self.failures.retain(|_, known| {
             known.record.forget_before(oldest);
             !known.record.all().is_empty()

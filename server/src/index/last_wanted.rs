@@ -14,7 +14,7 @@ impl LastWanted {
     pub(crate) fn of(observed: &ObservedPod<'_>, removed: Option<Time>) -> LastWanted {
         let created = observed.pod.created;
         // Times are in whole seconds, and `kubectl replace --force` deletes and creates a workload within one.
-        let before_deletion = observed.deletion_began().or(removed).map(|began| began + -1);
+        let before_deletion = observed.deletion_began().or(removed).map(|began| began - 1);
         LastWanted(before_deletion.map_or(created, |before| before.max(created)))
     }
 

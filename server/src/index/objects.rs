@@ -219,7 +219,7 @@ impl Objects {
         self.namespaces.retain(|_, space| {
             space.deleted.expire(now);
             space.expire_stops(now);
-            space.prune_orphan_events(now + -ORPHAN_EVENT_LIFETIME);
+            space.prune_orphan_events(now - ORPHAN_EVENT_LIFETIME);
             space.repack();
             !space.is_empty() && !space.is_abandoned()
         });

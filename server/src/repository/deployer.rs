@@ -72,8 +72,8 @@ pub(super) struct Deployed {
     pub(super) unrendered: Vec<Unread>,
 }
 
-/// What is known around a deployer.
-pub(super) struct Surroundings<'a> {
+/// Finds the sources that a deployer refers to, in the repository and among the objects beside it.
+pub(super) struct Resolver<'a> {
     pub(super) repository: &'a Repository,
     pub(super) siblings: &'a [Value],
 }
@@ -202,7 +202,7 @@ impl Deployer {
     }
 }
 
-impl Surroundings<'_> {
+impl Resolver<'_> {
     pub(super) fn sources(&self, deployer: Deployer) -> Deployed {
         let mut deployed = Deployed::default();
         match text(&deployer.object["kind"]).unwrap_or_default() {

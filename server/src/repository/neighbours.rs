@@ -18,7 +18,7 @@ pub(super) struct Neighbours<'a> {
     /// The sources of the whole repository. The first leaves out the releases that overlays hold, which only a change
     /// to a chart or a values file can reach.
     plans: [OnceCell<Plan>; 2],
-    /// What other sources want too, by their names. `--fix` may mend a fault that they share.
+    /// What other sources want too, by their names. `--fix` may correct a fault that they share.
     pub(super) welcome: HashMap<String, Vec<Amendment>>,
     /// The other sources that the last allowed draft changes.
     pub(super) reached: RefCell<Vec<String>>,

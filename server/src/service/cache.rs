@@ -21,7 +21,11 @@ pub(crate) struct Cached<V> {
     pub(crate) failure: Option<String>,
 }
 
-pub(crate) struct Cache<K, V>(Mutex<HashMap<K, Entry<V>>>);
+pub(crate) struct Cache<K, V> {
+    /// What the values are, in the plural, for a message.
+    contents: &'static str,
+    entries: Mutex<HashMap<K, Entry<V>>>,
+}
 
 struct Entry<V> {
     slot: watch::Sender<Slot<V>>,
@@ -34,13 +38,11 @@ struct Slot<V> {
     ended: Option<Instant>,
 }
 
-impl<K, V> Default for Cache<K, V> {
-    fn default() -> Self {
-        Self(Mutex::default())
-    }
-}
-
 impl<K: Clone + Eq + Hash, V: Send + Sync + 'static> Cache<K, V> {
+    pub(crate) fn of(contents: &'static str) -> Self {
+        Self { contents, entries: Mutex::default() }
+    }
+
     /// Returns the cached result, waiting at most `max_wait` for a load. If this call starts a load, `done` is called
     /// after its result is stored.
     pub(crate) async fn get<F>(
@@ -55,7 +57,8 @@ impl<K: Clone + Eq + Hash, V: Send + Sync + 'static> Cache<K, V> {
         F: Future<Output = Result<V, String>> + Send + 'static,
     {
         let Some((slot, is_due)) = self.claim(key, lifetime) else {
-            return Cached { value: None, failure: Some("Too many histories are being loaded at once.".to_owned()) };
+            let failure = format!("Too many {} are being loaded at once.", self.contents);
+            return Cached { value: None, failure: Some(failure) };
         };
         let mut changes = slot.subscribe();
         if is_due {
@@ -82,7 +85,7 @@ impl<K: Clone + Eq + Hash, V: Send + Sync + 'static> Cache<K, V> {
 
     /// Returns the slot, and whether the caller must load it. Returns `None` if the cache has no room.
     fn claim(&self, key: &K, lifetime: Duration) -> Option<(watch::Sender<Slot<V>>, bool)> {
-        let mut entries = self.0.lock();
+        let mut entries = self.entries.lock();
         if let Some(entry) = entries.get_mut(key) {
             entry.used = Instant::now();
             let is_due = entry.slot.send_if_modified(|slot| {
@@ -116,7 +119,7 @@ mod tests {
 
     #[tokio::test]
     async fn an_answer_is_shared_while_it_lasts_and_outlives_a_failure_to_renew_it() {
-        let cache = Cache::default();
+        let cache = Cache::of("numbers");
         assert_eq!(get(&cache, 0, LONG, Ok(1)).await.value, Some(Arc::new(1)));
         assert_eq!(get(&cache, 0, LONG, Ok(2)).await.value, Some(Arc::new(1)));
         let stale = Cached { value: Some(Arc::new(1)), failure: Some("down".to_owned()) };
@@ -125,7 +128,7 @@ mod tests {
 
     #[tokio::test]
     async fn loads_that_hang_hold_nobody_up_are_not_begun_twice_and_are_bounded() {
-        let cache = Cache::<usize, u8>::default();
+        let cache = Cache::<usize, u8>::of("numbers");
         let mut begun = 0;
         for key in (0..2 * CAPACITY).chain(0..CAPACITY) {
             let load = || {
@@ -140,10 +143,10 @@ mod tests {
 
     #[tokio::test]
     async fn a_full_cache_gives_up_an_old_answer_for_a_new_one() {
-        let cache = Cache::default();
+        let cache = Cache::of("numbers");
         for key in 0..CAPACITY + 10 {
             assert_eq!(get(&cache, key, LONG, Ok(1)).await.value, Some(Arc::new(1)));
         }
-        assert_eq!(cache.0.lock().len(), CAPACITY);
+        assert_eq!(cache.entries.lock().len(), CAPACITY);
     }
 }

@@ -58,7 +58,7 @@ impl Journal {
     }
 
     fn recent(&self, key: &Key) -> Vec<Arc<Receipt>> {
-        let since = now() + -RETENTION_SECONDS;
+        let since = now() - RETENTION_SECONDS;
         let is_wanted =
             |receipt: &&Arc<Receipt>| receipt.key == *key && receipt.edits.iter().all(|edit| edit.at > since);
         self.receipts.lock().iter().map(|(receipt, _)| receipt).filter(is_wanted).cloned().collect()

@@ -38,7 +38,7 @@ struct Request {
 
 impl Trends {
     pub(crate) fn new(prometheus: Arc<Prometheus>) -> Self {
-        Self { prometheus, cache: Cache::default(), turns: Semaphore::new(MAX_CONCURRENT_LOADS) }
+        Self { prometheus, cache: Cache::of("histories"), turns: Semaphore::new(MAX_CONCURRENT_LOADS) }
     }
 }
 

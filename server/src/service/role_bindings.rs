@@ -23,7 +23,7 @@ pub(super) struct RoleBindings {
 
 impl RoleBindings {
     pub(super) fn new(cluster: Arc<dyn Cluster>) -> Self {
-        Self { cluster, cache: Cache::default() }
+        Self { cluster, cache: Cache::of("RoleBindings") }
     }
 
     /// The result is empty if the RoleBindings may not be listed, or have not been read within `max_wait`.

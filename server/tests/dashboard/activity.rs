@@ -125,8 +125,7 @@ fn a_short_recovery_does_not_end_a_failure_and_a_deleted_workload_does() {
 fn a_failure_from_before_the_watch_is_marked_as_rebuilt() {
     let mut index = synced();
     let (resource, mut event) = failure("past-h-x", 0, "dial tcp 10.0.0.1:80: connect: connection refused");
-    (event["firstTimestamp"], event["lastTimestamp"], event["count"]) =
-        (json!(NOW + -400), json!(NOW + -305), json!(11));
+    (event["firstTimestamp"], event["lastTimestamp"], event["count"]) = (json!(NOW - 400), json!(NOW - 305), json!(11));
     let objects = [written("past", 80, 1, &[]), turned("past", true, -300), (resource, event)];
     deliver_at(&mut index, 0, objects.into_iter().chain([written("still", 80, 1, &[]), turned("still", false, -50)]));
     let activity = all(&index);

@@ -79,12 +79,12 @@ fn health_is_unknown_once_pods_are_forbidden() {
 fn an_unreadable_object_is_named_and_costs_no_other() {
     let mut index = synced();
     let [good, mut odd] = ["good", "odd"].map(|name| workload(Kind::Deployment, name, None, &tcp(80)));
-    let mended = odd.clone();
+    let corrected = odd.clone();
     odd.1["spec"]["template"]["spec"]["containers"] = json!("env-value");
     deliver(&mut index, [&odd, &good]);
     assert_eq!(rows(&index), [row("good", Health::Failing)]);
     assert_eq!(index.status().gaps[0].message, "1 object could not be read, such as shop/odd among the Deployments.");
-    deliver(&mut index, [&mended]);
+    deliver(&mut index, [&corrected]);
     assert_eq!((rows(&index).len(), index.status().gaps.len()), (2, 0));
 }
 

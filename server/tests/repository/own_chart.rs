@@ -102,7 +102,7 @@ fn the_manuals_values_for_a_company_impersonate_nobody() {
 
 #[test]
 #[ignore = "it runs Helm"]
-fn the_proxy_has_the_manuals_routes_and_a_mended_version() {
+fn the_proxy_has_the_manuals_routes_and_a_patched_version() {
     let values = signed_in(&json!({"url": "https://ops.example.com", "auth": {"mode": "proxy"}}));
     let proxy = &of_kind(&values, "Deployment").unwrap()["spec"]["template"]["spec"]["containers"][1];
     let flags = proxy["args"].as_array().unwrap().iter().map(|flag| flag.as_str().unwrap());
@@ -113,7 +113,7 @@ fn the_proxy_has_the_manuals_routes_and_a_mended_version() {
 
     let (_, version) = proxy["image"].as_str().unwrap().rsplit_once(":v").unwrap();
     let version = Vec::from_iter(version.split('.').map(|number| number.parse::<u32>().unwrap()));
-    assert!(version >= vec![7, 15, 2], "7.15.2 mends two critical faults");
+    assert!(version >= vec![7, 15, 2], "7.15.2 fixes two critical faults");
 }
 
 #[test]

@@ -29,7 +29,7 @@ pub(super) fn IncidentItem<'a>(incident: &'a Incident, query: &'a ActivityQuery,
     });
     let around = ActivityQuery {
         namespace: query.namespace.clone(),
-        since: Some((started + -MARGIN_SECONDS).to_string()),
+        since: Some((started - MARGIN_SECONDS).to_string()),
         until: incident.ended_at.map(|ended| (ended + MARGIN_SECONDS).to_string()),
     };
     let mut workloads: Vec<&Affected> = incident.workloads.iter().collect();

@@ -31,7 +31,7 @@ impl Window {
         let since_trouble = trouble.map(|at| now - at).filter(|age| *age <= DAY).max();
         let length = since_trouble.map_or(CALM_WINDOW, |age| age + (age / 4).max(5 * MIN_WINDOW));
         let oldest = lives().map(|life| now - life.started).max()?;
-        Some(Window { from: now + -length.min(oldest).max(MIN_WINDOW), to: now })
+        Some(Window { from: now - length.min(oldest).max(MIN_WINDOW), to: now })
     }
 
     fn percent(self, time: Time) -> f64 {

@@ -31,7 +31,7 @@ fn of_container(subject: ObservedContainer<'_>) -> Option<Episode> {
     let last = subject.last_event(Signal::ProbeFailed(kind)).filter(|event| event.last <= recovered)?;
     let slack = probe.longest_span(probe.successes + 1);
     // One event can count failures that lay hours apart, so only those that fit in a row are taken.
-    let began = |event: &Event| event.first.max(event.last + -probe.longest_span(i64::from(event.count) - 1));
+    let began = |event: &Event| event.first.max(event.last - probe.longest_span(i64::from(event.count) - 1));
     let mut started: Time = began(last);
     let mut failures: Vec<&Event> = subject.events().filter(|event| event.signal == last.signal).collect();
     failures.sort_by_key(|event| std::cmp::Reverse(event.last));

@@ -13,7 +13,7 @@ fn found_on(port: u16, fake: &mut FakePod) -> Endpoints {
 
 #[test]
 fn the_best_check_that_passes_is_found() {
-    let sick = |request: &Request| match request.path() {
+    let faulty = |request: &Request| match request.path() {
         "/readyz" => says(503, "database down"),
         "/health" => says(200, "ok"),
         _ => says(404, ""),
@@ -29,7 +29,7 @@ fn the_best_check_that_passes_is_found() {
         ("one path for both", FakePod::http(&[8080], only(&["/healthz", "/"])), "open /healthz /healthz"),
         ("every path passes", FakePod::http(&[8080], |_| says(200, "ok")), "open / /"),
         ("no path passes", FakePod::http(&[8080], only(&[])), "open - -"),
-        ("a path reports a fault", FakePod::http(&[8080], sick), "open - -"),
+        ("a path reports a fault", FakePod::http(&[8080], faulty), "open - -"),
         ("another port", FakePod::http(&[9090], only(&["/readyz"])), "closed - -"),
         ("the loopback address only", on_loopback_only, "closed - -"),
         ("a sandbox", FakePod::http(&[8080], only(&["/readyz", "/livez"])).in_sandbox(), "open /readyz /livez"),

@@ -37,7 +37,7 @@ impl Revisions {
         let mut revisions = Self::default();
         for earlier in serde_json::from_value::<Option<Vec<Earlier>>>(manifest["earlier"].take())?.unwrap_or_default() {
             let object = api_server::patched(kind, manifest, &earlier.patch)?;
-            revisions.record(&object, &parse::workload(kind, &object.to_string())?, now + -earlier.hours_ago * 3_600);
+            revisions.record(&object, &parse::workload(kind, &object.to_string())?, now - earlier.hours_ago * 3_600);
         }
         Ok(revisions)
     }

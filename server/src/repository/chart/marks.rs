@@ -37,7 +37,9 @@ pub(super) struct Mark {
 }
 
 impl Round {
-    pub(super) const ALL: [Round; 4] = [Round::Maps, Round::Scalars, Round::EmptyAsNumbers, Round::EmptyAsMaps];
+    pub(super) const FILLED_FIRST: [Round; 4] =
+        [Round::Maps, Round::Scalars, Round::EmptyAsNumbers, Round::EmptyAsMaps];
+    pub(super) const EMPTY_FIRST: [Round; 4] = [Round::EmptyAsNumbers, Round::EmptyAsMaps, Round::Maps, Round::Scalars];
 
     /// `settings` are the rendered settings that are being traced.
     pub(super) fn marks(self, slots: &[Slot], settings: &Value) -> Vec<Mark> {

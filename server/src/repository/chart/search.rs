@@ -172,9 +172,8 @@ impl Search<'_, '_> {
     }
 
     fn approach(&mut self, start: &Progress, reach: Reach, may_replace: bool) -> Result<Option<Progress>> {
-        let mut rounds = Round::ALL.to_vec();
-        // A value that replaces the setting makes any earlier edit of its parts useless.
-        rounds.rotate_left(if may_replace { 2 } else { 0 });
+        // An empty value may replace the whole setting, which makes any earlier edit of its parts useless.
+        let mut rounds = Vec::from(if may_replace { Round::EMPTY_FIRST } else { Round::FILLED_FIRST });
         // If no template names the setting, only a map that is copied whole can bring it in.
         if reach == Reach::General || self.bench.template.text_near(self.goal.change.field).is_empty() {
             rounds.retain(|round| matches!(round, Round::Maps | Round::EmptyAsMaps));

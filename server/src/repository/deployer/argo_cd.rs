@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use health::model::tree::{self, KeyPath};
 use serde_json::{Value, json};
 
-use super::{Deployed, Deployer, Inline, InlineForm, Surroundings, items, text};
+use super::{Deployed, Deployer, Inline, InlineForm, Resolver, items, text};
 use crate::repository::chart::{CHART_FILE, Chart, Parameter};
 use crate::repository::overlay::Overlay;
 use crate::repository::source::{Recipe, Source};
@@ -15,20 +15,20 @@ use crate::repository::yaml::YamlText;
 const BUILD_KEYS: [&str; 6] = ["patches", "components", "namePrefix", "nameSuffix", "namespace", "replicas"];
 
 struct Application<'a> {
-    around: &'a Surroundings<'a>,
+    resolver: &'a Resolver<'a>,
     deployer: &'a Deployer,
     namespace: Option<&'a str>,
 }
 
-pub(super) fn application(around: &Surroundings<'_>, deployer: &Deployer, deployed: &mut Deployed) {
+pub(super) fn application(resolver: &Resolver<'_>, deployer: &Deployer, deployed: &mut Deployed) {
     let spec = &deployer.object["spec"];
-    let application = Application { around, deployer, namespace: text(&spec["destination"]["namespace"]) };
+    let application = Application { resolver, deployer, namespace: text(&spec["destination"]["namespace"]) };
     let several = (0..items(&spec["sources"]).count()).map(|index| format!("/spec/sources/{index}"));
     let pointers = if spec["sources"][0].is_object() { several.collect() } else { vec!["/spec/source".to_owned()] };
     for pointer in pointers {
         match application.source(&tree::path_of(&pointer)) {
             Ok(source) => deployed.sources.extend(source),
-            Err(reason) if around.is_wanted(application.namespace) => deployed.leave_out(deployer, &reason),
+            Err(reason) if resolver.is_wanted(application.namespace) => deployed.leave_out(deployer, &reason),
             Err(_) => {}
         }
     }
@@ -54,7 +54,7 @@ impl Application<'_> {
     }
 
     fn local(&self, source: &Value, path: &str) -> Option<PathBuf> {
-        self.around
+        self.resolver
             .local(self.deployer, path, Some(text(&source["repoURL"]).unwrap_or_default()))
             .map(|(found, _)| found)
     }
@@ -63,16 +63,16 @@ impl Application<'_> {
         let settings = Value::from_iter(BUILD_KEYS.map(|key| (key, source["kustomize"][key].clone())));
         let recurses = source["directory"]["recurse"] == true;
         let overlay =
-            Overlay::deployed(folder, tree::without_nulls(&settings), recurses, &self.around.repository.options);
-        let is_read_anyway = overlay.is_plain() && self.around.repository.covers(&overlay.folder);
+            Overlay::deployed(folder, tree::without_nulls(&settings), recurses, &self.resolver.repository.options);
+        let is_read_anyway = overlay.is_plain() && self.resolver.repository.covers(&overlay.folder);
         let patches = [&at[..], &tree::path_of("/kustomize/patches")].concat();
-        (!is_read_anyway).then(|| self.around.build(self.deployer, overlay, self.namespace, patches))
+        (!is_read_anyway).then(|| self.resolver.build(self.deployer, overlay, self.namespace, patches))
     }
 
     fn release(&self, folder: Option<PathBuf>, name: &str, at: &KeyPath) -> Result<Option<Source>, String> {
         let at = tree::child(at, "helm");
         let helm = tree::at(&self.deployer.object, &at);
-        let mut chart = self.around.chart(folder, name)?;
+        let mut chart = self.resolver.chart(folder, name)?;
         chart.release = Some(text(&helm["releaseName"]).unwrap_or(self.deployer.name()).to_owned());
         for name in items(&helm["valueFiles"]).filter_map(text) {
             match self.values_file(&chart, name) {
@@ -101,13 +101,13 @@ impl Application<'_> {
         capabilities.kube_version = text(&helm["kubeVersion"]).map(str::to_owned).or(capabilities.kube_version.take());
         capabilities.api_versions.extend(items(&helm["apiVersions"]).filter_map(text).map(str::to_owned));
         chart.skips_schema = helm["skipSchemaValidation"] == true;
-        let source = Source::new(Recipe::Chart(chart), self.namespace, &self.around.repository.options);
+        let source = Source::new(Recipe::Chart(chart), self.namespace, &self.resolver.repository.options);
         Ok(Some(source.deployed_by(self.deployer, inline)))
     }
 
     /// A name is relative to the chart. After `/` or `$REF/`, it is relative to the top of a repository.
     fn values_file(&self, chart: &Chart, name: &str) -> Option<PathBuf> {
-        let checkout = &self.around.repository.checkout;
+        let checkout = &self.resolver.repository.checkout;
         let found = if let Some((reference, path)) = name.strip_prefix('$').and_then(|rest| rest.split_once('/')) {
             let sources = &self.deployer.object["spec"]["sources"];
             self.local(items(sources).find(|source| source["ref"] == reference)?, path)?

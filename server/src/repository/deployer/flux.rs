@@ -8,7 +8,7 @@ use base64::prelude::BASE64_STANDARD;
 use health::model::tree;
 use serde_json::{Value, json};
 
-use super::{Deployed, Deployer, Inline, InlineForm, Surroundings, items, text};
+use super::{Deployed, Deployer, Inline, InlineForm, Resolver, items, text};
 use crate::manifest::Variables;
 use crate::repository::chart::{Chart, VALUES_FILE, coalesce};
 use crate::repository::overlay::Overlay;
@@ -21,7 +21,7 @@ const OWN_SOURCE: &str = "flux-system";
 const BUILD_KEYS: [&str; 6] =
     ["patches", "patchesStrategicMerge", "patchesJson6902", "components", "namePrefix", "nameSuffix"];
 
-pub(super) fn kustomization(around: &Surroundings<'_>, deployer: &Deployer, deployed: &mut Deployed) {
+pub(super) fn kustomization(resolver: &Resolver<'_>, deployer: &Deployer, deployed: &mut Deployed) {
     let spec = &deployer.object["spec"];
     // Without a source, this is a patch for a Kustomization.
     if !spec["sourceRef"].is_object() {
@@ -29,9 +29,10 @@ pub(super) fn kustomization(around: &Surroundings<'_>, deployer: &Deployer, depl
     }
     let path = text(&spec["path"]).unwrap_or(".");
     let namespace = text(&spec["targetNamespace"]);
-    let Some((folder, root)) = local(around, deployer, path, &spec["sourceRef"]).filter(|(folder, _)| folder.is_dir())
+    let Some((folder, root)) =
+        local(resolver, deployer, path, &spec["sourceRef"]).filter(|(folder, _)| folder.is_dir())
     else {
-        if around.is_wanted(namespace) {
+        if resolver.is_wanted(namespace) {
             deployed
                 .leave_out(deployer, &format!("Its path {path} is not in this repository. Run the check where it is."));
         }
@@ -45,23 +46,23 @@ pub(super) fn kustomization(around: &Surroundings<'_>, deployer: &Deployer, depl
             .cloned()
             .collect();
     }
-    let variables = spec["postBuild"].is_object().then(|| variables(around, &spec["postBuild"]));
-    let options = &around.repository.options;
+    let variables = spec["postBuild"].is_object().then(|| variables(resolver, &spec["postBuild"]));
+    let options = &resolver.repository.options;
     let overlay = Overlay::deployed(folder, tree::without_nulls(&settings), true, options).within(root);
     // Plain manifests that Flux applies as they are need no build, and their findings have the most detail.
-    if overlay.is_plain() && variables.is_none() && around.repository.covers(&overlay.folder) {
+    if overlay.is_plain() && variables.is_none() && resolver.repository.covers(&overlay.folder) {
         return;
     }
-    let source = around.build(deployer, overlay, namespace, tree::path_of("/spec/patches"));
+    let source = resolver.build(deployer, overlay, namespace, tree::path_of("/spec/patches"));
     deployed.sources.push(source.with_variables(variables));
 }
 
-fn variables(around: &Surroundings<'_>, post_build: &Value) -> Variables {
-    let referred = items(&post_build["substituteFrom"]).filter_map(|reference| data(&around.referred(reference)?));
+fn variables(resolver: &Resolver<'_>, post_build: &Value) -> Variables {
+    let referred = items(&post_build["substituteFrom"]).filter_map(|reference| data(&resolver.referred(reference)?));
     Variables(referred.flatten().chain(texts(&post_build["substitute"])).collect())
 }
 
-pub(super) fn release(around: &Surroundings<'_>, deployer: &Deployer, deployed: &mut Deployed) {
+pub(super) fn release(resolver: &Resolver<'_>, deployer: &Deployer, deployed: &mut Deployed) {
     let spec = &deployer.object["spec"];
     let target = text(&spec["targetNamespace"]);
     let namespace = target.or(deployer.namespace());
@@ -69,15 +70,15 @@ pub(super) fn release(around: &Surroundings<'_>, deployer: &Deployer, deployed: 
     if is_patch {
         return;
     }
-    let mut chart = match chart(around, deployer) {
+    let mut chart = match chart(resolver, deployer) {
         Ok(chart) => chart,
-        Err(_) if !around.is_wanted(namespace) => return,
+        Err(_) if !resolver.is_wanted(namespace) => return,
         Err(reason) => return deployed.leave_out(deployer, &reason),
     };
     let own_name = target.map_or(deployer.name().to_owned(), |target| format!("{target}-{}", deployer.name()));
     chart.release = Some(text(&spec["releaseName"]).map_or(own_name, str::to_owned));
     chart.inline = spec["values"].clone();
-    let absent = add_referred_values(around, &spec["valuesFrom"], &mut chart);
+    let absent = add_referred_values(resolver, &spec["valuesFrom"], &mut chart);
     if !absent.is_empty() {
         let reason = "The repository does not have those as plain text.";
         deployed.note(deployer, &format!("was rendered without the values of {}. {reason}", absent.join(" and ")));
@@ -87,19 +88,19 @@ pub(super) fn release(around: &Surroundings<'_>, deployer: &Deployer, deployed: 
     let inline = Inline { path: tree::path_of("/spec/values"), form: InlineForm::Structured };
     deployed
         .sources
-        .push(Source::new(Recipe::Chart(chart), namespace, &around.repository.options).deployed_by(deployer, inline));
+        .push(Source::new(Recipe::Chart(chart), namespace, &resolver.repository.options).deployed_by(deployer, inline));
 }
 
 /// The error says why the chart is not at hand.
-fn chart(around: &Surroundings<'_>, deployer: &Deployer) -> Result<Chart, String> {
+fn chart(resolver: &Resolver<'_>, deployer: &Deployer) -> Result<Chart, String> {
     let spec = &deployer.object["spec"];
-    let referred = around.referred(&spec["chartRef"]).unwrap_or_default();
+    let referred = resolver.referred(&spec["chartRef"]).unwrap_or_default();
     // A HelmChart has the same keys as the chart of a HelmRelease.
     let wanted = if referred["kind"] == "HelmChart" { &referred["spec"] } else { &spec["chart"]["spec"] };
     let name = [&wanted["chart"], &referred["spec"]["url"], &spec["chartRef"]["name"]].into_iter().find_map(text);
     let is_path = wanted["sourceRef"].is_object() && wanted["sourceRef"]["kind"] != "HelmRepository";
-    let found = name.filter(|_| is_path).and_then(|path| local(around, deployer, path, &wanted["sourceRef"]));
-    let mut chart = around.chart(found.clone().map(|(folder, _)| folder), name.unwrap_or_default())?;
+    let found = name.filter(|_| is_path).and_then(|path| local(resolver, deployer, path, &wanted["sourceRef"]));
+    let mut chart = resolver.chart(found.clone().map(|(folder, _)| folder), name.unwrap_or_default())?;
 
     // These files are relative to the top of a Git repository, and to the chart itself in any other source.
     let root = found.map_or(chart.folder.clone(), |(_, root)| root);
@@ -115,11 +116,11 @@ fn chart(around: &Surroundings<'_>, deployer: &Deployer) -> Result<Chart, String
 }
 
 /// Adds the values of `valuesFrom`. Returns the objects that are needed, and absent or encrypted.
-fn add_referred_values(around: &Surroundings<'_>, references: &Value, chart: &mut Chart) -> Vec<String> {
+fn add_referred_values(resolver: &Resolver<'_>, references: &Value, chart: &mut Chart) -> Vec<String> {
     let mut absent = Vec::new();
     for reference in items(references) {
         let key = text(&reference["valuesKey"]).unwrap_or(VALUES_FILE);
-        let found = around.referred(reference).and_then(|object| data(&object)?.remove(key));
+        let found = resolver.referred(reference).and_then(|object| data(&object)?.remove(key));
         let values = found.as_ref().and_then(|text| YamlText::parse(text).ok()?.value_at(0, &[]));
         match (text(&reference["targetPath"]), values) {
             (Some(path), Some(value)) => {
@@ -134,13 +135,13 @@ fn add_referred_values(around: &Surroundings<'_>, references: &Value, chart: &mu
     absent
 }
 
-fn local(around: &Surroundings<'_>, deployer: &Deployer, path: &str, source: &Value) -> Option<(PathBuf, PathBuf)> {
-    let referred = around.referred(source).unwrap_or_default();
+fn local(resolver: &Resolver<'_>, deployer: &Deployer, path: &str, source: &Value) -> Option<(PathBuf, PathBuf)> {
+    let referred = resolver.referred(source).unwrap_or_default();
     let is_own = source["name"] == OWN_SOURCE;
     match text(&referred["spec"]["url"]).filter(|_| source["kind"] == "GitRepository") {
-        Some(url) if !is_own => around.local(deployer, path, Some(url)),
+        Some(url) if !is_own => resolver.local(deployer, path, Some(url)),
         // An artifact is often built from this repository, but its top can be any folder.
-        _ => around.local(deployer, path, None).filter(|(found, root)| is_own || found != root),
+        _ => resolver.local(deployer, path, None).filter(|(found, root)| is_own || found != root),
     }
 }
 

@@ -180,9 +180,12 @@ pub(in crate::service) async fn confirm_rows(authorized: &Authorized, listing: &
         let used = kinds.into_iter().chain(EVIDENCE).filter(|resource| own.is_some_and(|own| own.has(*resource)));
         used.map(|resource| Permission::list(resource, &row.key.namespace)).collect()
     };
-    let needed: Vec<Vec<Permission>> = listing.items.iter().map(|row| needs(row)).collect();
-    let mut answers = ask(authorized, &mut Visibility::default(), needed.concat()).await.into_iter();
-    let mut refusals =
-        needed.iter().map(|of_row| answers.by_ref().take(of_row.len()).filter(|allowed| !allowed).count());
-    listing.items.retain(|_| refusals.next() == Some(0));
+    let needed: Vec<Permission> = listing.items.iter().flat_map(|row| needs(row)).collect();
+    let answers = ask(authorized, &mut Visibility::default(), needed.clone()).await;
+    let granted: HashSet<Permission> = needed
+        .into_iter()
+        .zip(answers)
+        .filter_map(|(permission, is_allowed)| is_allowed.then_some(permission))
+        .collect();
+    listing.items.retain(|row| needs(row).iter().all(|permission| granted.contains(permission)));
 }

@@ -39,9 +39,9 @@ pub(super) async fn drill(
     limit: Duration,
 ) -> Result<Outcome> {
     let mut signals = Signals::listen()?;
-    let patience = if plan.has_new_pods { SETTLING_TIMEOUT } else { Duration::ZERO };
+    let max_wait = if plan.has_new_pods { SETTLING_TIMEOUT } else { Duration::ZERO };
     let mut notes = tokio::select! {
-        notes = baseline(&mut traffic, patience) => notes?,
+        notes = baseline(&mut traffic, max_wait) => notes?,
         _ = signals.next() => bail!("the drill was stopped, and no pod was evicted"),
     };
     let route = match route {
@@ -102,8 +102,8 @@ pub(super) async fn drill(
 
 /// Checks that the URL answers while nothing stops. Returns notes about its answers.
 ///
-/// A balancer may still hold the pods that a recent rollout has stopped. It gets up to `patience` to drop them.
-async fn baseline(traffic: &mut Traffic, patience: Duration) -> Result<Vec<String>> {
+/// A balancer may still hold the pods that a recent rollout has stopped. It gets up to `max_wait` to drop them.
+async fn baseline(traffic: &mut Traffic, max_wait: Duration) -> Result<Vec<String>> {
     let began = Instant::now();
     let mut notes = Vec::new();
     loop {
@@ -118,7 +118,7 @@ async fn baseline(traffic: &mut Traffic, patience: Duration) -> Result<Vec<Strin
             return Ok(notes);
         };
         ensure!(
-            began.elapsed() < patience && results.iter().any(Result::is_ok),
+            began.elapsed() < max_wait && results.iter().any(Result::is_ok),
             "the URL fails before the drill ({fault}), so no pod was evicted"
         );
         if notes.is_empty() {
