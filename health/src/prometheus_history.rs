@@ -154,7 +154,7 @@ impl ChartedWorkload {
             key: evidence.workload.key.clone(),
             pods: if has_namesake { PodNames::present(evidence) } else { all },
             has_namesake,
-            rollouts: rollouts::rollout_times(evidence),
+            rollouts: rollouts::of_workload(evidence).into_iter().map(|found| found.rollout).collect(),
             running_since: evidence
                 .pods()
                 .iter()

@@ -10,6 +10,7 @@ mod connections;
 mod context;
 mod editing;
 mod error;
+mod error_page;
 mod extract;
 mod guards;
 mod headers;
@@ -90,7 +91,7 @@ pub(crate) fn router(backends: Backends, Options { allowed_hosts, base_path, sto
         .layer(DefaultBodyLimit::max(BODY_LIMIT))
         .layer(middleware::from_fn_with_state(budgets::Budgets::default(), budgets::keep))
         .layer(CatchPanicLayer::new())
-        .layer(middleware::from_fn_with_state(app.clone(), error::present))
+        .layer(middleware::from_fn_with_state(app.clone(), error_page::present))
         .layer(middleware::from_fn_with_state(gate.clone(), sign_in::admit));
     // Only these routes need no sign-in. The others are merged last, so that an unknown path needs sign-in too.
     let routes = Router::new()

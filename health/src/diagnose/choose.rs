@@ -30,12 +30,15 @@ fn best(mut claims: Vec<Claim>) -> (Vec<Claim>, Certainty) {
 }
 
 pub(super) fn explain(facts: &ProbeFacts<'_>) -> Diagnosis {
-    let (claims, certainty) = best(survivors(facts));
-    let certainty = certainty.min(match facts.basis {
+    let (claims, of_claims) = best(survivors(facts));
+    let certainty = of_claims.min(match facts.basis {
         Basis::Current => Certainty::Confirmed,
         Basis::Indirect => Certainty::Likely,
         Basis::EarlierLife => Certainty::Possible,
     });
+    // What the kubelet itself has reported of this life needs no hedge, even if a later check may fail in another way.
+    let is_kubelets_report = facts.investigation.is_none() && facts.proxy.is_none() && facts.basis != Basis::EarlierLife;
+    let hedge = if is_kubelets_report { of_claims } else { certainty };
     let cause = claims.first().and_then(|leader| leader.cause).unwrap_or(Cause::of_symptom(facts.symptom));
     let title = claims.first().and_then(|leader| leader.title.clone()).unwrap_or_else(|| facts.symptom_title());
     let grounds: Vec<&str> = claims.iter().map(|claim| claim.grounds.as_str()).collect();
@@ -43,7 +46,7 @@ pub(super) fn explain(facts: &ProbeFacts<'_>) -> Diagnosis {
         facts.what_happens(),
         facts.what_checks_show(),
         words::sentences(&grounds),
-        explanation(&claims, certainty),
+        explanation(&claims, hedge),
         facts.effect(),
         facts.caveats(),
     ];

@@ -70,6 +70,13 @@ impl Case<'_> {
 }
 
 impl ProbeFacts<'_> {
+    /// Moves the probes that are refused on this port to the one that the container declares.
+    pub(crate) fn to_likelier_port(&self) -> Option<Fix> {
+        let port = self.port.likelier.filter(|_| self.symptom == Symptom::Refused)?;
+        let fields = self.case.with_siblings(self.kind, |other| other.port() == self.probe.handler.port());
+        self.case.amend(format!("Use port {port}."), &fields, &Amendment::Port(port))
+    }
+
     /// Returns the changes with which the probes passed in an investigation, as one fix.
     pub(super) fn fix_from(&self, passed: &[Passed<'_>]) -> Option<Fix> {
         let mut groups: Vec<(&[Amendment], Vec<Field>)> = Vec::new();

@@ -176,7 +176,7 @@ fn with_ports(settings: Value, ports: &[(&str, u16)]) -> Value {
 
 #[test]
 fn each_case_gets_its_cause_certainty_and_fix() {
-    let mut wording = Vec::new();
+    let (mut wording, mut wrong) = (Vec::new(), Vec::new());
     for mut case in cases::all() {
         let found = run(&case.pod, &case.services, &mut case.fake);
         let fix = |found: &Diagnosis| match &found.fix {
@@ -186,11 +186,12 @@ fn each_case_gets_its_cause_certainty_and_fix() {
         let outcome = found.as_ref().map_or("could not check".to_owned(), |found| {
             format!("{}, {}: {}", found.cause.slug(), found.certainty.slug(), fix(found))
         });
-        assert_eq!(outcome, case.expected, "{}: {:#?}", case.name, case.fake.steps);
+        wrong.extend((outcome != case.expected).then(|| format!("{}: {outcome}", case.name)));
         let said =
             found.map_or_else(|Obstacle(reason)| reason, |found| format!("{}\n  {}", found.title, found.summary));
         wording.push(format!("# {} ({} requests)\n{said}", case.name, case.fake.sent.len()));
     }
+    assert!(wrong.is_empty(), "{wrong:#?}");
     insta::assert_snapshot!(wording.join("\n"));
 }
 

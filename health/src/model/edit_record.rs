@@ -1,20 +1,19 @@
-//! What is remembered of a change of health settings, and of a rollout. All of it is redacted and short.
+//! What is remembered of a change of health settings. All of it is redacted and short.
 //!
 //! An Event carries a [`ChangeRecord`] to other replicas, so its JSON names must stay the same.
 
 use serde::{Deserialize, Serialize};
 
 use super::change::Difference;
-use super::workload::Strategy;
 use super::writer::Writer;
 use crate::text::{credentials, words};
-use crate::{Change, Field, Key, Kind, Time, Workload};
+use crate::{Change, Field, Key, Time, Workload};
 
 /// The annotation of probescope's own Event that holds a [`ChangeRecord`].
 pub const RECORD_ANNOTATION: &str = "probescope/change";
 const MAX_SETTINGS: usize = 12;
-const MAX_VALUES: usize = 10;
-const TEXT_LIMIT: usize = 120;
+pub(crate) const MAX_VALUES: usize = 10;
+pub(crate) const TEXT_LIMIT: usize = 120;
 const NAME_LIMIT: usize = 253;
 
 /// One write that changed health settings.
@@ -50,18 +49,6 @@ pub enum Action {
     Added,
     Changed,
     Removed,
-}
-
-/// The start of one rollout.
-#[derive(Clone, Debug, PartialEq)]
-pub struct RolloutRecord {
-    pub time: Time,
-    pub key: Key,
-    /// The images that are new in it.
-    pub images: Vec<String>,
-    pub manager: Option<String>,
-    /// Whether only a ReplicaSet tells of this rollout.
-    pub is_rebuilt: bool,
 }
 
 impl ChangeRecord {
@@ -166,44 +153,8 @@ impl ChangedSetting {
     }
 }
 
-impl RolloutRecord {
-    /// Returns `None` unless the change makes the controller replace pods.
-    pub fn between(before: &Workload, after: &Workload, now: Time) -> Option<RolloutRecord> {
-        let waits = [Strategy::Paused, Strategy::OnDelete, Strategy::FutureJobs, Strategy::Immutable];
-        let is_resumed = before.strategy == Strategy::Paused && !before.status.all_updated;
-        if waits.contains(&after.strategy) || (before.template_hash == after.template_hash && !is_resumed) {
-            return None;
-        }
-        let has_image = |image: &String| before.template.containers.iter().any(|old| old.image == *image);
-        let images = after.template.containers.iter().map(|container| &container.image).filter(|new| !has_image(new));
-        let (manager, time) = last_write(before, after, now);
-        Some(RolloutRecord {
-            time,
-            key: after.key.clone(),
-            images: images.take(MAX_VALUES).map(|image| words::shorten(image, TEXT_LIMIT)).collect(),
-            manager,
-            is_rebuilt: false,
-        })
-    }
-
-    /// Returns the rollout that created a ReplicaSet. The first revision only created its workload.
-    pub fn of_replica_set(set: &Workload) -> Option<RolloutRecord> {
-        let owner = set.owner.as_ref().filter(|_| set.key.kind == Kind::ReplicaSet)?;
-        let key = Key { namespace: set.key.namespace.clone(), kind: owner.kind?, name: owner.name.clone() };
-        let is_later = set.status.first_revision > Some(1);
-        is_later.then(|| RolloutRecord { time: set.created, key, images: Vec::new(), manager: None, is_rebuilt: true })
-    }
-
-    pub fn summary(&self) -> String {
-        match self.images.as_slice() {
-            [] => "A rollout began.".to_owned(),
-            images => format!("A rollout of {} began.", words::list(images)),
-        }
-    }
-}
-
 /// Returns the manager and the time of the write. After an outage, the write can be long before `now`.
-fn last_write(before: &Workload, after: &Workload, now: Time) -> (Option<String>, Time) {
+pub(crate) fn last_write(before: &Workload, after: &Workload, now: Time) -> (Option<String>, Time) {
     let manager = Writer::between(&before.writers, &after.writers, now);
     let times = after.writers.iter().filter(|writer| Some(&*writer.manager) == manager).map(|writer| writer.time);
     (manager.map(str::to_owned), times.max().map_or(now, |time| time.min(now)))

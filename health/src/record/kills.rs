@@ -98,9 +98,11 @@ impl ObservedContainer<'_> {
             let grace = self.grace_after(probe).max(MIN_GRACE);
             // Only a process that needed SIGKILL has used its whole grace period.
             let longest_stop = if life.code == Exit::SIGKILL { grace } else { PROMPT_STOP };
+            // Any other code can also be a new fault that strikes at the same age.
+            let ends_as_kills_do = life.code == 0 || Exit::is_signal(life.code);
             Some(Kill {
                 by,
-                is_reported: self.reported_at(by).is_some(),
+                is_reported: self.reported_at(by).is_some() && ends_as_kills_do,
                 life_began: Some(life.started),
                 earliest: (life.finished - grace).max(life.started),
                 latest: life.finished,

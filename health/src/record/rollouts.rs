@@ -1,8 +1,14 @@
-//! Works out when rollouts began, from ReplicaSets and pods.
+//! Works out when rollouts began, for the timeline, the history chart, the revisions and Activity.
+//!
+//! The creation of a ReplicaSet or a ControllerRevision is the start of the first rollout of its template. A rollback
+//! reuses the object, so only the pods or a watch tell when that began.
+
+mod activity;
 
 use serde::Serialize;
 
-use super::timeline::{Moment, MomentKind};
+pub use self::activity::RolloutRecord;
+use crate::model::archive::Archived;
 use crate::model::workload::Strategy;
 use crate::{Evidence, Kind, Time, Workload};
 
@@ -13,40 +19,70 @@ pub struct Rollout {
     pub revision: Option<i64>,
 }
 
+/// A rollout, and the object that tells of it. There is none if only the pods do.
+pub(crate) struct Sourced<'a> {
+    pub(crate) rollout: Rollout,
+    pub(crate) made: Option<(Kind, &'a str)>,
+    /// The name of the revision, where its number says nothing.
+    pub(crate) revision_name: Option<String>,
+}
+
+/// One use of a kept template.
+pub(crate) struct Numbered<'a> {
+    pub(crate) number: i64,
+    pub(crate) kept: &'a Archived,
+    /// It is `None` for a rollback.
+    pub(crate) began: Option<Time>,
+}
+
 /// An object that the workload's controller made for one version of the template.
 struct Revision<'a> {
     kind: Kind,
     name: &'a str,
     /// The name of the object's controller.
     made_by: &'a str,
-    created: Time,
     template_hash: u64,
-    number: Option<i64>,
+    first_rollout: Rollout,
 }
 
-pub(super) fn rollouts(evidence: &Evidence<'_>) -> Vec<Moment> {
+impl Rollout {
+    fn that_made(pod_owner: &Workload) -> Rollout {
+        Rollout { at: pod_owner.created, revision: pod_owner.status.first_revision }
+    }
+}
+
+pub(crate) fn of_workload<'a>(evidence: &'a Evidence<'_>) -> Vec<Sourced<'a>> {
     if evidence.workload.key.kind.facts().runs_to_completion {
         return Vec::new();
     }
-    let made = revisions(evidence).map(|revision| {
-        let Revision { kind, name, number, .. } = revision;
-        let kind = kind.name();
-        let text = match knative_name(evidence, &revision).or(number.map(|number| number.to_string())) {
-            Some(revision) => format!("Revision {revision} began to roll out, as {kind} {name}"),
-            None => format!("A rollout began, as {kind} {name}"),
-        };
-        moment(revision.created, text)
-    });
-    made.chain(of_pods(evidence)).collect()
-}
-
-pub(crate) fn rollout_times(evidence: &Evidence<'_>) -> Vec<Rollout> {
-    if evidence.workload.key.kind.facts().runs_to_completion {
-        return Vec::new();
-    }
+    let is_numbered = !has_named_revisions(evidence);
     let serving = revisions(evidence).filter(|revision| !revision.kind.facts().runs_to_completion);
-    let made = serving.map(|revision| Rollout { at: revision.created, revision: revision.number });
-    made.chain(of_pods(evidence).map(|moment| Rollout { at: moment.at, revision: None })).collect()
+    let made = serving.map(|revision| {
+        let Rollout { at, revision: number } = revision.first_rollout;
+        Sourced {
+            rollout: Rollout { at, revision: number.filter(|_| is_numbered) },
+            made: Some((revision.kind, revision.name)),
+            revision_name: knative_name(evidence, &revision),
+        }
+    });
+    let by_pods = |at| Sourced { rollout: Rollout { at, revision: None }, made: None, revision_name: None };
+    made.chain(of_pods(evidence).map(by_pods)).collect()
+}
+
+/// Returns each revision that a controller keeps, oldest first.
+pub(crate) fn of_archive(archive: &[Archived]) -> Vec<Numbered<'_>> {
+    let mut uses: Vec<(i64, &Archived)> =
+        archive.iter().flat_map(|kept| kept.numbers.iter().map(move |number| (*number, kept))).collect();
+    uses.sort_by_key(|(number, kept)| (*number, kept.created));
+    let mut latest_made = Time(i64::MIN);
+    let mut numbered = Vec::new();
+    for (number, kept) in uses {
+        // A reused ControllerRevision does not keep its earlier numbers, but it is older than the revision before it.
+        let is_first_use = kept.numbers.first() == Some(&number) && kept.created >= latest_made;
+        latest_made = latest_made.max(kept.created);
+        numbered.push(Numbered { number, kept, began: is_first_use.then_some(kept.created) });
+    }
+    numbered
 }
 
 /// Knative gives each Revision its own Deployment, so every ReplicaSet there has the number 1.
@@ -66,25 +102,22 @@ fn revisions<'a>(evidence: &'a Evidence<'_>) -> impl Iterator<Item = Revision<'a
         kind: pod_owner.key.kind,
         name: &pod_owner.key.name,
         made_by: pod_owner.owner.as_ref().map_or("", |owner| &owner.name),
-        created: pod_owner.created,
         template_hash: pod_owner.template_hash,
-        number: pod_owner.status.first_revision,
+        first_rollout: Rollout::that_made(pod_owner),
     });
     let retired = evidence.retired.iter().map(|set| Revision {
         kind: Kind::ReplicaSet,
         name: &set.name,
         made_by: set.deployment(),
-        created: set.created,
         template_hash: set.template_hash,
-        number: set.first_revision.map(|number| number.get().into()),
+        first_rollout: Rollout { at: set.created, revision: set.first_revision.map(|number| number.get().into()) },
     });
-    let is_numbered = !has_named_revisions(evidence);
-    in_use.chain(retired).map(move |revision| Revision { number: revision.number.filter(|_| is_numbered), ..revision })
+    in_use.chain(retired)
 }
 
 /// Finds a rollout that only the pods show. Neither a StatefulSet nor a rollback creates a ReplicaSet.
-fn of_pods(evidence: &Evidence<'_>) -> Option<Moment> {
-    let newest = revisions(evidence).map(|revision| revision.created).max();
+fn of_pods(evidence: &Evidence<'_>) -> Option<Time> {
+    let newest = revisions(evidence).map(|revision| revision.first_rollout.at).max();
     let pods = || evidence.pods().iter().chain(evidence.just_deleted());
     // A custom owner's template never has the same text as its ReplicaSet's, so the pods are checked too.
     let is_current = |revision: &Revision<'_>| {
@@ -93,18 +126,13 @@ fn of_pods(evidence: &Evidence<'_>) -> Option<Moment> {
                 !observed.outdated && observed.pod.owner.as_ref().is_some_and(|owner| owner.name == revision.name)
             })
     };
-    if revisions(evidence).any(|revision| Some(revision.created) == newest && is_current(&revision)) {
+    if revisions(evidence).any(|revision| Some(revision.first_rollout.at) == newest && is_current(&revision)) {
         return None;
     }
     let earlier =
         pods().filter(|observed| observed.outdated).map(|observed| observed.pod.created).chain(newest).min()?;
-    let first = pods()
+    pods()
         .filter(|observed| !observed.outdated && observed.pod.created >= earlier)
         .map(|observed| observed.pod.created)
-        .min()?;
-    Some(moment(first, "The oldest pod of the current revision was made".to_owned()))
-}
-
-fn moment(at: Time, text: String) -> Moment {
-    Moment { at, first: at, kind: MomentKind::Rollout, pod: None, container: None, text, count: 1 }
+        .min()
 }

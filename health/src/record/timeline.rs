@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::rollouts;
+use super::rollouts::{self, Rollout, Sourced};
 use crate::model::event::Signal;
 use crate::model::pod::{ContainerStatus, Exit};
 use crate::text::words;
@@ -66,7 +66,7 @@ pub fn timeline(evidence: &Evidence<'_>) -> Vec<Moment> {
         };
         merged.insert(key, moment);
     }
-    newest(merged.into_values().chain(rollouts::rollouts(evidence)).collect(), LIMIT)
+    newest(merged.into_values().chain(rollouts::of_workload(evidence).into_iter().map(of_rollout)).collect(), LIMIT)
 }
 
 pub(super) fn of_pod<'a>(observed: &'a ObservedPod<'_>) -> impl Iterator<Item = Moment> + 'a {
@@ -125,4 +125,13 @@ fn of_exit(exit: &Exit, status: &ContainerStatus, observed: &ObservedPod<'_>) ->
     let pod = Some(observed.pod.name.clone());
     let container = Some(status.name.clone());
     Some(Moment { at, first: at, kind: MomentKind::Restart, pod, container, text, count: 1 })
+}
+
+fn of_rollout(Sourced { rollout: Rollout { at, revision }, made, revision_name }: Sourced<'_>) -> Moment {
+    let text = match (made, revision_name.or(revision.map(|number| number.to_string()))) {
+        (Some((kind, name)), Some(revision)) => format!("Revision {revision} began to roll out, as {} {name}", kind.name()),
+        (Some((kind, name)), None) => format!("A rollout began, as {} {name}", kind.name()),
+        (None, _) => "The oldest pod of the current revision was made".to_owned(),
+    };
+    Moment { at, first: at, kind: MomentKind::Rollout, pod: None, container: None, text, count: 1 }
 }

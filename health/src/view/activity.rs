@@ -9,7 +9,8 @@ use serde::Serialize;
 
 pub use self::incident::{Affected, Incident, Shared, SharedKind};
 pub use self::query::ActivityQuery;
-use crate::model::edit_record::{ChangeRecord, ChangedSetting, RolloutRecord};
+use crate::model::edit_record::{ChangeRecord, ChangedSetting};
+use crate::record::rollouts::RolloutRecord;
 use crate::model::writer;
 use crate::{Key, Time};
 

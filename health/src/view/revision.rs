@@ -5,6 +5,7 @@ use serde::Serialize;
 use crate::model::archive::Archived;
 use crate::model::edit_record::{ChangeRecord, ChangedSetting};
 use crate::model::writer::Writer;
+use crate::record::rollouts::{self, Numbered};
 use crate::view::Access;
 use crate::{Change, Changes, Field, Template, Time, Workload};
 
@@ -47,18 +48,12 @@ pub struct Image {
 
 /// Returns the workload's revisions, newest first.
 pub fn revisions(workload: &Workload, archive: &[Archived], access: Access) -> Vec<Revision> {
-    let mut numbered: Vec<(i64, &Archived)> =
-        archive.iter().flat_map(|kept| kept.numbers.iter().map(move |number| (*number, kept))).collect();
-    numbered.sort_by_key(|(number, kept)| (*number, kept.created));
+    let numbered = rollouts::of_archive(archive);
     let shown = |change: Change| if access.sees_credentials() { change } else { change.redacted() };
-    let mut latest_made = Time(i64::MIN);
     let mut revisions = Vec::new();
-    for (place, &(number, kept)) in numbered.iter().enumerate() {
+    for (place, &Numbered { number, kept, began }) in numbered.iter().enumerate() {
         let previous = place.checked_sub(1).and_then(|place| numbered.get(place));
-        let before = previous.map(|(_, older)| &older.template);
-        // A reused ControllerRevision does not keep its earlier numbers, but it is older than the revision before it.
-        let is_first_use = kept.numbers.first() == Some(&number) && kept.created >= latest_made;
-        latest_made = latest_made.max(kept.created);
+        let before = previous.map(|older| &older.kept.template);
         let changes = before.map(|before| before.changes_to(&kept.template)).unwrap_or_default();
         let mut restore = workload.template.changes_to(&kept.template);
         restore.retain(|change| {
@@ -67,12 +62,12 @@ pub fn revisions(workload: &Workload, archive: &[Archived], access: Access) -> V
         revisions.push(Revision {
             number,
             name: kept.name.clone(),
-            created: is_first_use.then_some(kept.created),
+            created: began,
             changed_at: None,
             user: None,
-            manager: Writer::at(&workload.writers, kept.created).filter(|_| is_first_use).map(str::to_owned),
+            manager: began.and_then(|at| Writer::at(&workload.writers, at)).map(str::to_owned),
             current: place + 1 == numbered.len(),
-            previous: previous.map(|(number, _)| *number),
+            previous: previous.map(|older| older.number),
             images: images(before, &kept.template),
             changes: changes.into_iter().map(shown).collect(),
             restore: (access == Access::Edit && !restore.is_empty()).then_some(Changes { changes: restore }),

@@ -9,10 +9,9 @@ use axum::response::Response;
 use health::view::activity::{Activity, ActivityQuery};
 
 use super::App;
-use super::api::InCluster;
 use super::context::{RequestContext, RequestScope};
 use super::error::{ErrorBody, Failure};
-use super::extract::Pairs;
+use super::extract::{Pairs, InCluster};
 use super::stream::follow;
 use crate::service::{self, Focus};
 

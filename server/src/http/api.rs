@@ -14,7 +14,7 @@ use health::view::review::Review;
 use health::view::{ClusterStatus, Detail, Summary};
 use health::{Change, Health, Kind};
 use serde::{Deserialize, Serialize};
-use utoipa::{IntoParams, OpenApi, ToSchema};
+use utoipa::{OpenApi, ToSchema};
 use utoipa_axum::router::{OpenApiRouter, UtoipaMethodRouterExt};
 use utoipa_axum::routes;
 
@@ -22,7 +22,7 @@ use super::App;
 use super::comparison::UPLOAD_LIMIT;
 use super::context::RequestContext;
 use super::error::{ErrorBody, Failure};
-use super::extract::{Editing, Pairs, Target};
+use super::extract::{Editing, Pairs, Target, InCluster, WorkloadPath};
 use crate::service::{self, Intent, LOG_LINES, Log};
 
 #[derive(OpenApi)]
@@ -55,24 +55,6 @@ pub(crate) fn routes(base_path: &str) -> Router<App> {
     // The router copies each handler, and the document takes far more memory than its text.
     let text = Bytes::from(serde_json::to_vec(&document).unwrap_or_default());
     router.route("/api/v1/openapi.json", get(([(CONTENT_TYPE, "application/json")], text)))
-}
-
-#[derive(IntoParams)]
-#[into_params(parameter_in = Path)]
-#[expect(dead_code, reason = "it describes what `Target` reads")]
-pub(super) struct WorkloadPath {
-    namespace: String,
-    kind: Kind,
-    name: String,
-}
-
-#[derive(IntoParams)]
-#[into_params(parameter_in = Query)]
-#[expect(dead_code, reason = "it describes what `RequestScope` reads")]
-pub(super) struct InCluster {
-    /// The name of a cluster. If several clusters are served, it is required for one workload, the fixes and the
-    /// snapshot.
-    cluster: Option<String>,
 }
 
 #[derive(Serialize, ToSchema)]

@@ -10,10 +10,9 @@ use axum::response::Response;
 use health::view::fleet::Query;
 use health::view::report::{Earlier, Report};
 
-use super::api::InCluster;
 use super::context::RequestContext;
 use super::error::{ErrorBody, Failure};
-use super::extract::Pairs;
+use super::extract::{Pairs, InCluster};
 use super::report::{Download, run_blocking};
 use crate::service::baseline;
 

@@ -6,11 +6,11 @@ use axum::body::Bytes;
 use axum::http::StatusCode;
 use axum::response::Response;
 use health::edit::{Draft, Refusal, Sheet, adapt_copy};
-use health::{Change, Field, Key, Problem, Setting};
+use health::{Change, Key, Problem, Setting};
 
 use super::context::RequestContext;
 use super::error::{Failure, status_of};
-use super::extract::{Editing, Pairs, Target};
+use super::extract::{Editing, Pairs, Target, parse_field};
 use super::receipt::CarriedReceipt;
 use super::review::{Reviewer, chosen_changes, permit_or_outage};
 use crate::service::{Permit, ServiceError};
@@ -106,6 +106,3 @@ fn input_at_fault(page: &EditPage, error: &ServiceError) -> Option<(usize, Probl
     Some((place, Problem { path, message: message.clone() }))
 }
 
-pub(crate) fn parse_field(key: &str) -> Result<Field, Failure> {
-    Field::parse(key).ok_or_else(|| Failure::bad_request(format!("There is no setting named {key}.")))
-}

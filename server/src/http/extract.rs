@@ -6,8 +6,9 @@ use axum::extract::{FromRequestParts, Path};
 use axum::http::request::Parts;
 use axum::http::{StatusCode, Uri};
 use health::view::fleet::{Query, QueryError};
-use health::{Key, Kind};
+use health::{Field, Key, Kind};
 use serde::de::DeserializeOwned;
+use utoipa::IntoParams;
 
 use super::App;
 use super::context::{RequestContext, RequestScope};
@@ -151,3 +152,26 @@ impl<S: Sync> FromRequestParts<S> for Pairs {
         Ok(Self::of_uri(&parts.uri))
     }
 }
+
+#[derive(IntoParams)]
+#[into_params(parameter_in = Path)]
+#[expect(dead_code, reason = "it describes what `Target` reads")]
+pub(super) struct WorkloadPath {
+    namespace: String,
+    kind: Kind,
+    name: String,
+}
+
+#[derive(IntoParams)]
+#[into_params(parameter_in = Query)]
+#[expect(dead_code, reason = "it describes what `RequestScope` reads")]
+pub(super) struct InCluster {
+    /// The name of a cluster. If several clusters are served, it is required for one workload, the fixes and the
+    /// snapshot.
+    cluster: Option<String>,
+}
+
+pub(crate) fn parse_field(key: &str) -> Result<Field, Failure> {
+    Field::parse(key).ok_or_else(|| Failure::bad_request(format!("There is no setting named {key}.")))
+}
+

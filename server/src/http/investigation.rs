@@ -19,10 +19,9 @@ use serde::Deserialize;
 use tokio::time::timeout;
 use utoipa::ToSchema;
 
-use super::api::{InCluster, WorkloadPath};
 use super::context::{RequestContext, history_header};
 use super::error::{ErrorBody, Failure};
-use super::extract::{Pairs, Target};
+use super::extract::{Pairs, Target, InCluster, WorkloadPath};
 use super::stream::ended;
 use crate::service::investigation::{self, LONGEST_BACK_OFF, Request, Update};
 

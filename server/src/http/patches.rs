@@ -9,10 +9,9 @@ use axum::response::{IntoResponse, Response};
 use health::Key;
 use health::view::review::{Proposal, Remedy};
 
-use super::api::{InCluster, WorkloadPath};
 use super::context::RequestContext;
 use super::error::{ErrorBody, Failure};
-use super::extract::{OneCluster, Pairs, Target};
+use super::extract::{OneCluster, Pairs, Target, InCluster, WorkloadPath};
 use super::receipt::CarriedReceipt;
 use crate::service;
 
@@ -53,6 +52,7 @@ pub(crate) async fn page(
     params(
         WorkloadPath, InCluster,
         ("cause" = Option<String>, Query, description = "For the fix of this diagnosis"),
+        ("symptom" = Option<String>, Query, description = "With `cause`: the `symptom` of the diagnosis, if several have that cause"),
         ("rule" = Option<String>, Query, description = "For the fix of this finding"),
         ("container" = Option<String>, Query, description = "Picks one of several"),
         ("field" = Option<String>, Query, description = "Picks one of several findings"),

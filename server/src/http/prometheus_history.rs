@@ -7,9 +7,8 @@ use app::pages::TrendState;
 use axum::Json;
 use health::prometheus_history::{Range, Trend};
 
-use super::api::{InCluster, WorkloadPath};
 use super::error::{ErrorBody, Failure};
-use super::extract::{Pairs, Target};
+use super::extract::{Pairs, Target, InCluster, WorkloadPath};
 use crate::service::{self, Cached, ServiceError, TREND_DEADLINE};
 
 /// Get a workload's probe failures, latency and restarts over time, from Prometheus.

@@ -7,10 +7,9 @@ use axum::response::Response;
 use health::edit::{Recommendation, Sheet};
 use health::rules::PortOwner;
 
-use super::api::{InCluster, WorkloadPath};
 use super::editing::edit_page;
 use super::error::{ErrorBody, Failure};
-use super::extract::{Pairs, Target};
+use super::extract::{Pairs, Target, InCluster, WorkloadPath};
 use crate::service::recommendation::recommend;
 
 const PORT_OWNER: &str = "portOwner";

@@ -12,10 +12,9 @@ use health::view::report::Report;
 use health::{Health, Kind};
 use tokio::sync::Semaphore;
 
-use super::api::InCluster;
 use super::context::RequestContext;
 use super::error::{ErrorBody, Failure};
-use super::extract::{OneCluster, Pairs};
+use super::extract::{OneCluster, Pairs, InCluster};
 use crate::report_formats::Format;
 use crate::service;
 

@@ -5,9 +5,8 @@ use health::view::revision::Revision;
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::api::{InCluster, WorkloadPath};
 use super::error::{ErrorBody, Failure};
-use super::extract::Target;
+use super::extract::{Target, InCluster, WorkloadPath};
 use crate::service;
 
 #[derive(Serialize, ToSchema)]

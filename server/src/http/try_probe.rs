@@ -9,11 +9,9 @@ use axum::response::Response;
 use health::Key;
 use health::probe_check::{Trial, TrialRequest};
 
-use super::api::{InCluster, WorkloadPath};
 use super::context::RequestContext;
-use super::editing::parse_field;
 use super::error::{ErrorBody, Failure, status_of};
-use super::extract::{Pairs, Target};
+use super::extract::{Pairs, Target, InCluster, WorkloadPath, parse_field};
 use crate::service;
 
 /// Run a saved or drafted probe once on a running pod, and judge it as the kubelet would.

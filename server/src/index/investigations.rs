@@ -81,3 +81,47 @@ impl Investigations {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use health::probe_check::Obstacle;
+    use health::{Kind, Time};
+
+    use super::*;
+
+    fn key(name: &str) -> Key {
+        Key { namespace: "shop".to_owned(), kind: Kind::Deployment, name: name.to_owned() }
+    }
+
+    fn investigation(pod: &str, at: i64, body_bytes: usize) -> KeptInvestigation {
+        let step = Step { body: "x".repeat(body_bytes), ..Step::not_sent(pod, "app", &Obstacle(String::new())) };
+        KeptInvestigation {
+            template: TemplateVersion { uid: String::new(), hash: 0 },
+            origin: Origin { pod: pod.to_owned(), at: Time(at), user: None },
+            steps: vec![step],
+            probes: Vec::new(),
+        }
+    }
+
+    fn times(kept: &Investigations) -> Vec<i64> {
+        kept.0.values().flatten().map(|kept| kept.origin.at.0).collect()
+    }
+
+    #[test]
+    fn a_workload_keeps_the_last_investigation_of_each_of_its_last_pods() {
+        let mut kept = Investigations::default();
+        for (at, pod) in (1..).zip(["a", "b", "c", "d", "e", "c"]) {
+            kept.keep(&key("cart"), investigation(pod, at, 0));
+        }
+        assert_eq!(times(&kept), [2, 4, 5, 6]);
+    }
+
+    #[test]
+    fn past_the_limit_of_bytes_the_oldest_goes_and_its_row_is_assessed_again() {
+        let mut kept = Investigations::default();
+        let mut add = |name: &str, at: i64| kept.keep(&key(name), investigation("pod", at, MAX_BYTES / 3));
+        assert_eq!([add("b", 1), add("a", 2)], [[key("b")], [key("a")]]);
+        assert_eq!(add("c", 3), [key("c"), key("b")]);
+        assert_eq!(times(&kept), [2, 3]);
+    }
+}

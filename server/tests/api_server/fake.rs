@@ -55,6 +55,8 @@ pub(crate) enum Fault {
 type Faults = Box<dyn FnMut(&Request) -> Option<Fault> + Send>;
 /// Takes the user and the `resourceAttributes` of a review. It also decides each list and watch.
 type Rbac = Box<dyn Fn(&str, &Value) -> bool + Send>;
+/// Takes the path that a pod is asked for, and returns the status and the body.
+type PodServer = fn(&str) -> (u16, &'static str);
 
 #[derive(Clone)]
 pub(crate) struct FakeApi {
@@ -72,6 +74,7 @@ struct Stored {
     requests: Vec<Request>,
     faults: Faults,
     rbac: Rbac,
+    pod_server: PodServer,
     /// A watch ends when this changes.
     epoch: u32,
     /// The `Date` header of the answers to `/version`.
@@ -124,6 +127,7 @@ impl FakeApi {
             requests: Vec::new(),
             faults: Box::new(|_| None),
             rbac: Box::new(|_, _| true),
+            pod_server: |_| (200, "a line\n"),
             epoch: 0,
             date: None,
             added_user: None,
@@ -174,6 +178,10 @@ impl FakeApi {
         self.state.lock().rbac = Box::new(rbac);
     }
 
+    pub(crate) fn serve_from_pods(&self, server: PodServer) {
+        self.state.lock().pod_server = server;
+    }
+
     /// It also ends every open watch, so that the fault need not wait for one to expire.
     pub(crate) fn inject(&self, faults: impl FnMut(&Request) -> Option<Fault> + Send + 'static) {
         let mut state = self.state.lock();
@@ -217,7 +225,11 @@ impl FakeApi {
             ("GET", []) => Json(json!({"resources": [{"name": "clonesets"}]})).into_response(),
             ("GET", [plural]) => self.collection(request, plural, None),
             ("GET", ["namespaces", namespace, plural]) => self.collection(request, plural, Some(namespace)),
-            ("GET", ["namespaces", _, "pods", _, "log" | "proxy", ..]) => "a line\n".into_response(),
+            ("GET", ["namespaces", _, "pods", _, "log"]) => "a line\n".into_response(),
+            ("GET", ["namespaces", _, "pods", _, "proxy", path @ ..]) => {
+                let (status, body) = (self.state.lock().pod_server)(&format!("/{}", path.join("/")));
+                (StatusCode::from_u16(status).unwrap(), body).into_response()
+            }
             ("GET", ["nodes", _, "proxy", "metrics", "probes"]) => COUNTERS.into_response(),
             ("POST", ["namespaces", _, "pods", _, "eviction"]) => Json(json!({"status": "Success"})).into_response(),
             ("GET" | "PATCH", ["namespaces", namespace, plural, name]) => match self.get(plural, namespace, name) {

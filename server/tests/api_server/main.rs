@@ -17,6 +17,7 @@ mod explain;
 mod fake;
 mod fleet;
 mod guards;
+mod investigations;
 mod login_plugins;
 mod logins;
 mod metrics;

@@ -59,6 +59,7 @@ const ROUTES: &[(&str, &str, [u16; 6])] = &[
     // Whoever may not reach the pod gets "could not check".
     ("GET */investigation", "", READ),
     ("POST */investigation", "", READ),
+    ("GET /api/v1*/investigation", "", READ),
     ("POST /api/v1*/investigation", "", READ),
     ("GET /api/v1/status", "", FLEET),
     ("GET /api/v1/workloads", "", FLEET),

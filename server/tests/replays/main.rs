@@ -5,9 +5,11 @@
 #![cfg(test)]
 
 mod answers;
+mod cases;
 mod cluster;
 mod player;
 mod recorder;
 mod recording;
 mod replay;
 mod scenario;
+mod story;

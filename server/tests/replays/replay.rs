@@ -43,6 +43,13 @@ pub(crate) static REPLAYS: LazyLock<Vec<Replay>> = LazyLock::new(|| {
     scenario::all().into_par_iter().map(run).collect()
 });
 
+impl Replay {
+    /// Returns the last of `said` before the investigation began.
+    pub(crate) fn before_asking<'a>(&self, said: &'a [(Time, Arc<Detail>)]) -> &'a Detail {
+        &said.iter().rfind(|(at, _)| *at < self.asked_at).unwrap().1
+    }
+}
+
 pub(crate) fn of(name: &str) -> &'static Replay {
     REPLAYS.iter().find(|replay| replay.scenario.workload == name).unwrap()
 }

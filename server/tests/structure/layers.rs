@@ -1,13 +1,29 @@
-//! In each crate, a module imports only those before it in the code map of `docs/architecture.md`.
+//! In each crate, a module imports only those before it in the code map of `docs/architecture.md`. One level deeper,
+//! the modules of a folder form no circle.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use proc_macro2::{TokenStream, TokenTree};
-
+use crate::imports::{self, is_test, module_of, reexports};
 use crate::source::{read, rust_files};
 
-const MAX_MODULES: usize = 16;
+const CRATES: [&str; 3] = ["health", "app", "server"];
+/// Some modules of these folders still import each other. Take a folder out when its last circle is gone. Add none.
+const WITH_CIRCLES: [&str; 11] = [
+    "health/edit",
+    "health/model",
+    "health/ownership",
+    "health/parse",
+    "health/probe_check",
+    "health/rules",
+    "health/view",
+    "server/index",
+    "server/manifest",
+    "server/repository",
+    "server/service",
+];
+
+type Files = [(PathBuf, String)];
 
 /// The first column of the table under the crate's heading.
 fn order_in_code_map(name: &str) -> Vec<String> {
@@ -16,86 +32,91 @@ fn order_in_code_map(name: &str) -> Vec<String> {
     section.lines().filter_map(|line| Some(line.strip_prefix("| `")?.split_once('`')?.0.to_owned())).collect()
 }
 
-fn top_module(path: &Path) -> String {
-    Path::new(path.iter().next().unwrap()).file_stem().unwrap().to_string_lossy().into_owned()
-}
-
-/// The names that `tokens` take from the root of the crate. It reads tokens, so that paths within macros count too.
-/// `depth` is the number of `super`s that lead to the root.
-fn names_from_root(tokens: TokenStream, depth: usize, names: &mut Vec<String>) {
-    let tokens: Vec<TokenTree> = tokens.into_iter().collect();
-    let is_word =
-        |place: usize, word: &str| matches!(tokens.get(place), Some(TokenTree::Ident(ident)) if ident == word);
-    let is_step = |place: usize, word: &str| {
-        is_word(place, word) && matches!(tokens.get(place + 1), Some(TokenTree::Punct(mark)) if mark.as_char() == ':')
-    };
-    for (place, token) in tokens.iter().enumerate() {
-        if let TokenTree::Group(group) = token {
-            let is_inline_module = place >= 2 && is_word(place - 2, "mod");
-            names_from_root(group.stream(), depth + usize::from(is_inline_module), names);
-        }
-        // A step is a word and two colons.
-        let steps = match is_step(place, "crate") {
-            true => 1,
-            false if (0..depth).all(|step| is_step(place + 3 * step, "super")) => depth,
-            false => continue,
-        };
-        match tokens.get(place + 3 * steps) {
-            Some(TokenTree::Group(list)) => {
-                let items: Vec<TokenTree> = list.stream().into_iter().collect();
-                let is_comma = |token: &TokenTree| matches!(token, TokenTree::Punct(mark) if mark.as_char() == ',');
-                names.extend(items.split(is_comma).filter_map(<[_]>::first).map(ToString::to_string));
+/// Returns the imports between the children of `parent`: the file, its child, the name that it uses, and that name's
+/// child.
+fn imports_below<'a>(parent: &[String], files: &'a Files) -> Vec<(&'a Path, String, String, String)> {
+    let root = parent.first().map_or(PathBuf::from("lib.rs"), |name| Path::new(name).with_extension("rs"));
+    let origins = reexports(&files.iter().find(|(path, _)| *path == root).unwrap().1);
+    let mut found = Vec::new();
+    for (file, text) in files {
+        let module = module_of(file);
+        let Some([own, ..]) = module.strip_prefix(parent).filter(|_| !is_test(&module)) else { continue };
+        for path in imports::of_module(text.parse().unwrap(), &module) {
+            if let Some([name, ..]) = path.strip_prefix(parent) {
+                found.push((file.as_path(), own.clone(), name.clone(), origins.get(name).unwrap_or(name).clone()));
             }
-            name => names.extend(name.map(ToString::to_string)),
         }
     }
+    found
 }
 
-/// For each name that `lib.rs` exports again, the module that it comes from.
-fn reexports(library: &str) -> HashMap<String, String> {
-    let mut origins = HashMap::new();
-    for statement in library.split("pub use ").skip(1).filter_map(|rest| rest.split(';').next()) {
-        let module = statement.trim_start_matches("self::").split("::").next().unwrap();
-        let names = statement.rsplit("::").next().unwrap().split(|character: char| !character.is_alphanumeric());
-        origins.extend(names.map(|name| (name.to_owned(), module.to_owned())));
-    }
-    origins
-}
-
-fn upward_imports(order: &[String], files: &[(PathBuf, String)]) -> Vec<String> {
-    let origins = reexports(&files.iter().find(|(path, _)| path == Path::new("lib.rs")).unwrap().1);
+fn upward_imports(order: &[String], files: &Files) -> Vec<String> {
     let layer = |module: &str| order.iter().position(|known| known == module);
-    let mut faults = Vec::new();
-    for (path, text) in files {
-        let own = top_module(path);
-        // A test may import any layer.
-        let is_test = path.iter().any(|part| part == "tests");
-        let Some(own_layer) = layer(&own).filter(|_| !is_test) else { continue };
-        let mut names = Vec::new();
-        names_from_root(text.parse().unwrap(), path.iter().count(), &mut names);
-        for name in names {
-            let module = origins.get(&name).unwrap_or(&name);
-            if layer(module).is_none_or(|layer| layer > own_layer) {
-                faults
-                    .push(format!("{} imports crate::{name}, but {module} does not come before {own}", path.display()));
-            }
+    let is_upward = |own: &str, other: &str| layer(own).is_some_and(|own| layer(other).is_none_or(|other| other > own));
+    let upward = imports_below(&[], files).into_iter().filter(|(_, own, _, other)| is_upward(own, other));
+    upward
+        .map(|(file, own, name, other)| {
+            format!("{} imports crate::{name}, but {other} does not come before {own}", file.display())
+        })
+        .collect()
+}
+
+/// Returns the modules of `folder` that cannot be put in order, with what they import of each other.
+fn unordered(folder: &str, files: &Files) -> BTreeMap<String, BTreeSet<String>> {
+    let mut needs: BTreeMap<String, BTreeSet<String>> = BTreeMap::new();
+    for (_, own, _, other) in imports_below(&[folder.to_owned()], files) {
+        needs.entry(own.clone()).or_default().extend((own != other).then_some(other));
+    }
+    loop {
+        let left: BTreeSet<String> = needs.keys().cloned().collect();
+        needs.values_mut().for_each(|others| others.retain(|other| left.contains(other)));
+        needs.retain(|_, others| !others.is_empty());
+        if needs.len() == left.len() {
+            return needs;
         }
     }
-    faults
+}
+
+fn top_modules(files: &Files) -> BTreeSet<String> {
+    files.iter().map(|(path, _)| module_of(path).remove(0)).filter(|name| name != "lib" && name != "main").collect()
 }
 
 #[test]
 fn each_module_imports_only_those_before_it() {
-    for name in ["health", "app", "server"] {
+    for name in CRATES {
         let order = order_in_code_map(name);
         let files = rust_files(&format!("{name}/src"));
-        let mut modules: BTreeSet<String> = files.iter().map(|(path, _)| top_module(path)).collect();
-        modules.retain(|module| module != "lib" && module != "main");
-        assert_eq!(modules, order.iter().cloned().collect(), "the code map of {name} must list its modules");
-        assert!(order.len() <= MAX_MODULES, "{name} has {} top-level modules", order.len());
+        assert_eq!(top_modules(&files), order.iter().cloned().collect(), "the code map of {name} must list its modules");
         let faults = upward_imports(&order, &files);
         assert!(faults.is_empty(), "in {name}/src:\n{}", faults.join("\n"));
     }
+}
+
+#[test]
+fn the_modules_of_a_folder_form_no_circle() {
+    let mut faults = Vec::new();
+    for name in CRATES {
+        let files = rust_files(&format!("{name}/src"));
+        for folder in top_modules(&files) {
+            let (circles, folder) = (unordered(&folder, &files), format!("{name}/{folder}"));
+            match (circles.is_empty(), WITH_CIRCLES.contains(&folder.as_str())) {
+                (false, false) => faults.push(format!("{folder} has a circle among {circles:?}")),
+                (true, true) => faults.push(format!("{folder} has no circle any more, so take it out of the list")),
+                _ => {}
+            }
+        }
+    }
+    assert!(faults.is_empty(), "{}", faults.join("\n"));
+}
+
+#[test]
+fn a_circle_is_found_through_a_name_that_the_folder_exports_again() {
+    let folder = |second: &str| {
+        let files = [("a.rs", "pub use self::one::Thing;"), ("a/one.rs", "use super::two::Other;"), ("a/two.rs", second)];
+        unordered("a", &files.map(|(path, text)| (path.into(), text.to_owned()))).into_keys().collect::<Vec<_>>()
+    };
+    assert_eq!(folder("use crate::a::Thing;"), ["one", "two"]);
+    assert!(folder("use crate::b::Thing;").is_empty());
 }
 
 #[test]

@@ -2,6 +2,8 @@
 
 #![cfg(test)]
 
+mod diagnosis;
+mod imports;
 mod layers;
 mod lists;
 mod secrets;

@@ -49,7 +49,8 @@ fn a_probe_within_its_start_up_is_blamed_after_a_minute_as_not_yet() {
 
 #[test]
 fn one_cause_on_two_hundred_pods_is_one_diagnosis() {
-    let scene = Scene { pods: vec![slow_start(); 200], ..Scene::of(&slow_start()) };
+    let named = |number| slow_start().patch(json!({"metadata": {"name": format!("shop-{number}")}}));
+    let scene = Scene { pods: (0..200).map(named).collect(), ..Scene::of(&slow_start()) };
     let found: Vec<_> = scene.assess(NOW).diagnoses.iter().map(|it| (it.cause, it.pods)).collect();
     assert_eq!(found, [(KilledWhileStarting, 200)]);
 }

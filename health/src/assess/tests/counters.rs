@@ -146,7 +146,7 @@ fn a_timeout_after_quick_passes_is_a_hang_and_gets_no_longer_timeout() {
             hung.memory.get_or_insert_default().record(&read, series, reading);
         }
         let found = hung.assess(211).diagnoses.remove(0);
-        (found.cause, found.summary.contains("Either it has hung, or it is busy"), found.fix.is_some())
+        (found.cause, found.summary.contains("Either the process has hung, or it is busy"), found.fix.is_some())
     };
     assert_eq!(diagnose(3), (Cause::ProbeTimeout, true, false));
     assert_eq!(diagnose(1), (Cause::ProbeTimeout, false, true));

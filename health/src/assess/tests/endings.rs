@@ -21,7 +21,7 @@ fn a_first_kill_is_held_against_a_workload_until_the_next_run_has_lasted_as_long
     let again = restarted(90).counted(Liveness, 16, 3, 95).counted(Liveness, 20, 3, 115);
     let assessed = again.assess(120);
     assert_eq!((assessed.health, again.causes(120)), (Health::AtRisk, vec![Cause::BadStatus]));
-    assert!(assessed.diagnoses[0].summary.ends_with("It works again. Last time it failed after 91 s."));
+    assert!(assessed.diagnoses[0].summary.ends_with("once, after 90 s. It works again."));
     assert_eq!(assessed.diagnoses[0].fix, None);
     assert_eq!((again.assess(184).health, restarted(4_000).assess(4_030).health), (Health::Healthy, Health::Healthy));
 }
@@ -31,7 +31,7 @@ fn a_cure_is_no_surer_of_the_port_than_its_sentence() {
     let killed =
         pod(json!({"livenessProbe": get("/up", 9000)})).fails(Liveness, REFUSED, 3, 2, 12).killed(Liveness, 12);
     let found = killed.assess(13).diagnoses.remove(0);
-    assert!(found.summary.contains("Either the port is wrong, or the container starts slowly."));
+    assert!(found.summary.contains("Either the port is wrong, or the container starts slowly"));
     assert_eq!((found.certainty, found.fix.unwrap().verified), (crate::Certainty::Possible, false));
 }
 

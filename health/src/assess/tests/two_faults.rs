@@ -22,17 +22,18 @@ enum Fault {
     NotFound,
     Hangs,
     Exits,
+    RunsOutOfMemory,
 }
 
 impl Fault {
-    const ALL: [Fault; 4] = [Fault::Refuses, Fault::NotFound, Fault::Hangs, Fault::Exits];
+    const ALL: [Fault; 5] = [Fault::Refuses, Fault::NotFound, Fault::Hangs, Fault::Exits, Fault::RunsOutOfMemory];
 
     fn output(self) -> Option<&'static str> {
         match self {
             Fault::Refuses => Some(REFUSED),
             Fault::NotFound => Some(NOT_FOUND),
             Fault::Hangs => Some(r#"Get "http://10.0.0.7:8080/up": context deadline exceeded"#),
-            Fault::Exits => None,
+            Fault::Exits | Fault::RunsOutOfMemory => None,
         }
     }
 
@@ -42,6 +43,7 @@ impl Fault {
             Fault::NotFound => &[Cause::BadStatus],
             Fault::Hangs => &[Cause::ProbeTimeout],
             Fault::Exits => &[Cause::ProcessExited],
+            Fault::RunsOutOfMemory => &[Cause::OutOfMemory],
         }
     }
 }
@@ -57,6 +59,8 @@ struct Plot {
     second: Fault,
     exit_code_on_kill: i32,
     is_watched: bool,
+    /// Whether a last check is refused in the second of an exit, and the first restart comes in that second too.
+    has_ties: bool,
 }
 
 #[derive(Default)]
@@ -145,8 +149,13 @@ impl Kubelet {
         let Some(started) = self.started else { return self.start_if_due(now) };
         self.ran_for += 1;
         let age = now - started;
-        if self.fault() == Some(Fault::Exits) && age >= 8 {
-            return self.exit(now, started, 1);
+        if let Some(fault @ (Fault::Exits | Fault::RunsOutOfMemory)) = self.fault()
+            && age >= 8
+        {
+            for kind in self.plot.probes.clone().into_iter().filter(|_| self.plot.has_ties).collect::<Vec<_>>() {
+                self.emit(now, "Unhealthy", format!("{} probe failed: {REFUSED}", kind.title()));
+            }
+            return self.exit(now, started, if fault == Fault::Exits { (1, "Error") } else { (137, "OOMKilled") });
         }
         let is_due = age % self.plot.period == 1;
         for kind in self.plot.probes.clone().into_iter().filter(|_| is_due) {
@@ -164,7 +173,7 @@ impl Kubelet {
                 }
             } else if gives_up {
                 self.emit(now, "Killing", "Container web failed liveness probe, will be restarted".to_owned());
-                return self.exit(now, started, self.plot.exit_code_on_kill);
+                return self.exit(now, started, (self.plot.exit_code_on_kill, "Error"));
             }
         }
     }
@@ -183,17 +192,22 @@ impl Kubelet {
         self.set_ready(now, !self.plot.probes.contains(&Readiness));
     }
 
-    fn exit(&mut self, now: i64, started: i64, code: i32) {
+    fn exit(&mut self, now: i64, started: i64, (code, reason): (i32, &str)) {
         let restarts = self.restarts;
         let was_ready = std::mem::take(&mut self.is_ready);
         self.change(now, |pod| {
-            if was_ready { pod.readiness(false, now) } else { pod }.exited(code, started, now, restarts)
+            let pod = if was_ready { pod.readiness(false, now) } else { pod };
+            pod.exited(code, started, now, restarts).status(json!({"lastState": {"terminated": {"reason": reason}}}))
         });
         self.started = None;
         self.restart_at = now + if restarts == 0 { 1 } else { (5 << restarts.min(6)).min(300) };
         self.emit(now, "BackOff", "Back-off restarting failed container web".to_owned());
         if self.is_in_second() {
             self.second_struck.get_or_insert(now);
+        }
+        if restarts == 0 && self.plot.has_ties {
+            self.restart_at = now;
+            self.start_if_due(now);
         }
     }
 
@@ -226,8 +240,8 @@ fn any_plot(calm: std::ops::Range<i64>) -> impl Strategy<Value = Plot> {
     let probes = select(vec![vec![Readiness], vec![Liveness], vec![Readiness, Liveness]]);
     let faults = (select(Fault::ALL.to_vec()), select(Fault::ALL.to_vec()))
         .prop_filter("two faults", |(first, second)| first != second);
-    (probes, 3..8_i64, faults, 25..130_i64, calm, select(vec![0, 137, 143]), any::<bool>()).prop_map(
-        |(probes, period, (first, second), first_lasts, calm_lasts, exit_code_on_kill, is_watched)| Plot {
+    (probes, 3..8_i64, faults, 25..130_i64, calm, select(vec![0, 137, 143]), any::<(bool, bool)>()).prop_map(
+        |(probes, period, (first, second), first_lasts, calm_lasts, exit_code_on_kill, (is_watched, has_ties))| Plot {
             probes,
             period,
             first,
@@ -236,12 +250,13 @@ fn any_plot(calm: std::ops::Range<i64>) -> impl Strategy<Value = Plot> {
             second,
             exit_code_on_kill,
             is_watched,
+            has_ties,
         },
     )
 }
 
 proptest! {
-    #![proptest_config(Config { cases: 150, rng_seed: RngSeed::Fixed(14), failure_persistence: None, ..Config::default() })]
+    #![proptest_config(Config { cases: 300, rng_seed: RngSeed::Fixed(14), failure_persistence: None, ..Config::default() })]
 
     /// The calm and a watch from the start are needed. Without them, nothing shows that the first fault has ended.
     #[test]
@@ -252,6 +267,16 @@ proptest! {
             // The first fault's exits have code 1. A kill that left no event is reported as an exit with its own code.
             let is_unexplained = diagnosis.cause == Cause::ProcessExited && diagnosis.certainty == Certainty::Possible;
             prop_assert!(!plot.first.causes().contains(&diagnosis.cause) || is_unexplained, "at {now}: {diagnosis:?}");
+        }
+    }
+
+    #[test]
+    fn a_later_exit_is_told_whatever_came_before(plot in any_plot(0..200), second in select(vec![Fault::Exits, Fault::RunsOutOfMemory])) {
+        // An exit at the age of the earlier kills looks like one of them, unless their exit code was seen.
+        let may_look_like_kill = second == Fault::Exits && !plot.is_watched;
+        for (now, diagnosis) in later_diagnoses(&Plot { second, ..plot }) {
+            let is_guess = may_look_like_kill && diagnosis.certainty == Certainty::Possible;
+            prop_assert!(second.causes().contains(&diagnosis.cause) || is_guess, "at {now}: {diagnosis:?}");
         }
     }
 

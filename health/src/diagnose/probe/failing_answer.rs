@@ -23,7 +23,7 @@ pub(super) fn weigh(facts: &ProbeFacts<'_>) -> Option<Claim> {
         return Some(claim.titled(facts.title("is redirected, and then fails")).advising(advice));
     }
     let (meaning, advice) = match code {
-        404 if facts.has_passed => ("the path is right, because this check passed before", READ_LOG),
+        404 if facts.has_passed => ("the server no longer has this path", READ_LOG),
         404 => ("the server on this port has no such path", ""),
         401 | 403 => {
             ("the path needs a login, and the probe has none that works", "Serve the health check without a login.")
@@ -40,7 +40,9 @@ pub(super) fn weigh(facts: &ProbeFacts<'_>) -> Option<Claim> {
     let owner =
         facts.port.owner.map(|owner| format!("This port belongs to the container {}.", words::code(&owner.name)));
     let search = if was_searched { "No other path or port gave a safe health check." } else { "" };
-    let claim = Claim::new(Support::Plain, meaning).because(words::sentences(&[&owner.unwrap_or_default(), search]));
+    let passed = if code == 404 && facts.has_passed { "This check passed before, so the path is right." } else { "" };
+    let grounds = words::sentences(&[&owner.unwrap_or_default(), search, passed]);
+    let claim = Claim::new(Support::Plain, meaning).because(grounds);
     // The investigation has tried the paths of the other probes.
     let fix = if may_be_mistyped && !was_searched { path_of_sibling(facts) } else { None };
     Some(claim.advising(advice).loosened_by(fix))

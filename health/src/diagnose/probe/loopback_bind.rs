@@ -8,8 +8,9 @@ use crate::model::symptom::Symptom;
 pub(super) fn weigh(facts: &ProbeFacts<'_>) -> Option<Claim> {
     let checks = facts.checks;
     if !checks.answers_only_on_loopback() {
-        let is_open_question =
-            facts.symptom == Symptom::Refused && !facts.port.has_been_open && checks.saved().is_none();
+        let is_ipv4_tcp_port = facts.port.other_protocol.is_none() && !facts.port.is_refused_on_ipv6;
+        let is_unchecked = !facts.port.has_been_open && checks.saved().is_none();
+        let is_open_question = facts.symptom == Symptom::Refused && is_ipv4_tcp_port && is_unchecked;
         return is_open_question.then(|| Claim::new(Support::Possible, "the server listens only on `127.0.0.1`"));
     }
     let is_refused_outside = checks.is_refused_on_pod_address();

@@ -10,6 +10,9 @@ pub(super) fn weigh(facts: &ProbeFacts<'_>) -> Option<Claim> {
     if facts.symptom != Symptom::Refused {
         return proxy_may_have_answered.then(|| Claim::new(Support::Possible, "nothing listens on this port"));
     }
+    if facts.checks.saved().is_some_and(|reply| reply.symptom.is_none()) {
+        return Some(Claim::new(Support::Possible, "the server opens this port late, or only at times"));
+    }
     let claim = match (facts.port.has_been_open, facts.kills_before_first_pass) {
         (true, true) => Claim::new(Support::Plain, "the server no longer opens this port when it starts"),
         (true, false) => Claim::new(Support::Plain, "the process has stopped listening"),

@@ -16,5 +16,6 @@ pub(super) fn weigh(facts: &ProbeFacts<'_>) -> Option<Claim> {
     let claim = Claim::new(support, format!("the server listens there only for {protocol}"));
     let claim =
         claim.because(format!("The container declares port {number} only for {protocol}. A probe connects over TCP."));
-    Some(claim.advising("Point the probe at a TCP port of the server, or use an `exec` probe."))
+    let advice = "Point the probe at a TCP port of the server, or use an `exec` probe.";
+    Some(claim.advising(advice).corrected_by(facts.to_likelier_port()))
 }

@@ -17,7 +17,7 @@ pub(super) fn weigh(facts: &ProbeFacts<'_>) -> Option<Claim> {
         let claim = Claim::new(if is_tcp { Support::Likely } else { Support::Proven }, CLAUSE);
         return Some(claim.titled(title).corrected_by(facts.checked_fix()));
     }
-    if ![Symptom::Refused, Symptom::Unknown].contains(&facts.symptom) {
+    if ![Symptom::Refused, Symptom::Unknown].contains(&facts.symptom) || facts.port.other_protocol.is_some() {
         return None;
     }
     // Without an event, or early in a life, a closed port proves little.
@@ -39,7 +39,5 @@ pub(super) fn weigh(facts: &ProbeFacts<'_>) -> Option<Claim> {
     if facts.symptom == Symptom::Unknown && facts.kills_before_first_pass {
         return None;
     }
-    let fields = facts.case.with_siblings(facts.kind, |other| other.port() == facts.probe.handler.port());
-    let fix = facts.case.amend(format!("Use port {likelier}."), &fields, &Amendment::Port(likelier));
-    Some(Claim::new(support, CLAUSE).because(grounds).corrected_by(fix.filter(|_| facts.symptom == Symptom::Refused)))
+    Some(Claim::new(support, CLAUSE).because(grounds).corrected_by(facts.to_likelier_port()))
 }

@@ -224,14 +224,26 @@ fn corrections() -> Vec<Case> {
             "bad-status, confirmed: Use the path `/livez` for the liveness probe. (verified)",
         ),
         case(
-            "a closed port",
+            "an admin port that opens before the probe's port",
+            looping(two_ports(both("/up"), "admin"), REFUSED),
+            FakePod::http(&[9090], only(&["/up"])),
+            "killed-while-starting, likely: If it only starts slowly, add a startup probe that allows 5 min.",
+        ),
+        case(
+            "a closed port, and no sign of which port opens first",
             looping(two_ports(both("/up"), "app"), REFUSED),
+            FakePod::http(&[9090], only(&["/up"])),
+            "killed-while-starting, possible: If it only starts slowly, add a startup probe that allows 5 min.",
+        ),
+        case(
+            "a closed port",
+            looping(with_ports(both("/up"), &[("management", 8080), ("http", 9090)]), REFUSED),
             FakePod::http(&[9090], only(&["/up"])),
             "connection-refused, confirmed: Use port 9090 for the liveness and readiness probes. (verified)",
         ),
         case(
             "a closed port under a TCP probe",
-            looping(two_ports(tcp(), "app"), REFUSED),
+            looping(with_ports(tcp(), &[("management", 8080), ("http", 9090)]), REFUSED),
             FakePod::http(&[9090], only(&[])),
             "connection-refused, likely: Use port 9090 for the liveness probe. A TCP check notices a closed port. \
              It passes even if the process hangs. (verified)",
@@ -324,7 +336,7 @@ fn hidden_faults() -> Vec<Case> {
     let went_away =
         pod(json!({"readinessProbe": up()})).turns(true, 5).turns(false, 100).fails(Readiness, NOT_FOUND, 20, 90, 199);
     let still_starting =
-        "killed-while-starting, possible: If it only starts slowly, add a startup probe that allows 5 min.";
+        "killed-while-starting, likely: If it only starts slowly, add a startup probe that allows 5 min.";
     vec![
         case(
             "a check that answers 503",
@@ -375,7 +387,7 @@ fn hidden_faults() -> Vec<Case> {
             "a metrics port that opens first",
             looping(two_ports(tcp(), "metrics"), REFUSED),
             FakePod::http(&[9090], only(&[])),
-            "killed-while-starting, possible: If it only starts slowly, add a startup probe that allows 5 min. \
+            "killed-while-starting, likely: If it only starts slowly, add a startup probe that allows 5 min. \
              A TCP check notices a closed port. It passes even if the process hangs.",
         ),
         case(
