@@ -18,5 +18,5 @@ pub mod timeline;
 
 pub(crate) use self::container::{ObservedContainer, STATUS_LAG};
 pub use self::evidence::{Evidence, ObservedPod};
-pub(crate) use self::kills::Kill;
+pub(crate) use self::kills::{Kill, latest_kill};
 pub(crate) use self::spell::Spell;

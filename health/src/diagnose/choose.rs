@@ -37,7 +37,8 @@ pub(super) fn explain(facts: &ProbeFacts<'_>) -> Diagnosis {
         Basis::EarlierLife => Certainty::Possible,
     });
     // What the kubelet itself has reported of this life needs no hedge, even if a later check may fail in another way.
-    let is_kubelets_report = facts.investigation.is_none() && facts.proxy.is_none() && facts.basis != Basis::EarlierLife;
+    let is_kubelets_report =
+        facts.investigation.is_none() && facts.proxy.is_none() && facts.basis != Basis::EarlierLife;
     let hedge = if is_kubelets_report { of_claims } else { certainty };
     let cause = claims.first().and_then(|leader| leader.cause).unwrap_or(Cause::of_symptom(facts.symptom));
     let title = claims.first().and_then(|leader| leader.title.clone()).unwrap_or_else(|| facts.symptom_title());

@@ -7,6 +7,7 @@ mod past;
 mod port;
 mod probe;
 mod runtime;
+mod since;
 
 pub(super) use self::case::{Case, SETTLED, START_UP_TOLERANCE, older_release};
 pub(super) use self::intermittence::{Intermittence, Measure};

@@ -41,6 +41,7 @@ struct Ended {
     code: i32,
     /// The container's number of restarts, as it was while this was the last exit.
     restarts: u32,
+    is_first: bool,
 }
 
 impl Kill {
@@ -121,6 +122,11 @@ impl ObservedContainer<'_> {
         latest_kill(probe).saturating_add(self.grace_after(probe).max(MIN_GRACE))
     }
 
+    /// Returns whether the probe of `kind` has killed the container more than once.
+    pub(crate) fn has_killed_before(&self, kind: ProbeKind) -> bool {
+        self.last_event(Signal::Condemned(kind)).is_some_and(|event| event.count > 1)
+    }
+
     fn restarting_probes(&self) -> impl Iterator<Item = (ProbeKind, &Probe)> {
         RESTARTING_PROBES.into_iter().filter_map(|kind| Some((kind, self.container.probe(kind)?)))
     }
@@ -132,15 +138,18 @@ impl ObservedContainer<'_> {
         }
         let (started, finished) = exit.started.zip(exit.finished)?;
         let later = self.exits().filter(|other| other.started.is_some_and(|other| other > started)).count();
-        let restarts = self.status?.restarts.saturating_sub(u32::try_from(later).unwrap_or(u32::MAX));
-        Some(Ended { started, finished, code: exit.code, restarts })
+        let status = self.status?;
+        let restarts = status.restarts.saturating_sub(u32::try_from(later).unwrap_or(u32::MAX));
+        // The kubelet counts a restart when the next life starts.
+        let is_first = restarts <= u32::from(status.running_since().is_some());
+        Some(Ended { started, finished, code: exit.code, restarts, is_first })
     }
 
     /// One event counts all kills by a probe, but has only the times of the first and the last.
     fn reported_kill_of(&self, life: Ended) -> Option<Kill> {
         let is_within = |at: &Time| {
             // A quick restart falls in the same second as the kill that caused it.
-            let is_after_start = *at > life.started || (*at == life.started && life.restarts <= 1);
+            let is_after_start = *at > life.started || (*at == life.started && life.is_first);
             is_after_start && *at <= life.finished + 1
         };
         self.restarting_probes().find_map(|(kind, probe)| {
@@ -193,6 +202,6 @@ impl ObservedContainer<'_> {
 }
 
 /// Returns the longest time from a container's start to its kill, for a probe that never passes and may hang.
-fn latest_kill(probe: &Probe) -> i64 {
+pub(crate) fn latest_kill(probe: &Probe) -> i64 {
     probe.delay.saturating_add(probe.longest_span(probe.failures)).saturating_add(STATUS_LAG)
 }

@@ -3,7 +3,7 @@
 //! An event from before the spell belongs to an earlier problem, and is never the reason for this one.
 
 use super::lives::Life;
-use super::memory::Tally;
+use super::memory::{Batch, Tally};
 use super::{Kill, ObservedContainer, STATUS_LAG};
 use crate::model::event::Signal;
 use crate::model::symptom::Symptom;
@@ -36,7 +36,13 @@ impl<'a> ObservedContainer<'a> {
     fn known_passes(&self, kind: ProbeKind, probe: &Probe, kill: Option<Kill>, lives: &[Life]) -> Vec<Time> {
         let pod = self.observed.pod;
         let batches = self.tally(kind).map(Tally::batches).unwrap_or_default();
-        let mut passes: Vec<Time> = batches.iter().filter(|batch| batch.passed > 0).map(|batch| batch.from).collect();
+        // The passes of a batch that reaches into the next life may have come after the kill.
+        let next_start = kill.and_then(|kill| {
+            let starts = lives.iter().map(|life| life.started);
+            starts.filter(|started| *started >= kill.latest && Some(*started) != kill.life_began).min()
+        });
+        let has_pass = |batch: &&Batch| batch.passed > 0 && next_start.is_none_or(|next| batch.until < next);
+        let mut passes: Vec<Time> = batches.iter().filter(has_pass).map(|batch| batch.from).collect();
         if kind != ProbeKind::Liveness {
             passes.extend(lives.iter().flat_map(Life::ready_times));
         } else if self.container.probe(ProbeKind::Startup).is_none() {

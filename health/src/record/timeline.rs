@@ -129,7 +129,9 @@ fn of_exit(exit: &Exit, status: &ContainerStatus, observed: &ObservedPod<'_>) ->
 
 fn of_rollout(Sourced { rollout: Rollout { at, revision }, made, revision_name }: Sourced<'_>) -> Moment {
     let text = match (made, revision_name.or(revision.map(|number| number.to_string()))) {
-        (Some((kind, name)), Some(revision)) => format!("Revision {revision} began to roll out, as {} {name}", kind.name()),
+        (Some((kind, name)), Some(revision)) => {
+            format!("Revision {revision} began to roll out, as {} {name}", kind.name())
+        }
         (Some((kind, name)), None) => format!("A rollout began, as {} {name}", kind.name()),
         (None, _) => "The oldest pod of the current revision was made".to_owned(),
     };

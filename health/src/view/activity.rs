@@ -10,8 +10,8 @@ use serde::Serialize;
 pub use self::incident::{Affected, Incident, Shared, SharedKind};
 pub use self::query::ActivityQuery;
 use crate::model::edit_record::{ChangeRecord, ChangedSetting};
-use crate::record::rollouts::RolloutRecord;
 use crate::model::writer;
+use crate::record::rollouts::RolloutRecord;
 use crate::{Key, Time};
 
 /// Activity covers this many seconds.

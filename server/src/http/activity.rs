@@ -11,7 +11,7 @@ use health::view::activity::{Activity, ActivityQuery};
 use super::App;
 use super::context::{RequestContext, RequestScope};
 use super::error::{ErrorBody, Failure};
-use super::extract::{Pairs, InCluster};
+use super::extract::{InCluster, Pairs};
 use super::stream::follow;
 use crate::service::{self, Focus};
 

@@ -22,7 +22,7 @@ use super::App;
 use super::comparison::UPLOAD_LIMIT;
 use super::context::RequestContext;
 use super::error::{ErrorBody, Failure};
-use super::extract::{Editing, Pairs, Target, InCluster, WorkloadPath};
+use super::extract::{Editing, InCluster, Pairs, Target, WorkloadPath};
 use crate::service::{self, Intent, LOG_LINES, Log};
 
 #[derive(OpenApi)]

@@ -12,7 +12,7 @@ use health::view::report::{Earlier, Report};
 
 use super::context::RequestContext;
 use super::error::{ErrorBody, Failure};
-use super::extract::{Pairs, InCluster};
+use super::extract::{InCluster, Pairs};
 use super::report::{Download, run_blocking};
 use crate::service::baseline;
 

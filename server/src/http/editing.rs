@@ -105,4 +105,3 @@ fn input_at_fault(page: &EditPage, error: &ServiceError) -> Option<(usize, Probl
     let (place, path) = page.sheet.input_at(&page.drafts, container.as_deref(), field.as_deref()?)?;
     Some((place, Problem { path, message: message.clone() }))
 }
-

@@ -174,4 +174,3 @@ pub(super) struct InCluster {
 pub(crate) fn parse_field(key: &str) -> Result<Field, Failure> {
     Field::parse(key).ok_or_else(|| Failure::bad_request(format!("There is no setting named {key}.")))
 }
-

@@ -21,7 +21,7 @@ use utoipa::ToSchema;
 
 use super::context::{RequestContext, history_header};
 use super::error::{ErrorBody, Failure};
-use super::extract::{Pairs, Target, InCluster, WorkloadPath};
+use super::extract::{InCluster, Pairs, Target, WorkloadPath};
 use super::stream::ended;
 use crate::service::investigation::{self, LONGEST_BACK_OFF, Request, Update};
 

@@ -11,7 +11,7 @@ use health::view::review::{Proposal, Remedy};
 
 use super::context::RequestContext;
 use super::error::{ErrorBody, Failure};
-use super::extract::{OneCluster, Pairs, Target, InCluster, WorkloadPath};
+use super::extract::{InCluster, OneCluster, Pairs, Target, WorkloadPath};
 use super::receipt::CarriedReceipt;
 use crate::service;
 

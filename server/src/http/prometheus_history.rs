@@ -8,7 +8,7 @@ use axum::Json;
 use health::prometheus_history::{Range, Trend};
 
 use super::error::{ErrorBody, Failure};
-use super::extract::{Pairs, Target, InCluster, WorkloadPath};
+use super::extract::{InCluster, Pairs, Target, WorkloadPath};
 use crate::service::{self, Cached, ServiceError, TREND_DEADLINE};
 
 /// Get a workload's probe failures, latency and restarts over time, from Prometheus.

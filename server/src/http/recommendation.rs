@@ -9,7 +9,7 @@ use health::rules::PortOwner;
 
 use super::editing::edit_page;
 use super::error::{ErrorBody, Failure};
-use super::extract::{Pairs, Target, InCluster, WorkloadPath};
+use super::extract::{InCluster, Pairs, Target, WorkloadPath};
 use crate::service::recommendation::recommend;
 
 const PORT_OWNER: &str = "portOwner";

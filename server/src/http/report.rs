@@ -14,7 +14,7 @@ use tokio::sync::Semaphore;
 
 use super::context::RequestContext;
 use super::error::{ErrorBody, Failure};
-use super::extract::{OneCluster, Pairs, InCluster};
+use super::extract::{InCluster, OneCluster, Pairs};
 use crate::report_formats::Format;
 use crate::service;
 

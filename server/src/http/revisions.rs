@@ -6,7 +6,7 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::error::{ErrorBody, Failure};
-use super::extract::{Target, InCluster, WorkloadPath};
+use super::extract::{InCluster, Target, WorkloadPath};
 use crate::service;
 
 #[derive(Serialize, ToSchema)]

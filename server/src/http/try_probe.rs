@@ -11,7 +11,7 @@ use health::probe_check::{Trial, TrialRequest};
 
 use super::context::RequestContext;
 use super::error::{ErrorBody, Failure, status_of};
-use super::extract::{Pairs, Target, InCluster, WorkloadPath, parse_field};
+use super::extract::{InCluster, Pairs, Target, WorkloadPath, parse_field};
 use crate::service;
 
 /// Run a saved or drafted probe once on a running pod, and judge it as the kubelet would.

@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, VecDeque};
 
 use health::activity::episodes::Episodes;
 use health::model::edit_record::ChangeRecord;
-use health::record::rollouts::RolloutRecord;
 use health::ownership::FIELD_MANAGER;
+use health::record::rollouts::RolloutRecord;
 use health::view::activity::{Affected, Entry, RETENTION_SECONDS, Records};
 use health::{Key, Kind, Time, Workload};
 

@@ -40,7 +40,10 @@ impl Scene {
     async fn start(server: fn(&str) -> (u16, &'static str)) -> Scene {
         let mut pod = only_readiness(unready_pod("shop", "cart"));
         pod["status"]["podIP"] = "10.0.0.7".into();
-        let failure = readiness_failure(&pod, &format!("HTTP probe failed with statuscode: {}", server("/readyz").0));
+        let mut failure =
+            readiness_failure(&pod, &format!("HTTP probe failed with statuscode: {}", server("/readyz").0));
+        // Every check has failed, so the pod is not flapping.
+        failure["count"] = 30.into();
         let api = FakeApi::start([only_readiness(deployment("shop", "cart")), pod, failure]).await;
         api.stop_clock_at(FIVE_MINUTES_IN);
         api.serve_from_pods(server);
@@ -73,14 +76,14 @@ impl Scene {
 }
 
 #[tokio::test]
-async fn a_colleague_gets_the_verified_fix_from_every_route_and_nothing_more_is_sent() {
+async fn a_colleague_gets_the_same_fix_from_every_route_and_nothing_more_is_sent() {
     let scene = Scene::start(path_has_moved).await;
     assert_eq!(scene.get("ben", API).await.json()["diagnoses"][0]["cure"], Value::Null);
     assert_eq!(scene.kept("ben").await["investigated"], Value::Null);
 
     let found = scene.investigate("ana").await;
     let diagnosis = &found["diagnoses"][0];
-    assert_eq!(diagnosis["cure"]["verified"], true, "{found:#}");
+    assert_eq!(diagnosis["cure"]["changes"][0]["to"]["httpGet"]["path"], "/health/ready", "{found:#}");
     assert_eq!(json!([found["investigated"]["user"], found["investigated"]["pod"]]), json!(["ana", "cart-h4sh-p0d"]));
     let sent = scene.api.requests(is_sent_to_pod).len();
 

@@ -2,7 +2,8 @@
 
 use health::status::probes::Mark;
 use health::view::Detail;
-use health::{Cause, Certainty, Diagnosis, Field, Health, ProbeKind};
+use health::{Cause, Certainty, Diagnosis, Field, Health, ProbeKind, Timing};
+use serde_json::Value;
 
 use crate::replay;
 
@@ -33,8 +34,15 @@ fn changed_fields(found: &Diagnosis) -> Vec<Field> {
 fn a_present_failure_comes_first_and_earlier_ends_are_its_past() {
     for (name, past) in [("crashed-before", "code 3"), ("killed-before", "liveness"), ("oom-before", "memory")] {
         for found in [told(name), investigated(name)] {
-            assert_eq!((found.probe, found.symptom.as_deref()), (Some(ProbeKind::Readiness), Some("http-404")), "{name}");
-            assert!(found.summary.split_once("Earlier").is_some_and(|(_, earlier)| earlier.contains(past)), "{found:?}");
+            assert_eq!(
+                (found.probe, found.symptom.as_deref()),
+                (Some(ProbeKind::Readiness), Some("http-404")),
+                "{name}"
+            );
+            assert!(
+                found.summary.split_once("Earlier").is_some_and(|(_, earlier)| earlier.contains(past)),
+                "{found:?}"
+            );
         }
         assert!(investigated(name).investigated.is_some(), "{name}");
     }
@@ -54,10 +62,27 @@ fn a_kill_and_the_exits_after_it_are_told_in_order() {
 }
 
 #[test]
+fn a_life_that_starts_in_the_second_of_a_kill_was_not_killed() {
+    for (_, page) in &replay::of("then-exits").watched {
+        let lives = page.lives.iter().flat_map(|pod| &pod.lives);
+        assert!(lives.filter(|life| life.killed_by.is_some()).count() <= 1, "{:?}", page.lives);
+    }
+}
+
+#[test]
+fn failures_on_the_way_to_a_kill_are_no_near_miss() {
+    for name in ["shared-dependency", "busy-worker"] {
+        assert!(ever_said(name).all(|found| found.cause != Cause::NearMiss), "{name}");
+    }
+}
+
+#[test]
 fn more_time_to_start_is_never_offered_to_what_has_started() {
     for name in ["database-gone", "database-blocks-start", "shared-dependency"] {
         let watched = replay::of(name).watched.iter().flat_map(|(_, page)| &page.diagnoses);
-        assert!(watched.flat_map(changed_fields).all(|field| field != Field::StartupProbe), "{name}");
+        let mut changes = watched.flat_map(|found| &found.fix).flat_map(|fix| &fix.changes);
+        let timing = |probe: &Value| Timing::ALL.map(|timing| probe[timing.key()].clone());
+        assert!(changes.all(|change| timing(&change.from) == timing(&change.to)), "{name}");
     }
 }
 

@@ -9,8 +9,7 @@ use crate::source::{read, rust_files};
 
 const CRATES: [&str; 3] = ["health", "app", "server"];
 /// Some modules of these folders still import each other. Take a folder out when its last circle is gone. Add none.
-const WITH_CIRCLES: [&str; 11] = [
-    "health/edit",
+const WITH_CIRCLES: &[&str] = &[
     "health/model",
     "health/ownership",
     "health/parse",
@@ -86,7 +85,11 @@ fn each_module_imports_only_those_before_it() {
     for name in CRATES {
         let order = order_in_code_map(name);
         let files = rust_files(&format!("{name}/src"));
-        assert_eq!(top_modules(&files), order.iter().cloned().collect(), "the code map of {name} must list its modules");
+        assert_eq!(
+            top_modules(&files),
+            order.iter().cloned().collect(),
+            "the code map of {name} must list its modules"
+        );
         let faults = upward_imports(&order, &files);
         assert!(faults.is_empty(), "in {name}/src:\n{}", faults.join("\n"));
     }
@@ -112,7 +115,8 @@ fn the_modules_of_a_folder_form_no_circle() {
 #[test]
 fn a_circle_is_found_through_a_name_that_the_folder_exports_again() {
     let folder = |second: &str| {
-        let files = [("a.rs", "pub use self::one::Thing;"), ("a/one.rs", "use super::two::Other;"), ("a/two.rs", second)];
+        let files =
+            [("a.rs", "pub use self::one::Thing;"), ("a/one.rs", "use super::two::Other;"), ("a/two.rs", second)];
         unordered("a", &files.map(|(path, text)| (path.into(), text.to_owned()))).into_keys().collect::<Vec<_>>()
     };
     assert_eq!(folder("use crate::a::Thing;"), ["one", "two"]);

@@ -2,7 +2,7 @@
 
 use super::{Case, Intermittence, ProbeFacts, SETTLED, START_UP_TOLERANCE, Stage};
 use crate::model::symptom::Symptom;
-use crate::record::Kill;
+use crate::record::{Kill, latest_kill};
 use crate::{ProbeKind, ProbeState, ProbeStatus};
 
 impl<'a> ProbeFacts<'a> {
@@ -51,7 +51,7 @@ impl<'a> ProbeFacts<'a> {
         }
         let restarts = case.subject.status?.restarts;
         let is_over = state == Some(ProbeState::Passing) && (kill.by == ProbeKind::Startup || restarts < 2);
-        let may_repeat = case.unsettled_exit().is_some() || may_repeat_without_exit(&case, kill);
+        let may_repeat = case.unsettled_exit().is_some() || is_still_to_be_decided(&case, kill);
         if is_over || !may_repeat {
             return None;
         }
@@ -87,10 +87,15 @@ fn is_single_late_kill(case: &Case<'_>, kill: Kill) -> bool {
     kill.by == ProbeKind::Liveness && kill.is_reported && had_come_up && case.clock.is_before(started + length)
 }
 
-/// A kill whose exit the kubelet has dropped matters until the new life has outlasted the probe.
-fn may_repeat_without_exit(case: &Case<'_>, kill: Kill) -> bool {
+/// Returns whether the new life has yet to outlast the probe. The length of the last life does not tell this if the
+/// kubelet has dropped its exit, or if a long grace period made up most of it.
+fn is_still_to_be_decided(case: &Case<'_>, kill: Kill) -> bool {
     let subject = case.subject;
     let Some((probe, status)) = subject.container.probe(kill.by).zip(subject.status) else { return false };
-    let is_young = |started| case.clock.is_before(started + subject.longest_doomed_life(probe));
-    status.last_exit().is_none() && status.running_since().is_none_or(is_young)
+    let decided_within = match status.last_exit() {
+        None => subject.longest_doomed_life(probe),
+        Some(_) if kill.is_in_first_window => latest_kill(probe),
+        Some(_) => return false,
+    };
+    status.running_since().is_none_or(|started| case.clock.is_before(started + decided_within))
 }

@@ -133,6 +133,10 @@ fn has_counted_misses(case: &Case<'_>, probe: &Probe, started: Time) -> bool {
     let failing: Vec<_> =
         after_a_pass.filter(|batch| batch.failed > 0 && tally.read_at() - batch.until <= window).collect();
     let [first, .., last] = failing[..] else { return false };
+    // Failures with no pass after the first are on their way to a kill.
+    if !batches.iter().any(|batch| batch.passed > 0 && batch.from >= first.until) {
+        return false;
+    }
     let failures = failing.iter().fold(0, |sum: u32, batch| sum.saturating_add(batch.failed));
     let gap = (last.until - first.from) / i64::from(failures);
     // Only a new reading can show that the failures have stopped, and in a slow sweep that takes minutes.

@@ -97,7 +97,7 @@ impl<'a> ProbeFacts<'a> {
             event,
             first_symptom: symptom_of(spell.events.iter().copied().min_by_key(|event| event.first)),
             proxy,
-            since: since(&case, kind, stage, &spell),
+            since: case.pod().created,
             has_passed: spell.passed_at.is_some() || has_counted_pass || is_intermittent,
             kills_before_first_pass: false,
             port: PortFacts::default(),
@@ -110,6 +110,7 @@ impl<'a> ProbeFacts<'a> {
             // Nothing listens early in a life, so the status is most likely the proxy's own.
             facts.symptom = Symptom::Unknown;
         }
+        facts.since = facts.earliest_failure(&spell);
         facts.basis = facts.basis_of_event();
         facts.port = PortFacts::of(&facts);
         facts.take_in_checks(spell.passed_at);
@@ -302,21 +303,4 @@ impl<'a> ProbeFacts<'a> {
             _ => true,
         }
     }
-}
-
-/// Returns the earliest known time of the failure.
-fn since(case: &Case<'_>, kind: ProbeKind, stage: Stage, spell: &Spell<'_>) -> Time {
-    let pod = case.pod();
-    if let Stage::Intermittent(intermittence) = stage {
-        return intermittence.since;
-    }
-    let has_lost_readiness = kind == ProbeKind::Readiness && !pod.ready && pod.has_been_ready();
-    let first_event = spell.events.iter().map(|event| event.first).min();
-    let started = case.subject.status.and_then(|status| status.running_since());
-    (pod.ready_changed.filter(|_| has_lost_readiness))
-        // One event also counts the failures from before the last pass.
-        .or(first_event.into_iter().chain(spell.passed_at).max())
-        .or(stage.kill().map(|kill| kill.latest))
-        .or(started)
-        .unwrap_or(pod.created)
 }
