@@ -1,5 +1,6 @@
 //! Draws the timing model's timelines. Positions are percentages, so the text keeps its size at any width.
 
+use health::Seconds;
 use health::timing::{Mark, Moment, Phase, Segment, Timeline};
 use leptos::prelude::*;
 
@@ -10,11 +11,11 @@ const PERCENT_PER_CHARACTER: f64 = 1.4;
 
 /// `scale` is the seconds that the full width stands for, so that two charts can be compared.
 #[component]
-pub(crate) fn TimelineChart<'a>(timeline: &'a Timeline, scale: i64) -> impl IntoView + use<> {
+pub(crate) fn TimelineChart<'a>(timeline: &'a Timeline, scale: Seconds) -> impl IntoView + use<> {
     if timeline.segments.is_empty() && timeline.marks.is_empty() {
         return None;
     }
-    let percent = move |seconds: i64| seconds as f64 * 100.0 / scale.max(1) as f64;
+    let percent = move |seconds: Seconds| seconds.percent_of(scale);
     let mut marks: Vec<&Mark> = timeline.marks.iter().collect();
     marks.sort_by_key(|mark| mark.at.most);
     let mut line = 0;

@@ -8,7 +8,7 @@ mod section;
 mod timing;
 
 use health::edit::{Draft, Form, RowAction, Sheet};
-use health::{Field, Problem};
+use health::{Field, Problem, Seconds};
 use leptos::html;
 use leptos::prelude::*;
 
@@ -17,7 +17,7 @@ pub use self::preview::{DEFAULT_START, PreviewInput};
 use self::section::{SettingSection, TryButton};
 
 /// The highest value of the "what if" slider, in seconds.
-pub(crate) const MAX_START: i64 = 600;
+pub(crate) const MAX_START: Seconds = Seconds(600);
 
 /// What the parts of one setting's form share. Inputs hold their own text, and `draft` follows them.
 #[derive(Clone, Copy)]

@@ -2,8 +2,8 @@
 
 #![no_main]
 
-use health::Handler;
 use health::timing::{HookLength, hook_length};
+use health::{Handler, Seconds};
 
 const JOINTS: [&str; 9] = ["; ", "\n", " # sleep 9 &\n", " && ", " &&\n", " || ", " | ", " & ", "&&"];
 
@@ -18,10 +18,16 @@ struct Command {
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let text = String::from_utf8_lossy(bytes);
-    assert!(hook_length(&Handler::Exec { command: text.split(' ').map(str::to_owned).collect() }).least >= 0);
+    assert!(
+        hook_length(&Handler::Exec { command: text.split(' ').map(str::to_owned).collect() }).least >= Seconds::ZERO
+    );
     let alone = length(&text);
     let after_a_sleep = length(&format!("sleep 7\n{text}"));
-    assert!(alone.least >= 0 && after_a_sleep.least >= alone.least.max(7) && after_a_sleep.exact == alone.exact);
+    assert!(
+        alone.least >= Seconds::ZERO
+            && after_a_sleep.least >= alone.least.max(Seconds(7))
+            && after_a_sleep.exact == alone.exact
+    );
 
     let mut commands: Vec<Command> = bytes.chunks_exact(3).take(12).map(|it| command(it[0], it[1], it[2])).collect();
     if let Some(last) = commands.last_mut().filter(|last| last.joint != " & ") {
@@ -29,8 +35,8 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     }
     let script: String = commands.iter().flat_map(|command| [command.text.as_str(), command.joint]).collect();
     let read = length(&script);
-    let taken = play(&commands) as i64;
-    assert!(read.least <= taken && (!read.exact || read.least == taken), "{script:?} takes {taken} s, not {read:?}");
+    let taken = Seconds(play(&commands) as i64);
+    assert!(read.least <= taken && (!read.exact || read.least == taken), "{script:?} takes {taken}, not {read:?}");
 });
 
 fn length(script: &str) -> HookLength {

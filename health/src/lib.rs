@@ -48,4 +48,4 @@ pub use record::{Evidence, ObservedPod};
 pub use status::Health;
 pub use status::probes::{ProbeState, ProbeStatus};
 pub use text::reader::Problem;
-pub use time::Time;
+pub use time::{Seconds, Time};

@@ -26,7 +26,7 @@ pub use self::prober::{Obstacle, Prober, Question, Reply};
 pub use self::redactor::{Excerpt, Redactor};
 pub use self::request::{Hop, REDIRECT_LIMIT, Request};
 pub use self::target::{Network, Target, Witness, running_pods};
-use crate::Field;
+use crate::{Field, Seconds};
 
 /// The kubelet reads at most this many bytes of a probe's output.
 pub const OUTPUT_LIMIT: usize = 10 * 1024;
@@ -87,7 +87,7 @@ pub struct Trial {
     /// The response time. It is an upper bound, because it includes the trip through the API server. It is `null` if
     /// there was no answer, and for TCP.
     pub latency_ms: Option<u32>,
-    pub timeout_seconds: i64,
+    pub timeout_seconds: Seconds,
     /// The paths that the request was redirected to, without their query strings.
     pub redirects: Vec<String>,
     /// The start of the body or of the command's output, 10 KiB at most.

@@ -18,7 +18,7 @@ pub use self::query::{Queries, Sources};
 pub use self::sentence::duration;
 pub use self::window::{Range, Window};
 use crate::record::rollouts::{self, Rollout};
-use crate::{Evidence, Key, ProbeKind, Time};
+use crate::{Evidence, Key, ProbeKind, Seconds, Time};
 
 /// One value for each step, oldest first. `None` means that Prometheus has no sample, which is not the same as zero.
 pub(crate) type Steps<T> = Vec<Option<T>>;
@@ -42,8 +42,8 @@ pub struct ChartedWorkload {
 struct Expected {
     container: String,
     kind: ProbeKind,
-    period: i64,
-    timeout: i64,
+    period: Seconds,
+    timeout: Seconds,
 }
 
 /// One series of a Prometheus answer.
@@ -108,7 +108,7 @@ pub struct ProbeTrend {
     /// The mean time of a pass. The kubelet does not time a failure.
     pub latency_micros: Measure,
     /// The probe's current timeout, or `null` if the probe has been removed.
-    pub timeout_seconds: Option<i64>,
+    pub timeout_seconds: Option<Seconds>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]

@@ -1,10 +1,14 @@
 //! Defines points in time, and a clock that remembers the next deadline that it was asked about.
 
+mod seconds;
+
 use std::cell::Cell;
 use std::fmt;
 use std::ops::{Add, Sub};
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+
+pub use self::seconds::Seconds;
 
 /// A time in whole seconds since the Unix epoch, which is the precision that Kubernetes records.
 #[derive(Clone, Copy, Debug, Default, Eq, Hash, Ord, PartialEq, PartialOrd)]
@@ -26,7 +30,7 @@ impl Time {
     /// Returns the time in a zone that is `minutes` ahead of UTC, such as `08:40:05 UTC+5:30`. It has its date only if
     /// that differs from the date in UTC.
     pub fn in_zone(self, minutes: i64) -> String {
-        let local = self + minutes * 60;
+        let local = self + Seconds::minutes(minutes);
         let day = |time: Time| time.0.div_euclid(24 * 3_600);
         let clock = if day(local) == day(self) { local.time_of_day() + " UTC" } else { local.in_utc() };
         let sign = if minutes < 0 { '-' } else { '+' };
@@ -37,27 +41,27 @@ impl Time {
     }
 }
 
-impl Add<i64> for Time {
+impl Add<Seconds> for Time {
     type Output = Time;
 
-    fn add(self, seconds: i64) -> Time {
+    fn add(self, Seconds(seconds): Seconds) -> Time {
         Time(self.0.saturating_add(seconds))
     }
 }
 
-impl Sub<i64> for Time {
+impl Sub<Seconds> for Time {
     type Output = Time;
 
-    fn sub(self, seconds: i64) -> Time {
+    fn sub(self, Seconds(seconds): Seconds) -> Time {
         Time(self.0.saturating_sub(seconds))
     }
 }
 
 impl Sub for Time {
-    type Output = i64;
+    type Output = Seconds;
 
-    fn sub(self, earlier: Time) -> i64 {
-        self.0.saturating_sub(earlier.0)
+    fn sub(self, earlier: Time) -> Seconds {
+        Seconds(self.0.saturating_sub(earlier.0))
     }
 }
 

@@ -9,7 +9,7 @@ use health::probe_check::Transport::{Exec, PortForward, Proxy};
 use health::probe_check::*;
 use health::redact::MASK;
 use health::redact::Unredacted;
-use health::{Container, Field, Setting, Template};
+use health::{Container, Field, Seconds, Setting, Template};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 use serde_json::{Value, json};
@@ -80,12 +80,12 @@ fn an_answer_is_judged_as_the_kubelet_would() {
         (Answer::Fault(Fault::NoWay("no agent".into())), 5, 1, Inconclusive),
     ] {
         assert_eq!(
-            judge(&answer, Duration::from_millis(millis), timeout).outcome,
+            judge(&answer, Duration::from_millis(millis), Seconds(timeout)).outcome,
             expected,
             "{answer:?} in {millis} ms"
         );
     }
-    assert_eq!(max_wait(i64::MAX), max_wait(30));
+    assert_eq!(max_wait(Seconds(i64::MAX)), max_wait(Seconds(30)));
 }
 
 #[test]

@@ -1,5 +1,5 @@
 use health::timing::{self, HookLength, Outcome, Span};
-use health::{Change, Field, Kind, Probe, Template, parse};
+use health::{Change, Field, Kind, Probe, Seconds, Template, parse};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
@@ -24,7 +24,7 @@ fn sleeps(seconds: i64) -> Value {
 }
 
 fn span(least: i64, most: i64) -> Span {
-    Span { least, most }
+    Span { least: Seconds(least), most: Seconds(most) }
 }
 
 fn sentences(template: &Template) -> String {
@@ -35,7 +35,7 @@ fn sentences(template: &Template) -> String {
 fn the_published_kill_at_89_seconds_is_in_the_window() {
     let window = timing::kill_window(&Probe::read(&probe(10, 30, 1, 3)).0);
     assert_eq!(window.to_string(), "70–100 s");
-    assert!(window.contains(89));
+    assert!(window.contains(Seconds(89)));
 }
 
 #[test]
@@ -76,15 +76,15 @@ fn a_startup_probe_that_cannot_run_holds_everything_back() {
     let container = &stuck.containers[0];
     assert_eq!(timing::start_budget(container), None);
     assert_eq!(timing::hang(&stuck, container), None);
-    assert_eq!(timing::what_if_start_takes(container, 5).outcome, Outcome::NeverReady);
+    assert_eq!(timing::what_if_start_takes(container, Seconds(5)).outcome, Outcome::NeverReady);
 }
 
 #[test]
 fn a_start_is_safe_only_up_to_the_lower_end_of_the_budget() {
     let slow = app(30, json!({"startupProbe": probe(0, 10, 1, 9), "livenessProbe": probe(0, 1, 1, 1)}));
-    let outcomes = [80, 85, 90].map(|takes| timing::what_if_start_takes(&slow.containers[0], takes).outcome);
+    let outcomes = [80, 85, 90].map(|takes| timing::what_if_start_takes(&slow.containers[0], Seconds(takes)).outcome);
     assert_eq!(outcomes, [Outcome::Ready, Outcome::MayBeKilled, Outcome::Killed]);
-    assert_eq!(timing::time_to_ready(&slow.containers[0], 80), Some(span(80, 90)));
+    assert_eq!(timing::time_to_ready(&slow.containers[0], Seconds(80)), Some(span(80, 90)));
 }
 
 #[test]
@@ -144,16 +144,20 @@ fn fractions_add_up_and_a_sleep_that_is_never_waited_for_does_not() {
         ("sleep 20 && echo $(date) >&2 && drain", 20, false),
     ] {
         let command = ["sh", "-c", script].map(str::to_owned).to_vec();
-        assert_eq!(timing::hook_length(&health::Handler::Exec { command }), HookLength { least, exact }, "{script}");
+        assert_eq!(
+            timing::hook_length(&health::Handler::Exec { command }),
+            HookLength { least: Seconds(least), exact },
+            "{script}"
+        );
     }
 }
 
 #[test]
 fn only_sleeps_that_hold_the_hook_up_are_counted() {
     let length = |command: Value| timing::hook_length(&Probe::read(&json!({"exec": {"command": command}})).0.handler);
-    assert_eq!(length(json!(["/bin/sleep", "1m", "2.5"])), HookLength { least: 62, exact: true });
-    assert_eq!(length(json!(["echo", "sleep", "9"])), HookLength { least: 0, exact: false });
-    assert_eq!(length(json!(["sh", "sleep 9"])), HookLength { least: 0, exact: false });
+    assert_eq!(length(json!(["/bin/sleep", "1m", "2.5"])), HookLength { least: Seconds(62), exact: true });
+    assert_eq!(length(json!(["echo", "sleep", "9"])), HookLength { least: Seconds(0), exact: false });
+    assert_eq!(length(json!(["sh", "sleep 9"])), HookLength { least: Seconds(0), exact: false });
     for (script, least, exact) in [
         ("sleep 15", 15, true),
         ("exec sleep 15\n", 15, true),
@@ -170,7 +174,7 @@ fn only_sleeps_that_hold_the_hook_up_are_counted() {
         ("sleep -4", 0, false),
         ("sleep infinity", i64::MAX, true),
     ] {
-        assert_eq!(length(json!(["/bin/sh", "-ec", script])), HookLength { least, exact }, "{script}");
+        assert_eq!(length(json!(["/bin/sh", "-ec", script])), HookLength { least: Seconds(least), exact }, "{script}");
     }
 }
 
@@ -206,7 +210,7 @@ proptest! {
     ) {
         let ticks = (0..).map(|tick| phase % period + tick * period);
         let kill = ticks.filter(|at| *at >= delay).nth(failures as usize - 1).unwrap();
-        prop_assert!(timing::kill_window(&Probe::read(&probe(delay, period, 1, failures)).0).contains(kill));
+        prop_assert!(timing::kill_window(&Probe::read(&probe(delay, period, 1, failures)).0).contains(Seconds(kill)));
     }
 
     #[test]
@@ -220,16 +224,16 @@ proptest! {
             "startupProbe": probes[0], "livenessProbe": probes[1], "readinessProbe": probes[2],
             "lifecycle": {"preStop": {"exec": {"command": ["sh", "-c", script]}}},
         }));
-        let what_if = timing::what_if_start_takes(&pod.containers[0], takes).timeline;
+        let what_if = timing::what_if_start_takes(&pod.containers[0], Seconds(takes)).timeline;
         for timeline in timing::timelines(&pod, &pod.containers[0]).into_iter().chain([what_if]) {
-            let mut end = 0;
+            let mut end = Seconds::ZERO;
             for segment in &timeline.segments {
                 prop_assert!(segment.from == end && segment.to > end);
                 end = segment.to;
             }
-            prop_assert!(timeline.total >= end.max(1));
+            prop_assert!(timeline.total >= end.max(Seconds(1)));
             for mark in &timeline.marks {
-                prop_assert!(0 <= mark.at.least && mark.at.least <= mark.at.most && mark.at.most <= timeline.total);
+                prop_assert!(Seconds::ZERO <= mark.at.least && mark.at.least <= mark.at.most && mark.at.most <= timeline.total);
             }
         }
     }

@@ -93,7 +93,7 @@ impl Prometheus {
         window: Window,
         deadline: Duration,
     ) -> Result<Answers, PrometheusError> {
-        let steps = [("start", window.start_of(1).0), ("end", window.until.0), ("step", window.step_seconds)];
+        let steps = [("start", window.start_of(1).0), ("end", window.until.0), ("step", window.step_seconds.0)];
         let ask = |query| self.ask("query_range", query, steps.to_vec(), deadline);
         let restarts = async {
             match ask(&queries.restarts).await? {

@@ -3,7 +3,7 @@
 use health::rules::{self, RuleInput};
 use health::text::words;
 use health::timing::{self, Scenario, Timeline};
-use health::{Change, Container, Field};
+use health::{Change, Container, Field, Seconds};
 use leptos::prelude::*;
 use serde::{Deserialize, Serialize};
 
@@ -12,7 +12,7 @@ use crate::chart::TimelineChart;
 use crate::findings::FindingItem;
 
 /// The initial value of the "what if" slider, in seconds.
-pub const DEFAULT_START: i64 = 90;
+pub const DEFAULT_START: Seconds = Seconds(90);
 
 /// What is known of the workload besides the setting in the form.
 #[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
@@ -95,10 +95,10 @@ pub(super) fn Preview(
                     type="range"
                     class="needs-script"
                     min="0"
-                    max=MAX_START
-                    value=DEFAULT_START
+                    max=MAX_START.0
+                    value=DEFAULT_START.0
                     autocomplete="off"
-                    on:input=move |event| start.set(event_target_value(&event).parse().unwrap_or(DEFAULT_START))
+                    on:input=move |event| start.set(event_target_value(&event).parse().map_or(DEFAULT_START, Seconds))
                 />
                 {what_if}
             </section>
@@ -153,7 +153,7 @@ fn LabelledTimeline<'a>(
     class: &'static str,
     #[prop(optional)] label: Option<&'static str>,
     timeline: &'a Timeline,
-    scale: i64,
+    scale: Seconds,
 ) -> impl IntoView + use<> {
     view! {
         <div class=class>

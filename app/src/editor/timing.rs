@@ -2,7 +2,7 @@
 
 use health::model::template::DEFAULT_GRACE;
 use health::model::validate::SIGNALS;
-use health::{Field, ProbeKind, Timing};
+use health::{Field, ProbeKind, Seconds, Timing};
 use leptos::prelude::*;
 
 use super::State;
@@ -13,11 +13,11 @@ const POD_GRACE_HINT: &str =
 
 #[component]
 pub(super) fn TimingFields(state: State) -> impl IntoView {
-    let seconds = |name, label, default: i64, hint| InputSpec {
+    let seconds = |name, label, default: Seconds, hint| InputSpec {
         name,
         label,
         hint,
-        placeholder: default.to_string(),
+        placeholder: default.0.to_string(),
         unit: "s",
         numeric: true,
         ..InputSpec::default()
@@ -33,7 +33,7 @@ pub(super) fn TimingFields(state: State) -> impl IntoView {
             vec![seconds(
                 "value",
                 "Progress deadline",
-                600,
+                Seconds(600),
                 "A rollout that makes no progress for this long is reported as failed.",
             )]
         }

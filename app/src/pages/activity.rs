@@ -7,7 +7,7 @@ use std::cmp::Reverse;
 use std::time::Duration;
 
 use health::Time;
-use health::view::activity::{Activity, ActivityQuery, Entry, Incident, RETENTION_SECONDS};
+use health::view::activity::{Activity, ActivityQuery, Entry, Incident, RETENTION};
 use leptos::prelude::*;
 
 use self::entry::EntryItem;
@@ -150,9 +150,7 @@ fn Knowledge<'a>(page: &'a ActivityPage, frame: &'a Frame) -> impl IntoView + us
     let since = page.activity.watched_since;
     let source = match frame.status.saved {
         Some(_) => "These files show one moment, so only the failures of that moment are known.".into_any(),
-        None if frame.now - since > RETENTION_SECONDS => {
-            "probescope has watched for the whole of the last day.".into_any()
-        }
+        None if frame.now - since > RETENTION => "probescope has watched for the whole of the last day.".into_any(),
         None => view! {
             "probescope has watched since "
             <Timestamp at=since />

@@ -5,13 +5,13 @@ mod rebuilt;
 use crate::diagnose::Knowledge;
 use crate::status::Condition;
 use crate::text::words;
-use crate::{Assessment, Cause, Diagnosis, Evidence, Health, Time};
+use crate::{Assessment, Cause, Diagnosis, Evidence, Health, Seconds, Time};
 
 const MAX_EPISODES: usize = 10;
 /// A failure that comes back within this many seconds continues its episode.
-const RELAPSE_SECONDS: i64 = 60;
+const RELAPSE_WINDOW: Seconds = Seconds(60);
 /// The same holds for this many seconds while the diagnosis stays, as between the kills of a crash loop.
-const UNRESOLVED_SECONDS: i64 = 600;
+const UNRESOLVED_WINDOW: Seconds = Seconds(600);
 const OUTPUT_LIMIT: usize = 160;
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -104,7 +104,7 @@ impl Episodes {
         let began = assessment.since.unwrap_or(now).max(well_at.map_or(Time(i64::MIN), |before| before.at)).min(now);
         let goes_on = |last: &Episode| {
             let is_unresolved = last.cause.is_some() && before.is_some_and(|before| before.cause == last.cause);
-            let limit = if is_unresolved { UNRESOLVED_SECONDS } else { RELAPSE_SECONDS };
+            let limit = if is_unresolved { UNRESOLVED_WINDOW } else { RELAPSE_WINDOW };
             last.ended.is_none_or(|ended| began - ended <= limit)
         };
         if !self.0.last().is_some_and(goes_on) {

@@ -14,11 +14,11 @@ use crate::rules::{self, RuleInput};
 use crate::text::reader::INT32_MAX;
 use crate::text::words;
 use crate::timing::sleep_seconds;
-use crate::{Change, Field, Handler, Probe, ProbeKind, Setting, Timing, Workload};
+use crate::{Change, Field, Handler, Probe, ProbeKind, Seconds, Setting, Timing, Workload};
 
-const MIN_RAISED_TIMEOUT: i64 = 5;
+const MIN_RAISED_TIMEOUT: Seconds = Seconds(5);
 /// A longer sleep is meant to be cut off, and no grace period would fit it.
-pub(super) const MAX_FIXABLE_SLEEP: i64 = 86_400;
+pub(super) const MAX_FIXABLE_SLEEP: Seconds = Seconds::days(1);
 
 impl Case<'_> {
     /// Builds a fix by applying `edit` to the stored value of each of `fields`.
@@ -61,7 +61,7 @@ impl Case<'_> {
     /// longer than the grace period.
     pub(super) fn sleep_action(&self, field: Field) -> Option<Fix> {
         let hook = self.subject.container.setting(field)?.handler();
-        let fits = |seconds: &i64| (1..self.workload.template.grace_seconds()).contains(seconds);
+        let fits = |seconds: &Seconds| (Seconds(1)..self.workload.template.grace_seconds()).contains(seconds);
         let seconds = sleep_seconds(hook).filter(fits).filter(|_| matches!(hook, Handler::Exec { .. }))?;
         let summary =
             format!("Use the `sleep` action for {}. It needs no program in the image.", words::seconds(seconds));
@@ -122,8 +122,8 @@ impl ProbeFacts<'_> {
     }
 
     /// Returns the timeout to suggest. It is a guess, because the kubelet does not measure how long a failed check takes.
-    pub(super) fn longer_timeout(&self) -> i64 {
-        (self.probe.timeout * 3).clamp(MIN_RAISED_TIMEOUT, INT32_MAX)
+    pub(super) fn longer_timeout(&self) -> Seconds {
+        (self.probe.timeout * 3).clamp(MIN_RAISED_TIMEOUT, Seconds(INT32_MAX))
     }
 
     /// Raises the timeout of each probe that times out, unless that has been tried.
@@ -144,10 +144,10 @@ impl ProbeFacts<'_> {
     }
 }
 
-pub(super) fn raise_timeout(setting: &mut Value, seconds: i64) {
-    raise(setting, Timing::Timeout, seconds);
+pub(super) fn raise_timeout(setting: &mut Value, seconds: Seconds) {
+    raise(setting, Timing::Timeout, seconds.0);
     // Checks never overlap, so the kubelet could not keep a period that is shorter than the timeout.
-    raise(setting, Timing::Period, seconds);
+    raise(setting, Timing::Period, seconds.0);
 }
 
 pub(super) fn raise(setting: &mut Value, timing: Timing, at_least: i64) {
@@ -157,7 +157,7 @@ pub(super) fn raise(setting: &mut Value, timing: Timing, at_least: i64) {
 }
 
 /// Suggests a grace period that fits a preStop hook which sleeps for `sleep` seconds.
-pub(super) fn longer_grace(workload: &Workload, sleep: i64) -> Option<Fix> {
+pub(super) fn longer_grace(workload: &Workload, sleep: Seconds) -> Option<Fix> {
     if sleep > MAX_FIXABLE_SLEEP {
         return None;
     }

@@ -6,7 +6,7 @@ use crate::model::event::Signal;
 use crate::record::stops::{ContainerStop, Ending};
 use crate::rules::{RuleInput, drain};
 use crate::timing::{HookLength, hook_length};
-use crate::{Evidence, Field, Pod, Time};
+use crate::{Evidence, Field, Pod, Seconds, Time};
 
 /// A drill ends when no request has failed for this many seconds after its last step.
 const QUIET_SECONDS: f64 = 5.0;
@@ -115,12 +115,14 @@ impl Record {
         let evicted = evidence.pods().iter().find(|observed| observed.pod.uid == self.uid);
         let mut events = evicted.into_iter().flat_map(|observed| observed.events);
         // An earlier stop of the container has left the same event.
-        if events.any(|event| event.signal == Signal::Stopping && event.last + 2 >= self.evicted) {
+        if events.any(|event| event.signal == Signal::Stopping && event.last + Seconds(2) >= self.evicted) {
             self.kubelet_began.get_or_insert(at);
         }
         if evicted.is_none() && self.gone.is_none() {
-            let stop =
-                evidence.stops().into_iter().rfind(|stop| stop.pod == self.pod && stop.began + 2 >= self.evicted);
+            let stop = evidence
+                .stops()
+                .into_iter()
+                .rfind(|stop| stop.pod == self.pod && stop.began + Seconds(2) >= self.evicted);
             let stop = stop.and_then(|stop| stop.containers.iter().find(|stop| stop.name == self.container));
             self.gone = Some((at, stop.cloned()));
         }
@@ -144,15 +146,15 @@ impl Record {
 
     /// Returns when the stop signal was due. That is not known after a hook of unknown length.
     pub(super) fn signal_at(&self) -> Option<f64> {
-        let without_hook = (!self.container.is_empty()).then_some(0);
+        let without_hook = (!self.container.is_empty()).then_some(Seconds::ZERO);
         let length = self.hook.map_or(without_hook, |hook| hook.exact.then_some(hook.least))?;
-        Some(self.kubelet_began.unwrap_or(0.0) + length as f64)
+        Some(self.kubelet_began.unwrap_or(0.0) + length.as_f64())
     }
 
     /// Returns about when the container exited. The kubelet reports that time late, and in whole seconds.
     pub(super) fn exit_at(&self) -> Option<f64> {
         let (gone, stop) = self.gone.as_ref()?;
-        let seconds = stop.as_ref().and_then(|stop| stop.seconds).map_or(*gone, |seconds| seconds as f64);
+        let seconds = stop.as_ref().and_then(|stop| stop.seconds).map_or(*gone, Seconds::as_f64);
         Some(seconds.max(self.signal_at().or(self.kubelet_began).unwrap_or(0.0)).min(*gone))
     }
 

@@ -6,7 +6,7 @@ use super::{Fault, Record, Request, Route};
 use crate::rules::serving::Serving;
 use crate::rules::{RuleInput, drain, fix};
 use crate::text::words;
-use crate::{Change, Container, ProbeKind};
+use crate::{Change, Container, ProbeKind, Seconds};
 
 /// Failures that are at most this many seconds apart are taken to have one cause.
 const MAX_GAP_SECONDS: f64 = 3.0;
@@ -57,7 +57,7 @@ pub fn judge(record: &Record, subject: &RuleInput, route: &Route) -> Verdict {
     let counts = format!("{} of {} failed", failed.len(), words::count(record.requests.len() as i64, "request"));
     let mut verdict =
         Verdict { summary: format!("{counts}."), failures: count(&failed), fix: None, advice: Vec::new() };
-    let drain = subject.template.container(&record.container).map_or(0, drain::current);
+    let drain = subject.template.container(&record.container).map_or(Seconds::ZERO, drain::current);
     // A mesh proxy that exits first ends the drain early.
     let effective_drain = subject.proxy_exit.as_ref().map_or(drain, |proxy| proxy.after.min(drain));
     let unprobed = without_readiness(subject);
@@ -78,7 +78,7 @@ pub fn judge(record: &Record, subject: &RuleInput, route: &Route) -> Verdict {
                     .to_owned(),
             );
         } else if !record.was_killed() {
-            add_fix(&mut verdict, subject, last, if effective_drain == drain { drain } else { 0 });
+            add_fix(&mut verdict, subject, last, if effective_drain == drain { drain } else { Seconds::ZERO });
         }
         let overlaps_start = of_new_pod == 0 && record.replacement_ready_at().is_some_and(|ready| last > ready);
         verdict.advice.extend(unprobed.clone().filter(|_| overlaps_start).map(|name| {
@@ -134,7 +134,7 @@ fn add_probe(who: String) -> String {
 }
 
 /// `failed` is in order.
-fn blame<'a>(record: &Record, failed: &'a [Failure<'a>], drain: i64, is_unprobed: bool) -> Blame<'a> {
+fn blame<'a>(record: &Record, failed: &'a [Failure<'a>], drain: Seconds, is_unprobed: bool) -> Blame<'a> {
     let ready = record.replacement_ready_at().map_or(f64::MAX, |ready| ready - WATCH_LAG_SECONDS);
     let exit = record.exit_at().unwrap_or(f64::MAX);
     let is_one_run = |(one, _): &Failure<'_>, (next, _): &Failure<'_>| {
@@ -150,7 +150,7 @@ fn blame<'a>(record: &Record, failed: &'a [Failure<'a>], drain: i64, is_unprobed
         let began = first.sent_at;
         // A slow request is cut off long after it was sent.
         let is_during_stop = began <= exit + MAX_GAP_SECONDS
-            && (began >= drain as f64 - TIMING_ERROR_SECONDS || **fault == Fault::Reset);
+            && (began >= drain.as_f64() - TIMING_ERROR_SECONDS || **fault == Fault::Reset);
         // With a readiness probe, a new pod that is ready during the old one's drain is not the suspect.
         // A busy watch can lag by more, which is assumed only where the stop cannot be the cause.
         let earliest = if is_during_stop || !is_unprobed { ready } else { ready - MAX_GAP_SECONDS };
@@ -166,12 +166,12 @@ fn blame<'a>(record: &Record, failed: &'a [Failure<'a>], drain: i64, is_unprobed
     blame
 }
 
-fn add_fix(verdict: &mut Verdict, subject: &RuleInput, last_failure: f64, drain: i64) {
+fn add_fix(verdict: &mut Verdict, subject: &RuleInput, last_failure: f64, drain: Seconds) {
     let with_margin = last_failure + (last_failure / 2.0).max(MIN_MARGIN_SECONDS);
-    let seconds = (with_margin.ceil() as i64).max(drain::IN_CLUSTER).max(drain.saturating_add(1));
+    let seconds = Seconds(with_margin.ceil() as i64).max(drain::IN_CLUSTER).max(drain + Seconds(1));
     let sleep = words::seconds(seconds);
     let serving = drain::serving(subject);
-    let longest = serving.iter().map(|container| drain::current(container)).fold(seconds, i64::max);
+    let longest = serving.iter().map(|container| drain::current(container)).fold(seconds, Seconds::max);
     if let Some(advice) = drain::proxy_advice(subject, longest) {
         verdict.advice.push(format!(
             "A sleep in the app cannot help by itself. {advice} The app must also sleep for {} in its preStop hook. Repeat \

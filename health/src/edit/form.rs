@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use super::Draft;
 use crate::model::handler::handler_keys;
 use crate::model::limits::Limits;
-use crate::model::template::{DEFAULT_GRACE, NamedPort, Protocol};
+use crate::model::template::{NamedPort, Protocol, grace_of};
 use crate::{Container, Field, Port, Probe, ProbeKind, Problem, Setting, Timing, Workload};
 
 /// A part of a [`super::Sheet`].
@@ -56,7 +56,7 @@ impl Form {
     pub fn problems(&self, draft: &Draft) -> Vec<Problem> {
         let setting = self.drafted(draft);
         let container = self.container.as_deref();
-        let grace = self.pod_grace.as_i64().unwrap_or(DEFAULT_GRACE);
+        let grace = grace_of(&self.pod_grace);
         let mut own = self.limits.problems(container, self.field, &setting, grace);
         own.extend(self.limits.bar(container, self.field, &setting).map(|bar| Problem {
             path: bar.part.clone().filter(|part| !setting[part].is_object()).unwrap_or_default(),

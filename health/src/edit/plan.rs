@@ -8,7 +8,7 @@ use serde_json::{Map, Value, json};
 
 use super::{Place, Refusal, place};
 use crate::model::limits::{Limits, Why};
-use crate::model::template::DEFAULT_GRACE;
+use crate::model::template::grace_of;
 use crate::{Change, Field, Handler, Workload};
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -66,8 +66,7 @@ pub fn validate(workload: &Workload, changes: &[Change]) -> Result<(), Refusal> 
 
 fn check(workload: &Workload, limits: &Limits, changes: &[&Change]) -> Result<(), Refusal> {
     let new_grace = changes.iter().find(|change| change.field == Field::Grace);
-    let grace =
-        new_grace.map_or(workload.template.grace_seconds(), |change| change.to.as_i64().unwrap_or(DEFAULT_GRACE));
+    let grace = new_grace.map_or(workload.template.grace_seconds(), |change| grace_of(&change.to));
     for change in changes {
         if crate::model::proxy::is_rewritten_by_mesh(&change.to) {
             let message = "This is the address of Istio's relay, which Istio puts into each pod by itself. \
@@ -91,7 +90,7 @@ fn check(workload: &Workload, limits: &Limits, changes: &[&Change]) -> Result<()
                 let hook = hook.label();
                 let name = &container.name;
                 let message =
-                    format!("The {hook} of {name} sleeps for {seconds} s, so the grace period cannot be shorter.");
+                    format!("The {hook} of {name} sleeps for {seconds}, so the grace period cannot be shorter.");
                 return Err(new_grace.invalid("", message));
             }
         }

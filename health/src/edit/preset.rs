@@ -1,12 +1,12 @@
 //! Presets fill the form with a common hook in one click.
 
 use super::{Draft, Form};
-use crate::Field;
+use crate::{Field, Seconds};
 
 /// This many seconds are enough for most proxies and load balancers to stop sending new requests.
-const DRAIN_SECONDS: i64 = 10;
+const DRAIN_TIME: Seconds = Seconds(10);
 /// The number of seconds that the program should have left to stop after the sleep.
-const STOP_SECONDS: i64 = 10;
+const STOP_TIME: Seconds = Seconds(10);
 
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
 pub enum Preset {
@@ -43,8 +43,8 @@ impl Preset {
     }
 
     /// Returns the grace period that the preset needs, if `grace` is too short. A sleep counts against it.
-    pub(super) fn longer_grace(self, grace: i64) -> Option<i64> {
-        (self == Preset::Drain && grace < DRAIN_SECONDS + STOP_SECONDS).then(|| grace.max(1) + DRAIN_SECONDS)
+    pub(super) fn longer_grace(self, grace: Seconds) -> Option<Seconds> {
+        (self == Preset::Drain && grace < DRAIN_TIME + STOP_TIME).then(|| grace.max(Seconds(1)) + DRAIN_TIME)
     }
 
     pub(super) fn fill(self, form: &Form, draft: &mut Draft) {
@@ -52,10 +52,10 @@ impl Preset {
             Preset::Drain => {
                 if form.barred("sleep").is_some() {
                     draft.set("handler", "exec");
-                    draft.arguments = vec!["sleep".to_owned(), DRAIN_SECONDS.to_string()];
+                    draft.arguments = vec!["sleep".to_owned(), DRAIN_TIME.0.to_string()];
                 } else {
                     draft.set("handler", "sleep");
-                    draft.set("seconds", DRAIN_SECONDS.to_string());
+                    draft.set("seconds", DRAIN_TIME.0.to_string());
                 }
             }
             // A hook's own output is discarded, so the script writes to the output of process 1, which is the

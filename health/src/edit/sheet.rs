@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{Draft, Form, Preset, RowAction};
-use crate::model::template::DEFAULT_GRACE;
+use crate::model::template::grace_of;
 use crate::{Change, Field, Problem, Setting, Workload};
 
 /// The name of the input that says whether a probe or hook is wanted.
@@ -126,8 +126,8 @@ impl Sheet {
         };
         preset.fill(form, draft);
         for (form, draft) in self.forms.iter().zip(drafts).filter(|(form, _)| form.field == Field::Grace) {
-            if let Some(longer) = preset.longer_grace(form.drafted(draft).as_i64().unwrap_or(DEFAULT_GRACE)) {
-                draft.set("value", longer.to_string());
+            if let Some(longer) = preset.longer_grace(grace_of(&form.drafted(draft))) {
+                draft.set("value", longer.0.to_string());
             }
         }
         Some(place)

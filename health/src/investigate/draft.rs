@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use crate::model::amendment::Amendment;
-use crate::{Field, Handler, Setting};
+use crate::{Field, Handler, Seconds, Setting};
 
 #[derive(Clone, Debug)]
 pub(super) struct Draft {
@@ -63,7 +63,7 @@ impl Draft {
         moved.unwrap_or(self.saved_port)
     }
 
-    pub(super) fn timeout(&self) -> i64 {
+    pub(super) fn timeout(&self) -> Seconds {
         self.setting().probe().timeout
     }
 

@@ -3,15 +3,15 @@
 use serde_json::{Value, json};
 
 use super::{Obstacle, Prober, Question, Reply, body, paths};
-use crate::Field;
 use crate::edit::Endpoints;
 use crate::model::amendment::Amendment;
 use crate::model::app_protocol::AppProtocol;
 use crate::probe_check::prober::NO_SUCH_PATH;
 use crate::probe_check::{Answer, CrossCheck, Transport, cross_check};
 use crate::text::words;
+use crate::{Field, Seconds};
 
-const TIMEOUT_SECONDS: i64 = 3;
+const TIMEOUT: Seconds = Seconds(3);
 /// A page of the site is the last choice, because it may be slow or need a database.
 const ROOT: &str = "/";
 
@@ -187,7 +187,7 @@ impl<P: Prober> Search<'_, P> {
 
     fn question(&self, handler: &Value) -> Result<Question, Obstacle> {
         let mut probe = handler.clone();
-        Amendment::Timeout(TIMEOUT_SECONDS).apply(&mut probe);
+        Amendment::Timeout(TIMEOUT).apply(&mut probe);
         Question::new(&probe, self.on_loopback, "A usual health path")
     }
 

@@ -8,10 +8,10 @@ use crate::probe_check::{
     Answer, CrossCheck, Fault, Obstacle, Prober, Question, Reply, Target, Transport, cross_check,
 };
 use crate::record::checks::{Asked, Check, Seen};
-use crate::{Handler, Setting};
+use crate::{Handler, Seconds, Setting};
 
 /// A changed probe gets at least this many seconds, so that a slow API server does not hide a good fix.
-const MIN_DRAFT_TIMEOUT: i64 = 3;
+const MIN_DRAFT_TIMEOUT: Seconds = Seconds(3);
 
 pub(super) struct Inquiry<'a, P> {
     pub(super) suspect: &'a Suspect,

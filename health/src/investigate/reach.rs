@@ -6,11 +6,11 @@
 use super::draft::Draft;
 use super::inquiry::Inquiry;
 use super::{Obstacle, Prober, Reply};
-use crate::Handler;
 use crate::model::amendment::Amendment;
 use crate::model::symptom::Symptom;
 use crate::probe_check::{Answer, Fault, Transport};
 use crate::record::checks::{Asked, Seen};
+use crate::{Handler, Seconds};
 
 const ON_LOOPBACK: &str = "The same check on the loopback address";
 const AGAIN: &str = "The saved probe again";
@@ -169,7 +169,7 @@ fn compare(inquiry: &mut Inquiry<'_, impl Prober>, own: &Draft, outer: &Reply, i
     let no_connection = match (probe.symptom, own.saved.handler()) {
         (Symptom::NoConnection | Symptom::Unreachable, _) | (Symptom::Refused, Handler::Grpc { .. }) => true,
         // The kubelet has one message for a lost connection attempt and for a slow answer.
-        (Symptom::Timeout | Symptom::Unknown, Handler::Http(_)) => !inner.took_over(1),
+        (Symptom::Timeout | Symptom::Unknown, Handler::Http(_)) => !inner.took_over(Seconds(1)),
         _ => false,
     };
     let kubelet_agrees = if is_refused {

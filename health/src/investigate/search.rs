@@ -3,16 +3,16 @@
 use super::draft::Draft;
 use super::inquiry::Inquiry;
 use super::{Obstacle, Prober, Reply, body, paths};
-use crate::Handler;
 use crate::model::amendment::Amendment;
 use crate::probe_check::prober::NO_SUCH_PATH;
 use crate::probe_check::{Answer, CrossCheck, Fault, Transport};
 use crate::record::checks::{Amended, Asked};
+use crate::{Handler, Seconds};
 
 /// The search for a path leaves this many requests, to confirm a find and to try the other probes.
 const RESERVE: usize = 6;
 /// A check that times out is tried again with a timeout in this range of seconds.
-const LONGER_TIMEOUT: (i64, i64) = (10, 30);
+const LONGER_TIMEOUT: (Seconds, Seconds) = (Seconds(10), Seconds(30));
 const GRPC_UNIMPLEMENTED: u32 = 12;
 
 pub(super) enum Found {
@@ -197,7 +197,7 @@ fn on_path(base: &Draft, path: &str) -> Draft {
 /// Tells a server that is always slow from one that hangs. One slow answer could also be the end of a long task.
 async fn with_longer_timeout(inquiry: &mut Inquiry<'_, impl Prober>, own: &Draft) -> Result<Found, Obstacle> {
     let timeout = own.timeout();
-    let seconds = timeout.saturating_mul(3).clamp(LONGER_TIMEOUT.0, LONGER_TIMEOUT.1);
+    let seconds = (timeout * 3).clamp(LONGER_TIMEOUT.0, LONGER_TIMEOUT.1);
     let probe = own.with(Amendment::Timeout(seconds)).setting();
     let mut slow_passes = Vec::new();
     for _ in 0..2 {
@@ -220,8 +220,8 @@ async fn with_longer_timeout(inquiry: &mut Inquiry<'_, impl Prober>, own: &Draft
 }
 
 /// Returns twice `millis`, in whole seconds.
-fn twice(millis: u32) -> i64 {
-    i64::from(millis.div_ceil(500))
+fn twice(millis: u32) -> Seconds {
+    Seconds(millis.div_ceil(500).into())
 }
 
 /// Finds a check for the probes that restart the container, which passes while their own check reports a fault.

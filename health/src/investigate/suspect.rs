@@ -7,15 +7,15 @@ use crate::model::amendment::Amendment;
 use crate::model::service::ServicePort;
 use crate::model::symptom::Symptom;
 use crate::probe_check::{Request, Transport};
-use crate::{Container, Evidence, Handler, ObservedPod, ProbeKind, Setting, Time, timing};
+use crate::{Container, Evidence, Handler, ObservedPod, ProbeKind, Seconds, Setting, Time, timing};
 
 const MAX_PORTS: usize = 8;
 const MAX_SERVICE_NAMES: usize = 2;
 /// A container gets this many seconds to open its ports before the first check.
-const FIRST_LOOK: i64 = 4;
-const LAST_LOOK: i64 = 60;
+const FIRST_LOOK: Seconds = Seconds(4);
+const LAST_LOOK: Seconds = Seconds(60);
 /// The last check comes this many seconds before the kubelet can kill the container.
-const KILL_MARGIN: i64 = 3;
+const KILL_MARGIN: Seconds = Seconds(3);
 
 #[derive(Clone, Debug)]
 pub struct Suspect {
@@ -96,18 +96,18 @@ impl Suspect {
     }
 
     /// Returns the container's age, in seconds, at which to look first.
-    pub fn first_look(&self) -> i64 {
+    pub fn first_look(&self) -> Seconds {
         FIRST_LOOK.min(self.last_look())
     }
 
     /// Returns the age up to which it is worth waiting for a port to open.
-    pub fn last_look(&self) -> i64 {
+    pub fn last_look(&self) -> Seconds {
         let until_kill = timing::start_budget(&self.container).map(|budget| budget.kill.least - KILL_MARGIN);
-        until_kill.unwrap_or(LAST_LOOK).clamp(1, LAST_LOOK)
+        until_kill.unwrap_or(LAST_LOOK).clamp(Seconds(1), LAST_LOOK)
     }
 
     /// Returns whether a probe can have made the kubelet kill the container at this age.
-    pub fn may_be_killed_at(&self, age: i64) -> bool {
+    pub fn may_be_killed_at(&self, age: Seconds) -> bool {
         timing::start_budget(&self.container).is_some_and(|budget| age >= budget.kill.least)
     }
 

@@ -3,8 +3,8 @@
 use serde_json::{Map, Value, json};
 
 use super::handler::HANDLER_KEYS;
-use crate::Timing;
 use crate::text::words;
+use crate::{Seconds, Timing};
 
 #[derive(Clone, Debug, Eq, PartialEq)]
 pub(crate) enum Amendment {
@@ -12,7 +12,7 @@ pub(crate) enum Amendment {
     Path(String),
     Scheme { https: bool },
     Header { name: &'static str, value: String },
-    Timeout(i64),
+    Timeout(Seconds),
     ToHttp { port: u16, path: String },
     ToGrpc(u16),
     ToTcp(u16),

@@ -2,14 +2,14 @@
 
 use crate::text::unredacted::Unredacted;
 use crate::text::{credentials, words};
-use crate::{Field, Probe, ProbeKind, Template, Time};
+use crate::{Field, Probe, ProbeKind, Seconds, Template, Time};
 
 /// The maximum length of an event's text. A probe's output can reach 10 KiB, but its start says what is wrong.
 const TEXT_LIMIT: usize = 1_000;
 /// The kubelet sends 25 warnings about a pod, and from then on one in every `THROTTLED_INTERVAL` seconds. Before
 /// Kubernetes 1.32, the four routine events of a start count towards those 25.
 pub(crate) const WARNING_BURST: u32 = 21;
-const THROTTLED_INTERVAL: i64 = 300;
+const THROTTLED_INTERVAL: Seconds = Seconds(300);
 const CONTAINER_GONE: [&str; 8] = [
     "CONTAINER_EXITED",
     "cannot exec in a",
@@ -86,9 +86,9 @@ impl Event {
     /// Returns whether there are too few failures for the event's time span, which means that other results came
     /// between.
     pub(crate) fn has_gaps(&self, probe: &Probe) -> bool {
-        let step = if self.says(&["time", "deadline"]) { probe.timeout } else { 0 };
-        let in_a_row = i64::from(self.count).saturating_mul(probe.period.max(step));
-        self.last - self.first > in_a_row.saturating_add(in_a_row / 10).saturating_add(1)
+        let step = if self.says(&["time", "deadline"]) { probe.timeout } else { Seconds::ZERO };
+        let in_a_row = probe.period.max(step) * i64::from(self.count);
+        self.last - self.first > in_a_row + in_a_row / 10 + Seconds(1)
     }
 }
 
@@ -154,5 +154,5 @@ pub(crate) fn throttled_until(events: &[Event]) -> Option<Time> {
     let sent = warnings.clone().fold(0, |sum: u32, event| sum.saturating_add(event.count));
     // The kubelet sends the event when a probe next fails, which is a little after the rate limit allows it.
     let last = warnings.map(|event| event.last).max()?;
-    (sent >= WARNING_BURST).then(|| last + THROTTLED_INTERVAL + 30)
+    (sent >= WARNING_BURST).then(|| last + THROTTLED_INTERVAL + Seconds(30))
 }

@@ -4,6 +4,7 @@ use std::fmt;
 
 use serde_json::Value;
 
+use crate::Seconds;
 use crate::text::reader::Reader;
 
 #[derive(Clone, Debug, Eq, PartialEq)]
@@ -21,7 +22,7 @@ pub enum Handler {
         service: Option<String>,
     },
     Sleep {
-        seconds: i64,
+        seconds: Seconds,
     },
     /// The handler is from a newer Kubernetes, or there is no handler.
     Unknown,
@@ -142,7 +143,7 @@ impl fmt::Display for Handler {
             Handler::Grpc { service: Some(service), .. } => write!(f, "gRPC{gap}{address} {service}"),
             Handler::Grpc { service: None, .. } => write!(f, "gRPC{gap}{address}"),
             Handler::Exec { command } => write!(f, "exec {}", shell_words::join(command)),
-            Handler::Sleep { seconds } => write!(f, "sleep {seconds} s"),
+            Handler::Sleep { seconds } => write!(f, "sleep {seconds}"),
             Handler::Unknown => f.write_str("unknown handler"),
         }
     }
@@ -161,7 +162,7 @@ fn read_sleep(body: &Value, reader: &mut Reader) -> Handler {
     if body["seconds"].is_null() {
         reader.complain("sleep.seconds", "Needs a number of seconds.");
     }
-    Handler::Sleep { seconds: reader.integer("sleep.seconds", &body["seconds"], 0..=i64::MAX).unwrap_or(0) }
+    Handler::Sleep { seconds: Seconds(reader.integer("sleep.seconds", &body["seconds"], 0..=i64::MAX).unwrap_or(0)) }
 }
 
 fn read_grpc(body: &Value, reader: &mut Reader) -> Handler {

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::model::validate;
-use crate::{Change, Field, Problem, Timing};
+use crate::{Change, Field, Problem, Seconds, Timing};
 
 #[derive(Clone, Debug, Default, Deserialize, PartialEq, Serialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
@@ -87,7 +87,7 @@ impl Limits {
         container: Option<&str>,
         field: Field,
         setting: &Value,
-        pod_grace: i64,
+        pod_grace: Seconds,
     ) -> Vec<Problem> {
         let mut problems = validate::problems(field, setting, pod_grace);
         if self.is_port_optional(container) {
@@ -106,7 +106,7 @@ impl Limits {
     }
 
     /// Returns whether `change` is valid and the owner can store it.
-    pub(crate) fn accepts(&self, change: &Change, pod_grace: i64) -> bool {
+    pub(crate) fn accepts(&self, change: &Change, pod_grace: Seconds) -> bool {
         let container = change.container.as_deref();
         self.bar(container, change.field, &change.to).is_none()
             && self.problems(container, change.field, &change.to, pod_grace).is_empty()

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use crate::model::limits::{Bar, Limits, Why};
 use crate::model::schema::Schema;
 use crate::model::workload::Strategy;
-use crate::{Container, Field, Key, Kind, Setting, Workload};
+use crate::{Container, Field, Key, Kind, Seconds, Setting, Workload};
 
 /// The place where a workload of a custom kind is stored, and how its owner treats it.
 #[derive(Clone, Debug, PartialEq)]
@@ -32,7 +32,7 @@ pub struct Origin {
     /// The revisions that get traffic. The list is empty if the owner does not say.
     pub(crate) routed: Vec<String>,
     /// The seconds after which the owner removes the pods of a revision that has not become ready.
-    pub(crate) gives_up_after: Option<i64>,
+    pub(crate) gives_up_after: Option<Seconds>,
 }
 
 /// The layout of the settings in the custom resource. Each variant holds a JSON pointer.
@@ -181,7 +181,7 @@ impl Workload {
             }
         }
         if let Some(origin) = self.origin.as_mut().filter(|_| self.strategy == Strategy::NewRevision) {
-            origin.gives_up_after = newest.progress_deadline.as_ref().and_then(Setting::number);
+            origin.gives_up_after = newest.progress_deadline.as_ref().and_then(Setting::seconds);
         }
         self.status.create_failure = newest.status.create_failure.clone();
         if self.labels.is_empty() {

@@ -6,10 +6,10 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use crate::model::workload::Owner;
-use crate::{Container, Template, Time};
+use crate::{Container, Seconds, Template, Time};
 
 /// The kubelet waits at most five minutes before a restart, and the start itself takes some time.
-pub const LONGEST_BACK_OFF: i64 = 330;
+pub const LONGEST_BACK_OFF: Seconds = Seconds(330);
 
 /// The serialized form of a pod only keeps it small in memory. It leaves out the template, which pods share,
 /// and the name, under which the pod is stored.
@@ -97,8 +97,8 @@ impl Pod {
     }
 
     /// Returns when the pod's deletion began, and its grace period in seconds, as the pod shows them now.
-    pub(crate) fn deletion(&self) -> Option<(Time, i64)> {
-        let grace = self.deletion_grace.map_or(self.template.grace_seconds().max(0), i64::from);
+    pub(crate) fn deletion(&self) -> Option<(Time, Seconds)> {
+        let grace = self.deletion_grace.map_or(self.template.grace_seconds().max(Seconds::ZERO), Seconds::from);
         Some((self.deletion_deadline? - grace, grace))
     }
 
@@ -167,7 +167,7 @@ impl Pod {
     /// change to false must have been from true.
     pub(crate) fn has_been_ready(&self) -> bool {
         let last_start = self.statuses.iter().filter_map(ContainerStatus::running_since).max();
-        self.ready || last_start.zip(self.ready_changed).is_some_and(|(start, changed)| changed > start + 1)
+        self.ready || last_start.zip(self.ready_changed).is_some_and(|(start, changed)| changed > start + Seconds(1))
     }
 }
 
@@ -181,10 +181,10 @@ impl Exit {
     }
 
     /// Returns how long the container ran, in seconds.
-    pub(crate) fn length(&self) -> Option<i64> {
+    pub(crate) fn length(&self) -> Option<Seconds> {
         // A container that never ran is reported with a start time in 1970.
         let started = self.started.filter(|started| started.0 > 0)?;
-        Some((self.finished? - started).max(0))
+        Some((self.finished? - started).max(Seconds::ZERO))
     }
 
     pub(crate) fn is_out_of_memory(&self) -> bool {

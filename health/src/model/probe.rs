@@ -3,19 +3,19 @@
 use serde_json::Value;
 
 use crate::text::reader::{INT32_MAX, Reader};
-use crate::{Field, Handler, Port, Problem};
+use crate::{Field, Handler, Port, Problem, Seconds};
 
 /// A probe with its effective values. Defaults are filled in as the API server fills them in.
 #[derive(Clone, Debug, Eq, PartialEq)]
 pub struct Probe {
     pub handler: Handler,
-    pub delay: i64,
-    pub period: i64,
-    pub timeout: i64,
+    pub delay: Seconds,
+    pub period: Seconds,
+    pub timeout: Seconds,
     pub failures: i64,
     pub successes: i64,
     /// The probe's own grace period, which replaces the pod's when this probe kills the container.
-    pub grace: Option<i64>,
+    pub grace: Option<Seconds>,
 }
 
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
@@ -73,7 +73,8 @@ impl Probe {
             let number = reader.integer(timing.key(), &setting[timing.key()], 0..=INT32_MAX);
             number.filter(|&number| number != 0).unwrap_or(timing.default())
         });
-        let grace = reader.integer(Field::Grace.key(), &setting[Field::Grace.key()], 1..=i64::MAX);
+        let grace = reader.integer(Field::Grace.key(), &setting[Field::Grace.key()], 1..=i64::MAX).map(Seconds);
+        let [delay, period, timeout] = [delay, period, timeout].map(Seconds);
         (Probe { handler, delay, period, timeout, failures, successes, grace }, reader.problems)
     }
 
@@ -84,9 +85,9 @@ impl Probe {
 
     pub fn timing(&self, timing: Timing) -> i64 {
         match timing {
-            Timing::Delay => self.delay,
-            Timing::Period => self.period,
-            Timing::Timeout => self.timeout,
+            Timing::Delay => self.delay.0,
+            Timing::Period => self.period.0,
+            Timing::Timeout => self.timeout.0,
             Timing::Failures => self.failures,
             Timing::Successes => self.successes,
         }
@@ -110,7 +111,7 @@ impl Probe {
     }
 
     /// Returns the longest time that `runs` checks in a row can take. A check that hangs delays the next one.
-    pub fn longest_span(&self, runs: i64) -> i64 {
-        runs.saturating_mul(self.period.max(self.timeout)).saturating_add(self.timeout)
+    pub fn longest_span(&self, runs: i64) -> Seconds {
+        self.period.max(self.timeout) * runs + self.timeout
     }
 }

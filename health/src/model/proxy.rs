@@ -14,7 +14,7 @@ use serde_json::Value;
 
 use crate::model::symptom::Symptom;
 use crate::text::words;
-use crate::{Container, Field, Handler, ProbeKind, Template};
+use crate::{Container, Field, Handler, ProbeKind, Seconds, Template};
 
 /// Istio's proxy serves for this many seconds after the stop signal, unless `terminationDrainDuration` is set.
 const ISTIO_DRAIN: u32 = 5;
@@ -72,7 +72,7 @@ impl Mesh {
     }
 
     /// Returns the pod annotation that keeps the proxy running for `seconds` after the pod's deletion.
-    pub(crate) fn drain_annotation(self, seconds: i64) -> String {
+    pub(crate) fn drain_annotation(self, Seconds(seconds): Seconds) -> String {
         match self {
             Mesh::Istio => format!("proxy.istio.io/config: '{{\"terminationDrainDuration\": \"{seconds}s\"}}'"),
             Mesh::Linkerd => format!("config.alpha.linkerd.io/proxy-wait-before-exit-seconds: \"{seconds}\""),
@@ -180,8 +180,8 @@ impl Template {
     }
 
     /// Returns the seconds for which the proxy of `mesh` is known to serve after the stop signal.
-    pub(crate) fn proxy_drain(&self, mesh: Mesh) -> i64 {
-        if mesh == Mesh::Istio { self.istio_drain.unwrap_or(ISTIO_DRAIN).into() } else { 0 }
+    pub(crate) fn proxy_drain(&self, mesh: Mesh) -> Seconds {
+        if mesh == Mesh::Istio { Seconds(self.istio_drain.unwrap_or(ISTIO_DRAIN).into()) } else { Seconds::ZERO }
     }
 
     /// Returns the containers whose readiness Knative's proxy reports as one result, if there are several.

@@ -9,7 +9,7 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use crate::text::credentials;
-use crate::{Handler, Probe};
+use crate::{Handler, Probe, Seconds};
 
 /// A setting is kept as shared JSON text, so that fields from a newer Kubernetes survive. It is parsed on first use.
 #[derive(Clone)]
@@ -65,8 +65,8 @@ impl Setting {
         &self.probe().handler
     }
 
-    pub fn number(&self) -> Option<i64> {
-        self.json().parse().ok()
+    pub fn seconds(&self) -> Option<Seconds> {
+        self.json().parse().ok().map(Seconds)
     }
 
     pub fn redacted(&self) -> Setting {

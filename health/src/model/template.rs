@@ -11,11 +11,11 @@ use crate::model::proxy::Relay;
 use crate::model::restart::Restart;
 use crate::model::variable::Variable;
 use crate::text::credentials::EnvHashes;
-use crate::{Field, Handler, Port, Probe, ProbeKind, Setting};
+use crate::{Field, Handler, Port, Probe, ProbeKind, Seconds, Setting};
 
-pub const DEFAULT_GRACE: i64 = 30;
+pub const DEFAULT_GRACE: Seconds = Seconds(30);
 /// Without a startup probe, a pod has this long after its readiness delay to become ready.
-pub(crate) const START_UP_ALLOWANCE: i64 = 60;
+pub(crate) const START_UP_ALLOWANCE: Seconds = Seconds(60);
 
 #[derive(Clone, Debug, Default, Deserialize, Eq, Hash, PartialEq, Serialize)]
 pub struct Template {
@@ -106,6 +106,11 @@ impl NamedPort {
     }
 }
 
+/// Returns the grace period that a value of `terminationGracePeriodSeconds` gives.
+pub fn grace_of(value: &serde_json::Value) -> Seconds {
+    value.as_i64().map_or(DEFAULT_GRACE, Seconds)
+}
+
 impl Template {
     pub fn container(&self, name: &str) -> Option<&Container> {
         self.containers.iter().find(|container| container.name == name)
@@ -131,8 +136,8 @@ impl Template {
         self.readiness_gates.iter().any(is_balancers)
     }
 
-    pub fn grace_seconds(&self) -> i64 {
-        self.grace.as_ref().and_then(Setting::number).unwrap_or(DEFAULT_GRACE)
+    pub fn grace_seconds(&self) -> Seconds {
+        self.grace.as_ref().and_then(Setting::seconds).unwrap_or(DEFAULT_GRACE)
     }
 
     /// Returns whether the pod ends with `container`. If so, a failed probe makes the kubelet stop the whole pod.
@@ -142,7 +147,7 @@ impl Template {
     }
 
     /// Returns how many seconds `container` has to stop after `probe` triggers a kill.
-    pub(crate) fn grace_after(&self, container: &Container, probe: &Probe) -> i64 {
+    pub(crate) fn grace_after(&self, container: &Container, probe: &Probe) -> Seconds {
         probe.grace.filter(|_| !self.ends_with(container)).unwrap_or(self.grace_seconds())
     }
 }
@@ -179,12 +184,12 @@ impl Container {
 
     /// Returns how long the container may take to become ready after it starts. `started` is whether its startup probe
     /// has passed.
-    pub(crate) fn start_allowance(&self, started: bool) -> i64 {
+    pub(crate) fn start_allowance(&self, started: bool) -> Seconds {
         let readiness = self.probe(ProbeKind::Readiness);
         let Some(startup) = self.probe(ProbeKind::Startup) else {
-            return readiness.map_or(0, |probe| probe.delay) + START_UP_ALLOWANCE;
+            return readiness.map_or(Seconds::ZERO, |probe| probe.delay) + START_UP_ALLOWANCE;
         };
-        let budget = startup.delay.saturating_add(startup.period.saturating_mul(startup.failures));
+        let budget = startup.delay + startup.period * startup.failures;
         // Even with a short startup budget, the readiness probe is not blamed before its first check.
         let first_result = readiness.filter(|_| started).map(|probe| probe.delay + probe.longest_span(probe.successes));
         first_result.map_or(budget, |first_result| budget.max(first_result))

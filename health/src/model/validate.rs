@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use crate::text::reader::{INT32_MAX, Reader};
-use crate::{Field, Handler, Probe, ProbeKind, Problem, Timing};
+use crate::{Field, Handler, Probe, ProbeKind, Problem, Seconds, Timing};
 
 /// The signals that Linux containers may name, except for the real-time signals.
 pub const SIGNALS: [&str; 34] = [
@@ -44,7 +44,7 @@ pub const SIGNALS: [&str; 34] = [
 ];
 
 /// Returns the problems of `value` as `field`, in a pod whose grace period is `pod_grace`. `null` is always valid.
-pub fn problems(field: Field, value: &Value, pod_grace: i64) -> Vec<Problem> {
+pub fn problems(field: Field, value: &Value, pod_grace: Seconds) -> Vec<Problem> {
     let mut reader = Reader::default();
     match field {
         _ if value.is_null() => {}
@@ -91,11 +91,11 @@ fn check_probe(kind: ProbeKind, value: &Value, reader: &mut Reader) {
     }
 }
 
-fn check_hook(value: &Value, pod_grace: i64, reader: &mut Reader) {
+fn check_hook(value: &Value, pod_grace: Seconds, reader: &mut Reader) {
     match Handler::read(value, reader) {
         Handler::Grpc { .. } => reader.complain("", "A hook cannot use gRPC."),
         Handler::Sleep { seconds } if seconds > pod_grace => {
-            reader.complain("sleep.seconds", format!("Must fit in the pod's grace period of {pod_grace} s."));
+            reader.complain("sleep.seconds", format!("Must fit in the pod's grace period of {pod_grace}."));
         }
         _ => {}
     }

@@ -1,9 +1,9 @@
 //! Tells which field manager wrote an object, from the times in its `managedFields`.
 
-use crate::Time;
+use crate::{Seconds, Time};
 
 /// The clocks of the API server and of probescope can differ by this many seconds.
-const CLOCK_TOLERANCE_SECONDS: i64 = 2;
+const CLOCK_TOLERANCE: Seconds = Seconds(2);
 
 /// A field manager that owns a part of an object's spec, and the time of its last write.
 #[derive(Clone, Debug, Eq, PartialEq)]
@@ -19,13 +19,13 @@ impl Writer {
     pub(crate) fn between<'a>(before: &[Writer], after: &'a [Writer], now: Time) -> Option<&'a str> {
         match after.iter().any(|writer| !before.contains(writer)) {
             true => only(after.iter().filter(|writer| !before.contains(writer))),
-            false => only(after.iter()).filter(|_| after.iter().any(|last| now - last.time <= CLOCK_TOLERANCE_SECONDS)),
+            false => only(after.iter()).filter(|_| after.iter().any(|last| now - last.time <= CLOCK_TOLERANCE)),
         }
     }
 
     /// Returns the only manager whose last write was at `time`, or in the second before it.
     pub(crate) fn at(writers: &[Writer], time: Time) -> Option<&str> {
-        only(writers.iter().filter(|writer| (0..=1).contains(&(time - writer.time))))
+        only(writers.iter().filter(|writer| (Seconds::ZERO..=Seconds(1)).contains(&(time - writer.time))))
     }
 }
 

@@ -3,9 +3,11 @@
 use serde_json::{Value, json};
 
 use super::Bookkeeping;
-use super::edited::{Edited, EditedSetting, grace_seconds, sleep_seconds};
+use super::edited::{Edited, EditedSetting, sleep_seconds};
 use super::managed_fields::{entries, escape_step};
+use crate::Seconds;
 use crate::model::handler::handler_keys;
+use crate::model::template::grace_of;
 use crate::model::tree;
 
 const ANNOTATION: &str = "/metadata/annotations/kubectl.kubernetes.io~1last-applied-configuration";
@@ -63,7 +65,7 @@ fn record_long_sleeps(
     last: &mut LastApplied,
     warnings: &mut Vec<String>,
 ) {
-    let Some(restored) = last.get(&grace.pointer).as_i64() else { return };
+    let Some(restored) = last.get(&grace.pointer).as_i64().map(Seconds) else { return };
     for hook in edited.hooks_sleeping_over(restored) {
         let Some(pointer) = last.locate(edited.object, &hook.pointer) else { continue };
         let Some((container, key)) = pointer.rsplit_once("/lifecycle/") else { continue };
@@ -84,7 +86,7 @@ fn record_long_sleeps(
 fn record_short_grace(edited: &Edited<'_>, grace: &EditedSetting<'_>, last: &mut LastApplied) {
     let pointers = edited.hooks().filter_map(|hook| last.locate(edited.object, &hook.pointer));
     let longest_sleep = pointers.filter_map(|pointer| sleep_seconds(last.get(&pointer))).max();
-    if longest_sleep > Some(grace_seconds(grace.after))
+    if longest_sleep > Some(grace_of(grace.after))
         && last.get(&grace.pointer).is_null()
         && let Some((pod, key)) = grace.pointer.rsplit_once('/')
     {

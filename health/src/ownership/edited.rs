@@ -7,8 +7,7 @@ use super::outlook::ChangedField;
 use crate::edit::place;
 use crate::gitops::Applied;
 use crate::model::handler::handler_keys;
-use crate::model::template::DEFAULT_GRACE;
-use crate::{Change, Field, Workload};
+use crate::{Change, Field, Seconds, Workload};
 
 pub(super) struct Edited<'a> {
     /// The object as it is stored before the edit.
@@ -77,7 +76,7 @@ impl<'a> Edited<'a> {
     }
 
     /// Returns the hooks that the API server would reject with a grace period of `seconds`.
-    pub(crate) fn hooks_sleeping_over(&self, seconds: i64) -> impl Iterator<Item = &EditedSetting<'a>> {
+    pub(crate) fn hooks_sleeping_over(&self, seconds: Seconds) -> impl Iterator<Item = &EditedSetting<'a>> {
         self.hooks().filter(move |hook| sleep_seconds(hook.after) > Some(seconds))
     }
 }
@@ -106,10 +105,6 @@ impl EditedSetting<'_> {
     }
 }
 
-pub(super) fn sleep_seconds(hook: &Value) -> Option<i64> {
-    hook["sleep"]["seconds"].as_i64()
-}
-
-pub(super) fn grace_seconds(grace: &Value) -> i64 {
-    grace.as_i64().unwrap_or(DEFAULT_GRACE)
+pub(super) fn sleep_seconds(hook: &Value) -> Option<Seconds> {
+    hook["sleep"]["seconds"].as_i64().map(Seconds)
 }

@@ -6,11 +6,12 @@
 use serde_json::Value;
 
 use super::Bookkeeping;
-use super::edited::{Edited, EditedSetting, grace_seconds, sleep_seconds};
+use super::edited::{Edited, EditedSetting, sleep_seconds};
 use super::managed_fields::{Entry, entries};
 use crate::gitops::{Claim, Driver};
 use crate::model::handler::handler_keys;
 use crate::model::template::DEFAULT_GRACE;
+use crate::model::template::grace_of;
 
 const RELEASE_ANNOTATION: &str = "/metadata/annotations/meta.helm.sh~1release-name";
 
@@ -120,11 +121,11 @@ fn two_handlers(helm: Entry<'_>, object: &Value, setting: &EditedSetting<'_>) ->
 }
 
 fn long_sleep(helm: Entry<'_>, edited: &Edited<'_>, grace: &EditedSetting<'_>) -> Option<String> {
-    let restored = grace_seconds(grace.original());
+    let restored = grace_of(grace.original());
     let outlasts = |hook: &&EditedSetting<'_>| !matches!(charted(helm, edited.object, hook), ChartSetting::Handler(_));
     let hook = edited.hooks_sleeping_over(restored).filter(|hook| hook.is_changed()).find(outlasts)?;
     Some(format!(
-        "If the chart sets the grace period, the next deploy restores {restored} s and keeps the {}. \
+        "If the chart sets the grace period, the next deploy restores {restored} and keeps the {}. \
          The API server refuses a sleep that is longer than the grace period, so that deploy may fail.",
         hook.subject
     ))
@@ -133,14 +134,14 @@ fn long_sleep(helm: Entry<'_>, edited: &Edited<'_>, grace: &EditedSetting<'_>) -
 /// Explains why a shorter grace period may block the next deploy. Helm also owns the defaults of an object that it
 /// creates, so only a non-default value is known to come from the chart.
 fn short_grace(helm: Entry<'_>, edited: &Edited<'_>, grace: &EditedSetting<'_>) -> Option<String> {
-    let seconds = grace_seconds(grace.after);
+    let seconds = grace_of(grace.after);
     let comes_back = |hook: &&EditedSetting<'_>| {
         sleep_seconds(hook.original()) > Some(seconds) && helm.handlers(edited.object, &hook.pointer) == ["sleep"]
     };
-    let may_outlast = grace.is_changed() && grace_seconds(grace.original()) == DEFAULT_GRACE;
+    let may_outlast = grace.is_changed() && grace_of(grace.original()) == DEFAULT_GRACE;
     let hook = edited.hooks().find(comes_back).filter(|_| may_outlast)?;
     Some(format!(
-        "Unless the chart sets the grace period, the next deploy keeps {seconds} s and restores the {}. \
+        "Unless the chart sets the grace period, the next deploy keeps {seconds} and restores the {}. \
          The API server refuses a sleep that is longer than the grace period, so that deploy may fail.",
         hook.subject
     ))

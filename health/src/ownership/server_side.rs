@@ -3,9 +3,11 @@
 use serde_json::{Value, json};
 
 use super::Bookkeeping;
-use super::edited::{Edited, EditedSetting, grace_seconds};
+use super::edited::{Edited, EditedSetting};
 use super::managed_fields::{Entry, entries, fields_of};
+use crate::Seconds;
 use crate::model::template::DEFAULT_GRACE;
+use crate::model::template::grace_of;
 
 pub(super) fn plan(edited: &Edited<'_>, bookkeeping: &mut Bookkeeping) {
     give_back(edited, bookkeeping);
@@ -69,11 +71,11 @@ fn was_replaced(object: &Value, setting: &EditedSetting<'_>) -> bool {
 fn hand_over_long_sleeps(edited: &Edited<'_>, grace: &EditedSetting<'_>, bookkeeping: &mut Bookkeeping) {
     let object = edited.object;
     let is_applied = latest_applier(object, |entry| entry.owned(object, &grace.pointer).is_some()).is_some();
-    let restored = match grace_seconds(grace.original()) {
+    let restored = match grace_of(grace.original()) {
         seconds if is_applied || grace.earlier.is_some() => seconds,
         DEFAULT_GRACE => return,
         // Someone has changed the grace period, so the manifest may have any value.
-        _ => 0,
+        _ => Seconds::ZERO,
     };
     for hook in edited.hooks_sleeping_over(restored).filter(|hook| hook.is_changed() || grace.is_changed()) {
         let Some(applier) = container_applier(object, hook) else { continue };
@@ -90,7 +92,7 @@ fn hand_over_short_grace(edited: &Edited<'_>, grace: &EditedSetting<'_>, bookkee
     let object = edited.object;
     let sleeps = |entry: Entry<'_>| edited.hooks().any(|hook| entry.handlers(object, &hook.pointer).contains(&"sleep"));
     if grace.is_changed()
-        && grace_seconds(grace.after) < DEFAULT_GRACE
+        && grace_of(grace.after) < DEFAULT_GRACE
         && let Some(applier) = latest_applier(object, sleeps)
     {
         bookkeeping.release.hand_over(applier, object, &grace.pointer, &json!({}));

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use super::{CrossCheck, Outcome};
+use crate::Seconds;
 use crate::model::handler::TCP_CAVEAT;
 use crate::model::output::Complaint;
 use crate::redact::Unredacted;
@@ -11,7 +12,7 @@ use crate::text::words;
 /// The trip through the API server may add this much time. An answer that is late by less than this proves nothing.
 const PROXY_OVERHEAD: Duration = Duration::from_millis(750);
 /// No trial waits more seconds than this, whatever the probe's timeout.
-const MAX_WAIT_SECONDS: i64 = 30;
+const MAX_WAIT: Seconds = Seconds(30);
 
 /// What a pod answered. The cluster hands it over as [`Unredacted`], because the message of an error may quote a secret.
 #[derive(Clone, Debug, Eq, PartialEq)]
@@ -86,7 +87,7 @@ impl Judgement {
     }
 
     /// Judges the reply that the kubelet would get, as far as that is known.
-    pub fn of(checked: &CrossCheck, timeout: i64) -> Self {
+    pub fn of(checked: &CrossCheck, timeout: Seconds) -> Self {
         let reply = checked.reply();
         let Judgement { outcome, summary } = judge(&reply.answer, reply.took, timeout);
         match checked {
@@ -116,16 +117,16 @@ fn is_complaint(output: &[u8]) -> bool {
     Complaint::read(&String::from_utf8_lossy(output)).is_some()
 }
 
-fn limit(timeout: i64) -> Duration {
-    Duration::from_secs(timeout.clamp(1, MAX_WAIT_SECONDS).unsigned_abs())
+fn limit(timeout: Seconds) -> Duration {
+    timeout.clamp(Seconds(1), MAX_WAIT).duration()
 }
 
 /// Returns how long to wait for a probe with this `timeoutSeconds`.
-pub fn max_wait(timeout: i64) -> Duration {
+pub fn max_wait(timeout: Seconds) -> Duration {
     limit(timeout) + PROXY_OVERHEAD
 }
 
-pub fn judge(answer: &Answer, took: Duration, timeout: i64) -> Judgement {
+pub fn judge(answer: &Answer, took: Duration, timeout: Seconds) -> Judgement {
     use Outcome::{Errored, Failed, Inconclusive, Passed};
     let allowed = words::seconds(timeout);
     let (outcome, summary) = match answer {
@@ -158,8 +159,8 @@ pub fn judge(answer: &Answer, took: Duration, timeout: i64) -> Judgement {
         Answer::Exited { code, .. } => (Failed, format!("The command exited with {code}, and only 0 passes.")),
         Answer::Fault(fault) => match fault {
             Fault::Refused => (Failed, "The connection was refused.".to_owned()),
-            Fault::TimedOut if timeout > MAX_WAIT_SECONDS => {
-                (Inconclusive, format!("No answer came in {MAX_WAIT_SECONDS} s. The kubelet would wait for {allowed}."))
+            Fault::TimedOut if timeout > MAX_WAIT => {
+                (Inconclusive, format!("No answer came in {MAX_WAIT}. The kubelet would wait for {allowed}."))
             }
             Fault::TimedOut => (Failed, format!("No answer came within its timeout of {allowed}.")),
             Fault::Broken(why) => (Failed, format!("It gave no valid answer: {why}.")),
@@ -172,7 +173,7 @@ pub fn judge(answer: &Answer, took: Duration, timeout: i64) -> Judgement {
             Fault::NoWay(why) => (Inconclusive, format!("The pod could not be reached from here: {why}.")),
         },
     };
-    if outcome == Passed && *answer != Answer::Connected && timeout <= MAX_WAIT_SECONDS && took > limit(timeout) {
+    if outcome == Passed && *answer != Answer::Connected && timeout <= MAX_WAIT && took > limit(timeout) {
         let late = format!(
             "{summary} But that took {} ms, just over its timeout of {allowed}, and some of it was the way through the API server.",
             took.as_millis()

@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 use super::{Answer, Excerpt, Fault, Target, Transport};
-use crate::Setting;
+use crate::{Seconds, Setting};
 
 /// A server that passes this path passes any path, so its answers say nothing about its health.
 pub(crate) const NO_SUCH_PATH: &str = "/probescope-no-such-path";
@@ -99,7 +99,7 @@ impl Reply {
         u32::try_from(self.took.as_millis()).unwrap_or(u32::MAX)
     }
 
-    pub(crate) fn took_over(&self, seconds: i64) -> bool {
-        self.answer != Answer::Connected && self.took > Duration::from_secs(seconds.unsigned_abs())
+    pub(crate) fn took_over(&self, seconds: Seconds) -> bool {
+        self.answer != Answer::Connected && self.took > seconds.duration()
     }
 }

@@ -10,8 +10,8 @@ use crate::model::service::ServicePort;
 use crate::status::Condition;
 use crate::text::words;
 use crate::{
-    Assessment, Container, Evidence, Field, Handler, ObservedPod, Probe, ProbeKind, ProbeState, Setting, Template,
-    Time, timing,
+    Assessment, Container, Evidence, Field, Handler, ObservedPod, Probe, ProbeKind, ProbeState, Seconds, Setting,
+    Template, Time, timing,
 };
 
 #[derive(Clone, Debug, Default)]
@@ -35,7 +35,7 @@ pub struct Target {
     pub host_accepted: Vec<u16>,
     pub started: Time,
     /// The number of seconds since the container started.
-    pub age: i64,
+    pub age: Seconds,
     pub starting: bool,
     /// Whether a probe has made the kubelet stop the container.
     pub is_being_killed: bool,
@@ -107,9 +107,7 @@ impl Target {
         let has_passed = |kind: ProbeKind, probe: &Probe| match states.get(kind).map(|status| status.state) {
             Some(ProbeState::Passing) => true,
             // A liveness probe that had never passed would have killed the container by now.
-            Some(ProbeState::NoFailureSeen) => {
-                now - started > timing::kill_window(probe).most.saturating_add(probe.timeout)
-            }
+            Some(ProbeState::NoFailureSeen) => now - started > timing::kill_window(probe).most + probe.timeout,
             _ => false,
         };
         let probes = ProbeKind::ALL.into_iter().filter_map(|kind| Some((kind, running.probe(kind)?)));
@@ -176,8 +174,8 @@ impl Target {
 
     /// Returns whether it is too early to expect an answer from the container, if `probe` is used as its `field`.
     pub fn is_early_for(&self, field: Field, probe: &Probe) -> bool {
-        let budget = if field == Field::StartupProbe { probe.period.saturating_mul(probe.failures) } else { 0 };
-        self.starting || self.age < probe.delay.saturating_add(budget)
+        let budget = if field == Field::StartupProbe { probe.period * probe.failures } else { Seconds::ZERO };
+        self.starting || self.age < probe.delay + budget
     }
 
     /// Returns the witness that has the same handler as `probe`, and no longer timeout.

@@ -4,12 +4,13 @@
 //! begins with that failure.
 
 use super::{ChartedWorkload, Range};
+use crate::Seconds;
 use crate::text::promql::{LabelNames, Matchers};
 
 /// The query looks this far back for the previous sample of a series. The pauses of a crash loop last 5 minutes.
 const LOOK_BACK: &str = "10m";
 /// If Prometheus first sees a pod within this many seconds of its start, all its counts so far are placed in that step.
-const YOUNG: i64 = 300;
+const YOUNG: Seconds = Seconds(300);
 /// A pod with up to this many checks can always count as young, because an earlier template may have probed more often.
 const MIN_YOUNG_RUNS: i64 = 60;
 const RESTART_METRICS: [&str; 2] =
@@ -58,7 +59,8 @@ impl Queries {
             kept: format!("{container},probe_type,result"),
             step,
         };
-        let shortest_period = subject.probes.iter().map(|probe| probe.period).min().unwrap_or(1).max(1);
+        let shortest_period =
+            subject.probes.iter().map(|probe| probe.period).min().unwrap_or(Seconds(1)).max(Seconds(1));
         let young_runs = (YOUNG / shortest_period).max(MIN_YOUNG_RUNS);
         let mut if_old = vec![format!("and on ({pod}) (({} unless {}) > {young_runs})", runs.first(), runs.before())];
         // A pod in a crash loop has few checks, however old it is. But if a pod existed for long and has no samples,
@@ -80,9 +82,10 @@ impl Queries {
     }
 }
 
-fn restarts(pods: &Matchers, LabelNames { pod, container, .. }: LabelNames, step: i64) -> String {
+fn restarts(pods: &Matchers, LabelNames { pod, container, .. }: LabelNames, step: Seconds) -> String {
     let created = pods.select("kube_pod_created");
-    let unless_young = [format!("unless on ({pod}) (max_over_time({created}[{step}s]) > time() - {})", step + YOUNG)];
+    let unless_young =
+        [format!("unless on ({pod}) (max_over_time({created}[{}s]) > time() - {})", step.0, (step + YOUNG).0)];
     let counter = |metric| Counter {
         series: pods.select(metric),
         of_pod: format!("{pod},uid"),
@@ -100,7 +103,7 @@ struct Counter {
     of_pod: String,
     /// The labels that the answer keeps.
     kept: String,
-    step: i64,
+    step: Seconds,
 }
 
 impl Counter {
@@ -109,17 +112,17 @@ impl Counter {
     }
 
     fn before(&self) -> String {
-        self.merged("max", &format!("last_over_time({}[{LOOK_BACK}] offset {}s)", self.series, self.step))
+        self.merged("max", &format!("last_over_time({}[{LOOK_BACK}] offset {}s)", self.series, self.step.0))
     }
 
     fn first(&self) -> String {
-        self.merged("min", &format!("min_over_time({}[{}s])", self.series, self.step))
+        self.merged("min", &format!("min_over_time({}[{}s])", self.series, self.step.0))
     }
 
     /// Returns the query for the counter's increase in a step. A new series counts from zero, unless one of `if_old`
     /// matches it. If a pod ran long before Prometheus saw it, the time of its first counts is unknown.
     fn gain(&self, if_old: &[String]) -> String {
-        let samples = format!("{}[{}s]", self.series, self.step);
+        let samples = format!("{}[{}s]", self.series, self.step.0);
         let last = self.merged("max", &format!("last_over_time({samples})"));
         let across_reset = self.merged("max", &format!("increase({samples}) and resets({samples}) > 0"));
         let base = if_old.iter().fold(self.before(), |base, is_old| format!("{base} or ({} {is_old})", self.first()));
@@ -129,11 +132,11 @@ impl Counter {
 
 /// Returns the query that counts the minutes in which a container's latest start time increased. cAdvisor has one
 /// series for each start, and `/metrics/resource` has one for all starts. The two differ by about a second.
-fn new_starts(pods: Matchers, LabelNames { pod, container, .. }: LabelNames, step: i64) -> String {
+fn new_starts(pods: Matchers, LabelNames { pod, container, .. }: LabelNames, step: Seconds) -> String {
     let series = pods.not_matching(container, "|POD").select("container_start_time_seconds");
     let latest = |span: &str| format!("max by ({pod},{container}) (max_over_time({series}{span}))");
     let now = latest("[1m]");
     let before = latest(&format!("[{LOOK_BACK}] offset 1m"));
     // The range is one second shorter than the step, because Prometheus 2 includes both ends of a range.
-    format!("sum by ({container}) (sum_over_time((({now} > bool {before} + 3) or {now} * 0)[{}s:1m]))", step - 1)
+    format!("sum by ({container}) (sum_over_time((({now} > bool {before} + 3) or {now} * 0)[{}s:1m]))", step.0 - 1)
 }

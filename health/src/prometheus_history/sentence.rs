@@ -1,6 +1,7 @@
 //! Describes in words what each chart shows.
 
 use super::{Answers, ChartedWorkload, RestartSource, Rollout, Window};
+use crate::Seconds;
 use crate::text::words;
 
 pub(crate) struct SentenceWriter {
@@ -37,7 +38,7 @@ impl SentenceWriter {
         }
     }
 
-    pub(crate) fn latency(&self, means: &[Option<u64>], overall: Option<u64>, timeout: Option<i64>) -> String {
+    pub(crate) fn latency(&self, means: &[Option<u64>], overall: Option<u64>, timeout: Option<Seconds>) -> String {
         let Some((overall, (step, worst))) = overall.zip(peak(means)) else { return "No pass was timed.".to_owned() };
         let slowest = match worst >= overall.saturating_mul(2) {
             true => format!(", and {} {}", duration(worst), self.window.step_name(step)),

@@ -2,10 +2,7 @@
 
 use serde::Serialize;
 
-use crate::Time;
-
-const MINUTE: i64 = 60;
-const HOUR: i64 = 3_600;
+use crate::{Seconds, Time};
 
 #[derive(Clone, Copy, Debug, Default, Eq, Hash, PartialEq, Serialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
@@ -40,11 +37,11 @@ impl Range {
         }
     }
 
-    pub(crate) const fn step_seconds(self) -> i64 {
+    pub(crate) const fn step_seconds(self) -> Seconds {
         match self {
-            Range::Hour => MINUTE,
-            Range::Day => 20 * MINUTE,
-            Range::Week => 2 * HOUR,
+            Range::Hour => Seconds::minutes(1),
+            Range::Day => Seconds::minutes(20),
+            Range::Week => Seconds::hours(2),
         }
     }
 
@@ -67,7 +64,7 @@ pub struct Window {
     pub from: Time,
     /// The end of the last step, which is still under way.
     pub until: Time,
-    pub step_seconds: i64,
+    pub step_seconds: Seconds,
     /// The time at which Prometheus was queried.
     pub read_at: Time,
 }
@@ -77,8 +74,8 @@ impl Window {
     /// readings.
     pub fn ending(range: Range, now: Time) -> Self {
         let step_seconds = range.step_seconds();
-        let until = now + (step_seconds - now.0.rem_euclid(step_seconds));
-        Self { range, from: until - (step_seconds * i64::from(range.steps())), until, step_seconds, read_at: now }
+        let until = now + (step_seconds - Seconds(now.0.rem_euclid(step_seconds.0)));
+        Self { range, from: until - step_seconds * i64::from(range.steps()), until, step_seconds, read_at: now }
     }
 
     pub(crate) fn holds(&self, time: Time) -> bool {
@@ -86,27 +83,27 @@ impl Window {
     }
 
     pub fn start_of(&self, step: usize) -> Time {
-        self.from + self.step_seconds.saturating_mul(i64::try_from(step).unwrap_or(i64::MAX))
+        self.from + self.step_seconds * i64::try_from(step).unwrap_or(i64::MAX)
     }
 
     pub(super) fn step_ending(&self, end: Time) -> Option<usize> {
-        usize::try_from((end - self.from).checked_div(self.step_seconds)?.checked_sub(1)?).ok()
+        usize::try_from(((end - self.from) / self.step_seconds).checked_sub(1)?).ok()
     }
 
     /// Returns the position of `time` in the window, from 0 to 100.
     pub fn percent(&self, time: Time) -> f64 {
-        (time - self.from) as f64 * 100.0 / (self.until - self.from).max(1) as f64
+        (time - self.from).percent_of(self.until - self.from)
     }
 
     /// Returns round times for an axis, with their labels in UTC.
     pub fn ticks(&self) -> Vec<(Time, String)> {
         let (every, format) = match self.range {
-            Range::Hour => (10 * MINUTE, "%H:%M"),
-            Range::Day => (4 * HOUR, "%H:%M"),
-            Range::Week => (24 * HOUR, "%a"),
+            Range::Hour => (Seconds::minutes(10), "%H:%M"),
+            Range::Day => (Seconds::hours(4), "%H:%M"),
+            Range::Week => (Seconds::hours(24), "%a"),
         };
         let starts = (0..self.range.steps().into()).map(|step| self.start_of(step));
-        starts.filter(|time| time.0 % every == 0).map(|time| (time, in_utc(time, format))).collect()
+        starts.filter(|time| time.0 % every.0 == 0).map(|time| (time, in_utc(time, format))).collect()
     }
 
     /// Returns the time of a step in words, such as `at 13:33` or `on Fri 25, 10:00–12:00`.

@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::ObservedContainer;
 use crate::model::amendment::Amendment;
 use crate::model::symptom::Symptom;
-use crate::{Evidence, Field, ProbeKind, Time};
+use crate::{Evidence, Field, ProbeKind, Seconds, Time};
 
 /// The checks that were made for one failing probe.
 #[derive(Clone, Debug, PartialEq)]
@@ -46,7 +46,7 @@ pub(crate) enum Asked {
     /// This is noted in place of `Saved` if only the loopback address answers.
     OnLoopback,
     OnOtherPort(u16),
-    WithTimeout(i64),
+    WithTimeout(Seconds),
     /// With these changes the server understands the check, and reports a fault.
     Elsewhere(Vec<Amendment>),
     /// With these changes the probe passes on a real health check, and hides no fault.
@@ -157,7 +157,7 @@ impl<'a> Checks<'a> {
     }
 
     /// Returns the longer timeout that ran out too.
-    pub(crate) fn longest_wait_in_vain(self) -> Option<i64> {
+    pub(crate) fn longest_wait_in_vain(self) -> Option<Seconds> {
         self.own().find_map(|check| match check.asked {
             Asked::WithTimeout(seconds) => Some(seconds),
             _ => None,

@@ -4,10 +4,10 @@ use super::memory::{Latency, Tally};
 use crate::model::event::{self, Signal};
 use crate::model::pod::{ContainerStatus, Exit};
 use crate::time::Clock;
-use crate::{Container, Event, ObservedPod, ProbeKind, Time};
+use crate::{Container, Event, ObservedPod, ProbeKind, Seconds, Time};
 
 /// A result may take this long to get from the kubelet into the pod's status.
-pub(crate) const STATUS_LAG: i64 = 3;
+pub(crate) const STATUS_LAG: Seconds = Seconds(3);
 
 #[derive(Clone, Copy)]
 pub(crate) struct ObservedContainer<'a> {
@@ -48,7 +48,7 @@ impl<'a> ObservedContainer<'a> {
     }
 
     /// Returns whether `event` may still be repeating: it is under `window` seconds old, or events are throttled.
-    pub(crate) fn may_go_on(&self, event: &Event, window: i64, clock: &Clock) -> bool {
+    pub(crate) fn may_go_on(&self, event: &Event, window: Seconds, clock: &Clock) -> bool {
         clock.is_before(event.last + window + STATUS_LAG)
             || event::throttled_until(self.observed.events).is_some_and(|until| clock.is_before(until + window))
     }

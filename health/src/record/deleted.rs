@@ -10,15 +10,15 @@ use super::stops::{Ending, PodStop};
 use super::timeline::{self, Moment};
 use crate::model::event::Signal;
 use crate::text::words;
-use crate::{Evidence, Field, ObservedPod, Pod, Probe, ProbeKind, Setting, Time, timing};
+use crate::{Evidence, Field, ObservedPod, Pod, Probe, ProbeKind, Seconds, Setting, Time, timing};
 
 /// A failed preStop hook is reported for this long, so the pod's last state is kept for the same time.
-pub const LAST_STATE_LIFETIME: i64 = 600;
-pub const TROUBLE_LIFETIME: i64 = 24 * 3_600;
+pub const LAST_STATE_LIFETIME: Seconds = Seconds(600);
+pub const TROUBLE_LIFETIME: Seconds = Seconds::days(1);
 const MAX_MOMENTS: usize = 10;
 const CHECK_LIMIT: usize = 200;
 /// A warning that repeated for this many seconds was more than the noise of a start.
-const LASTING_WARNING_SECONDS: i64 = 30;
+const LASTING_WARNING: Seconds = Seconds(30);
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct DeletedPod {
@@ -56,8 +56,8 @@ pub(crate) struct Tolerance {
     /// The probe's handler on one line. It is redacted.
     check: String,
     /// The seconds that the container had to start.
-    pub(crate) start_seconds: Option<i64>,
-    pub(crate) timeout_seconds: i64,
+    pub(crate) start_seconds: Option<Seconds>,
+    pub(crate) timeout_seconds: Seconds,
     /// This is set only for a liveness probe.
     pub(crate) failure_threshold: Option<i64>,
 }
@@ -109,7 +109,7 @@ impl PastPod {
         let had_trouble = observed.pod.restarts() > 0
             || observed.containers().any(|subject| subject.stop_ending() == Ending::Killed)
             || observed.memory.is_some_and(|memory| memory.has_lost_readiness())
-            || observed.events.iter().any(|event| event.warning && event.last - event.first >= LASTING_WARNING_SECONDS);
+            || observed.events.iter().any(|event| event.warning && event.last - event.first >= LASTING_WARNING);
         had_trouble.then(|| PastPod {
             name: observed.pod.name.clone(),
             deleted,

@@ -7,7 +7,7 @@ use crate::model::retired::Retired;
 use crate::model::workload::OwnerFailure;
 use crate::rules;
 use crate::rules::drain::ProxyExit;
-use crate::{ClusterFlags, Event, Kind, Pod, PodMemory, Service, Time, Workload};
+use crate::{ClusterFlags, Event, Kind, Pod, PodMemory, Seconds, Service, Time, Workload};
 
 #[derive(Clone, Debug)]
 pub struct Evidence<'a> {
@@ -89,12 +89,12 @@ impl<'a> Evidence<'a> {
     }
 
     /// Returns an upper bound, in seconds, for the slowest start of `container` seen on the current template.
-    pub(crate) fn started_within(&self, container: &str) -> Option<i64> {
+    pub(crate) fn started_within(&self, container: &str) -> Option<Seconds> {
         self.on_current_template(container).filter_map(|subject| subject.started_within()).max()
     }
 
     /// Returns the most seconds that `container` needed to answer the probe that guards its start.
-    fn measured_start(&self, container: &str) -> Option<i64> {
+    fn measured_start(&self, container: &str) -> Option<Seconds> {
         self.on_current_template(container).filter_map(|subject| subject.measured_start()).max()
     }
 

@@ -11,13 +11,13 @@ use super::{ObservedContainer, STATUS_LAG};
 use crate::model::event::Signal;
 use crate::model::pod::{ContainerStatus, Exit, LONGEST_BACK_OFF};
 use crate::time::Clock;
-use crate::{Probe, ProbeKind, Time};
+use crate::{Probe, ProbeKind, Seconds, Time};
 
 const RESTARTING_PROBES: [ProbeKind; 2] = [ProbeKind::Startup, ProbeKind::Liveness];
 /// A process that handles the stop signal is assumed to exit within this time, including preStop.
-const PROMPT_STOP: i64 = 10;
+const PROMPT_STOP: Seconds = Seconds(10);
 /// The kubelet gives a process at least this long to stop.
-const MIN_GRACE: i64 = 2;
+const MIN_GRACE: Seconds = Seconds(2);
 
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
 pub(crate) struct Kill {
@@ -113,13 +113,13 @@ impl ObservedContainer<'_> {
     }
 
     /// Returns how long the container has to stop after `probe` triggers a kill.
-    pub(crate) fn grace_after(&self, probe: &Probe) -> i64 {
+    pub(crate) fn grace_after(&self, probe: &Probe) -> Seconds {
         self.observed.pod.template.grace_after(self.container, probe)
     }
 
     /// Returns the longest time that a container can run if `probe` never passes.
-    pub(crate) fn longest_doomed_life(&self, probe: &Probe) -> i64 {
-        latest_kill(probe).saturating_add(self.grace_after(probe).max(MIN_GRACE))
+    pub(crate) fn longest_doomed_life(&self, probe: &Probe) -> Seconds {
+        latest_kill(probe) + self.grace_after(probe).max(MIN_GRACE)
     }
 
     /// Returns whether the probe of `kind` has killed the container more than once.
@@ -150,7 +150,7 @@ impl ObservedContainer<'_> {
         let is_within = |at: &Time| {
             // A quick restart falls in the same second as the kill that caused it.
             let is_after_start = *at > life.started || (*at == life.started && life.is_first);
-            is_after_start && *at <= life.finished + 1
+            is_after_start && *at <= life.finished + Seconds(1)
         };
         self.restarting_probes().find_map(|(kind, probe)| {
             let first = self.last_event(Signal::Condemned(kind)).map(|event| event.first);
@@ -180,7 +180,7 @@ impl ObservedContainer<'_> {
         let pod = self.observed.pod;
         let of_probe = |(kind, probe): (ProbeKind, &Probe)| {
             let at = self.last_event(Signal::Condemned(kind))?.last;
-            let longest_pause = self.grace_after(probe).saturating_add(LONGEST_BACK_OFF);
+            let longest_pause = self.grace_after(probe) + LONGEST_BACK_OFF;
             let led_to_this_life =
                 status.running_since().is_none_or(|since| at <= since && since - at <= longest_pause);
             (status.restarts > 0 && led_to_this_life && self.kills_are_the_pattern(kind, status.restarts))
@@ -202,6 +202,6 @@ impl ObservedContainer<'_> {
 }
 
 /// Returns the longest time from a container's start to its kill, for a probe that never passes and may hang.
-pub(crate) fn latest_kill(probe: &Probe) -> i64 {
-    probe.delay.saturating_add(probe.longest_span(probe.failures)).saturating_add(STATUS_LAG)
+pub(crate) fn latest_kill(probe: &Probe) -> Seconds {
+    (probe.delay + probe.longest_span(probe.failures)) + STATUS_LAG
 }

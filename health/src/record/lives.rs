@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::stops::Ending;
 use super::{Kill, ObservedContainer};
 use crate::model::pod::Exit;
-use crate::{ProbeKind, Time};
+use crate::{ProbeKind, Seconds, Time};
 
 /// One container, from its start to its exit.
 #[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
@@ -55,7 +55,7 @@ pub enum LifeState {
 
 impl Life {
     pub(crate) fn holds(&self, time: Time) -> bool {
-        self.started <= time && self.ended.is_none_or(|ended| time <= ended + 1)
+        self.started <= time && self.ended.is_none_or(|ended| time <= ended + Seconds(1))
     }
 
     fn mark_kill(&mut self, kill: Kill) {
@@ -128,7 +128,8 @@ impl ObservedContainer<'_> {
         // The pod's condition covers all of its containers, so an unready pod says little about one of several.
         let is_alone = pod.template.containers.len() == 1 && pod.template.readiness_gates.is_empty();
         let is_unready = is_alone || (life.ended.is_none() && self.status.is_some_and(|status| !status.ready));
-        let never_ready = !pod.ready && is_unready && pod.ready_changed.is_some_and(|at| at <= life.started + 1);
+        let never_ready =
+            !pod.ready && is_unready && pod.ready_changed.is_some_and(|at| at <= life.started + Seconds(1));
         let last_change = pod.ready_changed.filter(|at| within(at) && !was_watched && !never_ready);
         let last_change = last_change.filter(|_| changes.is_empty() && (pod.ready || is_unready));
         let started_in_time =

@@ -17,7 +17,7 @@ pub use self::tally::Latency;
 pub(crate) use self::tally::{Batch, Tally};
 use crate::model::pod::{ContainerStatus, Exit};
 use crate::record::counters::{Reading, Series};
-use crate::{Pod, ProbeKind, Time};
+use crate::{Pod, ProbeKind, Seconds, Time};
 
 /// The most changes of readiness, starts and exits that are kept for one pod, of each.
 const CHANGE_LIMIT: usize = 16;
@@ -82,7 +82,7 @@ impl PodMemory {
                 && spec.probe(ProbeKind::Startup).is_some()
             {
                 self.startups.retain(|(known, _)| *known != container);
-                self.startups.extend(u32::try_from(now - began).ok().map(|took| (container, took)));
+                self.startups.extend(u32::try_from((now - began).0).ok().map(|took| (container, took)));
             }
             if before.is_some_and(|before| before.ready) == status.ready {
                 continue;
@@ -95,7 +95,7 @@ impl PodMemory {
             if !served_before {
                 // The pod's own timestamp uses the same clock as `began`, and is right even if this update came late.
                 let ready_at = new.ready_changed.filter(|&at| new.ready && at >= began).unwrap_or(now);
-                let took = u32::try_from(ready_at - began).ok().filter(|_| status.ready);
+                let took = u32::try_from((ready_at - began).0).ok().filter(|_| status.ready);
                 push_bounded(&mut self.starts, Start { container, began, took });
             }
         }
@@ -146,22 +146,22 @@ impl PodMemory {
     }
 
     /// Returns the seconds from start to ready, for the latest instance that was seen to become ready.
-    pub(crate) fn start_up(&self, pod: &Pod, container: &str) -> Option<i64> {
+    pub(crate) fn start_up(&self, pod: &Pod, container: &str) -> Option<Seconds> {
         let container = self.own_place(pod, container)?;
-        self.starts.iter().rfind(|start| start.container == container)?.took.map(i64::from)
+        self.starts.iter().rfind(|start| start.container == container)?.took.map(Seconds::from)
     }
 
     /// Returns the seconds until the container's startup probe was last seen to pass.
-    pub(crate) fn startup_took(&self, pod: &Pod, container: &str) -> Option<i64> {
+    pub(crate) fn startup_took(&self, pod: &Pod, container: &str) -> Option<Seconds> {
         let container = self.own_place(pod, container)?;
-        self.startups.iter().find(|(known, _)| *known == container).map(|(_, took)| i64::from(*took))
+        self.startups.iter().find(|(known, _)| *known == container).map(|(_, took)| Seconds::from(*took))
     }
 
     /// Returns when the life that started at `began` was first ready, if that was seen.
     pub(crate) fn first_ready(&self, pod: &Pod, container: &str, began: Time) -> Option<Time> {
         let container = self.own_place(pod, container)?;
         let start = self.starts.iter().find(|start| start.container == container && start.began == began)?;
-        Some(began + i64::from(start.took?))
+        Some(began + Seconds::from(start.took?))
     }
 
     /// Returns the container's exits that the pod's status no longer shows, oldest first.

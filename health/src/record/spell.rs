@@ -7,7 +7,7 @@ use super::memory::{Batch, Tally};
 use super::{Kill, ObservedContainer, STATUS_LAG};
 use crate::model::event::Signal;
 use crate::model::symptom::Symptom;
-use crate::{Event, Probe, ProbeKind, Time, timing};
+use crate::{Event, Probe, ProbeKind, Seconds, Time, timing};
 
 pub(crate) struct Spell<'a> {
     /// The probe passed at or after this time. It is `None` if no pass is known.
@@ -74,7 +74,7 @@ impl<'a> Spell<'a> {
         let killed_life_had_no_answer =
             !self.subject.is_throttled() && kill.life_began.is_some_and(|began| answer.last < began);
         let life = self.lives.iter().rfind(|life| life.holds(latest.last));
-        let until_kill = timing::kill_window(self.probe).least.max(1);
+        let until_kill = timing::kill_window(self.probe).least.max(Seconds(1));
         let lasted_to_kill = life.is_some_and(|life| latest.last - life.started >= until_kill);
         // The refusals of a start would have begun before the first answer, and there are few of them.
         let has_taken_over =

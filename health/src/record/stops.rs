@@ -13,21 +13,21 @@ use crate::model::launch::FirstProcess;
 use crate::model::pod::Exit;
 use crate::record::memory::Deletion;
 use crate::timing::{HookLength, hook_length};
-use crate::{Container, Evidence, Field, ObservedPod, Template, Time};
+use crate::{Container, Evidence, Field, ObservedPod, Seconds, Template, Time};
 
 /// A stop is remembered for this many seconds, so that it outlasts the time between two weekly deploys.
-pub const STOP_LIFETIME: i64 = 8 * 24 * 3_600;
+pub const STOP_LIFETIME: Seconds = Seconds::days(8);
 /// Both ends of a stop are in whole seconds, so its length can seem this much too short.
-const ROUNDING_SECONDS: i64 = 1;
+const ROUNDING: Seconds = Seconds(1);
 /// A hook has used up the grace period if it leaves the process less than this, and less than it took itself.
-const SHORT_REST_SECONDS: i64 = 10;
+const SHORT_REST: Seconds = Seconds(10);
 
 #[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct PodStop {
     pub pod: String,
     pub began: Time,
-    pub(crate) grace_seconds: i64,
+    pub(crate) grace_seconds: Seconds,
     pub(crate) circumstance: Circumstance,
     /// The containers that were running when the stop began.
     pub(crate) containers: Vec<ContainerStop>,
@@ -38,7 +38,7 @@ pub struct PodStop {
 pub(crate) struct ContainerStop {
     pub(crate) name: String,
     pub(crate) ending: Ending,
-    pub(crate) seconds: Option<i64>,
+    pub(crate) seconds: Option<Seconds>,
     pub(crate) exit_code: Option<i32>,
     pub(crate) pre_stop: Option<HookLength>,
     pub(crate) first_process: FirstProcess,
@@ -84,7 +84,7 @@ pub enum Ending {
 pub(crate) enum Culprit {
     DeafShell,
     /// It holds the seconds that the hook sleeps.
-    LongHook(i64),
+    LongHook(Seconds),
     Unknown,
 }
 
@@ -130,7 +130,7 @@ impl ContainerStop {
             exit_code: measured.map(|(_, exit)| exit.code),
             pre_stop: container.setting(Field::PreStop).map(|hook| hook_length(hook.handler())),
             first_process: container.first_process,
-            waited_for_others: others.max().is_some_and(|longest| longest >= grace - ROUNDING_SECONDS * 2),
+            waited_for_others: others.max().is_some_and(|longest| longest >= grace - ROUNDING * 2),
             settings: None,
             was_outdated: false,
         };
@@ -138,22 +138,20 @@ impl ContainerStop {
         stop
     }
 
-    pub(crate) fn culprit(&self, grace: i64) -> Culprit {
-        let sleep = self.pre_stop.map_or(0, |hook| hook.least);
+    pub(crate) fn culprit(&self, grace: Seconds) -> Culprit {
+        let sleep = self.pre_stop.map_or(Seconds::ZERO, |hook| hook.least);
         match self.first_process {
             _ if self.ending != Ending::Killed => Culprit::Unknown,
             FirstProcess::DeafShell => Culprit::DeafShell,
-            _ if grace.saturating_sub(sleep) < SHORT_REST_SECONDS.min(sleep.saturating_add(1)) => {
-                Culprit::LongHook(sleep)
-            }
+            _ if grace - sleep < SHORT_REST.min(sleep + Seconds(1)) => Culprit::LongHook(sleep),
             _ => Culprit::Unknown,
         }
     }
 
     /// Returns the seconds from the end of the hook's sleep to the exit, if the process exited by itself.
-    pub(crate) fn seconds_to_exit(&self) -> Option<i64> {
+    pub(crate) fn seconds_to_exit(&self) -> Option<Seconds> {
         let seconds = self.seconds.filter(|_| self.ending == Ending::Exited)?;
-        Some(seconds.saturating_sub(self.pre_stop.map_or(0, |hook| hook.least)).max(0))
+        Some((seconds - self.pre_stop.map_or(Seconds::ZERO, |hook| hook.least)).max(Seconds::ZERO))
     }
 }
 
@@ -178,17 +176,17 @@ impl ObservedContainer<'_> {
     pub(crate) fn stop_ending(&self) -> Ending {
         let grace = self.observed.memory.and_then(|memory| memory.deletion()).map(|deletion| deletion.grace_seconds);
         let Some(((seconds, exit), grace)) = self.measured_stop().zip(grace) else { return Ending::Unknown };
-        let is_killed = exit.code == Exit::SIGKILL && !exit.is_out_of_memory() && seconds >= grace - ROUNDING_SECONDS;
+        let is_killed = exit.code == Exit::SIGKILL && !exit.is_out_of_memory() && seconds >= grace - ROUNDING;
         if is_killed { Ending::Killed } else { Ending::Exited }
     }
 
     /// Returns the seconds from the pod's deletion to the container's exit, and that exit.
-    fn measured_stop(&self) -> Option<(i64, &Exit)> {
+    fn measured_stop(&self) -> Option<(Seconds, &Exit)> {
         let deletion =
             self.observed.memory?.deletion().filter(|deletion| deletion.is_watched && !deletion.is_forced)?;
         // The kubelet makes up an exit, with no time, for a container that it cannot find.
         let exit = self.status?.final_exit().filter(|_| deletion.running.contains(&self.container.name))?;
-        Some(((exit.finished? - deletion.began).max(0), exit))
+        Some(((exit.finished? - deletion.began).max(Seconds::ZERO), exit))
     }
 }
 
@@ -229,7 +227,7 @@ impl<'a> Evidence<'a> {
     }
 
     /// Returns the most seconds that each container needed to exit after its hook's sleep.
-    pub(super) fn measured_stops(&self) -> BTreeMap<String, i64> {
+    pub(super) fn measured_stops(&self) -> BTreeMap<String, Seconds> {
         let longest =
             |stops: Vec<(&PodStop, &ContainerStop)>| stops.iter().filter_map(|(_, stop)| stop.seconds_to_exit()).max();
         self.stops_by_container()

@@ -3,7 +3,7 @@ use serde_json::Value;
 use super::{Hit, Needs, Rule, RuleInput, Severity, fix};
 use crate::text::words::seconds;
 use crate::timing::kill_window;
-use crate::{Field, ProbeKind, Timing};
+use crate::{Field, ProbeKind, Seconds, Timing};
 
 pub(crate) const RULE: Rule = Rule {
     name: "delay-instead-of-startup",
@@ -36,7 +36,7 @@ containers:
     check,
 };
 
-const LONG_DELAY: i64 = 30;
+const LONG_DELAY: Seconds = Seconds(30);
 
 fn check(subject: &RuleInput) -> Vec<Hit> {
     subject

@@ -1,5 +1,5 @@
 use super::{Hit, Needs, Rule, RuleInput, Severity, fix};
-use crate::{Handler, Timing};
+use crate::{Handler, Seconds, Timing};
 
 pub(crate) const RULE: Rule = Rule {
     name: "exec-default-timeout",
@@ -26,13 +26,13 @@ containers:
     check,
 };
 
-const ROOMY_TIMEOUT: i64 = 5;
+const ROOMY_TIMEOUT: Seconds = Seconds(5);
 
 fn check(subject: &RuleInput) -> Vec<Hit> {
     subject
         .probes()
         .filter(|(_, _, probe)| {
-            matches!(probe.handler, Handler::Exec { .. }) && probe.timeout == Timing::Timeout.default()
+            matches!(probe.handler, Handler::Exec { .. }) && probe.timeout == Seconds(Timing::Timeout.default())
         })
         .map(|(container, field, probe)| {
             let message = format!(

@@ -4,17 +4,16 @@ use serde_json::{Map, Value};
 
 use super::RuleInput;
 use crate::model::handler::handler_keys;
-use crate::model::template::DEFAULT_GRACE;
-use crate::{Change, Container, Field, Probe, Setting, Timing};
+use crate::model::template::grace_of;
+use crate::{Change, Container, Field, Probe, Seconds, Setting, Timing};
 
 /// These extra seconds allow for scheduling and the image pull, which also count against a progress deadline.
-const DEADLINE_MARGIN: i64 = 120;
+const DEADLINE_MARGIN: Seconds = Seconds(120);
 
 /// Returns whether an edit would accept `changes`.
 pub(crate) fn can_apply(subject: &RuleInput, changes: &[Change]) -> bool {
     let new_grace = changes.iter().find(|change| change.field == Field::Grace);
-    let grace =
-        new_grace.map_or(subject.template.grace_seconds(), |change| change.to.as_i64().unwrap_or(DEFAULT_GRACE));
+    let grace = new_grace.map_or(subject.template.grace_seconds(), |change| grace_of(&change.to));
     let fits =
         |change: &Change| subject.kind.cannot_hold(change.field).is_none() && subject.limits.accepts(change, grace);
     subject.kind.facts().immutable.is_none()
@@ -37,28 +36,28 @@ pub(crate) fn set(container: &Container, field: Field, within: &str, key: &str, 
     replace(container, field, to)
 }
 
-pub(crate) fn set_timing(container: &Container, field: Field, timing: Timing, number: i64) -> Change {
+pub(crate) fn set_timing(container: &Container, field: Field, timing: Timing, number: impl Into<Value>) -> Change {
     set(container, field, "", timing.key(), number.into())
 }
 
-pub(crate) fn set_grace(subject: &RuleInput, seconds: i64) -> Change {
+pub(crate) fn set_grace(subject: &RuleInput, seconds: Seconds) -> Change {
     let from = Setting::value_of(subject.template.grace.as_ref());
     Change { container: None, field: Field::Grace, from, to: seconds.into() }
 }
 
 /// Raises the progress deadline, if there is one and a start of `seconds` would exceed it.
-pub(crate) fn fit_deadline(subject: &RuleInput, seconds: i64) -> Option<Change> {
+pub(crate) fn fit_deadline(subject: &RuleInput, seconds: Seconds) -> Option<Change> {
     subject.deadline().filter(|deadline| seconds > *deadline).map(|_| Change {
         container: None,
         field: Field::ProgressDeadline,
         from: Setting::value_of(subject.progress_deadline.as_ref()),
-        to: seconds.saturating_add(DEADLINE_MARGIN).into(),
+        to: (seconds + DEADLINE_MARGIN).into(),
     })
 }
 
 /// Returns the smallest failure threshold that always tolerates `seconds` of failures, with checks `period` apart.
-pub(crate) fn failures_to_bear(seconds: i64, period: i64) -> i64 {
-    (seconds.saturating_add(period - 1) / period).saturating_add(1)
+pub(crate) fn failures_to_bear(seconds: Seconds, period: Seconds) -> i64 {
+    ((seconds + period - Seconds(1)) / period).saturating_add(1)
 }
 
 /// Creates a new probe with the handler and the timeout of `liveness`.
@@ -66,24 +65,29 @@ pub(crate) fn like_liveness(
     container: &Container,
     liveness: &Probe,
     field: Field,
-    period: i64,
+    period: Seconds,
     failures: i64,
 ) -> Change {
     let stored = Setting::value_of(container.in_force(Field::LivenessProbe));
     let check = handler_keys(&stored).into_iter().map(|key| (key.to_owned(), stored[key].clone()));
-    let timings = [(Timing::Period, period), (Timing::Timeout, liveness.timeout), (Timing::Failures, failures)];
+    let timings = [(Timing::Period, period.0), (Timing::Timeout, liveness.timeout.0), (Timing::Failures, failures)];
     let timings = timings.map(|(timing, number)| (timing.key().to_owned(), number.into()));
     replace(container, field, check.chain(timings).collect::<Map<_, _>>().into())
 }
 
 /// Returns the period for a probe made by [`like_liveness`]. It is short, but not shorter than the timeout.
-pub(crate) fn brisk_period(liveness: &Probe) -> i64 {
-    liveness.period.min(5).max(liveness.timeout)
+pub(crate) fn brisk_period(liveness: &Probe) -> Seconds {
+    liveness.period.min(Seconds(5)).max(liveness.timeout)
 }
 
 /// Adds a startup probe that allows at least `budget` seconds, and a matching progress deadline. If the owner cannot
 /// store a startup probe, it sets an initial delay on liveness instead.
-pub(crate) fn add_startup(subject: &RuleInput, container: &Container, liveness: &Probe, budget: i64) -> Vec<Change> {
+pub(crate) fn add_startup(
+    subject: &RuleInput,
+    container: &Container,
+    liveness: &Probe,
+    budget: Seconds,
+) -> Vec<Change> {
     if !subject.can_hold(container, Field::StartupProbe) {
         return vec![set_timing(container, Field::LivenessProbe, Timing::Delay, budget.max(liveness.delay))];
     }
@@ -96,5 +100,5 @@ pub(crate) fn add_startup(subject: &RuleInput, container: &Container, liveness: 
     if let (Some(grace), Some(entries)) = (liveness.grace, startup.to.as_object_mut()) {
         entries.insert(Field::Grace.key().to_owned(), grace.into());
     }
-    std::iter::once(startup).chain(fit_deadline(subject, budget.saturating_add(period))).collect()
+    std::iter::once(startup).chain(fit_deadline(subject, budget + period)).collect()
 }

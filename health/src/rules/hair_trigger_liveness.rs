@@ -1,6 +1,6 @@
 use super::{Hit, Needs, Rule, RuleInput, Severity, fix};
 use crate::text::words::seconds;
-use crate::{Field, Timing};
+use crate::{Field, Seconds, Timing};
 
 pub(crate) const RULE: Rule = Rule {
     name: "hair-trigger-liveness",
@@ -28,9 +28,9 @@ containers:
     check,
 };
 
-const BRIEF_STALL: i64 = 5;
+const BRIEF_STALL: Seconds = Seconds(5);
 /// A probe with the Kubernetes defaults tolerates this many seconds of failures.
-const DEFAULT_TOLERANCE_SECONDS: i64 = 20;
+const DEFAULT_TOLERANCE: Seconds = Seconds(20);
 
 fn check(subject: &RuleInput) -> Vec<Hit> {
     let hits = subject.liveness_probes().filter_map(|(container, probe)| {
@@ -41,14 +41,14 @@ fn check(subject: &RuleInput) -> Vec<Hit> {
                     seconds(stall)
                 )
             }
-            (failures, stall @ ..=BRIEF_STALL) => format!(
+            (failures, stall) if stall <= BRIEF_STALL => format!(
                 "A pause of {} can restart the container. The liveness probe fails after {failures} checks, {} apart.",
                 seconds(stall),
                 seconds(probe.period)
             ),
             _ => return None,
         };
-        let failures = fix::failures_to_bear(DEFAULT_TOLERANCE_SECONDS, probe.period).max(Timing::Failures.default());
+        let failures = fix::failures_to_bear(DEFAULT_TOLERANCE, probe.period).max(Timing::Failures.default());
         let raise = fix::set_timing(container, Field::LivenessProbe, Timing::Failures, failures);
         Some(Hit::new(container, Field::LivenessProbe, message).fixed_by([raise]))
     });

@@ -1,7 +1,7 @@
 use super::{Hit, Needs, Rule, RuleInput, Severity, fix};
 use crate::text::shell;
 use crate::text::words::seconds;
-use crate::{Handler, Timing};
+use crate::{Handler, Seconds, Timing};
 
 pub(crate) const RULE: Rule = Rule {
     name: "inner-timeout",
@@ -44,20 +44,21 @@ fn check(subject: &RuleInput) -> Vec<Hit> {
             seconds(probe.timeout),
             seconds(limit)
         );
-        let raise = (limit < probe.period).then(|| fix::set_timing(container, field, Timing::Timeout, limit + 1));
+        let raise =
+            (limit < probe.period).then(|| fix::set_timing(container, field, Timing::Timeout, limit + Seconds(1)));
         Some(Hit::new(container, field, message).fixed_by(raise))
     });
     hits.collect()
 }
 
-fn longest_limit(command: &[String]) -> Option<i64> {
+fn longest_limit(command: &[String]) -> Option<Seconds> {
     let Some(script) = shell::script_of(command) else { return limit_of(command) };
     shell::commands(script).filter_map(|(text, _)| limit_of(&shell_words::split(text).ok()?)).max()
 }
 
 /// Returns the limit of a call of `timeout`, rounded down to whole seconds.
-fn limit_of(words: &[String]) -> Option<i64> {
+fn limit_of(words: &[String]) -> Option<Seconds> {
     let start = words.iter().position(|word| !LEADING_WORDS.contains(&word.as_str()) && !word.contains('='))?;
     let (limit, _) = shell::split_timeout(words.get(start..)?)?;
-    shell::duration(limit).filter(|limit| limit.is_finite()).map(|limit| limit as i64)
+    shell::duration(limit).filter(|limit| limit.is_finite()).map(|limit| Seconds(limit as i64))
 }

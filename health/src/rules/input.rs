@@ -11,9 +11,11 @@ use crate::model::service::ServicePort;
 use crate::model::waiver::Waiver;
 use crate::model::workload::{Manager, Strategy};
 use crate::timing::working_probe;
-use crate::{Change, Container, Field, Handler, Kind, Probe, ProbeKind, Service, Setting, Template, Workload, parse};
+use crate::{
+    Change, Container, Field, Handler, Kind, Probe, ProbeKind, Seconds, Service, Setting, Template, Workload, parse,
+};
 
-pub(crate) const DEFAULT_DEADLINE: i64 = 600;
+pub(crate) const DEFAULT_DEADLINE: Seconds = Seconds(600);
 
 /// The input of the rules. It holds settings as they are stored, so send it only to a caller who may edit them.
 #[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
@@ -39,10 +41,10 @@ pub struct RuleInput {
     /// Whether a load balancer outside the cluster is known to send requests to the pods.
     pub has_external_balancer: bool,
     /// The longest time seen from the end of the preStop sleep to an exit, in seconds, by container.
-    pub measured_stops: BTreeMap<String, i64>,
+    pub measured_stops: BTreeMap<String, Seconds>,
     /// The longest time seen from start to first readiness, in seconds, by container. It is an upper bound on the
     /// start-up.
-    pub measured_starts: BTreeMap<String, i64>,
+    pub measured_starts: BTreeMap<String, Seconds>,
     pub remarks: Remarks,
 }
 
@@ -159,8 +161,8 @@ impl RuleInput {
         self.limits.reason(Some(&container.name), field, None).is_none()
     }
 
-    pub(super) fn deadline(&self) -> Option<i64> {
-        let seconds = self.progress_deadline.as_ref().and_then(Setting::number).unwrap_or(DEFAULT_DEADLINE);
+    pub(super) fn deadline(&self) -> Option<Seconds> {
+        let seconds = self.progress_deadline.as_ref().and_then(Setting::seconds).unwrap_or(DEFAULT_DEADLINE);
         self.kind.facts().has_progress_deadline.then_some(seconds)
     }
 

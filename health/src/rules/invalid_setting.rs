@@ -1,6 +1,6 @@
 use super::{Hit, Needs, Rule, RuleInput, Severity, Spot};
 use crate::model::spelling;
-use crate::{Container, Field, Problem, Setting};
+use crate::{Container, Field, Problem, Seconds, Setting};
 
 pub(crate) const RULE: Rule = Rule {
     name: "invalid-setting",
@@ -49,7 +49,7 @@ fn check(subject: &RuleInput) -> Vec<Hit> {
         }
     }
     // The API server only warns of a negative grace period.
-    inspect(None, Field::Grace, subject.template.grace.as_ref().filter(|_| grace >= 0));
+    inspect(None, Field::Grace, subject.template.grace.as_ref().filter(|_| grace >= Seconds::ZERO));
     inspect(None, Field::ProgressDeadline, subject.progress_deadline.as_ref());
     hits.extend(subject.remarks.strays.iter().enumerate().map(|(index, stray)| Hit {
         spot: Spot::Stray(index),

@@ -57,7 +57,7 @@ fn check(subject: &RuleInput) -> Vec<Hit> {
             "The liveness and readiness probes make the same check. {order}, so a busy container is restarted. Make \
              liveness wait longer."
         );
-        let max_wait = unready.least.saturating_mul(2).max(unready.most.saturating_add(readiness.period));
+        let max_wait = (unready.least * 2).max(unready.most + readiness.period);
         let failures = fix::failures_to_bear(max_wait, liveness.period);
         let raise = fix::set_timing(container, Field::LivenessProbe, Timing::Failures, failures);
         Some(Hit::new(container, Field::LivenessProbe, message).fixed_by([raise]))

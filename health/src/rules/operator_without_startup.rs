@@ -2,7 +2,7 @@ use super::{Hit, Needs, Rule, RuleInput, Severity, fix};
 use crate::model::operator;
 use crate::text::words::seconds;
 use crate::timing::kill_window;
-use crate::{Field, ProbeKind};
+use crate::{Field, ProbeKind, Seconds};
 
 pub(crate) const RULE: Rule = Rule {
     name: "operator-without-startup",
@@ -41,7 +41,7 @@ containers:
     check,
 };
 
-const BUDGET: i64 = 300;
+const BUDGET: Seconds = Seconds(300);
 
 fn check(subject: &RuleInput) -> Vec<Hit> {
     subject

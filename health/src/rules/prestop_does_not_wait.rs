@@ -1,6 +1,6 @@
 use super::{Hit, Needs, Rule, RuleInput, Severity, drain};
 use crate::timing::{Action, hook_actions};
-use crate::{Container, Field, Handler};
+use crate::{Container, Field, Handler, Seconds};
 
 pub(crate) const RULE: Rule = Rule {
     name: "prestop-does-not-wait",
@@ -46,7 +46,8 @@ fn check(subject: &RuleInput) -> Vec<Hit> {
 
 fn inspect(subject: &RuleInput, container: &Container) -> Option<Hit> {
     let hook = container.setting(Field::PreStop)?.handler();
-    let actions = if *hook == (Handler::Sleep { seconds: 0 }) { vec![Action::Instant] } else { hook_actions(hook) };
+    let actions =
+        if *hook == (Handler::Sleep { seconds: Seconds::ZERO }) { vec![Action::Instant] } else { hook_actions(hook) };
     if actions.is_empty() || actions.iter().any(Action::may_wait) {
         return None;
     }

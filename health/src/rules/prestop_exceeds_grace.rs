@@ -2,7 +2,7 @@ use super::{Hit, Needs, Rule, RuleInput, Severity, fix};
 use crate::model::template::DEFAULT_GRACE;
 use crate::text::words::seconds;
 use crate::timing::{HookLength, hook_length};
-use crate::{Container, Field};
+use crate::{Container, Field, Seconds};
 
 pub(crate) const RULE: Rule = Rule {
     name: "prestop-exceeds-grace",
@@ -33,7 +33,7 @@ containers:
 };
 
 /// A longer sleep is meant to be cut off, and no grace period would fit it.
-const MAX_FIXABLE_SECONDS: i64 = 86_400;
+const MAX_FIXABLE_SLEEP: Seconds = Seconds::days(1);
 
 fn check(subject: &RuleInput) -> Vec<Hit> {
     subject.template.containers.iter().filter_map(|container| inspect(subject, container)).collect()
@@ -42,18 +42,20 @@ fn check(subject: &RuleInput) -> Vec<Hit> {
 fn inspect(subject: &RuleInput, container: &Container) -> Option<Hit> {
     let HookLength { least, exact } = hook_length(container.setting(Field::PreStop)?.handler());
     let grace = subject.template.grace_seconds();
-    if least < grace || (least == 0 && exact) {
+    if least < grace || (least == Seconds::ZERO && exact) {
         return None;
     }
     let sleep = seconds(least);
     let allowed = seconds(grace);
     let then = "After that, the process has only 2 s to exit.";
     let message = match least {
-        _ if grace <= 0 => format!("The grace period is {allowed}, so the preStop hook has no time to finish."),
-        i64::MAX => format!("The preStop hook sleeps forever, but the grace period is {allowed}. {then}"),
+        _ if grace <= Seconds::ZERO => {
+            format!("The grace period is {allowed}, so the preStop hook has no time to finish.")
+        }
+        Seconds::MAX => format!("The preStop hook sleeps forever, but the grace period is {allowed}. {then}"),
         _ if least == grace => format!("The preStop hook sleeps for the whole grace period of {allowed}. {then}"),
         _ => format!("The preStop hook sleeps for {sleep}, but the grace period is {allowed}. {then}"),
     };
-    let raise = (least <= MAX_FIXABLE_SECONDS).then(|| fix::set_grace(subject, least + DEFAULT_GRACE));
+    let raise = (least <= MAX_FIXABLE_SLEEP).then(|| fix::set_grace(subject, least + DEFAULT_GRACE));
     Some(Hit::new(container, Field::PreStop, message).fixed_by(raise))
 }

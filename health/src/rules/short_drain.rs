@@ -2,7 +2,7 @@ use super::drain::{self, BEHIND_BALANCER};
 use super::{Hit, Needs, Rule, RuleInput, Severity};
 use crate::text::words::seconds;
 use crate::timing::{Action, HookLength, hook_actions, hook_length};
-use crate::{Container, Field};
+use crate::{Container, Field, Seconds};
 
 pub(crate) const RULE: Rule = Rule {
     name: "short-drain",
@@ -53,7 +53,7 @@ fn check(subject: &RuleInput) -> Vec<Hit> {
 fn inspect(subject: &RuleInput, container: &Container) -> Option<Hit> {
     let hook = container.setting(Field::PreStop)?.handler();
     let HookLength { least, exact } = hook_length(hook);
-    if !(1..BEHIND_BALANCER).contains(&least) || (!exact && hook_actions(hook).contains(&Action::Unknown)) {
+    if !(Seconds(1)..BEHIND_BALANCER).contains(&least) || (!exact && hook_actions(hook).contains(&Action::Unknown)) {
         return None;
     }
     let message = format!(

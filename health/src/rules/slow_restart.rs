@@ -1,8 +1,8 @@
 use super::{Hit, Needs, Rule, RuleInput, Severity, fix};
-use crate::Field;
 use crate::model::template::DEFAULT_GRACE;
 use crate::text::words::seconds;
 use crate::timing::{Hang, hang};
+use crate::{Field, Seconds};
 
 pub(crate) const RULE: Rule = Rule {
     name: "slow-restart",
@@ -35,7 +35,7 @@ containers:
     check,
 };
 
-const LONG_WAIT: i64 = 120;
+const LONG_WAIT: Seconds = Seconds(120);
 
 fn check(subject: &RuleInput) -> Vec<Hit> {
     if subject.runs_to_completion() {

@@ -1,7 +1,7 @@
 use super::{Hit, Needs, Rule, RuleInput, Severity, fix};
 use crate::text::words::seconds;
 use crate::timing::{start_budget, time_to_ready};
-use crate::{Field, ProbeKind};
+use crate::{Field, ProbeKind, Seconds};
 
 pub(crate) const RULE: Rule = Rule {
     name: "startup-exceeds-deadline",
@@ -35,7 +35,7 @@ fn check(subject: &RuleInput) -> Vec<Hit> {
         let deadline = subject.deadline()?;
         let budget = start_budget(container).filter(|budget| budget.probe == ProbeKind::Startup);
         let budget = budget.map(|budget| budget.kill).unwrap_or_default();
-        let ready = time_to_ready(container, 0)?;
+        let ready = time_to_ready(container, Seconds::ZERO)?;
         let (field, cause) = if budget.least > deadline {
             (Field::StartupProbe, format!("The startup probe allows {budget} for a start"))
         } else if ready.least > deadline {

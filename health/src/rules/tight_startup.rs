@@ -2,7 +2,7 @@ use super::input::same_check;
 use super::{Hit, Needs, Rule, RuleInput, Severity, fix};
 use crate::text::words::seconds;
 use crate::timing::{Budget, start_budget, time_to_ready};
-use crate::{Container, ProbeKind, Timing};
+use crate::{Container, ProbeKind, Seconds, Timing};
 
 pub(crate) const RULE: Rule = Rule {
     name: "tight-startup",
@@ -36,7 +36,7 @@ containers:
 };
 
 /// The pod status has only whole seconds, and takes a moment to be written.
-const STATUS_LAG: i64 = 2;
+const STATUS_LAG: Seconds = Seconds(2);
 
 fn check(subject: &RuleInput) -> Vec<Hit> {
     subject.template.containers.iter().filter_map(|container| inspect(subject, container)).collect()
@@ -47,8 +47,8 @@ fn inspect(subject: &RuleInput, container: &Container) -> Option<Hit> {
     let Budget { probe: kind, kill, .. } = start_budget(container)?;
     let probe = container.probe(kind)?;
     let field = kind.field();
-    let is_near = measured.saturating_mul(5) >= kill.least.saturating_mul(4);
-    let only_waited = measured <= time_to_ready(container, 0)?.most.saturating_add(STATUS_LAG);
+    let is_near = measured * 5 >= kill.least * 4;
+    let only_waited = measured <= time_to_ready(container, Seconds::ZERO)?.most + STATUS_LAG;
     let asks_as_readiness = container
         .probe(ProbeKind::Readiness)
         .is_some_and(|readiness| same_check(container, &probe.handler, &readiness.handler));
@@ -61,11 +61,11 @@ fn inspect(subject: &RuleInput, container: &Container) -> Option<Hit> {
         seconds(measured),
         field.label()
     );
-    let wanted = measured.saturating_mul(2);
+    let wanted = measured * 2;
     let changes = if kind == ProbeKind::Startup {
-        let failures = fix::failures_to_bear(wanted.saturating_sub(probe.delay), probe.period).max(probe.failures);
+        let failures = fix::failures_to_bear(wanted - probe.delay, probe.period).max(probe.failures);
         let raise = fix::set_timing(container, field, Timing::Failures, failures);
-        std::iter::once(raise).chain(fix::fit_deadline(subject, wanted.saturating_add(probe.period))).collect()
+        std::iter::once(raise).chain(fix::fit_deadline(subject, wanted + probe.period)).collect()
     } else {
         fix::add_startup(subject, container, probe, wanted)
     };

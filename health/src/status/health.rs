@@ -3,11 +3,11 @@
 use serde::Serialize;
 
 use super::{Condition, PodAssessment};
-use crate::Evidence;
 use crate::time::Clock;
+use crate::{Evidence, Seconds};
 
 /// A controller has this long to create a pod before the pod counts as missing.
-const CREATION_ALLOWANCE: i64 = 10;
+const CREATION_ALLOWANCE: Seconds = Seconds(10);
 
 /// The overall health of a workload. The values are in order, worst first.
 #[derive(Clone, Copy, Debug, Eq, Hash, Ord, PartialEq, PartialOrd, Serialize)]

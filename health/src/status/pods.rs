@@ -6,7 +6,7 @@ use crate::model::field::PerProbe;
 use crate::model::pod::{ContainerStatus, RunState};
 use crate::model::template::START_UP_ALLOWANCE;
 use crate::time::Clock;
-use crate::{Container, ObservedPod, Pod, ProbeStatus, Time};
+use crate::{Container, ObservedPod, Pod, ProbeStatus, Seconds, Time};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct PodAssessment {
@@ -77,6 +77,6 @@ fn start_up_deadline(pod: &Pod) -> Option<Time> {
             RunState::Waiting { .. } => None,
         });
         let longest = pod.template.containers.iter().map(|container| container.start_allowance(false)).max();
-        Some(progress.max().unwrap_or(pod.created) + longest.unwrap_or(0).max(START_UP_ALLOWANCE))
+        Some(progress.max().unwrap_or(pod.created) + longest.unwrap_or(Seconds::ZERO).max(START_UP_ALLOWANCE))
     })
 }

@@ -10,7 +10,7 @@ use crate::model::pod::RunState;
 use crate::record::memory::{Batch, Latency, Tally};
 use crate::record::{ObservedContainer, STATUS_LAG};
 use crate::time::Clock;
-use crate::{Event, Probe, ProbeKind, Time, redact};
+use crate::{Event, Probe, ProbeKind, Seconds, Time, redact};
 
 const STRIP_LENGTH: usize = 30;
 
@@ -253,7 +253,9 @@ impl ObservedContainer<'_> {
         match (current, counted) {
             // A batch that ends after the event and has only passes must have come after the reported failure.
             (Some(event), Some(latest))
-                if latest.failed == 0 && latest.until > event.last + 1 && state_after(event) == ProbeState::Failing =>
+                if latest.failed == 0
+                    && latest.until > event.last + Seconds(1)
+                    && state_after(event) == ProbeState::Failing =>
             {
                 Standing::since(ProbeState::Passing, None)
             }

@@ -1,7 +1,9 @@
 //! Formats numbers and durations for people to read.
 
+use crate::Seconds;
+
 /// Formats the exact duration of a setting, such as `45 s`, `500 s` or `5 min`.
-pub fn seconds(seconds: i64) -> String {
+pub fn seconds(Seconds(seconds): Seconds) -> String {
     let whole = |(length, unit): (i64, &str)| {
         (seconds >= 2 * length && seconds % length == 0).then(|| format!("{} {unit}", seconds / length))
     };
@@ -9,7 +11,7 @@ pub fn seconds(seconds: i64) -> String {
 }
 
 /// Formats an elapsed time, rounded down to its largest unit.
-pub fn age(seconds: i64) -> String {
+pub fn age(Seconds(seconds): Seconds) -> String {
     match seconds.max(0) {
         s @ ..120 => format!("{s} s"),
         s @ ..7_200 => format!("{} min", s / 60),
@@ -19,8 +21,8 @@ pub fn age(seconds: i64) -> String {
 }
 
 /// Gives the time between two moments. Times are whole seconds, so two equal ones do not mean that no time passed.
-pub fn lasted(seconds: i64) -> String {
-    if seconds < 1 { "under 1 s".to_owned() } else { age(seconds) }
+pub fn lasted(seconds: Seconds) -> String {
+    if seconds < Seconds(1) { "under 1 s".to_owned() } else { age(seconds) }
 }
 
 /// Formats a number with its noun, such as `1 pod` or `3 pods`.
@@ -37,7 +39,7 @@ pub(crate) fn capitalised(text: &str) -> String {
 }
 
 /// Returns a sentence such as `9 of 9 pods used the whole 30 s and were killed.`
-pub(crate) fn killed(killed: usize, of: usize, grace: i64) -> String {
+pub(crate) fn killed(killed: usize, of: usize, grace: Seconds) -> String {
     let pods = count(i64::try_from(of).unwrap_or(i64::MAX), "pod");
     format!(
         "{killed} of {pods} used the whole {} and {} killed.",

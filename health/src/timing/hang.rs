@@ -4,7 +4,7 @@ use super::stop::{Shutdown, sequence};
 use super::{Moment, Phase, Scenario, Span, Timeline, is_stuck, time_to_ready, working_probe};
 use crate::model::handler::TCP_CAVEAT;
 use crate::text::words::seconds;
-use crate::{Container, Probe, ProbeKind, Template};
+use crate::{Container, Probe, ProbeKind, Seconds, Template};
 
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
 pub struct Hang {
@@ -20,10 +20,7 @@ pub struct Hang {
 /// worst, they start one period from now and time out.
 pub fn detection(probe: &Probe) -> Span {
     let further_runs = probe.failures - 1;
-    Span {
-        least: probe.period.saturating_mul(further_runs),
-        most: probe.longest_span(further_runs).saturating_add(probe.period),
-    }
+    Span { least: probe.period * further_runs, most: probe.longest_span(further_runs) + probe.period }
 }
 
 /// Returns how long a hung container takes to become unready, or `None` if no readiness probe runs.
@@ -47,7 +44,7 @@ fn started_probe(container: &Container, kind: ProbeKind) -> Option<&Probe> {
 
 pub(super) fn traffic_timeline(container: &Container) -> Timeline {
     let Some(leaves) = time_to_leave_service(container) else {
-        let sentence = match time_to_ready(container, 0) {
+        let sentence = match time_to_ready(container, Seconds::ZERO) {
             None => "The pod never gets traffic, because a probe cannot run.",
             Some(_) => "With no readiness probe, a container that stops answering gets traffic for as long as it runs.",
         };

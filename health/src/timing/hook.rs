@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::Handler;
 use crate::text::shell::{ShellOperator, duration, next_command, program, script_of};
+use crate::{Handler, Seconds};
 
 /// After one of these words, a later command may run many times or not at all.
 const CONTROL_WORDS: [&str; 10] = ["if", "while", "until", "for", "case", "function", "{", "exit", "return", "exec"];
@@ -12,18 +12,18 @@ const CONTROL_WORDS: [&str; 10] = ["if", "while", "until", "for", "case", "funct
 #[derive(Clone, Copy, Debug, Deserialize, Eq, PartialEq, Serialize)]
 pub struct HookLength {
     /// The number of whole seconds that the hook sleeps if its other commands succeed.
-    pub least: i64,
+    pub least: Seconds,
     /// Whether the hook only sleeps, so that it takes no longer than `least`.
     pub exact: bool,
 }
 
-const UNKNOWN: HookLength = HookLength { least: 0, exact: false };
+const UNKNOWN: HookLength = HookLength { least: Seconds::ZERO, exact: false };
 
 pub fn hook_length(handler: &Handler) -> HookLength {
     match handler {
         Handler::Sleep { seconds } => HookLength { least: *seconds, exact: true },
         // The kubelet fails a TCP hook without trying it.
-        Handler::Tcp { .. } => HookLength { least: 0, exact: true },
+        Handler::Tcp { .. } => HookLength { least: Seconds::ZERO, exact: true },
         Handler::Exec { command } => match (sleep_of(command), script_of(command)) {
             (Some(seconds), _) => length(seconds, true),
             (None, Some(script)) => script_length(script),
@@ -80,11 +80,11 @@ fn may_go_to_background(script: &str) -> bool {
 
 /// The cast saturates, which suits `sleep infinity`.
 fn length(seconds: f64, exact: bool) -> HookLength {
-    HookLength { least: seconds as i64, exact }
+    HookLength { least: Seconds(seconds as i64), exact }
 }
 
 /// Returns the length in seconds of a hook that only sleeps.
-pub(crate) fn sleep_seconds(hook: &Handler) -> Option<i64> {
+pub(crate) fn sleep_seconds(hook: &Handler) -> Option<Seconds> {
     let HookLength { least, exact } = hook_length(hook);
     (exact && !matches!(hook, Handler::Tcp { .. })).then_some(least)
 }

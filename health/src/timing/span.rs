@@ -3,6 +3,7 @@ use std::ops::Add;
 
 use serde::{Deserialize, Serialize};
 
+use crate::Seconds;
 use crate::text::words;
 
 /// A range of seconds that includes both ends. A probe's timer can be at any point in its period, so few times are
@@ -10,16 +11,16 @@ use crate::text::words;
 #[derive(Clone, Copy, Debug, Default, Deserialize, Eq, PartialEq, Serialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Span {
-    pub least: i64,
-    pub most: i64,
+    pub least: Seconds,
+    pub most: Seconds,
 }
 
 impl Span {
-    pub(crate) const fn exactly(seconds: i64) -> Span {
+    pub(crate) const fn exactly(seconds: Seconds) -> Span {
         Span { least: seconds, most: seconds }
     }
 
-    pub const fn contains(self, seconds: i64) -> bool {
+    pub fn contains(self, seconds: Seconds) -> bool {
         self.least <= seconds && seconds <= self.most
     }
 }
@@ -29,7 +30,7 @@ impl Add for Span {
     type Output = Span;
 
     fn add(self, other: Span) -> Span {
-        Span { least: self.least.saturating_add(other.least), most: self.most.saturating_add(other.most) }
+        Span { least: self.least + other.least, most: self.most + other.most }
     }
 }
 
@@ -39,7 +40,7 @@ impl fmt::Display for Span {
         if self.least == self.most {
             f.write_str(&words::seconds(self.most))
         } else {
-            write!(f, "{}–{} s", self.least, self.most)
+            write!(f, "{}–{}", self.least.0, self.most)
         }
     }
 }

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::{Moment, Phase, Scenario, Span, Timeline, is_stuck, working_probe};
 use crate::model::limits::is_unset;
 use crate::text::words::seconds;
-use crate::{Container, Field, Handler, Probe, ProbeKind, Timing};
+use crate::{Container, Field, Handler, Probe, ProbeKind, Seconds, Timing};
 
 const POLLING: &str = " Knative checks readiness every 50 ms, and sends requests as soon as a check passes.";
 
@@ -13,7 +13,7 @@ const POLLING: &str = " Knative checks readiness every 50 ms, and sends requests
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
 pub struct Budget {
     pub probe: ProbeKind,
-    pub delay: i64,
+    pub delay: Seconds,
     /// The time at which the kill begins if every check fails at once, as on a closed port.
     pub kill: Span,
     /// The time at which the kill begins if every check times out.
@@ -40,8 +40,8 @@ pub struct WhatIf {
 
 /// Returns how many seconds after the container's start the kill begins, if every check fails at once.
 pub fn kill_window(probe: &Probe) -> Span {
-    let least = probe.delay.saturating_add(probe.period.saturating_mul(probe.failures.saturating_sub(1)));
-    Span { least, most: least.saturating_add(probe.period) }
+    let least = probe.delay + probe.period * probe.failures.saturating_sub(1);
+    Span { least, most: least + probe.period }
 }
 
 /// Returns the start budget, or `None` if nothing kills a container that never answers. A startup probe blocks liveness
@@ -49,21 +49,21 @@ pub fn kill_window(probe: &Probe) -> Span {
 pub fn start_budget(container: &Container) -> Option<Budget> {
     let kind = if container.probe(ProbeKind::Startup).is_some() { ProbeKind::Startup } else { ProbeKind::Liveness };
     let probe = working_probe(container, kind)?;
-    let first_run = Span::exactly(probe.delay) + Span { least: 0, most: probe.period };
+    let first_run = Span::exactly(probe.delay) + Span { least: Seconds::ZERO, most: probe.period };
     let kill_if_hanging = first_run + Span::exactly(probe.longest_span(probe.failures - 1));
     Some(Budget { probe: kind, delay: probe.delay, kill: kill_window(probe), kill_if_hanging })
 }
 
 /// Returns when a container that answers after `start_takes` seconds is first ready, unless it is killed. `None` means
 /// never.
-pub fn time_to_ready(container: &Container, start_takes: i64) -> Option<Span> {
+pub fn time_to_ready(container: &Container, start_takes: Seconds) -> Option<Span> {
     if is_stuck(container, ProbeKind::Startup) || is_stuck(container, ProbeKind::Readiness) {
         return None;
     }
     let passes = |gate: Span, probe: &Probe| {
         let earliest = start_takes.max(probe.delay);
         // The kubelet also runs readiness checks between ticks, so a success threshold delays only the latest time.
-        let runs = Span { least: 0, most: probe.period.saturating_mul(probe.successes) };
+        let runs = Span { least: Seconds::ZERO, most: probe.period * probe.successes };
         Span { least: gate.least.max(earliest), most: gate.most.max(earliest) } + runs
     };
     let gates = [ProbeKind::Startup, ProbeKind::Readiness].into_iter().filter_map(|kind| container.probe(kind));
@@ -80,16 +80,16 @@ fn is_polled(container: &Container) -> bool {
 
 /// Works like [`time_to_ready`], but gives the time of the first request. Knative does not wait for the kubelet to see
 /// that a polled probe passes.
-fn time_to_serve(container: &Container, start_takes: i64) -> Option<Span> {
+fn time_to_serve(container: &Container, start_takes: Seconds) -> Option<Span> {
     let ready = time_to_ready(container, start_takes)?;
     let polled = container.probe(ProbeKind::Readiness).filter(|_| is_polled(container));
-    let saved = polled.map_or(0, |probe| probe.period.saturating_mul(probe.successes));
-    Some(Span { most: ready.most.saturating_sub(saved).max(ready.least), ..ready })
+    let saved = polled.map_or(Seconds::ZERO, |probe| probe.period * probe.successes);
+    Some(Span { most: (ready.most - saved).max(ready.least), ..ready })
 }
 
 /// Predicts a start in which every check is refused for `start_takes` seconds, and passes after that.
-pub fn what_if_start_takes(container: &Container, start_takes: i64) -> WhatIf {
-    let takes = start_takes.max(0);
+pub fn what_if_start_takes(container: &Container, start_takes: Seconds) -> WhatIf {
+    let takes = start_takes.max(Seconds::ZERO);
     let threat = start_budget(container).filter(|budget| takes > budget.kill.least);
     let ready = time_to_serve(container, takes);
     let starting = if is_polled(container) { "starting, checked every 50 ms" } else { "starting" };
@@ -120,11 +120,13 @@ pub fn what_if_start_takes(container: &Container, start_takes: i64) -> WhatIf {
 }
 
 pub(super) fn timeline(container: &Container) -> Timeline {
-    let ready = time_to_serve(container, 0);
+    let ready = time_to_serve(container, Seconds::ZERO);
     let mut at_best = match ready {
         None => "It is never ready, because a probe cannot run.".to_owned(),
-        Some(Span { most: 0, .. }) if is_polled(container) => "It is ready as soon as it answers.".to_owned(),
-        Some(Span { most: 0, .. }) => "It counts as ready as soon as it runs.".to_owned(),
+        Some(Span { most: Seconds::ZERO, .. }) if is_polled(container) => {
+            "It is ready as soon as it answers.".to_owned()
+        }
+        Some(Span { most: Seconds::ZERO, .. }) => "It counts as ready as soon as it runs.".to_owned(),
         Some(ready) => format!("One that answers at once is ready {}.", after(ready)),
     };
     at_best.extend(is_polled(container).then_some(POLLING));
@@ -136,10 +138,10 @@ pub(super) fn timeline(container: &Container) -> Timeline {
             draw_budget(Timeline::new(Scenario::Start, sentence), budget)
         }
         None => Timeline::new(Scenario::Start, format!("Nothing kills a container that never answers. {at_best}"))
-            .until(ready.map_or(0, |ready| ready.least), Phase::Waiting, "initial delay")
-            .until(ready.map_or(0, |ready| ready.most), Phase::Uncertain, "next check"),
+            .until(ready.map_or(Seconds::ZERO, |ready| ready.least), Phase::Waiting, "initial delay")
+            .until(ready.map_or(Seconds::ZERO, |ready| ready.most), Phase::Uncertain, "next check"),
     };
-    match ready.filter(|ready| ready.most > 0) {
+    match ready.filter(|ready| ready.most > Seconds::ZERO) {
         Some(ready) => timeline.mark(ready, Moment::Ready, format!("ready {ready} at best")),
         None => timeline,
     }
@@ -155,8 +157,8 @@ fn draw_budget(timeline: Timeline, Budget { probe, delay, kill, .. }: Budget) ->
 
 fn after(span: Span) -> String {
     match span {
-        Span { most: 0, .. } => "at once".to_owned(),
-        Span { least: 0, most } => format!("within {}", seconds(most)),
+        Span { most: Seconds::ZERO, .. } => "at once".to_owned(),
+        Span { least: Seconds::ZERO, most } => format!("within {}", seconds(most)),
         _ => format!("after {span}"),
     }
 }

@@ -3,16 +3,16 @@
 use super::{HookLength, Moment, Phase, Scenario, Span, Timeline, hook_length};
 use crate::model::validate;
 use crate::text::words::seconds;
-use crate::{Container, Field, Setting, Template};
+use crate::{Container, Field, Seconds, Setting, Template};
 
 /// The kubelet leaves this long between the signal and SIGKILL, even when the grace period is used up.
-const MIN_SECONDS_BEFORE_SIGKILL: i64 = 2;
+const MIN_SECONDS_BEFORE_SIGKILL: Seconds = Seconds(2);
 /// Knative's own preStop hook returns when the pod has had no request for this many seconds.
-const KNATIVE_DRAIN: i64 = 30;
+const KNATIVE_DRAIN: Seconds = Seconds(30);
 
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
 pub struct Shutdown {
-    pub(crate) grace: i64,
+    pub(crate) grace: Seconds,
     /// The time at which the preStop hook ends or is abandoned. It is zero if there is no hook.
     pub(crate) pre_stop: Span,
     pub signal: Span,
@@ -28,7 +28,7 @@ impl Shutdown {
 
 /// Returns what happens to `container` when its pod is deleted.
 pub fn shutdown(template: &Template, container: &Container) -> Shutdown {
-    let grace = template.grace_seconds().max(1);
+    let grace = template.grace_seconds().max(Seconds(1));
     // Knative's hook waits only when the pod is deleted, and not when a probe restarts the container.
     if container.is_behind_queue_proxy {
         return after_hook(Span { least: KNATIVE_DRAIN.min(grace), most: grace }, grace, Span::default());
@@ -39,19 +39,19 @@ pub fn shutdown(template: &Template, container: &Container) -> Shutdown {
 }
 
 /// Computes the shutdown times. `turn` is when the containers that must stop before this one have exited.
-pub(super) fn sequence(container: &Container, grace: i64, turn: Span) -> Shutdown {
+pub(super) fn sequence(container: &Container, grace: Seconds, turn: Span) -> Shutdown {
     // A negative grace period becomes 1 on the pod.
-    let grace = if grace < 0 { 1 } else { grace };
+    let grace = if grace < Seconds::ZERO { Seconds(1) } else { grace };
     after_hook(pre_stop(container, grace), grace, turn)
 }
 
-fn after_hook(pre_stop: Span, grace: i64, turn: Span) -> Shutdown {
+fn after_hook(pre_stop: Span, grace: Seconds, turn: Span) -> Shutdown {
     let signal = Span { least: pre_stop.least.max(turn.least), most: pre_stop.most.max(turn.most) };
     let soonest = signal + Span::exactly(MIN_SECONDS_BEFORE_SIGKILL);
     Shutdown { grace, pre_stop, signal, kill: Span { least: soonest.least.max(grace), most: soonest.most.max(grace) } }
 }
 
-fn pre_stop(container: &Container, grace: i64) -> Span {
+fn pre_stop(container: &Container, grace: Seconds) -> Span {
     let Some(hook) = container.setting(Field::PreStop) else { return Span::default() };
     let HookLength { least, exact } = hook_length(hook.handler());
     Span { least: least.min(grace), most: if exact { least.min(grace) } else { grace } }
@@ -70,8 +70,8 @@ pub(super) fn timeline(template: &Template, container: &Container) -> Timeline {
             format!("Knative's preStop hook waits until no request has come for {}, then ", seconds(KNATIVE_DRAIN))
         }
         Some(length) if length.least > grace => format!("preStop is cut off after {}, then ", seconds(grace)),
-        _ if pre_stop.most == 0 => String::new(),
-        _ if pre_stop.least == 0 => format!("preStop runs for up to {}, then ", seconds(pre_stop.most)),
+        _ if pre_stop.most == Seconds::ZERO => String::new(),
+        _ if pre_stop.least == Seconds::ZERO => format!("preStop runs for up to {}, then ", seconds(pre_stop.most)),
         _ => format!("preStop runs for {pre_stop}, then "),
     };
     let when = match (container.sidecar, hook.is_empty()) {

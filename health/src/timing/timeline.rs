@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::Span;
+use crate::Seconds;
 
 #[derive(Clone, Debug, Deserialize, Eq, PartialEq, Serialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
@@ -11,7 +12,7 @@ pub struct Timeline {
     pub title: String,
     pub sentence: String,
     /// The length in seconds, which covers every segment and mark. It is at least 1, so it is safe to divide by.
-    pub total: i64,
+    pub total: Seconds,
     /// The segments follow each other from 0, and none is empty. The list is empty when nothing would happen.
     pub segments: Vec<Segment>,
     pub marks: Vec<Mark>,
@@ -36,8 +37,8 @@ pub enum Scenario {
 #[derive(Clone, Debug, Deserialize, Eq, PartialEq, Serialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Segment {
-    pub from: i64,
-    pub to: i64,
+    pub from: Seconds,
+    pub to: Seconds,
     pub phase: Phase,
     pub label: String,
 }
@@ -86,12 +87,12 @@ impl Timeline {
         };
         let title = title.to_owned();
         let sentence = sentence.into();
-        Timeline { scenario, title, sentence, total: 1, segments: Vec::new(), marks: Vec::new() }
+        Timeline { scenario, title, sentence, total: Seconds(1), segments: Vec::new(), marks: Vec::new() }
     }
 
     /// Adds a segment from the end of the last one to `to`, unless the last one already reaches `to`.
-    pub(super) fn until(mut self, to: i64, phase: Phase, label: impl Into<String>) -> Timeline {
-        let from = self.segments.last().map_or(0, |segment| segment.to);
+    pub(super) fn until(mut self, to: Seconds, phase: Phase, label: impl Into<String>) -> Timeline {
+        let from = self.segments.last().map_or(Seconds::ZERO, |segment| segment.to);
         if to > from {
             self.segments.push(Segment { from, to, phase, label: label.into() });
             self.total = self.total.max(to);

@@ -12,10 +12,10 @@ pub use self::query::ActivityQuery;
 use crate::model::edit_record::{ChangeRecord, ChangedSetting};
 use crate::model::writer;
 use crate::record::rollouts::RolloutRecord;
-use crate::{Key, Time};
+use crate::{Key, Seconds, Time};
 
 /// Activity covers this many seconds.
-pub const RETENTION_SECONDS: i64 = 24 * 3_600;
+pub const RETENTION: Seconds = Seconds::days(1);
 const MAX_INCIDENTS: usize = 100;
 const MAX_ENTRIES: usize = 500;
 
@@ -126,7 +126,7 @@ impl Entry {
     /// Returns whether this rollout only carries out one of `changes`, and so says nothing new.
     pub fn follows_from(&self, changes: &[Entry]) -> bool {
         let is_cause = |change: &Entry| {
-            change.key == self.key && change.cluster == self.cluster && (self.time - change.time).abs() <= 2
+            change.key == self.key && change.cluster == self.cluster && (self.time - change.time).abs() <= Seconds(2)
         };
         self.images.is_empty() && changes.iter().any(is_cause)
     }

@@ -17,7 +17,9 @@ use crate::rules::Findings;
 use crate::status::rollout::{self, Progress};
 use crate::status::{Condition, PodAssessment};
 use crate::timing::{self, Timeline};
-use crate::{Assessment, Container, Diagnosis, Evidence, Field, Health, Key, ObservedPod, ProbeStatus, Setting, Time};
+use crate::{
+    Assessment, Container, Diagnosis, Evidence, Field, Health, Key, ObservedPod, ProbeStatus, Seconds, Setting, Time,
+};
 
 /// The full details of one workload.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -138,7 +140,7 @@ pub struct ContainerDetail {
     #[serde(skip)]
     pub is_behind_queue_proxy: bool,
     /// The slowest start that was seen, in seconds. This is an upper bound, because it includes the probe's own delay.
-    pub started_within: Option<i64>,
+    pub started_within: Option<Seconds>,
     /// The latency of each probe, taken from the pod where that probe is slowest.
     pub latency: PerProbe<Latency>,
     /// The timelines that show what the kubelet will do with these settings, and when.
@@ -178,7 +180,7 @@ pub struct PodContainer {
     /// The known exits before `lastExit`, newest first. Kubernetes keeps none, so probescope must have seen them.
     pub earlier_exits: Vec<Exit>,
     /// An upper bound for the number of seconds from start to ready.
-    pub started_within: Option<i64>,
+    pub started_within: Option<Seconds>,
     /// The status of each probe that this pod has. An older pod may have other probes than the workload stores.
     pub probes: PerProbe<ProbeStatus>,
 }

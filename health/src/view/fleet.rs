@@ -8,7 +8,7 @@ use std::sync::Arc;
 pub use self::window::Window;
 use crate::rules::RULES;
 use crate::view::{BrokenRule, Summary};
-use crate::{Cause, Field, Health, Key, Kind, Time};
+use crate::{Cause, Field, Health, Key, Kind, Seconds, Time};
 
 pub(crate) const DEFAULT_LIMIT: u32 = 50;
 pub(crate) const MAX_LIMIT: u32 = 500;
@@ -109,7 +109,7 @@ struct Rank<'a> {
     ready: Option<u32>,
     wanted: u32,
     restarts: u32,
-    termination_grace_period_seconds: i64,
+    termination_grace_period_seconds: Seconds,
     cluster: &'a str,
     key: &'a Key,
     lacks: &'a [Field],

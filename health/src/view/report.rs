@@ -17,7 +17,7 @@ pub use self::totals::{Coverage, Totals};
 use crate::model::limits::Limits;
 use crate::rules::{self, Finding, Findings, Inputs, RuleInput, Severity, Waived};
 use crate::view::{ClusterStatus, in_any};
-use crate::{Cause, Field, Health, Key, Setting, Time, Workload};
+use crate::{Cause, Field, Health, Key, Seconds, Setting, Time, Workload};
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
@@ -101,8 +101,8 @@ pub struct Entry {
     /// The causes of the workload's diagnoses. It is present only if there are any.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub causes: Vec<Cause>,
-    pub termination_grace_period_seconds: i64,
-    pub progress_deadline_seconds: Option<i64>,
+    pub termination_grace_period_seconds: Seconds,
+    pub progress_deadline_seconds: Option<Seconds>,
     pub containers: Vec<Settings>,
     /// The probes and hooks that are missing from at least one ordinary container.
     pub lacks: Vec<Field>,
@@ -317,7 +317,7 @@ impl Entry {
             health: None,
             causes: Vec::new(),
             termination_grace_period_seconds: template.grace_seconds(),
-            progress_deadline_seconds: workload.progress_deadline.as_ref().and_then(Setting::number),
+            progress_deadline_seconds: workload.progress_deadline.as_ref().and_then(Setting::seconds),
             containers: containers.collect(),
             lacks: template.lacks(),
             findings: findings.into_iter().map(Located::new).collect(),

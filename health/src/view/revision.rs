@@ -7,7 +7,7 @@ use crate::model::edit_record::{ChangeRecord, ChangedSetting};
 use crate::model::writer::Writer;
 use crate::record::rollouts::{self, Numbered};
 use crate::view::Access;
-use crate::{Change, Changes, Field, Template, Time, Workload};
+use crate::{Change, Changes, Field, Seconds, Template, Time, Workload};
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
@@ -80,7 +80,7 @@ pub fn revisions(workload: &Workload, archive: &[Archived], access: Access) -> V
 /// Gives each revision the author of the change that made it. `records` are the workload's own, oldest first.
 pub fn credit(revisions: &mut [Revision], records: &[ChangeRecord]) {
     /// A controller makes a revision within this many seconds of the write.
-    const MAX_DELAY: i64 = 10;
+    const MAX_DELAY: Seconds = Seconds(10);
     let mut records = records;
     for revision in revisions.iter_mut().filter(|revision| !revision.changes.is_empty()) {
         let settings = ChangedSetting::of_all(&revision.changes);

@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use crate::record::stops::{Circumstance, Ending};
 use crate::text::words;
-use crate::{Evidence, Time};
+use crate::{Evidence, Seconds, Time};
 
 /// How one container stopped in the last deleted pods.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -25,8 +25,8 @@ pub struct Stop {
     /// The time at which the pod was deleted.
     pub began: Time,
     /// The seconds from the deletion to the exit, or `null` if that is not known. It can be off by one second.
-    pub seconds: Option<i64>,
-    pub grace_seconds: i64,
+    pub seconds: Option<Seconds>,
+    pub grace_seconds: Seconds,
     pub ending: Ending,
     pub exit_code: Option<i32>,
     pub circumstance: Circumstance,
@@ -65,7 +65,7 @@ fn summary(recent: &[Stop]) -> String {
     let measured = killed.len() + exited.len();
     let lengths = || exited.iter().filter_map(|stop| stop.seconds);
     let exits = lengths().min().zip(lengths().max()).zip(exited.first()).map(|((least, most), newest)| {
-        let took = if least == most { format!("{most} s") } else { format!("{least} to {most} s") };
+        let took = if least == most { format!("{most}") } else { format!("{} to {most}", least.0) };
         format!("{} exited after {took}, of a grace period of {}.", pods(&exited), words::seconds(newest.grace_seconds))
     });
     let sentences = [

@@ -7,7 +7,7 @@ use crate::rules::Severity;
 use crate::text::words;
 use crate::{
     Assessment, Cause, Certainty, Container, Evidence, Field, Handler, Health, Key, Port, ProbeKind, ProbeState,
-    ProbeStatus, Setting, Time,
+    ProbeStatus, Seconds, Setting, Time,
 };
 
 const LINE_LIMIT: usize = 240;
@@ -33,7 +33,7 @@ pub struct Summary {
     pub containers: u32,
     pub probes: PerProbe<ProbeSummary>,
     pub hooks: Vec<HookSummary>,
-    pub termination_grace_period_seconds: i64,
+    pub termination_grace_period_seconds: Seconds,
     /// The probes and hooks that are missing from at least one ordinary container.
     pub lacks: Vec<Field>,
     /// The summary of the first diagnosis. If there is no diagnosis, it is the message of a finding that is an error.

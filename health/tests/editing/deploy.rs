@@ -4,7 +4,7 @@ use health::edit::plan;
 use health::gitops::{Applied, Revert};
 use health::ownership::{Bookkeeping, helm_outlook};
 use health::patch::Kubectl;
-use health::{Change, ClusterFlags, Field, Kind, Time};
+use health::{Change, ClusterFlags, Field, Kind, Seconds, Time};
 use serde_json::{Value, json};
 
 use crate::support::{object, read};
@@ -53,12 +53,13 @@ fn patched(mut object: Value, patch: Vec<Value>) -> Value {
 
 #[test]
 fn only_the_latest_applier_gets_the_new_handler_and_nothing_else_changes() {
-    let appliers =
-        |helm: Value, old: Value| [entry("old", "Apply", DEPLOYED - 9, old), entry("helm", "Apply", DEPLOYED, helm)];
+    let appliers = |helm: Value, old: Value| {
+        [entry("old", "Apply", DEPLOYED - Seconds(9), old), entry("helm", "Apply", DEPLOYED, helm)]
+    };
     let (_, bookkeeping) = planned(&stored(http(), &appliers(owning_http(), owning_http())), tcp(), &[]);
 
     let rest = json!({"f:image": {}});
-    let own = entry("probescope", "Update", DEPLOYED + 5, json!({"f:livenessProbe": {"f:tcpSocket": {}}}));
+    let own = entry("probescope", "Update", DEPLOYED + Seconds(5), json!({"f:livenessProbe": {"f:tcpSocket": {}}}));
     let edited = stored(tcp(), &[&appliers(rest.clone(), rest.clone())[..], &[own]].concat());
     let released = patched(edited.clone(), bookkeeping.release.patch(&edited));
     let both = json!({"f:image": {}, "f:livenessProbe": {"f:httpGet": {"f:port": {}}, "f:tcpSocket": {"f:port": {}}}});
@@ -102,24 +103,31 @@ fn under_helm_3_a_change_of_handler_is_refused_as_firmly_as_the_evidence_allows(
         vec![Applied { change, at, uid: "u1".into(), generation: 2 }]
     };
     let bare = || json!({"f:image": {}});
-    let by_hand = entry("kubectl-edit", "Update", DEPLOYED + 5, json!({"f:livenessProbe": {".": {}, "f:httpGet": {}}}));
-    let flux = entry("kustomize-controller", "Apply", DEPLOYED + 5, owning_http());
+    let by_hand =
+        entry("kubectl-edit", "Update", DEPLOYED + Seconds(5), json!({"f:livenessProbe": {".": {}, "f:httpGet": {}}}));
+    let flux = entry("kustomize-controller", "Apply", DEPLOYED + Seconds(5), owning_http());
     let marking = |manager: &str| {
         let mut entry = helm(manager, owning_http());
         entry["fieldsV1"]["f:metadata"] = json!({"f:annotations": {"f:meta.helm.sh/release-name": {}}});
         entry
     };
-    let applied = |manager: &str| entry(manager, "Apply", DEPLOYED - 5, owning_http());
+    let applied = |manager: &str| entry(manager, "Apply", DEPLOYED - Seconds(5), owning_http());
     for (case, (from, entries, earlier, to, expected)) in [
         (http(), vec![helm("helm", owning_http())], vec![], tcp(), Some("would fail")),
         (http(), vec![helm("helm-controller", owning_http())], vec![], tcp(), Some("would fail")),
         (Value::Null, vec![helm("helm", owning_http())], vec![], tcp(), Some("would fail")),
         (http(), vec![helm("helm", bare())], vec![], tcp(), Some("may fail")),
-        (http(), vec![helm("helm", bare())], edit(Value::Null, http(), DEPLOYED - 5), tcp(), Some("may fail")),
-        (tcp(), vec![helm("helm", owning_http())], edit(http(), tcp(), DEPLOYED - 5), http(), Some("may fail")),
+        (http(), vec![helm("helm", bare())], edit(Value::Null, http(), DEPLOYED - Seconds(5)), tcp(), Some("may fail")),
+        (
+            tcp(),
+            vec![helm("helm", owning_http())],
+            edit(http(), tcp(), DEPLOYED - Seconds(5)),
+            http(),
+            Some("may fail"),
+        ),
         (tcp(), vec![helm("helm", owning_http())], vec![], http(), None),
         (http(), vec![helm("helm", owning_http())], vec![], Value::Null, None),
-        (http(), vec![helm("helm", bare())], edit(Value::Null, http(), DEPLOYED + 5), tcp(), None),
+        (http(), vec![helm("helm", bare())], edit(Value::Null, http(), DEPLOYED + Seconds(5)), tcp(), None),
         (http(), vec![helm("helm", bare()), by_hand], vec![], tcp(), None),
         (http(), vec![helm("helm", owning_http()), flux], vec![], tcp(), None),
         (http(), vec![marking("fleetagent")], vec![], tcp(), Some("would fail")),

@@ -2,7 +2,7 @@ use health::edit::{Draft, adapt_copy};
 use health::model::validate;
 use health::model::workload::Strategy as Update;
 use health::text::words;
-use health::{Field, Kind, Probe, parse, redact};
+use health::{Field, Kind, Probe, Seconds, parse, redact};
 use proptest::prelude::*;
 use proptest::sample::select;
 use serde_json::{Value, json};
@@ -80,13 +80,16 @@ fn a_handler_reads_as_one_line() {
 #[test]
 fn a_zero_takes_the_default() {
     let (probe, _) = Probe::read(&json!({"periodSeconds": 0, "timeoutSeconds": 15}));
-    assert_eq!((probe.delay, probe.period, probe.failures, probe.longest_span(3)), (0, 10, 3, 60));
+    assert_eq!((probe.delay.0, probe.period.0, probe.failures, probe.longest_span(3).0), (0, 10, 3, 60));
 }
 
 #[test]
 fn numbers_read_as_people_say_them() {
-    assert_eq!([60, 120, 500].map(words::seconds), ["60 s", "2 min", "500 s"]);
-    assert_eq!([-5, 119, 7_199, 7_200, 172_800].map(words::age), ["0 s", "119 s", "119 min", "2 h", "2 days"]);
+    assert_eq!([60, 120, 500].map(Seconds).map(words::seconds), ["60 s", "2 min", "500 s"]);
+    assert_eq!(
+        [-5, 119, 7_199, 7_200, 172_800].map(Seconds).map(words::age),
+        ["0 s", "119 s", "119 min", "2 h", "2 days"]
+    );
     assert_eq!([0, 1].map(|number| words::count(number, "pod")), ["0 pods", "1 pod"]);
     assert_eq!([2, 3].map(|limit| words::shorten("é🦀a", limit)), ["é🦀…", "é🦀a"]);
 }
@@ -114,8 +117,8 @@ proptest! {
     fn any_json_is_read_without_a_panic(value in any_json(), field in handler_field(), kind in select(Vec::from_iter(Kind::stored()))) {
         let workload = read(kind, &object(kind, holding(field, &value)));
         prop_assert_eq!(&health::Setting::value_of(workload.setting(Some("app"), field)), &value);
-        prop_assert!(Probe::read(&value).0.longest_span(3) > 0);
-        prop_assert!(validate::problems(field, &value, 30).iter().all(|problem| problem.message.ends_with('.')));
+        prop_assert!(Probe::read(&value).0.longest_span(3) > Seconds(0));
+        prop_assert!(validate::problems(field, &value, Seconds(30)).iter().all(|problem| problem.message.ends_with('.')));
         prop_assert!(Draft::of(field, &value).apply(field, &adapt_copy(&value, field)).is_object());
         prop_assert_eq!(redact::setting(&value).is_object(), value.is_object());
         if let Err(error) = parse::workloads(kind, &value.to_string()) {

@@ -1,4 +1,5 @@
 use health::Field::{self, Grace, LivenessProbe, PreStop, ProgressDeadline, ReadinessProbe, StopSignal};
+use health::Seconds;
 use health::model::validate;
 use proptest::prelude::*;
 use serde_json::{Value, json};
@@ -6,7 +7,7 @@ use serde_json::{Value, json};
 use crate::support::{seeded, stored_setting, with};
 
 fn faults(field: Field, value: &Value) -> Vec<String> {
-    validate::problems(field, value, 30).into_iter().map(|problem| problem.path).collect()
+    validate::problems(field, value, Seconds(30)).into_iter().map(|problem| problem.path).collect()
 }
 
 fn tcp_with(extra: Value) -> Value {

@@ -1,4 +1,5 @@
 use super::*;
+use health::Seconds;
 
 fn with_hook(command: &[&str]) -> Value {
     with_command(json!({"ports": [{"containerPort": 8080}]}), "preStop", command)
@@ -55,7 +56,7 @@ fn a_fix_keeps_the_hooks_commands_and_raises_the_grace_period_with_the_sleep() {
 #[test]
 fn a_fix_leaves_the_app_the_time_that_its_stops_took() {
     let mut short = subject(&with_hook(&["sleep", "5"]), Needs::Balancer);
-    short.measured_stops.insert("app".to_owned(), 24);
+    short.measured_stops.insert("app".to_owned(), Seconds(24));
     assert_eq!(after_fix("short-drain", &short).1, 25 + 24 + 8);
 }
 

@@ -8,7 +8,7 @@ mod variables;
 
 use health::model::service::{ServicePort, TargetPort};
 use health::rules::{self, Finding, Needs, RULES, Rule, RuleInput, Severity, Spot};
-use health::{Kind, Workload, edit, parse};
+use health::{Kind, Seconds, Workload, edit, parse};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
@@ -43,7 +43,7 @@ fn subject(object: &Value, needs: Needs) -> RuleInput {
         behind_service: matches!(needs, Needs::Services | Needs::Balancer | Needs::Replicas).then_some(true),
         has_external_balancer: needs == Needs::Balancer,
         service_ports: Vec::from_iter((needs == Needs::Services).then_some(to_port(8080))),
-        measured_starts: (needs == Needs::MeasuredStart).then(|| ("app".to_owned(), 55)).into_iter().collect(),
+        measured_starts: (needs == Needs::MeasuredStart).then(|| ("app".to_owned(), Seconds(55))).into_iter().collect(),
         ..RuleInput::of(&match needs {
             Needs::CustomOwner => parse::workloads(Kind::Ksvc, &object.to_string()).unwrap().remove(0),
             _ => read(object),

@@ -3,7 +3,7 @@
 use health::edit::{Basis, Endpoints, Measurements, Recommendation};
 use health::model::handler::TCP_CAVEAT;
 use health::record::memory::Latency;
-use health::{Changes, Field, ProbeKind};
+use health::{Changes, Field, ProbeKind, Seconds};
 
 use super::*;
 
@@ -76,7 +76,7 @@ fn sound_settings_are_left_alone_until_a_measurement_speaks_against_them() {
     let latency = Latency { mean_micros: 1_400_000, within_millis: None };
     let slow =
         Measurements { latencies: vec![("app".to_owned(), ProbeKind::Readiness, latency)], ..Measurements::default() };
-    let slow_to_stop = RuleInput { measured_stops: [("app".to_owned(), 31)].into(), ..sound() };
+    let slow_to_stop = RuleInput { measured_stops: [("app".to_owned(), Seconds(31))].into(), ..sound() };
     let made = Recommendation::new(&slow_to_stop, &slow);
     let differences =
         made.changes.iter().flat_map(|change| change.differences().into_iter().map(|value| (change.field, value.path)));
@@ -206,7 +206,7 @@ proptest! {
             "lifecycle": {"preStop": sleep.map(|seconds| json!({"sleep": {"seconds": seconds}}))},
         }]}));
         let measure = |object: &Value| RuleInput {
-            measured_stops: stop.map(|took| ("app".to_owned(), took)).into_iter().collect(),
+            measured_stops: stop.map(|took| ("app".to_owned(), Seconds(took))).into_iter().collect(),
             ..subject(object, needs)
         };
         let latency = |millis: u32| ("app".to_owned(), ProbeKind::Liveness, Latency { mean_micros: millis * 1_000, within_millis: None });

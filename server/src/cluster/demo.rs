@@ -18,7 +18,7 @@ use async_trait::async_trait;
 use health::model::archive::Archive;
 use health::ownership::FIELD_MANAGER;
 use health::redact::Unredacted;
-use health::{Key, Time};
+use health::{Key, Seconds, Time};
 use k8s_openapi::api::core::v1::Event;
 use parking_lot::Mutex;
 use serde_json::Value;
@@ -41,7 +41,7 @@ const SHOP: &str = concat!(
 );
 const SERVICES: &str = include_str!("demo/services.yaml");
 /// The demo starts with this many seconds already simulated, so that its faults are visible at once.
-const HEAD_START: i64 = 240;
+const HEAD_START: Seconds = Seconds(240);
 
 pub struct Demo {
     controllers: Mutex<Vec<Controller>>,
@@ -103,7 +103,7 @@ impl Demo {
                 while is_head_start && index.settle(Time(second)) {}
             });
         }
-        from.max(until + 1)
+        from.max(until + Seconds(1))
     }
 
     fn with<T>(

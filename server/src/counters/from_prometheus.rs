@@ -6,12 +6,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::time::Duration;
 
-use health::Time;
 use health::prometheus_history::Line;
 use health::record::counters::{Reading, Scrape};
 use health::text::promql::{LabelNames, Matchers};
 use health::text::words;
 use health::view::Counters;
+use health::{Seconds, Time};
 use tokio::time::{Instant, sleep, sleep_until};
 
 use crate::index::store::Store;
@@ -26,7 +26,7 @@ const WATCHED_PERIOD: Duration = Duration::from_secs(3);
 const SWEEP_SECONDS: usize = 15;
 /// A sample can be this old when it is read, with a usual scrape interval.
 const SCRAPE_SECONDS: usize = 30;
-const STALE_AFTER: i64 = 120;
+const STALE_AFTER: Seconds = Seconds(120);
 /// The label that says which part of the query a series in the reply comes from.
 const PART: &str = "probescope_part";
 
@@ -127,7 +127,7 @@ fn next_within(pods: usize) -> u16 {
 }
 
 /// Returns the status of the counters. `age` is the age of the newest sample, in seconds.
-fn standing(age: Option<i64>, failure: Option<&PrometheusError>) -> Counters {
+fn standing(age: Option<Seconds>, failure: Option<&PrometheusError>) -> Counters {
     let note = match (failure, age) {
         (Some(error), _) => Some(format!("Counts of passes and failures could not be read. {error}.")),
         (None, None) => Some(
@@ -170,7 +170,7 @@ fn by_pod(lines: &[Line], asked: Time, answered: Time) -> Samples<'_> {
         match line.label(PART) {
             // An old sample must not look new when the clock of Prometheus runs ahead.
             "scraped" if value.is_finite() => {
-                let age = (evaluated - Time(value as i64)).max(0);
+                let age = (evaluated - Time(value as i64)).max(Seconds::ZERO);
                 *at = Some(evaluated.max(asked).min(answered) - age);
             }
             part => _ = scrape.add(part, |name| line.labels.get(name).map(String::as_str), value),

@@ -9,9 +9,9 @@ use app::pages::{ShownReceipt, Tab, TabContent, WorkloadPage};
 use axum::extract::MatchedPath;
 use axum::http::StatusCode;
 use axum::response::Response;
-use health::Key;
 use health::prometheus_history::Range;
 use health::view::receipt::Receipt;
+use health::{Key, Seconds};
 
 use super::context::RequestContext;
 use super::error::{Failure, status_of};
@@ -31,7 +31,7 @@ struct PageRequest {
     key: Key,
     tab: Tab,
     pod_offset: u32,
-    start_takes: i64,
+    start_takes: Seconds,
     range: Range,
     /// The receipt that the address names, or `Some(None)` if it is no longer known.
     receipt: Option<Option<Arc<Receipt>>>,
@@ -88,7 +88,7 @@ impl PageRequest {
             // Only Timing has the slider that `start` sets.
             tab: if tab == Tab::Overview && start_takes.is_some() { Tab::Timing } else { tab },
             pod_offset: query.fleet_query()?.offset,
-            start_takes: start_takes.map_or(DEFAULT_START, i64::from),
+            start_takes: start_takes.map_or(DEFAULT_START, |seconds| Seconds(seconds.into())),
             range: prometheus_history::range(query)?,
             receipt: query.get(links::RECEIPT).map(|id| carried.find(context, &key, id)),
             revisions: Arc::default(),

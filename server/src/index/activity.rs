@@ -6,8 +6,8 @@ use health::activity::episodes::Episodes;
 use health::model::edit_record::ChangeRecord;
 use health::ownership::FIELD_MANAGER;
 use health::record::rollouts::RolloutRecord;
-use health::view::activity::{Affected, Entry, RETENTION_SECONDS, Records};
-use health::{Key, Kind, Time, Workload};
+use health::view::activity::{Affected, Entry, RETENTION, Records};
+use health::{Key, Kind, Seconds, Time, Workload};
 
 use super::{Index, Resource, Resources, Visibility};
 
@@ -17,7 +17,7 @@ const MAX_FAILED: usize = 5_000;
 const DROPPED_AT_ONCE: usize = MAX_FAILED / 10;
 /// The limit for changes, and also for rollouts.
 const MAX_RECORDS: usize = 2_000;
-const EXPIRY_INTERVAL_SECONDS: i64 = 60;
+const EXPIRY_INTERVAL: Seconds = Seconds(60);
 
 /// A record outlives its row, so it keeps the kind of the object that held the row's template. Only a caller who may
 /// list that kind sees it.
@@ -93,7 +93,7 @@ impl ActivityLog {
     pub(super) fn note_replica_set(&mut self, set: &Workload, now: Time) {
         let was_missed = self.watched_since.is_none_or(|since| set.created < since);
         if was_missed
-            && now - set.created <= RETENTION_SECONDS
+            && now - set.created <= RETENTION
             && let Some(rollout) = RolloutRecord::of_replica_set(set)
         {
             self.add_rollout(rollout.key.kind, rollout);
@@ -125,11 +125,11 @@ impl ActivityLog {
     }
 
     pub(super) fn expire(&mut self, now: Time) {
-        if now - self.expired_at < EXPIRY_INTERVAL_SECONDS {
+        if now - self.expired_at < EXPIRY_INTERVAL {
             return;
         }
         self.expired_at = now;
-        let oldest = now - RETENTION_SECONDS;
+        let oldest = now - RETENTION;
         self.failures.retain(|_, known| {
             known.record.forget_before(oldest);
             !known.record.all().is_empty()

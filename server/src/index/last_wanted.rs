@@ -1,6 +1,6 @@
 //! Tells the deleted pods of a workload from those of an earlier workload of the same name.
 
-use health::{Kind, ObservedPod, Time, Workload};
+use health::{Kind, ObservedPod, Seconds, Time, Workload};
 
 /// The last second in which a deleted pod is known to have had an owner that wanted it.
 #[derive(Clone, Copy)]
@@ -14,7 +14,7 @@ impl LastWanted {
     pub(crate) fn of(observed: &ObservedPod<'_>, removed: Option<Time>) -> LastWanted {
         let created = observed.pod.created;
         // Times are in whole seconds, and `kubectl replace --force` deletes and creates a workload within one.
-        let before_deletion = observed.deletion_began().or(removed).map(|began| began - 1);
+        let before_deletion = observed.deletion_began().or(removed).map(|began| began - Seconds(1));
         LastWanted(before_deletion.map_or(created, |before| before.max(created)))
     }
 

@@ -10,7 +10,7 @@ use health::record::deleted::{DeletedPod, PastPod};
 use health::record::memory::SavedMemory;
 use health::record::stops::PodStop;
 use health::rules::Remarks;
-use health::{Event, Evidence, Key, Kind, Pod, PodMemory, Time, Workload};
+use health::{Event, Evidence, Key, Kind, Pod, PodMemory, Seconds, Time, Workload};
 
 use super::last_wanted::LastWanted;
 use super::local::LocalKey;
@@ -20,9 +20,9 @@ use super::templates::Templates;
 use super::unpacked::Unpacked;
 use super::{Resource, SlimObject, WatchTarget, Watches};
 
-const COLLECTION_INTERVAL_SECONDS: i64 = 60;
+const COLLECTION_INTERVAL: Seconds = Seconds(60);
 /// This is how long a cluster keeps an event by default, in seconds.
-const ORPHAN_EVENT_LIFETIME: i64 = 3_600;
+const ORPHAN_EVENT_LIFETIME: Seconds = Seconds::hours(1);
 
 /// A number that increases with each list. An object that a finished list has not marked with its number was deleted
 /// while no watch was open.
@@ -212,7 +212,7 @@ impl Objects {
     /// Drops unused data that no watch event would remove. Otherwise the last events and pods of every deleted
     /// namespace would stay in memory.
     pub(super) fn collect_garbage(&mut self, now: Time) {
-        if now - self.last_collected < COLLECTION_INTERVAL_SECONDS {
+        if now - self.last_collected < COLLECTION_INTERVAL {
             return;
         }
         self.last_collected = now;

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use health::activity::episodes::{Episodes, LastAssessment};
 use health::view::Summary;
 use health::view::fleet::{Listing, Query};
-use health::{Evidence, Health, Key, Kind, Time, assess};
+use health::{Evidence, Health, Key, Kind, Seconds, Time, assess};
 
 use super::nodes::CounterUpdate;
 use super::visible::RestrictedSummaries;
@@ -27,7 +27,7 @@ const PODS_PER_SECOND_OF_REST: usize = 2_000;
 const ROUTINE_ROWS_PER_SECOND: usize = 200;
 /// The most seconds that a recently assessed healthy row waits for the first counts of its other pods. Otherwise the
 /// first sweep would assess the row once for each pod.
-const MAX_GATHERING_SECONDS: i64 = 10;
+const MAX_GATHERING: Seconds = Seconds(10);
 
 #[derive(Default)]
 pub struct Rows {
@@ -93,18 +93,18 @@ impl Rows {
 
     /// Decides how soon a row is assessed after one of its pods has had its counters read.
     pub(super) fn schedule_for_counters(&mut self, key: Key, update: CounterUpdate, read_at: Time) {
-        let rest = i64::try_from(self.rows.len() / ROUTINE_ROWS_PER_SECOND).unwrap_or(i64::MAX);
+        let rest = Seconds(i64::try_from(self.rows.len() / ROUTINE_ROWS_PER_SECOND).unwrap_or(i64::MAX));
         let row = self.rows.get(&key);
         let resting = row.filter(|row| row.summary.health == Health::Healthy && read_at < row.assessed_at + rest);
         let has_counts = |row: &Row| row.summary.probes.iter().any(|(_, probe)| probe.passed.is_some());
         let gathering = match (update, resting) {
-            (CounterUpdate::MorePasses, Some(_)) if rest > 0 => return,
-            (CounterUpdate::FirstCounts, Some(row)) if has_counts(row) => rest.min(MAX_GATHERING_SECONDS),
-            _ => 0,
+            (CounterUpdate::MorePasses, Some(_)) if rest > Seconds::ZERO => return,
+            (CounterUpdate::FirstCounts, Some(row)) if has_counts(row) => rest.min(MAX_GATHERING),
+            _ => Seconds::ZERO,
         };
-        match i64::from(row.map_or(0, |row| row.summary.wanted / PODS_PER_SECOND)).max(gathering) {
-            0 => self.unsettled.insert(key),
-            step => self.deadlines.insert((Time(read_at.0 / step * step) + step, key)),
+        match Seconds::from(row.map_or(0, |row| row.summary.wanted / PODS_PER_SECOND)).max(gathering) {
+            Seconds::ZERO => self.unsettled.insert(key),
+            step => self.deadlines.insert((Time(read_at.0 / step.0 * step.0) + step, key)),
         };
     }
 
@@ -196,7 +196,7 @@ impl Rows {
 
 impl Row {
     fn rests_until(&self) -> Option<Time> {
-        (self.rest_seconds > 0).then(|| self.assessed_at + i64::from(self.rest_seconds))
+        (self.rest_seconds > 0).then(|| self.assessed_at + Seconds(self.rest_seconds.into()))
     }
 
     fn last_assessment(&self) -> LastAssessment {
@@ -244,7 +244,7 @@ impl Row {
             },
             version: 0,
             assessed_at: now,
-            look_again: assessment.look_again.map(|time| time.max(now + i64::from(rest_seconds))),
+            look_again: assessment.look_again.map(|time| time.max(now + Seconds(rest_seconds.into()))),
             shortage,
             source: evidence.workload.reference().map_or(evidence.workload.key.kind, |holder| holder.kind),
             restricted: RestrictedSummaries::default(),

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicI64, Ordering};
 use std::time::Duration;
 
-use health::Time;
+use health::{Seconds, Time};
 use parking_lot::{Mutex, RwLock};
 use tokio::sync::{Notify, watch};
 use tokio::time::{sleep, timeout};
@@ -17,7 +17,7 @@ const COALESCE: Duration = Duration::from_millis(40);
 /// Deadlines are in whole seconds, so checking this often misses none.
 const TICK: Duration = Duration::from_millis(500);
 /// Clocks that differ by up to this many seconds count as equal, because both are read in whole seconds.
-const CLOCK_TOLERANCE_SECONDS: i64 = 2;
+const CLOCK_TOLERANCE: Seconds = Seconds(2);
 
 #[derive(Clone)]
 pub struct Store(Arc<Shared>);
@@ -60,7 +60,10 @@ impl Store {
 
     /// Returns the time in the cluster, or the fixed time of the files. Every age is measured from this time.
     pub fn now(&self) -> Time {
-        self.0.stopped_at.lock().unwrap_or_else(|| crate::clock::now() + self.0.clock_offset.load(Ordering::Relaxed))
+        self.0
+            .stopped_at
+            .lock()
+            .unwrap_or_else(|| crate::clock::now() + Seconds(self.0.clock_offset.load(Ordering::Relaxed)))
     }
 
     /// Sets the time, which then stands still.
@@ -71,8 +74,8 @@ impl Store {
     /// Follows the API server's clock. `stamped` is the time in its reply to a request that was sent at `asked`.
     pub(crate) fn set_clock(&self, asked: Time, stamped: Time) {
         let now = self.now();
-        if stamped + CLOCK_TOLERANCE_SECONDS < asked || stamped > now + CLOCK_TOLERANCE_SECONDS {
-            self.0.clock_offset.fetch_add(stamped - now, Ordering::Relaxed);
+        if stamped + CLOCK_TOLERANCE < asked || stamped > now + CLOCK_TOLERANCE {
+            self.0.clock_offset.fetch_add((stamped - now).0, Ordering::Relaxed);
         }
     }
 

@@ -2,16 +2,16 @@
 
 use std::sync::Arc;
 
-use health::Time;
 use health::view::Summary;
 use health::view::fleet::{Listing, Query, Window};
+use health::{Seconds, Time};
 use parking_lot::Mutex;
 
 /// Queries beyond this number, or with an offset above `DEEPEST_OFFSET`, are not cached.
 const CAPACITY: usize = 500;
 const DEEPEST_OFFSET: u32 = 1_000;
 /// The seconds that an unused query stays cached. An open page repeats its query more often than this.
-const LIFETIME: i64 = 10;
+const LIFETIME: Seconds = Seconds(10);
 
 /// The cached queries, each with the time of its last use.
 #[derive(Default)]

@@ -71,7 +71,7 @@ fn row(entry: &Entry, container: &Settings) -> Vec<String> {
         cells.extend(
             Timing::ALL.map(|timing| cell(probe.filter(|_| applies(timing)).map(|probe| probe.timing(timing)))),
         );
-        cells.push(cell(probe.and_then(|probe| probe.grace)));
+        cells.push(cell(probe.and_then(|probe| probe.grace).map(|grace| grace.0)));
     }
     cells.extend(container.hooks().into_iter().flat_map(handler));
     // A finding that names no listed container appears on every row of the workload.
@@ -83,8 +83,8 @@ fn row(entry: &Entry, container: &Settings) -> Vec<String> {
     let waived = entry.waived.iter().filter(|waived| concerns(&waived.finding));
     cells.extend([
         container.signal(),
-        entry.termination_grace_period_seconds.to_string(),
-        cell(entry.progress_deadline_seconds),
+        entry.termination_grace_period_seconds.0.to_string(),
+        cell(entry.progress_deadline_seconds.map(|deadline| deadline.0)),
         findings
             .map(|finding| format!("{}: {}", finding.severity.name(), finding.rule))
             .collect::<Vec<_>>()

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::{Arc, Weak};
 
 use health::view::{Access, Detail};
-use health::{Key, Time};
+use health::{Key, Seconds, Time};
 use tokio::sync::Mutex;
 
 use super::ServiceError;
@@ -13,7 +13,7 @@ use crate::index::Resources;
 /// The details of a workload with fewer pods are built for each viewer.
 pub(super) const MIN_SHARED_PODS: u32 = 200;
 /// New passes of a probe do not always change a row's version, so details are not shared for longer than this.
-const LIFETIME_SECONDS: i64 = 4;
+const LIFETIME: Seconds = Seconds(4);
 
 /// Viewers get the same details only if all of this is the same.
 #[derive(Eq, Hash, PartialEq)]
@@ -38,7 +38,7 @@ impl SharedDetails {
         build: impl FnOnce() -> Result<Arc<Detail>, ServiceError>,
     ) -> Result<Arc<Detail>, ServiceError> {
         let mut known = self.0.lock().await;
-        known.retain(|_, (built, _)| now - *built <= LIFETIME_SECONDS);
+        known.retain(|_, (built, _)| now - *built <= LIFETIME);
         if let Some(detail) = known.get(&viewpoint).and_then(|(_, detail)| detail.upgrade()) {
             return Ok(detail);
         }

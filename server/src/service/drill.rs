@@ -7,14 +7,14 @@ use std::time::Duration;
 
 use health::drill::{self, Obstacle, Record, Route, Verdict};
 use health::rules::{PortOwner, RuleInput};
-use health::{Change, Changes, Key, assess};
+use health::{Change, Changes, Key, Seconds, assess};
 use k8s_openapi::api::discovery::v1::{Endpoint, EndpointSlice};
 
 use super::{Authorized, ServiceError, explain};
 use crate::cluster::{ClusterError, Lookup, Pick};
 
 const ENDPOINTS_INTERVAL: Duration = Duration::from_millis(200);
-const NEW_POD_SECONDS: i64 = 300;
+const NEW_POD_WAIT: Seconds = Seconds(300);
 
 /// The pod that a drill will evict.
 #[derive(Clone, Debug, PartialEq)]
@@ -58,7 +58,7 @@ pub(crate) fn plan(
             pod: pod.name.clone(),
             uid: pod.uid.clone(),
             ready: evidence.pods().iter().filter(|observed| observed.pod.is_serving()).count(),
-            has_new_pods: evidence.pods().iter().any(|observed| now - observed.pod.created < NEW_POD_SECONDS),
+            has_new_pods: evidence.pods().iter().any(|observed| now - observed.pod.created < NEW_POD_WAIT),
             services: evidence.services.iter().flatten().map(|service| service.name.clone()).collect(),
         })
     })

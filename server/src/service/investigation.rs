@@ -26,7 +26,7 @@ use super::pod_client::PodClient;
 use super::{Authorized, ServiceError, logs, try_probe};
 use crate::index::{KeptInvestigation, TemplateVersion};
 
-pub const LONGEST_BACK_OFF: Duration = Duration::from_secs(health::model::pod::LONGEST_BACK_OFF.unsigned_abs());
+pub const LONGEST_BACK_OFF: Duration = health::model::pod::LONGEST_BACK_OFF.duration();
 const LOG_LINES: u32 = 20;
 const MAX_LOGS: usize = 4;
 

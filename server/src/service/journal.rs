@@ -4,9 +4,9 @@
 use std::collections::{HashMap, VecDeque};
 use std::sync::{Arc, Weak};
 
-use health::Key;
 use health::gitops::Applied;
 use health::view::receipt::Receipt;
+use health::{Key, Seconds};
 use parking_lot::Mutex;
 use tokio::sync::{Mutex as AsyncMutex, OwnedMutexGuard};
 
@@ -15,7 +15,7 @@ use crate::clock::now;
 const MAX_RECEIPTS: usize = 1_000;
 /// The limit for all receipts together, in bytes of JSON.
 const MAX_SIZE: usize = 16 << 20;
-const RETENTION_SECONDS: i64 = 24 * 3_600;
+const RETENTION: Seconds = Seconds::days(1);
 
 #[derive(Default)]
 pub(crate) struct Journal {
@@ -58,7 +58,7 @@ impl Journal {
     }
 
     fn recent(&self, key: &Key) -> Vec<Arc<Receipt>> {
-        let since = now() - RETENTION_SECONDS;
+        let since = now() - RETENTION;
         let is_wanted =
             |receipt: &&Arc<Receipt>| receipt.key == *key && receipt.edits.iter().all(|edit| edit.at > since);
         self.receipts.lock().iter().map(|(receipt, _)| receipt).filter(is_wanted).cloned().collect()

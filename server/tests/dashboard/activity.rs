@@ -1,7 +1,7 @@
 //! What the index remembers of failures and changes, and who sees it.
 
 use health::view::activity::{Activity, ActivityQuery, Incident, Records};
-use health::{Kind, Time};
+use health::{Kind, Seconds, Time};
 use probescope::index::{EVIDENCE, Index, Resource, SlimObject, Visibility, WatchState, activity};
 use serde_json::{Value, json};
 
@@ -11,9 +11,9 @@ const DEPLOYMENT: Resource = Resource::Workload(Kind::Deployment);
 
 fn deliver_at(index: &mut Index, seconds: i64, objects: impl IntoIterator<Item = Object>) {
     for (resource, object) in objects {
-        index.apply(SlimObject::read(resource, &object.to_string()), NOW + seconds);
+        index.apply(SlimObject::read(resource, &object.to_string()), NOW + Seconds(seconds));
     }
-    while index.settle(NOW + seconds) {}
+    while index.settle(NOW + Seconds(seconds)) {}
 }
 
 fn fleet(names: &[&str]) -> Index {
@@ -26,8 +26,7 @@ fn fleet(names: &[&str]) -> Index {
 /// A Deployment whose probe asks `port`, with its field managers and the times of their last writes.
 fn written(name: &str, port: u16, generation: i64, managers: &[(&str, i64)]) -> Object {
     let (resource, mut object) = workload(Kind::Deployment, name, None, &tcp(port));
-    let entry =
-        |(manager, at): &(&str, i64)| json!({"manager": manager, "time": NOW + *at, "fieldsV1": {"f:spec": {}}});
+    let entry = |(manager, at): &(&str, i64)| json!({"manager": manager, "time": NOW + Seconds(*at), "fieldsV1": {"f:spec": {}}});
     object["metadata"]["generation"] = generation.into();
     object["metadata"]["managedFields"] = managers.iter().map(entry).collect();
     (resource, object)
@@ -35,13 +34,13 @@ fn written(name: &str, port: u16, generation: i64, managers: &[(&str, i64)]) -> 
 
 fn turned(name: &str, ready: bool, seconds: i64) -> Object {
     let (resource, mut object) = pod(name, "h", &tcp(80), ready);
-    object["status"]["conditions"][0]["lastTransitionTime"] = json!(NOW + seconds);
+    object["status"]["conditions"][0]["lastTransitionTime"] = json!(NOW + Seconds(seconds));
     (resource, object)
 }
 
 fn fail(index: &mut Index, name: &str, seconds: i64) {
     let (resource, mut event) = failure(&format!("{name}-h-x"), 0, "dial tcp 10.0.0.1:80: connect: connection refused");
-    event["lastTimestamp"] = json!(NOW + seconds);
+    event["lastTimestamp"] = json!(NOW + Seconds(seconds));
     deliver_at(index, seconds, [(resource, event), turned(name, false, seconds)]);
 }
 
@@ -57,18 +56,18 @@ fn seen_by(index: &Index, visibility: Option<&Visibility>, query: &str, now: Tim
 }
 
 fn all(index: &Index) -> Activity {
-    seen_by(index, None, "", NOW + 3_600)
+    seen_by(index, None, "", NOW + Seconds(3_600))
 }
 
 fn outline(incident: &Incident) -> (String, i64, Option<i64>) {
     let names: Vec<_> = incident.workloads.iter().map(|one| one.key.name.as_str()).collect();
-    (names.join(" "), incident.started_at - NOW, incident.ended_at.map(|ended| ended - NOW))
+    (names.join(" "), (incident.started_at - NOW).0, incident.ended_at.map(|ended| (ended - NOW).0))
 }
 
 fn edit_event(name: &str, generation: i64, user: &str) -> Object {
     let values = json!([{"path": "tcpSocket.port", "from": "80", "to": "81"}]);
     let record = json!({
-        "time": NOW + 50, "key": {"namespace": "bank", "kind": "deployment", "name": name}, "uid": format!("uid-{name}"),
+        "time": NOW + Seconds(50), "key": {"namespace": "bank", "kind": "deployment", "name": name}, "uid": format!("uid-{name}"),
         "generation": generation, "user": user, "manager": "probescope",
         "settings": [{"container": "app", "field": "readinessProbe", "action": "changed", "values": values}],
     });
@@ -86,12 +85,12 @@ fn workloads_that_fail_together_are_one_incident_that_outlasts_their_pods() {
     [("a", 100), ("b", 104), ("c", 130)].into_iter().for_each(|(name, at)| fail(&mut index, name, at));
     assert_eq!(Vec::from_iter(all(&index).incidents.iter().map(outline)), [("a b c".to_owned(), 100, None)]);
     assert_eq!(
-        index.rows.iter().map(|row| row.since.map(|since| since - NOW)).take(2).collect::<Vec<_>>(),
+        index.rows.iter().map(|row| row.since.map(|since| (since - NOW).0)).take(2).collect::<Vec<_>>(),
         [Some(100), Some(104)]
     );
     recover(&mut index, "a", 200);
     recover(&mut index, "b", 201);
-    index.objects.remove(Resource::POD, "shop", "c-h-x", NOW + 210);
+    index.objects.remove(Resource::POD, "shop", "c-h-x", NOW + Seconds(210));
     let (resource, mut successor) = turned("c", true, 215);
     successor["metadata"]["name"] = "c-h-y".into();
     successor["metadata"]["uid"] = "another".into();
@@ -103,7 +102,7 @@ fn workloads_that_fail_together_are_one_incident_that_outlasts_their_pods() {
     assert_eq!(Vec::from_iter(incidents.iter().map(outline)), expected);
     insta::assert_snapshot!(health::view::markdown::incident(&incidents[1]));
     for (query, count) in [("since=55m", 1), ("until=58m", 1), ("since=1h", 2), ("namespace=bank", 0)] {
-        assert_eq!(seen_by(&index, None, query, NOW + 3_600).incidents.len(), count, "{query}");
+        assert_eq!(seen_by(&index, None, query, NOW + Seconds(3_600)).incidents.len(), count, "{query}");
     }
 }
 
@@ -113,8 +112,8 @@ fn a_short_recovery_does_not_end_a_failure_and_a_deleted_workload_does() {
     fail(&mut index, "a", 100);
     recover(&mut index, "a", 120);
     fail(&mut index, "a", 140);
-    assert_eq!(index.rows.iter().next().unwrap().since, Some(NOW + 100));
-    index.objects.remove(DEPLOYMENT, "shop", "a", NOW + 150);
+    assert_eq!(index.rows.iter().next().unwrap().since, Some(NOW + Seconds(100)));
+    index.objects.remove(DEPLOYMENT, "shop", "a", NOW + Seconds(150));
     deliver_at(&mut index, 150, []);
     assert_eq!(Vec::from_iter(all(&index).incidents.iter().map(outline)), [("a".to_owned(), 100, Some(150))]);
     deliver_at(&mut index, 25 * 3_600, []);
@@ -125,7 +124,8 @@ fn a_short_recovery_does_not_end_a_failure_and_a_deleted_workload_does() {
 fn a_failure_from_before_the_watch_is_marked_as_rebuilt() {
     let mut index = synced();
     let (resource, mut event) = failure("past-h-x", 0, "dial tcp 10.0.0.1:80: connect: connection refused");
-    (event["firstTimestamp"], event["lastTimestamp"], event["count"]) = (json!(NOW - 400), json!(NOW - 305), json!(11));
+    (event["firstTimestamp"], event["lastTimestamp"], event["count"]) =
+        (json!(NOW - Seconds(400)), json!(NOW - Seconds(305)), json!(11));
     let objects = [written("past", 80, 1, &[]), turned("past", true, -300), (resource, event)];
     deliver_at(&mut index, 0, objects.into_iter().chain([written("still", 80, 1, &[]), turned("still", false, -50)]));
     let activity = all(&index);
@@ -147,7 +147,7 @@ fn a_change_has_its_values_its_manager_and_the_time_of_its_write() {
     deliver_at(&mut index, 600, [written("a", 82, 5, &[("helm", 590), ("kubectl-edit", 595)])]);
     let activity = all(&index);
     let told = Vec::from_iter(
-        activity.changes.iter().map(|change| (change.time - NOW, change.author(), change.summary.as_str())),
+        activity.changes.iter().map(|change| ((change.time - NOW).0, change.author(), change.summary.as_str())),
     );
     let expected = [
         (600, "an unknown author".to_owned(), "Changed the readiness probe of app: tcpSocket.port from 81 to 82."),
@@ -189,7 +189,8 @@ fn each_caller_sees_only_what_their_rights_would_show_them() {
     fail(&mut index, "a", 100);
     let seen = |namespace: &str, resources: &[Resource]| {
         let namespaces = [(namespace.to_owned(), resources.iter().copied().collect())].into();
-        let activity = seen_by(&index, Some(&Visibility { namespaces, ..Visibility::default() }), "", NOW + 200);
+        let activity =
+            seen_by(&index, Some(&Visibility { namespaces, ..Visibility::default() }), "", NOW + Seconds(200));
         let text = json!(activity).to_string();
         (activity.changes.len(), activity.incidents.len(), text.contains("refused"), text.contains("\"ana\""))
     };

@@ -1,4 +1,4 @@
-use health::Kind;
+use health::{Kind, Seconds};
 
 use crate::objects::*;
 
@@ -10,9 +10,9 @@ fn events_outlive_the_clusters_own_copy_only_while_their_pod_is_there() {
     let kept = |index: &probescope::index::Index| {
         ["uid-cart-h-x", "uid-gone-x"].map(|uid| index.objects.events_about("shop", uid).len())
     };
-    index.settle(NOW + 600);
+    index.settle(NOW + Seconds(600));
     assert_eq!(kept(&index), [1, 1]);
-    index.settle(NOW + 4_000);
+    index.settle(NOW + Seconds(4_000));
     assert_eq!(kept(&index), [1, 0]);
 }
 
@@ -37,7 +37,7 @@ fn a_namespace_whose_objects_are_gone_is_forgotten() {
     for (resource, object) in &cart {
         index.objects.remove(*resource, "shop", object["metadata"]["name"].as_str().unwrap(), NOW);
     }
-    index.settle(NOW + 60);
+    index.settle(NOW + Seconds(60));
     assert!(index.objects.events_about("shop", "uid-cart-h-x").is_empty());
 }
 
@@ -91,6 +91,6 @@ fn a_row_of_thousands_of_pods_rests_between_assessments() {
     deliver(&mut index, [&pod("cart", "h7", &tcp(80), false)]);
     let ready = |index: &probescope::index::Index| index.rows.iter().next().unwrap().ready;
     assert_eq!(ready(&index), Some(2_000));
-    index.settle(NOW + 1);
+    index.settle(NOW + Seconds(1));
     assert_eq!(ready(&index), Some(1_999));
 }

@@ -1,4 +1,4 @@
-use health::{Health, Kind};
+use health::{Health, Kind, Seconds};
 use probescope::index::{Index, Resource, WatchState};
 use serde_json::json;
 
@@ -107,8 +107,8 @@ fn a_row_is_assessed_again_when_a_deadline_passes() {
     index.objects.remove(Resource::POD, "shop", "cart-h-x", NOW);
     deliver(&mut index, []);
     assert_eq!(rows(&index), [row("cart", Health::Starting)]);
-    assert!(!index.settle(NOW + 5), "nothing is due yet");
-    assert!(index.settle(NOW + 30));
+    assert!(!index.settle(NOW + Seconds(5)), "nothing is due yet");
+    assert!(index.settle(NOW + Seconds(30)));
     assert_eq!(rows(&index), [row("cart", Health::Failing)]);
 }
 
@@ -117,7 +117,7 @@ fn a_lost_cluster_is_stale_until_every_watch_has_reopened() {
     let mut index = synced();
     index.watches.heard(NOW);
     index.watches.lose("connection refused".to_owned());
-    index.watches.heard(NOW + 60);
+    index.watches.heard(NOW + Seconds(60));
     deliver(&mut index, []);
     assert_eq!(index.status().outage.unwrap().data_from, Some(NOW));
     probescope::index::WatchTarget::all(&[]).iter().for_each(|target| index.set_watch_state(target, WatchState::Live));
@@ -135,7 +135,7 @@ fn stale_data_is_assessed_as_of_the_last_contact() {
     index.watches.heard(NOW);
     deliver(&mut index, &[workload(Kind::Deployment, "cart", None, &tcp(80)), (resource, starting)]);
     let at = |index: &mut Index, seconds: i64| {
-        while index.settle(NOW + seconds) {}
+        while index.settle(NOW + Seconds(seconds)) {}
         rows(index)
     };
     assert_eq!(at(&mut index, 1), [row("cart", Health::Starting)]);
@@ -145,7 +145,7 @@ fn stale_data_is_assessed_as_of_the_last_contact() {
     assert_eq!(at(&mut index, 901), [row("cart", Health::Starting)]);
     assert_eq!(at(&mut index, 5_000), [row("cart", Health::Starting)]);
 
-    index.watches.heard(NOW + 5_001);
+    index.watches.heard(NOW + Seconds(5_001));
     for target in probescope::index::WatchTarget::all(&[]) {
         index.set_watch_state(&target, WatchState::Live);
     }
@@ -160,7 +160,7 @@ fn deleted_pods_that_had_trouble_are_remembered_within_limits() {
         let (resource, mut object) = pod("cart", &format!("h{number}"), &tcp(80), true);
         object["status"]["containerStatuses"][0]["restartCount"] = json!(number % 2);
         deliver(&mut index, &[(resource, object)]);
-        index.objects.remove(resource, "shop", &format!("cart-h{number}-x"), NOW + number);
+        index.objects.remove(resource, "shop", &format!("cart-h{number}-x"), NOW + Seconds(number));
     }
     let remembered = |index: &Index| -> Vec<i64> {
         index
@@ -168,11 +168,11 @@ fn deleted_pods_that_had_trouble_are_remembered_within_limits() {
             .unwrap()
             .troubled()
             .iter()
-            .map(|past| past.deleted - NOW)
+            .map(|past| (past.deleted - NOW).0)
             .collect()
     };
     assert_eq!(remembered(&index), [5, 7, 9, 11, 13, 15, 17, 19]);
-    while index.settle(NOW + 24 * 3_600 + 16) {}
+    while index.settle(NOW + Seconds(24 * 3_600) + Seconds(16)) {}
     assert_eq!(remembered(&index), [17, 19]);
 }
 
@@ -184,16 +184,22 @@ fn stops_are_remembered_within_limits_and_go_with_their_workload() {
     for number in 0..12 {
         let (resource, mut object) = pod("cart", &format!("h{number}"), &tcp(80), true);
         deliver(&mut index, &[(resource, object.clone())]);
-        object["metadata"]["deletionTimestamp"] = json!(NOW + number + 30);
+        object["metadata"]["deletionTimestamp"] = json!(NOW + Seconds(number) + Seconds(30));
         object["metadata"]["deletionGracePeriodSeconds"] = json!(30);
         deliver(&mut index, &[(resource, object)]);
-        index.objects.remove(resource, "shop", &format!("cart-h{number}-x"), NOW + 60);
+        index.objects.remove(resource, "shop", &format!("cart-h{number}-x"), NOW + Seconds(60));
     }
     let remembered = |index: &Index| -> Vec<i64> {
-        index.evidence(&key(Kind::Deployment, "cart")).unwrap().stops().iter().map(|stop| stop.began - NOW).collect()
+        index
+            .evidence(&key(Kind::Deployment, "cart"))
+            .unwrap()
+            .stops()
+            .iter()
+            .map(|stop| (stop.began - NOW).0)
+            .collect()
     };
     assert_eq!(remembered(&index), (2..12).collect::<Vec<_>>());
-    let later = NOW + 8 * 24 * 3_600 + 10;
+    let later = NOW + Seconds(8 * 24 * 3_600) + Seconds(10);
     while index.settle(later) {}
     assert_eq!(remembered(&index), [10, 11]);
 
@@ -219,14 +225,14 @@ fn a_deleted_pod_counts_for_its_own_workload_and_not_for_a_later_one_of_that_nam
         let mut cart = workload(Kind::Deployment, "cart", None, &tcp(80));
         cart.1["metadata"]["creationTimestamp"] = json!(NOW);
         let (resource, mut object) = pod("cart", "h1", &tcp(80), true);
-        object["metadata"]["creationTimestamp"] = json!(NOW + created);
+        object["metadata"]["creationTimestamp"] = json!(NOW + Seconds(created));
         object["spec"]["containers"][0]["lifecycle"] = json!({"preStop": {"sleep": {"seconds": 5}}});
         object["status"]["containerStatuses"][0]["restartCount"] = json!(1);
         deliver(&mut index, &[cart, (resource, object.clone())]);
-        object["metadata"]["deletionTimestamp"] = json!(NOW + deleted + 30);
+        object["metadata"]["deletionTimestamp"] = json!(NOW + Seconds(deleted) + Seconds(30));
         object["metadata"]["deletionGracePeriodSeconds"] = json!(30);
         deliver(&mut index, &[(resource, object)]);
-        index.objects.remove(resource, "shop", "cart-h1-x", NOW + deleted + 30);
+        index.objects.remove(resource, "shop", "cart-h1-x", NOW + Seconds(deleted) + Seconds(30));
 
         let evidence = index.evidence(&key(Kind::Deployment, "cart")).unwrap();
         let counts = [evidence.stops().len(), evidence.troubled().len(), evidence.just_deleted().count()];

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use health::record::counters::{self, Reading};
 use health::view::fleet::Query;
-use health::{Health, Kind, Time};
+use health::{Health, Kind, Seconds, Time};
 use probescope::index::{Index, Resource, SlimObject, WatchState, WatchTarget, probed_nodes_of};
 use proptest::collection::vec;
 use proptest::prelude::*;
@@ -130,9 +130,9 @@ fn in_a_large_fleet_more_passes_wait_their_turn_but_a_failure_does_not() {
         row.probes.get(health::ProbeKind::Readiness).unwrap().passed
     };
     assert_eq!(shown_after(NOW, 10, 0), Some(10));
-    assert_eq!(shown_after(NOW + 1, 11, 0), Some(10));
-    assert_eq!(shown_after(NOW + 5, 12, 0), Some(12));
-    assert_eq!(shown_after(NOW + 6, 13, 1), Some(13));
+    assert_eq!(shown_after(NOW + Seconds(1), 11, 0), Some(10));
+    assert_eq!(shown_after(NOW + Seconds(5), 12, 0), Some(12));
+    assert_eq!(shown_after(NOW + Seconds(6), 13, 1), Some(13));
 }
 
 #[test]
@@ -154,7 +154,7 @@ fn in_a_large_fleet_a_row_gathers_the_first_counts_of_its_other_pods() {
         index.rows.iter().next().unwrap().probes.get(health::ProbeKind::Readiness).unwrap().passed
     };
     assert_eq!(shown_after(NOW, "a"), Some(10));
-    assert_eq!(shown_after(NOW + 1, "b"), Some(10));
-    assert_eq!(shown_after(NOW + 2, "c"), Some(10));
-    assert_eq!(shown_after(NOW + 5, "no-such-node"), Some(30));
+    assert_eq!(shown_after(NOW + Seconds(1), "b"), Some(10));
+    assert_eq!(shown_after(NOW + Seconds(2), "c"), Some(10));
+    assert_eq!(shown_after(NOW + Seconds(5), "no-such-node"), Some(30));
 }

@@ -1,6 +1,6 @@
 //! Objects as the API server sends them, all in the namespace `shop`.
 
-use health::{Key, Kind, Time};
+use health::{Key, Kind, Seconds, Time};
 use probescope::index::{Index, Resource, SlimObject, WatchState, WatchTarget};
 use serde_json::{Value, json};
 
@@ -50,7 +50,7 @@ pub(crate) fn failure(pod: &str, number: i64, output: &str) -> Object {
         "metadata": {"namespace": "shop", "name": format!("{pod}.{number}")},
         "involvedObject": {"name": pod, "uid": format!("uid-{pod}"), "fieldPath": "spec.containers{app}"},
         "type": "Warning", "reason": "Unhealthy", "message": format!("Readiness probe failed: {output}"),
-        "lastTimestamp": LONG_AGO + number,
+        "lastTimestamp": LONG_AGO + Seconds(number),
     });
     (Resource::Event, event)
 }

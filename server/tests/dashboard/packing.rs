@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use health::record::counters::{self, Reading};
-use health::{Kind, PodMemory, parse};
+use health::{Kind, PodMemory, Seconds, parse};
 use probescope::index::store::Store;
 use probescope::index::{Index, Resource};
 use serde_json::json;
@@ -42,7 +42,7 @@ fn a_pod_and_its_history_come_back_as_they_went_in() {
         let of = r#"container="app",namespace="shop",pod="cart-h-x",probe_type="Readiness""#;
         let text = ["failed", "successful"].map(|it| format!("prober_probe_total{{{of},result=\"{it}\"}} {failed}\n"));
         let text = text.concat();
-        let reading = Reading { at: NOW + failed, next_within: 30 };
+        let reading = Reading { at: NOW + Seconds(failed), next_within: 30 };
         let scrape = counters::parse(&text);
         index.record("node", &scrape, reading);
         memory.record(&expected, scrape.pods().next().unwrap().2, reading);

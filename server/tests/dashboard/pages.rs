@@ -5,7 +5,7 @@ use std::sync::Arc;
 use app::pages::{EditPage, Frame, NoticePage, TabContent, WorkloadPage, render, render_regions};
 use health::edit::Sheet;
 use health::view::{Access, ClusterStatus, Detail};
-use health::{Field, Kind, assess};
+use health::{Field, Kind, Seconds, assess};
 use serde_json::{Value, json};
 
 use crate::objects::*;
@@ -52,9 +52,9 @@ fn a_live_update_draws_only_the_pods_and_timelines_that_changed() {
     };
     let timing = |start_takes| TabContent::Timing { start_takes };
     assert_eq!(kept(page(false, 80), OVERVIEW, OVERVIEW), [true, false, false]);
-    assert_eq!(kept(page(false, 80), timing(90), timing(90)), [false, false, true]);
-    assert_eq!(kept(page(true, 81), timing(90), timing(90)), [false; 3]);
-    assert_eq!(kept(page(true, 80), timing(7), timing(90)), [false; 3]);
+    assert_eq!(kept(page(false, 80), timing(Seconds(90)), timing(Seconds(90))), [false, false, true]);
+    assert_eq!(kept(page(true, 81), timing(Seconds(90)), timing(Seconds(90))), [false; 3]);
+    assert_eq!(kept(page(true, 80), timing(Seconds(7)), timing(Seconds(90))), [false; 3]);
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use app::pages::{Frame, TabContent, WorkloadPage, render};
 use health::view::{Access, ClusterStatus, Detail};
-use health::{Evidence, Kind, Workload, assess, parse};
+use health::{Evidence, Kind, Seconds, Workload, assess, parse};
 use serde_json::{Value, json};
 
 use crate::objects::NOW;
@@ -46,7 +46,7 @@ fn the_timings_of_a_knative_service_have_its_polling_and_its_hook() {
     let with_readiness = |kind: Kind, readiness: Value| {
         let mut object: Value = serde_json::from_str(&object(&["app"])).unwrap();
         object["spec"]["template"]["spec"]["containers"][0]["readinessProbe"] = readiness;
-        page(&parse::workloads(kind, &object.to_string()).unwrap()[0], TabContent::Timing { start_takes: 90 })
+        page(&parse::workloads(kind, &object.to_string()).unwrap()[0], TabContent::Timing { start_takes: Seconds(90) })
     };
     let polled = with_readiness(Kind::Ksvc, json!({"tcpSocket": {"port": 80}}));
     assert!(polled.contains("It is ready as soon as it answers. Knative checks readiness every 50 ms"));

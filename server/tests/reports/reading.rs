@@ -1,3 +1,4 @@
+use health::Seconds;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::json;
@@ -57,7 +58,7 @@ fn a_mappings_own_keys_win_over_merged_ones_and_earlier_merges_over_later() {
     let report = check(app("", probes));
     let container = &report.workloads[0].containers[0];
     let probe = container.startup_probe.as_ref().unwrap().probe();
-    assert_eq!((probe.period, probe.timeout, probe.failures), (7, 2, 5));
+    assert_eq!((probe.period.0, probe.timeout.0, probe.failures), (7, 2, 5));
 }
 
 #[test]
@@ -66,7 +67,7 @@ fn numbers_are_read_as_kubectl_reads_them() {
         [("010", 8), ("0x10", 16), ("1_000", 1000), ("20.0", 20), ("1e2", 100), ("+5", 5), ("09", 9)]
     {
         let report = check(app(&format!("terminationGracePeriodSeconds: {written}"), "image: a"));
-        assert_eq!(report.workloads[0].termination_grace_period_seconds, meant, "{written}");
+        assert_eq!(report.workloads[0].termination_grace_period_seconds, Seconds(meant), "{written}");
     }
 }
 

@@ -75,7 +75,7 @@ async fn a_snapshot_from_a_newer_release_is_refused_by_name() {
 async fn a_dump_is_assessed_as_of_its_latest_stamp_and_says_which_kinds_it_lacks() {
     let authorized = open(&dump(&["Pod", "Event", "Deployment", "ReplicaSet"])).unwrap();
     let taken: Time = serde_json::from_value(fixture()["time"].clone()).unwrap();
-    assert!((0..60).contains(&(taken - authorized.now())));
+    assert!((0..60).contains(&(taken - authorized.now()).0));
     assert_eq!(causes(&authorized, "wrong-port").await, ["connection-refused"]);
     let status = authorized.status();
     assert_eq!(status.saved.unwrap().from, SavedFrom::Dump);

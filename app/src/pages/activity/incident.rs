@@ -1,9 +1,9 @@
 //! One incident: its workloads, the facts that they share, and a guess at why.
 
-use health::Time;
 use health::text::words;
 use health::view::activity::{ActivityQuery, Affected, Incident};
 use health::view::markdown;
+use health::{Seconds, Time};
 use leptos::prelude::*;
 
 use super::entry::{When, WorkloadLink};
@@ -14,7 +14,7 @@ use crate::prose::Prose;
 
 const MAX_LISTED: usize = 20;
 /// The link to an incident also shows this many seconds before and after it.
-const MARGIN_SECONDS: i64 = 600;
+const MARGIN: Seconds = Seconds(600);
 
 #[component]
 pub(super) fn IncidentItem<'a>(incident: &'a Incident, query: &'a ActivityQuery, now: Time) -> impl IntoView + use<> {
@@ -29,8 +29,8 @@ pub(super) fn IncidentItem<'a>(incident: &'a Incident, query: &'a ActivityQuery,
     });
     let around = ActivityQuery {
         namespace: query.namespace.clone(),
-        since: Some((started - MARGIN_SECONDS).to_string()),
-        until: incident.ended_at.map(|ended| (ended + MARGIN_SECONDS).to_string()),
+        since: Some((started - MARGIN).to_string()),
+        until: incident.ended_at.map(|ended| (ended + MARGIN).to_string()),
     };
     let mut workloads: Vec<&Affected> = incident.workloads.iter().collect();
     workloads.sort_by_key(|affected| affected.ended_at.is_some());

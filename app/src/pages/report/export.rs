@@ -2,7 +2,7 @@
 
 use health::text::words;
 use health::view::report::{Entry, Identity, Located, Report, Settings, advice, place};
-use health::{ProbeKind, Setting};
+use health::{ProbeKind, Seconds, Setting};
 use leptos::prelude::*;
 
 use super::ReportBody;
@@ -75,7 +75,7 @@ fn WorkloadRows<'a>(entry: &'a Entry) -> impl IntoView + use<> {
 }
 
 #[component]
-fn ContainerRow<'a>(settings: &'a Settings, grace: i64) -> impl IntoView + use<> {
+fn ContainerRow<'a>(settings: &'a Settings, grace: Seconds) -> impl IntoView + use<> {
     let probes = ProbeKind::ALL.into_iter().zip(settings.probes());
     let probes = probes.map(|(kind, setting)| {
         let content = setting.map_or("–".into_any(), |setting| view! { <ProbeSummary kind setting /> }.into_any());
@@ -101,11 +101,11 @@ fn ContainerRow<'a>(settings: &'a Settings, grace: i64) -> impl IntoView + use<>
 fn ProbeSummary<'a>(kind: ProbeKind, setting: &'a Setting) -> impl IntoView + use<> {
     let probe = setting.probe();
     let mut timings = format!(
-        "after {} s, every {} s, timeout {} s, fails at {}",
+        "after {}, every {}, timeout {}, fails at {}",
         probe.delay, probe.period, probe.timeout, probe.failures
     );
     timings.extend((!kind.kills()).then(|| format!(", passes at {}", probe.successes)));
-    timings.extend(probe.grace.map(|grace| format!(", grace {grace} s")));
+    timings.extend(probe.grace.map(|grace| format!(", grace {grace}")));
     view! {
         <code>{probe.handler.to_string()}</code>
         <small>{timings}</small>

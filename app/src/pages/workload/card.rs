@@ -7,7 +7,7 @@ use health::model::template::DEFAULT_GRACE;
 use health::status::Condition;
 use health::text::words;
 use health::view::{ContainerDetail, Detail};
-use health::{Field, Handler, Probe, ProbeKind, Setting, Timing};
+use health::{Field, Handler, Probe, ProbeKind, Seconds, Setting, Timing};
 use leptos::prelude::*;
 
 use self::footer::CardFooter;
@@ -98,7 +98,7 @@ fn CardBody<'a>(card: Card<'a>) -> impl IntoView + use<> {
     };
     match card.field {
         Field::Grace => {
-            let seconds = setting.number().unwrap_or(DEFAULT_GRACE);
+            let seconds = setting.seconds().unwrap_or(DEFAULT_GRACE);
             let mark = (seconds == DEFAULT_GRACE).then(|| view! { <DefaultMark /> });
             view! { <p class="check">{words::seconds(seconds)} {mark}</p> }.into_any()
         }
@@ -184,7 +184,7 @@ fn ProbeTimings<'a>(kind: ProbeKind, probe: &'a Probe) -> impl IntoView + use<> 
         let number = probe.timing(timing);
         entry(
             timing.label(),
-            if timing.is_seconds() { words::seconds(number) } else { number.to_string() },
+            if timing.is_seconds() { words::seconds(Seconds(number)) } else { number.to_string() },
             number == timing.default(),
         )
     });

@@ -75,7 +75,7 @@ pub(super) fn TrendSection<'a>(key: &'a Key, range: Range, state: &'a TrendState
         }
         .into_any(),
         TrendState::Loaded { trend, failure } => {
-            let is_old = now - trend.window.read_at > 2 * trend.window.step_seconds;
+            let is_old = now - trend.window.read_at > trend.window.step_seconds * 2;
             let stale = failure.clone().or(is_old.then(|| "Asking Prometheus again.".to_owned())).map(|reason| {
                 view! {
                     <p class="callout risk" role="alert">

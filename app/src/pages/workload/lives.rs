@@ -1,18 +1,18 @@
 //! Draws the lives of a workload's containers on one clock.
 
-use health::Time;
 use health::record::lives::{Life, LifeState};
 use health::text::words;
 use health::view::PodLives;
+use health::{Seconds, Time};
 use leptos::prelude::*;
 
 use crate::chart::percentage;
 
 const HEIGHT: i32 = 18;
-const DAY: i64 = 24 * 3_600;
+const DAY: Seconds = Seconds::days(1);
 /// Without trouble, the chart covers at most this many seconds.
-const CALM_WINDOW: i64 = 3_600;
-const MIN_WINDOW: i64 = 60;
+const CALM_WINDOW: Seconds = Seconds::hours(1);
+const MIN_WINDOW: Seconds = Seconds(60);
 const STATES: [LifeState; 5] =
     [LifeState::Starting, LifeState::Ready, LifeState::Unready, LifeState::Stopping, LifeState::Unknown];
 
@@ -29,13 +29,13 @@ impl Window {
         let losses = lives().flat_map(|life| &life.states).filter(|change| change.state == LifeState::Unready);
         let trouble = lives().filter_map(|life| life.ended).chain(losses.map(|change| change.at));
         let since_trouble = trouble.map(|at| now - at).filter(|age| *age <= DAY).max();
-        let length = since_trouble.map_or(CALM_WINDOW, |age| age + (age / 4).max(5 * MIN_WINDOW));
+        let length = since_trouble.map_or(CALM_WINDOW, |age| age + (age / 4).max(MIN_WINDOW * 5));
         let oldest = lives().map(|life| now - life.started).max()?;
         Some(Window { from: now - length.min(oldest).max(MIN_WINDOW), to: now })
     }
 
     fn percent(self, time: Time) -> f64 {
-        (time.clamp(self.from, self.to) - self.from) as f64 * 100.0 / (self.to - self.from) as f64
+        (time.clamp(self.from, self.to) - self.from).percent_of(self.to - self.from)
     }
 }
 

@@ -1,5 +1,6 @@
 //! Draws the measured stops of a container below its predicted stop, and gives the command for a drill.
 
+use health::Seconds;
 use health::record::stops::{Circumstance, Ending};
 use health::view::Detail;
 use health::view::{ContainerStops, Stop};
@@ -13,13 +14,13 @@ const ROW_HEIGHT: i32 = 16;
 const LABEL_INSIDE_FROM: f64 = 50.0;
 
 /// Returns the seconds that a chart needs to show all of `stops`.
-pub(super) fn longest(stops: Option<&ContainerStops>) -> i64 {
-    stops.iter().flat_map(|stops| &stops.recent).filter_map(|stop| stop.seconds).max().unwrap_or(0)
+pub(super) fn longest(stops: Option<&ContainerStops>) -> Seconds {
+    stops.iter().flat_map(|stops| &stops.recent).filter_map(|stop| stop.seconds).max().unwrap_or(Seconds::ZERO)
 }
 
 /// `scale` is the seconds that the full width stands for.
 #[component]
-pub(super) fn MeasuredStops<'a>(stops: Option<&'a ContainerStops>, scale: i64) -> impl IntoView + use<> {
+pub(super) fn MeasuredStops<'a>(stops: Option<&'a ContainerStops>, scale: Seconds) -> impl IntoView + use<> {
     let Some(stops) = stops else {
         return view! {
             <p class="aside">
@@ -43,11 +44,11 @@ pub(super) fn MeasuredStops<'a>(stops: Option<&'a ContainerStops>, scale: i64) -
 }
 
 #[component]
-fn StopBar<'a>(stop: &'a Stop, seconds: i64, scale: i64) -> impl IntoView + use<> {
-    let width = (seconds as f64 * 100.0 / scale.max(1) as f64).max(0.5);
+fn StopBar<'a>(stop: &'a Stop, seconds: Seconds, scale: Seconds) -> impl IntoView + use<> {
+    let width = seconds.percent_of(scale).max(0.5);
     let ending = match stop.ending {
-        Ending::Killed => format!("✕ killed after {seconds} s"),
-        _ => format!("● exit {} after {seconds} s", stop.exit_code.unwrap_or_default()),
+        Ending::Killed => format!("✕ killed after {seconds}"),
+        _ => format!("● exit {} after {seconds}", stop.exit_code.unwrap_or_default()),
     };
     let remark = match stop.circumstance {
         _ if stop.outdated => ", older settings",

@@ -5,7 +5,7 @@ use health::prometheus_history::Range;
 use health::text::words;
 use health::view::revision::Revision;
 use health::view::{Access, Detail};
-use health::{Field, Key, Kind};
+use health::{Field, Key, Kind, Seconds};
 use leptos::prelude::*;
 
 use super::container::{ContainerSection, InjectedContainerSection, ProbeOverview};
@@ -37,7 +37,7 @@ pub enum TabContent {
     Settings,
     Timing {
         /// The seconds that the "what if" slider stands at.
-        start_takes: i64,
+        start_takes: Seconds,
     },
     History {
         range: Range,
@@ -171,7 +171,7 @@ fn WholeWorkloadLinks<'a>(detail: &'a Detail) -> impl IntoView + use<> {
 
 #[component]
 fn ProgressDeadline<'a>(detail: &'a Detail) -> impl IntoView + use<> {
-    let seconds = detail.progress_deadline_seconds.as_ref()?.number()?;
+    let seconds = detail.progress_deadline_seconds.as_ref()?.seconds()?;
     let is_unsupported = detail.limits.reason(None, Field::ProgressDeadline, None).is_some();
     let edit = (detail.access == Access::Edit && !is_unsupported).then(|| {
         view! {

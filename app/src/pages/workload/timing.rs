@@ -4,7 +4,7 @@ use health::record::memory::Latency;
 use health::text::words;
 use health::timing::{Scenario, Timeline, what_if_start_takes};
 use health::view::{ContainerDetail, Detail};
-use health::{Container, Field};
+use health::{Container, Field, Seconds};
 use leptos::prelude::*;
 
 use super::Tab;
@@ -24,7 +24,7 @@ pub(super) fn TimingSection<'a>(
     detail: &'a Detail,
     shown: Option<&'a Detail>,
     container: &'a ContainerDetail,
-    start_takes: i64,
+    start_takes: Seconds,
     has_live_pods: bool,
 ) -> impl IntoView + use<> {
     let is_unchanged = |shown: &Detail| shown.containers.contains(container) && shown.stops == detail.stops;
@@ -40,11 +40,11 @@ pub(super) fn TimingSection<'a>(
 fn Timelines<'a>(
     detail: &'a Detail,
     container: &'a ContainerDetail,
-    start_takes: i64,
+    start_takes: Seconds,
     has_live_pods: bool,
 ) -> impl IntoView + use<> {
     let key = &detail.key;
-    let describe = |timeline: &Timeline, scale: i64| {
+    let describe = |timeline: &Timeline, scale: Seconds| {
         view! {
             <p>{timeline.sentence.clone()}</p>
             <TimelineChart timeline scale />
@@ -81,7 +81,7 @@ fn Timelines<'a>(
                     <label for=id
                         .clone()>{format!("What if it takes {} to start?", words::seconds(start_takes))}</label>
                 </h3>
-                <input id=id type="range" name="start" min="0" max=MAX_START value=start_takes />
+                <input id=id type="range" name="start" min="0" max=MAX_START.0 value=start_takes.0 />
                 <ClusterInput />
                 <button class="without-script">"Show"</button>
                 {describe(&timeline, timeline.total)}

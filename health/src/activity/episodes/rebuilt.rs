@@ -43,7 +43,7 @@ fn of_container(subject: ObservedContainer<'_>) -> Option<Episode> {
     // Readiness fails as a matter of course while a container starts.
     let start_up = match subject.container.probe(ProbeKind::Startup) {
         Some(_) => subject.container.start_allowance(true),
-        None => probe.delay.saturating_add(probe.longest_span(2)),
+        None => probe.delay + probe.longest_span(2),
     };
     let had_served = started - running_since > start_up && (recovered - last.last <= slack || subject.is_throttled());
     (was_killed || had_served).then(|| Episode {

@@ -109,7 +109,7 @@ impl TestPod {
 
     /// An ordinary deletion that the memory sees.
     pub(crate) fn deleted(self, when: i64) -> Self {
-        let grace = self.read().template.grace_seconds();
+        let grace = self.read().template.grace_seconds().0;
         self.watched(when, |pod| pod.deleting(when, grace))
     }
 

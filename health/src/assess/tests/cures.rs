@@ -1,7 +1,7 @@
 use std::sync::Arc;
 
 use crate::ProbeKind::{Readiness, Startup};
-use crate::{Cause, Field, Kind, Probe, timing};
+use crate::{Cause, Field, Kind, Probe, Seconds, timing};
 use serde_json::json;
 
 use super::build::*;
@@ -28,7 +28,7 @@ fn every_cure_starts_from_what_is_stored_and_leaves_a_valid_setting() {
 fn the_startup_probe_that_is_offered_guarantees_five_minutes() {
     let cure = slow_start().assess(NOW).diagnoses[0].fix.clone().unwrap();
     assert_eq!(cure.changes[0].field, Field::StartupProbe);
-    assert_eq!(timing::kill_window(&Probe::read(&cure.changes[0].to).0).least, 300);
+    assert_eq!(timing::kill_window(&Probe::read(&cure.changes[0].to).0).least, Seconds(300));
 }
 
 #[test]

@@ -18,7 +18,7 @@ fn deleted(pod: &TestPod) -> Option<PastPod> {
 fn a_life_holds_its_readiness_its_kill_and_its_exit() {
     let served = pod(with(live(), json!({"readinessProbe": up()}))).turns(true, 5).turns(false, 80);
     let lives = &detail(&Scene::of(&served.exited(143, 0, 92, 1).killed(Liveness, 90).running(100))).lives[0].lives;
-    let states: Vec<_> = lives[0].states.iter().map(|change| (change.at - at(0), change.state)).collect();
+    let states: Vec<_> = lives[0].states.iter().map(|change| ((change.at - at(0)).0, change.state)).collect();
     assert_eq!(states, [(0, Starting), (5, Ready), (80, Unready), (90, Stopping)]);
     assert_eq!((lives[0].ended, lives[0].exit_code, lives[0].killed_by), (Some(at(92)), Some(143), Some(Liveness)));
     assert_eq!((lives[1].started, lives[1].ended, lives[1].killed_by), (at(100), None, None));

@@ -47,7 +47,7 @@ proptest! {
     #[test]
     fn nothing_changes_before_the_time_to_look_again(pod in any_pod(), now in 0..400_i64, wait in 0..2_000_i64) {
         let first = pod.assess(now);
-        let later = first.look_again.map_or(now + wait, |deadline| (now + wait).min(deadline - at(1)));
+        let later = first.look_again.map_or(now + wait, |deadline| (now + wait).min((deadline - at(1)).0));
         prop_assert_eq!(pod.assess(later), first);
     }
 

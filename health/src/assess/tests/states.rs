@@ -1,5 +1,6 @@
 use crate::ProbeKind::{Liveness, Readiness, Startup};
 use crate::ProbeState::*;
+use crate::Seconds;
 use crate::status::probes::Mark;
 use serde_json::json;
 
@@ -81,8 +82,8 @@ fn counts_are_unknown_without_counters_and_the_kubelets_own_with_them() {
 #[test]
 fn the_start_up_time_is_that_of_the_first_readiness_and_not_of_a_recovery() {
     let took = |pod: TestPod| Scene::of(&pod).look(900, |evidence, _| evidence.started_within("web"));
-    assert_eq!(took(probed().ready(12)), Some(13));
+    assert_eq!(took(probed().ready(12)), Some(Seconds(13)));
     assert_eq!(took(probed().ready(800)), None);
-    assert_eq!(took(probed().turns(true, 90).turns(false, 700).turns(true, 800)), Some(91));
+    assert_eq!(took(probed().turns(true, 90).turns(false, 700).turns(true, 800)), Some(Seconds(91)));
     assert_eq!(took(pod(json!({})).ready(1)), None);
 }

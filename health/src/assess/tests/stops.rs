@@ -5,7 +5,7 @@ use super::examples::*;
 use crate::Cause::{KilledOnStop, PrestopFailed, PrestopRunning, SidecarBlocksJob};
 use crate::record::stops::{Circumstance, Ending, STOP_LIFETIME};
 use crate::view::{Access, ContainerStops, Detail};
-use crate::{Health, Kind};
+use crate::{Health, Kind, Seconds};
 
 fn deaf() -> Value {
     json!({"command": ["sh", "-c", "migrate; serve; echo done"]})
@@ -92,7 +92,7 @@ fn a_kill_counts_until_a_later_pod_stops_well_or_it_is_old() {
     let scene = Scene::of(&serving(json!({}))).after_stop(&killed(json!({})));
     let then = |when| scene.clone().after_stop(&serving(json!({})).deleted(when).stopped(0, when + 1)).causes(NOW);
     assert_eq!((then(105), then(140)), (vec![KilledOnStop], vec![]));
-    assert_eq!(scene.causes(100 + STOP_LIFETIME), []);
+    assert_eq!(scene.causes(100 + STOP_LIFETIME.0), []);
 }
 
 #[test]
@@ -132,7 +132,7 @@ fn the_summary_counts_kills_exits_and_unknown_stops() {
         .after_stop(&base().stopped(0, 50));
     let expected = "2 pods exited after 2 to 7 s, of a grace period of 30 s. It is not known how 1 pod stopped.";
     assert_eq!(stops(&mixed)[0].summary, expected);
-    assert_eq!(mixed.look(NOW, |evidence, _| evidence.for_rules().measured_stops["web"]), 7);
+    assert_eq!(mixed.look(NOW, |evidence, _| evidence.for_rules().measured_stops["web"]), Seconds(7));
 }
 
 #[test]

@@ -7,16 +7,16 @@ use crate::record::ObservedContainer;
 use crate::record::deleted::Tolerance;
 use crate::status::rollout;
 use crate::time::Clock;
-use crate::{Container, Evidence, Field, Handler, ObservedPod, Pod, Probe, ProbeKind, Setting, Workload};
+use crate::{Container, Evidence, Field, Handler, ObservedPod, Pod, Probe, ProbeKind, Seconds, Setting, Workload};
 
 /// During start-up, a probe or hook gets this long before it is reported as a problem.
-pub(crate) const START_UP_TOLERANCE: i64 = 60;
+pub(crate) const START_UP_TOLERANCE: Seconds = Seconds(60);
 /// A container that ran for this long was not in a crash loop. The kubelet resets its back-off at the same age.
-pub(crate) const SETTLED: i64 = 600;
+pub(crate) const SETTLED: Seconds = Seconds(600);
 /// One exit after a life that was no longer than this is taken for the start of a crash loop.
-const SHORT_LIFE: i64 = 30;
+const SHORT_LIFE: Seconds = Seconds(30);
 /// A life in a crash loop can be half as long again as the last one, and this much more.
-const LIFE_MARGIN: i64 = 10;
+const LIFE_MARGIN: Seconds = Seconds(10);
 
 #[derive(Clone, Copy)]
 pub(crate) struct Case<'a> {
@@ -58,7 +58,7 @@ impl<'a> Case<'a> {
         let status = self.subject.status?;
         let exit = status.last_exit()?;
         let Some(started) = status.running_since() else { return Some(exit) };
-        let last_life = exit.length().unwrap_or(0);
+        let last_life = exit.length().unwrap_or(Seconds::ZERO);
         let is_crash_loop = if status.restarts > 1 { last_life <= SETTLED } else { last_life <= SHORT_LIFE };
         let may_repeat = is_crash_loop && self.clock.is_before(started + last_life + last_life / 2 + LIFE_MARGIN);
         let is_coming_up = !self.has_served() && self.clock.is_before(started + START_UP_TOLERANCE);
@@ -66,11 +66,11 @@ impl<'a> Case<'a> {
     }
 
     /// Returns whether an earlier pod failed the same check with a smaller `allowance`. More of it did not help then.
-    pub(crate) fn was_raised(
+    pub(crate) fn was_raised<T: Ord>(
         &self,
         kind: ProbeKind,
         probe: &Probe,
-        allowance: impl Fn(&Tolerance) -> Option<i64>,
+        allowance: impl Fn(&Tolerance) -> Option<T>,
     ) -> bool {
         let own = Tolerance::of(self.subject, kind, probe);
         let older = self.evidence.pods().iter().filter(|other| other.outdated && !self.subject.observed.outdated);

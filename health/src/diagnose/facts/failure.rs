@@ -94,7 +94,7 @@ fn is_still_to_be_decided(case: &Case<'_>, kill: Kill) -> bool {
     let Some((probe, status)) = subject.container.probe(kill.by).zip(subject.status) else { return false };
     let decided_within = match status.last_exit() {
         None => subject.longest_doomed_life(probe),
-        Some(_) if kill.is_in_first_window => latest_kill(probe),
+        Some(_) if kill.is_in_first_window && latest_kill(probe) <= SETTLED => latest_kill(probe),
         Some(_) => return false,
     };
     status.running_since().is_none_or(|started| case.clock.is_before(started + decided_within))

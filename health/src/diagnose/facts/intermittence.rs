@@ -3,7 +3,7 @@
 use super::{Case, SETTLED, START_UP_TOLERANCE};
 use crate::model::event::Signal;
 use crate::model::symptom::Symptom;
-use crate::{Event, Probe, ProbeKind, Time};
+use crate::{Event, Probe, ProbeKind, Seconds, Time};
 
 /// Fewer failures of a liveness probe than this are treated as noise.
 const MIN_FAILURES: u32 = 3;
@@ -19,11 +19,11 @@ pub(crate) struct Intermittence {
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Measure {
     /// probescope saw the pod lose its readiness this often.
-    Outages { count: usize, within: i64 },
+    Outages { count: usize, within: Seconds },
     /// The kubelet has counted these checks.
     Counted { failed: u32, passed: u32 },
     /// An event reports at least this many failures.
-    Reported { count: u32, within: i64 },
+    Reported { count: u32, within: Seconds },
 }
 
 impl Intermittence {
@@ -48,12 +48,12 @@ fn reported(event: &Event) -> Measure {
 }
 
 /// Returns how long a container must stay ready to count as stable.
-fn calm(probe: &Probe) -> i64 {
+fn calm(probe: &Probe) -> Seconds {
     probe.longest_span(2 * (probe.failures + probe.successes)).clamp(START_UP_TOLERANCE, SETTLED)
 }
 
 /// Returns how long an outage may last before the pod counts as down, and no longer as flapping.
-fn short_outage(probe: &Probe) -> i64 {
+fn short_outage(probe: &Probe) -> Seconds {
     probe.longest_span(2 * (probe.failures + probe.successes)).clamp(START_UP_TOLERANCE / 2, SETTLED)
 }
 
@@ -119,8 +119,8 @@ fn misses(case: &Case<'_>, probe: &Probe, started: Time) -> Option<Measure> {
 }
 
 /// Returns how long a time without a failure ends the problem. `gap` is the usual time between two failures.
-fn quiet(probe: &Probe, gap: i64) -> i64 {
-    gap.saturating_mul(3).clamp(START_UP_TOLERANCE, SETTLED).max(probe.longest_span(4))
+fn quiet(probe: &Probe, gap: Seconds) -> Seconds {
+    (gap * 3).clamp(START_UP_TOLERANCE, SETTLED).max(probe.longest_span(4))
 }
 
 /// Returns whether separate counter readings show failures of this life. Failures before the first pass belong to the

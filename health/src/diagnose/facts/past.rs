@@ -4,10 +4,10 @@ use super::{Case, SETTLED, START_UP_TOLERANCE};
 use crate::model::event::Signal;
 use crate::model::pod::{Exit, LONGEST_BACK_OFF};
 use crate::record::lives::Life;
-use crate::{ProbeKind, Time};
+use crate::{ProbeKind, Seconds, Time};
 
 /// An end that came longer than this before a trouble has nothing to do with it.
-const RELATED_WITHIN: i64 = 3_600;
+const RELATED_WITHIN: Seconds = Seconds::hours(1);
 
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
 pub(crate) enum LifeEnd {
@@ -79,10 +79,10 @@ impl Case<'_> {
                 return since;
             }
         }
-        let length = exit.length().unwrap_or(0);
+        let length = exit.length().unwrap_or(Seconds::ZERO);
         let restarts = self.subject.status.map_or(0, |status| status.restarts);
         // An event that is older than all restarts can account for began in an earlier crash loop.
-        let longest_loop = (LONGEST_BACK_OFF + length).saturating_mul(restarts.into());
+        let longest_loop = (LONGEST_BACK_OFF + length) * restarts.into();
         let back_offs = self.subject.events().filter(|event| event.reason == "BackOff").map(|event| event.first);
         let since = back_offs.filter(|first| since - *first <= longest_loop).fold(since, Time::min);
         let kills = ProbeKind::ALL.into_iter().filter_map(|kind| self.subject.last_event(Signal::Condemned(kind)));

@@ -9,13 +9,13 @@ use crate::model::symptom::Symptom;
 use crate::record::checks::{Checks, ProbeInvestigation};
 use crate::record::{Kill, Spell};
 use crate::rules::same_check;
-use crate::{Event, Field, Handler, Probe, ProbeKind, Time, timing};
+use crate::{Event, Field, Handler, Probe, ProbeKind, Seconds, Time, timing};
 
 /// An event may take this long to arrive.
-const EVENT_LAG: i64 = 5;
+const EVENT_LAG: Seconds = Seconds(5);
 /// The time that a fix allows for a start. The real time is unknown because the start never finishes, and a large
 /// budget does not slow down a quick start.
-pub(crate) const START_BUDGET: i64 = 300;
+pub(crate) const START_BUDGET: Seconds = Seconds(300);
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Stage {
@@ -229,7 +229,7 @@ impl<'a> ProbeFacts<'a> {
         let is_same_port = self.case.port_of(&readiness.handler) == self.case.port_of(&self.probe.handler);
         let readiness_tells = self.symptom != Symptom::Refused || !is_same_port;
         let was_ready = subject.status.is_some_and(|status| status.ready)
-            || self.case.pod().ready_changed.is_some_and(|at| at > began + 1);
+            || self.case.pod().ready_changed.is_some_and(|at| at > began + Seconds(1));
         !(readiness_tells && was_ready)
     }
 

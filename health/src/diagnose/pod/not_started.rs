@@ -7,13 +7,13 @@ use crate::model::event::Signal;
 use crate::model::pod::{ContainerStatus, Phase, RunState};
 use crate::text::words;
 use crate::time::Clock;
-use crate::{Field, ObservedPod, Pod, redact};
+use crate::{Field, ObservedPod, Pod, Seconds, redact};
 
 /// An unscheduled pod is reported only after this many seconds. The scheduler often rejects a pod once, while a volume
 /// is being bound or the previous pod is stopping.
-const SCHEDULING_ALLOWANCE: i64 = 10;
+const SCHEDULING_ALLOWANCE: Seconds = Seconds(10);
 /// The kubelet tries a failed sandbox again well within this many seconds.
-const SANDBOX_RETRY_SECONDS: i64 = 30;
+const SANDBOX_RETRY: Seconds = Seconds(30);
 const NO_PROBE: &str = "No probe has run yet, so no probe setting can help.";
 
 pub(crate) fn unscheduled(pod: &Pod, clock: &Clock) -> Option<Diagnosis> {
@@ -34,7 +34,7 @@ pub(crate) fn unscheduled(pod: &Pod, clock: &Clock) -> Option<Diagnosis> {
 
 /// Diagnoses a sandbox that fails. One failure is often followed by a success, so it counts only while it is recent.
 pub(crate) fn of_sandbox(observed: &ObservedPod<'_>, clock: &Clock) -> Option<Diagnosis> {
-    let event = sandbox_error(observed).filter(|event| clock.is_before(event.last + SANDBOX_RETRY_SECONDS))?;
+    let event = sandbox_error(observed).filter(|event| clock.is_before(event.last + SANDBOX_RETRY))?;
     let template = &observed.pod.template;
     let why = format!("It says {}.", gist(&redact::event(event, template)));
     let sentences = ["The runtime cannot create the pod's sandbox.", &why];

@@ -1,14 +1,14 @@
 //! The postStart hook fails, which kills the container.
 
-use crate::Field;
 use crate::diagnose::facts::Case;
 use crate::diagnose::wording::{exit_line, restarts};
 use crate::diagnose::{Cause, Certainty, Diagnosis};
 use crate::model::event::Signal;
 use crate::model::pod::{ContainerStatus, Exit};
+use crate::{Field, Seconds};
 
 /// A container that is killed within this many seconds had no time to fail a probe or to crash on its own.
-const IMMEDIATE_KILL_SECONDS: i64 = 2;
+const IMMEDIATE_KILL: Seconds = Seconds(2);
 
 pub(crate) fn diagnose(case: &Case<'_>, status: &ContainerStatus) -> Option<Diagnosis> {
     case.subject.container.setting(Field::PostStart)?;
@@ -22,11 +22,11 @@ pub(crate) fn diagnose(case: &Case<'_>, status: &ContainerStatus) -> Option<Diag
     let recorded = status.waiting_reason() == Some("PostStartHookError")
         || event.is_some_and(|event| {
             let held_back = status.restarts >= 4 && (signalled || exit.is_some_and(|exit| exit.code == 0));
-            held_back || exit.is_none_or(|exit| Some(event.last + 1) >= exit.started)
+            held_back || exit.is_none_or(|exit| Some(event.last + Seconds(1)) >= exit.started)
         });
     let inferred = signalled
         && status.restarts >= 4
-        && exit.and_then(|exit| exit.length()).is_some_and(|seconds| seconds <= IMMEDIATE_KILL_SECONDS);
+        && exit.and_then(|exit| exit.length()).is_some_and(|seconds| seconds <= IMMEDIATE_KILL);
     if !recorded && !inferred {
         return None;
     }

@@ -1,12 +1,12 @@
 //! The postStart hook has not returned. The hook has no timeout, and the container does not count as running until it
 //! returns.
 
-use crate::Field;
 use crate::diagnose::facts::{Case, START_UP_TOLERANCE, pod_warning};
 use crate::diagnose::{Cause, Certainty, Diagnosis};
 use crate::model::event::Signal;
 use crate::model::pod::ContainerStatus;
 use crate::timing::sleep_seconds;
+use crate::{Field, Seconds};
 
 pub(crate) fn diagnose(case: &Case<'_>, status: &ContainerStatus) -> Option<Diagnosis> {
     let subject = case.subject;
@@ -21,7 +21,7 @@ pub(crate) fn diagnose(case: &Case<'_>, status: &ContainerStatus) -> Option<Diag
         && pod_warning(subject.observed).is_none();
     let since = started.map(|event| event.last).or(creating.then_some(pod.created))?;
     if pod.is_finished()
-        || case.clock.is_before(since + sleep_seconds(hook.handler()).unwrap_or(0) + START_UP_TOLERANCE)
+        || case.clock.is_before(since + sleep_seconds(hook.handler()).unwrap_or(Seconds::ZERO) + START_UP_TOLERANCE)
     {
         return None;
     }

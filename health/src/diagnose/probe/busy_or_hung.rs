@@ -16,7 +16,7 @@ pub(super) fn weigh(facts: &ProbeFacts<'_>) -> Option<Claim> {
     if waited.is_none() && !facts.has_passed {
         return Some(claim);
     }
-    let grounds = waited.map(|seconds| format!("The port is open, but a check got no answer in {seconds} s."));
+    let grounds = waited.map(|seconds| format!("The port is open, but a check got no answer in {seconds}."));
     let grounds = grounds.unwrap_or_else(|| "This check passed before.".to_owned());
     Some(claim.or("it is busy with a long task").because(grounds).advising(ADVICE))
 }

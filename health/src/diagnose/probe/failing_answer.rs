@@ -7,7 +7,7 @@ use crate::model::amendment::Amendment;
 use crate::model::event::Signal;
 use crate::model::symptom::Symptom;
 use crate::text::words;
-use crate::{Handler, ProbeKind, redact};
+use crate::{Handler, ProbeKind, Seconds, redact};
 
 const READ_LOG: &str = "Read the container's log to see why the check fails.";
 
@@ -79,7 +79,7 @@ fn has_good_path(facts: &ProbeFacts<'_>, kind: ProbeKind, handler: &Handler) -> 
     if reporter != facts.case.name() {
         // The proxy that runs this probe fails while the container restarts, so only an earlier pass tells.
         let proxy_started = pod.status(reporter).and_then(|status| status.running_since());
-        return proxy_started.zip(pod.ready_changed).is_some_and(|(started, changed)| changed > started + 1);
+        return proxy_started.zip(pod.ready_changed).is_some_and(|(started, changed)| changed > started + Seconds(1));
     }
     let mut failures = subject.events().filter(|event| event.signal == Signal::ProbeFailed(kind));
     failures.all(|event| Symptom::of(handler, event).is_silence())

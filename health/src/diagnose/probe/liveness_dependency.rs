@@ -1,15 +1,15 @@
 //! A probe that restarts the container checks another service too, and that service is down.
 
-use crate::ProbeKind;
 use crate::diagnose::claim::{Claim, Support};
 use crate::diagnose::facts::{ProbeFacts, Stage};
 use crate::diagnose::{Cause, Fix};
 use crate::model::amendment::Amendment;
 use crate::model::symptom::Symptom;
 use crate::text::words;
+use crate::{ProbeKind, Seconds};
 
 /// The readiness probe may reach its threshold this long before the liveness probe first fails.
-const READINESS_LEAD: i64 = 20;
+const READINESS_LEAD: Seconds = Seconds(20);
 const ADVICE: &str =
     "Check the services that this container needs, such as its database. A restart cannot bring them back.";
 

@@ -20,7 +20,8 @@ pub(super) fn weigh(facts: &ProbeFacts<'_>) -> Option<Claim> {
     }
     let cpu_limit = facts.case.subject.container.cpu_limit.as_deref();
     let latency = facts.case.subject.latency(facts.kind);
-    let was_quick = latency.is_some_and(|it| i64::from(it.mean_micros) < facts.probe.timeout * QUICK_MICROS_PER_SECOND);
+    let was_quick =
+        latency.is_some_and(|it| i64::from(it.mean_micros) < facts.probe.timeout.0 * QUICK_MICROS_PER_SECOND);
     // A longer timeout would only make each outage longer. With a CPU limit, however, any check can be slow.
     if was_quick && cpu_limit.is_none() && !facts.kills_before_first_pass {
         return None;

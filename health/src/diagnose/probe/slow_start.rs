@@ -11,9 +11,9 @@ use crate::model::symptom::Symptom;
 use crate::rules::fix::failures_to_bear;
 use crate::text::reader::INT32_MAX;
 use crate::text::words;
-use crate::{Field, ProbeKind, Timing, timing};
+use crate::{Field, ProbeKind, Seconds, Timing, timing};
 
-const MAX_PERIOD: i64 = 5;
+const MAX_PERIOD: Seconds = Seconds(5);
 const NOT_HELPED: &str = "More time to start has not helped. Read the container's log to see how far the start gets.";
 
 pub(super) fn weigh(facts: &ProbeFacts<'_>) -> Option<Claim> {
@@ -62,20 +62,20 @@ fn advice(facts: &ProbeFacts<'_>) -> String {
 }
 
 /// Returns the time after which the owner removes a pod that is not ready, whatever its probes allow.
-fn owner_deadline(facts: &ProbeFacts<'_>) -> Option<i64> {
+fn owner_deadline(facts: &ProbeFacts<'_>) -> Option<Seconds> {
     facts.case.workload.origin.as_ref()?.gives_up_after
 }
 
 fn more_time(facts: &ProbeFacts<'_>) -> Option<Fix> {
     let ProbeFacts { case, probe, .. } = facts;
     let allowed = timing::kill_window(probe).most;
-    let wanted = START_BUDGET.max(allowed.saturating_mul(2));
+    let wanted = START_BUDGET.max(allowed * 2);
     let budget = owner_deadline(facts).map_or(wanted, |deadline| wanted.min(deadline));
     if facts.has_had_more_time() || budget <= allowed {
         return None;
     }
     let summary = |action: &str| format!("If it only starts slowly, {action} {}.", words::seconds(budget));
-    let threshold = |period: i64| failures_to_bear(budget, period).min(INT32_MAX);
+    let threshold = |period: Seconds| failures_to_bear(budget, period).min(INT32_MAX);
     if facts.kind == ProbeKind::Startup {
         return case.fix(summary("let the startup probe wait"), &[Field::StartupProbe], |startup| {
             startup[Timing::Failures.key()] = threshold(probe.period).into();
@@ -84,7 +84,7 @@ fn more_time(facts: &ProbeFacts<'_>) -> Option<Fix> {
     if case.workload.limits().reason(Some(case.name()), Field::StartupProbe, None).is_some() {
         let kind = case.workload.key.kind.title();
         let summary = format!("{} This {kind} cannot have a startup probe.", summary("delay the liveness probe by"));
-        let delay = |liveness: &mut Value| liveness[Timing::Delay.key()] = budget.min(INT32_MAX).into();
+        let delay = |liveness: &mut Value| liveness[Timing::Delay.key()] = budget.min(Seconds(INT32_MAX)).into();
         return case.fix(summary, &[Field::LivenessProbe], delay);
     }
     let mut startup = case.runs_stored(Field::LivenessProbe).then(|| case.in_force(Field::LivenessProbe))?;

@@ -1,15 +1,15 @@
 //! Deleted pods used their whole grace period and were killed, and nothing that decides this has changed since.
 
-use crate::Evidence;
 use crate::diagnose::fix::{MAX_FIXABLE_SLEEP, longer_grace};
 use crate::diagnose::{Cause, Certainty, Diagnosis};
 use crate::model::launch::FirstProcess;
 use crate::record::stops::{Circumstance, ContainerStop, Culprit, Ending, PodStop, STOP_LIFETIME};
 use crate::text::words;
 use crate::time::Clock;
+use crate::{Evidence, Seconds};
 
 /// After a hook that it had to abandon, the kubelet waits this many seconds more before SIGKILL.
-const OVERRUN_SECONDS: i64 = 2;
+const OVERRUN: Seconds = Seconds(2);
 const CITED_STOPS: usize = 3;
 const HANDLE_SIGNAL: &str = "Make sure that the first process of the container handles the stop signal. If it is a \
     script, end it with `exec`. If the app needs more time, raise the grace period.";
@@ -62,7 +62,7 @@ fn of_container(evidence: &Evidence<'_>, mut stops: Vec<Stop<'_>>, clock: &Clock
 }
 
 /// Returns how sure the explanation is, the explanation, and the advice.
-fn explain(stop: &ContainerStop, grace: i64, others_exited: bool) -> (Certainty, String, &'static str) {
+fn explain(stop: &ContainerStop, grace: Seconds, others_exited: bool) -> (Certainty, String, &'static str) {
     let has_open_hook = stop.pre_stop.is_some_and(|hook| !hook.exact);
     let (certainty, why, advice) = match stop.culprit(grace) {
         Culprit::DeafShell => (
@@ -71,7 +71,7 @@ fn explain(stop: &ContainerStop, grace: i64, others_exited: bool) -> (Certainty,
             "Start the app with `exec` in the command, so that it replaces the shell. A longer grace period does not help.",
         ),
         Culprit::LongHook(sleep) => {
-            let left = words::seconds(grace.saturating_sub(sleep).max(OVERRUN_SECONDS));
+            let left = words::seconds((grace - sleep).max(OVERRUN));
             let sleeps = if sleep > MAX_FIXABLE_SLEEP {
                 "never ends".to_owned()
             } else {
@@ -84,7 +84,7 @@ fn explain(stop: &ContainerStop, grace: i64, others_exited: bool) -> (Certainty,
                 "Make the preStop hook shorter than the grace period, by the time that the app needs to exit.",
             );
         }
-        Culprit::Unknown if has_open_hook && stop.seconds >= Some(grace.saturating_add(OVERRUN_SECONDS)) => (
+        Culprit::Unknown if has_open_hook && stop.seconds >= Some(grace + OVERRUN) => (
             Certainty::Likely,
             "The kill came late, as it does when the preStop hook has not ended.",
             "Find out what the preStop hook waits for, and give it a time limit.",

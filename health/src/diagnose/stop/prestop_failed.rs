@@ -8,7 +8,7 @@ use crate::record::deleted::LAST_STATE_LIFETIME;
 use crate::text::words;
 use crate::timing::sleep_seconds;
 use crate::timing::{Action, hook_actions};
-use crate::{Field, Handler};
+use crate::{Field, Handler, Seconds};
 
 pub(crate) fn diagnose(case: &Case<'_>) -> Option<Diagnosis> {
     let subject = case.subject;
@@ -23,7 +23,7 @@ pub(crate) fn diagnose(case: &Case<'_>) -> Option<Diagnosis> {
     // A hook that stops the process and waits for it is killed with the container, and so is reported as failed.
     let outlives_process =
         hook_actions(hook).iter().skip_while(|action| **action != Action::Signal).any(Action::may_wait);
-    let failed_at_once = subject.last_event(Signal::Stopping).is_some_and(|stop| event.last <= stop.last + 1);
+    let failed_at_once = subject.last_event(Signal::Stopping).is_some_and(|stop| event.last <= stop.last + Seconds(1));
     if outlives_process && !failed_at_once {
         return None;
     }
@@ -35,7 +35,7 @@ pub(crate) fn diagnose(case: &Case<'_>) -> Option<Diagnosis> {
     Some(diagnosis.about(case.name()).since(event.first).citing([case.event_line(event)]))
 }
 
-fn cut_off(case: &Case<'_>, sleep: i64, grace: i64) -> Diagnosis {
+fn cut_off(case: &Case<'_>, sleep: Seconds, grace: Seconds) -> Diagnosis {
     let happens = format!(
         "{} sleeps for {}, and the grace period is {}. The kubelet ended the hook early.",
         case.the(Field::PreStop),

@@ -6,10 +6,10 @@ use crate::model::event::Signal;
 use crate::model::workload::Strategy;
 use crate::text::words;
 use crate::timing::hook_length;
-use crate::{Field, Kind};
+use crate::{Field, Kind, Seconds};
 
 /// A hook gets this many seconds, after its known sleeps, before it is reported.
-const TOLERANCE_SECONDS: i64 = 60;
+const TOLERANCE: Seconds = Seconds(60);
 
 pub(crate) fn diagnose(case: &Case<'_>) -> Option<Diagnosis> {
     let pod = case.pod();
@@ -21,7 +21,7 @@ pub(crate) fn diagnose(case: &Case<'_>) -> Option<Diagnosis> {
     let (began, grace) = pod.deletion()?;
     let until = began + grace;
     let has_failed = case.subject.last_event(Signal::PreStopFailed).is_some_and(|event| event.last >= began);
-    let tolerated = hook.least.saturating_add(TOLERANCE_SECONDS);
+    let tolerated = hook.least + TOLERANCE;
     let may_run = !hook.exact && !has_failed && pod.is_running(case.name());
     if !may_run || case.clock.is_before(began + tolerated) || !case.clock.is_before(until) {
         return None;

@@ -5,10 +5,10 @@ use crate::diagnose::{Cause, Certainty, Diagnosis};
 use crate::model::pod::{ContainerStatus, Exit};
 use crate::text::words;
 use crate::time::Clock;
-use crate::{Container, Evidence, ObservedPod};
+use crate::{Container, Evidence, ObservedPod, Seconds};
 
 /// A helper that stops by itself gets this many seconds to do so.
-const TOLERANCE_SECONDS: i64 = 60;
+const TOLERANCE: Seconds = Seconds(60);
 /// A container with one of these words in its name is usually a helper.
 const HELPER_WORDS: [&str; 8] = ["proxy", "sidecar", "agent", "envoy", "exporter", "collector", "fluent", "filebeat"];
 
@@ -34,7 +34,7 @@ pub(crate) fn diagnose(evidence: &Evidence<'_>, observed: &ObservedPod<'_>, cloc
     let left: Vec<&Container> = ordinary().filter(|container| ending(container).is_none()).collect();
     let are_helpers = left.iter().all(|container| is_helper(container));
     // Another container may be doing work of its own, so it gets as long again as the first one took.
-    let tolerated = if are_helpers { TOLERANCE_SECONDS } else { TOLERANCE_SECONDS.max(exit.length().unwrap_or(0)) };
+    let tolerated = if are_helpers { TOLERANCE } else { TOLERANCE.max(exit.length().unwrap_or(Seconds::ZERO)) };
     let Some(ended) = exit.finished.filter(|ended| !left.is_empty() && !clock.is_before(*ended + tolerated)) else {
         return Vec::new();
     };

@@ -3,7 +3,7 @@
 use crate::diagnose::facts::{Case, LifeEnd};
 use crate::model::pod::{ContainerStatus, Exit};
 use crate::text::words;
-use crate::{Event, Field, Handler, Pod, ProbeKind, Setting, Template, Time, redact};
+use crate::{Event, Field, Handler, Pod, ProbeKind, Seconds, Setting, Template, Time, redact};
 
 const QUOTE_LIMIT: usize = 100;
 const REASON_LIMIT: usize = 160;
@@ -86,7 +86,7 @@ pub(crate) fn exit_line(pod: &Pod, status: &ContainerStatus, exit: &Exit) -> Str
 pub(crate) fn after(exit: &Exit) -> String {
     match exit.length() {
         None => String::new(),
-        Some(0) => " at once".to_owned(),
+        Some(Seconds::ZERO) => " at once".to_owned(),
         Some(length) => format!(" after {}", words::age(length)),
     }
 }
@@ -109,7 +109,7 @@ pub(crate) fn gist(message: &str) -> String {
     words::code(&words::shorten_middle(part, REASON_LIMIT))
 }
 
-pub(crate) fn deadline_advice(deadline: i64) -> String {
+pub(crate) fn deadline_advice(deadline: Seconds) -> String {
     format!(
         "Knative gives up on a Revision after {}. For a longer start, raise the template's annotation \
          `serving.knative.dev/progress-deadline`.",

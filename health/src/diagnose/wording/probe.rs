@@ -78,10 +78,10 @@ impl ProbeFacts<'_> {
             }
             Symptom::WantsClientCertificate => both(format!("is rejected on {port}")),
             Symptom::Timeout => {
-                titled("times out", format!("gets no result from {action} within {} s", self.probe.timeout))
+                titled("times out", format!("gets no result from {action} within {}", self.probe.timeout))
             }
             Symptom::NoConnection => {
-                titled("times out", format!("gets no connection to {port} within {} s", self.probe.timeout))
+                titled("times out", format!("gets no connection to {port} within {}", self.probe.timeout))
             }
             Symptom::CannotStart => {
                 titled("cannot start its command", format!("cannot start {}", words::code(&self.program())))
@@ -187,7 +187,7 @@ impl ProbeFacts<'_> {
         lines.extend(case.counter_line(self.kind));
         let Probe { period, timeout, failures, .. } = self.probe;
         lines.push(format!(
-            "The probe has a period of {period} s, a timeout of {timeout} s and a failure threshold of {failures}."
+            "The probe has a period of {period}, a timeout of {timeout} and a failure threshold of {failures}."
         ));
         if let Some(latency) = self.case.subject.latency(self.kind).filter(|_| self.symptom == Symptom::Timeout) {
             lines.push(format!("The checks that passed took {} ms on average.", latency.mean_micros.div_ceil(1_000)));

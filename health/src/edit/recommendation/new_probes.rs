@@ -7,14 +7,14 @@ use crate::model::app_protocol::AppProtocol;
 use crate::rules::serving::{Server, Serving, is_proxy};
 use crate::rules::{self, Finding, RuleInput, fix};
 use crate::text::words;
-use crate::{Container, Field, Handler, Probe, ProbeKind};
+use crate::{Container, Field, Handler, Probe, ProbeKind, Seconds};
 
-const MIN_TIMEOUT: i64 = 3;
-const READINESS_PERIOD: i64 = 5;
+const MIN_TIMEOUT: Seconds = Seconds(3);
+const READINESS_PERIOD: Seconds = Seconds(5);
 const READINESS_FAILURES: i64 = 3;
-const LIVENESS_PERIOD: i64 = 10;
+const LIVENESS_PERIOD: Seconds = Seconds(10);
 const LIVENESS_FAILURES: i64 = 6;
-const START_SECONDS: i64 = 300;
+const START_TIME: Seconds = Seconds(300);
 const NO_LIVENESS_PATH: &str = "No path for liveness was found. If this page fails when another service is down, add a \
                                 `/livez` path to the app, and use that.";
 const SHARED_STATUS: &str = "If the server reports `NOT_SERVING` when another service is down, give liveness a \
@@ -79,32 +79,34 @@ pub(super) fn steps(subject: &RuleInput, target: &ProbeTarget, measured: &[Endpo
     if has_liveness && found.readiness.is_none() {
         return Vec::new();
     }
-    let timeout = (3 * i64::from(found.slowest_ms)).div_euclid(1_000).saturating_add(1).max(MIN_TIMEOUT);
+    let timeout = Seconds(3 * i64::from(found.slowest_ms) / 1_000 + 1).max(MIN_TIMEOUT);
     let new = NewProbe { container, found, timeout };
     let period = READINESS_PERIOD.max(timeout);
     let readiness = new.step(
         ProbeKind::Readiness,
         (period, READINESS_FAILURES),
-        &format!("By default it checks every {period} s, and takes the pod out of service after {READINESS_FAILURES} failures."),
+        &format!(
+            "By default it checks every {period}, and takes the pod out of service after {READINESS_FAILURES} failures."
+        ),
     );
     if has_liveness || container.probe(ProbeKind::Startup).is_some() {
         return vec![readiness];
     }
-    let starts = fix::failures_to_bear(START_SECONDS, period);
+    let starts = fix::failures_to_bear(START_TIME, period);
     let startup = new.step(
         ProbeKind::Startup,
         (period, starts),
         &format!(
-            "No start was measured, because the container has no probe yet. By default, {starts} checks {period} s apart allow {}.",
-            words::seconds(START_SECONDS)
+            "No start was measured, because the container has no probe yet. By default, {starts} checks {period} apart allow {}.",
+            words::seconds(START_TIME)
         ),
     );
-    let slower = LIVENESS_PERIOD.max(2 * period);
+    let slower = LIVENESS_PERIOD.max(period * 2);
     let liveness = new.step(
         ProbeKind::Liveness,
         (slower, LIVENESS_FAILURES),
         &format!(
-            "By default it checks every {slower} s, and restarts the container after {LIVENESS_FAILURES} failures. \
+            "By default it checks every {slower}, and restarts the container after {LIVENESS_FAILURES} failures. \
              That is much later than readiness fails, so a busy pod can recover."
         ),
     );
@@ -118,7 +120,7 @@ pub(super) fn steps(subject: &RuleInput, target: &ProbeTarget, measured: &[Endpo
 struct NewProbe<'a> {
     container: &'a Container,
     found: &'a Endpoints,
-    timeout: i64,
+    timeout: Seconds,
 }
 
 impl NewProbe<'_> {
@@ -146,19 +148,18 @@ impl NewProbe<'_> {
         words::sentences(&[&passed, doubt.as_deref().unwrap_or_default(), caveat])
     }
 
-    fn step(&self, kind: ProbeKind, (period, failures): (i64, i64), timing: &str) -> Step {
+    fn step(&self, kind: ProbeKind, (period, failures): (Seconds, i64), timing: &str) -> Step {
         let Endpoints { port, slowest_ms, .. } = self.found;
         let answered = if kind.kills() { &self.found.liveness } else { &self.found.readiness };
         let check = self.describe(kind, answered.as_ref());
         let timeout = match answered {
             Some(_) if self.timeout > MIN_TIMEOUT => {
-                format!("An answer took up to {slowest_ms} ms, so the timeout is {} s.", self.timeout)
+                format!("An answer took up to {slowest_ms} ms, so the timeout is {}.", self.timeout)
             }
-            Some(_) => format!(
-                "An answer took at most {slowest_ms} ms, so the default timeout of {} s is enough.",
-                self.timeout
-            ),
-            None => format!("The timeout of {} s is a default.", self.timeout),
+            Some(_) => {
+                format!("An answer took at most {slowest_ms} ms, so the default timeout of {} is enough.", self.timeout)
+            }
+            None => format!("The timeout of {} is a default.", self.timeout),
         };
         let mut probe = answered.clone().unwrap_or_else(|| json!({"tcpSocket": {"port": port}}));
         (probe["periodSeconds"], probe["timeoutSeconds"]) = (period.into(), self.timeout.into());

@@ -6,7 +6,7 @@ use crate::record::memory::Latency;
 use crate::rules::{self, Finding, Needs, RuleInput, drain, fix};
 use crate::text::words;
 use crate::timing::hook_length;
-use crate::{Change, Container, Diagnosis, Field, ProbeKind, Setting, Timing};
+use crate::{Change, Container, Diagnosis, Field, ProbeKind, Seconds, Setting, Timing};
 
 const MICROS_PER_SECOND: i64 = 1_000_000;
 const IS_DEFAULT: &str = "Nothing was measured for this, so it is a default.";
@@ -53,9 +53,9 @@ fn of_finding(subject: &RuleInput, finding: Finding) -> Option<Vec<Step>> {
     Some(vec![Step { changes, text: words::sentences(&[&finding.message, &fix, source]), basis }])
 }
 
-fn sleep_of(change: &Change) -> Option<i64> {
+fn sleep_of(change: &Change) -> Option<Seconds> {
     let hook = Setting::from_value(&change.to).filter(|_| change.field == Field::PreStop)?;
-    Some(hook_length(hook.handler()).least).filter(|seconds| *seconds > 0)
+    Some(hook_length(hook.handler()).least).filter(|seconds| *seconds > Seconds::ZERO)
 }
 
 /// Explains one change of a fix that makes a preStop hook sleep.
@@ -84,10 +84,10 @@ fn of_drain(subject: &RuleInput, problem: &str, change: Change) -> Step {
 fn longer_timeout(container: &Container, kind: ProbeKind, latency: &Latency) -> Option<Step> {
     let probe = container.setting(kind.field())?.probe();
     let mean = i64::from(latency.mean_micros);
-    if 2 * mean < probe.timeout.saturating_mul(MICROS_PER_SECOND) {
+    if 2 * mean < probe.timeout.0 * MICROS_PER_SECOND {
         return None;
     }
-    let timeout = (3 * mean + MICROS_PER_SECOND - 1) / MICROS_PER_SECOND;
+    let timeout = Seconds((3 * mean + MICROS_PER_SECOND - 1) / MICROS_PER_SECOND);
     let mut change = fix::set_timing(container, kind.field(), Timing::Timeout, timeout);
     let slower = (probe.period < timeout).then(|| {
         change.to[Timing::Period.key()] = timeout.into();
@@ -105,18 +105,21 @@ fn longer_timeout(container: &Container, kind: ProbeKind, latency: &Latency) -> 
 
 fn longer_grace(subject: &RuleInput, container: &Container) -> Option<Step> {
     let took = *subject.measured_stops.get(&container.name)?;
-    let hook = container.setting(Field::PreStop).map_or(0, |hook| hook_length(hook.handler()).least);
+    let hook = container.setting(Field::PreStop).map_or(Seconds::ZERO, |hook| hook_length(hook.handler()).least);
     let grace = subject.template.grace_seconds();
-    let needed = hook.checked_add(drain::time_to_exit(took)).filter(|needed| *needed > grace)?;
+    let needed = hook + drain::time_to_exit(took);
+    if needed <= grace || needed == Seconds::MAX {
+        return None;
+    }
     // A quick exit within a short grace period is no risk.
-    let is_tight = took.saturating_mul(5) >= grace.saturating_sub(hook).saturating_mul(4) && hook < grace;
+    let is_tight = took * 5 >= (grace - hook) * 4 && hook < grace;
     let text = format!(
         "{} has taken up to {} to exit, which is nearly all the time that it has. {} leaves it a quarter more.",
         words::code(&container.name),
         words::seconds(took),
         words::seconds(needed)
     );
-    (is_tight && took > 2).then(|| Step {
+    (is_tight && took > Seconds(2)).then(|| Step {
         changes: vec![fix::set_grace(subject, needed)],
         text,
         basis: Basis::Measured,

@@ -3,13 +3,13 @@
 use super::*;
 use crate::probe_check::Outcome::{self, Failed, Inconclusive, Passed};
 use crate::probe_check::{Judgement, cross_check};
-use crate::{Field, Setting};
+use crate::{Field, Seconds, Setting};
 
 fn tried(probe: &Value, fake: &mut FakePod) -> Judgement {
     let question = Question::new(probe, false, "").unwrap();
     let first = at_once(fake.send(&question)).unwrap();
     let setting = Setting::from_value(probe).unwrap();
-    Judgement::of(&at_once(cross_check(fake, Field::ReadinessProbe, &setting, first)), 1)
+    Judgement::of(&at_once(cross_check(fake, Field::ReadinessProbe, &setting, first)), Seconds(1))
 }
 
 /// A server on 8080 that gives `outer` on the pod's own address, and `inner` through a port-forward.

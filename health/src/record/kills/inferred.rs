@@ -6,12 +6,12 @@ use crate::model::pod::{ContainerStatus, Exit};
 use crate::record::memory::Batch;
 use crate::record::{ObservedContainer, STATUS_LAG};
 use crate::time::Clock;
-use crate::{Event, Probe, ProbeKind, Time, timing};
+use crate::{Event, Probe, ProbeKind, Seconds, Time, timing};
 
 /// After this many restarts, a kill may have left no event.
 const QUIET_AFTER_RESTARTS: u32 = 4;
 /// Counts that come through Prometheus can be this old when they are read.
-const MAX_COUNTER_LAG: i64 = 60;
+const MAX_COUNTER_LAG: Seconds = Seconds(60);
 
 impl ObservedContainer<'_> {
     /// Infers a kill when the counters stop after enough failures in a row. The kubelet does not probe a container that
@@ -49,9 +49,9 @@ impl ObservedContainer<'_> {
         let started = status.running_since().filter(|_| status.restarts >= QUIET_AFTER_RESTARTS)?;
         let failed = self.last_event(Signal::ProbeFailed(kind))?.last;
         let (age, grace) = (failed - started, self.grace_after(probe));
-        let last_age = status.last_exit()?.length()?.saturating_sub(grace);
-        let is_same_age = age.max(last_age).saturating_sub(age.min(last_age)) <= probe.period + STATUS_LAG;
-        let is_old_enough = age >= timing::kill_window(probe).least.max(1);
+        let last_age = status.last_exit()?.length()? - grace;
+        let is_same_age = age.max(last_age) - age.min(last_age) <= probe.period + STATUS_LAG;
+        let is_old_enough = age >= timing::kill_window(probe).least.max(Seconds(1));
         let has_passed_since = self.passed_after(kind, failed) || (kind == ProbeKind::Startup && status.started);
         if !is_same_age || !is_old_enough || has_passed_since || self.last_kill()?.by != kind {
             return None;
@@ -118,7 +118,7 @@ impl ObservedContainer<'_> {
 
     fn is_within_reach(&self, probe: &Probe, life: Ended) -> bool {
         // Both ends of a life are in whole seconds.
-        let is_old_enough = life.finished - life.started >= timing::kill_window(probe).least - 1;
+        let is_old_enough = life.finished - life.started >= timing::kill_window(probe).least - Seconds(1);
         is_old_enough && self.container.unknown_port_name(probe).is_none()
     }
 
@@ -129,7 +129,8 @@ impl ObservedContainer<'_> {
     /// Repeats update one event, so a later kill overwrites the time of an earlier one.
     fn is_between_kills(&self, kind: ProbeKind, life: Ended) -> bool {
         let Some(event) = self.last_event(Signal::Condemned(kind)) else { return false };
-        let is_between = |life: &Ended| event.first < life.started + 1 && life.finished + 1 < event.last;
+        let is_between =
+            |life: &Ended| event.first < life.started + Seconds(1) && life.finished + Seconds(1) < event.last;
         let lives = self.exits().filter_map(|exit| self.ended(exit)).filter(is_between).count();
         let kills = usize::try_from(event.count.saturating_sub(2)).unwrap_or(usize::MAX);
         // With fewer kills than lives, only the exit code tells which lives they ended.
@@ -142,7 +143,7 @@ impl ObservedContainer<'_> {
     }
 
     fn has_failed_at_end(&self, kind: ProbeKind, probe: &Probe, life: Ended) -> bool {
-        let longest_stop = self.grace_after(probe).saturating_add(STATUS_LAG);
+        let longest_stop = self.grace_after(probe) + STATUS_LAG;
         let is_at_end = |event: &Event| event.last <= life.finished && life.finished - event.last <= longest_stop;
         self.last_event(Signal::ProbeFailed(kind)).is_some_and(is_at_end)
     }

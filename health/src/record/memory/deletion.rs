@@ -4,13 +4,13 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Pod, Time};
+use crate::{Pod, Seconds, Time};
 
 #[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Deletion {
     pub(crate) began: Time,
-    pub(crate) grace_seconds: i64,
+    pub(crate) grace_seconds: Seconds,
     /// Whether the pod was seen before the deletion began.
     pub(crate) is_watched: bool,
     /// Whether the pod was given no grace period, or a shorter one than its spec has.
@@ -27,7 +27,7 @@ impl Deletion {
         let before = old.filter(|old| old.deletion_deadline.is_none());
         let last_seen = before.unwrap_or(pod);
         // After a gap in the watch, the first update can be the kubelet's last.
-        let is_over = grace_seconds == 0 && running(pod).next().is_none();
+        let is_over = grace_seconds == Seconds::ZERO && running(pod).next().is_none();
         Some(Deletion {
             began,
             grace_seconds,
@@ -45,7 +45,7 @@ impl Deletion {
 }
 
 fn is_forced(pod: &Pod) -> bool {
-    let is_short = |(_, grace): (Time, i64)| grace < pod.template.grace_seconds().max(1);
+    let is_short = |(_, grace): (Time, Seconds)| grace < pod.template.grace_seconds().max(Seconds(1));
     pod.deletion().is_some_and(is_short) && running(pod).next().is_some()
 }
 

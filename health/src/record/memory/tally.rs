@@ -5,12 +5,12 @@ use serde::{Deserialize, Serialize};
 use super::saved::SavedCounter;
 use crate::record::counters::{Counts, Reading, Series};
 use crate::time::Clock;
-use crate::{ProbeKind, Time};
+use crate::{ProbeKind, Seconds, Time};
 
 const BATCH_LIMIT: usize = 16;
 /// A reading older than this many seconds still gives counts, but shows the probe's state only until the next reading
 /// is overdue.
-const FRESH_FOR: i64 = 90;
+const FRESH_FOR: Seconds = Seconds(90);
 const UNKNOWN: u32 = u32::MAX;
 
 #[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
@@ -143,8 +143,8 @@ impl Tally {
 
     /// Returns how many seconds a reading stays valid. This allows for one lost reading and a slightly late one after
     /// it.
-    pub(crate) fn lifetime(&self) -> i64 {
-        FRESH_FOR.max(i64::from(self.next_within) * 5 / 2)
+    pub(crate) fn lifetime(&self) -> Seconds {
+        FRESH_FOR.max(Seconds(self.next_within.into()) * 5 / 2)
     }
 
     pub(crate) fn is_fresh(&self, clock: &Clock) -> bool {

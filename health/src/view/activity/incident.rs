@@ -9,16 +9,16 @@ use crate::activity::episodes::Episode;
 use crate::diagnose::Blame;
 use crate::model::symptom::http_status;
 use crate::text::words;
-use crate::{Cause, Key, Time};
+use crate::{Cause, Key, Seconds, Time};
 
 /// A failure joins an incident if it begins within this many seconds of the one before. Probes differ by about this
 /// much in how soon they notice one outage.
-const MAX_GAP_SECONDS: i64 = 60;
+const MAX_GAP: Seconds = Seconds(60);
 /// A restart can end a failure at once. So failures that begin this close to each other need not overlap.
-const MAX_GAP_WITHOUT_OVERLAP_SECONDS: i64 = 15;
+const MAX_GAP_WITHOUT_OVERLAP: Seconds = Seconds(15);
 /// Without this limit, the failures of a busy fleet would chain into one endless incident.
-const MAX_SPREAD_SECONDS: i64 = 300;
-const JUST_BEFORE_SECONDS: i64 = 300;
+const MAX_SPREAD: Seconds = Seconds(300);
+const JUST_BEFORE: Seconds = Seconds(300);
 const MAX_WORKLOADS: usize = 500;
 const MAX_CITED_CHANGES: usize = 3;
 
@@ -30,7 +30,7 @@ pub struct Incident {
     /// The time at which the last workload recovered, or `null` while one still fails.
     pub ended_at: Option<Time>,
     /// The seconds from the first failure to the start of the last.
-    pub spread_seconds: i64,
+    pub spread_seconds: Seconds,
     /// The number of workloads. `workloads` lists at most 500 of them, in the order in which they failed.
     pub total: usize,
     /// How many of the workloads no longer fail.
@@ -135,7 +135,7 @@ pub(super) fn group(mut affected: Vec<Affected>) -> Vec<Incident> {
             incidents.push(Incident {
                 started_at: one.started_at,
                 ended_at: one.ended_at,
-                spread_seconds: 0,
+                spread_seconds: Seconds::ZERO,
                 total: 0,
                 recovered: 0,
                 workloads: Vec::new(),
@@ -162,7 +162,7 @@ impl Incident {
         let follows_rebuilt = !one.rebuilt && self.workloads.last().is_some_and(|last| last.rebuilt);
         let gap = if follows_rebuilt { delay } else { delay - self.spread_seconds };
         let overlaps = self.ended_at.is_none_or(|ended| one.started_at <= ended);
-        delay <= MAX_SPREAD_SECONDS && gap <= if overlaps { MAX_GAP_SECONDS } else { MAX_GAP_WITHOUT_OVERLAP_SECONDS }
+        delay <= MAX_SPREAD && gap <= if overlaps { MAX_GAP } else { MAX_GAP_WITHOUT_OVERLAP }
     }
 
     /// Returns a title such as `3 workloads failed together`.
@@ -176,8 +176,9 @@ impl Incident {
 
     /// Returns the sentence that says why the workloads count as one incident, if there are several.
     pub fn together(&self) -> Option<String> {
-        (self.total > 1)
-            .then(|| format!("They began to fail within {} of each other.", words::age(self.spread_seconds.max(1))))
+        (self.total > 1).then(|| {
+            format!("They began to fail within {} of each other.", words::age(self.spread_seconds.max(Seconds(1))))
+        })
     }
 
     /// Returns how far an ongoing incident has recovered, if it has begun to.
@@ -245,7 +246,7 @@ impl Incident {
         let namespaces: HashSet<_> = members.iter().map(|(cluster, key)| (*cluster, &key.namespace)).collect();
         let is_member = |entry: &Entry| members.contains(&(&entry.cluster, &entry.key));
         let is_near = |entry: &&Entry| {
-            (0..=JUST_BEFORE_SECONDS).contains(&(self.started_at - entry.time))
+            (Seconds::ZERO..=JUST_BEFORE).contains(&(self.started_at - entry.time))
                 && (is_member(entry)
                     || (self.total > 1 && namespaces.contains(&(&entry.cluster, &entry.key.namespace))))
         };
@@ -257,7 +258,7 @@ impl Incident {
             let what = if entry.settings.is_empty() { "began a rollout" } else { "had its health settings changed" };
             // Times are whole seconds, so the order within one second is not known.
             let when = match self.started_at - entry.time {
-                0 => "in the same second".to_owned(),
+                Seconds::ZERO => "in the same second".to_owned(),
                 lead => format!("{} before", words::age(lead)),
             };
             let known = entry.user.is_some() || entry.manager.is_some();

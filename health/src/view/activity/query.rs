@@ -1,8 +1,8 @@
 //! The filters of Activity.
 
-use super::RETENTION_SECONDS;
-use crate::Time;
+use super::RETENTION;
 use crate::view::fleet::QueryError;
+use crate::{Seconds, Time};
 
 const EXPECTED_TIME: &str = "a duration such as 30m, or a time with its zone such as 2026-01-31T03:10:00Z";
 
@@ -41,7 +41,7 @@ impl ActivityQuery {
 
     pub(super) fn range(&self, now: Time) -> (Time, Time) {
         let read = |bound: &Option<String>| moment(bound.as_deref()?, now);
-        let oldest = now - RETENTION_SECONDS;
+        let oldest = now - RETENTION;
         (read(&self.since).map_or(oldest, |since| since.max(oldest)), read(&self.until).unwrap_or(Time(i64::MAX)))
     }
 }
@@ -49,7 +49,7 @@ impl ActivityQuery {
 fn moment(text: &str, now: Time) -> Option<Time> {
     let ago = || {
         let span: jiff::Span = text.parse().ok()?;
-        Some(now - span.to_duration(jiff::SpanRelativeTo::days_are_24_hours()).ok()?.as_secs().saturating_abs())
+        Some(now - Seconds(span.to_duration(jiff::SpanRelativeTo::days_are_24_hours()).ok()?.as_secs()).abs())
     };
     // A page shows a time with `UTC` after it. In a URL, the `+` of a zone becomes a space unless it is escaped.
     let spellings = [text.replace(" UTC", "Z"), text.replace(' ', "+")];

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use health::model::archive::Archive;
-use health::{Kind, Time, Workload, parse};
+use health::{Kind, Seconds, Time, Workload, parse};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -19,7 +19,7 @@ const EARLIER_NUMBERS: &str = "deployment.kubernetes.io/revision-history";
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
 struct Earlier {
-    hours_ago: i64,
+    hours_ago: Seconds,
     /// The JSON patch that turns the manifest into this revision.
     patch: Vec<Value>,
 }

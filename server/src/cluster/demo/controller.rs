@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use anyhow::{Context, Result};
 use health::model::workload::Strategy;
-use health::{Key, Kind, Time, Workload, parse};
+use health::{Key, Kind, Seconds, Time, Workload, parse};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -35,7 +35,7 @@ pub(crate) struct Controller {
 #[serde(deny_unknown_fields)]
 struct Deploy {
     /// The seconds after the start of the demo.
-    at: i64,
+    at: Seconds,
     manager: String,
     patch: Vec<Value>,
 }
@@ -137,7 +137,7 @@ impl Controller {
         }
     }
 
-    fn deploy(&mut self, elapsed: i64, now: Time) -> Result<()> {
+    fn deploy(&mut self, elapsed: Seconds, now: Time) -> Result<()> {
         let Some(deploy) = self.deploys.iter().find(|deploy| deploy.at == elapsed) else { return Ok(()) };
         let mut object = api_server::patched(self.key().kind, &self.object, &deploy.patch)?;
         api_server::note_writer(&mut object, &deploy.manager, now);

@@ -2,13 +2,13 @@
 
 use std::collections::HashMap;
 
-use health::{Container, Field, Probe, ProbeKind, Time};
+use health::{Container, Field, Probe, ProbeKind, Seconds, Time};
 use serde_json::{Value, json};
 
 use super::metrics::Runs;
 use super::program::{Answer, Program};
 
-const MAX_BACKOFF_SECONDS: i64 = 60;
+const MAX_BACKOFF: Seconds = Seconds(60);
 
 #[derive(Default)]
 pub(crate) struct Played {
@@ -50,7 +50,7 @@ impl Played {
         let mut notices = Vec::new();
         for kind in ProbeKind::ALL {
             let is_due = |probe: &&Probe| {
-                age >= probe.delay && age % probe.period == 0 && (kind == ProbeKind::Startup) != self.started
+                age >= probe.delay && age.0 % probe.period.0 == 0 && (kind == ProbeKind::Startup) != self.started
             };
             if let Some(probe) = container.probe(kind).filter(is_due).filter(|_| self.running_since.is_some()) {
                 let runs = &mut self.probes.entry(kind).or_default().runs;
@@ -122,7 +122,7 @@ impl Played {
             json!({"exitCode": code, "reason": "Error", "startedAt": self.running_since.take(), "finishedAt": now}),
         );
         self.previous_log = Some(self.log.clone());
-        self.restart_at = now + (5 << self.restarts.min(4)).min(MAX_BACKOFF_SECONDS);
+        self.restart_at = now + Seconds(5 << self.restarts.min(4)).min(MAX_BACKOFF);
         (self.ready, self.started) = (false, false);
     }
 

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use health::timing::hook_length;
-use health::{Field, Template, Time};
+use health::{Field, Seconds, Template, Time};
 use serde_json::{Value, json};
 
 use super::kubelet::{Notice, Played};
@@ -54,8 +54,9 @@ impl SimulatedPod {
         let mut last = now;
         for (place, (container, played)) in self.template.containers.iter().zip(&self.containers).enumerate() {
             let Some(started) = played.running_since else { continue };
-            let hook = container.setting(Field::PreStop).map_or(0, |hook| hook_length(hook.handler()).least);
-            let needs = programs.get(&container.name).map_or(0, |program| program.stop) + hook;
+            let hook =
+                container.setting(Field::PreStop).map_or(Seconds::ZERO, |hook| hook_length(hook.handler()).least);
+            let needs = programs.get(&container.name).map_or(Seconds::ZERO, |program| program.stop) + hook;
             let (code, finished) = if needs < grace { (0, now + needs) } else { (137, now + grace) };
             let exit = json!({"exitCode": code, "startedAt": started, "finishedAt": finished});
             self.object["status"]["containerStatuses"][place]["state"] = json!({"terminated": exit});

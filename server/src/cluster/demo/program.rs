@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use health::probe_check::{self, Call, Fault};
 use health::redact::Unredacted;
-use health::{Container, Handler, Probe};
+use health::{Container, Handler, Probe, Seconds};
 use serde::Deserialize;
 
 use crate::cluster::{Attempt, Attempted};
@@ -16,7 +16,7 @@ const POD_ADDRESS: &str = "10.244.1.7";
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub(crate) struct Program {
     /// The seconds until the program listens on its declared ports.
-    start: i64,
+    start: Seconds,
     /// The ports that the program listens on, but that the container does not declare.
     listens: Vec<u16>,
     /// The HTTP paths that answer with 200.
@@ -24,17 +24,17 @@ pub(crate) struct Program {
     /// The commands that exist in the image, besides a shell.
     commands: Vec<String>,
     /// The seconds that each answer takes.
-    latency: i64,
+    latency: Seconds,
     /// One run in this many takes two seconds longer.
     hiccup_every: u64,
     /// The program exits with code 1 after this many seconds.
-    pub(crate) crash_after: Option<i64>,
+    pub(crate) crash_after: Option<Seconds>,
     /// The seconds that the program takes to exit after SIGTERM.
-    pub(crate) stop: i64,
+    pub(crate) stop: Seconds,
     outage: Option<Outage>,
     /// The seconds since the demo started.
     #[serde(skip)]
-    pub(crate) elapsed: i64,
+    pub(crate) elapsed: Seconds,
     /// The lines that the program logs when it starts.
     pub(crate) log: Vec<String>,
 }
@@ -45,7 +45,7 @@ pub(crate) struct Program {
 struct Outage {
     path: String,
     /// The seconds after the start of the demo.
-    during: std::ops::Range<i64>,
+    during: std::ops::Range<Seconds>,
 }
 
 pub(crate) enum Answer {
@@ -61,12 +61,12 @@ impl Program {
             Handler::Tcp { .. } => 0.0004,
             _ => 0.003,
         };
-        self.latency as f64 + overhead
+        self.latency.as_f64() + overhead
     }
 
     /// Returns the program's answer to Try, `age` seconds after its start.
-    pub(crate) fn attempt(&self, container: &Container, attempt: &Attempt<'_>, age: i64) -> Attempted {
-        let took = Duration::from_secs(self.latency.unsigned_abs()) + Duration::from_millis(4);
+    pub(crate) fn attempt(&self, container: &Container, attempt: &Attempt<'_>, age: Seconds) -> Attempted {
+        let took = self.latency.duration() + Duration::from_millis(4);
         let started = age >= self.start;
         let listens_on = |port: u16| {
             started && (self.listens.contains(&port) || container.ports.iter().any(|declared| declared.number == port))
@@ -102,12 +102,12 @@ impl Program {
     }
 
     /// Returns the answer to a probe. `age` is the container's age in seconds, and `run` counts this probe's runs.
-    pub(crate) fn answer(&self, container: &Container, probe: &Probe, age: i64, run: u64) -> Answer {
+    pub(crate) fn answer(&self, container: &Container, probe: &Probe, age: Seconds, run: u64) -> Answer {
         if let Some(name) = container.unknown_port_name(probe) {
             return Answer::Errored(format!("strconv.Atoi: parsing \"{name}\": invalid syntax"));
         }
         let hiccup = self.hiccup_every > 0 && run % self.hiccup_every == self.hiccup_every - 1;
-        let late = self.latency + if hiccup { 2 } else { 0 } > probe.timeout;
+        let late = self.latency + Seconds(if hiccup { 2 } else { 0 }) > probe.timeout;
         let port = probe.handler.port().and_then(|port| container.resolve(port)).unwrap_or(0);
         let listening = age >= self.start
             && (self.listens.contains(&port) || container.ports.iter().any(|declared| declared.number == port));
@@ -138,7 +138,7 @@ impl Program {
             Handler::Tcp { .. } if !listening => refused,
             Handler::Grpc { .. } if !listening => format!(
                 "timeout: failed to connect service \"{POD_ADDRESS}:{port}\" within {}s: context deadline exceeded",
-                probe.timeout
+                probe.timeout.0
             ),
             Handler::Exec { command } => {
                 let name = command.first().map_or("", String::as_str);
@@ -148,7 +148,7 @@ impl Program {
                             "OCI runtime exec failed: exec: \"{name}\": executable file not found in $PATH"
                         ));
                     }
-                    () if late => format!("command timed out after {}s", probe.timeout),
+                    () if late => format!("command timed out after {}s", probe.timeout.0),
                     () if age < self.start => "no response".to_owned(),
                     () => return Answer::Passed,
                 }

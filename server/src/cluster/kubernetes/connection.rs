@@ -6,6 +6,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Result;
+use health::Seconds;
 use kube::config::AuthInfo;
 use kube::{Client, Config};
 use tokio::sync::{OnceCell, Semaphore, SemaphorePermit, watch};
@@ -22,7 +23,7 @@ const HEARTBEAT: Duration = Duration::from_secs(3);
 const HEARTBEAT_DEADLINE: Duration = Duration::from_secs(6);
 const MAX_PAUSE: Duration = Duration::from_secs(8);
 /// A credential is renewed this many seconds before it expires.
-const RENEWAL_MARGIN: i64 = 30;
+const RENEWAL_MARGIN: Seconds = Seconds(30);
 /// The limit on concurrent requests for users. Lists, watches and the heartbeat do not count against it.
 const MAX_CONCURRENT_CALLS: usize = 256;
 const QUEUE_TIMEOUT: Duration = Duration::from_secs(15);

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, ensure};
 use health::text::words;
-use health::{Time, redact};
+use health::{Seconds, Time, redact};
 use kube::config::AuthInfo;
 use serde_json::Value;
 use tokio::process::Command;
@@ -18,7 +18,7 @@ use crate::clock::now;
 use crate::identity::jwt_claims;
 
 /// kubectl renews a token that expires within this many seconds.
-const KUBECTL_MARGIN: i64 = 10;
+const KUBECTL_MARGIN: Seconds = Seconds(10);
 const KUBECTL_TIMEOUT: Duration = Duration::from_secs(30);
 const MESSAGE_LIMIT: usize = 600;
 const ADVICE: &str = "Run any kubectl command to renew it, or log in again";

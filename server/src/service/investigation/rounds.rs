@@ -6,7 +6,7 @@ use std::time::Duration;
 use health::investigate::{Look, Suspect, investigate};
 use health::probe_check::{Obstacle, Target};
 use health::text::words;
-use health::{Key, Time, assess};
+use health::{Key, Seconds, Time, assess};
 use tokio::time::{Instant, sleep, timeout_at};
 
 use super::Progress;
@@ -65,12 +65,12 @@ impl Rounds<'_> {
     ) -> Result<Option<Look>, Obstacle> {
         let mut look_at = suspect.first_look();
         loop {
-            if let Ok(pause @ 1..) = u64::try_from(started + look_at - self.authorized.now()) {
-                let pause = Duration::from_secs(pause);
+            let pause = (started + look_at - self.authorized.now()).duration();
+            if !pause.is_zero() {
                 if Instant::now() + pause > self.deadline + OVERTIME {
                     return Err(Obstacle("Nothing listens yet, and the container may still be starting.".to_owned()));
                 }
-                progress.waiting(format!("Waiting until container `{}` has run for {look_at} s.", self.container));
+                progress.waiting(format!("Waiting until container `{}` has run for {look_at}.", self.container));
                 sleep(pause).await;
             }
             let Some(target) = self.target()?.filter(|target| target.started == started) else { return Ok(None) };
@@ -78,7 +78,7 @@ impl Rounds<'_> {
             let client = PodClient::open(self.authorized, &self.key.namespace, target).await?;
             let look = investigate(suspect, &mut PodProber { client, progress }).await?;
             if look.found_nothing_open() && age < suspect.last_look() {
-                look_at = age.max(look_at).saturating_mul(3).min(suspect.last_look());
+                look_at = (age.max(look_at) * 3).min(suspect.last_look());
                 continue;
             }
             if look.rests_on_failures() && !self.outlived_checks(suspect, started).await? {
@@ -106,12 +106,11 @@ impl Rounds<'_> {
                 return Ok(target.started);
             }
             if !std::mem::replace(&mut has_told, true) {
-                let left = i64::try_from(self.deadline.saturating_duration_since(Instant::now()).as_secs())
-                    .unwrap_or(i64::MAX);
+                let left = Seconds::of(self.deadline.saturating_duration_since(Instant::now()));
                 progress.waiting(format!(
                     "Waiting for container `{}` to start again. This can take up to {}.",
                     self.container,
-                    words::age(left + 1)
+                    words::age(left + Seconds(1))
                 ));
             }
             if !matches!(timeout_at(self.deadline, changes.changed()).await, Ok(Ok(()))) {

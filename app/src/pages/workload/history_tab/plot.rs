@@ -1,5 +1,6 @@
 //! One chart of a history. Widths are percentages, so the text keeps its size on any screen.
 
+use health::Seconds;
 use health::prometheus_history::{self, Trend, Window};
 use leptos::prelude::*;
 
@@ -17,7 +18,7 @@ const LABEL_PERCENT: f64 = 14.0;
 #[derive(Clone, Copy)]
 pub(super) enum PlotKind {
     Bars,
-    Latency { timeout_seconds: Option<i64> },
+    Latency { timeout_seconds: Option<Seconds> },
 }
 
 #[component]
@@ -33,7 +34,7 @@ pub(super) fn Plot<'a>(trend: &'a Trend, values: &'a [Option<u64>], kind: PlotKi
             )
         }
         PlotKind::Latency { timeout_seconds } => {
-            let timeout = timeout_seconds.and_then(|seconds| u64::try_from(seconds).ok());
+            let timeout = timeout_seconds.and_then(|seconds| u64::try_from(seconds.0).ok());
             let timeout = timeout.map(|seconds| seconds.saturating_mul(1_000_000));
             // A timeout that is far off would flatten the line.
             let near = timeout.filter(|timeout| max.saturating_mul(4) >= *timeout);

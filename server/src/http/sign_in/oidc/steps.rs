@@ -10,6 +10,7 @@ use axum::extract::State;
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Redirect, Response};
 use axum::routing::get;
+use health::Seconds;
 use serde::{Deserialize, Serialize};
 
 use super::cookies::Slot;
@@ -70,8 +71,8 @@ async fn open_session(oidc: &Oidc, query: &Pairs, proof: Proof) -> Result<Header
     // No refresh token is kept, because two replicas could spend it at once. So the session ends with the ID token.
     let lifetime = match id_token.as_ref().map(|token| token.expires - now) {
         None => oidc.lifetime,
-        Some(..=0) => return Err(anyhow!("the ID token has no time left").into()),
-        Some(seconds) => oidc.lifetime.min(Duration::from_secs(seconds.unsigned_abs())),
+        Some(left) if left <= Seconds::ZERO => return Err(anyhow!("the ID token has no time left").into()),
+        Some(left) => oidc.lifetime.min(left.duration()),
     };
     let signed_in = SignedIn { names, id_token: id_token.map(|token| token.text) };
     let identity = oidc.identity(&signed_in)?;
