@@ -1,4 +1,4 @@
-# Workloads with a known cause, for a real kubelet. The comment above each is the truth; more-faults.tsv lists it.
+# Workloads with a known cause, for a real kubelet. The comment above each is the truth; answers.tsv lists it.
 apiVersion: v1
 kind: Namespace
 metadata: {name: more-scenarios}

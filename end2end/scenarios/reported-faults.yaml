@@ -1,4 +1,4 @@
-# Faults of the kinds that people report, each with its truth. reported-faults.tsv says what must be answered.
+# Faults of the kinds that people report, each with its truth. answers.tsv says what must be answered.
 ---
 # Truth: The probe passes $(POD_IP), which comes from valueFrom. The kubelet expands only literal env values in a
 # probe, so the command gets an empty string. The app is well.

@@ -25,27 +25,20 @@ export function scenarioObjects(file: string): Json[] {
   return namespaced.map((it) => ({ ...it, metadata: { ...it.metadata, namespace: undefined } }));
 }
 
-export interface Truth {
+/** A row of scenarios/answers.tsv. `docs/development.md` explains the columns. */
+export interface Answer {
   name: string;
-  /** The leading ones, in order. None for a workload that is well. */
-  causes: string[];
-  container: string | null;
-  curable: boolean;
+  told: string;
+  investigated: string;
+  container: string;
+  fix: string;
+  earlier: string;
 }
 
-/** The cells of a table of scenarios/, without its heading. */
-export function scenarioRows(file: string): string[][] {
-  const rows = readFileSync(join(FOLDER, file), "utf8").trim().split("\n").slice(1);
-  return rows.map((row) => row.split("\t"));
-}
-
-export function scenarioTruths(file: string): Truth[] {
-  return scenarioRows(file).map(([name, causes, container, cure]) => {
-    return {
-      name,
-      causes: causes === "-" ? [] : causes.split(","),
-      container: container === "-" ? null : container,
-      curable: cure === "yes",
-    };
-  });
+export function scenarioAnswer(name: string): Answer {
+  const rows = readFileSync(join(FOLDER, "answers.tsv"), "utf8").split("\n");
+  const row = rows.map((line) => line.split("\t")).find(([workload]) => workload === name);
+  if (!row) throw new Error(`There is no answer for ${name}.`);
+  const [, , told, investigated, container, fix, , earlier] = row;
+  return { name, told, investigated: investigated === "=" ? told : investigated, container, fix, earlier };
 }

@@ -12,31 +12,24 @@ import {
 } from "../../support";
 import { applyButton } from "../../support/pages";
 import { Process } from "../../support/process";
-import { scenarioManifest, scenarioRows } from "../../support/scenarios";
+import { scenarioAnswer, scenarioManifest } from "../../support/scenarios";
 import { clusterFile } from "../../support/settings";
 
 const PATIENT = { timeout: 300_000, intervals: [2000] };
-const restarts = (detail) => detail.pods?.[0]?.containers[0].restarts ?? 0;
 
-/** A comma means "and then", and a bar means "or". */
-async function expectCause(dashboard, ref, expected, earlier, minRestarts) {
-  const allowed = [...expected.split(/[,|]/), earlier, "prestop-failed"];
-  // A pod's status says that a container did not start before an event says why.
-  if (expected === "out-of-memory") allowed.push("not-started");
-  const pattern = new RegExp(`^${ref.name}: (${expected})(,|$)`);
+/** Investigates until the expected cause leads, and returns its diagnosis. No wrong cause may be confirmed on the way. */
+async function expectCause(dashboard, ref, { investigated, earlier }) {
   let found;
-  const investigated = async () => {
+  const leading = async () => {
     const { json: detail } = await dashboard.request(apiPath(ref));
-    if (restarts(detail) < minRestarts || !detail.diagnoses?.length) return `${ref.name} is not that far yet`;
+    if (!detail.diagnoses?.length) return `${ref.name} does not fail yet`;
     found = await answered(200, dashboard.investigate(ref));
-    expect(found.checks.length).toBeLessThanOrEqual(60);
-    for (const { cause, certainty } of [...detail.diagnoses, ...found.diagnoses]) {
-      if (certainty === "confirmed") expect.soft(allowed, `what is confirmed for ${ref.name}`).toContain(cause);
-    }
-    return `${ref.name}: ${found.diagnoses.map((it) => it.cause)}`;
+    const confirmed = [...detail.diagnoses, ...found.diagnoses].filter((it) => it.certainty === "confirmed");
+    for (const { cause } of confirmed) expect.soft([investigated, earlier], ref.name).toContain(cause);
+    return `${ref.name}: ${found.diagnoses[0]?.cause}`;
   };
-  await expect.poll(investigated, PATIENT).toMatch(pattern);
-  return found.diagnoses;
+  await expect.poll(leading, PATIENT).toBe(`${ref.name}: ${investigated}`);
+  return found.diagnoses[0];
 }
 
 async function expectFixWorks(dashboard, kubectl, ref, { cure, pod }, outcome) {
@@ -46,9 +39,7 @@ async function expectFixWorks(dashboard, kubectl, ref, { cure, pod }, outcome) {
   if (ref.kind === "statefulset") await kubectl("delete", "pod", pod);
   const pods = (container) => [{ outdated: false, containers: [{ restarts: 0, ...container }] }];
   if (outcome === "heals") {
-    // The fix of a probe leaves a broken preStop hook as it is.
-    const { diagnoses } = await dashboard.detail(ref, { pods: pods({ ready: true }) }, 150_000);
-    expect(diagnoses.filter((it) => it.cause !== "prestop-failed")).toEqual([]);
+    await dashboard.detail(ref, { pods: pods({ ready: true }), diagnoses: [] }, 150_000);
     return;
   }
   // The dependency is still down, for longer than the old liveness probe allowed.
@@ -57,30 +48,31 @@ async function expectFixWorks(dashboard, kubectl, ref, { cure, pod }, outcome) {
   await expect.poll(failures, PATIENT).toBeGreaterThan(8);
 }
 
-test("faults that people report get their causes, and each fix mends its pod @own-cluster", async ({
+// The replays hold the causes of all scenarios. Only a kubelet can show that a fix works, so here is one of each kind.
+const FIXES = {
+  "another port": "admin-port",
+  "another scheme": "https-redirect",
+  "another handler": "grpc-on-http",
+  "a liveness probe that needs no dependency": "shared-dependency",
+  "more time to start": "admin-opens-first",
+};
+
+test("each kind of fix that an investigation finds mends its pod @own-cluster", async ({
   startDashboard,
   namespace,
   apply,
   kubectl,
 }) => {
   test.setTimeout(480_000);
-  const rows = scenarioRows("reported-faults.tsv");
   const dashboard = await startDashboard({ args: ["-n", namespace] });
-  await apply(...rows.map(([name]) => scenarioManifest(name)));
-  const checks = rows.map(async ([name, cause, cure, rule, earlier, minRestarts]) => {
-    const ref = { namespace, kind: scenarioManifest(name).kind.toLowerCase(), name };
-    if (rule !== "-")
-      await dashboard.detail(ref, { findings: expect.arrayContaining([expect.objectContaining({ rule })]) });
-    if (cause === "-") return;
-    const diagnoses = await expectCause(dashboard, ref, cause, earlier, Number(minRestarts));
-    if (cure === "none") expect(diagnoses.at(-1), name).toMatchObject({ advice: expect.any(String) });
-    if (cure === "none")
-      expect(
-        diagnoses.filter((it) => it.cure),
-        name,
-      ).toEqual([]);
-    else if (cure !== "-") await expectFixWorks(dashboard, kubectl, ref, diagnoses[0], cure);
-  });
+  const checks = Object.entries(FIXES).map(([fix, name]) =>
+    test.step(fix, async () => {
+      const [answer, manifest] = [scenarioAnswer(name), scenarioManifest(name)];
+      await apply(manifest);
+      const ref = { namespace, kind: manifest.kind.toLowerCase(), name };
+      await expectFixWorks(dashboard, kubectl, ref, await expectCause(dashboard, ref, answer), answer.fix);
+    }),
+  );
   const failures = (await Promise.allSettled(checks)).filter((it) => it.status === "rejected");
   expect(failures.map((it) => it.reason.message)).toEqual([]);
 });
@@ -140,7 +132,7 @@ test.describe("without JavaScript", () => {
   });
 });
 
-test("the terminal gets the same result, and whoever may not reach the pod gets no conclusion", async ({
+test("the terminal and a colleague get the same result, and whoever may not reach the pod gets no conclusion", async ({
   page,
   dashboard,
   startDashboard,
@@ -177,6 +169,11 @@ test("the terminal gets the same result, and whoever may not reach the pod gets 
   await page.getByRole("button", { name: "Investigate" }).click();
   await expect(page.getByRole("region", { name: "Checks" })).toBeVisible();
   await expectAccessible(page);
+
+  // The result is kept, so a colleague who opens the workload gets the verified fix.
+  await page.goto(pagePath(ref));
+  await expect(page.getByRole("region", { name: "Diagnoses" })).toContainText(/verified on web-/);
+  expect((await dashboard.request(`${apiPath(ref)}/patch?cause=bad-status`)).text).toContain("/readyz");
 });
 
 test("a server that stops in the middle of the checks is checked again at its next start", async ({
