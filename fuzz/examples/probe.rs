@@ -2,7 +2,7 @@
 
 #![no_main]
 
-use health::{Probe, Setting, Timing, redact};
+use health::{Probe, Seconds, Setting, Timing, redact};
 use serde_json::Value;
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
@@ -23,8 +23,8 @@ fn check(value: &Value) {
         let is_default = (stored.is_null() || stored.as_i64() == Some(0)) && read == timing.default();
         assert_ne!(is_named, is_default || stored.as_i64() == Some(read), "{} of {value}", timing.key());
     }
-    assert!(probe.grace.is_none_or(|grace| grace > 0));
-    assert!(health::timing::hook_length(&probe.handler).least >= 0);
+    assert!(probe.grace.is_none_or(|grace| grace > Seconds::ZERO));
+    assert!(health::timing::hook_length(&probe.handler).least >= Seconds::ZERO);
     assert!(Setting::from_value(value).is_none_or(|stored| stored.probe().is_like(&probe)));
     assert!(have_one_shape(value, &redact::setting(value)), "redacting {value} changes only its text");
 }
