@@ -157,7 +157,7 @@ fn a_probe_that_has_passed_is_not_said_to_have_the_wrong_path() {
     let probes = json!({"livenessProbe": get("/live", 8080), "readinessProbe": get("/ready", 8080)});
     let killed = pod(probes).ready(1).fails(Liveness, NOT_FOUND, 3, 200, 210).killed(Liveness, 210);
     let found = killed.counted(Liveness, 38, 0, 195).assess(211).diagnoses.remove(0);
-    assert!(found.summary.contains("so the path is right.") && found.fix.is_none(), "{found:?}");
+    assert!(found.summary.contains("passed before, on the same path.") && found.fix.is_none(), "{found:?}");
 }
 
 #[test]

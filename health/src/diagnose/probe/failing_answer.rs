@@ -40,7 +40,7 @@ pub(super) fn weigh(facts: &ProbeFacts<'_>) -> Option<Claim> {
     let owner =
         facts.port.owner.map(|owner| format!("This port belongs to the container {}.", words::code(&owner.name)));
     let search = if was_searched { "No other path or port gave a safe health check." } else { "" };
-    let passed = if code == 404 && facts.has_passed { "This check passed before, so the path is right." } else { "" };
+    let passed = if code == 404 && facts.has_passed { "This check passed before, on the same path." } else { "" };
     let grounds = words::sentences(&[&owner.unwrap_or_default(), search, passed]);
     let claim = Claim::new(Support::Plain, meaning).because(grounds);
     // The investigation has tried the paths of the other probes.

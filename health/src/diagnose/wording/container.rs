@@ -54,14 +54,15 @@ impl Case<'_> {
     pub(crate) fn earlier_ends_sentence(&self, present: Option<LifeEnd>, since: Time) -> String {
         let name = words::code(self.name());
         let sentences = self.earlier_ends(present, since).into_iter().zip(0..).map(|(earlier, place)| {
+            let (times, last) =
+                if earlier.times > 1 { (format!(" {} times", earlier.times), ", last") } else { (String::new(), "") };
             let what = match earlier.end {
-                LifeEnd::KilledBy(kind) => format!("the {} killed {name}", kind.field().label()),
-                LifeEnd::OutOfMemory => format!("{name} ran out of memory"),
-                LifeEnd::Exited(code) => format!("{name} exited with code {code}"),
+                LifeEnd::KilledBy(kind) => format!("the {} killed {name}{times}", kind.field().label()),
+                LifeEnd::OutOfMemory => format!("{name} ran out of memory{times}"),
+                LifeEnd::Exited(code) => format!("{name} exited{times} with code {code}"),
             };
-            let how_often = if earlier.times > 1 { format!(" {} times, last", earlier.times) } else { String::new() };
             let order = if place == 0 { "Earlier," } else { "Then" };
-            format!("{order} {what}{how_often} at {} UTC.", earlier.last.time_of_day())
+            format!("{order} {what}{last} at {} UTC.", earlier.last.time_of_day())
         });
         sentences.collect::<Vec<_>>().join(" ")
     }
