@@ -210,6 +210,28 @@ fn only_a_result_from_failed_requests_needs_the_container_to_outlive_the_checks(
 }
 
 #[test]
+fn a_verified_fix_stays_first_while_the_next_life_starts() {
+    let ports = [("http", 8080), ("admin", 9090)];
+    for (probe, output) in [(get("/up", 8080), NOT_FOUND), (get("/readyz", 8081), REFUSED)] {
+        let first = pod(with_ports(json!({"readinessProbe": probe}), &ports)).fails(Readiness, output, 20, 1, 96);
+        let mut fake = FakePod::http(&[8080], only(&["/readyz"]));
+        let (suspect, look) = Scene::of(&first).look(NOW, |evidence, _| look(evidence, &mut fake)).unwrap();
+        let kept = look.keep(&suspect, origin());
+        let restarted = first.exited(0, 0, NOW + 1, 1).running(NOW + 2);
+        assert_eq!(restarted.causes(NOW + 3), [crate::Cause::ProcessExited]);
+        for now in [NOW + 3, NOW + 30, NOW + 90] {
+            let found = Scene::of(&restarted).look(now, |evidence, _| {
+                crate::assess(&Evidence { investigations: vec![&kept], ..evidence.clone() }, at(now))
+                    .diagnoses
+                    .remove(0)
+            });
+            assert!(found.fix.as_ref().is_some_and(|fix| fix.verified), "at {now}: {found:?}");
+            assert!(found.summary.contains("exited with code 0"), "at {now}: {found:?}");
+        }
+    }
+}
+
+#[test]
 fn a_probes_own_headers_and_query_go_only_to_its_own_url() {
     let headers = json!([{"name": "Authorization", "value": "Bearer hunter2-token"}]);
     let probe = with(get("/up?key=hunter2-key", 8080), json!({"httpGet": {"httpHeaders": headers}}));

@@ -19,6 +19,13 @@ impl<'a> ProbeFacts<'a> {
             let has_failed_check = |facts: &Self| facts.checks.saved().is_some_and(|reply| reply.symptom.is_some());
             return Self::new(case, kind, Stage::Failing).filter(has_failed_check);
         }
+        if kind == ProbeKind::Readiness && !status.ready && !case.evidence.investigations.is_empty() {
+            // A new life gets no time to start for a probe that a check has shown to be wrong.
+            let corrected = Self::new(case, kind, Stage::Failing).filter(Self::is_shown_wrong);
+            if corrected.is_some() {
+                return corrected;
+            }
+        }
         if now.state > ProbeState::Errored || subject.container.unknown_port_name(probe).is_some() {
             return None;
         }
@@ -63,7 +70,7 @@ impl<'a> ProbeFacts<'a> {
     pub(crate) fn is_new_trouble(&self, last_kill: Option<&ProbeFacts<'_>>) -> bool {
         // A server that is starting or dying does not say that a path is wrong.
         let is_wrong_request = self.symptom.status().is_some_and(|status| status < 500);
-        if !self.case.has_served() && !is_wrong_request {
+        if !self.case.has_served() && !is_wrong_request && !self.is_shown_wrong() {
             return false;
         }
         let Some(killer) = last_kill else { return true };
@@ -73,6 +80,11 @@ impl<'a> ProbeFacts<'a> {
         }
         let kill_is_due = self.since + killer.probe.longest_span(killer.probe.failures + 1);
         are_known || !self.case.clock.is_before(kill_is_due)
+    }
+
+    /// Returns whether a corrected probe has passed. After a kill, the killer's diagnosis has that correction.
+    fn is_shown_wrong(&self) -> bool {
+        self.checks.correction().is_some() && self.case.subject.last_kill().is_none()
     }
 }
 
