@@ -28,7 +28,7 @@ export default defineConfig<object, Options>({
   outputDir: "test-results",
   fullyParallel: true,
   // Most of a test's time goes on waiting for the kubelet.
-  workers: 3,
+  workers: 5,
   forbidOnly: inCi,
   // A test that passes only on a second try has found a race, in the product or in itself.
   retries: 0,
