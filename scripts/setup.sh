@@ -87,8 +87,9 @@ need_node_modules() {
 
 # Playwright's configuration reads CHROMIUM, then looks on PATH, then takes Playwright's own.
 need_chromium() {
-  if [[ -n ${CHROMIUM:-} ]] || has chromium || has chromium-browser; then return; fi
-  if apt_install chromium fonts-liberation && has chromium; then return; fi
+  if [[ -n ${CHROMIUM:-} ]] || has chromium-headless-shell; then return; fi
+  if apt_install chromium-headless-shell fonts-liberation; then return; fi
+  if has chromium || has chromium-browser; then return; fi
   say "installing Playwright's own Chromium"
   playwright install chromium
 }

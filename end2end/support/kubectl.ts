@@ -1,4 +1,5 @@
 import { execFile } from "node:child_process";
+import { apiRequest, collectionPath } from "./api-request";
 import { clusterFile, pathWithKubectl } from "./settings";
 
 /** Objects of the cluster and replies of the dashboard. Tests check their shape themselves. */
@@ -7,7 +8,14 @@ export type Json = any;
 
 /** Runs a program with the admin's kubeconfig and the cluster's kubectl, and gives what it printed. */
 export function runAsAdmin(program: string, args: string[], input = ""): Promise<string> {
-  return runWith({ HOME: clusterFile("home"), KUBECONFIG: clusterFile("kubeconfig") }, program, args, input);
+  // kubectl and Helm end so soon that collecting garbage only costs time.
+  const lazyCollector = { GOGC: "off", GOMEMLIMIT: "512MiB" };
+  return runWith(
+    { HOME: clusterFile("home"), KUBECONFIG: clusterFile("kubeconfig"), ...lazyCollector },
+    program,
+    args,
+    input,
+  );
 }
 
 /** It inherits no variable. */
@@ -36,7 +44,22 @@ export async function applyIn(namespace: string, items: Json[]): Promise<void> {
   await kubectl(["--namespace", namespace, "apply", "--filename", "-"], list);
 }
 
-/** One object or, with no name, a list. */
-export async function getIn(namespace: string, kind: string, name?: string): Promise<Json> {
-  return JSON.parse(await kubectl(["--namespace", namespace, "get", kind, ...(name ? [name] : []), "--output=json"]));
+/** One object or, with no name, a list, as `kubectl get` prints it. A list may have several kinds, with commas between. */
+export async function getIn(namespace: string, kinds: string, name?: string): Promise<Json> {
+  const paths = kinds.split(",").map((kind) => collectionPath(namespace, kind));
+  if (!paths.every((path) => path !== undefined)) {
+    const args = ["--namespace", namespace, "get", kinds, ...(name ? [name] : []), "--output=json"];
+    return JSON.parse(await kubectl(args));
+  }
+  if (name) return withoutManagedFields(await apiRequest("GET", `${paths[0]}/${name}`));
+  const lists = await Promise.all(paths.map((path) => apiRequest("GET", path)));
+  const items = lists.flatMap(({ apiVersion, kind, items }) =>
+    items.map((item: Json) => withoutManagedFields({ apiVersion, kind: kind.replace(/List$/, ""), ...item })),
+  );
+  return { apiVersion: "v1", kind: "List", items };
+}
+
+function withoutManagedFields(object: Json): Json {
+  delete object.metadata.managedFields;
+  return object;
 }

@@ -1,12 +1,13 @@
 import { expect } from "@playwright/test";
 import { randomBytes } from "node:crypto";
-import { applyIn, getIn, kubectl, type Json } from "./kubectl";
+import { apiRequest, collectionPath } from "./api-request";
+import { getIn, type Json } from "./kubectl";
 
 export async function createNamespace(): Promise<string> {
   const name = `e2e-${randomBytes(4).toString("hex")}`;
-  await applyIn(name, [{ apiVersion: "v1", kind: "Namespace", metadata: { name } }]);
+  await apiRequest("POST", "/api/v1/namespaces", { metadata: { name } });
   // No pod is admitted before this exists.
-  await kubectl(["--namespace", name, "wait", "--for=create", "serviceaccount/default", "--timeout=60s"]);
+  await expect(() => getIn(name, "serviceaccount", "default")).toPass({ timeout: 60_000 });
   return name;
 }
 
@@ -25,6 +26,9 @@ export async function controllersCatchUp(namespace: string): Promise<void> {
 /** The kubelet sends its events one by one, and each for a deleted namespace holds up those of every other test. */
 export async function emptyNamespace(name: string): Promise<void> {
   const controllers = "deployments,statefulsets,daemonsets,cronjobs,jobs,replicasets,replicationcontrollers";
-  await kubectl(["--namespace", name, "delete", controllers, "--all", "--wait=false"]);
-  await kubectl(["--namespace", name, "delete", "pods", "--all", "--grace-period=1", "--wait=false"]);
+  // Without this policy, a Job or a ReplicationController leaves its pods behind.
+  for (const kind of controllers.split(",")) {
+    await apiRequest("DELETE", `${collectionPath(name, kind)}?propagationPolicy=Background`);
+  }
+  await apiRequest("DELETE", `${collectionPath(name, "pods")}?gracePeriodSeconds=1`);
 }

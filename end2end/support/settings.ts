@@ -23,8 +23,10 @@ export const thirdParty = process.env.PROBESCOPE_THIRD_PARTY ?? "";
 /** A PATH that has the cluster's own kubectl first. */
 export const pathWithKubectl = join(K8S_PREFIX || join(homedir(), ".cache/k8s-1.34"), "bin") + delimiter + PATH;
 
+/** The headless shell comes first, since the whole browser builds its toolbars anew for each test. */
+const BROWSERS = ["chromium-headless-shell", "chromium", "chromium-browser"];
 /** Undefined for Playwright's own. */
-export const chromium = CHROMIUM ? (onPath(CHROMIUM) ?? CHROMIUM) : (onPath("chromium") ?? onPath("chromium-browser"));
+export const chromium = CHROMIUM ? (onPath(CHROMIUM) ?? CHROMIUM) : BROWSERS.map(onPath).find(Boolean);
 
 export const helmProgram = join(homedir(), ".cache/probescope/helm/bin/helm");
 export const helm3Program = join(homedir(), ".cache/probescope/helm3/bin/helm");
