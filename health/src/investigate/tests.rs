@@ -15,8 +15,11 @@ use super::{Look, Obstacle, Prober, Question, REQUEST_LIMIT, Reply, Step, Suspec
 use crate::assess::tests::examples::*;
 use crate::probe_check::Redactor;
 use crate::probe_check::{Answer, Call, Env, Fault, Network, Request, Target, Transport, max_wait, plan};
+use crate::record::checks::ProbeInvestigation;
 use crate::redact::Unredacted;
-use crate::{Diagnosis, Evidence, Service};
+use crate::{Cause, Diagnosis, Evidence, Service};
+
+const TIMED_OUT: &str = r#"Get "http://10.0.0.7:8080/up": context deadline exceeded"#;
 
 /// What a server gets: the call, and whether it came to the loopback address.
 type Server = Box<dyn Fn(&Call, bool) -> Answer + Send>;
@@ -160,6 +163,12 @@ fn look(evidence: &Evidence<'_>, fake: &mut FakePod) -> Result<(Suspect, Look), 
     Ok((suspect, look))
 }
 
+fn diagnosed_with(kept: &ProbeInvestigation, pod: &TestPod, now: i64) -> Diagnosis {
+    Scene::of(pod).look(now, |evidence, _| {
+        crate::assess(&Evidence { investigations: vec![kept], ..evidence.clone() }, at(now)).diagnoses.remove(0)
+    })
+}
+
 fn at_once<T>(work: impl Future<Output = T>) -> T {
     match pin!(work).poll(&mut Context::from_waker(Waker::noop())) {
         Poll::Ready(result) => result,
@@ -218,16 +227,26 @@ fn a_verified_fix_stays_first_while_the_next_life_starts() {
         let (suspect, look) = Scene::of(&first).look(NOW, |evidence, _| look(evidence, &mut fake)).unwrap();
         let kept = look.keep(&suspect, origin());
         let restarted = first.exited(0, 0, NOW + 1, 1).running(NOW + 2);
-        assert_eq!(restarted.causes(NOW + 3), [crate::Cause::ProcessExited]);
+        assert_eq!(restarted.causes(NOW + 3), [Cause::ProcessExited]);
         for now in [NOW + 3, NOW + 30, NOW + 90] {
-            let found = Scene::of(&restarted).look(now, |evidence, _| {
-                crate::assess(&Evidence { investigations: vec![&kept], ..evidence.clone() }, at(now))
-                    .diagnoses
-                    .remove(0)
-            });
+            let found = diagnosed_with(&kept, &restarted, now);
             assert!(found.fix.as_ref().is_some_and(|fix| fix.verified), "at {now}: {found:?}");
             assert!(found.summary.contains("exited with code 0"), "at {now}: {found:?}");
         }
+    }
+}
+
+#[test]
+fn a_timeout_during_the_checks_keeps_their_result_and_a_later_one_ends_it() {
+    let first = unready(get("/up", 8080), NOT_FOUND);
+    let mut fake = FakePod::http(&[8080], only(&["/readyz"]));
+    let (suspect, look) = Scene::of(&first).look(NOW, |evidence, _| look(evidence, &mut fake)).unwrap();
+    let kept = look.keep(&suspect, origin());
+    for (when, expected) in [(NOW - 1, (Cause::BadStatus, true)), (NOW + 4, (Cause::ProbeTimeout, false))] {
+        let timed_out = first.clone().fails(Readiness, TIMED_OUT, 1, when, when);
+        assert_eq!(timed_out.causes(NOW + 5), [Cause::ProbeTimeout]);
+        let found = diagnosed_with(&kept, &timed_out, NOW + 5);
+        assert_eq!((found.cause, found.fix.is_some_and(|fix| fix.verified)), expected, "at {when}");
     }
 }
 

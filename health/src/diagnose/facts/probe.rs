@@ -261,10 +261,14 @@ impl<'a> ProbeFacts<'a> {
         let reported = self.symptom;
         let is_intermittent = self.intermittence().is_some();
         let is_own_pod = |kept: &ProbeInvestigation| kept.origin.pod == self.case.pod().name;
+        // A check can hold a server's only worker, and the kubelet's probe then times out behind it.
+        let may_have_waited = |kept: &ProbeInvestigation| {
+            reported == Symptom::Timeout && self.event.is_some_and(|event| event.last <= kept.origin.at)
+        };
         let is_same_failure = |(kept, checks): &(&ProbeInvestigation, Checks<'_>)| {
             let is_checked_alike = checks.saved().is_some_and(|reply| reply.symptom == Some(reported));
-            let is_alike =
-                reported == kept.reported || is_checked_alike || (reported == Symptom::Unknown && is_own_pod(kept));
+            let is_no_news = is_own_pod(kept) && (reported == Symptom::Unknown || may_have_waited(kept));
+            let is_alike = reported == kept.reported || is_checked_alike || is_no_news;
             is_intermittent || (is_alike && passed_at.is_none_or(|at| at <= kept.origin.at))
         };
         let all = self.case.evidence.checks_of(self.case.subject, self.kind);

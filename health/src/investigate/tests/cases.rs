@@ -1,6 +1,5 @@
 use super::*;
 
-const TIMED_OUT: &str = r#"Get "http://10.0.0.7:8080/up": context deadline exceeded"#;
 const NO_GRPC: &str = r#"timeout: failed to connect service "10.0.0.7:8080" within 1s"#;
 const HTTP2: &str = r#"Get "http://10.0.0.7:8080/up": malformed HTTP response "\x00\x00\x00\x04\x00\x00\x00\x00\x00""#;
 const UNAVAILABLE: &str = "HTTP probe failed with statuscode: 503";
