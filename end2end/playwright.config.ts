@@ -35,7 +35,7 @@ export default defineConfig<object, Options>({
   globalSetup: "./support/named-cluster.ts",
   grepInvert: leftOut,
   timeout: 120_000,
-  globalTimeout: inCi ? 25 * 60_000 : 0,
+  globalTimeout: inCi ? 40 * 60_000 : 0,
   expect: { timeout: 30_000 },
   reporter: inCi ? [["list"], ["./support/no-skips.ts"]] : "list",
   use: {
