@@ -9,6 +9,7 @@
 
 pub mod activity;
 pub mod assess;
+pub mod clues;
 pub mod diagnose;
 pub mod drill;
 pub mod edit;
