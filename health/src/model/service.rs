@@ -1,12 +1,14 @@
-//! Models a Service, with only the fields that show whose readiness it depends on.
+//! Models a Service, with only the fields that show how clients reach it and where it sends them.
 
 use std::collections::{BTreeSet, HashMap};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 
 use serde::{Deserialize, Serialize};
 
 use crate::model::app_protocol::{self, AppProtocol};
 use crate::model::labels::Labels;
+use crate::model::template::Protocol;
 use crate::{Container, Workload};
 
 #[derive(Clone, Debug, Eq, PartialEq)]
@@ -19,13 +21,28 @@ pub struct Service {
     pub(crate) publishes_unready: bool,
     /// Whether a load balancer outside the cluster sends requests to the Service or its pods.
     pub has_external_balancer: bool,
-    /// The TCP ports of the Service.
+    pub(crate) addressing: Addressing,
+    /// A Service has at most one cluster IP of each family. Few have one of IPv6, so that one is boxed.
+    pub(crate) ipv4: Option<Ipv4Addr>,
+    pub(crate) ipv6: Option<Box<Ipv6Addr>>,
     pub ports: Box<[ServicePort]>,
 }
 
-/// The port of a pod to which a Service sends traffic.
+/// What the name of a Service resolves to.
+#[derive(Clone, Copy, Debug, Eq, PartialEq)]
+pub(crate) enum Addressing {
+    ClusterIp,
+    /// The addresses of the pods. Clients then choose the port themselves.
+    Headless,
+    ExternalName,
+}
+
+/// A port of a Service, and the port of a pod to which it sends traffic.
 #[derive(Clone, Debug, Deserialize, Eq, PartialEq, Serialize)]
 pub struct ServicePort {
+    /// The port that clients dial. It is 0 if the manifest has no valid number.
+    pub number: u16,
+    pub protocol: Protocol,
     pub target: TargetPort,
     pub app_protocol: AppProtocol,
     /// What the port's name says. The name itself is not kept.
@@ -47,6 +64,8 @@ const MAX_PORTS: usize = 256;
 impl ServicePort {
     pub fn new(target: TargetPort, name: &str, app_protocol: &str) -> ServicePort {
         ServicePort {
+            number: 0,
+            protocol: Protocol::Tcp,
             target,
             app_protocol: AppProtocol::of_field(app_protocol),
             protocol_of_name: AppProtocol::of_name(name),
@@ -54,9 +73,9 @@ impl ServicePort {
         }
     }
 
-    /// Returns the ports of all `services`. If there are too many it returns none, because a part would mislead.
+    /// Returns the TCP ports of all `services`. If there are too many it returns none, because a part would mislead.
     pub fn of_all<'a>(services: impl IntoIterator<Item = &'a Service>) -> Vec<ServicePort> {
-        let ports = services.into_iter().flat_map(|service| service.ports.iter());
+        let ports = services.into_iter().flat_map(Service::tcp_ports);
         let ports: Vec<ServicePort> = ports.take(MAX_PORTS + 1).cloned().collect();
         if ports.len() > MAX_PORTS { Vec::new() } else { ports }
     }
@@ -75,10 +94,39 @@ impl ServicePort {
 impl Service {
     /// Returns whether the Service sends traffic to the pods of `workload` when, and only when, they are ready.
     pub fn routes_to(&self, workload: &Workload) -> bool {
-        !self.publishes_unready
-            && !self.selector.is_empty()
+        !self.publishes_unready && self.selects(workload)
+    }
+
+    /// Returns whether the selector matches the pods of `workload`, whether or not the Service waits for readiness.
+    pub fn selects(&self, workload: &Workload) -> bool {
+        !self.selector.is_empty()
             && self.namespace == workload.key.namespace
             && workload.labels.contains_all(&self.selector)
+    }
+
+    /// Returns whether `ip` is a cluster IP of the Service.
+    pub fn has_address(&self, ip: IpAddr) -> bool {
+        match ip.to_canonical() {
+            IpAddr::V4(ip) => self.ipv4 == Some(ip),
+            IpAddr::V6(ip) => self.ipv6.as_deref() == Some(&ip),
+        }
+    }
+
+    /// Returns the TCP ports that clients dial.
+    pub fn port_numbers(&self) -> impl Iterator<Item = u16> {
+        self.tcp_ports().map(|port| port.number).filter(|number| *number != 0)
+    }
+
+    pub fn is_headless(&self) -> bool {
+        self.addressing == Addressing::Headless
+    }
+
+    pub fn is_external_name(&self) -> bool {
+        self.addressing == Addressing::ExternalName
+    }
+
+    fn tcp_ports(&self) -> impl Iterator<Item = &ServicePort> {
+        self.ports.iter().filter(|port| port.protocol == Protocol::Tcp)
     }
 }
 

@@ -1,4 +1,5 @@
 use std::collections::BTreeMap;
+use std::net::IpAddr;
 
 use serde::Deserialize;
 use serde_json::Value;
@@ -7,7 +8,8 @@ use super::meta::Meta;
 use super::{ParseError, from_json, or_default};
 use crate::Service;
 use crate::model::labels::Labels;
-use crate::model::service::{ServicePort, TargetPort};
+use crate::model::service::{Addressing, ServicePort, TargetPort};
+use crate::model::template::Protocol;
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -21,6 +23,11 @@ struct WireService {
 #[serde(default, rename_all = "camelCase")]
 struct Spec {
     r#type: Option<String>,
+    /// The addresses are read as any JSON, because a template can leave anything there.
+    #[serde(rename = "clusterIP")]
+    cluster_ip: Value,
+    #[serde(rename = "clusterIPs")]
+    cluster_ips: Value,
     #[serde(deserialize_with = "or_default")]
     selector: BTreeMap<String, String>,
     publish_not_ready_addresses: Option<bool>,
@@ -41,22 +48,45 @@ struct WirePort {
 
 impl WirePort {
     fn slim(self) -> Option<ServicePort> {
-        let is_tcp = self.protocol.is_none_or(|protocol| protocol == "TCP");
-        let target = if self.target_port.is_null() || self.target_port == 0 { self.port } else { self.target_port };
-        let target = TargetPort::deserialize(target).ok().filter(|_| is_tcp)?;
-        Some(ServicePort::new(target, &self.name.unwrap_or_default(), &self.app_protocol.unwrap_or_default()))
+        let protocol = match self.protocol.as_deref() {
+            None | Some("" | "TCP") => Protocol::Tcp,
+            Some("UDP") => Protocol::Udp,
+            Some("SCTP") => Protocol::Sctp,
+            Some(_) => return None,
+        };
+        let number = u16::deserialize(&self.port).unwrap_or_default();
+        let is_unset = self.target_port.is_null() || self.target_port == 0 || self.target_port == "";
+        let target = TargetPort::deserialize(if is_unset { self.port } else { self.target_port }).ok()?;
+        let port = ServicePort::new(target, &self.name.unwrap_or_default(), &self.app_protocol.unwrap_or_default());
+        Some(ServicePort { number, protocol, ..port })
     }
 }
 
 pub fn service(json: &str) -> Result<Service, ParseError> {
     let WireService { metadata, spec } = from_json(json)?;
-    let picks_pods = spec.r#type.as_deref() != Some("ExternalName");
+    let listed = spec.cluster_ips.as_array().into_iter().flatten();
+    let addresses: Vec<&str> = [&spec.cluster_ip].into_iter().chain(listed).filter_map(Value::as_str).collect();
+    let addressing = match spec.r#type.as_deref() {
+        Some("ExternalName") => Addressing::ExternalName,
+        _ if addresses.contains(&"None") => Addressing::Headless,
+        _ => Addressing::ClusterIp,
+    };
+    let (mut ipv4, mut ipv6) = (None, None);
+    for address in addresses.into_iter().filter_map(|address| address.parse().ok()) {
+        match address {
+            IpAddr::V4(address) => ipv4 = Some(address),
+            IpAddr::V6(address) => ipv6 = Some(Box::new(address)),
+        }
+    }
     Ok(Service {
         has_external_balancer: spec.r#type.as_deref() == Some("LoadBalancer") || metadata.annotations.names_balancer,
         namespace: metadata.namespace,
         name: metadata.name,
-        selector: if picks_pods { Labels::from(&spec.selector) } else { Labels::default() },
+        selector: if addressing == Addressing::ExternalName { Labels::default() } else { Labels::from(&spec.selector) },
         publishes_unready: spec.publish_not_ready_addresses.unwrap_or(false),
+        addressing,
+        ipv4,
+        ipv6,
         ports: spec.ports.into_iter().filter_map(WirePort::slim).collect(),
     })
 }

@@ -265,6 +265,22 @@ fn a_service_routes_to_pods_with_all_of_its_labels() {
 }
 
 #[test]
+fn a_service_keeps_how_clients_reach_it() {
+    let service = |spec: &str| parse::service(&json!({"spec": yaml(spec)}).to_string()).unwrap();
+    let dual = service(
+        "{clusterIP: 10.0.0.7, clusterIPs: [10.0.0.7, 'fd00::7'], \
+         ports: [{port: 80, targetPort: http}, {port: 53, protocol: UDP}, {port: 443}]}",
+    );
+    for (ip, has) in [("10.0.0.7", true), ("::ffff:10.0.0.7", true), ("fd00::7", true), ("10.0.0.8", false)] {
+        assert_eq!(dual.has_address(ip.parse().unwrap()), has, "{ip}");
+    }
+    assert_eq!(dual.port_numbers().collect::<Vec<_>>(), [80, 443]);
+    assert!(!dual.is_headless() && !dual.is_external_name());
+    assert!(service("{clusterIP: None}").is_headless());
+    assert!(service("{type: ExternalName}").is_external_name());
+}
+
+#[test]
 fn a_waived_finding_is_kept_apart_with_its_reason() {
     let annotations = json!({"probescope/ignore-tcp-hook": "Legacy.", "other": "text"});
     let plain = app("", "lifecycle: {preStop: {tcpSocket: {port: 80, host: localhost}}}");

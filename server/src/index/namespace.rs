@@ -271,6 +271,20 @@ impl Namespace {
         self.services.routing_to(workload)
     }
 
+    /// Returns every Service, in the order of their names.
+    pub(crate) fn services(&self) -> impl Iterator<Item = &Service> {
+        self.services.iter()
+    }
+
+    pub(crate) fn service(&self, name: &str) -> Option<&Service> {
+        self.services.get(name)
+    }
+
+    /// Returns the rows whose pods `service` selects. It looks at every row of the namespace.
+    pub(crate) fn rows_behind(&self, service: &Service) -> Vec<&Workload> {
+        self.rows().map(|(_, workload)| workload).filter(|workload| service.selects(workload)).collect()
+    }
+
     /// Removes an object. `at` is the time of its deletion, if that is known.
     pub(crate) fn remove(&mut self, resource: Resource, name: &str, at: Option<Time>) -> Vec<LocalKey> {
         self.has_had_deletion = true;

@@ -27,6 +27,14 @@ impl Services {
         self.all.binary_search_by(|seen| seen.object.name.as_str().cmp(name))
     }
 
+    pub(super) fn iter(&self) -> impl Iterator<Item = &Service> + Clone {
+        self.all.iter().map(|seen| &seen.object)
+    }
+
+    pub(super) fn get(&self, name: &str) -> Option<&Service> {
+        Some(&self.all.get(self.place(name).ok()?)?.object)
+    }
+
     pub(super) fn put(&mut self, service: Service, generation: ListGeneration) {
         if let Ok(place) = self.place(&service.name)
             && self.all[place].object == service
@@ -53,7 +61,7 @@ impl Services {
     }
 
     pub(super) fn routing_to(&self, workload: &Workload) -> Vec<&Service> {
-        let selectors = self.selectors.get_or_init(|| Selectors::new(self.all.iter().map(|seen| &seen.object)));
+        let selectors = self.selectors.get_or_init(|| Selectors::new(self.iter()));
         selectors.routing_to(workload, |place| &self.all[place].object)
     }
 

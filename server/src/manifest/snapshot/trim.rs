@@ -17,7 +17,7 @@ const KEPT: &str = "\
     maxSurge partition podManagementPolicy ordinals start parallelism completions suspend progressDeadlineSeconds \
     minReadySeconds nodeName hostIP hostNetwork readinessGates conditionType terminationGracePeriodSeconds restartPolicy \
     containers initContainers image ports containerPort protocol lifecycle resources limits cpu memory \
-    publishNotReadyAddresses port targetPort appProtocol \
+    publishNotReadyAddresses port targetPort appProtocol clusterIP clusterIPs \
     status phase conditions reason lastTransitionTime containerStatuses initContainerStatuses ready started restartCount \
     state lastState waiting running terminated exitCode startedAt finishedAt observedGeneration readyReplicas numberReady \
     currentNumberScheduled updatedReplicas updatedNumberScheduled desiredNumberScheduled updateRevision succeeded active \
