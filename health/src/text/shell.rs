@@ -1,5 +1,9 @@
 //! Reads exec commands and the simple shell scripts in them. It gives up on syntax that it cannot follow.
 
+mod grammar;
+pub(crate) mod syntax;
+mod tokens;
+
 const SHELLS: [&str; 6] = ["sh", "bash", "ash", "dash", "ksh", "zsh"];
 /// These words start a compound command, or change what the exit status of a script means.
 const COMPOUND_WORDS: [&str; 10] = ["if", "while", "until", "for", "case", "function", "{", "!", "trap", "eval"];
