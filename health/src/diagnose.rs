@@ -40,6 +40,7 @@ pub(crate) fn diagnose(evidence: &Evidence<'_>, assessed: &[PodAssessment], cloc
     let wants_pods = evidence.pods.is_some() && evidence.wanted > 0;
     let mut diagnoses =
         if wants_pods { of_pods(evidence, assessed, clock) } else { of_failed_job(evidence, assessed, clock) };
+    diagnoses.extend(workload::service_misses_port::diagnose(evidence));
     diagnoses.extend(of_stops(evidence, clock));
     // The owner comes last, because a pod tells more about the cause.
     diagnoses.extend(workload::owner_failed::diagnose(evidence));

@@ -15,6 +15,7 @@ mod look;
 mod paths;
 mod reach;
 mod search;
+mod service_ports;
 mod step;
 mod suspect;
 #[cfg(test)]
@@ -25,6 +26,7 @@ pub use self::endpoints::find_endpoints;
 use self::inquiry::Inquiry;
 pub use self::look::Look;
 use self::search::{Found, Passed};
+pub use self::service_ports::ServicePorts;
 pub use self::step::Step;
 pub use self::suspect::Suspect;
 use crate::probe_check::{Obstacle, Prober, Question, Reply};

@@ -17,6 +17,7 @@ mod exec_default_timeout;
 mod hair_trigger_liveness;
 mod http_on_grpc_port;
 mod inner_timeout;
+pub(crate) mod invalid_script;
 mod invalid_setting;
 mod liveness_before_readiness;
 mod loopback_host;
@@ -31,11 +32,14 @@ mod proxy_exits_first;
 mod required_missing;
 mod rollout_downtime;
 mod secret_in_header;
+mod service_misses_pods;
+mod service_misses_port;
 mod short_drain;
 mod sidecar_gates_traffic;
 mod slow_restart;
 mod startup_exceeds_deadline;
 mod tcp_hook;
+mod tcp_liveness;
 mod tight_startup;
 mod timeout_exceeds_period;
 mod unexpanded_variable;
@@ -46,18 +50,20 @@ use std::cmp::Reverse;
 
 pub(crate) use self::finding::Findings;
 use self::finding::Hit;
-pub use self::finding::{Finding, Severity, Spot, Waived};
+pub use self::finding::{Finding, ServiceSpot, Severity, Spot, Waived};
 pub(crate) use self::input::{DEFAULT_DEADLINE, same_check};
 pub use self::input::{Inputs, RuleInput};
 pub(crate) use self::loopback_host::host_that_is_the_node;
 pub use self::policy::{NamePattern, NamespacePolicy, Policy, PolicyWaiver, WorkloadPolicy};
 pub use self::remarks::{Remarks, Stray, Unknown};
 pub use self::secret_in_header::is_credential;
+pub(crate) use self::service_misses_port::{describe_declared, describe_target};
 pub use self::serving::{PortOwner, UnownedPort};
 use crate::Changes;
 
 pub struct Rule {
     pub name: &'static str,
+    /// The severity of its findings. A rule may give a lower one to a finding that does less harm.
     pub severity: Severity,
     /// One line of Markdown that says when the rule fires.
     pub summary: &'static str,
@@ -81,6 +87,8 @@ pub enum Needs {
     Balancer,
     /// The Services, and the workload's replicas and strategy. The examples are a part of a Deployment's spec.
     Replicas,
+    /// The Services, compared with all workloads. The examples are the spec of a Service.
+    Survey,
     MeasuredStart,
     Policy,
     CustomOwner,
@@ -91,11 +99,14 @@ pub static RULES: &[Rule] = &[
     invalid_setting::RULE,
     unknown_port_name::RULE,
     command_not_split::RULE,
+    invalid_script::RULE,
+    service_misses_port::RULE,
     tcp_hook::RULE,
     loopback_host::RULE,
     prestop_exceeds_grace::RULE,
     unsupported_field::RULE,
     required_missing::RULE,
+    service_misses_pods::RULE,
     liveness_before_readiness::RULE,
     hair_trigger_liveness::RULE,
     missing_readiness::RULE,
@@ -119,6 +130,7 @@ pub static RULES: &[Rule] = &[
     operator_without_startup::RULE,
     inner_timeout::RULE,
     sidecar_gates_traffic::RULE,
+    tcp_liveness::RULE,
 ];
 
 pub fn rule(name: &str) -> Option<&'static Rule> {
@@ -130,9 +142,9 @@ pub fn check(subject: &RuleInput) -> Findings {
     for rule in RULES {
         let waiver = subject.waivers.iter().find(|waiver| waiver.rule == rule.name && rule.needs != Needs::Policy);
         let hits = (rule.check)(subject).into_iter().filter(|hit| !subject.remarks.doubts(rule, hit));
-        for Hit { container, field, message, fix, spot } in hits {
+        for Hit { container, field, message, fix, spot, severity } in hits {
             let fix = fix::can_apply(subject, &fix).then_some(Changes { changes: fix });
-            let severity = subject.policy.severities.get(rule.name).copied().unwrap_or(rule.severity);
+            let severity = subject.policy.severities.get(rule.name).copied().or(severity).unwrap_or(rule.severity);
             let finding = Finding { rule: rule.name.to_owned(), severity, container, field, message, fix, spot };
             match waiver.or(subject.policy.waiver_of(&finding)) {
                 Some(waiver) => found.waived.push(Waived { finding, reason: waiver.reason.clone() }),

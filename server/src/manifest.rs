@@ -14,6 +14,7 @@ mod node;
 mod object;
 mod parse;
 mod scalar;
+mod services;
 pub mod snapshot;
 mod source;
 mod split;

@@ -131,7 +131,7 @@ fn affects(field: Field, scenario: Scenario) -> bool {
         Field::LivenessProbe => matches!(scenario, Scenario::Start | Scenario::Hang),
         Field::ReadinessProbe => matches!(scenario, Scenario::Start | Scenario::Traffic),
         Field::PreStop | Field::StopSignal | Field::Grace => matches!(scenario, Scenario::Hang | Scenario::Stop),
-        Field::PostStart | Field::MaxUnavailable => false,
+        Field::PostStart | Field::MaxUnavailable | Field::Service => false,
     }
 }
 

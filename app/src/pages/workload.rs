@@ -11,6 +11,7 @@ mod pods;
 mod receipt;
 mod revisions;
 mod rollout;
+mod services;
 mod stops;
 mod tabs;
 mod timeline;
@@ -28,6 +29,7 @@ pub use self::history_tab::TrendState;
 use self::receipt::ReceiptCallout;
 pub use self::receipt::ShownReceipt;
 use self::rollout::RolloutProgress;
+use self::services::ServiceDoubts;
 pub use self::tabs::{Tab, TabContent};
 use self::tabs::{TabBar, TabBody};
 use super::badge::HealthBadge;
@@ -91,6 +93,7 @@ fn Heading<'a>(page: &'a WorkloadPage, now: Time) -> impl IntoView + use<> {
             .into_iter()
             .chain(controller)
             .chain(manager)
+            .chain(services::names(detail))
             .chain(detail.file.as_ref().map(|file| format!(" · from {file}")))
     });
     let status = page.detail.as_ref().map(|detail| {
@@ -165,6 +168,7 @@ fn WorkloadBody<'a>(page: &'a WorkloadPage, frame: &'a Frame, shown: Option<&'a 
         <div id="workload">
             <RevertedEdits detail on_receipt now />
             <Diagnoses detail has_live_pods=frame.status.saved.is_none() now />
+            <ServiceDoubts detail has_live_pods=frame.status.saved.is_none() />
             {rollout}
             <AccessNote detail />
             <TabBar key=&page.key open=page.content.tab() />

@@ -35,6 +35,7 @@ pub enum Cause {
     ProbeFailing,
     Flapping,
     NearMiss,
+    ServiceMissesPort,
     StuckTerminating,
     SidecarBlocksJob,
     PrestopRunning,

@@ -3,4 +3,5 @@
 pub(super) mod cannot_create_pods;
 pub(super) mod owner_failed;
 pub(super) mod rollout_blocked;
+pub(super) mod service_misses_port;
 pub(super) mod unknown;

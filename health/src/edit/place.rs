@@ -32,6 +32,7 @@ pub fn place(workload: &Workload, change: &Change) -> Result<Place, Refusal> {
             Some(strategy) => Ok(Place { container: None, setting: format!("{spec}/{strategy}/rollingUpdate/{key}") }),
             None => Err(change.invalid("", format!("This {} has no {key} that can be edited here.", kind.title()))),
         },
+        (_, Field::Service) => Err(change.invalid("", "A Service cannot be edited here.".to_owned())),
         (None, _) => Err(refuse(format!("{key} belongs to a container: name one."))),
         (Some(_), field) if !field.is_of_container() => Err(refuse(format!("{key} belongs to no container."))),
         (Some(name), field) => {

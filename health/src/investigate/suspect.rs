@@ -59,7 +59,7 @@ impl Suspect {
             };
             return Err(Obstacle(reason.to_owned()));
         };
-        let services = || evidence.services.iter().flatten().copied();
+        let services = || evidence.services.iter().flatten().copied().filter(|service| service.sends_traffic());
         let service_ports: Vec<u16> =
             ServicePort::of_all(services()).iter().filter_map(|port| port.number_in(container)).collect();
         let neighbours = || pod.template.containers.iter().filter(|other| other.name != container.name);

@@ -17,6 +17,8 @@ pub enum Field {
     #[serde(rename = "progressDeadlineSeconds")]
     ProgressDeadline,
     MaxUnavailable,
+    /// A Service of the workload. Only a finding names it, and it cannot be edited.
+    Service,
 }
 
 impl Field {
@@ -43,6 +45,7 @@ impl Field {
             Field::Grace => "terminationGracePeriodSeconds",
             Field::ProgressDeadline => "progressDeadlineSeconds",
             Field::MaxUnavailable => "maxUnavailable",
+            Field::Service => "service",
         }
     }
 
@@ -64,6 +67,7 @@ impl Field {
             Field::Grace => "grace period",
             Field::ProgressDeadline => "progress deadline",
             Field::MaxUnavailable => "limit of unavailable pods",
+            Field::Service => "Service",
         }
     }
 

@@ -20,6 +20,10 @@ impl Labels {
         self.0.split_terminator(END_OF_LABEL)
     }
 
+    pub(crate) fn pairs(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.iter().filter_map(|label| label.split_once(END_OF_KEY))
+    }
+
     pub(crate) fn get(&self, key: &str) -> Option<&str> {
         self.iter().find_map(|label| label.strip_prefix(key)?.strip_prefix(END_OF_KEY))
     }

@@ -1,15 +1,22 @@
 //! Models a Service, with only the fields that show how clients reach it and where it sends them.
 
+mod meant;
+mod miss;
+mod ports;
+mod survey;
+
 use std::collections::{BTreeSet, HashMap};
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 
 use serde::{Deserialize, Serialize};
 
+pub use self::miss::{Harm, Miss, MissedPods, MissedPort};
+pub use self::survey::Survey;
 use crate::model::app_protocol::{self, AppProtocol};
 use crate::model::labels::Labels;
 use crate::model::template::Protocol;
-use crate::{Container, Workload};
+use crate::{Container, Key, Workload};
 
 #[derive(Clone, Debug, Eq, PartialEq)]
 pub struct Service {
@@ -26,6 +33,8 @@ pub struct Service {
     pub(crate) ipv4: Option<Ipv4Addr>,
     pub(crate) ipv6: Option<Box<Ipv6Addr>>,
     pub ports: Box<[ServicePort]>,
+    /// What the Service fails to reach. That depends on every workload of the namespace, so a [`Survey`] gives it.
+    pub miss: Option<Box<Miss>>,
 }
 
 /// What the name of a Service resolves to.
@@ -52,6 +61,7 @@ pub struct ServicePort {
 }
 
 #[derive(Clone, Debug, Deserialize, Eq, PartialEq, Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[serde(untagged)]
 pub enum TargetPort {
     Number(u16),
@@ -60,6 +70,15 @@ pub enum TargetPort {
 
 /// The rules compare each Service port with each container, so the number of ports is limited.
 const MAX_PORTS: usize = 256;
+
+impl std::fmt::Display for TargetPort {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            TargetPort::Number(number) => number.fmt(formatter),
+            TargetPort::Name(name) => name.fmt(formatter),
+        }
+    }
+}
 
 impl ServicePort {
     pub fn new(target: TargetPort, name: &str, app_protocol: &str) -> ServicePort {
@@ -73,9 +92,9 @@ impl ServicePort {
         }
     }
 
-    /// Returns the TCP ports of all `services`. If there are too many it returns none, because a part would mislead.
+    /// Returns the TCP ports of the `services` that send traffic. If there are too many it returns none, because a part would mislead.
     pub fn of_all<'a>(services: impl IntoIterator<Item = &'a Service>) -> Vec<ServicePort> {
-        let ports = services.into_iter().flat_map(Service::tcp_ports);
+        let ports = services.into_iter().filter(|service| service.sends_traffic()).flat_map(Service::tcp_ports);
         let ports: Vec<ServicePort> = ports.take(MAX_PORTS + 1).cloned().collect();
         if ports.len() > MAX_PORTS { Vec::new() } else { ports }
     }
@@ -104,6 +123,25 @@ impl Service {
             && workload.labels.contains_all(&self.selector)
     }
 
+    /// Returns false for a Service that is only meant for a workload, and selects none.
+    pub fn sends_traffic(&self) -> bool {
+        self.meant_for().is_none()
+    }
+
+    fn meant_for(&self) -> Option<&Key> {
+        match self.miss.as_deref()? {
+            Miss::Pods(missed) => Some(&missed.meant_for),
+            Miss::Ports(_) => None,
+        }
+    }
+
+    pub(crate) fn missed_ports(&self) -> &[MissedPort] {
+        match self.miss.as_deref() {
+            Some(Miss::Ports(ports)) => ports,
+            _ => &[],
+        }
+    }
+
     /// Returns whether `ip` is a cluster IP of the Service.
     pub fn has_address(&self, ip: IpAddr) -> bool {
         match ip.to_canonical() {
@@ -130,7 +168,8 @@ impl Service {
     }
 }
 
-/// Lists Services by the rarest label of their selectors, so that a workload is compared with few of them.
+/// Lists Services by the rarest label of their selectors, so that a workload is compared with few of them. A Service
+/// that selects nothing is also listed by the workload that it is meant for.
 pub struct Selectors(Box<[(u64, usize)]>);
 
 impl Selectors {
@@ -138,23 +177,35 @@ impl Selectors {
         let labels = |service: &'a Service| hashes(&service.namespace, &service.selector);
         let mut uses: HashMap<u64, usize> = HashMap::new();
         services.clone().flat_map(labels).for_each(|label| *uses.entry(label).or_default() += 1);
-        let rarest = |(place, service)| Some((labels(service).min_by_key(|label| uses.get(label).copied())?, place));
-        let mut places: Box<[_]> = services.enumerate().filter_map(rarest).collect();
+        let entries = |(place, service): (usize, &'a Service)| {
+            let rarest = labels(service).min_by_key(|label| uses.get(label).copied());
+            rarest.into_iter().chain(service.meant_for().map(hash)).map(move |entry| (entry, place))
+        };
+        let mut places: Box<[_]> = services.enumerate().flat_map(entries).collect();
         places.sort_unstable();
         Self(places)
     }
 
-    /// Returns the Services that route to `workload`, in their order. `service_at` gives the Service at a position.
-    pub fn routing_to<'a>(&self, workload: &Workload, service_at: impl Fn(usize) -> &'a Service) -> Vec<&'a Service> {
-        let with_label = |label: u64| {
-            let first = self.0.partition_point(|(known, _)| *known < label);
-            self.0[first..].iter().take_while(move |(known, _)| *known == label).map(|(_, place)| *place)
+    /// Returns the Services that route to `workload` or are meant for it, in their order. `service_at` gives the
+    /// Service at a position.
+    pub fn of<'a>(&self, workload: &Workload, service_at: impl Fn(usize) -> &'a Service) -> Vec<&'a Service> {
+        let is_its = |service: &&Service| service.routes_to(workload) || service.meant_for() == Some(&workload.key);
+        self.candidates(workload).into_iter().map(service_at).filter(is_its).collect()
+    }
+
+    fn candidates(&self, workload: &Workload) -> BTreeSet<usize> {
+        let listed_by = |entry: u64| {
+            let first = self.0.partition_point(|(known, _)| *known < entry);
+            self.0[first..].iter().take_while(move |(known, _)| *known == entry).map(|(_, place)| *place)
         };
-        let places: BTreeSet<usize> = hashes(&workload.key.namespace, &workload.labels).flat_map(with_label).collect();
-        places.into_iter().map(service_at).filter(|service| service.routes_to(workload)).collect()
+        hashes(&workload.key.namespace, &workload.labels).chain([hash(&workload.key)]).flat_map(listed_by).collect()
     }
 }
 
+fn hash(value: impl Hash) -> u64 {
+    BuildHasherDefault::<DefaultHasher>::default().hash_one(value)
+}
+
 fn hashes<'a>(namespace: &'a str, labels: &'a Labels) -> impl Iterator<Item = u64> + 'a {
-    labels.iter().map(move |label| BuildHasherDefault::<DefaultHasher>::default().hash_one((namespace, label)))
+    labels.iter().map(move |label| hash((namespace, label)))
 }

@@ -53,6 +53,7 @@ pub fn problems(field: Field, value: &Value, pod_grace: Seconds) -> Vec<Problem>
         Field::MaxUnavailable if value.as_str().is_some_and(is_percentage) => {}
         Field::MaxUnavailable if value.is_number() => _ = reader.integer("", value, 0..=INT32_MAX),
         Field::MaxUnavailable => reader.complain("", "Must be a number of pods, or a percentage such as 25%."),
+        Field::Service => reader.complain("", "A Service cannot be edited here."),
         Field::StopSignal if value.as_str().is_some_and(is_signal) => {}
         Field::StopSignal => reader.complain("", "Must be the name of a signal, such as SIGTERM or SIGQUIT."),
         _ => match field.probe() {

@@ -87,6 +87,7 @@ pub fn service(json: &str) -> Result<Service, ParseError> {
         addressing,
         ipv4,
         ipv6,
+        miss: None,
         ports: spec.ports.into_iter().filter_map(WirePort::slim).collect(),
     })
 }

@@ -55,6 +55,20 @@ pub(crate) enum Asked {
     Independent(Amended),
     /// A check that has passed, to see whether the server still runs.
     Control,
+    /// A connection to a port that gets the traffic of a Service. It is noted only if it shows whether the port is open.
+    ServicePort {
+        port: u16,
+        on_loopback: bool,
+    },
+}
+
+/// Whether a port that gets the traffic of a Service is open. `None` means that it is not known.
+pub(crate) struct ServicePortCheck<'a> {
+    pub(crate) origin: &'a Origin,
+    /// On the pod's own address.
+    pub(crate) outside: Option<bool>,
+    /// On its loopback address.
+    pub(crate) inside: Option<bool>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -231,6 +245,19 @@ impl<'a> Evidence<'a> {
         let mut found: Vec<_> = self.investigations.iter().rev().copied().filter_map(of_probe).collect();
         found.sort_by_key(|(kept, _)| (kept.origin.pod != subject.observed.pod.name, kept.kind != kind));
         found
+    }
+
+    /// Returns the last test of a port that gets the traffic of a Service.
+    pub(crate) fn check_of_service_port(&self, port: u16) -> Option<ServicePortCheck<'a>> {
+        self.investigations.iter().rev().find_map(|kept| {
+            let is_open = |on_loopback| {
+                let reply =
+                    Checks::new(&kept.checks, Field::Service).reply_to(&Asked::ServicePort { port, on_loopback });
+                reply.map(|reply| reply.symptom.is_none())
+            };
+            let (outside, inside) = (is_open(false), is_open(true));
+            outside.or(inside).map(|_| ServicePortCheck { origin: &kept.origin, outside, inside })
+        })
     }
 
     pub fn shown(&self, origin: &Origin) -> Origin {

@@ -53,12 +53,36 @@ pub enum Spot {
     Path(Box<str>),
     /// An index into [`super::Remarks::strays`].
     Stray(usize),
+    Service(Box<ServiceSpot>),
+}
+
+/// A value in the manifest of a Service.
+#[derive(Clone, Debug, Eq, PartialEq)]
+pub struct ServiceSpot {
+    pub name: String,
+    /// The keys that lead to the value, such as `spec`, `ports`, `0` and `targetPort`.
+    pub path: Vec<String>,
+    /// Whether an investigation can show if the port is open.
+    pub can_be_tested: bool,
 }
 
 impl Finding {
     /// Returns whether both findings have the same rule and setting. Their messages may differ.
     pub fn is_like(&self, other: &Finding) -> bool {
         (&self.rule, &self.container, self.field) == (&other.rule, &other.container, other.field)
+    }
+
+    /// Returns the place in a Service that the finding is about, if it is about one.
+    pub fn service(&self) -> Option<&ServiceSpot> {
+        match &self.spot {
+            Spot::Service(spot) => Some(spot),
+            _ => None,
+        }
+    }
+
+    /// Returns whether the requests to a Service may not arrive. The workload must then not be told as sound.
+    pub fn doubts_service(&self) -> bool {
+        self.field == Field::Service && self.severity > Severity::Note
     }
 
     /// Returns a copy for a caller who may not edit. A fix with a credential is dropped, as a masked fix cannot be
@@ -107,6 +131,8 @@ pub(super) struct Hit {
     pub(crate) message: String,
     pub(crate) fix: Vec<Change>,
     pub(crate) spot: Spot,
+    /// This takes the place of the rule's own severity.
+    pub(crate) severity: Option<Severity>,
 }
 
 impl Hit {
@@ -116,7 +142,12 @@ impl Hit {
 
     /// Creates a hit in the container with this name or, with no name, in the pod.
     pub(crate) fn at(container: Option<&str>, field: Field, message: String) -> Hit {
-        Hit { container: container.map(str::to_owned), field, message, fix: Vec::new(), spot: Spot::Setting }
+        let container = container.map(str::to_owned);
+        Hit { container, field, message, fix: Vec::new(), spot: Spot::Setting, severity: None }
+    }
+
+    pub(crate) fn in_service(spot: ServiceSpot, message: String) -> Hit {
+        Hit { spot: Spot::Service(Box::new(spot)), ..Hit::at(None, Field::Service, message) }
     }
 
     pub(crate) fn fixed_by(self, changes: impl IntoIterator<Item = Change>) -> Hit {

@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::drain::ProxyExit;
 use super::{Finding, Needs, PortOwner, Remarks, WorkloadPolicy};
 use crate::model::limits::Limits;
-use crate::model::service::ServicePort;
+use crate::model::service::{Miss, ServicePort};
 use crate::model::waiver::Waiver;
 use crate::model::workload::{Manager, Strategy};
 use crate::timing::working_probe;
@@ -34,6 +34,8 @@ pub struct RuleInput {
     pub behind_service: Option<bool>,
     /// The ports to which those Services send traffic. The list is empty if they are not known.
     pub service_ports: Vec<ServicePort>,
+    /// What each Service of the workload fails to reach, with the name of that Service.
+    pub service_misses: Vec<(String, Miss)>,
     /// The containers that the user has named for ports that no container declares.
     pub port_owners: Vec<PortOwner>,
     /// The mesh proxy of the pods, if it stops at the same time as the app.
@@ -62,7 +64,7 @@ impl Inputs {
     pub(crate) fn meet(&self, needs: Needs, container: Option<&str>, field: &str) -> bool {
         match needs {
             Needs::Nothing | Needs::CustomOwner => true,
-            Needs::Services | Needs::Balancer | Needs::Replicas => self.has_services,
+            Needs::Services | Needs::Balancer | Needs::Replicas | Needs::Survey => self.has_services,
             Needs::MeasuredStart => self.measured_starts.iter().any(|name| Some(name.as_str()) == container),
             Needs::Policy => self.required.iter().any(|required| required.key() == field),
         }
@@ -87,6 +89,7 @@ impl RuleInput {
             measured_stops: BTreeMap::new(),
             behind_service: None,
             service_ports: Vec::new(),
+            service_misses: Vec::new(),
             port_owners: Vec::new(),
             proxy_exit: ProxyExit::of(&workload.template),
             measured_starts: BTreeMap::new(),
@@ -107,13 +110,15 @@ impl RuleInput {
         }
     }
 
-    /// Adds what the Services that send traffic to the workload show.
+    /// Adds what the Services of the workload show.
     pub fn behind(self, services: &[&Service]) -> RuleInput {
+        let sending = || services.iter().filter(|service| service.sends_traffic());
+        let miss = |service: &&Service| Some((service.name.clone(), Miss::clone(service.miss.as_ref()?)));
         RuleInput {
-            behind_service: Some(!services.is_empty()),
+            behind_service: Some(sending().next().is_some()),
+            service_misses: services.iter().filter_map(miss).collect(),
             service_ports: ServicePort::of_all(services.iter().copied()),
-            has_external_balancer: self.has_external_balancer
-                || services.iter().any(|service| service.has_external_balancer),
+            has_external_balancer: self.has_external_balancer || sending().any(|service| service.has_external_balancer),
             ..self
         }
     }

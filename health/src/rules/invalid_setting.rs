@@ -53,6 +53,7 @@ fn check(subject: &RuleInput) -> Vec<Hit> {
     inspect(None, Field::ProgressDeadline, subject.progress_deadline.as_ref());
     hits.extend(subject.remarks.strays.iter().enumerate().map(|(index, stray)| Hit {
         spot: Spot::Stray(index),
+        severity: None,
         ..Hit::at(stray.container.as_deref(), stray.field, stray.message.clone())
     }));
     hits

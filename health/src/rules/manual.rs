@@ -13,7 +13,7 @@ review and an undo. Jobs and bare Pods are immutable, so their findings have no 
 
 These are never findings:
 
-- A port number that no container declares, or that another container declares.
+- A probe's port number that no container declares, or that another container declares.
 - A check that liveness shares with readiness, if liveness waits longer.
 - A Job without probes.
 
@@ -45,6 +45,10 @@ fn section(rule: &Rule) -> String {
         Needs::Replicas => {
             "\n\nThe rule reports nothing if the namespace's Services cannot be seen. The examples are a part of a \
              Deployment's spec."
+        }
+        Needs::Survey => {
+            "\n\nThe rule reports nothing if the namespace's Services cannot be seen. The examples are the spec of a Service \
+             `cart`. The pods of the Deployment `cart` have the label `app: cart`, and declare port 8080 as `http`."
         }
         Needs::MeasuredStart => {
             "\n\nThe rule reports nothing until a start has been measured. The examples assume one of 55 s."

@@ -2,7 +2,7 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::{ContainerStops, PodLives, lives, stops};
+use super::{ContainerStops, PodLives, ServiceDetail, lives, stops};
 use crate::gitops::{EditedSetting, Reverted};
 use crate::model::field::PerProbe;
 use crate::model::limits::Limits;
@@ -13,7 +13,7 @@ use crate::model::workload::{Manager, Owner};
 use crate::record::ObservedContainer;
 use crate::record::memory::Latency;
 use crate::record::timeline::{self, Moment};
-use crate::rules::Findings;
+use crate::rules::{Finding, Findings};
 use crate::status::rollout::{self, Progress};
 use crate::status::{Condition, PodAssessment};
 use crate::timing::{self, Timeline};
@@ -50,6 +50,9 @@ pub struct Detail {
     /// The number of ready pods, or `null` if the pods cannot be read.
     pub ready: Option<u32>,
     pub wanted: u32,
+    /// The Services that send traffic to the ready pods, and those that are meant to and select nothing. It is `null` if
+    /// the Services cannot be read. A Service with `publishNotReadyAddresses` is left out.
+    pub services: Option<Vec<ServiceDetail>>,
     pub rollout: Progress,
     pub termination_grace_period_seconds: Option<Setting>,
     pub progress_deadline_seconds: Option<Setting>,
@@ -206,6 +209,8 @@ impl Detail {
             access,
             ready: evidence.pods.is_some().then(|| evidence.serving()),
             wanted: evidence.wanted,
+            services: (evidence.services.as_ref())
+                .map(|services| services.iter().map(|service| ServiceDetail::new(service, evidence)).collect()),
             rollout: rollout::progress(evidence),
             termination_grace_period_seconds: workload.template.grace.clone(),
             progress_deadline_seconds: workload.progress_deadline.clone(),
@@ -231,6 +236,22 @@ impl Detail {
             },
             timeline: timeline::timeline(evidence),
         }
+    }
+
+    /// Returns the findings that say that a Service may not reach the pods, unless a diagnosis says so already.
+    pub fn service_doubts(&self) -> impl Iterator<Item = &Finding> {
+        let is_diagnosed = |finding: &Finding| {
+            let name = finding.service().map(|spot| &spot.name);
+            self.diagnoses.iter().any(|found| found.cause.slug() == finding.rule && found.symptom.as_ref() == name)
+        };
+        self.findings.findings.iter().filter(move |finding| finding.doubts_service() && !is_diagnosed(finding))
+    }
+
+    /// Returns a pod in which an investigation can test the port that `finding` is about.
+    pub fn pod_to_test(&self, finding: &Finding) -> Option<&str> {
+        finding.service().filter(|spot| spot.can_be_tested)?;
+        let ready = self.pods.iter().filter(|pod| pod.ready && pod.condition != Condition::Terminating);
+        ready.min_by_key(|pod| (pod.outdated, &pod.name)).map(|pod| pod.name.as_str())
     }
 
     pub fn stops_of(&self, container: &str) -> Option<&ContainerStops> {
@@ -298,7 +319,7 @@ impl ContainerDetail {
             Field::PostStart => self.post_start.as_ref(),
             Field::PreStop => self.pre_stop.as_ref(),
             Field::StopSignal => self.stop_signal.as_ref(),
-            Field::Grace | Field::ProgressDeadline | Field::MaxUnavailable => None,
+            Field::Grace | Field::ProgressDeadline | Field::MaxUnavailable | Field::Service => None,
         }
     }
 }

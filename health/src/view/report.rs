@@ -136,7 +136,8 @@ pub struct Settings {
 pub struct Located {
     #[serde(flatten)]
     pub finding: Finding,
-    /// The template, values file, base or patch that `line` is in. It is present only for a rendered workload.
+    /// The template, values file, base or patch that `line` is in. It is present only for a rendered workload, or for
+    /// a Service in another file.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub file: Option<String>,
     pub line: Option<u32>,

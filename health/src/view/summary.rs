@@ -3,7 +3,7 @@ use std::collections::BTreeSet;
 use serde::{Serialize, Serializer};
 
 use crate::model::field::PerProbe;
-use crate::rules::Severity;
+use crate::rules::{self, Needs, Severity};
 use crate::text::words;
 use crate::{
     Assessment, Cause, Certainty, Container, Evidence, Field, Handler, Health, Key, Port, ProbeKind, ProbeState,
@@ -97,6 +97,12 @@ impl HookSummary {
 }
 
 impl Summary {
+    /// Returns whether a finding says that a Service may not reach the pods.
+    pub fn doubts_service(&self) -> bool {
+        let is_about_service = |name: &str| rules::rule(name).is_some_and(|rule| rule.needs == Needs::Survey);
+        self.findings.iter().any(|broken| broken.severity > Severity::Note && is_about_service(&broken.rule))
+    }
+
     pub fn new(cluster: &str, evidence: &Evidence<'_>, assessment: &Assessment) -> Summary {
         let template = &evidence.workload.template;
         let hooks = template.containers.iter().flat_map(|container| {
@@ -111,10 +117,10 @@ impl Summary {
         let mut hooks: Vec<_> = hooks.collect();
         hooks.shrink_to_fit();
         let active = evidence.pods().iter().filter(|observed| observed.pod.is_active());
-        let found = assessment.findings.findings.iter();
+        let mut seen = BTreeSet::new();
+        let found = assessment.findings.findings.iter().filter(|finding| seen.insert(&finding.rule));
         let mut findings: Vec<_> =
             found.map(|finding| BrokenRule { rule: finding.rule.clone(), severity: finding.severity }).collect();
-        findings.dedup();
         findings.shrink_to_fit();
         let error = assessment
             .findings

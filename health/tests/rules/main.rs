@@ -4,6 +4,7 @@ mod commands;
 mod drains;
 mod ports;
 mod recommendations;
+mod services;
 mod variables;
 
 use health::model::service::{ServicePort, TargetPort};
@@ -36,6 +37,9 @@ fn to_port(number: u16) -> ServicePort {
 }
 
 fn subject(object: &Value, needs: Needs) -> RuleInput {
+    if needs == Needs::Survey {
+        return services::example(object);
+    }
     let mut policy = health::rules::WorkloadPolicy::default();
     policy.required.extend((needs == Needs::Policy).then_some(health::Field::ReadinessProbe));
     RuleInput {
@@ -74,6 +78,9 @@ fn with_command(mut container: Value, key: &str, command: &[&str]) -> Value {
 }
 
 fn example(rule: &Rule, text: &str) -> Value {
+    if rule.needs == Needs::Survey {
+        return yaml(text);
+    }
     if rule.needs != Needs::Replicas {
         return deployment(yaml(text));
     }
@@ -193,6 +200,23 @@ fn no_finding_says_that_a_tcp_check_notices_a_hang() {
     let probe = "livenessProbe: {tcpSocket: {port: 80}, timeoutSeconds: 11}";
     let found = findings(&app("terminationGracePeriodSeconds: 600", probe), Needs::Nothing);
     assert!(found.len() == 2 && found.iter().all(|it| it.message.contains("a closed port")), "{found:?}");
+}
+
+#[test]
+fn tcp_liveness_is_a_finding_only_if_a_better_check_is_known() {
+    for (readiness, better) in [
+        ("httpGet: {port: 80, path: /api/q/health/ready}", Some("`/api/q/health/live`")),
+        ("httpGet: {port: 80, path: '/ping?token=s3cr3t0000'}", Some("`/ping`")),
+        ("exec: {command: [redis-cli, ping]}", Some("`redis-cli ping`")),
+        ("httpGet: {port: 80, path: /healthz}", None),
+        ("exec: {command: [pg_isready]}", None),
+        ("grpc: {port: 80}", None),
+    ] {
+        let object = app("", &format!("livenessProbe: {{tcpSocket: {{port: 80}}}}, readinessProbe: {{{readiness}}}"));
+        let found = finding_of("tcp-liveness", &subject(&object, Needs::Nothing));
+        assert_eq!(found.is_some(), better.is_some(), "{readiness}");
+        assert!(found.zip(better).is_none_or(|(found, better)| found.message.contains(better)), "{readiness}");
+    }
 }
 
 #[test]

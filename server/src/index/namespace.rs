@@ -5,6 +5,7 @@ mod owners;
 mod pods;
 mod retired;
 mod services;
+mod survey;
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, LazyLock};
@@ -89,6 +90,12 @@ impl Namespace {
             known.generation = generation;
             return Vec::new();
         }
+        // Most changes are of the status, which no Service depends on.
+        let is_same =
+            |known: &Workload| known.template_hash == workload.template_hash && known.labels == workload.labels;
+        if !self.workload(&local).is_some_and(is_same) {
+            self.services.note_changed_workload();
+        }
         let mut affected = self.remove_workload(&local);
         if let Some(above) = above {
             link(&mut self.pod_owners, above.clone(), local.clone());
@@ -154,7 +161,11 @@ impl Namespace {
             self.put_workload(Workload { template: pod.template.clone(), ..workload }, generation);
         }
         self.events.retain(pod.kubelet_uid(), |event| event.matters_to(&pod.template));
-        let affected = old.iter().chain([&pod]).map(|pod| self.row_of(pod)).collect();
+        let affected: Vec<LocalKey> = old.iter().chain([&pod]).map(|pod| self.row_of(pod)).collect();
+        // A webhook can add a container, with ports that the workload's template lacks.
+        if old.as_ref().is_none_or(|old| old.uid != pod.uid) {
+            affected.iter().for_each(|row| self.services.note_new_pod(row));
+        }
         link(
             &mut self.members,
             LocalKey::holding(&pod),
@@ -176,6 +187,9 @@ impl Namespace {
     fn remove_pod(&mut self, name: &str, at: Option<Time>) -> Vec<LocalKey> {
         let Some(tracked) = self.take_pod(name) else { return Vec::new() };
         let row = self.row_of(&tracked.pod);
+        if row.kind.is_made_from_pods() {
+            self.services.note_changed_workload();
+        }
         let events = self.events.about(tracked.pod.kubelet_uid());
         let observed = ObservedPod { pod: &tracked.pod, events, outdated: false, memory: Some(&tracked.memory) };
         self.deleted.add(&row, DeletedPod::of(&observed, at), LastWanted::of(&observed, at), at);
@@ -261,14 +275,16 @@ impl Namespace {
         self.services.has_changes()
     }
 
-    /// Returns the rows behind the Services that have changed since the last call.
+    /// Returns the rows behind the Services that have changed, or that miss something else, since the last call.
     pub(crate) fn take_rerouted(&mut self) -> Vec<LocalKey> {
+        self.survey_services();
         let is_affected = self.services.take_changes();
         self.rows().filter(|(_, workload)| is_affected(workload)).map(|(local, _)| local.clone()).collect()
     }
 
+    /// Returns the Services that route to `workload`, and those that are meant for it and select nothing.
     pub(crate) fn services_of(&self, workload: &Workload) -> Vec<&Service> {
-        self.services.routing_to(workload)
+        self.services.of(workload)
     }
 
     /// Returns every Service, in the order of their names.
@@ -288,6 +304,9 @@ impl Namespace {
     /// Removes an object. `at` is the time of its deletion, if that is known.
     pub(crate) fn remove(&mut self, resource: Resource, name: &str, at: Option<Time>) -> Vec<LocalKey> {
         self.has_had_deletion = true;
+        if resource != Resource::POD && resource != Resource::Event {
+            self.services.note_changed_workload();
+        }
         match resource {
             Resource::POD => self.remove_pod(name, at),
             Resource::Workload(kind) if kind.is_custom() => {
@@ -332,6 +351,7 @@ impl Namespace {
                 || kind.facts().through.map(Resource::Workload) == Some(resource)
         };
         if coverage_changed {
+            self.services.note_changed_workload();
             pack(&mut self.workloads);
             pack(&mut self.pod_owners);
             pack(&mut self.members);

@@ -2,23 +2,21 @@
 //! overlay.
 
 use std::collections::{HashMap, HashSet};
-use std::path::Path;
 
-use health::model::service::Selectors;
 use health::rules::{Policy, RuleInput};
 use health::view::report::{Entry, Report, Scope, Unread};
-use health::{Key, Kind, Service, Workload, parse};
+use health::{Key, Kind, Workload};
 
+use super::services::{FileService, Services};
 use super::source::Source;
-use super::{Fault, Found, Object, shared_depth};
+use super::{Fault, Found, Object};
 use crate::index::Resource;
 use crate::manifest::snapshot::Header;
 
 #[derive(Default)]
 pub struct Checker {
     workloads: Vec<(Workload, Source, String)>,
-    /// The Services, each with the name of its file.
-    services: Vec<(Service, String)>,
+    services: Services,
     /// The controllers for which one pod has been kept. Their other pods would only repeat the same findings.
     sampled: HashSet<(String, String, String)>,
     /// The snapshots among the files, each with the name of its file.
@@ -54,7 +52,7 @@ impl Checker {
 
     fn take_object(&mut self, file: &str, object: &Object) -> Result<(), Fault> {
         match object.resource {
-            Resource::Service => self.services.push((object.read(parse::service)?, file.to_owned())),
+            Resource::Service => self.services.add(file, object)?,
             Resource::Workload(kind) => {
                 for (workload, source) in object.workloads(kind)? {
                     let owner = workload
@@ -75,19 +73,12 @@ impl Checker {
     }
 
     /// Returns the Services that are for workloads of other sources, because they select none of this one.
-    pub(crate) fn spare_services(&self) -> Vec<(Service, String)> {
-        let is_spare = |(service, _): &&(Service, String)| {
-            let selectors = Selectors::new([service].into_iter());
-            self.workloads.iter().all(|(workload, ..)| selectors.routing_to(workload, |_| service).is_empty())
-        };
-        self.services.iter().filter(is_spare).cloned().collect()
+    pub(crate) fn spare_services(&self) -> Vec<FileService> {
+        self.services.spare(self.workloads.iter().map(|(workload, ..)| workload))
     }
 
-    /// Adds the Services of other sources, unless this one has its own of that name.
-    pub(crate) fn borrow_services(&mut self, others: &[(Service, String)]) {
-        let name = |service: &Service| (service.namespace.clone(), service.name.clone());
-        let own: HashSet<_> = self.services.iter().map(|(service, _)| name(service)).collect();
-        self.services.extend(others.iter().filter(|(service, _)| !own.contains(&name(service))).cloned());
+    pub(crate) fn borrow_services(&mut self, others: &[FileService]) {
+        self.services.borrow(others);
     }
 
     /// Adds the workloads to `report`, in the order in which they were read.
@@ -110,8 +101,9 @@ impl Checker {
         }
         whole.expire(report.time);
         let present: Present = self.workloads.iter().map(|(workload, ..)| workload).collect();
-        let selectors = Selectors::new(self.services.iter().map(|(service, _)| service));
-        let namesakes = Namesakes::among(&self.services);
+        let in_files = Vec::from_iter(self.workloads.iter().map(|(workload, _, file)| (workload, file.as_str())));
+        self.services.survey(&in_files, &|workload| !present.owns(workload));
+        let matcher = self.services.matcher();
         let mut children: HashMap<Key, Vec<&Workload>> = HashMap::new();
         for (child, ..) in &self.workloads {
             child.parent().into_iter().for_each(|parent| children.entry(parent).or_default().push(child));
@@ -120,40 +112,21 @@ impl Checker {
             // Only the children of a custom resource show the ports of the probes that its controller injects.
             let joined = children.get(&workload.key).map(|children| workload.clone().with_children(children));
             let workload = joined.as_ref().unwrap_or(workload);
-            let mut services = selectors.routing_to(workload, |place| &self.services[place].0);
-            services.retain(|service| namesakes.is_nearest(service, file));
+            let services = matcher.of(workload, file);
             let subject = RuleInput {
                 policy: whole.for_workload(workload),
                 remarks: source.remarks.clone(),
                 ..RuleInput::of(workload)
             };
+            let mut subject = subject.behind(&services);
             // The Services may be in other files, so it is never known that there is none.
-            let subject = if services.is_empty() { subject } else { subject.behind(&services) };
+            subject.behind_service.take_if(|is_behind| !*is_behind);
             let mut entry = Entry::new(workload, &subject);
-            entry.findings = entry.findings.into_iter().map(|found| source.locate(found.finding)).collect();
+            let locate = |finding| matcher.locate(&finding, &services, file).unwrap_or_else(|| source.locate(finding));
+            entry.findings = entry.findings.into_iter().map(|found| locate(found.finding)).collect();
             report.workloads.push(Entry { file: Some(file.clone()), line: Some(source.line), ..entry });
         }
         Report { unread: self.unread, ..report }
-    }
-}
-
-/// The Services of each namespace and name, with their files. Staging and production can each have one.
-struct Namesakes<'a>(HashMap<(&'a str, &'a str), Vec<&'a (Service, String)>>);
-
-impl<'a> Namesakes<'a> {
-    fn among(services: &'a [(Service, String)]) -> Namesakes<'a> {
-        let mut all: HashMap<_, Vec<_>> = HashMap::new();
-        for found @ (service, _) in services {
-            all.entry((service.namespace.as_str(), service.name.as_str())).or_default().push(found);
-        }
-        Namesakes(all)
-    }
-
-    /// Returns whether no other Service of that name is nearer to the workload's file.
-    fn is_nearest(&self, service: &Service, file: &str) -> bool {
-        let all = self.0.get(&(service.namespace.as_str(), service.name.as_str())).map_or(&[][..], Vec::as_slice);
-        let nearness = |(_, its_file): &&(Service, String)| shared_depth(Path::new(file), Path::new(its_file));
-        all.iter().find(|(other, _)| std::ptr::eq(other, service)).map(nearness) == all.iter().map(nearness).max()
     }
 }
 

@@ -5,6 +5,7 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::sync::OnceLock;
 
 use health::model::tree;
+use health::rules::Finding;
 use health::{Key, Workload};
 use serde_json::{Value, json};
 
@@ -88,6 +89,18 @@ impl Rendering {
 
     pub(super) fn workload(&self, key: &Key) -> Option<&Rendered> {
         self.workloads().iter().find(|rendered| rendered.workload.key == *key)
+    }
+
+    /// Returns the object that a finding of the workload `key` is about, and the path in it, if that is a Service.
+    pub(super) fn service_of<'a>(&self, key: &Key, finding: &'a Finding) -> Option<(usize, &'a [String])> {
+        let spot = finding.service()?;
+        let is_it = |object: &usize| {
+            let node = &self.nodes[*object];
+            (node.text_of("apiVersion"), node.text_of("kind")) == ("v1", "Service")
+                && node.at("/metadata/name").and_then(YamlNode::text) == Some(&spot.name)
+                && self.namespace_of(*object).unwrap_or(&self.namespace) == key.namespace
+        };
+        Some(((0..self.nodes.len()).find(is_it)?, &spot.path))
     }
 
     /// Returns the namespace that an object names itself, unless that is an unknown variable.

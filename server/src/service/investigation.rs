@@ -10,7 +10,7 @@ use std::time::Duration;
 use futures::channel::mpsc::{UnboundedSender, unbounded};
 use futures::{Stream, StreamExt, stream};
 use health::edit::Endpoints;
-use health::investigate::{self, Look, REQUEST_LIMIT, Step, Suspect};
+use health::investigate::{self, Look, REQUEST_LIMIT, ServicePorts, Step, Suspect};
 use health::probe_check::{Obstacle, Target, running_pods};
 use health::record::checks::Origin;
 use health::view::{Investigation, LogExcerpt};
@@ -33,7 +33,8 @@ const MAX_LOGS: usize = 4;
 static CONCURRENT_INVESTIGATIONS: Semaphore = Semaphore::const_new(64);
 
 pub struct Request {
-    /// The pod to investigate. The default is the pod of the first diagnosis.
+    /// The pod to investigate. The default is the pod of the first diagnosis, or else a ready pod behind a Service
+    /// whose port is in doubt.
     pub pod: Option<String>,
     /// How long to wait for a container to run.
     pub wait: Duration,
@@ -127,7 +128,10 @@ async fn run(
     let deadline = Instant::now() + request.wait;
     let is_current = |pod: &String| diagnoses.iter().any(|diagnosis| diagnosis.pod.as_ref() == Some(pod));
     let first_pod = || diagnoses.iter().find_map(|diagnosis| diagnosis.pod.clone());
-    let Some(pod) = request.pod.filter(is_current).or_else(first_pod) else {
+    let ports_of =
+        |pod: Option<&str>| authorized.with_evidence(key, |evidence| ServicePorts::of(evidence, pod)).ok()?;
+    let asked = request.pod.filter(|pod| is_current(pod) || ports_of(Some(pod)).is_some());
+    let Some(pod) = asked.or_else(first_pod).or_else(|| ports_of(None).map(|ports| ports.pod)) else {
         return Ok(Investigation { diagnoses, ..Investigation::default() });
     };
     let now = authorized.assessed_at();
@@ -144,9 +148,18 @@ async fn run(
             Err(obstacle) => progress.checked(Step::not_sent(&pod, &container, &obstacle)),
         }
     }
-    let origin = if looks.is_empty() { None } else { Some(origin(authorized, &pod).await) };
+    let mut service_ports = ports_of(Some(&pod));
+    let requests_left = progress.requests_left;
+    if let Some(ports) = &mut service_ports
+        && let Err(obstacle) = test_ports(authorized, key, ports, &mut progress).await
+    {
+        progress.checked(Step { purpose: "The Service's port", ..Step::not_sent(&pod, &ports.container, &obstacle) });
+    }
+    let service_ports = service_ports.filter(|_| progress.requests_left < requests_left);
+    let origin = if looks.is_empty() && service_ports.is_none() { None } else { Some(origin(authorized, &pod).await) };
     if let Some(origin) = origin.clone() {
-        let probes = looks.into_iter().map(|(suspect, look)| look.keep(&suspect, origin.clone())).collect();
+        let probes = looks.into_iter().map(|(suspect, look)| look.keep(&suspect, origin.clone()));
+        let probes = probes.chain(service_ports.map(|ports| ports.keep(origin.clone()))).collect();
         let kept = KeptInvestigation { template, origin, steps: progress.checks.clone(), probes };
         authorized.backend.store.update(|index| index.keep_investigation(key, kept));
     }
@@ -167,13 +180,34 @@ async fn look_at(
     suspect: Result<Suspect, Obstacle>,
     progress: &mut Progress,
 ) -> Result<(Suspect, Look), Obstacle> {
-    if rounds.authorized.status().saved.is_some() {
-        return Err(Obstacle("This dashboard shows files, so there is no live pod.".to_owned()));
-    }
-    try_probe::check_may_try(rounds.authorized)?;
+    check_may_send(rounds.authorized)?;
     let suspect = suspect?;
     let look = rounds.run(&suspect, progress).await?;
     Ok((suspect, look))
+}
+
+async fn test_ports(
+    authorized: &Authorized,
+    key: &Key,
+    ports: &mut ServicePorts,
+    progress: &mut Progress,
+) -> Result<(), Obstacle> {
+    check_may_send(authorized)?;
+    let now = authorized.now();
+    let target = authorized
+        .with_evidence(key, |evidence| {
+            Target::new(evidence, &assess(evidence, now), &ports.pod, &ports.container, now)
+        })?
+        .ok_or_else(|| Obstacle(format!("The pod `{}` has ended.", ports.pod)))?;
+    let client = PodClient::open(authorized, &key.namespace, target).await?;
+    ports.test(&mut PodProber { client, progress }).await
+}
+
+fn check_may_send(authorized: &Authorized) -> Result<(), Obstacle> {
+    if authorized.status().saved.is_some() {
+        return Err(Obstacle("This dashboard shows files, so there is no live pod.".to_owned()));
+    }
+    Ok(try_probe::check_may_try(authorized)?)
 }
 
 async fn last_lines(authorized: &Authorized, key: &Key, pod: &str, container: String) -> LogExcerpt {

@@ -29,6 +29,7 @@ mod personas;
 mod races;
 mod review_form;
 mod reviews;
+mod services;
 mod shutdown;
 mod start_up;
 mod tokens;

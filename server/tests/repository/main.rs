@@ -21,4 +21,5 @@ mod policy;
 mod protected;
 mod refusals;
 mod renderers;
+mod services;
 mod support;

@@ -7,12 +7,13 @@ use health::view::{Access, Detail};
 use health::{Field, redact};
 use leptos::prelude::*;
 
+use super::services::TestPort;
 use crate::findings::{FindingAction, FindingItem};
 use crate::pages::parts::{PatchLink, ReviewButton};
 use crate::prose::Prose;
 
 #[component]
-pub(super) fn FindingsSection<'a>(detail: &'a Detail) -> impl IntoView + use<> {
+pub(super) fn FindingsSection<'a>(detail: &'a Detail, has_live_pods: bool) -> impl IntoView + use<> {
     let open = &detail.findings.findings;
     let waived = &detail.findings.waived;
     (!open.is_empty() || !waived.is_empty()).then(|| {
@@ -20,7 +21,7 @@ pub(super) fn FindingsSection<'a>(detail: &'a Detail) -> impl IntoView + use<> {
             <section id="findings" aria-label="Findings">
                 <h2>"Findings"</h2>
                 <ul class="findings">
-                    {open.iter().map(|finding| view! { <OpenFinding detail finding /> }).collect_view()}
+                    {open.iter().map(|finding| view! { <OpenFinding detail finding has_live_pods /> }).collect_view()}
                     {waived.iter().map(|waived| view! { <WaivedFinding detail waived /> }).collect_view()}
                 </ul>
             </section>
@@ -30,12 +31,16 @@ pub(super) fn FindingsSection<'a>(detail: &'a Detail) -> impl IntoView + use<> {
 }
 
 #[component]
-fn OpenFinding<'a>(detail: &'a Detail, finding: &'a Finding) -> impl IntoView + use<> {
+fn OpenFinding<'a>(detail: &'a Detail, finding: &'a Finding, has_live_pods: bool) -> impl IntoView + use<> {
     let details = view! {
         <ContainerTag detail finding />
         <Explanation finding />
     };
-    let action = view! { <FixAction detail finding /> };
+    // A graver finding has its button at the top of the page.
+    let action = match has_live_pods && finding.service().is_some() && !finding.doubts_service() {
+        true => view! { <TestPort detail finding class="quiet" /> }.into_any(),
+        false => view! { <FixAction detail finding /> }.into_any(),
+    };
     view! { <FindingItem finding>{details} <FindingAction slot>{action}</FindingAction></FindingItem> }
 }
 

@@ -116,7 +116,7 @@ pub(super) fn TabBody<'a>(
         TabContent::Overview { pod_offset } => view! {
             <PodTable detail shown offset=*pod_offset counters_note=frame.status.counters.note.clone() now />
             <LivesSection pods=&detail.lives now />
-            <FindingsSection detail />
+            <FindingsSection detail has_live_pods=frame.status.saved.is_none() />
             {containers.map(|container| view! { <ProbeOverview detail container /> }).collect_view()}
             <WholeWorkloadLinks detail />
         }

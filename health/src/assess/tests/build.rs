@@ -212,6 +212,7 @@ pub(crate) struct Scene {
     pub(crate) past: Vec<PastPod>,
     pub(crate) stops: Vec<PodStop>,
     pub(crate) investigations: Vec<ProbeInvestigation>,
+    pub(crate) services: Option<Vec<crate::Service>>,
 }
 
 impl Scene {
@@ -230,6 +231,7 @@ impl Scene {
             past: Vec::new(),
             stops: Vec::new(),
             investigations: Vec::new(),
+            services: None,
         }
     }
 
@@ -255,6 +257,7 @@ impl Scene {
             deleted: departed.chain(past).chain(stops).collect(),
             events: self.events.iter().collect(),
             investigations: self.investigations.iter().collect(),
+            services: self.services.as_ref().map(|services| services.iter().collect()),
             may_quote_bodies: true,
             ..Evidence::new(&self.workload, Some(pods))
         };

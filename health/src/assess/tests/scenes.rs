@@ -2,6 +2,7 @@
 
 mod pods;
 mod probes;
+mod services;
 mod stops;
 
 use super::examples::Example;
@@ -32,6 +33,7 @@ pub(super) fn of(cause: Cause) -> Vec<Example> {
         Cause::ProbeFailing => probes::probe_failing(),
         Cause::Flapping => probes::flapping(),
         Cause::NearMiss => probes::near_miss(),
+        Cause::ServiceMissesPort => services::service_misses_port(),
         Cause::StuckTerminating => stops::stuck_terminating(),
         Cause::SidecarBlocksJob => stops::sidecar_blocks_job(),
         Cause::PrestopRunning => stops::prestop_running(),

@@ -307,6 +307,17 @@ impl Cause {
                 holds_up_replacement: false,
                 last_log_explains: false,
             },
+            Cause::ServiceMissesPort => &Traits {
+                slug: "service-misses-port",
+                seen_when: "The pods are ready, and a Service names a port that they lack. Or an investigation finds the Service's port closed",
+                fix: None,
+                knowledge: Knowledge::Reason,
+                node: Blame::No,
+                dependency: Blame::No,
+                is_about_past_stop: false,
+                holds_up_replacement: false,
+                last_log_explains: false,
+            },
             Cause::StuckTerminating => &Traits {
                 slug: "stuck-terminating",
                 seen_when: "A probe has had the container stopped, and its grace period is over 30 s",

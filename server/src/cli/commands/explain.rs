@@ -91,7 +91,7 @@ impl Explain {
         if let Some(gap) = status.gaps.first().filter(|_| rows.is_empty()) {
             bail!("no workload could be read on {}. {}", status.name, gap.message);
         }
-        let troubled = rows.iter().filter(|row| row.health.is_problem());
+        let troubled = rows.iter().filter(|row| row.health.is_problem() || (row.wanted > 0 && row.doubts_service()));
         let reads = stream::iter(troubled).map(|row| service::explain::workload(&authorized, &row.key, None));
         let results: Vec<_> = reads.buffered(CONCURRENT_READS).collect().await;
         // A workload can be deleted in the meantime.

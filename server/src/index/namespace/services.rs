@@ -1,11 +1,12 @@
 //! Stores the Services of one namespace, and matches them with workloads without comparing every pair.
 
+use std::collections::BTreeSet;
 use std::sync::OnceLock;
 
 use health::Workload;
-use health::model::service::{Selectors, Service};
+use health::model::service::{Miss, Selectors, Service};
 
-use super::Seen;
+use super::{LocalKey, Seen};
 use crate::index::ListGeneration;
 
 #[derive(Default)]
@@ -16,6 +17,10 @@ pub(super) struct Services {
     selectors: OnceLock<Selectors>,
     /// The old and new forms of the Services that have changed. They are matched with the rows in one pass.
     changed: Vec<Service>,
+    /// Whether a workload or a pod has changed in a way that may change what a Service misses.
+    needs_survey: bool,
+    /// The workloads whose pods the last survey looked at.
+    asked_for_pods: BTreeSet<LocalKey>,
 }
 
 impl Services {
@@ -35,7 +40,8 @@ impl Services {
         Some(&self.all.get(self.place(name).ok()?)?.object)
     }
 
-    pub(super) fn put(&mut self, service: Service, generation: ListGeneration) {
+    pub(super) fn put(&mut self, mut service: Service, generation: ListGeneration) {
+        service.miss = self.get(&service.name).and_then(|known| known.miss.clone());
         if let Ok(place) = self.place(&service.name)
             && self.all[place].object == service
         {
@@ -60,19 +66,38 @@ impl Services {
         self.all.iter().filter(move |seen| seen.generation < generation).map(|seen| seen.object.name.as_str())
     }
 
-    pub(super) fn routing_to(&self, workload: &Workload) -> Vec<&Service> {
+    pub(super) fn of(&self, workload: &Workload) -> Vec<&Service> {
         let selectors = self.selectors.get_or_init(|| Selectors::new(self.iter()));
-        selectors.routing_to(workload, |place| &self.all[place].object)
+        selectors.of(workload, |place| &self.all[place].object)
+    }
+
+    pub(super) fn note_changed_workload(&mut self) {
+        self.needs_survey |= !self.all.is_empty();
+    }
+
+    pub(super) fn note_new_pod(&mut self, row: &LocalKey) {
+        self.needs_survey |= self.asked_for_pods.contains(row);
+    }
+
+    /// Stores what each Service misses, in the order of [`Self::iter`].
+    pub(super) fn keep_survey(&mut self, misses: Vec<Option<Box<Miss>>>, asked_for_pods: BTreeSet<LocalKey>) {
+        for (seen, miss) in self.all.iter_mut().zip(misses).filter(|(seen, miss)| seen.object.miss != *miss) {
+            self.changed.push(seen.object.clone());
+            seen.object.miss = miss;
+            self.changed.push(seen.object.clone());
+            self.selectors.take();
+        }
+        (self.needs_survey, self.asked_for_pods) = (false, asked_for_pods);
     }
 
     /// Returns a test for the workloads that the changes since the last call may have affected.
     pub(super) fn take_changes(&mut self) -> impl Fn(&Workload) -> bool + use<> {
         let changed = std::mem::take(&mut self.changed);
         let selectors = Selectors::new(changed.iter());
-        move |workload| !selectors.routing_to(workload, |place| &changed[place]).is_empty()
+        move |workload| !selectors.of(workload, |place| &changed[place]).is_empty()
     }
 
     pub(super) fn has_changes(&self) -> bool {
-        !self.changed.is_empty()
+        self.needs_survey || !self.changed.is_empty()
     }
 }

@@ -44,7 +44,12 @@ pub(in crate::repository) fn locate(source: &Source, chart: &Chart, rendering: &
                 let charts = || slot.and_then(|slot| line_in_defaults(&files, &template, &slot)).unwrap_or(line);
                 users.or_else(|| (!is_released).then(|| charts().in_repository(&files)))
             });
-            let (file, line) = line.unwrap_or(whole.clone());
+            let in_service = || {
+                let (object, path) = rendering.service_of(&entry.key, &found.finding).filter(|_| !is_released)?;
+                let template = Template::read(&files, rendering.template_of(object));
+                Some(template.line_in_service(path, &rendering.objects[object]).in_repository(&files))
+            };
+            let (file, line) = line.or_else(in_service).unwrap_or(whole.clone());
             (found.file, found.line) = (Some(file), line);
         }
     }

@@ -18,6 +18,7 @@ pub(super) fn is_named_like(path: &[String], field: Field) -> bool {
         Field::Grace => &["grace"],
         Field::ProgressDeadline => &["deadline"],
         Field::MaxUnavailable => &["strategy", "unavailable"],
+        Field::Service => &["service"],
     };
     has_word(path, words)
 }

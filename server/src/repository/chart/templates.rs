@@ -203,6 +203,21 @@ impl Template {
         setting.or_else(|| self.find(&["containers".to_owned()], None)).unwrap_or(own)
     }
 
+    /// Returns the line of `path` in the template of `service`. Among several ports it is the line of the list, because
+    /// a condition or a loop hides which lines gave which port.
+    pub(super) fn line_in_service(&self, path: &[String], service: &serde_json::Value) -> ChartLine {
+        let own = self.own_line();
+        let lines_with = |key: &str| self.own_text().lines().filter(|line| has_key(line, key)).count();
+        let is_alone = |key: &str| lines_with(key) == 1 && service.pointer("/spec/ports/1").is_none();
+        let keys = match path {
+            [_, list, _, key] if is_alone(key) => vec![list.clone(), key.clone()],
+            [_, list, _, _] => vec![list.clone()],
+            _ => path.iter().skip(1).cloned().collect(),
+        };
+        // A file with several Services has no line of its own.
+        self.find(&keys, None).filter(|found| found.file == own.file && own.line.is_some()).unwrap_or(own)
+    }
+
     /// Returns the template's file, with the line of its `kind` if it has only one.
     pub(super) fn own_line(&self) -> ChartLine {
         let kinds = Vec::from_iter((1..).zip(self.own_text().lines()).filter(|(_, line)| line.starts_with("kind:")));

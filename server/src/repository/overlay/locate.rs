@@ -32,6 +32,11 @@ pub(in crate::repository) fn locate(source: &Source, layers: &Layers, rendering:
         let alone = rules::check(&RuleInput { remarks: lines.remarks.clone(), ..RuleInput::of(workload) });
         for found in &mut entry.findings {
             let finding = found.finding.clone();
+            if let Some((object, path)) = rendering.service_of(&entry.key, &finding) {
+                let (file, line) = source.line_of(object, path);
+                *found = Located { file: Some(file), line, ..Located::new(finding) };
+                continue;
+            }
             let own = alone.findings.iter().find(|own| own.is_like(&finding) && own.message == finding.message);
             let focus = Focus::of(&finding, rendering, rendered).filter(|_| own.is_none());
             let is_added = finding.container.as_ref().is_some_and(|name| workload.template.container(name).is_none());

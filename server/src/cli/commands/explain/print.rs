@@ -19,7 +19,7 @@ const RED: &str = "1;31";
 const GREEN: &str = "1;32";
 const YELLOW: &str = "1;33";
 
-/// The workloads that are failing or at risk, worst first.
+/// The workloads that are failing or at risk, worst first, and those that a Service may not reach.
 pub(crate) struct Problems {
     pub(crate) items: Vec<Explanation>,
     /// The number of all workloads that were read.
@@ -49,7 +49,11 @@ impl Problems {
         let place =
             if status.namespaces.is_empty() { String::new() } else { format!(" in {}", status.namespaces.join(", ")) };
         let count = |health: Health| items.iter().filter(|item| item.detail.health == health).count();
+        let doubts = items.iter().filter(|item| !item.detail.health.is_problem()).count();
+        let doubted = format!("{doubts} may not be reached by a Service");
         let result = match (count(Health::Failing), count(Health::AtRisk)) {
+            (0, 0) if doubts > 0 => doubted,
+            (failing, at_risk) if doubts > 0 => format!("{failing} failing, {at_risk} at risk, {doubted}"),
             (0, 0) if total == 0 => "There is nothing to explain".to_owned(),
             (0, 0) if status.gaps.is_empty() => "No problem found".to_owned(),
             (0, 0) => "No problem found in what could be read".to_owned(),
@@ -101,10 +105,18 @@ pub(crate) fn text(Explanation { detail, commands, gaps, checks, logs }: &Explan
         (style, detail.health.slug()),
         (PLAIN, &format!(", {ready}/{} ready", detail.wanted)),
     ]);
+    for service in detail.services.iter().flatten() {
+        out.line(&[(PLAIN, "  "), (PLAIN, &service.describe(detail.wanted))]);
+    }
     for (diagnosis, command) in detail.diagnoses.iter().zip(commands) {
         out.diagnosis(diagnosis, command.as_deref());
     }
-    if detail.diagnoses.is_empty() {
+    if detail.service_doubts().next().is_some() {
+        out.heading("A Service may not reach these pods. See the findings.");
+        if checks.is_empty() && detail.service_doubts().any(|finding| detail.pod_to_test(finding).is_some()) {
+            out.line(&[(PLAIN, "  To test its port, name the workload and add --investigate.")]);
+        }
+    } else if detail.diagnoses.is_empty() {
         out.heading(match detail.health {
             Health::Unknown => "The pods cannot be read, so it is not known whether there is a problem.",
             Health::Idle => "No problem found. The workload wants no pods.",
