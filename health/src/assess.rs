@@ -4,10 +4,14 @@
 pub(crate) mod tests;
 
 use crate::model::workload::Failed;
+use crate::record::readings::Wanted;
 use crate::rules::{self, Findings, Severity};
 use crate::status::{self, Condition, PodAssessment};
 use crate::time::Clock;
 use crate::{Diagnosis, Evidence, Health, ProbeKind, ProbeStatus, Time, diagnose};
+
+/// Logs and metrics are read for this many of a workload's diagnoses, from one pod each.
+const MAX_READ_DIAGNOSES: usize = 2;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Assessment {
@@ -19,6 +23,8 @@ pub struct Assessment {
     /// The diagnoses are sorted, root cause first.
     pub diagnoses: Vec<Diagnosis>,
     pub findings: Findings,
+    /// What is worth reading because of the problem, the most useful first.
+    pub wanted: Vec<Wanted>,
     /// The next time at which the result could change with no new evidence.
     pub look_again: Option<Time>,
 }
@@ -49,7 +55,15 @@ pub fn assess(evidence: &Evidence<'_>, now: Time) -> Assessment {
         diagnoses.push(diagnose::unknown(evidence, &pods));
     }
     let since = since(evidence, health, &pods, diagnoses.first());
-    Assessment { health, since, pods, diagnoses, findings, look_again: clock.next_deadline() }
+    let wanted = wanted(evidence, &diagnoses, &clock);
+    Assessment { health, since, pods, diagnoses, findings, wanted, look_again: clock.next_deadline() }
+}
+
+fn wanted(evidence: &Evidence<'_>, diagnoses: &[Diagnosis], clock: &Clock) -> Vec<Wanted> {
+    let of_diagnoses = diagnoses.iter().map(|found| &found.leads.wanted).filter(|wanted| !wanted.is_empty());
+    let mut wanted = Vec::from_iter(diagnose::log_before_kill(evidence, clock));
+    wanted.extend(of_diagnoses.take(MAX_READ_DIAGNOSES).flatten().cloned());
+    wanted
 }
 
 /// `of_pods` is the health that the pods alone show.

@@ -1,7 +1,7 @@
 //! Finds out why a workload has a problem now.
 //!
 //! ```text
-//! record, checks of an investigation ─→ facts ─→ each hypothesis weighs them ─→ choose ─→ diagnosis
+//! record, logs, checks of an investigation ─→ facts ─→ each hypothesis weighs them ─→ choose ─→ diagnosis
 //! ```
 //!
 //! Only the reasons why a probe fails compete, so only `probe` holds hypotheses. The causes in `pod`, `stop` and
@@ -10,6 +10,7 @@
 mod cause;
 mod choose;
 mod claim;
+mod clue;
 mod diagnosis;
 mod facts;
 mod failing_probes;
@@ -21,12 +22,15 @@ mod stop;
 #[cfg(test)]
 mod tests;
 mod troubles;
+mod with_output;
 mod wording;
 mod workload;
 
 pub use self::cause::{Blame, Cause, Knowledge, Traits};
-pub use self::diagnosis::{Certainty, Diagnosis, Fix};
+pub use self::clue::{Clue, ClueSource, Dependency};
+pub use self::diagnosis::{Certainty, Diagnosis, Fix, Leads};
 use self::facts::Case;
+pub(crate) use self::facts::log_before_kill;
 pub(crate) use self::failing_probes::{FailingProbe, failing_probes};
 use self::merge::Merged;
 use self::troubles::Trouble;
@@ -68,6 +72,7 @@ fn of_pods(evidence: &Evidence<'_>, assessed: &[PodAssessment], clock: &Clock) -
         let cases = observed.containers().map(|subject| Case::new(evidence, subject, clock));
         merged.add_for_workload(cases.filter_map(|case| stop::prestop_failed::diagnose(&case)));
     }
+    merged.add_for_workload(stop::prestop_failed::of_unseen_pods(evidence, clock));
     let mut diagnoses = merged.in_order();
     diagnoses.extend(workload::rollout_blocked::diagnose(evidence, &diagnoses));
     diagnoses

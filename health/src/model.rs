@@ -24,6 +24,7 @@ pub mod retired;
 pub mod schema;
 pub mod service;
 pub mod setting;
+pub mod spec;
 pub mod spelling;
 pub(crate) mod symptom;
 pub mod template;

@@ -3,8 +3,10 @@
 
 mod authors;
 mod condition;
+mod container_spec;
 mod custom;
 mod event;
+mod last_words;
 mod launch;
 mod meta;
 mod pod;
@@ -18,6 +20,7 @@ mod workload;
 use serde::Deserialize;
 
 pub use self::authors::{change_record, writers};
+pub use self::container_spec::container_spec;
 pub use self::custom::workloads;
 pub use self::event::event;
 pub use self::meta::{Identity, identity};

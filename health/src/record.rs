@@ -6,14 +6,18 @@ pub mod checks;
 mod container;
 pub mod counters;
 pub mod deleted;
+pub mod directory;
 mod evidence;
 mod kills;
 pub mod lives;
+pub mod logs;
 pub mod memory;
+pub mod readings;
 pub mod rollouts;
 mod spell;
 mod starts;
 pub mod stops;
+pub mod throttling;
 pub mod timeline;
 
 pub(crate) use self::container::{ObservedContainer, STATUS_LAG};

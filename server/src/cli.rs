@@ -219,6 +219,11 @@ impl Cli {
         matches!(self.auth, Some(Auth::Proxy | Auth::Oidc))
     }
 
+    /// Returns whether others than this machine's users can reach the dashboard without signing in.
+    pub(crate) fn is_open_to_strangers(&self) -> bool {
+        self.command.is_none() && !self.signs_in() && !self.listen.ip().is_loopback()
+    }
+
     pub(crate) fn check_exposure(&self) -> Result<()> {
         let signs_in = self.signs_in();
         ensure!(

@@ -79,6 +79,11 @@ pub trait Cluster: Send + Sync {
 pub(crate) trait Kubelets: Cluster {
     /// Returns the text of one node's `/metrics/probes`.
     async fn probe_metrics(&self, node: &Node, route: Route) -> Result<String, ClusterError>;
+
+    /// Returns the lines about CPU throttling in one node's `/metrics/cadvisor`.
+    async fn throttling_metrics(&self, _node: &Node, _route: Route) -> Result<String, ClusterError> {
+        Ok(String::new())
+    }
 }
 
 /// How a kubelet is reached: through the API server's proxy, or directly.
@@ -139,16 +144,20 @@ pub struct Permission {
 #[derive(Clone, Debug)]
 pub struct LogRequest {
     pub(crate) namespace: String,
-    pub(crate) pod: String,
-    pub(crate) container: String,
-    pub(crate) previous: bool,
+    pub pod: String,
+    pub container: String,
+    pub previous: bool,
     pub(crate) lines: u32,
+    /// Of a longer log, the end is kept.
+    pub(crate) bytes: usize,
+    /// Whether each line begins with the time at which the runtime got it.
+    pub timestamps: bool,
 }
 
 pub struct LogTail {
-    pub(crate) text: Unredacted,
+    pub text: Unredacted,
     /// Whether older lines were left out because the log was too large.
-    pub(crate) truncated: bool,
+    pub truncated: bool,
 }
 
 pub struct Attempt<'a> {
@@ -238,6 +247,12 @@ impl Permission {
 
     pub(crate) fn get(key: &Key) -> Self {
         Self { verb: "get", ..Self::patch(key) }
+    }
+
+    /// An empty `pod` means every pod of the namespace.
+    pub(crate) fn read_log(namespace: &str, pod: &str) -> Self {
+        let pod = Key { namespace: namespace.to_owned(), kind: Kind::Pod, name: pod.to_owned() };
+        Self { subresource: "log", ..Self::get(&pod) }
     }
 
     pub fn list(resource: Resource, namespace: &str) -> Self {

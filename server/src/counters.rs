@@ -3,6 +3,7 @@
 pub(crate) mod from_prometheus;
 mod routes;
 mod schedule;
+pub mod throttling;
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -10,10 +11,12 @@ use std::time::Duration;
 
 use health::record::counters::{self, Reading};
 use health::view::Counters;
-use tokio::task::{self, JoinSet};
+use tokio::sync::watch;
+use tokio::task::{self, JoinError, JoinSet};
 use tokio::time::{Instant, MissedTickBehavior, interval, sleep, timeout};
 
 pub(crate) use self::routes::Mode;
+use self::routes::Allowed;
 use self::schedule::Schedule;
 use crate::cluster::{Kubelets, Route};
 use crate::index::store::Store;
@@ -28,16 +31,18 @@ const DEADLINE: Duration = Duration::from_secs(5);
 const SURVEY_EVERY: Duration = Duration::from_secs(15);
 
 /// Starts reading in the background. `routes` are in order of preference, and an empty list turns the counters off.
-pub(crate) fn start(kubelets: Arc<dyn Kubelets>, store: Store, routes: Vec<Route>) {
+/// Returns those of them that RBAC allows.
+pub(crate) fn start(kubelets: Arc<dyn Kubelets>, store: Store, routes: Vec<Route>) -> Allowed {
     if routes.is_empty() {
         let note = "Counts of passes and failures are turned off by --probe-metrics.".to_owned();
         store.update(|index| index.counters = Counters { read: false, note: Some(note) });
-        return;
+        return watch::channel(Some(routes)).1;
     }
     let allowed = routes::keep_asking(kubelets.clone(), routes.clone());
     let reader =
         Reader { kubelets, store, schedule: Schedule::default(), reads: JoinSet::new(), names: HashMap::new() };
-    tokio::spawn(reader.run(routes, allowed));
+    tokio::spawn(reader.run(routes, allowed.clone()));
+    allowed
 }
 
 struct Reader {
@@ -50,19 +55,27 @@ struct Reader {
 }
 
 impl Reader {
-    async fn run(mut self, wanted: Vec<Route>, allowed: routes::Allowed) {
+    async fn run(mut self, wanted: Vec<Route>, mut allowed: Allowed) {
         let mut ticks = interval(TICK);
         ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
         let mut surveyed: Option<Instant> = None;
         loop {
-            let tick = ticks.tick().await;
-            self.collect();
+            let is_hurried = tokio::select! {
+                _ = ticks.tick() => false,
+                () = self.store.viewed().hurried() => timeout(DEADLINE, allowed.wait_for(Option::is_some)).await.is_ok(),
+            };
+            let tick = Instant::now();
+            while let Some(ended) = self.reads.try_join_next_with_id() {
+                self.end(ended);
+            }
             let Some(routes) = allowed.borrow().clone() else { continue };
             if routes.is_empty() {
                 publish(&self.store, Counters { read: false, note: Some(routes::lacking(&wanted)) });
                 continue;
             }
-            publish(&self.store, self.schedule.status());
+            if !is_hurried {
+                publish(&self.store, self.schedule.status());
+            }
             let status = self.store.read(|index| index.status());
             if status.outage.is_some() || !status.is_synced() {
                 continue;
@@ -73,9 +86,18 @@ impl Reader {
             }
             let rows = self.store.viewed().rows(tick);
             let watched = rows.iter().map(|key| self.store.read(|index| probed_nodes_of(index, key))).collect();
-            for (turn, (node, failures)) in (0..).zip(self.schedule.take_due(watched)) {
+            let due = if is_hurried { self.schedule.take_watched(watched) } else { self.schedule.take_due(watched) };
+            let stagger = if is_hurried { Duration::ZERO } else { STAGGER };
+            for (turn, (node, failures)) in (0..).zip(due) {
                 // After a failure the next route is tried. This helps when the kubelets' certificates are self-signed.
-                self.begin(node, routes[failures % routes.len()], STAGGER * turn);
+                self.begin(node, routes[failures % routes.len()], stagger * turn);
+            }
+            if is_hurried {
+                while let Some(ended) = self.reads.join_next_with_id().await {
+                    self.end(ended);
+                }
+                publish(&self.store, self.schedule.status());
+                ticks.reset();
             }
         }
     }
@@ -98,12 +120,10 @@ impl Reader {
         self.names.insert(read.id(), name);
     }
 
-    fn collect(&mut self) {
-        while let Some(ended) = self.reads.try_join_next_with_id() {
-            let (id, result) = ended.unwrap_or_else(|error| (error.id(), Err(error.to_string())));
-            if let Some(name) = self.names.remove(&id) {
-                self.schedule.end(&name, result);
-            }
+    fn end(&mut self, ended: Result<(task::Id, Result<(), String>), JoinError>) {
+        let (id, result) = ended.unwrap_or_else(|error| (error.id(), Err(error.to_string())));
+        if let Some(name) = self.names.remove(&id) {
+            self.schedule.end(&name, result);
         }
     }
 }

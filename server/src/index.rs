@@ -10,7 +10,9 @@
 
 pub mod activity;
 mod deleted_pods;
+mod directory;
 mod events;
+mod explanations;
 mod gaps;
 mod investigations;
 mod last_wanted;
@@ -27,18 +29,25 @@ pub mod store;
 mod templates;
 mod unpacked;
 mod viewed;
+mod viewer;
 mod visibility;
 mod visible;
 mod watches;
 mod windows;
 
+use std::sync::Arc;
+
 use health::model::edit_record::ChangeRecord;
 use health::record::counters::{Reading, Scrape};
+use health::record::readings::{Content, Readable};
 use health::rules::Policy;
 use health::view::{ClusterStatus, Counters};
-use health::{ClusterFlags, Evidence, Key, Time};
+use health::{ClusterFlags, Evidence, Key, Time, assess};
 
 use self::activity::ActivityLog;
+pub(crate) use self::directory::MAX_HOPS;
+pub(crate) use self::explanations::Headline;
+use self::explanations::{Explanation, Explanations};
 use self::investigations::Investigations;
 pub(crate) use self::investigations::{KeptInvestigation, TemplateVersion};
 use self::local::LocalKey;
@@ -50,11 +59,13 @@ pub(crate) use self::recording::Recording;
 pub(crate) use self::rows::Rows;
 use self::rows::{Following, Row};
 pub use self::slim_object::{Resource, SlimObject};
+pub(crate) use self::viewer::{LogRights, Viewer};
 pub use self::visibility::{EVIDENCE, Resources, Visibility};
 pub(crate) use self::visible::VisibleIndex;
 pub use self::watches::{WatchState, WatchTarget, Watches};
 
-/// The index has five parts: watches, objects, rows, activity and investigations. Its own methods are those that need several parts.
+/// The index has six parts: watches, objects, rows, activity, investigations and explanations. Its own methods are
+/// those that need several parts.
 pub struct Index {
     /// The progress of each list and watch.
     pub watches: Watches,
@@ -65,6 +76,8 @@ pub struct Index {
     /// What has happened to the workloads in the last day.
     pub(crate) activity: ActivityLog,
     pub(crate) investigations: Investigations,
+    /// What logs and other workloads add to the rows that have a problem.
+    pub(crate) explanations: Explanations,
     pub(crate) counters: Counters,
     cluster: String,
     simulated: bool,
@@ -86,6 +99,7 @@ impl Index {
             rows: Rows::default(),
             activity: ActivityLog::default(),
             investigations: Investigations::default(),
+            explanations: Explanations::default(),
             counters: Counters::default(),
             cluster: cluster.to_owned(),
             simulated,
@@ -217,9 +231,13 @@ impl Index {
         if self.recording.is_none() && self.published.is_synced() {
             self.objects.collect_garbage(now);
             self.activity.expire(now);
+            self.explanations.expire(now);
         }
         if self.policy.expire(now) {
             self.rows.mark_all_changed();
+        }
+        for namespace in self.objects.rerouted() {
+            self.explanations.needing(namespace).for_each(|key| self.rows.mark_changed(key.clone()));
         }
         let batch = self.rows.next_batch(self.objects.take_changed(), now);
         batch.iter().for_each(|key| self.assess_row(key, now));
@@ -256,10 +274,35 @@ impl Index {
             episodes.forget_ended();
         }
         self.activity.put_episodes(key, row.as_ref().map(|row| row.source), episodes, now);
+        let state = |row: &Row| (row.summary.health, row.summary.ready, row.summary.wanted);
+        let has_changed = self.rows.get(key).map(state) != row.as_ref().map(state);
+        let is_troubled = row.as_ref().is_some_and(|row| row.is_troubled);
         self.rows.replace(key, row);
+        let explanation = is_troubled.then(|| self.explain(key, now)).flatten();
+        self.explanations.replace(key, explanation, has_changed).into_iter().for_each(|key| self.rows.mark_changed(key));
     }
 
-    /// Returns the evidence for a row, or `None` if `key` is not a row.
+    /// Assesses a row once more, as a caller sees it who may see everything.
+    fn explain(&self, key: &Key, now: Time) -> Option<Explanation> {
+        let evidence = self.evidence_for(Viewer::WHOLE, key)?;
+        let explanation = Explanation::of(&assess(&evidence, now));
+        let hop = explanation.address.as_ref().and_then(|address| self.directory(Viewer::WHOLE).hop(key, address));
+        Some(explanation.needing(hop))
+    }
+
+    /// Keeps what was read for a row. The row is assessed at once, because a page may be waiting for it.
+    pub fn keep_reading(&mut self, key: &Key, what: Readable, result: Result<Content, String>, now: Time) {
+        self.explanations.add_reading(key, what, result, now);
+        self.assess_row(key, self.assessed_at(now));
+        self.rows.mark_changed(key.clone());
+    }
+
+    /// Returns whether there are pods to read from now.
+    pub(crate) fn is_live(&self) -> bool {
+        self.recording.is_none() && self.watches.is_connected()
+    }
+
+    /// Returns the evidence for a row, or `None` if `key` is not a row. It has no log, and nothing of other workloads.
     pub fn evidence(&self, key: &Key) -> Option<Evidence<'_>> {
         let mut evidence = self.objects.evidence(key, &self.watches)?;
         evidence.policy = &self.policy;
@@ -267,6 +310,18 @@ impl Index {
         evidence.short_since = self.rows.get(key).and_then(|row| row.shortage.since());
         evidence.failing_since = self.activity.failing_since(key);
         evidence.investigations = self.investigations.of(evidence.workload).flat_map(|kept| &kept.probes).collect();
+        Some(evidence)
+    }
+
+    /// Returns the evidence that `viewer` may see, or `None` if `key` is not a row that they may see.
+    pub(crate) fn evidence_for<'a>(&'a self, viewer: Viewer, key: &Key) -> Option<Evidence<'a>> {
+        let mut evidence = self.evidence(key)?;
+        evidence.readings = self.explanations.readings(key);
+        evidence.may_read_logs = viewer.may_read_logs(&key.namespace);
+        if let Some(visibility) = &viewer.visibility {
+            evidence = visibility.shows(key, &evidence.workload.source()).then(|| visibility.restrict(evidence))?;
+        }
+        evidence.directory = Some(Arc::new(self.directory(viewer)));
         Some(evidence)
     }
 

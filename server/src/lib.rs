@@ -10,7 +10,7 @@
 pub mod cli;
 pub mod clock;
 pub mod cluster;
-pub(crate) mod counters;
+pub mod counters;
 pub(crate) mod http;
 pub mod identity;
 pub mod index;

@@ -1,9 +1,10 @@
 //! Ranks the hypotheses that survive the facts, and derives the certainty. No other place chooses between them.
 
-use super::claim::{Claim, Support};
+use super::claim::{Claim, RestsOn, Support};
 use super::facts::{Basis, ProbeFacts, Stage};
 use super::probe::HYPOTHESES;
 use super::{Cause, Certainty, Diagnosis};
+use crate::clues::ClueKind;
 use crate::text::words;
 
 pub(super) fn survivors(facts: &ProbeFacts<'_>) -> Vec<Claim> {
@@ -16,6 +17,8 @@ fn best(mut claims: Vec<Claim>) -> (Vec<Claim>, Certainty) {
     let support = |claim: &Claim| if claim.support == Support::Plain { plain_counts_as } else { claim.support };
     let most = claims.iter().map(support).max();
     claims.retain(|claim| Some(support(claim)) == most);
+    let mut has_error = false;
+    claims.retain(|claim| claim.rests_on != RestsOn::Error || !std::mem::replace(&mut has_error, true));
     let explanations: usize = claims.iter().map(|claim| claim.clauses.len().max(1)).sum();
     let certainty = match (most, explanations) {
         (Some(Support::Proven), _) => Certainty::Confirmed,
@@ -29,8 +32,12 @@ fn best(mut claims: Vec<Claim>) -> (Vec<Claim>, Certainty) {
     (claims, certainty)
 }
 
-pub(super) fn explain(facts: &ProbeFacts<'_>) -> Diagnosis {
-    let (claims, of_claims) = best(survivors(facts));
+pub(super) fn explain(mut facts: ProbeFacts<'_>) -> Diagnosis {
+    // The cause is chosen before a log is looked at. So it is the same for every caller, and in reports and metrics.
+    let cause = best(survivors(&facts)).0.first().and_then(|leader| leader.cause);
+    let cause = cause.unwrap_or(Cause::of_symptom(facts.symptom));
+    facts.take_in_output();
+    let (claims, of_claims) = best(survivors(&facts));
     let certainty = of_claims.min(match facts.basis {
         Basis::Current => Certainty::Confirmed,
         Basis::Indirect => Certainty::Likely,
@@ -40,30 +47,42 @@ pub(super) fn explain(facts: &ProbeFacts<'_>) -> Diagnosis {
     let is_kubelets_report =
         facts.investigation.is_none() && facts.proxy.is_none() && facts.basis != Basis::EarlierLife;
     let hedge = if is_kubelets_report { of_claims } else { certainty };
-    let cause = claims.first().and_then(|leader| leader.cause).unwrap_or(Cause::of_symptom(facts.symptom));
     let title = claims.first().and_then(|leader| leader.title.clone()).unwrap_or_else(|| facts.symptom_title());
     let grounds: Vec<&str> = claims.iter().map(|claim| claim.grounds.as_str()).collect();
-    let summary = [
-        facts.what_happens(),
-        facts.what_checks_show(),
-        words::sentences(&grounds),
-        explanation(&claims, hedge),
-        facts.effect(),
-        facts.caveats(),
-    ];
     let advice = claims.iter().map(|claim| claim.advice.as_str()).find(|advice| !advice.is_empty());
     // The probe was right to restart a container that hung once, and is right to stop a bad release.
     let may_loosen = !matches!(facts.stage, Stage::Recovered(_)) && facts.case.older_release().is_none();
     let fix = claims.iter().filter(|claim| may_loosen || !claim.loosens_probe).find_map(|claim| claim.fix.clone());
+    let listener = claims.iter().find_map(|claim| match &claim.rests_on {
+        RestsOn::Listener(line) => facts.output.clue_of_log(ClueKind::Listening, line),
+        RestsOn::Nothing | RestsOn::Error => None,
+    });
+    let is_probe_at_fault = listener.is_some() || facts.is_shown_at_fault();
+    let summary = [
+        facts.what_happens(),
+        facts.what_checks_show(),
+        facts.what_slows_it(),
+        words::sentences(&grounds),
+        explanation(&claims, hedge),
+        facts.effect(),
+        facts.caveats(),
+        if is_probe_at_fault { String::new() } else { facts.output.silence(facts.may_start_slowly()) },
+    ];
     let diagnosis =
         Diagnosis::new(cause, certainty, facts.with_container(title), &summary.each_ref().map(String::as_str));
-    let diagnosis = Diagnosis {
+    let mut diagnosis = Diagnosis {
+        clues: Vec::from_iter(listener),
         probe: Some(facts.kind),
         symptom: facts.symptom.status().map(|status| format!("http-{status}")),
         investigated: facts.investigation.map(|kept| facts.case.evidence.shown(&kept.origin)),
         ..diagnosis.about(facts.case.name()).since(facts.since)
     };
-    diagnosis.advising(advice.unwrap_or_default()).fixed_by(fix).citing(facts.evidence_lines())
+    diagnosis.leads.node_of_timeout = facts.case.pod().node.clone().filter(|_| facts.times_out());
+    // An error that no claim rests on is not blamed.
+    if !claims.iter().any(|claim| claim.rests_on == RestsOn::Error) {
+        facts.output.keep_only_answers();
+    }
+    diagnosis.advising(advice.unwrap_or_default()).fixed_by(fix).citing(facts.evidence_lines()).quoting(&facts.output)
 }
 
 /// Lists the claims in their own words.

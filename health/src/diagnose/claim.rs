@@ -1,6 +1,9 @@
 //! What a hypothesis says when the facts do not rule it out.
 
+use super::facts::Output;
 use super::{Cause, Fix};
+use crate::clues::Listener;
+use crate::text::words;
 
 /// How far the facts support a hypothesis. The values are in order, weakest first.
 #[derive(Clone, Copy, Debug, Eq, Ord, PartialEq, PartialOrd)]
@@ -25,6 +28,17 @@ pub(super) struct Claim {
     pub(super) fix: Option<Fix>,
     /// Whether the fix makes the probe less strict. Such a fix could let a bad release replace a good one.
     pub(super) loosens_probe: bool,
+    pub(super) rests_on: RestsOn,
+}
+
+/// The words of the program that speak for a claim.
+#[derive(Clone, Debug, Eq, PartialEq)]
+pub(super) enum RestsOn {
+    Nothing,
+    /// Claims that rest on the error are one explanation.
+    Error,
+    /// The line in which the server says where it listens.
+    Listener(String),
 }
 
 impl Claim {
@@ -39,6 +53,7 @@ impl Claim {
             advice: String::new(),
             fix: None,
             loosens_probe: false,
+            rests_on: RestsOn::Nothing,
         };
         claim.or(clause)
     }
@@ -62,6 +77,28 @@ impl Claim {
 
     pub(super) fn advising(self, advice: impl Into<String>) -> Claim {
         Claim { advice: advice.into(), ..self }
+    }
+
+    pub(super) fn shown_by(self, listener: Option<&Listener>) -> Claim {
+        Claim { rests_on: listener.map_or(RestsOn::Nothing, |it| RestsOn::Listener(it.text.clone())), ..self }
+    }
+
+    /// For a claim that says how the probe fails, and leaves open why. The program's own error then gives the reason.
+    /// `read_log` is the advice while the log is unread.
+    pub(super) fn for_reason_in(self, output: &Output<'_>, read_log: &str) -> Claim {
+        let Some(reason) = output.reason() else {
+            return Claim { advice: words::sentences(&[output.unless_log_is_read(read_log), &self.advice]), ..self };
+        };
+        Claim {
+            // A log alone makes its explanation likely. It takes the cluster's agreement to confirm it.
+            support: if output.broken_hop().is_some() { Support::Proven } else { Support::Likely },
+            clauses: vec![reason],
+            grounds: words::sentences(&[&self.grounds, &output.grounds()]),
+            title: output.meaning().map(|meaning| words::capitalised(&meaning)).or(self.title),
+            advice: Some(output.remedy()).filter(|remedy| !remedy.is_empty()).unwrap_or(self.advice),
+            rests_on: RestsOn::Error,
+            ..self
+        }
     }
 
     /// The fix points the probe at the right check.

@@ -2,8 +2,11 @@
 
 use serde::Serialize;
 
-use super::Cause;
+use super::facts::Output;
+use super::{Cause, Clue, Dependency};
+use crate::clues::Address;
 use crate::record::checks::Origin;
+use crate::record::readings::Wanted;
 use crate::text::words;
 use crate::{Change, ProbeKind, Time};
 
@@ -23,6 +26,13 @@ pub struct Diagnosis {
     pub probe: Option<ProbeKind>,
     /// What happens and why, in whole sentences.
     pub summary: String,
+    /// What the program itself says, the most telling first. Those from a log or a termination message are given only
+    /// to a caller who may get `pods/log`.
+    pub clues: Vec<Clue>,
+    /// The workload at the address that the first clue names.
+    pub dependency: Option<Dependency>,
+    /// That workload, and then each one that the one before fails on. The last is the source of the failure.
+    pub dependency_chain: Vec<Dependency>,
     /// What to do where no setting can help.
     pub advice: Option<String>,
     /// The affected pod that the evidence comes from, if it comes from a pod that still exists.
@@ -40,6 +50,20 @@ pub struct Diagnosis {
     pub until: Option<Time>,
     /// The command that restores the older release, if that release is still serving.
     pub rollback: Option<String>,
+    #[serde(skip)]
+    pub leads: Leads,
+}
+
+/// What the server needs to take a diagnosis further.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Leads {
+    pub wanted: Vec<Wanted>,
+    /// The address of another service, on which the program fails.
+    pub address: Option<Address>,
+    /// Whether the cluster agrees that nothing can answer at that address.
+    pub is_blocked: bool,
+    /// The node of the pod, if a probe times out there.
+    pub node_of_timeout: Option<String>,
 }
 
 /// How sure the explanation of a diagnosis is. What the diagnosis says was seen is not in doubt.
@@ -95,6 +119,9 @@ impl Diagnosis {
             container: None,
             probe: None,
             summary: words::sentences(sentences),
+            clues: Vec::new(),
+            dependency: None,
+            dependency_chain: Vec::new(),
             advice: None,
             pod: None,
             evidence: Vec::new(),
@@ -104,6 +131,7 @@ impl Diagnosis {
             pods: 1,
             until: None,
             rollback: None,
+            leads: Leads::default(),
         }
     }
 
@@ -135,6 +163,17 @@ impl Diagnosis {
     /// Puts `sentence` before the summary.
     pub(super) fn after(self, sentence: &str) -> Self {
         Self { summary: words::sentences(&[sentence, &self.summary]), ..self }
+    }
+
+    /// Adds the clues of `output`, where they lead, and what is still to be read.
+    pub(super) fn quoting(mut self, output: &Output<'_>) -> Self {
+        self.clues.extend(output.clues());
+        self.dependency = output.trail.first().and_then(Dependency::of);
+        self.dependency_chain = output.trail.iter().filter_map(Dependency::of).collect();
+        self.leads.wanted.clone_from(&output.wanted);
+        self.leads.address = output.error().and_then(|error| error.peer_address()).cloned();
+        self.leads.is_blocked = output.broken_hop().is_some();
+        self.citing(output.evidence_line())
     }
 
     /// Returns a copy for a caller who may not see credentials.

@@ -72,7 +72,13 @@ impl Case<'_> {
 impl ProbeFacts<'_> {
     /// Moves the probes that are refused on this port to the one that the container declares.
     pub(crate) fn to_likelier_port(&self) -> Option<Fix> {
-        let port = self.port.likelier.filter(|_| self.symptom == Symptom::Refused)?;
+        self.to_port(self.port.likelier?)
+    }
+
+    pub(crate) fn to_port(&self, port: u16) -> Option<Fix> {
+        if self.symptom != Symptom::Refused {
+            return None;
+        }
         let fields = self.case.with_siblings(self.kind, |other| other.port() == self.probe.handler.port());
         self.case.amend(format!("Use port {port}."), &fields, &Amendment::Port(port))
     }

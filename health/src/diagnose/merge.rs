@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::troubles::Trouble;
-use super::{Cause, Diagnosis, choose, wording};
+use super::{Cause, Diagnosis, choose, with_output, wording};
 use crate::{Evidence, ObservedPod};
 
 /// The cause, the container and the symptom. Diagnoses that differ in none of them are one.
@@ -21,7 +21,7 @@ struct Entry<'a> {
 impl<'a> Merged<'a> {
     /// Probes that fail alike are explained together, because the number of their pods is a fact too.
     pub(super) fn of_troubles(
-        evidence: &Evidence<'_>,
+        evidence: &'a Evidence<'a>,
         troubles: impl Iterator<Item = (&'a ObservedPod<'a>, Trouble<'a>)>,
     ) -> Self {
         let mut groups: Vec<(Trouble<'a>, Vec<&ObservedPod<'a>>)> = Vec::new();
@@ -38,13 +38,16 @@ impl<'a> Merged<'a> {
         }
         let mut merged = Merged::default();
         for (trouble, pods) in groups {
-            let diagnosis = match trouble {
-                Trouble::Probe(facts) => choose::explain(&facts),
-                Trouble::Other(diagnosis) => *diagnosis,
+            let (diagnosis, has_output) = match trouble {
+                Trouble::Probe(facts) => (choose::explain(*facts), true),
+                Trouble::Other(diagnosis) => (*diagnosis, false),
             };
             let is_new = !merged.0.contains_key(&identity(&diagnosis));
             match pods.first().filter(|_| is_new) {
-                Some(first) => merged.add(&pods, wording::with_release(diagnosis, evidence, first)),
+                Some(first) => {
+                    let diagnosis = if has_output { diagnosis } else { with_output::add(diagnosis, evidence, first) };
+                    merged.add(&pods, wording::with_release(diagnosis, evidence, first));
+                }
                 None => merged.add(&pods, diagnosis),
             }
         }

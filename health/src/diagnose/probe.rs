@@ -21,8 +21,11 @@ mod near_miss;
 mod not_listening;
 mod overloaded;
 mod proxy_down;
+mod reported_error;
 mod slow_answer;
+mod slow_node;
 mod slow_start;
+mod throttled;
 mod udp_port;
 mod unknown_reason;
 mod wrong_path;
@@ -54,6 +57,7 @@ pub(super) const HYPOTHESES: &[Hypothesis] = &[
     ipv6_address::weigh,
     fault_elsewhere::weigh,
     cut_body::weigh,
+    reported_error::weigh,
     failing_answer::weigh,
     command_missing::weigh,
     command_mistake::weigh,
@@ -67,5 +71,7 @@ pub(super) const HYPOTHESES: &[Hypothesis] = &[
     wrong_protocol::weigh,
     loopback_bind::weigh,
     blocked_network::weigh,
+    throttled::weigh,
+    slow_node::weigh,
     unknown_reason::weigh,
 ];

@@ -20,7 +20,7 @@ impl Labels {
         self.0.split_terminator(END_OF_LABEL)
     }
 
-    pub(crate) fn get(&self, key: &str) -> Option<&str> {
+    pub fn get(&self, key: &str) -> Option<&str> {
         self.iter().find_map(|label| label.strip_prefix(key)?.strip_prefix(END_OF_KEY))
     }
 

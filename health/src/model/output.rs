@@ -6,7 +6,9 @@ pub enum Complaint {
     /// The command connected to the IPv6 loopback address, and was refused.
     RefusedOnIpv6,
     Refused,
+    /// The command gave no password.
     NeedsPassword,
+    WrongPassword,
     /// A shell could not find a program.
     MissingProgram,
     /// The server says that it is still loading its data.
@@ -17,25 +19,30 @@ pub enum Complaint {
 
 const REFUSALS: [&str; 4] =
     ["connection refused", "econnrefused", "couldn't connect to server", "failed to connect to"];
-const LOGINS: [&str; 9] = [
+const NO_PASSWORD: [&str; 7] = [
     "noauth ",
-    "wrongpass ",
     "authentication required",
-    "authentication failed",
     "requires authentication",
     "no password supplied",
-    "access denied for user",
+    "using password: no",
     "enter password",
     "password for user",
 ];
+const WRONG_PASSWORD: [&str; 3] = ["wrongpass ", "authentication failed", "access denied for user"];
 
 impl Complaint {
+    /// Returns whether it says that the server has a fault, and not that the command is wrong or early.
+    pub(crate) fn leaves_reason_open(self) -> bool {
+        matches!(self, Complaint::Refused | Complaint::WrongPassword | Complaint::Other)
+    }
+
     pub fn read(output: &str) -> Option<Complaint> {
         let output = output.trim().to_ascii_lowercase();
         let says = |phrases: &[&str]| phrases.iter().any(|phrase| output.contains(phrase));
         let starts = |words: &[&str]| output.lines().any(|line| words.iter().any(|word| line.starts_with(word)));
         Some(match () {
-            () if says(&LOGINS) => Complaint::NeedsPassword,
+            () if says(&NO_PASSWORD) && !says(&["wrongpass "]) => Complaint::NeedsPassword,
+            () if says(&WRONG_PASSWORD) => Complaint::WrongPassword,
             // A client that also tried the IPv4 address was refused there too.
             () if says(&REFUSALS) && says(&["[::1]", " ::1", "(::1)"]) && !says(&["127.0.0.1"]) => {
                 Complaint::RefusedOnIpv6

@@ -32,6 +32,8 @@ pub struct Pod {
     pub revision: Option<String>,
     pub node: Option<String>,
     pub host_address: Option<IpAddr>,
+    /// The pod's own address. A pod on the host's network has none.
+    pub address: Option<IpAddr>,
     /// The template that the pod really runs, which may differ from the one that its workload stores.
     #[serde(skip)]
     pub template: Arc<Template>,
@@ -67,6 +69,18 @@ pub struct ContainerStatus {
     pub(crate) state: RunState,
     /// The exit of the previous instance of the container.
     pub(crate) previous_exit: Option<Box<Exit>>,
+    /// The termination message of the last exit, if that exit was a failure.
+    pub(crate) last_words: Option<Box<LastWords>>,
+    /// What the postStart hook printed when it last failed. It is redacted.
+    pub(crate) hook_output: Option<Box<str>>,
+}
+
+/// A termination message, redacted as a log is. Only a caller who may read logs is told of it.
+#[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
+pub(crate) struct LastWords {
+    pub(crate) text: String,
+    /// Whether the kubelet may have put the end of the log there. That need not report a failure.
+    pub(crate) may_be_log: bool,
 }
 
 #[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
@@ -148,18 +162,24 @@ impl Pod {
         self.statuses.iter().fold(0, |sum, status| sum.saturating_add(status.restarts))
     }
 
-    /// Copies missing exits from `old`. The kubelet reports an empty `lastState` once the runtime has removed the dead
-    /// container.
-    pub fn recall_exits(&mut self, old: &Pod) {
-        let forgetful = |status: &&mut ContainerStatus| old.uid == self.uid && status.last_exit().is_none();
-        for status in self.statuses.iter_mut().filter(forgetful) {
+    /// Copies from `old` what the kubelet no longer reports. It shows a hook's output only for some seconds, and
+    /// empties `lastState` once the runtime has removed the dead container.
+    pub fn recall(&mut self, old: &Pod) {
+        for status in self.statuses.iter_mut().filter(|_| old.uid == self.uid) {
             let Some(before) = old.status(&status.name) else { continue };
+            if status.hook_output.is_none() && status.running_since().is_none() {
+                status.hook_output.clone_from(&before.hook_output);
+            }
+            if status.last_exit().is_some() {
+                continue;
+            }
             let no_run_between = match (before.running_since(), status.running_since()) {
                 (Some(then), now) => now == Some(then),
                 (None, Some(_)) => status.restarts.checked_sub(before.restarts) == Some(1),
                 (None, None) => status.restarts == before.restarts,
             };
             status.previous_exit = before.last_exit().filter(|_| no_run_between).cloned().map(Box::new);
+            status.last_words = before.last_words.clone().filter(|_| no_run_between);
         }
     }
 

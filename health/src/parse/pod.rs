@@ -4,6 +4,7 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 
 use super::condition::{Condition, message};
+use super::last_words::{hook_output, termination_message};
 use super::meta::Meta;
 use super::template::PodSpec;
 use super::{ParseError, from_json, or_default};
@@ -26,6 +27,8 @@ struct Status {
     phase: String,
     #[serde(rename = "hostIP")]
     host_ip: Option<String>,
+    #[serde(rename = "podIP")]
+    pod_ip: Option<String>,
     reason: Option<String>,
     message: Option<Unredacted>,
     #[serde(deserialize_with = "or_default")]
@@ -107,7 +110,7 @@ fn read(json: &str) -> Result<(Meta, Pod), ParseError> {
     super::relay::restore(&mut template, || from_json::<RawSpec<'_>>(json).ok().map(|pod| pod.spec.get()));
     let shown = |said: &Unredacted| message(said, &meta.name, &template);
     let statuses = status.container_statuses.into_iter().chain(status.init_container_statuses);
-    let mut statuses: Vec<ContainerStatus> = statuses.map(|status| status.slim(shown)).collect();
+    let mut statuses: Vec<ContainerStatus> = statuses.map(|status| status.slim(&meta.name, &template, json)).collect();
     credit_readiness(&template, &mut statuses);
     let condition = |name: &str| status.conditions.iter().find(|condition| condition.r#type == name);
     let holds = |name: &str| condition(name).is_some_and(Condition::is_true);
@@ -139,6 +142,7 @@ fn read(json: &str) -> Result<(Meta, Pod), ParseError> {
             .find_map(Clone::clone),
         node,
         host_address: status.host_ip.as_deref().and_then(|text| text.parse().ok()),
+        address: status.pod_ip.as_deref().filter(|_| !template.host_network).and_then(|text| text.parse().ok()),
         phase,
         ready: holds("Ready"),
         ready_changed: condition("Ready").and_then(|ready| ready.last_transition_time),
@@ -185,8 +189,13 @@ fn as_workload(meta: &Meta, pod: &Pod, json: &str) -> Workload {
 }
 
 impl WireStatus {
-    /// Converts the status to the model's type. `shown` redacts a message.
-    fn slim(self, shown: impl Fn(&Unredacted) -> String) -> ContainerStatus {
+    /// Converts the status to the model's type. The arguments are those of its pod.
+    fn slim(self, pod: &str, template: &Template, json: &str) -> ContainerStatus {
+        let failure = self.state.terminated.as_ref().or(self.last_state.terminated.as_ref());
+        let last_words = failure.filter(|exit| exit.exit_code != 0 && exit.reason.as_deref() != Some("StartError"));
+        let last_words = last_words.and_then(|exit| termination_message(exit.message.as_ref()?, template, json));
+        let in_hook = self.state.waiting.as_ref().filter(|it| it.reason.as_deref() == Some("PostStartHookError"));
+        let hook_output = in_hook.and_then(|waiting| hook_output(waiting.message.as_ref()?, pod, template));
         let state = match self.state {
             State { running: Some(StateDetail { started_at: Some(since), .. }), .. } => RunState::Running { since },
             State { terminated: Some(detail), .. } => RunState::Exited(detail.exit()),
@@ -194,7 +203,7 @@ impl WireStatus {
                 let detail = waiting.unwrap_or_default();
                 RunState::Waiting {
                     reason: detail.reason.unwrap_or_default(),
-                    message: detail.message.as_ref().map(shown),
+                    message: detail.message.as_ref().map(|said| message(said, pod, template)),
                 }
             }
         };
@@ -205,6 +214,8 @@ impl WireStatus {
             restarts: self.restart_count,
             state,
             previous_exit: self.last_state.terminated.map(StateDetail::exit),
+            last_words,
+            hook_output,
         }
     }
 }

@@ -124,7 +124,7 @@ fn find_or_push<T>(items: &mut Vec<T>, matches: impl Fn(&T) -> bool, make: impl 
 }
 
 /// Returns the labels and the text after the closing brace. Escapes are not decoded, as no Kubernetes name has one.
-fn read_labels(mut text: &str) -> Option<(Vec<(&str, &str)>, &str)> {
+pub(super) fn read_labels(mut text: &str) -> Option<(Vec<(&str, &str)>, &str)> {
     let mut labels = Vec::with_capacity(6);
     loop {
         text = text.trim_start_matches([',', ' ']);

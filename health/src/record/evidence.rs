@@ -1,8 +1,12 @@
 //! All that is known of one workload.
 
+use std::sync::Arc;
+
 use super::ObservedContainer;
 use super::checks::ProbeInvestigation;
 use super::deleted::ObservedDeletion;
+use super::directory::Directory;
+use super::readings::Readings;
 use crate::model::retired::Retired;
 use crate::model::workload::OwnerFailure;
 use crate::rules;
@@ -27,12 +31,20 @@ pub struct Evidence<'a> {
     pub events: Vec<&'a Event>,
     /// What is remembered of the workload's deleted pods.
     pub deleted: Vec<ObservedDeletion<'a>>,
+    /// The `FailedPreStopHook` events of the workload's pods that were deleted before probescope saw them.
+    pub failed_hooks_of_unseen: Vec<&'a Event>,
     /// The checks of the investigations of this failure, oldest first.
     pub investigations: Vec<&'a ProbeInvestigation>,
     /// Whether a diagnosis may name who asked for an investigation.
     pub may_name_users: bool,
     /// Whether a diagnosis may quote the body of an answer. That is only for a caller who could have sent the request.
     pub may_quote_bodies: bool,
+    /// The logs and metrics that were read because of this failure.
+    pub readings: &'a Readings,
+    /// Whether a diagnosis may use a log or a termination message.
+    pub may_read_logs: bool,
+    /// Without it, a diagnosis says nothing of other workloads.
+    pub directory: Option<Arc<dyn Directory + 'a>>,
     /// The Services that send traffic to the workload. This is `None` if the Services cannot be read.
     pub services: Option<Vec<&'a Service>>,
     /// The whole policy, also the parts about other workloads.
@@ -65,9 +77,13 @@ impl<'a> Evidence<'a> {
             retired: Vec::new(),
             events: Vec::new(),
             deleted: Vec::new(),
+            failed_hooks_of_unseen: Vec::new(),
             investigations: Vec::new(),
             may_name_users: true,
             may_quote_bodies: false,
+            readings: Readings::NONE,
+            may_read_logs: false,
+            directory: None,
             services: None,
             policy: rules::Policy::NONE,
             cluster_flags: ClusterFlags::NONE,

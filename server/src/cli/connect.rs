@@ -9,8 +9,8 @@ use crate::cli::Cli;
 use crate::cluster::kubernetes::{Kubeconfig, Kubernetes};
 use crate::cluster::{self, demo};
 use crate::counters;
+use crate::counters::throttling::{FromKubelets, ThrottlingSource};
 use crate::index::store::Store;
-use crate::prometheus::Prometheus;
 use crate::repository::{PolicyFile, Repository};
 use crate::service::{Backend, BackendOptions, Backends};
 
@@ -37,11 +37,18 @@ pub(super) fn open(cli: &Cli, kubeconfig: Kubeconfig, namespaces: &[String]) -> 
     cluster_flags.kubeconfig.take_if(|_| cli.signs_in());
     let (cluster, store) = Kubernetes::start(kubeconfig, namespaces);
     store.update(|index| index.cluster_flags = cluster_flags);
-    match prometheus.clone().filter(|_| cli.probe_metrics.prefers_prometheus()) {
-        Some(prometheus) => counters::from_prometheus::start(prometheus, store.clone()),
-        None => counters::start(cluster.clone(), store.clone(), routes),
-    }
-    Ok(backend(cli, &policy, cluster, store, prometheus))
+    let throttling: Arc<dyn ThrottlingSource> = match prometheus.clone().filter(|_| cli.probe_metrics.prefers_prometheus()) {
+        Some(prometheus) => {
+            counters::from_prometheus::start(prometheus.clone(), store.clone());
+            prometheus
+        }
+        None => {
+            let allowed = counters::start(cluster.clone(), store.clone(), routes);
+            Arc::new(FromKubelets::new(cluster.clone(), allowed))
+        }
+    };
+    let options = BackendOptions { prometheus, throttling: Some(throttling), ..options_of(cli) };
+    Ok(backend(&policy, cluster, store, options))
 }
 
 /// Starts a backend for each part of the files of `--from`, or else for the demo.
@@ -51,7 +58,7 @@ pub(super) fn stand_ins(cli: &Cli) -> Result<Vec<Arc<Backend>>> {
     if !cli.from.is_empty() {
         policy.misnamed.iter().for_each(|notice| eprintln!("probescope: {notice}"));
         let parts = cluster::files::Files::start(&Repository::open(&cli.from, options)?)?.into_iter();
-        return Ok(parts.map(|(cluster, store)| backend(cli, &policy, cluster, store, None)).collect());
+        return Ok(parts.map(|(cluster, store)| backend(&policy, cluster, store, options_of(cli))).collect());
     }
     if !cli.demo {
         eprintln!("No kubeconfig was found, so this is the demo. Its pods are simulated.");
@@ -60,24 +67,23 @@ pub(super) fn stand_ins(cli: &Cli) -> Result<Vec<Arc<Backend>>> {
     // No such context exists, so a copied command cannot reach a real cluster by accident.
     store.update(|index| index.cluster_flags = ClusterFlags::of_context("probescope-demo"));
     counters::start(cluster.clone(), store.clone(), cli.probe_metrics.routes(false, true));
-    Ok(vec![backend(cli, &policy, cluster, store, None)])
+    // The logs of the demo are made up, so everyone may see them.
+    Ok(vec![backend(&policy, cluster, store, BackendOptions { hides_logs: false, ..options_of(cli) })])
 }
 
-fn backend(
-    cli: &Cli,
-    policy: &PolicyFile,
-    cluster: Arc<dyn cluster::Cluster>,
-    store: Store,
-    prometheus: Option<Arc<Prometheus>>,
-) -> Arc<Backend> {
+fn backend(policy: &PolicyFile, cluster: Arc<dyn cluster::Cluster>, store: Store, options: BackendOptions) -> Arc<Backend> {
     store.update(|index| index.add_policy(&policy.rules));
     while store.settle() {}
-    let options = BackendOptions {
+    Backend::new(cluster, store, options)
+}
+
+fn options_of(cli: &Cli) -> BackendOptions {
+    BackendOptions {
         read_only: cli.is_read_only(),
         allow_exec: cli.allow_exec,
         workload_metrics: cli.workload_metrics,
         groups: cli.group_policy(),
-        prometheus,
-    };
-    Backend::new(cluster, store, options)
+        hides_logs: cli.is_open_to_strangers(),
+        ..BackendOptions::default()
+    }
 }

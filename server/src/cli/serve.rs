@@ -27,6 +27,7 @@ pub(crate) async fn run(cli: Cli) -> Result<()> {
     };
     let watch = (!cli.from.is_empty()).then(|| shutdown::remove_drafts_on_signal(false)).transpose()?;
     let (backends, is_demo) = connect(&cli).await?;
+    backends.read_ahead();
     sign_in.guard = guard(cli.auth, is_demo, listener.local_addr()?)?;
     let mut signals = Signals::listen()?;
     drop(watch);

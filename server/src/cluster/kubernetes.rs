@@ -171,8 +171,9 @@ impl Cluster for Kubernetes {
             .query("container", &request.container)
             .query("previous", request.previous)
             .query("tailLines", request.lines);
+        let call = if request.timestamps { call.query("timestamps", true) } else { call };
         let _turn = self.connection.turn().await?;
-        log_tail::read(call, &self.acting_client().await?).await.map_err(|error| self.explain(error))
+        log_tail::read(call, request.bytes, &self.acting_client().await?).await.map_err(|error| self.explain(error))
     }
 
     async fn record(&self, namespace: &str, event: &Event) -> Result<(), ClusterError> {

@@ -47,7 +47,7 @@ impl Mode {
 }
 
 impl Route {
-    fn permission(self) -> Permission {
+    pub(super) fn permission(self) -> Permission {
         let subresource = if self == Route::Proxy { "proxy" } else { "metrics" };
         Permission { verb: "get", resource: "nodes", subresource, ..Permission::default() }
     }

@@ -65,6 +65,13 @@ impl Schedule {
     /// Returns the nodes to read now, each with its number of failures. `watched` holds the nodes of each workload that
     /// somebody is viewing.
     pub(crate) fn take_due(&mut self, watched: Vec<Vec<Node>>) -> Vec<(Node, usize)> {
+        let mut due = self.take_watched(watched);
+        due.extend(self.take(SWEEP_BUDGET, |_| Some(SWEEP_PERIOD)));
+        due
+    }
+
+    /// As [`Self::take_due`], without the nodes that nobody is viewing.
+    pub(crate) fn take_watched(&mut self, watched: Vec<Vec<Node>>) -> Vec<(Node, usize)> {
         self.second += 1;
         let mut periods: HashMap<String, usize> = HashMap::new();
         for nodes in watched {
@@ -74,12 +81,10 @@ impl Schedule {
                 self.meet(node);
             }
         }
-        let mut due = self.take(WATCHED_BUDGET, |status| {
+        self.take(WATCHED_BUDGET, |status| {
             let backed_off = (WATCHED_PERIOD << status.failures_in_a_row.min(4)).min(SWEEP_PERIOD);
             periods.get(&status.node.name).map(|&period| period.max(backed_off))
-        });
-        due.extend(self.take(SWEEP_BUDGET, |_| Some(SWEEP_PERIOD)));
-        due
+        })
     }
 
     /// Takes the nodes that are the most periods overdue first, so that overload slows all nodes in proportion.

@@ -107,7 +107,8 @@ struct WorkloadList {
         (status = BAD_REQUEST, description = "A parameter is wrong", body = ErrorBody),
     ))]
 async fn list_workloads(context: RequestContext, query: Pairs) -> Result<Json<WorkloadList>, Failure> {
-    let listing = context.clusters.fleet(&query.fleet_query()?);
+    let mut listing = context.clusters.fleet(&query.fleet_query()?);
+    context.clusters.add_clues(&mut listing).await;
     Ok(Json(WorkloadList { total: listing.total, items: listing.items, status: Status::of(&context) }))
 }
 

@@ -13,7 +13,7 @@ use super::error::{Failure, status_of};
 use super::extract::{Pairs, Target};
 use crate::service::{self, LOG_LINES};
 
-pub(crate) fn load_fleet(context: &RequestContext, mut query: Query) -> FleetPage {
+pub(crate) async fn load_fleet(context: &RequestContext, mut query: Query) -> FleetPage {
     let mut listing = context.clusters.fleet(&query);
     let offset = page_start(query.offset, query.limit, listing.total);
     if offset != query.offset {
@@ -21,12 +21,13 @@ pub(crate) fn load_fleet(context: &RequestContext, mut query: Query) -> FleetPag
         listing = context.clusters.fleet(&query);
     }
     context.clusters.mark_viewed(&listing);
+    context.clusters.add_clues(&mut listing).await;
     FleetPage { listing, namespaces: context.clusters.namespaces(), query }
 }
 
 pub(crate) async fn fleet(State(app): State<App>, query: Pairs, parts: Parts) -> Result<Response, Failure> {
     let context = RequestScope::of_fleet_page(&parts, &app)?.authorize().await;
-    Ok(context.show(StatusCode::OK, &load_fleet(&context, query.fleet_query()?)))
+    Ok(context.show(StatusCode::OK, &load_fleet(&context, query.fleet_query()?).await))
 }
 
 pub(crate) async fn logs(Target(context, key): Target, query: Pairs) -> Result<Response, Failure> {

@@ -38,9 +38,9 @@ pub(crate) async fn fleet(State(app): State<App>, query: Pairs, parts: Parts) ->
     let query = query.fleet_query()?;
     let last_confirmed = Arc::new(Mutex::new((Listing::default(), Vec::new())));
     Ok(follow(scope, move |context| {
-        let mut page = load_fleet(&context, query.clone());
-        let last_confirmed = last_confirmed.clone();
+        let (query, last_confirmed) = (query.clone(), last_confirmed.clone());
         async move {
+            let mut page = load_fleet(&context, query).await;
             let is_confirmed = context.clusters.confirm(&mut page.listing).await;
             // The totals and the namespaces change only while every right behind them is confirmed.
             let (totals, namespaces) = &mut *last_confirmed.lock();

@@ -3,9 +3,10 @@
 //! An event is kept while its subject exists, even after it expires in the cluster. So a pod that has been broken for
 //! two hours still has its last message.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use health::Event;
+use health::model::event::Signal;
 
 /// The most events that are kept for each subject. The oldest are dropped first.
 const PER_SUBJECT: usize = 32;
@@ -15,6 +16,9 @@ const MAX_ORPHAN_SUBJECTS: usize = 200;
 #[derive(Default)]
 pub(crate) struct Events {
     by_subject: HashMap<String, Vec<Event>>,
+    /// The name and uid of each pod whose preStop hook has failed. Such a pod is usually gone, so only its name leads
+    /// to its workload.
+    failed_hooks: BTreeSet<(String, String)>,
     /// The number of subjects at which the events of unknown subjects are next pruned.
     prune_at: usize,
 }
@@ -28,7 +32,17 @@ impl Events {
         self.by_subject.is_empty()
     }
 
+    /// Returns the `FailedPreStopHook` events of the pods whose names begin with `prefix`.
+    pub(crate) fn failed_hooks(&self, prefix: &str) -> Vec<&Event> {
+        let pods = self.failed_hooks.range((prefix.to_owned(), String::new())..);
+        let events = pods.take_while(|(name, _)| name.starts_with(prefix)).flat_map(|(_, uid)| self.about(uid));
+        events.filter(|event| event.signal == Signal::PreStopFailed).collect()
+    }
+
     pub(crate) fn put(&mut self, event: Event) {
+        if event.signal == Signal::PreStopFailed {
+            self.failed_hooks.insert((event.subject_name.clone(), event.subject_uid.clone()));
+        }
         let events = self.by_subject.entry(event.subject_uid.clone()).or_default();
         events.retain(|known| known.name != event.name);
         let place = events.partition_point(|known| (known.last, &known.name) < (event.last, &event.name));
@@ -73,5 +87,6 @@ impl Events {
     /// Keeps each subject whose newest event satisfies `keep`.
     pub(crate) fn retain_subjects(&mut self, keep: impl Fn(&Event) -> bool) {
         self.by_subject.retain(|_, events| events.last().is_some_and(&keep));
+        self.failed_hooks.retain(|(_, uid)| self.by_subject.contains_key(uid));
     }
 }

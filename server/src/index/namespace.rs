@@ -1,5 +1,6 @@
 //! Stores the objects of one namespace, and the links between them.
 
+mod addresses;
 mod evidence;
 mod owners;
 mod pods;
@@ -142,7 +143,7 @@ impl Namespace {
         let (old, mut memory) =
             self.take_pod(&pod.name).map(|stored| (Some(stored.pod), stored.memory)).unwrap_or_default();
         if let Some(old) = &old {
-            pod.recall_exits(old);
+            pod.recall(old);
         }
         memory.observe(old.as_ref(), &pod, now);
         // The row of an unknown controller has the settings of its newest pod.

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use health::model::event::Signal;
 use health::model::schema::Schema;
 use health::parse::ReadPod;
 use health::record::counters::{Reading, Series};
@@ -82,7 +83,10 @@ impl Objects {
                 self.change(&namespace, |space| space.put_pod(pod, workload, probed_node, generation, now));
             }
             SlimObject::Event(namespace, event) => {
-                self.change(&namespace, |space| space.put_event(*event, may_prune_events));
+                self.change(&namespace, |space| {
+                    let named = (event.signal == Signal::PreStopFailed).then(|| space.rows_naming_pod(&event.subject_name));
+                    named.into_iter().flatten().chain(space.put_event(*event, may_prune_events)).collect()
+                });
             }
             SlimObject::Service(service) => {
                 self.forget_unreadable(Resource::Service, &service.namespace, &service.name);
@@ -194,6 +198,11 @@ impl Objects {
     ) -> Option<(Key, CounterUpdate)> {
         let (row, update) = self.namespaces.get_mut(namespace)?.record(node, pod, series, reading)?;
         Some((row.key(namespace), update))
+    }
+
+    /// Returns the namespaces in which a Service has changed since [`Self::take_changed`].
+    pub(super) fn rerouted(&self) -> impl Iterator<Item = &String> {
+        self.rerouted.iter()
     }
 
     pub(super) fn take_changed(&mut self) -> BTreeSet<Key> {

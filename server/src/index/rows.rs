@@ -49,6 +49,8 @@ pub(super) struct Row {
     rest_seconds: u8,
     /// Whether the workload is known to be well, with no probe in trouble. A restart alone is no recovery.
     pub(super) has_recovered: bool,
+    /// Whether a log, a metric or another workload could add to the assessment.
+    pub(super) is_troubled: bool,
     pub(crate) shortage: Shortage,
     /// The kind of the object that holds the row's template.
     pub(crate) source: Kind,
@@ -155,7 +157,7 @@ impl Rows {
         links::pack(&mut self.rows);
     }
 
-    pub(super) fn are_settled(&self) -> bool {
+    pub(crate) fn are_settled(&self) -> bool {
         self.unsettled.is_empty()
     }
 
@@ -236,6 +238,7 @@ impl Row {
         let is_well = matches!(assessment.health, Health::Healthy | Health::AtRisk | Health::Idle);
         Row {
             rest_seconds,
+            is_troubled: !assessment.diagnoses.is_empty() || !assessment.wanted.is_empty(),
             has_recovered: is_well && assessment.diagnoses.iter().all(|diagnosis| diagnosis.probe.is_none()),
             summary: match previous.map(|row| &row.summary) {
                 // The `Arc` is reused, because open pages detect an unchanged row by comparing pointers.

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use health::Key;
 use parking_lot::Mutex;
+use tokio::sync::Notify;
 use tokio::time::Instant;
 
 /// How long a workload counts as viewed. An open page reloads its workloads more often than this.
@@ -13,11 +14,14 @@ const SPAN: Duration = Duration::from_secs(30);
 const CAPACITY: usize = 2_000;
 
 #[derive(Default)]
-pub(crate) struct ViewedWorkloads(Mutex<HashMap<Key, Instant>>);
+pub(crate) struct ViewedWorkloads {
+    seen: Mutex<HashMap<Key, Instant>>,
+    hurry: Notify,
+}
 
 impl ViewedWorkloads {
     pub(crate) fn mark<'a>(&self, keys: impl IntoIterator<Item = &'a Key>) {
-        let mut seen = self.0.lock();
+        let mut seen = self.seen.lock();
         let now = Instant::now();
         for key in keys {
             if let Some(at) = seen.get_mut(key) {
@@ -28,8 +32,17 @@ impl ViewedWorkloads {
         }
     }
 
+    /// Asks for the counters of the viewed workloads at once, because a command waits for them.
+    pub(crate) fn hurry(&self) {
+        self.hurry.notify_one();
+    }
+
+    pub(crate) async fn hurried(&self) {
+        self.hurry.notified().await;
+    }
+
     pub(crate) fn rows(&self, now: Instant) -> Vec<Key> {
-        let mut seen = self.0.lock();
+        let mut seen = self.seen.lock();
         seen.retain(|_, at| now.saturating_duration_since(*at) < SPAN);
         seen.keys().cloned().collect()
     }

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use health::record::deleted::ObservedDeletion;
+use health::record::readings::Readings;
 use health::{Evidence, Key, Kind, ObservedPod};
 use serde::{Deserialize, Serialize};
 
@@ -21,7 +22,7 @@ const UNCONFIRMED: &str = "You have separate rights in many namespaces, so only 
 pub struct Resources(u32);
 
 /// What one caller may list.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Eq, Hash, PartialEq)]
 pub struct Visibility {
     pub everywhere: Resources,
     /// The caller's rights in each namespace where they may see a workload.
@@ -112,6 +113,11 @@ impl Visibility {
             // The name of who changed a workload is read from an Event, so other names follow the same right.
             may_name_users: sees_events,
             may_quote_bodies: evidence.may_quote_bodies,
+            readings: if sees_pods { evidence.readings } else { Readings::NONE },
+            may_read_logs: evidence.may_read_logs && sees_pods,
+            // A directory applies the caller's rights itself, because it looks into other namespaces.
+            directory: evidence.directory,
+            failed_hooks_of_unseen: if sees_events { evidence.failed_hooks_of_unseen } else { Vec::new() },
             short_since: evidence.short_since.filter(|_| sees_pods),
             failing_since: evidence.failing_since.filter(|_| sees_pods),
             events: if sees_events { evidence.events } else { Vec::new() },

@@ -77,6 +77,12 @@ pub(super) async fn visibility(authorized: &Authorized, identity: &Identity, foc
     visibility
 }
 
+/// Adds the caller's rights in the namespaces to which a workload's failure leads.
+pub(super) async fn extend(authorized: &Authorized, visibility: &mut Visibility, places: &BTreeMap<String, Resources>) {
+    let wanted = places.iter().flat_map(|(name, kinds)| kinds.iter().chain(EVIDENCE).map(move |it| (name.as_str(), it)));
+    widen(authorized, visibility, wanted.collect()).await;
+}
+
 async fn widen(authorized: &Authorized, visibility: &mut Visibility, wanted: Vec<(&str, Resource)>) {
     let (settled, open): (Vec<_>, Vec<_>) =
         wanted.into_iter().partition(|(_, resource)| visibility.everywhere.has(*resource));

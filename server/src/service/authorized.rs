@@ -13,9 +13,9 @@ use super::details::{MIN_SHARED_PODS, Viewpoint};
 use super::grounds::Ground;
 use super::investigation::may_read_answers;
 use super::rights::Rights;
-use super::{Backend, ServiceError};
+use super::{Backend, ServiceError, clues};
 use crate::cluster::{Cluster, Permission};
-use crate::index::{Index, Resource, Visibility};
+use crate::index::{Index, LogRights, Resource, Viewer, Visibility};
 
 /// One caller's access to one cluster. It holds the rights of one moment, so use it for only one request or one redraw
 /// of a live page.
@@ -27,6 +27,8 @@ pub struct Authorized {
     pub(super) rights: Arc<Rights>,
     /// What the caller may list, or `None` if the caller has the same rights as the watches that fill the index.
     pub(super) visibility: Option<Arc<Visibility>>,
+    /// This is empty until [`super::clues`] has asked. So a report, a snapshot or an Event cannot hold a log's text.
+    pub(super) log_rights: LogRights,
     pub(super) read_only: bool,
     /// The rights that this request has used, besides those in `visibility`.
     pub(super) used: Arc<Mutex<Vec<Ground>>>,
@@ -134,19 +136,20 @@ impl Authorized {
             Ok::<_, ServiceError>(index.objects.workload(key).ok_or_else(|| absence(index, key))?.wanted)
         })?;
         store.viewed().mark([key]);
-        let access = self.access(key).await;
-        let may_quote_bodies = may_read_answers(self, key).await;
+        let (access, may_quote_bodies, informed) =
+            tokio::join!(self.access(key), may_read_answers(self, key), clues::for_workload(self, key));
+        let build = || informed.build_detail(key, access, may_quote_bodies);
         if wanted < MIN_SHARED_PODS {
-            return self.build_detail(key, access, may_quote_bodies);
+            return build();
         }
         let viewpoint = Viewpoint {
             key: key.clone(),
             version: store.read(|index| index.rows.version(key)),
             access,
             may_quote_bodies,
-            resources: self.limited_visibility().map(|visibility| visibility.within(&key.namespace)),
+            viewer: informed.viewer(),
         };
-        self.backend.details.get(viewpoint, self.now(), || self.build_detail(key, access, may_quote_bodies)).await
+        self.backend.details.get(viewpoint, self.now(), build).await
     }
 
     fn build_detail(&self, key: &Key, access: Access, may_quote_bodies: bool) -> Result<Arc<Detail>, ServiceError> {
@@ -204,13 +207,12 @@ impl Authorized {
 
     /// Returns the evidence that the caller may list, or `None` if `key` is not a row that they may see.
     pub(super) fn evidence<'a>(&self, index: &'a Index, key: &Key) -> Option<Evidence<'a>> {
-        let evidence = index.evidence(key)?;
-        match self.limited_visibility() {
-            Some(visibility) => {
-                visibility.shows(key, &evidence.workload.source()).then(|| visibility.restrict(evidence))
-            }
-            None => Some(evidence),
-        }
+        index.evidence_for(self.viewer(), key)
+    }
+
+    pub(super) fn viewer(&self) -> Viewer {
+        let visibility = self.visibility.clone().filter(|visibility| !visibility.is_whole);
+        Viewer { visibility, log_rights: self.log_rights.clone() }
     }
 
     pub(super) fn assessment(&self, key: &Key) -> Result<Assessment, ServiceError> {

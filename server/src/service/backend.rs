@@ -11,24 +11,28 @@ use tokio::sync::watch;
 use super::details::SharedDetails;
 use super::journal::Journal;
 use super::prometheus_history::Trends;
+use super::reader::Reader;
 use super::rights::Rights;
 use super::role_bindings::RoleBindings;
 use super::tokens::Tokens;
 use super::users::Users;
 use super::{Authorized, Clusters, Focus, GroupPolicy, ServiceError, access};
 use crate::cluster::Cluster;
+use crate::counters::throttling::ThrottlingSource;
 use crate::identity::{BearerToken, Caller, Identity};
-use crate::index::Index;
+use crate::index::{Index, LogRights};
 use crate::index::store::Store;
 use crate::prometheus::Prometheus;
 
 /// One cluster. Each backend has its own index and connection, so it never waits for another.
 pub struct Backend {
-    cluster: Arc<dyn Cluster>,
-    own_rights: Arc<Rights>,
+    pub(super) cluster: Arc<dyn Cluster>,
+    pub(super) own_rights: Arc<Rights>,
     users: Users,
     tokens: Tokens,
-    read_only: bool,
+    pub(super) read_only: bool,
+    pub(super) hides_logs: bool,
+    pub(super) reader: Arc<Reader>,
     pub(super) store: Store,
     pub(super) journal: Journal,
     pub(super) details: SharedDetails,
@@ -46,6 +50,9 @@ pub struct BackendOptions {
     pub workload_metrics: bool,
     pub groups: GroupPolicy,
     pub prometheus: Option<Arc<Prometheus>>,
+    pub throttling: Option<Arc<dyn ThrottlingSource>>,
+    /// Whether strangers can reach the dashboard, so that no log is read or shown.
+    pub hides_logs: bool,
 }
 
 /// A non-empty set of backends. It never exposes a backend, so code must name a caller to read anything.
@@ -69,8 +76,11 @@ pub struct Version(Option<u64>, ClusterStatus);
 
 impl Backend {
     pub fn new(cluster: Arc<dyn Cluster>, store: Store, options: BackendOptions) -> Arc<Self> {
+        let own_rights = Rights::new(cluster.clone());
         Arc::new(Self {
-            own_rights: Rights::new(cluster.clone()),
+            reader: Reader::new(own_rights.clone(), store.clone(), options.throttling, options.hides_logs),
+            own_rights,
+            hides_logs: options.hides_logs,
             role_bindings: RoleBindings::new(cluster.clone()),
             details: SharedDetails::default(),
             cluster,
@@ -92,6 +102,7 @@ impl Backend {
             cluster: self.cluster.clone(),
             rights: self.own_rights.clone(),
             visibility: None,
+            log_rights: LogRights::default(),
             read_only: self.read_only,
             used: Arc::default(),
         }
@@ -123,6 +134,11 @@ impl Backends {
         let others = join_all(self.others.iter().map(|backend| backend.authorize(caller, focus)));
         let (first, others) = tokio::join!(self.first.authorize(caller, focus), others);
         Clusters::new(first, others)
+    }
+
+    /// Starts to read the logs of workloads with a problem, so that the list has their clues.
+    pub(crate) fn read_ahead(&self) {
+        self.iter().for_each(|backend| _ = tokio::spawn(backend.reader.clone().keep_reading()));
     }
 
     pub(crate) fn token_reviewer(&self) -> TokenReviewer {

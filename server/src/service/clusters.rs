@@ -5,7 +5,7 @@ use health::view::fleet::{Listing, Query};
 use health::view::report::{Earlier, Report};
 
 use super::access::fleet_page;
-use super::{Authorized, baseline, report};
+use super::{Authorized, baseline, clues, report};
 
 /// A non-empty set of clusters, each limited to the caller's rights.
 #[derive(Clone)]
@@ -57,6 +57,13 @@ impl Clusters {
             fleet_page::confirm_rows(authorized, listing).await;
         }
         self.iter().filter_map(Authorized::limited_visibility).all(|visibility| !visibility.is_unconfirmed)
+    }
+
+    /// Puts into each row what its logs and its dependencies add, as far as the caller may see that.
+    pub(crate) async fn add_clues(&self, listing: &mut Listing) {
+        for authorized in self.iter() {
+            clues::add_to_rows(authorized, &mut listing.items).await;
+        }
     }
 
     pub(crate) fn mark_viewed(&self, listing: &Listing) {

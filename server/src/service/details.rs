@@ -8,7 +8,7 @@ use health::{Key, Seconds, Time};
 use tokio::sync::Mutex;
 
 use super::ServiceError;
-use crate::index::Resources;
+use crate::index::Viewer;
 
 /// The details of a workload with fewer pods are built for each viewer.
 pub(super) const MIN_SHARED_PODS: u32 = 200;
@@ -22,8 +22,7 @@ pub(super) struct Viewpoint {
     pub(super) version: Option<u64>,
     pub(super) access: Access,
     pub(super) may_quote_bodies: bool,
-    /// What the viewer may list in the namespace, or `None` for everything.
-    pub(super) resources: Option<Resources>,
+    pub(super) viewer: Viewer,
 }
 
 /// The details are held weakly, so they are freed when the last page lets go of them.

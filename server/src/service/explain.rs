@@ -9,7 +9,7 @@ use health::view::fleet::Query;
 use health::view::{Access, Detail, Investigation, LogExcerpt, Summary};
 use health::{Change, Evidence, Key, Kind, assess, redact};
 
-use super::{Authorized, ServiceError, patches};
+use super::{Authorized, ServiceError, clues, patches};
 use crate::index::{Index, probed_nodes_of};
 
 const COUNTERS_TIMEOUT: Duration = Duration::from_secs(4);
@@ -51,11 +51,13 @@ pub(crate) async fn all_rows(authorized: &Authorized) -> Vec<Arc<Summary>> {
     // A workload can look healthy until its counters have been read.
     let keys: Vec<Key> = authorized.fleet(&everything).items.iter().map(|row| row.key.clone()).collect();
     await_counters(authorized, &keys).await;
+    authorized.backend.store.wait_until(COUNTERS_TIMEOUT, |index| index.rows.are_settled()).await;
     authorized.fleet(&everything).items
 }
 
 pub(crate) async fn await_counters(authorized: &Authorized, keys: &[Key]) {
     authorized.backend.store.viewed().mark(keys);
+    authorized.backend.store.viewed().hurry();
     let tried = |index: &Index| {
         index.counters.read
             || index.counters.note.is_some()
@@ -64,13 +66,14 @@ pub(crate) async fn await_counters(authorized: &Authorized, keys: &[Key]) {
     authorized.backend.store.wait_until(COUNTERS_TIMEOUT, tried).await;
 }
 
-/// The diagnoses of an `investigation` take the place of the workload's own.
+/// The diagnoses of an `investigation` take the place of the workload's own. No log is read here.
 pub(crate) async fn workload(
     authorized: &Authorized,
     key: &Key,
     investigation: Option<Investigation>,
 ) -> Result<Explanation, ServiceError> {
     let status = authorized.status();
+    let authorized = &clues::with_rights(authorized, key).await;
     let now = authorized.assessed_at();
     let (detail, Investigation { checks, diagnoses, logs, .. }) = authorized.with_evidence(key, |evidence| {
         let mut assessment = assess(evidence, now);

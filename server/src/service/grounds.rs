@@ -3,7 +3,7 @@
 
 use base64::Engine;
 use base64::prelude::BASE64_URL_SAFE_NO_PAD as BASE64;
-use health::{Key, Kind};
+use health::Key;
 use serde::{Deserialize, Serialize};
 
 use super::{Authorized, Clusters, Focus};
@@ -22,6 +22,7 @@ pub(super) enum Ground {
     },
     Get(Key),
     Patch(Key),
+    /// An empty name means all pods, or all namespaces.
     ReadLog {
         namespace: String,
         pod: String,
@@ -86,10 +87,7 @@ impl Ground {
             }
             Ground::Get(key) => vec![Permission::get(key)],
             Ground::Patch(key) => vec![Permission::patch(key)],
-            Ground::ReadLog { namespace, pod } => {
-                let pod = Key { namespace: namespace.clone(), kind: Kind::Pod, name: pod.clone() };
-                vec![Permission { subresource: "log", ..Permission::get(&pod) }]
-            }
+            Ground::ReadLog { namespace, pod } => vec![Permission::read_log(namespace, pod)],
         }
     }
 }

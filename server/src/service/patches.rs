@@ -17,7 +17,7 @@ use serde_json::{Value, json};
 
 use super::kustomize::{self, TargetMatch};
 use super::review_text::Described;
-use super::{Authorized, ServiceError, gitops, source};
+use super::{Authorized, ServiceError, clues, gitops, source};
 
 /// The number of workloads is limited, because each one costs the API server a read.
 const MAX_WORKLOADS: u32 = 5_000;
@@ -40,7 +40,7 @@ impl Planned {
 }
 
 pub(crate) async fn proposal(authorized: &Authorized, key: &Key, remedy: &Remedy) -> Result<Proposal, ServiceError> {
-    let found = remedy.find(&authorized.assessment(key)?);
+    let found = remedy.find(&clues::for_workload(authorized, key).await.assessment(key)?);
     let gone = || format!("{} has no such fix now. The problem may be gone.", key.name);
     let (summary, changes) = found.ok_or_else(|| ServiceError::NotFound(gone()))?;
     let planned = planned(authorized, key, changes).await?;

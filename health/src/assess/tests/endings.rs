@@ -41,7 +41,7 @@ fn an_exit_that_the_kubelet_forgets_is_recalled_unless_another_run_came_between(
     let running = |since, restarts: u32| waiting.clone().running(since).status(json!({"restartCount": restarts}));
     let recalls = |old: &TestPod, new: TestPod| {
         let mut new = new.status(json!({"lastState": null})).read();
-        new.recall_exits(&old.read());
+        new.recall(&old.read());
         new.statuses[0].last_exit().is_some_and(|exit| exit.finished == Some(at(5)))
     };
     assert!(recalls(&waiting, waiting.clone()) && recalls(&waiting, running(40, 4)));

@@ -1,7 +1,7 @@
 //! The facts about one failing probe: how it fails, what that does to the container, and how well that is known.
 
 use super::port::PortFacts;
-use super::{Case, Intermittence};
+use super::{Cpu, Output, Case, Intermittence};
 use crate::model::event::Signal;
 use crate::model::output::Complaint;
 use crate::model::proxy::{self, Interference};
@@ -64,6 +64,10 @@ pub(crate) struct ProbeFacts<'a> {
     pub(crate) checks: Checks<'a>,
     /// The number of pods in which the probe fails alike.
     pub(crate) pods: u32,
+    pub(super) is_on_one_node: bool,
+    /// These two are empty until [`Self::take_in_output`] is called.
+    pub(crate) output: Output<'a>,
+    pub(crate) cpu: Cpu,
 }
 
 impl Stage {
@@ -104,6 +108,9 @@ impl<'a> ProbeFacts<'a> {
             investigation: None,
             checks: Checks::default(),
             pods: 1,
+            is_on_one_node: true,
+            output: Output::default(),
+            cpu: Cpu::default(),
         };
         facts.kills_before_first_pass = kill.is_some_and(|kill| facts.is_before_first_pass(kill, &spell));
         if facts.kills_before_first_pass && matches!(proxy, Some(Interference::MayHaveAnswered { .. })) {
@@ -142,6 +149,7 @@ impl<'a> ProbeFacts<'a> {
     pub(crate) fn count_in(&mut self, alike: &ProbeFacts<'_>) {
         self.pods = self.pods.saturating_add(1);
         self.since = self.since.min(alike.since);
+        self.is_on_one_node &= self.case.pod().node == alike.case.pod().node;
     }
 
     /// Returns whether the probe kills a container that has never been seen to finish its start.
@@ -153,6 +161,11 @@ impl<'a> ProbeFacts<'a> {
     pub(crate) fn has_passed_startup(&self) -> bool {
         self.kind == ProbeKind::Startup
             && self.case.subject.last_event(Signal::ProbeFailed(ProbeKind::Liveness)).is_some()
+    }
+
+    /// Returns whether a check has shown that the server works, and that the probe cannot reach it as it is.
+    pub(crate) fn is_shown_at_fault(&self) -> bool {
+        self.checks.correction().is_some() || self.checks.answers_only_on_loopback()
     }
 
     pub(crate) fn has_had_more_time(&self) -> bool {

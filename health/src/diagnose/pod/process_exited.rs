@@ -7,29 +7,27 @@ use crate::diagnose::{Cause, Certainty, Diagnosis};
 use crate::model::pod::{ContainerStatus, Exit};
 use crate::text::words;
 
-const READ_LOG: &str = "Read the log from before the exit.";
-
 pub(crate) fn of_container(case: &Case<'_>, status: &ContainerStatus, exit: &Exit) -> Diagnosis {
     let may_be_kill = case.subject.may_hide_a_kill(exit);
     let (certainty, why, advice) = match exit.code {
         code if Exit::is_signal(code) && may_be_kill => (
             Certainty::Possible,
             "Either a process in the pod or on the node sent the signal, or a probe did and left no event.",
-            READ_LOG,
+            "",
         ),
         code if Exit::is_signal(code) => {
-            (Certainty::Possible, "Either a process in the pod sent the signal, or one on the node did.", READ_LOG)
+            (Certainty::Possible, "Either a process in the pod sent the signal, or one on the node did.", "")
         }
         0 if may_be_kill => {
-            (Certainty::Possible, "Either it finishes by itself, or a probe stopped it and left no event.", READ_LOG)
+            (Certainty::Possible, "Either it finishes by itself, or a probe stopped it and left no event.", "")
         }
         0 => (
             Certainty::Confirmed,
             "It finished by itself.",
             "Keep the main process in the foreground. If it is meant to finish, use a Job.",
         ),
-        _ if may_be_kill => (Certainty::Likely, "Most likely, it ended by itself.", READ_LOG),
-        _ => (Certainty::Confirmed, "It ended by itself.", READ_LOG),
+        _ if may_be_kill => (Certainty::Likely, "Most likely, it ended by itself.", ""),
+        _ => (Certainty::Confirmed, "It ended by itself.", ""),
     };
     let kills = case.earlier_ends(case.last_end(), case.exits_since(exit));
     let after_kill = match kills.iter().any(|earlier| matches!(earlier.end, LifeEnd::KilledBy(_))) {
@@ -42,7 +40,7 @@ pub(crate) fn of_container(case: &Case<'_>, status: &ContainerStatus, exit: &Exi
 
 pub(crate) fn of_init_container(pod: &Pod, status: &ContainerStatus, exit: &Exit) -> Diagnosis {
     let why = "The other containers do not start until it succeeds.";
-    describe("Init container", pod, status, exit, Certainty::Confirmed, why).advising(READ_LOG)
+    describe("Init container", pod, status, exit, Certainty::Confirmed, why)
 }
 
 fn describe(who: &str, pod: &Pod, status: &ContainerStatus, exit: &Exit, certainty: Certainty, why: &str) -> Diagnosis {

@@ -22,7 +22,10 @@ pub(super) fn weigh(facts: &ProbeFacts<'_>) -> Option<Claim> {
     }
     Some(match facts.complaint()? {
         Complaint::NeedsPassword => likely("the server asks the command for a password", "has no valid password")
-            .advising("Give the command the password through an env variable from a Secret."),
+            .advising(match names_variable(&facts.probe.handler) {
+                true => "The command uses a variable. Check that the container has it, and that it is not empty.",
+                false => "Give the command the password through an env variable from a Secret.",
+            }),
         Complaint::MissingProgram => {
             likely("the shell cannot find a program that the command uses", "needs a missing program")
                 .advising("Add the program to the image, or use an HTTP, TCP or gRPC probe.")
@@ -35,8 +38,13 @@ pub(super) fn weigh(facts: &ProbeFacts<'_>) -> Option<Claim> {
             let grounds = if names_localhost(&facts.probe.handler) { "`localhost` may mean `::1` here." } else { "" };
             claim.because(grounds).titled(facts.title("command cannot connect"))
         }
-        Complaint::Loading | Complaint::Other => return None,
+        Complaint::WrongPassword | Complaint::Loading | Complaint::Other => return None,
     })
+}
+
+fn names_variable(handler: &Handler) -> bool {
+    let has_password = |argument: &String| argument.contains('$') && argument.to_ascii_lowercase().contains("pass");
+    matches!(handler, Handler::Exec { command } if command.iter().any(has_password))
 }
 
 fn names_localhost(handler: &Handler) -> bool {

@@ -6,7 +6,7 @@ use crate::model::symptom::Symptom;
 
 pub(super) fn weigh(facts: &ProbeFacts<'_>) -> Option<Claim> {
     let Symptom::CutBody(_) = facts.symptom else { return None };
-    let claim =
-        Claim::new(Support::Proven, "the kubelet discards such a result, and counts neither a pass nor a failure");
-    Some(claim.advising("Read the container's log to see why the answer breaks off."))
+    let grounds = "The kubelet discards such a result, and counts neither a pass nor a failure.";
+    let claim = Claim::new(Support::Proven, "").because(grounds);
+    Some(claim.for_reason_in(&facts.output, "Read the container's log to see why the answer breaks off."))
 }

@@ -22,8 +22,9 @@ pub(super) fn weigh(facts: &ProbeFacts<'_>) -> Option<Claim> {
         let advice = "Serve the health check with no redirect. If it leads to a login, exempt the path from that.";
         return Some(claim.titled(facts.title("is redirected, and then fails")).advising(advice));
     }
+    let read_log = facts.output.unless_log_is_read(READ_LOG);
     let (meaning, advice) = match code {
-        404 if facts.has_passed => ("the server no longer has this path", READ_LOG),
+        404 if facts.has_passed => ("the server no longer has this path", read_log),
         404 => ("the server on this port has no such path", ""),
         401 | 403 => {
             ("the path needs a login, and the probe has none that works", "Serve the health check without a login.")
@@ -31,8 +32,8 @@ pub(super) fn weigh(facts: &ProbeFacts<'_>) -> Option<Claim> {
         400 | 421 => ("the server rejects the request, such as for its `Host` header", ""),
         405 => ("the path does not accept `GET`", ""),
         429 => ("the server counts the checks against a rate limit", "Exempt the health check from the rate limit."),
-        502..=504 => ("the server is unavailable", READ_LOG),
-        500.. => ("the check fails inside the server", READ_LOG),
+        502..=504 => ("the server is unavailable", read_log),
+        500.. => ("the check fails inside the server", read_log),
         _ => ("only a status from 200 to 399 passes", ""),
     };
     let may_be_mistyped = code == 404 && !facts.has_passed;

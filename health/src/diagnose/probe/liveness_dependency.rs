@@ -23,6 +23,9 @@ pub(super) fn weigh(facts: &ProbeFacts<'_>) -> Option<Claim> {
     if !had_passed || !facts.is_shared_with(ProbeKind::Liveness) || !(is_server_error(facts.symptom) || blocks_start) {
         return None;
     }
+    if facts.output.error().is_some_and(|error| !error.is_about_peer()) {
+        return None;
+    }
     let outlasts_restart = facts.kills_before_first_pass;
     let is_shared = facts.is_shared_with(ProbeKind::Readiness);
     if !outlasts_restart && !is_shared {
@@ -48,7 +51,8 @@ pub(super) fn weigh(facts: &ProbeFacts<'_>) -> Option<Claim> {
     let claim = Claim::new(support, "another service that the check needs is down").because(words::sentences(&grounds));
     let claim = claim.named(Cause::LivenessDependency).titled("Liveness probe may depend on another service");
     // No check passes on a server that does not listen.
-    Some(claim.advising(ADVICE).loosened_by(if blocks_start { None } else { independent_check(facts) }))
+    let claim = claim.advising(ADVICE).loosened_by(if blocks_start { None } else { independent_check(facts) });
+    Some(claim.for_reason_in(&facts.output, ""))
 }
 
 /// A pod's `Ready` condition starts as false, so one that changed around the first failure had been true.

@@ -8,8 +8,7 @@ use crate::model::symptom::Symptom;
 use crate::text::words;
 use crate::{Field, ProbeKind, Timing};
 
-const ALREADY_RAISED: &str =
-    "The failure threshold was already raised. Read the container's log to see why checks fail.";
+const READ_LOG: &str = "Read the container's log to see why checks fail.";
 
 pub(super) fn weigh(facts: &ProbeFacts<'_>) -> Option<Claim> {
     let intermittence = facts.intermittence().filter(|_| facts.kind == ProbeKind::Liveness)?;
@@ -17,9 +16,9 @@ pub(super) fn weigh(facts: &ProbeFacts<'_>) -> Option<Claim> {
     let claim = Claim::new(if was_counted { Support::Proven } else { Support::Likely }, "");
     let claim = claim.named(Cause::NearMiss).titled("Liveness probe fails now and then");
     if facts.case.was_raised(facts.kind, facts.probe, |tolerance| tolerance.failure_threshold) {
-        return Some(claim.advising(ALREADY_RAISED));
+        return Some(claim.advising("The failure threshold was already raised.").for_reason_in(&facts.output, READ_LOG));
     }
-    Some(claim.loosened_by(more_tolerance(facts, intermittence.symptom)))
+    Some(claim.loosened_by(more_tolerance(facts, intermittence.symptom)).for_reason_in(&facts.output, ""))
 }
 
 fn more_tolerance(facts: &ProbeFacts<'_>, symptom: Symptom) -> Option<Fix> {

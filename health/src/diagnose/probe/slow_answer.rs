@@ -10,7 +10,7 @@ use crate::text::words;
 const QUICK_MICROS_PER_SECOND: i64 = 50_000;
 
 pub(super) fn weigh(facts: &ProbeFacts<'_>) -> Option<Claim> {
-    if facts.symptom != Symptom::Timeout || facts.checks.longest_wait_in_vain().is_some() {
+    if facts.symptom != Symptom::Timeout || facts.checks.longest_wait_in_vain().is_some() || facts.is_throttled() {
         return None;
     }
     if let Some(Amendment::Timeout(_)) = facts.checks.first_amendment() {
@@ -26,12 +26,10 @@ pub(super) fn weigh(facts: &ProbeFacts<'_>) -> Option<Claim> {
     if was_quick && cpu_limit.is_none() && !facts.kills_before_first_pass {
         return None;
     }
-    let throttled = cpu_limit.map(|limit| format!("Its CPU limit of {} may slow it down.", words::code(limit)));
-    let claim = Claim::new(Support::Possible, "the check is slow").because(throttled.unwrap_or_default());
+    let claim = Claim::new(Support::Possible, "the check is slow");
     if facts.has_had_longer_timeout() {
-        return Some(
-            claim.advising("A longer timeout has not helped. Read the container's log to see what it waits for."),
-        );
+        let read_log = facts.output.unless_log_is_read("Read the container's log to see what it waits for.");
+        return Some(claim.advising(words::sentences(&["A longer timeout has not helped.", read_log])));
     }
     Some(claim.loosened_by(facts.longer_timeouts()))
 }

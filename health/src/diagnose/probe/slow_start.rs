@@ -14,7 +14,7 @@ use crate::text::words;
 use crate::{Field, ProbeKind, Seconds, Timing, timing};
 
 const MAX_PERIOD: Seconds = Seconds(5);
-const NOT_HELPED: &str = "More time to start has not helped. Read the container's log to see how far the start gets.";
+const READ_LOG: &str = "Read the container's log to see how far the start gets.";
 
 pub(super) fn weigh(facts: &ProbeFacts<'_>) -> Option<Claim> {
     let is_loading = facts.complaint() == Some(Complaint::Loading);
@@ -32,11 +32,19 @@ pub(super) fn weigh(facts: &ProbeFacts<'_>) -> Option<Claim> {
     if !fits_a_start || !facts.may_start_slowly() || facts.may_precede_startup_probe() {
         return None;
     }
+    // More time would only hide these.
+    if !is_loading && (facts.output.error().is_some() || facts.is_throttled()) {
+        return None;
+    }
     // No time helps a port that the server cannot open for the kubelet.
     let may_never_open = facts.port.other_protocol.is_some() || facts.port.is_refused_on_ipv6;
-    let support =
-        if is_loading || (is_seen_starting(facts) && !may_never_open) { Support::Likely } else { Support::Possible };
-    let grounds = format!("The probe allows {} for a start.", timing::kill_window(facts.probe));
+    let has_started = facts.loopback_listener().is_some();
+    let makes_progress = facts.was_making_progress() && !has_started;
+    let is_starting = makes_progress || (is_seen_starting(facts) && facts.listener_elsewhere().is_none() && !has_started);
+    let support = if is_loading || (is_starting && !may_never_open) { Support::Likely } else { Support::Possible };
+    let allows = format!("The probe allows {} for a start.", timing::kill_window(facts.probe));
+    let progress = if makes_progress { "The log shows progress until shortly before the kill." } else { "" };
+    let grounds = words::sentences(&[&allows, progress]);
     let claim = Claim::new(support, "the container starts slowly").because(grounds).advising(advice(facts));
     let claim = claim.loosened_by(if may_never_open { None } else { more_time(facts) });
     Some(match facts.symptom.is_silence() {
@@ -56,7 +64,7 @@ fn is_seen_starting(facts: &ProbeFacts<'_>) -> bool {
 fn advice(facts: &ProbeFacts<'_>) -> String {
     match owner_deadline(facts) {
         Some(deadline) if deadline < START_BUDGET => deadline_advice(deadline),
-        _ if facts.has_had_more_time() => NOT_HELPED.to_owned(),
+        _ if facts.has_had_more_time() => words::sentences(&["More time to start has not helped.", facts.output.unless_log_is_read(READ_LOG)]),
         _ => String::new(),
     }
 }

@@ -1,12 +1,13 @@
 //! Deleted pods used their whole grace period and were killed, and nothing that decides this has changed since.
 
 use crate::diagnose::fix::{MAX_FIXABLE_SLEEP, longer_grace};
-use crate::diagnose::{Cause, Certainty, Diagnosis};
+use crate::clues::{ClueKind, Reading};
+use crate::diagnose::{Cause, Certainty, Clue, ClueSource, Diagnosis};
 use crate::model::launch::FirstProcess;
 use crate::record::stops::{Circumstance, ContainerStop, Culprit, Ending, PodStop, STOP_LIFETIME};
 use crate::text::words;
 use crate::time::Clock;
-use crate::{Evidence, Seconds};
+use crate::{Evidence, Seconds, redact};
 
 /// After a hook that it had to abandon, the kubelet waits this many seconds more before SIGKILL.
 const OVERRUN: Seconds = Seconds(2);
@@ -38,17 +39,29 @@ fn of_container(evidence: &Evidence<'_>, mut stops: Vec<Stop<'_>>, clock: &Clock
     }
     let exits = exits().filter(|stop| is_current(stop)).count();
     let name = words::code(&last.name);
-    let (certainty, why, advice) = explain(last, grace, exits > 0);
+    let logged = kills.iter().rev().find_map(|(pod, stop)| Some((*pod, evidence.log_of_stop(&pod.pod, &stop.name, pod.began)?)));
+    let of_log = logged.and_then(|(_, log)| explain_by_log(last, grace, exits > 0, &log.reading));
+    let signal_line = logged.filter(|_| of_log.is_some()).and_then(|(pod, log)| {
+        let text = redact::text(log.reading.stop_signal.as_ref()?);
+        Some(Clue { source: ClueSource::Log, kind: ClueKind::Other, text, pod: pod.pod.clone(), container: last.name.clone() })
+    });
+    let (certainty, why, advice) = of_log.unwrap_or_else(|| explain(last, grace, exits > 0));
+    let silence = match logged {
+        Some((_, log)) if log.reading.last_line.is_none() => "probescope read the log before the kill. It has no line after the pod was deleted.",
+        Some((_, log)) if log.reading.stop_signal.is_none() => "probescope read the log before the kill. It goes on, and says nothing of a stop signal.",
+        _ => "",
+    };
     let count = words::killed(kills.len(), kills.len() + exits, grace);
     let sentences = [
         &*count,
         &why,
+        silence,
         "SIGKILL cuts off the requests that are still open.",
         "This is reported until a pod stops in time.",
     ];
     let title = format!("{name} is killed when its pod stops");
     let diagnosis = Diagnosis::new(Cause::KilledOnStop, certainty, title, &sentences).about(&last.name);
-    let diagnosis = Diagnosis { pods: u32::try_from(kills.len()).unwrap_or(u32::MAX), ..diagnosis };
+    let diagnosis = Diagnosis { pods: u32::try_from(kills.len()).unwrap_or(u32::MAX), clues: Vec::from_iter(signal_line), ..diagnosis };
     let fix = match last.culprit(grace) {
         Culprit::LongHook(sleep) => longer_grace(evidence.workload, sleep),
         _ => None,
@@ -59,6 +72,24 @@ fn of_container(evidence: &Evidence<'_>, mut stops: Vec<Stop<'_>>, clock: &Clock
             .citing(kills.iter().rev().take(CITED_STOPS).map(evidence_line))
             .fixed_by(fix),
     )
+}
+
+/// As [`explain`], if the log shows that the stop signal arrived.
+fn explain_by_log(stop: &ContainerStop, grace: Seconds, others_exited: bool, log: &Reading) -> Option<(Certainty, String, &'static str)> {
+    if log.stop_signal.is_none() || matches!(stop.culprit(grace), Culprit::LongHook(_)) {
+        return None;
+    }
+    let (why, advice) = match others_exited || log.last_line != log.stop_signal {
+        true => (
+            "The log shows that the stop signal arrives. The shutdown then does not finish in time.",
+            "Give the app's own shutdown a time limit that is shorter than the grace period. Raise the grace period only if the shutdown would finish.",
+        ),
+        false => (
+            "The log shows that the stop signal arrives. After that line, the process writes nothing and does not exit.",
+            "Find the thread, task or connection that keeps the process alive after the signal. A longer grace period helps only if that would end by itself.",
+        ),
+    };
+    Some((Certainty::Likely, why.to_owned(), advice))
 }
 
 /// Returns how sure the explanation is, the explanation, and the advice.

@@ -2,13 +2,20 @@
 
 use crate::diagnose::facts::Case;
 use crate::diagnose::fix::longer_grace;
+use crate::diagnose::wording::event_line;
 use crate::diagnose::{Cause, Certainty, Diagnosis};
 use crate::model::event::Signal;
 use crate::record::deleted::LAST_STATE_LIFETIME;
 use crate::text::words;
+use crate::time::Clock;
 use crate::timing::sleep_seconds;
 use crate::timing::{Action, hook_actions};
-use crate::{Field, Handler, Seconds};
+use crate::{Evidence, Field, Handler, Seconds};
+
+const ENDS_WITH_PROCESS: &str = "The hook sends a signal to the main process, and then waits. When that process exits, \
+    the hook is killed with the container, and the kubelet reports `FailedPreStopHook`. The server stops while requests \
+    may still arrive.";
+const SLEEP_FIRST: &str = "Let the hook sleep for some seconds before it sends the signal.";
 
 pub(crate) fn diagnose(case: &Case<'_>) -> Option<Diagnosis> {
     let subject = case.subject;
@@ -20,19 +27,57 @@ pub(crate) fn diagnose(case: &Case<'_>) -> Option<Diagnosis> {
     if !case.clock.is_before(event.last + LAST_STATE_LIFETIME) && !looping() {
         return None;
     }
-    // A hook that stops the process and waits for it is killed with the container, and so is reported as failed.
-    let outlives_process =
-        hook_actions(hook).iter().skip_while(|action| **action != Action::Signal).any(Action::may_wait);
     let failed_at_once = subject.last_event(Signal::Stopping).is_some_and(|stop| event.last <= stop.last + Seconds(1));
-    if outlives_process && !failed_at_once {
-        return None;
-    }
     let grace = pod.template.grace_seconds();
-    let diagnosis = match sleep_seconds(hook).filter(|sleep| *sleep >= grace && !failed_at_once) {
-        Some(sleep) => cut_off(case, sleep, grace),
-        None => failed(case, hook),
+    let diagnosis = match (stops_process(hook), sleep_seconds(hook).filter(|sleep| *sleep >= grace && !failed_at_once)) {
+        // The traffic has drained by then, so only the event is wrong.
+        (Some(Stop::AfterWait), _) if !failed_at_once => return None,
+        (Some(Stop::AtOnce), _) => stopped_process(case, failed_at_once),
+        (_, Some(sleep)) => cut_off(case, sleep, grace),
+        (_, None) => failed(case, hook),
     };
     Some(diagnosis.about(case.name()).since(event.first).citing([case.event_line(event)]))
+}
+
+/// Diagnoses the events of pods that were gone when probescope started. Which hook those pods had is not known.
+pub(crate) fn of_unseen_pods(evidence: &Evidence<'_>, clock: &Clock) -> Option<Diagnosis> {
+    let template = &evidence.workload.template;
+    let event = evidence.failed_hooks_of_unseen.iter().max_by_key(|event| event.last)?;
+    let container = template.container(event.container.as_deref()?)?;
+    let hook = container.setting(Field::PreStop)?.handler();
+    if stops_process(hook) == Some(Stop::AfterWait) || !clock.is_before(event.last + LAST_STATE_LIFETIME) {
+        return None;
+    }
+    let name = words::code(&container.name);
+    let happens = format!("The preStop hook of {name} failed when pod {} was deleted.", words::code(&event.subject_name));
+    let (why, advice) = match stops_process(hook) {
+        Some(_) => (ENDS_WITH_PROCESS, SLEEP_FIRST),
+        None => (why_it_fails(hook), ""),
+    };
+    let unknown = "That pod is gone, so the hook may have been changed since.";
+    let diagnosis = Diagnosis::new(Cause::PrestopFailed, Certainty::Likely, "preStop hook failed", &[&happens, why, unknown]);
+    Some(diagnosis.about(&container.name).since(event.first).advising(advice).citing([event_line(event, template)]))
+}
+
+/// When a hook signals the main process, and then waits. It is killed with the container, and so is reported as failed.
+#[derive(Clone, Copy, Eq, PartialEq)]
+enum Stop {
+    AtOnce,
+    AfterWait,
+}
+
+fn stops_process(hook: &Handler) -> Option<Stop> {
+    let actions = hook_actions(hook);
+    let (before, after) = actions.split_at(actions.iter().position(|action| *action == Action::Signal)?);
+    let stop = if before.iter().any(Action::may_wait) { Stop::AfterWait } else { Stop::AtOnce };
+    after.iter().any(Action::may_wait).then_some(stop)
+}
+
+fn stopped_process(case: &Case<'_>, failed_at_once: bool) -> Diagnosis {
+    let runs = format!("{} runs {}.", case.the(Field::PreStop), case.action(Field::PreStop));
+    let doubt = if failed_at_once { "It ended at once, so its first command may also have failed." } else { "" };
+    let title = "preStop hook stops the main process at once";
+    Diagnosis::new(Cause::PrestopFailed, Certainty::Likely, title, &[&runs, ENDS_WITH_PROCESS, doubt]).advising(SLEEP_FIRST)
 }
 
 fn cut_off(case: &Case<'_>, sleep: Seconds, grace: Seconds) -> Diagnosis {
@@ -46,14 +91,17 @@ fn cut_off(case: &Case<'_>, sleep: Seconds, grace: Seconds) -> Diagnosis {
         .fixed_by(longer_grace(case.workload, sleep))
 }
 
-fn failed(case: &Case<'_>, hook: &Handler) -> Diagnosis {
-    let why = match (hook, sleep_seconds(hook)) {
+fn why_it_fails(hook: &Handler) -> &'static str {
+    match (hook, sleep_seconds(hook)) {
         (Handler::Exec { .. }, Some(_)) => "The image probably does not have the program.",
         (Handler::Tcp { .. }, _) => "The kubelet cannot run a TCP hook.",
         _ => "Only the kubelet's log has the reason.",
-    };
+    }
+}
+
+fn failed(case: &Case<'_>, hook: &Handler) -> Diagnosis {
     let happens = format!("{} failed. It runs {}.", case.the(Field::PreStop), case.action(Field::PreStop));
-    let sentences = [&*happens, "The kubelet stopped the container without it.", why];
+    let sentences = [&*happens, "The kubelet then stopped the container.", why_it_fails(hook)];
     Diagnosis::new(Cause::PrestopFailed, Certainty::Confirmed, "preStop hook failed", &sentences)
         .fixed_by(case.sleep_action(Field::PreStop))
 }

@@ -1,7 +1,7 @@
 //! Words for a failing probe: what it gets, and what that does to the container.
 
 use super::{exit_line, restarts};
-use crate::diagnose::facts::{Basis, LifeEnd, Measure, ProbeFacts, Stage};
+use crate::diagnose::facts::{Basis, Cpu, LifeEnd, Measure, ProbeFacts, Stage};
 use crate::model::event::Signal;
 use crate::model::symptom::Symptom;
 use crate::text::words;
@@ -128,6 +128,22 @@ impl ProbeFacts<'_> {
         format!("passes and fails in turn. It checks {}. {measured}{last}", self.action())
     }
 
+    /// Returns what was measured of the container's CPU and of its node.
+    pub(crate) fn what_slows_it(&self) -> String {
+        let limit = words::code(self.case.subject.container.cpu_limit.as_deref().unwrap_or_default());
+        let cpu = match self.cpu {
+            Cpu::Throttled(counts) | Cpu::HeavilyThrottled(counts) => {
+                format!("Its CPU limit of {limit} throttled it in {} of {} periods.", counts.throttled, counts.periods)
+            }
+            Cpu::Unmeasured if self.intermittence().is_some() => format!("Its CPU limit of {limit} may throttle it."),
+            Cpu::Irrelevant | Cpu::Unmeasured | Cpu::Unthrottled(_) => String::new(),
+        };
+        let node = self.slow_node().map(|(node, others)| {
+            format!("Probes of {others} other workloads time out on node {} too.", words::code(node))
+        });
+        words::sentences(&[&cpu, &node.unwrap_or_default()])
+    }
+
     /// Returns the sentences that say what the failure does to the container.
     pub(crate) fn effect(&self) -> String {
         let subject = self.case.subject;
@@ -191,6 +207,9 @@ impl ProbeFacts<'_> {
         ));
         if let Some(latency) = self.case.subject.latency(self.kind).filter(|_| self.symptom == Symptom::Timeout) {
             lines.push(format!("The checks that passed took {} ms on average.", latency.mean_micros.div_ceil(1_000)));
+        }
+        if let Cpu::Unthrottled(counts) = self.cpu {
+            lines.push(format!("The CPU limit throttled it in only {} of {} periods.", counts.throttled, counts.periods));
         }
         lines.extend(subject.container.relay(self.field()).map(|relay| relay.describe()));
         lines

@@ -75,6 +75,7 @@ impl Explain {
         let Some(target) = &self.target else { return self.report_problems(cli).await };
         let (authorized, key) = reach::workload(cli, target).await?;
         service::explain::await_counters(&authorized, std::slice::from_ref(&key)).await;
+        service::clues::read_all(&authorized, std::slice::from_ref(&key)).await;
         let investigation = if self.investigate { Some(investigate(&authorized, &key).await?) } else { None };
         let explanation = service::explain::workload(&authorized, &key, investigation).await?;
         let text = match self.output {
@@ -92,6 +93,7 @@ impl Explain {
             bail!("no workload could be read on {}. {}", status.name, gap.message);
         }
         let troubled = rows.iter().filter(|row| row.health.is_problem());
+        service::clues::read_all(&authorized, &Vec::from_iter(troubled.clone().map(|row| row.key.clone()))).await;
         let reads = stream::iter(troubled).map(|row| service::explain::workload(&authorized, &row.key, None));
         let results: Vec<_> = reads.buffered(CONCURRENT_READS).collect().await;
         // A workload can be deleted in the meantime.
@@ -118,6 +120,7 @@ fn has_colour() -> bool {
 
 /// Progress goes to standard error, so that the output can still be piped.
 async fn investigate(authorized: &Authorized, key: &Key) -> Result<Investigation> {
+    let authorized = &service::clues::for_workload(authorized, key).await;
     let mut updates = investigation::start(authorized, key, Request { pod: None, wait: LONGEST_BACK_OFF })?;
     while let Some(update) = updates.next().await {
         match update {

@@ -7,12 +7,10 @@ use kube::Client;
 use super::request::{Call, DEADLINE, next_piece, within};
 use crate::cluster::{ClusterError, LogTail};
 
-const MAX_BYTES: usize = 2 << 20;
-
-pub(crate) async fn read(call: Call, client: &Client) -> Result<LogTail, ClusterError> {
+pub(crate) async fn read(call: Call, limit: usize, client: &Client) -> Result<LogTail, ClusterError> {
     within(DEADLINE, async {
         let mut body = call.open(client).await?.into_body();
-        let mut tail = Tail::new(MAX_BYTES);
+        let mut tail = Tail::new(limit);
         while let Some(piece) = next_piece(&mut body).await? {
             tail.push(&piece);
         }

@@ -22,7 +22,7 @@ pub(crate) async fn may(
     attributes: ResourceAttributes,
 ) -> Result<bool, ClusterError> {
     let is_read = matches!(attributes.verb.as_deref(), Some("get" | "list"))
-        && attributes.subresource.as_ref().is_none_or(String::is_empty);
+        && matches!(attributes.subresource.as_deref(), None | Some("" | "log"));
     let groups = if is_read { person.identity.groups() } else { &person.acting_groups };
     let spec = SubjectAccessReviewSpec {
         user: Some(person.identity.user().to_owned()),

@@ -2,7 +2,7 @@
 
 use health::record::deleted::PastPod;
 use health::status::rollout;
-use health::{Evidence, Kind, ObservedPod, Pod, PodMemory, Workload};
+use health::{Event, Evidence, Kind, ObservedPod, Pod, PodMemory, Workload};
 
 use super::{LocalKey, Namespace, Tracked};
 
@@ -76,11 +76,29 @@ impl Namespace {
             pod_owners: pod_owners.clone(),
             retired: self.retired.of(local).collect(),
             deleted: self.deleted.of(workload).map(|deleted| deleted.observe(|pod| observe(pod, None))).collect(),
+            failed_hooks_of_unseen: self.failed_hooks_of_unseen(local),
             ..Evidence::new(
                 workload,
                 pods_known.then(|| pods.map(|stored| observe(&stored.pod, Some(&stored.memory))).collect()),
             )
         }
+    }
+
+    fn failed_hooks_of_unseen(&self, local: &LocalKey) -> Vec<&Event> {
+        let mut events = self.events.failed_hooks(&local.name);
+        events.retain(|event| self.pod_about(event).is_none() && self.rows_naming_pod(&event.subject_name).contains(local));
+        events
+    }
+
+    /// Returns the workloads whose pods get such a name: that of their direct owner, a hyphen and a suffix.
+    pub(crate) fn rows_naming_pod(&self, pod: &str) -> Vec<LocalKey> {
+        let Some((owner, _)) = pod.rsplit_once('-') else { return Vec::new() };
+        let row_of = |kind: Kind| {
+            let local = LocalKey { kind, name: owner.to_owned() };
+            let known = self.workload(&local).map(|workload| LocalKey::above(workload).unwrap_or(local.clone()));
+            known.or_else(|| self.retired.get(&local).map(super::retired::row_of))
+        };
+        Kind::ALL.into_iter().filter(|kind| kind.facts().through.is_none()).filter_map(row_of).collect()
     }
 
     /// Returns the pods whose ReplicaSet is retired, or has not been read.

@@ -4,6 +4,7 @@
 //! Reading a pod unpacks a copy, which lives until [`Pods::repack`].
 
 use std::collections::HashMap;
+use std::net::IpAddr;
 use std::sync::{Arc, OnceLock};
 
 use health::{Pod, PodMemory, Template};
@@ -31,6 +32,8 @@ struct Packed {
     /// The pod's node. It is set while a kubelet runs the pod's probes.
     probed_node: Option<Arc<Node>>,
     generation: ListGeneration,
+    /// The end of the pod's address, so that a search by address unpacks few pods.
+    address_tail: u32,
     copy: OnceLock<Box<Tracked>>,
 }
 
@@ -45,6 +48,13 @@ impl Packed {
 fn pack(value: &impl Serialize) -> Box<[u8]> {
     // The bytes are copied to an allocation of the exact size. Shrinking the buffer would fragment the heap.
     postcard::to_extend(value, Vec::with_capacity(512)).unwrap_or_default().as_slice().into()
+}
+
+fn tail(address: IpAddr) -> u32 {
+    match address {
+        IpAddr::V4(address) => address.to_bits(),
+        IpAddr::V6(address) => address.to_bits() as u32,
+    }
 }
 
 impl Pods {
@@ -78,6 +88,13 @@ impl Pods {
         packed.copy.get().map(Box::as_ref)
     }
 
+    /// A pod that has finished still shows its address, which another pod may have by now.
+    pub(crate) fn at(&self, address: IpAddr) -> Option<&Pod> {
+        let alike = self.by_name.iter().filter(|(_, packed)| packed.address_tail == tail(address));
+        let pods = alike.filter_map(|(name, _)| Some(&self.get(name)?.pod));
+        pods.filter(|pod| pod.address == Some(address)).find(|pod| pod.is_active())
+    }
+
     pub(crate) fn repack(&mut self) {
         for name in std::mem::take(self.unpacked.get_mut()) {
             _ = self.by_name.get_mut(&name).map(|packed| packed.copy.take());
@@ -103,7 +120,8 @@ impl Pods {
         let template = tracked.pod.template.clone();
         let pod = pack(&tracked.pod);
         let memory = pack(&tracked.memory);
-        let packed = Packed { pod, memory, template, probed_node, generation, copy: OnceLock::new() };
+        let address_tail = tracked.pod.address.map_or(0, tail);
+        let packed = Packed { pod, memory, template, probed_node, generation, address_tail, copy: OnceLock::new() };
         self.by_name.insert(name.clone(), Box::new(packed));
         name
     }
