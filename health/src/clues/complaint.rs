@@ -1,0 +1,143 @@
+//! Judges one record: whether it reports a failure, how grave that is, and which of its lines tells.
+
+use std::cmp::Reverse;
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use super::filler::is_only_filler;
+use super::line::{Level, Line, Shape};
+use super::lookup;
+use super::phrases::{Class, Sign};
+use super::reading::ClueKind;
+use super::record::Record;
+use super::words::identifiers;
+
+#[derive(Clone, Copy, Debug, Eq, Ord, PartialEq, PartialOrd)]
+pub(super) enum Severity {
+    /// The program waits, or mentions a failure at the level of information.
+    Remark,
+    Warning,
+    Error,
+    Fatal,
+}
+
+/// How much a complaint says about its cause.
+#[derive(Clone, Copy, Debug, Eq, Ord, PartialEq, PartialOrd)]
+pub(super) enum Clarity {
+    /// It only says that something has failed.
+    Empty,
+    Unsorted,
+    Likely,
+    Sure,
+}
+
+/// A record that reports a failure, or a wait.
+pub(super) struct Complaint<'a> {
+    pub(super) record: &'a Record,
+    /// The line that is nearest to the cause.
+    pub(super) line: &'a Line,
+    pub(super) kind: ClueKind,
+    pub(super) severity: Severity,
+    pub(super) clarity: Clarity,
+    /// Whether the program says that it carries on, or a client is at fault.
+    pub(super) is_tolerated: bool,
+    /// Whether the program only says that it waits.
+    pub(super) is_wait: bool,
+    /// It is equal for two complaints that differ only in their numbers.
+    pub(super) fingerprint: u64,
+}
+
+impl<'a> Complaint<'a> {
+    pub(super) fn of(record: &'a Record) -> Option<Complaint<'a>> {
+        let severity = severity(record);
+        let is_wait = severity.is_none() && record.head.has(Sign::Waiting) && record.head.level != Some(Level::Debug);
+        let complaint = Complaint::assumed(record, severity.or(is_wait.then_some(Severity::Remark))?)?;
+        Some(Complaint { is_wait, ..complaint })
+    }
+
+    /// Reads a record that is known to report a failure.
+    pub(super) fn assumed(record: &'a Record, severity: Severity) -> Option<Complaint<'a>> {
+        let line = telling_line(record)?;
+        let (kind, clarity) = classify(record, line);
+        let is_tolerated = line.has(Sign::Tolerated) || record.head.has(Sign::Tolerated);
+        let fingerprint = fingerprint(line);
+        Some(Complaint { record, line, kind, severity, clarity, is_tolerated, is_wait: false, fingerprint })
+    }
+}
+
+fn severity(record: &Record) -> Option<Severity> {
+    let head = &record.head;
+    let is_sure = record.prose().any(|line| line.class().is_some_and(|class| class.is_sure));
+    // The indented lines below a harmless one are often a dump of settings.
+    let is_thrown = record.prose().any(Line::has_exception) || record.has_trace;
+    let is_below_header = head.text.ends_with(']') && record.rest.first().is_some_and(Line::has_failure);
+    let has_failure = (head.is_prose() && head.has_failure()) || is_thrown || is_below_header;
+    if matches!(head.shape, Shape::Request(_)) && !is_sure && !is_thrown {
+        return None;
+    }
+    let is_fatal = record.has(Sign::Fatal) || is_ruby_crash(head);
+    match head.level {
+        Some(Level::Debug) => None,
+        Some(Level::Fatal) => Some(Severity::Fatal),
+        Some(Level::Info) => has_failure.then_some(Severity::Remark),
+        Some(Level::Warning) => has_failure.then_some(Severity::Warning),
+        _ if is_fatal => Some(Severity::Fatal),
+        Some(Level::Error) => Some(Severity::Error),
+        None if head.message().get(..7).is_some_and(|start| start.eq_ignore_ascii_case("warning")) => {
+            has_failure.then_some(Severity::Warning)
+        }
+        None => (has_failure || (is_sure && !head.is_logged && head.text.ends_with(':'))).then_some(Severity::Error),
+    }
+}
+
+/// Ruby puts the place of an uncaught exception before its message.
+fn is_ruby_crash(head: &Line) -> bool {
+    head.is_prose() && !head.is_logged && head.text.contains(":in ") && head.text.ends_with(')')
+}
+
+/// Returns the line with the best class. Without one, it is the innermost cause that says something.
+fn telling_line(record: &Record) -> Option<&Line> {
+    let is_cause = |line: &Line| line.shape == Shape::Link || line.has_exception();
+    let is_relevant = |line: &&Line| !line.has(Sign::Advice) || line.has_failure() || std::ptr::eq(*line, &record.head);
+    let lines = record.prose().filter(is_relevant).enumerate();
+    let best = lines.max_by_key(|(at, line)| {
+        let class =
+            line.class().filter(|class| class.is_sure || line.has_failure() || !line.is_indented || !record.has_trace);
+        let depth = if is_cause(line) { (*at, Reverse(0)) } else { (0, Reverse(*at)) };
+        (class.map(Reverse), says_something(line), is_cause(line), line.has_failure(), depth)
+    });
+    best.map(|(_, line)| line)
+}
+
+pub(super) fn says_something(line: &Line) -> bool {
+    let is_heading = line.shape == Shape::Link && line.text.ends_with(':');
+    let is_logger = line.text.ends_with(']') && !line.message().contains(' ');
+    !is_heading && !is_logger && !line.has(Sign::Consequence) && !is_only_filler(line.message())
+}
+
+fn classify(record: &Record, line: &Line) -> (ClueKind, Clarity) {
+    let is_of_variable = || line.has(Sign::Unset) && lookup::variable(line.message()).is_some();
+    match line.class() {
+        Some(Class { kind, is_sure: true, .. }) => (kind, Clarity::Sure),
+        _ if !says_something(line) => (ClueKind::Other, Clarity::Empty),
+        _ if is_of_variable() => (ClueKind::Config, Clarity::Likely),
+        Some(Class { kind, .. }) if kind != ClueKind::Other => (kind, Clarity::Likely),
+        _ if is_thrown_by_env(record) => (ClueKind::Config, Clarity::Likely),
+        _ => (ClueKind::Other, Clarity::Unsorted),
+    }
+}
+
+/// Returns whether the source code that has failed reads the env.
+fn is_thrown_by_env(record: &Record) -> bool {
+    let source = record.lines().rfind(|line| line.shape == Shape::Quotation);
+    source.is_some_and(|line| ["environ", "getenv", "process.env"].iter().any(|call| line.text.contains(call)))
+}
+
+fn fingerprint(line: &Line) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    let message = line.message();
+    let words = identifiers(message).map(|span| &message[span]);
+    words
+        .filter(|word| !word.contains(|character: char| character.is_ascii_digit()))
+        .for_each(|word| word.hash(&mut hasher));
+    hasher.finish()
+}

@@ -1,0 +1,82 @@
+//! Turns a complaint into a fault: its quotation, and what can be looked up.
+
+use super::complaint::{Complaint, says_something};
+use super::line::{Line, Shape};
+use super::lookup;
+use super::phrases::{Meaning, Sign};
+use super::reading::{ClueKind, Fault};
+use super::record::Record;
+
+/// A quotation has at most this many bytes.
+pub(super) const MAX_QUOTE: usize = 400;
+/// A second line is left out if less room than this remains.
+const MIN_SECOND_LINE: usize = 80;
+
+pub(super) fn describe(complaint: &Complaint, repeats: u32, is_fatal: bool) -> Fault {
+    use ClueKind::*;
+    let Complaint { record, line, .. } = *complaint;
+    let (address, peer) = (lookup::address(record, line), lookup::peer(record, line));
+    let is_waiting = complaint.kind == Other && line.has(Sign::Waiting) && (address.is_some() || peer.is_some());
+    let kind = if is_waiting { Refused } else { complaint.kind };
+    let has_peer = matches!(kind, Refused | Dns | Timeout | Login | Forbidden | Tls | Overloaded | Other);
+    let has_path = matches!(kind, Permission | DiskFull | Lock | Config | Tls);
+    Fault {
+        kind,
+        text: quote(record, line),
+        address: address.filter(|_| has_peer || kind == PortTaken),
+        peer: peer.filter(|_| has_peer || kind == Lock),
+        path: has_path.then(|| lookup::path(record, line)).flatten(),
+        account: matches!(kind, Login | Forbidden).then(|| lookup::account(record, line)).flatten(),
+        name: matches!(kind, Config | Missing).then(|| lookup::name(record, line, kind)).flatten(),
+        repeats,
+        is_fatal,
+    }
+}
+
+/// Quotes the telling line, and one more if that says what the program was doing or completes the sentence.
+fn quote(record: &Record, line: &Line) -> String {
+    let first = excerpt(line, MAX_QUOTE);
+    let room = MAX_QUOTE.saturating_sub(first.len());
+    let Some((second, is_after)) = companion(record, line).filter(|_| room >= MIN_SECOND_LINE) else { return first };
+    let second = excerpt(second, room);
+    if is_after { format!("{first}\n{second}") } else { format!("{second}\n{first}") }
+}
+
+/// Returns the second line of a quotation, and whether it stands after `line`.
+fn companion<'a>(record: &'a Record, line: &Line) -> Option<(&'a Line, bool)> {
+    let position = record.prose().position(|other| std::ptr::eq(other, line))?;
+    let own = line.message().rsplit(": ").next().unwrap_or_default();
+    let others = record.prose().enumerate().filter(|(at, other)| *at != position && says_something(other));
+    let others = others.filter(|(_, other)| !line.text.contains(other.message()));
+    let sequel = others.clone().find(|(at, _)| *at == position + 1 && line.text.ends_with(':'));
+    let lacks_address = lookup::address_in(line).is_none();
+    let with_address = || {
+        others.clone().find(|(_, other)| lacks_address && other.has_failure() && lookup::address_in(other).is_some())
+    };
+    let is_context = |other: &Line| {
+        (other.has_failure() || other.shape == Shape::Link || other.level.is_some()) && !other.text.contains(own)
+    };
+    let context = || {
+        others.clone().find(|(_, other)| {
+            is_context(other) && line.class().is_none_or(|class| !class.is_sure || line.message().len() < 60)
+        })
+    };
+    sequel.or_else(with_address).or_else(context).map(|(at, other)| (other, at > position))
+}
+
+/// Cuts a line to about `limit` bytes. It keeps the start, which says what failed, and the telling words.
+pub(super) fn excerpt(line: &Line, limit: usize) -> String {
+    if line.text.len() <= limit {
+        return line.text.clone();
+    }
+    let telling = line.class().and_then(|class| line.spans(Meaning::Class(class)).last());
+    let text = line.message();
+    let telling_end = telling.map_or(text.len(), |span| span.end.saturating_sub(line.message_at));
+    let end = text.floor_char_boundary((telling_end + limit / 4).max(limit));
+    let ellipsis = if end < text.len() { "…" } else { "" };
+    if end <= limit {
+        return format!("{}{ellipsis}", &text[..end]);
+    }
+    let head = &text[..text.floor_char_boundary(limit / 4)];
+    format!("{head}…{}{ellipsis}", &text[text.ceil_char_boundary(end - (limit - limit / 4))..end])
+}

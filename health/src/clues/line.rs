@@ -1,0 +1,137 @@
+//! One line of a log, with its level, its form and its phrases.
+
+mod fields;
+mod header;
+mod shape;
+mod structured;
+
+use std::ops::Range;
+
+use self::header::Header;
+pub(super) use self::header::Level;
+pub(super) use self::shape::Shape;
+use super::phrases::{self, Class, Hit, Label, Meaning, Sign};
+use super::words::{identifiers, is_error_name};
+
+/// Of a longer line, only the start and the end are read.
+const MAX_LENGTH: usize = 4096;
+
+pub(super) struct Line {
+    /// The line without its time. Of JSON or logfmt, it is the message and the error.
+    pub(super) text: String,
+    /// Where the message begins in `text`, after the level and the logger.
+    pub(super) message_at: usize,
+    pub(super) level: Option<Level>,
+    /// Whether a logger wrote this line, and so began a record with it.
+    pub(super) is_logged: bool,
+    pub(super) is_indented: bool,
+    /// Whether the line is a further one of a value in JSON or logfmt.
+    pub(super) is_embedded: bool,
+    pub(super) shape: Shape,
+    pub(super) hits: Vec<Hit>,
+}
+
+/// Returns the lines that have a word in them.
+pub(super) fn lines(log: &str) -> Vec<Line> {
+    let mut lines = Vec::new();
+    for written in log.split(['\n', '\r']) {
+        let Some(entry) = structured::read(written.trim()) else {
+            push(&mut lines, written, |_| {});
+            continue;
+        };
+        for (index, part) in entry.text.trim().split('\n').enumerate() {
+            push(&mut lines, part, |line| {
+                line.is_logged = index == 0;
+                line.is_embedded = index > 0;
+                line.level = entry.level.filter(|_| index == 0).or(line.level);
+            });
+        }
+    }
+    lines
+}
+
+fn push(lines: &mut Vec<Line>, written: &str, adjust: impl Fn(&mut Line)) {
+    if written.contains(char::is_alphabetic) {
+        let mut line = Line::read(written);
+        adjust(&mut line);
+        lines.push(line);
+    } else if let Some(last) = lines.last_mut().filter(|last| !last.is_logged && written.trim().starts_with('^')) {
+        // A caret points into the line of source code above it.
+        last.shape = Shape::Quotation;
+    }
+}
+
+impl Line {
+    fn read(written: &str) -> Line {
+        let whole = clipped(written.trim());
+        let header = Header::read(&whole);
+        let is_indented = written.starts_with([' ', '\t']) && !header.has_time;
+        let text = whole[header.quote_at..].to_owned();
+        let shape = shape::of(&text, is_indented);
+        let hits = if shape == Shape::Frame { Vec::new() } else { phrases::find(&text) };
+        // `Error: …` is how a program without a logger complains, and how Node names an exception.
+        let is_logged = header.has_time || (header.level.is_some() && !is_indented && !text.starts_with("Error"));
+        let message_at = header.message_at - header.quote_at;
+        Line { text, message_at, level: header.level, is_logged, is_indented, is_embedded: false, shape, hits }
+    }
+
+    pub(super) fn message(&self) -> &str {
+        &self.text[self.message_at..]
+    }
+
+    /// Returns whether the line is the program's own words, and not a part of its source.
+    pub(super) fn is_prose(&self) -> bool {
+        !matches!(self.shape, Shape::Frame | Shape::Quotation | Shape::Traceback)
+    }
+
+    pub(super) fn has(&self, sign: Sign) -> bool {
+        self.spans(Meaning::Sign(sign)).next().is_some()
+    }
+
+    pub(super) fn labels(&self, label: Label) -> impl Iterator<Item = Range<usize>> {
+        self.spans(Meaning::Label(label))
+    }
+
+    pub(super) fn spans(&self, meaning: Meaning) -> impl Iterator<Item = Range<usize>> {
+        self.hits.iter().filter(move |hit| hit.meaning == meaning).map(|hit| hit.span.clone())
+    }
+
+    pub(super) fn class(&self) -> Option<Class> {
+        self.hits
+            .iter()
+            .filter_map(|hit| if let Meaning::Class(class) = hit.meaning { Some(class) } else { None })
+            .min()
+    }
+
+    /// Returns whether the line names an exception, as `KeyError: 'name'` and Erlang's `** (exit)` do.
+    pub(super) fn has_exception(&self) -> bool {
+        let message = self.message();
+        let is_thrown = |span: Range<usize>| {
+            let after = &message[span.end..];
+            let is_whole = after.is_empty()
+                || after.starts_with([':', ')', ']'])
+                || after.starts_with(" (")
+                || after.starts_with(" [");
+            is_whole && is_error_name(&message[span])
+        };
+        message.starts_with("** (") || message.contains("Errno::") || identifiers(message).any(is_thrown)
+    }
+
+    /// Returns whether the words alone, whatever the level, report a failure.
+    pub(super) fn has_failure(&self) -> bool {
+        let is_sure = self.class().is_some_and(|class| class.is_sure);
+        let is_in_message = |span: Range<usize>| span.start >= self.message_at;
+        is_sure
+            || self.has(Sign::Fatal)
+            || self.spans(Meaning::Sign(Sign::Failure)).any(is_in_message)
+            || self.has_exception()
+    }
+}
+
+fn clipped(line: &str) -> String {
+    if line.len() <= MAX_LENGTH {
+        return line.to_owned();
+    }
+    let tail = line.ceil_char_boundary(line.len() - MAX_LENGTH / 2);
+    format!("{} … {}", &line[..line.floor_char_boundary(MAX_LENGTH / 2)], &line[tail..])
+}

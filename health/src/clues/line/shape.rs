@@ -1,0 +1,91 @@
+//! Recognises the parts of a stack trace, and the line of a request, by their form.
+
+/// These lines lead from one error to its cause, or to its details.
+const LINKS: [&str; 13] = [
+    "caused by",
+    "--->",
+    "[cause]",
+    "cause:",
+    "during handling of",
+    "the above exception",
+    "next ",
+    "description:",
+    "reason:",
+    "original error",
+    "nested exception",
+    "error details",
+    "likely root cause",
+];
+const FRAMES: [&str; 16] = [
+    "at ",
+    "File \"",
+    "goroutine ",
+    "created by ",
+    "Stack trace:",
+    "stack backtrace:",
+    "Stack backtrace:",
+    "Backtrace:",
+    "--- End of",
+    "Node.js v",
+    "note: run with",
+    "Require stack:",
+    "thrown in ",
+    "[signal ",
+    "Emitted 'error' event",
+    "PHP Stack trace",
+];
+/// PostgreSQL adds these lines to an error. They quote the statement or give advice.
+const REMARKS: [&str; 5] = ["DETAIL:", "HINT:", "STATEMENT:", "CONTEXT:", "QUERY:"];
+const METHODS: [&str; 7] = ["GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS"];
+
+#[derive(Clone, Copy, Debug, Eq, PartialEq)]
+pub(in crate::clues) enum Shape {
+    Text,
+    /// A frame of a stack trace. Its words are names from the source, and tell nothing.
+    Frame,
+    /// A line of source code, of a manual or of advice.
+    Quotation,
+    /// The first line of Python's trace, whose error comes last.
+    Traceback,
+    Link,
+    /// The line of an access log, with its status.
+    Request(u16),
+}
+
+pub(super) fn of(text: &str, is_indented: bool) -> Shape {
+    let starts_with = |start: &&str| text.get(..start.len()).is_some_and(|head| head.eq_ignore_ascii_case(start));
+    if text.ends_with("(most recent call last):") {
+        Shape::Traceback
+    } else if LINKS.iter().any(starts_with) && (!starts_with(&"next ") || text.contains("Exception")) {
+        Shape::Link
+    } else if is_frame(text, is_indented) {
+        Shape::Frame
+    } else if text.split(' ').take(4).any(|word| REMARKS.contains(&word)) {
+        Shape::Quotation
+    } else {
+        status(text).map_or(Shape::Text, Shape::Request)
+    }
+}
+
+fn is_frame(text: &str, is_indented: bool) -> bool {
+    let first = text.split(' ').next().unwrap_or(text);
+    let is_one_word = first.len() == text.len();
+    let is_numbered = first.strip_prefix('#').is_some_and(|number| number.parse::<u16>().is_ok());
+    let is_ruby = text.split_once(":in ").is_some_and(|(_, method)| !method.contains("': "));
+    let is_go_call = text.ends_with(')') && first.contains('(') && first.contains('.') && !text.contains(": ");
+    let is_place = text.contains(".go:") && (is_one_word || text.contains(" +0x"));
+    let is_native = text.contains(": 0x") && first.trim_end_matches(':').parse::<u16>().is_ok();
+    let is_elixir = is_indented && text.starts_with('(') && (text.contains(".ex:") || text.contains(".erl:"));
+    let is_omission = text.starts_with("... ") && (text.ends_with("more") || text.ends_with("omitted"));
+    let is_known = FRAMES.iter().any(|start| text.starts_with(start)) && (is_indented || !text.starts_with("File"));
+    is_known || is_numbered || is_ruby || is_go_call || is_place || is_native || is_elixir || is_omission
+}
+
+/// Returns the status of a request, if the line has a method, a path and a status.
+fn status(text: &str) -> Option<u16> {
+    let tokens = || text.split([' ', '\t', '"', '=', '|', ',', '(', ')', '[', ']']).filter(|token| !token.is_empty());
+    let method = tokens().position(|token| METHODS.contains(&token))?;
+    tokens().find(|token| token.starts_with('/') || token.starts_with("http://"))?;
+    let as_status = |token: &str| token.trim_end_matches(':').parse().ok().filter(|code| (200..600).contains(code));
+    tokens().skip(method).find_map(as_status).or_else(|| tokens().take(method).filter_map(as_status).last())
+}

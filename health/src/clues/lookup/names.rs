@@ -1,0 +1,85 @@
+//! Finds the paths, accounts and names in a line.
+
+use super::tokens::{self, Token};
+use crate::clues::line::Line;
+use crate::clues::phrases::{Label, Meaning};
+use crate::clues::reading::ClueKind;
+use crate::clues::words::{has_error_part, identifiers, is_constant};
+use crate::text::credentials::MASK;
+
+const SOURCE_ENDINGS: [&str; 14] =
+    [".go", ".rs", ".py", ".rb", ".js", ".mjs", ".ts", ".java", ".php", ".pl", ".pm", ".c", ".cc", ".sh"];
+/// These words follow or precede a label in a sentence.
+const NOT_NAMES: &str = "\
+    a an and argument at be but class command config configuration does environment error failed file flag for from has in is it \
+    key line module must name no not of on option or package parameter property required setting the to value variable was with";
+
+/// Returns the path that is nearest before the telling words, or else the first after them.
+pub(super) fn path(line: &Line) -> Option<String> {
+    let telling = line.class().and_then(|class| line.spans(Meaning::Class(class)).next()).map_or(0, |span| span.end);
+    let paths = tokens::all(&line.text).filter(|(start, word)| {
+        let is_request = ["GET ", "POST ", "path=", "url: "]
+            .iter()
+            .any(|label| line.text[..*start].ends_with(label) && line.text.contains("GET"));
+        is_path(word) && !is_request
+    });
+    let (_, path) = paths.min_by_key(|(start, _)| (*start > telling, start.abs_diff(telling)))?;
+    path.split(':').next().map(str::to_owned)
+}
+
+fn is_path(word: &str) -> bool {
+    let file = word.split(':').next().unwrap_or(word);
+    let is_rooted = ["/", "./", "../"].iter().any(|start| file.starts_with(start)) && !file.starts_with("//");
+    is_rooted && file.contains(char::is_alphabetic) && !SOURCE_ENDINGS.iter().any(|ending| file.ends_with(ending))
+}
+
+pub(super) fn account(line: &Line) -> Option<String> {
+    let service_account = tokens::all(&line.text).map(|(_, word)| word).find(|word| word.starts_with("system:"));
+    let labelled = || {
+        let users = line.labels(Label::AccountAfter).filter_map(|span| tokens::after(&line.text, span.end));
+        users.filter(|user| user.is_marked && !user.text.contains(MASK)).map(|user| user.text).next()
+    };
+    service_account.or_else(labelled).map(str::to_owned)
+}
+
+/// Returns the variable, flag or setting of a `Config` fault, or the module or program of a `Missing` one.
+pub(super) fn name(line: &Line, kind: ClueKind) -> Option<String> {
+    let is_name = |token: &Token| {
+        let is_english = NOT_NAMES.split(' ').any(|word| word.eq_ignore_ascii_case(token.text));
+        let is_distinct = token.is_marked
+            || token.text.contains(['.', '_', '/', '-', ':'])
+            || (kind == ClueKind::Missing && !is_english);
+        is_distinct && token.text.contains(char::is_alphabetic) && !token.text.contains(MASK)
+    };
+    let after = line.labels(Label::NameAfter).filter_map(|span| tokens::after(&line.text, span.end));
+    let before = line.labels(Label::NameBefore).filter_map(|span| tokens::before(&line.text, span.start));
+    let (marked, bare): (Vec<_>, Vec<_>) = after.chain(before).filter(is_name).partition(|token| token.is_marked);
+    let labelled = marked.first().or(bare.first()).map(|token| token.text.to_owned());
+    if kind == ClueKind::Missing {
+        return labelled;
+    }
+    let flag = || {
+        tokens::all(line.message())
+            .map(|(_, word)| word)
+            .find(|word| word.starts_with("--") && word.len() > 3 && *word != "--help")
+    };
+    variable(line.message()).or(labelled).or_else(|| flag().map(str::to_owned))
+}
+
+/// Returns the first name that is written like an env variable.
+pub(in crate::clues) fn variable(text: &str) -> Option<String> {
+    let is_variable = |span: &std::ops::Range<usize>| {
+        let name = &text[span.clone()];
+        let is_quoted = text[..span.start].ends_with(['\'', '"', '$', '{']);
+        let is_shouted = name.len() > 3 && name.bytes().all(|byte| byte.is_ascii_uppercase());
+        (is_constant(name) && !has_error_part(name))
+            || (is_quoted && is_shouted && text[span.end..].starts_with(['\'', '"', '}']))
+    };
+    identifiers(text).find(is_variable).map(|span| text[span].to_owned())
+}
+
+/// Returns the path under which a server says that it serves its routes.
+pub(in crate::clues) fn prefix(line: &Line) -> Option<String> {
+    let paths = line.labels(Label::PrefixAfter).filter_map(|span| tokens::after(&line.text, span.end));
+    paths.map(|path| path.text.trim_end_matches('/')).find(|path| path.starts_with('/')).map(str::to_owned)
+}

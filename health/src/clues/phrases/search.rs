@@ -1,0 +1,169 @@
+//! Finds the phrases of all tables in one pass over a line. They form one tree, in which each edge is a word.
+
+use std::collections::HashMap;
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use super::kinds::{SURE, WEAK};
+use super::labels::{LABELS, PEERS};
+use super::meaning::{Class, Meaning, Sign};
+use super::signs::SIGNS;
+use super::synonyms::SYNONYMS;
+use crate::clues::words::{Word, words};
+
+/// A `*` stands for at most this many words, which bounds the work at each word.
+const MAX_GAP: usize = 16;
+const ROOT: usize = 0;
+
+static TREE: LazyLock<Tree> = LazyLock::new(Tree::of_tables);
+
+/// A phrase in a line.
+#[derive(Clone, Debug)]
+pub(in crate::clues) struct Hit {
+    pub(in crate::clues) meaning: Meaning,
+    pub(in crate::clues) span: Range<usize>,
+}
+
+struct Tree {
+    /// The number of each word that some phrase has.
+    vocabulary: HashMap<String, usize>,
+    nodes: Vec<Node>,
+}
+
+#[derive(Default)]
+struct Node {
+    /// The number of a word and the node that it leads to, in order.
+    next: Vec<(usize, usize)>,
+    after_gap: Option<usize>,
+    meanings: Vec<Meaning>,
+}
+
+/// Returns the phrases in `text`, in the order in which they begin.
+pub(in crate::clues) fn find(text: &str) -> Vec<Hit> {
+    let words = words(text);
+    let lower = text.to_ascii_lowercase();
+    let numbers = Vec::from_iter(words.iter().map(|word| TREE.vocabulary.get(&lower[word.span.clone()]).copied()));
+    let mut hits = Vec::new();
+    let mut paths = Vec::new();
+    for (first, word) in words.iter().enumerate() {
+        let known = hits.len();
+        paths.push((ROOT, first));
+        while let Some((node, at)) = paths.pop() {
+            let Some(next) = numbers.get(at).and_then(|number| TREE.step(node, (*number)?)) else { continue };
+            let Node { meanings, after_gap, .. } = &TREE.nodes[next];
+            for meaning in meanings.iter().filter(|meaning| fits(**meaning, word, &words[at])) {
+                add(&mut hits, known, Hit { meaning: *meaning, span: word.span.start..words[at].span.end });
+            }
+            paths.push((next, at + 1));
+            paths.extend(after_gap.iter().flat_map(|gap| (at + 1..=at + 1 + MAX_GAP).map(|later| (*gap, later))));
+        }
+    }
+    without_lookalikes(hits, text.len())
+}
+
+/// A label is often a key, and a peer is often a part of a name. Other phrases must stand free.
+fn fits(meaning: Meaning, first: &Word, last: &Word) -> bool {
+    matches!(meaning, Meaning::Label(_) | Meaning::Peer(_)) || (first.may_begin && last.may_end)
+}
+
+/// Of the phrases that begin at one word and mean the same, only the longest is kept.
+fn add(hits: &mut Vec<Hit>, same_start: usize, hit: Hit) {
+    match hits[same_start..].iter_mut().find(|known| known.meaning == hit.meaning) {
+        Some(known) => known.span.end = known.span.end.max(hit.span.end),
+        None => hits.push(hit),
+    }
+}
+
+fn without_lookalikes(mut hits: Vec<Hit>, length: usize) -> Vec<Hit> {
+    let mut is_void = Vec::new();
+    for hit in hits.iter().filter(|hit| hit.meaning == Meaning::Sign(Sign::Nothing)) {
+        is_void.resize(length, false);
+        is_void[hit.span.clone()].fill(true);
+    }
+    let is_covered = |hit: &Hit| [hit.span.start, hit.span.end - 1].iter().all(|at| is_void.get(*at) == Some(&true));
+    let is_kept = |meaning| matches!(meaning, Meaning::Label(_) | Meaning::Sign(Sign::Listening | Sign::Success));
+    hits.retain(|hit| !is_covered(hit) || is_kept(hit.meaning));
+    hits
+}
+
+impl Tree {
+    fn of_tables() -> Tree {
+        let rows = SURE.iter().map(|row| (row, true)).chain(WEAK.iter().map(|row| (row, false))).enumerate();
+        let tables = rows
+            .map(|(row, (&(kind, table), is_sure))| (Meaning::Class(Class { row, kind, is_sure }), table))
+            .chain(SIGNS.iter().map(|&(sign, table)| (Meaning::Sign(sign), table)))
+            .chain(LABELS.iter().map(|&(label, table)| (Meaning::Label(label), table)))
+            .chain(PEERS.iter().map(|&(peer, table)| (Meaning::Peer(peer), table)));
+        let mut tree = Tree { vocabulary: HashMap::new(), nodes: vec![Node::default()] };
+        for (meaning, table) in tables {
+            for phrase in table.split(',').flat_map(spellings) {
+                tree.insert(&phrase, meaning);
+            }
+        }
+        tree
+    }
+
+    fn step(&self, node: usize, word: usize) -> Option<usize> {
+        let next = &self.nodes[node].next;
+        next.binary_search_by_key(&word, |(word, _)| *word).ok().map(|at| next[at].1)
+    }
+
+    fn insert(&mut self, phrase: &str, meaning: Meaning) {
+        let mut node = ROOT;
+        for (index, part) in phrase.split('*').enumerate() {
+            if index > 0 {
+                let fresh = self.nodes.len();
+                node = *self.nodes[node].after_gap.get_or_insert(fresh);
+                self.nodes.resize_with(fresh.max(node + 1), Node::default);
+            }
+            for word in words(part) {
+                node = self.grow(node, part[word.span].to_ascii_lowercase());
+            }
+        }
+        self.nodes[node].meanings.push(meaning);
+    }
+
+    fn grow(&mut self, node: usize, word: String) -> usize {
+        let unused = self.vocabulary.len();
+        let word = *self.vocabulary.entry(word).or_insert(unused);
+        self.step(node, word).unwrap_or_else(|| {
+            let fresh = self.nodes.len();
+            let next = &mut self.nodes[node].next;
+            next.insert(next.partition_point(|(known, _)| *known < word), (word, fresh));
+            self.nodes.push(Node::default());
+            fresh
+        })
+    }
+}
+
+/// Returns a phrase once for each way to make its choices.
+fn spellings(phrase: &str) -> Vec<String> {
+    let mut unread =
+        vec![SYNONYMS.iter().fold(phrase.to_owned(), |phrase, (name, choice)| phrase.replace(name, choice))];
+    let mut done = Vec::new();
+    while let Some(phrase) = unread.pop() {
+        let innermost = phrase.split_once(')').and_then(|(head, tail)| Some((head.rsplit_once('(')?, tail)));
+        match innermost {
+            Some(((head, choices), tail)) => unread.extend(choices.split('|').map(|it| format!("{head}{it}{tail}"))),
+            None => done.push(phrase),
+        }
+    }
+    done.sort_unstable();
+    done.dedup();
+    done
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_phrase_is_well_formed() {
+        let tables = SURE.iter().chain(WEAK).map(|row| row.1).chain(SIGNS.iter().map(|row| row.1));
+        let tables = tables.chain(LABELS.iter().map(|row| row.1)).chain(PEERS.iter().map(|row| row.1));
+        for phrase in tables.flat_map(|table| table.split(',')).flat_map(spellings) {
+            assert!(!phrase.contains(['$', '(', ')', '|']), "{phrase}");
+            assert!(phrase.split('*').all(|part| !words(part).is_empty()), "{phrase}");
+        }
+    }
+}

@@ -1,0 +1,150 @@
+//! Groups lines into records. An error is one record with its stack trace, its causes and its advice.
+
+use super::line::{Level, Line, Shape};
+use super::phrases::Sign;
+
+/// Another thread may write this many records into the middle of a stack trace.
+const MAX_INTRUDERS: usize = 8;
+
+pub(super) struct Record {
+    pub(super) head: Line,
+    pub(super) rest: Vec<Line>,
+    pub(super) has_trace: bool,
+    is_complaint: bool,
+    expects: Expects,
+}
+
+/// What the next lines of a record are known to be.
+#[derive(Clone, Copy, Eq, PartialEq)]
+enum Expects {
+    Nothing,
+    /// The last line announces another, as `Caused by:` does.
+    Sequel,
+    /// Python prints frames and source code, and then the error.
+    PythonError,
+    /// Every indented line is a frame, or a part of a manual.
+    Quotations,
+}
+
+pub(super) fn records(lines: Vec<Line>) -> Vec<Record> {
+    let mut records: Vec<Record> = Vec::new();
+    let mut last_complaint = None;
+    for line in lines {
+        let last = records.len().checked_sub(1);
+        let interrupted = last_complaint.filter(|at| records.len() - at <= MAX_INTRUDERS + 1);
+        let owner = interrupted
+            .filter(|at| Some(*at) != last && records[*at].resumes_with(&line, records.last()))
+            .or(last.filter(|at| records[*at].continues_with(&line)));
+        match owner {
+            Some(at) => records[at].push(line),
+            None => records.push(Record::new(line)),
+        }
+        let at = owner.unwrap_or(records.len() - 1);
+        last_complaint = if records[at].is_complaint { Some(at) } else { last_complaint };
+    }
+    records
+}
+
+impl Record {
+    fn new(head: Line) -> Record {
+        let is_trace = matches!(head.shape, Shape::Frame | Shape::Traceback);
+        let is_complaint =
+            is_trace || head.level >= Some(Level::Error) || (head.has_failure() && head.level != Some(Level::Debug));
+        let expects = Expects::Nothing.after(&head);
+        Record { head, rest: Vec::new(), has_trace: is_trace, is_complaint, expects }
+    }
+
+    pub(super) fn lines(&self) -> impl DoubleEndedIterator<Item = &Line> + Clone {
+        std::iter::once(&self.head).chain(&self.rest)
+    }
+
+    /// Returns the lines that are the program's own words.
+    pub(super) fn prose(&self) -> impl DoubleEndedIterator<Item = &Line> + Clone {
+        self.lines().filter(|line| line.is_prose())
+    }
+
+    pub(super) fn has(&self, sign: Sign) -> bool {
+        self.prose().any(|line| line.has(sign))
+    }
+
+    fn push(&mut self, mut line: Line) {
+        let is_quoted = matches!(self.expects, Expects::PythonError | Expects::Quotations) && line.is_indented;
+        if line.shape == Shape::Text && is_quoted {
+            line.shape = Shape::Quotation;
+        }
+        self.has_trace |= matches!(line.shape, Shape::Frame | Shape::Traceback);
+        self.is_complaint |= self.has_trace;
+        self.expects = self.expects.after(&line);
+        self.rest.push(line);
+    }
+
+    /// Returns whether `line` belongs to this record, which it directly follows.
+    fn continues_with(&self, line: &Line) -> bool {
+        if line.is_embedded || line.shape == Shape::Quotation {
+            return true;
+        }
+        if line.is_logged {
+            return self.is_wrapped_trace(line);
+        }
+        match line.shape {
+            Shape::Frame | Shape::Link => true,
+            Shape::Request(_) if !line.is_indented && !line.has_exception() => false,
+            _ if line.is_indented => !line.has(Sign::Listening) || !self.is_complaint,
+            _ => self.is_complaint && self.takes_text(line),
+        }
+    }
+
+    /// Returns whether `line` belongs to this error, though `intruder` stands between them.
+    fn resumes_with(&self, line: &Line, intruder: Option<&Record>) -> bool {
+        // .NET puts each message on an indented line below its header.
+        let is_intruders = intruder.is_some_and(|it| it.rest.is_empty() && it.head.text.ends_with([']', ':', '{']));
+        let is_serious = self.has_trace || self.head.level.is_none_or(|level| level >= Level::Error);
+        if line.is_logged || line.is_embedded || (is_intruders && line.is_indented && line.shape == Shape::Text) {
+            return false;
+        }
+        let is_part =
+            line.shape != Shape::Text || line.is_indented || self.expects != Expects::Nothing || line.has_exception();
+        is_part && (is_serious || line.shape == Shape::Frame) && self.continues_with(line)
+    }
+
+    /// A supervisor may put its own header before each line of a trace.
+    fn is_wrapped_trace(&self, line: &Line) -> bool {
+        let is_python_error =
+            self.expects == Expects::PythonError && line.level >= Some(Level::Error) && line.has_exception();
+        self.is_complaint && (line.shape == Shape::Frame || is_python_error)
+    }
+
+    /// Decides on a line that has no header and no indent.
+    fn takes_text(&self, line: &Line) -> bool {
+        let is_progress = [Sign::Listening, Sign::Success, Sign::StopSignal].iter().any(|sign| line.has(*sign));
+        if is_progress && !line.has_failure() {
+            return false;
+        }
+        if matches!(self.expects, Expects::Sequel | Expects::PythonError) {
+            return true;
+        }
+        let is_thrown = line.shape == Shape::Traceback || line.has_exception() || line.level.is_some();
+        if is_thrown || line.has_failure() {
+            return self.head.is_logged
+                && !self.has_trace
+                && (self.head.level >= Some(Level::Error) || !line.has(Sign::Fatal));
+        }
+        line.has(Sign::Advice) || line.text.ends_with(':') || self.expects == Expects::Quotations && self.rest.len() < 2
+    }
+}
+
+impl Expects {
+    fn after(self, line: &Line) -> Expects {
+        let is_manual = line.text.get(..5).is_some_and(|start| start.eq_ignore_ascii_case("usage"));
+        let is_heading = line.text.ends_with(':');
+        match line.shape {
+            Shape::Traceback => Expects::PythonError,
+            Shape::Frame if line.text.starts_with("File \"") => Expects::PythonError,
+            Shape::Frame if is_heading => Expects::Quotations,
+            Shape::Quotation | Shape::Frame if self != Expects::Sequel => self,
+            Shape::Text if is_manual || (is_heading && self == Expects::Quotations) => Expects::Quotations,
+            Shape::Link | Shape::Text if is_heading || line.message().is_empty() => Expects::Sequel,
+            _ => Expects::Nothing,
+        }
+    }
+}
