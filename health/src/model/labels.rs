@@ -24,7 +24,7 @@ impl Labels {
         self.iter().filter_map(|label| label.split_once(END_OF_KEY))
     }
 
-    pub(crate) fn get(&self, key: &str) -> Option<&str> {
+    pub fn get(&self, key: &str) -> Option<&str> {
         self.iter().find_map(|label| label.strip_prefix(key)?.strip_prefix(END_OF_KEY))
     }
 
