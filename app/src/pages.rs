@@ -3,6 +3,7 @@
 mod activity;
 mod badge;
 mod banners;
+mod clues;
 mod conflict;
 mod credentials;
 mod diagnosis;

@@ -51,7 +51,12 @@ auth:
       requests: {cpu: 10m, memory: 32Mi}
       limits: {memory: 128Mi}
 
-# Edits, logs and Try act as the signed-in user. Without auth.useIdToken, this lets the service account impersonate.
+logs:
+  # With sign-in, lets the service account get pods/log, so that a diagnosis can quote the line that explains a failure.
+  # Only users who may get pods/log themselves see it. Without sign-in, the right is never given.
+  enabled: true
+
+# Edits and Try act as the signed-in user. Without auth.useIdToken, this lets the service account impersonate.
 editing:
   enabled: false
   # Whom it may impersonate. Name users with auth.userPrefix, and groups with or without auth.groupPrefix.

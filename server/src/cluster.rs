@@ -143,13 +143,13 @@ pub struct Permission {
 
 #[derive(Clone, Debug)]
 pub struct LogRequest {
-    pub(crate) namespace: String,
+    pub namespace: String,
     pub pod: String,
     pub container: String,
     pub previous: bool,
-    pub(crate) lines: u32,
+    pub lines: u32,
     /// Of a longer log, the end is kept.
-    pub(crate) bytes: usize,
+    pub bytes: usize,
     /// Whether each line begins with the time at which the runtime got it.
     pub timestamps: bool,
 }

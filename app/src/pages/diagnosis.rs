@@ -8,6 +8,7 @@ use health::view::{Access, Detail, markdown};
 use health::{Certainty, Diagnosis, Health, Time};
 use leptos::prelude::*;
 
+use super::clues::{Clues, DependencyChain};
 use super::credentials::CommandBlock;
 use super::parts::{Age, CopyMarkdown, PatchLink, ReviewButton, Timestamp};
 use crate::links;
@@ -73,6 +74,8 @@ pub(super) fn DiagnosisCard<'a>(
             <p class="sentence">
                 <Prose text=&diagnosis.summary />
             </p>
+            <Clues detail diagnosis has_logs=showing != Showing::Files />
+            <DependencyChain diagnosis />
             {advice}
             {countdown}
             {rollback}
@@ -175,7 +178,8 @@ fn FixOffer<'a>(detail: &'a Detail, diagnosis: &'a Diagnosis, fix: &'a Fix, is_p
 /// Links to the log from before the last exit, for the causes that the program's own output is likely to explain.
 #[component]
 fn LastLogLink<'a>(detail: &'a Detail, diagnosis: &'a Diagnosis) -> impl IntoView + use<> {
-    let name = diagnosis.container.as_ref().filter(|_| diagnosis.cause.traits().last_log_explains)?;
+    let is_unquoted = !diagnosis.clues.iter().any(|clue| clue.source.is_log());
+    let name = diagnosis.container.as_ref().filter(|_| diagnosis.cause.traits().last_log_explains && is_unquoted)?;
     let mut containers = detail
         .pods
         .iter()
@@ -186,7 +190,7 @@ fn LastLogLink<'a>(detail: &'a Detail, diagnosis: &'a Diagnosis) -> impl IntoVie
     let url = links::logs(&detail.key, &pod.name, name, container.running_since.is_some());
     Some(view! {
         <p>
-            <a href=url>"Read the log from before its last exit"</a>
+            <a href=url>"Open the log from before its last exit"</a>
         </p>
     })
 }

@@ -3,6 +3,10 @@
 - apiGroups: [""]
   resources: [events, pods, replicationcontrollers, services]
   verbs: [get, list, watch]
+{{- if and .Values.logs.enabled (ne .Values.auth.mode "none") }}
+# The clues of failing workloads. Each viewer's own right is checked.
+- {apiGroups: [""], resources: [pods/log], verbs: [get]}
+{{- end }}
 - apiGroups: [apps]
   resources: [daemonsets, deployments, replicasets, statefulsets]
   verbs: [get, list, watch]

@@ -28,6 +28,10 @@ pub fn diagnosis(detail: &Detail, diagnosis: &Diagnosis) -> String {
     lines.extend(diagnosis.fix.as_ref().map(|cure| {
         format!("- Fix ({}): {}", if cure.verified { "verified" } else { "not verified" }, prose(&cure.summary))
     }));
+    for clue in &diagnosis.clues {
+        let source = format!("From the {} of {}:", clue.source.label(), words::code(&clue.pod));
+        lines.extend([String::new(), source, String::new(), fenced(&clue.text)]);
+    }
     if !diagnosis.evidence.is_empty() {
         lines.extend([String::new(), fenced(&diagnosis.evidence.join("\n"))]);
     }

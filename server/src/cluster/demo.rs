@@ -18,7 +18,7 @@ use async_trait::async_trait;
 use health::model::archive::Archive;
 use health::ownership::FIELD_MANAGER;
 use health::redact::Unredacted;
-use health::{Key, Seconds, Time};
+use health::{Key, Kind, Seconds, Time};
 use k8s_openapi::api::core::v1::Event;
 use parking_lot::Mutex;
 use serde_json::Value;
@@ -36,6 +36,8 @@ const SHOP: &str = concat!(
     include_str!("demo/shop.yaml"),
     "---\n",
     include_str!("demo/backoffice.yaml"),
+    "---\n",
+    include_str!("demo/media.yaml"),
     "---\n",
     include_str!("demo/owners.yaml")
 );
@@ -125,6 +127,10 @@ impl Cluster for Demo {
     async fn get(&self, key: &Key) -> Result<Value, ClusterError> {
         if let Some(owner) = self.owners.lock().iter().find(|owner| owner.key == *key) {
             return Ok(owner.object.clone());
+        }
+        if key.kind == Kind::Pod {
+            let pods: Vec<Value> = self.controllers.lock().iter().flat_map(|it| it.objects(Resource::POD)).collect();
+            return pods.into_iter().find(|pod| pod["metadata"]["name"] == *key.name).ok_or_else(not_found);
         }
         self.with(key, |controller| Ok(controller.object().clone()))
     }

@@ -9,7 +9,7 @@ use super::{Authorized, ServiceError};
 use crate::cluster::{Cluster, LogRequest, Permission};
 
 pub(crate) const LOG_LINES: u32 = 1_000;
-const LOG_BYTES: usize = 2 << 20;
+pub(super) const LOG_BYTES: usize = 2 << 20;
 const HIDDEN: &str = "Logs are not shown, because this dashboard is open to the network and has no sign-in.";
 
 #[derive(Serialize, ToSchema)]

@@ -4,13 +4,18 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use async_trait::async_trait;
-use health::Key;
+use health::record::logs::LoggedLife;
+use health::record::readings::Content;
+use health::record::throttling::Throttling;
+use health::{Key, Time};
 use health::probe_check::{Answer, Call, Fault};
 use health::redact::Unredacted;
 use k8s_openapi::api::core::v1::Event;
 use parking_lot::Mutex;
 use probescope::cluster::{Attempt, Attempted, Cluster, ClusterError, LogRequest, LogTail, Page, Patched, Permission};
-use probescope::index::WatchTarget;
+use probescope::counters::throttling::ThrottlingSource;
+use probescope::index::{Node, WatchTarget};
+use probescope::service::{Authorized, Backend, BackendOptions};
 use serde_json::Value;
 
 use crate::player::Player;
@@ -22,6 +27,8 @@ pub(crate) struct RecordedCluster {
     pub(crate) live: Option<Arc<dyn Cluster>>,
     /// In a replay, each answer is removed when it has been given.
     pub(crate) answers: Mutex<Vec<Entry>>,
+    /// The entries that hold logs and throttling.
+    pub(crate) node: Arc<Mutex<Vec<Entry>>>,
 }
 
 fn describe(attempt: &Attempt<'_>) -> String {
@@ -43,7 +50,24 @@ fn absent<T>() -> Result<T, ClusterError> {
     Err(ClusterError::NoAnswer("a recording does not hold that".to_owned()))
 }
 
+pub(crate) fn statuses(pod: &Value) -> impl Iterator<Item = &Value> {
+    ["containerStatuses", "initContainerStatuses"].into_iter().filter_map(|list| pod["status"][list].as_array()).flatten()
+}
+
+/// Returns the container whose log the kubelet gives.
+pub(crate) fn container_id(status: &Value, previous: bool) -> Option<&str> {
+    match previous || status["state"].get("waiting").is_some() {
+        true => status["lastState"]["terminated"]["containerID"].as_str(),
+        false => status["containerID"].as_str(),
+    }
+}
+
 impl RecordedCluster {
+    pub(crate) fn dashboard(self: &Arc<Self>) -> Authorized {
+        let options = BackendOptions { throttling: Some(self.clone()), ..BackendOptions::default() };
+        Backend::new(self.clone(), self.player.store.clone(), options).with_own_rights()
+    }
+
     /// Returns the answer that came nearest to the present. Of several in one second, it is the first.
     fn take_answer(&self, asked: &str) -> (Answer, Duration) {
         let now = self.player.store.now();
@@ -97,8 +121,22 @@ impl Cluster for RecordedCluster {
         absent()
     }
 
-    async fn logs(&self, _: &LogRequest) -> Result<LogTail, ClusterError> {
-        absent()
+    async fn logs(&self, request: &LogRequest) -> Result<LogTail, ClusterError> {
+        let Some(pod) = self.player.pod(&request.pod) else { return absent() };
+        let wanted = statuses(&pod).find(|status| status["name"] == *request.container);
+        let wanted = wanted.and_then(|status| container_id(status, request.previous));
+        let whole = self.node.lock().iter().find_map(|entry| match &entry.what {
+            What::Log { container_id, text } if Some(container_id.as_str()) == wanted => Some(text.clone()),
+            _ => None,
+        });
+        let Some(whole) = whole else { return absent() };
+        let now = self.player.store.now();
+        let lines = whole.split_inclusive('\n').filter_map(|line| {
+            let (stamp, text) = line.split_once(' ')?;
+            let at: Time = serde_json::from_value(stamp.into()).unwrap();
+            (at <= now).then_some(if request.timestamps { line } else { text })
+        });
+        Ok(LogTail { text: Unredacted::new(lines.collect()), truncated: false })
     }
 
     async fn record(&self, _: &str, _: &Event) -> Result<(), ClusterError> {
@@ -107,5 +145,19 @@ impl Cluster for RecordedCluster {
 
     fn is_local(&self) -> bool {
         true
+    }
+}
+
+#[async_trait]
+impl ThrottlingSource for RecordedCluster {
+    async fn read(&self, _: &Node, _: &str, life: &LoggedLife) -> Result<Content, String> {
+        let now = self.player.store.now();
+        let newest = self.node.lock().iter().rev().filter(|entry| entry.at <= now).find_map(|entry| match &entry.what {
+            What::Throttled(pod, container, periods, throttled) if (pod, container) == (&life.pod, &life.container) => {
+                Some(Throttling::new(*periods, *throttled))
+            }
+            _ => None,
+        });
+        newest.map(Content::TotalThrottling).ok_or_else(|| "A recording does not hold that".to_owned())
     }
 }

@@ -7,6 +7,8 @@
 mod answers;
 mod cases;
 mod cluster;
+mod field;
+mod node;
 mod player;
 mod recorder;
 mod recording;

@@ -11,7 +11,7 @@ use health::{Key, Time};
 use parking_lot::Mutex;
 use probescope::index::store::Store;
 use probescope::index::{Index, Resource, SlimObject, WatchState, WatchTarget};
-use probescope::service::Authorized;
+use probescope::service::{Authorized, clues};
 use probescope::service::investigation::{self, LONGEST_BACK_OFF, Request, Update};
 use serde_json::Value;
 
@@ -55,6 +55,14 @@ impl Player {
         Arc::new(player)
     }
 
+    pub(crate) fn pod(&self, name: &str) -> Option<Value> {
+        self.object(&("v1".to_owned(), "Pod".to_owned(), name.to_owned()))
+    }
+
+    pub(crate) fn pods(&self) -> Vec<Value> {
+        self.objects.lock().iter().filter(|(id, _)| id.1 == "Pod").map(|(_, pod)| pod.clone()).collect()
+    }
+
     pub(crate) fn object(&self, id: &ObjectId) -> Option<Value> {
         self.objects.lock().get(id).cloned()
     }
@@ -77,13 +85,13 @@ impl Player {
                 self.store.update(|index| index.objects.remove(resource(id), NAMESPACE, &id.2, *at));
             }
             What::Counters(counters) => counters.iter().for_each(|counted| self.count(counted, *at)),
-            What::Investigate {} | What::Answered { .. } | What::End {} => {}
+            What::Log { .. } | What::Throttled(..) | What::Investigate {} | What::Answered { .. } | What::End {} => {}
         }
         self.settle_at(*at);
     }
 
     fn count(&self, (pod, uid, container, probe, passed, failed, mean_micros): &Counted, at: Time) {
-        let Some(object) = self.object(&("v1".to_owned(), "Pod".to_owned(), pod.clone())) else { return };
+        let Some(object) = self.pod(pod) else { return };
         let timed =
             mean_micros.map(|mean| [("duration_seconds_sum", "", mean), ("duration_seconds_count", "", 1_000_000)]);
         let totals = [("total", "successful", *passed), ("total", "failed", *failed)];
@@ -105,6 +113,7 @@ impl Player {
 }
 
 pub(crate) async fn investigate(authorized: Authorized, key: Key) -> Investigation {
+    let authorized = clues::for_workload(&authorized, &key).await;
     let mut updates = investigation::start(&authorized, &key, Request { pod: None, wait: LONGEST_BACK_OFF }).unwrap();
     loop {
         if let Update::Finished(result) = updates.next().await.unwrap() {

@@ -12,7 +12,6 @@ use parking_lot::Mutex;
 use probescope::cluster::Cluster;
 use probescope::cluster::kubernetes::{Kubeconfig, Kubernetes};
 use probescope::index::Resource;
-use probescope::service::{Backend, BackendOptions};
 use serde_json::{Value, json};
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
 use tokio::process::Command;
@@ -20,6 +19,7 @@ use tokio::task::JoinSet;
 use tokio::time::sleep;
 
 use crate::cluster::RecordedCluster;
+use crate::node::{follow_logs, note_throttling};
 use crate::player::{COUNTERS_PERIOD, Player, investigate};
 use crate::recording::{self, Counted, Entry, What};
 use crate::scenario::{self, NAMESPACE, Scenario};
@@ -38,6 +38,8 @@ struct Take {
     key: Key,
     player: Arc<Player>,
     entries: Mutex<Vec<Entry>>,
+    /// The entries that hold logs and throttling.
+    node: Arc<Mutex<Vec<Entry>>>,
 }
 
 impl Take {
@@ -60,14 +62,14 @@ impl Take {
         }
         sleep(INVESTIGATE_AFTER - STEP_AFTER).await;
         self.add(What::Investigate {});
-        let cluster =
-            Arc::new(RecordedCluster { player: self.player.clone(), live: Some(live), answers: Mutex::default() });
-        let backend = Backend::new(cluster.clone(), self.player.store.clone(), BackendOptions::default());
-        investigate(backend.with_own_rights(), self.key.clone()).await;
+        let (player, node) = (self.player.clone(), self.node.clone());
+        let cluster = Arc::new(RecordedCluster { player, live: Some(live), answers: Mutex::default(), node });
+        investigate(cluster.dashboard(), self.key.clone()).await;
         sleep(AFTERWARDS).await;
         self.add(What::End {});
         let mut entries = self.entries.lock().clone();
         entries.append(&mut cluster.answers.lock());
+        entries.extend(self.node.lock().iter().cloned());
         entries.sort_by_key(|entry| entry.at);
         recording::write(&self.key.name, &entries);
     }
@@ -86,16 +88,19 @@ async fn record(names: &[&str]) {
     let (live, _) = Kubernetes::start(kubeconfig, &["default".to_owned()]);
     let manifests = scenario::manifests();
     kubectl(&["create", "namespace", NAMESPACE], "").await;
-    for shared in manifests.iter().filter(|object| scenario::key_of(object).is_none()) {
+    kubectl(&["wait", "--for=create", "serviceaccount/default"], "").await;
+    // A workload with no row of its own is a dependency of the scenario whose name it begins with.
+    let rows = scenario::all();
+    let has_row = |key: Key| rows.iter().any(|row| row.workload == key.name);
+    for shared in manifests.iter().filter(|object| !scenario::key_of(object).is_some_and(has_row)) {
         create(shared).await;
     }
     kubectl(&["wait", "--for=jsonpath={.status.hard}", "resourcequota", "--all"], "").await;
-    kubectl(&["wait", "--for=create", "serviceaccount/default"], "").await;
     let take = |scenario: Scenario| {
         let is_own = |object: &&Value| scenario::key_of(object).is_some_and(|key| key.name == scenario.workload);
         let manifest = manifests.iter().find(is_own).unwrap().clone();
         let (key, player) = (scenario::key_of(&manifest).unwrap(), Player::new(probescope::clock::now()));
-        Take { scenario, manifest, key, player, entries: Mutex::default() }
+        Take { scenario, manifest, key, player, entries: Mutex::default(), node: Arc::default() }
     };
     let is_asked = |scenario: &Scenario| names.is_empty() || names.contains(&scenario.workload.as_str());
     let takes: Arc<[Take]> = scenario::all().into_iter().filter(is_asked).map(take).collect();
@@ -105,6 +110,9 @@ async fn record(names: &[&str]) {
         readers.spawn(watch(resource, takes.clone()));
     }
     readers.spawn(read_counters(takes.clone()));
+    for take in takes.iter() {
+        readers.spawn(follow_logs(live.clone(), take.player.clone(), take.node.clone()));
+    }
     readers.spawn(keep_time(takes.clone()));
     tokio::select! {
         ended = readers.join_next() => panic!("a reader has ended: {ended:?}"),
@@ -149,9 +157,7 @@ async fn read_counters(takes: Arc<[Take]>) {
         let text = kubectl(&["get", "--raw", &format!("/api/v1/nodes/{node}/proxy/metrics/probes")], "").await;
         for (_, pod, all_series) in counters::parse(&text).pods() {
             let Some(take) = owner(&takes, pod) else { continue };
-            let Some(object) = take.player.object(&("v1".to_owned(), "Pod".to_owned(), pod.to_owned())) else {
-                continue;
-            };
+            let Some(object) = take.player.pod(pod) else { continue };
             let uid = object["metadata"]["uid"].as_str().unwrap();
             let counted = |series: &counters::Series<'_>| -> Option<Counted> {
                 let counters::Counts { passed, failed } = series.counts(uid)?;
@@ -160,6 +166,9 @@ async fn read_counters(takes: Arc<[Take]>) {
             };
             take.add(What::Counters(all_series.iter().filter_map(counted).collect()));
         }
+        let text = kubectl(&["get", "--raw", &format!("/api/v1/nodes/{node}/proxy/metrics/cadvisor")], "").await;
+        let text: String = text.split_inclusive('\n').filter(|line| line.starts_with("container_cpu_cfs")).collect();
+        takes.iter().for_each(|take| note_throttling(&text, &take.player, &take.node));
         sleep(COUNTERS_PERIOD).await;
     }
 }

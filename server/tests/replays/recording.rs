@@ -27,6 +27,13 @@ pub(crate) enum What {
     Deleted(ObjectId),
     /// A reading of the kubelet's `/metrics/probes`.
     Counters(Vec<Counted>),
+    /// The whole log of one life, by the id of its container. Each line has its time.
+    Log {
+        container_id: String,
+        text: String,
+    },
+    /// A reading of the kubelet's `/metrics/cadvisor`, in the order: pod, container, periods, throttled periods.
+    Throttled(String, String, u64, u64),
     Investigate {},
     Answered {
         request: String,

@@ -3,10 +3,11 @@
 use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
-use health::view::{Detail, Investigation};
+use health::view::fleet::Query;
+use health::view::{Detail, Investigation, Summary};
 use health::{Key, Time};
 use parking_lot::Mutex;
-use probescope::service::{Authorized, Backend, BackendOptions};
+use probescope::service::Authorized;
 use rayon::prelude::*;
 
 use crate::cluster::RecordedCluster;
@@ -23,10 +24,12 @@ pub(crate) struct Replay {
     pub(crate) began: Time,
     /// What a dashboard that watched from the start said at each second.
     pub(crate) watched: Vec<(Time, Arc<Detail>)>,
-    /// The same without counters and without an investigation.
+    /// The same without counters, logs or an investigation.
     pub(crate) uncounted: Vec<(Time, Arc<Detail>)>,
     /// What a dashboard said that had only just started, as `explain` always has. It has one reading of the counters.
     pub(crate) newcomers: Vec<(Time, Arc<Detail>)>,
+    /// What the list said at each second to a caller who may not read logs.
+    pub(crate) rows: Vec<(Time, Arc<Summary>)>,
     pub(crate) asked_at: Time,
     pub(crate) investigation: Investigation,
     pub(crate) answered_at: Time,
@@ -54,18 +57,22 @@ pub(crate) fn of(name: &str) -> &'static Replay {
     REPLAYS.iter().find(|replay| replay.scenario.workload == name).unwrap()
 }
 
-fn dashboard(player: &Arc<Player>, answers: Vec<Entry>) -> Authorized {
-    let cluster = RecordedCluster { player: player.clone(), live: None, answers: Mutex::new(answers) };
-    Backend::new(Arc::new(cluster), player.store.clone(), BackendOptions::default()).with_own_rights()
+/// `node` has the logs and the throttling that the dashboard can read.
+fn dashboard(player: &Arc<Player>, answers: Vec<Entry>, node: &Arc<Mutex<Vec<Entry>>>) -> Authorized {
+    let answers = Mutex::new(answers);
+    Arc::new(RecordedCluster { player: player.clone(), live: None, answers, node: node.clone() }).dashboard()
 }
 
 async fn replay(scenario: Scenario, key: &Key) -> Replay {
     let entries = recording::read(&key.name);
     let (began, ended) = (entries[0].at, entries[entries.len() - 1].at);
     let (player, uncounted_player) = (Player::new(began), Player::new(began));
-    let (authorized, uncounted_authorized) =
-        (dashboard(&player, entries.clone()), dashboard(&uncounted_player, Vec::new()));
+    let of_node = entries.iter().filter(|entry| matches!(entry.what, What::Log { .. } | What::Throttled(..)));
+    let node = Arc::new(Mutex::new(of_node.cloned().collect()));
+    let authorized = dashboard(&player, entries.clone(), &node);
+    let uncounted_authorized = dashboard(&uncounted_player, Vec::new(), &Arc::default());
     let (mut watched, mut uncounted, mut newcomers) = (Vec::new(), Vec::new(), Vec::new());
+    let mut rows = Vec::new();
     let mut asked = None;
     let mut counters = Vec::new();
     for now in (began.0..=ended.0).map(Time) {
@@ -85,15 +92,17 @@ async fn replay(scenario: Scenario, key: &Key) -> Replay {
         tokio::time::sleep(Duration::from_secs(1)).await;
         watched.extend(authorized.workload(key).await.ok().map(|detail| (now, detail)));
         uncounted.extend(uncounted_authorized.workload(key).await.ok().map(|detail| (now, detail)));
+        let listed = authorized.fleet(&Query::default()).items.into_iter().find(|row| row.key == *key);
+        rows.extend(listed.map(|row| (now, row)));
         counters.retain(|entry| now.0 - entry.at.0 < NEWCOMER_PERIOD);
         if now.0 % NEWCOMER_PERIOD == 0 {
             let newcomer = player.newcomer();
             counters.iter().for_each(|entry| newcomer.play(&Entry { at: now, what: entry.what.clone() }));
-            newcomers.extend(dashboard(&newcomer, Vec::new()).workload(key).await.ok().map(|detail| (now, detail)));
+            newcomers.extend(dashboard(&newcomer, Vec::new(), &node).workload(key).await.ok().map(|detail| (now, detail)));
         }
     }
     let (asked_at, running) = asked.unwrap();
     assert!(running.is_finished(), "the investigation of {0} outlasts its recording: run `./dev record {0}`", key.name);
     let (investigation, answered_at) = running.await.unwrap();
-    Replay { scenario, began, watched, uncounted, newcomers, asked_at, investigation, answered_at }
+    Replay { scenario, began, watched, uncounted, newcomers, rows, asked_at, investigation, answered_at }
 }

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use health::{Key, Kind};
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 pub(crate) const NAMESPACE: &str = "scenarios";
@@ -27,7 +28,11 @@ fn folder() -> PathBuf {
 }
 
 pub(crate) fn all() -> Vec<Scenario> {
-    let mut table = csv::ReaderBuilder::new().delimiter(b'\t').from_path(folder().join("answers.tsv")).unwrap();
+    table("answers.tsv")
+}
+
+pub(crate) fn table<Row: DeserializeOwned>(name: &str) -> Vec<Row> {
+    let mut table = csv::ReaderBuilder::new().delimiter(b'\t').from_path(folder().join(name)).unwrap();
     table.deserialize().map(Result::unwrap).collect()
 }
 

@@ -42,3 +42,23 @@ apiVersion: v1
 kind: Service
 metadata: {name: gift-cards, namespace: backoffice}
 spec: {selector: {app: gift-cards}, ports: [{port: 8080}]}
+---
+apiVersion: v1
+kind: Service
+metadata: {name: gallery, namespace: media}
+spec: {selector: {app: gallery}, ports: [{port: 8080}]}
+---
+apiVersion: v1
+kind: Service
+metadata: {name: thumbnails, namespace: media}
+spec: {selector: {app: thumbnails}, ports: [{port: 8080}]}
+---
+apiVersion: v1
+kind: Service
+metadata: {name: blob-store, namespace: media}
+spec: {selector: {app: blob-store}, ports: [{port: 9000}]}
+---
+apiVersion: v1
+kind: Service
+metadata: {name: captions, namespace: media}
+spec: {selector: {app: captions}, ports: [{port: 80, targetPort: web}]}

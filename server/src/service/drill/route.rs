@@ -6,6 +6,7 @@ use serde_json::Value;
 
 use super::Plan;
 use crate::cluster::{LogRequest, Lookup, Pick};
+use crate::service::logs::LOG_BYTES;
 use crate::service::Authorized;
 
 /// At the highest rate, the requests before the eviction fill 400 lines.
@@ -43,6 +44,8 @@ pub(crate) async fn find_in_logs(authorized: &Authorized, plan: &Plan, marker: &
                 container: container.name.clone(),
                 previous: false,
                 lines: LOG_LINES,
+                bytes: LOG_BYTES,
+                timestamps: false,
             }))
         };
         Vec::from_iter(pods.flat_map(of_pod).take(MAX_LOGS))
