@@ -10,6 +10,7 @@
 mod body;
 mod draft;
 mod endpoints;
+mod hints;
 mod inquiry;
 mod look;
 mod paths;
@@ -23,6 +24,7 @@ mod tests;
 
 use self::draft::Draft;
 pub use self::endpoints::find_endpoints;
+pub use self::hints::{Hint, Hints};
 use self::inquiry::Inquiry;
 pub use self::look::Look;
 use self::search::{Found, Passed};
@@ -35,12 +37,12 @@ use crate::record::checks::Asked;
 /// One investigation sends at most this many requests. Each redirect counts as one.
 pub const REQUEST_LIMIT: usize = 60;
 
-pub async fn investigate(suspect: &Suspect, prober: &mut impl Prober) -> Result<Look, Obstacle> {
-    let mut inquiry = Inquiry::new(suspect, prober);
+pub async fn investigate(suspect: &Suspect, hints: &Hints, prober: &mut impl Prober) -> Result<Look, Obstacle> {
+    let mut inquiry = Inquiry::new(suspect, hints, prober);
     look(&mut inquiry).await?;
     // The server may have started, or restarted, while its other ports were tried. The earlier replies are then void.
     if inquiry.look.found_only_other_ports_open() && reach::has_opened(&mut inquiry).await? {
-        inquiry = Inquiry::new(suspect, prober);
+        inquiry = Inquiry::new(suspect, hints, prober);
         look(&mut inquiry).await?;
     }
     Ok(inquiry.look)

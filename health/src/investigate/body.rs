@@ -63,6 +63,13 @@ pub(super) fn lists_parts(body: &[u8]) -> bool {
     }
 }
 
+/// Returns whether the body is the short page with which a TLS port turns away plain HTTP.
+pub(super) fn asks_for_tls(body: &Excerpt) -> bool {
+    const LONGEST: usize = 1_024;
+    let text = body.text.to_ascii_lowercase().replace("https://", "");
+    text.len() <= LONGEST && ["https", "tls", "ssl"].iter().any(|word| text.contains(word))
+}
+
 /// Returns whether the body reports a fault, whatever its status is.
 pub(super) fn says_down(body: &[u8]) -> bool {
     serde_json::from_slice(body).is_ok_and(|report| is_down(&report))

@@ -84,10 +84,15 @@ impl<P: Prober> Search<'_, P> {
     async fn find_manner(&mut self, mut reply: Reply) -> Result<Reply, Obstacle> {
         let is_redirect = |reply: &Reply| !reply.redirects.is_empty() || matches!(reply.status(), Some(300..400));
         let is_turned_away = |reply: &Reply| reply.status().is_none() || reply.may_reject_host() || is_redirect(reply);
+        // A plain server with one worker can hang on a TLS handshake, so the host name is tried first.
+        let tries_host_first = reply.status() == Some(400) && !body::asks_for_tls(&reply.excerpt);
+        if tries_host_first {
+            reply = self.try_manner(Amendment::localhost(), reply, |other| !other.may_reject_host()).await?;
+        }
         if reply.is_garbled() || reply.status() == Some(400) {
             reply = self.try_manner(Amendment::Scheme { https: true }, reply, |other| other.status().is_some()).await?;
         }
-        if reply.may_reject_host() {
+        if reply.may_reject_host() && !(tries_host_first && self.manner.is_empty()) {
             reply = self.try_manner(Amendment::localhost(), reply, |other| !other.may_reject_host()).await?;
         }
         if is_redirect(&reply) {

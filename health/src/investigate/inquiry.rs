@@ -1,7 +1,7 @@
 //! Asks the questions of one investigation, and remembers the replies so that none is asked twice.
 
 use super::draft::Draft;
-use super::{Look, Suspect, body};
+use super::{Hints, Look, Suspect, body};
 use crate::model::amendment::Amendment;
 use crate::model::symptom::Symptom;
 use crate::probe_check::{
@@ -15,6 +15,7 @@ const MIN_DRAFT_TIMEOUT: Seconds = Seconds(3);
 
 pub(super) struct Inquiry<'a, P> {
     pub(super) suspect: &'a Suspect,
+    pub(super) hints: &'a Hints,
     prober: &'a mut P,
     /// This is set once the pod's own address is known to answer probescope differently from the kubelet.
     pub(super) prefers_loopback: bool,
@@ -25,10 +26,10 @@ pub(super) struct Inquiry<'a, P> {
 }
 
 impl<'a, P: Prober> Inquiry<'a, P> {
-    pub(super) fn new(suspect: &'a Suspect, prober: &'a mut P) -> Self {
+    pub(super) fn new(suspect: &'a Suspect, hints: &'a Hints, prober: &'a mut P) -> Self {
         let is_understood = matches!(suspect.probe.symptom, Symptom::Status(_));
         let look = Look { field: suspect.probe.kind.field(), checks: Vec::new() };
-        Self { suspect, prober, prefers_loopback: false, look, is_understood, replies: Vec::new() }
+        Self { suspect, hints, prober, prefers_loopback: false, look, is_understood, replies: Vec::new() }
     }
 
     pub(super) fn target(&self) -> &Target {

@@ -14,6 +14,7 @@ const RESERVE: usize = 6;
 /// A check that times out is tried again with a timeout in this range of seconds.
 const LONGER_TIMEOUT: (Seconds, Seconds) = (Seconds(10), Seconds(30));
 const GRPC_UNIMPLEMENTED: u32 = 12;
+const OTHER_HOST: &str = "With another host name";
 
 pub(super) enum Found {
     Passed(Passed),
@@ -53,9 +54,20 @@ pub(super) async fn correction(
     if may_be_mistaken && !reply.redirects.is_empty() && !is_slow {
         return attempt(inquiry, own.with(Amendment::forwarded_proto()), "With the header of a TLS proxy").await;
     }
+    let mut may_want_other_scheme = reply.status() == Some(400);
+    // A plain server with one worker can hang on a TLS handshake, so the host names are tried first.
+    if may_be_mistaken && may_want_other_scheme && !body::asks_for_tls(&reply.excerpt) {
+        for draft in with_other_hosts(inquiry, own) {
+            let Some(answer) = inquiry.try_draft(&draft, OTHER_HOST).await? else { continue };
+            may_want_other_scheme &= answer.status() == Some(400);
+            if let Some(passed) = accept(inquiry, draft, &answer).await? {
+                return Ok(Found::Passed(passed));
+            }
+        }
+    }
     if may_be_mistaken
         && let Handler::Http(http) = own.saved.handler()
-        && (reply.is_garbled() || reply.status() == Some(400) || (is_slow && http.https))
+        && (reply.is_garbled() || may_want_other_scheme || (is_slow && http.https))
         && let flipped = own.with(Amendment::Scheme { https: !http.https })
         && let Some(answer) = inquiry.try_draft(&flipped, "The other scheme").await?
         && answer.status().is_some_and(|status| status != 400)
@@ -88,25 +100,33 @@ async fn elsewhere(inquiry: &mut Inquiry<'_, impl Prober>, own: &Draft, reply: &
         found = other_protocol(inquiry, own).await?;
     }
     if found.is_nothing() && status == Some(404) {
-        found = usual_paths(inquiry, own).await?;
+        found = other_paths(inquiry, own, true).await?;
     }
     // A declared port that is closed may still open, so both its port and its path are not replaced at once.
     if status == Some(404) || (reply.is_silent() && !suspect.declares(own.saved_port)) {
         for port in lack_path {
             if found.is_nothing() {
-                found = usual_paths(inquiry, &own.with(Amendment::Port(port))).await?;
+                found = other_paths(inquiry, &own.with(Amendment::Port(port)), false).await?;
             }
         }
     }
     if let Some(400 | 403 | 404 | 421) = status {
-        for host in ["localhost"].into_iter().chain(suspect.service_names.iter().map(String::as_str)) {
+        for draft in with_other_hosts(inquiry, own) {
             if found.is_nothing() {
-                let draft = own.with(Amendment::Header { name: "Host", value: host.to_owned() });
-                found = attempt(inquiry, draft, "With another host name").await?;
+                found = attempt(inquiry, draft, OTHER_HOST).await?;
             }
         }
     }
+    // Most servers that need a login leave their health path open.
+    if found.is_nothing() && matches!(status, Some(401 | 403)) {
+        found = other_paths(inquiry, own, false).await?;
+    }
     Ok(found)
+}
+
+fn with_other_hosts(inquiry: &Inquiry<'_, impl Prober>, own: &Draft) -> Vec<Draft> {
+    let hosts = ["localhost"].into_iter().chain(inquiry.suspect.service_names.iter().map(String::as_str));
+    hosts.map(|host| own.with(Amendment::Header { name: "Host", value: host.to_owned() })).collect()
 }
 
 /// `lack_path` gets the ports that answered 404, and to which the probe may move.
@@ -118,7 +138,9 @@ async fn other_ports(
 ) -> Result<Found, Obstacle> {
     let suspect = inquiry.suspect;
     let is_tcp = matches!(own.saved.handler(), Handler::Tcp { .. });
-    for port in suspect.other_ports(own.saved_port) {
+    let hints = inquiry.hints;
+    for port in suspect.other_ports(own.saved_port).into_iter().chain(hints.ports.iter().map(|hinted| hinted.number)) {
+        let hinted = hints.port(port);
         let draft = own.with(Amendment::Port(port));
         if !inquiry.may_send(&draft) {
             continue;
@@ -127,11 +149,19 @@ async fn other_ports(
             return Err(Obstacle("There are too many ports to try.".to_owned()));
         };
         let may_be_sandbox = answer.transport == Transport::PortForward && inquiry.target().sandbox_remark().is_some();
+        if let Some(hinted) = hinted.filter(|_| !shows_open_port(&answer)) {
+            if hinted.is_on_loopback && reply.is_silent() && answer.transport == Transport::Proxy {
+                on_loopback(inquiry, &draft).await?;
+            }
+            continue;
+        }
         if !(answer.is_silent() && may_be_sandbox) {
             inquiry.note(&draft, Asked::OnOtherPort(port), &answer);
         }
-        let hides_closed_port = reply.is_silent() && suspect.may_open_after(own.saved_port, port);
-        if hides_closed_port || (is_tcp && suspect.is_auxiliary(port)) {
+        let is_side = hinted.is_some_and(|hinted| hinted.is_side);
+        let may_open_later =
+            suspect.may_open_after(own.saved_port, port) || (is_side && suspect.declares(own.saved_port));
+        if (reply.is_silent() && may_open_later) || (is_tcp && (is_side || suspect.is_auxiliary(port))) {
             continue;
         }
         if answer.reports_fault() {
@@ -145,9 +175,26 @@ async fn other_ports(
     Ok(Found::Nothing)
 }
 
+fn shows_open_port(reply: &Reply) -> bool {
+    reply.passes()
+        || reply.is_garbled()
+        || matches!(reply.answer, Answer::Http { .. } | Answer::Serving(_) | Answer::GrpcError { .. })
+}
+
+/// Tries a port that is said to be open only on the loopback address. No probe can move there.
+async fn on_loopback(inquiry: &mut Inquiry<'_, impl Prober>, draft: &Draft) -> Result<(), Obstacle> {
+    if inquiry.has_more_than(RESERVE) {
+        let reply = inquiry.send(draft.setting(), true, "The same check on that port of the loopback address").await?;
+        if shows_open_port(&reply) {
+            inquiry.note(draft, Asked::OnOtherLoopbackPort(draft.port()), &reply);
+        }
+    }
+    Ok(())
+}
+
 async fn other_protocol(inquiry: &mut Inquiry<'_, impl Prober>, own: &Draft) -> Result<Found, Obstacle> {
     if !matches!(own.saved.handler(), Handler::Http(_)) {
-        return usual_paths(inquiry, own).await;
+        return other_paths(inquiry, own, false).await;
     }
     let grpc = own.with(Amendment::ToGrpc(own.saved_port));
     let reply = inquiry.try_draft(&grpc, "gRPC in place of HTTP").await?;
@@ -157,17 +204,28 @@ async fn other_protocol(inquiry: &mut Inquiry<'_, impl Prober>, own: &Draft) -> 
     attempt(inquiry, draft, "A TCP check, as the server has no gRPC health service").await
 }
 
-async fn usual_paths(inquiry: &mut Inquiry<'_, impl Prober>, base: &Draft) -> Result<Found, Obstacle> {
+/// Returns each path to try with the reason for it, the likeliest first.
+fn candidates(inquiry: &Inquiry<'_, impl Prober>, base: &Draft, has_rarer: bool) -> Vec<(String, &'static str)> {
+    let (suspect, saved, field) = (inquiry.suspect, base.saved_path(), base.field);
     let is_on_own_server = base.port() == base.saved_port && matches!(base.saved.handler(), Handler::Http(_));
-    let respelt = if is_on_own_server { paths::respellings(base.saved_path()) } else { Vec::new() };
-    let respelt = respelt.iter().map(|path| (path.as_str(), "The same path in another spelling"));
+    let respelt = if is_on_own_server { paths::respellings(saved) } else { Vec::new() };
+    let mut all = Vec::from_iter(respelt.into_iter().map(|path| (path, "The same path in another spelling")));
     // Another container's health path says nothing about this container.
-    let is_neighbour = inquiry.suspect.probe.asks_neighbour && base.port() == inquiry.suspect.own().saved_port;
-    let usual =
-        paths::usual(base.field).into_iter().filter(|_| !is_neighbour).map(|path| (path, "A usual health path"));
-    let candidates: Vec<_> = respelt.chain(usual).filter(|(path, _)| *path != base.saved_path()).collect();
-    for (path, purpose) in candidates {
-        let draft = on_path(base, path);
+    if !(suspect.probe.asks_neighbour && base.port() == suspect.own().saved_port) {
+        let program = paths::of_program(suspect.image_name(), field);
+        let prefixed = inquiry.hints.prefixes.iter().flat_map(|prefix| paths::under(prefix, saved, program, field));
+        all.extend(prefixed.map(|path| (path, "Under the prefix that the log, the arguments or the env name")));
+        all.extend(program.map(|path| (path.to_owned(), "The health path of this program")));
+        let rarer = paths::rarer(field).into_iter().filter(|_| has_rarer);
+        all.extend(paths::usual(field).into_iter().chain(rarer).map(|path| (path.to_owned(), "A usual health path")));
+    }
+    all.retain(|(path, _)| path != saved);
+    all
+}
+
+async fn other_paths(inquiry: &mut Inquiry<'_, impl Prober>, base: &Draft, has_rarer: bool) -> Result<Found, Obstacle> {
+    for (path, purpose) in candidates(inquiry, base, has_rarer) {
+        let draft = on_path(base, &path);
         let reply = match inquiry.has_more_than(RESERVE) {
             true => inquiry.try_draft(&draft, purpose).await?,
             false => None,
@@ -270,7 +328,7 @@ pub(super) async fn accept(
         reply = checked.reply().clone();
         if reply.may_reject_host() {
             draft = draft.with(Amendment::localhost());
-            let Some(again) = inquiry.try_draft(&draft, "With another host name").await? else { return Ok(None) };
+            let Some(again) = inquiry.try_draft(&draft, OTHER_HOST).await? else { return Ok(None) };
             reply = again;
         }
         if !is_health_check(inquiry, &draft, &reply).await? {

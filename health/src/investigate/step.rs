@@ -4,6 +4,7 @@ use serde::Serialize;
 
 use super::{Obstacle, Question, Reply};
 use crate::probe_check::{Answer, Outcome, Transport, judge};
+use crate::redact::MASK;
 use crate::{Handler, Setting};
 
 /// All text in a check is redacted.
@@ -64,6 +65,19 @@ impl Step {
             (_, None) => "The answer is shown only to users who may send this request.".to_owned(),
         };
         Step { summary, body: String::new(), ..self.clone() }
+    }
+
+    /// Returns the check without its address and its answer, for a request that used a hint.
+    pub fn without_hint(&self) -> Step {
+        Step {
+            purpose: "A port or path that the log, the arguments or the env name",
+            command: Some(MASK.to_owned()),
+            result: Outcome::Failed,
+            summary: "The address is hidden, because no health check is known there.".to_owned(),
+            status: None,
+            body: String::new(),
+            ..self.clone()
+        }
     }
 
     pub fn not_sent(pod: &str, container: &str, Obstacle(reason): &Obstacle) -> Step {

@@ -124,6 +124,14 @@ impl Suspect {
         self.ports.iter().copied().filter(|port| *port != own).collect()
     }
 
+    pub(super) fn knows_port(&self, port: u16) -> bool {
+        self.ports.contains(&port) || self.service_ports.contains(&port)
+    }
+
+    pub(super) fn image_name(&self) -> &str {
+        self.container.image_name()
+    }
+
     pub(super) fn declares(&self, port: u16) -> bool {
         self.container.declares(port)
     }

@@ -3,6 +3,8 @@
 mod cases;
 mod cross_checks;
 mod endpoints;
+mod hints;
+mod service_ports;
 
 use std::pin::pin;
 use std::task::{Context, Poll, Waker};
@@ -11,8 +13,9 @@ use std::time::Duration;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
-use super::{Look, Obstacle, Prober, Question, REQUEST_LIMIT, Reply, Step, Suspect, investigate};
+use super::{Hints, Look, Obstacle, Prober, Question, REQUEST_LIMIT, Reply, Step, Suspect, investigate};
 use crate::assess::tests::examples::*;
+use crate::clues::Listener;
 use crate::probe_check::Redactor;
 use crate::probe_check::{Answer, Call, Env, Fault, Network, Request, Target, Transport, max_wait, plan};
 use crate::record::checks::ProbeInvestigation;
@@ -33,6 +36,8 @@ struct FakePod {
     /// The server stops after this many requests.
     stops_after: usize,
     target: Target,
+    listeners: Vec<Listener>,
+    env: Env,
     sent: Vec<Call>,
     steps: Vec<Step>,
 }
@@ -46,6 +51,8 @@ impl FakePod {
             starts_after: 0,
             stops_after: usize::MAX,
             target: Target::default(),
+            listeners: Vec::new(),
+            env: Env::default(),
             sent: Vec::new(),
             steps: Vec::new(),
         }
@@ -159,7 +166,8 @@ fn look(evidence: &Evidence<'_>, fake: &mut FakePod) -> Result<(Suspect, Look), 
     let suspect = suspect?;
     let target = Target::new(evidence, &crate::assess(evidence, at(NOW)), "shop-1", &container, at(NOW));
     fake.target = Target { network: fake.target.network.clone(), ..target.unwrap_or_default() };
-    let look = at_once(investigate(&suspect, fake))?;
+    let hints = Hints::new(&suspect, &fake.target, &fake.listeners, &fake.env);
+    let look = at_once(investigate(&suspect, &hints, fake))?;
     Ok((suspect, look))
 }
 
@@ -311,6 +319,49 @@ fn a_fix_is_verified_only_with_the_host_name_that_the_kubelet_sends() {
     let cure = run(&unready(get("/up", 8080), NOT_FOUND), &[], &mut fake).unwrap().fix.unwrap();
     assert!(cure.verified);
     assert_eq!(cure.changes[0].to["httpGet"]["httpHeaders"], json!([{"name": "Host", "value": "localhost"}]));
+}
+
+fn sent_tls(fake: &FakePod) -> bool {
+    fake.sent.iter().any(|call| matches!(call, Call::Http(request) if request.https))
+}
+
+/// It answers 400 unless the host name is `localhost`.
+fn strict_about_hosts(paths: &'static [&'static str]) -> FakePod {
+    FakePod::http(&[8080], move |request| {
+        let names_localhost = request.headers.iter().any(|(name, value)| name == "host" && value == "localhost");
+        if names_localhost { only(paths)(request) } else { says(400, "Bad Request (400)") }
+    })
+}
+
+#[test]
+fn after_a_400_no_tls_goes_to_a_server_that_takes_another_host_name() {
+    let pod = unready(up(), "HTTP probe failed with statuscode: 400");
+    for (paths, has_fix) in [(&["/up"][..], true), (&[], false)] {
+        let mut fake = strict_about_hosts(paths);
+        assert_eq!((run(&pod, &[], &mut fake).unwrap().fix.is_some(), sent_tls(&fake)), (has_fix, false));
+    }
+    let mut terse = FakePod::new(|call, _| match call {
+        Call::Http(request) if request.https => only(&["/up"])(request),
+        _ => says(400, ""),
+    });
+    assert_eq!(run(&pod, &[], &mut terse).unwrap().fix.unwrap().changes[0].to["httpGet"]["scheme"], "HTTPS");
+}
+
+#[test]
+fn a_path_is_found_behind_a_login_for_a_rarer_framework_and_for_a_known_program() {
+    for (image, status, path) in [
+        ("shop", 401, "/health"),
+        ("shop", 403, "/readyz"),
+        ("shop", 404, "/_health"),
+        ("minio", 403, "/minio/health/ready"),
+    ] {
+        let settings = json!({"image": format!("example.com/{image}:1"), "readinessProbe": get("/start", 8080)});
+        let pod = pod(settings).fails(Readiness, &format!("HTTP probe failed with statuscode: {status}"), 20, 1, 96);
+        let mut fake =
+            FakePod::http(&[8080], move |it| if it.path() == path { says(200, "ok") } else { says(status, "") });
+        let fix = run(&pod, &[], &mut fake).unwrap().fix;
+        assert_eq!(fix.map(|fix| fix.changes[0].to["httpGet"]["path"].clone()), Some(json!(path)), "{image} {status}");
+    }
 }
 
 #[test]

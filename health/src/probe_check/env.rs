@@ -1,4 +1,5 @@
 //! Holds a container's env for the length of a trial only, to expand a command and to keep env values off the page.
+//! An investigation also looks in it, and in the command line, for a port or a path prefix.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
@@ -17,6 +18,8 @@ pub struct Env {
     /// The values by name. A value that comes from elsewhere is empty, as it is when the kubelet expands a probe's
     /// command.
     values: BTreeMap<String, String>,
+    /// The container's `command`, followed by its `args`.
+    arguments: Vec<String>,
     known: bool,
     /// Whether the container has `envFrom`. If so, not even all the names are known.
     imports: bool,
@@ -32,7 +35,21 @@ impl Env {
             .into_iter()
             .flatten()
             .map(|variable| (text(&variable["name"]), text(&variable["value"])));
-        Env { values: values.collect(), known: true, imports: !spec["envFrom"].is_null() }
+        let arguments = ["command", "args"].into_iter().filter_map(|list| spec[list].as_array()).flatten().map(text);
+        Env {
+            values: values.collect(),
+            arguments: arguments.collect(),
+            known: true,
+            imports: !spec["envFrom"].is_null(),
+        }
+    }
+
+    pub(crate) fn variables(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.values.iter().map(|(name, value)| (name.as_str(), value.as_str()))
+    }
+
+    pub(crate) fn arguments(&self) -> &[String] {
+        &self.arguments
     }
 
     /// Expands a declared `$(NAME)`, and `$$` to `$`, as the kubelet does. Returns `None` if that needs an unknown env.

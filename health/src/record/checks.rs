@@ -45,7 +45,10 @@ pub(crate) enum Asked {
     OnPodAddress,
     /// This is noted in place of `Saved` if only the loopback address answers.
     OnLoopback,
+    /// A port that only the log, the arguments or the env name is noted only if it answers.
     OnOtherPort(u16),
+    /// This is noted if such a port answers only on the loopback address.
+    OnOtherLoopbackPort(u16),
     WithTimeout(Seconds),
     /// With these changes the server understands the check, and reports a fault.
     Elsewhere(Vec<Amendment>),

@@ -2,15 +2,16 @@
 
 mod kept;
 mod prober;
+mod progress;
 mod rounds;
 
 use std::collections::BTreeSet;
 use std::time::Duration;
 
-use futures::channel::mpsc::{UnboundedSender, unbounded};
+use futures::channel::mpsc::unbounded;
 use futures::{Stream, StreamExt, stream};
 use health::edit::Endpoints;
-use health::investigate::{self, Look, REQUEST_LIMIT, ServicePorts, Step, Suspect};
+use health::investigate::{self, Hints, Look, ServicePorts, Step, Suspect};
 use health::probe_check::{Obstacle, Target, running_pods};
 use health::record::checks::Origin;
 use health::view::{Investigation, LogExcerpt};
@@ -21,9 +22,10 @@ use tokio::time::Instant;
 pub use self::kept::kept;
 pub(super) use self::kept::may_read_answers;
 use self::prober::PodProber;
+use self::progress::Progress;
 use self::rounds::Rounds;
 use super::pod_client::PodClient;
-use super::{Authorized, ServiceError, logs, try_probe};
+use super::{Authorized, ServiceError, clues, logs, try_probe};
 use crate::index::{KeptInvestigation, TemplateVersion};
 
 pub const LONGEST_BACK_OFF: Duration = health::model::pod::LONGEST_BACK_OFF.duration();
@@ -47,24 +49,6 @@ pub enum Update {
     Finished(Result<Investigation, ServiceError>),
 }
 
-/// The checks so far, and the listener that hears of each.
-struct Progress {
-    listener: UnboundedSender<Update>,
-    checks: Vec<Step>,
-    requests_left: usize,
-}
-
-impl Progress {
-    fn waiting(&self, text: String) {
-        _ = self.listener.unbounded_send(Update::Waiting(text));
-    }
-
-    fn checked(&mut self, step: Step) {
-        _ = self.listener.unbounded_send(Update::Checked(step.clone()));
-        self.checks.push(step);
-    }
-}
-
 /// Starts an investigation. Its last update is [`Update::Finished`]. To cancel it, drop the stream.
 ///
 /// The fixes in the result are not redacted.
@@ -80,7 +64,7 @@ pub fn start(
     let key = key.clone();
     let running = stream::once(async move {
         let _turn = turn;
-        let progress = Progress { listener: listener.clone(), checks: Vec::new(), requests_left: REQUEST_LIMIT };
+        let progress = Progress::new(listener.clone());
         _ = listener.unbounded_send(Update::Finished(run(&authorized, &key, diagnoses, request, progress).await));
     });
     Ok(stream::select(updates, running.filter_map(|()| std::future::ready(None))).boxed())
@@ -98,8 +82,8 @@ pub(super) async fn find_endpoints(authorized: &Authorized, key: &Key, found: &m
     let target = chosen.ok_or_else(|| Obstacle(format!("Container `{container}` is not running.")))?;
     found.pod.clone_from(&target.pod);
     let client = PodClient::open(authorized, &key.namespace, target).await?;
-    let progress = &mut Progress { listener: unbounded().0, checks: Vec::new(), requests_left: REQUEST_LIMIT };
-    investigate::find_endpoints(found, &mut PodProber { client, progress }).await
+    let progress = &mut Progress::new(unbounded().0);
+    investigate::find_endpoints(found, &mut PodProber { client, progress, hints: &Hints::default() }).await
 }
 
 fn take_turn() -> Result<SemaphorePermit<'static>, ServiceError> {
@@ -140,9 +124,13 @@ async fn run(
     let of_pod = diagnoses.iter().filter(|diagnosis| diagnosis.pod.as_ref() == Some(&pod));
     let named = of_pod.filter_map(|diagnosis| diagnosis.container.clone());
     let containers: BTreeSet<String> = named.chain(suspects.iter().map(|(name, _)| name.clone())).collect();
+    // Only a caller who may read logs gets the addresses in them.
+    let informed = &clues::for_workload(authorized, key).await;
     let mut looks = Vec::new();
     for (container, suspect) in suspects {
-        let rounds = Rounds { authorized, key, pod: &pod, container: &container, deadline };
+        let listeners = informed
+            .with_evidence(key, |evidence| Vec::from_iter(evidence.listeners(&pod, &container).into_iter().cloned()))?;
+        let rounds = Rounds { authorized, key, pod: &pod, container: &container, listeners, deadline };
         match look_at(&rounds, suspect, &mut progress).await {
             Ok(look) => looks.push(look),
             Err(obstacle) => progress.checked(Step::not_sent(&pod, &container, &obstacle)),
@@ -157,10 +145,14 @@ async fn run(
     }
     let service_ports = service_ports.filter(|_| progress.requests_left < requests_left);
     let origin = if looks.is_empty() && service_ports.is_none() { None } else { Some(origin(authorized, &pod).await) };
+    let mut probes = Vec::new();
+    if let Some(origin) = &origin {
+        probes.extend(looks.into_iter().map(|(suspect, look)| look.keep(&suspect, origin.clone())));
+        probes.extend(service_ports.map(|ports| ports.keep(origin.clone())));
+    }
+    let checks = progress.into_steps(&probes);
     if let Some(origin) = origin.clone() {
-        let probes = looks.into_iter().map(|(suspect, look)| look.keep(&suspect, origin.clone()));
-        let probes = probes.chain(service_ports.map(|ports| ports.keep(origin.clone()))).collect();
-        let kept = KeptInvestigation { template, origin, steps: progress.checks.clone(), probes };
+        let kept = KeptInvestigation { template, origin, steps: checks.clone(), probes };
         authorized.backend.store.update(|index| index.keep_investigation(key, kept));
     }
     let diagnoses = kept(authorized, key, Some(&pod)).await?.diagnoses;
@@ -168,7 +160,7 @@ async fn run(
     for container in containers.into_iter().take(MAX_LOGS) {
         logs.push(last_lines(authorized, key, &pod, container).await);
     }
-    Ok(Investigation { investigated: origin, checks: progress.checks, diagnoses, logs })
+    Ok(Investigation { investigated: origin, checks, diagnoses, logs })
 }
 
 async fn origin(authorized: &Authorized, pod: &str) -> Origin {
@@ -200,7 +192,7 @@ async fn test_ports(
         })?
         .ok_or_else(|| Obstacle(format!("The pod `{}` has ended.", ports.pod)))?;
     let client = PodClient::open(authorized, &key.namespace, target).await?;
-    ports.test(&mut PodProber { client, progress }).await
+    ports.test(&mut PodProber { client, progress, hints: &Hints::default() }).await
 }
 
 fn check_may_send(authorized: &Authorized) -> Result<(), Obstacle> {

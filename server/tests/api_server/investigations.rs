@@ -162,3 +162,22 @@ async fn it_is_dropped_when_the_failure_ends_and_does_not_explain_the_next_one()
     scene.dashboard.until("it fails again", has_diagnosis).await;
     assert_eq!(scene.get("ben", API).await.json()["diagnoses"][0]["investigated"], Value::Null);
 }
+
+#[tokio::test]
+async fn a_prefix_from_the_env_is_shown_only_if_the_health_check_is_under_it() {
+    fn under_prefix(path: &str) -> (u16, &'static str) {
+        if path == "/x7/readyz" { (200, "ok") } else { (404, "no such page") }
+    }
+    for (server, is_shown) in [(under_prefix as fn(&str) -> (u16, &'static str), true), (path_has_moved, false)] {
+        let scene = Scene::start(server).await;
+        let mut pod = scene.api.get("pods", "shop", "cart-h4sh-p0d").unwrap();
+        app(&mut pod)["env"] = json!([{"name": "CONTEXT_PATH", "value": "/x7"}]);
+        scene.api.put(pod);
+        let found = scene.investigate("ana").await;
+        assert_eq!(found["diagnoses"][0]["cause"], "bad-status");
+        assert!(!scene.api.requests(|request| request.uri.path().ends_with("/proxy/x7/readyz")).is_empty());
+        for seen in [found, scene.kept("ben").await, scene.get("ben", API).await.json()] {
+            assert_eq!(seen.to_string().contains("/x7"), is_shown, "{seen:#}");
+        }
+    }
+}

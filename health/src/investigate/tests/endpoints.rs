@@ -74,3 +74,9 @@ fn a_port_of_another_protocol_gets_only_a_connection() {
         assert_eq!(got_http, gets_http, "{port} {name} {of_service}");
     }
 }
+
+#[test]
+fn after_a_400_another_host_name_is_tried_before_tls() {
+    let mut fake = strict_about_hosts(&["/readyz"]);
+    assert!(found_on(8080, &mut fake).readiness.is_some() && !sent_tls(&fake));
+}

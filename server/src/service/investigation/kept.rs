@@ -7,7 +7,7 @@ use health::{Key, assess};
 
 use crate::cluster::Permission;
 use crate::index::{Index, KeptInvestigation, Resource};
-use crate::service::{Authorized, ServiceError, pod_client};
+use crate::service::{Authorized, ServiceError, clues, pod_client};
 
 fn kept_with<'a>(index: &'a Index, key: &Key) -> impl Iterator<Item = &'a KeptInvestigation> {
     index.objects.workload(key).into_iter().flat_map(|workload| index.investigations.of(workload))
@@ -42,7 +42,7 @@ pub async fn kept(authorized: &Authorized, key: &Key, pod: Option<&str>) -> Resu
     let last = last.filter(|_| authorized.may_list(Resource::POD, &key.namespace));
     let may_read = may_read_answers(authorized, key).await;
     let now = authorized.assessed_at();
-    authorized.with_answers(key, may_read, |evidence| {
+    clues::with_rights(authorized, key).await.with_answers(key, may_read, |evidence| {
         let (origin, steps): (Option<Origin>, Option<Vec<Step>>) = last.map(|kept| (kept.origin, kept.steps)).unzip();
         let shown = |step: Step| if may_read { step } else { step.without_answer() };
         Investigation {

@@ -3,7 +3,8 @@
 
 use std::time::Duration;
 
-use health::investigate::{Look, Suspect, investigate};
+use health::clues::Listener;
+use health::investigate::{Hints, Look, Suspect, investigate};
 use health::probe_check::{Obstacle, Target};
 use health::text::words;
 use health::{Key, Seconds, Time, assess};
@@ -24,6 +25,8 @@ pub(super) struct Rounds<'a> {
     pub(super) key: &'a Key,
     pub(super) pod: &'a str,
     pub(super) container: &'a str,
+    /// Where the container's log says that it listens.
+    pub(super) listeners: Vec<Listener>,
     pub(super) deadline: Instant,
 }
 
@@ -76,7 +79,8 @@ impl Rounds<'_> {
             let Some(target) = self.target()?.filter(|target| target.started == started) else { return Ok(None) };
             let age = target.age;
             let client = PodClient::open(self.authorized, &self.key.namespace, target).await?;
-            let look = investigate(suspect, &mut PodProber { client, progress }).await?;
+            let hints = &Hints::new(suspect, &client.target, &self.listeners, &client.env);
+            let look = investigate(suspect, hints, &mut PodProber { client, progress, hints }).await?;
             if look.found_nothing_open() && age < suspect.last_look() {
                 look_at = (age.max(look_at) * 3).min(suspect.last_look());
                 continue;
