@@ -24,6 +24,11 @@ pub(crate) const TOKEN_OF: &str = "token-of-";
 const COUNTERS: &str = r#"prober_probe_total{container="app",namespace="shop",pod="cart-h4sh-p0d",probe_type="Liveness",result="successful"} 7
 "#;
 
+const THROTTLING: &str = r#"container_cpu_cfs_periods_total{container="app",namespace="shop",pod="cart-h4sh-p0d"} 133 1
+container_memory_rss{container="app",namespace="shop",pod="cart-h4sh-p0d"} 5 1
+container_cpu_cfs_throttled_periods_total{container="app",namespace="shop",pod="cart-h4sh-p0d"} 131 1
+"#;
+
 /// One request, as the server received it.
 #[derive(Clone, Debug)]
 pub(crate) struct Request {
@@ -75,6 +80,8 @@ struct Stored {
     faults: Faults,
     rbac: Rbac,
     pod_server: PodServer,
+    /// Takes the name of a pod.
+    logs: fn(&str) -> &'static str,
     /// A watch ends when this changes.
     epoch: u32,
     /// The `Date` header of the answers to `/version`.
@@ -128,6 +135,7 @@ impl FakeApi {
             faults: Box::new(|_| None),
             rbac: Box::new(|_, _| true),
             pod_server: |_| (200, "a line\n"),
+            logs: |_| "a line\n",
             epoch: 0,
             date: None,
             added_user: None,
@@ -182,6 +190,10 @@ impl FakeApi {
         self.state.lock().pod_server = server;
     }
 
+    pub(crate) fn serve_logs(&self, logs: fn(&str) -> &'static str) {
+        self.state.lock().logs = logs;
+    }
+
     /// It also ends every open watch, so that the fault need not wait for one to expire.
     pub(crate) fn inject(&self, faults: impl FnMut(&Request) -> Option<Fault> + Send + 'static) {
         let mut state = self.state.lock();
@@ -225,12 +237,13 @@ impl FakeApi {
             ("GET", []) => Json(json!({"resources": [{"name": "clonesets"}]})).into_response(),
             ("GET", [plural]) => self.collection(request, plural, None),
             ("GET", ["namespaces", namespace, plural]) => self.collection(request, plural, Some(namespace)),
-            ("GET", ["namespaces", _, "pods", _, "log"]) => "a line\n".into_response(),
+            ("GET", ["namespaces", _, "pods", pod, "log"]) => (self.state.lock().logs)(pod).into_response(),
             ("GET", ["namespaces", _, "pods", _, "proxy", path @ ..]) => {
                 let (status, body) = (self.state.lock().pod_server)(&format!("/{}", path.join("/")));
                 (StatusCode::from_u16(status).unwrap(), body).into_response()
             }
             ("GET", ["nodes", _, "proxy", "metrics", "probes"]) => COUNTERS.into_response(),
+            ("GET", ["nodes", _, "proxy", "metrics", "cadvisor"]) => THROTTLING.into_response(),
             ("POST", ["namespaces", _, "pods", _, "eviction"]) => Json(json!({"status": "Success"})).into_response(),
             ("GET" | "PATCH", ["namespaces", namespace, plural, name]) => match self.get(plural, namespace, name) {
                 Some(object) if request.method == Method::PATCH => self.patch(request, object),

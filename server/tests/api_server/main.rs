@@ -7,10 +7,13 @@
 mod activity;
 #[cfg(target_os = "linux")]
 mod bad_clients;
+mod clues;
 mod commands;
 mod conflicts;
 mod counters;
+mod crashes;
 mod dashboard;
+mod dependencies;
 mod drill;
 mod edits;
 mod explain;
@@ -31,5 +34,6 @@ mod review_form;
 mod reviews;
 mod shutdown;
 mod start_up;
+mod throttling;
 mod tokens;
 mod watches;

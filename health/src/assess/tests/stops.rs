@@ -157,17 +157,13 @@ fn a_hook_that_the_kill_cut_off_is_no_fault_of_its_own() {
 }
 
 #[test]
-fn a_hook_that_waits_for_the_process_it_has_stopped_has_not_failed() {
-    let stopping = |when| {
-        failed_pre_stop(&["sh", "-c", "kill -QUIT 1; sleep 25"]).event(
-            "Killing",
-            "Stopping container web",
-            1,
-            when,
-            when,
-        )
+fn a_hook_that_waits_for_the_process_it_has_stopped_is_at_fault_only_if_it_stops_it_at_once() {
+    let titles = |script: &str| {
+        let pod = failed_pre_stop(&["sh", "-c", script]).event("Killing", "Stopping container web", 1, 90, 90);
+        Vec::from_iter(Scene::of(&pod).assess(NOW).diagnoses.into_iter().map(|found| found.title))
     };
-    assert_eq!((stopping(90).causes(NOW), stopping(100).causes(NOW)), (vec![], vec![PrestopFailed]));
+    assert_eq!(titles("kill -QUIT 1; sleep 25"), ["preStop hook stops the main process at once"]);
+    assert_eq!(titles("sleep 5; kill -QUIT 1; sleep 20"), [""; 0]);
 }
 
 #[test]

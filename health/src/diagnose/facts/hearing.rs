@@ -1,10 +1,13 @@
 //! Adds the program's own words to the facts of a failing probe.
 
+use std::net::IpAddr;
+
 use super::{ProbeFacts, Speaker};
+use crate::clues::{Address, Fault};
 use crate::diagnose::clue::ClueSource;
 use crate::model::symptom::Symptom;
 use crate::record::logs::{LogEnd, WantedLog};
-use crate::{Seconds, clues, redact};
+use crate::{Pod, Seconds, clues, redact};
 
 /// An error can come this long before the first failed check that is known.
 const ERROR_LEAD: Seconds = Seconds(60);
@@ -16,6 +19,7 @@ impl<'a> ProbeFacts<'a> {
         let speaker = Speaker { evidence: self.case.evidence, pod: self.case.pod(), status };
         let printed = self.event.filter(|_| self.symptom == Symptom::NonZeroExit);
         let printed = printed.and_then(|event| clues::read_output(&redact::event(event, &speaker.pod.template)));
+        let printed = printed.map(|fault| Fault { address: fault.address.filter(|it| !is_own(it, speaker.pod)), ..fault });
         let own = Vec::from_iter(speaker.quote(ClueSource::ProbeOutput, printed));
         let last_failure = self.case.subject.last_trouble(self.kind).map(|event| event.last);
         let signs = [last_failure, speaker.pod.ready_changed, self.investigation.map(|kept| kept.origin.at)];
@@ -32,5 +36,14 @@ impl<'a> ProbeFacts<'a> {
             return speaker.running_log(end, errors_from);
         }
         speaker.last_log(|_, _| end, errors_from)
+    }
+}
+
+/// A probe's command often calls its own server by the pod's name or address.
+fn is_own(address: &Address, pod: &Pod) -> bool {
+    let host = address.host.as_deref().unwrap_or_default();
+    match host.parse::<IpAddr>() {
+        Ok(ip) => pod.address.is_none_or(|own| own == ip),
+        Err(_) => host.split('.').next() == Some(&pod.name),
     }
 }
