@@ -7,6 +7,7 @@ metadata: {name: quotes-image}
 data:
   server: |-
     #!/bin/sh
+    mkdir -p /www
     trap 'exit 0' TERM
     echo ok >/www/health; echo hello >/www/index.html
     echo " * Serving app 'quotes'"; echo " * Debug mode: off"; echo " * Running on http://127.0.0.1:5000"
@@ -43,6 +44,7 @@ metadata: {name: domains-image}
 data:
   server: |-
     #!/bin/sh
+    mkdir -p /www
     trap 'exit 2' TERM
     t() { date -u +%FT%T.000Z; }
     echo '<a href="/metrics">metrics</a>' >/www/index.html; echo 'up 1' >/www/metrics
@@ -82,6 +84,7 @@ metadata: {name: archive-image}
 data:
   server: |-
     #!/bin/sh
+    mkdir -p /www
     trap 'exit 143' TERM
     l() { echo "time=\"$(date -u +%FT%TZ)\" level=info msg=\"$1\""; }
     l "Configuration loaded"; l "Opening the key-value store"; sleep 20 & wait
@@ -204,6 +207,7 @@ metadata: {name: balancer-image}
 data:
   proxyd: |-
     #!/bin/sh
+    mkdir -p /www
     trap 'exit 143' TERM
     trap 'echo "[WARNING] (1) : Soft stop: listeners closed"; kill $!; sleep 1; echo "[WARNING] (1) : All workers have left, exiting"; exit 0' USR1
     echo ok >/www/healthz; echo ok >/www/index.html; echo "[NOTICE] (1) : Configuration loaded"
@@ -245,6 +249,7 @@ metadata: {name: ringstore-image}
 data:
   server: |
     #!/bin/sh
+    mkdir -p /www
     trap 'echo "INFO  [shard 0] init - Signal received, shutting down"; exit 0' TERM
     echo ok >/www/readyz; echo "INFO  [shard 0] init - serving"
     httpd -f -p 8080 -h /www & wait
@@ -286,6 +291,7 @@ metadata: {name: series-image}
 data:
   server: |
     #!/bin/sh
+    mkdir -p /www
     trap 'echo "ts=$(date -u +%FT%TZ) lvl=info msg=\"Stopping server\""; exit 0' TERM
     echo pass >/www/health; echo "ts=$(date -u +%FT%TZ) lvl=info msg=Listening transport=http addr=:8086"
     httpd -f -p 8086 -h /www & wait
@@ -460,6 +466,7 @@ metadata: {name: accounts-image}
 data:
   server: |
     #!/bin/sh
+    mkdir -p /www
     trap 'echo "$(date -u "+%F %T") 0 [Note] dbd: Normal shutdown"; exit 0' TERM
     [ -f /data/root ] || echo first-install >/data/root
     l() { echo "$(date -u +%T).10 INFO ==> $1"; }
@@ -513,6 +520,7 @@ metadata: {name: tracker-db-image}
 data:
   server: |-
     #!/bin/sh
+    mkdir -p /www
     trap 'exit 0' TERM
     echo "LOG:  database system is ready to accept connections"
     httpd -f -p 5432 -h /www & wait
@@ -615,6 +623,7 @@ metadata: {name: insights-image}
 data:
   server: |-
     #!/bin/sh
+    mkdir -p /www
     trap 'exit 143' TERM
     l() { echo "$(date -u "+%F %T"),201 $1"; }
     l "INFO core :: Starting version 4.2"; l "INFO db.setup :: Checking for unrun migrations"
@@ -724,7 +733,7 @@ spec:
         - sh
         - -c
         - |-
-          trap exit TERM; mkdir /www/cgi-bin
+          trap exit TERM; mkdir -p /www/cgi-bin
           printf '#!/bin/sh\ni=0; while [ $i -lt 40000 ]; do i=$((i+1)); done; printf "\\r\\nok"\n' >/www/cgi-bin/ready; chmod +x /www/cgi-bin/ready
           httpd -f -p 8080 -h /www & wait
 ---
@@ -767,7 +776,7 @@ spec:
       - name: app
         image: busybox:1
         ports: [{containerPort: 5432}]
-        command: [sh, -c, trap exit TERM; httpd -f -p 5432 -h /www & wait]
+        command: [sh, -c, trap exit TERM; mkdir -p /www; httpd -f -p 5432 -h /www & wait]
 ---
 apiVersion: v1
 kind: Service
@@ -790,7 +799,7 @@ spec:
         image: busybox:1
         ports: [{name: http, containerPort: 8080}]
         readinessProbe: {httpGet: {path: /ready, port: 8080}, periodSeconds: 3}
-        command: [sh, -c, trap exit TERM; echo ok >/www/ready; httpd -f -p 8080 -h /www & wait]
+        command: [sh, -c, trap exit TERM; mkdir -p /www; echo ok >/www/ready; httpd -f -p 8080 -h /www & wait]
 ---
 apiVersion: v1
 kind: Service

@@ -38,6 +38,10 @@ pub(super) fn explain(mut facts: ProbeFacts<'_>) -> Diagnosis {
     let cause = cause.unwrap_or(Cause::of_symptom(facts.symptom));
     facts.take_in_output();
     let (claims, of_claims) = best(survivors(&facts));
+    // An error that no claim rests on is not blamed.
+    if !claims.iter().any(|claim| claim.rests_on == RestsOn::Error) {
+        facts.output.keep_only_answers();
+    }
     let certainty = of_claims.min(match facts.basis {
         Basis::Current => Certainty::Confirmed,
         Basis::Indirect => Certainty::Likely,
@@ -66,7 +70,7 @@ pub(super) fn explain(mut facts: ProbeFacts<'_>) -> Diagnosis {
         explanation(&claims, hedge),
         facts.effect(),
         facts.caveats(),
-        if is_probe_at_fault { String::new() } else { facts.output.silence(facts.may_start_slowly()) },
+        if is_probe_at_fault { String::new() } else { facts.output.silence(facts.may_be_starting()) },
     ];
     let diagnosis =
         Diagnosis::new(cause, certainty, facts.with_container(title), &summary.each_ref().map(String::as_str));
@@ -78,10 +82,6 @@ pub(super) fn explain(mut facts: ProbeFacts<'_>) -> Diagnosis {
         ..diagnosis.about(facts.case.name()).since(facts.since)
     };
     diagnosis.leads.node_of_timeout = facts.case.pod().node.clone().filter(|_| facts.times_out());
-    // An error that no claim rests on is not blamed.
-    if !claims.iter().any(|claim| claim.rests_on == RestsOn::Error) {
-        facts.output.keep_only_answers();
-    }
     diagnosis.advising(advice.unwrap_or_default()).fixed_by(fix).citing(facts.evidence_lines()).quoting(&facts.output)
 }
 

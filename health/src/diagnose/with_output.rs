@@ -57,7 +57,9 @@ fn of_exit(diagnosis: Diagnosis, output: &Output<'_>, observed: &ObservedPod<'_>
     let Some(speaker) = output.speaker else { return diagnosis };
     let has_finished = speaker.status.last_exit().is_some_and(|exit| exit.code == 0);
     let read_log = if has_finished && diagnosis.certainty == Certainty::Confirmed { "" } else { READ_LOG };
-    let advice = words::sentences(&[output.unless_log_is_read(read_log), diagnosis.advice.as_deref().unwrap_or_default()]);
+    // A script can end with code 0 after its server has failed. It was then not meant to finish.
+    let own = diagnosis.advice.as_deref().filter(|_| !has_finished || output.error().is_none()).unwrap_or_default();
+    let advice = words::sentences(&[output.unless_log_is_read(read_log), own]);
     let mut diagnosis = explained(diagnosis.advising(&advice), output).adding(&lock_of_kill(output, observed));
     let is_looping = speaker.status.restarts >= CRASH_LOOP_RESTARTS && !speaker.status.ready && speaker.pod.is_active();
     if let Some(meaning) = output.meaning().filter(|_| is_looping && output.broken_hop().is_none()) {

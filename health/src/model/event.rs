@@ -118,10 +118,15 @@ fn read_probe_result(message: &str) -> Option<(Signal, &str)> {
     match outcome.split(' ').next()? {
         "failed" => Some((Signal::ProbeFailed(kind), output)),
         // A check that fails because the container is stopping says nothing about the probe.
-        "errored" if CONTAINER_GONE.iter().any(|phrase| output.contains(phrase)) => None,
+        "errored" if is_about_stopped_container(output) => None,
         "errored" => Some((Signal::ProbeErrored(kind), output)),
         _ => None,
     }
+}
+
+/// Returns whether the runtime could not run a command because the container had stopped.
+pub(crate) fn is_about_stopped_container(error: &str) -> bool {
+    CONTAINER_GONE.iter().any(|phrase| error.contains(phrase))
 }
 
 fn read_kill(message: &str) -> Signal {

@@ -105,7 +105,7 @@ async fn no_log_text_enters_a_report_a_snapshot_activity_the_metrics_or_the_own_
     let mut last_words = crashing_pod("shop", "cart", 3);
     last_words["status"]["containerStatuses"][0]["lastState"]["terminated"]["message"] = LOG.into();
     let api = cluster([last_words]).await;
-    let dashboard = Dashboard::start_with_env(&api, &["--workload-metrics"], &[("PROBESCOPE_LOG", "debug")]).await;
+    let dashboard = Dashboard::start_with_env(&api, &["--workload-metrics"], &[("RUST_LOG", "debug")]).await;
     assert_eq!(first_diagnosis(&dashboard, CART).await["clues"][0]["source"], "termination-message");
     for path in ["/report", "/api/v1/report", "/api/v1/snapshot", "/activity", "/api/v1/activity", "/metrics"] {
         let reply = dashboard.get(path).await;

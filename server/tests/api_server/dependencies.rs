@@ -79,7 +79,7 @@ async fn each_address_is_followed_and_only_the_clusters_agreement_confirms_it() 
     let api_page = dashboard.read("/api/v1/workloads/shop/deployment/api").await;
     assert_eq!(
         api_page["diagnoses"][0]["dependency"],
-        json!({"namespace": "data", "kind": "Deployment", "name": "stock", "service": "stock", "health": "idle"})
+        json!({"namespace": "data", "kind": "deployment", "name": "stock", "service": "stock", "health": "idle"})
     );
     let dependents = async |path: &str| dashboard.read(&format!("/api/v1/workloads/{path}")).await["dependents"].clone();
     assert_eq!(names(&dependents("data/deployment/stock").await), ["api", "by-ip", "web"]);

@@ -35,7 +35,7 @@ impl ProbeFacts<'_> {
     }
 
     pub(super) fn take_in_throttling(&mut self, changed_at: Time) {
-        let is_slow_start = self.may_start_slowly() && (self.symptom.is_silence() || self.symptom == Symptom::Status(503));
+        let is_slow_start = self.may_start_slowly() && self.may_be_starting();
         let has_limit = self.case.subject.container.cpu_limit.is_some();
         let Some(speaker) = self.output.speaker.filter(|_| has_limit && (self.times_out() || is_slow_start)) else {
             return;

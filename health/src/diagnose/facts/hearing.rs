@@ -2,7 +2,7 @@
 
 use std::net::IpAddr;
 
-use super::{ProbeFacts, Speaker};
+use super::{ProbeFacts, Quote, Speaker};
 use crate::clues::{Address, Fault};
 use crate::diagnose::clue::ClueSource;
 use crate::model::symptom::Symptom;
@@ -25,6 +25,10 @@ impl<'a> ProbeFacts<'a> {
         let signs = [last_failure, speaker.pod.ready_changed, self.investigation.map(|kept| kept.origin.at)];
         let changed_at = signs.into_iter().flatten().fold(self.since, Ord::max);
         self.output = speaker.output(own, self.log_of_failure(speaker), self.since, changed_at);
+        // Many programs log an error while they start, and start all the same.
+        if self.may_start_slowly() && self.output.error().is_some_and(Quote::is_passing) {
+            self.output.keep_only_answers();
+        }
         self.take_in_throttling(changed_at);
     }
 

@@ -4,6 +4,7 @@ use std::net::IpAddr;
 
 use super::{Log, ProbeFacts};
 use crate::clues::Listener;
+use crate::model::symptom::Symptom;
 use crate::record::logs::LogEnd;
 
 /// A line with one of these words is about a port that often opens long before the server's own.
@@ -32,6 +33,11 @@ impl<'a> ProbeFacts<'a> {
         let others = listeners.iter().filter_map(|listener| Some((listener.address.port?, listener)));
         let names_own = listeners.iter().any(|listener| listener.address.port == Some(own));
         others.filter(is_main).min_by_key(|(port, _)| !container.declares(*port)).filter(|_| !names_own)
+    }
+
+    /// Returns whether the probe has never passed, and gets what a server gives while it starts.
+    pub(crate) fn may_be_starting(&self) -> bool {
+        !self.has_passed && (self.symptom.is_silence() || self.symptom == Symptom::Status(503))
     }
 
     /// Returns whether the killed life still wrote new lines in its second half.

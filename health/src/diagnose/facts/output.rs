@@ -2,6 +2,7 @@
 
 use crate::clues::{self, Address, ClueKind, Ending, Fault, Listener};
 use crate::diagnose::clue::{Clue, ClueSource};
+use crate::model::event::is_about_stopped_container;
 use crate::model::output::Complaint;
 use crate::model::pod::{ContainerStatus, Exit};
 use crate::model::spec::ContainerSpec;
@@ -78,7 +79,9 @@ impl<'a> Speaker<'a> {
     }
 
     pub(crate) fn hook_output(&self) -> Option<Quote> {
-        self.quote(ClueSource::Hook, clues::read_output(self.status.hook_output.as_ref()?))
+        // If the container was gone before the hook could run, the hook is not at fault.
+        let output = self.status.hook_output.as_ref().filter(|output| !(output.starts_with("rpc error") && is_about_stopped_container(output)))?;
+        self.quote(ClueSource::Hook, clues::read_output(output))
     }
 
     /// Gathers the program's words. `own` are those that need no request. `since` and `changed_at` are as in [`Wanted`].
@@ -107,7 +110,7 @@ impl<'a> Speaker<'a> {
 impl Quote {
     /// Returns whether it can be the reason for a failure. Otherwise it is only shown.
     fn is_reason(&self) -> bool {
-        let Fault { kind, is_fatal, repeats, text, address, .. } = &self.fault;
+        let Fault { kind, text, address, .. } = &self.fault;
         let is_loading = address.is_none() && Complaint::read(text) == Some(Complaint::Loading);
         match (self.source, kind) {
             (ClueSource::Hook | ClueSource::TerminationMessage, _) => true,
@@ -115,9 +118,14 @@ impl Quote {
             (ClueSource::ProbeOutput, ClueKind::Refused | ClueKind::Timeout) => self.names_other_host(),
             (ClueSource::ProbeOutput, ClueKind::Missing | ClueKind::Config) => false,
             (ClueSource::ProbeOutput | ClueSource::Response, kind) => *kind != ClueKind::Other,
-            (_, ClueKind::Other) => (*is_fatal || *repeats > 1) && !is_loading,
+            (_, ClueKind::Other) => !is_loading,
             _ => true,
         }
+    }
+
+    /// Returns whether it is one line of no known kind, after which the program went on.
+    pub(super) fn is_passing(&self) -> bool {
+        self.source.is_log() && self.fault.kind == ClueKind::Other && !self.fault.is_fatal && self.fault.repeats < 2
     }
 
     fn names_other_host(&self) -> bool {
@@ -151,7 +159,7 @@ impl Quote {
 
 impl<'a> Output<'a> {
     fn ranked(mut self, spec: Option<Wanted>) -> Self {
-        self.quotes.sort_by_key(|quote| (!quote.is_reason(), quote.fault.kind == ClueKind::Other));
+        self.quotes.sort_by_key(|quote| (!quote.is_reason(), quote.source != ClueSource::Hook && quote.fault.kind == ClueKind::Other));
         // A termination message or a probe's output often repeats a line of the log.
         self.quotes.dedup_by(|later, first| {
             let (later, first) = (&later.fault, &first.fault);

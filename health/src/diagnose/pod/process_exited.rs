@@ -31,7 +31,7 @@ pub(crate) fn of_container(case: &Case<'_>, status: &ContainerStatus, exit: &Exi
     };
     let kills = case.earlier_ends(case.last_end(), case.exits_since(exit));
     let after_kill = match kills.iter().any(|earlier| matches!(earlier.end, LifeEnd::KilledBy(_))) {
-        true => "The kill may have left work half done, such as a lock. Check also that the probe allows enough time.",
+        true => "The kill may have left work half done. Check also that the probe allows enough time.",
         false if certainty == Certainty::Confirmed && exit.code != 0 => "No probe setting can help.",
         false => "",
     };

@@ -120,7 +120,8 @@ impl Output<'_> {
 
     /// Returns a clause that can follow "Most likely," or "Either".
     pub(crate) fn reason(&self) -> Option<String> {
-        Some(format!("the error in the {} is the reason", self.error()?.source.label()))
+        let source = self.error()?.source;
+        Some(format!("the error in the {} is the reason", if source.is_log() { "log" } else { source.label() }))
     }
 
     /// Returns the sentences that speak for the error.
@@ -132,7 +133,7 @@ impl Output<'_> {
 
     /// Says that the log was read, if it tells nothing. The last line helps where the question is how far a start got.
     pub(crate) fn silence(&self, quotes_last_line: bool) -> String {
-        let Some(reading) = self.content().map(|content| &content.reading).filter(|it| it.faults.is_empty()) else {
+        let Some(reading) = self.content().map(|content| &content.reading).filter(|_| self.error().is_none()) else {
             return String::new();
         };
         let Some(line) = &reading.last_line else { return "probescope read the log, and it is empty.".to_owned() };
