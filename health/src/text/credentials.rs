@@ -1,5 +1,7 @@
 //! Hides what looks like a credential in text, commands and JSON. It needs no pod template.
 
+mod characters;
+mod connection;
 mod env;
 mod prose;
 mod runtime;
@@ -7,9 +9,10 @@ mod scan;
 
 use serde_json::Value;
 
+use self::characters::NEXT_ARGUMENT;
 pub use self::env::EnvHashes;
 pub(crate) use self::env::{ValueHash, has_reference};
-use self::scan::{NEXT_ARGUMENT, is_secret_name, secret_spans};
+use self::scan::{is_secret_name, secret_spans};
 
 pub const MASK: &str = "••••••";
 

@@ -3,11 +3,9 @@
 
 use std::ops::Range;
 
+use super::characters::{NEXT_ARGUMENT, QUOTES, end_of, is_gap, is_name_character, quoted};
+use super::connection;
 use super::prose::{Label, is_plain_word, is_prose_word, is_sentence};
-
-/// This character separates the arguments of a command, so that a flag and its value can be read together.
-pub(super) const NEXT_ARGUMENT: char = '\u{1e}';
-const QUOTES: [char; 2] = ['"', '\''];
 
 const SECRET_ENDINGS: [&str; 16] = [
     "password",
@@ -91,7 +89,7 @@ pub(super) fn secret_spans(text: &str) -> Vec<Range<usize>> {
         if let Some(span) = word.secret(&programs).filter(|span| !span.is_empty()) {
             cursor = span.end.max(cursor);
             if !is_reference(&text[span.clone()]) {
-                spans.push(span);
+                spans.push(without_escape(text, span));
             }
         }
         // A host is often named after the program that it runs.
@@ -101,6 +99,12 @@ pub(super) fn secret_spans(text: &str) -> Vec<Range<usize>> {
         previous = word.name();
     }
     spans
+}
+
+/// Leaves the backslash of an escaped quote, so that a line of JSON keeps its structure.
+fn without_escape(text: &str, span: Range<usize>) -> Range<usize> {
+    let is_escape = span.len() > 1 && text[span.clone()].ends_with('\\') && text[span.end..].starts_with('"');
+    span.start..span.end - usize::from(is_escape)
 }
 
 pub(super) fn is_secret_name(name: &str) -> bool {
@@ -143,8 +147,9 @@ impl<'a> Word<'a> {
     fn secret(&self, programs: &Programs) -> Option<Range<usize>> {
         let name = self.name();
         let after = self.after();
-        if after.starts_with("://") {
-            self.url_login()
+        // PHP escapes each slash in JSON.
+        if let Some(slashes) = ["://", r":\/\/"].iter().find(|slashes| after.starts_with(**slashes)) {
+            connection::url_login(self.text, name, self.end + slashes.len())
         } else if name.len() >= 20 && TOKEN_PREFIXES.iter().any(|prefix| name.starts_with(prefix)) {
             Some(self.start..self.end)
         } else if let Some(flag) = programs.password_flags.iter().find(|flag| name.starts_with(*flag)) {
@@ -160,7 +165,9 @@ impl<'a> Word<'a> {
             // Base64 is never one plain word.
             let is_prose = is_prose_word(next) || (name == "Basic" && is_plain_word(next));
             (!is_prose).then(|| self.value_from(start))
-        } else if let Some(password) = self.go_dsn_password() {
+        } else if let Some(password) =
+            after.strip_prefix(':').and_then(|_| connection::bare_login(self.text, name, self.end + 1))
+        {
             Some(password)
         } else if name.ends_with(".auth") && after.starts_with('(') {
             Some(self.end + 1..end_of(self.text, self.end, |character| matches!(character, ')' | NEXT_ARGUMENT)))
@@ -188,7 +195,7 @@ impl<'a> Word<'a> {
             '=' | ' ' if rest.trim_start_matches(' ').starts_with("=>") => {
                 self.spaced_value(separator + rest.find('>')? + 1)
             }
-            '=' => Some(self.value_from(separator + 1)).filter(|value| !is_switch(&self.text[value.clone()]))?,
+            '=' => Some(self.assigned_value(separator + 1)).filter(|value| !is_switch(&self.text[value.clone()]))?,
             ' ' if rest.starts_with(" = ") && separator == self.end => self.labelled_value(separator + 2)?,
             ':' if self.is_host_or_file() => return None,
             ':' => self.labelled_value(separator + 1)?,
@@ -216,6 +223,14 @@ impl<'a> Word<'a> {
         }
     }
 
+    fn assigned_value(&self, start: usize) -> Range<usize> {
+        let is_connection_key = ["password", "pwd"].iter().any(|key| key.eq_ignore_ascii_case(self.name()));
+        if is_connection_key && !self.is_own_argument() {
+            return connection::keyed_password(self.text, self.before(), start);
+        }
+        self.value_from(start)
+    }
+
     fn spaced_value(&self, after_sign: usize) -> Range<usize> {
         self.value_from(end_of(self.text, after_sign, |character| character != ' '))
     }
@@ -229,7 +244,10 @@ impl<'a> Word<'a> {
         }
         let near = &self.text[start..self.text.floor_char_boundary(start + SENTENCE_START)];
         let line = near.split(['\n', NEXT_ARGUMENT]).next().unwrap_or(near);
-        if is_sentence(self.before(), self.label(), line) {
+        // A shell reports `${NAME:?NAME is required}` with the name twice.
+        if is_sentence(self.before(), self.label(), line)
+            || (self.name().contains('_') && line.split(' ').next() == Some(self.name()))
+        {
             return None;
         }
         let lower = self.name().to_ascii_lowercase();
@@ -249,15 +267,6 @@ impl<'a> Word<'a> {
         (!is_plain_word(&self.text[value.clone()])).then_some(value)
     }
 
-    /// Finds the password in `user:password@tcp(host)/database`, the format of Go's MySQL driver.
-    fn go_dsn_password(&self) -> Option<Range<usize>> {
-        let rest = self.after().strip_prefix(':')?;
-        let near = &rest[..rest.floor_char_boundary(SENTENCE_START)];
-        let login = &near[..end_of(near, 0, |character| is_gap(character) || character == ':')];
-        let length = login.find("@tcp(").or_else(|| login.find("@unix("))?;
-        Some(self.end + 1..self.end + 1 + length)
-    }
-
     /// Returns whether the word names a host or a file, as in `auth:8080` and `open /etc/tls.key: no such file`.
     fn is_host_or_file(&self) -> bool {
         let rest = self.after().strip_prefix(':').unwrap_or_default();
@@ -272,23 +281,6 @@ impl<'a> Word<'a> {
         let start = end_of(self.text, after_colon, |character| character != ' ');
         let ends = |character: char| matches!(character, NEXT_ARGUMENT | '\n') || QUOTES.contains(&character);
         quoted(self.text, start).unwrap_or_else(|| start..end_of(self.text, start, ends))
-    }
-
-    /// Finds the password in `scheme://user:password@host`, or a user with no password, which is often a token.
-    fn url_login(&self) -> Option<Range<usize>> {
-        let start = self.end + "://".len();
-        let ends = |character: char| is_gap(character) || QUOTES.contains(&character);
-        let authority = &self.text[start..end_of(self.text, start, |character| ends(character) || character == '/')];
-        // A Base64 password may contain a slash. In that case the text between the colon and the slash is not a port.
-        let is_cut = authority
-            .rsplit_once(':')
-            .is_some_and(|(_, port)| !port.ends_with(']') && !port.starts_with('$') && port.parse::<u16>().is_err());
-        let near = &self.text[start..self.text.floor_char_boundary(start + SENTENCE_START)];
-        let login = match authority.rfind('@') {
-            Some(at) => &authority[..at],
-            None => &near[..near[..end_of(near, 0, ends)].find('@').filter(|_| is_cut)?],
-        };
-        Some(start + login.find(':').map_or(0, |colon| colon + 1)..start + login.len())
     }
 
     /// Finds the password in the `user:password` at `start`.
@@ -342,25 +334,4 @@ fn is_reference(value: &str) -> bool {
     } else {
         value.strip_prefix('$').is_some_and(|name| is_variable(name) && !name.contains(char::is_lowercase))
     }
-}
-
-/// Returns the range inside the quotes that open at `start`. The quotes may be escaped, as in JSON inside a script.
-fn quoted(text: &str, start: usize) -> Option<Range<usize>> {
-    let escaped = text[start..].starts_with('\\');
-    let opening = start + usize::from(escaped);
-    let quote = text[opening..].chars().next().filter(|character| QUOTES.contains(character))?;
-    let end = end_of(text, opening + 1, |character| character == quote || character == NEXT_ARGUMENT);
-    Some(opening + 1..end - usize::from(escaped && text[..end].ends_with('\\')))
-}
-
-fn is_name_character(character: char) -> bool {
-    character.is_ascii_alphanumeric() || matches!(character, '-' | '_' | '.')
-}
-
-fn is_gap(character: char) -> bool {
-    character.is_whitespace() || character == NEXT_ARGUMENT
-}
-
-fn end_of(text: &str, start: usize, stops: impl Fn(char) -> bool) -> usize {
-    text[start..].find(stops).map_or(text.len(), |offset| start + offset)
 }
