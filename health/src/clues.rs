@@ -15,8 +15,10 @@ mod listeners;
 mod lookup;
 mod output;
 mod phrases;
+mod progress;
 mod reading;
 mod record;
+mod standing;
 mod words;
 
 use self::complaint::{Clarity, Complaint, Severity};

@@ -6,8 +6,8 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use super::filler::is_only_filler;
 use super::line::{Level, Line, Shape};
 use super::lookup;
-use super::phrases::{Class, Sign};
-use super::reading::ClueKind;
+use super::phrases::{Class, Meaning, Sign};
+use super::reading::{Address, ClueKind};
 use super::record::Record;
 use super::words::identifiers;
 
@@ -49,8 +49,13 @@ pub(super) struct Complaint<'a> {
 impl<'a> Complaint<'a> {
     pub(super) fn of(record: &'a Record) -> Option<Complaint<'a>> {
         let severity = severity(record);
-        let is_wait = severity.is_none() && record.head.has(Sign::Waiting) && record.head.level != Some(Level::Debug);
-        let complaint = Complaint::assumed(record, severity.or(is_wait.then_some(Severity::Remark))?)?;
+        let waits = is_waiting(&record.head) && record.head.level != Some(Level::Debug);
+        let complaint = Complaint::assumed(record, severity.or(waits.then_some(Severity::Remark))?)?;
+        let is_wait = waits
+            && complaint.clarity < Clarity::Sure
+            && record.head.level < Some(Level::Error)
+            && !record.has_trace
+            && severity != Some(Severity::Fatal);
         Some(Complaint { is_wait, ..complaint })
     }
 
@@ -59,7 +64,7 @@ impl<'a> Complaint<'a> {
         let line = telling_line(record)?;
         let (kind, clarity) = classify(record, line);
         let is_tolerated = line.has(Sign::Tolerated) || record.head.has(Sign::Tolerated);
-        let fingerprint = fingerprint(line);
+        let fingerprint = fingerprint(line, kind, clarity);
         Some(Complaint { record, line, kind, severity, clarity, is_tolerated, is_wait: false, fingerprint })
     }
 }
@@ -69,15 +74,20 @@ fn severity(record: &Record) -> Option<Severity> {
     let is_sure = record.prose().any(|line| line.class().is_some_and(|class| class.is_sure));
     // The indented lines below a harmless one are often a dump of settings.
     let is_thrown = record.prose().any(Line::has_exception) || record.has_trace;
-    let is_below_header = head.text.ends_with(']') && record.rest.first().is_some_and(Line::has_failure);
-    let has_failure = (head.is_prose() && head.has_failure()) || is_thrown || is_below_header;
+
+    let lacks_variable = head.level.is_none() && head.has(Sign::Unset) && lookup::variable(head.message()).is_some();
+    let has_failure =
+        (head.is_prose() && (head.has_failure() || lacks_variable)) || head.has(Sign::Lasting) || is_thrown;
     if matches!(head.shape, Shape::Request(_)) && !is_sure && !is_thrown {
         return None;
     }
-    let is_fatal = record.has(Sign::Fatal) || is_ruby_crash(head);
+    let is_fatal =
+        record.has(Sign::Fatal) || is_ruby_crash(head) || record.lines().any(|line| line.text.starts_with("Node.js v"));
     match head.level {
         Some(Level::Debug) => None,
         Some(Level::Fatal) => Some(Severity::Fatal),
+        // A server passes on what its script has written, at a level of its own.
+        Some(Level::Info | Level::Warning) if is_fatal && is_thrown => Some(Severity::Error),
         Some(Level::Info) => has_failure.then_some(Severity::Remark),
         Some(Level::Warning) => has_failure.then_some(Severity::Warning),
         _ if is_fatal => Some(Severity::Fatal),
@@ -87,6 +97,14 @@ fn severity(record: &Record) -> Option<Severity> {
         }
         None => (has_failure || (is_sure && !head.is_logged && head.text.ends_with(':'))).then_some(Severity::Error),
     }
+}
+
+/// A program that waits for some seconds only sleeps.
+fn is_waiting(line: &Line) -> bool {
+    line.spans(Meaning::Sign(Sign::Waiting)).any(|span| {
+        let next = line.text[span.end..].trim_start().split(' ').next().unwrap_or_default();
+        !next.starts_with(|first: char| first.is_ascii_digit()) || next.contains(':')
+    })
 }
 
 /// Ruby puts the place of an uncaught exception before its message.
@@ -110,14 +128,16 @@ fn telling_line(record: &Record) -> Option<&Line> {
 
 pub(super) fn says_something(line: &Line) -> bool {
     let is_heading = line.shape == Shape::Link && line.text.ends_with(':');
-    let is_logger = line.text.ends_with(']') && !line.message().contains(' ');
-    !is_heading && !is_logger && !line.has(Sign::Consequence) && !is_only_filler(line.message())
+
+    !is_heading && !line.has(Sign::Consequence) && !is_only_filler(line.message())
 }
 
 fn classify(record: &Record, line: &Line) -> (ClueKind, Clarity) {
     let is_of_variable = || line.has(Sign::Unset) && lookup::variable(line.message()).is_some();
     match line.class() {
-        Some(Class { kind, is_sure: true, .. }) => (kind, Clarity::Sure),
+        Some(Class { kind, is_sure: true, .. }) if kind != ClueKind::Config || !line.has(Sign::Consequence) => {
+            (kind, Clarity::Sure)
+        }
         _ if !says_something(line) => (ClueKind::Other, Clarity::Empty),
         _ if is_of_variable() => (ClueKind::Config, Clarity::Likely),
         Some(Class { kind, .. }) if kind != ClueKind::Other => (kind, Clarity::Likely),
@@ -132,8 +152,14 @@ fn is_thrown_by_env(record: &Record) -> bool {
     source.is_some_and(|line| ["environ", "getenv", "process.env"].iter().any(|call| line.text.contains(call)))
 }
 
-fn fingerprint(line: &Line) -> u64 {
+fn fingerprint(line: &Line, kind: ClueKind, clarity: Clarity) -> u64 {
     let mut hasher = DefaultHasher::new();
+    // One outage is worded differently for each request that meets it.
+    let address = (clarity == Clarity::Sure && !line.has(Sign::Tolerated)).then(|| lookup::address_in(line)).flatten();
+    if let Some(Address { host: Some(host), port }) = address {
+        (kind as u8, host, port).hash(&mut hasher);
+        return hasher.finish();
+    }
     let message = line.message();
     let words = identifiers(message).map(|span| &message[span]);
     words

@@ -12,6 +12,9 @@ pub(super) const MAX_QUOTE: usize = 400;
 /// A second line is left out if less room than this remains.
 const MIN_SECOND_LINE: usize = 80;
 
+/// A shorter message seldom says what the program was doing.
+const MAX_TERSE: usize = 60;
+
 pub(super) fn describe(complaint: &Complaint, repeats: u32, is_fatal: bool) -> Fault {
     use ClueKind::*;
     let Complaint { record, line, .. } = *complaint;
@@ -47,21 +50,30 @@ fn companion<'a>(record: &'a Record, line: &Line) -> Option<(&'a Line, bool)> {
     let position = record.prose().position(|other| std::ptr::eq(other, line))?;
     let own = line.message().rsplit(": ").next().unwrap_or_default();
     let others = record.prose().enumerate().filter(|(at, other)| *at != position && says_something(other));
-    let others = others.filter(|(_, other)| !line.text.contains(other.message()));
-    let sequel = others.clone().find(|(at, _)| *at == position + 1 && line.text.ends_with(':'));
+    let others = others.filter(|(_, other)| {
+        !line.text.contains(other.message()) && !other.is_property() && !other.text.starts_with("http")
+    });
+    let next = || others.clone().find(|(at, _)| *at == position + 1);
+    if line.text.ends_with(':')
+        && let Some((_, sequel)) = next()
+    {
+        return Some((sequel, true));
+    }
+    let is_sure = line.class().is_some_and(|class| class.is_sure);
     let lacks_address = lookup::address_in(line).is_none();
-    let with_address = || {
-        others.clone().find(|(_, other)| lacks_address && other.has_failure() && lookup::address_in(other).is_some())
-    };
+    let has_address = |other: &Line| lacks_address && other.has_failure() && lookup::address_in(other).is_some();
     let is_context = |other: &Line| {
-        (other.has_failure() || other.shape == Shape::Link || other.level.is_some()) && !other.text.contains(own)
+        let is_complaint = other.has_failure() || other.shape == Shape::Link || other.level.is_some();
+        is_complaint && !other.text.contains(own) && (!is_sure || line.message().len() < MAX_TERSE)
     };
-    let context = || {
-        others.clone().find(|(_, other)| {
-            is_context(other) && line.class().is_none_or(|class| !class.is_sure || line.message().len() < 60)
-        })
-    };
-    sequel.or_else(with_address).or_else(context).map(|(at, other)| (other, at > position))
+    // A list of wrong settings has each name on a line of its own.
+    let subject =
+        others.clone().find(|(at, other)| at + 1 == position && line.is_indented && !other.text.contains(' '));
+    let found = subject
+        .or_else(|| others.clone().find(|(_, other)| has_address(other)))
+        .or_else(|| others.clone().find(|(_, other)| is_context(other)))
+        .or_else(|| next().filter(|_| !is_sure && !record.has_trace));
+    found.map(|(at, other)| (other, at > position))
 }
 
 /// Cuts a line to about `limit` bytes. It keeps the start, which says what failed, and the telling words.

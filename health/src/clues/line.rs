@@ -34,7 +34,14 @@ pub(super) struct Line {
 /// Returns the lines that have a word in them.
 pub(super) fn lines(log: &str) -> Vec<Line> {
     let mut lines = Vec::new();
-    for written in log.split(['\n', '\r']) {
+    let mut unread = log.split(['\n', '\r']).filter(|line| !line.is_empty()).peekable();
+    while let Some(written) = unread.next() {
+        if let Some(level) = dotnet_level(written)
+            && let Some(message) = unread.next_if(|next| next.starts_with(' '))
+        {
+            push(&mut lines, &format!("{level}: {}", message.trim()), |_| {});
+            continue;
+        }
         let Some(entry) = structured::read(written.trim()) else {
             push(&mut lines, written, |_| {});
             continue;
@@ -50,10 +57,24 @@ pub(super) fn lines(log: &str) -> Vec<Line> {
     lines
 }
 
+/// .NET writes `fail: Category[0]` on a line of its own, and the message below it.
+fn dotnet_level(line: &str) -> Option<&str> {
+    let (head, category) = line.strip_suffix(']')?.rsplit_once(": ").filter(|(_, category)| !category.contains(' '))?;
+    head.rsplit(' ').next().filter(|level| level.len() == 4 && category.contains('[') && Level::named(level).is_some())
+}
+
 fn push(lines: &mut Vec<Line>, written: &str, adjust: impl Fn(&mut Line)) {
     if written.contains(char::is_alphabetic) {
         let mut line = Line::read(written);
         adjust(&mut line);
+        // Go names a function on one line, and its file on the next.
+        if line.shape == Shape::Frame
+            && line.is_indented
+            && line.text.contains(".go:")
+            && let Some(last) = lines.last_mut().filter(|last| !last.is_logged && !last.text.contains(' '))
+        {
+            last.shape = Shape::Frame;
+        }
         lines.push(line);
     } else if let Some(last) = lines.last_mut().filter(|last| !last.is_logged && written.trim().starts_with('^')) {
         // A caret points into the line of source code above it.
@@ -82,6 +103,17 @@ impl Line {
     /// Returns whether the line is the program's own words, and not a part of its source.
     pub(super) fn is_prose(&self) -> bool {
         !matches!(self.shape, Shape::Frame | Shape::Quotation | Shape::Traceback)
+    }
+
+    pub(super) fn is_usage(&self) -> bool {
+        ["usage:", "Usage:", "USAGE:", "Usage of "].iter().any(|start| self.text.starts_with(start))
+    }
+
+    /// Node prints the properties of an error below its stack trace.
+    pub(super) fn is_property(&self) -> bool {
+        let is_pair =
+            self.text.split_once(": ").is_some_and(|(key, _)| key.bytes().all(|byte| byte.is_ascii_lowercase()));
+        self.is_indented && is_pair && self.text.ends_with([',', '\''])
     }
 
     pub(super) fn has(&self, sign: Sign) -> bool {
@@ -121,7 +153,13 @@ impl Line {
     pub(super) fn has_failure(&self) -> bool {
         let is_sure = self.class().is_some_and(|class| class.is_sure);
         let is_in_message = |span: Range<usize>| span.start >= self.message_at;
+        // Perl ends the message of `die` with its place.
+        let has_died = self.text.strip_suffix('.').is_some_and(|text| {
+            text.trim_end_matches(|it: char| it.is_ascii_digit()).ends_with(" line ") && text.contains(" at ")
+        });
         is_sure
+            || has_died
+            || self.is_usage()
             || self.has(Sign::Fatal)
             || self.spans(Meaning::Sign(Sign::Failure)).any(is_in_message)
             || self.has_exception()

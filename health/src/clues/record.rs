@@ -22,8 +22,10 @@ enum Expects {
     Sequel,
     /// Python prints frames and source code, and then the error.
     PythonError,
-    /// Every indented line is a frame, or a part of a manual.
-    Quotations,
+    /// Every indented line is a frame.
+    Frames,
+    /// A program that is called wrongly prints its manual.
+    Manual,
 }
 
 pub(super) fn records(lines: Vec<Line>) -> Vec<Record> {
@@ -68,7 +70,7 @@ impl Record {
     }
 
     fn push(&mut self, mut line: Line) {
-        let is_quoted = matches!(self.expects, Expects::PythonError | Expects::Quotations) && line.is_indented;
+        let is_quoted = self.quotes(&line);
         if line.shape == Shape::Text && is_quoted {
             line.shape = Shape::Quotation;
         }
@@ -76,6 +78,16 @@ impl Record {
         self.is_complaint |= self.has_trace;
         self.expects = self.expects.after(&line);
         self.rest.push(line);
+    }
+
+    fn quotes(&self, line: &Line) -> bool {
+        match self.expects {
+            Expects::PythonError | Expects::Frames => line.is_indented,
+            Expects::Manual => {
+                line.is_indented || (line.level.is_none() && line.class().is_none_or(|class| !class.is_sure))
+            }
+            Expects::Nothing | Expects::Sequel => false,
+        }
     }
 
     /// Returns whether `line` belongs to this record, which it directly follows.
@@ -88,6 +100,7 @@ impl Record {
         }
         match line.shape {
             Shape::Frame | Shape::Link => true,
+            _ if self.quotes(line) => true,
             Shape::Request(_) if !line.is_indented && !line.has_exception() => false,
             _ if line.is_indented => !line.has(Sign::Listening) || !self.is_complaint,
             _ => self.is_complaint && self.takes_text(line),
@@ -96,8 +109,7 @@ impl Record {
 
     /// Returns whether `line` belongs to this error, though `intruder` stands between them.
     fn resumes_with(&self, line: &Line, intruder: Option<&Record>) -> bool {
-        // .NET puts each message on an indented line below its header.
-        let is_intruders = intruder.is_some_and(|it| it.rest.is_empty() && it.head.text.ends_with([']', ':', '{']));
+        let is_intruders = intruder.is_some_and(|it| it.head.text.ends_with([':', '{', '[']));
         let is_serious = self.has_trace || self.head.level.is_none_or(|level| level >= Level::Error);
         if line.is_logged || line.is_embedded || (is_intruders && line.is_indented && line.shape == Shape::Text) {
             return false;
@@ -123,26 +135,29 @@ impl Record {
         if matches!(self.expects, Expects::Sequel | Expects::PythonError) {
             return true;
         }
+        if line.is_usage() {
+            return true;
+        }
         let is_thrown = line.shape == Shape::Traceback || line.has_exception() || line.level.is_some();
         if is_thrown || line.has_failure() {
             return self.head.is_logged
                 && !self.has_trace
                 && (self.head.level >= Some(Level::Error) || !line.has(Sign::Fatal));
         }
-        line.has(Sign::Advice) || line.text.ends_with(':') || self.expects == Expects::Quotations && self.rest.len() < 2
+        let is_second_line = self.rest.is_empty() && self.head.level >= Some(Level::Error);
+        is_second_line || line.has(Sign::Advice) || line.text.ends_with(':')
     }
 }
 
 impl Expects {
     fn after(self, line: &Line) -> Expects {
-        let is_manual = line.text.get(..5).is_some_and(|start| start.eq_ignore_ascii_case("usage"));
-        let is_heading = line.text.ends_with(':');
+        let is_heading = line.text.ends_with(':') || line.has(Sign::Heading);
         match line.shape {
             Shape::Traceback => Expects::PythonError,
             Shape::Frame if line.text.starts_with("File \"") => Expects::PythonError,
-            Shape::Frame if is_heading => Expects::Quotations,
+            Shape::Frame if is_heading => Expects::Frames,
             Shape::Quotation | Shape::Frame if self != Expects::Sequel => self,
-            Shape::Text if is_manual || (is_heading && self == Expects::Quotations) => Expects::Quotations,
+            Shape::Text if line.is_usage() => Expects::Manual,
             Shape::Link | Shape::Text if is_heading || line.message().is_empty() => Expects::Sequel,
             _ => Expects::Nothing,
         }

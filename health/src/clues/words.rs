@@ -17,9 +17,12 @@ pub(super) fn words(text: &str) -> Vec<Word> {
         let name = &text[span.clone()];
         let (before, after) = (&text[..span.start], &text[span.end..]);
         // The parts of an error's name or code are meant to be read.
-        let is_open = is_error_name(name) || (is_constant(name) && !after.starts_with('=') && has_error_part(name));
+        let is_open = is_error_name(name)
+            || is_error_variant(name)
+            || (is_constant(name) && !after.starts_with('=') && has_error_part(name));
         let is_free_start = !before.ends_with(['/', '$']) && !before.ends_with("--") && !before.ends_with(" -");
-        let is_free_end = !after.starts_with(['=', '/']) && !continues_name(after);
+        let is_free_end =
+            !after.starts_with('/') && (!after.starts_with('=') || is_listen_key(name)) && !continues_name(after);
         for part in humps(name) {
             words.push(Word {
                 may_begin: is_open || (part.start == 0 && is_free_start),
@@ -51,6 +54,12 @@ pub(super) fn is_error_name(name: &str) -> bool {
     stem.is_some_and(|stem| !is_handler(stem)) && name != "Error" && name.starts_with(char::is_uppercase)
 }
 
+/// Recognises an error whose name does not say so, such as `PoolTimedOut` or `EntityNotFound`.
+fn is_error_variant(name: &str) -> bool {
+    let endings = ["TimedOut", "Refused", "Denied", "NotFound", "Failed", "Exhausted", "Exceeded", "Expired"];
+    name.starts_with(char::is_uppercase) && endings.iter().any(|ending| name.ends_with(ending))
+}
+
 /// Recognises a name such as `DATABASE_URL`.
 pub(super) fn is_constant(name: &str) -> bool {
     name.starts_with(|first: char| first.is_ascii_uppercase())
@@ -63,6 +72,11 @@ pub(super) fn has_error_part(constant: &str) -> bool {
     const PARTS: [&str; 10] =
         ["ER", "ERR", "ERROR", "FAILED", "FAILURE", "REFUSED", "DENIED", "FOUND", "EAI", "EXCEEDED"];
     constant.split('_').any(|part| PARTS.contains(&part))
+}
+
+/// A structured log says where it listens with one of these keys.
+fn is_listen_key(name: &str) -> bool {
+    matches!(name, "addr" | "address" | "port" | "bind" | "mode")
 }
 
 fn continues_name(after: &str) -> bool {

@@ -52,6 +52,7 @@ impl Header {
             let after_level = level.map_or(quote_at, |(_, end)| end.max(quote_at));
             let has_time = has_clock(&head[..head.floor_char_boundary(after_level.max(48))]);
             let message_at = if has_time || level.is_some() { skip_names(line, after_level) } else { 0 };
+            let quote_at = if has_clock(&line[quote_at.min(message_at)..message_at]) { message_at } else { quote_at };
             Header { level: level.map(|(level, _)| level), has_time, quote_at, message_at }
         })
     }
@@ -115,7 +116,8 @@ fn find_level(head: &str, after_time: usize) -> Option<(Level, usize)> {
             || is_shouted
             || (is_first && after_time > 0 && !word.contains(char::is_uppercase))
             || before == "npm ";
-        let letter = Level::of_letter(word).filter(|_| is_bracketed || (is_first && after.starts_with('!')));
+        let letter = Level::of_letter(word)
+            .filter(|_| is_bracketed || (is_first && (after.starts_with('!') || after.starts_with(" | "))));
         if let Some(level) = Level::named(word).filter(|_| is_marked && !after.starts_with('=')).or(letter) {
             return Some((level, span.end));
         }

@@ -1,7 +1,8 @@
 //! Recognises the parts of a stack trace, and the line of a request, by their form.
 
 /// These lines lead from one error to its cause, or to its details.
-const LINKS: [&str; 13] = [
+const LINKS: [&str; 14] = [
+    "what():",
     "caused by",
     "--->",
     "[cause]",

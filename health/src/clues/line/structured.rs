@@ -39,6 +39,10 @@ pub(super) fn read(line: &str) -> Option<Entry> {
     let details =
         details.take(MAX_DETAILS).filter(|field| field.key.starts_with("status") || !text.contains(&field.value));
     let details = String::from_iter(details.map(|Field { key, value }| format!(" {key}={value}")));
+    // An error of several lines is still one sentence, unless it has a stack trace in it.
+    if text.lines().nth(3).is_none() {
+        text = Vec::from_iter(text.lines().map(str::trim)).join(" ");
+    }
     text.insert_str(text.find('\n').unwrap_or(text.len()), &details);
     text.extend(traces.iter().flat_map(|trace| ["\n", trace]));
     Some(Entry { level, text: if text.trim().is_empty() { line.to_owned() } else { text } })

@@ -11,8 +11,9 @@ use crate::clues::record::Record;
 const FILE_ENDINGS: &str = "\
     go rs py rb js mjs cjs ts java kt scala clj php c cc cpp h cs ex exs erl pl pm lua sh yaml yml json toml conf cfg ini \
     xml properties sock pid log ru";
-/// The address after one of these words is not the peer's.
-const OTHERS: [&str; 8] = ["client", "from", "remote_addr", "remoteaddr", "see", "visit", "referrer", "error at"];
+/// The address after one of these words is not the peer's. MySQL names its client as `'user'@'host'`.
+const OTHERS: [&str; 9] =
+    ["'@'", "client", "from", "remote_addr", "remoteaddr", "see", "visit", "referrer", "error at"];
 /// These words follow a label such as `host` in a sentence.
 const NOT_HOSTS: &str = "\
     a address after all already an and any at be because broker by cache connection database db dependencies dependency error \
@@ -73,16 +74,25 @@ fn written(line: &Line) -> Vec<Address> {
             label.get(label.len().saturating_sub(other.len())..).is_some_and(|end| end.eq_ignore_ascii_case(other))
         };
         let is_manual = word.starts_with("http")
-            && line.has(Sign::Advice)
+            && (line.has(Sign::Advice) || *start == 0 || is_docs(word))
             && !line.has(Sign::Listening)
             && word.matches(':').count() < 2;
-        !OTHERS.iter().any(is_other) && !is_manual && !text[start + word.len()..].starts_with('>')
+        // In `"code":403` the colon belongs to JSON.
+        let is_json = word.starts_with(':')
+            && text[..*start].strip_suffix('"').is_some_and(|key| key.ends_with(char::is_alphanumeric));
+        !OTHERS.iter().any(is_other) && !is_json && !is_manual && !text[start + word.len()..].starts_with('>')
     };
     let words = tokens::all(text).filter(is_peers);
     words
         .filter_map(|(start, word)| in_brackets(text, start).or_else(|| of_word(word, &text[start + word.len()..])))
         .take(MAX_ADDRESSES)
         .collect()
+}
+
+fn is_docs(url: &str) -> bool {
+    ["//docs.", "/docs/", "/wiki/", "//aka.ms", "//sqlalche.me", "//errors.", "/issues"]
+        .iter()
+        .any(|part| url.contains(part))
 }
 
 /// Reads `[::1]:80`, and Python's `('db', 80)`.
@@ -143,7 +153,9 @@ fn labelled_host(line: &Line) -> Option<String> {
     let maybe = after(Label::MaybeHostAfter)
         .take(MAX_ADDRESSES)
         .filter(|token| is_distinct(token) || is_before_port(token) || (is_awaited(token) && !is_english(token)));
-    let hosts = sure.chain(maybe).chain(before.filter(|token| is_distinct(token) && !is_english(token)));
+    let hosts = sure
+        .chain(maybe)
+        .chain(before.filter(|token| is_distinct(token) && !token.text.ends_with('.') && !is_english(token)));
     let hosts = hosts.map(|token| {
         token.text.split_once(':').filter(|(_, number)| port(number).is_some()).map_or(token.text, |(host, _)| host)
     });

@@ -7,24 +7,40 @@ use crate::clues::reading::ClueKind;
 use crate::clues::words::{has_error_part, identifiers, is_constant};
 use crate::text::credentials::MASK;
 
-const SOURCE_ENDINGS: [&str; 14] =
-    [".go", ".rs", ".py", ".rb", ".js", ".mjs", ".ts", ".java", ".php", ".pl", ".pm", ".c", ".cc", ".sh"];
+const SOURCE_ENDINGS: [&str; 16] = [
+    ".ex", ".exs", ".go", ".rs", ".py", ".rb", ".js", ".mjs", ".ts", ".java", ".php", ".pl", ".pm", ".c", ".cc", ".sh",
+];
+/// The path after one of these is a request's.
+const REQUEST_LABELS: [&str; 9] =
+    ["GET ", "POST ", "PUT ", "url: ", "url=", "uri=", "Exception on ", "Server Error: ", "with path ["];
 /// These words follow or precede a label in a sentence.
 const NOT_NAMES: &str = "\
-    a an and argument at be but class command config configuration does environment error failed file flag for from has in is it \
+    a an and argument at be but class command config configuration denied directory does environment error failed file flag for format from has in is it \
     key line module must name no not of on option or package parameter property required setting the to value variable was with";
 
 /// Returns the path that is nearest before the telling words, or else the first after them.
 pub(super) fn path(line: &Line) -> Option<String> {
     let telling = line.class().and_then(|class| line.spans(Meaning::Class(class)).next()).map_or(0, |span| span.end);
-    let paths = tokens::all(&line.text).filter(|(start, word)| {
-        let is_request = ["GET ", "POST ", "path=", "url: "]
-            .iter()
-            .any(|label| line.text[..*start].ends_with(label) && line.text.contains("GET"));
-        is_path(word) && !is_request
-    });
-    let (_, path) = paths.min_by_key(|(start, _)| (*start > telling, start.abs_diff(telling)))?;
-    path.split(':').next().map(str::to_owned)
+    let is_in_request = |start: usize| REQUEST_LABELS.iter().any(|label| line.text[..start].ends_with(label));
+    let paths = tokens::all(&line.text).filter(|(start, word)| is_path(word) && !is_in_request(*start));
+    let rooted = paths.min_by_key(|(start, _)| (*start > telling, start.abs_diff(telling))).map(|(_, path)| path);
+    rooted.or_else(|| relative_path(line))?.split(':').next().map(str::to_owned)
+}
+
+fn relative_path(line: &Line) -> Option<&str> {
+    let is_file = |token: &Token| {
+        let is_subject = line.text.contains(&format!(" {}: ", token.text)) && !is_english(token.text);
+        (token.is_marked || token.text.contains(['.', '/']) || is_subject) && !token.text.contains(':')
+    };
+    line.labels(Label::PathAfter)
+        .filter_map(|span| tokens::after(&line.text, span.end))
+        .take(8)
+        .find(is_file)
+        .map(|token| token.text)
+}
+
+fn is_english(word: &str) -> bool {
+    NOT_NAMES.split(' ').any(|known| known.eq_ignore_ascii_case(word))
 }
 
 fn is_path(word: &str) -> bool {
@@ -45,10 +61,9 @@ pub(super) fn account(line: &Line) -> Option<String> {
 /// Returns the variable, flag or setting of a `Config` fault, or the module or program of a `Missing` one.
 pub(super) fn name(line: &Line, kind: ClueKind) -> Option<String> {
     let is_name = |token: &Token| {
-        let is_english = NOT_NAMES.split(' ').any(|word| word.eq_ignore_ascii_case(token.text));
         let is_distinct = token.is_marked
             || token.text.contains(['.', '_', '/', '-', ':'])
-            || (kind == ClueKind::Missing && !is_english);
+            || (kind == ClueKind::Missing && !is_english(token.text));
         is_distinct && token.text.contains(char::is_alphabetic) && !token.text.contains(MASK)
     };
     let after = line.labels(Label::NameAfter).filter_map(|span| tokens::after(&line.text, span.end));

@@ -15,12 +15,16 @@ pub(super) fn is_boundary(character: char) -> bool {
 }
 
 pub(super) fn after(text: &str, at: usize) -> Option<Token<'_>> {
-    let rest = text[at..].trim_start_matches(|character| character == ':' || is_boundary(character));
+    let rest = text[at..]
+        .trim_start_matches(" -- ")
+        .trim_start_matches(|character| character == ':' || is_boundary(character));
     let gap = &text[at..text.len() - rest.len()];
     let word = rest.split(is_boundary).next()?.trim_end_matches([':', '.', '!', '?']);
+    // In `to host=db`, the next word is a key.
+    let is_key = rest[word.len()..].starts_with('=') && matches!(word, "host" | "user" | "dbname" | "port");
     let is_next = !gap.is_empty() && !gap.contains([',', ';']) && !gap.starts_with(QUOTES) || gap.contains(':');
     let is_marked = gap.ends_with(QUOTES) || gap.ends_with(['=', '[']);
-    (is_next && (1..=MAX_LENGTH).contains(&word.len())).then_some(Token { text: word, is_marked })
+    (is_next && !is_key && (1..=MAX_LENGTH).contains(&word.len())).then_some(Token { text: word, is_marked })
 }
 
 pub(super) fn before(text: &str, at: usize) -> Option<Token<'_>> {

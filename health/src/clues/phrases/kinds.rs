@@ -3,10 +3,19 @@
 
 use crate::clues::reading::ClueKind::{self, *};
 
+/// A bug in the program may quote any word, so these phrases come first.
+pub(super) const BUGS: &[(ClueKind, &str)] = &[(
+    Other,
+    "NullPointerException, NullReferenceException, nil pointer, cannot read (property|properties), undefined method,
+    has no attribute, index out of, is not a function, division by zero, (relation|table|column) * does not exist,
+    ReferenceError, duplicate key, unexpected end of json",
+)];
+
 /// These phrases report a failure wherever they stand.
 pub(super) const SURE: &[(ClueKind, &str)] = &[
     // These hold the words of a later row, and mean something else.
     (Other, "permission denied for (table|schema|relation|sequence|function|database), command denied to user"),
+    (Other, "database * does not exist, unknown database"),
     (Login, "permission denied publickey, permission denied please try again"),
     (Overloaded, "oom command not allowed"),
     (
@@ -52,7 +61,7 @@ pub(super) const SURE: &[(ClueKind, &str)] = &[
         access refused, login was refused, no password (supplied|was provided), no pg_hba.conf entry, auth * without any password,
         role * does not exist, 401 unauthorized, unauthorized 401, authorization violation, InvalidAccessKeyId,
         SignatureDoesNotMatch, invalid authorization specification, password (does not|did not|doesn't) match,
-        must be logged in, server has asked for the client to provide credentials, username or password,
+        must be logged in, server has asked for the client to provide credentials, username or password, invalid username password,
         ER_ACCESS_DENIED_ERROR, not allowed to connect to this, NotAuthorized",
     ),
     (
@@ -85,7 +94,7 @@ pub(super) const SURE: &[(ClueKind, &str)] = &[
         "permission denied, eacces, eperm, erofs, read only (file system|filesystem), readonly (filesystem|database),
         operation not permitted, AccessDeniedException, UnauthorizedAccessException, access to the path * denied,
         not (writable|writeable|readable), PermissionError, (wrong|invalid) (ownership|permissions), errno 13,
-        has group or world access, (no|insufficient) (write|read) (permission|permissions|access), must be writable,
+        has group or world access, (no|insufficient) (write|read) (permission|permissions|access), must be (writable|accessible by),
         (does not|doesn't) have (write|read) (permission|permissions|access), on a read only directory",
     ),
     (
@@ -102,7 +111,7 @@ pub(super) const SURE: &[(ClueKind, &str)] = &[
         call to undefined function, could not open input file, could not import module, cannot import name, error relocating,
         module * (is not available|could not be found), spawn * enoent, no main manifest attribute, is not installed,
         application * (does not exist|doesn't exist) * sdk, the application to execute does not exist, there is no package called,
-        $cannot load (dynamic|native|shared) library, no such file to load, dlopen * failed, require * failed to open stream",
+        no frameworks were found, enoent * package json, $cannot load (dynamic|native|shared) library, no such file to load, dlopen * failed, require * failed to open stream",
     ),
     (
         Lock,
@@ -124,17 +133,18 @@ pub(super) const SURE: &[(ClueKind, &str)] = &[
         "$setting * (is|are|was|) (not set|not defined|not provided|not specified|missing|required|must be set),
         (missing|no|undefined|empty) (required|mandatory|) (environment|) $setting, missing (required|mandatory),
         $bad (command line|configuration|config|long|shorthand|vm|environment|) $setting, flag provided but not defined,
-        (unknown|unrecognized|unrecognised|unexpected) (argument|arguments|command|subcommand|parameter), no such option,
+        (unknown|unrecognized|unrecognised|unexpected) (argument|arguments|command|subcommand|parameter|keyword), no such option, field required,
+        increase to at least,
         (invalid|illegal|bad) value * for, not a valid value, $cannot resolve placeholder, unbound variable,
         parameter (null or|) not set, ImproperlyConfigured, (config|configuration) (error|exception|is invalid|invalid),
         must be (set|specified|provided|configured|defined), (must|need to|needs to|please) (set|specify|provide|configure),
         required (argument|arguments|key|value|parameter) * (missing|not provided), arguments are required,
         $cannot (parse|load|read|decode|unmarshal|open|find|validate) * $format, failed to bind properties,
         (error|errors) (in|parsing|loading|reading|while parsing|while loading|validating|converting) * $format,
-        (yaml|toml) (line|unmarshal|parse|decode), (syntax|parse) error * $format, validation (error|errors) for * settings,
-        (config|configuration) file * (not found|does not exist|error|errors), failed to configure a, bad directive,
+        (yaml|toml) (line|unmarshal|parse|decode), (syntax|parse) error * $format, 
+        (config|configuration) file * (not found|does not exist|error), failed to configure a, bad directive,
         directive is not allowed, mapping values are not allowed, OptionsValidationException, improperly configured,
-        database * does not exist, unknown database, password is not specified, password option is not specified,
+        password is not specified, password option is not specified,
         flag needs an argument, requires an argument, environment variable not found, could not fetch environment variable",
     ),
     (
@@ -148,13 +158,6 @@ pub(super) const SURE: &[(ClueKind, &str)] = &[
 
 /// These phrases sort a failure that has no sure phrase.
 pub(super) const WEAK: &[(ClueKind, &str)] = &[
-    // A bug in the program may quote any word.
-    (
-        Other,
-        "NullPointerException, NullReferenceException, nil pointer, cannot read (property|properties), undefined method,
-        has no attribute, index out of, is not a function, division by zero, (relation|table|column) * does not exist,
-        ReferenceError, NameError, duplicate key, unexpected end of json",
-    ),
     (Forbidden, "forbidden * (namespace|cluster scope|api group|rbac|kubernetes), (kubernetes|ApiException) * forbidden"),
     (Login, "unauthorized, unauthenticated, not authorized, access denied, (status|code|http|returned) 401, 403 forbidden"),
     (Overloaded, "connection is not available, (obtain|acquire|acquiring|get) a connection from the pool, rate limit exceeded"),
@@ -181,7 +184,7 @@ pub(super) const WEAK: &[(ClueKind, &str)] = &[
         $format * (syntax|parse|parser|parsing|invalid|unexpected|expected), (is|are) (required|not set|not configured),
         (invalid|malformed) (url|uri|dsn|port|duration|connection string|literal|syntax for|value|log level|address),
         must be (a|an|one of|between|at least|greater|set), NumberFormatException, strconv, ParseIntError, NotPresent,
-        field required, missing field, unknown field, (cannot|must not|should not) be (empty|blank|null), yaml, toml,
+        validation (error|errors) for, missing, not set, not configured, connection string, unknown field, (cannot|must not|should not) be (empty|blank|null), yaml, toml,
         ScannerError, no value (for|provided), not in a correct format, (config|configuration) (file|value|key|parameter),
         ConnectionString property, misconfigured",
     ),

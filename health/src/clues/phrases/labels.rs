@@ -17,6 +17,7 @@ pub(super) const LABELS: &[(Label, &str)] = &[
     ),
     (HostBefore, "port, name or service not known, name does not resolve, temporary failure in name resolution"),
     (PortAfter, "port, ports, port s, port number"),
+    (PathAfter, "file, dir, directory, folder, open, mkdir, path, permission denied, read only file system"),
     (AccountAfter, "user, username, role, for login, user name, account, principal"),
     (
         NameAfter,
@@ -28,7 +29,7 @@ pub(super) const LABELS: &[(Label, &str)] = &[
         no such option, missing field, KeyError, key not found, properties under, arguments are required, spawn, could not find,
         flag, option, variable, property, setting, class, module, key, parameter, directive, missing",
     ),
-    (NameBefore, "(command|) not found, unbound variable, parameter (null or|) not set, is (required|not set|missing), must be"),
+    (NameBefore, "(command|) not found, exec format error, cannot execute, unbound variable, parameter (null or|) not set, is (required|not set|missing), must be"),
     (
         PrefixAfter,
         "context path, contextpath, context root, (route|path|url|api|global) prefix, base (path|url), basepath, path base,

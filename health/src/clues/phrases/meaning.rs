@@ -31,6 +31,10 @@ pub(in crate::clues) enum Sign {
     Consequence,
     /// The program carries on, or the mistake is a client's.
     Tolerated,
+    /// The process lives on, but what it should serve has not started.
+    Lasting,
+    /// The reason follows on the next line.
+    Heading,
     /// The program tries again.
     Retry,
     /// The program waits for something else.
@@ -62,5 +66,6 @@ pub(in crate::clues) enum Label {
     AccountAfter,
     NameAfter,
     NameBefore,
+    PathAfter,
     PrefixAfter,
 }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use super::kinds::{SURE, WEAK};
+use super::kinds::{BUGS, SURE, WEAK};
 use super::labels::{LABELS, PEERS};
 use super::meaning::{Class, Meaning, Sign};
 use super::signs::SIGNS;
@@ -58,7 +58,7 @@ pub(in crate::clues) fn find(text: &str) -> Vec<Hit> {
             paths.extend(after_gap.iter().flat_map(|gap| (at + 1..=at + 1 + MAX_GAP).map(|later| (*gap, later))));
         }
     }
-    without_lookalikes(hits, text.len())
+    without_lookalikes(hits)
 }
 
 /// A label is often a key, and a peer is often a part of a name. Other phrases must stand free.
@@ -74,21 +74,25 @@ fn add(hits: &mut Vec<Hit>, same_start: usize, hit: Hit) {
     }
 }
 
-fn without_lookalikes(mut hits: Vec<Hit>, length: usize) -> Vec<Hit> {
-    let mut is_void = Vec::new();
-    for hit in hits.iter().filter(|hit| hit.meaning == Meaning::Sign(Sign::Nothing)) {
-        is_void.resize(length, false);
-        is_void[hit.span.clone()].fill(true);
-    }
-    let is_covered = |hit: &Hit| [hit.span.start, hit.span.end - 1].iter().all(|at| is_void.get(*at) == Some(&true));
-    let is_kept = |meaning| matches!(meaning, Meaning::Label(_) | Meaning::Sign(Sign::Listening | Sign::Success));
-    hits.retain(|hit| !is_covered(hit) || is_kept(hit.meaning));
+/// Drops each phrase that is a part of a longer one which means nothing, as `errors` is of `0 errors`.
+fn without_lookalikes(mut hits: Vec<Hit>) -> Vec<Hit> {
+    hits.sort_by_key(|hit| (hit.span.start, hit.meaning != Meaning::Sign(Sign::Nothing)));
+    let mut void = 0..0;
+    hits.retain(|hit| {
+        if hit.meaning == Meaning::Sign(Sign::Nothing) && hit.span.end > void.end {
+            void = hit.span.clone();
+        }
+        hit.span.end > void.end
+            || matches!(hit.meaning, Meaning::Label(_))
+            || (hit.span == void && hit.meaning == Meaning::Sign(Sign::Listening))
+    });
     hits
 }
 
 impl Tree {
     fn of_tables() -> Tree {
-        let rows = SURE.iter().map(|row| (row, true)).chain(WEAK.iter().map(|row| (row, false))).enumerate();
+        let kinds = [(BUGS, false), (SURE, true), (WEAK, false)];
+        let rows = kinds.into_iter().flat_map(|(rows, is_sure)| rows.iter().map(move |row| (row, is_sure))).enumerate();
         let tables = rows
             .map(|(row, (&(kind, table), is_sure))| (Meaning::Class(Class { row, kind, is_sure }), table))
             .chain(SIGNS.iter().map(|&(sign, table)| (Meaning::Sign(sign), table)))
@@ -159,7 +163,7 @@ mod tests {
 
     #[test]
     fn every_phrase_is_well_formed() {
-        let tables = SURE.iter().chain(WEAK).map(|row| row.1).chain(SIGNS.iter().map(|row| row.1));
+        let tables = BUGS.iter().chain(SURE).chain(WEAK).map(|row| row.1).chain(SIGNS.iter().map(|row| row.1));
         let tables = tables.chain(LABELS.iter().map(|row| row.1)).chain(PEERS.iter().map(|row| row.1));
         for phrase in tables.flat_map(|table| table.split(',')).flat_map(spellings) {
             assert!(!phrase.contains(['$', '(', ')', '|']), "{phrase}");
