@@ -27,6 +27,8 @@ use self::fault::{MAX_QUOTE, describe, excerpt};
 use self::output::Body;
 pub use self::reading::{Address, ClueKind, Ending, Fault, Listener, Peer, Reading};
 
+const MAX_SHORT_OUTPUT: usize = 3;
+
 /// Reads a log that is already redacted and has no colour codes. It may begin in the middle of a record.
 pub fn read(log: &str, ending: Ending) -> Reading {
     let records = record::records(line::lines(log));
@@ -52,13 +54,13 @@ pub fn read_output(output: &str) -> Option<Fault> {
     let (Body::Plain(text) | Body::Page(text)) = &body;
     let records = record::records(line::lines(text));
     // A long text without a failure in it is the end of a log, and its last line is as harmless as the others.
-    let is_short = matches!(body, Body::Plain(_)) && records.len() <= 3;
+    let is_short = records.len() <= MAX_SHORT_OUTPUT;
     let complaints = records.iter().filter_map(|record| {
         let is_plain = is_short && course::is_neutral(record);
         Complaint::of(record).or_else(|| Complaint::assumed(record, Severity::Remark).filter(|_| is_plain))
     });
     let least = |complaint: &Complaint| match body {
-        Body::Page(_) if !complaint.line.has_exception() => Clarity::Sure,
+        Body::Page(_) if !is_short && !complaint.line.has_exception() => Clarity::Sure,
         _ => Clarity::Unsorted,
     };
     let telling = complaints.filter(|complaint| complaint.clarity >= least(complaint));

@@ -53,7 +53,7 @@ fn clearer_cause<'a>(last: &Occurrence, course: &'a Course<'a>) -> Option<&'a Oc
         let explains_timeout = known.kind == ClueKind::Timeout && is_sure && complaint.kind != known.kind;
         // A stack trace names its own cause, so a vague error or one warning before it is a coincidence.
         let is_credible = match (known.record.has_trace, complaint.severity >= Severity::Error) {
-            (true, is_error) => is_sure && (is_error || error.repeats > 1),
+            (true, is_error) => is_sure && (is_error || error.repeats > 1 || complaint.kind == ClueKind::DiskFull),
             (false, is_error) => is_sure || is_error,
         };
         (complaint.clarity > known.clarity || explains_timeout) && (is_credible || known.clarity == Clarity::Empty)

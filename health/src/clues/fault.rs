@@ -19,7 +19,9 @@ pub(super) fn describe(complaint: &Complaint, repeats: u32, is_fatal: bool) -> F
     use ClueKind::*;
     let Complaint { record, line, .. } = *complaint;
     let (address, peer) = (lookup::address(record, line), lookup::peer(record, line));
-    let is_waiting = complaint.kind == Other && line.has(Sign::Waiting) && (address.is_some() || peer.is_some());
+    let is_waiting = (complaint.kind == Other || (complaint.is_wait && complaint.kind == Timeout))
+        && line.has(Sign::Waiting)
+        && (address.is_some() || peer.is_some());
     let kind = if is_waiting { Refused } else { complaint.kind };
     let has_peer = matches!(kind, Refused | Dns | Timeout | Login | Forbidden | Tls | Overloaded | Other);
     let has_path = matches!(kind, Permission | DiskFull | Lock | Config | Tls);
@@ -48,7 +50,8 @@ fn quote(record: &Record, line: &Line) -> String {
 /// Returns the second line of a quotation, and whether it stands after `line`.
 fn companion<'a>(record: &'a Record, line: &Line) -> Option<(&'a Line, bool)> {
     let position = record.prose().position(|other| std::ptr::eq(other, line))?;
-    let own = line.message().rsplit(": ").next().unwrap_or_default();
+    // An outer error often repeats the message of its cause.
+    let own = line.message().rsplit(": ").next().filter(|own| own.contains(' ')).unwrap_or(line.message());
     let others = record.prose().enumerate().filter(|(at, other)| *at != position && says_something(other));
     let others = others.filter(|(_, other)| {
         !line.text.contains(other.message()) && !other.is_property() && !other.text.starts_with("http")
@@ -71,6 +74,12 @@ fn companion<'a>(record: &'a Record, line: &Line) -> Option<(&'a Line, bool)> {
         others.clone().find(|(at, other)| at + 1 == position && line.is_indented && !other.text.contains(' '));
     let found = subject
         .or_else(|| others.clone().find(|(_, other)| has_address(other)))
+        .or_else(|| {
+            next().filter(|(_, next)| {
+                !is_sure && next.shape == Shape::Text && !next.has_exception() && next.has_failure()
+            })
+        })
+        .or_else(|| others.clone().find(|(_, other)| is_context(other) && other.class().is_some_and(|it| it.is_sure)))
         .or_else(|| others.clone().find(|(_, other)| is_context(other)))
         .or_else(|| next().filter(|_| !is_sure && !record.has_trace));
     found.map(|(at, other)| (other, at > position))

@@ -84,7 +84,8 @@ fn push(lines: &mut Vec<Line>, written: &str, adjust: impl Fn(&mut Line)) {
 
 impl Line {
     fn read(written: &str) -> Line {
-        let whole = clipped(written.trim());
+        // Python draws a bar beside the traces of a group of exceptions.
+        let whole = clipped(written.trim().trim_start_matches("| ").trim_start());
         let header = Header::read(&whole);
         let is_indented = written.starts_with([' ', '\t']) && !header.has_time;
         let text = whole[header.quote_at..].to_owned();
@@ -147,6 +148,11 @@ impl Line {
             is_whole && is_error_name(&message[span])
         };
         message.starts_with("** (") || message.contains("Errno::") || identifiers(message).any(is_thrown)
+    }
+
+    pub(super) fn starts_with_exception(&self) -> bool {
+        let class = self.text.split_once(": ").map(|(class, _)| class).filter(|class| !class.contains(' '));
+        class.and_then(|class| class.rsplit('.').next()).is_some_and(is_error_name)
     }
 
     /// Returns whether the words alone, whatever the level, report a failure.

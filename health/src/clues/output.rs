@@ -26,7 +26,7 @@ const ENTITIES: [(&str, &str); 9] = [
 
 pub(super) enum Body {
     Plain(String),
-    /// Most of a page is the server's template, so only a line with a failure in it counts.
+    /// Most of a long page is the server's template, so only a line with a clear failure in it counts.
     Page(String),
 }
 

@@ -33,7 +33,7 @@ impl Step {
         let has_any = |signs: &[Sign]| signs.iter().any(|sign| record.has(*sign));
         match record.head.shape {
             Shape::Request(500..) => Step::FailedRequest,
-            Shape::Request(..400) => Step::Served,
+            Shape::Request(200..400) => Step::Served,
             shape if shape != Shape::Text => Step::Noise,
             _ if matches!(record.head.level, Some(Level::Debug | Level::Warning)) => Step::Noise,
             _ if has_any(&[Sign::Cleanup, Sign::Shutdown, Sign::Consequence]) => Step::Noise,

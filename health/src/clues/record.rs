@@ -82,7 +82,8 @@ impl Record {
 
     fn quotes(&self, line: &Line) -> bool {
         match self.expects {
-            Expects::PythonError | Expects::Frames => line.is_indented,
+            Expects::PythonError => line.is_indented && !line.starts_with_exception(),
+            Expects::Frames => line.is_indented,
             Expects::Manual => {
                 line.is_indented || (line.level.is_none() && line.class().is_none_or(|class| !class.is_sure))
             }
@@ -135,7 +136,12 @@ impl Record {
         if matches!(self.expects, Expects::Sequel | Expects::PythonError) {
             return true;
         }
-        if line.is_usage() {
+        // The message of an exception may go on for a second line.
+        let is_in_message =
+            self.has_trace && self.rest.last().is_some_and(|last| last.is_prose() && last.has_exception());
+        if line.is_usage()
+            || (is_in_message && line.level.is_none() && line.shape == Shape::Text && !line.has_exception())
+        {
             return true;
         }
         let is_thrown = line.shape == Shape::Traceback || line.has_exception() || line.level.is_some();

@@ -87,7 +87,7 @@ fn is_unresolved(error: &Occurrence) -> bool {
         (true, true) => true,
         // Once a server is up, one vague error is more likely a request's than its own.
         (true, false) => !error.was_up() && (record.has_trace || record.head.level.is_some()),
-        (false, is_sure) => is_sure && record.has(Sign::Retry),
+        (false, is_sure) => is_sure && (record.has(Sign::Retry) || record.has(Sign::Waiting)),
     };
     is_grave && after.good() + after.ordinary == 0
 }
@@ -101,18 +101,55 @@ fn fails_requests(error: &Occurrence) -> bool {
 
 /// Returns whether the error repeats, and the log ends before its next time is overdue.
 fn repeats_to_the_end(error: &Occurrence) -> bool {
-    let Occurrence { complaint, gap, after, repeats, .. } = error;
+    let complaint = &error.complaint;
     let is_error = complaint.severity >= Severity::Error;
     let needed = match complaint.clarity {
         Clarity::Empty => return false,
         Clarity::Sure if complaint.severity >= Severity::Warning => 2,
         Clarity::Likely if is_error => 2,
-        Clarity::Unsorted if !is_error && (error.was_up() || gap.good() > 0) => return false,
+        Clarity::Unsorted if complaint.severity == Severity::Fatal || (is_error && fails_checks(error)) => 2,
+        Clarity::Unsorted if !is_error && !fails_checks(error) && (error.was_up() || error.gap.good() > 0) => {
+            return false;
+        }
         _ => MIN_ROUNDS,
     };
+    error.repeats >= needed && !complaint.is_tolerated && !is_overdue(error) && !is_routine(error)
+}
+
+fn is_overdue(error: &Occurrence) -> bool {
+    let Occurrence { complaint, gap, after, repeats, .. } = error;
+    let is_loop = *repeats >= MIN_ROUNDS;
     // A liveness probe may pass while the readiness probe fails. Only a clear error outweighs such requests.
     let served = if complaint.clarity == Clarity::Sure || gap.failed_requests > 0 { gap.served } else { 0 };
-    let ordinary = gap.ordinary + if *repeats >= MIN_ROUNDS { FEW } else { 1 };
-    let is_due = after.successes + after.listeners == 0 && after.served <= served && after.ordinary <= ordinary;
-    *repeats >= needed && is_due && !complaint.is_tolerated
+    // A client is connected before it is turned away, in each round.
+    let successes =
+        if is_loop && matches!(complaint.kind, ClueKind::Login | ClueKind::Overloaded) { gap.successes } else { 0 };
+    // A program that retries does nothing else, so its next step shows that it has got through.
+    let slack = if is_loop && !complaint.record.has(Sign::Retry) { FEW } else { 1 };
+    after.listeners > 0 || after.successes > successes || after.served > served || after.ordinary > gap.ordinary + slack
+}
+
+/// A server that works has errors all day, each of one request.
+fn is_routine(error: &Occurrence) -> bool {
+    let Occurrence { complaint, gap, after, .. } = error;
+    let record = complaint.record;
+    let is_clear = complaint.clarity == Clarity::Sure && (complaint.severity >= Severity::Error || record.has_trace);
+    if !error.was_up()
+        || is_clear
+        || complaint.severity == Severity::Fatal
+        || fails_checks(error)
+        || record.has(Sign::Retry)
+    {
+        return false;
+    }
+    let is_mere_word = complaint.clarity == Clarity::Unsorted && record.head.level.is_none() && !record.has_trace;
+    is_mere_word
+        || (gap.ordinary > 0 && after.ordinary > 0 && complaint.clarity < Clarity::Sure)
+        || (complaint.kind == ClueKind::Login && after.ordinary > 0)
+}
+
+/// Returns whether the error comes with a health check, or with requests that all fail.
+fn fails_checks(error: &Occurrence) -> bool {
+    error.complaint.record.has(Sign::Health)
+        || (error.gap.failed_requests > 0 && error.gap.served + error.after.served == 0)
 }

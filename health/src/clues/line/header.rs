@@ -45,7 +45,7 @@ impl Level {
 
 impl Header {
     pub(super) fn read(line: &str) -> Header {
-        klog(line).or_else(|| redis(line)).unwrap_or_else(|| {
+        klog(line).or_else(|| redis(line)).or_else(|| erlang(line)).unwrap_or_else(|| {
             let head = &line[..line.floor_char_boundary(MAX_HEADER)];
             let quote_at = end_of_time(head);
             let level = find_level(head, quote_at);
@@ -78,6 +78,13 @@ fn redis(line: &str) -> Option<Header> {
     };
     let message_at = line.len() - parts.next()?.len();
     Some(Header { level, has_time: true, quote_at: message_at, message_at })
+}
+
+/// Reads `=CRASH REPORT==== 2-Jan-2006::15:04:05 ===`, whose message is on the lines below.
+fn erlang(line: &str) -> Option<Header> {
+    let (name, _) = line.strip_prefix('=')?.split_once(" REPORT==")?;
+    let level = if matches!(name, "CRASH" | "SUPERVISOR") { Some(Level::Error) } else { Level::named(name) };
+    Some(Header { level: level.or(Some(Level::Info)), has_time: true, quote_at: 0, message_at: line.len() })
 }
 
 fn has_clock(text: &str) -> bool {

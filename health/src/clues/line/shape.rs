@@ -37,6 +37,9 @@ const FRAMES: [&str; 16] = [
 ];
 /// PostgreSQL adds these lines to an error. They quote the statement or give advice.
 const REMARKS: [&str; 5] = ["DETAIL:", "HINT:", "STATEMENT:", "CONTEXT:", "QUERY:"];
+const STARTS_OF_REQUESTS: [&str; 5] = ["Started ", "Request starting", "incoming request", "request started", "<-- "];
+const ENDS_OF_REQUESTS: [&str; 6] =
+    ["completed statuscode=", "completed status=", "errored statuscode=", "Completed ", "Sent ", "request status="];
 const METHODS: [&str; 7] = ["GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS"];
 
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
@@ -49,7 +52,7 @@ pub(in crate::clues) enum Shape {
     /// The first line of Python's trace, whose error comes last.
     Traceback,
     Link,
-    /// The line of an access log, with its status.
+    /// The line of an access log, with its status. That is 100 if the request has only begun.
     Request(u16),
 }
 
@@ -64,7 +67,7 @@ pub(super) fn of(text: &str, is_indented: bool) -> Shape {
     } else if text.split(' ').take(4).any(|word| REMARKS.contains(&word)) {
         Shape::Quotation
     } else {
-        status(text).map_or(Shape::Text, Shape::Request)
+        request(text).unwrap_or(Shape::Text)
     }
 }
 
@@ -82,11 +85,18 @@ fn is_frame(text: &str, is_indented: bool) -> bool {
     is_known || is_numbered || is_ruby || is_go_call || is_place || is_native || is_elixir || is_omission
 }
 
-/// Returns the status of a request, if the line has a method, a path and a status.
-fn status(text: &str) -> Option<u16> {
+/// A request has a method and a path. A framework may log its start and its end apart, each with only some of them.
+fn request(text: &str) -> Option<Shape> {
     let tokens = || text.split([' ', '\t', '"', '=', '|', ',', '(', ')', '[', ']']).filter(|token| !token.is_empty());
-    let method = tokens().position(|token| METHODS.contains(&token))?;
-    tokens().find(|token| token.starts_with('/') || token.starts_with("http://"))?;
     let as_status = |token: &str| token.trim_end_matches(':').parse().ok().filter(|code| (200..600).contains(code));
-    tokens().skip(method).find_map(as_status).or_else(|| tokens().take(method).filter_map(as_status).last())
+    let has_path = tokens().any(|token| token.starts_with('/') || token.starts_with("http://"));
+    let Some(method) = tokens().position(|token| METHODS.contains(&token)).filter(|_| has_path) else {
+        let (_, rest) = ENDS_OF_REQUESTS.iter().find_map(|start| text.split_once(start))?;
+        return rest.split(' ').next().and_then(as_status).map(Shape::Request);
+    };
+    let status =
+        tokens().skip(method).find_map(as_status).or_else(|| tokens().take(method).filter_map(as_status).last());
+    status
+        .map(Shape::Request)
+        .or(STARTS_OF_REQUESTS.iter().any(|start| text.contains(start)).then_some(Shape::Request(100)))
 }

@@ -10,8 +10,10 @@ const TRACE_KEYS: &str = "stack stacktrace trace traceback excinfo exception x e
 /// These fields hold something that can be looked up, or show that the line is of a request.
 const DETAIL_KEYS: &str = "\
     addr address listen listenaddr listenaddress bind host port url uri endpoint target path file filename dir user \
-    username signal prefix method status statuscode code";
+    username signal prefix method code";
 const MAX_DETAILS: usize = 8;
+/// A detail is left out if this many bytes of the message have it. A line may have thousands of fields.
+const MAX_COMPARED: usize = 512;
 
 pub(super) struct Entry {
     pub(super) level: Option<Level>,
@@ -35,9 +37,16 @@ pub(super) fn read(line: &str) -> Option<Entry> {
             text.extend([if text.is_empty() { "" } else { ": " }, error]);
         }
     }
-    let details = fields.iter().filter(|field| has(DETAIL_KEYS, &field.key) && !is_source_file(&field.value));
-    let details =
-        details.take(MAX_DETAILS).filter(|field| field.key.starts_with("status") || !text.contains(&field.value));
+    let start = &text[..text.floor_char_boundary(MAX_COMPARED)];
+    let is_quoted = |value: &str| start.contains(value);
+    let is_request = first_of("method").is_some();
+    let is_detail = |field: &&Field| match field.key.as_str() {
+        "status" | "statuscode" => field.value.parse::<u16>().is_ok(),
+        // In a request, these are the client's and the server's own.
+        "host" | "port" | "addr" | "address" if is_request => false,
+        key => has(DETAIL_KEYS, key) && !is_source_file(&field.value) && !is_quoted(&field.value),
+    };
+    let details = fields.iter().filter(is_detail).take(MAX_DETAILS);
     let details = String::from_iter(details.map(|Field { key, value }| format!(" {key}={value}")));
     // An error of several lines is still one sentence, unless it has a stack trace in it.
     if text.lines().nth(3).is_none() {

@@ -29,7 +29,9 @@ pub(super) fn path(line: &Line) -> Option<String> {
 
 fn relative_path(line: &Line) -> Option<&str> {
     let is_file = |token: &Token| {
-        let is_subject = line.text.contains(&format!(" {}: ", token.text)) && !is_english(token.text);
+        let is_subject = line.text.contains(&format!(" {}: ", token.text))
+            && !is_english(token.text)
+            && !token.text.contains(char::is_uppercase);
         (token.is_marked || token.text.contains(['.', '/']) || is_subject) && !token.text.contains(':')
     };
     line.labels(Label::PathAfter)

@@ -8,7 +8,7 @@ pub(super) const BUGS: &[(ClueKind, &str)] = &[(
     Other,
     "NullPointerException, NullReferenceException, nil pointer, cannot read (property|properties), undefined method,
     has no attribute, index out of, is not a function, division by zero, (relation|table|column) * does not exist,
-    ReferenceError, duplicate key, unexpected end of json",
+    ReferenceError, worker timeout, duplicate key, unexpected end of json",
 )];
 
 /// These phrases report a failure wherever they stand.
@@ -71,7 +71,7 @@ pub(super) const SURE: &[(ClueKind, &str)] = &[
         (bad|invalid|expired|untrusted|unknown) (peer|server|) $certificate, unknown (ca|issuer|authority),
         $cannot (verify|validate) * $certificate, $cannot get (local|) issuer, valid certification path,
         $certificate * (doesn't match|does not match|not trusted), no subject alternative, hostname mismatch,
-        self signed $certificate in, (error|failed|reason) * self signed $certificate, key values mismatch,
+        self signed $certificate, $certificate problem, $certificate signed by unknown, key values mismatch,
         private key does not match, failed to find any pem, no start line, wrong version number, SSLHandshakeException,
         remote certificate is invalid, first record does not look like a tls, server gave http response to https,
         (ssl|tls) handshake (failed|failure|error), ssl connection could not be established, CertificateException,
@@ -147,9 +147,11 @@ pub(super) const SURE: &[(ClueKind, &str)] = &[
         password is not specified, password option is not specified,
         flag needs an argument, requires an argument, environment variable not found, could not fetch environment variable",
     ),
+    // A pool also runs dry when it cannot connect, and then its error has that cause.
+    (Overloaded, "connection is not available request timed out, timed out fetching a new connection, obtain a connection from the pool"),
     (
         Timeout,
-        "timed out, etimedout, timeout (exception|error|expired|exceeded|occurred|reached), deadline (exceeded|has elapsed),
+        "timed out, $cannot connect * server * 110, etimedout, timeout (exception|error|expired|exceeded|occurred|reached), deadline (exceeded|has elapsed),
         i/o timeout, (connect|connection|read|handshake|dial) timeout (after|error|while|on), timeout (after|while|waiting),
         no route to host, (host|network) (is|) unreachable, ehostunreach, enetunreach, timeout (connecting|awaiting),
         did not (respond|answer), timeout was reached, timeout of * exceeded",
@@ -182,7 +184,7 @@ pub(super) const WEAK: &[(ClueKind, &str)] = &[
         Config,
         "$bad * $setting, $setting * ($absent|invalid|must|expected|not valid|not supported|not allowed), usage,
         $format * (syntax|parse|parser|parsing|invalid|unexpected|expected), (is|are) (required|not set|not configured),
-        (invalid|malformed) (url|uri|dsn|port|duration|connection string|literal|syntax for|value|log level|address),
+        $bad * heap size, (invalid|malformed) (url|uri|dsn|port|duration|connection string|literal|syntax for|value|log level|address),
         must be (a|an|one of|between|at least|greater|set), NumberFormatException, strconv, ParseIntError, NotPresent,
         validation (error|errors) for, missing, not set, not configured, connection string, unknown field, (cannot|must not|should not) be (empty|blank|null), yaml, toml,
         ScannerError, no value (for|provided), not in a correct format, (config|configuration) (file|value|key|parameter),

@@ -33,6 +33,8 @@ pub(in crate::clues) enum Sign {
     Tolerated,
     /// The process lives on, but what it should serve has not started.
     Lasting,
+    /// The line is about a health check.
+    Health,
     /// The reason follows on the next line.
     Heading,
     /// The program tries again.

@@ -61,9 +61,10 @@ pub(in crate::clues) fn find(text: &str) -> Vec<Hit> {
     without_lookalikes(hits)
 }
 
-/// A label is often a key, and a peer is often a part of a name. Other phrases must stand free.
+/// A label is often a key, and a peer or a health check is often a part of a name. Other phrases must stand free.
 fn fits(meaning: Meaning, first: &Word, last: &Word) -> bool {
-    matches!(meaning, Meaning::Label(_) | Meaning::Peer(_)) || (first.may_begin && last.may_end)
+    matches!(meaning, Meaning::Label(_) | Meaning::Peer(_) | Meaning::Sign(Sign::Health))
+        || (first.may_begin && last.may_end)
 }
 
 /// Of the phrases that begin at one word and mean the same, only the longest is kept.
@@ -83,7 +84,7 @@ fn without_lookalikes(mut hits: Vec<Hit>) -> Vec<Hit> {
             void = hit.span.clone();
         }
         hit.span.end > void.end
-            || matches!(hit.meaning, Meaning::Label(_))
+            || matches!(hit.meaning, Meaning::Label(_) | Meaning::Sign(Sign::Advice))
             || (hit.span == void && hit.meaning == Meaning::Sign(Sign::Listening))
     });
     hits

@@ -12,7 +12,8 @@ pub(super) const SIGNS: &[(Sign, &str)] = &[
         waiting for (new|incoming|the next|more|) (connections|connection|requests|request|messages|message|jobs|job|tasks|task|work|events|changes|clients|input),
         waiting for application (startup|shutdown), no (config|configuration) (changes|change), not fatal, non fatal,
         (exit|exited|exiting) (with|) (code|status) 0, (lock|locks) (acquired|released), HeapDumpOnOutOfMemoryError,
-        unhandled exception (has occurred|was thrown), or user is disabled, java util optional, ExitOnOutOfMemoryError, CrashOnOutOfMemoryError, (server|be|is) running (on that host|locally) and accepting * connections",
+        unhandled exception (has occurred|was thrown), (generating|generated|using|creating|created|with) (a|new|) self signed $certificate, without a timeout,
+        (make sure|ensure|check|verify) * (is|are) (running|up|available|ready|reachable|listening) (on|at|), or user is disabled, java util optional, ExitOnOutOfMemoryError, CrashOnOutOfMemoryError, (server|be|is) running (on that host|locally) and accepting * connections",
     ),
     (
         Failure,
@@ -33,7 +34,10 @@ pub(super) const SIGNS: &[(Sign, &str)] = &[
     ),
     (
         Consequence,
-        "npm (err|error), core dumped, segmentation fault, see stack trace,
+        "npm (err|error), core dumped, segmentation fault, see stack trace, fatal config file error, server encountered an internal error,
+        requested (url|resource) was not found, whitelabel error page, you are seeing this as a fallback, temporarily unable to service,
+        (don't|do not) have (the|) permission to access, could not verify that you are authorized, if you are the application owner,
+        contact the server administrator, gateway timeout,
         elifecycle, command failed with exit code, a complete log of this run, see (above|previous|the log|logs|the logs),
         error starting ApplicationContext, worker * (exited with code|was sent), HaltServer, exited (too quickly|unexpectedly),
         entered fatal state, exit status * not expected, crash dump is being written, make * error, app crashed,
@@ -62,6 +66,7 @@ pub(super) const SIGNS: &[(Sign, &str)] = &[
         "context * startup failed, failed to deploy, deployment * failed, started with errors, $cannot load (app|application),
         no app loaded, app crashed, entered fatal state, waiting for file changes before",
     ),
+    (Health, "health, healthcheck, healthz, readyz, livez, readiness, liveness, unhealthy, not ready"),
     (Heading, "validation (error|errors) for"),
     (Retry, "retry, retrying, retries, (try|trying) again, reconnect, reconnecting, attempt, backing off, sleeping"),
     (
@@ -108,7 +113,7 @@ pub(super) const SIGNS: &[(Sign, &str)] = &[
         Shutdown,
         "shutting down, shutdown (initiated|requested|started|in progress), (graceful|warm|normal|commencing|starting|initiating|begin) shutdown,
         gracefully (stopping|shutting|stop|exiting), stopping (the|) (http|web|) (server|application|app), soft stop, terminating,
-        user requested shutdown, stopping gracefully, draining connections",
+        user requested shutdown, going to (shutdown|shut down|stop), (application|server|service) is stopping, stopping gracefully, draining connections",
     ),
     (
         Cleanup,
