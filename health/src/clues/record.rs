@@ -6,6 +6,9 @@ use super::phrases::Sign;
 /// Another thread may write this many records into the middle of a stack trace.
 const MAX_INTRUDERS: usize = 8;
 
+/// Further complaints without a header are errors of their own, and no part of the message above them.
+const MAX_PLAIN_LINES: usize = 2;
+
 pub(super) struct Record {
     pub(super) head: Line,
     pub(super) rest: Vec<Line>,
@@ -32,17 +35,18 @@ pub(super) fn records(lines: Vec<Line>) -> Vec<Record> {
     let mut records: Vec<Record> = Vec::new();
     let mut last_complaint = None;
     for line in lines {
-        let last = records.len().checked_sub(1);
-        let interrupted = last_complaint.filter(|at| records.len() - at <= MAX_INTRUDERS + 1);
-        let owner = interrupted
-            .filter(|at| Some(*at) != last && records[*at].resumes_with(&line, records.last()))
-            .or(last.filter(|at| records[*at].continues_with(&line)));
-        match owner {
-            Some(at) => records[at].push(line),
+        let interrupted = last_complaint.filter(|at| (2..=MAX_INTRUDERS + 1).contains(&(records.len() - at)));
+        if let Some(at) = interrupted.filter(|at| records[*at].resumes_with(&line, records.last())) {
+            // The intruders then stand before the error, and so do not look like progress after it.
+            records[at..].rotate_left(1);
+        }
+        match records.last_mut().filter(|last| last.continues_with(&line)) {
+            Some(last) => last.push(line),
             None => records.push(Record::new(line)),
         }
-        let at = owner.unwrap_or(records.len() - 1);
-        last_complaint = if records[at].is_complaint { Some(at) } else { last_complaint };
+        if records.last().is_some_and(|last| last.is_complaint) {
+            last_complaint = Some(records.len() - 1);
+        }
     }
     records
 }
@@ -115,8 +119,10 @@ impl Record {
         if line.is_logged || line.is_embedded || (is_intruders && line.is_indented && line.shape == Shape::Text) {
             return false;
         }
-        let is_part =
-            line.shape != Shape::Text || line.is_indented || self.expects != Expects::Nothing || line.has_exception();
+        let is_part = line.shape != Shape::Text
+            || (line.is_indented && self.has_trace)
+            || self.expects != Expects::Nothing
+            || line.has_exception();
         is_part && (is_serious || line.shape == Shape::Frame) && self.continues_with(line)
     }
 
@@ -146,8 +152,9 @@ impl Record {
         }
         let is_thrown = line.shape == Shape::Traceback || line.has_exception() || line.level.is_some();
         if is_thrown || line.has_failure() {
+            let has_room = !self.has_trace && (is_thrown || self.rest.len() < MAX_PLAIN_LINES);
             return self.head.is_logged
-                && !self.has_trace
+                && has_room
                 && (self.head.level >= Some(Level::Error) || !line.has(Sign::Fatal));
         }
         let is_second_line = self.rest.is_empty() && self.head.level >= Some(Level::Error);

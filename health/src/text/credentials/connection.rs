@@ -74,8 +74,11 @@ pub(super) fn keyed_password(text: &str, before: &str, start: usize) -> Range<us
     start..characters.find(is_end).map_or(text.len(), |(at, _)| start + at)
 }
 
+/// Returns the word at `start`, or nothing if no login can be in it.
 fn word_near(text: &str, start: usize) -> &str {
-    let near = &text[start..text.floor_char_boundary(start + MAX_LOGIN)];
+    let near = Some(&text[start..text.floor_char_boundary(start + MAX_LOGIN)])
+        .filter(|near| near.contains('@'))
+        .unwrap_or_default();
     &near[..end_of(near, 0, |character| is_gap(character) || character == '"')]
 }
 
