@@ -1,0 +1,116 @@
+//! Which error tells depends on what follows it. These logs are made up.
+
+use health::clues::Ending::{self, Exited, Running, Stopped};
+use health::clues::Reading;
+
+use crate::support::{read, summary};
+
+const REFUSED: &str = "ERROR dial tcp stock:80: connection refused";
+const UP: &str = "INFO listening on :8080";
+const SERVED: &str = r#"10.0.0.9 "GET /live HTTP/1.1" 200"#;
+const FAILED: &str = r#"10.0.0.9 "GET /ready HTTP/1.1" 503"#;
+const WORK: &str = "INFO order created";
+
+fn blamed(lines: &[&str], ending: Ending) -> String {
+    Vec::from_iter(read(&lines.join("\n"), ending).faults.iter().map(summary)).join(", ")
+}
+
+#[test]
+fn an_error_that_stands_at_the_end_is_blamed() {
+    for (lines, ending) in [
+        (&[REFUSED][..], Running),
+        (&[UP, REFUSED, FAILED, SERVED, REFUSED, FAILED, SERVED], Running),
+        (&[UP, REFUSED, FAILED, SERVED, FAILED, SERVED, FAILED], Running),
+        (&[REFUSED, REFUSED, "INFO received SIGTERM", "ERROR flush: no space left on device"], Stopped),
+        (&[REFUSED, "INFO closing the exporter", "INFO bye"], Exited),
+        (&[REFUSED, UP], Exited),
+        (&[REFUSED, "FATAL startup failed", "exit status 1"], Exited),
+        (&[REFUSED, REFUSED, "FATAL timed out waiting for the caches"], Exited),
+        (&["INFO shutting down", "Error: dial tcp stock:80: connection refused"], Exited),
+        (&["waiting for stock:80"], Running),
+    ] {
+        assert_eq!(blamed(lines, ending), "Refused stock:80", "{lines:?}");
+    }
+}
+
+#[test]
+fn an_error_that_is_over_or_routine_is_not() {
+    let declined = "ERROR payment failed: card declined";
+    for (lines, ending) in [
+        (&[REFUSED, REFUSED, REFUSED, "INFO connected to stock"][..], Running),
+        (&[REFUSED, "INFO connected to stock"], Exited),
+        (&[UP, REFUSED, FAILED, SERVED, SERVED], Running),
+        (&[UP, "INFO received SIGTERM", REFUSED], Stopped),
+        (&[UP, "INFO Shutting down", REFUSED], Stopped),
+        (&[UP, declined, WORK, declined, WORK, declined, WORK], Running),
+        (&[UP, "TypeError: x is not a function", "    at handle (/app/a.js:1:2)"], Running),
+        (&["WARN cache: connection refused, continuing without it"], Exited),
+        (&["error_log is /var/log/error.log", "Checked 3 files, 0 errors, on_error=skip"], Exited),
+        (&["INFO waiting for 5 seconds"; 4], Running),
+        (&["ERROR row 5 is invalid", "INFO import done"], Exited),
+    ] {
+        assert_eq!(blamed(lines, ending), "", "{lines:?}");
+    }
+}
+
+#[test]
+fn a_crash_is_not_blamed_on_a_warning_before_it() {
+    let lines = [
+        "WARN push: dial tcp stats:80: connection refused",
+        "panic: nil pointer dereference",
+        "goroutine 1 [running]:",
+    ];
+    assert_eq!(blamed(&lines, Exited), "Other");
+}
+
+#[test]
+fn the_innermost_cause_tells_in_each_form_of_trace() {
+    for log in [
+        "Unhandled exception. Shop.StartException: no start\n ---> System.Net.Sockets.SocketException (111): Connection refused\n   at Shop.Main()",
+        "Error: no start\n\nCaused by:\n    0: no pool\n    1: Connection refused (os error 111)\n\nStack backtrace:\n   0: out_of_memory",
+        "thread 'main' panicked at src/main.rs:4:5:\nno pool: ConnectionRefused",
+        "PHP Fatal error:  Uncaught RuntimeException: Connection refused in /app/a.php:4\nStack trace:\n#0 {main}",
+        "=CRASH REPORT==== 4-Jan-2027::10:00:00 ===\n  crasher:\n    exception exit: {error,econnrefused}",
+        "  + Exception Group Traceback (most recent call last):\n  |   File \"a.py\", line 1\n  |     raise MemoryError()\n  | OSError: Connection refused",
+        "fail: Shop.Worker[0]\n      No start\n      System.Net.Sockets.SocketException (111): Connection refused",
+        r#"{"level":50,"msg":"no start","err":{"stack":"Error: connect ECONNREFUSED\n    at connect (node:net:1:2)"#,
+        "\tat shop.Main.run(Main.java:4)\nCaused by: java.net.ConnectException: Connection refused\n\t... 4 more",
+    ] {
+        assert_eq!(blamed(&[log], Exited), "Refused", "{log}");
+    }
+}
+
+#[test]
+fn a_manual_is_not_read_as_errors() {
+    let lines = [
+        "flag provided but not defined: -port",
+        "Usage of shop:",
+        "  -addr string",
+        "    \tlisten on (default \":80\"), or fail if permission denied",
+    ];
+    assert_eq!(blamed(&lines, Exited), "Config -port");
+}
+
+#[test]
+fn a_loop_is_stuck_until_it_makes_progress() {
+    let waits = "waiting for stock:80\n".repeat(3);
+    assert!(read(&waits, Running).is_stuck);
+    assert!(!read(&format!("{waits}stock is up"), Running).is_stuck);
+    assert!(!read("migrating 1 of 9\nmigrating 2 of 9\nmigrating 3 of 9", Running).is_stuck);
+}
+
+#[test]
+fn only_the_last_stop_counts() {
+    let stop = |log: &str| read(log, Stopped).stop_signal;
+    assert_eq!(
+        stop("INFO shutdown signal received, reconciler stopped").as_deref(),
+        Some("INFO shutdown signal received, reconciler stopped")
+    );
+    assert_eq!(stop(&format!("LOG:  received fast shutdown request\n{UP}")), None);
+    assert_eq!(stop("Application started. Press Ctrl+C to shut down.\nInstalled a signal handler"), None);
+}
+
+#[test]
+fn an_empty_log_tells_nothing() {
+    assert_eq!(read(" \n\n", Exited), Reading::default());
+}

@@ -1,0 +1,84 @@
+//! A log is redacted and then read. No password may pass, and no telling word may be lost.
+
+use health::clues::{self, Ending};
+use health::redact::{self, MASK};
+use proptest::prelude::*;
+use proptest::sample::select;
+
+use crate::support::{read, redacted, seeded, summary};
+
+/// Each form of a connection string, with the punctuation that people leave unescaped in its password.
+const FORMS: [(&str, &str); 16] = [
+    ("postgres://app:§@db:5432/shop", "@/:#?!$&'+=%"),
+    ("postgresql+asyncpg://app:§@db/shop?sslmode=require", "@/:#!"),
+    ("redis://:§@cache:6379/0", "@/:#!+="),
+    ("mongodb://app:§@a:27017,b:27017/shop?appName=x@y", "@/:!"),
+    ("https://app:§@api/v1", "@:!+"),
+    (r"amqp:\/\/app:§@queue:5672\/shop", "@:!"),
+    ("jdbc:postgresql://db:5432/shop?user=app@eu&password=§&ssl=true", "@/:#!;"),
+    ("jdbc:sqlserver://db:1433;user=sa;password=§;encrypt=true", "@/:#!&"),
+    ("jdbc:oracle:thin:app/§@db:1521/shop", "#!$"),
+    ("app:§@tcp(db:3306)/shop", "@/:#!&"),
+    ("app:§@db:5432/shop", "@/#!"),
+    ("host=db user=app password=§ dbname=shop", "@/:#!&;'"),
+    ("host=db user=app password='§' dbname=shop", "@/:#!&; "),
+    ("Server=db;User Id=sa;Password=§;Encrypt=True", "@/:#!&' "),
+    ("Driver={ODBC};Server=db;UID=sa;PWD=§;", "@/:#!& "),
+    ("DATABASE_URL=mysql://app:§@db/shop", "@/:#!"),
+];
+const LINES: [&str; 5] = [
+    "FATAL cannot open ¶ : connection refused",
+    "Error: connect to \"¶\" failed: connection refused",
+    r#"{"level":"error","msg":"cannot open","err":"parse \"¶\": connection refused"}"#,
+    r#"level=fatal msg="cannot open \"¶\": connection refused""#,
+    "Traceback (most recent call last):\n  File \"app.py\", line 1\nOSError: connection refused for ¶",
+];
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 2048, ..seeded() })]
+
+    #[test]
+    fn no_planted_password_comes_out(
+        (form, punctuation) in select(&FORMS[..]),
+        line in select(&LINES[..]),
+        parts in prop::collection::vec(("Qz[0-9][a-zA-Z0-9]{2,6}", any::<prop::sample::Index>()), 1..4),
+    ) {
+        let with_mark = |(part, mark): &(String, prop::sample::Index)| format!("{}{part}", char::from(*mark.get(punctuation.as_bytes())));
+        let password = String::from_iter(parts.iter().map(with_mark))[1..].to_owned();
+        let log = redacted(&line.replace('¶', &form.replace('§', &password)));
+        prop_assert!(!log.contains("Qz"), "{}", log);
+        let reading = clues::read(&log, Ending::Exited);
+        let everything = format!("{reading:?}");
+        prop_assert!(!everything.contains("Qz"));
+        prop_assert!(redact::text(&reading.faults[0].text).contains("connection refused"), "{}", everything);
+    }
+}
+
+#[test]
+fn only_the_password_of_a_connection_string_is_hidden() {
+    let others = [r"password='a\'§'", r#"{"password":"a\"§"}"#, "Server=db;PWD={a;§};UID=sa"];
+    for form in FORMS.map(|(form, _)| form) {
+        assert_eq!(redacted(&form.replace('§', "hunter2")), form.replace('§', MASK));
+    }
+    for form in others {
+        assert!(!redacted(&form.replace('§', "hunter2")).contains("hunter2"), "{form}");
+    }
+}
+
+#[test]
+fn redaction_leaves_the_telling_words() {
+    for (line, expected) in [
+        (r#"FATAL:  password authentication failed for user "app""#, "Login Database app"),
+        ("Access denied for user 'root'@'10.0.0.4' (using password: YES)", "Login Database root"),
+        (r#"failed SASL auth: FATAL: password authentication failed for user "app""#, "Login Database app"),
+        ("unable to set a key: WRONGPASS invalid username-password pair or user is disabled.", "Login Cache"),
+        ("start.sh: line 3: SMTP_PASSWORD: unbound variable", "Config SMTP_PASSWORD"),
+        ("start.sh: 3: API_TOKEN: parameter not set", "Config API_TOKEN"),
+        ("start.sh: line 3: API_TOKEN: API_TOKEN is required", "Config API_TOKEN"),
+        ("Error: missing secret: SESSION_SECRET", "Config SESSION_SECRET"),
+        ("cannot pull app:1.2@sha256:4f53: connection refused by registry:5000", "Refused registry:5000"),
+    ] {
+        assert_eq!(redacted(line), line);
+        assert_eq!(summary(&read(line, Ending::Exited).faults[0]), expected, "{line}");
+    }
+}
