@@ -71,11 +71,12 @@ impl<'a> Complaint<'a> {
 
 fn severity(record: &Record) -> Option<Severity> {
     let head = &record.head;
-    let is_sure = record.prose().any(|line| line.class().is_some_and(|class| class.is_sure));
-    // The indented lines below a harmless one are often a dump of settings.
+    let is_sure = record.prose().any(Line::is_sure);
+
     let is_thrown = record.prose().any(Line::has_exception) || record.has_trace;
 
     let lacks_variable = head.level.is_none() && head.has(Sign::Unset) && lookup::variable(head.message()).is_some();
+    // Only the head counts, since the indented lines below a harmless one are often a dump of settings.
     let has_failure =
         (head.is_prose() && (head.has_failure() || lacks_variable)) || head.has(Sign::Lasting) || is_thrown;
     if matches!(head.shape, Shape::Request(_)) && !is_sure && !is_thrown {
@@ -128,8 +129,9 @@ fn telling_line(record: &Record) -> Option<&Line> {
 
 pub(super) fn says_something(line: &Line) -> bool {
     let is_heading = line.shape == Shape::Link && line.text.ends_with(':');
-
-    !is_heading && !line.has(Sign::Consequence) && !is_only_filler(line.message())
+    // The status that a client got is news, though it has only common words.
+    let is_news = line.class().is_some() || line.text.contains("status code");
+    !is_heading && !line.has(Sign::Consequence) && (is_news || !is_only_filler(line.message()))
 }
 
 fn classify(record: &Record, line: &Line) -> (ClueKind, Clarity) {

@@ -136,6 +136,10 @@ impl Line {
             .min()
     }
 
+    pub(super) fn is_sure(&self) -> bool {
+        self.class().is_some_and(|class| class.is_sure)
+    }
+
     /// Returns whether the line names an exception, as `KeyError: 'name'` and Erlang's `** (exit)` do.
     pub(super) fn has_exception(&self) -> bool {
         let message = self.message();
@@ -157,13 +161,12 @@ impl Line {
 
     /// Returns whether the words alone, whatever the level, report a failure.
     pub(super) fn has_failure(&self) -> bool {
-        let is_sure = self.class().is_some_and(|class| class.is_sure);
         let is_in_message = |span: Range<usize>| span.start >= self.message_at;
         // Perl ends the message of `die` with its place.
         let has_died = self.text.strip_suffix('.').is_some_and(|text| {
             text.trim_end_matches(|it: char| it.is_ascii_digit()).ends_with(" line ") && text.contains(" at ")
         });
-        is_sure
+        self.is_sure()
             || has_died
             || self.is_usage()
             || self.has(Sign::Fatal)

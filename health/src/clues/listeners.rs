@@ -1,9 +1,9 @@
 //! Finds the lines in which a program says where it listens.
 
-use super::fault::{MAX_QUOTE, excerpt};
 use super::line::{Line, Shape};
 use super::lookup;
 use super::phrases::Sign;
+use super::quote::{MAX_QUOTE, excerpt};
 use super::reading::{Address, Listener};
 use super::record::Record;
 

@@ -36,8 +36,9 @@ pub(super) fn account(record: &Record, telling: &Line) -> Option<String> {
 }
 
 pub(super) fn name(record: &Record, telling: &Line, kind: ClueKind) -> Option<String> {
-    let sequel = record.prose().skip_while(|line| !std::ptr::eq(*line, telling)).nth(1);
-    names::name(telling, kind).or_else(|| variable(&sequel.filter(|_| kind == ClueKind::Config)?.text))
+    let below = record.prose().skip_while(|line| !std::ptr::eq(*line, telling)).take(MAX_LINES);
+    names::name(telling, kind)
+        .or_else(|| below.filter(|_| kind == ClueKind::Config).find_map(|line| variable(&line.text)))
 }
 
 fn lines<'a>(record: &'a Record, telling: &'a Line) -> impl Iterator<Item = &'a Line> {

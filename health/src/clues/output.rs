@@ -1,88 +1,43 @@
-//! Turns the body of a response into plain lines, so that it can be read like a log.
+//! Reads a short text that is known to report a failure. Unlike in a log, it need not have a level or a known word.
 
-use serde_json::Value;
+use super::body::{self, Body};
+use super::complaint::{Clarity, Complaint, Severity};
+use super::fault::describe;
+use super::filler::is_only_filler;
+use super::line::{self, Level};
+use super::progress::Step;
+use super::reading::Fault;
+use super::record::{self, Record};
 
-/// A health check has one of these as its status when it is well.
-const GOOD_STATES: [&str; 7] = ["up", "ok", "healthy", "pass", "success", "true", "ready"];
-const STATE_KEYS: [&str; 4] = ["status", "state", "healthy", "ok"];
-const SAYING_KEYS: [&str; 9] =
-    ["error", "err", "message", "msg", "reason", "description", "detail", "exception", "output"];
-const BAD_STATES: [&str; 9] =
-    ["down", "fail", "failed", "unhealthy", "error", "false", "out_of_service", "degraded", "unavailable"];
-/// These elements hold no text for a reader.
-const HIDDEN: [&str; 4] = ["style", "script", "address", "svg"];
-const INLINE: [&str; 7] = ["a", "b", "i", "em", "code", "span", "strong"];
-const ENTITIES: [(&str, &str); 9] = [
-    ("&quot;", "\""),
-    ("&#34;", "\""),
-    ("&#39;", "'"),
-    ("&#039;", "'"),
-    ("&#x27;", "'"),
-    ("&lt;", "<"),
-    ("&gt;", ">"),
-    ("&nbsp;", " "),
-    ("&amp;", "&"),
-];
+/// A text with more records is a page or the end of a log, most of whose lines are harmless.
+const MAX_SHORT: usize = 3;
+/// A line of this length is a sentence. A shorter one may be only a title.
+const SENTENCE: usize = 40;
 
-pub(super) enum Body {
-    Plain(String),
-    /// Most of a long page is the server's template, so only a line with a clear failure in it counts.
-    Page(String),
-}
-
-pub(super) fn body(output: &str) -> Body {
-    let output = output.trim();
-    if output.starts_with('<') && output.contains("</") {
-        return Body::Page(of_html(output));
-    }
-    let json = serde_json::from_str::<Value>(output).ok().filter(|json| json.is_object() || json.is_array());
-    let Some(json) = json else { return Body::Plain(output.to_owned()) };
-    let mut text = String::new();
-    write_failures(&json, "", &mut text);
-    Body::Plain(text)
-}
-
-/// Writes a line for each component that is not well. The parser of JSON limits the depth.
-fn write_failures(json: &Value, component: &str, text: &mut String) {
-    let is_among = |states: &[&str], value: &Value| {
-        let word = value.as_bool().map(|flag| if flag { "true" } else { "false" }).or(value.as_str());
-        word.is_some_and(|word| states.iter().any(|state| state.eq_ignore_ascii_case(word)))
+/// Reads a termination message, the output of a hook or a probe, or the body of a response. Returns `None` if it says
+/// nothing of its own, as a bare `Server Error (500)` does.
+pub fn read_output(output: &str) -> Option<Fault> {
+    let body = body::read(output);
+    let (Body::Plain(text) | Body::Page(text)) = &body;
+    let records = record::records(line::lines(text));
+    let is_short = records.len() <= MAX_SHORT;
+    let complaints = records.iter().filter_map(|record| match Complaint::of(record) {
+        None if is_short && is_neutral(record) => Complaint::assumed(record, Severity::Remark),
+        complaint => complaint,
+    });
+    let tells = |complaint: &Complaint| {
+        let is_in_template = matches!(body, Body::Page(_)) && !is_short && !complaint.line.has_exception();
+        let least = if is_in_template { Clarity::Sure } else { Clarity::Unsorted };
+        complaint.clarity >= least && !is_only_filler(complaint.line.message())
     };
-    let mut write = |name: &str, said: &str| text.extend([name, if name.is_empty() { "" } else { ": " }, said, "\n"]);
-    match json {
-        Value::Array(items) => items.iter().for_each(|item| write_failures(item, component, text)),
-        Value::Object(entries) if !STATE_KEYS.iter().any(|key| is_among(&GOOD_STATES, &json[key])) => {
-            let component = json["name"].as_str().unwrap_or(component);
-            let component = &component[..component.floor_char_boundary(60)];
-            for (key, value) in entries {
-                let is_own = STATE_KEYS
-                    .iter()
-                    .chain(&SAYING_KEYS)
-                    .chain(&["details", "data", "errors"])
-                    .any(|own| own.eq_ignore_ascii_case(key));
-                let is_said =
-                    is_own || value.as_str().is_some_and(|said| said.contains(' ')) || is_among(&BAD_STATES, value);
-                if key != "name" && (is_said || value.is_object() || value.is_array()) {
-                    write_failures(value, if is_own { component } else { key }, text);
-                }
-            }
-        }
-        Value::String(said) if !is_among(&GOOD_STATES, json) => write(component, said),
-        Value::Bool(false) => write(component, "false"),
-        _ => {}
-    }
+    let best = complaints.filter(tells).max_by_key(|it| {
+        (!it.is_tolerated, it.severity >= Severity::Error, it.clarity, it.severity, it.line.text.len().min(SENTENCE))
+    })?;
+    Some(describe(&best, 1, best.severity == Severity::Fatal))
 }
 
-fn of_html(page: &str) -> String {
-    let mut text = String::new();
-    let mut is_hidden = false;
-    for piece in page.split('<') {
-        let (tag, content) = piece.split_once('>').unwrap_or(("", piece));
-        let name = tag.trim_start_matches('/').split_whitespace().next().unwrap_or_default().to_ascii_lowercase();
-        is_hidden = if HIDDEN.contains(&name.as_str()) { !tag.starts_with('/') } else { is_hidden };
-        if !is_hidden {
-            text.extend([if INLINE.contains(&name.as_str()) { "" } else { "\n" }, content]);
-        }
-    }
-    ENTITIES.iter().fold(text, |text, (entity, character)| text.replace(entity, character))
+/// Returns whether a record shows neither a success nor a logger's routine.
+fn is_neutral(record: &Record) -> bool {
+    let is_routine = record.head.level.is_some_and(|level| level < Level::Warning);
+    !is_routine && matches!(Step::of(record), Step::Ordinary | Step::Noise)
 }

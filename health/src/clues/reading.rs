@@ -73,7 +73,7 @@ pub enum Peer {
 #[derive(Clone, Debug, Eq, PartialEq)]
 pub struct Fault {
     pub kind: ClueKind,
-    /// The one or two lines that tell, cut around the telling words. Of JSON or logfmt, it is the message and the error.
+    /// The one or two lines that tell, cut around the telling words. Of JSON or logfmt, it is the main fields.
     pub text: String,
     /// The peer that failed, or the port that is taken. A name is preferred to an IP address.
     pub address: Option<Address>,

@@ -5,7 +5,6 @@ use super::phrases::Sign;
 
 /// Another thread may write this many records into the middle of a stack trace.
 const MAX_INTRUDERS: usize = 8;
-
 /// Further complaints without a header are errors of their own, and no part of the message above them.
 const MAX_PLAIN_LINES: usize = 2;
 
@@ -36,7 +35,7 @@ pub(super) fn records(lines: Vec<Line>) -> Vec<Record> {
     let mut last_complaint = None;
     for line in lines {
         let interrupted = last_complaint.filter(|at| (2..=MAX_INTRUDERS + 1).contains(&(records.len() - at)));
-        if let Some(at) = interrupted.filter(|at| records[*at].resumes_with(&line, records.last())) {
+        if let Some(at) = interrupted.filter(|at| records[*at].resumes_with(&line, &records[at + 1..])) {
             // The intruders then stand before the error, and so do not look like progress after it.
             records[at..].rotate_left(1);
         }
@@ -74,8 +73,7 @@ impl Record {
     }
 
     fn push(&mut self, mut line: Line) {
-        let is_quoted = self.quotes(&line);
-        if line.shape == Shape::Text && is_quoted {
+        if line.shape == Shape::Text && self.quotes(&line) {
             line.shape = Shape::Quotation;
         }
         self.has_trace |= matches!(line.shape, Shape::Frame | Shape::Traceback);
@@ -88,9 +86,7 @@ impl Record {
         match self.expects {
             Expects::PythonError => line.is_indented && !line.starts_with_exception(),
             Expects::Frames => line.is_indented,
-            Expects::Manual => {
-                line.is_indented || (line.level.is_none() && line.class().is_none_or(|class| !class.is_sure))
-            }
+            Expects::Manual => line.is_indented || (line.level.is_none() && !line.is_sure()),
             Expects::Nothing | Expects::Sequel => false,
         }
     }
@@ -112,54 +108,61 @@ impl Record {
         }
     }
 
-    /// Returns whether `line` belongs to this error, though `intruder` stands between them.
-    fn resumes_with(&self, line: &Line, intruder: Option<&Record>) -> bool {
-        let is_intruders = intruder.is_some_and(|it| it.head.text.ends_with([':', '{', '[']));
-        let is_serious = self.has_trace || self.head.level.is_none_or(|level| level >= Level::Error);
-        if line.is_logged || line.is_embedded || (is_intruders && line.is_indented && line.shape == Shape::Text) {
+    /// Returns whether `line` belongs to this error, though `intruders` stand between them.
+    fn resumes_with(&self, line: &Line, intruders: &[Record]) -> bool {
+        if line.is_logged || line.is_embedded || !self.continues_with(line) {
             return false;
         }
-        let is_part = line.shape != Shape::Text
-            || (line.is_indented && self.has_trace)
-            || self.expects != Expects::Nothing
-            || line.has_exception();
-        is_part && (is_serious || line.shape == Shape::Frame) && self.continues_with(line)
+        let is_serious = self.has_trace || self.head.level.is_none_or(|level| level >= Level::Error);
+        let opens_list = intruders.last().is_some_and(|last| last.head.text.ends_with([':', '{', '[']));
+        match line.shape {
+            Shape::Frame => true,
+            _ if !is_serious || (opens_list && line.is_indented) => false,
+            Shape::Link => true,
+            _ if self.expects == Expects::PythonError => true,
+            // An error that is over must not come back with a later line.
+            _ if intruders.iter().any(|intruder| shows_success(&intruder.head)) => false,
+            Shape::Text if line.is_indented => self.has_trace || self.expects == Expects::Sequel,
+            Shape::Text => self.expects == Expects::Sequel || line.has_exception(),
+            _ => true,
+        }
     }
 
-    /// A supervisor may put its own header before each line of a trace.
+    /// A supervisor may put its own header before each line of a trace, and npm does so with its report.
     fn is_wrapped_trace(&self, line: &Line) -> bool {
         let is_python_error =
             self.expects == Expects::PythonError && line.level >= Some(Level::Error) && line.has_exception();
-        self.is_complaint && (line.shape == Shape::Frame || is_python_error)
+        let is_npm = [&self.head, line].iter().all(|line| line.text.starts_with("npm "));
+        self.is_complaint && (line.shape == Shape::Frame || is_python_error || is_npm)
     }
 
     /// Decides on a line that has no header and no indent.
     fn takes_text(&self, line: &Line) -> bool {
-        let is_progress = [Sign::Listening, Sign::Success, Sign::StopSignal].iter().any(|sign| line.has(*sign));
-        if is_progress && !line.has_failure() {
+        if shows_success(line) {
             return false;
         }
-        if matches!(self.expects, Expects::Sequel | Expects::PythonError) {
-            return true;
-        }
-        // The message of an exception may go on for a second line.
-        let is_in_message =
-            self.has_trace && self.rest.last().is_some_and(|last| last.is_prose() && last.has_exception());
-        if line.is_usage()
-            || (is_in_message && line.level.is_none() && line.shape == Shape::Text && !line.has_exception())
-        {
+        if matches!(self.expects, Expects::Sequel | Expects::PythonError) || line.is_usage() {
             return true;
         }
         let is_thrown = line.shape == Shape::Traceback || line.has_exception() || line.level.is_some();
+        // The message of an exception may go on for a second line.
+        let follows_exception = self.rest.last().is_some_and(|last| last.is_prose() && last.has_exception());
+        if self.has_trace && follows_exception && !is_thrown {
+            return true;
+        }
         if is_thrown || line.has_failure() {
             let has_room = !self.has_trace && (is_thrown || self.rest.len() < MAX_PLAIN_LINES);
-            return self.head.is_logged
-                && has_room
-                && (self.head.level >= Some(Level::Error) || !line.has(Sign::Fatal));
+            let is_new_crash = line.has(Sign::Fatal) && self.head.level < Some(Level::Error);
+            return self.head.is_logged && has_room && !is_new_crash;
         }
         let is_second_line = self.rest.is_empty() && self.head.level >= Some(Level::Error);
         is_second_line || line.has(Sign::Advice) || line.text.ends_with(':')
     }
+}
+
+fn shows_success(line: &Line) -> bool {
+    let has_sign = [Sign::Listening, Sign::Success, Sign::StopSignal].iter().any(|sign| line.has(*sign));
+    (has_sign && !line.has_failure()) || matches!(line.shape, Shape::Request(200..400))
 }
 
 impl Expects {

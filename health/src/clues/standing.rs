@@ -23,8 +23,13 @@ pub(super) fn is_final(error: &Occurrence, has_exited: bool) -> bool {
     if has_exited {
         return after.listeners == 0 || after.logged == 0 || after.good() == 1;
     }
-    let allowed = if error.was_up() { 0 } else { FEW };
-    after.good() == 0 && after.ordinary <= allowed && !complaint.is_tolerated
+    // PHP and Rails call each failed request fatal.
+    let allowed = match (error.was_up(), complaint.clarity) {
+        (false, _) => FEW,
+        (true, Clarity::Sure) => 0,
+        (true, _) => return false,
+    };
+    after.good() + after.failed_requests == 0 && after.ordinary <= allowed && !complaint.is_tolerated
 }
 
 /// Returns whether a program that has exited may have done so for this error.
@@ -36,7 +41,8 @@ pub(super) fn has_ended_it(error: &Occurrence) -> bool {
         _ if complaint.is_tolerated && !is_error => return false,
         _ if complaint.is_tolerated => 0,
         Clarity::Likely | Clarity::Sure if is_error => MAX_LAST_WORDS,
-        clarity if is_error || clarity == Clarity::Sure => FEW,
+        _ if is_error => FEW,
+        Clarity::Sure if complaint.record.has(Sign::Retry) => 1,
         _ => 0,
     };
     // Python writes an uncaught exception at once, and what it has printed before only as it exits.
@@ -87,7 +93,7 @@ fn is_unresolved(error: &Occurrence) -> bool {
         (true, true) => true,
         // Once a server is up, one vague error is more likely a request's than its own.
         (true, false) => !error.was_up() && (record.has_trace || record.head.level.is_some()),
-        (false, is_sure) => is_sure && (record.has(Sign::Retry) || record.has(Sign::Waiting)),
+        (false, is_sure) => is_sure && (record.has_trace || record.has(Sign::Retry) || record.has(Sign::Waiting)),
     };
     is_grave && after.good() + after.ordinary == 0
 }
@@ -142,10 +148,13 @@ fn is_routine(error: &Occurrence) -> bool {
     {
         return false;
     }
-    let is_mere_word = complaint.clarity == Clarity::Unsorted && record.head.level.is_none() && !record.has_trace;
-    is_mere_word
-        || (gap.ordinary > 0 && after.ordinary > 0 && complaint.clarity < Clarity::Sure)
-        || (complaint.kind == ClueKind::Login && after.ordinary > 0)
+    match complaint.clarity {
+        // Its own users mistype their passwords.
+        _ if complaint.kind == ClueKind::Login => after.ordinary > 0,
+        Clarity::Sure => false,
+        Clarity::Unsorted if record.head.level.is_none() && !record.has_trace => true,
+        _ => gap.ordinary > 0 && after.ordinary > 0,
+    }
 }
 
 /// Returns whether the error comes with a health check, or with requests that all fail.

@@ -113,19 +113,8 @@ fn find_level(head: &str, after_time: usize) -> Option<(Level, usize)> {
     let mut plain_words = 0;
     for span in identifiers(head) {
         let (before, word, after) = (&head[..span.start], &head[span.clone()], &head[span.end..]);
-        let is_bracketed =
-            before.trim_end().ends_with(['[', '<', '|', ':']) && after.trim_start().starts_with([']', '>', '|']);
-        let is_first = span.start == after_time;
-        let is_label = after.starts_with([':', '\t']) && (is_first || before.ends_with(": ") || before.ends_with("] "));
-        let is_shouted = !word.contains(char::is_lowercase) && !before.ends_with(['=', '/', '"', '\'', '-']);
-        let is_marked = is_bracketed
-            || is_label
-            || is_shouted
-            || (is_first && after_time > 0 && !word.contains(char::is_uppercase))
-            || before == "npm ";
-        let letter = Level::of_letter(word)
-            .filter(|_| is_bracketed || (is_first && (after.starts_with('!') || after.starts_with(" | "))));
-        if let Some(level) = Level::named(word).filter(|_| is_marked && !after.starts_with('=')).or(letter) {
+        let place = Place { before, after, is_first: span.start == after_time };
+        if let Some(level) = place.level(word, after_time > 0) {
             return Some((level, span.end));
         }
         let is_plain = (before.is_empty() || before.ends_with(' ')) && after.starts_with(' ');
@@ -136,6 +125,33 @@ fn find_level(head: &str, after_time: usize) -> Option<(Level, usize)> {
         }
     }
     None
+}
+
+/// What stands around a word of a header.
+struct Place<'a> {
+    before: &'a str,
+    after: &'a str,
+    /// Whether only the time stands before it.
+    is_first: bool,
+}
+
+impl Place<'_> {
+    /// Returns the level that `word` names, if it is set apart as one.
+    fn level(&self, word: &str, has_time: bool) -> Option<Level> {
+        let Place { before, after, is_first } = *self;
+        let is_bracketed =
+            before.trim_end().ends_with(['[', '<', '|', ':']) && after.trim_start().starts_with([']', '>', '|']);
+        if let Some(level) = Level::of_letter(word) {
+            let has_mark = after.starts_with('!') || after.starts_with(" | ");
+            return (is_bracketed || (is_first && has_mark)).then_some(level);
+        }
+        let follows_name = before.ends_with(": ") || before.ends_with("] ");
+        let is_label = after.starts_with([':', '\t']) && (is_first || follows_name);
+        let is_shouted = !word.contains(char::is_lowercase) && !before.ends_with(['=', '/', '"', '\'', '-']);
+        let is_column = (is_first && has_time && !word.contains(char::is_uppercase)) || before == "npm ";
+        let is_marked = is_bracketed || is_label || is_shouted || is_column;
+        Level::named(word).filter(|_| is_marked && !after.starts_with('='))
+    }
 }
 
 /// Skips the threads, loggers and source files that stand between the level and the message.

@@ -9,22 +9,26 @@ use crate::clues::reading::Address;
 use crate::clues::record::Record;
 
 const FILE_ENDINGS: &str = "\
-    go rs py rb js mjs cjs ts java kt scala clj php c cc cpp h cs ex exs erl pl pm lua sh yaml yml json toml conf cfg ini \
-    xml properties sock pid log ru";
+    go rs py rb js mjs cjs ts java kt scala clj php c cc cpp h cs ex exs erl pl pm lua sh yaml yml json toml conf cfg \
+    ini xml properties sock pid log ru";
 /// The address after one of these words is not the peer's. MySQL names its client as `'user'@'host'`.
 const OTHERS: [&str; 9] =
     ["'@'", "client", "from", "remote_addr", "remoteaddr", "see", "visit", "referrer", "error at"];
 /// These words follow a label such as `host` in a sentence.
 const NOT_HOSTS: &str = "\
-    a address after all already an and any at be because broker by cache connection database db dependencies dependency error \
-    failed for found from host http https in information is it its kafka lock master mongodb mysql name no node not null of on or \
-    other port postgres postgresql ready redis refused remote response server service services socket tcp that the timed \
-    to undefined unix unknown upstream was with";
+    a address after all already an and any at be because broker by cache connection database db dependencies \
+    dependency error failed for found from host http https in information is it its kafka lock master mongodb mysql \
+    name no node not null of on or other port postgres postgresql ready redis refused remote resolved response server \
+    service services socket tcp that the timed to undefined unix unknown upstream was with";
 const DNS_PORT: u16 = 53;
 const MAX_ADDRESSES: usize = 8;
 
 /// Returns the address of the peer that a line names.
 pub(in crate::clues) fn address_in(line: &Line) -> Option<Address> {
+    // nslookup names the DNS server like this, and Elixir the program's own.
+    if line.text.starts_with("Server:") {
+        return None;
+    }
     let is_lookup = line.text.contains("lookup ");
     let mut found = written(line);
     found.retain(|address| !is_lookup || address.port != Some(DNS_PORT));

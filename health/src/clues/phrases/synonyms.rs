@@ -4,7 +4,8 @@ pub(super) const SYNONYMS: [(&str, &str); 12] = [
     ("$cannot", "(cannot|can't|can not|could not|couldn't|unable to|failed to|fail to|not able to)"),
     (
         "$absent",
-        "(not set|unset|not defined|undefined|not provided|not specified|not configured|not present|missing|empty|required|mandatory|not found)",
+        "(not set|unset|not defined|undefined|not provided|not specified|not configured|not present|missing|empty|
+        required|mandatory|not found)",
     ),
     (
         "$bad",
@@ -12,7 +13,8 @@ pub(super) const SYNONYMS: [(&str, &str); 12] = [
     ),
     (
         "$setting",
-        "(config|configs|configuration|setting|settings|option|options|flag|flags|property|properties|directive|variable|variables|env var|env vars|env)",
+        "(config|configs|configuration|setting|settings|option|options|flag|flags|property|properties|directive|
+        variable|variables|env var|env vars|env)",
     ),
     (
         "$credential",
@@ -21,12 +23,14 @@ pub(super) const SYNONYMS: [(&str, &str); 12] = [
     ("$certificate", "(certificate|certificates|cert)"),
     (
         "$code",
-        "(module|modules|package|library|class|main class|gem|assembly|driver|extension|plugin|executable|binary|command)",
+        "(module|modules|package|library|class|main class|gem|assembly|driver|extension|plugin|executable|binary|
+        command)",
     ),
     ("$acquire", "(acquire|obtain|get|take|grab|establish)"),
     (
         "$signal",
-        "(sigterm|sigint|sigquit|sigwinch|sigusr1|term|quit|interrupt|terminated|termination|terminate|shutdown|stop|exit)",
+        "(sigterm|sigint|sigquit|sigwinch|sigusr1|term|quit|interrupt|terminated|termination|terminate|shutdown|stop|
+        exit)",
     ),
     ("$got", "(received|receive|receiving|caught|got|handling|trapped|captured)"),
     ("$format", "(yaml|yml|toml|ini|hcl|conf|cfg|properties|config|configuration|settings)"),
