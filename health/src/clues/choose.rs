@@ -45,21 +45,34 @@ pub(super) fn is_stuck(course: &Course) -> bool {
 
 /// Returns an error near `last` that says more about the cause.
 fn clearer_cause<'a>(last: &Occurrence, course: &'a Course<'a>) -> Option<&'a Occurrence<'a>> {
-    let known = &last.complaint;
-    let is_clearer = |error: &&Occurrence| {
-        let complaint = &error.complaint;
-        let is_sure = complaint.clarity == Clarity::Sure;
-        // A program often retries what fails until a deadline passes, and then reports only the deadline.
-        let explains_timeout = known.kind == ClueKind::Timeout && is_sure && complaint.kind != known.kind;
-        // A stack trace names its own cause, so a vague error or one warning before it is a coincidence.
-        let is_credible = match (known.record.has_trace, complaint.severity >= Severity::Error) {
-            (true, is_error) => is_sure && (is_error || error.repeats > 1 || complaint.kind == ClueKind::DiskFull),
-            (false, is_error) => is_sure || is_error,
-        };
-        (complaint.clarity > known.clarity || explains_timeout) && (is_credible || known.clarity == Clarity::Empty)
-    };
-    let rank = |error: &&Occurrence| (error.complaint.clarity, error.complaint.severity >= Severity::Error);
-    near(last, course).filter(is_clearer).max_by_key(rank)
+    let causes = near(last, course).filter(|error| is_deeper(error, last) && is_credible(error, last));
+    causes.max_by_key(|error| (error.complaint.clarity, error.complaint.severity >= Severity::Error))
+}
+
+fn is_deeper(error: &Occurrence, last: &Occurrence) -> bool {
+    let (complaint, known) = (&error.complaint, &last.complaint);
+    if complaint.clarity != Clarity::Sure || known.clarity != Clarity::Sure {
+        return complaint.clarity > known.clarity;
+    }
+    // A program often retries what fails until a deadline passes, and then reports only the deadline.
+    if known.kind == ClueKind::Timeout {
+        return complaint.kind != known.kind;
+    }
+    // The table of kinds knows which error leads to which, as a denied file does to a lock that is not taken.
+    let is_adjacent = !known.record.has_trace && error.after.ordinary == last.after.ordinary;
+    let is_other_error = complaint.severity >= Severity::Error && complaint.kind != known.kind;
+    is_adjacent && is_other_error && complaint.line.class() < known.line.class()
+}
+
+/// A stack trace names its own cause, so a vague error or one warning before it is a coincidence.
+fn is_credible(error: &Occurrence, last: &Occurrence) -> bool {
+    let complaint = &error.complaint;
+    let (is_sure, is_error) = (complaint.clarity == Clarity::Sure, complaint.severity >= Severity::Error);
+    match last.complaint.clarity {
+        Clarity::Empty => true,
+        _ if !last.complaint.record.has_trace => is_sure || is_error,
+        _ => is_sure && (is_error || error.repeats > 1 || complaint.kind == ClueKind::DiskFull),
+    }
 }
 
 /// In a run of errors that are equally vague, or all about settings, each follows from the first.

@@ -93,11 +93,15 @@ fn severity(record: &Record) -> Option<Severity> {
         Some(Level::Warning) => has_failure.then_some(Severity::Warning),
         _ if is_fatal => Some(Severity::Fatal),
         Some(Level::Error) => Some(Severity::Error),
-        None if head.message().get(..7).is_some_and(|start| start.eq_ignore_ascii_case("warning")) => {
-            has_failure.then_some(Severity::Warning)
-        }
+        None if is_warning(head) => has_failure.then_some(Severity::Warning),
         None => (has_failure || (is_sure && !head.is_logged && head.text.ends_with(':'))).then_some(Severity::Error),
     }
+}
+
+/// Python, Node and PHP have warnings that no logger writes. Node once called an uncaught error one.
+fn is_warning(head: &Line) -> bool {
+    let starts_so = head.message().get(..7).is_some_and(|start| start.eq_ignore_ascii_case("warning"));
+    starts_so || (head.text.contains("Warning: ") && !head.text.contains("Unhandled"))
 }
 
 /// A program that waits for some seconds only sleeps.

@@ -46,6 +46,7 @@ fn an_error_that_is_over_or_routine_is_not() {
         (&[UP, "TypeError: x is not a function", "    at handle (/app/a.js:1:2)"], Running),
         (&["WARN cache: connection refused, continuing without it"], Exited),
         (&["error_log is /var/log/error.log", "Checked 3 files, 0 errors, on_error=skip"], Exited),
+        (&["LOG_LEVEL=error"], Running),
         (&["INFO waiting for 5 seconds"; 4], Running),
         (&["ERROR row 5 is invalid", "INFO import done"], Exited),
     ] {
@@ -61,6 +62,12 @@ fn a_crash_is_not_blamed_on_a_warning_before_it() {
         "goroutine 1 [running]:",
     ];
     assert_eq!(blamed(&lines, Exited), "Other");
+}
+
+#[test]
+fn of_two_errors_in_a_row_the_deeper_tells() {
+    let lines = ["[ERROR] open /data/lock: Permission denied", "[ERROR] Unable to lock the data", "[ERROR] Aborting"];
+    assert_eq!(blamed(&lines, Exited), "Permission /data/lock");
 }
 
 #[test]

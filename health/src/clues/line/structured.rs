@@ -24,9 +24,13 @@ pub(super) struct Entry {
 pub(super) fn read(line: &str) -> Option<Entry> {
     let is_json = line.strip_prefix('{').is_some_and(|rest| rest.trim_start().starts_with('"'));
     let fields = if is_json { fields::of_json(line) } else { fields::of_logfmt(line) };
+    // One pair alone is a setting, such as `LOG_LEVEL=error`.
+    if !is_json && fields.len() < 2 {
+        return None;
+    }
     let level = values(&fields, LEVEL_KEYS).find_map(level_of);
     let first_of = |key| values(&fields, key).next();
-    let message = MESSAGE_KEYS.split(' ').find_map(first_of).filter(|_| is_json || fields.len() > 1);
+    let message = MESSAGE_KEYS.split(' ').find_map(first_of);
     if message.is_none() && level.is_none() && !is_json {
         return None;
     }

@@ -90,7 +90,7 @@ pub(in crate::clues) fn variable(text: &str) -> Option<String> {
         let name = &text[span.clone()];
         let is_quoted = text[..span.start].ends_with(['\'', '"', '$', '{']);
         let is_shouted = name.len() > 3 && name.bytes().all(|byte| byte.is_ascii_uppercase());
-        (is_constant(name) && !has_error_part(name))
+        (is_constant(name) && !has_error_part(name) && name != "HTTP_HOST")
             || (is_quoted && is_shouted && text[span.end..].starts_with(['\'', '"', '}']))
     };
     identifiers(text).find(is_variable).map(|span| text[span].to_owned())

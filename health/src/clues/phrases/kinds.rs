@@ -15,8 +15,12 @@ pub(super) const BUGS: &[(ClueKind, &str)] = &[(
 pub(super) const SURE: &[(ClueKind, &str)] = &[
     // These hold the words of a later row, and mean something else.
     (Other, "permission denied for (table|schema|relation|sequence|function|database), command denied to user"),
-    (Other, "database * does not exist, unknown database"),
-    (Login, "permission denied publickey, permission denied please try again"),
+    (Other, "database * does not exist, unknown database, too many open files"),
+    (
+        Login,
+        "permission denied publickey, permission denied please try again, 403 * permission denied,
+        code permission denied desc",
+    ),
     (Overloaded, "oom command not allowed"),
     (
         Heap,
@@ -42,7 +46,8 @@ pub(super) const SURE: &[(ClueKind, &str)] = &[
         PortTaken,
         "address (already|is already|is|) in use, eaddrinuse, addr in use, port in use, only one usage of each socket,
         port * (already in use|is in use|already allocated|already bound|already used|already taken|is taken|is busy),
-        port * (in use|used) by another, already listening on, another (program|process) * listening on",
+        port * (in use|used) by another, already listening on, another (program|process) * listening on,
+        another * running on port",
     ),
     (
         Overloaded,
@@ -156,7 +161,8 @@ pub(super) const SURE: &[(ClueKind, &str)] = &[
         (config|configuration) file * (not found|does not exist|error), failed to configure a, bad directive,
         directive is not allowed, mapping values are not allowed, OptionsValidationException, improperly configured,
         password is not specified, password option is not specified, flag needs an argument, requires an argument,
-        environment variable not found, could not fetch environment variable",
+        environment variable not found, could not fetch environment variable,
+        add * to allowed hosts, blocked (host|hosts), $cannot (locate|load|find) credentials",
     ),
     // A pool also runs dry when it cannot connect, and then its error has that cause.
     (
