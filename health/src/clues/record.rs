@@ -5,6 +5,8 @@ use super::phrases::Sign;
 
 /// Another thread may write this many records into the middle of a stack trace.
 const MAX_INTRUDERS: usize = 8;
+/// Further complaints without a header are errors of their own, and no part of the message above them.
+const MAX_PLAIN_LINES: usize = 2;
 
 pub(super) struct Record {
     pub(super) head: Line,
@@ -22,25 +24,28 @@ enum Expects {
     Sequel,
     /// Python prints frames and source code, and then the error.
     PythonError,
-    /// Every indented line is a frame, or a part of a manual.
-    Quotations,
+    /// Every indented line is a frame.
+    Frames,
+    /// A program that is called wrongly prints its manual.
+    Manual,
 }
 
 pub(super) fn records(lines: Vec<Line>) -> Vec<Record> {
     let mut records: Vec<Record> = Vec::new();
     let mut last_complaint = None;
     for line in lines {
-        let last = records.len().checked_sub(1);
-        let interrupted = last_complaint.filter(|at| records.len() - at <= MAX_INTRUDERS + 1);
-        let owner = interrupted
-            .filter(|at| Some(*at) != last && records[*at].resumes_with(&line, records.last()))
-            .or(last.filter(|at| records[*at].continues_with(&line)));
-        match owner {
-            Some(at) => records[at].push(line),
+        let interrupted = last_complaint.filter(|at| (2..=MAX_INTRUDERS + 1).contains(&(records.len() - at)));
+        if let Some(at) = interrupted.filter(|at| records[*at].resumes_with(&line, &records[at + 1..])) {
+            // The intruders then stand before the error, and so do not look like progress after it.
+            records[at..].rotate_left(1);
+        }
+        match records.last_mut().filter(|last| last.continues_with(&line)) {
+            Some(last) => last.push(line),
             None => records.push(Record::new(line)),
         }
-        let at = owner.unwrap_or(records.len() - 1);
-        last_complaint = if records[at].is_complaint { Some(at) } else { last_complaint };
+        if records.last().is_some_and(|last| last.is_complaint) {
+            last_complaint = Some(records.len() - 1);
+        }
     }
     records
 }
@@ -68,14 +73,22 @@ impl Record {
     }
 
     fn push(&mut self, mut line: Line) {
-        let is_quoted = matches!(self.expects, Expects::PythonError | Expects::Quotations) && line.is_indented;
-        if line.shape == Shape::Text && is_quoted {
+        if line.shape == Shape::Text && self.quotes(&line) {
             line.shape = Shape::Quotation;
         }
         self.has_trace |= matches!(line.shape, Shape::Frame | Shape::Traceback);
         self.is_complaint |= self.has_trace;
         self.expects = self.expects.after(&line);
         self.rest.push(line);
+    }
+
+    fn quotes(&self, line: &Line) -> bool {
+        match self.expects {
+            Expects::PythonError => line.is_indented && !line.starts_with_exception(),
+            Expects::Frames => line.is_indented,
+            Expects::Manual => line.is_indented || (line.level.is_none() && !line.is_sure()),
+            Expects::Nothing | Expects::Sequel => false,
+        }
     }
 
     /// Returns whether `line` belongs to this record, which it directly follows.
@@ -88,61 +101,79 @@ impl Record {
         }
         match line.shape {
             Shape::Frame | Shape::Link => true,
+            _ if self.quotes(line) => true,
             Shape::Request(_) if !line.is_indented && !line.has_exception() => false,
             _ if line.is_indented => !line.has(Sign::Listening) || !self.is_complaint,
             _ => self.is_complaint && self.takes_text(line),
         }
     }
 
-    /// Returns whether `line` belongs to this error, though `intruder` stands between them.
-    fn resumes_with(&self, line: &Line, intruder: Option<&Record>) -> bool {
-        // .NET puts each message on an indented line below its header.
-        let is_intruders = intruder.is_some_and(|it| it.rest.is_empty() && it.head.text.ends_with([']', ':', '{']));
-        let is_serious = self.has_trace || self.head.level.is_none_or(|level| level >= Level::Error);
-        if line.is_logged || line.is_embedded || (is_intruders && line.is_indented && line.shape == Shape::Text) {
+    /// Returns whether `line` belongs to this error, though `intruders` stand between them.
+    fn resumes_with(&self, line: &Line, intruders: &[Record]) -> bool {
+        if line.is_logged || line.is_embedded || !self.continues_with(line) {
             return false;
         }
-        let is_part =
-            line.shape != Shape::Text || line.is_indented || self.expects != Expects::Nothing || line.has_exception();
-        is_part && (is_serious || line.shape == Shape::Frame) && self.continues_with(line)
+        let is_serious = self.has_trace || self.head.level.is_none_or(|level| level >= Level::Error);
+        let opens_list = intruders.last().is_some_and(|last| last.head.text.ends_with([':', '{', '[']));
+        match line.shape {
+            Shape::Frame => true,
+            _ if !is_serious || (opens_list && line.is_indented) => false,
+            Shape::Link => true,
+            _ if self.expects == Expects::PythonError => true,
+            // An error that is over must not come back with a later line.
+            _ if intruders.iter().any(|intruder| shows_success(&intruder.head)) => false,
+            Shape::Text if line.is_indented => self.has_trace || self.expects == Expects::Sequel,
+            Shape::Text => self.expects == Expects::Sequel || line.has_exception(),
+            _ => true,
+        }
     }
 
-    /// A supervisor may put its own header before each line of a trace.
+    /// A supervisor may put its own header before each line of a trace, and npm does so with its report.
     fn is_wrapped_trace(&self, line: &Line) -> bool {
         let is_python_error =
             self.expects == Expects::PythonError && line.level >= Some(Level::Error) && line.has_exception();
-        self.is_complaint && (line.shape == Shape::Frame || is_python_error)
+        let is_npm = [&self.head, line].iter().all(|line| line.text.starts_with("npm "));
+        self.is_complaint && (line.shape == Shape::Frame || is_python_error || is_npm)
     }
 
     /// Decides on a line that has no header and no indent.
     fn takes_text(&self, line: &Line) -> bool {
-        let is_progress = [Sign::Listening, Sign::Success, Sign::StopSignal].iter().any(|sign| line.has(*sign));
-        if is_progress && !line.has_failure() {
+        if shows_success(line) {
             return false;
         }
-        if matches!(self.expects, Expects::Sequel | Expects::PythonError) {
+        if matches!(self.expects, Expects::Sequel | Expects::PythonError) || line.is_usage() {
             return true;
         }
         let is_thrown = line.shape == Shape::Traceback || line.has_exception() || line.level.is_some();
-        if is_thrown || line.has_failure() {
-            return self.head.is_logged
-                && !self.has_trace
-                && (self.head.level >= Some(Level::Error) || !line.has(Sign::Fatal));
+        // The message of an exception may go on for a second line.
+        let follows_exception = self.rest.last().is_some_and(|last| last.is_prose() && last.has_exception());
+        if self.has_trace && follows_exception && !is_thrown {
+            return true;
         }
-        line.has(Sign::Advice) || line.text.ends_with(':') || self.expects == Expects::Quotations && self.rest.len() < 2
+        if is_thrown || line.has_failure() {
+            let has_room = !self.has_trace && (is_thrown || self.rest.len() < MAX_PLAIN_LINES);
+            let is_new_crash = line.has(Sign::Fatal) && self.head.level < Some(Level::Error);
+            return self.head.is_logged && has_room && !is_new_crash;
+        }
+        let is_second_line = self.rest.is_empty() && self.head.level >= Some(Level::Error);
+        is_second_line || line.has(Sign::Advice) || line.text.ends_with(':')
     }
+}
+
+fn shows_success(line: &Line) -> bool {
+    let has_sign = [Sign::Listening, Sign::Success, Sign::StopSignal].iter().any(|sign| line.has(*sign));
+    (has_sign && !line.has_failure()) || matches!(line.shape, Shape::Request(200..400))
 }
 
 impl Expects {
     fn after(self, line: &Line) -> Expects {
-        let is_manual = line.text.get(..5).is_some_and(|start| start.eq_ignore_ascii_case("usage"));
-        let is_heading = line.text.ends_with(':');
+        let is_heading = line.text.ends_with(':') || line.has(Sign::Heading);
         match line.shape {
             Shape::Traceback => Expects::PythonError,
             Shape::Frame if line.text.starts_with("File \"") => Expects::PythonError,
-            Shape::Frame if is_heading => Expects::Quotations,
+            Shape::Frame if is_heading => Expects::Frames,
             Shape::Quotation | Shape::Frame if self != Expects::Sequel => self,
-            Shape::Text if is_manual || (is_heading && self == Expects::Quotations) => Expects::Quotations,
+            Shape::Text if line.is_usage() => Expects::Manual,
             Shape::Link | Shape::Text if is_heading || line.message().is_empty() => Expects::Sequel,
             _ => Expects::Nothing,
         }

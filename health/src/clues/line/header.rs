@@ -45,13 +45,14 @@ impl Level {
 
 impl Header {
     pub(super) fn read(line: &str) -> Header {
-        klog(line).or_else(|| redis(line)).unwrap_or_else(|| {
+        klog(line).or_else(|| redis(line)).or_else(|| erlang(line)).unwrap_or_else(|| {
             let head = &line[..line.floor_char_boundary(MAX_HEADER)];
             let quote_at = end_of_time(head);
             let level = find_level(head, quote_at);
             let after_level = level.map_or(quote_at, |(_, end)| end.max(quote_at));
             let has_time = has_clock(&head[..head.floor_char_boundary(after_level.max(48))]);
             let message_at = if has_time || level.is_some() { skip_names(line, after_level) } else { 0 };
+            let quote_at = if has_clock(&line[quote_at.min(message_at)..message_at]) { message_at } else { quote_at };
             Header { level: level.map(|(level, _)| level), has_time, quote_at, message_at }
         })
     }
@@ -77,6 +78,13 @@ fn redis(line: &str) -> Option<Header> {
     };
     let message_at = line.len() - parts.next()?.len();
     Some(Header { level, has_time: true, quote_at: message_at, message_at })
+}
+
+/// Reads `=CRASH REPORT==== 2-Jan-2006::15:04:05 ===`, whose message is on the lines below.
+fn erlang(line: &str) -> Option<Header> {
+    let (name, _) = line.strip_prefix('=')?.split_once(" REPORT==")?;
+    let level = if matches!(name, "CRASH" | "SUPERVISOR") { Some(Level::Error) } else { Level::named(name) };
+    Some(Header { level: level.or(Some(Level::Info)), has_time: true, quote_at: 0, message_at: line.len() })
 }
 
 fn has_clock(text: &str) -> bool {
@@ -105,18 +113,8 @@ fn find_level(head: &str, after_time: usize) -> Option<(Level, usize)> {
     let mut plain_words = 0;
     for span in identifiers(head) {
         let (before, word, after) = (&head[..span.start], &head[span.clone()], &head[span.end..]);
-        let is_bracketed =
-            before.trim_end().ends_with(['[', '<', '|', ':']) && after.trim_start().starts_with([']', '>', '|']);
-        let is_first = span.start == after_time;
-        let is_label = after.starts_with([':', '\t']) && (is_first || before.ends_with(": ") || before.ends_with("] "));
-        let is_shouted = !word.contains(char::is_lowercase) && !before.ends_with(['=', '/', '"', '\'', '-']);
-        let is_marked = is_bracketed
-            || is_label
-            || is_shouted
-            || (is_first && after_time > 0 && !word.contains(char::is_uppercase))
-            || before == "npm ";
-        let letter = Level::of_letter(word).filter(|_| is_bracketed || (is_first && after.starts_with('!')));
-        if let Some(level) = Level::named(word).filter(|_| is_marked && !after.starts_with('=')).or(letter) {
+        let place = Place { before, after, is_first: span.start == after_time };
+        if let Some(level) = place.level(word, after_time > 0) {
             return Some((level, span.end));
         }
         let is_plain = (before.is_empty() || before.ends_with(' ')) && after.starts_with(' ');
@@ -127,6 +125,33 @@ fn find_level(head: &str, after_time: usize) -> Option<(Level, usize)> {
         }
     }
     None
+}
+
+/// What stands around a word of a header.
+struct Place<'a> {
+    before: &'a str,
+    after: &'a str,
+    /// Whether only the time stands before it.
+    is_first: bool,
+}
+
+impl Place<'_> {
+    /// Returns the level that `word` names, if it is set apart as one.
+    fn level(&self, word: &str, has_time: bool) -> Option<Level> {
+        let Place { before, after, is_first } = *self;
+        let is_bracketed =
+            before.trim_end().ends_with(['[', '<', '|', ':']) && after.trim_start().starts_with([']', '>', '|']);
+        if let Some(level) = Level::of_letter(word) {
+            let has_mark = after.starts_with('!') || after.starts_with(" | ");
+            return (is_bracketed || (is_first && has_mark)).then_some(level);
+        }
+        let follows_name = before.ends_with(": ") || before.ends_with("] ");
+        let is_label = after.starts_with([':', '\t']) && (is_first || follows_name);
+        let is_shouted = !word.contains(char::is_lowercase) && !before.ends_with(['=', '/', '"', '\'', '-']);
+        let is_column = (is_first && has_time && !word.contains(char::is_uppercase)) || before == "npm ";
+        let is_marked = is_bracketed || is_label || is_shouted || is_column;
+        Level::named(word).filter(|_| is_marked && !after.starts_with('='))
+    }
 }
 
 /// Skips the threads, loggers and source files that stand between the level and the message.
