@@ -130,14 +130,17 @@ fn Outcomes<'a>(found: &'a Investigation, detail: &'a Detail, now: Time) -> impl
         .diagnoses
         .iter()
         .map(|diagnosis| view! { <DiagnosisCard detail diagnosis showing=Showing::Investigation now /> });
-    let nothing = found.checks.is_empty().then(|| {
-        let text = if found.diagnoses.is_empty() {
-            "No problem found."
-        } else {
-            "No probe is failing, so no request was sent."
-        };
-        view! { <p class="callout">{text}</p> }
-    });
+    let has_doubt = detail.service_doubts().next().is_some();
+    let nothing = match (found.checks.is_empty(), found.diagnoses.is_empty()) {
+        (true, true) if has_doubt => Some("A Service may not reach these pods, and no request can test that."),
+        (true, true) => Some("No problem found."),
+        (true, false) => Some("No probe is failing, so no request was sent."),
+        (false, true) if has_doubt && unsent.is_empty() => {
+            Some("The checks did not find the port of the Service closed. Any answer shows that a port is open.")
+        }
+        (false, _) => None,
+    };
+    let nothing = nothing.map(|text| view! { <p class="callout">{text}</p> });
     let pod = found.investigated.as_ref().map(|origin| &origin.pod).or(found.logs.first().map(|log| &log.pod)).cloned();
     let origin = found.investigated.as_ref().map(|origin| {
         view! {

@@ -62,6 +62,12 @@ fn a_missed_port_gets_the_lowest_severity_that_is_true() {
         (HTTP, "ports: [{port: 8080, protocol: UDP}]", Some(Warning)),
         (two, "ports: [{port: 8080}, {port: 9001}]", Some(Warning)),
         (HTTP, "ports: [{port: 8080}, {port: 8443}]", Some(Note)),
+        (
+            "ports: [{containerPort: 1}, {containerPort: 2}, {containerPort: 3}]",
+            "ports: [{port: 1}, {port: 4}]",
+            Some(Note),
+        ),
+        ("ports: [{name: memberlist, containerPort: 7946}]", "ports: [{port: 9095}]", Some(Note)),
         (HTTP, "ports: [{port: 9100, targetPort: metrics}]", Some(Note)),
         (HTTP, "ports: [{name: metrics, port: 9100}]", Some(Note)),
         ("ports: [{name: metrics, containerPort: 8080}]", "ports: [{port: 443, targetPort: 9443}]", Some(Note)),

@@ -28,8 +28,8 @@ fn about_services(repo: &Repo) -> Vec<String> {
 #[test]
 fn in_plain_files_it_is_the_line_of_the_value() {
     for (service, expected) in [
-        (service("cart", "web"), "service.yaml:9 service-misses-port"),
-        (service("carts", "http"), "service.yaml:6 service-misses-pods"),
+        (service("cart", "web"), "./service.yaml:9 service-misses-port"),
+        (service("carts", "http"), "./service.yaml:6 service-misses-pods"),
     ] {
         let repo = Repo::new(&[("cart.yaml", CART), ("service.yaml", &service)]);
         assert_eq!(about_services(&repo), [expected]);
@@ -44,7 +44,7 @@ fn a_sound_environment_does_not_hide_the_fault_of_another() {
         ("prod/cart.yaml", CART),
         ("prod/service.yaml", &service("cart", "web")),
     ]);
-    assert_eq!(about_services(&repo), ["prod/service.yaml:9 service-misses-port"]);
+    assert_eq!(about_services(&repo), ["./prod/service.yaml:9 service-misses-port"]);
 }
 
 #[test]

@@ -13,6 +13,8 @@ const SIDECAR_NUMBERS: [u16; 14] =
     [15020, 15021, 15090, 4143, 4191, 20000, 20200, 3500, 50001, 50002, 8012, 8013, 8022, 8112];
 /// The names of the ports that those proxies bring start with one of these.
 const SIDECAR_NAMES: [&str; 4] = ["http-envoy-", "linkerd-", "dapr-", "queue-"];
+/// The replicas of a cluster talk to each other on a port with such a name.
+const PEER_PARTS: [&str; 5] = ["memberlist", "gossip", "peer", "raft", "cluster"];
 
 /// A workload that a Service selects.
 pub(super) struct Backend<'a> {
@@ -32,7 +34,9 @@ impl Backend<'_> {
     /// Returns the declared ports that are for the application's clients.
     fn main_ports(&self) -> impl Iterator<Item = &NamedPort> {
         let declared = self.workload.template.containers.iter().flat_map(Container::all_ports);
-        declared.filter(|port| !port.name.as_deref().is_some_and(app_protocol::is_side_port))
+        let is_for_others =
+            |name: &str| app_protocol::is_side_port(name) || PEER_PARTS.iter().any(|part| name.contains(part));
+        declared.filter(move |port| !port.name.as_deref().is_some_and(is_for_others))
     }
 
     pub(super) fn is_known_to_serve(&self, sent: &ServicePort) -> bool {
@@ -104,7 +108,10 @@ pub(super) fn missed(service: &Service, behind: &[Backend<'_>]) -> Option<Box<[M
             TargetPort::Number(_) if service.is_headless() => None,
             TargetPort::Number(_) => {
                 let is_spare = |own: &NamedPort| !served.iter().any(|(_, other)| is_target(own, &other.target));
-                let has_better_port = behind.iter().flat_map(Backend::main_ports).any(is_spare);
+                let mut spare = Vec::from_iter(behind.iter().flat_map(Backend::main_ports).filter(|own| is_spare(own)));
+                spare.dedup();
+                // Beside working ports, several spare ones are usually those of another Service.
+                let has_better_port = if some_work { spare.len() == 1 } else { !spare.is_empty() };
                 // Another program of the node may listen there.
                 let shares_node = behind.iter().any(|backend| backend.workload.template.host_network);
                 Some(if has_better_port && !shares_node && !is_auxiliary(sent) { loss } else { Harm::Little })

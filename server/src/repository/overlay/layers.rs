@@ -23,13 +23,15 @@ pub(crate) struct Layers {
     resources: Vec<Resource>,
 }
 
-/// An object that holds workloads, or a deployer.
+/// An object that holds workloads, a Service, or a deployer.
 pub(crate) struct Resource {
     pub(super) file: PathBuf,
     pub(super) line: u32,
     /// The workloads as the file gives them.
     pub(super) workloads: Vec<(Workload, Source)>,
     kind: String,
+    /// Knative has a kind of the same name.
+    is_core_service: bool,
     namespace: Option<String>,
     /// The names that the object has had, from the file's own to the last.
     names: Vec<String>,
@@ -74,7 +76,9 @@ impl Layers {
     /// Returns the resource that becomes the rendered `object`.
     pub(crate) fn resource(&self, object: &Value) -> Option<&Resource> {
         let name = object["metadata"]["name"].as_str()?;
-        let of_kind = || self.resources.iter().filter(|resource| object["kind"] == resource.kind.as_str());
+        let is_core_service = object["apiVersion"] == "v1" && object["kind"] == "Service";
+        let is_of_kind = |it: &&Resource| object["kind"] == it.kind.as_str() && it.is_core_service == is_core_service;
+        let of_kind = || self.resources.iter().filter(is_of_kind);
         let mut named =
             Vec::from_iter(of_kind().filter(|resource| resource.names.last().is_some_and(|own| own == name)));
         if named.is_empty() {
@@ -95,7 +99,8 @@ impl Layers {
             .target
             .as_object()
             .is_some_and(|target| target.keys().all(|key| ["group", "version", "kind"].contains(&key.as_str())));
-        is_broad && self.resources.iter().filter(|it| it.patches.iter().any(|own| Arc::ptr_eq(own, patch))).count() > 1
+        let others = self.resources.iter().filter(|it| !it.is_core_service);
+        is_broad && others.filter(|it| it.patches.iter().any(|own| Arc::ptr_eq(own, patch))).count() > 1
     }
 }
 
@@ -171,6 +176,7 @@ impl Reader<'_> {
                 line: node.line,
                 workloads: Vec::new(),
                 kind: node.text_of("kind").to_owned(),
+                is_core_service: (node.text_of("apiVersion"), node.text_of("kind")) == ("v1", "Service"),
                 namespace: text("/metadata/namespace"),
                 names: vec![text("/metadata/name")?],
                 owner: None,
@@ -179,7 +185,8 @@ impl Reader<'_> {
             };
             let is_deployer = is_deployer(node.text_of("apiVersion"), &resource.kind);
             let workloads = manifest::workloads_in(node, self.namespace);
-            (is_deployer || !workloads.is_empty()).then_some(Resource { workloads, ..resource })
+            (is_deployer || resource.is_core_service || !workloads.is_empty())
+                .then_some(Resource { workloads, ..resource })
         };
         objects.into_iter().filter_map(resource).collect()
     }

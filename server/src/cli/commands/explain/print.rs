@@ -113,8 +113,11 @@ pub(crate) fn text(Explanation { detail, commands, gaps, checks, logs }: &Explan
     }
     if detail.service_doubts().next().is_some() {
         out.heading("A Service may not reach these pods. See the findings.");
-        if checks.is_empty() && detail.service_doubts().any(|finding| detail.pod_to_test(finding).is_some()) {
+        let can_be_tested = detail.service_doubts().any(|finding| detail.pod_to_test(finding).is_some());
+        if can_be_tested && checks.is_empty() {
             out.line(&[(PLAIN, "  To test its port, name the workload and add --investigate.")]);
+        } else if can_be_tested && checks.iter().all(|step| step.command.is_some()) {
+            out.line(&[(PLAIN, "  The checks did not find its port closed. Any answer shows that a port is open.")]);
         }
     } else if detail.diagnoses.is_empty() {
         out.heading(match detail.health {
