@@ -24,6 +24,7 @@ import { expectSignedIn, makeCertificate } from "../../support/sign-in";
 const HEALTHY = { namespace: "scenarios", kind: "deployment", name: "healthy" };
 const COUNTED = { state: "passing", passed: expect.any(Number) };
 const ANA = "ana@example.test";
+const READ_LOGS = "get pods --subresource=log";
 const NEVER = [
   "get secrets",
   "list secrets",
@@ -31,7 +32,6 @@ const NEVER = [
   "get nodes --subresource=proxy",
   "patch deployments",
   "create events",
-  "get pods --subresource=log",
   "get pods --subresource=proxy",
   "create pods --subresource=exec",
   "create pods --subresource=portforward",
@@ -98,7 +98,7 @@ test("by default it reads workloads and the kubelet's counters, may do nothing e
 }) => {
   expect(await release.apply({ extraEnv: apiServerEnv() })).toContain("It is read-only");
   const wanted = ["watch pods --all-namespaces", "get nodes --subresource=metrics"];
-  expect(await release.allowed([...wanted, ...NEVER, "create subjectaccessreviews"])).toEqual(wanted);
+  expect(await release.allowed([...wanted, ...NEVER, READ_LOGS, "create subjectaccessreviews"])).toEqual(wanted);
   const [{ ip, port }] = await release.endpoints(1);
   const fromNode = (address: string) => runOnNode("busybox", "wget", "-qO-", `http://${address}/api/v1/status`);
   await expect(fromNode(`${ip}:${port}`)).rejects.toThrow(/refused/);
@@ -155,7 +155,7 @@ test("under OIDC an upgrade or a killed replica signs nobody out, and an edit la
     ingress: { enabled: true },
   });
   await release.apply(values);
-  const wanted = [`impersonate users/${ANA}`, "impersonate groups/id:sre", "list pods"];
+  const wanted = [`impersonate users/${ANA}`, "impersonate groups/id:sre", "list pods", READ_LOGS];
   expect(await release.allowed([...wanted, ...NEVER, "list pods --namespace=scenarios"])).toEqual(wanted);
   const [first] = await release.endpoints(1);
   front.sendTo(await tunnels.toPod(first.ip, first.port));

@@ -2,6 +2,7 @@
 
 pub(crate) mod build;
 mod causes;
+mod clues;
 mod counters;
 mod cures;
 mod endings;

@@ -94,6 +94,20 @@ fn it_impersonates_only_when_editing_is_on_and_a_list_of_users_alone_allows_no_g
 
 #[test]
 #[ignore = "it runs Helm"]
+fn it_may_read_logs_only_with_sign_in_and_only_where_it_watches() {
+    for (values, expected) in [
+        (json!({}), json!([])),
+        (signed_in(&json!({})), json!(["ClusterRole"])),
+        (signed_in(&json!({"namespaces": ["shop"]})), json!(["Role"])),
+        (signed_in(&json!({"logs": {"enabled": false}})), json!([])),
+    ] {
+        let granting = objects(&values).into_iter().filter(|object| object["rules"].to_string().contains("pods/log"));
+        assert_eq!(Value::from_iter(granting.map(|object| object["kind"].clone())), expected, "{values}");
+    }
+}
+
+#[test]
+#[ignore = "it runs Helm"]
 fn the_manuals_values_for_a_company_impersonate_nobody() {
     let manual = manual("deploying.md");
     let values = manual.split("```yaml\n").find(|block| block.starts_with("url:")).unwrap().split("```").next();
