@@ -39,11 +39,14 @@ pub(super) fn explain(mut facts: ProbeFacts<'_>) -> Diagnosis {
     facts.take_in_output();
     let (claims, of_claims) = best(survivors(&facts));
     // An error that no claim rests on is not blamed.
-    if !claims.iter().any(|claim| claim.rests_on == RestsOn::Error) {
+    let rests_on_error = claims.iter().any(|claim| claim.rests_on == RestsOn::Error);
+    if !rests_on_error {
         facts.output.keep_only_answers();
     }
     let certainty = of_claims.min(match facts.basis {
         Basis::Current => Certainty::Confirmed,
+        // The log has its own time, so an old event does not weaken it.
+        _ if rests_on_error && facts.output.error().is_some_and(|error| error.source.is_log()) => Certainty::Confirmed,
         Basis::Indirect => Certainty::Likely,
         Basis::EarlierLife => Certainty::Possible,
     });
@@ -68,6 +71,7 @@ pub(super) fn explain(mut facts: ProbeFacts<'_>) -> Diagnosis {
         facts.what_slows_it(),
         words::sentences(&grounds),
         explanation(&claims, hedge),
+        facts.output.grounds(),
         facts.effect(),
         facts.caveats(),
         if is_probe_at_fault { String::new() } else { facts.output.silence(facts.may_be_starting()) },

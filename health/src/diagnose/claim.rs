@@ -93,7 +93,6 @@ impl Claim {
             // A log alone makes its explanation likely. It takes the cluster's agreement to confirm it.
             support: if output.broken_hop().is_some() { Support::Proven } else { Support::Likely },
             clauses: vec![reason],
-            grounds: words::sentences(&[&self.grounds, &output.grounds()]),
             title: output.meaning().map(|meaning| words::capitalised(&meaning)).or(self.title),
             advice: Some(output.remedy()).filter(|remedy| !remedy.is_empty()).unwrap_or(self.advice),
             rests_on: RestsOn::Error,

@@ -126,8 +126,8 @@ impl Output<'_> {
 
     /// Returns the sentences that speak for the error.
     pub(crate) fn grounds(&self) -> String {
-        let repeats = self.error().filter(|error| error.source.is_log() && error.fault.repeats > 1);
-        let repeats = repeats.map(|error| format!("The log repeats one error {} times.", error.fault.repeats));
+        let repeats = self.error().filter(|error| error.source.is_log() && error.fault.repeats > 2);
+        let repeats = repeats.map(|error| format!("The log has that error {} times.", error.fault.repeats));
         words::sentences(&[&repeats.unwrap_or_default(), &trail::sentences(self)])
     }
 
