@@ -28,7 +28,9 @@ pub(super) fn choose<'a>(course: &'a Course<'a>, has_exited: bool) -> Option<Cho
     let says_something = last.complaint.clarity > Clarity::Empty;
     let is_kept = match cause {
         Some(cause) => says_something && adds_to(cause, last),
-        None => says_something || last.complaint.severity == Severity::Fatal,
+        None => {
+            says_something || (last.complaint.severity == Severity::Fatal && !last.complaint.line.message().is_empty())
+        }
     };
     let errors = cause.into_iter().chain(is_kept.then_some(last)).collect();
     Some(Choice { errors, is_fatal: has_exited || is_final(last, false) })

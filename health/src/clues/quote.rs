@@ -66,8 +66,10 @@ pub(super) fn excerpt(line: &Line, limit: usize) -> String {
         return line.text.clone();
     }
     let telling = line.class().and_then(|class| line.spans(Meaning::Class(class)).last());
-    let text = line.message();
-    let telling_end = telling.map_or(text.len(), |span| span.end.saturating_sub(line.message_at));
+    // The header goes first, unless it is all that the line has.
+    let start = if line.message().is_empty() { 0 } else { line.message_at };
+    let text = &line.text[start..];
+    let telling_end = telling.map_or(text.len(), |span| span.end.saturating_sub(start));
     let end = text.floor_char_boundary((telling_end + limit / 4).max(limit));
     let ellipsis = if end < text.len() { "…" } else { "" };
     if end <= limit {

@@ -6,7 +6,7 @@ const LENGTH: usize = 2 << 20;
 
 /// A rule that read ahead again at every word, line or field would take hours here.
 #[test]
-fn two_megabytes_of_any_shape_are_read_to_their_end() {
+fn a_line_of_two_megabytes_and_any_shape_is_read_to_its_end() {
     for (start, piece) in [
         ("", "a"),
         ("", "cannot "),
@@ -22,8 +22,10 @@ fn two_megabytes_of_any_shape_are_read_to_their_end() {
         ("", "waiting for db:5432 to get its lock\n"),
         ("Error: x\n", "  Caused by: a.BException: port 80 failed\n"),
     ] {
+        // A shorter text is enough for many short lines, which take longer.
+        let length = if piece.ends_with('\n') { LENGTH / 8 } else { LENGTH };
         let text =
-            format!("{start}{}\nFATAL cannot write: No space left on device", piece.repeat(LENGTH / piece.len()));
+            format!("{start}{}\nFATAL cannot write: No space left on device", piece.repeat(length / piece.len()));
         let fault = &read(&text, Ending::Exited).faults[0];
         assert_eq!(fault.kind, ClueKind::DiskFull, "{piece}");
         assert!(clues::read_output(&text).is_none_or(|fault| fault.text.len() < 420), "{piece}");

@@ -52,7 +52,9 @@ impl Header {
             let after_level = level.map_or(quote_at, |(_, end)| end.max(quote_at));
             let has_time = has_clock(&head[..head.floor_char_boundary(after_level.max(48))]);
             let message_at = if has_time || level.is_some() { skip_names(line, after_level) } else { 0 };
-            let quote_at = if has_clock(&line[quote_at.min(message_at)..message_at]) { message_at } else { quote_at };
+            // A time that shares its brackets with the level goes with the whole header.
+            let is_mixed = has_clock(&line[quote_at.min(message_at)..message_at]) && message_at < line.len();
+            let quote_at = if is_mixed { message_at } else { quote_at };
             Header { level: level.map(|(level, _)| level), has_time, quote_at, message_at }
         })
     }
