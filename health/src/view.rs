@@ -1,7 +1,6 @@
 //! Defines the data that pages and the JSON API are given. Neither of them ever sees a pod or a workload directly.
 
 pub mod activity;
-mod dependent;
 mod detail;
 pub mod fleet;
 mod investigation;
@@ -16,7 +15,6 @@ mod status;
 mod stops;
 mod summary;
 
-pub use self::dependent::Dependent;
 pub use self::detail::{Access, ContainerDetail, Detail, PodContainer, PodDetail, Source};
 pub use self::investigation::{Investigation, LogExcerpt};
 pub use self::lives::PodLives;

@@ -15,8 +15,8 @@ use tokio::sync::watch;
 use tokio::task::{self, JoinError, JoinSet};
 use tokio::time::{Instant, MissedTickBehavior, interval, sleep, timeout};
 
-pub(crate) use self::routes::Mode;
 use self::routes::Allowed;
+pub(crate) use self::routes::Mode;
 use self::schedule::Schedule;
 use crate::cluster::{Kubelets, Route};
 use crate::index::store::Store;

@@ -279,7 +279,10 @@ impl Index {
         let is_troubled = row.as_ref().is_some_and(|row| row.is_troubled);
         self.rows.replace(key, row);
         let explanation = is_troubled.then(|| self.explain(key, now)).flatten();
-        self.explanations.replace(key, explanation, has_changed).into_iter().for_each(|key| self.rows.mark_changed(key));
+        self.explanations
+            .replace(key, explanation, has_changed)
+            .into_iter()
+            .for_each(|key| self.rows.mark_changed(key));
     }
 
     /// Assesses a row once more, as a caller sees it who may see everything.

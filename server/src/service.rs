@@ -10,7 +10,7 @@ mod authorized;
 mod backend;
 pub(crate) mod baseline;
 mod cache;
-pub mod clues;
+pub(crate) mod clues;
 mod clusters;
 pub(crate) mod conflicts;
 mod details;

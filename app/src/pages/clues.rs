@@ -1,7 +1,8 @@
 //! The program's own words in a diagnosis, and the workloads that they lead to.
 
 use health::diagnose::{Clue, ClueSource};
-use health::view::{Dependent, Detail};
+use health::record::directory::Dependent;
+use health::view::Detail;
 use health::{Diagnosis, Health, Key};
 use leptos::prelude::*;
 
@@ -44,7 +45,8 @@ pub(super) fn DependencyChain<'a>(diagnosis: &'a Diagnosis) -> impl IntoView + u
 #[component]
 pub(super) fn Dependents<'a>(dependents: &'a [Dependent]) -> impl IntoView + use<> {
     let item = |dependent: &Dependent| {
-        let through = dependent.through.as_ref().map(|name| view! { <span class="aside">{format!(" through {name}")}</span> });
+        let through =
+            dependent.through.as_ref().map(|name| view! { <span class="aside">{format!(" through {name}")}</span> });
         view! { <li><WorkloadLink key=&dependent.key health=dependent.health /> {through}</li> }
     };
     let title = match dependents.len() {

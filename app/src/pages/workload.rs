@@ -33,6 +33,7 @@ use self::services::ServiceDoubts;
 pub use self::tabs::{Tab, TabContent};
 use self::tabs::{TabBar, TabBody};
 use super::badge::HealthBadge;
+use super::clues::Dependents;
 use super::credentials::RevealSwitch;
 use super::parts::{Age, ready_count};
 use super::{Frame, Page};
@@ -168,6 +169,7 @@ fn WorkloadBody<'a>(page: &'a WorkloadPage, frame: &'a Frame, shown: Option<&'a 
         <div id="workload">
             <RevertedEdits detail on_receipt now />
             <Diagnoses detail has_live_pods=frame.status.saved.is_none() now />
+            <Dependents dependents=&detail.dependents />
             <ServiceDoubts detail has_live_pods=frame.status.saved.is_none() />
             {rollout}
             <AccessNote detail />

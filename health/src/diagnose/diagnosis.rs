@@ -62,6 +62,8 @@ pub struct Leads {
     pub address: Option<Address>,
     /// Whether the cluster agrees that nothing can answer at that address.
     pub is_blocked: bool,
+    /// Whether a hook fails whose output has not been seen. The kubelet shows it again after the next start.
+    pub awaits_hook_output: bool,
     /// The node of the pod, if a probe times out there.
     pub node_of_timeout: Option<String>,
 }

@@ -85,7 +85,9 @@ fn of_memory_kill(diagnosis: Diagnosis, mut output: Output<'_>) -> Diagnosis {
     diagnosis.quoting(&output)
 }
 
-fn of_hook(diagnosis: Diagnosis, output: &Output<'_>) -> Diagnosis {
+fn of_hook(mut diagnosis: Diagnosis, output: &Output<'_>) -> Diagnosis {
+    diagnosis.leads.awaits_hook_output =
+        output.speaker.is_some_and(|it| it.status.hook_output.is_none() && it.pod.is_active());
     let Some(error) = output.error() else {
         return diagnosis.adding(&output.silence(false)).quoting(output);
     };
@@ -94,7 +96,8 @@ fn of_hook(diagnosis: Diagnosis, output: &Output<'_>) -> Diagnosis {
     // The advice to wait for the server is right only for a hook that could not connect to it.
     let calls_own_server = error.fault.kind == ClueKind::Refused && error.peer_address().is_none();
     let advice = if calls_own_server { diagnosis.advice.clone().unwrap_or_default() } else { output.remedy() };
-    let certainty = if error.source.is_log() { Certainty::Likely.min(diagnosis.certainty) } else { diagnosis.certainty };
+    let certainty =
+        if error.source.is_log() { Certainty::Likely.min(diagnosis.certainty) } else { diagnosis.certainty };
     Diagnosis { title, certainty, ..diagnosis }.adding(&output.grounds()).advising(&advice).quoting(output)
 }
 

@@ -2,6 +2,7 @@
 
 use super::draft::Draft;
 use super::{Hints, Look, Suspect, body};
+use crate::clues;
 use crate::model::amendment::Amendment;
 use crate::model::symptom::Symptom;
 use crate::probe_check::{
@@ -105,7 +106,10 @@ impl<'a, P: Prober> Inquiry<'a, P> {
             Answer::Http { .. } if !reply.passes() => body::parts_down(&reply.excerpt),
             _ => Vec::new(),
         };
-        self.note_seen(draft, asked, Seen { symptom, is_redirected, took_ms: reply.took_ms(), parts_down });
+        // The body of a 404 or a redirect only repeats its status.
+        let is_servers_fault = reply.status().is_some_and(|status| status >= 500);
+        let error = is_servers_fault.then(|| clues::read_output(&reply.excerpt.text)).flatten().map(Box::new);
+        self.note_seen(draft, asked, Seen { symptom, is_redirected, took_ms: reply.took_ms(), parts_down, error });
     }
 
     pub(super) fn note_seen(&mut self, draft: &Draft, asked: Asked, reply: Seen) {

@@ -42,8 +42,14 @@ pub(crate) struct EnvVariable {
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum EnvSource {
-    Secret { name: String, key: String },
-    ConfigMap { name: String, key: String },
+    Secret {
+        name: String,
+        key: String,
+    },
+    ConfigMap {
+        name: String,
+        key: String,
+    },
     /// The value stands in the spec, or comes from a field of the pod.
     Spec,
 }

@@ -10,7 +10,8 @@ const MAX_ENTRIES: usize = 100;
 /// Returns `None` if the pod has no such container.
 pub fn container_spec(pod: &Value, container: &str) -> Option<ContainerSpec> {
     let spec = &pod["spec"];
-    let own = entries(&spec["containers"]).chain(entries(&spec["initContainers"])).find(|it| it["name"] == container)?;
+    let own =
+        entries(&spec["containers"]).chain(entries(&spec["initContainers"])).find(|it| it["name"] == container)?;
     let mount = |mount: &Value| {
         let volume = entries(&spec["volumes"]).find(|volume| volume["name"] == mount["name"]);
         let source = volume.map_or(VolumeSource::Other, volume_source);

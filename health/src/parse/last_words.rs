@@ -1,9 +1,9 @@
 //! Takes what a program has printed out of a container's status.
 
+use crate::Template;
 use crate::model::pod::LastWords;
 use crate::redact::{self, Unredacted};
 use crate::text::words;
-use crate::Template;
 
 /// The kubelet puts no more than this many bytes of a log into a termination message.
 const LIMIT: usize = 2_048;

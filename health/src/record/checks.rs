@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 use super::ObservedContainer;
+use crate::clues::Fault;
 use crate::model::amendment::Amendment;
 use crate::model::symptom::Symptom;
 use crate::{Evidence, Field, ProbeKind, Seconds, Time};
@@ -89,6 +90,8 @@ pub(crate) struct Seen {
     pub(crate) took_ms: u32,
     /// The parts that the body names as down. They are shown only to those who may see the body.
     pub(crate) parts_down: Vec<String>,
+    /// The error in the body of a failing answer. It is shown to the same callers.
+    pub(crate) error: Option<Box<Fault>>,
 }
 
 /// A changed probe that has passed.

@@ -3,6 +3,8 @@
 use std::fmt::Debug;
 use std::net::IpAddr;
 
+use serde::Serialize;
+
 use crate::clues::Address;
 use crate::{Health, Key};
 
@@ -14,6 +16,20 @@ pub trait Directory: Debug {
 
     /// Returns the number of other workloads that have a probe which times out on `node`.
     fn others_timing_out(&self, own: &Key, node: &str) -> usize;
+
+    /// Returns the workloads that fail because of `key`, the nearest first.
+    fn dependents(&self, key: &Key) -> Vec<Dependent>;
+}
+
+/// A workload that fails because another one does not answer.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct Dependent {
+    #[serde(flatten)]
+    pub key: Key,
+    pub health: Health,
+    /// The name of the workload between the two, or `null` if it needs the other one itself.
+    pub through: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -29,13 +45,22 @@ pub struct Hop {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Target {
     /// There is no Service of this name. `nearest` is the namespace and name of one that may be meant.
-    Absent { nearest: Option<(String, String)> },
+    Absent {
+        nearest: Option<(String, String)>,
+    },
     /// The Service exists, but has only these other ports.
-    OtherPorts { asked: u16, ports: Vec<u16> },
+    OtherPorts {
+        asked: u16,
+        ports: Vec<u16>,
+    },
     /// The Service has no selector, or selects by a label that only pods have.
     Opaque,
-    Service { is_headless: bool },
-    Pod { is_ready: bool },
+    Service {
+        is_headless: bool,
+    },
+    Pod {
+        is_ready: bool,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -54,7 +79,11 @@ pub struct Provider {
 pub enum Host<'a> {
     Ip(IpAddr),
     /// The name can only be meant for this Service. `pod` is set for one pod of a headless Service.
-    Service { namespace: &'a str, name: &'a str, pod: Option<&'a str> },
+    Service {
+        namespace: &'a str,
+        name: &'a str,
+        pod: Option<&'a str>,
+    },
     /// `a.b` is Service `a` in namespace `b`, or pod `a` of Service `b`, or a name outside the cluster.
     TwoLabels(&'a str, &'a str),
     /// `a.b.c` is pod `a` of Service `b` in namespace `c`, or a name outside the cluster.

@@ -7,6 +7,7 @@ use super::checks::ProbeInvestigation;
 use super::deleted::ObservedDeletion;
 use super::directory::Directory;
 use super::readings::Readings;
+use crate::model::event::Signal;
 use crate::model::retired::Retired;
 use crate::model::workload::OwnerFailure;
 use crate::rules;
@@ -158,6 +159,13 @@ impl<'a> Evidence<'a> {
         let ended = self.pod_owners.iter().copied().filter(|job| job.key.kind == Kind::Job && job.wanted == 0);
         let last_job = ended.max_by_key(|job| (job.created, &job.key));
         [self.workload].into_iter().chain(last_job).find_map(|owner| Some((owner, owner.status.failure.as_deref()?)))
+    }
+
+    /// Returns the newest `FailedPreStopHook` event of any pod of the workload.
+    pub fn last_failed_hook(&self) -> Option<&'a Event> {
+        let events = self.pods().iter().chain(self.just_deleted()).flat_map(|observed| observed.events);
+        let failed = events.chain(self.failed_hooks_of_unseen.iter().copied());
+        failed.filter(|event| event.signal == Signal::PreStopFailed).max_by_key(|event| event.last)
     }
 
     pub fn is_short_of_pods(&self) -> bool {

@@ -26,11 +26,18 @@ pub struct LoggedLife {
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
 pub(crate) enum LogEnd {
     Running,
-    Exited { code: i32, at: Time },
+    Exited {
+        code: i32,
+        at: Time,
+    },
     /// The kubelet began to stop the container at this time, or before it.
-    Killed { at: Time },
+    Killed {
+        at: Time,
+    },
     /// The pod was deleted at this time, and the container has not stopped.
-    Deleted { at: Time },
+    Deleted {
+        at: Time,
+    },
 }
 
 /// A log that a diagnosis would use.

@@ -55,7 +55,10 @@ mod tests {
     #[test]
     fn only_the_containers_own_series_count() {
         let line = |metric: usize, container: &str, pod: &str, value: &str| {
-            format!("{}{{container=\"{container}\",id=\"/x\",namespace=\"shop\",pod=\"{pod}\"}} {value} 17\n", METRICS[metric])
+            format!(
+                "{}{{container=\"{container}\",id=\"/x\",namespace=\"shop\",pod=\"{pod}\"}} {value} 17\n",
+                METRICS[metric]
+            )
         };
         let text = [line(0, "", "cart", "900"), line(0, "app", "cart", "1.33e+02"), line(0, "app", "cart-2", "7")]
             .into_iter()

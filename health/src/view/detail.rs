@@ -11,6 +11,7 @@ use crate::model::proxy::Relay;
 use crate::model::template::NamedPort;
 use crate::model::workload::{Manager, Owner};
 use crate::record::ObservedContainer;
+use crate::record::directory::Dependent;
 use crate::record::memory::Latency;
 use crate::record::timeline::{self, Moment};
 use crate::rules::{Finding, Findings};
@@ -69,6 +70,8 @@ pub struct Detail {
     pub pods: Vec<PodDetail>,
     /// The diagnoses of the current problems, root cause first.
     pub diagnoses: Vec<Diagnosis>,
+    /// The workloads that fail because this one does not answer, as far as their logs tell.
+    pub dependents: Vec<Dependent>,
     #[serde(flatten)]
     pub findings: Findings,
     /// The recent events, newest first. The length of the list is limited.
@@ -206,6 +209,7 @@ impl Detail {
             managed_by: workload.managed_by,
             reverted: Vec::new(),
             edited: Vec::new(),
+            dependents: evidence.directory.as_ref().map(|it| it.dependents(&workload.key)).unwrap_or_default(),
             access,
             ready: evidence.pods.is_some().then(|| evidence.serving()),
             wanted: evidence.wanted,

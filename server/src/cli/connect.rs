@@ -37,16 +37,17 @@ pub(super) fn open(cli: &Cli, kubeconfig: Kubeconfig, namespaces: &[String]) -> 
     cluster_flags.kubeconfig.take_if(|_| cli.signs_in());
     let (cluster, store) = Kubernetes::start(kubeconfig, namespaces);
     store.update(|index| index.cluster_flags = cluster_flags);
-    let throttling: Arc<dyn ThrottlingSource> = match prometheus.clone().filter(|_| cli.probe_metrics.prefers_prometheus()) {
-        Some(prometheus) => {
-            counters::from_prometheus::start(prometheus.clone(), store.clone());
-            prometheus
-        }
-        None => {
-            let allowed = counters::start(cluster.clone(), store.clone(), routes);
-            Arc::new(FromKubelets::new(cluster.clone(), allowed))
-        }
-    };
+    let throttling: Arc<dyn ThrottlingSource> =
+        match prometheus.clone().filter(|_| cli.probe_metrics.prefers_prometheus()) {
+            Some(prometheus) => {
+                counters::from_prometheus::start(prometheus.clone(), store.clone());
+                prometheus
+            }
+            None => {
+                let allowed = counters::start(cluster.clone(), store.clone(), routes);
+                Arc::new(FromKubelets::new(cluster.clone(), allowed))
+            }
+        };
     let options = BackendOptions { prometheus, throttling: Some(throttling), ..options_of(cli) };
     Ok(backend(&policy, cluster, store, options))
 }
@@ -71,7 +72,12 @@ pub(super) fn stand_ins(cli: &Cli) -> Result<Vec<Arc<Backend>>> {
     Ok(vec![backend(&policy, cluster, store, BackendOptions { hides_logs: false, ..options_of(cli) })])
 }
 
-fn backend(policy: &PolicyFile, cluster: Arc<dyn cluster::Cluster>, store: Store, options: BackendOptions) -> Arc<Backend> {
+fn backend(
+    policy: &PolicyFile,
+    cluster: Arc<dyn cluster::Cluster>,
+    store: Store,
+    options: BackendOptions,
+) -> Arc<Backend> {
     store.update(|index| index.add_policy(&policy.rules));
     while store.settle() {}
     Backend::new(cluster, store, options)

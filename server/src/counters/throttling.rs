@@ -46,7 +46,8 @@ impl FromKubelets {
         let routes = self.allowed.clone().wait_for(Option::is_some).await.ok().and_then(|routes| routes.clone());
         let mut result = Err("probescope may not read the kubelet's metrics".to_owned());
         for route in routes.into_iter().flatten() {
-            result = self.kubelets.throttling_metrics(node, route).await.map(Arc::from).map_err(|error| error.to_string());
+            result =
+                self.kubelets.throttling_metrics(node, route).await.map(Arc::from).map_err(|error| error.to_string());
             if let Ok(text) = &result {
                 *self.last.lock() = Some((node.name.clone(), Instant::now(), Arc::clone(text)));
                 break;
@@ -73,9 +74,11 @@ impl ThrottlingSource for Prometheus {
         let own = self.cluster().clone().equal(labels.namespace, namespace).equal(labels.pod, &life.pod);
         let own = own.equal(labels.container, &life.container);
         let [periods, throttled] = METRICS.map(|metric| format!("max(increase({}[5m]))", own.select(metric)));
-        let (periods, throttled) = tokio::try_join!(self.instant(&periods, DEADLINE), self.instant(&throttled, DEADLINE))
-            .map_err(|error| error.to_string())?;
-        let [periods, throttled] = [periods, throttled].map(|lines| Some(lines.first()?.points.first()?.1.round() as u64));
+        let (periods, throttled) =
+            tokio::try_join!(self.instant(&periods, DEADLINE), self.instant(&throttled, DEADLINE))
+                .map_err(|error| error.to_string())?;
+        let [periods, throttled] =
+            [periods, throttled].map(|lines| Some(lines.first()?.points.first()?.1.round() as u64));
         let (periods, throttled) = periods.zip(throttled).ok_or(NO_METRICS)?;
         Ok(Content::RecentThrottling(Throttling::new(periods, throttled)))
     }

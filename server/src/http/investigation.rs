@@ -60,8 +60,8 @@ pub(crate) async fn investigate(Target(context, key): Target, body: Bytes) -> Re
             Failure::bad_request(format!("wait may be at most {MAX_WAIT_SECONDS} seconds.")).at("wait".to_owned())
         );
     }
-    let informed = clues::for_workload(&context.authorized, &key).await;
-    let updates = investigation::start(&informed, &key, Request { pod, wait: Duration::from_secs(wait.into()) })?;
+    let updates =
+        investigation::start(&context.authorized, &key, Request { pod, wait: Duration::from_secs(wait.into()) })?;
     let mut updates = updates.take_until(ended(context.scope.app.stopping.clone(), &context.scope.caller)).boxed();
     while let Some(update) = updates.next().await {
         if let Update::Finished(result) = update {
@@ -88,7 +88,8 @@ pub(crate) async fn last_investigation(
 }
 
 async fn kept(context: &RequestContext, key: &Key, query: &Pairs) -> Result<Investigation, Failure> {
-    let found = investigation::kept(&clues::for_workload(&context.authorized, key).await, key, query.get("pod")).await?;
+    let found =
+        investigation::kept(&clues::for_workload(&context.authorized, key).await, key, query.get("pod")).await?;
     Ok(investigation::for_caller(&context.authorized, key, found).await)
 }
 
@@ -100,7 +101,7 @@ pub(crate) async fn open(Target(context, key): Target, query: Pairs) -> Result<R
 
 pub(crate) async fn run(Target(context, key): Target, body: Bytes) -> Result<Response, Failure> {
     let request = Request { pod: Pairs::parse(&body).get("pod").map(str::to_owned), wait: LONGEST_BACK_OFF };
-    let updates = investigation::start(&clues::for_workload(&context.authorized, &key).await, &key, request)?;
+    let updates = investigation::start(&context.authorized, &key, request)?;
     let updates = updates.take_until(ended(context.scope.app.stopping.clone(), &context.scope.caller)).boxed();
     let detail = context.authorized.workload(&key).await?;
     let page = InvestigationPage { detail, stage: InvestigationStage::Running };

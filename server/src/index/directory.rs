@@ -5,8 +5,7 @@ use std::fmt;
 use std::net::IpAddr;
 
 use health::clues::Address;
-use health::record::directory::{Directory, Hop, Host, Provider, Target, nearest_service};
-use health::view::Dependent;
+use health::record::directory::{Dependent, Directory, Hop, Host, Provider, Target, nearest_service};
 use health::{Health, Key, Pod, Service, Workload};
 
 use super::{Index, Namespace, Resource, Viewer};
@@ -39,7 +38,11 @@ impl Directory for IndexDirectory<'_> {
         let mut hops = Vec::from_iter(self.hop(from, address));
         let mut passed = vec![from.clone()];
         while let Some(key) = hops.last().and_then(|hop| hop.provider.as_ref()).map(|provider| provider.key.clone()) {
-            let blocked = self.index.explanations.get(&key).filter(|it| it.is_blocked && self.viewer.may_read_logs(&key.namespace));
+            let blocked = self
+                .index
+                .explanations
+                .get(&key)
+                .filter(|it| it.is_blocked && self.viewer.may_read_logs(&key.namespace));
             let next = blocked.filter(|_| !passed.contains(&key) && hops.len() < MAX_HOPS);
             let Some(next) = next.and_then(|it| self.hop(&key, it.address.as_ref()?)) else { break };
             hops.push(next);
@@ -51,25 +54,30 @@ impl Directory for IndexDirectory<'_> {
     fn others_timing_out(&self, own: &Key, node: &str) -> usize {
         self.index.explanations.timing_out_on(node).filter(|key| *key != own && self.sees(key)).count()
     }
-}
 
-impl<'a> IndexDirectory<'a> {
-    /// Returns the workloads that fail because of `key`, the nearest first.
-    pub(crate) fn dependents(&self, key: &Key) -> Vec<Dependent> {
+    fn dependents(&self, key: &Key) -> Vec<Dependent> {
         let mut found: Vec<Dependent> = Vec::new();
         let mut through = key.clone();
         for next in 0.. {
             let is_shown = |its: &&Key| *its != key && self.sees(its) && self.viewer.may_read_logs(&its.namespace);
-            for dependent in self.index.explanations.blocked_by(&through).filter(is_shown).take(MAX_DEPENDENTS - found.len()) {
+            for dependent in
+                self.index.explanations.blocked_by(&through).filter(is_shown).take(MAX_DEPENDENTS - found.len())
+            {
                 let health = self.index.rows.get(dependent).map_or(Health::Unknown, |row| row.summary.health);
-                found.push(Dependent { key: dependent.clone(), health, through: (next > 0).then(|| through.name.clone()) });
+                found.push(Dependent {
+                    key: dependent.clone(),
+                    health,
+                    through: (next > 0).then(|| through.name.clone()),
+                });
             }
             let Some(nearer) = found.get(next) else { break };
             through = nearer.key.clone();
         }
         found
     }
+}
 
+impl<'a> IndexDirectory<'a> {
     /// Returns the namespaces that a page about `key` may tell of, besides its own.
     pub(crate) fn related_namespaces(&self, key: &Key) -> BTreeSet<String> {
         let address = self.index.explanations.get(key).and_then(|explanation| explanation.address.as_ref());
@@ -80,11 +88,14 @@ impl<'a> IndexDirectory<'a> {
     /// Returns `None` if the address is outside the cluster, or if the caller may not see all that is there.
     pub(super) fn hop(&self, from: &Key, address: &Address) -> Option<Hop> {
         let host = address.host.as_ref()?.to_ascii_lowercase();
-        let has = |namespace: &str, name: &str| self.space(namespace).is_some_and(|space| space.service(name).is_some());
+        let has =
+            |namespace: &str, name: &str| self.space(namespace).is_some_and(|space| space.service(name).is_some());
         let (namespace, name, pod) = match Host::read(&host, &from.namespace) {
             Host::Ip(ip) => return self.at_ip(from, ip, address.port),
             Host::Service { namespace, name, pod } => (namespace, name, pod),
-            Host::TwoLabels(pod, name) if has(&from.namespace, name) && !has(name, pod) => (&*from.namespace, name, Some(pod)),
+            Host::TwoLabels(pod, name) if has(&from.namespace, name) && !has(name, pod) => {
+                (&*from.namespace, name, Some(pod))
+            }
             Host::TwoLabels(name, namespace) if self.space(namespace).is_some() => (namespace, name, None),
             Host::ThreeLabels(pod, name, namespace) if has(namespace, name) => (namespace, name, Some(pod)),
             Host::TwoLabels(..) | Host::ThreeLabels(..) | Host::Loopback | Host::Outside => return None,
@@ -104,7 +115,9 @@ impl<'a> IndexDirectory<'a> {
 
     fn at_ip(&self, from: &Key, ip: IpAddr, port: Option<u16>) -> Option<Hop> {
         // Most programs call their own namespace, so that is searched first.
-        let spaces = || [&from.namespace].into_iter().chain(self.index.objects.all_namespaces()).filter_map(|name| self.space(name));
+        let spaces = || {
+            [&from.namespace].into_iter().chain(self.index.objects.all_namespaces()).filter_map(|name| self.space(name))
+        };
         let service = spaces().find_map(|space| Some((space, space.services().find(|it| it.has_address(ip))?)));
         match service {
             Some((space, service)) => self.of_service(space, service, port),
@@ -118,12 +131,19 @@ impl<'a> IndexDirectory<'a> {
     }
 
     fn of_service(&self, space: &Namespace, service: &Service, port: Option<u16>) -> Option<Hop> {
-        let providers: Option<Vec<Provider>> = space.providers(service).into_iter().map(|row| self.provider(row)).collect();
+        let providers: Option<Vec<Provider>> =
+            space.providers(service).into_iter().map(|row| self.provider(row)).collect();
         let provider = together(providers?);
         let ports: Vec<u16> = service.port_numbers().collect();
         // A headless Service gives the addresses of its pods, on which any port may be open.
-        let lacks = |asked: &u16| !service.is_headless() && !service.is_external_name() && !ports.is_empty() && !ports.contains(asked);
-        let is_empty = || self.viewer.visibility.is_none() && self.knows(Resource::POD, &service.namespace) && space.selects_nothing(service);
+        let lacks = |asked: &u16| {
+            !service.is_headless() && !service.is_external_name() && !ports.is_empty() && !ports.contains(asked)
+        };
+        let is_empty = || {
+            self.viewer.visibility.is_none()
+                && self.knows(Resource::POD, &service.namespace)
+                && space.selects_nothing(service)
+        };
         let target = match port.filter(lacks) {
             Some(asked) => Target::OtherPorts { asked, ports },
             None if provider.is_some() || is_empty() => Target::Service { is_headless: service.is_headless() },
@@ -140,7 +160,8 @@ impl<'a> IndexDirectory<'a> {
             let may_follow = self.viewer.visibility.is_none() || it.address.is_none();
             may_follow && self.viewer.may_read_logs(&key.namespace)
         });
-        let title = explained.and_then(|it| it.headline.as_ref()).map(|headline| &*headline.title).or(row.title.as_deref());
+        let title =
+            explained.and_then(|it| it.headline.as_ref()).map(|headline| &*headline.title).or(row.title.as_deref());
         let problem = title.or(row.problem.as_deref()).filter(|_| row.health.is_problem()).map(str::to_owned);
         Some(Provider { key: key.clone(), health: row.health, ready: row.ready, wanted: row.wanted, problem })
     }
@@ -168,8 +189,11 @@ impl<'a> IndexDirectory<'a> {
 
 /// One workload stands for all behind a Service: one that serves, or else the one that should.
 fn together(providers: Vec<Provider>) -> Option<Provider> {
-    let ready: Option<u32> = providers.iter().try_fold(0, |sum: u32, provider| Some(sum.saturating_add(provider.ready?)));
+    let ready: Option<u32> =
+        providers.iter().try_fold(0, |sum: u32, provider| Some(sum.saturating_add(provider.ready?)));
     let wanted = providers.iter().fold(0, |sum: u32, provider| sum.saturating_add(provider.wanted));
-    let first = providers.into_iter().min_by_key(|provider| (provider.ready.is_none_or(|ready| ready == 0), provider.health))?;
+    let first = providers
+        .into_iter()
+        .min_by_key(|provider| (provider.ready.is_none_or(|ready| ready == 0), provider.health))?;
     Some(Provider { ready, wanted, ..first })
 }

@@ -57,7 +57,11 @@ type Needed = (String, Option<Key>);
 impl Headline {
     pub(crate) fn of(assessment: &Assessment) -> Option<Headline> {
         let first = assessment.diagnoses.first()?;
-        Some(Headline { title: first.title.as_str().into(), problem: first.summary.as_str().into(), certainty: first.certainty })
+        Some(Headline {
+            title: first.title.as_str().into(),
+            problem: first.summary.as_str().into(),
+            certainty: first.certainty,
+        })
     }
 
     pub(crate) fn put_into(self, row: &Summary) -> Summary {
@@ -105,14 +109,17 @@ impl Explanations {
             self.timeouts.extend(nodes_after.map(|node| (node, key.clone())));
         }
         // The page of a dependency lists the rows that fail because of it.
-        let [link_before, link_after] = [before, after].map(|it| it.and_then(|it| Some((it.needed.clone()?, it.is_blocked))));
+        let [link_before, link_after] =
+            [before, after].map(|it| it.and_then(|it| Some((it.needed.clone()?, it.is_blocked))));
         if link_before != link_after {
             affected.extend(link_before.iter().chain(&link_after).filter_map(|((_, provider), _)| provider.clone()));
             link_before.into_iter().for_each(|(needed, _)| _ = self.dependents.remove(&(needed, key.clone())));
             self.dependents.extend(link_after.map(|(needed, _)| (needed, key.clone())));
         }
         if has_changed || before.map(|it| &it.headline) != after.map(|it| &it.headline) {
-            affected.extend(self.needing_exactly((key.namespace.clone(), Some(key.clone()))).filter(|it| *it != key).cloned());
+            affected.extend(
+                self.needing_exactly((key.namespace.clone(), Some(key.clone()))).filter(|it| *it != key).cloned(),
+            );
         }
         if has_changed {
             affected.extend(self.needing_exactly((key.namespace.clone(), None)).filter(|it| *it != key).cloned());
@@ -169,7 +176,8 @@ impl Explanations {
     /// has waited longest.
     pub(crate) fn next_due(&self, now: Time, viewed: impl FnOnce() -> Vec<Key>, busy: &[Key]) -> Option<&Key> {
         let viewed = LazyCell::new(|| BTreeSet::from_iter(viewed()));
-        let due = self.entries.iter().filter(|(key, entry)| entry.due_at.is_some_and(|at| at <= now) && !busy.contains(key));
+        let due =
+            self.entries.iter().filter(|(key, entry)| entry.due_at.is_some_and(|at| at <= now) && !busy.contains(key));
         let rank = |(key, entry): &(&Key, &Entry)| {
             let is_urgent = entry.explanation.iter().flat_map(|it| &it.wanted).any(Wanted::is_urgent);
             (!is_urgent, !viewed.contains(*key), entry.readings.last_read_at())

@@ -84,7 +84,8 @@ impl Objects {
             }
             SlimObject::Event(namespace, event) => {
                 self.change(&namespace, |space| {
-                    let named = (event.signal == Signal::PreStopFailed).then(|| space.rows_naming_pod(&event.subject_name));
+                    let named =
+                        (event.signal == Signal::PreStopFailed).then(|| space.rows_naming_pod(&event.subject_name));
                     named.into_iter().flatten().chain(space.put_event(*event, may_prune_events)).collect()
                 });
             }

@@ -79,7 +79,8 @@ pub(super) async fn visibility(authorized: &Authorized, identity: &Identity, foc
 
 /// Adds the caller's rights in the namespaces to which a workload's failure leads.
 pub(super) async fn extend(authorized: &Authorized, visibility: &mut Visibility, places: &BTreeMap<String, Resources>) {
-    let wanted = places.iter().flat_map(|(name, kinds)| kinds.iter().chain(EVIDENCE).map(move |it| (name.as_str(), it)));
+    let wanted =
+        places.iter().flat_map(|(name, kinds)| kinds.iter().chain(EVIDENCE).map(move |it| (name.as_str(), it)));
     widen(authorized, visibility, wanted.collect()).await;
 }
 

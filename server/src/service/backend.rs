@@ -20,8 +20,8 @@ use super::{Authorized, Clusters, Focus, GroupPolicy, ServiceError, access};
 use crate::cluster::Cluster;
 use crate::counters::throttling::ThrottlingSource;
 use crate::identity::{BearerToken, Caller, Identity};
-use crate::index::{Index, LogRights};
 use crate::index::store::Store;
+use crate::index::{Index, LogRights};
 use crate::prometheus::Prometheus;
 
 /// One cluster. Each backend has its own index and connection, so it never waits for another.

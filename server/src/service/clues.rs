@@ -21,14 +21,15 @@ const CONCURRENT_READS: usize = 4;
 const MAX_RELATED: usize = 10;
 
 /// Reads what is due for a workload. Returns the caller's access, with the rights that its clues need.
-pub async fn for_workload(authorized: &Authorized, key: &Key) -> Authorized {
+pub(crate) async fn for_workload(authorized: &Authorized, key: &Key) -> Authorized {
     read_chain(authorized, key, PAGE_PATIENCE).await;
     with_rights(authorized, key).await
 }
 
 /// Reads the logs of these workloads, the first ones first, for as long as a command may take.
 pub(crate) async fn read_all(authorized: &Authorized, keys: &[Key]) {
-    let reads = stream::iter(keys).for_each_concurrent(CONCURRENT_READS, |key| read_chain(authorized, key, COMMAND_PATIENCE));
+    let reads =
+        stream::iter(keys).for_each_concurrent(CONCURRENT_READS, |key| read_chain(authorized, key, COMMAND_PATIENCE));
     _ = tokio::time::timeout(COMMAND_PATIENCE, reads).await;
 }
 
@@ -52,7 +53,9 @@ pub(super) async fn with_rights(authorized: &Authorized, key: &Key) -> Authorize
     }
     let related = backend.store.read(|index| index.directory(Viewer::WHOLE).related_namespaces(key));
     let mut namespaces: BTreeSet<String> = related.into_iter().take(MAX_RELATED).collect();
-    if let Some(visibility) = authorized.limited_visibility().filter(|_| namespaces.iter().any(|it| *it != key.namespace)) {
+    if let Some(visibility) =
+        authorized.limited_visibility().filter(|_| namespaces.iter().any(|it| *it != key.namespace))
+    {
         let mut places = backend.store.read(|index| index.rows.kinds_in_use());
         places.retain(|name, _| namespaces.contains(name) && *name != key.namespace);
         let mut wider = visibility.clone();
@@ -68,7 +71,9 @@ pub(super) async fn with_rights(authorized: &Authorized, key: &Key) -> Authorize
 pub(super) async fn add_to_rows(authorized: &Authorized, rows: &mut [Arc<Summary>]) {
     let (store, cluster) = (&authorized.backend.store, authorized.name());
     let mut rows: Vec<&mut Arc<Summary>> = store.read(|index| {
-        rows.iter_mut().filter(|row| row.cluster == cluster && row.cause.is_some() && index.explanations.has(&row.key)).collect()
+        rows.iter_mut()
+            .filter(|row| row.cluster == cluster && row.cause.is_some() && index.explanations.has(&row.key))
+            .collect()
     });
     let namespaces = rows.iter().map(|row| row.key.namespace.clone()).collect();
     let viewer = Viewer { log_rights: log_rights(authorized, namespaces).await, ..authorized.viewer() };

@@ -5,9 +5,10 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use health::investigate::Step;
+use health::text::words;
 use health::view::fleet::Query;
 use health::view::{Access, Detail, Investigation, LogExcerpt, Summary};
-use health::{Change, Evidence, Key, Kind, assess, redact};
+use health::{Change, Event, Evidence, Key, Kind, assess, redact};
 
 use super::{Authorized, ServiceError, clues, patches};
 use crate::index::{Index, probed_nodes_of};
@@ -21,6 +22,8 @@ pub(crate) struct Explanation {
     pub(crate) commands: Vec<Option<String>>,
     /// Messages about the data that could not be read.
     pub(crate) gaps: Vec<String>,
+    /// A `FailedPreStopHook` event that is still in the cluster, though no diagnosis is about it any more.
+    pub(crate) failed_hook: Option<String>,
     pub(crate) checks: Vec<Step>,
     pub(crate) logs: Vec<LogExcerpt>,
 }
@@ -96,7 +99,17 @@ pub(crate) async fn workload(
         gaps.extend(blocks_deploy.flatten().map(caution));
         commands.push(command);
     }
-    Ok(Explanation { detail, commands, gaps, checks, logs })
+    let failed_hook = failed_hook(authorized, key).filter(|_| detail.diagnoses.is_empty());
+    Ok(Explanation { detail, commands, gaps, failed_hook, checks, logs })
+}
+
+pub(crate) fn failed_hook(authorized: &Authorized, key: &Key) -> Option<String> {
+    let now = authorized.assessed_at();
+    let describe = |event: &Event| {
+        let (age, pod) = (words::age(now - event.last), &event.subject_name);
+        format!("Nothing fails now, but a preStop hook failed {age} ago in pod {pod} (FailedPreStopHook).")
+    };
+    authorized.with_evidence(key, |evidence| evidence.last_failed_hook().map(describe)).ok()?
 }
 
 /// Returns the command on one line, and the reason why it would block the next deploy, if it would.

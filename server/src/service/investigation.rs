@@ -17,7 +17,7 @@ use health::record::checks::Origin;
 use health::view::{Investigation, LogExcerpt};
 use health::{Diagnosis, Key, assess};
 use tokio::sync::{Semaphore, SemaphorePermit};
-use tokio::time::Instant;
+use tokio::time::{Instant, timeout_at};
 
 pub use self::kept::kept;
 pub(super) use self::kept::may_read_answers;
@@ -57,7 +57,7 @@ pub fn start(
     key: &Key,
     request: Request,
 ) -> Result<impl Stream<Item = Update> + use<>, ServiceError> {
-    let diagnoses = authorized.assessment(key)?.diagnoses;
+    authorized.with_evidence(key, |_| ())?;
     let turn = take_turn()?;
     let (listener, updates) = unbounded();
     let authorized = authorized.clone();
@@ -65,7 +65,7 @@ pub fn start(
     let running = stream::once(async move {
         let _turn = turn;
         let progress = Progress::new(listener.clone());
-        _ = listener.unbounded_send(Update::Finished(run(&authorized, &key, diagnoses, request, progress).await));
+        _ = listener.unbounded_send(Update::Finished(run(&authorized, &key, request, progress).await));
     });
     Ok(stream::select(updates, running.filter_map(|()| std::future::ready(None))).boxed())
 }
@@ -105,11 +105,13 @@ pub(crate) async fn for_caller(authorized: &Authorized, key: &Key, investigation
 async fn run(
     authorized: &Authorized,
     key: &Key,
-    diagnoses: Vec<Diagnosis>,
     request: Request,
     mut progress: Progress,
 ) -> Result<Investigation, ServiceError> {
     let deadline = Instant::now() + request.wait;
+    // Only a caller who may read logs gets their clues, and the addresses in them.
+    let informed = &clues::for_workload(authorized, key).await;
+    let diagnoses = informed.assessment(key)?.diagnoses;
     let is_current = |pod: &String| diagnoses.iter().any(|diagnosis| diagnosis.pod.as_ref() == Some(pod));
     let first_pod = || diagnoses.iter().find_map(|diagnosis| diagnosis.pod.clone());
     let ports_of =
@@ -124,8 +126,7 @@ async fn run(
     let of_pod = diagnoses.iter().filter(|diagnosis| diagnosis.pod.as_ref() == Some(&pod));
     let named = of_pod.filter_map(|diagnosis| diagnosis.container.clone());
     let containers: BTreeSet<String> = named.chain(suspects.iter().map(|(name, _)| name.clone())).collect();
-    // Only a caller who may read logs gets the addresses in them.
-    let informed = &clues::for_workload(authorized, key).await;
+    await_hook_output(authorized, key, deadline, &progress).await;
     let mut looks = Vec::new();
     for (container, suspect) in suspects {
         let listeners = informed
@@ -155,12 +156,23 @@ async fn run(
         let kept = KeptInvestigation { template, origin, steps: checks.clone(), probes };
         authorized.backend.store.update(|index| index.keep_investigation(key, kept));
     }
-    let diagnoses = kept(authorized, key, Some(&pod)).await?.diagnoses;
+    let diagnoses = kept(&clues::for_workload(authorized, key).await, key, Some(&pod)).await?.diagnoses;
     let mut logs = Vec::new();
     for container in containers.into_iter().take(MAX_LOGS) {
         logs.push(last_lines(authorized, key, &pod, container).await);
     }
     Ok(Investigation { investigated: origin, checks, diagnoses, logs })
+}
+
+/// A dashboard that has just started has missed the few seconds in which the kubelet shows a failed hook's output.
+async fn await_hook_output(authorized: &Authorized, key: &Key, deadline: Instant, progress: &Progress) {
+    let mut changes = authorized.changes();
+    let is_awaited =
+        || authorized.assessment(key).is_ok_and(|it| it.diagnoses.iter().any(|found| found.leads.awaits_hook_output));
+    if authorized.status().saved.is_none() && is_awaited() {
+        progress.waiting("Waiting for the postStart hook to fail again, to see its output.".to_owned());
+        while matches!(timeout_at(deadline, changes.changed()).await, Ok(Ok(()))) && is_awaited() {}
+    }
 }
 
 async fn origin(authorized: &Authorized, pod: &str) -> Origin {

@@ -59,6 +59,8 @@ async fn client<'a>(authorized: &'a Authorized, request: &LogRequest) -> Result<
     }
     match authorized.rights.allows(&permission).await? {
         true => Ok(&*backend.cluster),
-        false => Err(ServiceError::Forbidden(format!("You may not get pods/log in the namespace {}.", request.namespace))),
+        false => {
+            Err(ServiceError::Forbidden(format!("You may not get pods/log in the namespace {}.", request.namespace)))
+        }
     }
 }

@@ -49,7 +49,12 @@ struct Running {
 }
 
 impl Reader {
-    pub(super) fn new(rights: Arc<Rights>, store: Store, throttling: Option<Arc<dyn ThrottlingSource>>, hides_logs: bool) -> Arc<Self> {
+    pub(super) fn new(
+        rights: Arc<Rights>,
+        store: Store,
+        throttling: Option<Arc<dyn ThrottlingSource>>,
+        hides_logs: bool,
+    ) -> Arc<Self> {
         Arc::new(Self { rights, store, throttling, hides_logs, pace: Pace::default(), running: Mutex::default() })
     }
 
@@ -88,7 +93,10 @@ impl Reader {
         let due = self.store.read(|index| index.is_live().then(|| index.explanations.due(key, now)));
         let due = due.filter(|due| !due.is_empty())?;
         let (reader, own) = (self.clone(), key.clone());
-        let reads = tokio::spawn(async move { join_all(due.into_iter().take(limit).map(|what| reader.read(&own, what))).await });
+        let reads =
+            tokio::spawn(
+                async move { join_all(due.into_iter().take(limit).map(|what| reader.read(&own, what))).await },
+            );
         // A second task ends the entry, so that it also ends if the first one fails.
         let (reader, own) = (self.clone(), key.clone());
         let done = tokio::spawn(reads.map(move |_| _ = reader.running.lock().remove(&own))).map(drop).boxed().shared();

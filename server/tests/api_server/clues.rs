@@ -42,7 +42,10 @@ async fn the_first_request_has_the_clue_and_the_secret_that_feeds_the_password()
         json!(["process-exited", "likely", "previous-log", "login", "cart-h4sh-p0d", "app"])
     );
     let [title, advice] = ["title", "advice"].map(|part| found[part].as_str().unwrap());
-    assert!(title.contains(ACCOUNT) && advice.contains("Secret `cart-db`") && !advice.contains("Read the log"), "{found}");
+    assert!(
+        title.contains(ACCOUNT) && advice.contains("Secret `cart-db`") && !advice.contains("Read the log"),
+        "{found}"
+    );
     assert!(!found.to_string().contains(PASSWORD));
 
     let (_, printed) = run(&home(&api, &json!({"token": "own"})), "explain cart -n shop").await;
@@ -53,7 +56,9 @@ async fn the_first_request_has_the_clue_and_the_secret_that_feeds_the_password()
 async fn the_list_gets_the_clue_unasked_and_a_log_is_read_again_only_for_a_new_life() {
     let api = cluster([deployment("shop", "well"), pod("shop", "well")]).await;
     let dashboard = Dashboard::start(&api, &[]).await;
-    dashboard.until("the list has the clue", async || dashboard.get("/api/v1/workloads").await.text.contains(ACCOUNT)).await;
+    dashboard
+        .until("the list has the clue", async || dashboard.get("/api/v1/workloads").await.text.contains(ACCOUNT))
+        .await;
     for path in ["/", CART, CART, "/workloads/shop/deployment/well"] {
         assert!(dashboard.get(path).await.text.contains(ACCOUNT) != path.ends_with("well"), "{path}");
     }
@@ -87,16 +92,25 @@ async fn only_a_user_who_may_get_logs_sees_anything_of_them_and_no_one_is_impers
     let mut last_words = crashing_pod("shop", "cart", 3);
     last_words["status"]["containerStatuses"][0]["lastState"]["terminated"]["message"] = LOG.into();
     let api = cluster([last_words]).await;
-    api.authorize(|user, asked| asked["subresource"] != "log" || user == "own" || (user == "ana" && asked["namespace"] == "shop"));
+    api.authorize(|user, asked| {
+        asked["subresource"] != "log" || user == "own" || (user == "ana" && asked["namespace"] == "shop")
+    });
     let dashboard = Dashboard::start(&api, &[&BEHIND_PROXY[..], &["--read-only"]].concat()).await;
     let one = format!("/api/v1{CART}");
     let log = format!("{one}/logs?container=app&pod=cart-h4sh-p0d");
     for path in [&one, CART, "/", "/api/v1/workloads", &format!("{one}/investigation"), &log] {
         let [allowed, refused] = [text_for(&dashboard, "ana", path).await, text_for(&dashboard, "bo", path).await];
-        assert_eq!([allowed.contains(ACCOUNT), refused.contains(ACCOUNT), allowed.contains(PASSWORD)], [true, false, false], "{path}");
+        assert_eq!(
+            [allowed.contains(ACCOUNT), refused.contains(ACCOUNT), allowed.contains(PASSWORD)],
+            [true, false, false],
+            "{path}"
+        );
     }
     let refused: Value = serde_json::from_str(&text_for(&dashboard, "bo", &one).await).unwrap();
-    assert_eq!(json!([refused["diagnoses"][0]["clues"], refused["diagnoses"][0]["certainty"]]), json!([[], "confirmed"]));
+    assert_eq!(
+        json!([refused["diagnoses"][0]["clues"], refused["diagnoses"][0]["certainty"]]),
+        json!([[], "confirmed"])
+    );
     assert!(api.requests(is_for_a_log).iter().all(|request| request.header("impersonate-user").is_empty()));
 }
 

@@ -73,7 +73,11 @@ async fn each_address_is_followed_and_only_the_clusters_agreement_confirms_it() 
         ("ping", "confirmed", &["pong", "ping"], "wait for each other"),
     ] {
         let found = &dashboard.read(&format!("/api/v1/workloads/shop/deployment/{name}")).await["diagnoses"][0];
-        assert_eq!((found["certainty"].as_str().unwrap(), &names(&found["dependencyChain"])[..]), (certainty, chain), "{found}");
+        assert_eq!(
+            (found["certainty"].as_str().unwrap(), &names(&found["dependencyChain"])[..]),
+            (certainty, chain),
+            "{found}"
+        );
         assert!(found.to_string().contains(says), "{found}");
     }
     let api_page = dashboard.read("/api/v1/workloads/shop/deployment/api").await;
@@ -81,7 +85,8 @@ async fn each_address_is_followed_and_only_the_clusters_agreement_confirms_it() 
         api_page["diagnoses"][0]["dependency"],
         json!({"namespace": "data", "kind": "deployment", "name": "stock", "service": "stock", "health": "idle"})
     );
-    let dependents = async |path: &str| dashboard.read(&format!("/api/v1/workloads/{path}")).await["dependents"].clone();
+    let dependents =
+        async |path: &str| dashboard.read(&format!("/api/v1/workloads/{path}")).await["dependents"].clone();
     assert_eq!(names(&dependents("data/deployment/stock").await), ["api", "by-ip", "web"]);
     assert_eq!(names(&dependents("shop/deployment/ping").await), ["pong"]);
     assert_eq!(dependents("shop/deployment/cache").await, json!([]));

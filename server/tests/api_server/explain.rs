@@ -6,7 +6,7 @@ use tempfile::TempDir;
 use crate::dashboard::{home, run};
 use crate::fake::{FakeApi, Fault};
 use crate::objects::{
-    CREDENTIAL, ENV_VALUE, FIVE_MINUTES_IN, app, deployment, readiness_failure, unready_pod, workload,
+    CREDENTIAL, ENV_VALUE, FIVE_MINUTES_IN, app, deployment, pod, readiness_failure, unready_pod, workload,
 };
 
 async fn start(objects: impl IntoIterator<Item = Value>) -> (FakeApi, TempDir) {
@@ -106,4 +106,26 @@ async fn with_no_cluster_to_read_it_fails_unless_the_demo_is_asked_for() {
     assert!(code == 2 && output.contains("no kubeconfig"), "{output}");
     let (_, output) = run(&empty, "explain cart --demo").await;
     assert!(output.contains("on demo: failing") && output.contains("killed-while-starting"), "{output}");
+}
+
+#[tokio::test]
+async fn a_failed_prestop_hook_of_a_pod_that_is_gone_is_never_no_problem() {
+    let mut objects = [workload("StatefulSet", "default", "web"), pod("default", "web")];
+    objects[1]["metadata"]["name"] = "web-0".into();
+    objects[1]["metadata"]["ownerReferences"][0] =
+        json!({"apiVersion": "apps/v1", "kind": "StatefulSet", "name": "web", "controller": true});
+    objects
+        .iter_mut()
+        .for_each(|object| app(object)["lifecycle"] = json!({"preStop": {"exec": {"command": ["drain"]}}}));
+    for (time, says) in [("2020-01-01T00:04:00Z", "prestop-failed"), ("2019-12-31T23:25:00Z", "failed 40 min ago")] {
+        let mut event = readiness_failure(&objects[1], "");
+        let failure = json!({"reason": "FailedPreStopHook", "message": "PreStopHook failed", "count": 1,
+            "firstTimestamp": time, "lastTimestamp": time, "involvedObject": {"uid": "of-an-earlier-pod"}});
+        json_patch::merge(&mut event, &failure);
+        let (_api, folder) = start(objects.clone().into_iter().chain([event])).await;
+        for command in ["explain web", "explain"] {
+            let (_, text) = run(&folder, command).await;
+            assert!(text.contains(says) && !text.contains("No problem found"), "{text}");
+        }
+    }
 }

@@ -37,9 +37,13 @@ async fn throttling_is_read_only_for_a_limit_and_then_no_fix_hides_it() {
     let objects = [timing_out("cart", "node-1", Some("50m")), timing_out("free", "node-2", None)];
     let (api, dashboard) = start(objects.into_iter().flatten(), true).await;
     let (limited, free) = (first_diagnosis(&dashboard, "cart").await, first_diagnosis(&dashboard, "free").await);
-    assert_eq!(json!([limited["cause"], limited["certainty"], limited["cure"]]), json!(["probe-timeout", "likely", null]));
+    assert_eq!(
+        json!([limited["cause"], limited["certainty"], limited["cure"]]),
+        json!(["probe-timeout", "likely", null])
+    );
     assert!(limited["summary"].as_str().unwrap().contains("131 of 133") && !free.to_string().contains("throttl"));
-    let paths: Vec<String> = api.requests(is_for_cadvisor).iter().map(|request| request.uri.path().to_owned()).collect();
+    let paths: Vec<String> =
+        api.requests(is_for_cadvisor).iter().map(|request| request.uri.path().to_owned()).collect();
     assert_eq!(paths, ["/api/v1/nodes/node-1/proxy/metrics/cadvisor"]);
 }
 
@@ -57,6 +61,10 @@ async fn a_node_is_named_if_many_workloads_time_out_on_it() {
     let (_api, dashboard) = start(placed.into_iter().flat_map(|(name, node)| timing_out(name, node, None)), true).await;
     for (name, node) in placed {
         let summary = first_diagnosis(&dashboard, name).await["summary"].to_string();
-        assert_eq!(summary.contains(&format!("2 other workloads time out on node `{node}`")), node == "busy", "{summary}");
+        assert_eq!(
+            summary.contains(&format!("2 other workloads time out on node `{node}`")),
+            node == "busy",
+            "{summary}"
+        );
     }
 }

@@ -4,12 +4,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use async_trait::async_trait;
+use health::probe_check::{Answer, Call, Fault};
 use health::record::logs::LoggedLife;
 use health::record::readings::Content;
 use health::record::throttling::Throttling;
-use health::{Key, Time};
-use health::probe_check::{Answer, Call, Fault};
 use health::redact::Unredacted;
+use health::{Key, Time};
 use k8s_openapi::api::core::v1::Event;
 use parking_lot::Mutex;
 use probescope::cluster::{Attempt, Attempted, Cluster, ClusterError, LogRequest, LogTail, Page, Patched, Permission};
@@ -51,7 +51,10 @@ fn absent<T>() -> Result<T, ClusterError> {
 }
 
 pub(crate) fn statuses(pod: &Value) -> impl Iterator<Item = &Value> {
-    ["containerStatuses", "initContainerStatuses"].into_iter().filter_map(|list| pod["status"][list].as_array()).flatten()
+    ["containerStatuses", "initContainerStatuses"]
+        .into_iter()
+        .filter_map(|list| pod["status"][list].as_array())
+        .flatten()
 }
 
 /// Returns the container whose log the kubelet gives.
@@ -152,12 +155,15 @@ impl Cluster for RecordedCluster {
 impl ThrottlingSource for RecordedCluster {
     async fn read(&self, _: &Node, _: &str, life: &LoggedLife) -> Result<Content, String> {
         let now = self.player.store.now();
-        let newest = self.node.lock().iter().rev().filter(|entry| entry.at <= now).find_map(|entry| match &entry.what {
-            What::Throttled(pod, container, periods, throttled) if (pod, container) == (&life.pod, &life.container) => {
-                Some(Throttling::new(*periods, *throttled))
-            }
-            _ => None,
-        });
+        let newest =
+            self.node.lock().iter().rev().filter(|entry| entry.at <= now).find_map(|entry| match &entry.what {
+                What::Throttled(pod, container, periods, throttled)
+                    if (pod, container) == (&life.pod, &life.container) =>
+                {
+                    Some(Throttling::new(*periods, *throttled))
+                }
+                _ => None,
+            });
         newest.map(Content::TotalThrottling).ok_or_else(|| "A recording does not hold that".to_owned())
     }
 }

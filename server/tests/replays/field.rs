@@ -17,7 +17,8 @@ struct Row {
 
 fn all_words(found: &Diagnosis) -> String {
     let remedies = found.advice.iter().chain(found.fix.as_ref().map(|fix| &fix.summary));
-    let parts = [&found.title, &found.summary].into_iter().chain(remedies).chain(found.clues.iter().map(|clue| &clue.text));
+    let parts =
+        [&found.title, &found.summary].into_iter().chain(remedies).chain(found.clues.iter().map(|clue| &clue.text));
     parts.cloned().collect::<Vec<_>>().join("\n")
 }
 
@@ -29,7 +30,10 @@ fn each_field_case_says_what_it_must_and_never_what_it_must_not() {
         let (words, clue) = (all_words(found), found.clues.first().map(|clue| serde_json::json!(clue)));
         let clue = clue.map_or("-".to_owned(), |clue| format!("{} {}", clue["source"], clue["kind"]).replace('"', ""));
         let matches = |pattern: &str, text: &str| Regex::new(pattern).unwrap().is_match(text);
-        if !matches(&row.says, &words) || (row.never != "-" && matches(&row.never, &words)) || !matches(&row.clue, &clue) {
+        if !matches(&row.says, &words)
+            || (row.never != "-" && matches(&row.never, &words))
+            || !matches(&row.clue, &clue)
+        {
             wrong.push(format!("{} ({clue}): {words}", row.workload));
         }
     }
@@ -65,12 +69,18 @@ fn more_time_is_likely_to_help_only_a_start_that_makes_progress() {
         let found = &replay.before_asking(&replay.watched).diagnoses[0];
         (found.certainty.slug(), found.fix.is_some())
     };
-    assert_eq!(["archive", "slow-start", "waits-for-broker"].map(told), [("likely", true), ("possible", true), ("likely", false)]);
+    assert_eq!(
+        ["archive", "slow-start", "waits-for-broker"].map(told),
+        [("likely", true), ("possible", true), ("likely", false)]
+    );
 }
 
 #[test]
 fn a_dependency_that_is_down_confirms_the_log_and_is_linked() {
     let found = &replay::of("checkout").investigation.diagnoses[0];
     let dependency = serde_json::json!(found.dependency);
-    assert_eq!((found.certainty.slug(), &dependency["name"], &dependency["health"]), ("confirmed", &"checkout-stock".into(), &"idle".into()));
+    assert_eq!(
+        (found.certainty.slug(), &dependency["name"], &dependency["health"]),
+        ("confirmed", &"checkout-stock".into(), &"idle".into())
+    );
 }

@@ -11,7 +11,7 @@ use health::{Key, Time};
 use parking_lot::Mutex;
 use probescope::index::store::Store;
 use probescope::index::{Index, Resource, SlimObject, WatchState, WatchTarget};
-use probescope::service::{Authorized, clues};
+use probescope::service::Authorized;
 use probescope::service::investigation::{self, LONGEST_BACK_OFF, Request, Update};
 use serde_json::Value;
 
@@ -113,7 +113,6 @@ impl Player {
 }
 
 pub(crate) async fn investigate(authorized: Authorized, key: Key) -> Investigation {
-    let authorized = clues::for_workload(&authorized, &key).await;
     let mut updates = investigation::start(&authorized, &key, Request { pod: None, wait: LONGEST_BACK_OFF }).unwrap();
     loop {
         if let Update::Finished(result) = updates.next().await.unwrap() {

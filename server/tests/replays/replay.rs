@@ -98,7 +98,8 @@ async fn replay(scenario: Scenario, key: &Key) -> Replay {
         if now.0 % NEWCOMER_PERIOD == 0 {
             let newcomer = player.newcomer();
             counters.iter().for_each(|entry| newcomer.play(&Entry { at: now, what: entry.what.clone() }));
-            newcomers.extend(dashboard(&newcomer, Vec::new(), &node).workload(key).await.ok().map(|detail| (now, detail)));
+            newcomers
+                .extend(dashboard(&newcomer, Vec::new(), &node).workload(key).await.ok().map(|detail| (now, detail)));
         }
     }
     let (asked_at, running) = asked.unwrap();

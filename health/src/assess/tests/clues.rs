@@ -56,7 +56,8 @@ fn the_advice_fits_the_spec() {
     let mounted = |mount: Value| json!({"volumeMounts": [{"name": "all", "mountPath": "/"}, mount]});
     let data = json!({"name": "data", "mountPath": "/var/data"});
     let claim = json!({"volumes": [{"name": "data", "persistentVolumeClaim": {"claimName": "files"}}], "securityContext": {"runAsUser": 1001}});
-    let from = |source: &str, name: &str| json!({"env": [{"name": name, "valueFrom": {source: {"name": "db", "key": "k"}}}]});
+    let from =
+        |source: &str, name: &str| json!({"env": [{"name": name, "valueFrom": {source: {"name": "db", "key": "k"}}}]});
     let login = "FATAL: password authentication failed for user \"shop\"";
     for (line, container, spec, advice) in [
         (
@@ -71,11 +72,21 @@ fn the_advice_fits_the_spec() {
             claim.clone(),
             "The path is on no volume. The container has `readOnlyRootFilesystem`.",
         ),
-        ("cp: can't create '/var/data/x': No space left on device", mounted(data), claim, "PersistentVolumeClaim `files`"),
+        (
+            "cp: can't create '/var/data/x': No space left on device",
+            mounted(data),
+            claim,
+            "PersistentVolumeClaim `files`",
+        ),
         (login, from("secretKeyRef", "DB_PASSWORD"), json!({}), "key `k` of Secret `db`"),
         (login, from("secretKeyRef", "DATABASE_URL"), json!({}), "key `k` of Secret `db`"),
         (login, json!({"envFrom": [{"secretRef": {"name": "all"}}]}), json!({}), "from Secret `all`"),
-        ("fatal: BUCKET_NAME is not set", from("configMapKeyRef", "BUCKET_NAME"), json!({}), "key `k` of ConfigMap `db`"),
+        (
+            "fatal: BUCKET_NAME is not set",
+            from("configMapKeyRef", "BUCKET_NAME"),
+            json!({}),
+            "key `k` of ConfigMap `db`",
+        ),
         ("fatal: BUCKET_NAME is not set", json!({}), json!({}), "`env` has no `BUCKET_NAME`"),
         (
             "Exception in thread \"main\" java.lang.OutOfMemoryError: Java heap space",
@@ -98,7 +109,9 @@ fn a_restart_is_the_remedy_for_a_password_only_if_newer_containers_work() {
     let line = "ERROR password authentication failed for user \"shop\"";
     for (other_started, says_older) in [(100, true), (-50, false)] {
         let mut scene = Scene::of(&unready_since(160));
-        scene.pods.push(pod(json!({"readinessProbe": get("/up", 8080)})).beside("shop-2").running(other_started).ready(101));
+        scene
+            .pods
+            .push(pod(json!({"readinessProbe": get("/up", 8080)})).beside("shop-2").running(other_started).ready(101));
         let (found, _) = read(&scene, &[(170, line), (180, line), (190, line)]);
         assert_eq!(found.advice.unwrap().contains("Only the older pods fail"), says_older);
     }
@@ -118,7 +131,11 @@ fn a_log_decides_whether_more_time_helps() {
     ] {
         let (found, _) = read(&killed_while_starting(), &log);
         let has_time = found.fix.is_some_and(|fix| fix.summary.contains("starts slowly"));
-        assert_eq!((found.cause.slug(), found.certainty, has_time), ("killed-while-starting", certainty, offers_time), "{log:?}");
+        assert_eq!(
+            (found.cause.slug(), found.certainty, has_time),
+            ("killed-while-starting", certainty, offers_time),
+            "{log:?}"
+        );
     }
 }
 
@@ -148,10 +165,16 @@ fn a_running_container_is_read_again_only_after_a_new_failure_and_a_pause() {
 
 #[test]
 fn a_termination_message_is_a_clue_but_the_end_of_a_sound_log_in_its_place_is_not() {
-    for (message, policy, clues) in [("the licence has expired", "File", 1), ("starting\nloaded 3 plugins", "FallbackToLogsOnError", 0)] {
+    for (message, policy, clues) in
+        [("the licence has expired", "File", 1), ("starting\nloaded 3 plugins", "FallbackToLogsOnError", 0)]
+    {
         let pod = crashed(json!({"terminationMessagePolicy": policy}), json!({}));
         let scene = Scene::of(&pod.status(json!({"lastState": {"terminated": {"message": message}}})));
-        assert_eq!((read(&scene, &[]).0.clues.len(), scene.assess(NOW).diagnoses[0].clues.len()), (clues, 0), "{message}");
+        assert_eq!(
+            (read(&scene, &[]).0.clues.len(), scene.assess(NOW).diagnoses[0].clues.len()),
+            (clues, 0),
+            "{message}"
+        );
     }
 }
 
@@ -160,7 +183,8 @@ fn a_hooks_output_outlasts_the_status_that_showed_it() {
     let hook = json!({"lifecycle": {"postStart": {"exec": {"command": ["setup", "--password=hunter22"]}}}});
     let message = r#"Exec lifecycle hook ([setup --password=hunter22]) for Container "web" in Pod "shop-1_ns(u1)" failed - error: command 'setup --password=hunter22' exited with 1: , message: "setup: unknown flag --colour, with hunter22\n""#;
     let in_back_off = pod(hook).exited(0, 180, 181, 1);
-    let shown = in_back_off.clone().status(json!({"state": {"waiting": {"reason": "PostStartHookError", "message": message}}}));
+    let shown =
+        in_back_off.clone().status(json!({"state": {"waiting": {"reason": "PostStartHookError", "message": message}}}));
     let mut later = in_back_off.read();
     later.recall(&shown.read());
     assert_eq!(later.statuses[0].hook_output.as_deref(), Some("setup: unknown flag --colour, with ••••••"));

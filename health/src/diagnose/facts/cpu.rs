@@ -1,11 +1,11 @@
 //! Whether a lack of CPU can be why a probe gets no answer in time.
 
 use super::ProbeFacts;
+use crate::Time;
 use crate::model::symptom::Symptom;
 use crate::record::logs::LogEnd;
 use crate::record::readings::{Readable, Wanted};
 use crate::record::throttling::Throttling;
-use crate::Time;
 
 /// Most containers with a limit are throttled now and then. From this share of periods, it slows them down a lot.
 const HEAVY_PERCENT: u64 = 50;

@@ -18,7 +18,9 @@ impl Output<'_> {
             Target::OtherPorts { .. } => cannot_connect,
             Target::Opaque => false,
             // The name of a headless Service resolves only to its ready pods.
-            Target::Service { is_headless } => has_no_ready_pod && (cannot_connect || (is_headless && kind == ClueKind::Dns)),
+            Target::Service { is_headless } => {
+                has_no_ready_pod && (cannot_connect || (is_headless && kind == ClueKind::Dns))
+            }
             Target::Pod { is_ready } => !is_ready && (cannot_connect || kind == ClueKind::Dns),
         };
         agrees.then_some(hop)

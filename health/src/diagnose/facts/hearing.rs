@@ -19,8 +19,9 @@ impl<'a> ProbeFacts<'a> {
         let speaker = Speaker { evidence: self.case.evidence, pod: self.case.pod(), status };
         let printed = self.event.filter(|_| self.symptom == Symptom::NonZeroExit);
         let printed = printed.and_then(|event| clues::read_output(&redact::event(event, &speaker.pod.template)));
-        let printed = printed.map(|fault| Fault { address: fault.address.filter(|it| !is_own(it, speaker.pod)), ..fault });
-        let own = Vec::from_iter(speaker.quote(ClueSource::ProbeOutput, printed));
+        let printed =
+            printed.map(|fault| Fault { address: fault.address.filter(|it| !is_own(it, speaker.pod)), ..fault });
+        let own = speaker.quote(ClueSource::ProbeOutput, printed).into_iter().chain(self.response()).collect();
         let last_failure = self.case.subject.last_trouble(self.kind).map(|event| event.last);
         let signs = [last_failure, speaker.pod.ready_changed, self.investigation.map(|kept| kept.origin.at)];
         let changed_at = signs.into_iter().flatten().fold(self.since, Ord::max);
@@ -30,6 +31,12 @@ impl<'a> ProbeFacts<'a> {
             self.output.keep_only_answers();
         }
         self.take_in_throttling(changed_at);
+    }
+
+    fn response(&self) -> Option<Quote> {
+        let pod = self.investigation.filter(|_| self.case.evidence.may_quote_bodies)?.origin.pod.clone();
+        let answer = self.checks.fault_elsewhere().map(|(_, answer)| answer).or(self.checks.saved())?;
+        Some(Quote { source: ClueSource::Response, pod, fault: answer.error.as_deref()?.clone() })
     }
 
     fn log_of_failure(&self, speaker: Speaker<'_>) -> Option<WantedLog> {

@@ -44,7 +44,8 @@ impl<'a> ProbeFacts<'a> {
     pub(crate) fn was_making_progress(&self) -> bool {
         let Log::Read { content, life, .. } = self.output.log else { return false };
         let LogEnd::Killed { at } = life.end else { return false };
-        let is_late = content.last_news.is_some_and(|news| news > life.started && (news - life.started) * 2 >= at - life.started);
+        let is_late =
+            content.last_news.is_some_and(|news| news > life.started && (news - life.started) * 2 >= at - life.started);
         is_late && self.listener_elsewhere().is_none() && !content.reading.is_stuck && content.reading.faults.is_empty()
     }
 }

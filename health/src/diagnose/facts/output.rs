@@ -35,7 +35,11 @@ pub(crate) enum Log<'a> {
     #[default]
     Unread,
     Unreadable(&'a str),
-    Read { content: &'a LogContent, life: &'a LoggedLife, source: ClueSource },
+    Read {
+        content: &'a LogContent,
+        life: &'a LoggedLife,
+        source: ClueSource,
+    },
 }
 
 #[derive(Clone, Default)]
@@ -80,7 +84,11 @@ impl<'a> Speaker<'a> {
 
     pub(crate) fn hook_output(&self) -> Option<Quote> {
         // If the container was gone before the hook could run, the hook is not at fault.
-        let output = self.status.hook_output.as_ref().filter(|output| !(output.starts_with("rpc error") && is_about_stopped_container(output)))?;
+        let output = self
+            .status
+            .hook_output
+            .as_ref()
+            .filter(|output| !(output.starts_with("rpc error") && is_about_stopped_container(output)))?;
         self.quote(ClueSource::Hook, clues::read_output(output))
     }
 
@@ -95,7 +103,9 @@ impl<'a> Speaker<'a> {
         let wanted = want(Readable::Log(log));
         output.log = match self.evidence.reading_of(&wanted) {
             Some(Read { result: Err(why), .. }) => Log::Unreadable(why),
-            Some(read) => read.log().map_or(Log::Unread, |content| Log::Read { content, life: read.what.life(), source }),
+            Some(read) => {
+                read.log().map_or(Log::Unread, |content| Log::Read { content, life: read.what.life(), source })
+            }
             None => Log::Unread,
         };
         output.wanted.push(wanted);
@@ -159,7 +169,9 @@ impl Quote {
 
 impl<'a> Output<'a> {
     fn ranked(mut self, spec: Option<Wanted>) -> Self {
-        self.quotes.sort_by_key(|quote| (!quote.is_reason(), quote.source != ClueSource::Hook && quote.fault.kind == ClueKind::Other));
+        self.quotes.sort_by_key(|quote| {
+            (!quote.is_reason(), quote.source != ClueSource::Hook && quote.fault.kind == ClueKind::Other)
+        });
         // A termination message or a probe's output often repeats a line of the log.
         self.quotes.dedup_by(|later, first| {
             let (later, first) = (&later.fault, &first.fault);

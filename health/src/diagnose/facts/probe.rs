@@ -1,7 +1,7 @@
 //! The facts about one failing probe: how it fails, what that does to the container, and how well that is known.
 
 use super::port::PortFacts;
-use super::{Cpu, Output, Case, Intermittence};
+use super::{Case, Cpu, Intermittence, Output};
 use crate::model::event::Signal;
 use crate::model::output::Complaint;
 use crate::model::proxy::{self, Interference};

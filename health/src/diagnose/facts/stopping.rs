@@ -22,7 +22,8 @@ pub(crate) fn log_before_kill<'a>(evidence: &'a Evidence<'a>, clock: &Clock) -> 
         if clock.is_before(began + grace - LEAD.min(grace / 2)) || !clock.is_before(began + grace + LEAD) {
             return None;
         }
-        let log = Speaker { evidence, pod, status: running.status? }.running_log(LogEnd::Deleted { at: began }, None)?;
+        let log =
+            Speaker { evidence, pod, status: running.status? }.running_log(LogEnd::Deleted { at: began }, None)?;
         let is_read = evidence.log_of_stop(&pod.name, &running.container.name, began).is_some();
         let is_covered = evidence.readings.stops_read_since(began - ONE_ROLLOUT) >= MAX_PODS;
         (!is_read && !is_covered).then_some(Wanted { what: Readable::Log(log), since: began, changed_at: began })

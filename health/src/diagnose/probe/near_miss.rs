@@ -16,7 +16,9 @@ pub(super) fn weigh(facts: &ProbeFacts<'_>) -> Option<Claim> {
     let claim = Claim::new(if was_counted { Support::Proven } else { Support::Likely }, "");
     let claim = claim.named(Cause::NearMiss).titled("Liveness probe fails now and then");
     if facts.case.was_raised(facts.kind, facts.probe, |tolerance| tolerance.failure_threshold) {
-        return Some(claim.advising("The failure threshold was already raised.").for_reason_in(&facts.output, READ_LOG));
+        return Some(
+            claim.advising("The failure threshold was already raised.").for_reason_in(&facts.output, READ_LOG),
+        );
     }
     Some(claim.loosened_by(more_tolerance(facts, intermittence.symptom)).for_reason_in(&facts.output, ""))
 }

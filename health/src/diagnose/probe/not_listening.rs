@@ -25,5 +25,9 @@ pub(super) fn weigh(facts: &ProbeFacts<'_>) -> Option<Claim> {
         return Some(claim);
     }
     let claim = claim.titled(format!("Nothing listens on {}", facts.port_name()));
-    Some(claim.advising(facts.output.unless_log_is_read("Read the container's log to see why the server does not listen.")))
+    Some(
+        claim.advising(
+            facts.output.unless_log_is_read("Read the container's log to see why the server does not listen."),
+        ),
+    )
 }

@@ -16,5 +16,6 @@ pub(super) fn weigh(facts: &ProbeFacts<'_>) -> Option<Claim> {
         Symptom::Timeout | Symptom::NoConnection | Symptom::Unknown => true,
         _ => false,
     };
-    (may_come_from_an_error && !facts.is_shown_at_fault()).then(|| Claim::new(Support::Likely, "").for_reason_in(&facts.output, ""))
+    (may_come_from_an_error && !facts.is_shown_at_fault())
+        .then(|| Claim::new(Support::Likely, "").for_reason_in(&facts.output, ""))
 }

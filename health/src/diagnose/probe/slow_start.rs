@@ -40,7 +40,8 @@ pub(super) fn weigh(facts: &ProbeFacts<'_>) -> Option<Claim> {
     let may_never_open = facts.port.other_protocol.is_some() || facts.port.is_refused_on_ipv6;
     let has_started = facts.loopback_listener().is_some();
     let makes_progress = facts.was_making_progress() && !has_started;
-    let is_starting = makes_progress || (is_seen_starting(facts) && facts.listener_elsewhere().is_none() && !has_started);
+    let is_starting =
+        makes_progress || (is_seen_starting(facts) && facts.listener_elsewhere().is_none() && !has_started);
     let support = if is_loading || (is_starting && !may_never_open) { Support::Likely } else { Support::Possible };
     let allows = format!("The probe allows {} for a start.", timing::kill_window(facts.probe));
     let progress = if makes_progress { "The log shows progress until shortly before the kill." } else { "" };
@@ -64,7 +65,9 @@ fn is_seen_starting(facts: &ProbeFacts<'_>) -> bool {
 fn advice(facts: &ProbeFacts<'_>) -> String {
     match owner_deadline(facts) {
         Some(deadline) if deadline < START_BUDGET => deadline_advice(deadline),
-        _ if facts.has_had_more_time() => words::sentences(&["More time to start has not helped.", facts.output.unless_log_is_read(READ_LOG)]),
+        _ if facts.has_had_more_time() => {
+            words::sentences(&["More time to start has not helped.", facts.output.unless_log_is_read(READ_LOG)])
+        }
         _ => String::new(),
     }
 }

@@ -1,7 +1,7 @@
 //! Deleted pods used their whole grace period and were killed, and nothing that decides this has changed since.
 
-use crate::diagnose::fix::{MAX_FIXABLE_SLEEP, longer_grace};
 use crate::clues::{ClueKind, Reading};
+use crate::diagnose::fix::{MAX_FIXABLE_SLEEP, longer_grace};
 use crate::diagnose::{Cause, Certainty, Clue, ClueSource, Diagnosis};
 use crate::model::launch::FirstProcess;
 use crate::record::stops::{Circumstance, ContainerStop, Culprit, Ending, PodStop, STOP_LIFETIME};
@@ -39,16 +39,27 @@ fn of_container(evidence: &Evidence<'_>, mut stops: Vec<Stop<'_>>, clock: &Clock
     }
     let exits = exits().filter(|stop| is_current(stop)).count();
     let name = words::code(&last.name);
-    let logged = kills.iter().rev().find_map(|(pod, stop)| Some((*pod, evidence.log_of_stop(&pod.pod, &stop.name, pod.began)?)));
+    let logged =
+        kills.iter().rev().find_map(|(pod, stop)| Some((*pod, evidence.log_of_stop(&pod.pod, &stop.name, pod.began)?)));
     let of_log = logged.and_then(|(_, log)| explain_by_log(last, grace, exits > 0, &log.reading));
     let signal_line = logged.filter(|_| of_log.is_some()).and_then(|(pod, log)| {
         let text = redact::text(log.reading.stop_signal.as_ref()?);
-        Some(Clue { source: ClueSource::Log, kind: ClueKind::Other, text, pod: pod.pod.clone(), container: last.name.clone() })
+        Some(Clue {
+            source: ClueSource::Log,
+            kind: ClueKind::Other,
+            text,
+            pod: pod.pod.clone(),
+            container: last.name.clone(),
+        })
     });
     let (certainty, why, advice) = of_log.unwrap_or_else(|| explain(last, grace, exits > 0));
     let silence = match logged {
-        Some((_, log)) if log.reading.last_line.is_none() => "probescope read the log before the kill. It has no line after the pod was deleted.",
-        Some((_, log)) if log.reading.stop_signal.is_none() => "probescope read the log before the kill. It goes on, and says nothing of a stop signal.",
+        Some((_, log)) if log.reading.last_line.is_none() => {
+            "probescope read the log before the kill. It has no line after the pod was deleted."
+        }
+        Some((_, log)) if log.reading.stop_signal.is_none() => {
+            "probescope read the log before the kill. It goes on, and says nothing of a stop signal."
+        }
         _ => "",
     };
     let count = words::killed(kills.len(), kills.len() + exits, grace);
@@ -61,7 +72,11 @@ fn of_container(evidence: &Evidence<'_>, mut stops: Vec<Stop<'_>>, clock: &Clock
     ];
     let title = format!("{name} is killed when its pod stops");
     let diagnosis = Diagnosis::new(Cause::KilledOnStop, certainty, title, &sentences).about(&last.name);
-    let diagnosis = Diagnosis { pods: u32::try_from(kills.len()).unwrap_or(u32::MAX), clues: Vec::from_iter(signal_line), ..diagnosis };
+    let diagnosis = Diagnosis {
+        pods: u32::try_from(kills.len()).unwrap_or(u32::MAX),
+        clues: Vec::from_iter(signal_line),
+        ..diagnosis
+    };
     let fix = match last.culprit(grace) {
         Culprit::LongHook(sleep) => longer_grace(evidence.workload, sleep),
         _ => None,
@@ -75,7 +90,12 @@ fn of_container(evidence: &Evidence<'_>, mut stops: Vec<Stop<'_>>, clock: &Clock
 }
 
 /// As [`explain`], if the log shows that the stop signal arrived.
-fn explain_by_log(stop: &ContainerStop, grace: Seconds, others_exited: bool, log: &Reading) -> Option<(Certainty, String, &'static str)> {
+fn explain_by_log(
+    stop: &ContainerStop,
+    grace: Seconds,
+    others_exited: bool,
+    log: &Reading,
+) -> Option<(Certainty, String, &'static str)> {
     if log.stop_signal.is_none() || matches!(stop.culprit(grace), Culprit::LongHook(_)) {
         return None;
     }

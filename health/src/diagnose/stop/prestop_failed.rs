@@ -6,6 +6,7 @@ use crate::diagnose::wording::event_line;
 use crate::diagnose::{Cause, Certainty, Diagnosis};
 use crate::model::event::Signal;
 use crate::record::deleted::LAST_STATE_LIFETIME;
+use crate::rules::invalid_script::script_error;
 use crate::text::words;
 use crate::time::Clock;
 use crate::timing::sleep_seconds;
@@ -29,7 +30,8 @@ pub(crate) fn diagnose(case: &Case<'_>) -> Option<Diagnosis> {
     }
     let failed_at_once = subject.last_event(Signal::Stopping).is_some_and(|stop| event.last <= stop.last + Seconds(1));
     let grace = pod.template.grace_seconds();
-    let diagnosis = match (stops_process(hook), sleep_seconds(hook).filter(|sleep| *sleep >= grace && !failed_at_once)) {
+    let diagnosis = match (stops_process(hook), sleep_seconds(hook).filter(|sleep| *sleep >= grace && !failed_at_once))
+    {
         // The traffic has drained by then, so only the event is wrong.
         (Some(Stop::AfterWait), _) if !failed_at_once => return None,
         (Some(Stop::AtOnce), _) => stopped_process(case, failed_at_once),
@@ -49,13 +51,15 @@ pub(crate) fn of_unseen_pods(evidence: &Evidence<'_>, clock: &Clock) -> Option<D
         return None;
     }
     let name = words::code(&container.name);
-    let happens = format!("The preStop hook of {name} failed when pod {} was deleted.", words::code(&event.subject_name));
+    let happens =
+        format!("The preStop hook of {name} failed when pod {} was deleted.", words::code(&event.subject_name));
     let (why, advice) = match stops_process(hook) {
-        Some(_) => (ENDS_WITH_PROCESS, SLEEP_FIRST),
+        Some(_) => (ENDS_WITH_PROCESS.to_owned(), SLEEP_FIRST),
         None => (why_it_fails(hook), ""),
     };
     let unknown = "That pod is gone, so the hook may have been changed since.";
-    let diagnosis = Diagnosis::new(Cause::PrestopFailed, Certainty::Likely, "preStop hook failed", &[&happens, why, unknown]);
+    let diagnosis =
+        Diagnosis::new(Cause::PrestopFailed, Certainty::Likely, "preStop hook failed", &[&happens, &why, unknown]);
     Some(diagnosis.about(&container.name).since(event.first).advising(advice).citing([event_line(event, template)]))
 }
 
@@ -67,7 +71,7 @@ enum Stop {
 }
 
 fn stops_process(hook: &Handler) -> Option<Stop> {
-    let actions = hook_actions(hook);
+    let actions = if script_error(hook).is_some() { Vec::new() } else { hook_actions(hook) };
     let (before, after) = actions.split_at(actions.iter().position(|action| *action == Action::Signal)?);
     let stop = if before.iter().any(Action::may_wait) { Stop::AfterWait } else { Stop::AtOnce };
     after.iter().any(Action::may_wait).then_some(stop)
@@ -77,7 +81,8 @@ fn stopped_process(case: &Case<'_>, failed_at_once: bool) -> Diagnosis {
     let runs = format!("{} runs {}.", case.the(Field::PreStop), case.action(Field::PreStop));
     let doubt = if failed_at_once { "It ended at once, so its first command may also have failed." } else { "" };
     let title = "preStop hook stops the main process at once";
-    Diagnosis::new(Cause::PrestopFailed, Certainty::Likely, title, &[&runs, ENDS_WITH_PROCESS, doubt]).advising(SLEEP_FIRST)
+    Diagnosis::new(Cause::PrestopFailed, Certainty::Likely, title, &[&runs, ENDS_WITH_PROCESS, doubt])
+        .advising(SLEEP_FIRST)
 }
 
 fn cut_off(case: &Case<'_>, sleep: Seconds, grace: Seconds) -> Diagnosis {
@@ -91,17 +96,22 @@ fn cut_off(case: &Case<'_>, sleep: Seconds, grace: Seconds) -> Diagnosis {
         .fixed_by(longer_grace(case.workload, sleep))
 }
 
-fn why_it_fails(hook: &Handler) -> &'static str {
-    match (hook, sleep_seconds(hook)) {
+fn why_it_fails(hook: &Handler) -> String {
+    if let Some(error) = script_error(hook) {
+        return format!("Its script does not parse. {error}");
+    }
+    let why = match (hook, sleep_seconds(hook)) {
         (Handler::Exec { .. }, Some(_)) => "The image probably does not have the program.",
         (Handler::Tcp { .. }, _) => "The kubelet cannot run a TCP hook.",
         _ => "Only the kubelet's log has the reason.",
-    }
+    };
+    why.to_owned()
 }
 
 fn failed(case: &Case<'_>, hook: &Handler) -> Diagnosis {
     let happens = format!("{} failed. It runs {}.", case.the(Field::PreStop), case.action(Field::PreStop));
-    let sentences = [&*happens, "The kubelet then stopped the container.", why_it_fails(hook)];
-    Diagnosis::new(Cause::PrestopFailed, Certainty::Confirmed, "preStop hook failed", &sentences)
+    let sentences = [&*happens, "The kubelet then stopped the container.", &why_it_fails(hook)];
+    let title = if script_error(hook).is_some() { "preStop hook has a syntax error" } else { "preStop hook failed" };
+    Diagnosis::new(Cause::PrestopFailed, Certainty::Confirmed, title, &sentences)
         .fixed_by(case.sleep_action(Field::PreStop))
 }

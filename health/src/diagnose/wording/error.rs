@@ -3,8 +3,8 @@
 use super::trail;
 use crate::clues::{ClueKind, Peer};
 use crate::diagnose::facts::{Log, Output, Quote};
-use crate::text::words;
 use crate::redact;
+use crate::text::words;
 
 const NAME_LIMIT: usize = 80;
 const LINE_LIMIT: usize = 160;
@@ -56,10 +56,9 @@ impl Quote {
                 format!("{peer} rejects the {secret}{}", account.map(|user| format!(" of {user}")).unwrap_or_default())
             }
             ClueKind::Forbidden => "RBAC denies a request to the Kubernetes API".to_owned(),
-            ClueKind::Tls => or(
-                self.host().map(|_| format!("TLS to {} fails", place())),
-                "a TLS certificate is not accepted",
-            ),
+            ClueKind::Tls => {
+                or(self.host().map(|_| format!("TLS to {} fails", place())), "a TLS certificate is not accepted")
+            }
             ClueKind::PortTaken => {
                 let port = fault.address.as_ref().and_then(|address| address.port);
                 or(port.map(|port| format!("port {port} is already in use")), "its port is already in use")
@@ -71,10 +70,9 @@ impl Quote {
                 or(path.map(|path| format!("permission is denied on {path}")), "a permission is denied")
             }
             ClueKind::DiskFull => or(path.map(|path| format!("the disk that holds {path} is full")), "a disk is full"),
-            ClueKind::Config => or(
-                name.map(|name| format!("the setting {name} is missing or wrong")),
-                "a setting is missing or wrong",
-            ),
+            ClueKind::Config => {
+                or(name.map(|name| format!("the setting {name} is missing or wrong")), "a setting is missing or wrong")
+            }
             ClueKind::Missing if self.is_for_other_cpu() => "a program cannot run on the node's CPU".to_owned(),
             ClueKind::Missing => {
                 or(name.or(path).map(|name| format!("{name} is missing")), "a module, library or program is missing")
@@ -88,7 +86,11 @@ impl Quote {
 
     pub(crate) fn lock(&self) -> &'static str {
         let text = self.fault.text.to_ascii_lowercase();
-        if ["migrat", "changelog", "change log"].iter().any(|word| text.contains(word)) { "migration lock" } else { "lock" }
+        if ["migrat", "changelog", "change log"].iter().any(|word| text.contains(word)) {
+            "migration lock"
+        } else {
+            "lock"
+        }
     }
 
     pub(super) fn is_about_read_only_disk(&self) -> bool {
@@ -155,9 +157,10 @@ impl Output<'_> {
         match self.log {
             Log::Unread => None,
             Log::Unreadable(why) => Some(format!("The log could not be read. {why}.")),
-            Log::Read { life, .. } => {
-                Some(format!("The log of {} in {} was read, for the start at {}.", life.container, life.pod, life.started))
-            }
+            Log::Read { life, .. } => Some(format!(
+                "The log of {} in {} was read, for the start at {}.",
+                life.container, life.pod, life.started
+            )),
         }
     }
 }

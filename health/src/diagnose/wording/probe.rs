@@ -209,7 +209,10 @@ impl ProbeFacts<'_> {
             lines.push(format!("The checks that passed took {} ms on average.", latency.mean_micros.div_ceil(1_000)));
         }
         if let Cpu::Unthrottled(counts) = self.cpu {
-            lines.push(format!("The CPU limit throttled it in only {} of {} periods.", counts.throttled, counts.periods));
+            lines.push(format!(
+                "The CPU limit throttled it in only {} of {} periods.",
+                counts.throttled, counts.periods
+            ));
         }
         lines.extend(subject.container.relay(self.field()).map(|relay| relay.describe()));
         lines

@@ -22,9 +22,11 @@ impl Output<'_> {
         }
         let is_local = error.host().is_some_and(|host| Host::read(host, "") == Host::Loopback);
         match error.fault.kind {
-            ClueKind::Refused if is_local => "This address is the pod itself. If the server is in another pod, set the \
+            ClueKind::Refused if is_local => {
+                "This address is the pod itself. If the server is in another pod, set the \
                 address to the name of its Service."
-                .to_owned(),
+                    .to_owned()
+            }
             ClueKind::Refused => "Check the address, and that the server runs.".to_owned(),
             ClueKind::Dns => "Check the name, and the cluster's DNS.".to_owned(),
             ClueKind::Timeout => "Check the address, and the firewalls and NetworkPolicies on the way.".to_owned(),
@@ -32,15 +34,20 @@ impl Output<'_> {
             ClueKind::Forbidden => {
                 let of_spec = self.spec.and_then(|spec| spec.service_account.as_deref());
                 let account = error.fault.account.as_deref().or(of_spec).map(quoted);
-                let account = account.map_or("the pod's service account".to_owned(), |it| format!("service account {it}"));
+                let account =
+                    account.map_or("the pod's service account".to_owned(), |it| format!("service account {it}"));
                 format!("Bind a Role or a ClusterRole with this permission to {account}.")
             }
-            ClueKind::Tls => "Check the certificate's dates and names, and that the container trusts its CA.".to_owned(),
+            ClueKind::Tls => {
+                "Check the certificate's dates and names, and that the container trusts its CA.".to_owned()
+            }
             ClueKind::PortTaken => self.for_port(),
             ClueKind::Permission => for_permission(error, self.spec),
             ClueKind::DiskFull => for_full_disk(error, self.spec),
             ClueKind::Config => for_setting(error, self.spec),
-            ClueKind::Missing if error.is_for_other_cpu() => "Use an image that is built for the node's CPU.".to_owned(),
+            ClueKind::Missing if error.is_for_other_cpu() => {
+                "Use an image that is built for the node's CPU.".to_owned()
+            }
             ClueKind::Missing => "Add it to the image, or correct the command or the image's tag.".to_owned(),
             ClueKind::Heap => self.for_heap(),
             ClueKind::Lock => "Make sure that no other process holds the lock. Then release it.".to_owned(),
@@ -72,8 +79,12 @@ impl Output<'_> {
     fn for_port(&self) -> String {
         let template = self.speaker.map(|speaker| &speaker.pod.template);
         match template {
-            Some(template) if template.host_network => "The pod uses its node's network. Free the port there, or use another.",
-            Some(template) if template.containers.len() > 1 => "The containers of a pod share its ports. Give each its own.",
+            Some(template) if template.host_network => {
+                "The pod uses its node's network. Free the port there, or use another."
+            }
+            Some(template) if template.containers.len() > 1 => {
+                "The containers of a pod share its ports. Give each its own."
+            }
             _ => "Check whether the container starts two servers on one port.",
         }
         .to_owned()
@@ -88,7 +99,9 @@ impl Output<'_> {
                  memory use only grows, look for a leak.",
                 words::code(limit)
             ),
-            Some(None) => "The container has no memory limit. Raise the size of the heap, or look for a leak.".to_owned(),
+            Some(None) => {
+                "The container has no memory limit. Raise the size of the heap, or look for a leak.".to_owned()
+            }
             None => "Raise the size of the heap, and keep the memory limit above it.".to_owned(),
         }
     }
@@ -97,7 +110,8 @@ impl Output<'_> {
 fn password_sources(spec: &ContainerSpec) -> Vec<String> {
     let named = |marks: &[&str]| -> Vec<String> {
         let is_marked = |it: &&EnvVariable| marks.iter().any(|mark| it.name.to_ascii_uppercase().contains(mark));
-        let of_secret = |variable: &EnvVariable| matches!(variable.source, EnvSource::Secret { .. }).then(|| origin(variable));
+        let of_secret =
+            |variable: &EnvVariable| matches!(variable.source, EnvSource::Secret { .. }).then(|| origin(variable));
         spec.variables.iter().filter(is_marked).filter_map(of_secret).collect()
     };
     let whole = spec.whole_secrets.iter().map(|name| format!("Secret {}", words::code(name))).collect();
@@ -140,7 +154,9 @@ fn for_permission(error: &Quote, spec: Option<&ContainerSpec>) -> String {
     let Some(mount) = path.and_then(|path| spec.mount_of(path)) else {
         let place = if path.is_some() { "The path is on no volume." } else { "" };
         return match spec.has_read_only_root && error.is_about_read_only_disk() {
-            true => words::sentences(&[place, "The container has `readOnlyRootFilesystem`. Mount an `emptyDir` there."]),
+            true => {
+                words::sentences(&[place, "The container has `readOnlyRootFilesystem`. Mount an `emptyDir` there."])
+            }
             false => words::sentences(&[place, &user, "Check that this user may do it."]),
         };
     };
@@ -152,7 +168,9 @@ fn for_permission(error: &Quote, spec: Option<&ContainerSpec>) -> String {
             return words::sentences(&[&volume(mount), "It is mounted for writing, so check the storage for a fault."]);
         }
         (VolumeSource::Secret(_) | VolumeSource::ConfigMap(_), _) => "Check the volume's `defaultMode`.".to_owned(),
-        (VolumeSource::HostPath, _) => "Give this user the folder on the node. `fsGroup` does not apply to it.".to_owned(),
+        (VolumeSource::HostPath, _) => {
+            "Give this user the folder on the node. `fsGroup` does not apply to it.".to_owned()
+        }
         (_, None) => "The pod has no `fsGroup`. Set one, so that this user may use the volume.".to_owned(),
         (_, Some(group)) => format!("The pod has `fsGroup` {group}, so check the owner and mode of the files."),
     };
@@ -169,7 +187,8 @@ fn for_full_disk(error: &Quote, spec: Option<&ContainerSpec>) -> String {
 
 fn for_setting(error: &Quote, spec: Option<&ContainerSpec>) -> String {
     let name = error.fault.name.as_deref();
-    let is_variable = |name: &&str| name.bytes().all(|byte| byte.is_ascii_uppercase() || byte.is_ascii_digit() || byte == b'_');
+    let is_variable =
+        |name: &&str| name.bytes().all(|byte| byte.is_ascii_uppercase() || byte.is_ascii_digit() || byte == b'_');
     let place = spec.and_then(|spec| match (name.filter(is_variable), absolute_path(error)) {
         (Some(name), _) => match spec.variable(name) {
             Some(variable) => Some(format!("{} comes from {}.", quoted(name), origin(variable))),

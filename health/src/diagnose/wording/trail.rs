@@ -88,9 +88,13 @@ pub(super) fn advice(output: &Output<'_>) -> Option<String> {
         (Target::OtherPorts { .. }, _) => format!("Connect to a port that Service {name} has, or add the port to it."),
         (Target::Opaque, _) => format!("Check the server behind Service {name}."),
         (_, None) => format!("Deploy what Service {name} is for, or correct its selector."),
-        (_, Some(provider)) if output.is_own(provider) => "Let one of these workloads start without the other.".to_owned(),
+        (_, Some(provider)) if output.is_own(provider) => {
+            "Let one of these workloads start without the other.".to_owned()
+        }
         (_, Some(provider)) if provider.wanted == 0 => format!("Start {} again.", workload(&provider.key)),
-        (_, Some(Provider { key, health: Health::Starting, .. })) => format!("Wait until {} has started.", workload(key)),
+        (_, Some(Provider { key, health: Health::Starting, .. })) => {
+            format!("Wait until {} has started.", workload(key))
+        }
         (_, Some(Provider { key, ready: Some(0), .. })) => format!("Fix {} first.", workload(key)),
         (_, Some(provider)) => format!("Find out why {} cannot be reached.", workload(&provider.key)),
     })

@@ -8,7 +8,7 @@ use std::process::ExitCode;
 use anyhow::{Result, anyhow, bail, ensure};
 use clap::{Args, ValueEnum};
 use futures::{StreamExt, stream};
-use health::view::Investigation;
+use health::view::{Investigation, Summary};
 use health::{Health, Key};
 
 use super::reach::{self, DefaultNamespaces};
@@ -92,9 +92,13 @@ impl Explain {
         if let Some(gap) = status.gaps.first().filter(|_| rows.is_empty()) {
             bail!("no workload could be read on {}. {}", status.name, gap.message);
         }
-        let troubled = rows.iter().filter(|row| row.health.is_problem() || (row.wanted > 0 && row.doubts_service()));
-        service::clues::read_all(&authorized, &Vec::from_iter(troubled.clone().map(|row| row.key.clone()))).await;
-        let reads = stream::iter(troubled).map(|row| service::explain::workload(&authorized, &row.key, None));
+        let had_failed_hook =
+            |row: &Summary| !row.hooks.is_empty() && service::explain::failed_hook(&authorized, &row.key).is_some();
+        let is_troubled =
+            |row: &Summary| row.health.is_problem() || (row.wanted > 0 && row.doubts_service()) || had_failed_hook(row);
+        let troubled: Vec<Key> = rows.iter().filter(|row| is_troubled(row)).map(|row| row.key.clone()).collect();
+        service::clues::read_all(&authorized, &troubled).await;
+        let reads = stream::iter(&troubled).map(|key| service::explain::workload(&authorized, key, None));
         let results: Vec<_> = reads.buffered(CONCURRENT_READS).collect().await;
         // A workload can be deleted in the meantime.
         let existing = results.into_iter().filter(|result| !matches!(result, Err(ServiceError::NotFound(_))));
@@ -120,7 +124,6 @@ fn has_colour() -> bool {
 
 /// Progress goes to standard error, so that the output can still be piped.
 async fn investigate(authorized: &Authorized, key: &Key) -> Result<Investigation> {
-    let authorized = &service::clues::for_workload(authorized, key).await;
     let mut updates = investigation::start(authorized, key, Request { pod: None, wait: LONGEST_BACK_OFF })?;
     while let Some(update) = updates.next().await {
         match update {

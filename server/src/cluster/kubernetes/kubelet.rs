@@ -81,7 +81,12 @@ async fn direct_client(api_server: &Config, node: &Node, verify: bool) -> Result
     built.map_err(|error| failed(&error))?.map_err(|error| failed(&error))
 }
 
-async fn read(client: &Client, path: &str, mebibyte_limit: usize, mut take: impl FnMut(&[u8])) -> Result<(), ClusterError> {
+async fn read(
+    client: &Client,
+    path: &str,
+    mebibyte_limit: usize,
+    mut take: impl FnMut(&[u8]),
+) -> Result<(), ClusterError> {
     let request = Request::get(path).body(Body::empty()).map_err(|error| failed(&error))?;
     let response = client.send(request).await.map_err(|error| failed(&error))?;
     let status = response.status();

@@ -86,7 +86,9 @@ impl Namespace {
 
     fn failed_hooks_of_unseen(&self, local: &LocalKey) -> Vec<&Event> {
         let mut events = self.events.failed_hooks(&local.name);
-        events.retain(|event| self.pod_about(event).is_none() && self.rows_naming_pod(&event.subject_name).contains(local));
+        events.retain(|event| {
+            self.pod_about(event).is_none() && self.rows_naming_pod(&event.subject_name).contains(local)
+        });
         events
     }
 

@@ -15,7 +15,7 @@ const KEPT: &str = "\
     apiVersion kind metadata name namespace uid generation creationTimestamp deletionTimestamp ownerReferences controller \
     deletionGracePeriodSeconds spec jobTemplate replicas paused strategy updateStrategy type rollingUpdate maxUnavailable \
     maxSurge partition podManagementPolicy ordinals start parallelism completions suspend progressDeadlineSeconds \
-    minReadySeconds nodeName hostIP hostNetwork readinessGates conditionType terminationGracePeriodSeconds restartPolicy \
+    minReadySeconds nodeName hostIP podIP hostNetwork readinessGates conditionType terminationGracePeriodSeconds restartPolicy \
     containers initContainers image ports containerPort protocol lifecycle resources limits cpu memory \
     publishNotReadyAddresses port targetPort appProtocol clusterIP clusterIPs \
     status phase conditions reason lastTransitionTime containerStatuses initContainerStatuses ready started restartCount \

@@ -6,8 +6,8 @@ use serde_json::Value;
 
 use super::Plan;
 use crate::cluster::{LogRequest, Lookup, Pick};
-use crate::service::logs::LOG_BYTES;
 use crate::service::Authorized;
+use crate::service::logs::LOG_BYTES;
 
 /// At the highest rate, the requests before the eviction fill 400 lines.
 const LOG_LINES: u32 = 1_000;

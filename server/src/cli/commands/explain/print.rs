@@ -2,6 +2,7 @@
 //! its probes.
 
 use health::investigate::Step;
+use health::record::directory::Dependent;
 use health::rules::{Finding, Severity};
 use health::text::words;
 use health::view::{ClusterStatus, LogExcerpt};
@@ -19,7 +20,7 @@ const RED: &str = "1;31";
 const GREEN: &str = "1;32";
 const YELLOW: &str = "1;33";
 
-/// The workloads that are failing or at risk, worst first, and those that a Service may not reach.
+/// The workloads that are failing or at risk, worst first, and those with a doubtful Service or a failed hook.
 pub(crate) struct Problems {
     pub(crate) items: Vec<Explanation>,
     /// The number of all workloads that were read.
@@ -49,11 +50,14 @@ impl Problems {
         let place =
             if status.namespaces.is_empty() { String::new() } else { format!(" in {}", status.namespaces.join(", ")) };
         let count = |health: Health| items.iter().filter(|item| item.detail.health == health).count();
-        let doubts = items.iter().filter(|item| !item.detail.health.is_problem()).count();
-        let doubted = format!("{doubts} may not be reached by a Service");
+        let others = items.iter().filter(|item| !item.detail.health.is_problem());
+        let (doubts, hooks): (Vec<_>, Vec<_>) = others.partition(|item| item.detail.service_doubts().next().is_some());
+        let notes = [(doubts.len(), "may not be reached by a Service"), (hooks.len(), "had a failed preStop hook")];
+        let notes = notes.iter().filter(|(count, _)| *count > 0).map(|(count, note)| format!("{count} {note}"));
+        let notes = notes.collect::<Vec<_>>().join(", ");
         let result = match (count(Health::Failing), count(Health::AtRisk)) {
-            (0, 0) if doubts > 0 => doubted,
-            (failing, at_risk) if doubts > 0 => format!("{failing} failing, {at_risk} at risk, {doubted}"),
+            (0, 0) if !notes.is_empty() => notes,
+            (failing, at_risk) if !notes.is_empty() => format!("{failing} failing, {at_risk} at risk, {notes}"),
             (0, 0) if total == 0 => "There is nothing to explain".to_owned(),
             (0, 0) if status.gaps.is_empty() => "No problem found".to_owned(),
             (0, 0) => "No problem found in what could be read".to_owned(),
@@ -89,7 +93,10 @@ pub(crate) fn json(value: &Value) -> String {
     format!("{value:#}").lines().map(|line| inert(line) + "\n").collect()
 }
 
-pub(crate) fn text(Explanation { detail, commands, gaps, checks, logs }: &Explanation, colour: bool) -> String {
+pub(crate) fn text(
+    Explanation { detail, commands, gaps, failed_hook, checks, logs }: &Explanation,
+    colour: bool,
+) -> String {
     let mut out = Terminal { text: String::new(), colour };
     let key = &detail.key;
     let style = match detail.health {
@@ -116,6 +123,8 @@ pub(crate) fn text(Explanation { detail, commands, gaps, checks, logs }: &Explan
         if checks.is_empty() && detail.service_doubts().any(|finding| detail.pod_to_test(finding).is_some()) {
             out.line(&[(PLAIN, "  To test its port, name the workload and add --investigate.")]);
         }
+    } else if let Some(failed_hook) = failed_hook {
+        out.heading(failed_hook);
     } else if detail.diagnoses.is_empty() {
         out.heading(match detail.health {
             Health::Unknown => "The pods cannot be read, so it is not known whether there is a problem.",
@@ -126,6 +135,12 @@ pub(crate) fn text(Explanation { detail, commands, gaps, checks, logs }: &Explan
             }
             Health::Healthy => "No problem found.",
         });
+    }
+    if !detail.dependents.is_empty() {
+        out.heading("These fail because of it");
+    }
+    for Dependent { key, .. } in &detail.dependents {
+        out.line(&[(PLAIN, &format!("  {}/{} in {}", key.kind.slug(), key.name, key.namespace))]);
     }
     if !checks.is_empty() {
         out.heading("Checks");
@@ -180,6 +195,13 @@ impl Terminal {
         let since = diagnosis.since.map(|since| format!(", since {since}")).unwrap_or_default();
         self.line(&[(DIM, &format!("  {}{container}{pods}{since}", diagnosis.cause.slug()))]);
         self.line(&[(PLAIN, "  "), (PLAIN, &diagnosis.summary)]);
+        for clue in &diagnosis.clues {
+            self.line(&[(PLAIN, &format!("  From the {} of {}:", clue.source.label(), clue.pod))]);
+            clue.text.lines().for_each(|line| self.line(&[(DIM, "  | "), (BOLD, &line.replace('\t', " "))]));
+        }
+        if !diagnosis.clues.is_empty() && !diagnosis.evidence.is_empty() {
+            self.line(&[(DIM, "  Evidence:")]);
+        }
         diagnosis.evidence.iter().for_each(|evidence| self.quote(evidence.lines()));
         if let Some(advice) = &diagnosis.advice {
             self.line(&[(BOLD, "  Advice: "), (PLAIN, advice)]);
