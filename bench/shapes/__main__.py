@@ -4,19 +4,25 @@ import argparse
 import sys
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from ..table import number
-from . import load, rights
+from . import crashes, load, rights
+from .figure import Figure
 
 
 @dataclass(frozen=True)
 class Shape:
     title: str
-    measure: Callable[[Path], float]
-    at_most: float
+    # A shape with several figures gives each its own target.
+    measure: Callable[[Path], float | list[Figure]]
+    at_most: float | None = None
+
+    def figures(self, result: float | list[Figure]) -> list[Figure]:
+        if isinstance(result, list):
+            return [replace(figure, title=f"{self.title}: {figure.title}") for figure in result]
+        return [Figure(self.title, result, self.at_most)]
 
 
 SHAPES = [
@@ -30,23 +36,31 @@ SHAPES = [
     Shape("Ten old ReplicaSets for each Deployment: memory, over none", load.old_replica_sets, 1.25),
     Shape("A Template whose typed parameter has many values: MB until it is refused", load.typed_parameter, 500),
     Shape("Ten clusters are lost at once: banners", load.lost_clusters, 1),
+    Shape("5,000 workloads crash", crashes.measure),
 ]
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(prog="./dev bench-shapes", description=__doc__)
+    titles = "".join(f"\n  {shape.title}" for shape in SHAPES)
+    parser = argparse.ArgumentParser(
+        prog="./dev bench-shapes",
+        description=__doc__,
+        epilog=f"shapes:{titles}\n\nTo run a single shape: ./dev bench-shapes crash",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
     parser.add_argument("--binary", type=Path, required=True, help="the build to measure")
     parser.add_argument("word", nargs="?", default="", help="measure only the shapes whose title has this word")
     chosen = parser.parse_args()
     shapes = [shape for shape in SHAPES if chosen.word in shape.title]
+    if not shapes:
+        parser.error(f"no shape has {chosen.word!r} in its title; --help lists them")
     missed = 0
     # The first shape mostly waits, so the others run beside it.
     with ProcessPoolExecutor(2, max_tasks_per_child=1) as processes:
         for shape, result in [(shape, processes.submit(shape.measure, chosen.binary)) for shape in shapes]:
-            figure = result.result()
-            missed += figure > shape.at_most
-            verdict = "MISSED" if figure > shape.at_most else "met"
-            print(f"{number(figure):>6}  at most {shape.at_most:<4}  {verdict:6}  {shape.title}", flush=True)
+            for figure in shape.figures(result.result()):
+                missed += figure.is_missed
+                print(figure, flush=True)
     return int(missed > 0)
 
 

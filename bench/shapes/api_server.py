@@ -1,6 +1,7 @@
-"""An API server in memory, with lists, watches and access reviews. It lets a shape be built in seconds."""
+"""An API server in memory, with lists, watches, logs and access reviews. It lets a shape be built in seconds."""
 
 import json
+import re
 import threading
 import time
 from collections import defaultdict
@@ -11,6 +12,7 @@ from urllib.parse import parse_qsl, urlsplit
 
 from .objects import Object
 
+OF_A_POD = re.compile(r"/api/v1/namespaces/(?P<namespace>[^/]+)/pods/(?P<name>[^/]+)(?P<log>/log)?")
 PLURALS = [
     "cronjobs",
     "daemonsets",
@@ -35,6 +37,10 @@ class ApiServer(ThreadingHTTPServer):
         # It takes the namespace of a review, which is empty for all namespaces.
         self.allows: Callable[[str], bool] = lambda _: True
         self.reviews: list[float] = []
+        # It takes the name of a pod.
+        self.log_of: Callable[[str], str] = lambda _: ""
+        # When each request for a log came, and the name of its pod.
+        self.log_requests: list[tuple[float, str]] = []
         self.objects: dict[str, dict[tuple[str, str], str]] = defaultdict(dict)
         # The watch events of each resource. A resource version is a position in its list.
         self.history: dict[str, list[str]] = defaultdict(list)
@@ -86,6 +92,8 @@ class Handler(BaseHTTPRequestHandler):
         last, query = url.path.rsplit("/", 1)[1], dict(parse_qsl(url.query))
         if last in ("version", "apis"):
             self.reply('{"groups":[]}')
+        elif found := OF_A_POD.fullmatch(url.path):
+            self.pod(found["namespace"], found["name"], wants_log=bool(found["log"]))
         elif last not in PLURALS:
             self.reply("{}", 404)
         elif "watch" in query:
@@ -95,6 +103,14 @@ class Handler(BaseHTTPRequestHandler):
                 items = ",".join(text for _, text in sorted(self.server.objects[last].items()))
                 version = len(self.server.history[last])
             self.reply(f'{{"metadata":{{"resourceVersion":"{version}"}},"items":[{items}]}}')
+
+    def pod(self, namespace: str, name: str, wants_log: bool) -> None:
+        if wants_log:
+            self.server.log_requests.append((time.monotonic(), name))
+        if text := self.server.objects["pods"].get((namespace, name)):
+            self.reply(self.server.log_of(name) if wants_log else text)
+        else:
+            self.reply("{}", 404)
 
     def watch(self, plural: str, seen: int, deadline: float) -> None:
         history = self.server.history[plural]

@@ -6,6 +6,7 @@ from typing import Any
 
 Object = dict[str, Any]
 LONG_AGO = "2026-01-01T00:00:00Z"
+LIFE_SECONDS = 60
 API_VERSIONS = {"Deployment": "apps/v1", "ReplicaSet": "apps/v1", "DaemonSet": "apps/v1", "Job": "batch/v1"}
 
 
@@ -43,6 +44,16 @@ def pod(owner: Object, number: int, *, ready: bool = True) -> Object:
         "spec": owner["spec"]["template"]["spec"] | {"nodeName": f"node-{number}"},
         "status": {"phase": "Running", "conditions": [condition], "containerStatuses": [container]},
     }
+
+
+def crashed(running: Object, exited: int) -> Object:
+    """The same pod in CrashLoopBackOff."""
+    started, finished = (datetime.fromtimestamp(at, UTC).strftime("%FT%TZ") for at in (exited - LIFE_SECONDS, exited))
+    last = {"exitCode": 1, "reason": "Error", "startedAt": started, "finishedAt": finished}
+    states = {"state": {"waiting": {"reason": "CrashLoopBackOff"}}, "lastState": {"terminated": last}}
+    container = {"name": "app", "ready": False, "started": False, "restartCount": 6} | states
+    condition = {"type": "Ready", "status": "False", "lastTransitionTime": finished}
+    return running | {"status": {"phase": "Running", "conditions": [condition], "containerStatuses": [container]}}
 
 
 def failure(about: Object) -> Object:
