@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import nullcontext
 from pathlib import Path
 
-from . import dashboard, peers, table
+from . import dashboard, explain, peers, table
 from .cluster import Cluster, filled
 
 
@@ -19,7 +19,9 @@ def options() -> argparse.Namespace:
     parser.add_argument("--plain", action="store_true", help="only Deployments, their ReplicaSets and their pods")
     parser.add_argument("--no-peers", action="store_true", help="measure only probescope; implied above 40,000 pods")
     parser.add_argument("--no-browser", action="store_true", help="leave out Chromium")
-    parser.add_argument("--cluster", type=Path, metavar="DIR", help="an API server that `fleet` has already filled")
+    parser.add_argument(
+        "--cluster", type=Path, metavar="DIR", help="an API server that `fleet --logs` has already filled"
+    )
     return parser.parse_args()
 
 
@@ -28,9 +30,10 @@ def stages(chosen: argparse.Namespace, cluster: Cluster) -> Iterator[table.Figur
     with_peers = not chosen.no_peers and cluster.pods <= table.MAX_PODS_FOR_PEERS
     if with_peers:
         yield peers.download(cluster)
-    yield dashboard.with_kubelets(chosen.binary, cluster, in_browser=not chosen.no_browser)
+    yield explain.measure(chosen.binary, cluster)
+    yield dashboard.with_counters(chosen.binary, cluster, in_browser=not chosen.no_browser)
     if with_peers:
-        yield dashboard.without_kubelets(chosen.binary, cluster)
+        yield dashboard.without_counters(chosen.binary, cluster)
         yield peers.kubectl(cluster)
         yield peers.kube_web_view(cluster)
         yield peers.k9s(cluster)

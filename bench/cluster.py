@@ -13,6 +13,8 @@ from dataclasses import dataclass
 from http.client import HTTPResponse, HTTPSConnection
 from pathlib import Path
 
+from . import logs
+
 SCRIPTS = Path(__file__).resolve().parent.parent / "end2end/cluster"
 KUBECTL = Path(os.environ.get("K8S_PREFIX", Path.home() / ".cache/k8s-1.34"), "bin/kubectl")
 PORT = 19443
@@ -38,6 +40,26 @@ class Workload:
         return f"/workloads/{self.namespace}/deployment/{self.name}"
 
 
+@dataclass(frozen=True)
+class FailingPod:
+    workload: Workload
+    # When its container exited, if it is in CrashLoopBackOff. Otherwise it runs, and is not ready.
+    exited: int | None
+
+    @property
+    def name(self) -> str:
+        return f"{self.workload.name}-5d9c-p0"
+
+    @property
+    def fault(self) -> logs.Fault:
+        neighbour = Workload(self.workload.number + 1)
+        faults = [logs.rejected_password(), logs.refused_by(neighbour.name), logs.unknown_host()]
+        return faults[self.workload.number % len(faults)]
+
+    def log(self) -> str:
+        return logs.text(self.fault, self.exited or time.time(), seconds=60)
+
+
 class Cluster:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
@@ -52,6 +74,8 @@ class Cluster:
         # Those of finished Jobs are not counted.
         self.pods = len(pods)
         self.workloads = [Workload(number) for number in range(sum(pod.endswith("-p0") for pod in pods))]
+        failing = json.loads((folder / "failing.json").read_text())
+        self.failing = [FailingPod(Workload(number), exited) for number, exited in failing]
 
     def connect(self) -> HTTPSConnection:
         return HTTPSConnection("127.0.0.1", self.port, context=self.trust)
@@ -93,7 +117,7 @@ def filled(workloads: int, pods_each: int, flags: list[str]) -> Iterator[Cluster
     with tempfile.TemporaryDirectory(prefix="probescope-bench-", ignore_cleanup_errors=True) as folder:
         run("cluster", "up-api", folder)
         try:
-            run("fleet", folder, str(workloads), str(pods_each), *flags)
+            run("fleet", folder, str(workloads), str(pods_each), "--logs", *flags)
             yield Cluster(Path(folder))
         finally:
             run("cluster", "down", folder)

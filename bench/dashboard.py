@@ -3,17 +3,19 @@
 import json
 import subprocess
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from . import browser, live
+from . import browser, clues, live
 from .cluster import Cluster
-from .kubelets import Kubelets
+from .kubelets import COUNTER_FLAGS, Kubelets
+from .logs import most_in_a_second
 from .process import IDLE_SECONDS, Process, environment, free_port, megabytes
 from .relay import Relay
 from .table import Figures
-from .web import get, p95_milliseconds
+from .web import get, milliseconds, p95, p95_milliseconds
 
 SORTS = ["health", "name", "-namespace", "pods", "restarts"]
 SEARCHES = ["service-0", "team-0", "service+team", "service-000"]
@@ -63,9 +65,12 @@ class Dashboard(Process):
         fleet = [f"/?q={search}&sort={sort}&offset={it}" for search in SEARCHES for sort in SORTS for it in range(10)]
         return {
             "fleet page, ms": p95_milliseconds(self.port, fleet),
-            "workload page, ms": p95_milliseconds(self.port, (it.page for it in self.cluster.spread(200))),
             "rows in the HTML itself": (get(self.port, "/") or b"").count(b"data-row"),
         }
+
+    def workload_pages(self, are_failing: bool) -> list[float]:
+        failing = {pod.workload for pod in self.cluster.failing}
+        return [milliseconds(self.port, it.page) for it in self.cluster.spread(200) if (it in failing) == are_failing]
 
     def idle(self, label: str) -> Figures:
         """With the fleet page open."""
@@ -88,26 +93,40 @@ class Dashboard(Process):
             raise RuntimeError("it did not list again")
 
 
-def without_kubelets(binary: Path, cluster: Cluster) -> Figures:
+def without_counters(binary: Path, cluster: Cluster) -> Figures:
     """The conditions of the peers: nothing changes, not even a counter."""
-    with Dashboard(binary, cluster, "--probe-metrics=off") as dashboard:
+    with Kubelets(cluster), Dashboard(binary, cluster, "--probe-metrics=off") as dashboard:
         dashboard.sync()
+        # It is not idle until it has read the logs.
+        clues.wait(cluster, dashboard, dashboard.port, dashboard.relay)
         figures = dashboard.idle("idle")
         dashboard.relist()
         return figures | {"peak without counters, MB": dashboard.peak_megabytes()}
 
 
-def with_kubelets(binary: Path, cluster: Cluster, in_browser: bool) -> Figures:
-    flags = ["--probe-metrics=kubelet", "--kubelet-insecure-tls"]
-    with Kubelets(cluster) as kubelets, Dashboard(binary, cluster, *flags) as dashboard:
+def with_counters(binary: Path, cluster: Cluster, in_browser: bool) -> Figures:
+    with (
+        ThreadPoolExecutor(1) as beside,
+        Kubelets(cluster) as kubelets,
+        Dashboard(binary, cluster, *COUNTER_FLAGS) as dashboard,
+    ):
+        has_clues = beside.submit(clues.wait, cluster, dashboard, dashboard.port, dashboard.relay)
         figures = dashboard.sync() | {"peak after the sync, MB": dashboard.peak_megabytes()}
-        figures |= dashboard.pages() | (browser.measure(dashboard.port) if in_browser else {})
+        figures |= dashboard.pages()
+        pages = dashboard.workload_pages(are_failing=False)
+        figures |= browser.measure(dashboard.port) if in_browser else {}
         figures |= dashboard.idle("reading counters")
+        figures["all clues, s"] = has_clues.result()
+        # Any earlier, these pages would time the limit on log requests, and would fetch the clues for the list.
+        figures["workload page, ms"] = p95(pages + dashboard.workload_pages(are_failing=True))
         kubelets.wait_until_read()
         if dashboard.fleet("sort=-namespace")["items"][0]["probes"]["liveness"]["passed"] is None:
             raise RuntimeError("the counters have not reached the rows")
         figures["peak before the relist, MB"] = dashboard.peak_megabytes()
+        first_relay = dashboard.relay
         dashboard.relist()
+        moments = [at for relay in (first_relay, dashboard.relay) for at, _ in relay.log_requests]
+        figures |= {"log requests": len(moments), "most log requests, a second": most_in_a_second(moments)}
         figures["peak, MB"] = dashboard.peak_megabytes()
         figures["of that, the program's own files, MB"] = megabytes(dashboard.child.pid, "RssFile")
         # Playing them would take from the same cores as the API server and the 200 clients.

@@ -1,4 +1,4 @@
-"""Plays the kubelet of each of the fleet's nodes, on its loopback address, so that every pod has counters.
+"""Plays the kubelet of each of the fleet's nodes, on its loopback address, for every pod's counters and logs.
 
 It is a process of its own, so that it does not hold up the clients that are being timed.
 """
@@ -16,6 +16,7 @@ from .process import Process
 PORT = 10250
 BOUNDS = ["0.005", "0.01", "0.025", "0.05", "0.1", "0.25", "0.5", "1", "2.5", "5", "10", "+Inf"]
 PERIOD = 10
+COUNTER_FLAGS = ["--probe-metrics=kubelet", "--kubelet-insecure-tls"]
 
 
 def series(passed: int) -> str:
@@ -47,19 +48,31 @@ class Kubelets(Process):
 
 async def play(cluster: Cluster) -> None:
     unread, began, sign = set(cluster.pods_by_address), time.monotonic(), cluster.folder / "kubelets"
+    failing = {f"/containerLogs/{pod.workload.namespace}/{pod.name}/app": pod for pod in cluster.failing}
+
+    def log(target: str) -> str | None:
+        """A request for the wrong life gets no log, so that it cannot pass for a right one."""
+        pod = failing.get(target.split("?")[0])
+        return pod.log() if pod and ("previous=true" in target) == (pod.exited is not None) else None
+
+    def counters(address: str) -> str:
+        lines = series(1000 + int(time.monotonic() - began) // PERIOD)
+        pods = ('namespace="{}",pod="{}"'.format(*pod.split("/")) for pod in cluster.pods_by_address[address])
+        return "".join(lines.replace("WHICH_POD", pod) for pod in pods)
 
     async def serve(request: asyncio.StreamReader, reply: asyncio.StreamWriter) -> None:
         address = reply.get_extra_info("sockname")[0]
-        lines = series(1000 + int(time.monotonic() - began) // PERIOD)
-        pods = ('namespace="{}",pod="{}"'.format(*pod.split("/")) for pod in cluster.pods_by_address[address])
-        body = "".join(lines.replace("WHICH_POD", pod) for pod in pods).encode()
         with suppress(OSError, EOFError):
-            await request.readuntil(b"\r\n\r\n")
-            reply.write(b"HTTP/1.1 200 OK\r\nContent-Length: %d\r\n\r\n%s" % (len(body), body))
+            target = (await request.readuntil(b"\r\n\r\n")).split()[1].decode()
+            wants_counters = target.startswith("/metrics/probes")
+            body = ((counters(address) if wants_counters else log(target)) or "").encode()
+            status = b"200 OK" if body else b"404 Not Found"
+            reply.write(b"HTTP/1.1 %s\r\nConnection: close\r\nContent-Length: %d\r\n\r\n%s" % (status, len(body), body))
             await reply.drain()
-            if unread == {address}:
-                sign.write_text("read")
-            unread.discard(address)
+            if wants_counters and address in unread:
+                unread.remove(address)
+                if not unread:
+                    sign.write_text("read")
         reply.close()
 
     _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)

@@ -23,9 +23,9 @@ class Process:
         self.child.kill()
         self.child.wait()
 
-    def seconds_until(self, holds: Callable[[], object], what: str, pause: float = 0.1) -> float:
+    def seconds_until(self, holds: Callable[[], object], what: str, pause: float = 0.1, patience: float = 900) -> float:
         """Counted from the start of the program."""
-        deadline = time.monotonic() + 900
+        deadline = time.monotonic() + patience
         while not holds():
             if self.child.poll() is not None or time.monotonic() > deadline:
                 raise RuntimeError(f"gave up waiting for {what}; exit code {self.child.returncode}")

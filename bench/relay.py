@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+import time
 from collections.abc import Callable
 from contextlib import suppress
 
@@ -9,12 +10,15 @@ from . import loop
 from .cluster import Cluster
 
 REQUEST = re.compile(rb"^[A-Z]+ (/\S*) HTTP/1\.1\r$", re.MULTILINE)
+FOR_A_LOG = re.compile(rb"/pods/([^/]+)/log\?")
 
 
 class Relay:
     def __init__(self, cluster: Cluster) -> None:
         self.cluster = cluster
         self.requests: list[bytes] = []
+        # When each request for a log came, and the name of its pod.
+        self.log_requests: list[tuple[float, str]] = []
         self.received = 0
         # Is shown all that the API server sends, before the client is.
         self.overhear: Callable[[bytes], None] = lambda _: None
@@ -59,6 +63,7 @@ class Relay:
             while data := await from_client.read(1 << 16):
                 for path in REQUEST.findall(data):
                     self.requests.append(path)
+                    self.log_requests += [(time.monotonic(), pod.decode()) for pod in FOR_A_LOG.findall(path)]
                     self.latest[client] = path
                 server.write(data)
         del self.latest[client]

@@ -11,9 +11,9 @@ MAX_PODS_FOR_PEERS = 40_000
 class Target:
     title: str
     figure: str
-    # At most `share` of the peer's figure or, in a run without that peer, at most `bound`.
+    # At most `share` of the peer's figure or, without that peer or a share, at most `bound`.
     peer: str | None = None
-    share: float = 1
+    share: float | None = None
     bound: float | None = None
 
 
@@ -33,6 +33,9 @@ def targets(pods: int) -> list[Target]:
         Target("CPU with a page open, nothing changing", "idle, % of a core", "k9s idle, % of a core", 1 / 100),
         Target("From a pod's change to 200 open pages, p95", "change to page, ms", bound=500),
         Target("First visit, compressed, with the wasm", "first visit, kB", bound=600),
+        Target("`explain NAME`, with counters and its clue", "explain, s", "kubectl describe and logs, s", bound=0.5),
+        Target("Every clue in the list", "all clues, s", "synced, s"),
+        Target("Most log requests", "most log requests, a second", bound=5),
     ]
 
 
@@ -46,13 +49,14 @@ def ratio(share: float) -> str:
 
 def row(target: Target, figures: Figures) -> list[str]:
     value, unit = figures[target.figure], target.figure.rsplit(", ", 1)[1]
-    beside, measured, wanted, bound = "", "", "", target.bound
+    beside, measured, bound = "", "", target.bound
+    wanted = f"{number(bound)} {unit}" if bound else ""
     if target.peer and target.peer in figures:
         peer = figures[target.peer]
         beside = f"{target.peer.rsplit(', ', 1)[0]}: {number(peer)} {unit}"
-        measured, wanted, bound = ratio(value / peer), ratio(target.share), peer * target.share
-    elif bound:
-        wanted = f"{number(bound)} {unit}"
+        measured = ratio(value / peer)
+        if target.share:
+            wanted, bound = ratio(target.share), peer * target.share
     verdict = "" if bound is None else "met" if value <= bound else "MISSED"
     return [target.title, f"{number(value)} {unit}", beside, measured, wanted, verdict]
 

@@ -27,13 +27,14 @@ def p95(samples: Iterable[float]) -> float:
     return ordered[math.ceil(len(ordered) * 0.95) - 1]
 
 
+def milliseconds(port: int, path: str) -> float:
+    """Every page must name a workload, so that an empty one cannot pass for a quick one."""
+    began = time.monotonic()
+    if b"service-0" not in (get(port, path) or b""):
+        raise RuntimeError(f"{path} shows no workload")
+    return (time.monotonic() - began) * 1000
+
+
 def p95_milliseconds(port: int, paths: Iterable[str]) -> float:
-    """One request at a time. Every page must name a workload, so that an empty one cannot pass for a quick one."""
-
-    def milliseconds(path: str) -> float:
-        began = time.monotonic()
-        if b"service-0" not in (get(port, path) or b""):
-            raise RuntimeError(f"{path} shows no workload")
-        return (time.monotonic() - began) * 1000
-
-    return p95(map(milliseconds, paths))
+    """One request at a time."""
+    return p95(milliseconds(port, path) for path in paths)
