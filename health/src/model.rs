@@ -9,6 +9,7 @@ pub mod edit_record;
 pub mod event;
 pub mod field;
 pub mod handler;
+pub mod health;
 pub mod kind;
 pub mod labels;
 pub mod launch;

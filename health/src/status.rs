@@ -5,7 +5,6 @@ mod pods;
 pub mod probes;
 pub mod rollout;
 
-pub use self::health::Health;
 pub(crate) use self::health::health;
 pub(crate) use self::pods::assess_pod;
 pub use self::pods::{Condition, PodAssessment};

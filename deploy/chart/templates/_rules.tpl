@@ -3,10 +3,6 @@
 - apiGroups: [""]
   resources: [events, pods, replicationcontrollers, services]
   verbs: [get, list, watch]
-{{- if and .Values.logs.enabled (ne .Values.auth.mode "none") }}
-# The clues of failing workloads. Each viewer's own right is checked.
-- {apiGroups: [""], resources: [pods/log], verbs: [get]}
-{{- end }}
 - apiGroups: [apps]
   resources: [daemonsets, deployments, replicasets, statefulsets]
   verbs: [get, list, watch]
@@ -28,11 +24,19 @@
 - {apiGroups: [helm.toolkit.fluxcd.io], resources: [helmreleases], verbs: [get]}
 {{- end }}
 
+{{- define "probescope.namespaceRules" -}}
+{{ include "probescope.readRules" . }}
+{{- if and .Values.logs.enabled (ne .Values.auth.mode "none") }}
+# The clues of failing workloads. Each viewer's own right is checked.
+- {apiGroups: [""], resources: [pods/log], verbs: [get]}
+{{- end }}
+{{- end }}
+
 {{/* It can be empty. */}}
 {{- define "probescope.clusterRules" -}}
 {{- $editing := .Values.editing }}
 {{- if not .Values.namespaces }}
-{{ include "probescope.readRules" . }}
+{{ include "probescope.namespaceRules" . }}
 {{- end }}
 {{- if or (eq .Values.counters.source "kubelet") (and (eq .Values.counters.source "auto") (not .Values.prometheusUrl)) }}
 - {apiGroups: [""], resources: [nodes/metrics], verbs: [get]}

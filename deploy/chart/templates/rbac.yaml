@@ -6,5 +6,5 @@ automountServiceAccountToken: false
 {{- include "probescope.grant" (dict "root" $ "kind" "ClusterRole" "namespace" "" "rules" .) }}
 {{- end }}
 {{- range .Values.namespaces }}
-{{- include "probescope.grant" (dict "root" $ "kind" "Role" "namespace" . "rules" (include "probescope.readRules" $)) }}
+{{- include "probescope.grant" (dict "root" $ "kind" "Role" "namespace" . "rules" (include "probescope.namespaceRules" $)) }}
 {{- end }}

@@ -74,6 +74,16 @@ pub struct Provider {
     pub problem: Option<String>,
 }
 
+impl Hop {
+    /// Returns the workload whose state decides whether the address answers. A port that the Service lacks never does.
+    pub fn needed_workload(&self) -> Option<&Key> {
+        self.provider
+            .as_ref()
+            .map(|provider| &provider.key)
+            .filter(|_| !matches!(self.target, Target::OtherPorts { .. }))
+    }
+}
+
 /// The ways in which a pod's resolver can take a host.
 #[derive(Debug, Eq, PartialEq)]
 pub enum Host<'a> {

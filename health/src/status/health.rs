@@ -1,46 +1,11 @@
 //! Derives the health of a workload from the conditions of its pods.
 
-use serde::Serialize;
-
 use super::{Condition, PodAssessment};
 use crate::time::Clock;
-use crate::{Evidence, Seconds};
+use crate::{Evidence, Health, Seconds};
 
 /// A controller has this long to create a pod before the pod counts as missing.
 const CREATION_ALLOWANCE: Seconds = Seconds(10);
-
-/// The overall health of a workload. The values are in order, worst first.
-#[derive(Clone, Copy, Debug, Eq, Hash, Ord, PartialEq, PartialOrd, Serialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
-#[serde(rename_all = "kebab-case")]
-pub enum Health {
-    Failing,
-    AtRisk,
-    Starting,
-    Unknown,
-    Healthy,
-    Idle,
-}
-
-impl Health {
-    pub const ALL: [Health; 6] =
-        [Health::Failing, Health::AtRisk, Health::Starting, Health::Unknown, Health::Healthy, Health::Idle];
-
-    pub const fn is_problem(self) -> bool {
-        matches!(self, Health::Failing | Health::AtRisk)
-    }
-
-    pub const fn slug(self) -> &'static str {
-        match self {
-            Health::Failing => "failing",
-            Health::AtRisk => "at-risk",
-            Health::Starting => "starting",
-            Health::Unknown => "unknown",
-            Health::Healthy => "healthy",
-            Health::Idle => "idle",
-        }
-    }
-}
 
 pub(crate) fn health(evidence: &Evidence<'_>, pods: &[PodAssessment], clock: &Clock) -> Health {
     let is_replaced = evidence.has_replaced_outdated();

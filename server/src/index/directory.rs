@@ -37,7 +37,7 @@ impl Directory for IndexDirectory<'_> {
     fn follow(&self, from: &Key, address: &Address) -> Vec<Hop> {
         let mut hops = Vec::from_iter(self.hop(from, address));
         let mut passed = vec![from.clone()];
-        while let Some(key) = hops.last().and_then(|hop| hop.provider.as_ref()).map(|provider| provider.key.clone()) {
+        while let Some(key) = hops.last().and_then(Hop::needed_workload).cloned() {
             let blocked = self
                 .index
                 .explanations

@@ -84,7 +84,8 @@ impl Explanation {
     }
 
     pub(super) fn needing(self, hop: Option<Hop>) -> Explanation {
-        Explanation { needed: hop.map(|hop| (hop.namespace, hop.provider.map(|provider| provider.key))), ..self }
+        let needed = |hop: Hop| (hop.namespace.clone(), hop.needed_workload().cloned());
+        Explanation { needed: hop.map(needed), ..self }
     }
 }
 

@@ -25,6 +25,14 @@ impl Viewer {
     pub(crate) const WHOLE: Viewer =
         Viewer { visibility: None, log_rights: LogRights { everywhere: true, namespaces: BTreeSet::new() } };
 
+    /// A live list may confirm only the rights behind its rows. A row must then tell of no other namespace.
+    pub(crate) fn confirmed_for(&self, namespace: &str) -> Viewer {
+        let Some(visibility) = self.visibility.as_ref().filter(|it| it.is_unconfirmed) else { return self.clone() };
+        let namespaces = [(namespace.to_owned(), visibility.within(namespace))].into();
+        let own = Visibility { everywhere: visibility.everywhere, namespaces, ..Visibility::default() };
+        Viewer { visibility: Some(Arc::new(own)), log_rights: self.log_rights.clone() }
+    }
+
     pub(super) fn may_read_logs(&self, namespace: &str) -> bool {
         self.log_rights.everywhere || self.log_rights.namespaces.contains(namespace)
     }

@@ -79,9 +79,10 @@ pub(super) async fn add_to_rows(authorized: &Authorized, rows: &mut [Arc<Summary
     let viewer = Viewer { log_rights: log_rights(authorized, namespaces).await, ..authorized.viewer() };
     let now = authorized.assessed_at();
     for row in &mut rows {
+        let viewer = viewer.confirmed_for(&row.key.namespace);
         let headline = store.read(|index| match viewer == Viewer::WHOLE {
             true => index.explanations.headline(&row.key).cloned(),
-            false => Headline::of(&assess(&index.evidence_for(viewer.clone(), &row.key)?, now)),
+            false => Headline::of(&assess(&index.evidence_for(viewer, &row.key)?, now)),
         });
         headline.into_iter().for_each(|headline| **row = Arc::new(headline.put_into(row)));
     }

@@ -25,7 +25,7 @@ use crate::index::store::Store;
 /// This is enough for a stack trace with its causes, and for the requests that were logged after it.
 const LOG_LINES: u32 = 400;
 const LOG_BYTES: usize = 256 << 10;
-const TICK: Duration = Duration::from_millis(100);
+const TICK: Duration = Duration::from_millis(50);
 /// Kubelets that do not answer can hold this many background requests.
 const MAX_RUNNING: usize = 16;
 /// A log can show that the spec is needed, so a caller waits for more than one round.
@@ -38,7 +38,9 @@ pub(super) struct Reader {
     store: Store,
     throttling: Option<Arc<dyn ThrottlingSource>>,
     hides_logs: bool,
-    pace: Pace,
+    log_pace: Pace,
+    /// A page that has had its turn for a log must not wait again for the spec.
+    other_pace: Pace,
     running: Mutex<HashMap<Key, Running>>,
 }
 
@@ -55,7 +57,15 @@ impl Reader {
         throttling: Option<Arc<dyn ThrottlingSource>>,
         hides_logs: bool,
     ) -> Arc<Self> {
-        Arc::new(Self { rights, store, throttling, hides_logs, pace: Pace::default(), running: Mutex::default() })
+        Arc::new(Self {
+            rights,
+            store,
+            throttling,
+            hides_logs,
+            log_pace: Pace::default(),
+            other_pace: Pace::default(),
+            running: Mutex::default(),
+        })
     }
 
     /// Reads all that is due for one row. A request that has run for `patience` goes on, but nobody waits for it.
@@ -73,7 +83,7 @@ impl Reader {
         loop {
             sleep(TICK).await;
             let busy: Vec<Key> = self.running.lock().keys().cloned().collect();
-            if busy.len() >= MAX_RUNNING || !self.pace.has_room() {
+            if busy.len() >= MAX_RUNNING || !self.log_pace.has_room() || !self.other_pace.has_room() {
                 continue;
             }
             let viewed = || self.store.viewed().rows(Instant::now());
@@ -129,7 +139,7 @@ impl Reader {
             bytes: LOG_BYTES,
             timestamps: true,
         };
-        self.pace.take_turn().await;
+        self.log_pace.take_turn().await;
         let tail = self.rights.cluster().logs(&request).await.map_err(describe)?;
         wanted.read(&tail.text, &template).map(|content| Content::Log(Box::new(content)))
     }
@@ -139,7 +149,7 @@ impl Reader {
         if !self.may(Permission { name: String::new(), ..Permission::get(&key) }).await {
             return Err("probescope may not get `pods`".to_owned());
         }
-        self.pace.take_turn().await;
+        self.other_pace.take_turn().await;
         let pod = self.rights.cluster().get(&key).await.map_err(describe)?;
         Ok(Content::Spec(Box::new(parse::container_spec(&pod, &life.container).ok_or(GONE)?)))
     }
@@ -151,7 +161,7 @@ impl Reader {
             Some(Node { name: pod.node.clone()?, address: pod.host_address })
         });
         let node = node.ok_or(GONE)?;
-        self.pace.take_turn().await;
+        self.other_pace.take_turn().await;
         source.read(&node, namespace, life).await
     }
 

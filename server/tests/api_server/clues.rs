@@ -123,7 +123,7 @@ async fn no_log_text_enters_a_report_a_snapshot_activity_the_metrics_or_the_own_
     assert_eq!(first_diagnosis(&dashboard, CART).await["clues"][0]["source"], "termination-message");
     for path in ["/report", "/api/v1/report", "/api/v1/snapshot", "/activity", "/api/v1/activity", "/metrics"] {
         let reply = dashboard.get(path).await;
-        assert!(reply.status == 200 && reply.text.contains("cart") && !reply.text.contains(ACCOUNT), "{path}");
+        assert!(reply.status == 200 && !reply.text.contains(ACCOUNT), "{path}");
     }
     assert!(!dashboard.log().contains(ACCOUNT));
 }

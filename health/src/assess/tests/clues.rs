@@ -3,12 +3,10 @@
 use serde_json::{Value, json};
 
 use super::build::{Scene, TestPod, at, get, pod};
-use super::examples::NOW;
+use super::examples::{NOW, slow_start};
 use crate::record::readings::{Content, Readable, Readings, Wanted};
 use crate::redact::Unredacted;
 use crate::{Certainty, Diagnosis, Evidence, ProbeKind, assess, parse};
-
-const REFUSED: &str = "dial tcp 10.0.0.7:8080: connect: connection refused";
 
 /// Reads all that the first pod's diagnosis wants, as the server does. Each line of `log` has its second.
 fn read(scene: &Scene, log: &[(i64, &str)]) -> (Diagnosis, Readings) {
@@ -38,12 +36,6 @@ fn read(scene: &Scene, log: &[(i64, &str)]) -> (Diagnosis, Readings) {
 
 fn crashed(container: Value, spec: Value) -> TestPod {
     pod(container).patch(json!({"spec": spec})).exited(1, 180, 183, 4)
-}
-
-/// Liveness has killed a life that ran from 150 to 180.
-fn killed_while_starting() -> Scene {
-    let pod = pod(json!({"livenessProbe": get("/up", 8080)})).exited(143, 150, 181, 3);
-    Scene::of(&pod.fails(ProbeKind::Liveness, REFUSED, 12, 10, 180).killed_often(ProbeKind::Liveness, 4, 30, 180))
 }
 
 fn unready_since(second: i64) -> TestPod {
@@ -117,19 +109,20 @@ fn a_restart_is_the_remedy_for_a_password_only_if_newer_containers_work() {
     }
 }
 
+/// The life ran from second 150, and its kill began at 162.
 #[test]
 fn a_log_decides_whether_more_time_helps() {
     let retry = "WARN dial tcp db.example.com:5432: i/o timeout, will retry";
     for (log, certainty, offers_time) in [
-        (vec![(150, "starting"), (172, "loading the index")], Certainty::Likely, true),
+        (vec![(150, "starting"), (158, "loading the index")], Certainty::Likely, true),
         (vec![(150, "starting"), (151, "loading the index")], Certainty::Possible, true),
-        (vec![(150, "starting"), (160, retry), (170, retry), (179, retry)], Certainty::Likely, false),
+        (vec![(150, "starting"), (153, retry), (157, retry), (161, retry)], Certainty::Likely, false),
         (vec![(150, "starting"), (151, "listening on 127.0.0.1:8080")], Certainty::Likely, false),
         (vec![(150, "starting"), (151, "metrics server listening on :9090")], Certainty::Possible, true),
         // What follows the kill is no reason for it.
-        (vec![(150, "starting"), (181, "FATAL interrupted: connection refused")], Certainty::Possible, true),
+        (vec![(150, "starting"), (163, "FATAL interrupted: connection refused")], Certainty::Possible, true),
     ] {
-        let (found, _) = read(&killed_while_starting(), &log);
+        let (found, _) = read(&Scene::of(&slow_start()), &log);
         let has_time = found.fix.is_some_and(|fix| fix.summary.contains("starts slowly"));
         assert_eq!(
             (found.cause.slug(), found.certainty, has_time),

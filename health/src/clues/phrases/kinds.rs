@@ -22,6 +22,7 @@ pub(super) const SURE: &[(ClueKind, &str)] = &[
         code permission denied desc",
     ),
     (Overloaded, "oom command not allowed"),
+    (Tls, "authentication exception * $certificate"),
     (
         Heap,
         "out of memory, outofmemory, java heap space, gc overhead limit exceeded, reached heap limit, memory error,
@@ -188,7 +189,7 @@ pub(super) const WEAK: &[(ClueKind, &str)] = &[
     ),
     (
         Login,
-        "unauthorized, unauthenticated, not authorized, access denied, (status|code|http|returned) 401, 403 forbidden",
+        "unauthorized, unauthenticated, not authorized, access denied, (status|code|http|returned|error) 401, 403 forbidden",
     ),
     (
         Overloaded,
@@ -199,7 +200,10 @@ pub(super) const WEAK: &[(ClueKind, &str)] = &[
     (Config, "no such file, enoent, FileNotFound, DirectoryNotFound, NoSuchFile, file (does not exist|not found)"),
     (Tls, "x509, $certificate, (ssl|tls) (error|exception|alert|routines), keystore, truststore, pem"),
     (PortTaken, "$cannot (bind|listen) * (port|address|socket), BindException, bind failed"),
-    (Permission, "$cannot (create|write to) (the|) (directory|folder), insufficient (permissions|privileges)"),
+    (
+        Permission,
+        "$cannot (create|write to) (the|) (data|log|cache|) (directory|folder), insufficient (permissions|privileges)",
+    ),
     (Timeout, "timeout, timeouts, no answer"),
     (
         Refused,
@@ -222,6 +226,6 @@ pub(super) const WEAK: &[(ClueKind, &str)] = &[
         validation (error|errors) for, missing, not set, not configured, connection string, unknown field,
         (cannot|must not|should not) be (empty|blank|null), yaml, toml, ScannerError, ZodError, no value (for|provided),
         not in a correct format, (config|configuration) (file|value|key|parameter), ConnectionString property,
-        misconfigured",
+        misconfigured, $cannot set * (higher|lower|larger|smaller) than",
     ),
 ];

@@ -113,7 +113,7 @@ pub(super) const SIGNS: &[(Sign, &str)] = &[
     ),
     (
         Listening,
-        "listening, listen (on|at|address|addr|socket), awaiting * connections on, listens,
+        "listening, listen (on|at|address|addr|socket), awaiting * connections on, listens, server socket created,
         (running|serving|started|available|ready|up) (on|at), bound to, serving * (on|address|addr),
         (starting|started|start) * (server|listener|endpoint|webserver|http|https) (on|at|addr|address|port),
         (started|initialized) (on|with) port, started * (ServerConnector|connector), starting ProtocolHandler,

@@ -1,4 +1,4 @@
-//! Limits the requests for logs and metrics of one cluster.
+//! Limits one kind of request to one cluster.
 
 use std::collections::VecDeque;
 use std::time::Duration;
