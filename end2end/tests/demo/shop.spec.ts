@@ -65,3 +65,11 @@ test("the demo has an ended incident, a change with its author, and measured sto
   const mailer = { namespace: "backoffice", kind: "deployment", name: "mailer" };
   await dashboard.detail(mailer, { diagnoses: [{ cause: "killed-on-stop" }] });
 });
+
+test("the demo has a crash that its log explains, a chain of three, and a dead Service", async ({ dashboard }) => {
+  const first = (namespace: string, name: string, diagnosis: object) =>
+    dashboard.detail({ namespace, kind: "deployment", name }, { diagnoses: [diagnosis] });
+  await first("shop", "recommendations", { clues: [{ kind: "config" }] });
+  await first("media", "gallery", { dependencyChain: [{ name: "resizer" }, { name: "blob-store" }] });
+  await first("media", "captions", { cause: "service-misses-port" });
+});

@@ -1,4 +1,4 @@
-# A chain of three: gallery needs thumbnails, which needs blob-store, which someone has scaled to 0.
+# A chain of three: gallery needs resizer, which needs blob-store, which someone has scaled to 0.
 apiVersion: apps/v1
 kind: Deployment
 metadata: {name: gallery, namespace: media}
@@ -9,8 +9,8 @@ behaviour:
     outage: {path: /readyz, during: {start: 0, end: 1000000000}}
     log:
     - level=info msg="listening on :8080"
-    - 'level=error msg="readiness check failed" err="dial tcp thumbnails:8080: connect: connection refused"'
-    - 'level=error msg="readiness check failed" err="dial tcp thumbnails:8080: connect: connection refused"'
+    - 'level=error msg="readiness check failed" err="dial tcp resizer:8080: connect: connection refused"'
+    - 'level=error msg="readiness check failed" err="dial tcp resizer:8080: connect: connection refused"'
 spec:
   replicas: 2
   template:
@@ -27,23 +27,23 @@ spec:
 ---
 apiVersion: apps/v1
 kind: Deployment
-metadata: {name: thumbnails, namespace: media}
+metadata: {name: resizer, namespace: media}
 behaviour:
   app:
     start: 30
     crashAfter: 3
     log:
-    - INFO  Starting thumbnails 0.8.3
+    - INFO  Starting resizer 0.8.3
     - "FATAL cannot open the bucket: connect to blob-store.media.svc:9000 failed: Connection refused"
     - INFO  Closing the metrics exporter
 spec:
   replicas: 1
   template:
-    metadata: {labels: {app: thumbnails}}
+    metadata: {labels: {app: resizer}}
     spec:
       containers:
       - name: app
-        image: shop.example/thumbnails:0.8.3
+        image: shop.example/resizer:0.8.3
         ports: [{name: http, containerPort: 8080}]
         readinessProbe: {httpGet: {path: /readyz, port: http}, initialDelaySeconds: 10, timeoutSeconds: 2}
         lifecycle:

@@ -50,8 +50,8 @@ spec: {selector: {app: gallery}, ports: [{port: 8080}]}
 ---
 apiVersion: v1
 kind: Service
-metadata: {name: thumbnails, namespace: media}
-spec: {selector: {app: thumbnails}, ports: [{port: 8080}]}
+metadata: {name: resizer, namespace: media}
+spec: {selector: {app: resizer}, ports: [{port: 8080}]}
 ---
 apiVersion: v1
 kind: Service
