@@ -71,7 +71,8 @@ pub(super) fn read(env: &Env, container: &Container, add: &mut impl FnMut(Named<
 
 fn setting(name: &str, value: &str, env: &Env, container: &Container, add: &mut impl FnMut(Named<'_>)) {
     let name = separated(name);
-    let words: Vec<&str> = app_protocol::words(&name).collect();
+    let words =
+        Vec::from_iter(name.split(|letter: char| !letter.is_ascii_alphanumeric()).filter(|word| !word.is_empty()));
     let has_any = |list: &str| list.split_whitespace().any(|word| words.contains(&word));
     let joined = words.concat();
     let is_own_url = OWN_URL_NAMES.iter().any(|end| joined.ends_with(end));

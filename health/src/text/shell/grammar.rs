@@ -228,7 +228,7 @@ fn redirection(tokens: &mut Tokens<'_>) -> Read<bool> {
         (Token::Word(word), _) if is_document => tokens.expect_document(&word, operator == "<<-")?,
         (Token::Word(_), _) => {}
         (Token::Descriptor, _) => return Err(Stop::Unsure),
-        (Token::Operator("&"), _) if operator.starts_with('&') => return Err(Stop::Unsure),
+        (Token::Operator("&" | "|" | "&&" | "||"), _) if operator.starts_with('&') => return Err(Stop::Unsure),
         other => return Err(Stop::at(&other)),
     }
     // dash reads `&>` as the end of one command and the start of another.
