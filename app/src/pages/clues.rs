@@ -23,7 +23,9 @@ pub(super) fn Clues<'a>(detail: &'a Detail, diagnosis: &'a Diagnosis, has_logs: 
         view! {
             <figure class="clue">
                 <pre>{clue.text.clone()}</pre>
-                <figcaption class="aside">{format!("From the {} of {}", clue.source.label(), clue.pod)} {link}</figcaption>
+                <figcaption class="aside">
+                    {format!("From the {} of {}", clue.source.label(), clue.pod)} {link}
+                </figcaption>
             </figure>
         }
     };
@@ -35,11 +37,18 @@ pub(super) fn DependencyChain<'a>(diagnosis: &'a Diagnosis) -> impl IntoView + u
     let chain = &diagnosis.dependency_chain;
     let link = |(place, dependency): (usize, &health::diagnose::Dependency)| {
         view! {
-            <li>{if place == 0 { "Needs " } else { "which needs " }} <WorkloadLink key=&dependency.key health=dependency.health /></li>
+            <li>
+                {if place == 0 { "Needs " } else { "which needs " }}
+                <WorkloadLink key=&dependency.key health=dependency.health />
+            </li>
         }
     };
     let items = chain.iter().enumerate().map(link).collect_view();
-    (!chain.is_empty()).then(|| view! { <ol class="chain" aria-label="Dependencies">{items}</ol> }.into_any())
+    (!chain.is_empty()).then(|| view! {
+        <ol class="chain" aria-label="Dependencies">
+            {items}
+        </ol>
+    }.into_any())
 }
 
 #[component]
@@ -47,7 +56,12 @@ pub(super) fn Dependents<'a>(dependents: &'a [Dependent]) -> impl IntoView + use
     let item = |dependent: &Dependent| {
         let through =
             dependent.through.as_ref().map(|name| view! { <span class="aside">{format!(" through {name}")}</span> });
-        view! { <li><WorkloadLink key=&dependent.key health=dependent.health /> {through}</li> }
+        view! {
+            <li>
+                <WorkloadLink key=&dependent.key health=dependent.health />
+                {through}
+            </li>
+        }
     };
     let title = match dependents.len() {
         1 => "1 workload fails because of this one".to_owned(),

@@ -15,11 +15,16 @@ test("a crash is followed through its log to a database with no pods, whose page
   await apply(crashing("orders", refused), service("orders"));
   const web = await apply(crashing("web", "Error: connect ECONNREFUSED orders:80"));
   const dependencyChain = [{ name: "orders" }, { name: "stock", health: "idle" }];
-  await dashboard.detail(web, { diagnoses: [{ certainty: "confirmed", clues: [{ kind: "refused" }], dependencyChain }] });
+  await dashboard.detail(web, {
+    diagnoses: [{ certainty: "confirmed", clues: [{ kind: "refused" }], dependencyChain }],
+  });
 
   await page.goto(pagePath(web));
   await expectAccessible(page);
-  await page.getByRole("list", { name: "Dependencies" }).getByRole("link", { name: /stock$/ }).click();
+  await page
+    .getByRole("list", { name: "Dependencies" })
+    .getByRole("link", { name: /stock$/ })
+    .click();
   await expect(page).toHaveURL(new RegExp(`${pagePath(stock)}$`));
   const dependents = page.getByRole("region", { name: "Dependents" });
   await expect(dependents.getByRole("link")).toHaveText([/orders$/, /web$/]);

@@ -48,6 +48,7 @@ pub(super) fn explain(mut facts: ProbeFacts<'_>) -> Diagnosis {
         // The log has its own time, so an old event does not weaken it.
         _ if rests_on_error && facts.output.error().is_some_and(|error| error.source.is_log()) => Certainty::Confirmed,
         Basis::Indirect => Certainty::Likely,
+        Basis::EarlierLife if claims.iter().any(|claim| claim.rests_on != RestsOn::Nothing) => Certainty::Likely,
         Basis::EarlierLife => Certainty::Possible,
     });
     // What the kubelet itself has reported of this life needs no hedge, even if a later check may fail in another way.
@@ -62,7 +63,7 @@ pub(super) fn explain(mut facts: ProbeFacts<'_>) -> Diagnosis {
     let fix = claims.iter().filter(|claim| may_loosen || !claim.loosens_probe).find_map(|claim| claim.fix.clone());
     let listener = claims.iter().find_map(|claim| match &claim.rests_on {
         RestsOn::Listener(line) => facts.output.clue_of_log(ClueKind::Listening, line),
-        RestsOn::Nothing | RestsOn::Error => None,
+        RestsOn::Nothing | RestsOn::Error | RestsOn::Progress => None,
     });
     let is_probe_at_fault = listener.is_some() || facts.is_shown_at_fault();
     let summary = [

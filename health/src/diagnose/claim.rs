@@ -39,6 +39,8 @@ pub(super) enum RestsOn {
     Error,
     /// The line in which the server says where it listens.
     Listener(String),
+    /// The log has new lines until shortly before the kill.
+    Progress,
 }
 
 impl Claim {
@@ -77,6 +79,10 @@ impl Claim {
 
     pub(super) fn advising(self, advice: impl Into<String>) -> Claim {
         Claim { advice: advice.into(), ..self }
+    }
+
+    pub(super) fn shown_by_progress(self, makes_progress: bool) -> Claim {
+        Claim { rests_on: if makes_progress { RestsOn::Progress } else { RestsOn::Nothing }, ..self }
     }
 
     pub(super) fn shown_by(self, listener: Option<&Listener>) -> Claim {

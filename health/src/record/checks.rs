@@ -168,6 +168,14 @@ impl<'a> Checks<'a> {
         })
     }
 
+    /// Returns another port that answers on the loopback address alone.
+    pub(crate) fn other_loopback_port(self) -> Option<u16> {
+        self.own().find_map(|check| match check.asked {
+            Asked::OnOtherLoopbackPort(port) => Some(port),
+            _ => None,
+        })
+    }
+
     pub(crate) fn open_ports(self) -> impl Iterator<Item = u16> {
         self.other_ports().filter(|(_, reply)| !reply.is_silent()).map(|(port, _)| port)
     }

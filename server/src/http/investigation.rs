@@ -95,6 +95,7 @@ async fn kept(context: &RequestContext, key: &Key, query: &Pairs) -> Result<Inve
 
 pub(crate) async fn open(Target(context, key): Target, query: Pairs) -> Result<Response, Failure> {
     let detail = context.authorized.workload(&key).await?;
+    clues::note_grounds(&context.authorized, &key).await;
     let kept = Some(kept(&context, &key, &query).await?).filter(|kept| kept.investigated.is_some());
     Ok(context.show(StatusCode::OK, &InvestigationPage { detail, stage: InvestigationStage::Idle(kept) }))
 }
@@ -104,6 +105,7 @@ pub(crate) async fn run(Target(context, key): Target, body: Bytes) -> Result<Res
     let updates = investigation::start(&context.authorized, &key, request)?;
     let updates = updates.take_until(ended(context.scope.app.stopping.clone(), &context.scope.caller)).boxed();
     let detail = context.authorized.workload(&key).await?;
+    clues::note_grounds(&context.authorized, &key).await;
     let page = InvestigationPage { detail, stage: InvestigationStage::Running };
     let (opening, closing) = app::pages::render_open(&context.site(), &context.frame_for(&page), &page);
     let pieces = stream::unfold((updates, context, key), |(mut updates, context, key)| async move {

@@ -47,7 +47,7 @@ pub(super) struct Row {
     assessed_at: Time,
     look_again: Option<Time>,
     rest_seconds: u8,
-    /// Whether the workload is known to be well, with no probe in trouble. A restart alone is no recovery.
+    /// Whether the workload is known to be well, with no trouble that checks bear on. A restart alone is no recovery.
     pub(super) has_recovered: bool,
     /// Whether a log, a metric or another workload could add to the assessment.
     pub(super) is_troubled: bool,
@@ -239,7 +239,8 @@ impl Row {
         Row {
             rest_seconds,
             is_troubled: !assessment.diagnoses.is_empty() || !assessment.wanted.is_empty(),
-            has_recovered: is_well && assessment.diagnoses.iter().all(|diagnosis| diagnosis.probe.is_none()),
+            has_recovered: is_well
+                && assessment.diagnoses.iter().all(|it| it.probe.is_none() && it.investigated.is_none()),
             summary: match previous.map(|row| &row.summary) {
                 // The `Arc` is reused, because open pages detect an unchanged row by comparing pointers.
                 Some(known) if **known == summary => known.clone(),

@@ -26,6 +26,14 @@ pub(crate) async fn for_workload(authorized: &Authorized, key: &Key) -> Authoriz
     with_rights(authorized, key).await
 }
 
+/// Makes the right to logs a ground of the page, for a page that shows clues and is not live.
+pub(crate) async fn note_grounds(authorized: &Authorized, key: &Key) {
+    let LogRights { everywhere, namespaces } = with_rights(authorized, key).await.log_rights;
+    let places = namespaces.into_iter().chain(everywhere.then(String::new));
+    let grounds = places.map(|namespace| Ground::ReadLog { namespace, pod: String::new() });
+    authorized.used.lock().extend(grounds.filter(|_| authorized.visibility.is_some()));
+}
+
 /// Reads the logs of these workloads, the first ones first, for as long as a command may take.
 pub(crate) async fn read_all(authorized: &Authorized, keys: &[Key]) {
     let reads =
@@ -101,8 +109,5 @@ async fn log_rights(authorized: &Authorized, mut namespaces: BTreeSet<String>) -
     let asked = if everywhere { Vec::new() } else { namespaces.iter().map(String::as_str).collect() };
     let mut answers = ask(asked).await.into_iter();
     namespaces.retain(|_| answers.next() == Some(Ok(true)));
-    let places = namespaces.iter().cloned().chain(everywhere.then(String::new));
-    let grounds = places.map(|namespace| Ground::ReadLog { namespace, pod: String::new() });
-    authorized.used.lock().extend(grounds.filter(|_| authorized.visibility.is_some()));
     LogRights { everywhere, namespaces }
 }

@@ -59,7 +59,13 @@ pub(crate) fn plan(
             uid: pod.uid.clone(),
             ready: evidence.pods().iter().filter(|observed| observed.pod.is_serving()).count(),
             has_new_pods: evidence.pods().iter().any(|observed| now - observed.pod.created < NEW_POD_WAIT),
-            services: evidence.services.iter().flatten().map(|service| service.name.clone()).collect(),
+            services: evidence
+                .services
+                .iter()
+                .flatten()
+                .filter(|it| it.sends_traffic())
+                .map(|it| it.name.clone())
+                .collect(),
         })
     })
 }

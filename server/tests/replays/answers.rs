@@ -107,8 +107,8 @@ fn a_dashboard_that_has_just_started_agrees_with_one_that_watched() {
         let (at, newcomer) = replay.newcomers.iter().rfind(|(at, _)| *at < replay.asked_at)?;
         let (_, watcher) = replay.watched.iter().find(|(watched_at, _)| watched_at == at)?;
         // Only a dashboard that watched knows how a pod stopped.
-        let mut watched = watcher.diagnoses.iter().filter(|found| !found.cause.traits().is_about_past_stop);
-        let (told, seen) = (newcomer.diagnoses.first(), watched.next());
+        let [told, seen] = [newcomer, watcher]
+            .map(|said| said.diagnoses.iter().find(|found| !found.cause.traits().is_about_past_stop));
         let agrees = match told.zip(seen) {
             Some((told, seen)) => told.cause == seen.cause || told.certainty == Certainty::Possible,
             None => told.is_none() && seen.is_none(),

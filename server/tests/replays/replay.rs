@@ -92,6 +92,7 @@ async fn replay(scenario: Scenario, key: &Key) -> Replay {
         tokio::time::sleep(Duration::from_secs(1)).await;
         watched.extend(authorized.workload(key).await.ok().map(|detail| (now, detail)));
         uncounted.extend(uncounted_authorized.workload(key).await.ok().map(|detail| (now, detail)));
+        player.settle_at(now);
         let listed = authorized.fleet(&Query::default()).items.into_iter().find(|row| row.key == *key);
         rows.extend(listed.map(|row| (now, row)));
         counters.retain(|entry| now.0 - entry.at.0 < NEWCOMER_PERIOD);

@@ -353,7 +353,7 @@ impl Cause {
             },
             Cause::PrestopFailed => &Traits {
                 slug: "prestop-failed",
-                seen_when: "The preStop hook failed in the last 10 minutes",
+                seen_when: "The preStop hook failed in the last 10 minutes, or stopped the main process with no wait before",
                 fix: Some(
                     "The `sleep` action in place of the `sleep` program. A longer grace period, if the sleep outlasts it",
                 ),

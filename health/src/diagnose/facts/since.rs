@@ -18,7 +18,8 @@ impl ProbeFacts<'_> {
         }
         let started = self.case.subject.status.and_then(|status| status.running_since());
         let own = self.first_of(spell).or(self.kill().map(|kill| kill.latest)).or(started).unwrap_or(pod.created);
-        [self.first_of_repeated_kills(), self.first_under_liveness(spell)].into_iter().flatten().fold(own, Time::min)
+        let earlier = [self.first_of_repeated_kills(), self.first_under_liveness(spell), self.first_under_readiness()];
+        earlier.into_iter().flatten().fold(own, Time::min)
     }
 
     fn first_of(&self, spell: &Spell<'_>) -> Option<Time> {
@@ -47,6 +48,20 @@ impl ProbeFacts<'_> {
         let last_stable = ends_of_long_lives.map(|ended| ended - subject.longest_doomed_life(self.probe)).max();
         let first = self.event?.first;
         Some(last_stable.map_or(first, |stable| first.max(stable)))
+    }
+
+    /// A readiness probe with the same check often gets the same failing answer some time before the first kill.
+    fn first_under_readiness(&self) -> Option<Time> {
+        let pod = self.case.pod();
+        if !self.kind.kills() || !self.symptom.is_answer() || pod.ready || !self.is_shared_with(ProbeKind::Readiness) {
+            return None;
+        }
+        let is_alike = |event: &&Event| {
+            event.signal == Signal::ProbeFailed(ProbeKind::Readiness)
+                && Symptom::of(&self.probe.handler, event) == self.symptom
+                && pod.ready_changed.is_none_or(|unready_since| unready_since <= event.first)
+        };
+        self.case.subject.events().filter(is_alike).map(|event| event.first).min()
     }
 
     /// After the liveness probe has killed a container, the startup probe takes over the same failing check.

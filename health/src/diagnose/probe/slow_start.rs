@@ -47,7 +47,8 @@ pub(super) fn weigh(facts: &ProbeFacts<'_>) -> Option<Claim> {
     let progress = if makes_progress { "The log shows progress until shortly before the kill." } else { "" };
     let grounds = words::sentences(&[&allows, progress]);
     let claim = Claim::new(support, "the container starts slowly").because(grounds).advising(advice(facts));
-    let claim = claim.loosened_by(if may_never_open { None } else { more_time(facts) });
+    let claim =
+        claim.shown_by_progress(makes_progress).loosened_by(if may_never_open { None } else { more_time(facts) });
     Some(match facts.symptom.is_silence() {
         true => claim.named(Cause::KilledWhileStarting).titled(facts.restart_title()),
         false if is_loading => claim.titled(title),

@@ -25,6 +25,8 @@ impl ProbeFacts<'_> {
             sentences.push(self.probes_left());
         } else if self.symptom == Symptom::Refused && saved.symptom == Some(Symptom::Refused) {
             sentences.push(self.ports_tried());
+            let only_inside = |port: u16| format!("Port {port} answers, but only on the loopback address.");
+            sentences.extend(checks.other_loopback_port().map(only_inside));
         }
         words::sentences(&sentences.iter().map(String::as_str).collect::<Vec<_>>())
     }

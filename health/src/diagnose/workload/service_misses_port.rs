@@ -7,7 +7,7 @@ use crate::model::service::{MissedPort, TargetPort};
 use crate::record::checks::ServicePortCheck;
 use crate::rules::{self, Severity};
 use crate::text::words::code;
-use crate::{Container, Evidence, ProbeKind, Service};
+use crate::{Container, Evidence, Service};
 
 pub(crate) fn diagnose(evidence: &Evidence<'_>) -> Vec<Diagnosis> {
     let mut services = evidence.services.iter().flatten().filter(|it| !it.missed_ports().is_empty()).peekable();
@@ -92,8 +92,6 @@ fn closed(evidence: &Evidence<'_>, service: &Service, missed: &MissedPort) -> Op
         .citing([line("the pod's address", outside), line("127.0.0.1", inside)].into_iter().flatten());
     Some(Diagnosis {
         pod: evidence.pods().iter().map(|observed| &observed.pod.name).find(|name| **name == origin.pod).cloned(),
-        // Readiness passes though it should not. The checks are kept only while a diagnosis names a probe.
-        probe: Some(ProbeKind::Readiness),
         investigated: Some(evidence.shown(origin)),
         ..diagnosis
     })
