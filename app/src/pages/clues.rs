@@ -44,11 +44,14 @@ pub(super) fn DependencyChain<'a>(diagnosis: &'a Diagnosis) -> impl IntoView + u
         }
     };
     let items = chain.iter().enumerate().map(link).collect_view();
-    (!chain.is_empty()).then(|| view! {
-        <ol class="chain" aria-label="Dependencies">
-            {items}
-        </ol>
-    }.into_any())
+    (!chain.is_empty()).then(|| {
+        view! {
+            <ol class="chain" aria-label="Dependencies">
+                {items}
+            </ol>
+        }
+        .into_any()
+    })
 }
 
 #[component]
