@@ -6,7 +6,10 @@ use std::net::IpAddr;
 use serde::Serialize;
 
 use crate::clues::Address;
-use crate::{Health, Key};
+use crate::{Health, Key, Time};
+
+/// A name that ends so is taken to be outside the cluster, as is one that ends in the two letters of a country.
+const DOMAINS: [&str; 6] = ["cloud", "com", "internal", "local", "net", "org"];
 
 /// Looks beyond one workload. An answer holds only what the caller may see.
 pub trait Directory: Debug {
@@ -70,6 +73,8 @@ pub struct Provider {
     /// The ready pods of all workloads behind the Service. It is `None` if the pods cannot be read.
     pub ready: Option<u32>,
     pub wanted: u32,
+    /// The time since which one of its pods has been ready without a break.
+    pub serving_since: Option<Time>,
     /// The title of its first diagnosis, or the message of a finding that is an error.
     pub problem: Option<String>,
 }
@@ -103,6 +108,20 @@ pub enum Host<'a> {
 }
 
 impl<'a> Host<'a> {
+    /// Returns the namespace that the host seems to name.
+    pub fn likely_namespace(&self) -> Option<&'a str> {
+        let is_label =
+            |name: &str| !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-');
+        match *self {
+            Host::Service { namespace, .. } => Some(namespace),
+            Host::TwoLabels(_, last) | Host::ThreeLabels(_, _, last) => {
+                Some(last).filter(|last| last.len() > 2 && !DOMAINS.contains(last))
+            }
+            Host::Ip(_) | Host::Loopback | Host::Outside => None,
+        }
+        .filter(|namespace| is_label(namespace))
+    }
+
     /// `host` is in lower case. `namespace` is that of the pod which uses it.
     pub fn read(host: &'a str, namespace: &'a str) -> Host<'a> {
         if let Ok(ip) = host.parse::<IpAddr>() {

@@ -72,6 +72,13 @@ impl LoggedLife {
         ends_alike && self.container == other.container && self.revision == other.revision
     }
 
+    pub(crate) fn ended_at(&self) -> Option<Time> {
+        match self.end {
+            LogEnd::Exited { at, .. } | LogEnd::Killed { at } => Some(at),
+            LogEnd::Running | LogEnd::Deleted { .. } => None,
+        }
+    }
+
     pub(crate) fn is_same(&self, other: &LoggedLife) -> bool {
         self.is_like(other) && self.pod == other.pod && self.started == other.started
     }

@@ -109,6 +109,11 @@ impl Read {
         }
     }
 
+    /// Returns whether the counts of throttling go back to the container's start.
+    pub(crate) fn covers_whole_life(&self) -> bool {
+        matches!(self.result, Ok(Content::TotalThrottling(_))) && self.added.is_none()
+    }
+
     pub(crate) fn throttling(&self) -> Option<Throttling> {
         match self.result {
             Ok(Content::TotalThrottling(counts) | Content::RecentThrottling(counts)) => self.added.or(Some(counts)),
@@ -135,7 +140,7 @@ impl Readings {
         let pause = (read.at - wanted.since).clamp(SHORTEST_PAUSE, LONGEST_PAUSE);
         match read.result {
             Ok(_) if !wanted.what.goes_on() => None,
-            Ok(_) if read.at < wanted.since => Some(read.at),
+            Ok(_) if read.at < wanted.since => Some(read.at + SHORTEST_PAUSE),
             Ok(_) => (wanted.changed_at > read.at).then(|| read.at + pause),
             Err(_) => (!wanted.is_urgent()).then(|| read.at + pause),
         }

@@ -8,7 +8,7 @@ use health::clues::Address;
 use health::record::directory::{Dependent, Directory, Hop, Host, Provider, Target, nearest_service};
 use health::{Health, Key, Pod, Service, Workload};
 
-use super::{Index, Namespace, Resource, Viewer};
+use super::{Index, Namespace, Resource, Row, Viewer};
 
 pub(crate) const MAX_HOPS: usize = 6;
 /// A page lists no more workloads than this as failing because of one.
@@ -85,6 +85,16 @@ impl<'a> IndexDirectory<'a> {
         hops.chain(self.dependents(key).into_iter().map(|dependent| dependent.key.namespace)).collect()
     }
 
+    /// Returns the namespace in which the trail from `key` goes on, if its Services are not watched.
+    pub(crate) fn unwatched_namespace(&self, key: &Key) -> Option<String> {
+        let address_of = |key: &Key| self.index.explanations.get(key)?.address.as_ref();
+        let hops = self.follow(key, address_of(key)?);
+        let last = hops.last().map_or(Some(key), Hop::needed_workload)?;
+        let host = address_of(last)?.host.as_ref()?.to_ascii_lowercase();
+        let namespace = Host::read(&host, &last.namespace).likely_namespace()?;
+        (!self.index.watches.covers(Resource::Service, namespace)).then(|| namespace.to_owned())
+    }
+
     /// Returns `None` if the address is outside the cluster, or if the caller may not see all that is there.
     pub(super) fn hop(&self, from: &Key, address: &Address) -> Option<Hop> {
         let host = address.host.as_ref()?.to_ascii_lowercase();
@@ -154,7 +164,8 @@ impl<'a> IndexDirectory<'a> {
 
     fn provider(&self, workload: &Workload) -> Option<Provider> {
         let key = &workload.key;
-        let row = &self.index.rows.get(key).filter(|_| self.viewer.sees_all_of(workload))?.summary;
+        let Row { summary: row, serving_since, .. } =
+            self.index.rows.get(key).filter(|_| self.viewer.sees_all_of(workload))?;
         // A title from a clue can name a third workload, so it is used only if the caller may follow it there.
         let explained = self.index.explanations.get(key).filter(|it| {
             let may_follow = self.viewer.visibility.is_none() || it.address.is_none();
@@ -163,7 +174,14 @@ impl<'a> IndexDirectory<'a> {
         let title =
             explained.and_then(|it| it.headline.as_ref()).map(|headline| &*headline.title).or(row.title.as_deref());
         let problem = title.or(row.problem.as_deref()).filter(|_| row.health.is_problem()).map(str::to_owned);
-        Some(Provider { key: key.clone(), health: row.health, ready: row.ready, wanted: row.wanted, problem })
+        Some(Provider {
+            key: key.clone(),
+            health: row.health,
+            ready: row.ready,
+            wanted: row.wanted,
+            serving_since: *serving_since,
+            problem,
+        })
     }
 
     fn nearest(&self, namespace: &str, name: &str) -> Option<(String, String)> {

@@ -51,6 +51,7 @@ pub(super) struct Row {
     pub(super) has_recovered: bool,
     /// Whether a log, a metric or another workload could add to the assessment.
     pub(super) is_troubled: bool,
+    pub(super) serving_since: Option<Time>,
     pub(crate) shortage: Shortage,
     /// The kind of the object that holds the row's template.
     pub(crate) source: Kind,
@@ -235,9 +236,11 @@ impl Row {
         // The list is collected twice, so that the stored list is allocated at its exact size.
         let probed: Vec<_> = probed.map(|(name, _)| name).collect();
         let rest_seconds = u8::try_from(evidence.pods().len() / PODS_PER_SECOND_OF_REST).unwrap_or(u8::MAX);
+        let serving = evidence.pods().iter().map(|observed| observed.pod).filter(|pod| pod.is_serving());
         let is_well = matches!(assessment.health, Health::Healthy | Health::AtRisk | Health::Idle);
         Row {
             rest_seconds,
+            serving_since: serving.filter_map(|pod| pod.ready_changed).min(),
             is_troubled: !assessment.diagnoses.is_empty() || !assessment.wanted.is_empty(),
             has_recovered: is_well
                 && assessment.diagnoses.iter().all(|it| it.probe.is_none() && it.investigated.is_none()),

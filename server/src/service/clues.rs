@@ -41,6 +41,11 @@ pub(crate) async fn read_all(authorized: &Authorized, keys: &[Key]) {
     _ = tokio::time::timeout(COMMAND_PATIENCE, reads).await;
 }
 
+/// Returns the namespace that a command has to read too, to follow the error of a workload further.
+pub(crate) fn unwatched_namespace(authorized: &Authorized, key: &Key) -> Option<String> {
+    authorized.backend.store.read(|index| index.directory(Viewer::WHOLE).unwatched_namespace(key))
+}
+
 /// Reads the log of a workload, and then that of each workload on which the one before fails.
 async fn read_chain(authorized: &Authorized, key: &Key, patience: Duration) {
     let backend = &authorized.backend;

@@ -92,15 +92,20 @@ async fn each_address_is_followed_and_only_the_clusters_agreement_confirms_it() 
     assert_eq!(dependents("shop/deployment/cache").await, json!([]));
 
     api.put(labelled("data", "stock"));
-    api.put(pod("data", "stock"));
+    let mut restarted = pod("data", "stock");
+    restarted["status"]["conditions"][0]["lastTransitionTime"] = "2020-01-01T00:04:00Z".into();
+    api.put(restarted);
     let is_no_longer_blamed = async || !dashboard.get("/api/v1/workloads").await.text.contains("reach `stock`");
     dashboard.until("the list no longer blames the database", is_no_longer_blamed).await;
+    let waits =
+        async || dashboard.get("/api/v1/workloads/shop/deployment/api").await.text.contains("00:04:00 UTC, after this");
+    dashboard.until("the error is known to be older than the recovery", waits).await;
 }
 
 #[tokio::test]
-async fn explain_follows_the_chain_too() {
+async fn explain_follows_the_chain_into_another_namespace() {
     let api = cluster().await;
-    let (_, printed) = run(&home(&api, &json!({"token": "own"})), "explain web -A -o json").await;
+    let (_, printed) = run(&home(&api, &json!({"token": "own"})), "explain web -n shop -o json").await;
     let report: Value = serde_json::from_str(&printed).unwrap();
     assert_eq!(names(&report["diagnoses"][0]["dependencyChain"]), ["api", "stock"]);
 }

@@ -1,6 +1,6 @@
 //! Whether a lack of CPU can be why a probe gets no answer in time.
 
-use super::ProbeFacts;
+use super::{ProbeFacts, SETTLED};
 use crate::Time;
 use crate::model::symptom::Symptom;
 use crate::record::logs::LogEnd;
@@ -43,11 +43,16 @@ impl ProbeFacts<'_> {
         let running_since = speaker.status.running_since();
         let life = speaker.life(running_since.unwrap_or_default(), LogEnd::Running);
         let wanted = Wanted { what: Readable::Throttling(life), since: self.since, changed_at };
-        let measured = self.case.evidence.reading_of(&wanted).and_then(|read| read.throttling());
+        let read = self.case.evidence.reading_of(&wanted);
+        let measured = read.and_then(|read| read.throttling());
+        // Hours of calm can hide the throttling of the last minutes.
+        let is_diluted =
+            read.is_some_and(|read| read.covers_whole_life() && self.since - read.what.life().started > SETTLED);
         self.cpu = match measured.and_then(|counts| Some((counts, counts.percent()?))) {
             None => Cpu::Unmeasured,
             Some((counts, HEAVY_PERCENT..)) => Cpu::HeavilyThrottled(counts),
             Some((counts, SLIGHT_PERCENT..)) => Cpu::Throttled(counts),
+            Some(_) if is_diluted => Cpu::Unmeasured,
             Some((counts, _)) => Cpu::Unthrottled(counts),
         };
         // The kubelet has no metrics of a container that is down, and takes some seconds to find a new one.

@@ -1,6 +1,7 @@
 //! Whether the cluster agrees with an error about another service.
 
-use super::Output;
+use super::{Log, Output};
+use crate::Time;
 use crate::clues::ClueKind;
 use crate::record::directory::{Hop, Provider, Target};
 
@@ -32,6 +33,16 @@ impl Output<'_> {
         };
         let is_open = |hop: &&Hop| matches!(hop.target, Target::Service { .. } | Target::Pod { is_ready: true });
         self.trail.first().filter(is_open).and_then(|hop| hop.provider.as_ref()).is_some_and(is_well)
+    }
+
+    /// Returns when the dependency became ready, if that was after the life with the error had ended.
+    pub(crate) fn recovered_after_error(&self) -> Option<Time> {
+        let ready_at = self.trail.first().filter(|_| self.is_dependency_well())?.provider.as_ref()?.serving_since?;
+        let error_at = match self.log {
+            Log::Read { life, .. } => life.ended_at(),
+            Log::Unread | Log::Unreadable(_) => self.speaker?.status.last_exit()?.finished,
+        };
+        error_at.is_some_and(|error_at| error_at <= ready_at).then_some(ready_at)
     }
 
     pub(crate) fn is_own(&self, provider: &Provider) -> bool {

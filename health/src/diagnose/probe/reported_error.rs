@@ -11,6 +11,8 @@ pub(super) fn weigh(facts: &ProbeFacts<'_>) -> Option<Claim> {
         Symptom::Status(code) => code >= 500 || facts.has_passed,
         // A server that is up on another address has not been stopped by its error.
         Symptom::Refused => facts.loopback_listener().is_none() && facts.listener_elsewhere().is_none(),
+        // A command with a mistake in its text reports an error too.
+        Symptom::NonZeroExit if facts.case.subject.container.unexpanded_variable(facts.field()).is_some() => false,
         Symptom::NonZeroExit => facts.complaint().is_none_or(Complaint::leaves_reason_open),
         Symptom::Dropped | Symptom::CutBody(_) | Symptom::BadAnswer => true,
         Symptom::Timeout | Symptom::NoConnection | Symptom::Unknown => true,

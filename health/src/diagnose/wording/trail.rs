@@ -34,7 +34,10 @@ pub(super) fn sentences(output: &Output<'_>) -> String {
             _ if output.is_own(provider) && rest.is_empty() => "That is this workload itself.".to_owned(),
             _ if output.is_own(provider) => "So these workloads wait for each other.".to_owned(),
             Some(problem) => format!("It has a problem of its own: {}.", problem.trim_end_matches('.')),
-            None if rest.is_empty() && output.is_dependency_well() => "So it is not down now.".to_owned(),
+            None if rest.is_empty() && output.is_dependency_well() => match output.recovered_after_error() {
+                Some(at) => format!("It became ready at {} UTC, after this error.", at.time_of_day()),
+                None => "So it is not down now.".to_owned(),
+            },
             None => String::new(),
         });
     }
@@ -102,6 +105,9 @@ pub(super) fn advice(output: &Output<'_>) -> Option<String> {
 
 /// Returns what to do if the Service is there and has ready pods.
 pub(super) fn advice_if_well(output: &Output<'_>) -> Option<&'static str> {
+    if output.recovered_after_error().is_some() {
+        return Some("The next start may work. To skip the back-off, delete the pod.");
+    }
     Some(match output.error().filter(|_| output.is_dependency_well())?.fault.kind {
         ClueKind::Dns => "The name should resolve. Check the cluster's DNS, and that a NetworkPolicy allows port 53.",
         ClueKind::Refused => "Check the Service's `targetPort`, and that the server listens on `0.0.0.0`.",

@@ -8,7 +8,7 @@ use std::process::ExitCode;
 use anyhow::{Result, anyhow, bail, ensure};
 use clap::{Args, ValueEnum};
 use futures::{StreamExt, stream};
-use health::view::{Investigation, Summary};
+use health::view::{ClusterStatus, Investigation, Summary};
 use health::{Health, Key};
 
 use super::reach::{self, DefaultNamespaces};
@@ -19,6 +19,7 @@ use crate::service::{self, Authorized, ServiceError};
 
 /// The command of each fix needs a fresh read of its workload.
 const CONCURRENT_READS: usize = 8;
+const MAX_NAMESPACES: usize = 4;
 
 #[derive(Debug, Args)]
 pub struct Explain {
@@ -74,8 +75,7 @@ impl Explain {
     async fn report(&self, cli: &Cli) -> Result<Report> {
         let Some(target) = &self.target else { return self.report_problems(cli).await };
         let (authorized, key) = reach::workload(cli, target).await?;
-        service::explain::await_counters(&authorized, std::slice::from_ref(&key)).await;
-        service::clues::read_all(&authorized, std::slice::from_ref(&key)).await;
+        let authorized = follow_error(cli, authorized, &key).await?;
         let investigation = if self.investigate { Some(investigate(&authorized, &key).await?) } else { None };
         let explanation = service::explain::workload(&authorized, &key, investigation).await?;
         let text = match self.output {
@@ -113,6 +113,23 @@ impl Explain {
             Output::Json => problems.json(),
         };
         Ok((text, rows.iter().map(|row| row.health).collect()))
+    }
+}
+
+/// Reads the counters and the logs of a workload. If its error leads to another namespace, that is read too.
+async fn follow_error(cli: &Cli, mut authorized: Authorized, key: &Key) -> Result<Authorized> {
+    loop {
+        service::explain::await_counters(&authorized, std::slice::from_ref(key)).await;
+        service::clues::read_all(&authorized, std::slice::from_ref(key)).await;
+        let ClusterStatus { mut namespaces, saved, .. } = authorized.status();
+        let may_widen = saved.is_none() && (1..MAX_NAMESPACES).contains(&namespaces.len());
+        match service::clues::unwatched_namespace(&authorized, key)
+            .filter(|next| may_widen && !namespaces.contains(next))
+        {
+            Some(next) => namespaces.push(next),
+            None => return Ok(authorized),
+        }
+        authorized = reach::namespaces(cli, namespaces).await?;
     }
 }
 

@@ -76,6 +76,13 @@ pub(crate) async fn workload(cli: &Cli, target: &Target) -> Result<(Authorized, 
     Ok((authorized, key))
 }
 
+/// Opens the cluster again, for these namespaces. One that does not exist is only empty.
+pub(crate) async fn namespaces(cli: &Cli, mut namespaces: Vec<String>) -> Result<Authorized> {
+    let authorized = open(cli, &mut namespaces, true, None).await?;
+    timeout(SYNC_TIMEOUT, synced(&authorized)).await.context("the namespaces were not read in time")??;
+    Ok(authorized)
+}
+
 async fn synced(authorized: &Authorized) -> Result<()> {
     let mut changes = authorized.changes();
     let mut told = false;
