@@ -109,6 +109,8 @@ test("the Revisions tab comes back by itself after an outage", async ({
   const dashboard = await startDashboard({ kubeconfig: apiProxy.kubeconfig, args: ["-n", ref.namespace] });
   await openWorkload(page, dashboard, ref);
   apiProxy.cut();
+  // The banner moves the tabs down, and a click at that moment would miss.
+  await expect(page.getByRole("region", { name: "Cluster status" }).getByRole("alert")).toBeVisible();
   await page.getByRole("link", { name: "Revisions" }).click();
   await expect(page.locator("main").getByRole("alert")).toBeVisible();
   const stillSamePage = await withoutReload(page);
