@@ -10,7 +10,9 @@ use tokio::time::sleep;
 use crate::cluster::{ClusterError, Kubelets, Permission, Route};
 
 const ASK_EVERY: Duration = Duration::from_secs(20);
-const RETRY_AFTER: Duration = Duration::from_secs(1);
+/// The first question often comes before the client has connected, and a command waits for its answer.
+const FIRST_RETRY: Duration = Duration::from_millis(20);
+const LONGEST_RETRY: Duration = Duration::from_secs(1);
 
 #[derive(Clone, Copy, Debug, Eq, PartialEq, ValueEnum)]
 pub(crate) enum Mode {
@@ -66,9 +68,11 @@ pub(crate) fn lacking(wanted: &[Route]) -> String {
 pub(crate) fn keep_asking(cluster: Arc<dyn Kubelets>, wanted: Vec<Route>) -> Allowed {
     let (sender, allowed) = watch::channel(None);
     tokio::spawn(async move {
+        let mut retry = FIRST_RETRY;
         loop {
             let answer = ask(cluster.as_ref(), &wanted).await;
-            let pause = if answer.is_ok() || sender.borrow().is_some() { ASK_EVERY } else { RETRY_AFTER };
+            let pause = if answer.is_ok() || sender.borrow().is_some() { ASK_EVERY } else { retry };
+            retry = LONGEST_RETRY.min(retry * 2);
             let pause = answer.as_ref().err().map_or(pause, |error| error.retry_after().max(pause));
             if let Ok(routes) = answer {
                 sender.send_replace(Some(routes));
