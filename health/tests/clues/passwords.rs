@@ -66,6 +66,19 @@ fn only_the_password_of_a_connection_string_is_hidden() {
 }
 
 #[test]
+fn a_passphrase_in_a_url_is_hidden_whole() {
+    for form in ["cannot reach postgres://app:§@db:5432/shop as a@b", "GET https://app:§@api/v1", "redis://:§@cache"]
+    {
+        for passphrase in ["correct horse", "correct horse battery st@ple"] {
+            assert_eq!(redacted(&form.replace('§', passphrase)), form.replace('§', MASK));
+        }
+    }
+    for line in ["postgres://db:5432: no role a@b", "amqp://broker: no user a@b", "http://[::1]:80: no user a@b"] {
+        assert_eq!(redacted(line), line);
+    }
+}
+
+#[test]
 fn redaction_leaves_the_telling_words() {
     for (line, expected) in [
         (r#"FATAL:  password authentication failed for user "app""#, "Login Database app"),

@@ -28,8 +28,22 @@ pub(super) fn url_login(text: &str, scheme: &str, start: usize) -> Option<Range<
         at if is_web || !authority.contains(':') => at,
         at => at.max(near.rfind('@')),
     };
+    let login_end = login_end.or_else(|| spaced_login_end(text, start, authority).filter(|_| is_cut));
     let login = &text[start..start + login_end?];
     Some(start + login.find(':').map_or(0, |colon| colon + 1)..start + login.len())
+}
+
+/// Finds the `@` after a passphrase, whose first space has ended `authority` too early.
+fn spaced_login_end(text: &str, start: usize, authority: &str) -> Option<usize> {
+    // In `db:5432: no role a@b`, the sentence goes on after a host and a port.
+    let first_word = authority.split(':').nth(1).filter(|word| !word.is_empty() && word.parse::<u16>().is_err());
+    if first_word.is_none() || authority.starts_with('[') || !text[start + authority.len()..].starts_with(' ') {
+        return None;
+    }
+    let near = &text[start..text.floor_char_boundary(start + MAX_LOGIN)];
+    let near = near.split(['\n', '"', NEXT_ARGUMENT]).next()?.split("://").next()?;
+    let first = near.find('@')?;
+    near[..end_of(near, first, is_gap)].rfind('@')
 }
 
 /// Finds the password in `user:password@tcp(host)`, `user:password@host:5432` or Oracle's `thin:user/password@host`.
