@@ -9,17 +9,17 @@ use crate::support::{read, redacted, seeded, summary};
 
 /// Each form of a connection string, with the punctuation that people leave unescaped in its password.
 const FORMS: [(&str, &str); 16] = [
-    ("postgres://app:§@db:5432/shop", "@/:#?!$&'+=%"),
+    ("postgres://app:§@db:5432/shop", "@/:#?!$&'+=% "),
     ("postgresql+asyncpg://app:§@db/shop?sslmode=require", "@/:#!"),
-    ("redis://:§@cache:6379/0", "@/:#!+="),
+    ("redis://:§@cache:6379/0", "@/:#!+= "),
     ("mongodb://app:§@a:27017,b:27017/shop?appName=x@y", "@/:!"),
-    ("https://app:§@api/v1", "@:!+"),
+    ("https://app:§@api/v1", "@:!+ "),
     (r"amqp:\/\/app:§@queue:5672\/shop", "@:!"),
     ("jdbc:postgresql://db:5432/shop?user=app@eu&password=§&ssl=true", "@/:#!;"),
     ("jdbc:sqlserver://db:1433;user=sa;password=§;encrypt=true", "@/:#!&"),
-    ("jdbc:oracle:thin:app/§@db:1521/shop", "#!$"),
+    ("jdbc:oracle:thin:app/§@db:1521/shop", "#!$ "),
     ("app:§@tcp(db:3306)/shop", "@/:#!&"),
-    ("app:§@db:5432/shop", "@/#!"),
+    ("app:§@db:5432/shop", "@/#! "),
     ("host=db user=app password=§ dbname=shop", "@/:#!&;'"),
     ("host=db user=app password='§' dbname=shop", "@/:#!&; "),
     ("Server=db;User Id=sa;Password=§;Encrypt=True", "@/:#!&' "),
@@ -66,16 +66,41 @@ fn only_the_password_of_a_connection_string_is_hidden() {
 }
 
 #[test]
-fn a_passphrase_in_a_url_is_hidden_whole() {
-    for form in ["cannot reach postgres://app:§@db:5432/shop as a@b", "GET https://app:§@api/v1", "redis://:§@cache"]
-    {
-        for passphrase in ["correct horse", "correct horse battery st@ple"] {
-            assert_eq!(redacted(&form.replace('§', passphrase)), form.replace('§', MASK));
-        }
+fn a_passphrase_in_a_login_is_hidden_whole() {
+    let forms = [
+        "cannot reach postgres://app:§@db:5432/shop as a@b",
+        "GET https://app:§@api/v1",
+        "redis://:§@cache",
+        "cannot open app:§@tcp(db:3306)/shop",
+        "dsn=app:§@db:5432/shop?user=a@b",
+        "jdbc:oracle:thin:app/§@db:1521/shop",
+    ];
+    let passphrases =
+        ["correct horse", "correct horse battery st@ple", "1234 horse", "c@t horse", "correct h@rse battery"];
+    for (form, passphrase) in forms.into_iter().flat_map(|form| passphrases.map(|it| (form, it))) {
+        assert_eq!(redacted(&form.replace('§', passphrase)), form.replace('§', MASK), "{passphrase}");
     }
-    for line in ["postgres://db:5432: no role a@b", "amqp://broker: no user a@b", "http://[::1]:80: no user a@b"] {
+}
+
+#[test]
+fn a_sentence_that_names_a_user_is_no_passphrase() {
+    for line in [
+        "postgres://db:5432: no role a@b",
+        "postgres://db:5432 refuses the login of app@db:5432",
+        "postgres://db:5432/shop rejects app@db:5432",
+        "amqp://broker: no user a@b",
+        "http://[::1]:80: no user a@b",
+        "http://api:8080 returned 401 for bob@example.com",
+        "main.go:45 cannot open root@tcp(db:3306)/shop",
+        "12:30:45 dialling app@db:5432",
+        "ERROR:root:cannot connect to app@db:5432",
+        "db:5432 connection refused, retrying app@db:5432",
+        "error: rejected app@db:5432",
+    ] {
         assert_eq!(redacted(line), line);
     }
+    let line = "postgres://app:§@db failed for app@db:5432";
+    assert_eq!(redacted(&line.replace('§', "hunter2")), line.replace('§', MASK));
 }
 
 #[test]

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::characters::{NEXT_ARGUMENT, QUOTES, end_of, is_gap, is_name_character, quoted};
+use super::prose::is_prose_word;
 
 /// The search for the end of a login goes this far, which bounds the work at each word.
 const MAX_LOGIN: usize = 200;
@@ -28,41 +29,101 @@ pub(super) fn url_login(text: &str, scheme: &str, start: usize) -> Option<Range<
         at if is_web || !authority.contains(':') => at,
         at => at.max(near.rfind('@')),
     };
-    let login_end = login_end.or_else(|| spaced_login_end(text, start, authority).filter(|_| is_cut));
+    // A login that a whole server follows has ended. Any other may be the first word of a passphrase.
+    let has_ended = |at: &usize| is_server(&text[start + at + 1..]);
+    let passphrase = Passphrase::at(text, start).filter(|it| it.has_user() && !authority.starts_with('['));
+    let passphrase = passphrase.filter(|it| (is_cut && login_end.is_none()) || !it.is_sentence());
+    let login_end = login_end.filter(has_ended).or(passphrase.map(|it| it.login.len())).or(login_end);
     let login = &text[start..start + login_end?];
     Some(start + login.find(':').map_or(0, |colon| colon + 1)..start + login.len())
-}
-
-/// Finds the `@` after a passphrase, whose first space has ended `authority` too early.
-fn spaced_login_end(text: &str, start: usize, authority: &str) -> Option<usize> {
-    // In `db:5432: no role a@b`, the sentence goes on after a host and a port.
-    let first_word = authority.split(':').nth(1).filter(|word| !word.is_empty() && word.parse::<u16>().is_err());
-    if first_word.is_none() || authority.starts_with('[') || !text[start + authority.len()..].starts_with(' ') {
-        return None;
-    }
-    let near = &text[start..text.floor_char_boundary(start + MAX_LOGIN)];
-    let near = near.split(['\n', '"', NEXT_ARGUMENT]).next()?.split("://").next()?;
-    let first = near.find('@')?;
-    near[..end_of(near, first, is_gap)].rfind('@')
 }
 
 /// Finds the password in `user:password@tcp(host)`, `user:password@host:5432` or Oracle's `thin:user/password@host`.
 /// `start` is the place after the colon.
 pub(super) fn bare_login(text: &str, before_colon: &str, start: usize) -> Option<Range<usize>> {
-    let near = word_near(text, start);
-    let (login, server) = without_options(near).rsplit_once('@').filter(|(login, _)| !login.contains("://"))?;
+    let word = without_options(word_near(text, start)).rsplit_once('@').filter(|(login, _)| !login.contains("://"));
+    let is_in_url = text[..start - before_colon.len() - 1].ends_with('/');
+    let passphrase = || Passphrase::at(text, start).filter(|it| !is_in_url && it.can_follow(before_colon));
     if matches!(before_colon, "thin" | "oci") {
+        let spaced = || passphrase().filter(|it| !it.is_sentence()).map(|it| (it.login, it.server));
+        let (login, _) = word.filter(|(_, server)| is_server(server)).or_else(spaced).or(word)?;
         return Some(start + login.find('/')? + 1..start + login.len());
     }
-    let host_end = end_of(server, 0, |character| !is_name_character(character));
-    let has_port =
-        server[host_end..].strip_prefix(':').is_some_and(|rest| rest.starts_with(|it: char| it.is_ascii_digit()));
-    // The digest of an image looks like a host and a port.
-    let is_server =
-        (has_port && !server.starts_with("sha")) || GO_NETWORKS.iter().any(|network| server.starts_with(network));
+    let spaced = || passphrase().filter(|it| is_go_network(it.server) || (has_port(it.server) && !it.is_sentence()));
+    let login = match word {
+        Some((login, server)) if is_go_network(server) || has_port(server) => login,
+        _ => spaced()?.login,
+    };
     let is_other_label =
         matches!(before_colon, "jdbc" | "oracle") || login.starts_with(QUOTES) || login.starts_with('\\');
-    (is_server && !is_other_label).then_some(start..start + login.len())
+    (!is_other_label).then_some(start..start + login.len())
+}
+
+/// Several words that end with an `@`. They are a login with spaces in its password, or a sentence that names a user.
+struct Passphrase<'a> {
+    login: &'a str,
+    server: &'a str,
+}
+
+impl<'a> Passphrase<'a> {
+    fn at(text: &'a str, start: usize) -> Option<Self> {
+        let near = line_near(text, start).split("://").next()?;
+        let space = near.find(' ').filter(|at| *at > 0)?;
+        let word_ends = near.match_indices(' ').map(|(at, _)| at).chain([near.len()]).filter(|end| *end > space);
+        let logins = word_ends.filter_map(|end| without_options(&near[..end]).rsplit_once('@'));
+        let mut logins = logins.filter(|(login, _)| login.len() > space).map(|(login, server)| Self { login, server });
+        // The passphrase may have an `@` of its own, which no server follows.
+        let mut found = logins.next()?;
+        while let Some(longer) = logins.next().filter(|longer| !is_server(found.server) && !longer.is_sentence()) {
+            found = longer;
+        }
+        Some(found)
+    }
+
+    fn words(&self) -> impl DoubleEndedIterator<Item = &'a str> {
+        self.login.split(' ')
+    }
+
+    /// In `db:5432: no role a@b`, the sentence goes on after a host and a port.
+    fn has_user(&self) -> bool {
+        let first = self.words().next().unwrap_or_default();
+        first.contains(':') && !first.ends_with([':', ',']) && !is_host_and_path(first)
+    }
+
+    /// A colon also follows a file, an hour, a host and a level, as in `main.go:45` and `ERROR:root:no role a@b`.
+    fn can_follow(&self, user: &str) -> bool {
+        let is_name = user.starts_with(char::is_alphabetic) && !user.contains('.');
+        let has_label = self.words().any(|word| word.ends_with(':')) || self.words().skip(1).any(|it| it.contains(':'));
+        is_name && !has_label
+    }
+
+    /// A sentence leads up to the user's name, as in `failed for app@db` and `failed: app@db`.
+    fn is_sentence(&self) -> bool {
+        let mut earlier = self.words().rev().skip(1).peekable();
+        earlier.peek().is_some_and(|word| is_prose_word(word)) || earlier.any(|word| word.ends_with([':', ',']))
+    }
+}
+
+fn is_server(text: &str) -> bool {
+    is_go_network(text) || has_port(text) || after_host(text).starts_with('/')
+}
+
+fn is_go_network(text: &str) -> bool {
+    GO_NETWORKS.iter().any(|network| text.starts_with(network))
+}
+
+/// The digest of an image looks like a host and a port.
+fn has_port(text: &str) -> bool {
+    let port = after_host(text).strip_prefix(':').unwrap_or_default();
+    port.starts_with(|first: char| first.is_ascii_digit()) && !text.starts_with("sha")
+}
+
+fn is_host_and_path(word: &str) -> bool {
+    word.split_once('/').is_some_and(|(host, _)| host.split_once(':').is_none_or(|(_, it)| it.parse::<u16>().is_ok()))
+}
+
+fn after_host(text: &str) -> &str {
+    text.trim_start_matches(is_name_character)
 }
 
 /// Returns the value of `password=` at `start`, as libpq, JDBC, ADO.NET and ODBC write it. `before` ends at the key.
@@ -70,8 +131,7 @@ pub(super) fn keyed_password(text: &str, before: &str, start: usize) -> Range<us
     if let Some(within_quotes) = quoted(text, start) {
         return within_quotes;
     }
-    let near = &text[start..text.floor_char_boundary(start + MAX_LOGIN)];
-    let near = near.split(['\n', '"', NEXT_ARGUMENT]).next().unwrap_or(near);
+    let near = rest_of_line(text, start);
     let in_braces = near.find('}').filter(|_| near.starts_with('{')).map(|at| at + 1);
     // In a list with semicolons, a password may have spaces.
     let in_list = near.find(';').filter(|_| before.strip_suffix(' ').unwrap_or(before).ends_with(';'));
@@ -88,12 +148,19 @@ pub(super) fn keyed_password(text: &str, before: &str, start: usize) -> Range<us
     start..characters.find(is_end).map_or(text.len(), |(at, _)| start + at)
 }
 
-/// Returns the word at `start`, or nothing if no login can be in it.
+fn rest_of_line(text: &str, start: usize) -> &str {
+    let near = &text[start..text.floor_char_boundary(start + MAX_LOGIN)];
+    near.split(['\n', '"', NEXT_ARGUMENT]).next().unwrap_or(near)
+}
+
+/// Returns the text at `start` in which a login can be. It is empty for most text, which has no `@`.
+fn line_near(text: &str, start: usize) -> &str {
+    let has_login = text[start..text.floor_char_boundary(start + MAX_LOGIN)].contains('@');
+    if has_login { rest_of_line(text, start) } else { "" }
+}
+
 fn word_near(text: &str, start: usize) -> &str {
-    let near = Some(&text[start..text.floor_char_boundary(start + MAX_LOGIN)])
-        .filter(|near| near.contains('@'))
-        .unwrap_or_default();
-    &near[..end_of(near, 0, |character| is_gap(character) || character == '"')]
+    line_near(text, start).split(is_gap).next().unwrap_or_default()
 }
 
 /// Cuts off options such as `?user=a@b` and `;password=c@d`, whose `@` ends no login.
