@@ -11,10 +11,12 @@ from .figure import Figure
 from .load import DEPLOYMENTS, PER_NAMESPACE
 from .objects import LIFE_SECONDS, crashed, deployment, service, workload
 
-# The workloads have these in turn. A rejected password costs a second request, for the pod's spec.
-FAULTS = [logs.refused_by("stock.shared"), logs.rejected_password()]
-IN_TITLES = ["which has no pods", FAULTS[1].in_title]
-VISITS = 16
+OUTSIDE = "192.0.2.7"
+# The workloads have these in turn. A rejected password costs a second request, for the pod's spec. An address outside
+# the cluster is looked for in every namespace.
+FAULTS = [logs.refused_by("stock.shared"), logs.rejected_password(), logs.refused_by(OUTSIDE)]
+IN_TITLES = ["which has no pods", FAULTS[1].in_title, OUTSIDE]
+VISITS = 18
 # It is no multiple of the dashboard's own rhythm, so the visits fall on different moments of that.
 PAUSE_SECONDS = 1.25
 
@@ -65,10 +67,12 @@ def measure(binary: Path) -> list[Figure]:
     _, healthy_peak, healthy_cpu = run(binary, fleet(is_failing=False), is_failing=False)
     if len(api.log_requests) <= VISITS:
         raise RuntimeError("no log was read unasked")
+    slowest = [max(visits[(fault - DEPLOYMENTS + VISITS) % len(FAULTS) :: len(FAULTS)]) for fault in range(len(FAULTS))]
     return [
         Figure("most log requests in a second", logs.most_in_a_second([at for at, _ in api.log_requests]), 5),
-        Figure("slowest first request, with a clue that leads to the Service: seconds", max(visits[::2]), 0.5),
-        Figure("slowest first request, with a clue that needs the pod's spec: seconds", max(visits[1::2]), 0.5),
+        Figure("slowest first request, with a clue that leads to the Service: seconds", slowest[0], 0.5),
+        Figure("slowest first request, with a clue that needs the pod's spec: seconds", slowest[1], 0.5),
+        Figure("slowest first request, with a clue that leads out of the cluster: seconds", slowest[2], 0.5),
         Figure(f"peak memory, {peak:.0f} MB, over {healthy_peak:.0f} MB when healthy", peak / healthy_peak),
         Figure(f"CPU, {cpu:.1f} s, over {healthy_cpu:.1f} s when healthy", cpu / healthy_cpu),
     ]

@@ -46,8 +46,7 @@ use health::{ClusterFlags, Evidence, Key, Time, assess};
 
 use self::activity::ActivityLog;
 pub(crate) use self::directory::MAX_HOPS;
-pub(crate) use self::explanations::Headline;
-use self::explanations::{Explanation, Explanations};
+use self::explanations::{Explanation, Explanations, Headline};
 use self::investigations::Investigations;
 pub(crate) use self::investigations::{KeptInvestigation, TemplateVersion};
 use self::local::LocalKey;
@@ -63,6 +62,9 @@ pub(crate) use self::viewer::{LogRights, Viewer};
 pub use self::visibility::{EVIDENCE, Resources, Visibility};
 pub(crate) use self::visible::VisibleIndex;
 pub use self::watches::{WatchState, WatchTarget, Watches};
+
+/// A workload with fewer pods is assessed for each viewer.
+pub(crate) const MIN_SHARED_PODS: u32 = 200;
 
 /// The index has six parts: watches, objects, rows, activity, investigations and explanations. Its own methods are
 /// those that need several parts.
@@ -291,6 +293,19 @@ impl Index {
         let explanation = Explanation::of(&assess(&evidence, now));
         let hop = explanation.address.as_ref().and_then(|address| self.directory(Viewer::WHOLE).hop(key, address));
         Some(explanation.needing(hop))
+    }
+
+    /// Returns what logs and other workloads add to a row, as far as `viewer` may see them.
+    pub(crate) fn headline_for(&self, viewer: &Viewer, key: &Key, now: Time) -> Option<Headline> {
+        let explanation = self.explanations.get(key)?;
+        let assess = || Headline::of(&assess(&self.evidence_for(viewer.clone(), key)?, now));
+        if *viewer == Viewer::WHOLE {
+            explanation.headline.clone()
+        } else if self.rows.get(key)?.summary.wanted < MIN_SHARED_PODS {
+            assess()
+        } else {
+            explanation.remembered(viewer, assess)
+        }
     }
 
     /// Keeps what was read for a row. The row is assessed at once, because a page may be waiting for it.

@@ -125,9 +125,7 @@ impl<'a> IndexDirectory<'a> {
 
     fn at_ip(&self, from: &Key, ip: IpAddr, port: Option<u16>) -> Option<Hop> {
         // Most programs call their own namespace, so that is searched first.
-        let spaces = || {
-            [&from.namespace].into_iter().chain(self.index.objects.all_namespaces()).filter_map(|name| self.space(name))
-        };
+        let spaces = || self.space(&from.namespace).into_iter().chain(self.spaces());
         let service = spaces().find_map(|space| Some((space, space.services().find(|it| it.has_address(ip))?)));
         match service {
             Some((space, service)) => self.of_service(space, service, port),
@@ -186,7 +184,7 @@ impl<'a> IndexDirectory<'a> {
 
     fn nearest(&self, namespace: &str, name: &str) -> Option<(String, String)> {
         let own = self.space(namespace).into_iter().flat_map(Namespace::services).take(MAX_COMPARED);
-        let others = self.index.objects.all_namespaces().filter_map(|other| self.space(other)?.service(name));
+        let others = self.spaces().filter_map(|other| other.service(name));
         let services = own.chain(others).map(|service| (service.namespace.as_str(), service.name.as_str()));
         nearest_service(namespace, name, services).map(|(namespace, name)| (namespace.to_owned(), name.to_owned()))
     }
@@ -198,6 +196,11 @@ impl<'a> IndexDirectory<'a> {
     /// Returns whether the index has all objects of this kind in the namespace, and the caller may list them.
     fn knows(&self, resource: Resource, namespace: &str) -> bool {
         self.index.watches.covers(resource, namespace) && self.viewer.may_list(resource, namespace)
+    }
+
+    fn spaces(&self) -> impl Iterator<Item = &'a Namespace> {
+        let all = self.index.objects.each_namespace();
+        all.filter(|(name, _)| self.viewer.may_list(Resource::Service, name)).map(|(_, space)| space)
     }
 
     fn space(&self, namespace: &str) -> Option<&'a Namespace> {

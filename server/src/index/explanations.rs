@@ -11,9 +11,13 @@ use health::record::directory::Hop;
 use health::record::readings::{Content, Readable, Readings, Wanted};
 use health::view::Summary;
 use health::{Assessment, Certainty, Key, Kind, Seconds, Time};
+use parking_lot::Mutex;
+
+use super::Viewer;
 
 /// The log of a stop is read before there is a diagnosis. So readings outlive a problem by this long.
 const LINGER: Seconds = Seconds(120);
+const MAX_REMEMBERED_VIEWERS: usize = 64;
 
 #[derive(Default)]
 pub(crate) struct Explanations {
@@ -41,6 +45,8 @@ pub(super) struct Explanation {
     needed: Option<Needed>,
     node_of_timeout: Option<String>,
     wanted: Box<[Wanted]>,
+    /// The headline of a large workload, for each of the last callers who may not see everything.
+    restricted: Mutex<Vec<(Viewer, Option<Headline>)>>,
 }
 
 /// The parts of a row that a clue changes.
@@ -55,7 +61,7 @@ pub(crate) struct Headline {
 type Needed = (String, Option<Key>);
 
 impl Headline {
-    pub(crate) fn of(assessment: &Assessment) -> Option<Headline> {
+    pub(super) fn of(assessment: &Assessment) -> Option<Headline> {
         let first = assessment.diagnoses.first()?;
         Some(Headline {
             title: first.title.as_str().into(),
@@ -80,7 +86,20 @@ impl Explanation {
             needed: None,
             node_of_timeout: leads().find_map(|lead| lead.node_of_timeout.clone()),
             wanted: assessment.wanted.as_slice().into(),
+            restricted: Mutex::default(),
         }
+    }
+
+    /// Calls `assess` only once for each viewer, until the row is assessed again.
+    pub(super) fn remembered(&self, viewer: &Viewer, assess: impl FnOnce() -> Option<Headline>) -> Option<Headline> {
+        let mut known = self.restricted.lock();
+        if let Some((_, headline)) = known.iter().find(|(its, _)| its == viewer) {
+            return headline.clone();
+        }
+        let headline = assess();
+        known.truncate(MAX_REMEMBERED_VIEWERS - 1);
+        known.insert(0, (viewer.clone(), headline.clone()));
+        headline
     }
 
     pub(super) fn needing(self, hop: Option<Hop>) -> Explanation {
@@ -156,11 +175,6 @@ impl Explanations {
     /// Returns the workload at the address on which the row fails.
     pub(crate) fn provider_of(&self, key: &Key) -> Option<&Key> {
         self.get(key)?.needed.as_ref()?.1.as_ref()
-    }
-
-    /// Returns the headline for a caller who may see everything.
-    pub(crate) fn headline(&self, key: &Key) -> Option<&Headline> {
-        self.get(key)?.headline.as_ref()
     }
 
     pub(super) fn readings(&self, key: &Key) -> &Readings {

@@ -312,6 +312,10 @@ impl Objects {
         self.namespaces.keys()
     }
 
+    pub(super) fn each_namespace(&self) -> impl Iterator<Item = (&String, &Namespace)> {
+        self.namespaces.iter()
+    }
+
     pub(super) fn namespace(&self, name: &str) -> Option<&Namespace> {
         self.namespaces.get(name)
     }

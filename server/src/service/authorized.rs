@@ -9,13 +9,13 @@ use health::{Assessment, ClusterFlags, Evidence, Key, Workload, assess, rules};
 use parking_lot::Mutex;
 use tokio::sync::watch;
 
-use super::details::{MIN_SHARED_PODS, Viewpoint};
+use super::details::Viewpoint;
 use super::grounds::Ground;
 use super::investigation::may_read_answers;
 use super::rights::Rights;
 use super::{Backend, ServiceError, clues};
 use crate::cluster::{Cluster, Permission};
-use crate::index::{Index, LogRights, Resource, Viewer, Visibility};
+use crate::index::{Index, LogRights, MIN_SHARED_PODS, Resource, Viewer, Visibility};
 
 /// One caller's access to one cluster. It holds the rights of one moment, so use it for only one request or one redraw
 /// of a live page.

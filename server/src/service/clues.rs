@@ -5,13 +5,13 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures::{StreamExt, stream};
+use health::Key;
 use health::view::Summary;
-use health::{Key, assess};
 
 use super::grounds::Ground;
 use super::{Authorized, access};
 use crate::cluster::Permission;
-use crate::index::{Headline, LogRights, MAX_HOPS, Viewer};
+use crate::index::{LogRights, MAX_HOPS, Viewer};
 
 /// A page waits this long for a log. If the log comes later, the page's stream shows it.
 const PAGE_PATIENCE: Duration = Duration::from_secs(2);
@@ -28,10 +28,12 @@ pub(crate) async fn for_workload(authorized: &Authorized, key: &Key) -> Authoriz
 
 /// Makes the right to logs a ground of the page, for a page that shows clues and is not live.
 pub(crate) async fn note_grounds(authorized: &Authorized, key: &Key) {
+    if authorized.visibility.is_none() {
+        return;
+    }
     let LogRights { everywhere, namespaces } = with_rights(authorized, key).await.log_rights;
     let places = namespaces.into_iter().chain(everywhere.then(String::new));
-    let grounds = places.map(|namespace| Ground::ReadLog { namespace, pod: String::new() });
-    authorized.used.lock().extend(grounds.filter(|_| authorized.visibility.is_some()));
+    authorized.used.lock().extend(places.map(|namespace| Ground::ReadLog { namespace, pod: String::new() }));
 }
 
 /// Reads the logs of these workloads, the first ones first, for as long as a command may take.
@@ -93,10 +95,7 @@ pub(super) async fn add_to_rows(authorized: &Authorized, rows: &mut [Arc<Summary
     let now = authorized.assessed_at();
     for row in &mut rows {
         let viewer = viewer.confirmed_for(&row.key.namespace);
-        let headline = store.read(|index| match viewer == Viewer::WHOLE {
-            true => index.explanations.headline(&row.key).cloned(),
-            false => Headline::of(&assess(&index.evidence_for(viewer, &row.key)?, now)),
-        });
+        let headline = store.read(|index| index.headline_for(&viewer, &row.key, now));
         headline.into_iter().for_each(|headline| **row = Arc::new(headline.put_into(row)));
     }
 }

@@ -10,8 +10,6 @@ use tokio::sync::Mutex;
 use super::ServiceError;
 use crate::index::Viewer;
 
-/// The details of a workload with fewer pods are built for each viewer.
-pub(super) const MIN_SHARED_PODS: u32 = 200;
 /// New passes of a probe do not always change a row's version, so details are not shared for longer than this.
 const LIFETIME: Seconds = Seconds(4);
 

@@ -17,6 +17,9 @@ use crate::index::{ListGeneration, Node};
 pub(crate) struct Pods {
     by_name: HashMap<Arc<str>, Box<Packed>>,
     unpacked: Mutex<Vec<Arc<str>>>,
+    /// The end of each pod's address, in order. An address outside the cluster is looked for in every namespace, so
+    /// this spares a visit to every pod. It is built when it is first needed after a change.
+    address_tails: OnceLock<Box<[u32]>>,
 }
 
 pub(crate) struct Tracked {
@@ -90,6 +93,12 @@ impl Pods {
 
     /// A pod that has finished still shows its address, which another pod may have by now.
     pub(crate) fn at(&self, address: IpAddr) -> Option<&Pod> {
+        let tails = self.address_tails.get_or_init(|| {
+            let mut tails: Box<[u32]> = self.by_name.values().map(|packed| packed.address_tail).collect();
+            tails.sort_unstable();
+            tails
+        });
+        tails.binary_search(&tail(address)).ok()?;
         let alike = self.by_name.iter().filter(|(_, packed)| packed.address_tail == tail(address));
         let pods = alike.filter_map(|(name, _)| Some(&self.get(name)?.pod));
         pods.filter(|pod| pod.address == Some(address)).find(|pod| pod.is_active())
@@ -123,6 +132,7 @@ impl Pods {
         let address_tail = tracked.pod.address.map_or(0, tail);
         let packed = Packed { pod, memory, template, probed_node, generation, address_tail, copy: OnceLock::new() };
         self.by_name.insert(name.clone(), Box::new(packed));
+        self.address_tails.take();
         name
     }
 
