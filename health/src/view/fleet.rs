@@ -1,10 +1,12 @@
 //! Searches, filters, sorts and pages the fleet.
 
+mod smallest;
 mod window;
 
 use std::cmp::Ordering;
 use std::sync::Arc;
 
+use self::smallest::Smallest;
 pub use self::window::Window;
 use crate::rules::RULES;
 use crate::view::{BrokenRule, Summary};
@@ -13,6 +15,7 @@ use crate::{Cause, Field, Health, Key, Kind, Seconds, Time};
 pub(crate) const DEFAULT_LIMIT: u32 = 50;
 pub(crate) const MAX_LIMIT: u32 = 500;
 const MAX_SEARCH_LENGTH: usize = 500;
+const PREFETCHED_ROWS: usize = 64;
 
 /// The values of the `lacks` filter.
 pub const LACKS: [(&str, Field); 4] = [
@@ -230,24 +233,17 @@ impl Query {
         let search = self.search.to_lowercase();
         let terms: Vec<&str> = search.split_whitespace().collect();
         let mut listing = Listing::default();
-        let mut matches: Vec<&Arc<Summary>> = Vec::new();
+        let mut first = Smallest::new(self.offset.saturating_add(self.limit), |a: &&Arc<Summary>, b| self.order(a, b));
+        let rows = Vec::from_iter(rows);
+        let rows = rows.chunks(PREFETCHED_ROWS).inspect(|chunk| prefetch(chunk)).flatten();
         for row in rows.filter(|row| self.admits(&Rank::of(row), &terms)) {
             listing.by_health[row.health as usize] += 1;
             if self.health.is_none_or(|health| row.health == health) {
-                matches.push(row);
+                listing.total += 1;
+                first.offer(row);
             }
         }
-        listing.total = u32::try_from(matches.len()).unwrap_or(u32::MAX);
-        let order = |a: &&Arc<Summary>, b: &&Arc<Summary>| self.order(a, b);
-        // Only the rows up to the end of the page need to be in order.
-        let end = self.offset.saturating_add(self.limit) as usize;
-        if end < matches.len() {
-            matches.select_nth_unstable_by(end, order);
-            matches.truncate(end);
-        }
-        matches.sort_unstable_by(order);
-        // `into_iter` would reuse the buffer, which has capacity for the whole fleet.
-        listing.items = matches.iter().skip(self.offset as usize).map(|row| Arc::clone(row)).collect();
+        listing.items = first.sorted().iter().skip(self.offset as usize).map(|row| Arc::clone(row)).collect();
         listing
     }
 
@@ -277,6 +273,14 @@ impl Query {
             && self.cause.is_none_or(|cause| row.causes.contains(&cause))
             && terms.iter().all(|term| mentions(row, term))
     }
+}
+
+/// Brings the names of the rows into the cache. They lie all over the heap, so waiting for them is most of a query's
+/// time. The processor waits for many at once only in a loop that is as short as this one.
+fn prefetch(rows: &[&Arc<Summary>]) {
+    let first_byte = |text: &str| usize::from(text.bytes().next().unwrap_or_default());
+    let read = |row: &&Arc<Summary>| first_byte(&row.key.name) + first_byte(&row.key.namespace) + row.health as usize;
+    std::hint::black_box(rows.iter().map(read).sum::<usize>());
 }
 
 /// Returns `offset`, or the start of the last page if the list has become too short for it.

@@ -3,7 +3,7 @@ use std::collections::BTreeSet;
 use serde::{Serialize, Serializer};
 
 use crate::model::field::PerProbe;
-use crate::rules::{self, Needs, Severity};
+use crate::rules::{self, Finding, Needs, Severity};
 use crate::text::words;
 use crate::{
     Assessment, Cause, Certainty, Container, Evidence, Field, Handler, Health, Key, Port, ProbeKind, ProbeState,
@@ -52,7 +52,7 @@ pub struct Summary {
 #[derive(Clone, Debug, Eq, PartialEq, Serialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct BrokenRule {
-    pub rule: String,
+    pub rule: &'static str,
     pub severity: Severity,
 }
 
@@ -100,7 +100,7 @@ impl Summary {
     /// Returns whether a finding says that a Service may not reach the pods.
     pub fn doubts_service(&self) -> bool {
         let is_about_service = |name: &str| rules::rule(name).is_some_and(|rule| rule.needs == Needs::Survey);
-        self.findings.iter().any(|broken| broken.severity > Severity::Note && is_about_service(&broken.rule))
+        self.findings.iter().any(|broken| broken.severity > Severity::Note && is_about_service(broken.rule))
     }
 
     pub fn new(cluster: &str, evidence: &Evidence<'_>, assessment: &Assessment) -> Summary {
@@ -119,8 +119,9 @@ impl Summary {
         let active = evidence.pods().iter().filter(|observed| observed.pod.is_active());
         let mut seen = BTreeSet::new();
         let found = assessment.findings.findings.iter().filter(|finding| seen.insert(&finding.rule));
-        let mut findings: Vec<_> =
-            found.map(|finding| BrokenRule { rule: finding.rule.clone(), severity: finding.severity }).collect();
+        let broken =
+            |finding: &Finding| Some(BrokenRule { rule: rules::rule(&finding.rule)?.name, severity: finding.severity });
+        let mut findings: Vec<_> = found.filter_map(broken).collect();
         findings.shrink_to_fit();
         let error = assessment
             .findings

@@ -103,7 +103,7 @@ pub(super) fn WorkloadRow<'a>(summary: &'a Summary, now: Time) -> impl IntoView 
 fn FindingCount<'a>(summary: &'a Summary) -> impl IntoView + use<> {
     let worst = summary.findings.first()?.severity;
     let count = summary.findings.iter().filter(|finding| finding.severity == worst).count();
-    let names = summary.findings.iter().map(|finding| finding.rule.as_str()).collect::<Vec<_>>().join(", ");
+    let names = summary.findings.iter().map(|finding| finding.rule).collect::<Vec<_>>().join(", ");
     let url = links::row(summary) + "#findings";
     let text = words::count(u32::try_from(count).ok()?, worst.name());
     Some(view! {

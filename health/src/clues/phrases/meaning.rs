@@ -13,7 +13,7 @@ pub(in crate::clues) enum Meaning {
 /// A row of the table of kinds. Of two classes, the lesser is nearer to the cause.
 #[derive(Clone, Copy, Debug, Eq, Ord, PartialEq, PartialOrd)]
 pub(in crate::clues) struct Class {
-    pub(super) row: usize,
+    pub(super) row: u8,
     pub(in crate::clues) kind: ClueKind,
     /// A sure phrase reports a failure by itself. Any other only sorts what is known to be one.
     pub(in crate::clues) is_sure: bool,

@@ -1,6 +1,6 @@
 //! Finds the phrases of all tables in one pass over a line. They form one tree, in which each edge is a word.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::ops::Range;
 use std::sync::LazyLock;
 
@@ -13,7 +13,9 @@ use crate::clues::words::{Word, words};
 
 /// A `*` stands for at most this many words, which bounds the work at each word.
 const MAX_GAP: usize = 16;
-const ROOT: usize = 0;
+const ROOT: Node = 0;
+/// A `*` is an edge too, with this number for its word.
+const GAP: u32 = u32::MAX;
 
 static TREE: LazyLock<Tree> = LazyLock::new(Tree::of_tables);
 
@@ -24,19 +26,18 @@ pub(in crate::clues) struct Hit {
     pub(in crate::clues) span: Range<usize>,
 }
 
+/// It has many thousands of nodes, so a node is only a number.
+#[derive(Default)]
 struct Tree {
     /// The number of each word that some phrase has.
-    vocabulary: HashMap<String, usize>,
-    nodes: Vec<Node>,
+    vocabulary: HashMap<Box<str>, u32>,
+    /// The node that each word leads to from a node.
+    edges: BTreeMap<(Node, u32), Node>,
+    /// The nodes at which a phrase ends, in order.
+    meanings: Vec<(Node, Meaning)>,
 }
 
-#[derive(Default)]
-struct Node {
-    /// The number of a word and the node that it leads to, in order.
-    next: Vec<(usize, usize)>,
-    after_gap: Option<usize>,
-    meanings: Vec<Meaning>,
-}
+type Node = u32;
 
 /// Returns the phrases in `text`, in the order in which they begin.
 pub(in crate::clues) fn find(text: &str) -> Vec<Hit> {
@@ -50,12 +51,13 @@ pub(in crate::clues) fn find(text: &str) -> Vec<Hit> {
         paths.push((ROOT, first));
         while let Some((node, at)) = paths.pop() {
             let Some(next) = numbers.get(at).and_then(|number| TREE.step(node, (*number)?)) else { continue };
-            let Node { meanings, after_gap, .. } = &TREE.nodes[next];
-            for meaning in meanings.iter().filter(|meaning| fits(**meaning, word, &words[at])) {
-                add(&mut hits, known, Hit { meaning: *meaning, span: word.span.start..words[at].span.end });
+            for meaning in TREE.meanings_at(next).filter(|meaning| fits(*meaning, word, &words[at])) {
+                add(&mut hits, known, Hit { meaning, span: word.span.start..words[at].span.end });
             }
             paths.push((next, at + 1));
-            paths.extend(after_gap.iter().flat_map(|gap| (at + 1..=at + 1 + MAX_GAP).map(|later| (*gap, later))));
+            if let Some(gap) = TREE.step(next, GAP) {
+                paths.extend((at + 1..=at + 1 + MAX_GAP).map(|later| (gap, later)));
+            }
         }
     }
     without_lookalikes(hits)
@@ -93,52 +95,56 @@ fn without_lookalikes(mut hits: Vec<Hit>) -> Vec<Hit> {
 impl Tree {
     fn of_tables() -> Tree {
         let kinds = [(BUGS, false), (SURE, true), (WEAK, false)];
-        let rows = kinds.into_iter().flat_map(|(rows, is_sure)| rows.iter().map(move |row| (row, is_sure))).enumerate();
-        let tables = rows
+        let rows = kinds.into_iter().flat_map(|(rows, is_sure)| rows.iter().map(move |row| (row, is_sure)));
+        let tables = (0..)
+            .zip(rows)
             .map(|(row, (&(kind, table), is_sure))| (Meaning::Class(Class { row, kind, is_sure }), table))
             .chain(SIGNS.iter().map(|&(sign, table)| (Meaning::Sign(sign), table)))
             .chain(LABELS.iter().map(|&(label, table)| (Meaning::Label(label), table)))
             .chain(PEERS.iter().map(|&(peer, table)| (Meaning::Peer(peer), table)));
-        let mut tree = Tree { vocabulary: HashMap::new(), nodes: vec![Node::default()] };
+        let mut tree = Tree::default();
         for (meaning, table) in tables {
             for phrase in table.split(',').flat_map(spellings) {
                 tree.insert(&phrase, meaning);
             }
         }
+        tree.meanings.sort_by_key(|(node, _)| *node);
+        tree.meanings.shrink_to_fit();
         tree
     }
 
-    fn step(&self, node: usize, word: usize) -> Option<usize> {
-        let next = &self.nodes[node].next;
-        next.binary_search_by_key(&word, |(word, _)| *word).ok().map(|at| next[at].1)
+    fn step(&self, node: Node, word: u32) -> Option<Node> {
+        self.edges.get(&(node, word)).copied()
+    }
+
+    fn meanings_at(&self, node: Node) -> impl Iterator<Item = Meaning> {
+        let from = &self.meanings[self.meanings.partition_point(|(its, _)| *its < node)..];
+        from.iter().take_while(move |(its, _)| *its == node).map(|(_, meaning)| *meaning)
     }
 
     fn insert(&mut self, phrase: &str, meaning: Meaning) {
         let mut node = ROOT;
         for (index, part) in phrase.split('*').enumerate() {
             if index > 0 {
-                let fresh = self.nodes.len();
-                node = *self.nodes[node].after_gap.get_or_insert(fresh);
-                self.nodes.resize_with(fresh.max(node + 1), Node::default);
+                node = self.grow(node, GAP);
             }
             for word in words(part) {
-                node = self.grow(node, part[word.span].to_ascii_lowercase());
+                let unused = number(self.vocabulary.len());
+                let word = *self.vocabulary.entry(part[word.span].to_ascii_lowercase().into()).or_insert(unused);
+                node = self.grow(node, word);
             }
         }
-        self.nodes[node].meanings.push(meaning);
+        self.meanings.push((node, meaning));
     }
 
-    fn grow(&mut self, node: usize, word: String) -> usize {
-        let unused = self.vocabulary.len();
-        let word = *self.vocabulary.entry(word).or_insert(unused);
-        self.step(node, word).unwrap_or_else(|| {
-            let fresh = self.nodes.len();
-            let next = &mut self.nodes[node].next;
-            next.insert(next.partition_point(|(known, _)| *known < word), (word, fresh));
-            self.nodes.push(Node::default());
-            fresh
-        })
+    fn grow(&mut self, node: Node, word: u32) -> Node {
+        let fresh = number(self.edges.len() + 1);
+        *self.edges.entry((node, word)).or_insert(fresh)
     }
+}
+
+fn number(count: usize) -> u32 {
+    u32::try_from(count).unwrap_or(GAP)
 }
 
 /// Returns a phrase once for each way to make its choices.
