@@ -20,8 +20,9 @@ pub(super) fn choose<'a>(course: &'a Course<'a>, has_exited: bool) -> Option<Cho
     // Of equals, the latest wins. An exit comes with the last error, but in a running program the clearest matters.
     let last = standing.max_by_key(|error| {
         let complaint = &error.complaint;
-        let is_error = complaint.severity >= Severity::Error;
-        let rank = if has_exited { (Clarity::Empty, is_error) } else { (complaint.clarity, is_error) };
+        let severity = complaint.severity.min(Severity::Error);
+        let rank =
+            if has_exited { (Clarity::Empty, severity.max(Severity::Warning)) } else { (complaint.clarity, severity) };
         (complaint.clarity > Clarity::Empty, !complaint.is_tolerated, is_final(error, has_exited), rank)
     })?;
     let cause = clearer_cause(last, course).or_else(|| first_of_run(last, course).filter(|_| has_exited));
@@ -53,6 +54,10 @@ fn clearer_cause<'a>(last: &Occurrence, course: &'a Course<'a>) -> Option<&'a Oc
 
 fn is_deeper(error: &Occurrence, last: &Occurrence) -> bool {
     let (complaint, known) = (&error.complaint, &last.complaint);
+    // A launcher reports that its child has failed, after the child has said why.
+    if (complaint.clarity, known.clarity) == (Clarity::Unsorted, Clarity::Unsorted) {
+        return complaint.record.is_thrown() && !known.record.is_thrown() && error.position < last.position;
+    }
     if complaint.clarity != Clarity::Sure || known.clarity != Clarity::Sure {
         return complaint.clarity > known.clarity;
     }
@@ -77,15 +82,18 @@ fn is_credible(error: &Occurrence, last: &Occurrence) -> bool {
     }
 }
 
-/// In a run of errors that are equally vague, or all about settings, each follows from the first.
+/// In a run of errors that are equally vague, or all about settings or libraries, each follows from the first.
 fn first_of_run<'a>(last: &Occurrence, course: &'a Course<'a>) -> Option<&'a Occurrence<'a>> {
     let known = &last.complaint;
-    let is_run = matches!(known.kind, ClueKind::Other | ClueKind::Config) && !known.record.has_trace;
+    let is_run =
+        matches!(known.kind, ClueKind::Other | ClueKind::Config | ClueKind::Missing) && !known.record.has_trace;
     near(last, course).filter(|error| is_run && error.position < last.position).find(|error| {
         let complaint = &error.complaint;
         let is_alike =
             (complaint.kind, complaint.clarity) == (known.kind, known.clarity) && known.clarity > Clarity::Empty;
-        is_alike && complaint.severity >= Severity::Error && complaint.record.head.is_logged
+        let is_own_message =
+            complaint.record.head.is_logged || (known.kind == ClueKind::Missing && !complaint.record.has_trace);
+        is_alike && complaint.severity >= Severity::Error && is_own_message
     })
 }
 

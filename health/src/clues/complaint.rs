@@ -72,9 +72,7 @@ impl<'a> Complaint<'a> {
 fn severity(record: &Record) -> Option<Severity> {
     let head = &record.head;
     let is_sure = record.prose().any(Line::is_sure);
-
-    let is_thrown = record.prose().any(Line::has_exception) || record.has_trace;
-
+    let is_thrown = record.is_thrown();
     let lacks_variable = head.level.is_none() && head.has(Sign::Unset) && lookup::variable(head.message()).is_some();
     // Only the head counts, since the indented lines below a harmless one are often a dump of settings.
     let has_failure =
@@ -88,7 +86,7 @@ fn severity(record: &Record) -> Option<Severity> {
         Some(Level::Debug) => None,
         Some(Level::Fatal) => Some(Severity::Fatal),
         // A server passes on what its script has written, at a level of its own.
-        Some(Level::Info | Level::Warning) if is_fatal && is_thrown => Some(Severity::Error),
+        Some(Level::Info | Level::Warning) if is_fatal && (is_thrown || is_sure) => Some(Severity::Error),
         Some(Level::Info) => has_failure.then_some(Severity::Remark),
         Some(Level::Warning) => has_failure.then_some(Severity::Warning),
         _ if is_fatal => Some(Severity::Fatal),

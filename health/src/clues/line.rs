@@ -151,7 +151,10 @@ impl Line {
                 || after.starts_with(" [");
             is_whole && is_error_name(&message[span])
         };
-        message.starts_with("** (") || message.contains("Errno::") || identifiers(message).any(is_thrown)
+        // Ruby ends the line with the class, whose name need not say that it is an error.
+        let class = message.strip_suffix(')').and_then(|rest| rest.rsplit_once(" (")).map_or("", |(_, class)| class);
+        let is_ruby = class.contains("::") && class.starts_with(char::is_uppercase) && !class.contains(' ');
+        message.starts_with("** (") || message.contains("Errno::") || is_ruby || identifiers(message).any(is_thrown)
     }
 
     pub(super) fn starts_with_exception(&self) -> bool {

@@ -72,6 +72,10 @@ impl Record {
         self.prose().any(|line| line.has(sign))
     }
 
+    pub(super) fn is_thrown(&self) -> bool {
+        self.has_trace || self.prose().any(Line::has_exception)
+    }
+
     fn push(&mut self, mut line: Line) {
         if line.shape == Shape::Text && self.quotes(&line) {
             line.shape = Shape::Quotation;

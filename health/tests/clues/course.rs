@@ -121,3 +121,49 @@ fn only_the_last_stop_counts() {
 fn an_empty_log_tells_nothing() {
     assert_eq!(read(" \n\n", Exited), Reading::default());
 }
+
+#[test]
+fn the_first_cause_tells_and_not_what_follows_from_it() {
+    let loader = [
+        "Error loading shared library libz.so.1: No such file or directory (needed by /bin/shop)",
+        "Error relocating /bin/shop: inflate: symbol not found",
+    ];
+    let launcher = ["ValueError: the model has no tokenizer", "ERROR launcher: Shard 2 failed to start"];
+    let pooler = ["WARNING pooler error: too many clients", "LOG closing because: login failed"].repeat(3);
+    for (lines, ending, telling) in
+        [(&loader[..], Exited, "libz.so.1"), (&launcher, Exited, "tokenizer"), (&pooler, Running, "too many")]
+    {
+        let reading = read(&lines.join("\n"), ending);
+        assert!(reading.faults[0].text.contains(telling), "{:?}", reading.faults);
+    }
+}
+
+#[test]
+fn an_error_is_found_in_the_wrapping_of_its_server_or_library() {
+    let php = r#"WARNING: child 7 said into stderr: "PHP Fatal error: Allowed memory size of 9 bytes exhausted""#;
+    let down = r#"[WARNING] Server shop/a is DOWN, reason: Layer4 timeout. 0 active and 0 backup servers left."#;
+    let unserved = r#"10.0.0.9:5071 web shop/<NOSRV> 0/-1/-1/-1/0 503 217 - - "GET /ready HTTP/1.1""#;
+    let socket = [
+        "psql: connection to server on socket \"/tmp/.s.PGSQL.5432\" failed: No such file or directory",
+        "\tIs the server running locally and accepting connections on that socket?",
+    ];
+    let libpq = [
+        "could not connect to server: Connection refused",
+        "\tIs the server running on host \"stock\" (10.0.0.4) and accepting",
+        "\tTCP/IP connections on port 5432?",
+    ];
+    for (lines, ending, expected) in [
+        (&[php, "NOTICE: Terminating ..."][..], Stopped, "Heap"),
+        (&[down, unserved, unserved], Running, "Timeout"),
+        (&[down, SERVED, SERVED], Running, ""),
+        (&socket, Exited, "Other Database"),
+        (&libpq, Exited, "Refused stock:5432 Database"),
+        (&["\tIs it there?", "Caused by:", "the schema is old (Shop::Outdated)"], Exited, "Other"),
+        (&["/start: line 4: /dev/tcp/stock/80: Invalid argument"; 2], Running, "Dns stock:80"),
+        (&["/start: line 4: /dev/tcp/stock/80: Connection refused"; 2], Running, "Refused stock:80"),
+        (&["/start: line 9: bin/shop: No such file or directory"], Exited, "Missing"),
+        (&["FATAL memory usage is too high"], Exited, "Other"),
+    ] {
+        assert_eq!(blamed(lines, ending), expected, "{lines:?}");
+    }
+}

@@ -85,10 +85,15 @@ fn is_frame(text: &str, is_indented: bool) -> bool {
     is_known || is_numbered || is_ruby || is_go_call || is_place || is_native || is_elixir || is_omission
 }
 
+/// The size of the answer often stands beside its status, so only the codes in use count.
+fn is_status(code: &u16) -> bool {
+    matches!(code, 200..=208 | 300..=308 | 400..=451 | 499..=511 | 520..=530)
+}
+
 /// A request has a method and a path. A framework may log its start and its end apart, each with only some of them.
 fn request(text: &str) -> Option<Shape> {
     let tokens = || text.split([' ', '\t', '"', '=', '|', ',', '(', ')', '[', ']']).filter(|token| !token.is_empty());
-    let as_status = |token: &str| token.trim_end_matches(':').parse().ok().filter(|code| (200..600).contains(code));
+    let as_status = |token: &str| token.trim_end_matches(':').parse().ok().filter(is_status);
     let has_path = tokens().any(|token| token.starts_with('/') || token.starts_with("http://"));
     let Some(method) = tokens().position(|token| METHODS.contains(&token)).filter(|_| has_path) else {
         let (_, rest) = ENDS_OF_REQUESTS.iter().find_map(|start| text.split_once(start))?;

@@ -113,6 +113,10 @@ fn in_brackets(text: &str, start: usize) -> Option<Address> {
 }
 
 fn of_word(word: &str, after: &str) -> Option<Address> {
+    // bash opens a connection as if it were a file.
+    if let Some((host, number)) = word.strip_prefix("/dev/tcp/").and_then(|rest| rest.split_once('/')) {
+        return Some(Address { host: is_host(host).then(|| host.to_owned()), port: port(number) });
+    }
     let url = word.split_once("://").filter(|(scheme, _)| !matches!(*scheme, "file" | "unix" | "jar:file"));
     let authority = match url {
         Some((_, rest)) => rest.rsplit('@').next()?.split(['/', '?']).next()?,

@@ -35,7 +35,8 @@ pub(super) const SURE: &[(ClueKind, &str)] = &[
         DiskFull,
         "no space left, enospc, edquot, (disk|storage|volume|filesystem|file system|device) (is|) full, StorageFull,
         (disk|storage) quota exceeded, (not enough|insufficient|out of|no) (free|) (disk|storage) space, sqlite full,
-        not enough space on, database space exceeded, flood stage disk watermark, table * is full, errno 28",
+        not enough space on, database space exceeded, flood stage disk watermark,
+        disk usage * (exceeded|exceeds|not within), table * is full, errno 28",
     ),
     (
         Forbidden,
@@ -98,7 +99,7 @@ pub(super) const SURE: &[(ClueKind, &str)] = &[
         non existing domain, (dial tcp|dial udp) lookup, lookup * on * 53, (nc|wget|ping) bad address,
         server can't find, nslookup can't resolve, (host|hostname|name|address) * could not be resolved,
         name resolver error, produced zero addresses, domain name not found, remote name could not, querySrv,
-        getaddrinfo (error|failure)",
+        getaddrinfo (error|failure), (line|bash|sh) * dev tcp * invalid argument",
     ),
     (
         Permission,
@@ -115,7 +116,8 @@ pub(super) const SURE: &[(ClueKind, &str)] = &[
         NoClassDefFoundError, cannot load such file, error (while|) loading shared (library|libraries), ImportError,
         cannot open shared object, exec format error, cannot execute binary, executable file not found, bad interpreter,
         required file not found, (sh|bash|ash|dash) * not found, exec * (not found|no such file), env * no such file,
-        (sh|bash) line * no such file, unable to access jarfile, can't open file * py, can't locate * in inc,
+        (sh|bash) line * no such file, line * (bin|sbin) * no such file,
+        unable to access jarfile, can't open file * py, can't locate * in inc,
         (class|interface|trait) * not found, failed opening required, could not load file or assembly, symbol not found,
         undefined symbol, symbol lookup error, UnsatisfiedLinkError, UnsupportedClassVersionError, NoSuchMethodError,
         (glibc|glibcxx) * not found, invalid elf header, wrong elf class, illegal instruction, no suitable driver,
@@ -177,12 +179,14 @@ pub(super) const SURE: &[(ClueKind, &str)] = &[
         timeout (exception|error|expired|exceeded|occurred|reached), deadline (exceeded|has elapsed), i/o timeout,
         (connect|connection|read|handshake|dial) timeout (after|error|while|on), timeout (after|while|waiting),
         no route to host, (host|network) (is|) unreachable, ehostunreach, enetunreach, timeout (connecting|awaiting),
-        did not (respond|answer), timeout was reached, timeout of * exceeded",
+        did not (respond|answer), (layer4|layer6|layer7) timeout, timeout was reached, timeout of * exceeded",
     ),
 ];
 
 /// These phrases sort a failure that has no sure phrase.
 pub(super) const WEAK: &[(ClueKind, &str)] = &[
+    // The socket of a server that does not run is no missing setting.
+    (Other, "on socket * no such file"),
     (
         Forbidden,
         "forbidden * (namespace|cluster scope|api group|rbac|kubernetes), (kubernetes|ApiException) * forbidden",
@@ -225,6 +229,7 @@ pub(super) const WEAK: &[(ClueKind, &str)] = &[
         must be (a|an|one of|between|at least|greater|set), NumberFormatException, strconv, ParseIntError, NotPresent,
         validation (error|errors) for, missing, not set, not configured, connection string, unknown field,
         (cannot|must not|should not) be (empty|blank|null), yaml, toml, ScannerError, ZodError, no value (for|provided),
+        no * (provided|specified|supplied|configured),
         not in a correct format, (config|configuration) (file|value|key|parameter), ConnectionString property,
         misconfigured, $cannot set * (higher|lower|larger|smaller) than",
     ),

@@ -21,7 +21,9 @@ pub(super) const SIGNS: &[(Sign, &str)] = &[
         (generating|generated|using|creating|created|with) (a|new|) self signed $certificate, without a timeout,
         (make sure|ensure|check|verify) * (is|are) (running|up|available|ready|reachable|listening) (on|at|),
         or user is disabled, java util optional, ExitOnOutOfMemoryError, CrashOnOutOfMemoryError,
-        (server|be|is) running (on that host|locally) and accepting * connections",
+        (server|be|is) running (on that host|locally) and accepting * connections (on|),
+        is the server running on host,
+        (disk|memory|cpu|heap|resource|storage|key|api) usage",
     ),
     (
         Failure,
@@ -40,7 +42,8 @@ pub(super) const SIGNS: &[(Sign, &str)] = &[
         $program (failed to start|run failed|startup failed|failed to boot), aborting, giving up, segmentation fault,
         sigsegv, sigabrt, core dumped, terminate called, kernel pid terminated, boot failed, terminating due to,
         exiting (due to|because), $cannot start (the|) $program, (startup|initialization) failed,
-        error occurred during initialization of, illegal instruction, bus error, fatal exception, cannot continue",
+        error occurred during initialization of, illegal instruction, bus error, fatal exception, cannot continue,
+        cancelling refresh attempt",
     ),
     (
         Consequence,
@@ -54,7 +57,7 @@ pub(super) const SIGNS: &[(Sign, &str)] = &[
         exited (too quickly|unexpectedly), entered fatal state, exit status * not expected, crash dump is being written,
         make * error, app crashed, could not create the java virtual machine, a fatal exception has occurred,
         (errors|error s) found in configuration, configuration file * (test failed|contains errors),
-        did not exit normally, (one|1) or more errors, for more (information|details) see",
+        did not exit normally, exiting abnormally, (one|1) or more errors, for more (information|details) see",
     ),
     (
         Tolerated,
