@@ -93,7 +93,7 @@ fn is_unresolved(error: &Occurrence) -> bool {
         (true, true) => true,
         // Once a server is up, one vague error is more likely a request's than its own.
         (true, false) => !error.was_up() && (record.has_trace || record.head.level.is_some()),
-        (false, is_sure) => is_sure && (record.has_trace || record.has(Sign::Retry) || record.has(Sign::Waiting)),
+        (false, is_sure) => is_sure && (record.is_thrown() || record.has(Sign::Retry) || record.has(Sign::Waiting)),
     };
     is_grave && after.good() + after.ordinary == 0
 }

@@ -130,9 +130,15 @@ fn the_first_cause_tells_and_not_what_follows_from_it() {
     ];
     let launcher = ["ValueError: the model has no tokenizer", "ERROR launcher: Shard 2 failed to start"];
     let pooler = ["WARNING pooler error: too many clients", "LOG closing because: login failed"].repeat(3);
-    for (lines, ending, telling) in
-        [(&loader[..], Exited, "libz.so.1"), (&launcher, Exited, "tokenizer"), (&pooler, Running, "too many")]
-    {
+    let master = ["Failed to find attribute 'app'", "[ERROR] Reason: App failed to load."];
+    let erlang = ["[error] Exception during startup:", "[error]  shop:start/1 line 20", "[error] error:notsup"];
+    for (lines, ending, telling) in [
+        (&master[..], Exited, "attribute"),
+        (&erlang, Exited, "notsup"),
+        (&loader, Exited, "libz.so.1"),
+        (&launcher, Exited, "tokenizer"),
+        (&pooler, Running, "too many"),
+    ] {
         let reading = read(&lines.join("\n"), ending);
         assert!(reading.faults[0].text.contains(telling), "{:?}", reading.faults);
     }
@@ -162,6 +168,8 @@ fn an_error_is_found_in_the_wrapping_of_its_server_or_library() {
         (&["/start: line 4: /dev/tcp/stock/80: Invalid argument"; 2], Running, "Dns stock:80"),
         (&["/start: line 4: /dev/tcp/stock/80: Connection refused"; 2], Running, "Refused stock:80"),
         (&["/start: line 9: bin/shop: No such file or directory"], Exited, "Missing"),
+        (&["WARN no node", "java.net.UnknownHostException: stock"], Running, "Dns stock"),
+        (&["[ALERT] parsing [/etc/shop.cfg:8] : unexpected 'x' in 'timeout'"], Exited, "Config /etc/shop.cfg"),
         (&["FATAL memory usage is too high"], Exited, "Other"),
     ] {
         assert_eq!(blamed(lines, ending), expected, "{lines:?}");

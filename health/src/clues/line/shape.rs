@@ -80,9 +80,13 @@ fn is_frame(text: &str, is_indented: bool) -> bool {
     let is_place = text.contains(".go:") && (is_one_word || text.contains(" +0x"));
     let is_native = text.contains(": 0x") && first.trim_end_matches(':').parse::<u16>().is_ok();
     let is_elixir = is_indented && text.starts_with('(') && (text.contains(".ex:") || text.contains(".erl:"));
+    let is_erlang = text
+        .rsplit_once('/')
+        .and_then(|(_, end)| end.split_once(" line "))
+        .is_some_and(|(arity, line)| arity.parse::<u8>().is_ok() && line.parse::<u32>().is_ok());
     let is_omission = text.starts_with("... ") && (text.ends_with("more") || text.ends_with("omitted"));
     let is_known = FRAMES.iter().any(|start| text.starts_with(start)) && (is_indented || !text.starts_with("File"));
-    is_known || is_numbered || is_ruby || is_go_call || is_place || is_native || is_elixir || is_omission
+    is_known || is_numbered || is_ruby || is_go_call || is_place || is_native || is_elixir || is_erlang || is_omission
 }
 
 /// The size of the answer often stands beside its status, so only the codes in use count.

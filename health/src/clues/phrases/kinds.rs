@@ -112,7 +112,8 @@ pub(super) const SURE: &[(ClueKind, &str)] = &[
     ),
     (
         Missing,
-        "no module named, $code not found, $cannot (find|locate|load) (the|) $code, could not find or load main class,
+        "no module named, $code not found, $cannot (find|locate|load) (the|npm|node|python|perl|) $code,
+        could not find or load main class,
         NoClassDefFoundError, cannot load such file, error (while|) loading shared (library|libraries), ImportError,
         cannot open shared object, exec format error, cannot execute binary, executable file not found, bad interpreter,
         required file not found, (sh|bash|ash|dash) * not found, exec * (not found|no such file), env * no such file,
@@ -202,6 +203,8 @@ pub(super) const WEAK: &[(ClueKind, &str)] = &[
     (Dns, "$cannot resolve, could not be resolved, getaddrinfo, unresolvable, bad address"),
     (Config, "(no such file|does not exist|enoent) * $format, $format * (no such file|does not exist|not found)"),
     (Config, "no such file, enoent, FileNotFound, DirectoryNotFound, NoSuchFile, file (does not exist|not found)"),
+    // The setting that cannot be parsed may have any name, such as `timeout`.
+    (Config, "parsing * $format"),
     (Tls, "x509, $certificate, (ssl|tls) (error|exception|alert|routines), keystore, truststore, pem"),
     (PortTaken, "$cannot (bind|listen) * (port|address|socket), BindException, bind failed"),
     (
@@ -228,7 +231,7 @@ pub(super) const WEAK: &[(ClueKind, &str)] = &[
         (invalid|malformed) (url|uri|dsn|port|duration|connection string|literal|syntax for|value|log level|address),
         must be (a|an|one of|between|at least|greater|set), NumberFormatException, strconv, ParseIntError, NotPresent,
         validation (error|errors) for, missing, not set, not configured, connection string, unknown field,
-        (cannot|must not|should not) be (empty|blank|null), yaml, toml, ScannerError, ZodError, no value (for|provided),
+        (cannot|must not|may not|should not) be (empty|blank|null), yaml, toml, ScannerError, ZodError, no value (for|provided),
         no * (provided|specified|supplied|configured),
         not in a correct format, (config|configuration) (file|value|key|parameter), ConnectionString property,
         misconfigured, $cannot set * (higher|lower|larger|smaller) than",

@@ -23,7 +23,7 @@ pub(super) const SIGNS: &[(Sign, &str)] = &[
         or user is disabled, java util optional, ExitOnOutOfMemoryError, CrashOnOutOfMemoryError,
         (server|be|is) running (on that host|locally) and accepting * connections (on|),
         is the server running on host,
-        (disk|memory|cpu|heap|resource|storage|key|api) usage",
+        (disk|memory|cpu|heap|resource|storage|key|api) usage, retrieving resource lock",
     ),
     (
         Failure,
@@ -57,7 +57,8 @@ pub(super) const SIGNS: &[(Sign, &str)] = &[
         exited (too quickly|unexpectedly), entered fatal state, exit status * not expected, crash dump is being written,
         make * error, app crashed, could not create the java virtual machine, a fatal exception has occurred,
         (errors|error s) found in configuration, configuration file * (test failed|contains errors),
-        did not exit normally, exiting abnormally, (one|1) or more errors, for more (information|details) see",
+        did not exit normally, exiting abnormally, panic logrus entry,
+        (one|1) or more errors, for more (information|details) see",
     ),
     (
         Tolerated,
