@@ -115,7 +115,7 @@ fn is_ruby_crash(head: &Line) -> bool {
     head.is_prose() && !head.is_logged && head.text.contains(":in ") && head.text.ends_with(')')
 }
 
-/// Returns the line with the best class. Without one, it is the innermost cause that says something.
+/// Returns the line with the best sure class. Without one, it is the innermost cause that says something.
 fn telling_line(record: &Record) -> Option<&Line> {
     let is_cause = |line: &Line| line.shape == Shape::Link || line.has_exception();
     let is_relevant = |line: &&Line| !line.has(Sign::Advice) || line.has_failure() || std::ptr::eq(*line, &record.head);
@@ -123,8 +123,9 @@ fn telling_line(record: &Record) -> Option<&Line> {
     let best = lines.max_by_key(|(at, line)| {
         let class =
             line.class().filter(|class| class.is_sure || line.has_failure() || !line.is_indented || !record.has_trace);
-        let depth = if is_cause(line) { (*at, Reverse(0)) } else { (0, Reverse(*at)) };
-        (class.map(Reverse), says_something(line), is_cause(line), line.has_failure(), depth)
+        // A common word in an outer error says less than its cause does.
+        let (sure, cause) = (class.filter(|class| class.is_sure), is_cause(line).then_some(*at));
+        (sure.map(Reverse), says_something(line), cause, class.map(Reverse), line.has_failure(), Reverse(*at))
     });
     best.map(|(_, line)| line)
 }

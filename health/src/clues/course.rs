@@ -10,6 +10,9 @@ use super::reading::Ending;
 use super::record::Record;
 use super::stop::Stop;
 
+/// The tail of a log lacks its start. A program that has written more records than this is taken to be at work.
+const LONGEST_START: usize = 100;
+
 /// The last time that an error stands in the log.
 pub(super) struct Occurrence<'a> {
     pub(super) complaint: Complaint<'a>,
@@ -27,7 +30,7 @@ pub(super) struct Occurrence<'a> {
 impl Occurrence<'_> {
     /// Returns whether the program had begun to serve.
     pub(super) fn was_up(&self) -> bool {
-        self.before.listeners + self.before.served > 0
+        self.before.listeners + self.before.served > 0 || self.before.ordinary > LONGEST_START
     }
 }
 
@@ -59,6 +62,9 @@ impl<'a> Course<'a> {
             let earlier = seen.get(&complaint.fingerprint);
             let repeats = earlier.map_or(1, |earlier| earlier.repeats.saturating_add(1));
             let gap = earlier.map(|earlier| earlier.gap.most(progress.since(earlier.before))).unwrap_or_default();
+            if !complaint.is_tolerated {
+                progress.count(Step::Complaint, false);
+            }
             let error = Occurrence { complaint, position, repeats, before: progress, gap, after: Progress::default() };
             seen.insert(error.complaint.fingerprint, error);
         }

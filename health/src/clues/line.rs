@@ -90,10 +90,12 @@ impl Line {
         let is_indented = written.starts_with([' ', '\t']) && !header.has_time;
         let text = whole[header.quote_at..].to_owned();
         let shape = shape::of(&text, is_indented);
-        let hits = if shape == Shape::Frame { Vec::new() } else { phrases::find(&text) };
+        let message_at = header.message_at - header.quote_at;
+        let mut hits = if shape == Shape::Frame { Vec::new() } else { phrases::find(&text) };
+        // The name of a thread or a logger says nothing about the kind of a failure.
+        hits.retain(|hit| hit.span.start >= message_at || !matches!(hit.meaning, Meaning::Class(_)));
         // `Error: …` is how a program without a logger complains, and how Node names an exception.
         let is_logged = header.has_time || (header.level.is_some() && !is_indented && !text.starts_with("Error"));
-        let message_at = header.message_at - header.quote_at;
         Line { text, message_at, level: header.level, is_logged, is_indented, is_embedded: false, shape, hits }
     }
 

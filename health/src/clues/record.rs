@@ -7,6 +7,7 @@ use super::phrases::Sign;
 const MAX_INTRUDERS: usize = 8;
 /// Further complaints without a header are errors of their own, and no part of the message above them.
 const MAX_PLAIN_LINES: usize = 2;
+const MAX_MESSAGE_LINES: usize = 8;
 
 pub(super) struct Record {
     pub(super) head: Line,
@@ -149,9 +150,10 @@ impl Record {
             return true;
         }
         let is_thrown = line.shape == Shape::Traceback || line.has_exception() || line.level.is_some();
-        // The message of an exception may go on for a second line.
-        let follows_exception = self.rest.last().is_some_and(|last| last.is_prose() && last.has_exception());
-        if self.has_trace && follows_exception && !is_thrown {
+        // The message of an exception may go on for a second line. Under a logger's header, it ends only at a frame.
+        let length = if self.head.is_logged { MAX_MESSAGE_LINES } else { usize::from(self.has_trace) };
+        let mut message = self.rest.iter().rev().take(length).take_while(|earlier| earlier.is_prose());
+        if message.any(Line::has_exception) && !is_thrown {
             return true;
         }
         if is_thrown || line.has_failure() {

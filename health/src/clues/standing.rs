@@ -117,6 +117,7 @@ fn repeats_to_the_end(error: &Occurrence) -> bool {
         Clarity::Unsorted if !is_error && !fails_checks(error) && (error.was_up() || error.gap.good() > 0) => {
             return false;
         }
+        Clarity::Unsorted if complaint.severity == Severity::Remark && error.gap.ordinary > 1 => return false,
         _ => MIN_ROUNDS,
     };
     error.repeats >= needed && !complaint.is_tolerated && !is_overdue(error) && !is_routine(error)
@@ -132,7 +133,12 @@ fn is_overdue(error: &Occurrence) -> bool {
         if is_loop && matches!(complaint.kind, ClueKind::Login | ClueKind::Overloaded) { gap.successes } else { 0 };
     // A program that retries does nothing else, so its next step shows that it has got through.
     let slack = if is_loop && !complaint.record.has(Sign::Retry) { FEW } else { 1 };
-    after.listeners > 0 || after.successes > successes || after.served > served || after.ordinary > gap.ordinary + slack
+    let is_superseded = after.complaints > 2 * gap.complaints + MAX_LAST_WORDS;
+    is_superseded
+        || after.listeners > 0
+        || after.successes > successes
+        || after.served > served
+        || after.ordinary > gap.ordinary + slack
 }
 
 /// A server that works has errors all day, each of one request.
@@ -153,7 +159,7 @@ fn is_routine(error: &Occurrence) -> bool {
         _ if complaint.kind == ClueKind::Login => after.ordinary > 0,
         Clarity::Sure => false,
         Clarity::Unsorted if record.head.level.is_none() && !record.has_trace => true,
-        _ => gap.ordinary > 0 && after.ordinary > 0,
+        _ => gap.ordinary > FEW || (gap.ordinary > 0 && after.ordinary > 0),
     }
 }
 

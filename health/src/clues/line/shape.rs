@@ -84,9 +84,20 @@ fn is_frame(text: &str, is_indented: bool) -> bool {
         .rsplit_once('/')
         .and_then(|(_, end)| end.split_once(" line "))
         .is_some_and(|(arity, line)| arity.parse::<u8>().is_ok() && line.parse::<u32>().is_ok());
+    // Node lists the files that have led to a `require`.
+    let is_listed_file = text.starts_with("- /") && text.matches(' ').count() == 1;
     let is_omission = text.starts_with("... ") && (text.ends_with("more") || text.ends_with("omitted"));
     let is_known = FRAMES.iter().any(|start| text.starts_with(start)) && (is_indented || !text.starts_with("File"));
-    is_known || is_numbered || is_ruby || is_go_call || is_place || is_native || is_elixir || is_erlang || is_omission
+    is_known
+        || is_numbered
+        || is_ruby
+        || is_go_call
+        || is_place
+        || is_native
+        || is_elixir
+        || is_erlang
+        || is_listed_file
+        || is_omission
 }
 
 /// The size of the answer often stands beside its status, so only the codes in use count.

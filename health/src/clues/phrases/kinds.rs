@@ -8,7 +8,8 @@ pub(super) const BUGS: &[(ClueKind, &str)] = &[(
     Other,
     "NullPointerException, NullReferenceException, nil pointer, cannot read (property|properties), undefined method,
     has no attribute, index out of, is not a function, division by zero, (relation|table|column) * does not exist,
-    ReferenceError, worker timeout, duplicate key, unexpected end of json",
+    ReferenceError, worker timeout, duplicate key, unexpected end of json, missing (table|column|sequence),
+    $cannot resolve (reference|bean|symbol|method|type|attribute|column)",
 )];
 
 /// These phrases report a failure wherever they stand.
@@ -21,6 +22,7 @@ pub(super) const SURE: &[(ClueKind, &str)] = &[
         "permission denied publickey, permission denied please try again, 403 * permission denied,
         code permission denied desc",
     ),
+    (Config, "keystore * (password was incorrect|tampered)"),
     (Overloaded, "oom command not allowed"),
     (Tls, "authentication exception * $certificate"),
     (
@@ -64,7 +66,7 @@ pub(super) const SURE: &[(ClueKind, &str)] = &[
     (
         Login,
         "(authentication|auth|login|logon|authorization|sasl) (has|) (failed|failure|error|rejected|exception),
-        access denied for user, wrongpass, noauth, authentication required, requires authentication, bad auth,
+        access denied for user, wrongpass, noauth, authentication (is|) required, requires authentication, bad auth,
         (invalid|wrong|incorrect|bad|expired|revoked) $credential, $cannot (authenticate|log in|login), ora 01017,
         $credential (is|are|was|were|has|have|has been|) (invalid|incorrect|wrong|expired|rejected|revoked|not valid),
         access refused, login was refused, no password (supplied|was provided), no pg_hba.conf entry,
@@ -93,7 +95,7 @@ pub(super) const SURE: &[(ClueKind, &str)] = &[
         "no such host, name or service not known, (temporary|) failure in name resolution, enotfound, eai again,
         eai noname, nxdomain, servfail, unknown host, unknown (mysql|MySQL) server host, unknown server host,
         nodename nor servname, name does not resolve, no address associated with, host not found, server misbehaving,
-        $cannot resolve (host|hostname|address|name|server|dns|the host|domain|broker), could not translate host name,
+        $cannot resolve (host|hostname|address|server|dns|the host|domain|broker), could not translate host name,
         getaddrinfo * failed, (dns|name|host|hostname) (lookup|resolution) (failed|error|failure), dns error,
         $cannot (lookup|look up) (address|host), UnresolvedAddress, no resolvable bootstrap, gaierror,
         non existing domain, (dial tcp|dial udp) lookup, lookup * on * 53, (nc|wget|ping) bad address,

@@ -23,7 +23,7 @@ pub(super) const SIGNS: &[(Sign, &str)] = &[
         or user is disabled, java util optional, ExitOnOutOfMemoryError, CrashOnOutOfMemoryError,
         (server|be|is) running (on that host|locally) and accepting * connections (on|),
         is the server running on host,
-        (disk|memory|cpu|heap|resource|storage|key|api) usage, retrieving resource lock",
+        (disk|memory|cpu|heap|resource|storage|key|api) usage, retrieving resource lock, failed to load command",
     ),
     (
         Failure,
@@ -57,7 +57,7 @@ pub(super) const SIGNS: &[(Sign, &str)] = &[
         exited (too quickly|unexpectedly), entered fatal state, exit status * not expected, crash dump is being written,
         make * error, app crashed, could not create the java virtual machine, a fatal exception has occurred,
         (errors|error s) found in configuration, configuration file * (test failed|contains errors),
-        did not exit normally, exiting abnormally, panic logrus entry,
+        did not exit normally, exiting abnormally, panic logrus entry, unable to determine dialect,
         (one|1) or more errors, for more (information|details) see",
     ),
     (
@@ -73,7 +73,8 @@ pub(super) const SIGNS: &[(Sign, &str)] = &[
         invalid http (request|method), http server closed, KeyboardInterrupt, CancelledError, SystemExit,
         context canceled, the object has been modified, the database system is (starting up|shutting down),
         due to administrator command, telemetry, (check|checking) for (updates|update|new version), update check,
-        usage (stats|statistics|report), $cannot (export|upload) (spans|traces|metrics|logs), (traces|spans) export,
+        usage (stats|statistics|report), $cannot (export|upload) (span|spans|traces|metrics|logs),
+        apm server, statsd, debugger failed to attach, (traces|spans) export,
         overcommit, transparent huge pages, fully qualified domain name, open * failed 2 * client, directory index of,
         cannot set terminal process group, opentelemetry, otlp, jaeger, zipkin, exporting (traces|spans|metrics),
         running as root, without any http authentication, queue (is|) empty,
