@@ -12,7 +12,7 @@ const RUNTIME_SHUTDOWN_TIMEOUT: Duration = Duration::from_secs(1);
 
 fn main() -> ExitCode {
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    share_one_heap();
+    set_up_heap();
     tidy_no_proxy();
     let name = name_as_typed();
     let cli = Cli::from_arg_matches(&Cli::command().bin_name(name).get_matches()).unwrap_or_else(|error| error.exit());
@@ -26,13 +26,23 @@ fn main() -> ExitCode {
     })
 }
 
-/// glibc gives each thread its own heap, and memory that is freed in one heap is of no use to another. Any thread can
-/// replace a row or a pod, so every heap would grow towards the size of the whole index.
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
 #[expect(unsafe_code, reason = "the allocator can be set up only through C")]
-fn share_one_heap() {
-    // SAFETY: No other thread has been started yet.
-    unsafe { libc::mallopt(libc::M_ARENA_MAX, 1) };
+fn set_up_heap() {
+    let options = [
+        // glibc gives each thread its own heap, and memory that is freed in one heap is of no use to another. Any
+        // thread can replace a row or a pod, so every heap would grow towards the size of the whole index.
+        (libc::M_ARENA_MAX, 1),
+        // Large blocks stay out of the heap. Before 2.38, glibc often cannot reuse an aligned block that was freed
+        // there, so each compressed response could leave 300 kB behind.
+        (libc::M_MMAP_THRESHOLD, 128 << 10),
+        // With the default, the top of the heap would be given back and taken again for each page.
+        (libc::M_TRIM_THRESHOLD, 1 << 20),
+    ];
+    for (option, value) in options {
+        // SAFETY: No other thread has been started yet.
+        unsafe { libc::mallopt(option, value) };
+    }
 }
 
 #[expect(unsafe_code, reason = "kube reads NO_PROXY only from the environment")]
