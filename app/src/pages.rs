@@ -9,6 +9,7 @@ mod credentials;
 mod diagnosis;
 mod diff;
 mod edit;
+mod erased;
 mod fleet;
 mod investigation;
 mod logs;
@@ -38,6 +39,7 @@ pub use self::activity::ActivityPage;
 use self::banners::StatusBanners;
 pub use self::conflict::{ConflictPage, KEEP_THEIRS_INPUT};
 pub use self::edit::EditPage;
+use self::erased::Erase;
 pub use self::fleet::FleetPage;
 pub use self::investigation::{InvestigationPage, InvestigationPiece, InvestigationStage};
 pub use self::logs::LogsPage;
@@ -117,7 +119,7 @@ pub fn render_open(site: &Site, frame: &Frame, page: &impl Page) -> (String, Str
 
 pub fn render_regions<P: Page>(site: &Site, frame: &Frame, page: &P, shown: Option<&P>) -> Vec<String> {
     in_scope(site, || {
-        [view! { <StatusBanners frame /> }.into_any(), view! { <Navigation frame /> }.into_any()]
+        [view! { <StatusBanners frame /> }.erased(), view! { <Navigation frame /> }.erased()]
             .into_iter()
             .chain(page.regions(frame, shown))
             .map(RenderHtml::to_html)

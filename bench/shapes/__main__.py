@@ -32,6 +32,7 @@ SHAPES = [
     Shape("The same for a user with 1,000 of the namespaces", partial(rights.idle_page, granted=1_000), 15),
     Shape("A right is withdrawn, with 300 ms to the API server: seconds", rights.withdrawal, 30),
     Shape("20 viewers of 5,000 failing pods: CPU, over one viewer of 500", load.viewers, 5),
+    Shape("450 different searches: memory, over that after one", load.searches, 1.25),
     Shape("5,000 Deployments and Services in one namespace: CPU, over 50 in each", load.one_namespace, 2),
     Shape("Ten old ReplicaSets for each Deployment: memory, over none", load.old_replica_sets, 1.25),
     Shape("A Template whose typed parameter has many values: MB until it is refused", load.typed_parameter, 500),

@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ..process import megabytes
+from ..web import get
 from .api_server import ApiServer
 from .dashboard import Dashboard
 from .objects import Object, deployment, failure, pod, service, workload
@@ -48,6 +49,17 @@ def viewers(binary: Path) -> float:
             return dashboard.cpu_seconds() - before
 
     return cpu_seconds(5_000, 20) / cpu_seconds(500, 1)
+
+
+def searches(binary: Path) -> float:
+    """Each search is new, as while users type, and each answer is compressed."""
+    with Dashboard(binary, fleet(500)) as dashboard:
+        get(dashboard.port, "/api/v1/workloads")
+        before = dashboard.peak_megabytes()
+        for number in range(450):
+            if not get(dashboard.port, f"/api/v1/workloads?q=app{'+0' * (number % 3)}&offset={number}"):
+                raise RuntimeError("a search has failed")
+        return dashboard.peak_megabytes() / before
 
 
 def one_namespace(binary: Path) -> float:

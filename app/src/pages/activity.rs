@@ -12,6 +12,7 @@ use leptos::prelude::*;
 
 use self::entry::EntryItem;
 use self::incident::IncidentItem;
+use super::erased::Erase;
 use super::parts::Timestamp;
 use super::select::{ClusterSelect, FilterSelect, NamespaceSelect, SelectOption};
 use super::{Frame, Page};
@@ -57,7 +58,7 @@ impl Page for ActivityPage {
             </div>
             <Items page=self frame />
         }
-        .into_any()
+        .erased()
     }
 
     fn stream(&self) -> Option<String> {
@@ -66,8 +67,8 @@ impl Page for ActivityPage {
 
     fn regions(&self, frame: &Frame, _: Option<&Self>) -> Vec<AnyView> {
         vec![
-            view! { <Items page=self frame /> }.into_any(),
-            view! { <NamespaceSelect chosen=self.query.namespace.as_ref() known=&self.namespaces /> }.into_any(),
+            view! { <Items page=self frame /> }.erased(),
+            view! { <NamespaceSelect chosen=self.query.namespace.as_ref() known=&self.namespaces /> }.erased(),
         ]
     }
 }
@@ -98,7 +99,7 @@ fn Filters<'a>(page: &'a ActivityPage) -> impl IntoView + use<> {
             <button class="without-script">"Filter"</button>
         </form>
     }
-    .into_any()
+    .erased()
 }
 
 #[component]
@@ -121,8 +122,8 @@ fn Items<'a>(page: &'a ActivityPage, frame: &'a Frame) -> impl IntoView + use<> 
     let goes_on = |item: &Item<'_>| matches!(item, Item::Incident(incident) if incident.ended_at.is_none());
     let shown = items.iter().enumerate().filter(|(place, item)| *place < MAX_ITEMS || goes_on(item));
     let lines = shown.map(|(_, item)| match item {
-        Item::Incident(incident) => view! { <IncidentItem incident query=&page.query now /> }.into_any(),
-        Item::Entry(entry) => view! { <EntryItem entry now /> }.into_any(),
+        Item::Incident(incident) => view! { <IncidentItem incident query=&page.query now /> }.erased(),
+        Item::Entry(entry) => view! { <EntryItem entry now /> }.erased(),
     });
     let list = if items.is_empty() {
         let text = if frame.status.is_synced() {
@@ -130,9 +131,9 @@ fn Items<'a>(page: &'a ActivityPage, frame: &'a Frame) -> impl IntoView + use<> 
         } else {
             "The cluster has not been read yet."
         };
-        view! { <p class="empty">{text}</p> }.into_any()
+        view! { <p class="empty">{text}</p> }.erased()
     } else {
-        view! { <ol class="activity">{lines.collect_view()}</ol> }.into_any()
+        view! { <ol class="activity">{lines.collect_view()}</ol> }.erased()
     };
     view! {
         <div id="activity">
@@ -141,7 +142,7 @@ fn Items<'a>(page: &'a ActivityPage, frame: &'a Frame) -> impl IntoView + use<> 
             {older}
         </div>
     }
-    .into_any()
+    .erased()
 }
 
 /// Says what the list covers, so that nobody takes a gap for a quiet time.
@@ -149,14 +150,14 @@ fn Items<'a>(page: &'a ActivityPage, frame: &'a Frame) -> impl IntoView + use<> 
 fn Knowledge<'a>(page: &'a ActivityPage, frame: &'a Frame) -> impl IntoView + use<> {
     let since = page.activity.watched_since;
     let source = match frame.status.saved {
-        Some(_) => "These files show one moment, so only the failures of that moment are known.".into_any(),
-        None if frame.now - since > RETENTION => "probescope has watched for the whole of the last day.".into_any(),
+        Some(_) => "These files show one moment, so only the failures of that moment are known.".erased(),
+        None if frame.now - since > RETENTION => "probescope has watched for the whole of the last day.".erased(),
         None => view! {
             "probescope has watched since "
             <Timestamp at=since />
             ". What is older was rebuilt from Events, pods and ReplicaSets, and may be incomplete."
         }
-        .into_any(),
+        .erased(),
     };
     let until = page.query.until.as_ref().map(|until| {
         let whole_day = ActivityQuery { namespace: page.query.namespace.clone(), ..ActivityQuery::default() };
@@ -180,5 +181,5 @@ fn Knowledge<'a>(page: &'a ActivityPage, frame: &'a Frame) -> impl IntoView + us
         {until}
         {truncated}
     }
-    .into_any()
+    .erased()
 }

@@ -5,6 +5,7 @@ use health::view::{ClusterStatus, Loading, Outage, Saved, SavedFrom};
 use leptos::prelude::*;
 
 use super::Frame;
+use super::erased::Erase;
 use super::parts::Age;
 use crate::site::Site;
 
@@ -17,7 +18,7 @@ pub(super) fn StatusBanners<'a>(frame: &'a Frame) -> impl IntoView + use<> {
     let now = frame.now;
     let sync_banners = Site::read(|site| match site.statuses.as_slice() {
         [] => view! { <SyncBanner status=&frame.status subject="the cluster" outage_class="banner outage" now /> }
-            .into_any(),
+            .erased(),
         several => {
             // The page as a whole is stale only if every cluster is.
             let all_stale = several.iter().all(|status| status.outage.is_some());
@@ -28,7 +29,7 @@ pub(super) fn StatusBanners<'a>(frame: &'a Frame) -> impl IntoView + use<> {
             let apart = apart.map(|status| view! { <SyncBanner status subject=&status.name outage_class now /> });
             let together =
                 are_many.then(|| view! { <OutagesBanner lost=&lost total=several.len() class=outage_class now /> });
-            (together, apart.collect_view()).into_any()
+            (together, apart.collect_view()).erased()
         }
     });
     let source = saved.map(|saved| view! { <SavedBanner saved simulated=*simulated /> });
@@ -44,7 +45,7 @@ pub(super) fn StatusBanners<'a>(frame: &'a Frame) -> impl IntoView + use<> {
             {gaps}
         </section>
     }
-    .into_any()
+    .erased()
 }
 
 #[component]
@@ -55,8 +56,8 @@ fn SyncBanner<'a>(
     now: Time,
 ) -> impl IntoView + use<> {
     match &status.outage {
-        Some(outage) => Some(view! { <OutageBanner name=&status.name outage class=outage_class now /> }.into_any()),
-        None => (!status.is_synced()).then(|| view! { <LoadingBanner subject loading=&status.loading /> }.into_any()),
+        Some(outage) => Some(view! { <OutageBanner name=&status.name outage class=outage_class now /> }.erased()),
+        None => (!status.is_synced()).then(|| view! { <LoadingBanner subject loading=&status.loading /> }.erased()),
     }
 }
 
@@ -84,12 +85,12 @@ fn OutageBanner<'a>(name: &'a str, outage: &'a Outage, class: &'static str, now:
             <Age at=time now />
             " old. "
         }
-        .into_any(),
+        .erased(),
         None => view! {
             <strong>{format!("Cannot read {name}.")}</strong>
             " "
         }
-        .into_any(),
+        .erased(),
     };
     view! {
         <div class=class role="alert">

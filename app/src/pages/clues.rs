@@ -7,6 +7,7 @@ use health::{Diagnosis, Health, Key};
 use leptos::prelude::*;
 
 use super::badge::HealthBadge;
+use super::erased::Erase;
 use crate::links;
 
 #[component]
@@ -29,7 +30,7 @@ pub(super) fn Clues<'a>(detail: &'a Detail, diagnosis: &'a Diagnosis, has_logs: 
             </figure>
         }
     };
-    diagnosis.clues.iter().map(quote).collect_view().into_any()
+    diagnosis.clues.iter().map(quote).collect_view().erased()
 }
 
 #[component]
@@ -50,7 +51,7 @@ pub(super) fn DependencyChain<'a>(diagnosis: &'a Diagnosis) -> impl IntoView + u
                 {items}
             </ol>
         }
-        .into_any()
+        .erased()
     })
 }
 
@@ -78,7 +79,7 @@ pub(super) fn Dependents<'a>(dependents: &'a [Dependent]) -> impl IntoView + use
                 <ol class="chain">{items}</ol>
             </div>
         }
-        .into_any()
+        .erased()
     })
 }
 

@@ -8,6 +8,7 @@ use leptos::prelude::*;
 use serde_json::Value;
 
 use super::credentials::Secret;
+use super::erased::Erase;
 use super::parts::{ChangesInput, SubpageHeading, capitalised};
 use super::{Frame, Page};
 use crate::links;
@@ -54,13 +55,13 @@ impl Page for ConflictPage {
             view! { <p>{format!("Your other changes are kept, whichever you choose: {subjects}.")}</p> }
         });
         let keep_theirs = match others.is_empty() {
-            true => view! { <a href=links::workload(key)>"Keep theirs"</a> }.into_any(),
+            true => view! { <a href=links::workload(key)>"Keep theirs"</a> }.erased(),
             false => view! {
                 <button form="keep-theirs" name="action" value="review">
                     "Keep theirs"
                 </button>
             }
-            .into_any(),
+            .erased(),
         };
         let is_one_of_several = conflicts.len() > 1;
         let sections = conflicts.iter().map(|conflict| view! { <Versions conflict is_one_of_several /> });
@@ -87,7 +88,7 @@ impl Page for ConflictPage {
                 <ChangesInput changes=&others />
             </form>
         }
-        .into_any()
+        .erased()
     }
 }
 
@@ -126,8 +127,8 @@ fn Columns<'a>(versions: &'a [Value; 3]) -> impl IntoView + use<> {
     let columns = [("You started from", &in_both), ("Stored now", &original), ("Yours", &original)];
     let column = |((title, unchanged), text): ((&'static str, &HashSet<&str>), &String)| {
         let line = |line: &str| match unchanged.contains(without_comma(line)) {
-            true => format!("{line}\n").into_any(),
-            false => view! { <mark>{format!("{line}\n")}</mark> }.into_any(),
+            true => format!("{line}\n").erased(),
+            false => view! { <mark>{format!("{line}\n")}</mark> }.erased(),
         };
         view! {
             <section>

@@ -4,6 +4,8 @@ use health::redact::MASK;
 use health::text::words;
 use leptos::prelude::*;
 
+use super::erased::Erase;
+
 /// Longer text is cut, because a browser takes seconds to lay out a megabyte.
 pub(super) const MAX_SHOWN_CHARS: usize = 50_000;
 
@@ -17,7 +19,7 @@ where
     V: IntoView + 'static,
 {
     if stored == masked {
-        return children(stored).into_any();
+        return children(stored).erased();
     }
     view! {
         <div class="secret">
@@ -25,7 +27,7 @@ where
             <div class="revealed">{children(stored)}</div>
         </div>
     }
-    .into_any()
+    .erased()
 }
 
 /// The style sheet shows this box only on a page that hides something.

@@ -10,6 +10,7 @@ use leptos::prelude::*;
 
 use super::clues::{Clues, DependencyChain};
 use super::credentials::CommandBlock;
+use super::erased::Erase;
 use super::parts::{Age, CopyMarkdown, PatchLink, ReviewButton, Timestamp};
 use crate::links;
 use crate::prose::Prose;
@@ -94,7 +95,7 @@ pub(super) fn DiagnosisCard<'a>(
             <Actions detail diagnosis showing />
         </div>
     }
-    .into_any()
+    .erased()
 }
 
 #[component]
@@ -144,7 +145,7 @@ fn Actions<'a>(detail: &'a Detail, diagnosis: &'a Diagnosis, showing: Showing) -
     // A rollback to a working release is safer than a looser probe.
     let is_primary = !investigates_first && diagnosis.rollback.is_none();
     let fix = diagnosis.fix.as_ref().map(|fix| view! { <FixOffer detail diagnosis fix is_primary /> });
-    (investigate.is_some() || fix.is_some()).then(|| view! { <div class="cure">{investigate} {fix}</div> }.into_any())
+    (investigate.is_some() || fix.is_some()).then(|| view! { <div class="cure">{investigate} {fix}</div> }.erased())
 }
 
 #[component]
@@ -153,16 +154,16 @@ fn FixOffer<'a>(detail: &'a Detail, diagnosis: &'a Diagnosis, fix: &'a Fix, is_p
     let class = if is_primary { "primary" } else { "" };
     let button = if detail.access == Access::Edit {
         let label = format!("Review fix: {}", fix.summary.replace('`', ""));
-        view! { <ReviewButton key changes=&fix.changes text="Review fix" label class /> }.into_any()
+        view! { <ReviewButton key changes=&fix.changes text="Review fix" label class /> }.erased()
     } else {
-        view! { <PatchLink key remedy=Remedy::cure(diagnosis) name=diagnosis.cause.slug() /> }.into_any()
+        view! { <PatchLink key remedy=Remedy::cure(diagnosis) name=diagnosis.cause.slug() /> }.erased()
     };
     let proof = match diagnosis.investigated.as_ref().map(|origin| &origin.pod).filter(|_| fix.verified) {
         Some(pod) if fix.changes.iter().all(health::Change::brings_tcp_check) => {
-            view! { <span class="state calm">{format!("port is open on {pod}")}</span> }.into_any()
+            view! { <span class="state calm">{format!("port is open on {pod}")}</span> }.erased()
         }
-        Some(pod) => view! { <span class="state good">{format!("verified on {pod}")}</span> }.into_any(),
-        None => view! { <span class="aside">"not verified"</span> }.into_any(),
+        Some(pod) => view! { <span class="state good">{format!("verified on {pod}")}</span> }.erased(),
+        None => view! { <span class="aside">"not verified"</span> }.erased(),
     };
     view! {
         <p>
@@ -172,7 +173,7 @@ fn FixOffer<'a>(detail: &'a Detail, diagnosis: &'a Diagnosis, fix: &'a Fix, is_p
         </p>
         {button}
     }
-    .into_any()
+    .erased()
 }
 
 /// Links to the log from before the last exit, for the causes that the program's own output is likely to explain.

@@ -6,6 +6,7 @@ use health::view::Detail;
 use health::{Key, ProbeKind, Problem, Setting, redact};
 use leptos::prelude::*;
 
+use super::erased::Erase;
 use super::parts::{RefusalAlert, SubpageHeading, capitalised};
 use super::try_probe::TrialSection;
 use super::workload::timing::{observed_latency, observed_start};
@@ -60,7 +61,7 @@ impl EditPage {
             None => (links::sheet(&key), links::sheet(&key), links::tab(&key, Tab::Settings.path())),
         };
         let address = self.is_result_of_post.then_some(address);
-        view! { <Editor sheet drafts refused acted_on preview_input action address cancel /> }.into_any()
+        view! { <Editor sheet drafts refused acted_on preview_input action address cancel /> }.erased()
     }
 }
 
@@ -113,6 +114,6 @@ impl Page for EditPage {
             <RefusalAlert message=self.alert.clone() />
             <div class:with-trial=self.tried.is_some()>{self.editor()} {trial}</div>
         }
-        .into_any()
+        .erased()
     }
 }

@@ -11,6 +11,7 @@ use leptos::prelude::*;
 use self::counts::HealthCounts;
 use self::filters::Filters;
 use self::table::FleetTable;
+use super::erased::Erase;
 use super::report::ExportLinks;
 use super::select::NamespaceSelect;
 use super::{Frame, Page};
@@ -38,7 +39,7 @@ impl Page for FleetPage {
             </div>
             <FleetTable page=self shown=None frame />
         }
-        .into_any()
+        .erased()
     }
 
     fn stream(&self) -> Option<String> {
@@ -47,13 +48,13 @@ impl Page for FleetPage {
 
     fn regions(&self, frame: &Frame, shown: Option<&Self>) -> Vec<AnyView> {
         let mut regions = vec![
-            view! { <HealthCounts page=self /> }.into_any(),
-            view! { <ExportLinks query=&self.query /> }.into_any(),
-            view! { <FleetTable page=self shown frame /> }.into_any(),
+            view! { <HealthCounts page=self /> }.erased(),
+            view! { <ExportLinks query=&self.query /> }.erased(),
+            view! { <FleetTable page=self shown frame /> }.erased(),
         ];
         if shown.is_none_or(|shown| shown.namespaces != self.namespaces) {
             regions.push(
-                view! { <NamespaceSelect chosen=self.query.namespace.as_ref() known=&self.namespaces /> }.into_any(),
+                view! { <NamespaceSelect chosen=self.query.namespace.as_ref() known=&self.namespaces /> }.erased(),
             );
         }
         regions

@@ -11,6 +11,7 @@ use leptos::prelude::*;
 
 use super::badge::{Badge, Tone};
 use super::diagnosis::{DiagnosisCard, Investigated, Showing};
+use super::erased::Erase;
 use super::parts::SubpageHeading;
 use super::{Frame, Page, in_scope};
 use crate::links;
@@ -61,7 +62,7 @@ impl Page for InvestigationPage {
         let key = &self.detail.key;
         let body = match &self.stage {
             InvestigationStage::Idle(Some(found)) => {
-                view! { <Outcomes found detail=&self.detail now=frame.now /> }.into_any()
+                view! { <Outcomes found detail=&self.detail now=frame.now /> }.erased()
             }
             InvestigationStage::Running => view! {
                 <p class="callout under-way" role="status">
@@ -70,18 +71,18 @@ impl Page for InvestigationPage {
                     <a href=links::workload(key)>"Cancel"</a>
                 </p>
             }
-            .into_any(),
+            .erased(),
             InvestigationStage::Idle(None) => view! {
                 <p>"An investigation sends a few requests to one failing pod, with your rights. It changes nothing."</p>
                 <Buttons key pod=None text="Investigate" />
             }
-            .into_any(),
+            .erased(),
         };
         view! {
             <SubpageHeading key title=self.title() />
             {body}
         }
-        .into_any()
+        .erased()
     }
 }
 
@@ -159,7 +160,7 @@ fn Outcomes<'a>(found: &'a Investigation, detail: &'a Detail, now: Time) -> impl
             </div> <Buttons key=&detail.key pod text="Investigate again" />
         </div>
     }
-    .into_any()
+    .erased()
 }
 
 #[component]
@@ -180,7 +181,7 @@ fn Checks<'a>(steps: &'a [&'a Step]) -> impl IntoView + use<> {
                 })}
         </section>
     };
-    Some(section.into_any())
+    Some(section.erased())
 }
 
 #[component]
@@ -209,20 +210,20 @@ fn CheckLine<'a>(step: &'a Step) -> impl IntoView + use<> {
             </div>
         </li>
     }
-    .into_any()
+    .erased()
 }
 
 #[component]
 fn LogTail<'a>(key: &'a Key, log: &'a LogExcerpt) -> impl IntoView + use<> {
     let when = if log.previous { ", before its last restart" } else { "" };
     let text = match log.text.as_deref() {
-        Some("") => view! { <p class="aside">"The log is empty."</p> }.into_any(),
+        Some("") => view! { <p class="aside">"The log is empty."</p> }.erased(),
         Some(text) => view! {
             <pre tabindex="0">{text.to_owned()}</pre>
             <a href=links::logs(key, &log.pod, &log.container, log.previous)>"Read more of the log"</a>
         }
-        .into_any(),
-        None => view! { <p class="aside">{log.error.clone()}</p> }.into_any(),
+        .erased(),
+        None => view! { <p class="aside">{log.error.clone()}</p> }.erased(),
     };
     view! {
         <section aria-label=format!("Log of {}", log.container)>
@@ -230,7 +231,7 @@ fn LogTail<'a>(key: &'a Key, log: &'a LogExcerpt) -> impl IntoView + use<> {
             {text}
         </section>
     }
-    .into_any()
+    .erased()
 }
 
 #[component]
@@ -242,5 +243,5 @@ fn Buttons<'a>(key: &'a Key, pod: Option<String>, text: &'static str) -> impl In
             <a href=links::workload(key)>{format!("Back to {}", key.name)}</a>
         </form>
     }
-    .into_any()
+    .erased()
 }

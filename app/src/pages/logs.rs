@@ -3,6 +3,7 @@
 use health::Key;
 use leptos::prelude::*;
 
+use super::erased::Erase;
 use super::parts::{SubpageHeading, UnavailableAlert};
 use super::{Frame, Page};
 use crate::links;
@@ -35,14 +36,14 @@ impl Page for LogsPage {
             }
         };
         let log = match &self.text {
-            Ok(text) if text.is_empty() => view! { <p class="empty">"The log is empty."</p> }.into_any(),
+            Ok(text) if text.is_empty() => view! { <p class="empty">"The log is empty."</p> }.erased(),
             Ok(text) => view! {
                 <div class="log" tabindex="0" role="region" aria-label="Log">
                     <pre>{text.clone()}</pre>
                 </div>
             }
-            .into_any(),
-            Err(reason) => view! { <UnavailableAlert reason=reason.clone() /> }.into_any(),
+            .erased(),
+            Err(reason) => view! { <UnavailableAlert reason=reason.clone() /> }.erased(),
         };
         let truncated = self.truncated.then(|| {
             view! {
@@ -65,6 +66,6 @@ impl Page for LogsPage {
             {log}
             <p class="aside">{note} <code>"/proc/1/fd/1"</code> "."</p>
         }
-        .into_any()
+        .erased()
     }
 }

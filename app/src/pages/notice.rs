@@ -2,6 +2,7 @@
 
 use leptos::prelude::*;
 
+use super::erased::Erase;
 use super::{Frame, Page};
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -28,6 +29,6 @@ impl Page for NoticePage {
                 </p>
             </div>
         }
-        .into_any()
+        .erased()
     }
 }

@@ -6,6 +6,7 @@ use health::{Change, Key, Kind, Time};
 use leptos::prelude::*;
 
 use super::credentials::RevealSwitch;
+use super::erased::Erase;
 use crate::links;
 
 /// Shows the time since `at`. The browser keeps it ticking.
@@ -101,7 +102,7 @@ pub(super) fn SubpageHeading<'a>(key: &'a Key, #[prop(into)] title: String) -> i
             <RevealSwitch />
         </div>
     }
-    .into_any()
+    .erased()
 }
 
 #[component]
@@ -126,7 +127,7 @@ pub(super) fn ReviewButton<'a>(
             </button>
         </form>
     }
-    .into_any()
+    .erased()
 }
 
 /// Links to a cure or a fix as a patch. `name` tells such links apart for users of screen readers.

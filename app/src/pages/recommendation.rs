@@ -6,6 +6,7 @@ use health::{Change, Key};
 use leptos::prelude::*;
 
 use super::badge::{Badge, Tone};
+use super::erased::Erase;
 use super::parts::SubpageHeading;
 use super::values::SettingChange;
 use super::{EditPage, Frame, Page};
@@ -76,7 +77,7 @@ impl Page for RecommendationPage {
             </section>
             {editor}
         }
-        .into_any()
+        .erased()
     }
 }
 

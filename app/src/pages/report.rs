@@ -18,6 +18,7 @@ use self::coverage::CoverageSection;
 pub use self::export::render_export;
 use self::findings::{FindingsSection, WaiversSection};
 use self::problems::ProblemsSection;
+use super::erased::Erase;
 use super::{Frame, Page};
 use crate::links;
 use crate::site::Site;
@@ -54,7 +55,7 @@ impl Page for ReportPage {
                 <ReportBody report=&self.report query=Some(&self.query) />
             </div>
         }
-        .into_any()
+        .erased()
     }
 }
 
@@ -100,7 +101,7 @@ pub(super) fn ExportLinks<'a>(query: &'a Query) -> impl IntoView + use<> {
 fn ReportBody<'a>(report: &'a Report, query: Option<&'a Query>) -> impl IntoView + use<> {
     let totals = Totals::of(report);
     let sections = if report.workloads.is_empty() {
-        view! { <p class="empty">"No workload was found."</p> }.into_any()
+        view! { <p class="empty">"No workload was found."</p> }.erased()
     } else {
         view! {
             <CoverageSection totals=&totals query />
@@ -108,7 +109,7 @@ fn ReportBody<'a>(report: &'a Report, query: Option<&'a Query>) -> impl IntoView
             <FindingsSection totals=&totals query />
             <WaiversSection report query />
         }
-        .into_any()
+        .erased()
     };
     view! {
         <Provenance report totals=&totals />
@@ -119,7 +120,7 @@ fn ReportBody<'a>(report: &'a Report, query: Option<&'a Query>) -> impl IntoView
             .map(|comparison| view! { <ComparisonSection comparison is_whole=query.is_none() /> })}
         {sections}
     }
-    .into_any()
+    .erased()
 }
 
 #[component]

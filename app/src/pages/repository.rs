@@ -8,6 +8,7 @@ use leptos::prelude::*;
 
 use super::credentials::CommandBlock;
 use super::diff::Diff;
+use super::erased::Erase;
 use super::parts::SubpageHeading;
 use super::{Frame, Page};
 use crate::prose::Prose;
@@ -53,7 +54,7 @@ impl Page for ProposalPage {
                 {(!text.command.is_empty()).then(|| view! { <KubectlCommands text masked /> })}
             </div>
         }
-        .into_any()
+        .erased()
     }
 }
 
@@ -114,7 +115,7 @@ pub(super) fn RepositoryPatches<'a>(
             <CommandBlock command=&text.snippet masked=&masked.snippet />
         </details>
     };
-    let mut by_hand = [snippet.into_any(), kustomize.into_any()];
+    let mut by_hand = [snippet.erased(), kustomize.erased()];
     if text.prefers_kustomize {
         by_hand.reverse();
     }
@@ -125,7 +126,7 @@ pub(super) fn RepositoryPatches<'a>(
             {by_hand}
         </section>
     }
-    .into_any()
+    .erased()
 }
 
 #[component]
@@ -140,5 +141,5 @@ pub(super) fn WriteCommand<'a>(command: &'a str, open: bool) -> impl IntoView + 
             <CommandBlock command />
         </details>
     }
-    .into_any()
+    .erased()
 }

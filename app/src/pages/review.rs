@@ -9,6 +9,7 @@ use leptos::prelude::*;
 
 use super::credentials::CommandBlock;
 use super::diff::Diff;
+use super::erased::Erase;
 use super::parts::{ChangesInput, RefusalAlert, SubpageHeading};
 use super::repository::{KubectlCommands, ManagementWarning, RepositoryPatches};
 use super::{Frame, Page};
@@ -50,14 +51,14 @@ impl Page for ReviewPage {
                     <p class="callout">"Nothing would change: the cluster already stores exactly this."</p>
                     <Warnings review />
                 }
-                .into_any(),
+                .erased(),
                 None,
             ),
             Ok(review) => (
-                view! { <ReviewDetails review /> }.into_any(),
+                view! { <ReviewDetails review /> }.erased(),
                 Some(("apply", format!("Apply to cluster {}", frame.status.name))),
             ),
-            Err(_) => (().into_any(), Some(("review", "Review again".to_owned()))),
+            Err(_) => (().erased(), Some(("review", "Review again".to_owned()))),
         };
         let back = view! {
             <button formaction=links::editor(&self.key) formnovalidate name="action" value="reopen">
@@ -89,7 +90,7 @@ impl Page for ReviewPage {
                 {command}
             </form>
         }
-        .into_any()
+        .erased()
     }
 }
 
@@ -109,7 +110,7 @@ fn ReviewDetails<'a>(review: &'a Review) -> impl IntoView + use<> {
         <NewFindings findings=&review.findings />
         <EffectOnPods effect=&review.effect />
     }
-    .into_any()
+    .erased()
 }
 
 #[component]
@@ -197,5 +198,5 @@ fn EffectOnPods<'a>(effect: &'a Effect) -> impl IntoView + use<> {
             {acknowledgement}
         </section>
     }
-    .into_any()
+    .erased()
 }

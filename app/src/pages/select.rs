@@ -2,6 +2,7 @@
 
 use leptos::prelude::*;
 
+use super::erased::Erase;
 use crate::site::Site;
 
 pub(super) struct SelectOption {
@@ -54,5 +55,5 @@ pub(super) fn FilterSelect(
             {options.into_iter().map(option).collect_view()}
         </select>
     }
-    .into_any()
+    .erased()
 }

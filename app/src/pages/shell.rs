@@ -6,6 +6,7 @@ use leptos::prelude::*;
 
 use super::Frame;
 use super::banners::StatusBanners;
+use super::erased::{Erase, ErasedChildren};
 use crate::links;
 use crate::live_island::{Content, Live, SessionLinks};
 use crate::site::{Site, Visitor};
@@ -20,7 +21,7 @@ pub(super) fn Document<'a>(
     stream: Option<String>,
     /// The address for the page's entry in the history, and whether the browser may keep a copy of the page.
     fallback: Option<(String, bool)>,
-    children: Children,
+    children: ErasedChildren,
 ) -> impl IntoView + use<> {
     let asset = |name: &str| links::asset(frame.assets_version, name);
     let script = frame.live.then(|| view! { <script type="module" src=asset("boot.js")></script> });
@@ -36,24 +37,24 @@ pub(super) fn Document<'a>(
         {history}
         {script}
     }
-    .into_any();
+    .erased();
     view! {
         <html lang="en">
             <head>{head}</head>
             <body>
                 <Header frame stream />
                 <StatusBanners frame />
-                <Main>{children()}</Main>
+                <Main>{children.view()}</Main>
                 <Footer frame />
             </body>
         </html>
     }
-    .into_any()
+    .erased()
 }
 
 #[component]
-pub(super) fn Main(children: Children) -> impl IntoView {
-    view! { <main id="page">{children()}</main> }
+pub(super) fn Main(children: ErasedChildren) -> impl IntoView {
+    view! { <main id="page">{children.view()}</main> }
 }
 
 #[component]
@@ -77,7 +78,7 @@ fn Header<'a>(frame: &'a Frame, stream: Option<String>) -> impl IntoView + use<>
             {Site::read(|site| site.visitor.as_ref().map(|visitor| view! { <VisitorMenu visitor /> }))}
         </header>
     }
-    .into_any()
+    .erased()
 }
 
 fn session_links() -> Option<SessionLinks> {
@@ -96,8 +97,8 @@ pub(super) fn Navigation<'a>(frame: &'a Frame) -> impl IntoView + use<> {
                 {name.clone()}
             </span>
         }
-        .into_any(),
-        _ => view! { <ClusterSwitcher site /> }.into_any(),
+        .erased(),
+        _ => view! { <ClusterSwitcher site /> }.erased(),
     });
     view! {
         <div id="whereabouts">
@@ -184,5 +185,5 @@ fn Footer<'a>(frame: &'a Frame) -> impl IntoView + use<> {
             </div>
         </footer>
     }
-    .into_any()
+    .erased()
 }

@@ -2,6 +2,7 @@
 
 use leptos::prelude::*;
 
+use super::erased::Erase;
 use super::in_scope;
 use crate::links;
 use crate::site::Site;
@@ -39,7 +40,7 @@ impl SignInPage {
                 <link rel="icon" href=asset("logo.svg") />
                 <link rel="stylesheet" href=asset("style.css") />
             }
-            .into_any();
+            .erased();
             let notice = view! {
                 <div class="notice">
                     <h1>{self.title}</h1>
@@ -47,7 +48,7 @@ impl SignInPage {
                     <NextStepPrompt next_step=self.next_step />
                 </div>
             }
-            .into_any();
+            .erased();
             let document = view! {
                 <html lang="en">
                     <head>{head}</head>
@@ -67,7 +68,7 @@ impl SignInPage {
 #[component]
 fn NextStepPrompt(next_step: NextStep) -> impl IntoView {
     match next_step {
-        NextStep::None => ().into_any(),
+        NextStep::None => ().erased(),
         NextStep::Link { text, url } => view! {
             <p>
                 <a class="go-on" href=url>
@@ -75,7 +76,7 @@ fn NextStepPrompt(next_step: NextStep) -> impl IntoView {
                 </a>
             </p>
         }
-        .into_any(),
+        .erased(),
         NextStep::Draft { action, fields } => {
             let input = |(name, value): (String, String)| view! { <input type="hidden" name=name value=value /> };
             view! {
@@ -93,7 +94,7 @@ fn NextStepPrompt(next_step: NextStep) -> impl IntoView {
                     </ol>
                 </form>
             }
-            .into_any()
+            .erased()
         }
     }
 }

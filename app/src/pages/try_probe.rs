@@ -6,6 +6,7 @@ use health::{Field, Key};
 use leptos::prelude::*;
 
 use super::badge::{Badge, Tone};
+use super::erased::Erase;
 use super::parts::{SubpageHeading, UnavailableAlert};
 use super::{Frame, Page};
 use crate::links;
@@ -50,7 +51,7 @@ impl Page for TrialPage {
                 <a href=links::workload(&self.key)>{format!("Back to {}", self.key.name)}</a>
             </p>
         }
-        .into_any()
+        .erased()
     }
 }
 
@@ -61,8 +62,8 @@ pub(super) fn TrialSection<'a>(
     #[prop(into)] action: String,
 ) -> impl IntoView + use<> {
     let result = panel.result.as_ref().map(|result| match result {
-        Ok(trial) => view! { <TrialResult trial /> }.into_any(),
-        Err(message) => view! { <UnavailableAlert reason=message.clone() /> }.into_any(),
+        Ok(trial) => view! { <TrialResult trial /> }.erased(),
+        Err(message) => view! { <UnavailableAlert reason=message.clone() /> }.erased(),
     });
     view! {
         <section class="trial" aria-label="Result of Try">
@@ -72,7 +73,7 @@ pub(super) fn TrialSection<'a>(
             <PodPicker panel action />
         </section>
     }
-    .into_any()
+    .erased()
 }
 
 #[component]
@@ -149,7 +150,7 @@ fn TrialResult<'a>(trial: &'a Trial) -> impl IntoView + use<> {
         <TrialOutput trial />
         {trial.notes.iter().map(|note| view! { <p class="aside">{note.clone()}</p> }).collect_view()}
     }
-    .into_any()
+    .erased()
 }
 
 #[component]
@@ -164,7 +165,7 @@ fn TrialOutput<'a>(trial: &'a Trial) -> impl IntoView + use<> {
                 {text}
             </details>
         };
-        return Some(both.into_any());
+        return Some(both.erased());
     }
     let cut = trial
         .truncated
@@ -174,7 +175,7 @@ fn TrialOutput<'a>(trial: &'a Trial) -> impl IntoView + use<> {
             {text}
             {cut}
         }
-        .into_any()
+        .erased()
     })
 }
 

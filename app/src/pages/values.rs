@@ -6,13 +6,14 @@ use leptos::prelude::*;
 use serde_json::Value;
 
 use super::credentials::Secret;
+use super::erased::{Erase, ErasedChildren};
 use super::parts::capitalised;
 
 /// The children stand below the values.
 #[component]
 pub(super) fn SettingChange<'a>(
     change: &'a Change,
-    #[prop(optional)] children: Option<Children>,
+    #[prop(optional)] children: Option<ErasedChildren>,
 ) -> impl IntoView + use<> {
     let verb = match (&change.from, &change.to) {
         (Value::Null, _) => " added",
@@ -28,18 +29,18 @@ pub(super) fn SettingChange<'a>(
                 <Secret stored=&stored masked=&masked let:differences>
                     <ChangedValues differences />
                 </Secret>
-                {children.map(|children| children())}
+                {children.map(ErasedChildren::view)}
             </div>
         </div>
     }
-    .into_any()
+    .erased()
 }
 
 /// Shows one line for each value that differs, named by its path.
 #[component]
 pub(super) fn ChangedValues<'a>(differences: &'a [Difference]) -> impl IntoView + use<> {
     if differences.is_empty() {
-        return view! { <p class="none">"Only a hidden value changed."</p> }.into_any();
+        return view! { <p class="none">"Only a hidden value changed."</p> }.erased();
     }
     let lines = differences.iter().cloned().map(|Difference { path, from, to }| {
         let name = (!path.is_empty()).then(|| {
@@ -50,7 +51,7 @@ pub(super) fn ChangedValues<'a>(differences: &'a [Difference]) -> impl IntoView 
         });
         view! { <p>{name} <ValueChange from to /></p> }
     });
-    lines.collect_view().into_any()
+    lines.collect_view().erased()
 }
 
 #[component]

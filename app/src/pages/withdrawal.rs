@@ -2,6 +2,7 @@
 
 use leptos::prelude::*;
 
+use super::erased::Erase;
 use super::shell::Main;
 use super::{Frame, NoticePage, Page};
 use crate::links;
@@ -25,6 +26,6 @@ impl Page for Withdrawal {
 
     fn regions(&self, frame: &Frame, _: Option<&Self>) -> Vec<AnyView> {
         let content = self.has_happened.then(|| self.content(frame));
-        content.map(|content| view! { <Main>{content}</Main> }.into_any()).into_iter().collect()
+        content.map(|content| view! { <Main>{content}</Main> }.erased()).into_iter().collect()
     }
 }

@@ -35,6 +35,7 @@ use self::tabs::{TabBar, TabBody};
 use super::badge::HealthBadge;
 use super::clues::Dependents;
 use super::credentials::RevealSwitch;
+use super::erased::Erase;
 use super::parts::{Age, ready_count};
 use super::{Frame, Page};
 use crate::links;
@@ -63,7 +64,7 @@ impl Page for WorkloadPage {
             <ReceiptRegion page=self frame />
             <WorkloadBody page=self frame shown=None />
         }
-        .into_any()
+        .erased()
     }
 
     fn stream(&self) -> Option<String> {
@@ -73,9 +74,9 @@ impl Page for WorkloadPage {
     fn regions(&self, frame: &Frame, shown: Option<&Self>) -> Vec<AnyView> {
         let shown = shown.filter(|shown| shown.content == self.content).and_then(|shown| shown.detail.as_deref());
         vec![
-            view! { <Heading page=self now=frame.now /> }.into_any(),
-            view! { <ReceiptRegion page=self frame /> }.into_any(),
-            view! { <WorkloadBody page=self frame shown /> }.into_any(),
+            view! { <Heading page=self now=frame.now /> }.erased(),
+            view! { <ReceiptRegion page=self frame /> }.erased(),
+            view! { <WorkloadBody page=self frame shown /> }.erased(),
         ]
     }
 }
@@ -128,7 +129,7 @@ fn Heading<'a>(page: &'a WorkloadPage, now: Time) -> impl IntoView + use<> {
             {status}
         </div>
     }
-    .into_any()
+    .erased()
 }
 
 /// The wrapper is always in the page, so that a live update can add or remove the receipt.
@@ -151,7 +152,7 @@ fn WorkloadBody<'a>(page: &'a WorkloadPage, frame: &'a Frame, shown: Option<&'a 
                 <p class="empty">{text} " " <a href=links::home()>"See all workloads"</a></p>
             </div>
         }
-        .into_any();
+        .erased();
     };
     let now = frame.now;
     let on_receipt: &[_] = match &page.receipt {
@@ -177,7 +178,7 @@ fn WorkloadBody<'a>(page: &'a WorkloadPage, frame: &'a Frame, shown: Option<&'a 
             <TabBody content=&page.content detail shown frame />
         </div>
     }
-    .into_any()
+    .erased()
 }
 
 #[component]

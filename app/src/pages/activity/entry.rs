@@ -6,6 +6,7 @@ use leptos::prelude::*;
 
 use crate::links;
 use crate::pages::badge::{Badge, Tone};
+use crate::pages::erased::Erase;
 use crate::pages::parts::{Age, Timestamp};
 use crate::pages::values::ChangedValues;
 use crate::site::Site;
@@ -43,7 +44,7 @@ pub(super) fn EntryItem<'a>(entry: &'a Entry, now: Time) -> impl IntoView + use<
             </div>
         </li>
     }
-    .into_any()
+    .erased()
 }
 
 #[component]
@@ -57,7 +58,7 @@ pub(super) fn When(at: Time, now: Time) -> impl IntoView {
             <Timestamp at />
         </p>
     }
-    .into_any()
+    .erased()
 }
 
 #[component]
@@ -70,5 +71,5 @@ pub(super) fn WorkloadLink<'a>(cluster: &'a str, key: &'a Key) -> impl IntoView 
             <small>{format!("{} · {}{of_cluster}", key.namespace, key.kind.title())}</small>
         </span>
     }
-    .into_any()
+    .erased()
 }

@@ -9,6 +9,7 @@ use leptos::prelude::*;
 use super::entry::{When, WorkloadLink};
 use crate::links;
 use crate::pages::badge::{Badge, Tone};
+use crate::pages::erased::Erase;
 use crate::pages::parts::{Age, CopyMarkdown, Timestamp};
 use crate::prose::Prose;
 
@@ -60,19 +61,19 @@ pub(super) fn IncidentItem<'a>(incident: &'a Incident, query: &'a ActivityQuery,
             </article>
         </li>
     }
-    .into_any()
+    .erased()
 }
 
 #[component]
 fn AffectedItem<'a>(affected: &'a Affected, now: Time) -> impl IntoView + use<> {
     let started = affected.started_at;
     let length = match affected.ended_at {
-        Some(ended) => format!("failed for {}", words::lasted(ended - started)).into_any(),
+        Some(ended) => format!("failed for {}", words::lasted(ended - started)).erased(),
         None => view! {
             "failing for "
             <Age at=started now />
         }
-        .into_any(),
+        .erased(),
     };
     let rebuilt = affected.rebuilt.then(|| {
         view! {
@@ -91,7 +92,7 @@ fn AffectedItem<'a>(affected: &'a Affected, now: Time) -> impl IntoView + use<> 
             <span class="aside">{length} {rebuilt}</span>
         </li>
     }
-    .into_any()
+    .erased()
 }
 
 #[component]
@@ -119,6 +120,6 @@ fn FactsAndGuess<'a>(incident: &'a Incident) -> impl IntoView + use<> {
                 {guess}
             </dl>
         }
-        .into_any()
+        .erased()
     })
 }

@@ -6,6 +6,7 @@ use health::{Cause, Kind};
 use leptos::prelude::*;
 
 use crate::links;
+use crate::pages::erased::Erase;
 use crate::pages::select::{ClusterSelect, FilterSelect, NamespaceSelect, SelectOption};
 
 #[component]
@@ -46,7 +47,7 @@ pub(super) fn Filters<'a>(query: &'a Query, namespaces: &'a [String]) -> impl In
             <button class="without-script">"Filter"</button>
         </form>
     }
-    .into_any()
+    .erased()
 }
 
 /// A narrow screen has no column headings to sort by, so the style sheet shows this there.

@@ -8,6 +8,7 @@ use leptos::prelude::*;
 use crate::links;
 use crate::pages::badge::{Badge, HealthBadge, Tone, probe_label};
 use crate::pages::diagnosis::CertaintyTag;
+use crate::pages::erased::Erase;
 use crate::pages::parts::{Age, EmptyCell, ready_count};
 use crate::prose::Prose;
 use crate::site::Site;
@@ -48,8 +49,8 @@ pub(super) fn WorkloadRow<'a>(summary: &'a Summary, now: Time) -> impl IntoView 
                 " ago"
             </td>
         }
-        .into_any(),
-        None => view! { <EmptyCell label="Since" /> }.into_any(),
+        .erased(),
+        None => view! { <EmptyCell label="Since" /> }.erased(),
     };
     let problem = summary.problem.as_ref().map(|problem| {
         let text = summary.title.as_deref().unwrap_or(problem);
@@ -95,7 +96,7 @@ pub(super) fn WorkloadRow<'a>(summary: &'a Summary, now: Time) -> impl IntoView 
             {problem}
         </tbody>
     }
-    .into_any()
+    .erased()
 }
 
 /// Counts the findings of the worst severity. The names are in the tooltip, and on the workload's page.
@@ -118,7 +119,7 @@ fn FindingCount<'a>(summary: &'a Summary) -> impl IntoView + use<> {
 #[component]
 fn ProbeCell<'a>(summary: &'a Summary, kind: ProbeKind) -> impl IntoView + use<> {
     let Some(probe) = summary.probes.get(kind) else {
-        return view! { <EmptyCell label=kind.title() /> }.into_any();
+        return view! { <EmptyCell label=kind.title() /> }.erased();
     };
     let without_pods = if summary.ready.is_some() { (Tone::Idle, "no pod") } else { (Tone::Unknown, "unknown") };
     let (tone, label) = probe.state.map_or(without_pods, |state| probe_label(state, probe.killed));
@@ -146,7 +147,7 @@ fn ProbeCell<'a>(summary: &'a Summary, kind: ProbeKind) -> impl IntoView + use<>
             {share}
         </td>
     }
-    .into_any()
+    .erased()
 }
 
 #[component]
@@ -158,13 +159,13 @@ fn HooksCell<'a>(summary: &'a Summary) -> impl IntoView + use<> {
         Some(view! { <span title=title>{field.key()} " " <code>{action}</code></span> })
     });
     if summary.hooks.is_empty() {
-        view! { <EmptyCell label="Hooks" /> }.into_any()
+        view! { <EmptyCell label="Hooks" /> }.erased()
     } else {
         view! {
             <td class="hooks" data-label="Hooks">
                 {lines.collect_view()}
             </td>
         }
-        .into_any()
+        .erased()
     }
 }

@@ -10,6 +10,7 @@ use super::FleetPage;
 use super::row::{UnchangedRow, WorkloadRow};
 use crate::links;
 use crate::pages::Frame;
+use crate::pages::erased::Erase;
 use crate::pages::parts::Pager;
 use crate::site::Site;
 
@@ -23,9 +24,9 @@ pub(super) fn FleetTable<'a>(
     let Query { offset, limit, .. } = page.query;
     let rows = page.listing.items.iter().map(|summary| {
         if shown.is_some_and(|shown| shown.listing.items.contains(summary)) {
-            view! { <UnchangedRow summary /> }.into_any()
+            view! { <UnchangedRow summary /> }.erased()
         } else {
-            view! { <WorkloadRow summary now=frame.now /> }.into_any()
+            view! { <WorkloadRow summary now=frame.now /> }.erased()
         }
     });
     let link = |offset| page.link(|query| query.offset = offset);
@@ -40,7 +41,7 @@ pub(super) fn FleetTable<'a>(
             <Pager offset limit total=page.listing.total link=&link />
         </div>
     }
-    .into_any()
+    .erased()
 }
 
 #[component]
@@ -69,7 +70,7 @@ fn Headings<'a>(page: &'a FleetPage) -> impl IntoView + use<> {
             </tr>
         </thead>
     }
-    .into_any()
+    .erased()
 }
 
 #[component]
@@ -94,14 +95,14 @@ fn FixesLink<'a>(page: &'a FleetPage) -> impl IntoView + use<> {
     let total = page.listing.total;
     let fix = page.query.rule.and_then(rules::rule)?.fix.filter(|_| total > 0)?;
     let content = if Site::read(Site::spans_clusters) {
-        "Choose a cluster to download the fixes as Kustomize patches.".into_any()
+        "Choose a cluster to download the fixes as Kustomize patches.".erased()
     } else {
         let text = format!(" for {} as Kustomize patches. {}", words::count(total, "workload"), fix.replace('`', ""));
         view! {
             <a href=links::fixes(&page.query)>"Download the fixes"</a>
             {text}
         }
-        .into_any()
+        .erased()
     };
     Some(view! {
         <p id="fixes" class="callout">

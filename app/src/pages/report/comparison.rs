@@ -6,6 +6,7 @@ use leptos::prelude::*;
 
 use super::table::Table;
 use crate::links;
+use crate::pages::erased::Erase;
 use crate::pages::parts::{RefusalAlert, capitalised};
 
 /// The page shows this many items of each list. The export has them all.
@@ -39,7 +40,7 @@ pub(super) fn CompareForm<'a>(
         </form>
         {export}
     }
-    .into_any()
+    .erased()
 }
 
 #[component]
@@ -85,7 +86,7 @@ pub(super) fn ComparisonSection<'a>(comparison: &'a Comparison, is_whole: bool) 
             {lists}
         </section>
     }
-    .into_any()
+    .erased()
 }
 
 #[component]
@@ -97,5 +98,5 @@ fn ItemList<'a>(heading: &'static str, items: &'a [Item], limit: usize) -> impl 
         <h3>{format!("{heading}: {}", items.len())}</h3>
         {(!items.is_empty()).then(|| view! { <ul aria-label=heading>{lines.collect_view()} {more}</ul> })}
     }
-    .into_any()
+    .erased()
 }

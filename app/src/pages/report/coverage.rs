@@ -6,6 +6,7 @@ use leptos::prelude::*;
 
 use super::table::{OptionalLink, Table};
 use crate::links;
+use crate::pages::erased::Erase;
 use crate::pages::parts::Pager;
 
 const HEADINGS: [&str; 6] = ["Namespace", "Workloads", "Startup", "Liveness", "Readiness", "preStop"];
@@ -35,7 +36,7 @@ pub(super) fn CoverageSection<'a>(totals: &'a Totals, query: Option<&'a Query>) 
             {pager}
         </section>
     }
-    .into_any()
+    .erased()
 }
 
 #[component]
@@ -59,9 +60,9 @@ fn CoverageRow<'a>(
                         <span class="unseen">{context}</span>
                     </a>
                 }
-                .into_any()
+                .erased()
             }
-            None => view! { <span class="share">{bar}</span> }.into_any(),
+            None => view! { <span class="share">{bar}</span> }.erased(),
         };
         view! { <td data-label=*heading>{content}</td> }
     });
@@ -78,7 +79,7 @@ fn CoverageRow<'a>(
             </tr>
         </tbody>
     }
-    .into_any()
+    .erased()
 }
 
 /// The percentage is rounded down, so that 100% means all.
@@ -99,5 +100,5 @@ fn CoverageBar(workloads: u32, lacking: u32) -> impl IntoView {
         " "
         <span>{rest}</span>
     }
-    .into_any()
+    .erased()
 }

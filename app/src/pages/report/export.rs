@@ -8,6 +8,7 @@ use leptos::prelude::*;
 use super::ReportBody;
 use super::findings::SeverityBadge;
 use super::table::Table;
+use crate::pages::erased::Erase;
 use crate::pages::in_scope;
 use crate::prose::Prose;
 use crate::site::Site;
@@ -71,14 +72,14 @@ fn WorkloadRows<'a>(entry: &'a Entry) -> impl IntoView + use<> {
             {entry.all_findings().map(|located| view! { <FindingRow located /> }).collect_view()}
         </tbody>
     }
-    .into_any()
+    .erased()
 }
 
 #[component]
 fn ContainerRow<'a>(settings: &'a Settings, grace: Seconds) -> impl IntoView + use<> {
     let probes = ProbeKind::ALL.into_iter().zip(settings.probes());
     let probes = probes.map(|(kind, setting)| {
-        let content = setting.map_or("–".into_any(), |setting| view! { <ProbeSummary kind setting /> }.into_any());
+        let content = setting.map_or("–".erased(), |setting| view! { <ProbeSummary kind setting /> }.erased());
         view! { <td>{content}</td> }
     });
     let hooks = health::Field::HOOKS.into_iter().zip(settings.hooks()).filter_map(|(field, setting)| {
@@ -94,7 +95,7 @@ fn ContainerRow<'a>(settings: &'a Settings, grace: Seconds) -> impl IntoView + u
             <td>{words::seconds(grace)}<small>{settings.signal()}</small></td>
         </tr>
     }
-    .into_any()
+    .erased()
 }
 
 #[component]
@@ -133,5 +134,5 @@ fn FindingRow<'a>(located: &'a Located) -> impl IntoView + use<> {
             </td>
         </tr>
     }
-    .into_any()
+    .erased()
 }

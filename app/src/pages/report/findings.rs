@@ -8,6 +8,7 @@ use leptos::prelude::*;
 use super::table::{OptionalLink, Table};
 use crate::links;
 use crate::pages::badge::{Badge, Tone};
+use crate::pages::erased::Erase;
 
 const RULE_HEADINGS: [&str; 5] = ["Rule", "Severity", "Workloads", "Findings", "Fires when"];
 const WAIVER_HEADINGS: [&str; 4] = ["Workload", "Rule", "Severity", "Reason"];
@@ -59,7 +60,7 @@ pub(super) fn FindingsSection<'a>(totals: &'a Totals, query: Option<&'a Query>) 
             {table}
         </section>
     }
-    .into_any()
+    .erased()
 }
 
 #[component]
@@ -108,5 +109,5 @@ pub(super) fn WaiversSection<'a>(report: &'a Report, query: Option<&'a Query>) -
             {table}
         </section>
     }
-    .into_any()
+    .erased()
 }

@@ -6,6 +6,7 @@ use leptos::prelude::*;
 
 use super::table::{OptionalLink, Table};
 use crate::links;
+use crate::pages::erased::Erase;
 
 const HEADINGS: [&str; 3] = ["Cause", "Workloads", "Seen when"];
 
@@ -36,6 +37,6 @@ pub(super) fn ProblemsSection<'a>(totals: &'a Totals, query: Option<&'a Query>) 
                 </Table>
             </section>
         }
-        .into_any()
+        .erased()
     })
 }

@@ -2,16 +2,18 @@
 
 use leptos::prelude::*;
 
+use crate::pages::erased::{Erase, ErasedChildren};
+
 /// The children are the table's `<tbody>` elements.
 #[component]
-pub(super) fn Table(label: &'static str, headings: &'static [&'static str], children: Children) -> impl IntoView {
+pub(super) fn Table(label: &'static str, headings: &'static [&'static str], children: ErasedChildren) -> impl IntoView {
     let headings = headings.iter().map(|heading| view! { <th scope="col">{*heading}</th> }).collect_view();
     view! {
         <table aria-label=label>
             <thead>
                 <tr>{headings}</tr>
             </thead>
-            {children()}
+            {children.view()}
         </table>
     }
 }
@@ -20,7 +22,7 @@ pub(super) fn Table(label: &'static str, headings: &'static [&'static str], chil
 #[component]
 pub(super) fn OptionalLink(url: Option<String>, #[prop(into)] text: String) -> impl IntoView {
     match url {
-        Some(url) => view! { <a href=url>{text}</a> }.into_any(),
-        None => text.into_any(),
+        Some(url) => view! { <a href=url>{text}</a> }.erased(),
+        None => text.erased(),
     }
 }

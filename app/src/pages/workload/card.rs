@@ -14,6 +14,7 @@ use self::footer::CardFooter;
 use super::handler::HandlerDescription;
 use super::timing::observed_latency;
 use crate::pages::badge::{Badge, probe_label};
+use crate::pages::erased::Erase;
 use crate::pages::parts::capitalised;
 
 /// The setting that a card is about.
@@ -68,7 +69,7 @@ pub(super) fn SettingCard<'a>(card: Card<'a>, editable: bool) -> impl IntoView +
             <CardFooter card editable />
         </article>
     }
-    .into_any()
+    .erased()
 }
 
 /// Shows the worst state among the pods that run this very setting.
@@ -94,13 +95,13 @@ fn WorstState<'a>(card: Card<'a>) -> impl IntoView + use<> {
 fn CardBody<'a>(card: Card<'a>) -> impl IntoView + use<> {
     let Some(setting) = card.setting() else {
         let text = card.unsupported_reason().is_none().then(|| when_absent(card.field));
-        return text.map(|text| view! { <p class="absent">{text}</p> }).into_any();
+        return text.map(|text| view! { <p class="absent">{text}</p> }).erased();
     };
     match card.field {
         Field::Grace => {
             let seconds = setting.seconds().unwrap_or(DEFAULT_GRACE);
             let mark = (seconds == DEFAULT_GRACE).then(|| view! { <DefaultMark /> });
-            view! { <p class="check">{words::seconds(seconds)} {mark}</p> }.into_any()
+            view! { <p class="check">{words::seconds(seconds)} {mark}</p> }.erased()
         }
         Field::StopSignal => {
             let signal = setting.value().as_str().unwrap_or(setting.json()).to_owned();
@@ -109,14 +110,14 @@ fn CardBody<'a>(card: Card<'a>) -> impl IntoView + use<> {
                     <code>{signal}</code>
                 </p>
             }
-            .into_any()
+            .erased()
         }
         field => {
             let timings = if card.detail.limits.is_aggressive(field, &setting.value()) {
                 let text = "Aggressive: with no period, it is tried every 50 ms until it passes.";
-                view! { <p class="aside">{text}</p> }.into_any()
+                view! { <p class="aside">{text}</p> }.erased()
             } else {
-                field.probe().map(|kind| view! { <ProbeTimings kind probe=setting.probe() /> }).into_any()
+                field.probe().map(|kind| view! { <ProbeTimings kind probe=setting.probe() /> }).erased()
             };
             let latency = field.probe().and_then(|kind| card.container.latency.get(kind)).map(observed_latency);
             let is_tcp = field.probe().is_some() && matches!(setting.handler(), Handler::Tcp { .. });
@@ -127,7 +128,7 @@ fn CardBody<'a>(card: Card<'a>) -> impl IntoView + use<> {
                 {is_tcp.then(|| view! { <p class="aside">{TCP_CAVEAT}</p> })}
                 {latency.map(|text| view! { <p class="aside">{text}</p> })}
             }
-            .into_any()
+            .erased()
         }
     }
 }

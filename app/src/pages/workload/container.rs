@@ -6,13 +6,14 @@ use health::view::{Access, ContainerDetail, Detail};
 use leptos::prelude::*;
 
 use super::card::{Card, SettingCard};
+use crate::pages::erased::{Erase, ErasedChildren};
 
 const PROBES: [Field; 3] = [Field::StartupProbe, Field::LivenessProbe, Field::ReadinessProbe];
 const LIFECYCLE: [Field; 4] = [Field::PostStart, Field::PreStop, Field::StopSignal, Field::Grace];
 
 /// The part of a tab that is about one container.
 #[component]
-pub(super) fn ContainerFrame<'a>(container: &'a ContainerDetail, children: Children) -> impl IntoView + use<> {
+pub(super) fn ContainerFrame<'a>(container: &'a ContainerDetail, children: ErasedChildren) -> impl IntoView + use<> {
     let port = |port: &NamedPort| match &port.name {
         Some(name) => format!(" · {name} {}", port.number_with_protocol()),
         None => format!(" · port {}", port.number_with_protocol()),
@@ -29,10 +30,10 @@ pub(super) fn ContainerFrame<'a>(container: &'a ContainerDetail, children: Child
                 {container.sidecar.then(|| view! { <span class="tag">"native sidecar"</span> })}
                 <span class="aside">{facts}</span>
             </header>
-            {children()}
+            {children.view()}
         </section>
     }
-    .into_any()
+    .erased()
 }
 
 /// Shows only the probes, so that their settings stand on one page with their live state.
@@ -58,8 +59,7 @@ fn Cards<'a>(
 ) -> impl IntoView + use<> {
     let editable = detail.access == Access::Edit;
     let cards = fields.iter().map(|&field| Card { detail, container, field });
-    view! { <div class=class>{cards.map(|card| view! { <SettingCard card editable /> }).collect_view()}</div> }
-        .into_any()
+    view! { <div class=class>{cards.map(|card| view! { <SettingCard card editable /> }).collect_view()}</div> }.erased()
 }
 
 /// Shows a container that only the pods have, with just the settings that it came with.
@@ -87,5 +87,5 @@ pub(super) fn InjectedContainerSection<'a>(
             {(!cards.is_empty()).then(|| view! { <div class="cards probes">{cards}</div> })}
         </section>
     }
-    .into_any()
+    .erased()
 }

@@ -7,6 +7,7 @@ use leptos::prelude::*;
 
 use crate::links;
 use crate::pages::diagnosis::{DiagnosisCard, Showing};
+use crate::pages::erased::Erase;
 use crate::pages::parts::Age;
 
 #[component]
@@ -48,6 +49,6 @@ pub(super) fn RevertedEdits<'a>(detail: &'a Detail, on_receipt: &'a [Reverted], 
                 </p>
             </div>
         }
-        .into_any()
+        .erased()
     })
 }

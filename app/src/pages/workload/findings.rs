@@ -9,6 +9,7 @@ use leptos::prelude::*;
 
 use super::services::TestPort;
 use crate::findings::{FindingAction, FindingItem};
+use crate::pages::erased::Erase;
 use crate::pages::parts::{PatchLink, ReviewButton};
 use crate::prose::Prose;
 
@@ -26,7 +27,7 @@ pub(super) fn FindingsSection<'a>(detail: &'a Detail, has_live_pods: bool) -> im
                 </ul>
             </section>
         }
-        .into_any()
+        .erased()
     })
 }
 
@@ -38,8 +39,8 @@ fn OpenFinding<'a>(detail: &'a Detail, finding: &'a Finding, has_live_pods: bool
     };
     // A graver finding has its button at the top of the page.
     let action = match has_live_pods && finding.service().is_some() && !finding.doubts_service() {
-        true => view! { <TestPort detail finding class="quiet" /> }.into_any(),
-        false => view! { <FixAction detail finding /> }.into_any(),
+        true => view! { <TestPort detail finding class="quiet" /> }.erased(),
+        false => view! { <FixAction detail finding /> }.erased(),
     };
     view! { <FindingItem finding>{details} <FindingAction slot>{action}</FindingAction></FindingItem> }
 }
@@ -67,10 +68,10 @@ fn FixAction<'a>(detail: &'a Detail, finding: &'a Finding) -> impl IntoView + us
     let key = &detail.key;
     if let Some(fix) = finding.fix.as_ref().filter(|_| detail.access == Access::Edit) {
         let label = format!("Review fix for {}", finding.rule);
-        return view! { <ReviewButton key changes=&fix.changes text="Review fix" label class="quiet" /> }.into_any();
+        return view! { <ReviewButton key changes=&fix.changes text="Review fix" label class="quiet" /> }.erased();
     }
     let remedy = has_fix(detail, finding).then(|| Remedy::fix(finding));
-    remedy.map(|remedy| view! { <PatchLink key remedy name=&finding.rule /> }).into_any()
+    remedy.map(|remedy| view! { <PatchLink key remedy name=&finding.rule /> }).erased()
 }
 
 /// Names the container that a finding is about, if the workload has several.

@@ -8,6 +8,7 @@ use leptos::prelude::*;
 use serde_json::Value;
 
 use crate::pages::credentials::Secret;
+use crate::pages::erased::Erase;
 
 const HTTP_KEYS: [&str; 5] = ["path", "port", "host", "scheme", "httpHeaders"];
 const OTHER_KEYS: [&str; 5] = ["port", "host", "service", "command", "seconds"];
@@ -57,11 +58,11 @@ fn KnownFields<'a>(setting: &'a Setting, ports: &'a [NamedPort]) -> impl IntoVie
                 {check(format!("{verb} {path}"), Some(port))}
                 {headers.collect_view()}
             }
-            .into_any()
+            .erased()
         }
-        Handler::Tcp { port, .. } => check("TCP".to_owned(), Some(port)).into_any(),
+        Handler::Tcp { port, .. } => check("TCP".to_owned(), Some(port)).erased(),
         Handler::Grpc { port, service } => {
-            check(format!("gRPC {}", service.as_deref().unwrap_or("health")), Some(port)).into_any()
+            check(format!("gRPC {}", service.as_deref().unwrap_or("health")), Some(port)).erased()
         }
         Handler::Exec { command } => {
             let arguments = command.iter().map(|argument| {
@@ -76,10 +77,10 @@ fn KnownFields<'a>(setting: &'a Setting, ports: &'a [NamedPort]) -> impl IntoVie
                     {arguments.collect_view()}
                 </p>
             }
-            .into_any()
+            .erased()
         }
-        Handler::Sleep { seconds } => check(format!("Sleep {}", words::seconds(*seconds)), None).into_any(),
-        Handler::Unknown => view! { <p class="check">"A handler that this version does not know"</p> }.into_any(),
+        Handler::Sleep { seconds } => check(format!("Sleep {}", words::seconds(*seconds)), None).erased(),
+        Handler::Unknown => view! { <p class="check">"A handler that this version does not know"</p> }.erased(),
     }
 }
 
@@ -87,14 +88,14 @@ fn KnownFields<'a>(setting: &'a Setting, ports: &'a [NamedPort]) -> impl IntoVie
 fn Target<'a>(host: Option<&'a str>, port: &'a Port, ports: &'a [NamedPort]) -> impl IntoView + use<> {
     let host = host.map(|host| format!("{host}, ")).unwrap_or_default();
     match (port, resolve_port(ports, port)) {
-        (Port::Name(name), Some(number)) => view! { <span>{format!(" on {host}{name} ({number})")}</span> }.into_any(),
+        (Port::Name(name), Some(number)) => view! { <span>{format!(" on {host}{name} ({number})")}</span> }.erased(),
         (Port::Name(name), None) => view! {
             <span>{format!(" on {host}{name} ")}</span>
             <span class="state risk">"no such port"</span>
         }
-        .into_any(),
-        (Port::Missing, _) => view! { <span>" on the default port"</span> }.into_any(),
-        _ => view! { <span>{format!(" on {host}port {port}")}</span> }.into_any(),
+        .erased(),
+        (Port::Missing, _) => view! { <span>" on the default port"</span> }.erased(),
+        _ => view! { <span>{format!(" on {host}port {port}")}</span> }.erased(),
     }
 }
 

@@ -10,6 +10,7 @@ use leptos::prelude::*;
 
 use self::plot::{Plot, PlotKind};
 use crate::links;
+use crate::pages::erased::Erase;
 use crate::pages::parts::Age;
 
 /// Only this many of the newest rollouts are named above the charts.
@@ -58,14 +59,14 @@ pub(super) fn TrendSection<'a>(key: &'a Key, range: Range, state: &'a TrendState
                 <code>"--prometheus-url"</code> " and the Prometheus that scrapes this cluster's kubelets."
             </p>
         }
-        .into_any(),
+        .erased(),
         TrendState::Loading => view! {
             <p class="empty" role="status">
                 "Asking Prometheus… "
                 {reload("Look again")}
             </p>
         }
-        .into_any(),
+        .erased(),
         TrendState::Failed(reason) => view! {
             <p class="callout risk" role="alert">
                 {reason.clone()}
@@ -73,7 +74,7 @@ pub(super) fn TrendSection<'a>(key: &'a Key, range: Range, state: &'a TrendState
                 {reload("Try again")}
             </p>
         }
-        .into_any(),
+        .erased(),
         TrendState::Loaded { trend, failure } => {
             let is_old = now - trend.window.read_at > trend.window.step_seconds * 2;
             let stale = failure.clone().or(is_old.then(|| "Asking Prometheus again.".to_owned())).map(|reason| {
@@ -91,10 +92,10 @@ pub(super) fn TrendSection<'a>(key: &'a Key, range: Range, state: &'a TrendState
                 {stale}
                 <Charts trend now />
             }
-            .into_any()
+            .erased()
         }
     };
-    view! { <section id="history">{ranges} {body}</section> }.into_any()
+    view! { <section id="history">{ranges} {body}</section> }.erased()
 }
 
 #[component]
@@ -111,7 +112,7 @@ fn Charts<'a>(trend: &'a Trend, now: Time) -> impl IntoView + use<> {
             </p>
         </div>
     }
-    .into_any()
+    .erased()
 }
 
 fn describe_rollouts(trend: &Trend) -> String {
@@ -151,7 +152,7 @@ fn ContainerCharts<'a>(trend: &'a Trend, container: &'a ContainerTrend) -> impl 
             </div>
         </section>
     }
-    .into_any()
+    .erased()
 }
 
 #[component]

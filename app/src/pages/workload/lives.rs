@@ -7,6 +7,7 @@ use health::{Seconds, Time};
 use leptos::prelude::*;
 
 use crate::chart::percentage;
+use crate::pages::erased::Erase;
 
 const HEIGHT: i32 = 18;
 const DAY: Seconds = Seconds::days(1);
@@ -76,7 +77,7 @@ pub(super) fn LivesSection<'a>(pods: &'a [PodLives], now: Time) -> impl IntoView
             </div>
         </section>
     };
-    Some(section.into_any())
+    Some(section.erased())
 }
 
 #[component]
@@ -102,7 +103,7 @@ fn LivesRow<'a>(pod: &'a PodLives, lives: &'a [Life], names_container: bool, win
             {shown().map(|life| view! { <ExitMark life window /> }).collect_view()}
         </svg>
     }
-    .into_any()
+    .erased()
 }
 
 #[component]
@@ -112,7 +113,7 @@ fn LifeBar<'a>(life: &'a Life, end: Time, window: Window) -> impl IntoView + use
         let left = window.percent(change.at);
         view! { <StateBar state=change.state left width=(window.percent(until) - left).max(0.0) /> }
     });
-    view! { <g>{leptos::svg::title().child(describe(life))} {bars.collect_view()}</g> }.into_any()
+    view! { <g>{leptos::svg::title().child(describe(life))} {bars.collect_view()}</g> }.erased()
 }
 
 /// The marks are drawn after all bars, because the next life often begins in the same second.
@@ -129,7 +130,7 @@ fn ExitMark<'a>(life: &'a Life, window: Window) -> impl IntoView + use<> {
             {if is_killed { "✕" } else { "●" }}
         </text>
     };
-    Some(mark.into_any())
+    Some(mark.erased())
 }
 
 /// Each state has a height of its own, so that colour is not the only sign.

@@ -11,6 +11,7 @@ use leptos::prelude::*;
 
 use crate::links;
 use crate::pages::badge::{Badge, Tone, probe_label};
+use crate::pages::erased::Erase;
 use crate::pages::parts::{Age, EmptyCell, Pager};
 
 const PAGE_SIZE: u32 = 10;
@@ -30,9 +31,9 @@ pub(super) fn PodTable<'a>(
         .filter(|shown| offset == 0 && shown.pods.len() <= PAGE_SIZE as usize || shown.pods.len() == detail.pods.len());
     let pod_rows = |pod: &PodDetail| {
         if shown.is_some_and(|shown| page(shown, offset).any(|other| other == pod)) {
-            view! { <tbody id=id(pod) data-keep=""></tbody> }.into_any()
+            view! { <tbody id=id(pod) data-keep=""></tbody> }.erased()
         } else {
-            view! { <PodRows key=&detail.key pod now /> }.into_any()
+            view! { <PodRows key=&detail.key pod now /> }.erased()
         }
     };
     let empty = match (detail.ready, detail.wanted) {
@@ -65,7 +66,7 @@ pub(super) fn PodTable<'a>(
             <Pager offset limit=PAGE_SIZE total link=&link />
         </section>
     }
-    .into_any()
+    .erased()
 }
 
 fn page(detail: &Detail, offset: u32) -> impl Iterator<Item = &PodDetail> {
@@ -111,7 +112,7 @@ fn PodGroups<'a>(detail: &'a Detail) -> impl IntoView + use<> {
             {groups.collect_view()}
         </ul>
     }
-    .into_any()
+    .erased()
 }
 
 #[component]
@@ -153,7 +154,7 @@ fn PodRows<'a>(key: &'a Key, pod: &'a PodDetail, now: Time) -> impl IntoView + u
                 .collect_view()}
         </tbody>
     }
-    .into_any()
+    .erased()
 }
 
 #[component]
@@ -169,9 +170,9 @@ fn ContainerRows<'a>(
             "running for "
             <Age at=since now />
         }
-        .into_any(),
-        (None, Some(reason)) => reason.clone().into_any(),
-        (None, None) => if container.last_exit.is_some() { "exited" } else { "not started" }.into_any(),
+        .erased(),
+        (None, Some(reason)) => reason.clone().erased(),
+        (None, None) => if container.last_exit.is_some() { "exited" } else { "not started" }.erased(),
     };
     let log = |previous: bool, text: &'static str| {
         let label = format!("{text} log of {} in {}", container.name, pod.name);
@@ -206,13 +207,13 @@ fn ContainerRows<'a>(
         </tr>
         {messages.collect_view()}
     }
-    .into_any()
+    .erased()
 }
 
 #[component]
 fn ProbeCell<'a>(kind: ProbeKind, status: Option<&'a ProbeStatus>, now: Time) -> impl IntoView + use<> {
     let Some(status) = status else {
-        return view! { <EmptyCell label=kind.title() /> }.into_any();
+        return view! { <EmptyCell label=kind.title() /> }.erased();
     };
     let (tone, label) = probe_label(status.state, status.killed);
     let since = status.since.map(|since| view! { <span class="aside">" for " <Age at=since now /></span> });
@@ -225,7 +226,7 @@ fn ProbeCell<'a>(kind: ProbeKind, status: Option<&'a ProbeStatus>, now: Time) ->
             <ProbeCounts status />
         </td>
     }
-    .into_any()
+    .erased()
 }
 
 /// Shows the kubelet's own results, where its counters can be read.
@@ -276,7 +277,7 @@ fn ProbeMessage<'a>(kind: ProbeKind, status: &'a ProbeStatus, now: Time) -> impl
             </td>
         </tr>
     };
-    Some(row.into_any())
+    Some(row.erased())
 }
 
 #[component]
@@ -288,7 +289,7 @@ fn EarlierExits<'a>(exits: &'a [Exit], now: Time) -> impl IntoView + use<> {
                 {exits.iter().map(|exit| view! { <ExitLine exit now /> }).collect_view()}
             </details>
         }
-        .into_any()
+        .erased()
     })
 }
 

@@ -13,6 +13,7 @@ use crate::links;
 use crate::pages::Frame;
 use crate::pages::badge::{Badge, Tone};
 use crate::pages::credentials::CommandBlock;
+use crate::pages::erased::Erase;
 use crate::pages::parts::{Age, ReviewButton};
 use crate::pages::repository::WriteCommand;
 use crate::prose::Prose;
@@ -43,7 +44,7 @@ pub(super) fn ReceiptCallout<'a>(
                 {text}
             </p>
         }
-        .into_any();
+        .erased();
     };
     let changes = receipt.changes();
     let subjects = match changes.len() {
@@ -109,14 +110,14 @@ pub(super) fn ReceiptCallout<'a>(
             {unfinished}
         </section>
     }
-    .into_any()
+    .erased()
 }
 
 /// The rollout is not shown once the edit is reverted, because it then belongs to another template.
 #[component]
 fn EditOutcome<'a>(reverted: &'a [Reverted], detail: &'a Detail) -> impl IntoView + use<> {
     if reverted.is_empty() {
-        return view! { <RolloutProgress rollout=&detail.rollout wanted=detail.wanted /> }.into_any();
+        return view! { <RolloutProgress rollout=&detail.rollout wanted=detail.wanted /> }.erased();
     }
     let label = if reverted.iter().any(|edit| edit.entirely) { "Reverted" } else { "Overwritten" };
     let summary = reverted.iter().map(|edit| edit.summary.as_str()).collect::<Vec<_>>().join(" ");
@@ -126,5 +127,5 @@ fn EditOutcome<'a>(reverted: &'a [Reverted], detail: &'a Detail) -> impl IntoVie
             <span>{summary}</span>
         </p>
     }
-    .into_any()
+    .erased()
 }

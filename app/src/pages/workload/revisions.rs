@@ -6,6 +6,7 @@ use health::view::revision::{Image, Revision};
 use health::{Key, Time};
 use leptos::prelude::*;
 
+use crate::pages::erased::Erase;
 use crate::pages::parts::{Age, ReviewButton, Timestamp, UnavailableAlert};
 use crate::pages::values::{SettingChange, ValueChange};
 
@@ -15,9 +16,9 @@ pub(super) fn RevisionList<'a>(
     revisions: &'a Result<Vec<Revision>, String>,
     now: Time,
 ) -> impl IntoView + use<> {
-    let empty = |text: String| view! { <p class="empty">{text}</p> }.into_any();
+    let empty = |text: String| view! { <p class="empty">{text}</p> }.erased();
     match revisions {
-        Err(reason) => view! { <UnavailableAlert reason=reason.clone() /> }.into_any(),
+        Err(reason) => view! { <UnavailableAlert reason=reason.clone() /> }.erased(),
         Ok(_) if Archive::of(key.kind).is_none() => {
             empty(format!("There are no revisions to read for a {}.", key.kind.name()))
         }
@@ -32,7 +33,7 @@ pub(super) fn RevisionList<'a>(
                 <p class="aside">"The revisions that the cluster still keeps, newest first." {restore_note}</p>
                 <div class="revisions">{sections.collect_view()}</div>
             }
-            .into_any()
+            .erased()
         }
     }
 }
@@ -81,14 +82,14 @@ fn RevisionSection<'a>(key: &'a Key, revision: &'a Revision, now: Time) -> impl 
             {gap}
         </section>
     }
-    .into_any()
+    .erased()
 }
 
 #[component]
 fn ImageChange<'a>(image: &'a Image, compared: bool) -> impl IntoView + use<> {
     let shown = match compared && image.before != image.image {
-        true => view! { <ValueChange from=image.before.clone() to=image.image.clone() /> }.into_any(),
-        false => view! { <code class="none">{image.image.clone()}</code> }.into_any(),
+        true => view! { <ValueChange from=image.before.clone() to=image.image.clone() /> }.erased(),
+        false => view! { <code class="none">{image.image.clone()}</code> }.erased(),
     };
     view! {
         <div class="altered">

@@ -5,6 +5,7 @@ use leptos::prelude::*;
 
 use crate::pages::badge::{Badge, Tone};
 use crate::pages::credentials::CommandBlock;
+use crate::pages::erased::Erase;
 
 #[component]
 pub(super) fn RolloutProgress<'a>(rollout: &'a Progress, wanted: u32) -> impl IntoView + use<> {
@@ -32,5 +33,5 @@ pub(super) fn RolloutProgress<'a>(rollout: &'a Progress, wanted: u32) -> impl In
         </p>
         {stuck}
     }
-    .into_any()
+    .erased()
 }

@@ -5,6 +5,7 @@ use health::view::Detail;
 use leptos::prelude::*;
 
 use crate::links;
+use crate::pages::erased::Erase;
 use crate::prose::Prose;
 
 const MAX_NAMED: usize = 3;
@@ -48,7 +49,7 @@ pub(super) fn ServiceDoubts<'a>(detail: &'a Detail, has_live_pods: bool) -> impl
                 {offer}
             </div>
         }
-        .into_any()
+        .erased()
     })
 }
 

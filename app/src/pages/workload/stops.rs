@@ -8,6 +8,7 @@ use leptos::prelude::*;
 
 use crate::chart::percentage;
 use crate::pages::credentials::CommandBlock;
+use crate::pages::erased::Erase;
 
 const ROW_HEIGHT: i32 = 16;
 /// A bar that is longer than this share of the chart, in percent, has its label inside.
@@ -27,7 +28,7 @@ pub(super) fn MeasuredStops<'a>(stops: Option<&'a ContainerStops>, scale: Second
                 "No stop has been measured yet. probescope measures each pod that is deleted while it watches."
             </p>
         }
-        .into_any();
+        .erased();
     };
     let measured = stops.recent.iter().filter_map(|stop| Some((stop, stop.seconds?)));
     let bars = measured.map(|(stop, seconds)| view! { <StopBar stop seconds scale /> });
@@ -40,7 +41,7 @@ pub(super) fn MeasuredStops<'a>(stops: Option<&'a ContainerStops>, scale: Second
             </p>
         </div>
     }
-    .into_any()
+    .erased()
 }
 
 #[component]
@@ -72,7 +73,7 @@ fn StopBar<'a>(stop: &'a Stop, seconds: Seconds, scale: Seconds) -> impl IntoVie
             </text>
         </svg>
     }
-    .into_any()
+    .erased()
 }
 
 #[component]
@@ -87,5 +88,5 @@ pub(super) fn DrillCommand<'a>(detail: &'a Detail) -> impl IntoView + use<> {
             <CommandBlock command=&command />
         </div>
     };
-    Some(drill.into_any())
+    Some(drill.erased())
 }

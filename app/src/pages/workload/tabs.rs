@@ -18,6 +18,7 @@ use super::timeline::TimelineSection;
 use super::timing::TimingSection;
 use crate::links;
 use crate::pages::Frame;
+use crate::pages::erased::Erase;
 
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
 pub enum Tab {
@@ -99,7 +100,7 @@ pub(super) fn TabBar<'a>(key: &'a Key, open: Tab) -> impl IntoView + use<> {
             {Tab::ALL.into_iter().filter(has).map(link).collect_view()}
         </nav>
     }
-    .into_any()
+    .erased()
 }
 
 /// The pods and timelines that are as in `shown` are not rendered again, because they are most of the page.
@@ -120,7 +121,7 @@ pub(super) fn TabBody<'a>(
             {containers.map(|container| view! { <ProbeOverview detail container /> }).collect_view()}
             <WholeWorkloadLinks detail />
         }
-        .into_any(),
+        .erased(),
         TabContent::Settings => {
             let injected = detail.injected_containers.iter();
             let has_repository = frame.status.saved.is_none() && detail.key.kind != Kind::Controller;
@@ -131,18 +132,18 @@ pub(super) fn TabBody<'a>(
                 <ProgressDeadline detail />
                 {has_repository.then(|| view! { <RepositoryLinks detail /> })}
             }
-            .into_any()
+            .erased()
         }
         &TabContent::Timing { start_takes } => containers
             .map(|container| view! { <TimingSection detail shown container start_takes has_live_pods=frame.status.saved.is_none() /> })
             .collect_view()
-            .into_any(),
+            .erased(),
         TabContent::History { range, trend } => view! {
             <TrendSection key=&detail.key range=*range state=trend now />
             <TimelineSection moments=&detail.timeline now />
         }
-        .into_any(),
-        TabContent::Revisions(revisions) => view! { <RevisionList key=&detail.key revisions now /> }.into_any(),
+        .erased(),
+        TabContent::Revisions(revisions) => view! { <RevisionList key=&detail.key revisions now /> }.erased(),
     }
 }
 
@@ -165,7 +166,7 @@ fn WholeWorkloadLinks<'a>(detail: &'a Detail) -> impl IntoView + use<> {
                 {edit}
             </div>
         }
-        .into_any()
+        .erased()
     })
 }
 

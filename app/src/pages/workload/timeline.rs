@@ -5,15 +5,16 @@ use health::record::timeline::{Moment, MomentKind};
 use leptos::prelude::*;
 
 use crate::pages::badge::{Badge, Tone};
+use crate::pages::erased::Erase;
 use crate::pages::parts::{Age, Timestamp};
 
 #[component]
 pub(super) fn TimelineSection<'a>(moments: &'a [Moment], now: Time) -> impl IntoView + use<> {
     let lines = moments.iter().map(|moment| view! { <MomentItem moment now /> }).collect_view();
     let body = if moments.is_empty() {
-        view! { <p class="empty">"No failure, restart or rollout is known."</p> }.into_any()
+        view! { <p class="empty">"No failure, restart or rollout is known."</p> }.erased()
     } else {
-        view! { <ol class="moments">{lines}</ol> }.into_any()
+        view! { <ol class="moments">{lines}</ol> }.erased()
     };
     view! {
         <section id="timeline" aria-label="Timeline">
@@ -57,5 +58,5 @@ fn MomentItem<'a>(moment: &'a Moment, now: Time) -> impl IntoView + use<> {
             </div>
         </li>
     }
-    .into_any()
+    .erased()
 }

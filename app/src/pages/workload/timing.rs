@@ -13,6 +13,7 @@ use super::stops::{self, DrillCommand, MeasuredStops};
 use crate::chart::TimelineChart;
 use crate::editor::MAX_START;
 use crate::links;
+use crate::pages::erased::Erase;
 use crate::site::Site;
 
 fn id(container: &ContainerDetail) -> String {
@@ -29,9 +30,9 @@ pub(super) fn TimingSection<'a>(
 ) -> impl IntoView + use<> {
     let is_unchanged = |shown: &Detail| shown.containers.contains(container) && shown.stops == detail.stops;
     let timelines = if shown.is_some_and(is_unchanged) {
-        view! { <div id=id(container) data-keep=""></div> }.into_any()
+        view! { <div id=id(container) data-keep=""></div> }.erased()
     } else {
-        view! { <Timelines detail container start_takes has_live_pods /> }.into_any()
+        view! { <Timelines detail container start_takes has_live_pods /> }.erased()
     };
     view! { <ContainerFrame container>{timelines}</ContainerFrame> }
 }
@@ -104,7 +105,7 @@ fn Timelines<'a>(
                 })}
         </div>
     }
-    .into_any()
+    .erased()
 }
 
 /// A form that is sent by GET drops the query of its action, so the cluster needs an input.

@@ -7,12 +7,13 @@ use serde_json::Value;
 
 use super::Card;
 use crate::links;
+use crate::pages::erased::Erase;
 use crate::pages::parts::ReviewButton;
 
 #[component]
 pub(super) fn CardFooter<'a>(card: Card<'a>, editable: bool) -> impl IntoView + use<> {
     if editable && card.unsupported_reason().is_none() {
-        return view! { <EditFooter card /> }.into_any();
+        return view! { <EditFooter card /> }.erased();
     }
     // Trying a probe takes other rights than editing it.
     can_try(card)
@@ -23,7 +24,7 @@ pub(super) fn CardFooter<'a>(card: Card<'a>, editable: bool) -> impl IntoView + 
                 </footer>
             }
         })
-        .into_any()
+        .erased()
 }
 
 #[component]

@@ -5,6 +5,7 @@ use health::prometheus_history::{self, Trend, Window};
 use leptos::prelude::*;
 
 use crate::chart::percentage;
+use crate::pages::erased::Erase;
 
 /// These are pixels from the top. Rollouts are named above `TOP`, and times below `BASE`.
 const TOP: f64 = 18.0;
@@ -27,11 +28,7 @@ pub(super) fn Plot<'a>(trend: &'a Trend, values: &'a [Option<u64>], kind: PlotKi
     let (scale, label, marks) = match kind {
         PlotKind::Bars => {
             let scale = round_up(max);
-            (
-                scale,
-                (max > 0).then(|| scale.to_string()),
-                view! { <Bars window=trend.window values scale /> }.into_any(),
-            )
+            (scale, (max > 0).then(|| scale.to_string()), view! { <Bars window=trend.window values scale /> }.erased())
         }
         PlotKind::Latency { timeout_seconds } => {
             let timeout = timeout_seconds.and_then(|seconds| u64::try_from(seconds.0).ok());
@@ -57,7 +54,7 @@ pub(super) fn Plot<'a>(trend: &'a Trend, values: &'a [Option<u64>], kind: PlotKi
                     <LatencyLine values scale />
                     {limit}
                 }
-                .into_any(),
+                .erased(),
             )
         }
     };
@@ -83,7 +80,7 @@ pub(super) fn Plot<'a>(trend: &'a Trend, values: &'a [Option<u64>], kind: PlotKi
             <RolloutMarks trend />
         </svg>
     }
-    .into_any()
+    .erased()
 }
 
 /// Rounds up to 1, 2 or 5 times a power of ten.
@@ -114,7 +111,7 @@ fn DataCoverage<'a>(window: Window, values: &'a [Option<u64>]) -> impl IntoView 
         let right = window.percent(window.start_of(first + run.len()));
         if run.iter().all(Option::is_some) {
             return view! { <line class="base" x1=percentage(left) x2=percentage(right) y1=BASE y2=BASE></line> }
-                .into_any();
+                .erased();
         }
         let label = (right - left > 13.0).then(|| {
             view! {
@@ -127,7 +124,7 @@ fn DataCoverage<'a>(window: Window, values: &'a [Option<u64>]) -> impl IntoView 
             <rect class="gap" x=percentage(left) width=percentage(right - left) y=TOP height=BASE - TOP></rect>
             {label}
         }
-        .into_any()
+        .erased()
     };
     runs(values).map(draw).collect_view()
 }
