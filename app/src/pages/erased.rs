@@ -109,7 +109,13 @@ mod tests {
 
     #[test]
     fn it_writes_the_same_html_as_into_any() {
-        let inner = || view! { "a < b" <b title="\"">"c"</b> "d" };
+        let inner = || {
+            view! {
+                "a < b"
+                <b title="\"">"c"</b>
+                "d"
+            }
+        };
         let erased = view! { <p>"before" {inner().erased()} "after"</p> }.to_html();
         assert_eq!(erased, view! { <p>"before" {inner().into_any()} "after"</p> }.to_html());
         assert!(erased.contains("a &lt; b"), "{erased}");

@@ -78,6 +78,7 @@ fn is_credible(error: &Occurrence, last: &Occurrence) -> bool {
     match last.complaint.clarity {
         Clarity::Empty => true,
         _ if !last.complaint.record.has_trace => is_sure || is_error,
+        _ if error.position > last.position && !is_error => false,
         _ => is_sure && (is_error || error.repeats > 1 || complaint.kind == ClueKind::DiskFull),
     }
 }

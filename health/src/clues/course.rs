@@ -62,9 +62,6 @@ impl<'a> Course<'a> {
             let earlier = seen.get(&complaint.fingerprint);
             let repeats = earlier.map_or(1, |earlier| earlier.repeats.saturating_add(1));
             let gap = earlier.map(|earlier| earlier.gap.most(progress.since(earlier.before))).unwrap_or_default();
-            if !complaint.is_tolerated {
-                progress.count(Step::Complaint, false);
-            }
             let error = Occurrence { complaint, position, repeats, before: progress, gap, after: Progress::default() };
             seen.insert(error.complaint.fingerprint, error);
         }

@@ -18,11 +18,12 @@ pub(super) fn describe(complaint: &Complaint, repeats: u32, is_fatal: bool) -> F
         kind => kind,
     };
     let has_peer = matches!(kind, Refused | Dns | Timeout | Login | Forbidden | Tls | Overloaded | Other);
-    let has_path = matches!(kind, Permission | DiskFull | Lock | Config | Tls);
+    let is_about_port = kind == PortTaken || (kind == Permission && line.has(Sign::Binding) && address.is_some());
+    let has_path = matches!(kind, Permission | DiskFull | Lock | Config | Tls) && !is_about_port;
     Fault {
         kind,
         text: quote(record, line),
-        address: address.filter(|_| has_peer || kind == PortTaken),
+        address: address.filter(|_| has_peer || is_about_port),
         peer: peer.filter(|_| has_peer || kind == Lock),
         path: has_path.then(|| lookup::path(record, line)).flatten(),
         account: matches!(kind, Login | Forbidden).then(|| lookup::account(record, line)).flatten(),

@@ -4,7 +4,7 @@ use super::line::{Level, Shape};
 use super::phrases::Sign;
 use super::record::Record;
 
-/// What a record shows.
+/// What a record that is no complaint shows.
 #[derive(Clone, Copy, Eq, PartialEq)]
 pub(super) enum Step {
     /// Debug output, a cleanup or the announcement of a retry is no progress.
@@ -14,7 +14,6 @@ pub(super) enum Step {
     Listening,
     Served,
     FailedRequest,
-    Complaint,
 }
 
 /// The number of steps of each sort in a part of the log.
@@ -25,13 +24,11 @@ pub(super) struct Progress {
     pub(super) listeners: usize,
     pub(super) served: usize,
     pub(super) failed_requests: usize,
-    pub(super) complaints: usize,
-    /// The steps of progress that a logger wrote. The others may have waited in a buffer, and so be out of order.
+    /// The steps of any sort that a logger wrote. The others may have waited in a buffer, and so be out of order.
     pub(super) logged: usize,
 }
 
 impl Step {
-    /// Sorts a record that is no complaint.
     pub(super) fn of(record: &Record) -> Step {
         let has_any = |signs: &[Sign]| signs.iter().any(|sign| record.has(*sign));
         match record.head.shape {
@@ -65,7 +62,6 @@ impl Progress {
     pub(super) fn count(&mut self, step: Step, is_logged: bool) {
         match step {
             Step::Noise => return,
-            Step::Complaint => return self.complaints += 1,
             Step::Ordinary => self.ordinary += 1,
             Step::Success => self.successes += 1,
             Step::Listening => self.listeners += 1,
@@ -82,7 +78,6 @@ impl Progress {
             listeners: join(self.listeners, other.listeners),
             served: join(self.served, other.served),
             failed_requests: join(self.failed_requests, other.failed_requests),
-            complaints: join(self.complaints, other.complaints),
             logged: join(self.logged, other.logged),
         }
     }

@@ -95,7 +95,10 @@ fn is_unresolved(error: &Occurrence) -> bool {
         (true, false) => !error.was_up() && (record.has_trace || record.head.level.is_some()),
         (false, is_sure) => is_sure && (record.is_thrown() || record.has(Sign::Retry) || record.has(Sign::Waiting)),
     };
-    is_grave && after.good() + after.ordinary == 0
+    // No retry mends these, so a line of another thread does not show that the program has got over them.
+    let is_own_fault = matches!(complaint.kind, ClueKind::Permission | ClueKind::Missing | ClueKind::PortTaken);
+    let allowed = if is_own_fault && record.has_trace && !error.was_up() { 1 } else { 0 };
+    is_grave && after.good() == 0 && after.ordinary <= allowed
 }
 
 /// A program may report an outage once, and from then on only answer with errors.
@@ -133,12 +136,7 @@ fn is_overdue(error: &Occurrence) -> bool {
         if is_loop && matches!(complaint.kind, ClueKind::Login | ClueKind::Overloaded) { gap.successes } else { 0 };
     // A program that retries does nothing else, so its next step shows that it has got through.
     let slack = if is_loop && !complaint.record.has(Sign::Retry) { FEW } else { 1 };
-    let is_superseded = after.complaints > 2 * gap.complaints + MAX_LAST_WORDS;
-    is_superseded
-        || after.listeners > 0
-        || after.successes > successes
-        || after.served > served
-        || after.ordinary > gap.ordinary + slack
+    after.listeners > 0 || after.successes > successes || after.served > served || after.ordinary > gap.ordinary + slack
 }
 
 /// A server that works has errors all day, each of one request.

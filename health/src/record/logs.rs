@@ -10,6 +10,8 @@ use crate::{Seconds, Template, Time};
 const REMOVED: &str = "unable to retrieve container logs for ";
 /// The runtime may stamp a last line a little after the exit that it reports.
 const STAMP_LAG: Seconds = Seconds(2);
+/// An error is not blamed if the container has worked in spite of it for this long.
+const CHRONIC: Seconds = Seconds(600);
 
 /// One life of one container.
 #[derive(Clone, Debug, Eq, PartialEq)]
@@ -106,7 +108,10 @@ impl WantedLog {
         let mut content = LogContent::of(whole, ending);
         let recent = between(whole, from, None);
         if recent.len() < whole.len() {
-            let Reading { faults, is_stuck, .. } = clues::read(&join(recent), ending);
+            let Reading { mut faults, is_stuck, .. } = clues::read(&join(recent), ending);
+            let long_before = between(whole, None, from.map(|from| from - CHRONIC));
+            let chronic = clues::read(&join(long_before), Ending::Running).faults;
+            faults.retain(|fault| fault.is_fatal || !chronic.iter().any(|old| shape(&old.text) == shape(&fault.text)));
             content.reading = Reading { faults, is_stuck, ..content.reading };
         }
         Ok(content)
@@ -116,7 +121,7 @@ impl WantedLog {
 impl LogContent {
     fn of(lines: &[Line<'_>], ending: Ending) -> LogContent {
         let mut shapes = HashSet::new();
-        let news = lines.iter().filter(|line| !line.is_request() && shapes.insert(line.shape()));
+        let news = lines.iter().filter(|line| !line.is_request() && shapes.insert(shape(line.text)));
         LogContent { last_news: news.filter_map(|line| line.at).max(), reading: clues::read(&join(lines), ending) }
     }
 }
@@ -130,13 +135,14 @@ impl<'a> Line<'a> {
         }
     }
 
-    fn shape(&self) -> String {
-        self.text.chars().filter(|character| character.is_alphabetic()).collect()
-    }
-
     fn is_request(&self) -> bool {
         ["kube-probe", "GET /"].iter().any(|mark| self.text.contains(mark))
     }
+}
+
+/// It is equal for two lines that differ only in their numbers.
+fn shape(text: &str) -> String {
+    text.chars().filter(|character| character.is_alphabetic()).collect()
 }
 
 /// Both ends are included. Lines with no time are never cut off.
@@ -149,4 +155,29 @@ fn between<'a, 'b>(lines: &'a [Line<'b>], from: Option<Time>, until: Option<Time
 
 fn join(lines: &[Line<'_>]) -> String {
     lines.iter().flat_map(|line| [line.text, "\n"]).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The container began to fail an hour after its start.
+    fn blamed(minutes_with_error: &[i64]) -> usize {
+        let line = |minute: &i64| {
+            let stamp = jiff::Timestamp::from_second(minute * 60).unwrap();
+            format!("{stamp} ERROR dial tcp stats:80: connection refused\n")
+        };
+        let (pod, container) = ("cart".to_owned(), "app".to_owned());
+        let life = LoggedLife { pod, container, revision: None, started: Time(0), end: LogEnd::Running };
+        let wanted = WantedLog { life, is_previous: false, errors_from: Some(Time(3600)) };
+        let log = String::from_iter(minutes_with_error.iter().map(line));
+        wanted.read(&log.as_str().into(), &Template::default()).unwrap().reading.faults.len()
+    }
+
+    #[test]
+    fn an_error_is_blamed_only_if_it_came_with_the_failure() {
+        for (minutes, faults) in [(&[60, 61][..], 1), (&[55, 60, 61], 1), (&[30, 40], 0), (&[30, 40, 50, 60, 61], 0)] {
+            assert_eq!(blamed(minutes), faults, "{minutes:?}");
+        }
+    }
 }

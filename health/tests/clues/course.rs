@@ -170,8 +170,40 @@ fn an_error_is_found_in_the_wrapping_of_its_server_or_library() {
         (&["/start: line 9: bin/shop: No such file or directory"], Exited, "Missing"),
         (&["WARN no node", "java.net.UnknownHostException: stock"], Running, "Dns stock"),
         (&["[ALERT] parsing [/etc/shop.cfg:8] : unexpected 'x' in 'timeout'"], Exited, "Config /etc/shop.cfg"),
+        (&["[emerg] bind() to 0.0.0.0:80 failed (13: Permission denied)"], Exited, "Permission 0.0.0.0:80"),
+        (&["Error: listen EACCES: permission denied 0.0.0.0:443"], Exited, "Permission 0.0.0.0:443"),
+        (&["FATAL bind /run/shop.sock: permission denied"], Exited, "Permission /run/shop.sock"),
         (&["FATAL memory usage is too high"], Exited, "Other"),
     ] {
         assert_eq!(blamed(lines, ending), expected, "{lines:?}");
+    }
+}
+
+#[test]
+fn the_innermost_cause_of_a_long_trace_tells() {
+    let (head, frame) = ("2027-01-02 03:04:05 ERROR Application run failed", "\tat shop.Main.run(Main.java:3)");
+    let cause = "Caused by: java.lang.IllegalStateException: the basket is closed";
+    let outer = "shop.BeanException: Cannot resolve a bean, which is required";
+    let long = ["shop.MigrationException: no step", "State : 08001", "Error Code : 0", "Message : ERROR: no table"];
+    for lines in [
+        vec![head, outer, frame, cause, frame],
+        vec![head, outer, frame, cause, frame, "\tSuppressed: java.io.IOException: cannot flush the queue", frame],
+        vec![head, outer, frame, cause, frame, "2027-01-02 03:04:06 WARN Timed out waiting for the last spans"],
+        [&[head][..], &long, &[frame, cause, frame]].concat(),
+    ] {
+        let reading = read(&lines.join("\n"), Exited);
+        assert_eq!(reading.faults.first().map(summary).as_deref(), Some("Other"), "{lines:?}");
+        assert!(reading.faults[0].text.contains("the basket is closed"), "{:?}", reading.faults);
+    }
+}
+
+#[test]
+fn the_errors_of_a_busy_program_are_not_blamed() {
+    let round = |error| [WORK, WORK, WORK, WORK, error];
+    let at_work = [&[WORK; 101][..], &round("ERROR sync: the volume is attached").repeat(3)].concat();
+    let remarks = round("INFO could not get the VLAN").repeat(3);
+    let named = ["2027-01-02 03:04:05 WARN 1 --- [exec-1] shop.EndpointNotFound : No mapping found"; 3];
+    for lines in [&at_work[..], &remarks, &named] {
+        assert_eq!(blamed(lines, Running), "", "{lines:?}");
     }
 }

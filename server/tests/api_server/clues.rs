@@ -53,6 +53,18 @@ async fn the_first_request_has_the_clue_and_the_secret_that_feeds_the_password()
 }
 
 #[tokio::test]
+async fn a_denied_port_is_not_blamed_on_a_volume() {
+    let mut unprivileged = crashing_pod("shop", "cart", 3);
+    app(&mut unprivileged)["securityContext"] = json!({"runAsUser": 101});
+    let api = cluster([unprivileged]).await;
+    api.serve_logs(|_| "nginx: [emerg] bind() to 0.0.0.0:80 failed (13: Permission denied)\n");
+    let found = first_diagnosis(&Dashboard::start(&api, &[]).await, CART).await;
+    let [title, advice] = ["title", "advice"].map(|part| found[part].as_str().unwrap());
+    assert!(title.ends_with("may not listen on port 80"), "{found}");
+    assert!(advice.contains("`NET_BIND_SERVICE`") && advice.contains("user 101"), "{found}");
+}
+
+#[tokio::test]
 async fn the_list_gets_the_clue_unasked_and_a_log_is_read_again_only_for_a_new_life() {
     let api = cluster([deployment("shop", "well"), pod("shop", "well")]).await;
     let dashboard = Dashboard::start(&api, &[]).await;

@@ -122,7 +122,9 @@ fn find_level(head: &str, after_time: usize) -> Option<(Level, usize)> {
         let is_plain = (before.is_empty() || before.ends_with(' ')) && after.starts_with(' ');
         plain_words +=
             usize::from(is_plain && span.start >= after_time && word.bytes().all(|byte| byte.is_ascii_alphabetic()));
-        if plain_words > 2 || is_error_name(word) {
+        // In a row of a table, such as `Message : ERROR: …`, the level is a part of the value.
+        let is_row = before.is_empty() && is_plain && after.trim_start().starts_with(": ");
+        if plain_words > 2 || is_row || is_error_name(word) {
             break;
         }
     }

@@ -202,11 +202,12 @@ pub(super) const WEAK: &[(ClueKind, &str)] = &[
         Overloaded,
         "connection is not available, (obtain|acquire|acquiring|get) a connection from the pool, rate limit exceeded",
     ),
+    (Missing, "$cannot resolve ($code|import)"),
     (Dns, "$cannot resolve, could not be resolved, getaddrinfo, unresolvable, bad address"),
     (Config, "(no such file|does not exist|enoent) * $format, $format * (no such file|does not exist|not found)"),
     (Config, "no such file, enoent, FileNotFound, DirectoryNotFound, NoSuchFile, file (does not exist|not found)"),
     // The setting that cannot be parsed may have any name, such as `timeout`.
-    (Config, "parsing * $format"),
+    (Config, "parsing * $format, (got|received) undefined, $bad (scheme|dsn)"),
     (Tls, "x509, $certificate, (ssl|tls) (error|exception|alert|routines), keystore, truststore, pem"),
     (PortTaken, "$cannot (bind|listen) * (port|address|socket), BindException, bind failed"),
     (

@@ -46,6 +46,8 @@ pub(in crate::clues) enum Sign {
     /// A step has succeeded, so the errors before it are over.
     Success,
     Listening,
+    /// The line is about opening a port, whether or not that has succeeded.
+    Binding,
     /// The line is about another program, so its address is a peer's.
     Client,
     StopSignal,

@@ -58,6 +58,8 @@ pub(super) const SIGNS: &[(Sign, &str)] = &[
         make * error, app crashed, could not create the java virtual machine, a fatal exception has occurred,
         (errors|error s) found in configuration, configuration file * (test failed|contains errors),
         did not exit normally, exiting abnormally, panic logrus entry, unable to determine dialect,
+        failed to execute goal * exit code, re run maven, MojoExecutionException, finished with non zero exit value,
+        execution failed for task,
         (one|1) or more errors, for more (information|details) see",
     ),
     (
@@ -87,9 +89,10 @@ pub(super) const SIGNS: &[(Sign, &str)] = &[
         "context * startup failed, failed to deploy, deployment * failed, started with errors,
         $cannot load (app|application), no app loaded, app crashed, entered fatal state,
         waiting for file changes before,
-        failed to (initialize|start) component",
+        failed to (initialize|start) component, failed startup of context",
     ),
     (Health, "health, healthcheck, healthz, readyz, livez, readiness, liveness, unhealthy, not ready"),
+    (Binding, "bind, binding, listen, BindException"),
     (Heading, "validation (error|errors) for"),
     (
         Retry,

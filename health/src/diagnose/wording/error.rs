@@ -25,6 +25,10 @@ impl Quote {
         })
     }
 
+    pub(super) fn port(&self) -> Option<u16> {
+        self.fault.address.as_ref()?.port
+    }
+
     /// Returns a noun for the other side, such as "the database".
     fn peer(&self) -> String {
         match self.fault.peer {
@@ -60,9 +64,9 @@ impl Quote {
                 or(self.host().map(|_| format!("TLS to {} fails", place())), "a TLS certificate is not accepted")
             }
             ClueKind::PortTaken => {
-                let port = fault.address.as_ref().and_then(|address| address.port);
-                or(port.map(|port| format!("port {port} is already in use")), "its port is already in use")
+                or(self.port().map(|port| format!("port {port} is already in use")), "its port is already in use")
             }
+            ClueKind::Permission if let Some(port) = self.port() => format!("it may not listen on port {port}"),
             ClueKind::Permission if self.is_about_read_only_disk() => {
                 or(path.map(|path| format!("{path} is on a read-only file system")), "a file system is read-only")
             }

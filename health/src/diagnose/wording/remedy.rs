@@ -10,6 +10,7 @@ use crate::record::directory::Host;
 use crate::text::words;
 
 const MAX_NAMED_SECRETS: usize = 3;
+const FIRST_UNPRIVILEGED_PORT: u16 = 1024;
 /// A variable with one of these in its name is taken for a password, or for an address that holds one.
 const PASSWORD_WORDS: [&str; 4] = ["PASS", "PWD", "AUTH", "CREDENTIAL"];
 const ADDRESS_WORDS: [&str; 5] = ["URL", "URI", "DSN", "CONNECTION", "TOKEN"];
@@ -145,6 +146,12 @@ fn absolute_path(error: &Quote) -> Option<&str> {
 }
 
 fn for_permission(error: &Quote, spec: Option<&ContainerSpec>) -> String {
+    if error.port().is_some_and(|port| port < FIRST_UNPRIVILEGED_PORT) {
+        let user = spec.and_then(|spec| spec.user).map(|user| format!("The container runs as user {user}."));
+        let rule = format!("A port below {FIRST_UNPRIVILEGED_PORT} needs the capability `NET_BIND_SERVICE`.");
+        let action = "Listen on a higher port, and use it in the probes and in the Service's `targetPort`.";
+        return words::sentences(&[&rule, &user.unwrap_or_default(), action]);
+    }
     let Some(spec) = spec else { return "Check the container's user, and the owner and mode of the path.".to_owned() };
     let user = match spec.user {
         Some(user) => format!("The container runs as user {user}."),
