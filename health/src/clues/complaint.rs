@@ -117,9 +117,7 @@ fn is_ruby_crash(head: &Line) -> bool {
 
 /// Returns the line with the best sure class. Without one, it is the innermost cause that says something.
 fn telling_line(record: &Record) -> Option<&Line> {
-    // Java lists the errors of a cleanup below the real one.
-    let is_cause =
-        |line: &Line| line.shape == Shape::Link || (line.has_exception() && !line.text.starts_with("Suppressed:"));
+    let is_cause = |line: &Line| line.shape == Shape::Link || (line.has_exception() && !line.is_suppressed());
     let is_relevant = |line: &&Line| !line.has(Sign::Advice) || line.has_failure() || std::ptr::eq(*line, &record.head);
     let lines = record.prose().filter(is_relevant).enumerate();
     let best = lines.max_by_key(|(at, line)| {

@@ -75,6 +75,10 @@ fn push(lines: &mut Vec<Line>, written: &str, adjust: impl Fn(&mut Line)) {
         {
             last.shape = Shape::Frame;
         }
+        // Node quotes the source below its place. A minified line gets no caret.
+        if !line.is_logged && lines.last().is_some_and(|last| shape::is_place_in_script(&last.text)) {
+            line.shape = Shape::Quotation;
+        }
         lines.push(line);
     } else if let Some(last) = lines.last_mut().filter(|last| !last.is_logged && written.trim().starts_with('^')) {
         // A caret points into the line of source code above it.
@@ -117,6 +121,11 @@ impl Line {
         let is_pair =
             self.text.split_once(": ").is_some_and(|(key, _)| key.bytes().all(|byte| byte.is_ascii_lowercase()));
         self.is_indented && is_pair && self.text.ends_with([',', '\''])
+    }
+
+    /// Java lists the errors of a cleanup below the real one.
+    pub(super) fn is_suppressed(&self) -> bool {
+        self.text.starts_with("Suppressed:")
     }
 
     pub(super) fn has(&self, sign: Sign) -> bool {

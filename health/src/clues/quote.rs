@@ -56,7 +56,7 @@ fn context(lines: &[&Line], line: &Line) -> Option<usize> {
 }
 
 fn adds_to(line: &Line, other: &Line) -> bool {
-    let is_aside = other.is_property() || other.text.starts_with("http");
+    let is_aside = other.is_property() || other.is_suppressed() || other.text.starts_with("http");
     !is_aside && says_something(other) && !line.text.contains(other.message())
 }
 

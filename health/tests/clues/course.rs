@@ -173,6 +173,9 @@ fn an_error_is_found_in_the_wrapping_of_its_server_or_library() {
         (&["[emerg] bind() to 0.0.0.0:80 failed (13: Permission denied)"], Exited, "Permission 0.0.0.0:80"),
         (&["Error: listen EACCES: permission denied 0.0.0.0:443"], Exited, "Permission 0.0.0.0:443"),
         (&["FATAL bind /run/shop.sock: permission denied"], Exited, "Permission /run/shop.sock"),
+        (&["/app/db.js:6", "if(e)throw Error('connection refused')", "TypeError: no adapter"], Exited, "Other"),
+        (&["ImportError: cannot import name 'a' from partially initialized module 'b'"], Exited, "Other"),
+        (&["FATAL <Code>2</Code> permission denied"], Exited, "Permission"),
         (&["FATAL memory usage is too high"], Exited, "Other"),
     ] {
         assert_eq!(blamed(lines, ending), expected, "{lines:?}");
@@ -189,6 +192,12 @@ fn the_innermost_cause_of_a_long_trace_tells() {
         vec![head, outer, frame, cause, frame],
         vec![head, outer, frame, cause, frame, "\tSuppressed: java.io.IOException: cannot flush the queue", frame],
         vec![head, outer, frame, cause, frame, "2027-01-02 03:04:06 WARN Timed out waiting for the last spans"],
+        vec![
+            "WARN shop.BeanException: no bean, cancelling refresh attempt",
+            head,
+            "Description:",
+            "the basket is closed",
+        ],
         [&[head][..], &long, &[frame, cause, frame]].concat(),
     ] {
         let reading = read(&lines.join("\n"), Exited);

@@ -71,6 +71,12 @@ pub(super) fn of(text: &str, is_indented: bool) -> Shape {
     }
 }
 
+/// Recognises a line such as `/app/main.js:12`.
+pub(super) fn is_place_in_script(text: &str) -> bool {
+    let Some((file, number)) = text.rsplit_once(':') else { return false };
+    file.ends_with("js") && file.starts_with(['/', 'f']) && !file.contains(' ') && number.parse::<u32>().is_ok()
+}
+
 fn is_frame(text: &str, is_indented: bool) -> bool {
     let first = text.split(' ').next().unwrap_or(text);
     let is_one_word = first.len() == text.len();

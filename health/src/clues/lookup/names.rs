@@ -23,7 +23,9 @@ const NOT_NAMES: &str = "\
 pub(super) fn path(line: &Line) -> Option<String> {
     let telling = line.class().and_then(|class| line.spans(Meaning::Class(class)).next()).map_or(0, |span| span.end);
     let is_in_request = |start: usize| REQUEST_LABELS.iter().any(|label| line.text[..start].ends_with(label));
-    let paths = tokens::all(&line.text).filter(|(start, word)| is_path(word) && !is_in_request(*start));
+    let is_tag = |start: usize| line.text[..start].ends_with('<');
+    let paths =
+        tokens::all(&line.text).filter(|(start, word)| is_path(word) && !is_in_request(*start) && !is_tag(*start));
     let rooted = paths.min_by_key(|(start, _)| (*start > telling, start.abs_diff(telling))).map(|(_, path)| path);
     rooted.or_else(|| relative_path(line))?.split(':').next().map(str::to_owned)
 }

@@ -8,7 +8,8 @@ pub(super) const BUGS: &[(ClueKind, &str)] = &[(
     Other,
     "NullPointerException, NullReferenceException, nil pointer, cannot read (property|properties), undefined method,
     has no attribute, index out of, is not a function, division by zero, (relation|table|column) * does not exist,
-    ReferenceError, worker timeout, duplicate key, unexpected end of json, missing (table|column|sequence),
+    ReferenceError, worker timeout, duplicate key, unexpected end of json, partially initialized module,
+    missing (table|column|sequence),
     $cannot resolve (reference|bean|symbol|method|type|attribute|column)",
 )];
 

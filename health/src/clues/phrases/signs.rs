@@ -42,8 +42,7 @@ pub(super) const SIGNS: &[(Sign, &str)] = &[
         $program (failed to start|run failed|startup failed|failed to boot), aborting, giving up, segmentation fault,
         sigsegv, sigabrt, core dumped, terminate called, kernel pid terminated, boot failed, terminating due to,
         exiting (due to|because), $cannot start (the|) $program, (startup|initialization) failed,
-        error occurred during initialization of, illegal instruction, bus error, fatal exception, cannot continue,
-        cancelling refresh attempt",
+        error occurred during initialization of, illegal instruction, bus error, fatal exception, cannot continue",
     ),
     (
         Consequence,
