@@ -41,7 +41,7 @@ use health::model::edit_record::ChangeRecord;
 use health::record::counters::{Reading, Scrape};
 use health::record::readings::{Content, Readable};
 use health::rules::Policy;
-use health::view::{ClusterStatus, Counters};
+use health::view::{ClusterStatus, Counters, Summary};
 use health::{ClusterFlags, Evidence, Key, Time, assess};
 
 use self::activity::ActivityLog;
@@ -295,17 +295,15 @@ impl Index {
         Some(explanation.needing(hop))
     }
 
-    /// Returns what logs and other workloads add to a row, as far as `viewer` may see them.
-    pub(crate) fn headline_for(&self, viewer: &Viewer, key: &Key, now: Time) -> Option<Headline> {
-        let explanation = self.explanations.get(key)?;
-        let assess = || Headline::of(&assess(&self.evidence_for(viewer.clone(), key)?, now));
+    /// Returns a row with what logs and other workloads add to it, as far as `viewer` may see them.
+    pub(crate) fn explained_row(&self, viewer: &Viewer, row: &Summary, now: Time) -> Option<Arc<Summary>> {
+        let explanation = self.explanations.get(&row.key)?;
         if *viewer == Viewer::WHOLE {
-            explanation.headline.clone()
-        } else if self.rows.get(key)?.summary.wanted < MIN_SHARED_PODS {
-            assess()
-        } else {
-            explanation.remembered(viewer, assess)
+            return explanation.whole_row(&self.rows.get(&row.key)?.summary);
         }
+        let assess = || Headline::of(&assess(&self.evidence_for(viewer.clone(), &row.key)?, now));
+        let headline = if row.wanted < MIN_SHARED_PODS { assess() } else { explanation.remembered(viewer, assess) };
+        Some(Arc::new(headline?.put_into(row)))
     }
 
     /// Keeps what was read for a row. The row is assessed at once, because a page may be waiting for it.

@@ -36,6 +36,8 @@ fn set_up_heap() {
         // Large blocks stay out of the heap. Before 2.38, glibc often cannot reuse an aligned block that was freed
         // there, so each compressed response could leave 300 kB behind.
         (libc::M_MMAP_THRESHOLD, 128 << 10),
+        // Merging freed blocks at once is quicker in a heap with as many gaps as this one.
+        (libc::M_MXFAST, 0),
         // With the default, the top of the heap would be given back and taken again for each page.
         (libc::M_TRIM_THRESHOLD, 1 << 20),
     ];

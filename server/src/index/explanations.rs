@@ -5,6 +5,7 @@
 
 use std::cell::LazyCell;
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::{Arc, OnceLock};
 
 use health::clues::Address;
 use health::record::directory::Hop;
@@ -45,13 +46,15 @@ pub(super) struct Explanation {
     needed: Option<Needed>,
     node_of_timeout: Option<String>,
     wanted: Box<[Wanted]>,
+    /// The row with the headline. Open lists share it, and can see from its address that it has not changed.
+    row: OnceLock<Arc<Summary>>,
     /// The headline of a large workload, for each of the last callers who may not see everything.
     restricted: Mutex<Vec<(Viewer, Option<Headline>)>>,
 }
 
 /// The parts of a row that a clue changes.
 #[derive(Clone, PartialEq)]
-pub(crate) struct Headline {
+pub(super) struct Headline {
     pub(super) title: Box<str>,
     problem: Box<str>,
     certainty: Certainty,
@@ -70,7 +73,7 @@ impl Headline {
         })
     }
 
-    pub(crate) fn put_into(self, row: &Summary) -> Summary {
+    pub(super) fn put_into(self, row: &Summary) -> Summary {
         let Headline { title, problem, certainty } = self;
         Summary { title: Some(title), problem: Some(problem.into()), certainty: Some(certainty), ..row.clone() }
     }
@@ -86,8 +89,15 @@ impl Explanation {
             needed: None,
             node_of_timeout: leads().find_map(|lead| lead.node_of_timeout.clone()),
             wanted: assessment.wanted.as_slice().into(),
+            row: OnceLock::new(),
             restricted: Mutex::default(),
         }
+    }
+
+    /// Returns `row` for a caller who may see everything.
+    pub(super) fn whole_row(&self, row: &Summary) -> Option<Arc<Summary>> {
+        let headline = self.headline.as_ref()?;
+        Some(self.row.get_or_init(|| Arc::new(headline.clone().put_into(row))).clone())
     }
 
     /// Calls `assess` only once for each viewer, until the row is assessed again.

@@ -1,7 +1,7 @@
 //! Shares the index, keeps its rows assessed, and tells open pages when something has changed.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicI64, Ordering};
+use std::sync::atomic::{AtomicI64, Ordering};
 use std::time::Duration;
 
 use health::{Seconds, Time};
@@ -14,8 +14,6 @@ use crate::index::viewed::ViewedWorkloads;
 
 /// Changes that come within this long of each other are assessed together.
 const COALESCE: Duration = Duration::from_millis(40);
-/// A page takes the lock many times. After it has waited for one batch of rows, it gets this long for the other times.
-const GIVE_WAY: Duration = Duration::from_millis(1);
 /// Deadlines are in whole seconds, so checking this often misses none.
 const TICK: Duration = Duration::from_millis(500);
 /// Clocks that differ by up to this many seconds count as equal, because both are read in whole seconds.
@@ -26,7 +24,6 @@ pub struct Store(Arc<Shared>);
 
 struct Shared {
     index: RwLock<Index>,
-    has_reader_waited: AtomicBool,
     viewed: ViewedWorkloads,
     /// The time of an index that is filled from files or from a recording.
     stopped_at: Mutex<Option<Time>>,
@@ -48,7 +45,6 @@ impl Store {
         let shared = Shared {
             stopped_at: Mutex::new(index.status().saved.map(|saved| saved.time)),
             index: RwLock::new(index),
-            has_reader_waited: AtomicBool::new(false),
             viewed: ViewedWorkloads::default(),
             clock_offset: AtomicI64::new(0),
             touched: Notify::new(),
@@ -88,10 +84,7 @@ impl Store {
     }
 
     pub fn read<T>(&self, read: impl FnOnce(&Index) -> T) -> T {
-        let index = self.0.index.try_read().unwrap_or_else(|| {
-            self.0.has_reader_waited.store(true, Ordering::Relaxed);
-            self.0.index.read()
-        });
+        let index = self.0.index.read();
         let result = read(&index);
         let has_many_unpacked = index.objects.has_many_unpacked();
         drop(index);
@@ -137,11 +130,7 @@ impl Store {
         loop {
             _ = timeout(TICK, self.0.touched.notified()).await;
             while self.settle() {
-                if self.0.has_reader_waited.swap(false, Ordering::Relaxed) {
-                    sleep(GIVE_WAY).await;
-                } else {
-                    tokio::task::yield_now().await;
-                }
+                tokio::task::yield_now().await;
             }
             sleep(COALESCE).await;
         }

@@ -95,8 +95,9 @@ pub(super) async fn add_to_rows(authorized: &Authorized, rows: &mut [Arc<Summary
     let now = authorized.assessed_at();
     for row in &mut rows {
         let viewer = viewer.confirmed_for(&row.key.namespace);
-        let headline = store.read(|index| index.headline_for(&viewer, &row.key, now));
-        headline.into_iter().for_each(|headline| **row = Arc::new(headline.put_into(row)));
+        if let Some(explained) = store.read(|index| index.explained_row(&viewer, row, now)) {
+            **row = explained;
+        }
     }
 }
 

@@ -1,5 +1,7 @@
 //! The table of workloads, with its headings and its pager.
 
+use std::sync::Arc;
+
 use health::rules;
 use health::text::words;
 use health::view::ClusterStatus;
@@ -22,8 +24,10 @@ pub(super) fn FleetTable<'a>(
     frame: &'a Frame,
 ) -> impl IntoView + use<> {
     let Query { offset, limit, .. } = page.query;
+    let before = shown.map_or(&[][..], |shown| &shown.listing.items);
     let rows = page.listing.items.iter().map(|summary| {
-        if shown.is_some_and(|shown| shown.listing.items.contains(summary)) {
+        // An unchanged row is nearly always the same object, which spares comparing it with every other.
+        if before.iter().any(|row| Arc::ptr_eq(row, summary)) || before.contains(summary) {
             view! { <UnchangedRow summary /> }.erased()
         } else {
             view! { <WorkloadRow summary now=frame.now /> }.erased()
