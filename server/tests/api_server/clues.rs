@@ -60,7 +60,7 @@ async fn a_denied_port_is_not_blamed_on_a_volume() {
     api.serve_logs(|_| "nginx: [emerg] bind() to 0.0.0.0:80 failed (13: Permission denied)\n");
     let found = first_diagnosis(&Dashboard::start(&api, &[]).await, CART).await;
     let [title, advice] = ["title", "advice"].map(|part| found[part].as_str().unwrap());
-    assert!(title.ends_with("may not listen on port 80"), "{found}");
+    assert!(title.ends_with("permission is denied on port 80"), "{found}");
     assert!(advice.contains("`NET_BIND_SERVICE`") && advice.contains("user 101"), "{found}");
 }
 

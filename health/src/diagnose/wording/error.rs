@@ -66,7 +66,7 @@ impl Quote {
             ClueKind::PortTaken => {
                 or(self.port().map(|port| format!("port {port} is already in use")), "its port is already in use")
             }
-            ClueKind::Permission if let Some(port) = self.port() => format!("it may not listen on port {port}"),
+            ClueKind::Permission if let Some(port) = self.port() => format!("permission is denied on port {port}"),
             ClueKind::Permission if self.is_about_read_only_disk() => {
                 or(path.map(|path| format!("{path} is on a read-only file system")), "a file system is read-only")
             }
