@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use crate::clues::{self, Ending, Reading};
+use crate::clues::{self, Ending, Fault, Reading};
 use crate::redact::{self, Unredacted};
 use crate::{Seconds, Template, Time};
 
@@ -111,7 +111,8 @@ impl WantedLog {
             let Reading { mut faults, is_stuck, .. } = clues::read(&join(recent), ending);
             let long_before = between(whole, None, from.map(|from| from - CHRONIC));
             let chronic = clues::read(&join(long_before), Ending::Running).faults;
-            faults.retain(|fault| fault.is_fatal || !chronic.iter().any(|old| shape(&old.text) == shape(&fault.text)));
+            let is_same = |a: &Fault, b: &Fault| a.address == b.address && shape(&a.text) == shape(&b.text);
+            faults.retain(|fault| fault.is_fatal || !chronic.iter().any(|old| is_same(old, fault)));
             content.reading = Reading { faults, is_stuck, ..content.reading };
         }
         Ok(content)
@@ -162,10 +163,11 @@ mod tests {
     use super::*;
 
     /// The container began to fail an hour after its start.
-    fn blamed(minutes_with_error: &[i64]) -> usize {
+    fn blamed(minutes_with_error: &[i64], later_port: u16) -> usize {
         let line = |minute: &i64| {
             let stamp = jiff::Timestamp::from_second(minute * 60).unwrap();
-            format!("{stamp} ERROR dial tcp stats:80: connection refused\n")
+            let port = if *minute < 60 { 80 } else { later_port };
+            format!("{stamp} ERROR dial tcp stats:{port}: connection refused\n")
         };
         let (pod, container) = ("cart".to_owned(), "app".to_owned());
         let life = LoggedLife { pod, container, revision: None, started: Time(0), end: LogEnd::Running };
@@ -177,7 +179,8 @@ mod tests {
     #[test]
     fn an_error_is_blamed_only_if_it_came_with_the_failure() {
         for (minutes, faults) in [(&[60, 61][..], 1), (&[55, 60, 61], 1), (&[30, 40], 0), (&[30, 40, 50, 60, 61], 0)] {
-            assert_eq!(blamed(minutes), faults, "{minutes:?}");
+            assert_eq!(blamed(minutes, 80), faults, "{minutes:?}");
         }
+        assert_eq!(blamed(&[30, 40, 60, 61], 81), 1);
     }
 }
