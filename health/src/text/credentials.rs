@@ -3,6 +3,7 @@
 mod characters;
 mod connection;
 mod env;
+mod login;
 mod prose;
 mod runtime;
 mod scan;

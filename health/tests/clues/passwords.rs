@@ -73,10 +73,21 @@ fn a_passphrase_in_a_login_is_hidden_whole() {
         "redis://:§@cache",
         "cannot open app:§@tcp(db:3306)/shop",
         "dsn=app:§@db:5432/shop?user=a@b",
+        "cannot open jane.doe:§@tcp(db:3306)/shop",
+        "cannot open 2nd-app:§@db:5432/shop",
         "jdbc:oracle:thin:app/§@db:1521/shop",
     ];
-    let passphrases =
-        ["correct horse", "correct horse battery st@ple", "1234 horse", "c@t horse", "correct h@rse battery"];
+    let passphrases = [
+        "correct horse",
+        "correct horse battery st@ple",
+        "1234 horse",
+        "c@t horse",
+        "correct h@rse battery",
+        "correct ho:rse battery",
+        "correct horse batt:ery",
+        "open the door for me",
+        "note to self: buy milk, please",
+    ];
     for (form, passphrase) in forms.into_iter().flat_map(|form| passphrases.map(|it| (form, it))) {
         assert_eq!(redacted(&form.replace('§', passphrase)), form.replace('§', MASK), "{passphrase}");
     }
@@ -96,11 +107,16 @@ fn a_sentence_that_names_a_user_is_no_passphrase() {
         "ERROR:root:cannot connect to app@db:5432",
         "db:5432 connection refused, retrying app@db:5432",
         "error: rejected app@db:5432",
+        "Error:connect failed for app@db:5432",
+        "shop::db::pool failed for app@db:5432",
+        "shop.db:connect:42 - no answer from app@db:5432",
+        "https://registry:443/@scope/name",
     ] {
         assert_eq!(redacted(line), line);
     }
-    let line = "postgres://app:§@db failed for app@db:5432";
-    assert_eq!(redacted(&line.replace('§', "hunter2")), line.replace('§', MASK));
+    for line in ["postgres://app:§@db failed for app@db:5432", "main.go:45 dsn root:§@tcp(db:3306)/shop"] {
+        assert_eq!(redacted(&line.replace('§', "hunter2")), line.replace('§', MASK));
+    }
 }
 
 #[test]

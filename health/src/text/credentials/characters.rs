@@ -5,6 +5,8 @@ use std::ops::Range;
 /// This character separates the arguments of a command, so that a flag and its value can be read together.
 pub(super) const NEXT_ARGUMENT: char = '\u{1e}';
 pub(super) const QUOTES: [char; 2] = ['"', '\''];
+/// The search for the end of a login goes this far, which bounds the work at each word.
+pub(super) const MAX_LOGIN: usize = 200;
 
 /// Returns the range inside the quotes that open at `start`. The quotes may be escaped, as in JSON inside a script.
 pub(super) fn quoted(text: &str, start: usize) -> Option<Range<usize>> {
@@ -33,4 +35,10 @@ pub(super) fn is_gap(character: char) -> bool {
 
 pub(super) fn end_of(text: &str, start: usize, stops: impl Fn(char) -> bool) -> usize {
     text[start..].find(stops).map_or(text.len(), |offset| start + offset)
+}
+
+/// Returns the text at `start` in which a login can be.
+pub(super) fn rest_of_line(text: &str, start: usize) -> &str {
+    let near = &text[start..text.floor_char_boundary(start + MAX_LOGIN)];
+    near.split(['\n', '"', NEXT_ARGUMENT]).next().unwrap_or(near)
 }
