@@ -208,7 +208,7 @@ impl Index {
 
     /// Returns each namespace of `target`, and whether the resource has been read there.
     fn coverage(&self, target: &WatchTarget) -> Vec<(String, bool)> {
-        let names = self.objects.all_namespaces().filter(|name| target.includes(name));
+        let names = self.objects.all_namespaces().map(|(name, _)| name).filter(|name| target.includes(name));
         names.map(|name| (name.clone(), self.watches.covers(target.resource, name))).collect()
     }
 

@@ -4,6 +4,7 @@ mod entry;
 mod incident;
 
 use std::cmp::Reverse;
+use std::sync::Arc;
 use std::time::Duration;
 
 use health::Time;
@@ -25,7 +26,7 @@ const SPANS: [(&str, &str); 3] = [("15m", "Last 15 minutes"), ("1h", "Last hour"
 pub struct ActivityPage {
     pub query: ActivityQuery,
     pub activity: Activity,
-    pub namespaces: Vec<String>,
+    pub namespaces: Arc<[String]>,
 }
 
 enum Item<'a> {

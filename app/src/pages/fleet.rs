@@ -5,6 +5,8 @@ mod filters;
 mod row;
 mod table;
 
+use std::sync::Arc;
+
 use health::view::fleet::{Listing, Query};
 use leptos::prelude::*;
 
@@ -21,7 +23,7 @@ use crate::links;
 pub struct FleetPage {
     pub query: Query,
     pub listing: Listing,
-    pub namespaces: Vec<String>,
+    pub namespaces: Arc<[String]>,
 }
 
 impl Page for FleetPage {

@@ -1,5 +1,6 @@
 //! What has been read of a container's log. Only the few lines that tell are kept, and they are redacted.
 
+use std::cell::LazyCell;
 use std::collections::HashSet;
 
 use crate::clues::{self, Ending, Fault, Reading};
@@ -110,7 +111,7 @@ impl WantedLog {
         if recent.len() < whole.len() {
             let Reading { mut faults, is_stuck, .. } = clues::read(&join(recent), ending);
             let long_before = between(whole, None, from.map(|from| from - CHRONIC));
-            let chronic = clues::read(&join(long_before), Ending::Running).faults;
+            let chronic = LazyCell::new(|| clues::read(&join(long_before), Ending::Running).faults);
             let is_same = |a: &Fault, b: &Fault| a.address == b.address && shape(&a.text) == shape(&b.text);
             faults.retain(|fault| fault.is_fatal || !chronic.iter().any(|old| is_same(old, fault)));
             content.reading = Reading { faults, is_stuck, ..content.reading };

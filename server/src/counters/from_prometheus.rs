@@ -49,7 +49,7 @@ impl Reader {
         loop {
             let began = Instant::now();
             let (mut namespaces, total) =
-                self.store.read(|index| (index.objects.namespaces(), index.objects.probed_nodes.pod_count()));
+                self.store.read(|index| (index.objects.namespaces().to_vec(), index.objects.probed_nodes.pod_count()));
             let next_within = next_within(total);
             let mut waiting = Vec::new();
             let mut least_age = None;

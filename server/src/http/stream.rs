@@ -36,7 +36,7 @@ const RECHECK: Duration = Duration::from_secs(5);
 pub(crate) async fn fleet(State(app): State<App>, query: Pairs, parts: Parts) -> Result<Response, Failure> {
     let scope = RequestScope::of_fleet_page(&parts, &app)?;
     let query = query.fleet_query()?;
-    let last_confirmed = Arc::new(Mutex::new((Listing::default(), Vec::new())));
+    let last_confirmed = Arc::new(Mutex::new((Listing::default(), Arc::default())));
     Ok(follow(scope, move |context| {
         let (query, last_confirmed) = (query.clone(), last_confirmed.clone());
         async move {
@@ -46,7 +46,7 @@ pub(crate) async fn fleet(State(app): State<App>, query: Pairs, parts: Parts) ->
             let (totals, namespaces) = &mut *last_confirmed.lock();
             if is_confirmed {
                 *totals = Listing { items: Vec::new(), ..page.listing };
-                namespaces.clone_from(&page.namespaces);
+                *namespaces = page.namespaces.clone();
                 return page;
             }
             let listing = Listing { items: page.listing.items, ..*totals };

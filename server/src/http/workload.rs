@@ -20,10 +20,21 @@ use super::prometheus_history;
 use super::receipt::CarriedReceipt;
 use super::stream::follow;
 use crate::service::revisions::Followed;
-use crate::service::{self, ServiceError};
+use crate::service::{self, ServiceError, clues};
 
-/// A fast Prometheus answers within this time, so a page without JavaScript needs no reload.
-const PROMETHEUS_TIMEOUT: Duration = Duration::from_millis(250);
+/// How long one load of a page waits for what is slow.
+#[derive(Clone, Copy)]
+struct Patience {
+    prometheus: Duration,
+    log: Duration,
+}
+
+impl Patience {
+    /// A fast Prometheus answers within this time, so a page without JavaScript needs no reload.
+    const FIRST_LOAD: Self = Self { prometheus: Duration::from_millis(250), log: clues::PAGE_PATIENCE };
+    /// An open page shows a change of its pods at once. A later redraw brings the rest.
+    const REDRAW: Self = Self { prometheus: Duration::ZERO, log: Duration::ZERO };
+}
 
 /// What the address asks for.
 #[derive(Clone)]
@@ -46,7 +57,7 @@ pub(crate) async fn page(
     carried: CarriedReceipt,
 ) -> Result<Response, Failure> {
     let request = PageRequest::read(&context, key, tab_of(&route), &query, carried)?;
-    let (page, error) = request.load(&context, PROMETHEUS_TIMEOUT).await;
+    let (page, error) = request.load(&context, Patience::FIRST_LOAD).await;
     let status = match context.authorized.check_may_see(&page.key) {
         Err(unchecked) => status_of(&unchecked),
         Ok(()) if page.detail.is_none() && context.authorized.status().is_synced() => StatusCode::NOT_FOUND,
@@ -64,7 +75,7 @@ pub(crate) async fn stream(
     let request = PageRequest::read(&context, key, tab_of(&route), &query, carried)?;
     Ok(follow(context.scope, move |context| {
         let request = request.clone();
-        async move { request.load(&context, Duration::ZERO).await.0 }
+        async move { request.load(&context, Patience::REDRAW).await.0 }
     }))
 }
 
@@ -97,14 +108,15 @@ impl PageRequest {
     }
 
     /// Also returns the error that kept the tab from loading, if there was one.
-    async fn load(self, context: &RequestContext, max_wait: Duration) -> (WorkloadPage, Option<ServiceError>) {
+    async fn load(self, context: &RequestContext, patience: Patience) -> (WorkloadPage, Option<ServiceError>) {
         let authorized = &context.authorized;
         let (content, error) = match self.tab {
             Tab::Overview => (TabContent::Overview { pod_offset: self.pod_offset }, None),
             Tab::Settings => (TabContent::Settings, None),
             Tab::Timing => (TabContent::Timing { start_takes: self.start_takes }, None),
             Tab::History => {
-                let kept = service::prometheus_history::load(authorized, &self.key, self.range, max_wait).await;
+                let kept =
+                    service::prometheus_history::load(authorized, &self.key, self.range, patience.prometheus).await;
                 (TabContent::History { range: self.range, trend: prometheus_history::state_of(&kept) }, kept.err())
             }
             Tab::Revisions => {
@@ -112,7 +124,7 @@ impl PageRequest {
                 (TabContent::Revisions(listed.clone().map_err(|error| error.to_string())), listed.err())
             }
         };
-        let detail = authorized.workload(&self.key).await.ok();
+        let detail = authorized.workload_within(&self.key, patience.log).await.ok();
         let receipt = self.receipt.zip(detail.as_ref()).map(|(receipt, detail)| match receipt {
             Some(receipt) => ShownReceipt::Known {
                 reverted: service::reviewed::reverted_since(authorized, &receipt),

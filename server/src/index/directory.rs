@@ -199,7 +199,7 @@ impl<'a> IndexDirectory<'a> {
     }
 
     fn spaces(&self) -> impl Iterator<Item = &'a Namespace> {
-        let all = self.index.objects.each_namespace();
+        let all = self.index.objects.all_namespaces();
         all.filter(|(name, _)| self.viewer.may_list(Resource::Service, name)).map(|(_, space)| space)
     }
 

@@ -236,3 +236,31 @@ impl Explanations {
 fn first_key() -> Key {
     Key { namespace: String::new(), kind: Kind::ALL[0], name: String::new() }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::index::LogRights;
+
+    #[test]
+    fn a_headline_is_made_once_for_each_viewer_and_never_given_to_another() {
+        let explanation = Explanation {
+            headline: None,
+            address: None,
+            is_blocked: false,
+            needed: None,
+            node_of_timeout: None,
+            wanted: Box::default(),
+            row: OnceLock::new(),
+            restricted: Mutex::default(),
+        };
+        let title = |may_read_logs, fresh: &str| {
+            let log_rights = LogRights { everywhere: may_read_logs, ..LogRights::default() };
+            let assess = || Some(Headline { title: fresh.into(), problem: "".into(), certainty: Certainty::Likely });
+            explanation.remembered(&Viewer { visibility: None, log_rights }, assess).unwrap().title
+        };
+        assert_eq!(&*title(true, "from the log"), "from the log");
+        assert_eq!(&*title(false, "from the kubelet"), "from the kubelet");
+        assert_eq!(&*title(true, "made again"), "from the log");
+    }
+}

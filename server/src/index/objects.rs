@@ -1,7 +1,7 @@
 //! Stores the slim objects of one cluster by namespace, and notes which rows each change may affect.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use health::model::event::Signal;
 use health::model::schema::Schema;
@@ -33,6 +33,8 @@ pub struct ListGeneration(u32);
 #[derive(Default)]
 pub struct Objects {
     namespaces: BTreeMap<String, Namespace>,
+    /// The namespaces that hold a workload. Every open list shows them, so all share one copy.
+    in_use: OnceLock<Arc<[String]>>,
     unpacked: Unpacked,
     pub probed_nodes: ProbedNodes,
     templates: Templates,
@@ -255,10 +257,14 @@ impl Objects {
     /// Changes a namespace. `change` must return the rows that it may have affected.
     fn change(&mut self, namespace: &str, change: impl FnOnce(&mut Namespace) -> Vec<LocalKey>) {
         let space = self.namespaces.entry(namespace.to_owned()).or_default();
+        let had_workloads = space.has_workloads();
         for local in change(space) {
             self.changed.extend(space.adopters(&local).chain([local]).map(|row| row.key(namespace)));
         }
         space.repack();
+        if space.has_workloads() != had_workloads {
+            self.in_use.take();
+        }
         if space.has_rerouted() {
             self.rerouted.insert(namespace.to_owned());
         }
@@ -303,16 +309,13 @@ impl Objects {
     }
 
     /// Returns the namespaces that hold a workload.
-    pub(crate) fn namespaces(&self) -> Vec<String> {
-        self.namespaces.iter().filter(|(_, space)| space.has_workloads()).map(|(name, _)| name.clone()).collect()
+    pub(crate) fn namespaces(&self) -> Arc<[String]> {
+        let in_use = self.namespaces.iter().filter(|(_, space)| space.has_workloads());
+        self.in_use.get_or_init(|| in_use.map(|(name, _)| name.clone()).collect()).clone()
     }
 
     /// Returns the namespaces that hold any object.
-    pub(super) fn all_namespaces(&self) -> impl Iterator<Item = &String> {
-        self.namespaces.keys()
-    }
-
-    pub(super) fn each_namespace(&self) -> impl Iterator<Item = (&String, &Namespace)> {
+    pub(super) fn all_namespaces(&self) -> impl Iterator<Item = (&String, &Namespace)> {
         self.namespaces.iter()
     }
 

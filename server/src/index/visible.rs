@@ -29,7 +29,7 @@ impl VisibleIndex<'_> {
     /// Returns the namespaces in which the caller may see a row.
     pub fn namespaces(&self) -> Vec<String> {
         if self.visibility.everywhere.iter().any(|resource| matches!(resource, Resource::Workload(_))) {
-            self.index.objects.all_namespaces().cloned().collect()
+            self.index.objects.all_namespaces().map(|(name, _)| name.clone()).collect()
         } else {
             self.visibility.namespaces.keys().cloned().collect()
         }

@@ -1,6 +1,7 @@
 //! Defines what one request may do with one cluster. Every read here is limited to what the caller may see.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use health::gitops::Applied;
 use health::view::fleet::{Listing, Query};
@@ -101,7 +102,7 @@ impl Authorized {
         self.backend.store.viewed().mark(listing.items.iter().filter(|row| row.cluster == name).map(|row| &row.key));
     }
 
-    pub fn namespaces(&self) -> Vec<String> {
+    pub fn namespaces(&self) -> Arc<[String]> {
         match self.limited_visibility() {
             Some(visibility) => visibility.namespaces.keys().cloned().collect(),
             None => self.backend.store.read(|index| index.objects.namespaces()),
@@ -130,6 +131,11 @@ impl Authorized {
     }
 
     pub async fn workload(&self, key: &Key) -> Result<Arc<Detail>, ServiceError> {
+        self.workload_within(key, clues::PAGE_PATIENCE).await
+    }
+
+    /// A log that takes longer than `patience` is left out. The workload's version changes when it comes.
+    pub(crate) async fn workload_within(&self, key: &Key, patience: Duration) -> Result<Arc<Detail>, ServiceError> {
         self.check_may_see(key)?;
         let store = &self.backend.store;
         let wanted = store.read(|index| {
@@ -137,7 +143,7 @@ impl Authorized {
         })?;
         store.viewed().mark([key]);
         let (access, may_quote_bodies, informed) =
-            tokio::join!(self.access(key), may_read_answers(self, key), clues::for_workload(self, key));
+            tokio::join!(self.access(key), may_read_answers(self, key), clues::within(self, key, patience));
         let build = || informed.build_detail(key, access, may_quote_bodies);
         if wanted < MIN_SHARED_PODS {
             return build();

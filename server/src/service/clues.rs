@@ -14,7 +14,7 @@ use crate::cluster::Permission;
 use crate::index::{LogRights, MAX_HOPS, Viewer};
 
 /// A page waits this long for a log. If the log comes later, the page's stream shows it.
-const PAGE_PATIENCE: Duration = Duration::from_secs(2);
+pub(crate) const PAGE_PATIENCE: Duration = Duration::from_secs(2);
 const COMMAND_PATIENCE: Duration = Duration::from_secs(10);
 const CONCURRENT_READS: usize = 4;
 /// One page asks about no more other namespaces than this.
@@ -22,7 +22,12 @@ const MAX_RELATED: usize = 10;
 
 /// Reads what is due for a workload. Returns the caller's access, with the rights that its clues need.
 pub(crate) async fn for_workload(authorized: &Authorized, key: &Key) -> Authorized {
-    read_chain(authorized, key, PAGE_PATIENCE).await;
+    within(authorized, key, PAGE_PATIENCE).await
+}
+
+/// As [`for_workload`], but it waits no longer than `patience` for a log.
+pub(super) async fn within(authorized: &Authorized, key: &Key, patience: Duration) -> Authorized {
+    read_chain(authorized, key, patience).await;
     with_rights(authorized, key).await
 }
 

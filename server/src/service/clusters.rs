@@ -1,5 +1,8 @@
 //! Combines several clusters into one fleet, limited to what one caller may see.
 
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
 use health::view::ClusterStatus;
 use health::view::fleet::{Listing, Query};
 use health::view::report::{Earlier, Report};
@@ -70,11 +73,11 @@ impl Clusters {
         self.iter().for_each(|authorized| authorized.mark_viewed(listing));
     }
 
-    pub(crate) fn namespaces(&self) -> Vec<String> {
-        let mut names: Vec<String> = self.iter().flat_map(|authorized| authorized.namespaces()).collect();
-        names.sort();
-        names.dedup();
-        names
+    pub(crate) fn namespaces(&self) -> Arc<[String]> {
+        if !self.are_several() {
+            return self.first.namespaces();
+        }
+        BTreeSet::from_iter(self.iter().flat_map(|authorized| authorized.namespaces().to_vec())).into_iter().collect()
     }
 
     pub(crate) fn report(&self, query: &Query) -> Report {

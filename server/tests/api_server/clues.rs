@@ -2,10 +2,11 @@
 
 use std::time::Duration;
 
+use reqwest::Method;
 use serde_json::{Value, json};
 
 use crate::crashes::{crashing, crashing_pod, is_for_a_log, text_for};
-use crate::dashboard::{BEHIND_PROXY, Dashboard, home, run};
+use crate::dashboard::{BEHIND_PROXY, Dashboard, home, message_that, run};
 use crate::fake::{FakeApi, Fault};
 use crate::objects::{FIVE_MINUTES_IN, app, deployment, pod};
 
@@ -82,6 +83,22 @@ async fn the_list_gets_the_clue_unasked_and_a_log_is_read_again_only_for_a_new_l
     let has_new_clue = async || first_diagnosis(&dashboard, CART).await["clues"][0]["kind"] == "disk-full";
     dashboard.until("the new life is read", has_new_clue).await;
     assert_eq!(api.requests(is_for_a_log).len(), 2);
+}
+
+#[tokio::test]
+async fn an_open_page_shows_a_new_crash_before_its_slow_log_and_the_clue_after_it() {
+    let api = cluster([]).await;
+    let dashboard = Dashboard::start(&api, &[]).await;
+    let mut stream = dashboard.request(Method::GET, &format!("{CART}/live")).send().await.unwrap();
+    message_that(&mut stream, |text| text.contains(ACCOUNT)).await;
+
+    api.inject(|request| is_for_a_log(request).then_some(Fault::Hold));
+    api.serve_logs(|_| "Error: ENOSPC: no space left on device, write\n");
+    api.put(crashing_pod("shop", "cart", 4));
+    let redrawn = message_that(&mut stream, |text| text.contains(r#"Restarts\">4"#)).await;
+    assert!(!redrawn.contains("ENOSPC"));
+    api.recover();
+    message_that(&mut stream, |text| text.contains("ENOSPC")).await;
 }
 
 #[tokio::test]

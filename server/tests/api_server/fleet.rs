@@ -96,3 +96,15 @@ async fn a_workload_that_does_not_exist_and_the_log_of_anothers_pod_are_not_foun
         assert!(reply.status == 404 && reply.text.contains(named), "{path}: {}", reply.text);
     }
 }
+
+#[tokio::test]
+async fn the_list_offers_a_namespace_only_while_it_has_a_workload() {
+    let api = FakeApi::start([deployment("shop", "cart")]).await;
+    let dashboard = Dashboard::start(&api, &[]).await;
+    let is_offered = async || dashboard.get("/").await.text.contains("namespace-mall");
+    assert!(!is_offered().await);
+    api.put(deployment("mall", "lift"));
+    dashboard.until("it is offered", is_offered).await;
+    api.delete("deployments", "mall", "lift");
+    dashboard.until("it is gone", async || !is_offered().await).await;
+}
