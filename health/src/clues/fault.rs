@@ -19,7 +19,8 @@ pub(super) fn describe(complaint: &Complaint, repeats: u32, is_fatal: bool) -> F
     };
     let has_peer = matches!(kind, Refused | Dns | Timeout | Login | Forbidden | Tls | Overloaded | Other);
     let is_about_port = kind == PortTaken || (kind == Permission && line.has(Sign::Binding) && address.is_some());
-    let has_path = matches!(kind, Permission | DiskFull | Lock | Config | Tls) && !is_about_port;
+    let is_own_certificate = kind == Tls && address.is_none();
+    let has_path = (matches!(kind, Permission | DiskFull | Lock | Config) && !is_about_port) || is_own_certificate;
     Fault {
         kind,
         text: quote(record, line),

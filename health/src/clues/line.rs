@@ -1,5 +1,6 @@
 //! One line of a log, with its level, its form and its phrases.
 
+mod boxed;
 mod fields;
 mod header;
 mod shape;
@@ -40,6 +41,10 @@ pub(super) fn lines(log: &str) -> Vec<Line> {
             && let Some(message) = unread.next_if(|next| next.starts_with(' '))
         {
             push(&mut lines, &format!("{level}: {}", message.trim()), |_| {});
+            continue;
+        }
+        if let Some(message) = boxed::message(written, &mut unread) {
+            push(&mut lines, &message, |_| {});
             continue;
         }
         let Some(entry) = structured::read(written.trim()) else {

@@ -109,8 +109,18 @@ impl Record {
             _ if self.quotes(line) => true,
             Shape::Request(_) if !line.is_indented && !line.has_exception() => false,
             _ if line.is_indented => !line.has(Sign::Listening) || !self.is_complaint,
+            _ if self.is_open_warning() => {
+                line.shape == Shape::Text && line.level.is_none() && (!line.has_failure() || line.has(Sign::Advice))
+            }
             _ => self.is_complaint && self.takes_text(line),
         }
+    }
+
+    /// A warning of Python may have several lines. It ends with the source code that has caused it.
+    fn is_open_warning(&self) -> bool {
+        self.rest.len() < MAX_MESSAGE_LINES
+            && self.head.text.split_once("Warning: ").is_some_and(|(place, _)| place.contains(".py:"))
+            && self.rest.iter().all(|line| !line.is_indented)
     }
 
     /// Returns whether `line` belongs to this error, though `intruders` stand between them.

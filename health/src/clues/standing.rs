@@ -89,11 +89,13 @@ fn still_waits(error: &Occurrence) -> bool {
 fn is_unresolved(error: &Occurrence) -> bool {
     let Occurrence { complaint, after, .. } = error;
     let record = complaint.record;
+    let is_held_up =
+        record.has(Sign::Retry) || record.has(Sign::Waiting) || (complaint.kind == ClueKind::Lock && !error.was_up());
     let is_grave = match (complaint.severity >= Severity::Error, complaint.clarity == Clarity::Sure) {
         (true, true) => true,
         // Once a server is up, one vague error is more likely a request's than its own.
         (true, false) => !error.was_up() && (record.has_trace || record.head.level.is_some()),
-        (false, is_sure) => is_sure && (record.is_thrown() || record.has(Sign::Retry) || record.has(Sign::Waiting)),
+        (false, is_sure) => is_sure && (record.is_thrown() || is_held_up),
     };
     // No retry mends these, so a line of another thread does not show that the program has got over them.
     let is_own_fault = matches!(complaint.kind, ClueKind::Permission | ClueKind::Missing | ClueKind::PortTaken);

@@ -216,3 +216,30 @@ fn the_errors_of_a_busy_program_are_not_blamed() {
         assert_eq!(blamed(lines, Running), "", "{lines:?}");
     }
 }
+
+#[test]
+fn a_client_that_only_warns_is_blamed_while_it_is_held_up() {
+    let lost = "WARN Bootstrap broker queue:9092 (id: -1) disconnected";
+    let locked = "WARN another process holds the lock";
+    for (lines, expected) in [
+        (&[lost; 3][..], "Refused queue:9092 Broker"),
+        (&[lost, "INFO connected to the broker"], ""),
+        (&["INFO starting", locked], "Lock"),
+        (&[UP, locked], ""),
+    ] {
+        assert_eq!(blamed(lines, Running), expected, "{lines:?}");
+    }
+}
+
+#[test]
+fn the_advice_in_a_warning_of_python_is_no_error() {
+    let warning = "/app/main.py:9: RuntimeWarning: This runs as root.\n\nPlease specify another user.";
+    assert_eq!(blamed(&[warning, "  warn(text)", "ERROR: the basket is closed"], Exited), "Other");
+    assert_eq!(blamed(&[warning, "dial tcp stock:80: connection refused"], Exited), "Refused stock:80");
+}
+
+#[test]
+fn a_quotation_has_no_half_of_a_header() {
+    let reading = read("[2027-01-02 03:04:05,678: ERROR/Worker-1] the basket is closed", Exited);
+    assert_eq!(reading.faults[0].text, "the basket is closed");
+}

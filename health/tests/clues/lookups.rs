@@ -22,6 +22,12 @@ fn an_error_gives_its_kind_and_what_can_be_looked_up() {
         ("FATAL open /etc/shop/config.yaml: no such file or directory", "Config /etc/shop/config.yaml"),
         ("SMTP_HOST not set at run.pl line 4.", "Config SMTP_HOST"),
         ("TypeError: Cannot read properties of undefined (reading 'config')", "Other"),
+        ("Error: cannot allocate vector of size 9.5 Gb", "Heap"),
+        ("Error in eval(call, data, env) : object 'price' not found", "Other"),
+        ("FATAL cannot create /data/tmp: file access denied", "Permission /data/tmp"),
+        ("ERROR: Pidfile (/run/shop.pid) already exists.", "Lock /run/shop.pid"),
+        ("Error: failed to open bolt file: timeout", "Lock"),
+        ("Error: certificate has expired (see https://docs.example.com/tls) for https://stock/v1", "Tls stock"),
         ("exec /app/shop: exec format error", "Missing /app/shop"),
         (
             "shop: error while loading shared libraries: libssl.so.3: cannot open shared object file",

@@ -136,3 +136,15 @@ fn redaction_leaves_the_telling_words() {
         assert_eq!(summary(&read(line, Ending::Exited).faults[0]), expected, "{line}");
     }
 }
+
+#[test]
+fn an_error_in_a_box_is_read_whole_wherever_a_row_ends() {
+    for indent in 0..75 {
+        let message =
+            format!("{} Connection refused for redis://app:Qz1xQz2yQz3z@stock-cache:6379", "-".repeat(indent));
+        let rows = message.as_bytes().chunks(75).map(|row| format!("  {:75}  \n", str::from_utf8(row).unwrap()));
+        let reading = read(&format!("In Client.php line 9:\n{}", String::from_iter(rows)), Ending::Exited);
+        assert_eq!(summary(&reading.faults[0]), "Refused stock-cache:6379 Cache", "{indent}");
+        assert!(!format!("{reading:?}").contains("Qz"), "{reading:?}");
+    }
+}

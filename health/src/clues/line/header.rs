@@ -161,6 +161,10 @@ impl Place<'_> {
 /// Skips the threads, loggers and source files that stand between the level and the message.
 fn skip_names(line: &str, start: usize) -> usize {
     let mut rest = &line[start..];
+    // The level may share its brackets with a name, as in `[ERROR/MainProcess]`.
+    if rest.starts_with('/') {
+        rest = rest.split_once("] ").filter(|(name, _)| !name.contains(' ')).map_or(rest, |(_, message)| message);
+    }
     for _ in 0..8 {
         rest = rest.trim_start_matches([' ', '\t', ':', '-', ']', '|', '>', '=', '!']);
         let closing = [('[', ']'), ('(', ')')].iter().find(|(open, _)| rest.starts_with(*open)).map(|pair| pair.1);

@@ -78,7 +78,7 @@ fn written(line: &Line) -> Vec<Address> {
             label.get(label.len().saturating_sub(other.len())..).is_some_and(|end| end.eq_ignore_ascii_case(other))
         };
         let is_manual = word.starts_with("http")
-            && (line.has(Sign::Advice) || *start == 0 || is_docs(word))
+            && ((line.has(Sign::Advice) && !label.ends_with(" for")) || *start == 0 || is_docs(word))
             && !line.has(Sign::Listening)
             && word.matches(':').count() < 2;
         // In `"code":403` the colon belongs to JSON.

@@ -32,7 +32,8 @@ pub(super) const SURE: &[(ClueKind, &str)] = &[
         allowed memory size * exhausted, $cannot allocate (memory|enough memory), $cannot allocate * bytes, enomem,
         memory allocation (failed|failure), memory allocation of * failed, bad alloc, insufficient memory,
         $cannot reserve enough space, not enough memory, ineffective mark compacts, NoMemoryError, heap exhausted,
-        memory exhausted, too small (initial|maximum) heap, $cannot allocate * for an array",
+        memory exhausted, too small (initial|maximum) heap, $cannot allocate * for an array,
+        $cannot allocate vector",
     ),
     (
         DiskFull,
@@ -86,7 +87,8 @@ pub(super) const SURE: &[(ClueKind, &str)] = &[
         $cannot (verify|validate) * $certificate, $cannot get (local|) issuer, valid certification path,
         $certificate * (doesn't match|does not match|not trusted), no subject alternative, hostname mismatch,
         self signed $certificate, $certificate problem, $certificate signed by unknown, key values mismatch,
-        private key does not match, failed to find any pem, no start line, wrong version number, SSLHandshakeException,
+        private key does not match, (inconsistencies|mismatch) between private key,
+        failed to find any pem, no start line, wrong version number, SSLHandshakeException,
         remote certificate is invalid, first record does not look like a tls, server gave http response to https,
         (ssl|tls) handshake (failed|failure|error), ssl connection could not be established, CertificateException,
         UntrustedRoot, CertificateUnknown, ERR_TLS_CERT_ALTNAME_INVALID, alert certificate required",
@@ -111,7 +113,7 @@ pub(super) const SURE: &[(ClueKind, &str)] = &[
         not (writable|writeable|readable), PermissionError, (wrong|invalid) (ownership|permissions), errno 13,
         has group or world access, (no|insufficient) (write|read) (permission|permissions|access),
         must be (writable|accessible by), (does not|doesn't) have (write|read) (permission|permissions|access),
-        on a read only directory",
+        on a read only directory, file access denied",
     ),
     (
         Missing,
@@ -137,13 +139,14 @@ pub(super) const SURE: &[(ClueKind, &str)] = &[
         Lock,
         "$cannot $acquire * (lock|locks), $cannot lock, (is|already|was|currently|still) locked,
         lock * (is|already|still) held, lock (held|hold) by, (holds|holding|held) * lock, lock wait timeout,
-        lock timeout, (lock|pid) file * (already|) exists, waiting (for|on|to acquire) * lock,
+        lock timeout, (lock file|lockfile|pid file|pidfile) * (already|) exists,
+        waiting (for|on|to acquire) * lock,
         another (instance|process|server|mongod|postmaster) * (running|using|holds),
         (server|instance|daemon|process) is already running, already running (on|with|as) pid, LockObtainFailed,
         LockException, LockError, OverlappingFileLock, lock * resource temporarily unavailable, (flock|lock) failed,
         locked by, (timeout|timed out) * (advisory|file|migration) lock, sqlite busy, ConcurrentMigrationError,
         lock * already (taken|acquired|in use), being used by another process, DBPathInUse,
-        (database|file) (is|) in use by",
+        (database|file) (is|) in use by, open (bolt|boltdb|bbolt) * timeout",
     ),
     (
         Refused,
@@ -183,14 +186,15 @@ pub(super) const SURE: &[(ClueKind, &str)] = &[
         timeout (exception|error|expired|exceeded|occurred|reached), deadline (exceeded|has elapsed), i/o timeout,
         (connect|connection|read|handshake|dial) timeout (after|error|while|on), timeout (after|while|waiting),
         no route to host, (host|network) (is|) unreachable, ehostunreach, enetunreach, timeout (connecting|awaiting),
-        did not (respond|answer), (layer4|layer6|layer7) timeout, timeout was reached, timeout of * exceeded",
+        did not (respond|answer), (layer4|layer6|layer7) timeout, timeout was reached, timeout of * (exceeded|elapsed|elapsing),
+        connection setup timeout",
     ),
 ];
 
 /// These phrases sort a failure that has no sure phrase.
 pub(super) const WEAK: &[(ClueKind, &str)] = &[
-    // The socket of a server that does not run is no missing setting.
-    (Other, "on socket * no such file"),
+    // The socket of a server that does not run is no missing setting, and neither is a variable in the program.
+    (Other, "on socket * no such file, error in * object * not found"),
     (
         Forbidden,
         "forbidden * (namespace|cluster scope|api group|rbac|kubernetes), (kubernetes|ApiException) * forbidden",
@@ -204,7 +208,7 @@ pub(super) const WEAK: &[(ClueKind, &str)] = &[
         "connection is not available, (obtain|acquire|acquiring|get) a connection from the pool, rate limit exceeded",
     ),
     (Missing, "$cannot resolve ($code|import)"),
-    (Dns, "$cannot resolve, could not be resolved, getaddrinfo, unresolvable, bad address"),
+    (Dns, "$cannot resolve, could not be resolved, getaddrinfo, unresolvable, bad address, to redis on * SocketError"),
     (Config, "(no such file|does not exist|enoent) * $format, $format * (no such file|does not exist|not found)"),
     (Config, "no such file, enoent, FileNotFound, DirectoryNotFound, NoSuchFile, file (does not exist|not found)"),
     // The setting that cannot be parsed may have any name, such as `timeout`.
@@ -223,7 +227,7 @@ pub(super) const WEAK: &[(ClueKind, &str)] = &[
         no response, not reachable, unreachable, no (living|available) (connections|nodes|brokers|servers),
         NoBrokersAvailable, NoHostAvailable, run out of available brokers, ConnectException, ConnectionError,
         connection error, connection attempt failed, not possible to connect, endpoints were reachable,
-        no reachable servers, connect failed",
+        no reachable servers, connect failed, bootstrap broker * disconnected",
     ),
     (Lock, "lock, locked, lockfile"),
     (Missing, "LoadError, $code * not found"),
@@ -238,6 +242,7 @@ pub(super) const WEAK: &[(ClueKind, &str)] = &[
         (cannot|must not|may not|should not) be (empty|blank|null), yaml, toml, ScannerError, ZodError,
         no value (for|provided), no * (provided|specified|supplied|configured),
         not in a correct format, (config|configuration) (file|value|key|parameter), ConnectionString property,
-        misconfigured, $cannot set * (higher|lower|larger|smaller) than",
+        misconfigured, $cannot find required, without the * (switch|flag|option),
+        $cannot set * (higher|lower|larger|smaller) than",
     ),
 ];

@@ -33,7 +33,7 @@ pub(super) const SIGNS: &[(Sign, &str)] = &[
         no response, unauthorized, forbidden, is (required|missing|down|unhealthy|not set), are (required|missing),
         missing, must be, unrecognized, unsupported, crashed, refusing to, incompatible, mismatch, unexpected,
         unexpectedly, lost connection, connection lost, could not be, cannot be, enoent, unhealthy, bad address, wrong,
-        bad",
+        bad, bootstrap broker * disconnected",
     ),
     (
         Fatal,
@@ -58,7 +58,7 @@ pub(super) const SIGNS: &[(Sign, &str)] = &[
         (errors|error s) found in configuration, configuration file * (test failed|contains errors),
         did not exit normally, exiting abnormally, panic logrus entry, unable to determine dialect,
         failed to execute goal * exit code, re run maven, MojoExecutionException, finished with non zero exit value,
-        execution failed for task,
+        execution failed for task, error is not recoverable, due to previous errors, child returned status,
         (one|1) or more errors, for more (information|details) see",
     ),
     (
