@@ -223,3 +223,41 @@ test("behind its sidecar it takes users from oauth2-proxy alone @own-cluster", a
   await page.getByRole("button", { name: "Sign out" }).click();
   await expect(page).toHaveURL(`${url}/auth/signed-out`);
 });
+
+test("read-only with sign-in, it shows a clue only to those who may read the log @own-cluster", async ({
+  release,
+  signIn,
+  tunnels,
+  request,
+  apply,
+  account,
+}) => {
+  const { values } = await signIn("oidc", { enabled: false });
+  const securityContext = {
+    runAsNonRoot: true,
+    runAsUser: 1000,
+    allowPrivilegeEscalation: false,
+    capabilities: { drop: ["ALL"] },
+    seccompProfile: { type: "RuntimeDefault" },
+  };
+  const command = ["sh", "-c", "echo 'fatal: LEDGER_URL is not set'; exit 1"];
+  const ref = await apply(deployment("ledger", { replicas: 1, container: { command, securityContext } }));
+  await release.apply({ ...values, extraEnv: apiServerEnv() });
+  expect(await release.allowed([READ_LOGS, `impersonate users/${ANA}`, ...NEVER])).toEqual([READ_LOGS]);
+  const [{ ip, port }] = await release.endpoints(1);
+  const pod = await tunnels.toPod(ip, port);
+  const diagnosisFor = async ({ token }: { token: string }) => {
+    const reply = await request.get(`${pod}/probes${apiPath(ref)}`, { headers: { authorization: `Bearer ${token}` } });
+    return (await reply.json()).diagnoses?.[0];
+  };
+
+  const [reader, other] = [await account({ rules: readRules() }), await account({ rules: readRules("pods/log") })];
+  await expect
+    .poll(() => diagnosisFor(reader), { timeout: 60_000 })
+    .toMatchObject({ title: expect.stringContaining("LEDGER_URL"), clues: [{ kind: "config" }] });
+  await expect.poll(() => diagnosisFor(other)).toMatchObject({ cause: "process-exited", clues: [] });
+  expect(JSON.stringify((await diagnosisFor(other)) ?? {})).not.toContain("LEDGER_URL");
+
+  await release.apply({ ...values, extraEnv: apiServerEnv(), logs: { enabled: false } });
+  await expect.poll(() => release.allowed([READ_LOGS])).toEqual([]);
+});
