@@ -121,6 +121,14 @@ impl Line {
         ["usage:", "Usage:", "USAGE:", "Usage of "].iter().any(|start| self.text.starts_with(start))
     }
 
+    pub(super) fn is_request_line(&self) -> bool {
+        self.text.splitn(3, ' ').nth(2).is_some_and(|version| version.starts_with("HTTP/") && !version.contains(' '))
+    }
+
+    pub(super) fn is_http_header(&self) -> bool {
+        self.text.split_once(": ").is_some_and(|(name, _)| name.starts_with(char::is_uppercase) && !name.contains(' '))
+    }
+
     /// Node prints the properties of an error below its stack trace.
     pub(super) fn is_property(&self) -> bool {
         let is_pair =

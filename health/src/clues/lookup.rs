@@ -13,6 +13,7 @@ use super::record::Record;
 
 /// Only this many lines of a record are searched.
 const MAX_LINES: usize = 24;
+const INCOMING_REQUESTS: [&str; 5] = ["GET /", "HEAD /", "POST /", "remote_ip", "remote_addr"];
 
 /// Returns the address in the telling line. Another line of the record may add the name or the port.
 pub(super) fn address(record: &Record, telling: &Line) -> Option<Address> {
@@ -41,6 +42,8 @@ pub(super) fn name(record: &Record, telling: &Line, kind: ClueKind) -> Option<St
         .or_else(|| below.filter(|_| kind == ClueKind::Config).find_map(|line| variable(&line.text)))
 }
 
+/// A line about the request that was being served has the client's address, and a path that is no file.
 fn lines<'a>(record: &'a Record, telling: &'a Line) -> impl Iterator<Item = &'a Line> {
-    std::iter::once(telling).chain(record.prose().take(MAX_LINES))
+    let is_about_request = |line: &Line| INCOMING_REQUESTS.iter().any(|mark| line.text.contains(mark));
+    std::iter::once(telling).chain(record.prose().take(MAX_LINES).filter(move |line| !is_about_request(line)))
 }

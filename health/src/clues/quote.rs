@@ -46,7 +46,10 @@ fn context(lines: &[&Line], line: &Line) -> Option<usize> {
         return Some(at);
     }
     if line.is_sure() && line.message().len() >= MAX_TERSE {
-        return None;
+        // The name of an exception may tell the kind, while only its cause tells what is wrong.
+        let cause =
+            lines.iter().rposition(|it| std::ptr::eq(*it, line) || (it.shape == Shape::Link && it.has_exception()));
+        return cause.filter(|at| adds_to(line, lines[*at]));
     }
     // An outer error often repeats the message of its cause.
     let own = line.message().rsplit(": ").next().filter(|own| own.contains(' ')).unwrap_or(line.message());

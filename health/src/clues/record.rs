@@ -27,6 +27,8 @@ enum Expects {
     PythonError,
     /// Every indented line is a frame.
     Frames,
+    /// A server prints the request that has failed, and then the error.
+    Headers,
     /// A program that is called wrongly prints its manual.
     Manual,
 }
@@ -89,10 +91,12 @@ impl Record {
 
     fn quotes(&self, line: &Line) -> bool {
         match self.expects {
-            Expects::PythonError => line.is_indented && !line.starts_with_exception(),
+            Expects::PythonError => (line.is_indented || line.text.starts_with('│')) && !line.starts_with_exception(),
             Expects::Frames => line.is_indented,
             Expects::Manual => line.is_indented || (line.level.is_none() && !line.is_sure()),
-            Expects::Nothing | Expects::Sequel => false,
+            Expects::Sequel => line.is_request_line(),
+            Expects::Headers => line.is_http_header(),
+            Expects::Nothing => false,
         }
     }
 
@@ -107,7 +111,7 @@ impl Record {
         match line.shape {
             Shape::Frame | Shape::Link => true,
             _ if self.quotes(line) => true,
-            Shape::Request(_) if !line.is_indented && !line.has_exception() => false,
+            Shape::Request(status) if (!line.is_indented || status < 400) && !line.has_exception() => false,
             _ if line.is_indented => !line.has(Sign::Listening) || !self.is_complaint,
             _ if self.is_open_warning() => {
                 line.shape == Shape::Text && line.level.is_none() && (!line.has_failure() || line.has(Sign::Advice))
@@ -156,19 +160,23 @@ impl Record {
         if shows_success(line) {
             return false;
         }
-        if matches!(self.expects, Expects::Sequel | Expects::PythonError) || line.is_usage() {
+        if matches!(self.expects, Expects::Sequel | Expects::Headers | Expects::PythonError) || line.is_usage() {
             return true;
         }
         let is_thrown = line.shape == Shape::Traceback || line.has_exception() || line.level.is_some();
         // The message of an exception may go on for a second line. Under a logger's header, it ends only at a frame.
         let length = if self.head.is_logged { MAX_MESSAGE_LINES } else { usize::from(self.has_trace) };
         let mut message = self.rest.iter().rev().take(length).take_while(|earlier| earlier.is_prose());
-        if message.any(Line::has_exception) && !is_thrown {
+        let awaits_frames = self.head.text.starts_with("Exception in thread") && !self.has_trace;
+        if (message.any(Line::has_exception) || (awaits_frames && self.rest.len() < MAX_MESSAGE_LINES)) && !is_thrown {
             return true;
         }
         if is_thrown || line.has_failure() {
             let has_room = !self.has_trace && (is_thrown || self.rest.len() < MAX_PLAIN_LINES);
-            let is_new_crash = line.has(Sign::Fatal) && self.head.level < Some(Level::Error);
+            // A program's last `Error: …` often follows a remark that has nothing to do with it.
+            let is_remark = self.head.level == Some(Level::Info) || self.head.has(Sign::Tolerated);
+            let is_grave = line.has(Sign::Fatal) || (is_remark && line.level >= Some(Level::Error));
+            let is_new_crash = is_grave && self.head.level < Some(Level::Error);
             return self.head.is_logged && has_room && !is_new_crash;
         }
         let is_second_line = self.rest.is_empty() && self.head.level >= Some(Level::Error);
@@ -187,7 +195,8 @@ impl Expects {
         match line.shape {
             Shape::Traceback => Expects::PythonError,
             Shape::Frame if line.text.starts_with("File \"") => Expects::PythonError,
-            Shape::Frame if is_heading => Expects::Frames,
+            Shape::Frame if is_heading || line.text.contains(" (0x") => Expects::Frames,
+            Shape::Quotation if line.is_request_line() => Expects::Headers,
             Shape::Quotation | Shape::Frame if self != Expects::Sequel => self,
             Shape::Text if line.is_usage() => Expects::Manual,
             Shape::Link | Shape::Text if is_heading || line.message().is_empty() => Expects::Sequel,

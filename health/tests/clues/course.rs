@@ -240,6 +240,68 @@ fn the_advice_in_a_warning_of_python_is_no_error() {
 
 #[test]
 fn a_quotation_has_no_half_of_a_header() {
-    let reading = read("[2027-01-02 03:04:05,678: ERROR/Worker-1] the basket is closed", Exited);
-    assert_eq!(reading.faults[0].text, "the basket is closed");
+    for header in ["[2027-01-02 03:04:05,678: ERROR/Worker-1]", "[2027-01-02T03:04:05Z ERROR shop]"] {
+        assert_eq!(read(&format!("{header} the basket is closed"), Exited).faults[0].text, "the basket is closed");
+    }
+}
+
+#[test]
+fn a_remark_does_not_swallow_the_error_after_it() {
+    let error = "Error: writing /data/out\n\nCaused by:\n    No space left on device (os error 28)";
+    for remark in ["INFO table tmp does not exist", "WARN no settings file found, using the defaults: not found"] {
+        assert_eq!(blamed(&[remark, error], Exited), "DiskFull /data/out", "{remark}");
+    }
+}
+
+#[test]
+fn the_request_that_has_met_an_error_is_no_part_of_it() {
+    let python = [
+        "ERROR Uncaught exception GET /ready (10.0.0.9)",
+        "    Request(host='10.0.0.4:8080', remote_ip='10.0.0.9')",
+        "    OperationalError: Too many connections",
+    ];
+    assert_eq!(blamed(&python, Running), "Overloaded");
+
+    let go =
+        "2027/01/02 03:04:05 panic recovered:\nGET /ready HTTP/1.1\r\nHost: 10.0.0.4:8080\r\n\r\nthe basket is closed
+shop/main.go:8 (0x93314c)\n\thandle: log(\"permission denied\")";
+    let fault = &read(&[go, FAILED].repeat(3).join("\n"), Running).faults[0];
+    assert_eq!((summary(fault).as_str(), fault.text.as_str()), ("Other", "the basket is closed"));
+}
+
+#[test]
+fn one_failed_request_or_job_is_over_when_the_next_succeeds() {
+    let thrown = "TypeError: x is not a function\n    at handle (/app/a.js:1:2)";
+    let job = "ERROR Failed to process message 4 with unhandled exception.\nValueError: no address";
+    for lines in [[thrown, "  --> GET /ready 200 3ms"], [job, "INFO sent mail 5"]] {
+        assert_eq!(blamed(&lines, Running), "", "{lines:?}");
+    }
+}
+
+#[test]
+fn a_message_of_several_lines_is_one_error() {
+    let java = [
+        "Exception in thread \"main\" shop.SqlException: no connection to jdbc:postgresql://stock/shop",
+        "State   : 08001",
+        "Message : The attempt failed.",
+        "\tat shop.Main.run(Main.java:3)",
+        "Caused by: java.net.SocketTimeoutException: Connect timed out",
+    ];
+    let clojure = ["Execution error (FileNotFoundException) at a/b (a.clj:7).", "Could not locate c.clj on classpath."];
+    let rich = [
+        "╭─── Traceback (most recent call last) ───╮",
+        "│ ❱ 4 │   raise MemoryError(text)         │",
+        "╰─────────────────────────────────────────╯",
+        "ConnectionRefusedError: [Errno 111] Connection refused",
+    ];
+    for (lines, expected) in [(&java[..], "Timeout stock Database"), (&clojure, "Missing"), (&rich, "Refused")] {
+        assert_eq!(blamed(lines, Exited), expected, "{lines:?}");
+    }
+}
+
+#[test]
+fn the_cause_is_quoted_with_an_exception_that_only_names_the_kind() {
+    let outer = "com.example.shop.server.startup.ConfigException: Error processing shop.cfg";
+    let log = [outer, "\tat shop.Main.run(Main.java:3)", "Caused by: java.lang.IllegalStateException: no id"];
+    assert!(read(&log.join("\n"), Exited).faults[0].text.ends_with("no id"));
 }

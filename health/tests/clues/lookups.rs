@@ -28,6 +28,13 @@ fn an_error_gives_its_kind_and_what_can_be_looked_up() {
         ("ERROR: Pidfile (/run/shop.pid) already exists.", "Lock /run/shop.pid"),
         ("Error: failed to open bolt file: timeout", "Lock"),
         ("Error: certificate has expired (see https://docs.example.com/tls) for https://stock/v1", "Tls stock"),
+        ("a.rb:2:in `getaddrinfo': getaddrinfo: Name or service not known (SocketError)", "Dns"),
+        ("last error: UNKNOWN: ipv4:10.96.0.7:50051: Connection refused", "Refused 10.96.0.7:50051"),
+        ("FATAL assigning TIMEOUT: converting '30' to type time.Duration", "Config"),
+        ("Error: Another migration is already running", "Lock"),
+        ("Error: Please install the driver manually", "Missing"),
+        ("ERROR cannot fetch: Name or service not known", "Dns"),
+        ("ping: stock: Name or service not known", "Dns stock"),
         ("exec /app/shop: exec format error", "Missing /app/shop"),
         (
             "shop: error while loading shared libraries: libssl.so.3: cannot open shared object file",

@@ -161,9 +161,10 @@ impl Place<'_> {
 /// Skips the threads, loggers and source files that stand between the level and the message.
 fn skip_names(line: &str, start: usize) -> usize {
     let mut rest = &line[start..];
-    // The level may share its brackets with a name, as in `[ERROR/MainProcess]`.
-    if rest.starts_with('/') {
-        rest = rest.split_once("] ").filter(|(name, _)| !name.contains(' ')).map_or(rest, |(_, message)| message);
+    // The level may share its brackets with a name, as in `[ERROR/MainProcess]` and `[ERROR shop::db]`.
+    if line[..start].matches('[').count() > line[..start].matches(']').count() {
+        let is_name = |name: &str| !name.trim().contains(' ');
+        rest = rest.split_once("] ").filter(|(name, _)| is_name(name)).map_or(rest, |(_, message)| message);
     }
     for _ in 0..8 {
         rest = rest.trim_start_matches([' ', '\t', ':', '-', ']', '|', '>', '=', '!']);

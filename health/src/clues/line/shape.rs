@@ -58,7 +58,8 @@ pub(in crate::clues) enum Shape {
 
 pub(super) fn of(text: &str, is_indented: bool) -> Shape {
     let starts_with = |start: &&str| text.get(..start.len()).is_some_and(|head| head.eq_ignore_ascii_case(start));
-    if text.ends_with("(most recent call last):") {
+    // The library Rich draws a box around a trace.
+    if text.trim_end_matches([':', ' ', '─', '╮']).ends_with("(most recent call last)") {
         Shape::Traceback
     } else if LINKS.iter().any(starts_with) && (!starts_with(&"next ") || text.contains("Exception")) {
         Shape::Link
@@ -83,7 +84,7 @@ fn is_frame(text: &str, is_indented: bool) -> bool {
     let is_numbered = first.strip_prefix('#').is_some_and(|number| number.parse::<u16>().is_ok());
     let is_ruby = text.split_once(":in ").is_some_and(|(_, method)| !method.contains("': "));
     let is_go_call = text.ends_with(')') && first.contains('(') && first.contains('.') && !text.contains(": ");
-    let is_place = text.contains(".go:") && (is_one_word || text.contains(" +0x"));
+    let is_place = text.contains(".go:") && (is_one_word || text.contains(" +0x") || text.contains(" (0x"));
     let is_native = text.contains(": 0x") && first.trim_end_matches(':').parse::<u16>().is_ok();
     let is_elixir = is_indented && text.starts_with('(') && (text.contains(".ex:") || text.contains(".erl:"));
     let is_erlang = text

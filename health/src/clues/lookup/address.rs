@@ -16,10 +16,11 @@ const OTHERS: [&str; 9] =
     ["'@'", "client", "from", "remote_addr", "remoteaddr", "see", "visit", "referrer", "error at"];
 /// These words follow a label such as `host` in a sentence.
 const NOT_HOSTS: &str = "\
-    a address after all already an and any at be because broker by cache connection database db dependencies \
-    dependency error failed for found from host http https in information is it its kafka lock master mongodb mysql \
-    name no node not null of on or other port postgres postgresql ready redis refused remote resolved response server \
-    service services socket tcp that the timed to undefined unix unknown upstream was with";
+    a address after all already an and any at be because broker by cache connect connection database db dependencies \
+    dependency error failed for found from getaddrinfo gethostbyname host http https in information is it its kafka \
+    lock lookup master mongodb mysql name no node not null of on or other port postgres postgresql ready redis \
+    refused remote resolved response server service services socket tcp that the timed to undefined unix unknown \
+    upstream was with";
 const DNS_PORT: u16 = 53;
 const MAX_ADDRESSES: usize = 8;
 
@@ -120,7 +121,7 @@ fn of_word(word: &str, after: &str) -> Option<Address> {
     let url = word.split_once("://").filter(|(scheme, _)| !matches!(*scheme, "file" | "unix" | "jar:file"));
     let authority = match url {
         Some((_, rest)) => rest.rsplit('@').next()?.split(['/', '?']).next()?,
-        None => word.trim_start_matches("tcp:").trim_start_matches("tcp/"),
+        None => ["tcp:", "tcp/", "ipv4:"].iter().find_map(|network| word.strip_prefix(network)).unwrap_or(word),
     };
     // Java writes `name/10.0.0.1:80`, and `name/<unresolved>:80`.
     if let Some(rest) = after.strip_prefix("<unresolved>:") {
@@ -161,9 +162,14 @@ fn labelled_host(line: &Line) -> Option<String> {
     let maybe = after(Label::MaybeHostAfter)
         .take(MAX_ADDRESSES)
         .filter(|token| is_distinct(token) || is_before_port(token) || (is_awaited(token) && !is_english(token)));
-    let hosts = sure
-        .chain(maybe)
-        .chain(before.filter(|token| is_distinct(token) && !token.text.ends_with('.') && !is_english(token)));
+    // In `ping: db: …` the word is a host. In `cannot fetch: …` it ends the program's own words.
+    let is_step = |Token { text, .. }: &Token| {
+        !text.contains(['.', '-'])
+            && line.text.contains(&format!("{text}: "))
+            && !line.text.contains(&format!(": {text}: "))
+    };
+    let before = before.take(MAX_ADDRESSES).filter(|token| is_distinct(token) && !token.text.ends_with('.'));
+    let hosts = sure.chain(maybe).chain(before.filter(|token| !is_english(token) && !is_step(token)));
     let hosts = hosts.map(|token| {
         token.text.split_once(':').filter(|(_, number)| port(number).is_some()).map_or(token.text, |(host, _)| host)
     });

@@ -7,8 +7,9 @@ use crate::clues::reading::ClueKind;
 use crate::clues::words::{has_error_part, identifiers, is_constant};
 use crate::text::credentials::MASK;
 
-const SOURCE_ENDINGS: [&str; 16] = [
-    ".ex", ".exs", ".go", ".rs", ".py", ".rb", ".js", ".mjs", ".ts", ".java", ".php", ".pl", ".pm", ".c", ".cc", ".sh",
+const SOURCE_ENDINGS: [&str; 17] = [
+    ".ru", ".ex", ".exs", ".go", ".rs", ".py", ".rb", ".js", ".mjs", ".ts", ".java", ".php", ".pl", ".pm", ".c", ".cc",
+    ".sh",
 ];
 /// The path after one of these is a request's.
 const REQUEST_LABELS: [&str; 9] =
@@ -35,7 +36,8 @@ fn relative_path(line: &Line) -> Option<&str> {
         let is_subject = line.text.contains(&format!(" {}: ", token.text))
             && !is_english(token.text)
             && !token.text.contains(char::is_uppercase);
-        (token.is_marked || token.text.contains(['.', '/']) || is_subject) && !token.text.contains(':')
+        let is_distinct = token.is_marked || token.text.contains(['.', '/']) || is_subject;
+        is_distinct && token.text.contains(char::is_lowercase) && !token.text.contains(':') && !is_source(token.text)
     };
     line.labels(Label::PathAfter)
         .filter_map(|span| tokens::after(&line.text, span.end))
@@ -51,7 +53,11 @@ fn is_english(word: &str) -> bool {
 fn is_path(word: &str) -> bool {
     let file = word.split(':').next().unwrap_or(word);
     let is_rooted = ["/", "./", "../"].iter().any(|start| file.starts_with(start)) && !file.starts_with("//");
-    is_rooted && file.contains(char::is_alphabetic) && !SOURCE_ENDINGS.iter().any(|ending| file.ends_with(ending))
+    is_rooted && file.contains(char::is_alphabetic) && !is_source(file)
+}
+
+fn is_source(file: &str) -> bool {
+    SOURCE_ENDINGS.iter().any(|ending| file.ends_with(ending))
 }
 
 pub(super) fn account(line: &Line) -> Option<String> {

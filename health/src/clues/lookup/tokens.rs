@@ -21,7 +21,7 @@ pub(super) fn after(text: &str, at: usize) -> Option<Token<'_>> {
     let gap = &text[at..text.len() - rest.len()];
     let word = rest.split(is_boundary).next()?.trim_end_matches([':', '.', '!', '?']);
     // In `to host=db`, the next word is a key.
-    let is_key = rest[word.len()..].starts_with('=') && matches!(word, "host" | "user" | "dbname" | "port");
+    let is_key = rest[word.len()..].starts_with('=') && word.bytes().all(|byte| byte.is_ascii_lowercase());
     let is_next = !gap.is_empty() && !gap.contains([',', ';']) && !gap.starts_with(QUOTES) || gap.contains(':');
     let is_marked = gap.ends_with(QUOTES) || gap.ends_with(['=', '[']);
     (is_next && !is_key && (1..=MAX_LENGTH).contains(&word.len())).then_some(Token { text: word, is_marked })

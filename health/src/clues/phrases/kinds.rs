@@ -76,7 +76,7 @@ pub(super) const SURE: &[(ClueKind, &str)] = &[
         InvalidAccessKeyId, SignatureDoesNotMatch, invalid authorization specification,
         password (does not|did not|doesn't) match, must be logged in,
         server has asked for the client to provide credentials, username or password, invalid username password,
-        ER_ACCESS_DENIED_ERROR, not allowed to connect to this, NotAuthorized",
+        ER_ACCESS_DENIED_ERROR, not allowed to connect to this, NotAuthorized, with the client already authenticated",
     ),
     (
         Tls,
@@ -112,12 +112,13 @@ pub(super) const SURE: &[(ClueKind, &str)] = &[
         operation not permitted, AccessDeniedException, UnauthorizedAccessException, access to the path * denied,
         not (writable|writeable|readable), PermissionError, (wrong|invalid) (ownership|permissions), errno 13,
         has group or world access, (no|insufficient) (write|read) (permission|permissions|access),
-        must be (writable|accessible by), (does not|doesn't) have (write|read) (permission|permissions|access),
+        must be (writable|writeable|accessible by),
+        (does not|doesn't) have (write|read) (permission|permissions|access),
         on a read only directory, file access denied",
     ),
     (
         Missing,
-        "no module named, $code not found, $cannot (find|locate|load) (the|npm|node|python|perl|) $code,
+        "no module named, $code not found, $cannot (find|locate|load) (the|npm|node|python|perl|database|jdbc|) $code,
         could not find or load main class,
         NoClassDefFoundError, cannot load such file, error (while|) loading shared (library|libraries), ImportError,
         cannot open shared object, exec format error, cannot execute binary, executable file not found, bad interpreter,
@@ -133,7 +134,7 @@ pub(super) const SURE: &[(ClueKind, &str)] = &[
         is not installed, application * (does not exist|doesn't exist) * sdk, the application to execute does not exist,
         there is no package called, no frameworks were found, enoent * package json,
         $cannot load (dynamic|native|shared) library, no such file to load, dlopen * failed,
-        require * failed to open stream",
+        require * failed to open stream, $cannot (locate|find) * on classpath",
     ),
     (
         Lock,
@@ -146,7 +147,8 @@ pub(super) const SURE: &[(ClueKind, &str)] = &[
         LockException, LockError, OverlappingFileLock, lock * resource temporarily unavailable, (flock|lock) failed,
         locked by, (timeout|timed out) * (advisory|file|migration) lock, sqlite busy, ConcurrentMigrationError,
         lock * already (taken|acquired|in use), being used by another process, DBPathInUse,
-        (database|file) (is|) in use by, open (bolt|boltdb|bbolt) * timeout",
+        (database|file) (is|) in use by, open (bolt|boltdb|bbolt) * timeout,
+        another * already (running|in progress), file * already (used|in use) by",
     ),
     (
         Refused,
@@ -212,7 +214,10 @@ pub(super) const WEAK: &[(ClueKind, &str)] = &[
     (Config, "(no such file|does not exist|enoent) * $format, $format * (no such file|does not exist|not found)"),
     (Config, "no such file, enoent, FileNotFound, DirectoryNotFound, NoSuchFile, file (does not exist|not found)"),
     // The setting that cannot be parsed may have any name, such as `timeout`.
-    (Config, "parsing * $format, (got|received) undefined, $bad (scheme|dsn)"),
+    (
+        Config,
+        "parsing * $format, (got|received) undefined, $bad (scheme|dsn), converting * to type, (missing|unknown) unit",
+    ),
     (Tls, "x509, $certificate, (ssl|tls) (error|exception|alert|routines), keystore, truststore, pem"),
     (PortTaken, "$cannot (bind|listen) * (port|address|socket), BindException, bind failed"),
     (
@@ -230,7 +235,8 @@ pub(super) const WEAK: &[(ClueKind, &str)] = &[
         no reachable servers, connect failed, bootstrap broker * disconnected",
     ),
     (Lock, "lock, locked, lockfile"),
-    (Missing, "LoadError, $code * not found"),
+    (Missing, "LoadError, $code * not found, undefined function, (please|must|need to) install"),
+    (DiskFull, "(disk|free) space"),
     (
         Config,
         "$bad * $setting, $setting * ($absent|invalid|must|expected|not valid|not supported|not allowed), usage,

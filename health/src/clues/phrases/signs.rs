@@ -17,7 +17,8 @@ pub(super) const SIGNS: &[(Sign, &str)] = &[
         tasks|task|work|events|changes|clients|input),
         waiting for application (startup|shutdown), no (config|configuration) (changes|change), not fatal, non fatal,
         (exit|exited|exiting) (with|) (code|status) 0, (lock|locks) (acquired|released), HeapDumpOnOutOfMemoryError,
-        unhandled exception (has occurred|was thrown),
+        unhandled exception (has occurred|was thrown), threw an unhandled exception,
+        (message|job|task|request) * with (an|) unhandled exception,
         (generating|generated|using|creating|created|with) (a|new|) self signed $certificate, without a timeout,
         (make sure|ensure|check|verify) * (is|are) (running|up|available|ready|reachable|listening) (on|at|),
         or user is disabled, java util optional, ExitOnOutOfMemoryError, CrashOnOutOfMemoryError,
@@ -92,7 +93,7 @@ pub(super) const SIGNS: &[(Sign, &str)] = &[
     ),
     (Health, "health, healthcheck, healthz, readyz, livez, readiness, liveness, unhealthy, not ready"),
     (Binding, "bind, binding, listen, BindException"),
-    (Heading, "validation (error|errors) for"),
+    (Heading, "validation (error|errors) for, execution error * clj"),
     (
         Retry,
         "retry, retrying, retries, (try|trying) again, reconnect, reconnecting, attempt, backing off, sleeping",
