@@ -4,7 +4,7 @@ use super::complaint::Complaint;
 use super::lookup;
 use super::phrases::Sign;
 use super::quote::quote;
-use super::reading::{ClueKind, Fault};
+use super::reading::{ClueKind, Fault, Peer};
 
 pub(super) fn describe(complaint: &Complaint, repeats: u32, is_fatal: bool) -> Fault {
     use ClueKind::*;
@@ -13,6 +13,7 @@ pub(super) fn describe(complaint: &Complaint, repeats: u32, is_fatal: bool) -> F
     // A script that waits for a peer has tried it, though it does not say how that failed.
     let awaits_peer = line.has(Sign::Waiting) && (address.is_some() || peer.is_some());
     let kind = match complaint.kind {
+        Login | Other if peer == Some(Peer::Kubernetes) && line.text.contains("Forbidden") => Forbidden,
         Other if awaits_peer => Refused,
         Timeout if awaits_peer && complaint.is_wait => Refused,
         kind => kind,

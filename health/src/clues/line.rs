@@ -182,7 +182,7 @@ impl Line {
     }
 
     pub(super) fn starts_with_exception(&self) -> bool {
-        let class = self.text.split_once(": ").map(|(class, _)| class).filter(|class| !class.contains(' '));
+        let class = self.text.split(": ").next().filter(|class| !class.contains([' ', '(', ',']));
         class.and_then(|class| class.rsplit('.').next()).is_some_and(is_error_name)
     }
 

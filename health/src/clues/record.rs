@@ -1,7 +1,8 @@
 //! Groups lines into records. An error is one record with its stack trace, its causes and its advice.
 
 use super::line::{Level, Line, Shape};
-use super::phrases::Sign;
+use super::phrases::{Meaning, Sign};
+use super::reading::ClueKind;
 
 /// Another thread may write this many records into the middle of a stack trace.
 const MAX_INTRUDERS: usize = 8;
@@ -34,6 +35,14 @@ enum Expects {
 }
 
 pub(super) fn records(lines: Vec<Line>) -> Vec<Record> {
+    let with_crash = |mut record: Record| {
+        let crash = group(record.take_crash());
+        std::iter::once(record).chain(crash)
+    };
+    group(lines).into_iter().flat_map(with_crash).collect()
+}
+
+fn group(lines: Vec<Line>) -> Vec<Record> {
     let mut records: Vec<Record> = Vec::new();
     let mut last_complaint = None;
     for line in lines {
@@ -77,6 +86,23 @@ impl Record {
 
     pub(super) fn is_thrown(&self) -> bool {
         self.has_trace || self.prose().any(Line::has_exception)
+    }
+
+    /// A crash that follows a warning looks like its stack trace. It is not, if it lacks the warning's reason.
+    fn take_crash(&mut self) -> Vec<Line> {
+        let is_warning = self.head.is_logged && matches!(self.head.level, Some(Level::Info | Level::Warning));
+        let reason = self.head.class().filter(|class| is_warning && (class.is_sure || class.kind == ClueKind::Config));
+        let Some(reason) = reason else { return Vec::new() };
+        let is_error = |line: &Line| match line.shape {
+            Shape::Text => line.has_failure() || line.level >= Some(Level::Error),
+            shape => shape == Shape::Traceback,
+        };
+        let mut before_frames = self.rest.iter().take_while(|line| line.shape != Shape::Frame);
+        let start = before_frames.position(|line| !line.is_indented && !line.is_embedded && is_error(line));
+        let has_reason = |line: &Line| line.is_prose() && line.spans(Meaning::Class(reason)).next().is_some();
+        let Some(start) = start.filter(|_| !self.rest.iter().any(has_reason)) else { return Vec::new() };
+        self.has_trace = false;
+        self.rest.split_off(start)
     }
 
     fn push(&mut self, mut line: Line) {

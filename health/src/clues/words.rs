@@ -20,7 +20,9 @@ pub(super) fn words(text: &str) -> Vec<Word> {
         let is_open = is_error_name(name)
             || is_error_variant(name)
             || (is_constant(name) && !after.starts_with('=') && has_error_part(name));
-        let is_free_start = !before.ends_with(['/', '$']) && !before.ends_with("--") && !before.ends_with(" -");
+        // A shell may call itself `/bin/sh`.
+        let is_in_path = before.ends_with('/') && !(before.ends_with("/bin/") && after.starts_with(':'));
+        let is_free_start = !is_in_path && !["$", "--", " -"].iter().any(|mark| before.ends_with(mark));
         let is_free_end =
             !after.starts_with('/') && (!after.starts_with('=') || is_listen_key(name)) && !continues_name(after);
         for part in humps(name) {
@@ -69,8 +71,8 @@ pub(super) fn is_constant(name: &str) -> bool {
 
 /// Tells an error code, such as `ERR_MODULE_NOT_FOUND`, from the name of a variable.
 pub(super) fn has_error_part(constant: &str) -> bool {
-    const PARTS: [&str; 10] =
-        ["ER", "ERR", "ERROR", "FAILED", "FAILURE", "REFUSED", "DENIED", "FOUND", "EAI", "EXCEEDED"];
+    const PARTS: [&str; 11] =
+        ["ER", "ERR", "ERROR", "FAILED", "FAILURE", "REFUSED", "DENIED", "FOUND", "EAI", "EXCEEDED", "EXPIRED"];
     constant.split('_').any(|part| PARTS.contains(&part))
 }
 

@@ -246,11 +246,26 @@ fn a_quotation_has_no_half_of_a_header() {
 }
 
 #[test]
-fn a_remark_does_not_swallow_the_error_after_it() {
-    let error = "Error: writing /data/out\n\nCaused by:\n    No space left on device (os error 28)";
-    for remark in ["INFO table tmp does not exist", "WARN no settings file found, using the defaults: not found"] {
-        assert_eq!(blamed(&[remark, error], Exited), "DiskFull /data/out", "{remark}");
+fn a_warning_does_not_swallow_the_crash_after_it() {
+    let warnings = [
+        "WARN using the defaults: open local.yml: no such file or directory",
+        "WARN dotenv not loaded: No such file or directory",
+        "WARN cannot push metrics, skipping: connection refused",
+    ];
+    let rust = "Error: writing /data/out\n\nCaused by:\n    No space left on device (os error 28)";
+    let python =
+        "Traceback (most recent call last):\n  File \"a.py\", line 1\nOSError: No space left on device: '/data/out'";
+    let ruby =
+        "a.rb:3:in `write': No space left on device @ io_write - /data/out (Errno::ENOSPC)\n\tfrom a.rb:3:in `main'";
+    for (warning, crash) in warnings.into_iter().flat_map(|warning| [rust, python, ruby].map(|it| (warning, it))) {
+        let faults = read(&format!("{warning}\n{crash}"), Exited).faults;
+        assert_eq!(Vec::from_iter(faults.iter().map(summary)), ["DiskFull /data/out"], "{warning} {crash}");
+        assert!(!faults[0].text.contains("WARN"), "{faults:?}");
     }
+    assert_eq!(blamed(&["INFO table tmp does not exist", rust], Exited), "DiskFull /data/out");
+
+    let own_trace = "java.net.ConnectException: Connection refused\n\tat shop.Metrics.push(Metrics.java:3)";
+    assert_eq!(blamed(&[warnings[2], own_trace].repeat(3), Running), "");
 }
 
 #[test]
@@ -294,7 +309,10 @@ fn a_message_of_several_lines_is_one_error() {
         "╰─────────────────────────────────────────╯",
         "ConnectionRefusedError: [Errno 111] Connection refused",
     ];
-    for (lines, expected) in [(&java[..], "Timeout stock Database"), (&clojure, "Missing"), (&rich, "Refused")] {
+    let group = ["  | Traceback (most recent call last):", "  |   File \"a.py\", line 1", "  | MemoryError"];
+    for (lines, expected) in
+        [(&java[..], "Timeout stock Database"), (&clojure, "Missing"), (&rich, "Refused"), (&group, "Heap")]
+    {
         assert_eq!(blamed(lines, Exited), expected, "{lines:?}");
     }
 }

@@ -35,6 +35,13 @@ fn an_error_gives_its_kind_and_what_can_be_looked_up() {
         ("Error: Please install the driver manually", "Missing"),
         ("ERROR cannot fetch: Name or service not known", "Dns"),
         ("ping: stock: Name or service not known", "Dns stock"),
+        ("/bin/sh: 1: cross-env: not found", "Missing cross-env"),
+        (r#"Rack app ("GET /ready" - (10.0.0.9)): #<Shop::Error: certificate verify failed>"#, "Tls"),
+        (
+            "HTTPError: 403 Forbidden for url: https://10.96.0.1/api/v1/namespaces/a/pods",
+            "Forbidden 10.96.0.1 Kubernetes",
+        ),
+        ("authorizationError: 'CERT_HAS_EXPIRED',", "Tls"),
         ("exec /app/shop: exec format error", "Missing /app/shop"),
         (
             "shop: error while loading shared libraries: libssl.so.3: cannot open shared object file",

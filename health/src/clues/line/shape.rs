@@ -17,8 +17,9 @@ const LINKS: [&str; 14] = [
     "error details",
     "likely root cause",
 ];
-const FRAMES: [&str; 16] = [
+const FRAMES: [&str; 17] = [
     "at ",
+    "Exception trace:",
     "File \"",
     "goroutine ",
     "created by ",
@@ -83,6 +84,7 @@ fn is_frame(text: &str, is_indented: bool) -> bool {
     let is_one_word = first.len() == text.len();
     let is_numbered = first.strip_prefix('#').is_some_and(|number| number.parse::<u16>().is_ok());
     let is_ruby = text.split_once(":in ").is_some_and(|(_, method)| !method.contains("': "));
+    let is_php = is_indented && text.contains("() at /") && text.contains(".php:");
     let is_go_call = text.ends_with(')') && first.contains('(') && first.contains('.') && !text.contains(": ");
     let is_place = text.contains(".go:") && (is_one_word || text.contains(" +0x") || text.contains(" (0x"));
     let is_native = text.contains(": 0x") && first.trim_end_matches(':').parse::<u16>().is_ok();
@@ -98,6 +100,7 @@ fn is_frame(text: &str, is_indented: bool) -> bool {
     is_known
         || is_numbered
         || is_ruby
+        || is_php
         || is_go_call
         || is_place
         || is_native

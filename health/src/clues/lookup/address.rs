@@ -73,25 +73,34 @@ pub(super) fn of_properties(record: &Record) -> Option<Address> {
 /// Returns the addresses that are known by their form: URLs, `host:port` and IP addresses.
 fn written(line: &Line) -> Vec<Address> {
     let text = line.message();
-    let is_peers = |(start, word): &(usize, &str)| {
-        let label = text[..*start].trim_end_matches([' ', ':', '=', '"', '(']);
-        let is_other = |other: &&str| {
-            label.get(label.len().saturating_sub(other.len())..).is_some_and(|end| end.eq_ignore_ascii_case(other))
-        };
-        let is_manual = word.starts_with("http")
-            && ((line.has(Sign::Advice) && !label.ends_with(" for")) || *start == 0 || is_docs(word))
-            && !line.has(Sign::Listening)
-            && word.matches(':').count() < 2;
-        // In `"code":403` the colon belongs to JSON.
-        let is_json = word.starts_with(':')
-            && text[..*start].strip_suffix('"').is_some_and(|key| key.ends_with(char::is_alphanumeric));
-        !OTHERS.iter().any(is_other) && !is_json && !is_manual && !text[start + word.len()..].starts_with('>')
-    };
-    let words = tokens::all(text).filter(is_peers);
+    let words = tokens::all(text).filter(|(start, word)| may_be_peer(line, *start, word));
     words
         .filter_map(|(start, word)| in_brackets(text, start).or_else(|| of_word(word, &text[start + word.len()..])))
         .take(MAX_ADDRESSES)
         .collect()
+}
+
+/// `word` stands at `start` in the line's message.
+fn may_be_peer(line: &Line, start: usize, word: &str) -> bool {
+    let text = line.message();
+    let label = text[..start].trim_end_matches([' ', ':', '=', '"', '(']);
+    let ends_label = |other: &&str| {
+        label.get(label.len().saturating_sub(other.len())..).is_some_and(|it| it.eq_ignore_ascii_case(other))
+    };
+    if OTHERS.iter().any(ends_label) || text[start + word.len()..].starts_with('>') {
+        return false;
+    }
+    // The address after a request is its client's.
+    if is_ip(word) && label.rsplit(' ').take(3).any(|it| it.trim_start_matches(['(', '"']) == "GET") {
+        return false;
+    }
+    // In `"code":403` the colon belongs to JSON.
+    if word.starts_with(':') {
+        return !text[..start].strip_suffix('"').is_some_and(|key| key.ends_with(char::is_alphanumeric));
+    }
+    let is_link = word.starts_with("http") && word.matches(':').count() < 2 && !line.has(Sign::Listening);
+    let is_advised = line.has(Sign::Advice) && !label.ends_with(" for");
+    !(is_link && (is_advised || start == 0 || is_docs(word)))
 }
 
 fn is_docs(url: &str) -> bool {

@@ -17,7 +17,7 @@ const REQUEST_LABELS: [&str; 9] =
 /// These words follow or precede a label in a sentence.
 const NOT_NAMES: &str = "\
     a an and argument at be but class command config configuration denied directory does environment error failed \
-    file flag for format from has in is it key line module must name no not of on option or package parameter \
+    file flag for format from has in is it key line module must name named no not of on option or package parameter \
     property required setting the to value variable was with";
 
 /// Returns the path that is nearest before the telling words, or else the first after them.

@@ -25,7 +25,7 @@ pub(super) const SURE: &[(ClueKind, &str)] = &[
     ),
     (Config, "keystore * (password was incorrect|tampered)"),
     (Overloaded, "oom command not allowed"),
-    (Tls, "authentication exception * $certificate"),
+    (Tls, "(authentication exception|AuthorizationError) * $certificate"),
     (
         Heap,
         "out of memory, outofmemory, java heap space, gc overhead limit exceeded, reached heap limit, memory error,
@@ -188,7 +188,8 @@ pub(super) const SURE: &[(ClueKind, &str)] = &[
         timeout (exception|error|expired|exceeded|occurred|reached), deadline (exceeded|has elapsed), i/o timeout,
         (connect|connection|read|handshake|dial) timeout (after|error|while|on), timeout (after|while|waiting),
         no route to host, (host|network) (is|) unreachable, ehostunreach, enetunreach, timeout (connecting|awaiting),
-        did not (respond|answer), (layer4|layer6|layer7) timeout, timeout was reached, timeout of * (exceeded|elapsed|elapsing),
+        did not (respond|answer), (layer4|layer6|layer7) timeout, timeout was reached,
+        timeout of * (exceeded|elapsed|elapsing),
         connection setup timeout",
     ),
 ];
@@ -203,7 +204,8 @@ pub(super) const WEAK: &[(ClueKind, &str)] = &[
     ),
     (
         Login,
-        "unauthorized, unauthenticated, not authorized, access denied, (status|code|http|returned|error) 401, 403 forbidden",
+        "unauthorized, unauthenticated, not authorized, access denied, (status|code|http|returned|error) 401,
+        403 forbidden",
     ),
     (
         Overloaded,
