@@ -22,7 +22,8 @@ const MAX_REMEMBERED_VIEWERS: usize = 64;
 
 #[derive(Default)]
 pub(crate) struct Explanations {
-    entries: BTreeMap<Key, Entry>,
+    /// An entry is large, and half of the places in a tree may be empty.
+    entries: BTreeMap<Key, Box<Entry>>,
     /// Each row that fails on an address, after what is at that address.
     dependents: BTreeSet<(Needed, Key)>,
     /// Each row with a probe that times out, after the node.
@@ -193,7 +194,7 @@ impl Explanations {
 
     /// Returns what is worth reading now for one row.
     pub(crate) fn due(&self, key: &Key, now: Time) -> Vec<Readable> {
-        let due = self.entries.get(key).into_iter().flat_map(Entry::due).filter(|(at, _)| *at <= now);
+        let due = self.entries.get(key).into_iter().flat_map(|entry| entry.due()).filter(|(at, _)| *at <= now);
         due.map(|(_, wanted)| wanted.what.clone()).collect()
     }
 
@@ -203,7 +204,7 @@ impl Explanations {
         let viewed = LazyCell::new(|| BTreeSet::from_iter(viewed()));
         let due =
             self.entries.iter().filter(|(key, entry)| entry.due_at.is_some_and(|at| at <= now) && !busy.contains(key));
-        let rank = |(key, entry): &(&Key, &Entry)| {
+        let rank = |(key, entry): &(&Key, &Box<Entry>)| {
             let is_urgent = entry.explanation.iter().flat_map(|it| &it.wanted).any(Wanted::is_urgent);
             (!is_urgent, !viewed.contains(*key), entry.readings.last_read_at())
         };

@@ -292,6 +292,11 @@ impl Objects {
         let space = self.namespaces.get(&key.namespace)?;
         let mut evidence = space.evidence(&LocalKey::of(key), knows_pods)?;
         self.unpacked.note(&key.namespace, evidence.pods().len());
+        // A pod without `pod-template-hash` is not recognised by name, and must not count as missing.
+        let lacks_pods = evidence.pods().len() < evidence.wanted as usize;
+        if lacks_pods && !key.kind.facts().through.is_none_or(loaded) && space.has_doubtful_pod(&LocalKey::of(key)) {
+            evidence.pods = None;
+        }
         evidence.services =
             watches.covers(Resource::Service, &key.namespace).then(|| space.services_of(evidence.workload));
         evidence.remarks = self.remarks.get(key);

@@ -53,6 +53,21 @@ fn a_deployment_does_not_claim_the_pods_of_one_with_a_longer_name() {
 }
 
 #[test]
+fn a_pod_that_only_its_replica_set_can_place_is_not_missing_while_that_is_unread() {
+    let mut index = synced();
+    let sets = target(Resource::Workload(Kind::ReplicaSet));
+    index.set_watch_state(&sets, WatchState::Forbidden);
+    let mut unlabelled = pod("cart", "h", &tcp(80), true);
+    unlabelled.1["metadata"]["labels"] = json!({});
+    let named = |name| workload(Kind::Deployment, name, None, &tcp(80));
+    deliver(&mut index, &[unlabelled, named("cart"), named("lift")]);
+    assert_eq!(rows(&index), [row("cart", Health::Unknown), row("lift", Health::Failing)]);
+
+    deliver(&mut index, &[workload(Kind::ReplicaSet, "cart-h", Some((Kind::Deployment, "cart")), &tcp(80))]);
+    assert_eq!(rows(&index)[0], row("cart", Health::Healthy));
+}
+
+#[test]
 fn a_new_list_removes_what_was_deleted_while_nobody_watched() {
     let mut index = synced();
     let [kept, gone] = ["kept", "gone"].map(|name| workload(Kind::Deployment, name, None, &tcp(80)));

@@ -105,18 +105,20 @@ impl Namespace {
 
     /// Returns the pods whose ReplicaSet is retired, or has not been read.
     fn unlinked_pods<'a>(&'a self, local: &LocalKey) -> Vec<&'a Tracked> {
-        let Some(kind) = local.kind.facts().through else { return Vec::new() };
+        self.pods_named_alike(local).filter(|stored| self.row_of(&stored.pod) == *local).collect()
+    }
+
+    /// Returns whether a pod may be the row's own, which only its ReplicaSet can tell.
+    pub(crate) fn has_doubtful_pod(&self, local: &LocalKey) -> bool {
+        self.pods_named_alike(local).any(|stored| self.row_of(&stored.pod) == LocalKey::holding(&stored.pod))
+    }
+
+    fn pods_named_alike<'a>(&'a self, local: &LocalKey) -> impl Iterator<Item = &'a Tracked> + use<'a> {
         // `.` follows `-` in ASCII, so this range holds every name that starts with `<name>-`.
-        let named_alike =
-            LocalKey { kind, name: format!("{}-", local.name) }..LocalKey { kind, name: format!("{}.", local.name) };
-        let unread = self
-            .members
-            .range(named_alike)
-            .map(|(pod_owner, _)| pod_owner)
-            .filter(|pod_owner| self.workload(pod_owner).is_none());
-        unread
-            .flat_map(|pod_owner| self.pods_of(pod_owner))
-            .filter(|stored| self.row_of(&stored.pod) == *local)
-            .collect()
+        let named_alike = local.kind.facts().through.map(|kind| {
+            LocalKey { kind, name: format!("{}-", local.name) }..LocalKey { kind, name: format!("{}.", local.name) }
+        });
+        let pod_owners = named_alike.into_iter().flat_map(|range| self.members.range(range));
+        pod_owners.filter(|(pod_owner, _)| self.workload(pod_owner).is_none()).flat_map(|(it, _)| self.pods_of(it))
     }
 }
