@@ -98,8 +98,9 @@ def previews(binary: Path) -> float:
 def typed_parameter(binary: Path) -> float:
     """Returns the megabytes that `check` needs to refuse a small Template that expands to millions of values."""
     parameter = {"name": "A", "value": json.dumps([[]] * 5_000)}
+    header = {"apiVersion": "template.openshift.io/v1", "kind": "Template"}
     with tempfile.NamedTemporaryFile("w", suffix=".json") as file:
-        json.dump({"kind": "Template", "parameters": [parameter], "objects": ["${{A}}"] * 1_000}, file)
+        json.dump({**header, "parameters": [parameter], "objects": ["${{A}}"] * 1_000}, file)
         file.flush()
         with subprocess.Popen([binary, "check", file.name], stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as child:
             if not child.stdout or b"expand past the limit" not in child.stdout.read():
