@@ -8,7 +8,8 @@ from .dashboard import BEHIND_PROXY, Dashboard
 from .objects import workload
 
 NAMESPACES = [f"team-{number:04}" for number in range(2_000)]
-IDLE_SECONDS = 45
+# Rights are renewed in bursts about 20 s apart. A short time would give a rate that depends on where it begins.
+IDLE_SECONDS = 120
 
 
 def tenants(granted: set[str]) -> ApiServer:
