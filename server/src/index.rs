@@ -253,7 +253,7 @@ impl Index {
             self.activity.watched_since.get_or_insert(now);
             self.has_synced |= self.rows.are_settled();
         }
-        let changed = !batch.is_empty() || status != self.published;
+        let changed = self.rows.take_news() || status != self.published;
         self.published = status;
         changed
     }
@@ -310,7 +310,6 @@ impl Index {
     pub fn keep_reading(&mut self, key: &Key, what: Readable, result: Result<Content, String>, now: Time) {
         self.explanations.add_reading(key, what, result, now);
         self.assess_row(key, self.assessed_at(now));
-        self.rows.mark_changed(key.clone());
     }
 
     /// Returns whether there are pods to read from now.

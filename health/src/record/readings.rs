@@ -13,6 +13,8 @@ const CAPACITY: usize = 8;
 /// A running container is read again after as long as its trouble had lasted, within these bounds.
 const SHORTEST_PAUSE: Seconds = Seconds(15);
 const LONGEST_PAUSE: Seconds = Seconds(120);
+/// Of the pods that fail alike, this many are read within the shortest pause.
+const PODS_PER_PAUSE: usize = 2;
 
 #[derive(Clone, Debug, Eq, PartialEq)]
 pub struct Wanted {
@@ -92,6 +94,12 @@ impl Wanted {
     pub fn is_urgent(&self) -> bool {
         matches!(self.what.life().end, LogEnd::Deleted { .. })
     }
+
+    /// Returns whether `read` is of the same trouble, in this life or another.
+    fn is_served_by(&self, read: &Read) -> bool {
+        let is_final = read.what.is_same(&self.what) && !self.what.goes_on();
+        read.what.is_like(&self.what) && (read.at >= self.since || is_final)
+    }
 }
 
 impl Read {
@@ -136,7 +144,9 @@ impl Readings {
 
     /// Returns the time from which `wanted` is worth a request, or `None` while nothing has changed.
     pub fn due_at(&self, wanted: &Wanted) -> Option<Time> {
-        let Some(read) = self.0.iter().find(|read| read.what.is_same(&wanted.what)) else { return Some(Time(0)) };
+        let Some(read) = self.0.iter().find(|read| read.what.is_same(&wanted.what)) else {
+            return Some(self.turn_of_new_life(wanted));
+        };
         let pause = (read.at - wanted.since).clamp(SHORTEST_PAUSE, LONGEST_PAUSE);
         match read.result {
             Ok(_) if !wanted.what.goes_on() => None,
@@ -144,6 +154,14 @@ impl Readings {
             Ok(_) => (wanted.changed_at > read.at).then(|| read.at + pause),
             Err(_) => (!wanted.is_urgent()).then(|| read.at + pause),
         }
+    }
+
+    /// In a large workload, the pod that stands for a trouble can change many times a second. It has to wait only while
+    /// readings of other pods stand in for it.
+    fn turn_of_new_life(&self, wanted: &Wanted) -> Time {
+        let stands_in = |read: &&Read| wanted.is_served_by(read) && read.what.life().pod != wanted.what.life().pod;
+        let oldest = self.0.iter().rev().filter(stands_in).nth(PODS_PER_PAUSE - 1);
+        oldest.filter(|_| !wanted.is_urgent()).map_or(Time(0), |read| read.at + SHORTEST_PAUSE)
     }
 
     /// A reading replaces those that it may stand in for. A failure replaces only an earlier failure, or its own life.
@@ -173,9 +191,8 @@ impl<'a> Evidence<'a> {
 
     /// Returns the reading of `wanted`, or else the newest that was made of the same trouble in another life or pod.
     pub(crate) fn reading_of(&self, wanted: &Wanted) -> Option<&'a Read> {
-        let is_final = |read: &Read| read.what.is_same(&wanted.what) && !wanted.what.goes_on();
-        let fits = |read: &&Read| read.what.is_like(&wanted.what) && (read.at >= wanted.since || is_final(read));
-        self.readings().filter(fits).max_by_key(|read| (read.result.is_ok(), read.what.is_same(&wanted.what), read.at))
+        let fitting = self.readings().filter(|read| wanted.is_served_by(read));
+        fitting.max_by_key(|read| (read.result.is_ok(), read.what.is_same(&wanted.what), read.at))
     }
 
     /// Returns what a container wrote after its pod was deleted, if that was read before the kill.

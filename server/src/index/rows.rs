@@ -37,6 +37,8 @@ pub struct Rows {
     deadlines: BTreeSet<(Time, Key)>,
     windows: Windows,
     assessments: u64,
+    /// Whether a row has been assessed since open pages were last told.
+    has_news: bool,
     /// The time as of which rows were last assessed.
     clock: Time,
 }
@@ -136,6 +138,7 @@ impl Rows {
         let summary = row.as_ref().map(|row| row.summary.clone());
         let look_again = row.as_ref().and_then(|row| row.look_again);
         self.assessments += 1;
+        self.has_news = true;
         let previous = match row {
             Some(row) => self.rows.insert(key.clone(), Row { version: self.assessments, ..row }),
             None => self.rows.remove(key),
@@ -148,6 +151,10 @@ impl Rows {
         if previous.as_ref().map(Arc::as_ptr) != summary.as_ref().map(Arc::as_ptr) {
             self.windows.replace(previous.as_ref(), summary.as_ref());
         }
+    }
+
+    pub(super) fn take_news(&mut self) -> bool {
+        std::mem::take(&mut self.has_news)
     }
 
     pub(super) fn expire_windows(&mut self, now: Time) {

@@ -4,9 +4,10 @@ use serde_json::{Value, json};
 
 use super::build::{Scene, TestPod, at, get, pod};
 use super::examples::{NOW, slow_start};
+use crate::record::logs::LogEnd;
 use crate::record::readings::{Content, Readable, Readings, Wanted};
 use crate::redact::Unredacted;
-use crate::{Certainty, Diagnosis, Evidence, ProbeKind, assess, parse};
+use crate::{Certainty, Diagnosis, Evidence, ProbeKind, Time, assess, parse};
 
 /// Reads all that the first pod's diagnosis wants, as the server does. Each line of `log` has its second.
 fn read(scene: &Scene, log: &[(i64, &str)]) -> (Diagnosis, Readings) {
@@ -154,6 +155,30 @@ fn a_running_container_is_read_again_only_after_a_new_failure_and_a_pause() {
     let failed_again = Wanted { changed_at: at(NOW + 5), ..wanted.clone() };
     let pause = at(NOW) - wanted.since;
     assert_eq!([readings.due_at(&wanted), readings.due_at(&failed_again)], [None, Some(at(NOW) + pause)]);
+}
+
+#[test]
+fn of_many_pods_that_fail_alike_two_are_read_in_a_pause() {
+    let (found, mut readings) = read(&Scene::of(&unready_since(170)), &[(1, "started")]);
+    let first = found.leads.wanted[0].clone();
+    let of_pod = |pod: &str, end: LogEnd| {
+        let Readable::Log(mut log) = first.what.clone() else { panic!("no log is wanted") };
+        (log.life.pod, log.life.end) = (pod.to_owned(), end);
+        Wanted { what: Readable::Log(log), ..first.clone() }
+    };
+    let deleted = LogEnd::Deleted { at: at(NOW) };
+    assert_eq!(readings.due_at(&of_pod("second", LogEnd::Running)), Some(Time(0)));
+    for (pod, end) in [("second", LogEnd::Running), ("gone-1", deleted), ("gone-2", deleted)] {
+        readings.add(of_pod(pod, end).what, at(NOW + 1), Ok(Content::Log(Box::default())));
+    }
+    for (case, wanted, due) in [
+        ("the same trouble", of_pod("third", LogEnd::Running), at(NOW + 15)),
+        ("a newer trouble", Wanted { since: at(NOW + 2), ..of_pod("third", LogEnd::Running) }, Time(0)),
+        ("another ending", of_pod("third", LogEnd::Exited { code: 1, at: at(NOW) }), Time(0)),
+        ("a log that will soon be gone", of_pod("third", deleted), Time(0)),
+    ] {
+        assert_eq!(readings.due_at(&wanted), Some(due), "{case}");
+    }
 }
 
 #[test]
