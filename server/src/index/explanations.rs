@@ -204,11 +204,11 @@ impl Explanations {
         let viewed = LazyCell::new(|| BTreeSet::from_iter(viewed()));
         let due =
             self.entries.iter().filter(|(key, entry)| entry.due_at.is_some_and(|at| at <= now) && !busy.contains(key));
-        let rank = |(key, entry): &(&Key, &Box<Entry>)| {
+        let rank = |key: &Key, entry: &Entry| {
             let is_urgent = entry.explanation.iter().flat_map(|it| &it.wanted).any(Wanted::is_urgent);
-            (!is_urgent, !viewed.contains(*key), entry.readings.last_read_at())
+            (!is_urgent, !viewed.contains(key), entry.readings.last_read_at())
         };
-        due.min_by_key(rank).map(|(key, _)| key)
+        due.min_by_key(|(key, entry)| rank(key, entry)).map(|(key, _)| key)
     }
 
     /// Returns the rows that fail on an address in `namespace`.
