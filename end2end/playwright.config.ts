@@ -32,7 +32,7 @@ export default defineConfig<object, Options>({
   forbidOnly: inCi,
   // A test that passes only on a second try has found a race, in the product or in itself.
   retries: 0,
-  globalSetup: "./support/named-cluster.ts",
+  globalSetup: ["./support/named-cluster.ts", "./support/namespaces-of-run.ts"],
   grepInvert: leftOut,
   timeout: 120_000,
   globalTimeout: inCi ? 40 * 60_000 : 0,

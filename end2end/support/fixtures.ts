@@ -19,8 +19,6 @@ export interface Options {
 interface WorkerFixtures extends Options {
   /** The admin's, or the demo. Tests share it, and `page.goto("/")` opens it. */
   dashboard: Dashboard;
-  /** Deleted when the worker ends. */
-  usedNamespaces: string[];
 }
 
 interface Fixtures {
@@ -107,17 +105,8 @@ export const test = base.extend<Fixtures, WorkerFixtures>({
     expect(browserProblems.unexpected(), "problems in the browser").toEqual([]);
   },
 
-  usedNamespaces: [
-    async ({}, use) => {
-      const used: string[] = [];
-      await use(used);
-      if (used.length > 0) await kubectl(["delete", "namespace", ...used, "--wait=false", "--ignore-not-found"]);
-    },
-    { scope: "worker" },
-  ],
-  namespace: async ({ usedNamespaces }, use) => {
+  namespace: async ({}, use) => {
     const namespace = await createNamespace();
-    usedNamespaces.push(namespace);
     await use(namespace);
     await emptyNamespace(namespace);
   },

@@ -3,9 +3,11 @@ import { randomBytes } from "node:crypto";
 import { apiRequest, collectionPath } from "./api-request";
 import { getIn, type Json } from "./kubectl";
 
+export const RUN_LABEL = "probescope-e2e-run";
+
 export async function createNamespace(): Promise<string> {
   const name = `e2e-${randomBytes(4).toString("hex")}`;
-  await apiRequest("POST", "/api/v1/namespaces", { metadata: { name } });
+  await apiRequest("POST", "/api/v1/namespaces", { metadata: { name, labels: { [RUN_LABEL]: process.env.E2E_RUN } } });
   // No pod is admitted before this exists.
   await expect(() => getIn(name, "serviceaccount", "default")).toPass({ timeout: 60_000 });
   return name;

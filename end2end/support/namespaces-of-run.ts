@@ -1,0 +1,16 @@
+// Deletes the tests' namespaces after the last test. Deleting hundreds of them keeps the API server busy for minutes,
+// which would starve any test that still runs.
+import { randomBytes } from "node:crypto";
+import { kubectl } from "./kubectl";
+import { RUN_LABEL } from "./namespaces";
+import { hasOwnCluster, namedKubeconfig } from "./settings";
+
+export default function prepare(): (() => Promise<void>) | undefined {
+  if (!hasOwnCluster && !namedKubeconfig) return;
+  const run = randomBytes(4).toString("hex");
+  // The workers inherit it.
+  process.env.E2E_RUN = run;
+  return async () => {
+    await kubectl(["delete", "namespaces", `--selector=${RUN_LABEL}=${run}`, "--wait=false"]);
+  };
+}
