@@ -1,5 +1,5 @@
-// Deletes the tests' namespaces after the last test. Deleting hundreds of them keeps the API server busy for minutes,
-// which would starve any test that still runs.
+// Deletes the tests' namespaces after the last test. Deleting hundreds of them keeps the API server busy, which would
+// slow any test that still runs.
 import { randomBytes } from "node:crypto";
 import { kubectl } from "./kubectl";
 import { RUN_LABEL } from "./namespaces";
