@@ -117,6 +117,15 @@ async fn a_log_that_tells_nothing_is_said_to_be_read_and_one_that_cannot_be_read
 }
 
 #[tokio::test]
+async fn the_kubelets_notice_of_a_removed_container_is_not_taken_for_its_log() {
+    let api = cluster([]).await;
+    api.serve_logs(|_| "unable to retrieve container logs for containerd://0f3c");
+    let found = first_diagnosis(&Dashboard::start(&api, &[]).await, CART).await;
+    assert_eq!(json!([found["cause"], found["clues"]]), json!(["process-exited", []]));
+    assert!(found["evidence"].to_string().contains("The node has removed that container"), "{found}");
+}
+
+#[tokio::test]
 async fn only_a_user_who_may_get_logs_sees_anything_of_them_and_no_one_is_impersonated() {
     let mut last_words = crashing_pod("shop", "cart", 3);
     last_words["status"]["containerStatuses"][0]["lastState"]["terminated"]["message"] = LOG.into();
