@@ -27,14 +27,15 @@ const thirdPartyProject = { name: "third-party", testDir: "tests/third-party", .
 export default defineConfig<object, Options>({
   outputDir: "test-results",
   fullyParallel: true,
-  // Most of a test's time goes on waiting for the kubelet.
-  workers: 5,
+  // Tests wait much for the kubelet, yet four of them keep two cores busy. More would only slow each of them down.
+  workers: 4,
   forbidOnly: inCi,
   // A test that passes only on a second try has found a race, in the product or in itself.
   retries: 0,
   globalSetup: ["./support/named-cluster.ts", "./support/namespaces-of-run.ts"],
   grepInvert: leftOut,
-  timeout: 120_000,
+  // This only ends a test that hangs. Beside the others, a test can take ten times as long as it does alone.
+  timeout: 240_000,
   globalTimeout: inCi ? 40 * 60_000 : 0,
   expect: { timeout: 30_000 },
   reporter: inCi ? [["list"], ["./support/no-skips.ts"]] : "list",

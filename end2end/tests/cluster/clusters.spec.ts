@@ -40,7 +40,6 @@ test("two clusters are one fleet, an edit lands in the one named, and the loss o
   namespace,
   page,
 }, info) => {
-  test.slow();
   const shape = { container: { readinessProbe: httpProbe() }, metadata: { namespace } };
   const person = new Person("viewer");
   const ref = await apply(deployment("web", shape));

@@ -67,7 +67,6 @@ test("a Job that has failed is failing, with the Job's reason", async ({ dashboa
 });
 
 test("behind queue-proxy, an investigation finds which container is not ready", async ({ dashboard, namespace }) => {
-  test.slow();
   await install(kubectl, ...(["knative", "configuration", "revision"] as const).map(crd));
   const objects = ownerObjects("greeter");
   const probes = [httpProbe("/readyz", 8080), httpProbe("/missing", 6379)];

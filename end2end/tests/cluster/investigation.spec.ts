@@ -180,7 +180,6 @@ test("a server that stops in the middle of the checks is checked again at its ne
   dashboard,
   apply,
 }) => {
-  test.setTimeout(240_000);
   // In its first life, the server exits when it is asked for a path that should not exist.
   const script = `
     read -r _ path _

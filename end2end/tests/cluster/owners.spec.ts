@@ -320,7 +320,6 @@ test("CRDs are followed as they are installed, changed and removed @own-cluster"
   startDashboard,
   spareApi: api,
 }) => {
-  test.slow();
   const dashboard = await startDashboard(api);
   const namespace = "default";
   expect((await dashboard.status()).gaps).toEqual([]);

@@ -70,8 +70,6 @@ const afflict = (front, mishap) => () => {
 const cure = (front) => () => void (front.mishap = () => {});
 
 faulty.describe("the page says that it is stale, and then equals a fresh list, when", () => {
-  faulty.setTimeout(180_000);
-
   faulty("the API server restarts @own-cluster", async ({ watching, spareApi, page }) => {
     const front = await spareApi.front();
     const { kubectl, kubeconfig: direct } = spareApi;

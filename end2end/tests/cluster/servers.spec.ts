@@ -81,7 +81,6 @@ test("nginx, Redis, gunicorn and gRPC are told apart, and each verified fix work
   namespace,
   apply,
 }) => {
-  test.setTimeout(240_000);
   const dashboard = await startDashboard({ args: ["-n", namespace, "--allow-exec"] });
   const unchecked = await apply(
     server("redis-unchecked", REDIS, redisPing("redis-cli ping")),

@@ -31,7 +31,6 @@ test("a snapshot of the fault scenarios gives the same diagnoses as the live clu
   page,
   startDashboard,
 }, info) => {
-  test.setTimeout(240_000);
   const live = await startDashboard({ args: ["--read-only", "-n", "scenarios"] });
   await live.detail(WRONG_PORT, { diagnoses: [{ cause: "connection-refused" }] }, 120_000);
   await live.detail({ ...WRONG_PORT, name: "flapping" }, { diagnoses: [{ cause: "flapping" }] }, 120_000);

@@ -35,7 +35,6 @@ test("a user edits with their own ID token, through an account that may only rea
   page,
   browserProblems,
 }, info) => {
-  test.setTimeout(180_000);
   browserProblems.allowStatus(403, 503);
   const site = await oidcSite({
     https: true,

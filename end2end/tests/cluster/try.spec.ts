@@ -1,5 +1,6 @@
 import {
   answered,
+  applyButton,
   change,
   deployment,
   expect,
@@ -220,7 +221,13 @@ for (const javaScriptEnabled of [true, false]) {
       await result.getByRole("button", { name: "Try again" }).click();
       await expect(result).toContainText("<script>gone</script>");
       await page.getByRole("button", { name: "Review change" }).click();
-      await expect(page.getByText(/readiness probe of app fails on the live pod .* 404/)).toBeVisible();
+      await expect(applyButton(page)).toBeVisible();
+      // A review waits only some seconds for the pod, which a busy machine can miss. A reload tries the pod again.
+      const warning = page.getByText(/readiness probe of app fails on the live pod .* 404/);
+      await expect(async () => {
+        if (await warning.isHidden()) await page.reload();
+        expect(await warning.isVisible()).toBe(true);
+      }).toPass({ timeout: 60_000 });
     });
   });
 }

@@ -24,8 +24,6 @@ test("the command of a receipt writes the Helm values, and the next upgrade chan
   namespace,
   page,
 }, info) => {
-  // Each `write` renders the chart several times, while the other tests keep the machine busy.
-  test.slow();
   const chart = info.outputPath("shop");
   const template = JSON.stringify(web, null, 1)
     .replace('"timeoutSeconds": 3', '"timeoutSeconds": {{ .Values.patience }}')
