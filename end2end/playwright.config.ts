@@ -2,7 +2,7 @@ import { defineConfig } from "@playwright/test";
 import type { Options } from "./support/fixtures";
 import * as settings from "./support/settings";
 
-const { chromium, hasOwnCluster, inCi, namedContext, namedKubeconfig, OWN_CLUSTER, thirdParty } = settings;
+const { chromium, hasCluster, hasOwnCluster, inCi, namedContext, namedKubeconfig, OWN_CLUSTER, thirdParty } = settings;
 
 if (hasOwnCluster && namedKubeconfig) throw new Error("Set E2E_CLUSTER or E2E_KUBECONFIG, not both.");
 if (namedContext && !namedKubeconfig) throw new Error("E2E_CONTEXT needs E2E_KUBECONFIG.");
@@ -11,7 +11,6 @@ if (inCi && !hasOwnCluster) throw new Error("CI may skip nothing, but E2E_CLUSTE
 /** In the title of a test whose result depends on how quickly the machine reacts. */
 const TIMED = /@timed/;
 const leftOut = hasOwnCluster ? [] : [new RegExp(OWN_CLUSTER)];
-const hasCluster = hasOwnCluster || Boolean(namedKubeconfig);
 
 // Playwright ends all projects that depend on nothing before it begins those that depend on one. So `timed` has the
 // machine to itself, yet no project depends on it, and a filter on the command line still leaves it out.

@@ -3,10 +3,10 @@
 import { randomBytes } from "node:crypto";
 import { kubectl } from "./kubectl";
 import { RUN_LABEL } from "./namespaces";
-import { hasOwnCluster, namedKubeconfig } from "./settings";
+import { hasCluster } from "./settings";
 
 export default function prepare(): (() => Promise<void>) | undefined {
-  if (!hasOwnCluster && !namedKubeconfig) return;
+  if (!hasCluster) return;
   const run = randomBytes(4).toString("hex");
   // The workers inherit it.
   process.env.E2E_RUN = run;

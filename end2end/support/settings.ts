@@ -14,6 +14,7 @@ export const hasOwnCluster = Boolean(E2E_CLUSTER);
 /** A contributor's throw-away cluster, in its place. */
 export const namedKubeconfig = E2E_KUBECONFIG ? resolve(E2E_KUBECONFIG) : undefined;
 export const namedContext = E2E_CONTEXT || undefined;
+export const hasCluster = hasOwnCluster || Boolean(namedKubeconfig);
 /** In the title of a test that needs more than a cluster's API: its files, its node, a spare API server, or root. */
 export const OWN_CLUSTER = "@own-cluster";
 
